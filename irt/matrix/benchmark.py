@@ -1,0 +1,56 @@
+"""Facts about a benchmark and about how its matrix was built."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+
+@dataclass(frozen=True, order=True)
+class SourceFile:
+    """A file that a matrix was built from. `name` is never an absolute path."""
+
+    name: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """What `matrix.json` records.
+
+    `tier_order` runs from easiest to hardest. `protected` says that item text must not be made
+    public, and `terms` gives the licence's condition. `graders` holds each distinct set of
+    settings under which `irt grade` produced the responses.
+    """
+
+    name: str = ""
+    description: str = ""
+    licence: str = ""
+    credit: str = ""
+    subject_type: str = "model"
+    domains: tuple[str, ...] = ()
+    modalities: tuple[str, ...] = ()
+    links: dict[str, str] = field(default_factory=dict)
+    tier_order: tuple[str, ...] = ()
+    protected: bool = False
+    terms: str = ""
+    command: str = ""
+    graders: tuple[dict[str, Any], ...] = ()
+    files: tuple[SourceFile, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("domains", "modalities", "tier_order"):
+            given = getattr(self, name)
+            values = [given] if isinstance(given, str) else given
+            object.__setattr__(self, name, tuple(dict.fromkeys(map(str, values))))
+
+    @property
+    def title(self) -> str:
+        return self.name or "Response matrix"
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> Self:
+        graders = tuple(content["graders"])
+        files = tuple(SourceFile(**file) for file in content["files"])
+        return cls(**content | {"graders": graders, "files": files})

@@ -1,0 +1,99 @@
+"""The matrix folder, format 1. See docs/matrix.md."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from irt import progress
+from irt.arrays import Array, blocks, code_type
+from irt.matrix.benchmark import Benchmark
+from irt.matrix.columns import KEY, categorical, tidy_attributes
+from irt.matrix.responses import check_size, in_stored_form, is_ordered
+from irt.storage import FolderFormat, PathLike
+
+FORMAT = FolderFormat("matrix", 1)
+ROW_GROUP = 1 << 21
+
+
+def write(
+    path: PathLike,
+    responses: pd.DataFrame,
+    subjects: pd.DataFrame,
+    items: pd.DataFrame,
+    benchmark: Benchmark,
+) -> None:
+    with FORMAT.writing(path, benchmark.to_json()) as folder:
+        write_table(responses, folder / "responses.parquet")
+        write_table(subjects.reset_index(), folder / "subjects.parquet")
+        write_table(items.reset_index(), folder / "items.parquet")
+
+
+def write_table(frame: pd.DataFrame, path: Path) -> None:
+    """Write plain Parquet: without Arrow's or pandas' own schema, every reader sees strings."""
+    table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+    with (
+        pq.ParquetWriter(path, table.schema, compression="zstd", store_schema=False) as writer,
+        progress.step(f"Writing {path.name}", len(frame)) as advance,
+    ):
+        for block in blocks(len(frame), ROW_GROUP):
+            writer.write_table(table[block], row_group_size=ROW_GROUP)
+            advance(block.stop - block.start)
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    frame: pd.DataFrame = pq.read_table(path).to_pandas(ignore_metadata=True)
+    return frame
+
+
+def read(path: PathLike) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, Benchmark]:
+    """The responses, subjects, items and facts of a folder, checked."""
+    folder = Path(path)
+    with FORMAT.reading(path) as manifest:
+        subjects = tidy_attributes(read_table(folder / "subjects.parquet"), "subject")
+        items = tidy_attributes(read_table(folder / "items.parquet"), "item")
+        ids = {"subject": subjects.index, "item": items.index}
+        responses = _read_responses(folder / "responses.parquet", ids)
+        return responses, subjects, items, Benchmark.from_json(manifest)
+
+
+def _read_responses(path: Path, ids: dict[str, "pd.Index[str]"]) -> pd.DataFrame:
+    """Read in batches straight into compact arrays, so that ids never exist as strings."""
+    schema = pq.read_schema(path)
+    texts = [field.name for field in schema if pa.types.is_string(field.type)]
+    file = pq.ParquetFile(path, read_dictionary=[*texts, *ids])
+    n_rows = file.metadata.num_rows
+    check_size(n_rows)
+    types = {role: code_type(len(labels)) for role, labels in ids.items()}
+    types |= {"trial": np.int16, "response": np.int8}
+    arrays: dict[str, Array] = {name: np.empty(n_rows, dtype) for name, dtype in types.items()}
+    start = 0
+    with file, progress.step(f"Reading {path.name}", n_rows) as advance:
+        for batch in file.iter_batches(ROW_GROUP, columns=list(types)):
+            for name, array in arrays.items():
+                column = _coded(batch[name], ids[name]) if name in ids else batch[name]
+                if column.null_count:
+                    raise ValueError(f"{path.name} has an unknown or missing {name}")
+                array[start : start + len(batch)] = column.cast(pa.from_numpy_dtype(array.dtype))
+            start += len(batch)
+            advance(len(batch))
+        extra = file.read([name for name in schema.names if name not in types])
+    columns = arrays | {role: categorical(arrays[role], labels) for role, labels in ids.items()}
+    responses = pd.DataFrame(columns, copy=False)
+    for name in extra.column_names:
+        responses[name] = extra[name].to_pandas()
+    if start != n_rows or not n_rows or arrays["trial"].min() < 1:
+        raise ValueError(f"{path.name} lacks rows, or has a trial number under 1")
+    if arrays["response"].min() < 0 or arrays["response"].max() > 1:
+        raise ValueError(f"{path.name} has a response that is neither 1 nor 0")
+    if not is_ordered(responses, strictly=True):
+        raise ValueError(f"{path.name} repeats a trial or is not ordered by {', '.join(KEY)}")
+    return in_stored_form(responses)
+
+
+def _coded(column: pa.DictionaryArray, ids: "pd.Index[str]") -> pa.Array:
+    known = pa.array(ids, column.dictionary.type)
+    return pc.index_in(column.dictionary, value_set=known).take(column.indices)

@@ -1,0 +1,124 @@
+"""Joining matrices on their ids."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from irt.errors import IrtError, notify
+from irt.matrix.benchmark import Benchmark
+from irt.matrix.columns import as_text, codes_of, infer_tier_order, recoded, tidy_attributes
+from irt.matrix.response_matrix import ResponseMatrix
+from irt.matrix.responses import check_size, in_order, in_stored_form, without_repeats
+from irt.phrases import count, listing, quoted
+
+# Columns that say what an id stands for. Two values for one id mean two different things.
+_IDENTIFYING = {"item": ("text", "key", "group", "tier"), "subject": ("llm", "scaffold")}
+_FIX = {
+    "item": "Give the items of each benchmark their own ids, or build both from one item table.",
+    "subject": "Rename one of them, with --rename when building or with matrix.rename().",
+}
+
+
+def merge(matrices: Iterable[ResponseMatrix]) -> ResponseMatrix:
+    """Join matrices on subject and item ids.
+
+    Refuses when one id stands for different items or subjects, or when one trial has two
+    outcomes. A response that stands unchanged in several matrices counts once.
+    """
+    parts = list(matrices)
+    if not parts:
+        raise IrtError("There is nothing to merge. Give at least one matrix.")
+    check_size(sum(len(part.responses) for part in parts))
+    subjects = merge_attributes([part.subjects for part in parts], "subject")
+    items = merge_attributes([part.items for part in parts], "item")
+    _notice_unverified_items(parts)
+    tables = [_recoded(part.responses, subjects.index, items.index) for part in parts]
+    responses = without_repeats(in_order(pd.concat(tables, ignore_index=True)))
+    benchmark = _merge_facts([part.benchmark for part in parts], items)
+    return ResponseMatrix(in_stored_form(responses), subjects, items, benchmark)
+
+
+def merge_attributes(tables: Sequence[pd.DataFrame], role: str) -> pd.DataFrame:
+    """Stack tables indexed by id and fold each id's rows into one."""
+    stacked = pd.concat(tables)
+    for name in stacked:
+        values = as_text(stacked[name]).dropna()
+        distinct = values.str.strip().groupby(level=0).nunique()
+        if len(disputed := distinct.index[distinct > 1]):
+            if name in _IDENTIFYING[role]:
+                # The values stay out of the message for text, which may be protected.
+                both = listing(map(quoted, values.loc[disputed[:1]].unique()))
+                detail = "" if name == "text" else f" ({both})"
+                raise IrtError(
+                    f"The id {quoted(disputed[0])} stands for different {role}s: their {name} "
+                    f"differs{detail}. {_FIX[role]}"
+                )
+            notify(f"Kept the first {name} where two differ, for {role} {listing(disputed)}.")
+    return tidy_attributes(stacked.groupby(level=0).first(), role)
+
+
+def distinct_graders(graders: Iterable[dict[str, object]]) -> tuple[dict[str, object], ...]:
+    by_text = {json.dumps(grader, sort_keys=True): grader for grader in graders}
+    distinct = tuple(by_text[text] for text in sorted(by_text))
+    if len(distinct) > 1:
+        names = sorted({name for grader in distinct for name in grader})
+        differing = [name for name in names if len({str(g.get(name)) for g in distinct}) > 1]
+        notify(
+            f"These runs were graded differently ({listing(differing)}), so their results may "
+            "not be comparable. Grade them again under one set of options."
+        )
+    return distinct
+
+
+def _recoded(
+    responses: pd.DataFrame, subjects: "pd.Index[str]", items: "pd.Index[str]"
+) -> pd.DataFrame:
+    responses = responses.copy(deep=False)
+    for role, ids in (("subject", subjects), ("item", items)):
+        responses[role] = recoded(codes_of(responses[role]), responses[role].cat.categories, ids)
+    return responses
+
+
+def _notice_unverified_items(parts: Sequence[ResponseMatrix]) -> None:
+    names = _distinct(part.benchmark.name for part in parts)
+    if len(names) > 1 and not all("text" in part.items for part in parts):
+        ids = pd.concat([part.items[[]] for part in parts]).index
+        if n_shared := ids[ids.duplicated()].nunique():
+            notify(
+                f"{listing(names)} share {count(n_shared, 'item id')}. With no text to compare, "
+                "equal ids were taken to be the same item."
+            )
+
+
+def _merge_facts(facts: Sequence[Benchmark], items: pd.DataFrame) -> Benchmark:
+    def joined(name: str, separator: str) -> str:
+        return separator.join(_distinct(getattr(one, name) for one in facts))
+
+    graders = distinct_graders(grader for one in facts for grader in one.graders)
+    if len(graders) == 1 and not all(one.graders for one in facts):
+        notify("Only some of these runs were graded by irt grade, so they may not be comparable.")
+    merged = Benchmark(
+        name=joined("name", " + "),
+        description=joined("description", " "),
+        licence=joined("licence", ", "),
+        credit=joined("credit", " "),
+        subject_type=joined("subject_type", ", "),
+        domains=tuple(domain for one in facts for domain in one.domains),
+        modalities=tuple(modality for one in facts for modality in one.modalities),
+        links={kind: url for one in reversed(facts) for kind, url in one.links.items()},
+        protected=any(one.protected for one in facts),
+        terms=joined("terms", " "),
+        graders=graders,
+        files=tuple(sorted({file for one in facts for file in one.files})),
+    )
+    if "tier" not in items:
+        return merged
+    tiers = items["tier"].dropna()
+    covering = [one.tier_order for one in facts if tiers.isin(one.tier_order).all()]
+    return replace(merged, tier_order=covering[0] if covering else infer_tier_order(tiers))
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return [text for text in dict.fromkeys(texts) if text]

@@ -1,0 +1,282 @@
+"""The central type: who attempted what, and with which outcome."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from irt import notebook
+from irt.arrays import Bools, code_type
+from irt.errors import IrtError, notify
+from irt.matrix import folder, subjects
+from irt.matrix.benchmark import Benchmark
+from irt.matrix.cells import Cells
+from irt.matrix.columns import (
+    KEY,
+    as_ids,
+    as_text,
+    categorical,
+    codes_of,
+    infer_tier_order,
+    natural_key,
+    recoded,
+    text_of,
+    tidy_attributes,
+)
+from irt.matrix.responses import RULES, as_floats, in_stored_form, tidy_responses
+from irt.phrases import count, listing, quoted
+from irt.storage import PathLike
+
+# A protected matrix shares only these. A list of what to withhold would miss users' own columns.
+_SHAREABLE_RESPONSE_COLUMNS = (*KEY, "response", "score", "status")
+_SHAREABLE_ITEM_COLUMNS = ("tier", "group", "split")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ResponseMatrix:
+    """Responses of subjects to items, with what is known about both.
+
+    Make one with `from_wide`, `from_long` or `irt.read`. Methods return a new matrix.
+
+    Attributes:
+        responses: One row per attempt: `subject`, `item`, `trial`, `response` (1 or 0) and any
+            further columns, ordered by the first three. An unobserved cell has no row.
+        subjects: One row per subject, indexed and sorted by id.
+        items: One row per item, indexed and sorted by id.
+        benchmark: Facts about the benchmark and the build.
+    """
+
+    responses: pd.DataFrame
+    subjects: pd.DataFrame
+    items: pd.DataFrame
+    benchmark: Benchmark = field(default_factory=Benchmark)
+
+    @classmethod
+    def from_long(
+        cls,
+        frame: pd.DataFrame,
+        items: pd.DataFrame | None = None,
+        subjects: pd.DataFrame | None = None,
+    ) -> Self:
+        """Build from the columns `subject`, `item` and `response`, where NaN is unobserved.
+
+        Without a `trial` column, rows that repeat a subject and item become further trials.
+        `items` and `subjects` are frames indexed by id.
+        """
+        return cls._around(tidy_responses(frame)).with_columns(items=items, subjects=subjects)
+
+    @classmethod
+    def from_wide(
+        cls,
+        frame: pd.DataFrame,
+        items: pd.DataFrame | None = None,
+        subjects: pd.DataFrame | None = None,
+    ) -> Self:
+        """Build from a subjects x items frame of 1, 0 and NaN (unobserved)."""
+        ids = {"index": as_ids(frame.index, "subject"), "columns": as_ids(frame.columns, "item")}
+        frame = frame.set_axis(ids["index"]).set_axis(ids["columns"], axis=1)
+        frame = frame.sort_index().sort_index(axis=1)
+        values = frame.to_numpy()
+        if values.dtype.kind not in "fiub":
+            values = np.column_stack([as_floats(column) for _, column in frame.items()])
+        observed, passed = values == values, values == 1
+        if (is_bad := observed & ~passed & (values != 0)).any():
+            row, column = np.argwhere(is_bad)[0]
+            raise IrtError(
+                f"Subject {quoted(frame.index[row])} on item {quoted(frame.columns[column])}: "
+                f"response {values[row, column]:g} {RULES['response']}"
+            )
+        rows, columns = (np.arange(n, dtype=code_type(n)) for n in values.shape)
+        responses = {
+            "subject": categorical(rows.repeat(observed.sum(axis=1)), frame.index),
+            "item": categorical(np.broadcast_to(columns, values.shape)[observed], frame.columns),
+            "trial": np.ones(observed.sum(), np.int16),
+            "response": passed[observed].view(np.int8),
+        }
+        matrix = cls._around(pd.DataFrame(responses, copy=False))
+        return matrix.with_columns(items=items, subjects=subjects)
+
+    @classmethod
+    def _around(cls, responses: pd.DataFrame) -> Self:
+        if responses.empty:
+            raise IrtError("There are no responses. A matrix needs at least one 1 or 0.")
+        no_columns = pd.Index([], dtype="str")
+        subjects, items = (
+            pd.DataFrame(index=responses[role].cat.categories.rename(role), columns=no_columns)
+            for role in ("subject", "item")
+        )
+        return cls(responses, subjects, items)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of subjects and of items."""
+        return len(self.subjects), len(self.items)
+
+    @property
+    def share_observed(self) -> float:
+        """The share of cells with at least one response."""
+        return len(self._cells) / (len(self.subjects) * len(self.items))
+
+    def wide(self) -> pd.DataFrame:
+        """The mean response of each subject (row) to each item (column); NaN is unobserved."""
+        values = self._cells.dense(self._cells.means)
+        return pd.DataFrame(values, self.subjects.index, self.items.index, copy=False)
+
+    def where(self, /, **conditions: object) -> Self:
+        """Keep the items, subjects or responses whose columns have the given values.
+
+        A list stands for any of its values, and `item=` and `subject=` select by id.
+        """
+        tables = {"item": self.items, "subject": self.subjects, "response": self.responses}
+        keep = {role: np.ones(len(table), bool) for role, table in tables.items()}
+        for name, wanted in conditions.items():
+            role, values = self._find_column(name)
+            is_list = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+            texts = [text_of(value) for value in (wanted if is_list else [wanted])]  # type: ignore[attr-defined]
+            present = set(values.dropna().unique())
+            if unknown := [text for text in texts if text not in present]:
+                raise IrtError(
+                    f"No {role} has {name} = {listing(map(quoted, unknown), last='or')}. "
+                    f"Its values are {listing(sorted(present, key=natural_key), 12)}."
+                )
+            keep[role] &= values.isin(texts).to_numpy()
+        return self._keeping(keep["subject"], keep["item"], keep["response"])
+
+    def without(self, items: Iterable[str]) -> Self:
+        """Leave out the items with these ids."""
+        ids = pd.Index(map(text_of, [items] if isinstance(items, str) else items), dtype="str")
+        if len(unknown := ids.difference(self.items.index)):
+            notify(f"Not in the matrix, so not left out: {listing(unknown)}.")
+        return self._keeping(np.ones(len(self.subjects), bool), ~self.items.index.isin(ids))
+
+    def pool(self, column: str) -> Self:
+        """Make one subject of all that share a value of `column`; each run becomes a trial."""
+        responses, table = subjects.pooled(self.responses, self.subjects, column)
+        return replace(self, responses=responses, subjects=table)
+
+    def rename(self, names: Mapping[str, str]) -> Self:
+        """Give subjects new ids, by a map from old id to new."""
+        responses, table = subjects.renamed(self.responses, self.subjects, names)
+        return replace(self, responses=responses, subjects=table)
+
+    def with_columns(
+        self, *, items: pd.DataFrame | None = None, subjects: pd.DataFrame | None = None
+    ) -> Self:
+        """Add or overwrite columns of items or subjects, from frames indexed by id."""
+        matrix = self
+        if subjects is not None:
+            matrix = replace(matrix, subjects=_joined(self.subjects, subjects, "subject"))
+        if items is not None:
+            matrix = replace(matrix, items=_joined(self.items, items, "item"))
+            if "tier" in items and "tier" in matrix.items:
+                tiers = matrix.items["tier"].dropna()
+                if not tiers.isin(self.benchmark.tier_order).all():
+                    order = infer_tier_order(items["tier"]) or infer_tier_order(tiers)
+                    matrix = replace(matrix, benchmark=replace(self.benchmark, tier_order=order))
+        return matrix
+
+    def with_facts(self, **facts: Any) -> Self:
+        """Set fields of `benchmark`, such as `name`, `licence`, `tier_order` or `protected`."""
+        benchmark = replace(self.benchmark, **facts)
+        if facts.get("tier_order") and "tier" in self.items:
+            tiers = set(self.items["tier"].dropna())
+            if unplaced := sorted(tiers - set(benchmark.tier_order)):
+                raise IrtError(
+                    f"The tier order lacks {listing(map(quoted, unplaced))}. "
+                    "List every tier, from easiest to hardest."
+                )
+        return replace(self, benchmark=benchmark)
+
+    def without_protected_text(self) -> Self:
+        """If the text is protected, keep only ids, outcomes, tiers, groups and splits."""
+        if not self.benchmark.protected:
+            return self
+        return replace(
+            self,
+            responses=self.responses.filter(_SHAREABLE_RESPONSE_COLUMNS),
+            items=self.items.filter(_SHAREABLE_ITEM_COLUMNS),
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Write a matrix folder. Only a matrix is ever replaced, and only by a complete one."""
+        folder.write(path, self.responses, self.subjects, self.items, self.benchmark)
+
+    def __repr__(self) -> str:
+        return f"<ResponseMatrix {self.benchmark.title}: {self._size()}>"
+
+    def _repr_html_(self) -> str:
+        subjects = self.subjects.assign(
+            accuracy=self._cells.accuracy, n_items=self._cells.items_per_subject
+        )
+        lines = [self._size(), f"Item columns: {listing(self.items.columns, 12)}"]
+        best_first = subjects.sort_values("accuracy", ascending=False)
+        return notebook.summary(self.benchmark.title, lines, best_first)
+
+    def _size(self) -> str:
+        return (
+            f"{count(len(self.subjects), 'subject')} x {count(len(self.items), 'item')}, "
+            f"{count(len(self.responses), 'response')}, {self.share_observed:.1%} observed"
+        )
+
+    @cached_property
+    def _cells(self) -> Cells:
+        table = self.responses
+        codes = codes_of(table["subject"]), codes_of(table["item"])
+        outcomes = table["trial"].to_numpy(), table["response"].to_numpy()
+        return Cells.from_responses(*codes, *outcomes, self.shape)
+
+    def _find_column(self, name: str) -> tuple[str, "pd.Series[str]"]:
+        tables = {
+            "item": self.items.reset_index(),
+            "subject": self.subjects.reset_index(),
+            "response": self.responses.drop(columns=["subject", "item"]),
+        }
+        roles = [role for role, table in tables.items() if name in table]
+        if not roles:
+            names = [column for table in tables.values() for column in table]
+            raise IrtError(f"There is no column {quoted(name)}. Choose from {listing(names, 20)}.")
+        if len(roles) > 1:
+            raise IrtError(
+                f"Both {roles[0]}s and {roles[1]}s have a column {quoted(name)}. "
+                "Rename one of them in the source table."
+            )
+        return roles[0], as_text(tables[roles[0]][name])
+
+    def _keeping(self, subjects: Bools, items: Bools, rows: Bools | bool = True) -> Self:
+        tables = {"subject": self.subjects[subjects], "item": self.items[items]}
+        kept = subjects[codes_of(self.responses["subject"])] & rows
+        responses = self.responses[kept & items[codes_of(self.responses["item"])]]
+        if responses.empty:
+            raise IrtError("No response is left by that selection. Loosen it.")
+        for role, table in tables.items():
+            old = responses[role]
+            responses[role] = recoded(codes_of(old), old.cat.categories, table.index)
+        return type(self)(in_stored_form(responses), *tables.values(), self.benchmark)
+
+
+def cells_of(matrix: ResponseMatrix) -> Cells:
+    """The matrix as arrays. A function, to keep it out of the class's public face."""
+    if not isinstance(matrix, ResponseMatrix):
+        raise TypeError(
+            f"Expected a ResponseMatrix, not {type(matrix).__name__}. "
+            "Make one with irt.read(path) or irt.ResponseMatrix.from_wide(frame)."
+        )
+    return matrix._cells
+
+
+def _joined(table: pd.DataFrame, extra: pd.DataFrame, role: str) -> pd.DataFrame:
+    extra = tidy_attributes(extra, role)
+    unmatched = table.index.difference(extra.index)
+    if len(unmatched) == len(table):
+        raise IrtError(
+            f"No id in the table of {role}s ({listing(extra.index, 3)}) matches one in the "
+            f"responses ({listing(table.index, 3)}). Index it by the same ids."
+        )
+    if len(unmatched):
+        notify(f"The table of {role}s lacks {count(len(unmatched), role)}: {listing(unmatched)}.")
+    if len(unused := extra.index.difference(table.index)):
+        notify(f"Left out {count(len(unused), role)} with no responses: {listing(unused)}.")
+    return tidy_attributes(extra.reindex(table.index).combine_first(table), role)

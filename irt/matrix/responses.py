@@ -1,0 +1,190 @@
+"""Brings a long table of responses to its stored form: coded, ordered, one row per trial."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from irt import limits
+from irt.arrays import Array, Bools, Floats, Ints, blocks
+from irt.errors import IrtError, notify
+from irt.matrix.cells import starts_cell
+from irt.matrix.columns import (
+    KEY,
+    RESPONSE_COLUMNS,
+    as_categories,
+    codes_of,
+    in_stored_order,
+    is_number,
+)
+from irt.phrases import count, listing, quoted
+
+
+def tidy_responses(frame: pd.DataFrame) -> pd.DataFrame:
+    """Check and order responses. Rows without one go, and their ids stay among the categories."""
+    frame = frame.rename(columns=str)
+    if missing := [name for name in ("subject", "item", "response") if name not in frame]:
+        raise IrtError(
+            f"The table lacks the column {listing(missing)}; it has {listing(frame.columns, 10)}. "
+            "A long table needs subject, item and response."
+        )
+    if frame.columns.has_duplicates:
+        raise IrtError("The table has two columns of one name. Rename or drop one.")
+    check_size(len(frame))
+    table = pd.DataFrame({role: _ids(frame[role], role) for role in ("subject", "item")})
+    for name in frame.columns.drop(["subject", "item"]):
+        table[name] = _typed(frame[name]).array
+    response = table["response"].to_numpy()
+    observed = ~np.isnan(response) if response.dtype.kind == "f" else np.True_
+    _refuse(table, "response", observed & (response != 0) & (response != 1))
+    if not observed.all():
+        table = table[observed]
+    table["response"] = table["response"].astype(np.int8)
+    if "score" in table:
+        _refuse(table, "score", ((table["score"] < 0) | (table["score"] > 1)).to_numpy())
+    if "trial" in table:
+        trial = table["trial"].to_numpy()
+        _refuse(table, "trial", ~((trial >= 1) & (trial <= limits.TRIALS) & (np.trunc(trial) == trial)))
+        table["trial"] = trial.astype(np.int16)
+        table = without_repeats(in_order(table))
+    else:
+        table = _numbered(in_order(table))
+    return in_stored_form(table)
+
+
+def in_stored_form(table: pd.DataFrame) -> pd.DataFrame:
+    """Put known columns first, and drop the columns and labels that no row uses."""
+    table = table.reset_index(drop=True)
+    for name in table.columns.drop([*KEY, "response"]):
+        if table[name].isna().all():
+            del table[name]
+        elif not is_number(table[name]):
+            table[name] = as_categories(table[name])
+    return table[in_stored_order(table.columns, RESPONSE_COLUMNS)]
+
+
+def check_size(n_responses: int) -> None:
+    if n_responses > limits.RESPONSES:
+        raise IrtError(
+            f"{n_responses:,} responses are over the limit of {limits.RESPONSES:,}. "
+            "Split the results by benchmark or by subject."
+        )
+
+
+def is_ordered(table: pd.DataFrame, strictly: bool = False) -> bool:
+    for block in blocks(len(table) - 1):
+        steps = np.diff(_sort_key(table, slice(block.start, block.stop + 1)))
+        if steps.min() < int(strictly):
+            return False
+    return True
+
+
+def in_order(table: pd.DataFrame) -> pd.DataFrame:
+    if is_ordered(table):
+        return table
+    return table.take(_stable_order(_sort_key(table, slice(None))))
+
+
+def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
+    """Fold ordered rows that restate one trial into one, and refuse those that disagree."""
+    if is_ordered(table, strictly=True):
+        return table
+    is_repeat = np.append(False, np.diff(_sort_key(table, slice(None))) == 0)
+    is_involved = is_repeat | np.append(is_repeat[1:], False)
+    involved = table[is_involved]
+    by_trial = involved.groupby(np.cumsum(~is_repeat)[is_involved])
+    table = table.copy()
+    for name in table.columns.drop(KEY):
+        first = by_trial[name].transform("first")
+        differs = (involved[name] != first) & involved[name].notna()
+        if name in ("response", "score", "answer") and differs.any():
+            row = involved[differs].iloc[0]
+            raise IrtError(
+                f"{_place(row)}, trial {row['trial']}, has two different values of {name}: "
+                f"{first[differs].iloc[0]} and {row[name]}. If these are separate attempts, give "
+                "them different trial numbers or different subject ids; if not, remove one."
+            )
+        table.loc[is_involved, name] = first.array
+    notify(f"Counted once: {count(is_repeat.sum(), 'response')} that stood twice, unchanged.")
+    return table[~is_repeat]
+
+
+def _numbered(table: pd.DataFrame) -> pd.DataFrame:
+    first = starts_cell(codes_of(table["subject"]), codes_of(table["item"]))
+    if first.all():
+        return table.assign(trial=np.ones(len(table), np.int16))
+    rows = np.arange(len(table))
+    table = table.assign(trial=rows - np.maximum.accumulate(rows * first) + 1)
+    _refuse(table, "trial", (table["trial"] > limits.TRIALS).to_numpy())
+    notify(
+        f"Took {count((~first).sum(), 'row')} repeating a subject and item as further trials, "
+        "numbered in the order given."
+    )
+    return table.astype({"trial": np.int16})
+
+
+def _sort_key(table: pd.DataFrame, rows: slice) -> Ints:
+    n_items = len(table["item"].cat.categories)
+    key = codes_of(table["subject"])[rows] * np.int64(n_items) + codes_of(table["item"])[rows]
+    if "trial" in table:
+        key = key * (limits.TRIALS + 1) + table["trial"].to_numpy()[rows]
+    return key
+
+
+def _stable_order(key: Ints) -> Ints:
+    """A stable argsort. Sorting the key with the row number in its low bits is far faster."""
+    row_bits = len(key).bit_length()
+    if int(key.max()).bit_length() + row_bits > 63:
+        return np.argsort(key, kind="stable")
+    packed = key << row_bits | np.arange(len(key))
+    packed.sort()
+    return packed & ((1 << row_bits) - 1)
+
+
+def _ids(values: "pd.Series[Any]", role: str) -> pd.Categorical:
+    ids = as_categories(values)
+    is_missing = ids.codes < int("" in ids.categories)  # "" sorts first
+    if is_missing.any():
+        row = values.index[is_missing.argmax()]
+        raise IrtError(f"Row {row} has no {role} id. Fill it in, or remove the row.")
+    return ids
+
+
+def _typed(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    if values.name in ("trial", "response", "score"):
+        is_compact = isinstance(values.dtype, np.dtype) and values.dtype.kind in "iub"
+        return values if is_compact and values.name != "score" else pd.Series(as_floats(values))
+    if values.name not in RESPONSE_COLUMNS and is_number(values):
+        return values
+    return pd.Series(as_categories(values))
+
+
+def as_floats(values: "pd.Series[Any]") -> Floats:
+    if is_number(values):
+        return values.to_numpy(float, na_value=np.nan)
+    numbers = pd.to_numeric(values.astype(object), errors="coerce")
+    is_unreadable = (numbers.isna() & values.notna()).to_numpy()
+    if is_unreadable.any():
+        row = int(is_unreadable.argmax())
+        raise IrtError(
+            f"Row {values.index[row]}, column {values.name}: {quoted(values.iloc[row])} is not a "
+            "number. Use numbers, with NaN for unobserved; irt.read_table also reads words."
+        )
+    return numbers.to_numpy(float, na_value=np.nan)
+
+
+RULES = {
+    "response": "is neither a pass nor a fail. Use 1 or 0, or NaN for unobserved.",
+    "score": "is not a share. Scale scores to run from 0 to 1.",
+    "trial": f"is not a trial number. Number trials from 1, up to {limits.TRIALS:,}.",
+}
+
+
+def _refuse(table: pd.DataFrame, name: str, is_bad: Bools | Array) -> None:
+    if is_bad.any():
+        row = table.iloc[int(is_bad.argmax())]
+        raise IrtError(f"{_place(row)}: {name} {row[name]:g} {RULES[name]}")
+
+
+def _place(row: "pd.Series[Any]") -> str:
+    return f"Subject {quoted(row['subject'])} on item {quoted(row['item'])}"

@@ -1,0 +1,30 @@
+"""Small pieces of English for messages."""
+
+from collections.abc import Iterable
+
+
+def count(number: float, noun: str, plural: str | None = None) -> str:
+    """`1 item`, `1,200 items`."""
+    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def quoted(value: object) -> str:
+    return '"' + shortened(str(value), 80) + '"'
+
+
+def listing(values: Iterable[object], most: int = 5, last: str = "and") -> str:
+    """`a, b and c`, or `a, b and 12 more`."""
+    words = [shortened(str(value), 80) for value in values]
+    if len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    if len(words) < 2:
+        return "".join(words) or "none"
+    return f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def size(n_bytes: int) -> str:
+    return f"{n_bytes / 2**30:g} GiB" if n_bytes >= 2**30 else f"{n_bytes / 2**20:g} MiB"
