@@ -1,5 +1,6 @@
 """Facts about a benchmark and about how its matrix was built."""
 
+import hashlib
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
@@ -10,6 +11,10 @@ class SourceFile:
 
     name: str
     sha256: str
+
+    @classmethod
+    def of(cls, name: str, content: bytes) -> Self:
+        return cls(name, hashlib.sha256(content).hexdigest())
 
 
 @dataclass(frozen=True)

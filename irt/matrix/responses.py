@@ -44,7 +44,9 @@ def tidy_responses(frame: pd.DataFrame) -> pd.DataFrame:
         _refuse(table, "score", ((table["score"] < 0) | (table["score"] > 1)).to_numpy())
     if "trial" in table:
         trial = table["trial"].to_numpy()
-        _refuse(table, "trial", ~((trial >= 1) & (trial <= limits.TRIALS) & (np.trunc(trial) == trial)))
+        _refuse(
+            table, "trial", ~((trial >= 1) & (trial <= limits.TRIALS) & (np.trunc(trial) == trial))
+        )
         table["trial"] = trial.astype(np.int16)
         table = without_repeats(in_order(table))
     else:

@@ -1,0 +1,141 @@
+"""APPS results: the official format, its verdict-and-message fork, and `is_solved` lines."""
+
+from pathlib import Path
+
+from irt import progress
+from irt.errors import IrtError, notify
+from irt.matrix import ResponseMatrix
+from irt.matrix.merging import distinct_graders
+from irt.phrases import count, listing, quoted
+from irt.sources import files
+from irt.sources.apps import ids
+from irt.sources.apps.problems import locate_problems, stream_problems
+from irt.sources.apps.runs import GRADER_FILE, EmptyRule, Run, find_runs, read_attempts
+from irt.sources.collecting import Collector
+from irt.storage import PathLike
+
+FACTS = {
+    "name": "APPS",
+    "description": "Programming problems from coding sites, judged by hidden tests.",
+    "licence": "mit",
+    "credit": "APPS is by Hendrycks et al. (2021).",
+    "domains": ("coding",),
+    "modalities": ("text",),
+    "links": {
+        "source": "https://github.com/hendrycks/apps",
+        "paper": "https://arxiv.org/abs/2105.09938",
+    },
+}
+
+
+def read_apps(
+    *paths: PathLike,
+    split: ids.Split | None = None,
+    problems: PathLike | None = None,
+    true_ids: PathLike | None = None,
+    empty: EmptyRule | None = None,
+) -> ResponseMatrix:
+    """Build a matrix from APPS results.
+
+    Args:
+        paths: Results files, or folders with any number of runs below them.
+        split: The split that was run; by default the one that `irt grade` recorded, else test.
+        problems: The problems, for their text, tier and url; `"hub"` downloads them.
+        true_ids: For a run that counted a subset from 0, a file of the true ids in that order.
+        empty: Whether a sample with no verdict counts as a failure or is left unobserved.
+    """
+    if empty not in (None, "fail", "skip"):
+        raise IrtError(f"empty is {quoted(empty)}. Choose fail or skip.")
+    runs = find_runs(paths)
+    graders = [run.side_file(GRADER_FILE) for run in runs]
+    chosen = _choose_split(split, runs, [grader.pop("split", None) for grader in graders])
+    renumber = ids.Renumbering(None if true_ids is None else Path(true_ids))
+    collector = Collector()
+    with progress.step("Reading runs", len(runs)) as advance:
+        for run in runs:
+            if not (attempts := read_attempts(run, renumber, empty)):
+                notify(f"Skipped {run.subject}: it has no results.")
+            for path, number, trial, columns, tier in attempts:
+                item = ids.item_id(chosen, number)
+                collector.add(path, run.subject, item, trial, **columns)
+                collector.items[item] |= {"split": chosen} | ({"tier": tier} if tier else {})
+            collector.files.update(files.record(run.root, path) for path in run.paths)
+            advance(1)
+    if not collector:
+        raise IrtError(
+            f"Found no APPS results in {listing(paths)}. Looked for all_results.json, "
+            "<start>-<end>_results.json and .jsonl files with is_solved."
+        )
+    by_number = {int(item.partition("/")[2]): columns for item, columns in collector.items.items()}
+    if problems is not None:
+        source = locate_problems(problems, chosen)
+        _add_problems(by_number, source)
+        if source.is_file():
+            collector.files.add(files.record(source, source))
+    _settle_tiers(by_number, chosen, numbers_known=true_ids is not None or all(graders))
+    if any(graders) and not all(graders):
+        notify("Only some of these runs were graded by irt grade, so they may not be comparable.")
+    tiers = {columns["tier"] for columns in by_number.values() if "tier" in columns}
+    order = (*ids.TIERS, *sorted(tiers))
+    return collector.matrix(
+        **FACTS, tier_order=order, graders=distinct_graders(filter(None, graders))
+    )
+
+
+def _choose_split(asked: str | None, runs: list[Run], recorded: list[str | None]) -> str:
+    split = asked or next(filter(None, recorded), "test")
+    ids.check_split(split)
+    for run, own in zip(runs, recorded, strict=True):
+        if own not in (None, split):
+            raise IrtError(
+                f"{run.subject} was graded on the {own} split, not on {split}. "
+                "Build each split on its own, then use irt merge."
+            )
+    if asked is None and not all(recorded):
+        notify(f"Assumed the {split} split, which results do not record. If wrong, pass --split.")
+    return split
+
+
+def _add_problems(items: dict[int, dict[str, str]], source: Path) -> None:
+    missing = set(items)
+    with progress.step("Reading problems", len(items)) as advance:
+        for problem in stream_problems(source, missing):
+            columns = items[problem.number]
+            if problem.tier and columns.get("tier", problem.tier) != problem.tier:
+                raise IrtError(
+                    f"{problem.place} is {problem.tier}, but the results call problem "
+                    f"{problem.number} {columns['tier']}. Check --split and --problems."
+                )
+            found = {"text": problem.text, "tier": problem.tier, "url": problem.url}
+            columns |= {name: value for name, value in found.items() if value}
+            missing.remove(problem.number)
+            advance(1)
+    if len(missing) == len(items):
+        raise IrtError(f"{source} has none of the problems that were run. Check it and --split.")
+    if missing:
+        notify(f"{source} lacks {count(len(missing), 'problem')}: {listing(sorted(missing))}.")
+
+
+def _settle_tiers(items: dict[int, dict[str, str]], split: str, numbers_known: bool) -> None:
+    untiered = [number for number, columns in items.items() if "tier" not in columns]
+    if split == "train":
+        if untiered:
+            notify("Train problems have no tier by their number. Pass --problems to add tiers.")
+    else:
+        for number, columns in items.items():
+            expected = ids.tier_in_test_split(number)
+            if columns.setdefault("tier", expected) != expected:
+                raise IrtError(
+                    f"Problem {number} is marked {columns['tier']}, but test problem {number} is "
+                    f"{expected}. Pass --split train, or --true-ids if the run was renumbered."
+                )
+        if untiered:
+            notify(
+                "Took tiers from problem numbers: 0-2999 interview, 3000-3999 competition, "
+                "4000-4999 introductory."
+            )
+    if not numbers_known and min(items) < 10 and max(items) < ids.PROBLEMS_PER_SPLIT - 10:
+        notify(
+            f"Problems run from {min(items)} to {max(items)}. If that is a subset counted from 0, "
+            "its ids and tiers are wrong: list the true ids in a file, and pass --true-ids."
+        )

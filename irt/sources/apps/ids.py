@@ -1,0 +1,56 @@
+"""APPS problem numbers, item ids and tiers."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from irt.errors import IrtError
+from irt.phrases import quoted
+from irt.sources import files
+
+Split = Literal["test", "train"]
+TIERS = ("introductory", "interview", "competition")
+PROBLEMS_PER_SPLIT = 5000
+
+
+def check_split(split: str) -> None:
+    if split not in ("test", "train"):
+        raise IrtError(f"APPS has no split {quoted(split)}. Choose test or train.")
+
+
+def item_id(split: str, number: int) -> str:
+    return f"{split}/{number:04}"
+
+
+def tier_in_test_split(number: int) -> str:
+    return "interview" if number < 3000 else "competition" if number < 4000 else "introductory"
+
+
+def problem_number(value: object, place: object) -> int:
+    match = re.fullmatch(r"(?:APPS/)?0*([0-9]{1,4})(?:\.0)?", str(value).strip())
+    if not match or int(match[1]) >= PROBLEMS_PER_SPLIT:
+        raise IrtError(
+            f"{place}: {quoted(value)} is not an APPS problem number. "
+            f"Each split numbers its problems from 0 to {PROBLEMS_PER_SPLIT - 1}."
+        )
+    return int(match[1])
+
+
+class Renumbering:
+    """The true number of each problem of a run that counted a subset from 0."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        words = re.findall(r"[^\s,\[\]\"']+", files.read_text(path)) if path else []
+        self._numbers = [problem_number(re.sub("^(test|train)/", "", w), path) for w in words]
+
+    def __call__(self, value: object, place: object) -> int:
+        number = problem_number(value, place)
+        if self._path is None:
+            return number
+        if number >= len(self._numbers):
+            raise IrtError(
+                f"{place} has problem {number}, but {self._path} lists only {len(self._numbers)} "
+                "ids. List the true id of every problem, in the run's order."
+            )
+        return self._numbers[number]

@@ -1,0 +1,141 @@
+"""Finds APPS runs, and reads each into responses."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from irt.errors import IrtError, notify
+from irt.matrix.columns import WRONG_ANSWER
+from irt.phrases import count, listing, quoted
+from irt.sources import files, jsonfiles
+from irt.sources.apps.ids import Renumbering
+from irt.sources.apps.samples import has_message, outcome_of
+from irt.storage import PathLike
+
+RESULTS_FILE = "all_results.json"
+GRADER_FILE = "grader.json"
+REASONS_FILE = "reasons.json"
+_RESULTS = re.compile(r"(all|\d+-\d+)_results\.json")
+
+EmptyRule = Literal["fail", "skip"]
+
+
+@dataclass(frozen=True)
+class Run:
+    subject: str
+    root: Path
+    paths: list[Path]
+
+    @property
+    def is_lines(self) -> bool:
+        return self.paths[0].name.removesuffix(".gz").endswith(".jsonl")
+
+    def side_file(self, name: str) -> dict[str, Any]:
+        """What `irt grade` wrote beside the results, if anything."""
+        path = self.paths[0].with_name(name)
+        if self.is_lines or not path.is_file():
+            return {}
+        with jsonfiles.shaped_like(path, "a file that irt grade wrote"):
+            return dict(jsonfiles.load(path).items())
+
+
+class Attempt(NamedTuple):
+    path: Path
+    number: int
+    trial: int
+    columns: dict[str, Any]
+    stated_tier: str | None = None
+
+
+def find_runs(paths: Iterable[PathLike]) -> list[Run]:
+    folders: dict[Path, list[tuple[Path, Path]]] = defaultdict(list)
+    runs, skipped = [], []
+    for root, file in files.walk(paths):
+        name = files.name_below(root, file).removesuffix(".gz")
+        if _RESULTS.fullmatch(file.name):
+            folders[files.absolute(file).parent].append((root, file))
+        elif name.endswith(".jsonl") and (file == root or "is_solved" in jsonfiles.first_row(file)):
+            runs.append(Run(name.removesuffix(".jsonl"), root, [file]))
+        elif file == root:
+            runs.append(Run(Path(name).stem, root, [file]))
+        elif name.endswith((".json", ".jsonl")) and file.name not in (GRADER_FILE, REASONS_FILE):
+            skipped.append(name)
+    if skipped and (runs or folders):
+        notify(f"Skipped {count(len(skipped), 'file')} that hold no results: {listing(skipped)}.")
+    for name, found in zip(files.distinct_names(list(folders)), folders.values(), strict=True):
+        runs.append(Run(name, found[0][0], [file for _, file in found]))
+    if repeated := [name for name, n in Counter(run.subject for run in runs).items() if n > 1]:
+        raise IrtError(
+            f"Two runs would both be named {quoted(repeated[0])}. "
+            "Give the folder that holds both, so that their paths tell them apart."
+        )
+    return runs
+
+
+def read_attempts(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> list[Attempt]:
+    if run.is_lines:
+        return list(_from_lines(run, renumber))
+    reasons = run.side_file(REASONS_FILE)
+    attempts, n_empty, is_fork = [], 0, False
+    for path, key, trial, sample in _samples(run):
+        number, place = renumber(key, path), f"{path}, problem {key}"
+        is_fork |= has_message(sample)
+        if sample == []:
+            if empty is None:
+                raise IrtError(
+                    f"{place}: a sample is empty, so no test was run on it. Pass --empty fail to "
+                    "count such samples as failures, or --empty skip to leave them unobserved."
+                )
+            n_empty += 1
+            if empty == "skip":
+                continue
+            columns = {"response": False, "score": 0.0, "status": WRONG_ANSWER}
+        else:
+            columns = outcome_of(sample, place)
+        if key in reasons:
+            with jsonfiles.shaped_like(path.with_name(REASONS_FILE), "from the same run"):
+                columns["reason"] = str(reasons[key][trial - 1] or "") or None
+        attempts.append(Attempt(path, number, trial, columns))
+    if n_empty:
+        action = "Failed" if empty == "fail" else "Left unobserved"
+        notify(f"{action}: {count(n_empty, 'empty sample')} of {run.subject}.")
+    for attempt in attempts if is_fork else ():
+        attempt.columns["score"] = None
+    return attempts
+
+
+def _samples(run: Run) -> Iterator[tuple[Path, str, int, object]]:
+    for path in run.paths:
+        content = jsonfiles.load(path)
+        if not isinstance(content, dict) or not all(isinstance(v, list) for v in content.values()):
+            raise IrtError(
+                f"{path} is not in APPS's results format, which maps each problem number to a "
+                "list of samples. For programs that are not yet graded, use irt grade."
+            )
+        if unsampled := [key for key, samples in content.items() if not samples]:
+            notify(f"{path}: left unobserved, having no sample: problem {listing(unsampled)}.")
+        for key, samples in content.items():
+            yield from ((path, key, trial, sample) for trial, sample in enumerate(samples, 1))
+
+
+def _from_lines(run: Run, renumber: Renumbering) -> Iterator[Attempt]:
+    [path] = run.paths
+    trials: Counter[int] = Counter()
+    n_ungraded = 0
+    for place, row in jsonfiles.rows(path):
+        with jsonfiles.shaped_like(place, "APPS results with task_id and is_solved"):
+            number, solved = renumber(row["task_id"], place), row["is_solved"]
+        if solved is None:
+            n_ungraded += 1
+        elif solved in (True, False):
+            trials[number] += 1
+            tier = row.get("difficulty")
+            columns = {"response": bool(solved)}
+            yield Attempt(path, number, trials[number], columns, str(tier) if tier else None)
+        else:
+            raise IrtError(f"{place}: is_solved is {quoted(solved)}. Use true or false.")
+    if n_ungraded:
+        notify(f"{path}: left {count(n_ungraded, 'row')} unobserved, where is_solved is null.")

@@ -1,0 +1,95 @@
+"""AppWorld results: bundles, experiment folders and evaluation files."""
+
+from pathlib import Path
+
+from irt.errors import IrtError, notify
+from irt.matrix import ResponseMatrix
+from irt.phrases import listing
+from irt.sources import files
+from irt.sources.appworld.evaluations import Verdict, read_metadata, read_verdicts, scenario_of
+from irt.sources.appworld.experiments import OFFICIAL_SPLITS, Experiment, find_experiments
+from irt.sources.appworld.tasks import read_tasks
+from irt.sources.collecting import Collector
+from irt.storage import PathLike
+
+FACTS = {
+    "name": "AppWorld",
+    "description": "Everyday tasks that an agent carries out through the APIs of simulated apps.",
+    "licence": "apache-2.0",
+    "credit": "AppWorld is by Trivedi et al. (2024). Results are by each agent's authors.",
+    "subject_type": "agent",
+    "domains": ("tool use", "coding"),
+    "modalities": ("text",),
+    "links": {
+        "source": "https://github.com/StonyBrookNLP/appworld",
+        "paper": "https://arxiv.org/abs/2407.18901",
+    },
+    "tier_order": ("1", "2", "3"),
+    "protected": True,
+    "terms": (
+        "AppWorld's licence lets its protected part (task text, tests and outputs), and whatever "
+        "derives from it, be shared in public only in encrypted form. It does not say whether "
+        "bare pass/fail tables count."
+    ),
+}
+
+
+def read_appworld(
+    *paths: PathLike, tasks: PathLike | None = None, revision: str | None = None
+) -> ResponseMatrix:
+    """Build a matrix from AppWorld results, or with no path from the official leaderboard.
+
+    Args:
+        paths: Bundles, experiment folders, evaluation files, or any tree of them.
+        tasks: `data.bundle` or AppWorld's data folder, for the tasks' text.
+        revision: The leaderboard's branch, tag or commit to download, if not the pinned one.
+    """
+    if paths and revision:
+        raise IrtError(
+            "A revision applies only to a download. Give a path or --revision, not both."
+        )
+    if not paths:
+        from irt.sources.appworld import downloads
+
+        paths = tuple(downloads.download_leaderboard(revision))
+        tasks = tasks or downloads.download_tasks()
+    collector, empty = Collector(), []
+    for experiment in find_experiments(paths):
+        if verdicts := read_verdicts(experiment):
+            _collect(collector, experiment, verdicts)
+        else:
+            empty.append(experiment.subject)
+    if not collector:
+        raise IrtError(
+            f"Found no AppWorld results in {listing(paths)}. Looked for evaluations/*.json and "
+            "tasks/*/evaluation/report.md, also inside .bundle files. Run `appworld evaluate` first."
+        )
+    if empty:
+        notify(f"Skipped, with no evaluation inside: {listing(empty)}.")
+    if tasks is not None:
+        for task, columns in read_tasks(Path(tasks), collector.items).items():
+            collector.items[task] = columns | collector.items[task]
+        if Path(tasks).is_file():
+            collector.files.add(files.record(Path(tasks), Path(tasks)))
+    tiers = {columns["tier"] for columns in collector.items.values() if "tier" in columns}
+    return collector.matrix(**FACTS | {"tier_order": sorted({*FACTS["tier_order"], *tiers})})
+
+
+def _collect(collector: Collector, experiment: Experiment, verdicts: list[Verdict]) -> None:
+    subject = experiment.subject
+    if experiment.metadata:
+        for name, value in read_metadata(experiment.metadata).items():
+            if (kept := collector.subjects[subject].setdefault(name, value)) != value:
+                notify(f"{experiment.metadata.place} gives the {name} {value}; kept {kept}.")
+    collector.files.update(entry.source() for entry in {verdict.entry for verdict in verdicts})
+    for verdict in verdicts:
+        place, task = verdict.entry.place, verdict.task
+        collector.add(place, subject, task, response=verdict.success, score=verdict.score)
+        columns = collector.items[task]
+        columns["group"] = scenario_of(task)
+        if verdict.tier and (kept := columns.setdefault("tier", verdict.tier)) != verdict.tier:
+            notify(
+                f"{place} gives task {task} level {verdict.tier}; kept {kept}, from another run."
+            )
+        if verdict.split and ("split" not in columns or verdict.split in OFFICIAL_SPLITS):
+            columns["split"] = verdict.split

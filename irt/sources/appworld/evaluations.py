@@ -1,0 +1,124 @@
+"""Reads an experiment's verdicts from its evaluation files and per-task reports."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from irt.errors import IrtError, notify
+from irt.phrases import count, listing, quoted
+from irt.sources import files, jsonfiles
+from irt.sources.appworld.experiments import Entry, Experiment
+
+_KIND = "an AppWorld evaluation file"
+_ROUNDING = 0.06  # percentage points; AppWorld rounds to four places and then to a tenth
+
+
+@dataclass(frozen=True)
+class Verdict:
+    entry: Entry
+    task: str
+    success: bool
+    score: float | None
+    tier: str | None = None
+    split: str | None = None
+
+
+def scenario_of(task: str) -> str:
+    return task.rpartition("_")[0] or task
+
+
+def read_verdicts(experiment: Experiment) -> list[Verdict]:
+    """Whole evaluations come first; single-task files and reports fill in what they lack."""
+    verdicts: list[Verdict] = []
+    single, summaries = [], []
+    for entry in experiment.evaluations:
+        is_single = entry.stem.startswith("on_only_")
+        named = is_single or entry.stem == experiment.parts[-1]
+        found = _from_json(entry, experiment.split if named else entry.stem)
+        (single if is_single else verdicts).extend(found)
+        if not found:
+            summaries.append(entry.place)
+    evaluated = {verdict.task: verdict.success for verdict in verdicts}
+    if outdated := [v.task for v in single if evaluated.get(v.task, v.success) != v.success]:
+        notify(
+            f"{experiment.subject}: the on_only files of {listing(outdated)} disagree with the "
+            "whole evaluation, which was used."
+        )
+    verdicts += [verdict for verdict in single if verdict.task not in evaluated]
+    if unread := sorted(experiment.reports.keys() - {verdict.task for verdict in verdicts}):
+        verdicts += [_from_report(experiment.reports[t], t, experiment.split) for t in unread]
+        notify(f"{experiment.subject}: read {count(len(unread), 'task')} from report.md files.")
+    if summaries and not verdicts:
+        raise IrtError(
+            f"{summaries[0]} holds only aggregates, and a matrix needs a result for each task. "
+            "Run `appworld evaluate` again to write them, or leave this experiment out."
+        )
+    if summaries:
+        notify(f"Skipped {listing(summaries)}: only aggregates, no results per task.")
+    return verdicts
+
+
+def read_metadata(entry: Entry) -> dict[str, str]:
+    content = jsonfiles.parse(entry.read(), entry.place)
+    with jsonfiles.shaped_like(entry.place, "an AppWorld metadata file"):
+        method, llm = content.get("method") or {}, content.get("llm") or {}
+        columns = {"scaffold": method.get("name"), "llm": llm.get("tooltip") or llm.get("name")}
+    return {name: str(value) for name, value in columns.items() if value}
+
+
+def _from_json(entry: Entry, split: str | None) -> list[Verdict]:
+    content = jsonfiles.parse(entry.read(), entry.place)
+    with jsonfiles.shaped_like(entry.place, _KIND):
+        is_summary = "aggregate" in content or "task_goal_completion" in content
+        tasks = (content.get("individual") or {}) if is_summary else content["individual"]
+        verdicts = [_verdict(entry, task.strip(), result, split) for task, result in tasks.items()]
+        if verdicts:
+            _check_aggregate(entry, content.get("aggregate") or {}, verdicts)
+    return verdicts
+
+
+def _verdict(entry: Entry, task: str, result: dict[str, Any], split: str | None) -> Verdict:
+    success = result["passes_fully" if "passes_fully" in result else "success"]
+    if success not in (True, False):
+        raise IrtError(
+            f"{entry.place}, task {task}: success is {quoted(success)}, not true or false. "
+            "Evaluate the task again, or remove it."
+        )
+    passes, failures = result.get("passes"), result.get("failures")
+    score = None
+    if isinstance(passes, list) and isinstance(failures, list):
+        # A test that was never reached is in neither list.
+        total = max(int(result.get("num_tests") or 0), len(passes) + len(failures))
+        score = len(passes) / total if total else None
+    tier = None if result.get("difficulty") is None else str(int(result["difficulty"]))
+    return Verdict(entry, task, bool(success), score, tier, split)
+
+
+def _check_aggregate(entry: Entry, stated: dict[str, Any], verdicts: list[Verdict]) -> None:
+    scenarios = defaultdict(list)
+    for verdict in verdicts:
+        scenarios[scenario_of(verdict.task)].append(verdict.success)
+    computed = {
+        "task_goal_completion": 100 * fmean(verdict.success for verdict in verdicts),
+        "scenario_goal_completion": 100 * fmean(map(all, scenarios.values())),
+    }
+    for name, value in computed.items():
+        if isinstance(stated.get(name), int | float) and abs(stated[name] - value) > _ROUNDING:
+            notify(
+                f"{entry.place} states a {name} of {stated[name]}, but its tasks give "
+                f"{value:.1f}. The tasks were used."
+            )
+
+
+def _from_report(entry: Entry, task: str, split: str | None) -> Verdict:
+    text = files.decode(entry.read(), entry.place)
+    numbers = dict(re.findall(r"Num (Passed|Total) +Tests *: *(\d{1,9})\b", text)[1::-1])
+    passed, total = int(numbers.get("Passed", -1)), int(numbers.get("Total", 0))
+    if not 0 <= passed <= total or not total:
+        raise IrtError(
+            f"{entry.place} lacks sound counts of passed and total tests. "
+            "Evaluate the task again, or delete the report."
+        )
+    return Verdict(entry, task, passed == total, passed / total, split=split)

@@ -1,0 +1,52 @@
+"""Every Eval Ever: JSON Lines with one sample on each line."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from irt.sources import jsonfiles
+from irt.sources.logs.runs import Run, Sample, letter_of, plain_text, with_choices
+
+NAME = "Every Eval Ever"
+
+
+def recognises(path: Path) -> bool:
+    return path.suffix == ".jsonl" and {"model_id", "sample_id"} <= jsonfiles.first_row(path).keys()
+
+
+def read(path: Path) -> Iterator[Run]:
+    runs: dict[tuple[str, str], dict[tuple[str, int], Sample]] = defaultdict(dict)
+    trials: Counter[tuple[str, ...]] = Counter()
+    for place, row in jsonfiles.rows(path):
+        with jsonfiles.shaped_like(place, f"in the format of {NAME}"):
+            run = str(row["model_id"]), str(row["evaluation_name"])
+            # A sample is logged once for each result that it counts toward.
+            sample_id, metric = (
+                str(row["sample_id"]),
+                str(row.get("evaluation_result_id") or "is_correct"),
+            )
+            trials[*run, sample_id, metric] += 1
+            trial = trials[*run, sample_id, metric]
+            sample = runs[run].setdefault((sample_id, trial), _described(row, sample_id, trial))
+            correct = (row.get("evaluation") or {}).get("is_correct")
+            if correct is not None and not row.get("error"):
+                sample.scores[metric] = float(correct)
+                answers = row.get("answer_attribution") or [{}]
+                sample.answers[metric] = plain_text(answers[-1].get("extracted_value"))
+    for (model, task), samples in runs.items():
+        yield Run(str(path), model, task, list(samples.values()))
+
+
+def _described(row: dict[str, Any], sample_id: str, trial: int) -> Sample:
+    given = row.get("input") or {}
+    text, key, choices = (
+        plain_text(given.get("raw")),
+        plain_text(given.get("reference")),
+        given.get("choices"),
+    )
+    if choices and key in choices:
+        key = letter_of(choices.index(key))
+    if choices and str(choices[-1]) not in (text or ""):
+        text = with_choices(text, choices)
+    return Sample(sample_id, {}, trial, text, key)

@@ -1,0 +1,90 @@
+"""Inspect: `.json` logs, and `.eval` archives under deflate or zstd."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from irt.errors import IrtError, notify
+from irt.phrases import quoted
+from irt.sources import jsonfiles
+from irt.sources.archives import Archive
+from irt.sources.logs.runs import Run, Sample, plain_text, with_choices
+
+NAME = "Inspect"
+_KIND = "an Inspect log"
+# As Inspect's own accuracy counts them: correct, incorrect, partial, no answer.
+_VALUES = {"c": 1.0, "i": 0.0, "p": 0.5, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
+
+
+def recognises(path: Path) -> bool:
+    if path.suffix != ".json":
+        return path.suffix == ".eval"
+    with path.open("rb") as stream:
+        start = stream.read(2048).replace(b"\0", b"")
+    return (
+        b'"eval"' in start
+        and b'"status"' in start
+        and start.strip(b"\xef\xbb\xbf\xff\xfe \r\n")[:1] == b"{"
+    )
+
+
+def read(path: Path) -> Iterator[Run]:
+    with jsonfiles.shaped_like(path, _KIND), path.open("rb") as stream:
+        if path.suffix == ".json":
+            header = jsonfiles.load(path)
+            yield _run(path, header, header.get("samples") or [])
+            return
+        archive = Archive(stream, path)
+        names = [name for name in archive.names if name.startswith("samples/")]
+        archive.check_size(names)
+        # A run that was killed has only the journal's copy of the header.
+        first = "header.json" if "header.json" in archive.names else "_journal/start.json"
+        members = (jsonfiles.parse(archive.read(n), f"{path}: {n}") for n in (first, *names))
+        yield _run(path, next(members), members)
+
+
+def _run(path: Path, header: dict[str, Any], logged: Iterable[dict[str, Any]]) -> Run:
+    samples = [_sample(path, sample) for sample in logged]
+    if (status := header.get("status", "started")) != "success":
+        notify(f"{path}: the run did not finish (status {status}). Its scored samples were used.")
+    results, stated = header.get("results") or {}, {}
+    if results.get("completed_samples") == len(samples):
+        for score in results.get("scores") or []:
+            if "accuracy" in score["metrics"] and score.get("reducer") in (None, "mean"):
+                stated[score["name"]] = float(score["metrics"]["accuracy"]["value"])
+    spec = header["eval"]
+    if spec.get("config", {}).get("epochs_reducer") not in (None, ["mean"]):
+        stated = {}
+    task = spec["task"].removeprefix("inspect_evals/")
+    return Run(str(path), str(spec["model"]), task, samples, stated=stated)
+
+
+def _sample(path: Path, logged: dict[str, Any]) -> Sample:
+    scores: dict[str, float] = {}
+    answers = {}
+    for scorer, score in ({} if logged.get("error") else logged.get("scores") or {}).items():
+        value = score.get("value")
+        parts = value.items() if isinstance(value, dict) else [("", value)]
+        for part, number in parts:
+            if number is not None:
+                name = f"{scorer},{part}" if part else scorer
+                scores[name] = _number(number, f"{path}, sample {logged['id']}")
+                answers[name] = plain_text(score.get("answer"))
+    prompt = logged["input"]
+    if isinstance(prompt, list):
+        prompt = [message for message in prompt if message.get("role") == "user"][-1:]
+    question = plain_text(prompt)
+    if question and question.startswith("attachment://"):
+        question = logged.get("attachments", {}).get(question.removeprefix("attachment://"))
+    text, key = with_choices(question, logged.get("choices")), plain_text(logged.get("target"))
+    return Sample(str(logged["id"]), scores, int(logged["epoch"]), text, key, answers, question)
+
+
+def _number(value: Any, place: str) -> float:
+    try:
+        return _VALUES[str(value).lower()] if str(value).lower() in _VALUES else float(value)
+    except (TypeError, ValueError):
+        raise IrtError(
+            f"{place}: the score {quoted(value)} is none of C, I, P, N or a number. "
+            "Score the log again with a scorer that gives one of these."
+        ) from None

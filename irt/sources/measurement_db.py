@@ -1,0 +1,70 @@
+"""Benchmarks of measurement-db: Parquet tables of responses, subjects and items."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from irt.errors import IrtError, notify
+from irt.matrix import ResponseMatrix
+from irt.matrix.columns import as_text
+from irt.matrix.folder import read_table
+from irt.phrases import count, listing
+from irt.sources import files
+
+TABLES = ("responses.parquet", "subjects.parquet", "items.parquet")
+_ITEM_COLUMNS = {"content": "text", "testlet_id": "group", "raw_item_id": "raw_item_id"}
+_SUBJECT_COLUMNS = {"display_name": "name", "harness": "scaffold"}
+
+
+def tables_folder(path: Path) -> Path | None:
+    folders = (path / "formatted_tables", path)
+    return next((f for f in folders if all((f / name).is_file() for name in TABLES)), None)
+
+
+def read_measurement_db(folder: Path) -> ResponseMatrix:
+    """Ids are the database's own, since display names repeat across scaffolds."""
+    try:
+        responses, subjects, items = (read_table(folder / name) for name in TABLES)
+        table = responses[["subject_id", "item_id", "response"]].set_axis(
+            ["subject", "item", "response"], axis=1
+        )
+        subjects = _described(subjects, "subject_id", _SUBJECT_COLUMNS, table["subject"])
+        items = _described(items, "item_id", _ITEM_COLUMNS, table["item"])
+    except (KeyError, pa.ArrowException, OSError) as error:
+        raise IrtError(
+            f"{folder} is neither a matrix nor a measurement-db benchmark ({error}). "
+            "A matrix also has matrix.json."
+        ) from None
+    if not table["response"].dropna().isin((0, 1)).all():
+        raise IrtError(
+            f"{folder}: the responses are scores, not passes and failures. Build from "
+            f"{TABLES[0]} with irt build table --threshold."
+        )
+    if n_ungraded := table["response"].isna().sum():
+        notify(f"Left unobserved: {count(n_ungraded, 'ungraded response')}.")
+    conditions = as_text(responses.get("test_condition", pd.Series(dtype="str"))).fillna("")
+    if "trial" in responses:
+        table["trial"] = responses["trial"].fillna(1) + (responses["trial"].min() == 0)
+    if conditions.nunique() > 1:
+        table["test_condition"] = conditions.replace("", None)
+        if table.duplicated(list(table.columns.intersection(["subject", "item", "trial"]))).any():
+            runs = pd.DataFrame({"condition": conditions, "trial": table.get("trial", 1)})
+            table["trial"] = runs.groupby(["condition", "trial"]).ngroup() + 1
+            notify(
+                f"Took the test conditions ({listing(sorted(set(conditions) - {''}))}) as trials. "
+                "Choose one with --where test_condition=VALUE."
+            )
+    home = files.absolute(folder)
+    return ResponseMatrix.from_long(table, items, subjects).with_facts(
+        name=home.parent.name if home.name == "formatted_tables" else home.name,
+        credit="From measurement-db.",
+        files=tuple(files.record(folder, folder / name) for name in TABLES),
+    )
+
+
+def _described(
+    table: pd.DataFrame, key: str, names: dict[str, str], used: "pd.Series[str]"
+) -> pd.DataFrame:
+    rows = table[table[key].isin(used)].drop_duplicates(key).set_index(key)
+    return rows.filter(list(names)).rename(columns=names)

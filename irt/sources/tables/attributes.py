@@ -1,0 +1,94 @@
+"""Columns that describe items or subjects, from their own table or from beside the responses."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from irt.errors import IrtError, notify
+from irt.matrix import SourceFile
+from irt.matrix.columns import (
+    ITEM_COLUMNS,
+    RESPONSE_COLUMNS,
+    SUBJECT_COLUMNS,
+    as_categories,
+    codes_of,
+)
+from irt.phrases import quoted
+from irt.sources.tables import names
+from irt.sources.tables.containers import read_grid
+from irt.sources.tables.headers import without_footnotes
+from irt.sources.tables.ids import read_ids
+
+_KNOWN = (*ITEM_COLUMNS, *SUBJECT_COLUMNS, *RESPONSE_COLUMNS)
+
+
+def read_attributes(path: Path, role: str, id_names: list[str]) -> tuple[pd.DataFrame, SourceFile]:
+    """A table indexed by id. The ids are under `id_names`, a usual name, or in the first column."""
+    grid, source = read_grid(path)
+    if len(grid.header) > 1:
+        grid = without_footnotes(grid)
+    keys = [names.key_of(name) for name in grid.header]
+    ids = [keys.index(key) for key in map(names.key_of, id_names) if key in keys]
+    if not ids or len(ids) < len(id_names):
+        usual = (
+            *names.SYNONYMS[role],
+            "id",
+            *(name for name in names.WEAK[role] if keys[0] == name),
+        )
+        ids = [next((keys.index(name) for name in usual if name in keys), 0)]
+    others = [k for k in range(len(keys)) if ids != [k] and keys[k] != role]
+    stored = names.stored_names([grid.header[k] for k in others])
+    if role == "item" and "answer" in stored and "key" not in stored:
+        stored[stored.index("answer")] = "key"
+        notify(f"{path}: took the answer column as each item's key.")
+    table = pd.DataFrame({name: grid.column(k) for name, k in zip(stored, others, strict=True)})
+    table = table.reindex(range(len(grid.cells))).set_axis(
+        pd.Index(read_ids(grid, ids, role), dtype="str")
+    )
+    return one_row_each(table, role, grid.place), source
+
+
+def one_row_each(table: pd.DataFrame, role: str, place: str) -> pd.DataFrame:
+    """Fold rows that restate an id, refuse those that disagree, and type the columns."""
+    table = table.astype("str")
+    table = table[~table.reset_index(names="\0").duplicated().to_numpy()]
+    if table.index.has_duplicates:
+        raise IrtError(
+            f"{place} describes the {role} {quoted(table.index[table.index.duplicated()][0])} "
+            "twice, differently. Keep one row."
+        )
+    return pd.DataFrame({name: _typed(table[name]) for name in table}, table.index)
+
+
+def split_attributes(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """Move each column that has one value per item, or per subject, to a table of those."""
+    moved: dict[str, dict[str, Any]] = {"item": {}, "subject": {}}
+    for name in table.columns.difference(RESPONSE_COLUMNS):
+        values = pd.Series(as_categories(table[name]), name=name)
+        for role in ("subject", "item") if name in SUBJECT_COLUMNS else ("item", "subject"):
+            owners, codes = codes_of(table[role]), codes_of(values)
+            per_owner = np.full(len(table[role].cat.categories), -1, codes.dtype)
+            per_owner[owners[codes >= 0]] = codes[codes >= 0]
+            if ((per_owner[owners] == codes) | (codes < 0)).all():
+                column = pd.Categorical.from_codes(per_owner, values.cat.categories)  # type: ignore[arg-type]
+                moved[role][name] = _typed(pd.Series(column, table[role].cat.categories, name=name))
+                table = table.drop(columns=name)
+                break
+        else:
+            table[name] = _typed(values).array
+            if name in ITEM_COLUMNS:
+                notify(
+                    f"Some items have more than one {name}, so that column stays with the responses."
+                )
+    return table, {role: pd.DataFrame(columns) for role, columns in moved.items() if columns}
+
+
+def _typed(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A user's own column as numbers, if nothing would be lost: "007" stays text."""
+    texts = as_categories(values).categories
+    is_numbers = texts.str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{0,17}[1-9]|\.0)?").all()
+    if values.name in _KNOWN or not is_numbers or texts.astype(float).has_duplicates:
+        return values
+    return pd.to_numeric(values.astype("str"))

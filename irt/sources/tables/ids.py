@@ -1,0 +1,76 @@
+"""Columns of ids and trial numbers."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from irt import limits
+from irt.arrays import Ints
+from irt.errors import IrtError, notify
+from irt.matrix.columns import as_categories, categorical, natural_key
+from irt.phrases import listing, quoted
+from irt.sources.tables.grid import EMPTY, Grid
+from irt.sources.tables.roles import joint_codes, n_distinct
+
+
+def read_ids(grid: Grid, columns: list[int], role: str) -> pd.Categorical:
+    """The id on each row. Several columns are joined with a slash."""
+    for column in columns:
+        if (is_empty := grid.cells[:, column] == EMPTY).any():
+            raise IrtError(
+                f"{grid.at(int(is_empty.argmax()))} has no {role} in the column "
+                f"{quoted(grid.header[column])}. Fill it in, or remove the row."
+            )
+    if len(columns) == 1:
+        return grid.column(columns[0])
+    codes = joint_codes(grid, columns)
+    examples = grid.cells[np.unique(codes, return_index=True)[1]]
+    labels = pd.Index(["/".join(grid.texts(row[columns])) for row in examples], dtype="str")
+    if labels.has_duplicates:
+        raise IrtError(
+            f"{grid.place}: two {role}s would both be {quoted(labels[labels.duplicated()][0])}. "
+            "Give them one column of ids."
+        )
+    return categorical(codes, labels)
+
+
+def read_trials(grid: Grid, column: int) -> Ints:
+    """Trial numbers as given; other labels, such as seeds or a count from 0, numbered in order."""
+    labels = as_categories(pd.Series(read_ids(grid, [column], "trial")))
+    texts = labels.categories
+    if texts.str.fullmatch(r"[0-9]{1,5}([.,]0+)?").all():
+        numbers = texts.str.replace(",", ".").astype(float).to_numpy(np.int32)
+        if numbers.max() + (numbers.min() == 0) <= limits.TRIALS:
+            return np.asarray((numbers + (numbers.min() == 0))[labels.codes])
+    if len(texts) > limits.TRIALS:
+        raise IrtError(
+            f"{grid.place}: the column {quoted(grid.header[column])} has more than the limit of "
+            f"{limits.TRIALS:,} trials. Number the trials from 1 within each subject and item."
+        )
+    return pd.Index(sorted(texts, key=natural_key)).get_indexer(texts)[labels.codes] + 1
+
+
+def check_repeats(grid: Grid, keys: list[int], others: list[int]) -> None:
+    """Ask before taking rows as trials when another column, such as a setting, tells them apart."""
+    n_cells = n_distinct(grid, *keys) if others else len(grid.cells)
+    for column in others if n_cells < len(grid.cells) else ():
+        is_a_setting = 2 * n_distinct(grid, column) <= len(grid.cells)
+        if is_a_setting and n_distinct(grid, *keys, column) == len(grid.cells):
+            name = quoted(grid.header[column])
+            raise IrtError(
+                f"{grid.place}: rows repeat a subject and item, and the column {name} tells them "
+                f"apart. If they are repeated attempts, pass --trial-column {name}. If it is part "
+                "of an id, give --item-column or --subject-column once for each part."
+            )
+
+
+def notice_lookalikes(ids: Iterable[str], role: str) -> None:
+    alike = defaultdict(list)
+    for id_ in ids:
+        alike[re.sub(r"\s", "", unicodedata.normalize("NFKC", id_).casefold())].append(id_)
+    if pairs := [" and ".join(map(quoted, group)) for group in alike.values() if len(group) > 1]:
+        notify(f"Kept apart {role} ids that differ only in case or spacing: {listing(pairs, 3)}.")

@@ -1,0 +1,154 @@
+"""Tables with one response, or one count of successes, on each row."""
+
+import numpy as np
+import pandas as pd
+
+from irt import limits
+from irt.arrays import Floats
+from irt.errors import IrtError, notify
+from irt.matrix.columns import RESPONSE_COLUMNS, categorical
+from irt.phrases import count, listing, quoted
+from irt.sources.tables import names
+from irt.sources.tables.grid import EMPTY, Grid
+from irt.sources.tables.ids import check_repeats, read_ids, read_trials
+from irt.sources.tables.options import TableOptions
+from irt.sources.tables.outcomes import is_binary, meanings, read_outcomes
+from irt.sources.tables.roles import Roles
+
+
+def read_long(grid: Grid, roles: Roles, options: TableOptions, file_name: str) -> pd.DataFrame:
+    """Responses with every other column beside them. With no subject, the file is the subject."""
+    grid = _without_totals(grid, roles)
+    table = pd.DataFrame({"item": read_ids(grid, roles["item"], "item")})
+    if "subject" in roles:
+        table["subject"] = read_ids(grid, roles["subject"], "subject")
+    else:
+        table["subject"] = categorical(np.zeros(len(table), np.int8), pd.Index([file_name]))
+    used = {columns[0] for columns in roles.values() if len(columns) == 1}
+    others = [k for k in range(len(grid.header)) if k not in used]
+    if "trial" in roles:
+        table["trial"] = read_trials(grid, roles["trial"][0])
+    kept = names.stored_names([grid.header[k] for k in others])
+    for column, name in zip(others, kept, strict=True):
+        is_taken = names.key_of(name) in ("subject", "item", "trial", "response", "score")
+        table[f"{name} (as given)" if is_taken else name] = grid.column(column)
+    if "trial" not in roles:
+        settings = [k for k, name in zip(others, kept, strict=True) if name not in RESPONSE_COLUMNS]
+        check_repeats(grid, roles["item"] + roles.get("subject", []), settings)
+    if "successes" in roles:
+        return _expanded(table, grid, roles)
+    _add_outcomes(table, grid, roles, options)
+    if n_blank := table["response"].isna().sum():
+        notify(f"{grid.place}: left unobserved {count(n_blank, 'row')} with no response.")
+    return table
+
+
+def _add_outcomes(table: pd.DataFrame, grid: Grid, roles: Roles, options: TableOptions) -> None:
+    column, score = (roles.get(role, [None])[0] for role in ("response", "score"))
+    if score is not None and not options.response_column:
+        is_judged = column is not None and is_binary(grid, grid.cells[:, column])
+        # Free text under "response" is the model's answer, and the score is the outcome.
+        is_answer = column is not None and np.isnan(meanings(grid, grid.cells[:, column])[0]).all()
+        if column is None or is_answer or (is_judged and options.threshold is not None):
+            if is_answer and column is not None and "answer" not in table:
+                table["answer"] = grid.column(column)
+            column, score = score, None
+    assert column is not None
+    cells = grid.cells[:, column]
+    responses, scores = read_outcomes(grid, cells, options, lambda index: grid.at(index[0]))
+    table["response"] = responses.astype(np.float32)[cells]
+    if scores is not None:
+        table["score"] = scores[cells]
+    if score is not None:
+        values, is_unknown = meanings(grid, grid.cells[:, score], options.max_score)
+        if (
+            scores is not None
+            or is_unknown.any()
+            or (values < 0).any()
+            or (values > options.max_score).any()
+        ):
+            notify(
+                f'{grid.place}: kept the scores as "score (as given)"; to use them, give --max-score.'
+            )
+            table["score (as given)"] = grid.column(score)
+        else:
+            table["score"] = values[grid.cells[:, score]] / options.max_score
+
+
+def _without_totals(grid: Grid, roles: Roles) -> Grid:
+    ids = roles["item"] + roles.get("subject", [])
+    outcome = next(roles[role][0] for role in ("successes", "response", "score") if role in roles)
+    is_total = np.zeros(len(grid.cells), bool)
+    for column in ids:
+        codes = grid.distinct(grid.cells[:, column])
+        short = codes[np.asarray(grid.labels[codes].str.fullmatch(r"\D{3,30}"))]
+        for code, label in zip(short, grid.texts(short), strict=True):
+            if names.may_be_total(label):
+                rows = grid.cells[:, column] == code
+                lacks_id = (grid.cells[rows][:, ids] == EMPTY).any()
+                is_odd = "response" in roles and not is_binary(grid, grid.cells[rows, outcome])
+                if names.is_total(label) or lacks_id or is_odd:
+                    is_total |= rows
+                else:
+                    notify(
+                        f"{grid.place}: kept {quoted(label)} as an id. If it is a total, remove it."
+                    )
+    if is_total.all():
+        return grid
+    if is_total.any():
+        notify(
+            f"{grid.place}: skipped as totals: {grid.row_word} {listing(grid.numbers[is_total])}."
+        )
+    return grid.rows(~is_total)
+
+
+def _expanded(table: pd.DataFrame, grid: Grid, roles: Roles) -> pd.DataFrame:
+    """One row for each trial, the successes first."""
+    if "trials" not in roles:
+        raise IrtError(
+            f"{grid.place} counts successes but has no column of trials. Add one, named trials."
+        )
+    successes, trials = (_counts(grid, roles[role][0]) for role in ("successes", "trials"))
+    is_unobserved = np.isnan(successes) & ~(trials > 0)
+    for is_bad, rule in (
+        (
+            ~(successes <= trials) & ~is_unobserved,
+            "Successes must run from 0 to the number of trials.",
+        ),
+        (trials > limits.TRIALS, f"The limit is {limits.TRIALS:,} trials; scale both counts down."),
+    ):
+        if is_bad.any():
+            row = int(is_bad.argmax())
+            raise IrtError(
+                f"{grid.at(row)}: {successes[row]:.0f} successes in {trials[row]:.0f} trials, for "
+                f"{quoted(table['subject'][row])} on {quoted(table['item'][row])}. {rule}"
+            )
+    if (is_repeat := table.duplicated(["subject", "item"])).any():
+        raise IrtError(
+            f"{grid.at(int(is_repeat.argmax()))} repeats the subject and item "
+            f"{quoted(table['item'][is_repeat.argmax()])}. Add their counts up on one row."
+        )
+    if np.nansum(trials) > limits.EXPANDED_RESPONSES:
+        raise IrtError(
+            f"{grid.place} counts {np.nansum(trials):,.0f} trials, over the limit of "
+            f"{limits.EXPANDED_RESPONSES:,}. Split it, or scale the counts down."
+        )
+    copies = np.maximum(np.nan_to_num(trials), 1).astype(int)
+    rows = np.arange(len(table), dtype=np.int32).repeat(copies)
+    trial = np.arange(len(rows)) - (np.cumsum(copies) - copies)[rows] + 1
+    response = np.where((trials > 0)[rows], trial <= successes[rows], np.float32(np.nan))
+    return table.take(rows).assign(trial=trial.astype(np.int16), response=response)
+
+
+def _counts(grid: Grid, column: int) -> Floats:
+    cells = grid.cells[:, column]
+    values, is_unknown = meanings(grid, cells)
+    # "1,000" and "1.000" could each be one or a thousand.
+    is_plain = np.asarray(grid.labels.str.fullmatch(r"[0-9]{1,15}([.,]00?)?"))
+    if (is_bad := is_unknown | (~np.isnan(values) & ~is_plain)).any():
+        row = int(is_bad[cells].argmax())
+        raise IrtError(
+            f"{grid.at(row)}: {grid.header[column]} {quoted(grid.labels[cells[row]])} is not a count. "
+            "Use a whole number, with no separator."
+        )
+    return values[cells]

@@ -1,0 +1,76 @@
+"""The names that people give the columns of a table of results."""
+
+import re
+
+# In order of preference. Those under WEAK count only where no other name of the role stands.
+_SYNONYMS = {
+    "subject": "subject, subject id, model, model id, model name, agent, agent id, agent name, "
+    "system, system name, submission, participant, student, person, respondent, examinee",
+    "item": "item, item id, task id, question id, problem id, instance id, sample id, example id, "
+    "doc id, prompt id, test id, case id, qid",
+    "response": "response, correct, is correct, passed, pass, success, is success, solved, "
+    "is solved, resolved, outcome, result, verdict, pass fail, correctness",
+    "score": "score",
+    "trial": "trial, trial id, trial number, attempt, attempt number, repeat, repetition, rep",
+    "successes": "successes, n successes, num successes, n correct, num correct, n passed, passes",
+    "trials": "trials, n trials, num trials, attempts, n attempts, num attempts",
+}
+_WEAK = {
+    "subject": "llm, name, run, run name, run id, method",
+    "item": "task, task name, question, problem, instance, example, sample, test, prompt, id",
+    "response": "reward, acc, exact match, em, grade, value, status, accuracy",
+    "trial": "run, seed, epoch",
+    "trials": "n, total",
+}
+_ATTRIBUTES = {
+    "text": "text, question, question text, prompt, instruction",
+    "key": "key, answer key, gold, gold answer, target, correct answer, ground truth",
+    "answer": "answer, prediction, model answer, predicted",
+    **{name: name for name in ("tier", "group", "split", "url", "name", "llm", "scaffold")},
+    **{name: name for name in ("status", "reason")},
+}
+_TOTAL = re.compile(r"(grand |sub ?)?totals?( \w+)?")
+_PERHAPS_TOTAL = re.compile(
+    r"(sum|mean|average|avg|overall|all|accuracy|acc|score|rank|count|(pass|solve|success) rate)"
+    r"( (score|accuracy|correct|result|models|items|tasks))?"
+)
+
+
+def plain(name: str) -> str:
+    """`Task ID`, `task_id` and `taskId` are all `task id`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def _table(lists: dict[str, str]) -> dict[str, list[str]]:
+    return {role: names.replace(" ", "").split(",") for role, names in lists.items()}
+
+
+SYNONYMS, WEAK, ATTRIBUTES = _table(_SYNONYMS), _table(_WEAK), _table(_ATTRIBUTES)
+_KNOWN = {name for table in (SYNONYMS, WEAK) for names in table.values() for name in names}
+
+
+def key_of(name: str) -> str:
+    return plain(name[:100]).replace(" ", "")
+
+
+def is_known(name: str) -> bool:
+    return key_of(name) in _KNOWN
+
+
+def is_total(name: str) -> bool:
+    return bool(_TOTAL.fullmatch(plain(name)))
+
+
+def may_be_total(name: str) -> bool:
+    """Also true of names, such as `sum`, that a real item might have."""
+    return is_total(name) or bool(_PERHAPS_TOTAL.fullmatch(plain(name)))
+
+
+def stored_names(header: list[str]) -> list[str]:
+    """Headings under the names that irt knows, where they have one."""
+    stored, keys = list(header), [key_of(name) for name in header]
+    for known, synonyms in ATTRIBUTES.items():
+        matches = [keys.index(name) for name in synonyms if name in keys]
+        if matches and known not in stored:
+            stored[matches[0]] = known
+    return stored

@@ -1,0 +1,125 @@
+"""Turns cells into passes, failures and scores."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from irt.arrays import Bools, Floats, Ints
+from irt.errors import IrtError, notify
+from irt.phrases import listing, quoted
+from irt.sources.tables.grid import EMPTY, Grid
+from irt.sources.tables.options import TableOptions
+
+_TICKS = ("✓", "✔", "✅", "☑", "√", "🗸")
+_PASSES = (
+    "true",
+    "t",
+    "pass",
+    "passed",
+    "yes",
+    "y",
+    "correct",
+    "right",
+    "success",
+    "solved",
+    "resolved",
+    *_TICKS,
+)
+_FAILS = (
+    *("false", "f", "fail", "failed", "failure", "no", "n", "incorrect", "wrong", "unsolved"),
+    *("unresolved", "✗", "✘", "❌", "✕", "✖", "×", "☒"),
+)
+_WORDS = dict.fromkeys(_PASSES, 1.0) | dict.fromkeys(_FAILS, 0.0)
+_GAPS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")
+_DASHES = ("-", "–", "—", "--", ".", "?")
+_NUMBER = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,3})?[ \xa0]*%?"
+
+Locate = Callable[[tuple[int, ...]], str]
+
+
+def numbers_of(texts: "pd.Index[str]", full: float = 1.0) -> Floats:
+    """Each text as a number, or NaN. A percentage is a share of `full`."""
+    is_number = np.asarray(texts.str.fullmatch(_NUMBER.replace("\\xa0", "\xa0"), case=False))
+    numeric, values = texts[is_number], np.full(len(texts), np.nan)
+    digits = numeric.str.rstrip("% \xa0").str.replace(",", ".").astype(float)
+    values[is_number] = np.where(numeric.str.endswith("%"), digits * full / 100, digits)
+    return values
+
+
+def meanings(grid: Grid, cells: Ints, full: float = 1.0) -> tuple[Floats, Bools]:
+    """By code, the value of each label in `cells` (NaN for a gap), and whether it has none."""
+    used = grid.distinct(cells)
+    texts = grid.labels[used].str.lower().str.replace("\ufe0f", "")
+    # An x is a failure beside ticks; alone it may be the mark of a pass.
+    words = _WORDS | ({"x": 0.0} if texts.isin(_TICKS).any() else {})
+    spoken = pd.Series(words).reindex(texts).to_numpy() * full
+    values, is_unknown = np.full(len(grid.labels), np.nan), np.zeros(len(grid.labels), bool)
+    values[used] = np.where(np.isnan(spoken), numbers_of(texts, full), spoken)
+    is_unknown[used] = np.isnan(values[used]) & ~texts.isin(_GAPS + _DASHES)
+    return values, is_unknown
+
+
+def is_binary(grid: Grid, cells: Ints) -> bool:
+    """Whether the cells hold passes and failures, and nothing else but gaps."""
+    values, is_unknown = meanings(grid, cells)
+    given = values[~np.isnan(values)]
+    return bool(len(given) and not is_unknown.any() and np.isin(given, (0, 1)).all())
+
+
+def read_outcomes(
+    grid: Grid, cells: Ints, options: TableOptions, locate: Locate
+) -> tuple[Floats, Floats | None]:
+    """By code, the response and the score that each label stands for; NaN is unobserved."""
+
+    def refuse(is_bad: Bools, problem: str) -> None:
+        if is_bad.any():
+            index = np.unravel_index(is_bad[cells].argmax(), cells.shape)
+            value = quoted(grid.labels[cells[index]])
+            raise IrtError(f"{locate(tuple(map(int, index)))}: response {value} {problem}")
+
+    values, is_unknown = meanings(grid, cells, options.max_score)
+    not_an_outcome = "is neither a pass nor a fail. Use 1 or 0, or leave the cell empty."
+    refuse(is_unknown | (values < 0), not_an_outcome)
+    refuse(
+        values > options.max_score,
+        f"{not_an_outcome} If it is a score, give --max-score and --threshold.",
+    )
+    gaps = (
+        [code for code in grid.distinct(cells) if np.isnan(values[code])]
+        if len(values) < 1e5
+        else []
+    )
+    if options.blank == "fail":
+        values[[EMPTY, *(code for code in gaps if grid.labels[code] in _DASHES)]] = 0
+    elif options.blank is None:
+        _check_blanks(grid, cells, values, grid.texts(np.array(gaps, int)))
+    scores = values / options.max_score
+    if options.threshold is None:
+        refuse(
+            (scores > 0) & (scores < 1),
+            "is neither a pass nor a fail. Give the least score that passes, such as "
+            f"--threshold {options.max_score:g}. The scores are kept too.",
+        )
+        return scores, None
+    return np.where(np.isnan(values), np.nan, values >= options.threshold), scores
+
+
+def _check_blanks(grid: Grid, cells: Ints, values: Floats, gaps: list[str]) -> None:
+    given, dashes = values[~np.isnan(values)], [gap for gap in gaps if gap in _DASHES]
+    has_blanks = bool(dashes) or (cells == EMPTY).any()
+    # Two or three passes beside a blank are no sign of a habit.
+    if (
+        has_blanks
+        and len(set(given)) == 1
+        and given[0] > 0
+        and (~np.isnan(values))[cells].sum() > 3
+    ):
+        raise IrtError(
+            f"{grid.place} has passes and blanks but no failure, so a blank may mean either. "
+            "Pass --blank fail or --blank unobserved."
+        )
+    if dashes:
+        notify(
+            f"{grid.place}: took {listing(map(quoted, dashes))} as unobserved. If failed, pass --blank fail."
+        )

@@ -1,0 +1,131 @@
+"""Works out which columns hold the subject, the item and the outcome."""
+
+import numpy as np
+import pandas as pd
+
+from irt.arrays import Ints
+from irt.errors import IrtError, notify
+from irt.phrases import listing, quoted
+from irt.sources.tables import names
+from irt.sources.tables.grid import Grid
+from irt.sources.tables.options import TableOptions
+from irt.sources.tables.outcomes import is_binary, meanings
+
+Roles = dict[str, list[int]]
+_ROLES = ("subject", "item", "successes", "trials", "response", "score", "trial")
+
+
+def find_roles(grid: Grid, options: TableOptions) -> Roles:
+    """The columns of each role that the table has: those named by the user, else by custom."""
+    roles = {role: [_index(grid, name) for name in options.named(role)] for role in _ROLES}
+    keys = [names.key_of(name) for name in grid.header]
+    for table in (names.SYNONYMS, names.WEAK):
+        for role, synonyms in table.items():
+            taken = {column for columns in roles.values() for column in columns}
+            candidates = [
+                k
+                for name in synonyms
+                if name in keys
+                for k in range(len(keys))
+                if keys[k] == name and k not in taken
+            ]
+            if (
+                candidates
+                and not roles[role]
+                and (table is names.SYNONYMS or _is_needed(role, roles))
+            ):
+                roles[role] = _choose(grid, role, candidates, roles)
+    if not roles["successes"] or roles["response"]:
+        roles["successes"] = roles["trials"] = []
+    return {role: columns for role, columns in roles.items() if columns}
+
+
+def is_long(grid: Grid, roles: Roles, options: TableOptions) -> bool:
+    if options.rows in ("subjects", "items"):
+        return False
+    has_outcome = not roles.keys().isdisjoint(("response", "successes", "score"))
+    if has_outcome and "item" in roles:
+        # "item, model-a, model-b, score" is wide, with a column of totals.
+        is_total = roles.keys() == {"item", "score"} and _has_other_outcomes(grid, roles)
+        return not is_total or options.rows == "responses"
+    has_ids = {"subject", "item"} <= roles.keys() and not any(
+        is_binary(grid, grid.cells[:, roles[r][0]]) for r in ("subject", "item")
+    )
+    is_headed_long = len(grid.header) < 20 and not roles.keys().isdisjoint(
+        ("response", "successes")
+    )
+    if options.rows == "responses" or options.response_column or has_ids or is_headed_long:
+        role = "response" if "item" in roles else "item"
+        raise IrtError(
+            f"{grid.place}: no column is known to hold the {role}. Name it with --{role}-column, "
+            f"from {listing(map(quoted, grid.header), 12, 'or')}; or, if each row is a subject, "
+            "pass --rows subjects."
+        )
+    return False
+
+
+def _has_other_outcomes(grid: Grid, roles: Roles) -> bool:
+    others = [k for k in range(len(grid.header)) if k not in roles["item"] + roles["score"]]
+    return len(others) > 1 and is_binary(grid, grid.cells[:, others])
+
+
+def joint_codes(grid: Grid, columns: list[int]) -> Ints:
+    """One code for each combination of values in the columns."""
+    codes = np.zeros(len(grid.cells), np.int64)
+    for column in columns:
+        codes = pd.factorize(codes * len(grid.labels) + grid.cells[:, column])[0]
+    return codes
+
+
+def n_distinct(grid: Grid, *columns: int) -> int:
+    return int(joint_codes(grid, list(columns)).max(initial=-1)) + 1
+
+
+def _index(grid: Grid, name: str) -> int:
+    if name in grid.header:
+        return grid.header.index(name)
+    matches = [k for k, own in enumerate(grid.header) if names.key_of(own) == names.key_of(name)]
+    if len(matches) != 1:
+        raise IrtError(
+            f"{grid.place} has no column {quoted(name)}. Its columns are {listing(grid.header, 12)}."
+        )
+    return matches[0]
+
+
+def _is_needed(role: str, roles: Roles) -> bool:
+    if role == "response":
+        return bool(roles["item"]) and not (roles["score"] or roles["successes"])
+    return bool(roles["successes"]) if role == "trials" else True
+
+
+def _choose(grid: Grid, role: str, candidates: list[int], roles: Roles) -> list[int]:
+    if len(candidates) == 1:
+        return candidates
+    if role == "response":
+        # A column named response often holds the model's words, beside one that judges them.
+        binary = [k for k in candidates if is_binary(grid, grid.cells[:, k])] or candidates[:1]
+        values = [meanings(grid, grid.cells[:, k])[0][grid.cells[:, k]] for k in binary]
+        if all(np.array_equal(values[0], other, equal_nan=True) for other in values):
+            return binary[:1]
+        candidates = binary
+    elif names.key_of(grid.header[candidates[0]]) == role:
+        return candidates[:1]
+    elif role in ("subject", "item"):
+        sizes = {k: n_distinct(grid, k) for k in candidates}
+        other = roles["subject" if role == "item" else "item"]
+        if (
+            other and n_distinct(grid, *other) > 1
+        ):  # Then a column unique on each row only counts rows.
+            sizes = {k: size for k, size in sizes.items() if size < len(grid.cells)} or sizes
+        finest = [k for k, size in sizes.items() if size == n_distinct(grid, *sizes)]
+        if finest:
+            best = min(finest, key=lambda k: grid.labels[grid.cells[:100, k]].str.len().max() > 60)
+            notify(f"{grid.place}: took the column {quoted(grid.header[best])} as the {role}.")
+            return [best]
+    elif role != "trial":
+        return candidates[:1]
+    several = "; repeat it to join several" if role in ("subject", "item") else ""
+    raise IrtError(
+        f"{grid.place}: the {role} could be in {listing((quoted(grid.header[k]) for k in candidates), last='or')}. "
+        f"Choose with --{role}-column{several}."
+    )

@@ -1,0 +1,154 @@
+"""Tables with a row for each subject and a column for each item, or the other way round."""
+
+import numpy as np
+import pandas as pd
+
+from irt.arrays import Bools, code_type
+from irt.errors import IrtError, notify
+from irt.matrix.columns import ITEM_COLUMNS, SUBJECT_COLUMNS, categorical
+from irt.phrases import count, listing, quoted
+from irt.sources.tables import names
+from irt.sources.tables.grid import Grid
+from irt.sources.tables.ids import read_ids, read_trials
+from irt.sources.tables.options import TableOptions
+from irt.sources.tables.outcomes import is_binary, meanings, read_outcomes
+from irt.sources.tables.roles import Roles, n_distinct
+
+_NAME_THE_COLUMNS = (
+    "If each row is one response, name its columns with --subject-column, --item-column and "
+    "--response-column."
+)
+
+
+def read_wide(
+    grid: Grid, roles: Roles, options: TableOptions
+) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """The responses, and what the table says of the subjects or items on its rows."""
+    down = _role_of_rows(grid, roles, options)
+    across = "item" if down == "subject" else "subject"
+    ids = (
+        roles[down]
+        if down in roles
+        and (
+            options.named(down)
+            or not is_binary(grid, grid.cells[:, roles[down][0]])
+            or roles[down] == [0]
+        )
+        else [0]
+    )
+    trial = [k for k in roles.get("trial", []) if n_distinct(grid, *ids) < len(grid.cells)]
+    stored = names.stored_names(list(grid.header[:50]))
+    known = SUBJECT_COLUMNS if down == "subject" else ITEM_COLUMNS
+    described = [
+        k
+        for k, name in enumerate(stored)
+        if name in known
+        and k not in ids
+        and (name == "tier" or not is_binary(grid, grid.cells[:, k]))
+    ]
+    is_result = np.ones(len(grid.header), bool)
+    is_result[ids + trial + described] = False
+    grid, is_result = _without_totals(grid, ids[0], is_result)
+    results = grid.columns(is_result)
+    _refuse_text_column(results)
+
+    def locate(index: tuple[int, ...]) -> str:
+        return f"{grid.at(index[0])}, column {quoted(results.header[index[1]])}"
+
+    responses, scores = read_outcomes(results, results.cells, options, locate)
+    row_ids = read_ids(grid, ids, down)
+    observed = ~np.isnan(responses)[results.cells]
+    # An empty row or column keeps one gap, so that its id stays in the matrix.
+    observed[~observed.any(axis=1), :1] = observed[:1, ~observed.any(axis=0)] = True
+    per_row, cells = observed.sum(axis=1), results.cells[observed]
+    columns = np.arange(len(results.header), dtype=code_type(len(results.header)))
+    table = pd.DataFrame(
+        {
+            down: row_ids.repeat(per_row),
+            across: categorical(
+                np.broadcast_to(columns, observed.shape)[observed],
+                pd.Index(results.header, dtype="str"),
+            ),
+            "response": responses.astype(np.float32)[cells],
+        },
+        copy=False,
+    )
+    if scores is not None:
+        table["score"] = scores[cells]
+    if trial:
+        table["trial"] = read_trials(grid, trial[0]).repeat(per_row)
+    attributes = pd.DataFrame(
+        {stored[k]: grid.column(k) for k in described}, pd.Index(row_ids, dtype="str")
+    )
+    return table, {down: attributes} if described else {}
+
+
+def _role_of_rows(grid: Grid, roles: Roles, options: TableOptions) -> str:
+    if options.rows:
+        return options.rows.removesuffix("s")
+    corner = names.key_of(grid.header[0])
+    named = [role for role in ("subject", "item") if role in roles and corner != "id"]
+    for role in sorted(named, key=roles.__getitem__):
+        if (
+            roles[role] == [0]
+            or options.named(role)
+            or not is_binary(grid, grid.cells[:, roles[role][0]])
+        ):
+            return role
+    if len(grid.header) < 2:
+        raise IrtError(
+            f"{grid.place} has one column. Separate the columns with commas, tabs or semicolons."
+        )
+    if is_binary(grid, grid.cells[:, 0]) and n_distinct(grid, 0) < len(grid.cells):
+        raise IrtError(
+            f"{grid.place}: the first column holds results, not ids. Add a first column, named subject or item."
+        )
+    _refuse_text_column(grid.columns(np.arange(len(grid.header)) > 0))
+    n_rows, n_columns = len(grid.cells), len(grid.header) - 1
+    if n_rows > n_columns:
+        raise IrtError(
+            f"{grid.place} has {count(n_rows, 'row')} ({listing(grid.texts(grid.cells[:4, 0]), 2)}) and "
+            f"{count(n_columns, 'column')} of results, and does not say which are the subjects. "
+            "Pass --rows subjects or --rows items, or head the first column subject or item."
+        )
+    notify(f"{grid.place}: took each row as a subject. If the rows are items, pass --rows items.")
+    return "subject"
+
+
+def _refuse_text_column(results: Grid) -> None:
+    if not results.header:
+        raise IrtError(f"{results.place} has no column of results. {_NAME_THE_COLUMNS}")
+    values, is_unknown = meanings(results, results.cells)
+    if is_unknown.any():
+        is_text = is_unknown[results.cells].any(axis=0) & np.isnan(values)[results.cells].all(
+            axis=0
+        )
+        if is_text.any() and len(results.cells) > 1:
+            column = int(is_text.argmax())
+            example = results.labels[results.cells[:, column].max()]
+            raise IrtError(
+                f"{results.place}: the column {quoted(results.header[column])} holds text such as "
+                f"{quoted(example)}, not results. {_NAME_THE_COLUMNS} If not, remove that column."
+            )
+
+
+def _without_totals(grid: Grid, id_column: int, is_result: Bools) -> tuple[Grid, Bools]:
+    """Leave out rows and columns that are named as totals, or half named and hold no outcomes."""
+    labels = grid.texts(grid.cells[:, id_column])
+    rows = [k for k, label in enumerate(labels) if names.may_be_total(label)]
+    columns = [k for k, name in enumerate(grid.header) if is_result[k] and names.may_be_total(name)]
+    plain_rows, plain_columns = np.ones(len(labels), bool), is_result.copy()
+    plain_rows[rows] = plain_columns[columns] = False
+    totals, kept = [], []
+    lines = [(labels[k], grid.cells[k, plain_columns], plain_rows, k) for k in rows]
+    lines += [(grid.header[k], grid.cells[plain_rows, k], plain_columns, k) for k in columns]
+    for name, cells, keep, index in lines:
+        keep[index] = not names.is_total(name) and is_binary(grid, cells)
+        (kept if keep[index] else totals).append(quoted(name))
+    if totals:
+        notify(f"{grid.place}: skipped as totals: {listing(totals)}.")
+    if kept:
+        notify(
+            f"{grid.place}: kept {listing(kept)}, which hold only outcomes. If totals, remove them."
+        )
+    return grid.rows(plain_rows), plain_columns
