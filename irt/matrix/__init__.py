@@ -3,6 +3,6 @@
 from irt.matrix.benchmark import Benchmark, SourceFile
 from irt.matrix.cells import Cells
 from irt.matrix.merging import merge
-from irt.matrix.response_matrix import ResponseMatrix, cells_of
+from irt.matrix.response_matrix import ResponseMatrix, cells_of, subset
 
-__all__ = ["Benchmark", "Cells", "ResponseMatrix", "SourceFile", "cells_of", "merge"]
+__all__ = ["Benchmark", "Cells", "ResponseMatrix", "SourceFile", "cells_of", "merge", "subset"]

@@ -267,6 +267,14 @@ def cells_of(matrix: ResponseMatrix) -> Cells:
     return matrix._cells
 
 
+def subset(
+    matrix: ResponseMatrix, items: Bools | None = None, responses: Bools | bool = True
+) -> ResponseMatrix:
+    """The marked items and rows of responses, with every subject."""
+    keep = np.ones(len(matrix.items), bool) if items is None else items
+    return matrix._keeping(np.ones(len(matrix.subjects), bool), keep, responses)
+
+
 def _joined(table: pd.DataFrame, extra: pd.DataFrame, role: str) -> pd.DataFrame:
     extra = tidy_attributes(extra, role)
     unmatched = table.index.difference(extra.index)

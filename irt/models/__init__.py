@@ -1,0 +1,116 @@
+"""Item response models: ResponseMatrix in, Fit out."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from irt.arrays import Z95, Bools, Floats, Ints
+from irt.errors import notify
+from irt.extras import require
+from irt.matrix import Cells, ResponseMatrix, cells_of
+from irt.models.design import check_linked, group_codes, has_groups
+from irt.models.evidence import Evidence
+from irt.models.fitted import Fit
+from irt.models.hierarchical import fit_hierarchical
+from irt.models.options import Method, Model, Sampling, resolve_method
+from irt.models.residuals import summarise_residuals
+from irt.models.trials import trial_correlation
+from irt.phrases import count, listing
+
+__all__ = ["Fit", "fit"]
+
+
+def fit(
+    matrix: ResponseMatrix,
+    model: Model = "2pl",
+    method: Method = "auto",
+    *,
+    dimensions: int = 1,
+    draws: int = 500,
+    chains: int = 4,
+    seed: int = 0,
+    device: str = "cpu",
+) -> Fit:
+    """Estimate each subject's ability and each item's difficulty. Unobserved cells add nothing.
+
+    Args:
+        model: `rasch` (one slope for all items), `2pl` (a slope each), `3pl` (and a floor, for
+            guessing), `4pl` (and a ceiling), or `partial` (partial credit, from `score`).
+        method: `auto` learns priors from the matrix and integrates over them. `mml` is the
+            classical fit without priors. `nuts` and `svi` need the extra `bayes`, as do
+            `partial` and several dimensions, for which `auto` means `svi`.
+        dimensions: The number of abilities that each subject has.
+        draws, chains, seed, device: For `nuts` and `svi`. `draws` is per chain.
+    """
+    cells = cells_of(matrix)
+    sampling = Sampling(dimensions, draws, chains, seed, device)
+    engine = resolve_method(model, method, sampling)
+    has_subject, has_item = cells.items_per_subject > 0, cells.subjects_per_item > 0
+    _name_empty(matrix.subjects.index[~has_subject], "subject")
+    _name_empty(matrix.items.index[~has_item], "item")
+    cells = cells.restricted(has_subject, has_item)
+    check_linked(cells, matrix.subjects.index[has_subject])
+    codes = group_codes(matrix.items)
+    groups = codes[has_item] if has_groups(codes[has_item]) else None
+    if engine == "mml" and groups is not None:
+        notify("mml has no group effect, so its errors take the items of a group as independent.")
+    correlation = _trial_correlation(cells, groups) if cells.repeated else 0.0
+    evidence = Evidence.of(cells, correlation)
+    if engine == "mml":
+        from irt.models.mml import fit_mml
+
+        estimates = fit_mml(evidence, model)
+    elif engine == "em":
+        estimates = fit_hierarchical(cells, evidence, model, groups, correlation)
+    else:
+        bayes = require("irt.models.bayes", "bayes")
+        start = fit_hierarchical(
+            cells, evidence, "2pl" if model == "partial" else model, groups, correlation
+        )
+        data = bayes.observations(matrix, cells, model, groups, correlation)
+        estimates = bayes.fit_bayesian(data, model, engine, sampling, start)
+    if cells.repeated:
+        estimates = replace(
+            estimates, details=estimates.details | {"trial_correlation": correlation}
+        )
+    if estimates.advice:
+        notify(estimates.advice)
+    residuals = summarise_residuals(evidence, estimates.predictor)
+    by_subject = {"ability": estimates.predictor.ability} | estimates.subjects | residuals.subjects
+    return Fit(
+        _table(by_subject, evidence.per_row, matrix.subjects.index, has_subject),
+        _table(estimates.items | residuals.items, evidence.per_item, matrix.items.index, has_item),
+        model,
+        engine,
+        not estimates.advice,
+        estimates.log_likelihood or residuals.log_likelihood,
+        estimates.details,
+        estimates.predictor.embedded(has_subject, has_item, codes),
+        estimates.draws,
+    )
+
+
+def _name_empty(ids: "pd.Index[str]", role: str) -> None:
+    if len(ids):
+        notify(f"No estimate for {count(len(ids), role)} with no responses: {listing(ids)}.")
+
+
+def _trial_correlation(cells: Cells, groups: Ints | None) -> float:
+    rough = fit_hierarchical(cells, Evidence.of(cells, 0.5), "2pl", groups, 0.5, tolerance=2.0)
+    return trial_correlation(cells, rough.predictor)
+
+
+def _table(
+    columns: dict[str, Floats], margins: Floats, ids: "pd.Index[str]", is_fitted: Bools
+) -> pd.DataFrame:
+    name, value = next(iter(columns.items()))
+    se = columns["se"]
+    first = {name: value, "se": se, "lower": value - Z95 * se, "upper": value + Z95 * se}
+    on_prior = ~is_fitted
+    on_prior[is_fitted] = np.min(margins, axis=0) == 0
+    return (
+        pd.DataFrame(first | columns, ids[is_fitted], dtype=float)
+        .reindex(ids)
+        .assign(on_prior=on_prior)
+    )

@@ -1,0 +1,61 @@
+"""What the pattern of observed cells allows a fit to say."""
+
+import numpy as np
+import pandas as pd
+
+from irt.arrays import Ints
+from irt.errors import IrtError
+from irt.matrix import Cells
+from irt.phrases import listing
+
+
+class NoScaleError(IrtError):
+    """The responses cannot place the subjects on one scale."""
+
+
+def check_linked(cells: Cells, subjects: "pd.Index[str]") -> None:
+    for n, noun, fix in (
+        (
+            cells.shape[0],
+            "subject",
+            "Merge in other subjects' results, or score it against an item bank.",
+        ),
+        (cells.shape[1], "item", "Add more items."),
+    ):
+        if n < 2:
+            raise NoScaleError(
+                f"Only one {noun} has responses, so ability cannot be told from difficulty. {fix}"
+            )
+    per_subject = cells.items_per_subject
+    if per_subject.min() + per_subject.max() > cells.shape[1]:  # Then all overlap the fullest.
+        return
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    size = sum(cells.shape)
+    starts = np.append(cells.row_starts, np.full(cells.shape[1], len(cells)))
+    links = np.ones(len(cells), bool), cells.item.astype(np.int32) + cells.shape[0], starts
+    n_sets, labels = connected_components(csr_array(links, (size, size)), directed=False)
+    if n_sets > 1:
+        sets = (
+            f"[{listing(subjects[labels[: len(subjects)] == k], 3)}]" for k in range(min(n_sets, 3))
+        )
+        raise NoScaleError(
+            f"The subjects fall into {n_sets:,} sets that share no items, so they have no common "
+            f"scale: {', '.join(sets)}. Run some items in common, or fit each set on its own with --where."
+        )
+
+
+def group_codes(items: pd.DataFrame) -> Ints:
+    """Each item's group, from 0. An item without one is a group of its own."""
+    if "group" not in items:
+        return np.arange(len(items))
+    codes = pd.factorize(items["group"], sort=True)[0]
+    is_alone = codes < 0
+    codes[is_alone] = codes.max(initial=-1) + 1 + np.arange(is_alone.sum())
+    return codes
+
+
+def has_groups(codes: Ints) -> bool:
+    """Whether an effect of these groups can be told from ability and from chance."""
+    return 1 < np.count_nonzero(np.bincount(codes)) < len(codes)

@@ -1,0 +1,89 @@
+"""The fit folder, format 1. See docs/formats.md."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from irt.matrix.folder import read_table, write_table
+from irt.models.draws import Draws
+from irt.models.nodes import Nodes
+from irt.models.prediction import Curves, GroupEffects, Predictor
+from irt.storage import FolderFormat, PathLike
+
+FORMAT = FolderFormat("fit", 1, frozenset({"effects.parquet", "draws.npz"}))
+FACTS = ("model", "method", "converged", "log_likelihood", "details")
+_EFFECT_COLUMNS = ("subject", "group", "mean", "sd")
+
+
+def write(
+    path: PathLike,
+    subjects: pd.DataFrame,
+    items: pd.DataFrame,
+    facts: dict[str, Any],
+    predictor: Predictor,
+    draws: Draws | None,
+) -> None:
+    effects = predictor.effects
+    manifest = facts | {
+        "nodes": asdict(predictor.curves.nodes),
+        "group_spread": effects and effects.spread,
+    }
+    with FORMAT.writing(path, manifest) as folder:
+        write_table(subjects.reset_index(), folder / "subjects.parquet")
+        write_table(items.reset_index(), folder / "items.parquet")
+        posteriors = pd.DataFrame(
+            {"subject": subjects.index, "mean": predictor.ability, "sd": predictor.ability_sd}
+        )
+        curves = curves_table(predictor.curves, items.index)
+        for table, skills in zip((posteriors, curves), predictor.skills or (), strict=False):
+            table[[f"skill_{k + 2}" for k in range(skills.shape[1])]] = skills
+        if effects:
+            curves["group"] = effects.group_of_item
+            columns = {name: getattr(effects, name) for name in _EFFECT_COLUMNS}
+            write_table(pd.DataFrame(columns), folder / "effects.parquet")
+        write_table(posteriors, folder / "posteriors.parquet")
+        write_table(curves, folder / "curves.parquet")
+        if draws:
+            np.savez(folder / "draws.npz", allow_pickle=False, **draws.variables)
+
+
+def read(
+    path: PathLike,
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any], Predictor, Draws | None]:
+    folder = Path(path)
+    with FORMAT.reading(path) as manifest:
+        subjects = read_table(folder / "subjects.parquet").set_index("subject")
+        items = read_table(folder / "items.parquet").set_index("item")
+        posteriors = (
+            read_table(folder / "posteriors.parquet").set_index("subject").loc[subjects.index]
+        )
+        curves = read_table(folder / "curves.parquet").set_index("item").loc[items.index]
+        effects, skills, draws = None, None, None
+        if manifest["group_spread"] is not None:
+            units = read_table(folder / "effects.parquet")
+            columns = (units[name].to_numpy() for name in _EFFECT_COLUMNS)
+            effects = GroupEffects(manifest["group_spread"], curves["group"].to_numpy(), *columns)
+        if "skill_2" in curves:
+            skills = (
+                posteriors.filter(like="skill_").to_numpy(),
+                curves.filter(like="skill_").to_numpy(),
+            )
+        if (folder / "draws.npz").exists():
+            with np.load(folder / "draws.npz", allow_pickle=False) as arrays:
+                draws = Draws(dict(arrays))
+        ability, sd = posteriors["mean"].to_numpy(), posteriors["sd"].to_numpy()
+        predictor = Predictor(curves_from(curves, manifest["nodes"]), ability, sd, effects, skills)
+        return subjects, items, {name: manifest[name] for name in FACTS}, predictor, draws
+
+
+def curves_table(curves: Curves, items: "pd.Index[str]") -> pd.DataFrame:
+    columns = {f"logit_{node}": row for node, row in enumerate(curves.logits)}
+    return pd.DataFrame({"item": items} | columns)
+
+
+def curves_from(table: pd.DataFrame, nodes: dict[str, Any]) -> Curves:
+    logits = table[[f"logit_{node}" for node in range(nodes["count"])]].to_numpy(np.float32)
+    return Curves(Nodes(**nodes), np.ascontiguousarray(logits.T))

@@ -1,0 +1,142 @@
+"""A fitted model, with labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from irt import notebook
+from irt.errors import IrtError
+from irt.models import fit_folder
+from irt.models.prediction import Predictor
+from irt.phrases import count
+from irt.storage import PathLike
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """P(correct) = logistic(discrimination x (ability - difficulty)), with 95% intervals.
+
+    Attributes:
+        subjects: `ability`, `se`, `lower`, `upper`, `infit`, `outfit` and `on_prior`, which marks
+            a subject that passed everything or nothing.
+        items: `difficulty`, `se`, `lower`, `upper`, `discrimination`, `discrimination_se`,
+            `infit`, `outfit`, `on_prior`, and `floor` and `ceiling` where the model has them.
+        log_likelihood: Of the responses at the estimated abilities and curves; under `mml`, the
+            marginal one that it maximises.
+        details: The method's settings and diagnostics.
+    """
+
+    subjects: pd.DataFrame
+    items: pd.DataFrame
+    model: str
+    method: str
+    converged: bool
+    log_likelihood: float
+    details: dict[str, Any]
+    _predictor: Predictor
+    _draws: Any = field(default=None)
+
+    @property
+    def reliability(self) -> float:
+        """The share of the abilities' variance that is not measurement error."""
+        spread = self.subjects["ability"].var(ddof=0)
+        return float(spread / (spread + (self.subjects["se"] ** 2).mean()))
+
+    def predict(self) -> pd.DataFrame:
+        """Each subject's chance of success on each item, averaged over all uncertainty."""
+        return pd.DataFrame(
+            self._predictor.dense(), self.subjects.index, self.items.index, copy=False
+        )
+
+    def curves(self, abilities: Sequence[float] | np.ndarray) -> pd.DataFrame:
+        """The chance of success at each ability (rows) on each item (columns)."""
+        points = np.asarray(abilities, float)
+        chance = self._predictor.marginal_curves.at(points)
+        return pd.DataFrame(chance, pd.Index(points, name="ability"), self.items.index, dtype=float)
+
+    def information(self, abilities: Sequence[float] | np.ndarray) -> "pd.Series[float]":
+        """Test information: 1 / se^2 for a subject of that ability who tries each item once."""
+        points, effects = np.asarray(abilities, float), self._predictor.effects
+        information = (
+            self._predictor.marginal_curves.information(points)
+            * self.items["difficulty"].notna().to_numpy()
+        )
+        if effects:  # A group's effect is noise that its other items do not average away.
+            by_group = pd.DataFrame(information.T).groupby(effects.group_of_item)
+            total, size = by_group.sum().to_numpy().T, by_group.size().to_numpy()
+            information = total / (1 + effects.spread**2 * total * (1 - 1 / size))
+        return pd.Series(
+            information.sum(axis=1), pd.Index(points, name="ability"), float, "information"
+        )
+
+    def loadings(self, by: "pd.Series[Any] | None" = None) -> pd.DataFrame:
+        """Each item's slope on each dimension, or their means by a column such as `items["tier"]`."""
+        table = self.items.filter(regex=r"^loading_\d+$")
+        if table.columns.empty:
+            raise IrtError("This fit has one dimension. Fit with dimensions=2 or more.")
+        return table if by is None else table.groupby(by.reindex(table.index)).mean()
+
+    def to_arviz(self) -> Any:
+        """The posterior draws and sampler statistics, as the DataTree that ArviZ takes."""
+        return self._posterior().to_arviz(_estimated(self.subjects), _estimated(self.items))
+
+    def rank_probabilities(self) -> pd.DataFrame:
+        """The posterior probability of each subject (rows) holding each rank (columns)."""
+        shares = self._posterior().rank_probabilities()
+        return pd.DataFrame(
+            shares, _estimated(self.subjects), pd.RangeIndex(1, len(shares) + 1, name="rank")
+        )
+
+    def predictive_checks(self) -> pd.DataFrame:
+        """Statistics of the matrix beside those of matrices simulated from the posterior."""
+        if "predictive_checks" not in self.details:
+            raise IrtError('Predictive checks need posterior draws. Fit with method="nuts".')
+        return pd.DataFrame(self.details["predictive_checks"]).set_index("statistic")
+
+    def save(self, path: PathLike) -> None:
+        """Write the tables as Parquet and the settings as JSON."""
+        facts = {name: getattr(self, name) for name in fit_folder.FACTS}
+        fit_folder.write(path, self.subjects, self.items, facts, self._predictor, self._draws)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Open a folder written by `save` or `irt fit -o`."""
+        subjects, items, facts, predictor, draws = fit_folder.read(path)
+        return cls(subjects, items, **facts, _predictor=predictor, _draws=draws)
+
+    def __repr__(self) -> str:
+        return f"<Fit {'; '.join(describe(self))}>"
+
+    def _repr_html_(self) -> str:
+        title, *lines = describe(self)
+        return notebook.summary(title, lines, self.subjects.sort_values("ability", ascending=False))
+
+    def _posterior(self) -> Any:
+        if self._draws is None:
+            raise IrtError('This fit has no posterior draws. Fit with method="nuts" or "svi".')
+        return self._draws
+
+
+def _estimated(table: pd.DataFrame) -> "pd.Index[str]":
+    return table.index[table["se"].notna()]
+
+
+def predictor_of(fit: Fit) -> Predictor:
+    """The fit as arrays. A function, to keep it out of the class's public face."""
+    return fit._predictor
+
+
+def describe(fit: Fit) -> list[str]:
+    sizes = f"{count(len(fit.subjects), 'subject')} x {count(len(fit.items), 'item')}"
+    facts = [
+        "converged" if fit.converged else "not converged",
+        f"reliability {fit.reliability:.3f}",
+    ]
+    if effects := predictor_of(fit).effects:
+        facts.append(f"group effect {effects.spread:.2f}")
+    if "trial_correlation" in fit.details:
+        facts.append(f"trial correlation {fit.details['trial_correlation']:.2f}")
+    return [f"{fit.model} fit ({fit.method}) of {sizes}", ", ".join(facts)]

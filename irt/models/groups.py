@@ -1,0 +1,131 @@
+"""The subject-by-group effect.
+
+On the items of one group a subject acts with ability + effect, where the effect is normal with a
+spread learnt from the matrix. Each pair of a subject and a group is a unit: a row of evidence
+with its own posterior, whose effect is integrated out to give the subject's likelihood.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from irt.arrays import Floats, Ints, blocks
+from irt.matrix import Cells
+from irt.matrix.cells import starts_cell
+from irt.models.evidence import Evidence
+from irt.models.logistic import normalised_exp
+from irt.models.nodes import Nodes
+from irt.models.priors import GROUP_HYPERPRIOR
+
+SPREADS = (0.05, 5.0)
+_CELLS_PER_BLOCK = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    evidence: Evidence  # units x items
+    subject: Ints
+    group: Ints
+
+
+class UnitPosteriors(NamedTuple):
+    counts: Floats
+    subject: Ints
+    group: Ints
+    mean: Floats  # of ability + effect
+    sd: Floats
+    squared_effect: Floats
+
+
+class Groups:
+    def __init__(
+        self, cells: Cells, group_of_item: Ints, correlation: float, spread: float
+    ) -> None:
+        self.spread = spread
+        self._n_subjects = cells.shape[0]
+        self._blocks = list(_split(cells, group_of_item, correlation))
+        self._largest = max(float(b.evidence.per_row.sum(axis=0).max()) for b in self._blocks)
+
+    def log_likelihood(self, log_curves: Floats, nodes: Nodes, slope: float) -> Floats:
+        """Each subject's log-likelihood at the nodes, with its effects integrated out."""
+        grid, kernel = self._quadrature(nodes, slope)
+        interpolation = nodes.weights(grid)
+        total = np.zeros((self._n_subjects, nodes.count))
+        for block in self._blocks:
+            marginal = np.log(_likelihood(block, log_curves, interpolation) @ kernel.T)
+            subjects, starts = np.unique(block.subject, return_index=True)
+            total[subjects] += np.add.reduceat(marginal, starts, dtype=float)
+        return (total - total.max(axis=1, keepdims=True)).astype(np.float32)
+
+    def posteriors(
+        self,
+        log_curves: Floats,
+        nodes: Nodes,
+        slope: float,
+        weights: Floats,
+        scale: tuple[float, float],
+        target: Nodes,
+    ) -> UnitPosteriors:
+        """Units' posteriors given the subjects' `weights`, carried to a new scale and nodes."""
+        grid, kernel = self._quadrature(nodes, slope)
+        interpolation, moved = nodes.weights(grid), (grid - scale[0]) / scale[1]
+        readout = np.column_stack([target.weights(moved), moved, moved**2]).astype(np.float32)
+        squared_kernel = kernel * (grid - nodes.points[:, None]).astype(np.float32) ** 2
+        counts, parts = np.zeros((2, target.count, log_curves.shape[2]), np.float32), []
+        for block in self._blocks:
+            likelihood = _likelihood(block, log_curves, interpolation)
+            share = weights[block.subject] / (likelihood @ kernel.T)
+            expected = (likelihood * (share @ kernel)) @ readout
+            counts += block.evidence.counts(np.ascontiguousarray(expected[:, :-2]))
+            mean, squared = (
+                expected[:, -2].copy(),
+                np.einsum("uk,uk->u", likelihood @ squared_kernel.T, share),
+            )
+            sd = np.sqrt(np.maximum(expected[:, -1] - mean**2, 0))
+            parts.append((block.subject, block.group, mean, sd, squared))
+        return UnitPosteriors(counts, *map(np.concatenate, zip(*parts, strict=True)))
+
+    def improve(self, squared_effect: Floats) -> float:
+        """One scoring step on the log spread. Gives its length in standard errors."""
+        scores, (centre, width) = (
+            squared_effect.astype(float) / self.spread**2 - 1,
+            GROUP_HYPERPRIOR,
+        )
+        information = scores @ scores + width**-2 + 1
+        step = (scores.sum() - (np.log(self.spread) - centre) / width**2) / information
+        old, self.spread = (
+            self.spread,
+            float(np.clip(self.spread * np.exp(np.clip(step, -0.4, 0.4)), *SPREADS)),
+        )
+        return float(abs(np.log(self.spread / old)) * np.sqrt(information))
+
+    def _quadrature(self, nodes: Nodes, slope: float) -> tuple[Floats, Floats]:
+        """A grid of ability + effect, and its probabilities given each node (nodes x grid)."""
+        grid = nodes.finer(1.2 * (self.spread**-2 + 0.25 * slope**2 * self._largest) ** -0.5)
+        kernel = normalised_exp(-(((grid - nodes.points[:, None]) / self.spread) ** 2) / 2, axis=1)
+        return grid, (kernel / kernel.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _likelihood(block: _Block, log_curves: Floats, interpolation: Floats) -> Floats:
+    return normalised_exp(interpolation @ block.evidence.totals(log_curves).T, axis=0).T
+
+
+def _split(cells: Cells, group_of_item: Ints, correlation: float) -> Iterator[_Block]:
+    per_block = _CELLS_PER_BLOCK * cells.shape[0] // len(cells)
+    for subjects in blocks(cells.shape[0], max(per_block, 16)):
+        rows = np.arange(cells.row_starts[subjects.start], cells.row_starts[subjects.stop])
+        group = group_of_item[cells.item[rows]]
+        order = np.lexsort((group, cells.subject[rows]))
+        rows, group = rows[order], group[order]
+        own = replace(
+            cells,
+            **{
+                name: getattr(cells, name)[rows]
+                for name in ("subject", "item", "successes", "trials")
+            },
+        )
+        starts = np.flatnonzero(starts_cell(own.subject, group))
+        evidence = Evidence.sparse(own, np.append(starts, len(rows)), correlation)
+        yield _Block(evidence, own.subject[starts], group[starts])

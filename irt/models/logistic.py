@@ -1,0 +1,78 @@
+"""The item response function, P = floor + (ceiling - floor) logistic(z), and its derivatives.
+
+The asymptotes are held as logits: floor = logistic(guess), ceiling = 1 - (1 - floor)
+logistic(slip), which keeps the ceiling above the floor. `asymptotes` holds none of them (2PL),
+the guess (3PL), or both (4PL).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from irt.arrays import Floats
+
+N_PARAMETERS = {"rasch": 2, "2pl": 2, "3pl": 3, "4pl": 4}
+_FAR = 30.0  # Past this, float32 products fall among the subnormal numbers, which are slow.
+
+
+def expit(z: Floats) -> Floats:
+    """As SciPy's, but several times faster on float32."""
+    result: Floats = 1 / (1 + np.exp(np.clip(-z, -_FAR, _FAR)))
+    return result
+
+
+def logit(p: Floats) -> Floats:
+    result: Floats = np.log(p) - np.log1p(-p)
+    return result
+
+
+def normalised_exp(logs: Floats, axis: int) -> Floats:
+    """exp(logs - their maximum along the axis), in place."""
+    logs -= logs.max(axis=axis, keepdims=True)
+    np.maximum(logs, -_FAR, out=logs)
+    return np.exp(logs, out=logs)
+
+
+def chances(z: Floats, asymptotes: Sequence[Floats] | Floats) -> tuple[Floats, Floats]:
+    """The chances of a pass and of a failure, each exact also when it is tiny."""
+    odds = np.exp(np.clip(z, -_FAR, _FAR))
+    fails = 1 / (1 + odds)
+    passes = odds * fails
+    if len(asymptotes) > 1:
+        slip = expit(asymptotes[1])
+        passes, fails = (1 - slip) * passes, fails + slip * passes
+    if len(asymptotes) > 0:
+        guess = expit(asymptotes[0])
+        passes, fails = guess + (1 - guess) * passes, (1 - guess) * fails
+    return passes, fails
+
+
+def log_chances(z: Floats, asymptotes: Sequence[Floats] | Floats) -> Floats:
+    """log P(pass) and log P(fail), stacked on a new first axis."""
+    if len(asymptotes):
+        return np.log(chances(z, asymptotes))
+    logs = np.empty((2, *z.shape), z.dtype)
+    np.subtract(np.minimum(z, 0), np.log(1 + np.exp(-np.minimum(np.abs(z), _FAR))), out=logs[0])
+    np.subtract(logs[0], z, out=logs[1])
+    return logs
+
+
+def logit_derivatives(z: Floats, asymptotes: Sequence[Floats] | Floats) -> list[Floats]:
+    """The derivatives of logit P(pass) by z, and by each asymptote's logit."""
+    if not len(asymptotes):
+        return [np.ones((1,) * z.ndim, z.dtype)]
+    passes, fails = chances(z, asymptotes)
+    rise, rest = chances(z, ())
+    guess = expit(asymptotes[0])
+    slip = expit(asymptotes[1]) if len(asymptotes) > 1 else np.zeros_like(guess)
+    scaled = (1 - guess) * (1 - slip) * rise / (passes * fails)
+    return [scaled * rest, guess / passes, -scaled * slip][: 1 + len(asymptotes)]
+
+
+def floor_and_ceiling(asymptotes: Sequence[Floats] | Floats) -> dict[str, Floats]:
+    columns = {}
+    if len(asymptotes) > 0:
+        columns["floor"] = expit(asymptotes[0])
+    if len(asymptotes) > 1:
+        columns["ceiling"] = 1 - (1 - columns["floor"]) * expit(asymptotes[1])
+    return columns

@@ -1,0 +1,164 @@
+"""Chances of success, averaged over what is uncertain."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from irt.arrays import Bools, Floats, Ints, blocks, check_dense
+from irt.models.logistic import expit, logit
+from irt.models.nodes import Nodes
+
+_OFFSETS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
+_NORMAL = list(zip(_OFFSETS, (_WEIGHTS / _WEIGHTS.sum()).astype(np.float32), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Each item's logit of success at the nodes (nodes x items), over the item's posterior."""
+
+    nodes: Nodes
+    logits: Floats
+
+    def at(self, abilities: Floats) -> Floats:
+        """The chance of success, abilities x items."""
+        return expit(self.nodes.weights(abilities) @ self.logits)
+
+    def logits_of(self, abilities: Floats, items: Ints) -> Floats:
+        """One logit for each pair of an ability and an item."""
+        rows, weights = self.nodes.stencil(abilities)
+        result: Floats = (self.logits[rows, items[:, None]] * weights).sum(axis=1)
+        return result
+
+    def blurred(self, spread: float) -> Self:
+        """The curves for an ability that varies about its value by a normal of this spread."""
+        chance = np.sum([w * self.at(self.nodes.points + spread * x) for x, w in _NORMAL], axis=0)
+        return replace(self, logits=logit(np.clip(chance, 1e-6, 1 - 1e-6)))
+
+    def information(self, abilities: Floats) -> Floats:
+        """Fisher information of one response, abilities x items."""
+        gap = self.nodes.step / 10
+        slopes = (
+            (self.nodes.weights(abilities + gap) - self.nodes.weights(abilities - gap))
+            @ self.logits
+            / (2 * gap)
+        )
+        chance = self.at(abilities)
+        return slopes**2 * chance * (1 - chance)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupEffects:
+    """Where a subject has answered in a group: the posterior of its ability + effect there."""
+
+    spread: float
+    group_of_item: Ints
+    subject: Ints
+    group: Ints
+    mean: Floats
+    sd: Floats
+
+    @cached_property
+    def _keys(self) -> Ints:
+        return self.subject.astype(np.int64) * (self.group_of_item.max() + 1) + self.group
+
+    def find(self, subject: Ints, item: Ints) -> Ints:
+        """The unit of each cell, or -1."""
+        keys = subject.astype(np.int64) * (self.group_of_item.max() + 1) + self.group_of_item[item]
+        unit = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
+        return np.where(self._keys[unit] == keys, unit, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """`skills` holds further dimensions, as subjects x D and items x D factors of the logit."""
+
+    curves: Curves
+    ability: Floats
+    ability_sd: Floats
+    effects: GroupEffects | None = None
+    skills: tuple[Floats, Floats] | None = None
+
+    @cached_property
+    def marginal_curves(self) -> Curves:
+        """The curves against ability alone, for a subject whose group effects are unknown."""
+        return self.curves.blurred(self.effects.spread) if self.effects else self.curves
+
+    def rescaled(self, origin: float, unit: float) -> Self:
+        old, effects = self.curves.nodes, self.effects
+        curves = replace(
+            self.curves, nodes=Nodes((old.first - origin) / unit, old.step / unit, old.count)
+        )
+        if effects:
+            effects = replace(
+                effects,
+                spread=effects.spread / unit,
+                mean=(effects.mean - origin) / unit,
+                sd=effects.sd / unit,
+            )
+        return type(self)(
+            curves, (self.ability - origin) / unit, self.ability_sd / unit, effects, self.skills
+        )
+
+    def embedded(self, has_subject: Bools, has_item: Bools, group_of_item: Ints) -> Self:
+        """With places for subjects and items that had no responses, which are taken as typical."""
+        if has_subject.all() and has_item.all():
+            return self
+        typical = logit(expit(self.curves.logits).mean(axis=1).clip(1e-6, 1 - 1e-6))
+        curves = replace(self.curves, logits=_spread(self.curves.logits.T, has_item, typical).T)
+        ability, sd = (
+            _spread(self.ability, has_subject, 0),
+            _spread(self.ability_sd, has_subject, 1),
+        )
+        effects = self.effects and replace(
+            self.effects,
+            group_of_item=group_of_item,
+            subject=np.flatnonzero(has_subject)[self.effects.subject],
+        )
+        skills = self.skills and (
+            _spread(self.skills[0], has_subject, 0),
+            _spread(self.skills[1], has_item, 0),
+        )
+        return type(self)(curves, ability, sd, effects, skills)
+
+    def cells(self, subject: Ints, item: Ints) -> Floats:
+        chance = np.zeros(len(item))
+        for block in blocks(len(item), 1 << 14):
+            rows, columns = subject[block], item[block]
+            mean, sd, extra = self.ability[rows], self.ability_sd[rows], 0.0
+            if self.effects:
+                unit = self.effects.find(rows, columns)
+                mean = np.where(unit < 0, mean, self.effects.mean[unit])
+                sd = np.where(unit < 0, np.hypot(sd, self.effects.spread), self.effects.sd[unit])
+            if self.skills:
+                extra = (self.skills[0][rows] * self.skills[1][columns]).sum(axis=1)
+            for offset, weight in _quadrature(sd):
+                chance[block] += weight * expit(
+                    self.curves.logits_of(mean + offset * sd, columns) + extra
+                )
+        return chance
+
+    def dense(self) -> Floats:
+        shape = len(self.ability), self.curves.logits.shape[1]
+        check_dense(*shape, "The predictions")
+        chance = np.zeros(shape)
+        for block in blocks(shape[0], (1 << 20) // shape[1]):
+            if self.effects or self.skills:
+                subject, item = np.indices(chance[block].shape).reshape(2, -1)
+                chance[block] = self.cells(subject + block.start, item).reshape(-1, shape[1])
+                continue
+            mean, sd = self.ability[block], self.ability_sd[block]
+            for offset, weight in _quadrature(self.ability_sd):
+                chance[block] += weight * self.curves.at(mean + offset * sd)
+        return np.clip(chance, 1e-9, 1 - 1e-9, out=chance)
+
+
+def _spread(rows: Floats, is_present: Bools, filler: Floats | float) -> Floats:
+    full = np.full((len(is_present), *rows.shape[1:]), filler, rows.dtype)
+    full[is_present] = rows
+    return full
+
+
+def _quadrature(sd: Floats) -> list[tuple[float, float]]:
+    return _NORMAL if sd.max() > 0.1 else [(-1.0, 0.5), (1.0, 0.5)]
