@@ -1,8 +1,9 @@
 """Outside results, local or downloaded, as a ResponseMatrix."""
 
+from irt import remote
 from irt.errors import IrtError
 from irt.matrix import ResponseMatrix, folder
-from irt.sources import files, measurement_db, remote
+from irt.sources import files, measurement_db
 from irt.sources.tables import Attributes, described_by, read_table
 from irt.storage import PathLike
 

@@ -1,0 +1,1 @@
+"""Answers drawn from a matrix: rankings, comparisons, samples, audits and item banks."""

@@ -1,0 +1,56 @@
+"""One number for how much an item deserves a look. See docs/audit.md."""
+
+import numpy as np
+import pandas as pd
+
+from irt.analysis.audit.findings import Case
+from irt.arrays import Floats
+from irt.matrix.columns import ITEM_COLUMNS, is_number
+
+_TIER_WEIGHT = 0.3
+_LEAST_IN_FAMILY = 10
+
+
+def suspicion(case: Case, top_failure: Floats, falling: Floats, agreement: Floats) -> Floats:
+    """From 0 to about 1.
+
+    The base is the chance that the strongest subjects fail the item, or that its curve falls,
+    averaged with the agreement on one failing answer where answers are known. It counts for less in
+    a tier that is meant to be hard, and for more among items of a kind that are often suspect.
+    """
+    base = 1 - (1 - top_failure) * (1 - falling)
+    base = np.where(np.isnan(agreement), base, (base + agreement) / 2)
+    base = base * (1 - _TIER_WEIGHT * _stated_hardness(case))
+    result: Floats = base * (1 + _family_excess(case.matrix.items, base))
+    return result
+
+
+def _stated_hardness(case: Case) -> Floats:
+    """0 in the easiest tier present, and 1 in the hardest."""
+    items = case.matrix.items
+    tiers = items.get("tier", pd.Series(None, items.index, "str"))
+    order = [tier for tier in case.matrix.benchmark.tier_order if tier in set(tiers)]
+    if len(order) < 2:
+        return np.zeros(len(items))
+    return tiers.map({tier: k / (len(order) - 1) for k, tier in enumerate(order)}).to_numpy(
+        float, na_value=0.5
+    )
+
+
+def _family_excess(items: pd.DataFrame, base: Floats) -> Floats:
+    """How far the mean of an item's topic, task or other family lies above the mean of all.
+
+    Faults cluster, since items of one family share authors, sources and graders.
+    """
+    excess = pd.Series(np.nan_to_num(base - np.nanmean(base)), items.index)
+    shifts = [
+        (
+            excess.groupby(column).transform("sum")
+            / (excess.groupby(column).transform("size") + _LEAST_IN_FAMILY)
+        ).fillna(0)
+        for name, column in items.items()
+        if name not in ITEM_COLUMNS
+        and not is_number(column)
+        and 1 < column.nunique() <= len(items) / _LEAST_IN_FAMILY
+    ]
+    return np.asarray(np.mean(shifts, axis=0) if shifts else np.zeros(len(items)))

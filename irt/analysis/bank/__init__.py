@@ -1,0 +1,100 @@
+"""Item banks: score a new subject from a small part of the benchmark."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from irt.analysis.bank.holdout import TRUSTED_FROM, calibrate, hold_out
+from irt.analysis.bank.item_bank import ItemBank
+from irt.analysis.bank.selection import Rules, choose
+from irt.analysis.fitting import fit_of
+from irt.errors import IrtError, notify
+from irt.matrix import ResponseMatrix, cells_of
+from irt.models.design import group_codes
+from irt.phrases import count, listing
+
+__all__ = ["ItemBank", "shorten"]
+
+
+def shorten(
+    matrix: ResponseMatrix,
+    n: int | None = None,
+    *,
+    whole_groups: bool = False,
+    balance_tiers: bool = False,
+    avoid: Iterable[str] = (),
+) -> ItemBank:
+    """Calibrate a bank, with the `n` items that best predict accuracy on all of them.
+
+    Args:
+        n: The length of the form. Without it, the form is every item.
+        whole_groups: Take the items of a group together.
+        balance_tiers: Give each tier the share that it has in the benchmark.
+        avoid: Ids to keep out of the form, such as those that the audit flagged. They still count
+            toward the accuracy that is predicted; to drop them altogether, use `matrix.without`.
+    """
+    has_responses = cells_of(matrix).items_per_subject > 0
+    if not has_responses.all():
+        notify(f"Left out, with no responses: {listing(matrix.subjects.index[~has_responses])}.")
+        matrix = matrix.where(subject=matrix.subjects.index[has_responses])
+    rules = _rules(matrix, whole_groups, balance_tiers, list(avoid))
+    n_allowed = int(rules.is_allowed.sum())
+    if not n_allowed or (n is not None and not 1 <= n <= n_allowed):
+        raise IrtError(
+            f"Cannot make a form of {n or 0:,} items from the {n_allowed:,} allowed. Ask for 1 to {n_allowed:,}."
+        )
+    fit = fit_of(matrix, None)
+    calibration = calibrate(matrix, fit)
+    form = np.flatnonzero(rules.is_allowed) if n is None else choose(calibration.overall, n, rules)
+    if not len(form):
+        raise IrtError(f"No whole group fits in a form of {n}. Ask for more items.")
+    if n is not None and len(form) < n:
+        notify(f"The form has {len(form):,} items, since no further whole group fits in {n:,}.")
+    # A whole form has no error, but intervals for parts of it still need calibrating.
+    holdout = hold_out(
+        matrix, n or int(np.clip(n_allowed // 10, np.bincount(rules.unit).max(), 200)), rules
+    )
+    if n is None:
+        holdout = replace(holdout, error=None, random_error=None)
+    if holdout.n_subjects < TRUSTED_FROM:
+        notify(
+            f"Only {count(holdout.n_subjects, 'subject')} could be held out, too few to trust the expected "
+            f"error or the intervals. Calibrate on {TRUSTED_FROM} or more that ran nearly every item."
+        )
+    positions = np.arange(len(matrix.items))
+    items = matrix.items.assign(
+        **fit.items[["difficulty", "se", "discrimination"]],
+        in_form=np.isin(positions, form),
+        excluded=~rules.is_allowed,
+    )
+    cells = cells_of(matrix)
+    accuracy = cells.accuracy
+    if len(cells) < cells.shape[0] * cells.shape[1]:
+        observed = matrix.wide().to_numpy()
+        accuracy = np.where(np.isnan(observed), fit.predict(), observed).mean(axis=1)
+    subjects = matrix.subjects.assign(accuracy=accuracy, **fit.subjects[["ability", "se"]])
+    return ItemBank(
+        tuple(matrix.items.index[form]), items, subjects, matrix.benchmark, calibration, holdout
+    )
+
+
+def _rules(
+    matrix: ResponseMatrix, whole_groups: bool, balance_tiers: bool, avoid: list[str]
+) -> Rules:
+    items = matrix.items
+    for is_asked, column in ((whole_groups, "group"), (balance_tiers, "tier")):
+        if is_asked and column not in items:
+            raise IrtError(
+                f"Items have no {column}. Add that column with --items, or drop the option."
+            )
+    if unknown := sorted(set(avoid) - set(items.index)):
+        notify(f"Not in the matrix, so not avoided: {listing(unknown)}.")
+    return Rules(
+        ~items.index.isin(avoid) & (cells_of(matrix).subjects_per_item > 0),
+        group_codes(items) if whole_groups else np.arange(len(items)),
+        pd.factorize(items["tier"], use_na_sentinel=False)[0]
+        if balance_tiers
+        else np.zeros(len(items), int),
+    )

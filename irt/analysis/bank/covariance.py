@@ -1,0 +1,75 @@
+"""How items vary together across subjects, without ever forming an items x items matrix.
+
+Responses are taken as  mean + factors' z + noise,  with z standard normal and independent noise.
+Some factors trace the item curves across the reference subjects, and the others hold what those
+subjects' residuals have in common, which is where a second skill or a shared weakness shows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from irt.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    mean: Floats
+    factors: Floats  # factors x items
+    noise: Floats  # variances
+
+    def predict(self, items: Ints, responses: Floats) -> tuple[float, float]:
+        """The mean and standard deviation of accuracy, given the responses to these items."""
+        seen = self.factors[:, items].astype(float)
+        weighted = seen / self.noise[items]
+        is_unseen = np.ones(len(self.mean), bool)
+        is_unseen[items] = False
+        unseen = self.factors @ is_unseen.astype(self.factors.dtype)
+        precision = np.eye(len(seen)) + weighted @ seen.T
+        solved = np.linalg.solve(precision, unseen)
+        total = (
+            responses.sum()
+            + self.mean[is_unseen].sum()
+            + solved @ weighted @ (responses - self.mean[items])
+        )
+        variance = solved @ unseen + self.noise[is_unseen].sum()
+        return float(total) / len(self.mean), float(np.sqrt(variance)) / len(self.mean)
+
+
+class Conditioning:
+    """What each further item would tell about accuracy, as items are observed one by one."""
+
+    def __init__(self, covariance: Covariance) -> None:
+        self._factors, self._noise = covariance.factors, covariance.noise
+        n_factors, n_items = self._factors.shape
+        self._spread = np.eye(n_factors)  # of z, given the items so far
+        self._unseen = self._factors.sum(axis=1, dtype=float)
+        self._variance = np.einsum("fj,fj->j", self._factors, self._factors) + self._noise
+        self.is_seen = np.zeros(n_items, bool)
+
+    def gains(self) -> Floats:
+        """How much each item would lower the variance of the total."""
+        with_total = (self._spread @ self._unseen).astype(
+            self._factors.dtype
+        ) @ self._factors + self._noise
+        return np.where(self.is_seen, 0, with_total**2 / self._variance)
+
+    def observe(self, item: int) -> None:
+        loadings = self._factors[:, item]
+        direction = self._spread @ loadings
+        direction /= np.sqrt(loadings @ direction + self._noise[item])
+        self._spread -= np.outer(direction, direction)
+        self._unseen -= loadings
+        explained = (direction.astype(self._factors.dtype) @ self._factors) ** 2
+        self._variance = np.maximum(self._variance - explained, self._noise)
+        self.is_seen[item] = True
+
+
+def principal_factors(rows: Floats, most: int) -> Floats:
+    """At most so many rows, with as much as they can hold of the rows' cross-products."""
+    if len(rows) <= most:
+        return rows.astype(np.float32)
+    if len(rows) > rows.shape[1]:
+        values, vectors = np.linalg.eigh(rows.T @ rows)
+        return np.asarray((vectors * np.sqrt(np.maximum(values, 0))).T[::-1][:most], np.float32)
+    return np.asarray(np.linalg.eigh(rows @ rows.T)[1].T[::-1][:most] @ rows, np.float32)

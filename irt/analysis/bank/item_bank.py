@@ -1,0 +1,204 @@
+"""A calibrated benchmark, against which new subjects are placed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from irt import notebook, remote
+from irt.analysis.bank import folder
+from irt.analysis.bank.calibration import Calibration
+from irt.analysis.bank.holdout import Holdout
+from irt.analysis.bank.selection import Rules, choose
+from irt.arrays import Z95, Floats, Ints
+from irt.errors import IrtError, notify
+from irt.matrix import Benchmark, ResponseMatrix, cells_of
+from irt.phrases import count, listing, quoted
+from irt.storage import PathLike
+
+_ODD_MISFIT, _ODD_Z = 1.3, 3.0
+_SHAREABLE = ("tier", "group", "split", "difficulty", "se", "discrimination", "in_form", "excluded")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ItemBank:
+    """Make one with `irt.shorten`.
+
+    Attributes:
+        form: The ids of the short form.
+        items: Every item, with its frozen `difficulty` and `discrimination`.
+        subjects: The reference subjects, with their full-benchmark `accuracy` and `ability`.
+    """
+
+    form: tuple[str, ...]
+    items: pd.DataFrame
+    subjects: pd.DataFrame
+    benchmark: Benchmark
+    _calibration: Calibration
+    _holdout: Holdout
+
+    @property
+    def error(self) -> float | None:
+        """The mean absolute error of accuracy from the form, on held-out subjects."""
+        return self._holdout.error
+
+    @property
+    def random_error(self) -> float | None:
+        """The same for the plain accuracy on as many random items."""
+        return self._holdout.random_error
+
+    def score(self, matrix: ResponseMatrix) -> pd.DataFrame:
+        """Place each subject of `matrix` from whichever of the bank's items it ran. Best first.
+
+        `accuracy`, `lower` and `upper` predict the whole benchmark. `rank` is the place that the
+        subject would take among the reference subjects, and `infit` is near 1 for a usual pattern.
+        """
+        cells, position = cells_of(matrix), self._positions(matrix.items.index)
+        rows, means = {}, cells.means.astype(float)
+        for subject, name in enumerate(matrix.subjects.index):
+            own = slice(*cells.row_starts[subject : subject + 2])
+            items = position[cells.item[own]]
+            rows[name] = (
+                self._row(items[items >= 0], means[own][items >= 0])
+                if (items >= 0).any()
+                else {"n_items": 0}
+            )
+        table = pd.DataFrame(list(rows.values()), matrix.subjects.index)
+        reference = self.subjects["ability"]
+        for applies, message in (
+            (table["n_items"] == 0, "Not scored, having none of the bank's items"),
+            (
+                table["ability"] > reference.max(),
+                "Above every reference subject, so the prediction is less sure than it looks",
+            ),
+            (
+                table["ability"] < reference.min(),
+                "Below every reference subject, so the prediction is less sure than it looks",
+            ),
+            (
+                table.pop("is_odd").eq(True),
+                "The bank does not explain the pattern of passes; check for a leak or a faulty run",
+            ),
+        ):
+            if applies.any():
+                notify(f"{message}: {listing(table.index[applies])}.")
+        ranks = dict.fromkeys(("rank", "rank_best", "rank_worst"), "Int64")
+        return table.astype(ranks).sort_values("accuracy", ascending=False, kind="stable")
+
+    def propose(self, responses: Mapping[str, float], n: int = 1) -> list[str]:
+        """The next `n` items to run, given a subject's responses so far by item id."""
+        items, outcomes = self._parsed(responses)
+        calibration = self._calibration
+        covariance = (
+            calibration.around(calibration.ability(items, outcomes)[0])
+            if len(items)
+            else calibration.overall
+        )
+        rules = replace(Rules.none(len(self.items)), is_allowed=~self.items["excluded"].to_numpy())
+        return list(self.items.index[choose(covariance, n, rules, items)])
+
+    def estimate(self, responses: Mapping[str, float]) -> "pd.Series[float]":
+        """One row of `score`, for a subject's responses by item id."""
+        return pd.Series(self._row(*self._parsed(responses)), dtype=float).drop("is_odd")
+
+    def is_precise(self, responses: Mapping[str, float], margin: float = 0.03) -> bool:
+        """Whether to stop: accuracy is known to within `margin` either way, or no item is left."""
+        row = self.estimate(responses)
+        is_exhausted = self.items.index[~self.items["excluded"]].isin(list(responses.keys())).all()
+        return bool(row["upper"] - row["lower"] <= 2 * margin or is_exhausted)
+
+    def without_protected_text(self) -> Self:
+        """If the text is protected, keep only ids, parameters, tiers, groups and splits."""
+        return (
+            replace(self, items=self.items.filter(_SHAREABLE)) if self.benchmark.protected else self
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Write a bank folder. Its `form.txt` lists the form's ids, one on each line."""
+        folder.write(
+            path,
+            self.form,
+            self.items,
+            self.subjects,
+            self.benchmark,
+            self._calibration,
+            self._holdout,
+        )
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Open a bank folder, or `hf://OWNER/NAME[@revision]`."""
+        return cls(
+            *folder.read(
+                remote.fetch_folder(str(path), folder.FILES) if remote.is_remote(path) else path
+            )
+        )
+
+    def __repr__(self) -> str:
+        return f"<ItemBank {self.benchmark.title}: {' '.join(describe(self))}>"
+
+    def _repr_html_(self) -> str:
+        return notebook.summary(
+            f"Item bank: {self.benchmark.title}",
+            describe(self),
+            self.items.loc[list(self.form)].filter(_SHAREABLE[:-2]),
+        )
+
+    def _row(self, items: Ints, responses: Floats) -> dict[str, float]:
+        found, n_items = self._calibration.place(items, responses), len(self.items)
+        half = Z95 * self._holdout.widening * found.sd
+        lower = max(found.accuracy - half, responses.sum() / n_items)
+        upper = min(found.accuracy + half, 1 - (len(items) - responses.sum()) / n_items)
+        ranks = 1 + (
+            self.subjects["accuracy"].to_numpy()[:, None]
+            > np.array([found.accuracy, upper, lower]) + 1e-9
+        ).sum(axis=0)
+        return {
+            "accuracy": found.accuracy,
+            "lower": min(lower, found.accuracy),
+            "upper": max(upper, found.accuracy),
+            "ability": found.ability,
+            "se": found.se,
+            **dict(zip(("rank", "rank_best", "rank_worst"), ranks, strict=True)),
+            "infit": found.misfit,
+            "n_items": len(items),
+            "is_odd": bool(found.misfit > _ODD_MISFIT and found.misfit_z > _ODD_Z),
+        }
+
+    def _positions(self, ids: "pd.Index[str]") -> Ints:
+        position = self.items.index.get_indexer(ids)
+        if len(ids) and (position < 0).all():
+            raise IrtError(
+                f"None of the ids ({listing(ids, 3)}) is in the bank, whose items are {listing(self.items.index, 3)}. Use the same ids."
+            )
+        if len(unknown := ids[position < 0]):
+            notify(
+                f"Ignored {count(len(unknown), 'item')} that the bank lacks: {listing(unknown)}."
+            )
+        return position
+
+    def _parsed(self, responses: Mapping[str, float]) -> tuple[Ints, Floats]:
+        for item, value in responses.items():
+            if not isinstance(value, int | float | np.number | np.bool_) or not 0 <= value <= 1:
+                raise IrtError(
+                    f"The response to {quoted(item)} is {quoted(value)}. Use 1 or 0, or leave the item out."
+                )
+        position = self._positions(
+            pd.Index([str(item) for item, _ in responses.items()], dtype="str")
+        )
+        outcomes = np.array([value for _, value in responses.items()], float)
+        return position[position >= 0], outcomes[position >= 0]
+
+
+def describe(bank: ItemBank) -> list[str]:
+    lines = [
+        f"A form of {len(bank.form):,} of {count(len(bank.items), 'item')}, from {count(len(bank.subjects), 'reference subject')}."
+    ]
+    if bank.error is not None and bank.random_error is not None:
+        lines.append(
+            f"Expect accuracy to be off by {100 * bank.error:.1f} points, against {100 * bank.random_error:.1f} "
+            f"from as many random items (on {count(bank._holdout.n_subjects, 'held-out subject')})."
+        )
+    return lines

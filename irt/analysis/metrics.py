@@ -1,0 +1,121 @@
+"""The metrics. Each gives one value for each subject and item; a subject's figure is their mean."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from irt.arrays import Array, Bools, Floats, Ints, ratio, sum_by
+from irt.errors import IrtError, notify
+from irt.matrix import ResponseMatrix, cells_of
+from irt.matrix.cells import starts_cell
+from irt.matrix.columns import COMPILE_ERROR, codes_of
+from irt.models.design import group_codes
+from irt.phrases import count, listing, quoted
+
+_NEEDS = {
+    "group_accuracy": ("items", "group", "Add a group column with --items."),
+    "score": ("responses", "score", "These results give only passes and failures; use accuracy."),
+    "compiled": ("responses", "status", "These results do not say what compiled; use accuracy."),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """A metric's values, ordered by subject. `cluster` codes the independent draws: the groups.
+
+    Under `group_accuracy` a value belongs to a whole group, and `item` repeats `cluster`.
+    """
+
+    subject: Ints
+    item: Ints
+    cluster: Ints
+    value: Array
+    n_subjects: int
+
+    def take(self, keep: Bools | Ints) -> Self:
+        arrays = (array[keep] for array in (self.subject, self.item, self.cluster, self.value))
+        return type(self)(*arrays, self.n_subjects)  # type: ignore[call-arg,arg-type]
+
+    @property
+    def means(self) -> Floats:
+        totals = sum_by(self.subject, self.n_subjects, self.value)
+        return ratio(totals, sum_by(self.subject, self.n_subjects))
+
+
+def check_metric(matrix: ResponseMatrix, metric: str) -> None:
+    if metric in _NEEDS:
+        table, column, fix = _NEEDS[metric]
+        if column not in getattr(matrix, table):
+            raise IrtError(f"The metric {metric} needs a {column} for the {table}. {fix}")
+    elif match := re.fullmatch(r"pass@([1-9][0-9]{0,8})", metric):
+        if int(match[1]) > (most := cells_of(matrix).trials.max()):
+            raise IrtError(
+                f"{metric} needs {match[1]} trials of an item, and the most here is {most}."
+            )
+    elif metric != "accuracy":
+        choices = listing(["accuracy", *_NEEDS, "pass@K"], last="or")
+        raise IrtError(f"There is no metric {quoted(metric)}. Choose {choices}.")
+
+
+def values_of(matrix: ResponseMatrix, metric: str) -> Values:
+    if metric == "group_accuracy":
+        return _group_accuracy(matrix)
+    cells, groups = cells_of(matrix), group_codes(matrix.items)
+    if metric == "accuracy":
+        value = cells.means
+    elif metric.startswith("pass@"):
+        value = pass_at_k(cells.successes, cells.trials, int(metric.removeprefix("pass@")))
+    else:
+        value = _cell_means(matrix, metric)
+    cluster = groups.astype(np.int32)[cells.item] if "group" in matrix.items else cells.item
+    values = Values(cells.subject, cells.item, cluster, value, cells.shape[0])
+    if metric == "accuracy" or not (is_missing := np.isnan(value)).any():
+        return values
+    lack = f"no {_NEEDS[metric][1]}" if metric in _NEEDS else f"fewer than {metric[5:]} trials"
+    subjects = matrix.subjects.index[np.unique(cells.subject[is_missing])]
+    notify(
+        f"{metric} leaves out {count(is_missing.sum(), 'cell')} with {lack}, of {listing(subjects, 3)}."
+    )
+    return values.take(~is_missing)
+
+
+def pass_at_k(successes: Ints, trials: Ints, k: int) -> Floats:
+    """1 - C(n - c, k) / C(n, k), or NaN for fewer than k trials."""
+    all_fail, failures = np.ones(len(trials)), trials - successes.astype(float)
+    for drawn in range(k):
+        all_fail *= ratio(np.maximum(failures - drawn, 0), np.maximum(trials - float(drawn), 0))
+    return 1 - all_fail
+
+
+def cell_of_response(matrix: ResponseMatrix) -> Ints:
+    responses = matrix.responses
+    return np.cumsum(starts_cell(codes_of(responses["subject"]), codes_of(responses["item"]))) - 1
+
+
+def _cell_means(matrix: ResponseMatrix, metric: str) -> Floats:
+    column = matrix.responses.get(_NEEDS[metric][1], pd.Series(np.nan, matrix.responses.index))
+    is_known = column.notna().to_numpy()
+    value = column if metric == "score" else column != COMPILE_ERROR
+    cell, n_cells = cell_of_response(matrix)[is_known], len(cells_of(matrix))
+    return ratio(sum_by(cell, n_cells, value.to_numpy(float)[is_known]), sum_by(cell, n_cells))
+
+
+def _group_accuracy(matrix: ResponseMatrix) -> Values:
+    groups, responses = group_codes(matrix.items), matrix.responses
+    table = responses[["trial", "response"]].assign(
+        subject=codes_of(responses["subject"]), group=groups[codes_of(responses["item"])]
+    )
+    runs = table.groupby(["subject", "group", "trial"])["response"].agg(["min", "size"])
+    is_whole = runs["size"] == np.bincount(groups)[runs.index.get_level_values("group")]
+    if not is_whole.all():
+        notify(
+            f"group_accuracy leaves out {count((~is_whole).sum(), 'attempt')} at a group with an unobserved item."
+        )
+    means = runs.loc[is_whole, "min"].groupby(["subject", "group"]).mean()
+    subject, group = (
+        means.index.get_level_values(name).to_numpy() for name in ("subject", "group")
+    )
+    return Values(subject, group, group, means.to_numpy(), len(matrix.subjects))

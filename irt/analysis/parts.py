@@ -1,0 +1,86 @@
+"""How much of an agent's ability comes from its model, and how much from its scaffold."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import connected_components
+from scipy.special import stdtrit
+
+from irt.analysis.fitting import fit_of
+from irt.arrays import Z95, Floats
+from irt.errors import IrtError, notify
+from irt.matrix import ResponseMatrix
+from irt.models import Fit
+from irt.phrases import listing
+
+_PARTS = ["llm", "scaffold"]
+
+
+def split_ability(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataFrame:
+    """Estimate ability = mean + the llm's effect + the scaffold's effect.
+
+    Each part's effects average 0. Intervals allow for the error of each ability, and for pairings
+    that do better or worse than their sum.
+    """
+    if lacking := [part for part in _PARTS if part not in matrix.subjects]:
+        raise IrtError(
+            f"Subjects have no {listing(lacking, last='or')}. Add it with --subjects when building."
+        )
+    agents = _linked(matrix.subjects[_PARTS].join(fit_of(matrix, fit).subjects[["ability", "se"]]))
+    indicators = {part: pd.get_dummies(agents[part], dtype=float) for part in _PARTS}
+    design = np.hstack(list(indicators.values()))
+    estimate, covariance, quantile = _regress(
+        design, agents["ability"].to_numpy(), agents["se"].to_numpy() ** 2
+    )
+    tables, start = [], 0
+    for part, members in indicators.items():
+        n = members.shape[1]
+        own, centring = slice(start, start + n), np.eye(n) - 1 / n
+        effect = centring @ estimate[own]
+        half = quantile * np.sqrt(
+            np.maximum(np.diag(centring @ covariance[own, own] @ centring), 0)
+        )
+        columns = {
+            "effect": effect,
+            "lower": effect - half,
+            "upper": effect + half,
+            "n_subjects": members.sum().astype(int),
+        }
+        tables.append(pd.DataFrame(columns, members.columns).sort_values("effect", ascending=False))
+        start += n
+    return pd.concat(tables, keys=_PARTS, names=["part", "name"])
+
+
+def _linked(subjects: pd.DataFrame) -> pd.DataFrame:
+    """The largest set of subjects that are tied together by shared models and scaffolds."""
+    known = subjects.dropna()
+    shares = [known[part].to_numpy()[:, None] == known[part].to_numpy() for part in _PARTS]
+    labels = connected_components(shares[0] | shares[1], directed=False)[1]
+    linked = known[labels == np.bincount(labels, minlength=1).argmax()]
+    if len(linked) < 2:
+        raise IrtError(
+            "No two subjects share an llm or a scaffold, so the two cannot be told apart. "
+            "Run one model under two scaffolds, or two models under one."
+        )
+    if len(others := subjects.index.difference(linked.index)):
+        notify(f"Left out, sharing no llm or scaffold with the rest: {listing(others)}.")
+    return linked
+
+
+def _regress(design: Floats, values: Floats, variances: Floats) -> tuple[Floats, Floats, float]:
+    """Random-effects meta-regression, with DerSimonian and Laird's estimate of the excess variance."""
+
+    def solve(weights: Floats) -> tuple[Floats, Floats]:
+        covariance = np.linalg.pinv(design.T @ (weights[:, None] * design), 1e-10, hermitian=True)
+        return covariance @ design.T @ (weights * values), covariance
+
+    weights, freedom = 1 / variances, len(values) - (design.shape[1] - 1)
+    estimate, covariance = solve(weights)
+    if freedom == 0:
+        notify(
+            "There are too few pairings to check that effects add up, so the intervals assume it."
+        )
+        return estimate, covariance, Z95
+    misfit = weights @ (values - design @ estimate) ** 2
+    leverage = weights * ((design @ covariance) * design).sum(axis=1)
+    excess = max((misfit - freedom) / (weights @ (1 - leverage)), 0)
+    return *solve(1 / (variances + excess)), float(stdtrit(freedom, 0.975))

@@ -1,0 +1,88 @@
+"""Subjects in order, with what the data can and cannot tell apart."""
+
+import numpy as np
+import pandas as pd
+
+from irt.analysis import inference
+from irt.analysis.fitting import fit_if_possible
+from irt.analysis.metrics import check_metric, values_of
+from irt.analysis.slices import slices
+from irt.arrays import sum_by
+from irt.errors import IrtError, notify
+from irt.matrix import ResponseMatrix, cells_of
+from irt.models import Fit
+from irt.phrases import listing, quoted
+
+
+def rank(
+    matrix: ResponseMatrix,
+    metric: str = "accuracy",
+    by: str | None = None,
+    *,
+    fit: Fit | None = None,
+) -> pd.DataFrame:
+    """Rank the subjects, best first, whole or within each value of the item column `by`.
+
+    `metric` is `accuracy`, `group_accuracy`, `score`, `compiled` or `pass@K`. `lower` and `upper`
+    are its 95% interval, and `rank_best` to `rank_worst` the ranks that the data cannot rule out.
+    `ability` comes from `fit`, by default the 2PL fit of the whole matrix.
+    """
+    cells = cells_of(matrix)
+    check_metric(matrix, metric)
+    parts = list(slices(matrix, by)) if by is not None else [("", matrix)]
+    fit = fit_if_possible(matrix, fit, "Ability is left empty.")
+    ability = fit.subjects["ability"] if fit else np.nan
+    tables = []
+    for label, part in parts:
+        table = ranking_table(part, metric)
+        table.insert(table.columns.get_loc("n_items"), "ability", ability)  # type: ignore[arg-type]
+        if by is not None:
+            if by in (*table.columns, "subject"):
+                raise IrtError(
+                    f"The ranking has its own column {quoted(by)}. Rename the items' column."
+                )
+            table.insert(1, by, label)
+        tables.append(table)
+    per_subject = cells.items_per_subject[cells.items_per_subject > 0]
+    if per_subject.min() < np.count_nonzero(cells.subjects_per_item):
+        remedy = " ability allows for that." if fit else ""
+        notify(
+            f"Subjects ran different items (from {per_subject.min():,} to {per_subject.max():,} "
+            f"each), so their {metric} is not like for like.{remedy}"
+        )
+    ranking = pd.concat(tables)
+    if len(unranked := ranking.index[ranking[metric].isna()].unique()):
+        notify(f"No {metric}{f' in some {by}' if by else ''} for {listing(unranked)}.")
+    return ranking
+
+
+def ranking_table(matrix: ResponseMatrix, metric: str) -> pd.DataFrame:
+    cells, values = cells_of(matrix), values_of(matrix, metric)
+    found = inference.intervals(values)
+    if not inference.can_pair(values):
+        notify(
+            "The matrix is too large to pair every two subjects, so rank ranges are wider than they need be."
+        )
+    better, worse = inference.count_separated(values, found)
+    # Rounding keeps equal means equal whatever the order of summation.
+    place = pd.Series(found.mean).round(12).rank(method="min", ascending=False).to_numpy()
+    n_subjects, n_ranked = cells.shape[0], np.count_nonzero(~np.isnan(place))
+    table = pd.DataFrame(
+        {
+            "rank": place,
+            metric: found.mean,
+            "lower": found.lower,
+            "upper": found.upper,
+            "rank_best": np.minimum(1 + better, place),
+            "rank_worst": np.maximum(n_ranked - worse, place),
+            "n_items": cells.items_per_subject,
+            "coverage": cells.items_per_subject / cells.shape[1],
+            "n_successes": sum_by(cells.subject, n_subjects, cells.successes).astype(int),
+            "n_responses": sum_by(cells.subject, n_subjects, cells.trials).astype(int),
+        },
+        matrix.subjects.index,
+    )
+    whole = "int64" if n_ranked == n_subjects else "Int64"
+    return table.astype(dict.fromkeys(("rank", "rank_best", "rank_worst"), whole)).sort_values(
+        "rank", kind="stable"
+    )

@@ -1,0 +1,57 @@
+"""Example items, from the hardest to the easiest."""
+
+import numpy as np
+import pandas as pd
+
+from irt.errors import IrtError
+from irt.matrix import ResponseMatrix, cells_of
+
+
+def sample(matrix: ResponseMatrix, n: int = 8, *, seed: int = 0) -> pd.DataFrame:
+    """Pick `n` items spread evenly over the range of solve rates, lowest first.
+
+    Items with text, and those that most subjects ran, are preferred. `solved_by`, `partly_solved_by`
+    and `failed_by` list the subjects that passed every trial, some, and none, strongest first.
+    """
+    if n < 1 or seed < 0:
+        raise IrtError(
+            f"Cannot sample {n} items with seed {seed}. Ask for 1 or more, with a seed from 0."
+        )
+    cells, items = cells_of(matrix), matrix.items
+    rates, coverage = cells.solve_rate, cells.subjects_per_item
+    lacks_text = items["text"].isna().to_numpy() if "text" in items else np.zeros(len(items), bool)
+    penalty = 0.06 * lacks_text + 0.06 * (1 - coverage / coverage.max())
+    penalty += 1e-6 * np.random.default_rng(seed).random(len(items))
+    chosen, n = [], min(n, np.count_nonzero(coverage))
+    lowest, highest = np.nanmin(rates), np.nanmax(rates)
+    targets = np.linspace(lowest, highest, n) if n > 1 else np.array([(lowest + highest) / 2])
+    for step, target in enumerate([*targets[-1:], *targets[:-1]]):
+        # The two ends are exact; between them, a near miss with text is better than a hit without.
+        item = int(np.nanargmin(np.abs(rates - target) * (100 if step < 2 else 1) + penalty))
+        chosen.append(item)
+        penalty[rates == rates[item]] += 1
+        penalty[item] = np.nan
+    chosen.sort(key=lambda item: rates[item])
+    table = (
+        items.iloc[chosen]
+        .filter(["tier", "text"])
+        .reindex(columns=[*items.filter(["tier"]), "text"])
+    )
+    table.insert(0, "solve_rate", rates[chosen])
+    picked = cells.take(np.isin(cells.item, chosen))
+    order = np.argsort(-cells.accuracy[picked.subject], kind="stable")
+    names, item_of, means = (
+        matrix.subjects.index[picked.subject[order]],
+        picked.item[order],
+        picked.means[order],
+    )
+    outcomes = {
+        "solved_by": means == 1,
+        "partly_solved_by": (means > 0) & (means < 1),
+        "failed_by": means == 0,
+    }
+    for name, applies in outcomes.items():
+        table[name] = pd.Series(
+            [list(names[applies & (item_of == item)]) for item in chosen], table.index, object
+        )
+    return table
