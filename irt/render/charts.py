@@ -1,0 +1,74 @@
+"""Geometry for a report's inline charts, which the page's own styles colour."""
+
+from typing import Any
+
+import numpy as np
+
+from irt.models import Fit
+from irt.render.scale import ability_range, difficulty_histogram
+
+WIDTH, HEIGHT = 480, 240
+_LEFT, _RIGHT, _TOP, _BOTTOM = 36, 468, 14, 206
+
+
+def scale_chart(fit: Fit) -> dict[str, Any]:
+    edges, subjects, items, constant = difficulty_histogram(fit)
+    x, middle = np.interp(edges, edges[[0, -1]], (12, _RIGHT)), 88
+    up, down = (middle - _TOP) / subjects.max(), (_BOTTOM - 6 - middle) / items.max()
+    bars = []
+    for k in range(len(items)):
+        varied = (items[k] - constant[k]) * down
+        for kind, n, y, height in (
+            ("subjects", subjects[k], middle - 1 - subjects[k] * up, subjects[k] * up),
+            ("items", items[k] - constant[k], middle + 1, varied),
+            ("constant", constant[k], middle + 1 + varied, constant[k] * down),
+        ):
+            if n:
+                bars.append(
+                    {
+                        "kind": kind,
+                        "n": n,
+                        "x": x[k],
+                        "y": y,
+                        "width": x[1] - x[0] - 1.5,
+                        "height": height,
+                    }
+                )
+    return {
+        "bars": bars,
+        "middle": middle,
+        "ticks": _ticks(edges[0], edges[-1], x[0], x[-1]),
+        "bottom": _BOTTOM,
+    }
+
+
+def information_chart(fit: Fit) -> dict[str, Any]:
+    points = ability_range(fit)
+    information = fit.information(points).to_numpy()
+    x = np.linspace(_LEFT, _RIGHT, len(points))
+    y = np.interp(information, (0, information.max()), (_BOTTOM, _TOP))
+    return {
+        "line": " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(x, y, strict=True)),
+        "left": _LEFT,
+        "right": _RIGHT,
+        "bottom": _BOTTOM,
+        "ticks": _ticks(points[0], points[-1], _LEFT, _RIGHT),
+        "levels": _ticks(0, information.max(), _BOTTOM, _TOP, 4),
+        "subjects": np.unique(np.interp(fit.subjects["ability"].dropna(), points, x).round()),
+        "peak": points[information.argmax()],
+    }
+
+
+def _ticks(
+    low: float, high: float, start: float, end: float, about: int = 7
+) -> list[tuple[float, str]]:
+    """The position and label of each round number in the range."""
+    rough = max(high - low, 1e-9) / about
+    step = min(
+        (f * 10 ** np.floor(np.log10(rough)) for f in (1, 2, 5, 10)),
+        key=lambda s: abs(np.log(s / rough)),
+    )
+    values = np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
+    return [
+        (float(np.interp(v, (low, high), (start, end))), f"{v:g}".replace("-", "−")) for v in values
+    ]

@@ -1,0 +1,50 @@
+"""The matrix as an image: sorted, and averaged into bins where it has more cells than pixels."""
+
+import numpy as np
+
+from irt.arrays import Array, Floats, Ints, blocks, ratio, sum_by
+from irt.matrix import Cells
+
+# Dark, middling and white: three steps of lightness, so that hue is never needed.
+CORRECT = np.array([0x17, 0x45, 0x8F]) / 255
+INCORRECT = np.array([0xF2, 0xB2, 0x70]) / 255
+UNOBSERVED = np.ones(3)
+
+
+def sorted_order(cells: Cells) -> tuple[Ints, Ints]:
+    """Subjects from the most accurate, and items from the most solved.
+
+    Items of one solve rate go by the strength of their solvers, which gathers like patterns.
+    """
+    subjects = np.argsort(-cells.accuracy.round(12), kind="stable")
+    place, weight = np.argsort(subjects), np.zeros(cells.shape[1])
+    for block in blocks(len(cells), 1 << 20):
+        lateness = (place[cells.subject[block]] + 1) ** 2 * (
+            cells.successes[block] / cells.trials[block]
+        )
+        weight += sum_by(cells.item[block], cells.shape[1], lateness)
+    return subjects, np.lexsort((-weight, -cells.subjects_per_item, -cells.solve_rate.round(12)))
+
+
+def bins_of(order: Ints, n_bins: int) -> Ints:
+    """Each subject's or item's bin, given their order."""
+    return np.argsort(order) * n_bins // len(order)
+
+
+def image(cells: Cells, subjects: Ints, items: Ints, height: int, width: int) -> Array:
+    """RGB bytes, at most `height` x `width`."""
+    height, width = min(height, len(subjects)), min(width, len(items))
+    rows, columns = bins_of(subjects, height), bins_of(items, width)
+    passed, observed = np.zeros((2, height * width))
+    for block in blocks(len(cells), 1 << 22):
+        pixel = rows[cells.subject[block]] * width + columns[cells.item[block]]
+        passed += np.bincount(pixel, cells.successes[block] / cells.trials[block], len(passed))
+        observed += np.bincount(pixel, minlength=len(passed))
+    area = np.outer(np.bincount(rows), np.bincount(columns)).reshape(-1, 1)
+    seen = observed[:, None] / area
+    colour = seen * shade(np.nan_to_num(ratio(passed, observed))) + (1 - seen) * UNOBSERVED
+    return np.round(255 * colour).astype(np.uint8).reshape(height, width, 3)
+
+
+def shade(share: Floats) -> Floats:
+    return INCORRECT + share[..., None] * (CORRECT - INCORRECT)

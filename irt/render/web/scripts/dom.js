@@ -1,0 +1,19 @@
+// The scripts of a page are joined into one module, in the order that reports.py gives.
+
+const byId = (id) => document.getElementById(id);
+
+// Strings among the children become text nodes, so that no user's text is ever parsed as HTML.
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.flat().filter((child) => child || child === 0));
+  return node;
+}
+const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+const percent = (share, places = 0) => (share === null ? "–" : `${(100 * share).toFixed(places)}%`);
+const signed = (value) => (value === null ? "–" : value.toFixed(2).replace("-", "−"));
+const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+const naturally = new Intl.Collator("en", { numeric: true }).compare;
