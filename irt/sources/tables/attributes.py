@@ -80,7 +80,8 @@ def split_attributes(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.Da
             table[name] = _typed(values).array
             if name in ITEM_COLUMNS:
                 notify(
-                    f"Some items have more than one {name}, so that column stays with the responses."
+                    f"Some items have more than one {name}, so that column stays with the"
+                    " responses."
                 )
     return table, {role: pd.DataFrame(columns) for role, columns in moved.items() if columns}
 

@@ -81,7 +81,7 @@ def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_nested(column.type):
         values = column.to_pylist()
         return pa.chunked_array(
-            [[v and json.dumps(v, ensure_ascii=False, default=str) or "" for v in values]]
+            [[(v and json.dumps(v, ensure_ascii=False, default=str)) or "" for v in values]]
         )
     coded = (
         column.dictionary_encode()
@@ -115,8 +115,8 @@ def _read_workbook(data: bytes, place: str, name: str | None) -> Grid:
             filled = [sheet.title for sheet in values.worksheets if any(map(any, sheet.values))]
             if name not in filled and (name is not None or len(filled) != 1):
                 raise IrtError(
-                    f"{place} has {len(filled)} sheets with content: {listing(map(quoted, filled), 12)}. "
-                    "Choose one with --sheet."
+                    f"{place} has {len(filled)} sheets with content:"
+                    f" {listing(map(quoted, filled), 12)}. Choose one with --sheet."
                 )
             title = name or filled[0]
             pairs = zip(values[title].values, formulas[title].values, strict=True)

@@ -1,6 +1,5 @@
 """A table as typed: cells of text, coded against one vocabulary."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -16,11 +15,10 @@ from irt import limits
 from irt.arrays import Bools, Ints, check_dense
 from irt.errors import IrtError
 from irt.matrix.columns import categorical
+from irt.spreadsheet import FORMULA
 
 EMPTY = 0  # the code of an empty cell
 _SPACE = " \t\r\n\v\f\xa0\u200b\u202f\u2009\u3000\ufeff\x1a"
-# Text that a spreadsheet would run as a formula is exported behind an apostrophe.
-FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 @dataclass(frozen=True)

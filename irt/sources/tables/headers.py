@@ -36,7 +36,8 @@ def with_header(grid: Grid) -> Grid:
                 "Give every column a name, and quote values that hold the separator."
             )
         notify(
-            f"{grid.place}: skipped what stands above the header: {listing(map(quoted, titles), 2)}."
+            f"{grid.place}: skipped what stands above the header:"
+            f" {listing(map(quoted, titles), 2)}."
         )
     return replace(grid.rows(slice(row + 1, None)), header=tuple(grid.texts(top[row])))
 
@@ -96,8 +97,8 @@ def _check_names(grid: Grid) -> None:
         if not name and len(grid.cells):
             row = int((grid.cells[:, column] != EMPTY).argmax())
             raise IrtError(
-                f"{grid.at(row)}: {quoted(grid.labels[grid.cells[row, column]])} stands in a column "
-                "with no name. Name the column, or quote the value that holds the separator."
+                f"{grid.at(row)}: {quoted(grid.labels[grid.cells[row, column]])} stands in a column"
+                " with no name. Name the column, or quote the value that holds the separator."
             )
     if repeated := [name for name, n in Counter(grid.header).items() if n > 1]:
         raise IrtError(

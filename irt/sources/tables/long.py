@@ -68,7 +68,8 @@ def _add_outcomes(table: pd.DataFrame, grid: Grid, roles: Roles, options: TableO
             or (values > options.max_score).any()
         ):
             notify(
-                f'{grid.place}: kept the scores as "score (as given)"; to use them, give --max-score.'
+                f'{grid.place}: kept the scores as "score (as given)"; to use them, give'
+                " --max-score."
             )
             table["score (as given)"] = grid.column(score)
         else:
@@ -148,7 +149,7 @@ def _counts(grid: Grid, column: int) -> Floats:
     if (is_bad := is_unknown | (~np.isnan(values) & ~is_plain)).any():
         row = int(is_bad[cells].argmax())
         raise IrtError(
-            f"{grid.at(row)}: {grid.header[column]} {quoted(grid.labels[cells[row]])} is not a count. "
-            "Use a whole number, with no separator."
+            f"{grid.at(row)}: {grid.header[column]} {quoted(grid.labels[cells[row]])} is not a"
+            " count. Use a whole number, with no separator."
         )
     return values[cells]

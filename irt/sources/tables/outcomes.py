@@ -121,5 +121,6 @@ def _check_blanks(grid: Grid, cells: Ints, values: Floats, gaps: list[str]) -> N
         )
     if dashes:
         notify(
-            f"{grid.place}: took {listing(map(quoted, dashes))} as unobserved. If failed, pass --blank fail."
+            f"{grid.place}: took {listing(map(quoted, dashes))} as unobserved. If failed, pass"
+            " --blank fail."
         )

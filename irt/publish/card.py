@@ -1,0 +1,131 @@
+"""The dataset card: YAML for the Hub's viewer, and Markdown for people."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from huggingface_hub import DatasetCardData
+
+from irt import markdown
+from irt.analysis.bank import ItemBank
+from irt.analysis.bank.item_bank import describe
+from irt.matrix import Benchmark
+from irt.phrases import count, shortened
+from irt.render.study import Study
+
+# The Hub refuses a card whose licence is not on its list. These are the common ones from it.
+_LICENCE = re.compile(
+    r"mit|apache-2\.0|bsd(-[23]-clause)?|isc|mpl-2\.0|unlicense|(l?gpl-3\.0|gpl-2\.0|agpl-3\.0)|cc0-1\.0|"
+    r"cc-by(-sa|-nc|-nd|-nc-sa|-nc-nd)?-4\.0|cc-by(-sa|-nc|-nc-sa)?-3\.0|odc-by|odbl|pddl|unknown"
+)
+_MOST_RANKED = 100
+
+
+def matrix_card(study: Study, repository: str, tables: dict[str, str]) -> str:
+    matrix, ranking = study.matrix, study.ranking.head(_MOST_RANKED)
+    rows = [
+        [row["rank"], shortened(row["subject"], 100), f"{row['accuracy']:.1%}", f"{row['lower']:.1%} to {row['upper']:.1%}",
+         f"{row['ability']:.2f}" if study.fit else "–", f"{row['n_items']:,}"]
+        for row in ranking.reset_index().to_dict("records")
+    ]  # fmt: skip
+    body = [
+        (
+            f"A response matrix of {count(matrix.shape[0], study.subject_noun)} on"
+            f" {count(matrix.shape[1], 'item')}: {count(len(matrix.responses), 'response')}, with"
+            f" {matrix.share_observed:.1%} of cells observed. A response is 1 for a pass and 0 for"
+            " a failure. An unobserved cell has no row."
+        ),
+        "![The sorted response matrix](heatmap.png)",
+        "\n".join(f"- {markdown.escape(finding)}" for finding in study.findings),
+        "## Ranking"
+        + (f" (the first {len(ranking)})" if len(ranking) < len(study.ranking) else ""),
+        markdown.table(["Rank", "Subject", "Accuracy", "95% interval", "Ability", "Items"], rows),
+        "For an interactive view, download [report.html](report.html) and open it.",
+    ]
+    return _card(
+        matrix.benchmark,
+        repository,
+        tables,
+        "response-matrix",
+        body,
+        f'matrix = irt.read("hf://{repository}")',
+    )
+
+
+def bank_card(bank: ItemBank, repository: str, tables: dict[str, str]) -> str:
+    body = [
+        "An item bank, which places a new model from a part of the benchmark. "
+        + " ".join(describe(bank)),
+        "Run the items in [form.txt](form.txt), and score the results:",
+        f"```sh\nirt score hf://{repository} results.csv\n```",
+    ]
+    return _card(
+        bank.benchmark,
+        repository,
+        tables,
+        "item-bank",
+        body,
+        f'bank = irt.ItemBank.load("hf://{repository}")',
+    )
+
+
+def _card(
+    facts: Benchmark,
+    repository: str,
+    tables: dict[str, str],
+    kind: str,
+    body: list[str],
+    loading: str,
+) -> str:
+    licences = [name.strip().lower() for name in facts.licence.split(",") if name.strip()]
+    ids = list(dict.fromkeys(name if _LICENCE.fullmatch(name) else "other" for name in licences))
+    configs = [
+        {"config_name": name, "data_files": [{"split": "train", "path": path}]}
+        | ({} if k else {"default": True})
+        for k, (name, path) in enumerate(tables.items())
+    ]
+    header = DatasetCardData(
+        pretty_name=_one_line(facts.title),
+        license=ids[0] if len(ids) == 1 else ids or None,
+        tags=["item-response-theory", kind, "evaluation", *map(_one_line, facts.domains)],
+        configs=configs,
+    )
+    parts = [
+        f"---\n{header.to_yaml()}\n---",
+        f"# {markdown.escape(facts.title)}",
+        markdown.escape(facts.description),
+        *body,
+        "## Loading",
+        f"The configs are {', '.join(f'`{name}`' for name in tables)}.",
+        (
+            f"```python\nimport datasets\nimport irt\n\n{loading}\ntable ="
+            f' datasets.load_dataset("{repository}", "{next(iter(tables))}", split="train")\n```'
+        ),
+        *_sources(facts),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _sources(facts: Benchmark) -> Iterator[str]:
+    yield "## Sources and licence"
+    yield markdown.escape(facts.credit)
+    yield "\n".join(
+        f"- [{markdown.escape(name)}]({quote(url, safe=':/?&=#%+~,;@')})"
+        for name, url in facts.links.items()
+    )
+    yield (
+        f"Licence: {markdown.escape(facts.licence or 'not stated')}. {markdown.escape(facts.terms)}".strip()
+    )
+    if facts.protected:
+        yield "The items' text is protected, and is not in this dataset."
+    if facts.command:
+        yield f"Built with: {markdown.escape(facts.command)}"
+    if facts.files:
+        yield (
+            f"The manifest lists {count(len(facts.files), 'source file')}, with their SHA-256"
+            " hashes."
+        )
+
+
+def _one_line(text: str) -> str:
+    return shortened(" ".join("".join(c if c.isprintable() else " " for c in text).split()), 200)

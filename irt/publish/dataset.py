@@ -1,0 +1,53 @@
+"""The files of a dataset. The same input gives the same bytes, so that no change means no commit."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from irt.analysis.bank import ItemBank
+from irt.analysis.bank import folder as bank_folder
+from irt.matrix import ResponseMatrix
+from irt.matrix.folder import write_table
+from irt.publish import card, privacy
+from irt.render.heatmaps import heatmap
+from irt.render.reports import report_html
+from irt.render.study import Study
+
+_MATRIX_TABLES = {name: f"{name}.parquet" for name in ("responses", "subjects", "items")}
+_FIT_TABLES = {name: f"{name}.parquet" for name in ("subject_parameters", "item_parameters")}
+_BANK_TABLES = {name: f"{name}.parquet" for name in ("items", "subjects")}
+CARD = "README.md"
+MANIFESTS = frozenset({"matrix.json", bank_folder.FORMAT.manifest})
+# Every file that any kind of dataset has. The rest of a repository is the user's.
+OWNED = MANIFESTS | {
+    *_MATRIX_TABLES.values(),
+    *_FIT_TABLES.values(),
+    *bank_folder.FILES,
+    CARD,
+    "heatmap.png",
+    "report.html",
+}
+
+
+def write_dataset(content: ResponseMatrix | ItemBank, repository: str, folder: Path) -> None:
+    if isinstance(content, ItemBank):
+        bank = privacy.public_bank(content)
+        bank.save(folder)
+        text = card.bank_card(bank, repository, _BANK_TABLES)
+    else:
+        text = _write_matrix(privacy.public_matrix(content), repository, folder)
+    (folder / CARD).write_text(text, "utf-8", newline="\n")
+
+
+def _write_matrix(matrix: ResponseMatrix, repository: str, folder: Path) -> str:
+    matrix.save(folder)
+    study = Study.of(matrix)
+    if study.fit:
+        for table, name in zip(
+            (study.fit.subjects, study.fit.items), _FIT_TABLES.values(), strict=True
+        ):
+            write_table(table.round(4).reset_index(), folder / name)
+    heatmap(matrix, folder / "heatmap.png")
+    links = matrix.benchmark.links | {"hub": f"https://huggingface.co/datasets/{repository}"}
+    linked = replace(study, matrix=matrix.with_facts(links=links))
+    (folder / "report.html").write_text(report_html(linked), "utf-8", newline="\n")
+    return card.matrix_card(study, repository, _MATRIX_TABLES | (_FIT_TABLES if study.fit else {}))

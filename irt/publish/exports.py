@@ -1,0 +1,130 @@
+"""A matrix in the formats that other tools read."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from irt.errors import IrtError, notify
+from irt.matrix import ResponseMatrix, cells_of
+from irt.matrix.columns import codes_of
+from irt.matrix.folder import write_table
+from irt.phrases import listing, quoted
+from irt.spreadsheet import write_csv
+from irt.storage import PathLike, is_vacant, replacing_file, replacing_folder
+
+Format = Literal["csv", "wide-csv", "parquet", "py-irt", "torch-measure"]
+
+
+def export(matrix: ResponseMatrix, to: Format, path: PathLike) -> Path:
+    """Write `csv` or `parquet` (long), `wide-csv`, `py-irt` or the folder `torch-measure`.
+
+    The long forms carry the columns of subjects and items on each row. Protected text is left out.
+    """
+    if to != "torch-measure" and to not in _WRITERS:
+        raise IrtError(
+            f"There is no format {quoted(to)}. Choose"
+            f" {listing([*_WRITERS, 'torch-measure'], last='or')}."
+        )
+    public = matrix.without_protected_text()
+    if "text" in matrix.items and "text" not in public.items and to not in ("wide-csv", "py-irt"):
+        notify("Left out the items' text, which is protected.")
+    if to == "torch-measure":
+        _write_torch_measure(public, Path(path))
+    else:
+        with replacing_file(path) as scratch:
+            _WRITERS[to](public, scratch)
+    return Path(path)
+
+
+def _long(matrix: ResponseMatrix) -> pd.DataFrame:
+    table = matrix.responses.copy(deep=False)
+    for role, described in (("subject", matrix.subjects), ("item", matrix.items)):
+        for name, column in described.items():
+            compact = column.astype("category") if column.dtype == "str" else column
+            table[f"{role} {name}" if name in table else name] = compact.array.take(
+                codes_of(table[role])
+            )  # type: ignore[arg-type]
+    return table
+
+
+def _write_csv(table: pd.DataFrame, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        write_csv(table, stream)
+
+
+def _write_wide(matrix: ResponseMatrix, path: Path) -> None:
+    wide = matrix.wide()
+    if cells_of(matrix).repeated:
+        notify("Each cell is the mean of its trials. To keep the trials, export to csv.")
+    else:
+        wide = wide.astype("Int8")
+    if "subject" in wide:
+        raise IrtError('An item is named "subject", as the first column would be. Export to csv.')
+    _write_csv(pd.concat([wide.index.to_frame(), wide], axis=1), path)
+
+
+def _write_py_irt(matrix: ResponseMatrix, path: Path) -> None:
+    cells = cells_of(matrix)
+    if cells.repeated:
+        notify("Wrote counts of successes and trials, which not every version of py-irt reads.")
+    with path.open("w", encoding="utf-8", newline="\n") as stream:
+        for subject, name in enumerate(matrix.subjects.index):
+            own = slice(*cells.row_starts[subject : subject + 2])
+            counts = zip(cells.successes[own].tolist(), cells.trials[own].tolist(), strict=True)
+            values = [{"successes": k, "trials": n} if cells.repeated else k for k, n in counts]
+            responses = dict(zip(matrix.items.index[cells.item[own]], values, strict=True))
+            stream.write(json.dumps({"subject_id": name, "responses": responses}) + "\n")
+
+
+def _write_torch_measure(matrix: ResponseMatrix, path: Path) -> None:
+    name = "_".join(re.findall(r"[a-z0-9]+", matrix.benchmark.name.lower()))[:60] or "benchmark"
+    name += "_" * (name in ("items", "subjects"))
+
+    def column(table: pd.DataFrame, name: str) -> "pd.Series[str]":
+        return table.get(name, pd.Series(None, table.index, "str"))
+
+    items, subjects, responses = matrix.items, matrix.subjects, matrix.responses
+    tables = {
+        f"{name}.parquet": {
+            "subject_id": responses["subject"],
+            "item_id": responses["item"],
+            "benchmark_id": name,
+            "trial": responses["trial"].astype(int),
+            "test_condition": column(responses, "test_condition"),
+            "response": responses["response"].astype(float),
+        },
+        "items.parquet": {
+            "item_id": items.index,
+            "benchmark_id": name,
+            "raw_item_id": items.index,
+            "content": column(items, "text"),
+            "testlet_id": column(items, "group"),
+        },
+        "subjects.parquet": {
+            "subject_id": subjects.index,
+            "display_name": column(subjects, "name").fillna(subjects.index.to_series()),
+            "harness": column(subjects, "scaffold"),
+        },
+    }
+    if not is_vacant(path) and (
+        path.is_file() or {entry.name for entry in path.iterdir()} != set(tables)
+    ):
+        raise IrtError(
+            f"{path} exists and is not an earlier export, so it was left alone. Name a new folder."
+        )
+    with replacing_folder(path) as folder:
+        for file, columns in tables.items():
+            write_table(pd.DataFrame(columns), folder / file)
+    notify(f"Load it with torch_measure.datasets.load({name!r}, local_dir=...).")
+
+
+_WRITERS: dict[str, Callable[[ResponseMatrix, Path], None]] = {
+    "csv": lambda matrix, path: _write_csv(_long(matrix), path),
+    "wide-csv": _write_wide,
+    "parquet": lambda matrix, path: write_table(_long(matrix), path),
+    "py-irt": _write_py_irt,
+}

@@ -1,0 +1,122 @@
+"""Publishing a dataset in one commit."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import huggingface_hub
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+
+from irt import hub
+from irt.analysis.bank import ItemBank
+from irt.errors import IrtError, notify
+from irt.matrix import ResponseMatrix
+from irt.phrases import listing
+from irt.publish.dataset import CARD, MANIFESTS, OWNED, write_dataset
+from irt.storage import PathLike, is_vacant, replacing_folder
+
+
+@dataclass(frozen=True)
+class Publication:
+    """`revision` is None for a dry run, and `changed` is False if no commit was needed."""
+
+    address: str
+    revision: str | None
+    changed: bool
+
+
+def push_to_hub(
+    content: ResponseMatrix | ItemBank,
+    repository: str,
+    *,
+    public: bool = False,
+    dry_run: PathLike | None = None,
+) -> Publication:
+    """Publish a matrix or a bank as the dataset `OWNER/NAME`, without protected text.
+
+    The repository is private unless `public`. With `dry_run`, write what would be sent into that
+    folder, with no token and no network. The result has `address`, `revision` and `changed`.
+    """
+    hub.check_name(repository)
+    if content.benchmark.protected:
+        notify(f"Protected text is left out. {content.benchmark.terms}".strip())
+    if dry_run is not None:
+        _check_target(Path(dry_run))
+        with replacing_folder(dry_run, OWNED) as folder:
+            write_dataset(content, repository, folder)
+        return Publication(str(dry_run), None, changed=False)
+    if not huggingface_hub.get_token():
+        raise IrtError(
+            "Publishing needs a Hugging Face token with write access. Run `hf auth login`, or set "
+            "HF_TOKEN. To see what would be sent, use --dry-run."
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) / "dataset"
+        write_dataset(content, repository, folder)
+        return _upload(folder, repository, public)
+
+
+def _check_target(folder: Path) -> None:
+    is_earlier_run = (folder / CARD).is_file() and any(
+        (folder / name).is_file() for name in MANIFESTS
+    )
+    if not is_vacant(folder) and not (
+        is_earlier_run and "item-response-theory" in (folder / CARD).read_text("utf-8", "replace")
+    ):
+        raise IrtError(
+            f"{folder} exists and is not an earlier dry run, so it was left alone. Name a new"
+            " folder."
+        )
+
+
+def _upload(folder: Path, repository: str, public: bool) -> Publication:
+    api, parents = HfApi(), []
+
+    def commit() -> str:
+        """Starts from the repository's present state, so that it can be repeated."""
+        api.create_repo(repository, repo_type="dataset", private=not public, exist_ok=True)
+        info = api.dataset_info(repository)
+        _check_visibility(repository, bool(info.private), public)
+        parents.append(info.sha)
+        present = (
+            set(api.list_repo_files(repository, repo_type="dataset", revision=info.sha))
+            if info.sha
+            else set()
+        )
+        sent = sorted(file.name for file in folder.iterdir())
+        is_ours = not present.isdisjoint(MANIFESTS)
+        if not is_ours and (foreign := sorted(present.intersection(sent) - {CARD})):
+            raise IrtError(
+                f"{repository} has its own {listing(foreign)}, which would be overwritten. Publish"
+                " under another name."
+            )
+        stale = sorted((present & OWNED).difference(sent)) if is_ours else []
+        operations = [
+            *(CommitOperationAdd(name, folder / name) for name in sent),
+            *map(CommitOperationDelete, stale),
+        ]
+        return api.create_commit(
+            repository,
+            operations,
+            commit_message="Publish with irt",
+            repo_type="dataset",
+            parent_commit=info.sha,  # type: ignore[arg-type]
+        ).oid
+
+    revision = hub.call(repository, commit)
+    return Publication(
+        f"{api.endpoint}/datasets/{repository}", revision, changed=revision != parents[0]
+    )
+
+
+def _check_visibility(repository: str, is_private: bool, public: bool) -> None:
+    if is_private and public:
+        raise IrtError(
+            f"{repository} is private, so nothing was sent. Make it public in its settings, or drop"
+            " --public."
+        )
+    if not is_private and not public:
+        raise IrtError(
+            f"{repository} is public, so nothing was sent. Pass --public, or make it private in its"
+            " settings."
+        )

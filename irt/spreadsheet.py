@@ -1,0 +1,21 @@
+"""CSV in which text that a spreadsheet would run as a formula stays text."""
+
+import re
+from typing import IO
+
+import pandas as pd
+
+# Such text is written behind an apostrophe, and irt's table reader takes the apostrophe off again.
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def guarded(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+
+def write_csv(table: pd.DataFrame, stream: IO[str], line_end: str = "\r\n") -> None:
+    """Write the columns, and not the index."""
+    table = table.copy(deep=False)
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        table[name] = table[name].map(guarded)
+    table.rename(columns=guarded).to_csv(stream, index=False, lineterminator=line_end)  # type: ignore[call-overload]
