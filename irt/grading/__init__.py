@@ -1,0 +1,190 @@
+"""Runs APPS solutions against their hidden tests, in a sandbox."""
+
+import json
+import platform
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from irt import progress
+from irt.errors import IrtError, notify
+from irt.grading.cases import cases_of
+from irt.grading.generations import Generations, read_generations
+from irt.grading.judging import Verdict
+from irt.grading.scheduling import Job, run_jobs
+from irt.grading.settings import Settings
+from irt.phrases import count, listing
+from irt.sources import jsonfiles
+from irt.sources.apps import ids
+from irt.sources.apps.problems import locate_problems, stream_problems
+from irt.sources.apps.runs import GRADER_FILE, REASONS_FILE, RESULTS_FILE
+from irt.spreadsheet import write_csv
+from irt.storage import PathLike, replacing_file, replacing_folder, write_json
+
+Graded = dict[int, dict[int, Verdict]]  # by problem, then by sample
+
+
+def grade(
+    generations: PathLike,
+    problems: PathLike,
+    output: PathLike,
+    *,
+    split: ids.Split = "test",
+    true_ids: PathLike | None = None,
+    timeout: float = 4.0,
+    memory: int = 2048,
+    loose: bool = False,
+    unsafe: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """Grade programs into `output`, a folder for each subject, which `read_apps` reads.
+
+    Run it again with the same `output` to resume. Gives the counts of programs and passes.
+
+    Args:
+        generations: `all_codes.json`, a list of lists, JSON Lines, or a folder of such files.
+        problems: The problems with their tests; `"hub"` downloads them.
+        true_ids: For generations that count a subset from 0, a file of the true ids in that order.
+        timeout, memory: CPU seconds for each test, and MiB for each process.
+        loose: Compare outputs as the official harness does, which passes some wrong programs.
+        unsafe: Run the programs with no sandbox, and so with full access to this machine.
+        workers, scheduler: How many programs run at once, or the address of a Dask cluster.
+    """
+    ids.check_split(split)
+    settings, folder = Settings(timeout, memory, loose, not unsafe), Path(output)
+    programs = read_generations(
+        generations, ids.Renumbering(None if true_ids is None else Path(true_ids))
+    )
+    for subject in programs:
+        if (folder / subject / RESULTS_FILE).exists() and not (
+            folder / subject / GRADER_FILE
+        ).exists():
+            raise IrtError(
+                f"{folder / subject} holds results from another grader, so it was left alone. Name"
+                " a new folder."
+            )
+    jobs = _jobs(programs, locate_problems(problems, split), split)
+    graded: dict[str, Graded] = {subject: defaultdict(dict) for subject in programs}
+    total = sum(len(samples) for own in programs.values() for samples in own.values())
+    with progress.step("Grading", total) as advance:
+        for (subject, number, sample), verdict in run_jobs(
+            jobs, settings, folder, workers, scheduler
+        ):
+            graded[subject][number][sample] = verdict
+            advance(1)
+    rows = {}
+    for subject, own in graded.items():
+        _write_run(
+            folder / subject,
+            own,
+            asdict(settings)
+            | {
+                "split": split,
+                "python": ".".join(platform.python_version_tuple()[:2]),
+            },
+        )
+        verdicts = [verdict for samples in own.values() for verdict in samples.values()]
+        rows[subject] = {
+            "n_items": len(own),
+            "n_successes": sum(v.passed for v in verdicts),
+            "n_responses": len(verdicts),
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("subject")
+
+
+def grade_references(
+    problems: PathLike,
+    output: PathLike,
+    *,
+    split: ids.Split = "test",
+    timeout: float = 4.0,
+    memory: int = 2048,
+    loose: bool = False,
+    unsafe: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """Grade the data set's own solutions, and write `references.csv` into `output` for `audit`.
+
+    Each problem's `verdict` is `passes`, `all fail`, `no tests` or `no reference`.
+    The options are those of `grade`.
+    """
+    ids.check_split(split)
+    source, rows = locate_problems(problems, split), {}
+
+    def jobs() -> Iterator[Job]:
+        for problem in stream_problems(source):
+            with jsonfiles.shaped_like(problem.place, "an APPS problem with a list of solutions"):
+                solutions = [
+                    solution.replace("\r\n", "\n")
+                    for solution in problem.parsed(problem.solutions) or []
+                ]
+            item, cases = ids.item_id(split, problem.number), cases_of(problem)
+            rows[item] = {
+                "verdict": "no reference" if cases else "no tests",
+                "n_references": len(solutions),
+                "reason": "",
+            }
+            if cases and solutions:
+                yield Job(item, solutions, cases, thorough=False)
+
+    with progress.step("Grading references") as advance:
+        for item, verdict in run_jobs(
+            jobs(), Settings(timeout, memory, loose, not unsafe), Path(output), workers, scheduler
+        ):
+            rows[item] |= {
+                "verdict": "passes" if verdict.passed else "all fail",
+                "reason": verdict.reason,
+            }
+            advance(1)
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("item").sort_index()
+    if (table["verdict"] == "no tests").all():
+        raise IrtError(f"No problem in {source} has tests. Give problems with input_output.")
+    with (
+        replacing_file(Path(output) / "references.csv") as scratch,
+        scratch.open("w", encoding="utf-8", newline="") as stream,
+    ):
+        write_csv(table.reset_index(), stream)
+    return table
+
+
+def _jobs(programs: Generations, source: Path, split: str) -> Iterator[Job]:
+    missing = {number for own in programs.values() for number, samples in own.items() if samples}
+    n_wanted, untested = len(missing), []
+    for problem in stream_problems(source, missing):
+        missing.remove(problem.number)
+        if not (cases := cases_of(problem)):
+            untested.append(problem.number)
+            continue
+        for subject, own in programs.items():
+            for sample, code in enumerate(own.get(problem.number, ())):
+                yield Job((subject, problem.number, sample), [code], cases)
+    if len(missing) + len(untested) == n_wanted:
+        raise IrtError(
+            f"{source} has tests for none of the generated {split} problems. Check it and --split."
+        )
+    for numbers, cause in ((missing, f"not in {source}"), (untested, "with no tests")):
+        if numbers:
+            notify(
+                f"Left unobserved {count(len(numbers), 'problem')} {cause}:"
+                f" {listing(sorted(numbers))}."
+            )
+
+
+def _write_run(path: Path, graded: Graded, settings: dict[str, object]) -> None:
+    ordered = {
+        str(number): [graded[number][k] for k in sorted(graded[number])]
+        for number in sorted(graded)
+    }
+    with replacing_folder(path) as folder:
+        write_json(folder / GRADER_FILE, settings)
+        write_json(
+            folder / REASONS_FILE, {key: [v.reason for v in own] for key, own in ordered.items()}
+        )
+        (folder / RESULTS_FILE).write_text(
+            json.dumps({key: [v.results for v in own] for key, own in ordered.items()})
+        )

@@ -1,0 +1,59 @@
+"""A problem's tests, as requests for the sandbox and expected values that stay outside it."""
+
+import json
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from irt.sources import jsonfiles
+from irt.sources.apps.problems import Problem
+
+
+@dataclass(frozen=True)
+class Case:
+    """`requests` has a second reading if keys of the arguments could be meant as integers."""
+
+    requests: tuple[str, ...]
+    expected: Any
+    is_call: bool
+
+
+def cases_of(problem: Problem) -> list[Case]:
+    tests = problem.parsed(problem.tests) or {}
+    with jsonfiles.shaped_like(problem.place, "an APPS problem, with as many outputs as inputs"):
+        pairs = zip(tests.get("inputs") or [], tests.get("outputs") or [], strict=True)
+        if function := tests.get("fn_name"):
+            return [
+                Case(_calls(function, given), expected, is_call=True) for given, expected in pairs
+            ]
+        return [
+            Case((json.dumps({"stdin": _text(given, ended=True)}),), _text(expected), is_call=False)
+            for given, expected in pairs
+        ]
+
+
+def dumped(value: Any) -> str:
+    """JSON, also of integers too long for Python to print."""
+    try:
+        return json.dumps(value)
+    except ValueError:
+        if isinstance(value, dict):
+            return "{" + ", ".join(f"{json.dumps(k)}: {dumped(v)}" for k, v in value.items()) + "}"
+        return (
+            f"[{', '.join(map(dumped, value))}]" if isinstance(value, list) else str(Decimal(value))
+        )
+
+
+def _calls(function: str, given: Any) -> tuple[str, ...]:
+    call = {"function": function, "arguments": given if isinstance(given, list) else [given]}
+    readings = (True, False) if re.search(r'\{"-?\d+":', dumped(given)) else (False,)
+    return tuple(dumped(call | {"integer_keys": reading}) for reading in readings)
+
+
+def _text(value: Any, ended: bool = False) -> str:
+    lines = value if isinstance(value, list) else [value]
+    text = "\n".join(line if isinstance(line, str) else dumped(line) for line in lines).replace(
+        "\r\n", "\n"
+    )
+    return text + "\n" if ended and not text.endswith("\n") else text

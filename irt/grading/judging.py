@@ -1,0 +1,171 @@
+"""Grades one program. This is the unit of work, on a thread or on a cluster's worker."""
+
+import signal
+import threading
+from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+from irt.errors import IrtError
+from irt.grading import comparing
+from irt.grading.cases import Case, dumped
+from irt.grading.sandbox import Sandbox, SandboxError
+from irt.grading.settings import Settings
+from irt.phrases import shortened
+from irt.sources import jsonfiles
+
+RUNTIME_ERROR, COMPILE_ERROR = -1, -2
+_SHOWN = 100
+_TIMED_OUT = "time-out"
+
+
+class Verdict(NamedTuple):
+    """`results` is in the official format: one of True, False, -1 or -2 for each test."""
+
+    results: list[bool | int]
+    reason: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.results) and all(result is True for result in self.results)
+
+
+def judge(
+    programs: Sequence[str],
+    cases: list[Case],
+    settings: Settings,
+    thorough: bool = True,
+    stop: threading.Event | None = None,
+) -> Verdict:
+    """The verdict of the first program that passes, or else of the first.
+
+    Unless `thorough`, a program is run only until its first failure.
+    """
+    verdicts = []
+    for code in programs:
+        with _Runner(code, settings, stop) as runner:
+            verdicts.append(runner.verdict(cases, thorough))
+        if verdicts[-1].passed:
+            return verdicts[-1]
+    return verdicts[0]
+
+
+def check_sandbox(settings: Settings) -> None:
+    """Raise unless a program that is known to be right passes."""
+    with Sandbox("print(input())", settings) as sandbox:
+        reply = sandbox.ask({"stdin": "sound\n"})
+    if reply["stdout"] != "sound\n":
+        raise SandboxError(
+            f"A trial program failed in the sandbox ({_fault(reply, settings)}). Check the limits,"
+            " and see docs/grading.md."
+        )
+
+
+class _Runner(ExitStack):
+    def __init__(self, code: str, settings: Settings, stop: threading.Event | None) -> None:
+        super().__init__()
+        self._code, self._settings, self._stop = code, settings, stop
+        self._sandbox: Sandbox | None = None
+
+    def verdict(self, cases: list[Case], thorough: bool) -> Verdict:
+        compiled = self._ask('{"compile_only": true}')
+        if fault := _fault(compiled, self._settings):
+            if not fault.startswith(("Syntax", "Indentation", "Tab")):
+                check_sandbox(self._settings)
+            return Verdict([COMPILE_ERROR], f"compile error: {fault}")
+        results: list[bool | int] = []
+        reason, n_timeouts = "", 0
+        for number, case in enumerate(cases, 1):
+            result, why = self._test(case)
+            results.append(result)
+            reason = reason or (why and f"test {number} of {len(cases)}: {why}")
+            n_timeouts += why.startswith(_TIMED_OUT)
+            if n_timeouts == self._settings.most_timeouts or (why and not thorough):
+                break
+        return Verdict(results + [RUNTIME_ERROR] * (len(cases) - len(results)), reason)
+
+    def _test(self, case: Case) -> tuple[bool | int, str]:
+        outcomes = []
+        for request in case.requests:
+            outcomes.append(_outcome(self._ask(request), case, self._settings))
+            if outcomes[-1][0] is True:
+                return outcomes[-1]
+        return outcomes[0]
+
+    def _ask(self, request: str) -> dict[str, Any]:
+        """A sandbox in which a test left anything behind is replaced, and so is one that died."""
+        for _ in range(2):
+            if self._stop and self._stop.is_set():
+                raise CancelledError
+            sandbox = self._sandbox = self._sandbox or self.enter_context(
+                Sandbox(self._code, self._settings)
+            )
+            try:
+                reply = sandbox.ask(request)
+            except SandboxError:
+                self._discard()
+                continue
+            if reply["dirty"]:
+                self._discard()
+            return reply
+        # Twice is no accident. It is the program's doing only if the sandbox works for another.
+        check_sandbox(self._settings)
+        return {
+            "code": 1,
+            "timed_out": False,
+            "flooded": False,
+            "stderr": "the program brought down its sandbox",
+        }
+
+    def _discard(self) -> None:
+        self.close()
+        self._sandbox = None
+
+
+def _outcome(reply: dict[str, Any], case: Case, settings: Settings) -> tuple[bool | int, str]:
+    if fault := _fault(reply, settings):
+        return RUNTIME_ERROR, fault
+    if case.is_call:
+        try:
+            value = jsonfiles.parse(reply["result"], "the result")
+        except IrtError:
+            return RUNTIME_ERROR, "the function did not return a value that can be read"
+        is_right = comparing.same_result(value, case.expected, settings.tolerance)
+        shown = dumped(case.expected), reply["result"]
+    else:
+        is_right = comparing.same_text(reply["stdout"], case.expected, settings.tolerance)
+        is_right = is_right or (
+            settings.loose and comparing.loosely_same_text(reply["stdout"], case.expected)
+        )
+        shown = (
+            repr(text.rstrip()[: 2 * _SHOWN])
+            for text in _from_first_difference(case.expected, reply["stdout"])
+        )  # type: ignore[assignment]
+    expected, actual = (shortened(text, _SHOWN) for text in shown)
+    return (True, "") if is_right else (False, f"expected {expected}, got {actual}")
+
+
+def _from_first_difference(expected: str, actual: str) -> tuple[str, str]:
+    differing = (k for k, (a, b) in enumerate(zip(expected, actual, strict=False)) if a != b)
+    start = next(differing, min(len(expected), len(actual))) - _SHOWN // 3
+    return (
+        (expected, actual)
+        if start < _SHOWN // 3
+        else (f"…{expected[start:]}", f"…{actual[start:]}")
+    )
+
+
+def _fault(reply: dict[str, Any], settings: Settings) -> str:
+    last_line = reply["stderr"].strip().rpartition("\n")[2]
+    if reply["flooded"]:
+        return f"output over {settings.output} MiB"
+    if reply["timed_out"]:
+        return f"{_TIMED_OUT} after {settings.timeout:g} s"
+    if not reply["code"]:
+        return ""
+    if "MemoryError" in last_line:
+        return f"memory over {settings.memory} MiB"
+    if reply["code"] < 0:
+        return f"killed by a signal ({signal.strsignal(-reply['code'])})"
+    return shortened(last_line, 2 * _SHOWN) or f"exit status {reply['code']}"

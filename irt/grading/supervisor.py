@@ -1,0 +1,195 @@
+"""Runs inside the sandbox as its first process, and forks a fresh child for each test.
+
+It is started as a script, and imports only from the standard library. Requests and replies are
+lines of JSON. It relays what the program wrote and never sees an expected output, so a program that
+took it over could still pass only by giving the right answer.
+"""
+
+import builtins
+import contextlib
+import ctypes
+import json
+import math
+import os
+import re
+import resource
+import signal
+import sys
+import tempfile
+import time
+import types
+from typing import Any
+
+# What the official harness puts before every program.
+PRELUDE = """
+import bisect, collections, fractions, functools, heapq, itertools, math, random, re, string, sys, time
+from collections import ChainMap, Counter, OrderedDict, defaultdict, deque
+from functools import lru_cache
+from heapq import *
+from itertools import accumulate, combinations, permutations, product
+from math import ceil, cos, exp, fabs, floor, gcd, log, log2, sin, sqrt, tan
+from typing import Dict, List, Optional, Set, Tuple
+"""
+MIB = 2**20
+RESULT = 3  # the descriptor for a call's return value
+PR_SET_DUMPABLE = 4
+
+
+def serve(job: dict[str, Any]) -> dict[str, Any]:
+    """Answer requests until the input ends. Returns only in a child, with its request."""
+    clean = snapshot()
+    reply({"ready": True})
+    while line := sys.stdin.buffer.readline():
+        request: dict[str, Any] = json.loads(line)
+        streams = [scratch_file() for _ in range(4)]
+        with os.fdopen(streams[0], "wb", closefd=False) as given:
+            given.write(request.get("stdin", "").encode(errors="replace"))
+        os.lseek(streams[0], 0, os.SEEK_SET)
+        if (child := os.fork()) == 0:
+            confine(job, streams)
+            return request
+        ending = await_child(child, job)
+        limit = job["output"] * MIB
+        sizes = [os.fstat(stream).st_size for stream in streams]
+        output, result = (
+            os.pread(streams[k], min(sizes[k], limit), 0).decode(errors="replace")
+            for k in (1, RESULT)
+        )
+        errors = os.pread(streams[2], 2000, max(sizes[2] - 2000, 0)).decode(errors="replace")
+        for stream in streams:
+            os.close(stream)
+        is_flooded = max(sizes[1:]) >= limit
+        texts = {"stdout": "" if is_flooded else output, "result": result, "stderr": errors}
+        reply(ending | texts | {"flooded": is_flooded, "dirty": snapshot() != clean})
+    os._exit(0)
+
+
+def reply(message: dict[str, Any]) -> None:
+    sys.stdout.write(json.dumps(message) + "\n")
+    sys.stdout.flush()
+
+
+def scratch_file() -> int:
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create("stream")
+    with tempfile.TemporaryFile() as file:
+        return os.dup(file.fileno())
+
+
+def snapshot() -> object:
+    """Changes if a test leaves any trace in the one writable folder."""
+    try:
+        state = os.stat(".")  # noqa: PTH116
+        return state.st_mode, state.st_mtime_ns, state.st_ctime_ns, os.listdir()  # noqa: PTH208
+    except OSError:
+        return None
+
+
+def await_child(child: int, job: dict[str, Any]) -> dict[str, Any]:
+    deadline, pause = time.monotonic() + job["patience"], 0.0005
+    while not (ended := os.wait4(child, os.WNOHANG))[0] and time.monotonic() < deadline:
+        time.sleep(pause)
+        pause = min(pause * 1.2, 0.02)
+    with contextlib.suppress(OSError):
+        # -1 is every process, which is safe only as the first process of a namespace of our own.
+        os.kill(-1 if job["sandboxed"] and os.getpid() == 1 else -child, signal.SIGKILL)
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    pid, status, usage = ended
+    code = os.waitstatus_to_exitcode(status)
+    is_late = not pid or usage.ru_utime + usage.ru_stime > job["timeout"] or code == -signal.SIGXCPU
+    return {"code": code, "timed_out": is_late}
+
+
+def confine(job: dict[str, Any], streams: list[int]) -> None:
+    os.setsid()
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+    os.closerange(len(streams), 1024)
+    seconds = math.ceil(job["timeout"])
+    limits = {
+        resource.RLIMIT_AS: job["memory"] * MIB,
+        resource.RLIMIT_STACK: 256 * MIB,
+        resource.RLIMIT_FSIZE: job["output"] * MIB,
+        resource.RLIMIT_NOFILE: 64,
+        resource.RLIMIT_CORE: 0,
+    }
+    if job["sandboxed"]:  # Elsewhere it would count all of the user's processes.
+        limits[resource.RLIMIT_NPROC] = job["processes"]
+    for kind, value in limits.items():
+        ceiling = resource.getrlimit(kind)[1]
+        resource.setrlimit(kind, (value if ceiling < 0 else min(value, ceiling),) * 2)
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
+    if job["user"] is not None:
+        os.setgroups([])
+        os.setgid(job["user"])
+        os.setuid(job["user"])
+    sys.stdin = sys.__stdin__ = open(0, encoding="utf-8", closefd=False)  # type: ignore[misc]  # noqa: SIM115
+    sys.stdout = sys.__stdout__ = open(1, "w", encoding="utf-8", closefd=False)  # type: ignore[misc]  # noqa: SIM115
+
+
+def prepare(job: dict[str, Any]) -> dict[str, Any]:
+    """The names that a program starts with, imported once for all of its tests."""
+    names: dict[str, Any] = {}
+    exec(PRELUDE, names)
+    if re.search(r"\bnp\.|\bnumpy\b", job["code"]):
+        sys.path.append(job["packages"])
+        exec("import numpy as np", names)
+    vars(builtins).update(exit=sys.exit, quit=sys.exit)
+    return names
+
+
+def run(job: dict[str, Any], request: dict[str, Any], names: dict[str, Any]) -> None:
+    program = compile(job["code"], "program.py", "exec", dont_inherit=True)
+    if request.get("compile_only"):
+        return
+    sys.setrecursionlimit(600_000)
+    sys.argv = ["program.py"]
+    module = types.ModuleType("solution" if "function" in request else "__main__")
+    vars(module).update(names)
+    sys.modules[module.__name__] = module
+    exec(program, vars(module))
+    if "function" in request:
+        owner = (
+            module.Solution()
+            if hasattr(getattr(module, "Solution", None), request["function"])
+            else module
+        )
+        arguments = [
+            with_integer_keys(a) if request["integer_keys"] else a for a in request["arguments"]
+        ]
+        value = getattr(owner, request["function"])(*arguments)
+        with os.fdopen(RESULT, "w") as result:
+            json.dump(value, result, default=as_json)
+
+
+def with_integer_keys(value: Any) -> Any:
+    if isinstance(value, dict) and all(re.fullmatch(r"-?\d+", key) for key in value):
+        return {int(key): with_integer_keys(item) for key, item in value.items()}
+    return [with_integer_keys(item) for item in value] if isinstance(value, list) else value
+
+
+def as_json(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    if type(value).__name__ in ("Fraction", "Decimal"):
+        return float(value)
+    return list(value) if type(value).__name__ in ("deque", "range") else {"an object": repr(value)}
+
+
+def main() -> None:
+    sys.set_int_max_str_digits(0)
+    job = json.loads(sys.stdin.buffer.readline())
+    # A namespace's first process gets no signal from within that it has no handler for.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if job["sandboxed"]:
+        ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # No tracing by the program.
+    names = prepare(job)
+    run(job, serve(job), names)
+
+
+if __name__ == "__main__":
+    main()
