@@ -43,7 +43,10 @@ class Comparison:
     @property
     def conclusion(self) -> str:
         if self.max_drop is None:
-            return f"Overall, the difference is {_points(self.table['difference'].iloc[0])} points: {self.table['verdict'].iloc[0]}."
+            return (
+                f"Overall, the difference is {_points(self.table['difference'].iloc[0])} points:"
+                f" {self.table['verdict'].iloc[0]}."
+            )
         if self.failures:
             return " ".join(["Failed.", *self.failures])
         unsure = self.table.index[self.table["verdict"] == "inconclusive"]
@@ -80,7 +83,8 @@ class Comparison:
         for name in ("newly_failed", "newly_solved"):
             if items := self.table[name].iloc[0]:
                 parts.append(
-                    f"**{name.replace('_', ' ').capitalize()}:** {markdown.escape(listing(items, 20))}"
+                    f"**{name.replace('_', ' ').capitalize()}:**"
+                    f" {markdown.escape(listing(items, 20))}"
                 )
         return "\n\n".join(parts) + "\n"
 
@@ -142,7 +146,8 @@ def compare(
         for row in np.flatnonzero(is_over & (is_sure | fail_inconclusive)):
             noise = "beyond" if is_sure[row] else "though within"
             failures.append(
-                f"{table.index[row]}: {metric} drops {-100 * change[row]:.1f} points, {noise} noise."
+                f"{table.index[row]}: {metric} drops {-100 * change[row]:.1f} points, {noise}"
+                " noise."
             )
     table.loc[table["n_items"] == 0, "verdict"] = "no shared items"
     if n_missing := table["n_missing"].iloc[0]:

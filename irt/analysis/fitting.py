@@ -16,7 +16,8 @@ def fit_of(matrix: ResponseMatrix, given: Fit | None) -> Fit:
         and given.items.index.equals(matrix.items.index)
     ):
         raise IrtError(
-            "The fit has other subjects or items than the matrix. Fit this matrix, or leave the fit out."
+            "The fit has other subjects or items than the matrix. Fit this matrix, or leave the fit"
+            " out."
         )
     return given
 

@@ -61,7 +61,8 @@ def ranking_table(matrix: ResponseMatrix, metric: str) -> pd.DataFrame:
     found = inference.intervals(values)
     if not inference.can_pair(values):
         notify(
-            "The matrix is too large to pair every two subjects, so rank ranges are wider than they need be."
+            "The matrix is too large to pair every two subjects, so rank ranges are wider than they"
+            " need be."
         )
     better, worse = inference.count_separated(values, found)
     # Rounding keeps equal means equal whatever the order of summation.

@@ -17,11 +17,16 @@ def labels_in_order(matrix: ResponseMatrix, column: str) -> list[str]:
     return sorted(labels, key=lambda label: order.index(label) if label in order else len(order))
 
 
-def slices(matrix: ResponseMatrix, column: str) -> Iterator[tuple[str, ResponseMatrix]]:
+def check_column(matrix: ResponseMatrix, column: str) -> None:
     if column not in matrix.items:
         raise IrtError(
-            f"Items have no column {quoted(column)}. Their columns: {listing(matrix.items.columns, 12)}."
+            f"Items have no column {quoted(column)}. Their columns:"
+            f" {listing(matrix.items.columns, 12)}."
         )
+
+
+def slices(matrix: ResponseMatrix, column: str) -> Iterator[tuple[str, ResponseMatrix]]:
+    check_column(matrix, column)
     values = as_text(matrix.items[column]).fillna(UNLABELLED).to_numpy()
     for label in dict.fromkeys([*labels_in_order(matrix, column), UNLABELLED]):
         if cells_of(matrix).subjects_per_item[values == label].any():

@@ -17,6 +17,7 @@ from irt.models.design import NoScaleError, check_linked
 from irt.models.fitted import predictor_of
 from irt.models.options import Sampling, resolve_method
 
+MODELS = ("rasch", "2pl", "3pl", "4pl")
 BASELINE = "item mean"
 _CELLS_SCORED = 2_000_000
 _BINS = 10
@@ -24,7 +25,7 @@ _BINS = 10
 
 def validate(
     matrix: ResponseMatrix,
-    models: Sequence[str] = ("rasch", "2pl", "3pl", "4pl"),
+    models: Sequence[str] = MODELS,
     *,
     folds: int = 5,
     seed: int = 0,
@@ -39,7 +40,8 @@ def validate(
     settings = {name: _settings(name) for name in ([models] if isinstance(models, str) else models)}
     if not 2 <= folds <= len(cells) or seed < 0:
         raise IrtError(
-            f"Cannot make {folds} folds with seed {seed}. Ask for 2 to {len(cells):,}, with a seed from 0."
+            f"Cannot make {folds} folds with seed {seed}. Ask for 2 to {len(cells):,}, with a seed"
+            " from 0."
         )
     has_subject = cells.items_per_subject > 0
     check_linked(
@@ -63,7 +65,8 @@ def validate(
                     fit = irt_models.fit(training, **options, seed=seed)
                 except NoScaleError:
                     raise IrtError(
-                        "The matrix is too sparse to hold cells out. Add responses, or ask for more folds."
+                        "The matrix is too sparse to hold cells out. Add responses, or ask for more"
+                        " folds."
                     ) from None
                 chances[name][is_held] = predictor_of(fit).cells(
                     scored.subject[is_held], scored.item[is_held]
@@ -111,10 +114,10 @@ def _scores(cells: Cells, chances: dict[str, Floats]) -> pd.DataFrame:
             "behind": gap.mean(),
             "behind_se": np.sqrt((np.bincount(cells.item, gap - gap.mean()) ** 2).sum()) / len(gap),
             "auc": auc(outcomes, chance),
-            "calibration_error": np.abs(
-                np.bincount((chance * _BINS).astype(int), outcomes - chance)
-            ).sum()
-            / len(gap),
+            "calibration_error": (
+                np.abs(np.bincount((chance * _BINS).astype(int), outcomes - chance)).sum()
+                / len(gap)
+            ),
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model").sort_values("log_loss")
 
@@ -123,6 +126,12 @@ def recommendation(table: pd.DataFrame) -> str:
     """Names the simplest model that is within two standard errors of the best."""
     close = table.index[table["behind"] <= 2 * table["behind_se"]]
     if BASELINE in close:
-        return "No model predicts clearly better than each item's mean: these subjects differ too little, or not along one scale."
-    order = {"rasch": 0, "2pl": 1, "3pl": 2, "4pl": 3}
-    return f"{min(close, key=lambda name: order.get(name, 4))} is the simplest model within noise of the best."
+        return (
+            "No model predicts clearly better than each item's mean: these subjects differ too"
+            " little, or not along one scale."
+        )
+    order = {name: position for position, name in enumerate(MODELS)}
+    return (
+        f"{min(close, key=lambda name: order.get(name, 4))} is the simplest model within noise of"
+        " the best."
+    )

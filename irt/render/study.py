@@ -71,10 +71,16 @@ class Study:
         if len(self.ranking) == 1:
             return f"{name} passes {figure}."
         if n_rivals := int(best["rank_worst"]) - 1:
-            return f"{name} leads at {figure}, but the data cannot separate it from {count(n_rivals, f'other {self.subject_noun}')}."
+            return (
+                f"{name} leads at {figure}, but the data cannot separate it from"
+                f" {count(n_rivals, f'other {self.subject_noun}')}."
+            )
         return f"{name} leads at {figure}, clear of every other {self.subject_noun}."
 
     def _constant_items(self) -> str:
         rates = cells_of(self.matrix).solve_rate
         never, always = int((rates == 0).sum()), int((rates == 1).sum())
-        return f"Of {count(len(rates), 'item')}, {never:,} {'is' if never == 1 else 'are'} never solved and {always:,} always solved."
+        return (
+            f"Of {count(len(rates), 'item')}, {never:,} {'is' if never == 1 else 'are'} never"
+            f" solved and {always:,} always solved."
+        )

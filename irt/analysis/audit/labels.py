@@ -44,8 +44,9 @@ def mistiered(case: Case) -> Reasons:
                 (tiers == own) & is_outlier & (sign * (items[end] - median[other]) > 0)
             ):
                 reasons[item] = (
-                    f"it is in tier {own}, where {usual[own]:.0%} of attempts pass, but at {rates[item]:.0%} "
-                    f"it is {'harder' if sign > 0 else 'easier'} than most of tier {other}"
+                    f"it is in tier {own}, where {usual[own]:.0%} of attempts pass, but at"
+                    f" {rates[item]:.0%} it is {'harder' if sign > 0 else 'easier'} than most of"
+                    f" tier {other}"
                 )
     return reasons
 
@@ -79,7 +80,8 @@ def broken(case: Case, references: pd.DataFrame | PathLike | None) -> Reasons:
     verdicts = _verdicts(references)
     if not verdicts.index.isin(case.matrix.items.index).any():
         raise IrtError(
-            f"No id among the references ({listing(verdicts.index, 3)}) is in the matrix. Check the split."
+            f"No id among the references ({listing(verdicts.index, 3)}) is in the matrix. Check the"
+            " split."
         )
     own = verdicts.reindex(case.matrix.items.index)
     if n_unknown := (own.isna() | (own == "no reference")).sum():

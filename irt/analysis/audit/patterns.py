@@ -24,8 +24,10 @@ def inverted(case: Case, shapes: Shapes) -> Reasons:
     (top, n_top), (bottom, n_bottom) = case.tally(case.strongest), case.tally(case.weakest)
     is_reversed = ~(ratio(top, n_top) >= ratio(bottom, n_bottom))
     return {
-        item: f"weaker subjects do better: {bottom[item]:.0f} of the {n_bottom[item]} weakest pass it, "
-        f"but {top[item]:.0f} of the {n_top[item]} strongest"
+        item: (
+            f"weaker subjects do better: {bottom[item]:.0f} of the {n_bottom[item]} weakest pass"
+            f" it, but {round(top[item]) or 'none'} of the {n_top[item]} strongest"
+        )
         for item in chosen[is_reversed[chosen]]
     }
 
@@ -83,8 +85,10 @@ def flaky(case: Case) -> Reasons:
     is_flaky[n > 0] = benjamini_hochberg(p_values[n > 0], FALSE_DISCOVERY_RATE)
     n_mixed = sum_by(cells.item, n_items, split > 0)
     return {
-        item: f"{n_mixed[item]:.0f} of {case.subjects(n[item])} both pass and fail it across trials, "
-        f"{observed[item] / expected[item]:.1f} times the disagreement expected"
+        item: (
+            f"{n_mixed[item]:.0f} of {case.subjects(n[item])} both pass and fail it across trials, "
+            f"{observed[item] / expected[item]:.1f} times the disagreement expected"
+        )
         for item in np.flatnonzero(is_flaky & (observed >= _FLAKY_RATIO * expected))
     }
 

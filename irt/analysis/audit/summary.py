@@ -37,8 +37,8 @@ def checks(case: Case, flagged: np.ndarray) -> Iterator[Check]:
 
 def too_few(case: Case, n: int) -> str:
     return (
-        f"With only {case.subjects(n)}, a broken item cannot be told from a hard one, nor a trivial "
-        f"one from an easy one. Findings firm up from about {ENOUGH_SUBJECTS}."
+        f"With only {case.subjects(n)}, a broken item cannot be told from a hard one, nor a trivial"
+        f" one from an easy one. Findings firm up from about {ENOUGH_SUBJECTS}."
     )
 
 
@@ -60,7 +60,10 @@ def _saturation(case: Case) -> Check:
         return (
             "saturation",
             False,
-            f"The benchmark is saturated: the best subject passes {best:.1%}, which leaves little room to improve.",
+            (
+                f"The benchmark is saturated: the best subject passes {best:.1%}, which leaves"
+                " little room to improve."
+            ),
         )
     return (
         "saturation",
@@ -83,7 +86,10 @@ def _tier_order(case: Case) -> Check:
         return (
             "tiers",
             False,
-            f"The tiers are inverted: a harder one is solved more often ({figures}). Check the grader and the labels.",
+            (
+                f"The tiers are inverted: a harder one is solved more often ({figures}). Check the"
+                " grader and the labels."
+            ),
         )
     if any(mean[hard] >= mean[easy] for easy, hard in pairwise(order)):
         return (

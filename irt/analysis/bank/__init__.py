@@ -43,7 +43,8 @@ def shorten(
     n_allowed = int(rules.is_allowed.sum())
     if not n_allowed or (n is not None and not 1 <= n <= n_allowed):
         raise IrtError(
-            f"Cannot make a form of {n or 0:,} items from the {n_allowed:,} allowed. Ask for 1 to {n_allowed:,}."
+            f"Cannot make a form of {n or 0:,} items from the {n_allowed:,} allowed. Ask for 1 to"
+            f" {n_allowed:,}."
         )
     fit = fit_of(matrix, None)
     calibration = calibrate(matrix, fit)
@@ -60,8 +61,9 @@ def shorten(
         holdout = replace(holdout, error=None, random_error=None)
     if holdout.n_subjects < TRUSTED_FROM:
         notify(
-            f"Only {count(holdout.n_subjects, 'subject')} could be held out, too few to trust the expected "
-            f"error or the intervals. Calibrate on {TRUSTED_FROM} or more that ran nearly every item."
+            f"Only {count(holdout.n_subjects, 'subject')} could be held out, too few to trust the"
+            f" expected error or the intervals. Calibrate on {TRUSTED_FROM} or more that ran nearly"
+            " every item."
         )
     positions = np.arange(len(matrix.items))
     items = matrix.items.assign(
@@ -94,7 +96,9 @@ def _rules(
     return Rules(
         ~items.index.isin(avoid) & (cells_of(matrix).subjects_per_item > 0),
         group_codes(items) if whole_groups else np.arange(len(items)),
-        pd.factorize(items["tier"], use_na_sentinel=False)[0]
-        if balance_tiers
-        else np.zeros(len(items), int),
+        (
+            pd.factorize(items["tier"], use_na_sentinel=False)[0]
+            if balance_tiers
+            else np.zeros(len(items), int)
+        ),
     )

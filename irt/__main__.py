@@ -1,0 +1,3 @@
+from irt.cli import main
+
+main()

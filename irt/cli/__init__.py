@@ -1,0 +1,86 @@
+"""The `irt` command. It parses, calls the library and prints, and holds no logic of its own."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from irt import __version__
+from irt.cli import banks, building, console, demo, fitting, grading, items, ranking, sharing
+from irt.errors import IrtError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    help="Item response theory for AI benchmarks: rank models, audit items, share the evidence.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # Plain help is twice as quick to appear.
+    epilog="Start with `irt demo`, or with `irt build` for your own results.",
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+_build = typer.Typer(
+    help="Make a matrix from results: appworld, apps, table or logs.", no_args_is_help=True
+)
+for _command in (building.appworld, building.apps, building.table, building.logs):
+    _build.command()(_command)
+app.add_typer(_build, name="build")
+for _command in (
+    *(
+        demo.demo,
+        ranking.rank,
+        ranking.compare,
+        fitting.fit,
+        fitting.validate,
+        items.audit,
+        items.sample,
+    ),
+    *(sharing.heatmap, sharing.report, sharing.gallery, sharing.export, sharing.publish),
+    *(banks.shorten, banks.score, grading.grade, building.merge),
+):
+    app.command()(_command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"irt {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit status: 0 done, 1 the gate failed, 2 bad input or an outside failure."""
+    if arguments is None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up, as on Ctrl-C.
+        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        with console.reporting():
+            app(arguments, prog_name="irt")
+    except IrtError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("This needs more memory than there is. Narrow the input, or use a larger machine.")
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        _fail(
+            f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
+        )
+
+
+def _fail(message: str) -> None:
+    console.say(message, "Error")
+    sys.exit(BAD_INPUT)

@@ -1,0 +1,80 @@
+"""Commands for item banks."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import irt
+from irt.cli import options
+from irt.cli.output import Columns, decimal, emit, percent, rows_of, show, show_table, span
+
+if TYPE_CHECKING:
+    from irt import ResponseMatrix
+
+
+@options.takes_matrix
+def shorten(
+    matrix: "ResponseMatrix",
+    output: Annotated[Path, options.output("BANK", "The bank's folder.")],
+    n: Annotated[
+        int | None, Option("-n", metavar="N", help="The form's length; by default every item.")
+    ] = None,
+    whole_groups: Annotated[
+        bool, Option("--whole-groups", help="Take the items of a group together.")
+    ] = False,
+    balance_tiers: Annotated[
+        bool, Option("--balance-tiers", help="Keep the tiers in proportion.")
+    ] = False,
+    avoid: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Keep items out of the form: a list of ids, or the audit's CSV or JSON.",
+        ),
+    ] = None,
+) -> None:
+    """Make an item bank, with a short form of the benchmark."""
+    from irt.analysis.bank import folder, item_bank
+    from irt.sources.item_lists import read_item_list
+
+    folder.FORMAT.check_target(output)
+    bank = irt.shorten(
+        matrix,
+        n,
+        whole_groups=whole_groups,
+        balance_tiers=balance_tiers,
+        avoid=read_item_list(avoid) if avoid else (),
+    )
+    bank.save(output)
+    show(" ".join(item_bank.describe(bank)))
+    show(f"Wrote {output}. The items to run are in {output / 'form.txt'}.")
+
+
+@options.takes_matrix
+def score(
+    bank: Annotated[str, Argument(metavar="BANK", help="A bank's folder, or hf://OWNER/NAME.")],
+    matrix: "ResponseMatrix",
+    form: options.Format = "table",
+) -> None:
+    """Place new subjects against a bank, from any part of its items."""
+    loaded = irt.ItemBank.load(bank)
+    table = loaded.score(matrix)
+    if emit(table, form):
+        return
+    columns: Columns = {
+        "subject": lambda row: row["subject"],
+        "accuracy": lambda row: percent(row["accuracy"]),
+        "interval": lambda row: span(row["lower"], row["upper"], lambda v: f"{100 * v:.1f}", "-"),
+        "rank": lambda row: str(row["rank"] or "-"),
+        "ranks": lambda row: span(row["rank_best"], row["rank_worst"], joint="-"),
+        "ability": lambda row: decimal(row["ability"]),
+        "se": lambda row: decimal(row["se"]),
+        "items": lambda row: f"{row['n_items']:,}",
+    }
+    show_table(rows_of(table), columns)
+    show()
+    show(
+        f"Accuracy is predicted for all {len(loaded.items):,} items, with a 95% interval. Ranks are"
+        f" among the {len(loaded.subjects):,} reference subjects."
+    )

@@ -1,0 +1,246 @@
+"""Commands that make a matrix."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Context, Option
+
+import irt
+from irt.cli import options
+from irt.cli.output import show
+from irt.phrases import count, listing
+
+if TYPE_CHECKING:
+    from irt import ResponseMatrix
+
+Paths = Annotated[list[Path], Argument(metavar="PATH", help="Files, or folders to search.")]
+
+
+@dataclass
+class Target:
+    """Where a matrix goes, and what is said about it."""
+
+    context: Context
+    output: Annotated[
+        Path | None, options.output("DIR", "The matrix folder; by default under matrices/.")
+    ] = None
+    rename: Annotated[
+        list[str] | None, Option(metavar="OLD=NEW", help="Rename a subject. Repeat for more.")
+    ] = None
+    subjects: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A table about the subjects: name, llm, scaffold..."),
+    ] = None
+    name: Annotated[str | None, Option(metavar="TEXT", help="The benchmark's name.")] = None
+    description: Annotated[
+        str | None, Option(metavar="TEXT", help="A sentence on what it tests.")
+    ] = None
+    licence: Annotated[str | None, Option(metavar="ID", help="Its licence, such as mit.")] = None
+    credit: Annotated[str | None, Option(metavar="TEXT", help="Who made it and the results.")] = (
+        None
+    )
+    subject_type: Annotated[
+        str | None, Option(metavar="TEXT", help="What the subjects are, such as model or agent.")
+    ] = None
+    domain: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="A domain, such as coding. Repeat for more.")
+    ] = None
+    modality: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="A modality, such as text. Repeat for more.")
+    ] = None
+    link: Annotated[
+        list[str] | None, Option(metavar="KIND=URL", help="A link: source, paper, hub or gallery.")
+    ] = None
+    tier_order: Annotated[
+        str | None, Option(metavar="A,B,C", help="Its tiers, from easiest to hardest.")
+    ] = None
+    protected: Annotated[
+        bool,
+        Option("--protected", help="Its text must never be published."),
+    ] = False
+
+    def __post_init__(self) -> None:
+        from irt.matrix.folder import FORMAT
+
+        if self.output:
+            FORMAT.check_target(self.output)
+        self._names = dict(
+            text.rpartition("=")[::2]
+            for text in map("=".join, options.pairs(self.rename, "--rename", "OLD=NEW"))
+        )
+        self._links = dict(options.pairs(self.link, "--link", "KIND=URL"))
+
+    def save(self, matrix: "ResponseMatrix", default_name: str) -> None:
+        from irt.sources.tables import described_by
+
+        matrix = described_by(
+            matrix.rename(self._names) if self._names else matrix, self.subjects, "subject"
+        )
+        facts = {
+            **{
+                name: getattr(self, name)
+                for name in ("description", "licence", "credit", "subject_type", "protected")
+            },
+            "name": self.name or matrix.benchmark.name or default_name,
+            "domains": self.domain,
+            "modalities": self.modality,
+            "links": matrix.benchmark.links | self._links,
+            "tier_order": self.tier_order and [tier.strip() for tier in self.tier_order.split(",")],
+            "command": _command_line(self.context),
+        }
+        matrix = matrix.with_facts(**{name: value for name, value in facts.items() if value})
+        path = self.output or Path("matrices") / default_name
+        matrix.save(path)
+        sizes = (
+            f"{count(matrix.shape[0], 'subject')} x {count(matrix.shape[1], 'item')},"
+            f" {count(len(matrix.responses), 'response')}"
+        )
+        show(f"Wrote {path}: {sizes}, {matrix.share_observed:.1%} of cells observed.")
+        show(f"Subjects: {listing(matrix.subjects.index, 40)}.")
+
+
+def _command_line(context: Context) -> str:
+    """The command, without its output and with each path cut to its last part."""
+    words = context.command_path.split()
+    for name, value in context.obj.items():
+        flag = [] if name in ("paths", "sources") else ["--" + name.replace("_", "-")]
+        for one in value if isinstance(value, list) else [value]:
+            is_path = isinstance(one, Path) or (name == "sources" and not one.startswith("hf:"))
+            if is_path or (name == "rename" and one.startswith(("/", "~"))):
+                one = Path(os.path.abspath(one)).name  # noqa: PTH100
+            words += [] if name == "output" else flag if one is True else [*flag, str(one)]
+    return shlex.join(words)
+
+
+takes_target = options.taking("target", Target)
+
+
+@takes_target
+def appworld(
+    target: Target,
+    paths: Annotated[
+        list[Path] | None,
+        Argument(metavar="PATH", help="Bundles, experiments, or folders of them."),
+    ] = None,
+    tasks: Annotated[
+        Path | None,
+        Option(metavar="PATH", help="data.bundle or AppWorld's data folder, for the text."),
+    ] = None,
+    revision: Annotated[
+        str | None, Option(metavar="REF", help="Download this revision of the leaderboard.")
+    ] = None,
+) -> None:
+    """From AppWorld results.
+
+    With no PATH, it downloads the official leaderboard.
+    """
+    target.save(irt.read_appworld(*paths or [], tasks=tasks, revision=revision), "appworld")
+
+
+@takes_target
+def apps(
+    paths: Paths,
+    target: Target,
+    split: options.Split = None,
+    problems: Annotated[
+        Path | None,
+        Option(metavar="PATH", help="The problems, for text and tiers; or hub, to download them."),
+    ] = None,
+    true_ids: options.TrueIds = None,
+    empty: Annotated[
+        Literal["fail", "skip"] | None, Option(help="What a sample with no verdict means.")
+    ] = None,
+) -> None:
+    """From APPS results, in the official format or as JSON Lines."""
+    target.save(
+        irt.read_apps(*paths, split=split, problems=problems, true_ids=true_ids, empty=empty),
+        "apps",
+    )
+
+
+@takes_target
+def table(
+    paths: Annotated[
+        list[Path],
+        Argument(metavar="FILE", help="CSV, TSV, Parquet, JSON or xlsx; - for standard input."),
+    ],
+    target: Target,
+    items: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A table about the items: text, tier, group, key..."),
+    ] = None,
+    rows: Annotated[
+        Literal["responses", "subjects", "items"] | None,
+        Option(metavar="KIND", help="What the rows are: responses, subjects or items."),
+    ] = None,
+    subject_column: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="The column of subject ids. Repeat to join columns."),
+    ] = None,
+    item_column: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="The column of item ids. Repeat to join columns."),
+    ] = None,
+    response_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column of outcomes.")
+    ] = None,
+    trial_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column that tells repeated attempts apart.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="X", help="The least score that passes.")
+    ] = None,
+    max_score: Annotated[float, Option(metavar="X", help="A full score.")] = 1.0,
+    blank: Annotated[
+        Literal["unobserved", "fail"] | None,
+        Option(metavar="MEANING", help="What an empty cell is: unobserved or fail."),
+    ] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None,
+) -> None:
+    """From your own table: long, wide or counts."""
+    matrix = irt.read_table(
+        *paths,
+        items=items,
+        rows=rows,
+        subject_column=subject_column,
+        item_column=item_column,
+        response_column=response_column,
+        trial_column=trial_column,
+        threshold=threshold,
+        max_score=max_score,
+        blank=blank,
+        sheet=sheet,
+    )
+    target.save(
+        matrix,
+        paths[0].name.partition(".")[0].strip("-") or "table" if len(paths) == 1 else "table",
+    )
+
+
+@takes_target
+def logs(
+    paths: Paths,
+    target: Target,
+    metric: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="The metric, scorer or filter to use. Repeat if tasks differ."),
+    ] = None,
+    threshold: options.Threshold = None,
+) -> None:
+    """From logs of an evaluation harness.
+
+    It recognises lm-evaluation-harness, Inspect, HELM and Every Eval Ever.
+    """
+    target.save(irt.read_logs(*paths, metric=metric or (), threshold=threshold), "logs")
+
+
+@takes_target
+def merge(
+    sources: Annotated[list[str], Argument(metavar="MATRIX", help=options.MATRIX_HELP)],
+    target: Target,
+) -> None:
+    """Join matrices on their subject and item ids."""
+    target.save(irt.merge(map(irt.read, sources)), "merged")

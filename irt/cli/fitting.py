@@ -1,0 +1,147 @@
+"""Commands about the model."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+import irt
+from irt.cli import options
+from irt.cli.console import say
+from irt.cli.output import Columns, Row, decimal, emit, rows_of, show, show_table, span
+
+if TYPE_CHECKING:
+    from irt import ResponseMatrix
+
+_ENDS = 15  # rows shown from each end of a long table
+
+
+@options.takes_matrix
+def fit(
+    matrix: "ResponseMatrix",
+    model: Annotated[
+        Literal["rasch", "2pl", "3pl", "4pl", "partial"],
+        Option(metavar="NAME", help="rasch, 2pl, 3pl, 4pl, or partial for partial credit."),
+    ] = "2pl",
+    method: Annotated[
+        Literal["auto", "mml", "nuts", "svi"],
+        Option(metavar="NAME", help="auto, mml (as in R), nuts or svi."),
+    ] = "auto",
+    output: Annotated[Path | None, options.output("DIR", "Save the fit in this folder.")] = None,
+    plots: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Draw curves, information and scale into this folder."),
+    ] = None,
+    items: Annotated[bool, Option("--items", help="Print the items, not the subjects.")] = False,
+    form: options.Format = "table",
+    dimensions: Annotated[int, Option(metavar="K", help="Abilities for each subject.")] = 1,
+    by: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Print mean loadings by this column of the items."),
+    ] = None,
+    draws: Annotated[
+        int, Option(metavar="N", help="For nuts and svi: draws for each chain.")
+    ] = 500,
+    chains: Annotated[int, Option(metavar="N", help="For nuts: the number of chains.")] = 4,
+    seed: Annotated[int, Option(metavar="N", help="The seed of the random choices.")] = 0,
+    device: Annotated[str, Option(metavar="NAME", help="For nuts and svi: cpu or cuda.")] = "cpu",
+) -> None:
+    """Estimate each subject's ability and each item's difficulty."""
+    from irt.analysis.slices import check_column
+    from irt.models import fit_folder, fitted
+
+    if output:
+        fit_folder.FORMAT.check_target(output)
+    if by:
+        check_column(matrix, by)
+        if dimensions < 2:
+            raise irt.IrtError("--by summarises loadings, which need --dimensions 2 or more.")
+    result = irt.fit(
+        matrix,
+        model,
+        method,
+        dimensions=dimensions,
+        draws=draws,
+        chains=chains,
+        seed=seed,
+        device=device,
+    )
+    if output:
+        result.save(output)
+    if plots:
+        irt.plot_items(result, matrix, path=plots / "curves.png")
+        irt.plot_information(result, plots / "information.png")
+        irt.plot_scale(result, plots / "scale.png")
+    if by:
+        table = result.loadings(matrix.items[by])
+    else:
+        table = (
+            result.items.sort_values("difficulty")
+            if items
+            else result.subjects.sort_values("ability", ascending=False)
+        )
+    summary = ": ".join(fitted.describe(result)) + "."
+    if emit(table, form):
+        say(summary)
+    else:
+        _show_estimates(rows_of(table))
+        show(summary)
+    for path in filter(None, (output, plots)):
+        say(f"Wrote {path}.")
+
+
+def _show_estimates(rows: list[Row]) -> None:
+    def number(name: str) -> Any:
+        return lambda row: decimal(row[name])
+
+    label, *names = rows[0]
+    columns: dict[str, Any] = {label: lambda row: row[label] + " *" * bool(row.get("on_prior"))}
+    for name in names:
+        if name == "lower":
+            columns["95% interval"] = lambda row: span(row["lower"], row["upper"], decimal)
+        elif name not in ("upper", "discrimination_se", "outfit", "on_prior"):
+            columns[name] = number(name)
+    shown = rows if len(rows) <= 4 * _ENDS else rows[:_ENDS] + rows[-_ENDS:]
+    show_table(shown, columns)
+    show()
+    if len(shown) < len(rows):
+        show(f"These are the {_ENDS} at each end, of {len(rows):,}. For all, use --format csv.")
+    if any(row.get("on_prior") for row in shown):
+        show("* All passes or all failures, so the estimate rests on the prior.")
+
+
+@options.takes_matrix
+def validate(
+    matrix: "ResponseMatrix",
+    model: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help=(
+                "A model to try; by default rasch to 4pl. Also partial, or 2pl-2d for two"
+                " dimensions. Repeat for more."
+            ),
+        ),
+    ] = None,
+    folds: Annotated[int, Option(metavar="N", help="Parts into which the cells are divided.")] = 5,
+    seed: options.Seed = 0,
+    form: options.Format = "table",
+) -> None:
+    """Check on held-out cells whether IRT fits, and which model."""
+    from irt.analysis.validation import MODELS, recommendation
+
+    table = irt.validate(matrix, model or MODELS, folds=folds, seed=seed)
+    if emit(table, form):
+        return
+    columns: Columns = {
+        "model": lambda row: row["model"],
+        "log-loss": lambda row: decimal(row["log_loss"], 4),
+        "behind the best": lambda row: (
+            f"{row['behind']:.4f} ± {2 * row['behind_se']:.4f}" if row["behind"] else ""
+        ),
+        "AUC": lambda row: decimal(row["auc"], 3),
+        "calibration error": lambda row: decimal(row["calibration_error"], 3),
+    }
+    show_table(rows_of(table), columns)
+    show()
+    show(f"Lower log-loss is better. {recommendation(table)}")

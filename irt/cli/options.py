@@ -1,0 +1,107 @@
+"""Arguments and options that several commands share, so that they are spelt alike."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+import irt
+from irt.errors import IrtError
+
+if TYPE_CHECKING:
+    from irt import ResponseMatrix
+
+Command = Callable[..., None]
+
+MATRIX_HELP = "A matrix folder, a table file, or hf://OWNER/NAME."
+Format = Annotated[
+    Literal["table", "csv", "json"], Option("--format", help="How to print the result.")
+]
+By = Annotated[str | None, Option(metavar="COLUMN", help="Also slice by this column of the items.")]
+Metric = Annotated[
+    str, Option(metavar="NAME", help="accuracy, group_accuracy, score, compiled or pass@K.")
+]
+Seed = Annotated[int, Option(metavar="N", help="The seed of the random choices.")]
+Split = Annotated[Literal["test", "train"] | None, Option(help="The APPS split; by default test.")]
+TrueIds = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="For a subset counted from 0: the true ids, in that order."),
+]
+Threshold = Annotated[float | None, Option(metavar="X", help="The least score that passes.")]
+
+
+def output(metavar: str, help_: str) -> Any:
+    return Option("--output", "-o", metavar=metavar, help=help_)
+
+
+def pairs(texts: list[str] | None, option: str, form: str) -> list[tuple[str, str]]:
+    for text in texts or []:
+        if not text.partition("=")[0] or "=" not in text:
+            raise IrtError(f'{option} takes {form}, not "{text}".')
+    return [(name, value) for name, _, value in (text.partition("=") for text in texts or [])]
+
+
+def selected(
+    source: Annotated[str, Argument(metavar="MATRIX", help=MATRIX_HELP)],
+    where: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN=VALUE",
+            help="Keep these items or subjects. Repeat for more values or columns.",
+        ),
+    ] = None,
+    pool: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Make one subject of all that share a value."),
+    ] = None,
+    exclude: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Leave out items: a list of ids, or the audit's CSV or JSON."),
+    ] = None,
+) -> "ResponseMatrix":
+    matrix = irt.read(source)
+    if exclude:
+        from irt.sources.item_lists import read_item_list
+
+        matrix = matrix.without(read_item_list(exclude))
+    conditions: dict[str, list[str]] = {}
+    for column, value in pairs(where, "--where", "COLUMN=VALUE"):
+        conditions.setdefault(column, []).append(value)
+    matrix = matrix.where(**conditions) if conditions else matrix
+    return matrix.pool(pool) if pool else matrix
+
+
+def taking(name: str, make: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Replace a command's parameter `name` by the parameters of `make`, whose result it then gets."""
+
+    def decorate(command: Command) -> Command:
+        shared = inspect.signature(make).parameters
+        parameters = []
+        for parameter in inspect.signature(command).parameters.values():
+            parameters += list(shared.values()) if parameter.name == name else [parameter]
+        # The help lists a command's own options before those that it shares.
+        parameters.sort(key=lambda p: p.name in shared and p.default is not p.empty)
+
+        defaults = {p.name: p.default for p in parameters}
+
+        @functools.wraps(command)
+        def wrapper(**arguments: Any) -> None:
+            if context := arguments.pop("context", None):  # It is told what the user chose.
+                context.obj = {k: v for k, v in arguments.items() if v != defaults[k]}
+                arguments["context"] = context
+            made = make(**{key: arguments.pop(key) for key in shared})
+            command(**arguments, **{name: made})
+
+        wrapper.__signature__ = inspect.Signature(
+            [p.replace(kind=p.KEYWORD_ONLY) for p in parameters]
+        )  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {p.name: p.annotation for p in parameters}
+        return wrapper
+
+    return decorate
+
+
+takes_matrix = taking("matrix", selected)

@@ -1,0 +1,82 @@
+"""Results, on standard output: for people as a table, and for programs as CSV or JSON."""
+
+import json
+import shutil
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from irt.cli.console import printable, wrapped
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[Any, Any]
+Columns = Mapping[str, Callable[[Row], str]]
+_TEXT_COLUMNS = ("subject", "item", "name", "model", "part", "verdict", "reason", "statistic", "")
+
+
+def is_known(value: Any) -> bool:
+    return value is not None and value == value
+
+
+def percent(value: Any) -> str:
+    return f"{value:.1%}" if is_known(value) else "-"
+
+
+def decimal(value: Any, places: int = 2) -> str:
+    return f"{value:.{places}f}" if is_known(value) else "-"
+
+
+def span(low: Any, high: Any, style: Callable[[Any], str] = str, joint: str = " to ") -> str:
+    if not is_known(low):
+        return "-"
+    return style(low) if low == high else f"{style(low)}{joint}{style(high)}"
+
+
+def rows_of(table: "pd.DataFrame") -> list[Row]:
+    flat = table.reset_index().astype(object)
+    return flat.where(flat.notna(), None).to_dict("records")
+
+
+def emit(table: "pd.DataFrame", form: str) -> bool:
+    """Print the table if it is asked for as CSV or JSON, and say whether it was."""
+    if form == "json":
+        sys.stdout.write(json.dumps(rows_of(table), indent=1) + "\n")
+    elif form == "csv":
+        from irt.spreadsheet import write_csv
+
+        flat = table.reset_index()
+        for name in flat.columns[flat.dtypes == "object"]:
+            flat[name] = flat[name].map(
+                lambda value: "; ".join(value) if isinstance(value, list) else value
+            )
+        write_csv(flat, sys.stdout, "\n")
+    return form in ("json", "csv")
+
+
+def show(text: str = "", indent: str = "", first: str | None = None) -> None:
+    sys.stdout.write(wrapped(text, first or indent, indent) + "\n")
+
+
+def show_table(rows: Sequence[Row], columns: Columns) -> None:
+    """On a narrow terminal names fold onto further lines. Nothing is ever cut off."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for position, heading in enumerate(columns):
+        is_text = heading in _TEXT_COLUMNS or (position == 0 and heading != "#")
+        table.add_column(
+            Text(printable(heading)),
+            justify="left" if is_text else "right",
+            overflow="fold",
+            no_wrap=not is_text,
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(cell(row))) for cell in columns.values()))
+    Console(width=shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000).print(
+        table
+    )

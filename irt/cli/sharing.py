@@ -1,0 +1,101 @@
+"""Commands that draw, export and publish."""
+
+import functools
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+import irt
+from irt.cli import options
+from irt.cli.output import show
+
+if TYPE_CHECKING:
+    from irt import ItemBank, ResponseMatrix
+
+
+@options.takes_matrix
+def heatmap(
+    matrix: "ResponseMatrix",
+    output: Annotated[Path, options.output("FILE", "A .png, .svg or .pdf file.")],
+) -> None:
+    """Draw the sorted matrix."""
+    irt.heatmap(matrix, output)
+    show(f"Wrote {output}.")
+
+
+@options.takes_matrix
+def report(
+    matrix: "ResponseMatrix",
+    output: Annotated[Path, options.output("FILE", "The HTML file.")],
+    omit_protected: Annotated[
+        bool, Option("--omit-protected", help="Leave out text that must not be public.")
+    ] = False,
+) -> None:
+    """Write an interactive report: one HTML file that works offline."""
+    show(f"Wrote {irt.report(matrix, output, omit_protected=omit_protected)}.")
+
+
+def gallery(
+    sources: Annotated[list[str], Argument(metavar="MATRIX", help=options.MATRIX_HELP)],
+    output: Annotated[Path, options.output("DIR", "The site's folder.")],
+    title: Annotated[str, Option(metavar="TEXT", help="The site's heading.")] = "Response matrices",
+    include_protected: Annotated[
+        bool, Option("--include-protected", help="Keep protected text, for a private site.")
+    ] = False,
+) -> None:
+    """Write a static site with a report for each matrix."""
+    show(
+        "Wrote"
+        f" {irt.gallery(map(irt.read, sources), output, title=title, include_protected=include_protected)}."
+    )
+
+
+@options.takes_matrix
+def export(
+    matrix: "ResponseMatrix",
+    to: Annotated[
+        Literal["csv", "wide-csv", "parquet", "py-irt", "torch-measure"],
+        Option(metavar="FORMAT", help="csv or parquet (long), wide-csv, py-irt or torch-measure."),
+    ],
+    output: Annotated[Path, options.output("PATH", "The file, or a folder for torch-measure.")],
+) -> None:
+    """Write the matrix in another tool's format."""
+    show(f"Wrote {irt.export(matrix, to, output)}.")
+
+
+@functools.wraps(options.selected)
+def _matrix_or_bank(source: str, **selection: object) -> "ResponseMatrix | ItemBank":
+    if not (Path(source) / "bank.json").is_file():
+        return options.selected(source, **selection)  # type: ignore[arg-type]
+    if any(selection.values()):
+        raise irt.IrtError("A bank is published whole. Select with irt shorten, when making it.")
+    return irt.ItemBank.load(source)
+
+
+@options.taking("content", _matrix_or_bank)
+def publish(
+    content: "ResponseMatrix | ItemBank",
+    repository: Annotated[str, Argument(metavar="OWNER/NAME", help="The dataset on the Hub.")],
+    public: Annotated[
+        bool, Option("--public", help="The dataset is public; by default it is private.")
+    ] = False,
+    dry_run: Annotated[
+        Path | None, Option(metavar="DIR", help="Write what would be sent here, and send nothing.")
+    ] = None,
+) -> None:
+    """Publish a matrix or a bank as a Hugging Face dataset."""
+    from huggingface_hub import logging as hub_logging
+
+    hub_logging.set_verbosity(logging.ERROR)
+    result = irt.push_to_hub(content, repository, public=public, dry_run=dry_run)
+    if dry_run:
+        show(f"Wrote {dry_run}. Nothing was sent.")
+    else:
+        show(
+            f"Published {result.address}"
+            if result.changed
+            else f"Unchanged, so no commit was made: {result.address}"
+        )
+        show(f"Revision {result.revision}")

@@ -1,0 +1,55 @@
+"""The whole pipeline, on simulated results."""
+
+from pathlib import Path
+
+import numpy as np
+
+from irt.demo import simulation
+from irt.errors import without_notices
+from irt.matrix import ResponseMatrix
+from irt.models import fit
+from irt.render.galleries import gallery
+from irt.render.heatmaps import heatmap
+from irt.sources.apps import read_apps
+from irt.sources.appworld import read_appworld
+from irt.storage import FolderFormat, PathLike
+
+FORMAT = FolderFormat("demo", 1)
+
+
+def run_demo(path: PathLike) -> dict[str, ResponseMatrix]:
+    """Write raw results, matrices, fits, heatmaps and a gallery into a folder."""
+    with FORMAT.writing(path, {"simulated": True}) as folder, without_notices():
+        matrices = _built(folder / "raw")
+        for name, matrix in matrices.items():
+            matrix.save(folder / name)
+            fit(matrix).save(folder / f"{name}-fit")
+            heatmap(matrix, folder / f"{name}.png")
+        gallery(matrices.values(), folder / "gallery", title="Simulated benchmarks")
+    return matrices
+
+
+def _built(raw: Path) -> dict[str, ResponseMatrix]:
+    random = np.random.default_rng(0)
+    experiments, tasks = simulation.write_appworld(raw / "appworld", random)
+    runs, problems = simulation.write_apps(raw / "apps", random)
+    return {
+        "appworld": _marked(read_appworld(experiments, tasks=tasks)),
+        "apps": _marked(read_apps(runs, split="test", problems=problems)),
+    }
+
+
+def _marked(matrix: ResponseMatrix) -> ResponseMatrix:
+    name = matrix.benchmark.name
+    return matrix.with_facts(
+        name=f"Simulated {name}",
+        description=(
+            f"Simulated results in {name}'s file format, with made-up models and text, and a few"
+            " planted bad items."
+        ),
+        credit="All of these results are simulated.",
+        licence="cc0-1.0",
+        command="irt demo",
+        protected=False,
+        terms="",
+    )
