@@ -22,9 +22,8 @@ def fetch_folder(text: str, needed: Collection[str], optional: Collection[str] =
     for folder in (top, top / "formatted_tables"):
         if all(folder / name in present for name in needed):
             wanted = [folder / name for name in (*needed, *optional) if folder / name in present]
-            return [hub.download(address.repository, str(path), commit) for path in wanted][
-                0
-            ].parent
+            fetched = [hub.download(address.repository, str(path), commit) for path in wanted]
+            return fetched[0].parent
     below = sorted(
         {path.parts[0] for path in present if path.name in needed and len(path.parts) > 1}
     )

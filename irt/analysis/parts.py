@@ -32,7 +32,7 @@ def split_ability(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataF
         design, agents["ability"].to_numpy(), agents["se"].to_numpy() ** 2
     )
     tables, start = [], 0
-    for part, members in indicators.items():
+    for members in indicators.values():
         n = members.shape[1]
         own, centring = slice(start, start + n), np.eye(n) - 1 / n
         effect = centring @ estimate[own]
@@ -67,7 +67,7 @@ def _linked(subjects: pd.DataFrame) -> pd.DataFrame:
 
 
 def _regress(design: Floats, values: Floats, variances: Floats) -> tuple[Floats, Floats, float]:
-    """Random-effects meta-regression, with DerSimonian and Laird's estimate of the excess variance."""
+    """Random-effects meta-regression, with DerSimonian and Laird's excess variance."""
 
     def solve(weights: Floats) -> tuple[Floats, Floats]:
         covariance = np.linalg.pinv(design.T @ (weights[:, None] * design), 1e-10, hermitian=True)

@@ -10,8 +10,8 @@ from irt.matrix import ResponseMatrix, cells_of
 def sample(matrix: ResponseMatrix, n: int = 8, *, seed: int = 0) -> pd.DataFrame:
     """Pick `n` items spread evenly over the range of solve rates, lowest first.
 
-    Items with text, and those that most subjects ran, are preferred. `solved_by`, `partly_solved_by`
-    and `failed_by` list the subjects that passed every trial, some, and none, strongest first.
+    Items with text, and those that most subjects ran, are preferred. `solved_by`,
+    `partly_solved_by` and `failed_by` list who passed every trial, some and none, strongest first.
     """
     if n < 1 or seed < 0:
         raise IrtError(

@@ -3,9 +3,10 @@
 import os
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from irt import __version__
 from irt.cli import banks, building, console, demo, fitting, grading, items, ranking, sharing
@@ -13,7 +14,15 @@ from irt.errors import IrtError
 
 BAD_INPUT = 2
 
+
+class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        """Typer would list `build`, a group, last."""
+        return sorted(super().list_commands(ctx), key=lambda name: name not in ("demo", "build"))
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Item response theory for AI benchmarks: rank models, audit items, share the evidence.",
     no_args_is_help=True,
     add_completion=False,

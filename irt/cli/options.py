@@ -75,7 +75,7 @@ def selected(
 
 
 def taking(name: str, make: Callable[..., Any]) -> Callable[[Command], Command]:
-    """Replace a command's parameter `name` by the parameters of `make`, whose result it then gets."""
+    """Give a command the parameters of `make` in place of `name`, which gets the result."""
 
     def decorate(command: Command) -> Command:
         shared = inspect.signature(make).parameters

@@ -46,10 +46,10 @@ def gallery(
     ] = False,
 ) -> None:
     """Write a static site with a report for each matrix."""
-    show(
-        "Wrote"
-        f" {irt.gallery(map(irt.read, sources), output, title=title, include_protected=include_protected)}."
+    index = irt.gallery(
+        map(irt.read, sources), output, title=title, include_protected=include_protected
     )
+    show(f"Wrote {index}.")
 
 
 @options.takes_matrix

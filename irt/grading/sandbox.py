@@ -10,9 +10,10 @@ import sys
 import tempfile
 import time
 from dataclasses import asdict
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
+
+import numpy as np
 
 from irt.errors import IrtError
 from irt.grading.settings import Settings
@@ -84,7 +85,8 @@ class Sandbox:
     def ask(self, request: dict[str, Any] | str) -> dict[str, Any]:
         """Send one request, as a mapping or as JSON, and wait for the reply."""
         process, deadline = self._process, time.monotonic() + self._settings.patience + _GRACE
-        assert process.stdin and process.stdout
+        assert process.stdin
+        assert process.stdout
         unsent = memoryview(
             (request if isinstance(request, str) else json.dumps(request)).encode() + b"\n"
         )
@@ -168,6 +170,4 @@ def _command(settings: Settings) -> list[str]:
 
 
 def _numpy_folder() -> Path:
-    spec = find_spec("numpy")
-    assert spec and spec.origin
-    return Path(spec.origin).parent
+    return Path(np.__file__).parent

@@ -22,7 +22,8 @@ from typing import Any
 
 # What the official harness puts before every program.
 PRELUDE = """
-import bisect, collections, fractions, functools, heapq, itertools, math, random, re, string, sys, time
+import bisect, collections, fractions, functools, heapq, itertools
+import math, random, re, string, sys, time
 from collections import ChainMap, Counter, OrderedDict, defaultdict, deque
 from functools import lru_cache
 from heapq import *

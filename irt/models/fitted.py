@@ -73,7 +73,7 @@ class Fit:
         )
 
     def loadings(self, by: "pd.Series[Any] | None" = None) -> pd.DataFrame:
-        """Each item's slope on each dimension, or their means by a column such as `items["tier"]`."""
+        """Each item's slope on each dimension, or their means by a column of the items."""
         table = self.items.filter(regex=r"^loading_\d+$")
         if table.columns.empty:
             raise IrtError("This fit has one dimension. Fit with dimensions=2 or more.")
@@ -137,6 +137,12 @@ def describe(fit: Fit) -> list[str]:
     ]
     if effects := predictor_of(fit).effects:
         facts.append(f"group effect {effects.spread:.2f}")
+    if "r_hat" in fit.details:
+        facts.append(
+            "R-hat {r_hat:.3f}, effective sample size {effective_sample_size:.0f}, "
+            "{divergences} divergences".format(**fit.details)
+        )
     if "trial_correlation" in fit.details:
         facts.append(f"trial correlation {fit.details['trial_correlation']:.2f}")
-    return [f"{fit.model} fit ({fit.method}) of {sizes}", ", ".join(facts)]
+    method = "" if fit.method == "em" else f" by {fit.method}"
+    return [f"{fit.model} fit{method} of {sizes}", ", ".join(facts)]

@@ -25,6 +25,7 @@ from irt.models.priors import HYPERPRIOR, ItemPrior
 
 MAX_ITERATIONS = 500
 TOLERANCE = 0.15  # the distance still to go, in standard errors
+_BEYOND = 1.2
 _NODE_SPACING = 1.4  # in logits of a steep item
 
 
@@ -116,7 +117,14 @@ class _State:
 
     def estimates(self, group_of_item: Ints | None) -> Estimates:
         points, effects = self.nodes.points, None
-        summary = self.items.summarise(self.counts, points, self.prior)
+        # Curves reach past these subjects, for plots and for the better ones that a bank will meet.
+        extra = int(np.clip(np.ceil(_BEYOND / self.nodes.step), 1, 32))
+        nodes = replace(
+            self.nodes,
+            first=self.nodes.first - extra * self.nodes.step,
+            count=self.nodes.count + 2 * extra,
+        )
+        summary = self.items.summarise(self.counts, points, self.prior, nodes.points)
         if self.groups and self.units and group_of_item is not None:
             effects = GroupEffects(self.groups.spread, group_of_item, *self.units[1:5])
             variance = np.full(len(group_of_item), np.mean(self.units.sd**2))
@@ -125,7 +133,9 @@ class _State:
                 axis=(0, 1)
             )
             variance = totals / self.evidence.per_item.sum(axis=0)
-        covariance = widened(summary, self.counts, points, variance).astype(float)
+        covariance = widened(
+            summary._replace(logits=summary.logits[extra:-extra]), self.counts, points, variance
+        ).astype(float)
         mean = summary.mean.astype(float)
         slope = np.exp(mean[0] + summary.covariance[0, 0] / 2)
         slope_variance = covariance[0, 0]
@@ -138,7 +148,7 @@ class _State:
             "discrimination_se": slope * np.sqrt(slope_variance),
             **floor_and_ceiling(mean[2:]),
         }
-        predictor = Predictor(Curves(self.nodes, summary.logits), self.mean, self.sd, effects)
+        predictor = Predictor(Curves(nodes, summary.logits), self.mean, self.sd, effects)
         return Estimates(predictor, items, details={"prior": self.prior.values.tolist()})
 
     def _steep_slope(self) -> float:

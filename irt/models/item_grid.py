@@ -30,14 +30,16 @@ class GridItems:
         moments = expected[len(table) :].reshape(2, len(self._standard), -1)
         return ItemUpdate(expected[: len(table)].reshape(counts.shape), moments, 0.0)
 
-    def summarise(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemSummary:
-        arguments, standard = self._curve_arguments(points, prior), self._standard
-        table = log_chances(*arguments).reshape(2 * len(points), -1)
+    def summarise(
+        self, counts: Floats, points: Floats, prior: ItemPrior, at: Floats
+    ) -> ItemSummary:
+        arguments, standard = self._curve_arguments(at, prior), self._standard
+        table = log_chances(*self._curve_arguments(points, prior)).reshape(2 * len(points), -1)
         products = (standard[:2, None] * standard[:2]).reshape(4, -1)
         expected = self._expect(
             counts, table, np.concatenate([*chances(*arguments), standard, products])
         )
-        passes, fails, first, second = np.split(expected, [len(points), len(table), -4])
+        passes, fails, first, second = np.split(expected, [len(at), 2 * len(at), -4])
         spread = prior.spread[:, None]
         covariance = second.reshape(2, 2, -1) - first[:2, None] * first[:2]
         # A posterior narrower than the grid's spacing would otherwise seem certain.

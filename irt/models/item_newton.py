@@ -38,8 +38,10 @@ class NewtonItems:
         moments = np.array([standard, standard**2 + variance])
         return ItemUpdate(log_curves, moments, float(np.quantile(lengths, 0.99)))
 
-    def summarise(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemSummary:
-        z, slope, covariance = _z(points, self.mode), np.exp(self.mode[0]), self._covariance
+    def summarise(
+        self, counts: Floats, points: Floats, prior: ItemPrior, at: Floats
+    ) -> ItemSummary:
+        z, slope, covariance = _z(at, self.mode), np.exp(self.mode[0]), self._covariance
         variance = (
             z * (z * covariance[0, 0] - 2 * slope * covariance[0, 1]) + slope**2 * covariance[1, 1]
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from irt.arrays import Floats
+from irt.arrays import Bools, Floats
 from irt.models.item_grid import GridItems
 from irt.models.item_newton import NewtonItems, inverted
 from irt.models.item_posterior import ItemSummary, ItemUpdate
@@ -17,7 +17,7 @@ class Items:
     def __init__(self, n_responses: Floats, start: Floats) -> None:
         is_thin = n_responses <= GRID_UP_TO[len(start)]
         self._order = np.argsort(np.argsort(~is_thin, kind="stable"))
-        self._parts: list[tuple[GridItems | NewtonItems, slice | np.ndarray]] = []
+        self._parts: list[tuple[GridItems | NewtonItems, slice | Bools]] = []
         if is_thin.any():
             self._parts.append(
                 (GridItems(n_responses[is_thin]), slice(None) if is_thin.all() else is_thin)
@@ -32,8 +32,11 @@ class Items:
         log_curves, moments, movements = zip(*parts, strict=True)
         return ItemUpdate(self._joined(log_curves), self._joined(moments), max(movements))
 
-    def summarise(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemSummary:
-        parts = [part.summarise(counts[..., own], points, prior) for part, own in self._parts]
+    def summarise(
+        self, counts: Floats, points: Floats, prior: ItemPrior, at: Floats
+    ) -> ItemSummary:
+        """With the curves given at the abilities `at`."""
+        parts = [part.summarise(counts[..., own], points, prior, at) for part, own in self._parts]
         return ItemSummary(*map(self._joined, zip(*parts, strict=True)))
 
     def _joined(self, parts: tuple[Floats, ...]) -> Floats:

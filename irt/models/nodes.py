@@ -42,7 +42,7 @@ class Nodes:
         return (self.first + self.step * np.arange(self.count)).astype(np.float32)
 
     def refitted(self, low: float, high: float, step: float) -> Self:
-        """These nodes if they cover the range finely enough, or else new ones with room to spare."""
+        """These nodes if they cover the range finely enough, or else new, roomier ones."""
         is_fine = self.step <= step or self.count == _MOST
         if is_fine and self.first <= low and high <= self.last:
             return self
@@ -55,7 +55,7 @@ class Nodes:
         return np.linspace(self.first, self.last, (self.count - 1) * parts + 1)
 
     def stencil(self, abilities: Floats) -> tuple[Ints, Floats]:
-        """For each ability, six nodes and their Lagrange weights. Past the ends, a straight line."""
+        """For each ability, six nodes and their Lagrange weights. Past the ends, a line."""
         position = (np.asarray(abilities, float) - self.first) / self.step
         inside = np.clip(position, 0, self.count - 1)
         start = np.clip(inside.astype(np.intp) - (_ORDER // 2 - 1), 0, self.count - _ORDER)

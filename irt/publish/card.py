@@ -24,10 +24,16 @@ _MOST_RANKED = 100
 def matrix_card(study: Study, repository: str, tables: dict[str, str]) -> str:
     matrix, ranking = study.matrix, study.ranking.head(_MOST_RANKED)
     rows = [
-        [row["rank"], shortened(row["subject"], 100), f"{row['accuracy']:.1%}", f"{row['lower']:.1%} to {row['upper']:.1%}",
-         f"{row['ability']:.2f}" if study.fit else "–", f"{row['n_items']:,}"]
+        [
+            row["rank"],
+            shortened(row["subject"], 100),
+            f"{row['accuracy']:.1%}",
+            f"{row['lower']:.1%} to {row['upper']:.1%}",
+            f"{row['ability']:.2f}" if study.fit else "–",
+            f"{row['n_items']:,}",
+        ]
         for row in ranking.reset_index().to_dict("records")
-    ]  # fmt: skip
+    ]
     body = [
         (
             f"A response matrix of {count(matrix.shape[0], study.subject_noun)} on"
@@ -113,9 +119,7 @@ def _sources(facts: Benchmark) -> Iterator[str]:
         f"- [{markdown.escape(name)}]({quote(url, safe=':/?&=#%+~,;@')})"
         for name, url in facts.links.items()
     )
-    yield (
-        f"Licence: {markdown.escape(facts.licence or 'not stated')}. {markdown.escape(facts.terms)}".strip()
-    )
+    yield markdown.escape(f"Licence: {facts.licence or 'not stated'}. {facts.terms}")
     if facts.protected:
         yield "The items' text is protected, and is not in this dataset."
     if facts.command:

@@ -1,4 +1,4 @@
-"""The files of a dataset. The same input gives the same bytes, so that no change means no commit."""
+"""The files of a dataset. The same input gives the same bytes, and so no new commit."""
 
 from dataclasses import replace
 from pathlib import Path

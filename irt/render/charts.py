@@ -7,8 +7,8 @@ import numpy as np
 from irt.models import Fit
 from irt.render.scale import ability_range, difficulty_histogram
 
-WIDTH, HEIGHT = 480, 240
-_LEFT, _RIGHT, _TOP, _BOTTOM = 36, 468, 14, 206
+# In the units of the charts' viewBox, in fit.html.
+_LEFT, _RIGHT, _TOP, _BOTTOM = 46, 468, 14, 206
 
 
 def scale_chart(fit: Fit) -> dict[str, Any]:

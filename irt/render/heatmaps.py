@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
+from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory
 
 from irt.analysis.slices import labels_in_order
 from irt.arrays import Ints
@@ -60,20 +61,18 @@ def heatmap(
         color=figures.MUTED,
         fontsize=9,
     )
-    tiers = _draw_tiers(ax, matrix, items, picture.shape[1], 0.16 / height)
+    tiers = _draw_tiers(ax, matrix, items, picture.shape[1])
     some = f" ({len(named)} named)" if len(named) < n_subjects else ""
     heading = (
         f"{matrix.benchmark.title[:60]}: {count(n_subjects, 'subject')}{some} ×"
         f" {count(n_items, 'item')}"
     )
     figures.title(ax, heading, pad=24 if tiers else 10)
-    _draw_legend(ax, cells.repeated, tiers, height)
+    _draw_legend(ax, cells.repeated, tiers)
     return figures.finish(ax, path)
 
 
-def _draw_tiers(
-    ax: Axes, matrix: ResponseMatrix, items: Ints, width: int, height: float
-) -> list[Patch]:
+def _draw_tiers(ax: Axes, matrix: ResponseMatrix, items: Ints, width: int) -> list[Patch]:
     tiers = labels_in_order(matrix, "tier") if "tier" in matrix.items else []
     if not 0 < len(tiers) <= _MOST_TIERS:
         return []
@@ -86,7 +85,7 @@ def _draw_tiers(
     )
     shares = np.zeros((width, len(tiers) + 1))
     np.add.at(shares, (pixels.bins_of(items, width), codes), 1)
-    strip = ax.inset_axes((0, 1 + height / 3, 1, height))
+    strip = ax.inset_axes((0, 0.05, 1, 0.16), transform=_inches_from(ax, 1))
     mixed = shares @ np.vstack([colours, pixels.UNOBSERVED]) / shares.sum(axis=1, keepdims=True)
     strip.imshow(mixed[None].clip(0, 1), aspect="auto", interpolation="none")
     strip.set(xticks=[], frame_on=False)
@@ -99,7 +98,13 @@ def _draw_tiers(
     ]
 
 
-def _draw_legend(ax: Axes, has_trials: bool, tiers: list[Patch], height: float) -> None:
+def _inches_from(ax: Axes, edge: float) -> Transform:
+    """Across in shares of the axes, and up in inches from their bottom (0) or top (1)."""
+    upward = ax.figure.dpi_scale_trans + ScaledTranslation(0, edge, ax.transAxes)
+    return blended_transform_factory(ax.transAxes, upward)
+
+
+def _draw_legend(ax: Axes, has_trials: bool, tiers: list[Patch]) -> None:
     shades = {
         "correct": pixels.CORRECT,
         "partly solved": pixels.shade(np.array(0.5)),
@@ -114,7 +119,8 @@ def _draw_legend(ax: Axes, has_trials: bool, tiers: list[Patch], height: float) 
     ax.legend(
         handles=handles + tiers,
         loc="upper center",
-        bbox_to_anchor=(0.5, -0.45 / height),
+        bbox_to_anchor=(0.5, -0.45),
+        bbox_transform=_inches_from(ax, 0),
         ncols=7,
         frameon=False,
         fontsize=9,

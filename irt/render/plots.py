@@ -26,12 +26,12 @@ def plot_ranking(
 ) -> Axes:
     """The result of `irt.rank`, with its intervals, and a colour for each value of `by`."""
     *by, metric = ranking.columns[1 : list(ranking.columns).index("lower")]
-    order = (
-        ranking.groupby(level=0, sort=False)[metric]
-        .mean()
-        .sort_values(ascending=False, kind="stable")
-        .index
+    sums = (
+        ranking.assign(total=ranking[metric] * ranking["n_items"])
+        .groupby(level=0, sort=False)[["total", "n_items"]]
+        .sum()
     )
+    order = (sums["total"] / sums["n_items"]).sort_values(ascending=False, kind="stable").index
     shown = order[:_MOST_RANKED]
     parts = list(ranking.groupby(by[0], sort=False)) if by else [("", ranking)]
     ax = figures.axes(ax, 8.5, 1.3 + len(shown) * min(0.17 + 0.09 * len(parts), 0.7))
@@ -75,7 +75,7 @@ def plot_items(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """Item curves, over the rates observed in bins of ability. By default, five across the range."""
+    """Item curves, over the rates observed in bins of ability. By default, five of them."""
     fit_of(matrix, fit)
     ids = [items] if isinstance(items, str) else list(items) or _spread_of_items(fit)
     if unknown := [item for item in ids if item not in fit.items.index]:

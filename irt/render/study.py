@@ -79,8 +79,10 @@ class Study:
 
     def _constant_items(self) -> str:
         rates = cells_of(self.matrix).solve_rate
-        never, always = int((rates == 0).sum()), int((rates == 1).sum())
+        never, always = (
+            f"{n:,}" if n else "none" for n in ((rates == 0).sum(), (rates == 1).sum())
+        )
         return (
-            f"Of {count(len(rates), 'item')}, {never:,} {'is' if never == 1 else 'are'} never"
-            f" solved and {always:,} always solved."
+            f"Of {count(len(rates), 'item')}, {never} went unsolved, and {always} passed on every"
+            " attempt."
         )

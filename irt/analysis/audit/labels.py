@@ -74,7 +74,7 @@ def duplicate(case: Case) -> Reasons:
 
 
 def broken(case: Case, references: pd.DataFrame | PathLike | None) -> Reasons:
-    """Direct evidence, from `irt grade --references`. A problem with no reference is no evidence."""
+    """Direct evidence, from `irt grade --references`. Having no reference is no evidence."""
     if references is None:
         return {}
     verdicts = _verdicts(references)

@@ -53,11 +53,14 @@ def unsolved(case: Case) -> Reasons:
 def trivial(case: Case) -> Reasons:
     passed, ran = case.tally(case.weakest)
     rates, n = case.cells.solve_rate, case.cells.subjects_per_item
-    return {
-        item: f"all {case.subjects(n[item])} pass it" if rates[item] == 1 else
-        f"{rates[item]:.0%} of attempts pass, and {passed[item] / ran[item]:.0%} among the {ran[item]} weakest"
-        for item in np.flatnonzero((rates >= _TRIVIAL_RATE) & (ratio(passed, ran) >= 0.9) & (n > 1))
-    }  # fmt: skip
+    reasons, weakest = {}, ratio(passed, ran)
+    for item in np.flatnonzero((rates >= _TRIVIAL_RATE) & (weakest >= 0.9) & (n > 1)):
+        nearly = (
+            f"{rates[item]:.0%} of attempts pass, and {weakest[item]:.0%} among the {ran[item]}"
+            " weakest"
+        )
+        reasons[item] = f"all {case.subjects(n[item])} pass it" if rates[item] == 1 else nearly
+    return reasons
 
 
 def flaky(case: Case) -> Reasons:

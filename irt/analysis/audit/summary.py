@@ -8,7 +8,7 @@ import pandas as pd
 
 from irt.analysis.audit.findings import Case
 from irt.analysis.audit.labels import ordered_tiers
-from irt.arrays import Z95
+from irt.arrays import Z95, Bools
 from irt.models import Fit
 from irt.models.design import group_codes
 from irt.phrases import count, listing
@@ -20,7 +20,7 @@ _ABNORMAL_INFIT = 1.3
 Check = tuple[str, bool, str]
 
 
-def checks(case: Case, flagged: np.ndarray) -> Iterator[Check]:
+def checks(case: Case, flagged: Bools) -> Iterator[Check]:
     n = np.count_nonzero(case.cells.items_per_subject)
     if n < ENOUGH_SUBJECTS:
         yield "subjects", False, too_few(case, n)
@@ -77,7 +77,7 @@ def _tier_order(case: Case) -> Check:
     rates = pd.Series(case.cells.solve_rate, items.index)
     mean = rates.groupby(items["tier"]).mean()
     variance = rates.groupby([items["tier"], group_codes(items)]).mean().groupby(level=0).sem() ** 2
-    figures = ", ".join(f"{tier}: {mean[tier]:.0%}" for tier in order)
+    figures = ", ".join(f"{mean[tier]:.0%} in {'tier ' * (len(tier) < 3)}{tier}" for tier in order)
     pairs = [(easy, hard) for k, easy in enumerate(order) for hard in order[k + 1 :]]
     if any(
         mean[hard] - mean[easy] > Z95 * np.sqrt(variance[easy] + variance[hard])
@@ -95,9 +95,9 @@ def _tier_order(case: Case) -> Check:
         return (
             "tiers",
             False,
-            f"The tiers are out of order, though within noise (solved {figures}).",
+            f"The tiers are out of order, though within noise ({figures}).",
         )
-    return "tiers", True, f"The tiers are in the right order (solved {figures})."
+    return "tiers", True, f"The tiers are in the right order, by solve rate ({figures})."
 
 
 def _abnormal_subjects(fit: Fit) -> Check:
@@ -116,7 +116,7 @@ def _abnormal_subjects(fit: Fit) -> Check:
     )
 
 
-def _ranking_shift(case: Case, flagged: np.ndarray) -> Check:
+def _ranking_shift(case: Case, flagged: Bools) -> Check:
     cells, ids = case.cells, case.matrix.subjects.index
     kept = cells.take(~flagged[cells.item])
     before, after = (

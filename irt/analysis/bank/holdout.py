@@ -7,7 +7,7 @@ import numpy as np
 from irt import models, progress
 from irt.analysis.bank.calibration import Calibration
 from irt.analysis.bank.selection import Rules, choose
-from irt.arrays import Z95, Ints
+from irt.arrays import Z95, Floats
 from irt.errors import without_notices
 from irt.matrix import ResponseMatrix, cells_of
 from irt.models.design import NoScaleError, group_codes
@@ -35,7 +35,7 @@ def calibrate(matrix: ResponseMatrix, fit: models.Fit) -> Calibration:
 
 
 def hold_out(matrix: ResponseMatrix, n: int, rules: Rules) -> Holdout:
-    """Each fold refits and reselects. Only subjects with nearly every item have a known accuracy."""
+    """Each fold refits and reselects. Only subjects with nearly every item are scored."""
     cells = cells_of(matrix)
     by_accuracy = np.argsort(cells.accuracy, kind="stable")
     is_complete = cells.items_per_subject >= _LEAST_COVERAGE * cells.shape[1]
@@ -69,7 +69,7 @@ def hold_out(matrix: ResponseMatrix, n: int, rules: Rules) -> Holdout:
     )
 
 
-def _random_error(responses: np.ndarray, n: int, seed: int | Ints) -> float:
+def _random_error(responses: Floats, n: int, seed: int) -> float:
     random = np.random.default_rng(seed)
     means = [
         random.choice(responses, min(n, len(responses)), replace=False).mean() for _ in range(50)

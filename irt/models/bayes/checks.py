@@ -1,0 +1,48 @@
+"""Posterior predictive checks: does the matrix look like those that the model would produce?"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from irt.arrays import Floats, Ints
+from irt.matrix import Cells
+from irt.models.bayes.observations import Observations
+
+
+def predictive_checks(
+    data: Observations, chances: Iterable[Floats], seed: int
+) -> list[dict[str, Any]]:
+    """`p` is the share of simulated matrices above the real one; near 0 or 1, the model misses."""
+    cells, random = data.cells, np.random.default_rng(seed)
+    first_row = np.unique(data.cell_of_row, return_index=True)[1]
+    unit = None if data.unit is None else data.unit[first_row]
+    copies = (
+        replace(cells, successes=random.binomial(cells.trials, chance[first_row].clip(0, 1)))
+        for chance in chances
+    )
+    simulated = [_statistics(copy, unit) for copy in copies]
+    rows = []
+    for name, observed in _statistics(cells, unit).items():
+        values = np.array([one[name] for one in simulated])
+        lower, upper = np.quantile(values, [0.025, 0.975]).tolist()
+        p = float(np.mean(values > observed) + np.mean(values == observed) / 2)
+        rows.append(
+            {"statistic": name, "observed": float(observed), "lower": lower, "upper": upper, "p": p}
+        )
+    return rows
+
+
+def _statistics(cells: Cells, unit: Ints | None) -> dict[str, float]:
+    rates = cells.solve_rate
+    statistics = {
+        "items never solved": np.mean(rates == 0),
+        "items always solved": np.mean(rates == 1),
+        "spread of solve rates": rates.std(),
+        "spread of accuracies": cells.accuracy.std(),
+    }
+    if unit is not None:
+        shares = np.bincount(unit, cells.means) / np.bincount(unit)
+        statistics["groups passed or failed whole"] = np.mean((shares == 0) | (shares == 1))
+    return {name: float(value) for name, value in statistics.items()}

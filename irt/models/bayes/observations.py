@@ -1,0 +1,59 @@
+"""The responses as the Bayesian models take them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from irt.arrays import Floats, Ints
+from irt.errors import IrtError
+from irt.matrix import Cells, ResponseMatrix
+from irt.models.evidence import weighted
+
+_EDGE = 1e-3  # A failed attempt's score is kept this far from 1, and a partial one from 0.
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """One row for each cell, or under partial credit for each response.
+
+    `score` is NaN for a pass and where none is known. `unit` codes a row's subject and group.
+    """
+
+    cells: Cells
+    subject: Ints
+    item: Ints
+    passes: Floats
+    failures: Floats
+    score: Floats | None
+    group_of_item: Ints | None
+    unit: Ints | None
+    cell_of_row: Ints
+
+
+def observations(
+    matrix: ResponseMatrix, cells: Cells, model: str, groups: Ints | None, correlation: float
+) -> Observations:
+    passes, failures = weighted(cells, correlation)
+    rows, score = np.arange(len(cells)), None
+    if model == "partial":
+        responses, rows = matrix.responses, rows.repeat(cells.trials)
+        score = (
+            responses["score"].to_numpy() if "score" in responses else np.full(len(rows), np.nan)
+        )
+        is_pass = responses["response"].to_numpy() == 1
+        if not (~is_pass & (score > 0)).any():
+            raise IrtError(
+                "Partial credit needs failed responses with a score above 0, and there are none."
+                " Use the 2pl."
+            )
+        score = np.where(is_pass, np.nan, np.where(score == 0, 0, score.clip(_EDGE, 1 - _EDGE)))
+        weight = ((passes + failures) / cells.trials)[rows]
+        passes, failures = weight * is_pass, weight * ~is_pass
+    subject, item, unit = (
+        cells.subject[rows].astype(np.int64),
+        cells.item[rows].astype(np.int64),
+        None,
+    )
+    if groups is not None:
+        unit = np.unique(subject * (groups.max() + 1) + groups[item], return_inverse=True)[1]
+    return Observations(cells, subject, item, passes, failures, score, groups, unit, rows)

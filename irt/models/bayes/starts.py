@@ -1,0 +1,119 @@
+"""Where the Bayesian engines start: at the default fit, with its standard errors as scales."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import svds
+
+from irt.arrays import Floats, sum_by
+from irt.errors import IrtError
+from irt.models.bayes.observations import Observations
+from irt.models.estimates import Estimates
+from irt.models.logistic import logit
+from irt.models.priors import GROUP_HYPERPRIOR, HYPERPRIOR
+
+SCALAR_PRIOR_SD = float(HYPERPRIOR[0, 0, 1])
+_ZERO = 1e-3  # the width of the prior on a mean that is 0 by definition
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """Random effects with a shared normal prior. `hyperprior` has a row of centres and of widths."""
+
+    values: Floats
+    sd: Floats
+    hyperprior: Floats
+
+    @property
+    def hyper(self) -> Floats:
+        """The mean and log spread."""
+        mean = self.values.mean() if self.hyperprior[1, 0] > _ZERO else 0.0
+        return np.array([mean, np.log(self.values.var() + np.mean(self.sd**2)) / 2])
+
+    @property
+    def centring(self) -> float:
+        """The share of the variance that the data explain."""
+        return float(self.values.var() / np.exp(2 * self.hyper[1]))
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    ability: Floats  # dimensions x subjects
+    ability_sd: Floats
+    families: dict[str, Family]
+    scalars: dict[str, tuple[Floats, Floats]]  # values and scales
+
+
+def start_from(fit: Estimates, data: Observations, model: str, dimensions: int) -> Start:
+    predictor, items, (n_subjects, n_items) = fit.predictor, fit.items, data.cells.shape
+    slope, ones = items["discrimination"], np.ones(n_items)
+    typical = np.exp(np.log(slope).mean())
+    families = {
+        "hardness": Family(items["difficulty"] * typical, items["se"] * typical, HYPERPRIOR[1].T)
+    }
+    scalars = {}
+    if model == "rasch":
+        scalars["log_slope"] = np.log(slope[:1]), np.array([3 / np.sqrt(len(data.item))])
+    else:
+        families["log_slope"] = Family(
+            np.log(slope), np.maximum(items["discrimination_se"] / slope, 0.02), HYPERPRIOR[0].T
+        )
+    if "floor" in items:
+        families["guess"] = Family(logit(items["floor"]), 0.7 * ones, HYPERPRIOR[2].T)
+    if "ceiling" in items:
+        families["slip"] = Family(
+            logit((1 - items["ceiling"]) / (1 - items["floor"])), 0.7 * ones, HYPERPRIOR[3].T
+        )
+    if effects := predictor.effects:
+        hyperprior = np.array([[0, _ZERO], GROUP_HYPERPRIOR]).T
+        families["effect"] = Family(
+            effects.mean - predictor.ability[effects.subject],
+            np.minimum(effects.sd, effects.spread),
+            hyperprior,
+        )
+    if model == "partial":
+        families |= _partial_credit(data)
+        scalars["beta"] = np.array([0.2, 1.0]), np.full(2, 2 / np.sqrt(len(data.item)))
+    ability = predictor.ability[None]
+    if dimensions > 1:
+        if dimensions >= min(n_subjects - 1, n_items):
+            raise IrtError(
+                f"{n_subjects} subjects and {n_items} items cannot show {dimensions} dimensions."
+                " Ask for fewer."
+            )
+        skills, families["loading"] = _further_dimensions(fit, data, dimensions - 1)
+        ability = np.vstack([ability, skills])
+    if ability[0].std() < 0.5:  # All alike, so any direction will do.
+        ability[0] = np.linspace(-1.7, 1.7, n_subjects)
+    return Start(
+        ability, np.tile(np.minimum(predictor.ability_sd, 1), (dimensions, 1)), families, scalars
+    )
+
+
+def _partial_credit(data: Observations) -> dict[str, Family]:
+    assert data.score is not None
+    n_items, is_partial = data.cells.shape[1], data.score > 0
+    n_partial, n_nothing = (
+        sum_by(data.item, n_items, rows) for rows in (is_partial, data.score == 0)
+    )
+    credit = (sum_by(data.item, n_items, np.nan_to_num(data.score)) + 0.5) / (n_partial + 1)
+    hyperprior, sd = np.array([[0.0, 0.0], [3.0, 0.8]]), (1 + n_partial) ** -0.5
+    return {
+        "gap": Family(1 + np.log((n_partial + 1) / (n_nothing + 1)), 1.5 * sd, hyperprior),
+        "credit": Family(logit(credit), sd, hyperprior),
+    }
+
+
+def _further_dimensions(fit: Estimates, data: Observations, n: int) -> tuple[Floats, Family]:
+    """From the leading singular vectors of the default fit's residuals."""
+    cells = data.cells
+    chance = fit.predictor.cells(cells.subject, cells.item)
+    residuals = csr_array((cells.means - chance, (cells.subject, cells.item)), cells.shape)
+    skills = svds(residuals, n, v0=np.linspace(1, 2, min(cells.shape)))[0].T[::-1] * np.sqrt(
+        cells.shape[0]
+    )
+    information = sum_by(cells.item, cells.shape[1], chance * (1 - chance))[:, None] + 2
+    loadings = (residuals.T @ skills.T) / information
+    hyperprior = np.array([[0, _ZERO], GROUP_HYPERPRIOR]).T
+    return skills, Family(loadings.ravel(), np.repeat(information**-0.5, n), hyperprior)

@@ -1,0 +1,104 @@
+import hashlib
+import json
+import threading
+from types import SimpleNamespace
+
+import pytest
+
+import irt
+from irt.sources.appworld import downloads
+from irt.sources.appworld.bundles import write_bundle
+from tests.support import cells, refused
+from tests.support.servers import serve
+
+BUNDLE = "experiments/outputs/bot_test_normal/leaderboard.bundle"
+CUT = (200, b"part", {"Content-Length": 100})
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    """Serves a leaderboard of one bundle. `faults` are used up first."""
+
+    def packed(members):
+        write_bundle(tmp_path / "packed", members)
+        data = (tmp_path / "packed").read_bytes()
+        return data, hashlib.sha256(data).hexdigest()
+
+    evaluation = json.dumps({"individual": {"a_1": {"success": True}}})
+    bundle, digest = packed({"bot_test_normal/evaluations/test_normal.json": evaluation})
+    tasks, tasks_digest = packed({"data/tasks/a_1/specs.json": '{"instruction": "Made up."}'})
+    files = {
+        f"/media/old/{BUNDLE}": bundle,
+        f"/media/new/{BUNDLE}": bundle,
+        "/tasks/data.bundle": tasks,
+        "/api/commits/main": {"sha": "new"},
+        "/api/git/trees/new?recursive=1": {"tree": [{"path": "README.md"}, {"path": BUNDLE}]},
+        f"/raw/new/{BUNDLE}": f"version 1\noid sha256:{digest}\nsize {len(bundle)}\n".encode(),
+    }
+    state = SimpleNamespace(faults=[], requests=[])
+
+    def answer(_method, path, *_):
+        state.requests.append(path)
+        if state.faults:
+            fault = state.faults.pop(0)
+            return fault() if callable(fault) else fault
+        return (200, files[path], {}) if path in files else (404, b"", {})
+
+    server = serve(answer)
+    for name in ("media", "raw", "api", "tasks"):
+        monkeypatch.setenv(f"IRT_APPWORLD_{name.upper()}_URL", f"{server.url}/{name}")
+    pinned = {
+        "leaderboard": {"commit": "old", "bundles": {"bot_test_normal": [digest, len(bundle)]}},
+        "tasks": {"name": "data.bundle", "sha256": tasks_digest, "size": len(tasks)},
+    }
+    monkeypatch.setenv("IRT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(downloads, "_pinned", lambda: pinned)
+    monkeypatch.setattr("pooch.core.time.sleep", lambda _: None)
+    yield state
+    server.shutdown()
+    server.server_close()
+
+
+def test_it_downloads_once_and_then_uses_the_cache(host):
+    matrix = irt.read_appworld()
+    assert cells(matrix) == {("bot", "a_1"): 1}
+    assert matrix.items["text"].tolist() == ["Made up."]
+    irt.read_appworld()
+    assert len(host.requests) == 2
+
+
+def test_a_newer_revision_is_looked_up(host):
+    assert irt.read_appworld(revision="main").shape == (1, 1)
+    assert f"/media/new/{BUNDLE}" in host.requests
+    with refused("HTTP 404. Check the revision"):
+        irt.read_appworld(revision="missing")
+
+
+def test_a_cut_connection_and_a_busy_server_are_retried(host):
+    host.faults = [CUT, (503, b"", {}), None]
+    assert irt.read_appworld().shape == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message", "n_requests"),
+    [
+        ((200, b"other", {}), "recorded SHA-256", 4),
+        ((404, b"", {}), "HTTP 404", 1),
+        (CUT, "Could not download .* in 4 tries", 4),
+        (lambda: threading.Event().wait(0.5) or None, "Timeout", 4),
+    ],
+)
+def test_a_lasting_failure_is_explained_and_caches_nothing(
+    host, tmp_path, monkeypatch, fault, message, n_requests
+):
+    monkeypatch.setattr(downloads, "TIMEOUT", 0.2 if callable(fault) else 30)
+    host.faults = [fault] * 10
+    with refused(message):
+        irt.read_appworld()
+    assert len(host.requests) == n_requests
+    assert not any(file.is_file() for file in (tmp_path / "cache").rglob("*"))
+
+
+def test_the_pinned_leaderboard_has_both_splits_of_18_agents():
+    names = downloads._pinned()["leaderboard"]["bundles"]
+    assert (len(names), len({name.partition("_test_")[0] for name in names})) == (36, 18)
