@@ -47,8 +47,8 @@ def rank(
     if per_subject.min() < np.count_nonzero(cells.subjects_per_item):
         remedy = " ability allows for that." if fit else ""
         notify(
-            f"Subjects ran different items (from {per_subject.min():,} to {per_subject.max():,} "
-            f"each), so their {metric} is not like for like.{remedy}"
+            f"Subjects ran different items (as few as {per_subject.min():,} of {cells.shape[1]:,}),"
+            f" so their {metric} is not like for like.{remedy}"
         )
     ranking = pd.concat(tables)
     if len(unranked := ranking.index[ranking[metric].isna()].unique()):

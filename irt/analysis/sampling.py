@@ -37,6 +37,7 @@ def sample(matrix: ResponseMatrix, n: int = 8, *, seed: int = 0) -> pd.DataFrame
         .filter(["tier", "text"])
         .reindex(columns=[*items.filter(["tier"]), "text"])
     )
+    table = table.astype({"text": "str"})
     table.insert(0, "solve_rate", rates[chosen])
     picked = cells.take(np.isin(cells.item, chosen))
     order = np.argsort(-cells.accuracy[picked.subject], kind="stable")

@@ -31,7 +31,7 @@ class _Block:
 
 
 class UnitPosteriors(NamedTuple):
-    counts: Floats
+    counts: Floats  # 3 x ...: plain, and weighted by the effect's variance and by its square
     subject: Ints
     group: Ints
     mean: Floats  # of ability + effect
@@ -43,7 +43,7 @@ class Groups:
     def __init__(
         self, cells: Cells, group_of_item: Ints, correlation: float, spread: float
     ) -> None:
-        self.spread = spread
+        self.spread, self._last_step, self._caution = spread, 0.0, 1.0
         self._n_subjects = cells.shape[0]
         self._blocks = list(_split(cells, group_of_item, correlation))
         self._largest = max(float(b.evidence.per_row.sum(axis=0).max()) for b in self._blocks)
@@ -72,34 +72,48 @@ class Groups:
         grid, kernel = self._quadrature(nodes, slope)
         interpolation, moved = nodes.weights(grid), (grid - scale[0]) / scale[1]
         readout = np.column_stack([target.weights(moved), moved, moved**2]).astype(np.float32)
+        ability = weights @ ((nodes.points - scale[0]) / scale[1]).astype(np.float32)
         squared_kernel = kernel * (grid - nodes.points[:, None]).astype(np.float32) ** 2
-        counts, parts = np.zeros((2, target.count, log_curves.shape[2]), np.float32), []
+        counts, parts = np.zeros((2, 3 * target.count, log_curves.shape[2]), np.float32), []
         for block in self._blocks:
             likelihood = _likelihood(block, log_curves, interpolation)
             share = weights[block.subject] / (likelihood @ kernel.T)
             expected = (likelihood * (share @ kernel)) @ readout
-            counts += block.evidence.counts(np.ascontiguousarray(expected[:, :-2]))
             mean, squared = (
                 expected[:, -2].copy(),
                 np.einsum("uk,uk->u", likelihood @ squared_kernel.T, share),
             )
             sd = np.sqrt(np.maximum(expected[:, -1] - mean**2, 0))
+            variance = np.maximum(squared - (mean - ability[block.subject]) ** 2, 0)[:, None]
+            counts += block.evidence.counts(
+                np.hstack([expected[:, :-2] * variance**k for k in range(3)])
+            )
             parts.append((block.subject, block.group, mean, sd, squared))
-        return UnitPosteriors(counts, *map(np.concatenate, zip(*parts, strict=True)))
+        return UnitPosteriors(
+            counts.reshape(2, 3, target.count, -1).swapaxes(0, 1),
+            *map(np.concatenate, zip(*parts, strict=True)),
+        )
 
-    def improve(self, squared_effect: Floats) -> float:
-        """One scoring step on the log spread. Gives its length in standard errors."""
+    def improve(self, squared_effect: Floats, unseen: float) -> float:
+        """One scoring step on the log spread. Gives its length in standard errors.
+
+        `unseen` is the variance of the effects, in all, that their posteriors leave out.
+        """
         scores, (centre, width) = (
             squared_effect.astype(float) / self.spread**2 - 1,
             GROUP_HYPERPRIOR,
         )
         information = scores @ scores + width**-2 + 1
-        step = (scores.sum() - (np.log(self.spread) - centre) / width**2) / information
-        old, self.spread = (
-            self.spread,
-            float(np.clip(self.spread * np.exp(np.clip(step, -0.4, 0.4)), *SPREADS)),
+        gradient = (
+            scores.sum() + unseen / self.spread**2 - (np.log(self.spread) - centre) / width**2
         )
-        return float(abs(np.log(self.spread / old)) * np.sqrt(information))
+        step = np.clip(gradient / information, -0.3, 0.3)
+        self._caution = (
+            self._caution / 2 if step * self._last_step < 0 else min(1.0, self._caution * 1.2)
+        )
+        old, self._last_step = self.spread, step
+        self.spread = float(np.clip(old * np.exp(self._caution * step), *SPREADS))
+        return float(abs(np.log(self.spread / old)) / self._caution * np.sqrt(information))
 
     def _quadrature(self, nodes: Nodes, slope: float) -> tuple[Floats, Floats]:
         """A grid of ability + effect, and its probabilities given each node (nodes x grid)."""

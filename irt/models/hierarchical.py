@@ -14,18 +14,20 @@ from irt import progress
 from irt.arrays import Floats, Ints
 from irt.matrix import Cells
 from irt.models.abilities import Abilities
+from irt.models.coupling import allow_for_effects, mixed_derivatives, outer_sums, widened
 from irt.models.estimates import Estimates, error_on_fixed_scale
 from irt.models.evidence import Evidence
 from irt.models.groups import Groups, UnitPosteriors
-from irt.models.items import Items, widened
-from irt.models.logistic import N_PARAMETERS, floor_and_ceiling
+from irt.models.items import Items
+from irt.models.logistic import N_PARAMETERS, floor_and_ceiling, log_chances
 from irt.models.nodes import Nodes
 from irt.models.prediction import Curves, GroupEffects, Predictor
 from irt.models.priors import HYPERPRIOR, ItemPrior
 
 MAX_ITERATIONS = 500
 TOLERANCE = 0.15  # the distance still to go, in standard errors
-_BEYOND = 1.2
+_BEYOND = 1.2  # how far the saved curves reach past the nodes
+_LOOSE = 0.1  # an ability's sd, past which it matters to the items
 _NODE_SPACING = 1.4  # in logits of a steep item
 
 
@@ -79,9 +81,11 @@ class _State:
 
     def iterate(self) -> float:
         """Update everything once. Gives the largest movement, in standard errors."""
-        log_curves, moments, item_movement = self.items.update(
-            self.counts, self.nodes.points, self.prior
-        )
+        update = self.items.update(self.counts, self.nodes.points, self.prior)
+        log_curves, moments, movements = update.log_curves, update.moments, [update.movement]
+        if self.groups and self.units:
+            moments, unseen = allow_for_effects(update, self.units, self.prior, self.nodes.points)
+            movements.append(self.groups.improve(self.units.squared_effect, unseen))
         self.prior, prior_movement = self.prior.improved(moments)
         nodes, groups, slope = self.nodes, self.groups, self._steep_slope()
         log_likelihood = (
@@ -93,11 +97,7 @@ class _State:
         origin = float(found.mean.mean())
         unit = float(np.sqrt(found.mean.var() + (found.sd**2).mean()))
         abilities = found.rescaled(origin, unit)
-        movements = [
-            item_movement,
-            prior_movement,
-            np.abs((abilities.mean - self.mean) / abilities.sd).max(),
-        ]
+        movements += [prior_movement, np.abs((abilities.mean - self.mean) / abilities.sd).max()]
         self.mean, self.sd = abilities.mean, abilities.sd
         if self.prior.common_slope:  # Nothing else moves the slope that all items share.
             self.prior = self.prior.rescaled(0, unit)
@@ -109,8 +109,7 @@ class _State:
             self.units = groups.posteriors(
                 log_curves, nodes, slope, found.weights(nodes), (origin, unit), self.nodes
             )
-            self.counts = self.units.counts
-            movements.append(groups.improve(self.units.squared_effect))
+            self.counts = self.units.counts[0]
         else:
             self.counts = self.evidence.counts(abilities.weights(self.nodes))
         return float(max(movements)) + 1e-9
@@ -127,15 +126,18 @@ class _State:
         summary = self.items.summarise(self.counts, points, self.prior, nodes.points)
         if self.groups and self.units and group_of_item is not None:
             effects = GroupEffects(self.groups.spread, group_of_item, *self.units[1:5])
-            variance = np.full(len(group_of_item), np.mean(self.units.sd**2))
-        else:
-            totals = self.evidence.counts((self.sd[:, None] ** 2).astype(np.float32)).sum(
-                axis=(0, 1)
+        covariance = summary.covariance.astype(float)
+        if self.units or self.sd.max() > _LOOSE:
+            weights = self.nodes.weights(self.mean) * self.sd[:, None].astype(np.float32) ** 2
+            by_variance = self.units.counts[1] if self.units else self.evidence.counts(weights)
+            variance = np.mean((self.units or self).sd ** 2)
+            derivatives = mixed_derivatives(
+                log_chances(summary.logits[extra:-extra], ()), summary.mean, points, variance
             )
-            variance = totals / self.evidence.per_item.sum(axis=0)
-        covariance = widened(
-            summary._replace(logits=summary.logits[extra:-extra]), self.counts, points, variance
-        ).astype(float)
+            covariance = widened(covariance, outer_sums(derivatives, by_variance))
+            covariance[0, 0] = covariance[0, 0].clip(
+                max=np.maximum(summary.covariance[0, 0], self.prior.spread[0] ** 2)
+            )
         mean = summary.mean.astype(float)
         slope = np.exp(mean[0] + summary.covariance[0, 0] / 2)
         slope_variance = covariance[0, 0]

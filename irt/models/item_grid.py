@@ -25,10 +25,12 @@ class GridItems:
     def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
         self._refine(prior)
         table = log_chances(*self._curve_arguments(points, prior)).reshape(2 * len(points), -1)
-        features = np.concatenate([table, self._standard, self._standard**2])
+        features = np.concatenate(
+            [table, self._standard, self._standard**2, self._standard[:1] * self._standard[1]]
+        )
         expected = self._expect(counts, table, features)
-        moments = expected[len(table) :].reshape(2, len(self._standard), -1)
-        return ItemUpdate(expected[: len(table)].reshape(counts.shape), moments, 0.0)
+        moments = expected[len(table) : -1].reshape(2, len(self._standard), -1)
+        return ItemUpdate(expected[: len(table)].reshape(counts.shape), moments, expected[-1], 0.0)
 
     def summarise(
         self, counts: Floats, points: Floats, prior: ItemPrior, at: Floats

@@ -36,7 +36,8 @@ class NewtonItems:
         standard = (self.mode - prior.mean[:, None]) / prior.spread[:, None]
         variance = np.einsum("ppj->pj", self._covariance) / prior.spread[:, None] ** 2
         moments = np.array([standard, standard**2 + variance])
-        return ItemUpdate(log_curves, moments, float(np.quantile(lengths, 0.99)))
+        cross = standard[0] * standard[1] + self._covariance[0, 1] / prior.spread[:2].prod()
+        return ItemUpdate(log_curves, moments, cross, float(np.quantile(lengths, 0.99)))
 
     def summarise(
         self, counts: Floats, points: Floats, prior: ItemPrior, at: Floats

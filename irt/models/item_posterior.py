@@ -10,6 +10,7 @@ class ItemUpdate(NamedTuple):
 
     log_curves: Floats  # 2 x nodes x items: expected log P(pass) and log P(fail)
     moments: Floats  # 2 x parameters x items: E[z] and E[z^2], standardised by the prior
+    cross_moment: Floats  # E[z z'] of log slope and difficulty
     movement: float  # the largest step still being taken, in standard errors
 
 

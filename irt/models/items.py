@@ -4,9 +4,8 @@ import numpy as np
 
 from irt.arrays import Bools, Floats
 from irt.models.item_grid import GridItems
-from irt.models.item_newton import NewtonItems, inverted
+from irt.models.item_newton import NewtonItems
 from irt.models.item_posterior import ItemSummary, ItemUpdate
-from irt.models.logistic import expit
 from irt.models.priors import ItemPrior
 
 # By number of parameters. Past these the posterior is nearly normal, and a grid would be large.
@@ -29,8 +28,8 @@ class Items:
 
     def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
         parts = [part.update(counts[..., own], points, prior) for part, own in self._parts]
-        log_curves, moments, movements = zip(*parts, strict=True)
-        return ItemUpdate(self._joined(log_curves), self._joined(moments), max(movements))
+        *arrays, movements = zip(*parts, strict=True)
+        return ItemUpdate(*map(self._joined, arrays), max(movements))  # type: ignore[call-arg,arg-type]
 
     def summarise(
         self, counts: Floats, points: Floats, prior: ItemPrior, at: Floats
@@ -41,29 +40,3 @@ class Items:
 
     def _joined(self, parts: tuple[Floats, ...]) -> Floats:
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1).take(self._order, -1)
-
-
-def widened(
-    summary: ItemSummary, counts: Floats, points: Floats, ability_variance: Floats
-) -> Floats:
-    """The covariance, allowing for abilities that are themselves uncertain.
-
-    The counts treat abilities as known. By Louis's identity, the information that this overstates
-    is the variance of the item's score over the abilities' posterior, taken here to first order.
-    """
-    if ability_variance.max() < 0.005:
-        return summary.covariance
-    slope, passes = np.exp(summary.mean[0]), expit(summary.logits)
-    variance = passes * (1 - passes)
-    weight = (counts[0] + counts[1]) * variance
-    z, squared = slope * (points[:, None] - summary.mean[1]), weight * variance
-    cross = -slope * (squared * z).sum(axis=0)
-    lost = np.array(
-        [[(squared * z**2 + weight).sum(axis=0), cross], [cross, slope**2 * squared.sum(axis=0)]]
-    )
-    lost *= ability_variance * slope**2
-    shares = np.einsum("pqj,qrj->prj", summary.covariance, lost)
-    half_trace = (shares[0, 0] + shares[1, 1]) / 2
-    determinant = shares[0, 0] * shares[1, 1] - shares[0, 1] * shares[1, 0]
-    largest = half_trace + np.sqrt(np.maximum(half_trace**2 - determinant, 0))
-    return inverted(inverted(summary.covariance) - lost / np.maximum(largest / 0.85, 1))

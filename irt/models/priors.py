@@ -24,6 +24,7 @@ HYPERPRIOR = np.array(
 )
 GROUP_HYPERPRIOR = (np.log(0.5), 1.0)  # of the group effect's log spread
 _LONGEST_STEP = 0.5
+_SLOPE_BOUNDS = ((-6.0, -6.0), (4.0, 0.3))  # They keep every curve within float32.
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,4 +86,5 @@ class ItemPrior:
         step *= caution * min(1.0, _LONGEST_STEP / max(np.abs(step).max(), 1e-12))
         values = self.values.copy()
         values.reshape(-1)[free] += step
+        values[0] = values[0].clip(*_SLOPE_BOUNDS)
         return replace(self, values=values, last_step=step, caution=caution), length

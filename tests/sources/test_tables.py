@@ -58,7 +58,7 @@ SAME = {
             ("correct", "incorrect"),
         ]
     },
-    "counts": "subject,item,successes,trials\nmé,007,2,2\nmé,7,0,1\nNA,007,0,3\nNA,27e1026_1,1,1\nNA,7,0,0\n",
+    "counts": in_words("2,2", "0,3").replace("response", "successes,trials") + "NA,7,0,0\n",
     "wide": WIDE,
     "wide with no corner": WIDE.removeprefix("model"),
     "wide with an index": ",model,007,7,27e1026_1\n0,mé,1,0,\n1,NA,0,,1\n",

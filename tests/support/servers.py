@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 def serve(answer):
-    """`answer(method, path, headers, body)` gives a status, a body and headers, or None to hang up."""
+    """`answer(method, path, headers, body)` gives (status, body, headers), or None to hang up."""
 
     class Handler(BaseHTTPRequestHandler):
         def respond(self):

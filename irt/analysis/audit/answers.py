@@ -13,6 +13,7 @@ from irt.phrases import quoted
 
 _LEAST_AGREEING = 3
 _BY_CHANCE = 0.05
+_NEARLY_ALL = 0.9
 
 
 class Rivals(NamedTuple):
@@ -57,13 +58,13 @@ def rival_answers(case: Case) -> Rivals:
     # With few options, wrong answers coincide by chance; with two, they always do.
     n_wrong_options = np.clip(len(distinct) - 1, 1, 9)
     by_chance = n_wrong_options * betainc(
-        np.maximum(rival["n_subjects"], 1), n_wrong - n_rival + 1, 1 / max(n_wrong_options, 2)
+        np.maximum(rival["n_subjects"], 1), n_wrong - n_rival + 1, 1 / n_wrong_options
     )
     is_disputed = (
         (agreement > 0.5)
         & (n_rival > 2 * n_passes)
         & (rival["n_subjects"] >= _LEAST_AGREEING)
-        & (by_chance < _BY_CHANCE)
+        & ((by_chance < _BY_CHANCE) | (agreement >= _NEARLY_ALL))
     )
     keys = items.get("key", pd.Series(None, items.index, "str"))
     reasons, suggested = {}, {}

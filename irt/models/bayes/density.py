@@ -201,7 +201,7 @@ def _log_likelihood(parameters: Parameters, rows: _Rows) -> Tensor:
 def _log_partial_credit(
     logits: Tensor, parameters: Parameters, item: Tensor, score: Tensor
 ) -> Tensor:
-    """An ordered beta: P(pass) = logistic(z), P(score > 0) = logistic(z + gap), and a beta between."""
+    """Ordered beta: P(pass) = logistic(z), P(score > 0) = logistic(z + gap), a beta between."""
     gap = softplus(parameters["gap"]).index_select(0, item)
     nothing = logsigmoid(-logits - gap)
     between = logsigmoid(logits + gap) + logsigmoid(-logits) + (-(-gap).expm1()).log()

@@ -40,7 +40,7 @@ def sample_nuts(density: Density, n_chains: int, n_draws: int) -> tuple[Tensor, 
 
 
 def diagnose(variables: dict[str, Array], diverged: Bools) -> tuple[dict[str, Any], str]:
-    """The worst R-hat and bulk effective sample size, the divergences, and advice if they are bad."""
+    """The worst R-hat and bulk effective sample size, the divergences, and any advice."""
     from arviz_stats.base import array_stats
 
     values = np.concatenate(
@@ -58,8 +58,7 @@ def diagnose(variables: dict[str, Array], diverged: Bools) -> tuple[dict[str, An
     }
     found = "; ".join(text for text, applies in faults.items() if applies)
     advice = (
-        found
-        and f"The chains cannot be trusted yet: {found}. Ask for more draws, or fit a simpler model."
+        found and f"The chains are not yet sound: {found}. Ask for more draws, or a simpler model."
     )
     return {
         "r_hat": r_hat,

@@ -19,7 +19,7 @@ _ZERO = 1e-3  # the width of the prior on a mean that is 0 by definition
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """Random effects with a shared normal prior. `hyperprior` has a row of centres and of widths."""
+    """Random effects with a shared normal prior. `hyperprior` is centres, then widths."""
 
     values: Floats
     sd: Floats

@@ -27,7 +27,7 @@ class Approximation(NamedTuple):
 
 
 def fit_svi(density: Density) -> Approximation:
-    """Maximise the evidence bound. The rate drops when a round gains little; the last drop stops it."""
+    """Maximise the evidence bound. Each rate is kept until a round gains little."""
     zeros = density.zeros()
     batch_size = min(max(_SMALLEST_BATCH, density.n_rows // _MOST_BATCHES), density.n_rows)
 

@@ -27,7 +27,9 @@ def read(path: Path) -> Iterator[Run]:
             # A document is logged once per filter. These are several scores, not trials.
             sample = samples.setdefault(str(row["doc_id"]), _described(row))
             suffix = "" if row.get("filter", "none") == "none" else f",{row['filter']}"
-            for metric in row.get("metrics") or [key for key in row if key != "doc_id"]:
+            for metric in row.get("metrics") or [
+                key for key in row if key not in ("doc_id", "target")
+            ]:
                 if isinstance(value := row.get(metric), int | float):
                     if sample.scores.setdefault(metric + suffix, float(value)) != value == value:
                         raise IrtError(

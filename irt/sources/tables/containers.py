@@ -47,7 +47,7 @@ def read_grid(path: Path, sheet: str | None = None) -> tuple[Grid, SourceFile]:
     elif _JSON_START.match(data[:4096].decode(files.wide_encoding(data) or "utf-8-sig", "ignore")):
         grid = read_json(data, place)
     else:
-        grid = with_header(read_delimited(data, place))
+        grid = with_header(read_delimited(data, place).unguarded())
     return tidied(grid), source
 
 

@@ -68,6 +68,14 @@ class Grid:
             offset += len(text)
         return cls(place, cells, labels, np.arange(1, len(cells) + 1))
 
+    def unguarded(self) -> Self:
+        """Without the apostrophes that keep a spreadsheet from running text as a formula."""
+        plain = self.labels.str.replace(f"^'({FORMULA.pattern})", r"\1", regex=True)
+        if plain.equals(self.labels):
+            return self
+        recode, labels = plain.factorize()
+        return replace(self, cells=recode.astype(np.int32)[self.cells], labels=labels)
+
     def texts(self, codes: Ints) -> list[str]:
         return list(self.labels[codes])
 
@@ -107,6 +115,5 @@ def check_shape(place: str, n_rows: int, n_columns: int) -> None:
 
 def _vocabulary(texts: pa.Array) -> tuple["pd.Index[str]", Ints]:
     """The distinct texts once tidied, and the new code of each. The first text is empty."""
-    trimmed = pc.utf8_trim(texts, _SPACE)
-    coded = pc.replace_substring_regex(trimmed, f"^'({FORMULA.pattern})", r"\1").dictionary_encode()
+    coded = pc.utf8_trim(texts, _SPACE).dictionary_encode()
     return pd.Index(coded.dictionary.to_pandas(), dtype="str"), coded.indices.to_numpy()

@@ -98,9 +98,10 @@ canvas.addEventListener("pointermove", (event) => {
   repaint();
 });
 canvas.addEventListener("pointerleave", () => (byId("tooltip").hidden = true));
-canvas.addEventListener("click", (event) => {
+// Not "click", whose position is rounded, and so can miss the cell that the tooltip named.
+canvas.addEventListener("pointerup", (event) => {
   const cell = painter.cellAt(event);
-  if (!cell || drag?.hasMoved) return;
+  if (!cell || !drag || drag.hasMoved || event.button) return;
   select(cell.subject, cell.item);
   if (byId("details").getBoundingClientRect().top > innerHeight - 120) scrollBy({ top: 280, behavior: "smooth" });
 });

@@ -1,0 +1,120 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import irt
+from irt.analysis.bank.covariance import Conditioning, Covariance
+from tests.support import contents, matrix_of, noticed, refused, simulate
+
+
+@pytest.fixture(scope="module")
+def wide():
+    return simulate(220, 400).matrix.wide()
+
+
+@pytest.fixture(scope="module")
+def bank(wide):
+    return irt.shorten(irt.ResponseMatrix.from_wide(wide[:120]), 40)
+
+
+def score(bank, wide):
+    return bank.score(irt.ResponseMatrix.from_wide(wide)).loc[wide.index]
+
+
+def test_new_subjects_get_the_promised_error_and_intervals_that_cover(bank, wide):
+    scores, truth = score(bank, wide[120:][list(bank.form)]), wide[120:].mean(axis=1)
+    assert (scores["accuracy"] - truth).abs().mean() == pytest.approx(bank.error, rel=0.25)
+    assert bank.error < 0.9 * bank.random_error
+    assert truth.between(scores["lower"], scores["upper"]).mean() >= 0.88
+
+
+def test_any_subset_in_any_order_is_joined_by_id(bank, wide):
+    some = wide.iloc[120:125, 200:300]
+    with noticed("Ignored 1 item that the bank lacks: extra"):
+        shuffled = score(bank, some.iloc[:, ::-1].assign(extra=1.0))
+    pd.testing.assert_frame_equal(shuffled, score(bank, some))
+    with refused("None of the ids"):
+        score(bank, some.add_prefix("other/"))
+
+
+def test_every_item_gives_the_exact_accuracy_and_rank(bank, wide):
+    scores = score(bank, wide[:120])
+    for column in ("accuracy", "lower", "upper"):
+        np.testing.assert_allclose(scores[column], wide[:120].mean(axis=1))
+    assert scores["rank"].min() == 1
+
+
+def test_perfect_and_odd_subjects_are_finite_and_warned_of(bank):
+    difficulty = bank.items["difficulty"]
+    with noticed("Above every reference subject.*: top"):
+        scores = score(bank, pd.DataFrame(1.0, ["top"], list(bank.form)))
+    assert np.isfinite(scores.to_numpy(float)).all()
+    assert scores["accuracy"].item() > 0.85
+    with noticed("does not explain.*: odd"):
+        score(bank, pd.DataFrame({"odd": difficulty > difficulty.median()}).T)
+
+
+def test_adaptive_use_stops_early_near_the_truth(bank, wide):
+    answers, responses = wide.iloc[130], {}
+    while not bank.is_precise(responses, margin=0.07):
+        batch = bank.propose(responses, 5)
+        assert responses.keys().isdisjoint(batch)
+        responses |= answers[batch].to_dict()
+    assert len(responses) < 200
+    assert bank.estimate(responses)["accuracy"] == pytest.approx(answers.mean(), abs=0.07)
+
+
+def test_proposals_follow_the_responses(bank):
+    after = [bank.propose(dict.fromkeys(bank.form[:10], response), 10) for response in (0, 1)]
+    low, high = (bank.items.loc[ids, "difficulty"].mean() for ids in after)
+    assert high > low + 1
+
+
+def test_groups_tiers_and_avoided_items_are_respected(agents):
+    avoided = agents.items.index[:150]
+    with noticed("Only 18 subjects could be held out"):
+        bank = irt.shorten(agents, 61, whole_groups=True, balance_tiers=True, avoid=avoided)
+    form = agents.items.loc[list(bank.form)]
+    assert (len(form), set(form["group"].value_counts())) == (60, {3})
+    assert not form.index.isin(avoided).any()
+    assert (
+        form["tier"].value_counts() - 60 * agents.items["tier"].value_counts(normalize=True)
+    ).abs().max() <= 3
+
+
+def test_without_a_length_the_form_is_every_item():
+    assert len(irt.shorten(simulate(6, 30).matrix).form) == 30
+    with refused("Ask for 1 to 3"):
+        irt.shorten(matrix_of(np.eye(3)), 4)
+
+
+def test_a_saved_bank_scores_alike(bank, wide, tmp_path):
+    bank.save(tmp_path / "first")
+    loaded = irt.ItemBank.load(tmp_path / "first")
+    loaded.save(tmp_path / "second")
+    assert contents(tmp_path / "first") == contents(tmp_path / "second")
+    assert (tmp_path / "first/form.txt").read_text().split() == list(bank.form)
+    pd.testing.assert_frame_equal(
+        score(loaded, wide.iloc[-3:, :50]), score(bank, wide.iloc[-3:, :50]), atol=1e-5
+    )
+
+
+def test_the_factored_algebra_matches_the_full_covariance():
+    random = np.random.default_rng(0)
+    factored = Covariance(random.random(9), random.normal(size=(3, 9)), random.random(9))
+    full, seen, responses = (
+        factored.factors.T @ factored.factors + np.diag(factored.noise),
+        np.array([2, 5]),
+        np.array([1.0, 0]),
+    )
+    gain = np.linalg.solve(full[np.ix_(seen, seen)], full[seen])
+    left = full - full[:, seen] @ gain
+    expected = (
+        (factored.mean + (responses - factored.mean[seen]) @ gain).mean(),
+        np.sqrt(left.sum()) / 9,
+    )
+    assert factored.predict(seen, responses) == pytest.approx(expected)
+    state = Conditioning(factored)
+    for item in seen:
+        state.observe(item)
+    assert state.gains()[0] == pytest.approx(left[0].sum() ** 2 / left[0, 0])

@@ -1,0 +1,217 @@
+import csv
+import io
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+import irt
+from irt.cli import app
+from tests.support import IRT, ROOT, contents, run_irt, write
+
+EXAMPLE = ROOT / "matrices/example.csv"
+PAIR = ("planner_sim-aspen", "reactor_sim-aspen")
+TABLES = [
+    ("rank",),
+    ("rank", "--by", "tier", "--metric", "group_accuracy"),
+    ("rank", "--parts"),
+    ("compare", *PAIR, "--by", "split"),
+    ("fit",),
+    ("fit", "--items", "--model", "3pl"),
+    ("validate", "--model", "rasch", "--folds", "2"),
+    ("audit",),
+    ("sample",),
+]
+
+
+@pytest.mark.parametrize("words", TABLES, ids=" ".join)
+def test_every_table_has_three_formats(cli, demo, words):
+    command = words[0], demo / "appworld", *words[1:]
+    rows, lines = (
+        cli(*command, "--format", "json").table,
+        list(csv.reader(io.StringIO(cli(*command, "--format", "csv").out))),
+    )
+    assert (lines[0], len(lines) - 1) == (list(rows), len(rows))
+    text = cli(*command).out
+    assert rows.iloc[0, 0] in text
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_json_has_the_stated_columns_unrounded_and_null(cli, demo, agents):
+    done = cli("rank", demo / "appworld", "--where", f"subject={PAIR[0]}", "--format", "json")
+    assert (
+        " ".join(done.table)
+        == "subject rank accuracy lower upper rank_best rank_worst ability n_items coverage"
+        " n_successes n_responses"
+    )
+    assert done.table["accuracy"].item() == agents.wide().loc[PAIR[0]].mean()
+    assert '"ability": null' in done.out
+    assert done.err.startswith("Note: Ability is left empty.")
+
+
+def test_selection(cli, demo):
+    selection = (
+        "--where",
+        "split=test_normal",
+        "--where",
+        "scaffold=planner",
+        "--where",
+        "scaffold=reactor",
+        "--pool",
+        "llm",
+    )
+    table = cli("rank", demo / "appworld", *selection, "--format", "json").table
+    assert table[["n_items", "n_responses"]].to_numpy().tolist() == [[168, 336]] * 6
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_the_audits_output_leaves_items_out(cli, demo, tmp_path, form):
+    flagged = write(tmp_path / "flagged", cli("audit", demo / "appworld", "--format", form).out)
+    n_sound = (
+        cli("audit", demo / "appworld", "--format", "json").table["findings"].map(len) == 0
+    ).sum()
+    assert set(
+        cli("rank", demo / "appworld", "--exclude", flagged, "--format", "json").table["n_items"]
+    ) == {n_sound}
+    cli("shorten", demo / "appworld", "--avoid", flagged, "-o", "bank")
+    assert len((tmp_path / "bank/form.txt").read_text().split()) == n_sound
+
+
+def test_the_gate_sets_the_exit_status(cli, demo):
+    assert (
+        "Failed."
+        in cli(
+            "compare",
+            demo / "appworld",
+            *PAIR,
+            "--max-drop",
+            0.01,
+            "--format",
+            "markdown",
+            status=1,
+        ).out
+    )
+    assert "Passed" in cli("compare", demo / "appworld", *PAIR[::-1], "--max-drop", 0.01).out
+
+
+def test_a_build_records_its_facts_and_no_path(cli, tmp_path):
+    facts = (
+        "--name",
+        "Quiz",
+        "--domain",
+        "maths",
+        "--link",
+        "paper=https://example.org/?a=b",
+        "--rename",
+        "sim-large=big",
+    )
+    done = cli("build", "table", EXAMPLE, *facts)
+    assert "Wrote matrices/example" in done.out
+    assert "big" in done.out
+    benchmark = irt.read("matrices/example").benchmark
+    assert (benchmark.name, benchmark.domains, benchmark.links) == (
+        "Quiz",
+        ("maths",),
+        {"paper": "https://example.org/?a=b"},
+    )
+    assert benchmark.command.startswith("irt build table example.csv --")
+    cli("build", "table", EXAMPLE, *facts, "-o", "again")
+    assert contents(tmp_path / "again") == contents(tmp_path / "matrices/example")
+    assert str(ROOT).encode() not in contents(tmp_path / "again")["matrix.json"]
+
+
+def test_a_failed_build_leaves_the_matrix_whole(cli, tmp_path):
+    cli("build", "table", EXAMPLE, "-o", "m")
+    before = contents(tmp_path / "m")
+    done = cli(
+        "build", "table", write(tmp_path / "bad.csv", "model,q\na,maybe\n"), "-o", "m", status=2
+    )
+    assert (done.out, done.err.count("\n"), contents(tmp_path / "m")) == ("", 1, before)
+
+
+def test_the_commands_that_write_files(cli, demo, tmp_path):
+    cli("merge", demo / "appworld", EXAMPLE, "-o", "merged")
+    assert len(irt.read("merged").subjects) == 18 + len(irt.read(EXAMPLE).subjects)
+    cli("fit", EXAMPLE, "-o", "fit", "--plots", "plots")
+    cli("rank", EXAMPLE, "--plot", "plots/ranking.svg")
+    cli("heatmap", EXAMPLE, "-o", "plots/heatmap.pdf")
+    cli("report", "merged", "-o", "plots/report.html")
+    cli("export", EXAMPLE, "--to", "wide-csv", "-o", "plots/wide.csv")
+    cli("gallery", EXAMPLE, "merged", "-o", "site")
+    assert (len(contents(tmp_path / "plots")), len(contents(tmp_path / "site"))) == (7, 4)
+    assert irt.Fit.load("fit").converged
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("rank", "nowhere"), "does not exist"),
+        (("rank", "."), "is not a matrix"),
+        (("rank", EXAMPLE, "--where", "tier"), "COLUMN=VALUE"),
+        (("rank", EXAMPLE, "--metric", "f1"), "Choose accuracy"),
+        (("rank", EXAMPLE, "--by", "topic"), "no column"),
+        (("audit", EXAMPLE, "--flag", "odd"), "Choose from"),
+        (("score", "nowhere", EXAMPLE), "saved bank"),
+        (("report", EXAMPLE, "-o", EXAMPLE / "x.html"), "Check the path"),
+        (("grade", "--problems", "p", "-o", "out"), "either GENERATIONS or --references"),
+    ],
+)
+def test_mistakes_get_one_message(cli, words, message):
+    assert message in cli(*words, status=2).err
+
+
+def test_names_cannot_drive_the_terminal(cli, tmp_path):
+    write(tmp_path / "t.csv", "model,q,r\n\x1b[2J[red]a,1,0\nb,0,0\n")
+    for done in (cli("rank", "t.csv"), cli("build", "table", "t.csv"), cli("sample", "t.csv")):
+        assert "\x1b" not in done.out + done.err
+        assert "[red]a" in done.out
+
+
+def test_long_names_fold_on_a_terminal(tmp_path):
+    write(tmp_path / "t.csv", f"model,q,r\n{'x' * 100},1,0\nb,0,0\n")
+    reader, writer = pty.openpty()
+    subprocess.run(
+        [IRT, "rank", tmp_path / "t.csv"],
+        stdout=writer,
+        env=os.environ | {"TERM": "dumb"},
+        check=True,
+    )
+    lines = os.read(reader, 1 << 16).decode().splitlines()
+    for end in (reader, writer):
+        os.close(end)
+    assert max(map(len, lines)) <= 80
+    assert "".join(lines).count("x") == 100
+
+
+def test_a_closed_pipe_is_no_error(demo):
+    done = subprocess.run(
+        f"{IRT} audit {demo}/apps --format json | head -1",
+        shell=True,
+        capture_output=True,
+        text=True,
+    )
+    assert (done.stdout, done.stderr) == ("[\n", "")
+
+
+def test_help_fits_and_imports_nothing_heavy(cli):
+    commands = [(command.callback.__name__,) for command in app.registered_commands]
+    for words in (
+        *commands,
+        *(("build", source) for source in ("appworld", "apps", "table", "logs")),
+    ):
+        assert max(map(len, cli(*words, "--help").out.splitlines())) <= 80
+    program = "import sys, irt.cli; print({'numpy', 'pandas', 'rich'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_the_demo_finds_what_it_planted_and_ends_with_the_gallery(tmp_path):
+    done = run_irt("demo", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "6 inverted" in done.stdout
+    assert done.stdout.split()[-1] == str(tmp_path / "matrices/demo/gallery/index.html")
+    assert [irt.read(tmp_path / "matrices/demo" / name).shape for name in ("appworld", "apps")] == [
+        (18, 585),
+        (12, 5000),
+    ]

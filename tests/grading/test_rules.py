@@ -1,0 +1,78 @@
+import pytest
+
+from irt.grading.comparing import loosely_same_text, same_result, same_text
+from irt.grading.generations import extract_code, read_generations
+from irt.sources.apps.ids import Renumbering
+from tests.support import refused, write, write_lines
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "strictly", "loosely"),
+    [
+        ("1 2 \n3\n\n", "1 2\r\n3", True, True),
+        ("0.3333333", "0.33333333333", True, True),
+        ("3.0", "3", True, True),
+        ("0.334", "0.333", False, False),
+        ("2 1", "1 2", False, True),
+        ("NO\nYES", "YES\nNO", False, True),
+        ("YES", "YES\nYES", False, True),
+        ("*", " *", False, True),
+        ("1000000008", "1000000007", False, True),
+        ("007", "7", False, True),
+        ("nan", "1.5", False, False),
+        ("", "0", False, False),
+    ],
+)
+def test_text(actual, expected, strictly, loosely):
+    assert (same_text(actual, expected, 1e-6), loosely_same_text(actual, expected)) == (
+        strictly,
+        loosely,
+    )
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "is_same"),
+    [
+        (3, [3], True),
+        ([3], [3], True),
+        ([0.1 + 0.2], [[0.3]], True),
+        ([1, 2], [2, 1], False),
+        ("3", [3], False),
+        (10**400, [1.5], False),
+    ],
+)
+def test_values(actual, expected, is_same):
+    assert same_result(actual, expected, 1e-6) == is_same
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("print(1)", "print(1)"),
+        (
+            "Sure:\n```python\nprint(1)\n```\nIt gives\n```\na long example output\n```",
+            "print(1)\n",
+        ),
+        ("```py\nif x:\n    y\n", "if x:\n    y\n"),
+        ("1. Do:\n   ```python\n   x\n   ```", "x\n"),
+        ("print(1)\n```\nDone.", "print(1)\n"),
+        ('"""\n```\nexample\n```\n"""\nprint(1)', '"""\n```\nexample\n```\n"""\nprint(1)'),
+    ],
+)
+def test_fences(text, code):
+    assert extract_code(text).rstrip() == code.rstrip()
+
+
+def test_each_form_of_generations(tmp_path):
+    write(tmp_path / "a/all_codes.json", {"0": "x", "2": ["y", "z"]})
+    write(tmp_path / "b/generations.json", [["x"], [], ["y", "z"]])
+    write_lines(
+        tmp_path / "c.jsonl",
+        [{"task_id": k, "completion": code} for k, code in ((0, "x"), (2, "y"), (2, "z"))],
+    )
+    found = read_generations(tmp_path, Renumbering(None))
+    assert {name: (own[0], own[2]) for name, own in found.items()} == dict.fromkeys(
+        "abc", (["x"], ["y", "z"])
+    )
+    with refused("is not a program"):
+        read_generations(write(tmp_path / "all_codes.json", {"0": [[True]]}), Renumbering(None))

@@ -1,0 +1,129 @@
+"""Small programs of our own that misbehave, within bounds, on files and servers made here."""
+
+import json
+import socket
+
+import pytest
+
+from irt.grading.cases import cases_of
+from irt.grading.judging import judge
+from irt.grading.settings import Settings
+from irt.sources.apps.problems import Problem
+from tests.support import write
+
+pytestmark = pytest.mark.usefixtures("sandbox")
+
+
+def verdict(code, inputs=("",), outputs=("ok",), settings=None, **tests):
+    stored = json.dumps({"inputs": inputs, "outputs": outputs} | tests)
+    problem = Problem(0, "here", None, None, None, stored, None)
+    return judge([code], cases_of(problem), settings or Settings(timeout=1, memory=512))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "print(sum(map(int, input().split())))",
+        "print(sum(map(int, open(0).read().split())))",
+        "import os\nprint(sum(map(int, os.read(0, os.fstat(0).st_size).split())))",
+        "if __name__ == '__main__':\n    print(gcd(6, 9))\n    exit()",
+        (
+            "import threading\nthreading.stack_size(1 << 26)\nthreading.Thread(target=lambda:"
+            " (time.sleep(0.1), print(3))).start()"
+        ),
+        "import atexit\natexit.register(print, 3)",
+        "print(np.array([1, 2]).sum())",
+        "f = lambda n: n and f(n - 1)\nprint(f(50_000) + 3)",
+    ],
+)
+def test_the_usual_ways_to_write_a_solution(code):
+    assert verdict(code, ["1 2\n", ["1 2"]], ["3\n", ["3"]]) == ([True, True], "")
+
+
+@pytest.mark.parametrize(
+    ("code", "given", "expected"),
+    [
+        ("def f(a, b): return (a, b)", [1, 2], [[1, 2]]),
+        ("class Solution:\n    def f(self, a: List[int]): print('noise'); return len(a)", [[5]], 1),
+        ("def f(d): return {d[1]: 0}", [{"1": 7}], [{"7": 0}]),
+        ("def f(d): return d['1']", [{"1": 7}], [7]),
+        ("def f(): return 1\nif __name__ == '__main__': input()", [], [1]),
+    ],
+)
+def test_calls(code, given, expected):
+    assert verdict(code, [given], [expected], fn_name="f").passed
+
+
+def test_integers_of_any_length():
+    tests = '{"fn_name": "f", "inputs": [[N]], "outputs": [[N]]}'.replace("N", "9" * 9131)
+    assert judge(
+        ["f = lambda n: n"], cases_of(Problem(0, "here", None, None, None, tests, None)), Settings()
+    ).passed
+
+
+def test_every_test_counts_and_the_first_failure_is_the_reason():
+    found = verdict("print(6 // int(input()))", ["2", "3", "0"], ["3", "5", "1"])
+    assert found == ([True, False, -1], "test 2 of 3: expected '5', got '2'")
+
+
+@pytest.mark.parametrize(
+    ("code", "result", "reason"),
+    [
+        ("def f(:", -2, "compile error: SyntaxError"),
+        ("while True: pass", -1, "time-out"),
+        ("time.sleep(60)", -1, "time-out"),
+        ("x = bytearray(1 << 30)", -1, "memory over 512 MiB"),
+        ("while True: print('x' * 100_000)", -1, "output over"),
+        ("open('big', 'wb').write(bytes(40 << 20))", -1, "File too large"),
+        (
+            (
+                "import os\nfor _ in range(40):\n    os.fork() or (time.sleep(5),"
+                " os._exit(0))\nprint('ok')"
+            ),
+            -1,
+            "BlockingIOError",
+        ),
+        ("import os\nos._exit(0)", False, "expected 'ok', got ''"),
+        ("print('ok')\nsys.exit(3)", -1, "exit status 3"),
+        ("""print('{"code": 0, "stdout": "ok", "timed_out": false}')""", False, "expected"),
+    ],
+)
+def test_misbehaviour_gets_its_verdict(code, result, reason):
+    found = verdict(code)
+    assert (found.results, reason in found.reason) == ([result], True), found
+
+
+@pytest.mark.parametrize(
+    "code", ["def f(): exit(0)", "class A:\n    __eq__ = lambda *_: True\ndef f(): return A()"]
+)
+def test_a_call_cannot_pass_without_the_value(code):
+    assert not verdict(code, [[]], [[None]], fn_name="f").passed
+
+
+def test_it_sees_no_file_environment_or_network_of_the_users(tmp_path, monkeypatch):
+    monkeypatch.setenv("IRT_TEST_ANSWER", "ok")
+    private = write(tmp_path / "answer.txt", "ok")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        for code in (
+            f"print(open({str(private)!r}).read())",
+            f"open({str(tmp_path / 'new')!r}, 'w'); print('ok')",
+            "import os; print(os.environ['IRT_TEST_ANSWER'])",
+            f"import socket; socket.create_connection({server.getsockname()}, 0.5); print('ok')",
+        ):
+            assert verdict(code).results == [-1]
+    assert not (tmp_path / "new").exists()
+
+
+def test_tests_leave_nothing_for_each_other():
+    code = "import os\nprint(os.listdir(), hasattr(math, 'mark'))\nopen('mark', 'w')\nmath.mark = 1"
+    assert verdict(code, [""] * 3, ["[] False"] * 3).passed
+
+
+def test_the_remaining_tests_are_not_run_after_three_time_outs():
+    found = verdict(
+        "while input() == 'loop':\n    time.sleep(9)\nprint('ok')",
+        ["loop"] * 3 + ["go"],
+        ["ok"] * 4,
+        Settings(timeout=0.2),
+    )
+    assert found.results == [-1] * 4

@@ -1,0 +1,202 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pyro
+import pytest
+import torch
+from scipy import stats
+from scipy.special import expit
+
+import irt
+from irt.matrix import cells_of
+from irt.models import logistic
+from irt.models.bayes import density, observations
+from irt.models.bayes.starts import start_from
+from irt.models.evidence import Evidence
+from irt.models.hierarchical import fit_hierarchical
+from tests.support import matrix_of, noticed, refused, simulate
+
+
+@pytest.fixture(scope="module")
+def truth():
+    return simulate(12, 90)
+
+
+@pytest.fixture(scope="module")
+def sampled(truth):
+    return irt.fit(truth.matrix, method="nuts", chains=2, draws=250)
+
+
+def with_scores(truth):
+    random, responses = np.random.default_rng(0), truth.matrix.responses
+    chance = truth.chance.ravel()
+    partial = np.where(
+        random.random(len(chance)) < np.sqrt(chance), random.beta(1 + 4 * chance, 2), 0
+    )
+    return irt.ResponseMatrix.from_long(
+        responses.assign(score=np.where(responses["response"], 1, partial))
+    )
+
+
+def test_nuts_confirms_the_default_fit(truth, sampled):
+    fast = irt.fit(truth.matrix)
+    assert sampled.details["r_hat"] < 1.1
+    assert sampled.subjects["ability"].corr(fast.subjects["ability"]) > 0.995
+    assert sampled.items["difficulty"].corr(fast.items["difficulty"]) > 0.98
+    for ours, theirs in ((fast.subjects, sampled.subjects), (fast.items, sampled.items)):
+        assert (ours["se"] / theirs["se"]).mean() == pytest.approx(1, abs=0.15)
+
+
+def test_draws_give_ranks_checks_and_an_arviz_tree_also_after_saving(sampled, tmp_path):
+    sampled.save(tmp_path / "fit")
+    fit = irt.Fit.load(tmp_path / "fit")
+    ranks = fit.rank_probabilities()
+    assert ranks.sum(axis=0).tolist() == pytest.approx([1] * 12)
+    assert ranks[1].idxmax() == fit.subjects["ability"].idxmax()
+    assert fit.predictive_checks()["p"].between(0.01, 0.99).all()
+    assert dict(fit.to_arviz()["posterior"]["ability"].sizes) == {
+        "chain": 2,
+        "draw": 250,
+        "subject": 12,
+    }
+
+
+def test_every_analysis_takes_a_sampled_fit(truth, sampled, tmp_path):
+    assert (
+        irt.rank(truth.matrix, fit=sampled)["ability"]
+        .sort_index()
+        .equals(sampled.subjects["ability"])
+    )
+    assert "by nuts" in irt.report(truth.matrix, tmp_path / "report.html", fit=sampled).read_text()
+
+
+@pytest.mark.parametrize("model", ["rasch", "4pl"])
+def test_short_chains_get_a_warning(model):
+    with noticed("not yet sound.*more draws"):
+        assert not irt.fit(
+            simulate(6, 12, group_spread=0.5).matrix, model, "nuts", chains=1, draws=10
+        ).converged
+
+
+@pytest.mark.parametrize("model", ["rasch", "2pl", "3pl", "4pl"])
+def test_svi_is_near_the_default_fit(model):
+    matrix = simulate(20, 120, group_spread=0.7).matrix
+    fit = irt.fit(matrix, model, "svi", draws=100)
+    assert fit.converged
+    assert np.abs(fit.predict() - irt.fit(matrix, model).predict()).mean(axis=None) < 0.03
+
+
+def test_minibatches_reach_the_same_answer(monkeypatch):
+    matrix = simulate(40, 200).matrix
+    whole = irt.fit(matrix, method="svi")
+    monkeypatch.setattr("irt.models.bayes.svi._SMALLEST_BATCH", 2000)
+    assert np.abs(irt.fit(matrix, method="svi").predict() - whole.predict()).mean(axis=None) < 0.025
+
+
+def test_a_seed_repeats_and_the_callers_state_is_left_alone(truth):
+    with pyro.get_param_store().scope():
+        pyro.param("mean", torch.tensor(5.0))
+        before = torch.get_rng_state(), torch.get_num_threads()
+        first, again, other = (
+            irt.fit(truth.matrix, method="svi", seed=seed, draws=20).items for seed in (1, 1, 2)
+        )
+        assert dict(pyro.get_param_store()) == {"mean": 5}
+    assert torch.equal(before[0], torch.get_rng_state())
+    assert before[1] == torch.get_num_threads()
+    assert first.equals(again)
+    assert not first.equals(other)
+
+
+def test_two_skills_are_recovered_on_the_same_axes_in_every_run(tmp_path):
+    random = np.random.default_rng(0)
+    skills, needed = random.normal(size=(80, 2)), np.arange(120) % 2
+    chance = expit(1.6 * (skills[:, needed] - random.normal(size=120)))
+    matrix = matrix_of(random.random(chance.shape) < chance, topic=needed)
+    for seed in (0, 1):
+        fit = irt.fit(matrix, dimensions=2, seed=seed, draws=100)
+        loadings = fit.loadings(matrix.items["topic"]).to_numpy()
+        assert loadings.diagonal().min() > 1 > 0.4 > loadings[::-1].diagonal().max()
+        assert np.corrcoef(fit.subjects["ability_2"], skills[:, 1])[0, 1] > 0.9
+    fit.save(tmp_path / "fit")
+    pd.testing.assert_frame_equal(irt.Fit.load(tmp_path / "fit").predict(), fit.predict())
+    assert irt.validate(matrix, ["2pl", "2pl-2d"], folds=2).index[0] == "2pl-2d"
+
+
+def test_partial_credit_places_subjects_better_than_passes_alone():
+    truth = simulate(100, 15)
+    partial, binary = irt.fit(with_scores(truth), "partial"), irt.fit(truth.matrix)
+    assert (
+        np.corrcoef(partial.subjects["ability"], truth.ability)[0, 1]
+        > np.corrcoef(binary.subjects["ability"], truth.ability)[0, 1]
+    )
+    assert partial.predict().mean(axis=None) == pytest.approx(truth.chance.mean(), abs=0.03)
+    with refused("score above 0"):
+        irt.fit(truth.matrix, "partial")
+
+
+def test_partial_credit_is_a_distribution():
+    scores = torch.linspace(0, 1, 4001, dtype=torch.float64)[:-1]
+    parameters = {
+        name: torch.tensor(v, dtype=torch.float64)
+        for name, v in {"gap": [1.0], "credit": [0.2], "beta": [0.3, 1.5]}.items()
+    }
+    logits = torch.full_like(scores, 0.4)
+    mass = density._log_partial_credit(
+        logits, parameters, torch.zeros(4000, dtype=torch.int64), scores
+    ).exp()
+    assert float(mass[0] + mass[1:].sum() / 4000) + expit(0.4) == pytest.approx(1, abs=1e-3)
+
+
+def test_both_engines_have_one_response_function():
+    logits, asymptotes = np.linspace(-5, 5, 7), np.array([[-1.0], [-2.0]])
+    parameters = {"guess": torch.tensor(asymptotes[0]), "slip": torch.tensor(asymptotes[1])}
+    found = density.log_chances(torch.tensor(logits), parameters, torch.zeros(7, dtype=torch.int64))
+    np.testing.assert_allclose(torch.stack(found), logistic.log_chances(logits, asymptotes))
+
+
+@pytest.mark.parametrize("centring", [0, 0.4, 1])
+def test_partial_centring_leaves_the_prior_as_it_is(centring):
+    effects = density._Effects(
+        centring, torch.tensor([0.5, 0.2]), torch.tensor([[0.0, 0.0], [2.0, 1.0]])
+    )
+    differences = []
+    for hyper, raw in torch.randn(3, 2, 2, generator=torch.Generator().manual_seed(0)):
+        values, log_prior = effects.resolve(hyper, raw)
+        jacobian = torch.autograd.functional.jacobian(
+            lambda r, hyper=hyper: effects.resolve(hyper, r)[0], raw
+        )
+        direct = (
+            stats.norm(hyper[0], hyper[1].exp()).logpdf(values).sum()
+            + stats.norm(0, [2, 1]).logpdf(hyper).sum()
+        )
+        differences.append(float(log_prior) - direct - float(jacobian.logdet()))
+    assert np.ptp(differences) < 1e-4
+
+
+@pytest.mark.parametrize(("model", "dimensions"), [("4pl", 1), ("2pl", 2), ("partial", 1)])
+def test_the_gradient(model, dimensions):
+    matrix = with_scores(simulate(6, 6))
+    cells, groups = cells_of(matrix), np.arange(6) // 2
+    default = fit_hierarchical(cells, Evidence.of(cells), model.replace("partial", "2pl"), groups)
+    data = observations(matrix, cells, model, groups, 0)
+    joint = density.Density(
+        data, start_from(default, data, model, dimensions), torch.device("cpu"), torch.float64
+    )
+    assert torch.autograd.gradcheck(joint.log_joint, (joint.zeros() + 0.1).requires_grad_())
+
+
+def test_a_missing_device_is_explained(truth):
+    with refused("no device cuda:99"):
+        irt.fit(truth.matrix, method="svi", device="cuda:99")
+
+
+def test_without_the_extra_the_install_command_is_named(demo):
+    program = "import sys; sys.modules['pyro'] = None; from irt.cli import main; main(sys.argv[1:])"
+    done = subprocess.run(
+        [sys.executable, "-c", program, "fit", demo / "appworld", "--method", "nuts"],
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, "pip install '.[bayes]'" in done.stderr) == (2, True)

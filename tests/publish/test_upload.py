@@ -1,0 +1,246 @@
+"""The real Hub client, against the stand-in."""
+
+import io
+import os
+import threading
+
+import datasets
+import numpy as np
+import pandas as pd
+import pytest
+from huggingface_hub import DatasetCard
+from markdown_it import MarkdownIt
+
+import irt
+from tests.support import (
+    assert_same,
+    contents,
+    long,
+    matrix_of,
+    noticed,
+    refused,
+    run_irt,
+    simulate,
+    write,
+)
+from tests.support.hub_stand_in import READ_ONLY_TOKEN, TOKEN, Repository
+
+NAME = "lab/quiz"
+
+
+@pytest.fixture
+def matrix():
+    return matrix_of(np.tri(4), text=[f"secret task {k}" for k in range(4)], tier=list("1122"))
+
+
+def readable(files):
+    return "".join(
+        pd.read_parquet(io.BytesIO(content)).to_csv()
+        if name.endswith(".parquet")
+        else content.decode(errors="ignore")
+        for name, content in files.items()
+    )
+
+
+def test_one_commit_holds_exactly_the_dry_run_and_reads_back(hub, matrix, tmp_path):
+    irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "dry")
+    assert not hub.requests
+    result, repository = irt.push_to_hub(matrix, NAME), hub.repositories[NAME]
+    assert (result.changed, result.revision, repository.private, len(repository.commits)) == (
+        True,
+        repository.head,
+        True,
+        2,
+    )
+    assert {
+        name: c for name, c in repository.files.items() if name != ".gitattributes"
+    } == contents(tmp_path / "dry")
+    assert hub.objects
+    for source in (f"hf://{NAME}", tmp_path / "dry"):
+        assert_same(irt.read(source), matrix)
+
+
+def test_no_change_makes_no_commit_also_from_another_process(hub, matrix, tmp_path):
+    matrix.save(tmp_path / "m")
+    first, again = (run_irt("publish", tmp_path / "m", NAME).stdout for _ in range(2))
+    assert (first.split()[0], again.split()[0]) == ("Published", "Unchanged,")
+    assert hub.repositories[NAME].head in again
+    assert len(hub.repositories[NAME].commits) == 2
+
+
+def test_a_change_drops_our_old_files_and_keeps_the_users(hub, matrix):
+    old = irt.push_to_hub(matrix, NAME).revision
+    repository = hub.repositories[NAME]
+    repository.commit(repository.files | {"notes.md": b"mine"})
+    irt.push_to_hub(matrix.where(subject="s0001"), NAME)
+    assert len(repository.commits) == 4
+    assert ("notes.md" in repository.files, "item_parameters.parquet" in repository.files) == (
+        True,
+        False,
+    )
+    assert (irt.read(f"hf://{NAME}").shape, irt.read(f"hf://{NAME}@{old}").shape) == (
+        (1, 4),
+        (4, 4),
+    )
+
+
+@pytest.mark.parametrize("is_private", [True, False])
+def test_the_wrong_visibility_stops_before_any_upload(hub, matrix, is_private):
+    hub.repositories[NAME] = Repository(is_private)
+    with refused("so nothing was sent"):
+        irt.push_to_hub(matrix, NAME, public=is_private)
+    assert not any("preupload" in path for _, path in hub.requests)
+    assert irt.push_to_hub(matrix, NAME, public=not is_private).changed
+
+
+def test_someone_elses_tables_are_not_overwritten(hub, matrix, tmp_path):
+    hub.repositories[NAME] = Repository(private=True)
+    hub.repositories[NAME].commit({"items.parquet": b"theirs"})
+    with refused("has its own items.parquet"):
+        irt.push_to_hub(matrix, NAME)
+    matrix.save(tmp_path / "m")
+    with refused("not an earlier dry run"):
+        irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["/create", "/validate-yaml", "/preupload/", "/objects/batch", "/objects/upload", "/commit/"],
+)
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_hub_is_retried(hub, matrix, call, status):
+    hub.fail(call, status, times=2)
+    assert irt.push_to_hub(matrix, NAME).changed
+    assert not hub.faults
+
+
+def test_a_commit_whose_answer_is_lost_is_not_made_twice(hub, matrix):
+    hub.faults.append(("/commit/", lambda answer: answer() and None))
+    assert irt.push_to_hub(matrix, NAME).changed
+    assert len(hub.repositories[NAME].commits) == 2
+
+
+@pytest.mark.parametrize(
+    ("token", "fault", "message"),
+    [
+        ("", None, "hf auth login"),
+        ("hf_" + "x" * 34, None, "refused the token"),
+        (READ_ONLY_TOKEN, None, "no write access"),
+        (TOKEN, ("/commit/", 500, 9), "HTTP 500.*Try again"),
+        (TOKEN, ("/objects/upload", 503, 99), "HTTP 503.*Try again"),
+        (TOKEN, ("/commit/", 429, 1, 3600), "limiting requests.*in 3600 seconds"),
+    ],
+)
+def test_a_failure_names_the_fix_and_changes_nothing(
+    hub, matrix, monkeypatch, token, fault, message
+):
+    hub.repositories[NAME] = Repository(private=True)
+    monkeypatch.setenv("HF_TOKEN", token)
+    if fault:
+        hub.fail(*fault)
+    with refused(message) as caught:
+        irt.push_to_hub(matrix, NAME)
+    assert "hf_" not in str(caught.value)
+    assert len(hub.repositories[NAME].commits) == 1
+
+
+def test_a_silent_hub_times_out(hub, matrix, monkeypatch):
+    monkeypatch.setattr("irt.hub.TIMEOUT", 0.2)
+    hub.faults.append(("/create", lambda _: threading.Event().wait(1) or None))
+    with refused("cannot be reached .ReadTimeout"):
+        irt.push_to_hub(matrix, NAME)
+
+
+def test_being_offline_is_explained(hub):
+    done = run_irt("rank", f"hf://{NAME}", env=os.environ | {"HF_HUB_OFFLINE": "1"})
+    assert (done.returncode, "HF_HUB_OFFLINE" in done.stderr, hub.requests) == (2, True, [])
+
+
+@pytest.mark.parametrize("name", ["quiz", "lab/a b", "lab/a/b", "lab/..", "lab/é"])
+def test_a_bad_name_is_refused(matrix, name):
+    with refused("not a repository name"):
+        irt.push_to_hub(matrix, name)
+
+
+def test_reading_explains_a_missing_or_gated_dataset(hub, matrix):
+    with refused("no such dataset"):
+        irt.read(f"hf://{NAME}")
+    irt.push_to_hub(matrix, NAME)
+    with refused("no such revision"):
+        irt.read(f"hf://{NAME}@nope")
+    hub.repositories[NAME].gated = True
+    with refused("gated"):
+        irt.read(f"hf://{NAME}")
+
+
+def test_protected_text_stays_behind_whatever_was_done_to_the_matrix(hub, matrix):
+    subjects = pd.DataFrame({"llm": ["a", "a", "b", "c"]}, matrix.subjects.index)
+    protected = matrix.with_columns(subjects=subjects).with_facts(
+        protected=True, terms="Only encrypted."
+    )
+    derived = irt.merge([matrix_of([[1]]), protected]).where(tier=["1", "2"]).pool("llm")
+    for content in (derived, irt.shorten(derived, 2)):
+        with noticed("Only encrypted"):
+            irt.push_to_hub(content, NAME)
+        assert "secret" not in readable(hub.repositories[NAME].files)
+    assert "responses.parquet" not in hub.repositories[NAME].files
+
+
+def test_no_local_path_or_token_is_published(tmp_path):
+    rows = [
+        ("/home/ann/runs/tuned", "q", 0, 'File "/home/ann/x.py", line 1'),
+        ("lab/base", "q", 1, f"C:\\Users\\ann\\y {TOKEN}"),
+    ]
+    matrix = long(*rows, columns=("subject", "item", "response", "reason")).with_facts(
+        description="From /home/ann/data."
+    )
+    irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "dry")
+    text = readable(contents(tmp_path / "dry"))
+    assert not any(private in text for private in ("/ann", "\\ann", TOKEN, str(tmp_path)))
+    assert list(irt.read(tmp_path / "dry").subjects.index) == ["lab/base", "tuned"]
+
+
+def test_names_stay_text_in_the_card(matrix, tmp_path):
+    name = "x: [y]\n---\n# <script>|*`![a](b)"
+    irt.push_to_hub(
+        matrix.rename({"s0000": name}).with_facts(name=name, description=name, licence="My Own"),
+        NAME,
+        dry_run=tmp_path / "dry",
+    )
+    card = DatasetCard.load(tmp_path / "dry/README.md")
+    assert (card.data.pretty_name, card.data.license) == (" ".join(name.split()), "other")
+    html = MarkdownIt().enable("table").render(card.text)
+    assert [html.count(tag) for tag in ("<script", "<h1", "<img", "<td")] == [0, 1, 1, 24]
+
+
+def test_the_datasets_library_loads_every_config(matrix, tmp_path):
+    irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "dry")
+    folder, options = (
+        str(tmp_path / "dry"),
+        {"split": "train", "cache_dir": str(tmp_path / "cache")},
+    )
+    sizes = {
+        name: len(datasets.load_dataset(folder, name, **options))
+        for name in datasets.get_dataset_config_names(folder)
+    }
+    assert sizes == {
+        "responses": 16,
+        "subjects": 4,
+        "items": 4,
+        "subject_parameters": 4,
+        "item_parameters": 4,
+    }
+    assert datasets.load_dataset(folder, **options)[0] == {
+        "subject": "s0000",
+        "item": "q0000",
+        "trial": 1,
+        "response": 1,
+    }
+
+
+def test_a_bank_is_published_and_scores_from_the_hub(hub, cli, tmp_path):
+    bank = irt.shorten(simulate(10, 30).matrix, 5)
+    bank.save(tmp_path / "bank")
+    cli("publish", "bank", NAME)
+    write(tmp_path / "new.csv", "item,correct\n" + "".join(f"{item},1\n" for item in bank.form))
+    assert cli("score", f"hf://{NAME}", "new.csv").out == cli("score", "bank", "new.csv").out
