@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from irt import limits
 from irt.errors import IrtError
@@ -29,6 +29,10 @@ def sum_by(codes: Ints, length: int, values: Array | None = None) -> Floats:
     for block in blocks(len(codes), max(1 << 18, length)):
         total += np.bincount(codes[block], None if values is None else values[block], length)
     return total
+
+
+def positions(is_marked: ArrayLike) -> list[int]:
+    return np.flatnonzero(is_marked).tolist()
 
 
 def ratio(numerator: Array, denominator: Array) -> Floats:

@@ -18,4 +18,4 @@ def write_csv(table: pd.DataFrame, stream: IO[str], line_end: str = "\r\n") -> N
     table = table.copy(deep=False)
     for name in table.select_dtypes(exclude=["number", "bool"]):
         table[name] = table[name].map(guarded)
-    table.rename(columns=guarded).to_csv(stream, index=False, lineterminator=line_end)  # type: ignore[call-overload]
+    table.rename(columns=guarded).to_csv(stream, index=False, lineterminator=line_end)

@@ -11,7 +11,7 @@ from irt import markdown
 from irt.analysis.inference import ALPHA, holm
 from irt.analysis.metrics import Values, check_metric, values_of
 from irt.analysis.slices import slices
-from irt.arrays import Z95
+from irt.arrays import Z95, positions
 from irt.errors import IrtError, notify, without_notices
 from irt.matrix import ResponseMatrix
 from irt.phrases import count, listing, quoted
@@ -143,7 +143,7 @@ def compare(
     else:
         is_over = change < -max_drop - 1e-12
         table["verdict"] = np.where(is_over, np.where(is_sure, "regression", "inconclusive"), "ok")
-        for row in np.flatnonzero(is_over & (is_sure | fail_inconclusive)):
+        for row in positions(is_over & (is_sure | fail_inconclusive)):
             noise = "beyond" if is_sure[row] else "though within"
             failures.append(
                 f"{table.index[row]}: {metric} drops {-100 * change[row]:.1f} points, {noise}"
@@ -172,7 +172,7 @@ def _compared(pair: ResponseMatrix, metric: str, baseline: int, candidate: int) 
         sizes, difference = np.bincount(old.cluster), changes.sum() / n
         # One imagined disagreement keeps the interval open when the two never disagree.
         half = Z95 * np.sqrt(((changes - sizes * difference) ** 2).sum() + (sizes**2).sum() / n) / n
-        z = changes.sum() / np.sqrt(max(changes @ changes, 1e-12))
+        z = changes.sum() / np.sqrt(changes @ changes + 1e-12)
         row = {
             "baseline": old.value.mean(),
             "candidate": new.value.mean(),

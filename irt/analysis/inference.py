@@ -110,6 +110,6 @@ def _cluster_totals(values: Values) -> Iterator[tuple[Ints, Ints, Floats, Floats
             yield (
                 keys >> 32,
                 keys & 0xFFFFFFFF,
-                np.bincount(codes, value),
-                np.bincount(codes).astype(float),
+                sum_by(codes, len(keys), value),
+                sum_by(codes, len(keys)),
             )

@@ -36,8 +36,13 @@ class Values:
     n_subjects: int
 
     def take(self, keep: Bools | Ints) -> Self:
-        arrays = (array[keep] for array in (self.subject, self.item, self.cluster, self.value))
-        return type(self)(*arrays, self.n_subjects)  # type: ignore[call-arg,arg-type]
+        return type(self)(
+            self.subject[keep],
+            self.item[keep],
+            self.cluster[keep],
+            self.value[keep],
+            self.n_subjects,
+        )
 
     @property
     def means(self) -> Floats:

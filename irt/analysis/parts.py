@@ -55,7 +55,7 @@ def _linked(subjects: pd.DataFrame) -> pd.DataFrame:
     known = subjects.dropna()
     shares = [known[part].to_numpy()[:, None] == known[part].to_numpy() for part in _PARTS]
     labels = connected_components(shares[0] | shares[1], directed=False)[1]
-    linked = known[labels == np.bincount(labels, minlength=1).argmax()]
+    linked: pd.DataFrame = known[labels == np.bincount(labels, minlength=1).argmax()]
     if len(linked) < 2:
         raise IrtError(
             "No two subjects share an llm or a scaffold, so the two cannot be told apart. "

@@ -35,7 +35,7 @@ def rank(
     tables = []
     for label, part in parts:
         table = ranking_table(part, metric)
-        table.insert(table.columns.get_loc("n_items"), "ability", ability)  # type: ignore[arg-type]
+        table.insert(list(table).index("n_items"), "ability", ability)
         if by is not None:
             if by in (*table.columns, "subject"):
                 raise IrtError(

@@ -22,7 +22,7 @@ def sample(matrix: ResponseMatrix, n: int = 8, *, seed: int = 0) -> pd.DataFrame
     lacks_text = items["text"].isna().to_numpy() if "text" in items else np.zeros(len(items), bool)
     penalty = 0.06 * lacks_text + 0.06 * (1 - coverage / coverage.max())
     penalty += 1e-6 * np.random.default_rng(seed).random(len(items))
-    chosen, n = [], min(n, np.count_nonzero(coverage))
+    chosen, n = [], min(n, int(np.count_nonzero(coverage)))
     lowest, highest = np.nanmin(rates), np.nanmax(rates)
     targets = np.linspace(lowest, highest, n) if n > 1 else np.array([(lowest + highest) / 2])
     for step, target in enumerate([*targets[-1:], *targets[:-1]]):

@@ -51,7 +51,7 @@ def validate(
     draw = np.random.default_rng(seed).permutation(len(cells))
     fold, is_scored = (draw % folds).astype(np.int32), draw < _CELLS_SCORED
     scored, fold_of_response = cells.take(is_scored), fold[cell_of_response(matrix)]
-    chances = {name: np.empty(len(scored)) for name in (BASELINE, *settings)}
+    chances: dict[str, Floats] = {name: np.empty(len(scored)) for name in (BASELINE, *settings)}
     unsettled = set()
     with progress.step("Cross-validating", folds * len(settings)) as advance, without_notices():
         for k in range(folds):
@@ -96,7 +96,9 @@ def _settings(name: str) -> dict[str, Any]:
 def _item_means(cells: Cells) -> Floats:
     """With one imagined average response, so that no prediction is exactly 0 or 1."""
     totals = sum_by(cells.item, cells.shape[1], cells.means)
-    return (totals + (totals.sum() + 0.5) / (len(cells) + 1)) / (cells.subjects_per_item + 1)
+    return np.asarray(
+        (totals + (totals.sum() + 0.5) / (len(cells) + 1)) / (cells.subjects_per_item + 1)
+    )
 
 
 def _scores(cells: Cells, chances: dict[str, Floats]) -> pd.DataFrame:

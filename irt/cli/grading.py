@@ -73,7 +73,7 @@ def grade(
             show_table(
                 broken,
                 {name: lambda row, name=name: row[name] for name in ("item", "verdict", "reason")},
-            )  # type: ignore[misc]
+            )
             show()
         totals = (f"{verdict}: {n:,}" for verdict, n in table["verdict"].value_counts().items())
         show(f"Of {len(table):,} problems, {'; '.join(totals)}.")

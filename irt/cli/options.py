@@ -95,9 +95,8 @@ def taking(name: str, make: Callable[..., Any]) -> Callable[[Command], Command]:
             made = make(**{key: arguments.pop(key) for key in shared})
             command(**arguments, **{name: made})
 
-        wrapper.__signature__ = inspect.Signature(
-            [p.replace(kind=p.KEYWORD_ONLY) for p in parameters]
-        )  # type: ignore[attr-defined]
+        by_keyword = [p.replace(kind=p.KEYWORD_ONLY) for p in parameters]
+        wrapper.__signature__ = inspect.Signature(by_keyword)  # type: ignore[attr-defined]
         wrapper.__annotations__ = {p.name: p.annotation for p in parameters}
         return wrapper
 

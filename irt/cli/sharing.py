@@ -3,7 +3,7 @@
 import functools
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -66,9 +66,9 @@ def export(
 
 
 @functools.wraps(options.selected)
-def _matrix_or_bank(source: str, **selection: object) -> "ResponseMatrix | ItemBank":
+def _matrix_or_bank(source: str, **selection: Any) -> "ResponseMatrix | ItemBank":
     if not (Path(source) / "bank.json").is_file():
-        return options.selected(source, **selection)  # type: ignore[arg-type]
+        return options.selected(source, **selection)
     if any(selection.values()):
         raise irt.IrtError("A bank is published whole. Select with irt shorten, when making it.")
     return irt.ItemBank.load(source)

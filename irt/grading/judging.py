@@ -138,10 +138,8 @@ def _outcome(reply: dict[str, Any], case: Case, settings: Settings) -> tuple[boo
         is_right = is_right or (
             settings.loose and comparing.loosely_same_text(reply["stdout"], case.expected)
         )
-        shown = (
-            repr(text.rstrip()[: 2 * _SHOWN])
-            for text in _from_first_difference(case.expected, reply["stdout"])
-        )  # type: ignore[assignment]
+        wanted, given = _from_first_difference(case.expected, reply["stdout"])
+        shown = repr(wanted.rstrip()[: 2 * _SHOWN]), repr(given.rstrip()[: 2 * _SHOWN])
     expected, actual = (shortened(text, _SHOWN) for text in shown)
     return (True, "") if is_right else (False, f"expected {expected}, got {actual}")
 

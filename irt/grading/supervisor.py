@@ -8,6 +8,7 @@ took it over could still pass only by giving the right answer.
 import builtins
 import contextlib
 import ctypes
+import gc
 import json
 import math
 import os
@@ -189,6 +190,7 @@ def main() -> None:
     if job["sandboxed"]:
         ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # No tracing by the program.
     names = prepare(job)
+    gc.freeze()  # Otherwise each child would copy every page as it exits.
     run(job, serve(job), names)
 
 

@@ -58,4 +58,5 @@ class Benchmark:
     def from_json(cls, content: dict[str, Any]) -> Self:
         graders = tuple(content["graders"])
         files = tuple(SourceFile(**file) for file in content["files"])
-        return cls(**content | {"graders": graders, "files": files})
+        fields: dict[str, Any] = content | {"graders": graders, "files": files}
+        return cls(**fields)

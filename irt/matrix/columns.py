@@ -43,7 +43,11 @@ def as_categories(values: "pd.Series[Any] | pd.Index[Any]") -> pd.Categorical:
         codes, distinct = coded.codes, coded.categories
     else:
         codes, distinct = pd.factorize(values.astype(object) if values.ndim > 1 else values)
-    texts = distinct if distinct.dtype == "str" else pd.Index(map(text_of, distinct), dtype="str")
+    texts = (
+        distinct
+        if distinct.dtype == "str"
+        else pd.Index([text_of(v) for v in distinct], dtype="str")
+    )
     used = np.zeros(len(texts) + 1, bool)
     used[codes] = True
     labels = texts[used[:-1]].unique().sort_values()
@@ -58,7 +62,8 @@ def recoded(codes: Ints, old: "pd.Index[str]", new: "pd.Index[str]") -> pd.Categ
 
 
 def categorical(codes: Ints, labels: "pd.Index[str]") -> pd.Categorical:
-    return pd.Categorical.from_codes(codes, labels.rename(None), validate=False)  # type: ignore[arg-type]
+    categories: pd.Index[Any] = labels.rename(None)
+    return pd.Categorical.from_codes(codes, categories, validate=False)
 
 
 def codes_of(column: "pd.Series[Any]") -> Ints:

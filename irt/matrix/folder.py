@@ -36,7 +36,14 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
     """Write plain Parquet: without Arrow's or pandas' own schema, every reader sees strings."""
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
     with (
-        pq.ParquetWriter(path, table.schema, compression="zstd", store_schema=False) as writer,
+        pq.ParquetWriter(
+            path,
+            table.schema,
+            compression="zstd",
+            store_schema=False,
+            write_statistics=False,
+            write_batch_size=1 << 16,
+        ) as writer,
         progress.step(f"Writing {path.name}", len(frame)) as advance,
     ):
         for block in blocks(len(frame), ROW_GROUP):

@@ -147,7 +147,9 @@ class ResponseMatrix:
 
     def without(self, items: Iterable[str]) -> Self:
         """Leave out the items with these ids."""
-        ids = pd.Index(map(text_of, [items] if isinstance(items, str) else items), dtype="str")
+        ids = pd.Index(
+            [items] if isinstance(items, str) else [text_of(v) for v in items], dtype="str"
+        )
         if len(unknown := ids.difference(self.items.index)):
             notify(f"Not in the matrix, so not left out: {listing(unknown)}.")
         return self._keeping(np.ones(len(self.subjects), bool), ~self.items.index.isin(ids))
@@ -254,7 +256,9 @@ class ResponseMatrix:
         for role, table in tables.items():
             old = responses[role]
             responses[role] = recoded(codes_of(old), old.cat.categories, table.index)
-        return type(self)(in_stored_form(responses), *tables.values(), self.benchmark)
+        return type(self)(
+            in_stored_form(responses), tables["subject"], tables["item"], self.benchmark
+        )
 
 
 def cells_of(matrix: ResponseMatrix) -> Cells:

@@ -33,12 +33,12 @@ def tidy_responses(frame: pd.DataFrame) -> pd.DataFrame:
     check_size(len(frame))
     table = pd.DataFrame({role: _ids(frame[role], role) for role in ("subject", "item")})
     for name in frame.columns.drop(["subject", "item"]):
-        table[name] = _typed(frame[name]).array
+        table[name] = _typed(frame[name]).set_axis(table.index)
     response = table["response"].to_numpy()
     observed = ~np.isnan(response) if response.dtype.kind == "f" else np.True_
     _refuse(table, "response", observed & (response != 0) & (response != 1))
     if not observed.all():
-        table = table[observed]
+        table = table[np.asarray(observed)]
     table["response"] = table["response"].astype(np.int8)
     if "score" in table:
         _refuse(table, "score", ((table["score"] < 0) | (table["score"] > 1)).to_numpy())
@@ -84,7 +84,10 @@ def is_ordered(table: pd.DataFrame, strictly: bool = False) -> bool:
 def in_order(table: pd.DataFrame) -> pd.DataFrame:
     if is_ordered(table):
         return table
-    return table.take(_stable_order(_sort_key(table, slice(None))))
+    order = _stable_order(_sort_key(table, slice(None)))
+    return pd.DataFrame(
+        {name: column.array.take(order) for name, column in table.items()}, copy=False
+    )
 
 
 def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
@@ -127,34 +130,41 @@ def _numbered(table: pd.DataFrame) -> pd.DataFrame:
 
 def _sort_key(table: pd.DataFrame, rows: slice) -> Ints:
     n_items = len(table["item"].cat.categories)
-    key = codes_of(table["subject"])[rows] * np.int64(n_items) + codes_of(table["item"])[rows]
+    key = codes_of(table["subject"])[rows] * np.int64(n_items)
+    key += codes_of(table["item"])[rows]
     if "trial" in table:
-        key = key * (limits.TRIALS + 1) + table["trial"].to_numpy()[rows]
+        key *= limits.TRIALS + 1
+        key += table["trial"].to_numpy()[rows]
     return key
 
 
 def _stable_order(key: Ints) -> Ints:
-    """A stable argsort. Sorting the key with the row number in its low bits is far faster."""
+    """A stable argsort, which may overwrite `key`.
+
+    Sorting the key with the row number in its low bits is far faster than NumPy's own.
+    """
     row_bits = len(key).bit_length()
     if int(key.max()).bit_length() + row_bits > 63:
         return np.argsort(key, kind="stable")
-    packed = key << row_bits | np.arange(len(key))
-    packed.sort()
-    return packed & ((1 << row_bits) - 1)
+    for block in blocks(len(key), 1 << 16):
+        key[block] = key[block] << row_bits | np.arange(block.start, block.stop)
+    key.sort()
+    key &= (1 << row_bits) - 1
+    return key
 
 
 def _ids(values: "pd.Series[Any]", role: str) -> pd.Categorical:
     ids = as_categories(values)
     is_missing = ids.codes < int("" in ids.categories)  # "" sorts first
     if is_missing.any():
-        row = values.index[is_missing.argmax()]
+        row = values.index[int(is_missing.argmax())]
         raise IrtError(f"Row {row} has no {role} id. Fill it in, or remove the row.")
     return ids
 
 
 def _typed(values: "pd.Series[Any]") -> "pd.Series[Any]":
     if values.name in ("trial", "response", "score"):
-        is_compact = isinstance(values.dtype, np.dtype) and values.dtype.kind in "iub"
+        is_compact = isinstance(values.dtype, np.dtype) and values.dtype.kind in "iubf"
         return values if is_compact and values.name != "score" else pd.Series(as_floats(values))
     if values.name not in RESPONSE_COLUMNS and is_number(values):
         return values

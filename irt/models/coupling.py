@@ -30,7 +30,7 @@ def mixed_derivatives(
     bend = np.gradient(rise, step, axis=1)
     flattening = np.sqrt(1 + np.float32(np.pi / 8 * ability_variance) * np.exp(2 * log_slope))
     derivatives: Floats = np.array([rise + (points[:, None] - difficulty) * bend, -bend])
-    return derivatives / flattening
+    return np.asarray(derivatives / flattening)
 
 
 def outer_sums(derivatives: Floats, counts: Floats) -> Floats:

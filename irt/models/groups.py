@@ -57,7 +57,7 @@ class Groups:
             marginal = np.log(_likelihood(block, log_curves, interpolation) @ kernel.T)
             subjects, starts = np.unique(block.subject, return_index=True)
             total[subjects] += np.add.reduceat(marginal, starts, dtype=float)
-        return (total - total.max(axis=1, keepdims=True)).astype(np.float32)
+        return np.asarray((total - total.max(axis=1, keepdims=True)).astype(np.float32))
 
     def posteriors(
         self,

@@ -130,7 +130,7 @@ class _State:
         if self.units or self.sd.max() > _LOOSE:
             weights = self.nodes.weights(self.mean) * self.sd[:, None].astype(np.float32) ** 2
             by_variance = self.units.counts[1] if self.units else self.evidence.counts(weights)
-            variance = np.mean((self.units or self).sd ** 2)
+            variance = float(np.mean((self.units or self).sd ** 2))
             derivatives = mixed_derivatives(
                 log_chances(summary.logits[extra:-extra], ()), summary.mean, points, variance
             )

@@ -126,4 +126,4 @@ def _shorten_overshoots(
             break
         step[:, doubtful] /= 2
         promised[doubtful] /= 2
-    return np.sqrt(np.abs(promised))
+    return np.asarray(np.sqrt(np.abs(promised)))

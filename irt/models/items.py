@@ -29,7 +29,7 @@ class Items:
     def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
         parts = [part.update(counts[..., own], points, prior) for part, own in self._parts]
         *arrays, movements = zip(*parts, strict=True)
-        return ItemUpdate(*map(self._joined, arrays), max(movements))  # type: ignore[call-arg,arg-type]
+        return ItemUpdate._make([*map(self._joined, arrays), max(movements)])
 
     def summarise(
         self, counts: Floats, points: Floats, prior: ItemPrior, at: Floats

@@ -60,13 +60,14 @@ def log_chances(z: Floats, asymptotes: Sequence[Floats] | Floats) -> Floats:
 def logit_derivatives(z: Floats, asymptotes: Sequence[Floats] | Floats) -> list[Floats]:
     """The derivatives of logit P(pass) by z, and by each asymptote's logit."""
     if not len(asymptotes):
-        return [np.ones((1,) * z.ndim, z.dtype)]
+        return [np.ones_like(z, shape=(1,) * z.ndim)]
     passes, fails = chances(z, asymptotes)
     rise, rest = chances(z, ())
     guess = expit(asymptotes[0])
     slip = expit(asymptotes[1]) if len(asymptotes) > 1 else np.zeros_like(guess)
     scaled = (1 - guess) * (1 - slip) * rise / (passes * fails)
-    return [scaled * rest, guess / passes, -scaled * slip][: 1 + len(asymptotes)]
+    derivatives: list[Floats] = [scaled * rest, guess / passes, -scaled * slip]
+    return derivatives[: 1 + len(asymptotes)]
 
 
 def floor_and_ceiling(asymptotes: Sequence[Floats] | Floats) -> dict[str, Floats]:

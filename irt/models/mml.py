@@ -11,7 +11,7 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.special import logsumexp
 
-from irt.arrays import Floats, blocks
+from irt.arrays import Floats, Ints, blocks
 from irt.models.estimates import Estimates
 from irt.models.evidence import Evidence
 from irt.models.item_newton import inverted
@@ -120,7 +120,7 @@ def fit_mml(evidence: Evidence, model: str) -> Estimates:
 
 
 def _maximise(
-    likelihood: Likelihood, start: Floats, free: np.ndarray
+    likelihood: Likelihood, start: Floats, free: Ints
 ) -> tuple[Floats, "optimize.OptimizeResult"]:
     """L-BFGS, on parameters scaled by their information so that all converge alike."""
     curvature = np.einsum("ppj->pj", likelihood.complete_information(start))
@@ -143,7 +143,7 @@ def _maximise(
     return (result.x / scale)[free], result
 
 
-def _covariance(likelihood: Likelihood, parameters: Floats, free: np.ndarray) -> Floats:
+def _covariance(likelihood: Likelihood, parameters: Floats, free: Ints) -> Floats:
     """Of each item's slope and intercept (2 x 2 x items)."""
     complete = likelihood.complete_information(parameters)
     if parameters.size > _FULL_INFORMATION_UP_TO:  # So many items leave abilities all but known.
@@ -156,7 +156,7 @@ def _covariance(likelihood: Likelihood, parameters: Floats, free: np.ndarray) ->
     information[entries[:, None], entries] += complete
     tying = np.eye(free.max() + 1)[free.ravel()]
     covariance = np.linalg.pinv(tying.T @ information @ tying, hermitian=True)
-    return covariance[free[:2, None], free[:2]]
+    return np.asarray(covariance[free[:2, None], free[:2]])
 
 
 def _item_columns(parameters: Floats, covariance: Floats) -> dict[str, Floats]:
@@ -186,5 +186,5 @@ def _derivatives(parameters: Floats) -> Floats:
     return np.array(np.broadcast_arrays(by_z * _POINTS[:, None], by_z, *by_asymptotes, z)[:-1])
 
 
-def _dense(part: Floats) -> Floats:
-    return part.toarray() if sparse.issparse(part) else part
+def _dense(part: "Floats | sparse.csr_array[np.float64]") -> Floats:
+    return part if isinstance(part, np.ndarray) else part.toarray()

@@ -11,7 +11,7 @@ from irt.models.logistic import expit, logit
 from irt.models.nodes import Nodes
 
 _OFFSETS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
-_NORMAL = list(zip(_OFFSETS, (_WEIGHTS / _WEIGHTS.sum()).astype(np.float32), strict=True))
+_NORMAL = list(zip(_OFFSETS.tolist(), (_WEIGHTS / _WEIGHTS.sum()).tolist(), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,9 @@ class GroupEffects:
 
     @cached_property
     def _keys(self) -> Ints:
-        return self.subject.astype(np.int64) * (self.group_of_item.max() + 1) + self.group
+        return np.asarray(
+            self.subject.astype(np.int64) * (self.group_of_item.max() + 1) + self.group
+        )
 
     def find(self, subject: Ints, item: Ints) -> Ints:
         """The unit of each cell, or -1."""

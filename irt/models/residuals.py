@@ -36,15 +36,14 @@ def summarise_residuals(evidence: Evidence, predictor: Predictor) -> Residuals:
     by_subject = [np.einsum("sk,sk->s", evidence.totals(term), weights) for term in terms]
     by_item = [np.einsum("okj,okj->j", counts, term) for term in terms]
     return Residuals(
-        _statistics(*by_subject, evidence.per_row.sum(axis=0)),
-        _statistics(*by_item, evidence.per_item.sum(axis=0)),
+        _statistics(by_subject, evidence.per_row.sum(axis=0)),
+        _statistics(by_item, evidence.per_item.sum(axis=0)),
         float(np.einsum("okj,okj->j", counts, logs).sum(dtype=float)),
     )
 
 
-def _statistics(
-    squared: Floats, variance: Floats, standardised: Floats, n: Floats
-) -> dict[str, Floats]:
+def _statistics(sums: list[Floats], n: Floats) -> dict[str, Floats]:
+    squared, variance, standardised = sums
     infit, outfit = squared / np.maximum(variance, 1e-9), standardised / n
     return {
         "infit": np.maximum(infit, 0, dtype=float),

@@ -47,7 +47,7 @@ def _long(matrix: ResponseMatrix) -> pd.DataFrame:
             compact = column.astype("category") if column.dtype == "str" else column
             table[f"{role} {name}" if name in table else name] = compact.array.take(
                 codes_of(table[role])
-            )  # type: ignore[arg-type]
+            )
     return table
 
 
@@ -88,7 +88,7 @@ def _write_torch_measure(matrix: ResponseMatrix, path: Path) -> None:
         return table.get(name, pd.Series(None, table.index, "str"))
 
     items, subjects, responses = matrix.items, matrix.subjects, matrix.responses
-    tables = {
+    tables: dict[str, dict[str, object]] = {
         f"{name}.parquet": {
             "subject_id": responses["subject"],
             "item_id": responses["item"],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import huggingface_hub
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi
 
 from irt import hub
 from irt.analysis.bank import ItemBank
@@ -91,7 +91,7 @@ def _upload(folder: Path, repository: str, public: bool) -> Publication:
                 " under another name."
             )
         stale = sorted((present & OWNED).difference(sent)) if is_ours else []
-        operations = [
+        operations: list[CommitOperation] = [
             *(CommitOperationAdd(name, folder / name) for name in sent),
             *map(CommitOperationDelete, stale),
         ]
@@ -100,7 +100,7 @@ def _upload(folder: Path, repository: str, public: bool) -> Publication:
             operations,
             commit_message="Publish with irt",
             repo_type="dataset",
-            parent_commit=info.sha,  # type: ignore[arg-type]
+            parent_commit=info.sha,
         ).oid
 
     revision = hub.call(repository, commit)

@@ -100,7 +100,7 @@ def _draw_tiers(ax: Axes, matrix: ResponseMatrix, items: Ints, width: int) -> li
 
 def _inches_from(ax: Axes, edge: float) -> Transform:
     """Across in shares of the axes, and up in inches from their bottom (0) or top (1)."""
-    upward = ax.figure.dpi_scale_trans + ScaledTranslation(0, edge, ax.transAxes)
+    upward = ax.figure.dpi_scale_trans + ScaledTranslation(0, edge, ax.transAxes)  # type: ignore[arg-type]
     return blended_transform_factory(ax.transAxes, upward)
 
 

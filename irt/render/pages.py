@@ -46,7 +46,7 @@ def picture_address(matrix: ResponseMatrix, height: int, width: int) -> str:
         buffer,
         pixels.image(cells, *pixels.sorted_order(cells), height, width),
         format="png",
-        metadata={"Software": None},
+        metadata={"Software": "irt"},
     )
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 

@@ -47,4 +47,4 @@ def image(cells: Cells, subjects: Ints, items: Ints, height: int, width: int) ->
 
 
 def shade(share: Floats) -> Floats:
-    return INCORRECT + share[..., None] * (CORRECT - INCORRECT)
+    return np.asarray(INCORRECT + share[..., None] * (CORRECT - INCORRECT))

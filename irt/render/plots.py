@@ -46,7 +46,7 @@ def plot_ranking(
             "o",
             color=colour,
             markersize=4.5,
-            label=figures.label(f"{name} ", 24),
+            label=figures.label(f"{name!s} ", 24),
             clip_on=False,
         )
     ax.set_yticks(range(len(shown)), [figures.label(name) for name in shown])

@@ -106,7 +106,7 @@ def read_bounded(stream: IO[bytes], limit: int, place: object) -> bytes:
         if length > limit:
             raise IrtError(f"{place} holds more than the limit of {size(limit)}. Split it.")
         content.seek(0)
-        return content.read()
+        return content.read(length)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

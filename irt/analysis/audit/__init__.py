@@ -38,7 +38,7 @@ def audit(
     """
     case = Case(matrix, fit_if_possible(matrix, fit, "The audit rests on solve rates alone."))
     cells = case.cells
-    if (n_subjects := np.count_nonzero(cells.items_per_subject)) < summary.ENOUGH_SUBJECTS:
+    if (n_subjects := int(np.count_nonzero(cells.items_per_subject))) < summary.ENOUGH_SUBJECTS:
         notify(summary.too_few(case, n_subjects))
     shapes = (
         item_shapes(cells, case.fit)

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import betainc
 
 from irt.analysis.audit.findings import Case, Reasons
-from irt.arrays import Floats, ratio, sum_by
+from irt.arrays import Floats, positions, ratio, sum_by
 from irt.matrix.columns import codes_of
 from irt.phrases import quoted
 
@@ -68,7 +68,7 @@ def rival_answers(case: Case) -> Rivals:
     )
     keys = items.get("key", pd.Series(None, items.index, "str"))
     reasons, suggested = {}, {}
-    for item in np.flatnonzero(is_disputed):
+    for item in positions(is_disputed):
         answer, key = labels[rival["label"].iloc[item]], keys.iloc[item]
         votes_cast = f"{n_rival[item]} of {n_answers[item]:.0f} answers are {quoted(answer)}"
         if pd.notna(key) and _normalised(pd.Index([key, answer])).nunique() == 1:

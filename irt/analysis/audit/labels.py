@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from irt.analysis.audit.findings import Case, Reasons
+from irt.arrays import positions
 from irt.errors import IrtError, notify
 from irt.matrix.columns import as_text
 from irt.models.design import group_codes
@@ -40,7 +41,7 @@ def mistiered(case: Case) -> Reasons:
             is_outlier = sign * (items["difficulty"] - median[own]) > 2 * np.maximum(
                 spread[own], items["se"]
             )
-            for item in np.flatnonzero(
+            for item in positions(
                 (tiers == own) & is_outlier & (sign * (items[end] - median[other]) > 0)
             ):
                 reasons[item] = (

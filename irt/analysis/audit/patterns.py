@@ -7,7 +7,7 @@ from irt import models
 from irt.analysis.audit.findings import FALSE_DISCOVERY_RATE, Case, Reasons
 from irt.analysis.audit.shapes import Shapes
 from irt.analysis.inference import benjamini_hochberg
-from irt.arrays import Floats, ratio, sum_by
+from irt.arrays import Floats, positions, ratio, sum_by
 from irt.errors import without_notices
 from irt.models.fitted import predictor_of
 
@@ -38,7 +38,7 @@ def unsolved(case: Case) -> Reasons:
     if tiers is not None and tiers.nunique() > 1 and order:
         easiest = (tiers == min(tiers.dropna().unique(), key=order.index)).to_numpy()
     reasons = {}
-    for item in np.flatnonzero(case.cells.solve_rate == 0):
+    for item in positions(case.cells.solve_rate == 0):
         n = case.cells.subjects_per_item[item]
         who = (
             f"none of {case.subjects(n)} passes it"
@@ -54,7 +54,7 @@ def trivial(case: Case) -> Reasons:
     passed, ran = case.tally(case.weakest)
     rates, n = case.cells.solve_rate, case.cells.subjects_per_item
     reasons, weakest = {}, ratio(passed, ran)
-    for item in np.flatnonzero((rates >= _TRIVIAL_RATE) & (weakest >= 0.9) & (n > 1)):
+    for item in positions((rates >= _TRIVIAL_RATE) & (weakest >= 0.9) & (n > 1)):
         nearly = (
             f"{rates[item]:.0%} of attempts pass, and {weakest[item]:.0%} among the {ran[item]}"
             " weakest"
@@ -92,7 +92,7 @@ def flaky(case: Case) -> Reasons:
             f"{n_mixed[item]:.0f} of {case.subjects(n[item])} both pass and fail it across trials, "
             f"{observed[item] / expected[item]:.1f} times the disagreement expected"
         )
-        for item in np.flatnonzero(is_flaky & (observed >= _FLAKY_RATIO * expected))
+        for item in positions(is_flaky & (observed >= _FLAKY_RATIO * expected))
     }
 
 
@@ -101,7 +101,7 @@ def failed_by_the_best(case: Case, top_failure: Floats) -> Reasons:
     (top, n_top), (rest, _) = case.tally(case.strongest), case.tally(~case.strongest)
     n = case.cells.subjects_per_item
     reasons = {}
-    for item in np.flatnonzero((top_failure > _WEAK_AT_THE_TOP) & (n_top > 0) & (2 * top <= n_top)):
+    for item in positions((top_failure > _WEAK_AT_THE_TOP) & (n_top > 0) & (2 * top <= n_top)):
         best = f"the {n_top[item]} strongest" if n_top[item] > 1 else "the strongest"
         who = f"{best} of {case.subjects(n[item])}"
         if top[item] >= 0.5:

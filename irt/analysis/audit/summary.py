@@ -21,7 +21,7 @@ Check = tuple[str, bool, str]
 
 
 def checks(case: Case, flagged: Bools) -> Iterator[Check]:
-    n = np.count_nonzero(case.cells.items_per_subject)
+    n = int(np.count_nonzero(case.cells.items_per_subject))
     if n < ENOUGH_SUBJECTS:
         yield "subjects", False, too_few(case, n)
     if case.fit:
@@ -128,7 +128,7 @@ def _ranking_shift(case: Case, flagged: Bools) -> Check:
         return "ranking", False, f"{without}, nothing is left to rank by."
     if not moves.any():
         return "ranking", True, f"{without}, the ranking is the same."
-    mover = moves.idxmax()
+    mover = str(moves.idxmax())
     return "ranking", bool(moves.max() <= max(2, len(ids) / 10)), (
         f"{without}, {case.subjects((moves > 0).sum())} change rank; {mover} moves most, "
         f"from {before[mover]:.0f} to {after[mover]:.0f}."

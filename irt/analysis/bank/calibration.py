@@ -127,4 +127,4 @@ class Calibration:
         """What the factors leave of each item's variance; more of it where they were cut short."""
         is_cut = len(self.reference) > _MOST_FACTORS
         left = variance - np.einsum("fj,fj->j", factors, factors) if is_cut else 0
-        return np.maximum((1 - _RESIDUAL_SHARE) * variance, left) + 1e-4
+        return np.asarray(np.maximum((1 - _RESIDUAL_SHARE) * variance, left) + 1e-4)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from irt.analysis.bank.covariance import Conditioning, Covariance
-from irt.arrays import Bools, Ints
+from irt.arrays import Bools, Ints, positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ def choose(covariance: Covariance, n: int, rules: Rules, seen: Ints | None = Non
         merit = np.bincount(rules.unit, state.gains()) / np.maximum(sizes, 1)
         unit = np.where(is_open & (stratum_of_unit == neediest), merit, -1).argmax()
         is_open[unit] = False
-        for item in np.flatnonzero(rules.unit == unit):
+        for item in positions(rules.unit == unit):
             state.observe(item)
             owed[rules.stratum[item]] -= 1
             chosen.append(item)

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid, softplus
 
-from irt.arrays import Floats
+from irt.arrays import Array, Floats
 from irt.models.bayes.observations import Observations
 from irt.models.bayes.starts import SCALAR_PRIOR_SD, Family, Start
 
@@ -28,6 +28,9 @@ class _Rows(NamedTuple):
     failures: Tensor
     unit: Tensor | None
     score: Tensor | None
+
+    def take(self, rows: Tensor) -> "_Rows":
+        return _Rows._make(column if column is None else column[rows] for column in self)
 
 
 @dataclass(frozen=True)
@@ -52,14 +55,13 @@ class Density:
     def __init__(
         self, data: Observations, start: Start, device: torch.device, dtype: torch.dtype
     ) -> None:
-        def tensor(values: Floats | None) -> Tensor | None:
-            if values is None:
-                return None
+        def tensor(values: Array) -> Tensor:
             return torch.tensor(
-                values, dtype=torch.int64 if values.dtype.kind == "i" else dtype, device=device
+                values, dtype=None if values.dtype.kind == "i" else dtype, device=device
             )
 
-        self._rows = _Rows(*(tensor(getattr(data, name)) for name in _Rows._fields))  # type: ignore[arg-type]
+        columns = (getattr(data, name) for name in _Rows._fields)
+        self._rows = _Rows._make(None if values is None else tensor(values) for values in columns)
         self.n_rows, self._n_subjects = len(data.item), data.cells.shape[0]
         self._ability_sd = float(np.median(start.ability_sd))
         pieces = {"ability": (start.ability, start.ability_sd)} | start.scalars
@@ -67,21 +69,11 @@ class Density:
         for name, family in start.families.items():
             pieces |= _pieces(name, family)
             self._effects[name] = _Effects(
-                family.centring,
-                *(
-                    torch.tensor(v, dtype=dtype, device=device)
-                    for v in (family.hyper, family.hyperprior)
-                ),
+                family.centring, tensor(family.hyper), tensor(family.hyperprior)
             )
         self._sizes = {name: centre.size for name, (centre, _) in pieces.items()}
-        self._centre, self._scale = (
-            torch.tensor(
-                np.concatenate([np.ravel(piece[k]) for piece in pieces.values()]),
-                dtype=dtype,
-                device=device,
-            )
-            for k in (0, 1)
-        )
+        self._centre = tensor(np.concatenate([centre.ravel() for centre, _ in pieces.values()]))
+        self._scale = tensor(np.concatenate([scale.ravel() for _, scale in pieces.values()]))
         self._scalars = list(start.scalars)
 
     def zeros(self) -> Tensor:
@@ -91,22 +83,13 @@ class Density:
     def log_joint(self, vector: Tensor, rows: Tensor | None = None) -> Tensor:
         """Up to a constant. With `rows`, an unbiased estimate from those rows alone."""
         parameters, log_prior = self.resolve(vector)
-        batch = (
-            self._rows
-            if rows is None
-            else _Rows(*(v if v is None else v[rows] for v in self._rows))
-        )  # type: ignore[arg-type]
+        batch = self._rows if rows is None else self._rows.take(rows)
         return log_prior + _log_likelihood(parameters, batch) * (self.n_rows / len(batch.item))
 
     def resolve(self, vector: Tensor) -> tuple[Parameters, Tensor]:
         """The model's parameters, and their log prior."""
-        raw = dict(
-            zip(
-                self._sizes,
-                torch.addcmul(self._centre, self._scale, vector).split(list(self._sizes.values())),
-                strict=True,
-            )
-        )  # type: ignore[no-untyped-call]
+        pieces = torch.addcmul(self._centre, self._scale, vector).split(list(self._sizes.values()))
+        raw = dict(zip(self._sizes, pieces, strict=True))
         abilities, log_prior = self._standardised(raw["ability"])
         found = {"ability": abilities[0]}
         if len(abilities) > 1:
@@ -115,14 +98,10 @@ class Density:
             found[name], own = effects.resolve(raw[f"{name} hyper"], raw[name])
             found[f"{name} hyper"], log_prior = raw[f"{name} hyper"], log_prior + own
         for name in self._scalars:
-            found[name], log_prior = (
-                raw[name],
-                log_prior - (raw[name] @ raw[name]) / (2 * SCALAR_PRIOR_SD**2),
-            )
+            found[name] = raw[name]
+            log_prior = log_prior - raw[name] @ raw[name] / (2 * SCALAR_PRIOR_SD**2)
         # Difficulty's prior is stated in logits, so it is divided by the typical slope.
-        typical = (
-            found["log_slope hyper"][0] if "log_slope hyper" in found else found["log_slope"][0]
-        )
+        typical = found.get("log_slope hyper", found["log_slope"])[0]
         found["difficulty"] = found["hardness"] * (-typical).exp()
         found["discrimination"] = found["log_slope"].exp().expand_as(found["difficulty"])
         return found, log_prior
@@ -137,7 +116,8 @@ class Density:
         What is removed does not enter the likelihood, so its prior changes no result. It is as
         tight as the abilities' own posterior, which leaves the sampler no long direction.
         """
-        n, done, removed = self._n_subjects, [], []  # type: ignore[var-annotated]
+        n, removed = self._n_subjects, []
+        done: list[Tensor] = []
         for values in raw.view(-1, n):
             removed.append(values.mean())
             values = values - removed[-1]
@@ -211,7 +191,7 @@ def _log_partial_credit(
     beta = torch.distributions.Beta(
         mean * log_precision.exp(), (1 - mean) * log_precision.exp(), validate_args=False
     )
-    return torch.where(score > 0, between + beta.log_prob(share), nothing)  # type: ignore[no-untyped-call]
+    return torch.where(score > 0, between + beta.log_prob(share), nothing)
 
 
 def _pieces(name: str, family: Family) -> dict[str, tuple[Floats, Floats]]:

@@ -24,8 +24,8 @@ def sample_nuts(density: Density, n_chains: int, n_draws: int) -> tuple[Tensor, 
         for chain in range(n_chains):
             kernel = NUTS(
                 potential_fn=lambda at: -density.log_joint(at["z"]), step_size=0.1, max_tree_depth=8
-            )  # type: ignore[no-untyped-call]
-            run = MCMC(  # type: ignore[no-untyped-call]
+            )
+            run = MCMC(
                 kernel,
                 n_draws,
                 warm_up,
@@ -34,8 +34,8 @@ def sample_nuts(density: Density, n_chains: int, n_draws: int) -> tuple[Tensor, 
                 disable_progbar=True,
             )
             run.run()
-            chains.append(run.get_samples()["z"])  # type: ignore[no-untyped-call]
-            diverged[chain, run._diagnostics[0]["divergences"]] = True  # type: ignore[index]
+            chains.append(run.get_samples()["z"])
+            diverged[chain, run._diagnostics[0]["divergences"]] = True
     return torch.stack(chains), diverged
 
 

@@ -59,11 +59,11 @@ def fit_svi(density: Density) -> Approximation:
     rounds, best = 0, -torch.inf
     with pyro.get_param_store().scope(), progress.step("Fitting", len(_LEARNING_RATES)) as advance:
         for rate in _LEARNING_RATES:
-            svi = SVI(model, guide, pyro.optim.Adam({"lr": rate}), Trace_ELBO())  # type: ignore[no-untyped-call,attr-defined]
+            svi = SVI(model, guide, pyro.optim.Adam({"lr": rate}), Trace_ELBO())
             gain = torch.inf
             while gain > _LEAST_GAIN and rounds < MAX_ROUNDS:
                 for _ in range(_STEPS_PER_ROUND):
-                    svi.step(batch())  # type: ignore[no-untyped-call]
+                    svi.step(batch())
                 gain, best = (latest := bound()) - best, latest
                 rounds += 1
             advance(1)

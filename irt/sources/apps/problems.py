@@ -69,8 +69,9 @@ def stream_problems(path: Path, wanted: Collection[int] | None = None) -> Iterat
             number = problem_number(row["problem_id" if "problem_id" in row else "id"], place)
             if wanted is None or number in wanted:
                 text = row["description" if "description" in row else "question"]
-                labels = (_text(value) for value in (text, row.get("difficulty"), row.get("url")))
-                yield Problem(number, place, *labels, row.get("input_output"), row.get("solutions"))  # type: ignore[call-arg,arg-type]
+                tier, url = _text(row.get("difficulty")), _text(row.get("url"))
+                tests, solutions = row.get("input_output"), row.get("solutions")
+                yield Problem(number, place, _text(text), tier, url, tests, solutions)
     if not folders and not n_rows:
         raise IrtError(
             f"{path} holds no APPS problems. Give a JSON Lines or Parquet file, the archive's "

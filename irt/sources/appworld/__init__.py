@@ -12,6 +12,7 @@ from irt.sources.appworld.tasks import read_tasks
 from irt.sources.collecting import Collector
 from irt.storage import PathLike
 
+TIERS = ("1", "2", "3")
 FACTS = {
     "name": "AppWorld",
     "description": "Everyday tasks that an agent carries out through the APIs of simulated apps.",
@@ -24,7 +25,6 @@ FACTS = {
         "source": "https://github.com/StonyBrookNLP/appworld",
         "paper": "https://arxiv.org/abs/2407.18901",
     },
-    "tier_order": ("1", "2", "3"),
     "protected": True,
     "terms": (
         "AppWorld's licence lets its protected part (task text, tests and outputs), and whatever "
@@ -73,7 +73,7 @@ def read_appworld(
         if Path(tasks).is_file():
             collector.files.add(files.record(Path(tasks), Path(tasks)))
     tiers = {columns["tier"] for columns in collector.items.values() if "tier" in columns}
-    return collector.matrix(**FACTS | {"tier_order": sorted({*FACTS["tier_order"], *tiers})})
+    return collector.matrix(**FACTS, tier_order=sorted({*TIERS, *tiers}))
 
 
 def _collect(collector: Collector, experiment: Experiment, verdicts: list[Verdict]) -> None:

@@ -12,7 +12,8 @@ from urllib.parse import quote
 
 import pooch
 import requests
-from requests.adapters import HTTPAdapter, Retry
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
 
 from irt import limits, progress
 from irt.errors import IrtError

@@ -32,7 +32,8 @@ def scenario_of(task: str) -> str:
 def read_verdicts(experiment: Experiment) -> list[Verdict]:
     """Whole evaluations come first; single-task files and reports fill in what they lack."""
     verdicts: list[Verdict] = []
-    single, summaries = [], []
+    single: list[Verdict] = []
+    summaries = []
     for entry in experiment.evaluations:
         is_single = entry.stem.startswith("on_only_")
         named = is_single or entry.stem == experiment.parts[-1]

@@ -65,14 +65,14 @@ def one_row_each(table: pd.DataFrame, role: str, place: str) -> pd.DataFrame:
 def split_attributes(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     """Move each column that has one value per item, or per subject, to a table of those."""
     moved: dict[str, dict[str, Any]] = {"item": {}, "subject": {}}
-    for name in table.columns.difference(RESPONSE_COLUMNS):
+    for name in table.columns.difference(list(RESPONSE_COLUMNS)):
         values = pd.Series(as_categories(table[name]), name=name)
         for role in ("subject", "item") if name in SUBJECT_COLUMNS else ("item", "subject"):
             owners, codes = codes_of(table[role]), codes_of(values)
             per_owner = np.full(len(table[role].cat.categories), -1, codes.dtype)
             per_owner[owners[codes >= 0]] = codes[codes >= 0]
             if ((per_owner[owners] == codes) | (codes < 0)).all():
-                column = pd.Categorical.from_codes(per_owner, values.cat.categories)  # type: ignore[arg-type]
+                column = pd.Categorical.from_codes(per_owner, values.cat.categories)
                 moved[role][name] = _typed(pd.Series(column, table[role].cat.categories, name=name))
                 table = table.drop(columns=name)
                 break

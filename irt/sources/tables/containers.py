@@ -5,6 +5,7 @@ import json
 import re
 import sys
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,12 +33,19 @@ def read_grid(path: Path, sheet: str | None = None) -> tuple[Grid, SourceFile]:
     if path == STDIN:
         place, raw = "standard input", io.BytesIO(sys.stdin.buffer.read(limits.TABLE_BYTES + 1))
         data = files.read_bounded(raw, limits.TABLE_BYTES, place)
-        source = SourceFile.of(place, raw.getvalue())
-    elif path.is_dir():
+        return _parsed(data, place, sheet), SourceFile.of(place, raw.getvalue())
+    if path.is_dir():
         raise IrtError(f"{path} is a folder. Give the table files in it.")
-    else:
-        place, data = str(path), files.read_bytes(path, limits.TABLE_BYTES)
-        source = files.record(path, path)
+    if not files.existing(path).is_file():
+        raise IrtError(f"{path} is not a plain file. To read from a pipe, give - as the file.")
+    with ThreadPoolExecutor(1) as pool:  # Hashing a large file takes as long as reading it.
+        source = pool.submit(files.record, path, path)
+        return _parsed(
+            files.read_bytes(path, limits.TABLE_BYTES), str(path), sheet
+        ), source.result()
+
+
+def _parsed(data: bytes, place: str, sheet: str | None) -> Grid:
     if data.startswith(b"PAR1"):
         grid = _read_parquet(data, place)
     elif data.startswith(ZIP_MAGIC):
@@ -48,7 +56,7 @@ def read_grid(path: Path, sheet: str | None = None) -> tuple[Grid, SourceFile]:
         grid = read_json(data, place)
     else:
         grid = with_header(read_delimited(data, place).unguarded())
-    return tidied(grid), source
+    return tidied(grid)
 
 
 def _read_parquet(data: bytes, place: str) -> Grid:
@@ -111,7 +119,7 @@ def _read_workbook(data: bytes, place: str, name: str | None) -> Grid:
                 for cached in (True, False)
             )
             for sheet in (*values.worksheets, *formulas.worksheets):
-                sheet.reset_dimensions()  # type: ignore[attr-defined]
+                sheet.reset_dimensions()
             filled = [sheet.title for sheet in values.worksheets if any(map(any, sheet.values))]
             if name not in filled and (name is not None or len(filled) != 1):
                 raise IrtError(

@@ -79,7 +79,7 @@ def _read_regular(data: bytes, separator: str, place: str) -> Grid | None:
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(column_names=columns, block_size=1 << 23),
+            pyarrow.csv.ReadOptions(column_names=columns, block_size=1 << 22),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=coded, null_values=[]),
         )

@@ -34,9 +34,10 @@ class Grid:
 
     @classmethod
     def from_rows(cls, place: str, rows: Iterable[Sequence[str]]) -> Self:
-        codes: dict[str, int] = defaultdict(counter().__next__)
-        codes[""]
-        flat, parts, widths, width = [], [], [], 0  # type: ignore[var-annotated]
+        codes: dict[str, int] = defaultdict(counter(EMPTY + 1).__next__)
+        codes[""] = EMPTY
+        flat: list[int] = []
+        parts, widths, width = [], [], 0
         for row in rows:
             flat.extend(map(codes.__getitem__, row))
             widths.append(len(row))
@@ -74,7 +75,9 @@ class Grid:
         if plain.equals(self.labels):
             return self
         recode, labels = plain.factorize()
-        return replace(self, cells=recode.astype(np.int32)[self.cells], labels=labels)
+        return replace(
+            self, cells=recode.astype(np.int32)[self.cells], labels=pd.Index(labels, dtype="str")
+        )
 
     def texts(self, codes: Ints) -> list[str]:
         return list(self.labels[codes])

@@ -51,7 +51,7 @@ def read_trials(grid: Grid, column: int) -> Ints:
             f"{grid.place}: the column {quoted(grid.header[column])} has more than the limit of "
             f"{limits.TRIALS:,} trials. Number the trials from 1 within each subject and item."
         )
-    return pd.Index(sorted(texts, key=natural_key)).get_indexer(texts)[labels.codes] + 1
+    return np.asarray(pd.Index(sorted(texts, key=natural_key)).get_indexer(texts)[labels.codes] + 1)
 
 
 def check_repeats(grid: Grid, keys: list[int], others: list[int]) -> None:

@@ -56,7 +56,8 @@ def _add_outcomes(table: pd.DataFrame, grid: Grid, roles: Roles, options: TableO
     assert column is not None
     cells = grid.cells[:, column]
     responses, scores = read_outcomes(grid, cells, options, lambda index: grid.at(index[0]))
-    table["response"] = responses.astype(np.float32)[cells]
+    has_gaps = np.isnan(responses)[cells].any()
+    table["response"] = (responses.astype(np.float32) if has_gaps else responses == 1)[cells]
     if scores is not None:
         table["score"] = scores[cells]
     if score is not None:

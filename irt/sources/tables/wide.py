@@ -141,7 +141,8 @@ def _without_totals(grid: Grid, id_column: int, is_result: Bools) -> tuple[Grid,
     columns = [k for k, name in enumerate(grid.header) if is_result[k] and names.may_be_total(name)]
     plain_rows, plain_columns = np.ones(len(labels), bool), is_result.copy()
     plain_rows[rows] = plain_columns[columns] = False
-    totals, kept = [], []
+    totals: list[str] = []
+    kept: list[str] = []
     lines = [(labels[k], grid.cells[k, plain_columns], plain_rows, k) for k in rows]
     lines += [(grid.header[k], grid.cells[plain_rows, k], plain_columns, k) for k in columns]
     for name, cells, keep, index in lines:

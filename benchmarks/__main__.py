@@ -1,0 +1,48 @@
+"""Runs the chosen sections, and prints each as a Markdown table."""
+
+import argparse
+import os
+import warnings
+
+import irt
+from benchmarks import analyses, bayes, fitting, grading, pages, reading
+from benchmarks.common import DATA, MissingDataError
+from irt import markdown
+
+SECTIONS = {
+    "fit": fitting.beside_peers,
+    "scale": fitting.at_scale,
+    "read": reading.long_csv,
+    "commands": analyses.commands,
+    "report": pages.reports,
+    "audit": analyses.audit_quality,
+    "bank": analyses.short_forms,
+    "nuts": bayes.nuts,
+    "svi": bayes.svi,
+    "dimensions": bayes.dimensions,
+    "grade": grading.rates,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/benchmark")
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("--py-irt", metavar="PYTHON", help="an interpreter that has py-irt")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no section {unknown.pop()}; choose from {', '.join(SECTIONS)}")
+    if arguments.py_irt:
+        os.environ["PY_IRT_PYTHON"] = arguments.py_irt
+    warnings.simplefilter("ignore", irt.Notice)
+    for name in arguments.sections or SECTIONS:
+        try:
+            rows = list(SECTIONS[name]())
+        except MissingDataError:
+            print(f"## {name}\n\nSkipped: it needs the real results in {DATA}.\n")
+        else:
+            table = markdown.table(list(rows[0]), [list(row.values()) for row in rows])
+            print(f"## {name}\n\n{table}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,129 @@
+"""The default fit beside its peers, and at scale."""
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import irt
+from benchmarks.common import (
+    Row,
+    cost,
+    isolated,
+    log_loss,
+    matrix_of,
+    peak_megabytes,
+    shape_of,
+    simulate,
+    timed,
+)
+from irt.models.logistic import expit
+
+Shape = tuple[int, int]
+SHAPES = [(18, 585), (30, 5000), (400, 14_000), (5000, 100)]
+
+
+def beside_peers() -> Iterator[Row]:
+    for shape in SHAPES:
+        ours, theirs = isolated(run_irt, shape), isolated(run_mirt, shape)
+        yield {
+            "Shape": shape_of(shape),
+            "irt": cost(*ours[:2]),
+            "mirt": cost(*theirs[:2]),
+            "Times faster": f"{theirs[0] / ours[0]:.0f}",
+            "irt log-loss": f"{ours[2]:.4f}",
+            "mirt log-loss": f"{theirs[2]:.4f}",
+        }
+
+
+def run_irt(shape: Shape) -> tuple[float, float, float]:
+    passed, hidden, _ = simulate(*shape)
+    matrix = matrix_of(passed, hidden)
+    seconds, fit = timed(lambda: irt.fit(replace(matrix)), budget=2)  # A copy has no cached sums.
+    return seconds, peak_megabytes(), log_loss(passed, hidden, fit.predict())
+
+
+def run_mirt(shape: Shape) -> tuple[float, float, float]:
+    import mirt
+
+    passed, hidden, _ = simulate(*shape)
+    coded = np.where(hidden, -1, passed)
+    seconds, fit = timed(
+        lambda: mirt.fit_mirt(coded, model="2PL", compute_standard_errors=False), budget=2
+    )
+    megabytes, ability = peak_megabytes(), mirt.fscores(fit, coded).theta
+    return (
+        seconds,
+        megabytes,
+        log_loss(passed, hidden, fit.model.probability(ability.reshape(-1, 1))),
+    )
+
+
+def run_py_irt(shape: Shape) -> tuple[float, float] | None:
+    if not (python := os.environ.get("PY_IRT_PYTHON")):
+        return None
+    passed, hidden, _ = simulate(*shape)
+    with tempfile.TemporaryDirectory() as scratch:
+        responses, result = (
+            irt.export(matrix_of(passed, hidden), "py-irt", f"{scratch}/in"),
+            Path(scratch, "out"),
+        )
+        script = Path(__file__).with_name("py_irt_peer.py")
+        subprocess.run([python, script, responses, result], check=True, capture_output=True)
+        found = json.loads(result.read_text())
+    subjects, items = (
+        np.argsort(list(found[f"{role}_ids"].values())) for role in ("subject", "item")
+    )
+    ability, slope, difficulty = (
+        np.array(found["ability"])[subjects],
+        *(np.array(found[name])[items] for name in ("disc", "diff")),
+    )
+    return found["seconds"], log_loss(
+        passed, hidden, expit(slope * (ability[:, None] - difficulty))
+    )
+
+
+def at_scale() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        for shape, per_subject in [
+            ((30, 50_000), None),
+            ((30, 500_000), None),
+            ((5000, 28_000), None),
+            ((100_000, 50_000), 50),
+        ]:
+            isolated(save_simulated, shape, per_subject, f"{scratch}/matrix")
+            seconds, megabytes, n_responses = isolated(read_and_fit, f"{scratch}/matrix")
+            yield {
+                "Shape": shape_of(shape),
+                "Responses": f"{n_responses:,}",
+                "Read and fit": cost(seconds, megabytes),
+            }
+
+
+def save_simulated(shape: Shape, per_subject: int | None, path: str) -> None:
+    if per_subject is None:
+        return matrix_of(simulate(*shape)[0]).save(path)
+    random = np.random.default_rng(0)
+    subject = np.arange(shape[0]).repeat(per_subject)
+    item = np.concatenate(
+        [random.choice(shape[1], per_subject, replace=False) for _ in range(shape[0])]
+    )
+    gap = random.normal(size=shape[0])[subject] - random.normal(0, 1.5, shape[1])[item]
+    response = random.random(len(item)) < expit(random.lognormal(0, 0.4, shape[1])[item] * gap)
+    return irt.ResponseMatrix.from_long(
+        pd.DataFrame({"subject": subject, "item": item, "response": response})
+    ).save(path)
+
+
+def read_and_fit(path: str) -> tuple[float, float, int]:
+    read, fit = irt.read, irt.fit
+    reading, matrix = timed(lambda: read(path))
+    fitting, result = timed(lambda: fit(matrix))
+    assert result.converged
+    return reading + fitting, peak_megabytes(), len(matrix.responses)
