@@ -1,0 +1,41 @@
+"""Folders saved by released versions. They must open in every later one, so never rewrite them."""
+
+from pathlib import Path
+
+import pytest
+
+import irt
+
+FORMAT_1 = Path(__file__).parent / "fixtures/format-1"
+
+
+def test_a_matrix():
+    matrix = irt.read(FORMAT_1 / "matrix")
+    assert " ".join(matrix.responses) == "subject item trial response score status answer"
+    assert (matrix.shape, len(matrix.responses), matrix.responses["response"].sum()) == (
+        (8, 12),
+        102,
+        63,
+    )
+    assert matrix.items.loc["q0003"].tolist() == ["Simulated item 3", "hard", "1", 3]
+    assert "".join(matrix.subjects["llm"]) == "aabbccdd"
+    assert (matrix.benchmark.name, matrix.benchmark.tier_order) == (
+        "Simulated fixture",
+        ("easy", "hard"),
+    )
+
+
+def test_a_fit():
+    fit = irt.Fit.load(FORMAT_1 / "fit")
+    assert (fit.model, fit.converged) == ("3pl", True)
+    assert fit.subjects.loc["s0000", "ability"] == pytest.approx(-1.45177, abs=1e-4)
+    assert fit.predict().loc["s0001", "q0002"] == pytest.approx(0.33992, abs=1e-4)
+
+
+def test_a_bank():
+    bank = irt.ItemBank.load(FORMAT_1 / "bank")
+    assert bank.form == ("q0007", "q0011", "q0010", "q0002")
+    estimate = bank.estimate({"q0000": 1, "q0005": 0})
+    assert estimate[["accuracy", "ability", "se"]].tolist() == pytest.approx(
+        [0.5363, -0.4058, 1.417], abs=1e-3
+    )
