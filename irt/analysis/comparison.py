@@ -13,7 +13,7 @@ from irt.analysis.metrics import Values, check_metric, values_of
 from irt.analysis.slices import slices
 from irt.arrays import Z95, positions
 from irt.errors import IrtError, notify, without_notices
-from irt.matrix import ResponseMatrix
+from irt.matrix import ResponseMatrix, cells_of
 from irt.phrases import count, listing, quoted
 
 OVERALL = "overall"
@@ -134,6 +134,9 @@ def compare(
     table = pd.DataFrame(
         [row for _, row in rows], pd.Index([label for label, _ in rows], name=by or "slice")
     )
+    if by in (*table, "verdict"):
+        raise IrtError(f"The comparison has its own column {quoted(by)}. Rename the items' column.")
+    _notice_lost_trials(pair, *codes)
     is_sure = holm(table.pop("p").to_numpy(), ALPHA, len(table))
     change, failures = table["difference"].to_numpy(), []
     if max_drop is None:
@@ -172,14 +175,16 @@ def _compared(pair: ResponseMatrix, metric: str, baseline: int, candidate: int) 
         sizes, difference = np.bincount(old.cluster), changes.sum() / n
         # One imagined disagreement keeps the interval open when the two never disagree.
         half = Z95 * np.sqrt(((changes - sizes * difference) ** 2).sum() + (sizes**2).sum() / n) / n
-        z = changes.sum() / np.sqrt(changes @ changes + 1e-12)
+        # The continuity correction, of one typical change, keeps a handful from looking sure.
+        squared = changes @ changes + 1e-12
+        excess = abs(changes.sum()) - squared / (np.abs(changes).sum() + 1e-6)
         row = {
             "baseline": old.value.mean(),
             "candidate": new.value.mean(),
             "difference": difference,
             "lower": max(difference - half, -1),
             "upper": min(difference + half, 1),
-            "p": 2 * ndtr(-abs(z)),
+            "p": 2 * ndtr(-max(excess, 0) / np.sqrt(squared)),
         }
     return row | {
         "n_items": len(before.value) if n else 0,
@@ -187,6 +192,12 @@ def _compared(pair: ResponseMatrix, metric: str, baseline: int, candidate: int) 
         "newly_failed": list(pair.items.index[before.item[was_solved & ~is_solved]]),
         "newly_solved": list(pair.items.index[before.item[~was_solved & is_solved]]),
     }
+
+
+def _notice_lost_trials(pair: ResponseMatrix, baseline: int, candidate: int) -> None:
+    trials = cells_of(pair).dense(cells_of(pair).trials)
+    if n_fewer := int((trials[candidate] < trials[baseline]).sum()):
+        notify(f"The candidate has fewer trials than the baseline on {count(n_fewer, 'item')}.")
 
 
 def _paired(values: Values, baseline: int, candidate: int) -> tuple[Values, Values, int]:

@@ -59,14 +59,8 @@ def grade(
     programs = read_generations(
         generations, ids.Renumbering(None if true_ids is None else Path(true_ids))
     )
-    for subject in programs:
-        if (folder / subject / RESULTS_FILE).exists() and not (
-            folder / subject / GRADER_FILE
-        ).exists():
-            raise IrtError(
-                f"{folder / subject} holds results from another grader, so it was left alone. Name"
-                " a new folder."
-            )
+    for subject, samples in programs.items():
+        _check_replaceable(folder / subject, set(samples), split)
     jobs = _jobs(programs, locate_problems(problems, split), split)
     graded: dict[str, Graded] = {subject: defaultdict(dict) for subject in programs}
     total = sum(len(samples) for own in programs.values() for samples in own.values())
@@ -110,7 +104,8 @@ def grade_references(
 ) -> pd.DataFrame:
     """Grade the data set's own solutions, and write `references.csv` into `output` for `audit`.
 
-    Each problem's `verdict` is `passes`, `all fail`, `no tests` or `no reference`.
+    Each problem's `verdict` is `passes`, `all fail`, `no tests`, `no reference`, or `cannot run`
+    if a reference needs a module that the sandbox lacks.
     The options are those of `grade`.
     """
     ids.check_split(split)
@@ -136,8 +131,9 @@ def grade_references(
         for item, verdict in run_jobs(
             jobs(), Settings(timeout, memory, loose, not unsafe), Path(output), workers, scheduler
         ):
+            failure = "cannot run" if verdict.lacks_a_module else "all fail"
             rows[item] |= {
-                "verdict": "passes" if verdict.passed else "all fail",
+                "verdict": "passes" if verdict.passed else failure,
                 "reason": verdict.reason,
             }
             advance(1)
@@ -150,6 +146,21 @@ def grade_references(
     ):
         write_csv(table.reset_index(), stream)
     return table
+
+
+def _check_replaceable(run: Path, numbers: set[int], split: str) -> None:
+    if not (run / RESULTS_FILE).exists():
+        return
+    with jsonfiles.shaped_like(run, "a folder that irt grade wrote"):
+        is_ours = (run / GRADER_FILE).exists() and jsonfiles.load(run / GRADER_FILE)[
+            "split"
+        ] == split
+        if not is_ours or not numbers.issuperset(map(int, jsonfiles.load(run / RESULTS_FILE))):
+            raise IrtError(
+                f"{run} holds results of other problems or from another grader, so it was left"
+                " alone. Name a new folder."
+            )
+    notify(f"The earlier results in {run} will be replaced.")
 
 
 def _jobs(programs: Generations, source: Path, split: str) -> Iterator[Job]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from irt.errors import notify
 from irt.sources import jsonfiles
 from irt.sources.apps.problems import Problem
 
@@ -21,8 +22,15 @@ class Case:
 
 def cases_of(problem: Problem) -> list[Case]:
     tests = problem.parsed(problem.tests) or {}
-    with jsonfiles.shaped_like(problem.place, "an APPS problem, with as many outputs as inputs"):
-        pairs = zip(tests.get("inputs") or [], tests.get("outputs") or [], strict=True)
+    with jsonfiles.shaped_like(problem.place, "an APPS problem"):
+        inputs, outputs = tests.get("inputs") or [], tests.get("outputs") or []
+        if len(inputs) != len(outputs):
+            notify(
+                f"{problem.place} has {len(inputs)} inputs for {len(outputs)} outputs, so it is"
+                " taken to have no tests."
+            )
+            return []
+        pairs = zip(inputs, outputs, strict=True)
         if function := tests.get("fn_name"):
             return [
                 Case(_calls(function, given), expected, is_call=True) for given, expected in pairs

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from irt.errors import IrtError, notify
+from irt.grading.fences import extract_code
 from irt.phrases import listing, quoted
 from irt.sources import files, jsonfiles
 from irt.sources.apps.ids import Renumbering
@@ -16,81 +17,81 @@ Generations = dict[str, dict[int, list[str]]]
 
 _CODES = re.compile(r"(all|\d+-\d+)_codes\.json")
 _ID_FIELDS = ("task_id", "problem_id", "id")
+# In order of preference: "solution" is often the data set's own.
 _CODE_FIELDS = (
-    "code",
-    "source_code",
-    "solution",
     "completion",
     "generation",
-    "program",
-    "codes",
     "completions",
     "generations",
-)
-_FENCE = re.compile(
-    r"^( {0,8})```+[ \t]*([\w+-]*)[^\n`]*\n(.*?)(?:^ {0,8}```|```\s*\Z|\Z)", re.M | re.S
+    "code",
+    "source_code",
+    "program",
+    "codes",
+    "solution",
 )
 
 
 def read_generations(path: PathLike, renumber: Renumbering) -> Generations:
     """A folder of `all_codes.json` or its shards is one subject, and so is any other file."""
-    owners: dict[Path, list[Path]] = defaultdict(list)
-    skipped = []
-    for root, file in files.walk([path]):
-        if _CODES.fullmatch(file.name):
-            owners[files.absolute(file).parent].append(file)
-        elif (
-            file == root
-            or file.suffix == ".jsonl"
-            or re.fullmatch(r".*generations.*\.json", file.name)
-        ):
-            is_generic = file.stem == "generations"
-            owners[
-                files.absolute(file).parent if is_generic else files.absolute(file).with_suffix("")
-            ].append(file)
-        elif file.suffix == ".json":
-            skipped.append(files.name_below(root, file))
-    generations: Generations = {}
-    for subject, paths in zip(files.distinct_names(list(owners)), owners.values(), strict=True):
-        samples = generations[subject] = defaultdict(list)
-        for place, key, programs in (entry for file in paths for entry in _entries(file)):
-            programs = programs if isinstance(programs, list) else [programs]
-            if odd := [program for program in programs if not isinstance(program, str | None)]:
-                raise IrtError(
-                    f"{place}: {quoted(odd[0])} is not a program. Give each as a string."
-                )
-            samples[renumber(key, place)] += [extract_code(program or "") for program in programs]
+    owners = _files_by_owner(path)
+    subjects = files.distinct_names(list(owners))
+    generations = {
+        name: _samples(paths, renumber)
+        for name, paths in zip(subjects, owners.values(), strict=True)
+    }
     if not any(any(samples.values()) for samples in generations.values()):
         raise IrtError(
             f"Found no programs in {path}. Looked for all_codes.json, generations*.json and .jsonl"
             " files."
         )
-    if skipped:
-        notify(f"Skipped, not being named as generations: {listing(skipped)}.")
     return generations
 
 
-def extract_code(text: str) -> str:
-    """The longest fenced block of Python, or the text itself if it has none."""
-    text = text.replace("\r\n", "\n")
-    fences = list(_FENCE.finditer(text + "\n"))
-    before = text[: fences[0].start()] if fences else ""
-    if not fences or before.count('"""') % 2 or before.count("'''") % 2:  # A fence in a docstring.
-        return text
-    if (
-        not fences[0][2] and len(re.findall("```", text)) == 1 and before.strip()
-    ):  # The prompt opened the block.
-        return before
-    tagged = [fence for fence in fences if fence[2].lower().startswith("py")]
-    indent, _, code = max(
-        tagged or fences, key=lambda fence: (len(fence[3]), fence.start())
-    ).groups()
-    return re.sub(rf"^{indent}", "", code, flags=re.M)
+def _files_by_owner(path: PathLike) -> dict[Path, list[Path]]:
+    owners: dict[Path, list[Path]] = defaultdict(list)
+    skipped = []
+    for root, file in files.walk([path]):
+        named = files.absolute(file).with_name(file.name.removesuffix(".gz"))
+        if _CODES.fullmatch(named.name) or named.stem == "generations":
+            owners[named.parent].append(file)
+        elif file == root or named.suffix == ".jsonl" or named.match("*generations*.json"):
+            owners[named.with_suffix("")].append(file)
+        elif named.suffix == ".json":
+            skipped.append(files.name_below(root, file))
+    if skipped and owners:
+        notify(f"Skipped, not being named as generations: {listing(skipped)}.")
+    return owners
+
+
+def _samples(paths: list[Path], renumber: Renumbering) -> dict[int, list[str]]:
+    """A problem that stands both in a shard and in the merged file counts once."""
+    merged: dict[int, list[str]] = {}
+    for file in paths:
+        own = defaultdict(list)
+        for place, key, given in _entries(file):
+            programs = given if isinstance(given, list) else [given]
+            if odd := [program for program in programs if not isinstance(program, str | None)]:
+                raise IrtError(
+                    f"{place}: {quoted(odd[0])} is not a program. Give each as a string."
+                )
+            own[renumber(key, place)] += [extract_code(program or "") for program in programs]
+        for number, programs in own.items():
+            if merged.setdefault(number, programs) != programs:
+                raise IrtError(
+                    f"{file} and a file beside it have different programs for problem {number}."
+                    " Keep one."
+                )
+    return merged
 
 
 def _entries(file: Path) -> Iterator[tuple[str, object, Any]]:
     if file.name.removesuffix(".gz").endswith(".jsonl"):
         for place, row in jsonfiles.rows(file):
+            if len(fields := [name for name in _CODE_FIELDS if name in row]) > 1:
+                notify(
+                    f"{file}: graded the field {fields[0]}, and not"
+                    f" {listing(fields[1:], last='or')}."
+                )
             yield place, _field(row, _ID_FIELDS, place), _field(row, _CODE_FIELDS, place)
         return
     content = jsonfiles.load(file)

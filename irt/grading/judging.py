@@ -12,6 +12,7 @@ from irt.grading import comparing
 from irt.grading.cases import Case, dumped
 from irt.grading.sandbox import Sandbox, SandboxError
 from irt.grading.settings import Settings
+from irt.local_paths import without_paths
 from irt.phrases import shortened
 from irt.sources import jsonfiles
 
@@ -30,6 +31,11 @@ class Verdict(NamedTuple):
     def passed(self) -> bool:
         return bool(self.results) and all(result is True for result in self.results)
 
+    @property
+    def lacks_a_module(self) -> bool:
+        """If so, the fault may be the sandbox's and not the problem's."""
+        return "ModuleNotFoundError" in self.reason or "ImportError" in self.reason
+
 
 def judge(
     programs: Sequence[str],
@@ -38,7 +44,7 @@ def judge(
     thorough: bool = True,
     stop: threading.Event | None = None,
 ) -> Verdict:
-    """The verdict of the first program that passes, or else of the first.
+    """The verdict of the first program that passes, or else the most telling failure.
 
     Unless `thorough`, a program is run only until its first failure.
     """
@@ -48,7 +54,7 @@ def judge(
             verdicts.append(runner.verdict(cases, thorough))
         if verdicts[-1].passed:
             return verdicts[-1]
-    return verdicts[0]
+    return next((verdict for verdict in verdicts if verdict.lacks_a_module), verdicts[0])
 
 
 def check_sandbox(settings: Settings) -> None:
@@ -166,4 +172,4 @@ def _fault(reply: dict[str, Any], settings: Settings) -> str:
         return f"memory over {settings.memory} MiB"
     if reply["code"] < 0:
         return f"killed by a signal ({signal.strsignal(-reply['code'])})"
-    return shortened(last_line, 2 * _SHOWN) or f"exit status {reply['code']}"
+    return shortened(without_paths(last_line), 2 * _SHOWN) or f"exit status {reply['code']}"

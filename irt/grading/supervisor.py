@@ -9,6 +9,7 @@ import builtins
 import contextlib
 import ctypes
 import gc
+import io
 import json
 import math
 import os
@@ -34,6 +35,7 @@ from typing import Dict, List, Optional, Set, Tuple
 """
 MIB = 2**20
 RESULT = 3  # the descriptor for a call's return value
+STREAMS = ("/dev/stdin", "/dev/stdout", "/dev/stderr")
 PR_SET_DUMPABLE = 4
 
 
@@ -112,7 +114,6 @@ def confine(job: dict[str, Any], streams: list[int]) -> None:
     seconds = math.ceil(job["timeout"])
     limits = {
         resource.RLIMIT_AS: job["memory"] * MIB,
-        resource.RLIMIT_STACK: 256 * MIB,
         resource.RLIMIT_FSIZE: job["output"] * MIB,
         resource.RLIMIT_NOFILE: 64,
         resource.RLIMIT_CORE: 0,
@@ -122,6 +123,8 @@ def confine(job: dict[str, Any], streams: list[int]) -> None:
     for kind, value in limits.items():
         ceiling = resource.getrlimit(kind)[1]
         resource.setrlimit(kind, (value if ceiling < 0 else min(value, ceiling),) * 2)
+    ceiling = resource.getrlimit(resource.RLIMIT_STACK)[1]  # Programs often raise this one.
+    resource.setrlimit(resource.RLIMIT_STACK, (256 * MIB if ceiling < 0 else ceiling, ceiling))
     resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
     if job["user"] is not None:
         os.setgroups([])
@@ -138,8 +141,16 @@ def prepare(job: dict[str, Any]) -> dict[str, Any]:
     if re.search(r"\bnp\.|\bnumpy\b", job["code"]):
         sys.path.append(job["packages"])
         exec("import numpy as np", names)
-    vars(builtins).update(exit=sys.exit, quit=sys.exit)
-    return names
+    vars(builtins).update(exit=sys.exit, quit=sys.exit, open=open_with_streams)
+    names["fractions"].gcd = math.gcd  # It was there when the reference solutions were written.
+    return names | {"__file__": "program.py"}
+
+
+def open_with_streams(file: Any, *arguments: Any, **options: Any) -> Any:
+    """`open`, with the /dev/stdin and the like that a sandbox without /proc lacks."""
+    if isinstance(file, str) and file in STREAMS:
+        file = os.dup(STREAMS.index(file))
+    return io.open(file, *arguments, **options)  # noqa: UP020
 
 
 def run(job: dict[str, Any], request: dict[str, Any], names: dict[str, Any]) -> None:

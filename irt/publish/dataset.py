@@ -5,9 +5,9 @@ from pathlib import Path
 
 from irt.analysis.bank import ItemBank
 from irt.analysis.bank import folder as bank_folder
-from irt.matrix import ResponseMatrix
+from irt.matrix import ResponseMatrix, privacy
 from irt.matrix.folder import write_table
-from irt.publish import card, privacy
+from irt.publish import card
 from irt.render.heatmaps import heatmap
 from irt.render.reports import report_html
 from irt.render.study import Study
@@ -30,12 +30,23 @@ OWNED = MANIFESTS | {
 
 def write_dataset(content: ResponseMatrix | ItemBank, repository: str, folder: Path) -> None:
     if isinstance(content, ItemBank):
-        bank = privacy.public_bank(content)
+        bank = _public_bank(content)
         bank.save(folder)
         text = card.bank_card(bank, repository, _BANK_TABLES)
     else:
         text = _write_matrix(privacy.public_matrix(content), repository, folder)
     (folder / CARD).write_text(text, "utf-8", newline="\n")
+
+
+def _public_bank(bank: ItemBank) -> ItemBank:
+    shared = bank.without_protected_text()
+    subjects = shared.subjects.rename(index=privacy.public_ids(shared.subjects.index))
+    return replace(
+        shared,
+        items=privacy.public_table(shared.items),
+        subjects=privacy.public_table(subjects),
+        benchmark=privacy.public_facts(shared.benchmark),
+    )
 
 
 def _write_matrix(matrix: ResponseMatrix, repository: str, folder: Path) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from irt.errors import IrtError, notify
 from irt.matrix import ResponseMatrix
+from irt.matrix.privacy import public_matrix
 from irt.render import pages
 from irt.render.reports import holds_protected_text, report_html
 from irt.render.study import Study
@@ -21,13 +22,16 @@ def gallery(
     title: str = "Response matrices",
     include_protected: bool = False,
 ) -> Path:
-    """Write the site into a folder, and give the path of its index. Protected text is left out."""
+    """Write the site into a folder, and give the path of its index.
+
+    Protected text and local paths are left out, unless `include_protected`.
+    """
     cards: dict[str, dict[str, object]] = {}
     is_sensitive = False
     with FORMAT.writing(path, {"title": title}) as folder:
         (folder / "reports").mkdir()
         for given in matrices:
-            matrix = given if include_protected else given.without_protected_text()
+            matrix = given if include_protected else public_matrix(given)
             is_sensitive |= holds_protected_text(matrix)
             study, stem = (
                 Study.of(matrix),

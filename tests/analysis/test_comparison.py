@@ -20,6 +20,7 @@ def pair(lost, gained=0, n=400, **columns):
         (40, 0, 0.05, "regression"),
         (40, 0, 0.1, "ok"),
         (60, 50, 0.02, "inconclusive"),
+        (4, 0, 0, "inconclusive"),
         (0, 40, 0, "ok"),
     ],
 )

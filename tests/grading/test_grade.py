@@ -106,6 +106,13 @@ def test_a_changed_program_is_graded_again(tmp_path, problems):
         assert irt.grade(programs, problems, tmp_path / "out")["n_successes"].item() == n_passed
 
 
+def test_results_of_other_problems_are_not_replaced(tmp_path, problems):
+    write(tmp_path / "out/m/all_results.json", {"1": [[True]]})
+    write(tmp_path / "out/m/grader.json", {"split": "test"})
+    with refused("left alone"):
+        irt.grade(write(tmp_path / "m/all_codes.json", {"0": RIGHT}), problems, tmp_path / "out")
+
+
 def test_without_a_sandbox_it_refuses_unless_told(tmp_path, problems, monkeypatch):
     programs = write(tmp_path / "m/all_codes.json", {"0": RIGHT})
     monkeypatch.setenv("PATH", str(tmp_path))

@@ -1,7 +1,8 @@
 import pytest
 
 from irt.grading.comparing import loosely_same_text, same_result, same_text
-from irt.grading.generations import extract_code, read_generations
+from irt.grading.fences import extract_code
+from irt.grading.generations import read_generations
 from irt.sources.apps.ids import Renumbering
 from tests.support import refused, write, write_lines
 
@@ -48,7 +49,21 @@ def test_values(actual, expected, is_same):
 @pytest.mark.parametrize(
     ("text", "code"),
     [
-        ("print(1)", "print(1)"),
+        ("\ufeffprint(1)", "print(1)"),
+        ("Here's the code: ```python\nprint(1)\n``` Enjoy.", "print(1)"),
+        ("print(1)```", "print(1)"),
+        ('print("```")', 'print("```")'),
+        (
+            "<think>\n```python\nprint(input() * 2 * 2)\n```</think>```python\nprint(1)\n```",
+            "print(1)",
+        ),
+        (
+            "```python\ndef f(): pass\n```\n```python\nassert f() is None\nassert not f()\n```",
+            "def f(): pass",
+        ),
+        ("```\nprint(input())\n```\nInput:\n```\n1 2 3 4 5 6 7 8 9 10 11\n```", "print(input())"),
+        ("x = input()\n```\nFor example:\n```\n5\n```", "x = input()"),
+        ("```python\nx = input()\n```\nBetter:\n```python\ny = input()\n```", "y = input()"),
         (
             "Sure:\n```python\nprint(1)\n```\nIt gives\n```\na long example output\n```",
             "print(1)\n",
@@ -63,12 +78,21 @@ def test_fences(text, code):
     assert extract_code(text).rstrip() == code.rstrip()
 
 
+def test_shards_beside_the_merged_file_count_once(tmp_path):
+    for name in ("0-1_codes.json", "all_codes.json"):
+        write(tmp_path / "m" / name, {"0": "x"})
+    assert read_generations(tmp_path, Renumbering(None)) == {"m": {0: ["x"]}}
+
+
 def test_each_form_of_generations(tmp_path):
     write(tmp_path / "a/all_codes.json", {"0": "x", "2": ["y", "z"]})
     write(tmp_path / "b/generations.json", [["x"], [], ["y", "z"]])
     write_lines(
         tmp_path / "c.jsonl",
-        [{"task_id": k, "completion": code} for k, code in ((0, "x"), (2, "y"), (2, "z"))],
+        [
+            {"task_id": k, "completion": code, "solution": "theirs"}
+            for k, code in ((0, "x"), (2, "y"), (2, "z"))
+        ],
     )
     found = read_generations(tmp_path, Renumbering(None))
     assert {name: (own[0], own[2]) for name, own in found.items()} == dict.fromkeys(

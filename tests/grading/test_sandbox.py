@@ -32,6 +32,12 @@ def verdict(code, inputs=("",), outputs=("ok",), settings=None, **tests):
             " (time.sleep(0.1), print(3))).start()"
         ),
         "import atexit\natexit.register(print, 3)",
+        "print(len(open('/dev/stdin').read().split()) + 1)",
+        (
+            "from resource import *\nsetrlimit(RLIMIT_STACK, getrlimit(RLIMIT_STACK)[1:] *"
+            " 2)\nprint(3)"
+        ),
+        "from fractions import gcd\nprint(__file__ and gcd(6, 9))",
         "print(np.array([1, 2]).sum())",
         "f = lambda n: n and f(n - 1)\nprint(f(50_000) + 3)",
     ],

@@ -12,6 +12,7 @@ from huggingface_hub import DatasetCard
 from markdown_it import MarkdownIt
 
 import irt
+from irt.local_paths import without_paths
 from tests.support import (
     assert_same,
     contents,
@@ -198,6 +199,26 @@ def test_no_local_path_or_token_is_published(tmp_path):
     text = readable(contents(tmp_path / "dry"))
     assert not any(private in text for private in ("/ann", "\\ann", TOKEN, str(tmp_path)))
     assert list(irt.read(tmp_path / "dry").subjects.index) == ["lab/base", "tuned"]
+
+
+@pytest.mark.parametrize(
+    ("text", "shared"),
+    [
+        ("hf//home/ann/m", "hf/…/m"),
+        ("vllm:/mnt/ann/m", "vllm:…/m"),
+        ("see ../ann/m and ~/x", "see …/m and …/x"),
+        (r"C:\Users\Ann Lee\m or \\server\ann\m", "…/m or …/m"),
+        (r"expected '1 \n2 \n3', got 1/2/3", None),
+        ("lab/model/run, </b> and https://example.org/a/b", None),
+    ],
+)
+def test_what_counts_as_a_path(text, shared):
+    assert without_paths(text) == (shared or text)
+
+
+def test_item_ids_that_are_paths_are_refused(tmp_path):
+    with refused("item ids are local paths"):
+        irt.push_to_hub(long(("m", "/mnt/ann/q.json", 1)), NAME, dry_run=tmp_path / "dry")
 
 
 def test_names_stay_text_in_the_card(matrix, tmp_path):

@@ -105,6 +105,7 @@ def test_an_empty_sample_needs_a_decision(tmp_path):
     ("results", "message"),
     [
         ({"0": [[True, 7]]}, '"7" is not a verdict'),
+        ({"0": [[True, True]], "1": [[True, "n/a"]]}, "mixes verdicts"),
         ({"0": [True, False]}, "is not a list"),
         ({"x": [[True]]}, "not an APPS problem number"),
         ([[True]], "not in APPS's results format"),

@@ -5,8 +5,8 @@ import warnings
 import pytest
 
 import irt
+from irt.local_paths import public_name
 from irt.sources.archives import zipfile
-from irt.sources.logs.runs import public_name
 from tests.support import DATA, cells, needs_data, noticed, refused, write, write_lines
 
 TIME = "2025-01-02T03-04-05.678"
@@ -58,6 +58,23 @@ def test_lm_eval_joins_on_ids_and_names_the_model_without_its_path(tmp_path):
     }
     assert matrix.items.loc["my_task/0", ["text", "key"]].tolist() == ["Why?", "4"]
     assert set(matrix.responses["answer"]) == {"5"}
+
+
+def test_checkpoints_of_one_model_are_separate_subjects(tmp_path):
+    for step in ("step1", "step2"):
+        lm_eval_log(tmp_path / step, [lm_eval_row(0, 1.0)])
+        config = {"model_args": f"pretrained=lab/m,revision={step}"}
+        write(tmp_path / step / f"results_{TIME}.json", {"model_name": "lab/m", "config": config})
+    assert list(irt.read_logs(tmp_path).subjects.index) == ["lab/m@step1", "lab/m@step2"]
+
+
+def test_an_inspect_manifest_and_a_scorer_of_labels_are_passed_over(tmp_path):
+    log = inspect_log(["C"])
+    log["samples"][0]["scores"]["kind"] = {"value": "refusal"}
+    write(tmp_path / "log.json", log)
+    write(tmp_path / "logs.json", {"log.json": inspect_log([])})
+    with noticed("scorer kind"):
+        assert cells(irt.read_logs(tmp_path)) == {("lab/m", "quiz/0"): 1}
 
 
 def test_filters_are_a_choice_and_not_trials(tmp_path):

@@ -85,7 +85,7 @@ def broken(case: Case, references: pd.DataFrame | PathLike | None) -> Reasons:
             " split."
         )
     own = verdicts.reindex(case.matrix.items.index)
-    if n_unknown := (own.isna() | (own == "no reference")).sum():
+    if n_unknown := (own.isna() | own.isin(["no reference", "cannot run"])).sum():
         notify(f"References say nothing of {count(n_unknown, 'item')}.")
     return {item: _BROKEN[verdict] for item, verdict in enumerate(own) if verdict in _BROKEN}
 

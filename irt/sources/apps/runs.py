@@ -79,10 +79,16 @@ def read_attempts(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> l
     if run.is_lines:
         return list(_from_lines(run, renumber))
     reasons = run.side_file(REASONS_FILE)
-    attempts, n_empty, is_fork = [], 0, False
+    attempts, n_empty, is_fork, is_by_test = [], 0, False, False
     for path, key, trial, sample in _samples(run):
         number, place = renumber(key, path), f"{path}, problem {key}"
         is_fork |= has_message(sample)
+        is_by_test |= isinstance(sample, list) and not has_message(sample) and True in sample[1:]
+        if is_fork and is_by_test:
+            raise IrtError(
+                f'{place}: this run mixes verdicts for each test with [verdict, "message"]. Write'
+                " it in one form."
+            )
         if sample == []:
             if empty is None:
                 raise IrtError(

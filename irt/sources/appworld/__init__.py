@@ -1,5 +1,6 @@
 """AppWorld results: bundles, experiment folders and evaluation files."""
 
+from collections import Counter
 from pathlib import Path
 
 from irt.errors import IrtError, notify
@@ -53,10 +54,11 @@ def read_appworld(
 
         paths = tuple(downloads.download_leaderboard(revision))
         tasks = tasks or downloads.download_tasks()
-    collector, empty = Collector(), []
+    collector, empty, names = Collector(), [], []
     for experiment in find_experiments(paths):
         if verdicts := read_verdicts(experiment):
             _collect(collector, experiment, verdicts)
+            names.append("/".join(experiment.parts))
         else:
             empty.append(experiment.subject)
     if not collector:
@@ -64,6 +66,11 @@ def read_appworld(
             f"Found no AppWorld results in {listing(paths)}. Looked for evaluations/*.json and"
             " tasks/*/evaluation/report.md, also inside .bundle files. Run `appworld evaluate`"
             " first."
+        )
+    if repeated := [name for name, n in Counter(names).items() if n > 1]:
+        notify(
+            f"Joined experiments of one name from different places: {listing(repeated)}. "
+            "If they are different agents, give the folder that holds them all."
         )
     if empty:
         notify(f"Skipped, with no evaluation inside: {listing(empty)}.")

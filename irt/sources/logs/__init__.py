@@ -10,12 +10,13 @@ from statistics import fmean
 
 from irt import progress
 from irt.errors import IrtError, notify
+from irt.local_paths import public_name
 from irt.matrix import ResponseMatrix
 from irt.phrases import count, listing, quoted, shortened
 from irt.sources import files
 from irt.sources.collecting import Collector
 from irt.sources.logs import every_eval_ever, helm, inspect, lm_eval
-from irt.sources.logs.runs import Run, Sample, public_name
+from irt.sources.logs.runs import Run, Sample
 from irt.storage import PathLike
 
 FORMATS = (lm_eval, helm, inspect, every_eval_ever)
@@ -54,10 +55,10 @@ def _find_runs(paths: Sequence[PathLike], collector: Collector) -> Iterator[Run]
                 source = files.record(root, file)
                 collector.files.add(source)
                 for run in module.read(file):
-                    if (source.sha256, run.model, run.task) in hashes:
+                    if (source.sha256, run.model, run.variant, run.task) in hashes:
                         notify(f"Skipped {file}: it is a copy of another log.")
                     else:
-                        hashes.add((source.sha256, run.model, run.task))
+                        hashes.add((source.sha256, run.model, run.variant, run.task))
                         yield run
             elif file == root or file.suffix == ".jsonl":
                 notify(f"Skipped {file}: it is not a log of a known harness.")
@@ -118,7 +119,9 @@ class _Builder:
             notify(f"Runs give different keys; kept the first: {listing(sorted(self._rekeyed))}.")
 
     def _choose_metric(self, run: Run) -> str | None:
-        names = sorted({name for sample in run.samples for name in sample.scores})
+        names = sorted(
+            {name for s in run.samples for name, score in s.scores.items() if not math.isnan(score)}
+        )
         if len(names) < 2 and not (names and self._wanted):
             return names[0] if names else None
         for wanted in self._wanted or filter(None, [run.default_metric]):
@@ -134,7 +137,7 @@ class _Builder:
         )
 
     def _subject(self, run: Run) -> str:
-        name = public_name(run.model)
+        name = public_name(run.model) + "".join(f"@{public_name(part)}" for part in run.variant)
         if self._models.setdefault(name, run.model) != run.model:
             raise IrtError(
                 f"{run.place}: two models in different folders would both be named {quoted(name)}. "

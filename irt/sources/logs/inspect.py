@@ -1,11 +1,12 @@
 """Inspect: `.json` logs, and `.eval` archives under deflate or zstd."""
 
+import math
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from irt.errors import IrtError, notify
-from irt.phrases import quoted
+from irt.errors import notify
 from irt.sources import jsonfiles
 from irt.sources.archives import Archive
 from irt.sources.logs.runs import Run, Sample, plain_text, with_choices
@@ -13,6 +14,7 @@ from irt.sources.logs.runs import Run, Sample, plain_text, with_choices
 NAME = "Inspect"
 _KIND = "an Inspect log"
 # As Inspect's own accuracy counts them: correct, incorrect, partial, no answer.
+_OPENING = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s]*\{\s*"(version|status|eval)"')
 _VALUES = {"c": 1.0, "i": 0.0, "p": 0.5, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
 
 
@@ -21,11 +23,7 @@ def recognises(path: Path) -> bool:
         return path.suffix == ".eval"
     with path.open("rb") as stream:
         start = stream.read(2048).replace(b"\0", b"")
-    return (
-        b'"eval"' in start
-        and b'"status"' in start
-        and start.strip(b"\xef\xbb\xbf\xff\xfe \r\n")[:1] == b"{"
-    )
+    return b'"eval"' in start and bool(_OPENING.match(start))
 
 
 def read(path: Path) -> Iterator[Run]:
@@ -68,7 +66,7 @@ def _sample(path: Path, logged: dict[str, Any]) -> Sample:
         for part, number in parts:
             if number is not None:
                 name = f"{scorer},{part}" if part else scorer
-                scores[name] = _number(number, f"{path}, sample {logged['id']}")
+                scores[name] = _number(number, f"{path}: scorer {name}")
                 answers[name] = plain_text(score.get("answer"))
     prompt = logged["input"]
     if isinstance(prompt, list):
@@ -84,7 +82,7 @@ def _number(value: Any, place: str) -> float:
     try:
         return _VALUES[str(value).lower()] if str(value).lower() in _VALUES else float(value)
     except (TypeError, ValueError):
-        raise IrtError(
-            f"{place}: the score {quoted(value)} is none of C, I, P, N or a number. "
-            "Score the log again with a scorer that gives one of these."
-        ) from None
+        notify(
+            f"{place} gives values other than C, I, P, N and numbers, which are taken as unscored."
+        )
+        return math.nan

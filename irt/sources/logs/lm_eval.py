@@ -41,12 +41,21 @@ def read(path: Path) -> Iterator[Run]:
     with jsonfiles.shaped_like(summary_file, f"a results file of {NAME}"):
         summary = jsonfiles.load(summary_file) if summary_file.is_file() else {}
         model = str(summary.get("model_name") or _model_from_folder(path))
+        variant = _variant(summary.get("config", {}).get("model_args") or {})
         stated = _stated(summary, task, len(samples))
-    yield Run(str(path), model, task, list(samples.values()), stated=stated)
+    yield Run(str(path), model, task, list(samples.values()), variant=variant, stated=stated)
 
 
 def _model_from_folder(path: Path) -> str:
     return files.absolute(path).parent.name.replace("__", "/")
+
+
+def _variant(arguments: str | dict[str, Any]) -> tuple[str, ...]:
+    """Checkpoints and adapters of one model share its name."""
+    if isinstance(arguments, str):
+        arguments = dict(part.partition("=")[::2] for part in arguments.split(","))
+    values = (arguments.get(name) for name in ("revision", "peft", "delta", "lora_local_path"))
+    return tuple(str(value) for value in values if value not in (None, "", "main"))
 
 
 def _stated(summary: dict[str, Any], task: str, n_samples: int) -> dict[str, float]:

@@ -1,13 +1,9 @@
 """What every harness's log is brought to."""
 
 import json
-import re
 from dataclasses import dataclass, field
-from pathlib import PureWindowsPath
 from string import ascii_uppercase
 from typing import Any
-
-_LOCAL_PATH = re.compile(r"(?:^|/)(?:/|~|\.\.?/)|^/|\\|[A-Za-z]:/|(?:/[^/]+){4}")
 
 
 @dataclass(frozen=True)
@@ -35,16 +31,8 @@ class Run:
     task: str
     samples: list[Sample]
     default_metric: str | None = None
+    variant: tuple[str, ...] = ()  # what else tells the model apart, such as a revision
     stated: dict[str, float] = field(default_factory=dict)
-
-
-def public_name(model: str) -> str:
-    """A model's name; of a local path only the end, so that no path is ever published."""
-    if not _LOCAL_PATH.search(model):
-        return model
-    *parents, name = PureWindowsPath(model).parts or (model,)
-    is_generic = re.fullmatch(r"(checkpoint|step|epoch|global_step)\W?_?\d+|final|best|last", name)
-    return f"{parents[-1]}/{name}" if is_generic and len(parents) > 1 else name
 
 
 def plain_text(value: Any) -> str | None:

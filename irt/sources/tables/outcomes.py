@@ -50,7 +50,7 @@ def numbers_of(texts: "pd.Index[str]", full: float = 1.0) -> Floats:
 def meanings(grid: Grid, cells: Ints, full: float = 1.0) -> tuple[Floats, Bools]:
     """By code, the value of each label in `cells` (NaN for a gap), and whether it has none."""
     used = grid.distinct(cells)
-    texts = grid.labels[used].str.lower().str.replace("\ufe0f", "")
+    texts = grid.labels[used].str.normalize("NFKC").str.lower().str.replace("\ufe0f", "")
     # An x is a failure beside ticks; alone it may be the mark of a pass.
     words = _WORDS | ({"x": 0.0} if texts.isin(_TICKS).any() else {})
     spoken = pd.Series(words).reindex(texts).to_numpy() * full

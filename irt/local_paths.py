@@ -1,0 +1,31 @@
+"""Taking local paths and tokens out of text that will be shared."""
+
+import re
+from pathlib import PureWindowsPath
+
+_SEGMENT = r"[\w.@+=-]+(?: [A-Z]\w+)*"
+_FOLDERS = re.compile(
+    r"(?P<address>\b(?:https?|hf)://\S+)"
+    # Only after a drive or a server is a backslash a separator, and not an escape as in "1\n2".
+    rf"|(?:\b[A-Za-z]:[\\/](?!n)|\\\\(?=\w\w))(?:{_SEGMENT}[\\/]+)*"
+    rf"|(?:file://|(?<![\w.<)\]]))(?:(?:~|\.\.?)/(?:{_SEGMENT}/)*|/(?=[A-Za-z.])(?:{_SEGMENT}/)+)"
+)
+_TOKEN = re.compile(r"\bhf_[A-Za-z0-9]{20,}")
+_GENERIC = re.compile(r"(checkpoint|step|epoch|global_step)\W?_?\d+|final|best|last")
+
+
+def has_path(text: str) -> bool:
+    return any(not match["address"] for match in _FOLDERS.finditer(text))
+
+
+def without_paths(text: str) -> str:
+    """Each path cut to its last part, and each Hub token masked."""
+    return _TOKEN.sub("hf_***", _FOLDERS.sub(lambda match: match["address"] or "…/", text))
+
+
+def public_name(model: str) -> str:
+    """A model's name; of a local path, only as much of the end as names the model."""
+    if not has_path(model) and not model.startswith("/"):
+        return model
+    *parents, name = PureWindowsPath(model).parts or (model,)
+    return f"{parents[-1]}/{name}" if _GENERIC.fullmatch(name) and len(parents) > 1 else name

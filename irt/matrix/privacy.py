@@ -1,0 +1,79 @@
+"""Takes out what must not be published: protected text, local paths and tokens."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from irt.errors import IrtError, notify
+from irt.local_paths import public_name, without_paths
+from irt.matrix.benchmark import Benchmark
+from irt.matrix.columns import as_categories
+from irt.matrix.response_matrix import ResponseMatrix
+from irt.phrases import listing, quoted
+
+# The benchmark's own words, where a path such as /etc/hosts is part of the task.
+_CONTENT = ("text", "key", "answer", "choices", "options")
+_USUAL_ROOTS = ("home", "Users", "root", "tmp", "mnt", "data", "scratch", "work", "workspace")
+
+
+def public_matrix(matrix: ResponseMatrix) -> ResponseMatrix:
+    shared = matrix.without_protected_text().rename(public_ids(matrix.subjects.index))
+    responses, subjects, items = map(
+        public_table, (shared.responses, shared.subjects, shared.items)
+    )
+    return ResponseMatrix(responses, subjects, items, public_facts(shared.benchmark))
+
+
+def public_ids(subjects: "pd.Index[str]") -> dict[str, str]:
+    """A new id for each subject whose own is a local path."""
+    new = subjects.map(lambda old: without_paths(public_name(old)))
+    if new.has_duplicates:
+        raise IrtError(
+            "Without their local paths, two subjects would both be"
+            f" {quoted(new[new.duplicated()][0])}. Rename them, with --rename when building or with"
+            " matrix.rename()."
+        )
+    if names := {old: name for old, name in zip(subjects, new, strict=True) if old != name}:
+        notify(f"Shared without their local paths: {listing(names.values())}.")
+    return names
+
+
+def public_table(table: pd.DataFrame) -> pd.DataFrame:
+    if table.index.name == "item":
+        _check_item_ids(table.index)
+    table = table.copy(deep=False)
+    texts = table.select_dtypes(exclude=["number", "bool"]).columns
+    for name in texts.difference(["subject", "item", *_CONTENT]):
+        labels = as_categories(table[name]).categories
+        if not labels.equals(cleaned := labels.map(without_paths)):
+            notify(f"Took local paths or tokens out of the column {name}.")
+            column = table[name].astype("str").map(dict(zip(labels, cleaned, strict=True)))
+            table[name] = column.astype("category" if table[name].dtype == "category" else "str")
+    return table
+
+
+def public_facts(facts: Benchmark) -> Benchmark:
+    return replace(
+        facts,
+        name=without_paths(facts.name),
+        description=without_paths(facts.description),
+        credit=without_paths(facts.credit),
+        command=without_paths(facts.command),
+        links={
+            name: without_paths(url)
+            for name, url in facts.links.items()
+            if re.match("https?://", url)
+        },
+    )
+
+
+def _check_item_ids(ids: "pd.Index[str]") -> None:
+    """Items cannot be renamed here, since others will join on their ids."""
+    roots = ids.str.extract(r"^/(\w[\w.-]{0,99})/", expand=False).dropna().unique()
+    is_local = any(root in _USUAL_ROOTS or Path("/", root).is_dir() for root in roots)
+    if is_local or ids.str.match(r"[A-Za-z]:\\|\\\\|~/").any():
+        raise IrtError(
+            "Some item ids are local paths, which are never shared. Give the items other ids."
+        )
