@@ -14,6 +14,7 @@ from irt.analysis.slices import slices
 from irt.arrays import Z95, positions
 from irt.errors import IrtError, notify, without_notices
 from irt.matrix import ResponseMatrix, cells_of
+from irt.matrix.columns import text_of
 from irt.phrases import count, listing, quoted
 
 OVERALL = "overall"
@@ -108,6 +109,7 @@ def compare(
     With `max_drop`, a fraction, the comparison is a gate. It fails on a larger drop that is beyond
     noise, allowing for the number of slices, and on items that only the baseline has.
     """
+    baseline, candidate = text_of(baseline), text_of(candidate)
     if baseline == candidate:
         raise IrtError(
             f"The baseline and the candidate are both {quoted(baseline)}. Name two subjects."
@@ -137,7 +139,7 @@ def compare(
     if by in (*table, "verdict"):
         raise IrtError(f"The comparison has its own column {quoted(by)}. Rename the items' column.")
     _notice_lost_trials(pair, *codes)
-    is_sure = holm(table.pop("p").to_numpy(), ALPHA, len(table))
+    is_sure = holm(table.pop("p").to_numpy(), ALPHA)
     change, failures = table["difference"].to_numpy(), []
     if max_drop is None:
         table["verdict"] = np.where(
@@ -184,7 +186,7 @@ def _compared(pair: ResponseMatrix, metric: str, baseline: int, candidate: int) 
             "difference": difference,
             "lower": max(difference - half, -1),
             "upper": min(difference + half, 1),
-            "p": 2 * ndtr(-max(excess, 0) / np.sqrt(squared)),
+            "p": float(2 * ndtr(-max(excess, 0) / np.sqrt(squared))),
         }
     return row | {
         "n_items": len(before.value) if n else 0,

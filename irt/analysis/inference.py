@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtri
 
 from irt import limits
 from irt.analysis.metrics import Values
@@ -52,12 +52,13 @@ def count_separated(values: Values, found: Intervals) -> tuple[Ints, Ints]:
     """For each subject, how many others are surely better, and how many surely worse.
 
     Two subjects are compared on the groups that both ran, by z = sum(d) / sqrt(sum(d^2)) over their
-    differences d, which is McNemar's test when each is one item. Holm's rule allows for a subject's
-    many comparisons. Where pairing would cost too much, the intervals are used, which is cautious.
+    differences d, which is McNemar's test when each is one item. Bonferroni's rule allows for a
+    subject's many comparisons, and gives both subjects of a pair the same answer.
+    Where pairing would cost too much, the intervals are used, which is cautious.
     """
     if not can_pair(values):
         is_known = ~np.isnan(found.mean)
-        widest = Z95 / max(np.sqrt(2 * np.log(values.n_subjects / ALPHA)), Z95)
+        widest = Z95 / _critical_z(values.n_subjects)
         lower, upper = (found.mean + (end - found.mean) / widest for end in found[1:])
         better = is_known.sum() - np.searchsorted(np.sort(lower[is_known]), upper, "right")
         return better, np.searchsorted(np.sort(upper[is_known]), lower)
@@ -72,18 +73,16 @@ def count_separated(values: Values, found: Intervals) -> tuple[Ints, Ints]:
         difference = totals[rows] @ ran.T - ran[rows] @ totals.T
         squared = squares[rows] @ ran.T + ran[rows] @ squares.T - 2 * totals[rows] @ totals.T
         z = difference / np.sqrt(np.maximum(squared, 1e-2))
-        is_sure = holm(2 * ndtr(-np.abs(z)), ALPHA, max(values.n_subjects - 1, 1))
+        is_sure = np.abs(z) > _critical_z(values.n_subjects)
         better[rows], worse[rows] = (is_sure & (z < 0)).sum(axis=1), (is_sure & (z > 0)).sum(axis=1)
     return better, worse
 
 
-def holm(p_values: Floats, alpha: float, n_tests: int) -> Bools:
-    """Which tests along the last axis reject, with at most `alpha` chance of any false one."""
-    ordered = np.sort(p_values, axis=-1)
-    rejects = np.logical_and.accumulate(
-        ordered <= alpha / np.maximum(n_tests - np.arange(ordered.shape[-1]), 1), axis=-1
-    )
-    return np.asarray(p_values <= np.where(rejects, ordered, -1).max(axis=-1, keepdims=True))
+def holm(p_values: Floats, alpha: float) -> Bools:
+    """Which tests reject, with at most `alpha` chance of any false one."""
+    ordered = np.sort(p_values)
+    rejects = np.logical_and.accumulate(ordered <= alpha / np.arange(len(ordered), 0, -1))
+    return np.asarray(p_values <= ordered[rejects].max(initial=-1))
 
 
 def benjamini_hochberg(p_values: Floats, rate: float) -> Bools:
@@ -91,6 +90,10 @@ def benjamini_hochberg(p_values: Floats, rate: float) -> Bools:
     ordered = np.sort(p_values)
     rejects = ordered <= rate * np.arange(1, len(ordered) + 1) / len(ordered)
     return np.asarray(p_values <= ordered[rejects].max(initial=-1))
+
+
+def _critical_z(n_subjects: int) -> float:
+    return float(-ndtri(ALPHA / 2 / max(n_subjects - 1, 1)))
 
 
 def _cluster_totals(values: Values) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:

@@ -100,6 +100,7 @@ class Target:
         )
         show(f"Wrote {path}: {sizes}, {matrix.share_observed:.1%} of cells observed.")
         show(f"Subjects: {listing(matrix.subjects.index, 40)}.")
+        show(f"Items: {listing(matrix.items.index, 6)}.")
 
 
 def _command_line(context: Context) -> str:
@@ -191,7 +192,7 @@ def table(
         str | None, Option(metavar="NAME", help="The column that tells repeated attempts apart.")
     ] = None,
     threshold: Annotated[
-        float | None, Option(metavar="X", help="The least score that passes.")
+        float | None, Option(metavar="X", help="The least score that passes, in the table's units.")
     ] = None,
     max_score: Annotated[float, Option(metavar="X", help="A full score.")] = 1.0,
     blank: Annotated[

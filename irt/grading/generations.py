@@ -67,7 +67,7 @@ def _samples(paths: list[Path], renumber: Renumbering) -> dict[int, list[str]]:
     """A problem that stands both in a shard and in the merged file counts once."""
     merged: dict[int, list[str]] = {}
     for file in paths:
-        own = defaultdict(list)
+        own: dict[int, list[str]] = defaultdict(list)
         for place, key, given in _entries(file):
             programs = given if isinstance(given, list) else [given]
             if odd := [program for program in programs if not isinstance(program, str | None)]:

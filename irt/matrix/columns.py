@@ -42,7 +42,8 @@ def as_categories(values: "pd.Series[Any] | pd.Index[Any]") -> pd.Categorical:
         coded = pd.Categorical(values)
         codes, distinct = coded.codes, coded.categories
     else:
-        codes, distinct = pd.factorize(values.astype(object) if values.ndim > 1 else values)
+        is_mixed = pd.api.types.is_object_dtype(values)  # It may hold lists, which have no hash.
+        codes, distinct = pd.factorize(values.map(text_of, "ignore") if is_mixed else values)
     texts = (
         distinct
         if distinct.dtype == "str"

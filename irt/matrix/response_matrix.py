@@ -15,7 +15,9 @@ from irt.matrix import folder, subjects
 from irt.matrix.benchmark import Benchmark
 from irt.matrix.cells import Cells
 from irt.matrix.columns import (
+    ITEM_COLUMNS,
     KEY,
+    SUBJECT_COLUMNS,
     as_ids,
     as_text,
     categorical,
@@ -26,7 +28,7 @@ from irt.matrix.columns import (
     text_of,
     tidy_attributes,
 )
-from irt.matrix.responses import RULES, as_floats, in_stored_form, tidy_responses
+from irt.matrix.responses import RULES, as_floats, column_of, in_stored_form, tidy_responses
 from irt.phrases import count, listing, quoted
 from irt.storage import PathLike
 
@@ -64,9 +66,17 @@ class ResponseMatrix:
         """Build from the columns `subject`, `item` and `response`, where NaN is unobserved.
 
         Without a `trial` column, rows that repeat a subject and item become further trials.
-        `items` and `subjects` are frames indexed by id.
+        `items` and `subjects` are frames indexed by id. Their known columns, such as `tier` and
+        `group`, may also stand in `frame`.
         """
-        return cls._around(tidy_responses(frame)).with_columns(items=items, subjects=subjects)
+        responses, known = tidy_responses(frame), {}
+        for role, names in (("item", ITEM_COLUMNS), ("subject", SUBJECT_COLUMNS)):
+            found = [column_of(responses, name, role) for name in names if name in responses]
+            if columns := [column for column in found if column is not None]:
+                known[f"{role}s"] = pd.concat(columns, axis=1)
+                responses = responses.drop(columns=known[f"{role}s"].columns)
+        matrix = cls._around(responses).with_columns(**known)
+        return matrix.with_columns(items=items, subjects=subjects)
 
     @classmethod
     def from_wide(
@@ -76,6 +86,7 @@ class ResponseMatrix:
         subjects: pd.DataFrame | None = None,
     ) -> Self:
         """Build from a subjects x items frame of 1, 0 and NaN (unobserved)."""
+        frame = pd.DataFrame(frame)
         ids = {"index": as_ids(frame.index, "subject"), "columns": as_ids(frame.columns, "item")}
         frame = frame.set_axis(ids["index"]).set_axis(ids["columns"], axis=1)
         frame = frame.sort_index().sort_index(axis=1)

@@ -13,6 +13,7 @@ from irt.matrix.columns import (
     KEY,
     RESPONSE_COLUMNS,
     as_categories,
+    categorical,
     codes_of,
     in_stored_order,
     is_number,
@@ -200,3 +201,14 @@ def _refuse(table: pd.DataFrame, name: str, is_bad: Bools | Array) -> None:
 
 def _place(row: "pd.Series[Any]") -> str:
     return f"Subject {quoted(row['subject'])} on item {quoted(row['item'])}"
+
+
+def column_of(table: pd.DataFrame, name: str, role: str) -> "pd.Series[str] | None":
+    """A column of responses as one of subjects or items, if it has one value for each."""
+    values, owners = as_categories(table[name]), codes_of(table[role])
+    ids, is_known = table[role].cat.categories, values.codes >= 0
+    per_owner = np.full(len(ids), -1, values.codes.dtype)
+    per_owner[owners[is_known]] = values.codes[is_known]
+    if ((per_owner[owners] != values.codes) & is_known).any():
+        return None
+    return pd.Series(categorical(per_owner, values.categories), ids, name=name).astype("str")

@@ -17,7 +17,15 @@ def read(path: PathLike, items: Attributes = None) -> ResponseMatrix:
     if remote.is_remote(path):
         path = remote.fetch_folder(str(path), measurement_db.TABLES, [folder.FORMAT.manifest])
     if str(path) == "-" or not (source := files.existing(path)).is_dir():
-        return read_table(path, items=items)
+        try:
+            return read_table(path, items=items)
+        except IrtError as error:
+            if " --" not in str(error):
+                raise
+            raise IrtError(
+                f"{error} Such options belong to irt build table; other irt build commands read "
+                "AppWorld and APPS results and harness logs."
+            ) from None
     if folder.FORMAT.holds(source):
         matrix = ResponseMatrix(*folder.read(source))
     elif tables := measurement_db.tables_folder(source):

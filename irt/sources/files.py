@@ -27,6 +27,11 @@ _MARKS = (
 
 
 def existing(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(
+            f"Expected a path, not {type(path).__name__}. Give several paths as separate arguments,"
+            " and a frame to irt.ResponseMatrix.from_long or from_wide."
+        )
     if not Path(path).exists():
         raise IrtError(f"{path} does not exist. Check the path.")
     return Path(path)

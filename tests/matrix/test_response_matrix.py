@@ -74,6 +74,16 @@ def test_unobserved_is_not_a_failure_and_repeats_are_trials():
     assert matrix.share_observed == 0.5
 
 
+def test_known_columns_of_a_long_frame_go_to_items_and_subjects():
+    matrix = long(
+        ("a", "x", 1, 7, "m", [1]),
+        ("b", "x", 0, 7, "n", {}),
+        columns=(*TRIALS[:2], "response", "group", "llm", "own"),
+    )
+    assert (list(matrix.items["group"]), list(matrix.subjects["llm"])) == (["7"], ["m", "n"])
+    assert list(matrix.responses["own"]) == ["[1]", "{}"]
+
+
 def test_a_response_costs_a_few_bytes():
     matrix = matrix_of(np.ones((200, 1000)))
     assert matrix.responses.memory_usage(deep=True).sum() < 8 * 200_000

@@ -140,12 +140,15 @@ def test_a_truncated_bundle_is_refused(tmp_path):
 
 def test_two_runs_under_one_name_are_not_mixed(tmp_path):
     for folder, success in (("a", True), ("b", False)):
-        write(
-            tmp_path / folder / "bot/evaluations/dev.json",
-            {"individual": {"t_1": {"success": success}}},
-        )
-    with refused("a/bot.*b/bot.*different results"):
-        irt.read_appworld(tmp_path / "a", tmp_path / "b")
+        text = json.dumps({"individual": {"t_1": {"success": success}}})
+        write(tmp_path / folder / "bot/evaluations/dev.json", text)
+        write_bundle(tmp_path / f"{folder}.bundle", {"bot/evaluations/dev.json": text})
+    assert cells(irt.read_appworld(tmp_path / "a", tmp_path / "b")) == {
+        ("a/bot", "t_1"): 1,
+        ("b/bot", "t_1"): 0,
+    }
+    with refused("a.bundle.*b.bundle.*different results"):
+        irt.read_appworld(tmp_path / "a.bundle", tmp_path / "b.bundle")
 
 
 @needs_data

@@ -63,6 +63,14 @@ SAME = {
     "wide with no corner": WIDE.removeprefix("model"),
     "wide with an index": ",model,007,7,27e1026_1\n0,mé,1,0,\n1,NA,0,,1\n",
     "wide with totals": "model,007,7,27e1026_1,Mean\nmé,1,0,n/a,0.5\nNA,0,,1,0.5\nTotal,1,0,1,\n",
+    "wide with remarks": (
+        "model,007,7,27e1026_1,is_open,n_correct,Remarks\nmé,1,0,,1,1,fine\nNA,0,,1,0,1,\n"
+    ),
+    "full-width digits": in_words("１", "０"),
+    "passed of total": in_words("3,3", "0,2").replace("response", "passed,total"),
+    "json by model": {
+        name: own[["item", "response"]].to_dict("records") for name, own in FRAME.groupby("subject")
+    },
     "wide by item": "task_id,mé,NA\n007,1,0\n7,0,\n27e1026_1,,1\n",
     "parquet": FRAME.to_parquet(),
     "wide parquet": FRAME.pivot(index="subject", columns="item", values="response").to_parquet(),
@@ -142,6 +150,18 @@ def test_bad_tables_are_refused_with_the_place(read, text, message):
             {"response_column": "correct"},
             {("a", "q"): 0},
         ),
+        (
+            "model,item,response,score\na,q,yes,0\n",
+            "--response-column",
+            {"response_column": "score"},
+            {("a", "q"): 0},
+        ),
+        (
+            "model,temperature,q\na,0,1\na,1,0\nb,0,1\nb,1,1\n",
+            "--trial-column",
+            {"trial_column": "temperature"},
+            {("a", "q"): 0.5, ("b", "q"): 1},
+        ),
         ("model,item,ok\na,q,1\n", "--response-column", {"response_column": "OK"}, {("a", "q"): 1}),
         (
             "who,what,ok\na,q,1\nb,r,0\n",
@@ -185,6 +205,16 @@ def test_a_models_words_under_response_are_not_the_outcome(read):
         ("a", "q"): 1,
         ("a", "r"): 0,
     }
+
+
+def test_mmlus_subject_is_a_topic(read):
+    rows = "math,1,1\nmath,2,0\nbio,3,1\nbio,4,1\n"
+    assert list(read("subject,question_id,correct\n" + rows).subjects.index) == ["results"]
+    with_model = "".join(f"{model},{row}\n" for model in "ab" for row in rows.split())
+    assert list(read("model,subject,question_id,correct\n" + with_model).subjects.index) == [
+        "a",
+        "b",
+    ]
 
 
 def test_a_row_counter_is_not_the_item(read):

@@ -66,15 +66,15 @@ class ItemBank:
                 else {"n_items": 0}
             )
         table = pd.DataFrame(list(rows.values()), matrix.subjects.index)
-        reference = self.subjects["ability"]
+        reference, is_predicted = self.subjects["ability"], table["n_items"] < len(self.items)
         for applies, message in (
             (table["n_items"] == 0, "Not scored, having none of the bank's items"),
             (
-                table["ability"] > reference.max(),
+                is_predicted & (table["ability"] > reference.max()),
                 "Above every reference subject, so the prediction is less sure than it looks",
             ),
             (
-                table["ability"] < reference.min(),
+                is_predicted & (table["ability"] < reference.min()),
                 "Below every reference subject, so the prediction is less sure than it looks",
             ),
             (

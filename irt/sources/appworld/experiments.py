@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from irt import limits, progress
+from irt.errors import notify
 from irt.matrix import SourceFile
 from irt.sources import files
 from irt.sources.appworld.bundles import open_bundle
@@ -35,6 +36,7 @@ class Experiment:
     evaluations: list[Entry] = field(default_factory=list)
     reports: dict[str, Entry] = field(default_factory=dict)
     metadata: Entry | None = None
+    home: Path | None = None  # the folder that its name is below, unless it is in a bundle
 
     @property
     def split(self) -> str | None:
@@ -59,11 +61,30 @@ def find_experiments(paths: Iterable[PathLike]) -> Iterator[Experiment]:
             bundles.append((root, file))
         else:
             _place_file(loose, root, file)
-    yield from (one for one in loose.values() if one.evaluations or one.reports)
+    yield from _told_apart(
+        {folder: one for folder, one in loose.items() if one.evaluations or one.reports}
+    )
     with progress.step("Reading bundles", len(bundles)) as advance:
         for root, file in bundles:
             yield from _in_bundle(root, file)
             advance(1)
+
+
+def _told_apart(experiments: dict[Path, Experiment]) -> list[Experiment]:
+    """Put more of the path into the names of like-named experiments from different places."""
+    homes: dict[str, dict[Path, None]] = defaultdict(dict)
+    for folder, experiment in experiments.items():
+        experiment.home = folder.parents[len(experiment.parts) - 1]
+        homes[experiment.subject][experiment.home] = None
+    for experiment in experiments.values():
+        if len(places := list(homes[experiment.subject])) > 1 and experiment.home:
+            prefix = files.distinct_names(places)[places.index(experiment.home)]
+            notify(
+                f"Several experiments are named {experiment.subject}, so each has its folder before"
+                " its name."
+            )
+            experiment.parts = (prefix, *experiment.parts)
+    return list(experiments.values())
 
 
 def _place_file(experiments: dict[Path, Experiment], root: Path, file: Path) -> None:

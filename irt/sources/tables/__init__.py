@@ -57,7 +57,9 @@ def read_table(
         raise IrtError("There is no table to read. Give at least one file.")
     columns = subject_column or (), item_column or (), response_column, trial_column
     options = TableOptions(rows, *columns, threshold, max_score, blank, sheet)
-    given = list(dict.fromkeys(map(Path, paths)))
+    given = list(
+        dict.fromkeys(STDIN if str(path) == "-" else files.existing(path) for path in paths)
+    )
     names = files.distinct_names([Path(_SUFFIX.sub("", str(files.absolute(p)), 1)) for p in given])
     parts = []
     with progress.step("Reading tables", len(given)) as advance:

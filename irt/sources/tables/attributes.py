@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from irt.errors import IrtError, notify
@@ -13,8 +12,8 @@ from irt.matrix.columns import (
     RESPONSE_COLUMNS,
     SUBJECT_COLUMNS,
     as_categories,
-    codes_of,
 )
+from irt.matrix.responses import column_of
 from irt.phrases import quoted
 from irt.sources.tables import names
 from irt.sources.tables.containers import read_grid
@@ -66,18 +65,13 @@ def split_attributes(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.Da
     """Move each column that has one value per item, or per subject, to a table of those."""
     moved: dict[str, dict[str, Any]] = {"item": {}, "subject": {}}
     for name in table.columns.difference(list(RESPONSE_COLUMNS)):
-        values = pd.Series(as_categories(table[name]), name=name)
         for role in ("subject", "item") if name in SUBJECT_COLUMNS else ("item", "subject"):
-            owners, codes = codes_of(table[role]), codes_of(values)
-            per_owner = np.full(len(table[role].cat.categories), -1, codes.dtype)
-            per_owner[owners[codes >= 0]] = codes[codes >= 0]
-            if ((per_owner[owners] == codes) | (codes < 0)).all():
-                column = pd.Categorical.from_codes(per_owner, values.cat.categories)
-                moved[role][name] = _typed(pd.Series(column, table[role].cat.categories, name=name))
+            if (column := column_of(table, name, role)) is not None:
+                moved[role][name] = _typed(column)
                 table = table.drop(columns=name)
                 break
         else:
-            table[name] = _typed(values).array
+            table[name] = _typed(table[name]).array
             if name in ITEM_COLUMNS:
                 notify(
                     f"Some items have more than one {name}, so that column stays with the"

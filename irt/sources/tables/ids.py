@@ -71,6 +71,9 @@ def check_repeats(grid: Grid, keys: list[int], others: list[int]) -> None:
 def notice_lookalikes(ids: Iterable[str], role: str) -> None:
     alike = defaultdict(list)
     for id_ in ids:
-        alike[re.sub(r"\s", "", unicodedata.normalize("NFKC", id_).casefold())].append(id_)
+        alike[re.sub(r"\s|\.0+$", "", unicodedata.normalize("NFKC", id_).casefold())].append(id_)
     if pairs := [" and ".join(map(quoted, group)) for group in alike.values() if len(group) > 1]:
-        notify(f"Kept apart {role} ids that differ only in case or spacing: {listing(pairs, 3)}.")
+        notify(
+            f"Kept apart {role} ids that differ only in case, spacing or a final .0:"
+            f" {listing(pairs, 3)}."
+        )

@@ -57,6 +57,8 @@ def _records(content: Any) -> list[Record]:
     if len(tables) == 1:
         return tables[0]
     values = list(content.values())
+    if len(tables) == len(values):  # a list of results for each model
+        return [{"model": name} | record for name, own in content.items() for record in own]
     if all(isinstance(value, list) for value in values):
         return [dict(zip(content, row, strict=True)) for row in zip(*values, strict=True)]
     if not all(isinstance(value, dict) for value in values):

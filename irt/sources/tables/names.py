@@ -4,16 +4,24 @@ import re
 
 # In order of preference. Those under WEAK count only where no other name of the role stands.
 _SYNONYMS = {
-    "subject": "subject, subject id, model, model id, model name, agent, agent id, agent name, "
-    "system, system name, submission, participant, student, person, respondent, examinee",
-    "item": "item, item id, task id, question id, problem id, instance id, sample id, example id, "
-    "doc id, prompt id, test id, case id, qid",
-    "response": "response, correct, is correct, passed, pass, success, is success, solved, "
-    "is solved, resolved, outcome, result, verdict, pass fail, correctness",
+    "subject": (
+        "subject, subject id, model, model id, model name, agent, agent id, agent name, "
+        "system, system name, submission, participant, student, person, respondent, examinee"
+    ),
+    "item": (
+        "item, item id, task id, question id, problem id, instance id, sample id, example id, "
+        "doc id, prompt id, test id, case id, qid"
+    ),
+    "response": (
+        "response, correct, is correct, passed, pass, success, is success, solved, is solved,"
+        " resolved, outcome, result, verdict, pass fail, correctness, is right, is pass, is passed"
+    ),
     "score": "score",
     "trial": "trial, trial id, trial number, attempt, attempt number, repeat, repetition, rep",
     "successes": "successes, n successes, num successes, n correct, num correct, n passed, passes",
-    "trials": "trials, n trials, num trials, attempts, n attempts, num attempts",
+    "trials": (
+        "trials, n trials, num trials, attempts, n attempts, num attempts, n samples, num samples"
+    ),
 }
 _WEAK = {
     "subject": "llm, name, run, run name, run id, method",
@@ -29,7 +37,11 @@ _ATTRIBUTES = {
     **{name: name for name in ("tier", "group", "split", "url", "name", "llm", "scaffold")},
     **{name: name for name in ("status", "reason")},
 }
-_TOTAL = re.compile(r"(grand |sub ?)?totals?( \w+)?")
+_TOTAL = re.compile(r"(grand |sub ?)?totals?( \w+)?|(n|num) (correct|passed|solved|successes)")
+_DESCRIPTIVE = re.compile(
+    r"temperature|seed|cost|price|size|params?( \w+)?|parameters|year|date|label|difficulty|level|"
+    r"category|topic|version|(is|has) (open|reasoning|verified)( \w+)?|open (source|weights?)"
+)
 _PERHAPS_TOTAL = re.compile(
     r"(sum|mean|average|avg|overall|all|accuracy|acc|score|rank|count|(pass|solve|success) rate)"
     r"( (score|accuracy|correct|result|models|items|tasks))?"
@@ -64,6 +76,11 @@ def is_total(name: str) -> bool:
 def may_be_total(name: str) -> bool:
     """Also true of names, such as `sum`, that a real item might have."""
     return is_total(name) or bool(_PERHAPS_TOTAL.fullmatch(plain(name)))
+
+
+def is_descriptive(name: str) -> bool:
+    """Whether a column of a wide table more likely describes its rows than holds results."""
+    return bool(_DESCRIPTIVE.fullmatch(plain(name)))
 
 
 def stored_names(header: list[str]) -> list[str]:

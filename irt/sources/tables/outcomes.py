@@ -83,7 +83,8 @@ def read_outcomes(
     refuse(is_unknown | (values < 0), not_an_outcome)
     refuse(
         values > options.max_score,
-        f"{not_an_outcome} If it is a score, give --max-score and --threshold.",
+        f"{not_an_outcome} If it is a score, give --max-score and --threshold; if a count, head the"
+        " columns successes and trials.",
     )
     gaps = (
         [code for code in grid.distinct(cells) if np.isnan(values[code])]
@@ -102,6 +103,11 @@ def read_outcomes(
             f"--threshold {options.max_score:g}. The scores are kept too.",
         )
         return scores, None
+    if options.max_score > 1 >= options.threshold and np.nanmax(values, initial=0) > 1:
+        notify(
+            f"The threshold is {options.threshold:g} out of {options.max_score:g}, not a share"
+            " of it."
+        )
     return np.where(np.isnan(values), np.nan, values >= options.threshold), scores
 
 

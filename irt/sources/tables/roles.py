@@ -9,7 +9,7 @@ from irt.phrases import listing, quoted
 from irt.sources.tables import names
 from irt.sources.tables.grid import Grid
 from irt.sources.tables.options import TableOptions
-from irt.sources.tables.outcomes import is_binary, meanings
+from irt.sources.tables.outcomes import is_binary, meanings, numbers_of
 
 Roles = dict[str, list[int]]
 _ROLES = ("subject", "item", "successes", "trials", "response", "score", "trial")
@@ -19,6 +19,11 @@ def find_roles(grid: Grid, options: TableOptions) -> Roles:
     """The columns of each role that the table has: those named by the user, else by custom."""
     roles = {role: [_index(grid, name) for name in options.named(role)] for role in _ROLES}
     keys = [names.key_of(name) for name in grid.header]
+    if not roles["subject"] and _subject_is_a_topic(grid, keys):
+        notify(
+            f'{grid.place}: took the column "subject" as the topic of each item, not as the model.'
+        )
+        keys[keys.index("subject")] = "topic"
     for table in (names.SYNONYMS, names.WEAK):
         for role, synonyms in table.items():
             taken = {column for columns in roles.values() for column in columns}
@@ -35,6 +40,8 @@ def find_roles(grid: Grid, options: TableOptions) -> Roles:
                 and (table is names.SYNONYMS or _is_needed(role, roles))
             ):
                 roles[role] = _choose(grid, role, candidates, roles)
+    if not options.response_column:
+        _settle_outcome(grid, roles, keys)
     if not roles["successes"] or roles["response"]:
         roles["successes"] = roles["trials"] = []
     return {role: columns for role, columns in roles.items() if columns}
@@ -81,6 +88,43 @@ def n_distinct(grid: Grid, *columns: int) -> int:
     return int(joint_codes(grid, list(columns)).max(initial=-1)) + 1
 
 
+def _subject_is_a_topic(grid: Grid, keys: list[str]) -> bool:
+    """As in MMLU: each item has one subject, and the items' column is not under irt's own name."""
+    items = [
+        keys.index(name) for name in (*names.SYNONYMS["item"], *names.WEAK["item"]) if name in keys
+    ]
+    if "subject" not in keys or "item" in keys or not items:
+        return False
+    subject, has_model = (
+        keys.index("subject"),
+        not set(keys).isdisjoint(names.SYNONYMS["subject"][1:]),
+    )
+    is_shared = 2 <= n_distinct(grid, subject) <= len(grid.cells) / 2
+    return (has_model or is_shared) and n_distinct(grid, items[0]) == n_distinct(
+        grid, items[0], subject
+    )
+
+
+def _settle_outcome(grid: Grid, roles: Roles, keys: list[str]) -> None:
+    if not roles["response"]:
+        return
+    cells = grid.cells[:, roles["response"][0]]
+    totals = roles["trials"] or [keys.index(name) for name in names.WEAK["trials"] if name in keys]
+    if (
+        totals and roles["item"] and (meanings(grid, cells)[0] > 1).any()
+    ):  # as "passed" beside "total"
+        roles["successes"], roles["trials"], roles["response"] = roles["response"], totals[:1], []
+    elif roles["score"] and keys[roles["response"][0]] == "response":
+        # A model's own yes or no may stand under "response". Numbers there are irt's own format.
+        is_in_words = np.isnan(numbers_of(grid.labels[grid.distinct(cells)])).all()
+        if (
+            is_in_words
+            and is_binary(grid, cells)
+            and is_binary(grid, grid.cells[:, roles["score"][0]])
+        ):
+            _choose(grid, "response", roles["response"] + roles["score"], roles)
+
+
 def _index(grid: Grid, name: str) -> int:
     if name in grid.header:
         return grid.header.index(name)
@@ -109,7 +153,7 @@ def _choose(grid: Grid, role: str, candidates: list[int], roles: Roles) -> list[
         if all(np.array_equal(values[0], other, equal_nan=True) for other in values):
             return binary[:1]
         candidates = binary
-    elif names.key_of(grid.header[candidates[0]]) == role:
+    elif grid.header[candidates[0]] == role and (role != "subject" or "item" in grid.header):
         return candidates[:1]
     elif role in ("subject", "item"):
         sizes = {k: n_distinct(grid, k) for k in candidates}

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from irt.arrays import Bools, code_type
+from irt.arrays import Bools, code_type, positions
 from irt.errors import IrtError, notify
 from irt.matrix.columns import ITEM_COLUMNS, SUBJECT_COLUMNS, categorical
 from irt.phrases import count, listing, quoted
 from irt.sources.tables import names
 from irt.sources.tables.grid import Grid
-from irt.sources.tables.ids import read_ids, read_trials
+from irt.sources.tables.ids import check_repeats, read_ids, read_trials
 from irt.sources.tables.options import TableOptions
 from irt.sources.tables.outcomes import is_binary, meanings, read_outcomes
 from irt.sources.tables.roles import Roles, n_distinct
@@ -26,29 +26,15 @@ def read_wide(
     """The responses, and what the table says of the subjects or items on its rows."""
     down = _role_of_rows(grid, roles, options)
     across = "item" if down == "subject" else "subject"
-    ids = (
-        roles[down]
-        if down in roles
-        and (
-            options.named(down)
-            or not is_binary(grid, grid.cells[:, roles[down][0]])
-            or roles[down] == [0]
-        )
-        else [0]
-    )
+    ids = roles[down] if _holds_ids(grid, roles, down, options) else [0]
     trial = [k for k in roles.get("trial", []) if n_distinct(grid, *ids) < len(grid.cells)]
-    stored = names.stored_names(list(grid.header[:50]))
-    known = SUBJECT_COLUMNS if down == "subject" else ITEM_COLUMNS
-    described = [
-        k
-        for k, name in enumerate(stored)
-        if name in known
-        and k not in ids
-        and (name == "tier" or not is_binary(grid, grid.cells[:, k]))
-    ]
     is_result = np.ones(len(grid.header), bool)
-    is_result[ids + trial + described] = False
+    is_result[ids + trial] = False
     grid, is_result = _without_totals(grid, ids[0], is_result)
+    described = _descriptive_columns(grid, is_result, down, ids + trial)
+    is_result[list(described)] = False
+    if not trial:
+        check_repeats(grid, ids, list(described))
     results = grid.columns(is_result)
     _refuse_text_column(results)
 
@@ -78,9 +64,50 @@ def read_wide(
     if trial:
         table["trial"] = read_trials(grid, trial[0]).repeat(per_row)
     attributes = pd.DataFrame(
-        {stored[k]: grid.column(k) for k in described}, pd.Index(row_ids, dtype="str")
+        {name: grid.column(k) for k, name in described.items()}, pd.Index(row_ids, dtype="str")
     )
     return table, {down: attributes} if described else {}
+
+
+def _holds_ids(grid: Grid, roles: Roles, role: str, options: TableOptions) -> bool:
+    """A column of results may have a name such as "task" by chance."""
+    if role not in roles:
+        return False
+    return (
+        roles[role] == [0]
+        or bool(options.named(role))
+        or not is_binary(grid, grid.cells[:, roles[role][0]])
+    )
+
+
+def _descriptive_columns(grid: Grid, is_open: Bools, role: str, keys: list[int]) -> dict[int, str]:
+    """The columns that describe the rows, by their names or because they hold only text."""
+    stored = names.stored_names(list(grid.header))
+    known = SUBJECT_COLUMNS if role == "subject" else ITEM_COLUMNS
+    # With repeated ids, a column of text may be the other id of a long table.
+    is_text = _text_columns(grid) & (
+        n_distinct(grid, *keys) == len(grid.cells) and is_open.sum() > 2
+    )
+    columns = {
+        k: stored[k]
+        for k in positions(is_open)
+        if is_text[k]
+        or names.is_descriptive(stored[k])
+        or (stored[k] in known and (stored[k] == "tier" or not is_binary(grid, grid.cells[:, k])))
+    }
+    if guessed := [quoted(name) for name in columns.values() if name not in known]:
+        notify(
+            f"{grid.place}: took {listing(guessed)} to describe each {role}, and not as results."
+        )
+    return columns
+
+
+def _text_columns(grid: Grid) -> Bools:
+    values, is_unknown = meanings(grid, grid.cells)
+    has_text, has_numbers = (
+        marks[grid.cells].any(axis=0) for marks in (is_unknown, ~np.isnan(values))
+    )
+    return np.asarray(has_text & ~has_numbers & (len(grid.cells) > 1))
 
 
 def _role_of_rows(grid: Grid, roles: Roles, options: TableOptions) -> str:
@@ -89,11 +116,7 @@ def _role_of_rows(grid: Grid, roles: Roles, options: TableOptions) -> str:
     corner = names.key_of(grid.header[0])
     named = [role for role in ("subject", "item") if role in roles and corner != "id"]
     for role in sorted(named, key=roles.__getitem__):
-        if (
-            roles[role] == [0]
-            or options.named(role)
-            or not is_binary(grid, grid.cells[:, roles[role][0]])
-        ):
+        if _holds_ids(grid, roles, role, options):
             return role
     if len(grid.header) < 2:
         raise IrtError(
@@ -120,18 +143,13 @@ def _role_of_rows(grid: Grid, roles: Roles, options: TableOptions) -> str:
 def _refuse_text_column(results: Grid) -> None:
     if not results.header:
         raise IrtError(f"{results.place} has no column of results. {_NAME_THE_COLUMNS}")
-    values, is_unknown = meanings(results, results.cells)
-    if is_unknown.any():
-        is_text = is_unknown[results.cells].any(axis=0) & np.isnan(values)[results.cells].all(
-            axis=0
+    if (is_text := _text_columns(results)).any():
+        column = int(is_text.argmax())
+        example = results.labels[results.cells[:, column].max()]
+        raise IrtError(
+            f"{results.place}: the column {quoted(results.header[column])} holds text such as "
+            f"{quoted(example)}, not results. {_NAME_THE_COLUMNS} If not, remove that column."
         )
-        if is_text.any() and len(results.cells) > 1:
-            column = int(is_text.argmax())
-            example = results.labels[results.cells[:, column].max()]
-            raise IrtError(
-                f"{results.place}: the column {quoted(results.header[column])} holds text such as "
-                f"{quoted(example)}, not results. {_NAME_THE_COLUMNS} If not, remove that column."
-            )
 
 
 def _without_totals(grid: Grid, id_column: int, is_result: Bools) -> tuple[Grid, Bools]:
