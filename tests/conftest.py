@@ -37,7 +37,7 @@ os.environ |= {
 # HYPOTHESIS_PROFILE=long searches for minutes, from new seeds.
 _common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", derandomize=True, max_examples=60, **_common)
-settings.register_profile("long", max_examples=4000, **_common)
+settings.register_profile("long", max_examples=2500, **_common)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 

@@ -120,6 +120,12 @@ def test_inspect_epochs_are_trials_and_unscored_is_unobserved(tmp_path, method):
         assert cells(irt.read_logs(tmp_path)) == {("lab/m", "quiz/0"): 0.5, ("lab/m", "quiz/1"): 0}
 
 
+def test_a_log_must_name_its_task(tmp_path):
+    write(tmp_path / "log.json", inspect_log(["C"], eval={"task": "", "model": "m"}))
+    with refused("does not name its model and task"):
+        irt.read_logs(tmp_path)
+
+
 def test_partial_credit_needs_a_threshold(tmp_path):
     write(tmp_path / "log.json", inspect_log(["P"]))
     with refused("--threshold"):

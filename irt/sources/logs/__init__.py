@@ -78,6 +78,8 @@ class _Builder:
         self._n_unscored = 0
 
     def add(self, run: Run) -> None:
+        if not run.model or not run.task:
+            raise IrtError(f"{run.place} does not name its model and task. Add them to the log.")
         if (metric := self._choose_metric(run)) is None:
             notify(f"Skipped {run.place}: none of its samples is scored.")
             return

@@ -58,9 +58,7 @@ def is_long(grid: Grid, roles: Roles, options: TableOptions) -> bool:
     has_ids = {"subject", "item"} <= roles.keys() and not any(
         is_binary(grid, grid.cells[:, roles[r][0]]) for r in ("subject", "item")
     )
-    is_headed_long = len(grid.header) < 20 and not roles.keys().isdisjoint(
-        ("response", "successes")
-    )
+    is_headed_long = len(grid.header) < 20 and not roles.keys().isdisjoint(("response", "trials"))
     if options.rows == "responses" or options.response_column or has_ids or is_headed_long:
         role = "response" if "item" in roles else "item"
         raise IrtError(
