@@ -92,17 +92,21 @@ def run_py_irt(shape: Shape) -> tuple[float, float] | None:
 def at_scale() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         for shape, per_subject in [
+            ((30, 5000), None),
             ((30, 50_000), None),
             ((30, 500_000), None),
             ((5000, 28_000), None),
             ((100_000, 50_000), 50),
         ]:
             isolated(save_simulated, shape, per_subject, f"{scratch}/matrix")
-            seconds, megabytes, n_responses = isolated(read_and_fit, f"{scratch}/matrix")
+            reading, fitting, megabytes, iterations = isolated(read_and_fit, f"{scratch}/matrix")
             yield {
                 "Shape": shape_of(shape),
-                "Responses": f"{n_responses:,}",
-                "Read and fit": cost(seconds, megabytes),
+                "Responses": f"{shape[0] * (per_subject or shape[1]):,}",
+                "Read": f"{reading:.2f} s",
+                "Fit": f"{fitting:.2f} s",
+                "Iterations": iterations,
+                "Memory": f"{megabytes:,.0f} MB",
             }
 
 
@@ -121,9 +125,9 @@ def save_simulated(shape: Shape, per_subject: int | None, path: str) -> None:
     ).save(path)
 
 
-def read_and_fit(path: str) -> tuple[float, float, int]:
+def read_and_fit(path: str) -> tuple[float, float, float, int]:
     read, fit = irt.read, irt.fit
-    reading, matrix = timed(lambda: read(path))
-    fitting, result = timed(lambda: fit(matrix))
+    reading, matrix = timed(lambda: read(path), budget=2)
+    fitting, result = timed(lambda: fit(replace(matrix)), budget=3)
     assert result.converged
-    return reading + fitting, peak_megabytes(), len(matrix.responses)
+    return reading, fitting, peak_megabytes(), result.details["iterations"]

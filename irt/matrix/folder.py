@@ -17,6 +17,13 @@ from irt.storage import FolderFormat, PathLike
 
 FORMAT = FolderFormat("matrix", 1)
 ROW_GROUP = 1 << 21
+_WRITING = {
+    "compression": "zstd",
+    "store_schema": False,
+    "write_statistics": False,
+    "write_batch_size": 1 << 16,
+    "dictionary_pagesize_limit": 1 << 26,  # Past it, ids are spelt out on every row.
+}
 
 
 def write(
@@ -36,14 +43,7 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
     """Write plain Parquet: without Arrow's or pandas' own schema, every reader sees strings."""
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
     with (
-        pq.ParquetWriter(
-            path,
-            table.schema,
-            compression="zstd",
-            store_schema=False,
-            write_statistics=False,
-            write_batch_size=1 << 16,
-        ) as writer,
+        pq.ParquetWriter(path, table.schema, **_WRITING) as writer,
         progress.step(f"Writing {path.name}", len(frame)) as advance,
     ):
         for block in blocks(len(frame), ROW_GROUP):
@@ -102,5 +102,7 @@ def _read_responses(path: Path, ids: dict[str, "pd.Index[str]"]) -> pd.DataFrame
 
 
 def _coded(column: pa.DictionaryArray, ids: "pd.Index[str]") -> pa.Array:
-    known = pa.array(ids, column.dictionary.type)
+    known = pa.table({"id": ids})["id"].combine_chunks().cast(column.dictionary.type)
+    if column.dictionary.equals(known):
+        return column.indices
     return pc.index_in(column.dictionary, value_set=known).take(column.indices)

@@ -59,4 +59,4 @@ def group_codes(items: pd.DataFrame) -> Ints:
 
 def has_groups(codes: Ints) -> bool:
     """Whether an effect of these groups can be told from ability and from chance."""
-    return 1 < len(np.unique(codes)) < len(codes)
+    return 1 < int(np.count_nonzero(np.bincount(codes))) < len(codes)
