@@ -18,8 +18,8 @@ def nuts() -> Iterator[Row]:
     ):
         seconds, exact = timed(lambda matrix=matrix: irt.fit(matrix, method="nuts"))
         run = (
-            f"{seconds:.0f} s, R-hat {exact.details['r_hat']:.3f}, {exact.details['divergences']}"
-            " divergences"
+            f"{seconds:.0f} s, R-hat {exact.details['r_hat']:.3f}, {exact.details['divergences']} "
+            "divergences"
         )
         for method in ("auto", "svi"):
             fit = irt.fit(matrix, method=method)

@@ -45,8 +45,8 @@ class Comparison:
     def conclusion(self) -> str:
         if self.max_drop is None:
             return (
-                f"Overall, the difference is {_points(self.table['difference'].iloc[0])} points:"
-                f" {self.table['verdict'].iloc[0]}."
+                f"Overall, the difference is {_points(self.table['difference'].iloc[0])} points: "
+                f"{self.table['verdict'].iloc[0]}."
             )
         if self.failures:
             return " ".join(["Failed.", *self.failures])
@@ -84,8 +84,8 @@ class Comparison:
         for name in ("newly_failed", "newly_solved"):
             if items := self.table[name].iloc[0]:
                 parts.append(
-                    f"**{name.replace('_', ' ').capitalize()}:**"
-                    f" {markdown.escape(listing(items, 20))}"
+                    f"**{name.replace('_', ' ').capitalize()}:** "
+                    f"{markdown.escape(listing(items, 20))}"
                 )
         return "\n\n".join(parts) + "\n"
 
@@ -151,8 +151,8 @@ def compare(
         for row in positions(is_over & (is_sure | fail_inconclusive)):
             noise = "beyond" if is_sure[row] else "though within"
             failures.append(
-                f"{table.index[row]}: {metric} drops {-100 * change[row]:.1f} points, {noise}"
-                " noise."
+                f"{table.index[row]}: {metric} drops {-100 * change[row]:.1f} points, {noise} "
+                "noise."
             )
     table.loc[table["n_items"] == 0, "verdict"] = "no shared items"
     if n_missing := table["n_missing"].iloc[0]:

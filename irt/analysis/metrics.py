@@ -82,8 +82,8 @@ def values_of(matrix: ResponseMatrix, metric: str) -> Values:
     lack = f"no {_NEEDS[metric][1]}" if metric in _NEEDS else f"fewer than {metric[5:]} trials"
     subjects = matrix.subjects.index[np.unique(cells.subject[is_missing])]
     notify(
-        f"{metric} leaves out {count(is_missing.sum(), 'cell')} with {lack}, of"
-        f" {listing(subjects, 3)}."
+        f"{metric} leaves out {count(is_missing.sum(), 'cell')} with {lack}, of "
+        f"{listing(subjects, 3)}."
     )
     return values.take(~is_missing)
 
@@ -118,8 +118,8 @@ def _group_accuracy(matrix: ResponseMatrix) -> Values:
     is_whole = runs["size"] == np.bincount(groups)[runs.index.get_level_values("group")]
     if not is_whole.all():
         notify(
-            f"group_accuracy leaves out {count((~is_whole).sum(), 'attempt')} at a group with an"
-            " unobserved item."
+            f"group_accuracy leaves out {count((~is_whole).sum(), 'attempt')} at a group with an "
+            "unobserved item."
         )
     means = runs.loc[is_whole, "min"].groupby(["subject", "group"]).mean()
     subject, group = (

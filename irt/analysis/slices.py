@@ -20,8 +20,8 @@ def labels_in_order(matrix: ResponseMatrix, column: str) -> list[str]:
 def check_column(matrix: ResponseMatrix, column: str) -> None:
     if column not in matrix.items:
         raise IrtError(
-            f"Items have no column {quoted(column)}. Their columns:"
-            f" {listing(matrix.items.columns, 12)}."
+            f"Items have no column {quoted(column)}. Their columns: "
+            f"{listing(matrix.items.columns, 12)}."
         )
 
 

@@ -40,8 +40,8 @@ def validate(
     settings = {name: _settings(name) for name in ([models] if isinstance(models, str) else models)}
     if not 2 <= folds <= len(cells) or seed < 0:
         raise IrtError(
-            f"Cannot make {folds} folds with seed {seed}. Ask for 2 to {len(cells):,}, with a seed"
-            " from 0."
+            f"Cannot make {folds} folds with seed {seed}. Ask for 2 to {len(cells):,}, with a seed "
+            "from 0."
         )
     has_subject = cells.items_per_subject > 0
     check_linked(
@@ -129,11 +129,11 @@ def recommendation(table: pd.DataFrame) -> str:
     close = table.index[table["behind"] <= 2 * table["behind_se"]]
     if BASELINE in close:
         return (
-            "No model predicts clearly better than each item's mean: these subjects differ too"
-            " little, or not along one scale."
+            "No model predicts clearly better than each item's mean: these subjects differ too "
+            "little, or not along one scale."
         )
     order = {name: position for position, name in enumerate(MODELS)}
     return (
-        f"{min(close, key=lambda name: order.get(name, 4))} is the simplest model within noise of"
-        " the best."
+        f"{min(close, key=lambda name: order.get(name, 4))} is the simplest model within noise of "
+        "the best."
     )

@@ -57,20 +57,18 @@ class Target:
     tier_order: Annotated[
         str | None, Option(metavar="A,B,C", help="Its tiers, from easiest to hardest.")
     ] = None
-    protected: Annotated[
-        bool,
-        Option("--protected", help="Its text must never be published."),
-    ] = False
+    protected: Annotated[bool, Option("--protected", help="Its text must never be published.")] = (
+        False
+    )
 
     def __post_init__(self) -> None:
         from irt.matrix.folder import FORMAT
 
         if self.output:
             FORMAT.check_target(self.output)
-        self._names = dict(
-            text.rpartition("=")[::2]
-            for text in map("=".join, options.pairs(self.rename, "--rename", "OLD=NEW"))
-        )
+        # A subject's old id may hold an equals sign.
+        renamings = ("=".join(pair) for pair in options.pairs(self.rename, "--rename", "OLD=NEW"))
+        self._names = dict(text.rpartition("=")[::2] for text in renamings)
         self._links = dict(options.pairs(self.link, "--link", "KIND=URL"))
 
     def save(self, matrix: "ResponseMatrix", default_name: str) -> None:
@@ -80,10 +78,11 @@ class Target:
             matrix.rename(self._names) if self._names else matrix, self.subjects, "subject"
         )
         facts = {
-            **{
-                name: getattr(self, name)
-                for name in ("description", "licence", "credit", "subject_type", "protected")
-            },
+            "description": self.description,
+            "licence": self.licence,
+            "credit": self.credit,
+            "subject_type": self.subject_type,
+            "protected": self.protected,
             "name": self.name or matrix.benchmark.name or default_name,
             "domains": self.domain,
             "modalities": self.modality,
@@ -95,8 +94,8 @@ class Target:
         path = self.output or Path("matrices") / default_name
         matrix.save(path)
         sizes = (
-            f"{count(matrix.shape[0], 'subject')} x {count(matrix.shape[1], 'item')},"
-            f" {count(len(matrix.responses), 'response')}"
+            f"{count(matrix.shape[0], 'subject')} x {count(matrix.shape[1], 'item')}, "
+            f"{count(len(matrix.responses), 'response')}"
         )
         show(f"Wrote {path}: {sizes}, {matrix.share_observed:.1%} of cells observed.")
         show(f"Subjects: {listing(matrix.subjects.index, 40)}.")

@@ -118,8 +118,8 @@ def validate(
         Option(
             metavar="NAME",
             help=(
-                "A model to try; by default rasch to 4pl. Also partial, or 2pl-2d for two"
-                " dimensions. Repeat for more."
+                "A model to try; by default rasch to 4pl. Also partial, or 2pl-2d for two "
+                "dimensions. Repeat for more."
             ),
         ),
     ] = None,

@@ -58,8 +58,8 @@ def audit(
     totals = audited["findings"].explode().value_counts()
     show()
     show(
-        f"Flags on {len(audited):,} items:"
-        f" {listing((f'{totals[f]:,} {f}' for f in FLAGS if f in totals), 10)}."
+        f"Flags on {len(audited):,} items: "
+        f"{listing((f'{totals[f]:,} {f}' for f in FLAGS if f in totals), 10)}."
     )
     for check in rows_of(
         irt.audit_summary(matrix, audited).drop(index="subjects", errors="ignore")
@@ -86,8 +86,8 @@ def sample(
         for name in ("solved_by", "partly_solved_by", "failed_by"):
             if row[name]:
                 show(
-                    f"{name.replace('_', ' ').capitalize()} {len(row[name]):,}:"
-                    f" {listing(row[name], 3)}",
+                    f"{name.replace('_', ' ').capitalize()} {len(row[name]):,}: "
+                    f"{listing(row[name], 3)}",
                     "      ",
                     "    ",
                 )

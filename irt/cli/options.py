@@ -54,8 +54,7 @@ def selected(
         ),
     ] = None,
     pool: Annotated[
-        str | None,
-        Option(metavar="COLUMN", help="Make one subject of all that share a value."),
+        str | None, Option(metavar="COLUMN", help="Make one subject of all that share a value.")
     ] = None,
     exclude: Annotated[
         Path | None,

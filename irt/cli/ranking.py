@@ -146,8 +146,8 @@ def compare(
         show()
         for name in ("failed", "solved"):
             show(
-                f"Newly {name} ({len(rows[0][f'newly_{name}']):,}):"
-                f" {listing(rows[0][f'newly_{name}'], 3)}."
+                f"Newly {name} ({len(rows[0][f'newly_{name}']):,}): "
+                f"{listing(rows[0][f'newly_{name}'], 3)}."
             )
         show(result.conclusion)
     if not result.passed:

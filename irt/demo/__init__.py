@@ -44,8 +44,8 @@ def _marked(matrix: ResponseMatrix) -> ResponseMatrix:
     return matrix.with_facts(
         name=f"Simulated {name}",
         description=(
-            f"Simulated results in {name}'s file format, with made-up models and text, and a few"
-            " planted bad items."
+            f"Simulated results in {name}'s file format, with made-up models and text, and a few "
+            "planted bad items."
         ),
         credit="All of these results are simulated.",
         licence="cc0-1.0",

@@ -64,8 +64,8 @@ def write_appworld(folder: Path, random: np.random.Generator) -> tuple[Path, Pat
         f"data/tasks/{task}/specs.json": json.dumps(
             {
                 "instruction": (
-                    f"Simulated task {k + 1}. {_ERRANDS[k // 3 % 6]} the {k % 7 + 2}"
-                    f" {_THINGS[k // 3 % 5]} {_WHICH[k % 4]}, and tell me when it is done."
+                    f"Simulated task {k + 1}. {_ERRANDS[k // 3 % 6]} the {k % 7 + 2} "
+                    f"{_THINGS[k // 3 % 5]} {_WHICH[k % 4]}, and tell me when it is done."
                 )
             }
         )
@@ -106,8 +106,8 @@ def write_apps(folder: Path, random: np.random.Generator) -> tuple[Path, Path]:
             "id": k,
             "difficulty": tier,
             "question": (
-                f"Simulated problem {k}. Read {k % 90 + 10} integers, and print their"
-                f" {_QUANTITIES[k % 5]}."
+                f"Simulated problem {k}. Read {k % 90 + 10} integers, and print their "
+                f"{_QUANTITIES[k % 5]}."
             ),
         }
         for k, tier in enumerate(tiers)

@@ -157,8 +157,8 @@ def _check_replaceable(run: Path, numbers: set[int], split: str) -> None:
         ] == split
         if not is_ours or not numbers.issuperset(map(int, jsonfiles.load(run / RESULTS_FILE))):
             raise IrtError(
-                f"{run} holds results of other problems or from another grader, so it was left"
-                " alone. Name a new folder."
+                f"{run} holds results of other problems or from another grader, so it was left "
+                "alone. Name a new folder."
             )
     notify(f"The earlier results in {run} will be replaced.")
 
@@ -181,8 +181,8 @@ def _jobs(programs: Generations, source: Path, split: str) -> Iterator[Job]:
     for numbers, cause in ((missing, f"not in {source}"), (untested, "with no tests")):
         if numbers:
             notify(
-                f"Left unobserved {count(len(numbers), 'problem')} {cause}:"
-                f" {listing(sorted(numbers))}."
+                f"Left unobserved {count(len(numbers), 'problem')} {cause}: "
+                f"{listing(sorted(numbers))}."
             )
 
 

@@ -26,8 +26,8 @@ def cases_of(problem: Problem) -> list[Case]:
         inputs, outputs = tests.get("inputs") or [], tests.get("outputs") or []
         if len(inputs) != len(outputs):
             notify(
-                f"{problem.place} has {len(inputs)} inputs for {len(outputs)} outputs, so it is"
-                " taken to have no tests."
+                f"{problem.place} has {len(inputs)} inputs for {len(outputs)} outputs, so it is "
+                "taken to have no tests."
             )
             return []
         pairs = zip(inputs, outputs, strict=True)

@@ -41,8 +41,8 @@ def read_generations(path: PathLike, renumber: Renumbering) -> Generations:
     }
     if not any(any(samples.values()) for samples in generations.values()):
         raise IrtError(
-            f"Found no programs in {path}. Looked for all_codes.json, generations*.json and .jsonl"
-            " files."
+            f"Found no programs in {path}. Looked for all_codes.json, generations*.json and .jsonl "
+            "files."
         )
     return generations
 
@@ -78,8 +78,8 @@ def _samples(paths: list[Path], renumber: Renumbering) -> dict[int, list[str]]:
         for number, programs in own.items():
             if merged.setdefault(number, programs) != programs:
                 raise IrtError(
-                    f"{file} and a file beside it have different programs for problem {number}."
-                    " Keep one."
+                    f"{file} and a file beside it have different programs for problem {number}. "
+                    "Keep one."
                 )
     return merged
 
@@ -89,21 +89,21 @@ def _entries(file: Path) -> Iterator[tuple[str, object, Any]]:
         for place, row in jsonfiles.rows(file):
             if len(fields := [name for name in _CODE_FIELDS if name in row]) > 1:
                 notify(
-                    f"{file}: graded the field {fields[0]}, and not"
-                    f" {listing(fields[1:], last='or')}."
+                    f"{file}: graded the field {fields[0]}, and not "
+                    f"{listing(fields[1:], last='or')}."
                 )
             yield place, _field(row, _ID_FIELDS, place), _field(row, _CODE_FIELDS, place)
         return
     content = jsonfiles.load(file)
     if not isinstance(content, list | dict):
         raise IrtError(
-            f"{file} holds no programs. Give a map from problem number to programs, or a list of"
-            " lists."
+            f"{file} holds no programs. Give a map from problem number to programs, or a list of "
+            "lists."
         )
     if isinstance(content, list):
         notify(
-            f"{file}: took each list's position as its problem number. For a subset, pass"
-            " --true-ids."
+            f"{file}: took each list's position as its problem number. For a subset, pass "
+            "--true-ids."
         )
     for key, programs in enumerate(content) if isinstance(content, list) else content.items():
         yield f"{file}, problem {key}", key, programs

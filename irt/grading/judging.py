@@ -63,8 +63,8 @@ def check_sandbox(settings: Settings) -> None:
         reply = sandbox.ask({"stdin": "sound\n"})
     if reply["stdout"] != "sound\n":
         raise SandboxError(
-            f"A trial program failed in the sandbox ({_fault(reply, settings)}). Check the limits,"
-            " and see docs/grading.md."
+            f"A trial program failed in the sandbox ({_fault(reply, settings)}). Check the limits, "
+            "and see docs/grading.md."
         )
 
 

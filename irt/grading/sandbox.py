@@ -106,8 +106,8 @@ class Sandbox:
             .rpartition("\n")[2]
         )
         raise SandboxError(
-            f"The sandbox failed ({cause or 'it gave no answer'}). bubblewrap must be allowed to"
-            " create namespaces; see docs/grading.md. Finished verdicts are kept."
+            f"The sandbox failed ({cause or 'it gave no answer'}). bubblewrap must be allowed to "
+            "create namespaces; see docs/grading.md. Finished verdicts are kept."
         )
 
 

@@ -31,9 +31,9 @@ def public_ids(subjects: "pd.Index[str]") -> dict[str, str]:
     new = subjects.map(lambda old: without_paths(public_name(old)))
     if new.has_duplicates:
         raise IrtError(
-            "Without their local paths, two subjects would both be"
-            f" {quoted(new[new.duplicated()][0])}. Rename them, with --rename when building or with"
-            " matrix.rename()."
+            "Without their local paths, two subjects would both be "
+            f"{quoted(new[new.duplicated()][0])}. Rename them, with --rename when building or with "
+            "matrix.rename()."
         )
     if names := {old: name for old, name in zip(subjects, new, strict=True) if old != name}:
         notify(f"Shared without their local paths: {listing(names.values())}.")

@@ -41,9 +41,9 @@ def check_linked(cells: Cells, subjects: "pd.Index[str]") -> None:
             f"[{listing(subjects[labels[: len(subjects)] == k], 3)}]" for k in range(min(n_sets, 3))
         )
         raise NoScaleError(
-            f"The subjects fall into {n_sets:,} sets that share no items, so they have no common"
-            f" scale: {', '.join(sets)}. Run some items in common, or fit each set on its own with"
-            " --where."
+            f"The subjects fall into {n_sets:,} sets that share no items, so they have no common "
+            f"scale: {', '.join(sets)}. Run some items in common, or fit each set on its own with "
+            "--where."
         )
 
 

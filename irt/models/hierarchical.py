@@ -18,6 +18,7 @@ from irt.models.coupling import allow_for_effects, mixed_derivatives, outer_sums
 from irt.models.estimates import Estimates, error_on_fixed_scale
 from irt.models.evidence import Evidence
 from irt.models.groups import Groups, UnitPosteriors
+from irt.models.item_posterior import ItemSummary, ItemUpdate
 from irt.models.items import Items
 from irt.models.logistic import N_PARAMETERS, floor_and_ceiling, log_chances
 from irt.models.nodes import Nodes
@@ -82,67 +83,20 @@ class _State:
     def iterate(self) -> float:
         """Update everything once. Gives the largest movement, in standard errors."""
         update = self.items.update(self.counts, self.nodes.points, self.prior)
-        log_curves, moments, movements = update.log_curves, update.moments, [update.movement]
-        if self.groups and self.units:
-            moments, unseen = allow_for_effects(update, self.units, self.prior, self.nodes.points)
-            movements.append(self.groups.improve(self.units.squared_effect, unseen))
-        self.prior, prior_movement = self.prior.improved(moments)
-        nodes, groups, slope = self.nodes, self.groups, self._steep_slope()
-        log_likelihood = (
-            groups.log_likelihood(log_curves, nodes, slope)
-            if groups
-            else self.evidence.totals(log_curves)
-        )
-        found = Abilities.given(log_likelihood, nodes)
-        origin = float(found.mean.mean())
-        unit = float(np.sqrt(found.mean.var() + (found.sd**2).mean()))
-        abilities = found.rescaled(origin, unit)
-        movements += [prior_movement, np.abs((abilities.mean - self.mean) / abilities.sd).max()]
-        self.mean, self.sd = abilities.mean, abilities.sd
-        if self.prior.common_slope:  # Nothing else moves the slope that all items share.
-            self.prior = self.prior.rescaled(0, unit)
-            movements.append(
-                abs(np.log(unit)) * np.sqrt(min(len(self.mean) / (self.sd**2).mean(), 1e6))
-            )
-        self.nodes = nodes.refitted(*self._needs())
-        if groups:
-            self.units = groups.posteriors(
-                log_curves, nodes, slope, found.weights(nodes), (origin, unit), self.nodes
-            )
-            self.counts = self.units.counts[0]
-        else:
-            self.counts = self.evidence.counts(abilities.weights(self.nodes))
+        movements = [update.movement, *self._update_priors(update)]
+        movements += self._update_abilities(update.log_curves)
         return float(max(movements)) + 1e-9
 
     def estimates(self, group_of_item: Ints | None) -> Estimates:
-        points, effects = self.nodes.points, None
         # Curves reach past these subjects, for plots and for the better ones that a bank will meet.
         extra = int(np.clip(np.ceil(_BEYOND / self.nodes.step), 1, 32))
-        nodes = replace(
-            self.nodes,
-            first=self.nodes.first - extra * self.nodes.step,
-            count=self.nodes.count + 2 * extra,
-        )
-        summary = self.items.summarise(self.counts, points, self.prior, nodes.points)
-        if self.groups and self.units and group_of_item is not None:
-            effects = GroupEffects(self.groups.spread, group_of_item, *self.units[1:5])
-        covariance = summary.covariance.astype(float)
-        if self.units or self.sd.max() > _LOOSE:
-            weights = self.nodes.weights(self.mean) * self.sd[:, None].astype(np.float32) ** 2
-            by_variance = self.units.counts[1] if self.units else self.evidence.counts(weights)
-            variance = float(np.mean((self.units or self).sd ** 2))
-            derivatives = mixed_derivatives(
-                log_chances(summary.logits[extra:-extra], ()), summary.mean, points, variance
-            )
-            covariance = widened(covariance, outer_sums(derivatives, by_variance))
-            covariance[0, 0] = covariance[0, 0].clip(
-                max=np.maximum(summary.covariance[0, 0], self.prior.spread[0] ** 2)
-            )
+        step = self.nodes.step
+        nodes = Nodes(self.nodes.first - extra * step, step, self.nodes.count + 2 * extra)
+        summary = self.items.summarise(self.counts, self.nodes.points, self.prior, nodes.points)
+        covariance = self._item_covariance(summary, summary.logits[extra:-extra])
         mean = summary.mean.astype(float)
         slope = np.exp(mean[0] + summary.covariance[0, 0] / 2)
-        slope_variance = covariance[0, 0]
-        if self.prior.common_slope:
-            slope_variance = np.mean(self.sd**2) / len(self.sd)
+        slope_variance = self._unit_variance() if self.prior.common_slope else covariance[0, 0]
         items = {
             "difficulty": mean[1],
             "se": np.sqrt(covariance[1, 1]),
@@ -150,8 +104,66 @@ class _State:
             "discrimination_se": slope * np.sqrt(slope_variance),
             **floor_and_ceiling(mean[2:]),
         }
+        effects = None
+        if self.groups and (units := self.units) and group_of_item is not None:
+            effects = GroupEffects(
+                self.groups.spread, group_of_item, units.subject, units.group, units.mean, units.sd
+            )
         predictor = Predictor(Curves(nodes, summary.logits), self.mean, self.sd, effects)
         return Estimates(predictor, items, details={"prior": self.prior.values.tolist()})
+
+    def _update_priors(self, update: ItemUpdate) -> list[float]:
+        moments, movements = update.moments, []
+        if self.groups and self.units:
+            moments, unseen = allow_for_effects(update, self.units, self.prior, self.nodes.points)
+            movements.append(self.groups.improve(self.units.squared_effect, unseen))
+        self.prior, movement = self.prior.improved(moments)
+        return [*movements, movement]
+
+    def _update_abilities(self, log_curves: Floats) -> list[float]:
+        """Find the subjects' posteriors, fix their scale, and count the responses anew."""
+        nodes, groups, slope = self.nodes, self.groups, self._steep_slope()
+        if groups:
+            found = Abilities.given(groups.log_likelihood(log_curves, nodes, slope), nodes)
+        else:
+            found = Abilities.given(self.evidence.totals(log_curves), nodes)
+        origin = float(found.mean.mean())
+        unit = float(np.sqrt(found.mean.var() + (found.sd**2).mean()))
+        abilities = found.rescaled(origin, unit)
+        movements = [float(np.abs((abilities.mean - self.mean) / abilities.sd).max())]
+        self.mean, self.sd = abilities.mean, abilities.sd
+        if self.prior.common_slope:  # Nothing else moves the slope that all items share.
+            self.prior = self.prior.rescaled(unit)
+            movements.append(abs(np.log(unit)) / np.sqrt(max(self._unit_variance(), 1e-6)))
+        self.nodes = nodes.refitted(*self._needs())
+        if groups:
+            weights, scale = found.weights(nodes), (origin, unit)
+            self.units = groups.posteriors(log_curves, nodes, slope, weights, scale, self.nodes)
+            self.counts = self.units.counts[0]
+        else:
+            self.counts = self.evidence.counts(abilities.weights(self.nodes))
+        return movements
+
+    def _item_covariance(self, summary: ItemSummary, logits: Floats) -> Floats:
+        """Of log slope and difficulty, allowing for abilities that are themselves uncertain."""
+        covariance = summary.covariance.astype(float)
+        if self.units:
+            sd, by_variance = self.units.sd, self.units.counts[1]
+        elif self.sd.max() > _LOOSE:
+            weights = self.nodes.weights(self.mean) * self.sd[:, None].astype(np.float32) ** 2
+            sd, by_variance = self.sd, self.evidence.counts(weights)
+        else:
+            return covariance
+        variance, log_curves = float(np.mean(sd**2)), log_chances(logits, ())
+        derivatives = mixed_derivatives(log_curves, summary.mean, self.nodes.points, variance)
+        widest_slope = np.maximum(covariance[0, 0], self.prior.spread[0] ** 2)
+        covariance = widened(covariance, outer_sums(derivatives, by_variance))
+        covariance[0, 0] = np.minimum(covariance[0, 0], widest_slope)
+        return covariance
+
+    def _unit_variance(self) -> float:
+        """How uncertain the abilities' spread is, in logs."""
+        return float(np.mean(self.sd**2)) / len(self.sd)
 
     def _steep_slope(self) -> float:
         return float(np.exp(self.prior.mean[0] + 1.5 * self.prior.spread[0]))

@@ -54,10 +54,10 @@ class ItemPrior:
             spread[0] = 1e-4
         return spread
 
-    def rescaled(self, origin: float, unit: float) -> Self:
-        """The same prior, for abilities measured as (ability - origin) / unit."""
+    def rescaled(self, unit: float) -> Self:
+        """The same prior, for abilities measured in this unit."""
         values = self.values.copy()
-        values[:, 0][:2] += np.log(unit), -origin * self.slope
+        values[0, 0] += np.log(unit)
         return replace(self, values=values)
 
     def improved(self, moments: Floats) -> tuple[Self, float]:

@@ -36,10 +36,10 @@ def matrix_card(study: Study, repository: str, tables: dict[str, str]) -> str:
     ]
     body = [
         (
-            f"A response matrix of {count(matrix.shape[0], study.subject_noun)} on"
-            f" {count(matrix.shape[1], 'item')}: {count(len(matrix.responses), 'response')}, with"
-            f" {matrix.share_observed:.1%} of cells observed. A response is 1 for a pass and 0 for"
-            " a failure. An unobserved cell has no row."
+            f"A response matrix of {count(matrix.shape[0], study.subject_noun)} on "
+            f"{count(matrix.shape[1], 'item')}: {count(len(matrix.responses), 'response')}, with "
+            f"{matrix.share_observed:.1%} of cells observed. A response is 1 for a pass and 0 for "
+            "a failure. An unobserved cell has no row."
         ),
         "![The sorted response matrix](heatmap.png)",
         "\n".join(f"- {markdown.escape(finding)}" for finding in study.findings),
@@ -126,8 +126,8 @@ def _sources(facts: Benchmark) -> Iterator[str]:
         yield f"Built with: {markdown.escape(facts.command)}"
     if facts.files:
         yield (
-            f"The manifest lists {count(len(facts.files), 'source file')}, with their SHA-256"
-            " hashes."
+            f"The manifest lists {count(len(facts.files), 'source file')}, with their SHA-256 "
+            "hashes."
         )
 
 

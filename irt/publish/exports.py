@@ -26,8 +26,8 @@ def export(matrix: ResponseMatrix, to: Format, path: PathLike) -> Path:
     """
     if to != "torch-measure" and to not in _WRITERS:
         raise IrtError(
-            f"There is no format {quoted(to)}. Choose"
-            f" {listing([*_WRITERS, 'torch-measure'], last='or')}."
+            f"There is no format {quoted(to)}. Choose "
+            f"{listing([*_WRITERS, 'torch-measure'], last='or')}."
         )
     public = matrix.without_protected_text()
     if "text" in matrix.items and "text" not in public.items and to not in ("wide-csv", "py-irt"):

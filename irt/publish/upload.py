@@ -64,8 +64,8 @@ def _check_target(folder: Path) -> None:
         is_earlier_run and "item-response-theory" in (folder / CARD).read_text("utf-8", "replace")
     ):
         raise IrtError(
-            f"{folder} exists and is not an earlier dry run, so it was left alone. Name a new"
-            " folder."
+            f"{folder} exists and is not an earlier dry run, so it was left alone. Name a new "
+            "folder."
         )
 
 
@@ -87,8 +87,8 @@ def _upload(folder: Path, repository: str, public: bool) -> Publication:
         is_ours = not present.isdisjoint(MANIFESTS)
         if not is_ours and (foreign := sorted(present.intersection(sent) - {CARD})):
             raise IrtError(
-                f"{repository} has its own {listing(foreign)}, which would be overwritten. Publish"
-                " under another name."
+                f"{repository} has its own {listing(foreign)}, which would be overwritten. Publish "
+                "under another name."
             )
         stale = sorted((present & OWNED).difference(sent)) if is_ours else []
         operations: list[CommitOperation] = [

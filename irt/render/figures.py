@@ -71,7 +71,7 @@ def finish(ax: Axes, path: PathLike | None) -> Axes:
         figure.savefig(scratch, dpi=DPI, metadata=metadata, facecolor="white")
     if any("missing from font" in str(warning.message) for warning in caught):
         notify(
-            f"{Path(path).name}: the font lacks some letters in the names. The HTML report shows"
-            " them all."
+            f"{Path(path).name}: the font lacks some letters in the names. The HTML report shows "
+            "them all."
         )
     return ax

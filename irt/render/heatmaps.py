@@ -64,8 +64,8 @@ def heatmap(
     tiers = _draw_tiers(ax, matrix, items, picture.shape[1])
     some = f" ({len(named)} named)" if len(named) < n_subjects else ""
     heading = (
-        f"{matrix.benchmark.title[:60]}: {count(n_subjects, 'subject')}{some} ×"
-        f" {count(n_items, 'item')}"
+        f"{matrix.benchmark.title[:60]}: {count(n_subjects, 'subject')}{some} × "
+        f"{count(n_items, 'item')}"
     )
     figures.title(ax, heading, pad=24 if tiers else 10)
     _draw_legend(ax, cells.repeated, tiers)

@@ -80,8 +80,8 @@ def plot_items(
     ids = [items] if isinstance(items, str) else list(items) or _spread_of_items(fit)
     if unknown := [item for item in ids if item not in fit.items.index]:
         raise IrtError(
-            f"There is no item {listing(unknown, last='or')}. Ids look like"
-            f" {listing(fit.items.index[:2])}."
+            f"There is no item {listing(unknown, last='or')}. Ids look like "
+            f"{listing(fit.items.index[:2])}."
         )
     ax = figures.axes(ax, 8.5, 4.4)
     ability, curves = fit.subjects["ability"].dropna(), fit.curves(ability_range(fit))

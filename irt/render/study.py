@@ -72,8 +72,8 @@ class Study:
             return f"{name} passes {figure}."
         if n_rivals := int(best["rank_worst"]) - 1:
             return (
-                f"{name} leads at {figure}, but the data cannot separate it from"
-                f" {count(n_rivals, f'other {self.subject_noun}')}."
+                f"{name} leads at {figure}, but the data cannot separate it from "
+                f"{count(n_rivals, f'other {self.subject_noun}')}."
             )
         return f"{name} leads at {figure}, clear of every other {self.subject_noun}."
 
@@ -83,6 +83,6 @@ class Study:
             f"{n:,}" if n else "none" for n in ((rates == 0).sum(), (rates == 1).sum())
         )
         return (
-            f"Of {count(len(rates), 'item')}, {never} went unsolved, and {always} passed on every"
-            " attempt."
+            f"Of {count(len(rates), 'item')}, {never} went unsolved, and {always} passed on every "
+            "attempt."
         )

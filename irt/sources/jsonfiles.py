@@ -60,8 +60,8 @@ def parse(content: bytes | str, place: object, numbers_as_text: bool = False) ->
             else f"column {error.colno}"
         )
         raise IrtError(
-            f"{place} is not valid JSON ({error.msg}: {where}). If it was cut short, write it"
-            " again."
+            f"{place} is not valid JSON ({error.msg}: {where}). If it was cut short, write it "
+            "again."
         ) from None
 
 

@@ -28,14 +28,14 @@ def verdict(code, inputs=("",), outputs=("ok",), settings=None, **tests):
         "import os\nprint(sum(map(int, os.read(0, os.fstat(0).st_size).split())))",
         "if __name__ == '__main__':\n    print(gcd(6, 9))\n    exit()",
         (
-            "import threading\nthreading.stack_size(1 << 26)\nthreading.Thread(target=lambda:"
-            " (time.sleep(0.1), print(3))).start()"
+            "import threading\nthreading.stack_size(1 << 26)\nthreading.Thread(target=lambda: "
+            "(time.sleep(0.1), print(3))).start()"
         ),
         "import atexit\natexit.register(print, 3)",
         "print(len(open('/dev/stdin').read().split()) + 1)",
         (
-            "from resource import *\nsetrlimit(RLIMIT_STACK, getrlimit(RLIMIT_STACK)[1:] *"
-            " 2)\nprint(3)"
+            "from resource import *\nsetrlimit(RLIMIT_STACK, getrlimit(RLIMIT_STACK)[1:] * "
+            "2)\nprint(3)"
         ),
         "from fractions import gcd\nprint(__file__ and gcd(6, 9))",
         "print(np.array([1, 2]).sum())",
@@ -83,8 +83,8 @@ def test_every_test_counts_and_the_first_failure_is_the_reason():
         ("open('big', 'wb').write(bytes(40 << 20))", -1, "File too large"),
         (
             (
-                "import os\nfor _ in range(40):\n    os.fork() or (time.sleep(5),"
-                " os._exit(0))\nprint('ok')"
+                "import os\nfor _ in range(40):\n    os.fork() or (time.sleep(5), "
+                "os._exit(0))\nprint('ok')"
             ),
             -1,
             "BlockingIOError",

@@ -107,7 +107,7 @@ def test_intervals_cover():
 
 @pytest.mark.parametrize("model", ["3pl", "4pl"])
 def test_asymptotes_raise_the_likelihood(model):
-    truth = simulate(1000, 10, floor=0.2)
+    truth = simulate(1500, 15, floor=0.2)
     fit = irt.fit(truth.matrix, model, "mml")
     assert fit.log_likelihood > irt.fit(truth.matrix, method="mml").log_likelihood
     assert 0.05 < fit.items["floor"].median() < 0.35

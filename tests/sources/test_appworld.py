@@ -29,8 +29,8 @@ def evaluation(**aggregate):
 
 def report(passed, total):
     return (
-        f"Num Passed Tests : {passed}\nNum Failed Tests : {total - passed}\nNum Total  Tests :"
-        f" {total}\n"
+        f"Num Passed Tests : {passed}\nNum Failed Tests : {total - passed}\nNum Total  Tests : "
+        f"{total}\n"
     )
 
 

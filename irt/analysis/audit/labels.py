@@ -45,9 +45,9 @@ def mistiered(case: Case) -> Reasons:
                 (tiers == own) & is_outlier & (sign * (items[end] - median[other]) > 0)
             ):
                 reasons[item] = (
-                    f"it is in tier {own}, where {usual[own]:.0%} of attempts pass, but at"
-                    f" {rates[item]:.0%} it is {'harder' if sign > 0 else 'easier'} than most of"
-                    f" tier {other}"
+                    f"it is in tier {own}, where {usual[own]:.0%} of attempts pass, but at "
+                    f"{rates[item]:.0%} it is {'harder' if sign > 0 else 'easier'} than most of "
+                    f"tier {other}"
                 )
     return reasons
 

@@ -25,8 +25,8 @@ def inverted(case: Case, shapes: Shapes) -> Reasons:
     is_reversed = ~(ratio(top, n_top) >= ratio(bottom, n_bottom))
     return {
         item: (
-            f"weaker subjects do better: {bottom[item]:.0f} of the {n_bottom[item]} weakest pass"
-            f" it, but {round(top[item]) or 'none'} of the {n_top[item]} strongest"
+            f"weaker subjects do better: {bottom[item]:.0f} of the {n_bottom[item]} weakest pass "
+            f"it, but {round(top[item]) or 'none'} of the {n_top[item]} strongest"
         )
         for item in chosen[is_reversed[chosen]]
     }
@@ -56,8 +56,8 @@ def trivial(case: Case) -> Reasons:
     reasons, weakest = {}, ratio(passed, ran)
     for item in positions((rates >= _TRIVIAL_RATE) & (weakest >= 0.9) & (n > 1)):
         nearly = (
-            f"{rates[item]:.0%} of attempts pass, and {weakest[item]:.0%} among the {ran[item]}"
-            " weakest"
+            f"{rates[item]:.0%} of attempts pass, and {weakest[item]:.0%} among the {ran[item]} "
+            "weakest"
         )
         reasons[item] = f"all {case.subjects(n[item])} pass it" if rates[item] == 1 else nearly
     return reasons

@@ -61,8 +61,8 @@ def _saturation(case: Case) -> Check:
             "saturation",
             False,
             (
-                f"The benchmark is saturated: the best subject passes {best:.1%}, which leaves"
-                " little room to improve."
+                f"The benchmark is saturated: the best subject passes {best:.1%}, which leaves "
+                "little room to improve."
             ),
         )
     return (
@@ -87,8 +87,8 @@ def _tier_order(case: Case) -> Check:
             "tiers",
             False,
             (
-                f"The tiers are inverted: a harder one is solved more often ({figures}). Check the"
-                " grader and the labels."
+                f"The tiers are inverted: a harder one is solved more often ({figures}). Check the "
+                "grader and the labels."
             ),
         )
     if any(mean[hard] >= mean[easy] for easy, hard in pairwise(order)):

@@ -43,8 +43,8 @@ def shorten(
     n_allowed = int(rules.is_allowed.sum())
     if not n_allowed or (n is not None and not 1 <= n <= n_allowed):
         raise IrtError(
-            f"Cannot make a form of {n or 0:,} items from the {n_allowed:,} allowed. Ask for 1 to"
-            f" {n_allowed:,}."
+            f"Cannot make a form of {n or 0:,} items from the {n_allowed:,} allowed. Ask for 1 to "
+            f"{n_allowed:,}."
         )
     fit = fit_of(matrix, None)
     calibration = calibrate(matrix, fit)
@@ -61,9 +61,9 @@ def shorten(
         holdout = replace(holdout, error=None, random_error=None)
     if holdout.n_subjects < TRUSTED_FROM:
         notify(
-            f"Only {count(holdout.n_subjects, 'subject')} could be held out, too few to trust the"
-            f" expected error or the intervals. Calibrate on {TRUSTED_FROM} or more that ran nearly"
-            " every item."
+            f"Only {count(holdout.n_subjects, 'subject')} could be held out, too few to trust the "
+            f"expected error or the intervals. Calibrate on {TRUSTED_FROM} or more that ran nearly "
+            "every item."
         )
     positions = np.arange(len(matrix.items))
     items = matrix.items.assign(

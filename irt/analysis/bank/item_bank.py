@@ -171,8 +171,8 @@ class ItemBank:
         position = self.items.index.get_indexer(ids)
         if len(ids) and (position < 0).all():
             raise IrtError(
-                f"None of the ids ({listing(ids, 3)}) is in the bank, whose items are"
-                f" {listing(self.items.index, 3)}. Use the same ids."
+                f"None of the ids ({listing(ids, 3)}) is in the bank, whose items are "
+                f"{listing(self.items.index, 3)}. Use the same ids."
             )
         if len(unknown := ids[position < 0]):
             notify(
@@ -184,8 +184,8 @@ class ItemBank:
         for item, value in responses.items():
             if not isinstance(value, int | float | np.number | np.bool_) or not 0 <= value <= 1:
                 raise IrtError(
-                    f"The response to {quoted(item)} is {quoted(value)}. Use 1 or 0, or leave the"
-                    " item out."
+                    f"The response to {quoted(item)} is {quoted(value)}. Use 1 or 0, or leave the "
+                    "item out."
                 )
         position = self._positions(
             pd.Index([str(item) for item, _ in responses.items()], dtype="str")
@@ -196,13 +196,13 @@ class ItemBank:
 
 def describe(bank: ItemBank) -> list[str]:
     lines = [
-        f"A form of {len(bank.form):,} of {count(len(bank.items), 'item')}, from"
-        f" {count(len(bank.subjects), 'reference subject')}."
+        f"A form of {len(bank.form):,} of {count(len(bank.items), 'item')}, from "
+        f"{count(len(bank.subjects), 'reference subject')}."
     ]
     if bank.error is not None and bank.random_error is not None:
         lines.append(
-            f"Expect accuracy to be off by {100 * bank.error:.1f} points, against"
-            f" {100 * bank.random_error:.1f} from as many random items (on"
-            f" {count(bank._holdout.n_subjects, 'held-out subject')})."
+            f"Expect accuracy to be off by {100 * bank.error:.1f} points, against "
+            f"{100 * bank.random_error:.1f} from as many random items (on "
+            f"{count(bank._holdout.n_subjects, 'held-out subject')})."
         )
     return lines

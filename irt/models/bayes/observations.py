@@ -43,8 +43,8 @@ def observations(
         is_pass = responses["response"].to_numpy() == 1
         if not (~is_pass & (score > 0)).any():
             raise IrtError(
-                "Partial credit needs failed responses with a score above 0, and there are none."
-                " Use the 2pl."
+                "Partial credit needs failed responses with a score above 0, and there are none. "
+                "Use the 2pl."
             )
         score = np.where(is_pass, np.nan, np.where(score == 0, 0, score.clip(_EDGE, 1 - _EDGE)))
         weight = ((passes + failures) / cells.trials)[rows]

@@ -79,8 +79,8 @@ def start_from(fit: Estimates, data: Observations, model: str, dimensions: int) 
     if dimensions > 1:
         if dimensions >= min(n_subjects - 1, n_items):
             raise IrtError(
-                f"{n_subjects} subjects and {n_items} items cannot show {dimensions} dimensions."
-                " Ask for fewer."
+                f"{n_subjects} subjects and {n_items} items cannot show {dimensions} dimensions. "
+                "Ask for fewer."
             )
         skills, families["loading"] = _further_dimensions(fit, data, dimensions - 1)
         ability = np.vstack([ability, skills])

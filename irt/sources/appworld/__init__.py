@@ -63,9 +63,9 @@ def read_appworld(
             empty.append(experiment.subject)
     if not collector:
         raise IrtError(
-            f"Found no AppWorld results in {listing(paths)}. Looked for evaluations/*.json and"
-            " tasks/*/evaluation/report.md, also inside .bundle files. Run `appworld evaluate`"
-            " first."
+            f"Found no AppWorld results in {listing(paths)}. Looked for evaluations/*.json and "
+            "tasks/*/evaluation/report.md, also inside .bundle files. Run `appworld evaluate` "
+            "first."
         )
     if repeated := [name for name, n in Counter(names).items() if n > 1]:
         notify(

@@ -7,12 +7,7 @@ import pandas as pd
 
 from irt.errors import IrtError, notify
 from irt.matrix import SourceFile
-from irt.matrix.columns import (
-    ITEM_COLUMNS,
-    RESPONSE_COLUMNS,
-    SUBJECT_COLUMNS,
-    as_categories,
-)
+from irt.matrix.columns import ITEM_COLUMNS, RESPONSE_COLUMNS, SUBJECT_COLUMNS, as_categories
 from irt.matrix.responses import column_of
 from irt.phrases import quoted
 from irt.sources.tables import names
@@ -74,8 +69,8 @@ def split_attributes(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.Da
             table[name] = _typed(table[name]).array
             if name in ITEM_COLUMNS:
                 notify(
-                    f"Some items have more than one {name}, so that column stays with the"
-                    " responses."
+                    f"Some items have more than one {name}, so that column stays with the "
+                    "responses."
                 )
     return table, {role: pd.DataFrame(columns) for role, columns in moved.items() if columns}
 

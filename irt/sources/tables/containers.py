@@ -123,8 +123,8 @@ def _read_workbook(data: bytes, place: str, name: str | None) -> Grid:
             filled = [sheet.title for sheet in values.worksheets if any(map(any, sheet.values))]
             if name not in filled and (name is not None or len(filled) != 1):
                 raise IrtError(
-                    f"{place} has {len(filled)} sheets with content:"
-                    f" {listing(map(quoted, filled), 12)}. Choose one with --sheet."
+                    f"{place} has {len(filled)} sheets with content: "
+                    f"{listing(map(quoted, filled), 12)}. Choose one with --sheet."
                 )
             title = name or filled[0]
             pairs = zip(values[title].values, formulas[title].values, strict=True)

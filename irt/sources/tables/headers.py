@@ -36,8 +36,8 @@ def with_header(grid: Grid) -> Grid:
                 "Give every column a name, and quote values that hold the separator."
             )
         notify(
-            f"{grid.place}: skipped what stands above the header:"
-            f" {listing(map(quoted, titles), 2)}."
+            f"{grid.place}: skipped what stands above the header: "
+            f"{listing(map(quoted, titles), 2)}."
         )
     return replace(grid.rows(slice(row + 1, None)), header=tuple(grid.texts(top[row])))
 

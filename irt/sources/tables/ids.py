@@ -74,6 +74,6 @@ def notice_lookalikes(ids: Iterable[str], role: str) -> None:
         alike[re.sub(r"\s|\.0+$", "", unicodedata.normalize("NFKC", id_).casefold())].append(id_)
     if pairs := [" and ".join(map(quoted, group)) for group in alike.values() if len(group) > 1]:
         notify(
-            f"Kept apart {role} ids that differ only in case, spacing or a final .0:"
-            f" {listing(pairs, 3)}."
+            f"Kept apart {role} ids that differ only in case, spacing or a final .0: "
+            f"{listing(pairs, 3)}."
         )

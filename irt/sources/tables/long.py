@@ -150,7 +150,7 @@ def _counts(grid: Grid, column: int) -> Floats:
     if (is_bad := is_unknown | (~np.isnan(values) & ~is_plain)).any():
         row = int(is_bad[cells].argmax())
         raise IrtError(
-            f"{grid.at(row)}: {grid.header[column]} {quoted(grid.labels[cells[row]])} is not a"
-            " count. Use a whole number, with no separator."
+            f"{grid.at(row)}: {grid.header[column]} {quoted(grid.labels[cells[row]])} is not a "
+            "count. Use a whole number, with no separator."
         )
     return values[cells]

@@ -13,8 +13,8 @@ _SYNONYMS = {
         "doc id, prompt id, test id, case id, qid"
     ),
     "response": (
-        "response, correct, is correct, passed, pass, success, is success, solved, is solved,"
-        " resolved, outcome, result, verdict, pass fail, correctness, is right, is pass, is passed"
+        "response, correct, is correct, passed, pass, success, is success, solved, is solved, "
+        "resolved, outcome, result, verdict, pass fail, correctness, is right, is pass, is passed"
     ),
     "score": "score",
     "trial": "trial, trial id, trial number, attempt, attempt number, repeat, repetition, rep",

@@ -105,8 +105,8 @@ def read_outcomes(
         return scores, None
     if options.max_score > 1 >= options.threshold and np.nanmax(values, initial=0) > 1:
         notify(
-            f"The threshold is {options.threshold:g} out of {options.max_score:g}, not a share"
-            " of it."
+            f"The threshold is {options.threshold:g} out of {options.max_score:g}, not a share "
+            "of it."
         )
     return np.where(np.isnan(values), np.nan, values >= options.threshold), scores
 
@@ -127,6 +127,6 @@ def _check_blanks(grid: Grid, cells: Ints, values: Floats, gaps: list[str]) -> N
         )
     if dashes:
         notify(
-            f"{grid.place}: took {listing(map(quoted, dashes))} as unobserved. If failed, pass"
-            " --blank fail."
+            f"{grid.place}: took {listing(map(quoted, dashes))} as unobserved. If failed, pass "
+            "--blank fail."
         )

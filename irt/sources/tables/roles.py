@@ -129,8 +129,8 @@ def _index(grid: Grid, name: str) -> int:
     matches = [k for k, own in enumerate(grid.header) if names.key_of(own) == names.key_of(name)]
     if len(matches) != 1:
         raise IrtError(
-            f"{grid.place} has no column {quoted(name)}. Its columns are"
-            f" {listing(grid.header, 12)}."
+            f"{grid.place} has no column {quoted(name)}. Its columns are "
+            f"{listing(grid.header, 12)}."
         )
     return matches[0]
 
@@ -169,7 +169,7 @@ def _choose(grid: Grid, role: str, candidates: list[int], roles: Roles) -> list[
         return candidates[:1]
     several = "; repeat it to join several" if role in ("subject", "item") else ""
     raise IrtError(
-        f"{grid.place}: the {role} could be in"
-        f" {listing((quoted(grid.header[k]) for k in candidates), last='or')}. Choose with"
-        f" --{role}-column{several}."
+        f"{grid.place}: the {role} could be in "
+        f"{listing((quoted(grid.header[k]) for k in candidates), last='or')}. Choose with "
+        f"--{role}-column{several}."
     )

@@ -124,17 +124,17 @@ def _role_of_rows(grid: Grid, roles: Roles, options: TableOptions) -> str:
         )
     if is_binary(grid, grid.cells[:, 0]) and n_distinct(grid, 0) < len(grid.cells):
         raise IrtError(
-            f"{grid.place}: the first column holds results, not ids. Add a first column, named"
-            " subject or item."
+            f"{grid.place}: the first column holds results, not ids. Add a first column, named "
+            "subject or item."
         )
     _refuse_text_column(grid.columns(np.arange(len(grid.header)) > 0))
     n_rows, n_columns = len(grid.cells), len(grid.header) - 1
     if n_rows > n_columns:
         raise IrtError(
             f"{grid.place} has {count(n_rows, 'row')} ({listing(grid.texts(grid.cells[:4, 0]), 2)})"
-            f" and {count(n_columns, 'column')} of results, and does not say which are the"
-            " subjects. Pass --rows subjects or --rows items, or head the first column subject or"
-            " item."
+            f" and {count(n_columns, 'column')} of results, and does not say which are the "
+            "subjects. Pass --rows subjects or --rows items, or head the first column subject or "
+            "item."
         )
     notify(f"{grid.place}: took each row as a subject. If the rows are items, pass --rows items.")
     return "subject"
