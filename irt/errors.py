@@ -32,6 +32,6 @@ def notify(message: str) -> None:
     if _is_silent.get():
         return
     level, frame = 1, inspect.currentframe()
-    while frame and frame.f_back and frame.f_globals["__name__"].partition(".")[0] == "irt":
+    while frame and frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "irt":
         level, frame = level + 1, frame.f_back
     warnings.warn(message, Notice, stacklevel=level)
