@@ -48,7 +48,7 @@ def widened(covariance: Floats, lost: Floats) -> Floats:
 
 
 def allow_for_effects(
-    update: ItemUpdate, units: UnitPosteriors, prior: ItemPrior, points: Floats
+    update: ItemUpdate, units: UnitPosteriors, prior: ItemPrior, points: Floats, offsets: Floats
 ) -> tuple[Floats, float]:
     """The items' moments, and the group effects' unseen variance, for learning the priors.
 
@@ -59,6 +59,7 @@ def allow_for_effects(
     variance = second - first**2
     covariance = np.array([[variance[0], cross], [cross, variance[1]]]) * spread[:, None] * spread
     mean = prior.mean[:2, None] + spread * first
+    mean[1] += offsets / prior.slope
     derivatives = mixed_derivatives(update.log_curves, mean, points, float(np.mean(units.sd**2)))
     lost = outer_sums(derivatives, units.counts[1])
     gained = np.einsum("pqj,qrj,rpj->pj", covariance, lost, covariance) / spread**2

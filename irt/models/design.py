@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from irt.arrays import Ints
+from irt.arrays import Ints, sum_by
 from irt.errors import IrtError
 from irt.matrix import Cells
 from irt.phrases import listing
+
+_BLOCK_COVERAGE = 0.75
+_SMALLEST_BLOCK = 20
 
 
 class NoScaleError(IrtError):
@@ -60,3 +63,20 @@ def group_codes(items: pd.DataFrame) -> Ints:
 def has_groups(codes: Ints) -> bool:
     """Whether an effect of these groups can be told from ability and from chance."""
     return 1 < int(np.count_nonzero(np.bincount(codes))) < len(codes)
+
+
+def block_codes(cells: Cells) -> Ints:
+    """From 1, the large sets of items that just the same subjects ran; 0 for all other items.
+
+    A set counts only if it lacks a good part of the subjects, which stray gaps do not bring about.
+    """
+    n_subjects, n_items = cells.shape
+    is_partial = cells.subjects_per_item <= _BLOCK_COVERAGE * n_subjects
+    if is_partial.sum() < _SMALLEST_BLOCK:
+        return np.zeros(n_items, int)
+    marks = np.random.default_rng(0).integers(1, 1 << 30, n_subjects)
+    signature = sum_by(cells.item, n_items, marks.astype(np.int32)[cells.subject]) * is_partial
+    signatures, sizes = np.unique(signature[is_partial], return_counts=True)
+    least = max(_SMALLEST_BLOCK, n_items / 20)
+    codes = pd.Index(signatures[sizes >= least]).get_indexer(pd.Index(signature)) + 1
+    return np.asarray(codes - codes.min())

@@ -15,6 +15,7 @@ from irt.arrays import Floats, Ints
 from irt.matrix import Cells
 from irt.models.abilities import Abilities
 from irt.models.coupling import allow_for_effects, mixed_derivatives, outer_sums, widened
+from irt.models.design import block_codes
 from irt.models.estimates import Estimates, error_on_fixed_scale
 from irt.models.evidence import Evidence
 from irt.models.groups import Groups, UnitPosteriors
@@ -41,7 +42,7 @@ def fit_hierarchical(
     tolerance: float = TOLERANCE,
 ) -> Estimates:
     groups = None if group_of_item is None else Groups(cells, group_of_item, correlation, 0.5)
-    state = _State(evidence, model, groups)
+    state = _State(evidence, model, groups, block_codes(cells))
     movement, remaining, iterations = np.inf, np.inf, 0
     with progress.step("Fitting", 1) as advance:
         shown = 0.0
@@ -71,11 +72,11 @@ def fit_hierarchical(
 class _State:
     """The fit in progress, on the scale where the population of abilities is standard normal."""
 
-    def __init__(self, evidence: Evidence, model: str, groups: Groups | None) -> None:
+    def __init__(self, evidence: Evidence, model: str, groups: Groups | None, blocks: Ints) -> None:
         self.evidence, self.groups = evidence, groups
         self.mean, self.prior, start = _rough_guess(evidence, model)
         self.sd = np.minimum(2.5 / self.prior.slope / np.sqrt(evidence.per_row.sum(axis=0)), 1)
-        self.items = Items(evidence.per_item.sum(axis=0), start)
+        self.items = Items(evidence.per_item.sum(axis=0), start, blocks)
         self.units: UnitPosteriors | None = None
         self.nodes = Nodes(0, 0, 0).refitted(*self._needs())
         self.counts = evidence.counts(self.nodes.weights(self.mean))
@@ -115,7 +116,8 @@ class _State:
     def _update_priors(self, update: ItemUpdate) -> list[float]:
         moments, movements = update.moments, []
         if self.groups and self.units:
-            moments, unseen = allow_for_effects(update, self.units, self.prior, self.nodes.points)
+            points, offsets = self.nodes.points, self.items.offsets
+            moments, unseen = allow_for_effects(update, self.units, self.prior, points, offsets)
             movements.append(self.groups.improve(self.units.squared_effect, unseen))
         self.prior, movement = self.prior.improved(moments)
         return [*movements, movement]

@@ -60,6 +60,12 @@ class ItemPrior:
         values[0, 0] += np.log(unit)
         return replace(self, values=values)
 
+    def shifted(self, offset: float) -> Self:
+        """The prior for items that are harder by so many logits."""
+        values = self.values.copy()
+        values[1, 0] += offset
+        return replace(self, values=values) if offset else self
+
     def improved(self, moments: Floats) -> tuple[Self, float]:
         """One scoring step up the marginal likelihood, and its length in standard errors.
 

@@ -90,18 +90,17 @@ def test_items_with_few_and_with_many_responses_share_a_fit():
     assert fit.items["se"][::2].mean() > 2 * fit.items["se"][1::2].mean()
 
 
-def test_ability_allows_for_who_ran_the_hard_items():
+@pytest.mark.parametrize(
+    ("on_hard", "on_easy"), [(slice(0, None, 2), slice(1, None, 2)), (slice(5), slice(5, 10))]
+)
+def test_ability_allows_for_who_ran_the_hard_items(on_hard, on_easy):
     truth = simulate(30, 900)
     wide, by_difficulty = truth.matrix.wide(), np.argsort(truth.difficulty)
-    wide.iloc[:5, by_difficulty[:450]] = wide.iloc[5:10, by_difficulty[450:]] = np.nan
+    wide.iloc[on_hard, by_difficulty[:350]] = wide.iloc[on_easy, by_difficulty[-350:]] = np.nan
     fit = irt.fit(irt.ResponseMatrix.from_wide(wide))
     assert fit.converged
-    assert (
-        correlation(fit.subjects["ability"], truth.ability)
-        > 0.98
-        > 0.85
-        > correlation(wide.mean(axis=1), truth.ability)
-    )
+    assert correlation(fit.subjects["ability"], truth.ability) > 0.98
+    assert correlation(wide.mean(axis=1), truth.ability) < 0.9  # Accuracy is misled.
 
 
 def test_copied_trials_add_nothing_and_independent_ones_do():
