@@ -276,6 +276,16 @@ def test_the_fast_reader_agrees_with_the_careful_one(read):
         read(text + "a,b,2\n")
 
 
+@pytest.mark.parametrize("n_items", [10, 100_000])
+def test_a_dash_means_the_same_in_a_table_of_any_size(read, n_items):
+    rows = "".join(f"a,q{k},{k % 2}\n" for k in range(n_items))
+    text = f"model,item,correct\n{rows}b,q0,-\nb,q1,1\n"
+    failed = read(text, blank="fail").where(subject="b")
+    assert cells(failed) == {("b", "q0"): 0, ("b", "q1"): 1}
+    with noticed('took "-" as unobserved'):
+        assert cells(read(text).where(subject="b")) == {("b", "q1"): 1}
+
+
 def test_standard_input(tmp_path):
     assert run_irt("build", "table", "-", "-o", tmp_path / "m", input=CLEAN).returncode == 0
     assert cells(irt.read(tmp_path / "m")) == CELLS

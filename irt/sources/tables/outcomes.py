@@ -86,15 +86,12 @@ def read_outcomes(
         f"{not_an_outcome} If it is a score, give --max-score and --threshold; if a count, head the"
         " columns successes and trials.",
     )
-    gaps = (
-        [code for code in grid.distinct(cells) if np.isnan(values[code])]
-        if len(values) < 1e5
-        else []
-    )
+    used = grid.distinct(cells)
+    dashes = used[grid.labels[used].isin(_DASHES)]
     if options.blank == "fail":
-        values[[EMPTY, *(code for code in gaps if grid.labels[code] in _DASHES)]] = 0
+        values[[EMPTY, *dashes]] = 0
     elif options.blank is None:
-        _check_blanks(grid, cells, values, grid.texts(np.array(gaps, int)))
+        _check_blanks(grid, cells, values, grid.texts(dashes))
     scores = values / options.max_score
     if options.threshold is None:
         refuse(
@@ -111,8 +108,8 @@ def read_outcomes(
     return np.where(np.isnan(values), np.nan, values >= options.threshold), scores
 
 
-def _check_blanks(grid: Grid, cells: Ints, values: Floats, gaps: list[str]) -> None:
-    given, dashes = values[~np.isnan(values)], [gap for gap in gaps if gap in _DASHES]
+def _check_blanks(grid: Grid, cells: Ints, values: Floats, dashes: list[str]) -> None:
+    given = values[~np.isnan(values)]
     has_blanks = bool(dashes) or (cells == EMPTY).any()
     # Two or three passes beside a blank are no sign of a habit.
     if (
