@@ -70,10 +70,8 @@ def run_py_irt(shape: Shape) -> tuple[float, float] | None:
         return None
     passed, hidden, _ = simulate(*shape)
     with tempfile.TemporaryDirectory() as scratch:
-        responses, result = (
-            irt.export(matrix_of(passed, hidden), "py-irt", f"{scratch}/in"),
-            Path(scratch, "out"),
-        )
+        responses = irt.export(matrix_of(passed, hidden), "py-irt", f"{scratch}/in")
+        result = Path(scratch, "out")
         script = Path(__file__).with_name("py_irt_peer.py")
         subprocess.run([python, script, responses, result], check=True, capture_output=True)
         found = json.loads(result.read_text())

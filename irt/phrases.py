@@ -12,6 +12,11 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def one_line(text: str) -> str:
+    """Each run of spaces and unprintable characters becomes one space."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
 def quoted(value: object) -> str:
     return '"' + shortened(str(value), 80) + '"'
 

@@ -167,11 +167,12 @@ def compare(
 
 def _compared(pair: ResponseMatrix, metric: str, baseline: int, candidate: int) -> dict[str, Any]:
     old, new, n_missing = _paired(values_of(pair, metric), baseline, candidate)
-    before, after, _ = _paired(values_of(pair, "accuracy"), baseline, candidate)
+    before, after = old, new
+    if metric != "accuracy":
+        before, after, _ = _paired(values_of(pair, "accuracy"), baseline, candidate)
     was_solved, is_solved = before.value >= 0.5, after.value >= 0.5
-    row = dict.fromkeys(("baseline", "candidate", "difference", "lower", "upper"), np.nan) | {
-        "p": 1.0
-    }
+    row = dict.fromkeys(("baseline", "candidate", "difference", "lower", "upper"), np.nan)
+    row["p"] = 1.0
     if n := len(old.value):
         changes = np.bincount(old.cluster, new.value.astype(float) - old.value)
         sizes, difference = np.bincount(old.cluster), changes.sum() / n

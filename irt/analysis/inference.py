@@ -101,11 +101,9 @@ def _cluster_totals(values: Values) -> Iterator[tuple[Ints, Ints, Floats, Floats
     starts = np.unique(np.searchsorted(values.subject, values.subject[:: 1 << 20]))
     for start, stop in zip(starts, [*starts[1:], len(values.subject)], strict=False):
         own = slice(start, stop)
-        subject, cluster, value = (
-            values.subject[own],
-            values.cluster[own],
-            values.value[own].astype(float),
-        )
+        subject = values.subject[own]
+        cluster = values.cluster[own]
+        value = values.value[own].astype(float)
         if values.cluster is values.item:
             yield subject, cluster, value, np.ones(len(value))
         else:

@@ -41,11 +41,9 @@ def sample(matrix: ResponseMatrix, n: int = 8, *, seed: int = 0) -> pd.DataFrame
     table.insert(0, "solve_rate", rates[chosen])
     picked = cells.take(np.isin(cells.item, chosen))
     order = np.argsort(-cells.accuracy[picked.subject], kind="stable")
-    names, item_of, means = (
-        matrix.subjects.index[picked.subject[order]],
-        picked.item[order],
-        picked.means[order],
-    )
+    names = matrix.subjects.index[picked.subject[order]]
+    item_of = picked.item[order]
+    means = picked.means[order]
     outcomes = {
         "solved_by": means == 1,
         "partly_solved_by": (means > 0) & (means < 1),

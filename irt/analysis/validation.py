@@ -55,10 +55,8 @@ def validate(
     unsettled = set()
     with progress.step("Cross-validating", folds * len(settings)) as advance, without_notices():
         for k in range(folds):
-            training, is_held = (
-                subset(matrix, responses=fold_of_response != k),
-                fold[is_scored] == k,
-            )
+            training = subset(matrix, responses=fold_of_response != k)
+            is_held = fold[is_scored] == k
             chances[BASELINE][is_held] = _item_means(cells_of(training))[scored.item[is_held]]
             for name, options in settings.items():
                 try:
@@ -71,7 +69,8 @@ def validate(
                 chances[name][is_held] = predictor_of(fit).cells(
                     scored.subject[is_held], scored.item[is_held]
                 )
-                unsettled |= set() if fit.converged else {name}
+                if not fit.converged:
+                    unsettled.add(name)
                 advance(1)
     for name in sorted(unsettled):
         notify(f"{name} did not converge on every fold, so its figures may be too poor.")

@@ -38,17 +38,22 @@ for _command in (building.appworld, building.apps, building.table, building.logs
     _build.command()(_command)
 app.add_typer(_build, name="build")
 for _command in (
-    *(
-        demo.demo,
-        ranking.rank,
-        ranking.compare,
-        fitting.fit,
-        fitting.validate,
-        items.audit,
-        items.sample,
-    ),
-    *(sharing.heatmap, sharing.report, sharing.gallery, sharing.export, sharing.publish),
-    *(banks.shorten, banks.score, grading.grade, building.merge),
+    demo.demo,
+    ranking.rank,
+    ranking.compare,
+    fitting.fit,
+    fitting.validate,
+    items.audit,
+    items.sample,
+    sharing.heatmap,
+    sharing.report,
+    sharing.gallery,
+    sharing.export,
+    sharing.publish,
+    banks.shorten,
+    banks.score,
+    grading.grade,
+    building.merge,
 ):
     app.command()(_command)
 

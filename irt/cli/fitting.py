@@ -43,7 +43,7 @@ def fit(
         int, Option(metavar="N", help="For nuts and svi: draws for each chain.")
     ] = 500,
     chains: Annotated[int, Option(metavar="N", help="For nuts: the number of chains.")] = 4,
-    seed: Annotated[int, Option(metavar="N", help="The seed of the random choices.")] = 0,
+    seed: options.Seed = 0,
     device: Annotated[str, Option(metavar="NAME", help="For nuts and svi: cpu or cuda.")] = "cpu",
 ) -> None:
     """Estimate each subject's ability and each item's difficulty."""

@@ -1,5 +1,6 @@
 """Commands about the items."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,12 +41,16 @@ def audit(
 ) -> None:
     """Find broken, mislabeled and trivial items, most suspect first."""
     from irt.analysis.audit import FLAGS
+    from irt.models.design import NoScaleError
 
     if unknown := set(flag or ()) - set(FLAGS):
         raise IrtError(
             f"There is no flag {listing(unknown, last='or')}. Choose from {listing(FLAGS, 10)}."
         )
-    audited = irt.audit(matrix, references=references)
+    fit = None
+    with suppress(NoScaleError):  # The audit says what it does without one.
+        fit = irt.fit(matrix)
+    audited = irt.audit(matrix, references=references, fit=fit)
     chosen = audited[
         audited["findings"].map(lambda found: not flag or not set(flag).isdisjoint(found))
     ]
@@ -61,9 +66,8 @@ def audit(
         f"Flags on {len(audited):,} items: "
         f"{listing((f'{totals[f]:,} {f}' for f in FLAGS if f in totals), 10)}."
     )
-    for check in rows_of(
-        irt.audit_summary(matrix, audited).drop(index="subjects", errors="ignore")
-    ):
+    checks = irt.audit_summary(matrix, audited, fit=fit)
+    for check in rows_of(checks.drop(index="subjects", errors="ignore")):
         show(check["finding"], "    ", "ok  " if check["ok"] else "!   ")
 
 

@@ -130,43 +130,26 @@ def _command(settings: Settings) -> list[str]:
         ]
     else:
         command += ["--unshare-user"]
+    command += _mounts(python, scratch_bytes=2 * settings.output * 2**20)
+    return [*command, "--hostname", "sandbox", "--remount-ro", "/", *interpreter, "/supervisor.py"]
+
+
+def _mounts(python: str, scratch_bytes: int) -> list[str]:
+    """All that a program can see: Python, NumPy, three devices and an empty /tmp."""
     numpy = _numpy_folder()
-    visible = {
-        path: path
-        for path in (
-            *_SYSTEM_LIBRARIES,
-            python,
-            *(f"{sys.base_prefix}/{name}" for name in ("lib", "lib64")),
-        )
-    }
-    visible |= {
+    shared = (*_SYSTEM_LIBRARIES, python, f"{sys.base_prefix}/lib", f"{sys.base_prefix}/lib64")
+    visible = {path: path for path in shared} | {
         str(numpy): "/packages/numpy",
         f"{numpy}.libs": "/packages/numpy.libs",
         str(_SUPERVISOR): "/supervisor.py",
     }
-    command += [
-        "--perms",
-        "1777",
-        "--size",
-        str(2 * settings.output * 2**20),
-        "--tmpfs",
-        "/tmp",
-        "--chdir",
-        "/tmp",
-    ]
+    words = ["--perms", "1777", "--size", str(scratch_bytes), "--tmpfs", "/tmp", "--chdir", "/tmp"]
     for source, target in visible.items():
-        command += [
-            "--perms",
-            "755",
-            "--dir",
-            str(Path(target).parent),
-            "--ro-bind-try",
-            source,
-            target,
-        ]
+        words += ["--perms", "755", "--dir", str(Path(target).parent)]
+        words += ["--ro-bind-try", source, target]
     for device in ("/dev/null", "/dev/zero", "/dev/urandom"):
-        command += ["--perms", "755", "--dir", "/dev", "--dev-bind", device, device]
-    return [*command, "--hostname", "sandbox", "--remount-ro", "/", *interpreter, "/supervisor.py"]
+        words += ["--perms", "755", "--dir", "/dev", "--dev-bind", device, device]
+    return words
 
 
 def _numpy_folder() -> Path:

@@ -51,6 +51,10 @@ class Benchmark:
     def title(self) -> str:
         return self.name or "Response matrix"
 
+    @property
+    def subject_noun(self) -> str:
+        return self.subject_type if self.subject_type in ("model", "agent") else "subject"
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 

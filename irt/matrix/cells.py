@@ -49,6 +49,10 @@ class Cells:
         codes = np.arange(self.shape[0], dtype=self.subject.dtype)
         return np.append(np.searchsorted(self.subject, codes), len(self))
 
+    def row(self, subject: int) -> slice:
+        """Where one subject's cells lie."""
+        return slice(*self.row_starts[subject : subject + 2])
+
     @property
     def items_per_subject(self) -> Ints:
         return np.diff(self.row_starts)

@@ -15,6 +15,9 @@ KEY = ["subject", "item", "trial"]
 RESPONSE_COLUMNS = (*KEY, "response", "score", "status", "reason", "answer")
 SUBJECT_COLUMNS = ("name", "llm", "scaffold")
 ITEM_COLUMNS = ("text", "tier", "group", "split", "key", "url")
+# A protected matrix shares only these. A list of what to withhold would miss users' own columns.
+SHAREABLE_RESPONSE_COLUMNS = (*KEY, "response", "score", "status")
+SHAREABLE_ITEM_COLUMNS = ("tier", "group", "split")
 
 PASSED = "passed"
 WRONG_ANSWER = "wrong answer"

@@ -20,6 +20,8 @@ _FIX = {
     "subject": "Rename one of them, with --rename when building or with matrix.rename().",
 }
 
+PARTLY_GRADED = "Only some of these runs were graded by irt grade, so they may not be comparable."
+
 
 def merge(matrices: Iterable[ResponseMatrix]) -> ResponseMatrix:
     """Join matrices on subject and item ids.
@@ -98,7 +100,7 @@ def _merge_facts(facts: Sequence[Benchmark], items: pd.DataFrame) -> Benchmark:
 
     graders = distinct_graders(grader for one in facts for grader in one.graders)
     if len(graders) == 1 and not all(one.graders for one in facts):
-        notify("Only some of these runs were graded by irt grade, so they may not be comparable.")
+        notify(PARTLY_GRADED)
     merged = Benchmark(
         name=joined("name", " + "),
         description=joined("description", " "),

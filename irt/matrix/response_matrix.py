@@ -16,7 +16,8 @@ from irt.matrix.benchmark import Benchmark
 from irt.matrix.cells import Cells
 from irt.matrix.columns import (
     ITEM_COLUMNS,
-    KEY,
+    SHAREABLE_ITEM_COLUMNS,
+    SHAREABLE_RESPONSE_COLUMNS,
     SUBJECT_COLUMNS,
     as_ids,
     as_text,
@@ -31,10 +32,6 @@ from irt.matrix.columns import (
 from irt.matrix.responses import RULES, as_floats, column_of, in_stored_form, tidy_responses
 from irt.phrases import count, listing, quoted
 from irt.storage import PathLike
-
-# A protected matrix shares only these. A list of what to withhold would miss users' own columns.
-_SHAREABLE_RESPONSE_COLUMNS = (*KEY, "response", "score", "status")
-_SHAREABLE_ITEM_COLUMNS = ("tier", "group", "split")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -209,8 +206,8 @@ class ResponseMatrix:
             return self
         return replace(
             self,
-            responses=self.responses.filter(_SHAREABLE_RESPONSE_COLUMNS),
-            items=self.items.filter(_SHAREABLE_ITEM_COLUMNS),
+            responses=self.responses.filter(SHAREABLE_RESPONSE_COLUMNS),
+            items=self.items.filter(SHAREABLE_ITEM_COLUMNS),
         )
 
     def save(self, path: PathLike) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from irt.arrays import Floats
+from irt.models.draws import Draws
 from irt.models.prediction import Predictor
 
 _LOCATIONS = ("difficulty", "lower", "upper")
@@ -25,7 +26,7 @@ class Estimates:
     advice: str = ""
     log_likelihood: float | None = None
     details: dict[str, Any] = field(default_factory=dict)
-    draws: Any = None
+    draws: Draws | None = None
 
     def standardised(self) -> Self:
         """On the scale where abilities have mean 0 and standard deviation 1."""

@@ -1,7 +1,7 @@
 """A fitted model, with labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,8 @@ import pandas as pd
 from irt import notebook
 from irt.errors import IrtError
 from irt.models import fit_folder
-from irt.models.prediction import Predictor
+from irt.models.draws import Draws
+from irt.models.prediction import Predictor, group_information
 from irt.phrases import count
 from irt.storage import PathLike
 
@@ -37,7 +38,7 @@ class Fit:
     log_likelihood: float
     details: dict[str, Any]
     _predictor: Predictor
-    _draws: Any = field(default=None)
+    _draws: Draws | None = None
 
     @property
     def reliability(self) -> float:
@@ -64,10 +65,10 @@ class Fit:
             self._predictor.marginal_curves.information(points)
             * self.items["difficulty"].notna().to_numpy()
         )
-        if effects:  # A group's effect is noise that its other items do not average away.
+        if effects:
             by_group = pd.DataFrame(information.T).groupby(effects.group_of_item)
             total, size = by_group.sum().to_numpy().T, by_group.size().to_numpy()
-            information = total / (1 + effects.spread**2 * total * (1 - 1 / size))
+            information = group_information(total, size, effects.spread)
         return pd.Series(
             information.sum(axis=1), pd.Index(points, name="ability"), float, "information"
         )
@@ -114,7 +115,7 @@ class Fit:
         title, *lines = describe(self)
         return notebook.summary(title, lines, self.subjects.sort_values("ability", ascending=False))
 
-    def _posterior(self) -> Any:
+    def _posterior(self) -> Draws:
         if self._draws is None:
             raise IrtError('This fit has no posterior draws. Fit with method="nuts" or "svi".')
         return self._draws

@@ -79,10 +79,8 @@ class Groups:
             likelihood = _likelihood(block, log_curves, interpolation)
             share = weights[block.subject] / (likelihood @ kernel.T)
             expected = (likelihood * (share @ kernel)) @ readout
-            mean, squared = (
-                expected[:, -2].copy(),
-                np.einsum("uk,uk->u", likelihood @ squared_kernel.T, share),
-            )
+            mean = expected[:, -2].copy()
+            squared = np.einsum("uk,uk->u", likelihood @ squared_kernel.T, share)
             sd = np.sqrt(np.maximum(expected[:, -1] - mean**2, 0))
             variance = np.maximum(squared - (mean - ability[block.subject]) ** 2, 0)[:, None]
             counts += block.evidence.counts(
@@ -99,10 +97,8 @@ class Groups:
 
         `unseen` is the variance of the effects, in all, that their posteriors leave out.
         """
-        scores, (centre, width) = (
-            squared_effect.astype(float) / self.spread**2 - 1,
-            GROUP_HYPERPRIOR,
-        )
+        scores = squared_effect.astype(float) / self.spread**2 - 1
+        centre, width = GROUP_HYPERPRIOR
         information = scores @ scores + width**-2 + 1
         gradient = (
             scores.sum() + unseen / self.spread**2 - (np.log(self.spread) - centre) / width**2

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from irt.arrays import Bools, Floats, Ints, blocks, check_dense
+from irt.arrays import Array, Bools, Floats, Ints, blocks, check_dense
 from irt.models.logistic import expit, logit
 from irt.models.nodes import Nodes
 
@@ -109,10 +109,8 @@ class Predictor:
             return self
         typical = logit(expit(self.curves.logits).mean(axis=1).clip(1e-6, 1 - 1e-6))
         curves = replace(self.curves, logits=_spread(self.curves.logits.T, has_item, typical).T)
-        ability, sd = (
-            _spread(self.ability, has_subject, 0),
-            _spread(self.ability_sd, has_subject, 1),
-        )
+        ability = _spread(self.ability, has_subject, 0)
+        sd = _spread(self.ability_sd, has_subject, 1)
         effects = self.effects and replace(
             self.effects,
             group_of_item=group_of_item,
@@ -154,6 +152,11 @@ class Predictor:
             for offset, weight in _quadrature(self.ability_sd):
                 chance[block] += weight * self.curves.at(mean + offset * sd)
         return np.clip(chance, 1e-9, 1 - 1e-9, out=chance)
+
+
+def group_information(total: Array, size: Array, spread: float) -> Floats:
+    """Less than its items' `total`, since they do not average the group's effect away."""
+    return np.asarray(total / (1 + spread**2 * total * (1 - 1 / size)))
 
 
 def _spread(rows: Floats, is_present: Bools, filler: Floats | float) -> Floats:

@@ -10,7 +10,7 @@ from irt import markdown
 from irt.analysis.bank import ItemBank
 from irt.analysis.bank.item_bank import describe
 from irt.matrix import Benchmark
-from irt.phrases import count, shortened
+from irt.phrases import count, one_line, shortened
 from irt.render.study import Study
 
 # The Hub refuses a card whose licence is not on its list. These are the common ones from it.
@@ -132,4 +132,4 @@ def _sources(facts: Benchmark) -> Iterator[str]:
 
 
 def _one_line(text: str) -> str:
-    return shortened(" ".join("".join(c if c.isprintable() else " " for c in text).split()), 200)
+    return shortened(one_line(text), 200)

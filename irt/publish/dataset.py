@@ -6,6 +6,7 @@ from pathlib import Path
 from irt.analysis.bank import ItemBank
 from irt.analysis.bank import folder as bank_folder
 from irt.matrix import ResponseMatrix, privacy
+from irt.matrix import folder as matrix_folder
 from irt.matrix.folder import write_table
 from irt.publish import card
 from irt.render.heatmaps import heatmap
@@ -16,7 +17,7 @@ _MATRIX_TABLES = {name: f"{name}.parquet" for name in ("responses", "subjects", 
 _FIT_TABLES = {name: f"{name}.parquet" for name in ("subject_parameters", "item_parameters")}
 _BANK_TABLES = {name: f"{name}.parquet" for name in ("items", "subjects")}
 CARD = "README.md"
-MANIFESTS = frozenset({"matrix.json", bank_folder.FORMAT.manifest})
+MANIFESTS = frozenset({matrix_folder.FORMAT.manifest, bank_folder.FORMAT.manifest})
 # Every file that any kind of dataset has. The rest of a repository is the user's.
 OWNED = MANIFESTS | {
     *_MATRIX_TABLES.values(),

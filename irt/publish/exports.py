@@ -73,7 +73,7 @@ def _write_py_irt(matrix: ResponseMatrix, path: Path) -> None:
         notify("Wrote counts of successes and trials, which not every version of py-irt reads.")
     with path.open("w", encoding="utf-8", newline="\n") as stream:
         for subject, name in enumerate(matrix.subjects.index):
-            own = slice(*cells.row_starts[subject : subject + 2])
+            own = cells.row(subject)
             counts = zip(cells.successes[own].tolist(), cells.trials[own].tolist(), strict=True)
             values = [{"successes": k, "trials": n} if cells.repeated else k for k, n in counts]
             responses = dict(zip(matrix.items.index[cells.item[own]], values, strict=True))

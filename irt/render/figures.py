@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from irt.errors import IrtError, notify
-from irt.phrases import listing
+from irt.phrases import listing, one_line
 from irt.storage import PathLike, replacing_file
 
 INK, MUTED, RULE = "#1c2430", "#5b6573", "#d5d9df"
@@ -45,7 +45,7 @@ def title(ax: Axes, text: str, pad: float = 10) -> None:
 
 def label(text: str, length: int = 44) -> str:
     """Users' text on one line, cut in the middle, with no dollar sign to start a formula."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    line = one_line(text)
     if len(line) > length:
         line = f"{line[: length // 2]}…{line[1 - length // 2 :]}"
     return line.replace("$", r"\$")

@@ -33,9 +33,9 @@ def gallery(
         for given in matrices:
             matrix = given if include_protected else public_matrix(given)
             is_sensitive |= holds_protected_text(matrix)
-            study, stem = (
-                Study.of(matrix),
-                "-".join(re.findall(r"[a-z0-9]+", matrix.benchmark.title.lower()))[:60] or "matrix",
+            study = Study.of(matrix)
+            stem = (
+                "-".join(re.findall(r"[a-z0-9]+", matrix.benchmark.title.lower()))[:60] or "matrix"
             )
             names = (
                 f"reports/{stem}{f'-{n}' if n > 1 else ''}.html" for n in range(1, len(cards) + 2)

@@ -42,26 +42,22 @@ class Study:
 
     @property
     def subject_noun(self) -> str:
-        kind = self.matrix.benchmark.subject_type
-        return kind if kind in ("model", "agent") else "subject"
+        return self.matrix.benchmark.subject_noun
 
     @cached_property
     def findings(self) -> list[str]:
         """Three or four sentences for someone who reads nothing else."""
         sentences = [self._leader(), self._constant_items()]
-        flags = self.audited["findings"].explode().value_counts()
-        if n := flags.get("inverted", 0) + flags.get("disputed_key", 0):
-            suspect = (
-                self.audited["findings"]
-                .map(lambda found: "inverted" in found or "disputed_key" in found)
-                .sum()
-            )
+        flags = self.audited["findings"].explode()
+        doubts = flags[flags.isin(["inverted", "disputed_key"])]
+        if len(doubts):
             cause = (
                 "weaker subjects do better"
-                if n == flags.get("inverted")
+                if (doubts == "inverted").all()
                 else "subjects agree on another answer, or weaker ones do better"
             )
-            sentences.append(f"{count(suspect, 'item')} may have a wrong key or grader: {cause}.")
+            suspects = count(doubts.index.nunique(), "item")
+            sentences.append(f"{suspects} may have a wrong key or grader: {cause}.")
         wanted = self.checks.reindex(["subjects", "tiers", "saturation"]).dropna()
         return [*sentences, *wanted.sort_values("ok", kind="stable")["finding"]][:4]
 

@@ -1,6 +1,5 @@
 """ZIP archives, read member by member within the size limits."""
 
-import lzma
 import sys
 import zlib
 from collections.abc import Iterator
@@ -21,7 +20,7 @@ else:
 ZIP_MAGIC = b"PK\x03\x04"
 # Python unpacks the other methods, bzip2 and LZMA, without a bound on memory.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, ZstdError, EOFError, OSError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, OSError)
 _ODDITIES = (ValueError, NotImplementedError, RuntimeError, OverflowError)
 
 

@@ -56,10 +56,8 @@ def audit(
         "duplicate": labels.duplicate(case),
         "trivial": patterns.trivial(case),
     }
-    unflagged, positions = (
-        patterns.failed_by_the_best(case, shapes.top_failure),
-        range(cells.shape[1]),
-    )
+    unflagged = patterns.failed_by_the_best(case, shapes.top_failure)
+    positions = range(cells.shape[1])
     findings = [[flag for flag in FLAGS if item in found[flag]] for item in positions]
     clauses = [
         [found[flag][item] for flag in findings[item]] or [unflagged.get(item, "")]

@@ -51,10 +51,8 @@ def rival_answers(case: Case) -> Rivals:
         .reindex(range(len(items)), fill_value=0)
     )
     n_rival, n_wrong = rival["n"].to_numpy(), sum_by(wrong["item"].to_numpy(), len(items))
-    agreement, n_passes = (
-        ratio(n_rival, n_answers),
-        sum_by(table["item"].to_numpy()[is_pass], len(items)),
-    )
+    agreement = ratio(n_rival, n_answers)
+    n_passes = sum_by(table["item"].to_numpy()[is_pass], len(items))
     # With few options, wrong answers coincide by chance; with two, they always do.
     n_wrong_options = np.clip(len(distinct) - 1, 1, 9)
     by_chance = n_wrong_options * betainc(

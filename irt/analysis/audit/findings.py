@@ -44,14 +44,12 @@ class Case:
         return sum_by(own.item, own.shape[1], own.means), own.subjects_per_item
 
     def subjects(self, n: float) -> str:
-        kind = self.matrix.benchmark.subject_type
-        return count(n, kind if kind in ("model", "agent") else "subject")
+        return count(n, self.matrix.benchmark.subject_noun)
 
     @staticmethod
     def _end(keys: Floats) -> Bools:
         """A quarter of the subjects, those with the lowest keys."""
         is_chosen = np.zeros(len(keys), bool)
-        is_chosen[np.argsort(keys, kind="stable")[: max(round(np.isfinite(keys).sum() / 4), 1)]] = (
-            True
-        )
+        quarter = max(round(np.isfinite(keys).sum() / 4), 1)
+        is_chosen[np.argsort(keys, kind="stable")[:quarter]] = True
         return is_chosen

@@ -1,7 +1,7 @@
 """The benchmark as a whole."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
@@ -56,20 +56,11 @@ def _information(case: Case, fit: Fit) -> Check:
 
 def _saturation(case: Case) -> Check:
     best = float(np.nanmax(case.cells.accuracy))
+    passes = f"the best subject passes {best:.1%}"
     if best >= _SATURATED:
-        return (
-            "saturation",
-            False,
-            (
-                f"The benchmark is saturated: the best subject passes {best:.1%}, which leaves "
-                "little room to improve."
-            ),
-        )
-    return (
-        "saturation",
-        True,
-        f"The benchmark is not saturated: the best subject passes {best:.1%}.",
-    )
+        finding = f"The benchmark is saturated: {passes}, which leaves little room to improve."
+        return "saturation", False, finding
+    return "saturation", True, f"The benchmark is not saturated: {passes}."
 
 
 def _tier_order(case: Case) -> Check:
@@ -78,25 +69,15 @@ def _tier_order(case: Case) -> Check:
     mean = rates.groupby(items["tier"]).mean()
     variance = rates.groupby([items["tier"], group_codes(items)]).mean().groupby(level=0).sem() ** 2
     figures = ", ".join(f"{mean[tier]:.0%} in {'tier ' * (len(tier) < 3)}{tier}" for tier in order)
-    pairs = [(easy, hard) for k, easy in enumerate(order) for hard in order[k + 1 :]]
+    pairs = combinations(order, 2)
     if any(
         mean[hard] - mean[easy] > Z95 * np.sqrt(variance[easy] + variance[hard])
         for easy, hard in pairs
     ):
-        return (
-            "tiers",
-            False,
-            (
-                f"The tiers are inverted: a harder one is solved more often ({figures}). Check the "
-                "grader and the labels."
-            ),
-        )
+        finding = f"The tiers are inverted: a harder one is solved more often ({figures})."
+        return "tiers", False, f"{finding} Check the grader and the labels."
     if any(mean[hard] >= mean[easy] for easy, hard in pairwise(order)):
-        return (
-            "tiers",
-            False,
-            f"The tiers are out of order, though within noise ({figures}).",
-        )
+        return "tiers", False, f"The tiers are out of order, though within noise ({figures})."
     return "tiers", True, f"The tiers are in the right order, by solve rate ({figures})."
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from irt.analysis.bank.covariance import Covariance, principal_factors
 from irt.arrays import Floats, Ints
 from irt.matrix import Cells
-from irt.models.prediction import Curves, Predictor
+from irt.models.prediction import Curves, Predictor, group_information
 
 _RESIDUAL_SHARE = 0.6  # how far the reference subjects' residual covariance is trusted
 _MOST_FACTORS = 200
@@ -79,10 +79,8 @@ class Calibration:
         beyond = abs(np.mean(self.reference < ability) - 0.5) - (0.5 - _EDGE)
         if (share := min(beyond / _EDGE, 1.0)) > 0:
             local = self.around(ability).predict(items, responses)
-            accuracy, sd = (
-                (1 - share) * accuracy + share * local[0],
-                (1 - share) * sd + share * local[1],
-            )
+            accuracy = (1 - share) * accuracy + share * local[0]
+            sd = (1 - share) * sd + share * local[1]
         n_items = len(self.solve_rate)
         accuracy = np.clip(
             accuracy, responses.sum() / n_items, 1 - (len(items) - responses.sum()) / n_items
@@ -107,14 +105,10 @@ class Calibration:
             density = np.exp(log_density - log_density.max())
             mean = float(np.average(grid, weights=density))
             sd = float(np.sqrt(np.average((grid - mean) ** 2, weights=density)))
-        if self.group_spread and len(
-            items
-        ):  # Items of one group say less than as many separate ones.
+        if self.group_spread and len(items):
             groups = np.unique(self.group_of_item[items], return_inverse=True)[1]
             information = np.bincount(groups, curves.information(np.array([mean]))[0])
-            kept = information / (
-                1 + self.group_spread**2 * information * (1 - 1 / np.bincount(groups))
-            )
+            kept = group_information(information, np.bincount(groups), self.group_spread)
             sd *= float(np.sqrt((information.sum() + _PRIOR_SD**-2) / (kept.sum() + _PRIOR_SD**-2)))
         return mean, sd
 

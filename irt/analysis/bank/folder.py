@@ -63,8 +63,6 @@ def read(path: PathLike) -> tuple[Any, ...]:
             table["group"].to_numpy(),
             manifest["group_spread"],
         )
-        benchmark, holdout = (
-            Benchmark.from_json(manifest["benchmark"]),
-            Holdout(**manifest["holdout"]),
-        )
+        benchmark = Benchmark.from_json(manifest["benchmark"])
+        holdout = Holdout(**manifest["holdout"])
         return tuple(manifest["form"]), items, subjects, benchmark, calibration, holdout

@@ -50,7 +50,7 @@ def hold_out(matrix: ResponseMatrix, n: int, rules: Rules) -> Holdout:
                 continue
             form, held = choose(calibration.overall, n, rules), held[is_complete[held]]
             for subject in held[:: 1 + len(held) // _MOST_SCORED]:
-                own = slice(*cells.row_starts[subject : subject + 2])
+                own = cells.row(subject)
                 items, responses = cells.item[own], cells.successes[own] / cells.trials[own]
                 is_asked = np.isin(items, form)
                 placement = calibration.place(items[is_asked], responses[is_asked])

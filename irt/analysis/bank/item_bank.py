@@ -15,11 +15,13 @@ from irt.analysis.bank.selection import Rules, choose
 from irt.arrays import Z95, Floats, Ints
 from irt.errors import IrtError, notify
 from irt.matrix import Benchmark, ResponseMatrix, cells_of
+from irt.matrix.columns import SHAREABLE_ITEM_COLUMNS
 from irt.phrases import count, listing, quoted
 from irt.storage import PathLike
 
 _ODD_MISFIT, _ODD_Z = 1.3, 3.0
-_SHAREABLE = ("tier", "group", "split", "difficulty", "se", "discrimination", "in_form", "excluded")
+_SHOWN = (*SHAREABLE_ITEM_COLUMNS, "difficulty", "se", "discrimination")
+_SHAREABLE = (*_SHOWN, "in_form", "excluded")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +60,7 @@ class ItemBank:
         cells, position = cells_of(matrix), self._positions(matrix.items.index)
         rows, means = {}, cells.means.astype(float)
         for subject, name in enumerate(matrix.subjects.index):
-            own = slice(*cells.row_starts[subject : subject + 2])
+            own = cells.row(subject)
             items = position[cells.item[own]]
             rows[name] = (
                 self._row(items[items >= 0], means[own][items >= 0])
@@ -96,7 +98,7 @@ class ItemBank:
             if len(items)
             else calibration.overall
         )
-        rules = replace(Rules.none(len(self.items)), is_allowed=~self.items["excluded"].to_numpy())
+        rules = Rules.allowing(~self.items["excluded"].to_numpy())
         return list(self.items.index[choose(covariance, n, rules, items)])
 
     def estimate(self, responses: Mapping[str, float]) -> "pd.Series[float]":
@@ -143,7 +145,7 @@ class ItemBank:
         return notebook.summary(
             f"Item bank: {self.benchmark.title}",
             describe(self),
-            self.items.loc[list(self.form)].filter(_SHAREABLE[:-2]),
+            self.items.loc[list(self.form)].filter(_SHOWN),
         )
 
     def _row(self, items: Ints, responses: Floats) -> dict[str, float]:

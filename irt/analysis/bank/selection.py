@@ -1,6 +1,7 @@
 """Choosing items, each time the one that most lowers the variance of the predicted accuracy."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -17,8 +18,9 @@ class Rules:
     stratum: Ints
 
     @classmethod
-    def none(cls, n_items: int) -> "Rules":
-        return cls(np.ones(n_items, bool), np.arange(n_items), np.zeros(n_items, int))
+    def allowing(cls, is_allowed: Bools) -> Self:
+        """Each item on its own, and no strata."""
+        return cls(is_allowed, np.arange(len(is_allowed)), np.zeros(len(is_allowed), int))
 
 
 def choose(covariance: Covariance, n: int, rules: Rules, seen: Ints | None = None) -> Ints:

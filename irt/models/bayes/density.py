@@ -143,10 +143,8 @@ def log_chances(logits: Tensor, parameters: Parameters, item: Tensor) -> tuple[T
         )
     if "guess" in parameters:
         guess = parameters["guess"].index_select(0, item)
-        passes, fails = (
-            torch.logaddexp(logsigmoid(guess), passes + logsigmoid(-guess)),
-            fails + logsigmoid(-guess),
-        )
+        passes = torch.logaddexp(logsigmoid(guess), passes + logsigmoid(-guess))
+        fails = fails + logsigmoid(-guess)
     return passes, fails
 
 

@@ -49,11 +49,9 @@ def observations(
         score = np.where(is_pass, np.nan, np.where(score == 0, 0, score.clip(_EDGE, 1 - _EDGE)))
         weight = ((passes + failures) / cells.trials)[rows]
         passes, failures = weight * is_pass, weight * ~is_pass
-    subject, item, unit = (
-        cells.subject[rows].astype(np.int64),
-        cells.item[rows].astype(np.int64),
-        None,
-    )
+    subject = cells.subject[rows].astype(np.int64)
+    item = cells.item[rows].astype(np.int64)
+    unit = None
     if groups is not None:
         unit = np.unique(subject * (groups.max() + 1) + groups[item], return_inverse=True)[1]
     return Observations(cells, subject, item, passes, failures, score, groups, unit, rows)

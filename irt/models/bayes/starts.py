@@ -15,6 +15,7 @@ from irt.models.priors import GROUP_HYPERPRIOR, HYPERPRIOR
 
 SCALAR_PRIOR_SD = float(HYPERPRIOR[0, 0, 1])
 _ZERO = 1e-3  # the width of the prior on a mean that is 0 by definition
+_CENTRED = np.array([[0, _ZERO], GROUP_HYPERPRIOR]).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +67,10 @@ def start_from(fit: Estimates, data: Observations, model: str, dimensions: int) 
             logit((1 - items["ceiling"]) / (1 - items["floor"])), 0.7 * ones, HYPERPRIOR[3].T
         )
     if effects := predictor.effects:
-        hyperprior = np.array([[0, _ZERO], GROUP_HYPERPRIOR]).T
         families["effect"] = Family(
             effects.mean - predictor.ability[effects.subject],
             np.minimum(effects.sd, effects.spread),
-            hyperprior,
+            _CENTRED,
         )
     if model == "partial":
         families |= _partial_credit(data)
@@ -115,5 +115,4 @@ def _further_dimensions(fit: Estimates, data: Observations, n: int) -> tuple[Flo
     )
     information = sum_by(cells.item, cells.shape[1], chance * (1 - chance))[:, None] + 2
     loadings = (residuals.T @ skills.T) / information
-    hyperprior = np.array([[0, _ZERO], GROUP_HYPERPRIOR]).T
-    return skills, Family(loadings.ravel(), np.repeat(information**-0.5, n), hyperprior)
+    return skills, Family(loadings.ravel(), np.repeat(information**-0.5, n), _CENTRED)

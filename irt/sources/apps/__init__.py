@@ -5,7 +5,7 @@ from pathlib import Path
 from irt import progress
 from irt.errors import IrtError, notify
 from irt.matrix import ResponseMatrix
-from irt.matrix.merging import distinct_graders
+from irt.matrix.merging import PARTLY_GRADED, distinct_graders
 from irt.phrases import count, listing, quoted
 from irt.sources import files
 from irt.sources.apps import ids
@@ -74,7 +74,7 @@ def read_apps(
             collector.files.add(files.record(source, source))
     _settle_tiers(by_number, chosen, numbers_known=true_ids is not None or all(graders))
     if any(graders) and not all(graders):
-        notify("Only some of these runs were graded by irt grade, so they may not be comparable.")
+        notify(PARTLY_GRADED)
     tiers = {columns["tier"] for columns in by_number.values() if "tier" in columns}
     order = (*ids.TIERS, *sorted(tiers))
     return collector.matrix(

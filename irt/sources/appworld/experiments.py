@@ -36,7 +36,6 @@ class Experiment:
     evaluations: list[Entry] = field(default_factory=list)
     reports: dict[str, Entry] = field(default_factory=dict)
     metadata: Entry | None = None
-    home: Path | None = None  # the folder that its name is below, unless it is in a bundle
 
     @property
     def split(self) -> str | None:
@@ -72,13 +71,13 @@ def find_experiments(paths: Iterable[PathLike]) -> Iterator[Experiment]:
 
 def _told_apart(experiments: dict[Path, Experiment]) -> list[Experiment]:
     """Put more of the path into the names of like-named experiments from different places."""
+    homed = [(one, folder.parents[len(one.parts) - 1]) for folder, one in experiments.items()]
     homes: dict[str, dict[Path, None]] = defaultdict(dict)
-    for folder, experiment in experiments.items():
-        experiment.home = folder.parents[len(experiment.parts) - 1]
-        homes[experiment.subject][experiment.home] = None
-    for experiment in experiments.values():
-        if len(places := list(homes[experiment.subject])) > 1 and experiment.home:
-            prefix = files.distinct_names(places)[places.index(experiment.home)]
+    for experiment, home in homed:
+        homes[experiment.subject][home] = None
+    for experiment, home in homed:
+        if len(places := list(homes[experiment.subject])) > 1:
+            prefix = files.distinct_names(places)[places.index(home)]
             notify(
                 f"Several experiments are named {experiment.subject}, so each has its folder before"
                 " its name."

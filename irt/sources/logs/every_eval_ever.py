@@ -22,10 +22,8 @@ def read(path: Path) -> Iterator[Run]:
         with jsonfiles.shaped_like(place, f"in the format of {NAME}"):
             run = str(row["model_id"]), str(row["evaluation_name"])
             # A sample is logged once for each result that it counts toward.
-            sample_id, metric = (
-                str(row["sample_id"]),
-                str(row.get("evaluation_result_id") or "is_correct"),
-            )
+            sample_id = str(row["sample_id"])
+            metric = str(row.get("evaluation_result_id") or "is_correct")
             trials[*run, sample_id, metric] += 1
             trial = trials[*run, sample_id, metric]
             sample = runs[run].setdefault((sample_id, trial), _described(row, sample_id, trial))
@@ -40,11 +38,9 @@ def read(path: Path) -> Iterator[Run]:
 
 def _described(row: dict[str, Any], sample_id: str, trial: int) -> Sample:
     given = row.get("input") or {}
-    text, key, choices = (
-        plain_text(given.get("raw")),
-        plain_text(given.get("reference")),
-        given.get("choices"),
-    )
+    text = plain_text(given.get("raw"))
+    key = plain_text(given.get("reference"))
+    choices = given.get("choices")
     if choices and key in choices:
         key = letter_of(choices.index(key))
     if choices and str(choices[-1]) not in (text or ""):

@@ -13,8 +13,8 @@ from irt.sources.logs.runs import Run, Sample, plain_text, with_choices
 
 NAME = "Inspect"
 _KIND = "an Inspect log"
-# As Inspect's own accuracy counts them: correct, incorrect, partial, no answer.
 _OPENING = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s]*\{\s*"(version|status|eval)"')
+# As Inspect's own accuracy counts them: correct, incorrect, partial, no answer.
 _VALUES = {"c": 1.0, "i": 0.0, "p": 0.5, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
 
 

@@ -68,12 +68,13 @@ def _stated(summary: dict[str, Any], task: str, n_samples: int) -> dict[str, flo
 def _described(row: dict[str, Any]) -> Sample:
     doc, key = row["doc"], plain_text(row.get("target"))
     text = next((doc[name] for name in _QUESTION_FIELDS if isinstance(doc.get(name), str)), None)
-    text = with_choices(text, doc.get("choices") or doc.get("options")) or fingerprint(doc)
+    document = fingerprint(doc)
+    text = with_choices(text, doc.get("choices") or doc.get("options")) or document
     if _likelihoods(row):
         key = _key_among_choices(row, key)
     elif key:
         key = key.rpartition("####")[2].strip()  # GSM8K's target is the whole worked solution.
-    return Sample(str(row["doc_id"]), {}, text=text, key=key, document=fingerprint(doc))
+    return Sample(str(row["doc_id"]), {}, text=text, key=key, document=document)
 
 
 def _likelihoods(row: dict[str, Any]) -> list[float]:

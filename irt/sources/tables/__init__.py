@@ -56,7 +56,7 @@ def read_table(
     if not paths:
         raise IrtError("There is no table to read. Give at least one file.")
     columns = subject_column or (), item_column or (), response_column, trial_column
-    options = TableOptions(rows, *columns, threshold, max_score, blank, sheet)
+    options = TableOptions(rows, *columns, threshold, max_score, blank)
     given = list(
         dict.fromkeys(STDIN if str(path) == "-" else files.existing(path) for path in paths)
     )

@@ -40,9 +40,8 @@ def read_grid(path: Path, sheet: str | None = None) -> tuple[Grid, SourceFile]:
         raise IrtError(f"{path} is not a plain file. To read from a pipe, give - as the file.")
     with ThreadPoolExecutor(1) as pool:  # Hashing a large file takes as long as reading it.
         source = pool.submit(files.record, path, path)
-        return _parsed(
-            files.read_bytes(path, limits.TABLE_BYTES), str(path), sheet
-        ), source.result()
+        grid = _parsed(files.read_bytes(path, limits.TABLE_BYTES), str(path), sheet)
+        return grid, source.result()
 
 
 def _parsed(data: bytes, place: str, sheet: str | None) -> Grid:

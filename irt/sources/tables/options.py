@@ -21,7 +21,6 @@ class TableOptions:
     threshold: float | None = None
     max_score: float = 1.0
     blank: Blank | None = None
-    sheet: str | None = None
 
     def __post_init__(self) -> None:
         for name, allowed in (("rows", get_args(Rows)), ("blank", get_args(Blank))):

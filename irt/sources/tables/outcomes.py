@@ -13,18 +13,8 @@ from irt.sources.tables.options import TableOptions
 
 _TICKS = ("✓", "✔", "✅", "☑", "√", "🗸")
 _PASSES = (
-    "true",
-    "t",
-    "pass",
-    "passed",
-    "yes",
-    "y",
-    "correct",
-    "right",
-    "success",
-    "solved",
-    "resolved",
-    *_TICKS,
+    *("true", "t", "pass", "passed", "yes", "y", "correct", "right", "success", "solved"),
+    *("resolved", *_TICKS),
 )
 _FAILS = (
     *("false", "f", "fail", "failed", "failure", "no", "n", "incorrect", "wrong", "unsolved"),
@@ -33,14 +23,14 @@ _FAILS = (
 _WORDS = dict.fromkeys(_PASSES, 1.0) | dict.fromkeys(_FAILS, 0.0)
 _GAPS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")
 _DASHES = ("-", "–", "—", "--", ".", "?")
-_NUMBER = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,3})?[ \xa0]*%?"
+_NUMBER = "[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,3})?[ \xa0]*%?"
 
 Locate = Callable[[tuple[int, ...]], str]
 
 
 def numbers_of(texts: "pd.Index[str]", full: float = 1.0) -> Floats:
     """Each text as a number, or NaN. A percentage is a share of `full`."""
-    is_number = np.asarray(texts.str.fullmatch(_NUMBER.replace("\\xa0", "\xa0"), case=False))
+    is_number = np.asarray(texts.str.fullmatch(_NUMBER, case=False))
     numeric, values = texts[is_number], np.full(len(texts), np.nan)
     digits = numeric.str.rstrip("% \xa0").str.replace(",", ".").astype(float)
     values[is_number] = np.where(numeric.str.endswith("%"), digits * full / 100, digits)

@@ -93,10 +93,8 @@ def _subject_is_a_topic(grid: Grid, keys: list[str]) -> bool:
     ]
     if "subject" not in keys or "item" in keys or not items:
         return False
-    subject, has_model = (
-        keys.index("subject"),
-        not set(keys).isdisjoint(names.SYNONYMS["subject"][1:]),
-    )
+    subject = keys.index("subject")
+    has_model = not set(keys).isdisjoint(names.SYNONYMS["subject"][1:])
     is_shared = 2 <= n_distinct(grid, subject) <= len(grid.cells) / 2
     return (has_model or is_shared) and n_distinct(grid, items[0]) == n_distinct(
         grid, items[0], subject
