@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irt.arrays import Floats
+from irt.arrays import Floats, blocks
 from irt.models.evidence import Evidence
 from irt.models.logistic import log_chances
 from irt.models.prediction import Predictor
 
 _LARGEST_LOGIT = 7.0  # No single surprise counts for more than about 1,000.
+_CACHED_CELLS = 1 << 15
 
 
 class Residuals(NamedTuple):
@@ -28,18 +29,27 @@ def summarise_residuals(evidence: Evidence, predictor: Predictor) -> Residuals:
     weights = curves.nodes.weights(predictor.ability)
     is_used = weights.any(axis=0)
     weights, logits = np.ascontiguousarray(weights[:, is_used]), curves.logits[is_used]
-    counts, logs = evidence.counts(weights), log_chances(logits, ())
-    odds = np.exp(np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT))
-    miss = np.array([1 / (1 + odds), odds / (1 + odds)])
-    variance = np.broadcast_to(miss[0] * miss[1], miss.shape)
-    terms = (miss**2, variance, np.array([1 / odds, odds]))
+    counts = evidence.counts(weights)
+    terms, log_likelihood = np.empty((3, 2, *logits.shape), logits.dtype), 0.0
+    for block in blocks(logits.shape[1], _CACHED_CELLS // len(logits)):
+        terms[..., block] = _terms(logits[:, block])
+        logs = log_chances(logits[:, block], ())
+        log_likelihood += np.einsum("okj,okj->j", counts[..., block], logs).sum(dtype=float)
     by_subject = [np.einsum("sk,sk->s", evidence.totals(term), weights) for term in terms]
     by_item = [np.einsum("okj,okj->j", counts, term) for term in terms]
     return Residuals(
         _statistics(by_subject, evidence.per_row.sum(axis=0)),
         _statistics(by_item, evidence.per_item.sum(axis=0)),
-        float(np.einsum("okj,okj->j", counts, logs).sum(dtype=float)),
+        float(log_likelihood),
     )
+
+
+def _terms(logits: Floats) -> Floats:
+    """The squared residual, its variance and their ratio, each for a pass and for a failure."""
+    odds = np.exp(np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT))
+    fails, passes = 1 / (1 + odds), odds / (1 + odds)
+    variance = passes * fails
+    return np.array([[fails**2, passes**2], [variance, variance], [1 / odds, odds]])
 
 
 def _statistics(sums: list[Floats], n: Floats) -> dict[str, Floats]:
