@@ -1,5 +1,6 @@
 """Small pieces of English for messages."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -15,6 +16,16 @@ def shortened(text: str, length: int) -> str:
 def one_line(text: str) -> str:
     """Each run of spaces and unprintable characters becomes one space."""
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
+def slug(text: str, joint: str) -> str:
+    """For a file's name. It is empty if the text has no plain letter or digit."""
+    return joint.join(re.findall(r"[a-z0-9]+", text.lower()))[:60]
+
+
+def tier_name(tier: str) -> str:
+    """`tier 2`, but `interview`."""
+    return f"tier {tier}" if len(tier) < 3 else tier
 
 
 def quoted(value: object) -> str:

@@ -1,6 +1,7 @@
 """CSV in which text that a spreadsheet would run as a formula stays text."""
 
 import re
+from pathlib import Path
 from typing import IO
 
 import pandas as pd
@@ -11,6 +12,11 @@ FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 def guarded(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+
+def save_csv(table: pd.DataFrame, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        write_csv(table, stream)
 
 
 def write_csv(table: pd.DataFrame, stream: IO[str], line_end: str = "\r\n") -> None:

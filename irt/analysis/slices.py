@@ -11,7 +11,9 @@ UNLABELLED = "(none)"
 
 
 def labels_in_order(matrix: ResponseMatrix, column: str) -> list[str]:
-    """Tiers from easiest to hardest, and other values in natural order."""
+    """Tiers from easiest to hardest, and other values in natural order; none without the column."""
+    if column not in matrix.items:
+        return []
     labels = sorted(as_text(matrix.items[column]).dropna().unique(), key=natural_key)
     order = matrix.benchmark.tier_order if column == "tier" else ()
     return sorted(labels, key=lambda label: order.index(label) if label in order else len(order))

@@ -7,7 +7,17 @@ from typer import Argument, Option
 
 import irt
 from irt.cli import options
-from irt.cli.output import Columns, decimal, emit, percent, rows_of, show, show_table, span
+from irt.cli.output import (
+    Columns,
+    accuracy_span,
+    decimal,
+    emit,
+    percent,
+    rank_span,
+    rows_of,
+    show,
+    show_table,
+)
 
 if TYPE_CHECKING:
     from irt import ResponseMatrix
@@ -65,9 +75,9 @@ def score(
     columns: Columns = {
         "subject": lambda row: row["subject"],
         "accuracy": lambda row: percent(row["accuracy"]),
-        "interval": lambda row: span(row["lower"], row["upper"], lambda v: f"{100 * v:.1f}", "-"),
+        "interval": accuracy_span,
         "rank": lambda row: str(row["rank"] or "-"),
-        "ranks": lambda row: span(row["rank_best"], row["rank_worst"], joint="-"),
+        "ranks": rank_span,
         "ability": lambda row: decimal(row["ability"]),
         "se": lambda row: decimal(row["se"]),
         "items": lambda row: f"{row['n_items']:,}",

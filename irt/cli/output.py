@@ -34,6 +34,14 @@ def span(low: Any, high: Any, style: Callable[[Any], str] = str, joint: str = " 
     return style(low) if low == high else f"{style(low)}{joint}{style(high)}"
 
 
+def accuracy_span(row: Row) -> str:
+    return span(row["lower"], row["upper"], lambda share: f"{100 * share:.1f}", "-")
+
+
+def rank_span(row: Row) -> str:
+    return span(row["rank_best"], row["rank_worst"], joint="-")
+
+
 def rows_of(table: "pd.DataFrame") -> list[Row]:
     flat = table.reset_index().astype(object)
     return flat.where(flat.notna(), None).to_dict("records")

@@ -12,10 +12,12 @@ from irt.cli import options
 from irt.cli.console import say
 from irt.cli.output import (
     Columns,
+    accuracy_span,
     decimal,
     emit,
     is_known,
     percent,
+    rank_span,
     rows_of,
     show,
     show_table,
@@ -58,8 +60,8 @@ def rank(
         "#": lambda row: str(row["rank"] or "-"),
         "subject": lambda row: row["subject"],
         metric: lambda row: percent(row[metric]),
-        "interval": lambda row: span(row["lower"], row["upper"], lambda v: f"{100 * v:.1f}", "-"),
-        "ranks": lambda row: span(row["rank_best"], row["rank_worst"], joint="-"),
+        "interval": accuracy_span,
+        "ranks": rank_span,
         "ability": lambda row: decimal(row["ability"]),
         "coverage": lambda row: (
             "100%" if row["coverage"] == 1 else percent(min(row["coverage"], 0.999))

@@ -67,7 +67,9 @@ def export(
 
 @functools.wraps(options.selected)
 def _matrix_or_bank(source: str, **selection: Any) -> "ResponseMatrix | ItemBank":
-    if not (Path(source) / "bank.json").is_file():
+    from irt.analysis.bank.folder import FORMAT
+
+    if not FORMAT.holds(source):
         return options.selected(source, **selection)
     if any(selection.values()):
         raise irt.IrtError("A bank is published whole. Select with irt shorten, when making it.")

@@ -21,7 +21,7 @@ from irt.sources import jsonfiles
 from irt.sources.apps import ids
 from irt.sources.apps.problems import locate_problems, stream_problems
 from irt.sources.apps.runs import GRADER_FILE, REASONS_FILE, RESULTS_FILE
-from irt.spreadsheet import write_csv
+from irt.spreadsheet import save_csv
 from irt.storage import PathLike, replacing_file, replacing_folder, write_json
 
 Graded = dict[int, dict[int, Verdict]]  # by problem, then by sample
@@ -140,11 +140,8 @@ def grade_references(
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("item").sort_index()
     if (table["verdict"] == "no tests").all():
         raise IrtError(f"No problem in {source} has tests. Give problems with input_output.")
-    with (
-        replacing_file(Path(output) / "references.csv") as scratch,
-        scratch.open("w", encoding="utf-8", newline="") as stream,
-    ):
-        write_csv(table.reset_index(), stream)
+    with replacing_file(Path(output) / "references.csv") as scratch:
+        save_csv(table.reset_index(), scratch)
     return table
 
 

@@ -55,6 +55,12 @@ class Benchmark:
     def subject_noun(self) -> str:
         return self.subject_type if self.subject_type in ("model", "agent") else "subject"
 
+    @property
+    def web_links(self) -> dict[str, str]:
+        """The links that are safe to show and to share."""
+        schemes = ("http://", "https://")
+        return {name: url for name, url in self.links.items() if url.startswith(schemes)}
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 

@@ -1,6 +1,5 @@
 """Takes out what must not be published: protected text, local paths and tokens."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -61,11 +60,7 @@ def public_facts(facts: Benchmark) -> Benchmark:
         description=without_paths(facts.description),
         credit=without_paths(facts.credit),
         command=without_paths(facts.command),
-        links={
-            name: without_paths(url)
-            for name, url in facts.links.items()
-            if re.match("https?://", url)
-        },
+        links={name: without_paths(url) for name, url in facts.web_links.items()},
     )
 
 

@@ -36,7 +36,7 @@ def matrix_card(study: Study, repository: str, tables: dict[str, str]) -> str:
     ]
     body = [
         (
-            f"A response matrix of {count(matrix.shape[0], study.subject_noun)} on "
+            f"A response matrix of {count(matrix.shape[0], matrix.benchmark.subject_noun)} on "
             f"{count(matrix.shape[1], 'item')}: {count(len(matrix.responses), 'response')}, with "
             f"{matrix.share_observed:.1%} of cells observed. A response is 1 for a pass and 0 for "
             "a failure. An unobserved cell has no row."

@@ -1,7 +1,6 @@
 """A matrix in the formats that other tools read."""
 
 import json
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
@@ -12,8 +11,8 @@ from irt.errors import IrtError, notify
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns import codes_of
 from irt.matrix.folder import write_table
-from irt.phrases import listing, quoted
-from irt.spreadsheet import write_csv
+from irt.phrases import listing, quoted, slug
+from irt.spreadsheet import save_csv
 from irt.storage import PathLike, is_vacant, replacing_file, replacing_folder
 
 Format = Literal["csv", "wide-csv", "parquet", "py-irt", "torch-measure"]
@@ -51,11 +50,6 @@ def _long(matrix: ResponseMatrix) -> pd.DataFrame:
     return table
 
 
-def _write_csv(table: pd.DataFrame, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as stream:
-        write_csv(table, stream)
-
-
 def _write_wide(matrix: ResponseMatrix, path: Path) -> None:
     wide = matrix.wide()
     if cells_of(matrix).repeated:
@@ -64,7 +58,7 @@ def _write_wide(matrix: ResponseMatrix, path: Path) -> None:
         wide = wide.astype("Int8")
     if "subject" in wide:
         raise IrtError('An item is named "subject", as the first column would be. Export to csv.')
-    _write_csv(pd.concat([wide.index.to_frame(), wide], axis=1), path)
+    save_csv(pd.concat([wide.index.to_frame(), wide], axis=1), path)
 
 
 def _write_py_irt(matrix: ResponseMatrix, path: Path) -> None:
@@ -81,7 +75,7 @@ def _write_py_irt(matrix: ResponseMatrix, path: Path) -> None:
 
 
 def _write_torch_measure(matrix: ResponseMatrix, path: Path) -> None:
-    name = "_".join(re.findall(r"[a-z0-9]+", matrix.benchmark.name.lower()))[:60] or "benchmark"
+    name = slug(matrix.benchmark.name, "_") or "benchmark"
     name += "_" * (name in ("items", "subjects"))
 
     def column(table: pd.DataFrame, name: str) -> "pd.Series[str]":
@@ -123,7 +117,7 @@ def _write_torch_measure(matrix: ResponseMatrix, path: Path) -> None:
 
 
 _WRITERS: dict[str, Callable[[ResponseMatrix, Path], None]] = {
-    "csv": lambda matrix, path: _write_csv(_long(matrix), path),
+    "csv": lambda matrix, path: save_csv(_long(matrix), path),
     "wide-csv": _write_wide,
     "parquet": lambda matrix, path: write_table(_long(matrix), path),
     "py-irt": _write_py_irt,

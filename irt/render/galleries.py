@@ -1,12 +1,12 @@
 """The gallery: a static site with a card and a report for each matrix."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from irt.errors import IrtError, notify
 from irt.matrix import ResponseMatrix
 from irt.matrix.privacy import public_matrix
+from irt.phrases import slug
 from irt.render import pages
 from irt.render.reports import holds_protected_text, report_html
 from irt.render.study import Study
@@ -34,9 +34,7 @@ def gallery(
             matrix = given if include_protected else public_matrix(given)
             is_sensitive |= holds_protected_text(matrix)
             study = Study.of(matrix)
-            stem = (
-                "-".join(re.findall(r"[a-z0-9]+", matrix.benchmark.title.lower()))[:60] or "matrix"
-            )
+            stem = slug(matrix.benchmark.title, "-") or "matrix"
             names = (
                 f"reports/{stem}{f'-{n}' if n > 1 else ''}.html" for n in range(1, len(cards) + 2)
             )
@@ -46,7 +44,6 @@ def gallery(
                 "facts": matrix.benchmark,
                 "shape": matrix.shape,
                 "observed": matrix.share_observed,
-                "noun": study.subject_noun,
                 "leader": study.ranking.index[0],
                 "best": study.ranking["accuracy"].iloc[0],
                 "thumbnail": pages.picture_address(matrix, 160, 360),

@@ -9,7 +9,7 @@ from matplotlib.transforms import ScaledTranslation, Transform, blended_transfor
 from irt.analysis.slices import labels_in_order
 from irt.arrays import Ints
 from irt.matrix import ResponseMatrix, cells_of
-from irt.phrases import count
+from irt.phrases import count, tier_name
 from irt.render import figures, pixels
 from irt.storage import PathLike
 
@@ -73,7 +73,7 @@ def heatmap(
 
 
 def _draw_tiers(ax: Axes, matrix: ResponseMatrix, items: Ints, width: int) -> list[Patch]:
-    tiers = labels_in_order(matrix, "tier") if "tier" in matrix.items else []
+    tiers = labels_in_order(matrix, "tier")
     if not 0 < len(tiers) <= _MOST_TIERS:
         return []
     colours = colormaps["Greens"](np.linspace(0.25, 1, len(tiers)))[:, :3]
@@ -91,10 +91,9 @@ def _draw_tiers(ax: Axes, matrix: ResponseMatrix, items: Ints, width: int) -> li
     strip.set(xticks=[], frame_on=False)
     strip.set_yticks([0], ["tier"], fontsize=9, color=figures.MUTED)
     strip.tick_params(length=0)
-    names = (f"tier {tier}" if len(tier) < 3 else tier for tier in tiers)
     return [
-        Patch(color=colour, label=figures.label(name, 16))
-        for name, colour in zip(names, colours, strict=True)
+        Patch(color=colour, label=figures.label(tier_name(tier), 16))
+        for tier, colour in zip(tiers, colours, strict=True)
     ]
 
 

@@ -5,7 +5,6 @@ import functools
 import hashlib
 import io
 import json
-import re
 from importlib import resources
 from typing import Any
 from urllib.parse import quote
@@ -49,10 +48,6 @@ def picture_address(matrix: ResponseMatrix, height: int, width: int) -> str:
         metadata={"Software": "irt"},
     )
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
-
-
-def web_links(links: dict[str, str]) -> dict[str, str]:
-    return {name: url for name, url in links.items() if re.match(r"https?://", url)}
 
 
 def _asset(name: str) -> str:

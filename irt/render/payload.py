@@ -62,7 +62,7 @@ def payload(study: Study) -> dict[str, Any]:
         "items": items,
         "trials": _packed(cells.dense(cells.trials, 0, np.int32)),
         "attempts": attempts,
-        "tiers": labels_in_order(matrix, "tier") if "tier" in matrix.items else [],
+        "tiers": labels_in_order(matrix, "tier"),
     }
     if fit:
         points = ability_range(fit, _CURVE_POINTS)

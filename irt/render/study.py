@@ -40,10 +40,6 @@ class Study:
             matrix, fit, why_no_fit, ranking, audited, audit_summary(matrix, audited, fit=fit)
         )
 
-    @property
-    def subject_noun(self) -> str:
-        return self.matrix.benchmark.subject_noun
-
     @cached_property
     def findings(self) -> list[str]:
         """Three or four sentences for someone who reads nothing else."""
@@ -66,12 +62,13 @@ class Study:
         figure = f"{best['accuracy']:.1%} (95% interval {best['lower']:.1%} to {best['upper']:.1%})"
         if len(self.ranking) == 1:
             return f"{name} passes {figure}."
+        other = f"other {self.matrix.benchmark.subject_noun}"
         if n_rivals := int(best["rank_worst"]) - 1:
             return (
                 f"{name} leads at {figure}, but the data cannot separate it from "
-                f"{count(n_rivals, f'other {self.subject_noun}')}."
+                f"{count(n_rivals, other)}."
             )
-        return f"{name} leads at {figure}, clear of every other {self.subject_noun}."
+        return f"{name} leads at {figure}, clear of every {other}."
 
     def _constant_items(self) -> str:
         rates = cells_of(self.matrix).solve_rate

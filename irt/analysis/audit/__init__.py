@@ -38,8 +38,8 @@ def audit(
     """
     case = Case(matrix, fit_if_possible(matrix, fit, "The audit rests on solve rates alone."))
     cells = case.cells
-    if (n_subjects := int(np.count_nonzero(cells.items_per_subject))) < summary.ENOUGH_SUBJECTS:
-        notify(summary.too_few(case, n_subjects))
+    if case.n_subjects < summary.ENOUGH_SUBJECTS:
+        notify(summary.too_few(case))
     shapes = (
         item_shapes(cells, case.fit)
         if case.fit

@@ -25,6 +25,11 @@ class Case:
     def cells(self) -> Cells:
         return cells_of(self.matrix)
 
+    @property
+    def n_subjects(self) -> int:
+        """Those with responses."""
+        return int(np.count_nonzero(self.cells.items_per_subject))
+
     @cached_property
     def strength(self) -> Floats:
         ability = self.fit.subjects["ability"].to_numpy() if self.fit else self.cells.accuracy
@@ -35,8 +40,12 @@ class Case:
         return self._end(-self.strength)
 
     @cached_property
-    def weakest(self) -> Bools:
-        return self._end(self.strength)
+    def among_strongest(self) -> tuple[Floats, Ints]:
+        return self.tally(self.strongest)
+
+    @cached_property
+    def among_weakest(self) -> tuple[Floats, Ints]:
+        return self.tally(self._end(self.strength))
 
     def tally(self, subjects: Bools) -> tuple[Floats, Ints]:
         """For each item, how many of these subjects pass it, and how many ran it."""

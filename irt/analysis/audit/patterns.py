@@ -21,7 +21,7 @@ def inverted(case: Case, shapes: Shapes) -> Reasons:
     order = np.argsort(-shapes.falling, kind="stable")
     false_share = np.cumsum(1 - shapes.falling[order]) / np.arange(1, len(order) + 1)
     chosen = order[(false_share <= FALSE_DISCOVERY_RATE) & (shapes.falling[order] > 0.5)]
-    (top, n_top), (bottom, n_bottom) = case.tally(case.strongest), case.tally(case.weakest)
+    (top, n_top), (bottom, n_bottom) = case.among_strongest, case.among_weakest
     is_reversed = ~(ratio(top, n_top) >= ratio(bottom, n_bottom))
     return {
         item: (
@@ -51,7 +51,7 @@ def unsolved(case: Case) -> Reasons:
 
 
 def trivial(case: Case) -> Reasons:
-    passed, ran = case.tally(case.weakest)
+    passed, ran = case.among_weakest
     rates, n = case.cells.solve_rate, case.cells.subjects_per_item
     reasons, weakest = {}, ratio(passed, ran)
     for item in positions((rates >= _TRIVIAL_RATE) & (weakest >= 0.9) & (n > 1)):
@@ -98,7 +98,7 @@ def flaky(case: Case) -> Reasons:
 
 def failed_by_the_best(case: Case, top_failure: Floats) -> Reasons:
     """No flag, but the reason why an item without one may still stand high in the list."""
-    (top, n_top), (rest, _) = case.tally(case.strongest), case.tally(~case.strongest)
+    (top, n_top), (rest, _) = case.among_strongest, case.tally(~case.strongest)
     n = case.cells.subjects_per_item
     reasons = {}
     for item in positions((top_failure > _WEAK_AT_THE_TOP) & (n_top > 0) & (2 * top <= n_top)):

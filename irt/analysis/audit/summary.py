@@ -11,7 +11,7 @@ from irt.analysis.audit.labels import ordered_tiers
 from irt.arrays import Z95, Bools
 from irt.models import Fit
 from irt.models.design import group_codes
-from irt.phrases import count, listing
+from irt.phrases import count, listing, tier_name
 
 ENOUGH_SUBJECTS = 8
 _SATURATED = 0.9
@@ -21,9 +21,9 @@ Check = tuple[str, bool, str]
 
 
 def checks(case: Case, flagged: Bools) -> Iterator[Check]:
-    n = int(np.count_nonzero(case.cells.items_per_subject))
+    n = case.n_subjects
     if n < ENOUGH_SUBJECTS:
-        yield "subjects", False, too_few(case, n)
+        yield "subjects", False, too_few(case)
     if case.fit:
         yield _information(case, case.fit)
     yield _saturation(case)
@@ -35,10 +35,10 @@ def checks(case: Case, flagged: Bools) -> Iterator[Check]:
         yield _ranking_shift(case, flagged)
 
 
-def too_few(case: Case, n: int) -> str:
+def too_few(case: Case) -> str:
     return (
-        f"With only {case.subjects(n)}, a broken item cannot be told from a hard one, nor a trivial"
-        f" one from an easy one. Findings firm up from about {ENOUGH_SUBJECTS}."
+        f"With only {case.subjects(case.n_subjects)}, a broken item cannot be told from a hard "
+        f"one, nor a trivial one from an easy one. Findings firm up from about {ENOUGH_SUBJECTS}."
     )
 
 
@@ -68,7 +68,7 @@ def _tier_order(case: Case) -> Check:
     rates = pd.Series(case.cells.solve_rate, items.index)
     mean = rates.groupby(items["tier"]).mean()
     variance = rates.groupby([items["tier"], group_codes(items)]).mean().groupby(level=0).sem() ** 2
-    figures = ", ".join(f"{mean[tier]:.0%} in {'tier ' * (len(tier) < 3)}{tier}" for tier in order)
+    figures = ", ".join(f"{mean[tier]:.0%} in {tier_name(tier)}" for tier in order)
     pairs = combinations(order, 2)
     if any(
         mean[hard] - mean[easy] > Z95 * np.sqrt(variance[easy] + variance[hard])

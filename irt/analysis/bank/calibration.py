@@ -81,14 +81,16 @@ class Calibration:
             local = self.around(ability).predict(items, responses)
             accuracy = (1 - share) * accuracy + share * local[0]
             sd = (1 - share) * sd + share * local[1]
-        n_items = len(self.solve_rate)
-        accuracy = np.clip(
-            accuracy, responses.sum() / n_items, 1 - (len(items) - responses.sum()) / n_items
-        )
+        accuracy = np.clip(accuracy, *self.bounds(responses))
         chance = self.curves.at(np.array([ability]))[0, items].astype(float)
         variance, squared = chance * (1 - chance), ((responses - chance) ** 2).sum()
         z = (squared - variance.sum()) / np.sqrt((variance * (1 - 4 * variance)).sum() + 0.05)
         return Placement(float(accuracy), sd, ability, se, squared / max(variance.sum(), 1e-9), z)
+
+    def bounds(self, responses: Floats) -> tuple[float, float]:
+        """Accuracy if every other item is failed, and if every one is passed."""
+        n_items, passes = len(self.solve_rate), responses.sum()
+        return passes / n_items, 1 - (len(responses) - passes) / n_items
 
     def ability(self, items: Ints, responses: Floats) -> tuple[float, float]:
         """The posterior mean and standard deviation, with item curves frozen."""

@@ -149,10 +149,10 @@ class ItemBank:
         )
 
     def _row(self, items: Ints, responses: Floats) -> dict[str, float]:
-        found, n_items = self._calibration.place(items, responses), len(self.items)
+        found = self._calibration.place(items, responses)
+        least, most = self._calibration.bounds(responses)
         half = Z95 * self._holdout.widening * found.sd
-        lower = max(found.accuracy - half, responses.sum() / n_items)
-        upper = min(found.accuracy + half, 1 - (len(items) - responses.sum()) / n_items)
+        lower, upper = max(found.accuracy - half, least), min(found.accuracy + half, most)
         ranks = 1 + (
             self.subjects["accuracy"].to_numpy()[:, None]
             > np.array([found.accuracy, upper, lower]) + 1e-9
