@@ -10,23 +10,35 @@ import pandas as pd
 from irt.analysis.comparison import paired_values, subject_pair
 from irt.analysis.metrics import values_of
 from irt.analysis.ranking import FEW_GROUPS
+from irt.arrays import Floats
 from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.matrix import Cells, ResponseMatrix, cells_of
+from irt.matrix.suites import Weights, benchmarks_of, checked_weights
 from irt.stats.paired import Changes
 from irt.stats.power import Noise
-from irt.text.phrases import percent
+from irt.text.phrases import listing, percent
 
 TRIALS = (1, 2, 4, 8)
 _MOST_PAIRS = 51
 _LITTLE_HELP = 0.8  # of the items needed at one trial
 
 
+class _Part(NamedTuple):
+    """A pair's results on one benchmark, on the items that both ran."""
+
+    name: str
+    changes: Changes
+    cells: Cells
+    has_few_groups: bool
+
+
 class _Pair(NamedTuple):
     ids: tuple[str, str]
     noise: Noise
-    cells: Cells  # on the items that both ran
-    has_few_groups: bool
+    parts: list[_Part]
+    weights: Floats  # of the parts, adding up to 1
+    n_tests: int  # that the gate makes
 
 
 @public
@@ -37,12 +49,16 @@ def power(
     *,
     drop: float = 0.02,
     max_drop: float = 0.0,
+    weight: Weights = None,
 ) -> pd.DataFrame:
     """The chance that `compare`'s gate, set at `max_drop`, fails on a true drop of `drop`.
 
     The first row is the matrix as it is. The rest give the fewest items that reach 80% at 1, 2, 4
     and 8 trials. The noise is that between the two subjects or, without them, between typical
     neighbours in the ranking. `attrs["pair"]` names the two.
+
+    Of a suite the drop is in the overall figure, with `weight` as for `compare`, and the benchmarks
+    grow in proportion. The power is a floor, since a benchmark's own row may fail the gate too.
 
     >>> irt.power(irt.simulate(10, 400), drop=0.05)["trials"].tolist()
     [1, 1, 2, 4, 8]
@@ -53,53 +69,64 @@ def power(
             f"scale, such as 0.04 and 0.02, with {option('drop')} the larger: a gate misses half "
             "of the drops that are right at its limit."
         )
-    if matrix.benchmark.is_suite:
-        raise IrtError(
-            f"A suite's gate tests each benchmark. Plan for one at a time, with {option('where')}."
-        )
     if (baseline is None) != (candidate is None):
         raise IrtError("Name both the baseline and the candidate, or neither.")
+    weights = checked_weights(matrix.benchmark, weight)
     pair = (
-        _typical_pair(matrix)
+        _typical_pair(matrix, weights)
         if baseline is None or candidate is None
-        else _pair(matrix, *subject_pair(matrix, baseline, candidate))
+        else _pair(matrix, weights, *subject_pair(matrix, baseline, candidate))
     )
     if pair is None:
         raise IrtError("Planning needs two subjects with two or more items in common. Add results.")
-    if pair.has_few_groups:
+    if any(part.has_few_groups for part in pair.parts):
         notify(FEW_GROUPS)
-    within, now = _within_cells(pair.cells, cells_of(matrix)), float(np.mean(1 / pair.cells.trials))
-    # What trials average away cannot be more than all of the noise.
-    within = min(within, pair.noise.variance / now)
-    rows = [(round(pair.noise.n), round(1 / now), pair.noise.power(drop, max_drop))]
+    _notice_lacking(pair, weights)
+    benchmarks = _benchmarks(matrix)
+    everyone = [cells_of(benchmarks[part.name]) for part in pair.parts]
+    trials_now = 1 / np.mean(1 / np.concatenate([part.cells.trials for part in pair.parts]))
+    rows = [
+        (round(pair.noise.n), round(trials_now), pair.noise.power(drop, max_drop, pair.n_tests))
+    ]
     for trials in TRIALS:
-        noise = pair.noise.changed_by(within * (1 / trials - now))
-        noise = replace(noise, n=noise.items_needed(drop, max_drop))
-        rows.append((round(noise.n), trials, noise.power(drop, max_drop)))
+        noise = _noise_at(trials, pair, everyone)
+        noise = replace(noise, n=noise.items_needed(drop, max_drop, pair.n_tests))
+        rows.append((round(noise.n), trials, noise.power(drop, max_drop, pair.n_tests)))
     table = pd.DataFrame(
         rows,
         pd.Index(["now", *["needed"] * len(TRIALS)], name="plan"),
         ["n_items", "trials", "power"],
     )
-    _notice_trials(table, cells_of(matrix).repeated)
+    _notice_trials(table, any(cells.repeated for cells in everyone))
     table.attrs["pair"] = pair.ids
     return table
 
 
-def _pair(matrix: ResponseMatrix, baseline: str, candidate: str) -> _Pair | None:
-    both = matrix.where(subject=[baseline, candidate])
-    old, new, _ = paired_values(values_of(both, "accuracy"), 0, 1)
-    if len(old.value) < 2:
+def _benchmarks(matrix: ResponseMatrix) -> dict[str, ResponseMatrix]:
+    return benchmarks_of(matrix) if matrix.benchmark.is_suite else {"": matrix}
+
+
+def _pair(
+    matrix: ResponseMatrix, weights: "pd.Series[float]", baseline: str, candidate: str
+) -> _Pair | None:
+    both, parts = matrix.where(subject=[baseline, candidate]), []
+    gated = {name: part for name, part in _benchmarks(both).items() if weights.get(name, 1)}
+    for name, part in gated.items():
+        old, new, _ = paired_values(values_of(part, "accuracy"), 0, 1)
+        if len(old.value):
+            cells = cells_of(part)
+            changes = Changes(new.value.astype(float) - old.value, old.draws, old.are_scores)
+            shared = cells.take(cells.subjects_per_item[cells.item] == 2)
+            parts.append(_Part(name, changes, shared, old.has_few_groups))
+    if sum(len(part.changes.values) for part in parts) < 2:
         return None
-    changes, cells = (
-        Changes(new.value.astype(float) - old.value, old.draws, old.are_scores),
-        cells_of(both),
-    )
-    shared = cells.take(cells.subjects_per_item[cells.item] == 2)
-    return _Pair((baseline, candidate), Noise.of([changes], np.ones(1)), shared, old.has_few_groups)
+    shares = np.array([weights.get(part.name, 1) for part in parts], float)
+    noise = Noise.of([part.changes for part in parts], shares)
+    n_tests = 1 + len(gated) * matrix.benchmark.is_suite
+    return _Pair((baseline, candidate), noise, parts, shares / shares.sum(), n_tests)
 
 
-def _typical_pair(matrix: ResponseMatrix) -> _Pair | None:
+def _typical_pair(matrix: ResponseMatrix, weights: "pd.Series[float]") -> _Pair | None:
     """Of neighbours in the ranking, those with the median error."""
     order = (
         pd.Series(cells_of(matrix).accuracy, matrix.subjects.index)
@@ -108,10 +135,25 @@ def _typical_pair(matrix: ResponseMatrix) -> _Pair | None:
     )
     neighbours = list(pairwise(order.index))
     found = filter(
-        None, (_pair(matrix, *ids) for ids in neighbours[:: 1 + len(neighbours) // _MOST_PAIRS])
+        None,
+        (_pair(matrix, weights, *ids) for ids in neighbours[:: 1 + len(neighbours) // _MOST_PAIRS]),
     )
     pairs = sorted(found, key=lambda pair: pair.noise.variance / pair.noise.n)
     return pairs[len(pairs) // 2] if pairs else None
+
+
+def _noise_at(trials: int, pair: _Pair, everyone: list[Cells]) -> Noise:
+    """The variance for each item changes by sum w^2 (n / n_b) within_b (1 / trials - 1 / now_b).
+
+    The sum is over benchmarks b, of weight w and with n_b of the n items.
+    """
+    change = 0.0
+    for part, weight, others in zip(pair.parts, pair.weights, everyone, strict=True):
+        own, now = Noise.of([part.changes], np.ones(1)), float(np.mean(1 / part.cells.trials))
+        # What trials average away cannot be more than all of the noise.
+        within = min(_within_cells(part.cells, others), own.variance / now)
+        change += weight**2 * pair.noise.n / own.n * within * (1 / trials - now)
+    return pair.noise.changed_by(change)
 
 
 def _within_cells(pair: Cells, everyone: Cells) -> float:
@@ -121,6 +163,12 @@ def _within_cells(pair: Cells, everyone: Cells) -> float:
             repeated = cells.take(cells.trials > 1)
             return 2 * float(np.mean(repeated.scatter / (repeated.trials - 1)))
     return 0.0
+
+
+def _notice_lacking(pair: _Pair, weights: "pd.Series[float]") -> None:
+    shared = {part.name for part in pair.parts}
+    if lacking := [name for name in weights.index[weights > 0] if name not in shared]:
+        notify(f"Left out of the plan, since the two did not both run them: {listing(lacking)}.")
 
 
 def _notice_trials(table: pd.DataFrame, is_measured: bool) -> None:

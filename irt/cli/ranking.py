@@ -1,7 +1,7 @@
 """Commands that compare subjects."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -241,10 +241,13 @@ def power(
     max_drop: Annotated[
         float, Option(metavar="X", help="The gate's limit, as for irt compare.")
     ] = 0.0,
+    weight: options.Weight = None,
     form: options.Format = "table",
 ) -> None:
     """Say how many items and trials the gate needs to see a drop."""
-    plans = irt.power(matrix, baseline, candidate, drop=drop, max_drop=max_drop)
+    plans = irt.power(
+        matrix, baseline, candidate, drop=drop, max_drop=max_drop, weight=options.weights(weight)
+    )
     if emit(plans, form):
         return
     columns: Columns = {
@@ -253,19 +256,26 @@ def power(
         "trials": lambda row: str(row["trials"]),
         "power": lambda row: percent(row["power"], 0),
     }
-    show_table(rows_of(plans), columns, form)
-    pair = listing(plans.attrs["pair"]) + ", who are typical neighbours in the ranking" * (
-        baseline is None
-    )
-    remark(
-        f"Power is the chance that a true loss of {matrix.benchmark.scale.shown_gap(drop)} fails a "
-        f"gate with --max-drop {max_drop:g} and no slices. It rests on how much these disagree: "
-        f"{pair}. "
-        + ("For a model near the top, name a pair there. " * (baseline is None))
-        + (
-            ""
-            if "group" in matrix.items
-            else "Items are taken as independent; if some are related, give them a group."
-        ),
-        form,
-    )
+    # Where trials change nothing, one plan stands for all.
+    show_table(rows_of(plans[:2] if plans["n_items"][1:].nunique() == 1 else plans), columns, form)
+    remark(" ".join(_power_remarks(matrix, plans, drop, max_drop, baseline is None)), form)
+
+
+def _power_remarks(
+    matrix: "ResponseMatrix", plans: "pd.DataFrame", drop: float, max_drop: float, is_typical: bool
+) -> Iterator[str]:
+    loss = f"a true loss of {matrix.benchmark.scale.shown_gap(drop)}"
+    gate = f"a gate with --max-drop {max_drop:g}"
+    if matrix.benchmark.is_suite:
+        yield (
+            f"Power is the chance that {loss} overall fails the overall row of {gate}. A "
+            "benchmark's own row may fail it too, so this is a floor. Items are counted over all "
+            "benchmarks, in today's proportions."
+        )
+    else:
+        yield f"Power is the chance that {loss} fails {gate} and no slices."
+    yield f"It rests on how much these disagree: {listing(plans.attrs['pair'])}."
+    if is_typical:
+        yield "They are typical neighbours in the ranking. For a top model, name two at the top."
+    if "group" not in matrix.items:
+        yield "Items are taken as independent; if some are related, give them a group."

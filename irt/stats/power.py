@@ -19,13 +19,15 @@ class Noise:
     """Of a mean change over `n` items. The rest are per item, so that they hold for any `n`.
 
     With t each draw's total change about the mean and m its size, `variance` is sum t^2 / n and
-    `clumping` is sum m^2 / n. `typical` is the test's continuity correction. A drop on passes and
-    failures is itself noisy, since it falls on only some items.
+    `clumping` is sum m^2 / n. `noisy_size` is sum m t^2 / sum t^2, the size of the draws that the
+    noise comes from. `typical` is the test's continuity correction. A drop on passes and failures
+    is itself noisy, since it falls on only some items.
     """
 
     n: float
     variance: float
     clumping: float
+    noisy_size: float
     typical: float
     is_lumpy: bool
 
@@ -41,6 +43,7 @@ class Noise:
             n,
             centred @ centred / n,
             sizes @ sizes / n,
+            float(np.average(sizes, weights=centred**2 + 1e-12 * sizes)),
             totals @ totals / moved if moved else 1.0,
             is_lumpy,
         )
@@ -64,7 +67,7 @@ class Noise:
             bonferroni_z(n_tests),
         )
         root = np.sqrt(self.n * (variance + drop**2 * self.clumping))
-        following, se = min(z * drop * self.clumping / root, 1), np.sqrt(variance / self.n)
+        following, se = min(z * drop * self.noisy_size / root, 1), np.sqrt(variance / self.n)
         spread = se * np.sqrt(
             (1 - following) ** 2 + z**2 * self.clumping * variance / (2 * root**2)
         )
@@ -76,9 +79,9 @@ class Noise:
         drop = _first(lambda x: self.power(x, max_drop, n_tests) >= WANTED, 1.0)
         return drop if drop < 1 else np.nan
 
-    def items_needed(self, drop: float, max_drop: float = 0) -> int:
+    def items_needed(self, drop: float, max_drop: float = 0, n_tests: int = 1) -> int:
         """In whole draws."""
-        n = _first(lambda n: replace(self, n=n).power(drop, max_drop) >= WANTED, 1e12)
+        n = _first(lambda n: replace(self, n=n).power(drop, max_drop, n_tests) >= WANTED, 1e12)
         size = round(self.clumping)
         return int(np.ceil(n / size) * size)
 

@@ -75,6 +75,61 @@ def test_a_plan_for_other_trials_reaches_its_power():
         assert failing_rate(design) == pytest.approx(0.8, abs=0.05)
 
 
+def suite(random, designs):
+    parts = [pair(random, *design).with_facts(name=name) for name, design in designs.items()]
+    return irt.merge(parts, suite=True)
+
+
+def overall_failing_rate(designs, weights):
+    """Of the overall row, at the level that Holm's rule leaves it at worst."""
+    fails = []
+    for seed in range(2000):
+        random, strata = np.random.default_rng(seed), []
+        for design in designs.values():
+            old, new = outcomes(random, *design).mean(axis=2)
+            strata.append(Changes(new - old, np.arange(design[0]) // design[2]))
+        found = paired_difference(strata, np.array(weights, float))
+        fails.append(found.difference < 0 and found.p <= 0.05 / (1 + len(designs)))
+    for seed in np.flatnonzero(fails)[:10]:
+        matrix, weight = (
+            suite(np.random.default_rng(seed), designs),
+            dict(zip(designs, weights, strict=True)),
+        )
+        assert not irt.compare(matrix, *PAIR, max_drop=0, weight=weight).passed
+    return np.mean(fails)
+
+
+def test_a_suites_power_is_its_overall_rows():
+    designs, random = {"a": (90, 4, 3, 0.1), "b": (300, 1, 1, 0.1)}, np.random.default_rng(0)
+    stated = [
+        irt.power(suite(random, designs), *PAIR, drop=0.1, weight={"a": 2})["power"].iloc[0]
+        for _ in range(30)
+    ]
+    assert np.mean(stated) == pytest.approx(overall_failing_rate(designs, [2, 1]), abs=0.05)
+
+
+def test_a_suites_plan_for_other_trials_reaches_its_power():
+    matrix = suite(np.random.default_rng(1), {"a": (9_000, 4, 3, 0), "b": (27_000, 2, 1, 0)})
+    plans = irt.power(matrix, *PAIR, drop=0.1).loc["needed"].set_index("trials")["n_items"]
+    for trials in (1, 8):
+        n_groups = round(plans[trials] / 12)
+        designs = {"a": (3 * n_groups, trials, 3, 0.1), "b": (9 * n_groups, trials, 1, 0.1)}
+        assert overall_failing_rate(designs, [1, 1]) == pytest.approx(0.8, abs=0.05)
+
+
+def test_a_suites_power_agrees_with_its_comparison_and_names_what_it_leaves_out(cli, tmp_path):
+    whole = suite(np.random.default_rng(0), dict.fromkeys("ab", (200, 1, 1, 0)))
+    half = matrix_of(np.ones((1, 30))).with_facts(name="c")
+    matrix = irt.merge([whole, half], suite=True)
+    drop = irt.compare(matrix, *PAIR).table["detectable"].iloc[0]
+    with noticed("did not both run them: c"):
+        assert irt.power(matrix, *PAIR, drop=drop)["power"].iloc[0] == pytest.approx(0.8)
+    matrix.save(tmp_path / "m")
+    done = cli("power", "m", *PAIR, "--weight", "b=0")
+    assert "floor" in done.out
+    assert done.out.split("now")[1].split()[0] == "200"
+
+
 def test_the_comparison_gives_the_drop_that_has_that_power(cli, tmp_path):
     matrix = matrix_of(np.repeat([[1, 0, 1, 0], [1, 0, 0, 1]], [250, 170, 40, 40], axis=1))
     result = irt.compare(matrix, *PAIR, max_drop=0.02)
@@ -85,6 +140,7 @@ def test_the_comparison_gives_the_drop_that_has_that_power(cli, tmp_path):
     matrix.save(tmp_path / "m")
     done = cli("power", "m", "--drop", 0.04)
     assert "56%" in done.out
+    assert done.out.count("needed") == 1
     assert "No item was run twice" in done.err
 
 
