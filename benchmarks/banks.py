@@ -9,50 +9,51 @@ import irt
 from benchmarks.common import Row, real_wide
 
 HELM = ("commonsense", "gsm", "legalbench", "math", "med_qa", "mmlu")
+DRAWS = 10
 Split = tuple[pd.DataFrame, pd.DataFrame]
 
 
 def short_forms() -> Iterator[Row]:
+    """All subjects answer one form, whose luck does not average out, so each row draws several."""
     helm = [real_wide(f"helm-lite/{name}.csv.gz") for name in HELM]
-    gsm8k, swebench = (
-        real_wide(f"{name}/responses.csv") for name in ("gsm8k-openllm", "swebench-verified")
+    gsm8k, verified, lite = (
+        real_wide(f"{name}/responses.csv")
+        for name in ("gsm8k-openllm", "swebench-verified", "swebench-lite")
     )
     for name, held_out, n, splits in (
-        ("Six HELM sets", "the strongest 30%", 50, [_by_strength(wide, 0.5) for wide in helm]),
-        (
-            "Six HELM sets",
-            "the same, from 40% to 60%",
-            50,
-            [_by_strength(w, s) for w in helm for s in (0.4, 0.45, 0.55, 0.6)],
-        ),
-        ("SWE-bench Verified", "all after the first 70", 50, [(swebench[:70], swebench[70:])]),
-        (
-            "SWE-bench Verified",
-            "after the first 50 to 90",
-            50,
-            [(swebench[:k], swebench[k:]) for k in range(50, 91, 5)],
-        ),
-        ("GSM8K", "the strongest 30%", 100, [_by_strength(gsm8k, s) for s in (0.4, 0.5, 0.6)]),
+        ("Six HELM sets", "the strongest 30%", 50, [_by_strength(wide) for wide in helm]),
+        ("GSM8K", "the strongest 30%", 100, [_by_strength(gsm8k)]),
+        ("SWE-bench Lite", "the strongest 30%", 50, [_by_strength(lite)]),
+        ("SWE-bench Verified", "all after the first 70", 50, [(verified[:70], verified[70:])]),
         ("GSM8K", "a random fifth", 100, _fifths(gsm8k)),
-        ("SWE-bench Verified", "a random fifth", 50, _fifths(swebench)),
+        ("SWE-bench Verified", "a random fifth", 50, _fifths(verified)),
     ):
-        found = pd.DataFrame([_scored(*split, n).mean() for split in splits]).mean()
-        points = {
-            column: f"{100 * found[column]:.1f}"
-            for column in ("Form", "Adaptive", "Random", "Bias")
-        }
+        found = pd.DataFrame([_one_draw(splits, n, draw) for draw in range(DRAWS)]) * 100
+        mean, sd = found.mean(), found.std()
         yield {
             "Benchmark": name,
             "Held out": held_out,
             "Items": n,
-            **points,
-            "Covered": f"{found['covered']:.0%}",
+            **{key: f"{mean[key]:.1f} ± {sd[key]:.1f}" for key in ("Form", "Adaptive")},
+            "Random": f"{mean['Random']:.1f}",
+            "Bias": f"{mean['Bias']:z.1f} ± {sd['Bias']:.1f}",
+            "Covered": f"{mean['Covered']:.0f}%",
         }
 
 
-def _by_strength(wide: pd.DataFrame, known: float) -> Split:
+def _one_draw(splits: list[Split], n: int, draw: int) -> pd.Series:
+    """Candidates are drawn by the items' order, so shuffled ids give another form."""
+    rows = []
+    for k, split in enumerate(splits):
+        places = np.random.default_rng([draw, k]).permutation(split[0].shape[1])
+        known, new = (part.iloc[:, places].set_axis(part.columns, axis=1) for part in split)
+        rows.append(_scored(known, new, n).mean())
+    return pd.DataFrame(rows).mean()
+
+
+def _by_strength(wide: pd.DataFrame) -> Split:
     ordered = wide.iloc[np.argsort(wide.mean(axis=1).to_numpy(), kind="stable")]
-    return ordered[: int(known * len(wide))], ordered[-int(0.3 * len(wide)) :]
+    return ordered[: len(wide) // 2], ordered[-int(0.3 * len(wide)) :]
 
 
 def _fifths(wide: pd.DataFrame) -> list[Split]:
@@ -74,7 +75,7 @@ def _scored(known: pd.DataFrame, new: pd.DataFrame, n: int) -> pd.DataFrame:
             ).abs(),
             "Random": sum(randoms) / len(randoms),
             "Bias": scores["accuracy"] - truth,
-            "covered": truth.between(scores["lower"], scores["upper"]),
+            "Covered": truth.between(scores["lower"], scores["upper"]),
         }
     )
 

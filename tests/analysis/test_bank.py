@@ -103,13 +103,15 @@ def test_the_factored_algebra_matches_the_full_covariance():
     random = np.random.default_rng(0)
     factored = Covariance(
         random.random(9),
-        random.normal(size=(3, 9)),
+        random.normal(size=(1, 9)),
+        random.normal(size=(2, 9)),
+        random.random(9),
         random.random(9),
         np.full(9, 1 / 9),
         np.zeros(9),
     )
     full, seen, responses = (
-        factored.factors.T @ factored.factors + np.diag(factored.noise),
+        factored.factors().T @ factored.factors() + np.diag(factored.noise),
         np.array([2, 5]),
         np.array([1.0, 0]),
     )
@@ -138,6 +140,14 @@ def test_stronger_subjects_get_about_the_stated_error(wide):
     assert abs(errors.mean()) < 0.02
     assert truth.between(scores["lower"], scores["upper"]).mean() >= 0.9
     assert repr(bank).index("For stronger subjects") < repr(bank).index("like these")
+
+
+@pytest.mark.parametrize("known", [slice(0, 60), slice(0, 220)], ids=["the weakest", "all"])
+def test_a_form_is_made_for_subjects_that_close_most_of_the_gap(wide, known):
+    ordered = wide.loc[wide.mean(axis=1).sort_values().index]
+    calibration = irt.shorten(irt.ResponseMatrix.from_wide(ordered[known]), 10)._calibration
+    _, best, future = calibration.curves.at(np.array(calibration.span)).mean(axis=1)
+    assert 1 - future == pytest.approx((1 - best) / 3, abs=0.01)
 
 
 def test_dates_say_who_is_later(wide):

@@ -15,13 +15,22 @@ from irt.models.prediction import Curves, Predictor, group_information
 _RESIDUAL_SHARE = 0.3  # how far the reference subjects' residual covariance is trusted
 _KERNEL_SHARE = 0.5  # the variance by which like items depart together, over a response's own
 _KERNEL_LENGTH = 0.3  # the distance between two items' solve rates at which they are still alike
-_AHEAD = 1.2  # how far past the strongest reference subjects a form is made for, in their sds
+_GAP_CLOSED = 2 / 3  # A form is made for subjects that get right this much of what the best miss.
 _TRUST_IN_PREDICTING = 0.4  # of those two shares: the form was chosen by them, which flatters them
 _LEAST_VARIANCE = 0.02  # No item is taken to be certain for a subject unlike any seen.
 _STORED_SHARE = 0.6  # Saved residual factors hold this share of the covariance.
 _MOST_FACTORS, _MOST_KERNEL_FACTORS, _MOST_GROUP_FACTORS = 200, 48, 60
 _PRIOR_SD = 1.5  # wider than the reference subjects, since new models are often better
 _GRID = np.linspace(-8, 8, 161)
+_LEADS = np.linspace(0, 8, 41)  # in ability, over the strongest reference subjects
+
+
+class Span(NamedTuple):
+    """The abilities that a form is made for."""
+
+    low: float  # of the weaker reference subjects
+    top: float  # of the strongest
+    future: float  # of the strongest to come
 
 
 class Placement(NamedTuple):
@@ -57,12 +66,21 @@ class Calibration:
         return cls(curves, predictor.ability, solve_rate, factors, group_of_item, spread, weights)
 
     @cached_property
+    def span(self) -> Span:
+        """`future` is set by accuracy, since the reference subjects' spread says little of it.
+
+        Weak subjects that are much alike leave many of their own sds of room above them.
+        """
+        low, top = np.quantile(self.reference, [0.1, 0.95])
+        accuracy = np.maximum.accumulate(self.curves.at(top + _LEADS) @ self.weights)
+        aim = accuracy[0] + _GAP_CLOSED * (1 - accuracy[0])
+        return Span(low, top, top + np.interp(aim, accuracy, _LEADS))
+
+    @cached_property
     def overall(self) -> Covariance:
         """For a subject anywhere from the weaker reference subjects to well past the strongest."""
-        low, top = self._span
-        return replace(
-            self.between(low, top + _AHEAD), solve_rate=self.curves.at(np.array([top]))[0]
-        )
+        low, top, future = self.span
+        return replace(self.between(low, future), solve_rate=self.curves.at(np.array([top]))[0])
 
     def between(self, low: float, high: float, trust: float = 1) -> Covariance:
         chance = self.curves.at(np.linspace(low, high, 12))
@@ -84,8 +102,8 @@ class Calibration:
         range that the first is made for, the second takes over.
         """
         ability, se = self.ability(items, responses)
-        low, top = self._span
-        local = np.interp(ability, [low - 1, low, top + _AHEAD, top + _AHEAD + 1], [1, 0.5, 0.5, 1])
+        low, _, future = self.span
+        local = np.interp(ability, [low - 1, low, future, future + 1], [1, 0.5, 0.5, 1])
         both = [one.predict(items, responses) for one in (self._linear, self.around(ability))]
         accuracy, sd = np.array([1 - local, local]) @ both
         accuracy = np.clip(accuracy, *self.bounds(items, responses))
@@ -128,29 +146,27 @@ class Calibration:
     ) -> Covariance:
         """`coins` is the variance of a pass or failure with that mean."""
         variance = self.curves.family.dispersion * (coins + _LEAST_VARIANCE)
-        factors = [
-            along_ability,
-            self._standard_factors * np.sqrt(trust * variance, dtype=np.float32),
-        ]
+        own = [along_ability]
         # A few large groups, such as a suite's benchmarks, each have an effect of their own.
         if (
             self.group_spread
             and len(groups := np.unique(self.group_of_item)) <= _MOST_GROUP_FACTORS
         ):
             slope = self._typical_slope * coins * self.group_spread
-            factors.append(slope * (self.group_of_item == groups[:, None]))
-        noise = (1 - trust * _RESIDUAL_SHARE) * variance
-        return Covariance(mean, np.vstack(factors, dtype=np.float32), noise, self.weights, mean)
-
-    @cached_property
-    def _span(self) -> Floats:
-        """The abilities of the weaker reference subjects, and of the strongest."""
-        return np.asarray(np.quantile(self.reference, [0.1, 0.95]))
+            own.append(slope * (self.group_of_item == groups[:, None]))
+        return Covariance(
+            mean,
+            np.vstack(own, dtype=np.float32),
+            self._standard_factors,
+            np.sqrt(trust * variance, dtype=np.float32),
+            noise=(1 - trust * _RESIDUAL_SHARE) * variance,
+            weights=self.weights,
+            solve_rate=mean,
+        )
 
     @cached_property
     def _linear(self) -> Covariance:
-        low, top = self._span
-        return self.between(low, top + _AHEAD, _TRUST_IN_PREDICTING)
+        return self.between(self.span.low, self.span.future, _TRUST_IN_PREDICTING)
 
     @cached_property
     def _typical_slope(self) -> Floats:
@@ -164,7 +180,9 @@ class Calibration:
         typical = self.curves.family.dispersion * (
             (chance * (1 - chance)).mean(axis=0) + _LEAST_VARIANCE
         )
-        levels = np.quantile(self.reference, [0.25, 0.5, 0.95, 0.95]) + np.array([0, 0, 0, _AHEAD])
+        levels = np.array(
+            [*np.quantile(self.reference, [0.25, 0.5]), self.span.top, self.span.future]
+        )
         kernel = kernel_factors(self.curves.at(levels), _KERNEL_LENGTH, _MOST_KERNEL_FACTORS)
         residual = self.residual_factors * np.sqrt(_RESIDUAL_SHARE / _STORED_SHARE / typical)
         return np.vstack([residual, np.sqrt(_KERNEL_SHARE) * kernel], dtype=np.float32)

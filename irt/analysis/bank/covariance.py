@@ -17,19 +17,30 @@ _EXPLAINED = 0.02  # the share of an item's variance that a kernel's factors may
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
+    """The factors are those of `own`, and those of `standard` times each item's `scale`.
+
+    They are held apart since `standard` is large, and is the same for every subject.
+    """
+
     mean: Floats
-    factors: Floats  # factors x items
+    own: Floats  # factors x items
+    standard: Floats  # factors x items
+    scale: Floats
     noise: Floats  # variances
     weights: Floats  # each item's share of the accuracy
     solve_rate: Floats  # of the subjects that matter most
 
+    def factors(self, items: Ints | slice = slice(None)) -> Floats:
+        return np.vstack([self.own[:, items], self.standard[:, items] * self.scale[items]])
+
     def predict(self, items: Ints, responses: Floats) -> tuple[float, float]:
         """The mean and standard deviation of accuracy, given the responses to these items."""
-        seen = self.factors[:, items].astype(float)
+        seen = self.factors(items).astype(float)
         weighted = seen / self.noise[items]
         left = self.weights.copy()
         left[items] = 0
-        unseen = self.factors @ left.astype(self.factors.dtype)
+        shares = left.astype(self.standard.dtype)
+        unseen = np.concatenate([self.own @ shares, self.standard @ (self.scale * shares)])
         precision = np.eye(len(seen)) + weighted @ seen.T
         solved = np.linalg.solve(precision, unseen)
         total = (
@@ -45,7 +56,7 @@ class Conditioning:
     """What each further item would tell about accuracy, as items are observed one by one."""
 
     def __init__(self, covariance: Covariance) -> None:
-        self._factors, self._noise = covariance.factors, covariance.noise
+        self._factors, self._noise = covariance.factors(), covariance.noise
         n_factors, n_items = self._factors.shape
         self._spread = np.eye(n_factors)  # of z, given the items so far
         self._weights = covariance.weights

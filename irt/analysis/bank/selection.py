@@ -9,7 +9,7 @@ import pandas as pd
 from irt.analysis.bank.covariance import Conditioning, Covariance
 from irt.arrays import Bools, Ints, positions
 
-_CHOICE = 6  # candidates for each place in the form
+_CHOICE = 4  # candidates for each place in the form
 # The share of the places that have a band each. A form serves subjects like the reference ones too,
 # whom a freer choice suits better.
 _BANDED_IN_A_FORM, _LEAST_BANDS = 0.5, 20
