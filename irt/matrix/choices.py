@@ -55,10 +55,6 @@ def labelled_choices(stored: object, key: str | None) -> dict[str, str]:
     return {str(k) if is_numbered else ascii_uppercase[k]: text for k, text in enumerate(texts)}
 
 
-def choice_lines(choices: dict[str, str]) -> list[str]:
-    return [f"{label}. {text}" if label else text for label, text in choices.items()]
-
-
 def label_of(answer: str, choices: dict[str, str]) -> str | None:
     """The choice that an answer names, by its label or else by its text."""
     wanted = normal_form(answer)

@@ -8,6 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 import irt
+from irt.analysis.study import Study
+from irt.errors import without_notices
 from tests.support import long, matrix_of, with_trials
 
 HOSTILE = "</script><img src=x onerror=alert(1)>{{ 7 * 7 }} ${1} <!-- \u202eשלום & #?="
@@ -94,6 +96,36 @@ def test_items_and_subjects_are_searched_apart_and_loosely(visit, tmp_path):
         expect(page.locator("#showing")).to_have_text("1 of 3 items")
     page.fill("[name=who]", "writer")
     expect(page.locator("#showing")).to_have_text("1 of 3 items, 1 of 3 subjects")
+
+
+@pytest.mark.parametrize(
+    ("choices", "key", "answers"),
+    [
+        ('["red", "two\\nlines", "blue", "B"]', "A | C", ["(a)", "A.", "Red", "B", "c", "none"]),
+        ('["one", "two"]', "1", ["two", "0", "1.0"]),
+        (None, "18", ["18.0", "18", "17", "17.", "Straße", "STRASSE"]),
+        (None, "5", ["4", "4", "6"]),
+    ],
+    ids=["letters", "numbers", "free answers", "a key that none gave"],
+)
+def test_details_have_the_votes_of_the_reviews_view(visit, tmp_path, choices, key, answers):
+    rows = [(f"s{k}", "q", 0, answer) for k, answer in enumerate(answers)]
+    items = pd.DataFrame({"text": "Which?", "choices": choices, "key": key}, ["q"])
+    with without_notices():
+        matrix = long(*rows, columns=("subject", "item", "response", "answer"), items=items)
+        path, view = irt.report(matrix, tmp_path / "r.html"), Study(matrix).view("q")
+    page = visit(path, {"item": "q"})
+    expect(page.locator("#details .voters")).to_have_text(f"Of {len(answers)} answers.")
+    shown = [
+        (
+            *(row.locator(part).text_content() for part in (".label", ".said", ".n")),
+            row.locator(".key").count(),
+        )
+        for row in page.locator("#details .answers li").all()
+    ]
+    assert shown == [(a.label, a.text, str(len(a.voters)), a.is_key) for a in view.answers]
+    page.fill("[name=who]", "s0")
+    expect(page.locator("#details .voters")).to_have_text("Of 1 answer by these subjects.")
 
 
 def test_counts_show_no_order_of_trials(visit, tmp_path):

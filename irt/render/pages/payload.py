@@ -1,5 +1,6 @@
 """The data that a report's script explores the matrix with."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from irt.arrays import Array
 from irt.io.labels import TEXT, codes_of
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.cells import starts_cell
-from irt.matrix.choices import choice_lines, labelled_choices
+from irt.matrix.choices import labelled_choices
 from irt.matrix.columns import BENCHMARK, TIER
 from irt.matrix.scale import Scale
 from irt.models.fitted import with_bounds
@@ -55,8 +56,8 @@ def payload(study: Study) -> dict[str, Any]:
     }
     if "choices" in (described := study.case.items):
         pairs = described.reindex(columns=["choices", "key"]).itertuples(index=False)
-        lines = ["\n".join(choice_lines(labelled_choices(*pair))) or None for pair in pairs]
-        items["choices"] = coded(pd.Series(lines, dtype=TEXT))
+        records = [_records(labelled_choices(*pair)) or None for pair in pairs]
+        items["choices"] = coded(pd.Series(records, dtype=TEXT))
     subjects = {
         "id": list(matrix.subjects.index),
         "name": list(matrix.subjects.index.map(study.names)),
@@ -105,6 +106,13 @@ def payload(study: Study) -> dict[str, Any]:
         subjects["ability"] = numbers(fit.subjects["ability"])
         content["curveAbilities"] = points.round(3).tolist()
     return content
+
+
+def _records(choices: dict[str, str]) -> str:
+    """Parted by ASCII's separators, so that the one text can be searched, and taken apart too."""
+    return "\n\x1e".join(
+        "\x1f".join(re.sub("[\x1e\x1f]", " ", field) for field in pair) for pair in choices.items()
+    )
 
 
 def _steps(shares: Array) -> int:

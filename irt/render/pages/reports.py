@@ -17,7 +17,7 @@ from irt.render.pages.formulas import formulas_in
 from irt.render.pages.payload import is_interactive, payload
 from irt.render.pages.sections import SECTIONS, samples
 
-_EXPLORER = ("view", "names", "painter", "gestures", "details", "panel", "explorer")
+_EXPLORER = ("view", "names", "painter", "gestures", "votes", "details", "panel", "explorer")
 _SCRIPTS = ("dom", "theme", "packing", "prose", "lists", "matrix", "sections")
 
 
@@ -89,7 +89,7 @@ def report_html(study: Study, links: dict[str, str] | None = None, gallery_link:
     }
     return templates.fill(
         "report.html",
-        ["base", "report", "lists", "explorer", "print"],
+        ["base", "report", "lists", "item", "explorer", "print"],
         [*_SCRIPTS, *(_EXPLORER if data else ())],
         sections={name: html for name, html in sections.items() if html.strip()},
         formulas=formulas_in(_texts(data, matrix)),

@@ -3,7 +3,7 @@ function detailsOf(view, { subject, item }, chooseSubject) {
   const { matrix } = view;
   const known = (name) => textOf(matrix.items[name], item);
   const tags = ["benchmark", "tier", "split", "group"].filter(known);
-  const [text, choices, url] = ["text", "choices", "url"].map(known);
+  const [text, url] = [withoutChoices(known("text"), choicesOf(matrix, item)), known("url")];
   const question = text && html("p", { class: "text", dir: "auto" }, prose(text));
   const parts = html(
     "div",
@@ -17,9 +17,7 @@ function detailsOf(view, { subject, item }, chooseSubject) {
     ),
     subject >= 0 && attemptsPart(matrix, subject, item),
     question || html("p", { class: "muted" }, "This report has no text for the item."),
-    choices && !text.includes(choices) && html("p", { class: "text open", dir: "auto" }, prose(choices)),
-    known("key") && html("p", {}, "Key: ", html("bdi", {}, known("key"))),
-    answersPart(view, item),
+    votesPart(view, item),
     /^https?:\/\//.test(url) && html("p", {}, html("a", { href: url, rel: "noopener" }, "Source ↗")),
     ["reason", "opinions"].filter(known).map((name) => html("p", { class: "muted said", dir: "auto" }, known(name))),
     figuresPart(view, item),
@@ -51,16 +49,6 @@ function attemptsPart(matrix, subject, item) {
     html("p", {}, !matrix.scaleOf(item) && html("i", { class: kind }), words),
     lines.some(Boolean) && html("ol", { tabindex: 0, "aria-label": "Attempts" }, lines),
   );
-}
-
-const answersOf = (matrix, subject, item) => matrix.attemptsAt(subject, item).map(({ answer }) => answer).filter(Boolean);
-
-function answersPart({ matrix, subjects }, item) {
-  const votes = [...Map.groupBy(subjects.flatMap((subject) => answersOf(matrix, subject, item)), (answer) => answer)];
-  votes.sort((a, b) => b[1].length - a[1].length);
-  const counts = votes.slice(0, 6).map(([answer, all]) => `“${shortened(answer, 60)}” × ${all.length.toLocaleString("en")}`);
-  const rest = votes.length > 6 ? `, and ${counted(votes.length - 6, "rarer answer")}` : "";
-  return votes.length > 0 && html("p", { dir: "auto" }, `Answers given: ${counts.join(", ")}${rest}.`);
 }
 
 function subjectsPart({ matrix, subjects }, item, choose) {
