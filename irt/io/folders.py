@@ -32,6 +32,19 @@ class FolderFormat:
     def holds(self, path: PathLike) -> bool:
         return (Path(path) / self.manifest).is_file()
 
+    def check_not_part(self, file: Path) -> None:
+        """Refuse to write a single file over one of a saved folder's, which would ruin the rest."""
+        real = file.resolve()
+        if (
+            real.name in (self.manifest, *self.files, *self.optional_files)
+            and self.holds(real.parent)
+            and self._has_our_marks(real.with_name(self.manifest))
+        ):
+            raise IrtError(
+                f"{file} is part of a saved {self.kind}, so it was left alone. "
+                "Write somewhere else."
+            )
+
     def read_manifest(self, path: PathLike) -> dict[str, Any]:
         file = Path(path) / self.manifest
         if not file.is_file():

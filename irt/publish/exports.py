@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from irt.analysis.bank import folder as bank_folder
 from irt.arrays import sum_by
 from irt.errors import IrtError, notify, option
 from irt.interface import public
@@ -16,8 +17,10 @@ from irt.io.labels import TEXT, codes_of
 from irt.io.parquet import write_parquet
 from irt.io.storage import PathLike, is_vacant, replacing_file, replacing_folder
 from irt.matrix import ResponseMatrix, cells_of
+from irt.matrix import folder as matrix_folder
 from irt.matrix.choices import parsed_choices
 from irt.matrix.columns import AS_GIVEN
+from irt.models import fit_folder
 from irt.text.phrases import listing, quoted, slug
 from irt.text.spreadsheet import save_csv
 
@@ -71,6 +74,8 @@ def export(matrix: ResponseMatrix, to: Format, path: PathLike, *, lean: bool = F
         _write_torch_measure(shared, Path(path))
     else:
         with replacing_file(path) as scratch:
+            for saved in (matrix_folder, fit_folder, bank_folder):
+                saved.FORMAT.check_not_part(Path(path))
             _WRITERS[to](shared, scratch)
     return Path(path)
 

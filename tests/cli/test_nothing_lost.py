@@ -47,6 +47,20 @@ def test_no_command_writes_over_what_it_reads(cli, tmp_path, line):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize("file", ["m/responses.parquet", "fit/items.parquet", "bank/form.txt"])
+def test_an_export_leaves_other_saved_folders_whole(cli, tmp_path, file):
+    matrix = irt.read(EXAMPLE)
+    matrix.save("m")
+    irt.fit(matrix).save("fit")
+    irt.shorten(matrix, 2).save("bank")
+    for _ in range(2):
+        cli("export", EXAMPLE, "--to", "parquet", "-o", Path(file).with_name("mine.parquet"))
+    before = contents(tmp_path)
+    done = cli("export", EXAMPLE, "--to", "parquet", "-o", file, status=2)
+    assert "is part of a saved" in done.err
+    assert contents(tmp_path) == before
+
+
 def test_nor_does_python(tmp_path):
     path = shutil.copy(EXAMPLE, tmp_path / "a.csv")
     with refused("is an input"):
