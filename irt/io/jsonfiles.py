@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from irt import limits
 from irt.errors import IrtError
 from irt.io import files
 from irt.text.phrases import quoted
+
+T = TypeVar("T")
 
 _NOT_BRACKETS = bytes(set(range(256)) - set(b'[]{}"'))
 _SURROGATES = re.compile(
@@ -95,6 +97,15 @@ def shaped_like(place: object, kind: str) -> Iterator[None]:
         raise IrtError(
             f"{place} has a field of an unexpected type or length. Check that it is {kind}."
         ) from None
+
+
+def each(read: Callable[[Any], T], records: Iterable[Any], place: object, kind: str) -> list[T]:
+    """What `read` makes of each record of a list. A fault is reported with the record's number."""
+    made = []
+    for number, record in enumerate(records, 1):
+        with shaped_like(f"{place}, record {number}", kind):
+            made.append(read(record))
+    return made
 
 
 def _check_depth(text: str, place: object) -> None:

@@ -1,6 +1,8 @@
 """Logs of code and agent benchmarks, and what makes runs one subject or two."""
 
 import json
+from functools import reduce
+from operator import getitem
 
 import pandas as pd
 import pytest
@@ -50,6 +52,26 @@ def test_a_git_lfs_pointer_is_named(name, tmp_path):
     for read in (lambda: irt.read_logs(tmp_path), lambda: irt.read(pointer)):
         with refused("is a Git LFS pointer"):
             read()
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "field"),
+    [
+        ("tau-bench", [], "reward"),
+        ("tau2-bench", ["simulations"], "task_id"),
+        ("terminal-bench", ["results"], "is_resolved"),
+        ("livecodebench", [], "graded_list"),
+        ("promptfoo", ["results", "results"], "success"),
+    ],
+)
+def test_a_faulty_record_is_named(name, keys, field, tmp_path):
+    write_logs(tmp_path, name)
+    path = tmp_path / next(iter(LOGS[name]))
+    content = json.loads(path.read_text())
+    del reduce(getitem, keys, content)[1][field]
+    write(path, content)
+    with refused(f"record 2 lacks the field '{field}'"):
+        irt.read_logs(tmp_path)
 
 
 def test_columns_are_kept(tmp_path):

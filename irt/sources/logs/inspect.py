@@ -4,6 +4,7 @@ import hashlib
 import math
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def read(path: Path) -> Iterator[Run]:
 
 
 def _run(path: Path, header: dict[str, Any], logged: Iterable[dict[str, Any]]) -> Run:
-    samples = [_sample(path, sample) for sample in logged]
+    samples = jsonfiles.each(partial(_sample, path), logged, path, _KIND)
     if (status := header.get("status", "started")) != "success":
         notify(f"{path}: the run did not finish (status {status}). Its scored samples were used.")
     results, stated = header.get("results") or {}, {}

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -14,6 +15,7 @@ from irt.matrix.columns import TIER
 from irt.sources.logs.runs import Run, Sample, mentions, plain_text, settings_of, within
 
 NAME = "LiveCodeBench"
+_KIND = f"a results file of {NAME}"
 _FILE = re.compile(r"(?:Scenario\.)?([a-z]+)_\d+_([\d.]+)(_cot)?_eval(_all)?\.json")
 
 
@@ -35,8 +37,8 @@ def read(path: Path) -> Iterator[Run]:
         jsonfiles.load(path),
         path.with_name(path.name.replace("_eval_all", "_eval")),
     )
-    with jsonfiles.shaped_like(path, f"a results file of {NAME}"):
-        samples = [sample for problem in problems for sample in _samples(problem)]
+    with jsonfiles.shaped_like(path, _KIND):
+        samples = list(chain(*jsonfiles.each(_samples, problems, path, _KIND)))
         stated = [problem["pass@1"] for problem in problems if "pass@1" in problem]
         if summary_file != path and summary_file.is_file():
             with suppress(LookupError):
@@ -53,15 +55,15 @@ def read(path: Path) -> Iterator[Run]:
         )
 
 
-def _samples(problem: dict[str, Any]) -> Iterator[Sample]:
+def _samples(problem: dict[str, Any]) -> list[Sample]:
     columns = {
         TIER: problem.get("difficulty"),
         "date": str(problem.get("contest_date") or "")[:10],
         "platform": problem.get("platform"),
     }
     notes = problem.get("metadata")
-    for k, graded in enumerate(problem["graded_list"]):
-        yield Sample(
+    return [
+        Sample(
             str(problem["id"] if "id" in problem else problem["question_id"])
             + (f"/{problem['test_id']}" if "test_id" in problem else ""),
             {"passed": float(graded)},
@@ -72,6 +74,8 @@ def _samples(problem: dict[str, Any]) -> Iterator[Sample]:
                 "reason": _reason(notes[k]) if isinstance(notes, list) and k < len(notes) else None
             },
         )
+        for k, graded in enumerate(problem["graded_list"])
+    ]
 
 
 def _reason(note: Any) -> Any:

@@ -10,6 +10,7 @@ from irt.sources.logs.runs import Run, Sample, fingerprint, mentions, settings_o
 from irt.text.phrases import slug
 
 NAME = "promptfoo"
+_KIND = f"the output of {NAME}"
 
 
 def recognises(path: Path) -> bool:
@@ -18,12 +19,15 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path) -> Iterator[Run]:
     content = jsonfiles.load(path)
-    with jsonfiles.shaped_like(path, f"the output of {NAME}"):
+    with jsonfiles.shaped_like(path, _KIND):
         results, prompts = content["results"]["results"], content["results"].get("prompts") or []
         task = slug(str(within(content, "config", "description") or ""), "-") or NAME
-        columns = defaultdict(list)
-        for result in results:
-            columns[int(result["promptIdx"])].append(result)
+        columns, samples = defaultdict(list), defaultdict(list)
+        for result, sample in zip(
+            results, jsonfiles.each(_sample, results, path, _KIND), strict=True
+        ):
+            columns[column := int(result["promptIdx"])].append(result)
+            samples[column].append(sample)
         labels = Counter((_provider(own[0]), own[0].get("promptId")) for own in columns.values())
         for column, own in columns.items():
             provider, prompt = _provider(own[0]), own[0].get("promptId")
@@ -34,7 +38,7 @@ def read(path: Path) -> Iterator[Run]:
                 str(path),
                 provider,
                 task,
-                [_sample(result) for result in own],
+                samples[column],
                 ("success",),
                 task_settings=settings_of(settings),
                 stated={} if passes is None else {"success": passes / len(own)},

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from irt.io import files, jsonfiles
 from irt.sources.logs.runs import Run, Sample, mentions, plain_text, settings_of, total, within
 
 NAME = "tau-bench or tau2-bench"
+_KIND = f"a results file of {NAME}"
 _DOMAIN = re.compile(r"[-_]?(airline|retail|telecom)", re.I)
 _DEFAULT_NAME = re.compile(r"(.*)_range_\d+--?\d+_(user-.*)_\d+")
 
@@ -22,7 +24,7 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path) -> Iterator[Run]:
     content = jsonfiles.load(path)
-    with jsonfiles.shaped_like(path, f"a results file of {NAME}"):
+    with jsonfiles.shaped_like(path, _KIND):
         yield _episodes(path, content) if isinstance(content, list) else _simulations(path, content)
 
 
@@ -32,42 +34,32 @@ def _episodes(path: Path, episodes: list[dict[str, Any]]) -> Run:
     domain = _DOMAIN.search(f"{path.stem} {policy[:100]} {files.absolute(path).parent.name}")
     if not domain:
         notify(f"{path} does not name its domain. If others are read with it, put it in the name.")
-    samples = [
-        Sample(
-            str(episode["task_id"]),
-            {"reward": round(float(episode["reward"]), 5)},
-            int(episode.get("trial", 0)) + 1,
-            text := plain_text(within(episode, "info", "task", "instruction")),
-            document=text,
-            of_response={"reason": within(episode, "info", "error")},
-        )
-        for episode in episodes
-    ]
     named = _DEFAULT_NAME.fullmatch(path.stem)
     model = named[1] if named else _DOMAIN.sub("", path.stem).strip("-_")
     return Run(
         str(path),
         model or files.absolute(path).parent.name,
         domain[1].lower() if domain else "tau-bench",
-        samples,
+        jsonfiles.each(_episode, episodes, path, _KIND),
         task_settings={"user": named[2]} if named else {},
+    )
+
+
+def _episode(episode: dict[str, Any]) -> Sample:
+    return Sample(
+        str(episode["task_id"]),
+        {"reward": round(float(episode["reward"]), 5)},
+        int(episode.get("trial", 0)) + 1,
+        text := plain_text(within(episode, "info", "task", "instruction")),
+        document=text,
+        of_response={"reason": within(episode, "info", "error")},
     )
 
 
 def _simulations(path: Path, content: dict[str, Any]) -> Run:
     info, agent = content["info"], content["info"]["agent_info"]
     texts = {str(task["id"]): _scenario(task) for task in content.get("tasks") or ()}
-    samples = [
-        Sample(
-            task := str(one["task_id"]),
-            {"reward": round(float(within(one, "reward_info", "reward") or 0), 5)},
-            int(one.get("trial") or 0) + 1,
-            texts.get(task),
-            uid=plain_text(one.get("id")),
-            of_response={"cost": total(one.get("agent_cost")), "reason": _ending(one)},
-        )
-        for one in content["simulations"]
-    ]
+    samples = jsonfiles.each(partial(_simulation, texts), content["simulations"], path, _KIND)
     return Run(
         str(path),
         str(agent["llm"]),
@@ -77,6 +69,17 @@ def _simulations(path: Path, content: dict[str, Any]) -> Run:
         | settings_of(agent.get("llm_args"), "temperature", "reasoning_effort", "thinking"),
         task_settings=settings_of({"user": within(info, "user_info", "llm")}),
         of_subject={"llm": agent["llm"], "scaffold": agent.get("implementation")},
+    )
+
+
+def _simulation(texts: dict[str, str | None], one: dict[str, Any]) -> Sample:
+    return Sample(
+        task := str(one["task_id"]),
+        {"reward": round(float(within(one, "reward_info", "reward") or 0), 5)},
+        int(one.get("trial") or 0) + 1,
+        texts.get(task),
+        uid=plain_text(one.get("id")),
+        of_response={"cost": total(one.get("agent_cost")), "reason": _ending(one)},
     )
 
 

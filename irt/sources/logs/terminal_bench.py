@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from irt.io import files, jsonfiles
 from irt.sources.logs.runs import Run, Sample, mentions, plain_text, settings_of, total
 
 NAME = "Terminal-Bench"
+_KIND = f"a results file of {NAME}"
 
 
 def recognises(path: Path) -> bool:
@@ -17,14 +19,10 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path) -> Iterator[Run]:
     content, about = jsonfiles.load(path), path.with_name("run_metadata.json")
-    with jsonfiles.shaped_like(path, f"a results file of {NAME}"):
+    with jsonfiles.shaped_like(path, _KIND):
         facts = jsonfiles.load(about) if about.is_file() else {}
         agent = {"scaffold": facts.get("agent_name"), "llm": facts.get("model_name")}
-        trials: Counter[str] = Counter()
-        samples = []
-        for result in content["results"]:
-            trials[task := str(result["task_id"])] += 1
-            samples.append(_sample(result, task, trials[task]))
+        samples = jsonfiles.each(partial(_sample, Counter()), content["results"], path, _KIND)
         name = files.absolute(path).parent.parent.name if path.name == "results.json" else path.stem
         if name == "runs" and any(agent.values()):  # the harness's own folder, shared by all agents
             name = "/".join(filter(None, agent.values()))
@@ -40,14 +38,15 @@ def read(path: Path) -> Iterator[Run]:
         )
 
 
-def _sample(result: dict[str, Any], task: str, trial: int) -> Sample:
+def _sample(trials: Counter[str], result: dict[str, Any]) -> Sample:
     """Null is a failure, and an agent that timed out may still have passed."""
+    trials[task := str(result["task_id"])] += 1
     failed_tests = [k for k, v in (result.get("parser_results") or {}).items() if v != "passed"]
     mode = result.get("failure_mode")
     return Sample(
         task,
         {"resolved": float(result["is_resolved"] is True)},
-        trial,
+        trials[task],
         plain_text(result.get("instruction")),
         uid=plain_text(result.get("id")),
         of_response={
