@@ -295,3 +295,10 @@ def test_standard_input(tmp_path):
 def test_real_counts_agree_with_their_py_irt_form():
     counts = irt.read(DATA / "matrices/terminal-bench/counts.csv")
     assert counts.wide().equals(irt.read(DATA / "formats/py_irt/counts/responses.jsonl").wide())
+
+
+def test_a_blank_result_at_the_end_of_two_columns_is_no_footnote(tmp_path):
+    path = write(tmp_path / "m.csv", "item,correct\nq1,1\nq2,\nq3,\nRun on 3 May\n")
+    with noticed('1 closing row with no results: "Run on 3 May"'):
+        matrix = irt.read_table(path, blank="fail")
+    assert cells(matrix) == {("m", "q1"): 1, ("m", "q2"): 0, ("m", "q3"): 0}

@@ -91,9 +91,14 @@ def tidied(grid: Grid) -> Grid:
 
 
 def without_footnotes(grid: Grid) -> Grid:
-    """Drop closing rows that have only their first cell."""
+    """Drop closing rows that have only their first cell.
+
+    In two columns that is also how a blank result looks, so there a cell like `q17` is an id.
+    """
     end = len(grid.cells)
     while end and not grid.cells[end - 1, 1:].any():
+        if len(grid.header) == 2 and _is_like_id(*grid.texts(grid.cells[end - 1, :1])):
+            break
         end -= 1
     if notes := grid.texts(grid.cells[end:, 0]):
         notify(
@@ -101,6 +106,10 @@ def without_footnotes(grid: Grid) -> Grid:
             f"{listing(map(quoted, notes), 2)}."
         )
     return grid.rows(slice(end))
+
+
+def _is_like_id(text: str) -> bool:
+    return len(text.split()) == 1 and any(map(str.isdigit, text))
 
 
 def _starts_with_row_index(grid: Grid) -> bool:
