@@ -22,7 +22,7 @@ from irt.cli.output import (
     show,
     show_table,
 )
-from irt.text.phrases import count, printable
+from irt.text.phrases import count, listing, printable
 
 if TYPE_CHECKING:
     from irt import ResponseMatrix
@@ -109,8 +109,11 @@ def score(
         "items": lambda row: f"{row['n_items']:,}",
     }
     show_table(named_rows(table, matrix), columns, form)
+    whole = f"all {len(loaded.items):,} items"
+    if loaded.benchmark.is_suite:
+        whole += f", as the mean over {len(loaded.benchmark.parts):,} benchmarks"
     remark(
-        f"{scale.subject_mean.capitalize()} is predicted for all {len(loaded.items):,} items, "
+        f"{scale.subject_mean.capitalize()} is predicted for {whole}, "
         f"with a 95% interval. Ranks are among the {len(loaded.subjects):,} reference subjects.",
         form,
     )
@@ -128,31 +131,50 @@ def propose(
     where: options.Where = None,
 ) -> None:
     """Print the ids to run next, or none once the estimate is precise enough."""
-    from irt.analysis.bank.item_bank import LEAST_TELLING
+    from irt.analysis.bank.item_bank import LEAST_TELLING, check_margin, margin_of
 
+    check_margin(margin)
     loaded = irt.ItemBank.load(bank)
-    scale, responses = loaded.benchmark.scale, {}
-    if results and not _has_no_rows(Path(results)):
-        wide = _reader(results, where=where)(scale).wide().dropna(how="all")
-        if len(wide) > 1:
-            raise irt.IrtError(
-                f"{results} has {len(wide):,} subjects, and items are proposed for one. Choose it "
-                f"with --where subject={wide.index[0]}."
-            )
-        responses = {str(item): value for item, value in wide.iloc[0].dropna().items()}
+    scale = loaded.benchmark.scale
+    if responses := _so_far(results, where, scale):
         row = loaded.estimate(responses)
-        if len(responses) >= LEAST_TELLING and not any(responses.values()):
+        if row["n_items"] >= LEAST_TELLING and not any(responses.values()):
             say("Every response so far is the worst possible. Check the run.", "Note")
         say(
             f"From {count(row['n_items'], 'item')}, {scale.subject_mean} is "
             f"{scale.shown(row['accuracy'])} (95% interval "
             f"{scale.shown_span(row['lower'], row['upper'])})."
         )
-    if responses and loaded.is_precise(responses, margin):
-        is_narrow = row["upper"] - row["lower"] <= 2 * margin
-        say("That is precise enough." if is_narrow else "No item is left to run.")
-    else:
-        sys.stdout.write("".join(f"{printable(item)}\n" for item in loaded.propose(responses, n)))
+        if loaded.is_precise(responses, margin):
+            is_narrow = margin_of(row) <= margin
+            say("That is precise enough." if is_narrow else "No item is left to run.")
+            return
+    sys.stdout.write("".join(f"{printable(item)}\n" for item in loaded.propose(responses, n)))
+
+
+def _so_far(
+    results: str | None, where: list[str] | None, scale: "Scale"
+) -> dict[str, float | None]:
+    if not results or _has_no_rows(Path(results)):
+        return {}
+    matrix = _reader(results, where=where)(scale)
+    wide = matrix.wide().dropna(how="all")
+    if len(wide) > 1:
+        raise irt.IrtError(
+            f"{results} has {len(wide):,} subjects, and items are proposed for one. Choose it "
+            f"with --where subject={wide.index[0]}."
+        )
+    responses: dict[str, float | None] = {str(k): v for k, v in wide.iloc[0].dropna().items()}
+    # Elsewhere an item without a response may be another subject's, or only be described.
+    is_own_file = Path(results).is_file() and len(matrix.subjects) == 1 and not where
+    if is_own_file and (blank := [item for item in wide.columns if item not in responses]):
+        say(
+            f"Not proposed again, having been left blank: {listing(blank, 3)}. To try one again, "
+            "take it out of the file.",
+            "Note",
+        )
+        responses |= dict.fromkeys(blank)
+    return responses
 
 
 def _has_no_rows(path: Path) -> bool:

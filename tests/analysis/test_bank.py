@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,6 +64,29 @@ def test_adaptive_use_stops_early_near_the_truth(bank, wide):
         responses |= answers[batch].to_dict()
     assert len(responses) < 200
     assert bank.estimate(responses)["accuracy"] == pytest.approx(answers.mean(), abs=0.07)
+
+
+def test_precision_is_that_of_the_longer_arm(bank):
+    responses = dict.fromkeys(bank.form[:20], 1)
+    row = bank.estimate(responses)
+    short, long = row["upper"] - row["accuracy"], row["accuracy"] - row["lower"]
+    assert short < 0.9 * long
+    assert not bank.is_precise(responses, 0.99 * long)
+    assert bank.is_precise(responses, 1.01 * long)
+
+
+def test_intervals_widen_gradually_toward_stronger_subjects(bank):
+    similar, ahead, _ = bank._holdout
+    holdout = bank._holdout._replace(ahead=replace(ahead, widening=2 * similar.widening))
+    wary, ordered = replace(bank, _holdout=holdout), bank.items["difficulty"].sort_values().index
+    ratios = []
+    for n_passed in range(40, 100):
+        responses = {item: k < n_passed for k, item in enumerate(ordered[:: len(ordered) // 100])}
+        plain = replace(bank, _holdout=holdout._replace(ahead=similar)).estimate(responses)
+        row = wary.estimate(responses)
+        ratios.append((row["accuracy"] - row["lower"]) / (plain["accuracy"] - plain["lower"]))
+    assert (ratios[0], max(ratios)) == pytest.approx((1, 2))
+    assert np.diff(ratios).max() < 0.3
 
 
 def test_proposals_follow_the_responses(bank):
@@ -166,6 +191,8 @@ def test_a_suites_form_predicts_its_overall_figure(wide, tmp_path):
 
     irt.shorten(suite(wide[:60]), 40).save(tmp_path / "bank")
     bank, new = irt.ItemBank.load(tmp_path / "bank"), suite(wide[60:80])
+    with refused("benchmark's name in front"):
+        score(bank, wide[60:80])
     assert 12 <= sum(item.startswith("small/") for item in bank.form) <= 30
     truth = irt.rank(new)["accuracy"]
     assert (bank.score(new)["accuracy"] - truth).abs().max() < 1e-6
@@ -183,3 +210,19 @@ def test_the_adaptive_loop_from_the_command_line(bank, wide, cli, tmp_path):
         )
     assert "precise enough" in done.err
     assert 25 < len(pd.read_csv(results)["item"].unique()) == len(pd.read_csv(results)) <= 200
+
+
+def test_the_loop_ends_though_items_cannot_be_run(bank, wide, cli, tmp_path):
+    bank.save(tmp_path / "bank")
+    cli("propose", "bank", "--margin", 5, status=2)
+    answers = wide.loc["s0130"].mask(np.arange(wide.shape[1]) % 3 == 0)
+    (results := tmp_path / "run.csv").write_text("item,correct\n")
+    proposed = []
+    while ids := (done := cli("propose", "bank", results, "-n", 90, "--margin", 0)).out.split():
+        assert set(ids).isdisjoint(proposed)
+        proposed += ids
+        answers[proposed].rename_axis("item").rename("correct").to_csv(results)
+    assert sorted(proposed) == list(wide.columns)
+    assert "Not proposed again" in done.err
+    assert f"From {answers.count()} items" in done.err
+    assert "No item is left" in done.err

@@ -12,8 +12,8 @@ from irt.analysis.bank.calibration import Calibration
 from irt.analysis.bank.holdout import Holdouts
 from irt.analysis.bank.selection import Rules, choose
 from irt.analysis.units import in_own_units
-from irt.arrays import Z95, Floats, Ints
-from irt.errors import IrtError, notify
+from irt.arrays import Z95, Bools, Floats, Ints
+from irt.errors import IrtError, command, notify, option
 from irt.interface import public
 from irt.io import remote
 from irt.io.labels import TEXT, text_of
@@ -29,9 +29,12 @@ from irt.text.phrases import count, listing, quoted
 _ODD_MISFIT, _ODD_Z = 1.3, 3.0
 LEAST_TELLING = 10  # items
 _REACH = 0.75  # Items are proposed for abilities this far past a standard error from the estimate.
+_AHEAD = (0.7, 0.9)  # Between these quantiles of ability, a subject comes to count as stronger.
 _PARAMETERS = ["difficulty", "se", "discrimination"]
 _SHOWN = (*shareable(ITEM_COLUMNS), *_PARAMETERS)
 _SHAREABLE = (*_SHOWN, "on_prior", "in_form", "excluded")
+
+Responses = Mapping[str, float | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,11 +104,12 @@ class ItemBank:
             (table["n_items"] == 0, "Not scored, having none of the bank's items"),
             (
                 is_predicted & (table["ability"] > reference.max()),
-                "Above every reference subject, so expect the error stated for stronger subjects",
+                "Above every reference subject in ability, so the prediction is extrapolated",
             ),
             (
                 is_predicted & (table["ability"] < reference.min()),
-                "Below every reference subject, so the prediction is less sure than it looks",
+                "Below every reference subject in ability, so the prediction is less sure than it "
+                "looks",
             ),
             (
                 table.pop("is_blank").eq(True) & (table["n_items"] >= LEAST_TELLING),
@@ -123,30 +127,32 @@ class ItemBank:
         table = in_own_units(table.astype(ranks), "accuracy", self.benchmark.scale)
         return table.sort_values("accuracy", ascending=False, kind="stable")
 
-    def propose(self, responses: Mapping[str, float], n: int = 1) -> list[str]:
-        """The next `n` items to run, given a subject's responses so far by item id."""
+    def propose(self, responses: Responses, n: int = 1) -> list[str]:
+        """The next `n` items to run, given a subject's responses so far by item id.
+
+        Give `None` for an item that could not be run, and it is not proposed again.
+        """
         items, outcomes = self._parsed(responses)
         calibration = self._calibration
         covariance = calibration.overall
         if len(items):
             ability, se = calibration.ability(items, outcomes)
             covariance = calibration.between(ability - _REACH - se, ability + _REACH + se)
-        rules = Rules.allowing(~self.items["excluded"].to_numpy())
+        rules = Rules.allowing(self._is_allowed(responses))
         return list(self.items.index[choose(covariance, n, rules, items)])
 
-    def estimate(self, responses: Mapping[str, float]) -> "pd.Series[float]":
+    def estimate(self, responses: Responses) -> "pd.Series[float]":
         """One row of `score`, for a subject's responses by item id."""
         return pd.Series(self._row(*self._parsed(responses)), dtype=float).drop(
             ["is_odd", "is_blank"]
         )
 
-    def is_precise(self, responses: Mapping[str, float], margin: float = 0.03) -> bool:
+    def is_precise(self, responses: Responses, margin: float = 0.03) -> bool:
         """Whether to stop: accuracy is known to within `margin` either way, or no item is left."""
-        if not 0 <= margin < 1:
-            raise IrtError(f"The margin is {margin:g}. Give a fraction, such as 0.03 for 3 points.")
-        row, seen = self.estimate(responses), [text_of(item) for item, _ in responses.items()]
+        check_margin(margin)
+        seen = [text_of(item) for item, _ in responses.items()]
         is_exhausted = self.items.index[~self.items["excluded"]].isin(seen).all()
-        return bool(row["upper"] - row["lower"] <= 2 * margin or is_exhausted)
+        return bool(margin_of(self.estimate(responses)) <= margin or is_exhausted)
 
     def without_protected_text(self) -> Self:
         """If the text is protected, keep only ids, parameters, tiers, groups and splits."""
@@ -197,8 +203,12 @@ class ItemBank:
         found = self._calibration.place(items, responses)
         least, most = self._calibration.bounds(items, responses)
         similar, ahead, _ = self._holdout
-        is_ahead = found.ability > np.quantile(self._calibration.reference, 0.9)
-        half = Z95 * max(similar.widening, ahead.widening * is_ahead) * found.sd
+        widening = np.interp(
+            found.ability,
+            np.quantile(self._calibration.reference, _AHEAD),
+            [similar.widening, max(similar.widening, ahead.widening)],
+        )
+        half = Z95 * float(widening) * found.sd
         lower, upper = max(found.accuracy - half, least), min(found.accuracy + half, most)
         ranks = 1 + (
             self.subjects["accuracy"].to_numpy()[:, None]
@@ -235,9 +245,15 @@ class ItemBank:
     def _positions(self, ids: "pd.Index[str]") -> Ints:
         position = self.items.index.get_indexer(ids)
         if len(ids) and (position < 0).all():
+            of_suite = (
+                " A suite's ids have the benchmark's name in front, once: "
+                f"{command('merge')} adds it with {option('suite', True)}, and not without."
+            )
             raise IrtError(
                 f"None of the ids ({listing(ids, 3)}) is in the bank, whose items are "
                 f"{listing(self.items.index, 3)}. Use the same ids."
+                + of_suite
+                * self.benchmark.is_suite
             )
         if len(unknown := ids[position < 0]):
             notify(
@@ -245,18 +261,31 @@ class ItemBank:
             )
         return position
 
-    def _parsed(self, responses: Mapping[str, float]) -> tuple[Ints, Floats]:
-        for item, value in responses.items():
+    def _is_allowed(self, responses: Responses) -> Bools:
+        unrunnable = [text_of(item) for item, value in responses.items() if value is None]
+        return np.asarray(~self.items["excluded"] & ~self.items.index.isin(unrunnable))
+
+    def _parsed(self, responses: Responses) -> tuple[Ints, Floats]:
+        given = [(item, value) for item, value in responses.items() if value is not None]
+        for item, value in given:
             if not isinstance(value, int | float | np.number | np.bool_) or not 0 <= value <= 1:
                 raise IrtError(
                     f"The response to {quoted(item)} is {quoted(value)}. Use 1 or 0, or a score as "
-                    "a share of the scale; or leave the item out."
+                    "a share of the scale; or None if it could not be run."
                 )
-        position = self._positions(
-            pd.Index([text_of(item) for item, _ in responses.items()], dtype=TEXT)
-        )
-        outcomes = np.array([value for _, value in responses.items()], float)
+        position = self._positions(pd.Index([text_of(item) for item, _ in given], dtype=TEXT))
+        outcomes = np.array([value for _, value in given], float)
         return position[position >= 0], outcomes[position >= 0]
+
+
+def check_margin(margin: float) -> None:
+    if not 0 <= margin < 1:
+        raise IrtError(f"The margin is {margin:g}. Give a fraction, such as 0.03 for 3 points.")
+
+
+def margin_of(estimate: "pd.Series[float]") -> float:
+    """The longer arm of the interval. Near 0 or 1 the other is cut short."""
+    return float((estimate[["lower", "upper"]] - estimate["accuracy"]).abs().max())
 
 
 def describe(bank: ItemBank) -> list[str]:
