@@ -187,9 +187,9 @@ def compare(
         raise IrtError(f"The comparison has its own column {quoted(by)}. Rename the items' column.")
     tests = pd.concat([table.pop(name) for name in ("p", "least_p", "has_few_groups")], axis=1)
     noises = table.pop("noise")
-    table["detectable"] = [
-        one.detectable(max_drop or 0, len(table)) if one else np.nan for one in noises
-    ]
+    smallest = [one.detectable(max_drop or 0, len(table)) if one else np.nan for one in noises]
+    # No more can be lost than the baseline has.
+    table["detectable"] = np.where(table["baseline"] >= smallest, smallest, np.nan)
     is_sure = holm(tests["p"].to_numpy(), ALPHA)
     change, failures = table["difference"].to_numpy(), []
     if max_drop is None:
@@ -364,10 +364,14 @@ def shown_rows(result: Comparison) -> Iterator[tuple[str, ...]]:
 def _reach(result: Comparison) -> Iterator[str]:
     if (smallest := result.table.iloc[0].get("detectable")) is not None:
         found = "be found" if result.max_drop is None else "fail the gate"
+        has_slices = len(result.table) > 1
+        where = " in the first row" * has_slices
         if np.isnan(smallest):
-            yield f"Overall, no loss is large enough to {found} four times in five."
+            yield f"Overall, no loss is large enough to {found}{where} four times in five."
         else:
             yield (
-                f"Overall, it takes a true loss of {result.scale.shown_gap(smallest)} to {found} "
-                "four times in five."
+                f"Overall, it takes a true loss of {result.scale.shown_gap(smallest)} to "
+                f"{found}{where} four times in five."
             )
+        if has_slices:
+            yield "Another row may show a smaller one."

@@ -65,9 +65,10 @@ def power(
     """
     if not 0 <= max_drop < drop < 1:
         raise IrtError(
-            f"Cannot plan for a drop of {drop:g} with a gate at {max_drop:g}. Give shares of the "
-            f"scale, such as 0.04 and 0.02, with {option('drop')} the larger: a gate misses half "
-            "of the drops that are right at its limit."
+            f"Cannot plan for a drop of {drop:g} with a gate at {max_drop:g}. Set "
+            f"{option('drop')}, the true loss to be seen, above {option('max_drop')}: a gate "
+            "misses at least half of the drops that are right at its limit. Both are shares of "
+            "the scale, such as 0.04 and 0.02."
         )
     if (baseline is None) != (candidate is None):
         raise IrtError("Name both the baseline and the candidate, or neither.")

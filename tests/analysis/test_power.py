@@ -130,6 +130,14 @@ def test_a_suites_power_agrees_with_its_comparison_and_names_what_it_leaves_out(
     assert done.out.split("now")[1].split()[0] == "200"
 
 
+def test_the_detectable_drop_is_of_one_row_and_within_reach():
+    matrix = suite(np.random.default_rng(0), dict.fromkeys("ab", (200, 1, 1, 0)))
+    assert "fail the gate in the first row" in irt.compare(matrix, *PAIR, max_drop=0).conclusion
+    result = irt.compare(matrix_of(np.repeat([[1, 0, 0], [0, 1, 0]], [2, 7, 491], 1)), *PAIR)
+    assert np.isnan(result.table["detectable"].item())
+    assert "no loss is large enough" in result.conclusion
+
+
 def test_the_comparison_gives_the_drop_that_has_that_power(cli, tmp_path):
     matrix = matrix_of(np.repeat([[1, 0, 1, 0], [1, 0, 0, 1]], [250, 170, 40, 40], axis=1))
     result = irt.compare(matrix, *PAIR, max_drop=0.02)
