@@ -41,7 +41,7 @@ from irt.matrix.responses import (
 from irt.matrix.scale import SHARES, Scale
 from irt.matrix.tiers import infer_tier_order, with_tier_from_difficulty
 from irt.text import notebook
-from irt.text.phrases import count, listing, percent, quoted
+from irt.text.phrases import count, likest_first, listing, percent, quoted
 
 Matrix = TypeVar("Matrix", bound="ResponseMatrix")
 _NOT_SETTABLE = ("scale", "parts", "unknown")
@@ -208,9 +208,10 @@ class ResponseMatrix:
             texts, values = texts_of(wanted), as_text(column)
             present = set(values.dropna().unique())
             if unknown := [text for text in texts if text not in present]:
+                offered = likest_first(sorted(present, key=natural_key), unknown)
                 raise IrtError(
                     f"No {role} has {name} = {listing(map(quoted, unknown), last='or')}. "
-                    f"Its values are {listing(sorted(present, key=natural_key), 12)}."
+                    f"Its values are {listing(offered, 12)}."
                 )
             keep[role] &= values.isin(texts).to_numpy()
         return self._keeping(keep["subject"], keep["item"], keep["response"])

@@ -122,12 +122,14 @@ def checked_weights(facts: Benchmark, given: Weights) -> "pd.Series[float]":
         )
     weights = pd.Series(1.0, [part.name for part in facts.parts])
     for name, weight in (given or {}).items():
-        if name not in weights or not (
-            isinstance(weight, int | float | np.number) and 0 <= weight < np.inf
-        ):
+        if name not in weights:
             raise IrtError(
-                f"Cannot give {quoted(name)} the weight {weight}. Give a number from 0 to one of "
-                f"{listing(weights.index, 30, 'or')}."
+                f"Cannot give {quoted(name)} a weight, since the suite has no such benchmark. "
+                f"Name {listing(weights.index, 30, 'or')}."
+            )
+        if not (isinstance(weight, int | float | np.number) and 0 <= weight < np.inf):
+            raise IrtError(
+                f"Cannot give {quoted(name)} the weight {weight}. Give a finite number, 0 or more."
             )
         weights[name] = weight
     if facts.parts and not weights.any():

@@ -63,3 +63,13 @@ def listing(values: Iterable[object], most: int = 5, last: str = "and") -> str:
 
 def size(n_bytes: int) -> str:
     return f"{n_bytes / 2**30:g} GiB" if n_bytes >= 2**30 else f"{n_bytes / 2**20:g} MiB"
+
+
+def likest_first(values: Iterable[str], typed: Iterable[str]) -> list[str]:
+    """Those that contain what was typed, apart from case and signs, and then the rest."""
+
+    def bare(text: str) -> str:
+        return re.sub(r"[\W_]+", "", text.casefold())
+
+    parts = [part for part in map(bare, typed) if part]
+    return sorted(values, key=lambda value: not any(part in bare(value) for part in parts))

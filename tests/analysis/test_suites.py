@@ -130,7 +130,7 @@ def test_benchmarks_count_alike_unless_weighted():
     assert ranking[list(own)].to_numpy() == pytest.approx(own.to_numpy())
     weighted = irt.rank(suite, weight={"b0": 2, "b3": 0}).sort_index()
     assert weighted["accuracy"].tolist() == pytest.approx(own @ [0.5, 0.25, 0.25, 0])
-    with refused('Cannot give "b9"'):
+    with refused('Cannot give "b9" a weight, since the suite has no such'):
         irt.rank(suite, weight={"b9": 1})
 
 

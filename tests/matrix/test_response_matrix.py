@@ -89,6 +89,12 @@ def test_a_response_costs_a_few_bytes():
     assert matrix.responses.memory_usage(deep=True).sum() < 8 * 200_000
 
 
+def test_an_unknown_value_is_answered_with_the_likest_first():
+    matrix = matrix_of(np.ones((1, 14)), topic=[*"abcdefghijklm", "z_Virology_2"])
+    with refused("Its values are z_Virology_2, a, b"):
+        matrix.where(topic="virology-2")
+
+
 def test_where_selects_items_subjects_and_lists():
     matrix = matrix_of([[1, 0, 1], [0, 0, 1]], tier=[1, 2, 3])
     assert matrix.where(tier=[1, "3"], subject="s0001").wide().to_numpy().tolist() == [[0, 1]]
