@@ -103,19 +103,21 @@ def test_items_and_subjects_are_searched_apart_and_loosely(visit, tmp_path):
     [
         ('["red", "two\\nlines", "blue", "B"]', "A | C", ["(a)", "A.", "Red", "B", "c", "none"]),
         ('["one", "two"]', "1", ["two", "0", "1.0"]),
-        (None, "18", ["18.0", "18", "17", "17.", "Straße", "STRASSE"]),
+        (None, "18", ["18.0", "18", "18", "17", "17.", "Straße", "STRASSE"]),
         (None, "5", ["4", "4", "6"]),
     ],
     ids=["letters", "numbers", "free answers", "a key that none gave"],
 )
 def test_details_have_the_votes_of_the_reviews_view(visit, tmp_path, choices, key, answers):
-    rows = [(f"s{k}", "q", 0, answer) for k, answer in enumerate(answers)]
+    rows = [(f"s{k}", "q", 0, answer) for k, answer in enumerate([*answers, None])]
     items = pd.DataFrame({"text": "Which?", "choices": choices, "key": key}, ["q"])
     with without_notices():
         matrix = long(*rows, columns=("subject", "item", "response", "answer"), items=items)
         path, view = irt.report(matrix, tmp_path / "r.html"), Study(matrix).view("q")
     page = visit(path, {"item": "q"})
-    expect(page.locator("#details .voters")).to_have_text(f"Of {len(answers)} answers.")
+    expect(page.locator("#details .voters")).to_have_text(
+        f"Of {len(answers)} answers. 1 other attempt had no answer."
+    )
     shown = [
         (
             *(row.locator(part).text_content() for part in (".label", ".said", ".n")),
@@ -124,6 +126,7 @@ def test_details_have_the_votes_of_the_reviews_view(visit, tmp_path, choices, ke
         for row in page.locator("#details .answers li").all()
     ]
     assert shown == [(a.label, a.text, str(len(a.voters)), a.is_key) for a in view.answers]
+    assert "18.0" not in [answer.text for answer in view.answers]
     page.fill("[name=who]", "s0")
     expect(page.locator("#details .voters")).to_have_text("Of 1 answer by these subjects.")
 

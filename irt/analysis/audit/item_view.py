@@ -83,13 +83,15 @@ def view_of(
     by_answer, by_outcome = defaultdict(list), defaultdict(list)
     scale = matrix.benchmark.scale
     spelling: dict[str, str] = {}
+    for answer, _ in Counter(a for a in attempts["answer"] if isinstance(a, str)).most_common():
+        spelling.setdefault(normal_form(answer), answer)
     for subject, passed, answer, status, reason in attempts.itertuples(index=False):
         if scale.has_scores:
             by_outcome[f"score {scale.shown(passed, rough=True)}", passed >= 2 / 3].append(
                 names[subject]
             )
         elif isinstance(answer, str):
-            same = label_of(answer, choices) or spelling.setdefault(normal_form(answer), answer)
+            same = label_of(answer, choices) or spelling[normal_form(answer)]
             by_answer[same].append(names[subject])
         else:
             how = ": ".join(part for part in (status, reason) if isinstance(part, str))

@@ -5,6 +5,7 @@ function detailsOf(view, { subject, item }, chooseSubject) {
   const tags = ["benchmark", "tier", "split", "group"].filter(known);
   const [text, url] = [withoutChoices(known("text"), choicesOf(matrix, item)), known("url")];
   const question = text && html("p", { class: "text", dir: "auto" }, prose(text));
+  const remark = (said) => html("p", { class: "muted said", dir: "auto" }, said);
   const parts = html(
     "div",
     {},
@@ -19,7 +20,8 @@ function detailsOf(view, { subject, item }, chooseSubject) {
     question || html("p", { class: "muted" }, "This report has no text for the item."),
     votesPart(view, item),
     /^https?:\/\//.test(url) && html("p", {}, html("a", { href: url, rel: "noopener" }, "Source ↗")),
-    ["reason", "opinions"].filter(known).map((name) => html("p", { class: "muted said", dir: "auto" }, known(name))),
+    known("reason") && remark((view.hasAllSubjects ? "" : "Among all subjects: ") + known("reason")),
+    known("opinions") && remark(known("opinions")),
     figuresPart(view, item),
     matrix.items.curve && curvePart(view, subject, item),
     subjectsPart(view, item, chooseSubject),

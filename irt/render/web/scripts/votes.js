@@ -13,6 +13,9 @@ const withoutChoices = (text, choices) => text.replaceAll(choices.map((one) => `
 
 const answersOf = (matrix, subject, item) => matrix.attemptsAt(subject, item).map(({ answer }) => answer).filter(Boolean);
 
+// The spelling that most used, and of those the first.
+const commonest = (spellings) => [...Map.groupBy(spellings, String).values()].sort((a, b) => b.length - a.length)[0][0];
+
 function tally(choices, key, answers) {
   const chosen = (form) => choices.find(({ label }) => normalForm(label) === form) ?? choices.find(({ text }) => normalForm(text) === form);
   const keys = key ? [key, ...key.split(" | ")].map(normalForm) : [];
@@ -21,7 +24,7 @@ function tally(choices, key, answers) {
   for (const [form, same] of Map.groupBy(answers, normalForm)) {
     const choice = chosen(form);
     if (choice) choice.votes += same.length;
-    else others.push({ label: "", text: same[0], votes: same.length, isKey: keys.includes(form) });
+    else others.push({ label: "", text: commonest(same), votes: same.length, isKey: keys.includes(form) });
   }
   if (key && ![...choices, ...others].some(({ isKey }) => isKey)) others.push({ label: "", text: key, votes: 0, isKey: true });
   return others.sort((a, b) => b.votes - a.votes);
@@ -48,9 +51,11 @@ function votesPart({ matrix, subjects, hasAllSubjects }, item) {
       ],
     );
   const whose = hasAllSubjects ? "" : " by these subjects";
+  const blanks = subjects.reduce((n, subject) => n + matrix.attemptsAt(subject, item).length, 0) - answers.length;
+  const none = blanks > 0 ? ` ${counted(blanks, "other attempt")} had no answer.` : "";
   const cut = others.length > shown.length ? ` Not shown: ${counted(others.length - shown.length, "rarer answer")}.` : "";
   return [
     choices.length + shown.length > 0 && html("ul", { class: "answers", "aria-label": "Answers and votes" }, [...choices, ...shown].map(line)),
-    answers.length > 0 && html("p", { class: "voters" }, `Of ${counted(answers.length, "answer")}${whose}.${cut}`),
+    answers.length > 0 && html("p", { class: "voters" }, `Of ${counted(answers.length, "answer")}${whose}.${none}${cut}`),
   ];
 }
