@@ -246,8 +246,8 @@ class ItemBank:
         position = self.items.index.get_indexer(ids)
         if len(ids) and (position < 0).all():
             of_suite = (
-                " A suite's ids have the benchmark's name in front, once: "
-                f"{command('merge')} adds it with {option('suite', True)}, and not without."
+                " A suite's ids have the benchmark's name in front. Where it is lacking, use "
+                f"{command('merge')} with {option('suite', True)}; where it is doubled, without."
             )
             raise IrtError(
                 f"None of the ids ({listing(ids, 3)}) is in the bank, whose items are "
