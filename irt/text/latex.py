@@ -12,7 +12,7 @@ _SPELT = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    '"': "''",
+    "`": r"\textasciigrave{}",
     "±": r"$\pm$",
     "…": r"\ldots{}",
     **{sign: f"{{{sign}}}" for sign in "[]*"},  # After a row's end they would be its options.
@@ -22,6 +22,7 @@ _SPELT = {
 
 def escape(text: object) -> str:
     spelt = "".join(_SPELT.get(c, c) for c in one_line(str(text)))
+    spelt = re.sub(r'(?<![^\s(])"', "``", spelt).replace('"', "''")
     return re.sub(r"-(?=-)", "-{}", spelt).replace("–", "--")
 
 

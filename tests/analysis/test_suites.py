@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import irt
 from irt.stats.factor import OneFactor
+from irt.text.latex import escape
 from tests.support import assert_same, contents, frame, long, matrix_of, noticed, refused, simulate
 from tests.support.scores import grades
 
@@ -303,6 +304,10 @@ def test_tables_for_a_paper(costed, cli, command):
     assert len({row.count(" & ") for row in body.splitlines() if row.endswith("\\\\")}) == 1
     assert all(line.startswith("%") for line in after.splitlines() if line)
     assert command != ["rank"] or r"\& & 62.5\%" in body
+
+
+def test_latex_has_opening_quotes_and_no_ligature_of_a_backtick():
+    assert escape('"a" or ("b")?`') == r"``a'' or (``b'')?\textasciigrave{}"
 
 
 def test_a_benchmark_of_no_weight_has_no_part_in_predictions_or_costs():
