@@ -279,7 +279,6 @@ def _compared(
     pair: ResponseMatrix, metric: str, weight: "pd.Series[float]", baseline: int, candidate: int
 ) -> dict[str, Any]:
     """Of a suite, over the benchmarks that both ran."""
-    parts = benchmarks_of(pair) if pair.benchmark.is_suite else {"": pair}
     strata, weights, means, moved = [], [], [], []
     row: dict[str, Any] = dict.fromkeys(
         ("baseline", "candidate", "difference", "lower", "upper"), np.nan
@@ -292,14 +291,12 @@ def _compared(
         "has_few_groups": False,
         "noise": None,
     }
-    for name, part in parts.items():
-        if not weight.get(name, 1):
-            continue
+    for name, part in gated_parts(pair, weight).items():
         old, new, n_missing = paired_values(values_of(part, metric), baseline, candidate)
         moved.append(_moves(part, baseline, candidate))
         row["n_missing"] += n_missing
         if len(old.value):
-            strata.append(Changes(new.value.astype(float) - old.value, old.draws, old.are_scores))
+            strata.append(changes_between(old, new))
             weights.append(weight.get(name, 1))
             means.append((old.value.mean(), new.value.mean()))
             row["n_items"] += len(moved[-1])
@@ -334,6 +331,16 @@ def _lost_trials(pair: ResponseMatrix, baseline: int, candidate: int) -> Iterato
             f"The candidate is short of trials on {count(n_short, 'item')}, and looks too good if "
             "those were failures."
         )
+
+
+def gated_parts(matrix: ResponseMatrix, weights: "pd.Series[float]") -> dict[str, ResponseMatrix]:
+    """A suite's benchmarks that have a weight, by name; or else the matrix itself."""
+    parts = benchmarks_of(matrix) if matrix.benchmark.is_suite else {"": matrix}
+    return {name: part for name, part in parts.items() if weights.get(name, 1)}
+
+
+def changes_between(old: Values, new: Values) -> Changes:
+    return Changes(new.value.astype(float) - old.value, old.draws, old.are_scores)
 
 
 def paired_values(values: Values, baseline: int, candidate: int) -> tuple[Values, Values, int]:

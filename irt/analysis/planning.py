@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from irt.analysis.comparison import paired_values, subject_pair
+from irt.analysis.comparison import changes_between, gated_parts, paired_values, subject_pair
 from irt.analysis.metrics import values_of
 from irt.analysis.ranking import FEW_GROUPS
 from irt.arrays import Floats
 from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.matrix import Cells, ResponseMatrix, cells_of
-from irt.matrix.suites import Weights, benchmarks_of, checked_weights
+from irt.matrix.suites import Weights, checked_weights
 from irt.stats.paired import Changes
 from irt.stats.power import Noise
 from irt.text.phrases import listing, percent
@@ -83,7 +83,7 @@ def power(
     if any(part.has_few_groups for part in pair.parts):
         notify(FEW_GROUPS)
     _notice_lacking(pair, weights)
-    benchmarks = _benchmarks(matrix)
+    benchmarks = gated_parts(matrix, weights)
     everyone = [cells_of(benchmarks[part.name]) for part in pair.parts]
     trials_now = 1 / np.mean(1 / np.concatenate([part.cells.trials for part in pair.parts]))
     rows = [
@@ -103,22 +103,16 @@ def power(
     return table
 
 
-def _benchmarks(matrix: ResponseMatrix) -> dict[str, ResponseMatrix]:
-    return benchmarks_of(matrix) if matrix.benchmark.is_suite else {"": matrix}
-
-
 def _pair(
     matrix: ResponseMatrix, weights: "pd.Series[float]", baseline: str, candidate: str
 ) -> _Pair | None:
-    both, parts = matrix.where(subject=[baseline, candidate]), []
-    gated = {name: part for name, part in _benchmarks(both).items() if weights.get(name, 1)}
+    gated, parts = gated_parts(matrix.where(subject=[baseline, candidate]), weights), []
     for name, part in gated.items():
         old, new, _ = paired_values(values_of(part, "accuracy"), 0, 1)
         if len(old.value):
             cells = cells_of(part)
-            changes = Changes(new.value.astype(float) - old.value, old.draws, old.are_scores)
             shared = cells.take(cells.subjects_per_item[cells.item] == 2)
-            parts.append(_Part(name, changes, shared, old.has_few_groups))
+            parts.append(_Part(name, changes_between(old, new), shared, old.has_few_groups))
     if sum(len(part.changes.values) for part in parts) < 2:
         return None
     shares = np.array([weights.get(part.name, 1) for part in parts], float)
