@@ -145,11 +145,13 @@ def propose(
             f"{scale.shown(row['accuracy'])} (95% interval "
             f"{scale.shown_span(row['lower'], row['upper'])})."
         )
-        if loaded.is_precise(responses, margin):
-            is_narrow = margin_of(row) <= margin
-            say("That is precise enough." if is_narrow else "No item is left to run.")
+        if margin_of(row) <= margin:
+            say("That is precise enough.")
             return
-    sys.stdout.write("".join(f"{printable(item)}\n" for item in loaded.propose(responses, n)))
+    if items := loaded.propose(responses, n):
+        sys.stdout.write("".join(f"{printable(item)}\n" for item in items))
+    else:
+        say("No item is left to run.")
 
 
 def _so_far(

@@ -1,6 +1,6 @@
 """A calibrated benchmark, against which new subjects are placed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -138,7 +138,8 @@ class ItemBank:
         if len(items):
             ability, se = calibration.ability(items, outcomes)
             covariance = calibration.between(ability - _REACH - se, ability + _REACH + se)
-        rules = Rules.allowing(self._is_allowed(responses))
+        unrunnable = [item for item, value in responses.items() if value is None]
+        rules = Rules.allowing(self._allowed_except(unrunnable))
         return list(self.items.index[choose(covariance, n, rules, items)])
 
     def estimate(self, responses: Responses) -> "pd.Series[float]":
@@ -150,8 +151,7 @@ class ItemBank:
     def is_precise(self, responses: Responses, margin: float = 0.03) -> bool:
         """Whether to stop: accuracy is known to within `margin` either way, or no item is left."""
         check_margin(margin)
-        seen = [text_of(item) for item, _ in responses.items()]
-        is_exhausted = self.items.index[~self.items["excluded"]].isin(seen).all()
+        is_exhausted = not self._allowed_except(responses.keys()).any()
         return bool(margin_of(self.estimate(responses)) <= margin or is_exhausted)
 
     def without_protected_text(self) -> Self:
@@ -245,15 +245,13 @@ class ItemBank:
     def _positions(self, ids: "pd.Index[str]") -> Ints:
         position = self.items.index.get_indexer(ids)
         if len(ids) and (position < 0).all():
-            of_suite = (
+            of_suite = self.benchmark.is_suite * (
                 " A suite's ids have the benchmark's name in front. Where it is lacking, use "
                 f"{command('merge')} with {option('suite', True)}; where it is doubled, without."
             )
             raise IrtError(
                 f"None of the ids ({listing(ids, 3)}) is in the bank, whose items are "
-                f"{listing(self.items.index, 3)}. Use the same ids."
-                + of_suite
-                * self.benchmark.is_suite
+                f"{listing(self.items.index, 3)}. Use the same ids.{of_suite}"
             )
         if len(unknown := ids[position < 0]):
             notify(
@@ -261,9 +259,8 @@ class ItemBank:
             )
         return position
 
-    def _is_allowed(self, responses: Responses) -> Bools:
-        unrunnable = [text_of(item) for item, value in responses.items() if value is None]
-        return np.asarray(~self.items["excluded"] & ~self.items.index.isin(unrunnable))
+    def _allowed_except(self, ids: Iterable[str]) -> Bools:
+        return np.asarray(~self.items["excluded"] & ~self.items.index.isin(map(text_of, ids)))
 
     def _parsed(self, responses: Responses) -> tuple[Ints, Floats]:
         given = [(item, value) for item, value in responses.items() if value is not None]
