@@ -18,7 +18,7 @@ from irt.matrix.columns import BENCHMARK, GROUP, tidy_attributes
 from irt.matrix.merging import joined, merged_facts, stacked
 from irt.matrix.response_matrix import ResponseMatrix, cells_of, narrowed
 from irt.matrix.responses import in_stored_form
-from irt.text.phrases import listing, quoted
+from irt.text.phrases import listing, quoted, without_signs
 
 Weights = Mapping[str, float] | None
 _NO_NAMES = ("", "table", "logs", "merged", "responses", "results", "scores", "counts")
@@ -226,4 +226,4 @@ def _notice_near_ids(parts: Sequence[ResponseMatrix]) -> None:
 def _bare_forms(subject: str) -> set[str]:
     undated = re.sub(r"[-_@](\d{8}|\d{4}-\d\d-\d\d|latest)$", "", subject.lower())
     unowned = re.sub(r"^[a-z0-9-]+(/|__?)(?=.*[a-z].*\d)", "", undated)
-    return {re.sub(r"[\W_]+", "", form) for form in (undated, unowned)}
+    return {without_signs(undated), without_signs(unowned)}

@@ -65,11 +65,11 @@ def size(n_bytes: int) -> str:
     return f"{n_bytes / 2**30:g} GiB" if n_bytes >= 2**30 else f"{n_bytes / 2**20:g} MiB"
 
 
+def without_signs(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text)
+
+
 def likest_first(values: Iterable[str], typed: Iterable[str]) -> list[str]:
     """Those that contain what was typed, apart from case and signs, and then the rest."""
-
-    def bare(text: str) -> str:
-        return re.sub(r"[\W_]+", "", text.casefold())
-
-    parts = [part for part in map(bare, typed) if part]
-    return sorted(values, key=lambda value: not any(part in bare(value) for part in parts))
+    parts = [part for text in typed if (part := without_signs(text.casefold()))]
+    return sorted(values, key=lambda v: not any(p in without_signs(v.casefold()) for p in parts))
