@@ -9,6 +9,7 @@ import pandas as pd
 
 import irt
 from tests.support import matrix_of, simulate, with_trials
+from tests.support.scores import grades, scores
 
 FOLDER = Path(__file__).parent
 
@@ -56,6 +57,35 @@ def blocks():
     return matrix_of(values)
 
 
+@cache
+def judged():
+    return grades(16, 40, 7).matrix
+
+
+@cache
+def suite():
+    """Passes and scores, with a benchmark that some skipped and one that another only began."""
+    passes, shares = simulate(16, 60, 8).matrix.wide(), scores(16, 30, 8).matrix.wide()
+    begun = simulate(16, 40, 8).matrix.wide()
+    begun.iloc[5, 15:] = np.nan
+    wides = {"quiz": passes, "essays": shares[3:], "begun": begun}
+    return irt.merge(
+        [irt.ResponseMatrix.from_wide(wide).with_facts(name=name) for name, wide in wides.items()],
+        suite=True,
+    )
+
+
+def with_two_groups(matrix):
+    """Every other subject is new, and does better on the first three items."""
+    wide, is_new = matrix.wide(), np.arange(len(matrix.subjects)) % 2 == 1
+    wide.iloc[is_new, :3] = 1 - (1 - wide.iloc[is_new, :3]) * (wide.iloc[is_new, 3:6].to_numpy())
+    return irt.ResponseMatrix.from_wide(
+        wide,
+        pd.DataFrame({"topic": np.arange(wide.shape[1]) // 8}, wide.columns),
+        pd.DataFrame({"kind": np.where(is_new, "new", "old")}, wide.index),
+    )
+
+
 def fitted(matrix, *arguments):
     fit = irt.fit(matrix, *arguments)
     return pd.concat(
@@ -90,6 +120,26 @@ CASES = {
     "audit-trials": lambda: irt.audit(repeats()).sort_index(),
     "audit-summary": lambda: irt.audit_summary(quiz()),
     "bank": banked,
+    "fit-scores": lambda: fitted(scores(16, 30, 8).matrix),
+    "fit-graded": lambda: fitted(judged(), "graded"),
+    "fit-suite": lambda: fitted(suite()),
+    "rank-scores": lambda: irt.rank(judged()),
+    "rank-suite": lambda: irt.rank(suite(), weight={"quiz": 2}),
+    "compare-scores": lambda: irt.compare(judged(), "s0000", "s0001").table,
+    "compare-suite": lambda: irt.compare(suite(), "s0004", "s0006", max_drop=0.02).table,
+    "power": lambda: irt.power(repeats(), drop=0.1),
+    "power-suite": lambda: irt.power(suite(), "s0004", "s0006", drop=0.1),
+    "audit-scores": lambda: irt.audit(judged()).sort_index(),
+    "similar": lambda: irt.similar(scenarios()).head(20),
+    "dif": lambda: irt.dif(with_two_groups(simulate(80, 32, 9).matrix), "kind", "new").sort_index(),
+    "dif-scores": lambda: irt.dif(
+        with_two_groups(scores(40, 32, 9).matrix), "kind", "new"
+    ).sort_index(),
+    "dif-sets": lambda: irt.dif(
+        with_two_groups(scores(40, 32, 9).matrix), "kind", "new", across="topic"
+    ),
+    "explain": lambda: irt.explain(quiz()).effects,
+    "explain-items": lambda: irt.explain(quiz()).items.sort_index(),
 }
 
 
