@@ -55,9 +55,9 @@ def matrix_of(passed: Bools, hidden: Bools | None = None) -> irt.ResponseMatrix:
     )
 
 
-def log_loss(passed: Bools, hidden: Bools, chance: Any) -> float:
-    chance = np.asarray(chance)[hidden]
-    return float(-np.log(np.where(passed[hidden], chance, 1 - chance).clip(1e-6)).mean())
+def log_loss(passed: Bools, hidden: Bools, probability: Any) -> float:
+    probability = np.asarray(probability)[hidden]
+    return float(-np.log(np.where(passed[hidden], probability, 1 - probability).clip(1e-6)).mean())
 
 
 def timed(action: Callable[[], Any], budget: float = 0) -> tuple[float, Any]:

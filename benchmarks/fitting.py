@@ -25,12 +25,12 @@ from benchmarks.common import (
 )
 from irt.models.logistic import expit
 
-Shape = tuple[int, int]
-SHAPES = [(18, 585), (30, 5000), (400, 14_000), (5000, 100)]
+Specification = tuple[int, int]
+SPECIFICATIONS = [(18, 585), (30, 5000), (400, 14_000), (5000, 100)]
 
 
 def beside_peers() -> Iterator[Row]:
-    for shape in SHAPES:
+    for shape in SPECIFICATIONS:
         ours, theirs = isolated(run_irt, shape), isolated(run_mirt, shape)
         yield {
             "Shape": shape_of(shape),
@@ -42,14 +42,14 @@ def beside_peers() -> Iterator[Row]:
         }
 
 
-def run_irt(shape: Shape) -> tuple[float, float, float]:
+def run_irt(shape: Specification) -> tuple[float, float, float]:
     passed, hidden, _ = simulate(*shape)
     matrix = matrix_of(passed, hidden)
     seconds, fit = timed(lambda: irt.fit(replace(matrix)), budget=2)  # A copy has no cached sums.
     return seconds, peak_megabytes(), log_loss(passed, hidden, fit.predict())
 
 
-def run_mirt(shape: Shape) -> tuple[float, float, float]:
+def run_mirt(shape: Specification) -> tuple[float, float, float]:
     import mirt
 
     passed, hidden, _ = simulate(*shape)
@@ -65,7 +65,7 @@ def run_mirt(shape: Shape) -> tuple[float, float, float]:
     )
 
 
-def run_py_irt(shape: Shape) -> tuple[float, float] | None:
+def run_py_irt(shape: Specification) -> tuple[float, float] | None:
     if not (python := os.environ.get("PY_IRT_PYTHON")):
         return None
     passed, hidden, _ = simulate(*shape)
@@ -108,7 +108,7 @@ def at_scale() -> Iterator[Row]:
             }
 
 
-def save_simulated(shape: Shape, per_subject: int | None, path: str) -> None:
+def save_simulated(shape: Specification, per_subject: int | None, path: str) -> None:
     if per_subject is None:
         return matrix_of(simulate(*shape)[0]).save(path)
     random = np.random.default_rng(0)

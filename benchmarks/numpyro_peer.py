@@ -18,9 +18,9 @@ passed = np.load(sys.argv[1])
 
 def family(name: str, mean_sd: float, spread: float, spread_sd: float) -> tuple:
     mean = numpyro.sample(f"{name} mean", Normal(0, mean_sd))
-    log_spread = numpyro.sample(f"{name} spread", Normal(np.log(spread), spread_sd))
+    log_sd = numpyro.sample(f"{name} spread", Normal(np.log(spread), spread_sd))
     standard = numpyro.sample(name, Normal(0, 1).expand([passed.shape[1]]))
-    return mean + jnp.exp(log_spread) * standard, mean
+    return mean + jnp.exp(log_sd) * standard, mean
 
 
 def model() -> None:

@@ -16,8 +16,8 @@ import pytest
 
 import irt
 from irt.matrix import cells_of
-from irt.models.evidence import Evidence
 from irt.models.families import PASS_FAIL
+from irt.models.sufficient_statistics import SufficientStatistics
 from tests.support import ROOT, assert_same, long, matrix_of, noticed, refused, simulate, write
 
 
@@ -175,7 +175,7 @@ def test_only_covariates_move_suspicion():
 def test_fractions_are_not_taken_as_counts(matrix):
     cells = cells_of(matrix)
     with refused("fractions"):
-        Evidence.of(replace(cells, successes=cells.successes / 2), PASS_FAIL)
+        SufficientStatistics.of(replace(cells, successes=cells.successes / 2), PASS_FAIL)
 
 
 def test_a_report_fits_once(matrix, tmp_path, monkeypatch):

@@ -15,13 +15,13 @@ from irt.interface import public
 from irt.io.labels import text_of
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns import BENCHMARK
-from irt.matrix.naming import display_names
+from irt.matrix.columns.naming import display_names
 from irt.matrix.scale import PASS_OR_FAIL, Scale
 from irt.matrix.suites import Weights, benchmarks_of, checked_weights
 from irt.models.design import ENOUGH_GROUPS
 from irt.stats.multiplicity import ALPHA, holm
 from irt.stats.paired import Changes, paired_difference
-from irt.stats.power import Noise
+from irt.stats.power import VarianceComponents
 from irt.text import markdown, notebook
 from irt.text.phrases import count, listing, quoted
 
@@ -303,7 +303,7 @@ def _compared(
             row["has_few_groups"] |= old.has_few_groups
     if strata:
         row["baseline"], row["candidate"] = np.average(means, axis=0, weights=weights)
-        row["noise"] = Noise.of(strata, np.array(weights, float))
+        row["noise"] = VarianceComponents.of(strata, np.array(weights, float))
         row |= paired_difference(strata, np.array(weights, float))._asdict()
     moves = pd.concat(moved or [pd.Series(dtype=float)]).sort_values(
         key=abs, ascending=False, kind="stable"

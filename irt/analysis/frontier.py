@@ -8,7 +8,7 @@ import pandas as pd
 from irt.errors import IrtError, notify
 from irt.io.labels import TEXT, is_number
 from irt.matrix import ResponseMatrix
-from irt.matrix.ordering import ordered
+from irt.matrix.columns.ordering import ordered
 from irt.matrix.suites import benchmarks_of
 from irt.text.phrases import listing, quoted
 

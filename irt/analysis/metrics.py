@@ -12,9 +12,9 @@ from irt.arrays import Array, Bools, Floats, Ints, ratio, sum_by
 from irt.errors import IrtError, notify, option
 from irt.io.labels import codes_of
 from irt.matrix import ResponseMatrix, cells_of
-from irt.matrix.cells import starts_cell
 from irt.matrix.columns import COMPILE_ERROR, GROUP, GROUP_SIZE
 from irt.matrix.scale import PASS_OR_FAIL, Scale
+from irt.matrix.storage.cells import starts_cell
 from irt.models.design import group_codes, has_enough_groups
 from irt.text.phrases import count, listing, quoted
 

@@ -16,7 +16,7 @@ from irt.interface import public
 from irt.matrix import Cells, ResponseMatrix, cells_of
 from irt.matrix.suites import Weights, checked_weights
 from irt.stats.paired import Changes
-from irt.stats.power import Noise
+from irt.stats.power import VarianceComponents
 from irt.text.phrases import listing, percent
 
 TRIALS = (1, 2, 4, 8)
@@ -35,7 +35,7 @@ class _Part(NamedTuple):
 
 class _Pair(NamedTuple):
     ids: tuple[str, str]
-    noise: Noise
+    noise: VarianceComponents
     parts: list[_Part]
     weights: Floats  # of the parts, adding up to 1
     n_tests: int  # that the gate makes
@@ -51,7 +51,7 @@ def power(
     max_drop: float = 0.0,
     weight: Weights = None,
 ) -> pd.DataFrame:
-    """The chance that `compare`'s gate, set at `max_drop`, fails on a true drop of `drop`.
+    """The probability that `compare`'s gate, set at `max_drop`, fails on a true drop of `drop`.
 
     The first row is the matrix as it is. The rest give the fewest items that reach 80% at 1, 2, 4
     and 8 trials. The noise is that between the two subjects or, without them, between typical
@@ -116,7 +116,7 @@ def _pair(
     if sum(len(part.changes.values) for part in parts) < 2:
         return None
     shares = np.array([weights.get(part.name, 1) for part in parts], float)
-    noise = Noise.of([part.changes for part in parts], shares)
+    noise = VarianceComponents.of([part.changes for part in parts], shares)
     n_tests = 1 + len(gated) * matrix.benchmark.is_suite
     return _Pair((baseline, candidate), noise, parts, shares / shares.sum(), n_tests)
 
@@ -137,14 +137,17 @@ def _typical_pair(matrix: ResponseMatrix, weights: "pd.Series[float]") -> _Pair 
     return pairs[len(pairs) // 2] if pairs else None
 
 
-def _noise_at(trials: int, pair: _Pair, everyone: list[Cells]) -> Noise:
+def _noise_at(trials: int, pair: _Pair, everyone: list[Cells]) -> VarianceComponents:
     """The variance for each item changes by sum w^2 (n / n_b) within_b (1 / trials - 1 / now_b).
 
     The sum is over benchmarks b, of weight w and with n_b of the n items.
     """
     change = 0.0
     for part, weight, others in zip(pair.parts, pair.weights, everyone, strict=True):
-        own, now = Noise.of([part.changes], np.ones(1)), float(np.mean(1 / part.cells.trials))
+        own, now = (
+            VarianceComponents.of([part.changes], np.ones(1)),
+            float(np.mean(1 / part.cells.trials)),
+        )
         # What trials average away cannot be more than all of the noise.
         within = min(_within_cells(part.cells, others), own.variance / now)
         change += weight**2 * pair.noise.n / own.n * within * (1 / trials - now)

@@ -16,7 +16,7 @@ from irt.arrays import Ints, sum_by
 from irt.errors import IrtError, notify, option, without_notices
 from irt.interface import public
 from irt.matrix import ResponseMatrix, cells_of
-from irt.matrix.naming import display_names
+from irt.matrix.columns.naming import display_names
 from irt.matrix.suites import Weights, checked_weights
 from irt.models import Fit
 from irt.models.design import ENOUGH_GROUPS

@@ -20,10 +20,10 @@ from irt.interface import public
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns import BENCHMARK
-from irt.matrix.naming import display_names
+from irt.matrix.columns.naming import display_names
 from irt.matrix.privacy import notice_protected
 from irt.matrix.suites import benchmarks_of
-from irt.matrix.verdicts import Sources, Verdicts, read_verdicts
+from irt.matrix.versions.verdicts import Sources, Verdicts, read_verdicts
 from irt.models import Fit
 from irt.models.design import NoScaleError
 from irt.models.fitted import with_bounds

@@ -14,7 +14,7 @@ from irt.arrays import Floats, Ints, sum_by
 from irt.errors import IrtError, notify, without_notices
 from irt.interface import public
 from irt.matrix import Cells, ResponseMatrix, cells_of, subset
-from irt.models.design import NoScaleError, check_linked, draw_codes
+from irt.models.design import NoScaleError, check_linked, cluster_codes
 from irt.models.families import PASS_FAIL
 from irt.models.families.graded import MOST_GRADES
 from irt.models.fitted import predictor_of
@@ -71,13 +71,15 @@ def validate(
     draw = np.random.default_rng(seed).permutation(len(cells))
     fold, is_scored = (draw % folds).astype(np.int32), draw < _CELLS_SCORED
     scored, fold_of_response = cells.take(is_scored), fold[cell_of_response(matrix)]
-    chances: dict[str, Floats] = {name: np.empty(len(scored)) for name in (baseline, *settings)}
+    probabilities: dict[str, Floats] = {
+        name: np.empty(len(scored)) for name in (baseline, *settings)
+    }
     unsettled = set()
     with progress.step("Cross-validating", folds * len(settings)) as advance, without_notices():
         for k in range(folds):
             training = subset(matrix, responses=fold_of_response != k)
             is_held = fold[is_scored] == k
-            chances[baseline][is_held] = _baseline(cells_of(training), scored.take(is_held))
+            probabilities[baseline][is_held] = _baseline(cells_of(training), scored.take(is_held))
             for name, options in settings.items():
                 try:
                     fit = irt_models.fit(training, **options, seed=seed)
@@ -86,7 +88,7 @@ def validate(
                         "The matrix is too sparse to hold cells out. Add responses, or ask for more"
                         " folds."
                     ) from None
-                chances[name][is_held] = predictor_of(fit).cells(
+                probabilities[name][is_held] = predictor_of(fit).cells(
                     scored.subject[is_held], scored.item[is_held]
                 )
                 if not fit.converged:
@@ -94,10 +96,10 @@ def validate(
                 advance(1)
     for name in sorted(unsettled):
         notify(f"{name} did not converge on every fold, so its figures may be too poor.")
-    draws = draw_codes(matrix.items)[scored.item]
+    clusters = cluster_codes(matrix.items)[scored.item]
     if not cells.has_scores:
-        return _by_log_loss(scored, chances, draws)
-    table = _by_rmse(scored, chances, draws)
+        return _by_log_loss(scored, probabilities, clusters)
+    table = _by_rmse(scored, probabilities, clusters)
     return table.assign(score_rmse=table["rmse"] * matrix.benchmark.scale.width)
 
 
@@ -125,7 +127,7 @@ def _item_means(cells: Cells) -> Floats:
     )
 
 
-def _by_rmse(cells: Cells, means: dict[str, Floats], draw: Ints) -> pd.DataFrame:
+def _by_rmse(cells: Cells, means: dict[str, Floats], clusters: Ints) -> pd.DataFrame:
     """The standard error of `behind` is that of the mean squares' gap, by the delta method."""
     losses = {name: (cells.means - mean) ** 2 for name, mean in means.items()}
     best, rows = min(losses.values(), key=np.mean), {}
@@ -134,14 +136,14 @@ def _by_rmse(cells: Cells, means: dict[str, Floats], draw: Ints) -> pd.DataFrame
         rows[name] = {
             "rmse": rmse,
             "behind": rmse - least,
-            "behind_se": _error_of_mean(loss - best, draw) / max(rmse + least, 1e-12),
+            "behind_se": _error_of_mean(loss - best, clusters) / max(rmse + least, 1e-12),
             "calibration_error": _calibration_error(cells.means, means[name]),
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model").sort_values("rmse")
 
 
-def _error_of_mean(values: Floats, draw: Ints) -> float:
-    return float(np.sqrt((np.bincount(draw, values - values.mean()) ** 2).sum()) / len(values))
+def _error_of_mean(values: Floats, clusters: Ints) -> float:
+    return float(np.sqrt((np.bincount(clusters, values - values.mean()) ** 2).sum()) / len(values))
 
 
 def _calibration_error(outcomes: Floats, means: Floats) -> float:
@@ -149,20 +151,22 @@ def _calibration_error(outcomes: Floats, means: Floats) -> float:
     return float(np.abs(gaps).sum() / len(means))
 
 
-def _by_log_loss(cells: Cells, chances: dict[str, Floats], draw: Ints) -> pd.DataFrame:
+def _by_log_loss(cells: Cells, probabilities: dict[str, Floats], clusters: Ints) -> pd.DataFrame:
     outcomes = cells.means.astype(float)
-    clipped = {name: chance.clip(1e-6, 1 - 1e-6) for name, chance in chances.items()}
+    clipped = {
+        name: probability.clip(1e-6, 1 - 1e-6) for name, probability in probabilities.items()
+    }
     losses = {name: -PASS_FAIL.log_likelihood(outcomes, p) for name, p in clipped.items()}
     best = min(losses.values(), key=np.mean)
     rows = {}
-    for name, chance in clipped.items():
+    for name, probability in clipped.items():
         gap = losses[name] - best
         rows[name] = {
             "log_loss": losses[name].mean(),
             "behind": gap.mean(),
-            "behind_se": _error_of_mean(gap, draw),
-            "auc": auc(outcomes, chance),
-            "calibration_error": _calibration_error(outcomes, chance),
+            "behind_se": _error_of_mean(gap, clusters),
+            "auc": auc(outcomes, probability),
+            "calibration_error": _calibration_error(outcomes, probability),
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model").sort_values("log_loss")
 

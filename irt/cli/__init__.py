@@ -30,7 +30,7 @@ JOBS = {
         "reviewing.review",
         "reviewing.revise",
     ),
-    "Ask why": ("reasons.explain", "reasons.similar", "reasons.dif"),
+    "Ask why": ("explaining.explain", "explaining.similar", "explaining.dif"),
     "Share": (
         "sharing.report",
         "sharing.heatmap",

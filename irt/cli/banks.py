@@ -53,7 +53,7 @@ def shorten(
 ) -> None:
     """Make an item bank, with a short form of the benchmark."""
     from irt.analysis.bank import folder, item_bank
-    from irt.matrix.side_tables import read_flagged
+    from irt.matrix.versions.side_tables import read_flagged
 
     folder.FORMAT.check_target(output)
     bank = irt.shorten(

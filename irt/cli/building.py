@@ -75,7 +75,7 @@ class Target:
     )
 
     def __post_init__(self) -> None:
-        from irt.matrix.folder import FORMAT
+        from irt.matrix.storage.folder import FORMAT
 
         if self.output:
             FORMAT.check_target(self.output)
@@ -94,7 +94,7 @@ class Target:
         ]
 
     def save(self, matrix: "ResponseMatrix", default_name: str) -> None:
-        from irt.matrix.naming import columns_from_ids
+        from irt.matrix.columns.naming import columns_from_ids
         from irt.sources.tables import described_by
 
         matrix = matrix.rename(self._names) if self._names else matrix

@@ -35,7 +35,7 @@ def narrowed_by(matrix: "ResponseMatrix", conditions: list[str]) -> "ResponseMat
 
 def _test(sign: str, value: str) -> Callable[[Any], Any]:
     from irt.io.labels import as_text
-    from irt.matrix.ordering import as_ordered, ordered, ordered_value, satisfies
+    from irt.matrix.columns.ordering import as_ordered, ordered, ordered_value, satisfies
 
     def differs(column: Any) -> Any:
         is_same = as_text(column).isin([value])

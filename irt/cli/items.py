@@ -121,8 +121,11 @@ def _show_item(view: "ItemView") -> None:
             first=f"{sum(len(v) for _, v in rarer):8,}  ",
         )
     for one in view.opinions:
-        chance = percent(one["flawed"], 0)
-        show(f"Model-labelled by {one['judge']}: {chance} likely flawed. {one['reason']}", "    ")
+        probability = percent(one["flawed"], 0)
+        show(
+            f"Model-labelled by {one['judge']}: {probability} likely flawed. {one['reason']}",
+            "    ",
+        )
     show()
 
 
@@ -135,7 +138,7 @@ def sample(
 ) -> None:
     """Show example items, from the hardest to the easiest."""
     from irt.analysis.sampling import OUTCOMES, outcome_headings
-    from irt.matrix.naming import display_names
+    from irt.matrix.columns.naming import display_names
 
     table, names = irt.sample(matrix, n, seed=seed), display_names(matrix.subjects)
     if emit(table, form):

@@ -123,7 +123,7 @@ def select(
 ) -> "ResponseMatrix":
     matrix = matrix.on_scores() if scores else matrix
     if exclude:
-        from irt.matrix.side_tables import read_flagged
+        from irt.matrix.versions.side_tables import read_flagged
 
         n_items, matrix = len(matrix.items), matrix.without(read_flagged(exclude))
         notify(

@@ -77,7 +77,7 @@ def rows_of(table: "pd.DataFrame") -> list[Row]:
 
 def named_rows(table: "pd.DataFrame", matrix: "ResponseMatrix") -> list[Row]:
     """For people, with each subject under its name for display."""
-    from irt.matrix.naming import display_names
+    from irt.matrix.columns.naming import display_names
 
     is_by_subject = table.index.name == "subject"
     return rows_of(table.rename(index=display_names(matrix.subjects)) if is_by_subject else table)

@@ -268,12 +268,12 @@ def _power_remarks(
     gate = f"a gate with --max-drop {max_drop:g}"
     if matrix.benchmark.is_suite:
         yield (
-            f"Power is the chance that {loss} overall fails the overall row of {gate}. A "
+            f"Power is the probability that {loss} overall fails the overall row of {gate}. A "
             "benchmark's own row may fail it too, so this is a floor. Items are counted over all "
             "benchmarks, in today's proportions."
         )
     else:
-        yield f"Power is the chance that {loss} fails {gate} and no slices."
+        yield f"Power is the probability that {loss} fails {gate} and no slices."
     yield f"It rests on how much these disagree: {listing(plans.attrs['pair'])}."
     if is_typical:
         yield "They are typical neighbours in the ranking. For a top model, name two at the top."

@@ -150,8 +150,8 @@ def revise(
     """Make the next version of a matrix: drop items, change keys and score again."""
     from irt.analysis.ranking import before_and_after
     from irt.io import inputs
-    from irt.matrix.folder import FORMAT
-    from irt.matrix.revisions import check_replaceable, describe_errata
+    from irt.matrix.storage.folder import FORMAT
+    from irt.matrix.versions.revisions import check_replaceable, describe_errata
 
     matrix = irt.read(source)
     revised = irt.revise(matrix, verdicts)

@@ -13,11 +13,7 @@ from irt.interface import check_type, public
 from irt.io import remote
 from irt.io.labels import TEXT, as_text, categorical, codes_of, natural_key, recoded, texts_of
 from irt.io.storage import PathLike
-from irt.matrix import folder, frames, subjects
-from irt.matrix.answers import notice_contradicted_keys
 from irt.matrix.benchmark import Benchmark, Erratum
-from irt.matrix.cells import Cells
-from irt.matrix.choices import with_choices
 from irt.matrix.columns import (
     BENCHMARK,
     ITEM_COLUMNS,
@@ -28,9 +24,15 @@ from irt.matrix.columns import (
     shareable,
     tidy_attributes,
 )
-from irt.matrix.edits import CellView
-from irt.matrix.protection import protected_items, public_items, withheld
-from irt.matrix.responses import (
+from irt.matrix.columns.answers import notice_contradicted_keys
+from irt.matrix.columns.choices import with_choices
+from irt.matrix.columns.protection import protected_items, public_items, withheld
+from irt.matrix.columns.tiers import infer_tier_order, with_tier_from_difficulty
+from irt.matrix.scale import SHARES, Scale
+from irt.matrix.storage import folder, frames, subjects
+from irt.matrix.storage.cells import Cells
+from irt.matrix.storage.edits import CellView
+from irt.matrix.storage.responses import (
     UNOBSERVED,
     as_floats,
     as_shares,
@@ -38,8 +40,6 @@ from irt.matrix.responses import (
     in_stored_form,
     tidy_responses,
 )
-from irt.matrix.scale import SHARES, Scale
-from irt.matrix.tiers import infer_tier_order, with_tier_from_difficulty
 from irt.text import notebook
 from irt.text.phrases import count, likest_first, listing, percent, quoted
 

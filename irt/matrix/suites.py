@@ -15,9 +15,9 @@ from irt.errors import IrtError, notify, option
 from irt.io.labels import categorical, codes_of
 from irt.matrix.benchmark import Benchmark
 from irt.matrix.columns import BENCHMARK, GROUP, tidy_attributes
-from irt.matrix.merging import joined, merged_facts, stacked
 from irt.matrix.response_matrix import ResponseMatrix, cells_of, narrowed
-from irt.matrix.responses import in_stored_form
+from irt.matrix.storage.responses import in_stored_form
+from irt.matrix.versions.merging import joined, merged_facts, stacked
 from irt.text.phrases import listing, quoted, without_signs
 
 Weights = Mapping[str, float] | None

@@ -14,11 +14,11 @@ from irt.models.design import check_linked, group_codes, has_groups
 from irt.models.em import fit_em
 from irt.models.em.dispersion import learn_dispersion
 from irt.models.em.misfit import misfit_advice
-from irt.models.evidence import Evidence
 from irt.models.families import PASS_FAIL, Family, Graded
 from irt.models.fitted import Fit
-from irt.models.options import SHAPES, Method, Model, Sampling, check_scale, resolve_method
+from irt.models.options import SPECIFICATIONS, Method, Model, Sampling, check_scale, resolve_method
 from irt.models.residuals import summarise_residuals
+from irt.models.sufficient_statistics import SufficientStatistics
 from irt.models.suite import fit_suite
 from irt.models.trials import trial_correlation
 from irt.text.phrases import count, listing
@@ -44,7 +44,7 @@ def fit(
     Args:
         model: `rasch` (one slope for all items), `2pl` (a slope each), `3pl` (and a floor, for
             guessing), `4pl` (and a ceiling), or `partial` (partial credit, from `score`). On
-            scores these give the expected score, and `graded` gives the chance of each grade.
+            scores these give the expected score, and `graded` gives the probability of each grade.
         method: `em`, which `auto` chooses, learns priors from the matrix and integrates over them.
             `mml` is the classical fit without priors. `nuts` and `svi` need the extra `bayes`, as
             do `partial` and several dimensions, for which `auto` means `svi`.
@@ -90,24 +90,26 @@ def _fit_one(matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling
     groups = codes[has_item] if has_groups(codes[has_item]) else None
     if engine == "mml" and groups is not None:
         notify("mml has no group effect, so its errors take the items of a group as independent.")
-    shape = SHAPES[model]
+    specification = SPECIFICATIONS[model]
     family, correlation = _noise(cells, groups)
-    evidence = of_means = Evidence.of(cells, family, correlation)
-    if shape.is_graded:
+    statistics = of_means = SufficientStatistics.of(cells, family, correlation)
+    if specification.is_graded:
         graded = Graded.of(matrix, family)
         cells = graded.counted(cells, matrix)
-        evidence = Evidence.of(cells, graded, correlation)
+        statistics = SufficientStatistics.of(cells, graded, correlation)
     if engine == "mml":
         from irt.models.mml import fit_mml
 
-        estimates = fit_mml(evidence, shape)
+        estimates = fit_mml(statistics, specification)
     elif engine == "em":
-        estimates = fit_em(cells, evidence, shape, groups, correlation)
+        estimates = fit_em(cells, statistics, specification, groups, correlation)
     else:
         bayes = require("irt.models.bayes", "bayes")
-        start = fit_em(cells, evidence, shape, groups, correlation)
-        data = bayes.observations(matrix, cells, evidence.family, shape, groups, correlation)
-        estimates = bayes.fit_bayesian(data, shape, engine, sampling, start)
+        start = fit_em(cells, statistics, specification, groups, correlation)
+        data = bayes.observations(
+            matrix, cells, statistics.family, specification, groups, correlation
+        )
+        estimates = bayes.fit_bayesian(data, specification, engine, sampling, start)
     details = estimates.details | ({"trial_correlation": correlation} if cells.repeated else {})
     if cells.has_scores:
         details |= {"dispersion": family.dispersion, "scale": asdict(matrix.benchmark.scale)}
@@ -117,12 +119,12 @@ def _fit_one(matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling
         notify(misfit_advice(model, better))
     residuals = summarise_residuals(of_means, estimates.predictor)
     by_subject = {"ability": estimates.predictor.ability} | estimates.subjects | residuals.subjects
-    margins = evidence.family.margins
+    margins = statistics.family.margins
     return Fit(
-        _table(by_subject, margins(evidence.per_row), matrix.subjects.index, has_subject),
+        _table(by_subject, margins(statistics.per_row), matrix.subjects.index, has_subject),
         _table(
             estimates.items | residuals.items,
-            margins(evidence.per_item)[::-1],
+            margins(statistics.per_item)[::-1],
             matrix.items.index,
             has_item,
         ),
@@ -148,8 +150,8 @@ def _noise(cells: Cells, groups: Ints | None) -> tuple[Family, float]:
     if not cells.repeated:
         return PASS_FAIL, 0.0
     # A rough fit, which starts midway between copies and independent trials.
-    evidence = Evidence.of(cells, PASS_FAIL, 0.5)
-    rough = fit_em(cells, evidence, SHAPES["2pl"], groups, 0.5, tolerance=2.0)
+    statistics = SufficientStatistics.of(cells, PASS_FAIL, 0.5)
+    rough = fit_em(cells, statistics, SPECIFICATIONS["2pl"], groups, 0.5, tolerance=2.0)
     return PASS_FAIL, trial_correlation(cells, rough.predictor, PASS_FAIL)
 
 

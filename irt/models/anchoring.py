@@ -135,8 +135,8 @@ def _by_items(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> Link:
     return _jackknifed(line, groups if len(set(groups)) >= LEAST_ITEMS else position)
 
 
-def _jackknifed(line: Callable[[Bools], Floats], draws: np.ndarray) -> Link:
-    block = np.unique(draws, return_inverse=True)[1] % _JACKKNIFE_BLOCKS
+def _jackknifed(line: Callable[[Bools], Floats], clusters: np.ndarray) -> Link:
+    block = np.unique(clusters, return_inverse=True)[1] % _JACKKNIFE_BLOCKS
     lines = np.array([line(block != k) for k in range(block.max() + 1)])
     return Link(line(block >= 0), np.cov(lines.T, ddof=0) * (len(lines) - 1))
 

@@ -65,16 +65,16 @@ def group_codes(items: pd.DataFrame) -> Ints:
 
 
 def has_enough_groups(codes: Ints) -> bool:
-    """Whether groups can be an interval's draws, by Kish's count, (sum n)^2 / sum n^2.
+    """Whether groups can be an interval's clusters, by Kish's count, (sum n)^2 / sum n^2.
 
-    Otherwise they are taken as fixed, and the items as the draws.
+    Otherwise they are taken as fixed, and the items as the clusters.
     """
     sizes = np.bincount(codes).astype(float)
     return bool(sizes.sum() ** 2 >= ENOUGH_GROUPS * (sizes @ sizes) or sizes.max(initial=1) == 1)
 
 
-def draw_codes(items: pd.DataFrame) -> Ints:
-    """Each item's independent draw: its group, or itself where groups are few."""
+def cluster_codes(items: pd.DataFrame) -> Ints:
+    """Each item's independent cluster: its group, or itself where groups are few."""
     codes = group_codes(items)
     return codes if has_enough_groups(codes) else np.arange(len(items))
 

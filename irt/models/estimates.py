@@ -32,7 +32,7 @@ class Estimates:
         """On the scale where abilities have mean 0 and standard deviation 1."""
         ability, sd = self.predictor.ability, self.predictor.ability_sd
         origin, unit = float(ability.mean()), float(ability.std())
-        if unit < 1e-2 * sd.min():  # All alike: there is no spread to take as the unit.
+        if unit < 1e-2 * sd.min():  # All alike: there is no sd to take as the unit.
             unit = 1.0
         items = {
             name: (v - origin) / unit if name.startswith(_LOCATIONS) else v

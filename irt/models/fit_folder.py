@@ -36,7 +36,7 @@ def write(
     effects = predictor.effects
     manifest = facts | {
         "nodes": asdict(predictor.curves.nodes),
-        "group_spread": effects and effects.spread,
+        "group_spread": effects and effects.group_sd,
     }
     version = 2 if "dispersion" in facts["details"] or facts["model"] == "graded" else 1
     with FORMAT.writing(path, manifest, version=version) as folder:

@@ -59,20 +59,22 @@ class Fit:
     @property
     def reliability(self) -> float:
         """The share of the abilities' variance that is not measurement error."""
-        spread = self.subjects["ability"].var(ddof=0)
-        return float(spread / (spread + (self.subjects["se"] ** 2).mean()))
+        variance = self.subjects["ability"].var(ddof=0)
+        return float(variance / (variance + (self.subjects["se"] ** 2).mean()))
 
     def predict(self) -> pd.DataFrame:
-        """Each subject's chance of success, or expected share of the scale, on each item."""
+        """Each subject's probability of success, or expected share of the scale, on each item."""
         return pd.DataFrame(
             self._predictor.dense(), self.subjects.index, self.items.index, copy=False
         )
 
     def curves(self, abilities: float | Sequence[float] | np.ndarray) -> pd.DataFrame:
-        """The chance of success at each ability (rows) on each item (columns)."""
+        """The probability of success at each ability (rows) on each item (columns)."""
         points = np.array(abilities, float, ndmin=1)
-        chance = self._curves().at(points)
-        return pd.DataFrame(chance, pd.Index(points, name="ability"), self.items.index, dtype=float)
+        probability = self._curves().at(points)
+        return pd.DataFrame(
+            probability, pd.Index(points, name="ability"), self.items.index, dtype=float
+        )
 
     def information(self, abilities: float | Sequence[float] | np.ndarray) -> "pd.Series[float]":
         """Test information: 1 / se^2 for a subject of that ability who tries each item once."""
@@ -81,7 +83,7 @@ class Fit:
         if effects:
             by_group = pd.DataFrame(information.T).groupby(effects.group_of_item)
             total, size = by_group.sum().to_numpy().T, by_group.size().to_numpy()
-            information = group_information(total, size, effects.spread)
+            information = group_information(total, size, effects.group_sd)
         return pd.Series(
             information.sum(axis=1), pd.Index(points, name="ability"), float, "information"
         )
@@ -193,7 +195,7 @@ def describe(fit: Fit) -> list[str]:
     ]
     if effects := predictor_of(fit).effects:
         kind = "benchmark" if "predictable" in fit.details else "group"
-        facts.append(f"{kind} effect {effects.spread:.2f}")
+        facts.append(f"{kind} effect {effects.group_sd:.2f}")
     if shared := fit.details.get("anchor"):
         facts.append(
             f"anchored to within {shared['se']:.2f} by {count(shared['subjects'], 'subject')} and "

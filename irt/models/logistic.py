@@ -47,8 +47,8 @@ def normalised_exp(logs: Floats, axis: int) -> Floats:
     return np.exp(logs, out=logs)
 
 
-def chances(z: Floats, asymptotes: Asymptotes) -> tuple[Floats, Floats]:
-    """The chances of a pass and of a failure, each exact also when it is tiny."""
+def probabilities(z: Floats, asymptotes: Asymptotes) -> tuple[Floats, Floats]:
+    """The probabilities of a pass and of a failure, each exact also when it is tiny."""
     odds = np.exp(np.clip(z, -_FAR, _FAR))
     fails = 1 / (1 + odds)
     passes = odds * fails
@@ -61,10 +61,10 @@ def chances(z: Floats, asymptotes: Asymptotes) -> tuple[Floats, Floats]:
     return passes, fails
 
 
-def log_chances(z: Floats, asymptotes: Asymptotes) -> Floats:
+def log_probabilities(z: Floats, asymptotes: Asymptotes) -> Floats:
     """log P(pass) and log P(fail), stacked on a new first axis."""
     if len(asymptotes):
-        return np.log(chances(z, asymptotes))
+        return np.log(probabilities(z, asymptotes))
     logs = np.empty((2, *z.shape), z.dtype)
     np.subtract(np.minimum(z, 0), np.log(1 + np.exp(-np.minimum(np.abs(z), _FAR))), out=logs[PASS])
     np.subtract(logs[PASS], z, out=logs[FAIL])
@@ -75,8 +75,8 @@ def logit_derivatives(z: Floats, asymptotes: Asymptotes) -> list[Floats]:
     """The derivatives of logit P(pass) by z, and by each asymptote's logit."""
     if not len(asymptotes):
         return [np.ones_like(z, shape=(1,) * z.ndim)]
-    passes, fails = chances(z, asymptotes)
-    rise, rest = chances(z, ())
+    passes, fails = probabilities(z, asymptotes)
+    rise, rest = probabilities(z, ())
     guess = expit(asymptotes[0])
     slip = expit(asymptotes[1]) if len(asymptotes) > 1 else np.zeros_like(guess)
     scaled = (1 - guess) * (1 - slip) * rise / (passes * fails)

@@ -11,7 +11,7 @@ Model = Literal["rasch", "2pl", "3pl", "4pl", "partial", "graded"]
 Method = Literal["auto", "em", "mml", "nuts", "svi"]
 
 
-class Shape(NamedTuple):
+class Specification(NamedTuple):
     """What a model gives each item: a slope, a difficulty, and perhaps a floor and a ceiling."""
 
     n_parameters: int
@@ -21,16 +21,16 @@ class Shape(NamedTuple):
 
     @property
     def is_2pl(self) -> bool:
-        return self == SHAPES["2pl"]
+        return self == SPECIFICATIONS["2pl"]
 
 
-SHAPES = {
-    "rasch": Shape(2, common_slope=True),
-    "2pl": Shape(2),
-    "3pl": Shape(3),
-    "4pl": Shape(4),
-    "partial": Shape(2, partial_credit=True),
-    "graded": Shape(2, is_graded=True),
+SPECIFICATIONS = {
+    "rasch": Specification(2, common_slope=True),
+    "2pl": Specification(2),
+    "3pl": Specification(3),
+    "4pl": Specification(4),
+    "partial": Specification(2, partial_credit=True),
+    "graded": Specification(2, is_graded=True),
 }
 
 
@@ -60,9 +60,9 @@ def resolve_method(model: str, method: str, sampling: Sampling) -> str:
             raise IrtError(
                 f"There is no {name} {quoted(value)}. Choose {listing(allowed, last='or')}."
             )
-    if sampling.dimensions > 1 and not SHAPES[model].is_2pl:
+    if sampling.dimensions > 1 and not SPECIFICATIONS[model].is_2pl:
         raise IrtError(f"Only the 2pl has several dimensions. Leave out the model {model}.")
-    needs_pyro = SHAPES[model].partial_credit or sampling.dimensions > 1
+    needs_pyro = SPECIFICATIONS[model].partial_credit or sampling.dimensions > 1
     if needs_pyro and method in ("em", "mml"):
         raise IrtError(
             f"{method} fits neither partial credit nor several dimensions. Use svi or nuts."
@@ -75,12 +75,12 @@ def resolve_method(model: str, method: str, sampling: Sampling) -> str:
 
 def check_scale(model: str, engine: str, scale: Scale) -> None:
     """Refuse what would have to round the scores."""
-    if scale.has_scores and SHAPES[model].partial_credit:
+    if scale.has_scores and SPECIFICATIONS[model].partial_credit:
         raise IrtError(
             f"The model partial is for passes and failures with a score beside them, and these are "
             f"{scale}. Use the default model, or graded."
         )
-    if scale.has_scores and engine == "mml" and not SHAPES[model].is_graded:
+    if scale.has_scores and engine == "mml" and not SPECIFICATIONS[model].is_graded:
         raise IrtError(
             f"mml fits the {model} only to passes and failures, and these are {scale}. Use the "
             "default method, or the model graded."

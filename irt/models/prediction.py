@@ -1,4 +1,4 @@
-"""Chances of success, averaged over what is uncertain."""
+"""Probabilities of success, averaged over what is uncertain."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,7 +25,7 @@ class Curves:
     asymptotes: tuple[Floats, Floats] | None = None  # each item's floor and ceiling
 
     def at(self, abilities: Floats) -> Floats:
-        """The chance of success, abilities x items."""
+        """The probability of success, abilities x items."""
         return expit(self.logits_at(abilities))
 
     def logits_at(self, abilities: Floats) -> Floats:
@@ -45,12 +45,12 @@ class Curves:
         result: Floats = (self.logits[rows, items[:, None]] * weights).sum(axis=1)
         return result
 
-    def blurred(self, spread: float) -> Self:
-        """The curves for an ability that varies about its value by a normal of this spread."""
-        chance = np.sum(
-            [w * self.at(self.nodes.points + spread * x) for x, w in NORMAL_POINTS], axis=0
+    def blurred(self, group_sd: float) -> Self:
+        """The curves for an ability that varies about its value by a normal of this sd."""
+        probability = np.sum(
+            [w * self.at(self.nodes.points + group_sd * x) for x, w in NORMAL_POINTS], axis=0
         )
-        return replace(self, logits=logit(np.clip(chance, 1e-6, 1 - 1e-6)))
+        return replace(self, logits=logit(np.clip(probability, 1e-6, 1 - 1e-6)))
 
     def information(self, abilities: Floats) -> Floats:
         """Fisher information of one response, abilities x items."""
@@ -63,7 +63,7 @@ class Curves:
 class GroupEffects:
     """Where a subject has answered in a group: the posterior of its ability + effect there."""
 
-    spread: float
+    group_sd: float
     group_of_item: Ints
     subject: Ints
     group: Ints
@@ -96,7 +96,7 @@ class Predictor:
     @cached_property
     def marginal_curves(self) -> Curves:
         """The curves against ability alone, for a subject whose group effects are unknown."""
-        return self.curves.blurred(self.effects.spread) if self.effects else self.curves
+        return self.curves.blurred(self.effects.group_sd) if self.effects else self.curves
 
     def rescaled(self, origin: float, unit: float) -> Self:
         old, effects = self.curves.nodes, self.effects
@@ -106,7 +106,7 @@ class Predictor:
         if effects:
             effects = replace(
                 effects,
-                spread=effects.spread / unit,
+                group_sd=effects.group_sd / unit,
                 mean=(effects.mean - origin) / unit,
                 sd=effects.sd / unit,
             )
@@ -119,22 +119,22 @@ class Predictor:
         if has_subject.all() and has_item.all():
             return self
         typical = logit(expit(self.curves.logits).mean(axis=1).clip(1e-6, 1 - 1e-6))
-        curves = replace(self.curves, logits=_spread(self.curves.logits.T, has_item, typical).T)
-        ability = _spread(self.ability, has_subject, 0)
-        sd = _spread(self.ability_sd, has_subject, 1)
+        curves = replace(self.curves, logits=_embedded(self.curves.logits.T, has_item, typical).T)
+        ability = _embedded(self.ability, has_subject, 0)
+        sd = _embedded(self.ability_sd, has_subject, 1)
         effects = self.effects and replace(
             self.effects,
             group_of_item=group_of_item,
             subject=np.flatnonzero(has_subject)[self.effects.subject],
         )
         skills = self.skills and (
-            _spread(self.skills[0], has_subject, 0),
-            _spread(self.skills[1], has_item, 0),
+            _embedded(self.skills[0], has_subject, 0),
+            _embedded(self.skills[1], has_item, 0),
         )
         return type(self)(curves, ability, sd, effects, skills)
 
     def cells(self, subject: Ints, item: Ints) -> Floats:
-        chance = np.zeros(len(item))
+        probability = np.zeros(len(item))
         for block in blocks(len(item), 1 << 14):
             rows, columns = subject[block], item[block]
             mean, sd, extra = self.ability[rows], self.ability_sd[rows], 0.0
@@ -142,37 +142,37 @@ class Predictor:
                 testlet = self.effects.find(rows, columns)
                 mean = np.where(testlet < 0, mean, self.effects.mean[testlet])
                 sd = np.where(
-                    testlet < 0, np.hypot(sd, self.effects.spread), self.effects.sd[testlet]
+                    testlet < 0, np.hypot(sd, self.effects.group_sd), self.effects.sd[testlet]
                 )
             if self.skills:
                 extra = (self.skills[0][rows] * self.skills[1][columns]).sum(axis=1)
             for offset, weight in _quadrature(sd):
-                chance[block] += weight * expit(
+                probability[block] += weight * expit(
                     self.curves.logits_of(mean + offset * sd, columns) + extra
                 )
-        return chance
+        return probability
 
     def dense(self) -> Floats:
         shape = len(self.ability), self.curves.logits.shape[1]
         check_dense(*shape, "The predictions")
-        chance = np.zeros(shape)
+        probability = np.zeros(shape)
         for block in blocks(shape[0], (1 << 20) // shape[1]):
             if self.effects or self.skills:
-                subject, item = np.indices(chance[block].shape).reshape(2, -1)
-                chance[block] = self.cells(subject + block.start, item).reshape(-1, shape[1])
+                subject, item = np.indices(probability[block].shape).reshape(2, -1)
+                probability[block] = self.cells(subject + block.start, item).reshape(-1, shape[1])
                 continue
             mean, sd = self.ability[block], self.ability_sd[block]
             for offset, weight in _quadrature(self.ability_sd):
-                chance[block] += weight * self.curves.at(mean + offset * sd)
-        return np.clip(chance, 1e-9, 1 - 1e-9, out=chance)
+                probability[block] += weight * self.curves.at(mean + offset * sd)
+        return np.clip(probability, 1e-9, 1 - 1e-9, out=probability)
 
 
-def group_information(total: Array, size: Array, spread: float) -> Floats:
+def group_information(total: Array, size: Array, group_sd: float) -> Floats:
     """Less than its items' `total`, since they do not average the group's effect away."""
-    return np.asarray(total / (1 + spread**2 * total * (1 - 1 / size)))
+    return np.asarray(total / (1 + group_sd**2 * total * (1 - 1 / size)))
 
 
-def _spread(rows: Floats, is_present: Bools, filler: Floats | float) -> Floats:
+def _embedded(rows: Floats, is_present: Bools, filler: Floats | float) -> Floats:
     full = np.full((len(is_present), *rows.shape[1:]), filler, rows.dtype)
     full[is_present] = rows
     return full

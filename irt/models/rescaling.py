@@ -12,7 +12,7 @@ from irt.models.draws import Draws
 from irt.models.fitted import Fit, predictor_of
 
 _PLACES = r"^(ability|difficulty|lower|upper|threshold_.*)$"
-_SPREADS = r"^(se|group_spread|effect_.*)$"
+_SDS = r"^(se|group_spread|effect_.*)$"
 _SLOPES = r"^discrimination"
 
 
@@ -49,6 +49,6 @@ def _rescaled(
 def _moved(name: str, values: Any, shift: float, stretch: float) -> Any:
     if re.match(_PLACES, name):
         return shift + stretch * values
-    if re.match(_SPREADS, name):
+    if re.match(_SDS, name):
         return stretch * values
     return values / stretch if re.match(_SLOPES, name) else values

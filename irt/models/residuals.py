@@ -11,11 +11,11 @@ import numpy as np
 
 from irt.arrays import Floats, blocks
 from irt.matrix import Cells
-from irt.models.evidence import Evidence
 from irt.models.families import Family
 from irt.models.fitted import Fit, predictor_of
 from irt.models.logistic import expit
 from irt.models.prediction import Predictor
+from irt.models.sufficient_statistics import SufficientStatistics
 
 _LARGEST_LOGIT = 7.0  # No single surprise counts for more than about 1,000.
 _CACHED_CELLS = 1 << 15
@@ -27,39 +27,39 @@ class Residuals(NamedTuple):
     log_likelihood: float
 
 
-def summarise_residuals(evidence: Evidence, predictor: Predictor) -> Residuals:
+def summarise_residuals(statistics: SufficientStatistics, predictor: Predictor) -> Residuals:
     curves = predictor.marginal_curves
     weights = curves.nodes.weights(predictor.ability)
     is_used = weights.any(axis=0)
     weights, logits = np.ascontiguousarray(weights[:, is_used]), curves.logits[is_used]
-    counts = evidence.counts(weights)
+    counts = statistics.counts(weights)
     family = curves.family
     terms, log_likelihood = np.empty((3, 2, *logits.shape), logits.dtype), 0.0
     for block in blocks(logits.shape[1], _CACHED_CELLS // len(logits)):
         terms[..., block] = _terms(family, logits[:, block])
         logs = family.log_terms(logits[:, block])
         log_likelihood += np.einsum("okj,okj->j", counts[..., block], logs).sum(dtype=float)
-    by_subject = [np.einsum("sk,sk->s", evidence.totals(term), weights) for term in terms]
+    by_subject = [np.einsum("sk,sk->s", statistics.totals(term), weights) for term in terms]
     by_item = [np.einsum("okj,okj->j", counts, term) for term in terms]
-    if evidence.interior is not None:
-        interior, variance = evidence.interior_counts(weights), terms[1, 0]
+    if statistics.interior is not None:
+        interior, variance = statistics.interior_counts(weights), terms[1, 0]
         for k, factor in ((0, np.ones_like(variance)), (2, 1 / variance)):
-            by_subject[k] -= (evidence.interior_totals(factor) * weights).sum(axis=1)
+            by_subject[k] -= (statistics.interior_totals(factor) * weights).sum(axis=1)
             by_item[k] -= (interior * factor).sum(axis=0)
     return Residuals(
-        _statistics(by_subject, evidence.per_row.sum(axis=0)),
-        _statistics(by_item, evidence.per_item.sum(axis=0)),
+        _statistics(by_subject, statistics.per_row.sum(axis=0)),
+        _statistics(by_item, statistics.per_item.sum(axis=0)),
         float(log_likelihood),
     )
 
 
 def is_fit_of(cells: Cells, fit: Fit) -> bool:
     """Whether these are the responses that were fitted: they give the fit's own residuals again."""
-    evidence = Evidence.of(
+    statistics = SufficientStatistics.of(
         cells, predictor_of(fit).curves.family, fit.details.get("trial_correlation", 0.0)
     )
     with np.errstate(invalid="ignore"):
-        outfit = summarise_residuals(evidence, predictor_of(fit)).items["outfit"]
+        outfit = summarise_residuals(statistics, predictor_of(fit)).items["outfit"]
     return np.allclose(outfit, fit.items["outfit"], rtol=1e-3, atol=1e-4, equal_nan=True)
 
 

@@ -19,13 +19,13 @@ from irt.errors import notify, without_notices
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.suites import benchmark_codes, benchmarks_of
 from irt.models.design import NoScaleError
-from irt.models.evidence import Evidence
 from irt.models.families import family_with
 from irt.models.fitted import Fit, predictor_of
 from irt.models.nodes import Nodes
 from irt.models.prediction import Curves, GroupEffects, Predictor
 from irt.models.rescaling import rescaled
 from irt.models.residuals import summarise_residuals
+from irt.models.sufficient_statistics import SufficientStatistics
 from irt.stats.factor import OneFactor
 from irt.stats.multiplicity import bonferroni_z
 from irt.text.phrases import listing
@@ -86,7 +86,7 @@ def fit_suite(matrix: ResponseMatrix, fit_one: Callable[[ResponseMatrix], Fit]) 
 
 
 def _unusual(z: Floats, subjects: "pd.Index[str]", names: list[str]) -> list[list[Any]]:
-    """Subject, benchmark and z, largest first, with a 5% chance that any is there by chance."""
+    """Subject, benchmark and z, largest first, at a family-wise error rate of 5%."""
     rows, columns = np.nonzero(np.abs(z) > bonferroni_z(int(np.isfinite(z).sum())))
     order = np.argsort(-np.abs(z[rows, columns]), kind="stable")
     return [[subjects[rows[k]], names[columns[k]], float(z[rows[k], columns[k]])] for k in order]
@@ -148,7 +148,7 @@ def _assembled(
 ) -> Fit:
     cells, family, first = cells_of(matrix), predictor.curves.family, next(iter(fits.values()))
     with np.errstate(invalid="ignore"):
-        residuals = summarise_residuals(Evidence.of(cells, family), predictor)
+        residuals = summarise_residuals(SufficientStatistics.of(cells, family), predictor)
     if cells.has_scores:
         details |= {"dispersion": family.dispersion, "scale": asdict(matrix.benchmark.scale)}
     bound = (cells.accuracy == 1).astype(np.int8) - (cells.accuracy == 0)

@@ -15,8 +15,8 @@ from irt.analysis.bank.item_bank import describe
 from irt.analysis.study import Study
 from irt.analysis.suite_ranking import SUITE_RULE
 from irt.matrix import Benchmark, ResponseMatrix
-from irt.matrix.revisions import describe_errata
 from irt.matrix.suites import describe_benchmarks
+from irt.matrix.versions.revisions import describe_errata
 from irt.publish.columns import columns_table
 from irt.text import latex, markdown
 from irt.text.phrases import count, listing, one_line, percent, shortened, slug

@@ -22,7 +22,7 @@ _MEANINGS = {
     "choices": "the answers offered",
     "key": "the answer that counts as right",
     "tier": "the benchmark's own level of difficulty",
-    "group": "items of one group are related, and count as one draw",
+    "group": "items of one group are related, and count as one cluster",
     "group_size": "how many items the whole group has",
     "split": "the part of the benchmark",
     "benchmark": "which benchmark of the suite",

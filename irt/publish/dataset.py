@@ -8,7 +8,7 @@ from irt.analysis.bank import folder as bank_folder
 from irt.analysis.study import Study
 from irt.io.parquet import write_parquet
 from irt.matrix import ResponseMatrix, cells_of, privacy
-from irt.matrix import folder as matrix_folder
+from irt.matrix.storage import folder as matrix_folder
 from irt.models.fitted import with_bounds
 from irt.publish import card
 from irt.render.pages.reports import report_html

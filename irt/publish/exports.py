@@ -17,9 +17,9 @@ from irt.io.labels import TEXT, codes_of
 from irt.io.parquet import write_parquet
 from irt.io.storage import PathLike, is_vacant, replacing_file, replacing_folder
 from irt.matrix import ResponseMatrix, cells_of
-from irt.matrix import folder as matrix_folder
-from irt.matrix.choices import parsed_choices
 from irt.matrix.columns import AS_GIVEN
+from irt.matrix.columns.choices import parsed_choices
+from irt.matrix.storage import folder as matrix_folder
 from irt.models import fit_folder
 from irt.text.phrases import listing, quoted, slug
 from irt.text.spreadsheet import save_csv

@@ -14,7 +14,7 @@ INCORRECT = np.array([0xF2, 0xB2, 0x70]) / 255
 UNOBSERVED = np.ones(3)
 # For scores, from worst to best. It darkens all the way, and its hue tells near shades apart.
 SCORE_STOPS = np.array([[0xFB, 0xE5, 0x8C], [0x45, 0xB5, 0xA8], [0x12, 0x2B, 0x6B]]) / 255
-LIKENESS_COLOURS = "PuOr"  # purple for agreement, and orange for its opposite
+CORRELATION_COLOURS = "PuOr"  # purple for agreement, and orange for its opposite
 
 
 def arranged(matrix: ResponseMatrix) -> tuple[Floats, Ints, Ints]:

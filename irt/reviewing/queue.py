@@ -8,10 +8,10 @@ import pandas as pd
 from irt.analysis.audit import reviewed, suspects_of
 from irt.analysis.study import Study
 from irt.errors import IrtError
-from irt.matrix.answers import normal_form
-from irt.matrix.revisions import checked_key
-from irt.matrix.verdicts import VERDICTS, Verdicts, combined, read_verdicts
-from irt.reviewing.ledger import Ledger, Rows
+from irt.matrix.columns.answers import normal_form
+from irt.matrix.versions.revisions import checked_key
+from irt.matrix.versions.verdicts import VERDICTS, Verdicts, combined, read_verdicts
+from irt.reviewing.shared_table import Rows, SharedTable
 from irt.text.phrases import quoted
 
 RECENT = 20
@@ -43,13 +43,13 @@ class ChangedMeanwhileError(IrtError):
 @dataclass(frozen=True)
 class Queue:
     study: Study
-    ledger: Ledger
+    shared_table: SharedTable
     reviewer: str
 
     def standing(self) -> Standing:
         study = self.study
         own = read_verdicts(
-            self.ledger.read().cells, study.matrix.items.index, str(self.ledger.path)
+            self.shared_table.read().cells, study.matrix.items.index, str(self.shared_table.path)
         )
         everyone = (
             combined(pd.concat([*study.verdicts, *own]))
@@ -61,7 +61,7 @@ class Queue:
         return Standing(left.index, len(suspects_of(left)), own, everyone)
 
     def entry(self, item: str) -> Entry:
-        return self._found(self.ledger.read(), item)[1]
+        return self._found(self.shared_table.read(), item)[1]
 
     def record(self, item: str, entry: Entry, seen: Entry) -> Entry:
         """Put `entry` in the place of `seen`, and give it as it was stored."""
@@ -73,7 +73,7 @@ class Queue:
         key = checked_key(matrix, item, entry.new_key) if entry.verdict == "rekey" else ""
         if key and normal_form(key) == normal_form(str(matrix.items.loc[item, "key"])):
             raise IrtError(f"{key} is the key already. Give another, or keep the item.")
-        with self.ledger.editing() as rows:
+        with self.shared_table.editing() as rows:
             row, found = self._found(rows, item)
             if found != seen:
                 raise ChangedMeanwhileError(

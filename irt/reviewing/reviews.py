@@ -13,10 +13,10 @@ from irt.errors import IrtError
 from irt.interface import public
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
-from irt.matrix.verdicts import COLUMNS, Sources, each_source
+from irt.matrix.versions.verdicts import COLUMNS, Sources, each_source
 from irt.models import Fit
-from irt.reviewing.ledger import Ledger
 from irt.reviewing.queue import Queue
+from irt.reviewing.shared_table import SharedTable
 from irt.reviewing.sheet import write_sheet
 
 
@@ -59,9 +59,9 @@ def review(
     ...     review.url.startswith("http://127.0.0.1:")
     True
     """
-    ledger = Ledger(Path(path), matrix, tuple(COLUMNS))
+    shared_table = SharedTable(Path(path), matrix, tuple(COLUMNS))
     if any(
-        isinstance(one, str | Path) and Path(one).resolve() == ledger.path.resolve()
+        isinstance(one, str | Path) and Path(one).resolve() == shared_table.path.resolve()
         for one in each_source(verdicts)
     ):
         raise IrtError(
@@ -70,19 +70,19 @@ def review(
     study = Study(matrix, fit, references, verdicts, opinions)
     study.notice_limits_of_audit()
     if sheet is not None:
-        write_sheet(study, ledger, sheet, reviewer or "")
-        return Review(ledger.path)
+        write_sheet(study, shared_table, sheet, reviewer or "")
+        return Review(shared_table.path)
     from irt.reviewing.server import bound_server
 
-    ledger.check_is_csv()
-    queue = Queue(study, ledger, reviewer or _login())
+    shared_table.check_is_csv()
+    queue = Queue(study, shared_table, reviewer or _login())
     queue.standing()  # A file that cannot be used is refused now, and not on the page.
     server, url = bound_server(queue, port)
-    if not ledger.path.exists():
-        with ledger.editing():
+    if not shared_table.path.exists():
+        with shared_table.editing():
             pass
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-    return Review(ledger.path, url, server.shutdown)
+    return Review(shared_table.path, url, server.shutdown)
 
 
 def _login() -> str:

@@ -10,8 +10,8 @@ import flask
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
 from irt.errors import IrtError, option, without_notices
-from irt.matrix.revisions import check_rescorable
-from irt.matrix.verdicts import describe
+from irt.matrix.versions.revisions import check_rescorable
+from irt.matrix.versions.verdicts import describe
 from irt.render.pages import templates
 from irt.reviewing.queue import ChangedMeanwhileError, Entry, Queue
 
@@ -83,7 +83,7 @@ def _application(queue: Queue, secret: str) -> flask.Flask:
             ["base", "item", "review"],
             ["dom", "theme", "review"],
             facts=facts,
-            file=queue.ledger.path.name,
+            file=queue.shared_table.path.name,
             is_sensitive=facts.protected,
         )
 

@@ -9,9 +9,9 @@ from irt.analysis.study import Study
 from irt.errors import IrtError, notify, option
 from irt.io.storage import replacing_file
 from irt.matrix.privacy import notice_protected
-from irt.matrix.verdicts import VERDICTS
-from irt.reviewing.ledger import Ledger
+from irt.matrix.versions.verdicts import VERDICTS
 from irt.reviewing.queue import Entry, undecided
+from irt.reviewing.shared_table import SharedTable
 from irt.text.phrases import count, percent, printable, shortened
 from irt.text.spreadsheet import kept_as_typed, write_csv
 
@@ -27,8 +27,8 @@ _WIDTHS = {
 }
 
 
-def write_sheet(study: Study, ledger: Ledger, n: int, reviewer: str) -> None:
-    path, earlier = ledger.path, ledger.read()
+def write_sheet(study: Study, shared_table: SharedTable, n: int, reviewer: str) -> None:
+    path, earlier = shared_table.path, shared_table.read()
     if n < 1 or path.suffix.lower() not in (".csv", ".xlsx"):
         raise IrtError("A sheet has at least one item, and a name that ends in .csv or .xlsx.")
     if any((earlier.column(name) != "").any() for name in Entry._fields):

@@ -8,7 +8,8 @@ from irt.errors import IrtError, command
 from irt.interface import public
 from irt.io import files, remote
 from irt.io.storage import PathLike
-from irt.matrix import ResponseMatrix, folder
+from irt.matrix import ResponseMatrix
+from irt.matrix.storage import folder
 
 
 @public

@@ -6,7 +6,7 @@ from irt.arrays import Floats
 
 
 def auc(outcomes: Floats, scores: Floats) -> float:
-    """The chance that a success is scored above a failure. Outcomes may be shares."""
+    """The probability that a success is scored above a failure. Outcomes may be shares."""
     _, rank = np.unique(scores, return_inverse=True)
     successes, failures = np.bincount(rank, outcomes), np.bincount(rank, 1 - outcomes)
     pairs = successes.sum() * failures.sum()

@@ -69,8 +69,8 @@ class OneFactor:
 
     def _improved(self) -> Self:
         (mean, variance), weights = self.factor(), self._weights()
-        spread = np.sqrt(mean.var() + variance.mean())
-        mean, variance = (mean - mean.mean()) / spread, variance / spread**2
+        sd = np.sqrt(mean.var() + variance.mean())
+        mean, variance = (mean - mean.mean()) / sd, variance / sd**2
         values, design = np.nan_to_num(self.values), np.array([np.ones_like(mean), mean])
         gram = np.einsum("pi,qi,ij->jpq", design, design, weights, optimize=True) + _PRECISION
         gram[:, 1, 1] += variance @ weights

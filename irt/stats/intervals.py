@@ -28,9 +28,9 @@ def effective_size(
     squared_error: Floats,
     has_scores: bool = False,
 ) -> Floats:
-    """How many independent passes and failures would give the variance seen between draws.
+    """How many independent passes and failures would give the variance seen between clusters.
 
-    The arguments are sums over draws, of n, n^2 and (total - n mean)^2. With k = (sum n)^2 /
+    The arguments are sums over clusters, of n, n^2 and (total - n mean)^2. With k = (sum n)^2 /
     sum n^2 draws (Kish) and v the variance of the mean, the design effect against k coin flips is
     (k^2 v + 1/2) / (k mean (1 - mean) + 1/2), at most 1. The halves draw it toward 1 when there is
     little variation to judge by, so that 0% and 100% get intervals of an honest width.
@@ -40,12 +40,12 @@ def effective_size(
     """
     n_draws = ratio(size**2, squared_size)
     variance = ratio(squared_error, size**2) * n_draws / np.maximum(n_draws - 1, 1)
-    seen, of_coins = n_draws**2 * variance, n_draws * mean * (1 - mean)
+    seen, binomial = n_draws**2 * variance, n_draws * mean * (1 - mean)
     if not has_scores:
-        return np.asarray(n_draws / np.minimum((seen + 0.5) / (of_coins + 0.5), 1))
+        return np.asarray(n_draws / np.minimum((seen + 0.5) / (binomial + 0.5), 1))
     from scipy.special import stdtrit  # slow to import
 
     is_told = n_draws > 1
-    pooled = (seen[is_told].sum() + 0.05) / (of_coins[is_told].sum() + 0.05)
+    pooled = (seen[is_told].sum() + 0.05) / (binomial[is_told].sum() + 0.05)
     student = (stdtrit(n_draws + 1, 0.975) / Z95) ** 2
-    return np.asarray(n_draws / np.minimum(student * (seen + 0.5 * pooled) / (of_coins + 0.5), 1))
+    return np.asarray(n_draws / np.minimum(student * (seen + 0.5 * pooled) / (binomial + 0.5), 1))

@@ -10,7 +10,7 @@ ALPHA = 0.05
 
 
 def holm(p_values: Floats, alpha: float) -> Bools:
-    """Which tests reject, with at most `alpha` chance of any false one."""
+    """Which tests reject, with at most `alpha` probability of any false one."""
     ordered = np.sort(p_values)
     rejects = np.logical_and.accumulate(ordered <= alpha / np.arange(len(ordered), 0, -1))
     return np.asarray(p_values <= ordered[rejects].max(initial=-1))
@@ -27,5 +27,5 @@ def benjamini_hochberg(p_values: Floats, rate: float, n_tests: int | None = None
 
 
 def bonferroni_z(n_tests: int) -> float:
-    """The two-sided critical z at which any of so many tests errs with chance `ALPHA`."""
+    """The two-sided critical z at which any of so many tests errs with probability `ALPHA`."""
     return -NormalDist().inv_cdf(ALPHA / 2 / max(n_tests, 1))

@@ -113,8 +113,10 @@ class _Trajectory:
         if new.has_ended:
             return old._replace(has_ended=True)
         log_weight = float(np.logaddexp(old.log_weight, new.log_weight))
-        log_chance = new.log_weight - (old.log_weight if favours_new else log_weight)
-        chosen = new.chosen if self._random.random() < math.exp(min(log_chance, 0)) else old.chosen
+        log_probability = new.log_weight - (old.log_weight if favours_new else log_weight)
+        chosen = (
+            new.chosen if self._random.random() < math.exp(min(log_probability, 0)) else old.chosen
+        )
         total = old.momentum + new.momentum
         spans = (
             (old.near, new.far, total),

@@ -20,7 +20,7 @@ class Difference(NamedTuple):
 
 
 class Changes(NamedTuple):
-    """Each value's change, and the draw that it belongs to."""
+    """Each value's change, and the cluster that it belongs to."""
 
     values: Floats
     draws: Ints
@@ -30,7 +30,7 @@ class Changes(NamedTuple):
 def paired_difference(strata: Sequence[Changes], weights: Floats) -> Difference:
     """The weighted mean of each stratum's mean change, its 95% interval and a test against zero.
 
-    With d each draw's part in that mean, z = (|sum d| - c) / sqrt(sum d^2). The continuity
+    With d each cluster's part in that mean, z = (|sum d| - c) / sqrt(sum d^2). The continuity
     correction c is one typical change, sum d^2 / sum |d|, which keeps a handful from looking sure.
     """
 
@@ -48,7 +48,7 @@ def paired_difference(strata: Sequence[Changes], weights: Floats) -> Difference:
 
 
 def weighted_totals(strata: Sequence[Changes], weights: Floats) -> tuple[Floats, Floats]:
-    """Each draw's total change and its size, scaled so that each stratum counts by its weight."""
+    """Each cluster's total change and size, scaled so that each stratum has its weight."""
     scaled = list(zip(strata, _factors(strata, weights), strict=True))
     totals = np.concatenate([factor * np.bincount(one.draws, one.values) for one, factor in scaled])
     return totals, np.concatenate([factor * np.bincount(one.draws) for one, factor in scaled])
@@ -62,7 +62,7 @@ def _factors(strata: Sequence[Changes], weights: Floats) -> Floats:
 def _margin(changes: Changes) -> float:
     """Of the total. One imagined disagreement keeps it open when the two never disagree.
 
-    Between scores that is a typical one, and Student's t allows for a spread that is estimated.
+    Between scores that is a typical one, and Student's t allows for a sd that is estimated.
     """
     values, draws, are_scores = changes
     totals, sizes = np.bincount(draws, values), np.bincount(draws).astype(float)
@@ -81,8 +81,8 @@ def _margin(changes: Changes) -> float:
 def count_better_and_worse(totals: Floats, ran: Floats, critical_z: float) -> tuple[Ints, Ints]:
     """For each row of `totals` (subjects x draws), how many others are surely above, and below.
 
-    Two rows are compared on the draws that both `ran`, by z = sum(d) / sqrt(sum(d^2)) over their
-    differences d. That is McNemar's test when each draw is one pass or failure.
+    Two rows are compared on the clusters that both `ran`, by z = sum(d) / sqrt(sum(d^2)) over their
+    differences d. That is McNemar's test when each cluster is one pass or failure.
     """
     squares = totals**2
     better, worse = np.zeros((2, len(totals)), int)

@@ -1,4 +1,4 @@
-"""The chance that the paired test finds a drop."""
+"""The probability that the paired test finds a drop."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -15,21 +15,21 @@ WANTED = 0.8
 
 
 @dataclass(frozen=True)
-class Noise:
+class VarianceComponents:
     """Of a mean change over `n` items. The rest are per item, so that they hold for any `n`.
 
-    With t each draw's total change about the mean and m its size, `variance` is sum t^2 / n and
-    `clumping` is sum m^2 / n. `noisy_size` is sum m t^2 / sum t^2, the size of the draws that the
-    noise comes from. `typical` is the test's continuity correction. A drop on passes and failures
-    is itself noisy, since it falls on only some items.
+    With t each cluster's total change about the mean and m its size, `variance` is sum t^2 / n and
+    `clumping` is sum m^2 / n. `noisy_size` is sum m t^2 / sum t^2, the size of the clusters that
+    the noise comes from. `typical` is the test's continuity correction. A drop on passes and
+    failures is itself noisy, since it falls on only some items.
     """
 
     n: float
     variance: float
-    clumping: float
+    design_size: float
     noisy_size: float
     typical: float
-    is_lumpy: bool
+    is_binary: bool
 
     @classmethod
     def of(cls, strata: Sequence[Changes], weights: Floats) -> Self:
@@ -38,14 +38,14 @@ class Noise:
             [one._replace(values=one.values - one.values.mean()) for one in strata], weights
         )
         n, moved = sizes.sum(), np.abs(totals).sum()
-        is_lumpy = not (moved and any(one.are_scores for one in strata))
+        is_binary = not (moved and any(one.are_scores for one in strata))
         return cls(
             n,
             centred @ centred / n,
             sizes @ sizes / n,
             float(np.average(sizes, weights=centred**2 + 1e-12 * sizes)),
             totals @ totals / moved if moved else 1.0,
-            is_lumpy,
+            is_binary,
         )
 
     def changed_by(self, variance: float) -> Self:
@@ -63,16 +63,14 @@ class Noise:
         By the delta method: sum d^2 is noisy too, and rises with the estimate, by `following`.
         """
         variance, z = (
-            max(self.variance, drop * (1 - drop) * self.is_lumpy, 1e-12),
+            max(self.variance, drop * (1 - drop) * self.is_binary, 1e-12),
             bonferroni_z(n_tests),
         )
-        root = np.sqrt(self.n * (variance + drop**2 * self.clumping))
+        root = np.sqrt(self.n * (variance + drop**2 * self.design_size))
         following, se = min(z * drop * self.noisy_size / root, 1), np.sqrt(variance / self.n)
-        spread = se * np.sqrt(
-            (1 - following) ** 2 + z**2 * self.clumping * variance / (2 * root**2)
-        )
+        sd = se * np.sqrt((1 - following) ** 2 + z**2 * self.design_size * variance / (2 * root**2))
         margin = drop - (z * root + self.typical) / self.n
-        return float(ndtr(min(margin / spread, (drop - max_drop) / se)))
+        return float(ndtr(min(margin / sd, (drop - max_drop) / se)))
 
     def detectable(self, max_drop: float = 0, n_tests: int = 1) -> float:
         """The smallest drop that is found four times in five; NaN if not even a total one is."""
@@ -80,9 +78,9 @@ class Noise:
         return drop if drop < 1 else np.nan
 
     def items_needed(self, drop: float, max_drop: float = 0, n_tests: int = 1) -> int:
-        """In whole draws."""
+        """In whole clusters."""
         n = _first(lambda n: replace(self, n=n).power(drop, max_drop, n_tests) >= WANTED, 1e12)
-        size = round(self.clumping)
+        size = round(self.design_size)
         return int(np.ceil(n / size) * size)
 
 

@@ -23,23 +23,26 @@ def cross_validated_ridge(
     values: Floats,
     weights: Floats,
     folds: Ints,
-    spreads: Sequence[Floats],
+    prior_sds: Sequence[Floats],
 ) -> Ridge:
-    """Minimise sum w (y - a - x b)^2 + |b / spread|^2, with the best of the `spreads`.
+    """Minimise sum w (y - a - x b)^2 + |b / sd|^2, with the best of the `sds`.
 
-    The spread for a fold's predictions is chosen by the errors in the other folds.
+    The sd for a fold's predictions is chosen by the errors in the other folds.
     """
-    predicted, errors = np.zeros((len(spreads), len(values))), np.zeros((len(spreads), len(values)))
+    predicted, errors = (
+        np.zeros((len(prior_sds), len(values))),
+        np.zeros((len(prior_sds), len(values))),
+    )
     for fold in np.unique(folds):
         known, new = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         rows, mean = design[known], np.average(values[known], weights=weights[known])
-        for k, spread in enumerate(spreads):
-            intercept, coefficients = _ridge(rows, values[known], weights[known], spread)
+        for k, prior_sd in enumerate(prior_sds):
+            intercept, coefficients = _ridge(rows, values[known], weights[known], prior_sd)
             predicted[k, new] = intercept + design[new] @ coefficients - mean
             errors[k, new] = weights[new] * (values[new] - mean - predicted[k, new]) ** 2
     by_fold = np.array([np.bincount(folds, row) for row in errors])
     chosen = (by_fold.sum(axis=1, keepdims=True) - by_fold).argmin(axis=0)
-    best = spreads[int(by_fold.sum(axis=1).argmin())]
+    best = prior_sds[int(by_fold.sum(axis=1).argmin())]
     return Ridge(
         *_ridge(design, values, weights, best), predicted[chosen[folds], np.arange(len(values))]
     )
@@ -56,16 +59,16 @@ def balanced_folds(groups: Ints, n_folds: int) -> Ints:
 
 
 def _ridge(
-    design: "sparse.csr_array[np.float64]", values: Floats, weights: Floats, spread: Floats
+    design: "sparse.csr_array[np.float64]", values: Floats, weights: Floats, prior_sd: Floats
 ) -> tuple[float, Floats]:
     """The columns are centred on the fly, so that they stay sparse."""
     root, transposed = np.sqrt(weights), design.T
     centre, mean = transposed @ weights / weights.sum(), np.average(values, weights=weights)
     scaled = LinearOperator(
         design.shape,
-        matvec=lambda b: root * (design @ (spread * b) - centre @ (spread * b)),
-        rmatvec=lambda r: spread * (transposed @ (root * r) - centre * (root @ r)),
+        matvec=lambda b: root * (design @ (prior_sd * b) - centre @ (prior_sd * b)),
+        rmatvec=lambda r: prior_sd * (transposed @ (root * r) - centre * (root @ r)),
         dtype=float,
     )
-    coefficients = spread * lsqr(scaled, root * (values - mean), 1, atol=1e-5, btol=1e-5)[0]
+    coefficients = prior_sd * lsqr(scaled, root * (values - mean), 1, atol=1e-5, btol=1e-5)[0]
     return float(mean - centre @ coefficients), coefficients

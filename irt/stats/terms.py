@@ -19,7 +19,7 @@ _LEAST_TEXTS, _MOST_TERMS = 5, 20_000
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
     terms: list[str]
-    rarity: Floats  # 1 + log(texts / texts with the term)
+    idf: Floats  # the inverse document frequency, 1 + log(texts / texts with the term)
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
@@ -29,7 +29,7 @@ class Vocabulary:
         return cls(terms, 1 + np.log(len(texts) / np.array([found[term] for term in terms], float)))
 
     def weights(self, texts: Sequence[str]) -> "sparse.csr_array[np.float64]":
-        """Texts x terms: (1 + log count) x rarity, with each row scaled to length 1."""
+        """Texts x terms: (1 + log count) x idf, with each row scaled to length 1."""
         position = {term: k for k, term in enumerate(self.terms)}
         found = [
             (row, position[term], n)
@@ -38,7 +38,7 @@ class Vocabulary:
             if term in position
         ]
         rows, columns, counts = np.array(found, int).reshape(-1, 3).T
-        values = (1 + np.log(counts)) * self.rarity[columns]
+        values = (1 + np.log(counts)) * self.idf[columns]
         values /= np.sqrt(np.bincount(rows, values**2))[rows]
         return sparse.csr_array((values, (rows, columns)), (len(texts), len(self.terms)))
 

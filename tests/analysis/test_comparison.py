@@ -51,9 +51,11 @@ def test_a_crashed_run_does_not_pass():
 def test_equal_subjects_fail_at_most_one_time_in_twenty():
     random, failures = np.random.default_rng(0), 0
     for _ in range(200):
-        chance = expit(random.normal(size=80) + random.normal(0, 2, (2, 80))).repeat(3, axis=1)
+        probability = expit(random.normal(size=80) + random.normal(0, 2, (2, 80))).repeat(3, axis=1)
         matrix = matrix_of(
-            random.random((2, 240)) < chance, group=np.arange(240) // 3, topic=np.arange(240) // 60
+            random.random((2, 240)) < probability,
+            group=np.arange(240) // 3,
+            topic=np.arange(240) // 60,
         )
         failures += not irt.compare(matrix, OLD, NEW, by="topic", max_drop=0).passed
     assert failures <= 10

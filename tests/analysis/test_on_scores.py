@@ -133,7 +133,7 @@ def test_validation_is_by_rmse(graded):
 
 
 def test_the_audit_finds_inverted_and_flaky_items():
-    mean = scores(30, 90).chance
+    mean = scores(30, 90).probability
     mean[:, 0] = 1 - mean[:, 0]
     precision = np.where(np.arange(90) == 1, 0.5, 30)[:, None]
     trials = np.random.default_rng(0).beta(

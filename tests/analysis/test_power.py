@@ -15,14 +15,14 @@ def outcomes(random, n_items, trials, group_size, drop, has_scores=False):
     """Each subject has its own chance on each group, and the candidate's are lower by `drop`."""
     n_groups = n_items // group_size
     shared = random.uniform(0.35, 0.75, n_groups)
-    chance = (shared + random.uniform(-0.2, 0.2, (2, n_groups)) - [[0], [drop]]).repeat(
+    probability = (shared + random.uniform(-0.2, 0.2, (2, n_groups)) - [[0], [drop]]).repeat(
         group_size, 1
     )
-    chance = np.broadcast_to(chance[..., None], (2, n_items, trials))
+    probability = np.broadcast_to(probability[..., None], (2, n_items, trials))
     return (
-        random.beta(8 * chance, 8 - 8 * chance)
+        random.beta(8 * probability, 8 - 8 * probability)
         if has_scores
-        else random.random(chance.shape) < chance
+        else random.random(probability.shape) < probability
     )
 
 

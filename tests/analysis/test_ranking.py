@@ -83,8 +83,10 @@ def test_intervals_at_the_ends_are_wilsons():
 def test_intervals_cover_whatever_the_grouping(size, spread):
     random, ability = np.random.default_rng(0), np.linspace(-3, 2, 1500)[:, None]
     truth = expit(ability + spread * random.normal(size=4000)).mean(axis=1)
-    chance = expit(ability + spread * random.normal(size=(1500, 50))).repeat(size, axis=1)
-    matrix = matrix_of(random.random(chance.shape) < chance, group=np.arange(50 * size) // size)
+    probability = expit(ability + spread * random.normal(size=(1500, 50))).repeat(size, axis=1)
+    matrix = matrix_of(
+        random.random(probability.shape) < probability, group=np.arange(50 * size) // size
+    )
     table = ranking_table(matrix, "accuracy").sort_index()
     assert ((table["lower"] <= truth) & (truth <= table["upper"])).mean() == pytest.approx(
         0.95, abs=0.02

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 import irt
-from irt.stats.tails import coin_sum_p
+from irt.stats.tails import saddlepoint_p
 from tests.support import frame, matrix_of, noticed, refused, simulate, with_trials, write
 
 
@@ -185,15 +185,15 @@ def test_copies_do_not_make_a_dispute():
 
 def test_the_saddlepoint_follows_a_skewed_tail():
     random = np.random.default_rng(0)
-    weights, chances = (
+    weights, probabilities = (
         np.where(np.arange(60) < 10, 0.8, -0.2) + random.normal(0, 0.1, 60),
         np.full(60, 0.03),
     )
-    sums = ((random.random((200_000, 60)) < chances) - chances) @ weights
+    sums = ((random.random((200_000, 60)) < probabilities) - probabilities) @ weights
     far = np.quantile(np.abs(sums), 0.999)
-    assert coin_sum_p(weights[None], chances[None], np.array([far])).item() == pytest.approx(
-        0.001, rel=0.4
-    )
+    assert saddlepoint_p(
+        weights[None], probabilities[None], np.array([far])
+    ).item() == pytest.approx(0.001, rel=0.4)
 
 
 def kinds(wide, is_focal, **options):
@@ -230,7 +230,7 @@ def test_no_item_is_flagged_without_cause(design):
         elif design == "copies":
             wide[is_focal] = np.tile(wide.iloc[0], (15, 1))
         elif design == "scores":
-            wide = frame(random.beta(5 * truth.chance, 5 - 5 * truth.chance))
+            wide = frame(random.beta(5 * truth.probability, 5 - 5 * truth.probability))
         n_wrong += irt.dif(kinds(wide, is_focal), "kind", "new")["flagged"].any()
     assert n_wrong <= 1
 

@@ -39,9 +39,9 @@ def scenarios():
 
 @cache
 def repeats():
-    chance = simulate(12, 40, 3).chance[..., None]
-    chance[:, 0] = 0.5
-    return with_trials(np.random.default_rng(3).random((12, 40, 4)) < chance)
+    probability = simulate(12, 40, 3).probability[..., None]
+    probability[:, 0] = 0.5
+    return with_trials(np.random.default_rng(3).random((12, 40, 4)) < probability)
 
 
 @cache

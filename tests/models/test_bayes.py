@@ -17,9 +17,9 @@ from irt.models.bayes import density, observations
 from irt.models.bayes.gradient import HandDensity
 from irt.models.bayes.starts import start_from
 from irt.models.em import fit_em
-from irt.models.evidence import Evidence
 from irt.models.families import PASS_FAIL
-from irt.models.options import SHAPES
+from irt.models.options import SPECIFICATIONS
+from irt.models.sufficient_statistics import SufficientStatistics
 from irt.stats import no_u_turn
 from tests.support import matrix_of, noticed, refused, simulate
 
@@ -36,9 +36,11 @@ def sampled(truth):
 
 def with_scores(truth):
     random, responses = np.random.default_rng(0), truth.matrix.responses
-    chance = truth.chance.ravel()
+    probability = truth.probability.ravel()
     partial = np.where(
-        random.random(len(chance)) < np.sqrt(chance), random.beta(1 + 4 * chance, 2), 0
+        random.random(len(probability)) < np.sqrt(probability),
+        random.beta(1 + 4 * probability, 2),
+        0,
     )
     return irt.ResponseMatrix.from_long(
         responses.assign(score=np.where(responses["response"], 1, partial))
@@ -117,8 +119,8 @@ def test_a_seed_repeats_and_the_callers_state_is_left_alone(truth):
 def test_two_skills_are_recovered_on_the_same_axes_in_every_run(tmp_path):
     random = np.random.default_rng(0)
     skills, needed = random.normal(size=(80, 2)), np.arange(120) % 2
-    chance = expit(1.6 * (skills[:, needed] - random.normal(size=120)))
-    matrix = matrix_of(random.random(chance.shape) < chance, topic=needed)
+    probability = expit(1.6 * (skills[:, needed] - random.normal(size=120)))
+    matrix = matrix_of(random.random(probability.shape) < probability, topic=needed)
     for seed in (0, 1):
         fit = irt.fit(matrix, dimensions=2, seed=seed, draws=100)
         loadings = fit.loadings(matrix.items["topic"]).to_numpy()
@@ -136,7 +138,7 @@ def test_partial_credit_places_subjects_better_than_passes_alone():
         np.corrcoef(partial.subjects["ability"], truth.ability)[0, 1]
         > np.corrcoef(binary.subjects["ability"], truth.ability)[0, 1]
     )
-    assert partial.predict().mean(axis=None) == pytest.approx(truth.chance.mean(), abs=0.03)
+    assert partial.predict().mean(axis=None) == pytest.approx(truth.probability.mean(), abs=0.03)
     with refused("score above 0"):
         irt.fit(truth.matrix, "partial")
 
@@ -157,8 +159,10 @@ def test_partial_credit_is_a_distribution():
 def test_both_engines_have_one_response_function():
     logits, asymptotes = np.linspace(-5, 5, 7), np.array([[-1.0], [-2.0]])
     parameters = {"guess": torch.tensor(asymptotes[0]), "slip": torch.tensor(asymptotes[1])}
-    found = density.log_chances(torch.tensor(logits), parameters, torch.zeros(7, dtype=torch.int64))
-    np.testing.assert_allclose(torch.stack(found), logistic.log_chances(logits, asymptotes))
+    found = density.log_probabilities(
+        torch.tensor(logits), parameters, torch.zeros(7, dtype=torch.int64)
+    )
+    np.testing.assert_allclose(torch.stack(found), logistic.log_probabilities(logits, asymptotes))
 
 
 @pytest.mark.parametrize("centring", [0, 0.4, 1])
@@ -184,11 +188,13 @@ def test_partial_centring_leaves_the_prior_as_it_is(centring):
 def test_the_gradient(model, dimensions):
     matrix = with_scores(simulate(6, 6))
     cells, groups = cells_of(matrix), np.arange(6) // 2
-    default = fit_em(cells, Evidence.of(cells, PASS_FAIL), SHAPES[model], groups)
-    data = observations(matrix, cells, PASS_FAIL, SHAPES[model], groups, 0)
+    default = fit_em(
+        cells, SufficientStatistics.of(cells, PASS_FAIL), SPECIFICATIONS[model], groups
+    )
+    data = observations(matrix, cells, PASS_FAIL, SPECIFICATIONS[model], groups, 0)
     joint = density.Density(
         data,
-        start_from(default, data, SHAPES[model], dimensions),
+        start_from(default, data, SPECIFICATIONS[model], dimensions),
         torch.device("cpu"),
         torch.float64,
     )
@@ -202,9 +208,11 @@ def test_the_gradient_by_hand_is_autograds(model, dimensions, has_groups):
     random = np.random.default_rng(0)
     matrix = matrix_of(simulate(9, 12).matrix.wide().mask(random.random((9, 12)) < 0.2))
     cells, groups = cells_of(matrix), np.arange(12) // 2 if has_groups else None
-    default = fit_em(cells, Evidence.of(cells, PASS_FAIL), SHAPES[model], groups)
-    data = observations(matrix, cells, PASS_FAIL, SHAPES[model], groups, 0)
-    start = start_from(default, data, SHAPES[model], dimensions)
+    default = fit_em(
+        cells, SufficientStatistics.of(cells, PASS_FAIL), SPECIFICATIONS[model], groups
+    )
+    data = observations(matrix, cells, PASS_FAIL, SPECIFICATIONS[model], groups, 0)
+    start = start_from(default, data, SPECIFICATIONS[model], dimensions)
     joint = density.Density(data, start, torch.device("cpu"), torch.float64)
     vector = torch.tensor(random.normal(size=len(joint.zeros())), requires_grad=True)
     (expected := joint.log_joint(vector)).backward()

@@ -12,10 +12,10 @@ from irt.models.em.abilities import Abilities
 from irt.models.em.groups import Groups
 from irt.models.em.item_grid import GridItems
 from irt.models.em.priors import HYPERPRIOR, ItemPrior
-from irt.models.evidence import Evidence
 from irt.models.families import PASS_FAIL
 from irt.models.mml.binary import BinaryMarginal
 from irt.models.nodes import Nodes
+from irt.models.sufficient_statistics import SufficientStatistics
 from irt.stats.linear_algebra import inverted
 from tests.support import matrix_of, simulate
 
@@ -58,7 +58,7 @@ def test_the_mml_gradient(n_parameters):
 
 def test_the_asymptotes_are_the_floor_and_the_ceiling():
     asymptotes = np.array([[-1.0], [-2.0]])
-    passes, fails = logistic.chances(np.array([-40.0, 40.0]), asymptotes)
+    passes, fails = logistic.probabilities(np.array([-40.0, 40.0]), asymptotes)
     assert passes == pytest.approx(np.ravel(list(logistic.floor_and_ceiling(asymptotes).values())))
     assert passes + fails == pytest.approx(1)
 
@@ -86,9 +86,11 @@ def test_an_items_posterior_matches_direct_integration():
     )
 
     def density(difficulty, log_slope):
-        chance = expit(np.exp(log_slope) * (abilities - difficulty))
-        standard = (np.array([log_slope, difficulty]) - prior.mean) / prior.spread
-        return np.prod(np.where(responses, chance, 1 - chance)) * np.exp(-standard @ standard / 2)
+        probability = expit(np.exp(log_slope) * (abilities - difficulty))
+        standard = (np.array([log_slope, difficulty]) - prior.mean) / prior.sd
+        return np.prod(np.where(responses, probability, 1 - probability)) * np.exp(
+            -standard @ standard / 2
+        )
 
     total, first, second = (
         integrate.dblquad(lambda b, a, k=k: b**k * density(b, a), -2, 2, -10, 10, epsabs=1e-6)[0]
@@ -117,9 +119,9 @@ def test_an_abilitys_posterior_never_collapses_onto_a_node(precision):
 
 def test_a_groups_effect_is_integrated_out():
     difficulty, responses = np.array([-1.0, 0.0, 0.5]), np.array([1, 1, 0])
-    groups = Groups(cells_of(matrix_of([responses])), PASS_FAIL, np.zeros(3, int), 0, spread=0.8)
+    groups = Groups(cells_of(matrix_of([responses])), PASS_FAIL, np.zeros(3, int), 0, group_sd=0.8)
     found = groups.log_likelihood(
-        logistic.log_chances(NODES.points[:, None] - difficulty, ()), NODES, 1.0
+        logistic.log_probabilities(NODES.points[:, None] - difficulty, ()), NODES, 1.0
     )[0]
 
     def likelihood(ability):
@@ -137,8 +139,8 @@ def test_dense_and_sparse_evidence_give_the_same_products():
     cells = cells_of(simulate(6, 20).matrix)
     cells = cells.take(np.arange(len(cells)) % 3 > 0)
     dense, sparse = (
-        Evidence.of(cells, PASS_FAIL),
-        Evidence.sparse(cells, PASS_FAIL, cells.row_starts, 0),
+        SufficientStatistics.of(cells, PASS_FAIL),
+        SufficientStatistics.sparse(cells, PASS_FAIL, cells.row_starts, 0),
     )
     weights, terms = (
         np.random.default_rng(0).random(shape, np.float32) for shape in ((6, 4), (2, 4, 20))

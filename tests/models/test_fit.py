@@ -35,8 +35,8 @@ def test_slopes_floors_and_ceilings_are_recovered():
     fit = irt.fit(truth.matrix, "4pl")
     assert fit.items[["floor", "ceiling"]].mean().tolist() == pytest.approx([0.2, 0.9], abs=0.04)
     assert correlation(np.log(fit.items["discrimination"]), np.log(truth.slope)) > 0.7
-    assert np.abs(fit.predict() - truth.chance).mean(axis=None) < np.abs(
-        irt.fit(truth.matrix).predict() - truth.chance
+    assert np.abs(fit.predict() - truth.probability).mean(axis=None) < np.abs(
+        irt.fit(truth.matrix).predict() - truth.probability
     ).mean(axis=None)
 
 
@@ -61,10 +61,12 @@ def test_intervals_cover(model, shape, options):
 def test_the_group_effect_is_found_and_used(spread):
     truth = simulate(30, 600, group_spread=spread)
     fit, plain = irt.fit(truth.matrix), irt.fit(irt.ResponseMatrix.from_wide(truth.matrix.wide()))
-    assert predictor_of(fit).effects.spread * truth.ability.std() == pytest.approx(spread, abs=0.1)
+    assert predictor_of(fit).effects.group_sd * truth.ability.std() == pytest.approx(
+        spread, abs=0.1
+    )
     assert fit.subjects["se"].mean() > plain.subjects["se"].mean()
-    assert np.abs(fit.predict() - truth.chance).mean(axis=None) < np.abs(
-        plain.predict() - truth.chance
+    assert np.abs(fit.predict() - truth.probability).mean(axis=None) < np.abs(
+        plain.predict() - truth.probability
     ).mean(axis=None)
 
 
@@ -107,7 +109,7 @@ def test_ability_allows_for_who_ran_the_hard_items(on_hard, on_easy):
 def test_copied_trials_add_nothing_and_independent_ones_do():
     truth = simulate(20, 300)
     once = truth.matrix.wide().to_numpy()
-    fresh = np.random.default_rng(1).random((*once.shape, 4)) < truth.chance[:, :, None]
+    fresh = np.random.default_rng(1).random((*once.shape, 4)) < truth.probability[:, :, None]
     single, copied, repeated = (
         irt.fit(truth.matrix),
         irt.fit(with_trials(np.dstack([once] * 4))),

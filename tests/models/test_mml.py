@@ -89,11 +89,11 @@ def test_the_likelihood_is_the_integral_over_ability():
     fit = irt.fit(matrix, "rasch", "mml")
     slope, difficulty = fit.items[["discrimination", "difficulty"]].to_numpy().T
     rows = 2 * matrix.wide().to_numpy() - 1
-    chances = [
+    probabilities = [
         stats.norm.expect(lambda at, row=row: np.prod(expit(row * slope * (at - difficulty))))
         for row in rows
     ]
-    assert fit.log_likelihood == pytest.approx(np.log(chances).sum(), abs=1e-3)
+    assert fit.log_likelihood == pytest.approx(np.log(probabilities).sum(), abs=1e-3)
 
 
 def test_intervals_cover():

@@ -8,10 +8,10 @@ from scipy.special import expit
 
 import irt
 from irt.matrix import cells_of
-from irt.models.evidence import Evidence
 from irt.models.families import PASS_FAIL, Continuous, Graded
 from irt.models.logistic import linear_predictor
 from irt.models.mml.graded import GradedMarginal
+from irt.models.sufficient_statistics import SufficientStatistics
 from tests.support import (
     DATA,
     covered,
@@ -28,7 +28,7 @@ BOTH = pytest.mark.parametrize(("draw", "model"), [(scores, "2pl"), (grades, "gr
 
 def graded_evidence(matrix):
     family = Graded.of(matrix, PASS_FAIL)
-    return Evidence.of(family.counted(cells_of(matrix), matrix), family)
+    return SufficientStatistics.of(family.counted(cells_of(matrix), matrix), family)
 
 
 def test_a_score_counts_as_so_many_passes_and_failures():
@@ -42,9 +42,11 @@ def test_a_score_counts_as_so_many_passes_and_failures():
 def test_the_chances_of_three_grades_by_hand():
     family = Graded.of(matrix_of([[0, 0.5], [0.5, 1]]), PASS_FAIL)
     z, log_gap = np.array([[0.3]]), np.log([[2.0]])
-    chances = [1 - expit(1.3), expit(1.3) - expit(-0.7), expit(-0.7)]
-    assert np.exp(family.log_terms(z, log_gap)).ravel() == pytest.approx(chances)
-    assert np.exp(family.log_means(z, log_gap))[0] == pytest.approx(chances[1] / 2 + chances[2])
+    probabilities = [1 - expit(1.3), expit(1.3) - expit(-0.7), expit(-0.7)]
+    assert np.exp(family.log_terms(z, log_gap)).ravel() == pytest.approx(probabilities)
+    assert np.exp(family.log_means(z, log_gap))[0] == pytest.approx(
+        probabilities[1] / 2 + probabilities[2]
+    )
 
 
 def test_the_graded_gradient_and_information_are_the_likelihoods():
@@ -93,7 +95,7 @@ def test_parameters_are_recovered(draw, model):
     assert np.corrcoef(fit.subjects["ability"], truth.ability)[0, 1] > 0.96
     assert np.corrcoef(fit.items["difficulty"], truth.difficulty)[0, 1] > 0.98
     assert np.corrcoef(fit.items["discrimination"], truth.slope)[0, 1] > 0.85
-    assert np.abs(fit.predict().to_numpy() - truth.chance).mean() < 0.04
+    assert np.abs(fit.predict().to_numpy() - truth.probability).mean() < 0.04
     assert fit.subjects["infit"].median() == pytest.approx(1, abs=0.1)
 
 
@@ -129,7 +131,7 @@ def test_copied_trials_add_nothing(model):
 
 
 def test_independent_trials_count_in_full():
-    mean = scores(20, 60).chance[..., None].repeat(4, 2)
+    mean = scores(20, 60).probability[..., None].repeat(4, 2)
     fit = irt.fit(with_trials(np.random.default_rng(1).beta(9 * mean, 9 * (1 - mean))))
     assert fit.details["trial_correlation"] < 0.08
     assert fit.details["dispersion"] == pytest.approx(0.1, rel=0.1)

@@ -94,7 +94,7 @@ def test_axe_finds_no_fault(visit, report, demo, agents, is_dark):
 def test_a_suite_shows_each_benchmark_in_its_own_units(visit, tmp_path):
     truth = simulate(12, 60)
     marks = irt.ResponseMatrix.from_wide(
-        pd.DataFrame(1 + 9 * truth.chance, truth.matrix.subjects.index).round(),
+        pd.DataFrame(1 + 9 * truth.probability, truth.matrix.subjects.index).round(),
         min_score=1,
         max_score=10,
     )

@@ -1,11 +1,11 @@
 import json
 import shutil
 import warnings
-import zipfile
 
 import pytest
 
 import irt
+from irt.io.archives import zipfile
 from irt.text.local_paths import public_name
 from tests.support import DATA, cells, needs_data, noticed, refused, write, write_lines
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import irt
-from irt.matrix.naming import short_names
+from irt.matrix.columns.naming import short_names
 from tests.support import noticed, refused, totals, write, write_lines
 
 OUTCOMES = {"a": {"q1": True, "q2": False, "q3": False}, "b": {"q1": True, "q2": True, "q3": False}}

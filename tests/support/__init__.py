@@ -28,7 +28,7 @@ class Truth(NamedTuple):
     ability: np.ndarray
     difficulty: np.ndarray
     slope: np.ndarray
-    chance: np.ndarray
+    probability: np.ndarray
 
 
 def frame(values):
@@ -68,14 +68,16 @@ def simulate(
     ability, difficulty = random.normal(size=n_subjects), random.normal(0, 1.3, n_items)
     slope, groups = random.lognormal(0.2, slope_spread, n_items), np.arange(n_items) // 3
     effect = random.normal(0, group_spread, (n_subjects, groups.max() + 1))[:, groups]
-    chance = floor + (ceiling - floor) * expit(slope * (ability[:, None] + effect - difficulty))
+    probability = floor + (ceiling - floor) * expit(
+        slope * (ability[:, None] + effect - difficulty)
+    )
     columns = {"group": groups} if group_spread else {}
     return Truth(
-        matrix_of(random.random(chance.shape) < chance, **columns),
+        matrix_of(random.random(probability.shape) < probability, **columns),
         ability,
         difficulty,
         slope,
-        chance,
+        probability,
     )
 
 

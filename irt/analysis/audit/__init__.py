@@ -13,7 +13,7 @@ from irt.analysis.audit.suspicion import kinds_of, suspicion
 from irt.analysis.units import in_own_units
 from irt.io.labels import TEXT
 from irt.matrix import ResponseMatrix
-from irt.matrix.verdicts import Verdicts
+from irt.matrix.versions.verdicts import Verdicts
 
 # Each is named after the flag that it gives. An item's flags come in this order.
 CHECKS = (

@@ -10,7 +10,7 @@ from irt.analysis.audit.case import Case
 from irt.analysis.audit.findings import Disputed, Finding
 from irt.arrays import positions
 from irt.io.labels import TEXT
-from irt.matrix.answers import is_accepted
+from irt.matrix.columns.answers import is_accepted
 
 _LEAST_AGREEING = 3
 _BY_CHANCE = 0.05
@@ -45,11 +45,11 @@ def disputed_key(case: Case) -> Iterator[Finding]:
     keys = pd.Index(items.get("key", pd.Series("", items.index, TEXT)).fillna(""))
     for item in positions(is_disputed):
         answer, counts = votes.rival[item], (int(votes.n_rival[item]), int(votes.n_answers[item]))
-        evidence = Disputed(
+        detail = Disputed(
             answer,
             *counts,
             keys[item] or None,
             is_accepted(answer, keys[item]),
             int(votes.n_rival_copies[item]),
         )
-        yield Finding(item, "disputed_key", evidence, None if evidence.is_the_key else answer)
+        yield Finding(item, "disputed_key", detail, None if detail.is_the_key else answer)

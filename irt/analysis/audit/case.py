@@ -9,12 +9,12 @@ import pandas as pd
 
 from irt.analysis.audit.findings import Tally
 from irt.analysis.audit.shapes import Shapes, item_shapes
-from irt.analysis.likeness import LEAST_SUBJECTS, Likeness
+from irt.analysis.similarity import LEAST_SUBJECTS, ResidualCorrelations
 from irt.arrays import Bools, Floats, Ints, ratio, sum_by
 from irt.matrix import Cells, ResponseMatrix, cells_of
-from irt.matrix.answers import Votes, count_votes
-from irt.matrix.choices import with_choices
-from irt.matrix.tiers import ordered_tiers
+from irt.matrix.columns.answers import Votes, count_votes
+from irt.matrix.columns.choices import with_choices
+from irt.matrix.columns.tiers import ordered_tiers
 from irt.models import Fit
 
 _LEAST_IN_TIER = 5
@@ -79,7 +79,7 @@ class Case:
         return count_votes(self.matrix.responses, len(self.matrix.items), self.original)
 
     @cached_property
-    def likeness(self) -> Likeness | None:
+    def similarity(self) -> ResidualCorrelations | None:
         n_subjects, n_items = self.cells.shape
         is_affordable = n_subjects**2 * max(n_items, 1000) <= _MOST_COMPARED
         if (
@@ -88,13 +88,13 @@ class Case:
             and is_affordable
             and n_subjects * n_items <= _MOST_CELLS
         ):
-            return Likeness.of(self.matrix, self.fit)
+            return ResidualCorrelations.of(self.matrix, self.fit)
         return None
 
     @cached_property
     def original(self) -> Ints:
         """For each subject, the one of which it is a near copy, or else itself."""
-        return self.likeness.original if self.likeness else np.arange(self.cells.shape[0])
+        return self.similarity.original if self.similarity else np.arange(self.cells.shape[0])
 
     @cached_property
     def strength(self) -> Floats:

@@ -72,7 +72,7 @@ class FailedByTheBest(NamedTuple):
     others: Tally
 
 
-Evidence = (
+FlagDetail = (
     Broken
     | Inverted
     | Disputed
@@ -92,5 +92,5 @@ class Finding:
 
     item: int
     flag: str | None
-    evidence: Evidence
+    detail: FlagDetail
     suggestion: str | None = None

@@ -9,9 +9,9 @@ import pandas as pd
 
 from irt.analysis.audit.case import Case
 from irt.io.labels import codes_of
-from irt.matrix.answers import accepted_keys, is_accepted, normal_form
-from irt.matrix.choices import label_of, labelled_choices
 from irt.matrix.columns import GROUP, TIER, covariates_of
+from irt.matrix.columns.answers import accepted_keys, is_accepted, normal_form
+from irt.matrix.columns.choices import label_of, labelled_choices
 
 
 class Answer(NamedTuple):

@@ -12,7 +12,7 @@ from irt.arrays import positions
 from irt.io.labels import as_text
 from irt.matrix.columns import TIER
 from irt.models.design import group_codes
-from irt.stats.spread import robust_sd
+from irt.stats.robust import robust_sd
 
 
 def mistiered(case: Case) -> Iterator[Finding]:
@@ -21,7 +21,7 @@ def mistiered(case: Case) -> Iterator[Finding]:
         return
     items, tiers, rates = case.fit.items, case.matrix.items[TIER], case.cells.solve_rate
     median = items["difficulty"].groupby(tiers).median()
-    spread = items["difficulty"].groupby(tiers).agg(robust_sd)
+    sd = items["difficulty"].groupby(tiers).agg(robust_sd)
     by_tier = pd.Series(rates, items.index).groupby(tiers)
     usual, median_rate = by_tier.mean(), by_tier.median()
     for easier, harder in pairwise(order):
@@ -29,14 +29,14 @@ def mistiered(case: Case) -> Iterator[Finding]:
             continue  # The fault is in the tiers, and the summary reports it.
         for own, other, sign, end in ((easier, harder, 1, "lower"), (harder, easier, -1, "upper")):
             is_outlier = sign * (items["difficulty"] - median[own]) > 2 * np.maximum(
-                spread[own], items["se"]
+                sd[own], items["se"]
             )
             is_past = (sign * (items[end] - median[other]) > 0) & (
                 sign * (median_rate[other] - rates) > 0
             )
             for item in positions((tiers == own) & is_outlier & is_past):
-                evidence = Mistiered(own, usual[own], rates[item], other, is_harder=sign > 0)
-                yield Finding(item, "mistiered", evidence)
+                detail = Mistiered(own, usual[own], rates[item], other, is_harder=sign > 0)
+                yield Finding(item, "mistiered", detail)
 
 
 def duplicate(case: Case) -> Iterator[Finding]:

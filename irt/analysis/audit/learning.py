@@ -46,8 +46,8 @@ def learnt_suspicion(
         *[_OPINION] * n_judges,
     ]
     design = np.column_stack([np.ones(len(seen)), first.to_numpy()[seen], moving[seen]])
-    centre, spread = np.array(priors, float).T
-    effects = logistic_mode(design, np.asarray(is_flawed, float), centre, spread)[2:]
+    centre, prior_sd = np.array(priors, float).T
+    effects = logistic_mode(design, np.asarray(is_flawed, float), centre, prior_sd)[2:]
     # A judge that does worse than chance is ignored, and not reversed.
     effects[len(effects) - n_judges :] = effects[len(effects) - n_judges :].clip(min=0)
     return first + moving @ effects / _PER_SUSPICION

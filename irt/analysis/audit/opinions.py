@@ -5,8 +5,8 @@ import pandas as pd
 
 from irt.errors import IrtError, notify
 from irt.io.labels import TEXT
-from irt.matrix.side_tables import read_by_item, with_ids_restored
-from irt.matrix.verdicts import Source, Sources, each_source
+from irt.matrix.versions.side_tables import read_by_item, with_ids_restored
+from irt.matrix.versions.verdicts import Source, Sources, each_source
 from irt.text.phrases import count, listing, quoted
 
 COLUMNS = ["judge", "flawed", "kind", "answer", "suggested_key", "reason"]
@@ -14,7 +14,7 @@ _WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 def read_opinions(sources: Sources | None, items: "pd.Index[str]") -> pd.DataFrame:
-    """By item, a row for each judge that gave `flawed`, a chance from 0 to 1."""
+    """By item, a row for each judge that gave `flawed`, a probability from 0 to 1."""
     empty = pd.DataFrame(columns=COLUMNS, index=items[:0], dtype=TEXT).astype({"flawed": float})
     table = pd.concat([empty, *(_checked(source, items) for source in each_source(sources))])
     if len(unknown := table.index.difference(items)):
@@ -38,6 +38,6 @@ def _checked(source: Source, items: "pd.Index[str]") -> pd.DataFrame:
         row = int(np.argmax(is_bad))
         raise IrtError(
             f"{place}: flawed is {quoted(table['flawed'].iloc[row])} for {table.index[row]}. Give "
-            "a chance from 0 to 1, or leave it empty."
+            "a probability from 0 to 1, or leave it empty."
         )
     return table.fillna({"judge": "unnamed"}).fillna("").assign(flawed=flawed.to_numpy())

@@ -31,7 +31,7 @@ _WEAK_AT_THE_TOP = 0.5
 
 
 def inverted(case: Case) -> Iterator[Finding]:
-    """The longest list of items whose mean chance of not falling is within the discovery rate."""
+    """The longest list of items whose expected share of false ones is within the rate."""
     falling = case.shapes.falling
     order = np.argsort(-falling, kind="stable")
     false_share = np.cumsum(1 - falling[order]) / np.arange(1, len(order) + 1)
@@ -75,13 +75,15 @@ def flaky(case: Case) -> Iterator[Finding]:
     if not len(cells) or case.fit is None:
         return
     with without_notices():
-        chance = predictor_of(models.fit(case.matrix, "rasch")).cells(cells.subject, cells.item)
+        probability = predictor_of(models.fit(case.matrix, "rasch")).cells(
+            cells.subject, cells.item
+        )
     trials = cells.trials.astype(float)
     most = (trials // 2) * (trials - trials // 2)
     split = trials * cells.scatter / most  # 0 if all trials agree, 1 if evenly divided
     if cells.has_scores:  # Scores seldom span the scale, so the widest split seen stands for 1.
         split = split.round(12) / max(split.max(), 1e-9)
-    unexplained = chance * (1 - chance) * trials * (trials - 1) / most
+    unexplained = probability * (1 - probability) * trials * (trials - 1) / most
     n_items, n = cells.shape[1], cells.subjects_per_item
     observed = sum_by(cells.item, n_items, split)
     expected = sum_by(cells.item, n_items, unexplained) * split.sum() / unexplained.sum()

@@ -6,7 +6,7 @@ import pandas as pd
 
 from irt.errors import IrtError, notify
 from irt.io.storage import PathLike
-from irt.matrix.side_tables import read_by_item
+from irt.matrix.versions.side_tables import read_by_item
 from irt.text.phrases import count, listing
 
 

@@ -13,10 +13,10 @@ from scipy.special import logsumexp
 from irt.arrays import Floats, blocks
 from irt.matrix import Cells
 from irt.models import Fit
-from irt.models.evidence import Evidence
 from irt.models.fitted import predictor_of
 from irt.models.logistic import expit, normalised_exp
 from irt.models.nodes import Nodes
+from irt.models.sufficient_statistics import SufficientStatistics
 
 # (floor, ceiling, prior share). A floor above the ceiling is a falling curve.
 _KINDS = [
@@ -33,8 +33,8 @@ _MOST_RESPONSES = 150
 
 
 class Shapes(NamedTuple):
-    top_failure: Floats  # the chance that the strongest subjects fail the item
-    falling: Floats  # the chance that its curve falls
+    top_failure: Floats  # the probability that the strongest subjects fail the item
+    falling: Floats  # the probability that its curve falls
 
 
 def item_shapes(cells: Cells, fit: Fit) -> Shapes:
@@ -42,14 +42,14 @@ def item_shapes(cells: Cells, fit: Fit) -> Shapes:
     nodes = Nodes.spanning(
         ability.min() - 0.1, ability.max() + 0.1, 0.5 / max(fit.items["discrimination"].median(), 1)
     )
-    evidence = Evidence.of(
+    statistics = SufficientStatistics.of(
         cells, predictor_of(fit).curves.family, fit.details.get("trial_correlation", 0.0)
     )
-    counts = evidence.counts(nodes.weights(ability)).reshape(2 * nodes.count, -1)
-    counts /= np.maximum(evidence.per_item.sum(axis=0) / _MOST_RESPONSES, 1)
+    counts = statistics.counts(nodes.weights(ability)).reshape(2 * nodes.count, -1)
+    counts /= np.maximum(statistics.per_item.sum(axis=0) / _MOST_RESPONSES, 1)
     strongest = np.quantile(fit.subjects["ability"].dropna(), 0.95)
     kinds = _curves(np.append(nodes.points, strongest), fit)
-    log_evidence, top_success = np.empty((2, len(kinds), cells.shape[1]))
+    log_marginal, top_success = np.empty((2, len(kinds), cells.shape[1]))
     for kind, (curves, weights) in enumerate(kinds):
         table = np.log(np.concatenate([curves[:-1], 1 - curves[:-1]])).astype(np.float32)
         for block in blocks(cells.shape[1], 1024):
@@ -57,9 +57,9 @@ def item_shapes(cells: Cells, fit: Fit) -> Shapes:
             peak = logs.max(axis=0)
             posterior = normalised_exp(logs, axis=0)
             total = posterior.sum(axis=0)
-            log_evidence[kind, block] = peak + np.log(total)
+            log_marginal[kind, block] = peak + np.log(total)
             top_success[kind, block] = curves[-1] @ posterior / total
-    membership = _memberships(log_evidence)
+    membership = _memberships(log_marginal)
     is_falling = np.array([floor > ceiling for floor, ceiling, _ in _KINDS] + [False])
     return Shapes(1 - (membership * top_success).sum(axis=0), membership[is_falling].sum(axis=0))
 
@@ -68,12 +68,12 @@ def _curves(abilities: Floats, fit: Fit) -> list[tuple[Floats, Floats]]:
     """For each kind, its curves (abilities x curves) and their prior probabilities."""
     items = fit.items.dropna(subset="difficulty")
     typical = max(float(items["discrimination"].median()), 0.1)
-    spread = np.sqrt(items["difficulty"].var(ddof=0) + (items["se"] ** 2).median())
+    sd = np.sqrt(items["difficulty"].var(ddof=0) + (items["se"] ** 2).median())
     log_slope, place = (
         axis.ravel() for axis in np.meshgrid(np.linspace(-2, 2, 5), np.linspace(-3.5, 3.5, 71))
     )
     weights = np.exp(-(log_slope**2 + place**2) / 2)
-    difficulty = items["difficulty"].median() + spread * place
+    difficulty = items["difficulty"].median() + sd * place
     rise = expit(typical * np.exp(0.4 * log_slope) * (abilities[:, None] - difficulty))
     kinds = [(floor + (ceiling - floor) * rise, weights) for floor, ceiling, _ in _KINDS]
     levels = np.linspace(0.01, 0.99, 50)
@@ -81,12 +81,12 @@ def _curves(abilities: Floats, fit: Fit) -> list[tuple[Floats, Floats]]:
     return [(curves.clip(1e-3, 1 - 1e-3), weights / weights.sum()) for curves, weights in kinds]
 
 
-def _memberships(log_evidence: Floats) -> Floats:
-    """Each item's chance of each kind (kinds x items), with the kinds' shares found by EM."""
+def _memberships(log_marginal: Floats) -> Floats:
+    """Each item's probability of each kind (kinds x items), with the kinds' shares found by EM."""
     prior = np.array([share for *_, share in _KINDS] + [_FLAT_SHARE])
-    evidence, shares = np.exp(log_evidence - logsumexp(log_evidence, axis=0)), prior
+    marginal, shares = np.exp(log_marginal - logsumexp(log_marginal, axis=0)), prior
     for _ in range(200):
-        shares = shares * (evidence @ (1 / (shares @ evidence))) + _PRIOR_ITEMS * prior
+        shares = shares * (marginal @ (1 / (shares @ marginal))) + _PRIOR_ITEMS * prior
         shares /= shares.sum()
-    membership: Floats = shares[:, None] * evidence / (shares @ evidence)
+    membership: Floats = shares[:, None] * marginal / (shares @ marginal)
     return membership

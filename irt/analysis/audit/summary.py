@@ -12,15 +12,15 @@ from irt.analysis.audit.case import Case
 from irt.analysis.audit.findings import FALSE_DISCOVERY_RATE
 from irt.analysis.audit.suspicion import kinds_of
 from irt.analysis.headlines import full_runs
-from irt.analysis.likeness import LEAST_SUBJECTS
+from irt.analysis.similarity import LEAST_SUBJECTS
 from irt.arrays import Z95, Bools, sum_by
 from irt.matrix.columns import TIER
-from irt.matrix.naming import display_names
+from irt.matrix.columns.naming import display_names
 from irt.models import Fit
-from irt.models.design import draw_codes
+from irt.models.design import cluster_codes
 from irt.models.fitted import predictor_of
 from irt.stats.multiplicity import benjamini_hochberg
-from irt.stats.spread import robust_sd
+from irt.stats.robust import robust_sd
 from irt.text.phrases import count, listing, percent, tier_name
 
 ENOUGH_SUBJECTS = 8
@@ -141,9 +141,9 @@ def _information(case: Case, fit: Fit) -> Check:
     finding += "; the rest cannot tell subjects apart." if 0 < n_mixed < n_items else "."
     if n_mixed > 1:
         levels = fit.subjects["ability"].quantile(np.linspace(0.025, 0.975, 20))
-        chance = fit.curves(levels.to_numpy())
+        probability = fit.curves(levels.to_numpy())
         by_item = (
-            predictor_of(fit).curves.family.variance(chance.to_numpy()).mean(axis=0)
+            predictor_of(fit).curves.family.variance(probability.to_numpy()).mean(axis=0)
             * fit.items["discrimination"] ** 2
         )[is_mixed]
         n_best = (by_item.sort_values(ascending=False).cumsum() < by_item.sum() / 2).sum() + 1
@@ -178,10 +178,10 @@ def _tier_order(case: Case) -> Check:
     items, order = case.matrix.items, case.tiers
     rates = pd.Series(case.cells.solve_rate, items.index)
     mean = rates.groupby(items[TIER]).mean()
-    draws = pd.concat(
-        pd.Series(draw_codes(own), own.index) for _, own in items.groupby(TIER, dropna=False)
+    clusters = pd.concat(
+        pd.Series(cluster_codes(own), own.index) for _, own in items.groupby(TIER, dropna=False)
     )
-    variance = rates.groupby([items[TIER], draws]).mean().groupby(level=0).sem() ** 2
+    variance = rates.groupby([items[TIER], clusters]).mean().groupby(level=0).sem() ** 2
     scale = case.matrix.benchmark.scale
     figures = ", ".join(
         f"{scale.shown(mean[tier], rough=True)} in {tier_name(tier)}" for tier in order
@@ -205,10 +205,8 @@ def _tier_order(case: Case) -> Check:
 
 def _abnormal_subjects(case: Case, fit: Fit) -> Check:
     infit = fit.subjects["infit"].dropna().rename(display_names(case.matrix.subjects))
-    usual, spread = infit.median(), robust_sd(infit)
-    odd = infit[(infit > _ABNORMAL_INFIT) & (infit > usual + 3 * spread)].sort_values(
-        ascending=False
-    )
+    usual, sd = infit.median(), robust_sd(infit)
+    odd = infit[(infit > _ABNORMAL_INFIT) & (infit > usual + 3 * sd)].sort_values(ascending=False)
     what, sign = "passes", "Passes hard items while failing easy ones"
     if case.cells.has_scores:
         what, sign = "scores", "Scores far from what its ability predicts"
@@ -223,19 +221,19 @@ def _abnormal_subjects(case: Case, fit: Fit) -> Check:
 
 
 def _copies(case: Case) -> Check:
-    noun, likeness, n = case.matrix.benchmark.subject_noun, case.likeness, case.n_subjects
-    if not likeness:
+    noun, similarity, n = case.matrix.benchmark.subject_noun, case.similarity, case.n_subjects
+    if not similarity:
         return Check(
             "copies", True, "Near copies are not looked for in so large a matrix.", tested=False
         )
-    if likeness.n_copies:
-        copies = likeness.copies(display_names(case.matrix.subjects))
+    if similarity.n_copies:
+        copies = similarity.copies(display_names(case.matrix.subjects))
         return Check(
             "copies",
             False,
-            f"Near copies leave {n - likeness.n_copies:,} distinct {noun}s of {n:,}: {copies}.",
+            f"Near copies leave {n - similarity.n_copies:,} distinct {noun}s of {n:,}: {copies}.",
         )
-    if not likeness.could_find_copies:
+    if not similarity.could_find_copies:
         return Check(
             "copies",
             True,

@@ -8,7 +8,7 @@ from irt.arrays import Floats
 from irt.io.labels import TEXT
 from irt.matrix import ResponseMatrix
 from irt.matrix.columns import TIER, covariates_of
-from irt.matrix.tiers import ordered_tiers
+from irt.matrix.columns.tiers import ordered_tiers
 
 _TIER_WEIGHT = 0.3
 _LEAST_IN_FAMILY = 10
@@ -17,14 +17,14 @@ _LEAST_IN_FAMILY = 10
 def suspicion(case: Case) -> Floats:
     """From 0 to about 1.
 
-    The base is the chance that the strongest subjects fail the item, or that its curve falls,
+    The base is the probability that the strongest subjects fail the item, or that its curve falls,
     averaged with the agreement on one failing answer where answers are known. It counts for less in
     a tier that is meant to be hard, and for more among items of a kind that are often suspect.
     """
     base = 1 - (1 - case.shapes.top_failure) * (1 - case.shapes.falling)
     if case.votes:
         base = np.where(case.votes.n_answers > 0, (base + case.votes.agreement) / 2, base)
-    base = base * (1 - _TIER_WEIGHT * _stated_hardness(case))
+    base = base * (1 - _TIER_WEIGHT * _stated_difficulty(case))
     result: Floats = base * (1 + _family_excess(case.matrix, base))
     return result
 
@@ -35,7 +35,7 @@ def kinds_of(matrix: ResponseMatrix) -> pd.DataFrame:
     return items.loc[:, items.nunique().between(2, len(items) / _LEAST_IN_FAMILY)]
 
 
-def _stated_hardness(case: Case) -> Floats:
+def _stated_difficulty(case: Case) -> Floats:
     """0 in the easiest tier present, and 1 in the hardest."""
     items = case.matrix.items
     tiers = items.get(TIER, pd.Series(None, items.index, TEXT))

@@ -5,7 +5,7 @@ from functools import partial
 from typing import assert_never
 
 from irt.analysis.audit import findings as kinds
-from irt.analysis.audit.findings import Evidence, Finding, Tally
+from irt.analysis.audit.findings import Finding, FlagDetail, Tally
 from irt.matrix import Benchmark
 from irt.matrix.scale import Scale
 from irt.text.phrases import count, quoted, tier_name
@@ -13,18 +13,16 @@ from irt.text.phrases import count, quoted, tier_name
 
 def reason(findings: Iterable[Finding], facts: Benchmark) -> str:
     """One sentence for all of an item's findings."""
-    evidence = [finding.evidence for finding in findings]
-    if any(isinstance(one, kinds.Disputed) and one.votes == one.n_answers for one in evidence):
-        evidence = [
-            one for one in evidence if not isinstance(one, kinds.Unsolved)
-        ]  # It says no more.
-    text = "; ".join(_clause(one, facts.subject_noun, facts.scale) for one in evidence)
+    detail = [finding.detail for finding in findings]
+    if any(isinstance(one, kinds.Disputed) and one.votes == one.n_answers for one in detail):
+        detail = [one for one in detail if not isinstance(one, kinds.Unsolved)]  # It says no more.
+    text = "; ".join(_clause(one, facts.subject_noun, facts.scale) for one in detail)
     return text and f"{text[0].upper()}{text[1:]}."
 
 
-def _clause(evidence: Evidence, noun: str, scale: Scale) -> str:
+def _clause(detail: FlagDetail, noun: str, scale: Scale) -> str:
     outcome = partial(_outcome, scale)
-    match evidence:
+    match detail:
         case kinds.Broken(has_tests):
             return "every reference solution fails its tests" if has_tests else "it has no tests"
         case kinds.Inverted(weakest, strongest):
@@ -66,7 +64,7 @@ def _clause(evidence: Evidence, noun: str, scale: Scale) -> str:
         case kinds.FailedByTheBest(strongest, others):
             rest = f", and {outcome(others, f'other {noun}')}" if others.n_subjects else ""
             return outcome(strongest, f"strongest {noun}") + rest
-    assert_never(evidence)
+    assert_never(detail)
 
 
 def _outcome(scale: Scale, tally: Tally, who: str, only: bool = False) -> str:

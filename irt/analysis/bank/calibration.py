@@ -49,25 +49,25 @@ class Calibration:
     solve_rate: Floats  # over all reference subjects, predicted where unobserved
     residual_factors: Floats  # factors x items
     group_of_item: Ints
-    group_spread: float
+    group_sd: float
     weights: Floats  # each item's share of the accuracy
 
     @classmethod
     def of(cls, cells: Cells, predictor: Predictor, group_of_item: Ints, weights: Floats) -> Self:
         curves = predictor.marginal_curves
-        chance = curves.at(predictor.ability)
-        residuals = np.nan_to_num(cells.dense(cells.means, dtype=np.float32) - chance)
-        solve_rate = (chance + residuals).mean(axis=0)
+        probability = curves.at(predictor.ability)
+        residuals = np.nan_to_num(cells.dense(cells.means, dtype=np.float32) - probability)
+        solve_rate = (probability + residuals).mean(axis=0)
         residuals -= residuals.mean(axis=0)
         factors = principal_factors(
-            residuals * np.float32(np.sqrt(_STORED_SHARE / len(chance))), _MOST_FACTORS
+            residuals * np.float32(np.sqrt(_STORED_SHARE / len(probability))), _MOST_FACTORS
         )
-        spread = predictor.effects.spread if predictor.effects else 0.0
-        return cls(curves, predictor.ability, solve_rate, factors, group_of_item, spread, weights)
+        group_sd = predictor.effects.group_sd if predictor.effects else 0.0
+        return cls(curves, predictor.ability, solve_rate, factors, group_of_item, group_sd, weights)
 
     @cached_property
     def span(self) -> Span:
-        """`future` is set by accuracy, since the reference subjects' spread says little of it.
+        """`future` is set by accuracy, since the reference subjects' sd says little of it.
 
         Weak subjects that are much alike leave many of their own sds of room above them.
         """
@@ -83,17 +83,19 @@ class Calibration:
         return replace(self.between(low, future), solve_rate=self.curves.at(np.array([top]))[0])
 
     def between(self, low: float, high: float, trust: float = 1) -> Covariance:
-        chance = self.curves.at(np.linspace(low, high, 12))
-        mean, coins = chance.mean(axis=0), (chance * (1 - chance)).mean(axis=0)
+        probability = self.curves.at(np.linspace(low, high, 12))
+        mean, bernoulli = probability.mean(axis=0), (probability * (1 - probability)).mean(axis=0)
         return self._covariance(
-            mean, coins, (chance - mean) / np.float32(np.sqrt(len(chance))), trust
+            mean, bernoulli, (probability - mean) / np.float32(np.sqrt(len(probability))), trust
         )
 
     def around(self, ability: float) -> Covariance:
         """For a subject of about this ability, with each curve replaced by its tangent there."""
-        below, chance, above = self.curves.at(ability + np.array([-0.2, 0, 0.2]))
+        below, probability, above = self.curves.at(ability + np.array([-0.2, 0, 0.2]))
         tangent = _PRIOR_SD * (above - below)[None] / 0.4
-        return self._covariance(chance, chance * (1 - chance), tangent, _TRUST_IN_PREDICTING)
+        return self._covariance(
+            probability, probability * (1 - probability), tangent, _TRUST_IN_PREDICTING
+        )
 
     def place(self, items: Ints, responses: Floats) -> Placement:
         """Accuracy is the mean of two predictions, which err in different ways.
@@ -107,12 +109,15 @@ class Calibration:
         both = [one.predict(items, responses) for one in (self._linear, self.around(ability))]
         accuracy, sd = np.array([1 - local, local]) @ both
         accuracy = np.clip(accuracy, *self.bounds(items, responses))
-        chance = self.curves.at(np.array([ability]))[0, items].astype(float)
-        variance, squared = self.curves.family.variance(chance), ((responses - chance) ** 2).sum()
+        probability = self.curves.at(np.array([ability]))[0, items].astype(float)
+        variance, squared = (
+            self.curves.family.variance(probability),
+            ((responses - probability) ** 2).sum(),
+        )
         # The variance of a squared residual: a coin's, or for a score twice a normal's.
         dispersion = self.curves.family.dispersion
-        spread = variance * (1 - 4 * variance) if dispersion == 1 else 4 * variance**2
-        z = (squared - variance.sum()) / np.sqrt(spread.sum() + 0.05 * dispersion**2)
+        noise = variance * (1 - 4 * variance) if dispersion == 1 else 4 * variance**2
+        z = (squared - variance.sum()) / np.sqrt(noise.sum() + 0.05 * dispersion**2)
         return Placement(float(accuracy), sd, ability, se, squared / max(variance.sum(), 1e-9), z)
 
     def bounds(self, items: Ints, responses: Floats) -> tuple[float, float]:
@@ -126,33 +131,30 @@ class Calibration:
         mean, sd = 0.0, 1.0
         for _ in range(2):  # a coarse grid, and then one around the peak
             grid = mean + max(sd, 0.05) * _GRID
-            chance = curves.at(grid).astype(float).clip(1e-4, 1 - 1e-4)
+            probability = curves.at(grid).astype(float).clip(1e-4, 1 - 1e-4)
             log_density = (
-                curves.family.log_likelihood(responses, chance).sum(axis=1)
+                curves.family.log_likelihood(responses, probability).sum(axis=1)
                 - (grid / _PRIOR_SD) ** 2 / 2
             )
             density = np.exp(log_density - log_density.max())
             mean = float(np.average(grid, weights=density))
             sd = float(np.sqrt(np.average((grid - mean) ** 2, weights=density)))
-        if self.group_spread and len(items):
+        if self.group_sd and len(items):
             groups = np.unique(self.group_of_item[items], return_inverse=True)[1]
             information = np.bincount(groups, curves.information(np.array([mean]))[0])
-            kept = group_information(information, np.bincount(groups), self.group_spread)
+            kept = group_information(information, np.bincount(groups), self.group_sd)
             sd *= float(np.sqrt((information.sum() + _PRIOR_SD**-2) / (kept.sum() + _PRIOR_SD**-2)))
         return mean, sd
 
     def _covariance(
-        self, mean: Floats, coins: Floats, along_ability: Floats, trust: float
+        self, mean: Floats, bernoulli: Floats, along_ability: Floats, trust: float
     ) -> Covariance:
         """`coins` is the variance of a pass or failure with that mean."""
-        variance = self.curves.family.dispersion * (coins + _LEAST_VARIANCE)
+        variance = self.curves.family.dispersion * (bernoulli + _LEAST_VARIANCE)
         own = [along_ability]
         # A few large groups, such as a suite's benchmarks, each have an effect of their own.
-        if (
-            self.group_spread
-            and len(groups := np.unique(self.group_of_item)) <= _MOST_GROUP_FACTORS
-        ):
-            slope = self._typical_slope * coins * self.group_spread
+        if self.group_sd and len(groups := np.unique(self.group_of_item)) <= _MOST_GROUP_FACTORS:
+            slope = self._typical_slope * bernoulli * self.group_sd
             own.append(slope * (self.group_of_item == groups[:, None]))
         return Covariance(
             mean,
@@ -176,9 +178,9 @@ class Calibration:
     @cached_property
     def _standard_factors(self) -> Floats:
         """Those of the residuals and of the kernel, for responses of variance 1."""
-        chance = self.curves.at(np.quantile(self.reference, np.linspace(0, 1, 50)))
+        probability = self.curves.at(np.quantile(self.reference, np.linspace(0, 1, 50)))
         typical = self.curves.family.dispersion * (
-            (chance * (1 - chance)).mean(axis=0) + _LEAST_VARIANCE
+            (probability * (1 - probability)).mean(axis=0) + _LEAST_VARIANCE
         )
         levels = np.array(
             [*np.quantile(self.reference, [0.25, 0.5]), self.span.top, self.span.future]

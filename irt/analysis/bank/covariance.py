@@ -58,7 +58,7 @@ class Conditioning:
     def __init__(self, covariance: Covariance) -> None:
         self._factors, self._noise = covariance.factors(), covariance.noise
         n_factors, n_items = self._factors.shape
-        self._spread = np.eye(n_factors)  # of z, given the items so far
+        self._posterior = np.eye(n_factors)  # of z, given the items so far
         self._weights = covariance.weights
         self._unseen = self._factors @ self._weights
         self._variance = np.einsum("fj,fj->j", self._factors, self._factors) + self._noise
@@ -66,16 +66,16 @@ class Conditioning:
 
     def gains(self) -> Floats:
         """How much each item would lower the variance of the accuracy."""
-        with_total = (self._spread @ self._unseen).astype(
+        with_total = (self._posterior @ self._unseen).astype(
             self._factors.dtype
         ) @ self._factors + self._noise * self._weights
         return np.where(self.is_seen, 0, with_total**2 / self._variance)
 
     def observe(self, item: int) -> None:
         loadings = self._factors[:, item]
-        direction = self._spread @ loadings
+        direction = self._posterior @ loadings
         direction /= np.sqrt(loadings @ direction + self._noise[item])
-        self._spread -= np.outer(direction, direction)
+        self._posterior -= np.outer(direction, direction)
         self._unseen -= loadings * self._weights[item]
         explained = (direction.astype(self._factors.dtype) @ self._factors) ** 2
         self._variance = np.maximum(self._variance - explained, self._noise)
@@ -95,10 +95,8 @@ def kernel_factors(features: Floats, length: float, most: int) -> Floats:
         pivot = int(unexplained.round(6).argmax())
         if unexplained[pivot] < _EXPLAINED:
             return factors[:k]
-        likeness = np.exp(
-            -((features - features[:, pivot, None]) ** 2).sum(axis=0) / (2 * length**2)
-        )
-        factors[k] = (likeness - factors[:k, pivot] @ factors[:k]) / np.sqrt(unexplained[pivot])
+        kernel = np.exp(-((features - features[:, pivot, None]) ** 2).sum(axis=0) / (2 * length**2))
+        factors[k] = (kernel - factors[:k, pivot] @ factors[:k]) / np.sqrt(unexplained[pivot])
         unexplained -= factors[k] ** 2
     return factors
 

@@ -51,7 +51,7 @@ def write(
         "holdout": asdict(holdout.similar),
         "ahead": asdict(holdout.ahead) | {"by_date": holdout.by_date},
         "nodes": asdict(calibration.curves.nodes),
-        "group_spread": calibration.group_spread,
+        "group_spread": calibration.group_sd,
     }
     if benchmark.scale.has_scores:
         manifest["dispersion"] = calibration.curves.family.dispersion

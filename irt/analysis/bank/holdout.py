@@ -12,7 +12,7 @@ from irt.analysis.bank.selection import Rules, choose
 from irt.arrays import Z95, Floats, Ints, ratio, sum_by
 from irt.errors import without_notices
 from irt.matrix import ResponseMatrix, cells_of
-from irt.matrix.ordering import date_column
+from irt.matrix.columns.ordering import date_column
 from irt.matrix.suites import benchmark_codes, item_weights
 from irt.models.design import NoScaleError, group_codes
 from irt.models.fitted import predictor_of
@@ -120,11 +120,12 @@ def _measured(
 
 def _random_error(responses: Floats, weights: Floats, n: int, seed: int) -> float:
     """A suite's items are drawn by their weights."""
-    random, chances = (
+    random, probabilities = (
         np.random.default_rng(seed),
         weights / weights.sum() if np.ptp(weights) else None,
     )
     means = [
-        random.choice(responses, min(n, len(responses)), False, chances).mean() for _ in range(50)
+        random.choice(responses, min(n, len(responses)), False, probabilities).mean()
+        for _ in range(50)
     ]
     return float(np.abs(np.array(means) - np.average(responses, weights=weights)).mean())

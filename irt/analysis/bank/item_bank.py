@@ -20,8 +20,8 @@ from irt.io.labels import TEXT, text_of
 from irt.io.storage import PathLike
 from irt.matrix import Benchmark, ResponseMatrix, cells_of
 from irt.matrix.columns import ITEM_COLUMNS, shareable
+from irt.matrix.columns.protection import public_items
 from irt.matrix.privacy import notice_protected
-from irt.matrix.protection import public_items
 from irt.matrix.scale import Scale
 from irt.text import notebook
 from irt.text.phrases import count, listing, quoted

@@ -10,8 +10,8 @@ import pandas as pd
 from scipy import sparse
 
 from irt.analysis.explanation import features, wording
+from irt.analysis.explanation.difficulty import DifficultyLikelihood
 from irt.analysis.explanation.effects import attribute_effects, term_effects
-from irt.analysis.explanation.hardness import Hardness
 from irt.analysis.fitting import fit_of
 from irt.analysis.units import in_own_units
 from irt.arrays import Z95, Floats, Ints
@@ -23,7 +23,7 @@ from irt.matrix import Benchmark, ResponseMatrix, cells_of
 from irt.matrix.columns import GROUP
 from irt.matrix.privacy import notice_protected
 from irt.models import Fit
-from irt.models.design import draw_codes, group_codes
+from irt.models.design import cluster_codes, group_codes
 from irt.stats.ridge import Ridge, balanced_folds, cross_validated_ridge
 from irt.stats.terms import Vocabulary
 from irt.text import notebook
@@ -39,8 +39,8 @@ class _Model(NamedTuple):
     attributes: list[features.Attribute]
     vocabulary: Vocabulary | None
     ridge: Ridge
-    spread: float  # of a difficulty about its held-out prediction
-    hardness: Hardness
+    residual_sd: float  # of a difficulty about its held-out prediction
+    likelihood: DifficultyLikelihood
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +75,7 @@ class Explanation:
 
         The solve rate is that of the matrix's subjects.
         """
-        attributes, vocabulary, ridge, spread, hardness = self._model
+        attributes, vocabulary, ridge, residual_sd, likelihood = self._model
         items = items.set_index("item") if "item" in items else items.rename_axis("item")
         wanted = {
             key_of(name): name
@@ -99,16 +99,16 @@ class Explanation:
             notify("These predictions are no better than chance.")
         design = _with_terms(features.design_of(attributes, items), vocabulary, items)
         difficulty = ridge.intercept + design @ ridge.coefficients
-        lower, upper = difficulty - Z95 * spread, difficulty + Z95 * spread
-        n = len(hardness.abilities)  # An observed rate is a whole number of subjects.
+        lower, upper = difficulty - Z95 * residual_sd, difficulty + Z95 * residual_sd
+        n = len(likelihood.abilities)  # An observed rate is a whole number of subjects.
         table = pd.DataFrame(
             {
                 "difficulty": difficulty,
                 "lower": lower,
                 "upper": upper,
-                "solve_rate": hardness.solve_rate(difficulty, spread),
-                "solve_rate_lower": np.floor(n * hardness.solve_rate(upper)) / n,
-                "solve_rate_upper": np.ceil(n * hardness.solve_rate(lower)) / n,
+                "solve_rate": likelihood.solve_rate(difficulty, residual_sd),
+                "solve_rate_lower": np.floor(n * likelihood.solve_rate(upper)) / n,
+                "solve_rate_upper": np.ceil(n * likelihood.solve_rate(lower)) / n,
             },
             items.index,
         )
@@ -156,27 +156,27 @@ def explain(
             None, [length, numbers and replace(numbers, values=numbers.values[:1])]
         )
         items, vocabulary = items.assign(**measures), Vocabulary.of(_texts(items))
-    hardness, draws = Hardness.of(cells, fit_of(matrix, fit)), draw_codes(items)
-    centre, variance = hardness.population
-    found, dense = hardness.reading(centre, variance), features.design_of(attributes, items)
+    likelihood, clusters = DifficultyLikelihood.of(cells, fit_of(matrix, fit)), cluster_codes(items)
+    centre, variance = likelihood.population
+    found, dense = likelihood.reading(centre, variance), features.design_of(attributes, items)
     weights, design = 1 / (variance + found.variance), _with_terms(dense, vocabulary, items)
-    spreads = _spreads(attributes, dense, design.shape[1] - dense.shape[1], variance)
-    ridge = cross_validated_ridge(design, found.value, weights, _folds(items), spreads)
+    prior_sds = _prior_sds(attributes, dense, design.shape[1] - dense.shape[1], variance)
+    ridge = cross_validated_ridge(design, found.value, weights, _folds(items), prior_sds)
     errors = found.value - centre - ridge.held_out
     unexplained = max(np.average(errors**2 - found.variance, weights=weights**2), variance / 100)
-    correlation, beats_chance = _held_out_correlation(ridge.held_out, found.posterior, draws)
+    correlation, beats_chance = _held_out_correlation(ridge.held_out, found.posterior, clusters)
 
-    effects, residuals, variances = attribute_effects(attributes, dense, hardness, draws)
+    effects, residuals, variances = attribute_effects(attributes, dense, likelihood, clusters)
     words = vocabulary.terms if vocabulary else []
-    terms = term_effects(words, design[:, dense.shape[1] :], residuals, variances, draws)
+    terms = term_effects(words, design[:, dense.shape[1] :], residuals, variances, clusters)
     predicted = centre + ridge.held_out
-    own = hardness.reading(predicted, unexplained)
+    own = likelihood.reading(predicted, unexplained)
     by_item = pd.DataFrame(
         {
             "solve_rate": cells.solve_rate[cells.subjects_per_item > 0],
             "difficulty": found.posterior,
             "predicted": predicted,
-            "predicted_solve_rate": hardness.solve_rate(predicted, np.sqrt(unexplained)),
+            "predicted_solve_rate": likelihood.solve_rate(predicted, np.sqrt(unexplained)),
             "excess": (own.value - predicted) / np.sqrt(unexplained + own.variance),
         },
         items.index,
@@ -188,7 +188,7 @@ def explain(
         correlation,
         beats_chance,
         matrix.benchmark,
-        _Model(attributes, vocabulary, ridge, float(np.sqrt(unexplained)), hardness),
+        _Model(attributes, vocabulary, ridge, float(np.sqrt(unexplained)), likelihood),
     )
 
 
@@ -230,7 +230,7 @@ def _with_terms(
     return sparse.csr_array(sparse.hstack(parts))
 
 
-def _spreads(
+def _prior_sds(
     attributes: list[features.Attribute], dense: Floats, n_terms: int, variance: float
 ) -> list[Floats]:
     """Priors under which each attribute explains as much as any other."""
@@ -253,10 +253,12 @@ def _folds(items: pd.DataFrame) -> Ints:
     return balanced_folds(groups, _FOLDS)
 
 
-def _held_out_correlation(predicted: Floats, observed: Floats, draws: Ints) -> tuple[float, bool]:
+def _held_out_correlation(
+    predicted: Floats, observed: Floats, clusters: Ints
+) -> tuple[float, bool]:
     """Under noise its variance is twice the usual, since each pair of folds meets twice."""
     ranks = pd.DataFrame([predicted, observed]).T.round(9).rank()
     products = ((ranks - ranks.mean()) / ranks.std(ddof=0)).fillna(0).prod(axis=1).to_numpy()
-    totals = np.bincount(draws, products - products.mean())
+    totals = np.bincount(clusters, products - products.mean())
     se = np.sqrt(2 * max(float(totals @ totals), len(products))) / len(products)
     return float(products.mean()), bool(products.mean() > Z95 * se)

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtr
 
+from irt.analysis.explanation.difficulty import DifficultyLikelihood
 from irt.analysis.explanation.features import Attribute, Category
-from irt.analysis.explanation.hardness import Hardness
 from irt.arrays import Z95, Floats, Ints, ratio
 from irt.io.labels import TEXT
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
@@ -16,24 +16,26 @@ _PRIOR_WIDTH = 2.0  # of an effect, in sds of the difficulties; it only keeps tw
 
 
 def attribute_effects(
-    attributes: list[Attribute], design: Floats, hardness: Hardness, draws: Ints
+    attributes: list[Attribute], design: Floats, likelihood: DifficultyLikelihood, clusters: Ints
 ) -> tuple[pd.DataFrame, Floats, Floats]:
     """The effects, with each item's residual and its variance.
 
     The model is difficulty ~ Normal(a + x b, t^2), fitted to the items' likelihoods by scoring. A
     category's value is compared with the average item.
     """
-    centre, variance = hardness.population
+    centre, variance = likelihood.population
     is_share = np.isin(design, (0, 1)).all(axis=0)
     width = np.where(is_share, 1, np.maximum(design.std(axis=0), 1e-9))
-    spread = np.append(_PRIOR_WIDTH * np.sqrt(variance) / width, 1e3)
+    prior_sd = np.append(_PRIOR_WIDTH * np.sqrt(variance) / width, 1e3)
     full = np.column_stack([design - design.mean(axis=0), np.ones(len(design))])
     mean, least = np.full(len(design), centre), variance / 100
     kept = max(1 - np.linalg.matrix_rank(full.T @ full, hermitian=True) / len(full), 0.1)
     for _ in range(30):
-        found, before = hardness.reading(mean, variance), (mean, variance)
+        found, before = likelihood.reading(mean, variance), (mean, variance)
         total = found.variance + variance
-        coefficients, covariance = clustered_regression(full, found.value, total, draws, spread)
+        coefficients, covariance = clustered_regression(
+            full, found.value, total, clusters, prior_sd
+        )
         mean = full @ coefficients
         excess = (found.value - mean) ** 2 / kept - found.variance
         variance = max(np.average(excess, weights=total**-2), variance / 2, least)
@@ -57,8 +59,8 @@ def attribute_effects(
     )
     effect = contrasts @ coefficients
     se = np.sqrt(((contrasts @ covariance) * contrasts).sum(axis=1))
-    usual = hardness.solve_rate(np.array([mean.mean()]), np.sqrt(variance + mean.var()))
-    change = hardness.solve_rate(mean.mean() + effect, np.sqrt(variance + mean.var())) - usual
+    usual = likelihood.solve_rate(np.array([mean.mean()]), np.sqrt(variance + mean.var()))
+    change = likelihood.solve_rate(mean.mean() + effect, np.sqrt(variance + mean.var())) - usual
     return _tested(table, effect, se).assign(solve_rate_change=change), found.value - mean, total
 
 
@@ -67,23 +69,23 @@ def term_effects(
     weights: "sparse.csr_array[np.float64]",
     residuals: Floats,
     variances: Floats,
-    draws: Ints,
+    clusters: Ints,
 ) -> pd.DataFrame:
     """The residual difficulty of the items that have a term, less that of the others."""
     has, weight = sparse.csr_array(weights.sign().T), 1 / variances
     share = has @ weight / weight.sum()
     information = weight.sum() * share * (1 - share)
     centred = residuals - np.average(residuals, weights=weight)
-    in_draw = sparse.csr_array((weight, (np.arange(len(draws)), draws)))
-    sizes, totals = np.bincount(draws, weight), has @ in_draw
-    # Over pairs of items in one draw, the sum of w w' (x - share) (x' - share).
+    in_cluster = sparse.csr_array((weight, (np.arange(len(clusters)), clusters)))
+    sizes, totals = np.bincount(clusters, weight), has @ in_cluster
+    # Over pairs of items in one cluster, the sum of w w' (x - share) (x' - share).
     pairs = (
         totals.power(2).sum(axis=1)
         - 2 * share * (totals @ sizes)
         + share**2 * (sizes @ sizes - weight @ weight)
         - (1 - 2 * share) * (has @ weight**2)
     )
-    variance = information + shared_variance(centred, variances, draws) * np.maximum(pairs, 0)
+    variance = information + shared_variance(centred, variances, clusters) * np.maximum(pairs, 0)
     table = pd.DataFrame(
         {"n_items": has.sum(axis=1).astype(int)}, pd.Index(terms, dtype=TEXT, name="term")
     )

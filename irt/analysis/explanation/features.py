@@ -10,7 +10,7 @@ from irt.arrays import Floats
 from irt.errors import IrtError, notify
 from irt.io.labels import as_text
 from irt.matrix.columns import BENCHMARK, GROUP, GROUP_SIZE, ITEM_COLUMNS, Role, role_of
-from irt.matrix.ordering import as_ordered, ordered
+from irt.matrix.columns.ordering import as_ordered, ordered
 from irt.text.phrases import count, listing
 
 LEAST_ITEMS = 5  # with one value, for it to have an effect of its own

@@ -17,7 +17,7 @@ from irt.models.bayes.starts import start_from
 from irt.models.bayes.svi import fit_svi
 from irt.models.draws import Draws
 from irt.models.estimates import Estimates
-from irt.models.options import Sampling, Shape
+from irt.models.options import Sampling, Specification
 from irt.text.phrases import quoted
 
 __all__ = ["fit_bayesian", "observations"]
@@ -28,9 +28,16 @@ _ONE_THREAD_UP_TO = 100_000  # rows; below this, threads cost more than they sav
 
 
 def fit_bayesian(
-    data: Observations, shape: Shape, method: str, sampling: Sampling, default: Estimates
+    data: Observations,
+    specification: Specification,
+    method: str,
+    sampling: Sampling,
+    default: Estimates,
 ) -> Estimates:
-    device, start = _device(sampling.device), start_from(default, data, shape, sampling.dimensions)
+    device, start = (
+        _device(sampling.device),
+        start_from(default, data, specification, sampling.dimensions),
+    )
     with _isolated(sampling.seed, device, len(data.item)):
         density = Density(data, start, device, torch.float64 if method == "nuts" else torch.float32)
         by_hand = HandDensity.if_possible(data, start) if device.type == "cpu" else None
@@ -58,11 +65,11 @@ def fit_bayesian(
     }
     if method == "nuts":
         details, advice = nuts.diagnose(variables, diverged)
-        chances = (
-            density.chance(density.resolve(v)[0]).cpu().numpy()
+        probabilities = (
+            density.probability(density.resolve(v)[0]).cpu().numpy()
             for v in vectors[:: -(-len(vectors) // _DRAWS_CHECKED)]
         )
-        details["predictive_checks"] = predictive_checks(data, chances, sampling.seed)
+        details["predictive_checks"] = predictive_checks(data, probabilities, sampling.seed)
         variables["diverging"] = diverged
     details |= {
         "dimensions": sampling.dimensions,

@@ -12,7 +12,7 @@ from irt.models.bayes.observations import Observations
 
 
 def predictive_checks(
-    data: Observations, chances: Iterable[Floats], seed: int
+    data: Observations, probabilities: Iterable[Floats], seed: int
 ) -> list[dict[str, Any]]:
     """`p` is the share of simulated matrices above the real one; near 0 or 1, the model misses."""
     cells, random = data.cells, np.random.default_rng(seed)
@@ -22,10 +22,10 @@ def predictive_checks(
         replace(
             cells,
             successes=data.family.of_means.simulate(
-                chance[first_row].clip(0, 1), cells.trials, random
+                probability[first_row].clip(0, 1), cells.trials, random
             ),
         )
-        for chance in chances
+        for probability in probabilities
     )
     simulated = [_statistics(copy, testlet) for copy in copies]
     rows = []

@@ -37,10 +37,10 @@ class _Rows(NamedTuple):
 
 @dataclass(frozen=True)
 class _Effects:
-    """Values of one family: normal, with a mean and log spread that have normal priors."""
+    """Values of one family: normal, with a mean and log sd that have normal priors."""
 
     centring: float
-    origin: Tensor  # the mean and log spread at the start
+    origin: Tensor  # the mean and log sd at the start
     hyperprior: Tensor  # their centres and widths
 
     def resolve(self, hyper: Tensor, raw: Tensor) -> tuple[Tensor, Tensor]:
@@ -49,8 +49,8 @@ class _Effects:
         standard = (raw - shift / self.origin[1].exp()) * (-stretch).exp()
         surprise = (hyper - self.hyperprior[0]) / self.hyperprior[1]
         log_prior = -(standard @ standard + surprise @ surprise) / 2 - len(raw) * stretch
-        mean, log_spread = hyper.unbind()
-        return mean + log_spread.exp() * standard, log_prior
+        mean, log_sd = hyper.unbind()
+        return mean + log_sd.exp() * standard, log_prior
 
 
 class Density:
@@ -116,12 +116,16 @@ class Density:
             found["cuts"] = sums - self._cut_weights @ sums
         return found, log_prior
 
-    def chance(self, parameters: Parameters) -> Tensor:
+    def probability(self, parameters: Parameters) -> Tensor:
         """Of a pass on each row, or its expected score."""
         if self._grades is not None:
             logits = _logits(parameters, self._rows)
-            return self._grades @ _log_grade_chances(logits, parameters, self._rows.item).exp()
-        return log_chances(_logits(parameters, self._rows), parameters, self._rows.item)[0].exp()
+            return (
+                self._grades @ _log_grade_probabilities(logits, parameters, self._rows.item).exp()
+            )
+        return log_probabilities(_logits(parameters, self._rows), parameters, self._rows.item)[
+            0
+        ].exp()
 
     def _standardised(self, raw: Tensor) -> tuple[list[Tensor], Tensor]:
         """Dimensions of mean 0 and variance 1, uncorrelated, and a prior on what that removes.
@@ -137,14 +141,16 @@ class Density:
             for earlier in done:
                 removed.append(values @ earlier / n)
                 values = values - removed[-1] * earlier
-            spread = (values @ values / n).sqrt()
-            removed.append(spread - 1)
-            done.append(values / spread)
+            sd = (values @ values / n).sqrt()
+            removed.append(sd - 1)
+            done.append(values / sd)
         excess = torch.stack(removed)
         return done, excess @ excess * (-n / (2 * self._ability_sd**2))
 
 
-def log_chances(logits: Tensor, parameters: Parameters, item: Tensor) -> tuple[Tensor, Tensor]:
+def log_probabilities(
+    logits: Tensor, parameters: Parameters, item: Tensor
+) -> tuple[Tensor, Tensor]:
     """log P(pass) and log P(fail), as in `irt.models.logistic`."""
     passes = logsigmoid(logits)
     fails = passes - logits
@@ -180,8 +186,8 @@ def _logits(parameters: Parameters, rows: _Rows) -> Tensor:
 def _log_likelihood(parameters: Parameters, rows: _Rows) -> Tensor:
     logits = _logits(parameters, rows)
     if rows.by_grade is not None:
-        return (rows.by_grade.T * _log_grade_chances(logits, parameters, rows.item)).sum()
-    passes, fails = log_chances(logits, parameters, rows.item)
+        return (rows.by_grade.T * _log_grade_probabilities(logits, parameters, rows.item)).sum()
+    passes, fails = log_probabilities(logits, parameters, rows.item)
     if rows.score is not None:
         fails = torch.where(
             rows.score.isnan(),
@@ -191,7 +197,7 @@ def _log_likelihood(parameters: Parameters, rows: _Rows) -> Tensor:
     return rows.passes @ passes + rows.failures @ fails
 
 
-def _log_grade_chances(logits: Tensor, parameters: Parameters, item: Tensor) -> Tensor:
+def _log_grade_probabilities(logits: Tensor, parameters: Parameters, item: Tensor) -> Tensor:
     """Grades x rows, as in `irt.models.families.graded`."""
     cut_logits = logits - parameters["cuts"].index_select(1, item)
     reached = logsigmoid(cut_logits)

@@ -110,23 +110,23 @@ class _Effects:
         self, hyper: Floats, raw: Floats
     ) -> tuple[Floats, float, Callable[[Floats], tuple[Floats, Floats]]]:
         shift, stretch = self._centring * (hyper - self._origin)
-        shrink, spread = np.exp(-stretch), np.exp(hyper[1])
+        shrink, sd = np.exp(-stretch), np.exp(hyper[1])
         standard, surprise = (
             (raw - shift * self._unit) * shrink,
             (hyper - self._centre) / self._width,
         )
 
         def back(by_value: Floats) -> tuple[Floats, Floats]:
-            by_standard = spread * by_value - standard
+            by_standard = sd * by_value - standard
             by_raw = by_standard * shrink
             by_mean = by_value.sum() - self._centring * self._unit * by_raw.sum()
-            by_spread = spread * (by_value @ standard) - self._centring * (
+            by_sd = sd * (by_value @ standard) - self._centring * (
                 by_standard @ standard + len(raw)
             )
-            return np.array([by_mean, by_spread]) - surprise / self._width, by_raw
+            return np.array([by_mean, by_sd]) - surprise / self._width, by_raw
 
         log_prior = -(standard @ standard + surprise @ surprise) / 2 - len(raw) * stretch
-        return hyper[0] + spread * standard, float(log_prior), back
+        return hyper[0] + sd * standard, float(log_prior), back
 
 
 def _standardised(

@@ -8,7 +8,7 @@ from irt.arrays import Floats, Ints
 from irt.errors import IrtError
 from irt.matrix import Cells, ResponseMatrix
 from irt.models.families import Graded, Likelihood
-from irt.models.options import Shape
+from irt.models.options import Specification
 
 _EDGE = 1e-3  # A failed attempt's score is kept this far from 1, and a partial one from 0.
 
@@ -37,7 +37,7 @@ def observations(
     matrix: ResponseMatrix,
     cells: Cells,
     family: Likelihood,
-    shape: Shape,
+    specification: Specification,
     groups: Ints | None,
     correlation: float,
 ) -> Observations:
@@ -45,7 +45,7 @@ def observations(
     is_graded = isinstance(family, Graded)
     by_grade = np.column_stack(family.statistics(cells, correlation)) if is_graded else None
     rows, score = np.arange(len(cells)), None
-    if shape.partial_credit:
+    if specification.partial_credit:
         responses, rows = matrix.responses, rows.repeat(cells.trials)
         score = (
             responses["score"].to_numpy() if "score" in responses else np.full(len(rows), np.nan)

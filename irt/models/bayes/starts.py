@@ -12,7 +12,7 @@ from irt.models.bayes.observations import Observations
 from irt.models.em.priors import GAP_HYPERPRIOR, GROUP_HYPERPRIOR, HYPERPRIOR
 from irt.models.estimates import Estimates
 from irt.models.logistic import logit
-from irt.models.options import Shape
+from irt.models.options import Specification
 
 SCALAR_PRIOR_SD = float(HYPERPRIOR[0, 0, 1])
 _ZERO = 1e-3  # the width of the prior on a mean that is 0 by definition
@@ -29,7 +29,7 @@ class RandomEffects:
 
     @property
     def hyper(self) -> Floats:
-        """The mean and log spread."""
+        """The mean and log sd."""
         mean = self.values.mean() if self.hyperprior[1, 0] > _ZERO else 0.0
         return np.array([mean, np.log(self.values.var() + np.mean(self.sd**2)) / 2])
 
@@ -59,7 +59,9 @@ class Start:
         return {name: centre.size for name, (centre, _) in pieces.items()}, centres, scales
 
 
-def start_from(fit: Estimates, data: Observations, shape: Shape, dimensions: int) -> Start:
+def start_from(
+    fit: Estimates, data: Observations, specification: Specification, dimensions: int
+) -> Start:
     predictor, items, (n_subjects, n_items) = fit.predictor, fit.items, data.cells.shape
     slope, ones = items["discrimination"], np.ones(n_items)
     typical = np.exp(np.log(slope).mean())
@@ -69,7 +71,7 @@ def start_from(fit: Estimates, data: Observations, shape: Shape, dimensions: int
         )
     }
     scalars = {}
-    if shape.common_slope:
+    if specification.common_slope:
         scalars["log_slope"] = np.log(slope[:1]), np.array([3 / np.sqrt(len(data.item))])
     else:
         families["log_slope"] = RandomEffects(
@@ -90,10 +92,10 @@ def start_from(fit: Estimates, data: Observations, shape: Shape, dimensions: int
     if effects := predictor.effects:
         families["effect"] = RandomEffects(
             effects.mean - predictor.ability[effects.subject],
-            np.minimum(effects.sd, effects.spread),
+            np.minimum(effects.sd, effects.group_sd),
             _CENTRED,
         )
-    if shape.partial_credit:
+    if specification.partial_credit:
         families |= _partial_credit(data)
         scalars["beta"] = np.array([0.2, 1.0]), np.full(2, 2 / np.sqrt(len(data.item)))
     ability = predictor.ability[None]
@@ -129,23 +131,23 @@ def _partial_credit(data: Observations) -> dict[str, RandomEffects]:
 def _further_dimensions(fit: Estimates, data: Observations, n: int) -> tuple[Floats, RandomEffects]:
     """From the leading singular vectors of the default fit's residuals."""
     cells = data.cells
-    chance = fit.predictor.cells(cells.subject, cells.item)
-    residuals = csr_array((cells.means - chance, (cells.subject, cells.item)), cells.shape)
+    probability = fit.predictor.cells(cells.subject, cells.item)
+    residuals = csr_array((cells.means - probability, (cells.subject, cells.item)), cells.shape)
     skills = svds(residuals, n, v0=np.linspace(1, 2, min(cells.shape)))[0].T[::-1] * np.sqrt(
         cells.shape[0]
     )
-    information = sum_by(cells.item, cells.shape[1], chance * (1 - chance))[:, None] + 2
+    information = sum_by(cells.item, cells.shape[1], probability * (1 - probability))[:, None] + 2
     loadings = (residuals.T @ skills.T) / information
     return skills, RandomEffects(loadings.ravel(), np.repeat(information**-0.5, n), _CENTRED)
 
 
 def _pieces(name: str, family: RandomEffects) -> dict[str, tuple[Floats, Floats]]:
-    mean, spread = family.hyper[0], np.exp(family.hyper[1])
+    mean, sd = family.hyper[0], np.exp(family.hyper[1])
     hyper_scale = np.minimum(
-        np.array([spread, 1.5]) / np.sqrt(len(family.values) * max(family.centring, 0.1)),
+        np.array([sd, 1.5]) / np.sqrt(len(family.values) * max(family.centring, 0.1)),
         family.hyperprior[1],
     )
     return {
         f"{name} hyper": (family.hyper, hyper_scale),
-        name: ((family.values - mean) / spread, family.sd / spread),
+        name: ((family.values - mean) / sd, family.sd / sd),
     }

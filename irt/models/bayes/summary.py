@@ -13,7 +13,7 @@ from irt.models.bayes.density import Density
 from irt.models.bayes.observations import Observations
 from irt.models.estimates import Estimates
 from irt.models.families import Graded, Likelihood
-from irt.models.logistic import chances, floor_and_ceiling
+from irt.models.logistic import floor_and_ceiling, probabilities
 from irt.models.prediction import Curves, GroupEffects, Predictor
 
 _KEPT = ("ability", "difficulty", "discrimination", "guess", "slip", "skills", "loading", "cuts")
@@ -21,7 +21,7 @@ _DRAWS_FOR_CURVES = 200
 
 
 def resolved(density: Density, vectors: Iterable[Tensor], data: Observations) -> dict[str, Array]:
-    """The draws of each parameter, on the scale where the mean abilities have spread 1.
+    """The draws of each parameter, on the scale where the mean abilities have sd 1.
 
     Group effects are too many to keep, so only the mean and sd of ability + effect are.
     """
@@ -72,9 +72,9 @@ def estimates_from(draws: dict[str, Array], start: Estimates, family: Likelihood
         items |= family.thresholds(thresholds.mean(axis=0))
     mean, effects, skills = ability.mean(axis=0), None, None
     if old := start.predictor.effects:
-        spread = float(draws["group_spread"].mean())
+        group_sd = float(draws["group_spread"].mean())
         effects = GroupEffects(
-            spread,
+            group_sd,
             old.group_of_item,
             old.subject,
             old.group,
@@ -111,5 +111,5 @@ def _curves(
         if isinstance(family, Graded):
             totals += np.exp(family.log_means_at(z - draws["cuts"][k][:, None]))
         else:
-            totals += chances(z, [one[k] for one in asymptotes])
+            totals += probabilities(z, [one[k] for one in asymptotes])
     return replace(start.predictor.curves, logits=np.log(totals[0] / totals[1]))

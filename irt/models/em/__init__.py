@@ -18,40 +18,40 @@ from irt.models.em.groups import Groups
 from irt.models.em.iteration import State
 from irt.models.em.sandwich import graded_sandwich_sd, sandwich_sd
 from irt.models.estimates import Estimates, error_on_fixed_scale
-from irt.models.evidence import Evidence
 from irt.models.nodes import Nodes
-from irt.models.options import Shape
+from irt.models.options import Specification
+from irt.models.sufficient_statistics import SufficientStatistics
 
 MAX_ITERATIONS = 500
 TOLERANCE = 0.15  # in standard errors; it adds about 1% to an estimate's error
-_FIRST_GROUP_SPREAD = 0.5  # the centre of its prior
+_FIRST_GROUP_SD = 0.5  # the centre of its prior
 
 
 def fit_em(
     cells: Cells,
-    evidence: Evidence,
-    shape: Shape,
+    statistics: SufficientStatistics,
+    specification: Specification,
     group_of_item: Ints | None = None,
     correlation: float = 0.0,
     tolerance: float = TOLERANCE,
 ) -> Estimates:
-    state = start_of(cells, evidence, shape, group_of_item, correlation)
+    state = start_of(cells, statistics, specification, group_of_item, correlation)
     iterations, converged = iterate_to(tolerance, MAX_ITERATIONS, state.iterate)
     raw = state.estimates(group_of_item)
     estimates = raw.standardised()
     predictor = estimates.predictor
-    if shape.is_graded:
+    if specification.is_graded:
         update, counts, points = state.last
         estimates = replace(
             estimates, log_likelihood=float((counts * update.log_curves).sum(dtype=float))
         )
         nodes = Nodes(float(points[0]), float(points[1] - points[0]), len(points))
         sandwich = graded_sandwich_sd(
-            evidence, update.log_curves, nodes, state.mean, raw.items["se"]
+            statistics, update.log_curves, nodes, state.mean, raw.items["se"]
         )
         sandwich *= predictor.ability_sd / state.sd
     else:
-        sandwich = sandwich_sd(evidence, predictor, estimates.items["se"])
+        sandwich = sandwich_sd(statistics, predictor, estimates.items["se"])
     # The sandwich is noisy on few items and blind to groups, so it may only widen an interval.
     sd = np.maximum(predictor.ability_sd, sandwich)
     advice = (
@@ -69,9 +69,13 @@ def fit_em(
 
 
 def start_of(
-    cells: Cells, evidence: Evidence, shape: Shape, group_of_item: Ints | None, correlation: float
+    cells: Cells,
+    statistics: SufficientStatistics,
+    specification: Specification,
+    group_of_item: Ints | None,
+    correlation: float,
 ) -> State:
     groups = None
     if group_of_item is not None:
-        groups = Groups(cells, evidence.family, group_of_item, correlation, _FIRST_GROUP_SPREAD)
-    return State(evidence, shape, groups, block_codes(cells))
+        groups = Groups(cells, statistics.family, group_of_item, correlation, _FIRST_GROUP_SD)
+    return State(statistics, specification, groups, block_codes(cells))

@@ -19,7 +19,7 @@ _MOST_LOST = (
     0.85  # The first order can exceed the whole; this leaves an sd at most 2.6 times as large.
 )
 # The effects' unseen variance is 1% to 4% of the seen where the first order holds. With large
-# groups and loose items it grows with the spread that it feeds, and without a cap both run off.
+# groups and loose items it grows with the sd that it feeds, and without a cap both run off.
 _MOST_UNSEEN = 0.05
 
 
@@ -68,14 +68,14 @@ def allow_for_effects(
     Without this, the spreads of slopes and of group effects both shrink toward 0.
     """
     first, second = update.moments[:, :2]
-    spread, cross = prior.spread[:2, None], update.cross_moment - first[0] * first[1]
+    sd, cross = prior.sd[:2, None], update.cross_moment - first[0] * first[1]
     variance = second - first**2
-    covariance = np.array([[variance[0], cross], [cross, variance[1]]]) * spread[:, None] * spread
-    mean = prior.mean[:2, None] + spread * first
+    covariance = np.array([[variance[0], cross], [cross, variance[1]]]) * sd[:, None] * sd
+    mean = prior.mean[:2, None] + sd * first
     mean[DIFFICULTY] += offsets / prior.slope
     derivatives = mixed_derivatives(update.log_curves, mean, points, float(np.mean(testlets.sd**2)))
     lost = outer_sums(derivatives, testlets.counts[BY_VARIANCE])
-    gained = np.einsum("pqj,qrj,rpj->pj", covariance, lost, covariance) / spread**2
+    gained = np.einsum("pqj,qrj,rpj->pj", covariance, lost, covariance) / sd**2
     moments = update.moments.copy()
     moments[1, :2] += np.minimum(gained, np.maximum(1 - variance, 0))
     unseen = (covariance * outer_sums(derivatives, testlets.counts[BY_SQUARED_VARIANCE])).sum()

@@ -8,11 +8,11 @@ from irt.models.design import has_groups
 from irt.models.em import start_of
 from irt.models.em.convergence import iterate_to
 from irt.models.em.iteration import State
-from irt.models.evidence import Evidence
 from irt.models.families import Continuous
 from irt.models.families.pass_fail import trial_weights
 from irt.models.logistic import FAIL, PASS, expit
-from irt.models.options import SHAPES
+from irt.models.options import SPECIFICATIONS
+from irt.models.sufficient_statistics import SufficientStatistics
 from irt.models.trials import trial_correlation
 
 LEAST = 1e-3  # Below it, sums in single precision would lose the residuals.
@@ -28,8 +28,8 @@ def learn_dispersion(cells: Cells, group_of_item: Ints | None) -> tuple[Continuo
     cells, group_of_item = _part(cells, group_of_item)
     family, correlation = Continuous(_rough(cells)), 0.5 * cells.repeated
     for _ in range(_MOST_ROUNDS):
-        evidence = Evidence.of(cells, family, correlation)
-        state = start_of(cells, evidence, SHAPES["2pl"], group_of_item, correlation)
+        statistics = SufficientStatistics.of(cells, family, correlation)
+        state = start_of(cells, statistics, SPECIFICATIONS["2pl"], group_of_item, correlation)
         iterate_to(2.0, 100, state.iterate)
         n_responses = float((cells.trials * trial_weights(cells, correlation)).sum(dtype=float))
         before, family = (family.dispersion, correlation), Continuous(_pearson(state, n_responses))
@@ -50,8 +50,8 @@ def _pearson(state: State, n_responses: float) -> float:
     """
     update, counts, _ = state.last
     mean = expit(update.log_curves[PASS] - update.log_curves[FAIL]).astype(float)
-    squared = (counts * state.evidence.family.of_means.squared_residuals(mean)).sum()
-    squared -= state.evidence.interior.sum(dtype=float)
+    squared = (counts * state.statistics.family.of_means.squared_residuals(mean)).sum()
+    squared -= state.statistics.interior.sum(dtype=float)
     variance = (counts.sum(axis=0) * mean * (1 - mean)).sum()
     first, second = update.moments
     left = max(n_responses - float(np.clip(1 - (second - first**2), 0, 1).sum()), 0)

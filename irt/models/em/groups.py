@@ -1,7 +1,7 @@
 """The subject-by-group effect.
 
 On the items of one group a subject acts with ability + effect, where the effect is normal with a
-spread learnt from the matrix. Each pair of a subject and a group is a testlet: a row of evidence
+sd learnt from the matrix. Each pair of a subject and a group is a testlet: a row of evidence
 with its own posterior, whose effect is integrated out to give the subject's likelihood.
 """
 
@@ -13,22 +13,22 @@ import numpy as np
 
 from irt.arrays import Floats, Ints, blocks
 from irt.matrix import Cells
-from irt.matrix.cells import starts_cell
+from irt.matrix.storage.cells import starts_cell
 from irt.models.em.priors import GROUP_HYPERPRIOR, Caution
-from irt.models.evidence import Evidence
 from irt.models.families import Likelihood
 from irt.models.logistic import normalised_exp
 from irt.models.nodes import SPACING_IN_SDS, Nodes
+from irt.models.sufficient_statistics import SufficientStatistics
 
-SPREADS = (0.05, 5.0)  # Past either end, the grid of effects would be too fine or too wide.
-_LONGEST_STEP = 0.3  # in the log spread
+SD_BOUNDS = (0.05, 5.0)  # Past either end, the grid of effects would be too fine or too wide.
+_LONGEST_STEP = 0.3  # in the log sd
 PLAIN, BY_VARIANCE, BY_SQUARED_VARIANCE = range(3)  # how `TestletPosteriors.counts` are weighted
 _CELLS_PER_BLOCK = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
 class _Block:
-    evidence: Evidence  # testlets x items
+    statistics: SufficientStatistics  # testlets x items
     subject: Ints
     group: Ints
 
@@ -49,12 +49,12 @@ class Groups:
         family: Likelihood,
         group_of_item: Ints,
         correlation: float,
-        spread: float,
+        group_sd: float,
     ) -> None:
-        self.spread, self._last_step, self._caution = spread, 0.0, Caution()
+        self.group_sd, self._last_step, self._caution = group_sd, 0.0, Caution()
         self._n_subjects = cells.shape[0]
         self._blocks = list(_split(cells, family, group_of_item, correlation))
-        self._largest = max(float(b.evidence.per_row.sum(axis=0).max()) for b in self._blocks)
+        self._largest = max(float(b.statistics.per_row.sum(axis=0).max()) for b in self._blocks)
 
     def log_likelihood(self, log_curves: Floats, nodes: Nodes, slope: float) -> Floats:
         """Each subject's log-likelihood at the nodes, with its effects integrated out."""
@@ -96,7 +96,7 @@ class Groups:
             squared = np.einsum("uk,uk->u", likelihood @ squared_kernel.T, share)
             sd = np.sqrt(np.maximum(expected[:, -1] - mean**2, 0))
             variance = np.maximum(squared - (mean - ability[block.subject]) ** 2, 0)[:, None]
-            counts += block.evidence.counts(
+            counts += block.statistics.counts(
                 np.hstack(
                     [at_nodes := expected[:, :-2], at_nodes * variance, at_nodes * variance**2]
                 )
@@ -108,35 +108,37 @@ class Groups:
         )
 
     def improve(self, squared_effect: Floats, unseen: float) -> float:
-        """One scoring step on the log spread. Gives its length in standard errors.
+        """One scoring step on the log sd. Gives its length in standard errors.
 
-        Each effect e scores E[e^2] / spread^2 - 1.
+        Each effect e scores E[e^2] / sd^2 - 1.
         `unseen` is the variance of the effects, in all, that their posteriors leave out.
         """
-        scores = squared_effect.astype(float) / self.spread**2 - 1
+        scores = squared_effect.astype(float) / self.group_sd**2 - 1
         centre, width = GROUP_HYPERPRIOR
         information = scores @ scores + width**-2 + 1
         gradient = (
-            scores.sum() + unseen / self.spread**2 - (np.log(self.spread) - centre) / width**2
+            scores.sum() + unseen / self.group_sd**2 - (np.log(self.group_sd) - centre) / width**2
         )
         step = np.clip(gradient / information, -_LONGEST_STEP, _LONGEST_STEP)
         self._caution = self._caution.after(overshot=step * self._last_step < 0)
-        old, self._last_step = self.spread, step
-        self.spread = float(np.clip(old * np.exp(self._caution.factor * step), *SPREADS))
-        return float(abs(np.log(self.spread / old)) / self._caution.factor * np.sqrt(information))
+        old, self._last_step = self.group_sd, step
+        self.group_sd = float(np.clip(old * np.exp(self._caution.factor * step), *SD_BOUNDS))
+        return float(abs(np.log(self.group_sd / old)) / self._caution.factor * np.sqrt(information))
 
     def _quadrature(self, nodes: Nodes, slope: float) -> tuple[Floats, Floats]:
         """A grid of ability + effect, and its probabilities given each node (nodes x grid)."""
         # A response's information is at most slope^2 / 4, which bounds the narrowest posterior.
         grid = nodes.finer(
-            SPACING_IN_SDS * (self.spread**-2 + 0.25 * slope**2 * self._largest) ** -0.5
+            SPACING_IN_SDS * (self.group_sd**-2 + 0.25 * slope**2 * self._largest) ** -0.5
         )
-        kernel = normalised_exp(-(((grid - nodes.points[:, None]) / self.spread) ** 2) / 2, axis=1)
+        kernel = normalised_exp(
+            -(((grid - nodes.points[:, None]) / self.group_sd) ** 2) / 2, axis=1
+        )
         return grid, (kernel / kernel.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def _likelihood(block: _Block, log_curves: Floats, interpolation: Floats) -> Floats:
-    return normalised_exp(interpolation @ block.evidence.totals(log_curves).T, axis=0).T
+    return normalised_exp(interpolation @ block.statistics.totals(log_curves).T, axis=0).T
 
 
 def _split(
@@ -150,5 +152,7 @@ def _split(
         rows, group = rows[order], group[order]
         own = cells.take(rows)
         starts = np.flatnonzero(starts_cell(own.subject, group))
-        evidence = Evidence.sparse(own, family, np.append(starts, len(rows)), correlation)
-        yield _Block(evidence, own.subject[starts], group[starts])
+        statistics = SufficientStatistics.sparse(
+            own, family, np.append(starts, len(rows)), correlation
+        )
+        yield _Block(statistics, own.subject[starts], group[starts])

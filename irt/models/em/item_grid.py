@@ -15,8 +15,8 @@ from irt.models.logistic import (
     EXTRAS,
     LOG_SLOPE,
     SLOPE_AND_DIFFICULTY,
-    chances,
     normalised_exp,
+    probabilities,
 )
 
 _REACH = (3.0, 3.8)  # prior standard deviations covered, in log slope and in difficulty
@@ -55,18 +55,18 @@ class GridItems:
         table = self._log_terms(points, prior)
         products = (standard[:2, None] * standard[:2]).reshape(4, -1)
         expected = self._expect(
-            counts, table, np.concatenate([*chances(*arguments), standard, products])
+            counts, table, np.concatenate([*probabilities(*arguments), standard, products])
         )
         passes, fails, first, second = np.split(expected, [len(at), 2 * len(at), -4])
-        spread = prior.spread[:, None]
+        sd = prior.sd[:, None]
         covariance = second.reshape(2, 2, -1) - first[:2, None] * first[:2]
         # A posterior narrower than the grid's spacing would otherwise seem certain.
         for axis, (size, reach) in enumerate(zip(self._sizes, _REACH, strict=True)):
             covariance[axis, axis] = np.maximum(
                 covariance[axis, axis], (2 * reach / max(size, 5)) ** 2 / 6
             )
-        mean = prior.mean[:, None] + spread * first
-        return ItemSummary(np.log(passes / fails), mean, covariance * spread[:2, None] * spread[:2])
+        mean = prior.mean[:, None] + sd * first
+        return ItemSummary(np.log(passes / fails), mean, covariance * sd[:2, None] * sd[:2])
 
     def _refine(self, prior: ItemPrior) -> None:
         """Keep the spacing near the posterior's width. The grid only grows, so that it settles."""
@@ -74,7 +74,7 @@ class GridItems:
         # Typical information of a response, about log slope and about difficulty. The second
         # grows only with the slope once a curve is narrower than the spread of abilities.
         information = self._n_responses * np.array([0.15, min(0.13 * steep**2, 0.3 * steep)])
-        widths = (1 + information * prior.spread[SLOPE_AND_DIFFICULTY] ** 2) ** -0.5
+        widths = (1 + information * prior.sd[SLOPE_AND_DIFFICULTY] ** 2) ** -0.5
         needed = np.minimum(
             np.ceil(2 * np.array(_REACH) / (_SPACING_IN_SDS * widths)) + 1,
             _MOST_POINTS[len(prior.mean)],
@@ -96,7 +96,7 @@ class GridItems:
         log_prior = np.log(np.array(np.meshgrid(*weights, indexing="ij"))).sum(axis=0).ravel()
         is_plausible = log_prior > log_prior.max() - _NEGLIGIBLE
         standard, log_prior = standard[:, is_plausible], log_prior[is_plausible]
-        # With any variance but 1, thousands of items would each nudge the prior's spread one way.
+        # With any variance but 1, thousands of items would each nudge the prior's sd one way.
         variance = np.average(standard**2, axis=1, weights=np.exp(log_prior))
         self._standard = (standard / np.sqrt(np.maximum(variance, 1e-9))[:, None]).astype(
             np.float32
@@ -110,7 +110,7 @@ class GridItems:
         )
 
     def _curve_arguments(self, points: Floats, prior: ItemPrior) -> tuple[Floats, Floats]:
-        grid = (prior.mean[:, None] + prior.spread[:, None] * self._standard).astype(np.float32)
+        grid = (prior.mean[:, None] + prior.sd[:, None] * self._standard).astype(np.float32)
         return np.exp(grid[LOG_SLOPE]) * (points[:, None] - grid[DIFFICULTY]), grid[EXTRAS]
 
     def _expect(self, counts: Floats, table: Floats, features: Floats) -> Floats:

@@ -54,12 +54,12 @@ class NewtonItems:
             lengths[block] = _shorten_overshoots(posterior, mode, step, gradient)
             mode += step
             log_curves[:, :, block] = posterior.log_terms(mode)
-        standard = (self.mode - prior.mean[:, None]) / prior.spread[:, None]
-        variance = np.einsum("ppj->pj", self._covariance) / prior.spread[:, None] ** 2
+        standard = (self.mode - prior.mean[:, None]) / prior.sd[:, None]
+        variance = np.einsum("ppj->pj", self._covariance) / prior.sd[:, None] ** 2
         moments = np.array([standard, standard**2 + variance])
         cross = (
             standard[LOG_SLOPE] * standard[DIFFICULTY]
-            + self._covariance[LOG_SLOPE, DIFFICULTY] / prior.spread[:2].prod()
+            + self._covariance[LOG_SLOPE, DIFFICULTY] / prior.sd[:2].prod()
         )
         return ItemUpdate(log_curves, moments, cross, float(np.quantile(lengths, 0.99)))
 
@@ -106,7 +106,7 @@ class Posterior(NamedTuple):
         return [mode - shift, mode + shift]
 
     def log_density(self, mode: Floats) -> Floats:
-        standard = (mode - self.prior.mean[:, None]) / self.prior.spread[:, None]
+        standard = (mode - self.prior.mean[:, None]) / self.prior.sd[:, None]
         terms = self.log_terms(mode)
         return np.asarray(
             np.einsum("okj,okj->j", self.counts, terms) - (standard**2).sum(axis=0) / 2
@@ -119,10 +119,10 @@ class Posterior(NamedTuple):
             for one in self._around(mode)
         ]
         gradient, information = map(_mean, zip(*found, strict=True))
-        for row, spread in enumerate(self.prior.spread):
-            information[row, row] = np.maximum(information[row, row], 0) + spread**-2
+        for row, sd in enumerate(self.prior.sd):
+            information[row, row] = np.maximum(information[row, row], 0) + sd**-2
         offset = mode - self.prior.mean[:, None]
-        return gradient - offset / self.prior.spread[:, None] ** 2, information
+        return gradient - offset / self.prior.sd[:, None] ** 2, information
 
 
 def _mean(arrays: Sequence[Floats]) -> Floats:

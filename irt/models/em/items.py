@@ -74,13 +74,13 @@ class Items:
 
     def _with_offsets_improved(self, update: ItemUpdate, prior: ItemPrior) -> ItemUpdate:
         """One scoring step. What all blocks share is left to the prior's own mean."""
-        spread, (first, second) = (
-            prior.spread[DIFFICULTY] * prior.slope,
+        sd, (first, second) = (
+            prior.sd[DIFFICULTY] * prior.slope,
             update.moments[:, DIFFICULTY],
         )
         reliability = np.clip(1 - (second - first**2), 0.1, 1)
-        gradient = np.bincount(self._block, first) / spread - self._offsets / _OFFSET_SD**2
-        information = np.bincount(self._block, reliability) / spread**2 + _OFFSET_SD**-2
+        gradient = np.bincount(self._block, first) / sd - self._offsets / _OFFSET_SD**2
+        information = np.bincount(self._block, reliability) / sd**2 + _OFFSET_SD**-2
         step = np.clip(gradient / information - gradient.sum() / information.sum(), -0.5, 0.5)
         self._offsets += step
         movement = float(np.abs(step * np.sqrt(information)).max())

@@ -11,12 +11,12 @@ from irt.models.em.item_posterior import ItemSummary, ItemUpdate
 from irt.models.em.items import Items
 from irt.models.em.priors import GAP_HYPERPRIOR, HYPERPRIOR, MEAN, ItemPrior
 from irt.models.estimates import Estimates
-from irt.models.evidence import Evidence
 from irt.models.families import PASS_FAIL, Graded
 from irt.models.logistic import DIFFICULTY, EXTRAS, FAIL, LOG_SLOPE, PASS, linear_predictor
 from irt.models.nodes import Nodes
-from irt.models.options import Shape
+from irt.models.options import Specification
 from irt.models.prediction import Curves, GroupEffects, Predictor
+from irt.models.sufficient_statistics import SufficientStatistics
 
 _CURVE_MARGIN = 1.2  # in sds of ability: saved curves reach this far past the nodes
 _LOOSE_SD = 0.1  # Below it, an ability's uncertainty adds under 1% to an item's variance.
@@ -30,16 +30,20 @@ class State:
     """The fit in progress, on the scale where the population of abilities is standard normal."""
 
     def __init__(
-        self, evidence: Evidence, shape: Shape, groups: Groups | None, blocks: Ints
+        self,
+        statistics: SufficientStatistics,
+        specification: Specification,
+        groups: Groups | None,
+        blocks: Ints,
     ) -> None:
-        self.evidence, self.shape, self.groups = evidence, shape, groups
-        self.mean, self.prior, start = _rough_guess(evidence, shape)
+        self.statistics, self.specification, self.groups = statistics, specification, groups
+        self.mean, self.prior, start = _rough_guess(statistics, specification)
         # A typical response has a variance of 0.16, so sd = 2.5 / slope / sqrt(n).
-        self.sd = np.minimum(2.5 / self.prior.slope / np.sqrt(evidence.per_row.sum(axis=0)), 1)
-        self.items = Items(evidence.per_item.sum(axis=0), start, blocks, evidence.family)
+        self.sd = np.minimum(2.5 / self.prior.slope / np.sqrt(statistics.per_row.sum(axis=0)), 1)
+        self.items = Items(statistics.per_item.sum(axis=0), start, blocks, statistics.family)
         self.testlets: TestletPosteriors | None = None
         self.nodes = Nodes(0, 0, 0).refitted(*self._needs())
-        self.counts = evidence.counts(self.nodes.weights(self.mean))
+        self.counts = statistics.counts(self.nodes.weights(self.mean))
 
     def iterate(self) -> float:
         """Update everything once. Gives the largest movement, in standard errors."""
@@ -51,9 +55,9 @@ class State:
 
     def better_model(self) -> str | None:
         """The tests are worked out for passes and failures alone."""
-        if self.evidence.family is not PASS_FAIL:
+        if self.statistics.family is not PASS_FAIL:
             return None
-        return misfit.better_model(self.shape, *self.last, PASS_FAIL)
+        return misfit.better_model(self.specification, *self.last, PASS_FAIL)
 
     def estimates(self, group_of_item: Ints | None) -> Estimates:
         # Curves reach past these subjects, for plots and for the better ones that a bank will meet.
@@ -76,12 +80,12 @@ class State:
             "se": np.sqrt(covariance[DIFFICULTY, DIFFICULTY]),
             "discrimination": slope,
             "discrimination_se": slope * np.sqrt(slope_variance),
-            **self.evidence.family.item_columns(np.vstack([np.log(slope), mean[1:]])),
+            **self.statistics.family.item_columns(np.vstack([np.log(slope), mean[1:]])),
         }
         effects = None
         if self.groups and (testlets := self.testlets) and group_of_item is not None:
             effects = GroupEffects(
-                self.groups.spread,
+                self.groups.group_sd,
                 group_of_item,
                 testlets.subject,
                 testlets.group,
@@ -89,7 +93,7 @@ class State:
                 testlets.sd,
             )
         predictor = Predictor(
-            Curves(nodes, summary.logits, self.evidence.family.of_means),
+            Curves(nodes, summary.logits, self.statistics.family.of_means),
             self.mean,
             self.sd,
             effects,
@@ -111,7 +115,7 @@ class State:
         if groups:
             found = Abilities.given(groups.log_likelihood(log_curves, nodes, slope), nodes)
         else:
-            found = Abilities.given(self.evidence.totals(log_curves), nodes)
+            found = Abilities.given(self.statistics.totals(log_curves), nodes)
         origin = float(found.mean.mean())
         unit = float(np.sqrt(found.mean.var() + (found.sd**2).mean()))
         abilities = found.rescaled(origin, unit)
@@ -126,7 +130,7 @@ class State:
             self.testlets = groups.posteriors(log_curves, nodes, slope, weights, scale, self.nodes)
             self.counts = self.testlets.counts[PLAIN]
         else:
-            self.counts = self.evidence.counts(abilities.weights(self.nodes))
+            self.counts = self.statistics.counts(abilities.weights(self.nodes))
         return movements
 
     def _item_covariance(self, summary: ItemSummary, logits: Floats) -> Floats:
@@ -136,19 +140,17 @@ class State:
             sd, by_variance = self.testlets.sd, self.testlets.counts[BY_VARIANCE]
         elif self.sd.max() > _LOOSE_SD:
             weights = self.nodes.weights(self.mean) * self.sd[:, None].astype(np.float32) ** 2
-            sd, by_variance = self.sd, self.evidence.counts(weights)
+            sd, by_variance = self.sd, self.statistics.counts(weights)
         else:
             return covariance
-        variance, family = float(np.mean(sd**2)), self.evidence.family
+        variance, family = float(np.mean(sd**2)), self.statistics.family
         if isinstance(family, Graded):
             z = linear_predictor(self.nodes.points, summary.mean)
             log_curves = family.log_terms(z, summary.mean[EXTRAS])
         else:
             log_curves = family.log_terms(logits)
         derivatives = mixed_derivatives(log_curves, summary.mean, self.nodes.points, variance)
-        widest_slope = np.maximum(
-            covariance[LOG_SLOPE, LOG_SLOPE], self.prior.spread[LOG_SLOPE] ** 2
-        )
+        widest_slope = np.maximum(covariance[LOG_SLOPE, LOG_SLOPE], self.prior.sd[LOG_SLOPE] ** 2)
         covariance = widened(covariance, outer_sums(derivatives, by_variance))
         covariance[LOG_SLOPE, LOG_SLOPE] = np.minimum(
             covariance[LOG_SLOPE, LOG_SLOPE], widest_slope
@@ -156,7 +158,7 @@ class State:
         return covariance
 
     def _log_scale_variance(self) -> float:
-        """How uncertain the abilities' spread is, in logs."""
+        """How uncertain the abilities' sd is, in logs."""
         return float(np.mean(self.sd**2)) / len(self.sd)
 
     def _steep_slope(self) -> float:
@@ -165,44 +167,46 @@ class State:
 
     def _needs(self) -> tuple[float, float, float]:
         """The range that the nodes must cover, and their largest spacing."""
-        spread = self.groups.spread if self.groups else 0.0
+        sd = self.groups.group_sd if self.groups else 0.0
         step = min(_NODE_SPACING / self._steep_slope(), _WIDEST_SPACING)
-        reach = _COVERED_SDS * np.hypot(self.sd, spread) + step / 2
+        reach = _COVERED_SDS * np.hypot(self.sd, sd) + step / 2
         return float((self.mean - reach).min()), float((self.mean + reach).max()), step
 
 
-def _rough_guess(evidence: Evidence, shape: Shape) -> tuple[Floats, ItemPrior, Floats]:
+def _rough_guess(
+    statistics: SufficientStatistics, specification: Specification
+) -> tuple[Floats, ItemPrior, Floats]:
     """Abilities, a prior and item parameters, from the log odds of the margins."""
-    family = evidence.family
+    family = statistics.family
     by_item, by_subject = (
-        family.margins(one) + 0.5 for one in (evidence.per_item, evidence.per_row)
+        family.margins(one) + 0.5 for one in (statistics.per_item, statistics.per_row)
     )
-    hardness = np.log(by_item[FAIL] / by_item[PASS])
-    faced = evidence.totals([hardness[None]] * len(evidence.parts))[:, 0] / evidence.per_row.sum(
-        axis=0
-    )
-    # A margin averages over the other side's spread, which draws its log odds toward 0.
+    difficulty = np.log(by_item[FAIL] / by_item[PASS])
+    faced = statistics.totals([difficulty[None]] * len(statistics.parts))[
+        :, 0
+    ] / statistics.per_row.sum(axis=0)
+    # A margin averages over the other side's sd, which draws its log odds toward 0.
     ability = (
         np.log(by_subject[PASS] / by_subject[FAIL])
-        * np.sqrt(1 + _LOGISTIC_VARIANCE * hardness.var())
+        * np.sqrt(1 + _LOGISTIC_VARIANCE * difficulty.var())
         + faced
     )
     ability = ability.astype(float) - ability.mean()
     slope = max(float(ability.std()), 0.2)
-    hardness = hardness * np.sqrt(1 + _LOGISTIC_VARIANCE * slope**2)
-    hyperprior = HYPERPRIOR[: shape.n_parameters]
+    difficulty = difficulty * np.sqrt(1 + _LOGISTIC_VARIANCE * slope**2)
+    hyperprior = HYPERPRIOR[: specification.n_parameters]
     values = hyperprior[:, :, 0].copy()
     if isinstance(family, Graded):
-        log_gaps = family.rough_log_gaps(evidence.per_item)
+        log_gaps = family.rough_log_gaps(statistics.per_item)
         hyperprior = np.array([*hyperprior, *[GAP_HYPERPRIOR] * len(log_gaps)])
         values = hyperprior[:, :, 0].copy()
         values[EXTRAS, MEAN] = log_gaps
         # A mean grade moves less than the logit of any one cut does.
         stretch = 1 + np.exp(log_gaps).sum() / 4
-        slope, hardness, ability = slope * stretch, hardness * stretch, ability * stretch
+        slope, difficulty, ability = slope * stretch, difficulty * stretch, ability * stretch
     values[LOG_SLOPE, MEAN] = np.log(slope)
-    values[DIFFICULTY] = hardness.mean(), np.log(max(hardness.std(), 0.5))
-    prior = ItemPrior(values, shape.common_slope, hyperprior)
-    start = np.repeat(prior.mean[:, None], len(hardness), axis=1)
-    start[DIFFICULTY] = hardness / slope
+    values[DIFFICULTY] = difficulty.mean(), np.log(max(difficulty.std(), 0.5))
+    prior = ItemPrior(values, specification.common_slope, hyperprior)
+    start = np.repeat(prior.mean[:, None], len(difficulty), axis=1)
+    start[DIFFICULTY] = difficulty / slope
     return ability / slope, prior, start

@@ -6,7 +6,7 @@ from irt.arrays import Floats
 from irt.models.em.item_posterior import ItemUpdate
 from irt.models.families import Family
 from irt.models.logistic import FAIL, PASS
-from irt.models.options import Shape
+from irt.models.options import Specification
 
 # Far past any usual level, since subjects are not independent and the advice should be safe.
 _CLEAR_Z = 5.0
@@ -19,16 +19,16 @@ _SIGNS = {
 
 
 def better_model(
-    shape: Shape, update: ItemUpdate, counts: Floats, points: Floats, family: Family
+    specification: Specification, update: ItemUpdate, counts: Floats, points: Floats, family: Family
 ) -> str | None:
     """The model that these responses clearly call for in place of `rasch` or `2pl`, if any."""
     if counts.shape[2] < _LEAST_ITEMS:
         return None
-    if shape.common_slope:
+    if specification.common_slope:
         return (
             "2pl" if _z(_slope_variance_scores(update, counts, points, family)) > _CLEAR_Z else None
         )
-    if shape.is_2pl and abs(z := _z(_correlation_scores(update))) > _CLEAR_Z:
+    if specification.is_2pl and abs(z := _z(_correlation_scores(update))) > _CLEAR_Z:
         return "3pl" if z < 0 else "4pl"
     return None
 

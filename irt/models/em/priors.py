@@ -1,6 +1,6 @@
 """The prior of item parameters, and how it is learnt from the matrix.
 
-Log slope, difficulty and the asymptotes' logits are independent normals. Their means and spreads
+Log slope, difficulty and the asymptotes' logits are independent normals. Their means and sds
 have weak priors of their own, which are stated in logits, so that they hold however close
 together the subjects are.
 """
@@ -14,8 +14,8 @@ import numpy as np
 from irt.arrays import Floats
 from irt.models.logistic import DIFFICULTY, LOG_SLOPE
 
-MEAN, LOG_SPREAD = 0, 1
-# For each parameter: the centre and width of the prior on its mean, and on its log spread.
+MEAN, LOG_SD = 0, 1
+# For each parameter: the centre and width of the prior on its mean, and on its log sd.
 HYPERPRIOR = np.array(
     [
         [[0.0, 1.5], [np.log(0.35), 0.6]],  # log slope
@@ -25,9 +25,9 @@ HYPERPRIOR = np.array(
     ]
 )
 GAP_HYPERPRIOR = np.array([[0.0, 2.0], [np.log(0.3), 0.5]])  # of the log gap between two grades
-GROUP_HYPERPRIOR = (np.log(0.5), 1.0)  # of the group effect's log spread
+GROUP_HYPERPRIOR = (np.log(0.5), 1.0)  # of the group effect's log sd
 _LONGEST_STEP = 0.5  # The scores describe the likelihood only near the present values.
-_NO_SPREAD = 1e-4  # as good as 0, but it can be divided by
+_NO_SD = 1e-4  # as good as 0, but it can be divided by
 _SLOPE_BOUNDS = (-6.0, -6.0), (4.0, 0.3)  # These keep every curve within float32.
 
 
@@ -62,15 +62,15 @@ class ItemPrior:
         return mean
 
     @cached_property
-    def spread(self) -> Floats:
-        spread: Floats = np.exp(self.values[:, LOG_SPREAD])
-        spread[DIFFICULTY] /= self.slope
+    def sd(self) -> Floats:
+        sd: Floats = np.exp(self.values[:, LOG_SD])
+        sd[DIFFICULTY] /= self.slope
         if self.common_slope:
-            spread[LOG_SLOPE] = _NO_SPREAD
-        return spread
+            sd[LOG_SLOPE] = _NO_SD
+        return sd
 
-    def steep_slope(self, n_spreads: float) -> float:
-        return float(np.exp(self.mean[LOG_SLOPE] + n_spreads * self.spread[LOG_SLOPE]))
+    def steep_slope(self, n_sds: float) -> float:
+        return float(np.exp(self.mean[LOG_SLOPE] + n_sds * self.sd[LOG_SLOPE]))
 
     def rescaled(self, unit: float) -> Self:
         """The same prior, for abilities measured in this unit."""
@@ -108,7 +108,7 @@ class ItemPrior:
             overshot=last is not None and bool(last @ gradient < -(last @ information @ last) / 2)
         )
         units = np.ones_like(self.values)
-        units[DIFFICULTY, MEAN] = max(np.exp(self.values[DIFFICULTY, LOG_SPREAD]), 1)
+        units[DIFFICULTY, MEAN] = max(np.exp(self.values[DIFFICULTY, LOG_SD]), 1)
         reach = np.abs(step / units.ravel()[free]).max()
         step *= caution.factor * min(1.0, _LONGEST_STEP / max(reach, 1e-12))
         values = self.values.copy()
@@ -118,12 +118,12 @@ class ItemPrior:
     def _scores(self, first: Floats, second: Floats) -> Floats:
         """Each item's derivative of its log marginal likelihood by each of `values` (x items).
 
-        With z a parameter standardised by this prior, that is E[z] / spread for the mean and
-        E[z^2] - 1 for the log spread. Difficulty's are divided by the typical slope, which so
+        With z a parameter standardised by this prior, that is E[z] / sd for the mean and
+        E[z^2] - 1 for the log sd. Difficulty's are divided by the typical slope, which so
         enters by the chain rule.
         """
-        scores = np.stack([first / self.spread[:, None], second - 1], axis=1)
-        by_mean, by_log_spread = scores[DIFFICULTY]
-        scores[LOG_SLOPE, MEAN] -= by_log_spread + self.mean[DIFFICULTY] * by_mean
+        scores = np.stack([first / self.sd[:, None], second - 1], axis=1)
+        by_mean, by_log_sd = scores[DIFFICULTY]
+        scores[LOG_SLOPE, MEAN] -= by_log_sd + self.mean[DIFFICULTY] * by_mean
         scores[DIFFICULTY, MEAN] /= self.slope
         return scores.reshape(-1, scores.shape[-1])

@@ -3,22 +3,24 @@
 import numpy as np
 
 from irt.arrays import Floats
-from irt.models.evidence import Evidence
 from irt.models.logistic import expit
 from irt.models.nodes import Nodes
 from irt.models.prediction import Predictor
+from irt.models.sufficient_statistics import SufficientStatistics
 
 _MOST_LEVERAGE = 0.8  # An item keeps some of its information, since its prior holds it too.
 
 
-def sandwich_sd(evidence: Evidence, predictor: Predictor, difficulty_se: Floats) -> Floats:
+def sandwich_sd(
+    statistics: SufficientStatistics, predictor: Predictor, difficulty_se: Floats
+) -> Floats:
     """How far each ability would move over other draws of items (White, 1982).
 
         sd = sqrt(1 + sum_j u_j^2) / (1 + sum_j w_j (1 - h_j))
 
-    For item j with chance p and logit slope a at the subject's ability, u = a (y - p) is the score,
-    w = a^2 p (1 - p) the information, and h = w se_j^2 the response's leverage on the item's own
-    difficulty. With few subjects h is large: an item bends toward each response, which hides
+    For item j with probability p and logit slope a at the subject's ability, u = a (y - p) is the
+    score, w = a^2 p (1 - p) the information, and h = w se_j^2 the response's leverage on the item's
+    own difficulty. With few subjects h is large: an item bends toward each response, which hides
     residuals and overstates information. Each 1 is the prior's. Unobserved cells add nothing.
     """
     curves = predictor.marginal_curves
@@ -31,21 +33,25 @@ def sandwich_sd(evidence: Evidence, predictor: Predictor, difficulty_se: Floats)
     information = family.information(mean, slope)
     # Scores' statistics already hold one factor of 1 / dispersion.
     factor = slope**2 / family.dispersion
-    meat = evidence.totals(factor * family.squared_residuals(mean)) - evidence.interior_totals(
+    meat = statistics.totals(factor * family.squared_residuals(mean)) - statistics.interior_totals(
         factor
     )
     kept = _kept(information, difficulty_se) * family.dispersion
-    return _sd(meat, evidence.totals((kept, kept)), weights)
+    return _sd(meat, statistics.totals((kept, kept)), weights)
 
 
 def graded_sandwich_sd(
-    evidence: Evidence, log_curves: Floats, nodes: Nodes, ability: Floats, difficulty_se: Floats
+    statistics: SufficientStatistics,
+    log_curves: Floats,
+    nodes: Nodes,
+    ability: Floats,
+    difficulty_se: Floats,
 ) -> Floats:
-    """The same, with u the slope of the log chance of the grade given, and w = E[u^2]."""
+    """The same, with u the slope of the log probability of the grade given, and w = E[u^2]."""
     squared = np.gradient(log_curves, nodes.step, axis=1) ** 2
     kept = _kept((np.exp(log_curves) * squared).sum(axis=0), difficulty_se)
-    bread = evidence.totals([kept] * len(log_curves))
-    return _sd(evidence.totals(squared), bread, nodes.weights(ability))
+    bread = statistics.totals([kept] * len(log_curves))
+    return _sd(statistics.totals(squared), bread, nodes.weights(ability))
 
 
 def _kept(information: Floats, difficulty_se: Floats) -> Floats:

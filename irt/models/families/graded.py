@@ -23,9 +23,9 @@ from irt.models.logistic import (
     EXTRAS,
     LOG_SLOPE,
     Extras,
-    chances,
     linear_predictor,
     logit,
+    probabilities,
 )
 
 MOST_GRADES = 21
@@ -77,14 +77,14 @@ class Graded:
         return np.asarray(np.tensordot(np.array([rises, 1 - rises], np.float32), counts, 1))
 
     def log_terms(self, z: Floats, extras: Extras = ()) -> Floats:
-        return np.asarray(np.log(grade_chances(z - self.cuts(extras)[:, None]) + _TINY))
+        return np.asarray(np.log(grade_probabilities(z - self.cuts(extras)[:, None]) + _TINY))
 
     def log_means(self, z: Floats, extras: Extras = ()) -> Floats:
         return self.log_means_at(z - self.cuts(extras)[:, None])
 
     def log_means_at(self, cut_logits: Floats) -> Floats:
         ends = np.array([self.shares, 1 - self.shares], cut_logits.dtype)
-        return np.asarray(np.log(np.tensordot(ends, grade_chances(cut_logits), 1) + _TINY))
+        return np.asarray(np.log(np.tensordot(ends, grade_probabilities(cut_logits), 1) + _TINY))
 
     def item_derivatives(
         self, counts: Floats, points: Floats, parameters: Floats
@@ -133,16 +133,16 @@ def _grade_of_response(matrix: ResponseMatrix, shares: Floats) -> Ints:
     return np.searchsorted(shares, matrix.responses["response"].to_numpy(float).round(9))
 
 
-def grade_chances(cut_logits: Floats) -> Floats:
-    """With F the chance of reaching a cut, F_k - F_k+1 = F_k (1 - F_k+1) (1 - e^-gap) exactly."""
-    reached, missed = chances(cut_logits, ())
+def grade_probabilities(cut_logits: Floats) -> Floats:
+    """With F = P(reaching a cut), F_k - F_k+1 = F_k (1 - F_k+1) (1 - e^-gap) exactly."""
+    reached, missed = probabilities(cut_logits, ())
     between = reached[:-1] * missed[1:] * -np.expm1(np.diff(cut_logits, axis=0))
     return np.concatenate([missed[:1], between, reached[-1:]])
 
 
 def cut_scores(cut_logits: Floats) -> tuple[Floats, Floats]:
     """d log P / d cut logit, of the grade above each cut and of the grade below it."""
-    rise, by_grade = np.prod(chances(cut_logits, ()), axis=0), grade_chances(cut_logits)
+    rise, by_grade = np.prod(probabilities(cut_logits, ()), axis=0), grade_probabilities(cut_logits)
     by_grade[by_grade < _TINY] = np.inf  # A grade that cannot occur has no score.
     return rise / by_grade[1:], -rise / by_grade[:-1]
 
@@ -156,7 +156,7 @@ def slope_and_intercept_derivatives(
     """
     above, below = cut_scores(cut_logits)
     score = counts[1:] * above + counts[:-1] * below
-    expected = counts.sum(axis=0) * grade_chances(cut_logits)
+    expected = counts.sum(axis=0) * grade_probabilities(cut_logits)
     diagonal = expected[1:] * above * above + expected[:-1] * below * below
     beside = expected[1:-1] * above[:-1] * below[1:]
     row_sums = diagonal.copy()
@@ -180,7 +180,7 @@ def chained(jacobian: Floats, gradient: Floats, information: Floats) -> tuple[Fl
 def ability_information(points: Floats, slope: Floats, thresholds: Floats) -> Floats:
     """sum_k (dP_k / d ability)^2 / P_k, as points x items. Thresholds are cuts x items."""
     cut_logits = slope * (points[:, None] - thresholds[:, None])
-    rise = np.pad(np.prod(chances(cut_logits, ()), axis=0), ((1, 1), (0, 0), (0, 0)))
-    by_grade = grade_chances(cut_logits)
+    rise = np.pad(np.prod(probabilities(cut_logits, ()), axis=0), ((1, 1), (0, 0), (0, 0)))
+    by_grade = grade_probabilities(cut_logits)
     terms = np.where(by_grade > 0, np.diff(rise, axis=0) ** 2 / (by_grade + _TINY), 0)
     return np.asarray(slope**2 * terms.sum(axis=0))

@@ -14,11 +14,11 @@ from irt.models.logistic import (
     LOG_SLOPE,
     PASS,
     Extras,
-    chances,
     floor_and_ceiling,
     linear_predictor,
-    log_chances,
+    log_probabilities,
     logit_derivatives,
+    probabilities,
 )
 
 
@@ -44,13 +44,13 @@ class PassFail:
         return counts
 
     def log_terms(self, z: Floats, extras: Extras = ()) -> Floats:
-        return log_chances(z, extras)
+        return log_probabilities(z, extras)
 
     def log_means(self, z: Floats, extras: Extras = ()) -> Floats:
-        return log_chances(z, extras)
+        return log_probabilities(z, extras)
 
     def score(self, counts: Array, z: Floats, extras: Extras = ()) -> tuple[Floats, Floats]:
-        passes, fails = chances(z, extras)
+        passes, fails = probabilities(z, extras)
         return (
             counts[PASS] * fails - counts[FAIL] * passes,
             (counts[PASS] + counts[FAIL]) * passes * fails,

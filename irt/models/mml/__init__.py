@@ -9,36 +9,36 @@ import numpy as np
 
 from irt.arrays import Floats, Ints
 from irt.models.estimates import Estimates
-from irt.models.evidence import Evidence
 from irt.models.families import Graded
 from irt.models.logistic import FAIL, PASS
 from irt.models.mml.binary import BinaryMarginal
 from irt.models.mml.graded import GradedMarginal
 from irt.models.mml.marginal import INTERCEPT, NODES, POINTS, SLOPE, Marginal
-from irt.models.options import Shape
+from irt.models.options import Specification
 from irt.models.prediction import Curves, Predictor
+from irt.models.sufficient_statistics import SufficientStatistics
 from irt.stats.linear_algebra import inverted
 
 _DIVERGED_SLOPE = 20  # a step, on points 0.2 apart
 _FULL_INFORMATION_UP_TO = 2000  # parameters
 
 
-def fit_mml(evidence: Evidence, shape: Shape) -> Estimates:
+def fit_mml(statistics: SufficientStatistics, specification: Specification) -> Estimates:
     likelihood = (
-        GradedMarginal.of(evidence, evidence.family)
-        if isinstance(evidence.family, Graded)
-        else BinaryMarginal.of(evidence, shape.n_parameters)
+        GradedMarginal.of(statistics, statistics.family)
+        if isinstance(statistics.family, Graded)
+        else BinaryMarginal.of(statistics, specification.n_parameters)
     )
     start = likelihood.start
     free = np.arange(start.size).reshape(start.shape)  # the free parameter behind each entry
-    if shape.common_slope:
+    if specification.common_slope:
         free = np.maximum(free - (start.shape[1] - 1), 0)
     parameters, result = likelihood.maximum(start, free, likelihood.limits)
     posterior, log_likelihood = likelihood.posterior(parameters)
     ability = posterior @ POINTS
     sd = np.sqrt(np.maximum(posterior @ POINTS**2 - ability**2, NODES.step**2 / 12))
     logs = likelihood.log_means(parameters)
-    curves = Curves(NODES, (logs[PASS] - logs[FAIL]).astype(np.float32), evidence.family.of_means)
+    curves = Curves(NODES, (logs[PASS] - logs[FAIL]).astype(np.float32), statistics.family.of_means)
     predictor = Predictor(curves, ability, sd)
     n_diverged = int((np.abs(parameters[SLOPE]) > _DIVERGED_SLOPE).sum())
     cause = f"{n_diverged:,} slopes ran off toward infinity" if n_diverged else "its search stalled"

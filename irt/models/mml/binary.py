@@ -6,18 +6,18 @@ from typing import Self
 import numpy as np
 
 from irt.arrays import Floats
-from irt.models.evidence import Evidence
 from irt.models.families import PASS_FAIL
 from irt.models.logistic import (
     EXTRAS,
     FAIL,
     PASS,
-    chances,
     floor_and_ceiling,
-    log_chances,
+    log_probabilities,
     logit_derivatives,
+    probabilities,
 )
 from irt.models.mml.marginal import INTERCEPT, POINTS, SLOPE, Marginal
+from irt.models.sufficient_statistics import SufficientStatistics
 
 _CENTRE = np.array([1.0, 0.0, -2.0, -3.0])  # slope, intercept, guess, slip
 _LIMITS = np.array([30.0, 100.0, 15.0, 15.0])
@@ -30,23 +30,23 @@ class BinaryMarginal(Marginal):
     limits: Floats
 
     @classmethod
-    def of(cls, evidence: Evidence, n_parameters: int) -> Self:
-        per_item, centre = evidence.per_item.astype(float), _CENTRE[:n_parameters, None]
+    def of(cls, statistics: SufficientStatistics, n_parameters: int) -> Self:
+        per_item, centre = statistics.per_item.astype(float), _CENTRE[:n_parameters, None]
         precision = _WEAK_PRECISION[:n_parameters, None] * (per_item.min(axis=0) == 0)
         start = np.repeat(centre, per_item.shape[1], axis=1)
         # A margin's log odds are the intercept, flattened by about 1.2 at a slope of 1.
         start[INTERCEPT] = 1.2 * np.log((per_item[PASS] + 0.5) / (per_item[FAIL] + 0.5))
-        parts = tuple(part.astype(float) for part in evidence.parts)
+        parts = tuple(part.astype(float) for part in statistics.parts)
         return cls(parts, centre, precision, start, _LIMITS[:n_parameters])
 
     def log_terms(self, parameters: Floats) -> Floats:
-        return log_chances(*_arguments(parameters))
+        return log_probabilities(*_arguments(parameters))
 
     def log_means(self, parameters: Floats) -> Floats:
         return self.log_terms(parameters)
 
     def scores(self, parameters: Floats) -> Floats:
-        passes, fails = chances(*_arguments(parameters))
+        passes, fails = probabilities(*_arguments(parameters))
         return np.array([fails, -passes])[:, None] * _logit_derivatives(parameters)
 
     def derivatives(self, counts: Floats, parameters: Floats) -> tuple[Floats, Floats]:

@@ -1,7 +1,7 @@
 """Ordered grades. An item has a slope, the mean of its intercepts, and the logs of their gaps.
 
-A grade that an item never gave has a chance of 0 there, as at the maximum it must: the cuts on its
-two sides meet or, at an end, its one cut is out of reach.
+A grade that an item never gave has a probability of 0 there, as at the maximum it must: the cuts on
+its two sides meet or, at an end, its one cut is out of reach.
 """
 
 from dataclasses import dataclass
@@ -10,16 +10,16 @@ from typing import Self
 import numpy as np
 
 from irt.arrays import Floats
-from irt.models.evidence import Evidence
 from irt.models.families import Graded
 from irt.models.families.graded import (
     chained,
     cut_scores,
-    grade_chances,
+    grade_probabilities,
     slope_and_intercept_derivatives,
 )
 from irt.models.logistic import EXTRAS, logit
 from irt.models.mml.marginal import INTERCEPT, POINTS, SLOPE, Marginal
+from irt.models.sufficient_statistics import SufficientStatistics
 
 _OUT_OF_REACH = 500.0
 
@@ -33,8 +33,8 @@ class GradedMarginal(Marginal):
     offsets: Floats  # cuts x items
 
     @classmethod
-    def of(cls, evidence: Evidence, family: Graded) -> Self:
-        per_item = evidence.per_item.astype(float)
+    def of(cls, statistics: SufficientStatistics, family: Graded) -> Self:
+        per_item = statistics.per_item.astype(float)
         is_open = per_item > 0
         # An item with one grade has no estimate, so it is given a neighbour and a weak prior.
         is_constant, only = is_open.sum(axis=0) == 1, is_open.argmax(axis=0)
@@ -63,11 +63,11 @@ class GradedMarginal(Marginal):
             ~is_gap,
         )
         limits = np.array([30.0, 100.0, *[12.0] * len(is_gap)])
-        parts = tuple(part.astype(float) for part in evidence.parts)
+        parts = tuple(part.astype(float) for part in statistics.parts)
         return cls(parts, centre, precision, start, limits, family, sums, offsets)
 
     def log_terms(self, parameters: Floats) -> Floats:
-        return np.log(np.maximum(grade_chances(self._cut_logits(parameters)), 1e-300))
+        return np.log(np.maximum(grade_probabilities(self._cut_logits(parameters)), 1e-300))
 
     def log_means(self, parameters: Floats) -> Floats:
         return self.family.log_means_at(self._cut_logits(parameters))

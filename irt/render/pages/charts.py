@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from irt.models import Fit
 from irt.models.fitted import scale_of
-from irt.render.scale import ability_range, difficulty_histogram, unplaced_in_words
+from irt.render.fit_figures import ability_range, difficulty_histogram, unplaced_in_words
 
 # In the units of the charts' viewBox, in fit.html.
 _LEFT, _RIGHT, _TOP, _BOTTOM = 58, 468, 14, 206

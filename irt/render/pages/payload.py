@@ -11,14 +11,14 @@ from irt.analysis.study import Study
 from irt.arrays import Array
 from irt.io.labels import TEXT, codes_of
 from irt.matrix import ResponseMatrix, cells_of
-from irt.matrix.cells import starts_cell
-from irt.matrix.choices import labelled_choices
 from irt.matrix.columns import BENCHMARK, TIER
+from irt.matrix.columns.choices import labelled_choices
 from irt.matrix.scale import Scale
+from irt.matrix.storage.cells import starts_cell
 from irt.models.fitted import with_bounds
 from irt.render import pixels
+from irt.render.fit_figures import ability_range
 from irt.render.pages.packing import coded, numbers, packed
-from irt.render.scale import ability_range
 from irt.text.phrases import percent
 
 INTERACTIVE_CELLS = 12_000_000

@@ -10,7 +10,7 @@ from irt.errors import notify, option, without_notices
 from irt.interface import public
 from irt.io.storage import PathLike, replacing_file
 from irt.matrix import ResponseMatrix
-from irt.matrix.verdicts import Sources
+from irt.matrix.versions.verdicts import Sources
 from irt.models import Fit
 from irt.render.pages import templates
 from irt.render.pages.formulas import formulas_in

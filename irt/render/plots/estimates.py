@@ -17,8 +17,8 @@ from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
 from irt.models import Fit
 from irt.models.fitted import scale_of
+from irt.render.fit_figures import ability_range, difficulty_histogram, unplaced_in_words
 from irt.render.plots import figures
-from irt.render.scale import ability_range, difficulty_histogram, unplaced_in_words
 from irt.text.phrases import listing
 
 _BINS = 8
@@ -58,7 +58,9 @@ def plot_items(
             pd.DataFrame({"ability": ability, "rate": observed[item]}).dropna().groupby(bins).mean()
         )
         ax.plot(points["ability"], points["rate"], "o", color=colour, markersize=4.5, alpha=0.75)
-    ax.set(xlabel="ability", ylabel="expected score" if scale.has_scores else "chance of success")
+    ax.set(
+        xlabel="ability", ylabel="expected score" if scale.has_scores else "probability of success"
+    )
     ax.set_ylim(scale.scores(-0.03), scale.scores(1.03))
     if not scale.has_scores:
         ax.yaxis.set_major_formatter(PercentFormatter(1))

@@ -11,7 +11,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
-from irt.matrix.ordering import ordered
+from irt.matrix.columns.ordering import ordered
 from irt.render.plots import figures
 
 _LOG_FROM = 20  # times the least cost

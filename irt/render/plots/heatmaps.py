@@ -15,7 +15,7 @@ from irt.interface import public
 from irt.io.storage import PathLike
 from irt.matrix import Cells, ResponseMatrix, cells_of
 from irt.matrix.columns import TIER
-from irt.matrix.naming import display_names
+from irt.matrix.columns.naming import display_names
 from irt.matrix.scale import Scale
 from irt.matrix.suites import benchmark_codes
 from irt.render import pixels

@@ -13,11 +13,11 @@ from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
-from irt.matrix.side_tables import read_by_item, with_ids_restored
-from irt.matrix.verdicts import Sources
+from irt.matrix.versions.side_tables import read_by_item, with_ids_restored
+from irt.matrix.versions.verdicts import Sources
 from irt.models import Fit
-from irt.reviewing.ledger import Ledger
 from irt.reviewing.queue import undecided
+from irt.reviewing.shared_table import SharedTable
 from irt.text.phrases import count
 
 _CHARACTERS_PER_TOKEN = 4
@@ -52,7 +52,7 @@ def judge(
     """
     extras.require("openai", "judge")
     from irt.reviewing.judging import endpoint, prompts
-    from irt.reviewing.judging.sitting import Sitting
+    from irt.reviewing.judging.calls import JudgeCalls
 
     if min(n, workers) < 1 or timeout <= 0 or not model.strip():
         raise IrtError(
@@ -65,12 +65,12 @@ def judge(
             f"The items' text is protected, and {address} is not on this machine. Use a local "
             f"server, or {option('send_protected', True)} if the licence lets you send it there."
         )
-    ledger = Ledger(Path(path), matrix, (*COLUMNS, "status"))
-    ledger.check_is_csv()
+    shared_table = SharedTable(Path(path), matrix, (*COLUMNS, "status"))
+    shared_table.check_is_csv()
     study = Study(matrix, fit, given_verdicts=verdicts)
     items = _readable_suspects(study, n)
-    sitting = Sitting(ledger, _name(model, prompt), prompt or prompts.INSTRUCTIONS)
-    answers = sitting.outstanding(items)
+    calls = JudgeCalls(shared_table, _name(model, prompt), prompt or prompts.INSTRUCTIONS)
+    answers = calls.outstanding(items)
     views = [study.view(item) for item in answers]
     if n_saved := len(items) - len(views):
         notify(
@@ -81,19 +81,19 @@ def judge(
         notify(f"The text of {count(n_long, 'item')} is cut at {prompts.TEXT_LENGTH:,} characters.")
     if dry_run:
         talks = {
-            v.id: prompts.informed(v, sitting.instructions, answers[v.id] or "...") for v in views
+            v.id: prompts.informed(v, calls.instructions, answers[v.id] or "...") for v in views
         }
         costs = [(item, *_cost(talk, bool(answers[item]))) for item, talk in talks.items()]
         return pd.DataFrame(costs, columns=["item", "calls", "tokens", "prompt"]).set_index("item")
     if views:
         with closing(endpoint.Endpoint(address, model, timeout)) as client:
-            with ledger.editing():  # Nothing is paid for that could not be saved.
+            with shared_table.editing():  # Nothing is paid for that could not be saved.
                 pass
-            sitting.run(client, views, answers, workers)
-    sitting.notice_blanks(items)
+            calls.run(client, views, answers, workers)
+    calls.notice_blanks(items)
     if matrix.benchmark.protected:
         notify(f"The judge's words in {path} may quote protected text: do not post it.")
-    return _opinions_on(items, ledger, sitting.judge)
+    return _opinions_on(items, shared_table, calls.judge)
 
 
 def _readable_suspects(study: Study, n: int) -> list[str]:
@@ -123,8 +123,8 @@ def _cost(talk: list[dict[str, str]], is_answered: bool) -> tuple[int, int, str]
     return len(calls), n_characters // _CHARACTERS_PER_TOKEN, text
 
 
-def _opinions_on(items: list[str], ledger: Ledger, name: str) -> pd.DataFrame:
-    saved = read_by_item(ledger.read().cells, "opinions", ["judge", "flawed"])
-    own = with_ids_restored(saved[saved["judge"] == name], ledger.matrix.items.index)
+def _opinions_on(items: list[str], shared_table: SharedTable, name: str) -> pd.DataFrame:
+    saved = read_by_item(shared_table.read().cells, "opinions", ["judge", "flawed"])
+    own = with_ids_restored(saved[saved["judge"] == name], shared_table.matrix.items.index)
     own = own[~own.index.duplicated(keep="last")].reindex(items).assign(judge=name)
     return own.assign(flawed=pd.to_numeric(own["flawed"].str.replace(",", "."), errors="coerce"))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from irt.errors import IrtError, notify
-from irt.matrix.side_tables import read_id_list
+from irt.matrix.versions.side_tables import read_id_list
 from irt.text.phrases import quoted
 
 Split = Literal["test", "train"]

@@ -16,7 +16,7 @@ from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
 from irt.matrix.response_matrix import on_scale
 from irt.matrix.scale import Scale
-from irt.matrix.side_tables import read_id_list
+from irt.matrix.versions.side_tables import read_id_list
 from irt.sources.collecting import Collector
 from irt.sources.logs import (
     bfcl,

@@ -19,10 +19,11 @@ from irt.io.storage import PathLike
 from irt.io.tables.containers import STDIN, read_grid
 from irt.io.tables.grid import Grid
 from irt.io.tables.headers import without_footnotes
-from irt.matrix import ResponseMatrix, folder
-from irt.matrix.merging import joined
+from irt.matrix import ResponseMatrix
 from irt.matrix.response_matrix import on_scale
 from irt.matrix.scale import Scale
+from irt.matrix.storage import folder
+from irt.matrix.versions.merging import joined
 from irt.sources import logs
 from irt.sources.tables.attributes import (
     one_row_each,

@@ -13,7 +13,7 @@ from irt.io.tables import names
 from irt.io.tables.containers import read_grid
 from irt.io.tables.headers import without_footnotes
 from irt.matrix.columns import ITEM_COLUMNS, RESPONSE_COLUMNS, SUBJECT_COLUMNS
-from irt.matrix.responses import column_of
+from irt.matrix.storage.responses import column_of
 from irt.sources.tables.ids import read_ids
 from irt.text.phrases import quoted
 

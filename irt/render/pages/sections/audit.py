@@ -9,7 +9,7 @@ import pandas as pd
 from irt.analysis.audit import suspects_of
 from irt.analysis.study import Study
 from irt.matrix import cells_of
-from irt.matrix.revisions import describe_errata
+from irt.matrix.versions.revisions import describe_errata
 from irt.render.pages import listings
 from irt.render.pages.listings import Column, listing, words
 

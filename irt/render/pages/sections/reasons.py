@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from irt.analysis import likeness
+from irt.analysis import similarity
 from irt.analysis.audit.suspicion import kinds_of
+from irt.analysis.dif import DIF
 from irt.analysis.explanation import explain, features, wording
-from irt.analysis.favour import Favour
 from irt.analysis.study import Study
 from irt.errors import IrtError, without_notices
 from irt.matrix.columns import TIER
-from irt.matrix.ordering import date_column
+from irt.matrix.columns.ordering import date_column
 from irt.render import pixels
 from irt.render.pages import listings, templates
 from irt.render.pages.listings import Column, figures, listing, signed, signed_span, words
@@ -70,14 +70,14 @@ def _hard(study: Study) -> dict[str, Any]:
 
 
 def _alike(study: Study) -> dict[str, Any] | None:
-    if not (found := study.case.likeness):
+    if not (found := study.case.similarity):
         return None
 
     def columns(table: pd.DataFrame) -> Iterator[Column]:
         yield listings.names("Subject", table["subject"], study)
         yield listings.names("Other", table["other"], study)
         yield figures(
-            likeness.agreement_heading(study.matrix).capitalize(), table["agreement"], percent
+            similarity.agreement_heading(study.matrix).capitalize(), table["agreement"], percent
         )
         yield figures("Correlation", table["correlation"], "{:.2f}".format)
         yield words("Near copy", ("yes" * one for one in table["near_copy"]))
@@ -88,12 +88,12 @@ def _alike(study: Study) -> dict[str, Any] | None:
         shown = {
             "pairs": listing("Subjects that are alike", alike, columns, page=8, printsAll=False),
             "picture": templates.image_address(
-                picture, cmap=pixels.LIKENESS_COLOURS, vmin=-1, vmax=1
+                picture, cmap=pixels.CORRELATION_COLOURS, vmin=-1, vmax=1
             ),
             "names": [study.names[id_] for id_ in found.ids[order]] * (len(order) <= _MOST_NAMED),
         }
     return {
-        "sentences": likeness.describe(found, study.names, study.matrix.benchmark.subject_noun)
+        "sentences": similarity.describe(found, study.names, study.matrix.benchmark.subject_noun)
     } | shown
 
 
@@ -102,7 +102,7 @@ def _favour(study: Study) -> dict[str, Any] | None:
     matrix = study.matrix
     if not (kind := _obvious_kind(matrix.subjects)):
         return None
-    found = Favour.of(matrix, *kind, study.fit, study.case.likeness)
+    found = DIF.of(matrix, *kind, study.fit, study.case.similarity)
     tables = {"favoured": found.by_item()}
     if across := next((name for name in (*kinds_of(matrix), *matrix.items.filter([TIER]))), None):
         with suppress(IrtError):

@@ -10,13 +10,13 @@ import pandas as pd
 
 from irt.errors import IrtError, notify
 from irt.interface import public
-from irt.matrix.answers import KEY_JOINT, accepted_keys, is_accepted, normal_form
 from irt.matrix.benchmark import Benchmark, Erratum
-from irt.matrix.choices import label_of, labelled_choices, with_choices
 from irt.matrix.columns import BENCHMARK
+from irt.matrix.columns.answers import KEY_JOINT, accepted_keys, is_accepted, normal_form
+from irt.matrix.columns.choices import label_of, labelled_choices, with_choices
 from irt.matrix.response_matrix import ResponseMatrix
-from irt.matrix.responses import in_stored_form
-from irt.matrix.verdicts import Sources, read_verdicts
+from irt.matrix.storage.responses import in_stored_form
+from irt.matrix.versions.verdicts import Sources, read_verdicts
 from irt.text.phrases import count, listing, quoted
 
 _ORNAMENT = re.compile(r"[\s$€£%,]")

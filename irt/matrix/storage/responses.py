@@ -9,9 +9,9 @@ from irt import limits
 from irt.arrays import Array, Bools, Floats, Ints, blocks
 from irt.errors import IrtError, notify
 from irt.io.labels import TEXT, as_categories, categorical, codes_of, is_number
-from irt.matrix.cells import starts_cell
 from irt.matrix.columns import KEY, RESPONSE_COLUMNS, in_stored_order
 from irt.matrix.scale import SHARES, Scale
+from irt.matrix.storage.cells import starts_cell
 from irt.text.phrases import count, listing, quoted
 
 

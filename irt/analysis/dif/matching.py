@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from irt.arrays import Bools, Floats, blocks
 from irt.stats.regression import Regression, meta_regression
-from irt.stats.tails import coin_sum_p
+from irt.stats.tails import saddlepoint_p
 
 # Prior sds, in logits: of an item's level, of the bend of its curve, and of an advantage.
 _LEVEL, _BEND, _ADVANTAGE = 5.0, 0.25, 2.5
@@ -30,22 +30,24 @@ class Matching:
     has_shares: bool
 
     @cached_property
-    def chance(self) -> Floats:
+    def probability(self) -> Floats:
         return expit(self._modes(self._design)[0] @ self._design.T).clip(1e-6, 1 - 1e-6)
 
     def p_values(self) -> Floats:
         """The score test of sum f (y - p), with f the part of the kind that ability leaves over."""
         p_values, design = np.ones(len(self.means)), self._design
         for block in blocks(len(self.means), (1 << 20) // len(design)):
-            chance, ran = self.chance[block], self.ran[block]
-            variance = chance * (1 - chance) * ran
+            probability, ran = self.probability[block], self.ran[block]
+            variance = probability * (1 - probability) * ran
             explained = np.linalg.solve(
                 self._curvature(design, variance), ((variance * self.is_focal) @ design)[..., None]
             )
             contrast = np.where(ran, self.is_focal - explained[..., 0] @ design.T, 0.0)
-            residuals = (self.means[block] - chance) * ran
+            residuals = (self.means[block] - probability) * ran
             scale = np.sqrt(self._dispersion[block])
-            p_values[block] = coin_sum_p(contrast, chance, (residuals @ self.is_focal) / scale)
+            p_values[block] = saddlepoint_p(
+                contrast, probability, (residuals @ self.is_focal) / scale
+            )
         return p_values
 
     def advantages(self) -> tuple[Floats, Floats]:
@@ -56,7 +58,7 @@ class Matching:
     def on_set(self, is_in: Bools, is_out: Bools) -> Regression | None:
         """Each subject's lead on these items over the rest, in logits, regressed on its kind.
 
-        Subjects are the draws, so one's own taste for a topic counts as noise.
+        Subjects are the clusters, so one's own taste for a topic counts as noise.
         """
         residuals, variance = self._residuals
         (inside, n_in), (outside, n_out) = (
@@ -76,7 +78,9 @@ class Matching:
 
     @cached_property
     def _residuals(self) -> tuple[Floats, Floats]:
-        return (self.means - self.chance) * self.ran, self.chance * (1 - self.chance) * self.ran
+        return (self.means - self.probability) * self.ran, self.probability * (
+            1 - self.probability
+        ) * self.ran
 
     @cached_property
     def _dispersion(self) -> Floats:
@@ -97,9 +101,9 @@ class Matching:
         centre = np.array([0, self.slope[0], 0, 0])[: design.shape[1]]
         modes = np.tile(centre, (len(self.means), 1))
         for _ in range(50):
-            chance = expit(modes @ design.T)
-            curvature = self._curvature(design, chance * (1 - chance) * self.ran)
-            gradient = ((self.means - chance) * self.ran) @ design - (
+            probability = expit(modes @ design.T)
+            curvature = self._curvature(design, probability * (1 - probability) * self.ran)
+            gradient = ((self.means - probability) * self.ran) @ design - (
                 modes - centre
             ) * self._precision(design)
             step = np.linalg.solve(curvature, gradient[..., None])[..., 0]

@@ -134,26 +134,26 @@ def similar(
     form: options.Format = "table",
 ) -> None:
     """Find subjects that are alike, and near copies."""
-    from irt.analysis import likeness
-    from irt.matrix.naming import display_names
+    from irt.analysis import similarity
+    from irt.matrix.columns.naming import display_names
 
-    found = likeness.likeness_of(matrix, options.saved_fit(fit))
+    found = similarity.residual_correlations(matrix, options.saved_fit(fit))
     names = display_names(matrix.subjects)
-    for sentence in likeness.describe(found, names, matrix.benchmark.subject_noun):
+    for sentence in similarity.describe(found, names, matrix.benchmark.subject_noun):
         remark(sentence, form)
     if plot:
-        from irt.render.plots.reasons import draw_likeness
+        from irt.render.plots.effects import draw_correlations
 
-        draw_likeness(found, names, plot)
+        draw_correlations(found, names, plot)
         say(f"Wrote {plot}.")
     if form in ("csv", "json"):
-        emit(likeness.pairs_of(found).set_index("subject").iloc[:n], form)
+        emit(similarity.pairs_of(found).set_index("subject").iloc[:n], form)
     elif len(alike := found.pairs[found.pairs["alike"]]):
         columns: Columns = {
             "subject": lambda row: names[row["subject"]],
             "other": lambda row: names[row["other"]],
             "items": lambda row: f"{row['n_items']:,}",
-            likeness.agreement_heading(matrix): lambda row: percent(row["agreement"]),
+            similarity.agreement_heading(matrix): lambda row: percent(row["agreement"]),
             "correlation": lambda row: decimal(row["correlation"]),
             "": lambda row: "near copy" * row["near_copy"],
         }

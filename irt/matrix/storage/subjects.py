@@ -9,7 +9,7 @@ from irt import limits
 from irt.errors import IrtError, notify
 from irt.io.labels import as_text, codes_of, recoded, text_of
 from irt.matrix.columns import as_ids, tidy_attributes
-from irt.matrix.responses import in_order
+from irt.matrix.storage.responses import in_order
 from irt.text.phrases import listing, quoted
 
 Tables = tuple[pd.DataFrame, pd.DataFrame]

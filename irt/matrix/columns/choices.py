@@ -13,7 +13,7 @@ import pandas as pd
 
 from irt.io.labels import TEXT, as_text, text_of
 from irt.io.tables.names import key_of
-from irt.matrix.answers import accepted_keys, normal_form
+from irt.matrix.columns.answers import accepted_keys, normal_form
 
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]""", re.S)
 

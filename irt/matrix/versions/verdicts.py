@@ -10,8 +10,8 @@ import pandas as pd
 from irt.errors import IrtError, notify
 from irt.io.labels import TEXT
 from irt.io.storage import PathLike
-from irt.matrix.answers import KEY_JOINT, normal_form
-from irt.matrix.side_tables import read_by_item, with_ids_restored
+from irt.matrix.columns.answers import KEY_JOINT, normal_form
+from irt.matrix.versions.side_tables import read_by_item, with_ids_restored
 from irt.text.phrases import count, listing, quoted
 
 _LONE_BAR = re.compile(r"(?<!\|)\s*\|\s*(?!\|)")

@@ -12,10 +12,10 @@ from irt.interface import public
 from irt.io.labels import as_text, codes_of, recoded
 from irt.matrix.benchmark import Benchmark
 from irt.matrix.columns import GROUP, TIER, tidy_attributes
+from irt.matrix.columns.tiers import infer_tier_order
 from irt.matrix.response_matrix import ResponseMatrix, each_matrix
-from irt.matrix.responses import check_size, in_order, in_stored_form, without_repeats
 from irt.matrix.scale import PASS_OR_FAIL, Scale
-from irt.matrix.tiers import infer_tier_order
+from irt.matrix.storage.responses import check_size, in_order, in_stored_form, without_repeats
 from irt.text.phrases import count, listing, quoted
 
 # Columns that say what an id stands for. Two values for one id mean two different things.

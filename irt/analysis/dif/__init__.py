@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from irt import models
-from irt.analysis.favour.matching import Matching
-from irt.analysis.favour.sides import Sides, sets_of, sides_of
+from irt.analysis.dif.groups import SubjectGroups, groups_of, sets_of
+from irt.analysis.dif.matching import Matching
 from irt.analysis.fitting import fit_of
-from irt.analysis.likeness import Likeness
+from irt.analysis.similarity import ResidualCorrelations
 from irt.arrays import Z95, Floats, ratio, sum_rows
 from irt.errors import IrtError, notify, option, without_notices
 from irt.interface import public
@@ -31,11 +31,11 @@ _MOSTLY_ABILITY = 0.6  # the share of the kind's variance that ability explains
 
 
 @dataclass(frozen=True, eq=False)
-class Favour:
+class DIF:
     """Near copies of one kind count as one subject, with their mean response."""
 
     matrix: ResponseMatrix
-    sides: Sides
+    groups: SubjectGroups
     matching: Matching
     p_values: Floats
 
@@ -46,17 +46,17 @@ class Favour:
         by: str,
         focal: object,
         fit: Fit | None,
-        likeness: Likeness | None = None,
+        similarity: ResidualCorrelations | None = None,
     ) -> Self:
-        sides, cells = sides_of(matrix.subjects, by, focal), cells_of(matrix)
+        groups, cells = groups_of(matrix.subjects, by, focal), cells_of(matrix)
         fit = fit_of(matrix, fit)
-        likeness = likeness or Likeness.of(matrix, fit)
-        is_used = sides.is_known & (cells.items_per_subject > 0)
-        units = (2 * likeness.original + sides.is_focal)[is_used]
+        similarity = similarity or ResidualCorrelations.of(matrix, fit)
+        is_used = groups.is_known & (cells.items_per_subject > 0)
+        units = (2 * similarity.original + groups.is_focal)[is_used]
         is_focal = np.unique(units) % 2 == 1
         if len(is_focal) < _LEAST_SUBJECTS or is_focal.all() or not is_focal.any():
             raise IrtError(
-                f"There are too few subjects to tell: {is_focal.sum()} with {sides.name} and "
+                f"There are too few subjects to tell: {is_focal.sum()} with {groups.name} and "
                 f"{(~is_focal).sum()} without, not counting near copies. Give {_LEAST_SUBJECTS} "
                 "or more."
             )
@@ -67,7 +67,7 @@ class Favour:
         def ability(fit: Fit) -> Floats:
             return pooled(predictor_of(fit).ability, np.ones(len(is_used)))
 
-        means = pooled(likeness.means, (likeness.variances > 0).astype(float)).T
+        means = pooled(similarity.means, (similarity.variances > 0).astype(float)).T
         slopes = fit.items["discrimination"]
         matching = Matching(
             np.nan_to_num(means),
@@ -92,7 +92,7 @@ class Favour:
                 break
             matching = replace(matching, ability=ability(purer))
             p_values, left_out = matching.p_values(), flagged
-        found = cls(matrix, sides._replace(is_known=is_used), matching, p_values)
+        found = cls(matrix, groups._replace(is_known=is_used), matching, p_values)
         found._notice_limits()
         return found
 
@@ -104,7 +104,7 @@ class Favour:
 
     def by_item(self) -> pd.DataFrame:
         cells, (advantage, se) = cells_of(self.matrix), self.matching.advantages()
-        is_focal, is_known, _ = self.sides
+        is_focal, is_known, _ = self.groups
         focal, others = (
             cells.take((is_known & side)[cells.subject]).solve_rate
             for side in (is_focal, ~is_focal)
@@ -152,15 +152,15 @@ class Favour:
             if found := self.matching.on_set(is_in, is_usual & ~is_in):
                 lead, se = found.coefficients[-1], np.sqrt(found.covariance[-1, -1])
                 half, p = (
-                    stdtrit(found.freedom, 0.975) * se,
-                    2 * stdtr(found.freedom, -abs(lead) / se),
+                    stdtrit(found.degrees_of_freedom, 0.975) * se,
+                    2 * stdtr(found.degrees_of_freedom, -abs(lead) / se),
                 )
                 rows[label] = (sizes[label], lead, lead - half, lead + half, p)
         table = pd.DataFrame.from_dict(rows, "index", columns=_BY_SET)
         return _flagged(table).rename_axis(str(labels.name)).sort_values("p", kind="stable")
 
     def describe(self, table: pd.DataFrame) -> str:
-        is_focal, is_known, name = self.sides
+        is_focal, is_known, name = self.groups
         noun, found = self.matrix.benchmark.subject_noun, table.loc[table["flagged"], "advantage"]
         n_tested, is_by_item = table["p"].count(), "n_items" not in table
         what = (
@@ -184,7 +184,7 @@ class Favour:
 
     def _notice_limits(self) -> None:
         is_focal = self.matching.is_focal
-        if n_copies := int(self.sides.is_known.sum()) - len(is_focal):
+        if n_copies := int(self.groups.is_known.sum()) - len(is_focal):
             notify(
                 f"Counted {count(n_copies, 'near copy', 'near copies')} as one with the subject "
                 "copied."
@@ -233,12 +233,12 @@ def dif(
     >>> int(irt.dif(matrix, "true_ability", ">0")["flagged"].sum())
     0
     """
-    found = Favour.of(matrix, by, focal, fit)
+    found = DIF.of(matrix, by, focal, fit)
     if found.has_too_few and not across:
         notify(
             "There are too few subjects of one kind to tell of most single items. Sum up by an "
             f"item column, with {option('across')}."
         )
     table = found.by_set(across) if across else found.by_item()
-    table.attrs |= {"findings": (found.describe(table),), "focal": found.sides.name}
+    table.attrs |= {"findings": (found.describe(table),), "focal": found.groups.name}
     return table

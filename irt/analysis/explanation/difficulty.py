@@ -31,7 +31,7 @@ class Reading(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Hardness:
+class DifficultyLikelihood:
     abilities: Floats
     slope: float
     grid: Floats
@@ -80,9 +80,9 @@ class Hardness:
                 break
         return mean, variance
 
-    def solve_rate(self, difficulty: Floats, spread: float = 0) -> Floats:
-        """Over these subjects, for a difficulty that is known to within `spread`."""
+    def solve_rate(self, difficulty: Floats, sd: float = 0) -> Floats:
+        """Over these subjects, for a difficulty that is known to within `sd`."""
         rates = expit(self.slope * (self.abilities[:, None] - self.grid)).mean(axis=0)
         offsets, weights = np.polynomial.hermite_e.hermegauss(21)
-        around = np.interp(np.add.outer(difficulty, spread * offsets), self.grid, rates)
+        around = np.interp(np.add.outer(difficulty, sd * offsets), self.grid, rates)
         return np.asarray(around @ weights / weights.sum())

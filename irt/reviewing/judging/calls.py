@@ -10,7 +10,7 @@ from irt.analysis.audit.item_view import ItemView
 from irt.errors import IrtError, notify
 from irt.reviewing.judging import prompts
 from irt.reviewing.judging.endpoint import Endpoint, UnansweredError, UnusableError
-from irt.reviewing.ledger import Ledger
+from irt.reviewing.shared_table import SharedTable
 from irt.text.phrases import count, listing
 
 ANSWERED, JUDGED = "answered", "judged"  # Any other status says why the reply was unusable.
@@ -19,8 +19,8 @@ _MOST_UNUSABLE_AT_FIRST = 8
 
 
 @dataclass
-class Sitting:
-    ledger: Ledger
+class JudgeCalls:
+    shared_table: SharedTable
     judge: str
     instructions: str
     _stop: threading.Event = field(default_factory=threading.Event)
@@ -107,12 +107,12 @@ class Sitting:
         return None
 
     def _saved(self, items: list[str]) -> dict[str, dict[str, str]]:
-        rows = self.ledger.read()
+        rows = self.shared_table.read()
         return {
             item: rows.get(rows.find(item, "judge", [self.judge]), ["flawed", "answer", "status"])
             for item in items
         }
 
     def _save(self, item: str, **fields: str) -> None:
-        with self.ledger.editing() as rows:
+        with self.shared_table.editing() as rows:
             rows.put(rows.find(item, "judge", [self.judge]), item, {"judge": self.judge, **fields})

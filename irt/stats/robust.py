@@ -1,4 +1,4 @@
-"""Measures of spread."""
+"""Estimates that outliers do not move."""
 
 import numpy as np
 from numpy.typing import ArrayLike

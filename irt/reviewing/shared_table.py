@@ -14,7 +14,7 @@ from irt.io import inputs
 from irt.io.labels import TEXT
 from irt.io.storage import replacing_file
 from irt.matrix import ResponseMatrix
-from irt.matrix.side_tables import heading_of, read_as_typed
+from irt.matrix.versions.side_tables import heading_of, read_as_typed
 from irt.text.spreadsheet import kept_as_typed, write_csv
 
 
@@ -52,7 +52,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Ledger:
+class SharedTable:
     """Each change is made to the file as it is then, and is on disk when `editing` ends."""
 
     path: Path

@@ -8,19 +8,19 @@ import pandas as pd
 from irt.arrays import Bools
 from irt.errors import IrtError, notify, option
 from irt.io.labels import TEXT, as_text, text_of
-from irt.matrix.ordering import ORDER, as_ordered, satisfies
+from irt.matrix.columns.ordering import ORDER, as_ordered, satisfies
 from irt.text.phrases import count, listing, quoted
 
 _MOST_VALUES = 12  # With more, an ordered column is cut in two.
 
 
-class Sides(NamedTuple):
+class SubjectGroups(NamedTuple):
     is_focal: Bools
     is_known: Bools
     name: str  # of the focal kind, such as `scaffold = react`
 
 
-def sides_of(subjects: pd.DataFrame, by: str, focal: object) -> Sides:
+def groups_of(subjects: pd.DataFrame, by: str, focal: object) -> SubjectGroups:
     column = _column(subjects.assign(subject=subjects.index), by, "subject")
     labels = as_text(column)
     wanted = _default(column) if focal is None else text_of(focal)
@@ -40,7 +40,7 @@ def sides_of(subjects: pd.DataFrame, by: str, focal: object) -> Sides:
         )
     if n_blank := int(labels.isna().sum()):
         notify(f"Left out {count(n_blank, 'subject')} with no {by}.")
-    return Sides(is_focal.to_numpy(bool), labels.notna().to_numpy(), name)
+    return SubjectGroups(is_focal.to_numpy(bool), labels.notna().to_numpy(), name)
 
 
 def sets_of(items: pd.DataFrame, across: str) -> "pd.Series[str]":

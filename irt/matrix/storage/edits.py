@@ -8,9 +8,9 @@ import pandas as pd
 from irt.arrays import Array
 from irt.errors import IrtError
 from irt.io.labels import codes_of
-from irt.matrix.cells import Cells
 from irt.matrix.columns import KEY
-from irt.matrix.responses import is_ordered
+from irt.matrix.storage.cells import Cells
+from irt.matrix.storage.responses import is_ordered
 
 
 class CellView:

@@ -6,12 +6,12 @@ from matplotlib.axes import Axes
 
 from irt.analysis.explanation import Explanation
 from irt.analysis.explanation.wording import effect_rows
-from irt.analysis.likeness import Likeness, likeness_of
+from irt.analysis.similarity import ResidualCorrelations, residual_correlations
 from irt.errors import IrtError
 from irt.interface import public
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
-from irt.matrix.naming import display_names
+from irt.matrix.columns.naming import display_names
 from irt.models import Fit
 from irt.render import pixels
 from irt.render.plots import figures
@@ -88,11 +88,16 @@ def plot_similarity(
     >>> ax = irt.plot_similarity(irt.simulate(10, 40))
     """
     figures.check_format(path)
-    return draw_likeness(likeness_of(matrix, fit), display_names(matrix.subjects), path, ax)
+    return draw_correlations(
+        residual_correlations(matrix, fit), display_names(matrix.subjects), path, ax
+    )
 
 
-def draw_likeness(
-    likeness: Likeness, shown: dict[str, str], path: PathLike | None, ax: Axes | None = None
+def draw_correlations(
+    likeness: ResidualCorrelations,
+    shown: dict[str, str],
+    path: PathLike | None,
+    ax: Axes | None = None,
 ) -> Axes:
     picture, order = pixels.clustered(likeness.correlations, 1000)
     names = [shown[id_] for id_ in likeness.ids[order]]
@@ -101,7 +106,7 @@ def draw_likeness(
     ax = figures.axes(ax, side + 1, side)
     extent = (0, len(names), len(names), 0)
     image = ax.imshow(
-        picture, pixels.LIKENESS_COLOURS, vmin=-1, vmax=1, extent=extent, interpolation="none"
+        picture, pixels.CORRELATION_COLOURS, vmin=-1, vmax=1, extent=extent, interpolation="none"
     )
     # Of many, only the copies are named, as far as there is room.
     is_copy = (np.bincount(likeness.original)[likeness.original] > 1)[order]

@@ -14,7 +14,7 @@ from irt.errors import IrtError, notify
 from irt.interface import public
 from irt.matrix import ResponseMatrix, cells_of
 from irt.models import Fit
-from irt.models.design import draw_codes
+from irt.models.design import cluster_codes
 from irt.models.fitted import predictor_of
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 from irt.text.phrases import count, shortened
@@ -26,31 +26,35 @@ _LEAST_LISTED, _MOST_LISTED, _MOST_CELLS_TESTED = 2_000, 200_000, 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Likeness:
+class ResidualCorrelations:
     """The arrays are subjects x items, and 0 where a cell is unobserved."""
 
     ids: "pd.Index[str]"
     means: Floats
     residuals: Floats
     variances: Floats
-    draws: Ints
+    clusters: Ints
 
     @classmethod
     def of(cls, matrix: ResponseMatrix, fit: Fit) -> Self:
-        cells, predictor, draws = cells_of(matrix), predictor_of(fit), draw_codes(matrix.items)
+        cells, predictor, clusters = (
+            cells_of(matrix),
+            predictor_of(fit),
+            cluster_codes(matrix.items),
+        )
         check_dense(cells.shape[0], cells.shape[0], "The correlations of subjects")
         means = cells.dense(cells.means, dtype=np.float32)
-        # Where groups are the draws, liking the same groups is a part of being alike.
+        # Where groups are the clusters, liking the same groups is a part of being alike.
         is_marginal = not predictor.skills and (
-            not predictor.effects or np.bincount(draws).max() > 1
+            not predictor.effects or np.bincount(clusters).max() > 1
         )
-        chance = (
+        probability = (
             predictor.marginal_curves.at(predictor.ability) if is_marginal else predictor.dense()
         )
-        chance, ran = chance.astype(np.float32).clip(1e-4, 1 - 1e-4), ~np.isnan(means)
+        probability, ran = probability.astype(np.float32).clip(1e-4, 1 - 1e-4), ~np.isnan(means)
         means[~ran] = 0
-        variances = predictor.curves.family.variance(chance) * ran
-        return cls(matrix.subjects.index, means, (means - chance) * ran, variances, draws)
+        variances = predictor.curves.family.variance(probability) * ran
+        return cls(matrix.subjects.index, means, (means - probability) * ran, variances, clusters)
 
     @cached_property
     def correlations(self) -> Floats:
@@ -80,8 +84,8 @@ class Likeness:
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """Closest first: all that could be alike, up to a limit, and some more."""
-        could_be = int(self._above(0.6 * self._critical_z / np.sqrt(len(self.draws))).sum())
-        most = min(_MOST_LISTED, _MOST_CELLS_TESTED // len(self.draws))
+        could_be = int(self._above(0.6 * self._critical_z / np.sqrt(len(self.clusters))).sum())
+        most = min(_MOST_LISTED, _MOST_CELLS_TESTED // len(self.clusters))
         n = min(max(min(could_be, most), _LEAST_LISTED), self.n_pairs)
         every = self.correlations[self._above(-np.inf)]
         return self._tested(np.partition(every, -n)[-n], n)
@@ -174,8 +178,8 @@ class Likeness:
     def _z(self, first: Ints, second: Ints, correlation: float) -> Floats:
         """The score test that the correlation is above this one, r.
 
-        With t each draw's sum of e e' - r (e^2 + e'^2) / 2, z = sum t / sqrt(sum t^2). The variance
-        is at least (1 - r)^2 sum v v', so that a few shared surprises prove nothing.
+        With t each cluster's sum of e e' - r (e^2 + e'^2) / 2, z = sum t / sqrt(sum t^2). The
+        variance is at least (1 - r)^2 sum v v', so that a few shared surprises prove nothing.
         """
         z = np.zeros(len(first))
         for block in self._blocks(len(first)):
@@ -184,8 +188,8 @@ class Likeness:
             totals: Floats = one * other
             if correlation:
                 totals -= np.float32(correlation / 2) * (one**2 + other**2) * (expected > 0)
-            if self.draws.max() + 1 < len(self.draws):
-                totals = sum_rows(totals.T, self.draws).T
+            if self.clusters.max() + 1 < len(self.clusters):
+                totals = sum_rows(totals.T, self.clusters).T
             variance = np.maximum(
                 (totals**2).sum(axis=1), (1 - correlation) ** 2 * expected.sum(axis=1)
             )
@@ -193,7 +197,7 @@ class Likeness:
         return z
 
     def _blocks(self, n_pairs: int) -> list[slice]:
-        return list(blocks(n_pairs, (1 << 18) // len(self.draws)))
+        return list(blocks(n_pairs, (1 << 18) // len(self.clusters)))
 
 
 @public
@@ -202,41 +206,41 @@ def similar(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataFrame:
 
     `agreement` is the share of items with the same outcome, or for scores 1 less the mean gap.
     `alike` marks a correlation that is clearly above 0, and at most 5% of those are expected to be
-    false. `near_copy` marks one above 0.5, with at most a 5% chance of any false one.
+    false. `near_copy` marks one above 0.5, with at most a 5% probability of any false one.
     `attrs["n_independent"]` is the effective number of independent subjects.
 
     >>> bool(irt.similar(irt.simulate(10, 200))["near_copy"].any())
     False
     """
-    return pairs_of(likeness_of(matrix, fit))
+    return pairs_of(residual_correlations(matrix, fit))
 
 
-def likeness_of(matrix: ResponseMatrix, fit: Fit | None) -> Likeness:
+def residual_correlations(matrix: ResponseMatrix, fit: Fit | None) -> ResidualCorrelations:
     if (n := int(np.count_nonzero(cells_of(matrix).items_per_subject))) < LEAST_SUBJECTS:
         raise IrtError(
             f"With {count(n, 'subject')}, what they share cannot be told from the items' "
             f"difficulty. Give {LEAST_SUBJECTS} or more."
         )
-    return Likeness.of(matrix, fit_of(matrix, fit))
+    return ResidualCorrelations.of(matrix, fit_of(matrix, fit))
 
 
-def pairs_of(likeness: Likeness) -> pd.DataFrame:
-    table = likeness.pairs.copy()
-    if len(table) < likeness.n_pairs:
+def pairs_of(similarity: ResidualCorrelations) -> pd.DataFrame:
+    table = similarity.pairs.copy()
+    if len(table) < similarity.n_pairs:
         rest = (
             "more may be alike"
-            if likeness.is_cut
+            if similarity.is_cut
             else "the rest are less alike, or share too few items"
         )
-        notify(f"Listed the closest {len(table):,} of {count(likeness.n_pairs, 'pair')}; {rest}.")
-    table.attrs["n_independent"] = likeness.n_independent
+        notify(f"Listed the closest {len(table):,} of {count(similarity.n_pairs, 'pair')}; {rest}.")
+    table.attrs["n_independent"] = similarity.n_independent
     return table
 
 
-def describe(likeness: Likeness, names: dict[str, str], noun: str) -> list[str]:
-    n, pairs = int(likeness.variances.any(axis=1).sum()), likeness.pairs
+def describe(similarity: ResidualCorrelations, names: dict[str, str], noun: str) -> list[str]:
+    n, pairs = int(similarity.variances.any(axis=1).sum()), similarity.pairs
     if not pairs["alike"].any():
-        if not likeness.could_find_copies:
+        if not similarity.could_find_copies:
             return [f"There are too few items to tell whether any {noun}s are alike."]
         closest = "".join(
             f" The closest, {names[row['subject']]} and {names[row['other']]}, correlate at "
@@ -247,17 +251,17 @@ def describe(likeness: Likeness, names: dict[str, str], noun: str) -> list[str]:
             f"No two of the {n:,} {noun}s clearly agree beyond what their abilities "
             f"explain.{closest}"
         ]
-    least = "At least " * likeness.is_cut
-    n_alike, n_copies = int(pairs["alike"].sum()), likeness.n_copies
+    least = "At least " * similarity.is_cut
+    n_alike, n_copies = int(pairs["alike"].sum()), similarity.n_copies
     agree, are = (
         "agrees" if n_alike == 1 else "agree",
         "is a near copy" if n_copies == 1 else "are near copies",
     )
     return [
-        f"{least}{n_alike:,} of {count(likeness.n_pairs, 'pair')} {agree} beyond what their "
+        f"{least}{n_alike:,} of {count(similarity.n_pairs, 'pair')} {agree} beyond what their "
         f"abilities explain, so the {n:,} {noun}s are worth at most "
-        f"{likeness.n_independent:,.{int(n < 30)}f} independent ones.",
-        f"{count(n_copies, noun)} {are}: {likeness.copies(names)}."
+        f"{similarity.n_independent:,.{int(n < 30)}f} independent ones.",
+        f"{count(n_copies, noun)} {are}: {similarity.copies(names)}."
         if n_copies
         else "None is surely a near copy of another.",
     ]

@@ -37,14 +37,14 @@ def split_ability(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataF
     agents = _linked(matrix.subjects[_PARTS].join(fit_of(matrix, fit).subjects[["ability", "se"]]))
     indicators = {part: pd.get_dummies(agents[part], dtype=float) for part in _PARTS}
     design = np.hstack(list(indicators.values()))
-    estimate, covariance, _, freedom = meta_regression(
+    estimate, covariance, _, degrees_of_freedom = meta_regression(
         design, agents["ability"].to_numpy(), agents["se"].to_numpy() ** 2
     )
-    if not freedom:
+    if not degrees_of_freedom:
         notify(
             "There are too few pairings to check that effects add up, so the intervals assume it."
         )
-    quantile = stdtrit(freedom, 0.975) if freedom else Z95
+    quantile = stdtrit(degrees_of_freedom, 0.975) if degrees_of_freedom else Z95
     tables, start = [], 0
     for members in indicators.values():
         n = members.shape[1]

@@ -16,7 +16,7 @@ _DENSE_FROM = 0.08  # share observed past which dense products are faster
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class SufficientStatistics:
     """Rows x items, dense or sparse. An unobserved cell is 0 in each part, so it adds to no sum."""
 
     parts: tuple[Any, ...]

@@ -19,7 +19,7 @@ from irt.io.parquet import ROW_GROUP, read_parquet, write_parquet
 from irt.io.storage import PathLike
 from irt.matrix.benchmark import Benchmark, Erratum
 from irt.matrix.columns import KEY, tidy_attributes
-from irt.matrix.responses import check_size, in_stored_form, is_ordered
+from irt.matrix.storage.responses import check_size, in_stored_form, is_ordered
 
 ERRATA = "errata.parquet"
 FORMAT = FolderFormat(

@@ -1,0 +1,1 @@
+"""New matrices from old ones: merges, suites and revisions."""
