@@ -1,7 +1,7 @@
 from .analysis.bank import ItemBank as ItemBank
 from .analysis.bank import shorten as shorten
-from .analysis.comparison import Comparison as Comparison
 from .analysis.comparison import compare as compare
+from .analysis.comparison.result import Comparison as Comparison
 from .analysis.components import split_ability as split_ability
 from .analysis.dif import dif as dif
 from .analysis.explanation import Explanation as Explanation

@@ -27,7 +27,7 @@ _IN_PYTHON = {
 _OWN_FRAMES = ("irt", "functools")  # A cached property is called through the second.
 
 _is_silent = ContextVar("is_silent", default=False)
-_listeners: ContextVar[tuple[list[str], ...]] = ContextVar("listeners", default=())
+_listeners: ContextVar[tuple[list["Notice"], ...]] = ContextVar("listeners", default=())
 
 
 class Mention(NamedTuple):
@@ -107,9 +107,9 @@ def without_notices() -> Iterator[None]:
 
 
 @contextmanager
-def collecting_notices() -> Iterator[list[str]]:
+def collecting_notices() -> Iterator[list[Notice]]:
     """Give a list that gains each notice. They are warned of as well."""
-    notices: list[str] = []
+    notices: list[Notice] = []
     token = _listeners.set((*_listeners.get(), notices))
     try:
         yield notices
@@ -121,7 +121,7 @@ def notify(message: str) -> None:
     """Warn in the name of the first caller outside this package."""
     notice = Notice(message)
     for notices in _listeners.get():
-        notices.append(str(notice))
+        notices.append(notice)
     if _is_silent.get():
         return
     level, frame = 1, inspect.currentframe()

@@ -52,7 +52,7 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
                 check_type(one, parameter.annotation, f"{function.__qualname__}: `{name}`")
         with collecting_notices() as notices:
             result = function(*arguments, **keywords)
-        return _with_notices(result, tuple(dict.fromkeys(notices)))
+        return _with_notices(result, tuple(dict.fromkeys(map(str, notices))))
 
     return checked
 

@@ -11,10 +11,12 @@ from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.matrix import ResponseMatrix
 from irt.models import Fit
+from irt.results import Table, columns
+from irt.results.columns import WHOLE
 from irt.stats.regression import meta_regression
 from irt.text.phrases import listing
 
-_PARTS = ["llm", "scaffold"]
+_COMPONENTS = ["llm", "scaffold"]
 
 
 @public
@@ -29,13 +31,15 @@ def split_ability(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataF
     >>> len(irt.split_ability(matrix.with_columns(subjects=parts)))
     4
     """
-    if lacking := [part for part in _PARTS if part not in matrix.subjects]:
+    if lacking := [part for part in _COMPONENTS if part not in matrix.subjects]:
         raise IrtError(
             f"Subjects have no {listing(lacking, last='or')}. Add it with {option('subjects')} "
             "when building."
         )
-    agents = _linked(matrix.subjects[_PARTS].join(fit_of(matrix, fit).subjects[["ability", "se"]]))
-    indicators = {part: pd.get_dummies(agents[part], dtype=float) for part in _PARTS}
+    agents = _linked(
+        matrix.subjects[_COMPONENTS].join(fit_of(matrix, fit).subjects[["ability", "se"]])
+    )
+    indicators = {part: pd.get_dummies(agents[part], dtype=float) for part in _COMPONENTS}
     design = np.hstack(list(indicators.values()))
     estimate, covariance, _, degrees_of_freedom = meta_regression(
         design, agents["ability"].to_numpy(), agents["se"].to_numpy() ** 2
@@ -61,13 +65,13 @@ def split_ability(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataF
         }
         tables.append(pd.DataFrame(columns, members.columns).sort_values("effect", ascending=False))
         start += n
-    return pd.concat(tables, keys=_PARTS, names=["part", "name"])
+    return pd.concat(tables, keys=_COMPONENTS, names=["part", "name"])
 
 
 def _linked(subjects: pd.DataFrame) -> pd.DataFrame:
     """The largest set of subjects that are tied together by shared models and scaffolds."""
     known = subjects.dropna()
-    shares = [known[part].to_numpy()[:, None] == known[part].to_numpy() for part in _PARTS]
+    shares = [known[part].to_numpy()[:, None] == known[part].to_numpy() for part in _COMPONENTS]
     labels = connected_components(shares[0] | shares[1], directed=False)[1]
     linked: pd.DataFrame = known[labels == np.bincount(labels, minlength=1).argmax()]
     if len(linked) < 2:
@@ -78,3 +82,14 @@ def _linked(subjects: pd.DataFrame) -> pd.DataFrame:
     if len(others := subjects.index.difference(linked.index)):
         notify(f"Left out, sharing no llm or scaffold with the rest: {listing(others)}.")
     return linked
+
+
+def components_table(effects: pd.DataFrame) -> Table:
+    shown = [
+        columns.words("part"),
+        columns.words("name"),
+        columns.figure("effect", "effect"),
+        columns.interval("effect"),
+        columns.figure("n_subjects", "subjects", WHOLE),
+    ]
+    return Table("Components of ability", effects, shown)

@@ -43,10 +43,9 @@ def who_leads(matrix: ResponseMatrix, leaders: Leaders | None) -> str:
         return f"No {noun} ran nearly all items{where}, so none is named best."
     scale = matrix.benchmark.scale
     names, figure = listing(leaders.names, 2), scale.shown(leaders.accuracy)
-    ends = sorted((leaders.lower, leaders.upper), key=scale.scores)
-    interval = f"(95% interval {' to '.join(map(scale.shown, ends))})"
+    interval = f"(95% interval {scale.shown_span(leaders.lower, leaders.upper)})"
     if leaders.n_full_runs == 1:
-        sentence = f"{names} {'scores' if scale.has_scores else 'passes'} {figure} {interval}."
+        sentence = f"{names} {scale.words.verb} {figure} {interval}."
     elif len(leaders.names) > 1:
         sentence = f"{names} tie for first at {figure}."
     elif leaders.n_rivals:
@@ -59,18 +58,6 @@ def who_leads(matrix: ResponseMatrix, leaders: Leaders | None) -> str:
     if n_partial := int(np.count_nonzero(cells.items_per_subject)) - leaders.n_full_runs:
         sentence += f" That leaves out {count(n_partial, 'partial run')}."
     return sentence
-
-
-def constant_items(matrix: ResponseMatrix) -> str:
-    rates = cells_of(matrix).solve_rate
-    if (scale := matrix.benchmark.scale).has_scores:
-        worst, best = (scale.shown(float(end)) for end in (np.nanmin(rates), np.nanmax(rates)))
-        return f"The {count(len(rates), 'item')} have {scale}, with means from {worst} to {best}."
-    never, always = (f"{n:,}" if n else "none" for n in ((rates == 0).sum(), (rates == 1).sum()))
-    return (
-        f"Of {count(len(rates), 'item')}, {never} went unsolved, and {always} passed on every "
-        "attempt."
-    )
 
 
 def doubted_items(audited: pd.DataFrame, noun: str) -> str:

@@ -12,8 +12,9 @@ from irt.arrays import Array, Bools, Floats, Ints, ratio, sum_by
 from irt.errors import IrtError, notify, option
 from irt.io.labels import codes_of
 from irt.matrix import ResponseMatrix, cells_of
+from irt.matrix.benchmark import Benchmark
 from irt.matrix.columns import COMPILE_ERROR, GROUP, GROUP_SIZE
-from irt.matrix.scale import PASS_OR_FAIL, Scale
+from irt.matrix.scales import PASS_OR_FAIL, Scale
 from irt.matrix.storage.cells import starts_cell
 from irt.models.design import group_codes, has_enough_groups
 from irt.text.phrases import count, listing, quoted
@@ -27,40 +28,43 @@ _NEEDS = {
 
 @dataclass(frozen=True, eq=False)
 class Values:
-    """A metric's values, ordered by subject. `cluster` codes the groups.
+    """A metric's values, ordered by subject. `group` codes the groups.
 
-    Under `group_accuracy` a value belongs to a whole group, and `item` repeats `cluster`.
+    Under `group_accuracy` a value belongs to a whole group, and `item` repeats `group`.
     """
 
     subject: Ints
     item: Ints
-    cluster: Ints
+    group: Ints
     value: Array
     n_subjects: int
-    are_scores: bool = False
+    is_binary: bool = True  # whether they are means of passes and failures
 
     def take(self, keep: Bools | Ints) -> Self:
         return type(self)(
             self.subject[keep],
             self.item[keep],
-            self.cluster[keep],
+            self.group[keep],
             self.value[keep],
             self.n_subjects,
-            self.are_scores,
+            self.is_binary,
         )
+
+    def of_subject(self, subject: int) -> Self:
+        return self.take(np.arange(*np.searchsorted(self.subject, [subject, subject + 1])))
 
     @cached_property
     def has_few_groups(self) -> bool:
-        if self.cluster is self.item:
+        if self.group is self.item:
             return False
         group_of_item = np.full(int(self.item.max(initial=0)) + 1, -1)
-        group_of_item[self.item] = self.cluster
+        group_of_item[self.item] = self.group
         return not has_enough_groups(group_of_item[group_of_item >= 0])
 
     @property
-    def draws(self) -> Ints:
+    def clusters(self) -> Ints:
         """What counts as independent: the groups, or the items where groups are few."""
-        return self.item if self.has_few_groups else self.cluster
+        return self.item if self.has_few_groups else self.group
 
     @property
     def means(self) -> Floats:
@@ -72,52 +76,54 @@ def is_metric(name: object) -> bool:
     return name in ("accuracy", *_NEEDS) or str(name).startswith("pass@")
 
 
-def scale_of_metric(matrix: ResponseMatrix, metric: str) -> Scale:
-    return matrix.benchmark.scale if metric in ("accuracy", "score") else PASS_OR_FAIL
+def scale_of_metric(facts: Benchmark, metric: str) -> Scale:
+    return facts.scale if metric in ("accuracy", "score") else PASS_OR_FAIL
 
 
 def metric_name(metric: str, scale: Scale) -> str:
     """For people."""
-    return scale.subject_mean if scale.has_scores else metric
+    return scale.words.subject_mean if metric == "accuracy" else metric
 
 
 def check_metric(matrix: ResponseMatrix, metric: str) -> None:
-    if (scale := matrix.benchmark.scale).has_scores and metric != "compiled" and is_metric(metric):
-        if metric not in ("accuracy", "score"):
-            raise IrtError(
-                f"{metric} counts passes, so it has no meaning for {scale}. Leave the metric out, "
-                f"or build with {option('threshold')}."
-            )
-    elif metric in _NEEDS:
-        table, column, fix = _NEEDS[metric]
-        if column not in getattr(matrix, table):
-            raise IrtError(f"The metric {metric} needs a {column} for the {table}. {fix}")
-    elif match := re.fullmatch(r"pass@([1-9][0-9]{0,8})", metric):
-        if int(match[1]) > (most := cells_of(matrix).trials.max()):
-            raise IrtError(
-                f"{metric} needs {match[1]} trials of an item, and the most here is {most}."
-            )
-    elif metric == "ability":
+    scale, match = matrix.benchmark.scale, re.fullmatch(r"pass@([1-9][0-9]{0,8})", metric)
+    if metric == "ability":
         raise IrtError(
             "Ability is not a mean over items, so it cannot be compared item by item. Use accuracy."
         )
-    elif metric != "accuracy":
+    if not (match or metric in ("accuracy", *_NEEDS)):
         choices = listing(["accuracy", "ability", *_NEEDS, "pass@K"], last="or")
         raise IrtError(f"There is no metric {quoted(metric)}. Choose {choices}.")
+    if ("pass@K" if match else metric) not in scale.metrics:
+        raise IrtError(
+            f"{metric} counts passes, so it has no meaning for {scale}. Leave the metric out, or "
+            f"build with {option('threshold')}."
+        )
+    if metric in _NEEDS:
+        table, column, fix = _NEEDS[metric]
+        if (scale.score_column if metric == "score" else column) not in getattr(matrix, table):
+            raise IrtError(f"The metric {metric} needs a {column} for the {table}. {fix}")
+    if match and int(match[1]) > (most := cells_of(matrix).trials.max()):
+        raise IrtError(f"{metric} needs {match[1]} trials of an item, and the most here is {most}.")
 
 
 def values_of(matrix: ResponseMatrix, metric: str) -> Values:
     if metric == "group_accuracy":
         return _group_accuracy(matrix)
     cells, groups = cells_of(matrix), group_codes(matrix.items)
-    if metric == "accuracy" or (metric == "score" and cells.has_scores):
+    if metric == "accuracy" or (
+        metric == "score" and matrix.benchmark.scale.score_column == "response"
+    ):
         value = cells.means
     elif metric.startswith("pass@"):
         value = pass_at_k(cells.successes, cells.trials, int(metric.removeprefix("pass@")))
     else:
         value = _cell_means(matrix, metric)
-    cluster = groups.astype(np.int32)[cells.item] if GROUP in matrix.items else cells.item
-    values = Values(cells.subject, cells.item, cluster, value, cells.shape[0], cells.has_scores)
+    group = groups.astype(np.int32)[cells.item] if GROUP in matrix.items else cells.item
+    is_binary = cells.is_binary or metric == "compiled"
+    if metric == "score" and "score" in matrix.responses:
+        is_binary = bool(matrix.responses["score"].dropna().isin((0, 1)).all())
+    values = Values(cells.subject, cells.item, group, value, cells.shape[0], is_binary)
     if metric == "accuracy" or not (is_missing := np.isnan(value)).any():
         return values
     lack = f"no {_NEEDS[metric][1]}" if metric in _NEEDS else f"fewer than {metric[5:]} trials"

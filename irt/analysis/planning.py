@@ -1,44 +1,27 @@
 """How much must be run for the gate to see a drop."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from irt.analysis.comparison import changes_between, gated_parts, paired_values, subject_pair
-from irt.analysis.metrics import values_of
-from irt.analysis.ranking import FEW_GROUPS
-from irt.arrays import Floats
+from irt.analysis.comparison import subject_pair
+from irt.analysis.estimator import FEW_GROUPS, Estimator, Pair
 from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.matrix import Cells, ResponseMatrix, cells_of
-from irt.matrix.suites import Weights, checked_weights
-from irt.stats.paired import Changes
+from irt.matrix.columns import GROUP
+from irt.matrix.suite import Weights, checked_weights
+from irt.results import Table, columns
+from irt.results.columns import WHOLE, Unit
 from irt.stats.power import VarianceComponents
 from irt.text.phrases import listing, percent
 
 TRIALS = (1, 2, 4, 8)
 _MOST_PAIRS = 51
 _LITTLE_HELP = 0.8  # of the items needed at one trial
-
-
-class _Part(NamedTuple):
-    """A pair's results on one benchmark, on the items that both ran."""
-
-    name: str
-    changes: Changes
-    cells: Cells
-    has_few_groups: bool
-
-
-class _Pair(NamedTuple):
-    ids: tuple[str, str]
-    noise: VarianceComponents
-    parts: list[_Part]
-    weights: Floats  # of the parts, adding up to 1
-    n_tests: int  # that the gate makes
 
 
 @public
@@ -72,86 +55,103 @@ def power(
         )
     if (baseline is None) != (candidate is None):
         raise IrtError("Name both the baseline and the candidate, or neither.")
-    weights = checked_weights(matrix.benchmark, weight)
-    pair = (
-        _typical_pair(matrix, weights)
-        if baseline is None or candidate is None
-        else _pair(matrix, weights, *subject_pair(matrix, baseline, candidate))
-    )
-    if pair is None:
+    estimator = Estimator.of(matrix, "accuracy", checked_weights(matrix.benchmark, weight))
+    if baseline is None or candidate is None:
+        codes = _typical_pair(matrix, estimator)
+    else:
+        ids = subject_pair(matrix, baseline, candidate)
+        matrix.where(subject=ids)  # It names any that is unknown.
+        codes = tuple(matrix.subjects.index.get_indexer(pd.Index(ids)))
+    if not (codes and _is_usable(pair := estimator.pair(*codes))):
         raise IrtError("Planning needs two subjects with two or more items in common. Add results.")
-    if any(part.has_few_groups for part in pair.parts):
+    if pair.has_few_groups:
         notify(FEW_GROUPS)
-    _notice_lacking(pair, weights)
-    benchmarks = gated_parts(matrix, weights)
-    everyone = [cells_of(benchmarks[part.name]) for part in pair.parts]
-    trials_now = 1 / np.mean(1 / np.concatenate([part.cells.trials for part in pair.parts]))
-    rows = [
-        (round(pair.noise.n), round(trials_now), pair.noise.power(drop, max_drop, pair.n_tests))
+    if lacking := [name for name, w in estimator.weights.items() if w and name not in pair.values]:
+        notify(f"Left out of the plan, since the two did not both run them: {listing(lacking)}.")
+    everyone = [cells_of(estimator.benchmarks[name]) for name in pair.values]
+    shared = [
+        cells.take(np.isin(cells.subject, codes) & np.isin(cells.item, old.item))
+        for cells, (old, _) in zip(everyone, pair.values.values(), strict=True)
     ]
+    now, n_tests = pair.components, 1 + len(pair.values) * matrix.benchmark.is_suite
+    trials_now = 1 / np.mean(1 / np.concatenate([cells.trials for cells in shared]))
+    rows = [(round(now.n), round(trials_now), now.power(drop, max_drop, n_tests))]
     for trials in TRIALS:
-        noise = _noise_at(trials, pair, everyone)
-        noise = replace(noise, n=noise.items_needed(drop, max_drop, pair.n_tests))
-        rows.append((round(noise.n), trials, noise.power(drop, max_drop, pair.n_tests)))
-    table = pd.DataFrame(
-        rows,
-        pd.Index(["now", *["needed"] * len(TRIALS)], name="plan"),
-        ["n_items", "trials", "power"],
-    )
+        plan = _components_at(trials, pair, shared, everyone)
+        plan = replace(plan, n=plan.items_needed(drop, max_drop, n_tests))
+        rows.append((round(plan.n), trials, plan.power(drop, max_drop, n_tests)))
+    plans = pd.Index(["now", *["needed"] * len(TRIALS)], name="plan")
+    table = pd.DataFrame(rows, plans, ["n_items", "trials", "power"])
     _notice_trials(table, any(cells.repeated for cells in everyone))
-    table.attrs["pair"] = pair.ids
+    table.attrs["pair"] = tuple(matrix.subjects.index[list(codes)])
     return table
 
 
-def _pair(
-    matrix: ResponseMatrix, weights: "pd.Series[float]", baseline: str, candidate: str
-) -> _Pair | None:
-    gated, parts = gated_parts(matrix.where(subject=[baseline, candidate]), weights), []
-    for name, part in gated.items():
-        old, new, _ = paired_values(values_of(part, "accuracy"), 0, 1)
-        if len(old.value):
-            cells = cells_of(part)
-            shared = cells.take(cells.subjects_per_item[cells.item] == 2)
-            parts.append(_Part(name, changes_between(old, new), shared, old.has_few_groups))
-    if sum(len(part.changes.values) for part in parts) < 2:
-        return None
-    shares = np.array([weights.get(part.name, 1) for part in parts], float)
-    noise = VarianceComponents.of([part.changes for part in parts], shares)
-    n_tests = 1 + len(gated) * matrix.benchmark.is_suite
-    return _Pair((baseline, candidate), noise, parts, shares / shares.sum(), n_tests)
+def power_table(
+    matrix: ResponseMatrix, plans: pd.DataFrame, drop: float, max_drop: float, is_typical: bool
+) -> Table:
+    loss = f"a true loss of {matrix.benchmark.scale.shown_gap(drop)}"
+    gate = f"a gate with a limit of {max_drop:g}"
+    notes = [
+        f"Power is the probability that {loss} overall fails the overall row of {gate}. A "
+        "benchmark's own row may fail it too, so this is a floor. Items are counted over all "
+        "benchmarks, in today's proportions."
+        if matrix.benchmark.is_suite
+        else f"Power is the probability that {loss} fails {gate} and no slices.",
+        f"It rests on how much these disagree: {listing(plans.attrs['pair'])}.",
+        "They are typical neighbours in the ranking. For a top model, name two at the top."
+        * is_typical,
+        "Items are taken as independent; if some are related, give them a group."
+        * (GROUP not in matrix.items),
+    ]
+    shown = [
+        columns.words("plan"),
+        columns.figure("n_items", "items", WHOLE),
+        columns.figure("trials", "trials", WHOLE),
+        columns.figure("power", "power", Unit(partial(percent, places=0))),
+    ]
+    # Where trials change nothing, one plan stands for all.
+    listed = plans[:2] if plans["n_items"][1:].nunique() == 1 else plans
+    return Table("Power", plans, shown, notes=[" ".join(filter(None, notes))], listed=listed)
 
 
-def _typical_pair(matrix: ResponseMatrix, weights: "pd.Series[float]") -> _Pair | None:
+def _is_usable(pair: Pair) -> bool:
+    return sum(len(one.values) for one in pair.changes) >= 2
+
+
+def _typical_pair(matrix: ResponseMatrix, estimator: Estimator) -> tuple[int, ...]:
     """Of neighbours in the ranking, those with the median error."""
     order = (
-        pd.Series(cells_of(matrix).accuracy, matrix.subjects.index)
-        .dropna()
-        .sort_values(ascending=False, kind="stable")
+        pd.Series(cells_of(matrix).accuracy).dropna().sort_values(ascending=False, kind="stable")
     )
     neighbours = list(pairwise(order.index))
-    found = filter(
-        None,
-        (_pair(matrix, weights, *ids) for ids in neighbours[:: 1 + len(neighbours) // _MOST_PAIRS]),
-    )
-    pairs = sorted(found, key=lambda pair: pair.noise.variance / pair.noise.n)
-    return pairs[len(pairs) // 2] if pairs else None
+    pairs = {
+        codes: estimator.pair(*codes) for codes in neighbours[:: 1 + len(neighbours) // _MOST_PAIRS]
+    }
+    usable = {codes: pair.components for codes, pair in pairs.items() if _is_usable(pair)}
+    by_error = sorted(usable, key=lambda codes: usable[codes].variance / usable[codes].n)
+    return by_error[len(by_error) // 2] if by_error else ()
 
 
-def _noise_at(trials: int, pair: _Pair, everyone: list[Cells]) -> VarianceComponents:
+def _components_at(
+    trials: int, pair: Pair, shared: list[Cells], everyone: list[Cells]
+) -> VarianceComponents:
     """The variance for each item changes by sum w^2 (n / n_b) within_b (1 / trials - 1 / now_b).
 
     The sum is over benchmarks b, of weight w and with n_b of the n items.
     """
     change = 0.0
-    for part, weight, others in zip(pair.parts, pair.weights, everyone, strict=True):
+    for changes, weight, cells, others in zip(
+        pair.changes, pair.weights, shared, everyone, strict=True
+    ):
         own, now = (
-            VarianceComponents.of([part.changes], np.ones(1)),
-            float(np.mean(1 / part.cells.trials)),
+            VarianceComponents.of([changes], np.ones(1)),
+            float(np.mean(1 / cells.trials)),
         )
         # What trials average away cannot be more than all of the noise.
-        within = min(_within_cells(part.cells, others), own.variance / now)
-        change += weight**2 * pair.noise.n / own.n * within * (1 / trials - now)
-    return pair.noise.changed_by(change)
+        within = min(_within_cells(cells, others), own.variance / now)
+        change += weight**2 * pair.components.n / own.n * within * (1 / trials - now)
+    return pair.components.changed_by(change)
 
 
 def _within_cells(pair: Cells, everyone: Cells) -> float:
@@ -161,12 +161,6 @@ def _within_cells(pair: Cells, everyone: Cells) -> float:
             repeated = cells.take(cells.trials > 1)
             return 2 * float(np.mean(repeated.scatter / (repeated.trials - 1)))
     return 0.0
-
-
-def _notice_lacking(pair: _Pair, weights: "pd.Series[float]") -> None:
-    shared = {part.name for part in pair.parts}
-    if lacking := [name for name in weights.index[weights > 0] if name not in shared]:
-        notify(f"Left out of the plan, since the two did not both run them: {listing(lacking)}.")
 
 
 def _notice_trials(table: pd.DataFrame, is_measured: bool) -> None:

@@ -3,14 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from irt.analysis.units import in_own_units
 from irt.errors import IrtError
 from irt.interface import public
 from irt.io.labels import TEXT
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns import TIER
 from irt.matrix.privacy import notice_protected
-from irt.matrix.scale import Scale
+from irt.matrix.suite import item_scales
+from irt.results import Column, Table, columns
+from irt.results.columns import ITEM, item_shares
+from irt.results.units import in_own_units
+from irt.text.phrases import shortened
 
 OUTCOMES = ("solved_by", "partly_solved_by", "failed_by")
 
@@ -58,22 +61,23 @@ def sample(matrix: ResponseMatrix, n: int = 8, *, seed: int = 0) -> pd.DataFrame
     order = np.argsort(-cells.accuracy[picked.subject], kind="stable")
     names = matrix.subjects.index[picked.subject[order]]
     item_of = picked.item[order]
-    means = picked.means[order]
-    is_best, is_worst = (
-        (means >= 2 / 3 - 1e-9, means <= 1 / 3 + 1e-9)
-        if cells.has_scores
-        else (means == 1, means == 0)
-    )
-    for name, applies in zip(OUTCOMES, (is_best, ~is_best & ~is_worst, is_worst), strict=True):
-        table[name] = pd.Series(
-            [list(names[applies & (item_of == item)]) for item in chosen], table.index, object
+    scales = item_scales(items.iloc[chosen], matrix.benchmark).values()
+    levels = [scale.levels(picked.means[order]) for scale in scales]
+    for level, name in enumerate(OUTCOMES):
+        who = (
+            names[(own == level) & (item_of == item)]
+            for item, own in zip(chosen, levels, strict=True)
         )
+        table[name] = pd.Series(map(list, who), table.index, object)
     return in_own_units(table, "solve_rate", matrix.benchmark.scale)
 
 
-def outcome_headings(scale: Scale) -> tuple[str, str, str]:
-    """Each goes before a number of subjects."""
-    if not scale.has_scores:
-        return "Solved by", "Partly solved by", "Failed by"
-    low, high = (f"{scale.scores(share):.3g}" for share in (1 / 3, 2 / 3))
-    return f"{high} or better from", f"Between {low} and {high} from", f"{low} or worse from"
+def sample_table(sampled: pd.DataFrame, matrix: ResponseMatrix) -> Table:
+    facts = matrix.benchmark
+    rate = columns.figure(
+        "solve_rate", facts.scale.words.item_mean, item_shares(matrix.items, facts)
+    )
+    text = Column(
+        "text", "text", lambda row: shortened(columns.words("text").text(row), 400), "words"
+    )
+    return Table("Sample items", sampled, [ITEM, rate, text])

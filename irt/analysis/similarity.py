@@ -1,5 +1,6 @@
-"""Subjects that agree beyond what their abilities explain."""
+"""Subjects that agree beyond what ability explains, by their residual correlation (Yen's Q3)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -8,14 +9,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from irt.analysis.fitting import fit_of
+from irt.analysis.fitting import by_benchmark, fit_of
 from irt.arrays import Floats, Ints, blocks, check_dense, ratio, sum_rows
 from irt.errors import IrtError, notify
 from irt.interface import public
 from irt.matrix import ResponseMatrix, cells_of
+from irt.matrix.columns.naming import display_names
 from irt.models import Fit
 from irt.models.design import cluster_codes
 from irt.models.fitted import predictor_of
+from irt.results import Table, columns
+from irt.results.columns import PERCENT, WHOLE
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 from irt.text.phrases import count, shortened
 
@@ -36,7 +40,23 @@ class ResidualCorrelations:
     clusters: Ints
 
     @classmethod
+    def joined(cls, benchmarks: Sequence[Self]) -> Self:
+        """Each benchmark's residuals are from its own fit."""
+        if len(benchmarks) == 1:
+            return benchmarks[0]
+        arrays = zip(
+            *((one.means, one.residuals, one.variances) for one in benchmarks), strict=True
+        )
+        means, residuals, variances = map(np.hstack, arrays)
+        starts = np.cumsum([0, *(one.clusters.max() + 1 for one in benchmarks)])
+        clusters = np.concatenate(
+            [one.clusters + k for one, k in zip(benchmarks, starts, strict=False)]
+        )
+        return cls(benchmarks[0].ids, means, residuals, variances, clusters)
+
+    @classmethod
     def of(cls, matrix: ResponseMatrix, fit: Fit) -> Self:
+        """Of one benchmark."""
         cells, predictor, clusters = (
             cells_of(matrix),
             predictor_of(fit),
@@ -44,7 +64,7 @@ class ResidualCorrelations:
         )
         check_dense(cells.shape[0], cells.shape[0], "The correlations of subjects")
         means = cells.dense(cells.means, dtype=np.float32)
-        # Where groups are the clusters, liking the same groups is a part of being alike.
+        # Where groups are the clusters, doing well on the same groups is a part of being alike.
         is_marginal = not predictor.skills and (
             not predictor.effects or np.bincount(clusters).max() > 1
         )
@@ -132,6 +152,17 @@ class ResidualCorrelations:
     def n_copies(self) -> int:
         return int((self.original != np.arange(len(self.ids))).sum())
 
+    def notice_cut(self) -> None:
+        if len(self.pairs) < self.n_pairs:
+            rest = (
+                "more may be alike"
+                if self.is_cut
+                else "the rest are less alike, or share too few items"
+            )
+            notify(
+                f"Listed the closest {len(self.pairs):,} of {count(self.n_pairs, 'pair')}; {rest}."
+            )
+
     def copies(self, names: dict[str, str]) -> str:
         """`b ≈ a; d ≈ c; and 12 more`."""
         shown = [shortened(names[id_], 80) for id_ in self.ids]
@@ -212,7 +243,11 @@ def similar(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataFrame:
     >>> bool(irt.similar(irt.simulate(10, 200))["near_copy"].any())
     False
     """
-    return pairs_of(residual_correlations(matrix, fit))
+    found = residual_correlations(matrix, fit)
+    found.notice_cut()
+    table = found.pairs.copy()
+    table.attrs["n_independent"] = found.n_independent
+    return table
 
 
 def residual_correlations(matrix: ResponseMatrix, fit: Fit | None) -> ResidualCorrelations:
@@ -221,20 +256,8 @@ def residual_correlations(matrix: ResponseMatrix, fit: Fit | None) -> ResidualCo
             f"With {count(n, 'subject')}, what they share cannot be told from the items' "
             f"difficulty. Give {LEAST_SUBJECTS} or more."
         )
-    return ResidualCorrelations.of(matrix, fit_of(matrix, fit))
-
-
-def pairs_of(similarity: ResidualCorrelations) -> pd.DataFrame:
-    table = similarity.pairs.copy()
-    if len(table) < similarity.n_pairs:
-        rest = (
-            "more may be alike"
-            if similarity.is_cut
-            else "the rest are less alike, or share too few items"
-        )
-        notify(f"Listed the closest {len(table):,} of {count(similarity.n_pairs, 'pair')}; {rest}.")
-    table.attrs["n_independent"] = similarity.n_independent
-    return table
+    own = by_benchmark(matrix, fit_of(matrix, fit), ResidualCorrelations.of)
+    return ResidualCorrelations.joined(list(own.values()))
 
 
 def describe(similarity: ResidualCorrelations, names: dict[str, str], noun: str) -> list[str]:
@@ -267,6 +290,23 @@ def describe(similarity: ResidualCorrelations, names: dict[str, str], noun: str)
     ]
 
 
-def agreement_heading(matrix: ResponseMatrix) -> str:
-    cells = cells_of(matrix)
-    return "1 − mean gap" if cells.has_scores or cells.repeated else "agreement"
+def similarity_table(found: ResidualCorrelations, matrix: ResponseMatrix) -> Table:
+    names, cells, pairs = (
+        display_names(matrix.subjects),
+        cells_of(matrix),
+        found.pairs.set_index("subject"),
+    )
+    is_plain = cells.is_binary and not cells.repeated
+    shown = [
+        columns.subject(names),
+        columns.subject(names, "other", "other"),
+        columns.figure("n_items", "items", WHOLE),
+        columns.figure("agreement", "agreement" if is_plain else "1 − mean gap", PERCENT),
+        columns.figure("correlation", "correlation"),
+        columns.mark("near_copy", "near copy"),
+    ]
+    note = (
+        "The correlation is of what ability leaves over. That of near copies is surely above 0.5."
+    )
+    lead = describe(found, names, matrix.benchmark.subject_noun)
+    return Table("Subjects that are alike", pairs, shown, lead, [note], pairs[pairs["alike"]])

@@ -1,6 +1,6 @@
 """Parts of a matrix, by the values of an item column."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from irt.errors import IrtError
 from irt.io.labels import as_text, natural_key
@@ -30,17 +30,17 @@ def check_column(matrix: ResponseMatrix, column: str) -> None:
 
 
 def slices(
-    matrix: ResponseMatrix, column: str, reserved: str = ""
+    matrix: ResponseMatrix, column: str, reserved: Collection[str] = ()
 ) -> Iterator[tuple[str, ResponseMatrix]]:
-    """Each label with its items. No two share a label, and none has the `reserved` one."""
+    """Each label with its items. No two share a label, and none has a `reserved` one."""
     check_column(matrix, column)
     notice_protected(matrix.benchmark, [column], "The result")
     values, labels = as_text(matrix.items[column]), labels_in_order(matrix, column)
 
     def unused(wanted: str) -> str:
-        return unused(f"{wanted} ({column})") if wanted in labels else wanted
+        return unused(f"{wanted} ({column})") if wanted in labels or wanted in reserved else wanted
 
-    parts = {unused(v) if v == reserved else v: values == v for v in labels}
+    parts = {unused(v) if v in reserved else v: values == v for v in labels}
     for label, is_member in (parts | {unused(UNLABELLED): values.isna()}).items():
         if cells_of(matrix).subjects_per_item[is_member].any():
             yield label, subset(matrix, is_member.to_numpy())

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from irt.analysis import headlines
@@ -12,21 +13,21 @@ from irt.analysis.audit.case import Case
 from irt.analysis.audit.item_view import ItemView, view_of
 from irt.analysis.audit.opinions import read_opinions
 from irt.analysis.audit.references import reference_verdicts
-from irt.analysis.fitting import fit_of
-from irt.analysis.ranking import ranking_table
-from irt.analysis.suite_ranking import agreement, unusual
-from irt.errors import IrtError, notify, without_notices
+from irt.analysis.fitting import fit_of, own_fits
+from irt.analysis.ranking import by_metric
+from irt.analysis.ranking.result import Ranking
+from irt.analysis.similarity import ResidualCorrelations
+from irt.errors import IrtError, collecting_notices, notify, without_notices
 from irt.interface import public
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix, cells_of
-from irt.matrix.columns import BENCHMARK
 from irt.matrix.columns.naming import display_names
 from irt.matrix.privacy import notice_protected
-from irt.matrix.suites import benchmarks_of
+from irt.matrix.suite import benchmarks_of, checked_weights, each_benchmark, stacked_results
 from irt.matrix.versions.verdicts import Sources, Verdicts, read_verdicts
 from irt.models import Fit
 from irt.models.design import NoScaleError
-from irt.models.fitted import with_bounds
+from irt.models.em.misfit import misfit_advice
 from irt.text.phrases import count, listing
 
 
@@ -50,33 +51,13 @@ class Study:
 
     @property
     def doubt_of_model(self) -> str:
-        if not (self.fit and (better := self.fit.details.get("better_model"))):
-            return ""
-        allows = (
-            "guessing" if better == "3pl" else "guessing, and for items that even the best fail"
-        )
-        return (
-            f"The {better}, a model that allows for {allows}, probably fits better, so abilities "
-            "may be off by more than their intervals."
-        )
+        def doubt(case: Case) -> None:
+            if case.fit and (better := case.fit.details.get("better_model")):
+                notify(misfit_advice(case.fit.model, better))
 
-    def shown_ability(self, subject: str) -> str:
-        """Of one with only the best result or only the worst, the bound."""
-        return self._shown_abilities.get(subject, "–")
-
-    @cached_property
-    def _shown_abilities(self) -> dict[str, str]:
-        if not self.fit:
-            return {}
-        rows = with_bounds(self.fit.subjects)[["ability", "lower", "upper"]].dropna(how="all")
-        return {
-            id_: f"{value:z.2f}"
-            if value == value
-            else f"over {low:.2f}"
-            if low == low
-            else f"under {high:.2f}"
-            for id_, value, low, high in rows.itertuples()
-        }
+        with without_notices(), collecting_notices() as doubts:
+            each_benchmark(self.cases, doubt)
+        return " ".join(map(str, doubts))
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -84,45 +65,40 @@ class Study:
         return display_names(self.matrix.subjects)
 
     @cached_property
-    def ranking(self) -> pd.DataFrame:
+    def ranking(self) -> Ranking:
         """By accuracy, of the subjects with responses."""
+        weights = checked_weights(self.matrix.benchmark, None)
         with without_notices():  # A page says these things itself.
-            table = ranking_table(self.matrix, "accuracy", self.fit)
-        if not self.matrix.benchmark.is_suite:
-            table = table.dropna(subset="accuracy")
-        return table.assign(ability=self.fit.subjects["ability"] if self.fit else float("nan"))
+            frame, weights = by_metric(self.matrix, "accuracy", self.fit, weights)
+        return Ranking(self.matrix, frame[frame["n_items"] > 0], "accuracy", self.fit, weights)
 
     @cached_property
     def leaders(self) -> headlines.Leaders | None:
-        full = self.matrix.subjects.index[headlines.full_runs(cells_of(self.matrix))]
-        if self.parts:  # A small benchmark counts as much as a large one.
-            ranking = self.ranking.dropna(subset="accuracy")
-            full = ranking.index[ranking["predicted"].str.len() == 0]
+        """Of those that ran nearly all of every benchmark that counts."""
+        frame, weights = self.ranking.frame, self.ranking.weights
+        counted = [case.cells for name, case in self.cases.items() if weights[name]]
+        full = self.matrix.subjects.index[np.all(list(map(headlines.full_runs, counted)), axis=0)]
         if not len(full):
             return None
-        ranking = self.ranking
-        if len(full) < len(ranking):
+        if len(full) < len(frame):
             with without_notices():
-                ranking = ranking_table(self.matrix.where(subject=full), "accuracy")
-        return headlines.leaders_in(ranking.rename(index=self.names))
+                frame = by_metric(self.matrix.where(subject=full), "accuracy", None, weights)[0]
+        return headlines.leaders_in(frame.rename(index=self.names))
 
     @cached_property
-    def parts(self) -> dict[str, "Study"]:
-        """A suite's benchmarks. Each is audited on its own, by its own fit, tiers and scale."""
-        if not self.matrix.benchmark.is_suite:
-            return {}
-        if self.references is not None:
+    def cases(self) -> dict[str, Case]:
+        """By benchmark. Each is audited on its own, by its own fit, tiers and scale."""
+        given, fits = self.references, own_fits(self.matrix, self.fit)
+        if given is not None and self.matrix.benchmark.is_suite:
             raise IrtError("Reference solutions are of one benchmark. Audit that one on its own.")
-        studies = {name: Study(part) for name, part in benchmarks_of(self.matrix).items()}
-        with without_notices():  # Each would name the subjects that did not run it.
-            _ = [study.fit for study in studies.values()]
-        return studies
+        references = None if given is None else reference_verdicts(given, self.matrix.items.index)
+        benchmarks = benchmarks_of(self.matrix)
+        return {name: Case(one, fits.get(name), references) for name, one in benchmarks.items()}
 
     @cached_property
-    def case(self) -> Case:
-        given, items = self.references, self.matrix.items.index
-        references = None if given is None else reference_verdicts(given, items)
-        return Case(self.matrix, self.fit, references)
+    def similarity(self) -> ResidualCorrelations | None:
+        own = [case.similarity for case in self.cases.values() if case.similarity]
+        return ResidualCorrelations.joined(own) if own else None
 
     @cached_property
     def verdicts(self) -> Verdicts:
@@ -146,17 +122,14 @@ class Study:
     @cached_property
     def first_audit(self) -> pd.DataFrame:
         """From the responses alone."""
-        if not self.parts:
-            return audit_table(self.case)
-        table = pd.concat(part.first_audit for part in self.parts.values()).reindex(
-            self.matrix.items.index
-        )
-        table["findings"] = [
-            flags if isinstance(flags, list) else [] for flags in table["findings"].tolist()
-        ]
-        return table.fillna({"suspicion": 0, "reason": ""}).assign(
-            benchmark=self.matrix.items[BENCHMARK]
-        )
+        table = stacked_results(each_benchmark(self.cases, audit_table), self.matrix.benchmark)
+        unrun = self.matrix.items.index.difference(table.index)
+        if len(unrun):  # They are of a benchmark that these subjects did not run.
+            blank = pd.DataFrame(
+                {"suspicion": 0.0, "findings": [[]] * len(unrun), "reason": ""}, unrun
+            )
+            table = pd.concat([table, blank])
+        return table.reindex(self.matrix.items.index)
 
     @cached_property
     def audited(self) -> pd.DataFrame:
@@ -165,9 +138,8 @@ class Study:
     def view(self, item: str) -> ItemView:
         row = self.first_audit.loc[item]
         assert isinstance(row, pd.Series)
-        return view_of(
-            self.parts.get(row.get(BENCHMARK, ""), self).case, row, self.names, self.opinions
-        )
+        own = (case for case in self.cases.values() if item in case.matrix.items.index)
+        return view_of(next(own, Case(self.matrix, None)), row, self.names, self.opinions)
 
     @cached_property
     def flag_counts(self) -> dict[str, int]:
@@ -182,39 +154,32 @@ class Study:
     def checks_of(
         self, audited: pd.DataFrame, further: Iterable[summary.Check] = ()
     ) -> pd.DataFrame:
-        if not self.parts:
-            return summary.summary_table(self.case, audited, further)
-        own = [
-            one._replace(check=f"{name}/{one.check}", finding=f"{name}: {one.finding}")
-            for name, part in self.parts.items()
-            for one in summary.checks(part.case, audited)
+        found = [
+            one.about(name) if self.matrix.benchmark.is_suite else one
+            for name, case in self.cases.items()
+            for one in summary.checks(case, audited)
         ]
-        return pd.DataFrame([*own, *further]).set_index("check")
-
-    @cached_property
-    def suite_findings(self) -> list[str]:
-        if not self.parts:
-            return []
-        return [*agreement(self.ranking, list(self.parts)), *unusual(self.fit, self.names)]
+        return pd.DataFrame([*found, *further]).set_index("check")
 
     @cached_property
     def headlines(self) -> list[str]:
         sentences = [
             headlines.who_leads(self.matrix, self.leaders),
-            headlines.constant_items(self.matrix),
+            self.matrix.benchmark.scale.describe_items(cells_of(self.matrix).solve_rate),
             headlines.doubted_items(self.audited, self.matrix.benchmark.subject_noun),
         ]
         checks = self.checks.reindex(["subjects", "tiers", "saturation"]).dropna()
         worst_first = checks[checks["tested"].astype(bool)].sort_values("ok", kind="stable")
-        return [*filter(None, sentences), *worst_first["finding"], *self.suite_findings][:4]
+        return [*filter(None, sentences), *worst_first["finding"], *self.ranking.findings][:4]
 
     def notice_limits_of_audit(self) -> None:
-        if self.parts:  # Each benchmark's checks say so.
-            return
+        def notice(case: Case) -> None:
+            if case.n_subjects < summary.ENOUGH_SUBJECTS:
+                notify(summary.too_few(case))
+
         if isinstance(self._fitted, NoScaleError):
             notify(f"The audit rests on solve rates alone. {self._fitted.message}")
-        if self.case.n_subjects < summary.ENOUGH_SUBJECTS:
-            notify(summary.too_few(self.case))
+        each_benchmark(self.cases, notice)
 
     @cached_property
     def _fitted(self) -> Fit | NoScaleError:

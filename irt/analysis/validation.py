@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,14 @@ from irt.arrays import Floats, Ints, sum_by
 from irt.errors import IrtError, notify, without_notices
 from irt.interface import public
 from irt.matrix import Cells, ResponseMatrix, cells_of, subset
-from irt.models.design import NoScaleError, check_linked, cluster_codes
+from irt.matrix.scales import Scale
+from irt.models.design import NoScaleError, cluster_codes
 from irt.models.families import PASS_FAIL
 from irt.models.families.graded import MOST_GRADES
 from irt.models.fitted import predictor_of
-from irt.models.options import Sampling, resolve_method
+from irt.models.options import Model, Sampling, resolve_method
+from irt.results import Column, Row, Table, columns
+from irt.results.columns import Unit
 from irt.stats.classification import auc
 
 MODELS = ("rasch", "2pl", "3pl", "4pl")
@@ -50,24 +53,16 @@ def validate(
     '2pl'
     """
     cells = cells_of(matrix)
-    if models is MODELS and cells.has_scores:
-        models = (
-            SCORE_MODELS
-            if 2 < matrix.responses["response"].nunique() <= MOST_GRADES
-            else SCORE_MODELS[:2]
-        )
+    if models is MODELS and not cells.is_binary:
+        has_grades = 2 < matrix.responses["response"].nunique() <= MOST_GRADES
+        models = SCORE_MODELS[: 2 + has_grades]
     settings = {name: _settings(name) for name in ([models] if isinstance(models, str) else models)}
-    baseline = SCORE_BASELINE if cells.has_scores else BASELINE
+    baseline = BASELINE if cells.is_binary else SCORE_BASELINE
     if not 2 <= folds <= len(cells) or seed < 0:
         raise IrtError(
             f"Cannot make {folds} folds with seed {seed}. Ask for 2 to {len(cells):,}, with a seed "
             "from 0."
         )
-    has_subject = cells.items_per_subject > 0
-    check_linked(
-        cells.restricted(has_subject, cells.subjects_per_item > 0),
-        matrix.subjects.index[has_subject],
-    )
     draw = np.random.default_rng(seed).permutation(len(cells))
     fold, is_scored = (draw % folds).astype(np.int32), draw < _CELLS_SCORED
     scored, fold_of_response = cells.take(is_scored), fold[cell_of_response(matrix)]
@@ -80,10 +75,13 @@ def validate(
             training = subset(matrix, responses=fold_of_response != k)
             is_held = fold[is_scored] == k
             probabilities[baseline][is_held] = _baseline(cells_of(training), scored.take(is_held))
-            for name, options in settings.items():
+            for name, (model, dimensions) in settings.items():
                 try:
-                    fit = irt_models.fit(training, **options, seed=seed)
+                    fit = irt_models.fit(
+                        training, model, dimensions=dimensions, draws=_DRAWS, seed=seed
+                    )
                 except NoScaleError:
+                    irt_models.fit(matrix)  # It gives the cause, if the whole has no scale either.
                     raise IrtError(
                         "The matrix is too sparse to hold cells out. Add responses, or ask for more"
                         " folds."
@@ -97,22 +95,22 @@ def validate(
     for name in sorted(unsettled):
         notify(f"{name} did not converge on every fold, so its figures may be too poor.")
     clusters = cluster_codes(matrix.items)[scored.item]
-    if not cells.has_scores:
+    if cells.is_binary:
         return _by_log_loss(scored, probabilities, clusters)
     table = _by_rmse(scored, probabilities, clusters)
     return table.assign(score_rmse=table["rmse"] * matrix.benchmark.scale.width)
 
 
-def _settings(name: str) -> dict[str, Any]:
+def _settings(name: str) -> tuple[Model, int]:
     match = re.fullmatch(r"(.*)-([1-9])d", name)
     model, dimensions = (match[1], int(match[2])) if match else (name, 1)
     resolve_method(model, "auto", Sampling(dimensions))
-    return {"model": model, "dimensions": dimensions, "draws": _DRAWS}
+    return cast("Model", model), dimensions
 
 
 def _baseline(known: Cells, held: Cells) -> Floats:
     means = _item_means(known)
-    if not known.has_scores:
+    if known.is_binary:
         return means[held.item]
     shift = sum_by(known.subject, known.shape[0], known.means - means[known.item])
     shift /= np.maximum(known.items_per_subject, 1)
@@ -185,4 +183,29 @@ def recommendation(table: pd.DataFrame) -> str:
     return (
         f"{min(close, key=lambda name: order.get(name, 4))} is the simplest model within noise of "
         "the best."
+    )
+
+
+def validation_table(found: pd.DataFrame, scale: Scale) -> Table:
+    def in_units(places: int) -> Unit:
+        return Unit(lambda share: f"{share * (scale.width if 'rmse' in found else 1):.{places}f}")
+
+    def behind(row: Row) -> str:
+        both = map(in_units(4).shown, (row["behind"], 2 * row["behind_se"]))
+        return " ± ".join(both) if row["behind"] else ""
+
+    name, measure = ("rmse", "RMSE") if "rmse" in found else ("log_loss", "log-loss")
+    shown = [
+        columns.words("model"),
+        columns.figure(name, measure, in_units(4)),
+        Column("behind", "behind the best", behind),
+        *[columns.figure("auc", "AUC", Unit("{:.3f}".format))] * ("auc" in found),
+        columns.figure("calibration_error", "calibration error", in_units(3)),
+    ]
+    units = f", and all figures are in {scale}" * ("rmse" in found)
+    return Table(
+        "Validation",
+        found,
+        shown,
+        notes=[f"Lower {measure} is better{units}. {recommendation(found)}"],
     )

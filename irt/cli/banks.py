@@ -11,22 +11,11 @@ from typer import Argument, Option
 import irt
 from irt.cli import options
 from irt.cli.console import say
-from irt.cli.output import (
-    Columns,
-    decimal,
-    emit,
-    mean_columns,
-    named_rows,
-    rank_span,
-    remark,
-    show,
-    show_table,
-)
+from irt.cli.output import show, show_table
 from irt.text.phrases import count, listing, printable
 
 if TYPE_CHECKING:
-    from irt import ResponseMatrix
-    from irt.matrix.scale import Scale
+    from irt import ItemBank, ResponseMatrix
 
 
 @options.takes_matrix
@@ -49,6 +38,7 @@ def shorten(
             help="Keep items out of the form: a list of ids, or the audit's CSV or JSON.",
         ),
     ] = None,
+    weight: options.Weight = None,
     fit: options.SavedFit = None,
 ) -> None:
     """Make an item bank, with a short form of the benchmark."""
@@ -63,6 +53,7 @@ def shorten(
         balance_tiers=balance_tiers,
         avoid=read_flagged(avoid) if avoid else (),
         fit=options.saved_fit(fit),
+        weight=options.weights(weight),
     )
     bank.save(output)
     show(" ".join(item_bank.describe(bank)))
@@ -70,53 +61,25 @@ def shorten(
 
 
 @functools.wraps(options.selected)
-def _reader(source: str, **selection: Any) -> Callable[["Scale"], "ResponseMatrix"]:
-    """A table is read on the bank's scale."""
+def _reader(source: str, **selection: Any) -> Callable[["ItemBank"], "ResponseMatrix"]:
+    from irt.sources.joining import read_for
 
-    def read(scale: "Scale") -> "ResponseMatrix":
-        if scale.is_unit or not Path(source).is_file():
-            return options.selected(source, **selection)
-        table = irt.read_table(
-            source,
-            min_score=scale.min_score,
-            max_score=scale.max_score,
-            lower_is_better=scale.lower_is_better,
-        )
-        return options.select(table, **selection)
-
-    return read
+    return lambda bank: options.select(
+        read_for(source, bank.benchmark, bank.items.index), **selection
+    )
 
 
 @options.taking("read", _reader)
 def score(
     bank: Annotated[str, Argument(metavar="BANK", help="A bank's folder, or hf://OWNER/NAME.")],
-    read: Callable[["Scale"], "ResponseMatrix"],
+    read: Callable[["ItemBank"], "ResponseMatrix"],
     form: options.Format = "table",
 ) -> None:
     """Place new subjects against a bank, from any part of its items."""
+    from irt.analysis.bank.item_bank import scores_table
+
     loaded = irt.ItemBank.load(bank)
-    table = loaded.score(matrix := read(loaded.benchmark.scale))
-    if emit(table, form):
-        return
-    scale = loaded.benchmark.scale
-    columns: Columns = {
-        "subject": lambda row: row["subject"],
-        **mean_columns(scale, "accuracy", scale.subject_mean),
-        "rank": lambda row: str(row["rank"] or "-"),
-        "ranks": rank_span,
-        "ability": lambda row: decimal(row["ability"]),
-        "se": lambda row: decimal(row["se"]),
-        "items": lambda row: f"{row['n_items']:,}",
-    }
-    show_table(named_rows(table, matrix), columns, form)
-    whole = f"all {len(loaded.items):,} items"
-    if loaded.benchmark.is_suite:
-        whole += f", as the mean over {len(loaded.benchmark.parts):,} benchmarks"
-    remark(
-        f"{scale.subject_mean.capitalize()} is predicted for {whole}, "
-        f"with a 95% interval. Ranks are among the {len(loaded.subjects):,} reference subjects.",
-        form,
-    )
+    show_table(scores_table(loaded, read(loaded)), form)
 
 
 def propose(
@@ -136,12 +99,12 @@ def propose(
     check_margin(margin)
     loaded = irt.ItemBank.load(bank)
     scale = loaded.benchmark.scale
-    if responses := _so_far(results, where, scale):
+    if responses := _so_far(results, where, loaded):
         row = loaded.estimate(responses)
         if row["n_items"] >= LEAST_TELLING and not any(responses.values()):
             say("Every response so far is the worst possible. Check the run.", "Note")
         say(
-            f"From {count(row['n_items'], 'item')}, {scale.subject_mean} is "
+            f"From {count(row['n_items'], 'item')}, {scale.words.subject_mean} is "
             f"{scale.shown(row['accuracy'])} (95% interval "
             f"{scale.shown_span(row['lower'], row['upper'])})."
         )
@@ -155,11 +118,13 @@ def propose(
 
 
 def _so_far(
-    results: str | None, where: list[str] | None, scale: "Scale"
+    results: str | None, where: list[str] | None, bank: "ItemBank"
 ) -> dict[str, float | None]:
+    from irt.analysis.bank.item_bank import check_scales
+
     if not results or _has_no_rows(Path(results)):
         return {}
-    matrix = _reader(results, where=where)(scale)
+    check_scales(bank.benchmark, matrix := _reader(results, where=where)(bank))
     wide = matrix.wide().dropna(how="all")
     if len(wide) > 1:
         raise irt.IrtError(

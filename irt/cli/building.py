@@ -95,6 +95,7 @@ class Target:
 
     def save(self, matrix: "ResponseMatrix", default_name: str) -> None:
         from irt.matrix.columns.naming import columns_from_ids
+        from irt.matrix.storage.folder import check_keeps_errata
         from irt.sources.tables import described_by
 
         matrix = matrix.rename(self._names) if self._names else matrix
@@ -118,6 +119,7 @@ class Target:
         }
         matrix = matrix.with_facts(**{name: value for name, value in facts.items() if value})
         path = self.output or Path("matrices") / default_name
+        check_keeps_errata(path, matrix.benchmark)
         matrix.save(path)
         sizes = (
             f"{count(matrix.shape[0], 'subject')} x {count(matrix.shape[1], 'item')}, "
@@ -326,11 +328,9 @@ def merge(
     ] = False,
 ) -> None:
     """Join matrices on their subject and item ids, or make a suite of benchmarks."""
-    from irt.matrix.suites import named_by_paths
+    from irt.sources.joining import read_to_merge
 
-    matrices = target.renamed(list(map(irt.read, sources)))
-    if suite or any(matrix.benchmark.parts for matrix in matrices):
-        matrices = named_by_paths(matrices, sources)
+    matrices = target.renamed(read_to_merge(sources, suite))
     target.save(irt.merge(matrices, suite=suite), "suite" if suite else "merged")
 
 

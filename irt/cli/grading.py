@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import irt
 from irt.cli import options
-from irt.cli.output import Columns, emit, rows_of, show, show_table
+from irt.cli.output import remark, show_table
 from irt.errors import IrtError
 
 
@@ -43,6 +43,8 @@ def grade(
     form: options.Format = "table",
 ) -> None:
     """Run APPS programs against their hidden tests, in a sandbox."""
+    from irt.results import Table, columns
+
     if references == (generations is not None):
         raise IrtError("Give either GENERATIONS or --references, one at a time.")
     shared: dict[str, Any] = {
@@ -55,26 +57,19 @@ def grade(
         "scheduler": scheduler,
     }
     if generations is not None:
-        table = irt.grade(generations, problems, output, true_ids=true_ids, **shared)
-        if not emit(table, form):
-            columns: Columns = {
-                "subject": lambda row: row["subject"],
-                "problems": lambda row: f"{row['n_items']:,}",
-                "programs": lambda row: f"{row['n_responses']:,}",
-                "passed": lambda row: f"{row['n_successes']:,}",
-            }
-            show_table(rows_of(table), columns)
-            show()
-            show(f"Wrote {output}. Next: irt build apps {output}")
+        frame = irt.grade(generations, problems, output, true_ids=true_ids, **shared)
+        counts = {"n_items": "problems", "n_responses": "programs", "n_successes": "passed"}
+        shown = [
+            columns.words("subject"),
+            *(columns.figure(*one, columns.WHOLE) for one in counts.items()),
+        ]
+        show_table(Table("Runs", frame, shown), form)
+        remark(f"Wrote {output}. Next: irt build apps {output}", form)
         return
-    table = irt.grade_references(problems, output, **shared)
-    if not emit(table, form):
-        if broken := rows_of(table[table["verdict"].isin(["all fail", "no tests"])]):
-            show_table(
-                broken,
-                {name: lambda row, name=name: row[name] for name in ("item", "verdict", "reason")},
-            )
-            show()
-        totals = (f"{verdict}: {n:,}" for verdict, n in table["verdict"].value_counts().items())
-        show(f"Of {len(table):,} problems, {'; '.join(totals)}.")
-        show(f"Wrote {output}. Next: irt audit MATRIX --references {output}")
+    frame = irt.grade_references(problems, output, **shared)
+    totals = (f"{verdict}: {n:,}" for verdict, n in frame["verdict"].value_counts().items())
+    lead = [f"Of {len(frame):,} problems, {'; '.join(totals)}."]
+    broken = frame[frame["verdict"].isin(["all fail", "no tests"])]
+    shown = list(map(columns.words, ("item", "verdict", "reason")))
+    show_table(Table("References", frame, shown, lead, listed=broken), form)
+    remark(f"Wrote {output}. Next: irt audit MATRIX --references {output}", form)

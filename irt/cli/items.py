@@ -6,8 +6,9 @@ from typer import Option
 
 import irt
 from irt.cli import options
-from irt.cli.output import ROWS_SHOWN, Columns, decimal, emit, remark, rows_of, show, show_table
+from irt.cli.output import ROWS_SHOWN, emit, remark, show, show_table
 from irt.errors import IrtError
+from irt.results.table import rows_of
 from irt.text.phrases import count, listing, percent, shortened
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def audit(
     form: options.Format = "table",
 ) -> None:
     """Find broken, mislabeled and trivial items, most suspect first."""
-    from irt.analysis.audit import FLAGS, suspects_of
+    from irt.analysis.audit import FLAGS, items_table, suspects_of
     from irt.analysis.study import Study
     from irt.matrix.privacy import notice_protected
 
@@ -56,13 +57,7 @@ def audit(
     suspects = chosen if flag else suspects_of(chosen)
     rows = rows_of(shown := suspects.head(n or ROWS_SHOWN))
     if form != "table":
-        columns: Columns = {
-            "item": lambda row: row["item"],
-            "suspicion": lambda row: decimal(row["suspicion"]),
-            "flags": lambda row: ", ".join(row["findings"]),
-            "reason": lambda row: row["reason"],
-        }
-        show_table(rows, columns, form)
+        show_table(items_table("Suspect items", shown, matrix), form)
     for row in rows if form == "table" else ():
         flags = f"  [{', '.join(row['findings'])}]" if row["findings"] else ""
         show(f"{row['item']}  suspicion {row['suspicion']:.2f}{flags}")
@@ -137,27 +132,22 @@ def sample(
     form: options.Format = "table",
 ) -> None:
     """Show example items, from the hardest to the easiest."""
-    from irt.analysis.sampling import OUTCOMES, outcome_headings
+    from irt.analysis.sampling import OUTCOMES, sample_table
     from irt.matrix.columns.naming import display_names
+    from irt.matrix.suite import item_scales
 
     table, names = irt.sample(matrix, n, seed=seed), display_names(matrix.subjects)
-    if emit(table, form):
-        return
-    scale = matrix.benchmark.scale
     if form != "table":
-        columns: Columns = {
-            "item": lambda row: row["item"],
-            scale.item_mean: lambda row: scale.shown(row["solve_rate"], rough=True),
-            "text": lambda row: shortened(row["text"] or "", 400),
-        }
-        show_table(rows_of(table), columns, form)
+        show_table(sample_table(table, matrix), form)
         return
-    for row in rows_of(table):
+    scales = item_scales(matrix.items, matrix.benchmark)
+    for row in rows_of(table, None):
+        scale = scales[row["item"]]
         tier = f", tier {row['tier']}" if row.get("tier") else ""
         show(f"{row['item']}  {scale.shown_rate(row['solve_rate'])}{tier}")
         if row["text"]:
             show(shortened(" ".join(row["text"].split()), 400), "    ")
-        for name, heading in zip(OUTCOMES, outcome_headings(scale), strict=True):
+        for name, heading in zip(OUTCOMES, scale.level_headings, strict=True):
             if row[name]:
                 show(
                     f"{heading} {len(row[name]):,}: {listing(map(names.get, row[name]), 3)}",

@@ -4,8 +4,8 @@ import io
 import json
 import shutil
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from irt.cli.console import say, wrapped
 from irt.text import latex, markdown
@@ -14,79 +14,17 @@ from irt.text.phrases import one_line, printable
 if TYPE_CHECKING:
     import pandas as pd
 
-    from irt import ResponseMatrix
-    from irt.matrix.scale import Scale
+    from irt.results import Table
 
 ROWS_SHOWN = 15
-Row = dict[Any, Any]
-Columns = Mapping[str, Callable[[Row], str]]
-_TEXT_COLUMNS = {
-    "subject",
-    "other",
-    "item",
-    "name",
-    "model",
-    "part",
-    "verdict",
-    "meaning",
-    "reason",
-    "flags",
-    "text",
-    "statistic",
-    "",
-}
-
-
-def is_known(value: Any) -> bool:
-    return value is not None and value == value
-
-
-def decimal(value: Any, places: int = 2) -> str:
-    return f"{value:z.{places}f}" if is_known(value) else "-"
-
-
-def amount(value: Any) -> str:
-    """A user's own number, to three digits or more; or a date as it was written."""
-    if not is_known(value) or isinstance(value, str):
-        return value or "-"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-
-
-def span(low: Any, high: Any, style: Callable[[Any], str] = str, joint: str = " to ") -> str:
-    if not is_known(low):
-        return "-"
-    return style(low) if low == high else f"{style(low)}{joint}{style(high)}"
-
-
-def mean_columns(scale: "Scale", metric: str, heading: str) -> dict[str, Callable[[Row], str]]:
-    """A metric and its interval, in the scale's units."""
-    return {
-        heading: lambda row: scale.shown(row[metric]),
-        "interval": lambda row: scale.shown_span(row["lower"], row["upper"], "-"),
-    }
-
-
-def rank_span(row: Row) -> str:
-    return span(row["rank_best"], row["rank_worst"], joint="-")
-
-
-def rows_of(table: "pd.DataFrame") -> list[Row]:
-    flat = table.reset_index().astype(object)
-    return flat.where(flat.notna(), None).to_dict("records")
-
-
-def named_rows(table: "pd.DataFrame", matrix: "ResponseMatrix") -> list[Row]:
-    """For people, with each subject under its name for display."""
-    from irt.matrix.columns.naming import display_names
-
-    is_by_subject = table.index.name == "subject"
-    return rows_of(table.rename(index=display_names(matrix.subjects)) if is_by_subject else table)
 
 
 def emit(table: "pd.DataFrame", form: str) -> bool:
     """Print the table if it is asked for as CSV or JSON, and say whether it was."""
     if form == "json":
-        sys.stdout.write(json.dumps(rows_of(table), indent=1) + "\n")
+        from irt.results.table import rows_of
+
+        sys.stdout.write(json.dumps(rows_of(table, None), indent=1) + "\n")
     elif form == "csv":
         from irt.text.spreadsheet import write_csv
 
@@ -116,21 +54,28 @@ def remark(text: str, form: str) -> None:
         say(text)
 
 
-def first_rows(rows: Sequence[Row], n: int | None, columns: Columns, form: str) -> None:
-    show_table(shown := rows[: n or ROWS_SHOWN], columns, form)
-    if len(shown) < len(rows):
-        remark(f"These are the first {len(shown):,} of {len(rows):,}. For more, use -n.", form)
-
-
-def show_table(rows: Sequence[Row], columns: Columns, form: str = "table") -> None:
-    """And an empty line. On a narrow terminal names fold, and nothing is ever cut off."""
-    header = list(columns)
-    is_text = [name in _TEXT_COLUMNS or (k == 0 and name != "#") for k, name in enumerate(header)]
-    cells = [[cell(row) for cell in columns.values()] for row in rows]
-    if form in ("markdown", "latex"):
+def show_table(table: "Table", form: str, n: int | None = None, most: int | None = None) -> None:
+    """In any format. `n` rows, or for people at `most` so many."""
+    for sentence in table.lead:
+        remark(sentence, form)
+    if emit(table.frame.iloc[:n], form) or table.shown.empty:
+        return
+    cells = table.cells(n or most)
+    header, is_text = zip(*((one.label, one.is_text) for one in table.columns), strict=True)
+    if form == "table":
+        _draw(header, cells, is_text)
+    else:
         writer = markdown.table if form == "markdown" else latex.table
         sys.stdout.write(writer(header, cells, is_text) + "\n\n")
-        return
+    if len(cells) < len(table.shown):
+        more = " For more, use -n." * (most == ROWS_SHOWN)
+        remark(f"These are the first {len(cells):,} of {len(table.shown):,}.{more}", form)
+    for sentence in table.notes:
+        remark(sentence, form)
+
+
+def _draw(header: Sequence[str], cells: list[list[str]], is_text: Sequence[bool]) -> None:
+    """And an empty line. On a narrow terminal names fold, and nothing is ever cut off."""
     from rich import box
     from rich.console import Console
     from rich.table import Table

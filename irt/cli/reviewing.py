@@ -12,8 +12,8 @@ from typer import Argument, Option
 
 import irt
 from irt.cli import options
-from irt.cli.output import decimal, emit, named_rows, remark, show, show_table
-from irt.text.phrases import count, percent
+from irt.cli.output import remark, show, show_table
+from irt.text.phrases import count
 
 if TYPE_CHECKING:
     from irt import ResponseMatrix
@@ -150,37 +150,21 @@ def revise(
     """Make the next version of a matrix: drop items, change keys and score again."""
     from irt.analysis.ranking import before_and_after
     from irt.io import inputs
-    from irt.matrix.storage.folder import FORMAT
-    from irt.matrix.versions.revisions import check_replaceable, describe_errata
+    from irt.matrix.storage.folder import FORMAT, check_keeps_errata
+    from irt.matrix.versions.revisions import describe_errata
 
     matrix = irt.read(source)
     revised = irt.revise(matrix, verdicts)
     inputs.check_not_read(output / FORMAT.manifest)
     if FORMAT.holds(output):
         with inputs.guarded():  # Reading it must not make it an input of this command.
-            old = irt.ResponseMatrix.load(output)
-        check_replaceable(old.benchmark, revised.benchmark, output)
+            old = irt.ResponseMatrix.load(output).benchmark
+        if not old.errata or old.files != revised.benchmark.files:
+            raise irt.IrtError(
+                f"{output} holds another matrix, so it was left alone. Name a new folder."
+            )
+        check_keeps_errata(output, revised.benchmark)
     revised.save(output)
-    table = before_and_after(matrix, revised)
-    if emit(table, form):
-        return
-    scale = matrix.benchmark.scale
-    shown = scale.shown if scale.has_scores else lambda share: percent(share, 2)
-    show_table(
-        named_rows(table, matrix),
-        {
-            "subject": lambda row: row["subject"],
-            f"{scale.subject_mean} before": lambda row: shown(row["accuracy_before"]),
-            "after": lambda row: shown(row["accuracy_after"]),
-            "rank before": lambda row: decimal(row["rank_before"], 0),
-            "rank after": lambda row: decimal(row["rank_after"], 0),
-        },
-        form,
-    )
     new = revised.benchmark.errata[len(matrix.benchmark.errata) :]
-    n_moved = (table["rank_before"] - table["rank_after"]).abs().gt(0).sum()
     remark(f"Wrote revision {new[0].revision} to {output}: {describe_errata(new)}.", form)
-    remark(
-        f"The rank changes for {n_moved:,} of {count(len(table), matrix.benchmark.subject_noun)}.",
-        form,
-    )
+    show_table(before_and_after(matrix, revised), form)

@@ -16,7 +16,7 @@ from irt.render.plots.heatmaps import heatmap
 from irt.sources.apps import read_apps
 from irt.sources.appworld import read_appworld
 
-FORMAT = FolderFormat("demo", 1)
+FORMAT = FolderFormat("demo")
 
 
 def run_demo(path: PathLike) -> dict[str, ResponseMatrix]:

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from irt.errors import IrtError
 from irt.io import inputs
+from irt.io.layouts import Layout
 from irt.io.storage import PathLike, is_vacant, replacing_folder, write_json
 
 
@@ -17,33 +18,17 @@ class DamagedError(IrtError):
 
 
 @dataclass(frozen=True)
-class FolderFormat:
-    """A kind of folder, known by its manifest `<kind>.json`, which carries the format version."""
+class FolderFormat(Layout):
+    """Reads and writes one kind of folder, up to a version of its format."""
 
-    kind: str
-    version: int
-    files: tuple[str, ...] = ()
-    optional_files: tuple[str, ...] = ()
+    version: int = 1
 
-    @property
-    def manifest(self) -> str:
-        return f"{self.kind}.json"
+    @classmethod
+    def of(cls, layout: Layout, version: int) -> Self:
+        return cls(**asdict(layout), version=version)
 
     def holds(self, path: PathLike) -> bool:
         return (Path(path) / self.manifest).is_file()
-
-    def check_not_part(self, file: Path) -> None:
-        """Refuse to write a single file over one of a saved folder's, which would ruin the rest."""
-        real = file.resolve()
-        if (
-            real.name in (self.manifest, *self.files, *self.optional_files)
-            and self.holds(real.parent)
-            and self._has_our_marks(real.with_name(self.manifest))
-        ):
-            raise IrtError(
-                f"{file} is part of a saved {self.kind}, so it was left alone. "
-                "Write somewhere else."
-            )
 
     def read_manifest(self, path: PathLike) -> dict[str, Any]:
         file = Path(path) / self.manifest
@@ -56,7 +41,7 @@ class FolderFormat:
             if kind != self.kind or not isinstance(version, int) or version < 1:
                 raise ValueError
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            if self._has_our_marks(file):
+            if self.is_ours(Path(path)):
                 raise DamagedError(f"{file} is damaged. Make the {self.kind} again.") from None
             raise IrtError(
                 f"{file} is damaged or was not written by irt. Make the {self.kind} again, in "
@@ -110,12 +95,6 @@ class FolderFormat:
             yield folder
             header = {"kind": self.kind, "format": version}
             write_json(folder / self.manifest, header | manifest)
-
-    def _has_our_marks(self, manifest: Path) -> bool:
-        """Whether it begins as ours do, or stands beside all of the format's files."""
-        start, opening = manifest.read_bytes()[:100], f'{{\n  "kind": "{self.kind}",'.encode()
-        has_files = all(manifest.with_name(name).is_file() for name in self.files)
-        return (has_files and bool(self.files)) or start[: len(opening)] == opening[: len(start)]
 
 
 def split_fields(

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from irt.errors import IrtError
-from irt.io import inputs
+from irt.io import inputs, layouts
 
 PathLike = str | os.PathLike[str]
 
@@ -21,6 +21,7 @@ def replacing_file(path: PathLike) -> Iterator[Path]:
     if target.is_dir():
         raise IrtError(f"{path} is a folder. Give the name of a file to write.")
     inputs.check_not_read(Path(path))
+    layouts.check_not_part(Path(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = _beside(target)
     try:
@@ -65,9 +66,10 @@ def _entries_to_keep(
     old: Path, new: Path, owned: Collection[str], below: Path = Path()
 ) -> Iterator[Path]:
     for entry in (below / child.name for child in (old / below).iterdir()):
+        if entry.as_posix() in owned:
+            continue
         if not (new / entry).exists():
-            if entry.as_posix() not in owned:
-                yield entry
+            yield entry
         elif (old / entry).is_dir() != (new / entry).is_dir() or (
             (old / entry).is_dir() and (old / entry).is_symlink()
         ):

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, Self
 from irt.errors import IrtError
 from irt.io.files import SourceFile, sha256_of
 from irt.io.folders import split_fields
-from irt.matrix.scale import PASS_OR_FAIL, SHARES, Scale
+from irt.matrix import scales
+from irt.matrix.history import Step
+from irt.matrix.scales import PASS_OR_FAIL, SHARES, Scale
 
 USUAL_STEMS = ("responses", "results", "counts", "answers", "scores", "data")
 
@@ -39,7 +41,8 @@ class Benchmark:
     public, and `terms` gives the licence's condition. `graders` holds each distinct set of
     settings under which `irt grade` produced the responses. `covariates` names item columns that
     sort items into kinds. A suite has the facts of each of its benchmarks as `parts`.
-    `unknown` holds the fields that a later version wrote.
+    `unknown` holds the fields that a later version wrote. `history` has a step for each build,
+    selection, exclusion, pooling, merge and revision.
     """
 
     name: str = ""
@@ -61,6 +64,7 @@ class Benchmark:
     scale: Scale = PASS_OR_FAIL
     parts: tuple["Benchmark", ...] = field(default=(), repr=False)
     unknown: dict[str, Any] = field(default_factory=dict, repr=False)
+    history: tuple[Step, ...] = field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         for name in ("domains", "modalities", "tier_order", "covariates"):
@@ -94,20 +98,34 @@ class Benchmark:
     @property
     def format(self) -> int:
         """The oldest format of a folder that can hold these facts."""
-        return 2 if self.scale.has_scores or self.parts else 1
+        own = (max(2, one.scale.format) for one in self.parts)
+        return max([self.scale.format, *own])
 
     @property
     def is_suite(self) -> bool:
         """Whether it has several benchmarks. Narrowed to one, a suite is that benchmark."""
         return len(self.parts) > 1
 
+    @property
+    def benchmarks(self) -> dict[str, "Benchmark"]:
+        """The facts of each, by name. A single benchmark is a suite of one."""
+        return {one.name: one for one in self.parts or (self,)}
+
+    @property
+    def records_direction(self) -> bool:
+        """Versions that kept no history forgot that lower was better on passes and failures."""
+        return self.scale.has_scores or any(step.action == "build" for step in self.history)
+
     def with_parts(self, parts: Sequence["Benchmark"]) -> Self:
         """With the facts that follow from them. Mixed scales have only shares in common."""
-        scales = {part.scale for part in parts}
+        own = [part.scale for part in parts]
+        common = own[0] if len(set(own)) == 1 else SHARES
+        if len(set(map(str, own))) > 1 and common == PASS_OR_FAIL:  # They were read differently.
+            common = PASS_OR_FAIL
         return replace(
             self,
             parts=tuple(parts),
-            scale=scales.pop() if len(scales) == 1 else SHARES,
+            scale=common,
             tier_order=tuple(tier for part in parts for tier in part.tier_order),
             protected=any(part.protected for part in parts),
             terms=" ".join(dict.fromkeys(part.terms for part in parts if part.terms)),
@@ -129,15 +147,19 @@ class Benchmark:
                 )
 
     def to_json(self) -> dict[str, Any]:
-        content = asdict(replace(self, errata=(), parts=()))
-        del content["parts"]
-        if self.parts:
-            content["parts"] = [part.to_json() for part in self.parts]
-        del content["errata"]  # They have a file of their own, which older versions pass over.
-        if not self.covariates:  # The first release refuses a field that it does not know.
-            del content["covariates"]
-        if not content["scale"].pop("has_scores"):
-            del content["scale"]
+        """Errata and history have files of their own, which older versions pass over."""
+        content = asdict(replace(self, errata=(), parts=(), history=()))
+        content["parts"] = [part.to_json() for part in self.parts]
+        # The first release refuses a field that it does not know.
+        for name in ("errata", "history", "parts", "covariates"):
+            if not content[name]:
+                del content[name]
+        del content["scale"]
+        scale = scales.to_json(self.scale)
+        if scale.pop("has_scores"):
+            content["scale"] = scale
+        elif "source" in scale:  # Older versions take any `scale` for one of scores.
+            content["pass_or_fail"] = scale
         unknown: dict[str, Any] = content.pop("unknown")
         return content | unknown
 
@@ -146,10 +168,11 @@ class Benchmark:
         graders = tuple(content["graders"])
         files = tuple(SourceFile(file["name"], file["sha256"]) for file in content["files"])
         known, unknown = split_fields(
-            content, [f.name for f in fields(cls) if f.name not in ("errata", "unknown")]
+            content,
+            {"pass_or_fail", *(f.name for f in fields(cls))} - {"errata", "unknown", "history"},
         )
         known |= {"graders": graders, "files": files}
         known["parts"] = tuple(map(cls.from_json, known.get("parts", ())))
-        if "scale" in known:
-            known["scale"] = Scale.of_scores(**known["scale"])
+        scale = known.get("scale", known.pop("pass_or_fail", {}))
+        known["scale"] = scales.from_json(scale | {"has_scores": "scale" in known})
         return cls(**known, unknown=unknown)

@@ -68,6 +68,10 @@ def public_facts(facts: Benchmark) -> Benchmark:
             one._replace(note=without_paths(one.note), reviewer=without_paths(one.reviewer))
             for one in facts.errata
         ),
+        history=tuple(
+            step._replace(detail=without_paths(step.detail), source=without_paths(step.source))
+            for step in facts.history
+        ),
         parts=tuple(map(public_facts, facts.parts)),
         unknown={},  # What a later version added may not be for sharing.
         name=without_paths(facts.name),

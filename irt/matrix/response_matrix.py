@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Bools, code_type
-from irt.errors import ArgumentTypeError, IrtError, notify, option
+from irt.errors import ArgumentTypeError, IrtError, notify
 from irt.interface import check_type, public
 from irt.io import remote
 from irt.io.labels import TEXT, as_text, categorical, codes_of, natural_key, recoded, texts_of
@@ -28,7 +28,8 @@ from irt.matrix.columns.answers import notice_contradicted_keys
 from irt.matrix.columns.choices import with_choices
 from irt.matrix.columns.protection import protected_items, public_items, withheld
 from irt.matrix.columns.tiers import infer_tier_order, with_tier_from_difficulty
-from irt.matrix.scale import SHARES, Scale
+from irt.matrix.history import Action, Size, Step
+from irt.matrix.scales import PASS_OR_FAIL, SHARES, Scale, scores_between, settled
 from irt.matrix.storage import folder, frames, subjects
 from irt.matrix.storage.cells import Cells
 from irt.matrix.storage.edits import CellView
@@ -38,13 +39,14 @@ from irt.matrix.storage.responses import (
     as_shares,
     column_of,
     in_stored_form,
+    response_type,
     tidy_responses,
 )
 from irt.text import notebook
 from irt.text.phrases import count, likest_first, listing, percent, quoted
 
 Matrix = TypeVar("Matrix", bound="ResponseMatrix")
-_NOT_SETTABLE = ("scale", "parts", "unknown")
+_NOT_SETTABLE = ("scale", "parts", "unknown", "history")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,7 +96,7 @@ class ResponseMatrix:
         `items` and `subjects` are frames indexed by id. Their known columns, such as `tier` and
         `group`, may also stand in `frame`. Scores run from `min_score` to `max_score`.
         """
-        scale = Scale.of_scores(min_score, max_score, lower_is_better)
+        scale = scores_between(min_score, max_score, lower_is_better)
         responses, known = tidy_responses(frames.long_form(frame), scale), {}
         for role, names in (("item", ITEM_COLUMNS), ("subject", SUBJECT_COLUMNS)):
             found = [column_of(responses, name, role) for name in names if name in responses]
@@ -117,7 +119,7 @@ class ResponseMatrix:
         lower_is_better: bool = False,
     ) -> Self:
         """Build from a subjects x items frame of 1 and 0, or of scores. NaN is unobserved."""
-        scale = Scale.of_scores(min_score, max_score, lower_is_better)
+        scale = scores_between(min_score, max_score, lower_is_better)
         frame = frames.wide_form(frame)
         ids = {"index": as_ids(frame.index, "subject"), "columns": as_ids(frame.columns, "item")}
         frame = frame.set_axis(ids["index"]).set_axis(ids["columns"], axis=1)
@@ -163,14 +165,7 @@ class ResponseMatrix:
             pd.DataFrame(index=responses[role].cat.categories.rename(role), columns=no_columns)
             for role in ("subject", "item")
         )
-        return cls(responses, subjects, items)._on(scale)
-
-    def _on(self, scale: Scale) -> Self:
-        """Responses that are all 0 or full marks are passes and failures, whatever full is."""
-        if self.responses["response"].dtype.kind != "f" and not scale.min_score:
-            return self
-        responses = self.responses.astype({"response": np.float64})
-        return replace(self, responses=responses, benchmark=replace(self.benchmark, scale=scale))
+        return recorded(on_scale(cls(responses, subjects, items), scale), "build")
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -214,7 +209,14 @@ class ResponseMatrix:
                     f"Its values are {listing(offered, 12)}."
                 )
             keep[role] &= values.isin(texts).to_numpy()
-        return self._keeping(keep["subject"], keep["item"], keep["response"])
+        kept = self._keeping(keep["subject"], keep["item"], keep["response"])
+        terms = (
+            f"{name} = {listing(texts_of(wanted), last='or')}"
+            if name in (TIER, "split", BENCHMARK) and not callable(wanted)
+            else name
+            for name, wanted in conditions.items()
+        )
+        return recorded(kept, "select", listing(terms), self)
 
     @public
     def on_scores(self) -> Self:
@@ -236,22 +238,21 @@ class ResponseMatrix:
         kept = subset(self, responses=has_score)
         responses = kept.responses.assign(response=kept.responses["score"]).drop(columns="score")
         parts = tuple(replace(part, scale=SHARES) for part in kept.benchmark.parts)
-        return type(self)(
-            responses, kept.subjects, kept.items, replace(kept.benchmark, scale=SHARES, parts=parts)
-        )
+        facts = replace(kept.benchmark, scale=SHARES, parts=parts)
+        return recorded(type(self)(responses, kept.subjects, kept.items, facts), "score", "", self)
 
     def without(self, items: Iterable[str]) -> Self:
         """Leave out the items with these ids."""
         ids = pd.Index(texts_of(items), dtype=TEXT)
         if len(unknown := ids.difference(self.items.index)):
             notify(f"Not in the matrix, so not left out: {listing(unknown)}.")
-        return self._keeping(np.ones(len(self.subjects), bool), ~self.items.index.isin(ids))
+        return recorded(subset(self, ~self.items.index.isin(ids)), "exclude", "", self)
 
     @public
     def pool(self, column: str) -> Self:
         """Make one subject of all that share a value of `column`; each run becomes a trial."""
         responses, table = subjects.pooled(self.responses, self.subjects, column)
-        return replace(self, responses=responses, subjects=table)
+        return recorded(replace(self, responses=responses, subjects=table), "pool", column, self)
 
     @public
     def rename(self, names: Mapping[str, str]) -> Self:
@@ -273,7 +274,7 @@ class ResponseMatrix:
             if "choices" not in self.items:
                 items = with_choices(items)
             matrix = replace(matrix, items=_joined(self.items, items, "item"))
-            if "key" in items and not self.benchmark.scale.has_scores:
+            if "key" in items and self.responses["response"].dtype.kind != "f":
                 notice_contradicted_keys(matrix.responses, matrix.items)
             if TIER in items and TIER in matrix.items:
                 tiers = matrix.items[TIER].dropna()
@@ -350,10 +351,10 @@ class ResponseMatrix:
             f"{count(len(self.subjects), 'subject')} x {count(len(self.items), 'item')}"
             f"{f' of {len(self.benchmark.parts)} benchmarks' * self.benchmark.is_suite}, "
             f"{count(len(self.responses), 'response')}, {percent(self.share_observed)} observed"
-        ) + f", {self.benchmark.scale}" * self.benchmark.scale.has_scores
+        ) + f", {self.benchmark.scale}" * (str(self.benchmark.scale) != str(PASS_OR_FAIL))
 
     def __post_init__(self) -> None:
-        view = CellView(self.responses, self.subjects, self.items, self.benchmark.scale.has_scores)
+        view = CellView(self.responses, self.subjects, self.items, self.benchmark.scale)
         object.__setattr__(self, "_view", view)
 
     @property
@@ -399,32 +400,44 @@ def cells_of(matrix: ResponseMatrix) -> Cells:
 
 def narrowed(matrix: Matrix) -> Matrix:
     """A suite keeps the facts, and the columns, only of the benchmarks that it has items of."""
-    if not matrix.benchmark.parts:
+    if not matrix.benchmark.is_suite:
         return matrix
     present = set(matrix.items[BENCHMARK].unique())
     parts = [part for part in matrix.benchmark.parts if part.name in present]
     if len(parts) == len(matrix.benchmark.parts):
         return matrix
     facts = matrix.benchmark.with_parts(parts)
-    responses = matrix.responses.astype(
-        {"response": np.float64 if facts.scale.has_scores else np.int8}
-    )
     return replace(
-        matrix, responses=responses, items=matrix.items.dropna(axis=1, how="all"), benchmark=facts
+        matrix,
+        responses=matrix.responses.astype({"response": response_type(facts.scale)}),
+        subjects=subjects.of_benchmarks(
+            matrix.subjects, list(matrix.benchmark.benchmarks), present
+        ),
+        items=matrix.items.dropna(axis=1, how="all"),
+        benchmark=facts,
     )
 
 
-def on_scale(matrix: ResponseMatrix, scale: Scale) -> ResponseMatrix:
-    """For a reader that has turned scores into shares: record the scale, and say how it read."""
-    scaled = matrix._on(scale)
-    if scaled.benchmark.scale.has_scores:
-        shares = scaled.responses["response"]
-        n_between = int(((shares > 0) & (shares < 1)).sum())
-        notify(
-            f"Took the responses as {scale}; {n_between:,} of {len(shares):,} lie between the "
-            f"ends. For passes and failures, give {option('threshold')}."
-        )
-    return scaled
+def on_scale(matrix: Matrix, given: Scale, threshold: float | None = None) -> Matrix:
+    """Record the scale through which raw values became these responses."""
+    shares = as_shares(matrix.responses["response"].to_numpy(), SHARES)
+    scale = settled(given, shares.dtype.kind != "f", threshold)
+    responses = matrix.responses.copy(deep=False)
+    if responses["response"].dtype != response_type(scale):
+        responses["response"] = shares.astype(response_type(scale))
+    return replace(matrix, responses=responses, benchmark=replace(matrix.benchmark, scale=scale))
+
+
+def recorded(
+    matrix: Matrix, action: Action, detail: str = "", before: ResponseMatrix | None = None
+) -> Matrix:
+    """With one more step in its history. One that changed nothing is no step."""
+    old = Size(*before.shape, len(before.responses)) if before else None
+    new = Size(*matrix.shape, len(matrix.responses))
+    if old == new and action in ("select", "exclude"):
+        return matrix
+    history = (*matrix.benchmark.history, Step(action, detail, old, new))
+    return replace(matrix, benchmark=replace(matrix.benchmark, history=history))
 
 
 def each_matrix(given: ResponseMatrix | Iterable[ResponseMatrix]) -> Iterator[ResponseMatrix]:
@@ -433,9 +446,7 @@ def each_matrix(given: ResponseMatrix | Iterable[ResponseMatrix]) -> Iterator[Re
         yield matrix
 
 
-def subset(
-    matrix: ResponseMatrix, items: Bools | None = None, responses: Bools | bool = True
-) -> ResponseMatrix:
+def subset(matrix: Matrix, items: Bools | None = None, responses: Bools | bool = True) -> Matrix:
     """The marked items and rows of responses, with every subject."""
     keep = np.ones(len(matrix.items), bool) if items is None else items
     return matrix._keeping(np.ones(len(matrix.subjects), bool), keep, responses)

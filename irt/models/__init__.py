@@ -1,6 +1,6 @@
 """Item response models: ResponseMatrix in, Fit out."""
 
-from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,25 @@ from irt.errors import notify
 from irt.extras import require
 from irt.interface import public
 from irt.matrix import Cells, ResponseMatrix, cells_of
-from irt.models.design import check_linked, group_codes, has_groups
+from irt.matrix.suite import benchmarks_of, each_benchmark
+from irt.models.design import NoScaleError, check_linked, group_codes, has_groups
+from irt.models.details import of_scale
 from irt.models.em import fit_em
 from irt.models.em.dispersion import learn_dispersion
 from irt.models.em.misfit import misfit_advice
 from irt.models.families import PASS_FAIL, Family, Graded
 from irt.models.fitted import Fit
-from irt.models.options import SPECIFICATIONS, Method, Model, Sampling, check_scale, resolve_method
+from irt.models.linking import linked
+from irt.models.options import (
+    SPECIFICATIONS,
+    Method,
+    Model,
+    Sampling,
+    check_responses,
+    resolve_method,
+)
 from irt.models.residuals import summarise_residuals
 from irt.models.sufficient_statistics import SufficientStatistics
-from irt.models.suite import fit_suite
 from irt.models.trials import trial_correlation
 from irt.text.phrases import count, listing
 
@@ -58,14 +67,16 @@ def fit(
     """
     sampling = Sampling(dimensions, draws, chains, seed, device)
     engine = resolve_method(model, method, sampling)
-    check_scale(model, engine, matrix.benchmark.scale)
-    if matrix.benchmark.is_suite and engine in ("em", "mml"):
-        _linked_cells(matrix)
-        result = fit_suite(matrix, lambda part: _fit_one(part, model, engine, sampling))
+    cells = cells_of(matrix)
+    _name_empty(matrix.subjects.index[cells.items_per_subject == 0], "subject")
+    _name_empty(matrix.items.index[cells.subjects_per_item == 0], "item")
+    fit_one = partial(_fit_one, model=model, engine=engine, sampling=sampling)
+    if dimensions == 1 and not SPECIFICATIONS[model].partial_credit:
+        result = linked(matrix, each_benchmark(benchmarks_of(matrix), fit_one, NoScaleError))
     else:
         if matrix.benchmark.is_suite:
-            notify(f"{engine} has no effect for each benchmark, so it takes the suite as one.")
-        result = _fit_one(matrix, model, engine, sampling)
+            notify("This model has no effect for each benchmark, so it takes the suite as one.")
+        result = fit_one(matrix)
     if anchor is None:
         return result
     from irt.models.anchoring import anchored  # SciPy's optimiser is slow to import.
@@ -73,25 +84,18 @@ def fit(
     return anchored(result, anchor)
 
 
-def _linked_cells(matrix: ResponseMatrix) -> tuple[Cells, Bools, Bools]:
-    """Those of the subjects and items that have responses, and which those are."""
-    cells = cells_of(matrix)
+def _fit_one(matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling) -> Fit:
+    cells, scale = cells_of(matrix), matrix.benchmark.scale
+    check_responses(model, engine, cells, scale)
     has_subject, has_item = cells.items_per_subject > 0, cells.subjects_per_item > 0
-    _name_empty(matrix.subjects.index[~has_subject], "subject")
-    _name_empty(matrix.items.index[~has_item], "item")
     cells = cells.restricted(has_subject, has_item)
     check_linked(cells, matrix.subjects.index[has_subject])
-    return cells, has_subject, has_item
-
-
-def _fit_one(matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling) -> Fit:
-    cells, has_subject, has_item = _linked_cells(matrix)
     codes = group_codes(matrix.items)
     groups = codes[has_item] if has_groups(codes[has_item]) else None
     if engine == "mml" and groups is not None:
         notify("mml has no group effect, so its errors take the items of a group as independent.")
     specification = SPECIFICATIONS[model]
-    family, correlation = _noise(cells, groups)
+    family, correlation = _family(cells, groups)
     statistics = of_means = SufficientStatistics.of(cells, family, correlation)
     if specification.is_graded:
         graded = Graded.of(matrix, family)
@@ -110,9 +114,9 @@ def _fit_one(matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling
             matrix, cells, statistics.family, specification, groups, correlation
         )
         estimates = bayes.fit_bayesian(data, specification, engine, sampling, start)
-    details = estimates.details | ({"trial_correlation": correlation} if cells.repeated else {})
-    if cells.has_scores:
-        details |= {"dispersion": family.dispersion, "scale": asdict(matrix.benchmark.scale)}
+    details = estimates.details | of_scale(scale, family)
+    if cells.repeated:
+        details["trial_correlation"] = correlation
     if estimates.advice:
         notify(estimates.advice)
     if better := estimates.details.get("better_model"):
@@ -143,9 +147,9 @@ def _name_empty(ids: "pd.Index[str]", role: str) -> None:
         notify(f"No estimate for {count(len(ids), role)} with no responses: {listing(ids)}.")
 
 
-def _noise(cells: Cells, groups: Ints | None) -> tuple[Family, float]:
+def _family(cells: Cells, groups: Ints | None) -> tuple[Family, float]:
     """The responses' family, and the correlation between trials."""
-    if cells.has_scores:
+    if not cells.is_binary:
         return learn_dispersion(cells, groups)
     if not cells.repeated:
         return PASS_FAIL, 0.0

@@ -15,6 +15,7 @@ from scipy.special import ndtr
 
 from irt.arrays import Bools, Floats
 from irt.errors import IrtError, notify
+from irt.models.details import Anchoring
 from irt.models.fitted import Fit, predictor_of, scale_of
 from irt.models.rescaling import rescaled
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
@@ -43,6 +44,7 @@ def anchored(fit: Fit, anchor: Fit) -> Fit:
     drifted = items[_has_moved(moved.items.loc[items], anchor.items.loc[items])]
     subjects, items = subjects.difference(changed), items.difference(drifted)
     link = _link(fit, anchor, subjects, items)
+    link = link._replace(covariance=link.covariance + _misfit(fit, anchor, items))
     result = rescaled(fit, link.line[0], link.line[1], link.covariance)
     drift = result.items["difficulty"] - anchor.items["difficulty"].reindex(result.items.index)
     if len(drifted):
@@ -57,7 +59,7 @@ def anchored(fit: Fit, anchor: Fit) -> Fit:
         )
     if len(changed):
         notify(f"Left out of the link, having changed since the anchor: {listing(changed)}.")
-    shared = {
+    shared: Anchoring = {
         "subjects": len(subjects),
         "items": len(items),
         "se": float(np.sqrt(link.covariance[0, 0])),
@@ -103,6 +105,28 @@ def _link(fit: Fit, anchor: Fit, subjects: "pd.Index[str]", items: "pd.Index[str
         covariance @ sum(p @ link.line for p, link in zip(precisions, links, strict=True)),
         covariance,
     )
+
+
+def _misfit(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> Floats:
+    """The covariance that a wrong model adds: d d' (1 - 2 / chi^2), and none if that is negative.
+
+    d is half the gap between the lines that the easy and the hard items give, and chi^2 its test.
+    They agree if the model holds, and part if, say, hard items have a floor that it lacks.
+    """
+    if len(items) < 2 * LEAST_ITEMS:
+        return np.zeros((2, 2))
+    order = (
+        (fit.items["difficulty"].rank() + anchor.items["difficulty"].rank())[items]
+        .sort_values()
+        .index
+    )
+    easy, hard = (
+        _by_items(fit, anchor, half)
+        for half in (order[: len(order) // 2], order[len(order) // 2 :])
+    )
+    gap = hard.line - easy.line
+    chi_squared = gap @ np.linalg.pinv(easy.covariance + hard.covariance) @ gap
+    return np.asarray(np.outer(gap, gap) / 4 * max(1 - 2 / (chi_squared + 1e-9), 0))
 
 
 def _by_subjects(new: pd.DataFrame, old: pd.DataFrame) -> Link:

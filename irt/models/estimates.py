@@ -1,11 +1,12 @@
 """What every engine returns: arrays, in the order of the cells' codes."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from irt.arrays import Floats
+from irt.models.details import Details
 from irt.models.draws import Draws
 from irt.models.prediction import Predictor
 
@@ -25,7 +26,7 @@ class Estimates:
     subjects: dict[str, Floats] = field(default_factory=dict)
     advice: str = ""
     log_likelihood: float | None = None
-    details: dict[str, Any] = field(default_factory=dict)
+    details: Details = field(default_factory=lambda: Details())
     draws: Draws | None = None
 
     def standardised(self) -> Self:

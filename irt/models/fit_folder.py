@@ -1,5 +1,7 @@
 """The fit folder. See docs/formats.md."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,37 +10,37 @@ import numpy as np
 import pandas as pd
 
 from irt.io.folders import FolderFormat, split_fields
+from irt.io.layouts import FIT
 from irt.io.parquet import read_parquet, write_parquet
 from irt.io.storage import PathLike
+from irt.matrix.scales import KINDS, from_json
 from irt.models.draws import Draws
-from irt.models.families import Family, family_with
+from irt.models.families import family_with
 from irt.models.nodes import Nodes
 from irt.models.prediction import Curves, GroupEffects, Predictor
 
-FORMAT = FolderFormat(
-    "fit",
-    2,
-    ("subjects.parquet", "items.parquet", "posteriors.parquet", "curves.parquet"),
-    ("effects.parquet", "draws.npz"),
-)
+FORMAT = FolderFormat.of(FIT, max(kind.format for kind in KINDS))
 FACTS = ("model", "method", "converged", "log_likelihood", "details", "notices")
 _EFFECT_COLUMNS = ("subject", "group", "mean", "sd")
 
 
-def write(
+@contextmanager
+def writing(
     path: PathLike,
     subjects: pd.DataFrame,
     items: pd.DataFrame,
     facts: dict[str, Any],
     predictor: Predictor,
     draws: Draws | None,
-) -> None:
+) -> Iterator[Path]:
     effects = predictor.effects
     manifest = facts | {
         "nodes": asdict(predictor.curves.nodes),
         "group_spread": effects and effects.group_sd,
     }
-    version = 2 if "dispersion" in facts["details"] or facts["model"] == "graded" else 1
+    version = max(
+        from_json(facts["details"].get("scale", {})).format, 1 + (facts["model"] == "graded")
+    )
     with FORMAT.writing(path, manifest, version=version) as folder:
         write_parquet(subjects.reset_index(), folder / "subjects.parquet")
         write_parquet(items.reset_index(), folder / "items.parquet")
@@ -56,6 +58,7 @@ def write(
         write_parquet(curves, folder / "curves.parquet")
         if draws:
             np.savez(folder / "draws.npz", allow_pickle=False, **draws.variables)
+        yield folder
 
 
 def read(
@@ -83,9 +86,12 @@ def read(
             with np.load(folder / "draws.npz", allow_pickle=False) as arrays:
                 draws = Draws(dict(arrays))
         ability, sd = posteriors["mean"].to_numpy(), posteriors["sd"].to_numpy()
-        family = family_with(manifest["details"].get("dispersion"))
         predictor = Predictor(
-            curves_from(curves, manifest["nodes"], family), ability, sd, effects, skills
+            curves_from(curves, manifest["nodes"], manifest["details"].get("dispersion")),
+            ability,
+            sd,
+            effects,
+            skills,
         )
         facts = split_fields(manifest, ("nodes", "group_spread"))[1]
         required = {name: facts[name] for name in FACTS if name != "notices"}
@@ -94,9 +100,12 @@ def read(
 
 def curves_table(curves: Curves, items: "pd.Index[str]") -> pd.DataFrame:
     columns = {f"logit_{node}": row for node, row in enumerate(curves.logits)}
+    if not np.isscalar(curves.family.dispersion):
+        columns["dispersion"] = curves.family.dispersion
     return pd.DataFrame({"item": items} | columns)
 
 
-def curves_from(table: pd.DataFrame, nodes: dict[str, Any], family: Family) -> Curves:
+def curves_from(table: pd.DataFrame, nodes: dict[str, Any], dispersion: float | None) -> Curves:
     logits = table[[f"logit_{node}" for node in range(nodes["count"])]].to_numpy(np.float32)
+    family = family_with(table["dispersion"].to_numpy() if "dispersion" in table else dispersion)
     return Curves(Nodes(**nodes), np.ascontiguousarray(logits.T), family)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +13,13 @@ from irt.errors import IrtError
 from irt.interface import public
 from irt.io.folders import split_fields
 from irt.io.storage import PathLike
-from irt.matrix.scale import Scale
+from irt.matrix.scales import Scale, from_json
 from irt.models import fit_folder
+from irt.models.details import Details
 from irt.models.draws import Draws
 from irt.models.families.graded import ability_information
 from irt.models.prediction import Curves, Predictor, group_information
+from irt.results.columns import DECIMAL
 from irt.text import notebook
 from irt.text.phrases import count
 
@@ -50,11 +53,12 @@ class Fit:
     method: str
     converged: bool
     log_likelihood: float
-    details: dict[str, Any]
+    details: Details
     _predictor: Predictor
     _draws: Draws | None = None
     notices: tuple[str, ...] = ()
     _unknown: dict[str, Any] = field(default_factory=dict)
+    _benchmarks: dict[str, "Fit"] = field(default_factory=dict)  # of a suite, each one's own fit
 
     @property
     def reliability(self) -> float:
@@ -115,10 +119,12 @@ class Fit:
     @public
     def save(self, path: PathLike) -> None:
         """Write the tables as Parquet and the settings as JSON."""
-        facts = {name: getattr(self, name) for name in fit_folder.FACTS}
-        fit_folder.write(
-            path, self.subjects, self.items, facts | self._unknown, self._predictor, self._draws
-        )
+        facts = {name: getattr(self, name) for name in fit_folder.FACTS} | self._unknown
+        names = {"benchmarks": list(self._benchmarks)} if self._benchmarks else {}
+        parts = self.subjects, self.items, facts | names, self._predictor, self._draws
+        with fit_folder.writing(path, *parts) as folder:
+            for k, one in enumerate(self._benchmarks.values()):
+                one.save(folder / "benchmarks" / str(k))
 
     @classmethod
     @public
@@ -127,7 +133,17 @@ class Fit:
         subjects, items, facts, predictor, draws = fit_folder.read(path)
         known, unknown = split_fields(facts, fit_folder.FACTS)
         known["notices"] = tuple(known.get("notices", ()))
-        return cls(subjects, items, **known, _predictor=predictor, _draws=draws, _unknown=unknown)
+        names = unknown.pop("benchmarks", []) * Path(path, "benchmarks").is_dir()
+        own = {name: Fit.load(Path(path, "benchmarks", str(k))) for k, name in enumerate(names)}
+        return cls(
+            subjects,
+            items,
+            **known,
+            _predictor=predictor,
+            _draws=draws,
+            _unknown=unknown,
+            _benchmarks=own,
+        )
 
     def __repr__(self) -> str:
         return f"<Fit {'; '.join(describe(self))}>"
@@ -179,12 +195,17 @@ def with_bounds(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def scale_of(fit: Fit) -> Scale:
-    return Scale(**fit.details.get("scale", {}))
+    return from_json(fit.details.get("scale", {}))
 
 
 def predictor_of(fit: Fit) -> Predictor:
     """The fit as arrays. A function, to keep it out of the class's public face."""
     return fit._predictor
+
+
+def fits_of(fit: Fit) -> dict[str, Fit]:
+    """Of a suite, each benchmark's own fit, if it kept them."""
+    return fit._benchmarks
 
 
 def describe(fit: Fit) -> list[str]:
@@ -206,7 +227,7 @@ def describe(fit: Fit) -> list[str]:
             "R-hat {r_hat:.3f}, effective sample size {effective_sample_size:.0f}, "
             "{divergences} divergences".format(**fit.details)
         )
-    if "dispersion" in fit.details and fit.model != "graded":
+    if "dispersion" in fit.details and fit.model != "graded" and not fit._benchmarks:
         facts.append(f"dispersion {fit.details['dispersion']:.2g}")
     if "trial_correlation" in fit.details:
         facts.append(f"trial correlation {fit.details['trial_correlation']:.2f}")
@@ -214,3 +235,16 @@ def describe(fit: Fit) -> list[str]:
         facts.append(f"the {better} probably fits better")
     method = "" if fit.method == "em" else f" by {fit.method}"
     return [f"{fit.model} fit{method} of {sizes}", ", ".join(facts)]
+
+
+def shown_estimates(table: pd.DataFrame) -> dict[str, str]:
+    """By subject or item: the estimate or, of one on the prior, its bound."""
+    rows = with_bounds(table)[[table.columns[0], "lower", "upper"]].itertuples()
+    return {
+        id_: f"> {low:z.2f}"
+        if high != high and low == low
+        else f"< {high:z.2f}"
+        if low != low and high == high
+        else DECIMAL.shown(value)
+        for id_, value, low, high in rows
+    }

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 from irt.errors import IrtError
-from irt.matrix.scale import Scale
+from irt.matrix import Cells
+from irt.matrix.scales import Scale
 from irt.text.phrases import listing, quoted
 
 Model = Literal["rasch", "2pl", "3pl", "4pl", "partial", "graded"]
@@ -73,14 +74,14 @@ def resolve_method(model: str, method: str, sampling: Sampling) -> str:
     return engine
 
 
-def check_scale(model: str, engine: str, scale: Scale) -> None:
+def check_responses(model: str, engine: str, cells: Cells, scale: Scale) -> None:
     """Refuse what would have to round the scores."""
-    if scale.has_scores and SPECIFICATIONS[model].partial_credit:
+    if not cells.is_binary and SPECIFICATIONS[model].partial_credit:
         raise IrtError(
             f"The model partial is for passes and failures with a score beside them, and these are "
             f"{scale}. Use the default model, or graded."
         )
-    if scale.has_scores and engine == "mml" and not SPECIFICATIONS[model].is_graded:
+    if not cells.is_binary and engine == "mml" and not SPECIFICATIONS[model].is_graded:
         raise IrtError(
             f"mml fits the {model} only to passes and failures, and these are {scale}. Use the "
             "default method, or the model graded."

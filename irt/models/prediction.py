@@ -45,6 +45,9 @@ class Curves:
         result: Floats = (self.logits[rows, items[:, None]] * weights).sum(axis=1)
         return result
 
+    def of_items(self, items: Ints) -> Self:
+        return replace(self, logits=self.logits[:, items], family=self.family.of_items(items))
+
     def blurred(self, group_sd: float) -> Self:
         """The curves for an ability that varies about its value by a normal of this sd."""
         probability = np.sum(

@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from irt.arrays import Floats, blocks
-from irt.matrix import Cells
+from irt.matrix import cells_of
+from irt.matrix.response_matrix import ResponseMatrix
+from irt.matrix.suite import benchmarks_of
 from irt.models.families import Family
-from irt.models.fitted import Fit, predictor_of
+from irt.models.fitted import Fit, fits_of, predictor_of
 from irt.models.logistic import expit
 from irt.models.prediction import Predictor
 from irt.models.sufficient_statistics import SufficientStatistics
@@ -53,8 +55,12 @@ def summarise_residuals(statistics: SufficientStatistics, predictor: Predictor) 
     )
 
 
-def is_fit_of(cells: Cells, fit: Fit) -> bool:
+def is_fit_of(matrix: ResponseMatrix, fit: Fit) -> bool:
     """Whether these are the responses that were fitted: they give the fit's own residuals again."""
+    if own := fits_of(fit):
+        benchmarks = benchmarks_of(matrix)
+        return all(name in benchmarks and is_fit_of(benchmarks[name], own[name]) for name in own)
+    cells = cells_of(matrix)
     statistics = SufficientStatistics.of(
         cells, predictor_of(fit).curves.family, fit.details.get("trial_correlation", 0.0)
     )

@@ -10,7 +10,7 @@ import numpy as np
 from irt import limits
 from irt.arrays import Floats, Ints
 from irt.matrix import Cells
-from irt.models.families import Likelihood
+from irt.models.families import PASS_FAIL, Likelihood
 
 _DENSE_FROM = 0.08  # share observed past which dense products are faster
 
@@ -28,7 +28,7 @@ class SufficientStatistics:
         size = cells.shape[0] * cells.shape[1]
         if size > limits.DENSE_CELLS or (len(cells) < _DENSE_FROM * size and size > 1e5):
             return cls.sparse(cells, family, cells.row_starts, correlation)
-        if cells.repeated or cells.has_scores or family is not family.of_means:
+        if cells.repeated or not cells.is_binary or family != PASS_FAIL:
             return cls._laid_out(
                 cells, family, correlation, lambda v: cells.dense(v, 0, np.float32)
             )

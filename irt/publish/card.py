@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-import pandas as pd
 from huggingface_hub import DatasetCardData
 from pyarrow.parquet import read_schema
 
@@ -13,11 +12,10 @@ from irt import __version__
 from irt.analysis.bank import ItemBank
 from irt.analysis.bank.item_bank import describe
 from irt.analysis.study import Study
-from irt.analysis.suite_ranking import SUITE_RULE
-from irt.matrix import Benchmark, ResponseMatrix
-from irt.matrix.suites import describe_benchmarks
-from irt.matrix.versions.revisions import describe_errata
+from irt.matrix import Benchmark
+from irt.matrix.scales import PASS_OR_FAIL
 from irt.publish.columns import columns_table
+from irt.results.provenance import benchmarks_table, errata_table, history_in_words
 from irt.text import latex, markdown
 from irt.text.phrases import count, listing, one_line, percent, shortened, slug
 
@@ -35,39 +33,13 @@ _BOUNDS = (
 
 
 def matrix_card(study: Study, repository: str, tables: dict[str, Path]) -> str:
-    matrix, ranking = study.matrix, study.ranking.head(_MOST_RANKED)
-    scale = matrix.benchmark.scale
-    response = "1 for a pass and 0 for a failure"
-    if scale.has_scores:
+    matrix, [ranking] = study.matrix, study.ranking.tables()
+    scale, response = matrix.benchmark.scale, "1 for a pass and 0 for a failure"
+    if len({one.scale for one in matrix.benchmark.parts}) > 1:
+        response = "a share of its benchmark's scale, from 0 for the worst to 1 for the best"
+    elif scale != PASS_OR_FAIL:
         worst, best = scale.ends
         response = f"a share of the scale: 0 for a score of {worst}, the worst, and 1 for {best}"
-    parts = matrix.benchmark.parts if matrix.benchmark.is_suite else ()
-    rows = [
-        [
-            row["rank"] if pd.notna(row["rank"]) else "–",
-            shortened(study.names[row["subject"]], 100),
-            "*" * bool(row.get("predicted") and pd.notna(row["rank"]))
-            + scale.shown(row["accuracy"]),
-            scale.shown_span(row["lower"], row["upper"]),
-            *(
-                "*" * (part.name in row["predicted"]) + part.scale.shown(row[part.name])
-                for part in parts
-            ),
-            study.shown_ability(row["subject"]),
-            f"{row['n_items']:,}",
-        ]
-        for row in ranking.reset_index().to_dict("records")
-    ]
-    figure = "Overall" if parts else scale.subject_mean.capitalize()
-    header = [
-        "Rank",
-        "Subject",
-        figure,
-        "95% interval",
-        *(part.name for part in parts),
-        "Ability",
-        "Items",
-    ]
     body = [
         (
             f"A response matrix of {count(matrix.shape[0], matrix.benchmark.subject_noun)} on "
@@ -77,17 +49,15 @@ def matrix_card(study: Study, repository: str, tables: dict[str, Path]) -> str:
         ),
         "![The sorted response matrix](heatmap.png)",
         "\n".join(f"- {markdown.escape(finding)}" for finding in study.headlines),
-        "## Ranking"
-        + (f" (the first {len(ranking)})" if len(ranking) < len(study.ranking) else ""),
-        markdown.table(header, rows),
-        markdown.escape(SUITE_RULE) if parts else "",
+        "## Ranking" + f" (the first {_MOST_RANKED})" * (len(ranking.frame) > _MOST_RANKED),
+        ranking.to_markdown(_MOST_RANKED),
+        markdown.escape(ranking.notes[0]),
         markdown.escape(study.doubt_of_model),
         _BOUNDS
         if study.fit and any(one["on_prior"].any() for one in (study.fit.subjects, study.fit.items))
         else "",
         "For an interactive view, download [report.html](report.html) and open it.",
-        *_benchmarks(matrix),
-        *_errata(matrix.benchmark),
+        *_provenance(study),
     ]
     return _card(
         matrix.benchmark,
@@ -161,27 +131,23 @@ def _card(
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _benchmarks(matrix: ResponseMatrix) -> Iterator[str]:
-    if matrix.benchmark.parts:
-        table = describe_benchmarks(matrix)
+def _provenance(study: Study) -> Iterator[str]:
+    facts = study.matrix.benchmark
+    if facts.parts:
         yield "## Benchmarks"
-        yield markdown.table(list(table.columns), table.itertuples(index=False))
-
-
-def _errata(facts: Benchmark) -> Iterator[str]:
-    if not facts.errata:
-        return
-    yield "## Errata"
-    changes = [one for one in facts.errata if one.verdict != "keep"]
-    cut = f" The first {_MOST_ERRATA} changes are below." if len(changes) > _MOST_ERRATA else ""
-    in_brief = describe_errata(facts.errata)
-    yield f"Since the first version: {in_brief}. The config `errata` has every verdict.{cut}"
-    if changes:
-        rows = (
-            [one.item, one.revision, one.change, one.reviewer, one.note]
-            for one in changes[:_MOST_ERRATA]
+        yield benchmarks_table(case.matrix for case in study.cases.values()).to_markdown()
+    if steps := history_in_words(facts):
+        yield "## History"
+        yield "\n".join(f"- {markdown.escape(step)}" for step in steps)
+    if facts.errata:
+        table, n_changes = (
+            errata_table(facts.errata),
+            sum(one.verdict != "keep" for one in facts.errata),
         )
-        yield markdown.table(["Item", "Revision", "Change", "Reviewer", "Note"], rows)
+        cut = f" The first {_MOST_ERRATA} changes are below." * (n_changes > _MOST_ERRATA)
+        yield "## Errata"
+        yield f"{table.lead[0]} The config `errata` has every verdict.{cut}"
+        yield table.to_markdown(min(n_changes, _MOST_ERRATA)) if n_changes else ""
 
 
 def _sources(facts: Benchmark) -> Iterator[str]:

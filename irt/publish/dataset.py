@@ -25,7 +25,7 @@ OWNED = MANIFESTS | {
     *_MATRIX_TABLES.values(),
     *_FIT_TABLES.values(),
     *bank_folder.FILES,
-    matrix_folder.ERRATA,
+    *matrix_folder.FORMAT.optional_files,
     CARD,
     "heatmap.png",
     "report.html",

@@ -9,7 +9,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from irt.analysis.bank import folder as bank_folder
 from irt.arrays import sum_by
 from irt.errors import IrtError, notify, option
 from irt.interface import public
@@ -19,8 +18,7 @@ from irt.io.storage import PathLike, is_vacant, replacing_file, replacing_folder
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns import AS_GIVEN
 from irt.matrix.columns.choices import parsed_choices
-from irt.matrix.storage import folder as matrix_folder
-from irt.models import fit_folder
+from irt.matrix.suite import benchmark_codes
 from irt.text.phrases import listing, quoted, slug
 from irt.text.spreadsheet import save_csv
 
@@ -54,28 +52,16 @@ def export(matrix: ResponseMatrix, to: Format, path: PathLike, *, lean: bool = F
     ]
     if withheld and not lean and to not in ("wide-csv", "py-irt"):
         notify(f"Left out the protected items' {listing(withheld, 12)}.")
-    if (
-        to in ("csv", "parquet", "wide-csv")
-        and len({part.scale for part in shared.benchmark.parts}) > 1
-    ):
-        notify(
-            "The benchmarks differ in scale, so each response is a share of its own, from 0 to 1."
-        )
+    if to in ("csv", "parquet"):
+        shared = replace(shared, responses=_with_values_as_given(shared))
     if lean:
-        shared = replace(
-            shared,
-            subjects=shared.subjects[[]],
-            items=shared.items[[]],
-            benchmark=replace(shared.benchmark, parts=()),
-        )
+        shared = replace(shared, subjects=shared.subjects[[]], items=shared.items[[]])
     elif to == "csv":
         _notice_repeated_text(shared)
     if to == "torch-measure":
         _write_torch_measure(shared, Path(path))
     else:
         with replacing_file(path) as scratch:
-            for saved in (matrix_folder, fit_folder, bank_folder):
-                saved.FORMAT.check_not_part(Path(path))
             _WRITERS[to](shared, scratch)
     return Path(path)
 
@@ -94,10 +80,24 @@ def _notice_repeated_text(matrix: ResponseMatrix) -> None:
         )
 
 
+def _with_values_as_given(matrix: ResponseMatrix) -> pd.DataFrame:
+    """Beside each share, where those differ. What a threshold made of a value cannot be undone."""
+    table, facts = matrix.responses, matrix.benchmark
+    scales = [
+        one.scale.raw if one.scale.pass_mark is None else one.scale
+        for one in facts.benchmarks.values()
+    ]
+    if all(scale.is_unit for scale in scales):
+        return table
+    worst, best = np.array([scale.scores(np.array([0.0, 1.0])) for scale in scales]).T
+    own = benchmark_codes(matrix.items, facts)[codes_of(table["item"])]
+    return table.assign(
+        **{AS_GIVEN: (worst[own] + table["response"] * (best - worst)[own]).round(12)}
+    )
+
+
 def _long(matrix: ResponseMatrix) -> pd.DataFrame:
-    table, scale = matrix.responses.copy(deep=False), matrix.benchmark.scale
-    if not scale.is_unit:
-        table[AS_GIVEN] = scale.scores(table["response"])
+    table = matrix.responses.copy(deep=False)
     for role, described in (("subject", matrix.subjects), ("item", matrix.items)):
         for name, column in described.items():
             compact = column.astype("category") if column.dtype == TEXT else column
@@ -108,13 +108,17 @@ def _long(matrix: ResponseMatrix) -> pd.DataFrame:
 
 
 def _write_wide(matrix: ResponseMatrix, path: Path) -> None:
-    scale = matrix.benchmark.scale
-    wide = scale.scores(matrix.wide()) if scale.has_scores else matrix.wide()
-    if not scale.is_unit:
+    scale, wide = matrix.benchmark.scale, matrix.benchmark.scale.scores(matrix.wide())
+    if any(
+        one.scale.raw != scale and not one.scale.raw.is_unit
+        for one in matrix.benchmark.benchmarks.values()
+    ):
+        notify("The cells run from 0 (worst) to 1 (best). For the values as given, export to csv.")
+    elif not scale.is_unit:
         notify(f"The cells are {scale}, which the file does not say.")
     if cells_of(matrix).repeated:
         notify("Each cell is the mean of its trials. To keep the trials, export to csv.")
-    elif not scale.has_scores:
+    elif cells_of(matrix).is_binary and scale.is_unit:
         wide = wide.astype("Int8")
     if "subject" in wide:
         raise IrtError('An item is named "subject", as the first column would be. Export to csv.')
@@ -123,7 +127,7 @@ def _write_wide(matrix: ResponseMatrix, path: Path) -> None:
 
 def _write_py_irt(matrix: ResponseMatrix, path: Path) -> None:
     cells = cells_of(matrix)
-    if cells.has_scores:
+    if not cells.is_binary:
         raise IrtError(
             f"py-irt takes passes and failures, and these are {matrix.benchmark.scale}. Export to "
             f"csv, or build with {option('threshold')}."

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from irt.arrays import Floats, Ints
+from irt.matrix.scales import Scale
 from irt.models import Fit
 from irt.text.phrases import count
 
@@ -36,12 +37,7 @@ def difficulty_histogram(fit: Fit, n_bins: int = 36) -> Histogram:
     return Histogram(edges, next(counts), next(counts), n_easy, len(unplaced) - n_easy)
 
 
-def unplaced_in_words(histogram: Histogram, has_scores: bool) -> str:
-    what = (
-        ("with only the best score", "with only the worst")
-        if has_scores
-        else ("that all pass", "that none passes")
-    )
-    counts = zip((histogram.n_too_easy, histogram.n_too_hard), what, strict=True)
+def unplaced_in_words(histogram: Histogram, scale: Scale) -> str:
+    counts = (histogram.n_too_easy, scale.words.best), (histogram.n_too_hard, scale.words.worst)
     parts = [f"{count(n, 'item')} {words}" for n, words in counts if n]
     return f"Not drawn, since the data cannot place them: {' and '.join(parts)}." if parts else ""

@@ -1,41 +1,35 @@
 """The matrix as an image: sorted, and averaged into bins where it has more cells than pixels."""
 
 import numpy as np
+import pandas as pd
 
-from irt.analysis.ranking import ranking_table
+from irt.analysis.ranking import standings
 from irt.arrays import Array, Floats, Ints, blocks, ratio, sum_by, sum_rows
-from irt.errors import without_notices
 from irt.matrix import Cells, ResponseMatrix, cells_of
-from irt.matrix.suites import benchmark_codes
+from irt.matrix.scales import Scale
+from irt.matrix.suite import benchmark_codes
 
-# Dark, middling and white: three steps of lightness, so that hue is never needed.
-CORRECT = np.array([0x17, 0x45, 0x8F]) / 255
-INCORRECT = np.array([0xF2, 0xB2, 0x70]) / 255
 UNOBSERVED = np.ones(3)
-# For scores, from worst to best. It darkens all the way, and its hue tells near shades apart.
-SCORE_STOPS = np.array([[0xFB, 0xE5, 0x8C], [0x45, 0xB5, 0xA8], [0x12, 0x2B, 0x6B]]) / 255
 CORRELATION_COLOURS = "PuOr"  # purple for agreement, and orange for its opposite
 
 
-def arranged(matrix: ResponseMatrix) -> tuple[Floats, Ints, Ints]:
-    """Each subject's accuracy, and the orders of subjects and items. A suite goes by benchmark."""
-    cells = cells_of(matrix)
-    if not matrix.benchmark.is_suite:
-        return cells.accuracy, *sorted_order(cells, cells.accuracy)
-    with without_notices():
-        accuracy = ranking_table(matrix, "accuracy")["accuracy"].sort_index().to_numpy()
-    subjects, items = sorted_order(
-        cells, np.where(np.isnan(accuracy), cells.accuracy - 2, accuracy)
-    )
-    return accuracy, subjects, items[np.argsort(benchmark_codes(matrix)[items], kind="stable")]
+def arranged(
+    matrix: ResponseMatrix, ranking: pd.DataFrame | None = None
+) -> tuple[Floats, Ints, Ints]:
+    """Each subject's figure, the subjects as they are ranked, and the items by benchmark."""
+    cells, ranking = cells_of(matrix), standings(matrix) if ranking is None else ranking
+    ranking = ranking.reindex(matrix.subjects.index)
+    subjects, items = sorted_order(cells, ranking["rank"].to_numpy(float, na_value=np.nan))
+    codes = benchmark_codes(matrix.items, matrix.benchmark)
+    return ranking["accuracy"].to_numpy(), subjects, items[np.argsort(codes[items], kind="stable")]
 
 
-def sorted_order(cells: Cells, accuracy: Floats) -> tuple[Ints, Ints]:
-    """Subjects from the most accurate, and items from the most solved.
+def sorted_order(cells: Cells, rank: Floats) -> tuple[Ints, Ints]:
+    """Subjects from the first, and items from the most solved.
 
     Items of one solve rate go by the strength of their solvers, which gathers like patterns.
     """
-    subjects = np.argsort(-accuracy.round(12), kind="stable")
+    subjects = np.lexsort((-cells.accuracy.round(12), rank))
     place, weight = np.argsort(subjects), np.zeros(cells.shape[1])
     for block in blocks(len(cells), 1 << 20):
         lateness = (place[cells.subject[block]] + 1) ** 2 * (
@@ -56,7 +50,9 @@ def bins_of(order: Ints, n_bins: int) -> Ints:
     return np.argsort(order) * n_bins // len(order)
 
 
-def image(cells: Cells, subjects: Ints, items: Ints, height: int, width: int) -> Array:
+def image(
+    cells: Cells, scale: Scale, subjects: Ints, items: Ints, height: int, width: int
+) -> Array:
     """RGB bytes, at most `height` x `width`."""
     height, width = min(height, len(subjects)), min(width, len(items))
     rows, columns = bins_of(subjects, height), bins_of(items, width)
@@ -67,17 +63,14 @@ def image(cells: Cells, subjects: Ints, items: Ints, height: int, width: int) ->
         observed += np.bincount(pixel, minlength=len(passed))
     area = np.outer(np.bincount(rows), np.bincount(columns)).reshape(-1, 1)
     seen = observed[:, None] / area
-    colour = (
-        seen * shade(np.nan_to_num(ratio(passed, observed)), cells.has_scores)
-        + (1 - seen) * UNOBSERVED
-    )
+    colour = seen * shade(np.nan_to_num(ratio(passed, observed)), scale) + (1 - seen) * UNOBSERVED
     return np.round(255 * colour).astype(np.uint8).reshape(height, width, 3)
 
 
-def shade(share: Floats, has_scores: bool = False) -> Floats:
-    if has_scores:
-        return np.stack([np.interp(share, (0, 0.5, 1), stops) for stops in SCORE_STOPS.T], axis=-1)
-    return np.asarray(INCORRECT + share[..., None] * (CORRECT - INCORRECT))
+def shade(share: Floats | float, scale: Scale) -> Floats:
+    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in scale.colours]) / 255
+    places = np.linspace(0, 1, len(stops))
+    return np.stack([np.interp(share, places, channel) for channel in stops.T], axis=-1)
 
 
 def clustered(correlations: Floats, most: int) -> tuple[Floats, Ints]:

@@ -7,9 +7,11 @@ from typing import Any
 import pandas as pd
 
 from irt import limits
-from irt.errors import IrtError, notify
+from irt.errors import IrtError, notify, option
 from irt.io.files import SourceFile
 from irt.matrix import ResponseMatrix
+from irt.matrix.response_matrix import on_scale
+from irt.matrix.scales import Scale
 from irt.text.phrases import count, quoted
 
 
@@ -57,3 +59,16 @@ class Collector:
         )
         matrix = ResponseMatrix.from_long(keys.join(columns), items=items, subjects=subjects)
         return matrix.with_facts(files=tuple(sorted(self.files)), **facts)
+
+
+def read_as(matrix: ResponseMatrix, given: Scale, threshold: float | None) -> ResponseMatrix:
+    """For a reader that has turned raw values into shares: record the scale, and say so."""
+    scaled = on_scale(matrix, given, threshold)
+    if scaled.benchmark.scale == given:
+        shares = scaled.responses["response"]
+        notify(
+            f"Took the responses as {given}; {((shares > 0) & (shares < 1)).sum():,} of "
+            f"{len(shares):,} lie between the ends. For passes and failures, give "
+            f"{option('threshold')}."
+        )
+    return scaled

@@ -51,6 +51,23 @@ class OneFactor:
         precision = 1 + information.sum(axis=1)
         return evidence.sum(axis=1) / precision, 1 / precision
 
+    def score_weights(self) -> Floats:
+        """What one unit of each value adds to its row's factor."""
+        return self._weights() * self.loading * self.factor()[1][:, None]
+
+    def line_variance(self) -> Floats:
+        """Of intercept + loading f at each row's f, from how well each column's line is known.
+
+        It is (1, f) (X'WX)^-1 (1, f)', which grows with the distance from the rows that are seen.
+        """
+        mean, variance = self.factor()
+        information, _ = self._terms()
+        rest = 1 / (1 / variance[:, None] - information)  # the variance of f without that column
+        weights = np.nan_to_num(1 / (self.unique + self.errors + self.loading**2 * rest))
+        design = np.array([np.ones_like(mean), mean])
+        gram = np.einsum("pi,qi,ij->jpq", design, design, weights, optimize=True) + _PRECISION
+        return np.asarray(np.einsum("pi,jpq,qi->ij", design, np.linalg.inv(gram), design))
+
     def surprises(self) -> Floats:
         """Each value's z against what the rest of its row predicts; NaN if there is no rest."""
         information, evidence = self._terms()

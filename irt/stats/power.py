@@ -19,14 +19,14 @@ class VarianceComponents:
     """Of a mean change over `n` items. The rest are per item, so that they hold for any `n`.
 
     With t each cluster's total change about the mean and m its size, `variance` is sum t^2 / n and
-    `clumping` is sum m^2 / n. `noisy_size` is sum m t^2 / sum t^2, the size of the clusters that
+    `mean_size` is sum m^2 / n. `noisy_size` is sum m t^2 / sum t^2, the size of the clusters that
     the noise comes from. `typical` is the test's continuity correction. A drop on passes and
     failures is itself noisy, since it falls on only some items.
     """
 
     n: float
     variance: float
-    design_size: float
+    mean_size: float
     noisy_size: float
     typical: float
     is_binary: bool
@@ -38,7 +38,7 @@ class VarianceComponents:
             [one._replace(values=one.values - one.values.mean()) for one in strata], weights
         )
         n, moved = sizes.sum(), np.abs(totals).sum()
-        is_binary = not (moved and any(one.are_scores for one in strata))
+        is_binary = not moved or all(one.is_binary for one in strata)
         return cls(
             n,
             centred @ centred / n,
@@ -66,9 +66,9 @@ class VarianceComponents:
             max(self.variance, drop * (1 - drop) * self.is_binary, 1e-12),
             bonferroni_z(n_tests),
         )
-        root = np.sqrt(self.n * (variance + drop**2 * self.design_size))
+        root = np.sqrt(self.n * (variance + drop**2 * self.mean_size))
         following, se = min(z * drop * self.noisy_size / root, 1), np.sqrt(variance / self.n)
-        sd = se * np.sqrt((1 - following) ** 2 + z**2 * self.design_size * variance / (2 * root**2))
+        sd = se * np.sqrt((1 - following) ** 2 + z**2 * self.mean_size * variance / (2 * root**2))
         margin = drop - (z * root + self.typical) / self.n
         return float(ndtr(min(margin / sd, (drop - max_drop) / se)))
 
@@ -80,7 +80,7 @@ class VarianceComponents:
     def items_needed(self, drop: float, max_drop: float = 0, n_tests: int = 1) -> int:
         """In whole clusters."""
         n = _first(lambda n: replace(self, n=n).power(drop, max_drop, n_tests) >= WANTED, 1e12)
-        size = round(self.design_size)
+        size = round(self.mean_size)
         return int(np.ceil(n / size) * size)
 
 

@@ -1,9 +1,17 @@
 """Small pieces of English for messages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+BLANK = "–"  # for a figure that is not known
+
+
+def span(low: float, high: float, shown: Callable[[float], str], joint: str = " to ") -> str:
+    """`68.1 to 74.3`, or one figure if both are shown alike."""
+    return joint.join(dict.fromkeys(map(shown, (low, high)))) if low == low else BLANK
 
 
 def count(number: float, noun: str, plural: str | None = None) -> str:
@@ -14,7 +22,7 @@ def count(number: float, noun: str, plural: str | None = None) -> str:
 def percent(share: float | None, places: int = 1) -> str:
     """`12.5%`. Only all is 100% and only none is 0%, so a share near either is `>99%` or `<1%`."""
     if share is None or share != share:
-        return "–"
+        return BLANK
     least = 10.0 ** -(places + 2)
     if 1e-12 < share <= least / 2:
         return f"<{least:.{places}%}"

@@ -4,11 +4,15 @@ import pytest
 from scipy.special import expit
 
 import irt
-from irt.analysis import inference
-from irt.analysis.ranking import ranking_table
+from irt.analysis import estimator
+from irt.analysis.ranking import by_metric
 from tests.support import long, matrix_of, noticed, refused, simulate, with_trials
 
 NAN = np.nan
+
+
+def without_a_fit(matrix):
+    return by_metric(matrix, "accuracy", None, pd.Series({"": 1.0}))[0]
 
 
 def test_accuracy_is_a_mean_over_items_and_ties_share_a_rank():
@@ -87,7 +91,7 @@ def test_intervals_cover_whatever_the_grouping(size, spread):
     matrix = matrix_of(
         random.random(probability.shape) < probability, group=np.arange(50 * size) // size
     )
-    table = ranking_table(matrix, "accuracy").sort_index()
+    table = without_a_fit(matrix).sort_index()
     assert ((table["lower"] <= truth) & (truth <= table["upper"])).mean() == pytest.approx(
         0.95, abs=0.02
     )
@@ -96,7 +100,7 @@ def test_intervals_cover_whatever_the_grouping(size, spread):
 def test_equal_subjects_are_seldom_separated():
     random, shares = np.random.default_rng(0), []
     for _ in range(300):
-        table = ranking_table(matrix_of(random.random((8, 200)) < random.random(200)), "accuracy")
+        table = without_a_fit(matrix_of(random.random((8, 200)) < random.random(200)))
         shares.append(((table["rank_best"] > 1) | (table["rank_worst"] < 8)).mean())
     assert np.mean(shares) <= 0.05
 
@@ -106,7 +110,7 @@ def test_pairing_separates_what_overlapping_intervals_do_not(monkeypatch):
     ranking = irt.rank(matrix)
     assert ranking["upper"].iloc[1] > ranking["accuracy"].iloc[0]
     assert ranking["rank_worst"].tolist() == [1, 2]
-    monkeypatch.setattr(inference, "_PAIRED_WORK", 0)
+    monkeypatch.setattr(estimator, "_PAIRED_WORK", 0)
     with noticed("too large to pair"):
         assert irt.rank(matrix)["rank_worst"].tolist() == [2, 2]
 

@@ -48,7 +48,7 @@ def claims(sentence):
 @given(matrices())
 def test_every_reason_agrees_with_the_responses(matrix):
     study = Study(matrix)
-    strength = study.ranking["ability" if study.fit else "accuracy"].sort_index()
+    strength = study.ranking.frame["ability" if study.fit else "accuracy"].sort_index()
     for item, row in study.audited.iterrows():
         own = matrix.responses[matrix.responses["item"] == item].astype({"subject": str})
         tally = own.groupby("subject")["response"].agg(["sum", "size"])

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 import irt
 from irt.matrix import cells_of
+from irt.matrix.scales import PASS_OR_FAIL
 from irt.render import pixels
 from tests.support import matrix_of, refused, simulate, with_trials
 
@@ -20,7 +21,11 @@ def test_the_strongest_and_easiest_gather_at_the_top_left():
         "s0000  33.3%",
         "s0002  0.0%",
     ]
-    right, wrong, none = pixels.CORRECT, pixels.INCORRECT, pixels.UNOBSERVED
+    right, wrong, none = (
+        pixels.shade(1, PASS_OR_FAIL),
+        pixels.shade(0, PASS_OR_FAIL),
+        pixels.UNOBSERVED,
+    )
     np.testing.assert_allclose(
         ax.images[0].get_array() / 255,
         [[right, right, wrong], [right, wrong, wrong], [wrong, wrong, none]],
@@ -30,7 +35,8 @@ def test_the_strongest_and_easiest_gather_at_the_top_left():
 def test_outcomes_differ_in_grey_with_partly_solved_between():
     cells = cells_of(with_trials(np.array([[[1, 1], [1, 0], [0, 0], [np.nan, np.nan]]])))
     greys = lightness(
-        pixels.image(cells, *pixels.sorted_order(cells, cells.accuracy), 1, 4)[0] / 255
+        pixels.image(cells, PASS_OR_FAIL, *pixels.sorted_order(cells, -cells.accuracy), 1, 4)[0]
+        / 255
     )
     assert np.diff(greys).min() > 0.2
 

@@ -10,10 +10,12 @@ from irt.analysis.audit.case import Case
 from irt.analysis.audit.findings import TOO_EASY, Finding
 from irt.analysis.audit.learning import learnt_suspicion
 from irt.analysis.audit.suspicion import kinds_of, suspicion
-from irt.analysis.units import in_own_units
 from irt.io.labels import TEXT
 from irt.matrix import ResponseMatrix
 from irt.matrix.versions.verdicts import Verdicts
+from irt.results import Table, columns
+from irt.results.columns import ITEM, item_shares
+from irt.results.units import in_own_units
 
 # Each is named after the flag that it gives. An item's flags come in this order.
 CHECKS = (
@@ -103,3 +105,15 @@ def suspects_of(audited: pd.DataFrame) -> pd.DataFrame:
     if "judged_flawed" in audited:
         is_doubted |= audited["judged_flawed"] >= 0.5
     return audited[is_doubted & (audited["verdict"].isna() if "verdict" in audited else True)]
+
+
+def items_table(title: str, audited: pd.DataFrame, matrix: ResponseMatrix) -> Table:
+    facts = matrix.benchmark
+    shown = [
+        ITEM,
+        columns.figure("solve_rate", facts.scale.words.item_mean, item_shares(matrix.items, facts)),
+        columns.figure("suspicion", "suspicion"),
+        columns.words("findings", "flags"),
+        columns.words("reason"),
+    ]
+    return Table(title, audited, shown)

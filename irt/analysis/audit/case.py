@@ -74,7 +74,7 @@ class Case:
     @cached_property
     def votes(self) -> Votes | None:
         """Scores have no one right answer to dispute."""
-        if not self.matrix.responses["response"].isin((0, 1)).all():
+        if not self.cells.is_binary:
             return None
         return count_votes(self.matrix.responses, len(self.matrix.items), self.original)
 

@@ -12,6 +12,7 @@ from irt.io.labels import codes_of
 from irt.matrix.columns import GROUP, TIER, covariates_of
 from irt.matrix.columns.answers import accepted_keys, is_accepted, normal_form
 from irt.matrix.columns.choices import label_of, labelled_choices
+from irt.matrix.scales import PASS_OR_FAIL
 
 
 class Answer(NamedTuple):
@@ -86,10 +87,9 @@ def view_of(
     for answer, _ in Counter(a for a in attempts["answer"] if isinstance(a, str)).most_common():
         spelling.setdefault(normal_form(answer), answer)
     for subject, passed, answer, status, reason in attempts.itertuples(index=False):
-        if scale.has_scores:
-            by_outcome[f"score {scale.shown(passed, rough=True)}", passed >= 2 / 3].append(
-                names[subject]
-            )
+        if scale != PASS_OR_FAIL:
+            is_good = not scale.levels(np.array(passed))
+            by_outcome[f"score {scale.shown(passed, rough=True)}", is_good].append(names[subject])
         elif isinstance(answer, str):
             same = label_of(answer, choices) or spelling[normal_form(answer)]
             by_answer[same].append(names[subject])

@@ -81,7 +81,7 @@ def flaky(case: Case) -> Iterator[Finding]:
     trials = cells.trials.astype(float)
     most = (trials // 2) * (trials - trials // 2)
     split = trials * cells.scatter / most  # 0 if all trials agree, 1 if evenly divided
-    if cells.has_scores:  # Scores seldom span the scale, so the widest split seen stands for 1.
+    if not cells.is_binary:  # Scores seldom span the scale, so the widest split seen stands for 1.
         split = split.round(12) / max(split.max(), 1e-9)
     unexplained = probability * (1 - probability) * trials * (trials - 1) / most
     n_items, n = cells.shape[1], cells.subjects_per_item

@@ -1,6 +1,6 @@
 """The benchmark as a whole."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
@@ -41,9 +41,10 @@ class Check(NamedTuple):
     finding: str
     tested: bool = True  # False if it could not have failed
 
-
-def summary_table(case: Case, audited: pd.DataFrame, further: Iterable[Check] = ()) -> pd.DataFrame:
-    return pd.DataFrame([*checks(case, audited), *further]).set_index("check")
+    def about(self, benchmark: str) -> "Check":
+        return self._replace(
+            check=f"{benchmark}/{self.check}", finding=f"{benchmark}: {self.finding}"
+        )
 
 
 def checks(case: Case, audited: pd.DataFrame) -> Iterator[Check]:
@@ -124,20 +125,19 @@ def too_few(case: Case) -> str:
 
 
 def _is_mixed(case: Case) -> Bools:
+    """Whether any two of an item's responses differ."""
     cells = case.cells
-    if cells.has_scores:
-        return (
-            sum_by(cells.item, cells.shape[1], np.abs(cells.means - cells.solve_rate[cells.item]))
-            > 1e-9
-        )
-    return np.asarray((cells.solve_rate > 0) & (cells.solve_rate < 1))
+    if cells.is_binary:  # The same, with no pass over the cells.
+        return np.asarray((cells.solve_rate > 0) & (cells.solve_rate < 1))
+    gaps = np.abs(cells.means - cells.solve_rate[cells.item]) + cells.scatter
+    return sum_by(cells.item, cells.shape[1], gaps) > 1e-9
 
 
 def _information(case: Case, fit: Fit) -> Check:
     is_mixed, n_items = _is_mixed(case), int(np.count_nonzero(case.cells.subjects_per_item))
     n_mixed = int(is_mixed.sum())
-    what = "Scores differ" if case.cells.has_scores else "There are both passes and failures"
-    finding = f"{what} on {n_mixed:,} of {count(n_items, 'item')}"
+    finding = f"Of {count(n_items, 'item')}, there {'is' if n_mixed == 1 else 'are'} {n_mixed:,} "
+    finding += case.matrix.benchmark.scale.words.varied
     finding += "; the rest cannot tell subjects apart." if 0 < n_mixed < n_items else "."
     if n_mixed > 1:
         levels = fit.subjects["ability"].quantile(np.linspace(0.025, 0.975, 20))
@@ -159,15 +159,14 @@ def _saturation(case: Case) -> Check:
     best = float(case.cells.accuracy[is_full].max())
     who = f"the best {noun}" if is_full.sum() == case.n_subjects else "the best full run"
     scale = case.matrix.benchmark.scale
-    passes = f"{who} {'scores' if scale.has_scores else 'passes'} {scale.shown(best)}"
-    aced = f"score {scale.ends[1]}" if scale.has_scores else "are passed"
+    passes = f"{who} {scale.words.verb} {scale.shown(best)}"
     spent = float(np.mean(case.cells.solve_rate == 1))
     if best >= _SATURATED:
         finding = f"The benchmark is saturated: {passes}, which leaves little room to improve."
     elif spent >= _MOSTLY_SPENT and is_full.sum() > 1:
         finding = (
-            f"Much of the benchmark is saturated: {percent(spent, 0)} of its items {aced} on "
-            f"every attempt, though {passes}."
+            f"Much of the benchmark is saturated: {percent(spent, 0)} of its items have the best "
+            f"result on every attempt, though {passes}."
         )
     else:
         return Check("saturation", True, f"The benchmark is not saturated: {passes}.")
@@ -191,15 +190,14 @@ def _tier_order(case: Case) -> Check:
         mean[hard] - mean[easy] > Z95 * np.sqrt(variance[easy] + variance[hard])
         for easy, hard in pairs
     ):
-        how = "scores better" if scale.has_scores else "is solved more often"
-        finding = f"The tiers are inverted: a harder one {how} ({figures})."
+        finding = f"The tiers are inverted: a harder one has better results ({figures})."
         return Check("tiers", False, f"{finding} Check the grader and the labels.")
     if any(mean[hard] >= mean[easy] for easy, hard in pairwise(order)):
         return Check(
             "tiers", False, f"The tiers are out of order, though within noise ({figures})."
         )
     return Check(
-        "tiers", True, f"The tiers are in the right order, by {scale.item_mean} ({figures})."
+        "tiers", True, f"The tiers are in the right order, by {scale.words.item_mean} ({figures})."
     )
 
 
@@ -207,16 +205,14 @@ def _abnormal_subjects(case: Case, fit: Fit) -> Check:
     infit = fit.subjects["infit"].dropna().rename(display_names(case.matrix.subjects))
     usual, sd = infit.median(), robust_sd(infit)
     odd = infit[(infit > _ABNORMAL_INFIT) & (infit > usual + 3 * sd)].sort_values(ascending=False)
-    what, sign = "passes", "Passes hard items while failing easy ones"
-    if case.cells.has_scores:
-        what, sign = "scores", "Scores far from what its ability predicts"
+    words = case.matrix.benchmark.scale.words
     if odd.empty:
-        return Check("patterns", True, f"No subject has an abnormal pattern of {what}.")
+        return Check("patterns", True, f"No subject has an abnormal pattern of {words.responses}.")
     names = listing((f"{name} (infit {value:.1f})" for name, value in odd.items()), 3)
     return Check(
         "patterns",
         False,
-        f"{sign}, as after a leak or a faulty run: {names}.",
+        f"{words.misfit}, as after a leak or a faulty run: {names}.",
     )
 
 
@@ -251,15 +247,12 @@ def _ranking_shift(case: Case, flagged: Bools, has_outgrown: bool) -> Check:
     if is_full.sum() < 2:
         finding = f"The ranking is not tested, since under two {noun}s ran nearly all items."
         return Check("ranking", True, finding, tested=False)
-    constant, mixed = "is passed by all or by none", "with both passes and failures"
-    if case.cells.has_scores:
-        constant, mixed = "gives all the same score", "on which scores differ"
-    aside = " (outgrown ones aside)" * has_outgrown
+    words, aside = case.matrix.benchmark.scale.words, " (outgrown ones aside)" * has_outgrown
     if not n_dropped:
-        finding = f"Every flagged item{aside} {constant}, so none can change the ranking."
+        finding = f"Every flagged item{aside} {words.constant}, so none can change the ranking."
         return Check("ranking", True, finding, tested=False)
     without = f"Without the {count(n_dropped, 'flagged item')}{aside}"
-    without += f" {mixed}" * bool(n_constant)
+    without += f" {words.varied}" * bool(n_constant)
     kept = case.cells.take(~is_dropped[case.cells.item])
     if not len(kept):
         return Check("ranking", False, f"{without}, nothing is left to rank by.")

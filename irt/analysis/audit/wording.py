@@ -7,7 +7,7 @@ from typing import assert_never
 from irt.analysis.audit import findings as kinds
 from irt.analysis.audit.findings import Finding, FlagDetail, Tally
 from irt.matrix import Benchmark
-from irt.matrix.scale import Scale
+from irt.matrix.scales import Scale
 from irt.text.phrases import count, quoted, tier_name
 
 
@@ -47,7 +47,7 @@ def _clause(detail: FlagDetail, noun: str, scale: Scale) -> str:
         case kinds.Mistiered(tier, tier_rate, rate, other_tier, is_harder):
             return (
                 f"it is in {tier_name(tier)}, where the mean "
-                f"{'score' if scale.has_scores else 'solve rate'} is "
+                f"{scale.words.item_mean.removeprefix('mean ')} is "
                 f"{scale.shown(tier_rate, rough=True)}, "
                 f"but at {scale.shown(rate, rough=True)} it is "
                 f"{'harder' if is_harder else 'easier'} than most "
@@ -68,19 +68,8 @@ def _clause(detail: FlagDetail, noun: str, scale: Scale) -> str:
 
 
 def _outcome(scale: Scale, tally: Tally, who: str, only: bool = False) -> str:
-    """Subjects are counted only where each tried once; otherwise attempts are."""
-    n, passes, attempts = tally.n_subjects, round(tally.passes), tally.attempts
+    n = tally.n_subjects
     subjects = f"the {n:,} {who}s" if n > 1 else f"the {'only ' * only}{who}{' that ran it' * only}"
     if tally.n_distinct < n:
         subjects += f" ({tally.n_distinct:,} without near copies)"
-    if scale.has_scores:
-        mean = scale.shown(tally.passes / attempts)
-        return f"{subjects} {'score' if n > 1 else 'scores'} {mean}{' on average' * (attempts > 1)}"
-    if attempts > n:
-        share = {0: "none", attempts: "all"}.get(passes, f"{passes:,}")
-        return f"{subjects} {'pass' if n > 1 else 'passes'} {share} of {attempts:,} attempts"
-    if n == 1:
-        return f"{subjects} {'passes' if passes else 'fails'} it"
-    if passes in (0, n):
-        return f"{subjects} {'both' if n == 2 else 'all'} {'pass' if passes else 'fail'} it"
-    return f"{passes:,} of {subjects} {'passes' if passes == 1 else 'pass'} it"
+    return scale.outcome(subjects, n, tally.passes, tally.attempts)

@@ -15,6 +15,7 @@ from irt.interface import public
 from irt.io.labels import texts_of
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns import GROUP, TIER
+from irt.matrix.suite import Weights, item_weights
 from irt.models import Fit
 from irt.models.design import group_codes
 from irt.text.phrases import count, listing
@@ -31,6 +32,7 @@ def shorten(
     balance_tiers: bool = False,
     avoid: Iterable[str] = (),
     fit: Fit | None = None,
+    weight: Weights = None,
 ) -> ItemBank:
     """Calibrate a bank, with the `n` items that best predict accuracy on all of them.
 
@@ -44,6 +46,7 @@ def shorten(
         avoid: Ids to keep out of the form, such as those that the audit flagged. They still count
             toward the accuracy that is predicted; to drop them altogether, use `matrix.without`.
         fit: The default fit of this matrix, if it is already at hand.
+        weight: Of a suite's benchmarks in the overall figure, as for `rank`.
 
     >>> len(irt.shorten(irt.simulate(10, 40), 8).form)
     8
@@ -59,7 +62,9 @@ def shorten(
     if not has_responses.all():
         notify(f"Left out, with no responses: {listing(matrix.subjects.index[~has_responses])}.")
         matrix, fit = matrix.where(subject=matrix.subjects.index[has_responses]), None
+    weights = item_weights(matrix.items, matrix.benchmark, weight)
     rules = _rules(matrix, whole_groups, balance_tiers, texts_of(avoid))
+    rules = replace(rules, is_allowed=rules.is_allowed & (weights > 0))
     n_allowed = int(rules.is_allowed.sum())
     if not n_allowed or (n is not None and not 1 <= n <= n_allowed):
         raise IrtError(
@@ -67,7 +72,7 @@ def shorten(
             f"{n_allowed:,}."
         )
     fit = fit or fit_of(matrix, None)
-    calibration = calibrate(matrix, fit)
+    calibration = calibrate(matrix, fit, weights)
     form = np.flatnonzero(rules.is_allowed) if n is None else choose(calibration.overall, n, rules)
     if not len(form):
         raise IrtError(f"No whole group fits in a form of {n}. Ask for more items.")
@@ -75,7 +80,10 @@ def shorten(
         notify(f"The form has {len(form):,} items, since no further whole group fits in {n:,}.")
     # A whole form has no error, but intervals for parts of it still need calibrating.
     holdout = hold_out(
-        matrix, n or int(np.clip(n_allowed // 10, np.bincount(rules.bundle).max(), 200)), rules
+        matrix,
+        weights,
+        n or int(np.clip(n_allowed // 10, np.bincount(rules.bundle).max(), 200)),
+        rules,
     )
     if n is None:
         similar, ahead = (replace(one, error=None, random_error=None) for one in holdout[:2])

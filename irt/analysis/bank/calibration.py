@@ -109,15 +109,17 @@ class Calibration:
         both = [one.predict(items, responses) for one in (self._linear, self.around(ability))]
         accuracy, sd = np.array([1 - local, local]) @ both
         accuracy = np.clip(accuracy, *self.bounds(items, responses))
+        family = self.curves.family.of_items(items)
         probability = self.curves.at(np.array([ability]))[0, items].astype(float)
         variance, squared = (
-            self.curves.family.variance(probability),
+            family.variance(probability),
             ((responses - probability) ** 2).sum(),
         )
-        # The variance of a squared residual: a coin's, or for a score twice a normal's.
-        dispersion = self.curves.family.dispersion
-        noise = variance * (1 - 4 * variance) if dispersion == 1 else 4 * variance**2
-        z = (squared - variance.sum()) / np.sqrt(noise.sum() + 0.05 * dispersion**2)
+        # The variance of a squared residual: Bernoulli's, or for a score twice a normal's.
+        noise = np.where(family.dispersion == 1, variance * (1 - 4 * variance), 4 * variance**2)
+        z = (squared - variance.sum()) / np.sqrt(
+            noise.sum() + 0.05 * np.max(family.dispersion, initial=0) ** 2 + 1e-12
+        )
         return Placement(float(accuracy), sd, ability, se, squared / max(variance.sum(), 1e-9), z)
 
     def bounds(self, items: Ints, responses: Floats) -> tuple[float, float]:
@@ -127,7 +129,7 @@ class Calibration:
 
     def ability(self, items: Ints, responses: Floats) -> tuple[float, float]:
         """The posterior mean and standard deviation, with item curves frozen."""
-        curves = replace(self.curves, logits=self.curves.logits[:, items])
+        curves = self.curves.of_items(items)
         mean, sd = 0.0, 1.0
         for _ in range(2):  # a coarse grid, and then one around the peak
             grid = mean + max(sd, 0.05) * _GRID
@@ -149,7 +151,7 @@ class Calibration:
     def _covariance(
         self, mean: Floats, bernoulli: Floats, along_ability: Floats, trust: float
     ) -> Covariance:
-        """`coins` is the variance of a pass or failure with that mean."""
+        """`bernoulli` is the variance of a pass or failure with that mean."""
         variance = self.curves.family.dispersion * (bernoulli + _LEAST_VARIANCE)
         own = [along_ability]
         # A few large groups, such as a suite's benchmarks, each have an effect of their own.

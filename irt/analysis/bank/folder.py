@@ -9,17 +9,18 @@ import pandas as pd
 
 from irt.analysis.bank.calibration import Calibration
 from irt.analysis.bank.holdout import Holdout, Holdouts
+from irt.arrays import Array
 from irt.io.folders import FolderFormat, split_fields
+from irt.io.layouts import BANK
 from irt.io.parquet import read_parquet, write_parquet
 from irt.io.storage import PathLike
 from irt.matrix import Benchmark
-from irt.matrix.suites import item_weights
-from irt.models.families import family_with
+from irt.matrix.scales import KINDS
+from irt.matrix.suite import item_weights
+from irt.models.families import Continuous
 from irt.models.fit_folder import curves_from, curves_table
 
-FORMAT = FolderFormat(
-    "bank", 2, ("items.parquet", "subjects.parquet", "calibration.parquet", "form.txt")
-)
+FORMAT = FolderFormat.of(BANK, max(kind.format for kind in KINDS))
 _FIELDS = (
     "benchmark",
     "form",
@@ -53,11 +54,13 @@ def write(
         "nodes": asdict(calibration.curves.nodes),
         "group_spread": calibration.group_sd,
     }
-    if benchmark.scale.has_scores:
-        manifest["dispersion"] = calibration.curves.family.dispersion
-    columns = {"solve_rate": calibration.solve_rate, "group": calibration.group_of_item}
+    if isinstance(family := calibration.curves.family, Continuous):
+        manifest["dispersion"] = float(np.mean(family.dispersion))
+    columns: dict[str, Array] = {"weight": calibration.weights}
+    columns |= {"solve_rate": calibration.solve_rate, "group": calibration.group_of_item}
     columns |= {f"factor_{k}": row for k, row in enumerate(calibration.residual_factors)}
-    with FORMAT.writing(path, manifest, version=benchmark.format) as folder:
+    version = max(benchmark.format, benchmark.scale.raw.format)
+    with FORMAT.writing(path, manifest, version=version) as folder:
         write_parquet(items.reset_index(), folder / "items.parquet")
         write_parquet(subjects.reset_index(), folder / "subjects.parquet")
         write_parquet(
@@ -78,13 +81,13 @@ def read(path: PathLike) -> tuple[Any, ...]:
         table = read_parquet(folder / "calibration.parquet").set_index("item").loc[items.index]
         benchmark = Benchmark.from_json(manifest["benchmark"])
         calibration = Calibration(
-            curves_from(table, manifest["nodes"], family_with(manifest.get("dispersion"))),
+            curves_from(table, manifest["nodes"], manifest.get("dispersion")),
             subjects["ability"].to_numpy(),
             table["solve_rate"].to_numpy(),
             np.ascontiguousarray(table.filter(like="factor_").to_numpy().T),
             table["group"].to_numpy(),
             manifest["group_spread"],
-            item_weights(items, benchmark),
+            table["weight"].to_numpy() if "weight" in table else item_weights(items, benchmark),
         )
         holdout = Holdouts(_holdout(manifest["holdout"]))
         if ahead := manifest.get("ahead"):

@@ -13,7 +13,6 @@ from irt.arrays import Z95, Floats, Ints, ratio, sum_by
 from irt.errors import without_notices
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns.ordering import date_column
-from irt.matrix.suites import benchmark_codes, item_weights
 from irt.models.design import NoScaleError, group_codes
 from irt.models.fitted import predictor_of
 
@@ -45,22 +44,17 @@ class Holdouts(NamedTuple):
     by_date: str = ""
 
 
-def calibrate(matrix: ResponseMatrix, fit: models.Fit) -> Calibration:
-    groups = benchmark_codes(matrix) if matrix.benchmark.is_suite else group_codes(matrix.items)
-    return Calibration.of(
-        cells_of(matrix), predictor_of(fit), groups, item_weights(matrix.items, matrix.benchmark)
-    )
+def calibrate(matrix: ResponseMatrix, fit: models.Fit, weights: Floats) -> Calibration:
+    predictor = predictor_of(fit)
+    groups = predictor.effects.group_of_item if predictor.effects else group_codes(matrix.items)
+    return Calibration.of(cells_of(matrix), predictor, groups, weights)
 
 
-def hold_out(matrix: ResponseMatrix, n: int, rules: Rules) -> Holdouts:
+def hold_out(matrix: ResponseMatrix, weights: Floats, n: int, rules: Rules) -> Holdouts:
     """Each split refits and reselects."""
-    cells, weights = (
-        cells_of(matrix),
-        item_weights(matrix.items, matrix.benchmark)[cells_of(matrix).item],
-    )
-    accuracy = ratio(
-        *(sum_by(cells.subject, cells.shape[0], v) for v in (weights * cells.means, weights))
-    )
+    cells = cells_of(matrix)
+    own = weights[cells.item]
+    accuracy = ratio(*(sum_by(cells.subject, cells.shape[0], v) for v in (own * cells.means, own)))
     order, size = np.argsort(accuracy.round(12), kind="stable"), len(accuracy)
     folds = [(np.delete(order, np.s_[k::FOLDS]), order[k::FOLDS]) for k in range(min(FOLDS, size))]
     if (dates := date_column(matrix.subjects)) is not None:
@@ -72,13 +66,14 @@ def hold_out(matrix: ResponseMatrix, n: int, rules: Rules) -> Holdouts:
         without_notices(),
     ):
         similar, ahead = (
-            _measured(matrix, splits, n, rules, advance) for splits in (folds, advances)
+            _measured(matrix, weights, splits, n, rules, advance) for splits in (folds, advances)
         )
     return Holdouts(similar, ahead, "" if dates is None else str(dates.name))
 
 
 def _measured(
     matrix: ResponseMatrix,
+    weights: Floats,
     splits: Sequence[tuple[Ints, Ints]],
     n: int,
     rules: Rules,
@@ -86,7 +81,9 @@ def _measured(
 ) -> Holdout:
     """Only subjects with nearly every item are scored."""
     cells = cells_of(matrix)
-    is_complete = cells.items_per_subject >= _LEAST_COVERAGE * cells.shape[1]
+    is_complete = (
+        sum_by(cells.subject, cells.shape[0], weights[cells.item]) >= _LEAST_COVERAGE - 1e-9
+    )
     errors, ratios, random_errors, scored = [], [], [], set()
     for known, held in splits:
         advance(1)
@@ -94,18 +91,18 @@ def _measured(
             continue
         reference = matrix.where(subject=matrix.subjects.index[known])
         try:
-            calibration = calibrate(reference, models.fit(reference))
+            calibration = calibrate(reference, models.fit(reference), weights)
         except NoScaleError:
             continue
         form = choose(calibration.overall, n, rules)
         for subject in held[:: 1 + len(held) // _MOST_SCORED]:
             own = cells.row(subject)
             items, responses = cells.item[own], cells.successes[own] / cells.trials[own]
-            is_asked, weights = np.isin(items, form), calibration.weights[items]
+            is_asked, shares = np.isin(items, form), weights[items]
             placement = calibration.place(items[is_asked], responses[is_asked])
-            errors.append(abs(placement.accuracy - np.average(responses, weights=weights)))
+            errors.append(abs(placement.accuracy - np.average(responses, weights=shares)))
             ratios.append(errors[-1] / max(placement.sd, 1e-9))
-            random_errors.append(_random_error(responses, weights, len(form), subject))
+            random_errors.append(_random_error(responses, shares, len(form), subject))
             scored.add(subject)
     if len(scored) < 3:
         return Holdout()
@@ -125,7 +122,9 @@ def _random_error(responses: Floats, weights: Floats, n: int, seed: int) -> floa
         weights / weights.sum() if np.ptp(weights) else None,
     )
     means = [
-        random.choice(responses, min(n, len(responses)), False, probabilities).mean()
+        random.choice(
+            responses, min(n, int(np.count_nonzero(weights))), False, probabilities
+        ).mean()
         for _ in range(50)
     ]
     return float(np.abs(np.array(means) - np.average(responses, weights=weights)).mean())

@@ -11,7 +11,6 @@ from irt.analysis.bank import folder
 from irt.analysis.bank.calibration import Calibration
 from irt.analysis.bank.holdout import Holdouts
 from irt.analysis.bank.selection import Rules, choose
-from irt.analysis.units import in_own_units
 from irt.arrays import Z95, Bools, Floats, Ints
 from irt.errors import IrtError, command, notify, option
 from irt.interface import public
@@ -20,9 +19,15 @@ from irt.io.labels import TEXT, text_of
 from irt.io.storage import PathLike
 from irt.matrix import Benchmark, ResponseMatrix, cells_of
 from irt.matrix.columns import ITEM_COLUMNS, shareable
+from irt.matrix.columns.naming import display_names
 from irt.matrix.columns.protection import public_items
 from irt.matrix.privacy import notice_protected
-from irt.matrix.scale import Scale
+from irt.matrix.scales import PASS_OR_FAIL, check_direction
+from irt.matrix.suite import benchmark_codes, each_benchmark
+from irt.matrix.versions.suites import benchmark_names
+from irt.results import Table, columns
+from irt.results.columns import RANKS, WHOLE, share_of
+from irt.results.units import in_own_units
 from irt.text import notebook
 from irt.text.phrases import count, listing, quoted
 
@@ -87,7 +92,7 @@ class ItemBank:
         `accuracy`, `lower` and `upper` predict the whole benchmark. `rank` is the place that the
         subject would take among the reference subjects, and `infit` is near 1 for a usual pattern.
         """
-        self._check_scale(matrix.benchmark.scale)
+        check_scales(self.benchmark, matrix)
         cells, position = cells_of(matrix), self._positions(matrix.items.index)
         rows, means = {}, cells.means.astype(float)
         for subject, name in enumerate(matrix.subjects.index):
@@ -227,21 +232,6 @@ class ItemBank:
             "is_odd": bool(found.misfit > _ODD_MISFIT and found.misfit_z > _ODD_Z),
         }
 
-    def _check_scale(self, scale: Scale) -> None:
-        """Results that are all on the bounds look like passes and failures, and fit any scale."""
-        own = self.benchmark.scale
-        if not scale.has_scores and not own.is_unit:
-            worst, best = own.ends
-            notify(
-                f"Took a failure (0) as the score {worst}, and a pass (1) as {best}. If these are "
-                "scores, build them on the bank's scale."
-            )
-        if scale.has_scores and scale not in (own, *(part.scale for part in self.benchmark.parts)):
-            raise IrtError(
-                f"The bank is of {own}, and these results are {scale}. Build them as the bank's "
-                "matrix was built."
-            )
-
     def _positions(self, ids: "pd.Index[str]") -> Ints:
         position = self.items.index.get_indexer(ids)
         if len(ids) and (position < 0).all():
@@ -295,10 +285,64 @@ def describe(bank: ItemBank) -> list[str]:
     for who, one in ((kind, ahead), ("subjects like these", similar)):
         if one.error is not None and one.random_error is not None:
             lines.append(
-                f"For {who}, expect {scale.subject_mean} to be off by "
+                f"For {who}, expect {scale.words.subject_mean} to be off by "
                 f"{scale.shown_gap(one.error)}, against {scale.shown_gap(one.random_error)} from "
                 f"as many random items ({one.n_subjects:,} held out)."
             )
     if bank.error is not None and bank.stronger_error is None:
         lines.append("The error on stronger subjects was not measured.")
     return lines
+
+
+def check_scales(bank: Benchmark, matrix: ResponseMatrix) -> None:
+    """Results that are all on the bounds look like passes and failures, and fit any scale."""
+    present = set(benchmark_names(matrix.items.index))
+
+    def check(own: Benchmark) -> None:
+        given = matrix.benchmark.benchmarks.get(own.name, matrix.benchmark)
+        if given.scale not in (PASS_OR_FAIL, own.scale, bank.scale):
+            raise IrtError(
+                f"The bank is of {own.scale}, and these results are {given.scale}. Build them as "
+                "the bank's matrix was built."
+            )
+        if own.scale.raw.lower_is_better and given.records_direction:
+            check_direction([own.scale, given.scale])
+        if given.scale != own.scale and not own.scale.is_unit:
+            worst, best = own.scale.ends
+            notify(
+                f"Took a response of 0 as the score {worst}, and 1 as {best}. If these are scores, "
+                "build them on the bank's scale."
+            )
+
+    each_benchmark(
+        {
+            name: one
+            for name, one in bank.benchmarks.items()
+            if name in present or not bank.is_suite
+        },
+        check,
+    )
+
+
+def scores_table(bank: ItemBank, matrix: ResponseMatrix) -> Table:
+    scale, n_benchmarks = bank.benchmark.scale, len(bank.benchmark.benchmarks)
+    shown = [
+        columns.subject(display_names(matrix.subjects)),
+        columns.figure("accuracy", scale.words.subject_mean, share_of(scale)),
+        columns.interval("accuracy", share_of(scale)),
+        columns.figure("rank", "rank", WHOLE),
+        RANKS,
+        columns.figure("ability", "ability"),
+        columns.figure("se", "se"),
+        columns.figure("n_items", "items", WHOLE),
+    ]
+    shares = np.bincount(benchmark_codes(bank.items, bank.benchmark), bank._calibration.weights)
+    mean = (
+        f", as the {'weighted ' * bool(np.ptp(shares) > 1e-9)}mean over {n_benchmarks:,} benchmarks"
+    )
+    note = (
+        f"{scale.words.subject_mean.capitalize()} is predicted for all {len(bank.items):,} items"
+        f"{mean * (n_benchmarks > 1)}. Ranks are among the {len(bank.subjects):,} reference "
+        "subjects."
+    )
+    return Table("Scores", bank.score(matrix), shown, notes=[note])

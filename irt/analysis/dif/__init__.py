@@ -1,212 +1,179 @@
-"""Differential item functioning: items that favour one kind of subject at equal ability."""
+"""Differential item functioning (DIF): items that are easier for one group, at equal ability."""
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from irt import models
 from irt.analysis.dif.groups import SubjectGroups, groups_of, sets_of
-from irt.analysis.dif.matching import Matching
-from irt.analysis.fitting import fit_of
-from irt.analysis.similarity import ResidualCorrelations
-from irt.arrays import Z95, Floats, ratio, sum_rows
-from irt.errors import IrtError, notify, option, without_notices
+from irt.analysis.dif.matching import Matching, matched
+from irt.analysis.fitting import by_benchmark, fit_of
+from irt.analysis.similarity import ResidualCorrelations, residual_correlations
+from irt.arrays import Z95, Bools
+from irt.errors import IrtError, notify, option
 from irt.interface import public
-from irt.matrix import ResponseMatrix, cells_of
+from irt.matrix import cells_of
 from irt.matrix.privacy import notice_protected
-from irt.models import Fit
-from irt.models.fitted import predictor_of
+from irt.matrix.response_matrix import ResponseMatrix
+from irt.matrix.suite import stacked_results
+from irt.models.fitted import Fit
+from irt.results import Column, Table, columns
+from irt.results.columns import ITEM, SIGNED, WHOLE, item_shares
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 from irt.text.phrases import count, listing, percent
 
 _BY_SET = ["n_items", "advantage", "lower", "upper", "p"]
-_PURIFYING_ROUNDS = 3
-_UNUSUAL = 2.5  # standard errors from the median advantage, past which an item measures no ability
-_LEAST_SUBJECTS, _LEAST_IN_SET = 6, 5
-_MOSTLY_ABILITY = 0.6  # the share of the kind's variance that ability explains
+_LEAST_IN_SET = 5
 
 
 @dataclass(frozen=True, eq=False)
 class DIF:
-    """Near copies of one kind count as one subject, with their mean response."""
+    """An item is judged within its benchmark. A set of items may span several."""
 
     matrix: ResponseMatrix
+    fit: Fit
     groups: SubjectGroups
-    matching: Matching
-    p_values: Floats
 
-    @classmethod
-    def of(
-        cls,
-        matrix: ResponseMatrix,
-        by: str,
-        focal: object,
-        fit: Fit | None,
-        similarity: ResidualCorrelations | None = None,
-    ) -> Self:
-        groups, cells = groups_of(matrix.subjects, by, focal), cells_of(matrix)
-        fit = fit_of(matrix, fit)
-        similarity = similarity or ResidualCorrelations.of(matrix, fit)
-        is_used = groups.is_known & (cells.items_per_subject > 0)
-        units = (2 * similarity.original + groups.is_focal)[is_used]
-        is_focal = np.unique(units) % 2 == 1
-        if len(is_focal) < _LEAST_SUBJECTS or is_focal.all() or not is_focal.any():
-            raise IrtError(
-                f"There are too few subjects to tell: {is_focal.sum()} with {groups.name} and "
-                f"{(~is_focal).sum()} without, not counting near copies. Give {_LEAST_SUBJECTS} "
-                "or more."
+    def by_item(self) -> Table:
+        frames = {name: _by_item(one, self.groups) for name, one in self._matchings.items()}
+        frame = stacked_results(frames, self.matrix.benchmark).reindex(self.matrix.items.index)
+        frame.insert(4, "flagged", _discoveries(frame["p"]))
+        units = item_shares(self.matrix.items, self.matrix.benchmark)
+        rates = [
+            columns.figure("focal_rate", "focal", units),
+            columns.figure("other_rate", "reference", units),
+        ]
+        plain = f"; the last two columns are plain {self.matrix.benchmark.scale.words.item_mean}s"
+        table = self._table(frame, ITEM, rates, count(frame["p"].count(), "item"), plain)
+        if not frame["flagged"].any() and self.has_too_few:
+            table = replace(
+                table, lead=[f"{self._between}, there are too few to tell of single items."]
             )
+        return replace(table, listed=table.frame[table.frame["flagged"]])
 
-        def pooled(values: Floats, seen: Floats) -> Floats:
-            return ratio(sum_rows(values[is_used], units), sum_rows(seen[is_used], units))
-
-        def ability(fit: Fit) -> Floats:
-            return pooled(predictor_of(fit).ability, np.ones(len(is_used)))
-
-        means = pooled(similarity.means, (similarity.variances > 0).astype(float)).T
-        slopes = fit.items["discrimination"]
-        matching = Matching(
-            np.nan_to_num(means),
-            ~np.isnan(means),
-            ability(fit),
-            is_focal,
-            (slopes.median(), max(slopes.std(), abs(slopes.median()) / 2, 0.3)),
-            cells.has_scores or cells.repeated,
-        )
-        # Items that favour a kind raise its ability, which hides them and accuses the others.
-        p_values, left_out = matching.p_values(), np.zeros(len(means), bool)
-        for _ in range(_PURIFYING_ROUNDS):
-            if not (left_out.any() or benjamini_hochberg(p_values, 2 * ALPHA).any()):
-                break
-            advantage, se = matching.advantages()
-            flagged = np.abs(advantage - np.median(advantage)) > _UNUSUAL * se
-            if (flagged == left_out).all() or flagged.mean() > 0.8:
-                break
-            with without_notices():
-                purer = models.fit(matrix.without(matrix.items.index[flagged]))
-            if not purer.subjects.index.equals(fit.subjects.index):
-                break
-            matching = replace(matching, ability=ability(purer))
-            p_values, left_out = matching.p_values(), flagged
-        found = cls(matrix, groups._replace(is_known=is_used), matching, p_values)
-        found._notice_limits()
-        return found
-
-    @property
-    def has_too_few(self) -> bool:
-        """Whether even an item that parts the kinds perfectly could be chance, among so many."""
-        is_focal = self.matching.is_focal
-        return math.comb(len(is_focal), int(is_focal.sum())) < 2 * len(self.p_values) / ALPHA
-
-    def by_item(self) -> pd.DataFrame:
-        cells, (advantage, se) = cells_of(self.matrix), self.matching.advantages()
-        is_focal, is_known, _ = self.groups
-        focal, others = (
-            cells.take((is_known & side)[cells.subject]).solve_rate
-            for side in (is_focal, ~is_focal)
-        )
-        table = pd.DataFrame(
-            {
-                "advantage": advantage,
-                "lower": advantage - Z95 * se,
-                "upper": advantage + Z95 * se,
-                "p": self.p_values,
-            },
-            self.matrix.items.index,
-        )
-        table[np.isnan(focal + others)] = np.nan
-        table = _flagged(table).assign(focal_rate=focal, other_rate=others)
-        return table.sort_values("p", kind="stable")
-
-    def by_set(self, across: str) -> pd.DataFrame:
+    def by_set(self, across: str) -> Table:
         """A set with a clear advantage leaves the rest, or it would give them the opposite one."""
         labels = sets_of(self.matrix.items, across)
         notice_protected(self.matrix.benchmark, [str(labels.name)], "The summary")
         if labels.name in (*_BY_SET, "flagged", "items", "meaning"):
             labels = labels.rename(f"item {labels.name}")
+        if self.matrix.benchmark.is_suite:
+            original = residual_correlations(self.matrix, self.fit).original
+            matching = matched(self.matrix, self.fit, self.groups, original)
+        else:
+            [matching] = self._matchings.values()
         apart: list[str] = []
-        table = self._against_the_rest(labels, apart)
-        while len(table) - len(apart) > 2 and len(
-            left := table[table["flagged"]].drop(index=apart, errors="ignore")
+        frame = _against_the_rest(matching, labels, apart)
+        while len(frame) - len(apart) > 2 and len(
+            left := frame.index[frame["flagged"]].difference(apart, sort=False)
         ):
-            apart.append(left.index[0])
-            table = self._against_the_rest(labels, apart)
-        if table.empty:
+            apart.append(left[0])
+            frame = _against_the_rest(matching, labels, apart)
+        if frame.empty:
             raise IrtError(
-                f"No {labels.name} has {_LEAST_IN_SET} items that enough subjects of both kinds "
+                f"No {labels.name} has {_LEAST_IN_SET} items that enough subjects of both groups "
                 f"ran, beside other items. Give {option('across')} another column."
             )
-        if untested := sorted(set(labels.dropna()) - set(table.index)):
+        if untested := sorted(set(labels.dropna()) - set(frame.index)):
             notify(f"Not tested, with too few items or subjects: {listing(untested)}.")
-        return table
-
-    def _against_the_rest(self, labels: "pd.Series[str]", apart: list[str]) -> pd.DataFrame:
-        sizes, rows = labels.value_counts().sort_index(), {}
-        is_usual = (labels.notna() & ~labels.isin(apart)).to_numpy()
-        for label in sizes.index[sizes >= _LEAST_IN_SET]:
-            is_in = labels.isin([label]).to_numpy()
-            if found := self.matching.on_set(is_in, is_usual & ~is_in):
-                lead, se = found.coefficients[-1], np.sqrt(found.covariance[-1, -1])
-                half, p = (
-                    stdtrit(found.degrees_of_freedom, 0.975) * se,
-                    2 * stdtr(found.degrees_of_freedom, -abs(lead) / se),
-                )
-                rows[label] = (sizes[label], lead, lead - half, lead + half, p)
-        table = pd.DataFrame.from_dict(rows, "index", columns=_BY_SET)
-        return _flagged(table).rename_axis(str(labels.name)).sort_values("p", kind="stable")
-
-    def describe(self, table: pd.DataFrame) -> str:
-        is_focal, is_known, name = self.groups
-        noun, found = self.matrix.benchmark.subject_noun, table.loc[table["flagged"], "advantage"]
-        n_tested, is_by_item = table["p"].count(), "n_items" not in table
-        what = (
-            count(n_tested, "item")
-            if is_by_item
-            else f"{count(n_tested, 'set')} of items by {table.index.name}"
+        first = columns.words(str(labels.name), kind="name")._replace(is_users_label=True)
+        last = [
+            columns.figure("n_items", "items", WHOLE),
+            columns.mark("flagged", "meaning", "clear", "could be chance"),
+        ]
+        what = f"{count(len(frame), 'set')} of items by {labels.name}"
+        return self._table(
+            frame, first, last, what, ", and against the items outside any clear set"
         )
-        kinds = (
-            f"the {count((is_focal & is_known).sum(), noun)} with {name} and the "
-            f"{count((~is_focal & is_known).sum(), 'other')}"
-        )
-        if found.empty and is_by_item and self.has_too_few:
-            return f"Between {kinds}, there are too few to tell which single items favour either."
-        if found.empty:
-            return f"Between {kinds}, at equal ability, none of {what} clearly favours either."
-        return (
-            f"Between {kinds}, at equal ability, {(found > 0).sum():,} of {what} favour {name}, "
-            f"and {(found < 0).sum():,} the others. At most {percent(ALPHA, 0)} of these are "
-            "expected to be chance."
-        )
-
-    def _notice_limits(self) -> None:
-        is_focal = self.matching.is_focal
-        if n_copies := int(self.groups.is_known.sum()) - len(is_focal):
-            notify(
-                f"Counted {count(n_copies, 'near copy', 'near copies')} as one with the subject "
-                "copied."
-            )
-        for caveat in self.caveats:
-            notify(caveat)
 
     @property
-    def caveats(self) -> list[str]:
-        ability, is_focal = self.matching.ability, self.matching.is_focal
-        if np.ptp(ability) and np.corrcoef(ability, is_focal)[0, 1] ** 2 > _MOSTLY_ABILITY:
-            return [
-                "The two kinds hardly overlap in ability, so an advantage is hard to tell from "
-                "an item that only the strong can do."
-            ]
-        return []
+    def has_too_few(self) -> bool:
+        """Whether even an item that parts the groups perfectly could be chance, among so many."""
+        sides = (one.is_focal for one in self._matchings.values())
+        most = max(math.comb(len(is_focal), int(is_focal.sum())) for is_focal in sides)
+        return most < 2 * len(self.matrix.items) / ALPHA
+
+    @cached_property
+    def _matchings(self) -> dict[str, Matching]:
+        def match(one: ResponseMatrix, fit: Fit) -> Matching:
+            return matched(one, fit, self.groups, ResidualCorrelations.of(one, fit).original)
+
+        return by_benchmark(self.matrix, self.fit, match, IrtError)
+
+    @property
+    def _between(self) -> str:
+        is_focal, is_known, name = self.groups
+        is_used = is_known & (cells_of(self.matrix).items_per_subject > 0)
+        focal = count((is_focal & is_used).sum(), self.matrix.benchmark.subject_noun)
+        return (
+            f"Between the {focal} with {name} and the {count((~is_focal & is_used).sum(), 'other')}"
+        )
+
+    def _table(
+        self, frame: pd.DataFrame, first: Column, last: list[Column], what: str, beside: str
+    ) -> Table:
+        found, name = frame.loc[frame["flagged"], "advantage"], self.groups.name
+        finding = f"none of {what} is clearly easier for either."
+        if len(found):
+            finding = (
+                f"{(found > 0).sum():,} of {what} are easier for {name}, and {(found < 0).sum():,} "
+                f"for the others. At most {percent(ALPHA, 0)} of these are expected to be chance."
+            )
+        note = (
+            f"Advantage is in logits, for {name}{beside}. It may come from training data, a grader "
+            "that prefers a style, or a real skill."
+        )
+        shown = [
+            first,
+            columns.figure("advantage", "advantage", SIGNED),
+            columns.interval("advantage", SIGNED),
+            *last,
+        ]
+        lead = [f"{self._between}, at equal ability, {finding}"]
+        return Table(
+            f"Advantage by {frame.index.name}",
+            frame.sort_values("p", kind="stable"),
+            shown,
+            lead,
+            [note],
+        )
 
 
-def _flagged(table: pd.DataFrame) -> pd.DataFrame:
-    flagged = np.zeros(len(table), bool)
-    flagged[table["p"].notna()] = benjamini_hochberg(table["p"].dropna().to_numpy(), ALPHA)
-    return table.assign(flagged=flagged)
+def _by_item(matching: Matching, groups: SubjectGroups) -> pd.DataFrame:
+    cells, (advantage, se) = cells_of(matching.matrix), matching.advantages()
+    focal, others = (
+        cells.take((groups.is_known & side)[cells.subject]).solve_rate
+        for side in (groups.is_focal, ~groups.is_focal)
+    )
+    ends = {"lower": advantage - Z95 * se, "upper": advantage + Z95 * se}
+    frame = pd.DataFrame(
+        {"advantage": advantage, **ends, "p": matching.p_values}, matching.matrix.items.index
+    )
+    frame[np.isnan(focal + others)] = np.nan
+    return frame.assign(focal_rate=focal, other_rate=others)
+
+
+def _against_the_rest(
+    matching: Matching, labels: "pd.Series[str]", apart: list[str]
+) -> pd.DataFrame:
+    sizes, rows = labels.value_counts().sort_index(), {}
+    is_usual = (labels.notna() & ~labels.isin(apart)).to_numpy()
+    for label in sizes.index[sizes >= _LEAST_IN_SET]:
+        is_in = labels.isin([label]).to_numpy()
+        if found := matching.on_set(is_in, is_usual & ~is_in):
+            lead, se = found.coefficients[-1], np.sqrt(found.covariance[-1, -1])
+            half = stdtrit(found.degrees_of_freedom, 0.975) * se
+            p = 2 * stdtr(found.degrees_of_freedom, -abs(lead) / se)
+            rows[label] = (sizes[label], lead, lead - half, lead + half, p)
+    frame = pd.DataFrame.from_dict(rows, "index", columns=_BY_SET).rename_axis(str(labels.name))
+    return frame.assign(flagged=_discoveries(frame["p"])).sort_values("p", kind="stable")
+
+
+def _discoveries(p_values: "pd.Series[float]") -> Bools:
+    return benjamini_hochberg(p_values.fillna(1).to_numpy(float), ALPHA, p_values.count())
 
 
 @public
@@ -218,14 +185,15 @@ def dif(
     across: str | None = None,
     fit: Fit | None = None,
 ) -> pd.DataFrame:
-    """By item, surest first: the `advantage` in logits of one kind of subject, at equal ability.
+    """Differential item functioning: by item, surest first, the `advantage` of a group.
 
-    Of the `flagged` items at most 5% are expected to be chance. An advantage may come from training
-    data, a grader that favours a style, or a real skill; these data cannot say which.
+    It is in logits, at equal ability. Of the `flagged` items at most 5% are expected to be chance.
+    An advantage may come from training data, a grader that prefers a style, or a real skill; these
+    data cannot say which.
 
     Args:
         by: A column of the subjects, or "subject" for their ids.
-        focal: The value of the kind in question, or a condition such as ">=2025-01-01".
+        focal: The focal group's value, or a condition such as ">=2025-01-01".
         across: Give a row for each value of this item column instead, with the advantage on those
             items over the rest. A condition, such as "date>=2024-06-01", makes two sets.
 
@@ -233,12 +201,19 @@ def dif(
     >>> int(irt.dif(matrix, "true_ability", ">0")["flagged"].sum())
     0
     """
-    found = DIF.of(matrix, by, focal, fit)
-    if found.has_too_few and not across:
+    return dif_table(matrix, by, focal, across, fit).frame
+
+
+def dif_table(
+    matrix: ResponseMatrix, by: str, focal: object, across: str | None, fit: Fit | None
+) -> Table:
+    groups = groups_of(matrix.subjects, by, focal)
+    found = DIF(matrix, fit_of(matrix, fit), groups)
+    table = found.by_set(across) if across else found.by_item()
+    if not across and found.has_too_few:
         notify(
-            "There are too few subjects of one kind to tell of most single items. Sum up by an "
+            "There are too few subjects in one group to tell of most single items. Sum up by an "
             f"item column, with {option('across')}."
         )
-    table = found.by_set(across) if across else found.by_item()
-    table.attrs |= {"findings": (found.describe(table),), "focal": found.groups.name}
+    table.frame.attrs |= {"findings": tuple(table.lead), "focal": groups.name}
     return table

@@ -1,4 +1,4 @@
-"""Parting subjects into two kinds, and items into sets, by a column."""
+"""Parting subjects into a focal and a reference group, and items into sets."""
 
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ _MOST_VALUES = 12  # With more, an ordered column is cut in two.
 class SubjectGroups(NamedTuple):
     is_focal: Bools
     is_known: Bools
-    name: str  # of the focal kind, such as `scaffold = react`
+    name: str  # of the focal group, such as `scaffold = react`
 
 
 def groups_of(subjects: pd.DataFrame, by: str, focal: object) -> SubjectGroups:

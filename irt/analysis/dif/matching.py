@@ -1,15 +1,27 @@
-"""Each item's responses against ability, and what the focal kind adds to that."""
+"""Each item's responses against ability, the matching variable, and what the focal group adds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
 
-from irt.arrays import Bools, Floats, blocks
+from irt import models
+from irt.analysis.dif.groups import SubjectGroups
+from irt.arrays import Bools, Floats, Ints, blocks, ratio, sum_rows
+from irt.errors import IrtError, notify, without_notices
+from irt.matrix import cells_of, subset
+from irt.matrix.response_matrix import ResponseMatrix
+from irt.models.fitted import Fit, predictor_of
+from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 from irt.stats.regression import Regression, meta_regression
 from irt.stats.tails import saddlepoint_p
+from irt.text.phrases import count
 
+_PURIFYING_ROUNDS = 3
+_UNUSUAL = 2.5  # standard errors from the median advantage, past which an item measures no ability
+_LEAST_SUBJECTS = 6
+_MOSTLY_ABILITY = 0.6  # the share of the group's variance that ability explains
 # Prior sds, in logits: of an item's level, of the bend of its curve, and of an advantage.
 _LEVEL, _BEND, _ADVANTAGE = 5.0, 0.25, 2.5
 
@@ -18,33 +30,42 @@ _LEVEL, _BEND, _ADVANTAGE = 5.0, 0.25, 2.5
 class Matching:
     """The null model is logit p = c + a ability + b ability^2, with priors on each item's c, a, b.
 
-    The slope and the bend are the item's own, or else a kind that is stronger would seem to be
-    favoured by every steep item.
+    The slope and the bend are the item's own, or else a group that is stronger would seem to be
+    helped by every steep item.
     """
 
+    matrix: ResponseMatrix
     means: Floats  # items x subjects, 0 where unobserved
     ran: Bools
     ability: Floats
     is_focal: Bools
     slope: tuple[float, float]  # the prior's mean and sd
-    has_shares: bool
+    dispersion: Floats  # of each item, as the fit has it
 
     @cached_property
     def probability(self) -> Floats:
         return expit(self._modes(self._design)[0] @ self._design.T).clip(1e-6, 1 - 1e-6)
 
+    @cached_property
     def p_values(self) -> Floats:
-        """The score test of sum f (y - p), with f the part of the kind that ability leaves over."""
+        """The score test of sum f (y - p), with f what ability leaves of being focal."""
         p_values, design = np.ones(len(self.means)), self._design
         for block in blocks(len(self.means), (1 << 20) // len(design)):
             probability, ran = self.probability[block], self.ran[block]
             variance = probability * (1 - probability) * ran
             explained = np.linalg.solve(
-                self._curvature(design, variance), ((variance * self.is_focal) @ design)[..., None]
+                self._curvature(design, variance, block),
+                ((variance * self.is_focal) @ design)[..., None],
             )
             contrast = np.where(ran, self.is_focal - explained[..., 0] @ design.T, 0.0)
             residuals = (self.means[block] - probability) * ran
-            scale = np.sqrt(self._dispersion[block])
+            dispersion = self._dispersion[block]
+            if self._has_shares:  # Scores need not vary as the model says, so this is a sandwich.
+                seen = ((contrast * residuals) ** 2).sum(axis=1) * self._inflation[block]
+                dispersion = np.maximum(
+                    dispersion, seen / ((contrast**2 * variance).sum(axis=1) + 1e-12)
+                )
+            scale = np.sqrt(dispersion)
             p_values[block] = saddlepoint_p(
                 contrast, probability, (residuals @ self.is_focal) / scale
             )
@@ -56,11 +77,11 @@ class Matching:
         return modes[:, -1], np.sqrt(np.linalg.inv(curvature)[:, -1, -1] * self._dispersion)
 
     def on_set(self, is_in: Bools, is_out: Bools) -> Regression | None:
-        """Each subject's lead on these items over the rest, in logits, regressed on its kind.
+        """Each subject's lead on these items over the rest, in logits, regressed on its group.
 
         Subjects are the clusters, so one's own taste for a topic counts as noise.
         """
-        residuals, variance = self._residuals
+        residuals, variance = (one / self.dispersion[:, None] for one in self._residuals)
         (inside, n_in), (outside, n_out) = (
             (chosen @ residuals, chosen @ variance) for chosen in (is_in, is_out)
         )
@@ -69,7 +90,9 @@ class Matching:
         if not 0 < self.is_focal[has_both].sum() < len(design) or len(design) < design.shape[1] + 2:
             return None
         lead = inside[has_both] / n_in[has_both] - outside[has_both] / n_out[has_both]
-        noise = np.median(self._dispersion) * (1 / n_in[has_both] + 1 / n_out[has_both])
+        noise = np.median(self._dispersion / self.dispersion) * (
+            1 / n_in[has_both] + 1 / n_out[has_both]
+        )
         return meta_regression(design, lead, noise)
 
     @cached_property
@@ -84,18 +107,22 @@ class Matching:
 
     @cached_property
     def _dispersion(self) -> Floats:
-        """Scores and means of trials vary less than coins: the item's own, or the usual if more."""
-        if not self.has_shares:
+        """Of scores and of means of trials: the item's own, or the usual if that is more."""
+        if not self._has_shares:
             return np.ones(len(self.means))
         residuals, variance = self._residuals
-        n = self.ran.sum(axis=1)
-        squared, expected = (
-            (residuals**2).sum(axis=1) * n / np.maximum(n - 3, 1),
-            variance.sum(axis=1),
-        )
-        return np.asarray(
-            np.clip(squared / (expected + 1e-9), squared.sum() / expected.sum(), None).clip(1e-3, 1)
-        )
+        squared, expected = (residuals**2).sum(axis=1) * self._inflation, variance.sum(axis=1)
+        usual = self.dispersion * squared.sum() / (self.dispersion @ expected)
+        return np.asarray(np.maximum(squared / (expected + 1e-9), usual).clip(1e-3, 1))
+
+    @property
+    def _has_shares(self) -> bool:
+        return cells_of(self.matrix).repeated or not cells_of(self.matrix).is_binary
+
+    @cached_property
+    def _inflation(self) -> Floats:
+        """For the three parameters that each item's residuals have given up."""
+        return np.asarray((n := self.ran.sum(axis=1)) / np.maximum(n - 3, 1))
 
     def _modes(self, design: Floats) -> tuple[Floats, Floats]:
         centre = np.array([0, self.slope[0], 0, 0])[: design.shape[1]]
@@ -113,11 +140,72 @@ class Matching:
         return modes, curvature
 
     def _precision(self, design: Floats) -> Floats:
-        return np.reciprocal(
-            np.square([_LEVEL, self.slope[1], _BEND, _ADVANTAGE][: design.shape[1]]), dtype=float
+        """Items x parameters, against a likelihood that counts each score as one trial."""
+        return np.outer(
+            self.dispersion,
+            np.array([_LEVEL, self.slope[1], _BEND, _ADVANTAGE])[: design.shape[1]] ** -2,
         )
 
-    def _curvature(self, design: Floats, variance: Floats) -> Floats:
+    def _curvature(self, design: Floats, variance: Floats, items: slice = slice(None)) -> Floats:
         k = design.shape[1]
         pairs = (design[:, :, None] * design[:, None]).reshape(-1, k * k)
-        return np.asarray((variance @ pairs).reshape(-1, k, k) + np.diag(self._precision(design)))
+        return np.asarray(
+            (variance @ pairs).reshape(-1, k, k) + self._precision(design)[items, None] * np.eye(k)
+        )
+
+
+def matched(matrix: ResponseMatrix, fit: Fit, groups: SubjectGroups, original: Ints) -> Matching:
+    """Near copies in one group, which share an `original`, count as one, with their mean."""
+    cells = cells_of(matrix)
+    is_used = groups.is_known & (cells.items_per_subject > 0)
+    units = (2 * original + groups.is_focal)[is_used]
+    is_focal = np.unique(units) % 2 == 1
+    if len(is_focal) < _LEAST_SUBJECTS or is_focal.all() or not is_focal.any():
+        raise IrtError(
+            f"There are too few subjects to tell: {is_focal.sum()} with {groups.name} and "
+            f"{(~is_focal).sum()} without, not counting near copies. Give {_LEAST_SUBJECTS} "
+            "or more."
+        )
+
+    def pooled(values: Floats) -> Floats:
+        own = values[is_used]
+        return ratio(sum_rows(np.nan_to_num(own), units), sum_rows(1.0 * ~np.isnan(own), units))
+
+    means, slopes = (
+        pooled(cells.dense(cells.means, dtype=np.float32)).T,
+        fit.items["discrimination"],
+    )
+    matching = Matching(
+        matrix,
+        np.nan_to_num(means),
+        ~np.isnan(means),
+        pooled(predictor_of(fit).ability),
+        is_focal,
+        (slopes.median(), max(slopes.std(), abs(slopes.median()) / 2, 0.3)),
+        np.ones(len(means)) * predictor_of(fit).curves.family.dispersion,
+    )
+    # Purification: items that help a group raise its ability, which hides them and accuses others.
+    left_out = np.zeros(len(means), bool)
+    for _ in range(_PURIFYING_ROUNDS):
+        if not (left_out.any() or benjamini_hochberg(matching.p_values, 2 * ALPHA).any()):
+            break
+        advantage, se = matching.advantages()
+        flagged = np.abs(advantage - np.median(advantage)) > _UNUSUAL * se
+        if (flagged == left_out).all() or flagged.mean() > 0.8:
+            break
+        with without_notices():
+            purer = models.fit(subset(matrix, ~flagged))
+        matching, left_out = replace(matching, ability=pooled(predictor_of(purer).ability)), flagged
+    if n_copies := int(is_used.sum()) - len(is_focal):
+        notify(
+            f"Counted {count(n_copies, 'near copy', 'near copies')} as one with the subject copied."
+        )
+    if (
+        np.ptp(matching.ability)
+        and np.corrcoef(matching.ability, is_focal)[0, 1] ** 2 > _MOSTLY_ABILITY
+    ):
+        notify(
+            "The two groups hardly overlap in ability, so an advantage is hard to tell from an "
+            "item that only the strong can do."
+        )
+    return matching

@@ -13,7 +13,6 @@ from irt.analysis.explanation import features, wording
 from irt.analysis.explanation.difficulty import DifficultyLikelihood
 from irt.analysis.explanation.effects import attribute_effects, term_effects
 from irt.analysis.fitting import fit_of
-from irt.analysis.units import in_own_units
 from irt.arrays import Z95, Floats, Ints
 from irt.errors import IrtError, notify, option
 from irt.interface import public
@@ -24,6 +23,7 @@ from irt.matrix.columns import GROUP
 from irt.matrix.privacy import notice_protected
 from irt.models import Fit
 from irt.models.design import cluster_codes, group_codes
+from irt.results.units import in_own_units
 from irt.stats.ridge import Ridge, balanced_folds, cross_validated_ridge
 from irt.stats.terms import Vocabulary
 from irt.text import notebook
@@ -158,7 +158,7 @@ def explain(
         items, vocabulary = items.assign(**measures), Vocabulary.of(_texts(items))
     likelihood, clusters = DifficultyLikelihood.of(cells, fit_of(matrix, fit)), cluster_codes(items)
     centre, variance = likelihood.population
-    found, dense = likelihood.reading(centre, variance), features.design_of(attributes, items)
+    found, dense = likelihood.approximation(centre, variance), features.design_of(attributes, items)
     weights, design = 1 / (variance + found.variance), _with_terms(dense, vocabulary, items)
     prior_sds = _prior_sds(attributes, dense, design.shape[1] - dense.shape[1], variance)
     ridge = cross_validated_ridge(design, found.value, weights, _folds(items), prior_sds)
@@ -170,7 +170,7 @@ def explain(
     words = vocabulary.terms if vocabulary else []
     terms = term_effects(words, design[:, dense.shape[1] :], residuals, variances, clusters)
     predicted = centre + ridge.held_out
-    own = likelihood.reading(predicted, unexplained)
+    own = likelihood.approximation(predicted, unexplained)
     by_item = pd.DataFrame(
         {
             "solve_rate": cells.solve_rate[cells.subjects_per_item > 0],

@@ -21,7 +21,7 @@ _POINTS, _REACH = 161, 12.0  # the grid, and how many logits it goes past the su
 _LEAST_LEARNT = 0.02  # the share of the prior's variance that a likelihood is taken to remove
 
 
-class Reading(NamedTuple):
+class NormalApproximation(NamedTuple):
     """`value` and `variance` make the normal likelihood that would give the same posterior."""
 
     posterior: Floats
@@ -49,7 +49,7 @@ class DifficultyLikelihood:
         log_likelihood = -slope * np.outer(gained, grid) - ran.T @ np.logaddexp(
             0, slope * (ability[:, None] - grid)
         )
-        log_likelihood /= predictor.curves.family.dispersion
+        log_likelihood /= np.reshape(predictor.curves.family.dispersion, (-1, 1))
         return cls(
             ability[cells.items_per_subject > 0],
             slope,
@@ -57,14 +57,14 @@ class DifficultyLikelihood:
             log_likelihood[cells.subjects_per_item > 0],
         )
 
-    def reading(self, mean: Floats | float, variance: float) -> Reading:
+    def approximation(self, mean: Floats | float, variance: float) -> NormalApproximation:
         """Under a normal prior, which may have a mean for each item."""
         gaps = self.grid - np.reshape(mean, (-1, 1))
         density = softmax(self.log_likelihood - gaps**2 / (2 * variance), axis=1)
         posterior = density @ self.grid
         left = density @ self.grid**2 - posterior**2 + (self.grid[1] - self.grid[0]) ** 2 / 12
         learnt = np.maximum(1 - left / variance, _LEAST_LEARNT)
-        return Reading(
+        return NormalApproximation(
             posterior, left, mean + (posterior - mean) / learnt, variance * (1 / learnt - 1)
         )
 
@@ -73,7 +73,7 @@ class DifficultyLikelihood:
         """The mean and variance of the difficulties, by EM."""
         mean, variance = float(self.abilities.mean()), 4 / self.slope**2
         for _ in range(100):
-            found, before = self.reading(mean, variance), variance
+            found, before = self.approximation(mean, variance), variance
             mean = float(found.posterior.mean())
             variance = float(found.posterior.var() + found.posterior_variance.mean())
             if abs(variance / before - 1) < 1e-3:

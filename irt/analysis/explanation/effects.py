@@ -31,7 +31,7 @@ def attribute_effects(
     mean, least = np.full(len(design), centre), variance / 100
     kept = max(1 - np.linalg.matrix_rank(full.T @ full, hermitian=True) / len(full), 0.1)
     for _ in range(30):
-        found, before = likelihood.reading(mean, variance), (mean, variance)
+        found, before = likelihood.approximation(mean, variance), (mean, variance)
         total = found.variance + variance
         coefficients, covariance = clustered_regression(
             full, found.value, total, clusters, prior_sd

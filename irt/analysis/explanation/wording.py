@@ -1,12 +1,17 @@
 """An explanation, in sentences."""
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from irt.analysis.explanation.features import Category
 from irt.arrays import Z95
-from irt.matrix.scale import Scale
+from irt.matrix.response_matrix import ResponseMatrix
+from irt.matrix.scales import Scale
+from irt.results import Column, Row, Table, columns
+from irt.results.columns import ITEM, SIGNED, WHOLE, item_shares, share_of
 from irt.text.phrases import count, listing, quoted
 
 if TYPE_CHECKING:
@@ -43,31 +48,71 @@ def findings(found: "Explanation") -> list[str]:
     return marks or ["No single word clearly marks hard or easy items."]
 
 
-def effect_rows(found: "Explanation") -> list[dict[Any, Any]]:
-    """The surest first, each with a `label` and its `meaning`."""
+def effects_table(found: "Explanation") -> Table:
+    """The surest first."""
     kinds = {one.name for one in found._model.attributes if isinstance(one, Category)}
-    rows = found.effects.sort_values("p", kind="stable").reset_index().to_dict("records")
-    for row in rows:
-        joint = ": " if row["attribute"] in kinds else " "
-        row["label"] = f"{row['attribute']}{joint}{row['value']}"
-        row["meaning"] = _meaning(row, found.benchmark.scale)
-    return rows
+
+    def label(row: Row) -> str:
+        return f"{row['attribute']}{': ' if row['attribute'] in kinds else ' '}{row['value']}"
+
+    shown = [
+        Column("attribute", "attribute", label, "name"),
+        columns.figure("n_items", "items", WHOLE),
+        columns.figure("effect", "effect", SIGNED),
+        columns.interval("effect", SIGNED),
+        Column("p", "meaning", partial(_meaning, scale=found.benchmark.scale), "words"),
+    ]
+    note = (
+        "An effect is added difficulty, in standard deviations of ability, with the other "
+        "attributes held equal: for a step of a number or date, or for a category against the "
+        "average item. It need not be a cause."
+    )
+    effects = found.effects.sort_values("p", kind="stable")
+    return Table("Effects", effects, shown, [verdict(found), *findings(found)], [note])
 
 
-def much_harder(found: "Explanation") -> tuple[pd.DataFrame, str]:
-    """The items above their 95% interval, and a sentence on them."""
+def items_table(found: "Explanation", matrix: ResponseMatrix) -> Table:
+    units = item_shares(matrix.items, matrix.benchmark)
+    shown = [
+        ITEM,
+        columns.figure("solve_rate", found.benchmark.scale.words.item_mean, units),
+        columns.figure("predicted_solve_rate", "predicted", units),
+        columns.figure("excess", "excess, in sds"),
+    ]
+    return Table("Harder than predicted", found.items, shown, [verdict(found)])
+
+
+def much_harder(found: "Explanation", matrix: ResponseMatrix) -> list[Table]:
+    """The items above their 95% interval, if there are any and the predictions are of use."""
     items = found.items[found.items["excess"] > Z95]
-    return items, (
+    lead = (
         f"Much harder than predicted, and so worth an audit: {len(items):,} of "
         f"{count(len(found.items), 'item')}. Chance alone would put about "
         f"{0.025 * len(found.items):,.0f} there."
     )
+    table = replace(items_table(found, matrix), lead=[lead], listed=items)
+    return [table] if found.beats_chance and len(items) else []
 
 
-def _meaning(row: dict[Any, Any], scale: Scale) -> str:
+def predictions_table(found: "Explanation", predicted: pd.DataFrame) -> Table:
+    scale = found.benchmark.scale
+    unit, ends = share_of(scale, rough=True), ("solve_rate_lower", "solve_rate_upper")
+    shown = [
+        ITEM,
+        columns.figure("difficulty", "difficulty"),
+        columns.interval("difficulty"),
+        columns.figure("solve_rate", scale.words.item_mean, unit),
+        columns.interval("solve_rate", unit, ends)._replace(label="its interval"),
+    ]
+    n_subjects = len(found._model.likelihood.abilities)
+    note = f"These are predictions, for the {n_subjects:,} subjects of the matrix."
+    return Table("Predictions", predicted, shown, [verdict(found)], [note])
+
+
+def _meaning(row: Row, scale: Scale) -> str:
     if not row["clear"]:
         return "could be chance"
     change = row["solve_rate_change"]
     way = "lower" if scale.changes(change) < 0 else "higher"
     kind = "harder" if row["effect"] > 0 else "easier"
-    return f"{kind}: {scale.item_mean} {scale.shown_gap(change)} {way}"
+    return f"{kind}: {scale.words.item_mean} {scale.shown_gap(change)} {way}"

@@ -32,9 +32,9 @@ class Cells:
         if trial.max(initial=1) == 1:
             return cls(subject, item, response, np.broadcast_to(np.int8(1), len(item)), shape)
         starts = np.flatnonzero(starts_cell(subject, item))
-        has_scores = response.dtype.kind == "f"
-        successes = np.add.reduceat(response, starts, dtype=np.float64 if has_scores else np.int32)
-        squares = np.add.reduceat(response**2, starts) if has_scores else None
+        is_binary = response.dtype.kind != "f"
+        successes = np.add.reduceat(response, starts, dtype=np.int32 if is_binary else np.float64)
+        squares = None if is_binary else np.add.reduceat(response**2, starts)
         trials = np.diff(starts, append=len(item)).astype(np.int32)
         return cls(subject[starts], item[starts], successes, trials, shape, squares)
 
@@ -52,13 +52,14 @@ class Cells:
         return self.successes / self.trials if self.repeated else self.successes
 
     @property
-    def has_scores(self) -> bool:
-        return self.successes.dtype.kind == "f"
+    def is_binary(self) -> bool:
+        """Whether every response is at an end of its scale, whatever the scale allows."""
+        return self.successes.dtype.kind != "f"
 
     @property
     def scatter(self) -> Floats:
         """The sum of squares of each cell's trials about their mean."""
-        if self.has_scores and self.squares is None:
+        if not self.is_binary and self.squares is None:
             return np.zeros(len(self))
         squares = self.successes if self.squares is None else self.squares
         return np.asarray(np.maximum(squares - self.successes.astype(float) * self.means, 0))

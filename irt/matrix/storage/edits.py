@@ -2,24 +2,24 @@
 
 from typing import Self
 
-import numpy as np
 import pandas as pd
 
 from irt.arrays import Array
 from irt.errors import IrtError
 from irt.io.labels import codes_of
 from irt.matrix.columns import KEY
+from irt.matrix.scales import SHARES, Scale
 from irt.matrix.storage.cells import Cells
-from irt.matrix.storage.responses import is_ordered
+from irt.matrix.storage.responses import as_shares, is_ordered, response_type
 
 
 class CellView:
     """It shares the frames' memory, so pandas copies on any write, and the address tells of it."""
 
     def __init__(
-        self, responses: pd.DataFrame, subjects: pd.DataFrame, items: pd.DataFrame, has_scores: bool
+        self, responses: pd.DataFrame, subjects: pd.DataFrame, items: pd.DataFrame, scale: Scale
     ) -> None:
-        self._has_scores = has_scores
+        self._type = response_type(scale)
         self._responses, self._ids = responses.copy(deep=False), (subjects.index, items.index)
         self._cells: Cells | None = None
 
@@ -28,9 +28,8 @@ class CellView:
         if self._cells is None:
             subject, item, trial, response = _arrays(self._responses)
             shape = len(self._ids[0]), len(self._ids[1])
-            kind = np.float64 if self._has_scores else np.int8
             self._cells = Cells.from_responses(
-                subject, item, trial, response.astype(kind, copy=False), shape
+                subject, item, trial, as_shares(response, SHARES), shape
             )
         return self._cells
 
@@ -48,7 +47,7 @@ class CellView:
             and responses[KEY].notna().all(axis=None)
             and responses["trial"].dtype.kind == "i"
             and responses["response"].between(0, 1).all()
-            and (self._has_scores or responses["response"].isin((0, 1)).all())
+            and (responses["response"].astype(self._type) == responses["response"]).all()
             and is_ordered(responses, strictly=True)
         ):
             raise IrtError(

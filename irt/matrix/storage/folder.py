@@ -1,5 +1,6 @@
 """The matrix folder. See docs/matrix.md."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,19 +13,22 @@ import pyarrow.parquet as pq
 
 from irt import progress
 from irt.arrays import Array, code_type
+from irt.errors import IrtError
 from irt.io import files, inputs
 from irt.io.folders import FolderFormat
 from irt.io.labels import categorical
+from irt.io.layouts import MATRIX
 from irt.io.parquet import ROW_GROUP, read_parquet, write_parquet
-from irt.io.storage import PathLike
+from irt.io.storage import PathLike, write_json
 from irt.matrix.benchmark import Benchmark, Erratum
 from irt.matrix.columns import KEY, tidy_attributes
-from irt.matrix.storage.responses import check_size, in_stored_form, is_ordered
+from irt.matrix.history import Step
+from irt.matrix.scales import KINDS, Scale
+from irt.matrix.storage.responses import check_size, in_stored_form, is_ordered, response_type
+from irt.text.phrases import count
 
-ERRATA = "errata.parquet"
-FORMAT = FolderFormat(
-    "matrix", 2, ("responses.parquet", "subjects.parquet", "items.parquet"), (ERRATA,)
-)
+ERRATA, HISTORY = MATRIX.optional_files
+FORMAT = FolderFormat.of(MATRIX, max(kind.format for kind in KINDS))
 
 
 def write(
@@ -34,12 +38,37 @@ def write(
     items: pd.DataFrame,
     benchmark: Benchmark,
 ) -> None:
-    with FORMAT.writing(path, benchmark.to_json(), version=benchmark.format) as folder:
+    if not benchmark.errata:
+        check_keeps_errata(path, benchmark)
+    manifest = benchmark.to_json()
+    # How raw values became passes goes with the history, so that the folder stays in format 1.
+    history = {name: manifest.pop(name) for name in ["pass_or_fail"] if name in manifest}
+    history["steps"] = [step._asdict() for step in benchmark.history]
+    with FORMAT.writing(path, manifest, version=benchmark.format) as folder:
         write_parquet(responses, folder / "responses.parquet")
         write_parquet(subjects.reset_index(), folder / "subjects.parquet")
         write_parquet(items.reset_index(), folder / "items.parquet")
         if benchmark.errata:
             write_parquet(pd.DataFrame(benchmark.errata), folder / ERRATA)
+        write_json(folder / HISTORY, history)
+
+
+def check_keeps_errata(path: PathLike, new: Benchmark) -> None:
+    """Refuse to replace a revision by a matrix that lacks some of its verdicts."""
+    with inputs.guarded():  # Reading them must not make them an input of this command.
+        old = _read_errata(Path(path)) if FORMAT.holds(path) else ()
+    if lost := {one[1:5] for one in old} - {one[1:5] for one in new.errata}:
+        raise IrtError(
+            f"{path} holds a revision, with {count(len(lost), 'verdict')} that this matrix lacks, "
+            "so it was left alone. Name a new folder."
+        )
+
+
+def _read_errata(folder: Path) -> tuple[Erratum, ...]:
+    if not (folder / ERRATA).exists():
+        return ()
+    rows = read_parquet(folder / ERRATA)[list(Erratum._fields)].itertuples(index=False)
+    return tuple(map(Erratum._make, rows))
 
 
 def read(path: PathLike) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, Benchmark]:
@@ -49,15 +78,19 @@ def read(path: PathLike) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, Benc
         subjects = tidy_attributes(read_parquet(folder / "subjects.parquet"), "subject")
         items = tidy_attributes(read_parquet(folder / "items.parquet"), "item")
         ids = {"subject": subjects.index, "item": items.index}
-        benchmark = Benchmark.from_json(manifest)
-        responses = _read_responses(folder / "responses.parquet", ids, benchmark.scale.has_scores)
-        if (folder / ERRATA).exists():
-            rows = read_parquet(folder / ERRATA)[list(Erratum._fields)].itertuples(index=False)
-            benchmark = replace(benchmark, errata=tuple(map(Erratum._make, rows)))
-        return responses, subjects, items, benchmark
+        past = json.loads((folder / HISTORY).read_bytes()) if (folder / HISTORY).exists() else {}
+        history = tuple(map(Step.from_json, past.pop("steps", ())))
+        benchmark = Benchmark.from_json(past | manifest)
+        responses = _read_responses(folder / "responses.parquet", ids, benchmark.scale)
+        return (
+            responses,
+            subjects,
+            items,
+            replace(benchmark, errata=_read_errata(folder), history=history),
+        )
 
 
-def _read_responses(path: Path, ids: dict[str, "pd.Index[str]"], has_scores: bool) -> pd.DataFrame:
+def _read_responses(path: Path, ids: dict[str, "pd.Index[str]"], scale: Scale) -> pd.DataFrame:
     """Read in batches straight into compact arrays, so that ids never exist as strings."""
     inputs.note(path)
     files.check_not_pointer(path)
@@ -69,7 +102,7 @@ def _read_responses(path: Path, ids: dict[str, "pd.Index[str]"], has_scores: boo
     types: dict[str, type[np.number[Any]]] = {
         role: code_type(len(labels)) for role, labels in ids.items()
     }
-    types |= {"trial": np.int16, "response": np.float64 if has_scores else np.int8}
+    types |= {"trial": np.int16, "response": response_type(scale)}
     arrays: dict[str, Array] = {name: np.empty(n_rows, dtype) for name, dtype in types.items()}
     start = 0
     with file, progress.step(f"Reading {path.name}", n_rows) as advance:

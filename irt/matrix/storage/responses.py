@@ -10,7 +10,7 @@ from irt.arrays import Array, Bools, Floats, Ints, blocks
 from irt.errors import IrtError, notify
 from irt.io.labels import TEXT, as_categories, categorical, codes_of, is_number
 from irt.matrix.columns import KEY, RESPONSE_COLUMNS, in_stored_order
-from irt.matrix.scale import SHARES, Scale
+from irt.matrix.scales import SHARES, Scale
 from irt.matrix.storage.cells import starts_cell
 from irt.text.phrases import count, listing, quoted
 
@@ -53,8 +53,12 @@ def as_shares(scores: Array, scale: Scale) -> Array:
     """Floats, or bytes if every one is on a bound."""
     shares = scores if scale.is_unit else scale.shares(scores.astype(float))
     if shares.dtype.kind != "f" or not ((shares > 0) & (shares < 1)).any():
-        return shares.astype(np.int8)
+        return shares.astype(np.int8, copy=False)
     return shares.astype(np.float64, copy=False)
+
+
+def response_type(scale: Scale) -> type[np.number[Any]]:
+    return np.float64 if scale.has_scores else np.int8
 
 
 def in_stored_form(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Changing who the subjects are: renaming and pooling."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -66,3 +66,18 @@ def _reassigned(
 ) -> pd.DataFrame:
     subject = recoded(codes_of(responses["subject"]), new_ids, subjects.index)
     return in_order(responses.assign(subject=pd.Series(subject))).reset_index(drop=True)
+
+
+def of_benchmarks(subjects: pd.DataFrame, names: list[str], kept: Collection[str]) -> pd.DataFrame:
+    """Narrow a suite's subjects to some of its benchmarks.
+
+    A number that differs by benchmark, such as a cost, stands as `<benchmark>/<column>`, and its
+    mean as the column itself.
+    """
+    table = subjects.copy(deep=False)
+    for column in subjects:
+        if own := [name for name in names if f"{name}/{column}" in subjects]:
+            table[column] = subjects[[f"{n}/{column}" for n in own if n in kept]].mean(axis=1)
+            gone = (name for name in own if name not in kept or len(kept) == 1)
+            table = table.drop(columns=[f"{name}/{column}" for name in gone])
+    return table.dropna(axis=1, how="all")

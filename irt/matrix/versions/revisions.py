@@ -8,14 +8,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from irt.errors import IrtError, notify
+from irt.errors import IrtError, notify, option
 from irt.interface import public
-from irt.matrix.benchmark import Benchmark, Erratum
-from irt.matrix.columns import BENCHMARK
+from irt.io.labels import TEXT
+from irt.matrix import cells_of, subset
+from irt.matrix.benchmark import Erratum
 from irt.matrix.columns.answers import KEY_JOINT, accepted_keys, is_accepted, normal_form
 from irt.matrix.columns.choices import label_of, labelled_choices, with_choices
-from irt.matrix.response_matrix import ResponseMatrix
+from irt.matrix.response_matrix import ResponseMatrix, recorded
 from irt.matrix.storage.responses import in_stored_form
+from irt.matrix.suite import benchmarks_of
 from irt.matrix.versions.verdicts import Sources, read_verdicts
 from irt.text.phrases import count, listing, quoted
 
@@ -43,12 +45,64 @@ def revise(matrix: ResponseMatrix, verdicts: Sources) -> ResponseMatrix:
         raise IrtError(
             "There is no new verdict to apply. Fill in keep, rekey or drop for some item."
         )
-    revised = _rescored(matrix, {one.item: one.new_key for one in errata if one.verdict == "rekey"})
-    if dropped := [one.item for one in errata if one.verdict == "drop"]:
-        revised = revised.without(dropped)
-    return replace(
-        revised, benchmark=replace(matrix.benchmark, errata=(*earlier, *errata)), notices=()
-    )
+    new_keys = {one.item: one.new_key for one in errata if one.verdict == "rekey"}
+    for one in benchmarks_of(matrix).values():
+        if one.items.index.isin(new_keys).any():
+            _check_graded_by_key(one)
+    revised = _rescored(matrix, new_keys)
+    rates = pd.Series(cells_of(revised).solve_rate, revised.items.index)[list(new_keys)]
+    if len(unmatched := rates.index[rates == 0]):
+        notify(
+            f"No answer matches the new key of {listing(unmatched)}. Every subject now fails there."
+        )
+    dropped = [one.item for one in errata if one.verdict == "drop"]
+    revised = subset(revised, ~revised.items.index.isin(dropped))
+    revised = replace(revised, benchmark=replace(revised.benchmark, errata=(*earlier, *errata)))
+    return recorded(revised, "revise", describe_errata(errata), matrix)
+
+
+def caught_up(matrix: ResponseMatrix, errata: Sequence[Erratum]) -> ResponseMatrix:
+    """Results that join a revision get the verdicts that they have not had."""
+    due = [e for e in errata if e not in matrix.benchmark.errata and e.item in matrix.items.index]
+    if not (changes := [one for one in due if one.verdict != "keep"]):
+        return matrix
+    dropped = {one.item for one in changes if one.verdict == "drop"}
+    keys: dict[str, list[str]] = {}  # all that each item has had, the newest last
+    for one in errata:
+        if one.verdict == "rekey" and one.item not in dropped and one.item in matrix.items.index:
+            keys[one.item] = [*keys.get(one.item, [one.old_key]), one.new_key]
+    stated = matrix.items.get("key", pd.Series())
+    stale = {
+        item: own
+        for item, own in keys.items()
+        if stated.get(item) != own[-1] and any(e.item == item for e in changes)
+    }
+    rows = matrix.responses[matrix.responses["item"].isin(list(stale))]
+    regradable = {
+        item: own[-1]
+        for item, own in stale.items()
+        if own[-1] and any(_n_unexplained(rows[rows["item"] == item], key) == 0 for key in own)
+    }
+    if dropped:
+        notify(
+            f"Left out of the new results, as a revision dropped them: {listing(sorted(dropped))}."
+        )
+    if regradable:
+        notify(f"Graded the new results by the revised keys of {listing(regradable)}.")
+    if unknown := [item for item in stale if item not in regradable]:
+        notify(
+            f"Left out of the new results, as their keys were revised: {listing(unknown)}. To keep "
+            "them, build with a column answer; or, if they were graded by the new keys, give those "
+            f"with {option('items')}."
+        )
+    return subset(_rescored(matrix, regradable), ~matrix.items.index.isin([*dropped, *unknown]))
+
+
+def _n_unexplained(responses: pd.DataFrame, key: str) -> int | None:
+    """How many are not what comparing their answers with the key gives; None with no answers."""
+    if "answer" not in responses or responses["answer"].isna().all():
+        return None
+    return int((responses["response"] != [is_accepted(a, key) for a in responses["answer"]]).sum())
 
 
 def describe_errata(errata: Sequence[Erratum]) -> str:
@@ -96,19 +150,6 @@ def _check_spelling(matrix: ResponseMatrix, item: str, keys: list[str]) -> None:
             )
 
 
-def check_replaceable(old: Benchmark, new: Benchmark, place: object) -> None:
-    """A revision may take the place only of one whose every verdict it has too."""
-    if not (
-        old.errata
-        and old.files == new.files
-        and {e[1:5] for e in old.errata} <= {e[1:5] for e in new.errata}
-    ):
-        raise IrtError(
-            f"{place} holds another matrix, or verdicts that this revision lacks, so it was left "
-            "alone. Name a new folder."
-        )
-
-
 def check_rescorable(matrix: ResponseMatrix, item: str) -> None:
     own = matrix.responses[matrix.responses["item"] == item]
     if "answer" not in own or own["answer"].isna().all():
@@ -121,8 +162,7 @@ def check_rescorable(matrix: ResponseMatrix, item: str) -> None:
         raise IrtError(
             f"{item} has no key to check its answers by. Build the matrix with a column key."
         )
-    by_key = [is_accepted(answer, key) for answer in own["answer"]]
-    if n_odd := int((own["response"] != by_key).sum()):
+    if n_odd := _n_unexplained(own, key):
         raise IrtError(
             f"The key of {item} cannot be changed: comparing answers with the old key does not "
             f"give back {n_odd:,} of its {count(len(own), 'response')}. Drop the item, or grade "
@@ -200,10 +240,10 @@ def _was_overturned(
 def _rescored(matrix: ResponseMatrix, new_keys: dict[str, str]) -> ResponseMatrix:
     if not new_keys:
         return matrix
-    homes = matrix.items.loc[list(new_keys), BENCHMARK] if matrix.benchmark.is_suite else None
-    _check_graded_by_key(matrix if homes is None else matrix.where(benchmark=homes.unique()))
     responses, items = matrix.responses.copy(), matrix.items.copy()
-    items.loc[list(new_keys), "key"] = list(new_keys.values())
+    items["key"] = pd.Series(new_keys, dtype=TEXT).combine_first(
+        items.get("key", pd.Series(dtype=TEXT))
+    )
     own = responses[responses["item"].isin(list(new_keys))]
     pairs = zip(own["answer"], own["item"], strict=True)
     passed = pd.Series(
@@ -216,10 +256,6 @@ def _rescored(matrix: ResponseMatrix, new_keys: dict[str, str]) -> ResponseMatri
     if "score" in responses:
         responses.loc[changed.index, "score"] = changed
     responses.loc[changed.index, responses.columns.intersection(["status", "reason"])] = np.nan
-    if unmatched := sorted(set(new_keys) - set(own["item"][passed == 1])):
-        notify(
-            f"No answer matches the new key of {listing(unmatched)}. Every subject now fails there."
-        )
     return replace(matrix, responses=in_stored_form(responses), items=items)
 
 

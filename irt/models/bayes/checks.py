@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from irt.arrays import Floats, Ints
 from irt.matrix import Cells
 from irt.models.bayes.observations import Observations
+from irt.models.details import PredictiveCheck
 
 
 def predictive_checks(
     data: Observations, probabilities: Iterable[Floats], seed: int
-) -> list[dict[str, Any]]:
+) -> list[PredictiveCheck]:
     """`p` is the share of simulated matrices above the real one; near 0 or 1, the model misses."""
     cells, random = data.cells, np.random.default_rng(seed)
     first_row = np.unique(data.cell_of_row, return_index=True)[1]
@@ -28,7 +28,7 @@ def predictive_checks(
         for probability in probabilities
     )
     simulated = [_statistics(copy, testlet) for copy in copies]
-    rows = []
+    rows: list[PredictiveCheck] = []
     for name, observed in _statistics(cells, testlet).items():
         values = np.array([one[name] for one in simulated])
         lower, upper = np.quantile(values, [0.025, 0.975]).tolist()
@@ -54,5 +54,5 @@ def _statistics(cells: Cells, testlet: Ints | None) -> dict[str, float]:
     return {
         name: float(value)
         for name, value in statistics.items()
-        if name.startswith("spread") or not cells.has_scores
+        if name.startswith("spread") or cells.is_binary
     }

@@ -1,7 +1,5 @@
 """Sampling by NUTS, and its diagnostics."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from pyro.infer import MCMC, NUTS
@@ -11,6 +9,7 @@ from irt import progress
 from irt.arrays import Array, Bools
 from irt.models.bayes.density import Density
 from irt.models.bayes.gradient import HandDensity
+from irt.models.details import Details
 from irt.stats import no_u_turn
 
 _LONGEST_WARM_UP = 200
@@ -61,7 +60,7 @@ def sample_by_hand(
     return torch.from_numpy(chains), diverged
 
 
-def diagnose(variables: dict[str, Array], diverged: Bools) -> tuple[dict[str, Any], str]:
+def diagnose(variables: dict[str, Array], diverged: Bools) -> tuple[Details, str]:
     """The worst R-hat and bulk effective sample size, the divergences, and any advice."""
     from arviz_stats.base import array_stats
 

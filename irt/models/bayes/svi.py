@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyro
@@ -14,6 +14,7 @@ from torch import Tensor
 from irt import progress
 from irt.models.bayes.density import Density
 from irt.models.bayes.gradient import HandDensity
+from irt.models.details import Details
 
 MAX_ROUNDS = 200
 _STEPS_PER_ROUND = 40
@@ -26,7 +27,7 @@ _CHECKS = 3
 class Approximation(NamedTuple):
     mean: Tensor
     sd: Tensor
-    details: dict[str, Any]
+    details: Details
     advice: str
 
 

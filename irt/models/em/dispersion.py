@@ -36,7 +36,7 @@ def learn_dispersion(cells: Cells, group_of_item: Ints | None) -> tuple[Continuo
         if cells.repeated:
             predictor = state.estimates(group_of_item).predictor
             correlation = trial_correlation(cells, predictor, family)
-        changes = np.log(family.dispersion / before[0]), correlation - before[1]
+        changes = [float(np.log(family.dispersion / before[0])), correlation - before[1]]
         if np.abs(changes).max() < _SETTLED:
             break
     return family, correlation

@@ -55,7 +55,7 @@ class State:
 
     def better_model(self) -> str | None:
         """The tests are worked out for passes and failures alone."""
-        if self.statistics.family is not PASS_FAIL:
+        if self.statistics.family != PASS_FAIL:
             return None
         return misfit.better_model(self.specification, *self.last, PASS_FAIL)
 

@@ -22,8 +22,10 @@ class Continuous(PassFail):
 
     def interior(self, cells: Cells, correlation: float) -> Floats:
         totals = cells.successes.astype(np.float32)
-        squares = totals**2 if cells.squares is None else cells.squares.astype(np.float32)
-        return (totals - squares) * self._weights(cells, correlation)
+        squares = (
+            cells.squares if cells.squares is not None else totals if cells.is_binary else totals**2
+        )
+        return (totals - squares.astype(np.float32)) * self._weights(cells, correlation)
 
     def simulate(self, mean: Floats, trials: Ints | int, random: np.random.Generator) -> Array:
         """From the beta distribution with the mean and variance of a cell's mean."""

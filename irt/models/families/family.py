@@ -44,8 +44,11 @@ class Family(Likelihood, Protocol):
     """A likelihood of two statistics, which depends on the mean alone."""
 
     @property
-    def dispersion(self) -> float:
-        """A response's variance over that of a pass or failure with the same mean."""
+    def dispersion(self) -> float | Floats:
+        """A response's variance over that of a pass or failure; in a suite, one for each item."""
+
+    def of_items(self, items: Ints) -> "Family":
+        """For arrays whose last axis holds only these items."""
 
     def interior(self, cells: Cells, correlation: float) -> Floats | None:
         """Each cell's sum of y (1 - y), weighted as its statistics are. None if always 0."""

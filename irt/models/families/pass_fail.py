@@ -1,6 +1,6 @@
 """The Bernoulli family, for responses of 1 and 0."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -26,14 +26,21 @@ from irt.models.logistic import (
 class PassFail:
     """log L = passes x log P + failures x log (1 - P). See `Family` for each method."""
 
-    dispersion: float = 1.0
+    dispersion: float | Floats = 1.0
 
     @property
     def of_means(self) -> Self:
         return self
 
+    def of_items(self, items: Ints) -> Self:
+        return (
+            self
+            if np.isscalar(self.dispersion)
+            else replace(self, dispersion=np.take(self.dispersion, items))
+        )
+
     def statistics(self, cells: Cells, correlation: float) -> tuple[Floats, ...]:
-        if cells.has_scores and (cells.successes % 1).any():
+        if not cells.is_binary and (cells.successes % 1).any():
             raise IrtError("Some responses are fractions, not passes and failures. Use 1 and 0.")
         return gains_and_losses(cells, trial_weights(cells, correlation))
 

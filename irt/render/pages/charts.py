@@ -36,7 +36,7 @@ def scale_chart(fit: Fit) -> dict[str, Any]:
         "width": x[1] - x[0] - 1.5,
         "levels": levels,
         "ticks": _ticks(edges[0], edges[-1], x[0], x[-1]),
-        "unplaced": unplaced_in_words(histogram, scale_of(fit).has_scores),
+        "unplaced": unplaced_in_words(histogram, scale_of(fit)),
     }
 
 

@@ -20,7 +20,7 @@ from irt.render.pages.reports import holds_protected_text, report_html
 from irt.text.local_paths import plain_stem
 from irt.text.phrases import slug
 
-FORMAT = FolderFormat("gallery", 1)
+FORMAT = FolderFormat("gallery")
 
 
 @public
@@ -71,7 +71,7 @@ def write_gallery(studies: Iterable[Study], path: PathLike, title: str) -> Path:
                 "shape": matrix.shape,
                 "observed": matrix.share_observed,
                 "leaders": study.leaders,
-                "thumbnail": templates.picture_address(matrix, 160, 360),
+                "thumbnail": templates.picture_address(study, 160, 360),
             }
         if not cards:
             raise IrtError("A gallery needs at least one matrix. Give one.")

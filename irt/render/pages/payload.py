@@ -12,8 +12,8 @@ from irt.arrays import Array
 from irt.io.labels import TEXT, codes_of
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns import BENCHMARK, TIER
-from irt.matrix.columns.choices import labelled_choices
-from irt.matrix.scale import Scale
+from irt.matrix.columns.choices import labelled_choices, with_choices
+from irt.matrix.scales import Scale
 from irt.matrix.storage.cells import starts_cell
 from irt.models.fitted import with_bounds
 from irt.render import pixels
@@ -38,7 +38,7 @@ def is_interactive(matrix: ResponseMatrix) -> bool:
 def payload(study: Study) -> dict[str, Any]:
     matrix, fit = study.matrix, study.fit
     cells, responses = cells_of(matrix), matrix.responses
-    accuracy, subject_order, item_order = pixels.arranged(matrix)
+    accuracy, subject_order, item_order = pixels.arranged(matrix, study.ranking.frame)
     audited = study.audited.loc[matrix.items.index]
     items: dict[str, Any] = {
         "id": list(matrix.items.index),
@@ -54,7 +54,7 @@ def payload(study: Study) -> dict[str, Any]:
             if name in matrix.items
         },
     }
-    if "choices" in (described := study.case.items):
+    if "choices" in (described := with_choices(matrix.items)):
         pairs = described.reindex(columns=["choices", "key"]).itertuples(index=False)
         records = [_records(labelled_choices(*pair)) or None for pair in pairs]
         items["choices"] = coded(pd.Series(records, dtype=TEXT))
@@ -65,13 +65,11 @@ def payload(study: Study) -> dict[str, Any]:
         "accuracy": numbers(accuracy, 6),
     }
     scale = matrix.benchmark.scale
-    steps = _steps(responses["response"].to_numpy()) if scale.has_scores else 1
     shares = responses["response"].to_numpy()
+    steps = _steps(shares)
     attempts = {
         "trial": packed(responses["trial"].to_numpy()),
-        "response": packed(
-            (shares * steps).round().astype(np.uint16) if scale.has_scores else shares
-        ),
+        "response": packed((shares * steps).round().astype(np.uint16)),
     }
     attempts |= {
         name: coded(responses[name]) for name in ("status", "reason", "answer") if name in responses
@@ -80,8 +78,10 @@ def payload(study: Study) -> dict[str, Any]:
         attempts["score"] = packed(
             (responses["score"].fillna(-0.001) * 1000).round().to_numpy(int) + 1
         )
-    tiers, facts = labels_in_order(matrix, TIER), matrix.benchmark
-    parts = {part.name: part.scale for part in facts.parts if facts.is_suite}
+    tiers, parts = (
+        labels_in_order(matrix, TIER),
+        {one.name: one.scale for one in matrix.benchmark.parts},
+    )
     content = {
         "subjects": subjects,
         "items": items,
@@ -124,7 +124,7 @@ def _steps(shares: Array) -> int:
 
 
 def _units(scale: Scale) -> dict[str, float] | bool:
-    return scale.has_scores and {
+    return not scale.swatches and {
         "worst": scale.scores(0.0),
         "best": scale.scores(1.0),
         "places": scale.places,

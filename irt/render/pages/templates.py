@@ -10,13 +10,13 @@ from typing import Any
 from urllib.parse import quote
 
 import jinja2
-import pandas as pd
 from markupsafe import Markup
 
 from irt import __version__
 from irt.analysis.audit.item_view import counted_once
+from irt.analysis.study import Study
 from irt.arrays import Array
-from irt.matrix import ResponseMatrix, cells_of
+from irt.matrix import cells_of
 from irt.render import pixels
 from irt.text.phrases import count, listing, percent, shortened
 
@@ -43,14 +43,12 @@ def part(template: str, **context: Any) -> Markup:
     return Markup(_environment().get_template(template).render(**context))
 
 
-def rows_of(table: pd.DataFrame) -> list[dict[Any, Any]]:
-    return table.rename_axis("id").reset_index().to_dict("records")
-
-
-def picture_address(matrix: ResponseMatrix, height: int, width: int) -> str:
+def picture_address(study: Study, height: int, width: int) -> str:
     """The sorted matrix as a PNG in a data address."""
+    matrix = study.matrix
+    _, subjects, items = pixels.arranged(matrix, study.ranking.frame)
     return image_address(
-        pixels.image(cells_of(matrix), *pixels.arranged(matrix)[1:], height, width)
+        pixels.image(cells_of(matrix), matrix.benchmark.scale, subjects, items, height, width)
     )
 
 

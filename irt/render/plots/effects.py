@@ -1,11 +1,11 @@
-"""Pictures of what makes items hard, of which subjects are alike, and of whom items favour."""
+"""Pictures of what makes items hard, of which subjects are alike, and of DIF."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from irt.analysis.explanation import Explanation
-from irt.analysis.explanation.wording import effect_rows
+from irt.analysis.explanation.wording import effects_table
 from irt.analysis.similarity import ResidualCorrelations, residual_correlations
 from irt.errors import IrtError
 from irt.interface import public
@@ -29,16 +29,17 @@ def plot_effects(
     """
     figures.check_format(path)
     if isinstance(result, Explanation):
-        table = pd.DataFrame(
-            effect_rows(result), columns=["label", "effect", "lower", "upper", "clear"]
+        described = effects_table(result)
+        table = described.frame.set_axis(
+            pd.Index([row[0] for row in described.cells()], name="label")
         )
-        table, axis = table.set_index("label"), "added difficulty: easier ← 0 → harder"
+        axis = "added difficulty: easier ← 0 → harder"
         title = f"What makes items hard (held-out correlation {result.correlation:.2f})"
     elif "advantage" in result:
         table = result.rename(columns={"advantage": "effect", "flagged": "clear"}).dropna()
         axis = (
             "advantage in logits: to the others ← 0 → to "
-            f"{result.attrs.get('focal', 'the focal kind')}"
+            f"{result.attrs.get('focal', 'the focal group')}"
         )
         title = (
             f"Advantage at equal ability: {table['clear'].sum():,} of {len(table):,} beyond chance"

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from irt.analysis.fitting import fit_of
 from irt.errors import IrtError
@@ -58,16 +57,11 @@ def plot_items(
             pd.DataFrame({"ability": ability, "rate": observed[item]}).dropna().groupby(bins).mean()
         )
         ax.plot(points["ability"], points["rate"], "o", color=colour, markersize=4.5, alpha=0.75)
-    ax.set(
-        xlabel="ability", ylabel="expected score" if scale.has_scores else "probability of success"
-    )
+    ax.set(xlabel="ability", ylabel=scale.words.expected)
     ax.set_ylim(scale.scores(-0.03), scale.scores(1.03))
-    if not scale.has_scores:
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(scale.tick)
     ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
-    figures.title(
-        ax, f"Item curves, with observed {'means' if scale.has_scores else 'rates'} as dots"
-    )
+    figures.title(ax, "Item curves, with observed means as dots")
     return figures.finish(ax, path)
 
 
@@ -112,7 +106,7 @@ def plot_scale(fit: Fit, path: PathLike | None = None, *, ax: Axes | None = None
     ax.axhline(0, color=figures.MUTED, linewidth=0.6)
     ax.yaxis.set_major_formatter(lambda share, _: f"{abs(share):.0%}")
     ax.use_sticky_edges = False
-    unplaced = unplaced_in_words(histogram, scale_of(fit).has_scores)
+    unplaced = unplaced_in_words(histogram, scale_of(fit))
     ax.set(xlabel=f"ability and difficulty\n{textwrap.fill(unplaced, 70)}".strip(), ylabel="share")
     ax.legend(frameon=False, fontsize=9, loc="best")
     figures.title(ax, "Abilities against difficulties")

@@ -16,8 +16,8 @@ from irt.io.storage import PathLike
 from irt.matrix import Cells, ResponseMatrix, cells_of
 from irt.matrix.columns import TIER
 from irt.matrix.columns.naming import display_names
-from irt.matrix.scale import Scale
-from irt.matrix.suites import benchmark_codes
+from irt.matrix.scales import Scale
+from irt.matrix.suite import benchmark_codes
 from irt.render import pixels
 from irt.render.plots import figures
 from irt.text.phrases import count, shortened, tier_name
@@ -46,7 +46,7 @@ def heatmap(
     >>> ax = irt.heatmap(irt.simulate(10, 40), "matrix.png")
     """
     figures.check_format(path)
-    cells = cells_of(matrix)
+    cells, scale = cells_of(matrix), matrix.benchmark.scale
     n_subjects, n_items = cells.shape
     means, subjects, items = pixels.arranged(matrix)
     named = (
@@ -59,17 +59,16 @@ def heatmap(
     ax = figures.axes(ax, _WIDTH, height + 1.6)
     is_varied = ~np.isin(cells.solve_rate, (0, 1))
     if fold and is_varied.any():
-        _draw_bands(ax, cells, int(is_varied.sum()))
+        _draw_bands(ax, cells, scale, int(is_varied.sum()))
         cells = cells.restricted(np.ones(n_subjects, bool), is_varied)
         items = (np.cumsum(is_varied) - 1)[items[is_varied[items]]]
     else:
         is_varied[:] = True
-    picture = pixels.image(cells, subjects, items, *_PIXELS)
+    picture = pixels.image(cells, scale, subjects, items, *_PIXELS)
     ax.imshow(picture, extent=(0, len(items), n_subjects, 0), aspect="auto", interpolation="none")
     ax.spines[:].set(visible=True, color=figures.MUTED, linewidth=0.5)
     if n_subjects <= 40:
         ax.hlines(range(1, n_subjects), 0, len(items), "white", linewidth=0.6)
-    scale = matrix.benchmark.scale
     accuracy = map(scale.shown, means[subjects[named]])
     names = (
         f"{figures.label(name)}  {a}"
@@ -88,7 +87,7 @@ def heatmap(
     )
     averaged = "; neighbouring cells are averaged" if picture.shape[:2] != cells.shape else ""
     ax.set_xlabel(
-        f"Items from easiest to hardest, marked by {scale.item_mean}{averaged}",
+        f"Items from easiest to hardest, marked by {scale.words.item_mean}{averaged}",
         color=figures.MUTED,
         fontsize=9,
     )
@@ -97,12 +96,10 @@ def heatmap(
         _mark_benchmarks(ax, matrix, is_varied, averaged)
     else:
         tiers = _draw_tiers(ax, matrix, is_varied, items, picture.shape[1])
-    if len(items) <= _MOST_LABELLED and not matrix.benchmark.is_suite:
-        ids = [figures.label(item, 24) for item in matrix.items.index[is_varied][items]]
-        rates = (scale.shown(rate, rough=True) for rate in cells.solve_rate[items])
-        ax.set_xticks(
-            np.arange(len(items)) + 0.5, list(map("{}\n{}".format, ids, rates)), fontsize=7.5
-        )
+        if len(items) <= _MOST_LABELLED:
+            ids = [figures.label(item, 24) for item in matrix.items.index[is_varied][items]]
+            rates = (scale.shown(rate, rough=True) for rate in cells.solve_rate[items])
+            ax.set_xticks(ticks + 0.5, list(map("{}\n{}".format, ids, rates)), fontsize=7.5)
     some = f" ({len(named)} named)" if len(named) < n_subjects else ""
     heading = (
         f"{shortened(matrix.benchmark.title, 60)}: {count(n_subjects, 'subject')}{some} × "
@@ -113,16 +110,12 @@ def heatmap(
     return figures.finish(ax, path)
 
 
-def _draw_bands(ax: Axes, cells: Cells, n_varied: int) -> None:
+def _draw_bands(ax: Axes, cells: Cells, scale: Scale, n_varied: int) -> None:
     width, limits = _BAND * n_varied, [0.0, float(n_varied)]
-    words = (
-        ("at the best score", "at the worst")
-        if cells.has_scores
-        else ("passed by all", "passed by none")
-    )
+    words = scale.words.best, scale.words.worst
     for side, start in enumerate((-1.2 * width, n_varied + 0.2 * width)):
         if n := int((cells.solve_rate == 1 - side).sum()):
-            colour = tuple(pixels.shade(np.array(1.0 - side), cells.has_scores))
+            colour = tuple(pixels.shade(1.0 - side, scale))
             ax.axvspan(start, start + width, color=colour, linewidth=0)
             ax.text(
                 start + width / 2,
@@ -139,7 +132,7 @@ def _draw_bands(ax: Axes, cells: Cells, n_varied: int) -> None:
 
 
 def _mark_benchmarks(ax: Axes, matrix: ResponseMatrix, is_shown: Bools, averaged: str) -> None:
-    sizes = np.bincount(benchmark_codes(matrix), is_shown)
+    sizes = np.bincount(benchmark_codes(matrix.items, matrix.benchmark), is_shown)
     ends, is_wide = np.cumsum(sizes), sizes > sizes.sum() / 25
     names = np.array([figures.label(part.name, 16) for part in matrix.benchmark.parts])
     ax.vlines(ends[:-1], 0, len(matrix.subjects), figures.INK, linewidth=0.8)
@@ -185,26 +178,22 @@ def _inches_from(ax: Axes, edge: float) -> Transform:
 
 
 def _draw_legend(ax: Axes, scale: Scale, has_trials: bool, tiers: list[Patch]) -> None:
+    named = zip(scale.swatches[::-1], (1, 0.5, 0), strict=False)
     shades = {
-        "correct": pixels.CORRECT,
-        "partly solved": pixels.shade(np.array(0.5)),
-        "incorrect": pixels.INCORRECT,
-        "unobserved": pixels.UNOBSERVED,
+        name: pixels.shade(share, scale) for name, share in named if has_trials or share != 0.5
     }
-    if scale.has_scores:
-        shades = {"unobserved": pixels.UNOBSERVED}
-        ramp = ListedColormap(pixels.shade(np.linspace(0, 1, 256), has_scores=True))
+    if not shades:
+        ramp = ListedColormap(pixels.shade(np.linspace(0, 1, 256), scale))
         bar = ax.figure.colorbar(ScalarMappable(cmap=ramp), cax=ax.inset_axes((1.012, 0, 0.012, 1)))
         locator = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
         ticks = np.array(locator.tick_values(scale.min_score, scale.max_score))
         inner = ticks[np.abs(scale.shares(ticks) - 0.5) < 0.42]
         ticks = np.array([scale.min_score, *inner, scale.max_score])
-        bar.set_ticks(list(scale.shares(ticks)), labels=[f"{tick:g}" for tick in ticks], fontsize=9)
+        bar.set_ticks(list(scale.shares(ticks)), labels=list(map(scale.tick, ticks)), fontsize=9)
         bar.set_label("score" + " (lower is better)" * scale.lower_is_better, fontsize=9)
     handles = [
-        Patch(facecolor=tuple(colour), edgecolor=figures.MUTED, linewidth=0.5, label=name)
-        for name, colour in shades.items()
-        if has_trials or name != "partly solved"
+        Patch(facecolor=(red, green, blue), edgecolor=figures.MUTED, linewidth=0.5, label=name)
+        for name, (red, green, blue) in (shades | {"unobserved": pixels.UNOBSERVED}).items()
     ]
     ax.legend(
         handles=handles + tiers,

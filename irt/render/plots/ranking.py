@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from irt.analysis.metrics import is_metric, metric_name
 from irt.errors import IrtError, option
 from irt.interface import public
 from irt.io.storage import PathLike
-from irt.matrix.scale import Scale
+from irt.matrix.scales import Scale, from_json
 from irt.render.plots import figures
 from irt.render.plots.frontier import draw_frontier
 
@@ -37,7 +36,7 @@ def plot_ranking(
             "This is not a ranking: it needs a metric's column, lower, upper and n_items. Give "
             "the result of irt.rank."
         )
-    scale = Scale(**ranking.attrs.get("scale", {}))
+    scale = from_json(ranking.attrs.get("scale", {}))
     if "predicted" in ranking:
         partly = ranking.index[ranking["predicted"].str.len() > 0]
         names = ranking.attrs.get("names", {})
@@ -82,8 +81,8 @@ def plot_ranking(
         xlabel=f"{metric_name(metric, scale)}{direction}, with 95% interval",
         axisbelow=True,
     )
-    if not scale.has_scores and metric != "ability":
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
+    if metric != "ability":
+        ax.xaxis.set_major_formatter(scale.tick)
     ax.grid(axis="x", color=figures.RULE, linewidth=0.5)
     if by:
         ax.legend(
@@ -118,8 +117,8 @@ def _against(ranking: pd.DataFrame, metric: str, scale: Scale, ax: Axes | None) 
         xlabel=figures.label(str(cost.name)), ylabel=f"{name}, with 95% interval", axisbelow=True
     )
     ax.yaxis.set_inverted(scale.lower_is_better)
-    if not scale.has_scores and metric != "ability":
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    if metric != "ability":
+        ax.yaxis.set_major_formatter(scale.tick)
     ax.grid(color=figures.RULE, linewidth=0.5)
     figures.title(ax, title := f"{name.capitalize()} against {cost.name}{_on_predicted(ranking)}")
     if (n_named := draw_frontier(ax, table, cost, ranking.attrs.get("names", {}))) < len(table):

@@ -10,7 +10,7 @@ from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
 from irt.matrix.columns import TIER
 from irt.matrix.columns.naming import short_names
-from irt.matrix.versions.merging import PARTLY_GRADED, distinct_graders
+from irt.matrix.versions.joining import PARTLY_GRADED, distinct_graders
 from irt.sources.apps import ids
 from irt.sources.apps.problems import locate_problems, stream_problems
 from irt.sources.apps.runs import GRADER_FILE, EmptyRule, Run, find_runs, read_attempts

@@ -14,10 +14,9 @@ from irt.io import files
 from irt.io.labels import texts_of
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
-from irt.matrix.response_matrix import on_scale
-from irt.matrix.scale import Scale
+from irt.matrix.scales import scores_between
 from irt.matrix.versions.side_tables import read_id_list
-from irt.sources.collecting import Collector
+from irt.sources.collecting import Collector, read_as
 from irt.sources.logs import (
     bfcl,
     evalplus,
@@ -82,8 +81,14 @@ def read_logs(
     >>> list(irt.read_logs("log.jsonl").items.index)
     ['quiz/1']
     """
-    scale = Scale.of_scores(min_score, max_score, lower_is_better)
-    scoring, collector = Scoring(texts_of(metric), threshold, scale), Collector()
+    scale = scores_between(min_score, max_score, lower_is_better)
+    return read_scored(paths, Scoring(texts_of(metric), threshold, scale), all_ids)
+
+
+def read_scored(
+    paths: Sequence[PathLike], scoring: Scoring, all_ids: PathLike | None = None
+) -> ResponseMatrix:
+    collector = Collector()
     runs = list(_find_runs(paths, collector))
     builder = Builder(
         collector, scoring, None if all_ids is None else list(read_id_list(Path(all_ids)).index)
@@ -100,7 +105,7 @@ def read_logs(
     builder.summarise()
     tasks = sorted({columns["task"] for columns in collector.items.values() if "task" in columns})
     matrix = collector.matrix(name=listing(tasks, 2))
-    return on_scale(matrix, scale) if threshold is None else matrix
+    return read_as(matrix, scoring.scale, scoring.threshold)
 
 
 def format_of(file: Path) -> ModuleType | None:

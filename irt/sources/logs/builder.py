@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from irt.errors import IrtError, notify, option
-from irt.matrix.scale import Scale
+from irt.matrix.scales import Scale
 from irt.sources.collecting import Collector
 from irt.sources.logs.runs import Run, Sample
 from irt.text.local_paths import without_paths

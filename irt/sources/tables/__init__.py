@@ -19,12 +19,13 @@ from irt.io.storage import PathLike
 from irt.io.tables.containers import STDIN, read_grid
 from irt.io.tables.grid import Grid
 from irt.io.tables.headers import without_footnotes
-from irt.matrix import ResponseMatrix
-from irt.matrix.response_matrix import on_scale
-from irt.matrix.scale import Scale
+from irt.matrix import ResponseMatrix, cells_of
+from irt.matrix.scales import scores_between
 from irt.matrix.storage import folder
-from irt.matrix.versions.merging import joined
+from irt.matrix.versions.joining import joined
 from irt.sources import logs
+from irt.sources.collecting import read_as
+from irt.sources.logs.builder import Scoring
 from irt.sources.tables.attributes import (
     one_row_each,
     read_attributes,
@@ -93,24 +94,14 @@ def read_table(
     if not paths:
         raise IrtError("There is no table to read. Give at least one file.")
     named = subject_column or (), item_column or (), response_column, trial_column
-    scale = Scale.of_scores(min_score, max_score, lower_is_better)
+    scale = scores_between(min_score, max_score, lower_is_better)
     options = TableOptions(rows, *named, threshold, scale, blank, counts, texts_of(columns))
     meant = ((pass_word, 1.0), (fail_word, 0.0), (missing, np.nan))
     words = {word.strip().lower(): value for given, value in meant for word in texts_of(given)}
     given = list(
         dict.fromkeys(STDIN if str(path) == "-" else files.existing(path) for path in paths)
     )
-    is_described = options.named_columns or rows or records
-    if not is_described and all(path.is_dir() or _is_a_log(path) for path in given):
-        matrix = _read_as_logs(given, options)
-    else:
-        matrix = _read_tables(given, options, words, sheet, records)
-        is_judged = threshold is not None or "score" in matrix.responses
-        matrix = (
-            matrix
-            if is_judged and not matrix.benchmark.scale.has_scores
-            else on_scale(matrix, scale)
-        )
+    matrix = read_responses(given, options, words, sheet, records)
     matrix = described_by(
         described_by(matrix, items, "item", options), subjects, "subject", options
     )
@@ -154,23 +145,19 @@ def _read_as_logs(paths: list[Path], options: TableOptions) -> ResponseMatrix:
                 f"{path} is a folder, with no logs of a harness. Give the table files in it."
             )
     notify(f"Read {listing(paths, 2)} as the logs of a harness, as {command('build logs')} does.")
-    scale = options.scale
-    return logs.read_logs(
-        *paths,
-        threshold=options.threshold,
-        min_score=scale.min_score,
-        max_score=scale.max_score,
-        lower_is_better=scale.lower_is_better,
-    )
+    return logs.read_scored(paths, Scoring([], options.threshold, options.scale))
 
 
-def _read_tables(
+def read_responses(
     paths: list[Path],
     options: TableOptions,
     words: dict[str, float],
-    sheet: str | None,
-    records: str | None,
+    sheet: str | None = None,
+    records: str | None = None,
 ) -> ResponseMatrix:
+    is_described = options.named_columns or options.rows or records
+    if not is_described and all(path.is_dir() or _is_a_log(path) for path in paths):
+        return _read_as_logs(paths, options)
     stems = [Path(_SUFFIX.sub("", str(files.absolute(path)), 1)) for path in paths]
     read = []
     with progress.step("Reading tables", len(paths)) as advance:
@@ -190,7 +177,12 @@ def _read_tables(
         _from_file(_matrix(*_split(*tables, varying), place), path, source)
         for path, (tables, place, source) in zip(paths, read, strict=True)
     ]
-    return parts[0] if len(parts) == 1 else joined(parts)
+    matrix = parts[0] if len(parts) == 1 else joined(parts)
+    # Beside a verdict of 1 or 0, the scale is the score's.
+    is_judged = "score" in matrix.responses and cells_of(matrix).is_binary
+    if is_judged and options.threshold is None:
+        return matrix
+    return read_as(matrix, options.scale, options.threshold)
 
 
 def _read_grid(

@@ -10,7 +10,7 @@ from irt.io.labels import categorical
 from irt.io.tables import names
 from irt.io.tables.grid import EMPTY, Grid
 from irt.matrix.columns import AS_GIVEN, RESPONSE_COLUMNS
-from irt.matrix.scale import SHARES
+from irt.matrix.scales import SHARES
 from irt.sources.tables.counts import from_counts
 from irt.sources.tables.ids import check_repeats, read_ids, read_trials
 from irt.sources.tables.options import TableOptions

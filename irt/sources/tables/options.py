@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from irt.errors import IrtError
-from irt.matrix.scale import SHARES, Scale
+from irt.matrix.scales import SHARES, Scale
 from irt.text.phrases import listing, quoted
 
 Rows = Literal["responses", "subjects", "items"]
@@ -25,6 +25,7 @@ class TableOptions:
     blank: Blank | None = None
     counts: Counts | None = None
     columns: Sequence[str] = ()
+    skips_outside: bool = False  # values that the scale excludes, which are another benchmark's
 
     def __post_init__(self) -> None:
         for name, allowed in (

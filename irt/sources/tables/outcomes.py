@@ -9,7 +9,7 @@ from irt.arrays import Bools, Floats, Ints
 from irt.errors import IrtError, notify, option
 from irt.io.labels import TEXT
 from irt.io.tables.grid import EMPTY, Grid
-from irt.matrix.scale import SHARES, Scale
+from irt.matrix.scales import SHARES, Scale
 from irt.sources.tables.options import TableOptions
 from irt.text.phrases import listing, quoted
 
@@ -23,6 +23,7 @@ _FAILS = (
     *("unresolved", "✗", "✘", "❌", "✕", "✖", "×", "☒"),
 )
 _WORDS = dict.fromkeys(_PASSES, 1.0) | dict.fromkeys(_FAILS, 0.0)
+_TRUTHS = {"true", "t", "yes", "y", "false", "f", "no", "n"}
 _GAPS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")
 _DASHES = ("-", "–", "—", "--", ".", "?")
 _NUMBER = "[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,3})?[ \xa0]*%?"
@@ -46,7 +47,10 @@ def meanings(grid: Grid, cells: Ints, scale: Scale = SHARES) -> tuple[Floats, Bo
     # An x is a failure beside ticks; alone it may be the mark of a pass.
     words = _WORDS | ({"x": 0.0} if texts.isin(_TICKS).any() else {})
     words |= grid.words
-    spoken = scale.scores(pd.Series(words).reindex(texts).to_numpy())
+    shares = pd.Series(words).reindex(texts).to_numpy()
+    # True is another way to write 1, and so is no pass where lower is better.
+    is_digit = texts.isin(_TRUTHS.difference(grid.words)) & scale.lower_is_better
+    spoken = scale.scores(np.where(is_digit, 1 - shares, shares))
     values, is_unknown = np.full(len(grid.labels), np.nan), np.zeros(len(grid.labels), bool)
     values[used] = np.where(np.isnan(spoken), numbers_of(texts, full), spoken)
     # A code such as -1 is also written -1.0.
@@ -84,6 +88,8 @@ def read_outcomes(
         f"{not_an_outcome} Or say what it means, with {option('pass_word')}, {option('fail_word')} "
         f"or {option('missing')}.",
     )
+    if options.skips_outside:
+        values[scale.excludes(values)] = np.nan
     refuse(
         values < scale.min_score,
         f"{scale.rule}; if a code, give it to {option('missing')} or {option('fail_word')}.",

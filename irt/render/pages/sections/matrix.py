@@ -13,9 +13,9 @@ from irt.render.pages.payload import INTERACTIVE_CELLS, is_interactive
 
 def context(study: Study) -> dict[str, Any]:
     matrix = study.matrix
-    columns = [*[BENCHMARK] * matrix.benchmark.is_suite, TIER, "split"]
+    columns = [*[BENCHMARK] * bool(matrix.benchmark.parts), TIER, "split"]
     return {
-        "overview": "" if is_interactive(matrix) else templates.picture_address(matrix, 500, 1200),
+        "overview": "" if is_interactive(matrix) else templates.picture_address(study, 500, 1200),
         "interactive_cells": INTERACTIVE_CELLS,
         "filters": {
             name: labels_in_order(matrix, name) for name in columns if name in matrix.items

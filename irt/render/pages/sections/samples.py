@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from irt.analysis.sampling import outcome_headings, sample
+from irt.analysis.sampling import sample
 from irt.analysis.study import Study
 from irt.errors import without_notices
+from irt.matrix.suite import item_scales
 from irt.render.pages.packing import TEXT_LENGTH
-from irt.render.pages.templates import rows_of
+from irt.results.table import rows_of
 
 N_SHOWN = 6
 
@@ -15,7 +16,7 @@ def context(study: Study) -> dict[str, Any]:
     with without_notices():
         samples = sample(study.matrix, N_SHOWN)
     return {
-        "samples": rows_of(samples.fillna({"text": ""})),
+        "samples": rows_of(samples.fillna({"text": ""}).rename_axis("id")),
         "text_length": TEXT_LENGTH,
-        "headings": outcome_headings(study.matrix.benchmark.scale),
+        "scales": item_scales(study.matrix.items.loc[samples.index], study.matrix.benchmark),
     }

@@ -2,23 +2,15 @@
 
 from typing import Any
 
-import pandas as pd
-
 from irt.analysis.study import Study
-from irt.matrix.suites import describe_benchmarks
-from irt.render.pages.listings import Column, listing, words
+from irt.render.pages.listings import listed
+from irt.results.provenance import benchmarks_table, history_in_words
 
 
 def context(study: Study) -> dict[str, Any]:
-    matrix = study.matrix
+    facts, benchmarks = study.matrix.benchmark, (case.matrix for case in study.cases.values())
     return {
         "headlines": study.headlines,
-        "benchmarks": matrix.benchmark.is_suite
-        and listing("Benchmarks", describe_benchmarks(matrix), _columns),
+        "history": history_in_words(facts),
+        "benchmarks": facts.parts and listed(benchmarks_table(benchmarks), study),
     }
-
-
-def _columns(table: pd.DataFrame) -> list[Column]:
-    return [
-        words(name, table[name], "words" if k else "name") for k, name in enumerate(table.columns)
-    ]

@@ -1,0 +1,157 @@
+"""A comparison, and what it says."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from irt.analysis.metrics import metric_name
+from irt.errors import notify, option
+from irt.matrix.scales import PASS_OR_FAIL, Scale
+from irt.results import Column, Row, Table, columns
+from irt.results.columns import Unit, change_on, share_of
+from irt.text import markdown, notebook
+from irt.text.phrases import count, listing
+
+OVERALL = "overall"
+Limits = float | Mapping[str, float] | None
+_MOVES = ("newly_failed", "newly_solved")
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The result of `compare`. It is true if it `passed`, so it can be asserted.
+
+    Attributes:
+        table: A row for the whole and for each slice. `verdict` is `ok`, `regression` or
+            `inconclusive` under a gate, and otherwise `better`, `worse` or `within noise`.
+            `detectable` is the smallest true drop that would be found four times in five. On
+            scores its figures are shares of the `scale`, and `newly_failed` and `newly_solved` list
+            the items that moved by a quarter of it.
+        failures: Why the gate failed, a sentence each.
+        caveats: What limits the verdicts, a sentence each.
+
+    >>> irt.compare(irt.simulate(10, 400), "sim-9", "sim-6").table["verdict"].item()
+    'better'
+    """
+
+    baseline: str
+    candidate: str
+    metric: str
+    max_drop: Limits
+    table: pd.DataFrame
+    failures: tuple[str, ...]
+    caveats: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    _scales: tuple[Scale, ...] = ()  # of each row
+    _doubts: tuple[str, ...] = ()  # for each inconclusive row, what would settle it
+
+    @property
+    def scale(self) -> Scale:
+        return self._scales[0] if self._scales else PASS_OR_FAIL
+
+    @property
+    def passed(self) -> bool:
+        """Whether the gate did not fail. With no gate nothing can, and a notice says so."""
+        if self.max_drop is None:
+            notify(
+                f"No gate was set, so this passes whatever the results. Give {option('max_drop')}."
+            )
+        return not self.failures
+
+    @property
+    def conclusion(self) -> str:
+        """It opens with Failed, Inconclusive or Passed, if there is a gate."""
+        scale, total = self.scale, self.table.iloc[0]
+        if self.max_drop is None:
+            way = "higher" if scale.changes(total["difference"]) >= 0 else "lower"
+            gap = scale.shown_gap(total["difference"])
+            outcome = [
+                f"Overall, {self.candidate} is {gap} {way}: {total['verdict']}. No gate was set."
+            ]
+        elif self.failures:
+            outcome = ["Failed.", *self.failures]
+        elif self._doubts:
+            rest = f"So it is for {count(len(self._doubts) - 3, 'more slice')}."
+            outcome = ["Inconclusive.", *self._doubts[:3], *[rest] * (len(self._doubts) > 3)]
+        else:
+            limit = "its limit"
+            if not isinstance(self.max_drop, Mapping):
+                share = f" ({100 * self.max_drop:g}% of the scale)" * (scale != PASS_OR_FAIL)
+                limit = scale.shown_gap(self.max_drop) + share
+            outcome = [f"Passed: no {'rise' if scale.lower_is_better else 'drop'} is over {limit}."]
+        direction = ["Lower is better."] * scale.lower_is_better
+        return " ".join([*outcome, *direction, *self._reach(), *self.caveats])
+
+    def to_markdown(self) -> str:
+        """A summary for a pull request."""
+        table = table_of(self)
+        moved = (
+            f"**{heading}:** {markdown.escape(listing(items, 20))}"
+            for heading, items in self._moved().items()
+            if items
+        )
+        parts = (
+            f"### {markdown.escape(table.title)}",
+            markdown.escape(self.conclusion),
+            table.to_markdown(),
+        )
+        return "\n\n".join([*parts, *moved]) + "\n"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def _repr_html_(self) -> str:
+        counts = {name: self.table[name].map(len) for name in _MOVES}
+        lines = [self.conclusion, *self.notices]
+        return notebook.summary(table_of(self).title, lines, self.table.assign(**counts))
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {self.candidate} against {self.baseline}. {self.conclusion}>"
+
+    def _moved(self) -> dict[str, list[str]]:
+        return dict(zip(self.scale.move_headings, self.table.iloc[0][list(_MOVES)], strict=True))
+
+    def _reach(self) -> Iterator[str]:
+        smallest, has_slices = self.table.iloc[0].get("detectable", np.nan), len(self.table) > 1
+        found = "be found" if self.max_drop is None else "fail the gate"
+        found += " in the first row" * has_slices + " four times in five."
+        if np.isnan(smallest):
+            yield f"Overall, no loss is large enough to {found}"
+        else:
+            yield f"Overall, it takes a true loss of {self.scale.shown_gap(smallest)} to {found}"
+        if has_slices:
+            yield "Another row may show a smaller one."
+
+
+def table_of(result: Comparison) -> Table:
+    label = str(result.table.index.name)
+    scales = dict(zip(result.table.index, result._scales, strict=False))
+
+    def level(row: Row) -> Unit:
+        return share_of(scales.get(row[label], PASS_OR_FAIL))
+
+    def change(row: Row) -> Unit:
+        return change_on(scales.get(row[label], PASS_OR_FAIL))
+
+    shown = [
+        columns.words(label, kind="name")._replace(is_users_label=True),
+        columns.figure("baseline", "baseline", level),
+        columns.figure("candidate", "candidate", level),
+        columns.figure("difference", "change", change),
+        columns.interval("difference", change),
+        Column("newly_failed", "lost", lambda row: f"{len(row['newly_failed']):,}"),
+        Column("newly_solved", "gained", lambda row: f"{len(row['newly_solved']):,}"),
+        columns.words("verdict"),
+    ]
+    title = (
+        f"{result.candidate} against {result.baseline}: {metric_name(result.metric, result.scale)}"
+    )
+    if result.max_drop is not None:
+        title = f"{re.split('[.:]', result.conclusion)[0]}: {title}"
+    moved = [
+        f"{heading} ({len(ids):,}): {listing(ids, 3)}." for heading, ids in result._moved().items()
+    ]
+    return Table(title, result.table, shown, [result.conclusion], moved)

@@ -1,0 +1,247 @@
+"""Subjects in order, with what the data can and cannot tell apart."""
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+import pandas as pd
+
+from irt.analysis.estimator import FEW_GROUPS, Estimator, Figures
+from irt.analysis.fitting import fit_if_possible, fit_of
+from irt.analysis.metrics import check_metric, metric_name, scale_of_metric
+from irt.analysis.ranking import suites
+from irt.analysis.ranking.frontier import cost_of, with_frontier
+from irt.analysis.ranking.result import Ranking
+from irt.analysis.slices import slices
+from irt.arrays import Floats, Ints, sum_by
+from irt.errors import IrtError, notify, option, without_notices
+from irt.interface import public
+from irt.matrix import cells_of
+from irt.matrix.columns.naming import display_names
+from irt.matrix.response_matrix import ResponseMatrix
+from irt.matrix.suite import Weights, checked_weights
+from irt.models.fitted import Fit
+from irt.results import Table, columns
+from irt.results.columns import WHOLE, share_of
+from irt.results.units import in_own_units
+from irt.stats.all_pairs import count_separated_by_z
+from irt.stats.intervals import Intervals
+from irt.stats.multiplicity import bonferroni_z
+from irt.text.phrases import count, listing, quoted
+
+
+@public
+def rank(
+    matrix: ResponseMatrix,
+    metric: str = "accuracy",
+    by: str | None = None,
+    *,
+    fit: Fit | None = None,
+    weight: Weights = None,
+    against: str | None = None,
+) -> pd.DataFrame:
+    """Rank the subjects, best first, whole or within each value of the item column `by`.
+
+    `metric` is `accuracy`, `ability`, `group_accuracy`, `score`, `compiled` or `pass@K`. `lower`
+    and `upper` are its 95% interval, and `rank_best` to `rank_worst` the ranks that the data cannot
+    rule out. `ability` comes from `fit`, by default the 2PL fit of the whole matrix. On scores,
+    `accuracy` is a share of the scale, and `mean_score` with its interval is in the scale's units.
+
+    A suite's figure is the mean over its benchmarks, each of which has a column and, unless
+    `weight` says otherwise by name, the weight 1. `predicted` lists those that are wholly or partly
+    predicted, and `n_predicted` counts those that the subject did not run.
+
+    `against` is a column of the subjects, or one of the responses to average, such as a cost or a
+    date. It adds that column, and `on_frontier`.
+
+    >>> irt.rank(irt.simulate(10, 40))["accuracy"].is_monotonic_decreasing
+    True
+    """
+    return ranking_of(matrix, metric, by, fit, weight, against).to_frame()
+
+
+def ranking_of(
+    matrix: ResponseMatrix,
+    metric: str = "accuracy",
+    by: str | None = None,
+    fit: Fit | None = None,
+    weight: Weights = None,
+    against: str | None = None,
+) -> Ranking:
+    weights = checked_weights(matrix.benchmark, weight)
+    sliced = {"": matrix} if by is None else dict(slices(matrix, by))
+    if metric == "ability":
+        if by is not None or weight:
+            raise IrtError(
+                f"Ability comes from the whole matrix, so it goes with neither {option('by')} nor "
+                f"{option('weight')}. Select a part with {option('where')}."
+            )
+        fit = fit_of(matrix, fit)
+        frames = [_by_ability(matrix, fit)]
+    else:
+        check_metric(matrix, metric)
+        counted = (
+            matrix if fit or weights.all() else matrix.where(benchmark=weights.index[weights > 0])
+        )
+        fit, frames = fit_if_possible(counted, fit, "Ability is left empty."), []
+        for label, part in sliced.items():
+            frame, used = by_metric(part, metric, fit, weights, weight or ())
+            if by is None:
+                weights = used
+            else:
+                check_free([by], frame, "the items' column")
+                frame.insert(1, by, label)
+            frames.append(frame)
+        _notice_uneven(matrix, pd.concat(frames), metric, by, has_ability=fit is not None)
+    if against is not None:
+        cost = cost_of(matrix, against, weights)
+        check_free([against], frames[0], "the other")
+        frames = [with_frontier(frame, metric, cost) for frame in frames]
+    facts = {label: part.benchmark for label, part in sliced.items()}
+    return Ranking(matrix, pd.concat(frames), metric, fit, weights, by, against, facts)
+
+
+def by_metric(
+    matrix: ResponseMatrix,
+    metric: str,
+    fit: Fit | None,
+    weights: "pd.Series[float]",
+    named: Collection[str] = (),
+) -> tuple[pd.DataFrame, "pd.Series[float]"]:
+    """The ranking of a matrix or of a slice, and the weights that its overall figure has."""
+    estimator = Estimator.of(matrix, metric, weights)
+    if any(values.has_few_groups for values in estimator.values.values()):
+        notify(FEW_GROUPS)
+    figures, weights, overall = _overall(
+        matrix, estimator, fit if metric == "accuracy" else None, named
+    )
+    frame = _frame(
+        matrix, metric, overall, *estimator.separated(figures, weights.to_numpy(), overall)
+    )
+    frame.insert(
+        list(frame).index("n_items"), "ability", fit.subjects["ability"] if fit else np.nan
+    )
+    if matrix.benchmark.is_suite:
+        check_free(weights.index, frame, "that benchmark")
+        frame = frame.join(suites.benchmark_columns(figures, matrix))
+    return in_own_units(frame, metric, scale_of_metric(matrix.benchmark, metric)), weights
+
+
+def _overall(
+    matrix: ResponseMatrix, estimator: Estimator, fit: Fit | None, named: Collection[str] = ()
+) -> tuple[Figures, "pd.Series[float]", Intervals]:
+    """Only other benchmarks can stand in for a gap, so one benchmark is taken as it was run."""
+    figures, weights = estimator.figures(), estimator.weights + (not estimator.weights.any())
+    weights /= weights.sum()
+    if len(weights) == 1:
+        return figures, weights, figures.overall(weights.to_numpy())
+    figures = suites.completed(figures, matrix, fit) if fit else figures
+    weights = suites.usable_weights(figures, weights, named)
+    return figures, weights, suites.overall_where_known(figures, weights, matrix.subjects.index)
+
+
+def standings(matrix: ResponseMatrix, fit: Fit | None = None) -> pd.DataFrame:
+    """Just `accuracy` and `rank`, in silence. It fits only a suite that has gaps to predict."""
+    with without_notices():
+        if matrix.benchmark.is_suite and not fit and matrix.share_observed < 1:
+            fit = fit_if_possible(matrix, None, "")
+        estimator = Estimator.of(matrix, "accuracy", checked_weights(matrix.benchmark, None))
+        accuracy = _overall(matrix, estimator, fit)[2].mean
+    return pd.DataFrame({"accuracy": accuracy, "rank": _places(accuracy)}, matrix.subjects.index)
+
+
+def _places(figures: Floats) -> Floats:
+    """Rounding keeps equal means equal whatever the order of summation."""
+    return pd.Series(figures).round(12).rank(method="min", ascending=False).to_numpy()
+
+
+def check_free(names: Iterable[str], frame: pd.DataFrame, owner: str) -> None:
+    own = {*frame.columns, "subject", "predicted", "n_predicted", "mean_score", "on_frontier"}
+    if taken := own.intersection(names):
+        raise IrtError(
+            f"The ranking has its own column {listing(map(quoted, taken))}. Rename {owner}."
+        )
+
+
+def _notice_uneven(
+    matrix: ResponseMatrix, ranking: pd.DataFrame, metric: str, by: str | None, has_ability: bool
+) -> None:
+    if "predicted" in ranking:  # A suite marks its gaps, and has said who has no figure.
+        return
+    cells = cells_of(matrix)
+    per_subject = cells.items_per_subject[cells.items_per_subject > 0]
+    if per_subject.min() < np.count_nonzero(cells.subjects_per_item):
+        remedy = f" {option('metric', 'ability')} allows for that." if has_ability else ""
+        name = metric_name(metric, scale_of_metric(matrix.benchmark, metric))
+        notify(
+            f"Subjects ran different items (as few as {per_subject.min():,} of {cells.shape[1]:,}),"
+            f" so their {name} is not like for like, and only shared items tell two apart.{remedy}"
+        )
+    if len(unranked := ranking.index[ranking[metric].isna()].unique()):
+        notify(f"No {metric}{f' in some {by}' if by else ''} for {listing(unranked)}.")
+
+
+def _by_ability(matrix: ResponseMatrix, fit: Fit) -> pd.DataFrame:
+    ability, se, lower, upper = fit.subjects[["ability", "se", "lower", "upper"]].to_numpy().T
+    separated = count_separated_by_z(ability, se**2, bonferroni_z(np.isfinite(se).sum() - 1))
+    frame = _frame(matrix, "ability", Intervals(ability, lower, upper), *separated)
+    if len(bounded := fit.subjects.index[fit.subjects["on_prior"] & ~np.isnan(ability)]):
+        notify(
+            "With only the best result or only the worst, the ability is the prior's guess: "
+            f"{listing(bounded)}."
+        )
+    frame.insert(list(frame).index("n_items"), "accuracy", standings(matrix, fit)["accuracy"])
+    return frame
+
+
+def _frame(
+    matrix: ResponseMatrix, metric: str, found: Intervals, better: Ints, worse: Ints
+) -> pd.DataFrame:
+    cells = cells_of(matrix)
+    place = _places(found.mean)
+    n_subjects, n_ranked = cells.shape[0], np.count_nonzero(~np.isnan(place))
+    frame = pd.DataFrame(
+        {
+            "rank": place,
+            metric: found.mean,
+            "lower": found.lower,
+            "upper": found.upper,
+            "rank_best": np.minimum(1 + better, place),
+            "rank_worst": np.maximum(n_ranked - worse, place),
+            "n_items": cells.items_per_subject,
+            "coverage": cells.items_per_subject / cells.shape[1],
+            "n_successes": sum_by(cells.subject, n_subjects, cells.successes).astype(int),
+            "n_responses": sum_by(cells.subject, n_subjects, cells.trials).astype(int),
+        },
+        matrix.subjects.index,
+    )
+    if not cells.is_binary:
+        del frame["n_successes"]
+    whole = "int64" if n_ranked == n_subjects else "Int64"
+    frame = frame.astype(dict.fromkeys(("rank", "rank_best", "rank_worst"), whole))
+    return frame.sort_values("rank", kind="stable")
+
+
+def before_and_after(old: ResponseMatrix, new: ResponseMatrix) -> Table:
+    """Each subject's accuracy and rank in two versions of a matrix, in the new order."""
+    before, after = map(standings, (old, new))
+    frame = (
+        pd.DataFrame(
+            {
+                f"{name}_{when}": table[name]
+                for name in ("accuracy", "rank")
+                for when, table in (("before", before), ("after", after))
+            }
+        )
+        .astype({"rank_before": "Int64", "rank_after": "Int64"})
+        .sort_values("rank_after", kind="stable")
+    )
+    scale, n_moved = old.benchmark.scale, (before["rank"] - after["rank"]).abs().gt(0).sum()
+    shown = [
+        columns.subject(display_names(old.subjects)),
+        columns.figure("accuracy_before", f"{scale.words.subject_mean} before", share_of(scale)),
+        columns.figure("accuracy_after", "after", share_of(scale)),
+        columns.figure("rank_before", "rank before", WHOLE),
+        columns.figure("rank_after", "rank after", WHOLE),
+    ]
+    moved = f"The rank changes for {n_moved:,} of {count(len(frame), old.benchmark.subject_noun)}."
+    return Table("Before and after", frame, shown, notes=[moved])

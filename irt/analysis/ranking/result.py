@@ -1,0 +1,127 @@
+"""A ranking, and its tables."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import pandas as pd
+
+from irt.analysis.metrics import metric_name, scale_of_metric
+from irt.analysis.ranking import suites
+from irt.matrix import scales
+from irt.matrix.benchmark import Benchmark
+from irt.matrix.columns.naming import display_names
+from irt.matrix.response_matrix import ResponseMatrix
+from irt.models.fitted import Fit, shown_estimates
+from irt.results import Column, Row, Table, columns
+from irt.results.columns import DECIMAL, RANKS, WHOLE, Unit, share_of
+from irt.text.phrases import listing, percent
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """`frame` is as `rank` gives it. `weights` are those that the overall figure has."""
+
+    matrix: ResponseMatrix
+    frame: pd.DataFrame
+    metric: str
+    fit: Fit | None
+    weights: "pd.Series[float]"
+    by: str | None = None
+    against: str | None = None
+    slices: dict[str, Benchmark] = field(default_factory=dict)  # the facts of each
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return display_names(self.matrix.subjects)
+
+    @cached_property
+    def findings(self) -> tuple[str, ...]:
+        if self.by is not None or "predicted" not in self.frame:
+            return ()
+        counted = list(self.weights.index[self.weights > 0])
+        return (*suites.agreement(self.frame, counted), *suites.unusual(self.fit, self.names))
+
+    def to_frame(self) -> pd.DataFrame:
+        frame, scale = (
+            self.frame.copy(deep=False),
+            scale_of_metric(self.matrix.benchmark, self.metric),
+        )
+        frame.attrs |= {"metric": self.metric, "by": self.by, "against": self.against}
+        frame.attrs |= {"scale": scales.to_json(scale), "names": self.names}
+        frame.attrs |= {"findings": self.findings} if self.findings else {}
+        return frame
+
+    def tables(self) -> list[Table]:
+        """One for each slice, with the notes under the last."""
+        tables = []
+        for label, facts in (self.slices or {"": self.matrix.benchmark}).items():
+            rows = self.frame[self.frame[self.by] == label] if self.by else self.frame
+            lead = [f"{self.by} {label}"] if self.by else []
+            tables.append(Table("Ranking", rows, self._columns(rows, facts), lead))
+        return [*tables[:-1], replace(tables[-1], notes=self._notes())]
+
+    def _columns(self, rows: pd.DataFrame, facts: Benchmark) -> list[Column]:
+        metric, scale = self.metric, scale_of_metric(facts, self.metric)
+        is_of_suite = facts.is_suite and metric != "ability"
+        unit = DECIMAL if metric == "ability" else share_of(scale)
+        label = "overall" if is_of_suite else metric_name(metric, scale)
+        found = [
+            columns.figure("rank", "#", WHOLE),
+            columns.subject(self.names),
+            _starred(metric, label, unit, facts.benchmarks)._replace(kind="number main"),
+            columns.interval(metric, unit),
+            RANKS,
+        ]
+        for name, own in facts.benchmarks.items() if is_of_suite else ():
+            figure = _starred(name, name, share_of(scale_of_metric(own, metric)), [name])
+            found.append(figure._replace(is_users_label=True))
+        if self.fit and metric != "ability":
+            ability = shown_estimates(self.fit.subjects)
+            found.append(Column("ability", "ability", lambda row: ability[row["subject"]]))
+        elif metric == "ability" and "accuracy" in rows:
+            found.append(
+                columns.figure("accuracy", facts.scale.words.subject_mean, share_of(facts.scale))
+            )
+        if not is_of_suite:
+            found.append(
+                columns.figure("coverage", "coverage", Unit(lambda v: percent(v, int(v < 1))))
+            )
+        if self.against:
+            cost = columns.figure(self.against, self.against, Unit(_amount))
+            found += [cost._replace(is_users_label=True), columns.mark("on_frontier", "frontier")]
+        return found
+
+    def _notes(self) -> list[str]:
+        facts, frame, weights = self.matrix.benchmark, self.frame, self.weights
+        notes = ['Intervals are 95%. "ranks" are those that the data cannot rule out.']
+        if facts.scale.raw.lower_is_better and self.metric != "ability":
+            notes.append(f"The responses are {facts.scale}.")
+        if "predicted" in frame:
+            how = "alike" if weights[weights > 0].nunique() == 1 else "as weighted"
+            apart = f", and {listing(weights.index[weights == 0])} not at all" * (not weights.all())
+            notes.append(f"Benchmarks count {how}{apart}.")
+            notes += ["A figure marked * is wholly or partly predicted."] * any(
+                frame["predicted"].dropna()
+            )
+        if self.against:
+            notes.append(f"On the frontier, nothing is better at the same {self.against} or below.")
+        return [" ".join(notes), *self.findings]
+
+
+def _starred(name: str, label: str, unit: Unit, benchmarks: Collection[str]) -> Column:
+    """A figure, marked if any of these benchmarks is predicted."""
+
+    def text(row: Row) -> str:
+        predicted = row["predicted"] if isinstance(row.get("predicted"), list) else []
+        is_marked = row[name] == row[name] and any(one in benchmarks for one in predicted)
+        return "*" * is_marked + unit.shown(row[name])
+
+    return Column(name, label, text)
+
+
+def _amount(value: float | str) -> str:
+    """A user's own number, to three digits or more; or a date as it was written."""
+    return (
+        value if isinstance(value, str) else format(value, ",.0f" if abs(value) >= 1000 else ".3g")
+    )

@@ -1,0 +1,51 @@
+"""What was done to a matrix, step by step, so that a card or a report can say it."""
+
+from typing import Any, Literal, NamedTuple, Self
+
+from irt.text.phrases import count, listing
+
+Action = Literal["build", "select", "exclude", "score", "pool", "merge", "revise"]
+_VERBS: dict[Action, str] = {
+    "build": "Built from the results",
+    "select": "Selected by",
+    "exclude": "Excluded items",
+    "score": "Took each attempt's score as its response",
+    "pool": "Pooled the subjects by",
+    "merge": "Merged",
+    "revise": "Revised, with",
+}
+
+
+class Size(NamedTuple):
+    subjects: int
+    items: int
+    responses: int
+
+
+class Step(NamedTuple):
+    """`detail` is published, so it names no id, and no value that the matrix may have lost.
+
+    `source` names the matrix that it was done to, if that was later merged into another.
+    """
+
+    action: Action
+    detail: str
+    before: Size | None
+    after: Size
+    source: str = ""
+
+    def __str__(self) -> str:
+        counts = (
+            count(new, noun)
+            + (f" ({abs(new - old):,} {'fewer' if new < old else 'more'})" if new != old else "")
+            for noun, old, new in zip(
+                ("subject", "item", "response"), self.before or self.after, self.after, strict=True
+            )
+        )
+        done = f"{_VERBS[self.action]} {self.detail}".strip()
+        return f"{self.source}: " * bool(self.source) + f"{done}, giving {listing(counts)}."
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> Self:
+        step = cls(**{name: content[name] for name in cls._fields})
+        return step._replace(before=step.before and Size(*step.before), after=Size(*step.after))

@@ -1,0 +1,71 @@
+"""The kinds of scale, how one is saved, and which results may stand together on one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from irt.errors import IrtError, notify, option
+from irt.matrix.scales.pass_fail import PassFail
+from irt.matrix.scales.scale import Scale
+from irt.matrix.scales.scores import Scores
+from irt.text.phrases import listing
+
+__all__ = ["PASS_OR_FAIL", "SHARES", "PassFail", "Scale", "Scores"]
+
+KINDS: tuple[type[Scale], ...] = (PassFail, Scores)
+PASS_OR_FAIL, SHARES = PassFail(), Scores()
+
+
+def scores_between(min_score: float, max_score: float, lower_is_better: bool) -> Scores:
+    return Scores(float(min_score), float(max_score), bool(lower_is_better))
+
+
+def settled(given: Scale, is_binary: bool, threshold: float | None = None) -> Scale:
+    """The scale of responses that were read as `given`. All 0 or full marks is pass or fail."""
+    if threshold is None and not (is_binary and type(given) is Scores and not given.min_score):
+        return given
+    is_plain = given.is_unit and threshold is None
+    return PASS_OR_FAIL if is_plain else PassFail(source=given, threshold=threshold)
+
+
+def check_direction(scales: Sequence[Scale]) -> None:
+    """A 1 that nobody declared may be a pass, or an error. A threshold leaves no such doubt."""
+    if len({one.raw.lower_is_better for one in scales if one.pass_mark is None}) > 1:
+        raise IrtError(
+            "Some of these results are on a scale where lower is better, and some were not built "
+            f"so. Build them all with {option('lower_is_better', True)}; where a 1 is a pass, add "
+            f"{option('pass_word', 1)} and {option('fail_word', 0)}."
+        )
+
+
+def joint_scale(scales: Sequence[Scale]) -> Scale:
+    """For results on one benchmark."""
+    scored = list(dict.fromkeys(one for one in scales if one.has_scores))
+    if len(scored) > 1:
+        raise IrtError(
+            f"These matrices have different scales: {listing(scored)}. Build them on one scale "
+            f"or, if they are different benchmarks, merge with {option('suite', True)}."
+        )
+    if scored and len(set(scales)) > 1:
+        notify(
+            "Some of these have passes and failures, which were taken as the two ends of the "
+            f"others' {scored[0]}."
+        )
+    if len(marks := {one.pass_mark for one in scales} - {None}) > 1:
+        notify(f"These results were made by different thresholds: {listing(marks)}.")
+    return next(iter(scored or [one for one in scales if one.raw is not one]), PASS_OR_FAIL)
+
+
+def to_json(scale: Scale) -> dict[str, Any]:
+    """As a fit and a ranking's `attrs` hold it. The two oldest kinds go without their name."""
+    content = {name: value for name, value in asdict(scale).items() if value is not None}
+    named = {} if type(scale) in (PassFail, Scores) else {"kind": type(scale).__name__}
+    return content | {"has_scores": scale.has_scores} | named
+
+
+def from_json(content: Mapping[str, Any]) -> Scale:
+    given = dict(content)
+    usual = Scores if given.pop("has_scores", False) else PassFail
+    if "source" in given:
+        given["source"] = Scores(**given["source"])
+    return {kind.__name__: kind for kind in KINDS}[given.pop("kind", usual.__name__)](**given)
