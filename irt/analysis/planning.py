@@ -73,7 +73,12 @@ def power(
         cells.take(np.isin(cells.subject, codes) & np.isin(cells.item, old.item))
         for cells, (old, _) in zip(everyone, pair.values.values(), strict=True)
     ]
-    now, n_tests = pair.components, 1 + len(pair.values) * matrix.benchmark.is_suite
+    # The gate has a row for the whole, and one for each benchmark that either of the two ran.
+    n_rows = sum(
+        bool(estimator.weights[name]) and cells_of(one).items_per_subject[list(codes)].any()
+        for name, one in estimator.benchmarks.items()
+    )
+    now, n_tests = pair.components, 1 + int(n_rows) * matrix.benchmark.is_suite
     trials_now = 1 / np.mean(1 / np.concatenate([cells.trials for cells in shared]))
     rows = [(round(now.n), round(trials_now), now.power(drop, max_drop, n_tests))]
     for trials in TRIALS:

@@ -101,7 +101,7 @@ def compare(
     if form == "markdown":
         sys.stdout.write(result.to_markdown())
     else:
-        show_table(table_of(result), form)
+        show_table(table_of(result, is_narrow=form == "table"), form)
     if result.failures:
         if result.table["n_missing"].iloc[0] and not allow_missing:
             say("To compare only what both ran, pass --allow-missing.")

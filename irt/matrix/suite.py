@@ -68,7 +68,7 @@ def each_benchmark(
             for message in dict.fromkeys(notice.message for notice in notices):
                 heard[message].append(name)
             advance(1)
-    if not results:
+    if errors and not results:
         raise errors[0]
     for message, names in heard.items():
         notify(f"{listing(names)}: {message}")

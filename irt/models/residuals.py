@@ -3,6 +3,9 @@
 Both statistics are mean squared residuals, near 1 where the model holds. `outfit` averages
 (y - p)^2 / variance, and so reacts to a few surprises. `infit` divides the sum of (y - p)^2 by the
 sum of variances, and so reacts to the responses that are most informative.
+
+The variance of a score need not shrink near the ends of its scale as m (1 - m) does. So for `infit`
+it is a + b m (1 - m), with a and b from a regression over the items.
 """
 
 from typing import NamedTuple
@@ -48,9 +51,11 @@ def summarise_residuals(statistics: SufficientStatistics, predictor: Predictor) 
         for k, factor in ((0, np.ones_like(variance)), (2, 1 / variance)):
             by_subject[k] -= (statistics.interior_totals(factor) * weights).sum(axis=1)
             by_item[k] -= (interior * factor).sum(axis=0)
+    per_item = statistics.per_item.sum(axis=0)
+    even = 0.0 if statistics.interior is None else _even_share(by_item[0], by_item[1], per_item)
     return Residuals(
-        _statistics(by_subject, statistics.per_row.sum(axis=0)),
-        _statistics(by_item, statistics.per_item.sum(axis=0)),
+        _statistics(by_subject, statistics.per_row.sum(axis=0), even),
+        _statistics(by_item, per_item, even),
         float(log_likelihood),
     )
 
@@ -76,8 +81,17 @@ def _terms(family: Family, logits: Floats) -> Floats:
     return np.array([squared, [variance, variance], squared / variance])
 
 
-def _statistics(sums: list[Floats], n: Floats) -> dict[str, Floats]:
+def _even_share(squared: Floats, variance: Floats, n: Floats) -> float:
+    """The share of the squared residuals that does not depend on the mean."""
+    root = np.sqrt(np.maximum(n, 1e-9))[:, None]
+    shares = np.column_stack([n / n.sum(), variance / variance.sum()])
+    a, b = np.linalg.lstsq(shares / root, squared / root[:, 0], rcond=1e-4)[0].clip(1e-12)
+    return float(a / (a + b))
+
+
+def _statistics(sums: list[Floats], n: Floats, even: float) -> dict[str, Floats]:
     squared, variance, standardised = sums
+    variance = (1 - even) * variance + even * n * variance.sum() / n.sum()
     infit, outfit = squared / np.maximum(variance, 1e-9), standardised / n
     return {
         "infit": np.maximum(infit, 0, dtype=float),

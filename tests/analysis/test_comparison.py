@@ -65,7 +65,7 @@ def test_markdown_keeps_names_as_text():
     name = "<b>a|b</b> [x](y) @team"
     result = irt.compare(pair(4, topic=[name] * 400).rename({NEW: name}), OLD, name, by="topic")
     html = MarkdownIt().enable("table").render(result.to_markdown())
-    assert (html.count("<tr>"), html.count("<td>")) == (3, 14)
+    assert (html.count("<tr>"), html.count("<td")) == (3, 16)
     assert not any(markup in html for markup in ("<b>", "<a ", "@team"))
 
 

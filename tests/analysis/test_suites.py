@@ -327,4 +327,5 @@ def test_a_benchmark_of_no_weight_has_no_part_in_predictions_or_costs():
         irt.merge(parts, suite=True), weight={"apart": 0, "b": 3}, against="cost"
     ).loc[wide.index]
     assert ranking["accuracy"].notna().all()
-    assert ranking["cost"].tolist() == [1] * 2 + [4] * 10
+    # The first two skipped b, and a cost of a alone would put them on the frontier.
+    assert ranking["cost"].tolist() == pytest.approx([np.nan] * 2 + [4] * 10, nan_ok=True)

@@ -231,7 +231,7 @@ def test_names_stay_text_in_the_card(matrix, tmp_path):
     assert (card.data.pretty_name, card.data.license) == (" ".join(name.split()), "other")
     html = MarkdownIt().enable("table").render(card.text)
     assert [html.count(tag) for tag in ("<script", "<h1", "<img")] == [0, 1, 1]
-    assert html.partition("</table>")[0].count("<td") == 24
+    assert html.partition("</table>")[0].count("<td") == 28
     assert html.count('<code class="language-') == 3  # installing, loading and citing
     assert "as given with the results" not in html
 
@@ -314,4 +314,4 @@ def test_the_card_has_no_local_path_and_no_guessed_ability(tmp_path):
     irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "dry")
     card = (tmp_path / "dry/README.md").read_text()
     assert "home" not in card
-    assert f"| over {irt.fit(matrix).subjects['lower'].iloc[0]:.2f} |" in card.replace("\\", "")
+    assert f"| > {irt.fit(matrix).subjects['lower'].iloc[0]:.2f} |" in card.replace("\\", "")

@@ -218,7 +218,7 @@ def test_constant_items_fold_into_bands(visit, tmp_path):
     assert page.locator("#marker").bounding_box()["width"] < 10
     assert "fold=0" in page.evaluate("location.hash")
     assert [text.get_text() for text in irt.heatmap(matrix, fold=True).texts] == [
-        "300 passed by all"
+        "300 that all pass"
     ]
 
 

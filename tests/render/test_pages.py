@@ -35,7 +35,7 @@ def test_lists_are_sorted_searched_and_read_to_the_end(visit, long_report):
     ranks.get_by_role("searchbox").fill("s013")
     expect(ranks.get_by_role("status")).to_have_text("All 4 that match, of 134.")
     expect(ranks.locator("th.interval")).to_contain_text(
-        f"{100 * ranking['lower'].min():.1f}–{100 * ranking['upper'].max():.1f}"
+        f"{ranking['lower'].min():.1%} to {ranking['upper'].max():.1%}"
     )
     page.locator("#suspects").get_by_role("searchbox").fill("end179 question")
     expect(page.locator("#suspects tbody th")).to_have_text(["q0179"])

@@ -19,7 +19,7 @@ from irt.matrix.columns.naming import display_names
 from irt.models import Fit
 from irt.models.design import cluster_codes
 from irt.models.fitted import predictor_of
-from irt.stats.multiplicity import benjamini_hochberg
+from irt.stats.multiplicity import benjamini_hochberg, bonferroni_z
 from irt.stats.robust import robust_sd
 from irt.text.phrases import count, listing, percent, tier_name
 
@@ -203,8 +203,9 @@ def _tier_order(case: Case) -> Check:
 
 def _abnormal_subjects(case: Case, fit: Fit) -> Check:
     infit = fit.subjects["infit"].dropna().rename(display_names(case.matrix.subjects))
-    usual, sd = infit.median(), robust_sd(infit)
-    odd = infit[(infit > _ABNORMAL_INFIT) & (infit > usual + 3 * sd)].sort_values(ascending=False)
+    root = infit ** (1 / 3)  # which is near normal for a mean square (Wilson and Hilferty)
+    is_apart = root > root.median() + max(bonferroni_z(len(root)), 3) * robust_sd(root)
+    odd = infit[(infit > _ABNORMAL_INFIT) & is_apart].sort_values(ascending=False)
     words = case.matrix.benchmark.scale.words
     if odd.empty:
         return Check("patterns", True, f"No subject has an abnormal pattern of {words.responses}.")

@@ -126,7 +126,8 @@ class Comparison:
             yield "Another row may show a smaller one."
 
 
-def table_of(result: Comparison) -> Table:
+def table_of(result: Comparison, is_narrow: bool = False) -> Table:
+    """A narrow one, for a terminal, does not count the items that moved in each slice."""
     label = str(result.table.index.name)
     scales = dict(zip(result.table.index, result._scales, strict=False))
 
@@ -136,14 +137,17 @@ def table_of(result: Comparison) -> Table:
     def change(row: Row) -> Unit:
         return change_on(scales.get(row[label], PASS_OR_FAIL))
 
+    counts = [
+        Column("newly_failed", "lost", lambda row: f"{len(row['newly_failed']):,}"),
+        Column("newly_solved", "gained", lambda row: f"{len(row['newly_solved']):,}"),
+    ]
     shown = [
         columns.words(label, kind="name")._replace(is_users_label=True),
         columns.figure("baseline", "baseline", level),
         columns.figure("candidate", "candidate", level),
         columns.figure("difference", "change", change),
         columns.interval("difference", change),
-        Column("newly_failed", "lost", lambda row: f"{len(row['newly_failed']):,}"),
-        Column("newly_solved", "gained", lambda row: f"{len(row['newly_solved']):,}"),
+        *([] if is_narrow else counts),
         columns.words("verdict"),
     ]
     title = (

@@ -106,7 +106,7 @@ class Density:
             log_prior = log_prior - raw[name] @ raw[name] / (2 * SCALAR_PRIOR_SD**2)
         # Difficulty's prior is stated in logits, so it is divided by the typical slope.
         typical = found.get("log_slope hyper", found["log_slope"])[0]
-        found["difficulty"] = found["hardness"] * (-typical).exp()
+        found["difficulty"] = found["logit_difficulty"] * (-typical).exp()
         found["discrimination"] = found["log_slope"].exp().expand_as(found["difficulty"])
         if self._grades is not None:
             log_gaps = [found[name] for name in self._effects if name.startswith("log_gap")]

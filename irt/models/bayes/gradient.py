@@ -14,7 +14,7 @@ from irt.arrays import Array, Floats
 from irt.models.bayes.observations import Observations
 from irt.models.bayes.starts import SCALAR_PRIOR_SD, RandomEffects, Start
 
-_FAMILIES = {"hardness", "log_slope", "effect", "loading"}
+_FAMILIES = {"logit_difficulty", "log_slope", "effect", "loading"}
 _MOST_ROWS = 1 << 17  # Past this the overhead no longer counts.
 
 
@@ -51,12 +51,12 @@ class HandDensity:
         typical = at.get("log_slope hyper", at["log_slope"]).start
         unit, is_common = np.exp(-raw[typical]), "log_slope" not in values
         log_slope = np.full(self._shape[1], raw[typical]) if is_common else values["log_slope"]
-        difficulty = values["hardness"] * unit
+        difficulty = values["logit_difficulty"] * unit
         log_likelihood, by = self._likelihood(abilities, np.exp(log_slope), difficulty, values)
 
         gradient = np.zeros(len(raw))
         gradient[at["ability"]] = back_to_raw(by["ability"]).ravel()
-        by["hardness"] = by["difficulty"] * unit
+        by["logit_difficulty"] = by["difficulty"] * unit
         for name, back in backs.items():
             gradient[at[f"{name} hyper"]], gradient[at[name]] = back(by[name])
         gradient[typical] -= by["difficulty"] @ difficulty

@@ -66,7 +66,7 @@ def start_from(
     slope, ones = items["discrimination"], np.ones(n_items)
     typical = np.exp(np.log(slope).mean())
     families = {
-        "hardness": RandomEffects(
+        "logit_difficulty": RandomEffects(
             items["difficulty"] * typical, items["se"] * typical, HYPERPRIOR[1].T
         )
     }

@@ -99,7 +99,7 @@ def payload(study: Study) -> dict[str, Any]:
             name: numbers(with_bounds(fit.items)[name])
             for name in ("difficulty", "lower", "upper", "discrimination")
         }
-        items["hardness"] = packed(
+        items["difficultyRank"] = packed(
             fit.items["difficulty"].rank(method="min", na_option="bottom").to_numpy(int)
         )
         items["curve"] = packed((fit.curves(points).to_numpy().T * 255).round().astype(np.uint8))

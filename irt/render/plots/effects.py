@@ -95,13 +95,13 @@ def plot_similarity(
 
 
 def draw_correlations(
-    likeness: ResidualCorrelations,
+    found: ResidualCorrelations,
     shown: dict[str, str],
     path: PathLike | None,
     ax: Axes | None = None,
 ) -> Axes:
-    picture, order = pixels.clustered(likeness.correlations, 1000)
-    names = [shown[id_] for id_ in likeness.ids[order]]
+    picture, order = pixels.clustered(found.correlations, 1000)
+    names = [shown[id_] for id_ in found.ids[order]]
     is_named = len(names) <= _MOST_NAMED
     side = float(np.clip(4.5 + 0.11 * len(names), 7, 14)) if is_named else 8
     ax = figures.axes(ax, side + 1, side)
@@ -110,7 +110,7 @@ def draw_correlations(
         picture, pixels.CORRELATION_COLOURS, vmin=-1, vmax=1, extent=extent, interpolation="none"
     )
     # Of many, only the copies are named, as far as there is room.
-    is_copy = (np.bincount(likeness.original)[likeness.original] > 1)[order]
+    is_copy = (np.bincount(found.original)[found.original] > 1)[order]
     apart = np.diff(np.flatnonzero(is_copy), prepend=-len(names)) > len(names) / 50
     named = np.arange(len(names)) if is_named else np.flatnonzero(is_copy)[apart]
     ticks = named + 0.5

@@ -44,8 +44,8 @@ class View {
       if (scales.length) this.items.sort(rising((item) => items.benchmark.codes[item]));
     }
     this.isByRate = !by;
-    if (by === "difficulty" && items.hardness) {
-      this.items.sort(rising((item) => items.hardness[item]));
+    if (by === "difficulty" && items.difficultyRank) {
+      this.items.sort(rising((item) => items.difficultyRank[item]));
       if (this.hasAllItems) this.subjects.sort(falling(subjects.ability));
     } else if (by === "tier") {
       this.items.sort(rising((item) => tiers.indexOf(textOf(items.tier, item))));

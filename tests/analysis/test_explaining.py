@@ -248,7 +248,7 @@ def test_a_set_shows_what_single_items_cannot():
             {"day": days, "topic": [f"t{day % 4}" for day in days]}, matrix.items.index
         ),
     )
-    with noticed("too few subjects of one kind"):
+    with noticed("too few subjects in one group"):
         irt.dif(matrix, "released", ">=2025-01-01")
     early = irt.dif(matrix, "released", ">=2025-01-01", across="day<200").loc["< 200"]
     assert early["flagged"]

@@ -1,4 +1,4 @@
-"""Explaining difficulty, finding copies and finding favoured items, on real results."""
+"""Explaining difficulty, finding copies and finding DIF, on real results."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from benchmarks.common import Row, real, real_wide, timed
 from irt.stats.classification import auc
 
 
-def reasons() -> Iterator[Row]:
+def explaining() -> Iterator[Row]:
     for what, result in (*_new_items(), *_from_text(), *_copies(), *_leaks()):
         yield {"What": what, "Result": result}
 

@@ -1,0 +1,111 @@
+"""One list of the kinds of matrix, and one of the analyses. Each analysis is tried on each kind.
+
+A kind is a function of the subjects' abilities and a seed. All its responses are simulated.
+"""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import irt
+
+N_ITEMS = 90
+_GROUP_SD = 0.7
+
+
+def true_accuracy(ability, kind):
+    """Over all the items that might have been drawn."""
+    points, weights = np.polynomial.hermite_e.hermegauss(21)
+    sd = np.hypot(1, _GROUP_SD * (kind == "groups"))
+    return expit(ability[:, None] + sd * points) @ weights / weights.sum()
+
+
+def benchmark(ability, seed, name="quiz", *, scores=False, trials=1, group=1, missing=0.0, **scale):
+    random, n = np.random.default_rng([seed, *name.encode()]), len(ability)
+    logits = ability[:, None] - random.normal(size=N_ITEMS // group).repeat(group)
+    if group > 1:
+        logits += random.normal(0, _GROUP_SD, (n, N_ITEMS // group)).repeat(group, axis=1)
+    mean = expit(logits)[..., None].repeat(trials, axis=2)
+    shares = random.beta(8 * mean, 8 * (1 - mean)) if scores else random.random(mean.shape) < mean
+    shares = 1.0 - shares if scale.get("lower_is_better") else 1.0 * shares
+    subjects = pd.DataFrame(
+        {
+            "llm": [f"llm-{k // 2}" for k in range(n)],
+            "scaffold": np.resize(["plain", "agentic"], n),
+            "usd": np.arange(1.0, n + 1),
+        },
+        [f"s{k:02}" for k in range(n)],
+    )
+    items = pd.DataFrame(
+        {
+            "text": [f"A private riddle, number {k}" for k in range(N_ITEMS)],
+            "topic": np.repeat(["law", "maths"], N_ITEMS // 2),
+        },
+        [f"q{k:02}" for k in range(N_ITEMS)],
+    )
+    cells = pd.MultiIndex.from_product(
+        [subjects.index, items.index, range(1, trials + 1)], names=["subject", "item", "trial"]
+    )
+    rows = pd.DataFrame({"response": shares.ravel() * scale.get("max_score", 1)}, cells)
+    rows = rows[random.random(n * N_ITEMS).repeat(trials) >= missing].reset_index()
+    items = items.assign(group=np.arange(N_ITEMS) // group) if group > 1 else items
+    return irt.ResponseMatrix.from_long(rows, items, subjects, **scale).with_facts(name=name)
+
+
+def benchmarks_of_suite(ability, seed):
+    return [
+        benchmark(ability, seed, trials=2),
+        benchmark(ability, seed, "errors", scores=True, max_score=10, lower_is_better=True),
+    ]
+
+
+def _revision(ability, seed):
+    verdicts = pd.DataFrame({"item": ["q00", "q01", "q02"], "verdict": ["drop", "drop", "keep"]})
+    return irt.revise(benchmark(ability, seed), verdicts)
+
+
+KINDS = {
+    "pass or fail": benchmark,
+    "scores": partial(benchmark, scores=True, max_score=10),
+    "lower is better": partial(benchmark, lower_is_better=True),
+    "trials": partial(benchmark, trials=3),
+    "groups": partial(benchmark, group=3),
+    "missing cells": partial(benchmark, missing=0.2),
+    "mixed suite": lambda *given: irt.merge(benchmarks_of_suite(*given), suite=True),
+    "revision": _revision,
+    "protected": lambda *given: benchmark(*given).with_facts(protected=True),
+}
+
+ANALYSES = {
+    "rank": irt.rank,
+    "rank by": partial(irt.rank, by="topic"),
+    "rank by ability": partial(irt.rank, metric="ability"),
+    "rank against": partial(irt.rank, against="usd"),
+    "compare": lambda m: irt.compare(m, "s09", "s01", by="topic", max_drop=0.02).table,
+    "power": lambda m: irt.power(m, "s01", "s02", drop=0.1),
+    "fit subjects": lambda m: irt.fit(m).subjects,
+    "fit items": lambda m: irt.fit(m).items,
+    "audit": irt.audit,
+    "audit summary": irt.audit_summary,
+    "sample": irt.sample,
+    "validate": lambda m: irt.validate(m, ["rasch"], folds=2),
+    "similar": irt.similar,
+    "dif": partial(irt.dif, by="scaffold", focal="agentic"),
+    "explain": lambda m: irt.explain(m, ["topic"]).effects,
+    "split ability": irt.split_ability,
+    "bank": lambda m: irt.shorten(m, 20).score(m),
+}
+
+COMMANDS = [
+    ("rank", "--by", "topic"),
+    ("compare", "s01", "s09", "--max-drop", 0.02),
+    ("power",),
+    ("fit", "--items"),
+    ("audit",),
+    ("sample",),
+    ("similar",),
+    ("dif", "--by", "scaffold", "--focal", "agentic"),
+    ("explain", "--items"),
+]
