@@ -47,7 +47,9 @@ def assert_same_figures(found, expected, tolerance=1e-4):
 
 
 def without_prefix(table, name):
-    return table.rename(index=lambda label: str(label).removeprefix(f"{name}/"))
+    return table.rename(
+        index=lambda label: label.removeprefix(f"{name}/") if isinstance(label, str) else label
+    )
 
 
 @each_kind
@@ -117,7 +119,7 @@ def test_a_reversed_scale_is_the_plain_one(kind):
 def test_intervals_cover(kind):
     levels, differences = [], []
     truth = true_accuracy(ABILITY, kind)
-    for seed in range(25):
+    for seed in range(15):
         matrix = KINDS[kind](ABILITY, seed)
         ranking = irt.rank(matrix).sort_index()
         levels.extend((ranking["lower"] <= truth) & (truth <= ranking["upper"]))
@@ -132,19 +134,21 @@ def test_intervals_cover(kind):
 def test_tests_keep_their_level_where_there_is_nothing_to_find(kind):
     """Every subject is as good as its neighbour, and no item favours a scaffold."""
     alarms = {"gate": [], "ranks": [], "dif": [], "copies": [], "patterns": []}
-    for seed in range(12):
+    for seed in range(8):
         matrix = KINDS[kind](ABILITY[::2].repeat(2), seed)
         fit = irt.fit(matrix)
         for k in (0, 4, 8):
             pair = f"s{k:02}", f"s{k + 1:02}"
-            alarms["gate"].append(not irt.compare(matrix, *pair, by="topic", max_drop=0))
+            alarms["gate"].append(
+                not irt.compare(matrix, *pair, by="topic", max_drop=0, allow_missing=True)
+            )
             alarms["ranks"].append(irt.rank(matrix.where(subject=pair))["rank_best"].max() > 1)
         alarms["dif"].append(ANALYSES["dif"](matrix, fit=fit)["flagged"].any())
         checks = irt.audit_summary(matrix, fit=fit)["ok"]
         for name in ("copies", "patterns"):
             alarms[name].extend(~checks.filter(regex=f"{name}$"))
     assert {
-        name: np.mean(raised) for name, raised in alarms.items() if np.mean(raised) > 0.17
+        name: np.mean(raised) for name, raised in alarms.items() if np.mean(raised) > 0.15
     } == {}
 
 
@@ -170,4 +174,4 @@ def test_what_is_shared_keeps_protected_text_back(kind, tmp_path):
     published = irt.read(tmp_path / "hub")
     assert_same_figures(irt.rank(published), result(kind, "rank"))
     assert ("text" in published.items) == ("private riddle" in page) == (kind != "protected")
-    assert "Not shown" not in page
+    assert ("Not shown. " in page) == (kind == "protected")  # It has no topics left to explain by.

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special
 
 import irt
-from tests.support import matrix_of, simulate
+from tests.support import frame, matrix_of, simulate
 
 
 @pytest.mark.parametrize("group_size", [1, 3])
@@ -62,3 +63,19 @@ def test_the_parts_of_ability_when_pairings_do_not_add_up():
         found, truth = irt.split_ability(matrix).loc["llm"].sort_index(), effect / ability.std()
         covered.extend((found["lower"] <= truth) & (truth <= found["upper"]))
     assert 0.9 <= np.mean(covered) <= 0.99
+
+
+def test_a_suites_figure_where_the_weaker_half_skips_a_benchmark():
+    random, covered = np.random.default_rng(3), []
+    population = random.normal(0, 1.5, 2000)
+    for _ in range(10):
+        level = (random.normal(size=30) + random.normal(0, 0.5, (3, 30)))[..., None]
+        passed = random.logistic(size=(3, 30, 300)) < level - random.normal(0, 1.5, (3, 1, 300))
+        first, *others = map(frame, passed)
+        weaker = sum(others).mean(axis=1).nsmallest(15).index
+        wides = {"a": first.drop(weaker), "b": others[0], "c": others[1]}
+        parts = [irt.ResponseMatrix.from_wide(v).with_facts(name=k) for k, v in wides.items()]
+        truth = pd.Series(special.expit(level - population).mean(axis=(0, 2)), first.index)
+        ranking = irt.rank(irt.merge(parts, suite=True)).loc[weaker]
+        covered.extend(truth[weaker].between(ranking["lower"], ranking["upper"]))
+    assert 0.9 <= np.mean(covered) <= 0.995

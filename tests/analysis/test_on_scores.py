@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special
 
 import irt
 from tests.support import (
@@ -210,3 +211,31 @@ def test_grades_are_not_taken_for_ids(tmp_path):
         irt.read_table(
             write(tmp_path / "t.csv", "calm,kind\n4,2\n4,3\n2,1\n"), rows="subjects", max_score=4
         )
+
+
+def even_noise(ability, n_items, noise, random):
+    """Unlike a beta's, this noise does not shrink toward the ends of the scale."""
+    slope, difficulty = random.lognormal(0, 0.3, n_items), random.normal(size=n_items)
+    mean = special.expit(slope * (ability[:, None] - difficulty))
+    return frame((mean + random.normal(0, noise, mean.shape)).clip(0, 1))
+
+
+def test_even_noise_is_no_leak_but_a_leak_is():
+    def patterns(wide):
+        return irt.audit_summary(irt.ResponseMatrix.from_wide(wide)).loc["patterns"]
+
+    random = np.random.default_rng(1)
+    wides = [even_noise(random.normal(size=50), 120, 0.05, random) for _ in range(8)]
+    assert sum(not patterns(wide)["ok"] for wide in wides) <= 1
+    wides[0].loc["s0000", wides[0].mean().nsmallest(20).index] = 1
+    assert "s0000" in patterns(wides[0])["finding"]
+
+
+def test_dif_on_scores_is_calibrated_where_the_groups_differ_in_ability():
+    random, is_focal, z = np.random.default_rng(2), np.arange(80) < 40, []
+    for _ in range(6):
+        wide = even_noise(random.normal(size=80) + is_focal, 30, 0.03, random)
+        subjects = pd.DataFrame({"kind": np.where(is_focal, "new", "old")}, wide.index)
+        found = irt.dif(irt.ResponseMatrix.from_wide(wide, subjects=subjects), "kind", "new")
+        z.extend(found["advantage"] / (found["upper"] - found["lower"]) * 2 * 1.96)
+    assert 0.75 < np.std(z) < 1.25

@@ -9,6 +9,7 @@ import pandas as pd
 
 import irt
 from tests.support import matrix_of, simulate, with_trials
+from tests.support.kinds import benchmarks_of_suite
 from tests.support.scores import grades, scores
 
 FOLDER = Path(__file__).parent
@@ -100,6 +101,17 @@ def banked():
     return scores.assign(form=" ".join(bank.form), error=bank.error, random=bank.random_error)
 
 
+def suite_with_gaps():
+    quiz, errors = benchmarks_of_suite(np.linspace(-1.5, 1.5, 12), 0)
+    return irt.merge(quiz, errors.where(subject=errors.subjects.index[4:]), suite=True)
+
+
+def anchored():
+    matrix = simulate(40, 200, 3, floor=0.25).matrix
+    ids = matrix.wide().mean(axis=1).sort_values(kind="stable").index
+    return irt.fit(matrix.where(subject=ids[20:]), anchor=irt.fit(matrix.where(subject=ids[:20])))
+
+
 CASES = {
     "fit-2pl": lambda: fitted(quiz()),
     "fit-rasch": lambda: fitted(quiz(), "rasch"),
@@ -138,6 +150,8 @@ CASES = {
     "dif-sets": lambda: irt.dif(
         with_two_groups(scores(40, 32, 9).matrix), "kind", "new", across="topic"
     ),
+    "rank-gaps": lambda: irt.rank(suite_with_gaps()).drop(columns="predicted"),
+    "fit-anchored": lambda: anchored().subjects,
     "explain": lambda: irt.explain(quiz()).effects,
     "explain-items": lambda: irt.explain(quiz()).items.sort_index(),
 }

@@ -80,3 +80,16 @@ def test_the_command_chains_anchors(cli, tmp_path):
     assert (
         f"{ability.max():.2f}" in cli("rank", "all", "--fit", "second", "--metric", "ability").out
     )
+
+
+def test_errors_allow_for_a_floor_that_the_model_lacks():
+    covered = []
+    for seed in range(10):
+        truth = simulate(80, 300, seed, floor=0.25)
+        noisy = truth.ability + np.random.default_rng(seed + 100).normal(size=80)
+        is_early, wide = noisy < np.median(noisy), truth.matrix.wide()
+        later = fit(wide[~is_early], anchor=fit(wide[is_early])).subjects
+        early = truth.ability[is_early]
+        ability = (truth.ability[~is_early] - early.mean()) / early.std()
+        covered.extend((later["lower"] <= ability) & (ability <= later["upper"]))
+    assert np.mean(covered) >= 0.9

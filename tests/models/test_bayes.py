@@ -22,6 +22,7 @@ from irt.models.options import SPECIFICATIONS
 from irt.models.sufficient_statistics import SufficientStatistics
 from irt.stats import no_u_turn
 from tests.support import matrix_of, noticed, refused, simulate
+from tests.support.kinds import KINDS
 
 
 @pytest.fixture(scope="module")
@@ -246,3 +247,14 @@ def test_without_the_extra_the_install_command_is_named(demo):
         text=True,
     )
     assert (done.returncode, "pip install '.[bayes]'" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("method", ["svi", "nuts"])
+def test_a_suite_is_linked_as_by_the_default_fit(method):
+    suite = KINDS["mixed suite"](np.linspace(-1.5, 1.5, 12), 0)
+    default, found = irt.fit(suite), irt.fit(suite, method=method, draws=100, chains=2)
+    for column in ("ability", "se", "effect_quiz"):
+        assert list(found.subjects[column]) == pytest.approx(
+            list(default.subjects[column]), abs=0.15
+        )
+    assert found.rank_probabilities().loc["s11", [1, 2]].sum() > 0.6

@@ -100,7 +100,7 @@ ANALYSES = {
 
 COMMANDS = [
     ("rank", "--by", "topic"),
-    ("compare", "s01", "s09", "--max-drop", 0.02),
+    ("compare", "s01", "s09", "--max-drop", 0.02, "--allow-missing"),
     ("power",),
     ("fit", "--items"),
     ("audit",),

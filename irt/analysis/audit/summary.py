@@ -202,9 +202,13 @@ def _tier_order(case: Case) -> Check:
 
 
 def _abnormal_subjects(case: Case, fit: Fit) -> Check:
-    infit = fit.subjects["infit"].dropna().rename(display_names(case.matrix.subjects))
-    root = infit ** (1 / 3)  # which is near normal for a mean square (Wilson and Hilferty)
-    is_apart = root > root.median() + max(bonferroni_z(len(root)), 3) * robust_sd(root)
+    """The cube root of a mean of n squares is near normal, with variance 2 / 9n (Wilson and
+    Hilferty). The subjects' own variance stands in where it is larger.
+    """
+    has_run = case.cells.items_per_subject > 0
+    infit = fit.subjects["infit"][has_run].rename(display_names(case.matrix.subjects))
+    root, least = infit ** (1 / 3), np.sqrt(2 / 9 / case.cells.items_per_subject[has_run])
+    is_apart = root > root.median() + bonferroni_z(len(root)) * np.maximum(robust_sd(root), least)
     odd = infit[(infit > _ABNORMAL_INFIT) & is_apart].sort_values(ascending=False)
     words = case.matrix.benchmark.scale.words
     if odd.empty:

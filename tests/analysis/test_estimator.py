@@ -1,0 +1,67 @@
+"""The shared statistics, against cases that are worked out another way."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import irt
+from irt.analysis.estimator import Estimator
+from irt.matrix.suite import checked_weights
+from irt.stats.intervals import Intervals, weighted_mean, wilson
+from irt.stats.multiplicity import benjamini_hochberg, bonferroni_z, holm
+from irt.stats.paired import Changes, paired_difference
+from tests.support import matrix_of
+from tests.support.kinds import KINDS
+
+
+def test_holm_steps_down_and_stops_at_the_first_that_stands():
+    assert holm(np.array([0.04, 0.01, 0.02]), 0.05).all()  # Bonferroni rejects one.
+    assert holm(np.array([0.04, 0.01, 0.03]), 0.05).tolist() == [False, True, False]
+
+
+def test_benjamini_hochberg_is_scipys():
+    p = np.random.default_rng(0).beta(0.2, 1, 200)
+    assert (benjamini_hochberg(p, 0.05) == (stats.false_discovery_control(p) <= 0.05)).all()
+
+
+def test_wilson_is_scipys():
+    found = wilson(np.array([0.15]), np.array([20]))
+    expected = stats.binomtest(3, 20).proportion_ci(method="wilson")
+    assert [*found.lower, *found.upper] == pytest.approx(list(expected), abs=1e-4)
+
+
+def test_a_weighted_mean_adds_its_arms_in_squares():
+    parts = Intervals(*np.array([[[0.5, 0.7]], [[0.44, 0.62]], [[0.6, 0.94]]]))
+    assert np.ravel(weighted_mean(parts, np.array([0.5, 0.5]))) == pytest.approx([0.6, 0.55, 0.73])
+
+
+def test_single_passes_get_mcnemars_test():
+    changes = Changes(np.repeat([1.0, -1, 0], [15, 5, 80]), np.arange(100))
+    found = paired_difference([changes], np.ones(1))
+    assert found.p == pytest.approx(stats.chi2.sf((10 - 1) ** 2 / 20, 1))
+    assert found.upper - found.difference == pytest.approx(1.96 * np.sqrt(19 + 1) / 100, 1e-3)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_ranges_of_ranks_are_what_comparing_every_pair_gives(kind):
+    matrix = KINDS[kind](np.linspace(-1, 1, 10), 1)
+    estimator = Estimator.of(matrix, "accuracy", checked_weights(matrix.benchmark, None))
+    is_better = np.zeros((10, 10), bool)
+    for old, new in permutations(range(10), 2):
+        found = estimator.pair(old, new).difference
+        is_better[new, old] = found.difference > 0 and stats.norm.isf(found.p / 2) > bonferroni_z(9)
+    ranking = irt.rank(matrix).sort_index()
+    assert 0 < is_better.sum() < 45
+    assert list(ranking["rank_best"]) == list(1 + is_better.sum(axis=0))
+    assert list(ranking["rank_worst"]) == list(10 - is_better.sum(axis=1))
+
+
+def test_the_gate_steps_down_through_its_slices():
+    """The second topic's p is 0.023: over 0.05 / 4, and under 0.05 / 2."""
+    new = np.ones((3, 100))
+    new[0, :30] = new[1, :7] = 0
+    matrix = matrix_of([np.ones(300), new.ravel()], topic=np.repeat(list("abc"), 100))
+    table = irt.compare(matrix, "s0000", "s0001", by="topic", max_drop=0.02).table
+    assert list(table["verdict"]) == ["regression"] * 3 + ["ok"]
