@@ -1,7 +1,7 @@
 """The fit behind an analysis, and each benchmark's part of it."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from irt import models
 from irt.errors import IrtError, notify
@@ -10,7 +10,6 @@ from irt.matrix.suite import benchmarks_of, each_benchmark
 from irt.models import Fit
 from irt.models.design import NoScaleError
 from irt.models.fitted import fits_of
-from irt.models.options import Model
 from irt.models.residuals import is_fit_of
 
 T = TypeVar("T")
@@ -19,7 +18,7 @@ T = TypeVar("T")
 def fit_of(matrix: ResponseMatrix, given: Fit | None) -> Fit:
     """The caller's fit, checked against the matrix, or else the default one."""
     if given is None:
-        return models.fit(matrix)
+        return models.estimate(matrix)
     if not (
         given.subjects.index.equals(matrix.subjects.index)
         and given.items.index.equals(matrix.items.index)
@@ -49,9 +48,9 @@ def own_fits(matrix: ResponseMatrix, fit: Fit | None) -> dict[str, Fit]:
     if fit is None or not matrix.benchmark.is_suite:
         return dict.fromkeys(matrix.benchmark.benchmarks, fit) if fit else {}
     if not fits_of(fit):
-        model = "2pl" if fit.model == "partial" else cast("Model", fit.model)
+        model = "2pl" if fit.model == "partial" else fit.model
         notify(f"This fit of the suite has none of each benchmark, so each was given a {model}.")
-        fit = models.fit(matrix, model)
+        fit = models.estimate(matrix, model)
     return fits_of(fit)
 
 

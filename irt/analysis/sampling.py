@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from irt.analysis.ranking import standings
 from irt.errors import IrtError
 from irt.interface import public
 from irt.io.labels import TEXT
@@ -12,7 +13,7 @@ from irt.matrix.privacy import notice_protected
 from irt.matrix.suite import item_scales
 from irt.results import Column, Table, columns
 from irt.results.columns import ITEM, item_shares
-from irt.results.units import in_own_units
+from irt.results.units import items_in_own_units
 from irt.text.phrases import shortened
 
 OUTCOMES = ("solved_by", "partly_solved_by", "failed_by")
@@ -58,7 +59,7 @@ def sample(matrix: ResponseMatrix, n: int = 8, *, seed: int = 0) -> pd.DataFrame
     notice_protected(matrix.benchmark, table.dropna(axis=1, how="all").columns, "The sample")
     table.insert(0, "solve_rate", rates[chosen])
     picked = cells.take(np.isin(cells.item, chosen))
-    order = np.argsort(-cells.accuracy[picked.subject], kind="stable")
+    order = np.argsort(standings(matrix)["rank"].to_numpy()[picked.subject], kind="stable")
     names = matrix.subjects.index[picked.subject[order]]
     item_of = picked.item[order]
     scales = item_scales(items.iloc[chosen], matrix.benchmark).values()
@@ -69,7 +70,7 @@ def sample(matrix: ResponseMatrix, n: int = 8, *, seed: int = 0) -> pd.DataFrame
             for item, own in zip(chosen, levels, strict=True)
         )
         table[name] = pd.Series(map(list, who), table.index, object)
-    return in_own_units(table, "solve_rate", matrix.benchmark.scale)
+    return items_in_own_units(table, "solve_rate", matrix)
 
 
 def sample_table(sampled: pd.DataFrame, matrix: ResponseMatrix) -> Table:

@@ -1,6 +1,6 @@
 """Parts of a matrix, by the values of an item column."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from irt.errors import IrtError
 from irt.io.labels import as_text, natural_key
@@ -44,3 +44,18 @@ def slices(
     for label, is_member in (parts | {unused(UNLABELLED): values.isna()}).items():
         if cells_of(matrix).subjects_per_item[is_member].any():
             yield label, subset(matrix, is_member.to_numpy())
+
+
+def slices_by(
+    matrix: ResponseMatrix, by: Sequence[str], reserved: Collection[str] = ()
+) -> dict[str, ResponseMatrix]:
+    """The slices of each of several columns."""
+    found: dict[str, ResponseMatrix] = {}
+    for column in by:
+        found |= slices(matrix, column, [*reserved, *found])
+    return found
+
+
+def heading_for(by: Sequence[str]) -> str:
+    """Of the column that holds their labels."""
+    return by[0] if len(by) == 1 else "slice"

@@ -66,10 +66,10 @@ class Study:
 
     @cached_property
     def ranking(self) -> Ranking:
-        """By accuracy, of the subjects with responses."""
+        """In the default order, of the subjects with responses."""
         weights = checked_weights(self.matrix.benchmark, None)
         with without_notices():  # A page says these things itself.
-            frame, weights = by_metric(self.matrix, "accuracy", self.fit, weights)
+            frame, weights = by_metric(self.matrix, "accuracy", self.fit, weights, may_reorder=True)
         return Ranking(self.matrix, frame[frame["n_items"] > 0], "accuracy", self.fit, weights)
 
     @cached_property
@@ -165,7 +165,8 @@ class Study:
     def headlines(self) -> list[str]:
         sentences = [
             headlines.who_leads(self.matrix, self.leaders),
-            self.matrix.benchmark.scale.describe_items(cells_of(self.matrix).solve_rate),
+            self.matrix.benchmark.scale.describe_items(cells_of(self.matrix).solve_rate)
+            * (not self.matrix.benchmark.has_mixed_scales),
             headlines.doubted_items(self.audited, self.matrix.benchmark.subject_noun),
         ]
         checks = self.checks.reindex(["subjects", "tiers", "saturation"]).dropna()

@@ -43,7 +43,7 @@ def shorten(
 ) -> None:
     """Make an item bank, with a short form of the benchmark."""
     from irt.analysis.bank import folder, item_bank
-    from irt.matrix.versions.side_tables import read_flagged
+    from irt.analysis.exclusion import items_to_leave_out
 
     folder.FORMAT.check_target(output)
     bank = irt.shorten(
@@ -51,7 +51,7 @@ def shorten(
         n,
         whole_groups=whole_groups,
         balance_tiers=balance_tiers,
-        avoid=read_flagged(avoid) if avoid else (),
+        avoid=items_to_leave_out(avoid, matrix, spares_easy=False) if avoid else (),
         fit=options.saved_fit(fit),
         weight=options.weights(weight),
     )

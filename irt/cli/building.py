@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Context, Option, Typer
 
 import irt
-from irt.cli import options
+from irt.cli import options, repeats
 from irt.cli.output import show
 from irt.text.phrases import count, listing, percent
 
@@ -342,4 +342,4 @@ build = Typer(
     rich_markup_mode=None,
 )
 for _source in (appworld, apps, table, logs):
-    build.command()(_source)
+    build.command(cls=repeats.Command)(_source)

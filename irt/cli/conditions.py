@@ -35,12 +35,12 @@ def narrowed_by(matrix: "ResponseMatrix", conditions: list[str]) -> "ResponseMat
 
 def _test(sign: str, value: str) -> Callable[[Any], Any]:
     from irt.io.labels import as_text
-    from irt.matrix.columns.ordering import as_ordered, ordered, ordered_value, satisfies
+    from irt.matrix.columns.ordering import as_ordered, falls_on, ordered, satisfies
 
     def differs(column: Any) -> Any:
         is_same = as_text(column).isin([value])
-        if not is_same.any() and (values := as_ordered(column)) is not None:
-            is_same = values == ordered_value(value, values)
+        if falls_on(column, value) is not None or not (is_same.any() or as_ordered(column) is None):
+            is_same = satisfies(column, "=", value)
         if not is_same.any():
             notify(f"No {column.name} is {value}, so that condition left out nothing.")
         return ~is_same

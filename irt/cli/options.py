@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -10,8 +11,8 @@ from typer import Argument, Option
 
 import irt
 from irt.cli.conditions import narrowed_by
-from irt.errors import IrtError, notify
-from irt.text.phrases import count
+from irt.errors import IrtError, notify, without_notices
+from irt.text.phrases import count, listing
 
 if TYPE_CHECKING:
     from irt import Fit, ResponseMatrix
@@ -23,10 +24,16 @@ Format = Annotated[
     Literal["table", "csv", "json", "markdown", "latex"],
     Option("--format", metavar="FORMAT", help="table, csv, json, markdown or latex."),
 ]
-By = Annotated[str | None, Option(metavar="COLUMN", help="Also slice by this column of the items.")]
+By = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="Slice by a column of the items. Repeat for more."),
+]
 Metric = Annotated[
-    str,
-    Option(metavar="NAME", help="accuracy, ability, group_accuracy, score, compiled or pass@K."),
+    str | None,
+    Option(
+        metavar="NAME",
+        help="By default accuracy; or ability, group_accuracy, score, compiled or pass@K.",
+    ),
 ]
 Most = Annotated[
     int | None,
@@ -96,6 +103,27 @@ def weights(texts: list[str] | None) -> dict[str, float]:
         raise IrtError("--weight takes a name and a number, as in mmlu=2.") from None
 
 
+def limits(texts: list[str] | None) -> float | dict[str, float] | None:
+    """Of two limits for one slice, the stricter holds."""
+    found: dict[str, float] = {}
+    for text in texts or []:
+        name, _, number = text.rpartition("=")
+        name = name.strip() or "overall"
+        try:
+            limit = float(number)
+        except ValueError:
+            limit = math.nan
+        if not 0 <= limit < 1:
+            raise IrtError(
+                f'The largest drop is "{number}". Give a share of the scale, such as 0.02 for 2%, '
+                "or for one slice, NAME=0.02."
+            )
+        if (earlier := found.get(name, limit)) != limit:
+            notify(f"Of the limits {earlier:g} and {limit:g} for {name}, the stricter holds.")
+        found[name] = min(earlier, limit)
+    return found["overall"] if set(found) == {"overall"} else found or None
+
+
 def selected(
     source: Annotated[str, Argument(metavar="MATRIX", help=MATRIX_HELP)],
     where: Where = None,
@@ -103,8 +131,8 @@ def selected(
         str | None, Option(metavar="COLUMN", help="Make one subject of all that share a value.")
     ] = None,
     exclude: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Leave out items: a list of ids, or the audit's CSV or JSON."),
+        list[Path] | None,
+        Option(metavar="FILE", help="Leave out items: ids, an audit or verdicts. Repeat for more."),
     ] = None,
     scores: Annotated[
         bool,
@@ -118,19 +146,29 @@ def select(
     matrix: "ResponseMatrix",
     where: list[str] | None = None,
     pool: str | None = None,
-    exclude: Path | None = None,
+    exclude: list[Path] | None = None,
     scores: bool = False,
 ) -> "ResponseMatrix":
-    matrix = matrix.on_scores() if scores else matrix
-    if exclude:
-        from irt.matrix.versions.side_tables import read_flagged
+    def narrowed(matrix: "ResponseMatrix") -> "ResponseMatrix":
+        matrix = narrowed_by(matrix, where or [])
+        return matrix.pool(pool) if pool else matrix
 
-        n_items, matrix = len(matrix.items), matrix.without(read_flagged(exclude))
-        notify(
-            f"Left out {n_items - len(matrix.items):,} of {count(n_items, 'item')}, by {exclude}."
-        )
-    matrix = narrowed_by(matrix, where or [])
-    return matrix.pool(pool) if pool else matrix
+    matrix = matrix.on_scores() if scores else matrix
+    if not exclude:
+        return narrowed(matrix)
+    from irt.analysis.exclusion import items_to_leave_out, rank_moves
+
+    kept = narrowed(
+        matrix.without(id_ for path in exclude for id_ in items_to_leave_out(path, matrix))
+    )
+    with without_notices():
+        whole = narrowed(matrix)
+    n_items, n_kept = len(whole.items), len(kept.items)
+    moves = f" {rank_moves(whole, kept)}" if len(kept.subjects) > 1 and n_kept < n_items else ""
+    notify(
+        f"Left out {n_items - n_kept:,} of {count(n_items, 'item')}, by {listing(exclude)}.{moves}"
+    )
+    return kept
 
 
 def taking(name: str, make: Callable[..., Any]) -> Callable[[Command], Command]:

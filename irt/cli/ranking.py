@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @options.takes_matrix
 def rank(
     matrix: "ResponseMatrix",
-    metric: options.Metric = "accuracy",
+    metric: options.Metric = None,
     by: options.By = None,
     parts: Annotated[
         bool, Option("--parts", help="Split ability into the llm's part and the scaffold's.")
@@ -33,12 +33,12 @@ def rank(
     form: options.Format = "table",
 ) -> None:
     """Rank the subjects, with intervals and ranges of ranks."""
-    from irt.analysis.ranking import ranking_of
+    from irt.analysis.ranking import DEFAULT_METRIC, ranking_of
 
     if parts:
         from irt.analysis.components import components_table
 
-        if by or plot or against or weight or metric != "accuracy":
+        if by or plot or against or weight or metric not in (None, "accuracy"):
             raise IrtError(
                 "--parts splits ability, and goes with none of --metric, --by, --against, "
                 "--weight and --plot."
@@ -46,7 +46,12 @@ def rank(
         show_table(components_table(irt.split_ability(matrix, fit=options.saved_fit(fit))), form)
         return
     ranking = ranking_of(
-        matrix, metric, by, options.saved_fit(fit), options.weights(weight), against
+        matrix,
+        metric or DEFAULT_METRIC,
+        by,
+        options.saved_fit(fit),
+        options.weights(weight),
+        against,
     )
     if plot:
         irt.plot_ranking(ranking.to_frame(), plot)
@@ -63,15 +68,15 @@ def compare(
         str, Argument(metavar="BASELINE", help="The id of the subject to hold on to.")
     ],
     candidate: Annotated[str, Argument(metavar="CANDIDATE", help="The id of the new subject.")],
-    metric: options.Metric = "accuracy",
+    metric: options.Metric = None,
     by: options.By = None,
     max_drop: Annotated[
-        float | None,
+        list[str] | None,
         Option(
-            metavar="X",
+            metavar="[SLICE=]X",
             help=(
                 "Exit 1 if a drop is over X, a share of the scale such as 0.02, and noise cannot "
-                "explain that there is one; or if items are missing."
+                "explain that there is one; or if items are missing. Repeat for slices."
             ),
         ),
     ] = None,
@@ -91,9 +96,9 @@ def compare(
         matrix,
         baseline,
         candidate,
-        metric=metric,
+        metric=metric or "accuracy",
         by=by,
-        max_drop=max_drop,
+        max_drop=options.limits(max_drop),
         fail_inconclusive=fail_inconclusive,
         allow_missing=allow_missing,
         weight=options.weights(weight),
@@ -120,15 +125,17 @@ def power(
         float, Option(metavar="X", help="The true drop to be seen, as a share of the scale.")
     ] = 0.02,
     max_drop: Annotated[
-        float, Option(metavar="X", help="The gate's limit, as for irt compare.")
-    ] = 0.0,
+        list[float] | None,
+        Option(metavar="X", help="The gate's limit, as for irt compare; by default 0."),
+    ] = None,
     weight: options.Weight = None,
     form: options.Format = "table",
 ) -> None:
     """Say how many items and trials the gate needs to see a drop."""
     from irt.analysis.planning import power_table
 
+    limit = min(max_drop or [0.0])
     plans = irt.power(
-        matrix, baseline, candidate, drop=drop, max_drop=max_drop, weight=options.weights(weight)
+        matrix, baseline, candidate, drop=drop, max_drop=limit, weight=options.weights(weight)
     )
-    show_table(power_table(matrix, plans, drop, max_drop, baseline is None), form)
+    show_table(power_table(matrix, plans, drop, limit, baseline is None), form)

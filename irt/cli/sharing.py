@@ -124,12 +124,15 @@ def publish(
     dry_run: Annotated[
         Path | None, Option(metavar="DIR", help="Write what would be sent here, and send nothing.")
     ] = None,
+    fit: options.SavedFit = None,
 ) -> None:
     """Publish a matrix or a bank as a Hugging Face dataset."""
     from huggingface_hub import logging as hub_logging
 
     hub_logging.set_verbosity(logging.ERROR)
-    result = irt.push_to_hub(content, repository, public=public, dry_run=dry_run)
+    result = irt.push_to_hub(
+        content, repository, public=public, dry_run=dry_run, fit=options.saved_fit(fit)
+    )
     if dry_run:
         show(f"Wrote {dry_run}. Nothing was sent.")
     else:

@@ -112,6 +112,11 @@ class Benchmark:
         return {one.name: one for one in self.parts or (self,)}
 
     @property
+    def has_mixed_scales(self) -> bool:
+        """Then `scale` is only that of the shares, which they have in common."""
+        return len({one.scale for one in self.parts}) > 1
+
+    @property
     def records_direction(self) -> bool:
         """Versions that kept no history forgot that lower was better on passes and failures."""
         return self.scale.has_scores or any(step.action == "build" for step in self.history)

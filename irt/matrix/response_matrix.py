@@ -26,6 +26,7 @@ from irt.matrix.columns import (
 )
 from irt.matrix.columns.answers import notice_contradicted_keys
 from irt.matrix.columns.choices import with_choices
+from irt.matrix.columns.ordering import falls_on
 from irt.matrix.columns.protection import protected_items, public_items, withheld
 from irt.matrix.columns.tiers import infer_tier_order, with_tier_from_difficulty
 from irt.matrix.history import Action, Size, Step
@@ -201,14 +202,16 @@ class ResponseMatrix:
                 keep[role] &= pd.array(wanted(column), "boolean").to_numpy(bool, na_value=False)
                 continue
             texts, values = texts_of(wanted), as_text(column)
-            present = set(values.dropna().unique())
-            if unknown := [text for text in texts if text not in present]:
+            present, is_kept = set(values.dropna().unique()), values.isin(texts)
+            days = {text: falls_on(column, text) for text in texts if name not in tables}
+            within = {text: rows for text, rows in days.items() if rows is not None and rows.any()}
+            if unknown := [text for text in texts if text not in present and text not in within]:
                 offered = likest_first(sorted(present, key=natural_key), unknown)
                 raise IrtError(
                     f"No {role} has {name} = {listing(map(quoted, unknown), last='or')}. "
                     f"Its values are {listing(offered, 12)}."
                 )
-            keep[role] &= values.isin(texts).to_numpy()
+            keep[role] &= np.any([is_kept, *within.values()], axis=0)
         kept = self._keeping(keep["subject"], keep["item"], keep["response"])
         terms = (
             f"{name} = {listing(texts_of(wanted), last='or')}"
@@ -419,7 +422,8 @@ def narrowed(matrix: Matrix) -> Matrix:
 
 
 def on_scale(matrix: Matrix, given: Scale, threshold: float | None = None) -> Matrix:
-    """Record the scale through which raw values became these responses."""
+    """Record the scale through which raw values became one benchmark's responses."""
+    assert not matrix.benchmark.is_suite
     shares = as_shares(matrix.responses["response"].to_numpy(), SHARES)
     scale = settled(given, shares.dtype.kind != "f", threshold)
     responses = matrix.responses.copy(deep=False)

@@ -16,8 +16,9 @@ from irt.models.details import of_scale
 from irt.models.em import fit_em
 from irt.models.em.dispersion import learn_dispersion
 from irt.models.em.misfit import misfit_advice
+from irt.models.estimates import slope_errors
 from irt.models.families import PASS_FAIL, Family, Graded
-from irt.models.fitted import Fit
+from irt.models.fitted import Fit, narrow_errors
 from irt.models.linking import linked
 from irt.models.options import (
     SPECIFICATIONS,
@@ -66,22 +67,29 @@ def fit(
     True
     """
     sampling = Sampling(dimensions, draws, chains, seed, device)
-    engine = resolve_method(model, method, sampling)
-    cells = cells_of(matrix)
-    _name_empty(matrix.subjects.index[cells.items_per_subject == 0], "subject")
-    _name_empty(matrix.items.index[cells.subjects_per_item == 0], "item")
-    fit_one = partial(_fit_one, model=model, engine=engine, sampling=sampling)
-    if dimensions == 1 and not SPECIFICATIONS[model].partial_credit:
-        result = linked(matrix, each_benchmark(benchmarks_of(matrix), fit_one, NoScaleError))
-    else:
-        if matrix.benchmark.is_suite:
-            notify("This model has no effect for each benchmark, so it takes the suite as one.")
-        result = fit_one(matrix)
+    result = estimate(matrix, model, resolve_method(model, method, sampling), sampling)
+    if caveat := narrow_errors(result):
+        notify(caveat)
     if anchor is None:
         return result
     from irt.models.anchoring import anchored  # SciPy's optimiser is slow to import.
 
     return anchored(result, anchor)
+
+
+def estimate(
+    matrix: ResponseMatrix, model: str = "2pl", engine: str = "em", sampling: Sampling | None = None
+) -> Fit:
+    """The fit alone, for an analysis that shows none of its items' errors."""
+    cells, sampling = cells_of(matrix), sampling or Sampling()
+    _name_empty(matrix.subjects.index[cells.items_per_subject == 0], "subject")
+    _name_empty(matrix.items.index[cells.subjects_per_item == 0], "item")
+    fit_one = partial(_fit_one, model=model, engine=engine, sampling=sampling)
+    if sampling.dimensions == 1 and not SPECIFICATIONS[model].partial_credit:
+        return linked(matrix, each_benchmark(benchmarks_of(matrix), fit_one, NoScaleError))
+    if matrix.benchmark.is_suite:
+        notify("This model has no effect for each benchmark, so it takes the suite as one.")
+    return fit_one(matrix)
 
 
 def _fit_one(matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling) -> Fit:
@@ -114,6 +122,10 @@ def _fit_one(matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling
             matrix, cells, statistics.family, specification, groups, correlation
         )
         estimates = bayes.fit_bayesian(data, specification, engine, sampling, start)
+    if engine != "mml":  # It keeps the population's own unit.
+        estimates.items["discrimination_se"] = slope_errors(
+            estimates.items, estimates.subjects["se"]
+        )
     details = estimates.details | of_scale(scale, family)
     if cells.repeated:
         details["trial_correlation"] = correlation

@@ -125,7 +125,7 @@ def _misfit(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> Floats:
         for half in (order[: len(order) // 2], order[len(order) // 2 :])
     )
     gap = hard.line - easy.line
-    chi_squared = gap @ np.linalg.pinv(easy.covariance + hard.covariance) @ gap
+    chi_squared = float(gap @ np.linalg.pinv(easy.covariance + hard.covariance) @ gap)
     return np.asarray(np.outer(gap, gap) / 4 * max(1 - 2 / (chi_squared + 1e-9), 0))
 
 

@@ -53,3 +53,16 @@ def error_on_fixed_scale(ability: Floats, sd: Floats) -> Floats:
     """
     se: Floats = sd * np.sqrt(1 - np.minimum((1 + ability**2) / len(ability), 0.5))
     return se
+
+
+def slope_errors(items: dict[str, Floats], ability_se: Floats) -> Floats:
+    """The root mean squared error of each slope, per sd of the abilities' population.
+
+    A fit's unit is the sd of n estimates. The population's is u times that, where log u is about
+    N(2v + log(1 + mean se^2) / 2, v) for v = 1 / (2n - 2). The error is sqrt(E (u a - estimate)^2).
+    """
+    v = 1 / (2 * len(ability_se) - 2)
+    mean = 2 * v + np.log1p(np.mean(ability_se**2)) / 2
+    first, second = np.exp(mean + v / 2), np.exp(2 * mean + 2 * v)
+    slope, se = items["discrimination"], items["discrimination_se"]
+    return np.asarray(np.sqrt(second * se**2 + (second - 2 * first + 1) * slope**2))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Floats
-from irt.errors import IrtError
+from irt.errors import IrtError, option
 from irt.interface import public
 from irt.io.folders import split_fields
 from irt.io.storage import PathLike
@@ -22,6 +22,8 @@ from irt.models.prediction import Curves, Predictor, group_information
 from irt.results.columns import DECIMAL
 from irt.text import notebook
 from irt.text.phrases import count
+
+_STRONG_GROUP_EFFECT = 0.6  # in logits; past it, under 90% of simulated slopes are covered
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -248,3 +250,20 @@ def shown_estimates(table: pd.DataFrame) -> dict[str, str]:
         else DECIMAL.shown(value)
         for id_, value, low, high in rows
     }
+
+
+def narrow_errors(fit: Fit) -> str:
+    """A sentence on any standard errors that are known to be too small."""
+    if fit.method == "svi":
+        return (
+            "The intervals of svi are too narrow, above all for discriminations. Where they "
+            f"matter, use {option('method', 'nuts')}."
+        )
+    for one in fits_of(fit).values() or [fit]:
+        effects, slope = predictor_of(one).effects, one.items["discrimination"].median()
+        if one.method == "em" and effects and effects.group_sd * slope > _STRONG_GROUP_EFFECT:
+            return (
+                "With so strong a group effect, discrimination_se is too small. Where "
+                f"discriminations matter, use {option('method', 'nuts')}."
+            )
+    return ""

@@ -22,7 +22,7 @@ from irt.models.logistic import logit
 from irt.models.nodes import Nodes
 from irt.models.prediction import Curves, GroupEffects, Predictor
 from irt.models.rescaling import rescaled
-from irt.stats.factor import OneFactor
+from irt.stats.factor import LEAST_LOADING, OneFactor
 from irt.stats.multiplicity import bonferroni_z
 from irt.text.phrases import listing
 
@@ -41,6 +41,11 @@ def linked(matrix: ResponseMatrix, own: dict[str, Fit]) -> Fit:
     has_run, ids = ~np.isnan(abilities), matrix.subjects.index
     is_placed, n_linking = has_run.any(axis=1), has_run[has_run.sum(axis=1) > 1].sum(axis=0)
     model = OneFactor.fitted(abilities[is_placed], errors[is_placed] ** 2)
+    if len(unrelated := pd.Index(list(fits))[model.loading <= LEAST_LOADING]):
+        notify(
+            f"The results on {listing(unrelated)} hardly follow the rest, so one ability says "
+            "little of them, and their difficulties on its scale mean little."
+        )
     ability, variance = np.zeros(len(ids)), np.ones(len(ids))
     ability[is_placed], variance[is_placed] = model.factor()
     score_weights, of_link = np.zeros((2, *abilities.shape))

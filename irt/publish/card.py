@@ -12,8 +12,10 @@ from irt import __version__
 from irt.analysis.bank import ItemBank
 from irt.analysis.bank.item_bank import describe
 from irt.analysis.study import Study
+from irt.errors import IrtError
 from irt.matrix import Benchmark
 from irt.matrix.scales import PASS_OR_FAIL
+from irt.models import Fit, fitted
 from irt.publish.columns import columns_table
 from irt.results.provenance import benchmarks_table, errata_table, history_in_words
 from irt.text import latex, markdown
@@ -27,7 +29,7 @@ _LICENCE = re.compile(
 _MOST_RANKED = 100
 _MOST_ERRATA = 200
 _BOUNDS = (
-    "In the tables of parameters, a row with only the best result or only the worst has no "
+    "A row with only the best result or only the worst has no "
     "estimate. It has one bound, in `lower` or `upper`."
 )
 
@@ -35,7 +37,7 @@ _BOUNDS = (
 def matrix_card(study: Study, repository: str, tables: dict[str, Path]) -> str:
     matrix, [ranking] = study.matrix, study.ranking.tables()
     scale, response = matrix.benchmark.scale, "1 for a pass and 0 for a failure"
-    if len({one.scale for one in matrix.benchmark.parts}) > 1:
+    if matrix.benchmark.has_mixed_scales:
         response = "a share of its benchmark's scale, from 0 for the worst to 1 for the best"
     elif scale != PASS_OR_FAIL:
         worst, best = scale.ends
@@ -50,12 +52,11 @@ def matrix_card(study: Study, repository: str, tables: dict[str, Path]) -> str:
         "![The sorted response matrix](heatmap.png)",
         "\n".join(f"- {markdown.escape(finding)}" for finding in study.headlines),
         "## Ranking" + f" (the first {_MOST_RANKED})" * (len(ranking.frame) > _MOST_RANKED),
+        markdown.escape(" ".join(ranking.lead)),
         ranking.to_markdown(_MOST_RANKED),
         markdown.escape(ranking.notes[0]),
         markdown.escape(study.doubt_of_model),
-        _BOUNDS
-        if study.fit and any(one["on_prior"].any() for one in (study.fit.subjects, study.fit.items))
-        else "",
+        markdown.escape(_on_fit(study.fit) if study.fit else ""),
         "For an interactive view, download [report.html](report.html) and open it.",
         *_provenance(study),
     ]
@@ -129,6 +130,12 @@ def _card(
         *_citation(title, repository),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _on_fit(fit: Fit) -> str:
+    source = f"The tables of parameters are from a {': '.join(fitted.describe(fit))}."
+    has_bounds = fit.subjects["on_prior"].any() or fit.items["on_prior"].any()
+    return f"{source} {_BOUNDS * bool(has_bounds)} {IrtError(fitted.narrow_errors(fit))}"
 
 
 def _provenance(study: Study) -> Iterator[str]:

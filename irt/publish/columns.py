@@ -28,7 +28,7 @@ _MEANINGS = {
     "benchmark": "which benchmark of the suite",
     "url": "the task's source",
     "accuracy": "the mean response",
-    "ability": "on a scale with mean 0 and standard deviation 1 over these subjects",
+    "ability": "in standard deviations of these subjects, or of those of the fit's anchor",
     "difficulty": "the ability that gives an even chance, or a score halfway up the scale",
     "discrimination": "how fast the expected response rises with ability",
     "se": "the standard error",

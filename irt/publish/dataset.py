@@ -6,10 +6,11 @@ from pathlib import Path
 from irt.analysis.bank import ItemBank
 from irt.analysis.bank import folder as bank_folder
 from irt.analysis.study import Study
+from irt.errors import IrtError, option
 from irt.io.parquet import write_parquet
 from irt.matrix import ResponseMatrix, cells_of, privacy
 from irt.matrix.storage import folder as matrix_folder
-from irt.models.fitted import with_bounds
+from irt.models.fitted import Fit, with_bounds
 from irt.publish import card
 from irt.render.pages.reports import report_html
 from irt.render.pixels import is_worth_folding
@@ -32,15 +33,25 @@ OWNED = MANIFESTS | {
 }
 
 
-def write_dataset(content: ResponseMatrix | ItemBank, repository: str, folder: Path) -> None:
+def write_dataset(
+    content: ResponseMatrix | ItemBank, repository: str, folder: Path, fit: Fit | None = None
+) -> None:
     if isinstance(content, ItemBank):
+        if fit:
+            raise IrtError(f"A bank has its own fit. Leave {option('fit')} out.")
         bank = _public_bank(content)
         bank.save(folder)
         text = card.bank_card(
             bank, repository, {name: folder / file for name, file in _BANK_TABLES.items()}
         )
     else:
-        text = _write_matrix(privacy.public_matrix(content), repository, folder)
+        shared = privacy.public_matrix(content)
+        if fit and not shared.subjects.index.equals(content.subjects.index):
+            raise IrtError(
+                "The fit names subjects by their local paths, which are never shared. Rename "
+                f"them, with {option('rename')}, and fit again."
+            )
+        text = _write_matrix(shared, repository, folder, fit)
     (folder / CARD).write_text(text, "utf-8", newline="\n")
 
 
@@ -57,11 +68,11 @@ def _public_bank(bank: ItemBank) -> ItemBank:
     )
 
 
-def _write_matrix(matrix: ResponseMatrix, repository: str, folder: Path) -> str:
+def _write_matrix(matrix: ResponseMatrix, repository: str, folder: Path, fit: Fit | None) -> str:
     matrix.save(folder)
     if not matrix.benchmark.has_own_name:
         matrix = matrix.with_facts(name=repository.rpartition("/")[2])
-    study = Study(matrix)
+    study = Study(matrix, fit)
     if study.fit:
         for table, name in zip(
             (study.fit.subjects, study.fit.items), _FIT_TABLES.values(), strict=True

@@ -13,6 +13,7 @@ from irt.errors import IrtError, notify, option
 from irt.io import hub
 from irt.io.storage import PathLike, is_vacant, replacing_folder
 from irt.matrix import ResponseMatrix
+from irt.models.fitted import Fit
 from irt.publish.dataset import CARD, MANIFESTS, OWNED, write_dataset
 from irt.text.phrases import listing
 
@@ -33,11 +34,13 @@ def push_to_hub(
     *,
     public: bool = False,
     dry_run: PathLike | None = None,
+    fit: Fit | None = None,
 ) -> Publication:
     """Publish a matrix or a bank as the dataset `OWNER/NAME`, without protected text.
 
     The repository is private unless `public`. With `dry_run`, write what would be sent into that
     folder, with no token and no network. The result has `address`, `revision` and `changed`.
+    `fit` is published in place of the default one.
 
     >>> irt.push_to_hub(irt.simulate(10, 40), "lab/quiz", dry_run="preview").address
     'preview'
@@ -48,7 +51,7 @@ def push_to_hub(
     if dry_run is not None:
         _check_target(Path(dry_run))
         with replacing_folder(dry_run, OWNED) as folder:
-            write_dataset(content, repository, folder)
+            write_dataset(content, repository, folder, fit)
         return Publication(str(dry_run), None, changed=False)
     if not huggingface_hub.get_token():
         raise IrtError(
@@ -57,7 +60,7 @@ def push_to_hub(
         )
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "dataset"
-        write_dataset(content, repository, folder)
+        write_dataset(content, repository, folder, fit)
         return _upload(folder, repository, public)
 
 

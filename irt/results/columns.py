@@ -60,10 +60,15 @@ def change_on(scale: Scale) -> Unit:
     return Unit(scale.shown_change, scale.lower_is_better)
 
 
-def item_shares(items: pd.DataFrame, facts: Benchmark) -> Callable[[Row], Unit]:
+_rough_share = partial(share_of, rough=True)
+
+
+def item_shares(
+    items: pd.DataFrame, facts: Benchmark, unit: Callable[[Scale], Unit] = _rough_share
+) -> Callable[[Row], Unit]:
     """For rows by item, each on its own benchmark's scale."""
     scales = item_scales(items, facts)
-    return lambda row: share_of(scales.get(row["item"], facts.scale), rough=True)
+    return lambda row: unit(scales.get(row["item"], facts.scale))
 
 
 def figure(name: str, label: str, units: Units = DECIMAL) -> Column:

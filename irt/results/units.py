@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from irt.matrix.response_matrix import ResponseMatrix
 from irt.matrix.scales import Scale
+from irt.matrix.suite import item_scales
 
 
 def in_own_units(table: pd.DataFrame, column: str, scale: Scale) -> pd.DataFrame:
@@ -17,6 +19,14 @@ def in_own_units(table: pd.DataFrame, column: str, scale: Scale) -> pd.DataFrame
         ends = np.sort(scale.scores(table[["lower", "upper"]].to_numpy(float)))
         table = table.assign(score_lower=ends[:, 0], score_upper=ends[:, 1])
     return table
+
+
+def items_in_own_units(table: pd.DataFrame, column: str, matrix: ResponseMatrix) -> pd.DataFrame:
+    """The same for rows by item, each on its own benchmark's scale."""
+    if not matrix.benchmark.scale.has_scores:
+        return table
+    scales = item_scales(matrix.items.loc[table.index], matrix.benchmark).values()
+    return table.assign(mean_score=list(map(Scale.scores, scales, table[column])))
 
 
 def changes_in_own_units(table: pd.DataFrame, scales: Sequence[Scale]) -> pd.DataFrame:

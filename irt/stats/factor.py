@@ -11,7 +11,7 @@ from irt.arrays import Floats
 # and a unique variance that three imagined rows put at 0.2.
 _CENTRE, _PRECISION = np.array([0.0, 0.9]), np.diag([2.0**-2, 0.5**-2])
 _PRIOR_ROWS, _PRIOR_VARIANCE = 3, 0.2
-_LEAST_LOADING = 0.15  # Below it a column could not be put on the factor's scale.
+LEAST_LOADING = 0.15  # Below it a column could not be put on the factor's scale.
 _MOST_ITERATIONS, _TOLERANCE = 2000, 1e-4
 
 
@@ -93,7 +93,7 @@ class OneFactor:
         gram[:, 1, 1] += variance @ weights
         moments = (design @ (weights * values)).T + _PRECISION @ _CENTRE
         intercept, loading = np.linalg.solve(gram, moments[..., None])[..., 0].T
-        loading = np.maximum(loading, _LEAST_LOADING)
+        loading = np.maximum(loading, LEAST_LOADING)
         squared = (values - intercept - np.outer(mean, loading)) ** 2 + np.outer(
             variance, loading**2
         )

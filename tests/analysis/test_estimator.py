@@ -7,13 +7,15 @@ import pytest
 from scipy import stats
 
 import irt
-from irt.analysis.estimator import Estimator
+from irt.analysis.estimator import Estimator, Figures
 from irt.matrix.suite import checked_weights
+from irt.models.fitted import predictor_of
+from irt.stats.factor import OneFactor
 from irt.stats.intervals import Intervals, weighted_mean, wilson
 from irt.stats.multiplicity import benjamini_hochberg, bonferroni_z, holm
 from irt.stats.paired import Changes, paired_difference
-from tests.support import matrix_of
-from tests.support.kinds import KINDS
+from tests.support import matrix_of, noticed
+from tests.support.kinds import KINDS, benchmark, benchmarks_of_suite
 
 
 def test_holm_steps_down_and_stops_at_the_first_that_stands():
@@ -65,3 +67,41 @@ def test_the_gate_steps_down_through_its_slices():
     matrix = matrix_of([np.ones(300), new.ravel()], topic=np.repeat(list("abc"), 100))
     table = irt.compare(matrix, "s0000", "s0001", by="topic", max_drop=0.02).table
     assert list(table["verdict"]) == ["regression"] * 3 + ["ok"]
+
+
+def test_predictions_that_share_an_error_widen_the_overall_interval():
+    """Two wholly shared errors of sd 0.05 do not average away."""
+    ends = np.full((3, 1, 2), 0.5) + np.array([0, -0.098, 0.098])[:, None, None]
+    figures = Figures(
+        Intervals(*ends), np.zeros((1, 2)), np.ones((1, 2), bool), np.full((1, 2), 0.05)
+    )
+    assert figures.overall(np.array([0.5, 0.5])).upper == pytest.approx(0.598, abs=1e-4)
+
+
+def test_a_subjects_surprise_on_a_benchmark_is_standard_normal():
+    random = np.random.default_rng(0)
+    values = 0.8 * random.normal(size=(3000, 1)) + random.normal(0, 0.6, (3000, 3))
+    assert OneFactor.fitted(values, np.full(values.shape, 0.04)).surprises().std() == pytest.approx(
+        1, 0.04
+    )
+
+
+def test_a_suites_items_keep_their_benchmarks_dispersion():
+    quiz, errors = benchmarks_of_suite(np.linspace(-1, 1, 10), 1)
+    found = predictor_of(irt.fit(irt.merge(quiz, errors, suite=True))).curves.family.dispersion
+    assert found == pytest.approx(np.repeat([irt.fit(errors).details["dispersion"], 1], 90))
+
+
+def test_a_benchmark_that_does_not_follow_the_rest_is_named():
+    ability = np.linspace(-1.5, 1.5, 20)
+    parts = [benchmark(sign * ability, 0, name) for name, sign in (("a", 1), ("b", 1), ("c", -1))]
+    with noticed("on c hardly follow"):
+        irt.fit(irt.merge(parts, suite=True))
+
+
+def test_like_subjects_count_as_less_than_two():
+    wide = irt.simulate(12, 1500).wide()
+    wide.iloc[1] = wide.iloc[0].where(np.arange(1500) % 2 == 0, wide.iloc[1])
+    found = irt.similar(irt.ResponseMatrix.from_wide(wide))
+    [r] = found.loc[found["alike"], "correlation"]
+    assert found.attrs["n_independent"] == pytest.approx(10 + 2 / (1 + r), 1e-3)

@@ -1,5 +1,6 @@
 """Results that join a matrix, a revision or a bank are read as that benchmark's own were."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,9 @@ import pandas as pd
 import pytest
 
 import irt
+from irt.matrix import scales
+from irt.matrix.response_matrix import on_scale
+from irt.matrix.scales.scores import Scores
 from tests.support import contents, noticed, refused, write
 from tests.support.kinds import KINDS, benchmarks_of_suite
 
@@ -108,3 +112,26 @@ def test_a_benchmark_that_shares_no_subject_blocks_no_prediction():
         ranking = irt.rank(suite)
     assert ranking.loc["s00", "predicted"] == ["errors"]
     assert ranking.loc[quiz.subjects.index, "accuracy"].notna().all()
+
+
+@dataclass(frozen=True)
+class Stars(Scores):
+    symbol: str = "*"
+    format = 2
+
+    def figure(self, share, rough):
+        return f"{self.scores(share):.1f}{self.symbol}"
+
+
+def test_a_new_kind_of_scale_is_saved_and_shown(cli, monkeypatch):
+    monkeypatch.setattr("irt.matrix.scales.KINDS", (*scales.KINDS, Stars))
+    quiz, errors = benchmarks_of_suite(ABILITY, 0)
+    irt.merge(quiz, on_scale(errors, Stars(1, 5, symbol="★")), suite=True).save("suite")
+    assert "★" in cli("rank", "suite").out
+    rows = irt.sample(irt.read("suite"), 30).filter(like="errors/", axis=0)
+    assert list(rows["mean_score"]) == pytest.approx(list(1 + 4 * rows["solve_rate"]))
+    on_scale(quiz, Stars(1, 5), threshold=4).save("passes")
+    assert irt.read("passes").benchmark.scale.raw == Stars(1, 5)
+    monkeypatch.setattr("irt.matrix.scales.KINDS", scales.KINDS[:2])
+    with refused("does not know the scale"):
+        irt.ResponseMatrix.load(Path("suite"))

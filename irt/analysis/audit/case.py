@@ -28,14 +28,15 @@ class Tallies(NamedTuple):
     passes: Floats
     attempts: Ints
     n_distinct: Ints  # subjects, not counting near copies
+    n_absent: Ints  # those of them that did not run it
 
     @property
     def rate(self) -> Floats:
         return ratio(self.passes, self.attempts)
 
     def of(self, item: int) -> Tally:
-        n, passes, attempts, n_distinct = (column[item] for column in self)
-        return Tally(int(n), float(passes), int(attempts), int(n_distinct))
+        n, passes, attempts, n_distinct, n_absent = (column[item] for column in self)
+        return Tally(int(n), float(passes), int(attempts), int(n_distinct), bool(n_absent))
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,4 +130,5 @@ class Case:
             own = cells.take(has_copy[cells.subject])
             votes = np.unique(self.original[own.subject] * len(n) + own.item)
             n_distinct = n - own.subjects_per_item + np.bincount(votes % len(n), minlength=len(n))
-        return Tallies(n, passes, attempts.astype(int), n_distinct)
+        n_absent = np.count_nonzero(cells.items_per_subject) - n
+        return Tallies(n, passes, attempts.astype(int), n_distinct, n_absent)

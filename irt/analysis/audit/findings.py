@@ -14,6 +14,7 @@ class Tally(NamedTuple):
     passes: float  # or the sum of the scores' shares
     attempts: int
     n_distinct: int  # subjects, not counting near copies
+    is_partial: bool = False  # whether others of those meant did not run it
 
 
 class Broken(NamedTuple):

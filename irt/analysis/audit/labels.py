@@ -11,6 +11,7 @@ from irt.analysis.audit.findings import Broken, Duplicate, Finding, Mistiered
 from irt.arrays import positions
 from irt.io.labels import as_text
 from irt.matrix.columns import TIER
+from irt.matrix.columns.choices import with_choices
 from irt.models.design import group_codes
 from irt.stats.robust import robust_sd
 
@@ -39,14 +40,19 @@ def mistiered(case: Case) -> Iterator[Finding]:
                 yield Finding(item, "mistiered", detail)
 
 
+def compared_text(items: pd.DataFrame) -> "pd.Series[str]":
+    """What two duplicates have in common: the text and choices, apart from spacing."""
+    both = with_choices(items).reindex(columns=["text", "choices"])
+    words = (
+        (as_text(both["text"]) + " " + as_text(both["choices"]).fillna("")).fillna("").str.split()
+    )
+    return words.str.join(" ").replace("", None)
+
+
 def duplicate(case: Case) -> Iterator[Finding]:
-    items = case.items
-    if "text" not in items:
+    if "text" not in (items := case.matrix.items):
         return
-    text = items["text"]
-    if "choices" in items:
-        text = text + " " + as_text(items["choices"]).fillna("")
-    text = text.str.split().str.join(" ").replace("", None)
+    text = compared_text(items)
     table = pd.DataFrame({"text": text.to_numpy(), "group": group_codes(items)}).dropna()
     for _, twins in table[table["text"].duplicated(keep=False)].groupby("text"):
         if twins["group"].nunique() > 1:

@@ -69,7 +69,8 @@ def _clause(detail: FlagDetail, noun: str, scale: Scale) -> str:
 
 def _outcome(scale: Scale, tally: Tally, who: str, only: bool = False) -> str:
     n = tally.n_subjects
-    subjects = f"the {n:,} {who}s" if n > 1 else f"the {'only ' * only}{who}{' that ran it' * only}"
+    subjects = f"the {n:,} {who}s" if n > 1 else f"the {'only ' * only}{who}"
+    subjects += " that ran it" * (tally.is_partial or (only and n == 1))
     if tally.n_distinct < n:
         subjects += f" ({tally.n_distinct:,} without near copies)"
     return scale.outcome(subjects, n, tally.passes, tally.attempts)

@@ -10,7 +10,7 @@ import pandas as pd
 from irt.analysis.comparison.result import OVERALL, Comparison, Limits
 from irt.analysis.estimator import Estimator, Pair
 from irt.analysis.metrics import check_metric, metric_name, scale_of_metric
-from irt.analysis.slices import slices
+from irt.analysis.slices import heading_for, slices_by
 from irt.errors import IrtError, notify, option, without_notices
 from irt.interface import public
 from irt.io.labels import text_of, texts_of
@@ -118,7 +118,11 @@ def compare(
     by = list(
         dict.fromkeys([BENCHMARK] * both.benchmark.is_suite + texts_of(() if by is None else by))
     )
-    parts = _parts(both, by, weights)
+    parts = {
+        label: part
+        for label, part in ({OVERALL: both} | slices_by(both, by, [OVERALL])).items()
+        if label == OVERALL or weights[list(part.benchmark.benchmarks)].any()
+    }
     limits = _limits(max_drop, list(parts))
 
     def compared(label: str) -> _Slice:
@@ -137,7 +141,7 @@ def compare(
     is_sure = holm(np.array([one.difference.p for one in rows]), ALPHA)
     table = pd.DataFrame(
         [one.row(sure, len(rows)) for one, sure in zip(rows, is_sure, strict=True)],
-        pd.Index(list(parts), name=by[0] if len(by) == 1 else "slice"),
+        pd.Index(list(parts), name=heading_for(by)),
     )
     if table.index.name in table:
         raise IrtError(
@@ -168,18 +172,6 @@ def compare(
         _scales=scales,
         _doubts=tuple(_how_to_settle(one, metric, len(rows)) for one in undecided),
     )
-
-
-def _parts(
-    both: ResponseMatrix, by: list[str], weights: "pd.Series[float]"
-) -> dict[str, ResponseMatrix]:
-    """The whole and its slices, by label. One with no weight is no part of the gate."""
-    parts = {OVERALL: both}
-    for column in by:
-        for label, part in slices(both, column, reserved=list(parts)):
-            if weights[list(part.benchmark.benchmarks)].any():
-                parts[label] = part
-    return parts
 
 
 def _limits(given: Limits, labels: list[str]) -> dict[str, float]:

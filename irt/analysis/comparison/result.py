@@ -112,7 +112,10 @@ class Comparison:
         return f"<Comparison of {self.candidate} against {self.baseline}. {self.conclusion}>"
 
     def _moved(self) -> dict[str, list[str]]:
-        return dict(zip(self.scale.move_headings, self.table.iloc[0][list(_MOVES)], strict=True))
+        headings = self.scale.move_headings
+        if len({scale.move_headings for scale in self._scales}) > 1:
+            headings = "Newly failed or much worse", "Newly solved or much better"
+        return dict(zip(headings, self.table.iloc[0][list(_MOVES)], strict=True))
 
     def _reach(self) -> Iterator[str]:
         smallest, has_slices = self.table.iloc[0].get("detectable", np.nan), len(self.table) > 1

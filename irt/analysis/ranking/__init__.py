@@ -1,6 +1,6 @@
 """Subjects in order, with what the data can and cannot tell apart."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,12 @@ from irt.analysis.metrics import check_metric, metric_name, scale_of_metric
 from irt.analysis.ranking import suites
 from irt.analysis.ranking.frontier import cost_of, with_frontier
 from irt.analysis.ranking.result import Ranking
-from irt.analysis.slices import slices
+from irt.analysis.ranking.uneven import BY_ABILITY, as_ordered_by, has_partial_runs, means_mislead
+from irt.analysis.slices import heading_for, slices_by
 from irt.arrays import Floats, Ints, sum_by
 from irt.errors import IrtError, notify, option, without_notices
 from irt.interface import public
+from irt.io.labels import texts_of
 from irt.matrix import cells_of
 from irt.matrix.columns.naming import display_names
 from irt.matrix.response_matrix import ResponseMatrix
@@ -29,22 +31,32 @@ from irt.stats.multiplicity import bonferroni_z
 from irt.text.phrases import count, listing, quoted
 
 
+class _Default(str):
+    """Equal to its text, yet told apart from the same text given on purpose."""
+
+
+DEFAULT_METRIC = _Default("accuracy")
+
+
 @public
 def rank(
     matrix: ResponseMatrix,
-    metric: str = "accuracy",
-    by: str | None = None,
+    metric: str = DEFAULT_METRIC,
+    by: str | Sequence[str] | None = None,
     *,
     fit: Fit | None = None,
     weight: Weights = None,
     against: str | None = None,
 ) -> pd.DataFrame:
-    """Rank the subjects, best first, whole or within each value of the item column `by`.
+    """Rank the subjects, best first, whole or within each value of the item columns `by`.
 
     `metric` is `accuracy`, `ability`, `group_accuracy`, `score`, `compiled` or `pass@K`. `lower`
     and `upper` are its 95% interval, and `rank_best` to `rank_worst` the ranks that the data cannot
     rule out. `ability` comes from `fit`, by default the 2PL fit of the whole matrix. On scores,
     `accuracy` is a share of the scale, and `mean_score` with its interval is in the scale's units.
+
+    If no metric is given, and subjects ran such different items that plain means mislead, the order
+    and the ranks follow ability, with a notice. Its interval is `ability_lower` to `ability_upper`.
 
     A suite's figure is the mean over its benchmarks, each of which has a column and, unless
     `weight` says otherwise by name, the weight 1. `predicted` lists those that are wholly or partly
@@ -61,14 +73,16 @@ def rank(
 
 def ranking_of(
     matrix: ResponseMatrix,
-    metric: str = "accuracy",
-    by: str | None = None,
+    metric: str = DEFAULT_METRIC,
+    by: str | Sequence[str] | None = None,
     fit: Fit | None = None,
     weight: Weights = None,
     against: str | None = None,
 ) -> Ranking:
     weights = checked_weights(matrix.benchmark, weight)
-    sliced = {"": matrix} if by is None else dict(slices(matrix, by))
+    names = list(dict.fromkeys(texts_of(() if by is None else by)))
+    sliced, by = (slices_by(matrix, names), heading_for(names)) if names else ({"": matrix}, None)
+    may_reorder, metric = metric is DEFAULT_METRIC and not by, "".join(metric)
     if metric == "ability":
         if by is not None or weight:
             raise IrtError(
@@ -84,7 +98,7 @@ def ranking_of(
         )
         fit, frames = fit_if_possible(counted, fit, "Ability is left empty."), []
         for label, part in sliced.items():
-            frame, used = by_metric(part, metric, fit, weights, weight or ())
+            frame, used = by_metric(part, metric, fit, weights, weight or (), may_reorder)
             if by is None:
                 weights = used
             else:
@@ -95,7 +109,7 @@ def ranking_of(
     if against is not None:
         cost = cost_of(matrix, against, weights)
         check_free([against], frames[0], "the other")
-        frames = [with_frontier(frame, metric, cost) for frame in frames]
+        frames = [with_frontier(one, as_ordered_by(one, metric)[1], cost) for one in frames]
     facts = {label: part.benchmark for label, part in sliced.items()}
     return Ranking(matrix, pd.concat(frames), metric, fit, weights, by, against, facts)
 
@@ -106,6 +120,7 @@ def by_metric(
     fit: Fit | None,
     weights: "pd.Series[float]",
     named: Collection[str] = (),
+    may_reorder: bool = False,
 ) -> tuple[pd.DataFrame, "pd.Series[float]"]:
     """The ranking of a matrix or of a slice, and the weights that its overall figure has."""
     estimator = Estimator.of(matrix, metric, weights)
@@ -123,6 +138,13 @@ def by_metric(
     if matrix.benchmark.is_suite:
         check_free(weights.index, frame, "that benchmark")
         frame = frame.join(suites.benchmark_columns(figures, matrix))
+    elif may_reorder and fit and means_mislead(cells_of(matrix), fit):
+        ordered = _by_ability(matrix, fit)
+        frame = frame.loc[ordered.index].assign(
+            **ordered[["rank", "rank_best", "rank_worst"]],
+            ability_lower=ordered["lower"],
+            ability_upper=ordered["upper"],
+        )
     return in_own_units(frame, metric, scale_of_metric(matrix.benchmark, metric)), weights
 
 
@@ -140,13 +162,16 @@ def _overall(
 
 
 def standings(matrix: ResponseMatrix, fit: Fit | None = None) -> pd.DataFrame:
-    """Just `accuracy` and `rank`, in silence. It fits only a suite that has gaps to predict."""
+    """Just `accuracy` and `rank`, as by default, in silence. It fits only to fill gaps."""
+    cells, is_suite = cells_of(matrix), matrix.benchmark.is_suite
     with without_notices():
-        if matrix.benchmark.is_suite and not fit and matrix.share_observed < 1:
+        if not fit and (matrix.share_observed < 1 if is_suite else has_partial_runs(cells)):
             fit = fit_if_possible(matrix, None, "")
         estimator = Estimator.of(matrix, "accuracy", checked_weights(matrix.benchmark, None))
         accuracy = _overall(matrix, estimator, fit)[2].mean
-    return pd.DataFrame({"accuracy": accuracy, "rank": _places(accuracy)}, matrix.subjects.index)
+    by_ability = fit and not is_suite and means_mislead(cells, fit)
+    places = _places(fit.subjects["ability"].to_numpy() if fit and by_ability else accuracy)
+    return pd.DataFrame({"accuracy": accuracy, "rank": places}, matrix.subjects.index)
 
 
 def _places(figures: Floats) -> Floats:
@@ -166,6 +191,9 @@ def _notice_uneven(
     matrix: ResponseMatrix, ranking: pd.DataFrame, metric: str, by: str | None, has_ability: bool
 ) -> None:
     if "predicted" in ranking:  # A suite marks its gaps, and has said who has no figure.
+        return
+    if "ability_lower" in ranking:
+        notify(f"{BY_ABILITY} To order by those, give {option('metric', 'accuracy')}.")
         return
     cells = cells_of(matrix)
     per_subject = cells.items_per_subject[cells.items_per_subject > 0]

@@ -8,9 +8,12 @@ import pandas as pd
 
 from irt.analysis.metrics import metric_name, scale_of_metric
 from irt.analysis.ranking import suites
+from irt.analysis.ranking.uneven import BY_ABILITY, as_ordered_by
+from irt.io.labels import text_of
 from irt.matrix import scales
 from irt.matrix.benchmark import Benchmark
 from irt.matrix.columns.naming import display_names
+from irt.matrix.columns.ordering import ordered
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.models.fitted import Fit, shown_estimates
 from irt.results import Column, Row, Table, columns
@@ -57,12 +60,13 @@ class Ranking:
         tables = []
         for label, facts in (self.slices or {"": self.matrix.benchmark}).items():
             rows = self.frame[self.frame[self.by] == label] if self.by else self.frame
-            lead = [f"{self.by} {label}"] if self.by else []
-            tables.append(Table("Ranking", rows, self._columns(rows, facts), lead))
+            rows, metric = as_ordered_by(rows, self.metric)
+            lead = [f"{self.by} {label}"] if self.by else [BY_ABILITY] * (metric != self.metric)
+            tables.append(Table("Ranking", rows, self._columns(rows, facts, metric), lead))
         return [*tables[:-1], replace(tables[-1], notes=self._notes())]
 
-    def _columns(self, rows: pd.DataFrame, facts: Benchmark) -> list[Column]:
-        metric, scale = self.metric, scale_of_metric(facts, self.metric)
+    def _columns(self, rows: pd.DataFrame, facts: Benchmark, metric: str) -> list[Column]:
+        scale = scale_of_metric(facts, metric)
         is_of_suite = facts.is_suite and metric != "ability"
         unit = DECIMAL if metric == "ability" else share_of(scale)
         label = "overall" if is_of_suite else metric_name(metric, scale)
@@ -88,7 +92,8 @@ class Ranking:
                 columns.figure("coverage", "coverage", Unit(lambda v: percent(v, int(v < 1))))
             )
         if self.against:
-            cost = columns.figure(self.against, self.against, Unit(_amount))
+            is_date = ordered(rows[self.against]).dtype.kind == "M"
+            cost = columns.figure(self.against, self.against, Unit(text_of if is_date else _amount))
             found += [cost._replace(is_users_label=True), columns.mark("on_frontier", "frontier")]
         return found
 
@@ -120,8 +125,6 @@ def _starred(name: str, label: str, unit: Unit, benchmarks: Collection[str]) -> 
     return Column(name, label, text)
 
 
-def _amount(value: float | str) -> str:
-    """A user's own number, to three digits or more; or a date as it was written."""
-    return (
-        value if isinstance(value, str) else format(value, ",.0f" if abs(value) >= 1000 else ".3g")
-    )
+def _amount(value: float) -> str:
+    """A user's own number, to three digits or more."""
+    return format(value, ",.0f" if abs(value) >= 1000 else ".3g")

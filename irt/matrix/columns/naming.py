@@ -7,6 +7,7 @@ import pandas as pd
 
 from irt.errors import IrtError, notify
 from irt.io.labels import TEXT
+from irt.matrix.columns.ordering import DAY
 from irt.text.phrases import listing, quoted
 
 _KEPT_PARTS = 2  # as in organisation/model, or scaffold/llm
@@ -42,9 +43,9 @@ def short_names(ids: list[str]) -> dict[str, str]:
 def columns_from_ids(ids: "pd.Index[str]", *patterns: str) -> pd.DataFrame:
     """In `{scaffold}/{llm}/*`, each name in braces becomes a column, and `*` is anything.
 
-    Each id takes the first pattern that it is like.
+    Each id takes the first pattern that it is like. `{date}` takes a whole date, if there is one.
     """
-    expressions = list(map(_expression, patterns))
+    expressions = [_expression(one, date) for one in patterns for date in (DAY, ".+?")]
     matches = [next(filter(None, (e.fullmatch(id_) for e in expressions)), None) for id_ in ids]
     wanted = listing(map(quoted, patterns), last="or")
     if not any(matches):
@@ -54,7 +55,7 @@ def columns_from_ids(ids: "pd.Index[str]", *patterns: str) -> pd.DataFrame:
     return pd.DataFrame([match.groupdict() if match else {} for match in matches], ids)
 
 
-def _expression(pattern: str) -> re.Pattern[str]:
+def _expression(pattern: str, date: str) -> re.Pattern[str]:
     pieces = re.split(r"\{([^\W\d]\w*)\}", pattern)
     columns = pieces[1::2]
     if not columns or len(set(columns)) < len(columns) or "subject" in columns:
@@ -63,7 +64,9 @@ def _expression(pattern: str) -> re.Pattern[str]:
             "{scaffold}/{llm}/*."
         )
     expression = "".join(
-        f"(?P<{piece}>.+?)" if k % 2 else re.escape(piece).replace(r"\*", ".*")
+        f"(?P<{piece}>{date if piece == 'date' else '.+?'})"
+        if k % 2
+        else re.escape(piece).replace(r"\*", ".*")
         for k, piece in enumerate(pieces)
     )
     return re.compile(expression)

@@ -1,4 +1,4 @@
-"""Columns that have an order: numbers and dates."""
+"""Columns that have an order: numbers and dates. Dates are understood here, and nowhere else."""
 
 import operator
 import re
@@ -13,12 +13,14 @@ from irt.text.phrases import quoted
 ORDER = re.compile(r"(<=|>=|<|>)(.*)", re.S)
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _BLANKS = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "")
-_DATE = r"\d{4}-\d\d(-\d\d([T ].*)?)?"
+_COMPACT_DAY = r"(?:199|20\d)\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+DAY = rf"(?:\d{{4}}-\d\d-\d\d|\d{{4}}/\d\d/\d\d|{_COMPACT_DAY})"
+_DATE = rf"(?:\d{{4}}-\d\d|{DAY}(?:[T ].*)?)"
 
 
 def as_ordered(column: "pd.Series[Any]") -> "pd.Series[Any] | None":
-    """As floats, or as times if every value is an ISO date. None if it is neither."""
-    if is_number(column):
+    """As floats, or as times in UTC if every value is a date. None if it is neither."""
+    if is_number(column) and not (column.count() and column.dropna().between(19.9e6, 21e6).all()):
         return column.astype(float)
     texts = _stated(column)
     parsed = _parsed(texts, bool(texts.dropna().str.fullmatch(_DATE).all()))
@@ -27,7 +29,7 @@ def as_ordered(column: "pd.Series[Any]") -> "pd.Series[Any] | None":
 
 def date_column(subjects: pd.DataFrame) -> "pd.Series[Any] | None":
     """The first column that gives most of them a date, and not all the same one."""
-    for _, column in subjects.select_dtypes(exclude=["number", "bool"]).items():
+    for _, column in subjects.items():
         dates = as_ordered(column)
         if (
             dates is not None
@@ -51,20 +53,30 @@ def ordered(column: "pd.Series[Any]") -> "pd.Series[Any]":
     return values
 
 
-def ordered_value(text: str, like: "pd.Series[Any]") -> Any:
-    """A number or a date, whichever the ordered column holds."""
-    is_date = like.dtype.kind == "M"
-    value = _parsed(pd.Series([text.strip()]), is_date).iloc[0]
-    if pd.isna(value):
-        kind = "a date like 2025-01-31" if is_date else "a number"
-        raise IrtError(f"Cannot compare {like.name} with {quoted(text)}. Give {kind}.")
-    return value
-
-
 def satisfies(column: "pd.Series[Any]", sign: str, value: str) -> "pd.Series[bool]":
-    """As in `date >= 2025-01-31`. A blank satisfies nothing."""
-    values = ordered(column)
-    return _ORDERS[sign](values, ordered_value(value, values))  # type: ignore[no-any-return]
+    """As in `date >= 2025-01-31`, where a day, month or year stands for all of it.
+
+    A blank satisfies nothing.
+    """
+    values, value = ordered(column), value.strip()
+    is_date = values.dtype.kind == "M"
+    first = last = _parsed(pd.Series([value]), is_date).iloc[0]
+    if pd.isna(first) and is_date and re.fullmatch(r"\d{8}", value):  # such as 20240000
+        return satisfies(values.dt.strftime("%Y%m%d").astype(float) - float(value), sign, "0")
+    if pd.isna(first):
+        kind = "a date like 2025-01-31" if is_date else "a number"
+        raise IrtError(f"Cannot compare {column.name} with {quoted(value)}. Give {kind}.")
+    if is_date and re.fullmatch(rf"\d{{4}}(-\d\d)?|{DAY}", value):
+        last = first.to_period({4: "Y", 7: "M"}.get(len(value), "D")).end_time
+    if sign == "=":
+        return values.between(first, last)
+    return _ORDERS[sign](values, last if sign in ("<=", ">") else first)  # type: ignore[no-any-return]
+
+
+def falls_on(column: "pd.Series[Any]", text: str) -> "pd.Series[bool] | None":
+    """The rows within that day or month, or None unless both are dates."""
+    values = as_ordered(column) if re.fullmatch(_DATE, text) else None
+    return satisfies(column, "=", text) if values is not None and values.dtype.kind == "M" else None
 
 
 def _stated(column: "pd.Series[Any]") -> "pd.Series[str]":

@@ -8,7 +8,7 @@ from irt.errors import IrtError, notify, option
 from irt.matrix.scales.pass_fail import PassFail
 from irt.matrix.scales.scale import Scale
 from irt.matrix.scales.scores import Scores
-from irt.text.phrases import listing
+from irt.text.phrases import listing, quoted
 
 __all__ = ["PASS_OR_FAIL", "SHARES", "PassFail", "Scale", "Scores"]
 
@@ -58,14 +58,17 @@ def joint_scale(scales: Sequence[Scale]) -> Scale:
 
 def to_json(scale: Scale) -> dict[str, Any]:
     """As a fit and a ranking's `attrs` hold it. The two oldest kinds go without their name."""
+    assert type(scale) in KINDS, "A scale that is not in KINDS could not be loaded again."
     content = {name: value for name, value in asdict(scale).items() if value is not None}
+    content |= {"source": to_json(scale.raw)} if "source" in content else {}
     named = {} if type(scale) in (PassFail, Scores) else {"kind": type(scale).__name__}
     return content | {"has_scores": scale.has_scores} | named
 
 
 def from_json(content: Mapping[str, Any]) -> Scale:
-    given = dict(content)
+    given, kinds = dict(content), {kind.__name__: kind for kind in KINDS}
     usual = Scores if given.pop("has_scores", False) else PassFail
-    if "source" in given:
-        given["source"] = Scores(**given["source"])
-    return {kind.__name__: kind for kind in KINDS}[given.pop("kind", usual.__name__)](**given)
+    if (name := given.pop("kind", usual.__name__)) not in kinds:
+        raise IrtError(f"This irt does not know the scale {quoted(name)}. Upgrade irt-toolkit.")
+    given |= {"source": from_json(given["source"])} if "source" in given else {}
+    return kinds[name](**given)

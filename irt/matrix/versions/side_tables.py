@@ -64,16 +64,6 @@ def with_ids_restored(table: pd.DataFrame, items: "pd.Index[str]") -> pd.DataFra
     return table.set_axis(ids.where(items.get_indexer(ids) >= 0, ids.str.removeprefix("'")))
 
 
-def read_flagged(path: Path) -> list[str]:
-    """Ids from a list; from the audit's output, those of the items with findings."""
-    table = read_id_list(path)
-    if "findings" in table:
-        if n_sound := table["findings"].isna().sum():
-            notify(f"{path}: passed over {count(n_sound, 'row')} with no flag.")
-        table = table[table["findings"].notna()]
-    return list(table.index)
-
-
 def read_id_list(path: Path) -> pd.DataFrame:
     """In the file's order: a table with a column of ids, or bare ids with no heading."""
     data = files.read_bytes(path, limits.MEMBER_BYTES)

@@ -67,14 +67,12 @@ class State:
         summary = self.items.summarise(self.counts, self.nodes.points, self.prior, nodes.points)
         covariance = self._item_covariance(summary, summary.logits[extra:-extra])
         mean = summary.mean.astype(float)
-        slope = np.exp(
-            mean[LOG_SLOPE] + summary.covariance[LOG_SLOPE, LOG_SLOPE] / 2
-        )  # a lognormal's mean
-        slope_variance = (
-            self._log_scale_variance()
-            if self.prior.common_slope
-            else covariance[LOG_SLOPE, LOG_SLOPE]
-        )
+        own = summary.covariance[LOG_SLOPE, LOG_SLOPE]
+        slope = np.exp(mean[LOG_SLOPE] + own / 2)  # a lognormal's mean
+        slope_variance = self._log_scale_variance()
+        if not self.prior.common_slope:
+            slope_variance += covariance[LOG_SLOPE, LOG_SLOPE]
+            slope_variance += self.prior.added_variance(mean[LOG_SLOPE], own)
         items = {
             "difficulty": mean[DIFFICULTY],
             "se": np.sqrt(covariance[DIFFICULTY, DIFFICULTY]),

@@ -42,13 +42,14 @@ class Caution(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ItemPrior:
-    """`values` (parameters x 2) holds each one's MEAN and LOG_SPREAD, in `HYPERPRIOR`'s units."""
+    """`values` (parameters x 2) holds each one's MEAN and LOG_SD, in `HYPERPRIOR`'s units."""
 
     values: Floats
     common_slope: bool
     hyperprior: Floats = field(default_factory=lambda: HYPERPRIOR)
     last_step: Floats | None = None
     caution: Caution = field(default_factory=Caution)
+    information: Floats | None = None  # of the free `values`, at the last step
 
     @property
     def slope(self) -> float:
@@ -113,7 +114,23 @@ class ItemPrior:
         step *= caution.factor * min(1.0, _LONGEST_STEP / max(reach, 1e-12))
         values = self.values.copy()
         values.reshape(-1)[free] = np.clip(now + step, lowest, highest)
-        return replace(self, values=values, last_step=step, caution=caution), length
+        return replace(
+            self, values=values, last_step=step, caution=caution, information=information
+        ), length
+
+    def added_variance(self, mean: Floats, variance: Floats) -> Floats:
+        """What the prior's own uncertainty adds to log slopes of this posterior mean and variance.
+
+        With V the covariance of the prior's mean m and log sd, and k = variance / sd^2 the weight
+        of the prior in an estimate, that is g'Vg for g = k (1, 2 (mean - m)) (Kass and Steffey,
+        1989). The variance itself is also larger on average, since the sd is lognormal.
+        """
+        assert self.information is not None
+        covariance = np.linalg.inv(self.information)[:2, :2]
+        weight = np.minimum(variance / self.sd[LOG_SLOPE] ** 2, 1)
+        slopes = weight * np.array([np.ones_like(mean), 2 * (mean - self.mean[LOG_SLOPE])])
+        of_sd = variance * weight * np.expm1(2 * covariance[LOG_SD, LOG_SD])
+        return np.asarray((slopes * (covariance @ slopes)).sum(axis=0) + of_sd)
 
     def _scores(self, first: Floats, second: Floats) -> Floats:
         """Each item's derivative of its log marginal likelihood by each of `values` (x items).

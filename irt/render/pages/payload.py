@@ -63,6 +63,7 @@ def payload(study: Study) -> dict[str, Any]:
         "name": list(matrix.subjects.index.map(study.names)),
         "order": packed(subject_order),
         "accuracy": numbers(accuracy, 6),
+        "isByAbility": "ability_lower" in study.ranking.frame,
     }
     scale = matrix.benchmark.scale
     shares = responses["response"].to_numpy()

@@ -101,6 +101,7 @@ def heatmap(
             rates = (scale.shown(rate, rough=True) for rate in cells.solve_rate[items])
             ax.set_xticks(ticks + 0.5, list(map("{}\n{}".format, ids, rates)), fontsize=7.5)
     some = f" ({len(named)} named)" if len(named) < n_subjects else ""
+    some += ", by ability," * bool((np.diff(means[subjects]) > 1e-9).any())
     heading = (
         f"{shortened(matrix.benchmark.title, 60)}: {count(n_subjects, 'subject')}{some} × "
         f"{count(n_items, 'item')}"

@@ -6,6 +6,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from irt.analysis.metrics import is_metric, metric_name
+from irt.analysis.ranking.uneven import as_ordered_by
 from irt.errors import IrtError, option
 from irt.interface import public
 from irt.io.storage import PathLike
@@ -36,7 +37,8 @@ def plot_ranking(
             "This is not a ranking: it needs a metric's column, lower, upper and n_items. Give "
             "the result of irt.rank."
         )
-    scale = from_json(ranking.attrs.get("scale", {}))
+    ranking, metric = as_ordered_by(ranking, metric)
+    scale = from_json({} if metric == "ability" else ranking.attrs.get("scale", {}))
     if "predicted" in ranking:
         partly = ranking.index[ranking["predicted"].str.len() > 0]
         names = ranking.attrs.get("names", {})

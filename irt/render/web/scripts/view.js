@@ -38,7 +38,7 @@ class View {
     const { items, subjects, tiers, scales } = this.matrix;
     const rising = (key) => (a, b) => (key(a) ?? 1e9) - (key(b) ?? 1e9);
     const falling = (values) => rising((k) => (values[k] === null ? null : -values[k].toFixed(6)));
-    if (!this.hasAllItems) this.subjects.sort(falling(this.means));
+    if (!this.hasAllItems && !subjects.isByAbility) this.subjects.sort(falling(this.means));
     if (!this.hasAllSubjects) {
       this.items.sort(falling(this.rates));
       if (scales.length) this.items.sort(rising((item) => items.benchmark.codes[item]));
