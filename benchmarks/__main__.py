@@ -10,6 +10,7 @@ from benchmarks import (
     audits,
     banks,
     bayes,
+    by_test,
     explaining,
     fitting,
     grading,
@@ -35,6 +36,9 @@ SECTIONS = {
     "report": pages.reports,
     "audit": audits.audit_quality,
     "flags": audits.flags,
+    "suspects": audits.suspects,
+    "test-flags": by_test.flags,
+    "tests": by_test.costs,
     "queue": audits.queue,
     "judges": audits.judges,
     "review": audits.page,
@@ -52,9 +56,12 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
     parser.add_argument("--py-irt", metavar="PYTHON", help="an interpreter that has py-irt")
     parser.add_argument("--numpyro", metavar="PYTHON", help="an interpreter that has NumPyro")
+    parser.add_argument("--against", metavar="COMMIT", help="in place of the last release")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section {unknown.pop()}; choose from {', '.join(SECTIONS)}")
+    if arguments.against:
+        os.environ["IRT_AGAINST"] = arguments.against
     if arguments.py_irt:
         os.environ["PY_IRT_PYTHON"] = arguments.py_irt
     if arguments.numpyro:

@@ -77,6 +77,22 @@ def average_precision(flawed: pd.Series, score: pd.Series) -> float:
     return (steps["sum"] * steps["sum"].cumsum() / steps["size"].cumsum()).sum() / flawed.sum()
 
 
+def suspects() -> Iterator[Row]:
+    """Beside as many items with the lowest solve rate."""
+    for title, (matrix, flawed) in _labelled_sets():
+        audited = irt.audit(matrix).loc[flawed.index]
+        own = flawed[audited["assessment"] == "suspect"]
+        yield {
+            "Set": title,
+            "Suspects that are flawed": f"{own.sum():.0f} of {len(own):,}",
+            "Precision": f"{own.mean():.2f}",
+            "Solve rate's": f"{precision_at(len(own), flawed, -audited['solve_rate']):.2f}",
+            "Hard items that are flawed": "{sum:.0f} of {size:.0f}".format(
+                **flawed[audited["assessment"] == "hard"].agg(["sum", "size"])
+            ),
+        }
+
+
 def flags() -> Iterator[Row]:
     for title, (matrix, flawed) in _labelled_sets():
         found = irt.audit(matrix).loc[flawed.index, "findings"].explode().dropna()

@@ -70,7 +70,7 @@ def test_a_saved_fit_does_as_a_new_one(kind, tmp_path):
         assert_same_figures(ANALYSES[name](example(kind), fit=fit), result(kind, name), 1e-3)
 
 
-@pytest.mark.parametrize("kind", ["scores", "groups", "lower is better", "revision"])
+@pytest.mark.parametrize("kind", ["scores", "groups", "lower is better", "revision", "tests"])
 def test_a_suite_of_one_is_its_benchmark(kind):
     other = benchmark(ABILITY, 0, "other")
     one = irt.merge(example(kind), other, suite=True).where(benchmark="quiz")
@@ -174,4 +174,6 @@ def test_what_is_shared_keeps_protected_text_back(kind, tmp_path):
     published = irt.read(tmp_path / "hub")
     assert_same_figures(irt.rank(published), result(kind, "rank"))
     assert ("text" in published.items) == ("private riddle" in page) == (kind != "protected")
-    assert ("Not shown. " in page) == (kind == "protected")  # It has no topics left to explain by.
+    assert len(published.tests) == len(matrix.tests)
+    # Only tests tell why attempts fail, and protection leaves no topic to explain by.
+    assert page.count("Not shown. ") == (kind != "tests") + (kind == "protected")

@@ -7,39 +7,64 @@ import pandas as pd
 from irt.analysis.audit.findings import TOO_EASY
 from irt.analysis.audit.labels import compared_text
 from irt.analysis.ranking import standings
-from irt.errors import command, notify, option
+from irt.errors import IrtError, command, notify, option
 from irt.matrix import ResponseMatrix
 from irt.matrix.columns.naming import display_names
 from irt.matrix.versions.side_tables import read_id_list, with_ids_restored
-from irt.matrix.versions.verdicts import read_verdicts
+from irt.matrix.versions.verdicts import VERDICTS, read_verdicts
 from irt.text.phrases import count, listing
 
 
 def items_to_leave_out(path: Path, matrix: ResponseMatrix, spares_easy: bool = True) -> list[str]:
     """Of a list, every id. Of a table of flags, verdicts or opinions, those that it is against."""
-    table = with_ids_restored(read_id_list(path), matrix.items.index)
+    table = _as_read(path, matrix.items.index)
     if "findings" in table:
         is_out = _flagged(table, matrix, path, spares_easy)
-    elif name := next((name for name in ("flawed", "flagged") if name in table), None):
+    elif name := next(
+        (name for name in table.columns if name.endswith(("flawed", "flagged"))), None
+    ):
         marks = table[name].str.lower().replace({"true": "1", "yes": "1"})
         is_out = pd.to_numeric(marks, errors="coerce") >= 0.5
         _notice_spared(path, ~is_out, f"not marked as {name}")
     else:
         is_out = pd.Series("verdict" not in table, table.index)
+        if is_out.any() and len(table.columns):
+            notify(f"{path}: took every row, whatever its {listing(table.columns, 3, 'or')}.")
     if "verdict" not in table:
         return list(table.index[is_out].unique())
     verdicts = read_verdicts(table, matrix.items.index, str(path))
     verdicts.notice_disagreements()
     verdict = verdicts.decided["verdict"]
-    applied = [one.item for one in matrix.benchmark.errata if one.verdict == "rekey"]
-    is_sound = (verdict == "keep") | ((verdict == "rekey") & verdict.index.isin(applied))
+    is_mendable = (verdict == "rekey") | (verdicts.decided["test"] != "")
+    mended = [one.item for one in matrix.benchmark.errata if one.verdict == "rekey" or one.test]
+    is_sound = (verdict == "keep") | (is_mendable & verdict.index.isin(mended))
     _notice_spared(path, is_sound, "that a reviewer kept or put right")
-    if n_rekeyed := ((verdict == "rekey") & ~is_sound).sum():
+    if n_rekeyed := (is_mendable & ~is_sound).sum():
         notify(
-            f"{path}: left out {count(n_rekeyed, 'item')} with a wrong key. To change the keys "
+            f"{path}: left out {count(n_rekeyed, 'item')} with a wrong key or test. To mend them "
             f"instead, use {command('revise')}."
         )
     return [*table.index[is_out].difference(verdict.index), *verdict.index[~is_sound]]
+
+
+def _as_read(path: Path, items: "pd.Index[str]") -> pd.DataFrame:
+    """With ids as they were before a spreadsheet or Markdown, and verdicts under any heading."""
+    table = with_ids_restored(read_id_list(path), items)
+    ids = table.index.where(
+        table.index.isin(items), table.index.str.replace(r"\\(\W|_)", r"\1", regex=True)
+    )
+    if len(ids) and not ids.isin(items).any() and ids.str.contains(r"\S+ +\S+ +\S").any():
+        raise IrtError(
+            f"{path} names no item of the matrix, and looks like text for people. Give a list of "
+            "ids, or a table as CSV or JSON."
+        )
+    own = (
+        name
+        for name, cells in table.items()
+        if cells.count() and cells.dropna().str.lower().isin(VERDICTS).all()
+    )
+    heading = "verdict" if "verdict" in table else next(own, None)
+    return table.set_axis(ids).rename(columns={heading: "verdict"})
 
 
 def _flagged(

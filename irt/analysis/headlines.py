@@ -63,6 +63,8 @@ def who_leads(matrix: ResponseMatrix, leaders: Leaders | None) -> str:
 def doubted_items(audited: pd.DataFrame, noun: str) -> str:
     flags = audited["findings"].explode()
     signs = {
+        "faulty_test": "near misses all fail one test",
+        "several_outputs": "several outputs may be right",
         "disputed_key": f"{noun}s agree on another answer",
         "inverted": f"weaker {noun}s do better",
     }

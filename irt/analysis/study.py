@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from irt.analysis import headlines
-from irt.analysis.audit import FLAGS, audit_table, reviewed, summary
+from irt.analysis.audit import FLAGS, assessed_as, audit_table, reviewed, summary
+from irt.analysis.audit.assessment import FINE, HARD, SUSPECT
 from irt.analysis.audit.case import Case
 from irt.analysis.audit.item_view import ItemView, view_of
 from irt.analysis.audit.opinions import read_opinions
@@ -126,7 +127,9 @@ class Study:
         unrun = self.matrix.items.index.difference(table.index)
         if len(unrun):  # They are of a benchmark that these subjects did not run.
             blank = pd.DataFrame(
-                {"suspicion": 0.0, "findings": [[]] * len(unrun), "reason": ""}, unrun
+                {"suspicion": 0.0, "reason": "", "assessment": FINE}
+                | {name: [[]] * len(unrun) for name in ("findings", "suspect_tests")},
+                unrun,
             )
             table = pd.concat([table, blank])
         return table.reindex(self.matrix.items.index)
@@ -162,12 +165,27 @@ class Study:
         return pd.DataFrame([*found, *further]).set_index("check")
 
     @cached_property
+    def hard_benchmarks(self) -> list[str]:
+        """A sentence on each that is simply hard."""
+        checks = self.checks.filter(regex="(^|/)difficulty$", axis=0)
+        return list(checks.loc[~checks["ok"].astype(bool), "finding"])
+
+    @cached_property
+    def assessment(self) -> str:
+        n_suspects, n_hard = (len(assessed_as(self.audited, one)) for one in (SUSPECT, HARD))
+        return (
+            f"Among {count(len(self.audited), 'item')}: {count(n_suspects, 'suspect')}, with a "
+            f"sign of a flaw, and {n_hard:,} only hard."
+        )
+
+    @cached_property
     def headlines(self) -> list[str]:
         sentences = [
             headlines.who_leads(self.matrix, self.leaders),
             self.matrix.benchmark.scale.describe_items(cells_of(self.matrix).solve_rate)
             * (not self.matrix.benchmark.has_mixed_scales),
             headlines.doubted_items(self.audited, self.matrix.benchmark.subject_noun),
+            *self.hard_benchmarks[:1],
         ]
         checks = self.checks.reindex(["subjects", "tiers", "saturation"]).dropna()
         worst_first = checks[checks["tested"].astype(bool)].sort_values("ok", kind="stable")
@@ -181,6 +199,11 @@ class Study:
         if isinstance(self._fitted, NoScaleError):
             notify(f"The audit rests on solve rates alone. {self._fitted.message}")
         each_benchmark(self.cases, notice)
+
+    def notice_quotations(self) -> None:
+        quoted = {"disputed_key": "answer", "faulty_test": "tests"}
+        columns = [name for flag, name in quoted.items() if flag in self.flag_counts]
+        notice_protected(self.matrix.benchmark, columns, "The audit")
 
     @cached_property
     def _fitted(self) -> Fit | NoScaleError:
@@ -201,6 +224,9 @@ def audit(
 ) -> pd.DataFrame:
     """Every item, most suspect first, with its `findings` (a list of flags) and their `reason`.
 
+    Its `assessment` is `suspect` if there is evidence of a flaw, `hard` if strong subjects fail it
+    and nothing says why, and otherwise `fine`. `suspect_tests` names its faulty tests.
+
     `references` is the result of `grade_references`, or its folder. `verdicts`, from `review`, take
     decided items out of the suspects and reorder the rest by what they show. `opinions`, from
     `judge`, add to suspicion. Each is a path, a frame indexed by item, or a list of those.
@@ -210,8 +236,7 @@ def audit(
     """
     study = Study(matrix, fit, references, verdicts, opinions)
     study.notice_limits_of_audit()
-    if "disputed_key" in study.flag_counts:
-        notice_protected(matrix.benchmark, ["answer"], "The audit")
+    study.notice_quotations()
     return study.audited
 
 

@@ -220,6 +220,9 @@ def table(
     trial_column: Annotated[
         str | None, Option(metavar="NAME", help="The column that tells repeated attempts apart.")
     ] = None,
+    test_column: Annotated[
+        str | None, Option(metavar="NAME", help="Each row is one test of an attempt, named here.")
+    ] = None,
     threshold: options.Threshold = None,
     min_score: options.MinScore = 0.0,
     max_score: options.MaxScore = 1.0,
@@ -263,6 +266,7 @@ def table(
         item_column=item_column,
         response_column=response_column,
         trial_column=trial_column,
+        test_column=test_column,
         threshold=threshold,
         min_score=min_score,
         max_score=max_score,

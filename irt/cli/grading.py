@@ -31,6 +31,9 @@ def grade(
     loose: Annotated[
         bool, Option("--loose", help="Compare outputs as the official harness does.")
     ] = False,
+    checkers: Annotated[
+        Path | None, Option(metavar="DIR", help="Problems' own checkers, such as 0004.py.")
+    ] = None,
     workers: Annotated[
         int | None, Option(metavar="N", help="Programs run at once; by default one a core.")
     ] = None,
@@ -55,6 +58,7 @@ def grade(
         "unsafe": unsafe,
         "workers": workers,
         "scheduler": scheduler,
+        "checkers": checkers,
     }
     if generations is not None:
         frame = irt.grade(generations, problems, output, true_ids=true_ids, **shared)
@@ -64,7 +68,7 @@ def grade(
             *(columns.figure(*one, columns.WHOLE) for one in counts.items()),
         ]
         show_table(Table("Runs", frame, shown), form)
-        remark(f"Wrote {output}. Next: irt build apps {output}", form)
+        remark(f"Wrote {output}. Next: irt build apps {output} --problems {problems}", form)
         return
     frame = irt.grade_references(problems, output, **shared)
     totals = (f"{verdict}: {n:,}" for verdict, n in frame["verdict"].value_counts().items())

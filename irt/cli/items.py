@@ -49,11 +49,13 @@ def audit(
         audited["findings"].map(lambda found: not flag or not set(flag).isdisjoint(found))
     ]
     if form in ("csv", "json"):
-        notice_protected(
-            matrix.benchmark, ["answer"] * ("disputed_key" in study.flag_counts), "The audit"
-        )
+        study.notice_quotations()
         emit(chosen.iloc[:n], form)
         return
+    for sentence in (*study.hard_benchmarks, study.assessment):
+        remark(sentence, form)
+    if form == "table":
+        show()
     suspects = chosen if flag else suspects_of(chosen)
     rows = rows_of(shown := suspects.head(n or ROWS_SHOWN))
     if form != "table":
@@ -63,18 +65,14 @@ def audit(
         show(f"{row['item']}  suspicion {row['suspicion']:.2f}{flags}")
         _show_item(study.view(row["item"]))
     if len(shown):
+        study.notice_quotations()
         notice_protected(
             matrix.benchmark,
             {"text", "key", "answer"} & {*matrix.items, *matrix.responses},
             "The audit",
         )
     if len(shown) < len(suspects):
-        which = (
-            "with that flag"
-            if flag
-            else "suspects: items with a flag other than trivial or outgrown, or on which the "
-            "strongest do badly"
-        )
+        which = "with that flag" if flag else "suspects"
         remark(
             f"These are the first {len(shown):,} of {len(suspects):,} {which}. For more, use -n.",
             form,
@@ -85,7 +83,8 @@ def audit(
         f"{listing((f'{n:,} {name}' for name, n in study.flag_counts.items()), 10)}.",
         form,
     )
-    for check in rows_of(study.checks.drop(index="subjects", errors="ignore")):
+    checks = study.checks.drop(index="subjects", errors="ignore")
+    for check in rows_of(checks[~checks["finding"].isin(study.hard_benchmarks)]):
         mark = "-" if not check["tested"] else "ok" if check["ok"] else "!"
         if form == "table":
             show(check["finding"], "    ", f"{mark:4}")

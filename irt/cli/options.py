@@ -138,8 +138,11 @@ def selected(
         bool,
         Option("--scores", help="Use each attempt's score, such as its share of tests passed."),
     ] = False,
+    tests: Annotated[
+        bool, Option("--tests", help="Take each test inside an item as an item.")
+    ] = False,
 ) -> "ResponseMatrix":
-    return select(irt.read(source), where, pool, exclude, scores)
+    return select(irt.read(source), where, pool, exclude, scores, tests)
 
 
 def select(
@@ -148,19 +151,24 @@ def select(
     pool: str | None = None,
     exclude: list[Path] | None = None,
     scores: bool = False,
+    tests: bool = False,
 ) -> "ResponseMatrix":
     def narrowed(matrix: "ResponseMatrix") -> "ResponseMatrix":
         matrix = narrowed_by(matrix, where or [])
+        matrix = matrix.on_tests() if tests else matrix
         return matrix.pool(pool) if pool else matrix
 
+    if scores and tests:
+        raise IrtError("A single test has no score. Give --scores or --tests, one at a time.")
     matrix = matrix.on_scores() if scores else matrix
     if not exclude:
         return narrowed(matrix)
     from irt.analysis.exclusion import items_to_leave_out, rank_moves
 
-    kept = narrowed(
-        matrix.without(id_ for path in exclude for id_ in items_to_leave_out(path, matrix))
-    )
+    ids = [id_ for path in exclude for id_ in items_to_leave_out(path, matrix)]
+    if matrix.items.index.isin(ids).all():
+        raise IrtError(f"{listing(exclude)} would leave out every item. Keep only the rows to go.")
+    kept = narrowed(matrix.without(ids))
     with without_notices():
         whole = narrowed(matrix)
     n_items, n_kept = len(whole.items), len(kept.items)

@@ -124,6 +124,8 @@ def review(
             show(
                 f"Wrote {output}. Fill in verdict with keep, rekey or drop, and new_key for a "
                 "rekey."
+                + " To drop one test, write drop and name it under test."
+                * (len(matrix.tests) > 0)
             )
             return
         show(f"Review at {started.url}")

@@ -12,6 +12,7 @@ import pandas as pd
 from irt import progress
 from irt.errors import IrtError, command, notify, option
 from irt.grading.cases import cases_of
+from irt.grading.checkers import Checker, digest_of, read_checkers
 from irt.grading.generations import Generations, read_generations
 from irt.grading.judging import Verdict
 from irt.grading.scheduling import Job, run_jobs
@@ -21,7 +22,7 @@ from irt.io import jsonfiles
 from irt.io.storage import PathLike, replacing_file, replacing_folder, write_json
 from irt.sources.apps import ids
 from irt.sources.apps.problems import locate_problems, stream_problems
-from irt.sources.apps.runs import GRADER_FILE, REASONS_FILE, RESULTS_FILE
+from irt.sources.apps.runs import FAILURES_FILE, GRADER_FILE, REASONS_FILE, RESULTS_FILE
 from irt.text.phrases import count, listing
 from irt.text.spreadsheet import save_csv
 
@@ -42,6 +43,7 @@ def grade(
     unsafe: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
+    checkers: PathLike | None = None,
 ) -> pd.DataFrame:
     """Grade programs into `output`, a folder for each subject, which `read_apps` reads.
 
@@ -55,6 +57,7 @@ def grade(
         loose: Compare outputs as the official harness does, which passes some wrong programs.
         unsafe: Run the programs with no sandbox, and so with full access to this machine.
         workers, scheduler: How many programs run at once, or the address of a Dask cluster.
+        checkers: A folder of `<problem id>.py`, each of which decides on its problem's outputs.
 
     >>> tests = json.dumps({"inputs": ["2"], "outputs": ["4"]})
     >>> double = ["print(2 * int(input()))"]
@@ -71,7 +74,14 @@ def grade(
     )
     for subject, samples in programs.items():
         _check_replaceable(folder / subject, set(samples), split)
-    jobs = _jobs(programs, locate_problems(problems, split), split)
+    own_checkers = read_checkers(checkers)
+    if unused := [
+        one.name
+        for k, one in own_checkers.items()
+        if not any(k in own for own in programs.values())
+    ]:
+        notify(f"No program is for the problem of {listing(unused)}.")
+    jobs = _jobs(programs, locate_problems(problems, split), split, own_checkers)
     graded: dict[str, Graded] = {subject: defaultdict(dict) for subject in programs}
     total = sum(len(samples) for own in programs.values() for samples in own.values())
     with progress.step("Grading", total) as advance:
@@ -89,7 +99,8 @@ def grade(
             | {
                 "split": split,
                 "python": ".".join(platform.python_version_tuple()[:2]),
-            },
+            }
+            | ({"checkers": digest_of(own_checkers)} if own_checkers else {}),
         )
         verdicts = [verdict for samples in own.values() for verdict in samples.values()]
         rows[subject] = {
@@ -112,11 +123,13 @@ def grade_references(
     unsafe: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
+    checkers: PathLike | None = None,
 ) -> pd.DataFrame:
     """Grade the data set's own solutions, and write `references.csv` into `output` for `audit`.
 
     Each problem's `verdict` is `passes`, `all fail`, `no tests`, `no reference`, or `cannot run`
-    if a reference needs a module that the sandbox lacks.
+    if a reference needs a module that the sandbox lacks. References are tried until one passes, and
+    `n_rejected` counts those that gave another output than the expected one.
     The options are those of `grade`.
 
     >>> tests = json.dumps({"inputs": ["2"], "outputs": ["4"]})
@@ -127,7 +140,7 @@ def grade_references(
     'passes'
     """
     ids.check_split(split)
-    source, rows = locate_problems(problems, split), {}
+    source, rows, own_checkers = locate_problems(problems, split), {}, read_checkers(checkers)
 
     def jobs() -> Iterator[Job]:
         for problem in stream_problems(source):
@@ -136,11 +149,15 @@ def grade_references(
                     solution.replace("\r\n", "\n")
                     for solution in problem.parsed(problem.solutions) or []
                 ]
-            item, cases = ids.item_id(split, problem.number), cases_of(problem)
+            item, cases = (
+                ids.item_id(split, problem.number),
+                cases_of(problem, own_checkers.get(problem.number)),
+            )
             rows[item] = {
                 "verdict": "no reference" if cases else "no tests",
                 "n_references": len(solutions),
                 "reason": "",
+                "n_rejected": 0,
             }
             if cases and solutions:
                 yield Job(item, solutions, cases, thorough=False)
@@ -153,6 +170,7 @@ def grade_references(
             rows[item] |= {
                 "verdict": "passes" if verdict.passed else failure,
                 "reason": verdict.reason,
+                "n_rejected": verdict.n_rejected,
             }
             advance(1)
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("item").sort_index()
@@ -178,12 +196,14 @@ def _check_replaceable(run: Path, numbers: set[int], split: str) -> None:
     notify(f"The earlier results in {run} will be replaced.")
 
 
-def _jobs(programs: Generations, source: Path, split: str) -> Iterator[Job]:
+def _jobs(
+    programs: Generations, source: Path, split: str, checkers: dict[int, Checker]
+) -> Iterator[Job]:
     missing = {number for own in programs.values() for number, samples in own.items() if samples}
     n_wanted, untested = len(missing), []
     for problem in stream_problems(source, missing):
         missing.remove(problem.number)
-        if not (cases := cases_of(problem)):
+        if not (cases := cases_of(problem, checkers.get(problem.number))):
             untested.append(problem.number)
             continue
         for subject, own in programs.items():
@@ -211,6 +231,9 @@ def _write_run(path: Path, graded: Graded, settings: dict[str, object]) -> None:
         write_json(folder / GRADER_FILE, settings)
         write_json(
             folder / REASONS_FILE, {key: [v.reason for v in own] for key, own in ordered.items()}
+        )
+        (folder / FAILURES_FILE).write_text(
+            json.dumps({key: [v.failures for v in own] for key, own in ordered.items()})
         )
         (folder / RESULTS_FILE).write_text(
             json.dumps({key: [v.results for v in own] for key, own in ordered.items()})

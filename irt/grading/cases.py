@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from irt.errors import notify
+from irt.grading.checkers import Checker
 from irt.io import jsonfiles
 from irt.sources.apps.problems import Problem
 
@@ -24,9 +25,10 @@ class Case:
     expected: Any
     is_call: bool
     has_decimals: bool = False
+    checker: Checker | None = None
 
 
-def cases_of(problem: Problem) -> list[Case]:
+def cases_of(problem: Problem, checker: Checker | None = None) -> list[Case]:
     tests = problem.parsed(problem.tests) or {}
     with jsonfiles.shaped_like(problem.place, "an APPS problem"):
         inputs, outputs = tests.get("inputs") or [], tests.get("outputs") or []
@@ -39,7 +41,8 @@ def cases_of(problem: Problem) -> list[Case]:
         pairs = zip(inputs, outputs, strict=True)
         if function := tests.get("fn_name"):
             return [
-                Case(_calls(function, given), expected, is_call=True) for given, expected in pairs
+                Case(_calls(function, given), expected, is_call=True, checker=checker)
+                for given, expected in pairs
             ]
         has_decimals = any(_DECIMAL.search(_text(expected)) for expected in outputs)
         return [
@@ -48,6 +51,7 @@ def cases_of(problem: Problem) -> list[Case]:
                 _text(expected),
                 False,
                 has_decimals,
+                checker,
             )
             for given, expected in pairs
         ]

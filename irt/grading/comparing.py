@@ -4,7 +4,10 @@ import math
 import re
 from typing import Any
 
+from irt.matrix.storage.tests import REORDERED, SAME_SHAPE
+
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_WORD = re.compile(r"[^\s,\[\]]+")
 _INTEGER = re.compile(r"[+-]?\d+", re.ASCII)
 
 
@@ -92,3 +95,14 @@ def _close(actual: float, expected: float, relative: float, absolute: float) -> 
         )
     except OverflowError:
         return False
+
+
+def resemblance(actual: str, expected: str) -> str:
+    """How a rejected output is like the expected one, as another right answer would be."""
+    ours, theirs = (_WORD.findall(text) for text in (actual, expected))
+    if ours != theirs and sorted(ours) == sorted(theirs):
+        return REORDERED
+    if len(theirs) < 2:  # Any wrong number has the shape of the right one.
+        return ""
+    shapes = ([len(_WORD.findall(line)) for line in _lines(text)] for text in (actual, expected))
+    return SAME_SHAPE if next(shapes) == next(shapes) and ours != theirs else ""

@@ -39,6 +39,7 @@ class Job:
     def key(self, settings: Settings) -> str:
         """Changes with the program, the tests or the rules, so that no stale verdict is reused."""
         tests = [[*case.requests, case.expected] for case in self.cases]
+        tests += [[case.checker.code] for case in self.cases[:1] if case.checker]
         return hashlib.sha256(
             dumped([self.programs, tests, self.thorough, repr(settings)]).encode()
         ).hexdigest()
@@ -98,8 +99,10 @@ def _read_journal(path: Path) -> dict[str, Verdict]:
     known = {}
     for line in path.read_bytes().splitlines() if path.exists() else ():
         with suppress(ValueError, TypeError):  # the line that an interruption cut short
-            key, results, reason = json.loads(line)
-            known[key] = Verdict(results, reason)
+            key, *fields = json.loads(line)
+            # Earlier versions kept no outputs, so their failures are run again.
+            if (verdict := Verdict(*fields)).passed or len(fields) == len(Verdict._fields):
+                known[key] = verdict
     return known
 
 

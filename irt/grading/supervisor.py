@@ -2,7 +2,7 @@
 
 It is started as a script, and imports only from the standard library. Requests and replies are
 lines of JSON. It relays what the program wrote and never sees an expected output, so a program that
-took it over could still pass only by giving the right answer.
+took it over could still pass only by giving the right answer. A checker has a sandbox to itself.
 """
 
 import ast
@@ -37,6 +37,7 @@ from typing import Dict, List, Optional, Set, Tuple
 MIB = 2**20
 RESULT = 3  # the descriptor for a call's return value
 STREAMS = ("/dev/stdin", "/dev/stdout", "/dev/stderr")
+CHECKER_CRASHED = 3
 PR_SET_DUMPABLE = 4
 POOL_SIZE = 2  # A pool with a process for each core would pass the limit on processes.
 
@@ -51,6 +52,10 @@ def serve(job: dict[str, Any]) -> dict[str, Any]:
         with os.fdopen(streams[0], "wb", closefd=False) as given:
             given.write(request.get("stdin", "").encode(errors="replace"))
         os.lseek(streams[0], 0, os.SEEK_SET)
+        for name, text in request.get("files", {}).items():
+            with open(name, "w", encoding="utf-8", errors="replace") as file:  # noqa: PTH123
+                os.fchmod(file.fileno(), 0o444)
+                file.write(text)
         if (child := os.fork()) == 0:
             confine(job, streams)
             return request
@@ -66,7 +71,11 @@ def serve(job: dict[str, Any]) -> dict[str, Any]:
             os.close(stream)
         is_flooded = max(sizes[1:]) >= limit
         texts = {"stdout": "" if is_flooded else output, "result": result, "stderr": errors}
-        reply(ending | texts | {"flooded": is_flooded, "dirty": snapshot() != clean})
+        for name in request.get("files", {}):
+            with contextlib.suppress(OSError):
+                os.remove(name)  # noqa: PTH107
+        is_dirty = bool(os.listdir()) if "files" in request else snapshot() != clean  # noqa: PTH208
+        reply(ending | texts | {"flooded": is_flooded, "dirty": is_dirty})
     os._exit(0)
 
 
@@ -186,6 +195,9 @@ def compiled(code: str) -> types.CodeType:
 
 
 def run(job: dict[str, Any], request: dict[str, Any], names: dict[str, Any]) -> None:
+    if "files" in request:
+        check(job["code"], list(request["files"]))
+        return
     program = compiled(job["code"])
     if request.get("compile_only"):
         return
@@ -210,6 +222,16 @@ def run(job: dict[str, Any], request: dict[str, Any], names: dict[str, Any]) -> 
         value = getattr(owner, request["function"])(*arguments)
         with os.fdopen(RESULT, "w") as result:
             json.dump(value, result, default=as_json)
+
+
+def check(code: str, paths: list[str]) -> None:
+    """Python ends with status 1 on an exception, which here would reject the output."""
+    sys.argv = ["checker.py", *paths]
+    try:
+        exec(compile(code, "checker.py", "exec"), {"__name__": "__main__"})
+    except Exception as error:
+        sys.stderr.write(f"\n{type(error).__name__}: {error}\n")
+        sys.exit(CHECKER_CRASHED)
 
 
 def with_integer_keys(value: Any) -> Any:

@@ -29,7 +29,9 @@ class Layout:
 
 
 _TABLES = ("subjects.parquet", "items.parquet")
-MATRIX = Layout("matrix", ("responses.parquet", *_TABLES), ("errata.parquet", "history.json"))
+MATRIX = Layout(
+    "matrix", ("responses.parquet", *_TABLES), ("errata.parquet", "history.json", "tests.parquet")
+)
 FIT = Layout(
     "fit",
     (*_TABLES, "posteriors.parquet", "curves.parquet"),

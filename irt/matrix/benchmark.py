@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import pandas as pd
+
 from irt.errors import IrtError
 from irt.io.files import SourceFile, sha256_of
 from irt.io.folders import split_fields
@@ -16,7 +18,10 @@ USUAL_STEMS = ("responses", "results", "counts", "answers", "scores", "data")
 
 
 class Erratum(NamedTuple):
-    """A verdict that a revision applied. A field that does not apply is empty."""
+    """A verdict that a revision applied. A field that does not apply is empty.
+
+    With a `test`, only that test of the item was dropped.
+    """
 
     revision: int
     item: str
@@ -25,12 +30,25 @@ class Erratum(NamedTuple):
     new_key: str
     note: str
     reviewer: str
+    test: str = ""
+
+    @property
+    def drops_item(self) -> bool:
+        return self.verdict == "drop" and not self.test
 
     @property
     def change(self) -> str:
+        if self.test:
+            return f"test {self.test} dropped"
         if self.verdict != "rekey":
             return "dropped" if self.verdict == "drop" else "kept"
         return f"key {self.old_key} → {self.new_key}" if self.new_key else "key changed"
+
+
+def errata_frame(errata: Sequence[Erratum]) -> pd.DataFrame:
+    """It has the column `test` only if a test was dropped."""
+    frame = pd.DataFrame(errata, columns=list(Erratum._fields))
+    return frame if any(one.test for one in errata) else frame.drop(columns="test")
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ from typing import Any, Literal, NamedTuple, Self
 
 from irt.text.phrases import count, listing
 
-Action = Literal["build", "select", "exclude", "score", "pool", "merge", "revise"]
+Action = Literal["build", "select", "exclude", "score", "tests", "pool", "merge", "revise"]
 _VERBS: dict[Action, str] = {
     "build": "Built from the results",
     "select": "Selected by",
     "exclude": "Excluded items",
     "score": "Took each attempt's score as its response",
+    "tests": "Took each test as an item",
     "pool": "Pooled the subjects by",
     "merge": "Merged",
     "revise": "Revised, with",

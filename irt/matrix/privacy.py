@@ -10,7 +10,8 @@ from irt.errors import IrtError, notify, option
 from irt.io.labels import TEXT, as_categories
 from irt.matrix.benchmark import Benchmark
 from irt.matrix.columns import BENCHMARK, ITEM_COLUMNS, RESPONSE_COLUMNS, Role, role_of, shareable
-from irt.matrix.response_matrix import ResponseMatrix
+from irt.matrix.response_matrix import ResponseMatrix, tests_of
+from irt.matrix.storage.tests import Tests
 from irt.text.local_paths import public_name, without_paths
 from irt.text.phrases import listing, quoted
 
@@ -22,7 +23,8 @@ def public_matrix(matrix: ResponseMatrix) -> ResponseMatrix:
     responses, subjects, items = map(
         public_table, (shared.responses, shared.subjects, shared.items)
     )
-    return ResponseMatrix(responses, subjects, items, public_facts(shared.benchmark))
+    tests = Tests.of(public_table(tests_of(shared)))
+    return ResponseMatrix(responses, subjects, items, public_facts(shared.benchmark), _tests=tests)
 
 
 def notice_protected(facts: Benchmark, columns: Iterable[str], holder: str) -> None:
@@ -52,7 +54,7 @@ def public_table(table: pd.DataFrame) -> pd.DataFrame:
     texts = table.select_dtypes(exclude=["number", "bool"]).columns
     # In content, a path such as /etc/hosts is part of the task.
     content = [name for name in texts if role_of(name) is Role.CONTENT]
-    for name in texts.difference(["subject", "item", *content]):
+    for name in texts.difference(["subject", "item", "output", "expected", *content]):
         labels = as_categories(table[name]).categories
         if not labels.equals(cleaned := labels.map(without_paths)):
             notify(f"Took local paths or tokens out of the column {name}.")

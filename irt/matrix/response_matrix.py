@@ -1,7 +1,8 @@
 """The central type: who attempted what, and with which outcome."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -13,7 +14,8 @@ from irt.interface import check_type, public
 from irt.io import remote
 from irt.io.labels import TEXT, as_text, categorical, codes_of, natural_key, recoded, texts_of
 from irt.io.storage import PathLike
-from irt.matrix.benchmark import Benchmark, Erratum
+from irt.matrix.benchmark import Benchmark, errata_frame
+from irt.matrix.by_test import tables_by_test
 from irt.matrix.columns import (
     BENCHMARK,
     ITEM_COLUMNS,
@@ -32,6 +34,7 @@ from irt.matrix.columns.tiers import infer_tier_order, with_tier_from_difficulty
 from irt.matrix.history import Action, Size, Step
 from irt.matrix.scales import PASS_OR_FAIL, SHARES, Scale, scores_between, settled
 from irt.matrix.storage import folder, frames, subjects
+from irt.matrix.storage import tests as stored_tests
 from irt.matrix.storage.cells import Cells
 from irt.matrix.storage.edits import CellView
 from irt.matrix.storage.responses import (
@@ -43,6 +46,8 @@ from irt.matrix.storage.responses import (
     response_type,
     tidy_responses,
 )
+from irt.matrix.storage.subjects import Tables
+from irt.matrix.storage.tests import Tests
 from irt.text import notebook
 from irt.text.phrases import count, likest_first, listing, percent, quoted
 
@@ -75,6 +80,7 @@ class ResponseMatrix:
     items: pd.DataFrame
     benchmark: Benchmark = field(default_factory=Benchmark)
     notices: tuple[str, ...] = ()
+    _tests: Tests = stored_tests.NONE
     _view: CellView = field(init=False)
 
     @classmethod
@@ -155,7 +161,8 @@ class ResponseMatrix:
                 (*folder.FORMAT.files, folder.FORMAT.manifest),
                 folder.FORMAT.optional_files,
             )
-        return cls(*folder.read(path))
+        responses, subjects, items, facts, tests = folder.read(path)
+        return cls(responses, subjects, items, facts, _tests=tests)
 
     @classmethod
     def _around(cls, responses: pd.DataFrame, scale: Scale) -> Self:
@@ -181,7 +188,12 @@ class ResponseMatrix:
     @property
     def errata(self) -> pd.DataFrame:
         """The verdicts that `irt.revise` applied: who changed what and why, in each revision."""
-        return pd.DataFrame(self.benchmark.errata, columns=list(Erratum._fields))
+        return errata_frame(self.benchmark.errata)
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """Whether each attempt `passed` each `test` of its item. It is empty if none is known."""
+        return tests_of(self)[stored_tests.PUBLIC]
 
     def wide(self) -> pd.DataFrame:
         """The mean response of each subject (row) to each item (column); NaN is unobserved."""
@@ -242,7 +254,17 @@ class ResponseMatrix:
         responses = kept.responses.assign(response=kept.responses["score"]).drop(columns="score")
         parts = tuple(replace(part, scale=SHARES) for part in kept.benchmark.parts)
         facts = replace(kept.benchmark, scale=SHARES, parts=parts)
-        return recorded(type(self)(responses, kept.subjects, kept.items, facts), "score", "", self)
+        return recorded(
+            replace(kept, responses=responses, benchmark=facts, notices=()), "score", "", self
+        )
+
+    @public
+    def on_tests(self) -> Self:
+        """Take each test as an item, `<item>/<test>`, with its item as the group."""
+        responses, items, facts = tables_by_test(self, tests_of(self))
+        return recorded(
+            narrowed(type(self)(responses, self.subjects, items, facts)), "tests", "", self
+        )
 
     def without(self, items: Iterable[str]) -> Self:
         """Leave out the items with these ids."""
@@ -254,14 +276,14 @@ class ResponseMatrix:
     @public
     def pool(self, column: str) -> Self:
         """Make one subject of all that share a value of `column`; each run becomes a trial."""
-        responses, table = subjects.pooled(self.responses, self.subjects, column)
-        return recorded(replace(self, responses=responses, subjects=table), "pool", column, self)
+        return recorded(
+            self._regrouped(partial(subjects.pooled, column=column)), "pool", column, self
+        )
 
     @public
     def rename(self, names: Mapping[str, str]) -> Self:
         """Give subjects new ids, by a map from old id to new."""
-        responses, table = subjects.renamed(self.responses, self.subjects, names)
-        return replace(self, responses=responses, subjects=table)
+        return self._regrouped(partial(subjects.renamed, names=names))
 
     @public
     def with_columns(self, *, items: Any = None, subjects: Any = None) -> Self:
@@ -325,8 +347,15 @@ class ResponseMatrix:
             is_protected[codes_of(self.responses["item"])],
             shareable(RESPONSE_COLUMNS),
         )
+        tests = self._tests
+        if tests is not stored_tests.NONE:
+            table = tests_of(self)
+            tests = Tests.of(
+                withheld(table, is_protected[codes_of(table["item"])], stored_tests.PUBLIC)
+            )
         return replace(
             self,
+            _tests=tests,
             responses=in_stored_form(responses),
             items=public_items(self.items, self.benchmark),
             benchmark=self.benchmark.without_errata_text(),
@@ -336,7 +365,9 @@ class ResponseMatrix:
     def save(self, path: PathLike) -> None:
         """Write a matrix folder. Only a matrix is ever replaced, and only by a complete one."""
         self._view.follow(self.responses, self.subjects, self.items)
-        folder.write(path, self.responses, self.subjects, self.items, self.benchmark)
+        folder.write(
+            path, self.responses, self.subjects, self.items, self.benchmark, tests_of(self)
+        )
 
     def __repr__(self) -> str:
         return f"<ResponseMatrix {self.benchmark.title}: {self._size()}>"
@@ -363,6 +394,21 @@ class ResponseMatrix:
     @property
     def _cells(self) -> Cells:
         return self._view.follow(self.responses, self.subjects, self.items).cells
+
+    @cached_property
+    def _own_tests(self) -> pd.DataFrame:
+        if self._tests is stored_tests.NONE:
+            return self._tests.table.assign(row=0)
+        return self._tests.on(self.responses)
+
+    def _regrouped(self, change: Callable[[pd.DataFrame, pd.DataFrame], Tables]) -> Self:
+        """Where subjects or trials get new ids, their tests follow them."""
+        if self._tests is stored_tests.NONE:
+            responses, table = change(self.responses, self.subjects)
+            return replace(self, responses=responses, subjects=table)
+        responses, table = change(self.responses.reset_index(names="\0"), self.subjects)
+        tests = self._tests.moved(self.responses, responses, responses.pop("\0").to_numpy())
+        return replace(self, responses=responses, subjects=table, _tests=tests)
 
     def _find_column(self, name: str) -> tuple[str, "pd.Series[Any]"]:
         tables = {
@@ -391,14 +437,18 @@ class ResponseMatrix:
         for role, table in tables.items():
             old = responses[role]
             responses[role] = recoded(codes_of(old), old.cat.categories, table.index)
-        return narrowed(
-            type(self)(in_stored_form(responses), tables["subject"], tables["item"], self.benchmark)
-        )
+        kept_tables = in_stored_form(responses), tables["subject"], tables["item"]
+        return narrowed(type(self)(*kept_tables, self.benchmark, _tests=self._tests))
 
 
 def cells_of(matrix: ResponseMatrix) -> Cells:
     """The matrix as arrays. A function, to keep it out of the class's public face."""
     return matrix._cells
+
+
+def tests_of(matrix: ResponseMatrix) -> pd.DataFrame:
+    """As `matrix.tests`, with any details, and each attempt's `row` in the responses."""
+    return matrix._own_tests
 
 
 def narrowed(matrix: Matrix) -> Matrix:

@@ -39,7 +39,7 @@ def benchmarks_of(matrix: ResponseMatrix) -> dict[str, ResponseMatrix]:
             position = (np.cumsum(codes == k) - 1).astype(code_type(len(items)))
             own["item"] = categorical(position[codes_of(own["item"])], items.index)
             facts = replace(matrix.benchmark, name=names[k])
-            one = ResponseMatrix(in_stored_form(own), matrix.subjects, items, facts)
+            one = replace(matrix, responses=in_stored_form(own), items=items, benchmark=facts)
             benchmarks[names[k]] = narrowed(one)
     return benchmarks
 

@@ -8,7 +8,6 @@ its size.
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from irt.arrays import Z95, Floats, ratio, sum_by
 from irt.errors import notify
@@ -34,6 +33,8 @@ def linked(matrix: ResponseMatrix, own: dict[str, Fit]) -> Fit:
     """The fit of a matrix, from those of its benchmarks."""
     if not matrix.benchmark.is_suite:
         return next(iter(own.values()))
+    from scipy.special import stdtrit  # slow to import
+
     fits = _connected(own)
     abilities, errors = (
         np.column_stack([one.subjects[name] for one in fits.values()]) for name in ("ability", "se")

@@ -50,7 +50,9 @@ def matrix_card(study: Study, repository: str, tables: dict[str, Path]) -> str:
             "An unobserved cell has no row."
         ),
         "![The sorted response matrix](heatmap.png)",
-        "\n".join(f"- {markdown.escape(finding)}" for finding in study.headlines),
+        "\n".join(
+            f"- {markdown.escape(finding)}" for finding in (*study.headlines, study.assessment)
+        ),
         "## Ranking" + f" (the first {_MOST_RANKED})" * (len(ranking.frame) > _MOST_RANKED),
         markdown.escape(" ".join(ranking.lead)),
         ranking.to_markdown(_MOST_RANKED),
@@ -133,7 +135,7 @@ def _card(
 
 
 def _on_fit(fit: Fit) -> str:
-    source = f"The tables of parameters are from a {': '.join(fitted.describe(fit))}."
+    source = f"Abilities and the tables of parameters are from a {': '.join(fitted.describe(fit))}."
     has_bounds = fit.subjects["on_prior"].any() or fit.items["on_prior"].any()
     return f"{source} {_BOUNDS * bool(has_bounds)} {IrtError(fitted.narrow_errors(fit))}"
 

@@ -83,6 +83,7 @@ def _write_matrix(matrix: ResponseMatrix, repository: str, folder: Path, fit: Fi
     (folder / "report.html").write_text(report_html(study, links), "utf-8", newline="\n")
     tables = _MATRIX_TABLES | (_FIT_TABLES if study.fit else {})
     tables |= {"errata": matrix_folder.ERRATA} if matrix.benchmark.errata else {}
+    tables |= {"tests": matrix_folder.TESTS} if (folder / matrix_folder.TESTS).exists() else {}
     return card.matrix_card(
         study, repository, {name: folder / file for name, file in tables.items()}
     )

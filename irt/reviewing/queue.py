@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from irt.analysis.audit import reviewed, suspects_of
+from irt.analysis.audit import reviewed, suspects_first, suspects_of
 from irt.analysis.study import Study
 from irt.errors import IrtError
-from irt.matrix.columns.answers import normal_form
+from irt.matrix.columns.answers import KEY_JOINT, normal_form
+from irt.matrix.versions.dropping_tests import checked_tests
 from irt.matrix.versions.revisions import checked_key
 from irt.matrix.versions.verdicts import VERDICTS, Verdicts, combined, read_verdicts
 from irt.reviewing.shared_table import Rows, SharedTable
@@ -23,6 +24,7 @@ class Entry(NamedTuple):
     verdict: str = ""
     new_key: str = ""
     note: str = ""
+    test: str = ""
 
 
 class Standing(NamedTuple):
@@ -73,6 +75,11 @@ class Queue:
         key = checked_key(matrix, item, entry.new_key) if entry.verdict == "rekey" else ""
         if key and normal_form(key) == normal_form(str(matrix.items.loc[item, "key"])):
             raise IrtError(f"{key} is the key already. Give another, or keep the item.")
+        tests = (
+            checked_tests(matrix, item, entry.test)
+            if entry.test and entry.verdict == "drop"
+            else []
+        )
         with self.shared_table.editing() as rows:
             row, found = self._found(rows, item)
             if found != seen:
@@ -80,8 +87,11 @@ class Queue:
                     f"Nothing was saved, since {item} was changed elsewhere meanwhile. It now "
                     f"has {f'the verdict {found.verdict}' if found.verdict else 'no verdict'}."
                 )
-            stored = Entry(entry.verdict, key, entry.note.strip())
-            rows.put(row, item, stored._asdict() | {"reviewer": self.reviewer * any(stored)})
+            stored = Entry(entry.verdict, key, entry.note.strip(), KEY_JOINT.join(tests))
+            fields = stored._asdict() | {"reviewer": self.reviewer * any(stored)}
+            if not (tests or found.test):  # A file gains that column only when it needs it.
+                del fields["test"]
+            rows.put(row, item, fields)
         return self.entry(item)
 
     def _found(self, rows: Rows, item: str) -> tuple[int | None, Entry]:
@@ -92,4 +102,4 @@ class Queue:
 def undecided(audited: pd.DataFrame) -> pd.DataFrame:
     """An item that nobody ran has no evidence to show."""
     is_open = audited["verdict"].isna() if "verdict" in audited else True
-    return audited[audited["solve_rate"].notna() & is_open]
+    return suspects_first(audited[audited["solve_rate"].notna() & is_open])

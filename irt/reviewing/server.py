@@ -9,7 +9,10 @@ from urllib.parse import urlsplit
 import flask
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
+from irt.analysis.audit.grid import grid_of
 from irt.errors import IrtError, option, without_notices
+from irt.matrix.columns.answers import KEY_JOINT
+from irt.matrix.response_matrix import tests_of
 from irt.matrix.versions.revisions import check_rescorable
 from irt.matrix.versions.verdicts import describe
 from irt.render.pages import templates
@@ -110,6 +113,8 @@ def _screen(queue: Queue, item: str | None, skipped: list[str]) -> dict[str, Any
     if item is None:
         return {"progress": progress, "item": None}
     view, disputed = study.view(item), standing.everyone.disputed
+    tests = tests_of(study.matrix)
+    grid = grid_of(tests[tests["item"] == item], study.names)
     try:
         check_rescorable(study.matrix, item)
         why_no_rekey = ""
@@ -119,8 +124,9 @@ def _screen(queue: Queue, item: str | None, skipped: list[str]) -> dict[str, Any
     return {
         "progress": progress,
         "item": item,
-        "html": templates.part("reviewed.html", view=view, dispute=dispute),
+        "html": templates.part("reviewed.html", view=view, grid=grid, dispute=dispute),
         "entry": queue.entry(item)._asdict(),
         "suggestedKey": "" if why_no_rekey else view.suggested_key,
         "whyNoRekey": why_no_rekey,
+        "suspectTests": KEY_JOINT.join(view.suspect_tests) if grid else None,
     }

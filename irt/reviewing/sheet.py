@@ -9,6 +9,7 @@ from irt.analysis.study import Study
 from irt.errors import IrtError, notify, option
 from irt.io.storage import replacing_file
 from irt.matrix.privacy import notice_protected
+from irt.matrix.response_matrix import tests_of
 from irt.matrix.versions.verdicts import VERDICTS
 from irt.reviewing.queue import Entry, undecided
 from irt.reviewing.shared_table import SharedTable
@@ -42,10 +43,13 @@ def write_sheet(study: Study, shared_table: SharedTable, n: int, reviewer: str) 
     table = pd.DataFrame(map(_row, views)).assign(
         verdict="", new_key="", note="", reviewer=reviewer
     )
+    if len(tests_of(study.matrix)):
+        table.insert(list(table).index("new_key"), "test", "")
     table = table.drop(columns="opinions") if study.opinions.empty else table
     if n_cut := int(table.map(len).gt(_CELL_LENGTH).any(axis=1).sum()):
         notify(f"The text of {count(n_cut, 'item')} is cut, to fit in a spreadsheet's cell.")
     table = table.map(lambda text: shortened(text, _CELL_LENGTH))
+    study.notice_quotations()
     shown = [*study.matrix.items.columns, *study.matrix.responses.columns]
     notice_protected(
         study.matrix.benchmark, [c for c in shown if c in (*table, "answer")], "The sheet"

@@ -1,7 +1,7 @@
 """Gathers responses from many files, remembering where each came from."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -12,6 +12,7 @@ from irt.io.files import SourceFile
 from irt.matrix import ResponseMatrix
 from irt.matrix.response_matrix import on_scale
 from irt.matrix.scales import Scale
+from irt.sources.testing import TestList, collected
 from irt.text.phrases import count, quoted
 
 
@@ -23,12 +24,21 @@ class Collector:
     _responses: dict[tuple[str, str, int], tuple[object, dict[str, Any]]] = field(
         default_factory=dict
     )
+    _tests: dict[tuple[str, str, int], TestList] = field(default_factory=dict)
     _n_restated: int = 0
 
     def __len__(self) -> int:
         return len(self._responses)
 
-    def add(self, place: object, subject: str, item: str, trial: int = 1, **columns: Any) -> None:
+    def add(
+        self,
+        place: object,
+        subject: str,
+        item: str,
+        trial: int = 1,
+        tests: TestList | None = None,
+        **columns: Any,
+    ) -> None:
         """Add one response. The same one from a second place counts once."""
         if trial > limits.TRIALS:
             raise IrtError(
@@ -37,6 +47,8 @@ class Collector:
         earlier_place, earlier = self._responses.setdefault(
             (subject, item, trial), (place, columns)
         )
+        if tests:
+            self._tests.setdefault((subject, item, trial), tests)
         if earlier is columns:
             self.subjects.setdefault(subject, {})
             self.items.setdefault(item, {})
@@ -58,6 +70,7 @@ class Collector:
             for role, table in (("subject", self.subjects), ("item", self.items))
         )
         matrix = ResponseMatrix.from_long(keys.join(columns), items=items, subjects=subjects)
+        matrix = replace(matrix, _tests=collected(self._tests))
         return matrix.with_facts(files=tuple(sorted(self.files)), **facts)
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr
 
 from irt.arrays import Floats
 from irt.stats.multiplicity import bonferroni_z
@@ -70,7 +70,7 @@ class VarianceComponents:
         following, se = min(z * drop * self.noisy_size / root, 1), np.sqrt(variance / self.n)
         sd = se * np.sqrt((1 - following) ** 2 + z**2 * self.mean_size * variance / (2 * root**2))
         margin = drop - (z * root + self.typical) / self.n
-        return float(ndtr(min(margin / sd, (drop - max_drop) / se)))
+        return NormalDist().cdf(min(margin / sd, (drop - max_drop) / se))
 
     def detectable(self, max_drop: float = 0, n_tests: int = 1) -> float:
         """The smallest drop that is found four times in five; NaN if not even a total one is."""

@@ -59,9 +59,9 @@ def quoted(value: object) -> str:
     return '"' + shortened(str(value), 80) + '"'
 
 
-def listing(values: Iterable[object], most: int = 5, last: str = "and") -> str:
+def listing(values: Iterable[object], most: int = 5, last: str = "and", length: int = 80) -> str:
     """`a, b and c`, or `a, b and 12 more`."""
-    words = [shortened(str(value), 80) for value in values]
+    words = [shortened(str(value), length) for value in values]
     if len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most:,} more"]
     if len(words) < 2:

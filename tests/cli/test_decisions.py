@@ -207,6 +207,7 @@ def test_a_date_stands_for_all_of_it_however_it_is_written(cli, dates):
         "=2025-01-05": "12",
         "!=20250105": "03",
         "<=2025-01": "012",
+        "=2025": "0123",
         ">20250199": "3",
     }.items():
         table = cli("rank", "m", "--where", f"date{condition}", "--format", "json").table
@@ -221,3 +222,31 @@ def test_a_date_in_an_id_is_taken_whole(cli):
         ["gpt-4o", "2024-08-06"],
         ["old", "v1"],
     ]
+
+
+def test_a_gate_says_what_it_did_not_look_at(cli):
+    pair(0, 100, 0, 100, topic=["law"] * 100 + ["maths"] * 100).save("m")
+    options = "--by", "topic", "--max-drop", "maths=0.05", "--format", "markdown"
+    comment = cli("compare", "m", *PAIR, *options, "--where", "item!=q0000").out
+    assert comment.startswith("### Passed in maths only")
+    assert "worse, beyond noise, in overall and law" in comment
+    assert "199 items (1 fewer)" in comment
+
+
+def test_a_run_that_lost_its_failed_trials_is_inconclusive():
+    rows = KINDS["trials"](np.zeros(2), 0).responses
+    matrix = irt.ResponseMatrix.from_long(
+        rows.query("subject == 's00' or response == 1 or trial == 1")
+    )
+    assert irt.compare(matrix, "s00", "s01", max_drop=0.02).conclusion.startswith("Inconclusive")
+    assert not irt.compare(matrix, "s00", "s01", max_drop=0.02, fail_inconclusive=True)
+
+
+def test_an_exclusion_never_misreads_a_file_in_silence(cli):
+    simulate(6, 20).matrix.save("m")
+    assert left_by(cli, write(Path("a.csv"), "item,decision\nq0000,keep\nq0001,drop"))[0] == {
+        "q0001"
+    }
+    assert "whatever its topic" in left_by(cli, write(Path("b.csv"), "item,topic\nq0000,law"))[1]
+    write(Path("c.txt"), cli("audit", "m").out)
+    assert "text for people" in cli("rank", "m", "--exclude", "c.txt", status=2).err

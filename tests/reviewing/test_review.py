@@ -172,3 +172,23 @@ def test_a_sheet_reads_back_with_its_ids_and_is_never_written_over(tmp_path, nam
     assert set(irt.revise(matrix, path).errata["item"]) == set(ids)
     with refused("holds verdicts"):
         irt.review(matrix, path, sheet=5)
+
+
+def test_a_test_is_dropped_on_the_page_and_the_report_has_the_same_grid(browser, tmp_path):
+    lists = {name: [True, True, False, True] for name in "abc"} | {"d": [True, -1, False, True]}
+    for name, own in lists.items():
+        write(tmp_path / f"runs/{name}/all_results.json", {"20": [own], "21": [[True, name < "c"]]})
+    matrix, page = irt.read_apps(tmp_path / "runs"), browser.new_page()
+    with irt.review(matrix, tmp_path / "v.csv", reviewer="me") as review:
+        page.goto(review.url)
+        expect(page.locator(".grid-of-tests .fail")).to_have_count(5)
+        grid = page.locator(".grid-of-tests tr, p.said").all_text_contents()
+        press(page, "t")
+        expect(page.locator("#test")).to_have_value("3")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("status")).to_have_text("Saved: drop test 3 of test/0020.")
+    assert irt.revise(matrix, tmp_path / "v.csv").wide()["test/0020"].tolist() == [1, 1, 1, 0]
+    page.goto(irt.report(matrix, tmp_path / "r.html").as_uri() + "#item=test/0020")
+    expect(page.locator("#details .grid-of-tests .fail")).to_have_count(5)
+    assert page.locator(".grid-of-tests tr, #details p.voters.said").all_text_contents() == grid
+    page.close()

@@ -3,6 +3,7 @@
 A kind is a function of the subjects' abilities and a seed. All its responses are simulated.
 """
 
+import tempfile
 from functools import partial
 
 import numpy as np
@@ -66,6 +67,20 @@ def _revision(ability, seed):
     return irt.revise(benchmark(ability, seed), verdicts)
 
 
+def with_tests(ability, seed):
+    """Four tests in each item. A failed attempt fails one of them, and perhaps more."""
+    matrix, random = benchmark(ability, seed), np.random.default_rng(seed)
+    rows = matrix.responses.merge(pd.DataFrame({"test": range(1, 5)}), how="cross")
+    first = random.integers(1, 5, len(matrix.responses)).repeat(4)
+    rows["response"] |= (rows["test"] != first) & (random.random(len(rows)) < 0.5)
+    with tempfile.TemporaryDirectory() as folder:
+        rows.to_parquet(path := f"{folder}/tests.parquet")
+        read = irt.read_table(
+            path, test_column="test", items=matrix.items, subjects=matrix.subjects
+        )
+    return read.with_facts(name="quiz")
+
+
 KINDS = {
     "pass or fail": benchmark,
     "scores": partial(benchmark, scores=True, max_score=10),
@@ -75,6 +90,7 @@ KINDS = {
     "missing cells": partial(benchmark, missing=0.2),
     "mixed suite": lambda *given: irt.merge(benchmarks_of_suite(*given), suite=True),
     "revision": _revision,
+    "tests": with_tests,
     "protected": lambda *given: benchmark(*given).with_facts(protected=True),
 }
 

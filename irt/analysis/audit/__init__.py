@@ -5,9 +5,10 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from irt.analysis.audit import answers, labels, patterns, wording
+from irt.analysis.audit import answers, inside, labels, patterns, wording
+from irt.analysis.audit.assessment import ASSESSMENTS, FINE, HARD, SUSPECT
 from irt.analysis.audit.case import Case
-from irt.analysis.audit.findings import TOO_EASY, Finding
+from irt.analysis.audit.findings import TOO_EASY, FaultyTests, Finding
 from irt.analysis.audit.learning import learnt_suspicion
 from irt.analysis.audit.suspicion import kinds_of, suspicion
 from irt.io.labels import TEXT
@@ -20,6 +21,8 @@ from irt.results.units import in_own_units
 # Each is named after the flag that it gives. An item's flags come in this order.
 CHECKS = (
     labels.broken,
+    inside.faulty_test,
+    inside.several_outputs,
     patterns.inverted,
     answers.disputed_key,
     patterns.unsolved,
@@ -30,6 +33,7 @@ CHECKS = (
     patterns.outgrown,
 )
 FLAGS = tuple(check.__name__ for check in CHECKS)
+_DIRECT = {"broken": 1.0, "faulty_test": 0.5, "several_outputs": 0.5}  # what each adds to suspicion
 
 
 def findings_by_item(case: Case) -> list[list[Finding]]:
@@ -46,7 +50,9 @@ def audit_table(case: Case) -> pd.DataFrame:
     """From the responses alone, in the order of the items."""
     matrix, found = case.matrix, findings_by_item(case)
     flags = [[finding.flag for finding in own if finding.flag] for own in found]
-    score = suspicion(case) + ["broken" in own for own in flags]
+    score = suspicion(case) + [
+        max((_DIRECT.get(flag, 0) for flag in own), default=0) for own in flags
+    ]
     score[case.cells.subjects_per_item == 0] = 0
     estimates = (case.fit.items if case.fit else matrix.items[[]]).reindex(
         columns=["difficulty", "discrimination"]
@@ -60,10 +66,22 @@ def audit_table(case: Case) -> pd.DataFrame:
             "solve_rate": case.cells.solve_rate,
             **{name: column.to_numpy() for name, column in estimates.items()},
             "suggested_key": pd.array(suggestions, TEXT),
+            "assessment": list(map(_assessment, found, case.surprise.is_surprising)),
+            "suspect_tests": [
+                [test for f in own if isinstance(f.detail, FaultyTests) for test in f.detail.tests]
+                for own in found
+            ],
         },
         matrix.items.index,
     )
     return in_own_units(table, "solve_rate", matrix.benchmark.scale)
+
+
+def _assessment(found: list[Finding], is_surprising: bool) -> str:
+    flags = {finding.flag for finding in found}.difference(TOO_EASY)
+    if flags <= {"unsolved", None}:  # It shows only that the strongest fail it, or nothing.
+        return FINE if not flags else SUSPECT if is_surprising else HARD
+    return SUSPECT
 
 
 def reviewed(
@@ -78,7 +96,8 @@ def reviewed(
     if len(opinions):
         table["judged_flawed"] = opinions["flawed"].groupby(level=0).mean()
         table["judge"] = (opinions["judge"] + ", ").groupby(level=0).sum().str.removesuffix(", ")
-    applied = {erratum.item: erratum.verdict for erratum in matrix.benchmark.errata}
+        table["assessment"] = table["assessment"].mask(table["judged_flawed"] >= 0.5, SUSPECT)
+    applied = {one.item: one.verdict for one in matrix.benchmark.errata if not one.test}
     verdict = pd.Series(applied | verdicts.decided["verdict"].to_dict(), dtype=TEXT).reindex(
         table.index
     )
@@ -90,21 +109,29 @@ def reviewed(
         findings=pd.Series([flags if keep else [] for flags, keep in pairs], table.index),
         reason=table["reason"].where(is_open, ""),
         suggested_key=table["suggested_key"].where(is_open),
+        assessment=table["assessment"]
+        .where(is_open, FINE)
+        .mask(table.index.isin(is_flawed.index[is_flawed].difference(list(applied))), SUSPECT),
         verdict=verdict,
     )
     return table.iloc[np.lexsort((-table["suspicion"], ~is_open))]
 
 
+def assessed_as(audited: pd.DataFrame, assessment: str) -> pd.DataFrame:
+    """Of the items with no verdict."""
+    is_open = audited["verdict"].isna() if "verdict" in audited else True
+    return audited[(audited["assessment"] == assessment) & is_open]
+
+
 def suspects_of(audited: pd.DataFrame) -> pd.DataFrame:
-    """The items that have a reason or an opinion against them, and no verdict."""
-    easy = set(TOO_EASY)
-    is_easy = np.array(
-        [bool(flags) and easy.issuperset(flags) for flags in audited["findings"].tolist()], bool
+    return assessed_as(audited, SUSPECT)
+
+
+def suspects_first(audited: pd.DataFrame) -> pd.DataFrame:
+    """And then the hard items, each kind in the order that it has."""
+    return audited.sort_values(
+        "assessment", key=lambda one: one.map(ASSESSMENTS.index), kind="stable"
     )
-    is_doubted = (audited["reason"] != "") & ~is_easy
-    if "judged_flawed" in audited:
-        is_doubted |= audited["judged_flawed"] >= 0.5
-    return audited[is_doubted & (audited["verdict"].isna() if "verdict" in audited else True)]
 
 
 def items_table(title: str, audited: pd.DataFrame, matrix: ResponseMatrix) -> Table:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from irt.analysis.audit.assessment import Surprise, surprise_of
 from irt.analysis.audit.findings import Tally
+from irt.analysis.audit.inside import TestTallies
 from irt.analysis.audit.shapes import Shapes, item_shapes
 from irt.analysis.similarity import LEAST_SUBJECTS, ResidualCorrelations
 from irt.arrays import Bools, Floats, Ints, ratio, sum_by
@@ -15,9 +17,11 @@ from irt.matrix import Cells, ResponseMatrix, cells_of
 from irt.matrix.columns.answers import Votes, count_votes
 from irt.matrix.columns.choices import with_choices
 from irt.matrix.columns.tiers import ordered_tiers
+from irt.matrix.response_matrix import tests_of
 from irt.models import Fit
 
 _LEAST_IN_TIER = 5
+_LEAST_STRONG = 3  # Fewer cannot show the shape of a distribution.
 _MOST_COMPARED, _MOST_CELLS = 1e11, 3e7  # Past these, near copies are not looked for.
 
 
@@ -41,11 +45,11 @@ class Tallies(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """`fit` is None if the matrix allows none. `references` is each item's reference verdict."""
+    """`fit` is None if the matrix allows none. `references` is from `reference_verdicts`."""
 
     matrix: ResponseMatrix
     fit: Fit | None
-    references: "pd.Series[str] | None" = None
+    references: pd.DataFrame | None = None
 
     @cached_property
     def cells(self) -> Cells:
@@ -114,10 +118,23 @@ class Case:
     def weakest(self) -> Tallies:
         return self._quarter(self.strength)
 
-    def _quarter(self, keys: Floats) -> Tallies:
+    @cached_property
+    def surprise(self) -> Surprise:
+        strong = (
+            self.strongest
+            if self.n_subjects >= 4 * _LEAST_STRONG
+            else self._quarter(-self.strength, _LEAST_STRONG)
+        )
+        return surprise_of(strong.rate, strong.n_subjects)
+
+    @cached_property
+    def tests(self) -> TestTallies | None:
+        return TestTallies(rows) if len(rows := tests_of(self.matrix)) else None
+
+    def _quarter(self, keys: Floats, least: int = 1) -> Tallies:
         """Of the quarter of the subjects with the lowest keys."""
         is_chosen: Bools = np.zeros(len(keys), bool)
-        is_chosen[np.argsort(keys, kind="stable")[: max(round(self.n_subjects / 4), 1)]] = True
+        is_chosen[np.argsort(keys, kind="stable")[: max(round(self.n_subjects / 4), least)]] = True
         return self._tallies(self.cells.take(is_chosen[self.cells.subject]))
 
     def _tallies(self, cells: Cells) -> Tallies:

@@ -21,6 +21,24 @@ class Broken(NamedTuple):
     has_tests: bool
 
 
+class FaultyTests(NamedTuple):
+    """The last three are of the first of the tests."""
+
+    tests: tuple[str, ...]
+    n_attempts: int  # that pass all the others
+    n_other_tests: int
+    text: str | None
+    expected: str | None
+    outputs: list[tuple[str, int]]  # the commonest
+
+
+class SeveralOutputs(NamedTuple):
+    n_alike: int  # strong subjects whose wrong outputs have the expected shape
+    n_reordered: int
+    is_allowed: bool  # by the statement
+    n_rejected: int  # reference solutions
+
+
 class Inverted(NamedTuple):
     weakest: Tally
     strongest: Tally
@@ -38,6 +56,7 @@ class Disputed(NamedTuple):
 class Unsolved(NamedTuple):
     everyone: Tally
     in_easiest_tier: bool
+    is_surprising: bool
 
 
 class Flaky(NamedTuple):
@@ -75,6 +94,8 @@ class FailedByTheBest(NamedTuple):
 
 FlagDetail = (
     Broken
+    | FaultyTests
+    | SeveralOutputs
     | Inverted
     | Disputed
     | Unsolved

@@ -50,6 +50,7 @@ class ItemView:
     reason: str
     suggested_key: str
     opinions: list[dict[Any, Any]]
+    suspect_tests: list[str]
 
     @property
     def n_attempts(self) -> int:
@@ -122,6 +123,7 @@ def view_of(
         reason=audited["reason"],
         suggested_key=audited["suggested_key"] if isinstance(audited["suggested_key"], str) else "",
         opinions=opinions[opinions.index == item].to_dict("records"),
+        suspect_tests=list(audited["suspect_tests"]),
     )
 
 

@@ -65,6 +65,7 @@ def duplicate(case: Case) -> Iterator[Finding]:
 
 def broken(case: Case) -> Iterator[Finding]:
     """Direct evidence, from grading the reference solutions. Having none is no evidence."""
-    if (verdicts := case.references) is not None:
+    if case.references is not None:
+        verdicts = case.references["verdict"]
         for item in positions(verdicts.isin(["no tests", "all fail"])):
             yield Finding(item, "broken", Broken(has_tests=verdicts.iloc[item] == "all fail"))

@@ -46,7 +46,10 @@ def unsolved(case: Case) -> Iterator[Finding]:
     if tiers is not None and tiers.nunique() > 1 and order:
         easiest = (tiers == order[0]).to_numpy()
     for item in positions(case.cells.solve_rate == 0):
-        yield Finding(item, "unsolved", Unsolved(case.everyone.of(item), bool(easiest[item])))
+        detail = Unsolved(
+            case.everyone.of(item), bool(easiest[item]), bool(case.surprise.is_surprising[item])
+        )
+        yield Finding(item, "unsolved", detail)
 
 
 def trivial(case: Case) -> Iterator[Finding]:

@@ -10,14 +10,16 @@ from irt.matrix.versions.side_tables import read_by_item
 from irt.text.phrases import count, listing
 
 
-def reference_verdicts(
-    references: pd.DataFrame | PathLike, items: "pd.Index[str]"
-) -> "pd.Series[str]":
-    """Each item's verdict, from the result of `grade_references` or from its folder."""
+def reference_verdicts(references: pd.DataFrame | PathLike, items: "pd.Index[str]") -> pd.DataFrame:
+    """Each item's `verdict` and `n_rejected`, from `grade_references` or its folder."""
     if not isinstance(references, pd.DataFrame) and Path(references).is_dir():
         references = Path(references) / "references.csv"
     table = read_by_item(references, "references", needed=["verdict"])
-    verdicts = table["verdict"][~table.index.duplicated()].str.lower()
+    table = table[~table.index.duplicated()].reindex(columns=["verdict", "n_rejected"])
+    verdicts, n_rejected = (
+        table["verdict"].str.lower(),
+        pd.to_numeric(table["n_rejected"], "coerce"),
+    )
     if not verdicts.index.isin(items).any():
         raise IrtError(
             f"No id among the references ({listing(verdicts.index, 3)}) is in the matrix. Check the"
@@ -26,4 +28,6 @@ def reference_verdicts(
     own = verdicts.reindex(items)
     if n_unknown := (~own.isin(["passes", "all fail", "no tests"])).sum():
         notify(f"References say nothing of {count(n_unknown, 'item')}.")
-    return own
+    return pd.DataFrame(
+        {"verdict": own, "n_rejected": n_rejected.reindex(items).fillna(0).astype(int)}
+    )

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
+from irt.analysis.audit.assessment import SURPRISING
 from irt.analysis.audit.case import Case
 from irt.analysis.audit.findings import FALSE_DISCOVERY_RATE
+from irt.analysis.audit.inside import TestTallies
 from irt.analysis.audit.suspicion import kinds_of
 from irt.analysis.headlines import full_runs
 from irt.analysis.similarity import LEAST_SUBJECTS
@@ -54,6 +56,10 @@ def checks(case: Case, audited: pd.DataFrame) -> Iterator[Check]:
     n = case.n_subjects
     if n < ENOUGH_SUBJECTS:
         yield Check("subjects", False, too_few(case))
+    if n > 1:
+        yield _difficulty(case)
+    if case.tests:
+        yield _tests(case.tests)
     if case.fit:
         yield _information(case, case.fit)
     yield _saturation(case)
@@ -122,6 +128,44 @@ def too_few(case: Case) -> str:
         "cannot be told from a hard one, nor a trivial one from an easy one. Findings firm up from "
         f"about {ENOUGH_SUBJECTS}."
     )
+
+
+def _difficulty(case: Case) -> Check:
+    strongest, share = (
+        f"the strongest {case.matrix.benchmark.subject_noun}s",
+        case.surprise.unsolved,
+    )
+    expected = (
+        f"{strongest} would all fail about {percent(share, 0)} of its items if none were flawed"
+    )
+    if share <= SURPRISING:
+        return Check(
+            "difficulty", True, f"Failure by the best is a sign of a flaw here: {expected}."
+        )
+    lacking = {
+        "reference solutions": case.references is None,
+        "the answers given": "answer" not in case.matrix.responses,
+        "each test's result": not case.tests or case.tests.by_item().max() < 2,
+    }
+    wanted = [*filter(lacking.get, lacking), "a model judge", "stronger subjects"]
+    return Check(
+        "difficulty",
+        False,
+        f"This benchmark is simply hard: {expected}, so failure alone makes no item a suspect. To "
+        f"find flaws, add {listing(wanted, last='or')}.",
+    )
+
+
+def _tests(tallies: TestTallies) -> Check:
+    n_tests, ids = tallies.by_item(), tallies.rows["item"].cat.categories
+    few = ids[(n_tests > 0) & (n_tests <= 2)]
+    finding = (
+        f"Of {count(n_tests.sum(), 'test')} in {count((n_tests > 0).sum(), 'item')}, "
+        f"{(~tallies.decides).sum():,} never decide a verdict, by being an attempt's only failure."
+    )
+    if len(few):
+        finding += f" Only 1 or 2 tests are known of {count(len(few), 'item')}: {listing(few, 3)}."
+    return Check("tests", not len(few), finding)
 
 
 def _is_mixed(case: Case) -> Bools:

@@ -8,13 +8,17 @@ from irt.analysis.audit import findings as kinds
 from irt.analysis.audit.findings import Finding, FlagDetail, Tally
 from irt.matrix import Benchmark
 from irt.matrix.scales import Scale
-from irt.text.phrases import count, quoted, tier_name
+from irt.text.phrases import count, listing, one_line, quoted, tier_name
 
 
 def reason(findings: Iterable[Finding], facts: Benchmark) -> str:
     """One sentence for all of an item's findings."""
     detail = [finding.detail for finding in findings]
-    if any(isinstance(one, kinds.Disputed) and one.votes == one.n_answers for one in detail):
+    if any(
+        isinstance(one, kinds.FaultyTests | kinds.SeveralOutputs)
+        or (isinstance(one, kinds.Disputed) and one.votes == one.n_answers)
+        for one in detail
+    ):
         detail = [one for one in detail if not isinstance(one, kinds.Unsolved)]  # It says no more.
     text = "; ".join(_clause(one, facts.subject_noun, facts.scale) for one in detail)
     return text and f"{text[0].upper()}{text[1:]}."
@@ -25,6 +29,17 @@ def _clause(detail: FlagDetail, noun: str, scale: Scale) -> str:
     match detail:
         case kinds.Broken(has_tests):
             return "every reference solution fails its tests" if has_tests else "it has no tests"
+        case kinds.FaultyTests():
+            return _faulty_tests(detail)
+        case kinds.SeveralOutputs(n_alike, n_reordered, is_allowed, n_rejected):
+            how = "its words in another order" if n_reordered > 1 else "its shape"
+            n = n_reordered if n_reordered > 1 else n_alike
+            signs = (
+                f"{count(n, f'strong {noun}')} miss the expected output but give {how}" * (n > 1),
+                "the statement allows a choice" * is_allowed,
+                f"{count(n_rejected, 'reference solution')} gave another output" * bool(n_rejected),
+            )
+            return f"several outputs may be right: {', and '.join(filter(None, signs))}"
         case kinds.Inverted(weakest, strongest):
             return (
                 f"weaker {noun}s do better: {outcome(weakest, f'weakest {noun}')}, but "
@@ -36,9 +51,10 @@ def _clause(detail: FlagDetail, noun: str, scale: Scale) -> str:
             if is_the_key:
                 return f"{cast}, which matches the key yet fails: check the grader"
             return f"{cast}, " + (f"while the key is {quoted(key)}" if key else "which fails")
-        case kinds.Unsolved(everyone, in_easiest_tier):
+        case kinds.Unsolved(everyone, in_easiest_tier, is_surprising):
+            call = "it may be hard or broken" if is_surprising else "no surprise on this benchmark"
             though = ", though it is in the easiest tier" if in_easiest_tier else ""
-            return f"{outcome(everyone, noun, only=True)}{though}: it may be hard or broken"
+            return f"{outcome(everyone, noun, only=True)}{though}: {call}"
         case kinds.Flaky(n_mixed, n_repeating, excess):
             return (
                 f"trials disagree for {n_mixed:,} of the {n_repeating:,} {noun}s that repeated it, "
@@ -65,6 +81,23 @@ def _clause(detail: FlagDetail, noun: str, scale: Scale) -> str:
             rest = f", and {outcome(others, f'other {noun}')}" if others.n_subjects else ""
             return outcome(strongest, f"strongest {noun}") + rest
     assert_never(detail)
+
+
+def _faulty_tests(found: kinds.FaultyTests) -> str:
+    tests = f"test{'s' * (len(found.tests) > 1)} {listing(found.tests)}"
+    clause = (
+        f"all {found.n_attempts:,} attempts that pass the other {found.n_other_tests:,} tests fail "
+        + tests
+    )
+    given = (f"{quoted(one_line(output))} ({n:,})" for output, n in found.outputs)
+    known = [
+        found.text
+        and f"{'has the input' if found.expected else 'reads'} {quoted(one_line(found.text))}",
+        found.expected and f"expects {quoted(one_line(found.expected))}",
+        found.outputs and f"got {', '.join(given)}",
+    ]
+    which = "which" if len(found.tests) == 1 else "of which the first"
+    return clause + f", {which} {listing(filter(None, known), length=400)}" * any(known)
 
 
 def _outcome(scale: Scale, tally: Tally, who: str, only: bool = False) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from irt.analysis.comparison.result import OVERALL, Comparison, Limits
 from irt.analysis.estimator import Estimator, Pair
+from irt.analysis.failures import causes_of
 from irt.analysis.metrics import check_metric, metric_name, scale_of_metric
 from irt.analysis.slices import heading_for, slices_by
 from irt.errors import IrtError, notify, option, without_notices
@@ -161,6 +162,10 @@ def compare(
             failures.append(f"{lack}; finish the run, or allow missing items.")
     scales = tuple(one.scale for one in rows)
     undecided = [one for one, sure in zip(rows, is_sure, strict=True) if one.is_over and not sure]
+    doubts = [_how_to_settle(one, metric, len(rows)) for one in undecided]
+    lost = list(_lost_trials(both, *codes))
+    if lost and max_drop is not None and not allow_missing:
+        (failures if fail_inconclusive else doubts).insert(0, f"{lost.pop()} Finish the run.")
     return Comparison(
         baseline,
         candidate,
@@ -168,9 +173,14 @@ def compare(
         max_drop,
         changes_in_own_units(table, scales),
         tuple(failures),
-        (*_caveats(table, rows), *_lost_trials(both, *codes)),
+        (*_caveats(table, rows), *lost),
         _scales=scales,
-        _doubts=tuple(_how_to_settle(one, metric, len(rows)) for one in undecided),
+        _doubts=tuple(doubts),
+        _limits=tuple(one.limit for one in rows),
+        _selection=tuple(
+            str(step) for step in matrix.benchmark.history if step.action not in ("build", "merge")
+        ),
+        _causes=causes_of(both, candidate, list(table["newly_failed"].iloc[0])),
     )
 
 
@@ -204,6 +214,11 @@ def _moves(estimator: Estimator, baseline: int, candidate: int) -> "pd.Series[fl
 
 
 def _how_to_settle(one: _Slice, metric: str, n_tests: int) -> str:
+    if one.difference.p <= ALPHA:
+        return (
+            f"{one.drop(metric)}, over the limit and beyond noise alone, but not among "
+            f"{n_tests:,} tests at once. To settle it, gate on that alone, with no other slice."
+        )
     noise, drop = one.pair.components, -one.difference.difference
     needed = max(noise.items_needed(drop, 0, n_tests), round(noise.n) + 1)
     unit = "group" if metric == "group_accuracy" else "item"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from irt.analysis.failures import NO_CAUSES, Causes
 from irt.analysis.metrics import metric_name
 from irt.errors import notify, option
 from irt.matrix.scales import PASS_OR_FAIL, Scale
@@ -47,6 +48,9 @@ class Comparison:
     notices: tuple[str, ...] = ()
     _scales: tuple[Scale, ...] = ()  # of each row
     _doubts: tuple[str, ...] = ()  # for each inconclusive row, what would settle it
+    _limits: tuple[float, ...] = ()  # of each row; NaN if it is not gated
+    _selection: tuple[str, ...] = ()  # what was done to the matrix
+    _causes: Causes = NO_CAUSES
 
     @property
     def scale(self) -> Scale:
@@ -82,6 +86,10 @@ class Comparison:
                 share = f" ({100 * self.max_drop:g}% of the scale)" * (scale != PASS_OR_FAIL)
                 limit = scale.shown_gap(self.max_drop) + share
             outcome = [f"Passed: no {'rise' if scale.lower_is_better else 'drop'} is over {limit}."]
+            if len(gated := self.table.index[np.isfinite(self._limits)]) < len(self._limits):
+                outcome = [f"Passed in {listing(gated)} only, since nothing else has a limit."]
+                if len(worse := self.table.index[self.table["verdict"] == "worse"]):
+                    outcome.append(f"It is worse, beyond noise, in {listing(worse)}.")
         direction = ["Lower is better."] * scale.lower_is_better
         return " ".join([*outcome, *direction, *self._reach(), *self.caveats])
 
@@ -89,7 +97,7 @@ class Comparison:
         """A summary for a pull request."""
         table = table_of(self)
         moved = (
-            f"**{heading}:** {markdown.escape(listing(items, 20))}"
+            f"**{heading}:** {markdown.escape(listing(items, 20, length=200))}"
             for heading, items in self._moved().items()
             if items
         )
@@ -97,8 +105,13 @@ class Comparison:
             f"### {markdown.escape(table.title)}",
             markdown.escape(self.conclusion),
             table.to_markdown(),
+            markdown.escape(self._causes.summary),
         )
-        return "\n\n".join([*parts, *moved]) + "\n"
+        done = markdown.escape(" ".join(self._selection[-5:]))
+        return (
+            "\n\n".join(filter(None, [*parts, *moved, done and f"**Of the matrix:** {done}"]))
+            + "\n"
+        )
 
     def __bool__(self) -> bool:
         return self.passed
@@ -115,11 +128,14 @@ class Comparison:
         headings = self.scale.move_headings
         if len({scale.move_headings for scale in self._scales}) > 1:
             headings = "Newly failed or much worse", "Newly solved or much better"
-        return dict(zip(headings, self.table.iloc[0][list(_MOVES)], strict=True))
+        failed, solved = self.table.iloc[0][list(_MOVES)]
+        why = self._causes.by_item
+        failed = [f"{item} ({why[item]})" if item in why else item for item in failed]
+        return dict(zip(headings, (failed, solved), strict=True))
 
     def _reach(self) -> Iterator[str]:
         smallest, has_slices = self.table.iloc[0].get("detectable", np.nan), len(self.table) > 1
-        found = "be found" if self.max_drop is None else "fail the gate"
+        found = "fail the gate" if np.isfinite(self._limits[:1]).any() else "be found"
         found += " in the first row" * has_slices + " four times in five."
         if np.isnan(smallest):
             yield f"Overall, no loss is large enough to {found}"
@@ -140,6 +156,10 @@ def table_of(result: Comparison, is_narrow: bool = False) -> Table:
     def change(row: Row) -> Unit:
         return change_on(scales.get(row[label], PASS_OR_FAIL))
 
+    def limit(row: Row) -> str:
+        value = dict(zip(scales, result._limits, strict=True))[row[label]]
+        return change(row).shown(-value)
+
     counts = [
         Column("newly_failed", "lost", lambda row: f"{len(row['newly_failed']):,}"),
         Column("newly_solved", "gained", lambda row: f"{len(row['newly_solved']):,}"),
@@ -151,6 +171,7 @@ def table_of(result: Comparison, is_narrow: bool = False) -> Table:
         columns.figure("difference", "change", change),
         columns.interval("difference", change),
         *([] if is_narrow else counts),
+        *[Column("verdict", "limit", limit)] * isinstance(result.max_drop, Mapping),
         columns.words("verdict"),
     ]
     title = (
@@ -159,6 +180,13 @@ def table_of(result: Comparison, is_narrow: bool = False) -> Table:
     if result.max_drop is not None:
         title = f"{re.split('[.:]', result.conclusion)[0]}: {title}"
     moved = [
-        f"{heading} ({len(ids):,}): {listing(ids, 3)}." for heading, ids in result._moved().items()
+        f"{heading} ({len(ids):,}): {listing(ids, 3, length=200)}."
+        for heading, ids in result._moved().items()
     ]
-    return Table(title, result.table, shown, [result.conclusion], moved)
+    return Table(
+        title,
+        result.table,
+        shown,
+        [result.conclusion],
+        [*moved, *filter(None, [result._causes.summary])],
+    )

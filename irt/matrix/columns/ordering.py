@@ -74,8 +74,8 @@ def satisfies(column: "pd.Series[Any]", sign: str, value: str) -> "pd.Series[boo
 
 
 def falls_on(column: "pd.Series[Any]", text: str) -> "pd.Series[bool] | None":
-    """The rows within that day or month, or None unless both are dates."""
-    values = as_ordered(column) if re.fullmatch(_DATE, text) else None
+    """The rows within that day, month or year, or None unless both are dates."""
+    values = as_ordered(column) if re.fullmatch(rf"\d{{4}}|{_DATE}", text) else None
     return satisfies(column, "=", text) if values is not None and values.dtype.kind == "M" else None
 
 

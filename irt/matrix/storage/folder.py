@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +19,17 @@ from irt.io import files, inputs
 from irt.io.folders import FolderFormat
 from irt.io.labels import categorical
 from irt.io.layouts import MATRIX
-from irt.io.parquet import ROW_GROUP, read_parquet, write_parquet
+from irt.io.parquet import ROW_GROUP, check_unpacked_size, read_parquet, write_parquet
 from irt.io.storage import PathLike, write_json
-from irt.matrix.benchmark import Benchmark, Erratum
+from irt.matrix.benchmark import Benchmark, Erratum, errata_frame
 from irt.matrix.columns import KEY, tidy_attributes
 from irt.matrix.history import Step
 from irt.matrix.scales import KINDS, Scale
 from irt.matrix.storage.responses import check_size, in_stored_form, is_ordered, response_type
+from irt.matrix.storage.tests import NONE, Tests, tidy_tests
 from irt.text.phrases import count
 
-ERRATA, HISTORY = MATRIX.optional_files
+ERRATA, HISTORY, TESTS = MATRIX.optional_files
 FORMAT = FolderFormat.of(MATRIX, max(kind.format for kind in KINDS))
 
 
@@ -37,6 +39,7 @@ def write(
     subjects: pd.DataFrame,
     items: pd.DataFrame,
     benchmark: Benchmark,
+    tests: pd.DataFrame,
 ) -> None:
     if not benchmark.errata:
         check_keeps_errata(path, benchmark)
@@ -49,7 +52,9 @@ def write(
         write_parquet(subjects.reset_index(), folder / "subjects.parquet")
         write_parquet(items.reset_index(), folder / "items.parquet")
         if benchmark.errata:
-            write_parquet(pd.DataFrame(benchmark.errata), folder / ERRATA)
+            write_parquet(errata_frame(benchmark.errata), folder / ERRATA)
+        if len(tests):
+            write_parquet(tidy_tests(tests), folder / TESTS)
         write_json(folder / HISTORY, history)
 
 
@@ -57,7 +62,7 @@ def check_keeps_errata(path: PathLike, new: Benchmark) -> None:
     """Refuse to replace a revision by a matrix that lacks some of its verdicts."""
     with inputs.guarded():  # Reading them must not make them an input of this command.
         old = _read_errata(Path(path)) if FORMAT.holds(path) else ()
-    if lost := {one[1:5] for one in old} - {one[1:5] for one in new.errata}:
+    if lost := {(*e[1:5], e.test) for e in old} - {(*e[1:5], e.test) for e in new.errata}:
         raise IrtError(
             f"{path} holds a revision, with {count(len(lost), 'verdict')} that this matrix lacks, "
             "so it was left alone. Name a new folder."
@@ -67,12 +72,37 @@ def check_keeps_errata(path: PathLike, new: Benchmark) -> None:
 def _read_errata(folder: Path) -> tuple[Erratum, ...]:
     if not (folder / ERRATA).exists():
         return ()
-    rows = read_parquet(folder / ERRATA)[list(Erratum._fields)].itertuples(index=False)
-    return tuple(map(Erratum._make, rows))
+    rows = read_parquet(folder / ERRATA).filter(Erratum._fields).itertuples(index=False)
+    return tuple(Erratum(*row) for row in rows)
 
 
-def read(path: PathLike) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, Benchmark]:
-    """The responses, subjects, items and facts of a folder, checked."""
+def _read_tests(path: Path) -> Tests:
+    """The bytes are few, and are read now, since the folder may be replaced meanwhile."""
+    files.check_not_pointer(path)
+    return Tests(partial(_parse_tests, path.read_bytes(), path)) if path.exists() else NONE
+
+
+def _parse_tests(content: bytes, path: Path) -> pd.DataFrame:
+    """A column at a time, since Arrow's codes are far wider than ours."""
+    try:
+        file = pq.ParquetFile(pa.BufferReader(content))
+        check_unpacked_size(file, path)
+        texts = [one.name for one in file.schema_arrow if one.type in ("string", "large_string")]
+        file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts)
+        columns = {
+            name: file.read([name], use_threads=False)[name].to_pandas(
+                memory_pool=pa.system_memory_pool()
+            )
+            for name in file.schema_arrow.names
+        }
+        pa.default_memory_pool().release_unused()
+        return tidy_tests(pd.DataFrame(columns, copy=False))
+    except (OSError, ValueError, LookupError, TypeError):
+        raise IrtError(f"{path} is damaged. Restore it, or make the matrix again.") from None
+
+
+def read(path: PathLike) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, Benchmark, Tests]:
+    """The responses, subjects, items, facts and tests of a folder, checked."""
     folder = Path(path)
     with FORMAT.reading(path) as manifest:
         subjects = tidy_attributes(read_parquet(folder / "subjects.parquet"), "subject")
@@ -87,6 +117,7 @@ def read(path: PathLike) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, Benc
             subjects,
             items,
             replace(benchmark, errata=_read_errata(folder), history=history),
+            _read_tests(folder / TESTS),
         )
 
 

@@ -82,7 +82,7 @@ def check_size(n_responses: int) -> None:
 
 def is_ordered(table: pd.DataFrame, strictly: bool = False) -> bool:
     for block in blocks(len(table) - 1):
-        steps = np.diff(_sort_key(table, slice(block.start, block.stop + 1)))
+        steps = np.diff(sort_key(table, slice(block.start, block.stop + 1)))
         if steps.min() < int(strictly):
             return False
     return True
@@ -91,7 +91,7 @@ def is_ordered(table: pd.DataFrame, strictly: bool = False) -> bool:
 def in_order(table: pd.DataFrame) -> pd.DataFrame:
     if is_ordered(table):
         return table
-    order = _stable_order(_sort_key(table, slice(None)))
+    order = _stable_order(sort_key(table))
     return pd.DataFrame(
         {name: column.array.take(order) for name, column in table.items()}, copy=False
     )
@@ -101,7 +101,7 @@ def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
     """Fold ordered rows that restate one trial into one, and refuse those that disagree."""
     if is_ordered(table, strictly=True):
         return table
-    is_repeat = np.append(False, np.diff(_sort_key(table, slice(None))) == 0)
+    is_repeat = np.append(False, np.diff(sort_key(table)) == 0)
     is_involved = is_repeat | np.append(is_repeat[1:], False)
     involved = table[is_involved]
     by_trial = involved.groupby(np.cumsum(~is_repeat)[is_involved])
@@ -135,7 +135,7 @@ def _numbered(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype({"trial": np.int16})
 
 
-def _sort_key(table: pd.DataFrame, rows: slice) -> Ints:
+def sort_key(table: pd.DataFrame, rows: slice = slice(None)) -> Ints:
     n_items = len(table["item"].cat.categories)
     key = codes_of(table["subject"])[rows] * np.int64(n_items)
     key += codes_of(table["item"])[rows]

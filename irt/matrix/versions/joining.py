@@ -20,6 +20,7 @@ from irt.matrix.storage.responses import (
     response_type,
     without_repeats,
 )
+from irt.matrix.storage.tests import stacked_tests
 from irt.matrix.versions.revisions import caught_up
 from irt.text.phrases import count, listing, quoted
 
@@ -64,7 +65,8 @@ def stacked(parts: Sequence[ResponseMatrix], benchmark: Benchmark) -> ResponseMa
     tables = [_recoded(part.responses, subjects.index, items.index) for part in parts]
     responses = without_repeats(in_order(pd.concat(tables, ignore_index=True)))
     responses = responses.astype({"response": response_type(benchmark.scale)})
-    return ResponseMatrix(in_stored_form(responses), subjects, items, benchmark)
+    tests = stacked_tests([(part._tests, part.responses) for part in parts])
+    return ResponseMatrix(in_stored_form(responses), subjects, items, benchmark, _tests=tests)
 
 
 def merge_attributes(tables: Sequence[pd.DataFrame], role: str) -> pd.DataFrame:

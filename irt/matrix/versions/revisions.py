@@ -18,6 +18,7 @@ from irt.matrix.columns.choices import label_of, labelled_choices, with_choices
 from irt.matrix.response_matrix import ResponseMatrix, recorded
 from irt.matrix.storage.responses import in_stored_form
 from irt.matrix.suite import benchmarks_of
+from irt.matrix.versions.dropping_tests import checked_tests, without_tests
 from irt.matrix.versions.verdicts import Sources, read_verdicts
 from irt.text.phrases import count, listing, quoted
 
@@ -30,8 +31,8 @@ def revise(matrix: ResponseMatrix, verdicts: Sources) -> ResponseMatrix:
     """Drop items, change keys and score the answers again. The result's `errata` record it.
 
     `verdicts` is a table with `verdict` (keep, rekey or drop) by `item`, and perhaps `new_key`,
-    `note` and `reviewer`; or a list of such tables. A new key `A | C` accepts both answers. Items
-    on which reviewers disagree are left as they are, with a notice.
+    `note` and `reviewer`; or a list of such tables. A new key `A | C` accepts both answers. A drop
+    with a `test` drops that test alone. Items on which reviewers disagree are left as they are.
 
     >>> verdicts = pd.DataFrame({"item": ["item-07"], "verdict": "drop", "note": "No figure."})
     >>> revised = irt.revise(irt.simulate(10, 40), verdicts)
@@ -49,13 +50,15 @@ def revise(matrix: ResponseMatrix, verdicts: Sources) -> ResponseMatrix:
     for one in benchmarks_of(matrix).values():
         if one.items.index.isin(new_keys).any():
             _check_graded_by_key(one)
-    revised = _rescored(matrix, new_keys)
+    revised = without_tests(
+        _rescored(matrix, new_keys), [(e.item, e.test) for e in errata if e.test]
+    )
     rates = pd.Series(cells_of(revised).solve_rate, revised.items.index)[list(new_keys)]
     if len(unmatched := rates.index[rates == 0]):
         notify(
             f"No answer matches the new key of {listing(unmatched)}. Every subject now fails there."
         )
-    dropped = [one.item for one in errata if one.verdict == "drop"]
+    dropped = [one.item for one in errata if one.drops_item]
     revised = subset(revised, ~revised.items.index.isin(dropped))
     revised = replace(revised, benchmark=replace(revised.benchmark, errata=(*earlier, *errata)))
     return recorded(revised, "revise", describe_errata(errata), matrix)
@@ -66,7 +69,7 @@ def caught_up(matrix: ResponseMatrix, errata: Sequence[Erratum]) -> ResponseMatr
     due = [e for e in errata if e not in matrix.benchmark.errata and e.item in matrix.items.index]
     if not (changes := [one for one in due if one.verdict != "keep"]):
         return matrix
-    dropped = {one.item for one in changes if one.verdict == "drop"}
+    dropped = {one.item for one in changes if one.drops_item}
     keys: dict[str, list[str]] = {}  # all that each item has had, the newest last
     for one in errata:
         if one.verdict == "rekey" and one.item not in dropped and one.item in matrix.items.index:
@@ -95,7 +98,12 @@ def caught_up(matrix: ResponseMatrix, errata: Sequence[Erratum]) -> ResponseMatr
             "them, build with a column answer; or, if they were graded by the new keys, give those "
             f"with {option('items')}."
         )
-    return subset(_rescored(matrix, regradable), ~matrix.items.index.isin([*dropped, *unknown]))
+    if tests := [(one.item, one.test) for one in changes if one.test and one.item not in dropped]:
+        notify(f"Graded the new results without the dropped tests of {listing(dict(tests))}.")
+    return subset(
+        without_tests(_rescored(matrix, regradable), tests),
+        ~matrix.items.index.isin([*dropped, *unknown]),
+    )
 
 
 def _n_unexplained(responses: pd.DataFrame, key: str) -> int | None:
@@ -107,8 +115,8 @@ def _n_unexplained(responses: pd.DataFrame, key: str) -> int | None:
 
 def describe_errata(errata: Sequence[Erratum]) -> str:
     """`2 keys changed, 1 item dropped and 5 reviewed and kept`."""
-    n = Counter(one.verdict for one in errata)
-    return (
+    n = Counter("test" if one.test else one.verdict for one in errata)
+    return f"{count(n['test'], 'test')} dropped, " * bool(n["test"]) + (
         f"{count(n['rekey'], 'key')} changed, {count(n['drop'], 'item')} dropped and "
         f"{n['keep']:,} reviewed and kept"
     )
@@ -172,8 +180,8 @@ def check_rescorable(matrix: ResponseMatrix, item: str) -> None:
 
 def _errata(matrix: ResponseMatrix, decided: pd.DataFrame) -> list[Erratum]:
     """One for each verdict that an earlier revision has not applied."""
-    latest = {one.item: one for one in matrix.benchmark.errata}
-    number = 1 + max((one.revision for one in latest.values()), default=0)
+    latest = {one.item: one for one in matrix.benchmark.errata if not one.test}
+    number = 1 + max((one.revision for one in matrix.benchmark.errata), default=0)
     is_known = decided.index.isin(matrix.items.index)
     was_dropped = decided.index.isin(
         [item for item, one in latest.items() if one.verdict == "drop"]
@@ -189,7 +197,12 @@ def _errata(matrix: ResponseMatrix, decided: pd.DataFrame) -> list[Erratum]:
             "version before that one."
         )
     errata, overturned = [], []
-    for item, verdict, typed, note, reviewer in decided[is_known].itertuples():
+    for item, verdict, typed, note, reviewer, test in decided[is_known].itertuples():
+        if test:
+            earlier = [one.test for one in matrix.benchmark.errata if one.item == item]
+            names = checked_tests(matrix, item, test, earlier)
+            errata += [Erratum(number, item, verdict, "", "", note, reviewer, one) for one in names]
+            continue
         old, new, before = "", "", latest.get(item)
         if before and _was_overturned(
             matrix.benchmark.errata, before, verdict, typed, note, reviewer
@@ -218,7 +231,7 @@ def _errata(matrix: ResponseMatrix, decided: pd.DataFrame) -> list[Erratum]:
                 f"{one.item}: {one.change} now, after {before.change} in revision "
                 f"{before.revision}{stays}."
             )
-    if n_applied := len(decided) - len(errata) - len(overturned):
+    if n_applied := len(decided) - len({one.item for one in errata}) - len(overturned):
         notify(f"Passed over {count(n_applied, 'verdict')} that an earlier revision applied.")
     return errata
 

@@ -131,6 +131,7 @@ def _prefixed(matrix: ResponseMatrix) -> ResponseMatrix:
         matrix.subjects,
         tidy_attributes(items, "item"),
         replace(facts, name=name, errata=errata),
+        _tests=matrix._tests.moved(matrix.responses, responses),
     )
 
 

@@ -19,10 +19,11 @@ Source = pd.DataFrame | PathLike
 Sources = Source | Sequence[Source]
 VERDICTS = ("keep", "rekey", "drop")
 COLUMNS = ["verdict", "new_key", "note", "reviewer"]
+TEST = "test"  # With drop, it names the tests that go in place of the item.
 
 
 class Verdicts(NamedTuple):
-    """Both are indexed by item, with `COLUMNS`. `disputed` has a row for each reviewer."""
+    """Both are by item, with `COLUMNS` and `TEST`. `disputed` has a row for each reviewer."""
 
     decided: pd.DataFrame
     disputed: pd.DataFrame
@@ -40,10 +41,13 @@ def describe(rows: pd.DataFrame) -> str:
     """`drop (ann) and rekey to C (bo)`."""
     return listing(
         (
-            f"{verdict}{f' to {key}' if key else ''}{f' ({who})' if who else ''}"
-            for verdict, key, who in rows[["verdict", "new_key", "reviewer"]].itertuples(
-                index=False
-            )
+            verdict
+            + f" to {key}" * bool(key)
+            + f" test {test}" * bool(test)
+            + f" ({who})" * bool(who)
+            for _, verdict, key, test, who in rows[
+                ["verdict", "new_key", TEST, "reviewer"]
+            ].itertuples()
         ),
         20,
     )
@@ -62,18 +66,21 @@ def read_verdicts(sources: Sources | None, items: "pd.Index[str]", place: str = 
     """
     given = each_source(sources)
     tables = [_checked(source, items, place, is_one_of_many=len(given) > 1) for source in given]
-    empty = pd.DataFrame(columns=COLUMNS, index=pd.Index([], name="item", dtype=TEXT), dtype=TEXT)
+    empty = pd.DataFrame(
+        columns=[*COLUMNS, TEST], index=pd.Index([], name="item", dtype=TEXT), dtype=TEXT
+    )
     return combined(pd.concat([empty, *tables]))
 
 
 def combined(rows: pd.DataFrame) -> Verdicts:
     """Reviewers who agree make one verdict. A disagreement is never resolved."""
     keys = rows["new_key"].map(lambda key: str(sorted(map(normal_form, key.split(KEY_JOINT)))))
-    is_disputed = (rows["verdict"] + keys.astype(TEXT)).groupby(level=0).transform("nunique") > 1
+    calls = rows["verdict"] + keys.astype(TEXT) + (rows[TEST] != "").astype(TEXT)
+    is_disputed = calls.groupby(level=0).transform("nunique") > 1
     agreed = rows[~is_disputed]
     decided = agreed[~agreed.index.duplicated()].copy()
     for item, own in agreed[agreed.index.duplicated(keep=False)].groupby(level=0):
-        for name, joint in (("note", " / "), ("reviewer", ", ")):
+        for name, joint in (("note", " / "), ("reviewer", ", "), (TEST, KEY_JOINT)):
             decided.loc[str(item), name] = joint.join(filter(None, own[name].unique()))
     return Verdicts(decided, rows[is_disputed])
 
@@ -84,16 +91,21 @@ def _checked(
     is_file = not isinstance(source, pd.DataFrame)
     place = str(source) if is_file else place or "The frame of verdicts"
     table = with_ids_restored(read_by_item(source, "verdicts", ["verdict"]), items)
-    table = table.reindex(columns=COLUMNS).astype(TEXT).fillna("")
+    table = table.reindex(columns=[*COLUMNS, TEST]).astype(TEXT).fillna("")
     table["verdict"] = table["verdict"].str.lower().str.replace(r"[\s-]", "", regex=True)
     table["new_key"] = (
         table["new_key"].map(lambda key: _LONE_BAR.sub(KEY_JOINT, key), "ignore").astype(TEXT)
     )
+    table[TEST] = table[TEST].mask(table["verdict"] == "keep", "")
     verdict, has_key = table["verdict"], table["new_key"] != ""
     for is_bad, rule in (
         (
             ~verdict.isin(["", *VERDICTS]),
             f"Write {listing(VERDICTS, last='or')}, or leave it empty.",
+        ),
+        (
+            (verdict == "rekey") & (table[TEST] != ""),
+            "A test can only be dropped; or empty the test.",
         ),
         ((verdict == "rekey") & ~has_key, "Give its new_key too."),
         ((verdict != "rekey") & has_key, "With a new_key it must be rekey; or empty the new_key."),

@@ -11,10 +11,13 @@ from irt.analysis.study import Study
 from irt.arrays import Array
 from irt.io.labels import TEXT, codes_of
 from irt.matrix import ResponseMatrix, cells_of
+from irt.matrix.by_test import distinct_tests, failure_in_words, wording_of
 from irt.matrix.columns import BENCHMARK, TIER
 from irt.matrix.columns.choices import labelled_choices, with_choices
+from irt.matrix.response_matrix import tests_of
 from irt.matrix.scales import Scale
 from irt.matrix.storage.cells import starts_cell
+from irt.matrix.storage.tests import ROW
 from irt.models.fitted import with_bounds
 from irt.render import pixels
 from irt.render.fit_figures import ability_range
@@ -23,6 +26,7 @@ from irt.text.phrases import percent
 
 INTERACTIVE_CELLS = 12_000_000
 _INTERACTIVE_RESPONSES = 25_000_000
+_INTERACTIVE_TESTS = 5_000_000
 _MOST_TIERS = 10
 _CURVE_POINTS = 25
 
@@ -94,6 +98,17 @@ def payload(study: Study) -> dict[str, Any]:
         "tiers": tiers if len(tiers) <= _MOST_TIERS else [],
         "hasTrialOrder": cells.repeated and _has_trial_order(responses),
     }
+    if 0 < len(tests := tests_of(matrix)) <= _INTERACTIVE_TESTS:
+        codes, distinct = distinct_tests(tests)
+        content["tests"] = {
+            "counts": packed(np.bincount(tests[ROW], minlength=len(responses))),
+            "id": coded(tests["test"]),
+            "passed": packed(tests["passed"].to_numpy()),
+            "how": coded(
+                failure_in_words(tests[~tests["passed"]]).astype("category").reindex(tests.index)
+            ),
+            "words": coded(wording_of(distinct).astype("category").take(codes)),
+        }
     if fit:
         points = ability_range(fit, _CURVE_POINTS)
         items |= {

@@ -10,6 +10,7 @@ from irt.errors import notify, option, without_notices
 from irt.interface import public
 from irt.io.storage import PathLike, replacing_file
 from irt.matrix import ResponseMatrix
+from irt.matrix.response_matrix import tests_of
 from irt.matrix.versions.verdicts import Sources
 from irt.models import Fit
 from irt.render.pages import templates
@@ -17,7 +18,17 @@ from irt.render.pages.formulas import formulas_in
 from irt.render.pages.payload import is_interactive, payload
 from irt.render.pages.sections import SECTIONS, samples
 
-_EXPLORER = ("view", "names", "painter", "gestures", "votes", "details", "panel", "explorer")
+_EXPLORER = (
+    "view",
+    "names",
+    "painter",
+    "gestures",
+    "votes",
+    "grid",
+    "details",
+    "panel",
+    "explorer",
+)
 _SCRIPTS = ("dom", "theme", "packing", "prose", "lists", "matrix", "sections")
 
 
@@ -62,6 +73,7 @@ def holds_protected_text(matrix: ResponseMatrix) -> bool:
     return (
         public.items.count().sum() != matrix.items.count().sum()
         or public.responses.count().sum() != matrix.responses.count().sum()
+        or tests_of(public).count().sum() != tests_of(matrix).count().sum()
         or public.benchmark != matrix.benchmark
     )
 

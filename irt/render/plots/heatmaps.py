@@ -85,9 +85,11 @@ def heatmap(
         ticks + 0.5,
         [scale.shown(rate, rough=True) for rate in cells.solve_rate[items[ticks]]],
     )
+    is_by_ability = bool((np.diff(means[subjects]) > 1e-9).any())
+    order = "from the best results to the worst" if is_by_ability else "from easiest to hardest"
     averaged = "; neighbouring cells are averaged" if picture.shape[:2] != cells.shape else ""
     ax.set_xlabel(
-        f"Items from easiest to hardest, marked by {scale.words.item_mean}{averaged}",
+        f"Items {order}, marked by {scale.words.item_mean}{averaged}",
         color=figures.MUTED,
         fontsize=9,
     )
@@ -101,7 +103,7 @@ def heatmap(
             rates = (scale.shown(rate, rough=True) for rate in cells.solve_rate[items])
             ax.set_xticks(ticks + 0.5, list(map("{}\n{}".format, ids, rates)), fontsize=7.5)
     some = f" ({len(named)} named)" if len(named) < n_subjects else ""
-    some += ", by ability," * bool((np.diff(means[subjects]) > 1e-9).any())
+    some += ", by ability," * is_by_ability
     heading = (
         f"{shortened(matrix.benchmark.title, 60)}: {count(n_subjects, 'subject')}{some} × "
         f"{count(n_items, 'item')}"

@@ -1,5 +1,9 @@
 """APPS results: the official format, its verdict-and-message fork, and `is_solved` lines."""
 
+from collections import Counter
+from collections.abc import Container
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from irt import progress
@@ -10,6 +14,7 @@ from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
 from irt.matrix.columns import TIER
 from irt.matrix.columns.naming import short_names
+from irt.matrix.storage.tests import described
 from irt.matrix.versions.joining import PARTLY_GRADED, distinct_graders
 from irt.sources.apps import ids
 from irt.sources.apps.problems import locate_problems, stream_problems
@@ -58,7 +63,7 @@ def read_apps(
     graders = [run.side_file(GRADER_FILE) for run in runs]
     chosen = _choose_split(split, runs, [grader.pop("split", None) for grader in graders])
     renumber = ids.Renumbering(None if true_ids is None else Path(true_ids))
-    collector = Collector()
+    collector, lead = Collector(), Counter[int]()
     with progress.step("Reading runs", len(runs)) as advance:
         for run in runs:
             if not (attempts := read_attempts(run, renumber, empty)):
@@ -66,6 +71,8 @@ def read_apps(
             for path, number, trial, columns, tier in attempts:
                 item = ids.item_id(chosen, number)
                 collector.add(path, run.subject, item, trial, **columns)
+                if columns.get("tests"):
+                    lead[number] += -1 if columns["response"] else 1
                 collector.items[item] |= {"split": chosen} | ({TIER: tier} if tier else {})
             collector.files.update(files.record(run.root, path) for path in run.paths)
             advance(1)
@@ -76,9 +83,13 @@ def read_apps(
             "<start>-<end>_results.json and .jsonl files with is_solved."
         )
     by_number = {int(item.partition("/")[2]): columns for item, columns in collector.items.items()}
+    descriptions: dict[tuple[str, str], tuple[str, str]] = {}
     if problems is not None:
         source = locate_problems(problems, chosen)
-        _add_problems(by_number, source)
+        # Parsing tests is slow, and those of a problem that most attempts pass are seldom read.
+        for number, tests in _add_problems(by_number, source, +lead).items():
+            item = ids.item_id(chosen, number)
+            descriptions |= {(item, str(k)): texts for k, texts in enumerate(tests, 1)}
         if source.is_file():
             collector.files.add(files.record(source, source))
     _settle_tiers(by_number, chosen, numbers_known=true_ids is not None or all(graders))
@@ -89,9 +100,10 @@ def read_apps(
     names = short_names(list(collector.subjects))
     for subject, name in names.items() if any(k != v for k, v in names.items()) else ():
         collector.subjects[subject]["name"] = name
-    return collector.matrix(
+    matrix = collector.matrix(
         **FACTS, tier_order=order, graders=distinct_graders(filter(None, graders))
     )
+    return replace(matrix, _tests=described(matrix._tests, descriptions))
 
 
 def _choose_split(asked: str | None, runs: list[Run], recorded: list[str | None]) -> str:
@@ -111,8 +123,11 @@ def _choose_split(asked: str | None, runs: list[Run], recorded: list[str | None]
     return split
 
 
-def _add_problems(items: dict[int, dict[str, str]], source: Path) -> None:
-    missing = set(items)
+def _add_problems(
+    items: dict[int, dict[str, str]], source: Path, with_tests: Container[int]
+) -> dict[int, list[tuple[str, str]]]:
+    """Describe the items, and give the descriptions of some of their tests."""
+    missing, tests = set(items), {}
     with progress.step("Reading problems", len(items)) as advance:
         for problem in stream_problems(source, missing):
             columns = items[problem.number]
@@ -124,6 +139,9 @@ def _add_problems(items: dict[int, dict[str, str]], source: Path) -> None:
                 )
             found = {"text": problem.text, TIER: problem.tier, "url": problem.url}
             columns |= {name: value for name, value in found.items() if value}
+            if problem.number in with_tests:
+                with suppress(IrtError, ValueError):  # The results stand without them.
+                    tests[problem.number] = problem.described_tests()
             missing.remove(problem.number)
             advance(1)
     if len(missing) == len(items):
@@ -132,6 +150,7 @@ def _add_problems(items: dict[int, dict[str, str]], source: Path) -> None:
         )
     if missing:
         notify(f"{source} lacks {count(len(missing), 'problem')}: {listing(sorted(missing))}.")
+    return tests
 
 
 def _settle_tiers(items: dict[int, dict[str, str]], split: str, numbers_known: bool) -> None:

@@ -16,6 +16,7 @@ TEST_NUMBERS = {
     "competition": range(3000, 4000),
     "introductory": range(4000, 5000),
 }
+_NUMBER = re.compile(r"(?:APPS/)?0*([0-9]{1,4})(?:\.0)?")
 
 
 def check_split(split: str) -> None:
@@ -32,7 +33,7 @@ def tier_in_test_split(number: int) -> str:
 
 
 def problem_number(value: object, place: object) -> int:
-    match = re.fullmatch(r"(?:APPS/)?0*([0-9]{1,4})(?:\.0)?", str(value).strip())
+    match = _NUMBER.fullmatch(str(value).strip())
     if not match or int(match[1]) >= PROBLEMS_PER_SPLIT:
         raise IrtError(
             f"{place}: {quoted(value)} is not an APPS problem number. "

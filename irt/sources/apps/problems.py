@@ -1,5 +1,6 @@
 """APPS problems, streamed from any of their forms."""
 
+import reprlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,9 +13,12 @@ from irt.errors import IrtError, option
 from irt.io import files, inputs, jsonfiles
 from irt.io.storage import PathLike
 from irt.sources.apps.ids import problem_number
+from irt.text.phrases import shortened
 
 HUB_DATASET = "codeparrot/apps"
 _KIND = "a file of APPS problems"
+TEXT_KEPT = 200  # characters of a test's input, of its expected output and of a wrong one
+_SHORT = reprlib.Repr()
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,19 @@ class Problem:
         if isinstance(stored, str):
             return jsonfiles.parse(stored, self.place) if stored.strip() else None
         return stored
+
+    def described_tests(self) -> list[tuple[str, str]]:
+        """The start of each test's input and of its expected output."""
+        with jsonfiles.shaped_like(self.place, "an APPS problem"):
+            tests = self.parsed(self.tests) or {}
+            pairs = zip(tests.get("inputs") or [], tests.get("outputs") or [], strict=False)
+            return [(_start_of(given), _start_of(expected)) for given, expected in pairs]
+
+
+def _start_of(value: Any) -> str:
+    is_lines = isinstance(value, list) and all(isinstance(line, str) for line in value)
+    text = "\n".join(value) if is_lines else value if isinstance(value, str) else _SHORT.repr(value)
+    return shortened(text[: 2 * TEXT_KEPT].rstrip(), TEXT_KEPT)
 
 
 def locate_problems(source: PathLike, split: str) -> Path:

@@ -12,12 +12,14 @@ from irt.io import files, jsonfiles
 from irt.io.storage import PathLike
 from irt.matrix.columns import WRONG_ANSWER
 from irt.sources.apps.ids import Renumbering
-from irt.sources.apps.samples import has_message, outcome_of
+from irt.sources.apps.samples import has_message, outcome_of, tests_in
+from irt.sources.testing import stops_early
 from irt.text.phrases import count, listing, quoted
 
 RESULTS_FILE = "all_results.json"
 GRADER_FILE = "grader.json"
 REASONS_FILE = "reasons.json"
+FAILURES_FILE = "failures.json"
 _RESULTS = re.compile(r"(all|\d+-\d+)_results\.json")
 
 EmptyRule = Literal["fail", "skip"]
@@ -61,7 +63,11 @@ def find_runs(paths: Iterable[PathLike]) -> list[Run]:
             runs.append(Run(name.removesuffix(".jsonl"), root, [file]))
         elif file == root:
             runs.append(Run(Path(name).stem, root, [file]))
-        elif name.endswith((".json", ".jsonl")) and file.name not in (GRADER_FILE, REASONS_FILE):
+        elif name.endswith((".json", ".jsonl")) and file.name not in (
+            GRADER_FILE,
+            REASONS_FILE,
+            FAILURES_FILE,
+        ):
             skipped.append(name)
     if skipped and (runs or folders):
         notify(f"Skipped {count(len(skipped), 'file')} that hold no results: {listing(skipped)}.")
@@ -78,7 +84,7 @@ def find_runs(paths: Iterable[PathLike]) -> list[Run]:
 def read_attempts(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> list[Attempt]:
     if run.is_lines:
         return list(_from_lines(run, renumber))
-    reasons = run.side_file(REASONS_FILE)
+    reasons, failures = run.side_file(REASONS_FILE), run.side_file(FAILURES_FILE)
     attempts, n_empty, is_fork, is_by_test = [], 0, False, False
     for path, key, trial, sample in _samples(run):
         number, place = renumber(key, path), f"{path}, problem {key}"
@@ -99,22 +105,34 @@ def read_attempts(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> l
             n_empty += 1
             if empty == "skip":
                 continue
-            columns = {"response": False, "score": 0.0, "status": WRONG_ANSWER}
+            columns: dict[str, Any] = {"response": False, "score": 0.0, "status": WRONG_ANSWER}
         else:
             columns = outcome_of(sample, place)
         if key in reasons:
             with jsonfiles.shaped_like(path.with_name(REASONS_FILE), "from the same run"):
                 columns["reason"] = str(reasons[key][trial - 1] or "") or None
+        if key in failures:
+            with jsonfiles.shaped_like(path.with_name(FAILURES_FILE), "from the same run"):
+                columns["tests"] = tests_in(sample, failures[key][trial - 1])
+        else:
+            columns["tests"] = tests_in(sample, {})
         attempts.append(Attempt(path, number, trial, columns))
     if n_empty:
         action = "Failed" if empty == "fail" else "Left unobserved"
         notify(f"{action}: {count(n_empty, 'empty sample')} of {run.subject}.")
     for attempt in attempts if is_fork else ():
         attempt.columns["score"] = None
+    if not reasons:  # Other graders may give one verdict for all tests, or stop at a failure.
+        lists = [one.columns["tests"].passed for one in attempts if one.columns["tests"]]
+        is_overall, is_cut = is_fork or max(map(len, lists), default=0) < 2, stops_early(lists)
+        for columns in (
+            one.columns for one in attempts if (is_overall or is_cut) and one.columns["tests"]
+        ):
+            columns["tests"] = None if is_overall else columns["tests"]._replace(may_be_cut=True)
     return attempts
 
 
-def _samples(run: Run) -> Iterator[tuple[Path, str, int, object]]:
+def _samples(run: Run) -> Iterator[tuple[Path, str, int, Any]]:
     for path in run.paths:
         content = jsonfiles.load(path)
         if not isinstance(content, dict) or not all(isinstance(v, list) for v in content.values()):

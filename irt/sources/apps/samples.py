@@ -1,14 +1,18 @@
 """The outcome of one sample in APPS's results format."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from irt.errors import IrtError
 from irt.matrix.columns import COMPILE_ERROR, PASSED, RUNTIME_ERROR, WRONG_ANSWER
+from irt.matrix.storage.tests import DETAILS
+from irt.sources.testing import TestList, numbered_ids
 from irt.text.phrases import quoted, shortened
 
 REASON_LENGTH = 400
 # -1 and -2 are truthy, so a verdict is only ever looked up here, never tested for truth.
 STATUS_OF = {True: PASSED, False: WRONG_ANSWER, -1: RUNTIME_ERROR, -2: COMPILE_ERROR}
+_CRASHED = {"reason": "runtime error or time-out"}
 
 
 def has_message(sample: object) -> bool:
@@ -39,3 +43,21 @@ def outcome_of(sample: object, place: str) -> dict[str, Any]:
         "status": status,
         "reason": shortened(reason.strip(), REASON_LENGTH) or None,
     }
+
+
+def tests_in(sample: list[Any], failures: Mapping[str, list[str]]) -> TestList | None:
+    """`failures` is what `irt grade` kept of failed tests, by number. A compile error ran none."""
+    if has_message(sample) or not sample or -2 in sample:
+        return None
+    details = (
+        dict.fromkeys((k for k, one in enumerate(sample) if one == -1), _CRASHED)
+        if -1 in sample
+        else {}
+    )
+    for number, fields in failures.items():
+        if not 1 <= int(number) <= len(sample):
+            raise ValueError(number)
+        details[int(number) - 1] = dict(zip(DETAILS, fields, strict=False))
+    return TestList(
+        numbered_ids(len(sample)), bytes(map((1.0).__eq__, sample)), details, numbered=True
+    )

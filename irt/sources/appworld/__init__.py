@@ -125,7 +125,9 @@ def _collect(collector: Collector, experiment: Experiment, verdicts: list[Verdic
     collector.files.update(entry.source() for entry in {verdict.entry for verdict in verdicts})
     for verdict in verdicts:
         place, task = verdict.entry.place, verdict.task
-        collector.add(place, subject, task, response=verdict.success, score=verdict.score)
+        collector.add(
+            place, subject, task, 1, verdict.tests, response=verdict.success, score=verdict.score
+        )
         columns = collector.items[task]
         columns["group"] = scenario_of(task)
         if verdict.tier and (kept := columns.setdefault(TIER, verdict.tier)) != verdict.tier:

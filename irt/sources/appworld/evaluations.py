@@ -1,5 +1,6 @@
 """Reads an experiment's verdicts from its evaluation files and per-task reports."""
 
+import hashlib
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,9 +10,12 @@ from typing import Any
 from irt.errors import IrtError, notify
 from irt.io import files, jsonfiles
 from irt.sources.appworld.experiments import Entry, Experiment
+from irt.sources.testing import TestList
+from irt.text.local_paths import without_paths
 from irt.text.phrases import count, listing, quoted
 
 _KIND = "an AppWorld evaluation file"
+_TRACE_KEPT = 400  # characters, from its end, where the error is
 _ROUNDING = 0.06  # percentage points; AppWorld rounds to four places and then to a tenth
 
 
@@ -23,6 +27,7 @@ class Verdict:
     score: float | None
     tier: str | None = None
     split: str | None = None
+    tests: TestList | None = None
 
 
 def scenario_of(task: str) -> str:
@@ -91,13 +96,30 @@ def _verdict(entry: Entry, task: str, result: dict[str, Any], split: str | None)
             "Evaluate the task again, or remove it."
         )
     passes, failures = result.get("passes"), result.get("failures")
-    score = None
+    score = tests = None
     if isinstance(passes, list) and isinstance(failures, list):
         # A test that was never reached is in neither list.
         total = max(int(result.get("num_tests") or 0), len(passes) + len(failures))
         score = len(passes) / total if total else None
+        tests = _requirements(passes, failures) if total == len(passes) + len(failures) else None
     tier = None if result.get("difficulty") is None else str(int(result["difficulty"]))
-    return Verdict(entry, task, bool(success), score, tier, split)
+    return Verdict(entry, task, bool(success), score, tier, split, tests)
+
+
+def _requirements(passes: list[Any], failures: list[Any]) -> TestList | None:
+    """Each goes by a digest of its wording, which can be shared where the wording cannot."""
+    found: dict[str, tuple[bool, dict[str, str | None]]] = {}
+    for k, one in enumerate([*passes, *failures]):
+        if not isinstance(one, dict) or not (wording := str(one.get("requirement") or "").strip()):
+            return None
+        digest = hashlib.sha256(wording.encode(errors="replace")).hexdigest()[:10]
+        n_alike = sum(id_.startswith(digest) for id_ in found)
+        trace = without_paths(str(one.get("trace") or "").strip())
+        details = {"text": wording, "reason": trace[-_TRACE_KEPT:] or None}
+        found[digest + f"-{n_alike + 1}" * bool(n_alike)] = k < len(passes), details
+    ids = tuple(sorted(found))
+    details_by_place = {k: found[id_][1] for k, id_ in enumerate(ids)}
+    return TestList(ids, bytes(found[id_][0] for id_ in ids), details_by_place) if ids else None
 
 
 def _check_aggregate(entry: Entry, stated: dict[str, Any], verdicts: list[Verdict]) -> None:

@@ -167,7 +167,9 @@ class Builder:
             text = shortened(without_paths(str(reason)), REASON_LENGTH)
             columns["reason"] = None if columns["response"] == 1 else text
         answer = shortened(sample.answers.get(metric) or "", ANSWER_LENGTH) or None
-        self._collector.add(run.place, subject, item, trial, answer=answer, **columns)
+        self._collector.add(
+            run.place, subject, item, trial, sample.tests.get(metric), answer=answer, **columns
+        )
 
     def _describe(self, item: str, run: Run, sample: Sample) -> None:
         if sample.document is not None:

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from irt.io import files, jsonfiles
 from irt.sources.logs.runs import Run, Sample, mentions, settings_of
+from irt.sources.testing import TestList, numbered_ids
+from irt.text.phrases import shortened
 
 NAME = "EvalPlus or BigCodeBench"
 _SUFFIX = re.compile(r"[._]?eval_results\.json$")
@@ -24,7 +28,7 @@ def read(path: Path) -> Iterator[Run]:
     with jsonfiles.shaped_like(path, f"a results file of {NAME}"):
         summary = jsonfiles.load(summary_file) if summary_file.is_file() else {}
         samples = [
-            _sample(str(task), trial, statuses)
+            replace(_sample(str(task), trial, statuses), tests=_tests(attempts, trial - 1))
             for task, attempts in content["eval"].items()
             for trial, statuses in enumerate(_statuses(attempts), 1)
         ]
@@ -71,3 +75,29 @@ def _sample(task: str, trial: int, statuses: dict[str, Any]) -> Sample:
         scores["plus"] *= scores["base"]
     reason = "time-out" if {"timeout", "timed out"} & set(statuses.values()) else None
     return Sample(task, scores, trial, of_response={"reason": reason})
+
+
+def _tests(attempts: Any, k: int) -> dict[str, TestList | None]:
+    """The older layout has a result for each input, as far as the first failure or to the end.
+
+    The newer names only inputs that failed, so there each of its two sets stands as one test.
+    """
+    if isinstance(attempts, list):
+        one, names = attempts[k], ("base", "plus")
+        if not all(one.get(f"{name}_status") for name in names):
+            return {}
+        inputs = enumerate(one.get(f"{name}_fail_tests") for name in names)
+        details = {j: {"reason": shortened(f"on {own[0]}", 200)} for j, own in inputs if own}
+        passed = bytes(one[f"{name}_status"] in _PASSES for name in names)
+        return {"plus": TestList(names, passed, details)}
+    found, ids, passed = {}, cast("tuple[str, ...]", ()), b""
+    for name in takewhile(attempts.get, ("base", "plus")):
+        status, results = (*attempts[name][k], None)[:2]
+        if not results or all(results) != (status in _PASSES):  # as after a time-out
+            break
+        ids, passed = (
+            ids + numbered_ids(len(results), f"{name}/"),
+            passed + bytes(map(bool, results)),
+        )
+        found[name] = TestList(ids, passed, numbered=True, may_be_cut=True)
+    return dict(found)

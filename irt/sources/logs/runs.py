@@ -8,6 +8,8 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
+from irt.sources.testing import TestList
+
 _OPENING_BYTES = 1 << 18
 
 
@@ -31,6 +33,7 @@ class Sample:
     uid: str | None = None
     of_item: dict[str, Any] = field(default_factory=dict)
     of_response: dict[str, Any] = field(default_factory=dict)
+    tests: dict[str, TestList | None] = field(default_factory=dict)  # by metric
 
 
 @dataclass(frozen=True)

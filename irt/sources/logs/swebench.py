@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from irt.io import files, jsonfiles
-from irt.sources.logs.runs import Run, Sample, mentions, total
+from irt.sources.logs.runs import Run, Sample, mentions, total, within
+from irt.sources.testing import named_tests
 
 NAME = "SWE-bench"
 _FAILURES = {
@@ -46,6 +47,7 @@ def read(path: Path) -> Iterator[Run]:
                 id_,
                 {"resolved": float(is_resolved)},
                 uid=run_id,
+                tests={"resolved": columns.pop("tests", None)},
                 of_response=columns,
                 of_item={"repo": _repository(id_)},
             )
@@ -88,7 +90,14 @@ def _listed(content: dict[str, Any]) -> dict[str, tuple[bool, dict[str, Any]]]:
 def _reported(report: dict[str, Any]) -> tuple[bool, dict[str, Any]]:
     is_applied = report.get("patch_successfully_applied", True)
     reason = None if is_applied else "the patch did not apply"
-    return report["resolved"] is True, {"cost": total(report.get("cost")), "reason": reason}
+    tests = {
+        name: outcome == "success"
+        for kind in ("FAIL_TO_PASS", "PASS_TO_PASS")  # The other kinds do not decide the result.
+        for outcome in ("success", "failure")
+        for name in within(report, "tests_status", kind, outcome) or ()
+    }
+    columns = {"cost": total(report.get("cost")), "reason": reason, "tests": named_tests(tests)}
+    return report["resolved"] is True, columns
 
 
 def _repository(instance: str) -> str | None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from irt.io import files, jsonfiles
 from irt.sources.logs.runs import Run, Sample, mentions, plain_text, settings_of, total
+from irt.sources.testing import TestList, named_tests
 
 NAME = "Terminal-Bench"
 _KIND = f"a results file of {NAME}"
@@ -48,9 +49,16 @@ def _sample(trials: Counter[str], result: dict[str, Any]) -> Sample:
         {"resolved": float(result["is_resolved"] is True)},
         trials[task],
         plain_text(result.get("instruction")),
+        tests={"resolved": _tests(result.get("parser_results") or {})},
         uid=plain_text(result.get("id")),
         of_response={
             "reason": mode if mode not in (None, "unset", "none") else ", ".join(failed_tests),
             "tokens": total(result.get("total_input_tokens"), result.get("total_output_tokens")),
         },
     )
+
+
+def _tests(results: dict[str, str]) -> TestList | None:
+    """A name may have its error after it. A file's name means that its tests could not start."""
+    outcomes = {name.partition(" - ")[0]: value == "passed" for name, value in results.items()}
+    return None if any(name.endswith(".py") for name in outcomes) else named_tests(outcomes)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from irt import progress
-from irt.errors import IrtError, command, notify, without_notices
+from irt.errors import IrtError, command, notify, option, without_notices
 from irt.interface import public
 from irt.io import files
 from irt.io.files import SourceFile
@@ -22,6 +22,7 @@ from irt.io.tables.headers import without_footnotes
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.scales import scores_between
 from irt.matrix.storage import folder
+from irt.matrix.storage.tests import NONE
 from irt.matrix.versions.joining import joined
 from irt.sources import logs
 from irt.sources.collecting import read_as
@@ -32,6 +33,7 @@ from irt.sources.tables.attributes import (
     split_attributes,
     varying_columns,
 )
+from irt.sources.tables.by_test import by_attempt
 from irt.sources.tables.counts import with_totals
 from irt.sources.tables.ids import notice_lookalikes
 from irt.sources.tables.long import read_long
@@ -56,6 +58,7 @@ def read_table(
     item_column: str | list[str] | None = None,
     response_column: str | None = None,
     trial_column: str | None = None,
+    test_column: str | None = None,
     threshold: float | None = None,
     min_score: float = 0.0,
     max_score: float = 1.0,
@@ -78,6 +81,7 @@ def read_table(
         rows: What one row is: one of the `"responses"`, the `"subjects"` or the `"items"`.
         subject_column, item_column: The column of ids, or several to join with a slash.
         response_column, trial_column: The columns of outcomes and of trial numbers.
+        test_column: Where each row is one test of an attempt, the column of the tests' ids.
         threshold: Turn scores into passes and failures: the worst score that passes.
         min_score, max_score, lower_is_better: The scale, where outcomes are scores.
         blank: What an empty outcome means, where a table holds only passes and blanks.
@@ -95,7 +99,9 @@ def read_table(
         raise IrtError("There is no table to read. Give at least one file.")
     named = subject_column or (), item_column or (), response_column, trial_column
     scale = scores_between(min_score, max_score, lower_is_better)
-    options = TableOptions(rows, *named, threshold, scale, blank, counts, texts_of(columns))
+    options = TableOptions(
+        rows, *named, threshold, scale, blank, counts, texts_of(columns), test_column
+    )
     meant = ((pass_word, 1.0), (fail_word, 0.0), (missing, np.nan))
     words = {word.strip().lower(): value for given, value in meant for word in texts_of(given)}
     given = list(
@@ -164,9 +170,9 @@ def read_responses(
         for path, name in zip(paths, files.distinct_names(stems), strict=True):
             grid, source = read_grid(path, sheet, records)
             grid = replace(without_footnotes(grid), words=words)
-            read.append(
-                (_read_grid(grid, options, "stdin" if path == STDIN else name), grid.place, source)
-            )
+            table, described = _read_grid(grid, options, "stdin" if path == STDIN else name)
+            table, tests = by_attempt(table, grid.place) if options.test_column else (table, NONE)
+            read.append(((table, described), grid.place, source, tests))
             advance(1)
     varying = []
     if len(read) > 1:
@@ -174,8 +180,8 @@ def read_responses(
             splits = [_split(*tables, ())[1] for tables, *_ in read]
         varying = varying_columns([split["item"] for split in splits if "item" in split])
     parts = [
-        _from_file(_matrix(*_split(*tables, varying), place), path, source)
-        for path, (tables, place, source) in zip(paths, read, strict=True)
+        _from_file(replace(_matrix(*_split(*tables, varying), place), _tests=tests), path, source)
+        for path, (tables, place, source, tests) in zip(paths, read, strict=True)
     ]
     matrix = parts[0] if len(parts) == 1 else joined(parts)
     # Beside a verdict of 1 or 0, the scale is the score's.
@@ -198,6 +204,11 @@ def _read_grid(
     grid = with_totals(grid, options)
     roles = find_roles(grid, options)
     if not is_long(grid, roles, options):
+        if options.test_column:
+            raise IrtError(
+                f"{grid.place}: with {option('test_column')}, each row needs an item and an "
+                f"outcome. Name them with {option('item_column')} and {option('response_column')}."
+            )
         table, described = read_wide(grid, roles, options)
         return table, {
             role: one_row_each(rows, role, grid.place) for role, rows in described.items()

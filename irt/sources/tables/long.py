@@ -11,6 +11,7 @@ from irt.io.tables import names
 from irt.io.tables.grid import EMPTY, Grid
 from irt.matrix.columns import AS_GIVEN, RESPONSE_COLUMNS
 from irt.matrix.scales import SHARES
+from irt.sources.tables.by_test import TEST
 from irt.sources.tables.counts import from_counts
 from irt.sources.tables.ids import check_repeats, read_ids, read_trials
 from irt.sources.tables.options import TableOptions
@@ -31,15 +32,19 @@ def read_long(grid: Grid, roles: Roles, options: TableOptions, file_name: str) -
     others = [k for k in range(len(grid.header)) if k not in used]
     if "trial" in roles:
         table["trial"] = read_trials(grid, roles["trial"][0])
+    if "test" in roles:
+        table[TEST] = read_ids(grid, roles["test"], "test")
     kept = names.stored_names([grid.header[k] for k in others])
     for column, name in zip(others, kept, strict=True):
         is_taken = names.key_of(name) in ("subject", "item", "trial", "response", "score")
         table[f"{name} (as given)" if is_taken else name] = grid.column(column)
-    if "text" in kept and not options.item_column:
+    if "text" in kept and not (options.item_column or options.test_column):
         _check_one_text(grid, roles, others[kept.index("text")], table["item"])
     if "trial" not in roles:
         settings = [k for k, name in zip(others, kept, strict=True) if name not in RESPONSE_COLUMNS]
-        check_repeats(grid, roles["item"] + roles.get("subject", []), settings)
+        check_repeats(
+            grid, roles["item"] + roles.get("subject", []) + roles.get("test", []), settings
+        )
     if "successes" in roles:
         return from_counts(table, grid, roles, options)
     _add_outcomes(table, grid, roles, options)

@@ -25,6 +25,7 @@ class TableOptions:
     blank: Blank | None = None
     counts: Counts | None = None
     columns: Sequence[str] = ()
+    test_column: str | None = None
     skips_outside: bool = False  # values that the scale excludes, which are another benchmark's
 
     def __post_init__(self) -> None:
@@ -40,7 +41,9 @@ class TableOptions:
     @property
     def named_columns(self) -> list[str]:
         return [
-            name for role in ("subject", "item", "response", "trial") for name in self.named(role)
+            name
+            for role in ("subject", "item", "response", "trial", "test")
+            for name in self.named(role)
         ]
 
     def named(self, role: str) -> list[str]:

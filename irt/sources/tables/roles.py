@@ -12,7 +12,7 @@ from irt.sources.tables.outcomes import is_binary, meanings, numbers_of
 from irt.text.phrases import listing, quoted
 
 Roles = dict[str, list[int]]
-_ROLES = ("subject", "item", "successes", "trials", "response", "score", "trial")
+_ROLES = ("subject", "item", "successes", "trials", "response", "score", "trial", "test")
 
 
 def find_roles(grid: Grid, options: TableOptions) -> Roles:

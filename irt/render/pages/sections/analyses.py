@@ -12,11 +12,13 @@ from irt.analysis.audit.suspicion import kinds_of
 from irt.analysis.dif import DIF
 from irt.analysis.dif.groups import groups_of
 from irt.analysis.explanation import explain, features, wording
+from irt.analysis.failures import kinds_table, lone_failures_table
 from irt.analysis.similarity import LEAST_SUBJECTS, similarity_table
 from irt.analysis.study import Study
 from irt.errors import IrtError, collecting_notices, without_notices
 from irt.matrix.columns import TIER
 from irt.matrix.columns.ordering import date_column
+from irt.matrix.response_matrix import tests_of
 from irt.models.fitted import Fit
 from irt.render import pixels
 from irt.render.pages import templates
@@ -27,6 +29,11 @@ from irt.text.phrases import slug
 
 _LEAST_IN_GROUP = 3
 _MOST_NAMED = 40
+
+
+def _failures(study: Study, fit: Fit) -> list[Table]:
+    lone = [lone_failures_table(study.matrix)] if len(tests_of(study.matrix)) else []
+    return [kinds_table(study.matrix), *lone]
 
 
 def _explanation(study: Study, fit: Fit) -> list[Table]:
@@ -57,6 +64,7 @@ def _dif(study: Study, fit: Fit) -> list[Table]:
 
 
 ANALYSES: dict[str, Callable[[Study, Fit], list[Table]]] = {
+    "Why subjects fail": _failures,
     "What makes items hard": _explanation,
     "Which subjects are alike": _similarity,
     "Items that are easier for one group": _dif,

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from irt.analysis.audit import items_table, suspects_of
+from irt.analysis.audit import assessed_as, items_table, suspects_of
+from irt.analysis.audit.assessment import HARD
 from irt.analysis.study import Study
 from irt.matrix import cells_of
 from irt.render.pages.listings import listed
@@ -17,6 +18,12 @@ def context(study: Study) -> dict[str, Any]:
         "flags": study.flag_counts,
         "suspects": listed(
             items_table("Suspect items", suspects_of(audited), matrix), study, page=10
+        ),
+        "hard": listed(
+            items_table("Hard items", assessed_as(audited, HARD), matrix),
+            study,
+            page=5,
+            printsAll=False,
         ),
         "trivial": listed(
             items_table("Trivial items", trivial[::-1], matrix), study, page=5, printsAll=False

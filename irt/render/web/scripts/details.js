@@ -22,6 +22,7 @@ function detailsOf(view, { subject, item }, chooseSubject) {
     /^https?:\/\//.test(url) && html("p", {}, html("a", { href: url, rel: "noopener" }, "Source ↗")),
     known("reason") && remark((view.hasAllSubjects ? "" : "Among all subjects: ") + known("reason")),
     known("opinions") && remark(known("opinions")),
+    gridPart(view, item),
     figuresPart(view, item),
     matrix.items.curve && curvePart(view, subject, item),
     subjectsPart(view, item, chooseSubject),

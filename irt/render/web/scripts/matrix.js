@@ -29,6 +29,7 @@ class Matrix {
     return Array.from({ length: this.trials[cell] }, (_, k) => {
       const row = this.starts[cell] + k;
       return {
+        row,
         trial: trial[row],
         share: response[row] / this.steps,
         passed: response[row] === this.steps,
@@ -38,6 +39,16 @@ class Matrix {
         answer: textOf(answer, row),
       };
     });
+  }
+
+  // The tests of the attempt in this row of the responses.
+  testsAt(row) {
+    if (!this.tests) return [];
+    const { counts, id, passed, how, words } = this.tests;
+    let total = 0;
+    this.tests.ends ??= Uint32Array.from(counts, (n) => (total += n));
+    const places = range(counts[row]).map((k) => this.tests.ends[row] - counts[row] + k);
+    return places.map((k) => ({ id: textOf(id, k), passed: passed[k] === 1, how: textOf(how, k), words: textOf(words, k) }));
   }
 
   outcomeAt(subject, item) {

@@ -1,7 +1,7 @@
 // What this tab has skipped and done outlasts a reload. The verdicts themselves are in the file.
 const memory = JSON.parse(sessionStorage.getItem(location.pathname)) ?? { skipped: [], steps: [], draft: {} };
 const remember = () => sessionStorage.setItem(location.pathname, JSON.stringify(memory));
-const [note, newKey] = [byId("note"), byId("new-key")];
+const [note, newKey, test] = ["note", "new-key", "test"].map(byId);
 let shown = { item: null };
 let isBusy = false;
 
@@ -26,7 +26,8 @@ async function show(item = null) {
   byId("item").innerHTML = shown.html ?? "";
   byId("finished").hidden = shown.item !== null;
   byId("unskip").hidden = !memory.skipped.length;
-  byId("rekeying").hidden = true;
+  byId("rekeying").hidden = byId("dropping").hidden = true;
+  byId("trim").hidden = typeof shown.suspectTests !== "string";
   byId("accept").hidden = !shown.suggestedKey;
   byId("accept").lastChild.textContent = `Make ${shortened(shown.suggestedKey ?? "", 24)} the key`;
   for (const name of ["keep", "change", "drop", "skip"]) byId(name).disabled = shown.item === null;
@@ -36,12 +37,12 @@ async function show(item = null) {
   scrollTo(0, 0);
 }
 
-async function decide(verdict, key = "") {
+async function decide(verdict, key = "", tests = "") {
   const { item, entry: before } = shown;
-  const after = await ask("verdict", { item, entry: { verdict, new_key: key, note: note.value }, seen: before });
+  const after = await ask("verdict", { item, entry: { verdict, new_key: key, note: note.value, test: tests }, seen: before });
   memory.steps.push({ item, before, after });
   await show(); // Keys count only once the next item is in view, so that comes first.
-  say(`Saved: ${verdict} ${item}${after.new_key ? ` to ${after.new_key}` : ""}.`);
+  say(`Saved: ${verdict} ${after.test ? `test ${after.test} of ` : ""}${item}${after.new_key ? ` to ${after.new_key}` : ""}.`);
 }
 
 const actions = {
@@ -54,6 +55,12 @@ const actions = {
     newKey.value = shown.suggestedKey;
     newKey.focus();
     newKey.select();
+  },
+  trim() {
+    byId("dropping").hidden = false;
+    test.value = shown.suspectTests;
+    test.focus();
+    test.select();
   },
   async skip() {
     const { item, entry: before } = shown;
@@ -112,8 +119,10 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (event.target === newKey && event.key === "Enter") {
     perform(() => decide("rekey", newKey.value));
+  } else if (event.target === test && event.key === "Enter") {
+    if (test.value.trim()) perform(() => decide("drop", "", test.value));
   } else if (event.target instanceof HTMLInputElement) {
-    if (event.key === "Escape" && event.target === newKey) byId("rekeying").hidden = true;
+    if (event.key === "Escape" && event.target !== note) event.target.parentElement.hidden = true;
     if (["Enter", "Escape"].includes(event.key)) event.target.blur();
   } else if (!event.repeat) {
     const key = event.key.toLowerCase();
