@@ -17,7 +17,9 @@ from benchmarks import (
     pages,
     reading,
     scores,
+    selecting,
     suites,
+    trends,
     waits,
 )
 from benchmarks.common import DATA, MissingDataError
@@ -44,6 +46,11 @@ SECTIONS = {
     "review": audits.page,
     "bank": banks.short_forms,
     "explaining": explaining.explaining,
+    "trend": trends.detection,
+    "nightly": trends.nightly,
+    "year": trends.speed,
+    "select": selecting.ranking_of_unseen,
+    "select-speed": selecting.speed,
     "nuts": bayes.nuts,
     "svi": bayes.svi,
     "dimensions": bayes.dimensions,

@@ -9,9 +9,12 @@ from .analysis.explanation import explain as explain
 from .analysis.planning import power as power
 from .analysis.ranking import rank as rank
 from .analysis.sampling import sample as sample
+from .analysis.selection import select as select
 from .analysis.similarity import similar as similar
 from .analysis.study import audit as audit
 from .analysis.study import audit_summary as audit_summary
+from .analysis.trend import trend as trend
+from .analysis.trend.result import Trend as Trend
 from .analysis.validation import validate as validate
 from .errors import IrtError as IrtError
 from .errors import Notice as Notice
@@ -34,6 +37,7 @@ from .render.plots.estimates import plot_items as plot_items
 from .render.plots.estimates import plot_scale as plot_scale
 from .render.plots.heatmaps import heatmap as heatmap
 from .render.plots.ranking import plot_ranking as plot_ranking
+from .render.plots.trends import plot_trend as plot_trend
 from .reviewing.judging import judge as judge
 from .reviewing.reviews import review as review
 from .sources import read as read

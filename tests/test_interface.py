@@ -179,7 +179,7 @@ def test_fractions_are_not_taken_as_counts(matrix):
 
 
 def test_a_report_fits_once(matrix, tmp_path, monkeypatch):
-    calls, fit = [], irt.fit
-    monkeypatch.setattr("irt.models.fit", lambda *a, **k: calls.append(a) or fit(*a, **k))
+    calls, fit = [], irt.models.estimate
+    monkeypatch.setattr("irt.models.estimate", lambda *a, **k: calls.append(a) or fit(*a, **k))
     irt.push_to_hub(matrix, "lab/quiz", dry_run=tmp_path / "dry")
     assert len(calls) == 1

@@ -80,14 +80,14 @@ def kinds_table(matrix: ResponseMatrix) -> Table:
         .assign(tier=name)
         for name, own in parts.items()
         if len(own)
-    ).sort_index(kind="stable")
+    )
     frame["failures"] = frame[kinds].sum(axis=1)
     shown = [
         columns.subject(display_names(matrix.subjects)),
         *[columns.words(TIER)] * (len(parts) > 1),
         *(columns.figure(name, name, WHOLE) for name in ("failures", *kinds)),
     ]
-    lead = "Each failed attempt counts under the first kind that fits. Search for a subject's name."
+    lead = "A failure counts under the first kind that fits. Search for a subject for its tiers."
     note = "Where a grader gives no reason, a time-out counts as a crash."
     return Table("Failures by kind", frame, shown, [lead], [note] * ("crashed" in kinds))
 
@@ -133,7 +133,7 @@ def causes_of(matrix: ResponseMatrix, subject: str, items: list[str]) -> Causes:
         protected_items(matrix.items, matrix.benchmark)[codes_of(failed["item"])]
     )
     kind, test = (
-        failed["kind"].mask(failed["kind"] == _UNKNOWN).astype(TEXT),
+        failed["kind"].replace({_UNKNOWN: None, "one test short": WRONG_ANSWER}).astype(TEXT),
         "test " + failed["test"],
     )
     is_placed = reason.fillna("").str.match(r"test \d+[ :]")

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+import pandas as pd
+
 from irt.errors import IrtError
-from irt.io.labels import as_text, natural_key
+from irt.io.labels import as_text, natural_key, texts_of
 from irt.matrix import ResponseMatrix, cells_of, subset
-from irt.matrix.columns import TIER
+from irt.matrix.columns import BENCHMARK, TIER
 from irt.matrix.privacy import notice_protected
 from irt.text.phrases import listing, quoted
 
@@ -59,3 +61,19 @@ def slices_by(
 def heading_for(by: Sequence[str]) -> str:
     """Of the column that holds their labels."""
     return by[0] if len(by) == 1 else "slice"
+
+
+def gated_slices(
+    matrix: ResponseMatrix, by: str | Sequence[str] | None, weights: "pd.Series[float]", whole: str
+) -> tuple[dict[str, ResponseMatrix], list[str]]:
+    """The `whole`, each benchmark with a weight, and the slices `by`; and the columns used."""
+    names = list(
+        dict.fromkeys([BENCHMARK] * matrix.benchmark.is_suite + texts_of(() if by is None else by))
+    )
+    found = slices_by(matrix, names, [whole])
+    counted = {
+        label: part
+        for label, part in found.items()
+        if weights[list(part.benchmark.benchmarks)].any()
+    }
+    return {whole: matrix} | counted, names

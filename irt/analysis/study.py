@@ -175,7 +175,7 @@ class Study:
         n_suspects, n_hard = (len(assessed_as(self.audited, one)) for one in (SUSPECT, HARD))
         return (
             f"Among {count(len(self.audited), 'item')}: {count(n_suspects, 'suspect')}, with a "
-            f"sign of a flaw, and {n_hard:,} only hard."
+            f"sign of a flaw, and {n_hard:,} hard, with no such sign."
         )
 
     @cached_property

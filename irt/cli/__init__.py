@@ -23,6 +23,7 @@ BAD_INPUT, OWN_FAULT = 2, 3
 JOBS = {
     "Start": ("demo.demo", "building.build", "building.merge", "grading.grade"),
     "Rank": ("ranking.rank", "ranking.compare", "fitting.fit", "fitting.validate"),
+    "Watch over time": ("watching.add", "watching.trend"),
     "Find and fix bad items": (
         "items.audit",
         "items.sample",
@@ -38,7 +39,13 @@ JOBS = {
         "sharing.export",
         "sharing.publish",
     ),
-    "Run less": ("banks.shorten", "banks.score", "banks.propose", "ranking.power"),
+    "Run less": (
+        "selecting.select",
+        "banks.shorten",
+        "banks.score",
+        "banks.propose",
+        "ranking.power",
+    ),
 }
 _MODULES = dict(place.split(".")[::-1] for places in JOBS.values() for place in places)
 _STYLE: dict[str, Any] = {

@@ -28,7 +28,7 @@ def emit(table: "pd.DataFrame", form: str) -> bool:
     elif form == "csv":
         from irt.text.spreadsheet import write_csv
 
-        flat = table.reset_index()
+        flat = table.reset_index(drop=table.index.names == [None])
         for name in flat.columns[flat.dtypes == "object"]:
             flat[name] = flat[name].map(
                 lambda value: "; ".join(value) if isinstance(value, list) else value

@@ -85,15 +85,26 @@ def gallery(
 def export(
     matrix: "ResponseMatrix",
     to: Annotated[
-        Literal["csv", "wide-csv", "parquet", "py-irt", "torch-measure", "items"],
+        Literal[
+            "csv",
+            "wide-csv",
+            "parquet",
+            "py-irt",
+            "torch-measure",
+            "items",
+            "ids",
+            "lm-eval",
+            "inspect",
+        ],
         Option(
             "--to",
             "--format",
             metavar="FORMAT",
-            help="csv or parquet (long), wide-csv, py-irt, torch-measure or items.",
+            help="csv or parquet (long), wide-csv, py-irt, torch-measure, items or ids; "
+            "lm-eval or inspect, for a task that runs.",
         ),
     ],
-    output: Annotated[Path, options.output("PATH", "The file, or a folder for torch-measure.")],
+    output: Annotated[Path, options.output("PATH", "The file, or for some a folder.")],
     lean: Annotated[
         bool,
         Option("--lean", help="In csv or parquet, leave out the columns of subjects and items."),

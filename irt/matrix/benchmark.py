@@ -130,6 +130,11 @@ class Benchmark:
         return {one.name: one for one in self.parts or (self,)}
 
     @property
+    def is_of_tests(self) -> bool:
+        """Whether each item is one test of a larger one, whose tier it only inherits."""
+        return any(step.action == "tests" for step in self.history)
+
+    @property
     def has_mixed_scales(self) -> bool:
         """Then `scale` is only that of the shares, which they have in common."""
         return len({one.scale for one in self.parts}) > 1

@@ -41,7 +41,7 @@ def failure_in_words(tests: pd.DataFrame) -> "pd.Series[str]":
     reason, output = (
         as_text(one) for _, one in tests.reindex(columns=["reason", "output"]).items()
     )
-    return ("gave " + output.replace("", "nothing")).fillna(reason)
+    return ("gave " + _quoted(output)).fillna(reason)
 
 
 def wording_of(tests: pd.DataFrame) -> "pd.Series[str]":
@@ -49,7 +49,11 @@ def wording_of(tests: pd.DataFrame) -> "pd.Series[str]":
     text, expected = (
         as_text(one) for _, one in tests.reindex(columns=["text", "expected"]).items()
     )
-    return text.fillna("") + (" → " + expected).fillna("")
+    return ("input " + _quoted(text) + ", expects " + _quoted(expected)).fillna(text).fillna("")
+
+
+def _quoted(texts: "pd.Series[str]") -> "pd.Series[str]":
+    return '"' + texts.str.replace("\n", " ⏎ ") + '"'
 
 
 def tables_by_test(

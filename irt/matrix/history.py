@@ -4,10 +4,13 @@ from typing import Any, Literal, NamedTuple, Self
 
 from irt.text.phrases import count, listing
 
-Action = Literal["build", "select", "exclude", "score", "tests", "pool", "merge", "revise"]
+Action = Literal[
+    "build", "select", "choose", "exclude", "score", "tests", "pool", "merge", "revise"
+]
 _VERBS: dict[Action, str] = {
     "build": "Built from the results",
     "select": "Selected by",
+    "choose": "Chose",
     "exclude": "Excluded items",
     "score": "Took each attempt's score as its response",
     "tests": "Took each test as an item",
@@ -27,6 +30,7 @@ class Step(NamedTuple):
     """`detail` is published, so it names no id, and no value that the matrix may have lost.
 
     `source` names the matrix that it was done to, if that was later merged into another.
+    A step that makes a new version has `moves`: each subject's plain mean before and after.
     """
 
     action: Action
@@ -34,6 +38,7 @@ class Step(NamedTuple):
     before: Size | None
     after: Size
     source: str = ""
+    moves: tuple[tuple[str, float, float], ...] = ()
 
     def __str__(self) -> str:
         counts = (
@@ -48,5 +53,6 @@ class Step(NamedTuple):
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
-        step = cls(**{name: content[name] for name in cls._fields})
+        step = cls(**{name: content[name] for name in cls._fields if name in content})
+        step = step._replace(moves=tuple((id_, old, new) for id_, old, new in step.moves))
         return step._replace(before=step.before and Size(*step.before), after=Size(*step.after))

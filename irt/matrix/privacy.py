@@ -1,6 +1,6 @@
 """Takes out what must not be published: protected text, local paths and tokens."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +24,9 @@ def public_matrix(matrix: ResponseMatrix) -> ResponseMatrix:
         public_table, (shared.responses, shared.subjects, shared.items)
     )
     tests = Tests.of(public_table(tests_of(shared)))
-    return ResponseMatrix(responses, subjects, items, public_facts(shared.benchmark), _tests=tests)
+    return ResponseMatrix(
+        responses, subjects, items, public_facts(shared.benchmark, subjects.index), _tests=tests
+    )
 
 
 def notice_protected(facts: Benchmark, columns: Iterable[str], holder: str) -> None:
@@ -63,7 +65,8 @@ def public_table(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def public_facts(facts: Benchmark) -> Benchmark:
+def public_facts(facts: Benchmark, subjects: Container[str] = ()) -> Benchmark:
+    """The history keeps the results of these `subjects` alone."""
     return replace(
         facts,
         errata=tuple(
@@ -71,7 +74,11 @@ def public_facts(facts: Benchmark) -> Benchmark:
             for one in facts.errata
         ),
         history=tuple(
-            step._replace(detail=without_paths(step.detail), source=without_paths(step.source))
+            step._replace(
+                detail=without_paths(step.detail),
+                source=without_paths(step.source),
+                moves=tuple(one for one in step.moves if one[0] in subjects),
+            )
             for step in facts.history
         ),
         parts=tuple(map(public_facts, facts.parts)),

@@ -482,6 +482,22 @@ def on_scale(matrix: Matrix, given: Scale, threshold: float | None = None) -> Ma
     return replace(matrix, responses=responses, benchmark=replace(matrix.benchmark, scale=scale))
 
 
+def plain_means(matrix: ResponseMatrix) -> "pd.Series[float]":
+    """Each subject's mean over the benchmarks that it ran, with nothing predicted."""
+    cells = cells_of(matrix)
+    if not matrix.benchmark.is_suite:
+        return pd.Series(cells.accuracy.round(9), matrix.subjects.index)
+    benchmark = pd.factorize(matrix.items[BENCHMARK])[0][cells.item]
+    means = (
+        pd.Series(cells.means, dtype=float)
+        .groupby([cells.subject, benchmark])
+        .mean()
+        .groupby(level=0)
+        .mean()
+    )
+    return means.reindex(range(cells.shape[0])).round(9).set_axis(matrix.subjects.index)
+
+
 def recorded(
     matrix: Matrix, action: Action, detail: str = "", before: ResponseMatrix | None = None
 ) -> Matrix:
@@ -490,7 +506,11 @@ def recorded(
     new = Size(*matrix.shape, len(matrix.responses))
     if old == new and action in ("select", "exclude"):
         return matrix
-    history = (*matrix.benchmark.history, Step(action, detail, old, new))
+    step = Step(action, detail, old, new)
+    if before and action in ("choose", "revise"):
+        means = pd.concat([plain_means(before), plain_means(matrix)], axis=1).dropna()
+        step = step._replace(moves=tuple(means.itertuples(name=None)))
+    history = (*matrix.benchmark.history, step)
     return replace(matrix, benchmark=replace(matrix.benchmark, history=history))
 
 

@@ -17,7 +17,12 @@ from irt.matrix import Benchmark
 from irt.matrix.scales import PASS_OR_FAIL
 from irt.models import Fit, fitted
 from irt.publish.columns import columns_table
-from irt.results.provenance import benchmarks_table, errata_table, history_in_words
+from irt.results.provenance import (
+    benchmarks_table,
+    errata_table,
+    history_in_words,
+    last_version_table,
+)
 from irt.text import latex, markdown
 from irt.text.phrases import count, listing, one_line, percent, shortened, slug
 
@@ -148,6 +153,10 @@ def _provenance(study: Study) -> Iterator[str]:
     if steps := history_in_words(facts):
         yield "## History"
         yield "\n".join(f"- {markdown.escape(step)}" for step in steps)
+    if moves := last_version_table(study.matrix):
+        rest = [f"These are the first {_MOST_RANKED}."] * (len(moves.frame) > _MOST_RANKED)
+        yield markdown.escape(" ".join([*moves.lead, *moves.notes, *rest]))
+        yield moves.to_markdown(_MOST_RANKED)
     if facts.errata:
         table, n_changes = (
             errata_table(facts.errata),
@@ -174,6 +183,8 @@ def _sources(facts: Benchmark) -> Iterator[str]:
             else "the items"
         )
         yield markdown.escape(f"The text of {whose} is protected, and is not in this dataset.")
+    if any("checkers" in one for own in facts.benchmarks.values() for one in own.graders):
+        yield "Some problems were graded by checkers of their own, in place of comparing outputs."
     if facts.command:
         yield f"Built with: {markdown.escape(facts.command)}"
     if facts.files:

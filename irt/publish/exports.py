@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,10 +19,13 @@ from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns import AS_GIVEN
 from irt.matrix.columns.choices import parsed_choices
 from irt.matrix.suite import benchmark_codes
+from irt.publish.harnesses import HARNESSES, write_ids, write_task
 from irt.text.phrases import listing, quoted, slug
 from irt.text.spreadsheet import save_csv
 
-Format = Literal["csv", "wide-csv", "parquet", "py-irt", "torch-measure", "items"]
+Format = Literal[
+    "csv", "wide-csv", "parquet", "py-irt", "torch-measure", "items", "ids", "lm-eval", "inspect"
+]
 _MUCH_TEXT = 20e6  # characters
 
 
@@ -31,15 +34,15 @@ def export(matrix: ResponseMatrix, to: Format, path: PathLike, *, lean: bool = F
     """Write `csv` or `parquet` (long), `wide-csv`, `py-irt` or the folder `torch-measure`.
 
     The long forms carry the columns of subjects and items on each row, unless `lean`. `items` is
-    the benchmark itself, in a .csv, .jsonl or .parquet file. Protected text is left out.
+    the benchmark itself, in a .csv, .jsonl or .parquet file. `lm-eval` and `inspect` are folders
+    that those harnesses run, and `ids` a list for a runner of its own. Protected text is left out.
 
     >>> irt.export(irt.simulate(10, 40), "wide-csv", "wide.csv").exists()
     True
     """
-    if to != "torch-measure" and to not in _WRITERS:
+    if to not in get_args(Format):
         raise IrtError(
-            f"There is no format {quoted(to)}. Choose "
-            f"{listing([*_WRITERS, 'torch-measure'], last='or')}."
+            f"There is no format {quoted(to)}. Choose {listing(get_args(Format), last='or')}."
         )
     if lean and to not in ("csv", "parquet"):
         raise IrtError(f"{option('lean', True)} is for csv and parquet. Leave it out.")
@@ -50,7 +53,7 @@ def export(matrix: ResponseMatrix, to: Format, path: PathLike, *, lean: bool = F
         for name in matrix.items.columns
         if name not in shared.items or shared.items[name].count() < matrix.items[name].count()
     ]
-    if withheld and not lean and to not in ("wide-csv", "py-irt"):
+    if withheld and not lean and to in ("csv", "parquet", "torch-measure", "items"):
         notify(f"Left out the protected items' {listing(withheld, 12)}.")
     if to in ("csv", "parquet"):
         shared = replace(shared, responses=_with_values_as_given(shared))
@@ -60,6 +63,8 @@ def export(matrix: ResponseMatrix, to: Format, path: PathLike, *, lean: bool = F
         _notice_repeated_text(shared)
     if to == "torch-measure":
         _write_torch_measure(shared, Path(path))
+    elif to in HARNESSES:
+        write_task(shared, to, Path(path))
     else:
         with replacing_file(path) as scratch:
             _WRITERS[to](shared, scratch)
@@ -209,4 +214,5 @@ _WRITERS: dict[str, Callable[[ResponseMatrix, Path], None]] = {
     "parquet": lambda matrix, path: write_parquet(_long(matrix), path),
     "py-irt": _write_py_irt,
     "items": _write_items,
+    "ids": write_ids,
 }

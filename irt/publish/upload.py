@@ -13,8 +13,11 @@ from irt.errors import IrtError, notify, option
 from irt.io import hub
 from irt.io.storage import PathLike, is_vacant, replacing_folder
 from irt.matrix import ResponseMatrix
+from irt.matrix.storage.folder import FORMAT
 from irt.models.fitted import Fit
+from irt.publish.changes import changes_since
 from irt.publish.dataset import CARD, MANIFESTS, OWNED, write_dataset
+from irt.text import markdown
 from irt.text.phrases import listing
 
 
@@ -25,6 +28,7 @@ class Publication:
     address: str
     revision: str | None
     changed: bool
+    changes: str = ""  # how it differs from the dataset that it replaces
 
 
 @interface.public
@@ -52,7 +56,8 @@ def push_to_hub(
         _check_target(Path(dry_run))
         with replacing_folder(dry_run, OWNED) as folder:
             write_dataset(content, repository, folder, fit)
-        return Publication(str(dry_run), None, changed=False)
+            changes = _announced(dry_run, folder) if FORMAT.holds(dry_run) else ""
+        return Publication(str(dry_run), None, False, changes)
     if not huggingface_hub.get_token():
         raise IrtError(
             "Publishing needs a Hugging Face token with write access. Run `hf auth login`, or set "
@@ -62,6 +67,12 @@ def push_to_hub(
         folder = Path(scratch) / "dataset"
         write_dataset(content, repository, folder, fit)
         return _upload(folder, repository, public)
+
+
+def _announced(earlier: PathLike, folder: Path) -> str:
+    if changes := changes_since(earlier, folder):
+        notify(f"Against the earlier version: {changes}")
+    return changes
 
 
 def _check_target(folder: Path) -> None:
@@ -78,7 +89,7 @@ def _check_target(folder: Path) -> None:
 
 
 def _upload(folder: Path, repository: str, public: bool) -> Publication:
-    api, parents = HfApi(), []
+    api, parents, changes = HfApi(), [], dict[str | None, str]()
 
     def commit() -> str:
         """Starts from the repository's present state, so that it can be repeated."""
@@ -98,6 +109,8 @@ def _upload(folder: Path, repository: str, public: bool) -> Publication:
                 f"{repository} has its own {listing(foreign)}, which would be overwritten. Publish "
                 "under another name."
             )
+        if FORMAT.manifest in present and info.sha not in changes:
+            changes[info.sha] = _announced(f"hf://{repository}@{info.sha}", folder)
         stale = sorted((present & OWNED).difference(sent)) if is_ours else []
         additions = [CommitOperationAdd(name, folder / name) for name in sent]
         if huggingface_hub.__version__.startswith("0."):
@@ -111,13 +124,17 @@ def _upload(folder: Path, repository: str, public: bool) -> Publication:
             repository,
             operations,
             commit_message="Publish with irt",
+            commit_description=markdown.escape(changes.get(info.sha, "")),
             repo_type="dataset",
             parent_commit=info.sha,
         ).oid
 
     revision = hub.call(repository, commit)
     return Publication(
-        f"{api.endpoint}/datasets/{repository}", revision, changed=revision != parents[0]
+        f"{api.endpoint}/datasets/{repository}",
+        revision,
+        revision != parents[0],
+        changes.get(parents[0], ""),
     )
 
 

@@ -1,16 +1,18 @@
 """Tables of what a matrix is made of, and of what was done to it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from irt.matrix import cells_of
 from irt.matrix.benchmark import Benchmark, Erratum
+from irt.matrix.columns.naming import display_names
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.matrix.versions.revisions import describe_errata
 from irt.results import columns
-from irt.results.columns import ITEM, WHOLE
+from irt.results.columns import ITEM, WHOLE, share_of
 from irt.results.table import Table
 from irt.text.phrases import count
 
@@ -51,3 +53,40 @@ def history_in_words(facts: Benchmark, most: int = 40) -> list[str]:
     steps = facts.history if any(step.action != "build" for step in facts.history) else ()
     cut = [f"{count(len(steps) - most, 'earlier step')} not listed."] * (len(steps) > most)
     return [*cut, *map(str, steps[-most:])]
+
+
+def moves_table(
+    moves: pd.DataFrame, matrix: ResponseMatrix, title: str = "Before and after"
+) -> Table:
+    """From each subject's `accuracy_` and `rank_`, `before` and `after`. It is in the new order."""
+    frame = moves.astype({"rank_before": "Int64", "rank_after": "Int64"}).sort_values(
+        "rank_after", kind="stable"
+    )
+    scale, n_moved = (
+        matrix.benchmark.scale,
+        (frame["rank_before"] - frame["rank_after"]).abs().gt(0).sum(),
+    )
+    shown = [
+        columns.subject(display_names(matrix.subjects)),
+        columns.figure("accuracy_before", f"{scale.words.subject_mean} before", share_of(scale)),
+        columns.figure("accuracy_after", "after", share_of(scale)),
+        columns.figure("rank_before", "rank before", WHOLE),
+        columns.figure("rank_after", "rank after", WHOLE),
+    ]
+    moved = (
+        f"The rank changes for {n_moved:,} of {count(len(frame), matrix.benchmark.subject_noun)}."
+    )
+    return Table(title, frame, shown, notes=[moved])
+
+
+def last_version_table(matrix: ResponseMatrix) -> Table | None:
+    """How the last selection or revision moved the subjects that are still here."""
+    step = next((one for one in reversed(matrix.benchmark.history) if one.moves), None)
+    own = [one for one in step.moves if one[0] in matrix.subjects.index] if step else []
+    if not (step and own):
+        return None
+    means = pd.DataFrame(own, columns=["subject", "before", "after"]).set_index("subject")
+    ranks = means.rank(method="min", ascending=False).add_prefix("rank_")
+    what = "selection" if step.action == "choose" else "revision"
+    table = moves_table(means.add_prefix("accuracy_").join(ranks), matrix)
+    return replace(table, lead=[f"Plain means, before and after the last {what}."])

@@ -45,6 +45,11 @@ def one_line(text: str) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
+def with_breaks_shown(text: str) -> str:
+    """On one line, where the lines matter, as in a program's output."""
+    return one_line(text.replace("\n", " ⏎ "))
+
+
 def slug(text: str, joint: str) -> str:
     """For a file's name. It is empty if the text has no plain letter or digit."""
     return joint.join(re.findall(r"[a-z0-9]+", text.lower()))[:60]

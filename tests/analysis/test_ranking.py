@@ -24,7 +24,7 @@ def test_accuracy_is_a_mean_over_items_and_ties_share_a_rank():
         ("b", "x", 1),
         ("c", "y", 1),
     ]
-    with noticed("ran different items.*ability. allows"):
+    with noticed("follows ability, since subjects ran such different items"):
         ranking = irt.rank(long(*rows))
     assert ranking["rank"].to_dict() == {"b": 1, "c": 1, "a": 3}
     assert ranking.loc[

@@ -70,14 +70,12 @@ def test_selection(cli, demo):
 @pytest.mark.parametrize("form", ["csv", "json"])
 def test_the_audits_output_leaves_items_out(cli, demo, tmp_path, form):
     flagged = write(tmp_path / "flagged", cli("audit", demo / "appworld", "--format", form).out)
-    n_sound = (
-        cli("audit", demo / "appworld", "--format", "json").table["findings"].map(len) == 0
-    ).sum()
-    assert set(
-        cli("rank", demo / "appworld", "--exclude", flagged, "--format", "json").table["n_items"]
-    ) == {n_sound}
+    findings = cli("audit", demo / "appworld", "--format", "json").table["findings"]
+    n_sound_or_easy = findings.map({"trivial", "outgrown"}.issuperset).sum()
+    ranked = cli("rank", demo / "appworld", "--exclude", flagged, "--format", "json").table
+    assert set(ranked["n_items"]) == {n_sound_or_easy}
     cli("shorten", demo / "appworld", "--avoid", flagged, "-o", "bank")
-    assert len((tmp_path / "bank/form.txt").read_text().split()) == n_sound
+    assert len((tmp_path / "bank/form.txt").read_text().split()) == (findings.map(len) == 0).sum()
 
 
 def test_the_gate_sets_the_exit_status(cli, demo):

@@ -115,7 +115,7 @@ def test_a_list_of_items_reads_alike_however_it_was_saved(cli, tmp_path, content
     )
     assert set(done.table["item"]) == {"q0000", "q0002", "q0003"}
     assert ("Left out 1 of 4 items" in done.err, "Not in the matrix" in done.err) == (True, False)
-    assert "q0002" not in str(content) or "1 row with no flag" in done.err
+    assert "q0002" not in str(content) or "1 item with no flag" in done.err
 
 
 def test_references_read_alike_too(tmp_path):

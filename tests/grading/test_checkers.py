@@ -42,7 +42,7 @@ def test_reordered_outputs_are_flagged_until_a_checker_judges_them(grade):
         "train/0000": True,
         "train/0001": False,
     }
-    assert "gave 3 2 1" in set(before.on_tests().responses["reason"])
+    assert 'gave "3 2 1"' in set(before.on_tests().responses["reason"])
     after = grade(CHECKER, "checked")
     assert after.wide()["train/0000"].tolist() == [1, 1, 1, 0]
     assert not irt.audit(after)["findings"].map(lambda own: "several_outputs" in own).any()

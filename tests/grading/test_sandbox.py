@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from irt.grading.cases import cases_of
-from irt.grading.judging import judge
+from irt.grading.judging import Verdict, judge
 from irt.grading.settings import Settings
 from irt.sources.apps.problems import Problem
 from tests.support import write
@@ -52,7 +52,7 @@ def verdict(code, inputs=("",), outputs=("ok",), settings=None, **tests):
     ],
 )
 def test_the_usual_ways_to_write_a_solution(code):
-    assert verdict(code, ["1 2\n", ["1 2"]], ["3\n", ["3"]]) == ([True, True], "")
+    assert verdict(code, ["1 2\n", ["1 2"]], ["3\n", ["3"]]) == Verdict([True, True])
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_integers_of_any_length():
 
 def test_every_test_counts_and_the_first_failure_is_the_reason():
     found = verdict("print(6 // int(input()))", ["2", "3", "0"], ["3", "5", "1"])
-    assert found == ([True, False, -1], "test 2 of 3: expected '5', got '2'")
+    assert found[:2] == ([True, False, -1], "test 2 of 3: expected '5', got '2'")
 
 
 @pytest.mark.parametrize(

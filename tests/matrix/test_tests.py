@@ -232,4 +232,4 @@ def test_failures_by_kind_and_those_of_one_subject_alone(faulty):
     assert kinds.loc["a", "one test short"] == 2
     lone = lone_failures_table(faulty).frame.set_index(["subject", "item"])["tests"]
     assert lone["e", "train/0020"] == lone["f", "train/0022"] == ["1", "4"]
-    assert "train/0022 (test 3: one test short)" in irt.compare(faulty, "a", "e").to_markdown()
+    assert "train/0022 (test 3: wrong answer)" in irt.compare(faulty, "a", "e").to_markdown()

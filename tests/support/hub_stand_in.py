@@ -25,6 +25,7 @@ class Repository:
     private: bool
     gated: bool = False
     commits: dict = field(default_factory=dict)
+    description: str = ""  # of the last commit
 
     def __post_init__(self):
         self.commit({".gitattributes": b"*.parquet filter=lfs\n"})
@@ -161,7 +162,9 @@ class Hub:
             kind, value = line["key"], line["value"]
             if kind == "header" and value.get("parentCommit", repository.head) != repository.head:
                 return 412, {"error": "A commit has happened since"}, {}
-            if kind == "file":
+            if kind == "header":
+                repository.description = value["description"]
+            elif kind == "file":
                 files[value["path"]] = base64.b64decode(value["content"])
             elif kind == "lfsFile":
                 files[value["path"]] = self.objects[value["oid"]]

@@ -111,6 +111,8 @@ ANALYSES = {
     "dif": partial(irt.dif, by="scaffold", focal="agentic"),
     "explain": lambda m: irt.explain(m, ["topic"]).effects,
     "split ability": irt.split_ability,
+    "trend": lambda m: irt.trend(m, over="usd", by="topic").table,
+    "select": lambda m: irt.rank(irt.select(m, 30, balance="topic")),
     "bank": lambda m: irt.shorten(m, 20).score(m),
 }
 
@@ -124,4 +126,6 @@ COMMANDS = [
     ("similar",),
     ("dif", "--by", "scaffold", "--focal", "agentic"),
     ("explain", "--items"),
+    ("trend", "--over", "usd", "--runs"),
+    ("select", "-n", 30, "-o", "next"),
 ]

@@ -21,8 +21,8 @@ from irt.results.units import in_own_units
 # Each is named after the flag that it gives. An item's flags come in this order.
 CHECKS = (
     labels.broken,
-    inside.faulty_test,
     inside.several_outputs,
+    inside.faulty_test,
     patterns.inverted,
     answers.disputed_key,
     patterns.unsolved,

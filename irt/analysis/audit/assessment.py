@@ -30,6 +30,7 @@ def surprise_of(rate: Floats, n_subjects: Ints) -> Surprise:
     On a sound item their number of passes k is beta-binomial. Its two shapes are learnt from the
     items with k > 0, by the zero-truncated likelihood, since the rest may be broken. The tail
     P(K <= k) is averaged over the shapes' posterior, under a prior that is flat in their logs.
+    It is at most the share of all items that do as badly, since flaws only add to those.
     """
     n = np.minimum(n_subjects, _MOST_COUNTED)
     k = np.rint(np.nan_to_num(rate) * n).astype(int)
@@ -44,4 +45,7 @@ def surprise_of(rate: Floats, n_subjects: Ints) -> Surprise:
     log_posterior = (truncated * counts[1:, 1:]).sum(axis=(1, 2))
     posterior = np.exp(log_posterior - logsumexp(log_posterior))
     tails = np.tensordot(posterior, np.exp(log_p), 1).cumsum(axis=1)
-    return Surprise(np.where(n < 2, 1, tails[n, k]), float(tails[n[n > 0], 0].mean()))
+    rates = np.sort(k[n > 0] / n[n > 0])
+    seen = np.searchsorted(rates, k / np.maximum(n, 1), "right") / len(rates)
+    unsolved = min(tails[n[n > 0], 0].mean(), np.mean(rates == 0))
+    return Surprise(np.where(n < 2, 1, np.minimum(tails[n, k], seen)), float(unsolved))

@@ -96,6 +96,7 @@ def view_of(
             by_answer[same].append(names[subject])
         else:
             how = ": ".join(part for part in (status, reason) if isinstance(part, str))
+            how = how.replace(f"{status}: {status}:", f"{status}:")
             by_outcome["passed" if passed else how or "failed", bool(passed)].append(names[subject])
     keys = [label_of(one, choices) for one in accepted_keys(key)]
     answers = [

@@ -18,7 +18,7 @@ from irt.stats.robust import robust_sd
 
 def mistiered(case: Case) -> Iterator[Finding]:
     """Its whole interval lies past the next tier's median, and it is an outlier in its own."""
-    if case.fit is None or len(order := case.tiers) < 2:
+    if case.fit is None or case.matrix.benchmark.is_of_tests or len(order := case.tiers) < 2:
         return
     items, tiers, rates = case.fit.items, case.matrix.items[TIER], case.cells.solve_rate
     median = items["difficulty"].groupby(tiers).median()

@@ -58,7 +58,7 @@ def checks(case: Case, audited: pd.DataFrame) -> Iterator[Check]:
         yield Check("subjects", False, too_few(case))
     if n > 1:
         yield _difficulty(case)
-    if case.tests:
+    if case.tests and _has_tests(case):
         yield _tests(case.tests)
     if case.fit:
         yield _information(case, case.fit)
@@ -145,7 +145,7 @@ def _difficulty(case: Case) -> Check:
     lacking = {
         "reference solutions": case.references is None,
         "the answers given": "answer" not in case.matrix.responses,
-        "each test's result": not case.tests or case.tests.by_item().max() < 2,
+        "each test's result": not (_has_tests(case) or case.matrix.benchmark.is_of_tests),
     }
     wanted = [*filter(lacking.get, lacking), "a model judge", "stronger subjects"]
     return Check(
@@ -156,12 +156,17 @@ def _difficulty(case: Case) -> Check:
     )
 
 
+def _has_tests(case: Case) -> bool:
+    """A single test says no more than its item's result."""
+    return case.tests is not None and case.tests.by_item().max() > 1
+
+
 def _tests(tallies: TestTallies) -> Check:
     n_tests, ids = tallies.by_item(), tallies.rows["item"].cat.categories
     few = ids[(n_tests > 0) & (n_tests <= 2)]
     finding = (
         f"Of {count(n_tests.sum(), 'test')} in {count((n_tests > 0).sum(), 'item')}, "
-        f"{(~tallies.decides).sum():,} never decide a verdict, by being an attempt's only failure."
+        f"{(~tallies.decides).sum():,} never decide a verdict: no attempt fails one alone."
     )
     if len(few):
         finding += f" Only 1 or 2 tests are known of {count(len(few), 'item')}: {listing(few, 3)}."

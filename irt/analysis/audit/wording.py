@@ -8,7 +8,7 @@ from irt.analysis.audit import findings as kinds
 from irt.analysis.audit.findings import Finding, FlagDetail, Tally
 from irt.matrix import Benchmark
 from irt.matrix.scales import Scale
-from irt.text.phrases import count, listing, one_line, quoted, tier_name
+from irt.text.phrases import count, listing, quoted, tier_name, with_breaks_shown
 
 
 def reason(findings: Iterable[Finding], facts: Benchmark) -> str:
@@ -35,11 +35,12 @@ def _clause(detail: FlagDetail, noun: str, scale: Scale) -> str:
             how = "its words in another order" if n_reordered > 1 else "its shape"
             n = n_reordered if n_reordered > 1 else n_alike
             signs = (
-                f"{count(n, f'strong {noun}')} miss the expected output but give {how}" * (n > 1),
+                f"{count(n, noun)} of the stronger half miss it but give {how}" * (n > 1),
                 "the statement allows a choice" * is_allowed,
                 f"{count(n_rejected, 'reference solution')} gave another output" * bool(n_rejected),
             )
-            return f"several outputs may be right: {', and '.join(filter(None, signs))}"
+            why = ", and ".join(filter(None, signs))
+            return f"several outputs may be right, so it needs a checker: {why}"
         case kinds.Inverted(weakest, strongest):
             return (
                 f"weaker {noun}s do better: {outcome(weakest, f'weakest {noun}')}, but "
@@ -89,11 +90,11 @@ def _faulty_tests(found: kinds.FaultyTests) -> str:
         f"all {found.n_attempts:,} attempts that pass the other {found.n_other_tests:,} tests fail "
         + tests
     )
-    given = (f"{quoted(one_line(output))} ({n:,})" for output, n in found.outputs)
+    given = (f"{quoted(with_breaks_shown(output))} ({n:,})" for output, n in found.outputs)
+    verb = "has the input" if found.expected else "reads"
     known = [
-        found.text
-        and f"{'has the input' if found.expected else 'reads'} {quoted(one_line(found.text))}",
-        found.expected and f"expects {quoted(one_line(found.expected))}",
+        found.text and f"{verb} {quoted(with_breaks_shown(found.text))}",
+        found.expected and f"expects {quoted(with_breaks_shown(found.expected))}",
         found.outputs and f"got {', '.join(given)}",
     ]
     which = "which" if len(found.tests) == 1 else "of which the first"

@@ -11,12 +11,11 @@ from irt.analysis.comparison.result import OVERALL, Comparison, Limits
 from irt.analysis.estimator import Estimator, Pair
 from irt.analysis.failures import causes_of
 from irt.analysis.metrics import check_metric, metric_name, scale_of_metric
-from irt.analysis.slices import heading_for, slices_by
+from irt.analysis.slices import gated_slices, heading_for
 from irt.errors import IrtError, notify, option, without_notices
 from irt.interface import public
-from irt.io.labels import text_of, texts_of
+from irt.io.labels import text_of
 from irt.matrix import cells_of
-from irt.matrix.columns import BENCHMARK
 from irt.matrix.columns.naming import display_names
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.matrix.scales import Scale
@@ -116,15 +115,8 @@ def compare(
     check_metric(both, metric)
     codes = both.subjects.index.get_indexer(pd.Index([baseline, candidate]))
     weights = checked_weights(both.benchmark, weight)
-    by = list(
-        dict.fromkeys([BENCHMARK] * both.benchmark.is_suite + texts_of(() if by is None else by))
-    )
-    parts = {
-        label: part
-        for label, part in ({OVERALL: both} | slices_by(both, by, [OVERALL])).items()
-        if label == OVERALL or weights[list(part.benchmark.benchmarks)].any()
-    }
-    limits = _limits(max_drop, list(parts))
+    parts, by = gated_slices(both, by, weights, OVERALL)
+    limits = limits_of(max_drop, list(parts))
 
     def compared(label: str) -> _Slice:
         estimator = Estimator.of(parts[label], metric, weights)
@@ -184,7 +176,7 @@ def compare(
     )
 
 
-def _limits(given: Limits, labels: list[str]) -> dict[str, float]:
+def limits_of(given: Limits, labels: list[str]) -> dict[str, float]:
     limits = given if isinstance(given, Mapping) else {} if given is None else {OVERALL: given}
     limits = {text_of(label): limit for label, limit in limits.items()}
     if given is not None and not limits:

@@ -18,17 +18,16 @@ from irt.errors import IrtError, notify, option, without_notices
 from irt.interface import public
 from irt.io.labels import texts_of
 from irt.matrix import cells_of
-from irt.matrix.columns.naming import display_names
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.matrix.suite import Weights, checked_weights
 from irt.models.fitted import Fit
-from irt.results import Table, columns
-from irt.results.columns import WHOLE, share_of
+from irt.results import Table
+from irt.results.provenance import moves_table
 from irt.results.units import in_own_units
 from irt.stats.all_pairs import count_separated_by_z
 from irt.stats.intervals import Intervals
 from irt.stats.multiplicity import bonferroni_z
-from irt.text.phrases import count, listing, quoted
+from irt.text.phrases import listing, quoted
 
 
 class _Default(str):
@@ -250,26 +249,6 @@ def _frame(
 
 
 def before_and_after(old: ResponseMatrix, new: ResponseMatrix) -> Table:
-    """Each subject's accuracy and rank in two versions of a matrix, in the new order."""
-    before, after = map(standings, (old, new))
-    frame = (
-        pd.DataFrame(
-            {
-                f"{name}_{when}": table[name]
-                for name in ("accuracy", "rank")
-                for when, table in (("before", before), ("after", after))
-            }
-        )
-        .astype({"rank_before": "Int64", "rank_after": "Int64"})
-        .sort_values("rank_after", kind="stable")
-    )
-    scale, n_moved = old.benchmark.scale, (before["rank"] - after["rank"]).abs().gt(0).sum()
-    shown = [
-        columns.subject(display_names(old.subjects)),
-        columns.figure("accuracy_before", f"{scale.words.subject_mean} before", share_of(scale)),
-        columns.figure("accuracy_after", "after", share_of(scale)),
-        columns.figure("rank_before", "rank before", WHOLE),
-        columns.figure("rank_after", "rank after", WHOLE),
-    ]
-    moved = f"The rank changes for {n_moved:,} of {count(len(frame), old.benchmark.subject_noun)}."
-    return Table("Before and after", frame, shown, notes=[moved])
+    """Each subject's accuracy and rank in two versions of a matrix."""
+    both = standings(old).join(standings(new), how="inner", lsuffix="_before", rsuffix="_after")
+    return moves_table(both.iloc[:, [0, 2, 1, 3]], old)

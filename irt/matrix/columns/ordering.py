@@ -27,15 +27,15 @@ def as_ordered(column: "pd.Series[Any]") -> "pd.Series[Any] | None":
     return parsed if parsed.count() == texts.count() else None
 
 
-def date_column(subjects: pd.DataFrame) -> "pd.Series[Any] | None":
-    """The first column that gives most of them a date, and not all the same one."""
+def date_column(subjects: pd.DataFrame, least: int = 4) -> "pd.Series[Any] | None":
+    """The first column that gives most of them a date, with at `least` so many different ones."""
     for _, column in subjects.items():
         dates = as_ordered(column)
         if (
             dates is not None
             and dates.dtype.kind == "M"
             and dates.notna().mean() > 0.8
-            and dates.nunique() > 3
+            and dates.nunique() >= least
         ):
             return dates
     return None

@@ -40,14 +40,16 @@ def _column(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
     if not column.is_text:
         texts = [text.replace("-", "−") for text in texts]
         content["values"] = numbers(np.array(fields, float), 6)
-    if column.ends:
+    if column.ends and rows:
         # The bars' axis spans the intervals, and the heading gives its ends. An effect's has 0 too.
         ends = np.array([[row[end] for row in rows] for end in column.ends], float)
         known = np.append(
             ends[~np.isnan(ends)], [0] * (column.name != "accuracy" or bool(np.isnan(ends).all()))
         )
         axis = [float(known.min()), float(known.max())]
-        extent = column.text(dict(zip(column.ends, axis, strict=True))).replace("-", "−")
+        extent = column.text({**rows[0], **dict(zip(column.ends, axis, strict=True))}).replace(
+            "-", "−"
+        )
         content |= {"ends": [numbers(end, 6) for end in ends], "axis": axis}
         content["heading"] += f" (axis {extent})"
     return content | {"texts": _texts(texts)}

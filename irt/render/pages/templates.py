@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import jinja2
 from markupsafe import Markup
+from matplotlib.axes import Axes
 
 from irt import __version__
 from irt.analysis.audit.item_view import counted_once
@@ -56,6 +57,11 @@ def image_address(image: Array, **colouring: Any) -> str:
     from matplotlib.image import imsave
 
     imsave(buffer := io.BytesIO(), image, format="png", metadata={"Software": "irt"}, **colouring)
+    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+
+def figure_address(ax: Axes) -> str:
+    ax.figure.figure.savefig(buffer := io.BytesIO(), format="png", metadata={"Software": "irt"})
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from irt.errors import notify
 from irt.io import jsonfiles
 from irt.io.archives import Archive
-from irt.sources.logs.runs import Run, Sample, plain_text, settings_of, with_choices
+from irt.sources.logs.runs import Run, Sample, as_exported, plain_text, settings_of, with_choices
 
 NAME = "Inspect"
 _KIND = "an Inspect log"
@@ -72,6 +72,7 @@ def _run(path: Path, header: dict[str, Any], logged: Iterable[dict[str, Any]]) -
         model_settings=settings_of(config, *_REASONING),
         task_settings=settings_of(settings) | settings_of(config, *_SAMPLING),
         stated=stated,
+        has_unique_ids=any(one.is_exported for one in samples),
     )
 
 
@@ -96,7 +97,7 @@ def _sample(path: Path, logged: dict[str, Any]) -> Sample:
     # A picture may be the only difference between two questions.
     media = _media(prompt, logged.get("attachments") or {})
     text, question = ("\n".join(filter(None, (part, media))) or None for part in (text, question))
-    return Sample(
+    sample = Sample(
         str(logged["id"]),
         scores,
         int(logged["epoch"]),
@@ -107,6 +108,7 @@ def _sample(path: Path, logged: dict[str, Any]) -> Sample:
         choices=logged.get("choices"),
         uid=plain_text(logged.get("uuid")),
     )
+    return as_exported(sample, logged.get("metadata"))
 
 
 def _media(prompt: Any, attachments: dict[str, str]) -> str:

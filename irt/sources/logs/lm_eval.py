@@ -10,6 +10,7 @@ from irt.io import files, jsonfiles
 from irt.sources.logs.runs import (
     Run,
     Sample,
+    as_exported,
     fingerprint,
     letter_of,
     plain_text,
@@ -36,7 +37,7 @@ def read(path: Path) -> Iterator[Run]:
     for place, row in jsonfiles.rows(path):
         with jsonfiles.shaped_like(place, _KIND):
             # A document is logged once per filter. These are several scores, not trials.
-            described = _described(row)
+            described = as_exported(_described(row), row["doc"])
             sample = samples.setdefault(described.id, described)
             if sample.document != described.document:
                 raise IrtError(
@@ -77,6 +78,7 @@ def read(path: Path) -> Iterator[Run]:
             | settings_of(config, "num_fewshot")
             | settings_of(config.get("generation_kwargs")),
             stated=_stated(summary, task, len(samples)),
+            has_unique_ids=any(one.is_exported for one in samples.values()),
         )
 
 
@@ -134,7 +136,9 @@ def _key_among_choices(row: dict[str, Any], target: str | None) -> str | None:
 def _answer(row: dict[str, Any], metric: str) -> str | None:
     if likelihoods := _likelihoods(row):
         # Other metrics, such as acc_norm, choose by a rule that the log does not give.
-        return letter_of(likelihoods.index(max(likelihoods))) if metric == "acc" else None
+        best = likelihoods.index(max(likelihoods))
+        label = str(row["doc"]["labels"][best]) if "irt_item" in row["doc"] else letter_of(best)
+        return label if metric == "acc" else None
     replies = row.get("filtered_resps") or [None]
     answer = plain_text(replies[0]) if isinstance(replies[0], str) else None
     return None if answer == "[invalid]" else answer

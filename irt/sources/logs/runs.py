@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from string import ascii_uppercase
@@ -34,6 +34,7 @@ class Sample:
     of_item: dict[str, Any] = field(default_factory=dict)
     of_response: dict[str, Any] = field(default_factory=dict)
     tests: dict[str, TestList | None] = field(default_factory=dict)  # by metric
+    is_exported: bool = False
 
 
 @dataclass(frozen=True)
@@ -122,3 +123,20 @@ def letter_of(index: int) -> str:
 
 def fingerprint(document: object) -> str:
     return json.dumps(document, sort_keys=True)
+
+
+def as_exported(sample: Sample, fields: Any) -> Sample:
+    """A sample of a task that `irt export` wrote has the id, text and key of its matrix."""
+    if not isinstance(item := within(fields, "irt_item"), str):
+        return sample
+    own = {"task": None}  # It would only be the export's name.
+    return replace(
+        sample,
+        id=item,
+        text=fields["text"],
+        key=fields["key"],
+        document=fields["text"],
+        choices=None,
+        of_item=own,
+        is_exported=True,
+    )

@@ -64,6 +64,7 @@ def check_repeats(grid: Grid, keys: list[int], others: list[int]) -> None:
             raise IrtError(
                 f"{grid.place}: rows repeat a subject and item, and the column {name} tells them "
                 f"apart. If they are repeated attempts, pass {option('trial_column', name)}. If "
+                f"they are the tests of one attempt, pass {option('test_column', name)}. If "
                 f"it is part of an id, give {option('item_column')} or {option('subject_column')} "
                 "once for each part."
             )

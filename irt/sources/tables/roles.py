@@ -8,7 +8,7 @@ from irt.errors import IrtError, notify, option
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
 from irt.sources.tables.options import TableOptions
-from irt.sources.tables.outcomes import is_binary, meanings, numbers_of
+from irt.sources.tables.outcomes import is_between, is_binary, meanings, numbers_of
 from irt.text.phrases import listing, quoted
 
 Roles = dict[str, list[int]]
@@ -129,6 +129,8 @@ def _settle_counts(grid: Grid, roles: Roles, keys: list[str], options: TableOpti
     cells = grid.cells[:, roles["response"][0]]
     if options.counts or (meanings(grid, cells)[0] > 1).any():
         roles["successes"], roles["trials"], roles["response"] = roles["response"], totals[:1], []
+        return
+    if is_between(meanings(grid, cells)[0]).any():  # A fraction is no count.
         return
     is_in_digits = not np.isnan(numbers_of(grid.labels[grid.distinct(cells)])).all()
     if is_in_digits and (meanings(grid, grid.cells[:, totals[0]])[0] > 1).any():

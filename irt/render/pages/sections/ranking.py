@@ -14,6 +14,7 @@ from irt.models.design import group_codes, has_enough_groups
 from irt.render.pages.listings import listed
 from irt.results import columns
 from irt.results.columns import share_of
+from irt.results.provenance import last_version_table
 from irt.text.phrases import tier_name
 
 _MOST_TIERS = 6
@@ -44,4 +45,8 @@ def context(study: Study) -> dict[str, Any]:
             "A group of related items counts as one cluster." if has_enough else FEW_GROUPS
         )
     table = replace(table, frame=frame, columns=shown, notes=notes)
-    return {"ranking": listed(table, study, isOrdered=True)}
+    moves = last_version_table(matrix)
+    return {
+        "ranking": listed(table, study, isOrdered=True),
+        "moves": moves and listed(moves, study, page=10),
+    }

@@ -20,7 +20,7 @@ function gridPart({ matrix, subjects }, item) {
   const commonest = [...failures.values()].sort((a, b) => b.length - a.length).slice(0, 6);
   const rows = (best.length < listed.length ? `The best ${best.length} of ` : "") + counted(listed.length, "attempt");
   const columns = (ids.length < byTest.size ? `the ${ids.length} most failed of ` : "") + counted(byTest.size, "test");
-  const said = ({ 0: { id, words, how }, length }) => `Test ${id}${words ? ` (${shortened(words, 160)})` : ""}: ${shortened(how, 200)} ×${length}`;
+  const said = ({ 0: { id, words, how }, length }) => `Test ${id}${words ? ` (${shortened(words, 160)})` : ""}: ${shortened(how, 220)} ×${length}`;
   return [
     html("div", { class: "grid-of-tests", tabindex: 0, role: "group", "aria-label": "Attempts by tests" }, html("table", {}, html("tr", {}, html("th", { scope: "col" }, "Test"), ids.map(heading)), best.map(line))),
     html("p", { class: "voters" }, `${rows} with a result for each test, on ${columns}. Point at a failure for its reason.${commonest.length ? " The commonest:" : ""}`),

@@ -1,0 +1,188 @@
+"""A trend, and what it says."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from irt.analysis.comparison.result import OVERALL, Limits
+from irt.errors import notify, option
+from irt.io.labels import text_of
+from irt.matrix.scales import Scale
+from irt.results import Column, Row, Table, columns
+from irt.results.columns import WHOLE, Unit, change_on, share_of
+from irt.results.table import rows_of
+from irt.text import markdown, notebook
+from irt.text.phrases import count, listing
+
+CHANGE_COLUMNS = [
+    *("series", "slice", "subject", "when", "earliest", "latest", "kind", "confirmed"),
+    *("before", "after", "difference", "lower", "upper", "p", "newly_failed", "newly_solved"),
+]
+_MOST_IN_SUMMARY = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """The result of `trend`. It is true if it `passed`, so it can be asserted.
+
+    Attributes:
+        table: A row for each run, in order. `accuracy` and its interval are on all of the series'
+            items, and `unadjusted` on the run's own. An `outlier` is a bad run, and is passed over.
+        changes: A row for each change in each series and slice. `subject` is the first run after
+            it, which may be any from `earliest` to `latest`. Its `kind` is `step`, `drift` (over
+            those runs) or `behaviour` (the level stayed). One at the last run is not `confirmed`.
+        failures: Why the gate failed, a sentence each.
+        doubts: Why it may have missed a drop.
+
+    >>> irt.trend(irt.simulate(2, 400), over="true_ability", max_drop=0.02).passed
+    True
+    """
+
+    table: pd.DataFrame
+    changes: pd.DataFrame
+    over: str
+    max_drop: Limits
+    failures: tuple[str, ...]
+    doubts: tuple[str, ...]
+    notices: tuple[str, ...] = ()
+    _scales: Mapping[str, Scale] = field(default_factory=dict)  # by slice
+    _gated: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        """Whether the gate did not fail. With no gate nothing can, and a notice says so."""
+        if self.max_drop is None:
+            notify(
+                f"No gate was set, so this passes whatever the results. Give {option('max_drop')}."
+            )
+        return not self.failures
+
+    @property
+    def conclusion(self) -> str:
+        """It opens with Failed, Inconclusive or Passed, if there is a gate."""
+        n_places = self.changes["subject"].nunique()
+        found = f"It changes at {n_places:,} of" if n_places else "No change was found in"
+        found += f" {count(len(self.table), 'run')}."
+        if self.max_drop is None:
+            outcome = [found, "No gate was set."]
+        elif self.failures:
+            more = f"So it is for {len(self.failures) - 3:,} more." * (len(self.failures) > 3)
+            outcome = ["Failed.", *self.failures[:3], more, found]
+        elif self.doubts:
+            outcome = ["Inconclusive.", *self.doubts[:3], found]
+        else:
+            only = f" in {listing(self._gated)} only" * (len(self._gated) < len(self._scales))
+            outcome = [f"Passed{only}: no loss over the limit is in force.", found]
+        if len(bad := self.table.index[self.table["outlier"]]):
+            outcome.append(f"Passed over as single bad or odd runs: {listing(bad, 3)}.")
+        return " ".join(filter(None, outcome))
+
+    def to_markdown(self) -> str:
+        """A summary for a pull request or a chat message, with the latest changes."""
+        table, last = changes_table(self), self.table.groupby("series").tail(1)
+        scale, latest = self._scales[OVERALL], self.changes[::-1][:_MOST_IN_SUMMARY]
+        opening = re.split("[.:]", self.conclusion)[0]
+        now = (f"{id_} at {scale.shown(value)}" for id_, value in last["accuracy"].items())
+        parts = [
+            f"### {markdown.escape(opening)}",
+            markdown.escape(self.conclusion),
+            markdown.escape(f"Last: {listing(now)}."),
+        ]
+        if len(latest):
+            cut = f"These are the latest {len(latest)} of {len(self.changes):,}." * (
+                len(latest) < len(self.changes)
+            )
+            parts += [
+                replace(table, listed=latest).to_markdown(),
+                markdown.escape(" ".join([cut, *table.notes])),
+            ]
+        return "\n\n".join(parts) + "\n"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return f"<Trend over {self.over}. {self.conclusion}>"
+
+    def _repr_html_(self) -> str:
+        counts = {name: self.changes[name].map(len) for name in CHANGE_COLUMNS[-2:]}
+        return notebook.summary(
+            f"Trend over {self.over}",
+            [self.conclusion, *self.notices],
+            self.changes.assign(**counts),
+        )
+
+
+def changes_table(result: Trend) -> Table:
+    changes, when = result.changes, result.table[result.over].map(text_of)
+
+    def level(row: Row) -> Unit:
+        return share_of(result._scales[row["slice"]])
+
+    def change(row: Row) -> Unit:
+        return change_on(result._scales[row["slice"]])
+
+    def between(row: Row) -> str:
+        return " to ".join(dict.fromkeys(when[[row["earliest"], row["latest"]]]))
+
+    shown = [
+        *[columns.words("series")] * bool(result.table["series"].any()),
+        *[columns.words("slice")] * (len(result._scales) > 1),
+        columns.words("when", result.over)._replace(is_users_label=True),
+        Column("earliest", "may lie in", between, "words"),
+        Column(
+            "kind",
+            "kind",
+            lambda row: row["kind"] + ", unconfirmed" * (not row["confirmed"]),
+            "words",
+        ),
+        columns.figure("before", "before", level),
+        columns.figure("after", "after", level),
+        columns.figure("difference", "change", change),
+        columns.interval("difference", change),
+    ]
+    meanings = {
+        "drift": "A drift is spread over those runs.",
+        "behaviour": "In a change of behaviour, other items pass while the level stays.",
+    }
+    notes = [words for kind, words in meanings.items() if kind in set(changes["kind"])]
+    for row in rows_of(changes[changes["subject"].isin(changes["subject"][-1:])][:1]):
+        headings = result._scales[row["slice"]].move_headings
+        notes += [
+            f"{heading} at {row['subject']} ({len(ids):,}): {listing(ids, 3)}."
+            for heading, ids in zip(
+                headings, (row["newly_failed"], row["newly_solved"]), strict=True
+            )
+            if ids
+        ]
+    return Table("Changes", changes, shown, [result.conclusion], notes)
+
+
+def runs_table(result: Trend) -> Table:
+    runs, scale = result.table, result._scales[OVERALL]
+    shown = [
+        *[columns.words("series")] * bool(runs["series"].any()),
+        columns.words("subject", "run", "name"),
+        Column(
+            result.over,
+            result.over,
+            lambda row: text_of(row[result.over]),
+            "words",
+            is_users_label=True,
+        ),
+        columns.figure("accuracy", scale.words.subject_mean, share_of(scale)),
+        columns.interval("accuracy", share_of(scale)),
+        columns.figure("n_items", "items", WHOLE),
+        columns.mark("outlier", "outlier"),
+    ]
+    note = "Where items came and went, each figure is adjusted to all of its series' items."
+    return Table(
+        "Runs",
+        runs,
+        shown,
+        [result.conclusion],
+        [note] * (not np.allclose(runs["accuracy"], runs["unadjusted"])),
+    )

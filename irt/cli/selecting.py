@@ -1,0 +1,44 @@
+"""The command that makes a smaller or harder benchmark."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from irt.cli import options
+from irt.cli.output import remark, show_table
+
+if TYPE_CHECKING:
+    from irt import ResponseMatrix
+
+
+@options.takes_matrix
+def select(
+    matrix: "ResponseMatrix",
+    n: Annotated[int, Option("-n", metavar="N", help="How many items.")],
+    output: Annotated[Path, options.output("DIR", "The folder of the new version.")],
+    target: Annotated[
+        float | None,
+        Option(metavar="X", help="The share that the strongest should get, such as 0.5."),
+    ] = None,
+    balance: Annotated[
+        str | None, Option(metavar="COLUMN", help="Give each of its values an equal share.")
+    ] = None,
+    include: Annotated[
+        Path | None, Option(metavar="FILE", help="The ids of items that must stay.")
+    ] = None,
+    name: Annotated[str | None, Option(metavar="TEXT", help="The new version's name.")] = None,
+    fit: options.SavedFit = None,
+    form: options.Format = "table",
+) -> None:
+    """Make a smaller or harder benchmark, to be scored by its plain mean."""
+    from irt.analysis.selection import selection_of
+    from irt.matrix.storage.folder import FORMAT, check_keeps_errata
+
+    FORMAT.check_target(output)
+    check_keeps_errata(output, matrix.benchmark)
+    found = selection_of(matrix, n, target, balance, include, options.saved_fit(fit))
+    (found.matrix.with_facts(name=name) if name else found.matrix).save(output)
+    remark(f"{found.summary} Wrote {output}.", form)
+    if found.trial:
+        show_table(found.trial.table(matrix.benchmark.scale), form)

@@ -1,0 +1,83 @@
+"""Commands for runs over time."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+import irt
+from irt.cli import options
+from irt.cli.console import say
+from irt.cli.output import show, show_table
+from irt.text.phrases import count, listing
+
+if TYPE_CHECKING:
+    from irt import ResponseMatrix
+
+
+def add(
+    history: Annotated[
+        Path, Argument(metavar="HISTORY", help="A matrix folder, which may be new.")
+    ],
+    results: Annotated[str, Argument(metavar="RESULTS", help=options.MATRIX_HELP)],
+    date: Annotated[
+        str, Option("--date", metavar="DATE", help="The run's date, perhaps with a time.")
+    ],
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="Its model; by default its subject's id.")
+    ] = None,
+) -> None:
+    """Add a dated run to a history. It is safe to repeat."""
+    from irt.sources.nightly import add_run
+
+    matrix, added = add_run(history, results, date, model)
+    runs = count(len(matrix.subjects), "run")
+    show(
+        f"Added {listing(added)}. {history} has {runs}."
+        if added
+        else f"{history} has that run already, among {runs}."
+    )
+
+
+@options.takes_matrix
+def trend(
+    matrix: "ResponseMatrix",
+    over: Annotated[
+        str, Option(metavar="COLUMN", help="The subjects' date, time or step.")
+    ] = "date",
+    within: Annotated[
+        str | None, Option(metavar="COLUMN", help="A series for each value, such as each model.")
+    ] = None,
+    by: options.By = None,
+    max_drop: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[SLICE=]X",
+            help="Exit 1 if a drop over X is still in force. Repeat for slices.",
+        ),
+    ] = None,
+    accept: Annotated[
+        list[str] | None,
+        Option(metavar="RUN", help="Gate only from this run or date on. Repeat for other series."),
+    ] = None,
+    runs: Annotated[bool, Option("--runs", help="Print the runs, not the changes.")] = False,
+    plot: options.Plot = None,
+    weight: options.Weight = None,
+    form: options.Format = "table",
+) -> None:
+    """Find when a model's results changed, or gate on a lasting drop."""
+    from irt.analysis.trend.result import changes_table, runs_table
+
+    limits, weights = options.limits(max_drop), options.weights(weight)
+    result = irt.trend(matrix, over, within, by, limits, accept=accept or (), weight=weights)
+    if form == "markdown" and not runs:
+        sys.stdout.write(result.to_markdown())
+    else:
+        show_table(runs_table(result) if runs else changes_table(result), form)
+    if plot:
+        irt.plot_trend(result, plot)
+        say(f"Wrote {plot}.")
+    if result.failures:
+        say("To take a known drop as the new level, give --accept with a run since it.")
+        raise Exit(1)

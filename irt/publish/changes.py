@@ -1,0 +1,51 @@
+"""What publishing would change in a dataset that exists."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from irt.analysis.exclusion import rank_moves
+from irt.errors import IrtError, without_notices
+from irt.io import inputs
+from irt.io.storage import PathLike
+from irt.matrix import ResponseMatrix
+from irt.matrix.columns import KEY
+from irt.matrix.storage.folder import FORMAT
+from irt.text.phrases import count, listing
+
+
+def changes_since(earlier: PathLike, folder: Path) -> str:
+    """In sentences, or none if both hold the same results. Both are as published."""
+    if not FORMAT.holds(folder):
+        return ""
+    with without_notices(), inputs.guarded():  # The earlier one is there to be replaced.
+        try:
+            old = ResponseMatrix.load(earlier)
+        except IrtError:
+            return "The earlier version could not be read, so the changes are not known."
+        return " ".join(_differences(old, ResponseMatrix.load(folder)))
+
+
+def _differences(old: ResponseMatrix, new: ResponseMatrix) -> Iterator[str]:
+    for noun, before, after in (
+        ("subject", old.subjects, new.subjects),
+        ("item", old.items, new.items),
+    ):
+        for verb, ids in (
+            ("Adds", after.index.difference(before.index)),
+            ("Removes", before.index.difference(after.index)),
+        ):
+            if len(ids):
+                yield f"{verb} {count(len(ids), noun)}: {listing(ids)}."
+    keys = pd.DataFrame({"old": old.items.get("key"), "new": new.items.get("key")}, old.items.index)
+    if len(rekeyed := keys.dropna().query("old != new")):
+        named = (f"{item} ({before} → {after})" for item, before, after in rekeyed.itertuples())
+        yield f"Changes {count(len(rekeyed), 'key')}: {listing(named)}."
+    first, second = (one.responses[[*KEY, "response"]] for one in (old, new))
+    if not first.equals(second):
+        both = first.merge(second, on=KEY)
+        if n_changed := (both["response_x"] != both["response_y"]).sum():
+            yield f"Changes {count(n_changed, 'response')}."
+        if len(old.subjects.index.intersection(new.subjects.index)):
+            yield rank_moves(old, new)

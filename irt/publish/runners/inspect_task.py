@@ -1,0 +1,44 @@
+"""A task for Inspect: `inspect eval task.py --model ...`. An item may accept several answers."""
+
+import json
+import re
+from pathlib import Path
+
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import CORRECT, INCORRECT, Score, accuracy, scorer, stderr
+from inspect_ai.solver import generate
+
+REQUEST = "\n\nEnd with a line of the form ANSWER: <answer>."
+OF_CHOICES = " Give only the label of your choice there."
+
+
+def normal_form(answer):
+    return re.sub(r"^\((\w)\)$|^(.+?)\.0*$", r"\1\2", answer.strip()).casefold()
+
+
+@scorer(metrics=[accuracy(), stderr()])
+def any_key():
+    async def score(state, target):
+        answers = re.findall(r"(?im)\bANSWER\W*:[\s*]*(.+?)[\s*]*$", state.output.completion)
+        answer = answers[-1] if answers else None
+        is_right = answer is not None and normal_form(answer) in map(normal_form, target)
+        return Score(value=CORRECT if is_right else INCORRECT, answer=answer)
+
+    return score
+
+
+@task
+def benchmark():
+    with Path(__file__).with_name("items.jsonl").open(encoding="utf-8") as lines:
+        rows = list(map(json.loads, lines))
+    samples = [
+        Sample(
+            id=row["irt_item"],
+            input=row["prompt"] + REQUEST + OF_CHOICES * bool(row["choices"]),
+            target=row["accepted"],
+            metadata={name: row[name] for name in ("irt_item", "text", "key")},
+        )
+        for row in rows
+    ]
+    return Task(dataset=samples, solver=generate(), scorer=any_key())

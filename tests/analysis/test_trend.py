@@ -1,0 +1,169 @@
+"""Runs over time, all simulated."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import irt
+from tests.support import ROOT, contents, frame, matrix_of, refused
+from tests.support.kinds import KINDS
+
+NIGHTS = np.arange(30)[:, None]
+
+
+def dated(matrix):
+    dates = pd.date_range("2026-03-01", periods=len(matrix.subjects)).strftime("%Y-%m-%d")
+    return matrix.with_columns(subjects=pd.DataFrame({"date": dates}, matrix.subjects.index))
+
+
+def history(shift=0.0, seed=0, unrun=False):
+    random = np.random.default_rng(seed)
+    logits = np.linspace(4, -4, 400) + shift + np.zeros(NIGHTS.shape)
+    passed = np.where(unrun, np.nan, random.random(logits.shape) < expit(logits))
+    return dated(matrix_of(passed, tier=np.resize(["easy", "hard"], 400)))
+
+
+def kinds(result):
+    return list(
+        zip(result.changes["subject"].str[1:].astype(int), result.changes["kind"], strict=True)
+    )
+
+
+def test_a_step_a_drift_and_a_swap_are_told_apart():
+    assert kinds(irt.trend(history(-1.0 * (NIGHTS >= 12)))) == [(12, "step")]
+    assert kinds(irt.trend(history(np.resize([1.2, -1.2], 400) * (NIGHTS >= 20)))) == [
+        (20, "behaviour")
+    ]
+    [drift] = irt.trend(history(-0.05 * NIGHTS)).changes.itertuples()
+    assert (drift.kind, drift.earliest < "s0006", drift.latest > "s0023") == ("drift", True, True)
+    assert drift.difference == pytest.approx(-0.16, abs=0.04)
+
+
+@pytest.mark.parametrize("loss", [1.5, 99])
+def test_one_bad_run_is_no_change_unless_it_is_the_last(loss):
+    result = irt.trend(history(-loss * (NIGHTS == 17)), max_drop=0.02)
+    assert (bool(result), len(result.changes)) == (True, 0)
+    assert list(result.table.index[result.table["outlier"]]) == ["s0017"]
+    result = irt.trend(history(-loss * (NIGHTS == 29)), max_drop=0.02)
+    assert (bool(result), result.changes["confirmed"].tolist()) == (False, [False])
+
+
+def test_only_a_drop_that_is_still_in_force_fails_until_it_is_accepted():
+    assert irt.trend(history(-1.0 * (NIGHTS // 10 == 1)), max_drop=0.02)
+    two_steps = history(-0.6 * (NIGHTS // 10))  # of 7 points each
+    assert not irt.trend(two_steps, max_drop=0.1)
+    assert not irt.trend(two_steps, max_drop=0.02, accept="s0012")
+    assert irt.trend(two_steps, max_drop=0.02, accept="2026-03-23")
+    with refused("keep the gate open"):
+        irt.trend(two_steps, max_drop=0.02, accept="2027-01-01")
+
+
+def test_each_slice_has_its_limit():
+    matrix = history(-1.0 * (NIGHTS >= 15) * (np.arange(400) % 2))
+    assert not irt.trend(matrix, by="tier", max_drop={"overall": 0.3, "hard": 0.05})
+    assert irt.trend(matrix, by="tier", max_drop={"overall": 0.3, "easy": 0.05})
+    with refused("no slice"):
+        irt.trend(matrix, by="tier", max_drop={"hrad": 0.05})
+
+
+def test_items_that_come_and_go_leave_the_level_alone():
+    result = irt.trend(
+        history(unrun=np.where(NIGHTS < 15, np.arange(400) >= 300, np.arange(400) < 100))
+    )
+    assert result.changes.empty
+    assert np.ptp(result.table["unadjusted"]) > 0.25
+    assert result.table["accuracy"].to_numpy().reshape(2, -1).mean(axis=1) == pytest.approx(
+        [0.5] * 2, abs=0.015
+    )
+    cut_short = history(unrun=(NIGHTS == 29) & (np.arange(400) >= 50))
+    assert irt.trend(cut_short, max_drop=0.02).conclusion.startswith("Inconclusive")
+
+
+def test_two_runs_give_what_compare_gives():
+    pair = history(-1.5 * (NIGHTS == 1)).where(subject=["s0000", "s0001"])
+    found, compared = (
+        irt.trend(pair).changes.iloc[0],
+        irt.compare(pair, "s0000", "s0001").table.iloc[0],
+    )
+    fields = ["difference", "lower", "upper"]
+    assert list(found[fields]) == pytest.approx(list(compared[fields]))
+    assert sorted(found["newly_failed"]) == sorted(compared["newly_failed"])
+
+
+def test_a_nights_own_luck_raises_few_alarms():
+    lucks = np.random.default_rng(1).normal(0, 0.3, (20, 30, 1))
+    assert sum(len(irt.trend(history(luck, k)).changes) > 0 for k, luck in enumerate(lucks)) <= 2
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_matrix_is_quiet_until_it_changes(kind):
+    assert (
+        sum(len(irt.trend(dated(KINDS[kind](np.zeros(12), k))).changes) > 0 for k in range(5)) <= 1
+    )
+    matrix = dated(KINDS[kind](np.repeat([0.6, -0.6], 6), 0))
+    result = irt.trend(matrix, max_drop=0.05)
+    assert not result
+    assert result.changes.query("slice == 'overall'")["subject"].tolist() == ["s06"]
+    assert list(result.table["unadjusted"]) == pytest.approx(
+        list(irt.rank(matrix).sort_index()["accuracy"])
+    )
+
+
+def test_every_output(cli):
+    history(-1.0 * (NIGHTS >= 12)).save("m")
+    gate = "trend", "m", "--max-drop", 0.02
+    assert cli(*gate, "--plot", "t.svg", status=1).out.startswith("Failed. overall: down")
+    assert cli(*gate, "--format", "markdown", status=1).out.startswith("### Failed")
+    assert cli("trend", "m", "--format", "csv").out.startswith("series,slice,subject")
+    assert len(cli("trend", "m", "--runs", "--format", "json").table) == 30
+    cli("report", "m", "-o", "r.html")
+    assert "still tell the latest 5 models apart" in Path("r.html").read_text()
+
+
+def tonight(passed):
+    rows = frame(passed[None]).stack().rename_axis(["model", "item"]).rename("passed")
+    rows.rename({"s0000": "ours"}).to_csv("results.csv")
+
+
+def test_the_manuals_nightly_loop(cli):
+    workflow = (ROOT / "docs/trend.md").read_text()
+    add, gate = (
+        shlex.split(line.partition(">")[0]) for line in re.findall(r"^ +irt (.*)", workflow, re.M)
+    )
+    wide = history(-1.5 * (NIGHTS >= 4)).wide().to_numpy()
+    for night in range(5):
+        tonight(wide[night])
+        words = [word.replace("$(date -u +%F)", f"2026-03-0{night + 1}") for word in add]
+        assert cli(*words).out.startswith("Added ours@")
+        cli(*gate, status=int(night == 4))
+    before = contents(Path("history"))
+    assert "already" in cli(*words).out
+    tonight(wide[9])
+    assert "other results" in cli(*words, status=2).err
+    assert contents(Path("history")) == before
+
+
+def test_a_run_graded_otherwise_is_refused(cli):
+    keyed = matrix_of([[1, 0]], key=["A", "B"])
+    keyed.with_facts(graders=({"timeout": 4},)).save("first")
+    keyed.with_facts(graders=({"timeout": 1},)).save("quicker")
+    matrix_of([[1, 0]], key=["A", "C"]).with_facts(graders=({"timeout": 4},)).save("rekeyed")
+    cli("add", "history", "first", "--date", "2026-03-01")
+    for name, cause in (("quicker", "timeout"), ("rekeyed", "key differs")):
+        assert cause in cli("add", "history", name, "--date", "2026-03-02", status=2).err
+    assert "not a date" in cli("add", "history", "first", "--date", "tonight", status=2).err
+
+
+def test_a_lasting_change_on_a_small_set_of_items_is_found_but_not_one_flip():
+    passed = np.tile(np.arange(20) < 12, (30, 1))
+    assert irt.trend(
+        dated(matrix_of(passed & ~((NIGHTS >= 20) & (np.arange(20) < 1))))
+    ).changes.empty
+    assert kinds(irt.trend(dated(matrix_of(passed & ~((NIGHTS >= 20) & (np.arange(20) < 6)))))) == [
+        (20, "step")
+    ]
