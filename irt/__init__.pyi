@@ -6,8 +6,10 @@ from .analysis.components import split_ability as split_ability
 from .analysis.dif import dif as dif
 from .analysis.explanation import Explanation as Explanation
 from .analysis.explanation import explain as explain
+from .analysis.labels.sheet import label_sheet as label_sheet
 from .analysis.planning import power as power
 from .analysis.ranking import rank as rank
+from .analysis.ranking.pairwise import pairs as pairs
 from .analysis.sampling import sample as sample
 from .analysis.selection import select as select
 from .analysis.similarity import similar as similar
@@ -36,6 +38,7 @@ from .render.plots.estimates import plot_information as plot_information
 from .render.plots.estimates import plot_items as plot_items
 from .render.plots.estimates import plot_scale as plot_scale
 from .render.plots.heatmaps import heatmap as heatmap
+from .render.plots.pairs import plot_pairs as plot_pairs
 from .render.plots.ranking import plot_ranking as plot_ranking
 from .render.plots.trends import plot_trend as plot_trend
 from .reviewing.judging import judge as judge

@@ -15,6 +15,7 @@ from typing import NamedTuple
 # Noncharacters, which Unicode keeps for a program's own use.
 _MENTION = re.compile("\ufdd0(option|command)\ufdd1([\\w ]+)\ufdd1(.*?)\ufdd2", re.S)
 _IN_PYTHON = {
+    "label": "irt.label_sheet",
     "where": "matrix.where()",
     "rename": "matrix.rename()",
     "build": "irt.read_table and its relatives",

@@ -5,7 +5,7 @@ the independent units. Rankings, comparisons and plans all come from here, so th
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -13,23 +13,31 @@ import numpy as np
 import pandas as pd
 
 from irt import limits
+from irt.analysis.labels import corrected_values
 from irt.analysis.metrics import Values, values_of
-from irt.arrays import Z95, Bools, Floats, Ints, blocks, sum_by
+from irt.arrays import Z95, Bools, Floats, Ints, blocks, ratio, sum_by
 from irt.errors import notify
 from irt.matrix import cells_of
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.matrix.suite import benchmarks_of, each_benchmark
 from irt.models.design import ENOUGH_GROUPS
 from irt.stats.all_pairs import Stratum, count_apart, count_separated
-from irt.stats.intervals import Intervals, effective_size, weighted_mean, wilson
+from irt.stats.intervals import (
+    Intervals,
+    effective_size,
+    weighted_mean,
+    wilson,
+    wilson_for_variance,
+)
 from irt.stats.multiplicity import bonferroni_z
-from irt.stats.paired import Changes, Difference, paired_difference
+from irt.stats.paired import Changes, Difference, Unpaired, paired_difference
 from irt.stats.power import VarianceComponents
 
 FEW_GROUPS = (
     f"With under {ENOUGH_GROUPS} groups, they are taken as fixed and the items as independent, so "
     "the intervals say nothing of other groups."
 )
+_Some = slice | list[int]
 _PAIRED_WORK = 2e11  # subjects^2 x items, about a quarter of a minute
 
 
@@ -61,6 +69,7 @@ class Pair:
     values: dict[str, tuple[Values, Values]]
     weights: Floats
     n_missing: int
+    unseen: float = 0  # as that of `Values`, for the difference
 
     @cached_property
     def changes(self) -> list[Changes]:
@@ -76,7 +85,7 @@ class Pair:
 
     @property
     def difference(self) -> Difference:
-        return paired_difference(self.changes, self.weights)
+        return paired_difference(self.changes, self.weights, Unpaired(variance=self.unseen))
 
     @cached_property
     def components(self) -> VarianceComponents:
@@ -97,9 +106,18 @@ class Estimator:
     n_subjects: int
 
     @classmethod
-    def of(cls, matrix: ResponseMatrix, metric: str, weights: "pd.Series[float]") -> Self:
+    def of(
+        cls,
+        matrix: ResponseMatrix,
+        metric: str,
+        weights: "pd.Series[float]",
+        by_labels: bool = False,
+    ) -> Self:
+        """`by_labels` corrects the values by the labels that `with_labels` put in the matrix."""
         benchmarks = benchmarks_of(matrix)
         values = each_benchmark(benchmarks, lambda one: values_of(one, metric))
+        if by_labels:
+            values = {name: corrected_values(benchmarks[name], own) for name, own in values.items()}
         return cls(benchmarks, values, weights[list(matrix.benchmark.benchmarks)], matrix.shape[0])
 
     def figures(self) -> Figures:
@@ -123,7 +141,24 @@ class Estimator:
             if len(in_old):
                 shared[name] = old.take(in_old), new.take(in_new)
         weights = self.weights[list(shared)].to_numpy()
-        return Pair(shared, weights / weights.sum(), n_missing)
+        weights = weights / weights.sum()
+        unseen = (
+            self._unseen[[baseline, candidate]][:, self.weights.index.isin(shared)] @ weights**2
+        )
+        return Pair(shared, weights, n_missing, float(unseen.sum()))
+
+    def difference(self, figures: Figures, weights: Floats, first: int, second: int) -> Difference:
+        """The first subject less the second, with the test that `separated` gives them."""
+        is_predicted = figures.is_predicted[[first, second]].any(axis=0)
+        paired = pd.Series(weights * ~is_predicted, self.weights.index)
+        pair = replace(self, weights=paired).pair(second, first)
+        if not (pair.values or weights[is_predicted].any()):
+            return Difference(np.nan, np.nan, np.nan, 1, 1)
+        lead, variance = (
+            one[0, 1] for one in self._unpaired(figures, weights, [first], [first, second])
+        )
+        rest = Unpaired(weights[is_predicted].sum(), float(lead), float(variance))
+        return paired_difference(pair.changes, pair.weights, rest)
 
     def separated(self, figures: Figures, weights: Floats, overall: Intervals) -> tuple[Ints, Ints]:
         """For each subject, how many others are surely better, and how many surely worse.
@@ -148,19 +183,35 @@ class Estimator:
             for k, name in enumerate(self.weights.index)
             if weights[k] and name in self.values
         ]
-        means, variances = figures.intervals.mean * weights, figures.variance * weights**2
-        shared = np.where(is_ranked, figures.covariances(weights), np.nan).astype(np.float32)
 
         def unpaired(rows: slice) -> tuple[Floats, Floats]:
-            variance = shared[rows, None] + shared
-            lead = np.zeros_like(variance)
-            for k in np.flatnonzero(figures.is_predicted.any(axis=0) & (weights > 0)):
-                applies = figures.is_predicted[rows, k, None] | figures.is_predicted[:, k]
-                lead += applies * (means[rows, k, None] - means[:, k])
-                variance += applies * (variances[rows, k, None] + variances[:, k])
-            return lead, variance
+            lead, variance = self._unpaired(figures, weights, rows, slice(None))
+            return lead, np.where(is_ranked[rows, None] & is_ranked, variance, np.nan)
 
         return count_separated(strata, unpaired, n, critical_z)
+
+    def _unpaired(
+        self, figures: Figures, weights: Floats, rows: _Some, others: _Some
+    ) -> tuple[Floats, Floats]:
+        """Rows x others: the difference on predicted benchmarks, and the unpaired variance."""
+        means, variances = figures.intervals.mean * weights, figures.variance * weights**2
+        own = (figures.covariances(weights) + self._unseen @ weights**2).astype(np.float32)
+        variance = own[rows, None] + own[others]
+        lead = np.zeros_like(variance)
+        for k in np.flatnonzero(figures.is_predicted.any(axis=0) & (weights > 0)):
+            applies = figures.is_predicted[rows, k, None] | figures.is_predicted[others, k]
+            lead += applies * (means[rows, k, None] - means[others, k])
+            variance += applies * (variances[rows, k, None] + variances[others, k])
+        return lead, variance
+
+    @cached_property
+    def _unseen(self) -> Floats:
+        """Subjects x benchmarks."""
+        unseen = np.zeros((self.n_subjects, len(self.weights)))
+        for k, name in enumerate(self.weights.index):
+            if name in self.values and (own := self.values[name].unseen) is not None:
+                unseen[:, k] = own
+        return unseen
 
 
 def _intervals(values: Values) -> Intervals:
@@ -171,6 +222,12 @@ def _intervals(values: Values) -> Intervals:
         size += sum_by(subject, n, sizes)
         squared_size += sum_by(subject, n, sizes**2)
         squared_error += sum_by(subject, n, (totals - sizes * mean[subject]) ** 2)
+    if values.unseen is not None:
+        return wilson_for_variance(
+            mean.clip(0, 1),
+            ratio(squared_error, size**2) + values.unseen,
+            ratio(size**2, squared_size),
+        )
     return wilson(mean, effective_size(mean, size, squared_size, squared_error, values.is_binary))
 
 

@@ -1,7 +1,7 @@
 """The metrics. Each gives one value for each subject and item; a subject's figure is their mean."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -19,6 +19,7 @@ from irt.matrix.storage.cells import starts_cell
 from irt.models.design import group_codes, has_enough_groups
 from irt.text.phrases import count, listing, quoted
 
+_OF_TRIALS = ("pass@", "pass^")
 _NEEDS = {
     "group_accuracy": ("items", GROUP, f"Add a group column with {option('items')}."),
     "score": ("responses", "score", "These results give only passes and failures; use accuracy."),
@@ -39,15 +40,13 @@ class Values:
     value: Array
     n_subjects: int
     is_binary: bool = True  # whether they are means of passes and failures
+    unseen: Floats | None = None  # by subject: variance of its mean that the values cannot show
 
     def take(self, keep: Bools | Ints) -> Self:
-        return type(self)(
-            self.subject[keep],
-            self.item[keep],
-            self.group[keep],
-            self.value[keep],
-            self.n_subjects,
-            self.is_binary,
+        item = self.item[keep]
+        group = item if self.group is self.item else self.group[keep]
+        return replace(
+            self, subject=self.subject[keep], item=item, group=group, value=self.value[keep]
         )
 
     def of_subject(self, subject: int) -> Self:
@@ -73,7 +72,7 @@ class Values:
 
 
 def is_metric(name: object) -> bool:
-    return name in ("accuracy", *_NEEDS) or str(name).startswith("pass@")
+    return name in ("accuracy", *_NEEDS) or str(name).startswith(_OF_TRIALS)
 
 
 def scale_of_metric(facts: Benchmark, metric: str) -> Scale:
@@ -86,13 +85,13 @@ def metric_name(metric: str, scale: Scale) -> str:
 
 
 def check_metric(matrix: ResponseMatrix, metric: str) -> None:
-    scale, match = matrix.benchmark.scale, re.fullmatch(r"pass@([1-9][0-9]{0,8})", metric)
+    scale, match = matrix.benchmark.scale, re.fullmatch(r"pass[@^]([1-9][0-9]{0,8})", metric)
     if metric == "ability":
         raise IrtError(
             "Ability is not a mean over items, so it cannot be compared item by item. Use accuracy."
         )
     if not (match or metric in ("accuracy", *_NEEDS)):
-        choices = listing(["accuracy", "ability", *_NEEDS, "pass@K"], last="or")
+        choices = listing(["accuracy", "ability", *_NEEDS, "pass@K", "pass^K"], last="or")
         raise IrtError(f"There is no metric {quoted(metric)}. Choose {choices}.")
     if ("pass@K" if match else metric) not in scale.metrics:
         raise IrtError(
@@ -116,7 +115,11 @@ def values_of(matrix: ResponseMatrix, metric: str) -> Values:
     ):
         value = cells.means
     elif metric.startswith("pass@"):
-        value = pass_at_k(cells.successes, cells.trials, int(metric.removeprefix("pass@")))
+        value = 1 - all_of_k(
+            cells.trials - cells.successes.astype(float), cells.trials, int(metric[5:])
+        )
+    elif metric.startswith("pass^"):
+        value = all_of_k(cells.successes.astype(float), cells.trials, int(metric[5:]))
     else:
         value = _cell_means(matrix, metric)
     group = groups.astype(np.int32)[cells.item] if GROUP in matrix.items else cells.item
@@ -135,12 +138,12 @@ def values_of(matrix: ResponseMatrix, metric: str) -> Values:
     return values.take(~is_missing)
 
 
-def pass_at_k(successes: Ints, trials: Ints, k: int) -> Floats:
-    """1 - C(n - c, k) / C(n, k), or NaN for fewer than k trials."""
-    all_fail, failures = np.ones(len(trials)), trials - successes.astype(float)
+def all_of_k(count: Floats, trials: Ints, k: int) -> Floats:
+    """C(c, k) / C(n, k): that k of n trials are all among some c. NaN for fewer than k trials."""
+    probability = np.ones(len(trials))
     for drawn in range(k):
-        all_fail *= ratio(np.maximum(failures - drawn, 0), np.maximum(trials - float(drawn), 0))
-    return 1 - all_fail
+        probability *= ratio(np.maximum(count - drawn, 0), np.maximum(trials - float(drawn), 0))
+    return probability
 
 
 def cell_of_response(matrix: ResponseMatrix) -> Ints:

@@ -22,7 +22,7 @@ BAD_INPUT, OWN_FAULT = 2, 3
 # By the job that they do. Each is `module.function`, and is imported only when it is asked for.
 JOBS = {
     "Start": ("demo.demo", "building.build", "building.merge", "grading.grade"),
-    "Rank": ("ranking.rank", "ranking.compare", "fitting.fit", "fitting.validate"),
+    "Rank": ("ranking.rank", "ranking.compare", "ranking.label", "fitting.fit", "fitting.validate"),
     "Watch over time": ("watching.add", "watching.trend"),
     "Find and fix bad items": (
         "items.audit",

@@ -30,6 +30,9 @@ def fit(
         Path | None,
         Option(metavar="DIR", help="Draw curves, information and scale into this folder."),
     ] = None,
+    plot_format: Annotated[
+        Literal["png", "pdf", "svg"], Option(metavar="FORMAT", help="Of those: png, pdf or svg.")
+    ] = "png",
     items: Annotated[bool, Option("--items", help="Print the items, not the subjects.")] = False,
     form: options.Format = "table",
     dimensions: Annotated[int, Option(metavar="K", help="Abilities for each subject.")] = 1,
@@ -75,9 +78,9 @@ def fit(
     if output:
         result.save(output)
     if plots:
-        irt.plot_items(result, matrix, path=plots / "curves.png")
-        irt.plot_information(result, plots / "information.png")
-        irt.plot_scale(result, plots / "scale.png")
+        irt.plot_items(result, matrix, path=plots / f"curves.{plot_format}")
+        irt.plot_information(result, plots / f"information.{plot_format}")
+        irt.plot_scale(result, plots / f"scale.{plot_format}")
     if by:
         notice_protected(matrix.benchmark, [by], "The result")
         means = result.loadings(matrix.items[by])

@@ -28,12 +28,11 @@ By = Annotated[
     list[str] | None,
     Option(metavar="COLUMN", help="Slice by a column of the items. Repeat for more."),
 ]
-Metric = Annotated[
-    str | None,
-    Option(
-        metavar="NAME",
-        help="By default accuracy; or ability, group_accuracy, score, compiled or pass@K.",
-    ),
+_METRICS = "By default accuracy; or ability, group_accuracy, score, compiled, pass@K or pass^K."
+Metric = Annotated[str | None, Option(metavar="NAME", help=_METRICS)]
+Metrics = Annotated[list[str] | None, Option(metavar="NAME", help=f"{_METRICS} Repeat for more.")]
+Labels = Annotated[
+    Path | None, Option(metavar="FILE", help="Correct the grader by these trusted labels.")
 ]
 Most = Annotated[
     int | None,

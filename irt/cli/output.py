@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from irt.cli.console import say, wrapped
-from irt.text import latex, markdown
+from irt.text import markdown
 from irt.text.phrases import one_line, printable
 
 if TYPE_CHECKING:
@@ -60,17 +60,26 @@ def show_table(table: "Table", form: str, n: int | None = None, most: int | None
         remark(sentence, form)
     if emit(table.frame.iloc[:n], form) or table.shown.empty:
         return
-    cells = table.cells(n or most)
-    header, is_text = zip(*((one.label, one.is_text) for one in table.columns), strict=True)
+    from irt.results.table import LATEX, MARKDOWN, PLAIN
+
+    most, more = n or most, " For more, use -n." * (most == ROWS_SHOWN)
     if form == "table":
-        _draw(header, cells, is_text)
+        header = [f"{one.group}\n{one.label}".lstrip("\n") for one in table.columns]
+        _draw(header, table.cells(most), [one.is_text for one in table.columns])
+    elif form == "markdown":
+        header = [f"{one.group} {one.label}" for one in table.columns]
+        sys.stdout.write(table.to_markdown(most, header) + "\n\n")
     else:
-        writer = markdown.table if form == "markdown" else latex.table
-        sys.stdout.write(writer(header, cells, is_text) + "\n\n")
-    if len(cells) < len(table.shown):
-        more = " For more, use -n." * (most == ROWS_SHOWN)
-        remark(f"These are the first {len(cells):,} of {len(table.shown):,}.{more}", form)
-    for sentence in table.notes:
+        sys.stdout.write(table.to_latex(most) + "\n\n")
+    if most and most < len(table.shown):
+        remark(
+            f"These are the first {most:,} of {len(table.shown):,}.{more}",
+            form,
+        )
+    for sentence in (
+        *table.key({"markdown": MARKDOWN, "latex": LATEX}.get(form, PLAIN)),
+        *table.notes,
+    ):
         remark(sentence, form)
 
 
@@ -84,7 +93,7 @@ def _draw(header: Sequence[str], cells: list[list[str]], is_text: Sequence[bool]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for heading, is_left in zip(header, is_text, strict=True):
         table.add_column(
-            Text(printable(heading)),
+            Text("\n".join(map(printable, heading.split("\n")))),
             justify="left" if is_left else "right",
             overflow="fold",
             no_wrap=not is_left,

@@ -1,6 +1,7 @@
 """Commands that compare subjects."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
@@ -10,6 +11,7 @@ from irt.cli import options
 from irt.cli.console import say
 from irt.cli.output import emit, show_table
 from irt.errors import IrtError
+from irt.text.phrases import listing
 
 if TYPE_CHECKING:
     from irt import ResponseMatrix
@@ -18,8 +20,20 @@ if TYPE_CHECKING:
 @options.takes_matrix
 def rank(
     matrix: "ResponseMatrix",
-    metric: options.Metric = None,
+    metric: options.Metrics = None,
     by: options.By = None,
+    wide: Annotated[
+        bool, Option("--wide", help="One table, with a column for each slice and metric.")
+    ] = False,
+    show: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="In it, a column of the subjects. Repeat for more."),
+    ] = None,
+    intervals: Annotated[
+        bool, Option("--intervals", help="In it, each figure's interval.")
+    ] = False,
+    pairs: Annotated[bool, Option("--pairs", help="Compare every two subjects.")] = False,
+    labels: options.Labels = None,
     parts: Annotated[
         bool, Option("--parts", help="Split ability into the llm's part and the scaffold's.")
     ] = False,
@@ -33,32 +47,91 @@ def rank(
     form: options.Format = "table",
 ) -> None:
     """Rank the subjects, with intervals and ranges of ranks."""
-    from irt.analysis.ranking import DEFAULT_METRIC, ranking_of
+    from irt.analysis.ranking import DEFAULT_METRIC, joined, rankings_of
 
+    is_wide, has_metrics = wide or bool(show) or intervals, len(set(metric or ())) > 1
+    others: dict[str, object] = {
+        "--by": by,
+        "--against": against,
+        "--wide": is_wide,
+        "several of --metric": has_metrics,
+    }
     if parts:
         from irt.analysis.components import components_table
 
-        if by or plot or against or weight or metric not in (None, "accuracy"):
-            raise IrtError(
-                "--parts splits ability, and goes with none of --metric, --by, --against, "
-                "--weight and --plot."
-            )
+        others |= {
+            "--metric": metric not in (None, ["accuracy"]),
+            "--weight": weight,
+            "--plot": plot,
+        }
+        _refuse("--parts", others | {"--pairs": pairs, "--labels": labels})
         show_table(components_table(irt.split_ability(matrix, fit=options.saved_fit(fit))), form)
         return
-    ranking = ranking_of(
+    if pairs or is_wide:
+        _refuse(*(("--pairs", others) if pairs else ("--wide", {"--against": against})))
+    rankings = rankings_of(
         matrix,
         metric or DEFAULT_METRIC,
         by,
         options.saved_fit(fit),
         options.weights(weight),
         against,
+        labels,
     )
+    if pairs:
+        from irt.analysis.ranking.pairwise import pairs_of, pairs_table
+
+        tables = [pairs_table(frame := pairs_of(rankings[0]))]
+    else:
+        from irt.analysis.ranking.wide import side_by_side, wide_table
+
+        frame = joined(rankings)
+        tables = (
+            [wide_table(rankings, show or (), intervals)]
+            if is_wide
+            else side_by_side(rankings, frame)
+        )
     if plot:
-        irt.plot_ranking(ranking.to_frame(), plot)
-        say(f"Wrote {plot}.")
-    if not emit(ranking.frame, form):
-        for table in ranking.tables():
+        (irt.plot_pairs if pairs else irt.plot_ranking)(frame, plot)
+        say(f"Wrote {plot}{f', of {rankings[0].metric} alone' * has_metrics}.")
+    if is_wide or not emit(frame, form):
+        for table in tables:
             show_table(table, form)
+
+
+def _refuse(view: str, others: dict[str, object]) -> None:
+    if given := [name for name, value in others.items() if value]:
+        raise IrtError(f"{view} does not go with {listing(given, last='or')}. Leave one side out.")
+
+
+@options.takes_matrix
+def label(
+    matrix: "ResponseMatrix",
+    output: Annotated[Path, options.output("FILE", "The sheet, as CSV.")],
+    n: Annotated[
+        int | None, Option("-n", metavar="N", min=1, help="How many for each subject.")
+    ] = None,
+    margin: Annotated[
+        float | None, Option(metavar="X", help="Or as many as this margin needs, such as 0.03.")
+    ] = None,
+    labels: Annotated[Path | None, Option(metavar="FILE", help="Labels so far, to keep.")] = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Draw random responses to label, for correcting a grader."""
+    from irt.io.storage import replacing_file
+    from irt.text.spreadsheet import kept_as_typed, save_csv
+
+    if output.exists():
+        raise IrtError(f"{output} exists, and may hold labels. Name a new file.")
+    sheet = irt.label_sheet(matrix, n, margin=margin, labels=labels, seed=seed)
+    sheet[["subject", "item"]] = sheet[["subject", "item"]].map(kept_as_typed)
+    with replacing_file(output) as scratch:
+        save_csv(sheet, scratch)
+    words = "a score" if matrix.benchmark.scale.has_scores else "pass or fail"
+    say(
+        f"Wrote {output}. Put {words} in its {sheet['label'].eq('').sum():,} empty labels, and "
+        "give it to irt rank as --labels."
+    )
 
 
 @options.takes_matrix
@@ -86,6 +159,7 @@ def compare(
     allow_missing: Annotated[
         bool, Option("--allow-missing", help="Let the candidate lack items.")
     ] = False,
+    labels: options.Labels = None,
     weight: options.Weight = None,
     form: options.Format = "table",
 ) -> None:
@@ -102,6 +176,7 @@ def compare(
         fail_inconclusive=fail_inconclusive,
         allow_missing=allow_missing,
         weight=options.weights(weight),
+        labels=labels,
     )
     if form == "markdown":
         sys.stdout.write(result.to_markdown())

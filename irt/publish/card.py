@@ -11,6 +11,7 @@ from pyarrow.parquet import read_schema
 from irt import __version__
 from irt.analysis.bank import ItemBank
 from irt.analysis.bank.item_bank import describe
+from irt.analysis.methods import methods_of
 from irt.analysis.study import Study
 from irt.errors import IrtError
 from irt.matrix import Benchmark
@@ -66,6 +67,9 @@ def matrix_card(study: Study, repository: str, tables: dict[str, Path]) -> str:
         markdown.escape(_on_fit(study.fit) if study.fit else ""),
         "For an interactive view, download [report.html](report.html) and open it.",
         *_provenance(study),
+        "## Methods",
+        markdown.escape((methods := methods_of(study)).paragraph),
+        f"```bibtex\n{methods.bibtex}\n```",
     ]
     return _card(
         matrix.benchmark,

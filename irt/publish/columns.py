@@ -56,7 +56,7 @@ _MEANINGS = {
 
 
 def columns_table(tables: Mapping[str, Sequence[str]]) -> str:
-    return markdown.table(["Config", "Columns", "Meaning"], list(_rows(tables)), [True] * 3)
+    return markdown.table(["Config", "Columns", "Meaning"], list(_rows(tables)))
 
 
 def _rows(tables: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:

@@ -15,6 +15,9 @@ Row = Mapping[str, Any]  # NaN is unknown
 Kind = Literal["name", "item", "words", "number", "number main", "interval"]
 
 
+BEST, TIED = "best", "tied"  # the second, for what may be the best
+
+
 class Column(NamedTuple):
     """It sorts by the field `name`. An interval has that at its middle, and the fields `ends`."""
 
@@ -24,9 +27,13 @@ class Column(NamedTuple):
     kind: Kind = "number"
     ends: tuple[str, ...] = ()
     is_users_label: bool = False  # and so never given a capital
+    group: str = ""  # a heading over it and its neighbours
+    mark: Callable[[Row], str] | None = None  # gives BEST, TIED or anything else
 
     @property
     def heading(self) -> str:
+        if self.group:
+            return f"{self.group} {self.label}"
         return self.label if self.is_users_label else self.label[:1].upper() + self.label[1:]
 
     @property

@@ -35,8 +35,9 @@ class Stratum:
         apart = squares[rows] @ is_whole.T + is_whole[rows] @ squares.T
         squared = apart - 2 * totals[rows] @ totals.T
         least = np.maximum(squared - _ROUNDING * apart, 0)
-        most = squared + _ROUNDING * apart + in_part[rows, None] + in_part
-        return factor * total, factor**2 * least, factor**2 * most, factor * self._sizes.max()
+        most = squared + _ROUNDING * apart + (in_part[rows, None] + in_part) * self._range**2
+        step = factor * self._sizes.max() * self._range
+        return factor * total, factor**2 * least, factor**2 * most, step
 
     def sums(self, first: Ints, second: Ints) -> Floats:
         """Of d, d^2 and |d|, for each pair."""
@@ -44,6 +45,11 @@ class Stratum:
         changes = self._summed((self.values[first] - self.values[second]) * both)
         changes *= self.weight / np.maximum(both.sum(axis=1, keepdims=True), 1)
         return np.array([one.sum(axis=1) for one in (changes, changes**2, np.abs(changes))])
+
+    @cached_property
+    def _range(self) -> float:
+        """Values that labels corrected can lie outside 0 to 1."""
+        return max(float(np.ptp(self.values)), 1)
 
     @cached_property
     def _sizes(self) -> Ints:

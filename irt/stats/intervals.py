@@ -21,6 +21,14 @@ def wilson(mean: Floats, n: Floats) -> Intervals:
     return Intervals(mean, np.clip(centre - half, 0, mean), np.clip(centre + half, mean, 1))
 
 
+def wilson_for_variance(mean: Floats, variance: Floats, n_clusters: Floats) -> Intervals:
+    """At the n that has this variance, m (1 - m) / v, with m kept one sd away from 0 and 1."""
+    variance = variance * n_clusters / np.maximum(n_clusters - 1, 1)
+    inner = mean.clip(edge := np.minimum(np.sqrt(variance), 0.5), 1 - edge)
+    n = inner * (1 - inner) / (variance + 1e-18)
+    return wilson(mean, np.where(variance > 1e-12, n, n_clusters))
+
+
 def effective_size(
     mean: Floats,
     size: Floats,

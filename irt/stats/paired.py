@@ -25,6 +25,17 @@ class Changes(NamedTuple):
     is_binary: bool = True
 
 
+class Unpaired(NamedTuple):
+    """The part of a difference that comes from no cluster, with its share of the weight."""
+
+    weight: float = 0
+    lead: float = 0
+    variance: float = 0
+
+
+_NONE = Unpaired()
+
+
 def paired_z(total: Floats, squared: Floats, moved: Floats, unpaired: Floats | float = 0) -> Floats:
     """(sum d - c) / sqrt(sum d^2), from the sums of d, d^2 and |d| over clusters.
 
@@ -35,16 +46,21 @@ def paired_z(total: Floats, squared: Floats, moved: Floats, unpaired: Floats | f
     return np.asarray((total - squared / (moved + 1e-15)) / np.sqrt(squared + unpaired + 1e-18))
 
 
-def paired_difference(strata: Sequence[Changes], weights: Floats) -> Difference:
+def paired_difference(
+    strata: Sequence[Changes], weights: Floats, rest: Unpaired = _NONE
+) -> Difference:
     """The weighted mean of each stratum's mean change, its 95% interval and `paired_z`'s test."""
 
     def p_value(totals: Floats) -> float:
-        z = paired_z(np.abs(totals.sum()), totals @ totals, np.abs(totals).sum())
+        total = np.abs(totals.sum() + rest.lead * n)
+        z = paired_z(total, totals @ totals, np.abs(totals).sum(), rest.variance * n**2)
         return math.erfc(max(z, 0) / np.sqrt(2))
 
-    (totals, sizes), n = weighted_totals(strata, weights), sum(len(one.values) for one in strata)
-    margins = _factors(strata, weights) * [_margin(one) for one in strata]
-    mean, half = totals.sum() / n, np.linalg.norm(margins) / n
+    n, share = max(sum(len(one.values) for one in strata), 1), 1 - rest.weight
+    totals, sizes = (share * one for one in weighted_totals(strata, weights))
+    margins = share * _factors(strata, weights) * [_margin(one) for one in strata]
+    mean = totals.sum() / n + rest.lead
+    half = np.sqrt(margins @ margins / n**2 + Z95**2 * rest.variance)
     return Difference(
         mean, max(mean - half, -1), min(mean + half, 1), p_value(totals), p_value(sizes)
     )
@@ -53,10 +69,9 @@ def paired_difference(strata: Sequence[Changes], weights: Floats) -> Difference:
 def weighted_totals(strata: Sequence[Changes], weights: Floats) -> tuple[Floats, Floats]:
     """Each cluster's total change and size, scaled so that each stratum has its weight."""
     scaled = list(zip(strata, _factors(strata, weights), strict=True))
-    totals = np.concatenate(
-        [factor * np.bincount(one.clusters, one.values) for one, factor in scaled]
-    )
-    return totals, np.concatenate([factor * np.bincount(one.clusters) for one, factor in scaled])
+    totals = [factor * np.bincount(one.clusters, one.values) for one, factor in scaled]
+    sizes = [factor * np.bincount(one.clusters) for one, factor in scaled]
+    return np.concatenate([[], *totals]), np.concatenate([[], *sizes])
 
 
 def _factors(strata: Sequence[Changes], weights: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from irt.text.phrases import one_line
 
@@ -26,18 +27,24 @@ def escape(text: object) -> str:
     return re.sub(r"-(?=-)", "-{}", spelt).replace("–", "--")
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], is_text: Sequence[bool]) -> str:
-    """It needs the package booktabs."""
-    head, *body = (" & ".join(map(escape, row)) + r" \\" for row in (header, *rows))
+def table(
+    header: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    is_text: Sequence[bool],
+    groups: Sequence[str],
+) -> str:
+    """Of `rows` that are already escaped. It needs the package booktabs."""
+    spans, rules, end = [], [], 0
+    for group, members in groupby(groups):
+        start, end = end + 1, end + len(list(members))
+        spans.append(rf"\multicolumn{{{end + 1 - start}}}{{c}}{{{escape(group)}}}")
+        rules += [rf"\cmidrule(lr){{{start}-{end}}}"] * bool(group)
+    over, head, *body = (" & ".join(row) + r" \\" for row in (spans, map(escape, header), *rows))
     columns = "".join("l" if left else "r" for left in is_text)
-    return "\n".join(
-        [
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            head,
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}",
-        ]
-    )
+    top = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", *[over, " ".join(rules)] * bool(rules)]
+    return "\n".join([*top, head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])
+
+
+def within_line(text: str) -> str:
+    """Shrunk only if it is wider. It needs the package graphicx."""
+    return r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%" + f"\n{text}}}"

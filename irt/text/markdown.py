@@ -15,12 +15,13 @@ def escape(text: object) -> str:
     return line.replace("@", "@&#8203;")
 
 
-def table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], is_text: Sequence[bool] = ()
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    cells = [list(map(escape, row)) for row in (header, *rows)]
+    return escaped_table(cells[0], cells[1:], [True] * len(header))
+
+
+def escaped_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], is_text: Sequence[bool]
 ) -> str:
-    lines = [
-        list(map(escape, header)),
-        ["---" if left else "---:" for left in is_text or [True] * len(header)],
-        *(list(map(escape, row)) for row in rows),
-    ]
+    lines = [header, ["---" if left else "---:" for left in is_text], *rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

@@ -111,6 +111,7 @@ ANALYSES = {
     "dif": partial(irt.dif, by="scaffold", focal="agentic"),
     "explain": lambda m: irt.explain(m, ["topic"]).effects,
     "split ability": irt.split_ability,
+    "pairs": lambda m: irt.pairs(m).set_index(["subject", "other"]),
     "trend": lambda m: irt.trend(m, over="usd", by="topic").table,
     "select": lambda m: irt.rank(irt.select(m, 30, balance="topic")),
     "bank": lambda m: irt.shorten(m, 20).score(m),
@@ -119,6 +120,8 @@ ANALYSES = {
 COMMANDS = [
     ("rank", "--by", "topic"),
     ("compare", "s01", "s09", "--max-drop", 0.02, "--allow-missing"),
+    ("rank", "--by", "topic", "--wide", "--show", "llm", "--intervals"),
+    ("rank", "--pairs"),
     ("power",),
     ("fit", "--items"),
     ("audit",),

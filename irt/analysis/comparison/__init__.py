@@ -10,6 +10,7 @@ import pandas as pd
 from irt.analysis.comparison.result import OVERALL, Comparison, Limits
 from irt.analysis.estimator import Estimator, Pair
 from irt.analysis.failures import causes_of
+from irt.analysis.labels import Labels, with_labels
 from irt.analysis.metrics import check_metric, metric_name, scale_of_metric
 from irt.analysis.slices import gated_slices, heading_for
 from irt.errors import IrtError, notify, option, without_notices
@@ -25,6 +26,8 @@ from irt.results.units import changes_in_own_units
 from irt.stats.multiplicity import ALPHA, holm
 from irt.stats.paired import Difference
 from irt.text.phrases import count, listing, quoted
+
+_CORRECTED = "The figures are corrected by the labels; the lists of items are by the grader alone."
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +98,7 @@ def compare(
     fail_inconclusive: bool = False,
     allow_missing: bool = False,
     weight: Weights = None,
+    labels: Labels = None,
 ) -> Comparison:
     """Compare two subjects, by id or name, on the items that both ran: overall and by `by`.
 
@@ -102,7 +106,7 @@ def compare(
     that and that differs from zero beyond noise, allowing for the number of slices; and on items
     that only the baseline has. `max_drop` may give a limit for each slice, and that of `overall`
     then holds for the rest. A suite is compared overall, with `weight` as for `rank`, and on each
-    benchmark.
+    benchmark. `labels` correct the grader, as for `rank`.
 
     >>> matrix = irt.simulate(10, 40)
     >>> irt.compare(matrix, "sim-9", "sim-6", max_drop=0.02).passed
@@ -111,7 +115,7 @@ def compare(
     baseline, candidate = subject_pair(matrix, baseline, candidate)
     if fail_inconclusive and max_drop is None:
         raise IrtError(f"Only a gate can be inconclusive. Give {option('max_drop')} too.")
-    both = matrix.where(subject=[baseline, candidate])
+    both = with_labels(matrix, labels, metric).where(subject=[baseline, candidate])
     check_metric(both, metric)
     codes = both.subjects.index.get_indexer(pd.Index([baseline, candidate]))
     weights = checked_weights(both.benchmark, weight)
@@ -119,7 +123,7 @@ def compare(
     limits = limits_of(max_drop, list(parts))
 
     def compared(label: str) -> _Slice:
-        estimator = Estimator.of(parts[label], metric, weights)
+        estimator = Estimator.of(parts[label], metric, weights, labels is not None)
         scale = scale_of_metric(parts[label].benchmark, metric)
         return _Slice(
             label, scale, limits[label], estimator.pair(*codes), _moves(estimator, *codes)
@@ -128,6 +132,7 @@ def compare(
     if not (overall := compared(OVERALL)).pair.values:
         raise IrtError(
             f"{baseline} and {candidate} have no item with a value of {metric} in common."
+            + " Label some responses of each." * (labels is not None)
         )
     with without_notices():
         rows = [overall, *map(compared, list(parts)[1:])]
@@ -165,7 +170,7 @@ def compare(
         max_drop,
         changes_in_own_units(table, scales),
         tuple(failures),
-        (*_caveats(table, rows), *lost),
+        (*_caveats(table, rows), *lost, *[_CORRECTED] * (labels is not None)),
         _scales=scales,
         _doubts=tuple(doubts),
         _limits=tuple(one.limit for one in rows),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from irt.analysis.estimator import FEW_GROUPS, Estimator, Figures
 from irt.analysis.fitting import fit_if_possible, fit_of
+from irt.analysis.labels import Labels, agreement, with_labels
 from irt.analysis.metrics import check_metric, metric_name, scale_of_metric
 from irt.analysis.ranking import suites
 from irt.analysis.ranking.frontier import cost_of, with_frontier
@@ -40,19 +41,26 @@ DEFAULT_METRIC = _Default("accuracy")
 @public
 def rank(
     matrix: ResponseMatrix,
-    metric: str = DEFAULT_METRIC,
+    metric: str | Sequence[str] = DEFAULT_METRIC,
     by: str | Sequence[str] | None = None,
     *,
     fit: Fit | None = None,
     weight: Weights = None,
     against: str | None = None,
+    labels: Labels = None,
 ) -> pd.DataFrame:
     """Rank the subjects, best first, whole or within each value of the item columns `by`.
 
-    `metric` is `accuracy`, `ability`, `group_accuracy`, `score`, `compiled` or `pass@K`. `lower`
-    and `upper` are its 95% interval, and `rank_best` to `rank_worst` the ranks that the data cannot
-    rule out. `ability` comes from `fit`, by default the 2PL fit of the whole matrix. On scores,
-    `accuracy` is a share of the scale, and `mean_score` with its interval is in the scale's units.
+    `metric` is `accuracy`, `ability`, `group_accuracy`, `score`, `compiled`, `pass@K` or `pass^K`.
+    `lower` and `upper` are its 95% interval, and `rank_best` to `rank_worst` the ranks that the
+    data cannot rule out. `ability` comes from `fit`, by default the 2PL fit of the whole matrix. On
+    scores, `accuracy` is a share of the scale, and `mean_score` with its interval is in the scale's
+    units. Of several metrics the first gives the order. Each other adds a column, and its own
+    interval and ranks under names such as `pass^4 lower`.
+
+    `labels` has trusted verdicts on a random sample of the responses: `subject`, `item`, `label`
+    and perhaps `trial`. They correct `accuracy` and its ranks, and add `uncorrected`, `n_labels`
+    and the grader's `agreement`, `false_passes` and `false_failures`, as shares of the labels.
 
     If no metric is given, and subjects ran such different items that plain means mislead, the order
     and the ranks follow ability, with a notice. Its interval is `ability_lower` to `ability_upper`.
@@ -67,7 +75,48 @@ def rank(
     >>> irt.rank(irt.simulate(10, 40))["accuracy"].is_monotonic_decreasing
     True
     """
-    return ranking_of(matrix, metric, by, fit, weight, against).to_frame()
+    return joined(rankings_of(matrix, metric, by, fit, weight, against, labels))
+
+
+def rankings_of(
+    matrix: ResponseMatrix,
+    metrics: str | Sequence[str] = DEFAULT_METRIC,
+    by: str | Sequence[str] | None = None,
+    fit: Fit | None = None,
+    weight: Weights = None,
+    against: str | None = None,
+    labels: Labels = None,
+) -> list[Ranking]:
+    """One for each metric, from one fit."""
+    if not (
+        names := [metrics] if isinstance(metrics, str) else list(dict.fromkeys(texts_of(metrics)))
+    ):
+        raise IrtError(f"{option('metric')} has no metric in it. Name one, or leave it out.")
+    found: list[Ranking] = []
+    for name in names:
+        labelled = with_labels(matrix, labels, name)
+        found.append(
+            ranking_of(
+                labelled, name, by, fit, weight, None if found else against, labels is not None
+            )
+        )
+        fit = fit or (found[0].fit if weight is None else None)
+    return found
+
+
+def joined(rankings: Sequence[Ranking]) -> pd.DataFrame:
+    frame = rankings[0].to_frame()
+    for one in rankings[1:]:
+        keys = [one.by] if one.by else []
+        own = (
+            one.frame.set_index(keys, append=True).reindex(frame.set_index(keys, append=True).index)
+            if keys
+            else one.frame.reindex(frame.index)
+        )
+        frame[one.metric] = own[one.metric].to_numpy()
+        for name in ("lower", "upper", "rank", "rank_best", "rank_worst"):
+            frame[f"{one.metric} {name}"] = own[name].array
+    return frame
 
 
 def ranking_of(
@@ -77,11 +126,12 @@ def ranking_of(
     fit: Fit | None = None,
     weight: Weights = None,
     against: str | None = None,
+    by_labels: bool = False,
 ) -> Ranking:
     weights = checked_weights(matrix.benchmark, weight)
     names = list(dict.fromkeys(texts_of(() if by is None else by)))
     sliced, by = (slices_by(matrix, names), heading_for(names)) if names else ({"": matrix}, None)
-    may_reorder, metric = metric is DEFAULT_METRIC and not by, "".join(metric)
+    may_reorder, metric = metric is DEFAULT_METRIC and not (by or by_labels), "".join(metric)
     if metric == "ability":
         if by is not None or weight:
             raise IrtError(
@@ -97,7 +147,9 @@ def ranking_of(
         )
         fit, frames = fit_if_possible(counted, fit, "Ability is left empty."), []
         for label, part in sliced.items():
-            frame, used = by_metric(part, metric, fit, weights, weight or (), may_reorder)
+            frame, used = by_metric(
+                part, metric, fit, weights, weight or (), may_reorder, by_labels
+            )
             if by is None:
                 weights = used
             else:
@@ -120,13 +172,14 @@ def by_metric(
     weights: "pd.Series[float]",
     named: Collection[str] = (),
     may_reorder: bool = False,
+    by_labels: bool = False,
 ) -> tuple[pd.DataFrame, "pd.Series[float]"]:
     """The ranking of a matrix or of a slice, and the weights that its overall figure has."""
-    estimator = Estimator.of(matrix, metric, weights)
+    estimator = Estimator.of(matrix, metric, weights, by_labels)
     if any(values.has_few_groups for values in estimator.values.values()):
         notify(FEW_GROUPS)
-    figures, weights, overall = _overall(
-        matrix, estimator, fit if metric == "accuracy" else None, named
+    figures, weights, overall = overall_of(
+        matrix, estimator, fit if metric == "accuracy" and not by_labels else None, named
     )
     frame = _frame(
         matrix, metric, overall, *estimator.separated(figures, weights.to_numpy(), overall)
@@ -134,6 +187,11 @@ def by_metric(
     frame.insert(
         list(frame).index("n_items"), "ability", fit.subjects["ability"] if fit else np.nan
     )
+    if by_labels:
+        graded = Estimator.of(matrix, metric, weights).figures().overall(weights.to_numpy()).mean
+        frame = frame.assign(uncorrected=pd.Series(graded, matrix.subjects.index)).join(
+            agreement(matrix)
+        )
     if matrix.benchmark.is_suite:
         check_free(weights.index, frame, "that benchmark")
         frame = frame.join(suites.benchmark_columns(figures, matrix))
@@ -147,7 +205,7 @@ def by_metric(
     return in_own_units(frame, metric, scale_of_metric(matrix.benchmark, metric)), weights
 
 
-def _overall(
+def overall_of(
     matrix: ResponseMatrix, estimator: Estimator, fit: Fit | None, named: Collection[str] = ()
 ) -> tuple[Figures, "pd.Series[float]", Intervals]:
     """Only other benchmarks can stand in for a gap, so one benchmark is taken as it was run."""
@@ -167,7 +225,7 @@ def standings(matrix: ResponseMatrix, fit: Fit | None = None) -> pd.DataFrame:
         if not fit and (matrix.share_observed < 1 if is_suite else has_partial_runs(cells)):
             fit = fit_if_possible(matrix, None, "")
         estimator = Estimator.of(matrix, "accuracy", checked_weights(matrix.benchmark, None))
-        accuracy = _overall(matrix, estimator, fit)[2].mean
+        accuracy = overall_of(matrix, estimator, fit)[2].mean
     by_ability = fit and not is_suite and means_mislead(cells, fit)
     places = _places(fit.subjects["ability"].to_numpy() if fit and by_ability else accuracy)
     return pd.DataFrame({"accuracy": accuracy, "rank": places}, matrix.subjects.index)
@@ -250,5 +308,7 @@ def _frame(
 
 def before_and_after(old: ResponseMatrix, new: ResponseMatrix) -> Table:
     """Each subject's accuracy and rank in two versions of a matrix."""
-    both = standings(old).join(standings(new), how="inner", lsuffix="_before", rsuffix="_after")
+    both = (
+        standings(old).add_suffix("_before").join(standings(new).add_suffix("_after"), how="inner")
+    )
     return moves_table(both.iloc[:, [0, 2, 1, 3]], old)

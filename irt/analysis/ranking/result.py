@@ -17,7 +17,7 @@ from irt.matrix.columns.ordering import ordered
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.models.fitted import Fit, shown_estimates
 from irt.results import Column, Row, Table, columns
-from irt.results.columns import DECIMAL, RANKS, WHOLE, Unit, share_of
+from irt.results.columns import DECIMAL, PERCENT, RANKS, WHOLE, Unit, share_of
 from irt.text.phrases import listing, percent
 
 
@@ -37,6 +37,11 @@ class Ranking:
     @cached_property
     def names(self) -> dict[str, str]:
         return display_names(self.matrix.subjects)
+
+    @property
+    def order(self) -> "pd.Index[str]":
+        """Best first. With slices, by the mean over all of their items."""
+        return overall_order(self.frame, self.metric) if self.by else self.frame.index
 
     @cached_property
     def findings(self) -> tuple[str, ...]:
@@ -80,14 +85,16 @@ class Ranking:
         for name, own in facts.benchmarks.items() if is_of_suite else ():
             figure = _starred(name, name, share_of(scale_of_metric(own, metric)), [name])
             found.append(figure._replace(is_users_label=True))
-        if self.fit and metric != "ability":
+        if "uncorrected" in rows:
+            found += _of_grader(scale)
+        elif self.fit and metric != "ability":
             ability = shown_estimates(self.fit.subjects)
             found.append(Column("ability", "ability", lambda row: ability[row["subject"]]))
         elif metric == "ability" and "accuracy" in rows:
             found.append(
                 columns.figure("accuracy", facts.scale.words.subject_mean, share_of(facts.scale))
             )
-        if not is_of_suite:
+        if not is_of_suite and "uncorrected" not in rows:
             found.append(
                 columns.figure("coverage", "coverage", Unit(lambda v: percent(v, int(v < 1))))
             )
@@ -109,9 +116,40 @@ class Ranking:
             notes += ["A figure marked * is wholly or partly predicted."] * any(
                 frame["predicted"].dropna()
             )
+        if "uncorrected" in frame:
+            errors = (
+                "are its mean error each way"
+                if facts.scale.has_scores
+                else "are shares of the labelled responses"
+            )
+            notes.append(f"The figures are corrected by the labels. The grader's faults {errors}.")
         if self.against:
             notes.append(f"On the frontier, nothing is better at the same {self.against} or below.")
         return [" ".join(notes), *self.findings]
+
+
+def overall_order(frame: pd.DataFrame, metric: str) -> "pd.Index[str]":
+    sums = (
+        frame[["n_items"]]
+        .assign(total=frame[metric] * frame["n_items"])
+        .dropna()
+        .groupby(level=0, sort=False)
+        .sum()
+    )
+    means = (sums["total"] / sums["n_items"]).reindex(frame.index.unique())
+    return means.sort_values(ascending=False, kind="stable").index
+
+
+def _of_grader(scale: scales.Scale) -> list[Column]:
+    error = Unit(scale.shown_gap) if scale.has_scores else PERCENT
+    up, down = ("too kind", "too harsh") if scale.has_scores else ("false passes", "false failures")
+    return [
+        columns.figure("uncorrected", "uncorrected", share_of(scale)),
+        columns.figure("n_labels", "labels", WHOLE),
+        *[columns.figure("agreement", "agreement", PERCENT)] * (not scale.has_scores),
+        columns.figure("false_passes", up, error),
+        columns.figure("false_failures", down, error),
+    ]
 
 
 def _starred(name: str, label: str, unit: Unit, benchmarks: Collection[str]) -> Column:

@@ -11,7 +11,7 @@ from irt.io.labels import TEXT
 from irt.render.pages.packing import coded, numbers
 from irt.render.pages.payload import is_interactive, opinions_in_words
 from irt.results import Column, Row, Table
-from irt.results.table import rows_of
+from irt.results.table import PLAIN, rows_of
 from irt.text.phrases import shortened
 
 MOST_ROWS = 50_000
@@ -33,7 +33,7 @@ def listed(table: Table, study: Study, **options: bool | int) -> dict[str, Any]:
 
 
 def _column(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
-    texts, fields = list(map(column.text, rows)), [row[column.name] for row in rows]
+    texts, fields = [PLAIN.cell(column, row) for row in rows], [row[column.name] for row in rows]
     content: dict[str, Any] = {"heading": column.heading, "kind": column.kind}
     if column.kind == "name" and column.name in ("subject", "other"):
         content["notes"] = _texts(fields)  # They are searched and saved by their ids too.

@@ -47,7 +47,9 @@ def plot_effects(
     else:
         raise IrtError("This is not the result of irt.explain or irt.dif. Give one of those.")
     shown = table.head(_MOST_ROWS).sort_values("effect")
-    ax = figures.axes(ax, 9.5, 1.7 + 0.24 * len(shown))
+    ax = figures.axes(
+        ax, 9.5, 1.7 + 0.24 * len(shown), path, height_in_print=2.2 + 0.16 * len(shown)
+    )
     rows, is_clear = np.arange(len(shown)), shown["clear"].to_numpy(bool)
     for marked, colour, name in (
         (is_clear, figures.BLUE, "clear"),
@@ -66,12 +68,12 @@ def plot_effects(
                 shown["effect"][marked], rows[marked], "o", color=colour, markersize=5, label=name
             )
     ax.axvline(0, color=figures.MUTED, linewidth=0.7)
-    ax.set_yticks(rows, [figures.label(str(name)) for name in shown.index])
+    ax.set_yticks(rows, [figures.name(ax, str(name)) for name in shown.index])
     ax.set_ylabel("" if table.index.name == "label" else figures.label(str(table.index.name)))
     some = f"; the surest {len(shown)} of {len(table):,}" * (len(shown) < len(table))
     ax.set_xlabel(f"{figures.label(axis, 90)}\nwith 95% intervals{some}", fontsize=9)
     if len(shown):
-        ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
+        figures.legend(ax)
     figures.title(ax, title)
     return figures.finish(ax, path)
 
@@ -102,21 +104,22 @@ def draw_correlations(
 ) -> Axes:
     picture, order = pixels.clustered(found.correlations, 1000)
     names = [shown[id_] for id_ in found.ids[order]]
-    is_named = len(names) <= _MOST_NAMED
-    side = float(np.clip(4.5 + 0.11 * len(names), 7, 14)) if is_named else 8
-    ax = figures.axes(ax, side + 1, side)
+    side = float(np.clip(4.5 + 0.11 * len(names), 7, 14)) if len(names) <= _MOST_NAMED else 8
+    ax = figures.axes(ax, side + 1, side, path, height_in_print=4.3)
+    most, length = (18, 22) if figures.is_for_print(ax) else (_MOST_NAMED, 36)
+    is_named = len(names) <= most
     extent = (0, len(names), len(names), 0)
     image = ax.imshow(
         picture, pixels.CORRELATION_COLOURS, vmin=-1, vmax=1, extent=extent, interpolation="none"
     )
     # Of many, only the copies are named, as far as there is room.
     is_copy = (np.bincount(found.original)[found.original] > 1)[order]
-    apart = np.diff(np.flatnonzero(is_copy), prepend=-len(names)) > len(names) / 50
+    apart = np.diff(np.flatnonzero(is_copy), prepend=-len(names)) > len(names) / min(most, 50)
     named = np.arange(len(names)) if is_named else np.flatnonzero(is_copy)[apart]
     ticks = named + 0.5
     labels, size = (
-        [figures.label(name, 36) for name in np.array(names)[named]],
-        8 if len(names) < 40 else 6.5,
+        [figures.label(name, length) for name in np.array(names)[named]],
+        8 if len(named) < 40 else 6.5,
     )
     ax.set_yticks(ticks, labels, fontsize=size)
     ax.set_xticks(ticks, labels, fontsize=size, rotation=90)

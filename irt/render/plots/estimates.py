@@ -44,7 +44,7 @@ def plot_items(
             f"There is no item {listing(unknown, last='or')}. Ids look like "
             f"{listing(fit.items.index[:2])}."
         )
-    ax = figures.axes(ax, 8.5, 4.4)
+    ax = figures.axes(ax, 8.5, 4.4, path)
     ability, curves = fit.subjects["ability"].dropna(), fit.curves(ability_range(fit))
     bins = (
         (ability.rank(method="first") - 1) * min(_BINS, max(len(ability) // 3, 2)) // len(ability)
@@ -60,7 +60,7 @@ def plot_items(
     ax.set(xlabel="ability", ylabel=scale.words.expected)
     ax.set_ylim(scale.scores(-0.03), scale.scores(1.03))
     ax.yaxis.set_major_formatter(scale.tick)
-    ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
+    figures.legend(ax)
     figures.title(ax, "Item curves, with observed means as dots")
     return figures.finish(ax, path)
 
@@ -71,7 +71,7 @@ def plot_information(fit: Fit, path: PathLike | None = None, *, ax: Axes | None 
 
     >>> ax = irt.plot_information(irt.fit(irt.simulate(10, 40)))
     """
-    ax = figures.axes(ax, 7.5, 4)
+    ax = figures.axes(ax, 7.5, 4, path)
     information = fit.information(ability_range(fit))
     ax.plot(information.index, information, color=figures.TEAL)
     ax.fill_between(information.index, information, color=figures.TEAL, alpha=0.1)
@@ -91,7 +91,7 @@ def plot_scale(fit: Fit, path: PathLike | None = None, *, ax: Axes | None = None
 
     >>> ax = irt.plot_scale(irt.fit(irt.simulate(10, 40)))
     """
-    ax = figures.axes(ax, 7.5, 4.2)
+    ax = figures.axes(ax, 7.5, 4.2, path)
     edges, subjects, items, *_ = histogram = difficulty_histogram(fit)
     bars = {"x": edges[:-1], "width": 0.9 * (edges[1] - edges[0]), "align": "edge"}
     ax.bar(

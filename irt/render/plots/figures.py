@@ -1,6 +1,7 @@
 """What the pictures share. Nothing here touches pyplot or Matplotlib's global settings."""
 
 import io
+import textwrap
 import warnings
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,9 @@ INK, MUTED, RULE = "#1c2430", "#5b6573", "#d5d9df"
 BLUE = "#17458f"
 PURPLE, TEAL = "#6b3fa0", "#1b8577"  # for subjects and items, apart from the colours of outcomes
 DPI = 150
+_PRINT_WIDTH = 4.5  # inches. In a column of 3.3, text of 9 points is still 6.6.
+# Text stays text, and journals refuse Matplotlib's default Type 3 fonts.
+_SAVING: dict[Any, Any] = {"svg.hashsalt": "irt", "svg.fonttype": "none", "pdf.fonttype": 42}
 # Without these, each format stamps the file with the time or with Matplotlib's version.
 _METADATA: dict[str, dict[str, Any]] = {
     ".png": {"Software": None},
@@ -38,19 +42,72 @@ class NotebookAxes(Axes):
         return self.figure._repr_png_()
 
 
-def axes(ax: Axes | None, width: float, height: float) -> Axes:
+def axes(
+    ax: Axes | None,
+    width: float,
+    height: float,
+    path: PathLike | None = None,
+    height_in_print: float = 3.6,
+) -> Axes:
+    """A new figure that is bound for PDF or SVG is narrow, to be legible at a column's width."""
+    check_format(path)
     if ax is None:
-        ax = NotebookFigure((width, height), DPI, layout="constrained").add_subplot(
-            axes_class=NotebookAxes
-        )
+        is_vector = path is not None and Path(path).suffix.lower() != ".png"
+        size = (_PRINT_WIDTH, height_in_print) if is_vector else (width, height)
+        ax = NotebookFigure(size, DPI, layout="constrained").add_subplot(axes_class=NotebookAxes)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(RULE)
     ax.tick_params(colors=RULE, labelcolor=INK, labelsize=9)
     return ax
 
 
+def is_for_print(ax: Axes) -> bool:
+    return isinstance(ax.figure, NotebookFigure) and ax.figure.get_figwidth() == _PRINT_WIDTH
+
+
 def title(ax: Axes, text: str, pad: float = 10) -> None:
-    ax.set_title(label(text, 110), loc="left", fontsize=11, fontweight="bold", color=INK, pad=pad)
+    if is_for_print(ax):
+        ax.figure.suptitle(
+            textwrap.fill(label(text, 110), 48),
+            x=0.01,
+            ha="left",
+            fontsize=10,
+            fontweight="bold",
+            color=INK,
+        )
+    else:
+        ax.set_title(
+            label(text, 110), loc="left", fontsize=11, fontweight="bold", color=INK, pad=pad
+        )
+
+
+def legend(ax: Axes, **options: Any) -> None:
+    """At the right or, in print, below."""
+    if is_for_print(ax):
+        texts = [
+            one.get_label() for one in options.get("handles") or ax.get_legend_handles_labels()[0]
+        ]
+        n_columns = (
+            58 // (max(map(len, map(str, texts)), default=0) + 5)
+            if sum(len(str(one)) + 5 for one in texts) > 58
+            else len(texts)
+        )
+        ax.figure.legend(
+            frameon=False,
+            fontsize=9,
+            loc="outside lower center",
+            ncols=max(n_columns, 1),
+            handlelength=1.1,
+            columnspacing=1.2,
+            **options,
+        )
+    else:
+        ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1), **options)
+
+
+def name(ax: Axes, text: str) -> str:
+    """For the label of a row."""
+    return label(text, 30 if is_for_print(ax) else 44)
 
 
 def label(text: str, length: int = 44) -> str:
@@ -71,10 +128,16 @@ def finish(ax: Axes, path: PathLike | None) -> Axes:
     if path is None:
         return ax
     check_format(path)
+    if is_for_print(ax):
+        lines = (
+            textwrap.fill(line, 48 if ax.get_ylabel() else 34)
+            for line in ax.get_xlabel().splitlines()
+        )
+        ax.xaxis.label.set_text("\n".join(lines))
     figure, metadata = ax.figure.figure, _METADATA[Path(path).suffix.lower()]
     with (
         replacing_file(path) as scratch,
-        mpl.rc_context({"svg.hashsalt": "irt"}),
+        mpl.rc_context(_SAVING),
         warnings.catch_warnings(record=True, action="always") as caught,
     ):
         figure.savefig(scratch, dpi=DPI, metadata=metadata, facecolor="white")

@@ -45,7 +45,6 @@ def heatmap(
 
     >>> ax = irt.heatmap(irt.simulate(10, 40), "matrix.png")
     """
-    figures.check_format(path)
     cells, scale = cells_of(matrix), matrix.benchmark.scale
     n_subjects, n_items = cells.shape
     means, subjects, items = pixels.arranged(matrix)
@@ -56,7 +55,7 @@ def heatmap(
     )
     row_height = 0.26 if n_subjects <= 30 else 0.15 if n_subjects <= _MOST_NAMED else 0.19
     height = max(len(named) * row_height, 0.9)
-    ax = figures.axes(ax, _WIDTH, height + 1.6)
+    ax = figures.axes(ax, _WIDTH, height + 1.6, path, height_in_print=2.3 + 0.15 * len(named))
     is_varied = ~np.isin(cells.solve_rate, (0, 1))
     if fold and is_varied.any():
         _draw_bands(ax, cells, scale, int(is_varied.sum()))
@@ -71,7 +70,7 @@ def heatmap(
         ax.hlines(range(1, n_subjects), 0, len(items), "white", linewidth=0.6)
     accuracy = map(scale.shown, means[subjects[named]])
     names = (
-        f"{figures.label(name)}  {a}"
+        f"{figures.name(ax, name)}  {a}"
         for name, a in zip(
             matrix.subjects.index.map(display_names(matrix.subjects))[subjects[named]],
             accuracy,
@@ -80,7 +79,13 @@ def heatmap(
     )
     ax.set_yticks(named + 0.5, list(names), fontsize=9 if n_subjects <= 30 else 7.5)
     ax.tick_params(axis="y", length=0 if len(named) == n_subjects else 3, color=figures.MUTED)
-    ticks = np.unique(np.linspace(0, len(items) - 1, 7).round().astype(int))
+    ticks = np.unique(
+        np.linspace(
+            0, len(items) - 1, 4 if figures.is_for_print(ax) and len(items) > _MOST_LABELLED else 7
+        )
+        .round()
+        .astype(int)
+    )
     ax.set_xticks(
         ticks + 0.5,
         [scale.shown(rate, rough=True) for rate in cells.solve_rate[items[ticks]]],
@@ -198,6 +203,9 @@ def _draw_legend(ax: Axes, scale: Scale, has_trials: bool, tiers: list[Patch]) -
         Patch(facecolor=(red, green, blue), edgecolor=figures.MUTED, linewidth=0.5, label=name)
         for name, (red, green, blue) in (shades | {"unobserved": pixels.UNOBSERVED}).items()
     ]
+    if figures.is_for_print(ax):
+        figures.legend(ax, handles=handles + tiers)
+        return
     ax.legend(
         handles=handles + tiers,
         loc="upper center",

@@ -6,6 +6,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from irt.analysis.metrics import is_metric, metric_name
+from irt.analysis.ranking.result import overall_order
 from irt.analysis.ranking.uneven import as_ordered_by
 from irt.errors import IrtError, option
 from irt.interface import public
@@ -45,21 +46,15 @@ def plot_ranking(
         ranking = ranking.copy(deep=False)
         ranking.attrs["names"] = names | {id_: f"*{names.get(id_, id_)}" for id_ in partly}
     if "on_frontier" in ranking:
-        return figures.finish(_against(ranking, metric, scale, ax), path)
+        return figures.finish(_against(ranking, metric, scale, ax, path), path)
     named = ranking.attrs.get("by"), *ranking.select_dtypes(exclude=["number", "bool"]).columns
     by = [str(name) for name in named if name in ranking][: int(ranking.index.has_duplicates)]
-    sums = (
-        ranking.assign(total=ranking[metric] * ranking["n_items"])
-        .groupby(level=0, sort=False)[["total", "n_items"]]
-        .sum(min_count=1)
-    )
-    order = (
-        (sums["total"] / sums["n_items"]).dropna().sort_values(ascending=False, kind="stable").index
-    )
+    order = overall_order(ranking.dropna(subset=metric), metric)
     direction = " (lower is better)" * scale.lower_is_better
     shown = order[:_MOST_RANKED]
     parts = list(ranking.groupby(by[0], sort=False)) if by else [("", ranking)]
-    ax = figures.axes(ax, 8.5, 1.3 + len(shown) * min(0.17 + 0.09 * len(parts), 0.7))
+    height = 1.3 + len(shown) * min(0.17 + 0.09 * len(parts), 0.7)
+    ax = figures.axes(ax, 8.5, height, path, height_in_print=0.65 * height + 0.5 + 0.5 * bool(by))
     colours = colormaps["viridis"](np.linspace(0.75, 0, len(parts))) if by else [figures.BLUE]
     for number, ((name, part), colour) in enumerate(zip(parts, colours, strict=True)):
         rows = scale.scores(part.reindex(shown)[[metric, "lower", "upper"]].astype(float))
@@ -76,7 +71,7 @@ def plot_ranking(
         )
     ax.set_yticks(
         range(len(shown)),
-        [figures.label(ranking.attrs.get("names", {}).get(id_, id_)) for id_ in shown],
+        [figures.name(ax, ranking.attrs.get("names", {}).get(id_, id_)) for id_ in shown],
     )
     ax.set(
         ylim=(len(shown) - 0.5, -0.5),
@@ -87,13 +82,7 @@ def plot_ranking(
         ax.xaxis.set_major_formatter(scale.tick)
     ax.grid(axis="x", color=figures.RULE, linewidth=0.5)
     if by:
-        ax.legend(
-            title=figures.label(by[0]),
-            frameon=False,
-            fontsize=9,
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-        )
+        figures.legend(ax, title=figures.label(by[0]))
     title = "Ranking" if len(shown) == len(order) else f"The best {len(shown)} of {len(order):,}"
     figures.title(ax, title + _on_predicted(ranking))
     return figures.finish(ax, path)
@@ -105,7 +94,9 @@ def _on_predicted(ranking: pd.DataFrame) -> str:
     )
 
 
-def _against(ranking: pd.DataFrame, metric: str, scale: Scale, ax: Axes | None) -> Axes:
+def _against(
+    ranking: pd.DataFrame, metric: str, scale: Scale, ax: Axes | None, path: PathLike | None
+) -> Axes:
     if ranking.index.has_duplicates:
         raise IrtError(f"One picture can show one frontier. Choose a slice with {option('where')}.")
     cost = ranking.iloc[:, list(ranking).index("on_frontier") - 1]
@@ -113,7 +104,7 @@ def _against(ranking: pd.DataFrame, metric: str, scale: Scale, ax: Axes | None) 
     table = ends.set_axis(["value", "lower", "upper"], axis=1).assign(
         on_frontier=ranking["on_frontier"]
     )
-    ax = figures.axes(ax, 9, 5.5)
+    ax = figures.axes(ax, 9, 5.5, path, height_in_print=4.5)
     name = metric_name(metric, scale)
     ax.set(
         xlabel=figures.label(str(cost.name)), ylabel=f"{name}, with 95% interval", axisbelow=True

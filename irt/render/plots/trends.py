@@ -31,8 +31,7 @@ def plot_trend(result: Trend, path: PathLike | None = None, *, ax: Axes | None =
 
     >>> ax = irt.plot_trend(irt.trend(irt.simulate(10, 40), over="true_ability"))
     """
-    figures.check_format(path)
-    ax, scale = figures.axes(ax, 9, 4.6), result._scales[OVERALL]
+    ax, scale = figures.axes(ax, 9, 4.6, path), result._scales[OVERALL]
     runs = result.table.assign(x=ordered(result.table[result.over]))
     runs[["accuracy", "lower", "upper"]] = scale.scores(runs[["accuracy", "lower", "upper"]])
     names = runs["series"].value_counts().index[: len(_COLOURS)].sort_values()
@@ -72,7 +71,7 @@ def plot_trend(result: Trend, path: PathLike | None = None, *, ax: Axes | None =
     ax.set(ylabel=scale.words.subject_mean, axisbelow=True)
     ax.grid(axis="y", color=figures.RULE, linewidth=0.5)
     if len(names) > 1 or len(bad):
-        ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
+        figures.legend(ax)
     some = f" (the {len(names)} longest series)" * (len(names) < runs["series"].nunique())
     figures.title(ax, f"{scale.words.subject_mean.capitalize()} over {result.over}{some}")
     return figures.finish(ax, path)

@@ -3,9 +3,19 @@
 Each is a module with `context(study)`, which gives what its template of the same name needs.
 """
 
-from irt.render.pages.sections import analyses, audit, fit, matrix, ranking, samples, summary, trend
+from irt.render.pages.sections import (
+    analyses,
+    audit,
+    fit,
+    matrix,
+    methods,
+    ranking,
+    samples,
+    summary,
+    trend,
+)
 
 SECTIONS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (summary, matrix, samples, ranking, trend, audit, analyses, fit)
+    for module in (summary, matrix, samples, ranking, trend, audit, analyses, fit, methods)
 }

@@ -3,40 +3,24 @@
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
 from irt.analysis.estimator import FEW_GROUPS
-from irt.analysis.slices import slices
+from irt.analysis.ranking import rankings_of
+from irt.analysis.ranking.wide import wide_table
 from irt.analysis.study import Study
+from irt.errors import without_notices
 from irt.matrix import cells_of
 from irt.matrix.columns import GROUP, TIER
 from irt.models.design import group_codes, has_enough_groups
 from irt.render.pages.listings import listed
-from irt.results import columns
-from irt.results.columns import share_of
 from irt.results.provenance import last_version_table
-from irt.text.phrases import tier_name
+from irt.results.table import Table
 
-_MOST_TIERS = 6
+_MOST_SLICES = 6
 
 
 def context(study: Study) -> dict[str, Any]:
     matrix, [table] = study.matrix, study.ranking.tables()
-    frame, shown, notes = table.frame, list(table.columns), list(table.notes)
-    if (
-        "predicted" not in frame
-        and TIER in matrix.items
-        and 1 < matrix.items[TIER].nunique() <= _MOST_TIERS
-    ):
-        for tier, items in slices(matrix, TIER):
-            frame = frame.assign(
-                **{f"tier {tier}": pd.Series(cells_of(items).accuracy, matrix.subjects.index)}
-            )
-            shown.append(
-                columns.figure(
-                    f"tier {tier}", tier_name(tier[:20]), share_of(matrix.benchmark.scale)
-                )
-            )
+    notes = list(table.notes)
     if GROUP in matrix.items:
         has_enough = all(
             has_enough_groups(group_codes(one.matrix.items)) for one in study.cases.values()
@@ -44,9 +28,29 @@ def context(study: Study) -> dict[str, Any]:
         notes.append(
             "A group of related items counts as one cluster." if has_enough else FEW_GROUPS
         )
-    table = replace(table, frame=frame, columns=shown, notes=notes)
-    moves = last_version_table(matrix)
+    table, moves, wide = replace(table, notes=notes), last_version_table(matrix), _wide(study)
     return {
         "ranking": listed(table, study, isOrdered=True),
+        "wide": wide and listed(wide, study),
         "moves": moves and listed(moves, study, page=10),
     }
+
+
+def _wide(study: Study) -> Table | None:
+    """By split and tier, in each metric that the matrix has. A suite has columns of its own."""
+    matrix, most = study.matrix, cells_of(study.matrix).trials.max()
+    by = [
+        name
+        for name in ("split", TIER)
+        if name in matrix.items and 1 < matrix.items[name].nunique() <= _MOST_SLICES
+    ]
+    metrics = ["accuracy"]
+    if not matrix.benchmark.scale.has_scores:
+        metrics += ["group_accuracy"] * (GROUP in matrix.items)
+        metrics += [f"pass@{most}", f"pass^{most}"] * bool(
+            most > 1 and cells_of(matrix).trials.min() == most
+        )
+    if matrix.benchmark.is_suite or not (study.fit and (by or metrics[1:])):
+        return None
+    with without_notices():
+        return wide_table(rankings_of(matrix, metrics, by, study.fit))

@@ -1,0 +1,116 @@
+"""The table of a paper: a row for each subject, and a column for each slice and metric."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from irt.analysis.metrics import metric_name, scale_of_metric
+from irt.analysis.ranking.result import Ranking
+from irt.analysis.ranking.uneven import as_ordered_by
+from irt.errors import IrtError, option
+from irt.io.labels import text_of
+from irt.results import Column, Row, Table, columns
+from irt.results.columns import BEST, DECIMAL, TIED, Unit, share_of
+from irt.text.phrases import listing, quoted
+
+
+def wide_table(
+    rankings: Sequence[Ranking], about: Sequence[str] = (), has_intervals: bool = False
+) -> Table:
+    """`about` names columns of the subjects, which replace the name if they tell all apart."""
+    subjects, order = rankings[0].matrix.subjects, rankings[0].order
+    if unknown := [name for name in about if name not in subjects]:
+        raise IrtError(
+            f"The subjects have no column {listing(map(quoted, unknown), last='or')} for "
+            f"{option('show')}. They have {listing(subjects.columns, 12)}."
+        )
+    described = subjects.loc[order, list(dict.fromkeys(about))]
+    is_named = bool(about) and not described.duplicated().any()
+    shown = [
+        *[columns.subject(rankings[0].names)] * (not is_named),
+        *map(_about, described.columns),
+    ]
+    blocks = [described]
+    for label in rankings[0].slices:
+        for ranking in rankings:
+            block, own = _block(ranking, label, has_intervals)
+            blocks, shown = [*blocks, block.reindex(order)], [*shown, *own]
+    frame = pd.concat(blocks, axis=1)
+    if len(twice := frame.columns[frame.columns.duplicated()]):
+        raise IrtError(
+            f"The table has its own column {quoted(twice[0])}. Rename the subjects' column."
+        )
+    return Table("Results", frame, shown, notes=list(_notes(rankings)))
+
+
+def side_by_side(rankings: Sequence[Ranking], joined: pd.DataFrame) -> list[Table]:
+    """The first one's tables, with the others' figures and intervals at the right."""
+    first, *others = rankings
+    tables = replace(first, frame=joined).tables()
+    for k, facts in enumerate(first.slices.values()):
+        for name in (one.metric for one in others):
+            scale = scale_of_metric(facts, name)
+            unit = DECIMAL if name == "ability" else share_of(scale)
+            kept = [one for one in tables[k].columns if one.name != name]
+            added = (
+                columns.figure(name, metric_name(name, scale), unit),
+                columns.interval(name, unit, (f"{name} lower", f"{name} upper")),
+            )
+            tables[k] = replace(tables[k], columns=[*kept, *added])
+    return tables
+
+
+def _about(name: str) -> Column:
+    return Column(
+        name,
+        name,
+        lambda row: text_of(row[name]) if row[name] == row[name] else "",
+        "words",
+        is_users_label=True,
+    )
+
+
+def _block(ranking: Ranking, label: str, has_intervals: bool) -> tuple[pd.DataFrame, list[Column]]:
+    rows = ranking.frame[ranking.frame[ranking.by] == label] if ranking.by else ranking.frame
+    rows, metric = as_ordered_by(rows, ranking.metric)
+    scale = scale_of_metric(ranking.slices[label], metric)
+    name, unit = f"{label} {metric}".strip(), DECIMAL if metric == "ability" else share_of(scale)
+    places = rows[["rank", "rank_best"]].astype(float)
+    fields = {
+        name: rows[metric],
+        f"{name} lower": rows["lower"],
+        f"{name} upper": rows["upper"],
+        f"{name} mark": np.select(
+            [places["rank"] == 1, places["rank_best"] == 1], [BEST, TIED], ""
+        ),
+    }
+    if "predicted" in rows:
+        fields[f"{name} predicted"] = rows["predicted"].str.len().gt(0) & rows[metric].notna()
+    heading = metric_name(metric, scale).replace("_", " ")
+    figure = Column(
+        name,
+        heading + " (lower is better)" * unit.is_reversed,
+        lambda row: _figure(row, name, unit),
+        group=label,
+        mark=lambda row: str(row[f"{name} mark"]),
+    )
+    interval = columns.interval(name, unit, (f"{name} lower", f"{name} upper"))._replace(
+        group=label
+    )
+    return pd.DataFrame(fields, rows.index), [figure, *[interval] * has_intervals]
+
+
+def _figure(row: Row, name: str, unit: Unit) -> str:
+    return "*" * (row.get(f"{name} predicted") is True) + unit.shown(row[name])
+
+
+def _notes(rankings: Sequence[Ranking]) -> Iterator[str]:
+    frame = rankings[0].frame
+    if any("predicted" in one.frame and any(one.frame["predicted"].dropna()) for one in rankings):
+        yield "A figure marked * is wholly or partly predicted."
+    if "uncorrected" in frame:
+        yield "The figures are corrected by trusted labels."
+    if "predicted" not in frame and frame["coverage"][frame["n_items"] > 0].min() < 1:
+        yield "Subjects ran different items, so a column's figures are not like for like."
