@@ -57,6 +57,11 @@ def who_leads(matrix: ResponseMatrix, leaders: Leaders | None) -> str:
         sentence = f"{names} leads at {figure} {interval}, clear of every other {noun}."
     if n_partial := int(np.count_nonzero(cells.items_per_subject)) - leaders.n_full_runs:
         sentence += f" That leaves out {count(n_partial, 'partial run')}."
+    if any(step.action == "choose" for step in matrix.benchmark.history):
+        sentence += (
+            f" The items were chosen on earlier results, which biases the {noun}s that gave those "
+            "and inflates the gaps between them."
+        )
     return sentence
 
 

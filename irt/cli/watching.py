@@ -79,5 +79,5 @@ def trend(
         irt.plot_trend(result, plot)
         say(f"Wrote {plot}.")
     if result.failures:
-        say("To take a known drop as the new level, give --accept with a run since it.")
+        say("If a run crashed, run it again. If the drop is known, --accept a run since it.")
         raise Exit(1)

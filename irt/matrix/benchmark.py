@@ -101,7 +101,7 @@ class Benchmark:
     @property
     def has_own_name(self) -> bool:
         """Rather than none, or that of a file such as results.csv."""
-        return self.name.lower() not in ("", *USUAL_STEMS)
+        return self.name.lower() not in ("", "logs", *USUAL_STEMS)
 
     @property
     def subject_noun(self) -> str:

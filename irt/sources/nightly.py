@@ -11,7 +11,7 @@ from irt.io.labels import TEXT
 from irt.matrix import ResponseMatrix, merge
 from irt.matrix.benchmark import Benchmark
 from irt.matrix.columns import KEY
-from irt.matrix.columns.ordering import ordered
+from irt.matrix.columns.ordering import as_ordered
 from irt.matrix.storage.folder import FORMAT
 from irt.sources import read
 from irt.sources.joining import read_for
@@ -22,12 +22,11 @@ def add_run(
     history: Path, source: str, date: str, model: str | None
 ) -> tuple[ResponseMatrix, list[str]]:
     """The history as saved, and the ids of the runs that it gained. Each is `<model>@<date>`."""
-    try:
-        is_date = ordered(pd.Series([date], name="date")).dtype.kind == "M"
-    except IrtError:
-        is_date = False
-    if not is_date:
+    dates = as_ordered(pd.Series([date], name="date"))
+    if dates is None or dates.dtype.kind != "M":
         raise IrtError(f"{quoted(date)} is not a date. Write it as 2025-01-31 or 2025-01-31T02:00.")
+    # One spelling, so that the same run is known again.
+    date = dates.iloc[0].isoformat().removesuffix(":00").removesuffix("T00:00")
     FORMAT.check_target(history)
     target = history.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -165,11 +165,15 @@ class Runs:
         if n < _LEAST_HALVED:
             return 0.0, 1.0
         residuals = np.append(before - before.mean(), after - after.mean())
-        one_item = 1 / np.median(self.ran[start:stop].sum(axis=1))
-        variance = max(residuals @ residuals / (n - 2), one_item**2)
         r = residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-12)
-        r = np.clip(r + (3 + 9 * r) / n, 0, 0.95)  # Two means and their best place lower it.
-        share = (1 - r) / (1 + r)
+        # Two means and their best place lower r by so much.
+        variance, r = residuals @ residuals / (n - 2), r + (3 + 9 * r) / n
+        # Other changes swell both, but hardly touch the differences between near runs.
+        one, two = (np.mean((residuals[lag:] - residuals[:-lag]) ** 2) for lag in (1, 2))
+        if (most := two / (one + 1e-12) - 1 + 2.5 / np.sqrt(n)) < min(r, 0.5):
+            variance, r = min(variance, one / 2 / (1 - max(most, 0))), most
+        r, one_item = np.clip(r, 0, 0.95), 1 / np.median(self.ran[start:stop].sum(axis=1))
+        variance, share = max(variance, one_item**2), (1 - r) / (1 + r)
         t = abs(after.mean() - before.mean()) / np.sqrt(
             variance / share * n / len(before) / len(after)
         )

@@ -14,7 +14,7 @@ ABILITY = np.linspace(-1, 1, 6)
 def graded_kindly(truth, seed):
     """The weaker half's responses are raised to the best three times in ten."""
     rows = truth.responses
-    is_raised = (np.random.default_rng(seed).random(len(rows)) < 0.3) & (
+    is_raised = (np.random.default_rng([seed, 1]).random(len(rows)) < 0.3) & (
         rows["subject"].astype(str) < "s03"
     )
     return irt.ResponseMatrix(

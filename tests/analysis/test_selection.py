@@ -25,7 +25,7 @@ def test_it_chooses_items_that_discriminate(truth):
 
 
 def test_it_says_when_it_is_no_better_than_random():
-    with noticed("no better than random"):
+    with noticed("(no|not surely) better than random"):
         irt.select(matrix_of(np.random.default_rng(0).random((40, 300)) < 0.8), 150)
 
 

@@ -167,3 +167,19 @@ def test_a_lasting_change_on_a_small_set_of_items_is_found_but_not_one_flip():
     assert kinds(irt.trend(dated(matrix_of(passed & ~((NIGHTS >= 20) & (np.arange(20) < 6)))))) == [
         (20, "step")
     ]
+
+
+def test_a_run_is_known_again_under_another_spelling_of_its_date(cli):
+    irt.simulate(1, 40).save("run")
+    cli("add", "history", "run", "--date", "2026-03-18")
+    assert "already" in cli("add", "history", "run", "--date", "2026/03/18").out
+
+
+def test_a_second_truncated_night_is_still_inconclusive():
+    values = np.tile(np.arange(100.0) % 2, (7, 1))
+    values[5:, 25:] = np.nan
+    matrix = matrix_of(values)
+    matrix = matrix.with_columns(subjects=pd.DataFrame({"step": range(7)}, matrix.subjects.index))
+    assert irt.trend(matrix, "step", max_drop=0.02).conclusion.startswith(
+        "Inconclusive. s0006 has only 25 of the 100"
+    )

@@ -105,7 +105,9 @@ def selection_of(
         )
     n_barred = int((~pool.is_allowed & ~chosen).sum())
     terms = [
-        f"aiming at {scale.shown(target)} for the strongest" if target is not None else "",
+        f"at {scale.shown(mean)} for the strongest (the aim was {scale.shown(target)})"
+        if target is not None
+        else "",
         f"in equal shares by {balance}" * bool(balance),
         f"with {pool.is_required.sum():,} named to stay" * bool(pool.is_required.any()),
         f"without {count(n_barred, 'suspect or copy', 'suspects or copies')}" * bool(n_barred),

@@ -41,12 +41,18 @@ class Trial(NamedTuple):
 
     def findings(self, scale: Scale) -> list[str]:
         selected, random = self.by_way.loc[[SELECTED, RANDOM], "tau"]
-        how = "better than" if selected - random > Z95 * self.gain_se else "no better than"
+        how = (
+            "better than"
+            if selected - random > Z95 * self.gain_se
+            else "not surely better than"
+            if selected > random
+            else "no better than"
+        )
         way = "worse" if self.bias < 0 else "better"
         return [
             f"It ranks unseen subjects {how} random items: tau {selected:.2f} to {random:.2f}.",
             f"Subjects that were used to choose do {scale.shown_gap(self.bias)} {way} on it than "
-            "unseen ones that are as good.",
+            "unseen ones that are as good, on average, and the gaps between them are inflated.",
         ]
 
 

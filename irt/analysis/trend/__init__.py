@@ -14,7 +14,7 @@ from irt.analysis.slices import gated_slices
 from irt.analysis.trend.result import CHANGE_COLUMNS, Trend
 from irt.analysis.trend.series import Contrast, Series, Span
 from irt.arrays import Ints, ratio
-from irt.errors import IrtError, notify, option, without_notices
+from irt.errors import IrtError, command, notify, option, without_notices
 from irt.interface import public
 from irt.io.labels import as_text, natural_key, texts_of
 from irt.matrix import ResponseMatrix, cells_of
@@ -25,6 +25,9 @@ from irt.results.units import in_own_units
 from irt.stats.change_points import Split
 from irt.stats.multiplicity import ALPHA
 from irt.text.phrases import count, listing, quoted
+
+_RECENT = 5  # runs, whose items the last one should have
+_MUCH_LUCK = 4  # times the items' variance
 
 
 @public
@@ -61,6 +64,7 @@ def trend(
         as_text(matrix.subjects[over]),
     )
     tables, changes, failures, doubts = [], [], [], list[str]()
+    unsteady: list[str] = []
     for label, part in parts.items():
         with without_notices():
             estimator = Estimator.of(part, "accuracy", weights)
@@ -77,6 +81,8 @@ def trend(
                 doubts += _doubts(whole, name)
             series = whole.take(~is_outlier)
             found = list(series.changes(alpha))
+            if label == OVERALL and not found and series.runs.inflation()[0] > _MUCH_LUCK:
+                unsteady.append(name or "the history")
             changes += [place | row for one in found for row in _described(series, when, *one)]
             gated = series.take(series.ids.isin(ids[subjects[accepted[name] :]]))
             if not np.isnan(limits[label]) and len(gated.ids) > 1:
@@ -89,6 +95,11 @@ def trend(
                     failures.append(f"{where}: {drop}.")
                 elif drop := _drop_in_force(gated, found, *gate):
                     doubts.append(f"{where} may be {drop}. More runs will settle it.")
+    if unsteady:
+        notify(
+            f"The runs go up and down far more than their items explain, so only a large change "
+            f"could be found: {listing(unsteady)}. To judge two runs, use {command('compare')}."
+        )
     runs = pd.concat(tables)
     if over in runs or over == "subject":
         raise IrtError(f"The trend has its own column {quoted(over)}. Rename the subjects' column.")
@@ -185,10 +196,13 @@ def _runs_table(series: Series, estimator: Estimator, matrix: ResponseMatrix) ->
 def _doubts(series: Series, name: str) -> Iterator[str]:
     """Why the gate may have missed a drop at the last run."""
     ran, last = series.runs.ran, series.ids[-1]
+    recent = ran[-_RECENT - 1 : -1]
+    shared, sizes = recent @ ran[-1], recent.sum(axis=1)
     if len(ran) < 2:
         yield f"{name or 'The history'} has only one run, so nothing was compared."
-    elif (n_shared := int(ran[-1] @ ran[-2])) < FULL_RUN * ran[-2].sum():
-        yield f"{last} has only {n_shared:,} of the {ran[-2].sum():,.0f} items of the run before."
+    elif shared[k := int((shared / sizes).argmin())] < FULL_RUN * sizes[k]:
+        fuller = series.ids[k - len(recent) - 1]
+        yield f"{last} has only {shared[k]:,.0f} of the {sizes[k]:,.0f} items of {fuller}."
     if len(ran) > 1 and series.runs.values.any() and not series.runs.values[-1].any():
         yield f"{last} has only the worst result, as after a crash."
     is_linked = np.asarray((ran[1:] * np.maximum.accumulate(ran)[:-1]).any(axis=1))
@@ -246,6 +260,8 @@ def _drop_in_force(
         is_sure = is_sure and (alpha is None or split.is_sure(alpha, len(series.ids)))
         if found and is_sure and found.difference.difference < worst:
             worst, since = found.difference.difference, series.ids[before[1]]
-            way, unconfirmed = "up" if scale.lower_is_better else "down", since == series.ids[-1]
-            words = f"{way} {scale.shown_gap(worst)} since {since}{', the last run' * unconfirmed}"
+            way = "up" if scale.lower_is_better else "down"
+            when = "at the last run," if since == series.ids[-1] else "since"
+            words = f"{way} {scale.shown_gap(worst)} {when} {since}"
+            words += " in several steps" * (split is not changes[-1][0])
     return words

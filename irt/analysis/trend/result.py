@@ -69,10 +69,10 @@ class Trend:
         if self.max_drop is None:
             outcome = [found, "No gate was set."]
         elif self.failures:
-            more = f"So it is for {len(self.failures) - 3:,} more." * (len(self.failures) > 3)
-            outcome = ["Failed.", *self.failures[:3], more, found]
+            more = _more(self.failures, "failure")
+            outcome = ["Failed.", *self.failures[:3], more, *self.doubts[:1], found]
         elif self.doubts:
-            outcome = ["Inconclusive.", *self.doubts[:3], found]
+            outcome = ["Inconclusive.", *self.doubts[:3], _more(self.doubts, "doubt"), found]
         else:
             only = f" in {listing(self._gated)} only" * (len(self._gated) < len(self._scales))
             outcome = [f"Passed{only}: no loss over the limit is in force.", found]
@@ -116,6 +116,10 @@ class Trend:
         )
 
 
+def _more(sentences: tuple[str, ...], noun: str) -> str:
+    return f"Not listed: {count(len(sentences) - 3, f'more {noun}')}." * (len(sentences) > 3)
+
+
 def changes_table(result: Trend) -> Table:
     changes, when = result.changes, result.table[result.over].map(text_of)
 
@@ -146,13 +150,14 @@ def changes_table(result: Trend) -> Table:
     ]
     meanings = {
         "drift": "A drift is spread over those runs.",
-        "behaviour": "In a change of behaviour, other items pass while the level stays.",
+        "behaviour": "In a change of behaviour, other items pass, and the level did not surely move.",
     }
     notes = [words for kind, words in meanings.items() if kind in set(changes["kind"])]
     for row in rows_of(changes[changes["subject"].isin(changes["subject"][-1:])][:1]):
+        since = f"from {row['latest' if row['kind'] == 'drift' else 'subject']} on"
         headings = result._scales[row["slice"]].move_headings
         notes += [
-            f"{heading} at {row['subject']} ({len(ids):,}): {listing(ids, 3)}."
+            f"{heading}, on average {since} ({len(ids):,}): {listing(ids, 3)}."
             for heading, ids in zip(
                 headings, (row["newly_failed"], row["newly_solved"]), strict=True
             )

@@ -44,12 +44,15 @@ def saturation_table(
         )
     shown = [
         columns.words("period"),
-        columns.figure("n_subjects", "subjects", WHOLE),
-        columns.figure("best", "best full run so far", share_of(scale)),
-        columns.words("leader", "by"),
+        columns.figure("n_subjects", "runs", WHOLE),
+        *[
+            columns.figure("best", "best full run so far", share_of(scale)),
+            columns.words("leader", "by"),
+        ]
+        * bool(full.count()),
         columns.figure("n_telling", "items on which they differ", WHOLE),
         columns.figure("n_spent", f"items {scale.words.best}", WHOLE),
     ]
-    n_telling, latest = differs.sum(), count(stop - start, matrix.benchmark.subject_noun)
+    n_telling, latest = differs.sum(), count(stop - start, "run")
     lead = f"Of the {n_items:,} items, {n_telling:,} still tell the latest {latest} apart."
     return Table("Saturation", pd.DataFrame(rows), shown, [lead])

@@ -128,7 +128,8 @@ def merged_facts(facts: Sequence[Benchmark]) -> Benchmark:
         return separator.join(_distinct(getattr(one, name) for one in facts))
 
     return Benchmark(
-        name=every("name", " + "),
+        name=" + ".join(_distinct(one.name for one in facts if one.has_own_name))
+        or every("name", " + "),
         description=every("description", " "),
         licence=every("licence", ", "),
         credit=every("credit", " "),

@@ -104,7 +104,7 @@ def read_scored(
         notify(f"These logs list their failures, so {option('all_ids')} was not used.")
     builder.summarise()
     tasks = sorted({columns["task"] for columns in collector.items.values() if "task" in columns})
-    matrix = collector.matrix(name=listing(tasks, 2))
+    matrix = collector.matrix(name=listing(tasks, 2) if tasks else "")
     return read_as(matrix, scoring.scale, scoring.threshold)
 
 

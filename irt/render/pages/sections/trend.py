@@ -12,7 +12,7 @@ from irt.render.pages import templates
 from irt.render.pages.listings import listed
 from irt.render.plots.trends import plot_trend
 
-_LEAST_RUNS = 3  # on average, for a column to name series
+_LEAST_RUNS = 2  # on average, for a column to name series
 
 
 def context(study: Study) -> dict[str, Any]:
