@@ -79,7 +79,7 @@ def _data(study: Study) -> Iterator[str]:
         if facts.has_mixed_scales
         else f"They are {facts.scale}."
     )
-    if steps := history_in_words(facts):
+    if steps := [step for step in history_in_words(facts) if "Built from" not in step]:
         yield f"They were prepared in these steps. {' '.join(steps)}"
     if matrix.share_observed < 1:
         yield f"Cells without a response ({percent(1 - matrix.share_observed)}) were left out."
@@ -122,11 +122,13 @@ def _ranking(study: Study) -> Iterator[str]:
 
 
 def _model(study: Study, fit: Fit) -> Iterator[str]:
-    yield f"Abilities are from {_MODELS[fit.model]}, fitted by {_ENGINES[fit.method]}."
+    whose = "Each benchmark's abilities" if study.matrix.benchmark.is_suite else "Abilities"
+    yield f"{whose} are from {_MODELS[fit.model]}, fitted by {_ENGINES[fit.method]}."
     if study.matrix.benchmark.scale.has_scores and fit.model != "graded":
         yield "For scores, its curve gives the expected share of the scale."
-    if predictor_of(fit).effects:
-        unit = "benchmark" if "predictable" in fit.details else "group"
-        yield f"Each subject has a random effect for each {unit} (Bradlow et al., 1999)."
+    if study.matrix.benchmark.is_suite:
+        yield "They were joined into one ability by a one-factor model."
+    elif predictor_of(fit).effects:
+        yield "Each subject has a random effect for each group (Bradlow et al., 1999)."
     yield "Its scale was anchored to an earlier fit." * ("anchor" in fit.details)
     yield "The fit did not converge." * (not fit.converged)

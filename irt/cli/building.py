@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -73,10 +74,19 @@ class Target:
     protected: Annotated[bool, Option("--protected", help="Its text must never be published.")] = (
         False
     )
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None,
+        Option(metavar="ORDER", help="Of dates like 03/04/2024: dmy or mdy."),
+    ] = None
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show how the files are read, and write nothing.")
+    ] = False
 
     def __post_init__(self) -> None:
         from irt.matrix.storage.folder import FORMAT
+        from irt.sources.reading import recording
 
+        self._reading = self.context.with_resource(recording())
         if self.output:
             FORMAT.check_target(self.output)
         # A subject's old id may hold an equals sign.
@@ -96,13 +106,13 @@ class Target:
     def save(self, matrix: "ResponseMatrix", default_name: str) -> None:
         from irt.matrix.columns.naming import columns_from_ids
         from irt.matrix.storage.folder import check_keeps_errata
-        from irt.sources.tables import described_by
+        from irt.sources.tables import described_by, with_date_order
 
         matrix = matrix.rename(self._names) if self._names else matrix
         if self.subject_pattern:
             columns = columns_from_ids(matrix.subjects.index, *self.subject_pattern)
             matrix = matrix.with_columns(subjects=columns)
-        matrix = described_by(matrix, self.subjects, "subject")
+        matrix = with_date_order(described_by(matrix, self.subjects, "subject"), self.date_order)
         facts = {
             "description": self.description,
             "licence": self.licence,
@@ -118,6 +128,9 @@ class Target:
             "command": _command_line(self.context),
         }
         matrix = matrix.with_facts(**{name: value for name, value in facts.items() if value})
+        self._show_reading(matrix)
+        if self.dry_run:
+            return
         path = self.output or Path("matrices") / default_name
         check_keeps_errata(path, matrix.benchmark)
         matrix.save(path)
@@ -128,8 +141,17 @@ class Target:
         show(f"Wrote {path}: {sizes}, {percent(matrix.share_observed)} of cells observed.")
         if matrix.benchmark.parts:
             show(f"Benchmarks: {listing((part.name for part in matrix.benchmark.parts), 30)}.")
-        show(f"Subjects: {listing(matrix.subjects.index, 5)}.")
-        show(f"Items: {listing(matrix.items.index, 6)}.")
+
+    def _show_reading(self, matrix: "ResponseMatrix") -> None:
+        for heading, text in self._reading.lines(matrix):
+            show(text, " " * 10, f"{heading.capitalize():10}")
+        match list(dict.fromkeys(self._reading.options)):
+            case [words]:
+                sys.stdout.write(
+                    f"{'Options':10}{shlex.join(words)}\n"
+                )  # on one line, to be copied
+            case [_, *_]:
+                show("differ between the files", first=f"{'Options':10}")
 
 
 def _command_line(context: Context) -> str:
@@ -167,6 +189,13 @@ def appworld(
 
     With no PATH, it downloads the newest official leaderboard.
     """
+    from irt.sources import reading
+
+    reading.took(
+        subject="each experiment's name, less its split",
+        item="the tasks' ids",
+        response="each task's success",
+    )
     target.save(irt.read_appworld(*paths or [], tasks=tasks, revision=revision), "appworld")
 
 
@@ -185,6 +214,14 @@ def apps(
     ] = None,
 ) -> None:
     """From APPS results, in the official format or as JSON Lines."""
+    from irt.sources import reading
+
+    reading.took(
+        subject="each folder's or file's name",
+        item="the split and number",
+        response="whether all tests pass",
+        trial="the samples",
+    )
     target.save(
         irt.read_apps(*paths, split=split, problems=problems, true_ids=true_ids, empty=empty),
         "apps",
@@ -256,6 +293,10 @@ def table(
         list[str] | None,
         Option(metavar="CODE", help="Your code for unobserved, such as -1. Repeat for more."),
     ] = None,
+    path_pattern: Annotated[
+        str | None,
+        Option(metavar="PATTERN", help="Take columns from paths: '{subject}/{task}.jsonl'."),
+    ] = None,
 ) -> None:
     """From your own table: long, wide or counts."""
     matrix = irt.read_table(
@@ -279,6 +320,7 @@ def table(
         pass_word=pass_word or (),
         fail_word=fail_word or (),
         missing=missing or (),
+        path_pattern=path_pattern,
     )
     target.save(
         matrix,
@@ -306,8 +348,8 @@ def logs(
     """From logs of a harness, or of a code or agent benchmark.
 
     It recognises lm-evaluation-harness, Inspect, HELM, Every Eval Ever, lighteval, OpenCompass,
-    promptfoo, SWE-bench, Terminal-Bench, Harbor, EvalPlus, BigCodeBench, LiveCodeBench, tau-bench,
-    tau2-bench and BFCL.
+    evalscope, lmms-eval, promptfoo, SWE-bench, Terminal-Bench, Harbor, EvalPlus, BigCodeBench,
+    LiveCodeBench, tau-bench, tau2-bench and BFCL.
     """
     target.save(
         irt.read_logs(

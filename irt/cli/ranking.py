@@ -10,7 +10,7 @@ import irt
 from irt.cli import options
 from irt.cli.console import say
 from irt.cli.output import emit, show_table
-from irt.errors import IrtError
+from irt.errors import IrtError, without_notices
 from irt.text.phrases import listing
 
 if TYPE_CHECKING:
@@ -81,11 +81,14 @@ def rank(
     if pairs:
         from irt.analysis.ranking.pairwise import pairs_of, pairs_table
 
-        tables = [pairs_table(frame := pairs_of(rankings[0]))]
+        tables = [pairs_table(frame := pairs_of(rankings[0]), rankings[0])]
     else:
         from irt.analysis.ranking.wide import side_by_side, wide_table
 
-        frame = joined(rankings)
+        frame, names = joined(rankings), [one.metric for one in rankings]
+        if is_wide and matrix.benchmark.is_suite and not by and "ability" not in names:
+            with without_notices():
+                rankings += rankings_of(matrix, names, "benchmark", rankings[0].fit, labels=labels)
         tables = (
             [wide_table(rankings, show or (), intervals)]
             if is_wide

@@ -1,8 +1,8 @@
 """Finding, opening and decoding input files, within the size limits."""
 
-import codecs
 import gzip
 import hashlib
+import math
 import os
 import zlib
 from collections.abc import Iterable, Iterator
@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self, cast
 
+from charset_normalizer import from_bytes
+
 from irt import limits
 from irt.errors import IrtError, notify
 from irt.io import inputs
@@ -18,14 +20,9 @@ from irt.io.storage import PathLike
 from irt.text.phrases import size
 
 GZIP_MAGIC = b"\x1f\x8b"
+_NARROW = ["utf_8", "utf_16", "cp1252", "latin_1"]  # Here utf_16 needs its byte-order mark.
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _LFS_POINTER = b"version https://git-lfs"
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 
 
 @dataclass(frozen=True, order=True)
@@ -151,9 +148,9 @@ def read_text(path: Path) -> str:
 def lines(path: Path) -> Iterator[bytes]:
     """The lines of a file of any size, one at a time."""
     with existing(path).open("rb") as stream, unpacked(stream, path) as content:
-        encoding = wide_encoding(content.read(64))
+        is_wide = b"\0" in content.read(64)  # Then a byte that ends lines may be half a letter.
         content.seek(0)
-        if encoding:
+        if is_wide:
             yield from decode(read_bytes(path, limits.JSON_BYTES), path).encode().splitlines()
             return
         while line := content.readline(limits.LINE_BYTES + 1):
@@ -169,31 +166,15 @@ def long_line(place: object) -> IrtError:
     )
 
 
-def wide_encoding(data: bytes) -> str | None:
-    """UTF-16 or UTF-32, if the data starts like one of them."""
-    for mark, encoding in _MARKS[:-1]:
-        if data.startswith(mark):
-            return encoding
-    start = data[:8]
-    if len(start) == 8 and (any(start[::2]) != any(start[1::2])):
-        return "utf-16-le" if any(start[::2]) else "utf-16-be"
-    return None
-
-
 def decode(data: bytes, place: object) -> str:
-    encoding = wide_encoding(data)
-    try:
-        return data.decode(encoding or "utf-8-sig")
-    except UnicodeDecodeError as error:
-        position = error.start
-    # Valid multi-byte UTF-8 elsewhere in the file means damage, not another encoding.
-    if encoding is None and data.decode(errors="ignore").isascii():
-        try:
-            text = data.decode("cp1252")
-        except UnicodeDecodeError:
-            pass
-        else:
-            notify(f"{place} is not UTF-8, so it was read as Windows-1252.")
-            return text
-    line = data.count(b"\n", 0, position) + 1
-    raise IrtError(f"{place}, line {line}: this is not valid text. Save the file as UTF-8.")
+    encodings = _WIDE if b"\0" in data[:8] else _NARROW
+    matches = from_bytes(
+        data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False
+    )
+    # The library's own best would take a few ticks in sound UTF-8 for a sign of another encoding.
+    match = min(matches, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
+    if match is None:
+        raise IrtError(f"{place} is not text. Save it as UTF-8.")
+    if not match.encoding.startswith("utf"):
+        notify(f"{place} is not UTF-8, so it was read as Windows-1252. Check its accented letters.")
+    return str(match)

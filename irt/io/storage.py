@@ -14,6 +14,9 @@ from irt.io import inputs, layouts
 PathLike = str | os.PathLike[str]
 
 
+_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+
+
 @contextmanager
 def replacing_file(path: PathLike) -> Iterator[Path]:
     """Give a scratch path that takes the place of `path` if the block succeeds."""
@@ -80,7 +83,13 @@ def _entries_to_keep(
 
 def is_vacant(path: PathLike) -> bool:
     target = Path(path)
-    return not target.exists() or (target.is_dir() and not any(target.iterdir()))
+    return not target.exists() or (target.is_dir() and not entries_of(target))
+
+
+def entries_of(folder: Path) -> set[str]:
+    """Their names, without what a file browser leaves behind."""
+    names = (entry.name for entry in folder.iterdir())
+    return {name for name in names if name not in _LITTER and not name.startswith("._")}
 
 
 def write_json(path: Path, content: object) -> None:

@@ -14,7 +14,7 @@ from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.io.labels import TEXT, codes_of
 from irt.io.parquet import write_parquet
-from irt.io.storage import PathLike, is_vacant, replacing_file, replacing_folder
+from irt.io.storage import PathLike, entries_of, is_vacant, replacing_file, replacing_folder
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns import AS_GIVEN
 from irt.matrix.columns.choices import parsed_choices
@@ -178,9 +178,7 @@ def _write_torch_measure(matrix: ResponseMatrix, path: Path) -> None:
             "harness": column(subjects, "scaffold"),
         },
     }
-    if not is_vacant(path) and (
-        path.is_file() or {entry.name for entry in path.iterdir()} != set(tables)
-    ):
+    if not is_vacant(path) and (path.is_file() or entries_of(path) != set(tables)):
         raise IrtError(
             f"{path} exists and is not an earlier export, so it was left alone. Name a new folder."
         )

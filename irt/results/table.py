@@ -44,6 +44,7 @@ class Table:
     lead: Sequence[str] = ()
     notes: Sequence[str] = ()
     listed: pd.DataFrame | None = None
+    shrinks: bool = False  # to the line, in LaTeX, which then needs one more package
 
     @property
     def shown(self) -> pd.DataFrame:
@@ -56,7 +57,7 @@ class Table:
 
     def key(self, style: Style = PLAIN) -> list[str]:
         """What the marks mean, if there are any."""
-        words = "{} is the best of its column, and {} cannot be told from the best."
+        words = "{} is the best of its column, and {} may be: no other is surely better."
         return [words.format(*style.names)] * any(one.mark for one in self.columns)
 
     def to_markdown(self, most: int | None = None, header: Sequence[str] = ()) -> str:
@@ -70,7 +71,7 @@ class Table:
             *((one.label, one.is_text, one.group) for one in self.columns), strict=True
         )
         text = latex.table(header, self.cells(most, LATEX), is_text, groups)
-        return latex.within_line(text) if any(one.mark for one in self.columns) else text
+        return latex.within_line(text) if self.shrinks else text
 
 
 def rows_of(frame: pd.DataFrame, unknown: float | None = np.nan) -> list[dict[Any, Any]]:

@@ -148,3 +148,18 @@ def test_a_sheet_comes_back_from_a_spreadsheet(cli, tmp_path):
         in cli("rank", "m", "--labels", "sheet.csv", "--where", "subject=1.50").err
     )
     assert "may hold labels" in cli("label", "m", "-n", 25, "-o", "sheet.csv", status=2).err
+
+
+def test_passes_among_blanks_are_refused():
+    matrix = irt.simulate(1, 40)
+    with refused("a blank may mean the opposite"):
+        irt.rank(matrix, labels=irt.label_sheet(matrix, 20).assign(label=["", "1"] * 10))
+
+
+def test_the_first_rows_are_no_sample_and_what_is_pasted_says_so():
+    wide = pd.DataFrame(np.random.default_rng(0).integers(2, size=(2, 3000)), ["a", "b"])
+    matrix, labels = irt.ResponseMatrix.from_wide(wide), wide.iloc[:, :100].stack().reset_index()
+    result = irt.compare(
+        matrix, "a", "b", labels=labels.set_axis(["subject", "item", "label"], axis=1)
+    )
+    assert "not a random sample" in result.to_markdown()

@@ -212,7 +212,7 @@ def test_a_date_stands_for_all_of_it_however_it_is_written(cli, dates):
     }.items():
         table = cli("rank", "m", "--where", f"date{condition}", "--format", "json").table
         assert "".join(sorted(table["subject"].str[-1])) == kept, condition
-    assert str(dates[0]) in cli("rank", "m", "--against", "date").out
+    assert "2025-01-04" in cli("rank", "m", "--against", "date").out
 
 
 def test_a_date_in_an_id_is_taken_whole(cli):

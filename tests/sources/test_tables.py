@@ -117,7 +117,6 @@ def test_every_form_gives_the_same_cells(read, form):
         ("q1,q2\n1,0\n1,1\n0,1\n", "first column holds results"),
         ("subject,item,response\n", "no rows"),
         ("", "is empty"),
-        (CLEAN.encode() + b"\xff,q,1\n", "line 6: this is not valid text"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged gzip"),
         (workbook(a=[["model", "q1", "q2"], ["m", 1, "=B2"]]), 'response "=B2"'),
     ],

@@ -10,7 +10,7 @@ import pandas as pd
 from irt.analysis.comparison.result import OVERALL, Comparison, Limits
 from irt.analysis.estimator import Estimator, Pair
 from irt.analysis.failures import causes_of
-from irt.analysis.labels import Labels, with_labels
+from irt.analysis.labels import Labels, caveat_of, with_labels
 from irt.analysis.metrics import check_metric, metric_name, scale_of_metric
 from irt.analysis.slices import gated_slices, heading_for
 from irt.errors import IrtError, notify, option, without_notices
@@ -27,7 +27,7 @@ from irt.stats.multiplicity import ALPHA, holm
 from irt.stats.paired import Difference
 from irt.text.phrases import count, listing, quoted
 
-_CORRECTED = "The figures are corrected by the labels; the lists of items are by the grader alone."
+_UNCORRECTED = "The items lost and gained are counted and listed by the grader alone."
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,7 +170,11 @@ def compare(
         max_drop,
         changes_in_own_units(table, scales),
         tuple(failures),
-        (*_caveats(table, rows), *lost, *[_CORRECTED] * (labels is not None)),
+        (
+            *_caveats(table, rows),
+            *lost,
+            *(() if labels is None else (caveat_of(both), _UNCORRECTED)),
+        ),
         _scales=scales,
         _doubts=tuple(doubts),
         _limits=tuple(one.limit for one in rows),

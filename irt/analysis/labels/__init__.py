@@ -8,7 +8,7 @@ import pandas as pd
 from irt.analysis.metrics import Values, cell_of_response
 from irt.arrays import Bools, Floats, Ints, ratio, sum_by
 from irt.errors import IrtError, command, notify, option
-from irt.io.labels import codes_of
+from irt.io.labels import codes_of, natural_key
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.suite import benchmark_codes, benchmarks_of
@@ -41,6 +41,16 @@ def with_labels(matrix: ResponseMatrix, source: Labels, metric: str = "accuracy"
     table = with_ids_restored(table.reset_index().set_index("subject"), matrix.subjects.index)
     if (is_blank := table["label"].isna()).all():
         raise IrtError(f"{place} has no label yet. Fill in its column label.")
+    given = table["label"].dropna().str.lower()
+    if (
+        given.nunique() == 1
+        and len(given) > 3
+        and is_blank.iloc[: np.flatnonzero(~is_blank)[-1]].any()
+    ):
+        raise IrtError(
+            f"{place} has only {quoted(given.iloc[0])} and blanks, so a blank may mean the "
+            "opposite. Fill the blanks in, or remove their rows."
+        )
     if is_blank.any():
         notify(f"{place}: passed over {count(is_blank.sum(), 'row')} with no label.")
     table = _located(table[~is_blank].reset_index(), matrix, place)
@@ -148,13 +158,23 @@ def _named(table: pd.DataFrame) -> str:
 
 def _notice_doubts(matrix: ResponseMatrix) -> None:
     responses, ids, n_subjects = matrix.responses, matrix.subjects.index, matrix.shape[0]
-    subject, item = (codes_of(responses[role]) for role in ("subject", "item"))
+    subject = codes_of(responses["subject"])
     is_labelled = responses[LABEL].notna().to_numpy()
     n, n_all = sum_by(subject, n_subjects, is_labelled), sum_by(subject, n_subjects)
     if len(lacking := ids[(n == 0) & (n_all > 0)]):
         notify(f"With no label, there is no corrected figure for {listing(lacking)}.")
     if len(few := ids[(n > 0) & (n < np.minimum(_FEW_LABELS, n_all))]):
         notify(f"Under {_FEW_LABELS} labels say little of the grader, for {listing(few)}.")
+    if doubt := doubt_of_sample(matrix):
+        notify(f"{doubt} Draw a sample with {command('label')}.")
+
+
+def doubt_of_sample(matrix: ResponseMatrix) -> str:
+    """A sentence, if the labelled responses are plainly not a random sample."""
+    responses, ids = matrix.responses, matrix.subjects.index
+    subject, item = (codes_of(responses[role]) for role in ("subject", "item"))
+    is_labelled = responses.get(LABEL, pd.Series(np.nan, responses.index)).notna().to_numpy()
+    places = pd.Index(sorted(matrix.items.index, key=natural_key)).get_indexer(matrix.items.index)
     # Each benchmark is corrected by itself, so each may have its own share of labels.
     stratum = (
         subject * np.int64(len(matrix.benchmark.benchmarks))
@@ -163,18 +183,22 @@ def _notice_doubts(matrix: ResponseMatrix) -> None:
     for what, values in (
         ("the grader's verdicts", responses["response"].to_numpy(float)),
         ("how hard their items are", cells_of(matrix).solve_rate[item]),
-        ("where their items stand in the benchmark", item.astype(float)),
+        ("where their items stand in the benchmark", places[item].astype(float)),
     ):
         is_apart = np.abs(_sample_z(stratum, values, is_labelled)) > _PLAINLY_APART
         if len(
             biased := ids[np.unique(np.flatnonzero(is_apart) // len(matrix.benchmark.benchmarks))]
         ):
-            notify(
+            return (
                 f"The labelled responses are not a random sample: they differ from the rest in "
-                f"{what}, for {listing(biased)}. The corrected figures may be wrong. Draw a sample "
-                f"with {command('label')}."
+                f"{what}, for {listing(biased)}. The corrected figures may be wrong."
             )
-            return
+    return ""
+
+
+def caveat_of(matrix: ResponseMatrix) -> str:
+    """For any table of corrected figures."""
+    return f"The figures are corrected by the labels. {doubt_of_sample(matrix)}".strip()
 
 
 def _sample_z(stratum: Ints, values: Floats, is_sampled: Bools) -> Floats:

@@ -156,7 +156,9 @@ def ranking_of(
                 check_free([by], frame, "the items' column")
                 frame.insert(1, by, label)
             frames.append(frame)
-        _notice_uneven(matrix, pd.concat(frames), metric, by, has_ability=fit is not None)
+        _notice_uneven(
+            matrix, pd.concat(frames), metric, by, has_ability=fit is not None and not by_labels
+        )
     if against is not None:
         cost = cost_of(matrix, against, weights)
         check_free([against], frames[0], "the other")

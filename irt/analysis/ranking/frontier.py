@@ -9,7 +9,7 @@ from irt.analysis.headlines import FULL_RUN
 from irt.errors import IrtError, notify
 from irt.io.labels import is_number
 from irt.matrix import ResponseMatrix
-from irt.matrix.columns.ordering import ordered
+from irt.matrix.columns.ordering import as_iso, ordered
 from irt.matrix.suite import benchmarks_of, each_benchmark
 from irt.text.phrases import listing, quoted
 
@@ -22,7 +22,7 @@ def cost_of(matrix: ResponseMatrix, column: str, weights: "pd.Series[float]") ->
     subjects, further = matrix.subjects, matrix.responses.columns[4:]
     if column in subjects and not any(f"{name}/{column}" in subjects for name in weights.index):
         if (values := ordered(subjects[column])).dtype.kind == "M":
-            return subjects[column]
+            return as_iso(subjects[column])
         if matrix.benchmark.is_suite:
             notify(f"The benchmarks do not each give their own {column}, so one holds for all.")
         return values

@@ -9,7 +9,7 @@ import pandas as pd
 
 from irt import progress
 from irt.analysis.estimator import Estimator
-from irt.analysis.labels import Labels
+from irt.analysis.labels import Labels, caveat_of
 from irt.analysis.metrics import metric_name, scale_of_metric
 from irt.analysis.ranking import DEFAULT_METRIC, overall_of, rankings_of
 from irt.analysis.ranking.result import Ranking
@@ -95,7 +95,7 @@ def _by_ability(ranking: Ranking) -> Callable[[int, int], Difference]:
     return differ
 
 
-def pairs_table(table: pd.DataFrame) -> Table:
+def pairs_table(table: pd.DataFrame, ranking: Ranking) -> Table:
     metric, scale, names = (
         table.attrs["metric"],
         scales.from_json(table.attrs["scale"]),
@@ -115,4 +115,10 @@ def pairs_table(table: pd.DataFrame) -> Table:
         f"{(table['p_adjusted'] < ALPHA).sum():,} of {len(table):,} pairs differ at an adjusted p "
         "under 0.05. That allows for one subject's many comparisons, as the ranges of ranks do."
     )
-    return Table("Pairs", table, shown, notes=[note])
+    return Table(
+        "Pairs",
+        table,
+        shown,
+        notes=[note, *([caveat_of(ranking.matrix)] if "uncorrected" in ranking.frame else [])],
+        shrinks=True,
+    )

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from irt.analysis.labels import caveat_of
 from irt.analysis.metrics import metric_name, scale_of_metric
 from irt.analysis.ranking import suites
 from irt.analysis.ranking.uneven import BY_ABILITY, as_ordered_by
@@ -122,7 +123,7 @@ class Ranking:
                 if facts.scale.has_scores
                 else "are shares of the labelled responses"
             )
-            notes.append(f"The figures are corrected by the labels. The grader's faults {errors}.")
+            notes.append(f"{caveat_of(self.matrix)} The grader's faults {errors}.")
         if self.against:
             notes.append(f"On the frontier, nothing is better at the same {self.against} or below.")
         return [" ".join(notes), *self.findings]

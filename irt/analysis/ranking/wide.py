@@ -6,14 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from irt.analysis.labels import caveat_of
 from irt.analysis.metrics import metric_name, scale_of_metric
 from irt.analysis.ranking.result import Ranking
 from irt.analysis.ranking.uneven import as_ordered_by
+from irt.analysis.slices import labels_in_order
 from irt.errors import IrtError, option
 from irt.io.labels import text_of
+from irt.matrix.columns import TIER
 from irt.results import Column, Row, Table, columns
 from irt.results.columns import BEST, DECIMAL, TIED, Unit, share_of
-from irt.text.phrases import listing, quoted
+from irt.text.phrases import listing, quoted, tier_name
 
 
 def wide_table(
@@ -33,8 +36,8 @@ def wide_table(
         *map(_about, described.columns),
     ]
     blocks = [described]
-    for label in rankings[0].slices:
-        for ranking in rankings:
+    for label in dict.fromkeys(label for one in rankings for label in one.slices):
+        for ranking in (one for one in rankings if label in one.slices):
             block, own = _block(ranking, label, has_intervals)
             blocks, shown = [*blocks, block.reindex(order)], [*shown, *own]
     frame = pd.concat(blocks, axis=1)
@@ -42,7 +45,7 @@ def wide_table(
         raise IrtError(
             f"The table has its own column {quoted(twice[0])}. Rename the subjects' column."
         )
-    return Table("Results", frame, shown, notes=list(_notes(rankings)))
+    return Table("Results", frame, shown, notes=list(_notes(rankings, frame)), shrinks=True)
 
 
 def side_by_side(rankings: Sequence[Ranking], joined: pd.DataFrame) -> list[Table]:
@@ -76,7 +79,9 @@ def _block(ranking: Ranking, label: str, has_intervals: bool) -> tuple[pd.DataFr
     rows = ranking.frame[ranking.frame[ranking.by] == label] if ranking.by else ranking.frame
     rows, metric = as_ordered_by(rows, ranking.metric)
     scale = scale_of_metric(ranking.slices[label], metric)
-    name, unit = f"{label} {metric}".strip(), DECIMAL if metric == "ability" else share_of(scale)
+    is_tier = label in labels_in_order(ranking.matrix, TIER)
+    group = tier_name(label) if is_tier else label or "overall" * ranking.matrix.benchmark.is_suite
+    name, unit = f"{group} {metric}".strip(), DECIMAL if metric == "ability" else share_of(scale)
     places = rows[["rank", "rank_best"]].astype(float)
     fields = {
         name: rows[metric],
@@ -93,11 +98,11 @@ def _block(ranking: Ranking, label: str, has_intervals: bool) -> tuple[pd.DataFr
         name,
         heading + " (lower is better)" * unit.is_reversed,
         lambda row: _figure(row, name, unit),
-        group=label,
+        group=group,
         mark=lambda row: str(row[f"{name} mark"]),
     )
     interval = columns.interval(name, unit, (f"{name} lower", f"{name} upper"))._replace(
-        group=label
+        group=group
     )
     return pd.DataFrame(fields, rows.index), [figure, *[interval] * has_intervals]
 
@@ -106,11 +111,16 @@ def _figure(row: Row, name: str, unit: Unit) -> str:
     return "*" * (row.get(f"{name} predicted") is True) + unit.shown(row[name])
 
 
-def _notes(rankings: Sequence[Ranking]) -> Iterator[str]:
-    frame = rankings[0].frame
+def _notes(rankings: Sequence[Ranking], table: pd.DataFrame) -> Iterator[str]:
+    frame, marks = rankings[0].frame, table.filter(regex=" mark$")
+    if len(table) > 2 and len(unsure := marks.columns[marks.ne("").mean() > 0.9]):
+        yield (
+            f"Too few items to tell {len(table):,} subjects apart, allowing for their many "
+            f"comparisons: {listing(unsure.str.removesuffix(' mark'))}."
+        )
     if any("predicted" in one.frame and any(one.frame["predicted"].dropna()) for one in rankings):
         yield "A figure marked * is wholly or partly predicted."
     if "uncorrected" in frame:
-        yield "The figures are corrected by trusted labels."
+        yield caveat_of(rankings[0].matrix)
     if "predicted" not in frame and frame["coverage"][frame["n_items"] > 0].min() < 1:
         yield "Subjects ran different items, so a column's figures are not like for like."

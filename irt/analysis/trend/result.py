@@ -117,7 +117,8 @@ class Trend:
 
 
 def _more(sentences: tuple[str, ...], noun: str) -> str:
-    return f"Not listed: {count(len(sentences) - 3, f'more {noun}')}." * (len(sentences) > 3)
+    n = len(sentences) - 3
+    return f"Not listed: {count(n, f'more {noun}')}." * (n > 0)
 
 
 def changes_table(result: Trend) -> Table:
@@ -150,7 +151,7 @@ def changes_table(result: Trend) -> Table:
     ]
     meanings = {
         "drift": "A drift is spread over those runs.",
-        "behaviour": "In a change of behaviour, other items pass, and the level did not surely move.",
+        "behaviour": "In a change of behaviour, other items pass; the level may be the same.",
     }
     notes = [words for kind, words in meanings.items() if kind in set(changes["kind"])]
     for row in rows_of(changes[changes["subject"].isin(changes["subject"][-1:])][:1]):

@@ -24,23 +24,23 @@ from irt.io.parquet import check_unpacked_size
 from irt.io.tables.delimited import read_delimited
 from irt.io.tables.grid import Grid, check_shape
 from irt.io.tables.headers import tidied, with_header
-from irt.io.tables.json_tables import read_json
+from irt.io.tables.json_tables import NOTHING, Named, read_json
 from irt.text.phrases import listing, quoted
 
 STDIN = Path("-")
 PARQUET_MAGIC = b"PAR1"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+_JSON_START = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s]*(\{\s*["}]|\[\s*[\[{\]])')
 
 
 def read_grid(
-    path: Path, sheet: str | None = None, records: str | None = None
+    path: Path, sheet: str | None = None, records: str | None = None, named: Named = NOTHING
 ) -> tuple[Grid, SourceFile]:
     if path == STDIN:
         inputs.note_standard_input()
         place, raw = "standard input", io.BytesIO(sys.stdin.buffer.read(limits.TABLE_BYTES + 1))
         data = files.read_bounded(raw, limits.TABLE_BYTES, place)
-        return _parsed(data, place, sheet, records), SourceFile.of(place, raw.getvalue())
+        return _parsed(data, place, sheet, records, named), SourceFile.of(place, raw.getvalue())
     if path.is_dir():
         raise IrtError(f"{path} is a folder. Give the table files in it.")
     if not files.existing(path).is_file():
@@ -48,22 +48,22 @@ def read_grid(
     inputs.note(path)
     with ThreadPoolExecutor(1) as pool:  # Hashing a large file takes as long as reading it.
         source = pool.submit(files.record, path, path)
-        grid = _parsed(files.read_bytes(path, limits.TABLE_BYTES), str(path), sheet, records)
+        grid = _parsed(files.read_bytes(path, limits.TABLE_BYTES), str(path), sheet, records, named)
         return grid, source.result()
 
 
-def _parsed(data: bytes, place: str, sheet: str | None, records: str | None) -> Grid:
+def _parsed(data: bytes, place: str, sheet: str | None, records: str | None, named: Named) -> Grid:
     if data.startswith(PARQUET_MAGIC):
         grid = _read_parquet(data, place)
     elif data.startswith(ZIP_MAGIC):
         grid = with_header(_read_workbook(data, place, sheet))
     elif data.startswith(_OLD_EXCEL):
         raise IrtError(f"{place} is an old or encrypted Excel file. Save it as xlsx or CSV.")
-    elif _JSON_START.match(data[:4096].decode(files.wide_encoding(data) or "utf-8-sig", "ignore")):
-        grid = read_json(data, place, records)
+    elif _JSON_START.match(data[:4096].replace(b"\0", b"")):
+        grid = read_json(data, place, records, named)
     else:
         grid = with_header(read_delimited(data, place).unguarded())
-    return tidied(grid)
+    return tidied(grid, named.columns)
 
 
 def _read_parquet(data: bytes, place: str) -> Grid:

@@ -24,8 +24,7 @@ _SAMPLE = 1 << 20
 
 def read_delimited(data: bytes, place: str) -> Grid:
     _check_lines(data, place)
-    if not data.isascii() or files.wide_encoding(data):
-        data = files.decode(data, place).encode()
+    data = files.decode(data, place).encode()
     if b"\0" in data:
         raise IrtError(f"{place} is not a text table. Save it as CSV, Parquet, JSON or xlsx.")
     data = _from_r(data)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -68,7 +69,7 @@ def _with_pivot_header(grid: Grid) -> Grid | None:
     return replace(grid.rows(slice(3, None)), header=header)
 
 
-def tidied(grid: Grid) -> Grid:
+def tidied(grid: Grid, named: Collection[str] = ()) -> Grid:
     """Drop blank rows and columns, repeats of the header, and a saved row index."""
     grid = replace(
         grid, header=tuple(re.sub(r"^Unnamed: [\d.]+$", "", name) for name in grid.header)
@@ -84,7 +85,7 @@ def tidied(grid: Grid) -> Grid:
     suspects = np.flatnonzero(grid.cells[:, -1] == header_codes[-1])
     keep[suspects[(grid.cells[suspects] == header_codes).all(axis=1)]] = False
     grid = grid.rows(keep)
-    while _starts_with_row_index(grid):
+    while grid.header[0] not in named and _starts_with_row_index(grid):
         grid = grid.columns(np.arange(len(grid.header)) > 0)
     _check_names(grid)
     return grid
@@ -119,6 +120,8 @@ def _starts_with_row_index(grid: Grid) -> bool:
     if not numbers.str.fullmatch(r"\d+").all():
         return False
     keys = set(map(names.key_of, grid.header[1:50]))
+    if grid.header[0] == "index" and "prediction" in keys:  # VLMEvalKit's ids
+        return False
     has_item = not keys.isdisjoint(names.SYNONYMS["item"] + names.WEAK["item"])
     has_subject = not keys.isdisjoint(names.SYNONYMS["subject"])
     is_beside_ids = not grid.header[1] and not beside.isin(["0", "1"]).all()

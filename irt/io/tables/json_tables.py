@@ -1,10 +1,10 @@
 """Tables in JSON: records, JSON Lines, pandas' orientations, nested maps and py-irt."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from irt import limits
 from irt.errors import IrtError, notify, option
@@ -27,10 +27,28 @@ _CONTAINERS = (
     "evaluations",
     "predictions",
 )
+_VERDICTS = ("true", "false", "pass", "fail", "passed", "failed", "no_code", "no_function")
 _SEARCHED = 200  # keys or values of one map or list
 
 
-def read_json(data: bytes, place: str, under: str | None = None) -> Grid:
+class Named(NamedTuple):
+    """The columns that the user named. A record that has the `response` is a row as it stands."""
+
+    columns: Collection[str] = ()
+    response: str | None = None
+
+    def is_row(self, record: Any) -> bool:
+        for key in (self.response or "").split("."):
+            if not isinstance(record, dict) or key not in record:
+                return False
+            record = record[key]
+        return not isinstance(record, dict | list)
+
+
+NOTHING = Named()
+
+
+def read_json(data: bytes, place: str, under: str | None = None, named: Named = NOTHING) -> Grid:
     """`under` is the dotted path of the records, where it cannot be told."""
     if len(data) > limits.JSON_BYTES:
         raise IrtError(f"{place} is too large to read as JSON. Save it as Parquet or CSV.")
@@ -44,14 +62,18 @@ def read_json(data: bytes, place: str, under: str | None = None) -> Grid:
             records = [
                 jsonfiles.parse(line, where, numbers_as_text=True) for where, line in numbered
             ]
-            records = (
+            content = (
                 [row for one in records for row in _records(one, place, under)]
                 if under
-                else _unnested(records, place)
+                else records
+            )
+            records = (
+                content if under else _rows_as_named(records, named) or _unnested(records, place)
             )
         else:
-            records = _records(
-                jsonfiles.parse("\n".join(lines), place, numbers_as_text=True), place, under
+            content = jsonfiles.parse("\n".join(lines), place, numbers_as_text=True)
+            records = (not under and _rows_as_named(content, named)) or _records(
+                content, place, under
             )
         if records and isinstance(records[0].get("responses"), dict):
             records = list(_from_py_irt(records))
@@ -61,6 +83,22 @@ def read_json(data: bytes, place: str, under: str | None = None) -> Grid:
         grid = Grid.from_rows(place, chain([header], rows))
     below = replace(grid, numbers=grid.numbers - 1, row_word="record").rows(slice(1, None))
     return replace(below, header=tuple(grid.texts(grid.cells[0])))
+
+
+def _rows_as_named(content: Any, named: Named) -> list[Record]:
+    """The records themselves, if they have every column that the user named."""
+    records = content if isinstance(content, list) else [content]
+    rows = list(filter(named.is_row, records[:_SEARCHED]))
+    keys = set(chain.from_iterable(rows))
+    has_all = all(name in keys or name.partition(".")[0] in keys for name in named.columns)
+    has_inner_rows = any(
+        _is_table(value) and _has_items(value) for row in rows[:1] for value in row.values()
+    )
+    return records if rows and has_all and (len(named.columns) > 1 or not has_inner_rows) else []
+
+
+def _has_items(table: list[Record]) -> bool:
+    return any(names.has_role(name, "item") for name in table[0])
 
 
 def _records(content: Any, place: str, under: str | None = None) -> list[Record]:
@@ -140,6 +178,12 @@ def _unnested(records: list[Record], place: str) -> list[Record]:
     keys = [key for key, value in first.items() if _is_table(value) and _holds_outcomes(value)]
     is_item = any(names.has_role(name, "item", weak=False) for name in first)
     if len(keys) != 1 or (is_item and any(map(names.names_an_outcome, first.keys() - keys))):
+        return records
+    # A record with a verdict of its own holds the checks behind it, unless those are of items.
+    verdicts = (value for name, value in first.items() if names.names_an_outcome(name))
+    if any(str(value).lower() in _VERDICTS for value in verdicts) and not _has_items(
+        first[keys[0]]
+    ):
         return records
     return [row for record in records for row in _records_under(record, keys, place)]
 

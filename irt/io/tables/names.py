@@ -31,7 +31,7 @@ _SYNONYMS = {
 _WEAK = {
     "subject": "llm, name, run, run name, run id, method",
     "item": "task, task name, question, problem, instance, example, sample, test, prompt, id",
-    "response": "reward, acc, exact match, em, grade, value, status, accuracy",
+    "response": "reward, acc, exact match, em, grade, value, status, accuracy, hit",
     "trial": "run, seed, epoch",
     "trials": "n, total",
 }
@@ -44,6 +44,10 @@ _ATTRIBUTES = {
 }
 VAGUE = ("success", "issuccess", "status", "result", "outcome")  # Perhaps only the call worked.
 MEASURES = ("accuracy", "acc", "exactmatch", "em", "reward", "grade", "score")
+QUESTIONS = ("input", "query", "problem", "problemstatement", "questioncontent")
+_METRIC = re.compile(
+    r"(\w+ )?(acc|accuracy|f1|em|exact match|bleu|chrf|rouge\w*|precision|recall|wer)( \w+)?"
+)
 FAILURES = ("failed", "fails", "failures", "nfailed", "numfailed", "testsfailed", "failedtests")
 _TOTAL = re.compile(r"(grand |sub ?)?totals?( \w+)?|(n|num) (correct|passed|solved|successes)")
 _DESCRIPTIVE = re.compile(
@@ -95,6 +99,10 @@ def names_an_outcome(name: str) -> bool:
     return key_of(name) in _OUTCOMES
 
 
+def is_metric(name: str) -> bool:
+    return bool(_METRIC.fullmatch(plain(name)))
+
+
 def is_total(name: str) -> bool:
     return bool(_TOTAL.fullmatch(plain(name)))
 
@@ -117,6 +125,8 @@ def describes_a_response(name: str) -> bool:
 def stored_names(header: list[str]) -> list[str]:
     """Headings under the names that irt knows, where they have one."""
     stored, keys = list(header), [key_of(name) for name in header]
+    if {"answer", "prediction"} <= set(keys) and set(keys).isdisjoint(ATTRIBUTES["key"]):
+        stored[keys.index("answer")], keys[keys.index("answer")] = "key", "key"
     for known, synonyms in ATTRIBUTES.items():
         matches = [keys.index(name) for name in synonyms if name in keys]
         if matches and known not in stored:

@@ -12,7 +12,7 @@ from irt.io.labels import TEXT, codes_of
 from irt.text.phrases import count, listing
 
 KEY_JOINT = " | "
-_DRESSING = re.compile(r"^\((\w)\)$|^(.+?)\.0*$")
+_DRESSING = re.compile(r"^\((\w)\)$|^(.+?)\.0*$|^(-?\d*\.\d*[1-9])0+$")
 _MOST_CHOICES = 10
 
 
@@ -35,8 +35,8 @@ class Votes(NamedTuple):
 
 
 def normal_form(answer: str) -> str:
-    """`(C)`, `c.` and `C` are one answer, and so are `18.0` and `18`."""
-    return _DRESSING.sub(r"\1\2", answer.strip()).casefold()
+    """`(C)`, `c.` and `C` are one answer, and so are `18.0` and `18`, or `2.50` and `2.5`."""
+    return _DRESSING.sub(r"\1\2\3", answer.strip()).casefold()
 
 
 def normalised(answers: "pd.Index[str]") -> "pd.Index[str]":

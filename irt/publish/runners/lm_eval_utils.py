@@ -29,7 +29,8 @@ def first_key(doc):
 
 
 def normal_form(answer):
-    return re.sub(r"^\((\w)\)$|^(.+?)\.0*$", r"\1\2", answer.strip()).casefold()
+    dressing = r"^\((\w)\)$|^(.+?)\.0*$|^(-?\d*\.\d*[1-9])0+$"
+    return re.sub(dressing, r"\1\2\3", answer.strip()).casefold()
 
 
 def score_choice(doc, results):

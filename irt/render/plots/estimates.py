@@ -107,7 +107,10 @@ def plot_scale(fit: Fit, path: PathLike | None = None, *, ax: Axes | None = None
     ax.yaxis.set_major_formatter(lambda share, _: f"{abs(share):.0%}")
     ax.use_sticky_edges = False
     unplaced = unplaced_in_words(histogram, scale_of(fit))
-    ax.set(xlabel=f"ability and difficulty\n{textwrap.fill(unplaced, 70)}".strip(), ylabel="share")
+    ax.set(
+        xlabel=f"ability and difficulty\n{textwrap.fill(unplaced, 52)}".strip(),
+        ylabel="share",
+    )
     ax.legend(frameon=False, fontsize=9, loc="best")
     figures.title(ax, "Abilities against difficulties")
     return figures.finish(ax, path)

@@ -129,9 +129,9 @@ def finish(ax: Axes, path: PathLike | None) -> Axes:
         return ax
     check_format(path)
     if is_for_print(ax):
+        is_named = max((len(one.get_text()) for one in ax.get_yticklabels()), default=0) > 10
         lines = (
-            textwrap.fill(line, 48 if ax.get_ylabel() else 34)
-            for line in ax.get_xlabel().splitlines()
+            textwrap.fill(line, 30 if is_named else 52) for line in ax.get_xlabel().splitlines()
         )
         ax.xaxis.label.set_text("\n".join(lines))
     figure, metadata = ax.figure.figure, _METADATA[Path(path).suffix.lower()]

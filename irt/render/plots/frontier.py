@@ -31,7 +31,13 @@ def draw_frontier(
         x = pd.Series(date2num(x.to_numpy()), x.index)  # type: ignore[no-untyped-call]
     elif x.min() > 0 and x.max() > _LOG_FROM * x.min():
         ax.set_xscale("log")
-        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if x.max() < 1e3 * x.min() else (1,)))
+        ax.xaxis.set_major_locator(
+            LogLocator(
+                subs=(1, 2, 5)
+                if x.max() < (50 if figures.is_for_print(ax) else 1e3) * x.min()
+                else (1,)
+            )
+        )
         ax.xaxis.set_major_formatter(
             FuncFormatter(lambda v, _: f"{v:,.10g}" if v < 1e7 else f"{v:.0e}")
         )
@@ -49,6 +55,8 @@ def draw_frontier(
     ax.legend(frameon=False, fontsize=9, loc="lower right", reverse=True)
     ax.figure.draw_without_rendering()  # type: ignore[union-attr]
     if len(points) > _MOST_NAMED:
+        if figures.is_for_print(ax):
+            return _name_points(ax, front[::-1], names)
         return _name_frontier(ax, front, names)
     return _name_points(
         ax, points.sort_values("on_frontier", ascending=False, kind="stable"), names

@@ -144,7 +144,9 @@ def _mark_benchmarks(ax: Axes, matrix: ResponseMatrix, is_shown: Bools, averaged
     ends, is_wide = np.cumsum(sizes), sizes > sizes.sum() / 25
     names = np.array([figures.label(part.name, 16) for part in matrix.benchmark.parts])
     ax.vlines(ends[:-1], 0, len(matrix.subjects), figures.INK, linewidth=0.8)
-    ax.set_xticks((ends - sizes / 2)[is_wide], names[is_wide])
+    ax.set_xticks(
+        (ends - sizes / 2)[is_wide], names[is_wide], rotation=90 * figures.is_for_print(ax)
+    )
     unnamed = f" ({(~is_wide).sum()} too narrow to name)" * (not is_wide.all())
     label = f"Benchmarks{unnamed}, each from easiest to hardest{averaged}"
     ax.set_xlabel(label, color=figures.MUTED, fontsize=9)

@@ -78,6 +78,7 @@ def plot_pairs(
     figures.legend(
         ax, handles=[Patch(color=colour, label=name) for name, colour in _LEVELS.items()]
     )
+    what = "Each row's lead over" if has_room else "How surely each row beats"
     some = f" (the best {n} of {len(ids):,})" * (n < len(ids))
-    figures.title(ax, f"Each row's lead over each column{some}")
+    figures.title(ax, f"{what} each column{some}")
     return figures.finish(ax, path)

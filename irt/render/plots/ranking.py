@@ -83,7 +83,11 @@ def plot_ranking(
     ax.grid(axis="x", color=figures.RULE, linewidth=0.5)
     if by:
         figures.legend(ax, title=figures.label(by[0]))
-    title = "Ranking" if len(shown) == len(order) else f"The best {len(shown)} of {len(order):,}"
+    title = (
+        "Ranking" + ", corrected by labels" * ("uncorrected" in ranking)
+        if len(shown) == len(order)
+        else f"The best {len(shown)} of {len(order):,}"
+    )
     figures.title(ax, title + _on_predicted(ranking))
     return figures.finish(ax, path)
 

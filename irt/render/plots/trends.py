@@ -49,6 +49,7 @@ def plot_trend(result: Trend, path: PathLike | None = None, *, ax: Axes | None =
             alpha=0.7,
             label=figures.label(f"{name} ", 24) if name else "run",
             clip_on=False,
+            in_layout=False,
         )
         _draw_changes(ax, sound, result.changes[result.changes["series"] == name], colour)
     bad = runs[runs["outlier"] & runs["series"].isin(names)]
@@ -88,6 +89,7 @@ def _draw_changes(ax: Axes, runs: pd.DataFrame, changes: pd.DataFrame, colour: s
         markersize=5,
         transform=ax.get_xaxis_transform(),
         clip_on=False,
+        in_layout=False,
     )
     edges = [0]
     for _, one in changes[changes["slice"] == OVERALL].iterrows():

@@ -112,7 +112,7 @@ def _from_folder(folder: Path, number: int) -> Problem:
 
 
 def _rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    for file in sorted(path.glob("*.parquet")) if path.is_dir() else [path]:
+    for file in sorted(path.glob("[!.]*.parquet")) if path.is_dir() else [path]:
         with file.open("rb") as stream:
             start = stream.read(64)
         if start.startswith(b"PAR1"):

@@ -58,7 +58,7 @@ def find_experiments(paths: Iterable[PathLike]) -> Iterator[Experiment]:
     loose: dict[Path, Experiment] = defaultdict(Experiment)
     bundles = []
     for root, file in files.walk(paths):
-        if file.suffix == ".bundle":
+        if file.suffix.lower() == ".bundle":
             bundles.append((root, file))
         else:
             _place_file(loose, root, file)
@@ -96,7 +96,7 @@ def _place_file(experiments: dict[Path, Experiment], root: Path, file: Path) -> 
     if depth is not None:
         folder = full.parents[depth]
         _attach(experiments[folder], full.as_posix(), entry)
-    elif file == root or (file.suffix == ".json" and _looks_like_evaluation(file)):
+    elif file == root or (file.suffix.lower() == ".json" and _looks_like_evaluation(file)):
         folder = full.parent if file.stem in OFFICIAL_SPLITS else full.with_suffix("")
         experiments[folder].evaluations.append(entry)
     else:

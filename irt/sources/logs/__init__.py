@@ -3,6 +3,7 @@
 A format is a module with `NAME`, `recognises(path)` and `read(path)`, listed in `FORMATS`.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
@@ -16,10 +17,12 @@ from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
 from irt.matrix.scales import scores_between
 from irt.matrix.versions.side_tables import read_id_list
+from irt.sources import reading
 from irt.sources.collecting import Collector, read_as
 from irt.sources.logs import (
     bfcl,
     evalplus,
+    evalscope,
     every_eval_ever,
     harbor,
     helm,
@@ -27,6 +30,7 @@ from irt.sources.logs import (
     lighteval,
     livecodebench,
     lm_eval,
+    lmms_eval,
     opencompass,
     promptfoo,
     swebench,
@@ -53,6 +57,8 @@ FORMATS = (
     promptfoo,
     lighteval,
     opencompass,
+    evalscope,
+    lmms_eval,
 )
 
 
@@ -113,28 +119,30 @@ def format_of(file: Path) -> ModuleType | None:
 
 
 def _find_runs(paths: Sequence[PathLike], collector: Collector) -> Iterator[Run]:
-    found, hashes = list(files.walk(paths)), set()
+    found, seen = list(files.walk(paths)), set()
+    by_format: dict[ModuleType, list[Run]] = defaultdict(list)
     with progress.step("Reading logs", len(found)) as advance:
         for root, file in found:
-            if file.suffix in (".json", ".jsonl", ".eval", ".parquet"):
+            if is_data := file.suffix.lower() in (".json", ".jsonl", ".eval", ".parquet"):
                 files.check_not_pointer(file)
             if module := format_of(file):
-                source = files.record(root, file)
-                collector.files.add(source)
+                collector.files.add(source := files.record(root, file))
                 for run in module.read(file):
-                    identity = (
-                        source.sha256,
-                        run.model,
-                        run.variant,
-                        run.task,
-                        str(run.model_settings),
-                        str(run.task_settings),
-                    )
-                    if identity in hashes:
+                    settings = str(run.model_settings), str(run.task_settings)
+                    uid = (run.samples and run.samples[0].uid) or None
+                    if (
+                        identity := (source.sha256, run.model, run.variant, run.task, settings, uid)
+                    ) in seen:
                         notify(f"Skipped {file}: it is a copy of another log.")
                     else:
-                        hashes.add(identity)
-                        yield run
-            elif file == root or file.suffix == ".jsonl":
+                        seen.add(identity)
+                        by_format[module].append(run)
+            elif file == root or file.suffix.lower() == ".jsonl":
                 notify(f"Skipped {file}: it is not a log of a known harness.")
+            elif is_data:
+                reading.passed_over(file, "with no samples of a known harness")
             advance(1)
+    for module, runs in by_format.items():
+        reading.took(subject=f"the model of each {module.NAME} log", item="its samples' ids")
+        # Some harnesses write a file for each attempt, which means little without the others.
+        yield from getattr(module, "reconciled", iter)(runs)

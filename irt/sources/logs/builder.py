@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -9,8 +10,9 @@ from typing import Any
 
 from irt.errors import IrtError, notify, option
 from irt.matrix.scales import Scale
+from irt.sources import reading
 from irt.sources.collecting import Collector
-from irt.sources.logs.runs import Run, Sample
+from irt.sources.logs.runs import Run, Sample, letter_of
 from irt.text.local_paths import without_paths
 from irt.text.phrases import count, listing, quoted, shortened
 
@@ -75,8 +77,20 @@ class Builder:
         if run.unlisted == "needed":
             run = self._with_failures(run)
         if (metric := self._scoring.metric_of(run)) is None:
-            notify(f"Skipped {run.place}: none of its samples is scored.")
+            if len(run.samples) == 1:
+                self._unscored.add((subject, run.item(run.samples[0].id), run.place))
+            else:
+                notify(f"Skipped {run.place}: none of its samples is scored.")
             return
+        if (
+            metric.partition(",")[0] in run.lower_is_better
+            and not self._scoring.scale.lower_is_better
+        ):
+            raise IrtError(
+                f"{run.place}: its results say that lower is better for {metric}. Build such tasks "
+                f"on their own with {option('lower_is_better', True)}, or choose another "
+                f"{option('metric')}."
+            )
         self._metrics[run.task].add(metric)
         if run.unlisted == "crashed":
             self._unlisted[subject] = run
@@ -101,7 +115,14 @@ class Builder:
 
     def summarise(self) -> None:
         self._add_crashes()
-        notify(f"Judged by {listing(sorted(set().union(*self._metrics.values())))}.")
+        metrics = sorted(set().union(*self._metrics.values()))
+        notify(f"Judged by {listing(metrics)}.")
+        words = tuple(word for name in metrics for word in ("--metric", name))
+        reading.took(
+            words,
+            response=f"the metric {listing(map(quoted, metrics))}",
+            trial="epochs, repeats and separate runs",
+        )
         if mixed := [task for task, metrics in self._metrics.items() if len(metrics) > 1]:
             notify(
                 f"Runs of one task have different metrics, and may not compare: {listing(mixed)}."
@@ -160,6 +181,7 @@ class Builder:
     def _add_sample(self, run: Run, subject: str, sample: Sample, metric: str, trial: int) -> None:
         item = run.item(sample.id)
         self._last_trial[subject, item] = max(trial, self._last_trial[subject, item])
+        sample = _in_order_of(self._collector.items[item], sample)
         self._describe(item, run, sample)
         place = f"{run.place}, sample {sample.id}: {metric}"
         columns = _given(sample.of_response) | self._scoring.outcome(sample.scores[metric], place)
@@ -187,6 +209,28 @@ class Builder:
         for name, value in _given(known | sample.of_item).items():
             if columns.setdefault(name, value) != value and name == "key":
                 self._rekeyed.add(item)
+
+
+def _in_order_of(item: dict[str, Any], sample: Sample) -> Sample:
+    """Where a run shuffled the choices, its letters become those of the first run."""
+    first = json.loads(item.get("choices", "[]"))
+    own = list(map(str, sample.choices)) if isinstance(sample.choices, list) else []
+    if own != first and sorted(own) == sorted(first):
+        letters = {letter_of(k): letter_of(first.index(choice)) for k, choice in enumerate(own)}
+
+        def moved(text: str | None) -> str | None:
+            is_letters = text and re.fullmatch(r"\W*[A-Z](\W+[A-Z])*\W*", text)
+            return (
+                re.sub("[A-Z]", lambda m: letters.get(m[0], m[0]), text)
+                if text and is_letters
+                else text
+            )
+
+        return replace(
+            sample, key=moved(sample.key), answers={k: moved(v) for k, v in sample.answers.items()}
+        )
+    is_other_letter = len(sample.key or "") == 1 and item.get("key", sample.key) != sample.key
+    return replace(sample, answers={}) if is_other_letter and not own else sample
 
 
 def _failures(run: Run, all_ids: list[str], listed: set[str]) -> list[Sample]:

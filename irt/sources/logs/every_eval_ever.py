@@ -12,7 +12,7 @@ NAME = "Every Eval Ever"
 
 
 def recognises(path: Path) -> bool:
-    keys = jsonfiles.first_row(path).keys() if path.suffix == ".jsonl" else set()
+    keys = jsonfiles.first_row(path).keys() if path.suffix.lower() == ".jsonl" else set()
     return {"model_id", "sample_id", "evaluation_name"} <= keys
 
 

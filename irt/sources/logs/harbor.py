@@ -1,12 +1,17 @@
 """Harbor: `<job>/<task>__<suffix>/result.json`, one for each trial."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from irt.errors import notify
 from irt.io import jsonfiles
 from irt.sources.logs.runs import Run, Sample, mentions, plain_text, settings_of, total, within
+from irt.text.phrases import count
 
 NAME = "Harbor"
+_NO_REWARD = ""
 
 
 def recognises(path: Path) -> bool:
@@ -17,17 +22,24 @@ def recognises(path: Path) -> bool:
 def read(path: Path) -> Iterator[Run]:
     trial = jsonfiles.load(path)
     with jsonfiles.shaped_like(path, f"a trial's result from {NAME}"):
-        info, spent = trial["agent_info"], trial.get("agent_result") or {}
+        info, steps = trial["agent_info"], trial.get("step_results") or ()
+        spent = [
+            one.get("agent_result") or {}
+            for one in ([trial] if trial.get("agent_result") else steps)
+        ]
         agent = {"scaffold": str(info["name"]), "llm": within(info, "model_info", "name")}
-        rewards = within(trial, "verifier_result", "rewards") or {"reward": 0}  # A crash fails.
+        rewards = within(trial, "verifier_result", "rewards") or {_NO_REWARD: 0}
+        is_valid = trial.get("reward_valid") is not False  # If not, the fault was not the agent's.
         sample = Sample(
             str(trial["task_name"]),
-            {name: float(value) for name, value in rewards.items()},
+            {name: float(value) for name, value in rewards.items() if is_valid},
             uid=plain_text(trial.get("id")),
             of_response={
                 "reason": within(trial, "exception_info", "exception_type"),
-                "cost": total(spent.get("cost_usd")),
-                "tokens": total(spent.get("n_input_tokens"), spent.get("n_output_tokens")),
+                "cost": total(*(one.get("cost_usd") for one in spent)),
+                "tokens": total(
+                    *(one.get(f"n_{way}_tokens") for one in spent for way in ("input", "output"))
+                ),
             },
         )
         yield Run(
@@ -37,7 +49,34 @@ def read(path: Path) -> Iterator[Run]:
             [sample],
             ("reward",),
             model_settings=settings_of(info, "version")
+            | settings_of(info.get("model_info"), "provider")
             | settings_of(within(trial, "config", "agent", "kwargs")),
             of_subject=agent,
-            has_unique_ids=True,
+            replaces=within(trial, "config", "source_trial", "trial_id"),
         )
+
+
+def reconciled(runs: list[Run]) -> Iterator[Run]:
+    """A reward that a trial lacks is 0, a regrade replaces its trial, and task names may clash."""
+    rewards, datasets = defaultdict[str, set[str]](set), defaultdict(set)
+    for run in runs:
+        rewards[run.task] |= run.samples[0].scores.keys() - {_NO_REWARD}
+        datasets[run.samples[0].id].add(run.task)
+    is_unique = all(len(own) == 1 for own in datasets.values())
+    regraded = {run.replaces: run.place for run in runs if run.replaces}
+    kept = [
+        run
+        for run in runs
+        if run.samples[0].uid not in regraded
+        and regraded.get(run.replaces or "", run.place) == run.place
+    ]
+    if len(kept) < len(runs):
+        notify(f"Passed over {count(len(runs) - len(kept), 'trial')} for which a regrade stands.")
+    for run in kept:
+        [sample] = run.samples
+        scores = {
+            name: sample.scores.get(name, 0)
+            for name in rewards[run.task] or ["reward"]
+            if sample.scores
+        }
+        yield replace(run, samples=[replace(sample, scores=scores)], has_unique_ids=is_unique)

@@ -7,10 +7,11 @@ from typing import Any
 
 from irt.io import files, jsonfiles
 from irt.io.parquet import read_records
+from irt.matrix.columns.answers import KEY_JOINT
 from irt.sources.logs.runs import Run, Sample, plain_text, settings_of, within
 
 NAME = "lighteval"
-_FILE = re.compile(r"details_(.+)_(\d{4}-\d\d-\d\dT[\d.:-]+)\.parquet")
+_FILE = re.compile(r"details_(.+)_(\d{4}-\d\d-\d\dT[\d.:-]+)\.parquet", re.I)
 _READ = ("doc", "metric", "metrics", "example")
 
 
@@ -39,8 +40,16 @@ def read(path: Path) -> Iterator[Run]:
             or {}
         )
         stated = {metric: float(v) for metric, v in figures.items() if isinstance(v, int | float)}
+        general = summary.get("config_general") or {}
+        sampling = settings_of(within(general, "model_config", "generation_parameters"))
+    model = str(general.get("model_name") or model)  # The folder's lacks a path's first slash.
     yield Run(
-        str(path), model, task, samples, task_settings=settings_of({"shots": shots}), stated=stated
+        str(path),
+        model,
+        task,
+        samples,
+        task_settings=settings_of({"shots": shots}) | sampling,
+        stated=stated,
     )
 
 
@@ -50,5 +59,14 @@ def _sample(row: dict[str, Any], position: int) -> Sample:
     question = plain_text(doc.get("original_query") or doc.get("query") or row.get("example"))
     choices, gold = doc.get("choices") or [], doc.get("gold_index", [])
     right = [k for k in (gold if isinstance(gold, list) else [gold]) if 0 <= k < len(choices)]
-    key = plain_text(choices[right[0]]) if right else None
-    return Sample(str(doc.get("id") or position), scores, text=question, key=key, document=question)
+    key = KEY_JOINT.join(filter(None, (plain_text(choices[k]) for k in right))) or None
+    # Where the answer is generated, the choices are only the keys.
+    options = list(choices) if len(choices) > len(right) else None
+    return Sample(
+        str(doc.get("id") or position),
+        scores,
+        text=question,
+        key=key,
+        document=question,
+        choices=options,
+    )

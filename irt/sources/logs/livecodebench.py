@@ -16,13 +16,13 @@ from irt.sources.logs.runs import Run, Sample, mentions, plain_text, settings_of
 
 NAME = "LiveCodeBench"
 _KIND = f"a results file of {NAME}"
-_FILE = re.compile(r"(?:Scenario\.)?([a-z]+)_\d+_([\d.]+)(_cot)?_eval(_all)?\.json")
+_FILE = re.compile(r"(?:Scenario\.)?([a-z]+)_\d+_([\d.]+)(_cot)?_eval(_all)?\.json", re.I)
 
 
 def recognises(path: Path) -> bool:
-    return bool(_FILE.fullmatch(path.name)) or mentions(
-        path, "question_id", "graded_list", "contest_date"
-    )
+    is_named = path.name.lower().endswith("_eval_all.json")  # Its verdicts may lie far in.
+    verdicts = ["graded_list", "contest_date"] * (not is_named)
+    return bool(_FILE.fullmatch(path.name)) or mentions(path, "question_id", *verdicts)
 
 
 def read(path: Path) -> Iterator[Run]:

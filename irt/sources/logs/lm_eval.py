@@ -20,7 +20,7 @@ from irt.sources.logs.runs import (
 )
 
 NAME = "lm-evaluation-harness"
-_FILE = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.:-]+)\.jsonl")
+_FILE = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.:-]+)\.jsonl", re.I)
 _QUESTION_FIELDS = ("question", "problem", "query", "prompt", "sentence", "goal", "ctx", "text")
 _VARIANTS = ("revision", "peft", "delta", "lora_local_path")  # checkpoints and adapters
 _CHANGES_THE_MODEL = re.compile(r"quant|bit|gguf|gptq|awq|lora|adapter|subfolder|thinking|effort")
@@ -58,7 +58,7 @@ def read(path: Path) -> Iterator[Run]:
     # An output path of a.json gives a_<time>.json.
     summary_file = path.with_name(f"results_{time}.json")
     if not summary_file.is_file():
-        summary_file = min(path.parent.glob(f"*_{time}.json"), default=summary_file)
+        summary_file = min(path.parent.glob(f"[!.]*_{time}.json"), default=summary_file)
     with jsonfiles.shaped_like(summary_file, f"a results file of {NAME}"):
         summary = jsonfiles.load(summary_file) if summary_file.is_file() else {}
         model = str(summary.get("model_name") or _model_from_folder(path))
@@ -78,6 +78,11 @@ def read(path: Path) -> Iterator[Run]:
             | settings_of(config, "num_fewshot")
             | settings_of(config.get("generation_kwargs")),
             stated=_stated(summary, task, len(samples)),
+            lower_is_better=tuple(
+                name
+                for name, is_higher in (within(summary, "higher_is_better", task) or {}).items()
+                if is_higher is False
+            ),
             has_unique_ids=any(one.is_exported for one in samples.values()),
         )
 

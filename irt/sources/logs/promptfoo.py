@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,8 @@ def read(path: Path) -> Iterator[Run]:
         results, prompts = content["results"]["results"], content["results"].get("prompts") or []
         task = slug(str(within(content, "config", "description") or ""), "-") or NAME
         columns, samples = defaultdict(list), defaultdict(list)
-        for result, sample in zip(
-            results, jsonfiles.each(_sample, results, path, _KIND), strict=True
-        ):
+        read = jsonfiles.each(_sample, results, path, _KIND)
+        for result, sample in zip(results, _with_repeats_as_trials(results, read), strict=True):
             columns[column := int(result["promptIdx"])].append(result)
             samples[column].append(sample)
         labels = Counter((_provider(own[0]), own[0].get("promptId")) for own in columns.values())
@@ -43,6 +43,27 @@ def read(path: Path) -> Iterator[Run]:
                 task_settings=settings_of(settings),
                 stated={} if passes is None else {"success": passes / len(own)},
             )
+
+
+def _with_repeats_as_trials(results: list[dict[str, Any]], samples: list[Sample]) -> list[Sample]:
+    """A repeat has a number of its own, and only its equal variables and test give it away."""
+    numbers: dict[str, set[int]] = defaultdict(set)
+    for one in sorted(results, key=lambda one: int(one["testIdx"])):
+        test = {
+            name: value for name, value in (one.get("testCase") or {}).items() if name != "metadata"
+        }
+        given = one.get("vars") or test
+        numbers[fingerprint([one.get("vars"), test] if given else one["testIdx"])].add(
+            int(one["testIdx"])
+        )
+    if all(len(own) == 1 for own in numbers.values()):
+        return samples
+    places = {
+        str(number): (str(k), trial)
+        for k, own in enumerate(numbers.values())
+        for trial, number in enumerate(sorted(own), 1)
+    }
+    return [replace(one, id=places[one.id][0], trial=places[one.id][1]) for one in samples]
 
 
 def _provider(result: dict[str, Any]) -> str:

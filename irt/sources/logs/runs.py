@@ -58,6 +58,8 @@ class Run:
     of_subject: dict[str, Any] = field(default_factory=dict)
     has_unique_ids: bool = False  # so that they need no task before them
     unlisted: str | None = None
+    lower_is_better: tuple[str, ...] = ()  # the metrics of which the log says so
+    replaces: str | None = None  # the `uid` of an attempt that it grades again
 
     def item(self, sample_id: str) -> str:
         return sample_id if self.has_unique_ids else f"{self.task}/{sample_id}"
@@ -65,7 +67,7 @@ class Run:
 
 def mentions(path: Path, *keys: str) -> bool:
     """Whether this is a JSON file whose opening has all of these keys."""
-    if path.suffix != ".json":
+    if path.suffix.lower() != ".json":
         return False
     status = path.stat()
     opening = _opening(path.resolve(), status.st_mtime_ns, status.st_size)

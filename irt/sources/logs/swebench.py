@@ -16,16 +16,16 @@ _FAILURES = {
     "incomplete_ids": "not submitted",
     "no_generation": "no patch",
     "no_logs": "no logs",
-    **dict.fromkeys(("unresolved_ids", "unresolved", "submitted_ids", "completed_ids"), None),
+    **dict.fromkeys(("unresolved_ids", "unresolved", "completed_ids", "submitted_ids"), None),
 }
 
 
 def recognises(path: Path) -> bool:
     return (
         mentions(path, "resolved_instances", "total_instances")
-        or (path.name == "results.json" and mentions(path, "no_generation"))
-        or (path.name == "report.json" and mentions(path, "patch_exists"))
-        or (path.name == "per_instance_details.json" and mentions(path, "resolved"))
+        or (path.name.lower() == "results.json" and mentions(path, "no_generation"))
+        or (path.name.lower() == "report.json" and mentions(path, "patch_exists"))
+        or (path.name.lower() == "per_instance_details.json" and mentions(path, "resolved"))
     )
 
 
@@ -41,7 +41,7 @@ def read(path: Path) -> Iterator[Run]:
                 unlisted = "needed"
         else:
             outcomes = {id_: _reported(report) for id_, report in content.items()}
-            unlisted = "crashed" if path.name == "report.json" else None
+            unlisted = "crashed" if path.name.lower() == "report.json" else None
         samples = [
             Sample(
                 id_,
@@ -67,7 +67,7 @@ def read(path: Path) -> Iterator[Run]:
 
 def _model_and_run(path: Path) -> tuple[str, str]:
     """As the harness and the experiments repository lay their files out."""
-    if path.name == "report.json":
+    if path.name.lower() == "report.json":
         home = path.parent.parent
         if home.name == "logs":
             return home.parent.name, ""
@@ -75,6 +75,9 @@ def _model_and_run(path: Path) -> tuple[str, str]:
     if path.name in ("results.json", "per_instance_details.json"):
         return (path.parent.parent if path.parent.name == "results" else path.parent).name, ""
     model, _, run_id = path.stem.rpartition(".")
+    for folder in path.parent.glob("logs/run_evaluation/*/*"):  # Both may hold dots.
+        if path.stem == f"{folder.name}.{folder.parent.name}":
+            model, run_id = folder.name, folder.parent.name
     return (model or path.stem).replace("__", "/"), run_id
 
 
@@ -82,7 +85,13 @@ def _listed(content: dict[str, Any]) -> dict[str, tuple[bool, dict[str, Any]]]:
     passes = content["resolved_ids" if "resolved_ids" in content else "resolved"]
     outcomes: dict[str, tuple[bool, dict[str, Any]]] = {str(id_): (True, {}) for id_ in passes}
     for name, reason in _FAILURES.items():
-        for id_ in content.get(name) or ():
+        ids = set(content.get(name) or ())
+        # A run of chosen instances still lists every prediction as submitted.
+        if name == "submitted_ids" and len(ids | set(outcomes)) > content.get(
+            "total_instances", math.inf
+        ):
+            continue
+        for id_ in sorted(ids):
             outcomes.setdefault(str(id_), (False, {"reason": reason}))
     return outcomes
 

@@ -59,7 +59,11 @@ def _episode(episode: dict[str, Any]) -> Sample:
 def _simulations(path: Path, content: dict[str, Any]) -> Run:
     info, agent = content["info"], content["info"]["agent_info"]
     texts = {str(task["id"]): _scenario(task) for task in content.get("tasks") or ()}
-    samples = jsonfiles.each(partial(_simulation, texts), content["simulations"], path, _KIND)
+    simulations = content.get("simulations") or [
+        jsonfiles.load(path.parent / "simulations" / f"{Path(entry['id']).name}.json")
+        for entry in content.get("simulation_index") or content["simulations"]
+    ]
+    samples = jsonfiles.each(partial(_simulation, texts), simulations, path, _KIND)
     return Run(
         str(path),
         str(agent["llm"]),
@@ -73,9 +77,10 @@ def _simulations(path: Path, content: dict[str, Any]) -> Run:
 
 
 def _simulation(texts: dict[str, str | None], one: dict[str, Any]) -> Sample:
+    reward = round(float(within(one, "reward_info", "reward") or 0), 5)
     return Sample(
         task := str(one["task_id"]),
-        {"reward": round(float(within(one, "reward_info", "reward") or 0), 5)},
+        {} if _ending(one) == "infrastructure_error" else {"reward": reward},
         int(one.get("trial") or 0) + 1,
         texts.get(task),
         uid=plain_text(one.get("id")),

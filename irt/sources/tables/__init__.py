@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,15 +16,18 @@ from irt.io import files
 from irt.io.files import SourceFile
 from irt.io.labels import as_categories, texts_of
 from irt.io.storage import PathLike
+from irt.io.tables import names
 from irt.io.tables.containers import STDIN, read_grid
 from irt.io.tables.grid import Grid
 from irt.io.tables.headers import without_footnotes
+from irt.io.tables.json_tables import Named
 from irt.matrix import ResponseMatrix, cells_of
+from irt.matrix.columns.ordering import DateOrder, with_iso_dates
 from irt.matrix.scales import scores_between
 from irt.matrix.storage import folder
 from irt.matrix.storage.tests import NONE
 from irt.matrix.versions.joining import joined
-from irt.sources import logs
+from irt.sources import logs, reading
 from irt.sources.collecting import read_as
 from irt.sources.logs.builder import Scoring
 from irt.sources.tables.attributes import (
@@ -36,12 +39,13 @@ from irt.sources.tables.attributes import (
 from irt.sources.tables.by_test import by_attempt
 from irt.sources.tables.counts import with_totals
 from irt.sources.tables.ids import notice_lookalikes
-from irt.sources.tables.long import read_long
+from irt.sources.tables.long import read_long, reads_the_score
 from irt.sources.tables.nesting import flattened
 from irt.sources.tables.options import Blank, Counts, Rows, TableOptions
-from irt.sources.tables.roles import find_roles, is_long
+from irt.sources.tables.paths import fields_by_file, with_fields, with_roles
+from irt.sources.tables.roles import Roles, find_roles, is_long
 from irt.sources.tables.wide import read_wide, role_of_rows
-from irt.text.phrases import listing
+from irt.text.phrases import listing, quoted
 
 Attributes = PathLike | pd.DataFrame | None
 Described = dict[str, pd.DataFrame]  # tables of items and of subjects, by role
@@ -71,6 +75,8 @@ def read_table(
     pass_word: str | Sequence[str] = (),
     fail_word: str | Sequence[str] = (),
     missing: str | Sequence[str] = (),
+    path_pattern: str | None = None,
+    date_order: DateOrder | None = None,
 ) -> ResponseMatrix:
     """Build a matrix from tables. Most need no option; an unclear one names the option it needs.
 
@@ -90,6 +96,9 @@ def read_table(
         columns: A wide table's columns of results, by name or by a pattern such as `"q*"`.
         counts: Whether counts and lists of outcomes are `"trials"`, or one attempt's `"tests"`.
         pass_word, fail_word, missing: Words or codes of your own for each kind of outcome.
+        path_pattern: Such as `"{subject}/{task}.jsonl"`. Each name in braces becomes a column,
+            and `paths` may be folders. One that has no other use goes before each item's id.
+        date_order: Of dates such as 03/04/2024, `"dmy"` or `"mdy"`.
 
     >>> _ = Path("t.csv").write_text("model,task,f1\\na,q,0.7")
     >>> irt.read_table("t.csv", response_column="f1", threshold=0.5).wide().loc["a", "q"].item()
@@ -107,12 +116,21 @@ def read_table(
     given = list(
         dict.fromkeys(STDIN if str(path) == "-" else files.existing(path) for path in paths)
     )
-    matrix = read_responses(given, options, words, sheet, records)
+    matrix = read_responses(given, options, words, sheet, records, path_pattern)
     matrix = described_by(
         described_by(matrix, items, "item", options), subjects, "subject", options
     )
     notice_lookalikes(matrix.subjects.index, "subject")
     notice_lookalikes(matrix.items.index, "item")
+    return with_date_order(matrix, date_order)
+
+
+def with_date_order(matrix: ResponseMatrix, order: DateOrder | None) -> ResponseMatrix:
+    if order not in (None, *get_args(DateOrder)):
+        raise IrtError(f"{option('date_order')} is {quoted(order)}. Choose dmy or mdy.")
+    for role in ("subjects", "items") if order else ():
+        if order and len((dates := with_iso_dates(getattr(matrix, role), order)).columns):
+            matrix = replace(matrix, **{role: getattr(matrix, role).assign(**dates)})
     return matrix
 
 
@@ -160,17 +178,29 @@ def read_responses(
     words: dict[str, float],
     sheet: str | None = None,
     records: str | None = None,
+    pattern: str | None = None,
 ) -> ResponseMatrix:
-    is_described = options.named_columns or options.rows or records
+    is_described = options.named_columns or options.rows or records or pattern
     if not is_described and all(path.is_dir() or _is_a_log(path) for path in paths):
         return _read_as_logs(paths, options)
+    fields = fields_by_file(paths, pattern) if pattern else {path: {} for path in paths}
+    paths = list(fields)
+    own = fields[paths[0]]
+    named = Named(
+        [name for name in options.named_columns if name not in own], options.response_column
+    )
+    options = with_roles(options, own)
     stems = [Path(_SUFFIX.sub("", str(files.absolute(path)), 1)) for path in paths]
     read = []
     with progress.step("Reading tables", len(paths)) as advance:
         for path, name in zip(paths, files.distinct_names(stems), strict=True):
-            grid, source = read_grid(path, sheet, records)
-            grid = replace(without_footnotes(grid), words=words)
-            table, described = _read_grid(grid, options, "stdin" if path == STDIN else name)
+            grid, source = read_grid(path, sheet, records, named)
+            grid = replace(
+                without_footnotes(grid) if len(grid.header) > 1 or not own else grid, words=words
+            )
+            table, described = _read_grid(
+                grid, options, "stdin" if path == STDIN else name, fields[path]
+            )
             table, tests = by_attempt(table, grid.place) if options.test_column else (table, NONE)
             read.append(((table, described), grid.place, source, tests))
             advance(1)
@@ -179,6 +209,10 @@ def read_responses(
         with without_notices():
             splits = [_split(*tables, ())[1] for tables, *_ in read]
         varying = varying_columns([split["item"] for split in splits if "item" in split])
+        if not options.item_column:
+            _refuse_row_numbers(splits, varying)
+        if not pattern:
+            _notice_grid_of_files(stems, [table for (table, _), *_ in read])
     parts = [
         _from_file(replace(_matrix(*_split(*tables, varying), place), _tests=tests), path, source)
         for path, (tables, place, source, tests) in zip(paths, read, strict=True)
@@ -192,7 +226,7 @@ def read_responses(
 
 
 def _read_grid(
-    grid: Grid, options: TableOptions, name: str
+    grid: Grid, options: TableOptions, name: str, fields: dict[str, str]
 ) -> tuple[pd.DataFrame, Described | None]:
     """The responses and, from a wide table, what it says of its rows."""
     if not len(grid.cells):
@@ -200,10 +234,19 @@ def _read_grid(
             f"{grid.place} has no results. Separate its columns with commas, tabs or semicolons."
         )
     bare = TableOptions(options.rows)
-    grid = flattened(grid, options, lambda wide: role_of_rows(wide, find_roles(wide, bare), bare))
+    grid = flattened(
+        with_fields(grid, fields),
+        options,
+        lambda wide: role_of_rows(wide, find_roles(wide, bare), bare),
+    )
     grid = with_totals(grid, options)
     roles = find_roles(grid, options)
     if not is_long(grid, roles, options):
+        if fields:
+            raise IrtError(
+                f"{grid.place}: with {option('path_pattern')}, each row needs an item and an "
+                f"outcome. Name them with {option('item_column')} and {option('response_column')}."
+            )
         if options.test_column:
             raise IrtError(
                 f"{grid.place}: with {option('test_column')}, each row needs an item and an "
@@ -215,10 +258,60 @@ def _read_grid(
         }
     if "subject" not in roles:
         notify("Named each subject after its file, since no column gives the subject.")
+    # Ids may start again in each file, so the rest of the path is part of them.
+    spare = [name for name in fields if name not in options.named_columns]
+    roles["item"] = [*map(grid.header.index, spare), *roles["item"]]
+    _say_reading(grid, roles, options, fields)
     table = read_long(grid, roles, options, name)
     for role in ("subject", "item"):
         table[role] = as_categories(table[role])
     return table, None
+
+
+def _say_reading(grid: Grid, roles: Roles, options: TableOptions, fields: dict[str, str]) -> None:
+    outcome = next(role for role in ("successes", "response", "score") if role in roles)
+    if outcome == "response" and "score" in roles and not options.response_column:
+        outcome = "score" if reads_the_score(grid, roles, options) else outcome
+    sources, words = {"subject": "the file's name", "trial": ""}, []
+    for role, own in (("subject",) * 2, ("item",) * 2, ("response", outcome), ("trial",) * 2):
+        if headings := [grid.header[k] for k in roles.get(own, ())]:
+            sources[role] = " / ".join(
+                f"{{{one}}} of the path" if one in fields else f"column {quoted(one)}"
+                for one in headings
+            )
+            words += [word for one in headings for word in (f"--{role}-column", one)]
+    if outcome == "successes":
+        sources["response"] += f", out of {quoted(grid.header[roles['trials'][0]])}"
+        words += ["--counts", options.counts or "trials"]
+    reading.took(tuple(words), **sources)
+
+
+def _refuse_row_numbers(splits: list[Described], varying: list[str]) -> None:
+    """Where files give one number to different questions, it only counts their rows."""
+    is_numbered = all(
+        one["item"].index.astype(str).str.isdecimal().all() for one in splits if "item" in one
+    )
+    if is_numbered and (
+        asked := [name for name in varying if names.key_of(name) in names.QUESTIONS]
+    ):
+        raise IrtError(
+            f"The files have a different {asked[0]} under one id, which may be only a row number. "
+            f"Join them with {option('item_column', quoted(asked[0]))}; or, if each file is "
+            f"another task, give a {option('path_pattern')} such as {{subject}}/{{task}}.csv; or, "
+            f"if the ids are right, name them with {option('item_column')}."
+        )
+
+
+def _notice_grid_of_files(stems: list[Path], tables: list[pd.DataFrame]) -> None:
+    is_by_file = all(
+        table["subject"].cat.categories.str.endswith(f"/{stem.name}").any()
+        for stem, table in zip(stems, tables, strict=True)
+    )
+    if is_by_file and len({stem.name for stem in stems}) > 1:
+        notify(
+            "Each file became a subject. If each folder is one, with a file for each task, give a "
+            f"{option('path_pattern')} such as {{subject}}/{{task}}.csv."
+        )
 
 
 def _split(

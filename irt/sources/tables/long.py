@@ -22,7 +22,7 @@ from irt.text.phrases import count, listing, quoted
 
 def read_long(grid: Grid, roles: Roles, options: TableOptions, file_name: str) -> pd.DataFrame:
     """Responses with every other column beside them. With no subject, the file is the subject."""
-    grid = _without_totals(grid, roles)
+    grid = _without_totals(grid, roles, options)
     table = pd.DataFrame({"item": read_ids(grid, roles["item"], "item")})
     if "subject" in roles:
         table["subject"] = read_ids(grid, roles["subject"], "subject")
@@ -58,14 +58,10 @@ def _add_outcomes(table: pd.DataFrame, grid: Grid, roles: Roles, options: TableO
     if AS_GIVEN in table and not (options.response_column or options.scale.is_unit or score):
         column = grid.header.index(AS_GIVEN)  # Our own export, whose responses are shares.
         del table[AS_GIVEN]
-    if score is not None and not options.response_column:
-        is_judged = column is not None and is_binary(grid, grid.cells[:, column])
-        # Free text under "response" is the model's answer, and the score is the outcome.
-        is_answer = column is not None and np.isnan(meanings(grid, grid.cells[:, column])[0]).all()
-        if column is None or is_answer or (is_judged and options.threshold is not None):
-            if is_answer and column is not None and "answer" not in table:
-                table["answer"] = grid.column(column)
-            column, score = score, None
+    if score is not None and not options.response_column and reads_the_score(grid, roles, options):
+        if column is not None and _is_free_text(grid, column) and "answer" not in table:
+            table["answer"] = grid.column(column)
+        column, score = score, None
     assert column is not None
     cells = grid.cells[:, column]
     # Beside a verdict of 1 or 0, the scale is the score's.
@@ -96,7 +92,18 @@ def _add_outcomes(table: pd.DataFrame, grid: Grid, roles: Roles, options: TableO
             table["score"] = options.scale.shares(values[grid.cells[:, score]])
 
 
-def _without_totals(grid: Grid, roles: Roles) -> Grid:
+def reads_the_score(grid: Grid, roles: Roles, options: TableOptions) -> bool:
+    """Free text under "response" is the model's answer, and then the score is the outcome."""
+    if "response" not in roles or _is_free_text(grid, column := roles["response"][0]):
+        return True
+    return options.threshold is not None and is_binary(grid, grid.cells[:, column])
+
+
+def _is_free_text(grid: Grid, column: int) -> bool:
+    return bool(np.isnan(meanings(grid, grid.cells[:, column])[0]).all())
+
+
+def _without_totals(grid: Grid, roles: Roles, options: TableOptions) -> Grid:
     ids = roles["item"] + roles.get("subject", [])
     outcome = next(roles[role][0] for role in ("successes", "response", "score") if role in roles)
     is_total = np.zeros(len(grid.cells), bool)
@@ -108,7 +115,7 @@ def _without_totals(grid: Grid, roles: Roles) -> Grid:
                 rows = grid.cells[:, column] == code
                 lacks_id = (grid.cells[rows][:, ids] == EMPTY).any()
                 is_odd = "response" in roles and not is_binary(grid, grid.cells[rows, outcome])
-                if names.is_total(label) or lacks_id or is_odd:
+                if (names.is_total(label) and not options.is_explicit) or lacks_id or is_odd:
                     is_total |= rows
                 else:
                     notify(

@@ -39,6 +39,10 @@ class TableOptions:
         self.scale.check_threshold(self.threshold)
 
     @property
+    def is_explicit(self) -> bool:
+        return bool(self.item_column and self.response_column)
+
+    @property
     def named_columns(self) -> list[str]:
         return [
             name

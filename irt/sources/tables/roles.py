@@ -24,6 +24,15 @@ def find_roles(grid: Grid, options: TableOptions) -> Roles:
             f'{grid.place}: took the column "subject" as the topic of each item, not as the model.'
         )
         keys[keys.index("subject")] = "topic"
+    has_outcome = options.response_column or any(map(names.names_an_outcome, grid.header))
+    if (
+        not roles["item"]
+        and has_outcome
+        and "index" in keys
+        and set(keys).isdisjoint(names.SYNONYMS["item"])
+    ):
+        is_id = "prediction" in keys or set(keys).isdisjoint(names.WEAK["item"])
+        roles["item"] = [keys.index("index")] * is_id
     for table in (names.SYNONYMS, names.WEAK):
         for role, synonyms in table.items():
             taken = {column for columns in roles.values() for column in columns}
@@ -275,7 +284,7 @@ def _choose(grid: Grid, role: str, candidates: list[int], roles: Roles) -> list[
             best = min(finest, key=lambda k: grid.labels[grid.cells[:100, k]].str.len().max() > 60)
             notify(f"{grid.place}: took the column {quoted(grid.header[best])} as the {role}.")
             return [best]
-    elif role != "trial":
+    elif role != "trial" or n_distinct(grid, *roles["subject"], *roles["item"]) == len(grid.cells):
         return candidates[:1]
     raise _undecided(grid, role, candidates)
 

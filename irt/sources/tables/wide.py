@@ -13,6 +13,7 @@ from irt.io.labels import TEXT, categorical
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
 from irt.matrix.columns import ITEM_COLUMNS, SUBJECT_COLUMNS, TIER
+from irt.sources import reading
 from irt.sources.tables.ids import check_repeats, read_ids, read_trials
 from irt.sources.tables.options import TableOptions
 from irt.sources.tables.outcomes import (
@@ -63,6 +64,22 @@ def read_wide(
     _refuse_text_column(results)
     if not options.columns:
         _refuse_odd_columns(results, across)
+        _refuse_metrics(results, across)
+    said = {
+        down: f"column {quoted(grid.header[ids[0]])}"
+        if grid.header[ids[0]]
+        else "the first column",
+        across: "the headings",
+        "response": "the cells",
+    }
+    words = [f"--{down}-column", grid.header[ids[0]]] * bool(grid.header[ids[0]] and len(ids) == 1)
+    chosen = results.header if described and len(results.header) <= 12 else options.columns
+    words += [word for name in chosen or ["*"] * (not described) for word in ("--columns", name)]
+    reading.took(
+        ("--rows", f"{down}s", *words),
+        **said,
+        trial=f"column {quoted(grid.header[trial[0]])}" if trial else "",
+    )
 
     def locate(index: tuple[int, ...]) -> str:
         return f"{grid.at(index[0])}, column {quoted(results.header[index[1]])}"
@@ -173,6 +190,16 @@ def _refuse_odd_columns(results: Grid, role: str) -> None:
     if "0" in usual and (shapes == usual).sum() >= max(3, 0.75 * len(shapes)):
         is_odd = is_odd | ~np.asarray(shapes.str.contains("0"))
     _refuse_columns(results, is_odd, role)
+
+
+def _refuse_metrics(results: Grid, role: str) -> None:
+    metrics = list(filter(names.is_metric, results.header))
+    if role == "subject" and metrics and 3 * len(metrics) >= len(results.header):
+        raise IrtError(
+            f"{results.place}: a heading such as {quoted(metrics[0])} names a metric, and not a "
+            f"subject. Choose the outcome with {option('response_column')}; or, if they are "
+            f"subjects, give {option('columns', quoted('*'))}."
+        )
 
 
 def _refuse_few(results: Grid, has_scores: Bools, role: str) -> None:
