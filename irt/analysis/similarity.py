@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, ndtri_exp
 
 from irt.analysis.fitting import by_benchmark, fit_of
 from irt.arrays import Floats, Ints, blocks, check_dense, ratio, sum_rows
@@ -211,6 +211,7 @@ class ResidualCorrelations:
 
         With t each cluster's sum of e e' - r (e^2 + e'^2) / 2, z = sum t / sqrt(sum t^2). The
         variance is at least (1 - r)^2 sum v v', so that a few shared surprises prove nothing.
+        For two that never differ, z may come from how unlikely that is.
         """
         z = np.zeros(len(first))
         for block in self._blocks(len(first)):
@@ -225,6 +226,17 @@ class ResidualCorrelations:
                 (totals**2).sum(axis=1), (1 - correlation) ** 2 * expected.sum(axis=1)
             )
             z[block] = totals.sum(axis=1) / np.sqrt(variance + 1e-12)
+            if correlation:
+                differs = (self.means[first[block]] != self.means[second[block]]) & (expected > 0)
+                # Independent subjects agree on an item with probability 1 - 2 v.
+                log_p = (
+                    np.log1p(-2 * np.sqrt(expected)).sum(axis=1)
+                    * (self.clusters.max() + 1)
+                    / len(self.clusters)
+                )
+                z[block] = np.where(
+                    differs.any(axis=1), z[block], np.fmax(z[block], -ndtri_exp(log_p))
+                )
         return z
 
     def _blocks(self, n_pairs: int) -> list[slice]:
@@ -309,4 +321,7 @@ def similarity_table(found: ResidualCorrelations, matrix: ResponseMatrix) -> Tab
         "The correlation is of what ability leaves over. That of near copies is surely above 0.5."
     )
     lead = describe(found, names, matrix.benchmark.subject_noun)
+    lead += [
+        "This is over all benchmarks; the audit looks at each alone."
+    ] * matrix.benchmark.is_suite
     return Table("Subjects that are alike", pairs, shown, lead, [note], pairs[pairs["alike"]])

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from irt.analysis.audit import reviewed, suspects_first, suspects_of
 from irt.analysis.study import Study
 from irt.errors import IrtError
+from irt.io.labels import TEXT
 from irt.matrix.columns.answers import KEY_JOINT, normal_form
 from irt.matrix.versions.dropping_tests import checked_tests
 from irt.matrix.versions.revisions import checked_key
+from irt.matrix.versions.side_tables import with_ids_restored
 from irt.matrix.versions.verdicts import VERDICTS, Verdicts, combined, read_verdicts
 from irt.reviewing.shared_table import Rows, SharedTable
 from irt.text.phrases import quoted
@@ -25,6 +28,19 @@ class Entry(NamedTuple):
     new_key: str = ""
     note: str = ""
     test: str = ""
+
+    @property
+    def in_words(self) -> str:
+        return " ".join(
+            filter(
+                None,
+                (
+                    self.verdict,
+                    self.test and f"test {self.test}",
+                    self.new_key and f"to {self.new_key}",
+                ),
+            )
+        )
 
 
 class Standing(NamedTuple):
@@ -65,6 +81,37 @@ class Queue:
     def entry(self, item: str) -> Entry:
         return self._found(self.shared_table.read(), item)[1]
 
+    def find(self, query: str) -> pd.DataFrame:
+        """The items that have all of these words, or with none, those that have an entry."""
+        rows, items = self.shared_table.read(), self.study.matrix.items
+        own = pd.DataFrame({name: rows.column(name) for name in Entry._fields}).set_axis(
+            rows.column("item")
+        )
+        own = with_ids_restored(
+            own[rows.column("reviewer").isin(["", self.reviewer]).to_numpy()], items.index
+        )
+        entries = {
+            item: entry
+            for item, *cells in own[::-1].itertuples()
+            if any(entry := Entry(*cells)) and item in items.index
+        }
+        ids = pd.Index(
+            [*entries, *(items.index.difference(pd.Index(list(entries))) if query.strip() else ())],
+            dtype=TEXT,
+            name="item",
+        )
+        table = pd.DataFrame(
+            {"verdict": [entries.get(item, Entry()).in_words for item in ids]}, ids
+        )
+        notes = pd.Series([entries.get(item, Entry()).note for item in ids], ids, TEXT)
+        table["text"] = (
+            notes + " " + items.reindex(ids, columns=["text"])["text"].astype(TEXT).fillna("")
+        ).str.strip()
+        whole = (ids + " " + table["verdict"].astype(TEXT) + " " + table["text"]).str.casefold()
+        for word in query.casefold().split():
+            table = table[whole[table.index].str.contains(word, regex=False)]
+        return table.iloc[np.argsort(table.index != query.strip(), kind="stable")]
+
     def record(self, item: str, entry: Entry, seen: Entry) -> Entry:
         """Put `entry` in the place of `seen`, and give it as it was stored."""
         matrix = self.study.matrix
@@ -82,12 +129,12 @@ class Queue:
         )
         with self.shared_table.editing() as rows:
             row, found = self._found(rows, item)
-            if found != seen:
+            stored = Entry(entry.verdict, key, entry.note.strip(), KEY_JOINT.join(tests))
+            if found not in (seen, stored):  # The second is the same call again.
                 raise ChangedMeanwhileError(
                     f"Nothing was saved, since {item} was changed elsewhere meanwhile. It now "
                     f"has {f'the verdict {found.verdict}' if found.verdict else 'no verdict'}."
                 )
-            stored = Entry(entry.verdict, key, entry.note.strip(), KEY_JOINT.join(tests))
             fields = stored._asdict() | {"reviewer": self.reviewer * any(stored)}
             if not (tests or found.test):  # A file gains that column only when it needs it.
                 del fields["test"]

@@ -16,10 +16,18 @@ from irt.matrix.response_matrix import tests_of
 from irt.matrix.versions.revisions import check_rescorable
 from irt.matrix.versions.verdicts import describe
 from irt.render.pages import templates
+from irt.render.pages.formulas import formulas_in
+from irt.results.table import rows_of
 from irt.reviewing.queue import ChangedMeanwhileError, Entry, Queue
+from irt.text.phrases import count, one_line, shortened
 
 HOST = "127.0.0.1"
 _LOCAL_NAMES = (HOST, "localhost", "::1")
+_STALE = (
+    "This address is not that of the running review, which has a new one each time it starts. Open "
+    "the whole address that irt review printed last. Saved verdicts are safe."
+)
+_MOST_FOUND = 200
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -66,7 +74,7 @@ def _application(queue: Queue, secret: str) -> flask.Flask:
         is_own_origin = request.origin in (None, f"http://{request.host}")
         given = request.path.split("/")[1].encode()
         if not (is_local and is_own_origin and secrets.compare_digest(given, secret.encode())):
-            flask.abort(403, "Open the whole address that irt review printed.")
+            flask.abort(flask.make_response({"error": _STALE} if request.is_json else _STALE, 403))
 
     @app.after_request
     def protect(response: flask.Response) -> flask.Response:
@@ -84,7 +92,8 @@ def _application(queue: Queue, secret: str) -> flask.Flask:
         return templates.fill(
             "review.html",
             ["base", "item", "review"],
-            ["dom", "theme", "review"],
+            ["dom", "theme", "packing", "prose", "review"],
+            formulas=formulas_in([]),
             facts=facts,
             file=queue.shared_table.path.name,
             is_sensitive=facts.protected,
@@ -99,6 +108,17 @@ def _application(queue: Queue, secret: str) -> flask.Flask:
     def record() -> dict[str, str]:
         entry, seen = (Entry(**request.json[name]) for name in ("entry", "seen"))
         return queue.record(request.json["item"], entry, seen)._asdict()
+
+    @app.post(f"/{secret}/find")
+    def find() -> dict[str, Any]:
+        with without_notices():
+            found = queue.find(query := request.json["query"])
+        what = "Found" if query.strip() else "With your verdict or note, the last first"
+        cut = f" These are the first {_MOST_FOUND}." * (len(found) > _MOST_FOUND)
+        rows = found.head(_MOST_FOUND).assign(
+            text=lambda own: [shortened(one_line(one), 140) for one in own["text"]]
+        )
+        return {"rows": rows_of(rows), "summary": f"{what}: {count(len(found), 'item')}.{cut}"}
 
     return app
 
@@ -120,12 +140,16 @@ def _screen(queue: Queue, item: str | None, skipped: list[str]) -> dict[str, Any
         why_no_rekey = ""
     except IrtError as error:
         why_no_rekey = str(error)
+    entry = queue.entry(item)
     dispute = describe(disputed.loc[[item]]) if item in disputed.index else ""
     return {
         "progress": progress,
         "item": item,
-        "html": templates.part("reviewed.html", view=view, grid=grid, dispute=dispute),
-        "entry": queue.entry(item)._asdict(),
+        "html": templates.part(
+            "reviewed.html", view=view, grid=grid, dispute=dispute, decided=entry.in_words
+        ),
+        "formulas": formulas_in([view.text, *(one.text for one in view.answers)])["trees"],
+        "entry": entry._asdict(),
         "suggestedKey": "" if why_no_rekey else view.suggested_key,
         "whyNoRekey": why_no_rekey,
         "suspectTests": KEY_JOINT.join(view.suspect_tests) if grid else None,

@@ -11,7 +11,7 @@ from irt.analysis.audit.case import Case
 from irt.io.labels import codes_of
 from irt.matrix.columns import GROUP, TIER, covariates_of
 from irt.matrix.columns.answers import accepted_keys, is_accepted, normal_form
-from irt.matrix.columns.choices import label_of, labelled_choices
+from irt.matrix.columns.choices import label_of, labelled_choices, without_choices
 from irt.matrix.scales import PASS_OR_FAIL
 
 
@@ -106,12 +106,10 @@ def view_of(
     given = [Answer("", text, is_accepted(text, key), voters) for text, voters in by_answer.items()]
     if key and not any(answer.is_key for answer in (*answers, *given)):
         given.append(Answer("", key, True, []))
-    # Logs have the choices at the end of the text too.
-    listed = "".join(f"\n{label}. {text}" for label, text in choices.items())
     tagged = (TIER, GROUP, "split", *covariates_of(matrix.items, matrix.benchmark.covariates))
     return ItemView(
         id=item,
-        text=known.get("text", "").replace(listed, ""),
+        text=without_choices(known.get("text", ""), choices),
         url=known.get("url", ""),
         tags={name: known[name] for name in tagged if name in known},
         key=key,

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from irt.analysis.explanation import features, wording
 from irt.analysis.explanation.difficulty import DifficultyLikelihood
-from irt.analysis.explanation.effects import attribute_effects, term_effects
+from irt.analysis.explanation.effects import attribute_effects, plain_effects, term_effects
 from irt.analysis.fitting import fit_of
 from irt.arrays import Z95, Floats, Ints
 from irt.errors import IrtError, notify, option
@@ -50,6 +50,7 @@ class Explanation:
     Attributes:
         effects: By attribute and `value`, what it adds to difficulty with the others held equal,
             and its 95% interval. Of those marked `clear`, at most 5% are expected to be false.
+            `plain_effect` is that of the attribute alone.
         terms: The same for the words that clearly mark hard or easy items.
         items: Each one's `difficulty`, that `predicted` without it, and the `excess` in sds.
         correlation: Spearman's, between those two.
@@ -167,6 +168,7 @@ def explain(
     correlation, beats_chance = _held_out_correlation(ridge.held_out, found.posterior, clusters)
 
     effects, residuals, variances = attribute_effects(attributes, dense, likelihood, clusters)
+    effects["plain_effect"] = plain_effects(attributes, dense, likelihood, clusters)
     words = vocabulary.terms if vocabulary else []
     terms = term_effects(words, design[:, dense.shape[1] :], residuals, variances, clusters)
     predicted = centre + ridge.held_out

@@ -64,6 +64,18 @@ def attribute_effects(
     return _tested(table, effect, se).assign(solve_rate_change=change), found.value - mean, total
 
 
+def plain_effects(
+    attributes: list[Attribute], design: Floats, likelihood: DifficultyLikelihood, clusters: Ints
+) -> list[float]:
+    """Those of each attribute in a model of its own."""
+    blocks = np.split(design, np.cumsum([len(one.values) for one in attributes]), axis=1)
+    tables = (
+        attribute_effects([one], own, likelihood, clusters)[0]
+        for one, own in zip(attributes, blocks, strict=False)
+    )
+    return [effect for table in tables for effect in table["effect"]]
+
+
 def term_effects(
     terms: list[str],
     weights: "sparse.csr_array[np.float64]",

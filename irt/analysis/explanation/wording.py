@@ -55,18 +55,22 @@ def effects_table(found: "Explanation") -> Table:
     def label(row: Row) -> str:
         return f"{row['attribute']}{': ' if row['attribute'] in kinds else ' '}{row['value']}"
 
+    is_adjusted = len(found._model.attributes) > 1
     shown = [
         Column("attribute", "attribute", label, "name"),
         columns.figure("n_items", "items", WHOLE),
-        columns.figure("effect", "effect", SIGNED),
+        *[columns.figure("plain_effect", "alone", SIGNED)] * is_adjusted,
+        columns.figure("effect", "adjusted" if is_adjusted else "effect", SIGNED),
         columns.interval("effect", SIGNED),
         Column("p", "meaning", partial(_meaning, scale=found.benchmark.scale), "words"),
     ]
     note = (
-        "An effect is added difficulty, in standard deviations of ability, with the other "
-        "attributes held equal: for a step of a number or date, or for a category against the "
-        "average item. It need not be a cause."
-    )
+        "An effect is added difficulty, in standard deviations of ability, for a step of a "
+        "number or date, or for a category against the average item. It need not be a cause."
+    ) + (
+        " Adjusted, it has the other attributes held equal. That differs from its effect alone, "
+        "even in sign, where attributes go together and share the credit."
+    ) * is_adjusted
     effects = found.effects.sort_values("p", kind="stable")
     return Table("Effects", effects, shown, [verdict(found), *findings(found)], [note])
 
@@ -115,4 +119,6 @@ def _meaning(row: Row, scale: Scale) -> str:
     change = row["solve_rate_change"]
     way = "lower" if scale.changes(change) < 0 else "higher"
     kind = "harder" if row["effect"] > 0 else "easier"
-    return f"{kind}: {scale.words.item_mean} {scale.shown_gap(change)} {way}"
+    is_turned = row["effect"] * row["plain_effect"] < 0
+    only = ", but only with the others held equal" * is_turned
+    return f"{kind}: {scale.words.item_mean} {scale.shown_gap(change)} {way}{only}"

@@ -76,3 +76,8 @@ def parsed_choices(text: str) -> list[Any] | dict[Any, Any]:
             if isinstance(value := parse(source), list | tuple | dict):
                 return value if isinstance(value, dict) else list(value)
     return {"": text}
+
+
+def without_choices(text: str, choices: dict[str, str]) -> str:
+    """Logs have the choices at the end of the text too."""
+    return text.replace("".join(f"\n{label}. {one}" for label, one in choices.items()), "")

@@ -112,4 +112,6 @@ def _obvious_group(subjects: pd.DataFrame) -> tuple[str, str | None]:
         sizes = labels[name].value_counts().sort_index()
         if len(sizes) and _LEAST_IN_GROUP <= sizes.max() <= sizes.sum() - _LEAST_IN_GROUP:
             return name, str(sizes.idxmax())
-    raise IrtError("No column of the subjects, such as a date or a scaffold, parts them in two.")
+    raise IrtError(
+        "No column of the subjects, such as a date or a scaffold, divides them into two groups."
+    )

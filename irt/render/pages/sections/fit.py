@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from irt.analysis.study import Study
-from irt.arrays import Z95
 from irt.models import Fit
 from irt.models.fitted import describe
+from irt.render.fit_figures import ability_range
 from irt.render.pages import charts
 from irt.text.phrases import count, percent
 
@@ -40,12 +40,11 @@ def _on_scale(fit: Fit) -> str:
 
 
 def _on_information(fit: Fit, noun: str) -> str:
-    placed = fit.subjects.dropna(subset="ability").sort_values("ability")
-    weakest, middle, strongest = (
-        f"±{Z95 * se:.2f}" for se in placed["se"].iloc[[0, len(placed) // 2, -1]]
-    )
+    """From the curve that is drawn, so that the two agree."""
+    curve, ability = fit.information(ability_range(fit)), fit.subjects["ability"]
+    weakest, strongest = np.interp([ability.min(), ability.max()], curve.index, curve / curve.max())
+    peak = f"{curve.idxmax():z.1f}".replace("-", "−")
     return (
-        f"With 95% confidence, the weakest {noun}'s ability is known to {weakest}, a middling "
-        f"one's to {middle} and the strongest's to {strongest}, on a scale where they span "
-        f"{np.ptp(placed['ability']):.1f}."
+        f"The items tell most at an ability of {peak}. At the weakest {noun}'s they tell "
+        f"{percent(weakest, 0)} as much, and at the strongest's {percent(strongest, 0)}."
     )

@@ -5,6 +5,7 @@ from typing import Any
 from irt.analysis.sampling import sample
 from irt.analysis.study import Study
 from irt.errors import without_notices
+from irt.matrix.columns.choices import labelled_choices, with_choices, without_choices
 from irt.matrix.suite import item_scales
 from irt.render.pages.packing import TEXT_LENGTH
 from irt.results.table import rows_of
@@ -15,8 +16,16 @@ N_SHOWN = 6
 def context(study: Study) -> dict[str, Any]:
     with without_notices():
         samples = sample(study.matrix, N_SHOWN)
+    described = with_choices(study.matrix.items.loc[samples.index]).reindex(
+        columns=["choices", "key"]
+    )
+    choices = {item: labelled_choices(*pair) for item, *pair in described.itertuples()}
+    texts = [
+        without_choices(text, choices[item]) for item, text in samples["text"].fillna("").items()
+    ]
     return {
-        "samples": rows_of(samples.fillna({"text": ""}).rename_axis("id")),
+        "samples": rows_of(samples.assign(text=texts).rename_axis("id")),
+        "choices": choices,
         "text_length": TEXT_LENGTH,
         "scales": item_scales(study.matrix.items.loc[samples.index], study.matrix.benchmark),
     }

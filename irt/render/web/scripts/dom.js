@@ -5,7 +5,7 @@ const byId = (id) => document.getElementById(id);
 // Strings among the children become text nodes, so that no user's text is ever parsed as HTML.
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat().filter((child) => child || child === 0));
+  node.append(...children.flat(2).filter((child) => child || child === 0));
   return node;
 }
 const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
@@ -32,20 +32,26 @@ function button(words, action, attributes = {}) {
   return node;
 }
 
-// For a search: no case, accents, apostrophes or quotes, and one kind of dash and of space.
+// For a search: no case, accents or apostrophes, and dashes and underscores are spaces.
 const plain = (text) =>
   text
     .normalize("NFKD")
     .toLowerCase()
     .replace(/[\u0300-\u036f'‘’ʼ`"“”]/g, "")
-    .replace(/\p{Pd}/gu, "-")
-    .replace(/[\s_]+/g, " ");
+    .replace(/[\s_−\p{Pd}]+/gu, " ")
+    .trim();
 
 // Gives a function from a query to a test of whether a row has all of its words, in any order.
-function searcher(textOfRow) {
-  const texts = [];
+// Words in quotes match a whole field if any row has such a one, and otherwise as a phrase.
+function searcher(length, fieldsOfRow) {
+  const known = [];
+  const fields = (row) => (known[row] ??= fieldsOfRow(row).map(plain));
   return (query = "") => {
-    const words = plain(query).split(" ").filter(Boolean);
-    return (row) => words.every((word) => (texts[row] ??= plain(textOfRow(row))).includes(word));
+    const tests = [...query.matchAll(/["“]([^"”]+)["”]|\S+/g)].map(([typed, quoted]) => {
+      const words = plain(quoted ?? typed);
+      const isWhole = (row) => fields(row).includes(words);
+      return quoted && range(length).some(isWhole) ? isWhole : (row) => fields(row).some((field) => field.includes(words));
+    });
+    return (row) => tests.every((test) => test(row));
   };
 }

@@ -26,7 +26,8 @@ function repaint() {
     `${matching.length.toLocaleString("en")} of ${counted(matrix.width, "item")}`,
     !view.hasAllSubjects && `${subjects.length.toLocaleString("en")} of ${counted(matrix.subjects.id.length, "subject")}`,
     window.columns < view.items.length && `${window.columns.toLocaleString("en")} in view`,
-    painter.namedEvery > 1 && `one row in ${painter.namedEvery} is named`,
+    painter.namedEvery > 1 && `one row in ${painter.namedEvery} is named, until you zoom in`,
+    matrix.scales.length > 0 && view.unitsOf < 0 && "each row's figure is a mean over benchmarks",
   ];
   byId("showing").textContent = view.isEmpty ? `No ${subjects.length ? "item" : "subject"} matches.` : facts.filter(Boolean).join(", ");
   byId("zoom-out").disabled = byId("zoom-fit").disabled = zoom === 1;
@@ -55,8 +56,7 @@ function show(notices = []) {
   repaint();
 }
 
-// A run of one kind of change, such as typing or the arrow keys, is one step for Back.
-function record(change) {
+function currentUrl() {
   const address = new URLSearchParams();
   for (const field of fields) {
     if (isBox(field) ? field.checked !== field.defaultChecked : field.value) address.set(field.name, isBox(field) ? +field.checked : field.value);
@@ -64,9 +64,22 @@ function record(change) {
   if (selected.subject >= 0) address.set("subject", matrix.subjects.id[selected.subject]);
   if (selected.item >= 0) address.set("item", matrix.items.id[selected.item]);
   if (selected.source) address.set("in", selected.source);
-  const url = location.href.split("#")[0] + (address.size ? `#${address}` : "");
+  if (view.zoom > 1) address.set("zoom", [+view.zoom.toFixed(3), view.window.x, view.window.y].join("_"));
+  return location.href.split("#")[0] + (address.size ? `#${address}` : "");
+}
+
+// A run of one kind of change, such as typing or the arrow keys, is one step for Back.
+function record(change) {
+  const url = currentUrl();
   if (url !== location.href) history[change && change === lastChange ? "replaceState" : "pushState"]("seen", "", url);
   lastChange = change;
+}
+
+// Zooming is no step of its own. Browsers limit how often the address may change, so this waits.
+let pendingWindow;
+function recordWindow() {
+  clearTimeout(pendingWindow);
+  pendingWindow = setTimeout(() => history.replaceState("seen", "", currentUrl()), 150);
 }
 
 // The panel narrows the page, which must not seem to move.
@@ -111,6 +124,9 @@ function readAddress(isNew) {
   check("subject", subject >= 0);
   check("item", item >= 0);
   arrange();
+  const [zoom, x, y] = (address.get("zoom") ?? "").split("_").map((text) => +text || 0);
+  view.zoomTo(zoom);
+  view.moveTo(x ?? 0, y ?? 0);
   const source = address.get("in") ?? "";
   const isListed = (source === "samples" || lists.has(source)) && sourceOf(source, view).items.includes(item);
   selected = item < 0 ? NOTHING : { subject, item, source: isListed ? source : "" };
@@ -126,6 +142,7 @@ function zoomBy(factor, ...point) {
   view.zoomTo(view.zoom * factor, ...point);
   if (!point.length) view.reveal(selected);
   repaint();
+  recordWindow();
 }
 
 function hover(event) {
@@ -164,7 +181,9 @@ listenForGestures(painter, {
     hover(null);
     view.moveTo(x, y);
     repaint();
+    recordWindow();
   },
+  unfold: () => controls.elements.fold.click(),
 });
 
 controls.addEventListener("submit", (event) => event.preventDefault());
@@ -180,6 +199,29 @@ for (const [id, by] of [["previous", -1], ["next", 1]]) {
   byId(id).addEventListener("click", () => {
     if (byId(id).ariaDisabled === "true") return;
     choose({ ...selected, item: stepped(sourceOf(selected.source, view).items, selected.item, by) }, "step");
+  });
+}
+// Opening the details moves the page, so the second click of a double one would fall on something else.
+let lastPress = { timeStamp: -Infinity };
+let isEcho = false;
+addEventListener("pointerdown", (event) => {
+  const isNear = Math.hypot(event.clientX - lastPress.clientX, event.clientY - lastPress.clientY) < 8;
+  isEcho = isNear && lastPress.wasClosed && !byId("details").hidden && event.timeStamp - lastPress.timeStamp < 600;
+  lastPress = { clientX: event.clientX, clientY: event.clientY, timeStamp: event.timeStamp, wasClosed: byId("details").hidden };
+}, { capture: true });
+for (const type of ["pointerdown", "click"]) {
+  addEventListener(type, (event) => {
+    if (!isEcho || (type === "click" && !event.detail)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
+}
+// The details come last in the page, but next after the picture for the keyboard.
+for (const [from, to, isBack] of [[canvas, byId("previous"), false], [byId("previous"), canvas, true]]) {
+  from.addEventListener("keydown", (event) => {
+    if (event.key !== "Tab" || event.shiftKey !== isBack || byId("details").hidden || selected.source) return;
+    event.preventDefault();
+    to.focus();
   });
 }
 byId("close").addEventListener("click", close);

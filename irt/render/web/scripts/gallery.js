@@ -1,5 +1,5 @@
 const cards = [...document.querySelectorAll(".cards li")];
-const findCards = searcher((k) => cards[k].textContent);
+const findCards = searcher(cards.length, (k) => [cards[k].textContent]);
 const finder = byId("finder");
 
 finder?.addEventListener("submit", (event) => event.preventDefault());

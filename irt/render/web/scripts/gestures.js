@@ -1,4 +1,4 @@
-// What a mouse, a finger and the keys do on the picture. `on` has hover, choose, step, zoom and move.
+// What a mouse, a finger and the keys do on the picture. `on` has hover, choose, unfold, step, zoom and move.
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1], Enter: [0, 0], Home: [0, -1e9], End: [0, 1e9] };
 const ZOOMS = { "+": 2, "=": 2, "-": 0.5, 0: 0 };
 
@@ -33,6 +33,7 @@ function listenForGestures(painter, on) {
     const cell = painter.cellAt(event);
     if (pointers.size) drag = grip([...pointers.values()][0], true);
     else if (cell && !drag.hasMoved && !event.button) on.choose(cell);
+    else if (!drag.hasMoved && painter.isOnBand(event)) on.unfold();
   });
   canvas.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   canvas.addEventListener("pointerleave", () => on.hover(null));

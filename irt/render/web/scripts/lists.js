@@ -1,8 +1,13 @@
 const PAGE = 25;
 
+// A figure is saved as it is shown, with any mark, in a form that a spreadsheet takes as a number.
+function asFigure(text) {
+  const figure = text.replace("−", "-").replaceAll(",", "").replace(/^\+|^–$/, "");
+  return /^(-?[\d.]+%?)?$/.test(figure) ? { figure } : text;
+}
+
 // As irt's own CSV: text that a spreadsheet would run as a formula goes behind an apostrophe.
-const csvCell = (value) =>
-  typeof value === "string" ? `"${value.replace(/^(?='*[=+\-@\t\r])/, "'").replaceAll('"', '""')}"` : (value ?? "");
+const csvCell = (value) => value.figure ?? `"${value.replace(/^(?='*[=+\-@\t\r])/, "'").replaceAll('"', '""')}"`;
 
 // A table that can be searched, sorted, read to its end and saved. A column has a `heading`, a
 // `kind` and `text(row)`; and perhaps `value(row)` to sort by, `cell(row)` and `saved`, its CSV columns.
@@ -10,8 +15,8 @@ class List {
   constructor(root, { title, columns, length, page = PAGE, isOrdered = false, printsAll = true }) {
     Object.assign(this, { root, title, columns, length, page, printsAll, limit: page, order: range(length) });
     this.rows = this.order;
-    this.find = searcher((row) => columns.map((column) => (column.search ?? column.text)(row)).join(" "));
-    this.search = html("input", { type: "search", placeholder: "Search", "aria-label": `Search: ${title}` });
+    this.find = searcher(length, (row) => columns.flatMap((column) => (column.search ?? column.text)(row)));
+    this.search = html("input", { type: "search", placeholder: 'Search, or "exact"', "aria-label": `Search: ${title}` });
     this.search.addEventListener("input", () => this.show(page));
     this.headings = columns.map((column) => this.heading(column));
     if (isOrdered) this.headings[0].setAttribute("aria-sort", "ascending");
@@ -19,13 +24,17 @@ class List {
     this.status = html("span", { role: "status" });
     this.more = button("Show more", () => this.show(this.limit + 4 * page));
     this.all = button("Show all", () => this.show(length));
+    const scroller = html(
+      "div",
+      { class: "scroller", tabindex: 0, role: "region", "aria-label": title },
+      html("table", { class: columns.length > 8 ? "wide" : "" }, html("thead", {}, html("tr", {}, this.headings)), this.body),
+    );
+    const sign = html("span", { class: "on-screen sideways", hidden: "" }, "More columns at the side →");
+    const watcher = new ResizeObserver(() => (sign.hidden = scroller.scrollWidth <= scroller.clientWidth + 1));
+    for (const box of [scroller, scroller.firstChild]) watcher.observe(box);
     root.replaceChildren(
-      html("div", { class: "tools" }, this.search, button("Save as CSV", () => this.save())),
-      html(
-        "div",
-        { class: "scroller", tabindex: 0, role: "region", "aria-label": title },
-        html("table", { class: columns.length > 8 ? "wide" : "" }, html("thead", {}, html("tr", {}, this.headings)), this.body),
-      ),
+      html("div", { class: "tools" }, this.search, button("Save as CSV", () => this.save()), sign),
+      scroller,
       html("div", { class: "tools" }, this.status, this.more, this.all),
     );
     this.show(page);
@@ -80,7 +89,7 @@ class List {
   }
 
   save() {
-    const columns = this.columns.flatMap(({ heading, text, value, saved }) => saved ?? [[heading, value ?? text]]);
+    const columns = this.columns.flatMap(({ heading, text, value, saved }) => saved ?? [[heading, value ? (row) => asFigure(text(row)) : text]]);
     const lines = [columns.map(([heading]) => heading), ...this.rows.map((row) => columns.map(([, get]) => get(row)))];
     const file = new Blob(["\ufeff", ...lines.map((line) => `${line.map(csvCell).join(",")}\r\n`)], { type: "text/csv" });
     html("a", { href: URL.createObjectURL(file), download: `${plain(this.title).replaceAll(" ", "-")}.csv` }).click();

@@ -18,8 +18,8 @@ class Matrix {
       this.levels[cell] = trials[cell] ? Math.round((254 * passes) / (trials[cell] * data.steps)) : UNOBSERVED;
     }
     const { items, subjects } = data;
-    this.findItems = searcher((k) => [items.id[k], textOf(items.text, k), textOf(items.choices, k)].join(" "));
-    this.findSubjects = searcher((k) => `${subjects.id[k]} ${subjects.name[k]}`);
+    this.findItems = searcher(this.width, (k) => [items.id[k], textOf(items.text, k), textOf(items.choices, k)]);
+    this.findSubjects = searcher(subjects.id.length, (k) => [subjects.id[k], subjects.name[k]]);
     this.positions = new Map(items.id.map((id, k) => [id, k]));
   }
 

@@ -1,5 +1,6 @@
 const ROW_HEIGHT = 24;
 const LINE_HEIGHT = 12;
+const MOST_NAMED = 150; // Up to so many rows, each has room for its name.
 const STRIP_HEIGHT = 16;
 const BAND_WIDTH = 22;
 
@@ -22,7 +23,7 @@ class Painter {
     this.margin = Math.round(Math.min(context.measureText(longest).width + 62, width * (width < 600 ? 0.48 : 0.3)));
     const [before, after] = view.folded.map((items) => (items.length ? BAND_WIDTH + 3 : 0));
     const rows = view.subjects.length;
-    const tallest = width < 600 ? 0.65 * innerHeight : rows <= 64 ? Math.max(600, rows * LINE_HEIGHT) : 600;
+    const tallest = Math.max(width < 600 ? 0.65 * innerHeight : 600, rows <= MOST_NAMED ? rows * LINE_HEIGHT : 0);
     this.area = {
       left: this.margin + before,
       top: matrix.tiers.length ? STRIP_HEIGHT : 1,
@@ -95,6 +96,10 @@ class Painter {
   bandBox(side) {
     const { left, top, width, height } = this.area;
     return { left: side ? left + width + 3 : this.margin, top, width: BAND_WIDTH, height };
+  }
+
+  isOnBand({ offsetX }) {
+    return [0, 1].some((side) => this.view.folded[side].length && Math.abs(offsetX - this.bandBox(side).left - BAND_WIDTH / 2) < BAND_WIDTH / 2);
   }
 
   paintBands() {

@@ -51,8 +51,3 @@ function makeOpenable(box) {
     toggle.hidden = !isCut && !box.classList.contains("open");
   }).observe(box);
 }
-
-for (const box of document.querySelectorAll("#samples .text")) {
-  box.replaceChildren(...prose(box.textContent));
-  makeOpenable(box);
-}

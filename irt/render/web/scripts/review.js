@@ -1,7 +1,9 @@
 // What this tab has skipped and done outlasts a reload. The verdicts themselves are in the file.
 const memory = JSON.parse(sessionStorage.getItem(location.pathname)) ?? { skipped: [], steps: [], draft: {} };
 const remember = () => sessionStorage.setItem(location.pathname, JSON.stringify(memory));
-const [note, newKey, test] = ["note", "new-key", "test"].map(byId);
+const [note, newKey, test, query] = ["note", "new-key", "test", "query"].map(byId);
+const GLANCE = 400; // Milliseconds. A press sooner after an item appears was meant for the one before.
+const NO_REPLY = "The review does not answer. If it has stopped, start irt review again and open its new address.";
 let shown = { item: null };
 let isBusy = false;
 
@@ -10,13 +12,14 @@ function say(words, hasFailed = false) {
   byId("status").classList.toggle("failed", hasFailed);
 }
 
+// The server takes the same verdict twice as once, so a call whose reply was lost can be repeated.
 async function ask(route, content) {
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(content) };
-  const response = await fetch(route, request).catch(() => null);
-  const reply = await response?.json().catch(() => null);
-  if (response?.ok) return reply;
-  const words = reply?.error ?? "The review does not answer, so this was not saved. Start irt review again: earlier verdicts are safe.";
-  throw Object.assign(new Error(words), { isConflict: response?.status === 409 });
+  const send = () => fetch(route, request).then(async (response) => ({ status: response.status, reply: await response.json() }));
+  const { status, reply } = await send().catch(send).catch(() => ({}));
+  if (status === 200) return reply;
+  const doubt = route === "verdict" ? "This may or may not have been saved; it is safe to press again. " : "";
+  throw Object.assign(new Error(reply?.error ?? doubt + NO_REPLY), { isConflict: status === 409 });
 }
 
 async function show(item = null) {
@@ -24,52 +27,103 @@ async function show(item = null) {
   // The server's templates have escaped all of the users' text.
   byId("progress").innerHTML = shown.progress;
   byId("item").innerHTML = shown.html ?? "";
+  Object.assign(FORMULAS, shown.formulas);
+  for (const box of byId("item").querySelectorAll(".prose")) box.replaceChildren(...prose(box.textContent));
   byId("finished").hidden = shown.item !== null;
   byId("unskip").hidden = !memory.skipped.length;
-  byId("rekeying").hidden = byId("dropping").hidden = true;
-  byId("trim").hidden = typeof shown.suspectTests !== "string";
-  byId("accept").hidden = !shown.suggestedKey;
-  byId("accept").lastChild.textContent = `Make ${shortened(shown.suggestedKey ?? "", 24)} the key`;
+  byId("accept").lastChild.textContent = shown.suggestedKey ? `Make ${shortened(shown.suggestedKey, 24)} the key` : "Accept";
   for (const name of ["keep", "change", "drop", "skip"]) byId(name).disabled = shown.item === null;
+  byId("accept").disabled = !shown.suggestedKey;
+  byId("trim").disabled = typeof shown.suspectTests !== "string";
   byId("undo").disabled = !memory.steps.length;
-  note.value = memory.draft.item === shown.item ? memory.draft.note : (shown.entry?.note ?? "");
-  document.activeElement.blur();
+  // A field that was opened meanwhile stays open, or its letters would act as keys.
+  for (const field of [newKey, test]) field.form.hidden = document.activeElement !== field;
+  if (document.activeElement !== note || !note.value) note.value = memory.draft.item === shown.item ? memory.draft.note : (shown.entry?.note ?? "");
+  keepDraft();
   scrollTo(0, 0);
 }
 
-async function decide(verdict, key = "", tests = "") {
-  const { item, entry: before } = shown;
-  const after = await ask("verdict", { item, entry: { verdict, new_key: key, note: note.value, test: tests }, seen: before });
-  memory.steps.push({ item, before, after });
-  await show(); // Keys count only once the next item is in view, so that comes first.
-  say(`Saved: ${verdict} ${after.test ? `test ${after.test} of ` : ""}${item}${after.new_key ? ` to ${after.new_key}` : ""}.`);
+function keepDraft() {
+  memory.draft = { item: shown.item, note: note.value };
+  remember();
 }
+
+// The note goes with the entry at once, so that whatever is typed next belongs to the next item.
+async function save(changes) {
+  const { item, entry: before } = shown;
+  const entry = { ...before, ...changes, note: note.value };
+  note.value = "";
+  try {
+    const isNew = Object.keys(entry).some((name) => entry[name] !== before[name]);
+    const after = isNew ? await ask("verdict", { item, entry, seen: before }) : null;
+    memory.steps.push({ item, before, after });
+    shown.entry = after ?? before;
+    return shown.entry;
+  } catch (error) {
+    note.value = [entry.note, note.value].filter(Boolean).join(" ");
+    throw error;
+  } finally {
+    keepDraft();
+  }
+}
+
+async function moveOn(words) {
+  memory.draft = {};
+  await show().catch((error) => Promise.reject(new Error(`${words} ${error.message}`)));
+  say(words);
+}
+
+async function decide(verdict, key = "", tests = "") {
+  const after = await save({ verdict, new_key: key, test: tests });
+  await moveOn(`Saved: ${verdict} ${after.test ? `test ${after.test} of ` : ""}${shown.item}${after.new_key ? ` to ${after.new_key}` : ""}.`);
+}
+
+function openField(field, value) {
+  field.form.hidden = false;
+  field.value = isBusy ? "" : value;
+  field.focus();
+  field.select();
+}
+
+async function listMatches() {
+  const asked = query.value;
+  const { rows, summary } = await ask("find", { query: asked }).catch((error) => ({ rows: [], summary: error.message }));
+  if (asked !== query.value) return;
+  const reopen = (item) => {
+    byId("finder").close();
+    perform(() => show(item));
+  };
+  byId("found").textContent = summary;
+  byId("matches").replaceChildren(
+    ...rows.map(({ item, verdict, text }) =>
+      html("li", {}, button([html("bdi", { class: "id" }, item), " ", verdict && html("bdi", { class: "tag" }, verdict), html("bdi", { class: "muted" }, text)], () => reopen(item))),
+    ),
+  );
+}
+
+// These only open something, so they never wait.
+const openers = {
+  change() {
+    if (shown.whyNoRekey && !isBusy) say(shown.whyNoRekey, true);
+    openField(newKey, shown.suggestedKey);
+  },
+  trim: () => openField(test, shown.suspectTests),
+  find() {
+    byId("finder").showModal();
+    query.select();
+    listMatches();
+  },
+};
 
 const actions = {
   keep: () => decide("keep"),
   drop: () => decide("drop"),
   accept: () => decide("rekey", shown.suggestedKey),
-  change() {
-    if (shown.whyNoRekey) throw new Error(shown.whyNoRekey);
-    byId("rekeying").hidden = false;
-    newKey.value = shown.suggestedKey;
-    newKey.focus();
-    newKey.select();
-  },
-  trim() {
-    byId("dropping").hidden = false;
-    test.value = shown.suspectTests;
-    test.focus();
-    test.select();
-  },
   async skip() {
-    const { item, entry: before } = shown;
-    const entry = { ...before, note: note.value };
-    const after = entry.note === before.note ? null : await ask("verdict", { item, entry, seen: before });
-    memory.steps.push({ item, before, after });
-    memory.skipped.push(item);
-    say(`Skipped ${item}${after ? ", and saved the note" : ""}.`);
-    await show();
+    const hadNote = shown.entry.note;
+    const after = await save({});
+    memory.skipped.push(shown.item);
+    await moveOn(`Skipped ${shown.item}${after.note === hadNote ? "" : ", and saved the note"}.`);
   },
   async undo() {
     const { item, before, after } = memory.steps.at(-1);
@@ -91,45 +145,58 @@ const actions = {
   },
 };
 
-// One at a time, so that a key never falls on an item that has not been seen.
+// One at a time, so that a press never falls on an item that has not been seen.
 async function perform(action) {
   if (isBusy) return;
   isBusy = true;
   delete document.body.dataset.ready;
+  const before = shown.item;
   try {
     await action();
   } catch (error) {
     say(error.message, true);
     if (error.isConflict) await show(shown.item).catch(() => {});
-  } finally {
-    remember();
-    isBusy = false;
-    document.body.dataset.ready = "";
   }
+  remember();
+  if (shown.item !== before) await new Promise((resolve) => setTimeout(resolve, GLANCE));
+  isBusy = false;
+  document.body.dataset.ready = "";
 }
 
-for (const [name, action] of Object.entries(actions)) byId(name).addEventListener("click", () => perform(action));
-
-note.addEventListener("input", () => {
-  memory.draft = { item: shown.item, note: note.value };
-  remember();
-});
+for (const [name, action] of Object.entries(actions)) {
+  byId(name).addEventListener("click", ({ detail }) => {
+    byId(name).blur(); // Or a space, meant to scroll, would press it again.
+    if (detail < 2) perform(action);
+  });
+}
+for (const [name, open] of Object.entries(openers)) byId(name).addEventListener("click", open);
+for (const [field, submit] of [[newKey, () => decide("rekey", newKey.value)], [test, () => decide("drop", "", test.value)]]) {
+  field.form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (!field.value.trim()) return;
+    perform(async () => {
+      await submit();
+      field.form.hidden = true;
+      field.blur();
+    });
+  });
+}
+note.addEventListener("input", keepDraft);
+query.addEventListener("input", listMatches);
+byId("leave").addEventListener("click", () => byId("finder").close());
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (event.target === newKey && event.key === "Enter") {
-    perform(() => decide("rekey", newKey.value));
-  } else if (event.target === test && event.key === "Enter") {
-    if (test.value.trim()) perform(() => decide("drop", "", test.value));
-  } else if (event.target instanceof HTMLInputElement) {
-    if (event.key === "Escape" && event.target !== note) event.target.parentElement.hidden = true;
-    if (["Enter", "Escape"].includes(event.key)) event.target.blur();
+  const { target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || byId("finder").open) return;
+  if (target instanceof HTMLInputElement) {
+    if (event.key === "Escape" && target.form) target.form.hidden = true;
+    if (event.key === "Escape" || (event.key === "Enter" && target === note)) target.blur();
   } else if (!event.repeat) {
     const key = event.key.toLowerCase();
-    const button = [...document.querySelectorAll(".actions button")].find((one) => one.ariaKeyShortcuts === key);
-    if (key !== "n" && (!button || button.hidden)) return;
+    const pressed = [...document.querySelectorAll(".actions button")].find((one) => one.ariaKeyShortcuts === key);
+    if (key !== "n" && !pressed) return;
     event.preventDefault();
-    if (button) button.click();
+    if (pressed) pressed.click();
     else note.focus();
   }
 });

@@ -22,18 +22,18 @@ function columnOf({ heading, kind, texts, values, ends, axis, notes, flags }, so
   const column = { heading, kind, text, value: values && ((row) => values[row]) };
   if (kind === "item") column.cell = (row) => itemLink(text(row), source);
   if (kind === "name" && notes) {
-    column.search = (row) => `${text(row)} ${textOf(notes, row)}`;
-    column.saved = [[heading, (row) => textOf(notes, row)]];
+    column.search = (row) => [text(row), textOf(notes, row)];
+    column.saved = [[heading, text], [`${heading} id`, (row) => textOf(notes, row)]];
   }
   if (kind === "interval") {
     column.cell = (row) => html("div", {}, intervalBar(values[row], ends[0][row], ends[1][row], axis), html("span", {}, text(row)));
-    column.saved = ["lower", "upper"].map((name, k) => [name, (row) => ends[k][row]]);
+    column.saved = ["lower", "upper"].map((name, k) => [name, (row) => asFigure(text(row).split(" to ")[k] ?? "")]);
   }
   if (kind === "why") {
     const known = (name, row) => (matrix ? textOf(matrix.items[name], matrix.positions.get(ids(row))) : "");
     const question = (row) => known("text", row) || textOf(notes, row);
     const flagsOf = (row) => textOf(flags, row);
-    column.search = (row) => [flagsOf(row), text(row), question(row), known("choices", row)].join(" ");
+    column.search = (row) => [flagsOf(row), text(row), question(row), known("choices", row)];
     column.saved = [["flags", flagsOf], ["reason", text], ["text", question]];
     column.cell = (row) => [
       question(row) && html("p", { class: "asked", dir: "auto" }, prose(question(row))),
@@ -42,6 +42,9 @@ function columnOf({ heading, kind, texts, values, ends, axis, notes, flags }, so
   }
   return column;
 }
+
+for (const box of document.querySelectorAll("#samples .prose")) box.replaceChildren(...prose(box.textContent));
+document.querySelectorAll("#samples .text").forEach(makeOpenable);
 
 const lists = new Map();
 for (const root of document.querySelectorAll(".list")) {

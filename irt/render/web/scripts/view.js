@@ -27,7 +27,7 @@ class View {
     this.unitsOf = settings.benchmark ? this.matching[0] : -1;
 
     const varied = this.matching.filter((item) => this.rates[item] !== 0 && this.rates[item] !== 1);
-    const isFolded = settings.fold && varied.length > 0;
+    const isFolded = settings.fold && varied.length > 0 && !settings.q.trim() && !settings.flag; // What was sought must show.
     this.folded = [1, 0].map((rate) => (isFolded ? this.matching.filter((item) => this.rates[item] === rate) : []));
     this.items = isFolded ? varied : [...this.matching];
     this.sort(settings.sort);

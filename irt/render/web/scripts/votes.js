@@ -1,7 +1,7 @@
 // An item's choices and the other answers given, each with its votes. The rules are item_view.py's,
 // and a test holds the two together. They are applied here so that votes follow the filters.
 const MOST_OTHER_ANSWERS = 6;
-const normalForm = (answer) => answer.trim().replace(/^\(([\p{L}\p{N}_])\)$|^(.+?)\.0*$/u, "$1$2").toUpperCase().toLowerCase();
+const normalForm = (answer) => answer.trim().replace(/^\(([\p{L}\p{N}_])\)$|^(.+?)\.0*$|^(-?\d*\.\d*[1-9])0+$/u, "$1$2$3").toUpperCase().toLowerCase();
 
 function choicesOf(matrix, item) {
   const records = textOf(matrix.items.choices, item).split("\n\x1e").filter(Boolean);
