@@ -56,7 +56,8 @@ SECTIONS = {
     "nuts": bayes.nuts,
     "svi": bayes.svi,
     "dimensions": bayes.dimensions,
-    "grade": grading.rates,
+    "grade": grading.trivial,
+    "programs": grading.programs,
 }
 
 

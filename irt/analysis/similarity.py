@@ -18,7 +18,7 @@ from irt.matrix.columns.naming import display_names
 from irt.models import Fit
 from irt.models.design import cluster_codes
 from irt.models.fitted import predictor_of
-from irt.results import Table, columns
+from irt.results import Column, Row, Table, columns
 from irt.results.columns import PERCENT, WHOLE
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 from irt.text.phrases import count, shortened
@@ -228,12 +228,9 @@ class ResidualCorrelations:
             z[block] = totals.sum(axis=1) / np.sqrt(variance + 1e-12)
             if correlation:
                 differs = (self.means[first[block]] != self.means[second[block]]) & (expected > 0)
-                # Independent subjects agree on an item with probability 1 - 2 v.
-                log_p = (
-                    np.log1p(-2 * np.sqrt(expected)).sum(axis=1)
-                    * (self.clusters.max() + 1)
-                    / len(self.clusters)
-                )
+                # Another would give this very pattern with probability prod (1 - |e|).
+                log_p = np.log1p(-np.abs(other).clip(0, 0.99) * (expected > 0)).sum(axis=1)
+                log_p *= (self.clusters.max() + 1) / len(self.clusters)
                 z[block] = np.where(
                     differs.any(axis=1), z[block], np.fmax(z[block], -ndtri_exp(log_p))
                 )
@@ -302,6 +299,11 @@ def describe(similarity: ResidualCorrelations, names: dict[str, str], noun: str)
     ]
 
 
+def _copy_mark(row: Row) -> str:
+    """Two that fail nearly everything may be identical by chance."""
+    return "yes" if row["near_copy"] else "identical, perhaps by chance" * (row["agreement"] == 1)
+
+
 def similarity_table(found: ResidualCorrelations, matrix: ResponseMatrix) -> Table:
     names, cells, pairs = (
         display_names(matrix.subjects),
@@ -315,7 +317,7 @@ def similarity_table(found: ResidualCorrelations, matrix: ResponseMatrix) -> Tab
         columns.figure("n_items", "items", WHOLE),
         columns.figure("agreement", "agreement" if is_plain else "1 − mean gap", PERCENT),
         columns.figure("correlation", "correlation"),
-        columns.mark("near_copy", "near copy"),
+        Column("near_copy", "near copy", _copy_mark, "words"),
     ]
     note = (
         "The correlation is of what ability leaves over. That of near copies is surely above 0.5."

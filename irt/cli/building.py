@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -12,11 +13,17 @@ from typer import Argument, Context, Option, Typer
 import irt
 from irt.cli import options, repeats
 from irt.cli.output import show
+from irt.errors import notify
 from irt.text.phrases import count, listing, percent
 
 if TYPE_CHECKING:
     from irt import ResponseMatrix
 
+_READING_OPTIONS = {
+    *("path_pattern", "records", "sheet", "rows", "columns", "counts", "test_column", "blank"),
+    *("pass_word", "fail_word", "missing", "date_order"),
+    *("threshold", "min_score", "max_score", "lower_is_better"),
+}
 Paths = Annotated[list[Path], Argument(metavar="PATH", help="Files, or folders to search.")]
 
 
@@ -105,6 +112,7 @@ class Target:
 
     def save(self, matrix: "ResponseMatrix", default_name: str) -> None:
         from irt.matrix.columns.naming import columns_from_ids
+        from irt.matrix.columns.ordering import doubt_of_dates
         from irt.matrix.storage.folder import check_keeps_errata
         from irt.sources.tables import described_by, with_date_order
 
@@ -129,6 +137,9 @@ class Target:
         }
         matrix = matrix.with_facts(**{name: value for name, value in facts.items() if value})
         self._show_reading(matrix)
+        for _, column in matrix.subjects.items():
+            if doubt := doubt_of_dates(column):
+                notify(doubt)
         if self.dry_run:
             return
         path = self.output or Path("matrices") / default_name
@@ -146,7 +157,14 @@ class Target:
         for heading, text in self._reading.lines(matrix):
             show(text, " " * 10, f"{heading.capitalize():10}")
         match list(dict.fromkeys(self._reading.options)):
-            case [words]:
+            case [found]:
+                given = _words(
+                    self.context,
+                    _READING_OPTIONS.difference(
+                        word[2:].replace("-", "_") for word in found if word.startswith("--")
+                    ),
+                )
+                words = [*given, *found]
                 sys.stdout.write(
                     f"{'Options':10}{shlex.join(words)}\n"
                 )  # on one line, to be copied
@@ -156,15 +174,19 @@ class Target:
 
 def _command_line(context: Context) -> str:
     """The command, without its output and with each path cut to its last part."""
-    words = context.command_path.split()
+    return shlex.join([*context.command_path.split(), *_words(context, context.obj)])
+
+
+def _words(context: Context, names: Collection[str]) -> list[str]:
+    words = []
     for name, value in context.obj.items():
         flag = [] if name in ("paths", "sources") else ["--" + name.replace("_", "-")]
-        for one in value if isinstance(value, list) else [value]:
+        for one in (value if isinstance(value, list) else [value]) if name in names else ():
             is_path = isinstance(one, Path) or (name == "sources" and not one.startswith("hf:"))
             if is_path or (name == "rename" and one.startswith(("/", "~"))):
                 one = Path(os.path.abspath(one)).name  # noqa: PTH100
             words += [] if name == "output" else flag if one is True else [*flag, str(one)]
-    return shlex.join(words)
+    return words
 
 
 takes_target = options.taking("target", Target)

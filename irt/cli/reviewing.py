@@ -2,7 +2,7 @@
 
 import os
 import sys
-import threading
+import time
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
@@ -137,7 +137,8 @@ def review(
         ):
             webbrowser.open(started.url)
         with suppress(KeyboardInterrupt):
-            threading.Event().wait()
+            while True:  # On Windows, Ctrl-C would not end a wait with no limit.
+                time.sleep(60)
     show(f"Stopped. To apply the verdicts in {output}, use irt revise.")
 
 

@@ -20,10 +20,17 @@ class _Pipe(io.FileIO):
 
 
 def ignore_closed_pipes() -> None:
-    """After `| head`, a command runs to its end and exits with its own status, as a gate must."""
+    """After `| head`, a command runs to its end and exits with its own status, as a gate must.
+
+    A pipe or file gets UTF-8, and not Windows's local code page.
+    """
     for name in ("stdout", "stderr"):
         old = getattr(sys, name)
         if not old.isatty():
             raw = io.BufferedWriter(_Pipe(old.fileno(), "w", closefd=False))
-            setattr(sys, name, io.TextIOWrapper(raw, old.encoding, line_buffering=name == "stderr"))
+            setattr(
+                sys,
+                name,
+                io.TextIOWrapper(raw, "utf-8", newline="\n", line_buffering=name == "stderr"),
+            )
         getattr(sys, name).reconfigure(errors="replace")

@@ -25,7 +25,7 @@ _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "OPENBLAS_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",
-}
+} | ({"OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES"} if sys.platform == "darwin" else {})
 _GRACE = 60.0  # seconds that the supervisor itself may take
 _SPARE_USERS = range(60_600, 61_100)  # ids that systems leave unassigned
 
@@ -113,13 +113,14 @@ class Sandbox:
 
 def _command(settings: Settings) -> list[str]:
     python = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
-    interpreter = [python, "-S", "-s", "-B", "-P", "-W", "ignore"]
+    interpreter = [python, "-S", "-s", "-B", "-P", "-W", "ignore", "-X", "utf8"]
     if not settings.sandboxed:
         return [*interpreter, str(_SUPERVISOR)]
     if not (bubblewrap := shutil.which("bwrap")):
         raise SandboxError(
             "The programs are untrusted, and bubblewrap, their sandbox, is not installed. On Debian"
-            " or Ubuntu run `apt install bubblewrap`. To run them with full access to this machine,"
+            " or Ubuntu run `apt install bubblewrap`; on macOS, use the container in"
+            " docs/grading.md. To run them with full access to this machine,"
             f" pass {option('unsafe', True)}."
         )
     command = [bubblewrap, "--die-with-parent", "--as-pid-1", "--new-session", "--cap-drop", "ALL"]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import platform
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import (
@@ -19,7 +20,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from irt.errors import IrtError, notify
+from irt.errors import IrtError, notify, option
 from irt.extras import require
 from irt.grading.cases import Case, dumped
 from irt.grading.judging import Verdict, check_sandbox, judge
@@ -114,6 +115,15 @@ def _executor(
     if workers is not None and workers < 1:
         raise IrtError(f"Cannot grade with {workers} workers. Give 1 or more.")
     if scheduler is None:
+        if platform.system() == "Windows":
+            raise IrtError(
+                "Grading needs fork, which Windows lacks. Run it under WSL, in the container of "
+                f"docs/grading.md, or on Linux workers with {option('scheduler')}."
+            )
+        if platform.system() == "Darwin":
+            notify(
+                "macOS sets no limit on a program's memory, so one may pass here that would not."
+            )
         workers = (
             workers
             or (

@@ -5,20 +5,20 @@ lines of JSON. It relays what the program wrote and never sees an expected outpu
 took it over could still pass only by giving the right answer. A checker has a sandbox to itself.
 """
 
-import ast
+import atexit
 import builtins
 import contextlib
 import ctypes
 import gc
 import io
 import json
+import marshal
 import math
 import os
 import re
 import resource
 import signal
 import sys
-import tempfile
 import time
 import types
 from typing import Any
@@ -60,6 +60,10 @@ def serve(job: dict[str, Any]) -> dict[str, Any]:
             confine(job, streams)
             return request
         ending = await_child(child, job)
+        if request.get("compile_only") and not ending["code"]:
+            # No line of the program has run, so this is the compiler's own work.
+            job["compiled"] = os.pread(streams[RESULT], job["output"] * MIB, 0)
+            os.ftruncate(streams[RESULT], 0)
         limit = job["output"] * MIB
         sizes = [os.fstat(stream).st_size for stream in streams]
         output, result = (
@@ -87,6 +91,8 @@ def reply(message: dict[str, Any]) -> None:
 def scratch_file() -> int:
     if hasattr(os, "memfd_create"):
         return os.memfd_create("stream")
+    import tempfile
+
     with tempfile.TemporaryFile() as file:
         return os.dup(file.fileno())
 
@@ -101,10 +107,14 @@ def snapshot() -> object:
 
 
 def await_child(child: int, job: dict[str, Any]) -> dict[str, Any]:
-    deadline, pause = time.monotonic() + job["patience"], 0.0005
-    while not (ended := os.wait4(child, os.WNOHANG))[0] and time.monotonic() < deadline:
-        time.sleep(pause)
-        pause = min(pause * 1.2, 0.02)
+    deadline = time.monotonic() + job["patience"]
+    while (
+        not (ended := os.wait4(child, os.WNOHANG))[0] and (left := deadline - time.monotonic()) > 0
+    ):
+        if hasattr(signal, "sigtimedwait"):
+            signal.sigtimedwait([signal.SIGCHLD], left)
+        else:  # macOS
+            time.sleep(0.001)
     with contextlib.suppress(OSError):
         # -1 is every process, which is safe only as the first process of a namespace of our own.
         os.kill(-1 if job["sandboxed"] and os.getpid() == 1 else -child, signal.SIGKILL)
@@ -119,6 +129,7 @@ def await_child(child: int, job: dict[str, Any]) -> dict[str, Any]:
 
 def confine(job: dict[str, Any], streams: list[int]) -> None:
     os.setsid()
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
     os.closerange(len(streams), 1024)
@@ -133,9 +144,9 @@ def confine(job: dict[str, Any], streams: list[int]) -> None:
         limits[resource.RLIMIT_NPROC] = job["processes"]
     for kind, value in limits.items():
         ceiling = resource.getrlimit(kind)[1]
-        resource.setrlimit(kind, (value if ceiling < 0 else min(value, ceiling),) * 2)
+        set_limit(kind, *(value if ceiling < 0 else min(value, ceiling),) * 2)
     ceiling = resource.getrlimit(resource.RLIMIT_STACK)[1]  # Programs often raise this one.
-    resource.setrlimit(resource.RLIMIT_STACK, (256 * MIB if ceiling < 0 else ceiling, ceiling))
+    set_limit(resource.RLIMIT_STACK, 256 * MIB if ceiling < 0 else ceiling, ceiling)
     resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
     if job["user"] is not None:
         os.setgroups([])
@@ -145,6 +156,14 @@ def confine(job: dict[str, Any], streams: list[int]) -> None:
     sys.stdout = sys.__stdout__ = open(1, "w", encoding="utf-8", closefd=False)  # type: ignore[misc]  # noqa: SIM115
 
 
+def set_limit(kind: int, soft: int, hard: int) -> None:
+    try:
+        resource.setrlimit(kind, (soft, hard))
+    except (ValueError, OSError):  # macOS refuses those on memory and the stack.
+        if os.uname().sysname != "Darwin":
+            raise
+
+
 def prepare(job: dict[str, Any]) -> dict[str, Any]:
     """The names that a program starts with, imported once for all of its tests."""
     names: dict[str, Any] = {}
@@ -152,6 +171,12 @@ def prepare(job: dict[str, Any]) -> dict[str, Any]:
     if re.search(r"\bnp\.|\bnumpy\b", job["code"]):
         sys.path.append(job["packages"])
         exec("import numpy as np", names)
+    if re.search("multiprocessing|ProcessPool", job["code"]):
+        import multiprocessing
+
+        # Any other way, such as the default since Python 3.14, needs the program as a file.
+        multiprocessing.set_start_method("fork")
+        vars(multiprocessing).update(set_start_method=lambda *_, **__: None)
     vars(builtins).update(exit=sys.exit, quit=sys.exit, open=with_streams(io.open))
     vars(io).update(open=open)
     vars(os).update(cpu_count=lambda: POOL_SIZE, process_cpu_count=lambda: POOL_SIZE)
@@ -186,6 +211,8 @@ def compiled(code: str) -> types.CodeType:
     try:
         return compile(code, "program.py", "exec", dont_inherit=True)
     except SyntaxError:
+        import ast
+
         body = ast.parse(code, "program.py").body
     imports = [node for node in body if isinstance(node, ast.Import | ast.ImportFrom)]
     tree = ast.parse("def __program__(): pass\n__program__()")
@@ -198,8 +225,11 @@ def run(job: dict[str, Any], request: dict[str, Any], names: dict[str, Any]) -> 
     if "files" in request:
         check(job["code"], list(request["files"]))
         return
-    program = compiled(job["code"])
+    program = marshal.loads(job["compiled"]) if job.get("compiled") else compiled(job["code"])
     if request.get("compile_only"):
+        with contextlib.suppress(ValueError):  # If it is too deep or large, each test compiles it.
+            content = marshal.dumps(program)
+            os.write(RESULT, content * (len(content) < job["output"] * MIB))
         return
     sys.setrecursionlimit(600_000)
     sys.argv = ["program.py"]
@@ -250,16 +280,35 @@ def as_json(value: Any) -> Any:
     return list(value) if type(value).__name__ in ("deque", "range") else {"an object": repr(value)}
 
 
+def has_nothing_to_finish() -> bool:
+    """Whether the program has no thread, exit handler or finaliser, as an open file has."""
+    threads = sys.modules.get("threading")
+    if atexit._ncallbacks() or (threads and threads.active_count() > 1):
+        return False
+    return not any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects())))
+
+
 def main() -> None:
     sys.set_int_max_str_digits(0)
     job = json.loads(sys.stdin.buffer.readline())
     # A namespace's first process gets no signal from within that it has no handler for.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    library = ctypes.CDLL(None)
     if job["sandboxed"]:
-        ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # No tracing by the program.
+        library.prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # No tracing by the program.
     names = prepare(job)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # so that it can be waited for
+    flush_c_streams = library.fflush
     gc.freeze()  # Otherwise each child would copy every page as it exits.
-    run(job, serve(job), names)
+    request = serve(job)
+    gc.freeze()
+    run(job, request, names)
+    if has_nothing_to_finish():
+        with contextlib.suppress(Exception):
+            for stream in (sys.stdout, sys.stderr, sys.__stdout__):
+                stream.flush()  # type: ignore[union-attr]
+            flush_c_streams(None)
+            os._exit(0)  # Python's own ending takes longer than most tests.
 
 
 if __name__ == "__main__":

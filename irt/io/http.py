@@ -19,13 +19,17 @@ PAUSES = (1.0, 2.0, 4.0)  # seconds before each retry
 TIMEOUT = 30.0
 
 
+class LimitedError(IrtError):
+    """No more calls are taken for now."""
+
+
 class _AlteredError(Exception):
     pass
 
 
-def get(url: str, remedy: str) -> bytes:
+def get(url: str, remedy: str, token: str = "") -> bytes:
     """`remedy` is what to do if the server refuses."""
-    return _fetched(url, httpx2.Response.read, remedy)
+    return _fetched(url, httpx2.Response.read, remedy, token)
 
 
 def download(
@@ -54,11 +58,14 @@ def download(
     return target
 
 
-def _fetched(url: str, read: Callable[[httpx2.Response], T], remedy: str) -> T:
+def _fetched(url: str, read: Callable[[httpx2.Response], T], remedy: str, token: str = "") -> T:
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
     for pause in (0, *PAUSES):
         time.sleep(pause)
         try:
-            with httpx2.stream("GET", url, timeout=TIMEOUT, follow_redirects=True) as response:
+            with httpx2.stream(
+                "GET", url, headers=headers, timeout=TIMEOUT, follow_redirects=True
+            ) as response:
                 if response.is_success:
                     return read(response)
         except httpx2.HTTPError as error:
@@ -67,6 +74,8 @@ def _fetched(url: str, read: Callable[[httpx2.Response], T], remedy: str) -> T:
             cause = ""
         else:
             cause = f"HTTP {response.status_code}"
+            if response.headers.get("x-ratelimit-remaining") == "0":
+                raise LimitedError(f"{url} answered {cause}, since its limit on calls is reached.")
             if response.is_client_error and response.status_code != 429:  # No retry would help.
                 raise IrtError(f"{url} answered {cause}. {remedy}")
     if not cause:

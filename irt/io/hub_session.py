@@ -6,6 +6,7 @@ of `requests` before version 1, of `httpx` in 1, and of `httpx2` since.
 
 import importlib
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -31,6 +32,16 @@ class CutError(Exception):
     """A connection ended in the middle of a request."""
 
 
+class _Switch:
+    """On in the thread that made it. To any other, it is what it replaced."""
+
+    def __init__(self, elsewhere: object = False) -> None:
+        self._thread, self._elsewhere = threading.get_ident(), elsewhere
+
+    def __bool__(self) -> bool:
+        return threading.get_ident() == self._thread or bool(self._elsewhere)
+
+
 class _Errors(NamedTuple):
     every: Kinds
     cut: Kinds
@@ -42,9 +53,13 @@ def http_errors() -> Kinds:
 
 @contextmanager
 def guarded() -> Iterator[None]:
-    """Xet is turned off, since its transfers pass no guard. The Hub takes Git LFS as well."""
+    """For this thread alone, so that other uploads go on as they would.
+
+    Xet is turned off, since its transfers pass no guard. The Hub takes Git LFS as well.
+    """
     session: Any = get_session()
-    was_off, constants.HF_HUB_DISABLE_XET = constants.HF_HUB_DISABLE_XET, True
+    was_off = constants.HF_HUB_DISABLE_XET
+    constants.HF_HUB_DISABLE_XET = _Switch(was_off)  # type: ignore[assignment]
     try:
         with _hooked(session) if hasattr(session, "event_hooks") else _adapted(session):
             yield
@@ -78,18 +93,25 @@ def _stop_if_busy(response: Any) -> None:
 
 @contextmanager
 def _hooked(client: Any) -> Iterator[None]:
+    is_ours = _Switch()
+
     def limit_time(request: Any) -> None:
-        given = request.extensions.get("timeout", {})
-        phases = ("connect", "read", "write", "pool")
-        request.extensions["timeout"] = {phase: given.get(phase) or TIMEOUT for phase in phases}
+        if is_ours:
+            given = request.extensions.get("timeout", {})
+            phases = ("connect", "read", "write", "pool")
+            request.extensions["timeout"] = {phase: given.get(phase) or TIMEOUT for phase in phases}
+
+    def stop_if_busy(response: Any) -> None:
+        if is_ours:
+            _stop_if_busy(response)
 
     client.event_hooks["request"].append(limit_time)
-    client.event_hooks["response"].append(_stop_if_busy)
+    client.event_hooks["response"].append(stop_if_busy)
     try:
         yield
     finally:
         client.event_hooks["request"].remove(limit_time)
-        client.event_hooks["response"].remove(_stop_if_busy)
+        client.event_hooks["response"].remove(stop_if_busy)
 
 
 class _Adapter:

@@ -107,8 +107,8 @@ def _card(
     loading: str,
 ) -> str:
     title = facts.name if facts.has_own_name else repository.rpartition("/")[2]
-    licences = [name.strip().lower() for name in facts.licence.split(",") if name.strip()]
-    ids = list(dict.fromkeys(name if _LICENCE.fullmatch(name) else "other" for name in licences))
+    licences = re.split(r",(?! *v(?:ersion)? *\d)", facts.licence, flags=re.I)
+    ids = list(dict.fromkeys(_licence_id(name) for name in licences if name.strip()))
     configs = [
         {"config_name": name, "data_files": [{"split": "train", "path": path.name}]}
         | ({} if k else {"default": True})
@@ -141,6 +141,21 @@ def _card(
         *_citation(title, repository),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _licence_id(name: str) -> str:
+    """The Hub's, from a spelling such as `Apache License, Version 2.0`, `GPLv3` or `CC BY 4.0`."""
+    words = re.sub(
+        r"\b(the|gnu|licen[cs]e|version|international|universal|only)\b|v(?=\d)", " ", name.lower()
+    )
+    id_ = "-".join(re.findall(r"cc0|[a-z]+|\d+(?:\.\d+)?", words))
+    spellings = (
+        id_,
+        f"{id_}.0",
+        re.sub(r"^(\d-clause)-bsd$", r"bsd-\1", id_),
+        "cc0-1.0" * (id_ == "cc0"),
+    )
+    return next(filter(_LICENCE.fullmatch, spellings), "other")
 
 
 def _on_fit(fit: Fit) -> str:

@@ -113,12 +113,8 @@ def _upload(folder: Path, repository: str, public: bool) -> Publication:
             changes[info.sha] = _announced(f"hf://{repository}@{info.sha}", folder)
         stale = sorted((present & OWNED).difference(sent)) if is_ours else []
         additions = [CommitOperationAdd(name, folder / name) for name in sent]
-        if huggingface_hub.__version__.startswith("0."):
-            # That client sends several files from threads of its own, which have no time-out.
-            for addition in additions:
-                api.preupload_lfs_files(
-                    repository, [addition], repo_type="dataset", free_memory=False
-                )
+        for addition in additions:  # Given several, the client uses threads, which pass no guard.
+            api.preupload_lfs_files(repository, [addition], repo_type="dataset", free_memory=False)
         operations: list[CommitOperation] = [*additions, *map(CommitOperationDelete, stale)]
         return api.create_commit(
             repository,
@@ -130,6 +126,8 @@ def _upload(folder: Path, repository: str, public: bool) -> Publication:
         ).oid
 
     revision = hub.call(repository, commit)
+    if not public:
+        notify("The dataset is private, so on a free account the Hub shows no viewer for it.")
     return Publication(
         f"{api.endpoint}/datasets/{repository}",
         revision,

@@ -5,11 +5,13 @@ import socket
 
 import pytest
 
+from irt.grading import sandbox as sandboxes
 from irt.grading.cases import cases_of
 from irt.grading.judging import Verdict, judge
+from irt.grading.scheduling import run_jobs
 from irt.grading.settings import Settings
 from irt.sources.apps.problems import Problem
-from tests.support import write
+from tests.support import refused, write
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -41,6 +43,16 @@ def verdict(code, inputs=("",), outputs=("ok",), settings=None, **tests):
             "with multiprocessing.Pool() as pool: print(sum(pool.map(f, input().split())))"
         ),
         "import atexit\natexit.register(print, 3)",
+        "out = open(1, 'w')\nout.write('3')",
+        "import builtins\nbuiltins.kept = [open(1, 'w')]\nkept[0].write('3')",
+        "class Late:\n    def __del__(self): print(3)\nlate = Late()",
+        "def late():\n    try: yield\n    finally: print(3)\nheld = late()\nnext(held)",
+        "import ctypes\nctypes.CDLL(None).printf(b'3')",
+        "import io\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer)\nprint(3)",
+        "from concurrent.futures import ThreadPoolExecutor as P\n"
+        "P().submit(lambda: time.sleep(0.1) or print(3))",
+        "import multiprocessing as m\nm.set_start_method('spawn')\n"
+        "m.Process(target=print, args=[3]).start()",
         "print(len(open('/dev/stdin').read().split()) + 1)",
         (
             "from resource import *\nsetrlimit(RLIMIT_STACK, getrlimit(RLIMIT_STACK)[1:] * "
@@ -153,3 +165,31 @@ def test_a_decimal_stands_for_an_integer_only_where_answers_are_real_numbers():
     code = "print(int(input()) / 2)"
     assert verdict(code, ["6", "8"], ["3", "4"]).results == [False, False]
     assert verdict(code, ["6", "7"], ["3", "3.5"]).results == [True, True]
+
+
+AS_ON_MACOS = """
+import os, resource, runpy, signal, types
+del os.memfd_create, signal.sigtimedwait
+os.uname = lambda: types.SimpleNamespace(sysname="Darwin")
+real = resource.setrlimit
+def setrlimit(kind, limits):
+    if kind in (resource.RLIMIT_AS, resource.RLIMIT_STACK):
+        raise ValueError("current limit exceeds maximum limit")
+    real(kind, limits)
+resource.setrlimit = setrlimit
+runpy.run_path({!r}, run_name="__main__")
+"""
+
+
+def test_without_a_sandbox_it_needs_nothing_that_macos_lacks(tmp_path, monkeypatch):
+    stand_in = write(tmp_path / "s.py", AS_ON_MACOS.format(str(sandboxes._SUPERVISOR)))
+    monkeypatch.setattr(sandboxes, "_SUPERVISOR", stand_in)
+    settings = Settings(timeout=1, sandboxed=False)
+    assert verdict("print(input())", ["ok"], settings=settings).passed
+    assert "time-out" in verdict("while True: pass", settings=settings).reason
+
+
+def test_windows_is_refused(monkeypatch, tmp_path):
+    monkeypatch.setattr("platform.system", lambda: "Windows")
+    with refused("Windows lacks.*WSL"):
+        list(run_jobs([], Settings(), tmp_path, None, None))

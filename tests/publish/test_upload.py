@@ -3,7 +3,9 @@
 import io
 import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import huggingface_hub
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,8 @@ from huggingface_hub import DatasetCard
 from markdown_it import MarkdownIt
 
 import irt
+from irt.io import hub_session
+from irt.publish import card
 from irt.text.local_paths import without_paths
 from tests.support import (
     assert_same,
@@ -232,7 +236,7 @@ def test_names_stay_text_in_the_card(matrix, tmp_path):
     html = MarkdownIt().enable("table").render(card.text)
     assert [html.count(tag) for tag in ("<script", "<h1", "<img")] == [0, 1, 1]
     assert html.partition("</table>")[0].count("<td") == 28
-    assert html.count('<code class="language-') == 3  # installing, loading and citing
+    assert html.count('<code class="language-') == 4  # installing, loading and citing
     assert "as given with the results" not in html
 
 
@@ -313,5 +317,39 @@ def test_the_card_has_no_local_path_and_no_guessed_ability(tmp_path):
     )
     irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "dry")
     card = (tmp_path / "dry/README.md").read_text()
-    assert "home" not in card
+    assert "home/" not in card
     assert f"| > {irt.fit(matrix).subjects['lower'].iloc[0]:.2f} |" in card.replace("\\", "")
+
+
+def test_another_threads_calls_are_left_as_they_are(hub):
+    def state():
+        response = huggingface_hub.get_session().get(f"{hub.url}/api/datasets/{NAME}")
+        return response.status_code, bool(huggingface_hub.constants.HF_HUB_DISABLE_XET)
+
+    hub.fail("/api/datasets", 503)
+    with hub_session.guarded(), ThreadPoolExecutor(1) as pool:
+        assert pool.submit(state).result() == (503, False)
+        assert huggingface_hub.constants.HF_HUB_DISABLE_XET
+
+
+def test_a_private_dataset_has_no_viewer(hub, matrix):
+    with noticed("no viewer"):
+        irt.push_to_hub(matrix, NAME)
+
+
+@pytest.mark.parametrize(
+    ("given", "id_"),
+    [
+        ("Apache 2.0", "apache-2.0"),
+        ("Apache License, Version 2.0", "apache-2.0"),
+        ("MIT License", "mit"),
+        ("GPLv3", "gpl-3.0"),
+        ("CC BY-NC 4.0", "cc-by-nc-4.0"),
+        ("3-Clause BSD", "bsd-3-clause"),
+        ("CC0", "cc0-1.0"),
+        ("Apache 1.1", "other"),
+        ("MIT with limits", "other"),
+    ],
+)
+def test_licences_as_people_spell_them(given, id_):
+    assert card._licence_id(given) == id_

@@ -272,7 +272,7 @@ def test_hostile_text_stays_text_and_fits_a_phone(visit, tmp_path, subjects):
     page = visit(
         path, {"subject": HOSTILE, "item": HOSTILE}, viewport={"width": 360, "height": 700}
     )
-    for selector in ("h1", "#details pre", "#details .text", "#ranking tbody", "#samples"):
+    for selector in ("h1", "#details pre", "#details .text", "#ranks tbody", "#samples"):
         assert HOSTILE in page.locator(selector).text_content()
     expect(page.locator("img:not([src^='data:']), a[href^=javascript]")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -16,7 +16,8 @@ ABILITY = np.linspace(-1.5, 1.5, 12)
 
 def saved_csv(page, name):
     page.evaluate(
-        "() => { URL.createObjectURL = (file) => { window.saved = file; return '#'; }; HTMLAnchorElement.prototype.click = () => {}; }"
+        "() => { URL.createObjectURL = (file) => { window.saved = file; return '#'; };"
+        "HTMLAnchorElement.prototype.click = () => {}; }"
     )
     page.locator(f"#{name}").get_by_role("button", name="Save as CSV").click()
     return pd.read_csv(io.StringIO(page.evaluate("window.saved.text()")), dtype=str)
@@ -101,7 +102,7 @@ def test_every_row_is_named_and_samples_have_their_choices(visit, tmp_path):
         text=["Which?\nA. up\nB. down"] * 20,
         choices=['["up", "down"]'] * 20,
     )
-    page = visit(irt.report(matrix, tmp_path / "r.html"), viewport={"width": 390, "height": 700})
+    page = visit(irt.report(matrix, tmp_path / "r.html"))
     expect(page.locator("#picture li")).to_have_count(134)
     card = page.locator("#samples article").first
     expect(card.locator(".text")).to_have_text("Which?")

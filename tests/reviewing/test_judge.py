@@ -1,13 +1,14 @@
 """The judge, against a stand-in for the chat completions API."""
 
 import json
+import subprocess
 import threading
 import time
 
 import pytest
 
 import irt
-from tests.support import contents, noticed, refused, simulate, write
+from tests.support import IRT, contents, noticed, refused, simulate, write
 from tests.support.quizzes import quiz
 from tests.support.servers import serve
 
@@ -191,3 +192,66 @@ def test_a_model_that_never_answers_in_form_stops_the_run(api):
     with refused("first 8 replies were all unusable.*let me think"):
         api.judge(n=20, workers=1)
     assert len(api.requests) <= 9
+
+
+def test_errors_in_the_forms_of_other_providers(api):
+    limited = {"code": 429, "message": "Quota", "details": [{"retryDelay": "0.01s"}]}
+    api.script = [(429, [{"error": limited}], JSON)] * 6 + [(200, {"error": {"code": 502}}, JSON)]
+    assert api.judge()["flawed"].item() == 0.9
+    api.script = [(400, [{"error": {"code": 400, "message": "API key not valid."}}], JSON)]
+    with refused('answered 400, "API key not valid.". Check the key'):
+        api.judge(n=2)
+    api.script = [(200, {"error": {"code": 402, "message": "No credit"}}, JSON)]
+    with refused("Add credit"):
+        api.judge(n=2)
+
+
+@pytest.mark.parametrize(
+    "stopped", [error(403, "Your input was flagged"), error(400, "Filtered", "content_filter")]
+)
+def test_moderation_stops_one_item_only(api, stopped):
+    api.script = [stopped]
+    assert list(api.judge(n=3)["status"]) == ["refused", "judged", "judged"]
+
+
+def test_json_is_found_amid_reasoning_and_a_nul_does_no_harm(api):
+    opinion = json.dumps(OPINION | {"reason": "Bad\0key {x}."})
+    api.script = [
+        reply('<think>{"answer": "A"}</think>So: {"answer": "B"}. Done.'),
+        reply([{"type": "text", "text": f"Here:\n```json\n{opinion}\n```\nBye"}]),
+    ]
+    assert list(api.judge().iloc[0][["answer", "reason"]]) == ["B", "Bad key {x}."]
+    assert api.judge()["flawed"].item() == 0.9
+
+
+def test_azures_query_stays_at_the_end(api):
+    seen = []
+    server = serve(
+        lambda _, path, headers, body: seen.append((path, headers["api-key"])) or error(401)
+    )
+    with refused("Check the key"):
+        api.judge(url=f"{server.url}/openai/deployments/d/chat/completions?api-version=2024-10-21")
+    server.shutdown()
+    server.server_close()
+    assert seen == [("/openai/deployments/d/chat/completions?api-version=2024-10-21", KEY)]
+
+
+@pytest.mark.parametrize("model", ["glm-4.6:cloud", "gpt-oss:120b-cloud"])
+def test_a_cloud_model_behind_loopback_gets_no_protected_text(api, tmp_path, model):
+    with refused("in its cloud"):
+        irt.judge(quiz().with_facts(protected=True), tmp_path / "o.csv", model=model)
+    assert not api.requests
+    with noticed("no proof"):
+        api.judge(quiz().with_facts(protected=True))
+
+
+def test_ctrl_c_ends_a_call_that_hangs(api, tmp_path):
+    api.pause = 100
+    quiz().save(tmp_path / "m")
+    with subprocess.Popen(
+        [IRT, "judge", "m", "--model", "m", "-o", "o.csv"], cwd=tmp_path
+    ) as process:
+        while not api.requests and process.poll() is None:
+            time.sleep(0.05)
+        process.terminate()  # which the command takes as Ctrl-C
+        assert process.wait(50) == 130

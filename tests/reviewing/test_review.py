@@ -118,7 +118,7 @@ def test_the_page_never_claims_what_it_could_not_save(tab, review):
     press(page)
     review.close()
     press(page, "k")
-    expect(page.locator("#status")).to_contain_text("this was not saved")
+    expect(page.locator("#status")).to_contain_text("may or may not have been saved")
     assert not saved(review.path)
 
 

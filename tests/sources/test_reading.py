@@ -9,7 +9,7 @@ import pytest
 import irt
 from irt.io import files
 from tests.sources.test_tables import CELLS, SAME
-from tests.support import cells, noticed, refused, totals, write, write_lines
+from tests.support import DATA, cells, needs_data, noticed, refused, totals, write, write_lines
 
 
 def printed_options(done):
@@ -43,7 +43,8 @@ def test_the_reading_names_each_source_with_a_sample(cli, tmp_path):
         'Trial     column "seed": up to 2 of an item',
         "Scale     passes and failures",
         "Other     1 file, unlike the pattern, and so not read: runs/notes.txt",
-        "Options   --subject-column subject --item-column task --item-column n "
+        "Options   --path-pattern '{subject}/{task}.csv' "
+        "--subject-column subject --item-column task --item-column n "
         "--response-column ok --trial-column seed",
     ]
 
@@ -275,3 +276,23 @@ def test_promptfoo_repeats_and_tau2_faults(tmp_path):
     assert totals(
         irt.read_logs(write(tmp_path / "tau.json", {"info": info, "simulations": runs}))
     ) == {"m": (1, 1)}
+
+
+def test_a_file_for_each_attempt_with_trials_from_0(tmp_path):
+    for k, passed in enumerate([True, True, False]):
+        record = {
+            "task_id": "q",
+            "success": passed,
+            "cost": 0.1,
+            "steps": [{"id": 1, "success": True}],
+        }
+        write(tmp_path / f"owl/q/owl_{k}.json", record)
+    for pattern in ("{subject}/{item}/{subject}_{trial}.json", "{subject}/*/*_{trial}.json"):
+        assert totals(irt.read_table(tmp_path, path_pattern=pattern)) == {"owl": (2, 3)}
+
+
+@needs_data
+def test_the_printed_options_of_logs_say_the_same(cli):
+    done = cli("build", "logs", DATA / "formats/helm", "--dry-run")
+    options = printed_options(done) if "Options" in done.out else []
+    assert cli("build", "logs", DATA / "formats/helm", "--dry-run", *options).out == done.out

@@ -36,6 +36,7 @@ class Named(NamedTuple):
 
     columns: Collection[str] = ()
     response: str | None = None
+    is_of_one_item: bool = False  # which its path names
 
     def is_row(self, record: Any) -> bool:
         for key in (self.response or "").split("."):
@@ -88,6 +89,8 @@ def read_json(data: bytes, place: str, under: str | None = None, named: Named = 
 def _rows_as_named(content: Any, named: Named) -> list[Record]:
     """The records themselves, if they have every column that the user named."""
     records = content if isinstance(content, list) else [content]
+    if named.is_of_one_item and not named.response and isinstance(content, dict):
+        return records
     rows = list(filter(named.is_row, records[:_SEARCHED]))
     keys = set(chain.from_iterable(rows))
     has_all = all(name in keys or name.partition(".")[0] in keys for name in named.columns)
@@ -95,6 +98,13 @@ def _rows_as_named(content: Any, named: Named) -> list[Record]:
         _is_table(value) and _has_items(value) for row in rows[:1] for value in row.values()
     )
     return records if rows and has_all and (len(named.columns) > 1 or not has_inner_rows) else []
+
+
+def _has_verdict(record: Record) -> bool:
+    outcomes = (value for name, value in record.items() if names.names_an_outcome(name))
+    return any(
+        not isinstance(one, list | dict) and str(one).lower() in _VERDICTS for one in outcomes
+    )
 
 
 def _has_items(table: list[Record]) -> bool:
@@ -109,6 +119,8 @@ def _records(content: Any, place: str, under: str | None = None) -> list[Record]
             return _from_rows(content[0], content[1:], place)
         return _unnested(content, place)
     if isinstance(content.get("responses"), dict) and "subject_id" in content:
+        return [content]
+    if _has_verdict(content) and any(names.has_role(name, "item", weak=False) for name in content):
         return [content]
     if {"columns", "data"} <= content.keys():  # pandas: orient="split"
         records = _from_rows(content["columns"], content["data"], place)
@@ -180,10 +192,7 @@ def _unnested(records: list[Record], place: str) -> list[Record]:
     if len(keys) != 1 or (is_item and any(map(names.names_an_outcome, first.keys() - keys))):
         return records
     # A record with a verdict of its own holds the checks behind it, unless those are of items.
-    verdicts = (value for name, value in first.items() if names.names_an_outcome(name))
-    if any(str(value).lower() in _VERDICTS for value in verdicts) and not _has_items(
-        first[keys[0]]
-    ):
+    if _has_verdict(first) and not _has_items(first[keys[0]]):
         return records
     return [row for record in records for row in _records_under(record, keys, place)]
 

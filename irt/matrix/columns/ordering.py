@@ -91,12 +91,13 @@ def date_column(subjects: pd.DataFrame, least: int = 4) -> "pd.Series[Any] | Non
 def ordered(column: "pd.Series[Any]") -> "pd.Series[Any]":
     if (values := as_ordered(column)) is None:
         texts = _stated(column).dropna()
-        if len(_iso_readings(texts)) > 1:
+        if doubt := doubt_of_dates(column):
+            raise IrtError(doubt)
+        if texts.str.extract(f"({_CURRENCY})")[0].nunique() > 1:
             raise IrtError(
-                f"The column {column.name} has dates such as {quoted(texts.iloc[0])}, in which the "
-                f"day or the month may come first. Build with {option('date_order', 'dmy')} or "
-                f"{option('date_order', 'mdy')}, or write them like 2025-01-31."
+                f"The column {column.name} mixes currencies, so it has no order. Use one."
             )
+        texts = _plain_numbers(texts.str.replace(_CURRENCY, "", regex=True))
         odd = texts[_parsed(texts, bool(texts.str.fullmatch(_DATE).any())).isna()]
         place = f" for {odd.index[0]}" if odd.index.name else ""
         raise IrtError(
@@ -104,6 +105,16 @@ def ordered(column: "pd.Series[Any]") -> "pd.Series[Any]":
             "Write all of it as plain numbers, or as dates like 2025-01-31."
         )
     return values
+
+
+def doubt_of_dates(column: "pd.Series[Any]") -> str:
+    if len(_iso_readings(texts := _stated(column).dropna())) < 2:
+        return ""
+    return (
+        f"The column {column.name} has dates such as {quoted(texts.iloc[0])}, in which the day or "
+        f"the month may come first. Build with {option('date_order', 'dmy')} or "
+        f"{option('date_order', 'mdy')}, or write them like 2025-01-31."
+    )
 
 
 def satisfies(column: "pd.Series[Any]", sign: str, value: str) -> "pd.Series[bool]":

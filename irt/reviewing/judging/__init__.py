@@ -60,10 +60,15 @@ def judge(
             "above 0."
         )
     address = endpoint.address_of(url)
-    if matrix.benchmark.protected and not (send_protected or endpoint.is_loopback(address)):
-        raise IrtError(
-            f"The items' text is protected, and {address} is not on this machine. Use a local "
-            f"server, or {option('send_protected', True)} if the licence lets you send it there."
+    if matrix.benchmark.protected and not send_protected:
+        if cause := endpoint.remoteness(address, model):
+            raise IrtError(
+                f"The items' text is protected, and {cause}. Use a local server and model, or "
+                f"{option('send_protected', True)} if the licence lets you send it there."
+            )
+        notify(
+            "Protected text goes to a server on this machine. That is no proof that it stays here: "
+            "a proxy or a tunnel would pass it on."
         )
     shared_table = SharedTable(Path(path), matrix, (*COLUMNS, "status"))
     shared_table.check_is_csv()

@@ -1,21 +1,27 @@
 """A judge's pass over some items. Each reply is saved as it comes, and never asked for again."""
 
+import re
 import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from multiprocessing import TimeoutError as NotYetError
+from multiprocessing.pool import IMapIterator, ThreadPool
 
 from irt import progress
 from irt.analysis.audit.item_view import ItemView
 from irt.errors import IrtError, notify
 from irt.reviewing.judging import prompts
-from irt.reviewing.judging.endpoint import Endpoint, UnansweredError, UnusableError
+from irt.reviewing.judging.endpoint import Endpoint
+from irt.reviewing.judging.faults import UnansweredError, UnusableError
 from irt.reviewing.shared_table import SharedTable
 from irt.text.phrases import count, listing
 
 ANSWERED, JUDGED = "answered", "judged"  # Any other status says why the reply was unusable.
 _MOST_FAILURES_IN_A_ROW = 3
 _MOST_UNUSABLE_AT_FIRST = 8
+_LAST_WAIT = 2.0  # seconds
 
 
 @dataclass
@@ -43,24 +49,20 @@ class JudgeCalls:
         with progress.step("Judging", len(views)) as advance:
             # The first goes alone, so that a wrong key or model name costs one call.
             for batch in (views[:1], views[1:]):
-                with ThreadPoolExecutor(workers) as pool:
-                    calls = [
-                        pool.submit(self._judge, endpoint, view, answers[view.id]) for view in batch
-                    ]
-                    try:
-                        for call in as_completed(calls):
-                            failure = call.result()
-                            failures += [failure] if failure else []
-                            in_a_row = in_a_row + 1 if failure else 0
-                            if in_a_row >= min(_MOST_FAILURES_IN_A_ROW, len(views)):
-                                raise IrtError(
-                                    f"{failures[-1].message} The opinions so far are saved, and "
-                                    "the next run continues."
-                                )
-                            advance(1)
-                    except BaseException:
-                        self._stop.set()  # Calls under way are paid for, so they end and are saved.
-                        raise
+                with self._pool(workers) as pool:
+                    calls = pool.imap_unordered(
+                        lambda view: self._judge(endpoint, view, answers[view.id]), batch
+                    )
+                    for _ in batch:
+                        failure = _awaited(calls)
+                        failures += [failure] if failure else []
+                        in_a_row = in_a_row + 1 if failure else 0
+                        if in_a_row >= min(_MOST_FAILURES_IN_A_ROW, len(views)):
+                            raise IrtError(
+                                f"{failures[-1].message} The opinions so far are saved, and the "
+                                "next run continues."
+                            )
+                        advance(1)
         if failures:
             notify(
                 f"No reply came for {count(len(failures), 'item')}, which the next run asks again. "
@@ -79,6 +81,24 @@ class JudgeCalls:
                 f"unusable: {listing(f'{n:,} {cause}' for cause, n in causes.most_common())}. The "
                 "column reason says why. To ask again, delete those rows."
             )
+
+    @contextmanager
+    def _pool(self, workers: int) -> Iterator[ThreadPool]:
+        """Calls under way are paid for, so they end and are saved; but Ctrl-C waits only a moment.
+
+        An executor would not do, since Python waits for its threads before it ends.
+        """
+        pool, patience = ThreadPool(workers), None
+        try:
+            yield pool
+        except BaseException as error:
+            self._stop.set()
+            patience = _LAST_WAIT if isinstance(error, KeyboardInterrupt) else None
+            raise
+        finally:
+            pool.close()
+            (ending := threading.Thread(target=pool.join, daemon=True)).start()
+            ending.join(patience)
 
     def _judge(self, endpoint: Endpoint, view: ItemView, answer: str) -> UnansweredError | None:
         try:
@@ -114,5 +134,12 @@ class JudgeCalls:
         }
 
     def _save(self, item: str, **fields: str) -> None:
+        fields = {name: re.sub(r"[\x00-\x08\x0b-\x1f]", " ", text) for name, text in fields.items()}
         with self.shared_table.editing() as rows:
             rows.put(rows.find(item, "judge", [self.judge]), item, {"judge": self.judge, **fields})
+
+
+def _awaited(calls: "IMapIterator[UnansweredError | None]") -> UnansweredError | None:
+    while True:
+        with suppress(NotYetError):  # On Windows only a timed wait sees Ctrl-C.
+            return calls.next(0.2)

@@ -1,34 +1,26 @@
 """An OpenAI-compatible endpoint, through the official client."""
 
 import ipaddress
+import json
 import os
 import re
+import time
 from contextlib import suppress
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import openai
 from pydantic import BaseModel, ValidationError
 
 from irt.errors import IrtError, option
+from irt.reviewing.judging.faults import KEY_VARIABLE, Fault, UnansweredError, UnusableError
 from irt.reviewing.judging.prompts import Messages
-from irt.text.phrases import one_line, quoted, shortened
+from irt.text.phrases import one_line, shortened
 
 Reply = TypeVar("Reply", bound=BaseModel)
-KEY_VARIABLE = "OPENAI_API_KEY"
 _RETRIES = 4
-_WRAPPING = re.compile(r"\A\s*(<think>.*?</think>)?\s*(```(json)?)?|```\s*\Z", re.S)
-
-
-class UnusableError(Exception):
-    """The judge replied, but with no opinion. Asking again would pay for the same."""
-
-    def __init__(self, cause: str, evidence: str = "") -> None:
-        self.cause, self.evidence = cause, evidence
-
-
-class UnansweredError(IrtError):
-    """One call failed after its retries. Others may work."""
+_LONGEST_WAIT = 120.0  # seconds
+_FIRST_PAUSE = 0.5
 
 
 def address_of(url: str | None) -> str:
@@ -55,11 +47,25 @@ def is_loopback(address: str) -> bool:
     return host == "localhost"
 
 
+def remoteness(address: str, model: str) -> str:
+    """Why the text would leave this machine, if that can be known."""
+    if not is_loopback(address):
+        return f"{urlsplit(address).hostname} is not on this machine"
+    return f"Ollama runs {model} in its cloud" * bool(re.search(r"[:-]cloud$", model.strip(), re.I))
+
+
 class Endpoint:
     def __init__(self, address: str, model: str, timeout: float) -> None:
-        self._address, self._model, self._takes_schemas = address, model, True
+        parts = urlsplit(address)  # Azure's has a query, which must stay at the end.
+        self._address = (
+            parts._replace(query="", fragment="")
+            .geturl()
+            .rstrip("/")
+            .removesuffix("/chat/completions")
+        )
+        self._model, self._takes_schemas = model, True
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
-        if not self._key and urlsplit(address).hostname == "api.openai.com":
+        if not self._key and parts.hostname == "api.openai.com":
             raise IrtError(f"Set {KEY_VARIABLE}, or give another endpoint with {option('url')}.")
         if not (self._key.isascii() and self._key.isprintable()):
             raise IrtError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
@@ -69,7 +75,9 @@ class Endpoint:
         )
         self._client = openai.OpenAI(
             api_key=self._key or "none",
-            base_url=address,
+            base_url=self._address,
+            default_query=dict(parse_qsl(parts.query)),
+            default_headers={"api-key": self._key} if "api-version=" in parts.query else None,
             timeout=timeout,
             max_retries=_RETRIES,
             http_client=transport,
@@ -89,9 +97,11 @@ class Endpoint:
             ) from None
         if is_refusal or choice.finish_reason == "content_filter":
             raise UnusableError("refused")
-        text = self._masked(str(content))
+        text = self._masked(_as_text(content))
         try:
-            return form.model_validate_json(_WRAPPING.sub("", text))
+            return form.model_validate_json(
+                text if choice.finish_reason == "length" else _last_object(text, form)
+            )
         except ValidationError as error:
             fault = error.errors()[0]
             raise UnusableError(
@@ -101,20 +111,35 @@ class Endpoint:
             ) from None
 
     def _completion(self, messages: Messages, form: type[BaseModel]) -> Any:
+        """The client retries by the status and headers. This retries by what only the body says."""
+        for attempt in range(_RETRIES + 1):
+            found, is_hidden = self._call(messages, form)
+            if not isinstance(found, Fault):
+                return found
+            is_passing = is_hidden and (found.status in (408, 429) or found.status >= 500)
+            wait = found.wait or _FIRST_PAUSE * 2**attempt * is_passing
+            if not 0 < wait <= _LONGEST_WAIT or attempt == _RETRIES:
+                break
+            time.sleep(wait)
+        raise found._replace(message=self._masked(found.message)).error(self._address, self._model)
+
+    def _call(self, messages: Messages, form: type[BaseModel]) -> tuple[Any, bool]:
+        """The completion or a fault, and whether that came with the status of a success."""
         request: dict[str, Any] = {"model": self._model, "messages": messages}
         if self._takes_schemas:
             request["response_format"] = _response_format(form)
         try:
-            return self._client.chat.completions.create(**request)
+            completion = self._client.chat.completions.create(**request)
         except openai.APIStatusError as error:
+            fault = Fault.of(error.status_code, error.body or error.message)
             if (
                 "response_format" in request
-                and error.status_code in (400, 422)
-                and re.search("response_format|json_schema", error.message)
+                and fault.status in (400, 422)
+                and re.search("response.format|json.schema|structured.output", fault.whole, re.I)
             ):
                 self._takes_schemas = False  # The prompt gives the form too.
-                return self._completion(messages, form)
-            raise self._explained(error) from None
+                return self._call(messages, form)
+            return fault, False
         except openai.APITimeoutError:
             raise UnansweredError(
                 f"{self._address} did not reply in time. Raise {option('timeout')}."
@@ -124,40 +149,30 @@ class Endpoint:
                 f"No whole reply came from {self._address}. Check that it is running, and is a "
                 "chat endpoint."
             ) from None
-
-    def _explained(self, error: openai.APIStatusError) -> IrtError:
-        words = (
-            error.body.get("message", error.message)
-            if isinstance(error.body, dict)
-            else error.message
-        )
-        status, cause = error.status_code, shortened(one_line(self._masked(str(words))), 300)
-        said = f'{self._address} answered {status}, "{cause}".'
-        if status in (401, 403):
-            return IrtError(f"{said} Check the key in {KEY_VARIABLE}.")
-        if status == 402 or error.code == "insufficient_quota":
-            return IrtError(f"{said} Add credit to the account.")
-        if (
-            status in (404, 405)
-            or status < 400
-            or error.code == "model_not_found"
-            or (
-                status == 400
-                and re.search(
-                    r"(invalid|unknown|no such) model|model.{0,80}(not (found|exist)|valid model)",
-                    cause,
-                    re.I,
-                )
-            )
-        ):
-            return IrtError(
-                f"{said} Check the model's name, {quoted(self._model)}, and the address, which "
-                "most often ends in /v1."
-            )
-        return UnansweredError(said)
+        holders = [completion, *(getattr(completion, "choices", None) or ())]
+        hidden = next(filter(None, (getattr(one, "error", None) for one in holders)), None)
+        return (Fault.of(200, hidden), True) if hidden else (completion, False)
 
     def _masked(self, text: str) -> str:
         return text.replace(self._key, "***") if len(self._key) > 7 else text
+
+
+def _as_text(content: Any) -> str:
+    """Some servers give a list of parts, with the reasoning as a part of its own."""
+    if isinstance(content, list):
+        return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+    return str(content)
+
+
+def _last_object(text: str, form: type[BaseModel]) -> str:
+    """That has the form's first field, after any reasoning and amid any prose. Else the text."""
+    text, found, end = text.rpartition("</think>")[2], None, 0
+    for start in (match.start() for match in re.finditer(r'\{\s*"', text)):
+        with suppress(ValueError, RecursionError):
+            if start >= end:
+                value, end = json.JSONDecoder().raw_decode(text, start)
+                found = text[start:end] if next(iter(form.model_fields)) in value else found
+    return found or text
 
 
 def _response_format(form: type[BaseModel]) -> dict[str, Any]:

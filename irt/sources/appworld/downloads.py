@@ -1,8 +1,10 @@
 """Downloads the official leaderboard and task data, checked and cached."""
 
+import json
 import os
 import re
 import tomllib
+from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +15,7 @@ import platformdirs
 from irt import limits, progress
 from irt.errors import IrtError, notify, option
 from irt.io import http, jsonfiles
+from irt.io.storage import replacing_file, write_json
 from irt.text.phrases import quoted
 
 _REPOSITORY = "StonyBrookNLP/appworld-leaderboard"
@@ -22,6 +25,7 @@ ADDRESSES = {
     "IRT_APPWORLD_API_URL": f"https://api.github.com/repos/{_REPOSITORY}",
     "IRT_APPWORLD_TASKS_URL": "https://s3.us-west-2.amazonaws.com/appworld.dev",
 }
+_LISTINGS = "listings.json"
 _REMEDY = f"Check the revision, or clone github.com/{_REPOSITORY} and give its path."
 
 
@@ -36,16 +40,26 @@ def download_leaderboard(revision: str | None = None) -> tuple[list[Path], str]:
     """The bundles of this revision, or else of the newest, and a sentence that says which it is."""
     pinned = _pinned()["leaderboard"]
     commit, date, bundles = pinned["commit"], "", pinned["bundles"]
-    try:
-        if revision != commit:
-            commit, date, bundles = _look_up(revision or "main")
-    except IrtError as error:
-        if revision is not None:
-            raise
-        notify(
-            "The newest leaderboard could not be found, so this is an older one, which lacks later "
-            f"agents and may name another winner. {error.message}"
-        )
+    listings = _cached_listings()
+    if revision in listings:
+        commit, date, bundles = listings[revision]
+    elif revision != commit:
+        try:
+            commit, date, bundles = found = _look_up(revision or "main")
+        except IrtError as error:
+            if revision is not None:
+                raise
+            commit, date, bundles = listings.get("main", (commit, date, bundles))
+            which = "the last that was found" if "main" in listings else "an older one"
+            notify(
+                f"The newest leaderboard could not be found, so this is {which}, which may lack "
+                f"later agents and name another winner. {error.message}"
+            )
+        else:
+            with replacing_file(_cache() / _LISTINGS) as scratch:
+                write_json(
+                    scratch, listings | dict.fromkeys([commit, *["main"] * (not revision)], found)
+                )
     origin = f"The leaderboard is that of commit {commit}{f', of {date}' if date else ''}."
     notify(f"{origin} To build it again, give that commit to {option('revision')}.")
     base = f"{_address('IRT_APPWORLD_MEDIA_URL')}/{commit}"
@@ -61,6 +75,17 @@ def download_tasks() -> Path:
     pinned = _pinned()["tasks"]
     url = f"{_address('IRT_APPWORLD_TASKS_URL')}/{pinned['name']}"
     return _fetch([Remote(url, **pinned)], "Downloading the tasks")[0]
+
+
+def _cache() -> Path:
+    return Path(os.environ.get("IRT_CACHE") or platformdirs.user_cache_dir("irt")) / "appworld"
+
+
+def _cached_listings() -> dict[str, Any]:
+    """What `_look_up` gave, by commit; and under `main`, the last time that it was the newest."""
+    with suppress(OSError, ValueError):
+        return dict(json.loads((_cache() / _LISTINGS).read_bytes()))
+    return {}
 
 
 def _pinned() -> dict[str, Any]:
@@ -79,9 +104,9 @@ def _look_up(revision: str) -> tuple[str, str, dict[str, tuple[str, int]]]:
     """A revision's commit and date, and each bundle's hash and size from its Git LFS pointer."""
     api, raw = _address("IRT_APPWORLD_API_URL"), _address("IRT_APPWORLD_RAW_URL")
     with jsonfiles.shaped_like(api, "GitHub's API"):
-        found = jsonfiles.parse(_get(f"{api}/commits/{quote(revision, safe='')}"), api)
+        found = jsonfiles.parse(_ask(f"{api}/commits/{quote(revision, safe='')}"), api)
         commit, date = found["sha"], found["commit"]["committer"]["date"][:10]
-        tree = jsonfiles.parse(_get(f"{api}/git/trees/{commit}?recursive=1"), api)
+        tree = jsonfiles.parse(_ask(f"{api}/git/trees/{commit}?recursive=1"), api)
         matches = [re.fullmatch(_path_of(r"([^/\\]+)"), entry["path"]) for entry in tree["tree"]]
     bundles = {}
     for match in filter(None, matches):
@@ -103,12 +128,24 @@ def _get(url: str) -> bytes:
     return http.get(url, _REMEDY)
 
 
+def _ask(url: str) -> bytes:
+    """Only GitHub's API gets the token. Without one, an office shares 60 calls an hour."""
+    token = (os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN") or "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise IrtError("GH_TOKEN or GITHUB_TOKEN holds characters that no token has. Set it again.")
+    try:
+        return http.get(url, "Check GH_TOKEN or GITHUB_TOKEN. " * bool(token) + _REMEDY, token)
+    except http.LimitedError as error:
+        raise IrtError(
+            f"{error.message} Try in an hour{', or set GITHUB_TOKEN' * (not token)}."
+        ) from None
+
+
 def _fetch(remotes: list[Remote], description: str) -> list[Path]:
-    cache = Path(os.environ.get("IRT_CACHE") or platformdirs.user_cache_dir("irt")) / "appworld"
     with progress.step(description, sum(remote.size for remote in remotes)) as advance:
         return [
             http.download(
-                url, cache / name, sha256, min(size, limits.ARCHIVE_BYTES), _REMEDY, advance
+                url, _cache() / name, sha256, min(size, limits.ARCHIVE_BYTES), _REMEDY, advance
             )
             for url, name, sha256, size in remotes
         ]

@@ -140,7 +140,7 @@ def _find_runs(paths: Sequence[PathLike], collector: Collector) -> Iterator[Run]
             elif file == root or file.suffix.lower() == ".jsonl":
                 notify(f"Skipped {file}: it is not a log of a known harness.")
             elif is_data:
-                reading.passed_over(file, "with no samples of a known harness")
+                reading.passed_over(file, "with no samples of their own, such as summaries")
             advance(1)
     for module, runs in by_format.items():
         reading.took(subject=f"the model of each {module.NAME} log", item="its samples' ids")

@@ -71,6 +71,7 @@ class Builder:
         self._unscored: set[tuple[str, str, object]] = set()
         self._unlisted: dict[str, Run] = {}
         self._has_full_list: set[str] = set()
+        self._choices: set[tuple[str, frozenset[str]]] = set()  # a run's metric, among its own
         self._n_repeated = 0
 
     def add(self, run: Run, subject: str) -> None:
@@ -92,6 +93,7 @@ class Builder:
                 f"{option('metric')}."
             )
         self._metrics[run.task].add(metric)
+        self._choices.add((metric, frozenset(name for one in run.samples for name in one.scores)))
         if run.unlisted == "crashed":
             self._unlisted[subject] = run
         else:
@@ -117,7 +119,10 @@ class Builder:
         self._add_crashes()
         metrics = sorted(set().union(*self._metrics.values()))
         notify(f"Judged by {listing(metrics)}.")
-        words = tuple(word for name in metrics for word in ("--metric", name))
+        # The first that a run has is taken, so the rarest go first.
+        order = sorted(metrics, key=lambda name: sum(name in own for _, own in self._choices))
+        is_same = all(next(filter(own.__contains__, order)) == one for one, own in self._choices)
+        words = tuple(word for name in order for word in ("--metric", name)) if is_same else None
         reading.took(
             words,
             response=f"the metric {listing(map(quoted, metrics))}",

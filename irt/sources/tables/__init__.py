@@ -38,7 +38,7 @@ from irt.sources.tables.attributes import (
 )
 from irt.sources.tables.by_test import by_attempt
 from irt.sources.tables.counts import with_totals
-from irt.sources.tables.ids import notice_lookalikes
+from irt.sources.tables.ids import notice_lookalikes, number_trials_together
 from irt.sources.tables.long import read_long, reads_the_score
 from irt.sources.tables.nesting import flattened
 from irt.sources.tables.options import Blank, Counts, Rows, TableOptions
@@ -187,11 +187,13 @@ def read_responses(
     paths = list(fields)
     own = fields[paths[0]]
     named = Named(
-        [name for name in options.named_columns if name not in own], options.response_column
+        [name for name in options.named_columns if name not in own],
+        options.response_column,
+        "item" in own,
     )
     options = with_roles(options, own)
     stems = [Path(_SUFFIX.sub("", str(files.absolute(path)), 1)) for path in paths]
-    read = []
+    found = []
     with progress.step("Reading tables", len(paths)) as advance:
         for path, name in zip(paths, files.distinct_names(stems), strict=True):
             grid, source = read_grid(path, sheet, records, named)
@@ -201,23 +203,30 @@ def read_responses(
             table, described = _read_grid(
                 grid, options, "stdin" if path == STDIN else name, fields[path]
             )
-            table, tests = by_attempt(table, grid.place) if options.test_column else (table, NONE)
-            read.append(((table, described), grid.place, source, tests))
+            found.append((table, described, grid.place, source))
             advance(1)
+    number_trials_together([table for table, *_ in found])
+    read = []
+    for given, described, place, source in found:
+        table, tests = by_attempt(given, place) if options.test_column else (given, NONE)
+        read.append(((table, described), place, source, tests))
     varying = []
     if len(read) > 1:
         with without_notices():
             splits = [_split(*tables, ())[1] for tables, *_ in read]
         varying = varying_columns([split["item"] for split in splits if "item" in split])
         if not options.item_column:
-            _refuse_row_numbers(splits, varying)
+            _refuse_row_numbers(splits, varying, paths)
         if not pattern:
-            _notice_grid_of_files(stems, [table for (table, _), *_ in read])
+            _notice_grid_of_files(paths, stems, [table for (table, _), *_ in read])
     parts = [
         _from_file(replace(_matrix(*_split(*tables, varying), place), _tests=tests), path, source)
         for path, (tables, place, source, tests) in zip(paths, read, strict=True)
     ]
-    matrix = parts[0] if len(parts) == 1 else joined(parts)
+    try:
+        matrix = parts[0] if len(parts) == 1 else joined(parts)
+    except IrtError as error:
+        raise IrtError(f"{error.message} {_if_files_are_tasks(paths)}") from None
     # Beside a verdict of 1 or 0, the scale is the score's.
     is_judged = "score" in matrix.responses and cells_of(matrix).is_binary
     if is_judged and options.threshold is None:
@@ -286,7 +295,7 @@ def _say_reading(grid: Grid, roles: Roles, options: TableOptions, fields: dict[s
     reading.took(tuple(words), **sources)
 
 
-def _refuse_row_numbers(splits: list[Described], varying: list[str]) -> None:
+def _refuse_row_numbers(splits: list[Described], varying: list[str], paths: list[Path]) -> None:
     """Where files give one number to different questions, it only counts their rows."""
     is_numbered = all(
         one["item"].index.astype(str).str.isdecimal().all() for one in splits if "item" in one
@@ -296,22 +305,26 @@ def _refuse_row_numbers(splits: list[Described], varying: list[str]) -> None:
     ):
         raise IrtError(
             f"The files have a different {asked[0]} under one id, which may be only a row number. "
-            f"Join them with {option('item_column', quoted(asked[0]))}; or, if each file is "
-            f"another task, give a {option('path_pattern')} such as {{subject}}/{{task}}.csv; or, "
-            f"if the ids are right, name them with {option('item_column')}."
+            f"Join them with {option('item_column', quoted(asked[0]))}; or, if the ids are right, "
+            f"name their column with that option. {_if_files_are_tasks(paths)}"
         )
 
 
-def _notice_grid_of_files(stems: list[Path], tables: list[pd.DataFrame]) -> None:
+def _if_files_are_tasks(paths: list[Path]) -> str:
+    pattern = quoted(f"{{subject}}/{{task}}{paths[0].suffix}")
+    return (
+        "If ids start again in each file, say which part of the path is the task, as in "
+        f"{option('path_pattern', pattern)}."
+    )
+
+
+def _notice_grid_of_files(paths: list[Path], stems: list[Path], tables: list[pd.DataFrame]) -> None:
     is_by_file = all(
         table["subject"].cat.categories.str.endswith(f"/{stem.name}").any()
         for stem, table in zip(stems, tables, strict=True)
     )
     if is_by_file and len({stem.name for stem in stems}) > 1:
-        notify(
-            "Each file became a subject. If each folder is one, with a file for each task, give a "
-            f"{option('path_pattern')} such as {{subject}}/{{task}}.csv."
-        )
+        notify(f"Each file became a subject. {_if_files_are_tasks(paths)}")
 
 
 def _split(

@@ -16,6 +16,8 @@ from irt.io.tables.grid import EMPTY, Grid
 from irt.sources.tables.roles import joint_codes, n_distinct
 from irt.text.phrases import listing, quoted
 
+TRIAL_LABEL = "\0trial"  # as it was typed, until all files are read
+
 
 def read_ids(grid: Grid, columns: list[int], role: str) -> pd.Categorical:
     """The id on each row. Several columns are joined with a slash."""
@@ -41,17 +43,36 @@ def read_ids(grid: Grid, columns: list[int], role: str) -> pd.Categorical:
 def read_trials(grid: Grid, column: int) -> Ints:
     """Trial numbers as given; other labels, such as seeds or a count from 0, numbered in order."""
     labels = as_categories(pd.Series(read_ids(grid, [column], "trial")))
-    texts = labels.categories
+    return np.asarray(
+        trial_numbers(labels.categories, f"{grid.place}: the column {quoted(grid.header[column])}")[
+            labels.codes
+        ]
+    )
+
+
+def trial_numbers(texts: "pd.Index[str]", place: str) -> Ints:
     if texts.str.fullmatch(r"[0-9]{1,5}([.,]0+)?").all():
         numbers = texts.str.replace(",", ".").astype(float).to_numpy(np.int32)
         if numbers.max() + (numbers.min() == 0) <= limits.TRIALS:
-            return np.asarray((numbers + (numbers.min() == 0))[labels.codes])
+            return np.asarray(numbers + (numbers.min() == 0))
     if len(texts) > limits.TRIALS:
         raise IrtError(
-            f"{grid.place}: the column {quoted(grid.header[column])} has more than the limit of "
-            f"{limits.TRIALS:,} trials. Number the trials from 1 within each subject and item."
+            f"{place} has more than the limit of {limits.TRIALS:,} trials. Number the trials from "
+            "1 within each subject and item."
         )
-    return np.asarray(pd.Index(sorted(texts, key=natural_key)).get_indexer(texts)[labels.codes] + 1)
+    return np.asarray(pd.Index(sorted(texts, key=natural_key)).get_indexer(texts) + 1)
+
+
+def number_trials_together(tables: list[pd.DataFrame]) -> None:
+    """Where one subject lies in several files, a label must mean one trial in them all."""
+    tables = [table for table in tables if TRIAL_LABEL in table]
+    labels = [as_categories(table.pop(TRIAL_LABEL)) for table in tables]
+    subjects = pd.Index([id_ for table in tables for id_ in table["subject"].cat.categories])
+    if subjects.has_duplicates:
+        texts = pd.Index(sorted({text for own in labels for text in own.categories}), dtype=TEXT)
+        numbers = trial_numbers(texts, "The column of trials")
+        for table, own in zip(tables, labels, strict=True):
+            table["trial"] = numbers[texts.get_indexer(own.categories)][own.codes]
 
 
 def check_repeats(grid: Grid, keys: list[int], others: list[int]) -> None:

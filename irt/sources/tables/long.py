@@ -13,7 +13,7 @@ from irt.matrix.columns import AS_GIVEN, RESPONSE_COLUMNS
 from irt.matrix.scales import SHARES
 from irt.sources.tables.by_test import TEST
 from irt.sources.tables.counts import from_counts
-from irt.sources.tables.ids import check_repeats, read_ids, read_trials
+from irt.sources.tables.ids import TRIAL_LABEL, check_repeats, read_ids, read_trials
 from irt.sources.tables.options import TableOptions
 from irt.sources.tables.outcomes import compact, is_between, is_binary, meanings, read_outcomes
 from irt.sources.tables.roles import Roles, joint_codes
@@ -32,6 +32,8 @@ def read_long(grid: Grid, roles: Roles, options: TableOptions, file_name: str) -
     others = [k for k in range(len(grid.header)) if k not in used]
     if "trial" in roles:
         table["trial"] = read_trials(grid, roles["trial"][0])
+        if "successes" not in roles:
+            table[TRIAL_LABEL] = grid.column(roles["trial"][0])
     if "test" in roles:
         table[TEST] = read_ids(grid, roles["test"], "test")
     kept = names.stored_names([grid.header[k] for k in others])

@@ -52,10 +52,12 @@ def with_fields(grid: Grid, fields: dict[str, str]) -> Grid:
 
 def _expression(pattern: str) -> re.Pattern[str]:
     pieces = re.split(r"\{([^\W\d]\w*)\}", pattern.replace("\\", "/"))
-    if len(set(pieces[1::2])) < len(pieces[1::2]):
-        raise IrtError(f"The pattern {quoted(pattern)} has a name twice. Write * for one of them.")
     parts = (
-        f"(?P<{piece}>[^/]+?)" if k % 2 else re.escape(piece).replace(r"\*", "[^/]*")
+        re.escape(piece).replace(r"\*", "[^/]*")
+        if k % 2 == 0
+        else f"(?P={piece})"
+        if piece in pieces[1:k:2]
+        else f"(?P<{piece}>[^/]+?)"
         for k, piece in enumerate(pieces)
     )
     return re.compile(f"(?:^|/){''.join(parts)}$")

@@ -33,7 +33,7 @@ _MOST_NAMED = 40
 
 def _failures(study: Study, fit: Fit) -> list[Table]:
     lone = [lone_failures_table(study.matrix)] if len(tests_of(study.matrix)) else []
-    return [kinds_table(study.matrix), *lone]
+    return [kinds_table(study.matrix), *(one for one in lone if len(one.shown))]
 
 
 def _explanation(study: Study, fit: Fit) -> list[Table]:

@@ -1,6 +1,6 @@
 const ROW_HEIGHT = 24;
 const LINE_HEIGHT = 12;
-const MOST_NAMED = 150; // Up to so many rows, each has room for its name.
+const MOST_NAMED = 150; // Up to so many rows, each has room for its name; fewer on a phone.
 const STRIP_HEIGHT = 16;
 const BAND_WIDTH = 22;
 
@@ -23,7 +23,7 @@ class Painter {
     this.margin = Math.round(Math.min(context.measureText(longest).width + 62, width * (width < 600 ? 0.48 : 0.3)));
     const [before, after] = view.folded.map((items) => (items.length ? BAND_WIDTH + 3 : 0));
     const rows = view.subjects.length;
-    const tallest = Math.max(width < 600 ? 0.65 * innerHeight : 600, rows <= MOST_NAMED ? rows * LINE_HEIGHT : 0);
+    const tallest = Math.max(width < 600 ? 0.65 * innerHeight : 600, rows <= (width < 600 ? MOST_NAMED / 2.5 : MOST_NAMED) ? rows * LINE_HEIGHT : 0);
     this.area = {
       left: this.margin + before,
       top: matrix.tiers.length ? STRIP_HEIGHT : 1,
