@@ -38,9 +38,10 @@ def host(tmp_path, monkeypatch):
         "/api/git/trees/new?recursive=1": {"tree": [{"path": "README.md"}, {"path": BUNDLE}]},
         f"/raw/new/{BUNDLE}": f"version 1\noid sha256:{digest}\nsize {len(bundle)}\n".encode(),
     }
-    state = SimpleNamespace(faults=[], requests=[])
+    state = SimpleNamespace(faults=[], requests=[], tokens={})
 
-    def answer(_method, path, *_):
+    def answer(_method, path, headers, _body):
+        state.tokens[path.split("/")[1]] = headers.get("Authorization")
         state.requests.append(path)
         if state.faults:
             fault = state.faults.pop(0)
@@ -116,3 +117,18 @@ def test_the_pin_stands_in_when_the_newest_cannot_be_found(host):
     host.faults.append((403, b"", {}))
     with noticed("an older one"):
         assert "commit old." in irt.read_appworld().benchmark.credit
+
+
+def test_only_githubs_api_gets_the_token(host, monkeypatch):
+    monkeypatch.setenv("GH_TOKEN", "made-up")
+    irt.read_appworld()
+    assert host.tokens == {"api": "Bearer made-up", "raw": None, "media": None, "tasks": None}
+
+
+def test_at_githubs_limit_the_last_that_was_found_is_taken(host, monkeypatch):
+    for name in ("GH_TOKEN", "GITHUB_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+    irt.read_appworld()
+    host.faults = [(403, b"", {"x-ratelimit-remaining": 0})]
+    with noticed("the last that was found.*set GITHUB_TOKEN"):
+        assert "commit new" in " ".join(irt.read_appworld().notices)
