@@ -9,7 +9,7 @@ const declaredIn = (source) =>
   [...source.matchAll(/^(?:const|let|class|(?:async )?function) (\w+|[{[].*?[}\]] =)/gm)].flatMap(([, names]) => names.match(/\w+\b(?!:)/g));
 
 export default [
-  { ignores: [".venv"] },
+  { ignores: [".venv", "site"] },
   js.configs.recommended,
   ...[...sources].map(([name, source]) => {
     const others = [...sources.values()].filter((other) => other !== source);

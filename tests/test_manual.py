@@ -1,8 +1,13 @@
 """What the README, the manual and the notebooks show really runs."""
 
+import doctest
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -12,14 +17,15 @@ import irt
 from tests.support import ROOT
 
 README = (ROOT / "README.md").read_text()
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RECIPES = sorted((ROOT / "docs/recipes").glob("*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md")), *RECIPES]
 
 
 def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", README, re.S)
 
 
-def test_the_readmes_commands_and_code(cli, demo, tmp_path, capsys):
+def test_the_readmes_commands_and_code(cli, tmp_path, capsys):
     (tmp_path / "matrices").mkdir()
     shutil.copy(ROOT / "matrices/example.csv", tmp_path / "matrices")
     shutil.copytree(ROOT / "matrices/apps-train", tmp_path / "matrices/apps-train")
@@ -28,10 +34,9 @@ def test_the_readmes_commands_and_code(cli, demo, tmp_path, capsys):
         shlex.split(line, comments=True) for block in blocks("sh") for line in block.splitlines()
     ]
     commands = [words[1:] for words in lines if words[0] == "irt"]
-    assert len(commands) > 5
+    assert len(commands) == 3
     for words in commands:
-        # The one download is replaced by simulated bundles.
-        cli(*words, *[demo / "raw/appworld/experiments"] * (words == ["build", "appworld"]))
+        cli(*words)
     [code] = blocks("python")
     exec(code, {})
     assert "sim-large" in capsys.readouterr().out
@@ -46,11 +51,44 @@ def test_links_lead_somewhere(page):
             assert heading in [text.lower().replace(" ", "-") for text in headings]
 
 
-def test_every_public_name_exists_and_is_in_the_manual():
-    manual = (ROOT / "docs/api.md").read_text()
-    for name in irt.__all__:
-        assert getattr(irt, name).__doc__
-        assert re.search(rf"irt\.{name}\b", manual)
+@pytest.mark.parametrize("page", RECIPES, ids=lambda page: page.stem)
+def test_a_recipe_prints_what_it_shows(page, demo, tmp_path, request):
+    if "irt grade" in page.read_text():
+        request.getfixturevalue("sandbox")
+    shutil.copytree(demo / "raw", tmp_path / "demo/raw")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    session = "".join(re.findall(r"```console\n(.*?)```", page.read_text(), re.S))
+    steps = re.findall(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", session, re.M)
+    assert len(steps) > 3
+    for command, shown in steps:
+        done = subprocess.run(
+            ["bash", "-c", command.replace("\n> ", "\n")],
+            cwd=tmp_path,
+            env=os.environ | {"PATH": path},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+        assert done.returncode == 0, done.stdout
+        assert doctest.OutputChecker().check_output(shown, done.stdout, flags), done.stdout
+
+
+def test_each_work_that_the_code_cites_is_in_the_references():
+    listed = (ROOT / "docs/references.md").read_text()
+    code = " ".join(" ".join(p.read_text().split()) for p in (ROOT / "irt").rglob("*.py"))
+    cited = re.findall(r"\(([A-Z][\w, ]+), (\d{4})\)", code)
+    assert len(cited) > 15
+    assert [work for work in cited if "{} ({})".format(*work) not in listed] == []
+
+
+def test_the_citation_has_the_version():
+    assert f"\nversion: {irt.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("diff", "compare"), ("rnak", "rank")])
+def test_a_wrong_command_names_the_one_that_was_meant(cli, typed, meant):
+    assert f"Did you mean '{meant}'?" in cli(typed, status=2).err
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:jupyter_core")

@@ -80,7 +80,7 @@ def _data(study: Study) -> Iterator[str]:
         else f"They are {facts.scale}."
     )
     if steps := [step for step in history_in_words(facts) if "Built from" not in step]:
-        yield f"They were prepared in these steps. {' '.join(steps)}"
+        yield f"Preparation: {' '.join(steps)}"
     if matrix.share_observed < 1:
         yield f"Cells without a response ({percent(1 - matrix.share_observed)}) were left out."
     if (most := cells_of(matrix).trials.max()) > 1:

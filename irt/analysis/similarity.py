@@ -320,7 +320,7 @@ def similarity_table(found: ResidualCorrelations, matrix: ResponseMatrix) -> Tab
         Column("near_copy", "near copy", _copy_mark, "words"),
     ]
     note = (
-        "The correlation is of what ability leaves over. That of near copies is surely above 0.5."
+        "Correlations are of what ability does not explain. A near copy has one surely above 0.5."
     )
     lead = describe(found, names, matrix.benchmark.subject_noun)
     lead += [

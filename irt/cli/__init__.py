@@ -47,6 +47,8 @@ JOBS = {
         "ranking.power",
     ),
 }
+# What people type for a command that has another name. `dif` is only one letter from `diff`.
+_MEANT = {"diff": "compare", "gate": "compare", "leaderboard": "rank", "upload": "publish"}
 _MODULES = dict(place.split(".")[::-1] for places in JOBS.values() for place in places)
 _STYLE: dict[str, Any] = {
     "rich_markup_mode": None,  # Plain help is twice as quick to appear.
@@ -82,6 +84,11 @@ class _Commands(TyperGroup):
 
     def list_commands(self, ctx: Any) -> list[str]:
         return list(_MODULES)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in _MEANT and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {_MEANT[args[0]]!r}?")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, _MODULES))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @options.takes_matrix
 def shorten(
     matrix: "ResponseMatrix",
-    output: Annotated[Path, options.output("BANK", "The bank's folder.")],
+    output: Annotated[Path, options.output("DIR", "The bank's folder.")],
     n: Annotated[
         int | None, Option("-n", metavar="N", help="The form's length; by default every item.")
     ] = None,
@@ -35,7 +35,7 @@ def shorten(
         Path | None,
         Option(
             metavar="FILE",
-            help="Keep items out of the form: a list of ids, or the audit's CSV or JSON.",
+            help="Keep items out of the form, but in the total: ids, an audit or verdicts.",
         ),
     ] = None,
     weight: options.Weight = None,

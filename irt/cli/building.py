@@ -51,14 +51,17 @@ class Target:
     ] = None
     name: Annotated[str | None, Option(metavar="TEXT", help="The benchmark's name.")] = None
     description: Annotated[
-        str | None, Option(metavar="TEXT", help="A sentence on what it tests.")
+        str | None, Option(metavar="TEXT", help="A sentence on what the benchmark tests.")
     ] = None
     licence: Annotated[
-        str | None, Option("--licence", "--license", metavar="ID", help="Its licence, such as mit.")
+        str | None,
+        Option(
+            "--licence", "--license", metavar="ID", help="The benchmark's licence, such as mit."
+        ),
     ] = None
-    credit: Annotated[str | None, Option(metavar="TEXT", help="Who made it and the results.")] = (
-        None
-    )
+    credit: Annotated[
+        str | None, Option(metavar="TEXT", help="Who made the benchmark and the results.")
+    ] = None
     subject_type: Annotated[
         str | None, Option(metavar="TEXT", help="What the subjects are, such as model or agent.")
     ] = None
@@ -69,18 +72,17 @@ class Target:
         list[str] | None, Option(metavar="TEXT", help="A modality, such as text. Repeat for more.")
     ] = None
     link: Annotated[
-        list[str] | None, Option(metavar="KIND=URL", help="A link: source, paper, hub or gallery.")
+        list[str] | None,
+        Option(metavar="KIND=URL", help="A link: source, paper, hub or gallery. Repeat for more."),
     ] = None
     tier_order: Annotated[
-        str | None, Option(metavar="A,B,C", help="Its tiers, from easiest to hardest.")
+        str | None, Option(metavar="A,B,C", help="The tiers, from easiest to hardest.")
     ] = None
     covariate: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="A column that sorts items into kinds. Repeat for more."),
     ] = None
-    protected: Annotated[bool, Option("--protected", help="Its text must never be published.")] = (
-        False
-    )
+    protected: Annotated[bool, Option("--protected", help="Never publish the items' text.")] = False
     date_order: Annotated[
         Literal["dmy", "mdy"] | None,
         Option(metavar="ORDER", help="Of dates like 03/04/2024: dmy or mdy."),

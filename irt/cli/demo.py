@@ -8,9 +8,7 @@ from irt.cli.output import show
 
 
 def demo(
-    output: Annotated[Path, options.output("DIR", "Where everything goes.")] = Path(
-        "matrices/demo"
-    ),
+    output: Annotated[Path, options.output("DIR", "The folder to write.")] = Path("matrices/demo"),
 ) -> None:
     """Run the whole pipeline offline, on simulated results."""
     from irt.demo import run_demo

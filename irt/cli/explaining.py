@@ -103,7 +103,7 @@ def dif(
     fit: options.SavedFit = None,
     form: options.Format = "table",
 ) -> None:
-    """Find items that are easier for one group of subjects (DIF)."""
+    """Find items that favour some subjects: differential item functioning."""
     from irt.analysis.dif import dif_table
 
     table = dif_table(matrix, by, focal, across, options.saved_fit(fit))

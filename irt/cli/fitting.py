@@ -31,7 +31,8 @@ def fit(
         Option(metavar="DIR", help="Draw curves, information and scale into this folder."),
     ] = None,
     plot_format: Annotated[
-        Literal["png", "pdf", "svg"], Option(metavar="FORMAT", help="Of those: png, pdf or svg.")
+        Literal["png", "pdf", "svg"],
+        Option(metavar="FORMAT", help="With --plots: png, pdf or svg."),
     ] = "png",
     items: Annotated[bool, Option("--items", help="Print the items, not the subjects.")] = False,
     form: options.Format = "table",
@@ -110,7 +111,9 @@ def validate(
             ),
         ),
     ] = None,
-    folds: Annotated[int, Option(metavar="N", help="Parts into which the cells are divided.")] = 5,
+    folds: Annotated[
+        int, Option(metavar="N", help="How many folds the cells are divided into.")
+    ] = 5,
     seed: options.Seed = 0,
     form: options.Format = "table",
 ) -> None:

@@ -35,7 +35,8 @@ def grade(
         Path | None, Option(metavar="DIR", help="Problems' own checkers, such as 0004.py.")
     ] = None,
     workers: Annotated[
-        int | None, Option(metavar="N", help="Programs run at once; by default one a core.")
+        int | None,
+        Option(metavar="N", help="How many programs run at once; by default one a core."),
     ] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")

@@ -52,7 +52,9 @@ Threshold = Annotated[
 ]
 MinScore = Annotated[float, Option(metavar="X", help="The lowest possible score.")]
 MaxScore = Annotated[float, Option(metavar="X", help="The highest possible score.")]
-LowerIsBetter = Annotated[bool, Option("--lower-is-better", help="As for an error rate.")]
+LowerIsBetter = Annotated[
+    bool, Option("--lower-is-better", help="Lower scores are better, as for an error rate.")
+]
 Verdicts = Annotated[
     list[Path] | None, Option(metavar="FILE", help="Verdicts so far. Repeat for more reviewers.")
 ]
@@ -144,6 +146,21 @@ def selected(
     return select(irt.read(source), where, pool, exclude, scores, tests)
 
 
+@functools.wraps(selected)
+def titled(source: str, **selection: Any) -> "ResponseMatrix":
+    """Many tables are called results.csv, and such a name gives way to the folder's."""
+    from irt.matrix.benchmark import USUAL_STEMS
+    from irt.text.local_paths import plain_stem
+
+    matrix, path = selected(source, **selection), Path(source)
+    if matrix.benchmark.has_own_name:
+        return matrix
+    name = plain_stem(str(path.absolute()))
+    if name.lower() in USUAL_STEMS:
+        name = path.parent.name or name  # only if it was typed, since a title may be published
+    return matrix.with_facts(name=name)
+
+
 def select(
     matrix: "ResponseMatrix",
     where: list[str] | None = None,
@@ -208,3 +225,4 @@ def taking(name: str, make: Callable[..., Any]) -> Callable[[Command], Command]:
 
 
 takes_matrix = taking("matrix", selected)
+takes_titled_matrix = taking("matrix", titled)

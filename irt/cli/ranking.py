@@ -27,15 +27,17 @@ def rank(
     ] = False,
     show: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN", help="In it, a column of the subjects. Repeat for more."),
+        Option(
+            metavar="COLUMN", help="With --wide, add a column of the subjects. Repeat for more."
+        ),
     ] = None,
     intervals: Annotated[
-        bool, Option("--intervals", help="In it, each figure's interval.")
+        bool, Option("--intervals", help="With --wide, add each figure's interval.")
     ] = False,
     pairs: Annotated[bool, Option("--pairs", help="Compare every two subjects.")] = False,
     labels: options.Labels = None,
     parts: Annotated[
-        bool, Option("--parts", help="Split ability into the llm's part and the scaffold's.")
+        bool, Option("--parts", help="Split ability into the effects of llm and scaffold.")
     ] = False,
     plot: options.Plot = None,
     against: Annotated[
@@ -112,10 +114,11 @@ def label(
     matrix: "ResponseMatrix",
     output: Annotated[Path, options.output("FILE", "The sheet, as CSV.")],
     n: Annotated[
-        int | None, Option("-n", metavar="N", min=1, help="How many for each subject.")
+        int | None, Option("-n", metavar="N", min=1, help="How many labels for each subject.")
     ] = None,
     margin: Annotated[
-        float | None, Option(metavar="X", help="Or as many as this margin needs, such as 0.03.")
+        float | None,
+        Option(metavar="X", help="In place of -n: enough for this margin, such as 0.03."),
     ] = None,
     labels: Annotated[Path | None, Option(metavar="FILE", help="Labels so far, to keep.")] = None,
     seed: options.Seed = 0,
@@ -141,9 +144,11 @@ def label(
 def compare(
     matrix: "ResponseMatrix",
     baseline: Annotated[
-        str, Argument(metavar="BASELINE", help="The id of the subject to hold on to.")
+        str, Argument(metavar="BASELINE", help="The subject to compare against, by id or name.")
     ],
-    candidate: Annotated[str, Argument(metavar="CANDIDATE", help="The id of the new subject.")],
+    candidate: Annotated[
+        str, Argument(metavar="CANDIDATE", help="The new subject, by id or name.")
+    ],
     metric: options.Metric = None,
     by: options.By = None,
     max_drop: Annotated[
@@ -157,7 +162,10 @@ def compare(
         ),
     ] = None,
     fail_inconclusive: Annotated[
-        bool, Option("--fail-inconclusive", help="Also fail on a drop over X that is within noise.")
+        bool,
+        Option(
+            "--fail-inconclusive", help="Also fail on a drop over the limit that is within noise."
+        ),
     ] = False,
     allow_missing: Annotated[
         bool, Option("--allow-missing", help="Let the candidate lack items.")
@@ -196,9 +204,11 @@ def power(
     matrix: "ResponseMatrix",
     baseline: Annotated[
         str | None,
-        Argument(metavar="BASELINE", help="By default, typical neighbours in the ranking."),
+        Argument(metavar="BASELINE", help="As for irt compare; by default a typical pair."),
     ] = None,
-    candidate: Annotated[str | None, Argument(metavar="CANDIDATE")] = None,
+    candidate: Annotated[
+        str | None, Argument(metavar="CANDIDATE", help="The other of that pair.")
+    ] = None,
     drop: Annotated[
         float, Option(metavar="X", help="The true drop to be seen, as a share of the scale.")
     ] = 0.02,

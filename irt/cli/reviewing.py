@@ -28,11 +28,13 @@ def judge(
         str | None,
         Option("--url", metavar="URL", help="An OpenAI-compatible endpoint; by default OpenAI's."),
     ] = None,
-    n: Annotated[int, Option("-n", metavar="N", min=1, help="How many of the most suspect.")] = 100,
+    n: Annotated[
+        int, Option("-n", metavar="N", min=1, help="How many items to judge, most suspect first.")
+    ] = 100,
     prompt: Annotated[
         Path | None, Option(metavar="FILE", help="Your own instructions on what a flaw is.")
     ] = None,
-    workers: Annotated[int, Option(metavar="N", min=1, help="The most calls at one time.")] = 4,
+    workers: Annotated[int, Option(metavar="N", min=1, help="How many calls run at once.")] = 4,
     timeout: Annotated[
         float, Option(metavar="SECONDS", help="How long to wait for a reply.")
     ] = 120,
@@ -89,7 +91,7 @@ def judge(
     )
 
 
-@options.takes_matrix
+@options.takes_titled_matrix
 def review(
     matrix: "ResponseMatrix",
     output: Annotated[Path, options.output("FILE", "The verdicts. An earlier file is continued.")],

@@ -22,7 +22,8 @@ def select(
         Option(metavar="X", help="The share that the strongest should get, such as 0.5."),
     ] = None,
     balance: Annotated[
-        str | None, Option(metavar="COLUMN", help="Give each of its values an equal share.")
+        str | None,
+        Option(metavar="COLUMN", help="Give each value of this item column an equal share."),
     ] = None,
     include: Annotated[
         Path | None, Option(metavar="FILE", help="The ids of items that must stay.")

@@ -15,22 +15,7 @@ if TYPE_CHECKING:
     from irt import ItemBank, ResponseMatrix
 
 
-@functools.wraps(options.selected)
-def _titled(source: str, **selection: Any) -> "ResponseMatrix":
-    """Many tables are called results.csv, and such a name gives way to the folder's."""
-    from irt.matrix.benchmark import USUAL_STEMS
-    from irt.text.local_paths import plain_stem
-
-    matrix, path = options.selected(source, **selection), Path(source)
-    if matrix.benchmark.has_own_name:
-        return matrix
-    name = plain_stem(str(path.absolute()))
-    if name.lower() in USUAL_STEMS:
-        name = path.parent.name or name  # only if it was typed, since a title may be published
-    return matrix.with_facts(name=name)
-
-
-@options.taking("matrix", _titled)
+@options.takes_titled_matrix
 def heatmap(
     matrix: "ResponseMatrix",
     output: Annotated[Path, options.output("FILE", "A .png, .svg or .pdf file.")],
@@ -43,7 +28,7 @@ def heatmap(
     show(f"Wrote {output}.")
 
 
-@options.taking("matrix", _titled)
+@options.takes_titled_matrix
 def report(
     matrix: "ResponseMatrix",
     output: Annotated[Path, options.output("FILE", "The HTML file.")],
@@ -76,7 +61,7 @@ def gallery(
 ) -> None:
     """Write a static site with a report for each matrix."""
     index = irt.gallery(
-        map(_titled, sources), output, title=title, include_protected=include_protected
+        map(options.titled, sources), output, title=title, include_protected=include_protected
     )
     show(f"Wrote {index}.")
 
@@ -130,7 +115,7 @@ def publish(
     content: "ResponseMatrix | ItemBank",
     repository: Annotated[str, Argument(metavar="OWNER/NAME", help="The dataset on the Hub.")],
     public: Annotated[
-        bool, Option("--public", help="The dataset is public; by default it is private.")
+        bool, Option("--public", help="Make the dataset public; by default it is private.")
     ] = False,
     dry_run: Annotated[
         Path | None, Option(metavar="DIR", help="Write what would be sent here, and send nothing.")

@@ -25,7 +25,7 @@ def add(
         str, Option("--date", metavar="DATE", help="The run's date, perhaps with a time.")
     ],
     model: Annotated[
-        str | None, Option(metavar="NAME", help="Its model; by default its subject's id.")
+        str | None, Option(metavar="NAME", help="The run's model; by default its subject's id.")
     ] = None,
 ) -> None:
     """Add a dated run to a history. It is safe to repeat."""

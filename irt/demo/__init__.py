@@ -6,7 +6,7 @@ import numpy as np
 
 from irt.analysis.fitting import fit_of
 from irt.analysis.study import Study
-from irt.demo import simulation
+from irt.demo import examples, simulation
 from irt.errors import without_notices
 from irt.io.folders import FolderFormat
 from irt.io.storage import PathLike
@@ -36,6 +36,9 @@ def _built(raw: Path) -> dict[str, ResponseMatrix]:
     random = np.random.default_rng(0)
     experiments, tasks = simulation.write_appworld(raw / "appworld", random)
     runs, problems = simulation.write_apps(raw / "apps", random)
+    examples.write_quiz(raw / "quiz", random)
+    examples.write_nights(raw / "nights", random)
+    examples.write_programs(raw / "grading")
     return {
         "appworld": _marked(read_appworld(experiments, tasks=tasks)),
         "apps": _marked(read_apps(runs, split="test", problems=problems)),

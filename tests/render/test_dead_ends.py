@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 import irt
 from tests.support import matrix_of, simulate
 from tests.support.kinds import KINDS, benchmark
+from tests.support.quizzes import quiz
 
 ABILITY = np.linspace(-1.5, 1.5, 12)
 
@@ -127,3 +128,24 @@ def test_identical_subjects_are_copies_among_many():
         irt.ResponseMatrix.from_wide(pd.concat([wide, wide.loc[[middling]].set_axis(["twin"])]))
     )
     assert pairs.loc[pairs["near_copy"], "other"].tolist() == ["twin"]
+
+
+def test_back_undoes_a_zoom_and_keeps_the_filter(visit, report):
+    page = visit(report)
+    page.select_option("[name=split]", "test_normal")
+    page.click("#zoom-in")
+    page.wait_for_function("() => location.hash.includes('zoom')")
+    page.evaluate("history.back()")
+    expect(page.locator("#showing")).to_have_text("168 of 585 items")
+
+
+def test_an_exact_search_finds_one_of_several_flags_and_a_sample_marks_its_key(visit, tmp_path):
+    matrix = quiz()
+    flags = irt.audit(matrix)["findings"]
+    assert any(len(own) > 1 and "disputed_key" in own for own in flags)
+    page = visit(irt.report(matrix, tmp_path / "r.html"))
+    page.fill("#suspects input", '"disputed key"')
+    expect(page.locator("#suspects tbody tr")).to_have_count(
+        sum("disputed_key" in own for own in flags)
+    )
+    expect(page.locator("#samples .key")).to_have_count(6)

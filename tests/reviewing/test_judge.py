@@ -255,3 +255,11 @@ def test_ctrl_c_ends_a_call_that_hangs(api, tmp_path):
             time.sleep(0.05)
         process.terminate()  # which the command takes as Ctrl-C
         assert process.wait(50) == 130
+
+
+def test_a_wait_that_only_the_body_gives_comes_before_any_retry(api, monkeypatch):
+    monkeypatch.setattr(time, "sleep", (waits := []).append)
+    body = {"error": {"message": "Please try again in 30s."}}
+    api.script = [(429, body, {"Content-Type": "application/json"})]
+    assert api.judge()["flawed"].item() == 0.9
+    assert list(filter(None, waits)) == [30]

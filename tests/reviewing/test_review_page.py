@@ -106,3 +106,32 @@ def test_text_is_set_whole_and_a_key_without_answers_has_no_votes(opened):
     expect(page.locator(".question code, .question math")).to_have_count(2)
     assert page.locator(".question").evaluate("box => box.scrollHeight <= box.clientHeight")
     expect(page.locator("li", has=page.locator(".key")).locator(".n")).to_have_count(0)
+
+
+@pytest.mark.parametrize("words", ["bad key", "dubious task", "ambiguous"])
+def test_words_typed_outside_a_field_decide_nothing(opened, words):
+    page, review = opened()
+    press(page, "k")
+    page.keyboard.type(words, delay=60)
+    press(page)
+    expect(page.locator("#status")).to_contain_text("press n first")
+    assert saved(review.path) == ["q00 keep me"]
+
+
+def test_a_note_begun_straight_after_a_verdict_is_on_that_item(opened):
+    page, review = opened()
+    page.keyboard.type("dnvague")
+    expect(page.locator("#status")).to_have_text("This note is on q00. Enter saves it.")
+    press(page, "Enter", "k")
+    assert saved(review.path) == ["q00 drop vague me", "q01 keep me"]
+
+
+def test_a_typed_key_outlasts_a_second_press_and_enter_opens_a_find(opened):
+    page, _ = opened()
+    press(page, "f")
+    page.keyboard.type("q02\n")
+    expect(page.locator("#item .id")).to_have_text("q02")
+    press(page, "c", "D")
+    page.click("#change")
+    press(page, "Enter")
+    expect(page.locator("#status")).to_have_text("Saved: rekey q02 to D.")

@@ -1,4 +1,4 @@
-"""One number for how much an item deserves a look. See docs/audit.md."""
+"""One number for how much an item deserves a look. See docs/methods.md."""
 
 import numpy as np
 import pandas as pd

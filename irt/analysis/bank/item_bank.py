@@ -83,6 +83,7 @@ class ItemBank:
 
     @property
     def stronger_random_error(self) -> float | None:
+        """What as many random items give in place of `stronger_error`."""
         return self._holdout.ahead.random_error
 
     @public

@@ -64,7 +64,7 @@ class Quantity:
         floor = None
         if not is_date and raw.min() >= 0 and raw.nunique() > 20 and raw.skew() > _SKEWED:  # type: ignore[operator]
             floor = 0.0 if raw.min() > 0 else float(raw[raw > 0].min())
-            step, words = 1.0, "doubled"
+            step, words = 1.0, "twice as large"
         elif is_date:
             step, words = (365.25, "a year later") if raw.std() > 180 else (30.0, "30 days later")
         else:

@@ -141,7 +141,7 @@ def agreement(ranking: pd.DataFrame, names: list[str]) -> Iterator[str]:
         yield f"{pairs.index[0]} order the subjects with a rank correlation of {pairs.iloc[0]:.2f}."
     else:
         yield (
-            "Two benchmarks order the subjects with a median rank correlation of "
+            "Between pairs of benchmarks, the median rank correlation is "
             f"{pairs.median():.2f}; {pairs.idxmin()} agree least ({pairs.min():.2f})."
         )
         standard = (own - own.mean()) / own.std()

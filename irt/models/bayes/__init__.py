@@ -1,4 +1,4 @@
-"""The engines of the extra `bayes`: NUTS and SVI, on Pyro and PyTorch. See docs/bayes.md."""
+"""The engines of the extra `bayes`: NUTS and SVI, on Pyro and PyTorch. See docs/methods.md."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

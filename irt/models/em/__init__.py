@@ -3,7 +3,7 @@
 Each iteration turns the subjects' posteriors into counts at the nodes, the counts into item
 posteriors, and those into expected log curves, from which the subjects' posteriors follow. That is
 variational EM with posteriors of free form. The scale is fixed anew each time, and the priors move
-by scoring steps, which removes the two slow directions of plain EM. See docs/models.md.
+by scoring steps, which removes the two slow directions of plain EM. See docs/methods.md.
 """
 
 from dataclasses import replace

@@ -36,7 +36,7 @@ def better_model(
 def misfit_advice(model: str, better: str) -> str:
     return (
         f"{_SIGNS[better]}. So the {better} probably fits better, and the {model}'s abilities may "
-        "be off by more than their intervals. To compare the two, use validate."
+        "be off by more than their intervals. To compare the two, run irt validate."
     )
 
 

@@ -93,7 +93,9 @@ class JudgeCalls:
             yield pool
         except BaseException as error:
             self._stop.set()
-            patience = _LAST_WAIT if isinstance(error, KeyboardInterrupt) else None
+            if isinstance(error, KeyboardInterrupt):
+                patience = _LAST_WAIT
+                notify("The opinions so far are saved, and the next run continues.")
             raise
         finally:
             pool.close()

@@ -71,7 +71,9 @@ class Endpoint:
             raise IrtError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
         # Neither a proxy nor a redirect may carry text away from the address that was checked.
         transport = openai.DefaultHttpxClient(
-            follow_redirects=False, trust_env=not is_loopback(address)
+            follow_redirects=False,
+            trust_env=not is_loopback(address),
+            event_hooks={"response": [_heed_wait_in_body]},
         )
         self._client = openai.OpenAI(
             api_key=self._key or "none",
@@ -155,6 +157,14 @@ class Endpoint:
 
     def _masked(self, text: str) -> str:
         return text.replace(self._key, "***") if len(self._key) > 7 else text
+
+
+def _heed_wait_in_body(response: Any) -> None:
+    """The client reads a wait only from the headers, and would try again too soon."""
+    if response.status_code == 429 and not {"retry-after", "retry-after-ms"} & {*response.headers}:
+        response.read()
+        if Fault.of(429, response.text).wait:
+            response.headers["x-should-retry"] = "false"
 
 
 def _as_text(content: Any) -> str:

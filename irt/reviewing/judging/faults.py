@@ -9,7 +9,8 @@ from irt.text.phrases import one_line, quoted, shortened
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 _MODERATED = re.compile(
-    r"moderation|flagged|content.(filter|policy|management)|guardrail|inappropriate", re.I
+    r"moderation|flagged|content.(filter|policy|management)|guardrail|inappropriate|exists risk",
+    re.I,
 )
 _NO_MODEL = re.compile(
     r"(invalid|unknown|no such) model|model.{0,80}(not.(found|exist)|valid model)", re.I

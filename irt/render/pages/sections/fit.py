@@ -1,5 +1,6 @@
 """The fit's two charts, and its method."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from irt.text.phrases import count, percent
 def context(study: Study) -> dict[str, Any]:
     if not (fit := study.fit):
         return {}
+    # The page has a sentence of its own on a better model.
+    plain = replace(fit, details=fit.details | {"better_model": None})
     return {
-        "fit_lines": describe(fit),
+        "fit_lines": describe(plain),
         "on_scale": _on_scale(fit),
         "on_information": _on_information(fit, study.matrix.benchmark.subject_noun),
         "scale": charts.scale_chart(fit),

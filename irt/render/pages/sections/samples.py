@@ -26,6 +26,11 @@ def context(study: Study) -> dict[str, Any]:
     return {
         "samples": rows_of(samples.assign(text=texts).rename_axis("id")),
         "choices": choices,
+        "keys": {
+            item: [one.label for one in study.view(item).answers if one.is_key]
+            for item in choices
+            if choices[item]
+        },
         "text_length": TEXT_LENGTH,
         "scales": item_scales(study.matrix.items.loc[samples.index], study.matrix.benchmark),
     }

@@ -75,11 +75,11 @@ function record(change) {
   lastChange = change;
 }
 
-// Zooming is no step of its own. Browsers limit how often the address may change, so this waits.
+// Browsers limit how often the address may change, so this waits.
 let pendingWindow;
 function recordWindow() {
   clearTimeout(pendingWindow);
-  pendingWindow = setTimeout(() => history.replaceState("seen", "", currentUrl()), 150);
+  pendingWindow = setTimeout(() => record("window"), 150);
 }
 
 // The panel narrows the page, which must not seem to move.

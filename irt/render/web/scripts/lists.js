@@ -65,8 +65,8 @@ class List {
     for (const row of this.rows.slice(0, limit)) this.body.append(this.line(row));
     const isCut = this.rows.length > limit;
     const [shown, found, all] = [limit, this.rows.length, this.length].map((n) => n.toLocaleString("en"));
-    const total = this.rows.length < this.length ? `${found} that match, of ${all}` : all;
-    this.status.textContent = isCut ? `The first ${shown} of ${total}.` : this.rows.length ? `All ${total}.` : "Nothing matches.";
+    const total = this.rows.length < this.length ? `${found} found, among ${all}` : all;
+    this.status.textContent = isCut ? `The first ${shown} of ${total}.` : this.rows.length ? `${found === all ? "All " : ""}${total}.` : "Nothing matches.";
     if (!isCut && [this.more, this.all].includes(document.activeElement)) this.body.closest(".scroller").focus({ preventScroll: true });
     this.more.hidden = this.rows.length <= limit + 4 * this.page;
     this.all.hidden = !isCut;

@@ -3,9 +3,12 @@ const memory = JSON.parse(sessionStorage.getItem(location.pathname)) ?? { skippe
 const remember = () => sessionStorage.setItem(location.pathname, JSON.stringify(memory));
 const [note, newKey, test, query] = ["note", "new-key", "test", "query"].map(byId);
 const GLANCE = 400; // Milliseconds. A press sooner after an item appears was meant for the one before.
+const PAUSE = 1000; // Letters closer together than this are of one word or sentence.
+const STRAY = "Those letters were taken for words, and did nothing. For a note, press n first.";
 const NO_REPLY = "The review does not answer. If it has stopped, start irt review again and open its new address.";
 let shown = { item: null };
 let isBusy = false;
+let [lastStray, lastNote] = [-Infinity, -Infinity]; // when such a letter, and n, were last pressed
 
 function say(words, hasFailed = false) {
   byId("status").textContent = words;
@@ -39,6 +42,7 @@ async function show(item = null) {
   // A field that was opened meanwhile stays open, or its letters would act as keys.
   for (const field of [newKey, test]) field.form.hidden = document.activeElement !== field;
   if (document.activeElement !== note || !note.value) note.value = memory.draft.item === shown.item ? memory.draft.note : (shown.entry?.note ?? "");
+  note.placeholder = `On ${shortened(shown.item ?? "", 40)}, saved with its verdict`;
   keepDraft();
   scrollTo(0, 0);
 }
@@ -79,8 +83,8 @@ async function decide(verdict, key = "", tests = "") {
 }
 
 function openField(field, value) {
+  if (field.form.hidden) field.value = isBusy ? "" : value;
   field.form.hidden = false;
-  field.value = isBusy ? "" : value;
   field.focus();
   field.select();
 }
@@ -145,20 +149,34 @@ const actions = {
   },
 };
 
+// What was typed while a step was being saved was not meant for the next item, which was unseen.
+async function reconsider(item, start) {
+  if (lastStray > start) {
+    await actions.undo();
+    say(STRAY, true);
+  } else if (lastNote > start) {
+    await show(item);
+    if (!note.value.startsWith(shown.entry.note)) note.value = `${shown.entry.note} ${note.value}`;
+    say(`This note is on ${item}. Enter saves it.`);
+  }
+}
+
 // One at a time, so that a press never falls on an item that has not been seen.
 async function perform(action) {
   if (isBusy) return;
   isBusy = true;
   delete document.body.dataset.ready;
-  const before = shown.item;
+  const [before, nSteps, start] = [shown.item, memory.steps.length, performance.now()];
   try {
     await action();
+    remember();
+    if (shown.item !== before) await new Promise((resolve) => setTimeout(resolve, GLANCE));
+    if (memory.steps.length > nSteps) await reconsider(before, start);
   } catch (error) {
     say(error.message, true);
     if (error.isConflict) await show(shown.item).catch(() => {});
   }
   remember();
-  if (shown.item !== before) await new Promise((resolve) => setTimeout(resolve, GLANCE));
   isBusy = false;
   document.body.dataset.ready = "";
 }
@@ -183,6 +201,7 @@ for (const [field, submit] of [[newKey, () => decide("rekey", newKey.value)], [t
 }
 note.addEventListener("input", keepDraft);
 query.addEventListener("input", listMatches);
+query.addEventListener("keydown", ({ key }) => key === "Enter" && listMatches().then(() => byId("matches").querySelector("button")?.click()));
 byId("leave").addEventListener("click", () => byId("finder").close());
 
 addEventListener("keydown", (event) => {
@@ -191,13 +210,22 @@ addEventListener("keydown", (event) => {
   if (target instanceof HTMLInputElement) {
     if (event.key === "Escape" && target.form) target.form.hidden = true;
     if (event.key === "Escape" || (event.key === "Enter" && target === note)) target.blur();
-  } else if (!event.repeat) {
-    const key = event.key.toLowerCase();
+    if (event.key === "Enter" && target === note && shown.entry?.verdict) perform(() => save({}).then(() => moveOn(`Saved the note on ${shown.item}.`)));
+  } else if (!event.repeat && event.key.length === 1) {
+    const [key, now] = [event.key.toLowerCase(), performance.now()];
     const pressed = [...document.querySelectorAll(".actions button")].find((one) => one.ariaKeyShortcuts === key);
-    if (key !== "n" && !pressed) return;
+    const isStray = now - lastStray < PAUSE || (!pressed && key !== "n" && /\p{L}/u.test(key));
+    if (!isStray && key !== "n" && !pressed) return;
     event.preventDefault();
-    if (pressed) pressed.click();
-    else note.focus();
+    if (isStray) {
+      lastStray = now;
+      say(STRAY, true);
+    } else if (pressed) {
+      pressed.click();
+    } else {
+      lastNote = now;
+      note.focus();
+    }
   }
 });
 

@@ -33,7 +33,7 @@ function columnOf({ heading, kind, texts, values, ends, axis, notes, flags }, so
     const known = (name, row) => (matrix ? textOf(matrix.items[name], matrix.positions.get(ids(row))) : "");
     const question = (row) => known("text", row) || textOf(notes, row);
     const flagsOf = (row) => textOf(flags, row);
-    column.search = (row) => [flagsOf(row), text(row), question(row), known("choices", row)];
+    column.search = (row) => [...flagsOf(row).split(" "), text(row), question(row), known("choices", row)];
     column.saved = [["flags", flagsOf], ["reason", text], ["text", question]];
     column.cell = (row) => [
       question(row) && html("p", { class: "asked", dir: "auto" }, prose(question(row))),
