@@ -73,7 +73,8 @@ def test_each_front_end_spells_an_option(cli, matrix):
 
 def test_the_library_names_no_flag():
     for file in (ROOT / "irt").rglob("*.py"):
-        if file.parent.name != "cli" and file.name not in ("errors.py", "sandbox.py"):
+        of_other_programs = ("sandbox.py", "harnesses.py", "inspect_task.py")
+        if file.parent.name != "cli" and file.name not in ("errors.py", *of_other_programs):
             assert not re.findall(r"(?<![\w-])--(?!log_samples)[a-z][\w-]+", file.read_text()), file
 
 

@@ -160,13 +160,9 @@ class Target:
             show(text, " " * 10, f"{heading.capitalize():10}")
         match list(dict.fromkeys(self._reading.options)):
             case [found]:
-                given = _words(
-                    self.context,
-                    _READING_OPTIONS.difference(
-                        word[2:].replace("-", "_") for word in found if word.startswith("--")
-                    ),
-                )
-                words = [*given, *found]
+                words = list(_words(self.context, _READING_OPTIONS.difference(dict(found))))
+                for name, value in found:
+                    words += [f"--{name.replace('_', '-')}", value]
                 sys.stdout.write(
                     f"{'Options':10}{shlex.join(words)}\n"
                 )  # on one line, to be copied

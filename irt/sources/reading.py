@@ -12,14 +12,16 @@ import pandas as pd
 from irt.matrix import ResponseMatrix, cells_of
 from irt.text.phrases import count, listing, one_line, quoted, shortened
 
+Options = tuple[tuple[str, str], ...]
+
 
 @dataclass
 class Reading:
-    """`options` has, for each file, the words of a command that would leave nothing to guess."""
+    """`options` has, for each file, the keywords and values that would leave nothing to guess."""
 
     sources: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by role
     passed_over: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))  # by why
-    options: list[tuple[str, ...]] = field(default_factory=list)
+    options: list[Options] = field(default_factory=list)
 
     def lines(self, matrix: ResponseMatrix) -> Iterator[tuple[str, str]]:
         """Each with its heading."""
@@ -50,7 +52,7 @@ def recording() -> Iterator[Reading]:
         _current.reset(token)
 
 
-def took(options: tuple[str, ...] | None = None, **sources: str) -> None:
+def took(options: Options | None = None, **sources: str) -> None:
     if reading := _current.get():
         for role, source in sources.items():
             reading.sources[role] += [source] * bool(source)

@@ -162,7 +162,7 @@ class Runs:
         The runs count as n (1 - r) / (1 + r), for their autocorrelation r within the two sides.
         """
         before, after, n = self.levels[start:at], self.levels[at:stop], stop - start
-        if n < _LEAST_HALVED:
+        if n < _LEAST_HALVED or len(before) < 2:  # One odd first run is no earlier level.
             return 0.0, 1.0
         residuals = np.append(before - before.mean(), after - after.mean())
         r = residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-12)

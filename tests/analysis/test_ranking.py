@@ -25,7 +25,8 @@ def test_accuracy_is_a_mean_over_items_and_ties_share_a_rank():
         ("c", "y", 1),
     ]
     with noticed("follows ability, since subjects ran such different items"):
-        ranking = irt.rank(long(*rows))
+        assert irt.rank(long(*rows))["rank"].to_dict() == {"c": 1, "b": 2, "a": 3}
+    ranking = irt.rank(long(*rows), "accuracy")
     assert ranking["rank"].to_dict() == {"b": 1, "c": 1, "a": 3}
     assert ranking.loc[
         "a", ["accuracy", "coverage", "n_successes", "n_responses"]

@@ -122,7 +122,7 @@ def test_every_output(cli):
     assert cli("trend", "m", "--format", "csv").out.startswith("series,slice,subject")
     assert len(cli("trend", "m", "--runs", "--format", "json").table) == 30
     cli("report", "m", "-o", "r.html")
-    assert "still tell the latest 5 models apart" in Path("r.html").read_text()
+    assert "still tell the latest 5 runs apart" in Path("r.html").read_text()
 
 
 def tonight(passed):

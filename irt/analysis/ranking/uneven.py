@@ -21,7 +21,7 @@ def has_partial_runs(cells: Cells) -> bool:
 
 
 def means_mislead(cells: Cells, fit: Fit) -> bool:
-    """Whether any subject has a higher mean than one that would beat it widely on all items.
+    """Whether any subject has as high a mean as one that would beat it widely on all items.
 
     For that, a partial run is completed by what the fit expects of the items that it lacks.
     """

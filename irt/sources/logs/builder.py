@@ -122,7 +122,7 @@ class Builder:
         # The first that a run has is taken, so the rarest go first.
         order = sorted(metrics, key=lambda name: sum(name in own for _, own in self._choices))
         is_same = all(next(filter(own.__contains__, order)) == one for one, own in self._choices)
-        words = tuple(word for name in order for word in ("--metric", name)) if is_same else None
+        words = tuple(("metric", name) for name in order) if is_same else None
         reading.took(
             words,
             response=f"the metric {listing(map(quoted, metrics))}",

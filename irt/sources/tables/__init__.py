@@ -288,10 +288,10 @@ def _say_reading(grid: Grid, roles: Roles, options: TableOptions, fields: dict[s
                 f"{{{one}}} of the path" if one in fields else f"column {quoted(one)}"
                 for one in headings
             )
-            words += [word for one in headings for word in (f"--{role}-column", one)]
+            words += [(f"{role}_column", one) for one in headings]
     if outcome == "successes":
         sources["response"] += f", out of {quoted(grid.header[roles['trials'][0]])}"
-        words += ["--counts", options.counts or "trials"]
+        words += [("counts", options.counts or "trials")]
     reading.took(tuple(words), **sources)
 
 

@@ -72,11 +72,11 @@ def read_wide(
         across: "the headings",
         "response": "the cells",
     }
-    words = [f"--{down}-column", grid.header[ids[0]]] * bool(grid.header[ids[0]] and len(ids) == 1)
+    words = [(f"{down}_column", grid.header[ids[0]])] * bool(grid.header[ids[0]] and len(ids) == 1)
     chosen = results.header if described and len(results.header) <= 12 else options.columns
-    words += [word for name in chosen or ["*"] * (not described) for word in ("--columns", name)]
+    words += [("columns", name) for name in chosen or ["*"] * (not described)]
     reading.took(
-        ("--rows", f"{down}s", *words),
+        (("rows", f"{down}s"), *words),
         **said,
         trial=f"column {quoted(grid.header[trial[0]])}" if trial else "",
     )
