@@ -21,7 +21,7 @@ import signal
 import sys
 import time
 import types
-from typing import Any
+from typing import Any, BinaryIO
 
 # What the official harness puts before every program.
 PRELUDE = """
@@ -44,9 +44,14 @@ POOL_SIZE = 2  # A pool with a process for each core would pass the limit on pro
 
 def serve(job: dict[str, Any]) -> dict[str, Any]:
     """Answer requests until the input ends. Returns only in a child, with its request."""
-    clean = snapshot()
+    clean, (requests, replies) = snapshot(), set_channel_aside()
+
+    def reply(message: dict[str, Any]) -> None:
+        replies.write(json.dumps(message).encode() + b"\n")
+        replies.flush()
+
     reply({"ready": True})
-    while line := sys.stdin.buffer.readline():
+    while line := requests.readline():
         request: dict[str, Any] = json.loads(line)
         streams = [scratch_file() for _ in range(4)]
         with os.fdopen(streams[0], "wb", closefd=False) as given:
@@ -83,9 +88,18 @@ def serve(job: dict[str, Any]) -> dict[str, Any]:
     os._exit(0)
 
 
-def reply(message: dict[str, Any]) -> None:
-    sys.stdout.write(json.dumps(message) + "\n")
-    sys.stdout.flush()
+def set_channel_aside() -> tuple[BinaryIO, BinaryIO]:
+    """Gives the pipes of requests and replies, and leaves standard streams for the tests.
+
+    Those are opened once, on empty files, since a child would copy a hundred pages to do it.
+    """
+    channel = os.fdopen(os.dup(0), "rb", closefd=False), os.fdopen(os.dup(1), "wb", closefd=False)
+    for number in (0, 1):
+        os.dup2(empty := scratch_file(), number)
+        os.close(empty)
+    sys.stdin = sys.__stdin__ = open(0, encoding="utf-8", closefd=False)  # type: ignore[misc]  # noqa: SIM115
+    sys.stdout = sys.__stdout__ = open(1, "w", encoding="utf-8", closefd=False)  # type: ignore[misc]  # noqa: SIM115
+    return channel
 
 
 def scratch_file() -> int:
@@ -152,8 +166,6 @@ def confine(job: dict[str, Any], streams: list[int]) -> None:
         os.setgroups([])
         os.setgid(job["user"])
         os.setuid(job["user"])
-    sys.stdin = sys.__stdin__ = open(0, encoding="utf-8", closefd=False)  # type: ignore[misc]  # noqa: SIM115
-    sys.stdout = sys.__stdout__ = open(1, "w", encoding="utf-8", closefd=False)  # type: ignore[misc]  # noqa: SIM115
 
 
 def set_limit(kind: int, soft: int, hard: int) -> None:
