@@ -28,6 +28,7 @@ from irt.text import markdown
 
 SECTIONS = {
     "fit": fitting.beside_peers,
+    "earlier": fitting.beside_earlier,
     "real": waits.real_fits,
     "waits": waits.waits,
     "scale": fitting.at_scale,

@@ -23,10 +23,38 @@ from benchmarks.common import (
     simulate,
     timed,
 )
+from benchmarks.releases import earlier_commit, run_python
 from irt.models.logistic import expit
 
 Specification = tuple[int, int]
 SPECIFICATIONS = [(18, 585), (30, 5000), (400, 14_000), (5000, 100)]
+
+# It uses only what every release has.
+_FIT = """
+import dataclasses, sys, timeit, irt
+matrix = irt.read(sys.argv[1])
+fit = lambda: irt.fit(dataclasses.replace(matrix))
+fit()
+print(min(timeit.repeat(fit, number=1, repeat=3 + int(1 / timeit.timeit(fit, number=1)))))
+"""
+
+
+def beside_earlier() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        for shape in SPECIFICATIONS:
+            matrix_of(*simulate(*shape)[:2]).save(path := f"{scratch}/matrix")
+            # In turns, so that a busy moment falls on both.
+            turns = [
+                [float(run_python("-c", _FIT, path, is_earlier=one)[2]) for one in (False, True)]
+                for _ in range(3)
+            ]
+            now, earlier = np.min(turns, axis=0)
+            yield {
+                "Shape": shape_of(shape),
+                "Now": f"{now:.3g} s",
+                earlier_commit(): f"{earlier:.3g} s",
+                "Times as fast": f"{earlier / now:.2f}",
+            }
 
 
 def beside_peers() -> Iterator[Row]:
@@ -36,7 +64,7 @@ def beside_peers() -> Iterator[Row]:
             "Shape": shape_of(shape),
             "irt": cost(*ours[:2]),
             "mirt": cost(*theirs[:2]),
-            "Times faster": f"{theirs[0] / ours[0]:.0f}",
+            "Times faster": f"{theirs[0] / ours[0]:.1f}",
             "irt log-loss": f"{ours[2]:.4f}",
             "mirt log-loss": f"{theirs[2]:.4f}",
         }

@@ -8,7 +8,6 @@ import irt
 from irt.cli import options
 from irt.cli.output import ROWS_SHOWN, emit, remark, show, show_table
 from irt.errors import IrtError
-from irt.results.table import rows_of
 from irt.text.phrases import count, listing, percent, shortened
 
 if TYPE_CHECKING:
@@ -37,6 +36,7 @@ def audit(
     from irt.analysis.audit import FLAGS, items_table, suspects_of
     from irt.analysis.study import Study
     from irt.matrix.privacy import notice_protected
+    from irt.results.table import rows_of
 
     if unknown := set(flag or ()) - set(FLAGS):
         raise IrtError(
@@ -134,6 +134,7 @@ def sample(
     from irt.analysis.sampling import OUTCOMES, sample_table
     from irt.matrix.columns.naming import display_names
     from irt.matrix.suite import item_scales
+    from irt.results.table import rows_of
 
     table, names = irt.sample(matrix, n, seed=seed), display_names(matrix.subjects)
     if form != "table":

@@ -431,12 +431,14 @@ class ResponseMatrix:
         self._view.follow(self.responses, self.subjects, self.items)
         tables = {"subject": self.subjects[subjects], "item": self.items[items]}
         kept = subjects[codes_of(self.responses["subject"])] & rows
-        responses = self.responses[kept & items[codes_of(self.responses["item"])]].copy(deep=False)
+        if not items.all():
+            kept &= items[codes_of(self.responses["item"])]
+        responses = self.responses[kept].copy(deep=False)
         if responses.empty:
             raise IrtError("No response is left by that selection. Loosen it.")
         for role, table in tables.items():
-            old = responses[role]
-            responses[role] = recoded(codes_of(old), old.cat.categories, table.index)
+            if len(table) < len((old := responses[role]).cat.categories):
+                responses[role] = recoded(codes_of(old), old.cat.categories, table.index)
         kept_tables = in_stored_form(responses), tables["subject"], tables["item"]
         return narrowed(type(self)(*kept_tables, self.benchmark, _tests=self._tests))
 

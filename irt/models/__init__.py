@@ -82,8 +82,8 @@ def estimate(
 ) -> Fit:
     """The fit alone, for an analysis that shows none of its items' errors."""
     cells, sampling = cells_of(matrix), sampling or Sampling()
-    _name_empty(matrix.subjects.index[cells.items_per_subject == 0], "subject")
-    _name_empty(matrix.items.index[cells.subjects_per_item == 0], "item")
+    _name_empty(matrix.subjects.index, cells.items_per_subject == 0, "subject")
+    _name_empty(matrix.items.index, cells.subjects_per_item == 0, "item")
     fit_one = partial(_fit_one, model=model, engine=engine, sampling=sampling)
     if sampling.dimensions == 1 and not SPECIFICATIONS[model].partial_credit:
         return linked(matrix, each_benchmark(benchmarks_of(matrix), fit_one, NoScaleError))
@@ -154,8 +154,9 @@ def _fit_one(matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling
     )
 
 
-def _name_empty(ids: "pd.Index[str]", role: str) -> None:
-    if len(ids):
+def _name_empty(ids: "pd.Index[str]", is_empty: Bools, role: str) -> None:
+    if is_empty.any():
+        ids = ids[is_empty]
         notify(f"No estimate for {count(len(ids), role)} with no responses: {listing(ids)}.")
 
 
@@ -178,10 +179,10 @@ def _table(
     name, value = next(iter(columns.items()))
     se = columns["se"]
     first = {name: value, "se": se, "lower": value - Z95 * se, "upper": value + Z95 * se}
-    bound = np.zeros(len(ids), np.int8)
+    columns = first | columns
+    values, bound = np.full((len(columns), len(ids)), np.nan), np.zeros(len(ids), np.int8)
+    for row, own in zip(values, columns.values(), strict=True):
+        row[is_fitted] = own
     bound[is_fitted] = np.sign(margins[0]) - np.sign(margins[1])
-    return (
-        pd.DataFrame(first | columns, ids[is_fitted], dtype=float)
-        .reindex(ids)
-        .assign(on_prior=~is_fitted | (bound != 0), bound=bound)
-    )
+    marks = {"on_prior": ~is_fitted | (bound != 0), "bound": bound}
+    return pd.DataFrame(dict(zip(columns, values, strict=True)) | marks, ids, copy=False)

@@ -91,11 +91,11 @@ def block_codes(cells: Cells) -> Ints:
     """
     n_subjects, n_items = cells.shape
     is_partial = cells.subjects_per_item <= _BLOCK_COVERAGE * n_subjects
-    if is_partial.sum() < _SMALLEST_BLOCK:
+    least = max(_SMALLEST_BLOCK, n_items / 20)
+    if np.bincount(cells.subjects_per_item[is_partial]).max(initial=0) < least:
         return np.zeros(n_items, int)
     marks = np.random.default_rng(0).integers(1, 1 << 30, n_subjects)
     signature = sum_by(cells.item, n_items, marks.astype(np.int32)[cells.subject]) * is_partial
     signatures, sizes = np.unique(signature[is_partial], return_counts=True)
-    least = max(_SMALLEST_BLOCK, n_items / 20)
     codes = pd.Index(signatures[sizes >= least]).get_indexer(pd.Index(signature)) + 1
     return np.asarray(codes - codes.min())

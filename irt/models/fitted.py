@@ -260,8 +260,9 @@ def narrow_errors(fit: Fit) -> str:
             f"matter, use {option('method', 'nuts')}."
         )
     for one in fits_of(fit).values() or [fit]:
-        effects, slope = predictor_of(one).effects, one.items["discrimination"].median()
-        if one.method == "em" and effects and effects.group_sd * slope > _STRONG_GROUP_EFFECT:
+        effects = predictor_of(one).effects
+        strength = effects.group_sd * one.items["discrimination"].median() if effects else 0
+        if one.method == "em" and strength > _STRONG_GROUP_EFFECT:
             return (
                 "With so strong a group effect, discrimination_se is too small. Where "
                 f"discriminations matter, use {option('method', 'nuts')}."

@@ -43,7 +43,7 @@ def linear_predictor(points: Floats, parameters: Floats) -> Floats:
 def normalised_exp(logs: Floats, axis: int) -> Floats:
     """exp(logs - their maximum along the axis), in place."""
     logs -= logs.max(axis=axis, keepdims=True)
-    np.maximum(logs, -_FAR, out=logs)
+    logs.clip(-_FAR, 0, out=logs)  # With two bounds it is several times faster than maximum.
     return np.exp(logs, out=logs)
 
 
@@ -66,7 +66,7 @@ def log_probabilities(z: Floats, asymptotes: Asymptotes) -> Floats:
     if len(asymptotes):
         return np.log(probabilities(z, asymptotes))
     logs = np.empty((2, *z.shape), z.dtype)
-    np.subtract(np.minimum(z, 0), np.log(1 + np.exp(-np.minimum(np.abs(z), _FAR))), out=logs[PASS])
+    np.subtract(z.clip(-np.inf, 0), np.log(1 + np.exp(-np.abs(z).clip(0, _FAR))), out=logs[PASS])
     np.subtract(logs[PASS], z, out=logs[FAIL])
     return logs
 

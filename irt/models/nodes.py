@@ -6,7 +6,7 @@ products with those weights.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import factorial
 from typing import Self
 
@@ -55,6 +55,14 @@ class Nodes:
         """Points no further apart than `step`, among them the nodes."""
         parts = int(np.clip(np.ceil(self.step / step), 1, 400))
         return np.linspace(self.first, self.last, (self.count - 1) * parts + 1)
+
+    @lru_cache(maxsize=4)  # noqa: B019  (Nodes are three numbers.)
+    def _between(self, n_points: int) -> Floats:
+        return self.weights(np.linspace(self.first, self.last, n_points))
+
+    def interpolation(self, finer: Floats) -> Floats:
+        """The `weights` of those points, which iteration after iteration asks for."""
+        return self._between(len(finer))
 
     def stencil(self, abilities: Floats) -> tuple[Ints, Floats]:
         """For each ability, six nodes and their Lagrange weights. Past the ends, a line."""

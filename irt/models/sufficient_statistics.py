@@ -59,11 +59,11 @@ class SufficientStatistics:
     def counts(self, weights: Floats) -> Floats:
         """Each statistic at each node (statistics x nodes x items), given rows x nodes weights."""
         counts = np.empty((len(self.parts), weights.shape[1], self.parts[0].shape[1]), np.float32)
-        for out, part in zip(counts, self.parts, strict=True):
+        for out, part in zip(counts, self._transposed, strict=True):
             if isinstance(part, np.ndarray):
-                np.matmul(weights.T, part, out=out)
+                np.matmul(weights.T, part.T, out=out)
             else:
-                out[:] = weights.T @ part
+                out[:] = (part @ weights).T
         return counts
 
     def totals(self, terms: Floats | Sequence[Floats]) -> Floats:
@@ -78,6 +78,11 @@ class SufficientStatistics:
 
     def interior_counts(self, weights: Floats) -> Floats | float:
         return 0.0 if self.interior is None else np.asarray(weights.T @ self.interior)
+
+    @cached_property
+    def _transposed(self) -> list[Any]:
+        """SciPy would make and check these anew for each product."""
+        return [part.T for part in self.parts]
 
     @cached_property
     def per_item(self) -> Floats:

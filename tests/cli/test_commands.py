@@ -201,8 +201,9 @@ def test_help_fits_and_imports_nothing_heavy(cli):
         *(("build", source) for source in ("appworld", "apps", "table", "logs")),
     ):
         assert max(map(len, cli(*words, "--help").out.splitlines())) <= 80
-    program = "import sys, irt.cli; print({'numpy', 'pandas', 'rich'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+    command = [sys.executable, "-X", "importtime", "-m", "irt", "--help"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert {"numpy", "pandas", "typer"} & set(imports) == {"typer"}
 
 
 def test_the_demo_finds_what_it_planted_and_ends_with_the_gallery(tmp_path):

@@ -41,8 +41,11 @@ class Covariance:
         left[items] = 0
         shares = left.astype(self.standard.dtype)
         unseen = np.concatenate([self.own @ shares, self.standard @ (self.scale * shares)])
-        precision = np.eye(len(seen)) + weighted @ seen.T
-        solved = np.linalg.solve(precision, unseen)
+        if len(items) < len(seen):  # Woodbury's identity gives the same from a smaller system.
+            between = np.diag(self.noise[items]) + seen.T @ seen
+            solved = unseen - seen @ np.linalg.solve(between, unseen @ seen)
+        else:
+            solved = np.linalg.solve(np.eye(len(seen)) + weighted @ seen.T, unseen)
         total = (
             responses @ self.weights[items]
             + self.mean @ left

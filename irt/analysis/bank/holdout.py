@@ -20,6 +20,7 @@ FOLDS = 5
 TRUSTED_FROM = 30  # subjects
 _UNMEASURED_WIDENING = 2.0
 _MOST_SCORED = 100  # in each split
+_RANDOM_FORMS = 200  # in each split
 _LEAST_COVERAGE = 0.9
 # The weaker half predicts the strongest 30% (Zhang, Dorner and Hardt, 2025). One form may be lucky,
 # so it is done with a little under and a little over half too.
@@ -91,10 +92,11 @@ def _measured(
             continue
         reference = matrix.where(subject=matrix.subjects.index[known])
         try:
-            calibration = calibrate(reference, models.fit(reference), weights)
+            calibration = calibrate(reference, models.estimate(reference), weights)
         except NoScaleError:
             continue
         form = choose(calibration.overall, n, rules)
+        random_forms = _random_forms(weights, len(form), len(scored))
         for subject in held[:: 1 + len(held) // _MOST_SCORED]:
             own = cells.row(subject)
             items, responses = cells.item[own], cells.successes[own] / cells.trials[own]
@@ -102,7 +104,7 @@ def _measured(
             placement = calibration.place(items[is_asked], responses[is_asked])
             errors.append(abs(placement.accuracy - np.average(responses, weights=shares)))
             ratios.append(errors[-1] / max(placement.sd, 1e-9))
-            random_errors.append(_random_error(responses, shares, len(form), subject))
+            random_errors.append(_random_error(items, responses, weights, random_forms))
             scored.add(subject)
     if len(scored) < 3:
         return Holdout()
@@ -115,16 +117,16 @@ def _measured(
     )
 
 
-def _random_error(responses: Floats, weights: Floats, n: int, seed: int) -> float:
+def _random_forms(weights: Floats, n: int, seed: int) -> Ints:
     """A suite's items are drawn by their weights."""
-    random, probabilities = (
-        np.random.default_rng(seed),
-        weights / weights.sum() if np.ptp(weights) else None,
-    )
-    means = [
-        random.choice(
-            responses, min(n, int(np.count_nonzero(weights))), False, probabilities
-        ).mean()
-        for _ in range(50)
-    ]
-    return float(np.abs(np.array(means) - np.average(responses, weights=weights)).mean())
+    random, n = np.random.default_rng(seed), min(n, int(np.count_nonzero(weights)))
+    chances = weights / weights.sum() if np.ptp(weights) else None
+    return np.array([random.choice(len(weights), n, False, chances) for _ in range(_RANDOM_FORMS)])
+
+
+def _random_error(items: Ints, responses: Floats, weights: Floats, forms: Ints) -> float:
+    """Of each form's plain mean, over the items of it that the subject ran."""
+    results, has_run = np.zeros((2, len(weights)))
+    results[items], has_run[items] = responses, 1
+    means = ratio(results[forms].sum(axis=1), has_run[forms].sum(axis=1))
+    return float(np.nanmean(np.abs(means - np.average(responses, weights=weights[items]))))

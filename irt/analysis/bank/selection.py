@@ -45,7 +45,8 @@ def choose(covariance: Covariance, n: int, rules: Rules, seen: Ints | None = Non
     is_needed = is_candidate & ~np.isin(band, band[rules.bundle[state.is_seen]])
     chosen: list[int] = []
     while (is_open := is_open & (sizes > 0) & (sizes <= n - len(chosen))).any():
-        neediest = max(np.unique(stratum_of_bundle[is_open]), key=lambda stratum: owed[stratum])
+        strata = np.flatnonzero(np.bincount(stratum_of_bundle[is_open]))
+        neediest = strata[owed[strata].argmax()]
         merit = np.bincount(rules.bundle, state.gains()) / np.maximum(sizes, 1)
         is_wanted = is_open & (stratum_of_bundle == neediest)
         bundle = np.where(

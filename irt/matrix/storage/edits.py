@@ -1,5 +1,6 @@
 """Keeps a matrix's arrays true to its frames, which users can edit in place."""
 
+from functools import cached_property
 from typing import Self
 
 import pandas as pd
@@ -23,6 +24,10 @@ class CellView:
         self._responses, self._ids = responses.copy(deep=False), (subjects.index, items.index)
         self._cells: Cells | None = None
 
+    @cached_property
+    def _own_places(self) -> list[tuple[int, int]]:
+        return _places(self._responses)
+
     @property
     def cells(self) -> Cells:
         if self._cells is None:
@@ -37,10 +42,11 @@ class CellView:
         """Take up any edit, or refuse one after which the frames are no longer a matrix."""
         ids = subjects.index, items.index
         has_form = all(name in responses for name in (*KEY, "response")) and all(
-            responses[role].dtype == "category" and responses[role].cat.categories.equals(labels)
+            isinstance(kind := responses[role].dtype, pd.CategoricalDtype)
+            and kind.categories.equals(labels)
             for role, labels in zip(KEY, ids, strict=False)
         )
-        if has_form and _places(responses) == _places(self._responses):
+        if has_form and _places(responses) == self._own_places:
             return self
         if not (
             has_form
@@ -55,6 +61,7 @@ class CellView:
                 "from them, with irt.ResponseMatrix.from_long(responses, items, subjects)."
             )
         self._responses, self._ids, self._cells = responses.copy(deep=False), ids, None
+        self._own_places = _places(self._responses)
         return self
 
 

@@ -30,7 +30,7 @@ class Abilities:
         grid = nodes.finer(SPACING_IN_SDS * narrowest(log_likelihood, nodes))
         mean, sd = np.empty((2, len(log_likelihood)))
         log_prior = (-(grid[:, None] ** 2) / 2).astype(np.float32)
-        self = cls(mean, sd, grid, log_likelihood, nodes.weights(grid), log_prior, None)
+        self = cls(mean, sd, grid, log_likelihood, nodes.interpolation(grid), log_prior, None)
         for block in self._blocks():
             density = self._density(block)
             mean[block], second = np.array([grid, grid**2]) @ density

@@ -39,7 +39,8 @@ def mixed_derivatives(
     bend = np.gradient(rise, step, axis=1)
     flattening = np.sqrt(1 + FLATTENING * np.float32(ability_variance) * np.exp(2 * log_slope))
     derivatives: Floats = np.array([rise + (points[:, None] - difficulty) * bend, -bend])
-    return np.asarray(derivatives / flattening)
+    derivatives /= flattening
+    return derivatives
 
 
 def outer_sums(derivatives: Floats, counts: Floats) -> Floats:

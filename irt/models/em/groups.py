@@ -59,14 +59,14 @@ class Groups:
     def log_likelihood(self, log_curves: Floats, nodes: Nodes, slope: float) -> Floats:
         """Each subject's log-likelihood at the nodes, with its effects integrated out."""
         grid, kernel = self._quadrature(nodes, slope)
-        interpolation = nodes.weights(grid)
+        interpolation = nodes.interpolation(grid)
         total = np.zeros((self._n_subjects, nodes.count))
         for block in self._blocks:
             likelihood = _likelihood(block, log_curves, interpolation)
             self._last = block, log_curves, likelihood  # `posteriors` comes next, and needs it too.
-            marginal = np.log(likelihood @ kernel.T)
             subjects, starts = np.unique(block.subject, return_index=True)
-            total[subjects] += np.add.reduceat(marginal, starts, dtype=float)
+            marginal = np.log(kernel @ likelihood)
+            total[subjects] += np.add.reduceat(marginal, starts, axis=1, dtype=float).T
         return np.asarray((total - total.max(axis=1, keepdims=True)).astype(np.float32))
 
     def posteriors(
@@ -80,30 +80,28 @@ class Groups:
     ) -> TestletPosteriors:
         """Testlets' posteriors given the subjects' `weights`, carried to a new scale and nodes."""
         (grid, kernel), (origin, unit) = self._quadrature(nodes, slope), scale
-        interpolation, moved = nodes.weights(grid), (grid - origin) / unit
-        readout = np.column_stack([target.weights(moved), moved, moved**2]).astype(np.float32)
+        interpolation, moved = nodes.interpolation(grid), (grid - origin) / unit
+        readout, powers = target.weights(moved), np.array([moved, moved**2], np.float32)
         ability = weights @ ((nodes.points - origin) / unit).astype(np.float32)
         squared_kernel = kernel * (grid - nodes.points[:, None]).astype(np.float32) ** 2
         n_statistics, _, n_items = log_curves.shape
-        counts, parts = np.zeros((n_statistics, 3 * target.count, n_items), np.float32), []
+        counts, parts = np.zeros((3, n_statistics, target.count, n_items), np.float32), []
         for block in self._blocks:
             last_block, last_curves, likelihood = self._last
             if block is not last_block or log_curves is not last_curves:
                 likelihood = _likelihood(block, log_curves, interpolation)
-            share = weights[block.subject] / (likelihood @ kernel.T)
-            expected = (likelihood * (share @ kernel)) @ readout
-            mean = expected[:, -2].copy()
-            squared = np.einsum("uk,uk->u", likelihood @ squared_kernel.T, share)
-            sd = np.sqrt(np.maximum(expected[:, -1] - mean**2, 0))
-            variance = np.maximum(squared - (mean - ability[block.subject]) ** 2, 0)[:, None]
-            counts += block.statistics.counts(
-                np.hstack(
-                    [at_nodes := expected[:, :-2], at_nodes * variance, at_nodes * variance**2]
-                )
-            )
+            share = weights.T.take(block.subject, axis=1) / (kernel @ likelihood)
+            posterior = likelihood * (kernel.T @ share)
+            mean, second = powers @ posterior
+            squared = np.einsum("ku,ku->u", squared_kernel @ likelihood, share)
+            sd = np.sqrt(np.maximum(second - mean**2, 0))
+            variance = np.maximum(squared - (mean - ability[block.subject]) ** 2, 0)
+            for own in counts:
+                own += block.statistics.counts(posterior.T @ readout)
+                posterior *= variance
             parts.append((block.subject, block.group, mean, sd, squared))
         return TestletPosteriors(
-            counts.reshape(n_statistics, 3, target.count, -1).swapaxes(0, 1),
+            counts,
             *map(np.concatenate, zip(*parts, strict=True)),
         )
 
@@ -138,7 +136,8 @@ class Groups:
 
 
 def _likelihood(block: _Block, log_curves: Floats, interpolation: Floats) -> Floats:
-    return normalised_exp(interpolation @ block.statistics.totals(log_curves).T, axis=0).T
+    """Grid x testlets, since NumPy is quickest along the long side."""
+    return normalised_exp(interpolation @ block.statistics.totals(log_curves).T, axis=0)
 
 
 def _split(

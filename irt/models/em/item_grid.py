@@ -101,7 +101,7 @@ class GridItems:
         self._standard = (standard / np.sqrt(np.maximum(variance, 1e-9))[:, None]).astype(
             np.float32
         )
-        self._log_prior = log_prior[:, None].astype(np.float32)
+        self._log_prior = log_prior[None].astype(np.float32)
 
     def _log_terms(self, points: Floats, prior: ItemPrior) -> Floats:
         """(outcomes x nodes) x grid."""
@@ -116,12 +116,12 @@ class GridItems:
     def _expect(self, counts: Floats, table: Floats, features: Floats) -> Floats:
         """Each item's posterior mean (features x items) of functions given on the grid."""
         counts, twin = self._distinct(counts.reshape(len(table), -1))
-        features = np.concatenate([features, np.ones_like(features[:1])])
+        # A count of 1 for the prior and a feature of 1 for the total each save a pass.
+        counts, features = (np.concatenate([a, np.ones_like(a[:1])]) for a in (counts, features))
+        table = np.concatenate([table, self._log_prior])
         sums = np.empty((len(features), counts.shape[1]), np.float32)
         for block in blocks(counts.shape[1], max(_CACHED_CELLS // table.shape[1], 128)):
-            log_posterior = table.T @ counts[:, block]
-            log_posterior += self._log_prior
-            sums[:, block] = features @ normalised_exp(log_posterior, axis=0)
+            sums[:, block] = features @ normalised_exp(table.T @ counts[:, block], axis=0)
         sums[:-1] /= sums[-1]
         return sums[:-1, twin]
 
