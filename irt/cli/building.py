@@ -176,7 +176,7 @@ def _command_line(context: Context) -> str:
 
 
 def _words(context: Context, names: Collection[str]) -> list[str]:
-    words = []
+    words: list[str] = []
     for name, value in context.obj.items():
         flag = [] if name in ("paths", "sources") else ["--" + name.replace("_", "-")]
         for one in (value if isinstance(value, list) else [value]) if name in names else ():

@@ -85,7 +85,8 @@ def _measured(
     is_complete = (
         sum_by(cells.subject, cells.shape[0], weights[cells.item]) >= _LEAST_COVERAGE - 1e-9
     )
-    errors, ratios, random_errors, scored = [], [], [], set()
+    errors, ratios, random_errors = [], [], []
+    scored: set[int] = set()
     for known, held in splits:
         advance(1)
         if len(known) < 2 or not len(held := held[is_complete[held]]):
