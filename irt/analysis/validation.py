@@ -191,7 +191,9 @@ def validation_table(found: pd.DataFrame, scale: Scale) -> Table:
         return Unit(lambda share: f"{share * (scale.width if 'rmse' in found else 1):.{places}f}")
 
     def behind(row: Row) -> str:
-        both = map(in_units(4).shown, (row["behind"], 2 * row["behind_se"]))
+        pair = row["behind"], 2 * row["behind_se"]
+        # Which of the two is larger decides the advice, so rounding must not hide it.
+        both = map(in_units(4 + 2 * (len({*map(in_units(4).shown, pair)}) == 1)).shown, pair)
         return " ± ".join(both) if row["behind"] else ""
 
     name, measure = ("rmse", "RMSE") if "rmse" in found else ("log_loss", "log-loss")
@@ -207,5 +209,8 @@ def validation_table(found: pd.DataFrame, scale: Scale) -> Table:
         "Validation",
         found,
         shown,
-        notes=[f"Lower {measure} is better{units}. {recommendation(found)}"],
+        notes=[
+            f"Lower {measure} is better{units}. After ± stand two standard errors. "
+            + recommendation(found)
+        ],
     )

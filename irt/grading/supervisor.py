@@ -188,7 +188,10 @@ def prepare(job: dict[str, Any]) -> dict[str, Any]:
 
         # Any other way, such as the default since Python 3.14, needs the program as a file.
         multiprocessing.set_start_method("fork")
-        vars(multiprocessing).update(set_start_method=lambda *_, **__: None)
+        forking = multiprocessing.get_context()
+        vars(multiprocessing).update(
+            set_start_method=lambda *_, **__: None, get_context=lambda *_, **__: forking
+        )
     vars(builtins).update(exit=sys.exit, quit=sys.exit, open=with_streams(io.open))
     vars(io).update(open=open)
     vars(os).update(cpu_count=lambda: POOL_SIZE, process_cpu_count=lambda: POOL_SIZE)

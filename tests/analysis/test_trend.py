@@ -59,6 +59,9 @@ def test_only_a_drop_that_is_still_in_force_fails_until_it_is_accepted():
     assert not irt.trend(two_steps, max_drop=0.1)
     assert not irt.trend(two_steps, max_drop=0.02, accept="s0012")
     assert irt.trend(two_steps, max_drop=0.02, accept="2026-03-23")
+    gapped = two_steps.where(subject=["s0000", "s0001", "s0025", "s0026"])
+    assert not irt.trend(gapped, max_drop=0.02, accept="2026-03-02")
+    assert irt.trend(gapped, max_drop=0.02, accept="2026-03-10")  # a day with no run
     with refused("keep the gate open"):
         irt.trend(two_steps, max_drop=0.02, accept="2027-01-01")
 
@@ -183,3 +186,13 @@ def test_a_second_truncated_night_is_still_inconclusive():
     assert irt.trend(matrix, "step", max_drop=0.02).conclusion.startswith(
         "Inconclusive. s0006 has only 25 of the 100"
     )
+
+
+def test_models_that_take_turns_do_not_pass_as_one_series(cli):
+    matrix = history()
+    models = pd.DataFrame({"model": np.resize(["a", "b"], 30)}, matrix.subjects.index)
+    matrix.with_columns(subjects=models).save("m")
+    said = " ".join(cli("trend", "m", "--max-drop", 0.02).out.split())
+    assert said.startswith("Inconclusive")
+    assert "Give --within model." in said
+    assert cli("trend", "m", "--max-drop", 0.02, "--within", "model").out.startswith("Passed")

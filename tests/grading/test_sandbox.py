@@ -53,6 +53,8 @@ def verdict(code, inputs=("",), outputs=("ok",), settings=None, **tests):
         "P().submit(lambda: time.sleep(0.1) or print(3))",
         "import multiprocessing as m\nm.set_start_method('spawn')\n"
         "m.Process(target=print, args=[3]).start()",
+        "import multiprocessing as m\ndef f(x): return x\n"
+        "with m.get_context('spawn').Pool(1) as pool: print(*pool.map(f, [3]))",
         "print(len(open('/dev/stdin').read().split()) + 1)",
         (
             "from resource import *\nsetrlimit(RLIMIT_STACK, getrlimit(RLIMIT_STACK)[1:] * "
@@ -169,7 +171,8 @@ def test_a_decimal_stands_for_an_integer_only_where_answers_are_real_numbers():
 
 AS_ON_MACOS = """
 import os, resource, runpy, signal, types
-del os.memfd_create, signal.sigtimedwait
+vars(os).pop("memfd_create", None)
+del signal.sigtimedwait
 os.uname = lambda: types.SimpleNamespace(sysname="Darwin")
 real = resource.setrlimit
 def setrlimit(kind, limits):

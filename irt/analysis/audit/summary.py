@@ -135,9 +135,8 @@ def _difficulty(case: Case) -> Check:
         f"the strongest {case.matrix.benchmark.subject_noun}s",
         case.surprise.unsolved,
     )
-    expected = (
-        f"{strongest} would all fail about {percent(share, 0)} of its items if none were flawed"
-    )
+    about = f"about {percent(share, 0)}" if share >= 0.01 else "under 1%"
+    expected = f"{strongest} would all fail {about} of its items if none were flawed"
     if share <= SURPRISING:
         return Check(
             "difficulty", True, f"Failure by the best is a sign of a flaw here: {expected}."

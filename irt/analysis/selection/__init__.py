@@ -10,6 +10,7 @@ import pandas as pd
 from irt.analysis.audit.assessment import SUSPECT
 from irt.analysis.audit.findings import TOO_EASY
 from irt.analysis.audit.labels import compared_text
+from irt.analysis.ranking import standings
 from irt.analysis.selection.choosing import Panel, Pool
 from irt.analysis.selection.trial import LEAST_SUBJECTS, Trial, try_selection
 from irt.analysis.slices import check_column
@@ -105,7 +106,7 @@ def selection_of(
         )
     n_barred = int((~pool.is_allowed & ~chosen).sum())
     terms = [
-        f"at {scale.shown(mean)} for the strongest (the aim was {scale.shown(target)})"
+        f"at {scale.shown(mean)} for the strongest quarter (the aim was {scale.shown(target)})"
         if target is not None
         else "",
         f"in equal shares by {balance}" * bool(balance),
@@ -119,7 +120,8 @@ def selection_of(
     before = float(panel.totals[panel.strongest(0.25)].mean())
     summary = (
         f"Selected {chosen.sum():,} of {count(n_items, 'item')}. The strongest quarter of the "
-        f"subjects gets {scale.shown(mean)} on them, against {scale.shown(before)} on all."
+        f"subjects gets {scale.shown(mean)} on them, against {scale.shown(before)} on all. The "
+        f"best result on them is {scale.shown(standings(selected)['accuracy'].max())}."
     )
     return Selection(selected, trial, summary)
 

@@ -65,6 +65,8 @@ def trend(
     )
     tables, changes, failures, doubts = [], [], [], list[str]()
     unsteady: list[str] = []
+    if within is None:
+        doubts += _mixed_series(matrix.subjects.iloc[order[""]])
     for label, part in parts.items():
         with without_notices():
             estimator = Estimator.of(part, "accuracy", weights)
@@ -150,22 +152,32 @@ def _accepted(
     matrix: ResponseMatrix, over: str, order: dict[str, Ints], given: list[str]
 ) -> dict[str, int]:
     """By series, how many of its first runs the gate passes over."""
-    subjects, is_known = matrix.subjects, np.zeros(len(matrix.subjects), bool)
+    subjects, firsts = matrix.subjects, dict.fromkeys(order, 0)
     for text in given:
+        is_run = text in subjects.index
         try:
-            marks = (
-                subjects.index == text
-                if text in subjects.index
-                else satisfies(subjects[over], "<=", text)
-            )
+            marks = subjects.index == text if is_run else satisfies(subjects[over], ">=", text)
         except IrtError:
             raise IrtError(f"Cannot accept {quoted(text)}. Give a run's id, or a {over}.") from None
-        if text not in subjects.index and not satisfies(subjects[over], ">=", text).any():
+        if not marks.any():
             raise IrtError(
                 f"Accepting {text}, which is after every run, would keep the gate open. Name a run."
             )
-        is_known |= np.asarray(marks)
-    return {name: int(np.flatnonzero(is_known[own]).max(initial=0)) for name, own in order.items()}
+        for name, own in order.items():
+            if len(later := np.flatnonzero(np.asarray(marks)[own])) or not is_run:
+                firsts[name] = max(firsts[name], int(later.min(initial=len(own) - 1)))
+    return firsts
+
+
+def _mixed_series(subjects: pd.DataFrame) -> Iterator[str]:
+    """Of runs in order. One model may follow another, but two that take turns hide each other."""
+    for name in subjects.columns.intersection(["model", "agent"]):
+        values = as_text(subjects[name]).dropna()
+        if (values != values.shift()).sum() > values.nunique():
+            yield (
+                f"Runs of {listing(values.unique(), 3)} take turns, and were read as one series. "
+                f"Give {option('within', name)}."
+            )
 
 
 def _runs_table(series: Series, estimator: Estimator, matrix: ResponseMatrix) -> pd.DataFrame:
