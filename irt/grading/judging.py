@@ -201,7 +201,7 @@ class _Runner(ExitStack):
         }
 
     def _discard(self) -> None:
-        self.close()
+        super().__exit__(None, None, None)  # The checker's sandbox stays.
         self._sandbox = None
 
 

@@ -44,7 +44,8 @@ POOL_SIZE = 2  # A pool with a process for each core would pass the limit on pro
 
 def serve(job: dict[str, Any]) -> dict[str, Any]:
     """Answer requests until the input ends. Returns only in a child, with its request."""
-    clean, (requests, replies) = snapshot(), set_channel_aside()
+    requests, replies = set_channel_aside()
+    clean = snapshot()  # Only now, since the first temporary file leaves a trace.
 
     def reply(message: dict[str, Any]) -> None:
         replies.write(json.dumps(message).encode() + b"\n")

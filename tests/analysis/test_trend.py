@@ -192,7 +192,7 @@ def test_models_that_take_turns_do_not_pass_as_one_series(cli):
     matrix = history()
     models = pd.DataFrame({"model": np.resize(["a", "b"], 30)}, matrix.subjects.index)
     matrix.with_columns(subjects=models).save("m")
-    said = " ".join(cli("trend", "m", "--max-drop", 0.02).out.split())
-    assert said.startswith("Inconclusive")
-    assert "Give --within model." in said
+    done = cli("trend", "m", "--max-drop", 0.02)
+    assert done.out.startswith("Inconclusive. Runs of a and b take turns")
+    assert "give --within model." in done.err
     assert cli("trend", "m", "--max-drop", 0.02, "--within", "model").out.startswith("Passed")

@@ -65,3 +65,8 @@ def test_a_program_cannot_see_its_checkers_files(tmp_path, grade):
     write(tmp_path / "programs/a/all_codes.json", {"0": "import os; print(*os.listdir('/tmp'))"})
     empty = "import sys; sys.exit(bool(open(sys.argv[2]).read().strip()))"
     assert grade(empty).wide().loc["a", "train/0000"] == 1
+
+
+def test_the_checker_outlasts_a_sandbox_that_is_replaced(tmp_path, grade):
+    write(tmp_path / "programs/a/all_codes.json", {"0": "open('left', 'w')\nprint(3, 2, 1)"})
+    assert grade(CHECKER).wide().loc["a", "train/0000"] == 1

@@ -174,10 +174,8 @@ def _mixed_series(subjects: pd.DataFrame) -> Iterator[str]:
     for name in subjects.columns.intersection(["model", "agent"]):
         values = as_text(subjects[name]).dropna()
         if (values != values.shift()).sum() > values.nunique():
-            yield (
-                f"Runs of {listing(values.unique(), 3)} take turns, and were read as one series. "
-                f"Give {option('within', name)}."
-            )
+            notify(f"For a series of each {name}, give {option('within', name)}.")
+            yield f"Runs of {listing(values.unique(), 3)} take turns, and were read as one series."
 
 
 def _runs_table(series: Series, estimator: Estimator, matrix: ResponseMatrix) -> pd.DataFrame:
