@@ -77,7 +77,9 @@ def linked(matrix: ResponseMatrix, own: dict[str, Fit]) -> Fit:
     first = next(iter(fits.values()))
     fit = Fit(
         subjects,
-        items.fillna({"on_prior": True, "bound": 0}).astype({"on_prior": bool, "bound": np.int8}),
+        items.astype({"on_prior": "boolean"})
+        .fillna({"on_prior": True, "bound": 0})
+        .astype({"on_prior": bool, "bound": np.int8}),
         first.model,
         first.method,
         all(one.converged for one in fits.values()),

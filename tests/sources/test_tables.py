@@ -113,6 +113,7 @@ def test_every_form_gives_the_same_cells(read, form):
         ("subject,item,trial,response\na,q9,1,1\na,q9,1,0\n", '"q9", trial 1, has two different'),
         ("subject,item,successes,trials\na,q8,6,5\n", '6 successes in 5 trials, for "a" on "q8"'),
         ("subject,item,successes,trials\na,q,1,1.000\n", '"1.000" is not a count'),
+        ("subject,item,successes\na,q,1\n", "counts successes but has no column of trials"),
         ("model,q1,q1\na,1,0\n", 'two columns are named "q1"'),
         ("q1,q2\n1,0\n1,1\n0,1\n", "first column holds results"),
         ("subject,item,response\n", "no rows"),

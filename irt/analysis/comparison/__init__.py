@@ -205,13 +205,15 @@ def limits_of(given: Limits, labels: list[str]) -> dict[str, float]:
 
 def _moves(estimator: Estimator, baseline: int, candidate: int) -> "pd.Series[float]":
     """By item that both ran, largest first, whatever the metric."""
-    moves: list[pd.Series[float]] = [pd.Series(dtype=float)]
+    moves: dict[str, float] = {}
     for name in filter(estimator.weights.get, estimator.benchmarks):
         one = estimator.benchmarks[name]
         means = cells_of(one).dense(cells_of(one).means)[[baseline, candidate]]
         own = np.where(np.isnan(means).any(axis=0), np.nan, one.benchmark.scale.moves(*means))
-        moves.append(pd.Series(own, one.items.index).dropna())
-    return pd.concat(moves).sort_values(key=abs, ascending=False, kind="stable")
+        moves.update(zip(one.items.index, own.tolist(), strict=True))
+    return (
+        pd.Series(moves, dtype=float).dropna().sort_values(key=abs, ascending=False, kind="stable")
+    )
 
 
 def _how_to_settle(one: _Slice, metric: str, n_tests: int) -> str:

@@ -289,7 +289,7 @@ def _say_reading(grid: Grid, roles: Roles, options: TableOptions, fields: dict[s
                 for one in headings
             )
             words += [(f"{role}_column", one) for one in headings]
-    if outcome == "successes":
+    if "trials" in roles:
         sources["response"] += f", out of {quoted(grid.header[roles['trials'][0]])}"
         words += [("counts", options.counts or "trials")]
     reading.took(tuple(words), **sources)
