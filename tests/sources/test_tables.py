@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import irt
+from irt.sources.tables.attributes import one_row_each
 from tests.support import DATA, cells, needs_data, noticed, refused, run_irt, write
 
 CLEAN = "subject,item,response\nmé,007,1\nmé,7,0\nNA,007,0\nNA,27e1026_1,1\n"
@@ -302,3 +303,14 @@ def test_a_blank_result_at_the_end_of_two_columns_is_no_footnote(tmp_path):
     with noticed('1 closing row with no results: "Run on 3 May"'):
         matrix = irt.read_table(path, blank="fail")
     assert cells(matrix) == {("m", "q1"): 1, ("m", "q2"): 0, ("m", "q3"): 0}
+
+
+def test_an_id_that_reads_as_an_infinite_number_stays_an_id(tmp_path):
+    matrix = irt.read_table(write(tmp_path / "t.csv", ",q1,q2\n1e999,1,0\n"), rows="subjects")
+    assert cells(matrix) == {("1e999", "q1"): 1, ("1e999", "q2"): 0}
+
+
+@pytest.mark.parametrize("name", ["\0", "index"])
+def test_restated_rows_fold_whatever_their_columns_are_called(name):
+    table = pd.DataFrame({name: ["x", "x", "x"]}, ["q1", "q1", "q2"])
+    assert one_row_each(table, "item", "t")[name].to_dict() == {"q1": "x", "q2": "x"}

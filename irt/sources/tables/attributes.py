@@ -49,7 +49,7 @@ def read_attributes(path: Path, role: str, id_names: list[str]) -> tuple[pd.Data
 def one_row_each(table: pd.DataFrame, role: str, place: str) -> pd.DataFrame:
     """Fold rows that restate an id, refuse those that disagree, and type the columns."""
     table = table.astype(TEXT)
-    table = table[~table.reset_index(names="\0").duplicated().to_numpy()]
+    table = table[~table.reset_index(allow_duplicates=True).duplicated().to_numpy()]
     if table.index.has_duplicates:
         raise IrtError(
             f"{place} describes the {role} {quoted(table.index[table.index.duplicated()][0])} "

@@ -116,7 +116,7 @@ def read_wide(
 
 def _refuse_scores_as_ids(grid: Grid, options: TableOptions) -> None:
     first = numbers_of(grid.labels[grid.distinct(grid.cells[:, 0])])
-    is_repeated = len(first) < len(grid.cells) or (first % 1 > 0).any()
+    is_repeated = len(first) < len(grid.cells) or (first > np.floor(first)).any()
     if is_repeated and not (np.isnan(first) | options.scale.excludes(first)).any():
         raise IrtError(
             f"{grid.place}: the first column holds results, not ids. Add a first column, named "
