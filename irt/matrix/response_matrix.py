@@ -406,8 +406,9 @@ class ResponseMatrix:
         if self._tests is stored_tests.NONE:
             responses, table = change(self.responses, self.subjects)
             return replace(self, responses=responses, subjects=table)
-        responses, table = change(self.responses.reset_index(names="\0"), self.subjects)
-        tests = self._tests.moved(self.responses, responses, responses.pop("\0").to_numpy())
+        origin = max(self.responses.columns, key=len) + "_"  # Longer than any, so it cannot clash.
+        responses, table = change(self.responses.reset_index(names=origin), self.subjects)
+        tests = self._tests.moved(self.responses, responses, responses.pop(origin).to_numpy())
         return replace(self, responses=responses, subjects=table, _tests=tests)
 
     def _find_column(self, name: str) -> tuple[str, "pd.Series[Any]"]:

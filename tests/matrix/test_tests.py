@@ -233,3 +233,15 @@ def test_failures_by_kind_and_those_of_one_subject_alone(faulty):
     lone = lone_failures_table(faulty).frame.set_index(["subject", "item"])["tests"]
     assert lone["e", "train/0020"] == lone["f", "train/0022"] == ["1", "4"]
     assert "train/0022 (test 3: wrong answer)" in irt.compare(faulty, "a", "e").to_markdown()
+
+
+def test_tests_follow_a_renamed_subject_whatever_the_other_columns_are_called(tmp_path):
+    rows = [
+        {"subject": one, "item": item, "test": "t", "response": int(one == "a"), "\0": one + item}
+        for one in "ab"
+        for item in "qr"
+    ]
+    matrix = irt.read_table(write(tmp_path / "t.json", rows), test_column="test")
+    renamed = matrix.rename({"a": "z"})
+    assert passes(renamed) == {("b", "q"): [F], ("b", "r"): [F], ("z", "q"): [T], ("z", "r"): [T]}
+    assert list(renamed.responses["\0"]) == ["bq", "br", "aq", "ar"]
