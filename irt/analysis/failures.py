@@ -45,6 +45,7 @@ def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
     n_tests, n_wrong = (
         np.bincount(one[ROW], minlength=len(responses))[failed.index] for one in (tests, wrong)
     )
+    has_several = pd.Series(n_tests > 1, failed.index)  # One test says no more than the result.
     applies = [
         status == COMPILE_ERROR,
         reason.fillna("").str.contains(
@@ -52,13 +53,13 @@ def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
         ),
         status == RUNTIME_ERROR,
         (n_wrong == 1) & (n_tests >= _LEAST_TESTS),
-        (status == WRONG_ANSWER) | (n_wrong > 0),
+        (status == WRONG_ANSWER) | ((n_wrong > 0) & has_several),
     ]
     first = wrong.drop_duplicates(ROW).set_index(ROW)
     return failed.assign(
         kind=np.select([np.asarray(one, bool) for one in applies], KINDS, _UNKNOWN),
         reason=reason.fillna(failure_in_words(first)),
-        test=as_text(first["test"]),
+        test=as_text(first["test"]).reindex(failed.index).where(has_several),
     )
 
 
@@ -144,7 +145,8 @@ def causes_of(matrix: ResponseMatrix, subject: str, items: list[str]) -> Causes:
     shared = (  # from the most telling
         reason.str.extract(r"\b(\w+(?:Error|Exception))\b", expand=False),
         test.mask(failed["test"].fillna("").str.isdigit()),  # A number is each item's own.
-        kind,
+        # Where no status is recorded, every failure is a wrong answer.
+        kind if "status" in matrix.responses else kind.mask(kind == WRONG_ANSWER),
         reason,
     )
     summary = ""

@@ -162,6 +162,18 @@ def test_a_requirements_words_stay_out_of_all_that_is_shared(cli):
     assert len(irt.read("hub").tests) == 100
 
 
+def test_an_attempts_only_test_is_no_cause_of_its_failure(cli):
+    for agent, passed in (("a", True), ("b", False)):
+        only = [{"requirement": "the task is done"}]
+        task = {"success": passed, "passes": only * passed, "failures": only * (not passed)}
+        tasks = {f"abc123{k}_1": task for k in range(6)}
+        write(Path(f"runs/{agent}/evaluations/dev.json"), {"individual": tasks})
+    cli("build", "appworld", "runs", "-o", "m")
+    comment = cli("compare", "m", "a", "b", "--format", "markdown").out
+    assert "abc1230" in comment
+    assert "One cause" not in comment
+
+
 def test_a_hard_benchmark_has_no_suspects_and_says_so_first(cli):
     random = np.random.default_rng(1)
     ability = random.normal(size=(16, 1))
