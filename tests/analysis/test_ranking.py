@@ -33,6 +33,14 @@ def test_accuracy_is_a_mean_over_items_and_ties_share_a_rank():
     ].tolist() == pytest.approx([1 / 3, 1, 2, 4])
 
 
+@pytest.mark.parametrize(("n_missing", "is_said"), [(1, False), (5, True)])
+def test_missing_items_are_mentioned_if_they_could_move_a_printed_mean(n_missing, is_said):
+    values = simulate(4, 2000).matrix.wide().to_numpy(copy=True)
+    values[0, :n_missing] = NAN
+    notices = irt.rank(matrix_of(values), "accuracy").attrs["notices"]
+    assert any("different items" in notice for notice in notices) == is_said
+
+
 def test_pass_at_k():
     matrix = with_trials(np.array([[[1, 0, 0, 0], [1, 1, 0, NAN], [1, NAN, NAN, NAN]]]))
     with noticed("leaves out 1 cell with fewer than 2 trials"):

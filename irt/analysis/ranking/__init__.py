@@ -36,6 +36,7 @@ class _Default(str):
 
 
 DEFAULT_METRIC = _Default("accuracy")
+_PRINTED_PRECISION = 0.001  # A smaller share of the items cannot move a mean by more.
 
 
 @public
@@ -256,7 +257,7 @@ def _notice_uneven(
         return
     cells = cells_of(matrix)
     per_subject = cells.items_per_subject[cells.items_per_subject > 0]
-    if per_subject.min() < np.count_nonzero(cells.subjects_per_item):
+    if per_subject.min() < (1 - _PRINTED_PRECISION) * np.count_nonzero(cells.subjects_per_item):
         remedy = f" {option('metric', 'ability')} allows for that." if has_ability else ""
         name = metric_name(metric, scale_of_metric(matrix.benchmark, metric))
         notify(
