@@ -124,6 +124,16 @@ def test_files_name_benchmarks_and_near_ids_can_be_joined(cli, tmp_path):
     }
 
 
+def test_an_agent_is_not_taken_for_its_bare_model(cli):
+    long(("gpt-4o", "0", 1), ("b", "0", 0)).save("maths")
+    agents = long(("react_gpt4o", "0", 1), ("b", "0", 0))
+    agents.save("unmarked")
+    scaffolds = pd.DataFrame({"scaffold": ["react", None]}, ["react_gpt4o", "b"])
+    agents.with_columns(subjects=scaffolds).save("marked")
+    assert "two ids" in cli("merge", "maths", "unmarked", "--suite", "-o", "one").err
+    assert "two ids" not in cli("merge", "maths", "marked", "--suite", "-o", "two").err
+
+
 def test_benchmarks_count_alike_unless_weighted():
     suite, own = suite_of(wides()), means(wides())
     ranking = irt.rank(suite).sort_index()

@@ -153,9 +153,15 @@ def _notice_near_ids(parts: Sequence[ResponseMatrix]) -> None:
     for k, part in enumerate(parts):
         for subject in part.responses["subject"].unique():
             homes[subject].add(k)
+    agents = {
+        subject
+        for part in parts
+        if "scaffold" in part.subjects
+        for subject in part.subjects["scaffold"].dropna().index
+    }
     alike = defaultdict(list)
     for subject in sorted(homes):
-        for form in _bare_forms(subject):
+        for form in _bare_forms(subject, subject in agents):
             alike[form].append(subject)
     pairs = {
         (a, b)
@@ -172,7 +178,8 @@ def _notice_near_ids(parts: Sequence[ResponseMatrix]) -> None:
         )
 
 
-def _bare_forms(subject: str) -> set[str]:
+def _bare_forms(subject: str, is_agent: bool) -> set[str]:
+    """An agent's prefix is its scaffold, which makes it another subject than the bare model."""
     undated = re.sub(r"[-_@](\d{8}|\d{4}-\d\d-\d\d|latest)$", "", subject.lower())
     unowned = re.sub(r"^[a-z0-9-]+(/|__?)(?=.*[a-z].*\d)", "", undated)
-    return {without_signs(undated), without_signs(unowned)}
+    return {without_signs(undated), without_signs(undated if is_agent else unowned)}
