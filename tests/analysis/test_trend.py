@@ -128,6 +128,37 @@ def test_every_output(cli):
     assert "still tell the latest 5 runs apart" in Path("r.html").read_text()
 
 
+def falling_models(n):
+    """Each has six nights, and loses its own 40 items on the fourth."""
+    model, night = np.divmod(np.arange(6 * n), 6)
+    lost = (night[:, None] >= 3) & (np.arange(200) // 40 == model[:, None])
+    matrix = matrix_of(~lost)
+    runs = pd.DataFrame({"model": [f"m{k}" for k in model], "step": night}, matrix.subjects.index)
+    return matrix.with_columns(subjects=runs)
+
+
+def test_the_items_that_moved_are_named_for_each_series_or_said_to_be_cut(cli):
+    def printed(n):
+        falling_models(n).save(f"m{n}")
+        return " ".join(cli("trend", f"m{n}", "--over", "step", "--within", "model").out.split())
+
+    two = printed(2)
+    assert "from s0003 on (40): q0000" in two
+    assert "from s0009 on (40): q0040" in two
+    assert "Items are named for" not in two
+    assert "Items are named for 3 of the 5 series that changed." in printed(5)
+
+
+def test_many_series_have_a_panel_each_on_one_scale():
+    assert not irt.plot_trend(irt.trend(falling_models(3), "step", within="model")).child_axes
+    panels = irt.plot_trend(irt.trend(falling_models(5), "step", within="model")).child_axes
+    assert [panel.get_title("left").strip() for panel in panels] == [f"m{k}" for k in range(5)]
+    assert len({panel.get_ylim() for panel in panels}) == 1
+    for panel in panels:
+        assert list(panel.lines[-1].get_ydata()) == pytest.approx([1] * 3 + [0.8] * 3)
+        assert len(panel.collections[0].get_segments()) == 6  # Each run's interval
+
+
 def tonight(passed):
     rows = frame(passed[None]).stack().rename_axis(["model", "item"]).rename("passed")
     rows.rename({"s0000": "ours"}).to_csv("results.csv")

@@ -1,7 +1,7 @@
 """A trend, and what it says."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -22,6 +22,7 @@ CHANGE_COLUMNS = [
     *("before", "after", "difference", "lower", "upper", "p", "newly_failed", "newly_solved"),
 ]
 _MOST_IN_SUMMARY = 10
+_MOST_WITH_ITEMS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,17 +155,23 @@ def changes_table(result: Trend) -> Table:
         "behaviour": "In a change of behaviour, other items pass; the level may be the same.",
     }
     notes = [words for kind, words in meanings.items() if kind in set(changes["kind"])]
-    for row in rows_of(changes[changes["subject"].isin(changes["subject"][-1:])][:1]):
+    return Table("Changes", changes, shown, [result.conclusion], [*notes, *_moved_items(result)])
+
+
+def _moved_items(result: Trend) -> Iterator[str]:
+    """At each series' last change, in the first slice that shows it."""
+    changes = result.changes
+    is_last = changes["subject"] == changes.groupby("series")["subject"].transform("last")
+    last = changes[is_last].drop_duplicates("series")
+    for row in rows_of(last[-_MOST_WITH_ITEMS:]):
+        where = f" in {row['slice']}" * (row["slice"] != OVERALL)
         since = f"from {row['latest' if row['kind'] == 'drift' else 'subject']} on"
         headings = result._scales[row["slice"]].move_headings
-        notes += [
-            f"{heading}, on average {since} ({len(ids):,}): {listing(ids, 3)}."
-            for heading, ids in zip(
-                headings, (row["newly_failed"], row["newly_solved"]), strict=True
-            )
-            if ids
-        ]
-    return Table("Changes", changes, shown, [result.conclusion], notes)
+        for heading, ids in zip(headings, (row["newly_failed"], row["newly_solved"]), strict=True):
+            if ids:
+                yield f"{heading}{where}, on average {since} ({len(ids):,}): {listing(ids, 3)}."
+    if len(last) > _MOST_WITH_ITEMS:
+        yield f"Items are named for {_MOST_WITH_ITEMS} of the {len(last):,} series that changed."
 
 
 def runs_table(result: Trend) -> Table:

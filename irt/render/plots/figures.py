@@ -55,6 +55,10 @@ def axes(
         is_vector = path is not None and Path(path).suffix.lower() != ".png"
         size = (_PRINT_WIDTH, height_in_print) if is_vector else (width, height)
         ax = NotebookFigure(size, DPI, layout="constrained").add_subplot(axes_class=NotebookAxes)
+    return styled(ax)
+
+
+def styled(ax: Axes) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(RULE)
     ax.tick_params(colors=RULE, labelcolor=INK, labelsize=9)
