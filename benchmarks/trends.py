@@ -11,7 +11,7 @@ from benchmarks.common import Row, matrix_of, timed
 from irt.arrays import Floats
 from irt.stats.change_points import Runs
 
-N_HISTORIES, N_ITEMS = 100, 500
+N_HISTORIES, N_ITEMS = 1000, 500
 
 
 def _passes(
@@ -35,7 +35,7 @@ def _splits(passes: Floats) -> list:
 
 def _by_mean(passes: Floats) -> list[int]:
     """The best split by Student's t between the nights' means, under Bonferroni's rule."""
-    means, n = passes.mean(axis=1), len(passes)
+    means, n = passes.mean(axis=1, dtype=float), len(passes)
     sizes = np.arange(1, n) * np.arange(n - 1, 0, -1) / n
     between = (means - means.mean()).cumsum()[:-1] ** 2 / sizes
     t = np.sqrt(between * (n - 2) / (n * means.var() - between + 1e-12))
@@ -53,6 +53,7 @@ def detection() -> Iterator[Row]:
         ("No change; each night has its own luck", None, {"luck": 0.25}),
         ("No change; nearly deterministic", None, {"sd": 300}),
         ("No change; 2% of the items are drawn anew each night", None, {"redrawn": 0.02}),
+        ("No change; 10% of the items are drawn anew each night", None, {"redrawn": 0.1}),
         ("A drop of 3.5 points at night 25", 24, {"shift": -0.3 * after}),
         (
             "Another model with the same mean at night 25",
