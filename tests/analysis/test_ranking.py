@@ -41,6 +41,14 @@ def test_missing_items_are_mentioned_if_they_could_move_a_printed_mean(n_missing
     assert any("different items" in notice for notice in notices) == is_said
 
 
+def test_a_few_missing_items_are_mentioned_if_they_may_be_much_of_a_slice():
+    values = simulate(4, 2000).matrix.wide().to_numpy(copy=True)
+    values[0, 0] = NAN
+    matrix = matrix_of(values, topic=np.where(np.arange(2000) < 4, "small", "large"))
+    notices = irt.rank(matrix, "accuracy", by="topic").attrs["notices"]
+    assert any("different items" in notice for notice in notices)
+
+
 def test_pass_at_k():
     matrix = with_trials(np.array([[[1, 0, 0, 0], [1, 1, 0, NAN], [1, NAN, NAN, NAN]]]))
     with noticed("leaves out 1 cell with fewer than 2 trials"):

@@ -257,7 +257,9 @@ def _notice_uneven(
         return
     cells = cells_of(matrix)
     per_subject = cells.items_per_subject[cells.items_per_subject > 0]
-    if per_subject.min() < (1 - _PRINTED_PRECISION) * np.count_nonzero(cells.subjects_per_item):
+    # In a slice or a group, a few items can weigh much more.
+    slack = _PRINTED_PRECISION if by is None and metric == "accuracy" else 0
+    if per_subject.min() < (1 - slack) * np.count_nonzero(cells.subjects_per_item):
         remedy = f" {option('metric', 'ability')} allows for that." if has_ability else ""
         name = metric_name(metric, scale_of_metric(matrix.benchmark, metric))
         notify(
