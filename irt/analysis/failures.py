@@ -35,12 +35,12 @@ NO_CAUSES = Causes({}, "")
 
 
 def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
-    """Each one's `subject`, `item`, `kind`, `reason` and first failed `test`."""
+    """Each one's `subject`, `item`, `status`, `kind`, `reason` and first failed `test`."""
     responses, tests = matrix.responses, tests_of(matrix)
     failed = responses[responses["response"] < 1].reindex(
         columns=["subject", "item", "status", "reason"]
     )
-    status, reason = as_text(failed.pop("status")), as_text(failed["reason"])
+    status, reason = as_text(failed["status"]), as_text(failed["reason"])
     wrong = tests[~tests["passed"]]
     n_tests, n_wrong = (
         np.bincount(one[ROW], minlength=len(responses))[failed.index] for one in (tests, wrong)
@@ -146,7 +146,7 @@ def causes_of(matrix: ResponseMatrix, subject: str, items: list[str]) -> Causes:
         reason.str.extract(r"\b(\w+(?:Error|Exception))\b", expand=False),
         test.mask(failed["test"].fillna("").str.isdigit()),  # A number is each item's own.
         # Where no status is recorded, every failure is a wrong answer.
-        kind if "status" in matrix.responses else kind.mask(kind == WRONG_ANSWER),
+        kind.mask((kind == WRONG_ANSWER) & failed["status"].isna()),
         reason,
     )
     summary = ""

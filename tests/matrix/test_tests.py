@@ -174,6 +174,23 @@ def test_an_attempts_only_test_is_no_cause_of_its_failure(cli):
     assert "One cause" not in comment
 
 
+def test_another_benchmarks_statuses_give_no_cause(cli):
+    rows = "".join(
+        f"{model},q{k},check{k}{j},{int(model == 'a')}\n"
+        for model in "ab"
+        for k in range(6)
+        for j in range(2)
+    )
+    write(Path("tests.csv"), "model,item,test,passed\n" + rows)
+    write(Path("code.csv"), "model,item,passed,status\na,x,1,passed\nb,x,1,passed\n")
+    cli("build", "table", "tests.csv", "--test-column", "test", "-o", "alone")
+    cli("merge", "alone", "code.csv", "--suite", "-o", "suite")
+    for name in ("alone", "suite"):
+        comment = cli("compare", name, "a", "b", "--format", "markdown").out
+        assert "check00" in comment
+        assert "One cause" not in comment
+
+
 def test_a_hard_benchmark_has_no_suspects_and_says_so_first(cli):
     random = np.random.default_rng(1)
     ability = random.normal(size=(16, 1))
