@@ -33,10 +33,11 @@ def plot_trend(result: Trend, path: PathLike | None = None, *, ax: Axes | None =
     n_rows = 1 if is_shared else -(-len(names) // 2)
     ax = figures.axes(ax, 9, max(4.6, 1.6 * n_rows), path, max(3.6, 1.2 * n_rows + 1))
     panels = [ax] * len(names) if is_shared else _panels(ax, len(names), n_rows)
+    marker_size = 4 if len(runs) < 150 else 2.2
     for k, (name, panel) in enumerate(zip(names, panels, strict=True)):
-        own, place = runs[runs["series"] == name], k * is_shared
+        own, place = runs[runs["series"] == name], k if is_shared else 0
         label = figures.label(f"{name} ", 24) if name else "run"
-        _draw_runs(panel, own, _COLOURS[place], label, 4 if len(runs) < 150 else 2.2)
+        _draw_runs(panel, own, _COLOURS[place], label, marker_size)
         changes = result.changes[result.changes["series"] == name]
         _draw_changes(panel, own[~own["outlier"]], changes, _COLOURS[place], 1 - place * _BAND)
         if not is_shared:
@@ -48,11 +49,13 @@ def plot_trend(result: Trend, path: PathLike | None = None, *, ax: Axes | None =
     if runs["x"].dtype.kind == "M":
         dates = AutoDateLocator(minticks=2, maxticks=8 if is_shared else 5)  # type: ignore[no-untyped-call]
         panels[0].xaxis.set(major_locator=dates, major_formatter=ConciseDateFormatter(dates))  # type: ignore[no-untyped-call]
-    keys = [
-        *["Lines give the level. ▼ marks a change in any slice, and its band where it may lie."]
-        * bool(len(result.changes)),
-        *["A cross is a run passed over."] * bool(runs["outlier"].any()),
-    ]
+    keys = []
+    if len(result.changes):
+        keys.append(
+            "Lines give the level. ▼ marks a change in any slice, and its band where it may lie."
+        )
+    if runs["outlier"].any():
+        keys.append("A cross is a run passed over.")
     ax.set_xlabel(f"{figures.label(result.over)}\n{' '.join(keys)}", fontsize=9)
     ax.set_ylabel(scale.words.subject_mean)
     if is_shared and len(names) > 1:
