@@ -8,11 +8,11 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from irt.arrays import Bools, code_type
+from irt.arrays import Bools
 from irt.errors import ArgumentTypeError, IrtError, notify
 from irt.interface import check_type, public
 from irt.io import remote
-from irt.io.labels import TEXT, as_text, categorical, codes_of, natural_key, recoded, texts_of
+from irt.io.labels import TEXT, codes_of, recoded, texts_of
 from irt.io.storage import PathLike
 from irt.matrix.benchmark import Benchmark, errata_frame
 from irt.matrix.by_test import tables_by_test
@@ -22,13 +22,12 @@ from irt.matrix.columns import (
     RESPONSE_COLUMNS,
     SUBJECT_COLUMNS,
     TIER,
-    as_ids,
+    joined_attributes,
     shareable,
-    tidy_attributes,
 )
 from irt.matrix.columns.answers import notice_contradicted_keys
 from irt.matrix.columns.choices import with_choices
-from irt.matrix.columns.ordering import falls_on
+from irt.matrix.columns.conditions import marked
 from irt.matrix.columns.protection import protected_items, public_items, withheld
 from irt.matrix.columns.tiers import infer_tier_order, with_tier_from_difficulty
 from irt.matrix.history import Action, Size, Step
@@ -38,18 +37,17 @@ from irt.matrix.storage import tests as stored_tests
 from irt.matrix.storage.cells import Cells
 from irt.matrix.storage.edits import CellView
 from irt.matrix.storage.responses import (
-    UNOBSERVED,
-    as_floats,
     as_shares,
     column_of,
     in_stored_form,
     response_type,
+    stacked,
     tidy_responses,
 )
 from irt.matrix.storage.subjects import Tables
 from irt.matrix.storage.tests import Tests
 from irt.text import notebook
-from irt.text.phrases import count, likest_first, listing, percent, quoted
+from irt.text.phrases import count, listing, percent, quoted
 
 Matrix = TypeVar("Matrix", bound="ResponseMatrix")
 _NOT_SETTABLE = ("scale", "parts", "unknown", "history")
@@ -127,28 +125,7 @@ class ResponseMatrix:
     ) -> Self:
         """Build from a subjects x items frame of 1 and 0, or of scores. NaN is unobserved."""
         scale = scores_between(min_score, max_score, lower_is_better)
-        frame = frames.wide_form(frame)
-        ids = {"index": as_ids(frame.index, "subject"), "columns": as_ids(frame.columns, "item")}
-        frame = frame.set_axis(ids["index"]).set_axis(ids["columns"], axis=1)
-        frame = frame.sort_index().sort_index(axis=1)
-        values = frame.to_numpy()
-        if values.dtype.kind not in "fiub":
-            values = np.column_stack([as_floats(column) for _, column in frame.items()])
-        observed = values == values
-        if (is_bad := scale.excludes(values)).any():
-            row, column = np.argwhere(is_bad)[0]
-            raise IrtError(
-                f"Subject {quoted(frame.index[row])} on item {quoted(frame.columns[column])}: "
-                f"response {values[row, column]:g} {scale.rule}. {UNOBSERVED}"
-            )
-        rows, columns = (np.arange(n, dtype=code_type(n)) for n in values.shape)
-        responses = {
-            "subject": categorical(rows.repeat(observed.sum(axis=1)), frame.index),
-            "item": categorical(np.broadcast_to(columns, values.shape)[observed], frame.columns),
-            "trial": np.ones(observed.sum(), np.int16),
-            "response": as_shares(values[observed], scale),
-        }
-        matrix = cls._around(pd.DataFrame(responses, copy=False), scale)
+        matrix = cls._around(stacked(frames.wide_form(frame), scale), scale)
         return matrix.with_columns(items=items, subjects=subjects)
 
     @classmethod
@@ -206,24 +183,7 @@ class ResponseMatrix:
         A list stands for any of its values, and `item=` and `subject=` select by id. A function
         is given the column, and marks what to keep: `where(cost=lambda cost: cost < 2)`.
         """
-        tables = {"item": self.items, "subject": self.subjects, "response": self.responses}
-        keep = {role: np.ones(len(table), bool) for role, table in tables.items()}
-        for name, wanted in conditions.items():
-            role, column = self._find_column(name)
-            if callable(wanted):
-                keep[role] &= pd.array(wanted(column), "boolean").to_numpy(bool, na_value=False)
-                continue
-            texts, values = texts_of(wanted), as_text(column)
-            present, is_kept = set(values.dropna().unique()), values.isin(texts)
-            days = {text: falls_on(column, text) for text in texts if name not in tables}
-            within = {text: rows for text, rows in days.items() if rows is not None and rows.any()}
-            if unknown := [text for text in texts if text not in present and text not in within]:
-                offered = likest_first(sorted(present, key=natural_key), unknown)
-                raise IrtError(
-                    f"No {role} has {name} = {listing(map(quoted, unknown), last='or')}. "
-                    f"Its values are {listing(offered, 12)}."
-                )
-            keep[role] &= np.any([is_kept, *within.values()], axis=0)
+        keep = marked(self.responses, self.subjects, self.items, conditions)
         kept = self._keeping(keep["subject"], keep["item"], keep["response"])
         terms = (
             f"{name} = {listing(texts_of(wanted), last='or')}"
@@ -291,14 +251,14 @@ class ResponseMatrix:
         matrix = self
         if subjects is not None:
             subjects = frames.by_id(subjects, "subject", self.subjects.index)
-            matrix = replace(matrix, subjects=_joined(self.subjects, subjects, "subject"))
+            matrix = replace(matrix, subjects=joined_attributes(self.subjects, subjects, "subject"))
         if items is not None:
             items = frames.by_id(items, "item", self.items.index)
             if TIER not in items and TIER not in self.items:
                 items = with_tier_from_difficulty(items)
             if "choices" not in self.items:
                 items = with_choices(items)
-            matrix = replace(matrix, items=_joined(self.items, items, "item"))
+            matrix = replace(matrix, items=joined_attributes(self.items, items, "item"))
             if "key" in items and self.responses["response"].dtype.kind != "f":
                 notice_contradicted_keys(matrix.responses, matrix.items)
             if TIER in items and TIER in matrix.items:
@@ -411,23 +371,6 @@ class ResponseMatrix:
         tests = self._tests.moved(self.responses, responses, responses.pop(origin).to_numpy())
         return replace(self, responses=responses, subjects=table, _tests=tests)
 
-    def _find_column(self, name: str) -> tuple[str, "pd.Series[Any]"]:
-        tables = {
-            "item": self.items.reset_index(),
-            "subject": self.subjects.reset_index(),
-            "response": self.responses.drop(columns=["subject", "item"]),
-        }
-        roles = [role for role, table in tables.items() if name in table]
-        if not roles:
-            names = [column for table in tables.values() for column in table]
-            raise IrtError(f"There is no column {quoted(name)}. Choose from {listing(names, 20)}.")
-        if len(roles) > 1:
-            raise IrtError(
-                f"Both {roles[0]}s and {roles[1]}s have a column {quoted(name)}. "
-                "Rename one of them in the source table."
-            )
-        return roles[0], tables[roles[0]][name]
-
     def _keeping(self, subjects: Bools, items: Bools, rows: Bools | bool = True) -> Self:
         self._view.follow(self.responses, self.subjects, self.items)
         tables = {"subject": self.subjects[subjects], "item": self.items[items]}
@@ -527,18 +470,3 @@ def subset(matrix: Matrix, items: Bools | None = None, responses: Bools | bool =
     """The marked items and rows of responses, with every subject."""
     keep = np.ones(len(matrix.items), bool) if items is None else items
     return matrix._keeping(np.ones(len(matrix.subjects), bool), keep, responses)
-
-
-def _joined(table: pd.DataFrame, extra: pd.DataFrame, role: str) -> pd.DataFrame:
-    extra = tidy_attributes(extra, role)
-    unmatched = table.index.difference(extra.index)
-    if len(unmatched) == len(table):
-        raise IrtError(
-            f"No id in the table of {role}s ({listing(extra.index, 3)}) matches one in the "
-            f"responses ({listing(table.index, 3)}). Index it by the same ids."
-        )
-    if len(unmatched):
-        notify(f"The table of {role}s lacks {count(len(unmatched), role)}: {listing(unmatched)}.")
-    if len(unused := extra.index.difference(table.index)):
-        notify(f"Left out {count(len(unused), role)} with no responses: {listing(unused)}.")
-    return tidy_attributes(extra.reindex(table.index).combine_first(table), role)

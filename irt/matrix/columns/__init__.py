@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from irt.errors import IrtError
+from irt.errors import IrtError, notify
 from irt.io.labels import TEXT, as_text, is_number
 from irt.io.tables.names import key_of
-from irt.text.phrases import listing, quoted
+from irt.text.phrases import count, listing, quoted
 
 
 class Role(Enum):
@@ -110,6 +110,21 @@ def tidy_attributes(table: pd.DataFrame, role: str) -> pd.DataFrame:
         if table[name].notna().any()
     }
     return pd.DataFrame(columns, table.index, pd.Index(list(columns), dtype=TEXT)).sort_index()
+
+
+def joined_attributes(table: pd.DataFrame, extra: pd.DataFrame, role: str) -> pd.DataFrame:
+    extra = tidy_attributes(extra, role)
+    unmatched = table.index.difference(extra.index)
+    if len(unmatched) == len(table):
+        raise IrtError(
+            f"No id in the table of {role}s ({listing(extra.index, 3)}) matches one in the "
+            f"responses ({listing(table.index, 3)}). Index it by the same ids."
+        )
+    if len(unmatched):
+        notify(f"The table of {role}s lacks {count(len(unmatched), role)}: {listing(unmatched)}.")
+    if len(unused := extra.index.difference(table.index)):
+        notify(f"Left out {count(len(unused), role)} with no responses: {listing(unused)}.")
+    return tidy_attributes(extra.reindex(table.index).combine_first(table), role)
 
 
 def in_stored_order(names: Iterable[str], known: dict[str, Column]) -> list[str]:

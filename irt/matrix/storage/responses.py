@@ -1,4 +1,4 @@
-"""Brings a long table of responses to its stored form: coded, ordered, one row per trial."""
+"""Brings a table of responses to its stored form: coded, ordered, one row per trial."""
 
 from typing import Any
 
@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from irt import limits
-from irt.arrays import Array, Bools, Floats, Ints, blocks
+from irt.arrays import Array, Bools, Floats, Ints, blocks, code_type
 from irt.errors import IrtError, notify
 from irt.io.labels import TEXT, as_categories, categorical, codes_of, is_number
-from irt.matrix.columns import KEY, RESPONSE_COLUMNS, in_stored_order
+from irt.matrix.columns import KEY, RESPONSE_COLUMNS, as_ids, in_stored_order
 from irt.matrix.scales import SHARES, Scale
 from irt.matrix.storage.cells import starts_cell
 from irt.text.phrases import count, listing, quoted
@@ -47,6 +47,31 @@ def tidy_responses(frame: pd.DataFrame, scale: Scale = SHARES) -> pd.DataFrame:
     else:
         table = _numbered(in_order(table))
     return in_stored_form(table)
+
+
+def stacked(frame: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """The observed cells of a subjects x items frame, as first trials."""
+    ids = {"index": as_ids(frame.index, "subject"), "columns": as_ids(frame.columns, "item")}
+    frame = frame.set_axis(ids["index"]).set_axis(ids["columns"], axis=1)
+    frame = frame.sort_index().sort_index(axis=1)
+    values = frame.to_numpy()
+    if values.dtype.kind not in "fiub":
+        values = np.column_stack([as_floats(column) for _, column in frame.items()])
+    observed = values == values
+    if (is_bad := scale.excludes(values)).any():
+        row, column = np.argwhere(is_bad)[0]
+        raise IrtError(
+            f"Subject {quoted(frame.index[row])} on item {quoted(frame.columns[column])}: "
+            f"response {values[row, column]:g} {scale.rule}. {UNOBSERVED}"
+        )
+    rows, columns = (np.arange(n, dtype=code_type(n)) for n in values.shape)
+    responses = {
+        "subject": categorical(rows.repeat(observed.sum(axis=1)), frame.index),
+        "item": categorical(np.broadcast_to(columns, values.shape)[observed], frame.columns),
+        "trial": np.ones(observed.sum(), np.int16),
+        "response": as_shares(values[observed], scale),
+    }
+    return pd.DataFrame(responses, copy=False)
 
 
 def as_shares(scores: Array, scale: Scale) -> Array:
