@@ -2,7 +2,6 @@
 
 import gzip
 import hashlib
-import math
 import os
 import zlib
 from collections.abc import Iterable, Iterator
@@ -11,17 +10,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self, cast
 
-from charset_normalizer import from_bytes
-
 from irt import limits
 from irt.errors import IrtError, notify
 from irt.io import inputs
+from irt.io.labels import normal_id
 from irt.io.storage import PathLike
 from irt.text.phrases import size
 
 GZIP_MAGIC = b"\x1f\x8b"
-_NARROW = ["utf_8", "utf_16", "cp1252", "latin_1"]  # Here utf_16 needs its byte-order mark.
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# Few, since each further one is another way to mistake a short table. Latin-1 stands in for
+# Windows-1252 where a byte has no character there.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "latin-1", "cp1251", "gb18030", "cp932"),
+)
+_BLOCK_BYTES = 1 << 20
+_DATA_SUFFIXES = (".json", ".jsonl", ".eval", ".parquet", ".csv", ".xlsx", ".bundle", ".gz")
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -63,6 +67,11 @@ def walk(paths: Iterable[PathLike]) -> Iterator[tuple[Path, Path]]:
 
     def below(path: Path) -> Iterator[Path]:
         if not path.exists():
+            if path.suffix.lower() in _DATA_SUFFIXES:
+                raise IrtError(
+                    f"{path} is a link to nothing, so its results would be missing. Fetch the "
+                    "file, or remove the link."
+                )
             notify(f"Skipped {path}: it is a link to nothing.")
         elif (real := path.resolve()) not in seen:
             seen.add(real)
@@ -95,7 +104,7 @@ def distinct_names(paths: list[Path]) -> list[str]:
         depth = 1
         while any(parts[-depth:] == path.parts[-depth:] for parts in others):
             depth += 1
-        return "/".join(path.parts[-depth:])
+        return normal_id("/".join(path.parts[-depth:]))
 
     return [name(path) for path in paths]
 
@@ -145,36 +154,49 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path, limits.MEMBER_BYTES), path)
 
 
-def lines(path: Path) -> Iterator[bytes]:
-    """The lines of a file of any size, one at a time."""
+def lines(path: Path) -> Iterator[str]:
+    """The lines of a file of any size, one at a time and without their endings."""
+    for block in _blocks_of_lines(path):
+        yield from decode(block, path).removesuffix("\n").split("\n")
+
+
+def _blocks_of_lines(path: Path) -> Iterator[bytes]:
+    """About a megabyte of whole lines at a time."""
     with existing(path).open("rb") as stream, unpacked(stream, path) as content:
         is_wide = b"\0" in content.read(64)  # Then a byte that ends lines may be half a letter.
         content.seek(0)
         if is_wide:
-            yield from decode(read_bytes(path, limits.JSON_BYTES), path).encode().splitlines()
+            whole = read_bytes(path, limits.JSON_BYTES)
+            check_line_lengths(whole, path)
+            yield whole
             return
-        while line := content.readline(limits.LINE_BYTES + 1):
-            if len(line) > limits.LINE_BYTES:
-                raise long_line(path)
-            yield line
+        while block := content.read(_BLOCK_BYTES):
+            block += content.readline(limits.LINE_BYTES + 1)
+            check_line_lengths(block, path)
+            yield block
 
 
-def long_line(place: object) -> IrtError:
-    return IrtError(
-        f"{place} has a line over the limit of {size(limits.LINE_BYTES)}. "
-        "Check that it has one record on each line."
-    )
+def check_line_lengths(data: bytes, place: object) -> None:
+    """Refuse a line over the limit, without copying any of the data."""
+    start = 0
+    while len(data) - start > limits.LINE_BYTES:
+        end = start + limits.LINE_BYTES + 1
+        last_break = max(data.rfind(b"\n", start, end), data.rfind(b"\r", start, end))
+        if last_break < 0:
+            raise IrtError(
+                f"{place} has a line over the limit of {size(limits.LINE_BYTES)}. "
+                "Check that it has one record on each line."
+            )
+        start = last_break + 1
 
 
 def decode(data: bytes, place: object) -> str:
-    encodings = _WIDE if b"\0" in data[:8] else _NARROW
-    matches = from_bytes(
-        data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False
+    import chardet
+
+    detected = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
     )
-    # The library's own best would take a few ticks in sound UTF-8 for a sign of another encoding.
-    match = min(matches, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
-    if match is None:
-        raise IrtError(f"{place} is not text. Save it as UTF-8.")
-    if not match.encoding.startswith("utf"):
-        notify(f"{place} is not UTF-8, so it was read as Windows-1252. Check its accented letters.")
-    return str(match)
+    try:
+        return data.decode(detected["encoding"] or "utf-8")
+    except UnicodeDecodeError:
+        raise IrtError(f"{place} is not text. Save it as UTF-8.") from None

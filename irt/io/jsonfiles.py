@@ -74,9 +74,9 @@ def load(path: Path) -> Any:
 def rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object of a JSON Lines file, streamed, with its place."""
     for number, line in enumerate(files.lines(path), 1):
-        if line.strip(b"\xef\xbb\xbf \t\r\n"):
+        if line.strip("\ufeff \t\r"):
             place = f"{path}, line {number}"
-            row = parse(line.rstrip(), place)
+            row = parse(line.removeprefix("\ufeff").rstrip(), place)
             if not isinstance(row, dict):
                 raise IrtError(f"{place} is not a JSON object. Write one object on each line.")
             yield place, row

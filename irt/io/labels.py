@@ -1,11 +1,14 @@
 """Values as ids and labels: text, coded against its distinct values."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from irt.arrays import Ints, code_type
 from irt.errors import IrtError
@@ -21,12 +24,39 @@ def text_of(value: object) -> str:
     return str(value)
 
 
+def normal_id(value: object) -> str:
+    """An accented letter may be one character or two, as macOS writes it. Ids use one (NFC)."""
+    return unicodedata.normalize("NFC", text_of(value))
+
+
+def normal_ids(texts: "pd.Index[str]") -> "pd.Index[str]":
+    """`normal_id` of each. Gaps stay gaps."""
+    if pc.all(pc.string_is_ascii(pa.array(texts, pa.large_string())), min_count=0).as_py():
+        return texts
+    return texts.str.normalize("NFC").astype(TEXT)
+
+
+def respellings(ids: "pd.Index[str]") -> dict[str, str]:
+    """The normal form of each id that has another, unless two ids would then be one."""
+    normal = normal_ids(ids)
+    is_changed = (normal != ids) & ~normal.duplicated(keep=False)
+    return dict(zip(ids[is_changed], normal[is_changed], strict=True))
+
+
+def with_normal_labels(values: pd.Categorical) -> pd.Categorical:
+    """With sorted labels, of which two forms of one have become one."""
+    labels = normal_ids(values.categories)
+    if labels.equals(values.categories):
+        return values
+    return recoded(values.codes, labels, labels.unique().sort_values())
+
+
 def texts_of(values: object) -> list[str]:
     """One id or label, or several, as a list. A string is one, and not its letters."""
     if isinstance(values, pd.DataFrame):
         raise IrtError("Expected ids, not a frame. Give its index, or one of its columns.")
     is_several = isinstance(values, Iterable) and not isinstance(values, str)
-    return [text_of(value) for value in (values if is_several else [values])]  # type: ignore[attr-defined]
+    return [normal_id(value) for value in (values if is_several else [values])]  # type: ignore[attr-defined]
 
 
 def as_categories(values: "pd.Series[Any] | pd.Index[Any]") -> pd.Categorical:
@@ -68,6 +98,12 @@ def as_text(values: "pd.Series[Any]") -> "pd.Series[str]":
     if values.dtype == TEXT:
         return values
     return pd.Series(as_categories(values), index=values.index, name=values.name).astype(TEXT)
+
+
+def as_normal_text(values: "pd.Series[Any]") -> "pd.Series[str]":
+    """To be matched against ids or labels that a user gave."""
+    labels = with_normal_labels(as_categories(values))
+    return pd.Series(labels, index=values.index, name=values.name).astype(TEXT)
 
 
 def with_text_typed(frame: pd.DataFrame) -> pd.DataFrame:

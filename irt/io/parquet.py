@@ -38,13 +38,32 @@ def write_parquet(frame: pd.DataFrame, path: Path) -> None:
 
 
 def read_records(path: Path, is_wanted: Callable[[str], bool]) -> list[dict[str, Any]]:
-    """The rows of a file from outside, with the wanted columns, within the size limit."""
+    """The rows of a file from outside, with the wanted columns, within the size limits."""
     try:
         file = pq.ParquetFile(path)
-        check_unpacked_size(file, path)
+        check_table_size(file, path)
         return list(file.read(list(filter(is_wanted, file.schema_arrow.names))).to_pylist())
     except (pa.ArrowException, OSError):
         raise IrtError(f"{path} is a damaged Parquet file. Write it again.") from None
+
+
+def read_outside_parquet(path: Path) -> pd.DataFrame:
+    """A file that we did not write, within the size limits."""
+    files.check_not_pointer(path)
+    with pq.ParquetFile(path) as file:
+        check_table_size(file, path)
+    return read_parquet(path)
+
+
+def check_table_size(file: pq.ParquetFile, place: object) -> None:
+    """Parquet packs a run of equal values into a few bytes, so the values are counted too."""
+    check_unpacked_size(file, place)
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    n_values = sum(group.column(k).num_values for group in groups for k in range(group.num_columns))
+    if n_values > limits.DENSE_CELLS:
+        raise IrtError(
+            f"{place} has {n_values:,} values, over the limit of {limits.DENSE_CELLS:,}. Split it."
+        )
 
 
 def check_unpacked_size(file: pq.ParquetFile, place: object) -> None:

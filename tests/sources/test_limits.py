@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import os
 import subprocess
 import sys
@@ -15,6 +16,7 @@ import pytest
 
 import irt
 from irt import limits
+from irt.io import jsonfiles, parquet
 from irt.sources.appworld.bundles import write_bundle
 from tests.support import matrix_of, refused, write
 
@@ -74,6 +76,12 @@ CASES = {
     "digits": ("apps", "all_results.json", lambda: "9" * 1_000_000, "100,000 digits"),
     "line": ("apps", "x.jsonl.gz", lambda: gzip_bomb(b"x", 200), "line over the limit"),
     "table line": ("table", "x.csv.gz", lambda: gzip_bomb(b"x", 17), "line over the limit"),
+    "json line": (
+        "table",
+        "x.jsonl.gz",
+        lambda: gzip.compress(b'{"a": 1}\n{"a": "') + gzip_bomb(b"x", 17),
+        "line over the limit",
+    ),
     "columns": ("table", "x.csv", lambda: "a," * 20_000_000, "1,000,000 columns"),
     "ragged": ("table", "x.csv", lambda: "a," * 900_000 + "\nb" * 900_000, "250,000,000"),
     "parquet": ("table", "x.parquet", parquet_of_many_rows, "250,000,000"),
@@ -144,3 +152,33 @@ def test_too_many_responses_are_refused_before_reading(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "RESPONSES", 8)
     with refused("9 responses are over the limit"):
         irt.read(tmp_path / "m")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_long_line_is_refused_wherever_lines_are_records(tmp_path, monkeypatch, encoding):
+    short = {"model": "a", "item": "q", "correct": 1}
+    long = short | {"item": "r" * 400}
+    path = write(tmp_path / "x.jsonl", f"{json.dumps(short)}\n{json.dumps(long)}".encode(encoding))
+    monkeypatch.setattr(limits, "LINE_BYTES", 300)
+    with refused("line over the limit"):
+        irt.read_table(path, item_column="item")
+    with refused("line over the limit"):
+        list(jsonfiles.rows(path))
+    one_document = write(tmp_path / "x.json", (json.dumps([short, long]) + "\n").encode(encoding))
+    assert irt.read_table(one_document).shape == (1, 2)
+
+
+def test_values_inside_parquet_lists_count_as_cells(tmp_path, monkeypatch):
+    path = tmp_path / "x.parquet"
+    pq.write_table(pa.table({"item": ["q"], "correct": [[True] * 200]}), path)
+    monkeypatch.setattr(limits, "DENSE_CELLS", 100)
+    with refused("201 values, over the limit"):
+        irt.read_table(path)
+    with refused("201 values, over the limit"):
+        parquet.read_records(path, bool)
+
+
+def test_a_wide_frame_has_the_limit_on_responses(monkeypatch):
+    monkeypatch.setattr(limits, "RESPONSES", 8)
+    with refused("9 responses are over the limit"):
+        matrix_of(np.ones((3, 3)))

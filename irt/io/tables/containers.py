@@ -20,7 +20,7 @@ from irt.io import files, inputs
 from irt.io.archives import ZIP_MAGIC, Archive
 from irt.io.files import SourceFile
 from irt.io.labels import text_of
-from irt.io.parquet import check_unpacked_size
+from irt.io.parquet import check_table_size
 from irt.io.tables.delimited import read_delimited
 from irt.io.tables.grid import Grid, check_shape
 from irt.io.tables.headers import tidied, with_header
@@ -69,10 +69,10 @@ def _parsed(data: bytes, place: str, sheet: str | None, records: str | None, nam
 def _read_parquet(data: bytes, place: str) -> Grid:
     try:
         schema = pq.read_schema(pa.BufferReader(data))
-        texts = [field.name for field in schema if pa.types.is_string(field.type)]
+        texts = [field.name for field in schema if field.type in ("string", "large_string")]
         file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts)
         check_shape(place, file.metadata.num_rows, len(schema))
-        check_unpacked_size(file, place)
+        check_table_size(file, place)
         if not file.metadata.num_rows or not len(schema):
             raise IrtError(f"{place} has no rows. Check that it is the right file.")
         table = file.read()

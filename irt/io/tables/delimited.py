@@ -23,7 +23,7 @@ _SAMPLE = 1 << 20
 
 
 def read_delimited(data: bytes, place: str) -> Grid:
-    _check_lines(data, place)
+    files.check_line_lengths(data, place)
     data = files.decode(data, place).encode()
     if b"\0" in data:
         raise IrtError(f"{place} is not a text table. Save it as CSV, Parquet, JSON or xlsx.")
@@ -49,15 +49,6 @@ def _from_r(data: bytes) -> bytes:
         csv.writer(output).writerows([[""] * (len(rows[0]) > len(header)) + header, *rows])
         return output.getvalue().encode()
     return data
-
-
-def _check_lines(data: bytes, place: str) -> None:
-    step = limits.LINE_BYTES // 2
-    for start in range(0, len(data) - step, step):
-        if data.find(b"\n", start, start + step) < 0 and data.find(b"\r", start, start + step) < 0:
-            before, after = data.rfind(b"\n", 0, start), data.find(b"\n", start)
-            if (after if after >= 0 else len(data)) - before > limits.LINE_BYTES:
-                raise files.long_line(place)
 
 
 def _separator(sample: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from irt.errors import IrtError, notify
+from irt.io.labels import TEXT, normal_ids
 from irt.io.tables import names
 from irt.io.tables.grid import EMPTY, Grid
 from irt.text.phrases import count, listing, quoted
@@ -42,15 +43,10 @@ def with_header(grid: Grid) -> Grid:
     # A header with known names may be narrower than a faulty row, which is then reported.
     named = np.flatnonzero((n_known >= 2) & (2 * width > width.max()))
     row = int(named[0]) if len(named) and named[0] < widest else widest
-    if titles := [grid.texts(cells[cells != EMPTY])[0] for cells in top[:row] if cells.any()]:
-        if (filled[:row] > max(2, width[row] / 2)).any():
-            raise IrtError(
-                f"{grid.at(row)} has more cells than the rows above it, so the header is unclear. "
-                "Give every column a name, and quote values that hold the separator."
-            )
-        notify(
-            f"{grid.place}: skipped what stands above the header: "
-            f"{listing(map(quoted, titles), 2)}."
+    if (filled[:row] > max(2, width[row] / 2)).any():
+        raise IrtError(
+            f"{grid.at(row)} has more cells than the rows above it, so the header is unclear. "
+            "Give every column a name, and quote values that hold the separator."
         )
     return replace(grid.rows(slice(row + 1, None)), header=tuple(grid.texts(top[row])))
 
@@ -71,9 +67,8 @@ def _with_pivot_header(grid: Grid) -> Grid | None:
 
 def tidied(grid: Grid, named: Collection[str] = ()) -> Grid:
     """Drop blank rows and columns, repeats of the header, and a saved row index."""
-    grid = replace(
-        grid, header=tuple(re.sub(r"^Unnamed: [\d.]+$", "", name) for name in grid.header)
-    )
+    header = tuple(re.sub(r"^Unnamed: [\d.]+$", "", name) for name in grid.header)
+    grid = _in_one_unicode_form(replace(grid, header=header))
     is_filled = grid.cells != EMPTY
     grid = grid.columns(
         is_filled.any(axis=0) | np.array([bool(name) for name in grid.header], bool)
@@ -91,14 +86,30 @@ def tidied(grid: Grid, named: Collection[str] = ()) -> Grid:
     return grid
 
 
-def without_footnotes(grid: Grid) -> Grid:
+def _in_one_unicode_form(grid: Grid) -> Grid:
+    """Headings, ids and labels. A benchmark's own words stay exactly as they were given."""
+    header = tuple(normal_ids(pd.Index(grid.header, dtype=TEXT)))
+    normal = normal_ids(grid.labels)
+    if normal.equals(grid.labels):
+        return replace(grid, header=header)
+    labels = grid.labels.append(normal).unique()
+    is_content = np.array([names.holds_content(name) for name in header])
+    cells = np.where(is_content, grid.cells, labels.get_indexer(normal)[grid.cells])
+    return replace(grid, header=header, labels=labels, cells=cells.astype(np.int32))
+
+
+def without_footnotes(grid: Grid, blanks_fail: bool = False) -> Grid:
     """Drop closing rows that have only their first cell.
 
     In two columns that is also how a blank result looks, so there a cell like `q17` is an id.
+    Where blanks are failures, it is how a row of failures looks, so there any one word is an id.
     """
     end = len(grid.cells)
     while end and not grid.cells[end - 1, 1:].any():
-        if len(grid.header) == 2 and _is_like_id(*grid.texts(grid.cells[end - 1, :1])):
+        text = grid.labels[grid.cells[end - 1, 0]]
+        is_one_word = len(text.split()) == 1
+        has_digit = any(map(str.isdigit, text))
+        if is_one_word and (blanks_fail or (len(grid.header) == 2 and has_digit)):
             break
         end -= 1
     if notes := grid.texts(grid.cells[end:, 0]):
@@ -107,10 +118,6 @@ def without_footnotes(grid: Grid) -> Grid:
             f"{listing(map(quoted, notes), 2)}."
         )
     return grid.rows(slice(end))
-
-
-def _is_like_id(text: str) -> bool:
-    return len(text.split()) == 1 and any(map(str.isdigit, text))
 
 
 def _starts_with_row_index(grid: Grid) -> bool:

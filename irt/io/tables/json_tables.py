@@ -1,13 +1,14 @@
 """Tables in JSON: records, JSON Lines, pandas' orientations, nested maps and py-irt."""
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
 from irt import limits
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, option
 from irt.io import files, jsonfiles
 from irt.io.tables import names
 from irt.io.tables.grid import Grid, check_shape
@@ -28,6 +29,7 @@ _CONTAINERS = (
     "predictions",
 )
 _VERDICTS = ("true", "false", "pass", "fail", "passed", "failed", "no_code", "no_function")
+_SECOND_LINE = re.compile(rb"\n[\s\0]*+[^\s\0]")
 _SEARCHED = 200  # keys or values of one map or list
 
 
@@ -53,6 +55,8 @@ def read_json(data: bytes, place: str, under: str | None = None, named: Named = 
     """`under` is the dotted path of the records, where it cannot be told."""
     if len(data) > limits.JSON_BYTES:
         raise IrtError(f"{place} is too large to read as JSON. Save it as Parquet or CSV.")
+    if _SECOND_LINE.search(data):  # A whole document on one line has the limit above.
+        files.check_line_lengths(data, place)
     lines = files.decode(data, place).strip().split("\n")
     is_lines = len(lines) > 1 and lines[0].rstrip().endswith("}") and lines[-1].lstrip()[0] == "{"
     with jsonfiles.shaped_like(place, "a table: a list of objects, or a map of maps"):
@@ -146,7 +150,6 @@ def _records(content: Any, place: str, under: str | None = None) -> list[Record]
             return [content]
         return [{"item": item, "response": value} for item, value in content.items()]
     if key := _key_beside_totals(values):
-        notify(f"{place}: took each key as a model, with its results under {quoted(key)}.")
         return [
             {"model": name} | row
             for name, run in content.items()
@@ -208,17 +211,20 @@ def _key_of_results(content: Record, place: str) -> str | None:
     if len(tables) == len(content) > 1 and len(holders) in (0, len(content)) and not named:
         return None
     found = named or [key for key in holders if key in tables or has_scalars] or tables
-    if len(found) > 1:
+    rivals = [key for key in (*tables, *holders) if _may_be_results(key, content[key])]
+    if found and len(candidates := dict.fromkeys([*found, *rivals])) > 1:
         raise IrtError(
-            f"{place}: the results could be under {listing(map(quoted, found), last='or')}. "
+            f"{place}: the results could be under {listing(map(quoted, candidates), last='or')}. "
             f"Choose with {option('records')}."
         )
-    if found and (others := [key for key in (*tables, *holders) if key not in found]):
-        notify(
-            f"{place}: read {quoted(found[0])}, and not "
-            f"{listing(map(quoted, dict.fromkeys(others)), last='or')}."
-        )
     return found[0] if found else None
+
+
+def _may_be_results(key: str, value: Any) -> bool:
+    """Whether leaving this out could lose attempts, as where failures are listed apart."""
+    if names.key_of(key) in (*names.FAILURES, "errors"):
+        return _is_table(value) and _has_items(value)
+    return _is_table(value) and _has_items(value) and _holds_outcomes(value)
 
 
 def _key_beside_totals(runs: list[Record]) -> str | None:
@@ -297,6 +303,8 @@ def _from_py_irt(records: list[Record]) -> Iterator[Record]:
                 outcome = {"successes": value, "trials": None if value is None else "1"}
             else:
                 outcome = {"response": value}
+            if record.get("suite") is True:  # Our own export says so.
+                outcome["benchmark"] = item.partition("/")[0]
             yield {"subject": record["subject_id"], "item": item} | outcome
 
 

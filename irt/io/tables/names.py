@@ -1,6 +1,7 @@
 """The names that people give the columns of a table of results."""
 
 import re
+from collections.abc import Sequence
 
 # In order of preference. Those under WEAK count only where no other name of the role stands.
 _SYNONYMS = {
@@ -67,6 +68,17 @@ _PERHAPS_TOTAL = re.compile(
     r"(sum|mean|average|avg|overall|all|accuracy|acc|score|rank|count|(pass|solve|success) rate)"
     r"( (score|accuracy|correct|result|models|items|tasks))?"
 )
+_IDS_SEARCHED = 200
+_TESTS = re.compile(r"\b((unit ?)?test(case)?|check|assert(ion)?)s?\b")
+_TRIALS = re.compile(r"\b(trial|attempt|sample|run|repeat|rollout|generation|epoch)s?\b")
+_ITEM_ID = re.compile(
+    r"\d[\d_.]*|.+/\d+|.+__.+-\d+|"
+    r"(.*[\W_])?([qti]|id|item|task|problem|question|sample|test|case)[ _-]?\d+",
+    re.IGNORECASE,
+)
+_MODEL_ID = re.compile(
+    r"gpt|claude|llama|gemini|gemma|mi[sx]tral|qwen|deepseek|model|agent|\d ?b\b", re.IGNORECASE
+)
 
 
 def plain(name: str) -> str:
@@ -112,6 +124,30 @@ def may_be_total(name: str) -> bool:
     return is_total(name) or bool(_PERHAPS_TOTAL.fullmatch(plain(name)))
 
 
+def is_mean(name: str) -> bool:
+    """Among the names that `may_be_total`, those that an item is unlikely to have."""
+    return plain(name).partition(" ")[0] in ("mean", "average", "avg", "overall")
+
+
+def speaks_of_tests(name: str) -> bool:
+    return bool(_TESTS.search(plain(name)))
+
+
+def speaks_of_trials(name: str) -> bool:
+    return bool(_TRIALS.search(plain(name)))
+
+
+def look_like_items(ids: Sequence[str]) -> bool:
+    """Whether most are numbered, as `q17` and `HumanEval/3` are."""
+    some = ids[:_IDS_SEARCHED]
+    return 2 * sum(bool(_ITEM_ID.fullmatch(id_[:200])) for id_ in some) > len(some)
+
+
+def look_like_models(ids: Sequence[str]) -> bool:
+    some = ids[:_IDS_SEARCHED]
+    return 2 * sum(bool(_MODEL_ID.search(id_[:200])) for id_ in some) > len(some)
+
+
 def is_descriptive(name: str) -> bool:
     """Whether a column of a wide table more likely describes its rows than holds results."""
     return bool(_DESCRIPTIVE.fullmatch(plain(name)))
@@ -120,6 +156,12 @@ def is_descriptive(name: str) -> bool:
 def describes_a_response(name: str) -> bool:
     """Whether a column is more likely of one attempt than of its item."""
     return bool(_OF_A_RESPONSE.fullmatch(plain(name)))
+
+
+def holds_content(name: str) -> bool:
+    """Whether a column has the words of a task or of an answer."""
+    wording = (*ATTRIBUTES["text"], *ATTRIBUTES["key"], *ATTRIBUTES["answer"], *QUESTIONS)
+    return key_of(name) in (*wording, "choices", "options", "newkey")
 
 
 def stored_names(header: list[str]) -> list[str]:
