@@ -16,6 +16,7 @@ from irt.matrix.benchmark import Benchmark
 from irt.matrix.columns import COMPILE_ERROR, GROUP, GROUP_SIZE
 from irt.matrix.scales import PASS_OR_FAIL, Scale
 from irt.matrix.storage.cells import starts_cell
+from irt.matrix.storage.trials import made_from_counts
 from irt.models.design import group_codes, has_enough_groups
 from irt.text.phrases import count, listing, quoted
 
@@ -160,21 +161,53 @@ def _cell_means(matrix: ResponseMatrix, metric: str) -> Floats:
 
 
 def _group_accuracy(matrix: ResponseMatrix) -> Values:
-    groups, responses = group_codes(matrix.items), matrix.responses
+    """The chance that a subject passes every item of a group in one run.
+
+    Where each trial is a run, it is the share of the runs in which all of the items pass:
+
+        mean_t prod_i y_it
+
+    Trials made from counts belong to no run. There it is the product of the items' rates,
+
+        prod_i mean_t y_it
+
+    which is unbiased if the items' trials are independent. The first form needs no such
+    assumption, so it is used wherever runs are known. With one trial the two are equal.
+    """
+    responses = matrix.responses
+    groups = group_codes(matrix.items)
+    item = codes_of(responses["item"])
     table = responses[["trial", "response"]].assign(
-        subject=codes_of(responses["subject"]), group=groups[codes_of(responses["item"])]
+        subject=codes_of(responses["subject"]), group=groups[item], item=item
     )
-    runs = table.groupby(["subject", GROUP, "trial"])["response"].agg(["min", "size"])
-    sizes = np.bincount(groups)
-    if GROUP_SIZE in matrix.items:
-        stated = pd.to_numeric(matrix.items[GROUP_SIZE], errors="coerce").fillna(0)
-        np.maximum.at(sizes, groups, stated.to_numpy(int))
+    if (is_counted := made_from_counts(responses)).any():
+        table = _with_rates_as_one_run(table, is_counted)
+    runs = table.groupby(["subject", GROUP, "trial"])["response"].agg(["prod", "size"])
+    sizes = _group_sizes(matrix.items, groups)
     is_whole = runs["size"] == sizes[runs.index.get_level_values(GROUP)]
     if not is_whole.all():
         notify(
             f"group_accuracy leaves out {count((~is_whole).sum(), 'attempt')} at a group with an "
             "unobserved item."
         )
-    means = runs.loc[is_whole, "min"].groupby(["subject", GROUP]).mean()
-    subject, group = (means.index.get_level_values(name).to_numpy() for name in ("subject", GROUP))
+    means = runs.loc[is_whole, "prod"].groupby(["subject", GROUP]).mean()
+    subject = means.index.get_level_values("subject").to_numpy()
+    group = means.index.get_level_values(GROUP).to_numpy()
     return Values(subject, group, group, means.to_numpy(), len(matrix.subjects))
+
+
+def _with_rates_as_one_run(table: pd.DataFrame, is_counted: Bools) -> pd.DataFrame:
+    """Where a subject has counts in a group, put one row for each item, holding its rate."""
+    by_group = table.assign(is_counted=is_counted).groupby(["subject", GROUP])
+    has_counts = by_group["is_counted"].transform("any")
+    rates = table[has_counts].groupby(["subject", GROUP, "item"])["response"].mean()
+    return pd.concat([table[~has_counts], rates.reset_index().assign(trial=1)])
+
+
+def _group_sizes(items: pd.DataFrame, groups: Ints) -> Ints:
+    """How many items each group has, counting those that the matrix is known to lack."""
+    sizes = np.bincount(groups)
+    if GROUP_SIZE in items:
+        stated = pd.to_numeric(items[GROUP_SIZE], errors="coerce").fillna(0)
+        np.maximum.at(sizes, groups, stated.to_numpy(int))
+    return sizes

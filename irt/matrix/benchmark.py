@@ -13,6 +13,7 @@ from irt.io.folders import split_fields
 from irt.matrix import scales
 from irt.matrix.history import Step
 from irt.matrix.scales import PASS_OR_FAIL, SHARES, Scale
+from irt.matrix.storage.commands import reading_in
 
 USUAL_STEMS = ("responses", "results", "counts", "answers", "scores", "data")
 
@@ -60,7 +61,8 @@ class Benchmark:
     settings under which `irt grade` produced the responses. `covariates` names item columns that
     sort items into kinds. A suite has the facts of each of its benchmarks as `parts`.
     `unknown` holds the fields that a later version wrote. `history` has a step for each build,
-    selection, exclusion, pooling, merge and revision.
+    selection, exclusion, pooling, merge and revision. `reading` has the options by which its
+    tables or logs were read, with the `reader`; without that key, they are not all known.
     """
 
     name: str = ""
@@ -83,6 +85,7 @@ class Benchmark:
     parts: tuple["Benchmark", ...] = field(default=(), repr=False)
     unknown: dict[str, Any] = field(default_factory=dict, repr=False)
     history: tuple[Step, ...] = field(default=(), repr=False, compare=False)
+    reading: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         for name in ("domains", "modalities", "tier_order", "covariates"):
@@ -179,7 +182,7 @@ class Benchmark:
         content = asdict(replace(self, errata=(), parts=(), history=()))
         content["parts"] = [part.to_json() for part in self.parts]
         # The first release refuses a field that it does not know.
-        for name in ("errata", "history", "parts", "covariates"):
+        for name in ("errata", "history", "parts", "covariates", "reading"):
             if not content[name]:
                 del content[name]
         del content["scale"]
@@ -200,6 +203,7 @@ class Benchmark:
             {"pass_or_fail", *(f.name for f in fields(cls))} - {"errata", "unknown", "history"},
         )
         known |= {"graders": graders, "files": files}
+        known.setdefault("reading", reading_in(known.get("command", "")))
         known["parts"] = tuple(map(cls.from_json, known.get("parts", ())))
         scale = known.get("scale", known.pop("pass_or_fail", {}))
         known["scale"] = scales.from_json(scale | {"has_scores": "scale" in known})

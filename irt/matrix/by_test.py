@@ -76,11 +76,11 @@ def tables_by_test(
     if "reason" in tests or "output" in tests:
         responses["reason"] = failure_in_words(tests[~tests["passed"]])
     attempts = matrix.responses[~matrix.responses.index.isin(tests[ROW].unique())]
+    # An attempt with a score of 0 failed every test, though it may list none.
     is_blank = attempts.get("score", pd.Series(np.nan, attempts.index)) == 0
     blank = attempts.loc[is_blank, KEY].merge(distinct[["item"]].assign(test=ids), on="item")
     blank = blank.assign(item=blank.pop("test"), response=np.int8(0))
-    if n_blank := int(attempts.loc[is_blank, "item"].isin(item).sum()):
-        notify(f"Counted as failing every test: {count(n_blank, 'attempt')} that passed none.")
+    n_blank = int(attempts.loc[is_blank, "item"].isin(item).sum())
     if n_unknown := len(attempts) - n_blank:
         notify(f"Left unobserved: {count(n_unknown, 'attempt')} with no result for each test.")
     kept = [TIER, "split", BENCHMARK, *covariates_of(matrix.items, facts.covariates)]

@@ -12,7 +12,7 @@ from irt.arrays import Bools
 from irt.errors import ArgumentTypeError, IrtError, notify
 from irt.interface import check_type, public
 from irt.io import remote
-from irt.io.labels import TEXT, codes_of, recoded, texts_of
+from irt.io.labels import TEXT, codes_of, recoded, respellings, texts_of
 from irt.io.storage import PathLike
 from irt.matrix.benchmark import Benchmark, errata_frame
 from irt.matrix.by_test import tables_by_test
@@ -39,6 +39,7 @@ from irt.matrix.storage.edits import CellView
 from irt.matrix.storage.responses import (
     as_shares,
     column_of,
+    in_order,
     in_stored_form,
     response_type,
     stacked,
@@ -50,7 +51,7 @@ from irt.text import notebook
 from irt.text.phrases import count, listing, percent, quoted
 
 Matrix = TypeVar("Matrix", bound="ResponseMatrix")
-_NOT_SETTABLE = ("scale", "parts", "unknown", "history")
+_NOT_SETTABLE = ("scale", "parts", "unknown", "history", "reading")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,7 +124,10 @@ class ResponseMatrix:
         max_score: float = 1.0,
         lower_is_better: bool = False,
     ) -> Self:
-        """Build from a subjects x items frame of 1 and 0, or of scores. NaN is unobserved."""
+        """Build from a subjects x items frame of 1 and 0, or of scores. NaN is unobserved.
+
+        A frame whose axes are named so that its rows are items is turned round.
+        """
         scale = scores_between(min_score, max_score, lower_is_better)
         matrix = cls._around(stacked(frames.wide_form(frame), scale), scale)
         return matrix.with_columns(items=items, subjects=subjects)
@@ -139,7 +143,7 @@ class ResponseMatrix:
                 folder.FORMAT.optional_files,
             )
         responses, subjects, items, facts, tests = folder.read(path)
-        return cls(responses, subjects, items, facts, _tests=tests)
+        return cls(responses, subjects, items, facts, _tests=tests)._with_normal_ids()
 
     @classmethod
     def _around(cls, responses: pd.DataFrame, scale: Scale) -> Self:
@@ -360,6 +364,30 @@ class ResponseMatrix:
         if self._tests is stored_tests.NONE:
             return self._tests.table.assign(row=0)
         return self._tests.on(self.responses)
+
+    def _with_normal_ids(self) -> Self:
+        """A saved folder may have ids in another Unicode form than the one that users' ids get."""
+        new_subjects = respellings(self.subjects.index)
+        new_items = respellings(self.items.index)
+        matrix = self.rename(new_subjects) if new_subjects else self
+        if not new_items:
+            return matrix
+        ids = matrix.items.rename(index=new_items).index.astype(TEXT)
+        items = matrix.items.set_axis(ids).sort_index()
+        respelt = matrix.responses.assign(
+            item=recoded(codes_of(matrix.responses["item"]), ids, items.index)
+        )
+        errata = tuple(
+            erratum._replace(item=new_items.get(erratum.item, erratum.item))
+            for erratum in self.benchmark.errata
+        )
+        return replace(
+            matrix,
+            responses=in_order(respelt).reset_index(drop=True),
+            items=items,
+            benchmark=replace(self.benchmark, errata=errata),
+            _tests=matrix._tests.moved(matrix.responses, respelt),
+        )
 
     def _regrouped(self, change: Callable[[pd.DataFrame, pd.DataFrame], Tables]) -> Self:
         """Where subjects or trials get new ids, their tests follow them."""

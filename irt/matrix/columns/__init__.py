@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from irt.errors import IrtError, notify
-from irt.io.labels import TEXT, as_text, is_number
+from irt.io.labels import TEXT, as_text, is_number, normal_ids
 from irt.io.tables.names import key_of
 from irt.text.phrases import count, listing, quoted
 
@@ -30,12 +30,15 @@ class Column(NamedTuple):
 TIER, GROUP, BENCHMARK = "tier", "group", "benchmark"
 GROUP_SIZE = "group_size"  # how many items a group has, where the matrix lacks some
 AS_GIVEN = "score (as given)"  # in its own units, and not a share
+TRIAL_FROM = "trial_from"
+FROM_COUNTS = "counts"  # its value for a trial that was made from a count
 KEY = ["subject", "item", "trial"]
 RESPONSE_COLUMNS = {
     **dict.fromkeys(KEY, Column(Role.DESIGN, is_shareable=True)),
     **dict.fromkeys(("response", "score", "status"), Column(Role.OUTCOME, is_shareable=True)),
     "reason": Column(Role.ANNOTATION),
     "answer": Column(Role.CONTENT),
+    TRIAL_FROM: Column(Role.DESIGN, is_shareable=True),
 }
 SUBJECT_COLUMNS = {
     "name": Column(Role.ANNOTATION, is_shareable=True),
@@ -95,6 +98,11 @@ def as_ids(values: "pd.Index[Any]", role: str) -> "pd.Index[str]":
     return ids
 
 
+def as_new_ids(values: "pd.Index[Any]", role: str) -> "pd.Index[str]":
+    """Ids as they come from outside, in one Unicode form."""
+    return as_ids(normal_ids(as_ids(values, role)), role)
+
+
 def tidy_attributes(table: pd.DataFrame, role: str) -> pd.DataFrame:
     """Bring a table of subjects or items to its stored form: sorted, typed, known columns first."""
     known = ITEM_COLUMNS if role == "item" else SUBJECT_COLUMNS
@@ -114,6 +122,8 @@ def tidy_attributes(table: pd.DataFrame, role: str) -> pd.DataFrame:
 
 def joined_attributes(table: pd.DataFrame, extra: pd.DataFrame, role: str) -> pd.DataFrame:
     extra = tidy_attributes(extra, role)
+    if not extra.index.isin(table.index).all():
+        extra = extra.set_axis(as_new_ids(extra.index, role))
     unmatched = table.index.difference(extra.index)
     if len(unmatched) == len(table):
         raise IrtError(
@@ -122,9 +132,20 @@ def joined_attributes(table: pd.DataFrame, extra: pd.DataFrame, role: str) -> pd
         )
     if len(unmatched):
         notify(f"The table of {role}s lacks {count(len(unmatched), role)}: {listing(unmatched)}.")
-    if len(unused := extra.index.difference(table.index)):
-        notify(f"Left out {count(len(unused), role)} with no responses: {listing(unused)}.")
+    if role == "item":
+        extra = _with_group_sizes(extra, table.index)
     return tidy_attributes(extra.reindex(table.index).combine_first(table), role)
+
+
+def _with_group_sizes(items: pd.DataFrame, present: "pd.Index[str]") -> pd.DataFrame:
+    """Where only part of a group was run, record its size, so that it is not taken as whole."""
+    if GROUP not in items or GROUP_SIZE in items:
+        return items
+    groups = items[GROUP].dropna()
+    is_present = groups.index.isin(present)
+    if not groups[is_present].isin(groups[~is_present]).any():
+        return items
+    return items.assign(**{GROUP_SIZE: groups.map(groups.value_counts())})
 
 
 def in_stored_order(names: Iterable[str], known: dict[str, Column]) -> list[str]:

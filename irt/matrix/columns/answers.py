@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from irt.arrays import Floats, Ints, ratio, sum_by
-from irt.errors import notify
+from irt.arrays import Bools, Floats, Ints, ratio, sum_by
+from irt.errors import IrtError, notify
 from irt.io.labels import TEXT, codes_of
 from irt.text.phrases import count, listing
 
 KEY_JOINT = " | "
 _DRESSING = re.compile(r"^\((\w)\)$|^(.+?)\.0*$|^(-?\d*\.\d*[1-9])0+$")
 _MOST_CHOICES = 10
+_MANY_RESPONSES = 20
+_FOREIGN_SHARE = 0.25  # of the answers. Keys at random on four choices contradict about half.
 
 
 class Votes(NamedTuple):
@@ -92,27 +94,63 @@ def count_votes(responses: pd.DataFrame, n_items: int, original: Ints) -> Votes 
 
 
 def notice_contradicted_keys(responses: pd.DataFrame, items: pd.DataFrame) -> None:
-    """An answer that is the key should pass, and one that is another item's key should not.
-
-    Other answers may be free text that a grader had to interpret, and are evidence of nothing.
-    """
+    """A few such responses point to the grader or to single keys, and many to the wrong keys."""
     if "answer" not in responses or "key" not in items:
         return
-    key_codes, keys = pd.factorize(normalised(pd.Index(items["key"])))
-    labels = normalised(responses["answer"].cat.categories)
-    as_key = np.append(pd.Index(keys).get_indexer(labels), -1)[codes_of(responses["answer"])]
-    item, passed = codes_of(responses["item"]), responses["response"].to_numpy() == 1
-    has_one_key = items["key"].notna() & ~items["key"].str.contains(KEY_JOINT, regex=False)
-    is_odd = (as_key >= 0) & has_one_key.to_numpy()[item] & ((as_key == key_codes[item]) != passed)
+    is_telling, is_odd = _against_keys(responses, items)
     if is_odd.any():
-        ids = items.index[np.unique(item[is_odd])]
+        ids = items.index[np.unique(codes_of(responses["item"])[is_odd])]
         notify(
             f"The keys contradict {count(is_odd.sum(), 'response')}, where the key fails or "
             f"another answer passes, on {count(len(ids), 'item')}: {listing(ids)}. Check that the "
             "keys belong to these results."
         )
-    elif len(keys) and (as_key < 0).all() and passed.any() and labels.str.len().max() < 4:
-        notify(
-            f"No answer ({listing(labels, 3)}) is ever a key ({listing(keys, 3)}). Write both "
-            "alike, such as in letters."
+    elif difference := _other_notation(responses, items, is_telling):
+        notify(difference)
+
+
+def refuse_foreign_keys(responses: pd.DataFrame, items: pd.DataFrame, place: object) -> None:
+    """With keys of other results, the audit would accuse sound items and a revision misgrade."""
+    if "answer" not in responses or "key" not in items or responses["response"].dtype.kind == "f":
+        return
+    is_telling, is_odd = _against_keys(responses, items)
+    if is_odd.sum() >= max(_MANY_RESPONSES, _FOREIGN_SHARE * is_telling.sum()):
+        raise IrtError(
+            f"{place}: the keys contradict {is_odd.sum():,} of {is_telling.sum():,} responses, "
+            "where the key fails or another answer passes. Give the keys of these results, or "
+            "take that column out."
         )
+    if len(responses) >= _MANY_RESPONSES and (
+        difference := _other_notation(responses, items, is_telling)
+    ):
+        raise IrtError(f"{place}: {difference}")
+
+
+def _against_keys(responses: pd.DataFrame, items: pd.DataFrame) -> tuple[Bools, Bools]:
+    """Which answers are some item's key, and which of those have the wrong outcome for it.
+
+    An answer that is its item's key should pass, and one that is another item's key should not.
+    Other answers may be free text that a grader had to interpret, and are evidence of nothing.
+    """
+    key_codes, keys = pd.factorize(normalised(pd.Index(items["key"])))
+    labels = normalised(responses["answer"].cat.categories)
+    as_key = np.append(pd.Index(keys).get_indexer(labels), -1)[codes_of(responses["answer"])]
+    item = codes_of(responses["item"])
+    passed = responses["response"].to_numpy() == 1
+    has_one_key = items["key"].notna() & ~items["key"].str.contains(KEY_JOINT, regex=False)
+    is_telling = (as_key >= 0) & has_one_key.to_numpy()[item]
+    return is_telling, is_telling & ((as_key == key_codes[item]) != passed)
+
+
+def _other_notation(responses: pd.DataFrame, items: pd.DataFrame, is_telling: Bools) -> str:
+    """A sentence, if the answers are short labels such as A and the keys are such as 0."""
+    keys = normalised(pd.Index(items["key"].dropna())).unique()
+    keys = keys[~keys.str.contains(KEY_JOINT, regex=False)]
+    labels = normalised(responses["answer"].cat.categories)
+    some_pass = (responses["response"] == 1).any()
+    if is_telling.any() or not (len(keys) and some_pass and labels.str.len().max() < 4):
+        return ""
+    return (
+        f"No answer ({listing(labels, 3)}) is ever a key ({listing(keys, 3)}). Write both alike, "
+        "such as in letters."
+    )

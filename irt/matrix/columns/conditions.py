@@ -8,8 +8,9 @@ import pandas as pd
 
 from irt.arrays import Bools
 from irt.errors import IrtError
-from irt.io.labels import as_text, natural_key, texts_of
+from irt.io.labels import as_normal_text, natural_key, texts_of
 from irt.matrix.columns.ordering import falls_on
+from irt.matrix.storage.trials import made_from_counts
 from irt.text.phrases import likest_first, listing, quoted
 
 
@@ -24,10 +25,16 @@ def marked(
     keep = {role: np.ones(len(table), bool) for role, table in tables.items()}
     for name, wanted in conditions.items():
         role, column = _find_column(responses, subjects, items, name)
+        if name == "trial" and made_from_counts(responses).any():
+            raise IrtError(
+                "These trials were made from counts, with the successes first, so selecting some "
+                "by number would change every figure. Leave out the condition on trial."
+            )
         if callable(wanted):
             keep[role] &= pd.array(wanted(column), "boolean").to_numpy(bool, na_value=False)
             continue
-        texts, values = texts_of(wanted), as_text(column)
+        texts = texts_of(wanted)
+        values = as_normal_text(column)
         present, is_kept = set(values.dropna().unique()), values.isin(texts)
         days = {text: falls_on(column, text) for text in texts if name not in tables}
         within = {text: rows for text, rows in days.items() if rows is not None and rows.any()}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, option
 from irt.matrix.scales.pass_fail import PassFail
 from irt.matrix.scales.scale import Scale
 from irt.matrix.scales.scores import Scores
@@ -46,14 +46,27 @@ def joint_scale(scales: Sequence[Scale]) -> Scale:
             f"These matrices have different scales: {listing(scored)}. Build them on one scale "
             f"or, if they are different benchmarks, merge with {option('suite', True)}."
         )
-    if scored and len(set(scales)) > 1:
-        notify(
-            "Some of these have passes and failures, which were taken as the two ends of the "
-            f"others' {scored[0]}."
+    marks = {one.pass_mark for one in scales if one.pass_mark is not None}
+    if len(marks) > 1:
+        given = listing(f"{mark:g}" for mark in sorted(marks))
+        raise IrtError(
+            f"These results were made by different thresholds: {given}. "
+            f"Build them with one {option('threshold')}."
         )
-    if len(marks := {one.pass_mark for one in scales} - {None}) > 1:
-        notify(f"These results were made by different thresholds: {listing(marks)}.")
+    if scored and not all(_is_on(one, scored[0]) for one in scales):
+        raise IrtError(
+            f"Some of these are passes and failures, and the others are {scored[0]}. Build them "
+            f"all on that scale, with {option('min_score')} and {option('max_score')}, or all "
+            f"with one {option('threshold')}."
+        )
     return next(iter(scored or [one for one in scales if one.raw is not one]), PASS_OR_FAIL)
+
+
+def _is_on(given: Scale, scores: Scale) -> bool:
+    """Scores that all lie at the two ends of their scale are stored as passes and failures."""
+    if given.pass_mark is not None:
+        return False
+    return given.raw == scores or (given.raw.is_unit and scores.is_unit)
 
 
 def to_json(scale: Scale) -> dict[str, Any]:

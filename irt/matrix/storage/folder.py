@@ -44,8 +44,9 @@ def write(
     if not benchmark.errata:
         check_keeps_errata(path, benchmark)
     manifest = benchmark.to_json()
-    # How raw values became passes goes with the history, so that the folder stays in format 1.
-    history = {name: manifest.pop(name) for name in ["pass_or_fail"] if name in manifest}
+    # How the raw values were read goes with the history, so that the folder stays in format 1.
+    moved: list[str] = ["pass_or_fail", "reading"]
+    history = {name: manifest.pop(name) for name in moved if name in manifest}
     history["steps"] = [step._asdict() for step in benchmark.history]
     with FORMAT.writing(path, manifest, version=benchmark.format) as folder:
         write_parquet(responses, folder / "responses.parquet")

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from irt.errors import ArgumentTypeError, IrtError, notify
+from irt.errors import ArgumentTypeError, IrtError
 from irt.io.labels import TEXT, as_text, is_number
 from irt.io.tables import names
 from irt.text.phrases import listing, quoted
@@ -58,7 +58,6 @@ def wide_form(table: Any) -> pd.DataFrame:
     )
     if down == across or (down != "item" and across != "subject"):
         return frame
-    notify("The names of the frame's axes say that its rows are items, so it was transposed.")
     return frame.T
 
 

@@ -7,12 +7,12 @@ import pandas as pd
 
 from irt import limits
 from irt.arrays import Array, Bools, Floats, Ints, blocks, code_type
-from irt.errors import IrtError, notify
-from irt.io.labels import TEXT, as_categories, categorical, codes_of, is_number
-from irt.matrix.columns import KEY, RESPONSE_COLUMNS, as_ids, in_stored_order
+from irt.errors import IrtError
+from irt.io.labels import TEXT, as_categories, categorical, codes_of, is_number, with_normal_labels
+from irt.matrix.columns import KEY, RESPONSE_COLUMNS, as_new_ids, in_stored_order
 from irt.matrix.scales import SHARES, Scale
 from irt.matrix.storage.cells import starts_cell
-from irt.text.phrases import count, listing, quoted
+from irt.text.phrases import listing, quoted
 
 
 def tidy_responses(frame: pd.DataFrame, scale: Scale = SHARES) -> pd.DataFrame:
@@ -51,13 +51,14 @@ def tidy_responses(frame: pd.DataFrame, scale: Scale = SHARES) -> pd.DataFrame:
 
 def stacked(frame: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     """The observed cells of a subjects x items frame, as first trials."""
-    ids = {"index": as_ids(frame.index, "subject"), "columns": as_ids(frame.columns, "item")}
-    frame = frame.set_axis(ids["index"]).set_axis(ids["columns"], axis=1)
+    frame = frame.set_axis(as_new_ids(frame.index, "subject"))
+    frame = frame.set_axis(as_new_ids(frame.columns, "item"), axis=1)
     frame = frame.sort_index().sort_index(axis=1)
     values = frame.to_numpy()
     if values.dtype.kind not in "fiub":
         values = np.column_stack([as_floats(column) for _, column in frame.items()])
     observed = values == values
+    check_size(int(observed.sum()))
     if (is_bad := scale.excludes(values)).any():
         row, column = np.argwhere(is_bad)[0]
         raise IrtError(
@@ -142,7 +143,6 @@ def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
                 "them different trial numbers or different subject ids; if not, remove one."
             )
         table.loc[is_involved, name] = first.array
-    notify(f"Counted once: {count(is_repeat.sum(), 'response')} that stood twice, unchanged.")
     return table[~is_repeat]
 
 
@@ -153,10 +153,6 @@ def _numbered(table: pd.DataFrame) -> pd.DataFrame:
     rows = np.arange(len(table))
     table = table.assign(trial=rows - np.maximum.accumulate(rows * first) + 1)
     _refuse(table, "trial", (table["trial"] > limits.TRIALS).to_numpy())
-    notify(
-        f"Took {count((~first).sum(), 'row')} repeating a subject and item as further trials, "
-        "numbered in the order given."
-    )
     return table.astype({"trial": np.int16})
 
 
@@ -186,7 +182,7 @@ def _stable_order(key: Ints) -> Ints:
 
 
 def _ids(values: "pd.Series[Any]", role: str) -> pd.Categorical:
-    ids = as_categories(values)
+    ids = with_normal_labels(as_categories(values))
     is_missing = ids.codes < int("" in ids.categories)  # "" sorts first
     if is_missing.any():
         row = values.index[int(is_missing.argmax())]

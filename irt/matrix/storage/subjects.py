@@ -6,17 +6,21 @@ import numpy as np
 import pandas as pd
 
 from irt import limits
-from irt.errors import IrtError, notify
-from irt.io.labels import as_text, codes_of, recoded, text_of
+from irt.errors import IrtError
+from irt.io.labels import as_normal_text, codes_of, normal_id, recoded
 from irt.matrix.columns import as_ids, tidy_attributes
-from irt.matrix.storage.responses import in_order
+from irt.matrix.storage.responses import in_order, in_stored_form
+from irt.matrix.storage.trials import made_from_counts, marked_as_counts
 from irt.text.phrases import listing, quoted
 
 Tables = tuple[pd.DataFrame, pd.DataFrame]
 
 
 def renamed(responses: pd.DataFrame, subjects: pd.DataFrame, names: Mapping[str, str]) -> Tables:
-    names = {text_of(old): text_of(new) for old, new in names.items()}
+    names = {
+        old if old in subjects.index else normal_id(old): normal_id(new)
+        for old, new in names.items()
+    }
     if unknown := [name for name in names if name not in subjects.index]:
         raise IrtError(
             f"Cannot rename {listing(map(quoted, unknown))}: no such subject. "
@@ -34,14 +38,13 @@ def pooled(responses: pd.DataFrame, subjects: pd.DataFrame, column: str) -> Tabl
             f"Subjects have no column {quoted(column)} to pool by. "
             f"Their columns: {listing(subjects.columns, 12)}."
         )
-    values = as_text(subjects[column])
-    if len(alone := subjects.index[values.isna()]):
-        if len(clashing := alone[alone.isin(values)]):
-            raise IrtError(
-                f"Subject {quoted(clashing[0])} has no {column}, and its id is the {column} of "
-                f"another. Give it a {column}, or rename it."
-            )
-        notify(f"Left unpooled, having no {column}: {listing(alone)}.")
+    values = as_normal_text(subjects[column])
+    alone = subjects.index[values.isna()]
+    if len(clashing := alone[alone.isin(values)]):
+        raise IrtError(
+            f"Subject {quoted(clashing[0])} has no {column}, and its id is the {column} of "
+            f"another. Give it a {column}, or rename it."
+        )
     new_ids = pd.Index(values.fillna(subjects.index.to_series()), name="subject")
 
     codes = codes_of(responses["subject"])
@@ -54,6 +57,9 @@ def pooled(responses: pd.DataFrame, subjects: pd.DataFrame, column: str) -> Tabl
             f"{limits.TRIALS:,}. Pool by a column with more values."
         )
     trial = responses["trial"] + (last_run - n_runs).astype(np.int16)[codes]
+    # Once runs follow each other, the order of the outcomes no longer tells of a count.
+    if (is_counted := made_from_counts(responses)).any():
+        responses = in_stored_form(marked_as_counts(responses, is_counted))
 
     members = subjects.set_axis(new_ids).groupby("subject")
     shared = members.first().where(members.nunique(dropna=False) == 1)

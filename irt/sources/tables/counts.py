@@ -5,13 +5,14 @@ import pandas as pd
 
 from irt import limits
 from irt.arrays import Floats, ratio
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, option
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
-from irt.sources.tables.options import TableOptions
+from irt.matrix.storage.trials import marked_as_counts
+from irt.sources.tables.options import Counts, TableOptions
 from irt.sources.tables.outcomes import meanings, numbers_of
 from irt.sources.tables.roles import Roles
-from irt.text.phrases import count, quoted
+from irt.text.phrases import quoted
 
 
 def with_totals(grid: Grid, options: TableOptions) -> Grid:
@@ -36,26 +37,18 @@ def with_totals(grid: Grid, options: TableOptions) -> Grid:
 def from_counts(
     table: pd.DataFrame, grid: Grid, roles: Roles, options: TableOptions
 ) -> pd.DataFrame:
-    if "trials" not in roles:
-        raise IrtError(
-            f"{grid.place} counts successes but has no column of trials. Add one, named trials."
-        )
+    are_tests = kind_of_counts(grid, roles, options) == "tests"
     successes, trials = (_counts(grid, roles[role][0]) for role in ("successes", "trials"))
-    if (is_blank := np.isnan(successes) & (trials > 0)).any():
-        if options.blank == "fail":
-            successes[is_blank] = 0
-        else:
-            trials[is_blank] = np.nan
-            notify(f"{grid.place}: left unobserved {count(is_blank.sum(), 'row')} with no count.")
+    is_blank = np.isnan(successes) & (trials > 0)
+    if options.blank == "fail":
+        successes[is_blank] = 0
+    else:
+        trials[is_blank] = np.nan
     if (is_open := np.isnan(trials) & ~np.isnan(successes)).any():
         raise IrtError(
             f"{grid.at(int(is_open.argmax()))} has a count of successes, but none of "
             f"{grid.header[roles['trials'][0]]}. Fill it in, or empty both."
         )
-    headings = " ".join(
-        names.plain(grid.header[roles[role][0]]) for role in ("successes", "trials")
-    )
-    are_tests = options.counts == "tests" or (not options.counts and "test" in headings)
     is_unobserved = np.isnan(successes)
     for is_bad, rule in (
         (
@@ -74,22 +67,32 @@ def from_counts(
                 f"{quoted(table['subject'][row])} on {quoted(table['item'][row])}. {rule}"
             )
     if are_tests:
-        if not options.counts:
-            notify(f"{grid.place}: took the counts as unit tests, all of which must pass.")
         share = ratio(successes, trials)
         return table.assign(response=np.where(np.isnan(share), np.nan, share == 1), score=share)
-    per_item = pd.Series(trials).groupby(table["item"].to_numpy()).nunique()
-    if (
-        not options.counts
-        and "passed" in headings
-        and "trial" not in headings
-        and (per_item <= 1).all()
-    ):
-        notify(
-            f"{grid.place}: took the counts as trials. If they are unit tests, all of which must "
-            f"pass, give {option('counts', 'tests')}."
-        )
     return _expanded(table, grid, successes, trials)
+
+
+def kind_of_counts(grid: Grid, roles: Roles, options: TableOptions) -> Counts:
+    """7 of 10 trials is a rate of 70%, and 7 of 10 tests a failure. Only headings can tell."""
+    if "trials" not in roles:
+        raise IrtError(
+            f"{grid.place} counts successes but has no column of trials. Add one, named trials."
+        )
+    if options.counts:
+        return options.counts
+    passes = grid.header[roles["successes"][0]]
+    total = grid.header[roles["trials"][0]]
+    are_tests = names.speaks_of_tests(passes) or names.speaks_of_tests(total)
+    are_trials = names.speaks_of_trials(total) or "successes" in names.key_of(passes)
+    if are_tests != are_trials:
+        return "tests" if are_tests else "trials"
+    if not (_counts(grid, roles["trials"][0]) > 1).any():
+        return "trials"
+    raise IrtError(
+        f"{grid.place}: {quoted(passes)} out of {quoted(total)} may count repeated attempts at an "
+        "item, or the tests of one attempt, all of which must pass. Pass "
+        f"{option('counts', 'trials')} or {option('counts', 'tests')}."
+    )
 
 
 def _expanded(table: pd.DataFrame, grid: Grid, successes: Floats, trials: Floats) -> pd.DataFrame:
@@ -109,7 +112,8 @@ def _expanded(table: pd.DataFrame, grid: Grid, successes: Floats, trials: Floats
     rows = np.arange(len(table), dtype=np.int32).repeat(copies)
     trial = np.arange(len(rows)) - (np.cumsum(copies) - copies)[rows] + 1
     response = np.where((trials > 0)[rows], trial <= successes[rows], np.float32(np.nan))
-    return table.take(rows).assign(trial=trial.astype(np.int16), response=response)
+    expanded = table.take(rows).assign(trial=trial.astype(np.int16), response=response)
+    return marked_as_counts(expanded, (copies > 1)[rows])
 
 
 def _counts(grid: Grid, column: int) -> Floats:

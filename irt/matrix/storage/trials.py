@@ -1,0 +1,53 @@
+"""Which trials belong to real runs, and which were only made from a count.
+
+A real trial number names a run: trial 2 of one item and trial 2 of another happened together.
+A count has no runs. Its successes get the first numbers, which pair with nothing.
+"""
+
+import numpy as np
+import pandas as pd
+
+from irt.arrays import Bools
+from irt.io.labels import TEXT, categorical, codes_of
+from irt.matrix.columns import FROM_COUNTS, TRIAL_FROM
+from irt.matrix.storage.cells import starts_cell
+
+# Where order means nothing, a cell has its passes first at most half of the time. So many such
+# cells in a row come about by chance once in a million times.
+_ENOUGH_CELLS = 20
+
+
+def marked_as_counts(responses: pd.DataFrame, rows: Bools) -> pd.DataFrame:
+    codes = np.where(rows, np.int8(0), np.int8(-1))
+    return responses.assign(**{TRIAL_FROM: categorical(codes, pd.Index([FROM_COUNTS], dtype=TEXT))})
+
+
+def made_from_counts(responses: pd.DataFrame) -> Bools:
+    """The rows that are marked so, and those of subjects whose passes always come first.
+
+    The second kind are counts that were written out as trials before they reached us.
+    """
+    is_counted = _has_passes_first(responses)[codes_of(responses["subject"])]
+    if TRIAL_FROM in responses:
+        is_counted |= (responses[TRIAL_FROM] == FROM_COUNTS).to_numpy()
+    return is_counted
+
+
+def _has_passes_first(responses: pd.DataFrame) -> Bools:
+    """By subject: whether no pass ever follows a failure on the same item."""
+    subject = codes_of(responses["subject"])
+    n_subjects = len(responses["subject"].cat.categories)
+    later = np.flatnonzero(~starts_cell(subject, codes_of(responses["item"])))
+    passed = responses["response"].to_numpy() == 1
+    trial = responses["trial"].to_numpy()
+    rises = later[passed[later] & ~passed[later - 1]]
+    falls = later[~passed[later] & passed[later - 1]]
+    never_rises = np.bincount(subject[rises], minlength=n_subjects) == 0
+    falls_often = np.bincount(subject[falls], minlength=n_subjects) >= _ENOUGH_CELLS
+
+    # Real runs look the same if the last ones crashed, but then those pass nothing at all.
+    first_fall = np.full(n_subjects, trial.max())
+    np.minimum.at(first_fall, subject[falls], trial[falls])
+    late_passes = later[passed[later] & (trial[later] >= first_fall[subject[later]])]
+    passes_late = np.bincount(subject[late_passes], minlength=n_subjects) > 0
+    return np.asarray(never_rises & falls_often & passes_late)
