@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 import irt
-from irt.cli import options, repeats
+from irt.cli import options
+from irt.cli.repeats import Command
 from irt.cli.target import Target, takes_target
 
 Paths = Annotated[list[Path], Argument(metavar="PATH", help="Files, or folders to search.")]
@@ -139,6 +140,14 @@ def table(
         str | None,
         Option(metavar="PATTERN", help="Take columns from paths: '{subject}/{task}.jsonl'."),
     ] = None,
+    repeats: Annotated[
+        Literal["trials", "last"] | None,
+        Option(metavar="KIND", help="Which repeated rows count: all as trials, or the last."),
+    ] = None,
+    lookalikes: Annotated[
+        Literal["same", "distinct"] | None,
+        Option(metavar="KIND", help="What ids such as 7 and 7.0 are: same or distinct."),
+    ] = None,
 ) -> None:
     """From your own table: long, wide or counts."""
     matrix = irt.read_table(
@@ -163,6 +172,8 @@ def table(
         fail_word=fail_word or (),
         missing=missing or (),
         path_pattern=path_pattern,
+        repeats=repeats,
+        lookalikes=lookalikes,
     )
     target.save(
         matrix,
@@ -193,18 +204,18 @@ def logs(
     evalscope, lmms-eval, promptfoo, SWE-bench, Terminal-Bench, Harbor, EvalPlus, BigCodeBench,
     LiveCodeBench, tau-bench, tau2-bench and BFCL.
     """
-    target.save(
-        irt.read_logs(
-            *paths,
-            metric=metric or (),
-            threshold=threshold,
-            min_score=min_score,
-            max_score=max_score,
-            lower_is_better=lower_is_better,
-            all_ids=all_ids,
-        ),
-        "logs",
+    from irt.sources.remembering import with_log_options
+
+    matrix = irt.read_logs(
+        *paths,
+        metric=metric or (),
+        threshold=threshold,
+        min_score=min_score,
+        max_score=max_score,
+        lower_is_better=lower_is_better,
+        all_ids=all_ids,
     )
+    target.save(with_log_options(matrix, metric or (), all_ids), "logs")
 
 
 @takes_target
@@ -230,4 +241,4 @@ build = Typer(
     rich_markup_mode=None,
 )
 for _source in (appworld, apps, table, logs):
-    build.command(cls=repeats.Command)(_source)
+    build.command(cls=Command)(_source)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from irt.errors import IrtError, notify
+from irt.text.phrases import likest_first, listing, quoted
 
 if TYPE_CHECKING:
     from irt import ResponseMatrix
@@ -34,14 +35,16 @@ def narrowed_by(matrix: "ResponseMatrix", conditions: list[str]) -> "ResponseMat
 
 
 def _test(sign: str, value: str) -> Callable[[Any], Any]:
-    from irt.io.labels import as_text
+    from irt.io.labels import as_normal_text, normal_id
     from irt.matrix.columns.ordering import as_ordered, falls_on, ordered, satisfies
 
     def differs(column: Any) -> Any:
-        is_same = as_text(column).isin([value])
+        texts = as_normal_text(column)
+        is_same = texts.isin([normal_id(value)])
         if falls_on(column, value) is not None or not (is_same.any() or as_ordered(column) is None):
             is_same = satisfies(column, "=", value)
         if not is_same.any():
+            _refuse_misspelling(str(column.name), value, list(texts.dropna().unique()))
             notify(f"No {column.name} is {value}, so that condition left out nothing.")
         return ~is_same
 
@@ -51,3 +54,14 @@ def _test(sign: str, value: str) -> Callable[[Any], Any]:
         return satisfies(column, sign, value)
 
     return differs if sign == "!=" else compares
+
+
+def _refuse_misspelling(column: str, value: str, present: list[str]) -> None:
+    """A status may rightly be absent tonight. An id, or a value but for its case, is a slip."""
+    alike = [text for text in present if text.casefold() == value.casefold()]
+    if alike or column in ("subject", "item"):
+        offered = alike or likest_first(present, [value])
+        raise IrtError(
+            f"No {column} is {quoted(value)}, so --where would leave out nothing. "
+            f"Its values include {listing(offered, 12)}."
+        )

@@ -7,11 +7,13 @@ from typing import Any
 import pandas as pd
 
 from irt import limits
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError
 from irt.io.files import SourceFile
+from irt.io.labels import normal_id
 from irt.matrix import ResponseMatrix
 from irt.matrix.response_matrix import on_scale
 from irt.matrix.scales import Scale
+from irt.sources import reading
 from irt.sources.testing import TestList, collected
 from irt.text.phrases import count, quoted
 
@@ -44,11 +46,10 @@ class Collector:
             raise IrtError(
                 f"{place}: {item} has more than the limit of {limits.TRIALS:,} trials. Keep fewer."
             )
-        earlier_place, earlier = self._responses.setdefault(
-            (subject, item, trial), (place, columns)
-        )
+        key = (normal_id(subject), normal_id(item), trial)
+        earlier_place, earlier = self._responses.setdefault(key, (place, columns))
         if tests:
-            self._tests.setdefault((subject, item, trial), tests)
+            self._tests.setdefault(key, tests)
         if earlier is columns:
             self.subjects.setdefault(subject, {})
             self.items.setdefault(item, {})
@@ -62,26 +63,23 @@ class Collector:
 
     def matrix(self, **facts: Any) -> ResponseMatrix:
         if self._n_restated:
-            notify(f"Counted once: {count(self._n_restated, 'response')} found in two files.")
+            reading.noted(f"{count(self._n_restated, 'response')} in two files, counted once")
         keys = pd.DataFrame(list(self._responses), columns=["subject", "item", "trial"])
         columns = pd.DataFrame([columns for _, columns in self._responses.values()])
-        subjects, items = (
-            pd.DataFrame(list(table.values()), list(table)).loc[keys[role].unique()]
-            for role, table in (("subject", self.subjects), ("item", self.items))
-        )
+        subjects = _as_table(self.subjects).loc[keys["subject"].unique()]
+        items = _as_table(self.items).loc[keys["item"].unique()]
         matrix = ResponseMatrix.from_long(keys.join(columns), items=items, subjects=subjects)
         matrix = replace(matrix, _tests=collected(self._tests))
         return matrix.with_facts(files=tuple(sorted(self.files)), **facts)
 
 
+def _as_table(columns_by_id: dict[str, dict[str, Any]]) -> pd.DataFrame:
+    rows: dict[str, dict[str, Any]] = defaultdict(dict)
+    for id_, columns in columns_by_id.items():
+        rows[normal_id(id_)] |= columns
+    return pd.DataFrame(list(rows.values()), list(rows))
+
+
 def read_as(matrix: ResponseMatrix, given: Scale, threshold: float | None) -> ResponseMatrix:
-    """For a reader that has turned raw values into shares: record the scale, and say so."""
-    scaled = on_scale(matrix, given, threshold)
-    if scaled.benchmark.scale == given:
-        shares = scaled.responses["response"]
-        notify(
-            f"Took the responses as {given}; {((shares > 0) & (shares < 1)).sum():,} of "
-            f"{len(shares):,} lie between the ends. For passes and failures, give "
-            f"{option('threshold')}."
-        )
-    return scaled
+    """For a reader that has turned raw values into shares: record the scale."""
+    return on_scale(matrix, given, threshold)

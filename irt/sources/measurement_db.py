@@ -9,9 +9,10 @@ import pyarrow as pa
 from irt.errors import IrtError, command, notify, option
 from irt.io import files
 from irt.io.labels import TEXT, as_text
-from irt.io.parquet import read_parquet, read_records
+from irt.io.parquet import read_outside_parquet, read_records
 from irt.matrix import ResponseMatrix
-from irt.text.phrases import count, listing
+from irt.matrix.columns import KEY
+from irt.text.phrases import count
 
 TABLES = ("responses.parquet", "subjects.parquet", "items.parquet")
 FACTS = "benchmarks.parquet"
@@ -27,7 +28,7 @@ def tables_folder(path: Path) -> Path | None:
 def read_measurement_db(folder: Path) -> ResponseMatrix:
     """Ids are the database's own, since display names repeat across scaffolds."""
     try:
-        responses, subjects, items = (read_parquet(folder / name) for name in TABLES)
+        responses, subjects, items = (read_outside_parquet(folder / name) for name in TABLES)
         table = responses[["subject_id", "item_id", "response"]].set_axis(
             ["subject", "item", "response"], axis=1
         )
@@ -47,20 +48,20 @@ def read_measurement_db(folder: Path) -> ResponseMatrix:
     if n_ungraded := table["response"].isna().sum():
         notify(f"Left unobserved: {count(n_ungraded, 'ungraded response')}.")
     facts = _facts(folder)
-    if is_reversed := "lower_is_better" in str(facts.get("response_scale")):
-        notify("On this benchmark lower is better, so a response of 0 is the best.")
-    conditions = _conditions(responses)
+    is_reversed = "lower_is_better" in str(facts.get("response_scale"))
     if "trial" in responses:
         table["trial"] = responses["trial"].fillna(1) + (responses["trial"].min() == 0)
+    conditions = _texts(responses, "test_condition")
     if conditions.nunique() > 1:
         table["test_condition"] = conditions.replace("", None)
-        if table.duplicated(list(table.columns.intersection(["subject", "item", "trial"]))).any():
-            runs = pd.DataFrame({"condition": conditions, "trial": table.get("trial", 1)})
-            table["trial"] = runs.groupby(["condition", "trial"]).ngroup() + 1
-            notify(
-                f"Took the test conditions ({listing(sorted(set(conditions) - {''}))}) as trials. "
-                f"Choose one with {option('where')}, by test_condition."
-            )
+        table, subjects = _with_conditions_apart(table, subjects, conditions)
+    interactors = _texts(responses, "interactors")
+    if interactors.nunique() > 1:
+        table["interactors"] = interactors.replace("", None)
+        if table.duplicated(list(table.columns.intersection(KEY))).any():
+            # Meeting another partner is one more attempt by the same subject.
+            runs = pd.DataFrame({"interactors": interactors, "trial": table.get("trial", 1)})
+            table["trial"] = runs.groupby(["interactors", "trial"]).ngroup() + 1
     home = files.absolute(folder)
     return ResponseMatrix.from_long(table, items, subjects, lower_is_better=is_reversed).with_facts(
         name=home.parent.name if home.name == "formatted_tables" else home.name,
@@ -79,16 +80,22 @@ def _facts(folder: Path) -> dict[Any, Any]:
     return rows[0] if rows else {}
 
 
-def _conditions(responses: pd.DataFrame) -> "pd.Series[str]":
-    """What tells one subject's responses to an item apart, besides the trial."""
-    parts = [
-        as_text(column).fillna("")
-        for _, column in responses.filter(["test_condition", "interactors"]).items()
-    ]
-    varying = [part for part in parts if part.nunique() > 1]
-    if not varying:
-        return pd.Series("", responses.index, TEXT)
-    return varying[0] if len(varying) == 1 else varying[0].str.cat(varying[1], sep=" ").str.strip()
+def _texts(responses: pd.DataFrame, name: str) -> "pd.Series[str]":
+    return as_text(responses.get(name, pd.Series("", responses.index, TEXT))).fillna("")
+
+
+def _with_conditions_apart(
+    table: pd.DataFrame, subjects: pd.DataFrame, conditions: "pd.Series[str]"
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Where an item was run under several conditions, each makes a subject: `<id>@<condition>`."""
+    if conditions.groupby([table["subject"], table["item"]]).nunique().max() < 2:
+        return table, subjects
+    old_ids = as_text(table["subject"])
+    new_ids = old_ids.where(conditions == "", old_ids + "@" + conditions)
+    origins = old_ids.groupby(new_ids).first()
+    subjects = subjects.set_axis(as_text(subjects.index.to_series())).reindex(origins)
+    subjects = subjects.set_axis(origins.index).assign(subject_id=origins)
+    return table.assign(subject=new_ids), subjects
 
 
 def _described(

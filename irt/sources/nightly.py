@@ -1,11 +1,13 @@
 """Adding one dated run to a history."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from filelock import FileLock
 
-from irt.errors import IrtError, command, option
+from irt.errors import IrtError, command, option, without_notices
 from irt.io import inputs
 from irt.io.labels import TEXT
 from irt.matrix import ResponseMatrix, merge
@@ -14,8 +16,11 @@ from irt.matrix.columns import KEY
 from irt.matrix.columns.ordering import as_ordered
 from irt.matrix.storage.folder import FORMAT
 from irt.sources import read
-from irt.sources.joining import read_for
+from irt.sources.joining import is_raw, read_for
+from irt.sources.remembering import with_reading
 from irt.text.phrases import listing, quoted
+
+_DECISIVE = ("blank", "counts", "repeats", "response_column")
 
 
 def add_run(
@@ -33,9 +38,7 @@ def add_run(
     with FileLock(target.with_name(f".{target.name}.lock")):
         with inputs.guarded():  # This input is meant to be replaced.
             old = ResponseMatrix.load(history) if FORMAT.holds(history) else None
-        run = _dated(
-            read_for(source, old.benchmark, old.items.index) if old else read(source), date, model
-        )
+        run = _dated(_read_run(source, old) if old else read(source), date, model)
         if old is None:
             run.save(history)
             return run, list(run.subjects.index)
@@ -48,6 +51,7 @@ def add_run(
             if len(old.subjects.index.difference(ids))
             else run
         )
+        grown = _with_options_of(old.benchmark, run.benchmark, grown)
         if not grown.where(subject=ids).responses["item"].isin(old.items.index).any():
             raise IrtError(
                 f"{source} shares no item with {history}. Check that it is of the same benchmark."
@@ -62,6 +66,59 @@ def add_run(
                 return old, []
         grown.save(history)
         return grown, list(ids.difference(again))
+
+
+def _read_run(source: str, history: ResponseMatrix) -> ResponseMatrix:
+    """By all of the history's options, so that a change in a figure is the model's."""
+    facts = history.benchmark
+    run = read_for(source, facts, history.items.index, adapts=False)
+    readings = [one.reading for one in facts.benchmarks.values()]
+    blanks = [reading.get("blank") for reading in readings]
+    is_unknown = any("reader" not in reading and "blank" not in reading for reading in readings)
+    if is_raw(source):
+        if is_unknown and _has_blanks(source, history, run):
+            raise IrtError(
+                f"{source} has blank results, and the history does not record what a blank means. "
+                f"Build this run with {option('blank', 'fail')} or "
+                f"{option('blank', 'unobserved')}, as the earlier ones were, and add that matrix. "
+                "The history then keeps the choice."
+            )
+    elif "fail" in blanks and run.share_observed < 1 and _gives_no_blank(run.benchmark):
+        raise IrtError(
+            f"The history counts blanks as failures, and {source} has gaps. Build it with "
+            f"{option('blank', 'fail')}, or add its table in place of the matrix."
+        )
+    return run
+
+
+def _gives_no_blank(facts: Benchmark) -> bool:
+    readings = [one.reading for one in facts.benchmarks.values()]
+    return any(one.get("reader") == "table" and "blank" not in one for one in readings)
+
+
+def _has_blanks(source: str, history: ResponseMatrix, run: ResponseMatrix) -> bool:
+    """Whether the table gives more responses where blanks are failures."""
+    strict = with_reading(history, {"blank": "fail"})
+    with without_notices():
+        filled = read_for(source, strict.benchmark, history.items.index, adapts=False)
+    return len(filled.responses) > len(run.responses)
+
+
+def _with_options_of(old: Benchmark, new: Benchmark, grown: ResponseMatrix) -> ResponseMatrix:
+    """The history keeps its options, and gains those that it lacked from the run."""
+
+    def joint(before: Benchmark | None, after: Benchmark | None) -> dict[str, Any]:
+        gained = after.reading if after else {}
+        if before is None:
+            return gained
+        # Only a `reader` of the history's own vouches for how the earlier runs were read.
+        return {name: value for name, value in gained.items() if name != "reader"} | before.reading
+
+    parts = tuple(
+        replace(part, reading=joint(old.benchmarks.get(part.name), new.benchmarks.get(part.name)))
+        for part in grown.benchmark.parts
+    )
+    return replace(grown, benchmark=replace(grown.benchmark, reading=joint(old, new), parts=parts))
 
 
 def _dated(run: ResponseMatrix, date: str, model: str | None) -> ResponseMatrix:
@@ -97,9 +154,21 @@ def _check_alike(old: Benchmark, new: Benchmark, source: str) -> None:
         differing |= (
             {"threshold"} if None is not after.scale.pass_mark != before.scale.pass_mark else set()
         )
+        differing |= _differing_options(before.reading, after.reading)
         if differing:
             raise IrtError(
-                f"{source} was graded by other settings than the history: "
+                f"{source} was graded or read by other settings than the history: "
                 f"{listing(sorted(differing))}. "
-                f"Grade it alike, or start a new history; {command('merge')} joins them anyway."
+                f"Make it alike, or start a new history; {command('merge')} joins them anyway."
             )
+
+
+def _differing_options(old: dict[str, Any], new: dict[str, Any]) -> set[str]:
+    """Those that decide an outcome, and that the two give different values."""
+    differing = {
+        name for name in _DECISIVE if name in old and new.get(name, old[name]) != old[name]
+    }
+    are_logs = old.get("reader") == new.get("reader") == "logs"
+    if are_logs and old.get("metric") != new.get("metric"):  # No metric is the harness's own.
+        differing.add("metric")
+    return differing

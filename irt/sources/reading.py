@@ -21,6 +21,7 @@ class Reading:
 
     sources: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by role
     passed_over: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))  # by why
+    remarks: list[str] = field(default_factory=list)
     options: list[Options] = field(default_factory=list)
 
     def lines(self, matrix: ResponseMatrix) -> Iterator[tuple[str, str]]:
@@ -38,6 +39,8 @@ class Reading:
         yield "scale", str(scale)
         for why, paths in self.passed_over.items():
             yield "other", f"{count(len(paths), 'file')}, {why}: {listing(paths, 3)}"
+        for remark in dict.fromkeys(self.remarks):
+            yield "other", remark
 
 
 _current: ContextVar[Reading | None] = ContextVar("reading", default=None)
@@ -62,6 +65,12 @@ def took(options: Options | None = None, **sources: str) -> None:
 def passed_over(path: Path, why: str) -> None:
     if reading := _current.get():
         reading.passed_over[why].append(path)
+
+
+def noted(remark: str) -> None:
+    """For the account alone: something that was done, on which no figure depends."""
+    if reading := _current.get():
+        reading.remarks.append(remark)
 
 
 def _examples(ids: "pd.Index[str]") -> str:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from irt.errors import notify
 from irt.io.labels import as_categories, categorical
 from irt.matrix.columns import KEY
 from irt.matrix.storage.tests import DETAILS, NONE, Tests
+from irt.sources import reading
 from irt.text.phrases import count
 
 _ENOUGH_FAILURES = 10  # to tell that a harness stops at the first failure
@@ -60,9 +60,9 @@ def collected(given: Mapping[tuple[str, str, int], TestList]) -> Tests:
         and not (one.may_be_cut and (key[1], len(one.ids)) not in vouched)
     }
     if n_cut := len(given) - len(whole):
-        notify(
-            f"Kept only the overall result of {count(n_cut, 'attempt')} whose list of tests stops "
-            "short, or may."
+        reading.noted(
+            f"{count(n_cut, 'attempt')} kept with only the overall result, as the list of tests "
+            "may stop short"
         )
     return Tests.of(_table(list(whole), list(whole.values()))) if whole else NONE
 

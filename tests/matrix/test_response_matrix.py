@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import irt
-from tests.support import assert_same, cells, contents, long, matrix_of, noticed, refused, write
+from tests.support import assert_same, cells, contents, long, matrix_of, refused, write
 
 TRIALS = ("subject", "item", "trial", "response")
 ids = st.sampled_from(["007", "7", "NA", "27e1026_1", "é", "a b", "=1", "1.0", "null", "z/0"])
@@ -68,8 +68,7 @@ def test_a_pooled_run_has_one_trial_number_on_every_item():
 
 
 def test_unobserved_is_not_a_failure_and_repeats_are_trials():
-    with noticed("further trials"):
-        matrix = long(("a", "x", 1), ("a", "x", 0), ("a", "y", np.nan), ("b", "y", 0))
+    matrix = long(("a", "x", 1), ("a", "x", 0), ("a", "y", np.nan), ("b", "y", 0))
     assert cells(matrix) == {("a", "x"): 0.5, ("b", "y"): 0}
     assert matrix.share_observed == 0.5
 

@@ -11,6 +11,7 @@ from scipy.special import expit
 
 import irt
 from irt.analysis.failures import kinds_table, lone_failures_table
+from irt.sources.reading import recording
 from tests.support import matrix_of, noticed, refused, write, write_lines
 from tests.support.kinds import KINDS, benchmark
 
@@ -38,8 +39,9 @@ def assert_agrees(matrix):
 
 def test_only_a_whole_list_is_taken_for_tests(tmp_path):
     runs = {"a": [[T, F, -1], [T, T]], "b": [[-2], [-2, -2]], "c": [[F], [T, F]], "d": [[T], [F]]}
-    with noticed("1 attempt whose list of tests stops short"):
+    with recording() as account:
         matrix = apps(tmp_path, runs)
+    assert any(remark.startswith("1 attempt kept with only") for remark in account.remarks)
     assert passes(matrix) == {
         ("a", "train/0020"): [T, F, F],
         ("a", "train/0021"): [T, T],

@@ -34,11 +34,12 @@ def test_a_benchmark_opens_with_its_repeated_names_apart(tmp_path, hub, place):
         irt.read("hf://lab/db")
 
 
-def test_conditions_become_trials_that_can_be_selected(tmp_path):
+def test_conditions_on_one_item_are_subjects_that_can_be_selected_or_pooled(tmp_path):
     write_benchmark(tmp_path / "quiz", [("s1", "i", 1, "hot", 1), ("s1", "i", 1, "cold", 0)])
-    with noticed("test conditions"):
-        matrix = irt.read(tmp_path / "quiz")
-    assert cells(matrix.where(test_condition="hot")) == {("s1", "i"): 1}
+    matrix = irt.read(tmp_path / "quiz")
+    assert cells(matrix) == {("s1@cold", "i"): 0, ("s1@hot", "i"): 1}
+    assert cells(matrix.where(test_condition="hot")) == {("s1@hot", "i"): 1}
+    assert cells(matrix.pool("subject_id")) == {("s1", "i"): 0.5}
 
 
 def test_scores_are_not_rounded(tmp_path):

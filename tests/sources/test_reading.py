@@ -9,7 +9,7 @@ import pytest
 import irt
 from irt.io import files
 from tests.sources.test_tables import CELLS, SAME
-from tests.support import DATA, cells, needs_data, noticed, refused, totals, write, write_lines
+from tests.support import DATA, cells, needs_data, refused, totals, write, write_lines
 
 
 def printed_options(done):
@@ -113,9 +113,34 @@ def test_unicode_is_never_taken_for_another_encoding(text, encoding):
     assert files.decode(text.encode(encoding), "") == text
 
 
-def test_other_bytes_are_read_as_windows_text_with_a_notice():
-    with noticed("Windows-1252"):
-        assert files.decode(b"caf\xe9 \x93x\x94", "f") == "café “x”"
+@pytest.mark.parametrize(
+    ("encoding", "models", "text"),
+    [
+        ("cp1252", ["Modèle", "Größe"], "Quelle est la “réponse”"),
+        ("cp1251", ["ГигаЧат", "Яндекс"], "Какой из ответов верный"),
+        ("gbk", ["模型甲", "模型乙"], "请选出正确的一项"),
+        ("shift_jis", ["モデル一", "モデル二"], "正しい答えを選んでください"),
+    ],
+)
+def test_a_spreadsheets_own_encoding_is_read(tmp_path, encoding, models, text):
+    rows = [f"{model},q{k},{text},{k % 2}" for model in models for k in range(5)]
+    content = "\r\n".join(["model,item,text,correct", *rows]).encode(encoding)
+    matrix = irt.read(write(tmp_path / "r.csv", content))
+    assert set(matrix.subjects.index) == set(models)
+    assert set(matrix.items["text"]) == {text}
+
+
+def test_a_letter_far_into_a_file_is_decoded_too():
+    text = "a,b,1\n" * 100_000 + "é"
+    assert files.decode(text.encode(), "") == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_lines_are_whole_across_blocks(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(files, "_BLOCK_BYTES", 7)
+    lines = ["first line", "", "é\u2028ü", "x" * 30, "last"]
+    path = write(tmp_path / "f", "\n".join(lines).encode(encoding))
+    assert list(files.lines(path)) == lines
 
 
 def against(cells):

@@ -13,6 +13,8 @@ LONG = pd.DataFrame(
     [(m, q, int(y)) for m, row in OUTCOMES.items() for q, y in row.items()],
     columns=["model", "item", "correct"],
 )
+LISTS = {"a": {"q1": [1, 0, 1], "q2": [1]}, "b": {"q1": [1], "q2": [1]}}
+RETRIED = "model,item,correct\na,q,0\na,r,1\na,q,1\na,r,"
 RECORDS, ITEMS = LONG.to_dict("records"), ["q1", "q2", "q3"]
 
 
@@ -132,6 +134,44 @@ def test_rs_write_table(tmp_path):
             (1, 3),
         ),
         ("model,item,pass\na,1,1\na,2,-1.0\na,3,0", "missing=", {"missing": -1}, (1, 2)),
+        ("model,id,passed,total\na,1,7,10\na,2,5,5", "counts=", {"counts": "trials"}, (12, 15)),
+        ("model,id,passed,total\na,1,7,10\na,2,5,5", "counts=", {"counts": "tests"}, (1, 2)),
+        ("model,id,passed,failed\na,1,7,3\na,2,5,0", "counts=", {"counts": "tests"}, (1, 2)),
+        ('model,id,correct\na,1,"[True, False]"\na,2,[1]', "counts=", {"counts": "trials"}, (2, 3)),
+        (
+            [
+                {"model": "a", "id": k, "passed": ["pass", y]}
+                for k, y in enumerate(["pass", "fail"])
+            ],
+            "counts=",
+            {"counts": "tests"},
+            (1, 2),
+        ),
+        (LISTS, "counts=", {"counts": "trials"}, (3, 4)),
+        (LISTS, "counts=", {"counts": "tests"}, (1, 2)),
+        (
+            "model,item,correct,em\na,1,1,0\na,2,0,0",
+            '"correct" or "em"',
+            {"response_column": "correct"},
+            (1, 2),
+        ),
+        ("model,sort,has_cycle,x\na,1,1,0\nb,0,0,0", "columns=", {"columns": "*"}, (2, 3)),
+        (RETRIED, "repeats=", {"repeats": "last"}, (2, 2)),
+        (RETRIED, "repeats=", {"repeats": "trials"}, (2, 3)),
+        (",a,b,c\nlaw,1,0,1\nart,0,0,1", "rows=", {"rows": "items"}, (1, 2)),
+        (",a,gpt-4,llama-3\nq1,1,0,1\nq2,0,0,1", "rows=", {"rows": "items"}, (1, 2)),
+        (
+            "model,split,id,pass\na,dev,1,1\na,test,1,0\nb,dev,1,1\nb,dev,1,1",
+            "more than one split",
+            {"item_column": ["split", "id"]},
+            (1, 2),
+        ),
+        (
+            {"model": "a", "results": [{"id": 1, "pass": 1}], "retried": [{"id": 2, "pass": 0}]},
+            "records=",
+            {"records": "results"},
+            (1, 1),
+        ),
     ],
 )
 def test_a_doubt_names_the_option_that_settles_it(content, asked, options, right, tmp_path):
@@ -142,21 +182,38 @@ def test_a_doubt_names_the_option_that_settles_it(content, asked, options, right
 
 
 @pytest.mark.parametrize(
-    ("content", "notice", "right"),
+    ("content", "right"),
     [
-        ("model,id,passed,total\na,1,7,10\na,2,5,5", 'counts="tests"', (12, 15)),
-        ("model,id,tests_passed,num_tests\na,1,7,10\na,2,5,5", "unit tests", (1, 2)),
-        ("model,id,successes,trials\na,1,,10\na,2,5,5", "1 row with no count", (5, 5)),
-        ('model,id,correct\na,1,"[True, False]"\na,2,[1]', "as trials", (2, 3)),
-        ({"a": {"q": [1, 0, 1], "r": [0]}, "b": {"q": [1], "r": [1]}}, "as trials", (2, 4)),
-        ("model,item,correct,em\na,1,1,0\na,2,0,0", '"em" disagrees', (1, 2)),
-        ("task_id,has_image,a,b\nq,1,1,0\nr,0,0,0", "to describe each item", (1, 2)),
-        ("model,finetuned,x,y\na,1,1,0\nb,0,0,0", "to describe each subject", (1, 2)),
+        ("model,id,tests_passed,num_tests\na,1,7,10\na,2,5,5", (1, 2)),
+        ("model,id,n_correct,n_samples\na,1,7,10\na,2,5,5", (12, 15)),
+        ("model,id,successes,n\na,1,7,10\na,2,5,5", (12, 15)),
+        ('model,id,correct\na,1,"[True, False]"\na,2,"[1, 1]"', (3, 4)),
+        ("model,item,correct\na,q,0\na,r,1\na,q,1\na,r,1", (3, 4)),
+        ("task_id,has_image,a,b\nq,1,1,0\nr,0,0,0", (1, 2)),
+        ("model,finetuned,q1,q2\na,1,1,0\nb,0,0,0", (1, 2)),
+        (",law,art\na,1,0\ngpt-4,0,0\nllama-3,1,1", (1, 2)),
     ],
 )
-def test_a_reading_that_was_chosen_gets_a_notice(content, notice, right, tmp_path):
-    with noticed(notice):
-        assert totals(irt.read_table(write(tmp_path / "r", content)))["a"] == right
+@pytest.mark.filterwarnings("error::irt.Notice")
+def test_a_table_that_leaves_no_doubt_needs_no_option_and_no_notice(content, right, tmp_path):
+    assert totals(irt.read_table(write(tmp_path / "r", content)))["a"] == right
+
+
+def test_a_row_with_no_count_is_left_out(tmp_path):
+    path = write(tmp_path / "r", "model,id,successes,trials\na,1,,10\na,2,5,5")
+    with noticed("left unobserved 1 row"):
+        assert totals(irt.read_table(path)) == {"a": (5, 5)}
+
+
+def test_an_attempt_with_fewer_tests_does_not_pass_by_them(tmp_path):
+    rows = "model,item,test,passed\na,q,1,1\na,q,2,1\na,q,3,1\na,q,4,1\nb,q,1,1\nb,q,2,0\n"
+    stopped = irt.read_table(write(tmp_path / "r", rows), test_column="test")
+    assert stopped.responses[["response", "score"]].to_numpy().tolist() == [[1, 1], [0, 0.25]]
+    path = write(tmp_path / "r", rows + "c,q,1,1\n")
+    with refused('"c" passes every test listed'):
+        irt.read_table(path, test_column="test")
+    assert totals(irt.read_table(path, test_column="test", blank="fail"))["c"] == (0, 1)
+    assert "c" not in totals(irt.read_table(path, test_column="test", blank="unobserved"))
 
 
 def test_a_maps_keys_are_its_ids(tmp_path):
@@ -269,8 +326,9 @@ def test_a_list_of_outcomes_for_each_model(tmp_path):
 
 def test_a_subject_that_may_be_a_topic(tmp_path):
     path = write(tmp_path / "a.csv", "id,subject,correct\n0,law,1\n0,algebra,0\n")
-    with noticed("If it is the topic"):
+    with refused("may be the model, or a topic"):
         irt.read_table(path)
+    assert totals(irt.read_table(path, subject_column="subject"))["law"] == (1, 1)
     assert totals(irt.read_table(path, item_column=["subject", "id"])) == {"a": (1, 2)}
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import irt
 from irt.sources.tables.attributes import one_row_each
-from tests.support import DATA, cells, needs_data, noticed, refused, run_irt, write
+from tests.support import DATA, cells, needs_data, noticed, refused, run_irt, totals, write
 
 CLEAN = "subject,item,response\nmé,007,1\nmé,7,0\nNA,007,0\nNA,27e1026_1,1\n"
 WIDE = "model,007,7,27e1026_1\nmé,1,0,\nNA,0,,1\n"
@@ -68,7 +68,8 @@ SAME = {
         "model,007,7,27e1026_1,is_open,n_correct,Remarks\nmé,1,0,,1,1,fine\nNA,0,,1,0,1,\n"
     ),
     "full-width digits": in_words("１", "０"),
-    "passed of total": in_words("3,3", "0,2").replace("response", "passed,total"),
+    "passed of attempts": in_words("3,3", "0,2").replace("response", "passed,attempts"),
+    "tests passed": in_words("3,3", "1,2").replace("response", "tests_passed,total"),
     "json by model": {
         name: own[["item", "response"]].to_dict("records") for name, own in FRAME.groupby("subject")
     },
@@ -258,11 +259,100 @@ def test_a_file_for_each_model(tmp_path):
     assert cells(irt.read_table(*paths)) == {("m-1.5", "q"): 1, ("other", "q"): 0}
 
 
-def test_lookalike_ids_and_doubtful_totals_are_kept_with_a_notice(read):
-    with noticed('"GPT 4" and "gpt4"'):
-        assert read("model,q\ngpt4,1\nGPT 4,0\n").shape == (2, 1)
-    with noticed('kept "sum"'):
-        assert read("model,sort,sum\na,1,0\n").shape == (1, 2)
+def test_lookalike_ids_that_stand_side_by_side_are_two(read):
+    assert read("model,q\ngpt4,1\nGPT 4,0\n").shape == (2, 1)
+
+
+def test_one_item_of_many_that_was_respelt_stays_apart(read):
+    rows = "".join(f"{model},q{k},1\n" for model in "ab" for k in range(20))
+    assert read(f"model,item,correct\n{rows}a,Goal,1\nb,goal,0\n").shape == (2, 22)
+
+
+@pytest.mark.parametrize(
+    ("text", "same", "distinct"),
+    [
+        ("model,item,correct\na,7,1\nb,7,1\nc,7.0,0\n", (3, 1), (3, 2)),
+        ("model,q1,q2\ngpt4,1,\nGPT 4,,0\n", (1, 2), (2, 2)),
+    ],
+)
+def test_lookalike_ids_that_never_meet_are_asked_about(read, text, same, distinct):
+    with refused('lookalikes="same"'):
+        read(text)
+    assert read(text, lookalikes="same").shape == same
+    assert read(text, lookalikes="distinct").shape == distinct
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("model,sort,sum\na,1,0\n", ["sort", "sum"]),
+        ("model,x,y,all\na,1,0,0\nb,1,1,1\n", ["x", "y"]),
+        ("model,item,correct\na,sort,1\na,sum,0\n", ["sort", "sum"]),
+        ("model,item,score\na,x,0.2\na,y,0.5\na,Average,0.35\n", ["x", "y"]),
+        ("model,item,response\na,x,0.2\na,y,0.5\na,count,0.9\n", ["count", "x", "y"]),
+        ("model,item,successes,trials\na,x,1,5\na,y,2,5\na,all,3,10\n", ["x", "y"]),
+    ],
+)
+def test_a_total_is_told_from_an_item_of_such_a_name(read, text, items):
+    assert list(read(text).items.index) == items
+
+
+def test_a_mean_that_is_not_the_plain_one_is_asked_about(read):
+    text = "model,item,score\na,x,0.2\na,y,0.5\na,overall,0.45\n"
+    with refused('row 4: "overall" may be a total'):
+        read(text)
+    assert read(text, item_column="item", response_column="score").shape == (1, 3)
+
+
+def test_a_last_row_of_blanks_is_failures_where_blanks_are(read):
+    matrix = read("item,a,b\nsort,1,\nsearch,,\n", blank="fail")
+    assert totals(matrix) == {"a": (1, 2), "b": (0, 2)}
+
+
+def test_a_group_that_was_only_partly_run_is_not_taken_as_whole(read, tmp_path):
+    items = write(tmp_path / "items.csv", "item,group\nq1,g\nq2,g\nq3,h\nq4,h\n")
+    matrix = read("model,q1,q2,q3\na,1,0,1\n", items=items)
+    assert irt.rank(matrix, "group_accuracy")["group_accuracy"].item() == 0
+
+
+def test_keys_of_other_results_are_refused(read, tmp_path):
+    rows = "".join(f"a,q{k},{'AB'[k % 2]},1\n" for k in range(40))
+    keys = "".join(f"q{k},{'BA'[k % 2]}\n" for k in range(40))
+    items = write(tmp_path / "items.csv", "item,key\n" + keys)
+    with refused("keys contradict 40 of 40"):
+        read("model,item,answer,correct\n" + rows, items=items)
+
+
+def test_a_threshold_given_as_a_share_is_refused(read):
+    with refused("not as a share"):
+        read("model,item,score\na,q,70\na,r,20\n", max_score=100, threshold=0.5)
+
+
+def test_a_percentage_needs_a_scale_of_shares_or_of_100(read):
+    text = "model,item,score\na,q,70%\n"
+    with refused('row 2: response "70%" is a percentage'):
+        read(text, min_score=1, max_score=10)
+    assert cells(read(text)) == cells(read(text, max_score=100)) == {("a", "q"): 0.7}
+
+
+def test_like_named_files_in_folders_are_asked_about(tmp_path):
+    paths = [
+        write(tmp_path / model / f"{task}.csv", "id,correct\n0,1\n")
+        for model in "ab"
+        for task in "xy"
+    ]
+    with refused("may each be one task"):
+        irt.read_table(*paths)
+    assert irt.read_table(*paths, path_pattern="{subject}/{task}.csv").shape == (2, 2)
+    each = {"path_pattern": "{folder}/{file}.csv", "subject_column": ["folder", "file"]}
+    assert irt.read_table(*paths, **each).shape == (4, 1)
+
+
+def test_a_link_to_missing_results_stops_the_build(tmp_path):
+    write(tmp_path / "a.csv", "id,correct\n0,1\n")
+    (tmp_path / "b.csv").symlink_to("gone.csv")
+    with refused("link to nothing"):
+        irt.read_table(tmp_path, path_pattern="{subject}.csv")
 
 
 def test_the_fast_reader_agrees_with_the_careful_one(read):
@@ -283,7 +373,7 @@ def test_a_dash_means_the_same_in_a_table_of_any_size(read, n_items):
     text = f"model,item,correct\n{rows}b,q0,-\nb,q1,1\n"
     failed = read(text, blank="fail").where(subject="b")
     assert cells(failed) == {("b", "q0"): 0, ("b", "q1"): 1}
-    with noticed('took "-" as unobserved'):
+    with noticed("left unobserved 1 row"):
         assert cells(read(text).where(subject="b")) == {("b", "q1"): 1}
 
 

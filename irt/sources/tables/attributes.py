@@ -6,13 +6,20 @@ from typing import Any
 
 import pandas as pd
 
-from irt.errors import IrtError, notify
+from irt.errors import IrtError, option
 from irt.io.files import SourceFile
 from irt.io.labels import TEXT, as_categories, as_text
 from irt.io.tables import names
 from irt.io.tables.containers import read_grid
 from irt.io.tables.headers import without_footnotes
-from irt.matrix.columns import ITEM_COLUMNS, RESPONSE_COLUMNS, SUBJECT_COLUMNS
+from irt.matrix.columns import (
+    AS_GIVEN,
+    GROUP,
+    ITEM_COLUMNS,
+    RESPONSE_COLUMNS,
+    SUBJECT_COLUMNS,
+    TIER,
+)
 from irt.matrix.storage.responses import column_of
 from irt.sources.tables.ids import read_ids
 from irt.text.phrases import quoted
@@ -38,7 +45,6 @@ def read_attributes(path: Path, role: str, id_names: list[str]) -> tuple[pd.Data
     stored = names.stored_names([grid.header[k] for k in others])
     if role == "item" and "answer" in stored and "key" not in stored:
         stored[stored.index("answer")] = "key"
-        notify(f"{path}: took the answer column as each item's key.")
     table = pd.DataFrame({name: grid.column(k) for name, k in zip(stored, others, strict=True)})
     table = table.reindex(range(len(grid.cells))).set_axis(
         pd.Index(read_ids(grid, ids, role), dtype=TEXT)
@@ -67,7 +73,7 @@ def split_attributes(
     """
     table, is_alone = table.copy(deep=False), len(table["subject"].cat.categories) == 1
     moved: dict[str, dict[str, Any]] = {"item": {}, "subject": {}}
-    for name in table.columns.difference(list(RESPONSE_COLUMNS)):
+    for name in table.columns.difference([*RESPONSE_COLUMNS, AS_GIVEN]):
         roles = ["subject", "item"] if name in SUBJECT_COLUMNS else ["item", "subject"]
         if name in varying or (is_alone and names.describes_a_response(name)):
             roles.remove("item")
@@ -78,12 +84,20 @@ def split_attributes(
                 break
         else:
             table[name] = _typed(table[name]).array
-            if name in ITEM_COLUMNS:
-                notify(
-                    f"Some items have more than one {name}, so that column stays with the "
-                    "responses."
-                )
+            if name in (GROUP, TIER, "split"):
+                raise _two_values(table, name)
+    if AS_GIVEN in table:
+        table[AS_GIVEN] = _typed(table[AS_GIVEN]).array
     return table, {role: pd.DataFrame(columns) for role, columns in moved.items() if columns}
+
+
+def _two_values(table: pd.DataFrame, name: str) -> IrtError:
+    n_values = table.groupby("item", observed=True)[name].nunique()
+    return IrtError(
+        f"The item {quoted(n_values.idxmax())} has more than one {name}. If ids start again in "
+        f"each {name}, give {option('item_column')} both {name} and the column of ids. If not, "
+        "correct the column, or rename it."
+    )
 
 
 def varying_columns(tables: list[pd.DataFrame]) -> list[str]:

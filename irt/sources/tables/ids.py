@@ -1,22 +1,19 @@
 """Columns of ids and trial numbers."""
 
-import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from irt import limits
 from irt.arrays import Ints
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, option
 from irt.io.labels import TEXT, as_categories, categorical, natural_key
 from irt.io.tables.grid import EMPTY, Grid
+from irt.matrix import ResponseMatrix, cells_of
 from irt.sources.tables.roles import joint_codes, n_distinct
-from irt.text.phrases import listing, quoted
+from irt.text.phrases import quoted
 
 TRIAL_LABEL = "\0trial"  # as it was typed, until all files are read
+_MANY_SINGLE = 0.1  # of a subject's items. Fewer than this with one row are gaps in its trials.
 
 
 def read_ids(grid: Grid, columns: list[int], role: str) -> pd.Categorical:
@@ -91,12 +88,18 @@ def check_repeats(grid: Grid, keys: list[int], others: list[int]) -> None:
             )
 
 
-def notice_lookalikes(ids: Iterable[str], role: str) -> None:
-    alike = defaultdict(list)
-    for id_ in ids:
-        alike[re.sub(r"\s|\.0+$", "", unicodedata.normalize("NFKC", id_).casefold())].append(id_)
-    if pairs := [" and ".join(map(quoted, group)) for group in alike.values() if len(group) > 1]:
-        notify(
-            f"Kept apart {role} ids that differ only in case, spacing or a final .0: "
-            f"{listing(pairs, 3)}."
+def refuse_retries(matrix: ResponseMatrix, place: str) -> None:
+    """Trials repeat every item. Where only some are repeated, a row may correct an earlier one."""
+    cells = cells_of(matrix)
+    n_single = np.bincount(cells.subject[cells.trials == 1], minlength=cells.shape[0])
+    is_uneven = n_single >= _MANY_SINGLE * cells.items_per_subject
+    is_doubtful = is_uneven[cells.subject] & (cells.scatter > 1e-12)
+    if is_doubtful.any():
+        cell = is_doubtful.argmax()
+        subject = quoted(matrix.subjects.index[cells.subject[cell]])
+        item = quoted(matrix.items.index[cells.item[cell]])
+        raise IrtError(
+            f"{place}: {subject} has rows that disagree on {item}, and one row for other items. "
+            f"If each row is an attempt that counts, pass {option('repeats', 'trials')}. If a "
+            f"later row replaces an earlier one, pass {option('repeats', 'last')}."
         )

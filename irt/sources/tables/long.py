@@ -17,12 +17,13 @@ from irt.sources.tables.ids import TRIAL_LABEL, check_repeats, read_ids, read_tr
 from irt.sources.tables.options import TableOptions
 from irt.sources.tables.outcomes import compact, is_between, is_binary, meanings, read_outcomes
 from irt.sources.tables.roles import Roles, joint_codes
-from irt.text.phrases import count, listing, quoted
+from irt.sources.tables.totals import long_without_totals
+from irt.text.phrases import count, quoted
 
 
 def read_long(grid: Grid, roles: Roles, options: TableOptions, file_name: str) -> pd.DataFrame:
     """Responses with every other column beside them. With no subject, the file is the subject."""
-    grid = _without_totals(grid, roles, options)
+    grid = long_without_totals(grid, roles, options)
     table = pd.DataFrame({"item": read_ids(grid, roles["item"], "item")})
     if "subject" in roles:
         table["subject"] = read_ids(grid, roles["subject"], "subject")
@@ -42,14 +43,15 @@ def read_long(grid: Grid, roles: Roles, options: TableOptions, file_name: str) -
         table[f"{name} (as given)" if is_taken else name] = grid.column(column)
     if "text" in kept and not (options.item_column or options.test_column):
         _check_one_text(grid, roles, others[kept.index("text")], table["item"])
-    if "trial" not in roles:
+    if "trial" not in roles and not options.repeats:
         settings = [k for k, name in zip(others, kept, strict=True) if name not in RESPONSE_COLUMNS]
         check_repeats(
             grid, roles["item"] + roles.get("subject", []) + roles.get("test", []), settings
         )
     if "successes" in roles:
-        return from_counts(table, grid, roles, options)
-    _add_outcomes(table, grid, roles, options)
+        table = from_counts(table, grid, roles, options)
+    else:
+        _add_outcomes(table, grid, roles, options)
     if n_blank := table["response"].isna().sum():
         notify(f"{grid.place}: left unobserved {count(n_blank, 'row')} with no response.")
     return table
@@ -79,16 +81,13 @@ def _add_outcomes(table: pd.DataFrame, grid: Grid, roles: Roles, options: TableO
         table["score"] = scores[cells]
     if score is not None:
         values, is_unknown = meanings(grid, grid.cells[:, score], options.scale)
+        is_beside_scores = is_between(responses)[cells] & (grid.cells[:, score] != EMPTY)
         if (
             scores is not None
             or is_unknown.any()
-            or is_between(responses).any()
+            or is_beside_scores.any()
             or options.scale.excludes(values).any()
         ):
-            notify(
-                f'{grid.place}: kept the scores as "score (as given)"; to use them, give'
-                f" {option('max_score')}."
-            )
             table[AS_GIVEN] = grid.column(score)
         else:
             table["score"] = options.scale.shares(values[grid.cells[:, score]])
@@ -103,33 +102,6 @@ def reads_the_score(grid: Grid, roles: Roles, options: TableOptions) -> bool:
 
 def _is_free_text(grid: Grid, column: int) -> bool:
     return bool(np.isnan(meanings(grid, grid.cells[:, column])[0]).all())
-
-
-def _without_totals(grid: Grid, roles: Roles, options: TableOptions) -> Grid:
-    ids = roles["item"] + roles.get("subject", [])
-    outcome = next(roles[role][0] for role in ("successes", "response", "score") if role in roles)
-    is_total = np.zeros(len(grid.cells), bool)
-    for column in ids:
-        codes = grid.distinct(grid.cells[:, column])
-        short = codes[np.asarray(grid.labels[codes].str.fullmatch(r"\D{3,30}"))]
-        for code, label in zip(short, grid.texts(short), strict=True):
-            if names.may_be_total(label):
-                rows = grid.cells[:, column] == code
-                lacks_id = (grid.cells[rows][:, ids] == EMPTY).any()
-                is_odd = "response" in roles and not is_binary(grid, grid.cells[rows, outcome])
-                if (names.is_total(label) and not options.is_explicit) or lacks_id or is_odd:
-                    is_total |= rows
-                else:
-                    notify(
-                        f"{grid.place}: kept {quoted(label)} as an id. If it is a total, remove it."
-                    )
-    if is_total.all():
-        return grid
-    if is_total.any():
-        notify(
-            f"{grid.place}: skipped as totals: {grid.row_word} {listing(grid.numbers[is_total])}."
-        )
-    return grid.rows(~is_total)
 
 
 def _check_one_text(grid: Grid, roles: Roles, text: int, items: "pd.Series[str]") -> None:

@@ -1,4 +1,4 @@
-"""Cells that hold JSON: objects become columns or rows, and lists of outcomes become trials."""
+"""Cells that hold JSON: objects become columns or rows."""
 
 import json
 from collections.abc import Callable
@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError
 from irt.io import jsonfiles
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
 from irt.sources.tables.options import TableOptions
 
 _DEEPEST = 6
-_PASSES = ("true", "1", "1.0")
 
 
 def flattened(grid: Grid, options: TableOptions, role_of_rows: Callable[[Grid], str]) -> Grid:
@@ -25,7 +24,7 @@ def flattened(grid: Grid, options: TableOptions, role_of_rows: Callable[[Grid], 
         is_solved = options.response_column in grid.header or (
             not options.response_column and any(map(names.names_an_outcome, _plain_headings(grid)))
         )
-        objects = _columns_of(grid, "{") if wanted or not is_solved else {}
+        objects = json_columns(grid, "{") if wanted or not is_solved else {}
         alike = [k for k, values in objects.items() if _has_outcome(values, options)]
         if on_path := [
             k for k in objects if any(n.startswith(f"{grid.header[k]}.") for n in wanted)
@@ -35,14 +34,14 @@ def flattened(grid: Grid, options: TableOptions, role_of_rows: Callable[[Grid], 
             grid = grid if options.response_column else _with_rivals_opened(grid, options)
             break
         elif len(alike) > 1 and _share_fields([objects[k] for k in alike]):
-            grid = _melted(grid, {k: objects[k] for k in alike}, role_of_rows)
+            grid = melted(grid, {k: objects[k] for k in alike}, role_of_rows)
         elif holders := alike or [k for k in objects if _holds_results(objects[k])]:
             grid = _opened(
                 grid, {k: objects[k] for k in holders}, dotted=not alike and len(holders) > 1
             )
         else:
             break
-    return _with_lists_as_trials(grid, options, role_of_rows)
+    return grid
 
 
 def _with_rivals_opened(grid: Grid, options: TableOptions) -> Grid:
@@ -51,7 +50,7 @@ def _with_rivals_opened(grid: Grid, options: TableOptions) -> Grid:
     if not all(names.key_of(name) in names.VAGUE for name in outcomes):
         return grid
     rivals = {
-        k: values for k, values in _columns_of(grid, "{").items() if _has_outcome(values, options)
+        k: values for k, values in json_columns(grid, "{").items() if _has_outcome(values, options)
     }
     return (
         _opened(grid, rivals, dotted=True)
@@ -65,7 +64,7 @@ def _plain_headings(grid: Grid) -> list[str]:
     return [name for name, is_nested in zip(grid.header, starts, strict=True) if not is_nested]
 
 
-def _columns_of(grid: Grid, opening: str) -> dict[int, list[Any]]:
+def json_columns(grid: Grid, opening: str) -> dict[int, list[Any]]:
     """The parsed cells of each column that has only JSON with this opening, and blanks."""
     is_json = np.asarray(grid.labels.str.startswith(opening))
     if not is_json.any():
@@ -118,11 +117,11 @@ def _opened(grid: Grid, objects: dict[int, list[Any]], dotted: bool) -> Grid:
         for name in _fields(values):
             is_taken = name in grid.header or name in columns
             heading = f"{grid.header[k]}.{name}" if dotted or is_taken else name
-            columns[heading] = [_text((value or {}).get(name)) for value in values]
+            columns[heading] = [cell_text((value or {}).get(name)) for value in values]
     return grid.with_columns(columns, dropping=objects)
 
 
-def _with_rows_named(
+def with_rows_named(
     grid: Grid, results: list[int], role_of_rows: Callable[[Grid], str]
 ) -> tuple[Grid, str]:
     """Settle what a wide table's rows are, while it still has its shape."""
@@ -132,16 +131,16 @@ def _with_rows_named(
     return replace(grid, header=(role, *grid.header[1:])) if is_unnamed else grid, role
 
 
-def _melted(grid: Grid, objects: dict[int, list[Any]], role_of_rows: Callable[[Grid], str]) -> Grid:
+def melted(grid: Grid, objects: dict[int, list[Any]], role_of_rows: Callable[[Grid], str]) -> Grid:
     """A wide table with an object in each cell, as a long one."""
-    grid, down = _with_rows_named(grid, list(objects), role_of_rows)
+    grid, down = with_rows_named(grid, list(objects), role_of_rows)
     cells = list(chain.from_iterable(zip(*objects.values(), strict=True)))
     columns = {
         "item" if down == "subject" else "subject": [grid.header[k] for k in objects]
         * len(grid.cells)
     }
     columns |= {
-        name: [_text((cell or {}).get(name)) for cell in cells]
+        name: [cell_text((cell or {}).get(name)) for cell in cells]
         for name in _fields(cells)
         if name not in columns and name not in grid.header
     }
@@ -149,98 +148,7 @@ def _melted(grid: Grid, objects: dict[int, list[Any]], role_of_rows: Callable[[G
     return long.rows(np.array([cell is not None for cell in cells]))
 
 
-def _with_lists_as_trials(
-    grid: Grid, options: TableOptions, role_of_rows: Callable[[Grid], str]
-) -> Grid:
-    outcomes = (
-        [options.response_column]
-        if options.response_column
-        else list(filter(names.names_an_outcome, grid.header))
-    )
-    if outcomes and not any(_starts_a_list(grid, name) for name in outcomes):
-        return grid
-    lists = {
-        k: [value or [] for value in values]
-        for k, values in _columns_of(grid, "[").items()
-        if (grid.header[k] in outcomes if outcomes else not names.is_descriptive(grid.header[k]))
-        and all(not isinstance(one, list | dict) for value in values for one in value or ())
-        and (
-            outcomes
-            or all(
-                _text(one) in (*_PASSES, "", "false", "0", "0.0")
-                for value in values
-                for one in value or ()
-            )
-        )
-    }
-    if not lists:
-        return grid
-    if options.counts == "tests" and len(lists) == 1:
-        [values] = lists.values()
-        passes = [str(sum(_text(one) in _PASSES for one in value)) for value in values]
-        return grid.with_columns(
-            {
-                options.response_column or "successes": passes,
-                "trials": [str(len(v)) for v in values],
-            },
-            lists,
-        )
-    is_bare = len(lists) == 1 and len(grid.header) == 2
-    if is_bare and options.rows == "subjects":
-        return _with_list_as_items(grid, lists)
-    if any(names.has_role(name, "trial", weak=False) for name in grid.header):
-        raise IrtError(
-            f"{grid.place} has lists of outcomes beside a column of trials. If the lists are unit "
-            f"tests, pass {option('counts', 'tests')}."
-        )
-    notify(
-        f"{grid.place}: took each list of outcomes as trials. If they are unit tests, pass "
-        f"{option('counts', 'tests')}"
-        + (
-            f"; if each is a model's outcomes in order, {option('rows', 'subjects')}."
-            if is_bare
-            else "."
-        )
-    )
-    if not outcomes:
-        grid = _with_rows_named(grid, list(lists), role_of_rows)[0]
-    lengths = (
-        np.array([[len(value) for value in values] for values in lists.values()])
-        .max(axis=0)
-        .clip(1)
-    )
-    columns = {
-        grid.header[k]: [
-            _text(value[n]) if n < len(value) else "NA"
-            for value, length in zip(values, lengths, strict=True)
-            for n in range(length)
-        ]
-        for k, values in lists.items()
-    }
-    columns["trial"] = [str(n + 1) for length in lengths for n in range(length)]
-    return grid.repeated(lengths).with_columns(columns, dropping=lists)
-
-
-def _with_list_as_items(grid: Grid, lists: dict[int, list[Any]]) -> Grid:
-    [rows] = lists.values()
-    if len(set(map(len, rows))) > 1:
-        raise IrtError(
-            f"{grid.place}: the lists differ in length, so their items cannot be matched. Write "
-            "null for each gap."
-        )
-    notify(f"{grid.place}: numbered the items by their places in the lists, from 0.")
-    columns = {str(k): list(map(_text, cells)) for k, cells in enumerate(zip(*rows, strict=True))}
-    return grid.with_columns(columns, dropping=lists)
-
-
-def _starts_a_list(grid: Grid, name: str) -> bool:
-    return (
-        name in grid.header
-        and grid.labels[grid.cells[:20, grid.header.index(name)]].str.startswith("[").any().item()
-    )
-
-
-def _text(value: Any) -> str:
+def cell_text(value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     return json.dumps(value, ensure_ascii=False)

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Bools, Floats, Ints
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, option
 from irt.io.labels import TEXT
 from irt.io.tables.grid import EMPTY, Grid
 from irt.matrix.scales import SHARES, Scale
 from irt.sources.tables.options import TableOptions
-from irt.text.phrases import listing, quoted
+from irt.text.phrases import quoted
 
 _TICKS = ("✓", "✔", "✅", "☑", "√", "🗸")
 _PASSES = (
@@ -88,6 +88,13 @@ def read_outcomes(
         f"{not_an_outcome} Or say what it means, with {option('pass_word')}, {option('fail_word')} "
         f"or {option('missing')}.",
     )
+    if scale.max_score not in (1, 100) and not options.is_of_suite:
+        is_percentage = np.asarray(grid.labels.str.endswith("%")) & ~np.isnan(values)
+        refuse(
+            is_percentage,
+            f"is a percentage, and the scale runs to {scale.max_score:g}. Write it as a plain "
+            f"number, or give {option('max_score', 100)}.",
+        )
     if options.skips_outside:
         values[scale.excludes(values)] = np.nan
     refuse(
@@ -103,26 +110,10 @@ def read_outcomes(
     if options.blank == "fail":
         values[[EMPTY, *dashes]] = scale.scores(0.0)
     elif options.blank is None:
-        _check_blanks(grid, cells, scale.shares(values), grid.texts(dashes))
+        _check_blanks(grid, cells, scale.shares(values), has_dashes=bool(len(dashes)))
     shares = scale.shares(values)
-    if scale.max_score not in (1, 100) and grid.labels[used].str.endswith("%").any():
-        notify(
-            f"{grid.place}: took 100% as {scale.max_score:g}. If the scores are percentages, the "
-            "maximum is 100."
-        )
-    elif scale.width > 2 and is_between(values).any() and np.nanmax(np.abs(values)) <= 1:
-        notify(
-            f"{grid.place}: no score is over 1, on a scale to {scale.max_score:g}. If they are "
-            "shares, give no scale."
-        )
     if options.threshold is None:
         return shares, None
-    if scale.max_score > 1 >= options.threshold > 0 and np.nanmax(values, initial=0) > 1:
-        notify(
-            f"The threshold is {options.threshold:g} out of {scale.max_score:g}, not a share of it."
-        )
-    if scale.min_score or scale.lower_is_better:
-        notify("The scores are kept beside the passes as shares, from 0 (worst) to 1 (best).")
     return np.where(np.isnan(values), np.nan, scale.reaches(values, options.threshold)), shares
 
 
@@ -135,9 +126,9 @@ def is_between(shares: Floats) -> Bools:
     return (shares > 0) & (shares < 1)
 
 
-def _check_blanks(grid: Grid, cells: Ints, values: Floats, dashes: list[str]) -> None:
+def _check_blanks(grid: Grid, cells: Ints, values: Floats, has_dashes: bool) -> None:
     given = values[~np.isnan(values)]
-    has_blanks = bool(dashes) or (cells == EMPTY).any()
+    has_blanks = has_dashes or (cells == EMPTY).any()
     # Two or three passes beside a blank are no sign of a habit.
     if (
         has_blanks
@@ -148,9 +139,4 @@ def _check_blanks(grid: Grid, cells: Ints, values: Floats, dashes: list[str]) ->
         raise IrtError(
             f"{grid.place} has passes and blanks but no failure, so a blank may mean either. "
             f"Pass {option('blank', 'fail')} or {option('blank', 'unobserved')}."
-        )
-    if dashes:
-        notify(
-            f"{grid.place}: took {listing(map(quoted, dashes))} as unobserved. If failed, pass "
-            f"{option('blank', 'fail')}."
         )

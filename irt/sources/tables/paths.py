@@ -6,6 +6,7 @@ from pathlib import Path
 
 from irt.errors import IrtError, option
 from irt.io import files
+from irt.io.labels import normal_id
 from irt.io.tables.grid import Grid
 from irt.sources import reading
 from irt.sources.tables.options import TableOptions
@@ -16,9 +17,11 @@ _ROLES = ("subject", "item", "response", "trial")
 
 def fields_by_file(paths: list[Path], pattern: str) -> dict[Path, dict[str, str]]:
     """Of the files at or below the paths whose own path ends like the pattern."""
-    expression, found, others = _expression(pattern), {}, []
+    expression = _expression(normal_id(pattern))
+    found = {}
+    others = []
     for root, file in files.walk(paths):
-        if match := expression.search(files.absolute(file).as_posix()):
+        if match := expression.search(normal_id(files.absolute(file).as_posix())):
             found[file] = match.groupdict()
         else:
             others.append(file)
@@ -32,6 +35,10 @@ def fields_by_file(paths: list[Path], pattern: str) -> dict[Path, dict[str, str]
             "a * stands for text without a slash."
         )
     return found
+
+
+def is_like(path: Path, pattern: str) -> bool:
+    return bool(_expression(normal_id(pattern)).search(normal_id(files.absolute(path).as_posix())))
 
 
 def with_roles(options: TableOptions, fields: dict[str, str]) -> TableOptions:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Ints, positions
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, option
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
 from irt.sources.tables.options import TableOptions
@@ -20,9 +20,6 @@ def find_roles(grid: Grid, options: TableOptions) -> Roles:
     roles = {role: [_index(grid, name) for name in options.named(role)] for role in _ROLES}
     keys = [names.key_of(name) for name in grid.header]
     if not roles["subject"] and _subject_is_a_topic(grid, keys):
-        notify(
-            f'{grid.place}: took the column "subject" as the topic of each item, not as the model.'
-        )
         keys[keys.index("subject")] = "topic"
     has_outcome = options.response_column or any(map(names.names_an_outcome, grid.header))
     if (
@@ -55,7 +52,7 @@ def find_roles(grid: Grid, options: TableOptions) -> Roles:
     elif options.counts:
         _settle_counts(grid, roles, keys, options)
     if not options.item_column and not options.subject_column:
-        _notice_doubtful_subject(grid, roles, keys)
+        _refuse_doubtful_subject(grid, roles, keys)
     if not options.item_column:
         _refuse_row_numbers(grid, roles)
     if not roles["successes"] or roles["response"]:
@@ -117,16 +114,19 @@ def _subject_is_a_topic(grid: Grid, keys: list[str]) -> bool:
     )
 
 
-def _notice_doubtful_subject(grid: Grid, roles: Roles, keys: list[str]) -> None:
-    if (
-        [keys[k] for k in roles["subject"]] == ["subject"]
-        and roles["item"]
-        and roles["response"]
-        and (item := grid.header[roles["item"][0]]) != "item"
-    ):
-        notify(
-            f'{grid.place}: took "subject" as the model. If it is the topic, as in MMLU, join it '
-            f"to the id: give {option('item_column')} both subject and {item}."
+def _refuse_doubtful_subject(grid: Grid, roles: Roles, keys: list[str]) -> None:
+    """In MMLU a subject is a topic, and the items' numbers may start again in each."""
+    if [keys[k] for k in roles["subject"]] != ["subject"] or not roles["item"]:
+        return
+    item = grid.header[roles["item"][0]]
+    is_in_our_words = item == "item" or [keys[k] for k in roles["response"]] == ["response"]
+    is_numbered = grid.labels[grid.distinct(grid.cells[:, roles["item"][0]])].str.isdecimal().all()
+    if roles["response"] and is_numbered and not is_in_our_words:
+        subject = grid.header[roles["subject"][0]]
+        raise IrtError(
+            f"{grid.place}: {quoted(subject)} may be the model, or a topic as in MMLU. For the "
+            f"model, pass {option('subject_column', quoted(subject))}. For a topic, join it to the "
+            f"id: give {option('item_column')} both {subject} and {item}."
         )
 
 
@@ -171,14 +171,9 @@ def _settle_outcome(grid: Grid, roles: Roles, keys: list[str]) -> None:
         return
     chosen = roles["response"][0]
     cells = grid.cells[:, chosen]
-    if rivals := _rival_outcomes(grid, chosen, keys):
-        if keys[chosen] in names.VAGUE:
-            raise _undecided(grid, "response", [chosen, *rivals])
-        notify(
-            f"{grid.place}: took {quoted(grid.header[chosen])} as the outcome, though "
-            f"{listing(quoted(grid.header[k]) for k in rivals)} disagrees. To use that, pass "
-            f"{option('response_column')}."
-        )
+    is_our_format = {"subject", "item"} <= set(grid.header) and grid.header[chosen] == "response"
+    if not is_our_format and (rivals := _rival_outcomes(grid, chosen, keys)):
+        raise _undecided(grid, "response", [chosen, *rivals])
     if (
         keys[chosen] == "response"
         and "answer" not in (stored := names.stored_names(list(grid.header)))
@@ -282,7 +277,6 @@ def _choose(grid: Grid, role: str, candidates: list[int], roles: Roles) -> list[
         finest = [k for k, size in sizes.items() if size == n_distinct(grid, *sizes)]
         if finest:
             best = min(finest, key=lambda k: grid.labels[grid.cells[:100, k]].str.len().max() > 60)
-            notify(f"{grid.place}: took the column {quoted(grid.header[best])} as the {role}.")
             return [best]
     elif role != "trial" or n_distinct(grid, *roles["subject"], *roles["item"]) == len(grid.cells):
         return candidates[:1]

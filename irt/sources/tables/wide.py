@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Bools, code_type, positions
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, option
 from irt.io.labels import TEXT, categorical
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
@@ -25,9 +25,11 @@ from irt.sources.tables.outcomes import (
     read_outcomes,
 )
 from irt.sources.tables.roles import Roles, n_distinct, refuse_predictions
+from irt.sources.tables.totals import wide_without_totals
 from irt.text.phrases import count, listing, quoted
 
 _FAULT = r"((\w+[ _])?(error|timeout|timed[ _]out|crash(ed)?|skip(ped)?|oom|exception))?"
+_FAR_WIDER = 10  # times as many columns as rows
 _NAME_THE_COLUMNS = (
     f"If each row is one response, name its columns with {option('subject_column')}, "
     f"{option('item_column')} and {option('response_column')}."
@@ -46,14 +48,16 @@ def read_wide(
         _refuse_scores_as_ids(grid, options)
     is_result = np.ones(len(grid.header), bool)
     is_result[ids + trial] = False
-    grid, is_result = _without_totals(grid, ids[0], is_result)
+    grid, is_result = wide_without_totals(grid, ids[0], is_result)
     if options.columns:
         described = _unchosen_columns(grid, is_result, options.columns)
     else:
         described = _descriptive_columns(grid, is_result, down, ids + trial)
     is_result[list(described)] = False
-    if not trial:
+    if not trial and not options.repeats:
         check_repeats(grid, ids, list(described))
+    if down == "subject" and not options.columns:
+        _refuse_items_named_like_attributes(grid, is_result, described)
     for k in (
         k
         for k, name in described.items()
@@ -152,18 +156,27 @@ def _descriptive_columns(grid: Grid, is_open: Bools, role: str, keys: list[int])
         [bool(re.match(r"(is|has) ", names.plain(name))) for name in grid.header]
     )
     is_usual = is_prefixed & (role == "subject" and is_prefixed.sum() > 2)
-    columns = {
+    return {
         k: stored[k]
         for k in positions(is_open)
         if is_text[k]
         or (names.is_descriptive(grid.header[k]) and not is_usual[k])
         or (stored[k] in known and (stored[k] == TIER or not is_binary(grid, grid.cells[:, k])))
     }
-    if guessed := [quoted(name) for name in columns.values() if name not in known]:
-        notify(
-            f"{grid.place}: took {listing(guessed)} to describe each {role}, and not as results."
+
+
+def _refuse_items_named_like_attributes(
+    grid: Grid, is_result: Bools, described: dict[int, str]
+) -> None:
+    """Beside q1 and q2, "has_cycle" describes the model. Beside "sort", it may be an item."""
+    others = [grid.header[k] for k in positions(is_result)]
+    doubtful = [k for k in described if is_binary(grid, grid.cells[:, k])]
+    if doubtful and not names.look_like_items(others):
+        raise IrtError(
+            f"{grid.place}: {listing(quoted(grid.header[k]) for k in doubtful)} may describe each "
+            f"subject, or be an item. Choose the columns of results with {option('columns')}, by "
+            'name or by a pattern; "*" takes all.'
         )
-    return columns
 
 
 def _unchosen_columns(grid: Grid, is_open: Bools, patterns: Sequence[str]) -> dict[int, str]:
@@ -246,19 +259,27 @@ def role_of_rows(grid: Grid, roles: Roles, options: TableOptions) -> str:
         )
     if not options.columns:
         _refuse_text_column(grid.columns(np.arange(len(grid.header)) > 0))
-    n_rows, n_columns = len(grid.cells), len(grid.header) - 1
-    if n_rows > n_columns:
+    if not _has_subjects_down(grid):
+        n_rows = count(len(grid.cells), "row")
+        n_columns = count(len(grid.header) - 1, "column")
         raise IrtError(
-            f"{grid.place} has {count(n_rows, 'row')} "
-            f"({listing(grid.texts(grid.cells[:4, 0]), 2)}) and {count(n_columns, 'column')} of "
-            f"results, and does not say which are the subjects. Pass {option('rows', 'subjects')} "
-            f"or {option('rows', 'items')}, or head the first column subject or item."
+            f"{grid.place} has {n_rows} ({listing(grid.texts(grid.cells[:4, 0]), 2)}) and "
+            f"{n_columns} of results, and does not say which are the subjects. Pass "
+            f"{option('rows', 'subjects')} or {option('rows', 'items')}, or head the first column "
+            "subject or item."
         )
-    notify(
-        f"{grid.place}: took each row as a subject. If the rows are items, pass "
-        f"{option('rows', 'items')}."
-    )
     return "subject"
+
+
+def _has_subjects_down(grid: Grid) -> bool:
+    """Whether the ids leave no doubt of it or, where they tell nothing, the table's shape."""
+    down = grid.texts(grid.cells[:, 0])
+    across = grid.header[1:]
+    signs_for = names.look_like_models(down) + names.look_like_items(across)
+    signs_against = names.look_like_items(down) + names.look_like_models(across)
+    if signs_for != signs_against:
+        return signs_for > signs_against
+    return len(across) >= _FAR_WIDER * len(down)
 
 
 def _refuse_text_column(results: Grid) -> None:
@@ -273,26 +294,3 @@ def _refuse_text_column(results: Grid) -> None:
             f"results with {option('columns')}, or say what the text means with "
             f"{option('pass_word')}, {option('fail_word')} or {option('missing')}."
         )
-
-
-def _without_totals(grid: Grid, id_column: int, is_result: Bools) -> tuple[Grid, Bools]:
-    """Leave out rows and columns that are named as totals, or half named and hold no outcomes."""
-    labels = grid.texts(grid.cells[:, id_column])
-    rows = [k for k, label in enumerate(labels) if names.may_be_total(label)]
-    columns = [k for k, name in enumerate(grid.header) if is_result[k] and names.may_be_total(name)]
-    plain_rows, plain_columns = np.ones(len(labels), bool), is_result.copy()
-    plain_rows[rows] = plain_columns[columns] = False
-    totals: list[str] = []
-    kept: list[str] = []
-    lines = [(labels[k], grid.cells[k, plain_columns], plain_rows, k) for k in rows]
-    lines += [(grid.header[k], grid.cells[plain_rows, k], plain_columns, k) for k in columns]
-    for name, cells, keep, index in lines:
-        keep[index] = not names.is_total(name) and is_binary(grid, cells)
-        (kept if keep[index] else totals).append(quoted(name))
-    if totals:
-        notify(f"{grid.place}: skipped as totals: {listing(totals)}.")
-    if kept:
-        notify(
-            f"{grid.place}: kept {listing(kept)}, which hold only outcomes. If totals, remove them."
-        )
-    return grid.rows(plain_rows), plain_columns
