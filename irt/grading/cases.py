@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from irt.errors import notify
 from irt.grading.checkers import Checker
 from irt.io import jsonfiles
 from irt.sources.apps.problems import Problem
@@ -32,11 +31,7 @@ def cases_of(problem: Problem, checker: Checker | None = None) -> list[Case]:
     tests = problem.parsed(problem.tests) or {}
     with jsonfiles.shaped_like(problem.place, "an APPS problem"):
         inputs, outputs = tests.get("inputs") or [], tests.get("outputs") or []
-        if len(inputs) != len(outputs):
-            notify(
-                f"{problem.place} has {len(inputs)} inputs for {len(outputs)} outputs, so it is "
-                "taken to have no tests."
-            )
+        if len(inputs) != len(outputs):  # They cannot be paired, so it has no usable test.
             return []
         pairs = zip(inputs, outputs, strict=True)
         if function := tests.get("fn_name"):

@@ -10,7 +10,9 @@ from irt.errors import IrtError, notify, option
 from irt.grading.fences import extract_code
 from irt.io import files, inputs, jsonfiles
 from irt.io.storage import PathLike
-from irt.sources.apps.ids import TEST_NUMBERS, Renumbering
+from irt.matrix.versions.numbering import SLACK, renumbering_advice
+from irt.sources.apps.ids import TEST_NUMBERS, Renumbering, check_not_a_tier, may_be_renumbered
+from irt.sources.apps.problems import stream_problems
 from irt.text.phrases import listing, quoted
 
 Generations = dict[str, dict[int, list[str]]]
@@ -32,21 +34,55 @@ _CODE_FIELDS = (
 )
 
 
-def read_generations(path: PathLike, renumber: Renumbering, split: str = "test") -> Generations:
-    """A folder of `all_codes.json` or its shards is one subject, and so is any other file."""
+def read_generations(
+    path: PathLike, renumber: Renumbering, split: str = "test", problems: Path | None = None
+) -> Generations:
+    """A folder of `all_codes.json` or its shards is one subject, and so is any other file.
+
+    `problems` can show that numbers which count from 0 are the true ones.
+    """
+    renumber.check_split(split)
     owners = _files_by_owner(path)
     subjects = files.distinct_names(list(owners))
-    generations = {
-        name: _samples(paths, renumber, split)
-        for name, paths in zip(subjects, owners.values(), strict=True)
-    }
+    generations = {}
+    by_position = set()
+    for subject, paths in zip(subjects, owners.values(), strict=True):
+        generations[subject], has_ids = _samples(paths, renumber, split)
+        if not has_ids:
+            by_position.add(subject)
     renumber.check_all_used()
     if not any(any(samples.values()) for samples in generations.values()):
         raise IrtError(
             f"Found no programs in {path}. Looked for all_codes.json, generations*.json and .jsonl "
             "files."
         )
+    if not renumber.is_given:
+        _check_numbering(generations, by_position, split, problems)
     return generations
+
+
+def _check_numbering(
+    generations: Generations, by_position: set[str], split: str, problems: Path | None
+) -> None:
+    """A subset counted from 0 would be run on the tests of other problems, and fail them all."""
+    highest = max(number for samples in generations.values() for number in samples)
+    for subject, samples in generations.items():
+        if not may_be_renumbered(samples, split):
+            continue
+        last = max(samples)
+        if problems and all(problem.number <= last for problem in stream_problems(problems)):
+            continue
+        check_not_a_tier(subject, samples, split)
+        if subject in by_position:
+            raise IrtError(
+                f"{subject} is a list with no ids, of {len(samples):,} of the {split} problems. "
+                f"{renumbering_advice()}"
+            )
+        if highest > last + SLACK:
+            raise IrtError(
+                f"{subject} counts from 0 and ends at {last}, while other programs go on to "
+                f"{highest}. It may be a subset with numbers of its own. {renumbering_advice()}"
+            )
 
 
 def _files_by_owner(path: PathLike) -> dict[Path, list[Path]]:
@@ -61,7 +97,7 @@ def _files_by_owner(path: PathLike) -> dict[Path, list[Path]]:
         elif named.suffix == ".json":
             skipped.append(files.name_below(root, file))
     if skipped and owners:
-        notify(f"Skipped, not being named as generations: {listing(skipped)}.")
+        notify(f"Left out, not being named as generations: {listing(skipped)}.")
     return _with_tiers_joined(owners)
 
 
@@ -77,13 +113,26 @@ def _with_tiers_joined(owners: dict[Path, list[Path]]) -> dict[Path, list[Path]]
     return joined
 
 
-def _samples(paths: list[Path], renumber: Renumbering, split: str) -> dict[int, list[str]]:
-    """A problem that stands both in a shard and in the merged file counts once."""
+def _samples(
+    paths: list[Path], renumber: Renumbering, split: str
+) -> tuple[dict[int, list[str]], bool]:
+    """The programs by problem, and whether the files say which problems they are for.
+
+    A problem that stands both in a shard and in the merged file counts once.
+    """
     merged: dict[int, list[str]] = {}
+    has_ids = True
     for file in paths:
         inputs.note(file)
+        if file.name.removesuffix(".gz").endswith(".jsonl"):
+            entries = _rows(file)
+        else:
+            content = jsonfiles.load(file)
+            if isinstance(content, list) and not _TIER.search(file.name):
+                has_ids = False
+            entries = _entries(file, content, None if renumber.is_given else split)
         own: dict[int, list[str]] = defaultdict(list)
-        for place, key, given in _entries(file, None if renumber.is_given else split):
+        for place, key, given in entries:
             programs = given if isinstance(given, list) else [given]
             if odd := [program for program in programs if not isinstance(program, str | None)]:
                 raise IrtError(
@@ -96,21 +145,33 @@ def _samples(paths: list[Path], renumber: Renumbering, split: str) -> dict[int, 
                     f"{file} and a file beside it have different programs for problem {number}. "
                     "Keep one."
                 )
-    return merged
+    return merged, has_ids
 
 
-def _entries(file: Path, split: str | None) -> Iterator[tuple[str, object, Any]]:
-    """`split` is None where the user lists the true ids."""
-    if file.name.removesuffix(".gz").endswith(".jsonl"):
-        for place, row in jsonfiles.rows(file):
-            if len(fields := [name for name in _CODE_FIELDS if name in row]) > 1:
-                notify(
-                    f"{file}: graded the field {fields[0]}, and not "
-                    f"{listing(fields[1:], last='or')}."
-                )
-            yield place, _field(row, _ID_FIELDS, place), _field(row, _CODE_FIELDS, place)
+def _rows(file: Path) -> Iterator[tuple[str, object, Any]]:
+    for place, row in jsonfiles.rows(file):
+        _check_one_program(row, place)
+        yield place, _field(row, _ID_FIELDS, place), _field(row, _CODE_FIELDS, place)
+
+
+def _check_one_program(row: dict[str, Any], place: str) -> None:
+    """Several fields do no harm where one is the reply, and another the program taken from it."""
+    fields = [name for name in _CODE_FIELDS if name in row and name != "solution"]
+    if len(fields) < 2:
         return
-    content = jsonfiles.load(file)
+    readings = set()
+    for name in fields:
+        replies = row[name] if isinstance(row[name], list) else [row[name]]
+        readings.add(tuple(extract_code(str(reply or "")).strip() for reply in replies))
+    if len(readings) > 1:
+        raise IrtError(
+            f"{place} has different programs in the fields {listing(fields)}. Keep only the field "
+            "to grade."
+        )
+
+
+def _entries(file: Path, content: Any, split: str | None) -> Iterator[tuple[str, object, Any]]:
+    """`split` is None where the user gives the true ids."""
     if not isinstance(content, list | dict):
         raise IrtError(
             f"{file} holds no programs. Give a map from problem number to programs, or a list of "
@@ -125,10 +186,6 @@ def _entries(file: Path, split: str | None) -> Iterator[tuple[str, object, Any]]
 def _first_number(file: Path, n_problems: int, split: str) -> int:
     """The bigcode harness writes a file for each tier, which counts from the tier's start."""
     if not (tier := _TIER.search(file.name)):
-        notify(
-            f"{file}: took each list's position as its problem number. For a subset, pass "
-            f"{option('true_ids')}."
-        )
         return 0
     numbers = TEST_NUMBERS[tier[1]]
     if split != "test" or n_problems > len(numbers):
@@ -136,7 +193,6 @@ def _first_number(file: Path, n_problems: int, split: str) -> int:
             f"{file} is named after the test split's {len(numbers):,} {tier[1]} problems, and does "
             f"not match them. List its problems with {option('true_ids')}."
         )
-    notify(f"{file}: took its lists as the {tier[1]} problems, from number {numbers[0]}.")
     return numbers[0]
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import irt
-from tests.support import DATA, cells, needs_data, noticed, refused, write, write_lines
+from tests.support import DATA, cells, needs_data, refused, write, write_lines
 from tests.support.hub_stand_in import Repository
 
 PROBLEM = {"id": 7, "question": "Add.", "difficulty": "interview", "url": "https://example.org/7"}
@@ -58,14 +58,30 @@ def test_repeated_lines_are_trials(tmp_path):
     assert cells(irt.read_apps(tmp_path, split="train")) == {("lab/m.v1", "train/3554"): 0.5}
 
 
-def test_a_renumbered_run_is_noticed_and_can_be_corrected(tmp_path):
+def test_a_renumbered_run_can_be_corrected(tmp_path):
     results = {"0": [[True]], "1": [[False]]}
-    with noticed("true_ids="):
-        read(tmp_path, results)
+    assert read(tmp_path, results).subjects["numbering"].item() == "assumed"
     matrix = read(tmp_path, results, true_ids=write(tmp_path / "ids.txt", "4001\ntest/0012\n"))
     assert cells(matrix) == {("run", "test/4001"): 1, ("run", "test/0012"): 0}
     with refused("lists only 1 ids"):
         read(tmp_path, results, true_ids=write(tmp_path / "ids.txt", "5"))
+    with refused("lists 3 ids for 2 problems.*keep only the first 2"):
+        read(tmp_path, results, true_ids=write(tmp_path / "ids.txt", "5\n6\n7"))
+
+
+def test_an_assumed_split_is_stated_with_the_matrix(tmp_path):
+    results = {"70": [[True]]}
+    assert "taken to be test" in read(tmp_path, results).benchmark.description
+    assert "taken to be" not in read(tmp_path, results, split="test").benchmark.description
+
+
+def test_a_null_verdict_needs_a_decision(tmp_path):
+    rows = [{"task_id": 70, "is_solved": True}, {"task_id": 71, "is_solved": None}]
+    path = write_lines(tmp_path / "m.jsonl", rows)
+    with refused("is_solved is null.*empty="):
+        irt.read_apps(path)
+    assert irt.read_apps(path, empty="fail").responses["response"].tolist() == [1, 0]
+    assert irt.read_apps(path, empty="skip").responses["response"].tolist() == [1]
 
 
 @pytest.mark.parametrize("form", ["lines", "parquet", "archive", "mapcoder", "hub"])

@@ -83,8 +83,7 @@ def test_subjects_are_named_without_their_split(tmp_path, file, given, subject):
 def test_a_crashed_run_is_read_from_its_reports(tmp_path):
     write(tmp_path / "bot/tasks/a_1/evaluation/report.md", report(3, 3))
     write(tmp_path / "bot/tasks/a_2/evaluation/report.md", report(1, 4))
-    with noticed("2 tasks from report.md"):
-        matrix = irt.read_appworld(tmp_path)
+    matrix = irt.read_appworld(tmp_path)
     assert matrix.responses[["response", "score"]].to_numpy().tolist() == [[1, 1], [0, 0.25]]
 
 
@@ -95,14 +94,13 @@ def test_single_task_files_only_fill_gaps(tmp_path):
             tmp_path / f"bot/evaluations/on_only_{task}.json",
             {"individual": {task: {"success": True}}},
         )
-    with noticed("27e1026_1 disagree"):
-        matrix = irt.read_appworld(tmp_path)
+    matrix = irt.read_appworld(tmp_path)
     assert cells(matrix) == {("bot", "27e1026_1"): 0, ("bot", "3650990_1"): 1, ("bot", "new_1"): 1}
 
 
-def test_a_wrong_aggregate_is_noticed(tmp_path):
+def test_a_wrong_aggregate_is_refused(tmp_path):
     write(tmp_path / "bot/evaluations/dev.json", evaluation(task_goal_completion=75.0))
-    with noticed("states a task_goal_completion of 75.0, but its tasks give 50.0"):
+    with refused("states a task_goal_completion of 75.0, but its tasks give 50.0"):
         irt.read_appworld(tmp_path)
 
 
@@ -187,5 +185,39 @@ def test_a_tooltip_that_is_no_id_and_mixed_data_versions(tmp_path):
         write(tmp_path / name / "evaluations/dev.json", {"individual": {"t_1": {"success": True}}})
         write(tmp_path / name / "metadata.json", {"llm": {"name": "GPT", "tooltip": tooltip}})
         write(tmp_path / name / "tasks/t_1/version/data.txt", version)
-    with noticed(r"different versions.*0.1.0 \(a\) and 0.2.0 \(b\)"):
-        assert list(irt.read_appworld(tmp_path).subjects["llm"]) == ["GPT", "gpt-4o-mini"]
+    with refused(r"different versions.*0.1.0 \(a\) and 0.2.0 \(b\).*data_version="):
+        irt.read_appworld(tmp_path)
+    with noticed(r"Left out.*0.2.0 \(b\)"):
+        old = irt.read_appworld(tmp_path, data_version="0.1.0")
+    new = irt.read_appworld(tmp_path / "b")
+    assert [old.subjects["llm"].item(), new.subjects["llm"].item()] == ["GPT", "gpt-4o-mini"]
+    with refused("different versions of the benchmark's data: 0.1.0 and 0.2.0"):
+        irt.merge(old, new)
+    with refused('No run is on version "9"'):
+        irt.read_appworld(tmp_path, data_version="9")
+
+
+def test_tasks_that_ran_and_were_never_evaluated_do_not_vanish(tmp_path):
+    for task in ("a_1", "a_2"):
+        write(tmp_path / f"bot/tasks/{task}/logs/environment_io.md", "A step.")
+    write(tmp_path / "bot/tasks/a_1/evaluation/report.md", report(3, 3))
+    with refused("bot ran 1 task with no evaluation: a_2.*partial=True"):
+        irt.read_appworld(tmp_path)
+    assert cells(irt.read_appworld(tmp_path, partial=True)) == {("bot", "a_1"): 1}
+
+
+def test_experiments_of_two_models_are_not_one_agent(tmp_path):
+    for split, llm in (("test_normal", "owl"), ("test_challenge", "wren")):
+        content = {"individual": {f"{llm}_1": {"success": True}}}
+        write(tmp_path / f"bot_{split}/evaluations/{split}.json", content)
+        write(tmp_path / f"bot_{split}/metadata.json", {"llm": {"name": llm}})
+    with refused('gives bot the llm "owl", and its other experiment "wren"'):
+        irt.read_appworld(tmp_path)
+
+
+def test_a_task_with_two_levels_is_refused(tmp_path):
+    for level in (1, 2):
+        content = {"individual": {"a_1": {"success": True, "difficulty": level}}}
+        write(tmp_path / f"bot{level}/evaluations/dev.json", content)
+    with refused("a_1 level 2, and another run gives it 1"):
+        irt.read_appworld(tmp_path)

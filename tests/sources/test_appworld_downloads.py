@@ -8,7 +8,7 @@ import pytest
 import irt
 from irt.sources.appworld import downloads
 from irt.sources.appworld.bundles import write_bundle
-from tests.support import cells, noticed, refused
+from tests.support import cells, refused
 from tests.support.servers import serve
 
 BUNDLE = "experiments/outputs/bot_test_normal/leaderboard.bundle"
@@ -109,14 +109,20 @@ def test_the_pinned_leaderboard_has_both_splits_of_18_agents():
 
 
 def test_the_newest_is_taken_and_named(host):
-    with noticed("commit new, of 2026-11-05"):
-        assert "2026-11-05" in irt.read_appworld().benchmark.credit
+    assert "commit new, of 2026-11-05" in irt.read_appworld().benchmark.credit
 
 
-def test_the_pin_stands_in_when_the_newest_cannot_be_found(host):
+def test_an_older_leaderboard_is_taken_only_when_asked_for(host):
     host.faults.append((403, b"", {}))
-    with noticed("an older one"):
-        assert "commit old." in irt.read_appworld().benchmark.credit
+    with refused('an older one.*revision="old"'):
+        irt.read_appworld()
+    assert "commit old." in irt.read_appworld(revision="old").benchmark.credit
+
+
+def test_the_branch_main_is_looked_up_each_time(host):
+    irt.read_appworld()
+    irt.read_appworld(revision="main")
+    assert host.requests.count("/api/commits/main") == 2
 
 
 def test_only_githubs_api_gets_the_token(host, monkeypatch):
@@ -125,10 +131,13 @@ def test_only_githubs_api_gets_the_token(host, monkeypatch):
     assert host.tokens == {"api": "Bearer made-up", "raw": None, "media": None, "tasks": None}
 
 
-def test_at_githubs_limit_the_last_that_was_found_is_taken(host, monkeypatch):
+def test_at_githubs_limit_the_last_that_was_found_is_offered(host, monkeypatch):
     for name in ("GH_TOKEN", "GITHUB_TOKEN"):
         monkeypatch.delenv(name, raising=False)
     irt.read_appworld()
     host.faults = [(403, b"", {"x-ratelimit-remaining": 0})]
-    with noticed("the last that was found.*set GITHUB_TOKEN"):
-        assert "commit new" in " ".join(irt.read_appworld().notices)
+    with refused('set GITHUB_TOKEN.*the last that was found.*revision="new"'):
+        irt.read_appworld()
+    n_requests = len(host.requests)
+    assert irt.read_appworld(revision="new").shape == (1, 1)
+    assert len(host.requests) == n_requests

@@ -28,7 +28,7 @@ def test_each_gives_its_total_by_any_way_in(name, tmp_path):
     write_logs(tmp_path, name)
     matrix = irt.read_logs(tmp_path)
     assert totals(matrix) == {"m": (1, 2)}
-    assert not any("states" in notice for notice in matrix.notices)
+    assert not matrix.notices
     assert_same(irt.read(tmp_path), matrix)
 
 
@@ -85,8 +85,26 @@ def test_columns_are_kept(tmp_path):
 def test_a_stated_total_is_checked(tmp_path):
     path = write_logs(tmp_path, "terminal-bench")
     write(path, json.loads(path.read_text()) | {"accuracy": 0.25})
-    with noticed("states 0.2500 for resolved, but its samples give 0.5000"):
+    with refused("states 0.2500 for resolved, but its samples give 0.5000.*ignore_totals="):
         irt.read_logs(path)
+    assert totals(irt.read_logs(path, ignore_totals=True)) == {"m": (1, 2)}
+
+
+def test_a_total_over_attempts_or_one_that_is_no_mean_is_explained(tmp_path):
+    outcomes = (("a", True), ("a", True), ("b", False))
+    results = [{"task_id": task, "trial_name": "", "is_resolved": y} for task, y in outcomes]
+    path = write(tmp_path / "m/1/results.json", {"accuracy": 2 / 3, "results": results})
+    assert totals(irt.read_logs(path)) == {"m": (2, 3)}
+
+    rows = [lm_eval_row(k, float(k > 0)) for k in range(3)]
+    path = write_lines(tmp_path / f"n/samples_t_{TIME}.jsonl", rows)
+    summary = {
+        "results": {"t": {"exact_match,none": 1.0}},
+        "n-samples": {"t": {"effective": 3}},
+        "configs": {"t": {"metric_list": [{"metric": "exact_match", "aggregation": "median"}]}},
+    }
+    write(tmp_path / f"n/results_{TIME}.json", summary)
+    assert totals(irt.read_logs(path)) == {"n": (2, 3)}
 
 
 def test_a_list_of_passes_needs_all_ids(tmp_path):
@@ -102,9 +120,65 @@ def test_a_list_of_passes_needs_all_ids(tmp_path):
 
 def test_reports_alone_lack_the_crashes(tmp_path):
     write(tmp_path / "m/a/report.json", {"a": {"patch_exists": True, "resolved": True}})
-    with noticed("may be too high"):
-        irt.read_logs(tmp_path)
+    with noticed("leave out any empty ones.*all_ids="):
+        assert "totals of m are over the patches" in irt.read_logs(tmp_path).benchmark.description
     assert totals(irt.read_logs(tmp_path, all_ids=write(tmp_path / "ids", "a\nb"))) == {"m": (1, 2)}
+
+
+def passing_report(folder, instance):
+    report = {instance: {"patch_exists": True, "resolved": True}}
+    return write(folder / instance / "report.json", report)
+
+
+def test_a_patch_that_left_no_report_is_a_failure(tmp_path):
+    first = passing_report(tmp_path / "m", "a")
+    passing_report(tmp_path / "m", "b")
+    write(tmp_path / "m/c/patch.diff", "")
+    assert totals(irt.read_logs(tmp_path)) == {"m": (2, 3)}
+    assert totals(irt.read_logs(first)) == {"m": (1, 1)}
+
+
+def test_each_run_fails_the_instances_that_it_has_no_report_on(tmp_path):
+    for run, instances in (("first", "ab"), ("second", "a")):
+        for instance in instances:
+            passing_report(tmp_path / "runs" / run / "m", instance)
+    with refused("second/m has no report on 1 item that other runs have.*all_ids="):
+        irt.read_logs(tmp_path / "runs")
+    matrix = irt.read_logs(tmp_path / "runs", all_ids=write(tmp_path / "ids", "a\nb\nc"))
+    assert totals(matrix) == {"m": (3, 6)}
+
+
+def test_a_list_of_all_ids_is_not_ignored(tmp_path):
+    log = write_logs(tmp_path, "terminal-bench")
+    assert totals(irt.read_logs(log, all_ids=write(tmp_path / "ids", "a\nb"))) == {"m": (1, 2)}
+    with refused("c were not run"):
+        irt.read_logs(log, all_ids=write(tmp_path / "ids", "a\nb\nc"))
+
+
+def test_runs_of_unknown_domains_are_not_joined_blindly(tmp_path):
+    episodes = LOGS["tau-bench"]["m-airline.json"]
+    assert totals(irt.read_logs(write(tmp_path / "runs/a.json", episodes))) == {"a": (1, 2)}
+    write(tmp_path / "runs/b.json", episodes)
+    with refused("does not name its domain"):
+        irt.read_logs(tmp_path / "runs")
+
+
+def test_two_regrades_of_one_trial_must_agree(tmp_path):
+    def regrade(name, reward):
+        trial = LOGS["harbor"]["job/a__1/result.json"] | {
+            "id": name,
+            "verifier_result": {"rewards": {"reward": reward}},
+            "config": {"source_trial": {"trial_id": "a"}},
+        }
+        write(tmp_path / name / "result.json", trial)
+
+    write_logs(tmp_path, "harbor")
+    regrade("again", 0)
+    regrade("once more", 0)
+    assert totals(irt.read_logs(tmp_path)) == {"m": (0, 2)}
+    regrade("once more", 1)
+    with refused("regrade one trial differently"):
+        irt.read_logs(tmp_path)
 
 
 def test_bfcl_without_its_results_is_not_told_to_drop_its_totals(tmp_path):
@@ -222,6 +296,4 @@ def test_measurement_dbs_interactors_direction_and_licence(tmp_path):
     ],
 )
 def test_real_files_agree_with_their_stated_totals(folder):
-    assert not [
-        text for text in irt.read_logs(DATA / "formats" / folder).notices if "states" in text
-    ]
+    assert not irt.read_logs(DATA / "formats" / folder).notices

@@ -1,6 +1,5 @@
 import json
 import shutil
-import warnings
 
 import pytest
 
@@ -73,8 +72,7 @@ def test_an_inspect_manifest_and_a_scorer_of_labels_are_passed_over(tmp_path):
     log["samples"][0]["scores"]["kind"] = {"value": "refusal"}
     write(tmp_path / "log.json", log)
     write(tmp_path / "logs.json", {"log.json": inspect_log([])})
-    with noticed("scorer kind"):
-        assert cells(irt.read_logs(tmp_path)) == {("lab/m", "quiz/0"): 1}
+    assert cells(irt.read_logs(tmp_path)) == {("lab/m", "quiz/0"): 1}
 
 
 def test_filters_are_a_choice_and_not_trials(tmp_path):
@@ -88,8 +86,7 @@ def test_separate_runs_are_trials_but_a_copy_is_not(tmp_path):
     lm_eval_log(tmp_path / "a/m", [lm_eval_row(0, 1.0)])
     shutil.copytree(tmp_path / "a", tmp_path / "copy")
     lm_eval_log(tmp_path / "a/m", [lm_eval_row(0, 0.0)], TIME + "9")
-    with noticed("separate runs as trials"):
-        assert irt.read_logs(tmp_path).responses["trial"].tolist() == [1, 2]
+    assert irt.read_logs(tmp_path).responses["trial"].tolist() == [1, 2]
 
 
 def test_another_document_under_one_id_is_refused(tmp_path):
@@ -120,6 +117,31 @@ def test_inspect_epochs_are_trials_and_unscored_is_unobserved(tmp_path, method):
         assert cells(irt.read_logs(tmp_path)) == {("lab/m", "quiz/0"): 0.5, ("lab/m", "quiz/1"): 0}
 
 
+def test_a_value_that_is_no_score_is_not_passed_over(tmp_path):
+    with refused('sample 0: judge is "refusal"'):
+        irt.read_logs(write(tmp_path / "log.json", inspect_log(["C", "refusal"])))
+
+
+def test_an_unfinished_run_needs_a_retry_or_a_decision(tmp_path):
+    write(tmp_path / "first.json", inspect_log(["C"], status="cancelled"))
+    with refused("first.json: this run of lab/m did not finish.*partial=True"):
+        irt.read_logs(tmp_path)
+    matrix = irt.read_logs(tmp_path, partial=True)
+    assert matrix.benchmark.description == "Runs of lab/m did not finish."
+    write(tmp_path / "retry.json", inspect_log(["C", "I"]))
+    assert irt.read_logs(tmp_path).benchmark.description == ""
+
+
+def test_runs_graded_by_different_keys_are_refused(tmp_path):
+    for model, key in (("a", "A"), ("b", "B")):
+        log = inspect_log(["C"], eval={"task": "quiz", "model": model})
+        log["samples"][0]["target"] = key
+        write(tmp_path / f"{model}.json", log)
+    with refused('graded "quiz/0" by different keys.*comparable=True'):
+        irt.read_logs(tmp_path)
+    assert irt.read_logs(tmp_path, comparable=True).shape == (2, 1)
+
+
 def test_a_log_must_name_its_task(tmp_path):
     write(tmp_path / "log.json", inspect_log(["C"], eval={"task": "", "model": "m"}))
     with refused("does not name its model and task"):
@@ -134,13 +156,13 @@ def test_partial_credit_is_a_score_unless_cut(tmp_path):
     ].to_numpy().tolist() == [[0, 0.5]]
 
 
-def test_a_stated_accuracy_that_disagrees_is_noticed(tmp_path):
+def test_a_stated_accuracy_that_disagrees_is_refused(tmp_path):
     results = {
         "completed_samples": 2,
         "scores": [{"name": "judge", "metrics": {"accuracy": {"value": 1}}}],
     }
     write(tmp_path / "log.json", inspect_log(["C", "I"], results=results))
-    with noticed("states 1.0000 for judge, but its samples give 0.5000"):
+    with refused("states 1.0000 for judge, but its samples give 0.5000"):
         irt.read_logs(tmp_path)
 
 
@@ -201,10 +223,7 @@ def test_only_local_paths_are_shortened(model, name):
     "folder", ["lm_eval", "inspect_eval", "inspect_json", "helm", "every_eval_ever"]
 )
 def test_real_logs_agree_with_what_they_state(folder):
-    with warnings.catch_warnings(record=True, action="always") as notices:
-        matrix = irt.read_logs(DATA / "formats" / folder, threshold=1)
-    assert len(matrix.subjects) > 1
-    assert not [notice for notice in notices if " states " in str(notice.message)]
+    assert len(irt.read_logs(DATA / "formats" / folder, threshold=1).subjects) > 1
 
 
 @needs_data

@@ -1,12 +1,12 @@
 """Joining the tables and the facts of several matrices, on their ids."""
 
-import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
-from irt.errors import IrtError, command, notify, option
+from irt.errors import IrtError, notify, option
 from irt.io.labels import as_text, codes_of, recoded
 from irt.matrix.benchmark import Benchmark
 from irt.matrix.columns import GROUP, TIER, tidy_attributes
@@ -21,8 +21,11 @@ from irt.matrix.storage.responses import (
     without_repeats,
 )
 from irt.matrix.storage.tests import stacked_tests
+from irt.matrix.versions.comparability import check_comparable, distinct_graders
+from irt.matrix.versions.numbering import NUMBERING, with_numbering_checked
 from irt.matrix.versions.revisions import caught_up
-from irt.text.phrases import count, listing, quoted
+from irt.matrix.versions.setups import RUN_SETTINGS, settings_column, setups_in
+from irt.text.phrases import listing, quoted
 
 # Columns that say what an id stands for. Two values for one id mean two different things.
 _IDENTIFYING = {"item": ("text", "key", GROUP, TIER), "subject": ("llm", "scaffold")}
@@ -31,9 +34,17 @@ _FIX = {
     "subject": f"Rename one of them, with {option('rename')}.",
 }
 
-PARTLY_GRADED = (
-    f"Only some of these runs were graded by {command('grade')}, so they may not be comparable."
-)
+
+def joined_if_comparable(parts: Sequence[ResponseMatrix], comparable: bool) -> ResponseMatrix:
+    """Join results that were built apart. With `comparable`, the user vouches for them."""
+    if comparable:
+        vouched = [
+            replace(part, subjects=part.subjects.drop(columns=NUMBERING, errors="ignore"))
+            for part in parts
+        ]
+        return joined(vouched)
+    check_comparable(parts)
+    return with_numbering_checked(joined(parts))
 
 
 def joined(parts: Sequence[ResponseMatrix]) -> ResponseMatrix:
@@ -43,10 +54,7 @@ def joined(parts: Sequence[ResponseMatrix]) -> ResponseMatrix:
     check_direction(
         [one.scale for one in facts if one.records_direction or one.scale.raw.lower_is_better]
     )
-    graders = distinct_graders(g for one in facts for g in one.graders)
-    if len(graders) == 1 and not all(one.graders for one in facts):
-        notify(PARTLY_GRADED)
-    _notice_unverified_items(parts)
+    graders = distinct_graders(grader for one in facts for grader in one.graders or ({},))
     whole = replace(merged_facts(facts), scale=scale, graders=graders)
     matrix = recorded(stacked([caught_up(part, whole.errata) for part in parts], whole), "build")
     if TIER not in matrix.items:
@@ -70,35 +78,36 @@ def stacked(parts: Sequence[ResponseMatrix], benchmark: Benchmark) -> ResponseMa
 
 
 def merge_attributes(tables: Sequence[pd.DataFrame], role: str) -> pd.DataFrame:
-    """Stack tables indexed by id and fold each id's rows into one."""
+    """Stack tables indexed by id and fold each id's rows into one.
+
+    An item is described by the first table that has it. A subject's column, such as a cost or a
+    date, may hold for only some of its runs, so where the tables differ it is left empty.
+    """
     stacked = pd.concat(tables)
+    folded = stacked.groupby(level=0).first()
     for name in stacked:
+        if role == "subject" and name == RUN_SETTINGS:
+            folded[name] = settings_column(setups_in(stacked))
+            continue
         values = as_text(stacked[name]).dropna()
-        distinct = values.str.strip().groupby(level=0).nunique()
-        if len(disputed := distinct.index[distinct > 1]):
-            if name in _IDENTIFYING[role]:
-                # The values stay out of the message for text, which may be protected.
-                both = listing(map(quoted, values.loc[disputed[:1]].unique()))
-                detail = "" if name == "text" else f" ({both})"
-                raise IrtError(
-                    f"The id {quoted(disputed[0])} stands for different {role}s: their {name} "
-                    f"differs{detail}. {_FIX[role]}"
-                )
-            notify(f"Kept the first {name} where two differ, for {role} {listing(disputed)}.")
-    return tidy_attributes(stacked.groupby(level=0).first(), role)
-
-
-def distinct_graders(graders: Iterable[dict[str, object]]) -> tuple[dict[str, object], ...]:
-    by_text = {json.dumps(grader, sort_keys=True): grader for grader in graders}
-    distinct = tuple(by_text[text] for text in sorted(by_text))
-    if len(distinct) > 1:
-        names = sorted({name for grader in distinct for name in grader})
-        differing = [name for name in names if len({str(g.get(name)) for g in distinct}) > 1]
-        notify(
-            f"These runs were graded differently ({listing(differing)}), so their results may "
-            "not be comparable. Grade them again under one set of options."
-        )
-    return distinct
+        n_values = values.str.strip().groupby(level=0).nunique()
+        disputed = n_values.index[n_values > 1]
+        if disputed.empty:
+            continue
+        if name in _IDENTIFYING[role]:
+            # The values stay out of the message for text, which may be protected.
+            both = listing(map(quoted, values.loc[disputed[:1]].unique()))
+            detail = "" if name == "text" else f" ({both})"
+            raise IrtError(
+                f"The id {quoted(disputed[0])} stands for different {role}s: their {name} "
+                f"differs{detail}. {_FIX[role]}"
+            )
+        if role == "subject":
+            folded[name] = folded[name].mask(folded.index.isin(disputed))
+            notify(f"Left out the {name} of {listing(disputed)}, on which the inputs differ.")
+        else:
+            notify(f"Left out all but the first {name} of {listing(disputed)}.")
+    return tidy_attributes(folded, role)
 
 
 def _recoded(
@@ -110,17 +119,6 @@ def _recoded(
     return responses
 
 
-def _notice_unverified_items(parts: Sequence[ResponseMatrix]) -> None:
-    names = _distinct(part.benchmark.name for part in parts)
-    if len(names) > 1 and not all("text" in part.items for part in parts):
-        ids = pd.concat([part.items[[]] for part in parts]).index
-        if n_shared := ids[ids.duplicated()].nunique():
-            notify(
-                f"{listing(names)} share {count(n_shared, 'item id')}. With no text to compare, "
-                "equal ids were taken to be the same item."
-            )
-
-
 def merged_facts(facts: Sequence[Benchmark]) -> Benchmark:
     """Those that can simply be listed together."""
 
@@ -130,7 +128,7 @@ def merged_facts(facts: Sequence[Benchmark]) -> Benchmark:
     return Benchmark(
         name=" + ".join(_distinct(one.name for one in facts if one.has_own_name))
         or every("name", " + "),
-        description=every("description", " "),
+        description=_distinct_sentences(one.description for one in facts),
         licence=every("licence", ", "),
         credit=every("credit", " "),
         subject_type=every("subject_type", ", "),
@@ -147,3 +145,8 @@ def merged_facts(facts: Sequence[Benchmark]) -> Benchmark:
 
 def _distinct(texts: Iterable[str]) -> list[str]:
     return [text for text in dict.fromkeys(texts) if text]
+
+
+def _distinct_sentences(texts: Iterable[str]) -> str:
+    sentences = (sentence for text in texts for sentence in re.split(r"(?<=\.) (?=[A-Z])", text))
+    return " ".join(_distinct(sentences))

@@ -16,13 +16,13 @@ from irt.matrix.benchmark import Benchmark
 from irt.matrix.columns import BENCHMARK, GROUP, tidy_attributes
 from irt.matrix.response_matrix import ResponseMatrix, cells_of, on_scale
 from irt.matrix.suite import benchmarks_of, each_benchmark
-from irt.matrix.versions.joining import joined, merged_facts, stacked
-from irt.text.phrases import listing, without_signs
+from irt.matrix.versions.joining import joined_if_comparable, merged_facts, stacked
+from irt.text.phrases import listing, quoted, without_signs
 
 _NO_NAMES = ("", "table", "logs", "merged", "responses", "results", "scores", "counts")
 
 
-def as_suite(matrices: Sequence[ResponseMatrix]) -> ResponseMatrix:
+def as_suite(matrices: Sequence[ResponseMatrix], comparable: bool) -> ResponseMatrix:
     """Matrices of one name are one benchmark. A suite among them brings each of its own."""
     suites = [matrix for matrix in matrices if matrix.benchmark.parts]
     by_name = defaultdict(list)
@@ -33,8 +33,14 @@ def as_suite(matrices: Sequence[ResponseMatrix]) -> ResponseMatrix:
     def join(pieces: list[ResponseMatrix]) -> ResponseMatrix:
         if len(pieces) == 1:
             return pieces[0]
-        notify(f"Joined the {len(pieces)} matrices of this name as one benchmark.")
-        return joined(pieces)
+        name = pieces[0].benchmark.name
+        is_in_suite = any(name in suite.benchmark.benchmarks for suite in suites)
+        if name in _NO_NAMES and not is_in_suite and not comparable:
+            raise IrtError(
+                f"{len(pieces)} matrices go by {quoted(name)}, which names no benchmark. Give each "
+                f"its own {option('name')}, or pass {option('comparable', True)} if they are one."
+            )
+        return joined_if_comparable(pieces, comparable)
 
     benchmarks = list(each_benchmark(dict(sorted(by_name.items())), join).values())
     _notice_near_ids(benchmarks)
@@ -61,9 +67,6 @@ def suite_of(benchmarks: Sequence[ResponseMatrix]) -> ResponseMatrix:
     suite = stacked(shared, facts)
     for name in apart:
         values = by_benchmark[name].dropna().unstack(0)
-        notify(
-            f"{name} differs by benchmark, so it is their mean, and each has a column of its own."
-        )
         columns = values.add_suffix(f"/{name}").assign(**{str(name): values.mean(axis=1)})
         suite = suite.with_columns(subjects=columns.reindex(suite.subjects.index))
     return suite

@@ -15,7 +15,18 @@ from irt.matrix import ResponseMatrix
 from irt.matrix.columns import TIER
 from irt.matrix.columns.naming import short_names
 from irt.matrix.storage.tests import described
-from irt.matrix.versions.joining import PARTLY_GRADED, distinct_graders
+from irt.matrix.versions.comparability import (
+    check_graded_alike,
+    distinct_graders,
+    grading_differences,
+)
+from irt.matrix.versions.numbering import (
+    ASSUMED,
+    NUMBERING,
+    assumed_subjects,
+    with_numbering_checked,
+)
+from irt.sources import reading
 from irt.sources.apps import ids
 from irt.sources.apps.problems import locate_problems, stream_problems
 from irt.sources.apps.runs import GRADER_FILE, EmptyRule, Run, find_runs, read_attempts
@@ -43,6 +54,7 @@ def read_apps(
     problems: PathLike | None = None,
     true_ids: PathLike | None = None,
     empty: EmptyRule | None = None,
+    comparable: bool = False,
 ) -> ResponseMatrix:
     """Build a matrix from APPS results.
 
@@ -50,8 +62,10 @@ def read_apps(
         paths: Results files, or folders with any number of runs below them.
         split: The split that was run; by default the one that `irt grade` recorded, else test.
         problems: The problems, for their text, tier and url; `"hub"` downloads them.
-        true_ids: For a run that counted a subset from 0, a file of the true ids in that order.
+        true_ids: For a run that counted a subset from 0, a file of the true ids in that order;
+            or the name of its tier; or `"as-given"` if its numbers are right.
         empty: Whether a sample with no verdict counts as a failure or is left unobserved.
+        comparable: Join runs that were graded under different settings, or by different harnesses.
 
     >>> _ = Path("a.jsonl").write_text(json.dumps({"task_id": 4, "is_solved": True}))
     >>> list(irt.read_apps("a.jsonl", split="test").items.index)
@@ -61,13 +75,23 @@ def read_apps(
         raise IrtError(f"empty is {quoted(empty)}. Choose fail or skip.")
     runs = find_runs(paths)
     graders = [run.side_file(GRADER_FILE) for run in runs]
-    chosen = _choose_split(split, runs, [grader.pop("split", None) for grader in graders])
+    recorded_splits = [grader.pop("split", None) for grader in graders]
+    chosen = _choose_split(split, runs, recorded_splits)
+    if not comparable:
+        check_graded_alike(graders)
     renumber = ids.Renumbering(None if true_ids is None else Path(true_ids))
+    renumber.check_split(chosen)
     collector, lead = Collector(), Counter[int]()
+    numbers_of: dict[str, set[int]] = {}
     with progress.step("Reading runs", len(runs)) as advance:
-        for run in runs:
-            if not (attempts := read_attempts(run, renumber, empty)):
-                notify(f"Skipped {run.subject}: it has no results.")
+        for run, grader in zip(runs, graders, strict=True):
+            attempts = read_attempts(run, renumber, empty)
+            if not attempts:
+                notify(f"Left out {run.subject}: it has no results.")
+            numbers = numbers_of[run.subject] = {attempt.number for attempt in attempts}
+            # `irt grade` ran the tests of the very problems that it names.
+            if not grader and not renumber.is_given and ids.may_be_renumbered(numbers, chosen):
+                collector.subjects[run.subject][NUMBERING] = ASSUMED
             for path, number, trial, columns, tier in attempts:
                 item = ids.item_id(chosen, number)
                 collector.add(path, run.subject, item, trial, **columns)
@@ -92,18 +116,34 @@ def read_apps(
             descriptions |= {(item, str(k)): texts for k, texts in enumerate(tests, 1)}
         if source.is_file():
             collector.files.add(files.record(source, source))
-    _settle_tiers(by_number, chosen, numbers_known=true_ids is not None or all(graders))
-    if any(graders) and not all(graders):
-        notify(PARTLY_GRADED)
+    if chosen == "test":
+        _add_tiers_by_number(by_number)
     tiers = {columns[TIER] for columns in by_number.values() if TIER in columns}
     order = (*ids.TIERS, *sorted(tiers))
     names = short_names(list(collector.subjects))
     for subject, name in names.items() if any(k != v for k, v in names.items()) else ():
         collector.subjects[subject]["name"] = name
-    matrix = collector.matrix(
-        **FACTS, tier_order=order, graders=distinct_graders(filter(None, graders))
-    )
+    matrix = collector.matrix(**FACTS, tier_order=order, graders=distinct_graders(graders))
+    matrix = with_numbering_checked(matrix)
+    for subject in assumed_subjects(matrix):
+        ids.check_not_a_tier(subject, numbers_of[subject], chosen)
+    is_split_assumed = split is None and not any(recorded_splits)
+    matrix = _with_assumptions_stated(matrix, is_split_assumed)
     return replace(matrix, _tests=described(matrix._tests, descriptions))
+
+
+def _with_assumptions_stated(matrix: ResponseMatrix, is_split_assumed: bool) -> ResponseMatrix:
+    """What the files leave open goes into the description, and so onto the card."""
+    sentences = [matrix.benchmark.description]
+    if is_split_assumed:
+        sentences.append("The results do not record their split, which is taken to be test.")
+        reading.took(item="the test split by default")
+    if len(assumed_subjects(matrix)):
+        sentences.append("Problems that a run counts from 0 are taken to be the split's first.")
+        reading.took(item="numbers from 0 as the split's own")
+    if differences := grading_differences(matrix.benchmark.graders):
+        sentences.append(f"The runs were graded differently ({listing(differences)}).")
+    return matrix.with_facts(description=" ".join(sentences))
 
 
 def _choose_split(asked: str | None, runs: list[Run], recorded: list[str | None]) -> str:
@@ -115,11 +155,6 @@ def _choose_split(asked: str | None, runs: list[Run], recorded: list[str | None]
                 f"{run.subject} was graded on the {own} split, not on {split}. "
                 f"Build each split on its own, then use {command('merge')}."
             )
-    if asked is None and not all(recorded):
-        notify(
-            f"Assumed the {split} split, which results do not record. If wrong, pass "
-            f"{option('split')}."
-        )
     return split
 
 
@@ -149,35 +184,17 @@ def _add_problems(
             f"{source} has none of the problems that were run. Check it and {option('split')}."
         )
     if missing:
-        notify(f"{source} lacks {count(len(missing), 'problem')}: {listing(sorted(missing))}.")
+        reading.took(item=f"no text for {count(len(missing), 'problem')}")
     return tests
 
 
-def _settle_tiers(items: dict[int, dict[str, str]], split: str, numbers_known: bool) -> None:
-    untiered = [number for number, columns in items.items() if TIER not in columns]
-    if split == "train":
-        if untiered:
-            notify(
-                f"Train problems have no tier by their number. Pass {option('problems')} to add "
-                "tiers."
+def _add_tiers_by_number(items: dict[int, dict[str, str]]) -> None:
+    """Of the test split, in which each tier has a range of numbers."""
+    for number, columns in items.items():
+        expected = ids.tier_in_test_split(number)
+        if columns.setdefault(TIER, expected) != expected:
+            raise IrtError(
+                f"Problem {number} is marked {columns['tier']}, but test problem {number} is "
+                f"{expected}. Pass {option('split', 'train')}, or {option('true_ids')} if the run "
+                "was renumbered."
             )
-    else:
-        for number, columns in items.items():
-            expected = ids.tier_in_test_split(number)
-            if columns.setdefault(TIER, expected) != expected:
-                raise IrtError(
-                    f"Problem {number} is marked {columns['tier']}, but test problem {number} is "
-                    f"{expected}. Pass {option('split', 'train')}, or {option('true_ids')} if the "
-                    "run was renumbered."
-                )
-        if untiered:
-            notify(
-                "Took tiers from problem numbers: 0-2999 interview, 3000-3999 competition, "
-                "4000-4999 introductory."
-            )
-    if not numbers_known and min(items) < 10 and max(items) < ids.PROBLEMS_PER_SPLIT - 10:
-        notify(
-            f"Problems run from {min(items)} to {max(items)}. If that is a subset counted from 0, "
-            "its ids and tiers are wrong: list the true ids in a file, and pass "
-            f"{option('true_ids')}."
-        )

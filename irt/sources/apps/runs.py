@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from irt.errors import IrtError, command, notify, option
+from irt.errors import IrtError, command, option
 from irt.io import files, jsonfiles
 from irt.io.storage import PathLike
 from irt.matrix.columns import WRONG_ANSWER
+from irt.sources import reading
 from irt.sources.apps.ids import Renumbering
 from irt.sources.apps.samples import has_message, outcome_of, tests_in
 from irt.sources.testing import stops_early
-from irt.text.phrases import count, listing, quoted
+from irt.text.phrases import count, quoted
 
 RESULTS_FILE = "all_results.json"
 GRADER_FILE = "grader.json"
@@ -54,7 +55,7 @@ class Attempt(NamedTuple):
 
 def find_runs(paths: Iterable[PathLike]) -> list[Run]:
     folders: dict[Path, list[tuple[Path, Path]]] = defaultdict(list)
-    runs, skipped = [], []
+    runs = []
     for root, file in files.walk(paths):
         name = files.name_below(root, file).removesuffix(".gz")
         if _RESULTS.fullmatch(file.name):
@@ -68,9 +69,7 @@ def find_runs(paths: Iterable[PathLike]) -> list[Run]:
             REASONS_FILE,
             FAILURES_FILE,
         ):
-            skipped.append(name)
-    if skipped and (runs or folders):
-        notify(f"Skipped {count(len(skipped), 'file')} that hold no results: {listing(skipped)}.")
+            reading.passed_over(file, "with no results")
     for name, found in zip(files.distinct_names(list(folders)), folders.values(), strict=True):
         runs.append(Run(name, found[0][0], [file for _, file in found]))
     if repeated := [name for name, n in Counter(run.subject for run in runs).items() if n > 1]:
@@ -83,7 +82,7 @@ def find_runs(paths: Iterable[PathLike]) -> list[Run]:
 
 def read_attempts(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> list[Attempt]:
     if run.is_lines:
-        return list(_from_lines(run, renumber))
+        return list(_from_lines(run, renumber, empty))
     reasons, failures = run.side_file(REASONS_FILE), run.side_file(FAILURES_FILE)
     attempts, n_empty, is_fork, is_by_test = [], 0, False, False
     for path, key, trial, sample in _samples(run):
@@ -96,12 +95,7 @@ def read_attempts(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> l
                 " it in one form."
             )
         if sample == []:
-            if empty is None:
-                raise IrtError(
-                    f"{place}: a sample is empty, so no test was run on it. Pass "
-                    f"{option('empty', 'fail')} to count such samples as failures, or "
-                    f"{option('empty', 'skip')} to leave them unobserved."
-                )
+            _check_decided(empty, f"{place}: a sample is empty")
             n_empty += 1
             if empty == "skip":
                 continue
@@ -117,9 +111,7 @@ def read_attempts(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> l
         else:
             columns["tests"] = tests_in(sample, {})
         attempts.append(Attempt(path, number, trial, columns))
-    if n_empty:
-        action = "Failed" if empty == "fail" else "Left unobserved"
-        notify(f"{action}: {count(n_empty, 'empty sample')} of {run.subject}.")
+    _account_for_empty(run, n_empty, empty)
     for attempt in attempts if is_fork else ():
         attempt.columns["score"] = None
     if not reasons:  # Other graders may give one verdict for all tests, or stop at a failure.
@@ -140,13 +132,25 @@ def _samples(run: Run) -> Iterator[tuple[Path, str, int, Any]]:
                 f"{path} is not in APPS's results format, which maps each problem number to a "
                 f"list of samples. For programs that are not yet graded, use {command('grade')}."
             )
-        if unsampled := [key for key, samples in content.items() if not samples]:
-            notify(f"{path}: left unobserved, having no sample: problem {listing(unsampled)}.")
         for key, samples in content.items():
             yield from ((path, key, trial, sample) for trial, sample in enumerate(samples, 1))
 
 
-def _from_lines(run: Run, renumber: Renumbering) -> Iterator[Attempt]:
+def _check_decided(empty: EmptyRule | None, finding: str) -> None:
+    if empty is None:
+        raise IrtError(
+            f"{finding}, so no test was run on it. Pass {option('empty', 'fail')} to count such "
+            f"samples as failures, or {option('empty', 'skip')} to leave them unobserved."
+        )
+
+
+def _account_for_empty(run: Run, n_empty: int, empty: EmptyRule | None) -> None:
+    if n_empty:
+        fate = "as failures" if empty == "fail" else "left out"
+        reading.took(trial=f"{count(n_empty, 'empty sample')} {fate} for {run.subject}")
+
+
+def _from_lines(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> Iterator[Attempt]:
     [path] = run.paths
     trials: Counter[int] = Counter()
     n_ungraded = 0
@@ -154,13 +158,14 @@ def _from_lines(run: Run, renumber: Renumbering) -> Iterator[Attempt]:
         with jsonfiles.shaped_like(place, "APPS results with task_id and is_solved"):
             number, solved = renumber(row["task_id"], place), row["is_solved"]
         if solved is None:
+            _check_decided(empty, f"{place}: is_solved is null")
             n_ungraded += 1
-        elif solved in (True, False):
-            trials[number] += 1
-            tier = row.get("difficulty")
-            columns = {"response": bool(solved)}
-            yield Attempt(path, number, trials[number], columns, str(tier) if tier else None)
-        else:
+            if empty == "skip":
+                continue
+        elif solved not in (True, False):
             raise IrtError(f"{place}: is_solved is {quoted(solved)}. Use true or false.")
-    if n_ungraded:
-        notify(f"{path}: left {count(n_ungraded, 'row')} unobserved, where is_solved is null.")
+        trials[number] += 1
+        tier = row.get("difficulty")
+        columns = {"response": bool(solved)}
+        yield Attempt(path, number, trials[number], columns, str(tier) if tier else None)
+    _account_for_empty(run, n_ungraded, empty)

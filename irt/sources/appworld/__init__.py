@@ -10,11 +10,12 @@ from irt.io import files
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
 from irt.matrix.columns import GROUP_SIZE, TIER
+from irt.matrix.versions.comparability import DATA_VERSION
 from irt.sources.appworld.evaluations import Verdict, read_metadata, read_verdicts, scenario_of
 from irt.sources.appworld.experiments import OFFICIAL_SPLITS, Experiment, find_experiments
 from irt.sources.appworld.tasks import read_tasks
 from irt.sources.collecting import Collector
-from irt.text.phrases import listing, shortened
+from irt.text.phrases import listing, quoted, shortened
 
 TIERS = ("1", "2", "3")
 TASKS_IN_SCENARIO = 3
@@ -41,7 +42,11 @@ FACTS = {
 
 @public
 def read_appworld(
-    *paths: PathLike, tasks: PathLike | None = None, revision: str | None = None
+    *paths: PathLike,
+    tasks: PathLike | None = None,
+    revision: str | None = None,
+    data_version: str | None = None,
+    partial: bool = False,
 ) -> ResponseMatrix:
     """Build a matrix from AppWorld results, or with no path from the official leaderboard.
 
@@ -49,6 +54,8 @@ def read_appworld(
         paths: Bundles, experiment folders, evaluation files, or any tree of them.
         tasks: `data.bundle` or AppWorld's data folder, for the tasks' text.
         revision: The leaderboard's branch, tag or commit to download, if not the newest.
+        data_version: Where runs are on several versions of AppWorld's data, the one to keep.
+        partial: Take a run that has tasks with no evaluation, and leave those unobserved.
 
     >>> Path("agent/evaluations").mkdir(parents=True)
     >>> results = {"individual": {"abc1234_1": {"success": True, "difficulty": 1}}}
@@ -67,38 +74,32 @@ def read_appworld(
         bundles, origin = downloads.download_leaderboard(revision)
         paths, facts = tuple(bundles), FACTS | {"credit": f"{FACTS['credit']} {origin}"}
         tasks = tasks or downloads.download_tasks()
-    collector, empty, names = Collector(), [], []
+    collector = Collector()
+    unevaluated = []
     by_version: dict[str, set[str]] = defaultdict(set)
     for experiment in find_experiments(paths):
-        if verdicts := read_verdicts(experiment):
+        version = _data_version(experiment)
+        if version and data_version and version != data_version:
+            by_version[version].add(experiment.subject)
+        elif verdicts := read_verdicts(experiment, partial):
+            if version:
+                by_version[version].add(experiment.subject)
+                collector.subjects[experiment.subject][DATA_VERSION] = version
+            if not data_version:
+                _check_one_version(by_version)
             _collect(collector, experiment, verdicts)
-            names.append("/".join(experiment.parts))
-            if experiment.data_version:
-                version = experiment.data_version.read().decode(errors="replace").strip()
-                by_version[shortened(version, 20)].add(experiment.subject)
         else:
-            empty.append(experiment.subject)
+            unevaluated.append(experiment.subject)
+    if data_version:
+        _account_for_versions(by_version, data_version)
     if not collector:
         raise IrtError(
             f"Found no AppWorld results in {listing(paths)}. Looked for evaluations/*.json and "
             "tasks/*/evaluation/report.md, also inside .bundle files. Run `appworld evaluate` "
             "first."
         )
-    if repeated := [name for name, n in Counter(names).items() if n > 1]:
-        notify(
-            f"Joined experiments of one name from different places: {listing(repeated)}. "
-            "If they are different agents, give the folder that holds them all."
-        )
-    if empty:
-        notify(f"Skipped, with no evaluation inside: {listing(empty)}.")
-    if len(by_version) > 1:
-        versions = (
-            f"{version} ({listing(sorted(own), 2)})" for version, own in sorted(by_version.items())
-        )
-        notify(
-            "These runs are on different versions of AppWorld's data, and may not compare: "
-            f"{listing(versions)}."
-        )
+    if unevaluated:
+        notify(f"Left out, having no evaluation inside: {listing(unevaluated)}.")
     _mark_incomplete_scenarios(collector)
     if tasks is not None:
         for task, columns in read_tasks(Path(tasks), collector.items).items():
@@ -107,6 +108,38 @@ def read_appworld(
             collector.files.add(files.record(Path(tasks), Path(tasks)))
     tiers = {columns[TIER] for columns in collector.items.values() if TIER in columns}
     return collector.matrix(**facts, tier_order=sorted({*TIERS, *tiers}))
+
+
+def _data_version(experiment: Experiment) -> str | None:
+    if experiment.data_version is None:
+        return None
+    return shortened(experiment.data_version.read().decode(errors="replace").strip(), 20)
+
+
+def _versions_in_words(by_version: dict[str, set[str]]) -> str:
+    return listing(
+        f"{version} ({listing(sorted(subjects), 2)})"
+        for version, subjects in sorted(by_version.items())
+    )
+
+
+def _check_one_version(by_version: dict[str, set[str]]) -> None:
+    if len(by_version) > 1:
+        raise IrtError(
+            "These runs are on different versions of AppWorld's data, whose tasks differ: "
+            f"{_versions_in_words(by_version)}. Choose one with {option('data_version')}."
+        )
+
+
+def _account_for_versions(by_version: dict[str, set[str]], chosen: str) -> None:
+    others = {version: subjects for version, subjects in by_version.items() if version != chosen}
+    if others and chosen not in by_version:
+        raise IrtError(
+            f"No run is on version {quoted(chosen)} of AppWorld's data. They are on "
+            f"{_versions_in_words(others)}."
+        )
+    if others:
+        notify(f"Left out the runs on other versions of the data: {_versions_in_words(others)}.")
 
 
 def _mark_incomplete_scenarios(collector: Collector) -> None:
@@ -121,7 +154,11 @@ def _collect(collector: Collector, experiment: Experiment, verdicts: list[Verdic
     if experiment.metadata:
         for name, value in read_metadata(experiment.metadata).items():
             if (kept := collector.subjects[subject].setdefault(name, value)) != value:
-                notify(f"{experiment.metadata.place} gives the {name} {value}; kept {kept}.")
+                raise IrtError(
+                    f"{experiment.metadata.place} gives {subject} the {name} {quoted(value)}, and "
+                    f"its other experiment {quoted(kept)}. If they are two agents, rename one "
+                    "experiment; if not, correct the metadata."
+                )
     collector.files.update(entry.source() for entry in {verdict.entry for verdict in verdicts})
     for verdict in verdicts:
         place, task = verdict.entry.place, verdict.task
@@ -131,8 +168,9 @@ def _collect(collector: Collector, experiment: Experiment, verdicts: list[Verdic
         columns = collector.items[task]
         columns["group"] = scenario_of(task)
         if verdict.tier and (kept := columns.setdefault(TIER, verdict.tier)) != verdict.tier:
-            notify(
-                f"{place} gives task {task} level {verdict.tier}; kept {kept}, from another run."
+            raise IrtError(
+                f"{place} gives task {task} level {verdict.tier}, and another run gives it {kept}, "
+                "so they are on different data. Build them separately."
             )
         if verdict.split and ("split" not in columns or verdict.split in OFFICIAL_SPLITS):
             columns["split"] = verdict.split

@@ -13,9 +13,10 @@ from urllib.parse import quote
 import platformdirs
 
 from irt import limits, progress
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, option
 from irt.io import http, jsonfiles
 from irt.io.storage import replacing_file, write_json
+from irt.sources import reading
 from irt.text.phrases import quoted
 
 _REPOSITORY = "StonyBrookNLP/appworld-leaderboard"
@@ -41,7 +42,7 @@ def download_leaderboard(revision: str | None = None) -> tuple[list[Path], str]:
     pinned = _pinned()["leaderboard"]
     commit, date, bundles = pinned["commit"], "", pinned["bundles"]
     listings = _cached_listings()
-    if revision in listings:
+    if revision in listings and revision != "main":
         commit, date, bundles = listings[revision]
     elif revision != commit:
         try:
@@ -49,19 +50,17 @@ def download_leaderboard(revision: str | None = None) -> tuple[list[Path], str]:
         except IrtError as error:
             if revision is not None:
                 raise
-            commit, date, bundles = listings.get("main", (commit, date, bundles))
+            known = listings["main"][0] if "main" in listings else commit
             which = "the last that was found" if "main" in listings else "an older one"
-            notify(
-                f"The newest leaderboard could not be found, so this is {which}, which may lack "
-                f"later agents and name another winner. {error.message}"
-            )
-        else:
-            with replacing_file(_cache() / _LISTINGS) as scratch:
-                write_json(
-                    scratch, listings | dict.fromkeys([commit, *["main"] * (not revision)], found)
-                )
+            raise IrtError(
+                f"The newest leaderboard could not be found. {error.message} For {which}, which "
+                f"may lack later agents, pass {option('revision', known)}."
+            ) from None
+        with replacing_file(_cache() / _LISTINGS) as scratch:
+            keys = [commit] if revision else [commit, "main"]
+            write_json(scratch, listings | dict.fromkeys(keys, found))
     origin = f"The leaderboard is that of commit {commit}{f', of {date}' if date else ''}."
-    notify(f"{origin} To build it again, give that commit to {option('revision')}.")
+    reading.took(subject=f"the leaderboard at revision {commit}")
     base = f"{_address('IRT_APPWORLD_MEDIA_URL')}/{commit}"
     remotes = [
         # The name holds the hash, so that revisions share the files that they have in common.

@@ -4,11 +4,13 @@ import hashlib
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from irt.errors import IrtError, notify
+from irt.errors import IrtError, notify, option
 from irt.io import files, jsonfiles
+from irt.sources import reading
 from irt.sources.appworld.experiments import Entry, Experiment
 from irt.sources.testing import TestList
 from irt.text.local_paths import without_paths
@@ -34,7 +36,7 @@ def scenario_of(task: str) -> str:
     return task.rpartition("_")[0] or task
 
 
-def read_verdicts(experiment: Experiment) -> list[Verdict]:
+def read_verdicts(experiment: Experiment, partial: bool) -> list[Verdict]:
     """Whole evaluations come first; single-task files and reports fill in what they lack."""
     verdicts: list[Verdict] = []
     single: list[Verdict] = []
@@ -46,24 +48,36 @@ def read_verdicts(experiment: Experiment) -> list[Verdict]:
         (single if is_single else verdicts).extend(found)
         if not found:
             summaries.append(entry.place)
-    evaluated = {verdict.task: verdict.success for verdict in verdicts}
-    if outdated := [v.task for v in single if evaluated.get(v.task, v.success) != v.success]:
-        notify(
-            f"{experiment.subject}: the on_only files of {listing(outdated)} disagree with the "
-            "whole evaluation, which was used."
-        )
-    verdicts += [verdict for verdict in single if verdict.task not in evaluated]
+    evaluated = {verdict.task for verdict in verdicts}
+    for verdict in single:
+        if verdict.task in evaluated:
+            reading.passed_over(Path(verdict.entry.place), "of tasks that a whole evaluation has")
+        else:
+            verdicts.append(verdict)
     if unread := sorted(experiment.reports.keys() - {verdict.task for verdict in verdicts}):
         verdicts += [_from_report(experiment.reports[t], t, experiment.split) for t in unread]
-        notify(f"{experiment.subject}: read {count(len(unread), 'task')} from report.md files.")
+        reading.took(response="report.md where a task has no other evaluation")
+    if verdicts and not evaluated and not partial:
+        _check_all_evaluated(experiment, verdicts)
     if summaries and not verdicts:
         raise IrtError(
             f"{summaries[0]} holds only aggregates, and a matrix needs a result for each task. "
             "Run `appworld evaluate` again to write them, or leave this experiment out."
         )
     if summaries:
-        notify(f"Skipped {listing(summaries)}: only aggregates, no results per task.")
+        notify(f"Left out, having only aggregates and no result by task: {listing(summaries)}.")
     return verdicts
+
+
+def _check_all_evaluated(experiment: Experiment, verdicts: list[Verdict]) -> None:
+    """A task that crashed is the likeliest to lack a report, so the rest flatter the agent."""
+    unevaluated = experiment.tasks_run.difference(verdict.task for verdict in verdicts)
+    if unevaluated:
+        raise IrtError(
+            f"{experiment.subject} ran {count(len(unevaluated), 'task')} with no evaluation: "
+            f"{listing(sorted(unevaluated), 3)}. Run `appworld evaluate`, or pass "
+            f"{option('partial', True)} to take only the tasks that were evaluated."
+        )
 
 
 def read_metadata(entry: Entry) -> dict[str, str]:
@@ -132,9 +146,9 @@ def _check_aggregate(entry: Entry, stated: dict[str, Any], verdicts: list[Verdic
     }
     for name, value in computed.items():
         if isinstance(stated.get(name), int | float) and abs(stated[name] - value) > _ROUNDING:
-            notify(
+            raise IrtError(
                 f"{entry.place} states a {name} of {stated[name]}, but its tasks give "
-                f"{value:.1f}. The tasks were used."
+                f"{value:.1f}. Run `appworld evaluate` again, or leave this experiment out."
             )
 
 

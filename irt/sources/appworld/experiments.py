@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from irt import limits, progress
-from irt.errors import notify
 from irt.io import files
 from irt.io.files import SourceFile
 from irt.io.storage import PathLike
@@ -16,6 +15,7 @@ from irt.sources.appworld.bundles import open_bundle
 
 OFFICIAL_SPLITS = ("test_normal", "test_challenge", "train", "dev")
 _REPORT = re.compile(r"(?:^|/)tasks/([^/]+)/evaluation/report\.md$")
+_TRACE = re.compile(r"(?:^|/)tasks/([^/]+)/(?:dbs|logs)/[^/]+$")  # left by any task that ran
 _VERSION = re.compile(r"(?:^|/)tasks/[^/]+/version/data\.txt$")
 
 Parts = tuple[str, ...]
@@ -38,6 +38,7 @@ class Experiment:
     reports: dict[str, Entry] = field(default_factory=dict)
     metadata: Entry | None = None
     data_version: Entry | None = None
+    tasks_run: set[str] = field(default_factory=set)
 
     @property
     def split(self) -> str | None:
@@ -80,10 +81,6 @@ def _told_apart(experiments: dict[Path, Experiment]) -> list[Experiment]:
     for experiment, home in homed:
         if len(places := list(homes[experiment.subject])) > 1:
             prefix = files.distinct_names(places)[places.index(home)]
-            notify(
-                f"Several experiments are named {experiment.subject}, so each has its folder before"
-                " its name."
-            )
             experiment.parts = (prefix, *experiment.parts)
     return list(experiments.values())
 
@@ -126,7 +123,7 @@ def _in_bundle(root: Path, file: Path) -> Iterator[Experiment]:
 def _depth_in_experiment(path: str) -> int | None:
     if re.search(r"(^|/)evaluations/[^/]+\.json$", path):
         return 1
-    if _REPORT.search(path) or _VERSION.search(path):
+    if _REPORT.search(path) or _VERSION.search(path) or _TRACE.search(path):
         return 3
     return 0 if PurePosixPath(path).name == "metadata.json" else None
 
@@ -134,6 +131,8 @@ def _depth_in_experiment(path: str) -> int | None:
 def _attach(experiment: Experiment, path: str, entry: Entry) -> None:
     if report := _REPORT.search(path):
         experiment.reports[report[1]] = entry
+    elif trace := _TRACE.search(path):
+        experiment.tasks_run.add(trace[1])
     elif _VERSION.search(path):
         experiment.data_version = entry
     elif _depth_in_experiment(path):

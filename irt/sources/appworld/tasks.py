@@ -6,9 +6,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from irt import limits
-from irt.errors import IrtError, notify
+from irt.errors import IrtError
 from irt.io import files, jsonfiles
 from irt.matrix.columns import TIER
+from irt.sources import reading
 from irt.sources.appworld.bundles import open_bundle
 from irt.sources.appworld.experiments import OFFICIAL_SPLITS
 from irt.text.phrases import count
@@ -46,7 +47,7 @@ def read_tasks(path: Path, wanted: Collection[str]) -> dict[str, dict[str, str]]
             f"{path} holds no AppWorld tasks. Give data.bundle, or AppWorld's data folder."
         )
     if n_without_text:
-        notify(f"{path} has no instruction for {count(n_without_text, 'task')} of {len(wanted):,}.")
+        reading.took(item=f"no text for {count(n_without_text, 'task')}")
     return {task: columns[task] for task in wanted}
 
 

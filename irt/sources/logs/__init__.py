@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from irt import progress
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, notify
 from irt.interface import public
 from irt.io import files
 from irt.io.labels import texts_of
@@ -38,8 +38,8 @@ from irt.sources.logs import (
     terminal_bench,
 )
 from irt.sources.logs.builder import Builder, Scoring
+from irt.sources.logs.completeness import caveat_on_totals, check_finished, with_failures
 from irt.sources.logs.runs import Run
-from irt.sources.logs.subjects import subjects_of
 from irt.text.phrases import listing
 
 FORMATS = (
@@ -71,6 +71,9 @@ def read_logs(
     max_score: float = 1.0,
     lower_is_better: bool = False,
     all_ids: PathLike | None = None,
+    partial: bool = False,
+    comparable: bool = False,
+    ignore_totals: bool = False,
 ) -> ResponseMatrix:
     """Build a matrix from the logs of evaluation harnesses and of code and agent benchmarks.
 
@@ -81,6 +84,9 @@ def read_logs(
         threshold: Turn scores into passes and failures: the worst score that passes.
         min_score, max_score, lower_is_better: The scale, where outcomes are scores.
         all_ids: A list of every item's id, for logs that leave out failures.
+        partial: Take the scored samples of a run that did not finish.
+        comparable: Join runs of one task that have different metrics or keys.
+        ignore_totals: Take the samples of a log whose own total disagrees with them.
 
     >>> row = {"model_id": "a", "evaluation_name": "quiz", "sample_id": 1}
     >>> _ = Path("log.jsonl").write_text(json.dumps(row | {"evaluation": {"is_correct": True}}))
@@ -88,29 +94,31 @@ def read_logs(
     ['quiz/1']
     """
     scale = scores_between(min_score, max_score, lower_is_better)
-    return read_scored(paths, Scoring(texts_of(metric), threshold, scale), all_ids)
+    scoring = Scoring(texts_of(metric), threshold, scale, comparable, ignore_totals)
+    return read_scored(paths, scoring, all_ids, partial)
 
 
 def read_scored(
-    paths: Sequence[PathLike], scoring: Scoring, all_ids: PathLike | None = None
+    paths: Sequence[PathLike],
+    scoring: Scoring,
+    all_ids: PathLike | None = None,
+    partial: bool = False,
 ) -> ResponseMatrix:
     collector = Collector()
     runs = list(_find_runs(paths, collector))
-    builder = Builder(
-        collector, scoring, None if all_ids is None else list(read_id_list(Path(all_ids)).index)
-    )
-    for run, subject in zip(runs, subjects_of(runs), strict=True):
-        builder.add(run, subject)
+    runs = with_failures(runs, None if all_ids is None else list(read_id_list(Path(all_ids)).index))
+    named_runs = Builder(collector, scoring).add_all(runs)
     if not collector:
         raise IrtError(
             f"Found no scored samples in {listing(paths)}. Looked for logs of "
             f"{listing((module.NAME for module in FORMATS), 20)}; the first needs --log_samples."
         )
-    if all_ids is not None and not any(run.unlisted for run in runs):
-        notify(f"These logs list their failures, so {option('all_ids')} was not used.")
-    builder.summarise()
+    if not partial:
+        check_finished(named_runs)
     tasks = sorted({columns["task"] for columns in collector.items.values() if "task" in columns})
-    matrix = collector.matrix(name=listing(tasks, 2) if tasks else "")
+    matrix = collector.matrix(
+        name=listing(tasks, 2) if tasks else "", description=caveat_on_totals(named_runs)
+    )
     return read_as(matrix, scoring.scale, scoring.threshold)
 
 
@@ -128,17 +136,16 @@ def _find_runs(paths: Sequence[PathLike], collector: Collector) -> Iterator[Run]
             if module := format_of(file):
                 collector.files.add(source := files.record(root, file))
                 for run in module.read(file):
-                    settings = str(run.model_settings), str(run.task_settings)
-                    uid = (run.samples and run.samples[0].uid) or None
-                    if (
-                        identity := (source.sha256, run.model, run.variant, run.task, settings, uid)
-                    ) in seen:
-                        notify(f"Skipped {file}: it is a copy of another log.")
+                    identity = _identity(run, source.sha256)
+                    if identity in seen:
+                        reading.passed_over(file, "the same as another log")
                     else:
                         seen.add(identity)
                         by_format[module].append(run)
-            elif file == root or file.suffix.lower() == ".jsonl":
-                notify(f"Skipped {file}: it is not a log of a known harness.")
+            elif file == root:
+                notify(f"Left out {file}: it is not a log of a known harness.")
+            elif file.suffix.lower() == ".jsonl":
+                reading.passed_over(file, "of no known harness")
             elif is_data:
                 reading.passed_over(file, "with no samples of their own, such as summaries")
             advance(1)
@@ -146,3 +153,10 @@ def _find_runs(paths: Sequence[PathLike], collector: Collector) -> Iterator[Run]
         reading.took(subject=f"the model of each {module.NAME} log", item="its samples' ids")
         # Some harnesses write a file for each attempt, which means little without the others.
         yield from getattr(module, "reconciled", iter)(runs)
+
+
+def _identity(run: Run, file_digest: str) -> tuple[object, ...]:
+    """Equal for copies of a log. Equal bytes are not enough, as the path may name the run."""
+    first_uid = run.samples[0].uid if run.samples else None
+    settings = str(run.model_settings), str(run.task_settings)
+    return file_digest, run.model, run.variant, run.task, settings, first_uid

@@ -4,21 +4,28 @@ import json
 import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from irt.errors import IrtError, notify, option
+from irt.matrix.columns.answers import normal_form
 from irt.matrix.scales import Scale
+from irt.matrix.versions.comparability import check_one_metric
+from irt.matrix.versions.setups import RUN_SETTINGS, settings_column, subject_ids
 from irt.sources import reading
 from irt.sources.collecting import Collector
 from irt.sources.logs.runs import Run, Sample, letter_of
+from irt.sources.logs.subjects import setup_of
 from irt.text.local_paths import without_paths
 from irt.text.phrases import count, listing, quoted, shortened
 
 ANSWER_LENGTH = 200
 REASON_LENGTH = 400
 _STATED_PRECISION = 1e-4  # Some harnesses round to a hundredth of a percent.
+_LETTERS = re.compile(r"\W*[A-Z](\W+[A-Z])*\W*")  # an answer such as B or "A, C"
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,8 @@ class Scoring:
     metrics: list[str]
     threshold: float | None
     scale: Scale
+    comparable: bool = False
+    ignore_totals: bool = False
 
     def __post_init__(self) -> None:
         self.scale.check_threshold(self.threshold)
@@ -60,115 +69,80 @@ class Scoring:
 
 
 class Builder:
-    def __init__(self, collector: Collector, scoring: Scoring, all_ids: list[str] | None) -> None:
-        self._collector, self._scoring, self._all_ids = collector, scoring, all_ids
+    def __init__(self, collector: Collector, scoring: Scoring) -> None:
+        self._collector = collector
+        self._scoring = scoring
         self._documents: dict[str, tuple[str, str]] = {}
-        self._metrics: dict[str, set[str]] = defaultdict(set)
+        self._first_keyed: dict[str, tuple[str, Sample]] = {}
         self._last_trial: Counter[tuple[str, str]] = Counter()
         self._uids: dict[tuple[str, str, str], tuple[str, float]] = {}
-        self._rerun: set[str] = set()
-        self._rekeyed: set[str] = set()
-        self._unscored: set[tuple[str, str, object]] = set()
-        self._unlisted: dict[str, Run] = {}
-        self._has_full_list: set[str] = set()
-        self._choices: set[tuple[str, frozenset[str]]] = set()  # a run's metric, among its own
-        self._n_repeated = 0
+        self._scored: set[tuple[str, str, int]] = set()  # by subject, item and logged trial
+        self._unscored: set[tuple[str, str, int]] = set()
 
-    def add(self, run: Run, subject: str) -> None:
-        if run.unlisted == "needed":
-            run = self._with_failures(run)
-        if (metric := self._scoring.metric_of(run)) is None:
-            if len(run.samples) == 1:
-                self._unscored.add((subject, run.item(run.samples[0].id), run.place))
+    def add_all(self, runs: Sequence[Run]) -> list[tuple[str, Run]]:
+        """Add the responses of all runs. Gives each run that has any, with its subject."""
+        judged = []
+        lone_attempts = []
+        for run in runs:
+            if metric := self._scoring.metric_of(run):
+                judged.append((run, metric))
+            elif len(run.samples) == 1:  # Some harnesses write a file for each attempt.
+                lone_attempts.append(run)
             else:
-                notify(f"Skipped {run.place}: none of its samples is scored.")
-            return
-        if (
-            metric.partition(",")[0] in run.lower_is_better
-            and not self._scoring.scale.lower_is_better
-        ):
-            raise IrtError(
-                f"{run.place}: its results say that lower is better for {metric}. Build such tasks "
-                f"on their own with {option('lower_is_better', True)}, or choose another "
-                f"{option('metric')}."
-            )
-        self._metrics[run.task].add(metric)
-        self._choices.add((metric, frozenset(name for one in run.samples for name in one.scores)))
-        if run.unlisted == "crashed":
-            self._unlisted[subject] = run
-        else:
-            self._has_full_list.add(subject)
-        scored = [s for s in run.samples if not math.isnan(s.scores.get(metric, math.nan))]
-        if len(scored) == len(run.samples):
+                notify(f"Left out {run.place}: none of its samples is scored.")
+        if not self._scoring.comparable:
+            _check_metrics(judged)
+
+        setups = [setup_of(run, metric) for run, metric in judged]
+        subjects = subject_ids([(setup.model, setup) for setup in setups])
+        for subject, (run, metric) in zip(subjects, judged, strict=True):
+            self._add(run, subject, metric)
+        cells = settings_column(zip(subjects, setups, strict=True))
+        for subject in cells.index:
+            self._collector.subjects[subject][RUN_SETTINGS] = cells[subject]
+
+        _account_for_metrics(judged)
+        for run in lone_attempts:
+            reading.passed_over(Path(run.place), "of attempts with no score")
+        n_unobserved = len(self._unscored - self._scored)  # A retry may have scored some since.
+        if n_unobserved:
+            notify(f"Left unobserved: {count(n_unobserved, 'errored or unscored sample')}.")
+        return [(subject, run) for subject, (run, _) in zip(subjects, judged, strict=True)]
+
+    def _add(self, run: Run, subject: str, metric: str) -> None:
+        self._check_metric(run, metric)
+        scored = []
+        for sample in run.samples:
+            attempt = (subject, run.item(sample.id), sample.trial)
+            if math.isnan(sample.scores.get(metric, math.nan)):
+                self._unscored.add(attempt)
+            else:
+                self._scored.add(attempt)
+                scored.append(sample)
+        if len(scored) == len(run.samples) and not self._scoring.ignore_totals:
             _check_stated(run, metric)
-        self._unscored |= {
-            (subject, run.item(s.id), s.uid or (run.place, s.trial))
-            for s in run.samples
-            if math.isnan(s.scores.get(metric, math.nan))
-        }
         fresh = [sample for sample in scored if self._is_fresh(run, subject, sample, metric)]
         earlier = {s.id: self._last_trial[subject, run.item(s.id)] for s in fresh}
-        if any(earlier.values()):
-            self._rerun.add(f"{subject} on {run.task}")
         for sample in fresh:
             self._add_sample(run, subject, sample, metric, earlier[sample.id] + sample.trial)
         if fresh:
             self._collector.subjects[subject] |= _given(run.of_subject)
 
-    def summarise(self) -> None:
-        self._add_crashes()
-        metrics = sorted(set().union(*self._metrics.values()))
-        notify(f"Judged by {listing(metrics)}.")
-        # The first that a run has is taken, so the rarest go first.
-        order = sorted(metrics, key=lambda name: sum(name in own for _, own in self._choices))
-        is_same = all(next(filter(own.__contains__, order)) == one for one, own in self._choices)
-        words = tuple(("metric", name) for name in order) if is_same else None
-        reading.took(
-            words,
-            response=f"the metric {listing(map(quoted, metrics))}",
-            trial="epochs, repeats and separate runs",
-        )
-        if mixed := [task for task, metrics in self._metrics.items() if len(metrics) > 1]:
-            notify(
-                f"Runs of one task have different metrics, and may not compare: {listing(mixed)}."
-            )
-        if self._unscored:
-            unscored = count(len(self._unscored), "errored or unscored sample")
-            notify(f"Passed over {unscored}. Unless run again, they are unobserved.")
-        if self._n_repeated:
-            notify(f"Counted once: {count(self._n_repeated, 'attempt')} that two logs hold.")
-        if self._rerun:
-            notify(f"Took separate runs as trials: {listing(sorted(self._rerun))}.")
-        if self._rekeyed:
-            notify(f"Runs give different keys; kept the first: {listing(sorted(self._rekeyed))}.")
-
-    def _with_failures(self, run: Run) -> Run:
-        if self._all_ids is None:
+    def _check_metric(self, run: Run, metric: str) -> None:
+        is_reversed = metric.partition(",")[0] in run.lower_is_better
+        if is_reversed and not self._scoring.scale.lower_is_better:
             raise IrtError(
-                f"{run.place} lists only the passes and a few failures, which would give too high "
-                f"a total. Give a list of every id with {option('all_ids')}."
+                f"{run.place}: its results say that lower is better for {metric}. Build such tasks "
+                f"on their own with {option('lower_is_better', True)}, or choose another "
+                f"{option('metric')}."
             )
-        listed = {sample.id for sample in run.samples}
-        if strange := sorted(listed - set(self._all_ids)):
-            raise IrtError(
-                f"{run.place} has ids that the list of all lacks: {listing(strange)}. Give the "
-                "list of this run's benchmark."
-            )
-        return replace(run, samples=run.samples + _failures(run, self._all_ids, listed))
-
-    def _add_crashes(self) -> None:
-        for subject, run in self._unlisted.items():
-            if subject in self._has_full_list:
-                continue
-            if self._all_ids is None:
-                notify(
-                    f"{subject} has reports only of the items that could be evaluated, so its "
-                    f"total may be too high. Give a list of every id with {option('all_ids')}."
+        for sample in run.samples:
+            if metric in sample.unreadable:
+                raise IrtError(
+                    f"{run.place}, sample {sample.id}: {metric} is "
+                    f"{quoted(sample.unreadable[metric])}, which is neither C, I, P, N nor a "
+                    f"number. Score it again, or choose another {option('metric')}."
                 )
-                continue
-            listed = {id_ for id_ in self._all_ids if self._last_trial[subject, run.item(id_)]}
-            for sample in _failures(run, self._all_ids, listed):
-                self._add_sample(run, subject, sample, next(iter(sample.scores)), 1)
 
     def _is_fresh(self, run: Run, subject: str, sample: Sample, metric: str) -> bool:
         if sample.uid is None:
@@ -180,7 +154,6 @@ class Builder:
                 f"{place} and {run.place} score one attempt at {quoted(sample.id)} differently. "
                 "Leave one out."
             )
-        self._n_repeated += first is not logged
         return first is logged
 
     def _add_sample(self, run: Run, subject: str, sample: Sample, metric: str, trial: int) -> None:
@@ -212,8 +185,24 @@ class Builder:
         if isinstance(sample.choices, list):
             known["choices"] = json.dumps(list(map(str, sample.choices)), ensure_ascii=False)
         for name, value in _given(known | sample.of_item).items():
-            if columns.setdefault(name, value) != value and name == "key":
-                self._rekeyed.add(item)
+            columns.setdefault(name, value)
+        if sample.key and not self._scoring.comparable:
+            place, first = self._first_keyed.setdefault(item, (run.place, sample))
+            if not _is_same_key(first, sample):
+                raise IrtError(
+                    f"{place} and {run.place} graded {quoted(item)} by different keys. Build them "
+                    f"separately, or pass {option('comparable', True)} to join them as they are."
+                )
+
+
+def _is_same_key(first: Sample, other: Sample) -> bool:
+    keys = [str(first.key), str(other.key)]
+    if not all(_LETTERS.fullmatch(key) for key in keys):
+        return normal_form(keys[0]) == normal_form(keys[1])
+    # A log that does not list the choices shows a shuffle only in its prompt.
+    may_be_shuffled = not other.choices and first.text != other.text
+    letters = [set(re.findall("[A-Z]", key)) for key in keys]
+    return may_be_shuffled or letters[0] == letters[1]
 
 
 def _in_order_of(item: dict[str, Any], sample: Sample) -> Sample:
@@ -224,7 +213,7 @@ def _in_order_of(item: dict[str, Any], sample: Sample) -> Sample:
         letters = {letter_of(k): letter_of(first.index(choice)) for k, choice in enumerate(own)}
 
         def moved(text: str | None) -> str | None:
-            is_letters = text and re.fullmatch(r"\W*[A-Z](\W+[A-Z])*\W*", text)
+            is_letters = text and _LETTERS.fullmatch(text)
             return (
                 re.sub("[A-Z]", lambda m: letters.get(m[0], m[0]), text)
                 if text and is_letters
@@ -238,26 +227,49 @@ def _in_order_of(item: dict[str, Any], sample: Sample) -> Sample:
     return replace(sample, answers={}) if is_other_letter and not own else sample
 
 
-def _failures(run: Run, all_ids: list[str], listed: set[str]) -> list[Sample]:
-    """With the metric and the `uid` of the run's other samples."""
-    like = run.samples[0] if run.samples else Sample("", dict.fromkeys(run.default_metrics, 0))
-    scores = dict.fromkeys(like.scores, 0.0)
-    return [
-        Sample(id_, scores, uid=like.uid) for id_ in dict.fromkeys(all_ids) if id_ not in listed
-    ]
+def _check_metrics(judged: Sequence[tuple[Run, str]]) -> None:
+    by_task = defaultdict(set)
+    for run, metric in judged:
+        by_task[run.task].add(metric)
+    for task, metrics in by_task.items():
+        check_one_metric(task, metrics)
+
+
+def _account_for_metrics(judged: Sequence[tuple[Run, str]]) -> None:
+    """Say which metrics were taken and, if some order of `metric` options does that, give it."""
+    choices = {
+        (metric, frozenset(name for sample in run.samples for name in sample.scores))
+        for run, metric in judged
+    }
+    metrics = sorted({metric for metric, _ in choices})
+    # The first that a run has is taken, so the rarest go first.
+    order = sorted(metrics, key=lambda name: sum(name in offered for _, offered in choices))
+    is_repeatable = all(
+        next(name for name in order if name in offered) == taken for taken, offered in choices
+    )
+    reading.took(
+        tuple(("metric", name) for name in order) if is_repeatable else None,
+        response=f"the metric {listing(map(quoted, metrics))}",
+        trial="epochs, repeats and separate runs",
+    )
 
 
 def _check_stated(run: Run, metric: str) -> None:
-    if metric in run.stated:
-        by_item = defaultdict(list)
-        for sample in run.samples:
-            by_item[sample.id].append(sample.scores[metric])
-        mean = fmean(map(fmean, by_item.values()))
-        if abs(mean - run.stated[metric]) > _STATED_PRECISION:
-            notify(
-                f"{run.place} states {run.stated[metric]:.4f} for {metric}, but its samples "
-                f"give {mean:.4f}. The samples were used."
-            )
+    """Harnesses average over items or over attempts, which differ where repeats are uneven."""
+    if metric not in run.stated:
+        return
+    by_item = defaultdict(list)
+    for sample in run.samples:
+        by_item[sample.id].append(sample.scores[metric])
+    over_items = fmean(map(fmean, by_item.values()))
+    over_attempts = fmean(sample.scores[metric] for sample in run.samples)
+    stated = run.stated[metric]
+    if min(abs(over_items - stated), abs(over_attempts - stated)) > _STATED_PRECISION:
+        raise IrtError(
+            f"{run.place} states {stated:.4f} for {metric}, but its samples give {over_items:.4f}. "
+            "If its total is not a mean of these samples, or is out of date, pass "
+            f"{option('ignore_totals', True)} to take the samples."
+        )
 
 
 def _given(columns: dict[str, Any]) -> dict[str, Any]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from irt.errors import notify
+from irt.errors import IrtError
 from irt.io import jsonfiles
+from irt.sources import reading
 from irt.sources.logs.runs import Run, Sample, mentions, plain_text, settings_of, total, within
-from irt.text.phrases import count
 
 NAME = "Harbor"
 _NO_REWARD = ""
@@ -63,16 +63,7 @@ def reconciled(runs: list[Run]) -> Iterator[Run]:
         rewards[run.task] |= run.samples[0].scores.keys() - {_NO_REWARD}
         datasets[run.samples[0].id].add(run.task)
     is_unique = all(len(own) == 1 for own in datasets.values())
-    regraded = {run.replaces: run.place for run in runs if run.replaces}
-    kept = [
-        run
-        for run in runs
-        if run.samples[0].uid not in regraded
-        and regraded.get(run.replaces or "", run.place) == run.place
-    ]
-    if len(kept) < len(runs):
-        notify(f"Passed over {count(len(runs) - len(kept), 'trial')} for which a regrade stands.")
-    for run in kept:
+    for run in _without_regraded(runs):
         [sample] = run.samples
         scores = {
             name: sample.scores.get(name, 0)
@@ -80,3 +71,21 @@ def reconciled(runs: list[Run]) -> Iterator[Run]:
             if sample.scores
         }
         yield replace(run, samples=[replace(sample, scores=scores)], has_unique_ids=is_unique)
+
+
+def _without_regraded(runs: list[Run]) -> Iterator[Run]:
+    regrade_of: dict[str | None, Run] = {}
+    for run in runs:
+        if run.replaces:
+            first = regrade_of.setdefault(run.replaces, run)
+            if first.samples[0].scores != run.samples[0].scores:
+                raise IrtError(
+                    f"{first.place} and {run.place} regrade one trial differently. Leave one out."
+                )
+    for run in runs:
+        is_replaced = run.samples[0].uid in regrade_of
+        is_second_regrade = regrade_of.get(run.replaces, run) is not run
+        if is_replaced or is_second_regrade:
+            reading.passed_over(Path(run.place), "for which a regrade stands")
+        else:
+            yield run

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from irt.errors import notify
 from irt.io import jsonfiles
+from irt.sources import reading
 from irt.sources.logs.runs import Run, Sample, letter_of, plain_text, with_choices, within
-from irt.text.phrases import count
 
 NAME = "HELM"
 _KIND = "from a HELM run"
@@ -52,11 +51,10 @@ def read(path: Path) -> Iterator[Run]:
         task, settings = _task_and_settings(spec)
     described, answers = _requests(path.with_name("scenario_state.json"))
     samples: dict[tuple[str, int], Sample] = {}
-    n_perturbed = 0
     with jsonfiles.shaped_like(path, _KIND):
         for entry in jsonfiles.load(path):
             if entry.get("perturbation"):
-                n_perturbed += 1
+                reading.took(item="no perturbed copies")
                 continue
             instance, trial = str(entry["instance_id"]), int(entry["train_trial_index"]) + 1
             blank = Sample(instance, {}, trial, **described.get(instance, {}))
@@ -66,8 +64,6 @@ def read(path: Path) -> Iterator[Run]:
                 if stat.get("mean") is not None and not _BOOKKEEPING.match(name):
                     sample.scores[name] = float(stat["mean"])
                     sample.answers[name] = answers.get((instance, trial))
-    if n_perturbed:
-        notify(f"{path}: skipped {count(n_perturbed, 'perturbed copy', 'perturbed copies')}.")
     main = (metric for metric, names in _MAIN_METRICS.items() if re.match(names, task))
     defaults = (*main, "exact_match")
     yield Run(str(path), model, task, list(samples.values()), defaults, task_settings=settings)

@@ -1,14 +1,12 @@
 """Inspect: `.json` logs, and `.eval` archives under deflate or zstd."""
 
 import hashlib
-import math
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from irt.errors import notify
 from irt.io import jsonfiles
 from irt.io.archives import Archive
 from irt.matrix.columns import GROUP, ITEM_COLUMNS, RESPONSE_COLUMNS, SUBJECT_COLUMNS
@@ -63,10 +61,8 @@ def _run(path: Path, header: dict[str, Any], logged: Iterable[dict[str, Any]]) -
     clusters = (within(one, "metrics", "stderr", "params", "cluster") for one in scored)
     task = header["eval"]["task"].removeprefix("inspect_evals/")
     samples = jsonfiles.each(
-        partial(_sample, path, task, next(filter(None, clusters), None)), logged, path, _KIND
+        partial(_sample, task, next(filter(None, clusters), None)), logged, path, _KIND
     )
-    if (status := header.get("status", "started")) != "success":
-        notify(f"{path}: the run did not finish (status {status}). Its scored samples were used.")
     results, stated = header.get("results") or {}, {}
     if results.get("total_samples", results.get("completed_samples")) == len(samples):
         for score in results.get("scores") or []:
@@ -102,20 +98,26 @@ def _run(path: Path, header: dict[str, Any], logged: Iterable[dict[str, Any]]) -
         | settings_of(spec.get("config"), *_LIMITS),
         stated=stated,
         has_unique_ids=any(one.is_exported for one in samples),
+        is_finished=header.get("status") == "success",
     )
 
 
-def _sample(path: Path, task: str, cluster: str | None, logged: dict[str, Any]) -> Sample:
+def _sample(task: str, cluster: str | None, logged: dict[str, Any]) -> Sample:
     scores: dict[str, float] = {}
     answers = {}
+    unreadable = {}
     for scorer, score in ({} if logged.get("invalidation") else logged.get("scores") or {}).items():
         value = score.get("value")
         parts = value.items() if isinstance(value, dict) else [("", value)]
         for part, number in parts:
-            if number is not None:
-                name = f"{scorer},{part}" if part else scorer
-                scores[name] = _number(number, f"{path}: scorer {name}")
-                answers[name] = plain_text(score.get("answer"))
+            if number is None:
+                continue
+            name = f"{scorer},{part}" if part else scorer
+            try:
+                scores[name] = _number(number)
+            except (TypeError, ValueError):
+                unreadable[name] = str(number)
+            answers[name] = plain_text(score.get("answer"))
     prompt = logged["input"]
     if isinstance(prompt, list):
         prompt = [message for message in prompt if message.get("role") == "user"][-1:]
@@ -143,6 +145,7 @@ def _sample(path: Path, task: str, cluster: str | None, logged: dict[str, Any]) 
             "tokens": total(*(one.get("total_tokens") for one in usage)),
             "cost": total(*(one.get("total_cost") for one in usage)),
         },
+        unreadable=unreadable,
     )
     return as_exported(sample, metadata)
 
@@ -179,11 +182,6 @@ def _media(prompt: Any, attachments: dict[str, str]) -> str:
     return " ".join(marks)
 
 
-def _number(value: Any, place: str) -> float:
-    try:
-        return _VALUES[str(value).lower()] if str(value).lower() in _VALUES else float(value)
-    except (TypeError, ValueError):
-        notify(
-            f"{place} gives values other than C, I, P, N and numbers, which are taken as unscored."
-        )
-        return math.nan
+def _number(value: Any) -> float:
+    word = str(value).lower()
+    return _VALUES[word] if word in _VALUES else float(value)

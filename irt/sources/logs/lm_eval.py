@@ -100,8 +100,13 @@ def _arguments(given: str | dict[str, Any] | None) -> dict[str, Any]:
 def _stated(summary: dict[str, Any], task: str, n_samples: int) -> dict[str, float]:
     if summary.get("n-samples", {}).get(task, {}).get("effective") != n_samples:
         return {}
-    figures = summary["results"][task].items()
-    return {name.removesuffix(",none"): v for name, v in figures if isinstance(v, int | float)}
+    listed = within(summary, "configs", task, "metric_list") or ()
+    not_means = {one["metric"] for one in listed if one.get("aggregation", "mean") != "mean"}
+    return {
+        name.removesuffix(",none"): value
+        for name, value in summary["results"][task].items()
+        if isinstance(value, int | float) and name.partition(",")[0] not in not_means
+    }
 
 
 def _described(row: dict[str, Any]) -> Sample:

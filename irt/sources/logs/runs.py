@@ -19,7 +19,7 @@ class Sample:
 
     `document` identifies the question apart from the prompt around it, where the log allows.
     `uid` is the same wherever this very attempt is logged again. `of_item` and `of_response` hold
-    further columns, such as a tier or a cost.
+    further columns, such as a tier or a cost. `unreadable` has any value that is no score.
     """
 
     id: str
@@ -35,6 +35,7 @@ class Sample:
     of_response: dict[str, Any] = field(default_factory=dict)
     tests: dict[str, TestList | None] = field(default_factory=dict)  # by metric
     is_exported: bool = False
+    unreadable: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -52,14 +53,15 @@ class Run:
     samples: list[Sample]
     default_metrics: tuple[str, ...] = ()
     variant: tuple[str, ...] = ()  # always part of the name, as a revision is
-    model_settings: dict[str, str] = field(default_factory=dict)
-    task_settings: dict[str, str] = field(default_factory=dict)
+    model_settings: dict[str, Any] = field(default_factory=dict)
+    task_settings: dict[str, Any] = field(default_factory=dict)
     stated: dict[str, float] = field(default_factory=dict)
     of_subject: dict[str, Any] = field(default_factory=dict)
     has_unique_ids: bool = False  # so that they need no task before them
     unlisted: str | None = None
     lower_is_better: tuple[str, ...] = ()  # the metrics of which the log says so
     replaces: str | None = None  # the `uid` of an attempt that it grades again
+    is_finished: bool = True
 
     def item(self, sample_id: str) -> str:
         return sample_id if self.has_unique_ids else f"{self.task}/{sample_id}"
@@ -87,10 +89,10 @@ def within(value: Any, *path: str) -> Any:
     return value
 
 
-def settings_of(given: Mapping[str, Any] | None, *names: str) -> dict[str, str]:
+def settings_of(given: Mapping[str, Any] | None, *names: str) -> dict[str, Any]:
     """The named ones that are set, or all."""
     return {
-        name: value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+        name: value
         for name, value in (given or {}).items()
         if value not in (None, "", {}, []) and (name in names or not names)
     }

@@ -1,67 +1,70 @@
-"""Which runs are one subject, and what it is called."""
+"""A run's setup, in a form that may stand in an id and be published."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
 
-from irt.errors import IrtError, command, notify, option
+from irt.errors import IrtError
+from irt.matrix.versions.setups import Setup
 from irt.sources.logs.runs import Run
 from irt.text.local_paths import public_name
-from irt.text.phrases import listing, quoted
 
 _LONGEST_VALUE = 40
+# A new credential makes no new subject, so these settings are left out altogether.
+_CREDENTIAL = re.compile(
+    r"(api|access|private)[_-]?key|secret|passw|credential|authoriz|headers?$|cookie"
+    r"|(api|access|auth|bearer|hf|hub|session)[_-]?token$|^(key|token|auth)$",
+    re.I,
+)
+# These may be private, or may matter, as `answer_key` does. Only a digest of them is kept.
+_DOUBTFUL_NAME = re.compile(r"(key|token|url|base|host|endpoint|proxy|path|dir)$", re.I)
+_DOUBTFUL_VALUE = re.compile(r"://|\n|\bsk-|[A-Za-z0-9]{20}")
+_LOGIN_AND_QUERY = re.compile(r"(?<=://)[^/@\s]*@|\?[\w-]+=[^\s\"]*")
 
 
-def subjects_of(runs: Sequence[Run]) -> list[str]:
-    """A model's name, and after it each setting in which its runs differ."""
-    by_model: dict[str, list[Run]] = defaultdict(list)
-    for run in runs:
-        if not run.model or not run.task:
-            raise IrtError(f"{run.place} does not name its model and task. Add them to the log.")
-        own = by_model[_model_of(run)]
-        if own and own[0].model != run.model:
-            raise IrtError(
-                f"{run.place}: two models in different folders would both be named "
-                f"{quoted(_model_of(run))}. Build each on its own with {option('rename')}, then "
-                f"use {command('merge')}."
-            )
-        own.append(run)
-    differing = {model: _differing(own) for model, own in by_model.items()}
-    for model, names in differing.items():
-        if names:
-            notify(f"Runs of {model} differ in {listing(names)}, so they are separate subjects.")
-    return [
-        _model_of(run)
-        + "".join(
-            f"@{name}={_short(settings[name])}"
-            for settings in [run.model_settings | run.task_settings]
-            for name in differing[_model_of(run)]
-            if name in settings
+def setup_of(run: Run, metric: str) -> Setup:
+    if not run.model or not run.task:
+        raise IrtError(f"{run.place} does not name its model and task. Add them to the log.")
+    logged = "@".join((run.model, *run.variant))
+    model = "@".join(map(public_name, (run.model, *run.variant)))
+    model_settings = _public_settings(run.model_settings)
+    if model != logged:  # Two checkpoints in different folders may be named alike.
+        model_settings["path"] = _digest(logged)
+    return Setup(model, run.task, metric, model_settings, _public_settings(run.task_settings))
+
+
+def _public_settings(settings: Mapping[str, Any]) -> dict[str, str]:
+    public = {}
+    for name, value in _without_credentials(dict(settings)).items():
+        if value == {}:
+            continue
+        text = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+        if "://" in text:
+            text = _LOGIN_AND_QUERY.sub("", text)
+        is_plain = (
+            len(text) <= _LONGEST_VALUE
+            and not isinstance(value, dict)
+            and not _DOUBTFUL_NAME.search(name)
+            and not _DOUBTFUL_VALUE.search(text)
+            and public_name(text) == text
         )
-        for run in runs
-    ]
+        public[name] = text if is_plain else _digest(text)
+    return public
 
 
-def _model_of(run: Run) -> str:
-    return "@".join(map(public_name, (run.model, *run.variant)))
-
-
-def _differing(runs: list[Run]) -> list[str]:
-    by_task = defaultdict(list)
-    for run in runs:
-        by_task[run.task].append(run.task_settings)
-    return sorted(
-        {
-            name
-            for alike in ([run.model_settings for run in runs], *by_task.values())
-            for name in set().union(*alike)
-            if len({settings.get(name) for settings in alike}) > 1
+def _without_credentials(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_credentials(entry) for entry in value]
+    if isinstance(value, dict):
+        return {
+            name: _without_credentials(entry)
+            for name, entry in value.items()
+            if not _CREDENTIAL.search(name)
         }
-    )
+    return value
 
 
-def _short(value: str) -> str:
-    """A long value or a path, which may be private, stands as a hash."""
-    if len(value) <= _LONGEST_VALUE and public_name(value) == value and "\n" not in value:
-        return value
-    return hashlib.sha256(value.encode()).hexdigest()[:6]
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]

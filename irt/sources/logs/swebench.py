@@ -1,7 +1,9 @@
 """SWE-bench: a run's report, a submission's results, or a report for each instance."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +65,42 @@ def read(path: Path) -> Iterator[Run]:
         has_unique_ids=True,
         unlisted=unlisted,
     )
+
+
+def reconciled(runs: list[Run]) -> Iterator[Run]:
+    """The reports on single instances in one folder are one run."""
+    whole = [run for run in runs if run.unlisted != "crashed"]
+    summarised = {(run.model, sample.uid) for run in whole for sample in run.samples}
+    by_folder = defaultdict(list)
+    for run in runs:
+        if run.unlisted == "crashed":
+            by_folder[files.absolute(Path(run.place)).parent.parent].append(run)
+    for folder, reports in by_folder.items():
+        samples = [sample for report in reports for sample in report.samples]
+        run = replace(reports[0], place=str(folder), samples=samples)
+        run_id = samples[0].uid
+        if (run.model, run_id) in summarised:
+            yield replace(run, unlisted=None)
+        elif len(reports) < len(list(folder.glob("*/report.json"))):  # The user chose some.
+            yield run
+        else:
+            yield replace(run, samples=samples + _unreported(folder, run_id))
+    yield from whole
+
+
+def _unreported(folder: Path, run_id: str | None) -> list[Sample]:
+    """A patch that did not apply, or whose tests timed out, has a folder and no report."""
+    return [
+        Sample(
+            patch.parent.name,
+            {"resolved": 0.0},
+            uid=run_id,
+            of_response={"reason": _FAILURES["error_ids"]},
+            of_item={"repo": _repository(patch.parent.name)},
+        )
+        for patch in sorted(folder.glob("*/patch.diff"))
+        if not patch.with_name("report.json").exists()
+    ]
 
 
 def _model_and_run(path: Path) -> tuple[str, str]:

@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from irt.errors import notify
+from irt.errors import IrtError
 from irt.io import files, jsonfiles
 from irt.sources.logs.runs import Run, Sample, mentions, plain_text, settings_of, total, within
 
 NAME = "tau-bench or tau2-bench"
 _KIND = f"a results file of {NAME}"
+_NO_DOMAIN = "tau-bench"
 _DOMAIN = re.compile(r"[-_]?(airline|retail|telecom)", re.I)
 _DEFAULT_NAME = re.compile(r"(.*)_range_\d+--?\d+_(user-.*)_\d+")
 
@@ -28,18 +29,28 @@ def read(path: Path) -> Iterator[Run]:
         yield _episodes(path, content) if isinstance(content, list) else _simulations(path, content)
 
 
+def reconciled(runs: list[Run]) -> list[Run]:
+    """Runs that name no domain can be joined only where their instructions can be compared."""
+    nameless = [run for run in runs if run.task == _NO_DOMAIN]
+    for run in nameless:
+        if len(nameless) > 1 and not any(sample.document for sample in run.samples):
+            raise IrtError(
+                f"{run.place} does not name its domain, and each domain numbers its tasks alike. "
+                "Put airline, retail or telecom in the file's name."
+            )
+    return runs
+
+
 def _episodes(path: Path, episodes: list[dict[str, Any]]) -> Run:
     """Ids repeat across domains, which only the file's name or the agent's policy gives."""
     policy = next((plain_text(e["traj"][0]) or "" for e in episodes if e.get("traj")), "")
     domain = _DOMAIN.search(f"{path.stem} {policy[:100]} {files.absolute(path).parent.name}")
-    if not domain:
-        notify(f"{path} does not name its domain. If others are read with it, put it in the name.")
     named = _DEFAULT_NAME.fullmatch(path.stem)
     model = named[1] if named else _DOMAIN.sub("", path.stem).strip("-_")
     return Run(
         str(path),
         model or files.absolute(path).parent.name,
-        domain[1].lower() if domain else "tau-bench",
+        domain[1].lower() if domain else _NO_DOMAIN,
         jsonfiles.each(_episode, episodes, path, _KIND),
         task_settings={"user": named[2]} if named else {},
     )
