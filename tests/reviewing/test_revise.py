@@ -68,6 +68,7 @@ def test_reviewers_combine_and_a_disagreement_is_left_open(tmp_path):
     with noticed(r"disagree on q00: keep \(ann\) and rekey to B \(bo\)"):
         revised = irt.revise(quiz(), files)
     assert revised.errata[["item", "reviewer"]].to_numpy().tolist() == [["q01", "ann, bo"]]
+    assert "1 item left undecided" in str(revised.benchmark.history[-1])
     assert irt.audit(quiz(), verdicts=files).index[0] == "q00"
 
 
@@ -170,8 +171,9 @@ def test_an_old_file_does_not_undo_a_later_revision():
     with noticed("on q00, which a later revision overturned"):
         again = irt.revise(back, pd.concat([first, verdicts(("q01", "drop"))]))
     assert again.items.loc["q00", "key"] == "D"
-    with noticed("q00: kept now, after key B → D in revision 2, and the changed key stays"):
-        irt.revise(back, verdicts(("q00", "keep")))
+    kept = irt.revise(back, verdicts(("q00", "keep")))
+    assert kept.items.loc["q00", "key"] == "D"
+    assert kept.errata["verdict"].tolist() == ["rekey", "keep", "rekey", "keep"]
 
 
 def test_a_key_is_written_as_the_answers_are():
@@ -180,6 +182,23 @@ def test_a_key_is_written_as_the_answers_are():
     matrix = long(*rows, columns=["subject", "item", "response", "answer"], items=items)
     with refused('but some are "1800"'):
         irt.revise(matrix, verdicts(("q", "rekey", "$1,800")))
+    with refused('No answer to q matches its new key "1080".*allow_unmatched=True'):
+        irt.revise(matrix, verdicts(("q", "rekey", "1080")))
+    revised = irt.revise(matrix, verdicts(("q", "rekey", "1080")), allow_unmatched=True)
+    assert revised.items.loc["q", "key"] == "1080"
+
+
+def test_a_choice_that_nobody_took_may_be_the_key():
+    assert not irt.revise(quiz(), verdicts(("q00", "rekey", "C"))).wide()["q00"].any()
+
+
+def test_dropping_a_test_does_not_keep_only_the_passes_of_a_run_without_tests(tmp_path):
+    write(tmp_path / "a/all_results.json", {k: [[True, True, False]] for k in (70, 71, 72)})
+    overall = long(("b", "test/0070", 1), ("b", "test/0071", 0), ("b", "test/0072", 0))
+    dropped = pd.DataFrame({"item": ["test/0070", "test/0071"], "verdict": "drop", "test": "3"})
+    revised = irt.revise(irt.merge(irt.read_apps(tmp_path), overall), dropped)
+    assert revised.wide().loc["a"].tolist() == [1, 1, 0]
+    assert revised.wide().loc["b"].dropna().to_dict() == {"test/0072": 0}
 
 
 def test_a_revision_replaces_only_its_own_draft(cli, tmp_path):

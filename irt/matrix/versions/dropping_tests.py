@@ -69,23 +69,41 @@ def without_tests(matrix: ResponseMatrix, dropped: Collection[tuple[str, str]]) 
         if name in responses:
             responses[name] = as_text(responses[name])
             responses.loc[values.index, name] = values
-    # A failure with no list of tests may have been on the dropped one alone.
-    is_unknown = (
-        responses["item"].isin(items)
-        & ~responses.index.isin(left[ROW])
-        & (responses["response"] < 1)
-    )
-    is_unknown &= ~responses.index.isin(own.loc[~is_gone, ROW]) & (
-        responses.get("score", responses["response"].where(is_scored & is_unknown)) != 0
-    )
+    is_unknown = _cannot_be_regraded(matrix, items)
     if is_unknown.any():
         notify(
-            f"Left unobserved: {count(is_unknown.sum(), 'failure')} with no result for each test, "
-            f"of {listing(responses['subject'][is_unknown].unique(), 3)}."
+            f"Left unobserved: {count(is_unknown.sum(), 'response')} of "
+            f"{listing(responses['subject'][is_unknown].unique(), 3)}, whose failures have no "
+            "result for each test."
         )
     kept = Tests.of(tests.drop(index=own.index[is_gone]))
     revised = replace(matrix, responses=in_stored_form(responses), _tests=kept)
     return subset(revised, responses=~is_unknown.to_numpy())
+
+
+def _cannot_be_regraded(matrix: ResponseMatrix, items: Collection[str]) -> "pd.Series[bool]":
+    """The responses to these items that must go.
+
+    A failure with no list of tests may have been on the dropped test alone. Where most of a
+    subject's failures have none, its passes on these items go too, since keeping them alone would
+    lift its accuracy.
+    """
+    responses = matrix.responses
+    tests = tests_of(matrix)
+    has_list = responses.index.isin(tests[ROW])
+    is_failure = responses["response"] < 1
+    if "score" in responses:  # An attempt that passed no test fails whichever is dropped.
+        is_failure &= responses["score"] != 0
+    elif responses["response"].dtype.kind == "f":
+        is_failure &= responses["response"] != 0
+    is_failure &= responses["item"].isin([*items, *tests["item"].unique()])
+    is_opaque = is_failure & ~has_list
+
+    by_subject = responses["subject"]
+    n_opaque = is_opaque.groupby(by_subject, observed=True).transform("sum")
+    n_failures = is_failure.groupby(by_subject, observed=True).transform("sum")
+    is_mostly_opaque = n_opaque > n_failures / 2
+    return responses["item"].isin(items) & (is_opaque | is_mostly_opaque)
 
 
 def _explained(left: pd.DataFrame, attempts: "pd.Index[int]") -> pd.DataFrame:

@@ -27,12 +27,17 @@ _MOST_UNEXPLAINED = 0.05  # of all passes; past it, the grader does more than co
 
 
 @public
-def revise(matrix: ResponseMatrix, verdicts: Sources) -> ResponseMatrix:
+def revise(
+    matrix: ResponseMatrix, verdicts: Sources, *, allow_unmatched: bool = False
+) -> ResponseMatrix:
     """Drop items, change keys and score the answers again. The result's `errata` record it.
 
     `verdicts` is a table with `verdict` (keep, rekey or drop) by `item`, and perhaps `new_key`,
     `note` and `reviewer`; or a list of such tables. A new key `A | C` accepts both answers. A drop
     with a `test` drops that test alone. Items on which reviewers disagree are left as they are.
+
+    A new key that is no listed choice, and that no answer matches, is refused as a likely slip
+    unless `allow_unmatched`.
 
     >>> verdicts = pd.DataFrame({"item": ["item-07"], "verdict": "drop", "note": "No figure."})
     >>> revised = irt.revise(irt.simulate(10, 40), verdicts)
@@ -53,15 +58,29 @@ def revise(matrix: ResponseMatrix, verdicts: Sources) -> ResponseMatrix:
     revised = without_tests(
         _rescored(matrix, new_keys), [(e.item, e.test) for e in errata if e.test]
     )
-    rates = pd.Series(cells_of(revised).solve_rate, revised.items.index)[list(new_keys)]
-    if len(unmatched := rates.index[rates == 0]):
-        notify(
-            f"No answer matches the new key of {listing(unmatched)}. Every subject now fails there."
-        )
+    if not allow_unmatched:
+        _check_matched(revised, new_keys)
     dropped = [one.item for one in errata if one.drops_item]
     revised = subset(revised, ~revised.items.index.isin(dropped))
     revised = replace(revised, benchmark=replace(revised.benchmark, errata=(*earlier, *errata)))
-    return recorded(revised, "revise", describe_errata(errata), matrix)
+    detail = describe_errata(errata)
+    if n_disputed := found.disputed.index.nunique():
+        detail += f", and {count(n_disputed, 'item')} left undecided as reviewers disagree"
+    return recorded(revised, "revise", detail, matrix)
+
+
+def _check_matched(revised: ResponseMatrix, new_keys: dict[str, str]) -> None:
+    rates = pd.Series(cells_of(revised).solve_rate, revised.items.index)
+    for item, key in new_keys.items():
+        if rates[item] > 0:
+            continue
+        row = with_choices(revised.items.loc[[item]]).iloc[0]
+        if not any(is_accepted(label, key) for label in labelled_choices(row.get("choices"), key)):
+            raise IrtError(
+                f"No answer to {item} matches its new key {quoted(key)}, so every subject would "
+                "fail it. Write the key as the answers are written; or, if all of them are wrong, "
+                f"pass {option('allow_unmatched', True)}."
+            )
 
 
 def caught_up(matrix: ResponseMatrix, errata: Sequence[Erratum]) -> ResponseMatrix:
@@ -86,20 +105,13 @@ def caught_up(matrix: ResponseMatrix, errata: Sequence[Erratum]) -> ResponseMatr
         for item, own in stale.items()
         if own[-1] and any(_n_unexplained(rows[rows["item"] == item], key) == 0 for key in own)
     }
-    if dropped:
-        notify(
-            f"Left out of the new results, as a revision dropped them: {listing(sorted(dropped))}."
-        )
-    if regradable:
-        notify(f"Graded the new results by the revised keys of {listing(regradable)}.")
     if unknown := [item for item in stale if item not in regradable]:
         notify(
             f"Left out of the new results, as their keys were revised: {listing(unknown)}. To keep "
             "them, build with a column answer; or, if they were graded by the new keys, give those "
             f"with {option('items')}."
         )
-    if tests := [(one.item, one.test) for one in changes if one.test and one.item not in dropped]:
-        notify(f"Graded the new results without the dropped tests of {listing(dict(tests))}.")
+    tests = [(one.item, one.test) for one in changes if one.test and one.item not in dropped]
     return subset(
         without_tests(_rescored(matrix, regradable), tests),
         ~matrix.items.index.isin([*dropped, *unknown]),
@@ -224,15 +236,6 @@ def _errata(matrix: ResponseMatrix, decided: pd.DataFrame) -> list[Erratum]:
             f"Passed over the verdicts on {listing(overturned)}, which a later revision "
             "overturned. To apply one again, give it a new note."
         )
-    for one in errata:
-        if before := latest.get(one.item):
-            stays = ", and the changed key stays" * (one.verdict == "keep")
-            notify(
-                f"{one.item}: {one.change} now, after {before.change} in revision "
-                f"{before.revision}{stays}."
-            )
-    if n_applied := len(decided) - len({one.item for one in errata}) - len(overturned):
-        notify(f"Passed over {count(n_applied, 'verdict')} that an earlier revision applied.")
     return errata
 
 

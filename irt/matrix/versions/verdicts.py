@@ -33,8 +33,11 @@ class Verdicts(NamedTuple):
         return self.decided["verdict"] != "keep"
 
     def notice_disagreements(self) -> None:
-        for item, rows in self.disputed.groupby(level=0, sort=False):
-            notify(f"Left undecided, since reviewers disagree on {item}: {describe(rows)}.")
+        disputes = [
+            f"{item}: {describe(rows)}" for item, rows in self.disputed.groupby(level=0, sort=False)
+        ]
+        if disputes:
+            notify(f"Left undecided, since reviewers disagree on {'; '.join(disputes)}.")
 
 
 def describe(rows: pd.DataFrame) -> str:
