@@ -6,8 +6,9 @@ import pandas as pd
 
 from irt.analysis.audit.findings import TOO_EASY
 from irt.analysis.audit.labels import compared_text
+from irt.analysis.marks import check_is_plain_list, marked_to_go
 from irt.analysis.ranking import standings
-from irt.errors import IrtError, command, notify, option
+from irt.errors import IrtError, notify, option
 from irt.matrix import ResponseMatrix
 from irt.matrix.columns.naming import display_names
 from irt.matrix.versions.side_tables import read_id_list, with_ids_restored
@@ -16,35 +17,35 @@ from irt.text.phrases import count, listing
 
 
 def items_to_leave_out(path: Path, matrix: ResponseMatrix, spares_easy: bool = True) -> list[str]:
-    """Of a list, every id. Of a table of flags, verdicts or opinions, those that it is against."""
+    """Of a list, every id. Of a table of marks, flags or verdicts, those that it is against."""
     table = _as_read(path, matrix.items.index)
-    if "findings" in table:
+    is_out = marked_to_go(table, path)
+    if is_out is None and "findings" in table:
         is_out = _flagged(table, matrix, path, spares_easy)
-    elif name := next(
-        (name for name in table.columns if name.endswith(("flawed", "flagged"))), None
-    ):
-        marks = table[name].str.lower().replace({"true": "1", "yes": "1"})
-        is_out = pd.to_numeric(marks, errors="coerce") >= 0.5
-        _notice_spared(path, ~is_out, f"not marked as {name}")
-    else:
-        is_out = pd.Series("verdict" not in table, table.index)
-        if is_out.any() and len(table.columns):
-            notify(f"{path}: took every row, whatever its {listing(table.columns, 3, 'or')}.")
-    if "verdict" not in table:
-        return list(table.index[is_out].unique())
+    if "verdict" in table:
+        marked = [] if is_out is None else list(table.index[is_out])
+        return _by_verdicts(table, marked, matrix, path)
+    if is_out is None:
+        check_is_plain_list(table, path, matrix.items.columns)
+        return list(table.index.unique())
+    return list(table.index[is_out].unique())
+
+
+def _by_verdicts(
+    table: pd.DataFrame, marked: list[str], matrix: ResponseMatrix, path: Path
+) -> list[str]:
+    """A verdict outweighs a mark. An item whose key or test a revision has mended stays."""
     verdicts = read_verdicts(table, matrix.items.index, str(path))
-    verdicts.notice_disagreements()
-    verdict = verdicts.decided["verdict"]
-    is_mendable = (verdict == "rekey") | (verdicts.decided["test"] != "")
-    mended = [one.item for one in matrix.benchmark.errata if one.verdict == "rekey" or one.test]
-    is_sound = (verdict == "keep") | (is_mendable & verdict.index.isin(mended))
-    _notice_spared(path, is_sound, "that a reviewer kept or put right")
-    if n_rekeyed := (is_mendable & ~is_sound).sum():
-        notify(
-            f"{path}: left out {count(n_rekeyed, 'item')} with a wrong key or test. To mend them "
-            f"instead, use {command('revise')}."
-        )
-    return [*table.index[is_out].difference(verdict.index), *verdict.index[~is_sound]]
+    errata = matrix.benchmark.errata
+    mended = [erratum.item for erratum in errata if erratum.verdict == "rekey" or erratum.test]
+    rows = pd.concat([verdicts.decided, verdicts.disputed])
+    is_mendable = (rows["verdict"] == "rekey") | (rows["test"] != "")
+    is_sound = (rows["verdict"] == "keep") | (is_mendable & rows.index.isin(mended))
+    # Reviewers may differ on the remedy, and still agree that the item is flawed.
+    flawed = rows.index.difference(rows.index[is_sound])
+    undecided = verdicts.disputed[~verdicts.disputed.index.isin(flawed)]
+    verdicts._replace(disputed=undecided).notice_disagreements()
+    return [*pd.Index(marked).difference(verdicts.decided.index).union(flawed)]
 
 
 def _as_read(path: Path, items: "pd.Index[str]") -> pd.DataFrame:
@@ -73,16 +74,15 @@ def _flagged(
     """The audit's whole file has every item, or some with no flag. Any other was chosen by flag."""
     flags = table["findings"].fillna("").str.findall(r"\w+").map(set)
     is_out = flags.map(bool).astype(bool)
-    _notice_spared(path, ~is_out, "with no flag")
     is_whole = not is_out.all() or matrix.items.index.isin(table.index).all()
     if is_whole and spares_easy:
         is_easy = is_out & flags.map(set(TOO_EASY).issuperset).astype(bool)
-        why = (
-            "that are only trivial or outgrown, since without them the best subjects lose what "
-            f"they pass. To leave them out too, make the file with {option('flag', 'outgrown')} "
-            f"and {option('flag', 'trivial')}"
-        )
-        _notice_spared(path, is_easy, why)
+        if is_easy.any():
+            notify(
+                f"{path}: spared {count(is_easy.sum(), 'item')} that are only trivial or outgrown, "
+                "since without them the best subjects lose what they pass. To leave them out too, "
+                f"make the file with {option('flag', 'outgrown')} and {option('flag', 'trivial')}."
+            )
         is_out &= ~is_easy
     is_copy = flags.map(lambda own: "duplicate" in own).astype(bool)
     if not is_copy.all():  # Then a copy with a fault of its own goes for that.
@@ -91,13 +91,7 @@ def _flagged(
     staying = texts[~texts.index.isin(table.index[is_out])]
     copies = texts[texts.index.isin(table.index[is_copy]) & ~texts.isin(staying)].dropna()
     is_first = pd.Series(table.index.isin(copies.drop_duplicates().index), table.index)
-    _notice_spared(path, is_first, "as the one copy of a duplicate")
     return is_out & ~is_first
-
-
-def _notice_spared(path: Path, is_spared: "pd.Series[bool]", why: str) -> None:
-    if is_spared.any():
-        notify(f"{path}: spared {count(is_spared.sum(), 'item')} {why}.")
 
 
 def rank_moves(before: ResponseMatrix, after: ResponseMatrix) -> str:
