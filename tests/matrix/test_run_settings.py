@@ -95,6 +95,7 @@ def test_no_secret_or_path_is_kept_and_a_new_key_makes_no_new_subject(tmp_path):
             "api_key": secret,
             "api_base": f"https://ann:{secret}@inner.example/v1?key={secret}",
             "extra": {"Authorization": secret, "depth": 2},
+            "flags": ["api_key=hush"],
             "weights": f"/srv/inner/{checkpoint}",
         }
         trial = LOGS["harbor"]["job/a__1/result.json"] | {

@@ -20,7 +20,7 @@ _CREDENTIAL = re.compile(
 )
 # These may be private, or may matter, as `answer_key` does. Only a digest of them is kept.
 _DOUBTFUL_NAME = re.compile(r"(key|token|url|base|host|endpoint|proxy|path|dir)$", re.I)
-_DOUBTFUL_VALUE = re.compile(r"://|\n|\bsk-|[A-Za-z0-9]{20}")
+_DOUBTFUL_VALUE = re.compile(r"://|\n|\bsk-|[a-z0-9]{20}|(key|token|secret|password)\W*[=:]", re.I)
 _LOGIN_AND_QUERY = re.compile(r"(?<=://)[^/@\s]*@|\?[\w-]+=[^\s\"]*")
 
 
