@@ -211,3 +211,9 @@ def test_a_revision_replaces_only_its_own_draft(cli, tmp_path):
     for target in ("next", "other"):
         assert "left alone" in cli("revise", "m", "short.csv", "-o", target, status=2).err
     assert len(irt.read(tmp_path / "next").errata) == 2
+
+
+def test_a_verdict_finds_its_item_in_either_unicode_form():
+    matrix = long(("a", "caf\u00e9", 1), ("a", "tea", 0))
+    dropped = pd.DataFrame({"item": ["cafe\u0301"], "verdict": "drop"})
+    assert list(irt.revise(matrix, dropped).items.index) == ["tea"]

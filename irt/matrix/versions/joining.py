@@ -139,6 +139,7 @@ def merged_facts(facts: Sequence[Benchmark]) -> Benchmark:
         terms=every("terms", " "),
         errata=tuple(dict.fromkeys(erratum for one in facts for erratum in one.errata)),
         covariates=tuple(name for one in facts for name in one.covariates),
+        reading={name: value for one in reversed(facts) for name, value in one.reading.items()},
         files=tuple(sorted({file for one in facts for file in one.files})),
     )
 

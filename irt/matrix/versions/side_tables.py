@@ -14,7 +14,7 @@ from irt import limits
 from irt.errors import IrtError, notify, without_notices
 from irt.io import files, jsonfiles
 from irt.io.archives import ZIP_MAGIC
-from irt.io.labels import TEXT, as_text
+from irt.io.labels import TEXT, as_text, normal_ids
 from irt.io.storage import PathLike
 from irt.io.tables import names
 from irt.io.tables.containers import PARQUET_MAGIC, read_grid
@@ -89,7 +89,7 @@ def read_id_list(path: Path) -> pd.DataFrame:
             ids = _bare_ids(files.decode(data, path))
         else:
             ids = [grid.header[0], *grid.texts(grid.cells[:, 0])]
-    return pd.DataFrame(index=pd.Index(ids, dtype=TEXT, name="item"))
+    return pd.DataFrame(index=normal_ids(pd.Index(ids, dtype=TEXT, name="item")))
 
 
 def _bare_ids(text: str) -> list[str]:
@@ -113,10 +113,10 @@ def _by_item(table: pd.DataFrame, place: object) -> pd.DataFrame:
     if (heading := heading_of("item", headings)) is None:
         return table
     found = headings.index(heading)
-    ids = pd.Index(table.iloc[:, found], name="item")
+    ids = normal_ids(pd.Index(table.iloc[:, found], dtype=TEXT, name="item"))
     table = table.drop(columns=table.columns[found]).set_axis(ids)
     table = table.loc[:, ~table.columns.duplicated()]
     table = table.mask(table.isin(_BLANKS))
-    if n_nameless := int((ids.isna() & table.notna().any(axis=1)).sum()):
+    if n_nameless := int((table.notna().any(axis=1).to_numpy() & ids.isna()).sum()):
         notify(f"{place}: passed over {count(n_nameless, 'row')} with no item.")
     return table.iloc[np.flatnonzero(ids.notna())]

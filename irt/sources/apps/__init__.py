@@ -134,16 +134,16 @@ def read_apps(
 
 def _with_assumptions_stated(matrix: ResponseMatrix, is_split_assumed: bool) -> ResponseMatrix:
     """What the files leave open goes into the description, and so onto the card."""
-    sentences = [matrix.benchmark.description]
+    sentences = []
     if is_split_assumed:
         sentences.append("The results do not record their split, which is taken to be test.")
-        reading.took(item="the test split by default")
     if len(assumed_subjects(matrix)):
         sentences.append("Problems that a run counts from 0 are taken to be the split's first.")
-        reading.took(item="numbers from 0 as the split's own")
     if differences := grading_differences(matrix.benchmark.graders):
         sentences.append(f"The runs were graded differently ({listing(differences)}).")
-    return matrix.with_facts(description=" ".join(sentences))
+    for sentence in sentences:
+        reading.noted(sentence)
+    return matrix.with_facts(description=" ".join([matrix.benchmark.description, *sentences]))
 
 
 def _choose_split(asked: str | None, runs: list[Run], recorded: list[str | None]) -> str:
@@ -184,7 +184,7 @@ def _add_problems(
             f"{source} has none of the problems that were run. Check it and {option('split')}."
         )
     if missing:
-        reading.took(item=f"no text for {count(len(missing), 'problem')}")
+        reading.noted(f"{count(len(missing), 'problem')} with no text in {source.name}")
     return tests
 
 

@@ -146,8 +146,8 @@ def _check_decided(empty: EmptyRule | None, finding: str) -> None:
 
 def _account_for_empty(run: Run, n_empty: int, empty: EmptyRule | None) -> None:
     if n_empty:
-        fate = "as failures" if empty == "fail" else "left out"
-        reading.took(trial=f"{count(n_empty, 'empty sample')} {fate} for {run.subject}")
+        fate = "counted as failures" if empty == "fail" else "left unobserved"
+        reading.noted(f"{count(n_empty, 'empty sample')} of {run.subject}, {fate}")
 
 
 def _from_lines(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> Iterator[Attempt]:

@@ -60,7 +60,7 @@ def download_leaderboard(revision: str | None = None) -> tuple[list[Path], str]:
             keys = [commit] if revision else [commit, "main"]
             write_json(scratch, listings | dict.fromkeys(keys, found))
     origin = f"The leaderboard is that of commit {commit}{f', of {date}' if date else ''}."
-    reading.took(subject=f"the leaderboard at revision {commit}")
+    reading.noted(origin)
     base = f"{_address('IRT_APPWORLD_MEDIA_URL')}/{commit}"
     remotes = [
         # The name holds the hash, so that revisions share the files that they have in common.

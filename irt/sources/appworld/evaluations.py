@@ -56,7 +56,7 @@ def read_verdicts(experiment: Experiment, partial: bool) -> list[Verdict]:
             verdicts.append(verdict)
     if unread := sorted(experiment.reports.keys() - {verdict.task for verdict in verdicts}):
         verdicts += [_from_report(experiment.reports[t], t, experiment.split) for t in unread]
-        reading.took(response="report.md where a task has no other evaluation")
+        reading.noted(f"{count(len(unread), 'task')} of {experiment.subject}, from report.md")
     if verdicts and not evaluated and not partial:
         _check_all_evaluated(experiment, verdicts)
     if summaries and not verdicts:

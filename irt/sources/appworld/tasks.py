@@ -47,7 +47,7 @@ def read_tasks(path: Path, wanted: Collection[str]) -> dict[str, dict[str, str]]
             f"{path} holds no AppWorld tasks. Give data.bundle, or AppWorld's data folder."
         )
     if n_without_text:
-        reading.took(item=f"no text for {count(n_without_text, 'task')}")
+        reading.noted(f"{count(n_without_text, 'task')} with no instruction in {path.name}")
     return {task: columns[task] for task in wanted}
 
 

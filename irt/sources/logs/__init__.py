@@ -40,6 +40,7 @@ from irt.sources.logs import (
 from irt.sources.logs.builder import Builder, Scoring
 from irt.sources.logs.completeness import caveat_on_totals, check_finished, with_failures
 from irt.sources.logs.runs import Run
+from irt.sources.remembering import with_log_options
 from irt.text.phrases import listing
 
 FORMATS = (
@@ -95,7 +96,8 @@ def read_logs(
     """
     scale = scores_between(min_score, max_score, lower_is_better)
     scoring = Scoring(texts_of(metric), threshold, scale, comparable, ignore_totals)
-    return read_scored(paths, scoring, all_ids, partial)
+    matrix = read_scored(paths, scoring, all_ids, partial)
+    return with_log_options(matrix, scoring.metrics, all_ids)
 
 
 def read_scored(

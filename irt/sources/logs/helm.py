@@ -54,7 +54,7 @@ def read(path: Path) -> Iterator[Run]:
     with jsonfiles.shaped_like(path, _KIND):
         for entry in jsonfiles.load(path):
             if entry.get("perturbation"):
-                reading.took(item="no perturbed copies")
+                reading.noted("perturbed copies of instances, left out")
                 continue
             instance, trial = str(entry["instance_id"]), int(entry["train_trial_index"]) + 1
             blank = Sample(instance, {}, trial, **described.get(instance, {}))
