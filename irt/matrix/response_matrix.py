@@ -233,7 +233,14 @@ class ResponseMatrix:
     def without(self, items: Iterable[str]) -> Self:
         """Leave out the items with these ids."""
         ids = pd.Index(texts_of(items), dtype=TEXT)
-        if len(unknown := ids.difference(self.items.index)):
+        dropped = [erratum.item for erratum in self.benchmark.errata]
+        unknown = ids.difference(self.items.index).difference(dropped)
+        if len(unknown) and len(unknown) == ids.nunique():
+            raise IrtError(
+                f"None of the items to leave out ({listing(unknown, 3)}) is in the matrix, whose "
+                f"ids are like {listing(self.items.index[:2])}. Correct them, or leave none out."
+            )
+        if len(unknown):
             notify(f"Not in the matrix, so not left out: {listing(unknown)}.")
         return recorded(subset(self, ~self.items.index.isin(ids)), "exclude", "", self)
 

@@ -82,6 +82,11 @@ def _read_for_suite(
 ) -> ResponseMatrix:
     """The table is read once to find its benchmarks, and then by each one's own options."""
     benchmarks = facts.benchmarks
+    # The file may be of one benchmark, without the suite's ids. Then its name may say which.
+    namesake = benchmarks.get(file_stem(source), Benchmark())
+    alone = namesake if namesake.has_own_name else Benchmark()
+    if not benchmark_names(items).isin(benchmarks).any():
+        return read_for(source, alone, items, adapts)
     of_any = {name: value for one in facts.parts[::-1] for name, value in one.reading.items()}
     shared = {name: value for name, value in of_any.items() if name not in _OWN_OPTIONS}
 
@@ -94,8 +99,8 @@ def _read_for_suite(
         everything = _read(source, overview, of_any)
     ids = everything.items.index[cells_of(everything).subjects_per_item > 0]
     is_known = benchmark_names(ids).isin(benchmarks)
-    if not ids[is_known].isin(items).any():  # It is one benchmark, which may have the file's name.
-        return read_for(source, benchmarks.get(file_stem(source), Benchmark()), items, adapts)
+    if not ids[is_known].isin(items).any():
+        return read_for(source, alone, items, adapts)
     if "blank" not in of_any:  # Otherwise what the overview left out may count after all.
         for notice in notices:
             notify(notice.message)

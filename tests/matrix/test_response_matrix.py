@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import irt
-from tests.support import assert_same, cells, contents, long, matrix_of, refused, write
+from tests.support import assert_same, cells, contents, long, matrix_of, noticed, refused, write
 
 TRIALS = ("subject", "item", "trial", "response")
 ids = st.sampled_from(["007", "7", "NA", "27e1026_1", "é", "a b", "=1", "1.0", "null", "z/0"])
@@ -160,3 +160,11 @@ def test_a_newer_or_damaged_folder_is_refused(tmp_path):
     write(manifest, json.loads(manifest.read_text()) | {"format": 3})
     with refused("format 3.*Upgrade"):
         irt.read(tmp_path / "m")
+
+
+def test_leaving_out_only_unknown_ids_is_refused():
+    matrix = matrix_of([[1, 0, 1]])
+    with refused("None of the items to leave out"):
+        matrix.without(["0", "1"])
+    with noticed("Not in the matrix.*: other"):
+        assert matrix.without(["q0000", "other"]).shape == (1, 2)
