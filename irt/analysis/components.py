@@ -24,7 +24,8 @@ def split_ability(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataF
     """Estimate ability = mean + the llm's effect + the scaffold's effect.
 
     Each part's effects average 0. Intervals allow for the error of each ability, and for pairings
-    that do better or worse than their sum.
+    that do better or worse than their sum. If the pairings are too few to show those, the intervals
+    leave them out, and `assumes_sum` is true.
 
     >>> matrix = irt.simulate(4, 40)
     >>> parts = matrix.subjects.assign(llm=list("aabb"), scaffold=list("xyxy"))
@@ -44,10 +45,6 @@ def split_ability(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataF
     estimate, covariance, _, degrees_of_freedom = meta_regression(
         design, agents["ability"].to_numpy(), agents["se"].to_numpy() ** 2
     )
-    if not degrees_of_freedom:
-        notify(
-            "There are too few pairings to check that effects add up, so the intervals assume it."
-        )
     quantile = stdtrit(degrees_of_freedom, 0.975) if degrees_of_freedom else Z95
     tables, start = [], 0
     for members in indicators.values():
@@ -65,7 +62,8 @@ def split_ability(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataF
         }
         tables.append(pd.DataFrame(columns, members.columns).sort_values("effect", ascending=False))
         start += n
-    return pd.concat(tables, keys=_COMPONENTS, names=["part", "name"])
+    effects = pd.concat(tables, keys=_COMPONENTS, names=["part", "name"])
+    return effects.assign(assumes_sum=not degrees_of_freedom)
 
 
 def _linked(subjects: pd.DataFrame) -> pd.DataFrame:
@@ -92,4 +90,8 @@ def components_table(effects: pd.DataFrame) -> Table:
         columns.interval("effect"),
         columns.figure("n_subjects", "subjects", WHOLE),
     ]
-    return Table("Components of ability", effects, shown)
+    notes = []
+    if effects["assumes_sum"].any():
+        shown.append(columns.mark("assumes_sum", "assumes a sum"))
+        notes.append("The pairings are too few to check that effects add up.")
+    return Table("Components of ability", effects, shown, notes=notes)

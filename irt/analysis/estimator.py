@@ -1,6 +1,6 @@
 """The one estimator: each subject's figure with its interval, and paired differences.
 
-A figure is the weighted mean, over benchmarks, of a metric's mean over items. Clusters of items are
+A figure is the weighted mean, over benchmarks, of a metric's mean over items. Groups of items are
 the independent units. Rankings, comparisons and plans all come from here, so they cannot disagree.
 """
 
@@ -13,41 +13,57 @@ import numpy as np
 import pandas as pd
 
 from irt import limits
-from irt.analysis.labels import corrected_values
-from irt.analysis.metrics import Values, values_of
-from irt.arrays import Z95, Bools, Floats, Ints, blocks, ratio, sum_by
-from irt.errors import notify
+from irt.analysis.labels import correction_of
+from irt.analysis.metrics import Values, cell_of_response, values_of
+from irt.arrays import Z95, Bools, Floats, Ints, blocks, positions, ratio, sum_by
 from irt.matrix import cells_of
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.matrix.suite import benchmarks_of, each_benchmark
-from irt.models.design import ENOUGH_GROUPS
-from irt.stats.all_pairs import Stratum, count_apart, count_separated
+from irt.stats.all_pairs import DenseValues, count_apart, count_separated
+from irt.stats.groups import (
+    degrees_of_freedom,
+    independent_units,
+    kish_count,
+    shifts_of_mean,
+    student_quantile,
+)
 from irt.stats.intervals import (
     Intervals,
+    Sample,
     effective_size,
     weighted_mean,
     wilson,
     wilson_for_variance,
 )
-from irt.stats.multiplicity import bonferroni_z
-from irt.stats.paired import Changes, Difference, Unpaired, paired_difference
+from irt.stats.multiplicity import ALPHA
+from irt.stats.paired import NO_DIFFERENCE, Changes, Difference, PairedTest, Unpaired
 from irt.stats.power import VarianceComponents
 
-FEW_GROUPS = (
-    f"With under {ENOUGH_GROUPS} groups, they are taken as fixed and the items as independent, so "
-    "the intervals say nothing of other groups."
-)
 _Some = slice | list[int]
 _PAIRED_WORK = 2e11  # subjects^2 x items, about a quarter of a minute
 
 
+class LabelErrors(NamedTuple):
+    """Subjects x benchmarks: `unseen`, `below` and `above` of `Corrected`, or 0 without labels."""
+
+    variance: Floats
+    below: Floats
+    above: Floats
+
+
 class Figures(NamedTuple):
-    """Subjects x benchmarks. `shared` is the sd that a subject's predictions have in common."""
+    """Subjects x benchmarks. `shared` is the sd that a subject's predictions have in common.
+
+    `intervals` are of sampling alone. For lack of labels, the truth may lie a further `below` or
+    `above`, which is no matter of chance and so does not average away.
+    """
 
     intervals: Intervals
     coverage: Floats
     is_predicted: Bools
     shared: Floats
+    below: Floats | float = 0.0
+    above: Floats | float = 0.0
 
     @property
     def variance(self) -> Floats:
@@ -59,7 +75,10 @@ class Figures(NamedTuple):
         return np.asarray(shared.sum(axis=1) ** 2 - (shared**2).sum(axis=1))
 
     def overall(self, weights: Floats) -> Intervals:
-        return weighted_mean(self.intervals, weights, self.covariances(weights))
+        mean, lower, upper = weighted_mean(self.intervals, weights, self.covariances(weights))
+        lower = lower - (self.below * weights).sum(axis=-1)
+        upper = upper + (self.above * weights).sum(axis=-1)
+        return Intervals(mean, np.maximum(lower, 0), np.minimum(upper, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +88,12 @@ class Pair:
     values: dict[str, tuple[Values, Values]]
     weights: Floats
     n_missing: int
-    unseen: float = 0  # as that of `Values`, for the difference
+    of_labels: Unpaired
 
     @cached_property
     def changes(self) -> list[Changes]:
         return [
-            Changes(new.value.astype(float) - old.value, old.clusters, old.is_binary)
+            Changes(new.value.astype(float) - old.value, old.group, old.is_binary)
             for old, new in self.values.values()
         ]
 
@@ -83,17 +102,33 @@ class Pair:
         own = [(old.value.mean(), new.value.mean()) for old, new in self.values.values()]
         return np.asarray(self.weights @ own)
 
-    @property
+    @cached_property
+    def test(self) -> PairedTest:
+        return PairedTest.of_changes(self.changes, self.weights, self.of_labels)
+
+    @cached_property
     def difference(self) -> Difference:
-        return paired_difference(self.changes, self.weights, Unpaired(variance=self.unseen))
+        return self.test.result() if self.values else NO_DIFFERENCE
+
+    @property
+    def n_items(self) -> int:
+        return sum(len(changes.values) for changes in self.changes)
+
+    @property
+    def n_groups(self) -> int:
+        return sum(len(np.unique(changes.groups)) for changes in self.changes)
+
+    @property
+    def least_p(self) -> float:
+        """What p would be if every value fell from the best to the worst."""
+        total_failure = [
+            changes._replace(values=np.full(len(changes.values), -1.0)) for changes in self.changes
+        ]
+        return PairedTest.of_changes(total_failure, self.weights).p()
 
     @cached_property
     def components(self) -> VarianceComponents:
         return VarianceComponents.of(self.changes, self.weights)
-
-    @property
-    def has_few_groups(self) -> bool:
-        return any(old.has_few_groups for old, _ in self.values.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +139,8 @@ class Estimator:
     values: dict[str, Values]
     weights: "pd.Series[float]"
     n_subjects: int
+    label_errors: LabelErrors
+    by_labels: bool
 
     @classmethod
     def of(
@@ -116,9 +153,14 @@ class Estimator:
         """`by_labels` corrects the values by the labels that `with_labels` put in the matrix."""
         benchmarks = benchmarks_of(matrix)
         values = each_benchmark(benchmarks, lambda one: values_of(one, metric))
-        if by_labels:
-            values = {name: corrected_values(benchmarks[name], own) for name, own in values.items()}
-        return cls(benchmarks, values, weights[list(matrix.benchmark.benchmarks)], matrix.shape[0])
+        weights = weights[list(matrix.benchmark.benchmarks)]
+        errors = np.zeros((3, matrix.shape[0], len(weights)))
+        for k, name in enumerate(weights.index):
+            if by_labels and name in values:
+                correction = correction_of(benchmarks[name])
+                values[name] = _corrected(values[name], benchmarks[name], correction.values)
+                errors[:, :, k] = correction.unseen, correction.below, correction.above
+        return cls(benchmarks, values, weights, matrix.shape[0], LabelErrors(*errors), by_labels)
 
     def figures(self) -> Figures:
         """As observed, with nothing predicted."""
@@ -127,9 +169,15 @@ class Estimator:
         for k, name in enumerate(self.weights.index):
             if name in self.values:
                 cells = cells_of(self.benchmarks[name])
-                ends[:, :, k] = _intervals(self.values[name])
+                ends[:, :, k] = self._intervals(name, k)
                 coverage[:, k] = cells.items_per_subject / np.count_nonzero(cells.subjects_per_item)
-        return Figures(Intervals(*ends), coverage, shared > 0, shared)
+        _, below, above = self.label_errors
+        return Figures(Intervals(*ends), coverage, shared > 0, shared, below, above)
+
+    def n_groups(self) -> Ints:
+        """By subject, over the benchmarks that have a weight."""
+        counts = [self._samples[name][1] for name in filter(self.weights.get, self.values)]
+        return np.asarray(sum(counts, np.zeros(self.n_subjects)), int)
 
     def pair(self, baseline: int, candidate: int) -> Pair:
         """Over the benchmarks that have a weight, and that both ran."""
@@ -142,10 +190,10 @@ class Estimator:
                 shared[name] = old.take(in_old), new.take(in_new)
         weights = self.weights[list(shared)].to_numpy()
         weights = weights / weights.sum()
-        unseen = (
-            self._unseen[[baseline, candidate]][:, self.weights.index.isin(shared)] @ weights**2
-        )
-        return Pair(shared, weights, n_missing, float(unseen.sum()))
+        shares = np.zeros(len(self.weights))
+        shares[self.weights.index.isin(shared)] = weights
+        of_labels = self._of_labels(shares, [candidate], [baseline])
+        return Pair(shared, weights, n_missing, _of_one_pair(of_labels))
 
     def difference(self, figures: Figures, weights: Floats, first: int, second: int) -> Difference:
         """The first subject less the second, with the test that `separated` gives them."""
@@ -153,12 +201,9 @@ class Estimator:
         paired = pd.Series(weights * ~is_predicted, self.weights.index)
         pair = replace(self, weights=paired).pair(second, first)
         if not (pair.values or weights[is_predicted].any()):
-            return Difference(np.nan, np.nan, np.nan, 1, 1)
-        lead, variance = (
-            one[0, 1] for one in self._unpaired(figures, weights, [first], [first, second])
-        )
-        rest = Unpaired(weights[is_predicted].sum(), float(lead), float(variance))
-        return paired_difference(pair.changes, pair.weights, rest)
+            return NO_DIFFERENCE
+        rest = _of_one_pair(self._unpaired(figures, weights, [first], [second]))
+        return PairedTest.of_changes(pair.changes, pair.weights, rest).result()
 
     def separated(self, figures: Figures, weights: Floats, overall: Intervals) -> tuple[Ints, Ints]:
         """For each subject, how many others are surely better, and how many surely worse.
@@ -166,97 +211,155 @@ class Estimator:
         Each pair has the test of `Pair.difference`, and Bonferroni's rule allows for a subject's
         many pairs. On a benchmark that is predicted for either, the two are taken as independent.
         """
-        is_ranked, n = ~np.isnan(overall.mean), self.n_subjects
-        critical_z = bonferroni_z(int(is_ranked.sum()) - 1)
-        n_cells = n * sum(one.shape[1] for one in self.benchmarks.values())
-        if n_cells > limits.DENSE_CELLS / 4 or n * n_cells > _PAIRED_WORK:
-            notify(
-                "The matrix is too large to pair every two subjects, so rank ranges are wider "
-                "than they need be."
-            )
-            lower, upper = (
-                overall.mean + (end - overall.mean) * critical_z / Z95 for end in overall[1:]
-            )
-            return count_apart(lower, upper)
-        strata = [
-            _stratum(self.values[name], is_ranked & ~figures.is_predicted[:, k], weights[k])
-            for k, name in enumerate(self.weights.index)
-            if weights[k] and name in self.values
+        is_ranked = ~np.isnan(overall.mean)
+        alpha = ALPHA / max(int(is_ranked.sum()) - 1, 1)
+        is_counted = (weights > 0) & self.weights.index.isin(self.values)
+        counted = {k: self.values[self.weights.index[k]] for k in positions(is_counted)}
+        n_cells = self.n_subjects * sum(one.shape[1] for one in self.benchmarks.values())
+        is_too_large = n_cells > limits.DENSE_CELLS / 4 or self.n_subjects * n_cells > _PAIRED_WORK
+        if is_too_large or not counted:
+            return _count_unpaired(overall, list(counted.values()), alpha)
+        benchmarks = [
+            _dense(values, is_ranked & ~figures.is_predicted[:, k]) for k, values in counted.items()
         ]
 
-        def unpaired(rows: slice) -> tuple[Floats, Floats]:
-            lead, variance = self._unpaired(figures, weights, rows, slice(None))
-            return lead, np.where(is_ranked[rows, None] & is_ranked, variance, np.nan)
+        def unpaired(rows: slice) -> Unpaired:
+            rest = self._unpaired(figures, weights, rows, slice(None))
+            return rest._replace(
+                lead=np.where(is_ranked[rows, None] & is_ranked, rest.lead, np.nan)
+            )
 
-        return count_separated(strata, unpaired, n, critical_z)
+        return count_separated(benchmarks, weights[is_counted], unpaired, self.n_subjects, alpha)
 
-    def _unpaired(
-        self, figures: Figures, weights: Floats, rows: _Some, others: _Some
-    ) -> tuple[Floats, Floats]:
-        """Rows x others: the difference on predicted benchmarks, and the unpaired variance."""
-        means, variances = figures.intervals.mean * weights, figures.variance * weights**2
-        own = (figures.covariances(weights) + self._unseen @ weights**2).astype(np.float32)
-        variance = own[rows, None] + own[others]
+    @cached_property
+    def _samples(self) -> dict[str, tuple[Sample, Floats]]:
+        return {name: _sample(values) for name, values in self.values.items()}
+
+    def _intervals(self, name: str, k: int) -> Intervals:
+        """Wilson's, at the effective size of the sample."""
+        sample, _ = self._samples[name]
+        if self.by_labels:
+            return wilson_for_variance(sample, self.label_errors.variance[:, k])
+        return wilson(sample.mean, effective_size(sample, self.values[name].is_binary))
+
+    def _of_labels(self, weights: Floats, rows: _Some, others: _Some) -> Unpaired:
+        """Rows x others: what the labels' errors add to a difference."""
+        if not self.by_labels:
+            return Unpaired()
+        variance = self.label_errors.variance @ weights**2
+        below = self.label_errors.below @ weights
+        above = self.label_errors.above @ weights
+        return Unpaired(
+            variance=variance[rows, None] + variance[others],
+            below=below[rows, None] + above[others],
+            above=above[rows, None] + below[others],
+        )
+
+    def _unpaired(self, figures: Figures, weights: Floats, rows: _Some, others: _Some) -> Unpaired:
+        """Rows x others: the same, and the difference on benchmarks that are predicted."""
+        rest = self._of_labels(weights, rows, others)
+        means = figures.intervals.mean * weights
+        variances = figures.variance * weights**2
+        covariances = figures.covariances(weights).astype(np.float32)
+        variance = rest.variance + covariances[rows, None] + covariances[others]
         lead = np.zeros_like(variance)
+        weight = np.zeros_like(variance)
         for k in np.flatnonzero(figures.is_predicted.any(axis=0) & (weights > 0)):
             applies = figures.is_predicted[rows, k, None] | figures.is_predicted[others, k]
             lead += applies * (means[rows, k, None] - means[others, k])
             variance += applies * (variances[rows, k, None] + variances[others, k])
-        return lead, variance
-
-    @cached_property
-    def _unseen(self) -> Floats:
-        """Subjects x benchmarks."""
-        unseen = np.zeros((self.n_subjects, len(self.weights)))
-        for k, name in enumerate(self.weights.index):
-            if name in self.values and (own := self.values[name].unseen) is not None:
-                unseen[:, k] = own
-        return unseen
+            weight += applies * weights[k]
+        return rest._replace(weight=weight, lead=lead, variance=variance)
 
 
-def _intervals(values: Values) -> Intervals:
-    """Wilson's, at the effective number of clusters."""
-    mean, n = values.means, values.n_subjects
-    size, squared_size, squared_error = np.zeros((3, n))
-    for subject, totals, sizes in _cluster_totals(values):
-        size += sum_by(subject, n, sizes)
-        squared_size += sum_by(subject, n, sizes**2)
-        squared_error += sum_by(subject, n, (totals - sizes * mean[subject]) ** 2)
-    if values.unseen is not None:
-        return wilson_for_variance(
-            mean.clip(0, 1),
-            ratio(squared_error, size**2) + values.unseen,
-            ratio(size**2, squared_size),
-        )
-    return wilson(mean, effective_size(mean, size, squared_size, squared_error, values.is_binary))
+def _of_one_pair(rest: Unpaired) -> Unpaired:
+    return Unpaired(*(float(np.squeeze(part)) for part in rest))
 
 
-def _stratum(values: Values, is_paired: Bools, weight: float) -> Stratum:
-    cluster_of_item = np.full(int(values.item.max(initial=0)) + 1, -1)
-    cluster_of_item[values.item] = values.clusters
-    order = np.argsort(cluster_of_item, kind="stable")
+def _corrected(graded: Values, benchmark: ResponseMatrix, by_response: Floats) -> Values:
+    """Without the cells of subjects that have no label."""
+    cells = cells_of(benchmark)
+    means = sum_by(cell_of_response(benchmark), len(cells), by_response) / cells.trials
+    return replace(graded, value=means).take(~np.isnan(means))
+
+
+def _sample(values: Values) -> tuple[Sample, Floats]:
+    """With each subject's number of groups."""
+    mean = values.means
+    n_items = sum_by(values.subject, values.n_subjects)
+    items = _jackknife(values, mean, n_items, by_group=False)
+    groups = items
+    if values.group is not values.item:
+        groups = _jackknife(values, mean, n_items, by_group=True)
+    # As in `independent_units`, the items of a single group stand in for groups.
+    units = _Jackknife(*np.where(groups.n_units == 1, items, groups))
+    sample = Sample(mean, items.kish_count, items.variance, units.kish_count, units.variance)
+    return sample, groups.n_units
+
+
+class _Jackknife(NamedTuple):
+    """By subject, as `stats.groups.jackknife` has it."""
+
+    n_units: Floats
+    kish_count: Floats
+    variance: Floats
+
+
+def _jackknife(values: Values, mean: Floats, n_items: Floats, by_group: bool) -> _Jackknife:
+    n_units, squared_sizes, squared_shifts = np.zeros((3, values.n_subjects))
+    for subject, totals, sizes in _totals(values, by_group):
+        shifts = shifts_of_mean(totals, sizes, mean[subject], n_items[subject])
+        n_units += sum_by(subject, values.n_subjects)
+        squared_sizes += sum_by(subject, values.n_subjects, sizes**2)
+        squared_shifts += sum_by(subject, values.n_subjects, shifts**2)
+    variance = ratio(squared_shifts * (n_units - 1), n_units)
+    return _Jackknife(n_units, ratio(n_items**2, squared_sizes), variance)
+
+
+def _count_unpaired(overall: Intervals, counted: list[Values], alpha: float) -> tuple[Ints, Ints]:
+    """By intervals alone, stretched to the level `alpha` as the fewest groups require."""
+    units = [_unit_of_item(values) for values in counted]
+    n_groups = [kish_count(np.bincount(own[own >= 0]).astype(float)) for own in units]
+    degrees = degrees_of_freedom(float(np.min(n_groups, initial=1e9)))
+    stretch = student_quantile(degrees, alpha) / student_quantile(degrees)
+    lower = overall.mean + stretch * (overall.lower - overall.mean)
+    upper = overall.mean + stretch * (overall.upper - overall.mean)
+    return count_apart(lower, upper)
+
+
+def _unit_of_item(values: Values) -> Ints:
+    """Each item's independent unit, or -1 if it has no value."""
+    units = np.full(int(values.item.max(initial=0)) + 1, -1)
+    units[values.item] = values.group
+    units[units >= 0] = independent_units(units[units >= 0])
+    return units
+
+
+def _dense(values: Values, is_paired: Bools) -> DenseValues:
+    units = _unit_of_item(values)
+    order = np.argsort(units, kind="stable")
     dense, ran = np.zeros((2, values.n_subjects, len(order)), np.float32)
     column = np.argsort(order)
     for block in blocks(len(values.item)):
         subject = values.subject[block]
         cells, paired = (subject, column[values.item[block]]), is_paired[subject]
         dense[cells], ran[cells] = values.value[block] * paired, paired
-    # An item that nobody ran is a cluster of its own.
-    ordered = cluster_of_item[order]
+    # An item that nobody ran is a group of its own.
+    ordered = units[order]
     starts = np.flatnonzero((np.diff(ordered, prepend=-2) != 0) | (ordered < 0))
-    return Stratum(dense, ran, starts, float(weight))
+    return DenseValues(dense, ran, starts, values.is_binary)
 
 
-def _cluster_totals(values: Values) -> Iterator[tuple[Ints, Floats, Floats]]:
-    """Subject, total and count for each of its clusters, some subjects at a time."""
+def _totals(values: Values, by_group: bool) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """Subject, total and count for each of its groups or items, some subjects at a time."""
     starts = np.unique(np.searchsorted(values.subject, values.subject[:: 1 << 20]))
     for start, stop in zip(starts, [*starts[1:], len(values.subject)], strict=False):
         own = slice(start, stop)
         subject = values.subject[own]
-        cluster = values.clusters[own]
         value = values.value[own].astype(float)
-        if values.clusters is values.item:
+        if not by_group:
             yield subject, value, np.ones(len(value))
         else:
-            keys, codes = np.unique(subject.astype(np.int64) << 32 | cluster, return_inverse=True)
+            pairs = subject.astype(np.int64) << 32 | values.group[own]
+            keys, codes = np.unique(pairs, return_inverse=True)
             yield (keys >> 32, sum_by(codes, len(keys), value), sum_by(codes, len(keys)))

@@ -9,9 +9,7 @@ from irt import __version__
 from irt.analysis.metrics import metric_name
 from irt.analysis.study import Study
 from irt.matrix import cells_of
-from irt.matrix.columns import GROUP
 from irt.models import Fit
-from irt.models.design import group_codes, has_enough_groups
 from irt.models.fitted import predictor_of
 from irt.results.provenance import history_in_words
 from irt.text.phrases import count, percent
@@ -21,6 +19,7 @@ _CITED = {
     "mcnemar1947": "McNemar, 1947",
     "dunn1961": "Dunn, 1961",
     "kish1965": "Kish, 1965",
+    "korn1998": "Korn and Graubard, 1998",
     "zou2008": "Zou and Donner, 2008",
     "rasch1960": "Rasch, 1960",
     "birnbaum1968": "Birnbaum, 1968",
@@ -90,17 +89,16 @@ def _data(study: Study) -> Iterator[str]:
 def _ranking(study: Study) -> Iterator[str]:
     frame, facts, weights = study.ranking.frame, study.matrix.benchmark, study.ranking.weights
     figure = metric_name("accuracy", facts.scale)
-    grouped = [
-        has_enough_groups(group_codes(one.matrix.items))
-        for one in study.cases.values()
-        if GROUP in one.matrix.items and one.matrix.items[GROUP].dropna().duplicated().any()
-    ]
+    has_groups = "n_groups" in frame and frame["n_groups"].between(2, frame["n_items"] - 1).any()
     yield (
         f"A subject's {figure} is its mean over the items that it ran. Its 95% interval is "
         "Wilson's (Wilson, 1927) at the effective sample size (Kish, 1965)."
     )
-    yield "Each group of related items counted as one cluster." * any(grouped)
-    yield "Where groups were too few to be clusters, they were taken as fixed." * (not all(grouped))
+    if has_groups:
+        yield (
+            "Groups of related items were the units, with a jackknife variance and a correction "
+            "for their number (Korn and Graubard, 1998)."
+        )
     if facts.is_suite:
         yield (
             f"The overall figure is the mean over {count((weights > 0).sum(), 'benchmark')}, whose "
@@ -115,6 +113,8 @@ def _ranking(study: Study) -> Iterator[str]:
             "Every two subjects were compared on their shared items by a paired z-test with a "
             "continuity correction, which generalises McNemar's (McNemar, 1947)."
         )
+        if has_groups:
+            yield "A difference also had to pass Student's t-test between groups."
     yield (
         "Ranges of ranks allow for each subject's comparisons by Bonferroni's rule (Dunn, 1961), "
         "at 5%."

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irt.analysis.comparison import subject_pair
-from irt.analysis.estimator import FEW_GROUPS, Estimator, Pair
+from irt.analysis.estimator import Estimator, Pair
 from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.matrix import Cells, ResponseMatrix, cells_of
@@ -38,7 +38,8 @@ def power(
 
     The first row is the matrix as it is. The rest give the fewest items that reach 80% at 1, 2, 4
     and 8 trials. The noise is that between the two subjects or, without them, between typical
-    neighbours in the ranking. `attrs["pair"]` names the two.
+    neighbours in the ranking. `attrs["pair"]` names the two. If no item was run twice, what more
+    trials would add is not known. It is then taken as nothing, and those rows are `assumed`.
 
     Of a suite the drop is in the overall figure, with `weight` as for `compare`, and the benchmarks
     grow in proportion. The power is a floor, since a benchmark's own row may fail the gate too.
@@ -64,8 +65,6 @@ def power(
         codes = tuple(matrix.subjects.index.get_indexer(pd.Index(ids)))
     if not (codes and _is_usable(pair := estimator.pair(*codes))):
         raise IrtError("Planning needs two subjects with two or more items in common. Add results.")
-    if pair.has_few_groups:
-        notify(FEW_GROUPS)
     if lacking := [name for name, w in estimator.weights.items() if w and name not in pair.values]:
         notify(f"Left out of the plan, since the two did not both run them: {listing(lacking)}.")
     everyone = [cells_of(estimator.benchmarks[name]) for name in pair.values]
@@ -87,7 +86,8 @@ def power(
         rows.append((round(plan.n), trials, plan.power(drop, max_drop, n_tests)))
     plans = pd.Index(["now", *["needed"] * len(TRIALS)], name="plan")
     table = pd.DataFrame(rows, plans, ["n_items", "trials", "power"])
-    _notice_trials(table, any(cells.repeated for cells in everyone))
+    has_repeats = any(cells.repeated for cells in everyone)
+    table["assumed"] = (table["trials"] > 1) & (not has_repeats)
     table.attrs["pair"] = tuple(matrix.subjects.index[list(codes)])
     return table
 
@@ -108,6 +108,7 @@ def power_table(
         * is_typical,
         "Items are taken as independent; if some are related, give them a group."
         * (GROUP not in matrix.items),
+        _of_trials(plans),
     ]
     shown = [
         columns.words("plan"),
@@ -121,7 +122,7 @@ def power_table(
 
 
 def _is_usable(pair: Pair) -> bool:
-    return sum(len(one.values) for one in pair.changes) >= 2
+    return pair.n_items >= 2
 
 
 def _typical_pair(matrix: ResponseMatrix, estimator: Estimator) -> tuple[int, ...]:
@@ -168,17 +169,13 @@ def _within_cells(pair: Cells, everyone: Cells) -> float:
     return 0.0
 
 
-def _notice_trials(table: pd.DataFrame, is_measured: bool) -> None:
-    once, most = table["n_items"].iloc[[1, -1]]
-    if not is_measured:
-        notify(
-            "No item was run twice, so what more trials would add is not known, and is taken as "
-            "nothing. Under greedy decoding that is right. Otherwise repeat some items, and ask "
-            "again."
-        )
-    elif most > _LITTLE_HELP * once:
-        notify(
-            f"More trials cannot help much: {TRIALS[-1]} of them save "
-            f"{percent(1 - most / once, 0)} of the items, since the two differ mostly in which "
-            "items they can do. Add items."
-        )
+def _of_trials(plans: pd.DataFrame) -> str:
+    if plans["assumed"].any():
+        return "No item was run twice. To learn what more trials would add, repeat some."
+    once, most = plans["n_items"].iloc[[1, -1]]
+    if most <= _LITTLE_HELP * once:
+        return ""
+    return (
+        f"More trials cannot help much: {TRIALS[-1]} of them save {percent(1 - most / once, 0)} of "
+        "the items, since the two differ mostly in which items they can do. Add items."
+    )

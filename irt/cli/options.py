@@ -32,7 +32,15 @@ _METRICS = "By default accuracy; or ability, group_accuracy, score, compiled, pa
 Metric = Annotated[str | None, Option(metavar="NAME", help=_METRICS)]
 Metrics = Annotated[list[str] | None, Option(metavar="NAME", help=f"{_METRICS} Repeat for more.")]
 Labels = Annotated[
-    Path | None, Option(metavar="FILE", help="Correct the grader by these trusted labels.")
+    list[Path] | None,
+    Option(metavar="FILE", help="Correct the grader by these trusted labels. Repeat for more."),
+]
+AllowMissing = Annotated[
+    bool,
+    Option("--allow-missing", help="Gate on what was run, though items or trials are missing."),
+]
+FailInconclusive = Annotated[
+    bool, Option("--fail-inconclusive", help="Also fail where the gate is inconclusive.")
 ]
 Most = Annotated[
     int | None,
@@ -98,10 +106,16 @@ def saved_fit(path: Path | None) -> "Fit | None":
 
 
 def weights(texts: list[str] | None) -> dict[str, float]:
-    try:
-        return {name: float(weight) for name, weight in pairs(texts, "--weight", "NAME=W")}
-    except ValueError:
-        raise IrtError("--weight takes a name and a number, as in mmlu=2.") from None
+    found: dict[str, float] = {}
+    for name, text in pairs(texts, "--weight", "NAME=W"):
+        try:
+            weight = float(text)
+        except ValueError:
+            raise IrtError("--weight takes a name and a number, as in mmlu=2.") from None
+        if name in found and found[name] != weight:
+            raise IrtError(f"--weight gives {name} both {found[name]:g} and {weight:g}. Keep one.")
+        found[name] = weight
+    return found
 
 
 def limits(texts: list[str] | None) -> float | dict[str, float] | None:
@@ -119,9 +133,7 @@ def limits(texts: list[str] | None) -> float | dict[str, float] | None:
                 f'The largest drop is "{number}". Give a share of the scale, such as 0.02 for 2%, '
                 "or for one slice, NAME=0.02."
             )
-        if (earlier := found.get(name, limit)) != limit:
-            notify(f"Of the limits {earlier:g} and {limit:g} for {name}, the stricter holds.")
-        found[name] = min(earlier, limit)
+        found[name] = min(found.get(name, limit), limit)
     return found["overall"] if set(found) == {"overall"} else found or None
 
 

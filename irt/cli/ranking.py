@@ -120,7 +120,9 @@ def label(
         float | None,
         Option(metavar="X", help="In place of -n: enough for this margin, such as 0.03."),
     ] = None,
-    labels: Annotated[Path | None, Option(metavar="FILE", help="Labels so far, to keep.")] = None,
+    labels: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Labels so far, to keep. Repeat for more.")
+    ] = None,
     seed: options.Seed = 0,
 ) -> None:
     """Draw random responses to label, for correcting a grader."""
@@ -161,15 +163,8 @@ def compare(
             ),
         ),
     ] = None,
-    fail_inconclusive: Annotated[
-        bool,
-        Option(
-            "--fail-inconclusive", help="Also fail on a drop over the limit that is within noise."
-        ),
-    ] = False,
-    allow_missing: Annotated[
-        bool, Option("--allow-missing", help="Let the candidate lack items.")
-    ] = False,
+    fail_inconclusive: options.FailInconclusive = False,
+    allow_missing: options.AllowMissing = False,
     labels: options.Labels = None,
     weight: options.Weight = None,
     form: options.Format = "table",
@@ -194,7 +189,7 @@ def compare(
     else:
         show_table(table_of(result, is_narrow=form == "table"), form)
     if result.failures:
-        if result.table["n_missing"].iloc[0] and not allow_missing:
+        if result.lacks_results:
             say("To compare only what both ran, pass --allow-missing.")
         raise Exit(1)
 

@@ -47,20 +47,27 @@ def trend(
         str, Option(metavar="COLUMN", help="The subjects' date, time or step.")
     ] = "date",
     within: Annotated[
-        str | None, Option(metavar="COLUMN", help="A series for each value, such as each model.")
+        str | None,
+        Option(metavar="COLUMN", help="A series for each value; by default for each model."),
     ] = None,
+    one_series: Annotated[
+        bool, Option("--one-series", help="Take all runs as one series, whatever their models.")
+    ] = False,
     by: options.By = None,
     max_drop: Annotated[
         list[str] | None,
         Option(
             metavar="[SLICE=]X",
-            help="Exit 1 if a drop over X is still in force. Repeat for slices.",
+            help="Exit 1 if a drop over X is still in force, or if results are missing. Repeat for "
+            "slices.",
         ),
     ] = None,
     accept: Annotated[
         list[str] | None,
         Option(metavar="RUN", help="Gate only from this run or date on. Repeat for other series."),
     ] = None,
+    fail_inconclusive: options.FailInconclusive = False,
+    allow_missing: options.AllowMissing = False,
     runs: Annotated[bool, Option("--runs", help="Print the runs, not the changes.")] = False,
     plot: options.Plot = None,
     weight: options.Weight = None,
@@ -69,8 +76,18 @@ def trend(
     """Find when a model's results changed, or gate on a lasting drop."""
     from irt.analysis.trend.result import changes_table, runs_table
 
-    limits, weights = options.limits(max_drop), options.weights(weight)
-    result = irt.trend(matrix, over, within, by, limits, accept=accept or (), weight=weights)
+    result = irt.trend(
+        matrix,
+        over,
+        within,
+        by,
+        options.limits(max_drop),
+        accept=accept or (),
+        weight=options.weights(weight),
+        one_series=one_series,
+        allow_missing=allow_missing,
+        fail_inconclusive=fail_inconclusive,
+    )
     if form == "markdown" and not runs:
         sys.stdout.write(result.to_markdown())
     else:
@@ -79,5 +96,8 @@ def trend(
         irt.plot_trend(result, plot)
         say(f"Wrote {plot}.")
     if result.failures:
-        say("If a run crashed, run it again. If the drop is known, --accept a run since it.")
+        say(
+            "If a run crashed, run it again. If the change is known, --accept a run since it. To "
+            "gate only on what was run, pass --allow-missing."
+        )
         raise Exit(1)

@@ -6,9 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import ndtr, ndtri, stdtr
 
 from irt.arrays import Bools, Floats, Ints, ratio
+from irt.stats.groups import GroupSpread, jackknife, totals_by_group
 from irt.stats.paired import paired_z
 
 _LEVEL_SHARE, _BEHAVIOUR_SHARE = 0.5, 0.25  # of alpha; the rest is for looking again in halves
@@ -17,7 +18,10 @@ _LEAST_HALVED = 12
 _LIKELY_PLACES = 7.35  # the fall in z^2 that bounds 95% of a change's places (Siegmund, 1988)
 _PRIOR_RUNS, _FURTHER_DEGREES = 2, 6  # Until runs show otherwise, they share little luck.
 _SOME_ITEMS = 1.0  # the paired z of three items that change
+_MOST_BORROWED = 20  # degrees of freedom, that other runs lend to a variance between groups
 _OUTLYING = 4.0  # standard deviations
+_UNSHARED = 2 / 3  # What a difference is worth, since neighbouring ones share a run.
+Span = tuple[int, int]  # of runs
 
 
 class Split(NamedTuple):
@@ -40,7 +44,7 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """Runs x items, in order and 0 where unobserved. Each cluster's items follow its start."""
+    """Runs x items, in order and 0 where unobserved. Each group's items follow its start."""
 
     values: Floats
     ran: Floats
@@ -49,6 +53,34 @@ class Runs:
 
     def take(self, rows: Bools | slice) -> Self:
         return type(self)(self.values[rows], self.ran[rows], self.weights, self.starts)
+
+    @property
+    def has_groups(self) -> bool:
+        return 1 < len(self.starts) < len(self.weights)
+
+    def between_groups(self, first: Span, second: Span) -> tuple[float, GroupSpread]:
+        """The change from some runs to others, and its variance between groups.
+
+        A few groups say little of that variance, but the changes between other successive runs
+        show it too. Their mean variance v stands for v (1 / n1 + 1 / n2) / 2 between n1 and n2
+        runs. The two estimates are pooled by their degrees of freedom, of which only so many are
+        borrowed, since the groups may drift as well as jump about.
+        """
+        changes = self.means(*second) - self.means(*first)
+        sizes = self.weights * ~np.isnan(changes)
+        totals = np.nan_to_num(changes) * sizes
+        change = float(totals.sum() / max(sizes.sum(), 1e-30))
+        own = jackknife(totals_by_group(totals, self.starts), totals_by_group(sizes, self.starts))
+        others = np.delete(self._successive_group_variance, second[0] - 1)
+        others = others[~np.isnan(others)]
+        if not len(others):
+            return change, own
+        lent = others.mean() / 2 * (1 / (first[1] - first[0]) + 1 / (second[1] - second[0]))
+        borrowed = np.minimum(_UNSHARED * len(others) * own.degrees, _MOST_BORROWED)
+        degrees = own.degrees + borrowed
+        return change, GroupSpread(
+            (own.degrees * own.variance + borrowed * lent) / degrees, degrees
+        )
 
     def means(self, start: int, stop: int) -> Floats:
         """Of each item over these runs."""
@@ -81,7 +113,7 @@ class Runs:
             return 1.0, np.inf
         z = z - np.median(z)
         z = z[z**2 <= _OUTLYING**2 * max(np.median(z**2) / 0.455, 1)]
-        degrees = 2 / 3 * (len(z) - 1)  # Neighbouring differences share a run.
+        degrees = _UNSHARED * (len(z) - 1)
         pooled = (_PRIOR_RUNS + degrees * z.var(ddof=min(len(z) - 1, 1))) / (_PRIOR_RUNS + degrees)
         return max(float(pooled), 1.0), degrees + _FURTHER_DEGREES
 
@@ -139,20 +171,28 @@ class Runs:
         return behaviour._replace(moves_level=True) if is_near and behaviour.p < level.p else level
 
     def _level(self, start: int, residuals: Floats, sizes: Floats, alpha: float) -> Split | None:
-        """`paired_z` of the items' changes, as a t statistic that allows for the runs' luck."""
+        """`paired_z` of the items' changes, as a t statistic that allows for the runs' luck.
+
+        As in `PairedTest`, the change must be sure between groups too.
+        """
         heights = np.abs((residuals @ self.weights).cumsum()[:-1]) / np.sqrt(
             sizes @ self.weights**2 + 1e-30
         )
         best = int(heights.argmax())
-        totals = self._by_cluster(residuals[: best + 1].sum(axis=0, dtype=float) * self.weights)
+        totals = residuals[: best + 1].sum(axis=0, dtype=float) * self.weights
         totals = totals.round(12) * (np.abs(totals) > 1e-5 * self.weights.min())
-        z = float(paired_z(np.abs(totals.sum()), totals @ totals, np.abs(totals).sum()))
+        z = paired_z(totals)
         inflation, degrees = self.inflation(start + best + 1)
         # The changes' own size swells sum d^2, so a large one is surer than z alone would say.
         t = z / np.sqrt(inflation * max(1 - z**2 / np.count_nonzero(totals), 0.02)) if z > 0 else 0
         p = 2 * float(max(ndtr(-z), stdtr(min(degrees, 1e6), -t)))
+        at = start + best + 1
+        stop = start + len(residuals)
+        if p <= alpha and self.has_groups:
+            change, spread = self.between_groups((start, at), (at, stop))
+            p = max(p, 2 * spread.tail(abs(change)))
         if p > alpha and z >= _SOME_ITEMS:
-            t, p = self._between_runs(start, start + best + 1, start + len(residuals))
+            t, p = self._between_runs(start, at, stop)
             p /= _BETWEEN_RUNS_SHARE
         return _placed(start, heights, t, p, True) if p <= alpha else None
 
@@ -191,7 +231,9 @@ class Runs:
         residuals -= ran * (residuals.sum(axis=0) / np.maximum(ran.sum(axis=0), 1))
         excess = _excess(residuals, ran, residuals.cumsum(axis=0)[:-1], sizes)
         best = int((heights := excess @ self.weights).argmax())
-        if (p := ndtr(-(z := self._z(excess[best])))) > alpha:
+        z = self._z(excess[best])
+        p = ndtr(-z)
+        if p > alpha:
             return None
         # Items that each wander by themselves differ across any split at all.
         sides = [side for side in (slice(best + 1), slice(best + 1, None)) if len(ran[side]) >= 4]
@@ -224,23 +266,34 @@ class Runs:
     def _successive(self) -> tuple[Floats, Floats]:
         """Between each two runs: z, and the variance of the difference of their means."""
         both = self.ran[1:] * self.ran[:-1]
-        changes = self._by_cluster(np.diff(self.values, axis=0) * both * self.weights)
+        changes = np.diff(self.values, axis=0) * both * self.weights
         squared = (changes**2).sum(axis=1, dtype=float)
         return ratio(changes.sum(axis=1), np.sqrt(squared)), ratio(
             squared, (both @ self.weights) ** 2
         )
+
+    @cached_property
+    def _successive_group_variance(self) -> Floats:
+        """Between each two runs. It is NaN where they share fewer than two groups."""
+        sizes = self.ran[1:] * self.ran[:-1] * self.weights.astype(float)
+        totals = totals_by_group(np.diff(self.values, axis=0) * sizes, self.starts)
+        sizes = totals_by_group(sizes, self.starts)
+        is_told = np.count_nonzero(sizes, axis=1) > 1
+        return np.where(is_told, jackknife(totals, sizes).variance, np.nan)
 
     @property
     def _level_variance(self) -> float:
         return float(np.nanmedian(self._successive[1])) / 2 * self.inflation()[0]
 
     def _z(self, by_item: Floats) -> float:
-        totals = self._by_cluster((by_item * (np.abs(by_item) > 1e-6) * self.weights).astype(float))
-        return float(totals.sum() / np.sqrt(totals @ totals + 1e-30))
-
-    def _by_cluster(self, by_item: Floats) -> Floats:
-        is_each = len(self.starts) == by_item.shape[-1]
-        return by_item if is_each else np.add.reduceat(by_item, self.starts, axis=-1)
+        """How surely the total is above 0: the lesser z, of that among items and among groups."""
+        terms = (by_item * (np.abs(by_item) > 1e-6) * self.weights).astype(float)
+        z = float(terms.sum() / np.sqrt(terms @ terms + 1e-30))
+        if z <= 0 or not self.has_groups:
+            return z
+        sizes = totals_by_group(self.weights.astype(float), self.starts)
+        spread = jackknife(totals_by_group(terms, self.starts), sizes)
+        return min(z, -float(ndtri(spread.tail(terms.sum() / sizes.sum()))))
 
 
 def _excess(residuals: Floats, ran: Floats, before: Floats, sizes: Floats) -> Floats:

@@ -2,75 +2,94 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 from typing import Self
 
 import numpy as np
+from scipy.special import chdtri, ndtr
 
 from irt.arrays import Floats
-from irt.stats.multiplicity import bonferroni_z
-from irt.stats.paired import Changes, weighted_totals
+from irt.stats.groups import degrees_of_freedom, independent_units, kish_count, student_quantile
+from irt.stats.multiplicity import ALPHA, bonferroni_z
+from irt.stats.paired import Changes, PairedTest
 
 WANTED = 0.8
+_PROBABILITIES = (np.arange(40) + 0.5) / 40  # for averaging over an estimated variance
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class VarianceComponents:
-    """Of a mean change over `n` items. The rest are per item, so that they hold for any `n`.
+    """Of a mean change over `n` items. The rest are for one item, so that they hold for any `n`.
 
-    With t each cluster's total change about the mean and m its size, `variance` is sum t^2 / n and
-    `mean_size` is sum m^2 / n. `noisy_size` is sum m t^2 / sum t^2, the size of the clusters that
-    the noise comes from. `typical` is the test's continuity correction. A drop on passes and
-    failures is itself noisy, since it falls on only some items.
+    `variance` is n times that of the mean, between groups, and `item_variance` the same between
+    items. Each benchmark has its share of the first, and its number of groups by Kish's count.
+    The corrections are those of `PairedTest`, times n.
     """
 
     n: float
     variance: float
-    mean_size: float
-    noisy_size: float
-    typical: float
+    item_variance: float
+    shares: Floats
+    groups_per_item: Floats
+    item_correction: float
+    group_correction: float
     is_binary: bool
 
     @classmethod
     def of(cls, strata: Sequence[Changes], weights: Floats) -> Self:
-        totals, sizes = weighted_totals(strata, weights)
-        centred, _ = weighted_totals(
-            [one._replace(values=one.values - one.values.mean()) for one in strata], weights
-        )
-        n, moved = sizes.sum(), np.abs(totals).sum()
-        is_binary = not moved or all(one.is_binary for one in strata)
+        test = PairedTest.of_changes(strata, weights)
+        n = sum(len(changes.values) for changes in strata)
+        variances = np.array([spread.variance for spread in test.spreads]) + 1e-18
+        sizes = [np.bincount(independent_units(changes.groups)) for changes in strata]
+        has_changes = any(changes.values.any() for changes in strata)
         return cls(
-            n,
-            centred @ centred / n,
-            sizes @ sizes / n,
-            float(np.average(sizes, weights=centred**2 + 1e-12 * sizes)),
-            totals @ totals / moved if moved else 1.0,
-            is_binary,
+            n=n,
+            variance=n * float(variances.sum()),
+            item_variance=n * float(test.item_scatter),
+            shares=variances / variances.sum(),
+            groups_per_item=np.array([kish_count(own.astype(float)) for own in sizes]) / n,
+            item_correction=n * float(test.item_correction),
+            group_correction=n * float(test.group_correction),
+            is_binary=not has_changes or all(changes.is_binary for changes in strata),
         )
 
     def changed_by(self, variance: float) -> Self:
         """With so much more or less variance, as from fewer or more trials."""
-        new = max(self.variance + variance, 0)
+        item_variance = max(self.item_variance + variance, 0)
+        shrinkage = np.sqrt((item_variance + 1e-9) / (self.item_variance + 1e-9))
         return replace(
             self,
-            variance=new,
-            typical=self.typical * np.sqrt((new + 1e-9) / (self.variance + 1e-9)),
+            variance=max(self.variance + variance, 0),
+            item_variance=item_variance,
+            item_correction=self.item_correction * shrinkage,
+            group_correction=self.group_correction * shrinkage,
         )
 
     def power(self, drop: float, max_drop: float = 0, n_tests: int = 1) -> float:
-        """P(estimated drop > max(max_drop, (z sqrt(sum d^2) + correction) / n)).
+        """The probability that the estimated drop exceeds `max_drop` and the test's two margins.
 
-        By the delta method: sum d^2 is noisy too, and rises with the estimate, by `following`.
+        The margin among groups rests on an estimated variance, so the probability is averaged over
+        that estimate's chi-squared distribution. A drop on passes and failures is itself noisy,
+        since it falls on only some items, which puts a floor under the variances.
         """
-        variance, z = (
-            max(self.variance, drop * (1 - drop) * self.is_binary, 1e-12),
-            bonferroni_z(n_tests),
-        )
-        root = np.sqrt(self.n * (variance + drop**2 * self.mean_size))
-        following, se = min(z * drop * self.noisy_size / root, 1), np.sqrt(variance / self.n)
-        sd = se * np.sqrt((1 - following) ** 2 + z**2 * self.mean_size * variance / (2 * root**2))
-        margin = drop - (z * root + self.typical) / self.n
-        return NormalDist().cdf(min(margin / sd, (drop - max_drop) / se))
+        floor = drop * (1 - drop) if self.is_binary else 0
+        item_variance = max(self.item_variance, floor, 1e-12)
+        se = np.sqrt(max(self.variance, floor, 1e-12) / self.n)
+        z = bonferroni_z(n_tests)
+        root = np.sqrt(self.n * (item_variance + drop**2))
+        item_margin = (z * root + self.item_correction) / self.n
+        # By the delta method: that margin rises with the estimate, and has noise of its own.
+        following = min(z * drop / root, 1)
+        of_margin = z**2 * item_variance**2 / (2 * self.n * root**2)
+        item_sd = np.sqrt((se * (1 - following)) ** 2 + of_margin)
+
+        degrees = degrees_of_freedom(self.n * self.groups_per_item)
+        parts = self.shares * student_quantile(degrees, ALPHA / n_tests) ** 2
+        pooled_degrees = parts.sum() ** 2 / (parts**2 / degrees).sum()  # Satterthwaite's
+        luck = chdtri(pooled_degrees, _PROBABILITIES) / pooled_degrees
+        group_margins = self.group_correction / self.n + se * np.sqrt(parts.sum() * luck)
+
+        clearance = (drop - np.maximum(group_margins, max_drop)) / se
+        return float(ndtr(np.minimum(clearance, (drop - item_margin) / item_sd)).mean())
 
     def detectable(self, max_drop: float = 0, n_tests: int = 1) -> float:
         """The smallest drop that is found four times in five; NaN if not even a total one is."""
@@ -78,9 +97,9 @@ class VarianceComponents:
         return drop if drop < 1 else np.nan
 
     def items_needed(self, drop: float, max_drop: float = 0, n_tests: int = 1) -> int:
-        """In whole clusters."""
+        """In whole groups."""
         n = _first(lambda n: replace(self, n=n).power(drop, max_drop, n_tests) >= WANTED, 1e12)
-        size = round(self.mean_size)
+        size = round(1 / self.groups_per_item.sum())
         return int(np.ceil(n / size) * size)
 
 

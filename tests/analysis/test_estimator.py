@@ -43,7 +43,9 @@ def test_single_passes_get_mcnemars_test():
     changes = Changes(np.repeat([1.0, -1, 0], [15, 5, 80]), np.arange(100))
     found = paired_difference([changes], np.ones(1))
     assert found.p == pytest.approx(stats.chi2.sf((10 - 1) ** 2 / 20, 1))
-    assert found.upper - found.difference == pytest.approx(1.96 * np.sqrt(19 + 1) / 100, 1e-3)
+    # The interval ends where the test of a lead of that size has a p of 0.05.
+    half = 100 * (found.upper - found.difference)
+    assert (half - 1) / np.sqrt(19 + half**2 / 100) == pytest.approx(1.96, 1e-3)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import irt
-from tests.support import matrix_of, noticed
+from tests.support import matrix_of, refused
 
 PAIR = "s0000", "s0001"
 
@@ -21,14 +21,30 @@ def test_a_total_failure_is_sure_with_any_groups(groups):
     assert irt.rank(matrix)["rank_worst"].tolist() == [1, 2]
 
 
-def test_few_groups_are_taken_as_fixed_and_that_is_said():
-    passed = np.random.default_rng(0).random((2, 600)) < 0.6
-    plain, grouped = matrix_of(passed), matrix_of(passed, group=np.arange(600) % 5)
-    with noticed("taken as fixed"):
-        assert irt.rank(grouped)["lower"].equals(irt.rank(plain)["lower"])
-    result = irt.compare(grouped, *PAIR)
-    assert result.table["lower"].equals(irt.compare(plain, *PAIR).table["lower"])
-    assert "taken as fixed" in result.conclusion
+def test_a_total_failure_fails_though_the_baseline_differs_between_two_groups():
+    old = np.concatenate([np.arange(100) < 40, np.arange(100) < 95])
+    matrix = matrix_of([old, np.zeros(200)], group=np.arange(200) // 100)
+    result = irt.compare(matrix, *PAIR, max_drop=0.02)
+    assert result.failures == (
+        "overall: accuracy drops 67.5 points, to the worst result on every item.",
+    )
+
+
+def test_a_limit_that_could_never_fail_the_gate_stops_it():
+    tiny = matrix_of([[1] * 4, [0] * 4])
+    with refused("on 4 items not even a total failure would be sure"):
+        irt.compare(tiny, *PAIR, max_drop=0.02)
+    assert not irt.compare(tiny, *PAIR, max_drop=0.02, fail_inconclusive=True)
+    unrun = matrix_of([[1] * 40, [1] * 20 + [np.nan] * 20], topic=np.repeat(["a", "b"], 20))
+    with refused('share no item of "b", so its limit gates nothing'):
+        irt.compare(unrun, *PAIR, by="topic", max_drop={"b": 0.02}, allow_missing=True)
+
+
+def test_missing_items_that_are_allowed_are_in_the_conclusion():
+    matrix = matrix_of([[1] * 40, [1] * 30 + [np.nan] * 10])
+    result = irt.compare(matrix, *PAIR, max_drop=0.02, allow_missing=True)
+    assert result.passed
+    assert "s0001 lacks 10 items that s0000 has; only what both ran" in result.to_markdown()
 
 
 def test_holms_rule_is_named_when_it_decides():

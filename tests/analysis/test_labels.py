@@ -1,11 +1,13 @@
 """A grader corrected by trusted labels."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import irt
-from tests.support import matrix_of, noticed, refused, write
+from tests.support import matrix_of, refused, write
 from tests.support.kinds import KINDS, true_accuracy
 
 ABILITY = np.linspace(-1, 1, 6)
@@ -72,12 +74,8 @@ def test_the_estimate_and_the_graders_faults():
     )
     row = irt.rank(matrix, labels=labels).iloc[0]
     assert row["accuracy"] == pytest.approx(0.7 * 0.75 + 0.3 * 0.25)
-    assert list(row[["n_labels", "agreement", "false_passes", "false_failures"]]) == [
-        8,
-        0.75,
-        0.125,
-        0.125,
-    ]
+    faults = row[["n_labels", "agreement", "false_passes", "false_failures"]]
+    assert list(faults) == pytest.approx([8, 0.75, 0.7 * 0.25, 0.3 * 0.25])
 
 
 def test_labels_that_all_pass_leave_room_for_failures():
@@ -87,18 +85,92 @@ def test_labels_that_all_pass_leave_room_for_failures():
     assert 0.88 < row["lower"] < 0.95  # The labels alone give 0.93.
 
 
-@pytest.mark.parametrize(
-    ("query", "words"), [("response == 0", "verdicts"), ("item < 'item-060'", "stand")]
-)
-def test_a_sample_that_is_not_random_is_noticed(query, words):
-    matrix = irt.simulate(4, 400)
-    labels = (
-        matrix.responses.astype({"item": str}).query(query).rename(columns={"response": "label"})
-    )
-    with noticed(f"not a random sample.*{words}"):
-        irt.rank(matrix, labels=labels)
-    sound = irt.rank(matrix, labels=filled(irt.label_sheet(matrix, 60), matrix))
-    assert "random" not in " ".join(sound.attrs["notices"])
+def graded_with_errors(n_subjects=2, seed=0):
+    """Truly 87% right. The grader fails 7% of right answers and passes 30% of wrong ones."""
+    random = np.random.default_rng(seed)
+    right = random.random((n_subjects, 1000)) < 0.87
+    graded = matrix_of(random.random(right.shape) < np.where(right, 0.93, 0.3))
+    return graded, graded.responses.assign(label=right.ravel().astype(int))
+
+
+def failures_and(rows, n_passes):
+    passes = rows[rows["response"] == 1].groupby("subject").sample(n_passes, random_state=0)
+    return pd.concat([rows[rows["response"] == 0], passes])
+
+
+def share_covered(table, truth):
+    return ((table["lower"] <= truth) & (truth <= table["upper"])).mean()
+
+
+@pytest.mark.parametrize("n_passes", [5, 40, 400])
+def test_any_mix_of_labelled_passes_and_failures_gives_the_truth(n_passes):
+    graded, rows = graded_with_errors(100)
+    ranking = irt.rank(graded, labels=failures_and(rows, n_passes))
+    assert ranking["accuracy"].mean() == pytest.approx(0.87, abs=0.015)
+    assert ranking["false_failures"].mean() == pytest.approx(0.87 * 0.07, abs=0.005)
+    assert share_covered(ranking, 0.87) >= 0.93
+
+
+def test_with_only_failures_labelled_the_interval_spans_the_passes():
+    graded, rows = graded_with_errors()
+    labels = failures_and(rows, 0)
+    row = irt.rank(graded, labels=labels).loc["s0000"]
+    own = rows[rows["subject"] == "s0000"]
+    rescued = (own["label"] > own["response"]).mean()
+    assert row["unchecked"] == pytest.approx(own["response"].mean())
+    assert row["accuracy"] == pytest.approx(row["uncorrected"] + rescued)
+    assert row["lower"] < rescued
+    assert (row["rank_best"], row["rank_worst"]) == (1, 2)
+    pair = irt.pairs(graded, labels=labels).iloc[0]
+    assert (pair["lower"] < -0.8, pair["upper"] > 0.8, pair["p"]) == (True, True, 1)
+    with refused("Label some passes and some failures"):
+        irt.compare(graded, "s0000", "s0001", labels=labels, max_drop=0.02)
+    assert irt.compare(graded, "s0000", "s0001", labels=failures_and(rows, 100), max_drop=0.1)
+
+
+def test_low_scores_labelled_first_do_not_sink_the_mean():
+    random = np.random.default_rng(0)
+    truth = random.beta(4, 2, (40, 400))
+    graded = matrix_of((truth**2 + random.normal(0, 0.15, truth.shape)).clip(0, 1))
+    rows = graded.responses.assign(label=truth.ravel())
+    labels = rows[(rows["response"] < 0.2) | (random.random(len(rows)) < 0.1)]
+    ranking = irt.rank(graded, labels=labels)
+    assert ranking["accuracy"].mean() == pytest.approx(2 / 3, abs=0.01)
+    assert share_covered(ranking, 2 / 3) >= 0.9
+
+
+def test_a_gate_does_not_pass_a_slice_that_has_no_labels():
+    graded, rows = graded_with_errors()
+    topics = pd.DataFrame({"topic": np.resize(["law", "maths"], 1000)}, graded.items.index)
+    labels = rows[rows["item"].astype(str).map(topics["topic"]) == "law"]
+    graded = graded.with_columns(items=topics)
+    with refused('cannot judge "maths"'):
+        irt.compare(graded, "s0000", "s0001", by="topic", labels=labels, max_drop=0.1)
+
+
+def test_after_the_failures_a_sheet_asks_for_passes():
+    graded, rows = graded_with_errors(20)
+    sheet = irt.label_sheet(graded, margin=0.04, labels=failures_and(rows, 0))
+    rows = rows.astype({"subject": str, "item": str})
+    asked = sheet.loc[sheet["label"] == "", ["subject", "item"]].merge(rows)
+    assert set(asked["response"]) == {1}
+    ranking = irt.rank(graded, labels=[failures_and(rows, 0), asked])
+    errors = ranking["accuracy"] - rows.groupby("subject")["label"].mean()
+    assert errors.abs().max() < 0.04
+
+
+def test_several_files_are_combined_unless_they_disagree(cli):
+    graded, rows = graded_with_errors()
+    graded.save("m")
+    labels = rows.groupby("subject").sample(60, random_state=0)
+    labels[:80].to_csv("first.csv", index=False)
+    labels[40:].to_csv("second.csv", index=False)
+    command = "rank", "m", "--labels", "first.csv", "--labels", "second.csv"
+    table = cli(*command, "--format", "json").table
+    assert list(table["accuracy"]) == pytest.approx(irt.rank(graded, labels=labels)["accuracy"])
+    labels[40:].assign(label=1 - labels["label"]).to_csv("second.csv", index=False)
+    said = " ".join(cli(*command, status=2).err.split())
+    assert re.search('two labels .* "." in first.csv and "." in second.csv', said)
 
 
 def test_the_planned_labels_meet_the_margin():
@@ -156,10 +228,15 @@ def test_passes_among_blanks_are_refused():
         irt.rank(matrix, labels=irt.label_sheet(matrix, 20).assign(label=["", "1"] * 10))
 
 
-def test_the_first_rows_are_no_sample_and_what_is_pasted_says_so():
-    wide = pd.DataFrame(np.random.default_rng(0).integers(2, size=(2, 3000)), ["a", "b"])
-    matrix, labels = irt.ResponseMatrix.from_wide(wide), wide.iloc[:, :100].stack().reset_index()
-    result = irt.compare(
-        matrix, "a", "b", labels=labels.set_axis(["subject", "item", "label"], axis=1)
-    )
-    assert "not a random sample" in result.to_markdown()
+def test_labels_of_the_first_rows_speak_only_for_those():
+    """The grader is right on the first items, and passes every later one, though half are wrong."""
+    right = np.random.default_rng(0).random((2, 3000)) < 0.5
+    graded = matrix_of(right | (np.arange(3000) >= 300))
+    rows = graded.responses.assign(label=right.ravel().astype(int))
+    is_early = rows["item"].astype(str) < "q0200"
+    ranking = irt.rank(graded, labels=rows[is_early])
+    assert ranking["unchecked"].min() > 0.8
+    assert share_covered(ranking, 0.5) == 1
+    sample = rows.groupby("subject").sample(200, random_state=0)
+    ranking = irt.rank(graded, labels=[rows[is_early], sample])
+    assert list(ranking["accuracy"]) == pytest.approx([0.5, 0.5], abs=0.07)

@@ -33,10 +33,8 @@ def graded(tmp_path):
 
 
 def test_a_scale_is_recorded_with_its_direction(tmp_path):
-    with noticed(r"scores from 0 to 10 \(lower is better\); 3 of 4"):
-        matrix = irt.read_table(
-            write(tmp_path / "t.csv", ERRORS), max_score=10, lower_is_better=True
-        )
+    matrix = irt.read_table(write(tmp_path / "t.csv", ERRORS), max_score=10, lower_is_better=True)
+    assert str(matrix.benchmark.scale) == "scores from 0 to 10 (lower is better)"
     assert cells(matrix) == {("a", "q"): 0.8, ("a", "r"): 1, ("b", "q"): 0.2, ("b", "r"): 0.5}
     matrix.save(tmp_path / "m")
     assert_same(loaded := irt.read(tmp_path / "m"), matrix)
@@ -91,10 +89,8 @@ def test_shares_of_tests_become_the_responses():
 def test_scales_merge_only_with_their_like(graded):
     with refused("different scales"):
         irt.merge(graded, scores(2, 2).matrix)
-    with noticed("two ends"):
-        merged = irt.merge(graded, long(("new", "q0000", 1)))
-    assert merged.benchmark.scale == graded.benchmark.scale
-    assert merged.wide().loc["new", "q0000"] == 1
+    with refused("Some of these are passes and failures"):
+        irt.merge(graded, long(("new", "q0000", 1)))
 
 
 @pytest.mark.parametrize("n", [12, 300])

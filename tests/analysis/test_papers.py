@@ -99,7 +99,7 @@ def test_figures_for_print_are_narrow_and_keep_their_text(cli, tmp_path):
 def test_the_methods_say_what_was_done_and_cite_just_that(kind):
     paragraph, bibtex = methods_of(Study(KINDS[kind](ABILITY, 0)))
     for words, kinds in {
-        "as one cluster": ["groups"],
+        "with a jackknife variance": ["groups"],
         "trials, up to": ["trials", "mixed suite"],
         "without a response": ["missing cells"],
         "mean over 2 benchmarks": ["mixed suite"],

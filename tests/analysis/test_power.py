@@ -50,10 +50,11 @@ def failing_rate(design, max_drop=0):
     [
         ((300, 1, 1, 0.08), 0),
         ((120, 4, 4, 0.1), 0),
+        ((600, 1, 60, 0.15), 0),
         ((200, 4, 1, 0.1), 0.09),
         ((40, 1, 1, 0.1, True), 0.02),
     ],
-    ids=["plain", "groups and trials", "a high limit", "scores"],
+    ids=["plain", "groups and trials", "ten groups", "a high limit", "scores"],
 )
 def test_stated_power_is_the_gates(design, max_drop):
     random = np.random.default_rng(0)
@@ -144,17 +145,19 @@ def test_the_comparison_gives_the_drop_that_has_that_power(cli, tmp_path):
     assert irt.power(matrix, drop=result.table["detectable"].item())["power"].iloc[
         0
     ] == pytest.approx(0.8)
-    assert "a true loss of 5.2 points" in result.conclusion
+    assert "a true loss of 5.3 points" in result.conclusion
     matrix.save(tmp_path / "m")
     done = cli("power", "m", "--drop", 0.04)
     assert "56%" in done.out
     assert done.out.count("needed") == 1
-    assert "No item was run twice" in done.err
+    assert "No item was run twice" in " ".join(done.out.split())
+    assert list(irt.power(matrix)["assumed"]) == [False, False, True, True, True]
 
 
-def test_copied_trials_cannot_help():
-    with noticed("More trials cannot help much: 8 of them save 0%"):
-        irt.power(with_trials(np.random.default_rng(0).integers(0, 2, (5, 100, 1)).repeat(3, 2)))
+def test_copied_trials_cannot_help(cli):
+    with_trials(np.random.default_rng(0).integers(0, 2, (5, 100, 1)).repeat(3, 2)).save("m")
+    printed = " ".join(cli("power", "m").out.split())
+    assert "More trials cannot help much: 8 of them save 0%" in printed
 
 
 def test_what_cannot_be_planned_is_refused():

@@ -24,8 +24,9 @@ def test_accuracy_is_a_mean_over_items_and_ties_share_a_rank():
         ("b", "x", 1),
         ("c", "y", 1),
     ]
-    with noticed("follows ability, since subjects ran such different items"):
-        assert irt.rank(long(*rows))["rank"].to_dict() == {"c": 1, "b": 2, "a": 3}
+    by_default = irt.rank(long(*rows))
+    assert by_default["rank"].to_dict() == {"c": 1, "b": 2, "a": 3}
+    assert set(by_default["ranked_by"]) == {"ability"}
     ranking = irt.rank(long(*rows), "accuracy")
     assert ranking["rank"].to_dict() == {"b": 1, "c": 1, "a": 3}
     assert ranking.loc[
@@ -33,20 +34,38 @@ def test_accuracy_is_a_mean_over_items_and_ties_share_a_rank():
     ].tolist() == pytest.approx([1 / 3, 1, 2, 4])
 
 
-@pytest.mark.parametrize(("n_missing", "is_said"), [(1, False), (5, True)])
-def test_missing_items_are_mentioned_if_they_could_move_a_printed_mean(n_missing, is_said):
-    values = simulate(4, 2000).matrix.wide().to_numpy(copy=True)
-    values[0, :n_missing] = NAN
-    notices = irt.rank(matrix_of(values), "accuracy").attrs["notices"]
-    assert any("different items" in notice for notice in notices) == is_said
-
-
-def test_a_few_missing_items_are_mentioned_if_they_may_be_much_of_a_slice():
-    values = simulate(4, 2000).matrix.wide().to_numpy(copy=True)
+def test_a_figure_that_lacks_items_is_marked_wherever_it_is_shown(cli):
+    values = simulate(4, 200).matrix.wide().to_numpy(copy=True)
     values[0, 0] = NAN
-    matrix = matrix_of(values, topic=np.where(np.arange(2000) < 4, "small", "large"))
-    notices = irt.rank(matrix, "accuracy", by="topic").attrs["notices"]
-    assert any("different items" in notice for notice in notices)
+    matrix = matrix_of(values, topic=np.where(np.arange(200) < 4, "small", "large"))
+    ranking = irt.rank(matrix, by="topic")
+    assert ranking.loc[ranking["partial"], "topic"].to_dict() == {"s0000": "small"}
+    matrix.save("m")
+    for options in ([], ["--by", "topic", "--wide"]):
+        lines = cli("rank", "m", *options).out.splitlines()
+        [marked] = [line for line in lines if "†" in line and "s000" in line]
+        assert "s0000" in marked
+
+
+def test_an_ability_on_the_prior_is_marked_and_shown_as_a_bound(cli):
+    values = simulate(8, 60).matrix.wide().to_numpy(copy=True)
+    values[0] = 1
+    matrix_of(values).save("m")
+    ranking = irt.rank(irt.read("m"), "ability")
+    assert list(ranking.index[ranking["on_prior"]]) == ["s0000"]
+    first_row = cli("rank", "m", "--metric", "ability").out.splitlines()[2]
+    assert first_row.split()[1:3] == ["s0000", ">"]
+
+
+def test_a_cost_says_how_many_responses_it_rests_on():
+    matrix = simulate(3, 100).matrix
+    cost = np.ones((3, 100))
+    cost[1, :2] = NAN
+    cost[2, :50] = NAN
+    costed = irt.ResponseMatrix.from_long(matrix.responses.assign(usd=cost.ravel()))
+    ranking = irt.rank(costed, against="usd").sort_index()
+    assert list(ranking["against_coverage"]) == [1, 0.98, 0.5]
+    assert list(ranking["usd"].isna()) == [False, False, True]
 
 
 def test_pass_at_k():
@@ -72,8 +91,7 @@ def test_score_and_compiled_are_null_where_unknown():
     ]
     matrix = long(*rows, columns=("subject", "item", "response", "score", "status"))
     assert irt.rank(matrix, "compiled").loc["a", "compiled"] == 0.5
-    with noticed("No score for b"):
-        ranking = irt.rank(matrix, "score")
+    ranking = irt.rank(matrix, "score")
     assert (ranking.loc["a", "score"], ranking.loc["b", "rank"]) == (0.25, pd.NA)
 
 
@@ -128,12 +146,13 @@ def test_pairing_separates_what_overlapping_intervals_do_not(monkeypatch):
     assert ranking["upper"].iloc[1] > ranking["accuracy"].iloc[0]
     assert ranking["rank_worst"].tolist() == [1, 2]
     monkeypatch.setattr(estimator, "_PAIRED_WORK", 0)
-    with noticed("too large to pair"):
-        assert irt.rank(matrix)["rank_worst"].tolist() == [2, 2]
+    assert irt.rank(matrix)["rank_worst"].tolist() == [2, 2]
 
 
 def test_ability_splits_into_the_planted_parts(agents):
     effects = irt.split_ability(agents)
+    assert not effects["assumes_sum"].any()
+    assert irt.split_ability(agents.where(scaffold="planner"))["assumes_sum"].all()
     assert list(effects.loc["scaffold"].index) == ["planner", "reactor", "scripter"]
     assert list(effects.loc["llm"].index) == sorted(effects.loc["llm"].index)
     assert (

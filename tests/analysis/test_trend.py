@@ -83,8 +83,6 @@ def test_items_that_come_and_go_leave_the_level_alone():
     assert result.table["accuracy"].to_numpy().reshape(2, -1).mean(axis=1) == pytest.approx(
         [0.5] * 2, abs=0.015
     )
-    cut_short = history(unrun=(NIGHTS == 29) & (np.arange(400) >= 50))
-    assert irt.trend(cut_short, max_drop=0.02).conclusion.startswith("Inconclusive")
 
 
 def test_two_runs_give_what_compare_gives():
@@ -109,7 +107,7 @@ def test_every_kind_of_matrix_is_quiet_until_it_changes(kind):
         sum(len(irt.trend(dated(KINDS[kind](np.zeros(12), k))).changes) > 0 for k in range(5)) <= 1
     )
     matrix = dated(KINDS[kind](np.repeat([0.6, -0.6], 6), 0))
-    result = irt.trend(matrix, max_drop=0.05)
+    result = irt.trend(matrix, max_drop=0.05, one_series=True)
     assert not result
     assert result.changes.query("slice == 'overall'")["subject"].tolist() == ["s06"]
     assert list(result.table["unadjusted"]) == pytest.approx(
@@ -170,11 +168,11 @@ def test_the_manuals_nightly_loop(cli):
         shlex.split(line.partition(">")[0]) for line in re.findall(r"^ +irt (.*)", workflow, re.M)
     )
     wide = history(-1.5 * (NIGHTS >= 4)).wide().to_numpy()
-    for night in range(5):
+    for night, status in enumerate([2, 0, 0, 0, 1]):
         tonight(wide[night])
         words = [word.replace("$(date -u +%F)", f"2026-03-0{night + 1}") for word in add]
         assert cli(*words).out.startswith("Added ours@")
-        cli(*gate, status=int(night == 4))
+        cli(*gate, status=status)
     before = contents(Path("history"))
     assert "already" in cli(*words).out
     tonight(wide[9])
@@ -207,23 +205,3 @@ def test_a_run_is_known_again_under_another_spelling_of_its_date(cli):
     irt.simulate(1, 40).save("run")
     cli("add", "history", "run", "--date", "2026-03-18")
     assert "already" in cli("add", "history", "run", "--date", "2026/03/18").out
-
-
-def test_a_second_truncated_night_is_still_inconclusive():
-    values = np.tile(np.arange(100.0) % 2, (7, 1))
-    values[5:, 25:] = np.nan
-    matrix = matrix_of(values)
-    matrix = matrix.with_columns(subjects=pd.DataFrame({"step": range(7)}, matrix.subjects.index))
-    assert irt.trend(matrix, "step", max_drop=0.02).conclusion.startswith(
-        "Inconclusive. s0006 has only 25 of the 100"
-    )
-
-
-def test_models_that_take_turns_do_not_pass_as_one_series(cli):
-    matrix = history()
-    models = pd.DataFrame({"model": np.resize(["a", "b"], 30)}, matrix.subjects.index)
-    matrix.with_columns(subjects=models).save("m")
-    done = cli("trend", "m", "--max-drop", 0.02)
-    assert done.out.startswith("Inconclusive. Runs of a and b take turns")
-    assert "give --within model." in done.err
-    assert cli("trend", "m", "--max-drop", 0.02, "--within", "model").out.startswith("Passed")

@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.special import expit
 
 import irt
-from tests.support import frame, matrix_of, noticed, simulate, write
+from tests.support import frame, matrix_of, refused, simulate, write
 from tests.support.kinds import KINDS
 
 PAIR = "s0000", "s0001"
@@ -24,8 +24,15 @@ def test_a_comparison_is_as_true_as_its_gate():
     matrix = pair(50, 100, 0, 50)
     assert not irt.compare(matrix, *PAIR, max_drop=0.02)
     assert irt.compare(matrix, *PAIR[::-1], max_drop=0.02)
-    with noticed("No gate was set"):
-        assert irt.compare(matrix, *PAIR).passed
+
+
+def test_a_result_with_no_gate_is_neither_true_nor_false():
+    matrix = irt.simulate(2, 100)
+    for result in (irt.compare(matrix, *matrix.subjects.index), irt.trend(matrix, "true_ability")):
+        with refused("Give max_drop="):
+            bool(result)
+        with refused("Give max_drop="):
+            _ = result.passed
 
 
 def test_inconclusive_goes_first_with_what_would_settle_it(cli):
@@ -56,6 +63,12 @@ def test_repeated_options_add_up(cli, options, status):
     cli("compare", "m", *PAIR, *options.split(), status=status)
 
 
+def test_two_weights_for_one_benchmark_are_refused(cli):
+    KINDS["mixed suite"](np.zeros(3), 0).save("m")
+    done = cli("rank", "m", "--weight", "quiz=2", "--weight", "quiz=3", status=2)
+    assert "both 2 and 3" in done.err
+
+
 def test_a_ranking_has_the_slices_of_each_column(cli):
     pair(1, 1, 1, 1, topic=list("aabb"), language=list("acac")).save("m")
     table = cli("rank", "m", "--by", "topic", "--by", "language", "--format", "json").table
@@ -81,8 +94,8 @@ def sparse():
 
 
 def test_where_means_mislead_the_order_follows_ability(sparse, cli):
-    with noticed("follows ability"):
-        ranking = irt.rank(sparse, against="usd")
+    ranking = irt.rank(sparse, against="usd")
+    assert set(ranking["ranked_by"]) == {"ability"}
     by_ability, plain = irt.rank(sparse, "ability"), irt.rank(sparse, "accuracy")
     assert plain.index[0] < "s0008" <= ranking.index[0]
     assert ranking[["rank", "rank_best", "rank_worst"]].equals(
@@ -233,13 +246,14 @@ def test_a_gate_says_what_it_did_not_look_at(cli):
     assert "199 items (1 fewer)" in comment
 
 
-def test_a_run_that_lost_its_failed_trials_is_inconclusive():
+def test_a_run_that_lost_its_failed_trials_fails():
     rows = KINDS["trials"](np.zeros(2), 0).responses
     matrix = irt.ResponseMatrix.from_long(
         rows.query("subject == 's00' or response == 1 or trial == 1")
     )
-    assert irt.compare(matrix, "s00", "s01", max_drop=0.02).conclusion.startswith("Inconclusive")
-    assert not irt.compare(matrix, "s00", "s01", max_drop=0.02, fail_inconclusive=True)
+    [failure] = irt.compare(matrix, "s00", "s01", max_drop=0.02).failures
+    assert failure.startswith("s01 is short of trials")
+    assert irt.compare(matrix, "s00", "s01", max_drop=0.02, allow_missing=True)
 
 
 def test_an_exclusion_never_misreads_a_file_in_silence(cli):

@@ -1,27 +1,36 @@
 """A release gate: is the candidate worse than the baseline?"""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from irt.analysis.comparison.result import OVERALL, Comparison, Limits
+from irt.analysis.comparison.result import Comparison
+from irt.analysis.comparison.rules import (
+    MISSING_ADVICE,
+    OVERALL,
+    Limits,
+    check_gate_options,
+    is_total_failure,
+    limits_of,
+    named_limits,
+    short_of_trials,
+)
 from irt.analysis.estimator import Estimator, Pair
 from irt.analysis.failures import causes_of
-from irt.analysis.labels import Labels, caveat_of, with_labels
+from irt.analysis.labels import CORRECTED, Labels, with_labels
 from irt.analysis.metrics import check_metric, metric_name, scale_of_metric
 from irt.analysis.slices import gated_slices, heading_for
-from irt.errors import IrtError, notify, option, without_notices
+from irt.errors import IrtError, command, option, without_notices
 from irt.interface import public
 from irt.io.labels import text_of
 from irt.matrix import cells_of
+from irt.matrix.columns import GROUP
 from irt.matrix.columns.naming import display_names
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.matrix.scales import Scale
 from irt.matrix.suite import Weights, checked_weights
-from irt.models.design import ENOUGH_GROUPS
 from irt.results.units import changes_in_own_units
 from irt.stats.multiplicity import ALPHA, holm
 from irt.stats.paired import Difference
@@ -40,18 +49,21 @@ class _Slice:
     pair: Pair
     moves: "pd.Series[float]"
 
-    @cached_property
+    @property
     def difference(self) -> Difference:
-        return (
-            self.pair.difference if self.pair.values else Difference(np.nan, np.nan, np.nan, 1, 1)
-        )
+        return self.pair.difference
+
+    @property
+    def has_unchecked(self) -> bool:
+        """Whether some of its responses have no label that speaks for them."""
+        return bool(self.pair.of_labels.below or self.pair.of_labels.above)
 
     @property
     def is_over(self) -> bool:
         return bool(self.difference.difference < -self.limit - 1e-12)
 
     def row(self, is_sure: bool, n_tests: int) -> dict[str, object]:
-        change, lower, upper, *_ = self.difference
+        change, lower, upper, p = self.difference
         before = after = smallest = np.nan
         if self.pair.values:
             before, after = self.pair.means
@@ -62,7 +74,9 @@ class _Slice:
             "difference": change,
             "lower": lower,
             "upper": upper,
+            "p": p,
             "n_items": len(self.moves),
+            "n_groups": self.pair.n_groups,
             "n_missing": self.pair.n_missing,
             "newly_failed": list(self.moves.index[self.moves < 0]),
             "newly_solved": list(self.moves.index[self.moves > 0]),
@@ -103,9 +117,10 @@ def compare(
     """Compare two subjects, by id or name, on the items that both ran: overall and by `by`.
 
     With `max_drop`, a fraction, the comparison is a gate. It fails on a drop that is larger than
-    that and that differs from zero beyond noise, allowing for the number of slices; and on items
-    that only the baseline has. `max_drop` may give a limit for each slice, and that of `overall`
-    then holds for the rest. A suite is compared overall, with `weight` as for `rank`, and on each
+    that and that differs from zero beyond noise, allowing for the number of slices; and on items or
+    trials that only the baseline has, unless `allow_missing`. `max_drop` may give a limit for each
+    slice, and that of `overall` then holds for the rest.
+    A suite is compared overall, with `weight` as for `rank`, and on each
     benchmark. `labels` correct the grader, as for `rank`.
 
     >>> matrix = irt.simulate(10, 40)
@@ -113,8 +128,7 @@ def compare(
     True
     """
     baseline, candidate = subject_pair(matrix, baseline, candidate)
-    if fail_inconclusive and max_drop is None:
-        raise IrtError(f"Only a gate can be inconclusive. Give {option('max_drop')} too.")
+    check_gate_options(max_drop, fail_inconclusive)
     both = with_labels(matrix, labels, metric).where(subject=[baseline, candidate])
     check_metric(both, metric)
     codes = both.subjects.index.get_indexer(pd.Index([baseline, candidate]))
@@ -122,47 +136,61 @@ def compare(
     parts, by = gated_slices(both, by, weights, OVERALL)
     limits = limits_of(max_drop, list(parts))
 
-    def compared(label: str) -> _Slice:
-        estimator = Estimator.of(parts[label], metric, weights, labels is not None)
+    def compared(label: str, estimator: Estimator) -> _Slice:
         scale = scale_of_metric(parts[label].benchmark, metric)
-        return _Slice(
-            label, scale, limits[label], estimator.pair(*codes), _moves(estimator, *codes)
-        )
+        pair = estimator.pair(*codes)
+        return _Slice(label, scale, limits[label], pair, _moves(estimator, *codes))
 
-    if not (overall := compared(OVERALL)).pair.values:
+    by_labels = labels is not None
+    whole = Estimator.of(both, metric, weights, by_labels)
+    overall = compared(OVERALL, whole)
+    if not overall.pair.values:
+        advice = " Label some responses of each." if by_labels else ""
         raise IrtError(
-            f"{baseline} and {candidate} have no item with a value of {metric} in common."
-            + " Label some responses of each." * (labels is not None)
+            f"{baseline} and {candidate} have no item with a value of {metric} in common.{advice}"
         )
+    rows = [overall]
     with without_notices():
-        rows = [overall, *map(compared, list(parts)[1:])]
+        for label in list(parts)[1:]:
+            rows.append(compared(label, Estimator.of(parts[label], metric, weights, by_labels)))
     is_sure = holm(np.array([one.difference.p for one in rows]), ALPHA)
     table = pd.DataFrame(
         [one.row(sure, len(rows)) for one, sure in zip(rows, is_sure, strict=True)],
         pd.Index(list(parts), name=heading_for(by)),
     )
+    if GROUP not in both.items:
+        del table["n_groups"]
     if table.index.name in table:
         raise IrtError(
             f"The comparison has its own column {quoted(by[0])}. Rename the items' column."
         )
-    failures = [
-        f"{one.drop(metric)}, {'beyond' if sure else 'though within'} noise."
-        for one, sure in zip(rows, is_sure, strict=True)
-        if one.is_over and (sure or fail_inconclusive)
+    failures = []
+    doubts = []
+    for row, sure in zip(rows, is_sure, strict=True):
+        failure = _failure(row, metric, sure, fail_inconclusive, len(rows))
+        if failure:
+            failures.append(failure)
+        elif row.is_over:
+            doubts.append(_how_to_settle(row, metric, len(rows)))
+    if by_labels:
+        _check_labelled(rows, fail_inconclusive)
+
+    caveats = list(_caveats(table, rows))
+    lacks = [
+        _lack_of_items(overall, metric, baseline, candidate),
+        short_of_trials(whole, codes[:1], codes[1], candidate),
     ]
-    if n_missing := overall.pair.n_missing:
-        unit = "group" if metric == "group_accuracy" else "item"
-        lack = f"{candidate} lacks {count(n_missing, unit)} that {baseline} has"
-        if max_drop is None or allow_missing:
-            notify(f"{lack}. Only what both ran is compared.")
-        else:
-            failures.append(f"{lack}; finish the run, or allow missing items.")
-    scales = tuple(one.scale for one in rows)
-    undecided = [one for one, sure in zip(rows, is_sure, strict=True) if one.is_over and not sure]
-    doubts = [_how_to_settle(one, metric, len(rows)) for one in undecided]
-    lost = list(_lost_trials(both, *codes))
-    if lost and max_drop is not None and not allow_missing:
-        (failures if fail_inconclusive else doubts).insert(0, f"{lost.pop()} Finish the run.")
+    lacks = list(filter(None, lacks))
+    lacks_results = bool(lacks) and max_drop is not None and not allow_missing
+    if lacks_results:
+        failures += [f"{lack}; {MISSING_ADVICE}." for lack in lacks]
+    else:
+        caveats += [f"{lack}; only what both ran is compared." for lack in lacks]
+    if by_labels:
+        caveats += [CORRECTED, _UNCORRECTED]
+    if not failures:
+        _check_able_to_fail([row for row in rows if row.label in named_limits(max_drop)], len(rows))
+    scales = tuple(row.scale for row in rows)
     return Comparison(
         baseline,
         candidate,
@@ -170,11 +198,8 @@ def compare(
         max_drop,
         changes_in_own_units(table, scales),
         tuple(failures),
-        (
-            *_caveats(table, rows),
-            *lost,
-            *(() if labels is None else (caveat_of(both), _UNCORRECTED)),
-        ),
+        tuple(caveats),
+        lacks_results=lacks_results,
         _scales=scales,
         _doubts=tuple(doubts),
         _limits=tuple(one.limit for one in rows),
@@ -185,22 +210,56 @@ def compare(
     )
 
 
-def limits_of(given: Limits, labels: list[str]) -> dict[str, float]:
-    limits = given if isinstance(given, Mapping) else {} if given is None else {OVERALL: given}
-    limits = {text_of(label): limit for label, limit in limits.items()}
-    if given is not None and not limits:
-        raise IrtError(f"{option('max_drop')} has no limit in it. Give one, or leave it out.")
-    for label, limit in limits.items():
-        if label not in labels:
+def _failure(row: _Slice, metric: str, is_sure: bool, fail_inconclusive: bool, n_tests: int) -> str:
+    """Why this row fails the gate, if it does."""
+    if not row.is_over:
+        return ""
+    if is_sure:
+        return f"{row.drop(metric)}, beyond noise."
+    if is_total_failure(row.pair.test, row.pair.means[1], row.limit, ALPHA / n_tests):
+        return f"{row.drop(metric)}, to the worst result on every item."
+    return f"{row.drop(metric)}, though within noise." if fail_inconclusive else ""
+
+
+def _lack_of_items(overall: _Slice, metric: str, baseline: str, candidate: str) -> str:
+    if not overall.pair.n_missing:
+        return ""
+    unit = "group" if metric == "group_accuracy" else "item"
+    return f"{candidate} lacks {count(overall.pair.n_missing, unit)} that {baseline} has"
+
+
+def _check_labelled(rows: list[_Slice], fail_inconclusive: bool) -> None:
+    """Stop where responses that no label speaks for could hide a failure of the gate."""
+    for row in rows:
+        if np.isnan(row.limit) or row.moves.empty:
+            continue
+        if row.pair.values:
+            noise = 0 if fail_inconclusive else float(row.pair.test.margin(ALPHA / len(rows)))
+            worst = row.difference.difference - row.pair.of_labels.below
+            is_plain = row.is_over and (fail_inconclusive or row.difference.p <= ALPHA / len(rows))
+            if is_plain or not row.has_unchecked or worst >= -max(row.limit, noise):
+                continue
+        raise IrtError(
+            f"The gate cannot judge {quoted(row.label)}, since too many of its responses are "
+            "unlike any that has a label. Label some passes and some failures of both subjects "
+            f"there; {command('label')} draws them."
+        )
+
+
+def _check_able_to_fail(named: list[_Slice], n_tests: int) -> None:
+    """Stop where a limit that was set by name could not fail the gate, whatever the results."""
+    for row in named:
+        if not row.pair.values:
             raise IrtError(
-                f"There is no slice {quoted(label)} to give a limit. Name "
-                f"{listing(labels, 12, 'or')}, or slice with {option('by')}."
+                f"The two share no item of {quoted(row.label)}, so its limit gates nothing. Run "
+                "both on it, or take that limit out."
             )
-        if not (isinstance(limit, int | float | np.number) and 0 <= limit < 1):
+        if row.is_over and row.pair.least_p > ALPHA / n_tests:
             raise IrtError(
-                f"The largest drop is {limit}. Give a share of the scale, such as 0.02 for 2%."
+                f"The drop in {quoted(row.label)} is over the limit, but on "
+                f"{count(row.pair.n_items, 'item')} not even a total failure would be sure. Add "
+                f"items, or fail on any such drop with {option('fail_inconclusive', True)}."
             )
-    return {label: limits.get(label, limits.get(OVERALL, np.nan)) for label in labels}
 
 
 def _moves(estimator: Estimator, baseline: int, candidate: int) -> "pd.Series[float]":
@@ -225,36 +284,30 @@ def _how_to_settle(one: _Slice, metric: str, n_tests: int) -> str:
     noise, drop = one.pair.components, -one.difference.difference
     needed = max(noise.items_needed(drop, 0, n_tests), round(noise.n) + 1)
     unit = "group" if metric == "group_accuracy" else "item"
+    more = f"{count(needed, unit)} like these {noise.n:,.0f}"
+    if 1 < one.pair.n_groups < one.pair.n_items:
+        n_groups = max(round(one.pair.n_groups * needed / noise.n), one.pair.n_groups + 1)
+        more = f"{count(n_groups, 'group')} like these {one.pair.n_groups:,}"
     return (
         f"{one.drop(metric)}, over the limit but within noise. To settle it, run both on about "
-        f"{count(needed, unit)} like these {noise.n:,.0f}."
+        f"{more}."
     )
 
 
 def _caveats(table: pd.DataFrame, rows: list[_Slice]) -> Iterator[str]:
-    tests = pd.DataFrame([one.difference for one in rows], table.index)
-    is_open, is_sure_alone = (
-        table["verdict"].isin(["inconclusive", "within noise"]),
-        tests["p"] <= ALPHA,
-    )
-    for applies, caveat in (
-        (
-            is_open & ~is_sure_alone & (table["lower"] * table["upper"] > 0),
-            "The interval just excludes 0, but the test is a little stricter",
+    is_open = table["verdict"].isin(["inconclusive", "within noise"]).to_numpy()
+    is_sure_alone = table["p"].to_numpy() <= ALPHA
+    is_too_small = [bool(row.pair.values) and row.pair.least_p > ALPHA / len(rows) for row in rows]
+    caveats = {
+        f"Beyond noise alone, but not under Holm's rule for {len(table):,} tests at once": (
+            is_open & is_sure_alone
         ),
-        (
-            is_open & is_sure_alone,
-            f"Beyond noise alone, but not under Holm's rule for {len(table):,} tests at once",
+        "Too small for even a total failure to be sure": ~is_sure_alone & np.array(is_too_small),
+        "The interval spans responses that are unlike any with a label": np.array(
+            [row.has_unchecked for row in rows]
         ),
-        (
-            (table["n_items"] > 0) & ~is_sure_alone & (tests["least_p"] > ALPHA / len(table)),
-            "Too small for even a total failure to be sure",
-        ),
-        (
-            pd.Series([one.pair.has_few_groups for one in rows], table.index),
-            f"Under {ENOUGH_GROUPS} groups, so they are taken as fixed and items as independent",
-        ),
-    ):
+    }
+    for caveat, applies in caveats.items():
         if applies.any():
             yield f"{caveat}: {listing(table.index[applies])}."
 
@@ -268,15 +321,3 @@ def subject_pair(matrix: ResponseMatrix, baseline: str, candidate: str) -> tuple
             f"The baseline and the candidate are both {quoted(first)}. Name two subjects."
         )
     return first, second
-
-
-def _lost_trials(pair: ResponseMatrix, baseline: int, candidate: int) -> Iterator[str]:
-    """Fewer trials throughout are a choice. Fewer on some items may be failures that crashed."""
-    old, new = cells_of(pair).dense(cells_of(pair).trials)[[baseline, candidate]]
-    if n_fewer := int((new < old).sum()):
-        notify(f"The candidate has fewer trials than the baseline on {count(n_fewer, 'item')}.")
-    if n_short := int((new < np.minimum(old, np.nanmax(new))).sum()):
-        yield (
-            f"The candidate is short of trials on {count(n_short, 'item')}, and looks too good if "
-            "those were failures."
-        )

@@ -7,32 +7,32 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from irt.analysis.comparison.rules import Limits, has_passed
 from irt.analysis.failures import NO_CAUSES, Causes
 from irt.analysis.metrics import metric_name
-from irt.errors import notify, option
 from irt.matrix.scales import PASS_OR_FAIL, Scale
 from irt.results import Column, Row, Table, columns
 from irt.results.columns import Unit, change_on, share_of
 from irt.text import markdown, notebook
 from irt.text.phrases import count, listing
 
-OVERALL = "overall"
-Limits = float | Mapping[str, float] | None
 _MOVES = ("newly_failed", "newly_solved")
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The result of `compare`. It is true if it `passed`, so it can be asserted.
+    """The result of `compare`. A gate is true if it `passed`, so it can be asserted.
 
     Attributes:
         table: A row for the whole and for each slice. `verdict` is `ok`, `regression` or
             `inconclusive` under a gate, and otherwise `better`, `worse` or `within noise`.
+            `p` is that of the row alone, and is under 0.05 just where its interval excludes 0.
             `detectable` is the smallest true drop that would be found four times in five. On
             scores its figures are shares of the `scale`, and `newly_failed` and `newly_solved` list
             the items that moved by a quarter of it.
         failures: Why the gate failed, a sentence each.
         caveats: What limits the verdicts, a sentence each.
+        lacks_results: Whether missing items or trials are among the failures.
 
     >>> irt.compare(irt.simulate(10, 400), "sim-9", "sim-6").table["verdict"].item()
     'better'
@@ -46,6 +46,7 @@ class Comparison:
     failures: tuple[str, ...]
     caveats: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
+    lacks_results: bool = False
     _scales: tuple[Scale, ...] = ()  # of each row
     _doubts: tuple[str, ...] = ()  # for each inconclusive row, what would settle it
     _limits: tuple[float, ...] = ()  # of each row; NaN if it is not gated
@@ -58,12 +59,8 @@ class Comparison:
 
     @property
     def passed(self) -> bool:
-        """Whether the gate did not fail. With no gate nothing can, and a notice says so."""
-        if self.max_drop is None:
-            notify(
-                f"No gate was set, so this passes whatever the results. Give {option('max_drop')}."
-            )
-        return not self.failures
+        """Whether the gate did not fail. Without `max_drop` there is none, and this raises."""
+        return has_passed(self.max_drop, self.failures)
 
     @property
     def conclusion(self) -> str:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from irt.analysis.labels import LABEL, Labels, correction_of, with_labels
+from irt.analysis.labels import LABEL, Labels, correction_of, strata_of, with_labels
 from irt.arrays import Z95
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, option
 from irt.interface import public
 from irt.io.labels import as_text, codes_of
 from irt.matrix import ResponseMatrix
@@ -13,7 +13,6 @@ from irt.matrix.privacy import notice_protected
 from irt.matrix.response_matrix import cells_of
 from irt.matrix.suite import benchmark_codes, benchmarks_of, item_scales
 from irt.stats.prediction_powered import labels_needed
-from irt.text.phrases import count
 
 
 @public
@@ -28,8 +27,10 @@ def label_sheet(
     """A random sample of responses, with a column `label` to fill in for `rank` or `compare`.
 
     It has `n` for each subject and benchmark, or as many as bring its figure within `margin` of
-    what labelling everything would give. It keeps any `labels` so far, and hides the grader's
-    verdict. Subjects share their items where they can, which steadies their differences.
+    what labelling everything would give. It hides the grader's verdict, and keeps any `labels` so
+    far. Those count toward `n` among responses of their own verdict, so after labelling the
+    failures you are given passes. Subjects share their items where they can, which steadies their
+    differences.
 
     >>> irt.label_sheet(irt.simulate(3, 100), 20).shape
     (60, 4)
@@ -37,20 +38,18 @@ def label_sheet(
     if (n is None) == (margin is None):
         raise IrtError(f"Give one of {option('n')}, for each subject, and {option('margin')}.")
     matrix = with_labels(matrix, labels)
-    n = _plan(matrix, margin, labels is not None) if margin is not None else n or 0
+    n = _plan(matrix, margin) if margin is not None else n or 0
     responses, random = matrix.responses, np.random.default_rng(seed)
     item, trial = codes_of(responses["item"]), responses["trial"].to_numpy()
     lots = random.random((trial.max(), len(matrix.items)))[trial - 1, item]
     known = responses.get(LABEL, pd.Series(np.nan, responses.index))
     rows = responses.assign(
-        lot=lots - known.notna(),
+        lot=lots,
         label=known,
         part=benchmark_codes(matrix.items, matrix.benchmark)[item],
+        stratum=strata_of(matrix),
     )
-    rows = rows.sort_values("lot", kind="stable")
-    rows = rows[
-        (rows.groupby(["subject", "part"], observed=True).cumcount() < n) | rows["label"].notna()
-    ]
+    rows = _drawn(rows.sort_values("lot", kind="stable"), n)
     scales = item_scales(matrix.items, matrix.benchmark)
     sheet = pd.DataFrame({role: as_text(rows[role]) for role in ("subject", "item")})
     about = {
@@ -60,8 +59,6 @@ def label_sheet(
     }
     about |= {"answer": rows["answer"]} if "answer" in rows else {}
     notice_protected(matrix.benchmark, list(about), "The sheet")
-    if "answer" not in about:
-        notify("The matrix has no answers, so look each response up in your own logs.")
     written = [
         ""
         if share != share
@@ -75,31 +72,32 @@ def label_sheet(
     return sheet.assign(trial=rows["trial"], **about, label=written).reset_index(drop=True)
 
 
-def _plan(matrix: ResponseMatrix, margin: float, has_pilot: bool) -> int:
-    """For the neediest subject. Without labels, the grader is taken to say nothing."""
+def _drawn(rows: pd.DataFrame, n: int) -> pd.DataFrame:
+    """The labelled rows, and then as many of each stratum as the first `n` by lot would give it.
+
+    A stratum that earlier labels missed gets at least one, so that a label speaks for it.
+    """
+    owners = [rows["subject"], rows["part"]]
+    is_early = rows.groupby(owners, observed=True).cumcount() < n
+    has_begun = rows["label"].notna().groupby(owners, observed=True).transform("any")
+    n_early = is_early.groupby(rows["stratum"]).transform("sum")
+    rows = rows.assign(wanted=np.maximum(n_early, has_begun))
+    rows = rows.sort_values("label", key=pd.Series.isna, kind="stable")
+    is_wanted = rows.groupby("stratum").cumcount() < rows["wanted"]
+    return rows[is_wanted | rows["label"].notna()]
+
+
+def _plan(matrix: ResponseMatrix, margin: float) -> int:
+    """For the neediest subject. Where it has too few labels, the grader is taken to say nothing."""
     if not 0 < margin < 1:
         raise IrtError(f"The margin is {margin:g}. Give a share of the scale, such as 0.03.")
-    needed = 1.0
-    for one in benchmarks_of(matrix).values():
-        by_subject = one.responses.groupby("subject", observed=False)["response"]
-        unknown = 0.25 if cells_of(one).is_binary else by_subject.var().to_numpy()
-        variance = np.nan_to_num(correction_of(one).residual_variance, nan=-1)
-        variance, sizes = np.where(variance < 0, unknown, variance), by_subject.size().to_numpy()
-        needed = max(
-            needed,
-            float(
-                np.nanmax(labels_needed(variance[sizes > 0], sizes[sizes > 0], (margin / Z95) ** 2))
-            ),
-        )
-    gap = matrix.benchmark.scale.shown_gap
-    basis = (
-        "by the labels so far"
-        if has_pilot
-        else f"at most; with a first 50 as {option('labels')}, probably fewer"
-    )
-    whose = "subject and benchmark" if matrix.benchmark.is_suite else "subject"
-    notify(
-        f"To come within {gap(margin)} of labelling everything, each {whose} needs "
-        f"{count(int(needed), 'label')} ({basis}). Intervals also allow for other items."
-    )
-    return int(needed)
+    needed = 1
+    for benchmark in benchmarks_of(matrix).values():
+        strata = correction_of(benchmark).strata
+        at_most = np.full(len(strata.subject), 0.25)
+        if not cells_of(benchmark).is_binary:
+            by_subject = benchmark.responses.groupby("subject", observed=False)["response"]
+            at_most = by_subject.var().fillna(0.25).to_numpy()[strata.subject]
+        strata = strata._replace(variance=np.where(strata.n_labels > 1, strata.variance, at_most))
+        needed = max(needed, labels_needed(strata, (margin / Z95) ** 2))
+    return needed

@@ -5,20 +5,21 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from irt.analysis.estimator import FEW_GROUPS, Estimator, Figures
+from irt.analysis.estimator import Estimator, Figures
 from irt.analysis.fitting import fit_if_possible, fit_of
 from irt.analysis.labels import Labels, agreement, with_labels
-from irt.analysis.metrics import check_metric, metric_name, scale_of_metric
+from irt.analysis.metrics import check_metric, scale_of_metric
 from irt.analysis.ranking import suites
 from irt.analysis.ranking.frontier import cost_of, with_frontier
 from irt.analysis.ranking.result import Ranking
-from irt.analysis.ranking.uneven import BY_ABILITY, as_ordered_by, has_partial_runs, means_mislead
+from irt.analysis.ranking.uneven import as_ordered_by, has_partial_runs, means_mislead
 from irt.analysis.slices import heading_for, slices_by
-from irt.arrays import Floats, Ints, sum_by
-from irt.errors import IrtError, notify, option, without_notices
+from irt.arrays import Bools, Floats, Ints, sum_by
+from irt.errors import IrtError, option, without_notices
 from irt.interface import public
 from irt.io.labels import texts_of
 from irt.matrix import cells_of
+from irt.matrix.columns import GROUP
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.matrix.suite import Weights, checked_weights
 from irt.models.fitted import Fit
@@ -36,7 +37,6 @@ class _Default(str):
 
 
 DEFAULT_METRIC = _Default("accuracy")
-_PRINTED_PRECISION = 0.001  # A smaller share of the items cannot move a mean by more.
 
 
 @public
@@ -59,19 +59,28 @@ def rank(
     units. Of several metrics the first gives the order. Each other adds a column, and its own
     interval and ranks under names such as `pass^4 lower`.
 
-    `labels` has trusted verdicts on a random sample of the responses: `subject`, `item`, `label`
-    and perhaps `trial`. They correct `accuracy` and its ranks, and add `uncorrected`, `n_labels`
-    and the grader's `agreement`, `false_passes` and `false_failures`, as shares of the labels.
+    A figure is `partial` if the subject lacks items that others have, so that it is not like for
+    like. Where items have groups, `n_groups` counts those that its interval rests on.
+
+    `labels` is a table of trusted verdicts, or a list of such tables: `subject`, `item`, `label`
+    and perhaps `trial`. They may have any mix of the grader's passes and failures. They correct
+    `accuracy` and its ranks, and add `uncorrected`, `n_labels` and the grader's `agreement`,
+    `false_passes` and `false_failures`, as shares of all responses. `unchecked` is the share that
+    no label speaks for, as when only failures were labelled. The interval spans all that they
+    could be.
 
     If no metric is given, and subjects ran such different items that plain means mislead, the order
-    and the ranks follow ability, with a notice. Its interval is `ability_lower` to `ability_upper`.
+    and the ranks follow ability, and `ranked_by` says so. Its interval is `ability_lower` to
+    `ability_upper`. An ability is `on_prior` if the subject has only the best result or the worst.
 
     A suite's figure is the mean over its benchmarks, each of which has a column and, unless
     `weight` says otherwise by name, the weight 1. `predicted` lists those that are wholly or partly
-    predicted, and `n_predicted` counts those that the subject did not run.
+    predicted, and `n_predicted` counts those that the subject did not run. A benchmark that most
+    subjects lack, and that cannot be predicted, is `left_out` of the figure.
 
     `against` is a column of the subjects, or one of the responses to average, such as a cost or a
-    date. It adds that column, and `on_frontier`.
+    date. It adds that column, `on_frontier`, and `against_coverage`, which is the share of the
+    subject's responses that have a value.
 
     >>> irt.rank(irt.simulate(10, 40))["accuracy"].is_monotonic_decreasing
     True
@@ -117,6 +126,8 @@ def joined(rankings: Sequence[Ranking]) -> pd.DataFrame:
         frame[one.metric] = own[one.metric].to_numpy()
         for name in ("lower", "upper", "rank", "rank_best", "rank_worst"):
             frame[f"{one.metric} {name}"] = own[name].array
+        if "partial" in own and own["partial"].any():
+            frame[f"{one.metric} partial"] = own["partial"].array
     return frame
 
 
@@ -157,9 +168,6 @@ def ranking_of(
                 check_free([by], frame, "the items' column")
                 frame.insert(1, by, label)
             frames.append(frame)
-        _notice_uneven(
-            matrix, pd.concat(frames), metric, by, has_ability=fit is not None and not by_labels
-        )
     if against is not None:
         cost = cost_of(matrix, against, weights)
         check_free([against], frames[0], "the other")
@@ -179,8 +187,7 @@ def by_metric(
 ) -> tuple[pd.DataFrame, "pd.Series[float]"]:
     """The ranking of a matrix or of a slice, and the weights that its overall figure has."""
     estimator = Estimator.of(matrix, metric, weights, by_labels)
-    if any(values.has_few_groups for values in estimator.values.values()):
-        notify(FEW_GROUPS)
+    is_wanted = estimator.weights > 0
     figures, weights, overall = overall_of(
         matrix, estimator, fit if metric == "accuracy" and not by_labels else None, named
     )
@@ -190,6 +197,10 @@ def by_metric(
     frame.insert(
         list(frame).index("n_items"), "ability", fit.subjects["ability"] if fit else np.nan
     )
+    if GROUP in matrix.items:
+        frame["n_groups"] = pd.Series(estimator.n_groups(), matrix.subjects.index)
+    if not matrix.benchmark.is_suite:  # A suite marks its gaps as predicted.
+        frame["partial"] = pd.Series(_is_partial(estimator), matrix.subjects.index)
     if by_labels:
         graded = Estimator.of(matrix, metric, weights).figures().overall(weights.to_numpy()).mean
         frame = frame.assign(uncorrected=pd.Series(graded, matrix.subjects.index)).join(
@@ -198,12 +209,17 @@ def by_metric(
     if matrix.benchmark.is_suite:
         check_free(weights.index, frame, "that benchmark")
         frame = frame.join(suites.benchmark_columns(figures, matrix))
+        left_out = list(weights.index[is_wanted & (weights == 0)])
+        if left_out:
+            frame["left_out"] = [left_out] * len(frame)
     elif may_reorder and fit and means_mislead(cells_of(matrix), fit):
         ordered = _by_ability(matrix, fit)
         frame = frame.loc[ordered.index].assign(
             **ordered[["rank", "rank_best", "rank_worst"]],
             ability_lower=ordered["lower"],
             ability_upper=ordered["upper"],
+            on_prior=ordered["on_prior"],
+            ranked_by="ability",
         )
     return in_own_units(frame, metric, scale_of_metric(matrix.benchmark, metric)), weights
 
@@ -240,45 +256,29 @@ def _places(figures: Floats) -> Floats:
 
 
 def check_free(names: Iterable[str], frame: pd.DataFrame, owner: str) -> None:
-    own = {*frame.columns, "subject", "predicted", "n_predicted", "mean_score", "on_frontier"}
+    own = {*frame.columns, "subject", "predicted", "n_predicted", "mean_score"}
+    own |= {"on_frontier", "against_coverage"}
     if taken := own.intersection(names):
         raise IrtError(
             f"The ranking has its own column {listing(map(quoted, taken))}. Rename {owner}."
         )
 
 
-def _notice_uneven(
-    matrix: ResponseMatrix, ranking: pd.DataFrame, metric: str, by: str | None, has_ability: bool
-) -> None:
-    if "predicted" in ranking:  # A suite marks its gaps, and has said who has no figure.
-        return
-    if "ability_lower" in ranking:
-        notify(f"{BY_ABILITY} To order by those, give {option('metric', 'accuracy')}.")
-        return
-    cells = cells_of(matrix)
-    per_subject = cells.items_per_subject[cells.items_per_subject > 0]
-    # In a slice or a group, a few items can weigh much more.
-    slack = _PRINTED_PRECISION if by is None and metric == "accuracy" else 0
-    if per_subject.min() < (1 - slack) * np.count_nonzero(cells.subjects_per_item):
-        remedy = f" {option('metric', 'ability')} allows for that." if has_ability else ""
-        name = metric_name(metric, scale_of_metric(matrix.benchmark, metric))
-        notify(
-            f"Subjects ran different items (as few as {per_subject.min():,} of {cells.shape[1]:,}),"
-            f" so their {name} is not like for like, and only shared items tell two apart.{remedy}"
-        )
-    if len(unranked := ranking.index[ranking[metric].isna()].unique()):
-        notify(f"No {metric}{f' in some {by}' if by else ''} for {listing(unranked)}.")
+def _is_partial(estimator: Estimator) -> Bools:
+    """By subject, whether it has values for some of the items that others have, but not for all."""
+    is_partial = np.zeros(estimator.n_subjects, bool)
+    for values in estimator.values.values():
+        n_values = sum_by(values.subject, values.n_subjects)
+        n_items = np.count_nonzero(sum_by(values.item, int(values.item.max(initial=0)) + 1))
+        is_partial |= (n_values > 0) & (n_values < n_items)
+    return is_partial
 
 
 def _by_ability(matrix: ResponseMatrix, fit: Fit) -> pd.DataFrame:
     ability, se, lower, upper = fit.subjects[["ability", "se", "lower", "upper"]].to_numpy().T
     separated = count_separated_by_z(ability, se**2, bonferroni_z(np.isfinite(se).sum() - 1))
     frame = _frame(matrix, "ability", Intervals(ability, lower, upper), *separated)
-    if len(bounded := fit.subjects.index[fit.subjects["on_prior"] & ~np.isnan(ability)]):
-        notify(
-            "With only the best result or only the worst, the ability is the prior's guess: "
-            f"{listing(bounded)}."
-        )
+    frame["on_prior"] = fit.subjects["on_prior"] & ~np.isnan(ability)
     frame.insert(list(frame).index("n_items"), "accuracy", standings(matrix, fit)["accuracy"])
     return frame
 

@@ -1,12 +1,13 @@
 """A ranking against a cost, a size or a date."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from irt.analysis.headlines import FULL_RUN
-from irt.errors import IrtError, notify
+from irt.analysis.labels.correction import LABEL, STRATUM
+from irt.errors import IrtError
 from irt.io.labels import is_number
 from irt.matrix import ResponseMatrix
 from irt.matrix.columns.ordering import as_iso, ordered
@@ -14,18 +15,25 @@ from irt.matrix.suite import benchmarks_of, each_benchmark
 from irt.text.phrases import listing, quoted
 
 
-def cost_of(matrix: ResponseMatrix, column: str, weights: "pd.Series[float]") -> "pd.Series[Any]":
+class Cost(NamedTuple):
+    """By subject: its value, and the share of its responses that the value rests on."""
+
+    values: "pd.Series[Any]"
+    coverage: "pd.Series[float]"
+
+
+def cost_of(matrix: ResponseMatrix, column: str, weights: "pd.Series[float]") -> Cost:
     """A column of the subjects, or each one's mean of a column of the responses.
 
-    Benchmarks count by their `weights`. A subject needs the value for nearly all that it ran.
+    Benchmarks count by their `weights`, but for any that gives the value for nobody. A subject
+    needs the value for nearly all that it ran of the others.
     """
-    subjects, further = matrix.subjects, matrix.responses.columns[4:]
+    subjects = matrix.subjects
+    further = matrix.responses.columns[4:].drop([LABEL, STRATUM], errors="ignore")
     if column in subjects and not any(f"{name}/{column}" in subjects for name in weights.index):
-        if (values := ordered(subjects[column])).dtype.kind == "M":
-            return as_iso(subjects[column])
-        if matrix.benchmark.is_suite:
-            notify(f"The benchmarks do not each give their own {column}, so one holds for all.")
-        return values
+        values = ordered(subjects[column])
+        is_known = values.notna().astype(float)
+        return Cost(as_iso(subjects[column]) if values.dtype.kind == "M" else values, is_known)
     if column not in subjects and column not in further:
         usable = [
             *subjects.columns,
@@ -36,38 +44,40 @@ def cost_of(matrix: ResponseMatrix, column: str, weights: "pd.Series[float]") ->
             f"{listing(usable, 12)}."
         )
 
-    def own_cost(one: ResponseMatrix) -> "pd.Series[float]":
-        values = one.responses.get(column, pd.Series(np.nan, one.responses.index))
-        by_subject = ordered(values).groupby(one.responses["subject"], observed=False)
-        is_partial = by_subject.count().between(1, FULL_RUN * by_subject.size(), "left")
-        if is_partial.any():
-            notify(
-                f"Only some responses have a {column}, of {listing(subjects.index[is_partial])}."
-            )
-        return by_subject.mean().mask(is_partial).set_axis(subjects.index)
-
     weights = weights[weights > 0]
     if column in subjects:
-        costs = subjects.reindex(columns=weights.index + f"/{column}").set_axis(
-            weights.index, axis=1
-        )
+        costs = subjects.reindex(columns=weights.index + f"/{column}")
+        costs = costs.set_axis(weights.index, axis=1)
+        coverage = costs.notna().astype(float)
     else:
         counted = {name: one for name, one in benchmarks_of(matrix).items() if name in weights}
-        costs = pd.DataFrame(each_benchmark(counted, own_cost)).reindex(columns=weights.index)
-    if (is_known := costs.notna().any()).any() and not is_known.all():
-        notify(
-            f"The mean {column} leaves out {listing(costs.columns[~is_known])}, which give none."
-        )
-    counted_costs = costs.loc[:, is_known] * weights[is_known] / weights[is_known].sum()
-    return counted_costs.sum(axis=1, skipna=False, min_count=1).rename(column)
+        found = each_benchmark(counted, lambda benchmark: _mean_cost(benchmark, column))
+        costs = pd.DataFrame({name: cost.values for name, cost in found.items()})
+        coverage = pd.DataFrame({name: cost.coverage for name, cost in found.items()})
+    known = weights[costs.columns[costs.notna().any()]]
+    weighted = costs[known.index] * known / known.sum()
+    return Cost(
+        weighted.sum(axis=1, skipna=False, min_count=1).rename(column),
+        (coverage * weights / weights.sum()).sum(axis=1),
+    )
 
 
-def with_frontier(table: pd.DataFrame, metric: str, cost: "pd.Series[Any]") -> pd.DataFrame:
+def with_frontier(table: pd.DataFrame, metric: str, cost: Cost) -> pd.DataFrame:
     """On the frontier, no other subject does better at the same or a lower cost."""
-    order, value = ordered(cost).reindex(table.index), table[metric].round(12)
-    if len(lacking := table.index[order.isna()]):
-        notify(f"No {cost.name}, and so no place on the frontier, for {listing(lacking)}.")
+    order = ordered(cost.values).reindex(table.index)
+    value = table[metric].round(12)
     best = value.groupby(order).max().fillna(-np.inf).cummax()
     return table.assign(
-        **{str(cost.name): cost, "on_frontier": value >= order.map(best).astype(float)}
+        **{str(cost.values.name): cost.values},
+        on_frontier=value >= order.map(best).astype(float),
+        against_coverage=cost.coverage.round(12),
     )
+
+
+def _mean_cost(benchmark: ResponseMatrix, column: str) -> Cost:
+    responses = benchmark.responses
+    values = responses.get(column, pd.Series(np.nan, responses.index))
+    by_subject = ordered(values).groupby(responses["subject"], observed=False)
+    coverage = (by_subject.count() / by_subject.size()).set_axis(benchmark.subjects.index)
+    means = by_subject.mean().set_axis(benchmark.subjects.index)
+    return Cost(means.where(coverage >= FULL_RUN), coverage)

@@ -9,13 +9,13 @@ import pandas as pd
 
 from irt import progress
 from irt.analysis.estimator import Estimator
-from irt.analysis.labels import Labels, caveat_of
+from irt.analysis.labels import CORRECTED, Labels
 from irt.analysis.metrics import metric_name, scale_of_metric
 from irt.analysis.ranking import DEFAULT_METRIC, overall_of, rankings_of
-from irt.analysis.ranking.result import Ranking
+from irt.analysis.ranking.result import UNCHECKED, Ranking
 from irt.analysis.ranking.uneven import as_ordered_by
 from irt.arrays import Z95
-from irt.errors import IrtError, notify, option, without_notices
+from irt.errors import IrtError, option, without_notices
 from irt.interface import public
 from irt.matrix import ResponseMatrix, scales
 from irt.matrix.suite import Weights
@@ -41,7 +41,9 @@ def pairs(
 
     `difference`, its 95% interval and `p` are those of `compare`, on the items that both ran.
     `p_adjusted` allows for a subject's comparisons with all the others, by Bonferroni's rule, and
-    is under 0.05 just where the ranges of ranks tell the two apart. Arguments are as for `rank`.
+    is under 0.05 just where the ranges of ranks tell the two apart. A pair that shares no item has
+    no difference. In a suite, a difference is `predicted` if it takes in a benchmark that is
+    predicted for either, which `compare` leaves out. Arguments are as for `rank`.
 
     >>> len(irt.pairs(irt.simulate(10, 40)))
     45
@@ -60,12 +62,14 @@ def pairs_of(ranking: Ranking) -> pd.DataFrame:
     differ, rows = (_by_ability if metric == "ability" else _by_items)(ranking), []
     with progress.step("Comparing pairs", math.comb(len(ids), 2)) as advance:
         for first, second in combinations(matrix.subjects.index.get_indexer(ids).tolist(), 2):
-            rows.append((*matrix.subjects.index[[first, second]], *differ(first, second)[:4]))
+            rows.append((*matrix.subjects.index[[first, second]], *differ(first, second)))
             advance(1)
     table = pd.DataFrame(rows, columns=["subject", "other", "difference", "lower", "upper", "p"])
     table["p_adjusted"] = (table["p"] * (len(ids) - 1)).clip(upper=1)
-    if n_apart := table["difference"].isna().sum():
-        notify(f"There is no difference for the {n_apart:,} of the pairs that share no item.")
+    if "predicted" in frame:
+        counted = set(ranking.weights.index[ranking.weights > 0])
+        marked = [id_ for id_ in ids if counted.intersection(frame["predicted"][id_])]
+        table["predicted"] = table[["subject", "other"]].isin(marked).any(axis=1)
     scale = scales.to_json(scale_of_metric(matrix.benchmark, metric))
     table.attrs |= {"metric": metric, "scale": scale, "names": ranking.names}
     return table
@@ -77,8 +81,6 @@ def _by_items(ranking: Ranking) -> Callable[[int, int], Difference]:
         estimator = Estimator.of(matrix, metric, ranking.weights, by_labels)
         fit = ranking.fit if metric == "accuracy" and not by_labels else None
         figures, weights, _ = overall_of(matrix, estimator, fit, ranking.weights.index)
-    if (figures.is_predicted & (weights.to_numpy() > 0)).any():
-        notify("These differences take in predicted benchmarks, which a comparison leaves out.")
     return partial(estimator.difference, figures, weights.to_numpy())
 
 
@@ -88,9 +90,8 @@ def _by_ability(ranking: Ranking) -> Callable[[int, int], Difference]:
 
     def differ(first: int, second: int) -> Difference:
         lead, sd = ability[first] - ability[second], math.hypot(se[first], se[second])
-        return Difference(
-            lead, lead - Z95 * sd, lead + Z95 * sd, math.erfc(abs(lead) / sd / 2**0.5), 0
-        )
+        p = math.erfc(abs(lead) / sd / math.sqrt(2))
+        return Difference(lead, lead - Z95 * sd, lead + Z95 * sd, p)
 
     return differ
 
@@ -115,10 +116,11 @@ def pairs_table(table: pd.DataFrame, ranking: Ranking) -> Table:
         f"{(table['p_adjusted'] < ALPHA).sum():,} of {len(table):,} pairs differ at an adjusted p "
         "under 0.05. That allows for one subject's many comparisons, as the ranges of ranks do."
     )
-    return Table(
-        "Pairs",
-        table,
-        shown,
-        notes=[note, *([caveat_of(ranking.matrix)] if "uncorrected" in ranking.frame else [])],
-        shrinks=True,
-    )
+    notes = [note]
+    if "predicted" in table and table["predicted"].any():
+        shown.append(columns.mark("predicted", "partly predicted"))
+    if "uncorrected" in ranking.frame:
+        notes.append(CORRECTED)
+        if ranking.frame["unchecked"].any():
+            notes.append(UNCHECKED)
+    return Table("Pairs", table, shown, notes=notes, shrinks=True)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from irt.analysis.labels import caveat_of
+from irt.analysis.labels import CORRECTED
 from irt.analysis.metrics import metric_name, scale_of_metric
 from irt.analysis.ranking import suites
 from irt.analysis.ranking.uneven import BY_ABILITY, as_ordered_by
@@ -20,6 +20,12 @@ from irt.models.fitted import Fit, shown_estimates
 from irt.results import Column, Row, Table, columns
 from irt.results.columns import DECIMAL, PERCENT, RANKS, WHOLE, Unit, share_of
 from irt.text.phrases import listing, percent
+
+UNCHECKED = (
+    "An interval spans all that the unchecked responses could be, since none like them has a "
+    "label. To narrow it, label a random sample of both passes and failures."
+)
+PARTIAL = "A figure marked † lacks items that others have, so it is not like for like."
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,15 +85,17 @@ class Ranking:
         found = [
             columns.figure("rank", "#", WHOLE),
             columns.subject(self.names),
-            _starred(metric, label, unit, facts.benchmarks)._replace(kind="number main"),
+            self._main_figure(metric, label, unit, facts)._replace(kind="number main"),
             columns.interval(metric, unit),
             RANKS,
         ]
         for name, own in facts.benchmarks.items() if is_of_suite else ():
-            figure = _starred(name, name, share_of(scale_of_metric(own, metric)), [name])
+            figure = _marked(name, name, share_of(scale_of_metric(own, metric)), [name])
             found.append(figure._replace(is_users_label=True))
         if "uncorrected" in rows:
             found += _of_grader(scale)
+            if self.frame["unchecked"].any():
+                found.append(columns.figure("unchecked", "unchecked", PERCENT))
         elif self.fit and metric != "ability":
             ability = shown_estimates(self.fit.subjects)
             found.append(Column("ability", "ability", lambda row: ability[row["subject"]]))
@@ -103,11 +111,24 @@ class Ranking:
             is_date = ordered(rows[self.against]).dtype.kind == "M"
             cost = columns.figure(self.against, self.against, Unit(text_of if is_date else _amount))
             found += [cost._replace(is_users_label=True), columns.mark("on_frontier", "frontier")]
+            if (self.frame["against_coverage"] < 1).any():
+                found.append(columns.figure("against_coverage", "known for", PERCENT))
         return found
+
+    def _main_figure(self, metric: str, label: str, unit: Unit, facts: Benchmark) -> Column:
+        if metric == "ability" and self.fit:  # One on the prior is shown as its bound.
+            ability = shown_estimates(self.fit.subjects)
+            return Column(metric, label, lambda row: ability[row["subject"]])
+        return _marked(metric, label, unit, facts.benchmarks)
 
     def _notes(self) -> list[str]:
         facts, frame, weights = self.matrix.benchmark, self.frame, self.weights
         notes = ['Intervals are 95%. "ranks" are those that the data cannot rule out.']
+        is_by_mean = as_ordered_by(frame, self.metric)[1] != "ability"
+        if is_by_mean and "n_groups" in frame:
+            notes.append(_of_groups(frame["n_groups"]))
+        if is_by_mean and frame.filter(regex="(^| )partial$").eq(True).any(axis=None):
+            notes.append(PARTIAL)
         if facts.scale.raw.lower_is_better and self.metric != "ability":
             notes.append(f"The responses are {facts.scale}.")
         if "predicted" in frame:
@@ -121,9 +142,11 @@ class Ranking:
             errors = (
                 "are its mean error each way"
                 if facts.scale.has_scores
-                else "are shares of the labelled responses"
+                else "are shares of all responses"
             )
-            notes.append(f"{caveat_of(self.matrix)} The grader's faults {errors}.")
+            notes.append(f"{CORRECTED} The grader's faults {errors}.")
+            if frame["unchecked"].any():
+                notes.append(UNCHECKED)
         if self.against:
             notes.append(f"On the frontier, nothing is better at the same {self.against} or below.")
         return [" ".join(notes), *self.findings]
@@ -141,6 +164,14 @@ def overall_order(frame: pd.DataFrame, metric: str) -> "pd.Index[str]":
     return means.sort_values(ascending=False, kind="stable").index
 
 
+def _of_groups(n_groups: "pd.Series[int]") -> str:
+    fewest = int(n_groups[n_groups > 0].min()) if n_groups.any() else 0
+    if n_groups.max() == 1:
+        return "Each interval is of one group, and allows for other items of that group alone."
+    number = f"{fewest:,}" if fewest == n_groups.max() else f"{fewest:,} to {n_groups.max():,}"
+    return f"Intervals allow for other groups of items, judging by {number}."
+
+
 def _of_grader(scale: scales.Scale) -> list[Column]:
     error = Unit(scale.shown_gap) if scale.has_scores else PERCENT
     up, down = ("too kind", "too harsh") if scale.has_scores else ("false passes", "false failures")
@@ -153,13 +184,17 @@ def _of_grader(scale: scales.Scale) -> list[Column]:
     ]
 
 
-def _starred(name: str, label: str, unit: Unit, benchmarks: Collection[str]) -> Column:
-    """A figure, marked if any of these benchmarks is predicted."""
+def _marked(name: str, label: str, unit: Unit, benchmarks: Collection[str]) -> Column:
+    """A figure, marked * if any of these benchmarks is predicted, and † if it is partial."""
 
     def text(row: Row) -> str:
         predicted = row["predicted"] if isinstance(row.get("predicted"), list) else []
         is_marked = row[name] == row[name] and any(one in benchmarks for one in predicted)
-        return "*" * is_marked + unit.shown(row[name])
+        if is_marked:
+            return f"*{unit.shown(row[name])}"
+        if row.get("partial") is True:
+            return f"†{unit.shown(row[name])}"
+        return unit.shown(row[name])
 
     return Column(name, label, text)
 

@@ -66,7 +66,8 @@ def completed(figures: Figures, matrix: ResponseMatrix, fit: Fit) -> Figures:
         is_predicted[subjects, k] = True
     half, (_, lower, upper) = Z95 * np.sqrt(variance), figures.intervals
     ends = np.where(is_predicted, [mean - half, mean + half], [lower, upper])
-    return Figures(Intervals(mean, *ends), figures.coverage, is_predicted, shared)
+    intervals = Intervals(mean, *ends)
+    return figures._replace(intervals=intervals, is_predicted=is_predicted, shared=shared)
 
 
 def usable_weights(

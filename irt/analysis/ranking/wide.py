@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from irt.analysis.labels import caveat_of
+from irt.analysis.labels import CORRECTED
 from irt.analysis.metrics import metric_name, scale_of_metric
-from irt.analysis.ranking.result import Ranking
+from irt.analysis.ranking.result import PARTIAL, UNCHECKED, Ranking
 from irt.analysis.ranking.uneven import as_ordered_by
 from irt.analysis.slices import labels_in_order
 from irt.errors import IrtError, option
@@ -58,7 +59,7 @@ def side_by_side(rankings: Sequence[Ranking], joined: pd.DataFrame) -> list[Tabl
             unit = DECIMAL if name == "ability" else share_of(scale)
             kept = [one for one in tables[k].columns if one.name != name]
             added = (
-                columns.figure(name, metric_name(name, scale), unit),
+                Column(name, metric_name(name, scale), partial(_figure, name=name, unit=unit)),
                 columns.interval(name, unit, (f"{name} lower", f"{name} upper")),
             )
             tables[k] = replace(tables[k], columns=[*kept, *added])
@@ -93,6 +94,8 @@ def _block(ranking: Ranking, label: str, has_intervals: bool) -> tuple[pd.DataFr
     }
     if "predicted" in rows:
         fields[f"{name} predicted"] = rows["predicted"].str.len().gt(0) & rows[metric].notna()
+    if metric != "ability" and "partial" in rows and rows["partial"].any():
+        fields[f"{name} partial"] = rows["partial"]
     heading = metric_name(metric, scale).replace("_", " ")
     figure = Column(
         name,
@@ -108,19 +111,25 @@ def _block(ranking: Ranking, label: str, has_intervals: bool) -> tuple[pd.DataFr
 
 
 def _figure(row: Row, name: str, unit: Unit) -> str:
-    return "*" * (row.get(f"{name} predicted") is True) + unit.shown(row[name])
+    if row.get(f"{name} predicted") is True:
+        return f"*{unit.shown(row[name])}"
+    if row.get(f"{name} partial") is True:
+        return f"†{unit.shown(row[name])}"
+    return unit.shown(row[name])
 
 
 def _notes(rankings: Sequence[Ranking], table: pd.DataFrame) -> Iterator[str]:
     frame, marks = rankings[0].frame, table.filter(regex=" mark$")
     if len(table) > 2 and len(unsure := marks.columns[marks.ne("").mean() > 0.9]):
         yield (
-            f"Too few items to tell {len(table):,} subjects apart, allowing for their many "
-            f"comparisons: {listing(unsure.str.removesuffix(' mark'))}."
+            f"Too few items or groups to tell {len(table):,} subjects apart, allowing for their "
+            f"many comparisons: {listing(unsure.str.removesuffix(' mark'))}."
         )
     if any("predicted" in one.frame and any(one.frame["predicted"].dropna()) for one in rankings):
         yield "A figure marked * is wholly or partly predicted."
     if "uncorrected" in frame:
-        yield caveat_of(rankings[0].matrix)
-    if "predicted" not in frame and frame["coverage"][frame["n_items"] > 0].min() < 1:
-        yield "Subjects ran different items, so a column's figures are not like for like."
+        yield CORRECTED
+        if frame["unchecked"].any():
+            yield UNCHECKED
+    if table.columns.str.endswith(" partial").any():
+        yield PARTIAL

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from irt.analysis.comparison.result import OVERALL, Limits
-from irt.errors import notify, option
+from irt.analysis.comparison.rules import OVERALL, Limits, has_passed
 from irt.io.labels import text_of
 from irt.matrix.scales import Scale
 from irt.results import Column, Row, Table, columns
@@ -27,16 +26,19 @@ _MOST_WITH_ITEMS = 3
 
 @dataclass(frozen=True, eq=False)
 class Trend:
-    """The result of `trend`. It is true if it `passed`, so it can be asserted.
+    """The result of `trend`. A gate is true if it `passed`, so it can be asserted.
 
     Attributes:
         table: A row for each run, in order. `accuracy` and its interval are on all of the series'
             items, and `unadjusted` on the run's own. An `outlier` is a bad run, and is passed over.
+            No change can be seen at one that is `unlinked`, having no item of an earlier run.
         changes: A row for each change in each series and slice. `subject` is the first run after
             it, which may be any from `earliest` to `latest`. Its `kind` is `step`, `drift` (over
             those runs) or `behaviour` (the level stayed). One at the last run is not `confirmed`.
         failures: Why the gate failed, a sentence each.
         doubts: Why it may have missed a drop.
+        caveats: What else limits the result, such as missing items that were allowed.
+        within: The columns that tell the series apart.
 
     >>> irt.trend(irt.simulate(2, 400), over="true_ability", max_drop=0.02).passed
     True
@@ -49,17 +51,15 @@ class Trend:
     failures: tuple[str, ...]
     doubts: tuple[str, ...]
     notices: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
+    within: tuple[str, ...] = ()
     _scales: Mapping[str, Scale] = field(default_factory=dict)  # by slice
     _gated: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
-        """Whether the gate did not fail. With no gate nothing can, and a notice says so."""
-        if self.max_drop is None:
-            notify(
-                f"No gate was set, so this passes whatever the results. Give {option('max_drop')}."
-            )
-        return not self.failures
+        """Whether the gate did not fail. Without `max_drop` there is none, and this raises."""
+        return has_passed(self.max_drop, self.failures)
 
     @property
     def conclusion(self) -> str:
@@ -77,6 +77,12 @@ class Trend:
         else:
             only = f" in {listing(self._gated)} only" * (len(self._gated) < len(self._scales))
             outcome = [f"Passed{only}: no loss over the limit is in force.", found]
+        outcome += [*self.caveats[:3], _more(self.caveats, "caveat")]
+        unlinked = self.table.index[self.table["unlinked"]]
+        if len(unlinked):
+            outcome.append(
+                f"No change can be seen at {listing(unlinked, 3)}, with no item of an earlier run."
+            )
         if len(bad := self.table.index[self.table["outlier"]]):
             outcome.append(f"Passed over as single bad or odd runs: {listing(bad, 3)}.")
         return " ".join(filter(None, outcome))
@@ -191,6 +197,8 @@ def runs_table(result: Trend) -> Table:
         columns.figure("n_items", "items", WHOLE),
         columns.mark("outlier", "outlier"),
     ]
+    if runs["unlinked"].any():
+        shown.append(columns.mark("unlinked", "no earlier item"))
     note = "Where items came and went, each figure is adjusted to all of its series' items."
     return Table(
         "Runs",

@@ -11,17 +11,26 @@ import pandas as pd
 from irt.analysis.estimator import Estimator
 from irt.arrays import Z95, Bools, Floats, Ints, check_dense
 from irt.matrix.scales import Scale
-from irt.stats.change_points import Runs, Split
-from irt.stats.paired import Changes, Difference, paired_difference
+from irt.stats.change_points import Runs, Span, Split
+from irt.stats.groups import independent_units
+from irt.stats.paired import Changes, Difference, PairedTest
 
 _ENOUGH_RUNS = 12
-Span = tuple[int, int]  # of runs
+
+
+class Change(NamedTuple):
+    """With the steady runs before it and after it."""
+
+    split: Split
+    before: Span
+    after: Span
 
 
 class Contrast(NamedTuple):
     before: float
     after: float
     difference: Difference
+    test: PairedTest  # with no allowance for luck that all of a run's items share
     moves: "pd.Series[float]"  # of the items that plainly moved, largest first
 
 
@@ -47,7 +56,8 @@ class Series:
             is_own, cluster = row_of[values.subject] >= 0, np.full(len(labels), -1)
             dense = np.full((len(subjects), len(labels)), np.nan, np.float32)
             dense[row_of[values.subject[is_own]], values.item[is_own]] = values.value[is_own]
-            cluster[values.item[is_own]] = values.clusters[is_own]
+            cluster[values.item[is_own]] = values.group[is_own]
+            cluster[cluster >= 0] = independent_units(cluster[cluster >= 0])
             order = np.argsort(cluster, kind="stable")[np.count_nonzero(cluster < 0) :]
             weight = estimator.weights[name] / max(len(order), 1)
             blocks.append(dense[:, order])
@@ -85,14 +95,13 @@ class Series:
     def take(self, rows: Bools) -> Self:
         return self if rows.all() else replace(self, runs=self.runs.take(rows), ids=self.ids[rows])
 
-    def changes(self, alpha: float) -> Iterator[tuple[Split, Span, Span]]:
-        """Each with the steady runs before it and after it."""
+    def changes(self, alpha: float) -> Iterator[Change]:
         splits, n = self.runs.splits(alpha), len(self.ids)
         ends = [(one.earliest, one.latest) if one.is_drift else (one.at, one.at) for one in splits]
         edges = [0, *(edge for pair in ends for edge in pair), n]
         for k, split in enumerate(splits):
             first, before, after, last = edges[2 * k : 2 * k + 4]
-            yield split, (min(first, before - 1), before), (after, max(last, after + 1))
+            yield Change(split, (min(first, before - 1), before), (after, max(last, after + 1)))
 
     def contrast(self, first: Span, second: Span) -> Contrast | None:
         """On the items that both ran, as `compare` would have it, widened for the runs' luck."""
@@ -110,11 +119,12 @@ class Series:
             means.append((old.mean(), new.mean()))
             is_plain = np.abs(new - old) >= 0.5 * self.is_binary[name]
             moves.append(pd.Series(self.scales[name].moves(old, new) * is_plain, own.index))
-        found = paired_difference(strata, np.array(weights))
-        widening = np.sqrt(self.runs.inflation(second[0])[0])
-        lower, upper = (
-            found.difference + widening * (end - found.difference) for end in found[1:3]
-        )
+        test = PairedTest.of_changes(strata, np.array(weights))
+        if self.runs.has_groups and len(self.ids) > 2:
+            test = replace(test, spreads=(self.runs.between_groups(first, second)[1],))
+        found = test.result(widening=np.sqrt(self.runs.inflation(second[0])[0]))
+        lower = found.lower
+        upper = found.upper
         moved = pd.concat(moves).sort_values(key=abs, ascending=False, kind="stable")
         before, after = np.average(means, axis=0, weights=weights)
         is_run = self.runs.ran[np.r_[slice(*first), slice(*second)]].any(axis=0)
@@ -129,6 +139,7 @@ class Series:
             before,
             after,
             found._replace(lower=max(lower, -1), upper=min(upper, 1)),
+            test,
             moved[moved != 0],
         )
 

@@ -1,5 +1,7 @@
 """The picture of a ranking."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -40,11 +42,10 @@ def plot_ranking(
         )
     ranking, metric = as_ordered_by(ranking, metric)
     scale = from_json({} if metric == "ability" else ranking.attrs.get("scale", {}))
-    if "predicted" in ranking:
-        partly = ranking.index[ranking["predicted"].str.len() > 0]
-        names = ranking.attrs.get("names", {})
-        ranking = ranking.copy(deep=False)
-        ranking.attrs["names"] = names | {id_: f"*{names.get(id_, id_)}" for id_ in partly}
+    names = ranking.attrs.get("names", {})
+    sign, _, marked = _mark(ranking)
+    ranking = ranking.copy(deep=False)
+    ranking.attrs["names"] = names | {id_: f"{sign}{names.get(id_, id_)}" for id_ in marked}
     if "on_frontier" in ranking:
         return figures.finish(_against(ranking, metric, scale, ax, path), path)
     named = ranking.attrs.get("by"), *ranking.select_dtypes(exclude=["number", "bool"]).columns
@@ -88,14 +89,25 @@ def plot_ranking(
         if len(shown) == len(order)
         else f"The best {len(shown)} of {len(order):,}"
     )
-    figures.title(ax, title + _on_predicted(ranking))
+    figures.title(ax, title + _mark(ranking).key)
     return figures.finish(ax, path)
 
 
-def _on_predicted(ranking: pd.DataFrame) -> str:
-    return "; * is partly predicted" * bool(
-        "predicted" in ranking and ranking["predicted"].dropna().map(len).any()
-    )
+class _Mark(NamedTuple):
+    sign: str
+    key: str  # for the title
+    subjects: list[str]
+
+
+def _mark(ranking: pd.DataFrame) -> _Mark:
+    """For the names of subjects whose figures are not like the others'."""
+    if "predicted" in ranking:
+        is_predicted = ranking["predicted"].str.len() > 0
+        if is_predicted.any():
+            return _Mark("*", "; * is partly predicted", list(ranking.index[is_predicted]))
+    if "partial" in ranking and "ranked_by" not in ranking and ranking["partial"].any():
+        return _Mark("†", "; † lacks items", list(ranking.index[ranking["partial"]]))
+    return _Mark("", "", [])
 
 
 def _against(
@@ -117,7 +129,7 @@ def _against(
     if metric != "ability":
         ax.yaxis.set_major_formatter(scale.tick)
     ax.grid(color=figures.RULE, linewidth=0.5)
-    figures.title(ax, title := f"{name.capitalize()} against {cost.name}{_on_predicted(ranking)}")
+    figures.title(ax, title := f"{name.capitalize()} against {cost.name}{_mark(ranking).key}")
     if (n_named := draw_frontier(ax, table, cost, ranking.attrs.get("names", {}))) < len(table):
         figures.title(ax, f"{title} ({n_named} of {len(table):,} named)")
     return ax

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 
-from irt.analysis.comparison.result import OVERALL
+from irt.analysis.comparison.rules import OVERALL
 from irt.analysis.trend.result import Trend
 from irt.interface import public
 from irt.io.storage import PathLike

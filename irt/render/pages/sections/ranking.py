@@ -1,16 +1,13 @@
 """The subjects in order."""
 
-from dataclasses import replace
 from typing import Any
 
-from irt.analysis.estimator import FEW_GROUPS
 from irt.analysis.ranking import rankings_of
 from irt.analysis.ranking.wide import wide_table
 from irt.analysis.study import Study
 from irt.errors import without_notices
 from irt.matrix import cells_of
 from irt.matrix.columns import GROUP, TIER
-from irt.models.design import group_codes, has_enough_groups
 from irt.render.pages.listings import listed
 from irt.results.provenance import last_version_table
 from irt.results.table import Table
@@ -20,15 +17,8 @@ _MOST_SLICES = 6
 
 def context(study: Study) -> dict[str, Any]:
     matrix, [table] = study.matrix, study.ranking.tables()
-    notes = list(table.notes)
-    if GROUP in matrix.items:
-        has_enough = all(
-            has_enough_groups(group_codes(one.matrix.items)) for one in study.cases.values()
-        )
-        notes.append(
-            "A group of related items counts as one cluster." if has_enough else FEW_GROUPS
-        )
-    table, moves, wide = replace(table, notes=notes), last_version_table(matrix), _wide(study)
+    moves = last_version_table(matrix)
+    wide = _wide(study)
     return {
         "ranking": listed(table, study, isOrdered=True),
         "wide": wide and listed(wide, study),

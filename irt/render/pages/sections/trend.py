@@ -12,24 +12,20 @@ from irt.render.pages import templates
 from irt.render.pages.listings import listed
 from irt.render.plots.trends import plot_trend
 
-_LEAST_RUNS = 2  # on average, for a column to name series
-
 
 def context(study: Study) -> dict[str, Any]:
     matrix, subjects = study.matrix, study.matrix.subjects
     if (dates := date_column(subjects, least=2)) is None:
         return {"over": None}
-    named = subjects.filter(["model", "agent"]).nunique()
-    within = next(iter(named.index[named * _LEAST_RUNS <= len(subjects)]), None)
     try:
         with without_notices():
-            found = trend(matrix, str(dates.name), within)
+            found = trend(matrix, str(dates.name))
     except IrtError as error:
         return {"over": dates.name, "why_not": str(error)}
     return {
         "over": dates.name,
         "why_not": "",
-        "within": within,
+        "within": " and ".join(found.within),
         "conclusion": found.conclusion.replace(" No gate was set.", ""),
         "picture": templates.figure_address(plot_trend(found)),
         "changes": listed(changes_table(found), study, page=8),

@@ -1,0 +1,189 @@
+"""The gate on a history: is a drop in force, and was enough run to tell?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from irt.analysis.comparison.rules import MISSING_ADVICE, is_total_failure, short_of_trials
+from irt.analysis.estimator import Estimator
+from irt.analysis.trend.series import Change, Series
+from irt.arrays import Ints
+from irt.errors import IrtError, option
+from irt.matrix.scales import Scale
+from irt.text.phrases import count
+
+_MUCH_LUCK = 4  # times the items' variance
+_RUNS_TO_TELL = 6  # Among fewer, one step looks like luck.
+_RECENT = 5  # gaps between runs, which show how often a series is run
+_EARLY = 0.95  # of the usual gap, since a nightly job does not start on the minute
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Sentences: why the gate fails, why it cannot be sure, and what else limits it."""
+
+    failures: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+
+
+class Lack(NamedTuple):
+    """Results that are missing, and what to do about it."""
+
+    fact: str
+    advice: str = MISSING_ADVICE
+
+
+class Gate(NamedTuple):
+    """Of one series on one slice, which `place` names."""
+
+    place: str
+    limit: float
+    scale: Scale
+    alpha: float
+
+    def judge(self, series: Series, changes: list[Change], verdicts: Verdicts) -> None:
+        """Add its failure or its doubt, if it has one."""
+        drop = self._drop_in_force(series, changes, must_be_sure=True) or self._crash(series)
+        is_blind = is_unsteady(series, changes)
+        if not drop and is_blind:
+            drop = self._new_low(series)
+        if drop:
+            verdicts.failures.append(f"{self.place}: {drop}.")
+            return
+        drop = self._drop_in_force(series, changes, must_be_sure=False)
+        if drop:
+            verdicts.doubts.append(f"{self.place} may be {drop}. More runs will settle it.")
+        elif is_blind:
+            verdicts.doubts.append(
+                f"{self.place}: the runs go up and down far more than their items explain, so only "
+                "a large drop could be found."
+            )
+
+    def _drop_in_force(self, series: Series, changes: list[Change], must_be_sure: bool) -> str:
+        """The largest fall from the runs before any change to those since the last, in words."""
+        worst = -self.limit - 1e-9
+        words = ""
+        for change in changes:
+            found = series.contrast(change.before, changes[-1].after)
+            if not found or found.difference.difference >= worst:
+                continue
+            is_last = change is changes[-1]
+            if not (found.difference.upper < 0 or (is_last and change.split.moves_level)):
+                continue
+            if must_be_sure and not change.split.is_sure(self.alpha, len(series.ids)):
+                continue
+            worst = found.difference.difference
+            since = series.ids[change.before[1]]
+            when = "at the last run," if since == series.ids[-1] else "since"
+            words = f"{self._fall(worst)} {when} {since}"
+            if not is_last:
+                words += " in several steps"
+        return words
+
+    def _crash(self, series: Series) -> str:
+        """Whether the last run has only the worst result, against the runs before any such."""
+        sound = np.flatnonzero(series.runs.values.any(axis=1))
+        n_runs = len(series.ids)
+        if not len(sound) or sound[-1] == n_runs - 1:
+            return ""
+        found = series.contrast((0, sound[-1] + 1), (n_runs - 1, n_runs))
+        if not (found and is_total_failure(found.test, found.after, self.limit, self.alpha)):
+            return ""
+        fall = self._fall(found.difference.difference)
+        return f"{fall}, with only the worst result at the last run, {series.ids[-1]}"
+
+    def _new_low(self, series: Series) -> str:
+        """Whether the last run is surely below even the worst run of the first half."""
+        n_runs = len(series.ids)
+        worst = int(series.levels[: n_runs // 2].argmin())
+        found = series.contrast((worst, worst + 1), (n_runs - 1, n_runs))
+        if not found or found.difference.difference >= -self.limit - 1e-9:
+            return ""
+        if found.test.p() > self.alpha:
+            return ""
+        return (
+            f"{self._fall(found.difference.difference)} at the last run, {series.ids[-1]}, against "
+            f"the worst early run, {series.ids[worst]}"
+        )
+
+    def _fall(self, difference: float) -> str:
+        way = "up" if self.scale.lower_is_better else "down"
+        return f"{way} {self.scale.shown_gap(difference)}"
+
+
+def is_unsteady(series: Series, changes: list[Change]) -> bool:
+    """Whether successive runs differ far more than their items explain."""
+    if changes and len(series.ids) < _RUNS_TO_TELL:
+        return False
+    return series.runs.inflation()[0] > _MUCH_LUCK
+
+
+def missing_results(
+    estimator: Estimator, gated: dict[str, Ints], runs: pd.DataFrame
+) -> Iterator[Lack]:
+    """What each series lacks tonight: its run, or items or trials that its earlier runs have.
+
+    `gated` has the positions of each series' runs since any that was accepted.
+    """
+    ids = pd.Series(runs.index, runs["position"])
+    overdue = _overdue(runs)
+    for name, positions in gated.items():
+        if not len(positions):
+            continue
+        earlier = positions[:-1]
+        last = int(positions[-1])
+        if name in overdue:
+            yield Lack(
+                f"{name} has no run since {ids[last]}, though others have",
+                "run it or, if it is retired, leave it out",
+            )
+        n_missing = sum(len(np.setdiff1d(old, new)) for old, new in _items(estimator, positions))
+        if n_missing:
+            yield Lack(f"{ids[last]} lacks {count(n_missing, 'item')} that earlier runs have")
+        short = short_of_trials(estimator, earlier, last, ids[last])
+        if short:
+            yield Lack(short)
+
+
+def check_comparable(
+    estimator: Estimator, order: dict[str, Ints], gated: dict[str, Ints], ids: "pd.Index[str]"
+) -> None:
+    """Stop where a last run has nothing to be held against, as `compare` does."""
+    if all(len(positions) == 1 for positions in order.values()):
+        raise IrtError(
+            "No series has two runs, so the gate has nothing to compare. Add a baseline run, or if "
+            f"these are versions of one model, give {option('one_series', True)}. If a job builds "
+            "this history, check that it keeps the earlier runs."
+        )
+    for positions in gated.values():
+        if len(positions) < 2:
+            continue
+        if not any(len(np.intersect1d(old, new)) for old, new in _items(estimator, positions)):
+            raise IrtError(
+                f"{ids[positions[-1]]} has no item in common with the runs before it, so the gate "
+                f"has nothing to compare. Run it again, or start from it with {option('accept')}."
+            )
+
+
+def _items(estimator: Estimator, positions: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """For each benchmark with a weight: the items of the runs before the last, and of the last."""
+    for name in filter(estimator.weights.get, estimator.values):
+        values = estimator.values[name]
+        earlier = values.item[np.isin(values.subject, positions[:-1])]
+        yield np.flatnonzero(np.bincount(earlier)), values.of_subject(int(positions[-1])).item
+
+
+def _overdue(runs: pd.DataFrame) -> set[str]:
+    """The series whose next run was due, by their usual gap, when the latest of all was made."""
+    when = runs.drop_duplicates(["series", "when"]).groupby("series")["when"]
+    gaps = when.diff().dropna()
+    if gaps.empty:
+        return set()
+    usual = gaps.groupby(runs["series"]).tail(_RECENT).groupby(runs["series"]).median()
+    waited = runs["when"].max() - when.max()
+    usual = usual.reindex(waited.index, fill_value=gaps.median())
+    return set(waited.index[waited >= _EARLY * usual])

@@ -1,0 +1,186 @@
+"""The ways in which a gate on a history could open. All runs are simulated."""
+
+import os
+import re
+import subprocess
+import textwrap
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import irt
+from tests.support import ROOT, matrix_of, refused, with_trials
+from tests.support.kinds import KINDS
+
+
+def days(numbers):
+    return [f"2026-01-{day:02}" if day else None for day in numbers]
+
+
+def runs(rates, n_items=400, unrun=False, items=None, **columns):
+    """A run for each rate, by default a day apart."""
+    passed = np.random.default_rng(0).random((len(rates), n_items)) < np.c_[rates]
+    return described(matrix_of(np.where(unrun, np.nan, passed), **(items or {})), **columns)
+
+
+def described(matrix, **columns):
+    columns.setdefault("date", days(range(1, len(matrix.subjects) + 1)))
+    return matrix.with_columns(subjects=pd.DataFrame(columns, matrix.subjects.index))
+
+
+def gate(matrix, **options):
+    return irt.trend(matrix, max_drop=0.02, **options)
+
+
+SMALL_DROPS = [0.9, 0.5] * 5 + [0.9, 0.3] * 3
+NIGHTLY = days(np.repeat(range(1, 9), 2))
+
+
+@pytest.mark.parametrize("column", ["model", "agent", "llm"])
+@pytest.mark.parametrize("dates", [NIGHTLY, days(range(1, 17))], ids=["together", "in turns"])
+def test_each_model_is_a_series_by_default(column, dates):
+    matrix = runs(SMALL_DROPS, date=dates, **{column: ["large", "small"] * 8})
+    [failure] = gate(matrix).failures
+    assert failure.startswith("small, overall: down")
+    assert irt.trend(matrix).within == (column,)
+
+
+def test_the_report_has_a_series_of_each_model(tmp_path):
+    matrix = runs(SMALL_DROPS, 100, date=NIGHTLY, model=["large", "small"] * 8)
+    page = irt.report(matrix, tmp_path / "report.html").read_text()
+    assert "a series for each <bdi>model</bdi>" in page
+
+
+def test_a_leaderboard_is_one_series():
+    leaderboard = runs([0.5] * 6, llm=list("aabbcc"), scaffold=list("xyxyxy"))
+    assert irt.trend(leaderboard).within == ()
+
+
+def test_versions_that_follow_one_another_are_one_series():
+    matrix = runs([0.8] * 4 + [0.6] * 4, model=["v1"] * 4 + ["v2"] * 4)
+    [failure] = gate(matrix).failures
+    assert failure.endswith("since s0004.")
+
+
+def test_a_gate_stops_where_it_cannot_tell_the_series_or_their_order():
+    in_turns = runs(SMALL_DROPS, size=["large", "small"] * 8)
+    with refused('Give within="size"'):
+        gate(in_turns)
+    assert not gate(in_turns, within="size")
+    assert gate(runs([0.5] * 8, host=["a", "b"] * 4), one_series=True)
+    with refused("share a date"):
+        gate(runs(SMALL_DROPS, date=NIGHTLY))
+    with refused("s0002 and s0003 share a date"):
+        gate(runs([0.8, 0.8, 0.3, 0.8], model="bot", date=days([1, 2, 3, 3])))
+    with refused("cannot place s0003"):
+        gate(runs([0.8, 0.8, 0.8, 0.3], date=days([1, 2, 3, 0])))
+    with refused("nothing to compare"):
+        gate(runs([0.8]))
+
+
+@pytest.mark.parametrize(("n_run", "n_nights"), [(20, 1), (199, 1), (0, 1), (20, 7)])
+def test_both_gates_fail_a_run_that_lacks_items(n_run, n_nights):
+    unrun = (np.arange(10)[:, None] >= 10 - n_nights) & (np.arange(200) >= n_run)
+    matrix = runs([0.8] * 10, 200, unrun)
+    [failure] = gate(matrix).failures
+    assert failure.startswith(f"s0009 lacks {200 - n_run} item")
+    if n_run:
+        assert not irt.compare(matrix, "s0000", "s0009", max_drop=0.5)
+        allowed = gate(matrix, allow_missing=True)
+        assert allowed.passed
+        assert "s0009 lacks" in allowed.conclusion
+    else:
+        with refused("no item in common"):
+            gate(matrix, allow_missing=True)
+
+
+def test_items_that_were_retired_can_be_accepted():
+    matrix = runs([0.8] * 8, unrun=(np.arange(8)[:, None] >= 4) & (np.arange(400) < 50))
+    assert not gate(matrix)
+    assert gate(matrix, accept="2026-01-05")
+
+
+def test_a_run_of_other_items_is_marked_and_does_not_pass():
+    matrix = runs([0.8] * 5 + [0.3], unrun=(np.arange(6)[:, None] == 5) ^ (np.arange(400) < 200))
+    assert list(irt.trend(matrix).table["unlinked"]) == [False] * 5 + [True]
+    assert not gate(matrix)
+    with refused("s0005 has no item in common"):
+        gate(matrix, allow_missing=True)
+
+
+def test_a_run_that_lost_its_failed_trials_fails():
+    trials = 1.0 * (np.random.default_rng(0).random((4, 100, 3)) < 0.6)
+    trials[-1, :, 1:][trials[-1, :, 1:] == 0] = np.nan
+    [failure] = gate(described(with_trials(trials))).failures
+    assert "short of trials" in failure
+
+
+def test_a_suites_skipped_benchmark_fails_unless_it_has_no_weight():
+    quiz = KINDS["pass or fail"](np.zeros(5), 0)
+    other = KINDS["pass or fail"](np.zeros(4), 1).with_facts(name="other")
+    matrix = described(irt.merge(quiz, other, suite=True))
+    assert gate(matrix).failures[0].startswith("s04 lacks 90 items")
+    assert gate(matrix, weight={"other": 0})
+
+
+def test_a_limit_on_a_slice_that_was_never_compared_stops_the_gate():
+    unrun = (np.arange(4)[:, None] < 3) & (np.arange(400) < 100)
+    matrix = runs([0.8] * 4, unrun=unrun, items={"topic": ["new"] * 100 + ["old"] * 300})
+    with refused('two runs of "new"'):
+        irt.trend(matrix, by="topic", max_drop={"new": 0.02})
+
+
+def test_a_model_that_is_absent_tonight_fails():
+    matrix = runs([0.8] * 15, date=NIGHTLY[:-1], model=(["a", "b"] * 8)[:-1])
+    [failure] = gate(matrix).failures
+    assert failure.startswith("b has no run since s0013")
+    assert gate(matrix, allow_missing=True)
+    assert gate(matrix, accept="2026-01-08")
+
+
+def test_a_model_that_is_run_less_often_or_earlier_at_night_is_not_absent():
+    weekly = days([1, 8, 15, *range(1, 21)])
+    assert gate(runs([0.8] * 23, date=weekly, model=["weekly"] * 3 + ["daily"] * 20))
+    times = [f"{day}T0{2 + k % 2}:00" for k, day in enumerate(NIGHTLY)]
+    assert gate(runs([0.8] * 16, date=times, model=["a", "b"] * 8))
+
+
+@pytest.mark.parametrize("n_sound", [1, 6])
+def test_a_crashed_last_run_fails_on_two_groups(n_sound):
+    groups = np.arange(400) // 200
+    passed = np.random.default_rng(0).random((n_sound + 1, 400)) < np.where(groups, 0.95, 0.4)
+    passed[-1] = False
+    assert not gate(described(matrix_of(passed, group=groups)))
+
+
+def test_with_few_groups_luck_seldom_fails_and_a_lasting_drop_does():
+    def fails(seed, shift):
+        random = np.random.default_rng(seed)
+        logits = random.normal(0, 0.4, (10, 5)).repeat(80, axis=1)
+        logits[7:] += shift
+        matrix = matrix_of(random.random((10, 400)) < expit(logits), group=np.arange(400) // 80)
+        return not gate(described(matrix))
+
+    assert sum(fails(seed, 0) for seed in range(30)) <= 2
+    assert sum(fails(seed, -1.5) for seed in range(10)) >= 9
+
+
+def test_unsteady_runs_never_pass_outright_and_a_new_low_fails():
+    unsteady = [0.9, 0.6, 0.8, 0.55, 0.95, 0.7, 0.5, 0.85, 0.6, 0.9]
+    assert gate(runs(unsteady)).conclusion.startswith("Inconclusive. overall: the runs go up")
+    assert not gate(runs(unsteady), fail_inconclusive=True)
+    assert not gate(runs([*unsteady, 0.35]))
+
+
+def test_the_manuals_workflow_reaches_the_gate_with_nothing_to_commit(tmp_path):
+    """Its steps run as on GitHub, each under `bash -e`, with `irt` only noting its calls."""
+    workflow = (ROOT / "docs/trend.md").read_text().split("```yaml")[1].split("```")[0]
+    steps = [textwrap.dedent(step) for step in re.findall(r"run: \|\n((?: {10}.*\n)+)", workflow)]
+    start = "git init -q; echo a > history; git add .; git -c user.name=a -c user.email=a@b.c"
+    noting = 'irt() { echo "$1" >> calls; }\n'
+    environment = os.environ | {"GITHUB_STEP_SUMMARY": "summary", "GIT_CONFIG_GLOBAL": os.devnull}
+    for script in (f"{start} commit -qm start", *steps):
+        subprocess.run(["bash", "-ec", noting + script], cwd=tmp_path, env=environment, check=True)
+    assert (tmp_path / "calls").read_text().split() == ["add", "trend"]
