@@ -1,13 +1,23 @@
-"""Whether intervals, ranks and the gate keep their promises, on samples of real results."""
+"""Whether intervals, ranks and the gate keep their promises, on real and simulated results."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
+import pandas as pd
+from scipy.special import expit
 
 import irt
 from benchmarks.common import Row, matrix_of, real_wide
+from irt.analysis.estimator import Estimator
+from irt.arrays import Bools, Ints
+from irt.matrix.suite import checked_weights
+from irt.stats.paired import PairedTest, Stratum
 
 N_SAMPLES, N_SUBJECTS, N_ITEMS = 200, 20, 200
+N_PAIRS = 2000
+N_GROUPED_ITEMS = 600
+LOGITS = (1.0, 1.0, 0.5)  # of a baseline, its equal, and a model about 10 points worse
 
 
 def promises() -> Iterator[Row]:
@@ -33,3 +43,59 @@ def promises() -> Iterator[Row]:
             heading: f"{share:.1%}"
             for heading, share in zip(headings, np.mean(found, axis=0), strict=True)
         }
+
+
+def few_groups() -> Iterator[Row]:
+    """Simulated models on 600 items. With an effect, each has its own luck on each group.
+
+    In brackets is each figure with the groups ignored.
+    """
+    for n_groups, is_even, effect in product((2, 3, 5, 10, 15, 30, 100), (True, False), (0, 1)):
+        groups = _groups(n_groups, is_even)
+        random = np.random.default_rng(0)
+        truth = [_true_accuracy(logit, effect) for logit in LOGITS]
+        luck = effect * random.normal(size=(len(LOGITS), N_PAIRS, n_groups))
+        logits = np.reshape(LOGITS, (-1, 1, 1)) + luck[..., groups]
+        passed = random.random(logits.shape) < expit(logits)
+        ours = _rates(passed, groups, truth)
+        ignoring = _rates(passed, np.arange(N_GROUPED_ITEMS), truth)
+        yield {
+            "Groups": str(n_groups),
+            "Sizes": "equal" if is_even else "1 to 10",
+            "Group effect": str(effect),
+            **{name: f"{ours[name]:.1%} ({ignoring[name]:.1%})" for name in ours},
+        }
+
+
+def _groups(n_groups: int, is_even: bool) -> Ints:
+    """Each item's group. Where they are uneven, the largest is ten times the smallest."""
+    ends = np.geomspace(1, 1 if is_even else 10, n_groups).cumsum()
+    return np.searchsorted(ends / ends[-1], (np.arange(N_GROUPED_ITEMS) + 0.5) / N_GROUPED_ITEMS)
+
+
+def _true_accuracy(logit: float, effect: float) -> float:
+    points, weights = np.polynomial.hermite_e.hermegauss(31)
+    return float(np.average(expit(logit + effect * points), weights=weights))
+
+
+def _rates(passed: Bools, groups: Ints, truth: list[float]) -> dict[str, float]:
+    """By the estimator and the test behind `rank` and `compare`, with the gate's limit at 0."""
+    matrix = matrix_of(passed[0])
+    matrix = matrix.with_columns(items=pd.DataFrame({"group": groups}, matrix.items.index))
+    estimator = Estimator.of(matrix, "accuracy", checked_weights(matrix.benchmark, None))
+    _, lower, upper = estimator.figures().overall(np.ones(1))
+
+    def against_baseline(model: int) -> PairedTest:
+        changes = passed[model].astype(float) - passed[0]
+        starts = np.flatnonzero(np.diff(groups, prepend=-1))
+        return PairedTest.of([Stratum.of(changes, np.ones(changes.shape), starts)], np.ones(1))
+
+    equal = against_baseline(1)
+    worse = against_baseline(2)
+    error = worse.difference - (truth[2] - truth[0])
+    return {
+        "Levels covered": np.mean((lower <= truth[0]) & (truth[0] <= upper)),
+        "Differences covered": np.mean(np.abs(error) <= worse.margin(0.05)),
+        "Equal pairs that fail": np.mean(equal.difference < -equal.margin(0.05)),
+        "Drops found": np.mean(worse.difference < -worse.margin(0.05)),
+    }

@@ -1,6 +1,7 @@
 """`irt.trend` on simulated nightly runs, beside a detector that sees only each night's mean."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -90,6 +91,26 @@ def nightly() -> Iterator[Row]:
     for name, options in (("Independent", {}), ("Each with its own luck", {"luck": 0.15})):
         share = np.mean([ever_fails(_passes(seed, 100, **options)) for seed in range(200)])
         yield {"Nights": name, "Histories that ever fail": f"{share:.0%}"}
+
+
+def in_groups() -> Iterator[Row]:
+    """The gate at a limit of 0.02, after 10 nights. Each night has its own luck on each group."""
+    for n_groups, effect in product((2, 5, 30), (0, 0.5)):
+        row: Row = {"Groups": str(n_groups), "Group effect": str(effect)}
+        groups = np.arange(N_ITEMS) % n_groups
+        for heading, shift in (("No change", 0), ("About 11 points down for 3 nights", -1)):
+            failed = []
+            for seed in range(100):
+                luck = np.random.default_rng([seed, 1]).normal(0, effect, (10, n_groups))
+                drop = shift * (np.arange(10)[:, None] >= 7)
+                matrix = matrix_of(_passes(seed, 10, luck[:, groups] + drop))
+                matrix = matrix.with_columns(
+                    items=pd.DataFrame({"group": groups}, matrix.items.index),
+                    subjects=pd.DataFrame({"night": range(10)}, matrix.subjects.index),
+                )
+                failed.append(not irt.trend(matrix, "night", max_drop=0.02))
+            row[heading] = f"{np.mean(failed):.0%}"
+        yield row
 
 
 def speed() -> Iterator[Row]:
