@@ -120,6 +120,8 @@ def test_with_only_failures_labelled_the_interval_spans_the_passes():
     assert row["unchecked"] == pytest.approx(own["response"].mean())
     assert row["accuracy"] == pytest.approx(row["uncorrected"] + rescued)
     assert row["lower"] < rescued
+    assert row["false_failures"] == pytest.approx(rescued)
+    assert row[["false_passes", "agreement"]].isna().all()
     assert (row["rank_best"], row["rank_worst"]) == (1, 2)
     pair = irt.pairs(graded, labels=labels).iloc[0]
     assert (pair["lower"] < -0.8, pair["upper"] > 0.8, pair["p"]) == (True, True, 1)

@@ -167,6 +167,13 @@ def test_with_few_groups_luck_seldom_fails_and_a_lasting_drop_does():
     assert sum(fails(seed, -1.5) for seed in range(10)) >= 9
 
 
+def test_a_drop_that_compare_would_fail_is_never_called_passed():
+    matrix = described(matrix_of([np.ones(100), np.arange(100) >= 6]))
+    assert not irt.compare(matrix, "s0000", "s0001", max_drop=0.02)
+    assert gate(matrix).conclusion.startswith("Inconclusive. overall may be down 6.0 points")
+    assert not gate(matrix, fail_inconclusive=True)
+
+
 def test_unsteady_runs_never_pass_outright_and_a_new_low_fails():
     unsteady = [0.9, 0.6, 0.8, 0.55, 0.95, 0.7, 0.5, 0.85, 0.6, 0.9]
     assert gate(runs(unsteady)).conclusion.startswith("Inconclusive. overall: the runs go up")

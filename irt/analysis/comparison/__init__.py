@@ -288,6 +288,8 @@ def _how_to_settle(one: _Slice, metric: str, n_tests: int) -> str:
     if 1 < one.pair.n_groups < one.pair.n_items:
         n_groups = max(round(one.pair.n_groups * needed / noise.n), one.pair.n_groups + 1)
         more = f"{count(n_groups, 'group')} like these {one.pair.n_groups:,}"
+        if one.pair.test.item_p() <= ALPHA / n_tests:
+            more += " or, if only these groups matter, slice by group"
     return (
         f"{one.drop(metric)}, over the limit but within noise. To settle it, run both on about "
         f"{more}."

@@ -58,7 +58,8 @@ def agreement(matrix: ResponseMatrix) -> pd.DataFrame:
     """By subject: its labels, and the grader's faults as shares of all its responses.
 
     Each label counts for its stratum's responses. On scores, a fault counts by its size.
-    `unchecked` is the share of responses that no label speaks for.
+    `unchecked` is the share of responses that no label speaks for. A fault is not known where
+    most of the responses that could have it are among those.
     """
     responses = matrix.responses
     errors = responses["response"].astype(float) - _labels_of(matrix)
@@ -70,7 +71,11 @@ def agreement(matrix: ResponseMatrix) -> pd.DataFrame:
     subject = responses["subject"].to_numpy()
     table = expected.fillna(0).groupby(subject).mean().reindex(matrix.subjects.index)
     n_labels = errors.groupby(subject).count().reindex(matrix.subjects.index, fill_value=0)
-    table.loc[n_labels == 0, list(faults)] = np.nan
+    graded = responses["response"]
+    for fault, is_possible in (("false_passes", graded > 0), ("false_failures", graded < 1)):
+        share_unchecked = expected["unchecked"][is_possible].groupby(subject[is_possible]).mean()
+        is_unknown = share_unchecked.reindex(table.index) > 0.5
+        table.loc[is_unknown | (n_labels == 0), fault] = np.nan
     table.insert(0, "agreement", 1 - table["false_passes"] - table["false_failures"])
     table.insert(0, "n_labels", n_labels)
     return table

@@ -9,7 +9,7 @@ import pandas as pd
 
 from irt.analysis.comparison.rules import MISSING_ADVICE, is_total_failure, short_of_trials
 from irt.analysis.estimator import Estimator
-from irt.analysis.trend.series import Change, Series
+from irt.analysis.trend.series import Change, Contrast, Series
 from irt.arrays import Ints
 from irt.errors import IrtError, option
 from irt.matrix.scales import Scale
@@ -55,6 +55,7 @@ class Gate(NamedTuple):
             verdicts.failures.append(f"{self.place}: {drop}.")
             return
         drop = self._drop_in_force(series, changes, must_be_sure=False)
+        drop = drop or self._low_last_run(series, changes)
         if drop:
             verdicts.doubts.append(f"{self.place} may be {drop}. More runs will settle it.")
         elif is_blind:
@@ -84,6 +85,15 @@ class Gate(NamedTuple):
                 words += " in several steps"
         return words
 
+    def _low_last_run(self, series: Series, changes: list[Change]) -> str:
+        """Whether one comparison would call the last run down, against the steady runs before."""
+        last = len(series.ids) - 1
+        first = changes[-1].after[0] if changes else 0
+        found = series.contrast((first, last), (last, last + 1)) if first < last else None
+        if not found or found.difference.upper >= 0 or not self._is_over(found):
+            return ""
+        return f"{self._fall(found.difference.difference)} at the last run, {series.ids[last]}"
+
     def _crash(self, series: Series) -> str:
         """Whether the last run has only the worst result, against the runs before any such."""
         sound = np.flatnonzero(series.runs.values.any(axis=1))
@@ -101,14 +111,15 @@ class Gate(NamedTuple):
         n_runs = len(series.ids)
         worst = int(series.levels[: n_runs // 2].argmin())
         found = series.contrast((worst, worst + 1), (n_runs - 1, n_runs))
-        if not found or found.difference.difference >= -self.limit - 1e-9:
-            return ""
-        if found.test.p() > self.alpha:
+        if not found or not self._is_over(found) or found.test.p() > self.alpha:
             return ""
         return (
             f"{self._fall(found.difference.difference)} at the last run, {series.ids[-1]}, against "
             f"the worst early run, {series.ids[worst]}"
         )
+
+    def _is_over(self, found: Contrast) -> bool:
+        return found.difference.difference < -self.limit - 1e-9
 
     def _fall(self, difference: float) -> str:
         way = "up" if self.scale.lower_is_better else "down"
