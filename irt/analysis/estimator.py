@@ -225,6 +225,8 @@ class Estimator:
 
         def unpaired(rows: slice) -> Unpaired:
             rest = self._unpaired(figures, weights, rows, slice(None))
+            if is_ranked.all():
+                return rest
             return rest._replace(
                 lead=np.where(is_ranked[rows, None] & is_ranked, rest.lead, np.nan)
             )
@@ -258,6 +260,8 @@ class Estimator:
     def _unpaired(self, figures: Figures, weights: Floats, rows: _Some, others: _Some) -> Unpaired:
         """Rows x others: the same, and the difference on benchmarks that are predicted."""
         rest = self._of_labels(weights, rows, others)
+        if not figures.is_predicted.any():
+            return rest
         means = figures.intervals.mean * weights
         variances = figures.variance * weights**2
         covariances = figures.covariances(weights).astype(np.float32)

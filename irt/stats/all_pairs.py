@@ -45,14 +45,18 @@ class DenseValues:
 
     def n_shared(self, rows: slice) -> Floats:
         """Of these rows against all subjects, as are the following."""
+        if self._is_complete:
+            return self.ran[:1].sum(axis=1, keepdims=True)
         return self.ran[rows] @ self.ran.T
 
     def total(self, rows: slice) -> Floats:
-        return self.values[rows] @ self.ran.T - self.ran[rows] @ self.values.T
+        own, others = self._on_shared_items(self.values, rows)
+        return own - others
 
     def item_scatter(self, rows: slice, n: Floats, mean: Floats) -> Bounds:
         """sum (d - mean)^2 over items."""
-        apart = self._squares[rows] @ self.ran.T + self.ran[rows] @ self._squares.T
+        own, others = self._on_shared_items(self._squares, rows)
+        apart = own + others
         scatter = apart - 2 * self.values[rows] @ self.values.T - n * mean**2
         return Bounds(
             np.maximum(scatter - _ROUNDING * apart, 0), np.abs(scatter) + _ROUNDING * apart
@@ -88,6 +92,17 @@ class DenseValues:
     def smallest_group(self) -> int:
         return int(self._sizes.min())
 
+    def _on_shared_items(self, table: Floats, rows: slice) -> tuple[Floats, Floats]:
+        """Each row's total on the items that it shares with each subject, and that subject's."""
+        if self._is_complete:
+            totals = table.sum(axis=1)
+            return totals[rows, None], totals
+        return table[rows] @ self.ran.T, self.ran[rows] @ table.T
+
+    @cached_property
+    def _is_complete(self) -> bool:
+        return bool(self.ran.all())
+
     @cached_property
     def _squares(self) -> Floats:
         return self.values**2
@@ -119,7 +134,7 @@ def count_separated(
     better = np.zeros(n_subjects, int)
     worse = np.zeros(n_subjects, int)
     n_items = max(benchmark.ran.shape[1] for benchmark in benchmarks)
-    for rows in blocks(n_subjects, (1 << 18) // n_subjects):
+    for rows in blocks(n_subjects, (1 << 19) // n_subjects):
         rest = unpaired(rows)
         is_ahead, may_be_ahead = _screen(benchmarks, weights, rest, rows, alpha)
         firsts, seconds = np.nonzero(may_be_ahead & ~is_ahead)
@@ -168,7 +183,8 @@ def _item_margin(
 ) -> Bounds:
     """The continuity correction lies from 0 to the largest change that an item can make."""
     z = float(-ndtri(alpha / 2))
-    least = most = rest.variance + lead**2 * sum(part.factor**2 * part.n for part in parts)
+    inverse_size = sum(part.factor**2 * part.n for part in parts)
+    least = most = rest.variance + inverse_size * lead**2
     correction = np.zeros((), np.float32)
     for benchmark, n, mean, factor in parts:
         scatter = benchmark.item_scatter(rows, n, mean)
