@@ -46,7 +46,7 @@ class DenseValues:
     def n_shared(self, rows: slice) -> Floats:
         """Of these rows against all subjects, as are the following."""
         if self._is_complete:
-            return self.ran[:1].sum(axis=1, keepdims=True)
+            return np.full((1, 1), self.ran.shape[1], np.float32)
         return self.ran[rows] @ self.ran.T
 
     def total(self, rows: slice) -> Floats:

@@ -33,10 +33,11 @@ def pair(random, *design):
 
 def failing_rate(design, max_drop=0):
     """On bare arrays, for speed; the first few are held against the whole gate."""
+    is_binary = design[4:] != (True,)
     fails = []
     for seed in range(2000):
         old, new = outcomes(np.random.default_rng(seed), *design).mean(axis=2)
-        changes = Changes(new - old, np.arange(design[0]) // design[2], len(design) > 4)
+        changes = Changes(new - old, np.arange(design[0]) // design[2], is_binary)
         found = paired_difference([changes], np.ones(1))
         fails.append(-found.difference > max_drop + 1e-9 and found.p <= 0.05)
     for seed in range(20):
