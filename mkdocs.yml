@@ -50,4 +50,4 @@ nav:
   - Items: [audit.md, review.md, judge.md, explaining.md, selecting.md, banks.md]
   - Sharing: [reports.md, publishing.md]
   - Evidence: [methods.md, accuracy.md, benchmarks.md, references.md]
-  - Look up: [commands.md, api.md, formats.md, limits.md, architecture.md]
+  - Look up: [commands.md, api.md, files.md, formats.md, limits.md, architecture.md]

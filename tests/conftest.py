@@ -25,6 +25,7 @@ os.environ |= {
     "HF_ENDPOINT": _server.url,
     "HF_HOME": _home,
     "HF_HUB_CACHE": f"{_home}/hub",
+    "IRT_CACHE": f"{_home}/irt",
     "HF_TOKEN": TOKEN,
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",

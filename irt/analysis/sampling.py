@@ -9,7 +9,6 @@ from irt.interface import public
 from irt.io.labels import TEXT
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns import TIER
-from irt.matrix.privacy import notice_protected
 from irt.matrix.suite import item_scales
 from irt.results import Column, Table, columns
 from irt.results.columns import ITEM, item_shares
@@ -56,7 +55,6 @@ def sample(matrix: ResponseMatrix, n: int = 8, *, seed: int = 0) -> pd.DataFrame
         items.iloc[chosen].filter([TIER, "text"]).reindex(columns=[*items.filter([TIER]), "text"])
     )
     table = table.astype({"text": TEXT})
-    notice_protected(matrix.benchmark, table.dropna(axis=1, how="all").columns, "The sample")
     table.insert(0, "solve_rate", rates[chosen])
     picked = cells.take(np.isin(cells.item, chosen))
     order = np.argsort(standings(matrix)["rank"].to_numpy()[picked.subject], kind="stable")

@@ -18,17 +18,16 @@ from irt.analysis.fitting import fit_of, own_fits
 from irt.analysis.ranking import by_metric
 from irt.analysis.ranking.result import Ranking
 from irt.analysis.similarity import ResidualCorrelations
-from irt.errors import IrtError, collecting_notices, notify, without_notices
+from irt.errors import IrtError, notify, without_notices
 from irt.interface import public
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns.naming import display_names
-from irt.matrix.privacy import notice_protected
 from irt.matrix.suite import benchmarks_of, checked_weights, each_benchmark, stacked_results
 from irt.matrix.versions.verdicts import Sources, Verdicts, read_verdicts
 from irt.models import Fit
 from irt.models.design import NoScaleError
-from irt.models.em.misfit import misfit_advice
+from irt.models.fitted import doubt_of_model
 from irt.text.phrases import count, listing
 
 
@@ -52,13 +51,7 @@ class Study:
 
     @property
     def doubt_of_model(self) -> str:
-        def doubt(case: Case) -> None:
-            if case.fit and (better := case.fit.details.get("better_model")):
-                notify(misfit_advice(case.fit.model, better))
-
-        with without_notices(), collecting_notices() as doubts:
-            each_benchmark(self.cases, doubt)
-        return " ".join(map(str, doubts))
+        return doubt_of_model(self.fit) if self.fit else ""
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -200,11 +193,6 @@ class Study:
             notify(f"The audit rests on solve rates alone. {self._fitted.message}")
         each_benchmark(self.cases, notice)
 
-    def notice_quotations(self) -> None:
-        quoted = {"disputed_key": "answer", "faulty_test": "tests"}
-        columns = [name for flag, name in quoted.items() if flag in self.flag_counts]
-        notice_protected(self.matrix.benchmark, columns, "The audit")
-
     @cached_property
     def _fitted(self) -> Fit | NoScaleError:
         try:
@@ -236,7 +224,6 @@ def audit(
     """
     study = Study(matrix, fit, references, verdicts, opinions)
     study.notice_limits_of_audit()
-    study.notice_quotations()
     return study.audited
 
 

@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 from irt import __version__
-from irt.cli import console, repeats, streams
+from irt.cli import console, repeats, replacing, streams
 from irt.errors import IrtError
 from irt.io import inputs
 
@@ -67,7 +67,7 @@ class _Built(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if not isinstance(own := _command(name), typer.Typer):
             function, own = own, typer.Typer(add_completion=False, **_STYLE)
-            own.command(name, cls=repeats.Command)(function)
+            own.command(name, cls=repeats.Command)(replacing.with_force(name, function))
         return typer.main.get_command(own)
 
     def __iter__(self) -> Iterator[str]:

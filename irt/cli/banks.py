@@ -42,10 +42,11 @@ def shorten(
     fit: options.SavedFit = None,
 ) -> None:
     """Make an item bank, with a short form of the benchmark."""
-    from irt.analysis.bank import folder, item_bank
+    from irt.analysis.bank import item_bank
     from irt.analysis.exclusion import items_to_leave_out
+    from irt.io import outputs
 
-    folder.FORMAT.check_target(output)
+    outputs.check_folder(output, outputs.Output("bank"))
     bank = irt.shorten(
         matrix,
         n,

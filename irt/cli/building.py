@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 import irt
 from irt.cli import options
 from irt.cli.repeats import Command
+from irt.cli.replacing import with_force
 from irt.cli.target import Target, takes_target
 
 Paths = Annotated[list[Path], Argument(metavar="PATH", help="Files, or folders to search.")]
@@ -241,4 +242,4 @@ build = Typer(
     rich_markup_mode=None,
 )
 for _source in (appworld, apps, table, logs):
-    build.command(cls=Command)(_source)
+    build.command(cls=Command)(with_force(f"build {_source.__name__}", _source))

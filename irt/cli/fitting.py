@@ -53,14 +53,14 @@ def fit(
 ) -> None:
     """Estimate each subject's ability and each item's difficulty."""
     from irt.analysis.slices import check_column
+    from irt.io import outputs
     from irt.matrix.columns.naming import display_names
-    from irt.matrix.privacy import notice_protected
-    from irt.models import fit_folder, fitted
+    from irt.models import fitted
     from irt.models.tables import estimates_table
     from irt.results import Table, columns
 
     if output:
-        fit_folder.FORMAT.check_target(output)
+        outputs.check_folder(output, outputs.Output("fit"))
     if by:
         check_column(matrix, by)
         if dimensions < 2:
@@ -83,7 +83,6 @@ def fit(
         irt.plot_information(result, plots / f"information.{plot_format}")
         irt.plot_scale(result, plots / f"scale.{plot_format}")
     if by:
-        notice_protected(matrix.benchmark, [by], "The result")
         means = result.loadings(matrix.items[by])
         shown = [columns.words(by), *(columns.figure(name, name) for name in means.columns)]
         table = Table("Loadings", means, shown)

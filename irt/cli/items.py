@@ -1,5 +1,6 @@
 """Commands about the items."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 _TEXT_SHOWN = 1200
 _OUTCOMES_SHOWN = 4
 
+IncludeProtected = Annotated[
+    bool, Option("--include-protected", help="Print protected text into a file or a pipe too.")
+]
+
 
 @options.takes_matrix
 def audit(
@@ -30,12 +35,12 @@ def audit(
     verdicts: options.Verdicts = None,
     opinions: options.Opinions = None,
     fit: options.SavedFit = None,
+    include_protected: IncludeProtected = False,
     form: options.Format = "table",
 ) -> None:
     """Find broken, mislabeled and trivial items, most suspect first."""
-    from irt.analysis.audit import FLAGS, items_table, suspects_of
+    from irt.analysis.audit import FLAGS, items_table, suspects_of, without_quotations
     from irt.analysis.study import Study
-    from irt.matrix.privacy import notice_protected
     from irt.results.table import rows_of
 
     if unknown := set(flag or ()) - set(FLAGS):
@@ -44,12 +49,12 @@ def audit(
         )
     study = Study(matrix, options.saved_fit(fit), references, verdicts, opinions)
     study.notice_limits_of_audit()
-    audited = study.audited
+    withheld = _withheld(matrix, include_protected)
+    audited = without_quotations(study.audited, matrix) if withheld else study.audited
     chosen = audited[
         audited["findings"].map(lambda found: not flag or not set(flag).isdisjoint(found))
     ]
     if form in ("csv", "json"):
-        study.notice_quotations()
         emit(chosen.iloc[:n], form)
         return
     for sentence in (*study.hard_benchmarks, study.assessment):
@@ -63,14 +68,13 @@ def audit(
     for row in rows if form == "table" else ():
         flags = f"  [{', '.join(row['findings'])}]" if row["findings"] else ""
         show(f"{row['item']}  suspicion {row['suspicion']:.2f}{flags}")
-        _show_item(study.view(row["item"]))
-    if len(shown):
-        study.notice_quotations()
-        notice_protected(
-            matrix.benchmark,
-            {"text", "key", "answer"} & {*matrix.items, *matrix.responses},
-            "The audit",
-        )
+        if row["item"] in withheld:
+            show(row["reason"], "    ")
+            show()
+        else:
+            _show_item(study.view(row["item"]))
+    if form == "table":
+        _say_what_is_withheld(matrix, withheld.intersection(shown.index))
     if len(shown) < len(suspects):
         which = "with that flag" if flag else "suspects"
         remark(
@@ -90,6 +94,20 @@ def audit(
             show(check["finding"], "    ", f"{mark:4}")
         else:
             remark(check["finding"], form)
+
+
+def _withheld(matrix: "ResponseMatrix", include_protected: bool) -> set[str]:
+    """The items whose text is not printed, since a file or a build's log may get posted."""
+    from irt.matrix.columns.protection import protected_items
+
+    if include_protected or sys.stdout.isatty():
+        return set()
+    return set(matrix.items.index[protected_items(matrix.items, matrix.benchmark)])
+
+
+def _say_what_is_withheld(matrix: "ResponseMatrix", items: set[str], form: str = "table") -> None:
+    if "text" in matrix.items and matrix.items.loc[sorted(items), "text"].notna().any():
+        remark("Protected text is printed only on a terminal, or with --include-protected.", form)
 
 
 def _show_item(view: "ItemView") -> None:
@@ -128,6 +146,7 @@ def sample(
     matrix: "ResponseMatrix",
     n: Annotated[int, Option("-n", metavar="N", help="How many items.")] = 8,
     seed: options.Seed = 0,
+    include_protected: IncludeProtected = False,
     form: options.Format = "table",
 ) -> None:
     """Show example items, from the hardest to the easiest."""
@@ -137,6 +156,9 @@ def sample(
     from irt.results.table import rows_of
 
     table, names = irt.sample(matrix, n, seed=seed), display_names(matrix.subjects)
+    withheld = _withheld(matrix, include_protected).intersection(table.index)
+    table["text"] = table["text"].mask(table.index.isin(withheld))
+    _say_what_is_withheld(matrix, withheld, form)
     if form != "table":
         show_table(sample_table(table, matrix), form)
         return

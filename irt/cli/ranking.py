@@ -126,14 +126,12 @@ def label(
     seed: options.Seed = 0,
 ) -> None:
     """Draw random responses to label, for correcting a grader."""
-    from irt.io.storage import replacing_file
+    from irt.io.outputs import Output, writing_file
     from irt.text.spreadsheet import kept_as_typed, save_csv
 
-    if output.exists():
-        raise IrtError(f"{output} exists, and may hold labels. Name a new file.")
     sheet = irt.label_sheet(matrix, n, margin=margin, labels=labels, seed=seed)
     sheet[["subject", "item"]] = sheet[["subject", "item"]].map(kept_as_typed)
-    with replacing_file(output) as scratch:
+    with writing_file(output, Output("sheet of labels")) as scratch:
         save_csv(sheet, scratch)
     words = "a score" if matrix.benchmark.scale.has_scores else "pass or fail"
     say(

@@ -39,7 +39,7 @@ def judge(
         float, Option(metavar="SECONDS", help="How long to wait for a reply.")
     ] = 120,
     send_protected: Annotated[
-        bool, Option("--send-protected", help="Let protected text leave this machine.")
+        bool, Option("--send-protected", help="Let protected text go to the endpoint.")
     ] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show one prompt and the cost, and send nothing.")
@@ -154,21 +154,10 @@ def revise(
 ) -> None:
     """Make the next version of a matrix: drop items, change keys and score again."""
     from irt.analysis.ranking import before_and_after
-    from irt.io import inputs
-    from irt.matrix.storage.folder import FORMAT, check_keeps_errata
     from irt.matrix.versions.revisions import describe_errata
 
     matrix = irt.read(source)
     revised = irt.revise(matrix, verdicts)
-    inputs.check_not_read(output / FORMAT.manifest)
-    if FORMAT.holds(output):
-        with inputs.guarded():  # Reading it must not make it an input of this command.
-            old = irt.ResponseMatrix.load(output).benchmark
-        if not old.errata or old.files != revised.benchmark.files:
-            raise irt.IrtError(
-                f"{output} holds another matrix, so it was left alone. Name a new folder."
-            )
-        check_keeps_errata(output, revised.benchmark)
     revised.save(output)
     new = revised.benchmark.errata[len(matrix.benchmark.errata) :]
     remark(f"Wrote revision {new[0].revision} to {output}: {describe_errata(new)}.", form)

@@ -34,12 +34,11 @@ def select(
 ) -> None:
     """Make a smaller or harder benchmark, to be scored by its plain mean."""
     from irt.analysis.selection import selection_of
-    from irt.matrix.storage.folder import FORMAT, check_keeps_errata
+    from irt.io import outputs
 
-    FORMAT.check_target(output)
-    check_keeps_errata(output, matrix.benchmark)
+    outputs.check_folder(output, outputs.Output("matrix"))
     found = selection_of(matrix, n, target, balance, include, options.saved_fit(fit))
     (found.matrix.with_facts(name=name) if name else found.matrix).save(output)
-    remark(f"{found.summary} Wrote {output}.", form)
+    remark(" ".join([found.summary, *found.shortfalls, f"Wrote {output}."]), form)
     if found.trial:
         show_table(found.trial.table(matrix.benchmark.scale), form)

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,9 +11,15 @@ from typer import Argument, Option
 import irt
 from irt.cli import options
 from irt.cli.output import show
+from irt.text.phrases import printable
 
 if TYPE_CHECKING:
     from irt import ItemBank, ResponseMatrix
+
+IncludeProtected = Annotated[
+    bool,
+    Option("--include-protected", help="Keep protected text and local paths, for your own use."),
+]
 
 
 @options.takes_titled_matrix
@@ -32,9 +39,7 @@ def heatmap(
 def report(
     matrix: "ResponseMatrix",
     output: Annotated[Path, options.output("FILE", "The HTML file.")],
-    omit_protected: Annotated[
-        bool, Option("--omit-protected", help="Leave out text that must not be public.")
-    ] = False,
+    include_protected: IncludeProtected = False,
     verdicts: options.Verdicts = None,
     opinions: options.Opinions = None,
     fit: options.SavedFit = None,
@@ -43,7 +48,7 @@ def report(
     irt.report(
         matrix,
         output,
-        omit_protected=omit_protected,
+        include_protected=include_protected,
         verdicts=verdicts,
         opinions=opinions,
         fit=options.saved_fit(fit),
@@ -55,9 +60,7 @@ def gallery(
     sources: Annotated[list[str], Argument(metavar="MATRIX", help=options.MATRIX_HELP)],
     output: Annotated[Path, options.output("DIR", "The site's folder.")],
     title: Annotated[str, Option(metavar="TEXT", help="The site's heading.")] = "Response matrices",
-    include_protected: Annotated[
-        bool, Option("--include-protected", help="Keep protected text, for a private site.")
-    ] = False,
+    include_protected: IncludeProtected = False,
 ) -> None:
     """Write a static site with a report for each matrix."""
     index = irt.gallery(
@@ -96,7 +99,12 @@ def export(
     ] = False,
 ) -> None:
     """Write the matrix in another tool's format."""
-    show(f"Wrote {irt.export(matrix, to, output, lean=lean)}.")
+    from irt.publish.exports import how_to_use
+
+    irt.export(matrix, to, output, lean=lean)
+    show(f"Wrote {output}.")
+    if next_step := how_to_use(matrix, to, output):
+        sys.stdout.write(f"{printable(next_step)}\n")  # on one line, to be copied
 
 
 @functools.wraps(options.selected)

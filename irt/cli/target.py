@@ -90,12 +90,12 @@ class Target:
     ] = False
 
     def __post_init__(self) -> None:
-        from irt.matrix.storage.folder import FORMAT
+        from irt.io import outputs
         from irt.sources.reading import recording
 
         self._reading = self.context.with_resource(recording())
-        if self.output:
-            FORMAT.check_target(self.output)
+        if self.output and not self.dry_run:
+            outputs.check_folder(self.output, outputs.Output("matrix"))
         # A subject's old id may hold an equals sign.
         renamings = ("=".join(pair) for pair in options.pairs(self.rename, "--rename", "OLD=NEW"))
         self._names = dict(text.rpartition("=")[::2] for text in renamings)
@@ -113,7 +113,6 @@ class Target:
     def save(self, matrix: "ResponseMatrix", default_name: str) -> None:
         from irt.matrix.columns.naming import columns_from_ids
         from irt.matrix.columns.ordering import doubt_of_dates
-        from irt.matrix.storage.folder import check_keeps_errata
         from irt.sources.tables import described_by, with_date_order
 
         matrix = matrix.rename(self._names) if self._names else matrix
@@ -143,7 +142,6 @@ class Target:
         if self.dry_run:
             return
         path = self.output or Path("matrices") / default_name
-        check_keeps_errata(path, matrix.benchmark)
         matrix.save(path)
         sizes = (
             f"{count(matrix.shape[0], 'subject')} x {count(matrix.shape[1], 'item')}, "

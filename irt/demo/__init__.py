@@ -8,7 +8,7 @@ from irt.analysis.fitting import fit_of
 from irt.analysis.study import Study
 from irt.demo import examples, simulation
 from irt.errors import without_notices
-from irt.io.folders import FolderFormat
+from irt.io.outputs import Output, writing_folder
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
 from irt.render.pages.galleries import write_gallery
@@ -16,19 +16,17 @@ from irt.render.plots.heatmaps import heatmap
 from irt.sources.apps import read_apps
 from irt.sources.appworld import read_appworld
 
-FORMAT = FolderFormat("demo")
-
 
 def run_demo(path: PathLike) -> dict[str, ResponseMatrix]:
     """Write raw results, matrices, fits, heatmaps and a gallery into a folder."""
-    with FORMAT.writing(path, {"simulated": True}) as folder, without_notices():
+    with writing_folder(path, Output("demo")) as folder, without_notices():
         matrices = _built(folder / "raw")
         studies = {name: Study(matrix) for name, matrix in matrices.items()}
         for name, matrix in matrices.items():
             matrix.save(folder / name)
             fit_of(matrix, studies[name].fit).save(folder / f"{name}-fit")
             heatmap(matrix, folder / f"{name}.png")
-        write_gallery(studies.values(), folder / "gallery", "Simulated benchmarks")
+        write_gallery(studies.values(), folder / "gallery", "Simulated benchmarks", force=False)
     return matrices
 
 

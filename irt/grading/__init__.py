@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from irt import progress
-from irt.errors import IrtError, command, notify, option
+from irt.errors import IrtError, notify, option
 from irt.grading.cases import cases_of
 from irt.grading.checkers import Checker, digest_of, read_checkers
 from irt.grading.generations import Generations, read_generations
@@ -19,7 +19,8 @@ from irt.grading.scheduling import Job, run_jobs
 from irt.grading.settings import Settings
 from irt.interface import public
 from irt.io import jsonfiles
-from irt.io.storage import PathLike, replacing_file, replacing_folder, write_json
+from irt.io.outputs import Output, Request, check_folder, writing_file, writing_folder
+from irt.io.storage import PathLike, write_json
 from irt.sources.apps import ids
 from irt.sources.apps.problems import locate_problems, stream_problems
 from irt.sources.apps.runs import FAILURES_FILE, GRADER_FILE, REASONS_FILE, RESULTS_FILE
@@ -44,6 +45,7 @@ def grade(
     workers: int | None = None,
     scheduler: str | None = None,
     checkers: PathLike | None = None,
+    force: bool = False,
 ) -> pd.DataFrame:
     """Grade programs into `output`, a folder for each subject, which `read_apps` reads.
 
@@ -58,6 +60,7 @@ def grade(
         unsafe: Run the programs with no sandbox, and so with full access to this machine.
         workers, scheduler: How many programs run at once, or the address of a Dask cluster.
         checkers: A folder of `<problem id>.py`, each of which decides on its problem's outputs.
+        force: Replace results in `output` that are of other programs, or were edited.
 
     >>> tests = json.dumps({"inputs": ["2"], "outputs": ["4"]})
     >>> double = ["print(2 * int(input()))"]
@@ -72,8 +75,9 @@ def grade(
     programs = read_generations(
         generations, ids.Renumbering(None if true_ids is None else Path(true_ids)), split
     )
-    for subject, samples in programs.items():
-        _check_replaceable(folder / subject, set(samples), split)
+    results = Output("results", force=force, request=Request("grade", [generations, split]))
+    for subject in programs:
+        check_folder(folder / subject, results)
     own_checkers = read_checkers(checkers)
     if unused := [
         one.name
@@ -90,18 +94,11 @@ def grade(
         ):
             graded[subject][number][sample] = verdict
             advance(1)
+    recorded = _recorded_settings(settings, split, own_checkers, is_local=scheduler is None)
     rows = {}
     for subject, own in graded.items():
-        _write_run(
-            folder / subject,
-            own,
-            asdict(settings)
-            | {
-                "split": split,
-                "python": ".".join(platform.python_version_tuple()[:2]),
-            }
-            | ({"checkers": digest_of(own_checkers)} if own_checkers else {}),
-        )
+        with writing_folder(folder / subject, results) as scratch:
+            _write_run(scratch, own, recorded)
         verdicts = [verdict for samples in own.values() for verdict in samples.values()]
         rows[subject] = {
             "n_items": len(own),
@@ -124,6 +121,7 @@ def grade_references(
     workers: int | None = None,
     scheduler: str | None = None,
     checkers: PathLike | None = None,
+    force: bool = False,
 ) -> pd.DataFrame:
     """Grade the data set's own solutions, and write `references.csv` into `output` for `audit`.
 
@@ -176,24 +174,24 @@ def grade_references(
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("item").sort_index()
     if (table["verdict"] == "no tests").all():
         raise IrtError(f"No problem in {source} has tests. Give problems with input_output.")
-    with replacing_file(Path(output) / "references.csv") as scratch:
+    made = Output("table of references", force=force, request=Request("grade", [problems, split]))
+    with writing_file(Path(output) / "references.csv", made) as scratch:
         save_csv(table.reset_index(), scratch)
     return table
 
 
-def _check_replaceable(run: Path, numbers: set[int], split: str) -> None:
-    if not (run / RESULTS_FILE).exists():
-        return
-    with jsonfiles.shaped_like(run, f"a folder that {command('grade')} wrote"):
-        is_ours = (run / GRADER_FILE).exists() and jsonfiles.load(run / GRADER_FILE)[
-            "split"
-        ] == split
-        if not is_ours or not numbers.issuperset(map(int, jsonfiles.load(run / RESULTS_FILE))):
-            raise IrtError(
-                f"{run} holds results of other problems or from another grader, so it was left "
-                "alone. Name a new folder."
-            )
-    notify(f"The earlier results in {run} will be replaced.")
+def _recorded_settings(
+    settings: Settings, split: str, checkers: dict[int, Checker], is_local: bool
+) -> dict[str, object]:
+    """All that could make one run's verdicts differ from another's."""
+    recorded = asdict(settings)
+    recorded["split"] = split
+    recorded["python"] = ".".join(platform.python_version_tuple()[:2])
+    if checkers:
+        recorded["checkers"] = digest_of(checkers)
+    if is_local and platform.system() == "Darwin":
+        recorded["memory"] = None  # macOS enforces no limit.
+    return recorded
 
 
 def _jobs(
@@ -222,19 +220,15 @@ def _jobs(
             )
 
 
-def _write_run(path: Path, graded: Graded, settings: dict[str, object]) -> None:
+def _write_run(folder: Path, graded: Graded, settings: dict[str, object]) -> None:
     ordered = {
         str(number): [graded[number][k] for k in sorted(graded[number])]
         for number in sorted(graded)
     }
-    with replacing_folder(path) as folder:
-        write_json(folder / GRADER_FILE, settings)
-        write_json(
-            folder / REASONS_FILE, {key: [v.reason for v in own] for key, own in ordered.items()}
-        )
-        (folder / FAILURES_FILE).write_text(
-            json.dumps({key: [v.failures for v in own] for key, own in ordered.items()})
-        )
-        (folder / RESULTS_FILE).write_text(
-            json.dumps({key: [v.results for v in own] for key, own in ordered.items()})
-        )
+    reasons = {key: [verdict.reason for verdict in own] for key, own in ordered.items()}
+    failures = {key: [verdict.failures for verdict in own] for key, own in ordered.items()}
+    results = {key: [verdict.results for verdict in own] for key, own in ordered.items()}
+    write_json(folder / GRADER_FILE, settings)
+    write_json(folder / REASONS_FILE, reasons)
+    (folder / FAILURES_FILE).write_text(json.dumps(failures))
+    (folder / RESULTS_FILE).write_text(json.dumps(results))

@@ -120,10 +120,6 @@ def _executor(
                 "Grading needs fork, which Windows lacks. Run it under WSL, in the container of "
                 f"docs/grading.md, or on Linux workers with {option('scheduler')}."
             )
-        if platform.system() == "Darwin":
-            notify(
-                "macOS sets no limit on a program's memory, so one may pass here that would not."
-            )
         workers = (
             workers
             or (

@@ -2,19 +2,16 @@
 
 import json
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from irt.errors import IrtError
+from irt.errors import IrtError, option
 from irt.io import inputs
 from irt.io.layouts import Layout
-from irt.io.storage import PathLike, is_vacant, replacing_folder, write_json
-
-
-class DamagedError(IrtError):
-    """A manifest that irt wrote can no longer be read."""
+from irt.io.outputs import Output, writing_folder
+from irt.io.storage import PathLike, write_json
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,9 @@ class FolderFormat(Layout):
                 raise ValueError
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             if self.is_ours(Path(path)):
-                raise DamagedError(f"{file} is damaged. Make the {self.kind} again.") from None
+                raise IrtError(
+                    f"{file} is damaged. Make the {self.kind} again, with {option('force', True)}."
+                ) from None
             raise IrtError(
                 f"{file} is damaged or was not written by irt. Make the {self.kind} again, in "
                 "another folder."
@@ -68,30 +67,12 @@ class FolderFormat(Layout):
                 f"{path}: this {self.kind} is damaged{cause}. Restore it or make it again."
             ) from error
 
-    def check_target(self, path: PathLike) -> None:
-        if self.holds(path):
-            with suppress(DamagedError):  # Writing it again is the remedy.
-                self.read_manifest(path)
-        elif not is_vacant(path):
-            raise IrtError(
-                f"{path} exists and is not a saved {self.kind}, so it was left alone. "
-                "Name a new or empty folder."
-            )
-
     @contextmanager
     def writing(
-        self,
-        path: PathLike,
-        manifest: dict[str, Any],
-        stale: Collection[str] = (),
-        version: int = 1,
+        self, path: PathLike, manifest: dict[str, Any], output: Output, version: int = 1
     ) -> Iterator[Path]:
-        """`stale` names further files of the old folder that go unless written anew.
-
-        `version` is the oldest format that holds the content, so that older releases can open it.
-        """
-        self.check_target(path)
-        with replacing_folder(path, [*self.optional_files, *stale]) as folder:
+        """`version` is the oldest format that holds the content, so that older releases open it."""
+        with writing_folder(path, output) as folder:
             yield folder
             header = {"kind": self.kind, "format": version}
             write_json(folder / self.manifest, header | manifest)

@@ -38,6 +38,12 @@ class Address:
         check_name(match[1])
         return cls(match[1], match[2], match[3] or "")
 
+    @property
+    def allows_old_copy(self) -> bool:
+        """A commit never changes, and a user who works offline has asked for what is cached."""
+        is_commit = re.fullmatch(r"[0-9a-f]{40}", self.revision or "") is not None
+        return is_commit or constants.HF_HUB_OFFLINE
+
 
 class UnreachableError(IrtError):
     """The Hub gave no answer at all."""

@@ -40,13 +40,17 @@ FIT = Layout(
 BANK = Layout("bank", (*_TABLES, "calibration.parquet", "form.txt"))
 
 
+def files_in(folder: Path) -> list[str]:
+    """The names that belong to the saved matrix, fit or bank in a folder, if it holds one."""
+    layouts = [layout for layout in (MATRIX, FIT, BANK) if layout.is_ours(folder)]
+    return [name for one in layouts for name in (one.manifest, *one.files, *one.optional_files)]
+
+
 def check_not_part(file: Path) -> None:
     """Refuse to write a single file over one of a saved folder's, which would ruin the rest."""
     real = file.resolve()
-    for one in (MATRIX, FIT, BANK):
-        if real.name in (one.manifest, *one.files, *one.optional_files) and one.is_ours(
-            real.parent
-        ):
-            raise IrtError(
-                f"{file} is part of a saved {one.kind}, so it was left alone. Write somewhere else."
-            )
+    if real.name in files_in(real.parent):
+        raise IrtError(
+            f"{file} is part of a saved matrix, fit or bank, so it was left alone. Write "
+            "somewhere else."
+        )

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 from typing import cast
 
-from irt.errors import IrtError, notify
+from irt.errors import IrtError
 from irt.text.phrases import listing
 
 
@@ -20,11 +20,17 @@ def fetch_folder(text: str, needed: Collection[str], optional: Collection[str] =
     folders = (top := PurePosixPath(address.folder)), top / "formatted_tables"
     try:
         commit, paths = hub.list_files(address)
-    except hub.UnreachableError:
+    except hub.UnreachableError as error:
         for folder in folders:
-            if all(cached := [hub.cached_file(address, str(folder / name)) for name in needed]):
-                notify(f"The Hub cannot be reached, so {text} is the copy last downloaded.")
+            cached = [hub.cached_file(address, str(folder / name)) for name in needed]
+            if not all(cached):
+                continue
+            if address.allows_old_copy:
                 return cast("Path", cached[0]).parent
+            raise IrtError(
+                f"{error.message} To use the copy last downloaded, which may be out of date, set "
+                "HF_HUB_OFFLINE=1."
+            ) from None
         raise
     present = set(map(PurePosixPath, paths))
     for folder in folders:

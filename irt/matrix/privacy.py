@@ -1,31 +1,54 @@
-"""Takes out what must not be published: protected text, local paths and tokens."""
+"""What is shared holds no protected text, credential, local path or person's address."""
 
-from collections.abc import Container, Iterable
+import re
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from irt.errors import IrtError, notify, option
-from irt.io.labels import TEXT, as_categories
-from irt.matrix.benchmark import Benchmark
+from irt.matrix.benchmark import Benchmark, Erratum
 from irt.matrix.columns import BENCHMARK, ITEM_COLUMNS, RESPONSE_COLUMNS, Role, role_of, shareable
+from irt.matrix.columns.secrets import rewritten, text_columns, without_credentials
 from irt.matrix.response_matrix import ResponseMatrix, tests_of
-from irt.matrix.storage.tests import Tests
+from irt.matrix.storage.tests import Tests, tidy_tests
+from irt.text import secrets
 from irt.text.local_paths import public_name, without_paths
 from irt.text.phrases import listing, quoted
 
 _USUAL_ROOTS = ("home", "Users", "root", "tmp", "mnt", "data", "scratch", "work", "workspace")
+_IDS = ("subject", "item", "test")
+# A path, an address or an example key in these is part of the task.
+_BENCHMARKS_OWN_WORDS = ("text", "key", "choices", "options", "expected")
+_ERROR_TEXT = re.compile(
+    r"\breasons?\b|_reason|error|exception|traceback|stderr|message|\blogs?\b", re.I
+)
+
+
+class LocalItemsError(IrtError):
+    """The items cannot be named without telling where the user's files are."""
 
 
 def public_matrix(matrix: ResponseMatrix) -> ResponseMatrix:
     shared = matrix.without_protected_text().rename(public_ids(matrix.subjects.index))
-    responses, subjects, items = map(
-        public_table, (shared.responses, shared.subjects, shared.items)
-    )
-    tests = Tests.of(public_table(tests_of(shared)))
     return ResponseMatrix(
-        responses, subjects, items, public_facts(shared.benchmark, subjects.index), _tests=tests
+        public_table(shared.responses),
+        public_table(shared.subjects),
+        public_table(shared.items),
+        public_facts(shared.benchmark, shared.subjects.index),
+        _tests=Tests.of(public_table(tests_of(shared))),
+    )
+
+
+def without_secrets(matrix: ResponseMatrix) -> ResponseMatrix:
+    """For a copy that stays with the user, and so keeps its ids, paths and protected text."""
+    return ResponseMatrix(
+        _masked(matrix.responses),
+        _masked(matrix.subjects),
+        _masked(matrix.items),
+        matrix.benchmark,
+        _tests=Tests(lambda: tidy_tests(_masked(tests_of(matrix)))),
     )
 
 
@@ -37,31 +60,27 @@ def notice_protected(facts: Benchmark, columns: Iterable[str], holder: str) -> N
 
 
 def public_ids(subjects: "pd.Index[str]") -> dict[str, str]:
-    """A new id for each subject whose own is a local path."""
+    """A new id for each subject whose own is a local path, or holds a credential."""
     new = subjects.map(lambda old: without_paths(public_name(old)))
     if new.has_duplicates:
         raise IrtError(
             "Without their local paths, two subjects would both be "
             f"{quoted(new[new.duplicated()][0])}. Rename them, with {option('rename')}."
         )
-    if names := {old: name for old, name in zip(subjects, new, strict=True) if old != name}:
-        notify(f"Shared without their local paths: {listing(names.values())}.")
-    return names
+    return {old: name for old, name in zip(subjects, new, strict=True) if old != name}
 
 
 def public_table(table: pd.DataFrame) -> pd.DataFrame:
     if table.index.name == "item":
         _check_item_ids(table.index)
-    table = table.copy(deep=False)
-    texts = table.select_dtypes(exclude=["number", "bool"]).columns
-    # In content, a path such as /etc/hosts is part of the task.
-    content = [name for name in texts if role_of(name) is Role.CONTENT]
-    for name in texts.difference(["subject", "item", "output", "expected", *content]):
-        labels = as_categories(table[name]).categories
-        if not labels.equals(cleaned := labels.map(without_paths)):
-            notify(f"Took local paths or tokens out of the column {name}.")
-            column = table[name].astype(TEXT).map(dict(zip(labels, cleaned, strict=True)))
-            table[name] = column.astype("category" if table[name].dtype == "category" else TEXT)
+    table = _masked(table)
+    for name in text_columns(table):
+        is_content = role_of(name) is Role.CONTENT or name in ("output", "expected")
+        if is_content or name in ("subject", "item"):
+            continue
+        table[name] = rewritten(table[name], without_paths)
+        if name not in _IDS and role_of(name) is not Role.DESIGN:
+            table[name] = rewritten(table[name], secrets.without_addresses)
     return table
 
 
@@ -69,10 +88,7 @@ def public_facts(facts: Benchmark, subjects: Container[str] = ()) -> Benchmark:
     """The history keeps the results of these `subjects` alone."""
     return replace(
         facts,
-        errata=tuple(
-            one._replace(note=without_paths(one.note), reviewer=without_paths(one.reviewer))
-            for one in facts.errata
-        ),
+        errata=_public_errata(facts.errata),
         history=tuple(
             step._replace(
                 detail=without_paths(step.detail),
@@ -93,11 +109,37 @@ def public_facts(facts: Benchmark, subjects: Container[str] = ()) -> Benchmark:
     )
 
 
+def _masked(table: pd.DataFrame) -> pd.DataFrame:
+    spared = (*_IDS, *_BENCHMARKS_OWN_WORDS)
+    columns = [name for name in text_columns(table) if name not in spared]
+    table = without_credentials(table, columns)
+    for name in filter(_ERROR_TEXT.search, columns):
+        table[name] = rewritten(table[name], secrets.without_random_words)
+    return table
+
+
+def _public_errata(errata: Sequence[Erratum]) -> tuple[Erratum, ...]:
+    """Reviewers are numbered, since what stands there is often an address or a login name."""
+    numbers: dict[str, int] = {}
+
+    def numbered(reviewers: str) -> str:
+        names = filter(None, reviewers.split(", "))
+        return ", ".join(f"reviewer {numbers.setdefault(n, len(numbers) + 1)}" for n in names)
+
+    return tuple(
+        erratum._replace(
+            note=secrets.without_addresses(without_paths(erratum.note)),
+            reviewer=numbered(erratum.reviewer),
+        )
+        for erratum in errata
+    )
+
+
 def _check_item_ids(ids: "pd.Index[str]") -> None:
     """Items cannot be renamed here, since others will join on their ids."""
     roots = ids.str.extract(r"^/(\w[\w.-]{0,99})/", expand=False).dropna().unique()
     is_local = any(root in _USUAL_ROOTS or Path("/", root).is_dir() for root in roots)
     if is_local or ids.str.match(r"([A-Za-z]:\\|\\\\|~/)").any():
-        raise IrtError(
+        raise LocalItemsError(
             "Some item ids are local paths, which are never shared. Give the items other ids."
         )

@@ -13,6 +13,7 @@ from irt.errors import ArgumentTypeError, IrtError, notify
 from irt.interface import check_type, public
 from irt.io import remote
 from irt.io.labels import TEXT, codes_of, recoded, respellings, texts_of
+from irt.io.outputs import Output
 from irt.io.storage import PathLike
 from irt.matrix.benchmark import Benchmark, errata_frame
 from irt.matrix.by_test import tables_by_test
@@ -333,12 +334,15 @@ class ResponseMatrix:
         )
 
     @public
-    def save(self, path: PathLike) -> None:
-        """Write a matrix folder. Only a matrix is ever replaced, and only by a complete one."""
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write a matrix folder.
+
+        It replaces only an unedited matrix of the same name, unless `force`.
+        """
         self._view.follow(self.responses, self.subjects, self.items)
-        folder.write(
-            path, self.responses, self.subjects, self.items, self.benchmark, tests_of(self)
-        )
+        tables = self.responses, self.subjects, self.items
+        output = Output("matrix", self.benchmark.name, force)
+        folder.write(path, *tables, self.benchmark, tests_of(self), output)
 
     def __repr__(self) -> str:
         return f"<ResponseMatrix {self.benchmark.title}: {self._size()}>"

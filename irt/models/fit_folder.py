@@ -11,6 +11,7 @@ import pandas as pd
 
 from irt.io.folders import FolderFormat, split_fields
 from irt.io.layouts import FIT
+from irt.io.outputs import Output
 from irt.io.parquet import read_parquet, write_parquet
 from irt.io.storage import PathLike
 from irt.matrix.scales import KINDS, from_json
@@ -32,6 +33,7 @@ def writing(
     facts: dict[str, Any],
     predictor: Predictor,
     draws: Draws | None,
+    force: bool,
 ) -> Iterator[Path]:
     effects = predictor.effects
     manifest = facts | {
@@ -41,7 +43,7 @@ def writing(
     version = max(
         from_json(facts["details"].get("scale", {})).format, 1 + (facts["model"] == "graded")
     )
-    with FORMAT.writing(path, manifest, version=version) as folder:
+    with FORMAT.writing(path, manifest, Output("fit", force=force), version) as folder:
         write_parquet(subjects.reset_index(), folder / "subjects.parquet")
         write_parquet(items.reset_index(), folder / "items.parquet")
         posteriors = pd.DataFrame(

@@ -1,5 +1,6 @@
 """A fitted model, with labels."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,11 +18,12 @@ from irt.matrix.scales import Scale, from_json
 from irt.models import fit_folder
 from irt.models.details import Details
 from irt.models.draws import Draws
+from irt.models.em.misfit import misfit_advice
 from irt.models.families.graded import ability_information
 from irt.models.prediction import Curves, Predictor, group_information
 from irt.results.columns import DECIMAL
 from irt.text import notebook
-from irt.text.phrases import count
+from irt.text.phrases import count, listing
 
 _STRONG_GROUP_EFFECT = 0.6  # in logits; past it, under 90% of simulated slopes are covered
 
@@ -119,12 +121,12 @@ class Fit:
         return pd.DataFrame(self.details["predictive_checks"]).set_index("statistic")
 
     @public
-    def save(self, path: PathLike) -> None:
-        """Write the tables as Parquet and the settings as JSON."""
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write a fit folder. It replaces only an unedited fit, unless `force`."""
         facts = {name: getattr(self, name) for name in fit_folder.FACTS} | self._unknown
         names = {"benchmarks": list(self._benchmarks)} if self._benchmarks else {}
         parts = self.subjects, self.items, facts | names, self._predictor, self._draws
-        with fit_folder.writing(path, *parts) as folder:
+        with fit_folder.writing(path, *parts, force) as folder:
             for k, one in enumerate(self._benchmarks.values()):
                 one.save(folder / "benchmarks" / str(k))
 
@@ -250,6 +252,17 @@ def shown_estimates(table: pd.DataFrame) -> dict[str, str]:
         else DECIMAL.shown(value)
         for id_, value, low, high in rows
     }
+
+
+def doubt_of_model(fit: Fit) -> str:
+    """Sentences on the benchmarks whose responses call for a richer model."""
+    doubted = defaultdict(list)
+    for name, own in (fits_of(fit) or {"": fit}).items():
+        if better := own.details.get("better_model"):
+            doubted[misfit_advice(own.model, better)].append(name)
+    return " ".join(
+        f"{listing(names)}: {advice}" if any(names) else advice for advice, names in doubted.items()
+    )
 
 
 def narrow_errors(fit: Fit) -> str:

@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from irt.analysis.bank import ItemBank
 from irt.analysis.exclusion import rank_moves
 from irt.errors import IrtError, without_notices
 from irt.io import inputs
+from irt.io.hub import UnreachableError
+from irt.io.outputs import in_the_way
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
 from irt.matrix.columns import KEY
@@ -15,16 +18,30 @@ from irt.matrix.storage.folder import FORMAT
 from irt.text.phrases import count, listing
 
 
-def changes_since(earlier: PathLike, folder: Path) -> str:
-    """In sentences, or none if both hold the same results. Both are as published."""
-    if not FORMAT.holds(folder):
-        return ""
+def changes_since(earlier: PathLike, folder: Path, force: bool) -> str:
+    """In sentences, or none if both hold the same results. Both are as published.
+
+    Raises if the earlier dataset is no version of this one, unless `force`.
+    """
+    kind = ResponseMatrix if FORMAT.holds(folder) else ItemBank
     with without_notices(), inputs.guarded():  # The earlier one is there to be replaced.
+        new = kind.load(folder)
         try:
-            old = ResponseMatrix.load(earlier)
+            old = kind.load(earlier)
+        except UnreachableError:
+            raise
         except IrtError:
-            return "The earlier version could not be read, so the changes are not known."
-        return " ".join(_differences(old, ResponseMatrix.load(folder)))
+            old = None
+        if old is None or old.items.index.intersection(new.items.index).empty:
+            if force:
+                return ""
+            cause = "is of another kind, or damaged" if old is None else "shares no item with this"
+            raise in_the_way(
+                f"{earlier} holds a dataset that {cause}", "Publish under another name"
+            )
+        if isinstance(old, ResponseMatrix) and isinstance(new, ResponseMatrix):
+            return " ".join(_differences(old, new))
+    return ""
 
 
 def _differences(old: ResponseMatrix, new: ResponseMatrix) -> Iterator[str]:

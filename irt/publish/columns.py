@@ -51,7 +51,7 @@ _MEANINGS = {
     "old_key": "the key before",
     "new_key": "the key after",
     "note": "the reviewer's reason",
-    "reviewer": "who decided",
+    "reviewer": "which reviewer decided, by number",
 }
 
 

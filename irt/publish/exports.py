@@ -9,33 +9,36 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-from irt.arrays import sum_by
 from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.io.labels import TEXT, codes_of
+from irt.io.outputs import Output, writing_file, writing_folder
 from irt.io.parquet import write_parquet
-from irt.io.storage import PathLike, entries_of, is_vacant, replacing_file, replacing_folder
+from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix, cells_of
 from irt.matrix.columns import AS_GIVEN
 from irt.matrix.columns.choices import parsed_choices
+from irt.matrix.privacy import without_secrets
 from irt.matrix.suite import benchmark_codes
-from irt.publish.harnesses import HARNESSES, write_ids, write_task
+from irt.publish.harnesses import how_to_run, write_ids, write_inspect_task, write_lm_eval_task
 from irt.text.phrases import listing, quoted, slug
 from irt.text.spreadsheet import save_csv
 
 Format = Literal[
     "csv", "wide-csv", "parquet", "py-irt", "torch-measure", "items", "ids", "lm-eval", "inspect"
 ]
-_MUCH_TEXT = 20e6  # characters
 
 
 @public
-def export(matrix: ResponseMatrix, to: Format, path: PathLike, *, lean: bool = False) -> Path:
+def export(
+    matrix: ResponseMatrix, to: Format, path: PathLike, *, lean: bool = False, force: bool = False
+) -> Path:
     """Write `csv` or `parquet` (long), `wide-csv`, `py-irt` or the folder `torch-measure`.
 
     The long forms carry the columns of subjects and items on each row, unless `lean`. `items` is
     the benchmark itself, in a .csv, .jsonl or .parquet file. `lm-eval` and `inspect` are folders
     that those harnesses run, and `ids` a list for a runner of its own. Protected text is left out.
+    Only an unedited export of the same benchmark is replaced, unless `force`.
 
     >>> irt.export(irt.simulate(10, 40), "wide-csv", "wide.csv").exists()
     True
@@ -47,7 +50,7 @@ def export(matrix: ResponseMatrix, to: Format, path: PathLike, *, lean: bool = F
     if lean and to not in ("csv", "parquet"):
         raise IrtError(f"{option('lean', True)} is for csv and parquet. Leave it out.")
     matrix.benchmark.check_not_source(Path(path))
-    shared = matrix.without_protected_text()
+    shared = without_secrets(matrix.without_protected_text())
     withheld = [
         name
         for name in matrix.items.columns
@@ -59,30 +62,22 @@ def export(matrix: ResponseMatrix, to: Format, path: PathLike, *, lean: bool = F
         shared = replace(shared, responses=_with_values_as_given(shared))
     if lean:
         shared = replace(shared, subjects=shared.subjects[[]], items=shared.items[[]])
-    elif to == "csv":
-        _notice_repeated_text(shared)
-    if to == "torch-measure":
-        _write_torch_measure(shared, Path(path))
-    elif to in HARNESSES:
-        write_task(shared, to, Path(path))
+    output = Output(f"{to} export", matrix.benchmark.name, force)
+    if to in _FOLDER_WRITERS:
+        with writing_folder(path, output) as folder:
+            _FOLDER_WRITERS[to](shared, folder)
     else:
-        with replacing_file(path) as scratch:
-            _WRITERS[to](shared, scratch)
+        with writing_file(path, output) as scratch:
+            _FILE_WRITERS[to](shared, scratch)
     return Path(path)
 
 
-def _notice_repeated_text(matrix: ResponseMatrix) -> None:
-    texts = matrix.items.select_dtypes(exclude=["number", "bool"])
-    lengths = sum(
-        (column.str.len().fillna(0).to_numpy(float) for _, column in texts.items()),
-        np.zeros(len(texts)),
-    )
-    if (total := lengths @ sum_by(codes_of(matrix.responses["item"]), len(texts))) > _MUCH_TEXT:
-        notify(
-            f"Each row repeats its item's text, so {lengths.sum() / 1e6:,.1f} MB of it becomes "
-            f"{total / 1e6:,.0f} MB. {option('lean', True)} writes the responses alone, and "
-            f"{option('to', 'items')} the items."
-        )
+def how_to_use(matrix: ResponseMatrix, to: Format, path: Path) -> str:
+    """The next step, for the formats that need one."""
+    if to == "torch-measure":
+        name = _torch_measure_name(matrix)
+        return f"Load it with torch_measure.datasets.load({name!r}, local_dir={str(path)!r})."
+    return how_to_run(matrix, to, path) if to in _FOLDER_WRITERS else ""
 
 
 def _with_values_as_given(matrix: ResponseMatrix) -> pd.DataFrame:
@@ -114,16 +109,7 @@ def _long(matrix: ResponseMatrix) -> pd.DataFrame:
 
 def _write_wide(matrix: ResponseMatrix, path: Path) -> None:
     scale, wide = matrix.benchmark.scale, matrix.benchmark.scale.scores(matrix.wide())
-    if any(
-        one.scale.raw != scale and not one.scale.raw.is_unit
-        for one in matrix.benchmark.benchmarks.values()
-    ):
-        notify("The cells run from 0 (worst) to 1 (best). For the values as given, export to csv.")
-    elif not scale.is_unit:
-        notify(f"The cells are {scale}, which the file does not say.")
-    if cells_of(matrix).repeated:
-        notify("Each cell is the mean of its trials. To keep the trials, export to csv.")
-    elif cells_of(matrix).is_binary and scale.is_unit:
+    if cells_of(matrix).is_binary and not cells_of(matrix).repeated and scale.is_unit:
         wide = wide.astype("Int8")
     if "subject" in wide:
         raise IrtError('An item is named "subject", as the first column would be. Export to csv.')
@@ -137,8 +123,6 @@ def _write_py_irt(matrix: ResponseMatrix, path: Path) -> None:
             f"py-irt takes passes and failures, and these are {matrix.benchmark.scale}. Export to "
             f"csv, or build with {option('threshold')}."
         )
-    if cells.repeated:
-        notify("Wrote counts of successes and trials, which not every version of py-irt reads.")
     with path.open("w", encoding="utf-8", newline="\n") as stream:
         for subject, name in enumerate(matrix.subjects.index):
             own = cells.row(subject)
@@ -148,9 +132,13 @@ def _write_py_irt(matrix: ResponseMatrix, path: Path) -> None:
             stream.write(json.dumps({"subject_id": name, "responses": responses}) + "\n")
 
 
-def _write_torch_measure(matrix: ResponseMatrix, path: Path) -> None:
+def _torch_measure_name(matrix: ResponseMatrix) -> str:
     name = slug(matrix.benchmark.name, "_") or "benchmark"
-    name += "_" * (name in ("items", "subjects"))
+    return f"{name}_" if name in ("items", "subjects") else name
+
+
+def _write_torch_measure(matrix: ResponseMatrix, folder: Path) -> None:
+    name = _torch_measure_name(matrix)
 
     def column(table: pd.DataFrame, name: str) -> "pd.Series[str]":
         return table.get(name, pd.Series(None, table.index, TEXT))
@@ -178,14 +166,8 @@ def _write_torch_measure(matrix: ResponseMatrix, path: Path) -> None:
             "harness": column(subjects, "scaffold"),
         },
     }
-    if not is_vacant(path) and (path.is_file() or entries_of(path) != set(tables)):
-        raise IrtError(
-            f"{path} exists and is not an earlier export, so it was left alone. Name a new folder."
-        )
-    with replacing_folder(path) as folder:
-        for file, columns in tables.items():
-            write_parquet(pd.DataFrame(columns), folder / file)
-    notify(f"Load it with torch_measure.datasets.load({name!r}, local_dir=...).")
+    for file, columns in tables.items():
+        write_parquet(pd.DataFrame(columns), folder / file)
 
 
 def _write_items(matrix: ResponseMatrix, path: Path) -> None:
@@ -206,7 +188,12 @@ def _write_items(matrix: ResponseMatrix, path: Path) -> None:
         path.write_text("".join(lines), "utf-8", newline="\n")
 
 
-_WRITERS: dict[str, Callable[[ResponseMatrix, Path], None]] = {
+_FOLDER_WRITERS: dict[str, Callable[[ResponseMatrix, Path], None]] = {
+    "torch-measure": _write_torch_measure,
+    "lm-eval": write_lm_eval_task,
+    "inspect": write_inspect_task,
+}
+_FILE_WRITERS: dict[str, Callable[[ResponseMatrix, Path], None]] = {
     "csv": lambda matrix, path: save_csv(_long(matrix), path),
     "wide-csv": _write_wide,
     "parquet": lambda matrix, path: write_parquet(_long(matrix), path),

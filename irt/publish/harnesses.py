@@ -2,19 +2,17 @@
 
 import json
 import re
+import shlex
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from irt.errors import IrtError, notify, option
-from irt.io.storage import is_vacant, replacing_folder
+from irt.errors import IrtError, option
 from irt.matrix import ResponseMatrix
 from irt.matrix.columns.answers import accepted_keys
 from irt.matrix.columns.choices import label_of, labelled_choices, with_choices
 from irt.text.phrases import count, listing, slug
 
-HARNESSES = ("lm-eval", "inspect")
-_FILES = ("items.jsonl", "task.yaml", "utils.py", "task.py")
 _TASK = """\
 task: {name}
 custom_dataset: !function utils.load
@@ -42,29 +40,33 @@ metric_list:
   - metric: exact_match"""
 
 
-def write_task(matrix: ResponseMatrix, harness: str, path: Path) -> None:
-    """`matrix` has no protected text left."""
-    rows, name = _rows(matrix), "irt_" + (slug(matrix.benchmark.name, "_") or "benchmark")
-    if not is_vacant(path) and not _is_earlier_export(path):
-        raise IrtError(
-            f"{path} exists and is not an earlier export, so it was left alone. Name a new folder."
-        )
-    texts = {"items.jsonl": "".join(json.dumps(row) + "\n" for row in rows)}
+def task_name(matrix: ResponseMatrix) -> str:
+    return "irt_" + (slug(matrix.benchmark.name, "_") or "benchmark")
+
+
+def how_to_run(matrix: ResponseMatrix, harness: str, folder: Path) -> str:
+    place = shlex.quote(str(folder))
     if harness == "inspect":
-        texts["task.py"] = _runner("inspect_task.py").replace("def benchmark(", f"def {name}(")
-        notify(f"Run it in {path} with: inspect eval task.py --model MODEL")
-    else:
-        scoring = _BY_CHOICE if all(row["choices"] for row in rows) else _BY_TEXT
-        texts |= {
-            "task.yaml": _TASK.format(name=name, scoring=scoring),
-            "utils.py": _runner("lm_eval_utils.py"),
-        }
-        notify(
-            f"Run it with lm_eval --include_path {path} --tasks {name} --log_samples, and a model."
-        )
-    with replacing_folder(path, _FILES) as folder:
-        for file, text in texts.items():
-            (folder / file).write_text(text, "utf-8", newline="\n")
+        return f"Run it in {place} with: inspect eval task.py --model MODEL"
+    return (
+        f"Run it with: lm_eval --include_path {place} --tasks {task_name(matrix)} --log_samples "
+        "--output_path logs --model MODEL"
+    )
+
+
+def write_inspect_task(matrix: ResponseMatrix, folder: Path) -> None:
+    _write_rows(_rows(matrix), folder)
+    code = _runner("inspect_task.py").replace("def benchmark(", f"def {task_name(matrix)}(")
+    (folder / "task.py").write_text(code, "utf-8", newline="\n")
+
+
+def write_lm_eval_task(matrix: ResponseMatrix, folder: Path) -> None:
+    rows = _rows(matrix)
+    _write_rows(rows, folder)
+    scoring = _BY_CHOICE if all(row["choices"] for row in rows) else _BY_TEXT
+    settings = _TASK.format(name=task_name(matrix), scoring=scoring)
+    (folder / "task.yaml").write_text(settings, "utf-8", newline="\n")
+    (folder / "utils.py").write_text(_runner("lm_eval_utils.py"), "utf-8", newline="\n")
 
 
 def write_ids(matrix: ResponseMatrix, path: Path) -> None:
@@ -118,11 +120,9 @@ def _rows(matrix: ResponseMatrix) -> list[dict[str, Any]]:
     return rows
 
 
-def _is_earlier_export(folder: Path) -> bool:
-    if not (folder / "items.jsonl").is_file():
-        return False
-    with (folder / "items.jsonl").open("rb") as lines:
-        return lines.read(12) == b'{"irt_item":'
+def _write_rows(rows: list[dict[str, Any]], folder: Path) -> None:
+    lines = "".join(json.dumps(row) + "\n" for row in rows)
+    (folder / "items.jsonl").write_text(lines, "utf-8", newline="\n")
 
 
 def _runner(name: str) -> str:

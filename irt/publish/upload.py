@@ -11,10 +11,12 @@ from irt import interface
 from irt.analysis.bank import ItemBank
 from irt.errors import IrtError, notify, option
 from irt.io import hub
-from irt.io.storage import PathLike, is_vacant, replacing_folder
+from irt.io.files import read_text
+from irt.io.outputs import Output, Request, in_the_way, is_forced, writing_folder
+from irt.io.storage import PathLike, replacing_folder
 from irt.matrix import ResponseMatrix
-from irt.matrix.storage.folder import FORMAT
 from irt.models.fitted import Fit
+from irt.publish.card_edits import with_users_words
 from irt.publish.changes import changes_since
 from irt.publish.dataset import CARD, MANIFESTS, OWNED, write_dataset
 from irt.text import markdown
@@ -39,25 +41,22 @@ def push_to_hub(
     public: bool = False,
     dry_run: PathLike | None = None,
     fit: Fit | None = None,
+    force: bool = False,
 ) -> Publication:
     """Publish a matrix or a bank as the dataset `OWNER/NAME`, without protected text.
 
     The repository is private unless `public`. With `dry_run`, write what would be sent into that
     folder, with no token and no network. The result has `address`, `revision` and `changed`.
-    `fit` is published in place of the default one.
+    `fit` is published in place of the default one. Words that you added to the card stay. Another
+    benchmark's dataset, or files that irt did not write, are replaced only with `force`.
 
     >>> irt.push_to_hub(irt.simulate(10, 40), "lab/quiz", dry_run="preview").address
     'preview'
     """
     hub.check_name(repository)
-    if content.benchmark.protected:
-        notify(f"Protected text is left out. {content.benchmark.terms}".strip())
+    force = is_forced(force)
     if dry_run is not None:
-        _check_target(Path(dry_run))
-        with replacing_folder(dry_run, OWNED) as folder:
-            write_dataset(content, repository, folder, fit)
-            changes = _announced(dry_run, folder) if FORMAT.holds(dry_run) else ""
-        return Publication(str(dry_run), None, False, changes)
+        return _preview(content, repository, Path(dry_run), fit, force)
     if not huggingface_hub.get_token():
         raise IrtError(
             "Publishing needs a Hugging Face token with write access. Run `hf auth login`, or set "
@@ -65,31 +64,43 @@ def push_to_hub(
         )
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "dataset"
+        with replacing_folder(folder) as unfinished:
+            write_dataset(content, repository, unfinished, fit)
+        return _upload(folder, repository, public, force)
+
+
+def _preview(
+    content: ResponseMatrix | ItemBank, repository: str, path: Path, fit: Fit | None, force: bool
+) -> Publication:
+    # It stands for the repository, which takes each version of the benchmark in turn.
+    output = Output("preview of a dataset", force=force, request=Request("publish", [repository]))
+    with writing_folder(path, output, shared=(CARD,)) as folder:
         write_dataset(content, repository, folder, fit)
-        return _upload(folder, repository, public)
+        was_ours = any((path / name).is_file() for name in MANIFESTS)
+        changes = _announced(path, folder, force) if was_ours else ""
+        card = with_users_words(
+            (folder / CARD).read_text("utf-8"),
+            read_text(path / CARD) if (path / CARD).is_file() else "",
+            str(path / CARD),
+            was_ours=was_ours,
+            force=force,
+        )
+        (folder / CARD).write_text(card, "utf-8", newline="\n")
+    return Publication(str(path), None, False, changes)
 
 
-def _announced(earlier: PathLike, folder: Path) -> str:
-    if changes := changes_since(earlier, folder):
+def _announced(earlier: PathLike, folder: Path, force: bool) -> str:
+    if changes := changes_since(earlier, folder, force):
         notify(f"Against the earlier version: {changes}")
     return changes
 
 
-def _check_target(folder: Path) -> None:
-    is_earlier_run = (folder / CARD).is_file() and any(
-        (folder / name).is_file() for name in MANIFESTS
-    )
-    if not is_vacant(folder) and not (
-        is_earlier_run and "item-response-theory" in (folder / CARD).read_text("utf-8", "replace")
-    ):
-        raise IrtError(
-            f"{folder} exists and is not an earlier dry run, so it was left alone. Name a new "
-            "folder."
-        )
-
-
-def _upload(folder: Path, repository: str, public: bool) -> Publication:
-    api, parents, changes = HfApi(), [], dict[str | None, str]()
+def _upload(folder: Path, repository: str, public: bool, force: bool) -> Publication:
+    api = HfApi()
+    parents: list[str | None] = []
+    changes: dict[str | None, str] = {}
+    sent = sorted(file.name for file in folder.iterdir())
+    our_card = (folder / CARD).read_text("utf-8")
 
     def commit() -> str:
         """Starts from the repository's present state, so that it can be repeated."""
@@ -102,16 +113,20 @@ def _upload(folder: Path, repository: str, public: bool) -> Publication:
             if info.sha
             else set()
         )
-        sent = sorted(file.name for file in folder.iterdir())
-        is_ours = not present.isdisjoint(MANIFESTS)
-        if not is_ours and (foreign := sorted(present.intersection(sent) - {CARD})):
-            raise IrtError(
-                f"{repository} has its own {listing(foreign)}, which would be overwritten. Publish "
-                "under another name."
+        was_ours = not present.isdisjoint(MANIFESTS)
+        foreign = [] if was_ours else sorted(present.intersection(sent) - {CARD})
+        if foreign and not force:
+            raise in_the_way(
+                f"{repository} has its own {listing(foreign)}", "Publish under another name"
             )
-        if FORMAT.manifest in present and info.sha not in changes:
-            changes[info.sha] = _announced(f"hf://{repository}@{info.sha}", folder)
-        stale = sorted((present & OWNED).difference(sent)) if is_ours else []
+        if was_ours and info.sha not in changes:
+            changes[info.sha] = _announced(f"hf://{repository}@{info.sha}", folder, force)
+        old_card = read_text(hub.download(repository, CARD, info.sha)) if CARD in present else ""
+        card = with_users_words(
+            our_card, old_card, f"The card of {repository}", was_ours=was_ours, force=force
+        )
+        (folder / CARD).write_text(card, "utf-8", newline="\n")
+        stale = sorted((present & OWNED).difference(sent)) if was_ours else []
         additions = [CommitOperationAdd(name, folder / name) for name in sent]
         for addition in additions:  # Given several, the client uses threads, which pass no guard.
             api.preupload_lfs_files(repository, [addition], repo_type="dataset", free_memory=False)
@@ -126,8 +141,6 @@ def _upload(folder: Path, repository: str, public: bool) -> Publication:
         ).oid
 
     revision = hub.call(repository, commit)
-    if not public:
-        notify("The dataset is private, so on a free account the Hub shows no viewer for it.")
     return Publication(
         f"{api.endpoint}/datasets/{repository}",
         revision,

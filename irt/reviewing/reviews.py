@@ -48,11 +48,13 @@ def review(
     references: PathLike | None = None,
     port: int = 0,
     fit: Fit | None = None,
+    force: bool = False,
 ) -> Review:
     """Serve a page that goes through the suspects and saves each verdict to the CSV `path`.
 
     It returns at once; open the result's `url`. With `sheet`, it writes that many items to a CSV or
-    xlsx file instead, to be filled in. `verdicts` are those of other files, which are only read.
+    xlsx file instead, to be filled in, and replaces a sheet that was written in only with `force`.
+    `verdicts` are those of other files, which are only read.
     On the page, `reviewer` is by default the login name.
 
     >>> with irt.review(irt.simulate(10, 40), "verdicts.csv") as review:
@@ -70,7 +72,7 @@ def review(
     study = Study(matrix, fit, references, verdicts, opinions)
     study.notice_limits_of_audit()
     if sheet is not None:
-        write_sheet(study, shared_table, sheet, reviewer or "")
+        write_sheet(study, Path(path), sheet, reviewer or "", force)
         return Review(shared_table.path)
     from irt.reviewing.server import bound_server
 

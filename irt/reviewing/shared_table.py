@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock
 
 from irt.errors import IrtError, without_notices
 from irt.io import inputs
 from irt.io.labels import TEXT
-from irt.io.storage import replacing_file
+from irt.io.storage import locked, replacing_file
 from irt.matrix import ResponseMatrix
 from irt.matrix.versions.side_tables import heading_of, read_as_typed
 from irt.text.spreadsheet import kept_as_typed, write_csv
@@ -90,13 +89,11 @@ class SharedTable:
 
     @contextmanager
     def editing(self) -> Iterator[Rows]:
-        target = self.path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.with_name(f".{target.name}.lock")):
+        with locked(self.path):
             yield (rows := self.read())
             # The byte order mark tells Excel that this is UTF-8.
             with (
-                replacing_file(target) as scratch,
+                replacing_file(self.path) as scratch,
                 scratch.open("w", encoding="utf-8-sig", newline="") as stream,
             ):
                 write_csv(rows.cells, stream)

@@ -6,14 +6,13 @@ import pandas as pd
 
 from irt.analysis.audit.item_view import ItemView
 from irt.analysis.study import Study
-from irt.errors import IrtError, notify, option
-from irt.io.storage import replacing_file
+from irt.errors import IrtError
+from irt.io.outputs import Output, writing_file
 from irt.matrix.privacy import notice_protected
 from irt.matrix.response_matrix import tests_of
 from irt.matrix.versions.verdicts import VERDICTS
-from irt.reviewing.queue import Entry, undecided
-from irt.reviewing.shared_table import SharedTable
-from irt.text.phrases import count, percent, printable, shortened
+from irt.reviewing.queue import undecided
+from irt.text.phrases import percent, printable, shortened
 from irt.text.spreadsheet import kept_as_typed, write_csv
 
 _CELL_LENGTH = 32_000  # A cell of Excel holds 32,767 characters.
@@ -28,15 +27,9 @@ _WIDTHS = {
 }
 
 
-def write_sheet(study: Study, shared_table: SharedTable, n: int, reviewer: str) -> None:
-    path, earlier = shared_table.path, shared_table.read()
+def write_sheet(study: Study, path: Path, n: int, reviewer: str, force: bool) -> None:
     if n < 1 or path.suffix.lower() not in (".csv", ".xlsx"):
         raise IrtError("A sheet has at least one item, and a name that ends in .csv or .xlsx.")
-    if any((earlier.column(name) != "").any() for name in Entry._fields):
-        raise IrtError(
-            f"{path} holds verdicts or notes, so it was left alone. For the next items, name a new "
-            f"file and give this one with {option('verdicts')}."
-        )
     views = [study.view(item) for item in undecided(study.audited).index[:n]]
     if not views:
         raise IrtError("Every item has a verdict, so there is no sheet to write.")
@@ -46,15 +39,12 @@ def write_sheet(study: Study, shared_table: SharedTable, n: int, reviewer: str) 
     if len(tests_of(study.matrix)):
         table.insert(list(table).index("new_key"), "test", "")
     table = table.drop(columns="opinions") if study.opinions.empty else table
-    if n_cut := int(table.map(len).gt(_CELL_LENGTH).any(axis=1).sum()):
-        notify(f"The text of {count(n_cut, 'item')} is cut, to fit in a spreadsheet's cell.")
     table = table.map(lambda text: shortened(text, _CELL_LENGTH))
-    study.notice_quotations()
     shown = [*study.matrix.items.columns, *study.matrix.responses.columns]
     notice_protected(
         study.matrix.benchmark, [c for c in shown if c in (*table, "answer")], "The sheet"
     )
-    with replacing_file(path) as scratch:
+    with writing_file(path, Output("review sheet", study.matrix.benchmark.name, force)) as scratch:
         (_write_workbook if path.suffix.lower() == ".xlsx" else _write_csv)(table, scratch)
 
 

@@ -5,15 +5,18 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock
 
 from irt.errors import IrtError, command, option, without_notices
 from irt.io import inputs
 from irt.io.labels import TEXT
+from irt.io.outputs import Output, Request
+from irt.io.storage import is_vacant, locked
 from irt.matrix import ResponseMatrix, merge
 from irt.matrix.benchmark import Benchmark
 from irt.matrix.columns import KEY
 from irt.matrix.columns.ordering import as_ordered
+from irt.matrix.response_matrix import tests_of
+from irt.matrix.storage import folder
 from irt.matrix.storage.folder import FORMAT
 from irt.sources import read
 from irt.sources.joining import is_raw, read_for
@@ -32,15 +35,14 @@ def add_run(
         raise IrtError(f"{quoted(date)} is not a date. Write it as 2025-01-31 or 2025-01-31T02:00.")
     # One spelling, so that the same run is known again.
     date = dates.iloc[0].isoformat().removesuffix(":00").removesuffix("T00:00")
-    FORMAT.check_target(history)
-    target = history.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.with_name(f".{target.name}.lock")):
+    with locked(history):
+        if not (FORMAT.holds(history) or is_vacant(history)):
+            raise IrtError(f"{history} exists and is not a saved matrix. Name a new folder.")
         with inputs.guarded():  # This input is meant to be replaced.
             old = ResponseMatrix.load(history) if FORMAT.holds(history) else None
         run = _dated(_read_run(source, old) if old else read(source), date, model)
         if old is None:
-            run.save(history)
+            _save(run, history)
             return run, list(run.subjects.index)
         _check_alike(old.benchmark, run.benchmark, source)
         if not old.benchmark.parts:
@@ -64,7 +66,7 @@ def add_run(
                 )
             if len(again) == len(ids):
                 return old, []
-        grown.save(history)
+        _save(grown, history)
         return grown, list(ids.difference(again))
 
 
@@ -119,6 +121,13 @@ def _with_options_of(old: Benchmark, new: Benchmark, grown: ResponseMatrix) -> R
         for part in grown.benchmark.parts
     )
     return replace(grown, benchmark=replace(grown.benchmark, reading=joint(old, new), parts=parts))
+
+
+def _save(matrix: ResponseMatrix, history: Path) -> None:
+    """It holds all that the folder did. As a kind of its own, it is safe from any other writer."""
+    output = Output("history of runs", force=True, request=Request("add"))
+    tables = matrix.responses, matrix.subjects, matrix.items
+    folder.write(history, *tables, matrix.benchmark, tests_of(matrix), output)
 
 
 def _dated(run: ResponseMatrix, date: str, model: str | None) -> ResponseMatrix:

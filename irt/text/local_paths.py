@@ -1,7 +1,9 @@
-"""Taking local paths and tokens out of text that will be shared."""
+"""Taking local paths and credentials out of text that will be shared."""
 
 import re
 from pathlib import PureWindowsPath
+
+from irt.text.secrets import without_credentials
 
 _SEGMENT = r"[\w.@+=-]+(?: [A-Z]\w+)*"
 _FOLDERS = re.compile(
@@ -10,7 +12,6 @@ _FOLDERS = re.compile(
     rf"|(?:\b[A-Za-z]:[\\/](?!n)|\\\\(?=\w\w))(?:{_SEGMENT}[\\/]+)*"
     rf"|(?:file://|(?<![\w.<)\]]))(?:(?:~|\.\.?)/(?:{_SEGMENT}/)*|/(?=[A-Za-z.])(?:{_SEGMENT}/)+)"
 )
-_TOKEN = re.compile(r"\bhf_[A-Za-z0-9]{20,}")
 _GENERIC = re.compile(r"(checkpoint|step|epoch|global_step)\W?_?\d+|final|best|last")
 
 
@@ -19,8 +20,8 @@ def has_path(text: str) -> bool:
 
 
 def without_paths(text: str) -> str:
-    """Each path cut to its last part, and each Hub token masked."""
-    return _TOKEN.sub("hf_***", _FOLDERS.sub(lambda match: match["address"] or "…/", text))
+    """Each path cut to its last part, and each credential masked."""
+    return without_credentials(_FOLDERS.sub(lambda match: match["address"] or "…/", text))
 
 
 def public_name(model: str) -> str:

@@ -79,7 +79,7 @@ def test_each_benchmark_keeps_its_identity(mixed, tmp_path):
 def test_only_the_protected_benchmarks_text_is_withheld(mixed, cli, tmp_path):
     mixed.save(tmp_path / "suite")
     cli("publish", "suite", "owner/name", "--dry-run", "out/hub")
-    cli("report", "suite", "--omit-protected", "-o", "out/report.html")
+    cli("report", "suite", "-o", "out/report.html")
     cli("export", "suite", "--to", "csv", "-o", "out/long.csv")
     irt.push_to_hub(irt.shorten(mixed, 12), "owner/bank", dry_run=tmp_path / "out/bank")
     files = contents(tmp_path / "out")

@@ -43,7 +43,7 @@ def test_no_command_writes_over_what_it_reads(cli, tmp_path, line):
     if "bank" in line:
         irt.shorten(matrix, 2).save("bank")
     before = contents(tmp_path)
-    assert "is an input" in cli(*line.split(), status=2).err
+    assert "is an input" in cli(*line.split(), "--force", status=2).err
     assert contents(tmp_path) == before
 
 
@@ -71,17 +71,20 @@ def test_a_gallery_keeps_the_users_files_and_drops_its_own_old_ones(tmp_path):
     old, new = (matrix_of(np.tri(3)).with_facts(name=name) for name in ("old", "new"))
     irt.gallery([old], tmp_path / "site")
     mine = [write(tmp_path / "site/reports" / name, "mine") for name in ("new.html", "a/b.txt")]
-    irt.gallery([new], tmp_path / "site")
+    with refused("new.html was not written by irt"):
+        irt.gallery([new], tmp_path / "site")
     assert [file.read_text() for file in mine] == ["mine", "mine"]
-    assert set(contents(tmp_path / "site/reports")) == {"new.html", "new-2.html", "a/b.txt"}
+    mine[0].unlink()
+    irt.gallery([new], tmp_path / "site")
+    assert set(contents(tmp_path / "site/reports")) == {"new.html", "a/b.txt"}
 
 
 @pytest.mark.parametrize("length", [0, 9, 60])
 def test_a_truncated_manifest_can_be_built_again(cli, tmp_path, length):
     cli("build", "table", EXAMPLE, "-o", "m")
     os.truncate("m/matrix.json", length)
-    assert "Make the matrix again" in cli("rank", "m", status=2).err
-    cli("build", "table", EXAMPLE, "-o", "m")
+    assert "Make the matrix again, with --force" in cli("rank", "m", status=2).err
+    cli("build", "table", EXAMPLE, "-o", "m", "--force")
     write(tmp_path / "theirs/matrix.json", {"rows": 3})
     cli("build", "table", EXAMPLE, "-o", "theirs", status=2)
 
@@ -164,12 +167,9 @@ def test_keys_that_contradict_the_responses_get_a_notice(keys, message):
         long(*rows, columns=("subject", "item", "response", "answer"), items=items)
 
 
-@pytest.mark.parametrize(
-    "line",
-    ["shorten -o b", "sample --format csv", "compare s0000 s0001 --by text", "rank --by text"],
-)
+@pytest.mark.parametrize("line", ["label -n 2 -o sheet.csv", "review --sheet 2 -o sheet.csv"])
 @pytest.mark.parametrize("protected", [True, False])
-def test_protected_text_is_never_written_unannounced(cli, line, protected):
+def test_a_sheet_of_protected_text_says_so(cli, line, protected):
     matrix_of(np.tri(4), text=list("abcd")).with_facts(protected=protected).save("m")
     command, *rest = line.split()
     assert ("protected text" in cli(command, "m", *rest).err) == protected

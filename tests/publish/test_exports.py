@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import irt
-from tests.support import assert_same, cells, long, matrix_of, noticed, refused, with_trials, write
+from tests.support import assert_same, cells, long, matrix_of, refused, with_trials, write
 
 FORMULAS = ["=1+1", "+x", "-2", "@cmd", "'=quoted", "'plain", 'a,"b"\nc']
 
@@ -53,10 +53,7 @@ def test_protected_text_is_not_exported(tmp_path):
     assert "secret" not in irt.export(matrix, "csv", tmp_path / "out").read_text()
 
 
-def test_repeated_text_is_announced_and_can_be_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr("irt.publish.exports._MUCH_TEXT", 1e6)
-    matrix = matrix_of([[1, 0]] * 10, text=["x" * 100_000] * 2)
-    with noticed("0.2 MB of it becomes 2 MB"):
-        irt.export(matrix, "csv", tmp_path / "whole.csv")
+def test_repeated_text_can_be_left_out(tmp_path):
+    matrix = matrix_of([[1, 0]] * 10, text=["x" * 100] * 2)
     lean = irt.export(matrix, "csv", tmp_path / "lean.csv", lean=True)
     assert lean.read_text().splitlines()[0] == "subject,item,trial,response"

@@ -60,7 +60,11 @@ def test_a_task_has_our_ids_corrected_keys_and_a_list_of_choices(harness, tmp_pa
 
 def test_only_an_earlier_export_is_replaced(tmp_path):
     irt.export(quiz(), "lm-eval", tmp_path / "task")
-    irt.export(quiz(), "inspect", tmp_path / "task")
+    with (tmp_path / "task/task.yaml").open("a") as settings:
+        settings.write("num_fewshot: 5\n")
+    with refused("task.yaml changed after irt wrote"):
+        irt.export(quiz(), "lm-eval", tmp_path / "task")
+    irt.export(quiz(), "inspect", tmp_path / "task", force=True)
     assert set(contents(tmp_path / "task")) == {"items.jsonl", "task.py"}
     with refused("left alone"):
         irt.export(quiz(), "inspect", write(tmp_path / "mine/task.py", "mine").parent)

@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt
 
 import irt
 from irt.io import hub_session
+from irt.io.hub import UnreachableError
 from irt.publish import card
 from irt.text.local_paths import without_paths
 from tests.support import (
@@ -21,7 +22,6 @@ from tests.support import (
     contents,
     long,
     matrix_of,
-    noticed,
     refused,
     run_irt,
     simulate,
@@ -103,7 +103,7 @@ def test_someone_elses_tables_are_not_overwritten(hub, matrix, tmp_path):
     with refused("has its own items.parquet"):
         irt.push_to_hub(matrix, NAME)
     matrix.save(tmp_path / "m")
-    with refused("not an earlier dry run"):
+    with refused("holds the matrix"):
         irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "m")
 
 
@@ -184,8 +184,8 @@ def test_protected_text_stays_behind_whatever_was_done_to_the_matrix(hub, matrix
     )
     derived = irt.merge([matrix_of([[1]]), protected]).where(tier=["1", "2"]).pool("llm")
     for content in (derived, irt.shorten(derived, 2)):
-        with noticed("Only encrypted"):
-            irt.push_to_hub(content, NAME)
+        irt.push_to_hub(content, NAME, force=True)  # A bank takes the place of the matrix.
+        assert b"Only encrypted" in hub.repositories[NAME].files["README.md"]
         assert "secret" not in readable(hub.repositories[NAME].files)
     assert "responses.parquet" not in hub.repositories[NAME].files
 
@@ -300,7 +300,19 @@ def test_a_dataset_once_read_opens_offline(hub, matrix):
     online = run_irt("rank", f"hf://{NAME}")
     offline = run_irt("rank", f"hf://{NAME}", env=os.environ | {"HF_HUB_OFFLINE": "1"})
     assert (offline.returncode, offline.stdout) == (0, online.stdout)
-    assert "last downloaded" in offline.stderr
+
+
+def test_an_old_copy_does_not_stand_in_for_a_hub_that_is_down(hub, matrix, monkeypatch):
+    revision = irt.push_to_hub(matrix, NAME).revision
+    irt.read(f"hf://{NAME}")
+
+    def unreachable(address):
+        raise UnreachableError("The Hub cannot be reached.")
+
+    monkeypatch.setattr("irt.io.hub.list_files", unreachable)
+    with refused("may be out of date, set HF_HUB_OFFLINE=1"):
+        irt.read(f"hf://{NAME}")
+    assert_same(irt.read(f"hf://{NAME}@{revision}"), matrix)
 
 
 def test_an_estimate_on_the_prior_is_published_as_a_bound(matrix, tmp_path):
@@ -332,9 +344,23 @@ def test_another_threads_calls_are_left_as_they_are(hub):
         assert huggingface_hub.constants.HF_HUB_DISABLE_XET
 
 
-def test_a_private_dataset_has_no_viewer(hub, matrix):
-    with noticed("no viewer"):
-        irt.push_to_hub(matrix, NAME)
+def test_words_written_on_the_hub_outlive_an_update(hub, matrix):
+    hub.repositories[NAME] = repository = Repository(private=True)
+    repository.commit({"README.md": b"---\nlanguage: [en]\n---\n\nWritten first.\n"})
+    irt.push_to_hub(matrix, NAME)
+    repository.commit(repository.files | {"README.md": repository.files["README.md"] + b"\nAdded."})
+    irt.push_to_hub(matrix.where(subject=matrix.subjects.index[1:]), NAME)
+    card = repository.files["README.md"].decode()
+    assert all(words in card for words in ("language:\n- en", "Written first.", "Added."))
+    assert "A response matrix of 3 models" in card
+
+
+def test_another_benchmarks_dataset_is_left_alone(hub, matrix):
+    irt.push_to_hub(matrix, NAME)
+    head = hub.repositories[NAME].head
+    with refused("shares no item.*force=True"):
+        irt.push_to_hub(irt.ResponseMatrix.from_wide(matrix.wide().add_prefix("other")), NAME)
+    assert hub.repositories[NAME].head == head
 
 
 @pytest.mark.parametrize(

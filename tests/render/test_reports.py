@@ -3,7 +3,7 @@ import pytest
 
 import irt
 from irt.render.pages import payload
-from tests.support import contents, matrix_of, noticed, refused, write
+from tests.support import contents, matrix_of, refused, write
 
 
 @pytest.fixture
@@ -14,9 +14,8 @@ def protected():
 
 
 def test_protected_text_is_marked_or_left_out(protected, tmp_path):
-    with noticed("do not post"):
-        own = irt.report(protected, tmp_path / "own.html").read_text()
-    public = irt.report(protected, tmp_path / "public.html", omit_protected=True).read_text()
+    own = irt.report(protected, tmp_path / "own.html", include_protected=True).read_text()
+    public = irt.report(protected, tmp_path / "public.html").read_text()
     assert "secret task 2" in own
     assert "Do not post" in own
     assert "secret" not in public
@@ -28,7 +27,7 @@ def test_a_gallery_leaves_protected_text_out_and_drops_old_reports(protected, tm
     assert len(list((tmp_path / "site/reports").iterdir())) == 2
     irt.gallery([protected], tmp_path / "site")
     assert not any(b"secret" in content for content in contents(tmp_path / "site").values())
-    with refused("not a saved gallery"):
+    with refused("not known as irt's own gallery"):
         irt.gallery([protected], write(tmp_path / "own/index.html", "mine").parent)
 
 

@@ -174,12 +174,11 @@ def test_a_dry_run_and_the_users_prompt(api, cli, tmp_path):
     assert api.requests[0]["messages"][0]["content"].startswith("Be strict.")
 
 
-def test_protected_text_goes_only_to_loopback(api):
-    far = {"url": "https://example.invalid/v1", "dry_run": True}
-    with refused("protected"):
-        api.judge(quiz(protected=True), **far)
-    assert len(api.judge(quiz(protected=True), send_protected=True, **far)) == 1
-    assert api.judge(quiz(protected=True))["flawed"].count() == 1
+def test_protected_text_is_sent_only_when_asked_even_to_this_machine(api):
+    with refused("protected.*send_protected=True"):
+        api.judge(quiz(protected=True))
+    assert not api.requests
+    assert api.judge(quiz(protected=True), send_protected=True)["flawed"].count() == 1
 
 
 def test_a_judge_needs_text(api):
@@ -234,15 +233,6 @@ def test_azures_query_stays_at_the_end(api):
     server.shutdown()
     server.server_close()
     assert seen == [("/openai/deployments/d/chat/completions?api-version=2024-10-21", KEY)]
-
-
-@pytest.mark.parametrize("model", ["glm-4.6:cloud", "gpt-oss:120b-cloud"])
-def test_a_cloud_model_behind_loopback_gets_no_protected_text(api, tmp_path, model):
-    with refused("in its cloud"):
-        irt.judge(quiz().with_facts(protected=True), tmp_path / "o.csv", model=model)
-    assert not api.requests
-    with noticed("no proof"):
-        api.judge(quiz().with_facts(protected=True))
 
 
 def test_ctrl_c_ends_a_call_that_hangs(api, tmp_path):

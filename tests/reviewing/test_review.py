@@ -149,9 +149,10 @@ def test_a_verdict_outlasts_a_kill(tmp_path):
 
 def test_another_file_is_never_taken_for_verdicts(tmp_path):
     path = write(tmp_path / "v.csv", "item,score\nq00,1\n")
-    for options in ({}, {"sheet": 5}):
-        with refused("has no column verdict"):
-            irt.review(quiz(), path, **options)
+    with refused("has no column verdict"):
+        irt.review(quiz(), path)
+    with refused("not known as irt's own review sheet"):
+        irt.review(quiz(), path, sheet=5)
 
 
 @pytest.mark.parametrize("name", ["v.csv", "v.xlsx"])
@@ -170,7 +171,7 @@ def test_a_sheet_reads_back_with_its_ids_and_is_never_written_over(tmp_path, nam
             row[6].value = "keep"
         workbook.save(path)
     assert set(irt.revise(matrix, path).errata["item"]) == set(ids)
-    with refused("holds verdicts"):
+    with refused("changed after irt wrote the review sheet"):
         irt.review(matrix, path, sheet=5)
 
 

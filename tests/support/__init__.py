@@ -122,10 +122,11 @@ def write_lines(path, rows):
 
 
 def contents(folder):
+    """The files below it, apart from irt's receipts."""
     return {
         str(file.relative_to(folder)): file.read_bytes()
         for file in folder.rglob("*")
-        if file.is_file()
+        if file.is_file() and file.name != ".irt-receipt.json"
     }
 
 

@@ -13,6 +13,7 @@ from irt.analysis.audit.learning import learnt_suspicion
 from irt.analysis.audit.suspicion import kinds_of, suspicion
 from irt.io.labels import TEXT
 from irt.matrix import ResponseMatrix
+from irt.matrix.columns.protection import protected_items
 from irt.matrix.versions.verdicts import Verdicts
 from irt.results import Table, columns
 from irt.results.columns import ITEM, item_shares
@@ -33,6 +34,7 @@ CHECKS = (
     patterns.outgrown,
 )
 FLAGS = tuple(check.__name__ for check in CHECKS)
+_QUOTING = {"disputed_key", "faulty_test"}
 _DIRECT = {"broken": 1.0, "faulty_test": 0.5, "several_outputs": 0.5}  # what each adds to suspicion
 
 
@@ -115,6 +117,17 @@ def reviewed(
         verdict=verdict,
     )
     return table.iloc[np.lexsort((-table["suspicion"], ~is_open))]
+
+
+def without_quotations(audited: pd.DataFrame, matrix: ResponseMatrix) -> pd.DataFrame:
+    """With no word of a protected item's answers, key or tests. Its flags stay."""
+    protected = matrix.items.index[protected_items(matrix.items, matrix.benchmark)]
+    is_protected = audited.index.isin(protected)
+    quotes = audited["findings"].map(lambda flags: not _QUOTING.isdisjoint(flags))
+    return audited.assign(
+        reason=audited["reason"].mask(is_protected & quotes, "The evidence is protected text."),
+        suggested_key=audited["suggested_key"].mask(is_protected),
+    )
 
 
 def assessed_as(audited: pd.DataFrame, assessment: str) -> pd.DataFrame:

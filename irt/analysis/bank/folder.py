@@ -12,6 +12,7 @@ from irt.analysis.bank.holdout import Holdout, Holdouts
 from irt.arrays import Array
 from irt.io.folders import FolderFormat, split_fields
 from irt.io.layouts import BANK
+from irt.io.outputs import Output
 from irt.io.parquet import read_parquet, write_parquet
 from irt.io.storage import PathLike
 from irt.matrix import Benchmark
@@ -44,6 +45,7 @@ def write(
     holdout: Holdouts,
     notices: tuple[str, ...],
     unknown: dict[str, Any],
+    force: bool,
 ) -> None:
     manifest = unknown | {
         "benchmark": benchmark.to_json(),
@@ -60,7 +62,7 @@ def write(
     columns |= {"solve_rate": calibration.solve_rate, "group": calibration.group_of_item}
     columns |= {f"factor_{k}": row for k, row in enumerate(calibration.residual_factors)}
     version = max(benchmark.format, benchmark.scale.raw.format)
-    with FORMAT.writing(path, manifest, version=version) as folder:
+    with FORMAT.writing(path, manifest, Output("bank", benchmark.name, force), version) as folder:
         write_parquet(items.reset_index(), folder / "items.parquet")
         write_parquet(subjects.reset_index(), folder / "subjects.parquet")
         write_parquet(
@@ -73,7 +75,7 @@ def write(
 
 
 def read(path: PathLike) -> tuple[Any, ...]:
-    """The arguments of `write`, after the path."""
+    """The arguments of `write`, from `form` to `unknown`."""
     folder = Path(path)
     with FORMAT.reading(path) as manifest:
         items = read_parquet(folder / "items.parquet").set_index("item")

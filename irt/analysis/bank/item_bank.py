@@ -9,7 +9,7 @@ import pandas as pd
 
 from irt.analysis.bank import folder
 from irt.analysis.bank.calibration import Calibration
-from irt.analysis.bank.holdout import Holdouts
+from irt.analysis.bank.holdout import TRUSTED_FROM, Holdouts
 from irt.analysis.bank.selection import Rules, choose
 from irt.arrays import Z95, Bools, Floats, Ints
 from irt.errors import IrtError, command, notify, option
@@ -21,7 +21,6 @@ from irt.matrix import Benchmark, ResponseMatrix, cells_of
 from irt.matrix.columns import ITEM_COLUMNS, shareable
 from irt.matrix.columns.naming import display_names
 from irt.matrix.columns.protection import public_items
-from irt.matrix.privacy import notice_protected
 from irt.matrix.scales import PASS_OR_FAIL, check_direction
 from irt.matrix.suite import benchmark_codes, each_benchmark
 from irt.matrix.versions.suites import benchmark_names
@@ -92,6 +91,7 @@ class ItemBank:
 
         `accuracy`, `lower` and `upper` predict the whole benchmark. `rank` is the place that the
         subject would take among the reference subjects, and `infit` is near 1 for a usual pattern.
+        `caution` names any reason to doubt a row, and is otherwise empty.
         """
         check_scales(self.benchmark, matrix)
         cells, position = cells_of(matrix), self._positions(matrix.items.index)
@@ -105,30 +105,8 @@ class ItemBank:
                 else {"n_items": 0}
             )
         table = pd.DataFrame(list(rows.values()), matrix.subjects.index)
-        reference, is_predicted = self.subjects["ability"], table["n_items"] < len(self.items)
-        for applies, message in (
-            (table["n_items"] == 0, "Not scored, having none of the bank's items"),
-            (
-                is_predicted & (table["ability"] > reference.max()),
-                "Above every reference subject in ability, so the prediction is extrapolated",
-            ),
-            (
-                is_predicted & (table["ability"] < reference.min()),
-                "Below every reference subject in ability, so the prediction is less sure than it "
-                "looks",
-            ),
-            (
-                table.pop("is_blank").eq(True) & (table["n_items"] >= LEAST_TELLING),
-                "Every response is the worst possible, as after a faulty run",
-            ),
-            (
-                table.pop("is_odd").eq(True),
-                "The bank does not explain the pattern of results; check for misaligned ids, a "
-                "leak or a faulty run",
-            ),
-        ):
-            if applies.any():
-                notify(f"{message}: {listing(table.index[applies])}.")
+        table["caution"] = self._cautions(table)
+        table = table.drop(columns=["is_blank", "is_odd"])
         ranks = dict.fromkeys(("rank", "rank_best", "rank_worst"), "Int64")
         table = in_own_units(table.astype(ranks), "accuracy", self.benchmark.scale)
         return table.sort_values("accuracy", ascending=False, kind="stable")
@@ -167,9 +145,11 @@ class ItemBank:
         return replace(self, items=public_items(self.items, self.benchmark, _SHAREABLE))
 
     @public
-    def save(self, path: PathLike) -> None:
-        """Write a bank folder. Its `form.txt` lists the form's ids, one on each line."""
-        notice_protected(self.benchmark, self.items.columns.difference([*_SHAREABLE]), "The bank")
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write a bank folder. Its `form.txt` lists the form's ids, one on each line.
+
+        It replaces only an unedited bank of the same name, unless `force`.
+        """
         folder.write(
             path,
             self.form,
@@ -180,6 +160,7 @@ class ItemBank:
             self._holdout,
             self.notices,
             self._unknown,
+            force,
         )
 
     @classmethod
@@ -204,6 +185,24 @@ class ItemBank:
             [*describe(self), *self.notices],
             form.filter(_SHOWN),
         )
+
+    def _cautions(self, scores: pd.DataFrame) -> list[str]:
+        reference = self.subjects["ability"]
+        is_predicted = scores["n_items"] < len(self.items)
+        is_telling = scores["n_items"] >= LEAST_TELLING
+        applies = pd.DataFrame(
+            {
+                "ran none of the items": scores["n_items"] == 0,
+                "above every reference subject": is_predicted
+                & (scores["ability"] > reference.max()),
+                "below every reference subject": is_predicted
+                & (scores["ability"] < reference.min()),
+                "every response is the worst: check the run": is_telling
+                & scores["is_blank"].eq(True),
+                "odd pattern: check for misaligned ids or a leak": scores["is_odd"].eq(True),
+            }
+        )
+        return ["; ".join(applies.columns[row]) for row in applies.to_numpy(bool)]
 
     def _row(self, items: Ints, responses: Floats) -> dict[str, float]:
         found = self._calibration.place(items, responses)
@@ -292,7 +291,17 @@ def describe(bank: ItemBank) -> list[str]:
             )
     if bank.error is not None and bank.stronger_error is None:
         lines.append("The error on stronger subjects was not measured.")
-    return lines
+    return [*lines, *_doubts_of_intervals(bank)]
+
+
+def _doubts_of_intervals(bank: ItemBank) -> list[str]:
+    n_held_out = bank._holdout.similar.n_subjects
+    if n_held_out >= TRUSTED_FROM:
+        return []
+    return [
+        f"Only {count(n_held_out, 'subject')} could be held out, so the bank's errors are "
+        f"rough. They settle from about {TRUSTED_FROM} subjects that ran nearly every item."
+    ]
 
 
 def check_scales(bank: Benchmark, matrix: ResponseMatrix) -> None:
@@ -308,11 +317,10 @@ def check_scales(bank: Benchmark, matrix: ResponseMatrix) -> None:
             )
         if own.scale.raw.lower_is_better and given.records_direction:
             check_direction([own.scale, given.scale])
-        if given.scale != own.scale and not own.scale.is_unit:
-            worst, best = own.scale.ends
-            notify(
-                f"Took a response of 0 as the score {worst}, and 1 as {best}. If these are scores, "
-                "build them on the bank's scale."
+        if not own.scale.is_unit and own.scale not in (given.scale, given.scale.raw):
+            raise IrtError(
+                f"The bank is of {own.scale}, and these results are {given.scale}. Build them on "
+                f"the bank's scale, with {option('min_score')} and {option('max_score')}."
             )
 
     each_benchmark(
@@ -346,4 +354,7 @@ def scores_table(bank: ItemBank, matrix: ResponseMatrix) -> Table:
         f"{mean * (n_benchmarks > 1)}. Ranks are among the {len(bank.subjects):,} reference "
         "subjects."
     )
-    return Table("Scores", bank.score(matrix), shown, notes=[note])
+    scores = bank.score(matrix)
+    if scores["caution"].ne("").any():
+        shown.append(columns.words("caution"))
+    return Table("Scores", scores, shown, notes=[note, *_doubts_of_intervals(bank)])

@@ -19,6 +19,7 @@ from irt.io import files, inputs
 from irt.io.folders import FolderFormat
 from irt.io.labels import categorical
 from irt.io.layouts import MATRIX
+from irt.io.outputs import Output, in_the_way, is_forced
 from irt.io.parquet import ROW_GROUP, check_unpacked_size, read_parquet, write_parquet
 from irt.io.storage import PathLike, write_json
 from irt.matrix.benchmark import Benchmark, Erratum, errata_frame
@@ -27,7 +28,6 @@ from irt.matrix.history import Step
 from irt.matrix.scales import KINDS, Scale
 from irt.matrix.storage.responses import check_size, in_stored_form, is_ordered, response_type
 from irt.matrix.storage.tests import NONE, Tests, tidy_tests
-from irt.text.phrases import count
 
 ERRATA, HISTORY, TESTS = MATRIX.optional_files
 FORMAT = FolderFormat.of(MATRIX, max(kind.format for kind in KINDS))
@@ -40,15 +40,16 @@ def write(
     items: pd.DataFrame,
     benchmark: Benchmark,
     tests: pd.DataFrame,
+    output: Output,
 ) -> None:
-    if not benchmark.errata:
-        check_keeps_errata(path, benchmark)
+    if not benchmark.errata and not is_forced(output.force):
+        _check_is_no_revision(Path(path))
     manifest = benchmark.to_json()
     # How the raw values were read goes with the history, so that the folder stays in format 1.
     moved: list[str] = ["pass_or_fail", "reading"]
     history = {name: manifest.pop(name) for name in moved if name in manifest}
     history["steps"] = [step._asdict() for step in benchmark.history]
-    with FORMAT.writing(path, manifest, version=benchmark.format) as folder:
+    with FORMAT.writing(path, manifest, output, benchmark.format) as folder:
         write_parquet(responses, folder / "responses.parquet")
         write_parquet(subjects.reset_index(), folder / "subjects.parquet")
         write_parquet(items.reset_index(), folder / "items.parquet")
@@ -59,15 +60,10 @@ def write(
         write_json(folder / HISTORY, history)
 
 
-def check_keeps_errata(path: PathLike, new: Benchmark) -> None:
-    """Refuse to replace a revision by a matrix that lacks some of its verdicts."""
-    with inputs.guarded():  # Reading them must not make them an input of this command.
-        old = _read_errata(Path(path)) if FORMAT.holds(path) else ()
-    if lost := {(*e[1:5], e.test) for e in old} - {(*e[1:5], e.test) for e in new.errata}:
-        raise IrtError(
-            f"{path} holds a revision, with {count(len(lost), 'verdict')} that this matrix lacks, "
-            "so it was left alone. Name a new folder."
-        )
+def _check_is_no_revision(folder: Path) -> None:
+    """The same input without its verdicts is not the same thing."""
+    if (folder / ERRATA).exists():
+        raise in_the_way(f"{folder} holds a revision, whose verdicts this matrix lacks")
 
 
 def _read_errata(folder: Path) -> tuple[Erratum, ...]:

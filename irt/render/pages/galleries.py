@@ -1,26 +1,22 @@
 """The gallery: a static site with a card and a report for each matrix."""
 
 import itertools
-import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from irt.analysis.study import Study
-from irt.errors import IrtError, notify
+from irt.errors import IrtError
 from irt.interface import public
-from irt.io.folders import FolderFormat
+from irt.io.outputs import Output, writing_folder
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
-from irt.matrix.privacy import public_matrix
 from irt.matrix.response_matrix import each_matrix
 from irt.render.pages import templates
-from irt.render.pages.reports import holds_protected_text, report_html
+from irt.render.pages.reports import as_shown, holds_protected_text, report_html
 from irt.text.local_paths import plain_stem
 from irt.text.phrases import slug
-
-FORMAT = FolderFormat("gallery")
 
 
 @public
@@ -30,25 +26,24 @@ def gallery(
     *,
     title: str = "Response matrices",
     include_protected: bool = False,
+    force: bool = False,
 ) -> Path:
     """Write the site into a folder, and give the path of its index.
 
-    Protected text and local paths are left out, unless `include_protected`.
+    It leaves out what `report` does, unless `include_protected`. Only an unedited gallery is
+    replaced, unless `force`.
 
     >>> irt.gallery([irt.simulate(10, 40)], "site").name
     'index.html'
     """
-    shown = (
-        given if include_protected else public_matrix(given) for given in each_matrix(matrices)
-    )
-    return write_gallery(map(Study, shown), path, title)
+    shown = (as_shown(matrix, include_protected) for matrix in each_matrix(matrices))
+    return write_gallery(map(Study, shown), path, title, force)
 
 
-def write_gallery(studies: Iterable[Study], path: PathLike, title: str) -> Path:
+def write_gallery(studies: Iterable[Study], path: PathLike, title: str, force: bool) -> Path:
     cards: dict[str, dict[str, Any]] = {}
     is_sensitive = False
-    earlier = _linked_reports(Path(path) / "index.html")
-    with FORMAT.writing(path, {"title": title}, stale=earlier) as folder:
+    with writing_folder(path, Output("gallery", force=force)) as folder:
         (folder / "reports").mkdir()
         for k, study in enumerate(studies, 1):
             if not study.matrix.benchmark.name:
@@ -57,12 +52,7 @@ def write_gallery(studies: Iterable[Study], path: PathLike, title: str) -> Path:
                 )
             matrix = study.matrix
             is_sensitive |= holds_protected_text(matrix)
-            stem = slug(matrix.benchmark.title, "-") or "matrix"
-            name = next(
-                name
-                for name in (f"reports/{stem}{f'-{n}' * (n > 1)}.html" for n in itertools.count(1))
-                if name not in cards and (name in earlier or not Path(path, name).exists())
-            )
+            name = _free_name(slug(matrix.benchmark.title, "-") or "matrix", cards)
             (folder / name).write_text(
                 report_html(study, gallery_link="../index.html"), "utf-8", newline="\n"
             )
@@ -85,8 +75,6 @@ def write_gallery(studies: Iterable[Study], path: PathLike, title: str) -> Path:
             is_sensitive=is_sensitive,
         )
         (folder / "index.html").write_text(index, "utf-8", newline="\n")
-    if is_sensitive:
-        notify("The gallery holds protected text: do not post it.")
     return Path(path) / "index.html"
 
 
@@ -95,9 +83,7 @@ def _untitled(matrix: ResponseMatrix, position: int) -> str:
     return plain_stem(files[0].name) if files else f"Matrix {position}"
 
 
-def _linked_reports(index: Path) -> set[str]:
-    """The reports that an earlier gallery wrote. Any other file is the user's."""
-    page = index.read_text("utf-8", "replace") if index.is_file() else ""
-    return set(
-        re.findall(r'<li[^>]*>\s*<a href="(reports/[a-z0-9-]+\.html)">\s*<img src="data:', page)
-    )
+def _free_name(stem: str, taken: Container[str]) -> str:
+    numbered = (f"{stem}-{number}" for number in itertools.count(2))
+    names = (f"reports/{name}.html" for name in itertools.chain([stem], numbered))
+    return next(name for name in names if name not in taken)

@@ -6,10 +6,11 @@ from typing import Any
 from irt.analysis.audit.opinions import read_opinions
 from irt.analysis.sampling import sample
 from irt.analysis.study import Study
-from irt.errors import notify, option, without_notices
+from irt.errors import IrtError, option, without_notices
 from irt.interface import public
-from irt.io.storage import PathLike, replacing_file
-from irt.matrix import ResponseMatrix
+from irt.io.outputs import Output, writing_file
+from irt.io.storage import PathLike
+from irt.matrix import ResponseMatrix, privacy
 from irt.matrix.response_matrix import tests_of
 from irt.matrix.versions.verdicts import Sources
 from irt.models import Fit
@@ -37,34 +38,47 @@ def report(
     matrix: ResponseMatrix,
     path: PathLike,
     *,
-    omit_protected: bool = False,
+    include_protected: bool = False,
     fit: Fit | None = None,
     verdicts: Sources | None = None,
     opinions: Sources | None = None,
+    force: bool = False,
 ) -> Path:
-    """Write an interactive report. `omit_protected` leaves out text that must not be public.
+    """Write an interactive report that is safe to share.
 
-    `verdicts` and `opinions` are as for `audit`.
+    It leaves out protected text, local paths and reviewers' names, unless `include_protected`.
+    `verdicts` and `opinions` are as for `audit`. Only an unedited report of the same benchmark is
+    replaced, unless `force`.
 
     >>> irt.report(irt.simulate(10, 40), "report.html").name
     'report.html'
     """
     matrix.benchmark.check_not_source(Path(path))
-    shown = matrix.without_protected_text() if omit_protected else matrix
-    if omit_protected and matrix.benchmark.protected and opinions is not None:
-        opinions = read_opinions(opinions, matrix.items.index)[
-            ["judge", "flawed"]
-        ]  # The rest may quote.
-    study = Study(shown, fit, None, verdicts, opinions)
-    if _is_sensitive(study):
-        notify(
-            f"The report holds protected text: do not post it. {option('omit_protected', True)} "
-            "leaves the text out."
+    shown = as_shown(matrix, include_protected)
+    if fit and not shown.subjects.index.equals(matrix.subjects.index):
+        raise IrtError(
+            "The fit names subjects by their local paths, which a page does not show. Rename them "
+            f"and fit again, or pass {option('include_protected', True)} for a page of your own."
         )
-    html = report_html(study)
-    with replacing_file(path) as scratch:
+    if opinions is not None and matrix.benchmark.protected and not include_protected:
+        # A judge's words may quote the item.
+        opinions = read_opinions(opinions, matrix.items.index)[["judge", "flawed"]]
+    html = report_html(Study(shown, fit, None, verdicts, opinions))
+    with writing_file(path, Output("report", matrix.benchmark.name, force)) as scratch:
         scratch.write_text(html, encoding="utf-8", newline="\n")
     return Path(path)
+
+
+def as_shown(matrix: ResponseMatrix, include_protected: bool) -> ResponseMatrix:
+    """The matrix as a page may show it. No page shows a credential."""
+    if include_protected:
+        return privacy.without_secrets(matrix)
+    try:
+        return privacy.public_matrix(matrix)
+    except privacy.LocalItemsError as error:
+        raise IrtError(
+            f"{error.message} For a page of your own, pass {option('include_protected', True)}."
+        ) from None
 
 
 def holds_protected_text(matrix: ResponseMatrix) -> bool:
@@ -93,6 +107,7 @@ def report_html(study: Study, links: dict[str, str] | None = None, gallery_link:
         "matrix": matrix,
         "facts": matrix.benchmark,
         "data": data,
+        "is_sensitive": _is_sensitive(study),
     }
     shared["links"] = links or matrix.benchmark.web_links
     sections = {
@@ -106,7 +121,6 @@ def report_html(study: Study, links: dict[str, str] | None = None, gallery_link:
         sections={name: html for name, html in sections.items() if html.strip()},
         formulas=formulas_in(_texts(data, matrix)),
         gallery_link=gallery_link,
-        is_sensitive=_is_sensitive(study),
         **shared,
     )
 

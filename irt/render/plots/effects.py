@@ -21,7 +21,11 @@ _MOST_ROWS, _MOST_NAMED = 25, 90
 
 @public
 def plot_effects(
-    result: Explanation | pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None = None
+    result: Explanation | pd.DataFrame,
+    path: PathLike | None = None,
+    *,
+    ax: Axes | None = None,
+    force: bool = False,
 ) -> Axes:
     """The surest effects of `irt.explain`, or advantages of `irt.dif`, with their intervals.
 
@@ -75,7 +79,7 @@ def plot_effects(
     if len(shown):
         figures.legend(ax)
     figures.title(ax, title)
-    return figures.finish(ax, path)
+    return figures.finish(ax, path, force)
 
 
 @public
@@ -85,6 +89,7 @@ def plot_similarity(
     *,
     fit: Fit | None = None,
     ax: Axes | None = None,
+    force: bool = False,
 ) -> Axes:
     """The correlations of `irt.similar`, with like subjects side by side.
 
@@ -92,7 +97,7 @@ def plot_similarity(
     """
     figures.check_format(path)
     return draw_correlations(
-        residual_correlations(matrix, fit), display_names(matrix.subjects), path, ax
+        residual_correlations(matrix, fit), display_names(matrix.subjects), path, ax, force
     )
 
 
@@ -101,6 +106,7 @@ def draw_correlations(
     shown: dict[str, str],
     path: PathLike | None,
     ax: Axes | None = None,
+    force: bool = False,
 ) -> Axes:
     picture, order = pixels.clustered(found.correlations, 1000)
     names = [shown[id_] for id_ in found.ids[order]]
@@ -129,4 +135,4 @@ def draw_correlations(
         )
     ax.figure.colorbar(image, ax=ax, shrink=0.5, label="correlation of residuals")
     figures.title(ax, "Agreement beyond what ability explains")
-    return figures.finish(ax, path)
+    return figures.finish(ax, path, force)

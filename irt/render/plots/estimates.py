@@ -31,6 +31,7 @@ def plot_items(
     path: PathLike | None = None,
     *,
     ax: Axes | None = None,
+    force: bool = False,
 ) -> Axes:
     """Item curves, over the rates observed in bins of ability. By default, five of them.
 
@@ -62,11 +63,13 @@ def plot_items(
     ax.yaxis.set_major_formatter(scale.tick)
     figures.legend(ax)
     figures.title(ax, "Item curves, with observed means as dots")
-    return figures.finish(ax, path)
+    return figures.finish(ax, path, force)
 
 
 @public
-def plot_information(fit: Fit, path: PathLike | None = None, *, ax: Axes | None = None) -> Axes:
+def plot_information(
+    fit: Fit, path: PathLike | None = None, *, ax: Axes | None = None, force: bool = False
+) -> Axes:
     """Where on the scale the benchmark measures well, with a tick for each subject.
 
     >>> ax = irt.plot_information(irt.fit(irt.simulate(10, 40)))
@@ -82,11 +85,13 @@ def plot_information(fit: Fit, path: PathLike | None = None, *, ax: Axes | None 
         ylim=(0, None),
     )
     figures.title(ax, "Test information")
-    return figures.finish(ax, path)
+    return figures.finish(ax, path, force)
 
 
 @public
-def plot_scale(fit: Fit, path: PathLike | None = None, *, ax: Axes | None = None) -> Axes:
+def plot_scale(
+    fit: Fit, path: PathLike | None = None, *, ax: Axes | None = None, force: bool = False
+) -> Axes:
     """Abilities above the line and difficulties below it, on their common scale.
 
     >>> ax = irt.plot_scale(irt.fit(irt.simulate(10, 40)))
@@ -113,7 +118,7 @@ def plot_scale(fit: Fit, path: PathLike | None = None, *, ax: Axes | None = None
     )
     ax.legend(frameon=False, fontsize=9, loc="best")
     figures.title(ax, "Abilities against difficulties")
-    return figures.finish(ax, path)
+    return figures.finish(ax, path, force)
 
 
 def _spread_of_items(fit: Fit) -> list[str]:

@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from irt.errors import IrtError, notify
-from irt.io.storage import PathLike, replacing_file
+from irt.io.outputs import Output, writing_file
+from irt.io.storage import PathLike
 from irt.text.phrases import listing, one_line
 
 INK, MUTED, RULE = "#1c2430", "#5b6573", "#d5d9df"
@@ -127,7 +128,7 @@ def check_format(path: PathLike | None) -> None:
         raise IrtError(f"{path}: a picture's name must end in {listing(_METADATA, last='or')}.")
 
 
-def finish(ax: Axes, path: PathLike | None) -> Axes:
+def finish(ax: Axes, path: PathLike | None, force: bool = False) -> Axes:
     """Save the figure, if there is a path."""
     if path is None:
         return ax
@@ -140,7 +141,7 @@ def finish(ax: Axes, path: PathLike | None) -> Axes:
         ax.xaxis.label.set_text("\n".join(lines))
     figure, metadata = ax.figure.figure, _METADATA[Path(path).suffix.lower()]
     with (
-        replacing_file(path) as scratch,
+        writing_file(path, Output("picture", force=force)) as scratch,
         mpl.rc_context(_SAVING),
         warnings.catch_warnings(record=True, action="always") as caught,
     ):

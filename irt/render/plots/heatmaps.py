@@ -37,6 +37,7 @@ def heatmap(
     *,
     ax: Axes | None = None,
     fold: bool = False,
+    force: bool = False,
 ) -> Axes:
     """Draw the matrix, with the strongest subjects and easiest items at the top left.
 
@@ -115,7 +116,7 @@ def heatmap(
     )
     figures.title(ax, heading, pad=24 if tiers else 10)
     _draw_legend(ax, scale, cells.repeated, tiers)
-    return figures.finish(ax, path)
+    return figures.finish(ax, path, force)
 
 
 def _draw_bands(ax: Axes, cells: Cells, scale: Scale, n_varied: int) -> None:

@@ -61,14 +61,9 @@ def judge(
         )
     address = endpoint.address_of(url)
     if matrix.benchmark.protected and not send_protected:
-        if cause := endpoint.remoteness(address, model):
-            raise IrtError(
-                f"The items' text is protected, and {cause}. Use a local server and model, or "
-                f"{option('send_protected', True)} if the licence lets you send it there."
-            )
-        notify(
-            "Protected text goes to a server on this machine. That is no proof that it stays here: "
-            "a proxy or a tunnel would pass it on."
+        raise IrtError(
+            "The items' text is protected, and even a server on this machine may pass it on. If "
+            f"it stays here, or the licence allows it, pass {option('send_protected', True)}."
         )
     shared_table = SharedTable(Path(path), matrix, (*COLUMNS, "status"))
     shared_table.check_is_csv()
@@ -96,8 +91,6 @@ def judge(
                 pass
             calls.run(client, views, answers, workers)
     calls.notice_blanks(items)
-    if matrix.benchmark.protected:
-        notify(f"The judge's words in {path} may quote protected text: do not post it.")
     return _opinions_on(items, shared_table, calls.judge)
 
 

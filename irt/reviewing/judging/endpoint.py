@@ -47,13 +47,6 @@ def is_loopback(address: str) -> bool:
     return host == "localhost"
 
 
-def remoteness(address: str, model: str) -> str:
-    """Why the text would leave this machine, if that can be known."""
-    if not is_loopback(address):
-        return f"{urlsplit(address).hostname} is not on this machine"
-    return f"Ollama runs {model} in its cloud" * bool(re.search(r"[:-]cloud$", model.strip(), re.I))
-
-
 class Endpoint:
     def __init__(self, address: str, model: str, timeout: float) -> None:
         parts = urlsplit(address)  # Azure's has a query, which must stay at the end.

@@ -10,12 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-import platformdirs
-
 from irt import limits, progress
 from irt.errors import IrtError, option
 from irt.io import http, jsonfiles
-from irt.io.storage import replacing_file, write_json
+from irt.io.storage import cache_folder, replacing_file, write_json
 from irt.sources import reading
 from irt.text.phrases import quoted
 
@@ -77,7 +75,7 @@ def download_tasks() -> Path:
 
 
 def _cache() -> Path:
-    return Path(os.environ.get("IRT_CACHE") or platformdirs.user_cache_dir("irt")) / "appworld"
+    return cache_folder() / "appworld"
 
 
 def _cached_listings() -> dict[str, Any]:

@@ -1,0 +1,201 @@
+"""Carries what the user wrote in a dataset's card over to its next version.
+
+A card ends in a comment with a digest of each paragraph and each field that irt wrote. Whatever
+else it holds is the user's. That makes an update a three-way merge, between the card as irt wrote
+it, as the user left it, and as irt would write it now.
+"""
+
+import hashlib
+import json
+import re
+from difflib import SequenceMatcher, get_close_matches
+from typing import Any, NamedTuple
+
+import yaml
+
+from irt.io.outputs import in_the_way
+from irt.text.phrases import one_line, quoted, shortened
+
+_FRONT_MATTER = re.compile(r"\A\ufeff?\s*---\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_RECORD = re.compile(r"\n*<!-- irt-card[^\n]*\n(\{[^\n]*\})\n-->")
+_EXPLANATION = "lets irt tell your words from its own, and keep yours. Leave it in place."
+
+
+class _Card(NamedTuple):
+    fields: dict[str, Any]
+    paragraphs: list[str]
+
+
+class _Record(NamedTuple):
+    """What irt wrote: digests of paragraphs and of fields' values, and the names in two lists."""
+
+    paragraphs: list[str]
+    fields: dict[str, str]
+    tags: list[str]
+    configs: list[str]
+
+
+_NOTHING = _Record([], {}, [], [])
+
+
+def with_users_words(new: str, old: str, place: str, *, was_ours: bool, force: bool) -> str:
+    """The `new` card with its record, and with all that the user added to the `old` one.
+
+    `was_ours` says that irt wrote the old card, and so that it should have a record.
+    """
+    ours = _parsed(new)
+    old = old.replace("\r\n", "\n")
+    written = _record_in(old)
+    try:
+        theirs = _parsed(_RECORD.sub("", old))
+    except ValueError:
+        if not force:
+            raise in_the_way(f"{place} has metadata that is not valid YAML", "Mend it") from None
+        theirs = _parsed(_FRONT_MATTER.sub("", _RECORD.sub("", old)))
+    if written is None and was_ours and old.strip():
+        if not force:
+            raise in_the_way(
+                f"{place} does not record which of its words are yours", "Keep a copy of those"
+            )
+        theirs = _Card({}, [])
+    written = written or _NOTHING
+    fields = _merged_fields(written, theirs.fields, ours.fields)
+    paragraphs = _merged_paragraphs(written.paragraphs, theirs, ours, place, force)
+    header = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
+    record = json.dumps(_record_of(ours)._asdict(), separators=(",", ":"))
+    return "\n\n".join(
+        [f"---\n{header}---", *paragraphs, f"<!-- irt-card {_EXPLANATION}\n{record}\n-->\n"]
+    )
+
+
+def _merged_paragraphs(
+    written: list[str], theirs: _Card, ours: _Card, place: str, force: bool
+) -> list[str]:
+    """Each of the user's edits goes to its place among our new paragraphs.
+
+    A paragraph that the user reworded stays so for as long as ours is the same. Once ours changes
+    too, theirs may give old figures, and only they can say which is right.
+    """
+    new_digests = list(map(_digest, ours.paragraphs))
+    position = _positions(written, new_digests)
+    merged = list(ours.paragraphs)
+    for start, end, words in reversed(_edits(written, theirs.paragraphs)):  # so positions hold
+        first = position[start]
+        last = first + end - start
+        if new_digests[first:last] == written[start:end]:
+            merged[first:last] = words
+        elif words and not force:
+            raise in_the_way(
+                f"{place} has your edit of a paragraph that irt must rewrite, near "
+                f"{quoted(shortened(one_line(words[0]), 60))}",
+                "Undo the edit and give your words a paragraph of their own",
+            )
+        else:
+            for paragraph in ours.paragraphs[first:last]:
+                for reworded in get_close_matches(paragraph, words, n=1, cutoff=0):
+                    words.remove(reworded)
+            merged[first:first] = words
+    return merged
+
+
+class _Edit(NamedTuple):
+    """The user put `words` in the place of our paragraphs from `start` up to `end`."""
+
+    start: int
+    end: int
+    words: list[str]
+
+
+def _edits(written: list[str], paragraphs: list[str]) -> list[_Edit]:
+    matcher = SequenceMatcher(None, written, list(map(_digest, paragraphs)), autojunk=False)
+    edits = []
+    for action, start, end, their_start, their_end in matcher.get_opcodes():
+        if action == "equal":
+            continue
+        words = paragraphs[their_start:their_end]
+        if len(words) == end - start:  # Each was reworded, and stands or falls alone.
+            edits += [_Edit(k, k + 1, [text]) for k, text in enumerate(words, start)]
+        else:
+            edits.append(_Edit(start, end, words))
+    return edits
+
+
+def _positions(before: list[str], after: list[str]) -> list[int]:
+    """Where each paragraph of `before`, and then its end, stands in `after`."""
+    steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    positions = [
+        min(new_start + offset, new_end)
+        for _, start, end, new_start, new_end in steps
+        for offset in range(end - start)
+    ]
+    # Words in a card that irt never wrote come first.
+    return [*positions, len(after) if before else 0]
+
+
+def _merged_fields(
+    written: _Record, theirs: dict[str, Any], ours: dict[str, Any]
+) -> dict[str, Any]:
+    """The user's value holds wherever it is not the one that irt wrote. Lists are joined."""
+    changed = {
+        name: value
+        for name, value in theirs.items()
+        if name not in ("tags", "configs") and written.fields.get(name) != _digest(value)
+    }
+    added_tags = [
+        tag
+        for tag in _as_list(theirs.get("tags"))
+        if tag not in ours["tags"] and _digest(tag) not in written.tags
+    ]
+    our_configs = [*written.configs, *_config_names(ours)]
+    added_configs = [
+        config
+        for config in _as_list(theirs.get("configs"))
+        if isinstance(config, dict) and config.get("config_name") not in our_configs
+    ]
+    lists = {"tags": ours["tags"] + added_tags, "configs": ours["configs"] + added_configs}
+    return ours | changed | lists
+
+
+def _parsed(card: str) -> _Card:
+    match = _FRONT_MATTER.match(card)
+    try:
+        fields = yaml.safe_load(match[1]) or {} if match else {}
+    except yaml.YAMLError as error:
+        raise ValueError from error
+    if not isinstance(fields, dict):
+        raise ValueError
+    body = card[match.end() if match else 0 :].strip("\n")
+    return _Card(fields, body.split("\n\n") if body.strip() else [])
+
+
+def _record_of(card: _Card) -> _Record:
+    return _Record(
+        paragraphs=list(map(_digest, card.paragraphs)),
+        fields={name: _digest(value) for name, value in card.fields.items()},
+        tags=list(map(_digest, card.fields["tags"])),
+        configs=_config_names(card.fields),
+    )
+
+
+def _record_in(card: str) -> _Record | None:
+    match = _RECORD.search(card)
+    try:
+        return _Record(**json.loads(match[1])) if match else None
+    except (ValueError, TypeError):
+        return None
+
+
+def _config_names(fields: dict[str, Any]) -> list[str]:
+    return [config["config_name"] for config in fields["configs"]]
+
+
+def _as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def _digest(value: object) -> str:
+    """Spacing does not count, since editors change it."""
+    words = " ".join(str(value).split())
+    return hashlib.sha256(words.encode()).hexdigest()[:6]

@@ -1,0 +1,64 @@
+"""Masking credentials and people's addresses in text.
+
+The light libraries for this scan source code, and miss the keys that turn up in a model provider's
+error messages. So known shapes are masked everywhere, and in an error message, where any shape may
+turn up, so is whatever looks random.
+"""
+
+import re
+
+MASK = "***"
+
+_PREFIXES = (
+    "sk-|sk_|csk-|gsk_|xai-|pplx-|nvapi-|fw_|tgp_|r8_|hf_|"  # model providers
+    "gh[pousr]_|github_pat_|glpat-|xox[abps]-"
+)
+_NAMES = (
+    r"api[_ -]?key|subscription[_-]key|secret(?:[_-]access)?(?:[_-]key)?|passw(?:or)?d|"
+    r"(?:access|auth|api|hf|session|refresh)[_-]?token|authorization"
+)
+# In each, the one group is the secret. They hold no lookaround, so that Arrow can search for them.
+_CREDENTIALS = (
+    # An unbroken run of 16 tells a key from a name such as xai-grok-4-reasoning.
+    rf"\b((?:{_PREFIXES})[\w-]{{0,200}}[A-Za-z0-9]{{16}}[\w-]*)",
+    r"\b(AIza[\w-]{30,}|ya29\.[\w.-]{20,})",  # Google
+    r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b",  # Amazon
+    r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)",  # a JSON web token
+    r"(?i:\bbearer\s+)([\w.~+/=-]{16,})",
+    r"://[^\s/:@]{0,200}:([^\s/@]{1,200})@",  # a password in an address
+    rf"(?i:[?&](?:key|token|sig|[\w-]{{0,30}}(?:signature|credential)|{_NAMES})=)([^\s&'\"]+)",
+    rf"(?i:(?:{_NAMES})\\?[\"']?\s?[:=]\s?\\?[\"']?(?:basic )?)([\w.~+/=-]{{16,}})",
+)
+CREDENTIAL = "|".join(_CREDENTIALS)
+
+_CREDENTIAL = re.compile(CREDENTIAL, re.ASCII)
+_CREDENTIAL_NAME = re.compile(rf"(?:.*[\W_])?(?:{_NAMES})", re.IGNORECASE)
+_ADDRESS = re.compile(r"[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,}\b")
+_WORD = re.compile(r"[\w+/=*-]{20,}", re.ASCII)
+_RUN = re.compile(r"[A-Za-z0-9]{12,}")
+
+
+def without_credentials(text: str) -> str:
+    def masked(match: re.Match[str]) -> str:
+        start, end = match.span(match.lastindex or 0)
+        return text[match.start() : start] + MASK + text[end : match.end()]
+
+    return _CREDENTIAL.sub(masked, text)
+
+
+def without_addresses(text: str) -> str:
+    return _ADDRESS.sub(MASK, text) if "@" in text else text
+
+
+def without_random_words(text: str) -> str:
+    """Masks each long word with an unbroken run of both letters and digits."""
+
+    def masked(word: re.Match[str]) -> str:
+        is_random = any(not (run.isalpha() or run.isdigit()) for run in _RUN.findall(word[0]))
+        return MASK if is_random else word[0]
+
+    return _WORD.sub(masked, text)
+
+
+def names_a_credential(column: str) -> bool:
+    return _CREDENTIAL_NAME.fullmatch(column) is not None

@@ -1,0 +1,121 @@
+"""Nothing that is shared holds a credential, a person's address or protected text."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import irt
+from irt.text.secrets import without_credentials
+from tests.support import write
+
+RANDOM = "Ab3d" * 10
+SHARING = [
+    "publish m lab/quiz --dry-run out/preview",
+    "report m -o out/report.html",
+    "report m --include-protected -o out/report.html",
+    "gallery m -o out/site",
+    "export m --to csv -o out/m.csv",
+]
+
+
+def everything_in(folder):
+    files = [file for file in Path(folder).rglob("*") if file.is_file()]
+    assert files
+    return "".join(
+        pd.read_parquet(file).to_csv()
+        if file.suffix == ".parquet"
+        else file.read_text(errors="ignore")
+        for file in files
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"Incorrect API key provided: sk-proj-{RANDOM}.", "Incorrect API key provided: ***."),
+        (f"x-api-key sk-ant-api03-a_b-{RANDOM}", "x-api-key ***"),
+        (
+            "POST https://llm.example/v1?key=abc&alt=sse",
+            "POST https://llm.example/v1?key=***&alt=sse",
+        ),
+        (f"AIza{RANDOM[:35]} is not valid", "*** is not valid"),
+        (f"{{'Authorization': 'Bearer {RANDOM}'}}", "{'Authorization': 'Bearer ***'}"),
+        (f'"api_key": "{RANDOM}"', '"api_key": "***"'),
+        (f"model=a,OPENAI_API_KEY={RANDOM},n=1", "model=a,OPENAI_API_KEY=***,n=1"),
+        ("https://me:hunter2@proxy.example/", "https://me:***@proxy.example/"),
+    ],
+)
+def test_a_credential_is_masked_and_the_rest_stays(text, expected):
+    assert without_credentials(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "xai-grok-4-0709-reasoning",
+        "sk-learn-regression-model",
+        "hf_llama3_8b_instruct",
+        "max_tokens=1024",
+        "http://localhost:8000/v1",
+        "3f786850e387550fdab836ed7e6dc881de23001b",
+    ],
+)
+def test_names_and_hashes_are_no_credentials(text):
+    assert without_credentials(text) == text
+
+
+@pytest.mark.parametrize("line", SHARING)
+def test_no_key_is_shared_wherever_it_was_logged(cli, line):
+    table = irt.simulate(6, 20).responses
+    is_failure = table["response"] == 0
+    table.loc[is_failure, "reason"] = f"AuthError: bad key sk-{RANDOM}"
+    table.loc[is_failure, "error"] = f"a provider of its own kind refused {RANDOM}"
+    table.loc[is_failure, "answer"] = f"GET https://llm.example/?key={RANDOM} failed"
+    subjects = pd.DataFrame(
+        {"settings": f"api_key={RANDOM}", "api_key": "Ab3dAb3d"}, table["subject"].unique()
+    )
+    irt.ResponseMatrix.from_long(table, subjects=subjects).save("m")
+    cli(*line.split())
+    shared = everything_in("out")
+    assert "Ab3dAb3d" not in shared
+    assert "AuthError: bad key ***" in shared
+
+
+@pytest.mark.parametrize("line", [line for line in SHARING if "include" not in line][:3])
+def test_reviewers_are_shared_by_number(cli, line):
+    matrix = irt.simulate(6, 20)
+    first, second = matrix.items.index[:2]
+    rows = f"{first},drop,Ask r2@corp.example,r1@corp.example\n{second},drop,Unclear,a-login\n"
+    irt.revise(matrix, write(Path("v.csv"), f"item,verdict,note,reviewer\n{rows}")).save("m")
+    cli(*line.split())
+    shared = everything_in("out")
+    assert ("corp.example" in shared, "a-login" in shared) == (False, False)
+    assert ("reviewer 2" in shared, "Unclear" in shared) == (True, True)
+    assert "r1@corp.example" in set(irt.read("m").errata["reviewer"])
+
+
+@pytest.fixture
+def protected(cli):
+    matrix = irt.simulate(10, 20)
+    table = matrix.responses.assign(answer="secret")
+    table.loc[table["response"] == 1, "answer"] = "hidden"
+    items = pd.DataFrame(
+        {"text": "secret " + matrix.items.index, "key": "hidden"}, matrix.items.index
+    )
+    irt.ResponseMatrix.from_long(table, items=items).with_facts(protected=True).save("m")
+
+
+@pytest.mark.parametrize("command", ["audit", "sample"])
+@pytest.mark.parametrize("form", ["table", "csv", "json", "markdown"])
+def test_protected_text_goes_into_a_pipe_only_when_asked(cli, protected, command, form):
+    assert "secret" not in cli(command, "m", "--format", form).out
+    assert "secret" in cli(command, "m", "--format", form, "--include-protected").out
+
+
+def test_a_report_says_how_to_get_the_protected_text(cli, protected):
+    cli("report", "m", "-o", "public.html")
+    cli("report", "m", "--include-protected", "-o", "own.html")
+    public, own = Path("public.html").read_text(), Path("own.html").read_text()
+    assert ("secret" in public, "Protected text is left out" in public) == (False, True)
+    assert ("secret" in own, "Do not post this" in own) == (True, True)
