@@ -11,7 +11,7 @@ from irt import models as irt_models
 from irt import progress
 from irt.analysis.metrics import cell_of_response
 from irt.arrays import Floats, Ints, sum_by
-from irt.errors import IrtError, notify, without_notices
+from irt.errors import IrtError, without_notices
 from irt.interface import public
 from irt.matrix import Cells, ResponseMatrix, cells_of, subset
 from irt.matrix.scales import Scale
@@ -92,13 +92,13 @@ def validate(
                 if not fit.converged:
                     unsettled.add(name)
                 advance(1)
-    for name in sorted(unsettled):
-        notify(f"{name} did not converge on every fold, so its figures may be too poor.")
     clusters = cluster_codes(matrix.items)[scored.item]
     if cells.is_binary:
-        return _by_log_loss(scored, probabilities, clusters)
-    table = _by_rmse(scored, probabilities, clusters)
-    return table.assign(score_rmse=table["rmse"] * matrix.benchmark.scale.width)
+        table = _by_log_loss(scored, probabilities, clusters)
+    else:
+        table = _by_rmse(scored, probabilities, clusters)
+        table["score_rmse"] = table["rmse"] * matrix.benchmark.scale.width
+    return table.assign(converged=~table.index.isin(unsettled))
 
 
 def _settings(name: str) -> tuple[Model, int]:
@@ -204,6 +204,8 @@ def validation_table(found: pd.DataFrame, scale: Scale) -> Table:
         *[columns.figure("auc", "AUC", Unit("{:.3f}".format))] * ("auc" in found),
         columns.figure("calibration_error", "calibration error", in_units(3)),
     ]
+    if not found["converged"].all():
+        shown.append(columns.mark("converged", "converged", "yes", "not on every fold"))
     units = f", and all figures are in {scale}" * ("rmse" in found)
     return Table(
         "Validation",

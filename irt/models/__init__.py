@@ -15,10 +15,9 @@ from irt.models.design import NoScaleError, check_linked, group_codes, has_group
 from irt.models.details import of_scale
 from irt.models.em import fit_em
 from irt.models.em.dispersion import learn_dispersion
-from irt.models.em.misfit import misfit_advice
 from irt.models.estimates import slope_errors
 from irt.models.families import PASS_FAIL, Family, Graded
-from irt.models.fitted import Fit, narrow_errors
+from irt.models.fitted import Fit, doubt_of_model, narrow_errors
 from irt.models.linking import linked
 from irt.models.options import (
     SPECIFICATIONS,
@@ -31,7 +30,6 @@ from irt.models.options import (
 from irt.models.residuals import summarise_residuals
 from irt.models.sufficient_statistics import SufficientStatistics
 from irt.models.trials import trial_correlation
-from irt.text.phrases import count, listing
 
 __all__ = ["Fit", "fit"]
 
@@ -68,8 +66,8 @@ def fit(
     """
     sampling = Sampling(dimensions, draws, chains, seed, device)
     result = estimate(matrix, model, resolve_method(model, method, sampling), sampling)
-    if caveat := narrow_errors(result):
-        notify(caveat)
+    for doubt in filter(None, (doubt_of_model(result), narrow_errors(result))):
+        notify(doubt)
     if anchor is None:
         return result
     from irt.models.anchoring import anchored  # SciPy's optimiser is slow to import.
@@ -81,9 +79,7 @@ def estimate(
     matrix: ResponseMatrix, model: str = "2pl", engine: str = "em", sampling: Sampling | None = None
 ) -> Fit:
     """The fit alone, for an analysis that shows none of its items' errors."""
-    cells, sampling = cells_of(matrix), sampling or Sampling()
-    _name_empty(matrix.subjects.index, cells.items_per_subject == 0, "subject")
-    _name_empty(matrix.items.index, cells.subjects_per_item == 0, "item")
+    sampling = sampling or Sampling()
     fit_one = partial(_fit_one, model=model, engine=engine, sampling=sampling)
     if sampling.dimensions == 1 and not SPECIFICATIONS[model].partial_credit:
         return linked(matrix, each_benchmark(benchmarks_of(matrix), fit_one, NoScaleError))
@@ -131,8 +127,6 @@ def _fit_one(matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling
         details["trial_correlation"] = correlation
     if estimates.advice:
         notify(estimates.advice)
-    if better := estimates.details.get("better_model"):
-        notify(misfit_advice(model, better))
     residuals = summarise_residuals(of_means, estimates.predictor)
     by_subject = {"ability": estimates.predictor.ability} | estimates.subjects | residuals.subjects
     margins = statistics.family.margins
@@ -152,12 +146,6 @@ def _fit_one(matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling
         estimates.predictor.embedded(has_subject, has_item, codes),
         estimates.draws,
     )
-
-
-def _name_empty(ids: "pd.Index[str]", is_empty: Bools, role: str) -> None:
-    if is_empty.any():
-        ids = ids[is_empty]
-        notify(f"No estimate for {count(len(ids), role)} with no responses: {listing(ids)}.")
 
 
 def _family(cells: Cells, groups: Ints | None) -> tuple[Family, float]:

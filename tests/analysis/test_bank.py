@@ -46,14 +46,14 @@ def test_every_item_gives_the_exact_accuracy_and_rank(bank, wide):
     assert scores["rank"].min() == 1
 
 
-def test_perfect_and_odd_subjects_are_finite_and_warned_of(bank):
+def test_perfect_and_odd_subjects_are_finite_and_marked(bank):
     difficulty = bank.items["difficulty"]
-    with noticed("Above every reference subject.*: top"):
-        scores = score(bank, pd.DataFrame(1.0, ["top"], list(bank.form)))
+    scores = score(bank, pd.DataFrame(1.0, ["top"], list(bank.form)))
+    assert scores.pop("caution").item() == "above every reference subject"
     assert np.isfinite(scores.to_numpy(float)).all()
     assert scores["accuracy"].item() > 0.85
-    with noticed("does not explain.*: odd"):
-        score(bank, pd.DataFrame({"odd": difficulty > difficulty.median()}).T)
+    odd = score(bank, pd.DataFrame({"odd": difficulty > difficulty.median()}).T)
+    assert "odd pattern" in odd["caution"].item()
 
 
 def test_adaptive_use_stops_early_near_the_truth(bank, wide):
@@ -97,8 +97,10 @@ def test_proposals_follow_the_responses(bank):
 
 def test_groups_tiers_and_avoided_items_are_respected(agents):
     avoided = agents.items.index[:150]
-    with noticed("Only 18 subjects could be held out"):
-        bank = irt.shorten(agents, 61, whole_groups=True, balance_tiers=True, avoid=avoided)
+    bank = irt.shorten(agents, 61, whole_groups=True, balance_tiers=True, avoid=avoided)
+    assert "Only 18 subjects could be held out" in repr(bank)
+    with refused("None of the ids to avoid"):
+        irt.shorten(agents, 61, avoid=["no such item"])
     form = agents.items.loc[list(bank.form)]
     assert (len(form), set(form["group"].value_counts())) == (60, {3})
     assert not form.index.isin(avoided).any()

@@ -86,12 +86,8 @@ def test_terms_and_the_item_that_is_too_hard(worded):
 
 def test_terms_of_protected_text_are_protected(worded, tmp_path):
     matrix = worded[0].with_facts(protected=True)
-    with noticed("The explanation holds protected text"):
-        irt.explain(matrix, text=True)
-    assert "integral" in irt.report(matrix, tmp_path / "a.html").read_text()
-    assert (
-        "integral" not in irt.report(matrix, tmp_path / "b.html", omit_protected=True).read_text()
-    )
+    assert "integral" in irt.report(matrix, tmp_path / "a.html", include_protected=True).read_text()
+    assert "integral" not in irt.report(matrix, tmp_path / "b.html").read_text()
 
 
 def test_new_items_are_covered(cli, tmp_path):
@@ -112,7 +108,8 @@ def test_new_items_are_covered(cli, tmp_path):
     )
     assert (new["solve_rate"] - rates).mean() == pytest.approx(0, abs=0.02)
     write(tmp_path / "odd.csv", "item,MADE,Topic\nx,2040-01-01,z\ny,n/a,a\n")
-    assert "made (2 items) and topic (1 item)" in cli("explain", "m", "--new", "odd.csv").err
+    odd = cli("explain", "m", "--new", "odd.csv", "--format", "json").table
+    assert list(odd["unfamiliar"]) == ["made, topic", "made"]
     with refused("no column topic"):
         irt.explain(whole).predict(whole.items[["made"]])
 
@@ -208,11 +205,12 @@ def test_a_leak_is_found_and_does_not_accuse_the_rest(cli, tmp_path):
     found = irt.dif(matrix := kinds(wide, is_focal), "kind", "new")
     assert found.loc[leaked, "flagged"].all()
     assert (found.loc[leaked, "lower"] > 0).all()
+    assert (found["lower"] * found["upper"] > 0).equals(found["p"] < 0.05)
     assert found.drop(index=leaked)["flagged"].sum() <= 4
     assert found.drop(index=leaked)["advantage"].mean() == pytest.approx(0, abs=0.15)
     matrix.save(tmp_path / "m")
     done = cli("dif", "m", "--by", "kind", "--plot", "d.png")
-    assert 'Took "new" as the focal kind' in done.err
+    assert "Between the 40 models with kind = new" in done.out
     assert "cheat" not in done.out
 
 
@@ -248,8 +246,8 @@ def test_a_set_shows_what_single_items_cannot():
             {"day": days, "topic": [f"t{day % 4}" for day in days]}, matrix.items.index
         ),
     )
-    with noticed("too few subjects in one group"):
-        irt.dif(matrix, "released", ">=2025-01-01")
+    by_item = irt.dif(matrix, "released", ">=2025-01-01")
+    assert "too few to tell of most single items" in " ".join(by_item.attrs["findings"])
     early = irt.dif(matrix, "released", ">=2025-01-01", across="day<200").loc["< 200"]
     assert early["flagged"]
     assert early["lower"] < 1 < early["upper"]

@@ -47,8 +47,7 @@ def test_suspects_and_copies_stay_out_unless_included():
     with noticed("not 60"):
         chosen = set(irt.select(matrix, 60).items.index)
     assert ("q0000" in chosen, len(chosen & {"q0001", "q0002"})) == (False, 1)
-    with noticed("though suspect: q0000"):
-        assert "q0000" in irt.select(matrix, 5, include=["q0000"]).items.index
+    assert "q0000" in irt.select(matrix, 5, include=["q0000"]).items.index
 
 
 def test_shares_are_equal_and_groups_whole():
@@ -61,8 +60,8 @@ def test_shares_are_equal_and_groups_whole():
 def test_near_copies_count_once(truth):
     wide = truth.matrix.wide()
     copies = wide.iloc[[3] * 5].set_axis([f"t{k}" for k in range(5)])
-    with noticed("Counted 5 near copies"):
-        irt.select(irt.ResponseMatrix.from_wide(pd.concat([wide, copies])), 40)
+    with_copies = irt.select(irt.ResponseMatrix.from_wide(pd.concat([wide, copies])), 40)
+    assert len(with_copies.items.index.intersection(irt.select(truth.matrix, 40).items.index)) == 40
 
 
 @pytest.mark.parametrize(

@@ -127,12 +127,12 @@ def test_order_and_empty_margins_change_nothing(method):
     padded = shuffled.reindex(
         index=[*shuffled.index, "absent"], columns=[*shuffled.columns, "unasked"]
     )
-    with noticed("no responses: absent"):
-        other = irt.fit(irt.ResponseMatrix.from_wide(padded), method=method)
+    other = irt.fit(irt.ResponseMatrix.from_wide(padded), method=method)
     plain = irt.fit(irt.ResponseMatrix.from_wide(wide), method=method)
     np.testing.assert_allclose(
         other.subjects.loc[shuffled.index, "ability"], plain.subjects["ability"], atol=1e-3
     )
+    assert np.isnan(other.subjects.loc["absent", "ability"])
     assert np.isnan(other.items.loc["unasked", "difficulty"])
     assert other.predict().notna().all(axis=None)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from irt.analysis.bank.holdout import TRUSTED_FROM, calibrate, hold_out
+from irt.analysis.bank.holdout import calibrate, hold_out
 from irt.analysis.bank.item_bank import ItemBank
 from irt.analysis.bank.selection import Rules, choose
 from irt.analysis.fitting import fit_of
@@ -18,7 +18,7 @@ from irt.matrix.columns import GROUP, TIER
 from irt.matrix.suite import Weights, item_weights
 from irt.models import Fit
 from irt.models.design import group_codes
-from irt.text.phrases import count, listing
+from irt.text.phrases import listing
 
 __all__ = ["ItemBank", "shorten"]
 
@@ -76,8 +76,6 @@ def shorten(
     form = np.flatnonzero(rules.is_allowed) if n is None else choose(calibration.overall, n, rules)
     if not len(form):
         raise IrtError(f"No whole group fits in a form of {n}. Ask for more items.")
-    if n is not None and len(form) < n:
-        notify(f"The form has {len(form):,} items, since no further whole group fits in {n:,}.")
     # A whole form has no error, but intervals for parts of it still need calibrating.
     holdout = hold_out(
         matrix,
@@ -88,12 +86,6 @@ def shorten(
     if n is None:
         similar, ahead = (replace(one, error=None, random_error=None) for one in holdout[:2])
         holdout = holdout._replace(similar=similar, ahead=ahead)
-    if holdout.similar.n_subjects < TRUSTED_FROM:
-        notify(
-            f"Only {count(holdout.similar.n_subjects, 'subject')} could be held out, and "
-            f"{holdout.ahead.n_subjects} as stronger ones, too few to trust the expected error "
-            f"or the intervals. Calibrate on {TRUSTED_FROM} or more that ran nearly every item."
-        )
     positions = np.arange(len(matrix.items))
     items = matrix.items.assign(
         **fit.items[["difficulty", "se", "discrimination", "on_prior"]],
@@ -120,6 +112,11 @@ def _rules(
                 f"Items have no {column}. Add that column with {option('items')}, or drop the "
                 "option."
             )
+    if avoid and items.index.intersection(avoid).empty:
+        raise IrtError(
+            f"None of the ids to avoid ({listing(avoid, 3)}) is in the matrix, whose items are "
+            f"{listing(items.index, 3)}. Use the same ids."
+        )
     if unknown := sorted(set(avoid) - set(items.index)):
         notify(f"Not in the matrix, so not avoided: {listing(unknown)}.")
     return Rules(

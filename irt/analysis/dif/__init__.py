@@ -6,17 +6,16 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from irt.analysis.dif.groups import SubjectGroups, groups_of, sets_of
 from irt.analysis.dif.matching import Matching, matched
 from irt.analysis.fitting import by_benchmark, fit_of
 from irt.analysis.similarity import ResidualCorrelations, residual_correlations
-from irt.arrays import Z95, Bools
+from irt.arrays import Z95, Bools, Floats
 from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.matrix import cells_of
-from irt.matrix.privacy import notice_protected
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.matrix.suite import stacked_results
 from irt.models.fitted import Fit
@@ -27,6 +26,7 @@ from irt.text.phrases import count, listing, percent
 
 _BY_SET = ["n_items", "advantage", "lower", "upper", "p"]
 _LEAST_IN_SET = 5
+_MOSTLY_ABILITY = 0.6  # the share of the group's variance that ability explains
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,16 +48,18 @@ class DIF:
         ]
         plain = f"; the last two columns are plain {self.matrix.benchmark.scale.words.item_mean}s"
         table = self._table(frame, ITEM, rates, count(frame["p"].count(), "item"), plain)
-        if not frame["flagged"].any() and self.has_too_few:
-            table = replace(
-                table, lead=[f"{self._between}, there are too few to tell of single items."]
+        if self.has_too_few:
+            found = table.lead if frame["flagged"].any() else []
+            too_few = (
+                f"{self._between}, there are too few to tell of most single items. Sum up by an "
+                "item column instead, with the option across."
             )
+            table = replace(table, lead=[*found, too_few])
         return replace(table, listed=table.frame[table.frame["flagged"]])
 
     def by_set(self, across: str) -> Table:
         """A set with a clear advantage leaves the rest, or it would give them the opposite one."""
         labels = sets_of(self.matrix.items, across)
-        notice_protected(self.matrix.benchmark, [str(labels.name)], "The summary")
         if labels.name in (*_BY_SET, "flagged", "items", "meaning"):
             labels = labels.rename(f"item {labels.name}")
         if self.matrix.benchmark.is_suite:
@@ -104,6 +106,15 @@ class DIF:
         return by_benchmark(self.matrix, self.fit, match, IrtError)
 
     @property
+    def _is_confounded(self) -> bool:
+        ability = self.fit.subjects["ability"].to_numpy()
+        is_used = self.groups.is_known & ~np.isnan(ability)
+        if not np.ptp(ability[is_used]):
+            return False
+        correlation = np.corrcoef(ability[is_used], self.groups.is_focal[is_used])[0, 1]
+        return bool(correlation**2 > _MOSTLY_ABILITY)
+
+    @property
     def _between(self) -> str:
         is_focal, is_known, name = self.groups
         is_used = is_known & (cells_of(self.matrix).items_per_subject > 0)
@@ -133,6 +144,11 @@ class DIF:
             *last,
         ]
         lead = [f"{self._between}, at equal ability, {finding}"]
+        if self._is_confounded:
+            lead.append(
+                "The two groups hardly overlap in ability, so an advantage is hard to tell from "
+                "an item that only the strong can do."
+            )
         return Table(
             f"Advantage by {frame.index.name}",
             frame.sort_values("p", kind="stable"),
@@ -148,12 +164,25 @@ def _by_item(matching: Matching, groups: SubjectGroups) -> pd.DataFrame:
         cells.take((groups.is_known & side)[cells.subject]).solve_rate
         for side in (groups.is_focal, ~groups.is_focal)
     )
+    se = _in_step_with_test(advantage, se, matching.p_values)
     ends = {"lower": advantage - Z95 * se, "upper": advantage + Z95 * se}
     frame = pd.DataFrame(
         {"advantage": advantage, **ends, "p": matching.p_values}, matching.matrix.items.index
     )
     frame[np.isnan(focal + others)] = np.nan
     return frame.assign(focal_rate=focal, other_rate=others)
+
+
+def _in_step_with_test(advantage: Floats, se: Floats, p: Floats) -> Floats:
+    """Errors whose 95% interval excludes 0 exactly where p < 0.05.
+
+    The curvature's error and the score test can differ near that line. There the test, which is
+    the more exact on few subjects, gives the error: se = |advantage| / z, with z the normal
+    quantile of 1 - p / 2.
+    """
+    differs = (np.abs(advantage) > Z95 * se) != (p < ALPHA)
+    z = -ndtri(np.clip(p, 1e-300, 0.99) / 2)
+    return np.where(differs, np.abs(advantage) / z, se)
 
 
 def _against_the_rest(
@@ -210,10 +239,5 @@ def dif_table(
     groups = groups_of(matrix.subjects, by, focal)
     found = DIF(matrix, fit_of(matrix, fit), groups)
     table = found.by_set(across) if across else found.by_item()
-    if not across and found.has_too_few:
-        notify(
-            "There are too few subjects in one group to tell of most single items. Sum up by an "
-            f"item column, with {option('across')}."
-        )
     table.frame.attrs |= {"findings": tuple(table.lead), "focal": groups.name}
     return table

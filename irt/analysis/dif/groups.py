@@ -24,8 +24,6 @@ def groups_of(subjects: pd.DataFrame, by: str, focal: object) -> SubjectGroups:
     column = _column(subjects.assign(subject=subjects.index), by, "subject")
     labels = as_text(column)
     wanted = _default(column) if focal is None else text_of(focal)
-    if focal is None:
-        notify(f"Took {quoted(wanted)} as the focal {by}. Choose with {option('focal')}.")
     if wanted not in set(labels) and (match := ORDER.fullmatch(wanted)):
         is_focal, name = (
             satisfies(column, match[1], match[2]),

@@ -9,19 +9,17 @@ from scipy.special import expit
 from irt import models
 from irt.analysis.dif.groups import SubjectGroups
 from irt.arrays import Bools, Floats, Ints, blocks, ratio, sum_rows
-from irt.errors import IrtError, notify, without_notices
+from irt.errors import IrtError, without_notices
 from irt.matrix import cells_of, subset
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.models.fitted import Fit, predictor_of
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 from irt.stats.regression import Regression, meta_regression
 from irt.stats.tails import saddlepoint_p
-from irt.text.phrases import count
 
 _PURIFYING_ROUNDS = 3
 _UNUSUAL = 2.5  # standard errors from the median advantage, past which an item measures no ability
 _LEAST_SUBJECTS = 6
-_MOSTLY_ABILITY = 0.6  # the share of the group's variance that ability explains
 # Prior sds, in logits: of an item's level, of the bend of its curve, and of an advantage.
 _LEVEL, _BEND, _ADVANTAGE = 5.0, 0.25, 2.5
 
@@ -196,16 +194,4 @@ def matched(matrix: ResponseMatrix, fit: Fit, groups: SubjectGroups, original: I
         with without_notices():
             purer = models.fit(subset(matrix, ~flagged))
         matching, left_out = replace(matching, ability=pooled(predictor_of(purer).ability)), flagged
-    if n_copies := int(is_used.sum()) - len(is_focal):
-        notify(
-            f"Counted {count(n_copies, 'near copy', 'near copies')} as one with the subject copied."
-        )
-    if (
-        np.ptp(matching.ability)
-        and np.corrcoef(matching.ability, is_focal)[0, 1] ** 2 > _MOSTLY_ABILITY
-    ):
-        notify(
-            "The two groups hardly overlap in ability, so an advantage is hard to tell from an "
-            "item that only the strong can do."
-        )
     return matching

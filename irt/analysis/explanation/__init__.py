@@ -19,8 +19,6 @@ from irt.interface import public
 from irt.io.labels import as_text, texts_of
 from irt.io.tables.names import key_of
 from irt.matrix import Benchmark, ResponseMatrix, cells_of
-from irt.matrix.columns import GROUP
-from irt.matrix.privacy import notice_protected
 from irt.models import Fit
 from irt.models.design import cluster_codes, group_codes
 from irt.results.units import in_own_units
@@ -41,6 +39,7 @@ class _Model(NamedTuple):
     ridge: Ridge
     residual_sd: float  # of a difficulty about its held-out prediction
     likelihood: DifficultyLikelihood
+    holds_out_groups: bool  # or single items, where the groups are too few
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,9 +73,10 @@ class Explanation:
     def predict(self, items: pd.DataFrame) -> pd.DataFrame:
         """For items that no subject has run: `difficulty` and `solve_rate`, with 95% intervals.
 
-        The solve rate is that of the matrix's subjects.
+        The solve rate is that of the matrix's subjects. `unfamiliar` names the columns in which an
+        item is blank or unlike those learnt from, and was taken as typical or as the nearest seen.
         """
-        attributes, vocabulary, ridge, residual_sd, likelihood = self._model
+        attributes, vocabulary, ridge, residual_sd, likelihood, _ = self._model
         items = items.set_index("item") if "item" in items else items.rename_axis("item")
         wanted = {
             key_of(name): name
@@ -93,11 +93,9 @@ class Explanation:
                 f"{listing(items.columns, 10)}. Add it, or explain by other columns."
             )
         try:
-            features.notice_unfamiliar(attributes, items)
+            unfamiliar = features.unfamiliar_columns(attributes, items)
         except IrtError as error:
             raise IrtError(f"In the new items: {error.message}") from None
-        if not self.beats_chance:
-            notify("These predictions are no better than chance.")
         design = _with_terms(features.design_of(attributes, items), vocabulary, items)
         difficulty = ridge.intercept + design @ ridge.coefficients
         lower, upper = difficulty - Z95 * residual_sd, difficulty + Z95 * residual_sd
@@ -110,6 +108,8 @@ class Explanation:
                 "solve_rate": likelihood.solve_rate(difficulty, residual_sd),
                 "solve_rate_lower": np.floor(n * likelihood.solve_rate(upper)) / n,
                 "solve_rate_upper": np.ceil(n * likelihood.solve_rate(lower)) / n,
+                "beats_chance": self.beats_chance,
+                "unfamiliar": unfamiliar,
             },
             items.index,
         )
@@ -146,9 +146,6 @@ def explain(
             f"Explaining difficulty needs {LEAST_ITEMS}."
         )
     attributes, vocabulary = _attributes(items, by, text), None
-    notice_protected(
-        matrix.benchmark, [one.name for one in attributes] + ["text"] * text, "The explanation"
-    )
     if text:
         measures = features.text_measures(items["text"])
         length, numbers = (features.attribute_of(one) for _, one in measures.items())
@@ -162,7 +159,10 @@ def explain(
     found, dense = likelihood.approximation(centre, variance), features.design_of(attributes, items)
     weights, design = 1 / (variance + found.variance), _with_terms(dense, vocabulary, items)
     prior_sds = _prior_sds(attributes, dense, design.shape[1] - dense.shape[1], variance)
-    ridge = cross_validated_ridge(design, found.value, weights, _folds(items), prior_sds)
+    groups = group_codes(items)
+    holds_out_groups = len(np.unique(groups)) >= _FOLDS
+    folds = balanced_folds(groups if holds_out_groups else np.arange(len(items)), _FOLDS)
+    ridge = cross_validated_ridge(design, found.value, weights, folds, prior_sds)
     errors = found.value - centre - ridge.held_out
     unexplained = max(np.average(errors**2 - found.variance, weights=weights**2), variance / 100)
     correlation, beats_chance = _held_out_correlation(ridge.held_out, found.posterior, clusters)
@@ -190,7 +190,9 @@ def explain(
         correlation,
         beats_chance,
         matrix.benchmark,
-        _Model(attributes, vocabulary, ridge, float(np.sqrt(unexplained)), likelihood),
+        _Model(
+            attributes, vocabulary, ridge, float(np.sqrt(unexplained)), likelihood, holds_out_groups
+        ),
     )
 
 
@@ -242,17 +244,6 @@ def _prior_sds(
         np.sqrt(variance * np.append(share / size, np.full(n_terms, term_share)))
         for share, term_share in product(_ATTRIBUTE_SHARES, _TERM_SHARES if n_terms else (0,))
     ]
-
-
-def _folds(items: pd.DataFrame) -> Ints:
-    groups = group_codes(items)
-    if (n_groups := len(np.unique(groups))) < _FOLDS:
-        notify(
-            f"With only {count(n_groups, GROUP)}, single items are held out, so the correlation "
-            "holds for new items of these groups only."
-        )
-        groups = np.arange(len(items))
-    return balanced_folds(groups, _FOLDS)
 
 
 def _held_out_correlation(

@@ -6,12 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from irt.arrays import Floats
-from irt.errors import IrtError, notify
+from irt.arrays import Bools, Floats
+from irt.errors import IrtError
 from irt.io.labels import as_text
 from irt.matrix.columns import BENCHMARK, GROUP, GROUP_SIZE, ITEM_COLUMNS, Role, role_of
 from irt.matrix.columns.ordering import as_ordered, ordered
-from irt.text.phrases import count, listing
 
 LEAST_ITEMS = 5  # with one value, for it to have an effect of its own
 _MOST_VALUES = 200
@@ -39,8 +38,8 @@ class Category:
             codes[codes < 0] = len(self.values) - 1
         return np.asarray(codes[:, None] == np.arange(len(self.values)), float)
 
-    def unfamiliar(self, column: "pd.Series[Any]") -> int:
-        return int((~as_text(column).fillna(_BLANK).isin(self.values)).sum())
+    def unfamiliar(self, column: "pd.Series[Any]") -> Bools:
+        return ~as_text(column).fillna(_BLANK).isin(self.values).to_numpy()
 
 
 @dataclass(frozen=True)
@@ -79,11 +78,10 @@ class Quantity:
         steps = ((numbers.clip(*self.ends) - self.mean) / self.step).fillna(0)
         return np.column_stack([steps, numbers.isna()]).astype(float)[:, : len(self.values)]
 
-    def unfamiliar(self, column: "pd.Series[Any]") -> int:
+    def unfamiliar(self, column: "pd.Series[Any]") -> Bools:
         numbers = self._numbers(column)
-        return int(
-            (~numbers.between(*self.ends) & (numbers.notna() | (len(self.values) < 2))).sum()
-        )
+        is_outside = ~numbers.between(*self.ends)
+        return (is_outside & (numbers.notna() | (len(self.values) < 2))).to_numpy()
 
     def _numbers(self, column: "pd.Series[Any]") -> "pd.Series[float]":
         if column.isna().all():
@@ -141,13 +139,12 @@ def design_of(attributes: list[Attribute], items: pd.DataFrame) -> Floats:
     )
 
 
-def notice_unfamiliar(attributes: list[Attribute], items: pd.DataFrame) -> None:
-    counts = {one.name: one.unfamiliar(items[one.name]) for one in attributes}
-    if odd := [f"{name} ({count(n, 'item')})" for name, n in counts.items() if n]:
-        notify(
-            "Some values are blank, or unlike those learnt from, and are taken as typical or as "
-            f"the nearest seen: {listing(odd)}."
-        )
+def unfamiliar_columns(attributes: list[Attribute], items: pd.DataFrame) -> list[str]:
+    """For each item, the columns in which it is blank or unlike those learnt from."""
+    is_odd = pd.DataFrame(
+        {one.name: one.unfamiliar(items[one.name]) for one in attributes}, range(len(items))
+    )
+    return [", ".join(is_odd.columns[row]) for row in is_odd.to_numpy(bool)]
 
 
 def _round(value: float) -> float:

@@ -25,7 +25,8 @@ def verdict(found: "Explanation") -> str:
     if found._model.vocabulary:
         names = [name for name in names if not name.endswith(" in the text")] + ["the text"]
     source = listing(names, 3) if len(names) < 5 else count(len(names), "attribute")
-    figure = f"on held-out items the rank correlation is {found.correlation:.2f}"
+    held_out = "items" if found._model.holds_out_groups else "items of the same few groups"
+    figure = f"on held-out {held_out} the rank correlation is {found.correlation:.2f}"
     if not found.beats_chance:
         return f"Difficulty is predicted no better than chance from {source}: {figure}."
     how = "well" if found.correlation >= 0.7 else "partly" if found.correlation >= 0.3 else "weakly"
@@ -108,6 +109,8 @@ def predictions_table(found: "Explanation", predicted: pd.DataFrame) -> Table:
         columns.figure("solve_rate", scale.words.item_mean, unit),
         columns.interval("solve_rate", unit, ends)._replace(label="its interval"),
     ]
+    if predicted["unfamiliar"].ne("").any():
+        shown.append(columns.words("unfamiliar", "unlike those seen in"))
     n_subjects = len(found._model.likelihood.abilities)
     note = f"These are predictions, for the {n_subjects:,} subjects of the matrix."
     return Table("Predictions", predicted, shown, [verdict(found)], [note])

@@ -36,6 +36,7 @@ class Selection(NamedTuple):
     matrix: ResponseMatrix
     trial: Trial | None
     summary: str
+    shortfalls: list[str]  # sentences on where it is not what was asked for
 
 
 @public
@@ -59,7 +60,8 @@ def select(
     (20, 40)
     """
     found = selection_of(matrix, n, target, balance, include, fit)
-    for finding in found.trial.findings(matrix.benchmark.scale) if found.trial else ():
+    on_unseen = found.trial.findings(matrix.benchmark.scale) if found.trial else []
+    for finding in (*found.shortfalls, *on_unseen):
         notify(finding)
     return found.matrix
 
@@ -85,23 +87,27 @@ def selection_of(
     tilt = 0.0 if target is None else panel.tilt_for(pool, target)
     if not (chosen := panel.choose(pool, tilt)).any():
         raise IrtError(f"No whole group of sound items fits in {n:,}. Ask for more.")
-    if chosen.sum() != n:
-        notify(f"Selected {chosen.sum():,}, not {n:,}: groups stay whole and suspects stay out.")
     mean = float(panel.means(chosen, panel.top_rates))
+    trial = try_selection(panel, pool, tilt) if len(panel.values) >= LEAST_SUBJECTS else None
+    shortfalls = []
+    if chosen.sum() != n:
+        shortfalls.append(
+            f"It has {chosen.sum():,} items, not {n:,}: groups stay whole and suspects stay out."
+        )
     if target is not None and abs(mean - target) > _NEAR_TARGET:
-        notify(
+        shortfalls.append(
             f"The target of {scale.shown(target)} is out of reach of sound items that rank well. "
             f"The nearest is {scale.shown(mean)}. Fewer items may come nearer."
         )
     sizes = np.bincount(pool.stratum, chosen).astype(int)
-    if balance and np.ptp(sizes) > np.bincount(pool.cluster).max():
-        notify(
+    is_uneven = np.ptp(sizes) > np.bincount(pool.cluster).max()
+    if balance and is_uneven:
+        shortfalls.append(
             f"The shares by {balance} run from {sizes.min():,} to {sizes.max():,} items, since "
             "some values have too few sound ones, or too many that must stay."
         )
-    trial = try_selection(panel, pool, tilt) if len(panel.values) >= LEAST_SUBJECTS else None
     if not trial:
-        notify(
+        shortfalls.append(
             f"With under {LEAST_SUBJECTS} distinct subjects, it could not be tried on unseen ones."
         )
     n_barred = int((~pool.is_allowed & ~chosen).sum())
@@ -109,7 +115,7 @@ def selection_of(
         f"at {scale.shown(mean)} for the strongest quarter (the aim was {scale.shown(target)})"
         if target is not None
         else "",
-        f"in equal shares by {balance}" * bool(balance),
+        f"in {'unequal' if is_uneven else 'equal'} shares by {balance}" if balance else "",
         f"with {pool.is_required.sum():,} named to stay" * bool(pool.is_required.any()),
         f"without {count(n_barred, 'suspect or copy', 'suspects or copies')}" * bool(n_barred),
     ]
@@ -123,7 +129,7 @@ def selection_of(
         f"subjects gets {scale.shown(mean)} on them, against {scale.shown(before)} on all. The "
         f"best result on them is {scale.shown(standings(selected)['accuracy'].max())}."
     )
-    return Selection(selected, trial, summary)
+    return Selection(selected, trial, summary, shortfalls)
 
 
 def _required(matrix: ResponseMatrix, include: Included) -> Bools:
@@ -147,8 +153,6 @@ def _pool(study: Study, n: int, balance: str | None, is_required: Bools) -> Pool
         .to_numpy(bool)
     )
     is_suspect = (audited["assessment"] == SUSPECT).to_numpy() & ~is_copy
-    if len(doubted := items.index[is_suspect & is_required]):
-        notify(f"Included as asked, though suspect: {listing(doubted)}.")
     is_allowed = is_required | (~is_suspect & (cells_of(matrix).subjects_per_item > 0))
     cluster = pd.factorize(group_codes(items))[0]
     copies = pd.DataFrame(
@@ -196,14 +200,10 @@ def _panel(study: Study) -> Panel:
     matrix, cells = study.matrix, cells_of(study.matrix)
     values = cells.dense(cells.means, dtype=np.float32)
     if (is_gap := np.isnan(values)).any():
-        notify(f"In choosing, {count(is_gap.sum(), 'unobserved cell')} stood at their predictions.")
         expected = predictor_of(study.fit).dense() if study.fit else np.nan_to_num(cells.solve_rate)
         values = np.where(is_gap, expected, values).astype(np.float32)
     is_counted = cells.items_per_subject > 0
-    if study.similarity and (n_copies := study.similarity.n_copies):
-        notify(
-            f"Counted {count(n_copies, 'near copy', 'near copies')} as one with the subject copied."
-        )
+    if study.similarity:
         is_counted &= study.similarity.original == np.arange(len(values))
     if is_counted.sum() < 2:
         raise IrtError("Selecting needs two subjects or more to tell apart. Add results.")
