@@ -18,7 +18,7 @@ import irt
 from irt.matrix import cells_of
 from irt.models.families import PASS_FAIL
 from irt.models.sufficient_statistics import SufficientStatistics
-from tests.support import ROOT, assert_same, long, matrix_of, noticed, refused, simulate, write
+from tests.support import ROOT, assert_same, long, matrix_of, refused, simulate, write
 
 
 @pytest.fixture(scope="module")
@@ -79,15 +79,15 @@ def test_the_library_names_no_flag():
 
 
 def test_results_keep_their_notices(tmp_path):
-    matrix = matrix_of([[1, 0, np.nan], [0, 1, np.nan], [1, np.nan, np.nan]])
-    irt.fit(matrix).save(tmp_path / "fit")
+    grouped = simulate(200, 12, group_spread=0.5).matrix
+    irt.fit(grouped, method="mml").save(tmp_path / "fit")
     fit = irt.Fit.load(tmp_path / "fit")
-    assert fit.notices == ("No estimate for 1 item with no responses: q0002.",)
-    assert "No estimate" in fit._repr_html_()
-    assert "different items" in irt.rank(matrix).attrs["notices"][-1]
-    assert "lacks 1 item" in irt.compare(matrix, "s0000", "s0002")._repr_html_()
-    assert "held out" in irt.shorten(simulate(10, 30).matrix, 5).notices[0]
-    assert "further trials" in long(("a", "q", 1), ("a", "q", 0)).notices[0]
+    assert "mml has no group effect" in fit.notices[0]
+    assert "mml has no group effect" in fit._repr_html_()
+    assert "Ability is left empty" in irt.rank(matrix_of([[1, 0]])).attrs["notices"][0]
+    assert "not avoided: q" in irt.shorten(grouped, 5, avoid=["q", "q0000"]).notices[0]
+    one_of_two = pd.DataFrame({"text": ["Why?"]}, ["q"])
+    assert "lacks 1 item" in long(("a", "q", 1), ("a", "r", 0), items=one_of_two).notices[0]
 
 
 RECORDS = [
@@ -119,8 +119,7 @@ def test_from_long_does_not_choose_between_two_outcomes():
 
 
 def test_a_transposed_frame_with_named_axes_is_turned(matrix):
-    with noticed("transposed"):
-        assert irt.ResponseMatrix.from_wide(matrix.wide().T).wide().equals(matrix.wide())
+    assert irt.ResponseMatrix.from_wide(matrix.wide().T).wide().equals(matrix.wide())
 
 
 def test_other_spellings(matrix, tmp_path):

@@ -12,6 +12,12 @@ from irt.cli.replacing import with_force
 from irt.cli.target import Target, takes_target
 
 Paths = Annotated[list[Path], Argument(metavar="PATH", help="Files, or folders to search.")]
+Comparable = Annotated[
+    bool, Option("--comparable", help="Join results that may differ in their grading or items.")
+]
+Partial = Annotated[
+    bool, Option("--partial", help="Take what was scored of a run that did not finish.")
+]
 
 
 @takes_target
@@ -28,6 +34,10 @@ def appworld(
     revision: Annotated[
         str | None, Option(metavar="REF", help="Download this revision of the leaderboard.")
     ] = None,
+    data_version: Annotated[
+        str | None, Option(metavar="VERSION", help="Keep the runs on this version of the data.")
+    ] = None,
+    partial: Partial = False,
 ) -> None:
     """From AppWorld results.
 
@@ -40,7 +50,10 @@ def appworld(
         item="the tasks' ids",
         response="each task's success",
     )
-    target.save(irt.read_appworld(*paths or [], tasks=tasks, revision=revision), "appworld")
+    matrix = irt.read_appworld(
+        *paths or [], tasks=tasks, revision=revision, data_version=data_version, partial=partial
+    )
+    target.save(matrix, "appworld")
 
 
 @takes_target
@@ -56,6 +69,7 @@ def apps(
     empty: Annotated[
         Literal["fail", "skip"] | None, Option(help="What a sample with no verdict means.")
     ] = None,
+    comparable: Comparable = False,
 ) -> None:
     """From APPS results, in the official format or as JSON Lines."""
     from irt.sources import reading
@@ -67,7 +81,14 @@ def apps(
         trial="the samples",
     )
     target.save(
-        irt.read_apps(*paths, split=split, problems=problems, true_ids=true_ids, empty=empty),
+        irt.read_apps(
+            *paths,
+            split=split,
+            problems=problems,
+            true_ids=true_ids,
+            empty=empty,
+            comparable=comparable,
+        ),
         "apps",
     )
 
@@ -198,6 +219,11 @@ def logs(
         Path | None,
         Option(metavar="FILE", help="Every item's id, for logs that leave out failures."),
     ] = None,
+    partial: Partial = False,
+    comparable: Comparable = False,
+    ignore_totals: Annotated[
+        bool, Option("--ignore-totals", help="Take a log's samples though its total disagrees.")
+    ] = False,
 ) -> None:
     """From logs of a harness, or of a code or agent benchmark.
 
@@ -205,8 +231,6 @@ def logs(
     evalscope, lmms-eval, promptfoo, SWE-bench, Terminal-Bench, Harbor, EvalPlus, BigCodeBench,
     LiveCodeBench, tau-bench, tau2-bench and BFCL.
     """
-    from irt.sources.remembering import with_log_options
-
     matrix = irt.read_logs(
         *paths,
         metric=metric or (),
@@ -215,8 +239,11 @@ def logs(
         max_score=max_score,
         lower_is_better=lower_is_better,
         all_ids=all_ids,
+        partial=partial,
+        comparable=comparable,
+        ignore_totals=ignore_totals,
     )
-    target.save(with_log_options(matrix, metric or (), all_ids), "logs")
+    target.save(matrix, "logs")
 
 
 @takes_target
@@ -226,12 +253,15 @@ def merge(
     suite: Annotated[
         bool, Option("--suite", help="Keep each one a benchmark of its own, under its name.")
     ] = False,
+    comparable: Comparable = False,
 ) -> None:
     """Join matrices on their subject and item ids, or make a suite of benchmarks."""
     from irt.sources.joining import read_to_merge
 
     matrices = target.renamed(read_to_merge(sources, suite))
-    target.save(irt.merge(matrices, suite=suite), "suite" if suite else "merged")
+    target.save(
+        irt.merge(matrices, suite=suite, comparable=comparable), "suite" if suite else "merged"
+    )
 
 
 build = Typer(

@@ -53,7 +53,7 @@ Seed = Annotated[int, Option(metavar="N", help="The seed of the random choices."
 Split = Annotated[Literal["test", "train"] | None, Option(help="The APPS split; by default test.")]
 TrueIds = Annotated[
     Path | None,
-    Option(metavar="FILE", help="For a subset counted from 0: the true ids, in that order."),
+    Option(metavar="FILE", help="For a run counted from 0: its ids, its tier, or as-given."),
 ]
 Threshold = Annotated[
     float | None, Option(metavar="X", help="Make passes and failures: the worst score that passes.")

@@ -150,6 +150,9 @@ def revise(
         list[Path], Argument(metavar="VERDICTS", help="One file for each reviewer.")
     ],
     output: Annotated[Path, options.output("DIR", "The folder of the next version.")],
+    allow_unmatched: Annotated[
+        bool, Option("--allow-unmatched", help="Accept a new key that no answer matches.")
+    ] = False,
     form: options.Format = "table",
 ) -> None:
     """Make the next version of a matrix: drop items, change keys and score again."""
@@ -157,7 +160,7 @@ def revise(
     from irt.matrix.versions.revisions import describe_errata
 
     matrix = irt.read(source)
-    revised = irt.revise(matrix, verdicts)
+    revised = irt.revise(matrix, verdicts, allow_unmatched=allow_unmatched)
     revised.save(output)
     new = revised.benchmark.errata[len(matrix.benchmark.errata) :]
     remark(f"Wrote revision {new[0].revision} to {output}: {describe_errata(new)}.", form)

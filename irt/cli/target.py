@@ -12,7 +12,6 @@ from typer import Context, Option
 
 from irt.cli import options
 from irt.cli.output import show
-from irt.errors import notify
 from irt.text.phrases import count, listing, percent
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 _READING_OPTIONS = {
     *("path_pattern", "records", "sheet", "rows", "columns", "counts", "test_column", "blank"),
-    *("pass_word", "fail_word", "missing", "date_order"),
+    *("pass_word", "fail_word", "missing", "date_order", "repeats", "lookalikes"),
     *("threshold", "min_score", "max_score", "lower_is_better"),
 }
 
@@ -112,7 +111,6 @@ class Target:
 
     def save(self, matrix: "ResponseMatrix", default_name: str) -> None:
         from irt.matrix.columns.naming import columns_from_ids
-        from irt.matrix.columns.ordering import doubt_of_dates
         from irt.sources.tables import described_by, with_date_order
 
         matrix = matrix.rename(self._names) if self._names else matrix
@@ -136,9 +134,6 @@ class Target:
         }
         matrix = matrix.with_facts(**{name: value for name, value in facts.items() if value})
         self._show_reading(matrix)
-        for _, column in matrix.subjects.items():
-            if doubt := doubt_of_dates(column):
-                notify(doubt)
         if self.dry_run:
             return
         path = self.output or Path("matrices") / default_name

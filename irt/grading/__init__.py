@@ -54,7 +54,8 @@ def grade(
     Args:
         generations: `all_codes.json`, a list of lists, JSON Lines, or a folder of such files.
         problems: The problems with their tests; `"hub"` downloads them.
-        true_ids: For generations that count a subset from 0, a file of the true ids in that order.
+        true_ids: For generations that count a subset from 0, a file of the true ids in that order;
+            or the name of their tier; or `"as-given"` if their numbers are right.
         timeout, memory: CPU seconds for each test, and MiB for each process.
         loose: Compare outputs as the official harness does, which passes some wrong programs.
         unsafe: Run the programs with no sandbox, and so with full access to this machine.
@@ -72,9 +73,9 @@ def grade(
     """
     ids.check_split(split)
     settings, folder = Settings(timeout, memory, loose, not unsafe), Path(output)
-    programs = read_generations(
-        generations, ids.Renumbering(None if true_ids is None else Path(true_ids)), split
-    )
+    renumber = ids.Renumbering(None if true_ids is None else Path(true_ids))
+    source = locate_problems(problems, split)
+    programs = read_generations(generations, renumber, split, source)
     results = Output("results", force=force, request=Request("grade", [generations, split]))
     for subject in programs:
         check_folder(folder / subject, results)
@@ -85,7 +86,7 @@ def grade(
         if not any(k in own for own in programs.values())
     ]:
         notify(f"No program is for the problem of {listing(unused)}.")
-    jobs = _jobs(programs, locate_problems(problems, split), split, own_checkers)
+    jobs = _jobs(programs, source, split, own_checkers)
     graded: dict[str, Graded] = {subject: defaultdict(dict) for subject in programs}
     total = sum(len(samples) for own in programs.values() for samples in own.values())
     with progress.step("Grading", total) as advance:

@@ -21,8 +21,8 @@ _USUAL_ROOTS = ("home", "Users", "root", "tmp", "mnt", "data", "scratch", "work"
 _IDS = ("subject", "item", "test")
 # A path, an address or an example key in these is part of the task.
 _BENCHMARKS_OWN_WORDS = ("text", "key", "choices", "options", "expected")
-_ERROR_TEXT = re.compile(
-    r"\breasons?\b|_reason|error|exception|traceback|stderr|message|\blogs?\b", re.I
+_ERROR_HEADING = re.compile(
+    r"\b(reasons?|logs?)\b|_reason|error|exception|traceback|stderr|message", re.IGNORECASE
 )
 
 
@@ -113,7 +113,7 @@ def _masked(table: pd.DataFrame) -> pd.DataFrame:
     spared = (*_IDS, *_BENCHMARKS_OWN_WORDS)
     columns = [name for name in text_columns(table) if name not in spared]
     table = without_credentials(table, columns)
-    for name in filter(_ERROR_TEXT.search, columns):
+    for name in filter(_ERROR_HEADING.search, columns):
         table[name] = rewritten(table[name], secrets.without_random_words)
     return table
 

@@ -16,8 +16,9 @@ from irt.io.outputs import Output, writing_file, writing_folder
 from irt.io.parquet import write_parquet
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix, cells_of
-from irt.matrix.columns import AS_GIVEN
+from irt.matrix.columns import AS_GIVEN, BENCHMARK
 from irt.matrix.columns.choices import parsed_choices
+from irt.matrix.columns.exported import wide_corner
 from irt.matrix.privacy import without_secrets
 from irt.matrix.suite import benchmark_codes
 from irt.publish.harnesses import how_to_run, write_ids, write_inspect_task, write_lm_eval_task
@@ -61,7 +62,9 @@ def export(
     if to in ("csv", "parquet"):
         shared = replace(shared, responses=_with_values_as_given(shared))
     if lean:
-        shared = replace(shared, subjects=shared.subjects[[]], items=shared.items[[]])
+        # Without that column, a suite would read back as one benchmark.
+        items = shared.items[[BENCHMARK] if shared.benchmark.is_suite else []]
+        shared = replace(shared, subjects=shared.subjects[[]], items=items)
     output = Output(f"{to} export", matrix.benchmark.name, force)
     if to in _FOLDER_WRITERS:
         with writing_folder(path, output) as folder:
@@ -113,7 +116,8 @@ def _write_wide(matrix: ResponseMatrix, path: Path) -> None:
         wide = wide.astype("Int8")
     if "subject" in wide:
         raise IrtError('An item is named "subject", as the first column would be. Export to csv.')
-    save_csv(pd.concat([wide.index.to_frame(), wide], axis=1), path)
+    ids = wide.index.to_frame(name=wide_corner(matrix.benchmark))
+    save_csv(pd.concat([ids, wide], axis=1), path)
 
 
 def _write_py_irt(matrix: ResponseMatrix, path: Path) -> None:
@@ -129,7 +133,10 @@ def _write_py_irt(matrix: ResponseMatrix, path: Path) -> None:
             counts = zip(cells.successes[own].tolist(), cells.trials[own].tolist(), strict=True)
             values = [{"successes": k, "trials": n} if cells.repeated else k for k, n in counts]
             responses = dict(zip(matrix.items.index[cells.item[own]], values, strict=True))
-            stream.write(json.dumps({"subject_id": name, "responses": responses}) + "\n")
+            row = {"subject_id": name, "responses": responses}
+            if matrix.benchmark.is_suite:  # so that it reads back as one
+                row["suite"] = True
+            stream.write(json.dumps(row) + "\n")
 
 
 def _torch_measure_name(matrix: ResponseMatrix) -> str:

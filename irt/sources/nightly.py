@@ -168,7 +168,8 @@ def _check_alike(old: Benchmark, new: Benchmark, source: str) -> None:
             raise IrtError(
                 f"{source} was graded or read by other settings than the history: "
                 f"{listing(sorted(differing))}. "
-                f"Make it alike, or start a new history; {command('merge')} joins them anyway."
+                f"Make it alike, or start a new history; {command('merge')} with "
+                f"{option('comparable', True)} joins them anyway."
             )
 
 

@@ -13,10 +13,11 @@ _PREFIXES = (
     "sk-|sk_|csk-|gsk_|xai-|pplx-|nvapi-|fw_|tgp_|r8_|hf_|"  # model providers
     "gh[pousr]_|github_pat_|glpat-|xox[abps]-"
 )
-_NAMES = (
-    r"api[_ -]?key|subscription[_-]key|secret(?:[_-]access)?(?:[_-]key)?|passw(?:or)?d|"
-    r"(?:access|auth|api|hf|session|refresh)[_-]?token|authorization"
+_KEY_NAMES = (
+    r"api[_ -]?key|(?:subscription|secret|secret[_-]access)[_-]key|authorization|"
+    r"(?:access|auth|api|hf|session|refresh)[_-]?token"
 )
+_NAMES = rf"{_KEY_NAMES}|secret|passw(?:or)?d"
 # In each, the one group is the secret. They hold no lookaround, so that Arrow can search for them.
 _CREDENTIALS = (
     # An unbroken run of 16 tells a key from a name such as xai-grok-4-reasoning.
@@ -32,7 +33,8 @@ _CREDENTIALS = (
 CREDENTIAL = "|".join(_CREDENTIALS)
 
 _CREDENTIAL = re.compile(CREDENTIAL, re.ASCII)
-_CREDENTIAL_NAME = re.compile(rf"(?:.*[\W_])?(?:{_NAMES})", re.IGNORECASE)
+# A column "secret" or "password" may be what a task is about.
+_CREDENTIAL_NAME = re.compile(rf"(?:.*[\W_])?(?:{_KEY_NAMES})", re.IGNORECASE)
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,}\b")
 _WORD = re.compile(r"[\w+/=*-]{20,}", re.ASCII)
 _RUN = re.compile(r"[A-Za-z0-9]{12,}")

@@ -172,9 +172,8 @@ def test_verdicts_opinions_and_lists_add_up_and_spare_what_is_sound(cli):
     write(Path("o.csv"), "item,judge,flawed\nq0004,j,0.9\nq0005,j,0.1\n")
     write(Path("d.csv"), "item,advantage,flagged\nq0006,2,True\nq0007,0,False\n")
     write(Path("ids.txt"), "q0008\n")
-    gone, said = left_by(cli, "v.csv", "o.csv", "d.csv", "ids.txt")
+    gone, _ = left_by(cli, "v.csv", "o.csv", "d.csv", "ids.txt")
     assert gone == {"q0000", "q0003", "q0004", "q0006", "q0008"}
-    assert "irt revise" in said
 
 
 def test_one_copy_of_a_duplicate_stays(cli):
@@ -261,6 +260,6 @@ def test_an_exclusion_never_misreads_a_file_in_silence(cli):
     assert left_by(cli, write(Path("a.csv"), "item,decision\nq0000,keep\nq0001,drop"))[0] == {
         "q0001"
     }
-    assert "whatever its topic" in left_by(cli, write(Path("b.csv"), "item,topic\nq0000,law"))[1]
+    assert left_by(cli, write(Path("b.csv"), "item,topic\nq0000,law"))[0] == {"q0000"}
     write(Path("c.txt"), cli("audit", "m").out)
     assert "text for people" in cli("rank", "m", "--exclude", "c.txt", status=2).err

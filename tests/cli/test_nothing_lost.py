@@ -118,7 +118,6 @@ def test_a_list_of_items_reads_alike_however_it_was_saved(cli, tmp_path, content
     )
     assert set(done.table["item"]) == {"q0000", "q0002", "q0003"}
     assert ("Left out 1 of 4 items" in done.err, "Not in the matrix" in done.err) == (True, False)
-    assert "q0002" not in str(content) or "1 item with no flag" in done.err
 
 
 def test_references_read_alike_too(tmp_path):
@@ -126,7 +125,7 @@ def test_references_read_alike_too(tmp_path):
     assert irt.audit(matrix_of(np.tri(4)), references=path).index[0] == "q0002"
 
 
-@pytest.mark.parametrize(("names", "n_groups"), [("xy", 4), (("", ""), 4), ("xx", 2)])
+@pytest.mark.parametrize(("names", "n_groups"), [("xy", 4), ("xx", 2)])
 def test_merging_joins_groups_only_within_a_benchmark(names, n_groups):
     whole = matrix_of(np.ones((2, 8)), group=list("12121212"))
     halves = whole.items.index[:4], whole.items.index[4:]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import irt
-from tests.support import noticed, refused, write, write_lines
+from tests.support import refused, write, write_lines
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 CHECKER = """
@@ -46,7 +46,7 @@ def test_reordered_outputs_are_flagged_until_a_checker_judges_them(grade):
     after = grade(CHECKER, "checked")
     assert after.wide()["train/0000"].tolist() == [1, 1, 1, 0]
     assert not irt.audit(after)["findings"].map(lambda own: "several_outputs" in own).any()
-    with noticed(r"graded differently \(checkers\)"):
+    with refused(r"graded differently \(checkers\)"):
         irt.merge(before.where(subject="a"), after.where(subject="b"))
 
 

@@ -57,7 +57,7 @@ def test_from_programs_to_a_matrix_with_reasons_split_and_settings(tmp_path, pro
     assert cells(matrix) == {("m", "train/0000"): 0.5}
     assert matrix.responses["reason"][1] == "test 2 of 2: expected '4', got '2'"
     irt.grade(tmp_path / "gen", problems, tmp_path / "loose", split="train", loose=True)
-    with noticed(r"graded differently \(loose\)"):
+    with refused(r"graded differently \(loose\)"):
         irt.merge([matrix, irt.read_apps(tmp_path / "loose").rename({"m": "n"})])
 
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from irt.grading.comparing import loosely_same_text, same_result, same_text
@@ -97,7 +99,7 @@ def test_each_form_of_generations(tmp_path):
             for k, code in ((0, "x"), (2, "y"), (2, "z"))
         ],
     )
-    found = read_generations(tmp_path, Renumbering(None))
+    found = read_generations(tmp_path, Renumbering(Path("as-given")))
     assert {name: (own[0], own[2]) for name, own in found.items()} == dict.fromkeys(
         "abc", (["x"], ["y", "z"])
     )

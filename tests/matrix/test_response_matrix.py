@@ -129,7 +129,7 @@ def test_merging_refuses_two_meanings_and_two_outcomes():
 
 def test_saving_replaces_only_a_matrix_and_keeps_the_users_files(tmp_path):
     write(tmp_path / "own/notes.txt", "mine")
-    with refused("not a saved matrix"):
+    with refused("not known as irt's own matrix"):
         matrix_of([[1]]).save(tmp_path / "own")
     matrix_of([[1]]).save(tmp_path / "m")
     write(tmp_path / "m/notes.txt", "mine")

@@ -149,10 +149,9 @@ def test_a_requirements_words_stay_out_of_all_that_is_shared(cli):
         }
         write(Path(f"runs/{agent}/evaluations/dev.json"), {"individual": tasks})
     cli("build", "appworld", "runs", "-o", "m")
-    audited = cli("audit", "m")
-    assert "secret wording 3" in " ".join(audited.out.split())
-    assert "protected text" in audited.err
-    assert "do not post" in cli("report", "m", "-o", "own.html").err
+    assert "secret wording 3" in " ".join(cli("audit", "m", "--include-protected").out.split())
+    assert "secret" not in cli("audit", "m").out
+    cli("report", "m", "-o", "by-default/report.html")
     comment = cli("compare", "m", "a", "b", "--format", "markdown").out
     digest = irt.audit(irt.read("m"))["suspect_tests"].iloc[0][0]
     assert f"One cause explains 4 of 4 newly failed: test {digest}." in comment

@@ -57,3 +57,14 @@ def test_repeated_text_can_be_left_out(tmp_path):
     matrix = matrix_of([[1, 0]] * 10, text=["x" * 100] * 2)
     lean = irt.export(matrix, "csv", tmp_path / "lean.csv", lean=True)
     assert lean.read_text().splitlines()[0] == "subject,item,trial,response"
+
+
+@pytest.mark.parametrize(
+    ("to", "name", "lean"),
+    [("csv", "s.csv", True), ("wide-csv", "s.csv", False), ("py-irt", "s.jsonl", False)],
+)
+def test_a_suite_reads_back_as_a_suite_from_the_leanest_forms(tmp_path, to, name, lean):
+    small = matrix_of([[1, 1], [1, 0]]).with_facts(name="small")
+    large = matrix_of([[0] * 8, [1] * 8]).with_facts(name="large")
+    path = irt.export(irt.merge(small, large, suite=True), to, tmp_path / name, lean=lean)
+    assert irt.rank(irt.read(path))["accuracy"].to_dict() == {"s0000": 0.5, "s0001": 0.75}

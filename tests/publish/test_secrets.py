@@ -82,6 +82,16 @@ def test_no_key_is_shared_wherever_it_was_logged(cli, line):
     assert "AuthError: bad key ***" in shared
 
 
+def test_a_key_reaches_neither_a_history_nor_a_gates_comment(cli):
+    rows = [f"bot,q{k},0,AuthError: sk-{RANDOM},api_key={RANDOM}" for k in range(9)]
+    rows += [f"old,q{k},1,,api_key={RANDOM}" for k in range(9)]
+    write(Path("r.csv"), "\n".join(["model,item,correct,reason,settings", *rows]))
+    cli("add", "history", "r.csv", "--date", "2026-01-01")
+    comment = cli("compare", "r.csv", "old", "bot", "--format", "markdown").out
+    assert "AuthError" in comment
+    assert RANDOM not in comment + everything_in("history")
+
+
 @pytest.mark.parametrize("line", [line for line in SHARING if "include" not in line][:3])
 def test_reviewers_are_shared_by_number(cli, line):
     matrix = irt.simulate(6, 20)

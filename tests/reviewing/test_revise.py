@@ -204,12 +204,13 @@ def test_dropping_a_test_does_not_keep_only_the_passes_of_a_run_without_tests(tm
 def test_a_revision_replaces_only_its_own_draft(cli, tmp_path):
     for name in ("m", "other"):
         quiz().save(tmp_path / name)
-    verdicts(("q01", "drop")).to_csv(tmp_path / "short.csv", index=False)
-    verdicts(("q01", "drop"), ("q02", "drop")).to_csv(tmp_path / "long.csv", index=False)
-    cli("revise", "m", "short.csv", "-o", "next")
-    cli("revise", "m", "long.csv", "-o", "next")
+    verdicts(("q01", "drop")).to_csv(tmp_path / "v.csv", index=False)
+    cli("revise", "m", "v.csv", "-o", "next")
+    verdicts(("q01", "drop"), ("q02", "drop")).to_csv(tmp_path / "v.csv", index=False)
+    cli("revise", "m", "v.csv", "-o", "next")
+    verdicts(("q01", "drop")).to_csv(tmp_path / "others.csv", index=False)
     for target in ("next", "other"):
-        assert "left alone" in cli("revise", "m", "short.csv", "-o", target, status=2).err
+        assert "left alone" in cli("revise", "m", "others.csv", "-o", target, status=2).err
     assert len(irt.read(tmp_path / "next").errata) == 2
 
 

@@ -15,7 +15,7 @@ from irt.arrays import Z95, Bools, Floats, Ints
 from irt.errors import IrtError, command, notify, option
 from irt.interface import public
 from irt.io import remote
-from irt.io.labels import TEXT, text_of
+from irt.io.labels import TEXT, normal_id, normal_ids, text_of
 from irt.io.storage import PathLike
 from irt.matrix import Benchmark, ResponseMatrix, cells_of
 from irt.matrix.columns import ITEM_COLUMNS, shareable
@@ -233,7 +233,7 @@ class ItemBank:
         }
 
     def _positions(self, ids: "pd.Index[str]") -> Ints:
-        position = self.items.index.get_indexer(ids)
+        position = normal_ids(self.items.index).get_indexer(normal_ids(ids))
         if len(ids) and (position < 0).all():
             of_suite = self.benchmark.is_suite * (
                 " A suite's ids have the benchmark's name in front. Where it is lacking, use "
@@ -250,7 +250,9 @@ class ItemBank:
         return position
 
     def _allowed_except(self, ids: Iterable[str]) -> Bools:
-        return np.asarray(~self.items["excluded"] & ~self.items.index.isin(map(text_of, ids)))
+        return np.asarray(
+            ~self.items["excluded"] & ~normal_ids(self.items.index).isin(map(normal_id, ids))
+        )
 
     def _parsed(self, responses: Responses) -> tuple[Ints, Floats]:
         given = [(item, value) for item, value in responses.items() if value is not None]

@@ -9,6 +9,7 @@ import pandas as pd
 from irt.errors import IrtError, notify
 from irt.io.labels import TEXT, as_text, is_number, normal_ids
 from irt.io.tables.names import key_of
+from irt.matrix.columns.secrets import text_columns, without_credentials
 from irt.text.phrases import count, listing, quoted
 
 
@@ -117,7 +118,17 @@ def tidy_attributes(table: pd.DataFrame, role: str) -> pd.DataFrame:
         for name in in_stored_order(table.columns, known)
         if table[name].notna().any()
     }
-    return pd.DataFrame(columns, table.index, pd.Index(list(columns), dtype=TEXT)).sort_index()
+    tidy = pd.DataFrame(columns, table.index, pd.Index(list(columns), dtype=TEXT)).sort_index()
+    return without_logged_credentials(tidy)
+
+
+def without_logged_credentials(table: pd.DataFrame) -> pd.DataFrame:
+    """Masked on the way in, since a matrix gets committed and its reasons printed.
+
+    The benchmark's own words and the answers stay whole, as an example key may be the task.
+    """
+    annotations = [name for name in text_columns(table) if role_of(name) is Role.ANNOTATION]
+    return without_credentials(table, annotations)
 
 
 def joined_attributes(table: pd.DataFrame, extra: pd.DataFrame, role: str) -> pd.DataFrame:

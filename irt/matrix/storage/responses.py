@@ -9,7 +9,13 @@ from irt import limits
 from irt.arrays import Array, Bools, Floats, Ints, blocks, code_type
 from irt.errors import IrtError
 from irt.io.labels import TEXT, as_categories, categorical, codes_of, is_number, with_normal_labels
-from irt.matrix.columns import KEY, RESPONSE_COLUMNS, as_new_ids, in_stored_order
+from irt.matrix.columns import (
+    KEY,
+    RESPONSE_COLUMNS,
+    as_new_ids,
+    in_stored_order,
+    without_logged_credentials,
+)
 from irt.matrix.scales import SHARES, Scale
 from irt.matrix.storage.cells import starts_cell
 from irt.text.phrases import listing, quoted
@@ -46,7 +52,7 @@ def tidy_responses(frame: pd.DataFrame, scale: Scale = SHARES) -> pd.DataFrame:
         table = without_repeats(in_order(table))
     else:
         table = _numbered(in_order(table))
-    return in_stored_form(table)
+    return in_stored_form(without_logged_credentials(table))
 
 
 def stacked(frame: pd.DataFrame, scale: Scale) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from pandas.api.types import union_categoricals
 from irt.arrays import Bools, Ints
 from irt.io.labels import TEXT, as_categories, codes_of, recoded
 from irt.matrix.columns import KEY
+from irt.matrix.columns.secrets import without_credentials
 from irt.matrix.storage.responses import sort_key
 
 PUBLIC = [*KEY, "test", "passed"]
@@ -70,6 +71,7 @@ def tidy_tests(table: pd.DataFrame) -> pd.DataFrame:
     texts = [name for name in ("subject", "item", "test", *DETAILS) if name in table]
     typed = table.assign(**{name: as_categories(table[name]) for name in texts})
     typed = typed.astype({"trial": np.int16, "passed": bool}).reset_index(drop=True)
+    typed = without_credentials(typed, {"reason"}.intersection(texts))
     return typed[[*PUBLIC, *(name for name in texts[3:] if len(typed[name].cat.categories))]]
 
 

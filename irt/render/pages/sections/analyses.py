@@ -19,6 +19,7 @@ from irt.errors import IrtError, collecting_notices, without_notices
 from irt.matrix.columns import TIER
 from irt.matrix.columns.ordering import date_column
 from irt.matrix.response_matrix import tests_of
+from irt.matrix.versions.setups import RUN_SETTINGS
 from irt.models.fitted import Fit
 from irt.render import pixels
 from irt.render.pages import templates
@@ -27,6 +28,7 @@ from irt.render.pages.payload import is_interactive
 from irt.results import Table
 from irt.text.phrases import slug
 
+_NO_GROUPS = ["name", RUN_SETTINGS]
 _LEAST_IN_GROUP = 3
 _MOST_NAMED = 40
 
@@ -107,7 +109,7 @@ def _obvious_group(subjects: pd.DataFrame) -> tuple[str, str | None]:
     """The later half by date, or else the commonest scaffold, family or the like."""
     if (dates := date_column(subjects)) is not None:
         return str(dates.name), None
-    labels = subjects.select_dtypes(exclude="number").drop(columns="name", errors="ignore")
+    labels = subjects.select_dtypes(exclude="number").drop(columns=_NO_GROUPS, errors="ignore")
     for name in sorted(labels.columns, key=lambda name: name != "scaffold"):
         sizes = labels[name].value_counts().sort_index()
         if len(sizes) and _LEAST_IN_GROUP <= sizes.max() <= sizes.sum() - _LEAST_IN_GROUP:
