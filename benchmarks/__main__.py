@@ -39,6 +39,8 @@ SECTIONS = {
     "read": reading.long_csv,
     "commands": analyses.commands,
     "report": pages.reports,
+    "groups": calibration.few_groups,
+    "trend-groups": trends.in_groups,
     "calibration": calibration.promises,
     "audit": audits.audit_quality,
     "flags": audits.flags,

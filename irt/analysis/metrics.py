@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -17,7 +16,7 @@ from irt.matrix.columns import COMPILE_ERROR, GROUP, GROUP_SIZE
 from irt.matrix.scales import PASS_OR_FAIL, Scale
 from irt.matrix.storage.cells import starts_cell
 from irt.matrix.storage.trials import made_from_counts
-from irt.models.design import group_codes, has_enough_groups
+from irt.models.design import group_codes
 from irt.text.phrases import count, listing, quoted
 
 _OF_TRIALS = ("pass@", "pass^")
@@ -41,7 +40,6 @@ class Values:
     value: Array
     n_subjects: int
     is_binary: bool = True  # whether they are means of passes and failures
-    unseen: Floats | None = None  # by subject: variance of its mean that the values cannot show
 
     def take(self, keep: Bools | Ints) -> Self:
         item = self.item[keep]
@@ -52,19 +50,6 @@ class Values:
 
     def of_subject(self, subject: int) -> Self:
         return self.take(np.arange(*np.searchsorted(self.subject, [subject, subject + 1])))
-
-    @cached_property
-    def has_few_groups(self) -> bool:
-        if self.group is self.item:
-            return False
-        group_of_item = np.full(int(self.item.max(initial=0)) + 1, -1)
-        group_of_item[self.item] = self.group
-        return not has_enough_groups(group_of_item[group_of_item >= 0])
-
-    @property
-    def clusters(self) -> Ints:
-        """What counts as independent: the groups, or the items where groups are few."""
-        return self.item if self.has_few_groups else self.group
 
     @property
     def means(self) -> Floats:

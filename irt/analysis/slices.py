@@ -8,7 +8,6 @@ from irt.errors import IrtError
 from irt.io.labels import as_text, natural_key, texts_of
 from irt.matrix import ResponseMatrix, cells_of, subset
 from irt.matrix.columns import BENCHMARK, TIER
-from irt.matrix.privacy import notice_protected
 from irt.text.phrases import listing, quoted
 
 UNLABELLED = "(none)"
@@ -36,7 +35,6 @@ def slices(
 ) -> Iterator[tuple[str, ResponseMatrix]]:
     """Each label with its items. No two share a label, and none has a `reserved` one."""
     check_column(matrix, column)
-    notice_protected(matrix.benchmark, [column], "The result")
     values, labels = as_text(matrix.items[column]), labels_in_order(matrix, column)
 
     def unused(wanted: str) -> str:

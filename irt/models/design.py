@@ -7,11 +7,10 @@ from irt.arrays import Ints, sum_by
 from irt.errors import IrtError, option
 from irt.matrix import Cells
 from irt.matrix.columns import GROUP
+from irt.stats.groups import kish_count
 from irt.text.phrases import listing
 
-# A paired z over G groups is at most sqrt(G). From 15, a total failure is significant even among
-# a hundred slices; at 5, nothing ever is.
-ENOUGH_GROUPS = 15
+_ENOUGH_GROUPS = 15
 _BLOCK_COVERAGE = 0.75
 _SMALLEST_BLOCK = 20
 
@@ -64,19 +63,15 @@ def group_codes(items: pd.DataFrame) -> Ints:
     return codes
 
 
-def has_enough_groups(codes: Ints) -> bool:
-    """Whether groups can be an interval's clusters, by Kish's count, (sum n)^2 / sum n^2.
-
-    Otherwise they are taken as fixed, and the items as the clusters.
-    """
-    sizes = np.bincount(codes).astype(float)
-    return bool(sizes.sum() ** 2 >= ENOUGH_GROUPS * (sizes @ sizes) or sizes.max(initial=1) == 1)
-
-
 def cluster_codes(items: pd.DataFrame) -> Ints:
-    """Each item's independent cluster: its group, or itself where groups are few."""
+    """The independent units of a check that is about this benchmark alone.
+
+    Those are its groups or, where Kish's count of them is too low for a normal tail, its items
+    given the groups. A figure that must hold for other groups uses `irt.stats.groups` instead.
+    """
     codes = group_codes(items)
-    return codes if has_enough_groups(codes) else np.arange(len(items))
+    has_enough = kish_count(np.bincount(codes).astype(float)) >= _ENOUGH_GROUPS
+    return codes if has_enough else np.arange(len(items))
 
 
 def has_groups(codes: Ints) -> bool:

@@ -275,3 +275,14 @@ def test_blanks_in_words_are_on_neither_side():
     with noticed("Left out 12 subjects with no size"):
         found = irt.dif(matrix.with_columns(subjects=sizes), "size", ">=70", across="p>2024-01-01")
     assert found.reset_index()["n_items"].tolist() == [20, 20]
+
+
+def test_an_attribute_of_a_few_groups_is_not_credited_with_their_luck():
+    n_excluding = 0
+    for seed in range(30):
+        random, group = np.random.default_rng(seed), np.arange(240) // 30
+        difficulty = random.normal(0, 0.8, 8)[group] + random.normal(0, 0.6, 240)
+        matrix = answered(difficulty, 20, group=group, stars=random.normal(size=8)[group])
+        [effect] = irt.explain(matrix, by=["stars"]).effects.to_dict("records")
+        n_excluding += effect["lower"] * effect["upper"] > 0
+    assert n_excluding <= 6  # With the groups ignored, it is two in three.

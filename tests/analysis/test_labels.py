@@ -221,7 +221,7 @@ def test_a_sheet_comes_back_from_a_spreadsheet(cli, tmp_path):
         "outside the selection"
         in cli("rank", "m", "--labels", "sheet.csv", "--where", "subject=1.50").err
     )
-    assert "may hold labels" in cli("label", "m", "-n", 25, "-o", "sheet.csv", status=2).err
+    assert "changed after irt wrote" in cli("label", "m", "-n", 25, "-o", "sheet.csv", status=2).err
 
 
 def test_passes_among_blanks_are_refused():
@@ -242,3 +242,13 @@ def test_labels_of_the_first_rows_speak_only_for_those():
     sample = rows.groupby("subject").sample(200, random_state=0)
     ranking = irt.rank(graded, labels=[rows[is_early], sample])
     assert list(ranking["accuracy"]) == pytest.approx([0.5, 0.5], abs=0.07)
+
+
+def test_trials_made_from_counts_cannot_be_labelled(tmp_path):
+    (tmp_path / "c.csv").write_text("model,item,successes,trials\na,q,1,3\nb,q,2,3\n")
+    matrix = irt.read(tmp_path / "c.csv")
+    labels = pd.DataFrame({"subject": ["a"], "item": ["q"], "trial": [1], "label": ["pass"]})
+    with refused("built from counts"):
+        irt.rank(matrix, labels=labels)
+    with refused("built from counts"):
+        irt.label_sheet(matrix, 2)

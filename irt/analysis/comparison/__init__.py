@@ -24,7 +24,7 @@ from irt.analysis.metrics import check_metric, metric_name, scale_of_metric
 from irt.analysis.slices import gated_slices, heading_for
 from irt.errors import IrtError, command, option, without_notices
 from irt.interface import public
-from irt.io.labels import text_of
+from irt.io.labels import normal_id, text_of
 from irt.matrix import cells_of
 from irt.matrix.columns import GROUP
 from irt.matrix.columns.naming import display_names
@@ -317,7 +317,7 @@ def _caveats(table: pd.DataFrame, rows: list[_Slice]) -> Iterator[str]:
 def subject_pair(matrix: ResponseMatrix, baseline: str, candidate: str) -> tuple[str, str]:
     """Their ids, given ids or names."""
     ids = {name: id_ for id_, name in display_names(matrix.subjects).items()}
-    first, second = (ids.get(text_of(given), text_of(given)) for given in (baseline, candidate))
+    first, second = (ids.get(normal_id(given), normal_id(given)) for given in (baseline, candidate))
     if first == second:
         raise IrtError(
             f"The baseline and the candidate are both {quoted(first)}. Name two subjects."

@@ -20,8 +20,9 @@ from irt.io.labels import as_text, texts_of
 from irt.io.tables.names import key_of
 from irt.matrix import Benchmark, ResponseMatrix, cells_of
 from irt.models import Fit
-from irt.models.design import cluster_codes, group_codes
+from irt.models.design import group_codes
 from irt.results.units import in_own_units
+from irt.stats.groups import degrees_of_freedom, independent_units, kish_count, student_quantile
 from irt.stats.ridge import Ridge, balanced_folds, cross_validated_ridge
 from irt.stats.terms import Vocabulary
 from irt.text import notebook
@@ -154,23 +155,26 @@ def explain(
             None, [length, numbers and replace(numbers, values=numbers.values[:1])]
         )
         items, vocabulary = items.assign(**measures), Vocabulary.of(_texts(items))
-    likelihood, clusters = DifficultyLikelihood.of(cells, fit_of(matrix, fit)), cluster_codes(items)
+    likelihood = DifficultyLikelihood.of(cells, fit_of(matrix, fit))
+    groups = independent_units(group_codes(items))
     centre, variance = likelihood.population
     found, dense = likelihood.approximation(centre, variance), features.design_of(attributes, items)
     weights, design = 1 / (variance + found.variance), _with_terms(dense, vocabulary, items)
     prior_sds = _prior_sds(attributes, dense, design.shape[1] - dense.shape[1], variance)
-    groups = group_codes(items)
     holds_out_groups = len(np.unique(groups)) >= _FOLDS
-    folds = balanced_folds(groups if holds_out_groups else np.arange(len(items)), _FOLDS)
+    held_together = groups if holds_out_groups else np.arange(len(items))
+    folds = balanced_folds(held_together, _FOLDS)
     ridge = cross_validated_ridge(design, found.value, weights, folds, prior_sds)
     errors = found.value - centre - ridge.held_out
     unexplained = max(np.average(errors**2 - found.variance, weights=weights**2), variance / 100)
-    correlation, beats_chance = _held_out_correlation(ridge.held_out, found.posterior, clusters)
+    correlation, beats_chance = _held_out_correlation(
+        ridge.held_out, found.posterior, held_together
+    )
 
-    effects, residuals, variances = attribute_effects(attributes, dense, likelihood, clusters)
-    effects["plain_effect"] = plain_effects(attributes, dense, likelihood, clusters)
+    effects, residuals, variances = attribute_effects(attributes, dense, likelihood, groups)
+    effects["plain_effect"] = plain_effects(attributes, dense, likelihood, groups)
     words = vocabulary.terms if vocabulary else []
-    terms = term_effects(words, design[:, dense.shape[1] :], residuals, variances, clusters)
+    terms = term_effects(words, design[:, dense.shape[1] :], residuals, variances, groups)
     predicted = centre + ridge.held_out
     own = likelihood.approximation(predicted, unexplained)
     by_item = pd.DataFrame(
@@ -254,4 +258,5 @@ def _held_out_correlation(
     products = ((ranks - ranks.mean()) / ranks.std(ddof=0)).fillna(0).prod(axis=1).to_numpy()
     totals = np.bincount(clusters, products - products.mean())
     se = np.sqrt(2 * max(float(totals @ totals), len(products))) / len(products)
-    return float(products.mean()), bool(products.mean() > Z95 * se)
+    degrees = degrees_of_freedom(kish_count(np.bincount(clusters).astype(float)))
+    return float(products.mean()), bool(products.mean() > student_quantile(degrees) * se)

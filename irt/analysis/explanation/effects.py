@@ -3,15 +3,17 @@
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import ndtr
+from scipy.special import stdtr
 
 from irt.analysis.explanation.difficulty import DifficultyLikelihood
 from irt.analysis.explanation.features import Attribute, Category
-from irt.arrays import Z95, Floats, Ints, ratio
+from irt.arrays import Floats, Ints, ratio
 from irt.io.labels import TEXT
+from irt.stats.groups import student_quantile
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 from irt.stats.regression import clustered_regression, shared_variance
 
+_MANY_DEGREES = 1e6  # Student's distribution is then the normal.
 _PRIOR_WIDTH = 2.0  # of an effect, in sds of the difficulties; it only keeps twin columns finite
 
 
@@ -33,10 +35,8 @@ def attribute_effects(
     for _ in range(30):
         found, before = likelihood.approximation(mean, variance), (mean, variance)
         total = found.variance + variance
-        coefficients, covariance = clustered_regression(
-            full, found.value, total, clusters, prior_sd
-        )
-        mean = full @ coefficients
+        regression = clustered_regression(full, found.value, total, clusters, prior_sd)
+        mean = full @ regression.coefficients
         excess = (found.value - mean) ** 2 / kept - found.variance
         variance = max(np.average(excess, weights=total**-2), variance / 2, least)
         if np.abs(mean - before[0]).max() < 0.01 and abs(variance / before[1] - 1) < 0.01:
@@ -57,11 +57,12 @@ def attribute_effects(
             [one.name for one in attributes for _ in one.values], dtype=TEXT, name="attribute"
         ),
     )
-    effect = contrasts @ coefficients
-    se = np.sqrt(((contrasts @ covariance) * contrasts).sum(axis=1))
+    effect = contrasts @ regression.coefficients
+    se, degrees = regression.errors(contrasts)
     usual = likelihood.solve_rate(np.array([mean.mean()]), np.sqrt(variance + mean.var()))
     change = likelihood.solve_rate(mean.mean() + effect, np.sqrt(variance + mean.var())) - usual
-    return _tested(table, effect, se).assign(solve_rate_change=change), found.value - mean, total
+    tested = _tested(table, effect, se, degrees)
+    return tested.assign(solve_rate_change=change), found.value - mean, total
 
 
 def plain_effects(
@@ -106,7 +107,10 @@ def term_effects(
     return _tested(table, effect, ratio(np.sqrt(np.abs(variance)), information)).dropna()
 
 
-def _tested(table: pd.DataFrame, effect: Floats, se: Floats) -> pd.DataFrame:
-    p = np.nan_to_num(2 * ndtr(-np.abs(effect) / se), nan=1)
-    table = table.assign(effect=effect, lower=effect - Z95 * se, upper=effect + Z95 * se, p=p)
+def _tested(
+    table: pd.DataFrame, effect: Floats, se: Floats, degrees: Floats | float = _MANY_DEGREES
+) -> pd.DataFrame:
+    p = np.nan_to_num(2 * stdtr(degrees, -np.abs(effect) / se), nan=1)
+    margin = student_quantile(degrees) * se
+    table = table.assign(effect=effect, lower=effect - margin, upper=effect + margin, p=p)
     return table.assign(clear=benjamini_hochberg(p, ALPHA))

@@ -11,6 +11,7 @@ from irt.analysis.labels.correction import LABEL, STRATUM, strata_of
 from irt.errors import IrtError, notify, option
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
+from irt.matrix.storage.trials import made_from_counts
 from irt.matrix.suite import benchmarks_of
 from irt.matrix.versions.side_tables import read_by_item, with_ids_restored
 from irt.text.phrases import count, listing, quoted
@@ -31,6 +32,7 @@ def with_labels(matrix: ResponseMatrix, given: Labels, metric: str = "accuracy")
             f"Labels of single responses can correct accuracy, but not {metric}. Leave out "
             f"{option('metric')} or {option('labels')}."
         )
+    check_has_real_trials(matrix)
     sources = _by_place(given)
     tables = [_read(source, matrix, place) for place, source in sources.items()]
     table = pd.concat(tables, ignore_index=True)
@@ -44,6 +46,14 @@ def with_labels(matrix: ResponseMatrix, given: Labels, metric: str = "accuracy")
     labels[table["row"]] = table["share"]
     labelled = replace(matrix, responses=matrix.responses.assign(**{LABEL: labels}))
     return replace(labelled, responses=labelled.responses.assign(**{STRATUM: strata_of(labelled)}))
+
+
+def check_has_real_trials(matrix: ResponseMatrix) -> None:
+    if made_from_counts(matrix.responses).any():
+        raise IrtError(
+            "These results were built from counts, which do not say which attempts passed, so a "
+            "label cannot be matched with its attempt. Build them with a row for each attempt."
+        )
 
 
 def _by_place(given: Labels) -> dict[str, pd.DataFrame | PathLike]:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from irt.analysis.labels import LABEL, Labels, correction_of, strata_of, with_labels
+from irt.analysis.labels.reading import check_has_real_trials
 from irt.arrays import Z95
 from irt.errors import IrtError, option
 from irt.interface import public
@@ -37,6 +38,7 @@ def label_sheet(
     """
     if (n is None) == (margin is None):
         raise IrtError(f"Give one of {option('n')}, for each subject, and {option('margin')}.")
+    check_has_real_trials(matrix)
     matrix = with_labels(matrix, labels)
     n = _plan(matrix, margin) if margin is not None else n or 0
     responses, random = matrix.responses, np.random.default_rng(seed)
