@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import expit
 
 import irt
-from tests.support import matrix_of, refused, simulate, write
+from tests.support import frame, matrix_of, refused, simulate, write
 from tests.support.kinds import KINDS
 
 PAIR = "s0000", "s0001"
@@ -72,6 +73,17 @@ def test_a_ranking_has_the_slices_of_each_column(cli):
     pair(1, 1, 1, 1, topic=list("aabb"), language=list("acac")).save("m")
     table = cli("rank", "m", "--by", "topic", "--by", "language", "--format", "json").table
     assert list(table["slice"].unique()) == ["a", "b", "a (language)", "c"]
+
+
+@pytest.fixture(scope="module")
+def sparse():
+    """The weaker half ran only the easier half of the items."""
+    random, ability = np.random.default_rng(0), np.linspace(-1.5, 1.5, 16)
+    difficulty = np.linspace(-4, 4, 200)
+    values = 1.0 * (random.random((16, 200)) < expit(ability[:, None] - difficulty))
+    values[:8, 70:] = np.nan
+    dates = pd.DataFrame({"usd": np.arange(16.0)}, frame(values).index)
+    return matrix_of(values).with_columns(subjects=dates)
 
 
 def test_where_means_mislead_the_order_follows_ability(sparse, cli):

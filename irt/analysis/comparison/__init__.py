@@ -24,7 +24,7 @@ from irt.analysis.metrics import check_metric, metric_name, scale_of_metric
 from irt.analysis.slices import gated_slices, heading_for
 from irt.errors import IrtError, command, option, without_notices
 from irt.interface import public
-from irt.io.labels import normal_id, text_of
+from irt.io.labels import normal_id
 from irt.matrix import cells_of
 from irt.matrix.columns import GROUP
 from irt.matrix.columns.naming import display_names
