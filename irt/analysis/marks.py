@@ -18,6 +18,7 @@ _WORDS = {
     **dict.fromkeys(("true", "yes", "y", "x"), "1"),
     **dict.fromkeys(("false", "no", "n"), "0"),
 }
+_KEEP = r"(?i)\b(?:keep|fine|ok|okay)\b"
 _REMARKS = ("comment", "comments", "note", "notes", "question", "reason", "reviewer", "text", "why")
 
 
@@ -67,7 +68,8 @@ def check_is_plain_list(table: pd.DataFrame, path: Path, item_columns: Collectio
         is_description = name in _REMARKS or name in item_columns
         varies = cells.nunique(dropna=False) > 1
         has_unmarked = is_marks and (varies or (numbers == 0).any())
-        if has_unmarked or (varies and not is_description):
+        says_keep = name.startswith(("comment", "note")) and cells.str.contains(_KEEP).any()
+        if has_unmarked or says_keep or (varies and not is_description):
             raise IrtError(
                 f"{path} has a column {name}, which may say that only some of its items are to go. "
                 "Keep only the ids of those, or add a column exclude with 1 for each."

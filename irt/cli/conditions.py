@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 from irt.errors import IrtError, notify
@@ -57,8 +58,9 @@ def _test(sign: str, value: str) -> Callable[[Any], Any]:
 
 
 def _refuse_misspelling(column: str, value: str, present: list[str]) -> None:
-    """A status may rightly be absent tonight. An id, or a value but for its case, is a slip."""
+    """A status may rightly be absent tonight. An id, or nearly a value, is a slip."""
     alike = [text for text in present if text.casefold() == value.casefold()]
+    alike = alike or get_close_matches(value, present, cutoff=0.85)
     if alike or column in ("subject", "item"):
         offered = alike or likest_first(present, [value])
         raise IrtError(

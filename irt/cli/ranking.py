@@ -131,7 +131,8 @@ def label(
 
     sheet = irt.label_sheet(matrix, n, margin=margin, labels=labels, seed=seed)
     sheet[["subject", "item"]] = sheet[["subject", "item"]].map(kept_as_typed)
-    with writing_file(output, Output("sheet of labels")) as scratch:
+    instead = "To draw more, name a new file and give this one as --labels"
+    with writing_file(output, Output("sheet of labels", instead=instead)) as scratch:
         save_csv(sheet, scratch)
     words = "a score" if matrix.benchmark.scale.has_scores else "pass or fail"
     say(

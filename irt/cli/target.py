@@ -137,6 +137,8 @@ class Target:
         if self.dry_run:
             return
         path = self.output or Path("matrices") / default_name
+        if Path("-") in self.context.obj.get("paths", ()):
+            _check_is_same_benchmark(path, matrix)
         matrix.save(path)
         sizes = (
             f"{count(matrix.shape[0], 'subject')} x {count(matrix.shape[1], 'item')}, "
@@ -159,6 +161,19 @@ class Target:
                 )  # on one line, to be copied
             case [_, *_]:
                 show("differ between the files", first=f"{'Options':10}")
+
+
+def _check_is_same_benchmark(path: Path, matrix: "ResponseMatrix") -> None:
+    """Standard input has no path to be known by, so its items must tell."""
+    from irt.io import inputs, outputs
+    from irt.matrix.storage.folder import FORMAT
+
+    if outputs.is_forced() or not FORMAT.holds(path):
+        return
+    with inputs.guarded():  # Reading it must not make it an input of this command.
+        earlier = type(matrix).load(path)
+    if earlier.items.index.intersection(matrix.items.index).empty:
+        raise outputs.in_the_way(f"{path} holds a matrix that shares no item with this one")
 
 
 def _command_line(context: Context) -> str:

@@ -1,7 +1,7 @@
 """The one rule for writing: irt replaces only its own earlier, unedited output for the same thing.
 
 Anything else that is in the way stops it, unless the user says `force`. For a command, the same
-thing is what the same command made from the same inputs, perhaps with more added. Python has no
+thing is what the same command made from the same inputs, or from fewer. Python has no
 command line to go by, so there it is an output of the same kind for a benchmark of the same name.
 """
 
@@ -21,6 +21,7 @@ from irt.text.phrases import listing
 
 # Paths, or any other words that name an input, such as an address.
 Sources = Sequence[PathLike]
+_ELSEWHERE = "Write somewhere else"
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,15 @@ class Request:
 class Output:
     """What is to be written. `kind` is a noun, such as "report", and `name` the benchmark's.
 
-    A writer that knows better than the command line what it is made from gives `request`.
+    `instead` is the advice if something is in the way. A writer that knows better than the command
+    line what it is made from gives `request`.
     """
 
     kind: str
     name: str = ""
     force: bool = False
     request: Request | None = None
+    instead: str = _ELSEWHERE
 
 
 _NO_REQUEST = Request()
@@ -115,7 +118,7 @@ def check_folder(path: PathLike, output: Output) -> None:
     _check(target, found, output)
 
 
-def in_the_way(what: str, instead: str = "Write somewhere else") -> IrtError:
+def in_the_way(what: str, instead: str = _ELSEWHERE) -> IrtError:
     return IrtError(
         f"{what}, so it was left alone. {instead}, or pass {option('force', True)} to replace it."
     )
@@ -123,7 +126,9 @@ def in_the_way(what: str, instead: str = "Write somewhere else") -> IrtError:
 
 def _check(target: Path, found: Found | None, output: Output) -> None:
     if found is None:
-        raise in_the_way(f"{target} exists, and is not known as irt's own {output.kind}")
+        raise in_the_way(
+            f"{target} exists, and is not known as irt's own {output.kind}", output.instead
+        )
     old = found.receipt
     request = output.request or _request.get()
     maker = command(old.command) if old.command else "a Python program"
@@ -131,15 +136,36 @@ def _check(target: Path, found: Found | None, output: Output) -> None:
     if old.kind != output.kind or request.command not in ("", old.command):
         raise in_the_way(holder)
     if request.sources:
-        given = {name for source in request.sources for name in _names_of(source, target)}
-        if not given.issuperset(old.sources):
+        if not _has_same_inputs(old, request.sources, target):
             raise in_the_way(f"{holder} from other input")
     elif old.name != digest_of_text(output.name):
         raise in_the_way(f"{holder} for another benchmark")
     if found.edited:
         raise in_the_way(
-            f"{listing(found.edited, length=200)} changed after irt wrote the {old.kind}"
+            f"{listing(found.edited, length=200)} changed after irt wrote the {old.kind}",
+            output.instead,
         )
+
+
+def _has_same_inputs(old: Receipt, sources: Sources, target: Path) -> bool:
+    """Whether each earlier input is given again, or has left a folder whose other files are.
+
+    The second is what a pattern such as `runs/*.csv` gives once a file is renamed or deleted.
+    """
+    given = {name for source in sources for name in _names_of(source, target)}
+    missing = set(old.sources) - given
+    if not missing:
+        return True
+    folders = {
+        Path(source).parent
+        for source in sources
+        if Path(source).exists() and not set(old.sources).isdisjoint(_names_of(source, target))
+    }
+    present = {
+        name for one in folders for entry in one.iterdir() for name in _names_of(entry, target)
+    }
+    searched = {name.partition("/")[0] for name in present}
+    return all(name.partition("/")[0] in searched and name not in present for name in missing)
 
 
 def _holds_other_content(target: Path, scratch: Path) -> bool:
@@ -164,7 +190,7 @@ def _receipt_for(target: Path, output: Output) -> Receipt:
 
 
 def _names_of(source: PathLike, target: Path) -> list[str]:
-    """Digests of the ways to name an input, with the one to record first.
+    """The ways to name an input, each as digests of folder and file, with the one to record first.
 
     A relative path is recorded as the way to it from the output, so that a project can move.
     """
@@ -176,4 +202,6 @@ def _names_of(source: PathLike, target: Path) -> list[str]:
         names.append(Path(os.path.relpath(path, target.absolute().parent)))
     if not Path(source).is_absolute():
         names.reverse()
-    return [digest_of_text(name.as_posix()) for name in names]
+    return [
+        f"{digest_of_text(name.parent.as_posix())}/{digest_of_text(name.name)}" for name in names
+    ]

@@ -98,8 +98,9 @@ def add_to_file(scratch: Path, target: Path, receipt: Receipt) -> None:
         scratch.write_bytes(content[:place] + carrier.wrap(receipt.to_json()) + content[place:])
         return
     # With a read-only home the file is still written, and the next run has to ask.
-    with suppress(OSError), replacing_file(_in_cache(target)) as file:
-        file.write_bytes(receipt.to_json())
+    for cached in _places_in_cache(target, receipt.files[_ITSELF]):
+        with suppress(OSError), replacing_file(cached) as file:
+            file.write_bytes(receipt.to_json())
 
 
 def of_file(file: Path) -> Found | None:
@@ -112,8 +113,8 @@ def of_file(file: Path) -> Found | None:
         receipt = Receipt.from_json(match[1])
         digest = _digest([content.replace(carrier.wrap(match[1]), b"")])
     else:
-        receipt = _read(_in_cache(file))
         digest = _digest_of_file(file)
+        receipt = next(filter(None, map(_read, _places_in_cache(file, digest))), None)
     if receipt is None:
         return None
     return Found(receipt, [] if receipt.files.get(_ITSELF) == digest else [file])
@@ -153,8 +154,10 @@ def _read(file: Path) -> Receipt | None:
     return Receipt.from_json(file.read_bytes()) if file.is_file() else None
 
 
-def _in_cache(file: Path) -> Path:
-    return cache_folder() / "receipts" / f"{digest_of_text(str(file.resolve()))}.json"
+def _places_in_cache(file: Path, digest: str) -> list[Path]:
+    """One by the file's path, and one by its name and content, which a copy of it has too."""
+    keys = (str(file.resolve()), f"{file.name} {digest}")
+    return [cache_folder() / "receipts" / f"{digest_of_text(key)}.json" for key in keys]
 
 
 def _digest_of_file(file: Path) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from irt.errors import IrtError, notify, option
+from irt.io.labels import as_categories
 from irt.matrix.benchmark import Benchmark, Erratum
 from irt.matrix.columns import BENCHMARK, ITEM_COLUMNS, RESPONSE_COLUMNS, Role, role_of, shareable
 from irt.matrix.columns.secrets import rewritten, text_columns, without_credentials
@@ -21,8 +22,10 @@ _USUAL_ROOTS = ("home", "Users", "root", "tmp", "mnt", "data", "scratch", "work"
 _IDS = ("subject", "item", "test")
 # A path, an address or an example key in these is part of the task.
 _BENCHMARKS_OWN_WORDS = ("text", "key", "choices", "options", "expected")
-_ERROR_HEADING = re.compile(
-    r"\b(reasons?|logs?)\b|_reason|error|exception|traceback|stderr|message", re.IGNORECASE
+# Under these, a credential of any shape may turn up.
+_RISKY_HEADING = re.compile(
+    r"\b(reasons?|logs?)\b|_reason|error|exception|traceback|stderr|message|token|secret|password",
+    re.IGNORECASE,
 )
 
 
@@ -42,7 +45,11 @@ def public_matrix(matrix: ResponseMatrix) -> ResponseMatrix:
 
 
 def without_secrets(matrix: ResponseMatrix) -> ResponseMatrix:
-    """For a copy that stays with the user, and so keeps its ids, paths and protected text."""
+    """For a copy that stays with the user, and so keeps its paths and protected text."""
+    masked_ids = {id_: secrets.without_credentials(id_) for id_ in matrix.subjects.index}
+    if changed := {old: new for old, new in masked_ids.items() if old != new}:
+        _check_distinct(pd.Index(masked_ids.values()), "credentials")
+        matrix = matrix.rename(changed)
     return ResponseMatrix(
         _masked(matrix.responses),
         _masked(matrix.subjects),
@@ -62,11 +69,7 @@ def notice_protected(facts: Benchmark, columns: Iterable[str], holder: str) -> N
 def public_ids(subjects: "pd.Index[str]") -> dict[str, str]:
     """A new id for each subject whose own is a local path, or holds a credential."""
     new = subjects.map(lambda old: without_paths(public_name(old)))
-    if new.has_duplicates:
-        raise IrtError(
-            "Without their local paths, two subjects would both be "
-            f"{quoted(new[new.duplicated()][0])}. Rename them, with {option('rename')}."
-        )
+    _check_distinct(new, "local paths")
     return {old: name for old, name in zip(subjects, new, strict=True) if old != name}
 
 
@@ -78,6 +81,10 @@ def public_table(table: pd.DataFrame) -> pd.DataFrame:
         is_content = role_of(name) is Role.CONTENT or name in ("output", "expected")
         if is_content or name in ("subject", "item"):
             continue
+        if name.lower() == "reviewer":
+            table[name] = rewritten(
+                table[name], _aliases(as_categories(table[name]).categories).__getitem__
+            )
         table[name] = rewritten(table[name], without_paths)
         if name not in _IDS and role_of(name) is not Role.DESIGN:
             table[name] = rewritten(table[name], secrets.without_addresses)
@@ -109,27 +116,46 @@ def public_facts(facts: Benchmark, subjects: Container[str] = ()) -> Benchmark:
     )
 
 
+def _check_distinct(ids: "pd.Index[str]", removed: str) -> None:
+    if ids.has_duplicates:
+        raise IrtError(
+            f"Without their {removed}, two subjects would both be "
+            f"{quoted(ids[ids.duplicated()][0])}. Rename them, with {option('rename')}."
+        )
+
+
 def _masked(table: pd.DataFrame) -> pd.DataFrame:
     spared = (*_IDS, *_BENCHMARKS_OWN_WORDS)
     columns = [name for name in text_columns(table) if name not in spared]
     table = without_credentials(table, columns)
-    for name in filter(_ERROR_HEADING.search, columns):
+    for name in filter(_RISKY_HEADING.search, columns):
         table[name] = rewritten(table[name], secrets.without_random_words)
     return table
 
 
-def _public_errata(errata: Sequence[Erratum]) -> tuple[Erratum, ...]:
+def _aliases(reviewers: Iterable[str]) -> dict[str, str]:
     """Reviewers are numbered, since what stands there is often an address or a login name."""
-    numbers: dict[str, int] = {}
+    return {name: f"reviewer {k}" for k, name in enumerate(dict.fromkeys(reviewers), 1)}
 
-    def numbered(reviewers: str) -> str:
-        names = filter(None, reviewers.split(", "))
-        return ", ".join(f"reviewer {numbers.setdefault(n, len(numbers) + 1)}" for n in names)
+
+def _public_errata(errata: Sequence[Erratum]) -> tuple[Erratum, ...]:
+    def reviewers_of(erratum: Erratum) -> list[str]:
+        return list(filter(None, erratum.reviewer.split(", ")))
+
+    aliases = _aliases(name for erratum in errata for name in reviewers_of(erratum))
+
+    def public_note(note: str) -> str:
+        for name, alias in aliases.items():
+            if (
+                len(name) > 2 and not name.islower()
+            ):  # A file's name or a login may be an ordinary word too.
+                note = re.sub(rf"\b{re.escape(name)}\b", alias, note)
+        return secrets.without_random_words(secrets.without_addresses(without_paths(note)))
 
     return tuple(
         erratum._replace(
-            note=secrets.without_addresses(without_paths(erratum.note)),
-            reviewer=numbered(erratum.reviewer),
+            note=public_note(erratum.note),
+            reviewer=", ".join(aliases[name] for name in reviewers_of(erratum)),
         )
         for erratum in errata
     )

@@ -23,6 +23,7 @@ from irt.matrix.columns import (
     RESPONSE_COLUMNS,
     SUBJECT_COLUMNS,
     TIER,
+    check_not_misspelt,
     joined_attributes,
     shareable,
 )
@@ -241,6 +242,7 @@ class ResponseMatrix:
                 f"None of the items to leave out ({listing(unknown, 3)}) is in the matrix, whose "
                 f"ids are like {listing(self.items.index[:2])}. Correct them, or leave none out."
             )
+        check_not_misspelt(unknown, self.items.index.difference(ids), "The list to leave out")
         if len(unknown):
             notify(f"Not in the matrix, so not left out: {listing(unknown)}.")
         return recorded(subset(self, ~self.items.index.isin(ids)), "exclude", "", self)

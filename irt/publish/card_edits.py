@@ -9,6 +9,7 @@ import hashlib
 import json
 import re
 from difflib import SequenceMatcher, get_close_matches
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import yaml
@@ -62,6 +63,7 @@ def with_users_words(new: str, old: str, place: str, *, was_ours: bool, force: b
     fields = _merged_fields(written, theirs.fields, ours.fields)
     paragraphs = _merged_paragraphs(written.paragraphs, theirs, ours, place, force)
     header = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
+    header += "".join(f"{comment}\n" for comment in _comments_in_metadata(old))
     record = json.dumps(_record_of(ours)._asdict(), separators=(",", ":"))
     return "\n\n".join(
         [f"---\n{header}---", *paragraphs, f"<!-- irt-card {_EXPLANATION}\n{record}\n-->\n"]
@@ -166,6 +168,19 @@ def _parsed(card: str) -> _Card:
         raise ValueError
     body = card[match.end() if match else 0 :].strip("\n")
     return _Card(fields, body.split("\n\n") if body.strip() else [])
+
+
+def _comments_in_metadata(card: str) -> list[str]:
+    """A # starts a comment only outside the values that YAML finds."""
+    match = _FRONT_MATTER.match(card)
+    if not match:
+        return []
+    try:
+        tokens = list(yaml.scan(match[1]))
+    except yaml.YAMLError:
+        return []
+    gaps = (match[1][a.end_mark.index : b.start_mark.index] for a, b in pairwise(tokens))
+    return [comment for gap in gaps for comment in re.findall(r"#.*", gap)]
 
 
 def _record_of(card: _Card) -> _Record:

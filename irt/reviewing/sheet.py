@@ -6,13 +6,15 @@ import pandas as pd
 
 from irt.analysis.audit.item_view import ItemView
 from irt.analysis.study import Study
-from irt.errors import IrtError
+from irt.errors import IrtError, option
 from irt.io.outputs import Output, writing_file
 from irt.matrix.privacy import notice_protected
 from irt.matrix.response_matrix import tests_of
+from irt.matrix.versions.side_tables import VERDICTS_SHEET
 from irt.matrix.versions.verdicts import VERDICTS
 from irt.reviewing.queue import undecided
 from irt.text.phrases import percent, printable, shortened
+from irt.text.secrets import without_credentials
 from irt.text.spreadsheet import kept_as_typed, write_csv
 
 _CELL_LENGTH = 32_000  # A cell of Excel holds 32,767 characters.
@@ -44,7 +46,9 @@ def write_sheet(study: Study, path: Path, n: int, reviewer: str, force: bool) ->
     notice_protected(
         study.matrix.benchmark, [c for c in shown if c in (*table, "answer")], "The sheet"
     )
-    with writing_file(path, Output("review sheet", study.matrix.benchmark.name, force)) as scratch:
+    instead = f"For the next items, name a new file and give this one as {option('verdicts')}"
+    output = Output("review sheet", study.matrix.benchmark.name, force, instead=instead)
+    with writing_file(path, output) as scratch:
         (_write_workbook if path.suffix.lower() == ".xlsx" else _write_csv)(table, scratch)
 
 
@@ -54,8 +58,8 @@ def _row(view: ItemView) -> dict[str, str]:
         "text": view.text,
         "choices": "\n".join(one.title for one in view.answers if one.is_choice),
         "key": view.key,
-        "answers": view.tally,
-        "reason": view.reason,
+        "answers": without_credentials(view.tally),
+        "reason": without_credentials(view.reason),
         "opinions": "\n".join(
             f"Model-labelled by {one['judge']}: {percent(one['flawed'], 0)} likely flawed. "
             f"{one['reason']}"
@@ -77,7 +81,8 @@ def _write_workbook(table: pd.DataFrame, path: Path) -> None:
 
     workbook = Workbook()
     sheet = workbook.worksheets[0]
-    sheet.title, sheet.freeze_panes = "verdicts", "B2"
+    sheet.title = VERDICTS_SHEET
+    sheet.freeze_panes = "B2"
     for column, name in enumerate(table.columns, 1):
         letter = get_column_letter(column)
         sheet.column_dimensions[letter].width = _WIDTHS.get(name, 11)

@@ -6,10 +6,11 @@ from pathlib import PureWindowsPath
 from irt.text.secrets import without_credentials
 
 _SEGMENT = r"[\w.@+=-]+(?: [A-Z]\w+)*"
+_WINDOWS_SEGMENT = r"[\w.@+=-]+(?: [\w.-]+){0,2}"  # often a full name
 _FOLDERS = re.compile(
     r"(?P<address>\b(?:https?|hf)://\S+)"
     # Only after a drive or a server is a backslash a separator, and not an escape as in "1\n2".
-    rf"|(?:\b[A-Za-z]:[\\/](?!n)|\\\\(?=\w\w))(?:{_SEGMENT}[\\/]+)*"
+    rf"|(?:\b[A-Za-z]:[\\/](?!n)|\\\\(?=\w\w))(?:{_WINDOWS_SEGMENT}[\\/]+)*"
     rf"|(?:file://|(?<![\w.<)\]]))(?:(?:~|\.\.?)/(?:{_SEGMENT}/)*|/(?=[A-Za-z.])(?:{_SEGMENT}/)+)"
 )
 _GENERIC = re.compile(r"(checkpoint|step|epoch|global_step)\W?_?\d+|final|best|last")

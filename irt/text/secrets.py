@@ -10,7 +10,7 @@ import re
 MASK = "***"
 
 _PREFIXES = (
-    "sk-|sk_|csk-|gsk_|xai-|pplx-|nvapi-|fw_|tgp_|r8_|hf_|"  # model providers
+    "sk-|sk_|csk-|gsk_|xai-|pplx-|nvapi-|fw_|tgp_|r8_|hf_|lsv2_|"  # model providers
     "gh[pousr]_|github_pat_|glpat-|xox[abps]-"
 )
 _KEY_NAMES = (
@@ -27,7 +27,10 @@ _CREDENTIALS = (
     r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)",  # a JSON web token
     r"(?i:\bbearer\s+)([\w.~+/=-]{16,})",
     r"://[^\s/:@]{0,200}:([^\s/@]{1,200})@",  # a password in an address
-    rf"(?i:[?&](?:key|token|sig|[\w-]{{0,30}}(?:signature|credential)|{_NAMES})=)([^\s&'\"]+)",
+    rf"(?i:[?&](?:sig|[\w-]{{0,30}}(?:key|token|signature|credential)|{_NAMES})=)([^\s&'\"]+)",
+    # As people type one: after a flag, or in a sentence.
+    r"(?i:(?:key|token|secret|password|login)(?: is)?[ :='\"]{1,4})"
+    r"([\w-]{0,40}[A-Za-z0-9]{24}[\w-]*)",
     rf"(?i:(?:{_NAMES})\\?[\"']?\s?[:=]\s?\\?[\"']?(?:basic )?)([\w.~+/=-]{{16,}})",
 )
 CREDENTIAL = "|".join(_CREDENTIALS)

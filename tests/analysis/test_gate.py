@@ -26,7 +26,7 @@ def test_a_total_failure_fails_though_the_baseline_differs_between_two_groups():
     matrix = matrix_of([old, np.zeros(200)], group=np.arange(200) // 100)
     result = irt.compare(matrix, *PAIR, max_drop=0.02)
     assert result.failures == (
-        "overall: accuracy drops 67.5 points, to the worst result on every item.",
+        "overall: accuracy drops 67.5 points, which is all or most of what it had.",
     )
 
 

@@ -45,7 +45,7 @@ def test_json_has_the_stated_columns_unrounded_and_null(cli, demo, agents):
     assert (
         " ".join(done.table)
         == "subject rank accuracy lower upper rank_best rank_worst ability n_items coverage"
-        " n_successes n_responses"
+        " n_successes n_responses n_groups partial"
     )
     assert done.table["accuracy"].item() == agents.wide().loc[PAIR[0]].mean()
     assert '"ability": null' in done.out
@@ -139,7 +139,7 @@ def test_the_commands_that_write_files(cli, demo, tmp_path):
     cli("report", "merged", "-o", "plots/report.html")
     cli("export", EXAMPLE, "--to", "wide-csv", "-o", "plots/wide.csv")
     cli("gallery", EXAMPLE, "merged", "-o", "site")
-    assert (len(contents(tmp_path / "plots")), len(contents(tmp_path / "site"))) == (7, 4)
+    assert (len(contents(tmp_path / "plots")), len(contents(tmp_path / "site"))) == (7, 3)
     assert irt.Fit.load("fit").converged
 
 

@@ -217,3 +217,39 @@ def test_an_option_of_one_value_is_refused_if_given_twice(cli):
     results("r.csv", seed=0)
     done = cli("build", "table", "r.csv", "--items", "a.csv", "--items", "b.csv", status=2)
     assert "--items was given 2 times" in done.err
+
+
+def test_a_pattern_keeps_working_when_one_of_its_files_is_renamed(cli):
+    for name in "ab":
+        write(Path(f"runs/{name}.csv"), f"model,item,correct\n{name},q,1\n")
+    cli("build", "table", *Path("runs").iterdir(), "-o", "m")
+    Path("runs/b.csv").rename("runs/c.csv")
+    cli("build", "table", *Path("runs").iterdir(), "-o", "m")
+    write(Path("other/c.csv"), "model,item,correct\nz,q,1\n")
+    cli("build", "table", "runs/a.csv", "other/c.csv", "-o", "m", status=2)
+
+
+def test_a_table_is_known_again_in_a_copy_of_the_project(cli, tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    results("r.csv", seed=0)
+    cli("export", "r.csv", "--to", "wide-csv", "-o", "wide.csv")
+    monkeypatch.chdir(shutil.copytree(tmp_path / "here", tmp_path / "there"))
+    results("r.csv", seed=1)
+    cli("export", "r.csv", "--to", "wide-csv", "-o", "wide.csv")
+    assert irt.read("wide.csv").wide().equals(irt.read("r.csv").wide())
+
+
+def test_protection_is_not_lost_by_a_forgotten_option(cli):
+    results("r.csv", seed=0)
+    cli("build", "table", "r.csv", "--protected", "-o", "m")
+    assert "--protected again" in cli("build", "table", "r.csv", "-o", "m", status=2).err
+    assert irt.read("m").benchmark.protected
+
+
+def test_standard_input_replaces_only_the_same_benchmark(tmp_path):
+    statuses = [
+        run_irt("build", "table", "-", "-o", "m", input=text, cwd=tmp_path).returncode
+        for text in (f"model,item,correct\n{row}\n" for row in ("a,q,1", "b,q,0", "b,other,0"))
+    ]
+    assert statuses == [0, 0, 2]

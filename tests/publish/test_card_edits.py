@@ -42,11 +42,12 @@ def test_added_words_keep_their_places_while_the_figures_change(card):
 
 
 def test_metadata_that_the_user_set_stays(card):
-    change(card, "license: mit", "license: cc-by-4.0\nlanguage: [en]")
+    change(card, "license: mit", "license: cc-by-4.0  # agreed\nlanguage: [en]")
     change(card, "tags:\n", "tags:\n- maths\n")
     change(card, "configs:\n", "configs:\n- config_name: extra\n  data_files: extra.csv\n")
     fields = yaml.safe_load(publish(card, version(8, domains=["sums"])).split("---")[1])
     assert (fields["license"], fields["language"]) == ("cc-by-4.0", ["en"])
+    assert publish(card, version(8, domains=["sums"])).count("# agreed") == 1
     assert fields["tags"][-2:] == ["sums", "maths"]
     assert [config["config_name"] for config in fields["configs"]].count("extra") == 1
 

@@ -41,6 +41,9 @@ def everything_in(folder):
         ),
         (f"AIza{RANDOM[:35]} is not valid", "*** is not valid"),
         (f"{{'Authorization': 'Bearer {RANDOM}'}}", "{'Authorization': 'Bearer ***'}"),
+        (f"ran with --api-key {RANDOM} twice", "ran with --api-key *** twice"),
+        (f"my key is {RANDOM}", "my key is ***"),
+        ("https://git.example/x?private_token=abc", "https://git.example/x?private_token=***"),
         (f'"api_key": "{RANDOM}"', '"api_key": "***"'),
         (f"model=a,OPENAI_API_KEY={RANDOM},n=1", "model=a,OPENAI_API_KEY=***,n=1"),
         ("https://me:hunter2@proxy.example/", "https://me:***@proxy.example/"),
@@ -96,11 +99,12 @@ def test_a_key_reaches_neither_a_history_nor_a_gates_comment(cli):
 def test_reviewers_are_shared_by_number(cli, line):
     matrix = irt.simulate(6, 20)
     first, second = matrix.items.index[:2]
-    rows = f"{first},drop,Ask r2@corp.example,r1@corp.example\n{second},drop,Unclear,a-login\n"
+    rows = f"{first},drop,Ask r2@corp.example,r1@corp.example\n"
+    rows += f"{second},drop,Unclear to Jane Roe,Jane Roe\n"
     irt.revise(matrix, write(Path("v.csv"), f"item,verdict,note,reviewer\n{rows}")).save("m")
     cli(*line.split())
     shared = everything_in("out")
-    assert ("corp.example" in shared, "a-login" in shared) == (False, False)
+    assert ("corp.example" in shared, "Jane" in shared) == (False, False)
     assert ("reviewer 2" in shared, "Unclear" in shared) == (True, True)
     assert "r1@corp.example" in set(irt.read("m").errata["reviewer"])
 
@@ -129,3 +133,17 @@ def test_a_report_says_how_to_get_the_protected_text(cli, protected):
     public, own = Path("public.html").read_text(), Path("own.html").read_text()
     assert ("secret" in public, "Protected text is left out" in public) == (False, True)
     assert ("secret" in own, "Do not post this" in own) == (True, True)
+
+
+def test_ids_sheets_and_named_columns_hold_no_secret_either(cli):
+    table = irt.simulate(6, 20).responses.assign(answer=f"refused sk-{RANDOM}")
+    table["subject"] = table["subject"].astype(str) + f",api_key={RANDOM}"
+    columns = {"token": RANDOM, "reviewer": "Jane Roe", "log": r"C:\Users\jane roe\runs\a.json"}
+    irt.ResponseMatrix.from_long(table, items=pd.DataFrame(columns, table["item"].unique())).save(
+        "m"
+    )
+    cli("publish", "m", "lab/quiz", "--dry-run", "out/preview")
+    assert "jane" not in everything_in("out").lower()
+    cli("export", "m", "--to", "csv", "-o", "out/m.csv")
+    assert RANDOM not in everything_in("out")
+    assert set(irt.label_sheet(irt.read("m"), 2)["answer"]) == {"refused ***"}

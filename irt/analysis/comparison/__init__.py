@@ -48,6 +48,7 @@ class _Slice:
     limit: float  # NaN if it is not gated
     pair: Pair
     moves: "pd.Series[float]"
+    by_labels: bool
 
     @property
     def difference(self) -> Difference:
@@ -67,6 +68,7 @@ class _Slice:
         before = after = smallest = np.nan
         if self.pair.values:
             before, after = self.pair.means
+        if self.pair.values and not self.by_labels:  # It would overlook the labels' own error.
             smallest = self.pair.components.detectable(np.nan_to_num(self.limit), n_tests)
         return {
             "baseline": before,
@@ -139,7 +141,9 @@ def compare(
     def compared(label: str, estimator: Estimator) -> _Slice:
         scale = scale_of_metric(parts[label].benchmark, metric)
         pair = estimator.pair(*codes)
-        return _Slice(label, scale, limits[label], pair, _moves(estimator, *codes))
+        return _Slice(
+            label, scale, limits[label], pair, _moves(estimator, *codes), labels is not None
+        )
 
     by_labels = labels is not None
     whole = Estimator.of(both, metric, weights, by_labels)
@@ -174,6 +178,8 @@ def compare(
             doubts.append(_how_to_settle(row, metric, len(rows)))
     if by_labels:
         _check_labelled(rows, fail_inconclusive)
+    if by_labels and not failures:
+        _check_labels_suffice(overall, Estimator.of(both, metric, weights).pair(*codes))
 
     caveats = list(_caveats(table, rows))
     lacks = [
@@ -200,6 +206,7 @@ def compare(
         tuple(failures),
         tuple(caveats),
         lacks_results=lacks_results,
+        _by_labels=by_labels,
         _scales=scales,
         _doubts=tuple(doubts),
         _limits=tuple(one.limit for one in rows),
@@ -217,7 +224,7 @@ def _failure(row: _Slice, metric: str, is_sure: bool, fail_inconclusive: bool, n
     if is_sure:
         return f"{row.drop(metric)}, beyond noise."
     if is_total_failure(row.pair.test, row.pair.means[1], row.limit, ALPHA / n_tests):
-        return f"{row.drop(metric)}, to the worst result on every item."
+        return f"{row.drop(metric)}, which is all or most of what it had."
     return f"{row.drop(metric)}, though within noise." if fail_inconclusive else ""
 
 
@@ -243,6 +250,20 @@ def _check_labelled(rows: list[_Slice], fail_inconclusive: bool) -> None:
             f"The gate cannot judge {quoted(row.label)}, since too many of its responses are "
             "unlike any that has a label. Label some passes and some failures of both subjects "
             f"there; {command('label')} draws them."
+        )
+
+
+def _check_labels_suffice(corrected: _Slice, by_grader: Pair) -> None:
+    """Stop where the grader's verdicts fail the gate, and the labels are too few to clear it."""
+    change, _, _, p = by_grader.difference
+    if not (change < -corrected.limit and p <= ALPHA):
+        return
+    reach = corrected.difference.difference - corrected.difference.lower
+    if corrected.is_over or reach > -change:
+        raise IrtError(
+            f"By the grader the candidate is down {corrected.scale.shown_gap(change)}, and the "
+            f"labels are too few to confirm that or to clear it. Label more of both subjects' "
+            f"responses; {command('label')} draws them."
         )
 
 
@@ -281,6 +302,8 @@ def _how_to_settle(one: _Slice, metric: str, n_tests: int) -> str:
             f"{one.drop(metric)}, over the limit and beyond noise alone, but not among "
             f"{n_tests:,} tests at once. To settle it, gate on that alone, with no other slice."
         )
+    if one.by_labels:
+        return f"{one.drop(metric)}, over the limit but within noise. To settle it, label more."
     noise, drop = one.pair.components, -one.difference.difference
     needed = max(noise.items_needed(drop, 0, n_tests), round(noise.n) + 1)
     unit = "group" if metric == "group_accuracy" else "item"

@@ -47,6 +47,7 @@ class Comparison:
     caveats: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
     lacks_results: bool = False
+    _by_labels: bool = False
     _scales: tuple[Scale, ...] = ()  # of each row
     _doubts: tuple[str, ...] = ()  # for each inconclusive row, what would settle it
     _limits: tuple[float, ...] = ()  # of each row; NaN if it is not gated
@@ -131,6 +132,8 @@ class Comparison:
         return dict(zip(headings, (failed, solved), strict=True))
 
     def _reach(self) -> Iterator[str]:
+        if self._by_labels:
+            return
         smallest, has_slices = self.table.iloc[0].get("detectable", np.nan), len(self.table) > 1
         found = "fail the gate" if np.isfinite(self._limits[:1]).any() else "be found"
         found += " in the first row" * has_slices + " four times in five."

@@ -59,12 +59,14 @@ def has_passed(max_drop: Limits, failures: tuple[str, ...]) -> bool:
 
 
 def is_total_failure(test: PairedTest, after: float, limit: float, alpha: float) -> bool:
-    """Whether a run that has only the worst result is surely down by more than the limit.
+    """Whether a run has collapsed, and is surely down by more than the limit.
 
-    It is judged among items. Every group fell as far as it could, so there is no luck of the groups
-    to allow for.
+    It has collapsed if it has only the worst result, or has lost a quarter of the scale and three
+    quarters of what it had. The luck of a few groups hardly does that, so it is judged among items.
     """
-    return after <= 0 and float(test.difference) < -limit - 1e-12 and test.item_p() <= alpha
+    drop = -float(test.difference)
+    has_collapsed = after <= 0 or drop >= max(0.25, 3 * after)
+    return has_collapsed and drop > limit + 1e-12 and test.item_p() <= alpha
 
 
 def short_of_trials(estimator: Estimator, earlier: Ints, run: int, name: str) -> str:

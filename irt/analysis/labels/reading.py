@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irt.analysis.labels.correction import LABEL, STRATUM, strata_of
+from irt.arrays import Floats
 from irt.errors import IrtError, notify, option
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
@@ -17,6 +18,7 @@ from irt.matrix.versions.side_tables import read_by_item, with_ids_restored
 from irt.text.phrases import count, listing, quoted
 
 Labels = pd.DataFrame | PathLike | Sequence[pd.DataFrame | PathLike] | None
+_TOO_MANY_FOR_CHANCE = 20
 _WORDS = {
     **dict.fromkeys(("true", "yes", "y", "pass", "passed", "correct", "right"), 1.0),
     **dict.fromkeys(("false", "no", "n", "fail", "failed", "incorrect", "wrong"), 0.0),
@@ -44,6 +46,7 @@ def with_labels(matrix: ResponseMatrix, given: Labels, metric: str = "accuracy")
     _check_agreement(table)
     labels = np.full(len(matrix.responses), np.nan)
     labels[table["row"]] = table["share"]
+    _check_not_only_corrections(matrix, labels)
     labelled = replace(matrix, responses=matrix.responses.assign(**{LABEL: labels}))
     return replace(labelled, responses=labelled.responses.assign(**{STRATUM: strata_of(labelled)}))
 
@@ -93,6 +96,19 @@ def _read(source: pd.DataFrame | PathLike, matrix: ResponseMatrix, place: str) -
         notify(f"{place}: passed over {count(is_blank.sum(), 'row')} with no label.")
     table = _located(table[~is_blank].reset_index(), matrix, place)
     return table.assign(share=_shares(table, matrix, place), place=place)
+
+
+def _check_not_only_corrections(matrix: ResponseMatrix, labels: Floats) -> None:
+    """A list of the grader's mistakes would make it seem to be always wrong."""
+    labelled = matrix.responses[~np.isnan(labels)]
+    overturns = (labelled["response"] - labels[~np.isnan(labels)]).abs() == 1
+    by_subject = overturns.groupby(labelled["subject"], observed=True).agg(["all", "size"])
+    suspect = by_subject.index[by_subject["all"] & (by_subject["size"] >= _TOO_MANY_FOR_CHANCE)]
+    if len(suspect):
+        raise IrtError(
+            f"Every label of {listing(suspect)} overturns the grader, as if only its mistakes were "
+            "written down. Add the responses that were checked and found to be graded rightly."
+        )
 
 
 def _check_agreement(table: pd.DataFrame) -> None:

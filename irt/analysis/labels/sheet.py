@@ -10,10 +10,12 @@ from irt.errors import IrtError, option
 from irt.interface import public
 from irt.io.labels import as_text, codes_of
 from irt.matrix import ResponseMatrix
+from irt.matrix.columns.secrets import rewritten
 from irt.matrix.privacy import notice_protected
 from irt.matrix.response_matrix import cells_of
 from irt.matrix.suite import benchmark_codes, benchmarks_of, item_scales
 from irt.stats.prediction_powered import labels_needed
+from irt.text.secrets import without_credentials
 
 
 @public
@@ -59,7 +61,8 @@ def label_sheet(
         for name in ("text", "choices", "key")
         if name in matrix.items
     }
-    about |= {"answer": rows["answer"]} if "answer" in rows else {}
+    if "answer" in rows:  # A sheet goes to other people.
+        about["answer"] = rewritten(rows["answer"], without_credentials)
     notice_protected(matrix.benchmark, list(about), "The sheet")
     written = [
         ""

@@ -12,7 +12,7 @@ from irt.analysis.metrics import check_metric, scale_of_metric
 from irt.analysis.ranking import suites
 from irt.analysis.ranking.frontier import cost_of, with_frontier
 from irt.analysis.ranking.result import Ranking
-from irt.analysis.ranking.uneven import as_ordered_by, has_partial_runs, means_mislead
+from irt.analysis.ranking.uneven import as_ordered_by, has_partial_runs, lacks_trials, means_mislead
 from irt.analysis.slices import heading_for, slices_by
 from irt.arrays import Bools, Floats, Ints, sum_by
 from irt.errors import IrtError, option, without_notices
@@ -199,8 +199,7 @@ def by_metric(
     )
     if GROUP in matrix.items:
         frame["n_groups"] = pd.Series(estimator.n_groups(), matrix.subjects.index)
-    if not matrix.benchmark.is_suite:  # A suite marks its gaps as predicted.
-        frame["partial"] = pd.Series(_is_partial(estimator), matrix.subjects.index)
+    frame["partial"] = pd.Series(_is_partial(estimator, figures), matrix.subjects.index)
     if by_labels:
         graded = Estimator.of(matrix, metric, weights).figures().overall(weights.to_numpy()).mean
         frame = frame.assign(uncorrected=pd.Series(graded, matrix.subjects.index)).join(
@@ -264,13 +263,17 @@ def check_free(names: Iterable[str], frame: pd.DataFrame, owner: str) -> None:
         )
 
 
-def _is_partial(estimator: Estimator) -> Bools:
-    """By subject, whether it has values for some of the items that others have, but not for all."""
+def _is_partial(estimator: Estimator, figures: Figures) -> Bools:
+    """By subject, whether it lacks items or trials that others have, and that are not predicted."""
     is_partial = np.zeros(estimator.n_subjects, bool)
-    for values in estimator.values.values():
+    for name, values in estimator.values.items():
         n_values = sum_by(values.subject, values.n_subjects)
         n_items = np.count_nonzero(sum_by(values.item, int(values.item.max(initial=0)) + 1))
-        is_partial |= (n_values > 0) & (n_values < n_items)
+        lacks_items = (n_values > 0) & (n_values < n_items)
+        is_predicted = figures.is_predicted[:, estimator.weights.index.get_loc(name)]
+        if estimator.weights[name] or not estimator.weights.any():
+            lacks = lacks_items | lacks_trials(cells_of(estimator.benchmarks[name]))
+            is_partial |= lacks & ~is_predicted
     return is_partial
 
 

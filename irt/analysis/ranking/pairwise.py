@@ -42,7 +42,8 @@ def pairs(
     `difference`, its 95% interval and `p` are those of `compare`, on the items that both ran.
     `p_adjusted` allows for a subject's comparisons with all the others, by Bonferroni's rule, and
     is under 0.05 just where the ranges of ranks tell the two apart. A pair that shares no item has
-    no difference. In a suite, a difference is `predicted` if it takes in a benchmark that is
+    no difference, and one is `partial` if either lacks results that others have.
+    In a suite, a difference is `predicted` if it takes in a benchmark that is
     predicted for either, which `compare` leaves out. Arguments are as for `rank`.
 
     >>> len(irt.pairs(irt.simulate(10, 40)))
@@ -66,6 +67,10 @@ def pairs_of(ranking: Ranking) -> pd.DataFrame:
             advance(1)
     table = pd.DataFrame(rows, columns=["subject", "other", "difference", "lower", "upper", "p"])
     table["p_adjusted"] = (table["p"] * (len(ids) - 1)).clip(upper=1)
+    if metric != "ability":
+        table["partial"] = (
+            table[["subject", "other"]].isin(list(ids[frame["partial"][ids]])).any(axis=1)
+        )
     if "predicted" in frame:
         counted = set(ranking.weights.index[ranking.weights > 0])
         marked = [id_ for id_ in ids if counted.intersection(frame["predicted"][id_])]
@@ -117,6 +122,8 @@ def pairs_table(table: pd.DataFrame, ranking: Ranking) -> Table:
         "under 0.05. That allows for one subject's many comparisons, as the ranges of ranks do."
     )
     notes = [note]
+    if "partial" in table and table["partial"].any():
+        shown.append(columns.mark("partial", "one lacks results"))
     if "predicted" in table and table["predicted"].any():
         shown.append(columns.mark("predicted", "partly predicted"))
     if "uncorrected" in ranking.frame:

@@ -25,7 +25,7 @@ UNCHECKED = (
     "An interval spans all that the unchecked responses could be, since none like them has a "
     "label. To narrow it, label a random sample of both passes and failures."
 )
-PARTIAL = "A figure marked † lacks items that others have, so it is not like for like."
+PARTIAL = "A figure marked † lacks items or trials that others have, so it is not like for like."
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,7 +192,7 @@ def _marked(name: str, label: str, unit: Unit, benchmarks: Collection[str]) -> C
         is_marked = row[name] == row[name] and any(one in benchmarks for one in predicted)
         if is_marked:
             return f"*{unit.shown(row[name])}"
-        if row.get("partial") is True:
+        if row.get("partial") is True and name not in benchmarks:
             return f"†{unit.shown(row[name])}"
         return unit.shown(row[name])
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from irt.analysis.headlines import full_runs
-from irt.arrays import blocks, sum_by
+from irt.arrays import Bools, blocks, sum_by
 from irt.matrix import Cells
 from irt.models.fitted import Fit, predictor_of
 from irt.models.logistic import expit
@@ -14,6 +14,22 @@ BY_ABILITY = (
     "The order follows ability, since subjects ran such different items that their plain means "
     "mislead."
 )
+
+
+def lacks_trials(cells: Cells) -> Bools:
+    """By subject: whether on some item it has fewer trials than both its own most and the item's.
+
+    Fewer trials throughout are a choice. Those missing here and there may have been failures.
+    """
+    n_subjects, n_items = cells.shape
+    if not cells.repeated:
+        return np.zeros(n_subjects, bool)
+    most_of_subject = np.zeros(n_subjects, int)
+    most_of_item = np.zeros(n_items, int)
+    np.maximum.at(most_of_subject, cells.subject, cells.trials)
+    np.maximum.at(most_of_item, cells.item, cells.trials)
+    expected = np.minimum(most_of_subject[cells.subject], most_of_item[cells.item])
+    return np.bincount(cells.subject[cells.trials < expected], minlength=n_subjects) > 0
 
 
 def has_partial_runs(cells: Cells) -> bool:

@@ -33,6 +33,10 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s]*(\{\s*["}]|\[\s*[\[{\]])')
 
 
+class WhichSheetError(IrtError):
+    """A workbook has several sheets, or not the one that was named."""
+
+
 def read_grid(
     path: Path, sheet: str | None = None, records: str | None = None, named: Named = NOTHING
 ) -> tuple[Grid, SourceFile]:
@@ -125,7 +129,7 @@ def _read_workbook(data: bytes, place: str, name: str | None) -> Grid:
                 sheet.reset_dimensions()
             filled = [sheet.title for sheet in values.worksheets if any(map(any, sheet.values))]
             if name not in filled and (name is not None or len(filled) != 1):
-                raise IrtError(
+                raise WhichSheetError(
                     f"{place} has {len(filled)} sheets with content: "
                     f"{listing(map(quoted, filled), 12)}. Choose one with {option('sheet')}."
                 )

@@ -20,6 +20,7 @@ from irt.io.tables.grid import Grid, check_shape
 
 _SEPARATORS = "\t;,|"
 _SAMPLE = 1 << 20
+_WHOLE_ROWS = 10
 
 
 def read_delimited(data: bytes, place: str) -> Grid:
@@ -34,8 +35,22 @@ def read_delimited(data: bytes, place: str) -> Grid:
     separator = (
         declared[1].decode() if declared else _separator(data[:_SAMPLE].decode(errors="ignore"))
     )
+    _check_not_cut(data, separator, place)
     grid = _read_regular(data, separator, place) if len(data) > _SAMPLE else None
     return grid or Grid.from_rows(place, _rows(data, separator, place))
+
+
+def _check_not_cut(data: bytes, separator: str, place: str) -> None:
+    """A file that stops in the middle of a row, after rows that are all whole, was cut off."""
+    *before, last = data[-_SAMPLE:].split(b"\n")[-_WHOLE_ROWS - 1 :]
+    widths = {line.count(separator.encode()) for line in before}
+    if len(before) < _WHOLE_ROWS or len(widths) > 1 or b'"' in last:
+        return
+    if 0 < last.count(separator.encode()) < widths.pop():
+        raise IrtError(
+            f"{place} ends in the middle of a row, as if it was cut off. Fetch the whole file; or "
+            "if that row is as you meant it, end it with a line break."
+        )
 
 
 def _from_r(data: bytes) -> bytes:

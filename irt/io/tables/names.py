@@ -57,6 +57,7 @@ _DESCRIPTIVE = re.compile(
     r"(is|has|uses|needs|requires) \w+( \w+)?|gold( \w+)?|target|ground truth|fine ?tuned|"
     r"quantized|quantised|instruct(ion)? "
     r"?tuned|multimodal|verified|proprietary|flagged|contaminated|answer|key|"
+    r"reviewed|checked|majority( vote)?|"
     r"(any|all) (solved|correct|passed)"
 )
 _OF_A_RESPONSE = re.compile(

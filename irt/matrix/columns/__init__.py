@@ -131,6 +131,19 @@ def without_logged_credentials(table: pd.DataFrame) -> pd.DataFrame:
     return without_credentials(table, annotations)
 
 
+def check_not_misspelt(unknown: "pd.Index[str]", ids: "pd.Index[str]", holder: str) -> None:
+    """An id that matches nothing may be of another matrix. One that nearly matches is a slip."""
+    if unknown.empty:
+        return
+    by_folded = {id_.casefold(): id_ for id_ in ids}
+    slips = [id_ for id_ in unknown if id_.casefold() in by_folded]
+    if slips:
+        raise IrtError(
+            f"{holder} has {count(len(slips), 'id')} in another case than the matrix, such as "
+            f"{quoted(slips[0])} for {quoted(by_folded[slips[0].casefold()])}. Write them alike."
+        )
+
+
 def joined_attributes(table: pd.DataFrame, extra: pd.DataFrame, role: str) -> pd.DataFrame:
     extra = tidy_attributes(extra, role)
     if not extra.index.isin(table.index).all():
@@ -141,6 +154,7 @@ def joined_attributes(table: pd.DataFrame, extra: pd.DataFrame, role: str) -> pd
             f"No id in the table of {role}s ({listing(extra.index, 3)}) matches one in the "
             f"responses ({listing(table.index, 3)}). Index it by the same ids."
         )
+    check_not_misspelt(extra.index.difference(table.index), unmatched, f"The table of {role}s")
     if len(unmatched):
         notify(f"The table of {role}s lacks {count(len(unmatched), role)}: {listing(unmatched)}.")
     if role == "item":

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from irt import progress
 from irt.arrays import Array, code_type
-from irt.errors import IrtError
+from irt.errors import IrtError, option
 from irt.io import files, inputs
 from irt.io.folders import FolderFormat
 from irt.io.labels import categorical
@@ -42,8 +42,8 @@ def write(
     tests: pd.DataFrame,
     output: Output,
 ) -> None:
-    if not benchmark.errata and not is_forced(output.force):
-        _check_is_no_revision(Path(path))
+    if FORMAT.holds(path) and not is_forced(output.force):
+        _check_keeps_what_was_added(Path(path), benchmark)
     manifest = benchmark.to_json()
     # How the raw values were read goes with the history, so that the folder stays in format 1.
     moved: list[str] = ["pass_or_fail", "reading"]
@@ -60,10 +60,15 @@ def write(
         write_json(folder / HISTORY, history)
 
 
-def _check_is_no_revision(folder: Path) -> None:
-    """The same input without its verdicts is not the same thing."""
-    if (folder / ERRATA).exists():
+def _check_keeps_what_was_added(folder: Path, new: Benchmark) -> None:
+    """The same input without its verdicts, or without its protection, is not the same thing."""
+    if (folder / ERRATA).exists() and not new.errata:
         raise in_the_way(f"{folder} holds a revision, whose verdicts this matrix lacks")
+    if FORMAT.read_manifest(folder).get("protected") and not new.protected:
+        raise in_the_way(
+            f"{folder} holds a protected matrix, and this one is not protected",
+            instead=f"Give {option('protected', True)} again",
+        )
 
 
 def _read_errata(folder: Path) -> tuple[Erratum, ...]:

@@ -17,11 +17,12 @@ from irt.io.archives import ZIP_MAGIC
 from irt.io.labels import TEXT, as_text, normal_ids
 from irt.io.storage import PathLike
 from irt.io.tables import names
-from irt.io.tables.containers import PARQUET_MAGIC, read_grid
+from irt.io.tables.containers import PARQUET_MAGIC, WhichSheetError, read_grid
 from irt.io.tables.grid import Grid
 from irt.io.tables.headers import NoRowsError
 from irt.text.phrases import count, listing
 
+VERDICTS_SHEET = "verdicts"
 _ID_HEADINGS = (*names.SYNONYMS["item"], "id", "task", "problem")
 _BLANKS = ("", "NA", "N/A", "#N/A", "nan", "NaN", "<NA>", "NULL", "[]", "character(0)")
 
@@ -46,9 +47,19 @@ def read_by_item(source: pd.DataFrame | PathLike, what: str, needed: list[str]) 
 
 def read_as_typed(path: Path) -> pd.DataFrame:
     try:
-        return _frame(read_grid(path)[0])
+        return _frame(_only_table(path))
     except NoRowsError as error:
         return pd.DataFrame(columns=list(error.header), dtype=TEXT)
+
+
+def _only_table(path: Path) -> Grid:
+    """Of a workbook with several sheets, the one that a review wrote."""
+    for sheet in (None, VERDICTS_SHEET):
+        with suppress(WhichSheetError):
+            return read_grid(path, sheet)[0]
+    raise IrtError(
+        f"{path} has several sheets, or none. Save the one to read as a file of its own."
+    )
 
 
 def heading_of(name: str, headings: list[str]) -> str | None:
