@@ -31,7 +31,7 @@ def test_a_doubtful_list_excludes_nothing(cli, quiz, content, message):
 
 def test_a_misspelt_condition_or_table_of_items_is_refused(cli, quiz):
     assert "virology" in cli("rank", "m", "--where", "topic!=virolgy", status=2).err
-    with refused("in another case"):
+    with refused("spells 1 id otherwise"):
         quiz.with_columns(items=pd.DataFrame({"text": ["a", "b"]}, ["q0000", "Q0001"]))
 
 

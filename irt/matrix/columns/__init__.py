@@ -1,5 +1,6 @@
 """The columns that irt knows, what each is for, and the types that every column is brought to."""
 
+import re
 from collections.abc import Iterable
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -135,12 +136,16 @@ def check_not_misspelt(unknown: "pd.Index[str]", ids: "pd.Index[str]", holder: s
     """An id that matches nothing may be of another matrix. One that nearly matches is a slip."""
     if unknown.empty:
         return
-    by_folded = {id_.casefold(): id_ for id_ in ids}
-    slips = [id_ for id_ in unknown if id_.casefold() in by_folded]
+
+    def folded(id_: str) -> str:
+        return re.sub(r"[\W_]+", " ", id_.casefold())
+
+    by_folded = {folded(id_): id_ for id_ in ids}
+    slips = [id_ for id_ in unknown if folded(id_) in by_folded]
     if slips:
         raise IrtError(
-            f"{holder} has {count(len(slips), 'id')} in another case than the matrix, such as "
-            f"{quoted(slips[0])} for {quoted(by_folded[slips[0].casefold()])}. Write them alike."
+            f"{holder} spells {count(len(slips), 'id')} otherwise than the matrix, such as "
+            f"{quoted(slips[0])} for {quoted(by_folded[folded(slips[0])])}. Write them alike."
         )
 
 
