@@ -93,13 +93,20 @@ def nightly() -> Iterator[Row]:
         yield {"Nights": name, "Histories that ever fail": f"{share:.0%}"}
 
 
+def _outcome(matrix: irt.ResponseMatrix) -> str:
+    try:
+        return "passes" if irt.trend(matrix, "night", max_drop=0.02) else "fails"
+    except irt.IrtError:  # The groups are too few to tell.
+        return "stops"
+
+
 def in_groups() -> Iterator[Row]:
     """The gate at a limit of 0.02, after 10 nights. Each night has its own luck on each group."""
     for n_groups, effect in product((2, 5, 30), (0, 0.5)):
         row: Row = {"Groups": str(n_groups), "Group effect": str(effect)}
         groups = np.arange(N_ITEMS) % n_groups
         for heading, shift in (("No change", 0), ("About 11 points down for 3 nights", -1)):
-            failed = []
+            outcomes = []
             for seed in range(100):
                 luck = np.random.default_rng([seed, 1]).normal(0, effect, (10, n_groups))
                 drop = shift * (np.arange(10)[:, None] >= 7)
@@ -108,8 +115,8 @@ def in_groups() -> Iterator[Row]:
                     items=pd.DataFrame({"group": groups}, matrix.items.index),
                     subjects=pd.DataFrame({"night": range(10)}, matrix.subjects.index),
                 )
-                failed.append(not irt.trend(matrix, "night", max_drop=0.02))
-            row[heading] = f"{np.mean(failed):.0%}"
+                outcomes.append(_outcome(matrix))
+            row[heading] = f"{outcomes.count('fails')}% fail, {outcomes.count('stops')}% stop"
         yield row
 
 

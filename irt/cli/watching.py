@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 import irt
 from irt.cli import options
-from irt.cli.console import say
+from irt.cli.console import in_shell, say
 from irt.cli.output import show, show_table
 from irt.text.phrases import count, listing
 
@@ -28,16 +28,20 @@ def add(
         str | None, Option(metavar="NAME", help="The run's model; by default its subject's id.")
     ] = None,
 ) -> None:
-    """Add a dated run to a history. It is safe to repeat."""
+    """Add a dated run to a history, or complete one. It is safe to repeat."""
     from irt.sources.nightly import add_run
 
-    matrix, added = add_run(history, results, date, model)
+    matrix, added, completed = add_run(history, results, date, model)
     runs = count(len(matrix.subjects), "run")
-    show(
-        f"Added {listing(added)}. {history} has {runs}."
-        if added
-        else f"{history} has that run already, among {runs}."
-    )
+    done = []
+    if added:
+        done.append(f"Added {listing(added)}.")
+    if completed:
+        done.append(f"Added the missing results of {listing(completed)}.")
+    if done:
+        show(" ".join([*done, f"{history} has {runs}."]))
+    else:
+        show(f"{history} has that run already, among {runs}.")
 
 
 @options.takes_matrix
@@ -74,7 +78,7 @@ def trend(
     form: options.Format = "table",
 ) -> None:
     """Find when a model's results changed, or gate on a lasting drop."""
-    from irt.analysis.trend.result import changes_table, runs_table
+    from irt.analysis.trend.result import advice_on, changes_table, runs_table
 
     result = irt.trend(
         matrix,
@@ -95,9 +99,8 @@ def trend(
     if plot:
         irt.plot_trend(result, plot)
         say(f"Wrote {plot}.")
+    advice = advice_on(result).spelt(in_shell)
+    if advice:
+        say(advice)
     if result.failures:
-        say(
-            "If a run crashed, run it again. If the change is known, --accept a run since it. To "
-            "gate only on what was run, pass --allow-missing."
-        )
         raise Exit(1)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -26,10 +26,16 @@ from irt.text.phrases import listing, quoted
 _DECISIVE = ("blank", "counts", "repeats", "response_column")
 
 
-def add_run(
-    history: Path, source: str, date: str, model: str | None
-) -> tuple[ResponseMatrix, list[str]]:
-    """The history as saved, and the ids of the runs that it gained. Each is `<model>@<date>`."""
+class Addition(NamedTuple):
+    """The history as saved, and the ids of the runs that are new or that gained results."""
+
+    history: ResponseMatrix
+    added: list[str]
+    completed: list[str]
+
+
+def add_run(history: Path, source: str, date: str, model: str | None) -> Addition:
+    """Each run's id is `<model>@<date>`. A recorded run may gain results, but none may change."""
     dates = as_ordered(pd.Series([date], name="date"))
     if dates is None or dates.dtype.kind != "M":
         raise IrtError(f"{quoted(date)} is not a date. Write it as 2025-01-31 or 2025-01-31T02:00.")
@@ -43,7 +49,7 @@ def add_run(
         run = _dated(_read_run(source, old) if old else read(source), date, model)
         if old is None:
             _save(run, history)
-            return run, list(run.subjects.index)
+            return Addition(run, list(run.subjects.index), [])
         _check_alike(old.benchmark, run.benchmark, source)
         if not old.benchmark.parts:
             run = run.with_facts(name=old.benchmark.name)
@@ -58,16 +64,29 @@ def add_run(
             raise IrtError(
                 f"{source} shares no item with {history}. Check that it is of the same benchmark."
             )
-        if len(again := ids.intersection(old.subjects.index)):
-            if not _attempts(old, again).equals(_attempts(grown, again)):
-                raise IrtError(
-                    f"{history} has other results for {listing(again)}, so it was left alone. For "
-                    f"a second run of one day, give {option('date')} a time too."
-                )
-            if len(again) == len(ids):
-                return old, []
+        again = ids.intersection(old.subjects.index)
+        added = list(ids.difference(again))
+        completed = []
+        if len(again):
+            completed = _completed(_attempts(old, again), _attempts(grown, again), history)
+            if not added and not completed:
+                return Addition(old, [], [])
+            grown = _with_options_of(old.benchmark, run.benchmark, merge(old, run))
         _save(grown, history)
-        return grown, list(ids.difference(again))
+        return Addition(grown, added, completed)
+
+
+def _completed(recorded: pd.DataFrame, given: pd.DataFrame, history: Path) -> list[str]:
+    """The runs that are given results which they lack. It stops if a recorded one would change."""
+    both = given.merge(recorded, how="left", on=KEY, suffixes=("", "_recorded"))
+    is_new = both["response_recorded"].isna()
+    differs = ~is_new & (both["response"] != both["response_recorded"])
+    if differs.any():
+        raise IrtError(
+            f"{history} has other results for {listing(both['subject'][differs].unique())}, so it "
+            f"was left alone. For a second run of one day, give {option('date')} a time too."
+        )
+    return list(both["subject"][is_new].unique())
 
 
 def _read_run(source: str, history: ResponseMatrix) -> ResponseMatrix:

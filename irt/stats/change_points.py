@@ -20,6 +20,8 @@ _PRIOR_RUNS, _FURTHER_DEGREES = 2, 6  # Until runs show otherwise, they share li
 _SOME_ITEMS = 1.0  # the paired z of three items that change
 _MOST_BORROWED = 20  # degrees of freedom, that other runs lend to a variance between groups
 _OUTLYING = 4.0  # standard deviations
+_STEADY = 2.0  # times the items' variance
+_MOST_MASKED = 2  # runs
 _UNSHARED = 2 / 3  # What a difference is worth, since neighbouring ones share a run.
 Span = tuple[int, int]  # of runs
 
@@ -35,11 +37,16 @@ class Split(NamedTuple):
     is_drift: bool = False
 
     def is_sure(self, alpha: float, n_runs: int) -> bool:
-        """Enough so for a gate, which tries again after every run and so has many tries.
+        """Enough so for a gate."""
+        return self.p <= gate_alpha(alpha, n_runs)
 
-        The first runs get least of `alpha`, since they cannot show how much luck runs share.
-        """
-        return self.p <= alpha / 4 / (n_runs + 8)
+
+def gate_alpha(alpha: float, n_runs: int) -> float:
+    """The level of one try of a gate, which tries again after every run.
+
+    The first runs get least of `alpha`, since they cannot show how much luck runs share.
+    """
+    return alpha / 4 / (n_runs + 8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,22 +126,84 @@ class Runs:
 
     def outliers(self) -> Bools:
         """Runs that pass nothing between others that pass some, or stand apart from both sides."""
-        levels, n = self.levels, len(self.values)
-        totals, is_outlier = self.values.sum(axis=1), np.zeros(n, bool)
+        totals = self.values.sum(axis=1)
         is_sound = totals >= min(3, totals.max())
         is_between = np.maximum.accumulate(is_sound) & np.maximum.accumulate(is_sound[::-1])[::-1]
-        if (
-            totals.any()
-            and np.median(totals[totals > 0]) >= 3
-            and (is_outlier := (totals == 0) & is_between).any()
-        ):
+        is_outlier: Bools = (totals == 0) & is_between
+        if is_outlier.any() and totals.any() and np.median(totals[totals > 0]) >= 3:
             is_outlier[~is_outlier] = self.take(~is_outlier).outliers()
             return is_outlier
-        z, gaps = np.nan_to_num(self._successive[0]), np.abs(np.diff(levels))
-        is_far = np.abs(z) > _OUTLYING * np.sqrt(self.inflation()[0] if n > 5 else 1)
-        is_back = np.abs(levels[2:] - levels[:-2]) < np.minimum(gaps[1:], gaps[:-1]) / 2
-        is_outlier[1:-1] = is_far[1:] & is_far[:-1] & is_back
+        is_outlier = self._masked_outliers()
+        rest = self.take(~is_outlier) if is_outlier.any() else self
+        inflation = rest.inflation()[0] if len(totals) > 5 else 1.0
+        is_outlier[~is_outlier] = rest._excursions(1) > _OUTLYING * np.sqrt(inflation)
         return is_outlier
+
+    def _masked_outliers(self) -> Bools:
+        """Up to two odd runs that hide by swelling the luck that they are judged against.
+
+        In a short history they take part in most of the differences between runs. So they are set
+        aside first, and are outliers if the runs left are steady and they lie far from those.
+        """
+        n = len(self.values)
+        is_outlier = np.zeros(n, bool)
+        inflation = self.inflation()[0]
+        if inflation <= _STEADY:
+            return is_outlier
+        is_aside = np.zeros(n, bool)
+        least_z = np.inf
+        rest = self
+        while is_aside.sum() < _MOST_MASKED:
+            odd, z = rest._oddest(_MOST_MASKED - int(is_aside.sum()))
+            if not z:
+                break
+            is_aside[np.flatnonzero(~is_aside)[odd]] = True
+            least_z = min(least_z, z)
+            rest = self.take(~is_aside)
+            # The largest step that is left may be a true change, which is no luck either.
+            step = int(np.abs(np.nan_to_num(rest._successive[0])).argmax()) + 1
+            luck = rest.inflation(but=step)[0]
+            if luck <= _STEADY and least_z > _OUTLYING * np.sqrt(luck):
+                is_outlier = is_aside.copy()
+        return is_outlier
+
+    def _oddest(self, most: int) -> tuple[slice, float]:
+        """The outlying runs that are farthest from the median run, and their z, or 0 if none are.
+
+        A crash only lowers a run. So two in a row count if they are low, and so does a low first
+        run where the next two agree.
+        """
+        levels = self.levels
+        if len(levels) < 4:
+            return slice(0), 0.0
+        singles = self._excursions(1)
+        steps = np.nan_to_num(self._successive[0])
+        if abs(steps[1]) < _OUTLYING / 2:
+            singles[0] = steps[0]
+        found = [(slice(at, at + 1), singles[at]) for at in np.flatnonzero(singles > _OUTLYING)]
+        if most > 1:
+            pairs = self._excursions(2)
+            for at in np.flatnonzero(pairs > _OUTLYING):
+                if levels[at] < levels[at - 1]:
+                    found.append((slice(at, at + 2), pairs[at]))
+        median = np.median(levels)
+        return max(
+            found, key=lambda odd: abs(levels[odd[0]].mean() - median), default=(slice(0), 0.0)
+        )
+
+    def _excursions(self, length: int) -> Floats:
+        """How far the `length` runs from each run on stand apart from the runs on both sides.
+
+        It is the lesser |z| of the step in and the step out, and 0 unless the level comes back.
+        """
+        levels = self.levels
+        z = np.abs(np.nan_to_num(self._successive[0]))
+        gaps = np.abs(np.diff(levels))
+        net_change = np.abs(levels[length + 1 :] - levels[: -length - 1])
+        is_back = net_change < np.minimum(gaps[length:], gaps[:-length]) / 2
+        heights = np.zeros(len(levels))
+        heights[1:-length] = np.where(is_back, np.minimum(z[length:], z[:-length]), 0)
+        return heights
 
     def splits(self, alpha: float) -> list[Split]:
         """With at most `alpha` probability of any, if nothing changed."""

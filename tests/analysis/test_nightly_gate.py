@@ -137,7 +137,82 @@ def test_a_model_that_is_absent_tonight_fails():
     [failure] = gate(matrix).failures
     assert failure.startswith("b has no run since s0013")
     assert gate(matrix, allow_missing=True)
-    assert gate(matrix, accept="2026-01-08")
+    assert gate(matrix.where(model="a"))
+    assert not gate(matrix, accept="2026-01-08")
+
+
+def two_models(a, b):
+    dates = [f"2026-01-{when}" for when in [*a.split(), *b.split()]]
+    return runs(
+        [0.8] * len(dates), date=dates, model=["a"] * len(a.split()) + ["b"] * len(b.split())
+    )
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "is_absent"),
+    [
+        ("02 05 06", "02 05", True),  # after a weekend
+        ("01 02 03 04 05", "01 03 04", True),  # It missed a night before.
+        ("01T02:10 02T02:40 03T02:05", "01T05:10 02T05:40", True),
+        ("01T02:00 01T03:00 01T04:00", "01T02:05 01T03:05", True),
+        ("01 02 03 03T21:00", "01 02 03", False),  # Only one was run again.
+        ("01T23:30 02T23:30", "02T00:30 03T00:30", False),  # across midnight
+        ("02T02:00 03T02:00", "01T05:00 02T05:00 03T05:00", False),
+        ("01 03 05", "02 04", False),  # in turns
+    ],
+)
+def test_a_model_is_absent_if_it_was_due_in_the_latest_round(a, b, is_absent):
+    failures = gate(two_models(a, b)).failures
+    assert [failure[:12] for failure in failures] == ["b has no run"] * is_absent
+
+
+def test_only_advice_that_applies_is_given(cli):
+    def advice(matrix, name):
+        matrix.save(name)
+        return " ".join(cli("trend", name, "--max-drop", 0.02, status=1).err.split())
+
+    dropped = advice(runs([0.8, 0.8, 0.4]), "dropped")
+    assert "--accept" in dropped
+    assert "--allow-missing" not in dropped
+    absent = advice(two_models("01 02 03", "01 02"), "absent")
+    assert "--where 'model!=b'" in absent
+    assert "--accept" not in absent
+    cli("trend", "absent", "--max-drop", 0.02, "--where", "model!=b")
+
+
+@pytest.mark.parametrize(
+    ("percents", "odd"),
+    [
+        ([65, 67, 15, 64, 64, 14], [2]),
+        ([65, 5, 64, 64, 67, 34], [1]),
+        ([65, 67, 4, 4, 64, 34], [2, 3]),
+        ([65, 5, 64, 10, 61, 60, 34, 36, 35], [1, 3]),
+        ([5, 65, 64, 34], [0]),
+    ],
+)
+def test_earlier_partial_crashes_are_outliers_and_hide_no_drop(percents, odd):
+    result = gate(runs(np.array(percents) / 100, 200))
+    assert not result
+    assert list(np.flatnonzero(result.table["outlier"])) == odd
+
+
+def test_a_model_that_never_passed_anything_fails_until_it_is_accepted():
+    matrix = runs([0.8, 0] * 8, date=NIGHTLY, model=["a", "b"] * 8)
+    [failure] = gate(matrix).failures
+    assert failure.startswith("b has only the worst result in every run")
+    assert gate(matrix, accept="s0015")
+
+
+@pytest.mark.parametrize(("n_before", "n_after"), [(1, 1), (2, 1), (1, 2)])
+def test_a_large_drop_on_too_few_groups_stops_the_gate(n_before, n_after):
+    groups = np.arange(400) // 200
+    rates = np.array([[0.9, 0.6]] * n_before + [[0.1, 0.4]] * n_after)[:, groups]
+    passed = np.random.default_rng(0).random(rates.shape) < rates
+    matrix = described(matrix_of(passed, group=groups))
+    with refused('Give by="group"'):
+        gate(matrix)
+    assert not gate(matrix, by="group")
+    assert not gate(matrix, fail_inconclusive=True)
 
 
 def test_a_model_that_is_run_less_often_or_earlier_at_night_is_not_absent():
@@ -191,3 +266,5 @@ def test_the_manuals_workflow_reaches_the_gate_with_nothing_to_commit(tmp_path):
     for script in (f"{start} commit -qm start", *steps):
         subprocess.run(["bash", "-ec", noting + script], cwd=tmp_path, env=environment, check=True)
     assert (tmp_path / "calls").read_text().split() == ["add", "trend"]
+    assert "id: add\n        run: |\n          irt add" in workflow
+    assert "!cancelled() && steps.add.outcome == 'success'" in workflow

@@ -180,6 +180,24 @@ def test_the_manuals_nightly_loop(cli):
     assert contents(Path("history")) == before
 
 
+@pytest.mark.parametrize("first_given", [0, 2], ids=["whole", "rest"])
+def test_a_run_can_be_completed_but_not_changed(cli, first_given):
+    rows = pd.DataFrame(
+        {"model": list("aaaabbbb"), "item": list("wxyz") * 2, "passed": [1, 0, 1, 1, 0, 0, 1, 0]}
+    )
+
+    def add(table, status=0):
+        table.to_csv("results.csv", index=False)
+        return cli("add", "history", "results.csv", "--date", "2026-03-04", status=status)
+
+    add(rows.drop([2, 3]))
+    changed = rows.assign(passed=rows["passed"].mask(rows.index == 0, 0))
+    assert "other results for a@2026-03-04, so" in add(changed, status=2).err
+    assert add(rows[first_given:]).out.startswith("Added the missing results of a@2026-03-04. ")
+    assert list(irt.read("history").wide().to_numpy().ravel()) == list(rows["passed"])
+    assert "already" in add(rows.drop([2, 3])).out
+
+
 def test_a_run_graded_otherwise_is_refused(cli):
     keyed = matrix_of([[1, 0]], key=["A", "B"])
     keyed.with_facts(graders=({"timeout": 4},)).save("first")

@@ -15,8 +15,16 @@ from irt.analysis.comparison.rules import (
 )
 from irt.analysis.estimator import Estimator
 from irt.analysis.slices import gated_slices
-from irt.analysis.trend.gate import Gate, Verdicts, check_comparable, is_unsteady, missing_results
-from irt.analysis.trend.ordering import accepted_runs, history_of
+from irt.analysis.trend.gate import (
+    Gate,
+    Verdicts,
+    check_comparable,
+    check_groups_can_tell,
+    is_unsteady,
+    judge_never_sound,
+    missing_results,
+)
+from irt.analysis.trend.ordering import gated_runs, history_of
 from irt.analysis.trend.result import CHANGE_COLUMNS, Trend
 from irt.analysis.trend.series import Change, Contrast, Series
 from irt.arrays import ratio
@@ -24,6 +32,7 @@ from irt.errors import IrtError, option, without_notices
 from irt.interface import public
 from irt.io.labels import as_text, texts_of
 from irt.matrix import ResponseMatrix
+from irt.matrix.columns import GROUP
 from irt.matrix.suite import Weights, checked_weights
 from irt.results.units import in_own_units
 from irt.stats.change_points import Split
@@ -65,10 +74,9 @@ def trend(
     ids = matrix.subjects.index
     when = as_text(matrix.subjects[over])
     weights = checked_weights(matrix.benchmark, weight)
-    parts = gated_slices(matrix, by, weights, OVERALL)[0]
+    parts, sliced_by = gated_slices(matrix, by, weights, OVERALL)
     limits = limits_of(max_drop, list(parts))
-    n_accepted = accepted_runs(matrix, over, order, texts_of(accept))
-    gated = {name: positions[n_accepted[name] :] for name, positions in order.items()}
+    gated, accepted = gated_runs(matrix, over, order, texts_of(accept))
     alpha = ALPHA / len(parts) / len(order)  # Bonferroni: all share one chance of a false alarm.
 
     tables = []
@@ -93,6 +101,8 @@ def trend(
                 tables.append(table.assign(series=name, outlier=is_outlier))
                 if is_unsteady(series, found):
                     unsteady.append(name or "the history")
+                if not np.isnan(limits[label]) and name not in accepted and len(whole.ids) > 1:
+                    judge_never_sound(whole, name, verdicts)
             if len(series.ids) > 1:
                 compared.add(label)
             recent = series.take(series.ids.isin(ids[gated[name]]))
@@ -105,14 +115,20 @@ def trend(
         raise IrtError(f"No subject with responses has a {over}. Give each run one.")
 
     if max_drop is not None:
-        for lack in missing_results(estimators[OVERALL], gated, history.runs):
+        for lack in missing_results(estimators[OVERALL], gated, history):
             if allow_missing:
                 verdicts.caveats.append(f"{lack.fact}.")
             else:
                 verdicts.failures.append(f"{lack.fact}; {lack.advice}.")
+                verdicts.advice.append(lack.retiring)
+                verdicts.advice.append(
+                    f"To gate only on what was run, give {option('allow_missing', True)}."
+                )
         if not verdicts.failures:
             check_comparable(estimators[OVERALL], order, gated, ids)
             _check_limits_used(max_drop, compared)
+            if not fail_inconclusive and GROUP not in sliced_by:
+                check_groups_can_tell(verdicts)
         for name, positions in order.items():
             if len(positions) == 1 and len(gated[name]):
                 verdicts.doubts.append(f"{ids[positions[0]]} is the first run of its series.")
@@ -139,6 +155,7 @@ def trend(
         tuple(verdicts.doubts),
         caveats=tuple(verdicts.caveats),
         within=history.within,
+        _advice=tuple(filter(None, dict.fromkeys(verdicts.advice))),
         _scales={label: part.benchmark.scale for label, part in parts.items()},
         _gated=tuple(label for label, limit in limits.items() if not np.isnan(limit)),
     )

@@ -65,12 +65,12 @@ def history_of(
     return History(runs, tuple(columns))
 
 
-def accepted_runs(
+def gated_runs(
     matrix: ResponseMatrix, over: str, order: dict[str, Ints], given: list[str]
-) -> dict[str, int]:
-    """By series, how many of its first runs the gate passes over."""
+) -> tuple[dict[str, Ints], set[str]]:
+    """By series, the positions of its runs from any accepted one on; and the series so accepted."""
     subjects = matrix.subjects
-    n_passed_over = dict.fromkeys(order, 0)
+    n_passed_over: dict[str, int] = {}
     for text in given:
         is_run = text in subjects.index
         try:
@@ -85,8 +85,9 @@ def accepted_runs(
             later = np.flatnonzero(np.asarray(marks)[positions])
             if len(later) or not is_run:
                 first = int(later.min(initial=len(positions)))
-                n_passed_over[name] = max(n_passed_over[name], first)
-    return n_passed_over
+                n_passed_over[name] = max(n_passed_over.get(name, 0), first)
+    gated = {name: positions[n_passed_over.get(name, 0) :] for name, positions in order.items()}
+    return gated, set(n_passed_over)
 
 
 def _without_blanks(runs: pd.DataFrame, column: str, name: str, is_gate: bool) -> pd.DataFrame:

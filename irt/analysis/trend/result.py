@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irt.analysis.comparison.rules import OVERALL, Limits, has_passed
+from irt.errors import Notice
 from irt.io.labels import text_of
 from irt.matrix.scales import Scale
 from irt.results import Column, Row, Table, columns
@@ -55,6 +56,7 @@ class Trend:
     within: tuple[str, ...] = ()
     _scales: Mapping[str, Scale] = field(default_factory=dict)  # by slice
     _gated: tuple[str, ...] = ()
+    _advice: tuple[str, ...] = ()  # with its options not yet spelt
 
     @property
     def passed(self) -> bool:
@@ -67,6 +69,8 @@ class Trend:
         n_places = self.changes["subject"].nunique()
         found = f"It changes at {n_places:,} of" if n_places else "No change was found in"
         found += f" {count(len(self.table), 'run')}."
+        if not n_places and (self.failures or self.doubts):
+            found = ""  # It would seem to deny the gate's verdict.
         if self.max_drop is None:
             outcome = [found, "No gate was set."]
         elif self.failures:
@@ -126,6 +130,11 @@ class Trend:
 def _more(sentences: tuple[str, ...], noun: str) -> str:
     n = len(sentences) - 3
     return f"Not listed: {count(n, f'more {noun}')}." * (n > 0)
+
+
+def advice_on(result: Trend) -> Notice:
+    """What to do about a gate's failures. It is empty where only doubts failed it."""
+    return Notice(" ".join(result._advice))
 
 
 def changes_table(result: Trend) -> Table:

@@ -95,6 +95,12 @@ class Series:
     def take(self, rows: Bools) -> Self:
         return self if rows.all() else replace(self, runs=self.runs.take(rows), ids=self.ids[rows])
 
+    def without_groups(self) -> Self:
+        """With each item as a group of its own."""
+        each = np.arange(len(self.items))
+        runs = replace(self.runs, starts=each)
+        return replace(self, runs=runs, items=self.items.assign(cluster=each))
+
     def changes(self, alpha: float) -> Iterator[Change]:
         splits, n = self.runs.splits(alpha), len(self.ids)
         ends = [(one.earliest, one.latest) if one.is_drift else (one.at, one.at) for one in splits]
