@@ -49,4 +49,5 @@ def _start_of_round(end: pd.Timestamp, usual_gap: Any) -> pd.Timestamp:
     """A round is a day or a night across midnight, unless series are run several times a day."""
     if pd.notna(usual_gap) and usual_gap < _NIGHT:
         return pd.Timestamp(end - _ROUND_SHARE * usual_gap)
-    return pd.Timestamp(min(end.normalize(), end - _NIGHT))
+    start: pd.Timestamp = min(end.normalize(), end - _NIGHT)
+    return start
