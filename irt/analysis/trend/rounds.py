@@ -1,13 +1,12 @@
 """Which series were due in the latest round of runs, and have no run in it."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 _RECENT = 5  # gaps between runs, which show how often a series is run
 _ROUND_SHARE = 0.75  # of the time between rounds, since their jobs do not start on the minute
-_NIGHT = _ROUND_SHARE * pd.Timedelta(days=1)
+_DAY: pd.Timedelta = pd.Timedelta(days=1)
+_NIGHT: pd.Timedelta = _ROUND_SHARE * _DAY
 
 
 def absent_series(runs: pd.DataFrame) -> set[str]:
@@ -32,8 +31,8 @@ def _rounds_ago(runs: pd.DataFrame) -> "pd.Series[int]":
     when = runs["when"]
     if when.dtype.kind != "M":
         return when.rank(method="dense", ascending=False).astype(int) - 1
-    usual_gap = runs.drop_duplicates(["series", "when"]).groupby("series")["when"].diff().median()
-    rounds_ago: dict[Any, int] = {}
+    usual_gap = _longest_usual_gap(runs)
+    rounds_ago: dict[pd.Timestamp, int] = {}
     n_later = 0
     times = when.drop_duplicates().sort_values(ascending=False)
     start = _start_of_round(times.iloc[0], usual_gap)
@@ -45,9 +44,18 @@ def _rounds_ago(runs: pd.DataFrame) -> "pd.Series[int]":
     return when.map(rounds_ago)
 
 
-def _start_of_round(end: pd.Timestamp, usual_gap: Any) -> pd.Timestamp:
-    """A round is a day or a night across midnight, unless series are run several times a day."""
-    if pd.notna(usual_gap) and usual_gap < _NIGHT:
-        return pd.Timestamp(end - _ROUND_SHARE * usual_gap)
-    start: pd.Timestamp = min(end.normalize(), end - _NIGHT)
-    return start
+def _longest_usual_gap(runs: pd.DataFrame) -> pd.Timedelta:
+    """Of any series, lately. It is a day where no series has two runs."""
+    gaps = runs.drop_duplicates(["series", "when"]).groupby("series")["when"].diff().dropna()
+    if gaps.empty:
+        return _DAY
+    recent = gaps.groupby(runs["series"]).tail(_RECENT)
+    longest: pd.Timedelta = recent.groupby(runs["series"]).median().max()
+    return longest
+
+
+def _start_of_round(end: pd.Timestamp, usual_gap: pd.Timedelta) -> pd.Timestamp:
+    """A round is a day or a night across midnight, unless all series run several times a day."""
+    if usual_gap < _NIGHT:
+        return end - _ROUND_SHARE * usual_gap
+    return min(end.normalize(), end - _NIGHT)
