@@ -46,6 +46,7 @@ class Output:
     force: bool = False
     request: Request | None = None
     instead: str = _ELSEWHERE
+    detail: str = ""  # for a later writer's message, such as " as a revision"
 
 
 _NO_REQUEST = Request()
@@ -132,7 +133,7 @@ def _check(target: Path, found: Found | None, output: Output) -> None:
     old = found.receipt
     request = output.request or _request.get()
     maker = command(old.command) if old.command else "a Python program"
-    holder = f"{target} holds the {old.kind} that {maker} wrote"
+    holder = f"{target} holds the {old.kind} that {maker} wrote{old.detail}"
     if old.kind != output.kind or request.command not in ("", old.command):
         raise in_the_way(holder)
     if request.sources:
@@ -186,7 +187,9 @@ def _check_spares_added_files(target: Path, scratch: Path, own: list[str], outpu
 def _receipt_for(target: Path, output: Output) -> Receipt:
     request = output.request or _request.get()
     sources = [_names_of(source, target)[0] for source in request.sources]
-    return Receipt(output.kind, digest_of_text(output.name), request.command, sources)
+    return Receipt(
+        output.kind, digest_of_text(output.name), request.command, sources, output.detail
+    )
 
 
 def _names_of(source: PathLike, target: Path) -> list[str]:

@@ -29,13 +29,14 @@ class Receipt:
     """`kind` is a noun, such as "report". `command` is empty for what Python wrote.
 
     `name` is a digest of the benchmark's name, and `sources` has one of each input's path. `files`
-    has one of each file that was written.
+    has one of each file that was written. `detail` is what a message should add about it.
     """
 
     kind: str
     name: str
     command: str
     sources: list[str]
+    detail: str = ""
     files: dict[str, str] = field(default_factory=dict)
 
     def to_json(self) -> bytes:
@@ -51,6 +52,7 @@ class Receipt:
                 str(fields["name"]),
                 str(fields["command"]),
                 list(map(str, fields["sources"])),
+                str(fields.get("detail", "")),
                 dict(fields["files"]),
             )
         except (ValueError, KeyError, TypeError):

@@ -343,7 +343,8 @@ class ResponseMatrix:
         """
         self._view.follow(self.responses, self.subjects, self.items)
         tables = self.responses, self.subjects, self.items
-        output = Output("matrix", self.benchmark.name, force)
+        detail = " as a revision" if self.benchmark.errata else ""
+        output = Output("matrix", self.benchmark.name, force, detail=detail)
         folder.write(path, *tables, self.benchmark, tests_of(self), output)
 
     def __repr__(self) -> str:

@@ -81,7 +81,7 @@ def test_results_that_join_a_revision_get_its_verdicts(cli):
 @pytest.mark.usefixtures("revision")
 def test_nothing_is_written_over_a_revision_or_a_part_of_it(cli):
     before = contents(Path("v2"))
-    assert "left alone" in cli("merge", "v1", "new.csv", "-o", "v2", status=2).err
+    assert "revision" in cli("merge", "v1", "new.csv", "-o", "v2", status=2).err
     with refused("revision"):
         irt.read("v1").save("v2")
     with refused("part of a saved matrix"):
