@@ -213,7 +213,7 @@ def missing_results(
 
 
 def check_groups_can_tell(verdicts: Verdicts) -> None:
-    """Stop where the gate would stay open for lack of groups, as `compare` does."""
+    """Stop where the gate would stay open for lack of groups."""
     if verdicts.beyond_groups:
         raise IrtError(
             f"{verdicts.beyond_groups[0]} That is sure among the items, but their groups are so "
