@@ -34,4 +34,4 @@ def draw_curves(path: Path) -> None:
 
 if __name__ == "__main__":
     draw_curves(ROOT / "docs/curves.png")
-    irt.heatmap(irt.read(ROOT / "matrices/apps-train"), ROOT / "docs/matrix.png")
+    irt.heatmap(irt.read(ROOT / "matrices/apps-train"), ROOT / "docs/matrix.png", force=True)

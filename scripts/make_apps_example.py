@@ -34,7 +34,7 @@ def main(runs: str, problems: str, output: str) -> None:
     matrix = replace(matrix, subjects=matrix.subjects[[]], items=matrix.items[["tier"]])
     matrix.with_columns(subjects=subjects).with_facts(
         name="APPS train", description=DESCRIPTION, credit=CREDIT, licence="mit"
-    ).save(output)
+    ).save(output, force=True)
 
 
 if __name__ == "__main__":
