@@ -21,7 +21,7 @@ QUIZ = matrix_of(
 EXAM = matrix_of(RANDOM.random((5, 10)) < 0.3).with_facts(name="exam")
 PARTIAL = irt.ResponseMatrix.from_long(
     EXAM.responses.assign(score=EXAM.responses["response"].clip(lower=0.25))
-).with_facts(name="partial")
+).with_facts(name="credit")
 PLAIN_SUITE = irt.merge(QUIZ, EXAM, suite=True)
 MATRICES = {
     "grades": GRADES,
