@@ -128,7 +128,7 @@ def test_so_it_is_with_labels(kind, n_labels):
     rows = matrix.responses
     is_wrong = np.random.default_rng(0).random(len(rows)) < 0.05
     labels = rows.assign(label=(rows["response"].astype(bool) ^ is_wrong).astype(int))
-    labels = labels.groupby("subject").sample(n_labels, random_state=0)
+    labels = labels.groupby("subject", observed=True).sample(n_labels, random_state=0)
     assert_one_test(irt.pairs(matrix, labels=labels))
 
 

@@ -94,7 +94,11 @@ def graded_with_errors(n_subjects=2, seed=0):
 
 
 def failures_and(rows, n_passes):
-    passes = rows[rows["response"] == 1].groupby("subject").sample(n_passes, random_state=0)
+    passes = (
+        rows[rows["response"] == 1]
+        .groupby("subject", observed=True)
+        .sample(n_passes, random_state=0)
+    )
     return pd.concat([rows[rows["response"] == 0], passes])
 
 
@@ -157,14 +161,14 @@ def test_after_the_failures_a_sheet_asks_for_passes():
     asked = sheet.loc[sheet["label"] == "", ["subject", "item"]].merge(rows)
     assert set(asked["response"]) == {1}
     ranking = irt.rank(graded, labels=[failures_and(rows, 0), asked])
-    errors = ranking["accuracy"] - rows.groupby("subject")["label"].mean()
+    errors = ranking["accuracy"] - rows.groupby("subject", observed=True)["label"].mean()
     assert errors.abs().max() < 0.04
 
 
 def test_several_files_are_combined_unless_they_disagree(cli):
     graded, rows = graded_with_errors()
     graded.save("m")
-    labels = rows.groupby("subject").sample(60, random_state=0)
+    labels = rows.groupby("subject", observed=True).sample(60, random_state=0)
     labels[:80].to_csv("first.csv", index=False)
     labels[40:].to_csv("second.csv", index=False)
     command = "rank", "m", "--labels", "first.csv", "--labels", "second.csv"
@@ -239,7 +243,7 @@ def test_labels_of_the_first_rows_speak_only_for_those():
     ranking = irt.rank(graded, labels=rows[is_early])
     assert ranking["unchecked"].min() > 0.8
     assert share_covered(ranking, 0.5) == 1
-    sample = rows.groupby("subject").sample(200, random_state=0)
+    sample = rows.groupby("subject", observed=True).sample(200, random_state=0)
     ranking = irt.rank(graded, labels=[rows[is_early], sample])
     assert list(ranking["accuracy"]) == pytest.approx([0.5, 0.5], abs=0.07)
 
