@@ -37,9 +37,13 @@ def note_standard_input() -> None:
 
 def check_not_read(file: Path) -> None:
     if file.exists() and _identity(file) in (_read.get() or ()):
-        raise IrtError(
-            f"{file} is an input of this command, so it was left alone. Write somewhere else."
-        )
+        raise is_an_input(file)
+
+
+def is_an_input(path: Path) -> IrtError:
+    return IrtError(
+        f"{path} is an input of this command, so it was left alone. Write somewhere else."
+    )
 
 
 def _identity(file: Path | int) -> tuple[int, int]:

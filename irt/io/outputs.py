@@ -1,8 +1,8 @@
 """The one rule for writing: irt replaces only its own earlier, unedited output for the same thing.
 
 Anything else that is in the way stops it, unless the user says `force`. For a command, the same
-thing is what the same command made from the same inputs, or from fewer. Python has no
-command line to go by, so there it is an output of the same kind for a benchmark of the same name.
+thing is what that command wrote earlier, if its inputs are given again; more may be added. Python
+has no command line to go by, so there it is an output of the same kind and benchmark name.
 """
 
 import filecmp
@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from irt.errors import IrtError, command, option
-from irt.io import layouts, receipts, storage
+from irt.io import inputs, layouts, receipts, storage
 from irt.io.receipts import Found, Receipt, digest_of_text
 from irt.io.storage import PathLike
 from irt.text.phrases import listing
@@ -107,11 +107,9 @@ def check_folder(path: PathLike, output: Output) -> None:
     target = Path(path)
     if target.is_file():
         raise IrtError(f"{target} is a file. Give the name of a folder to write.")
-    sources = (output.request or _request.get()).sources
+    sources = _request_for(output).sources
     if target.exists() and any(Path(source).resolve() == target.resolve() for source in sources):
-        raise IrtError(
-            f"{target} is an input of this command, so it was left alone. Write somewhere else."
-        )
+        raise inputs.is_an_input(target)
     if storage.is_vacant(target) or is_forced(output.force):
         return
     earlier = receipts.of_folder(target)
@@ -125,13 +123,17 @@ def in_the_way(what: str, instead: str = _ELSEWHERE) -> IrtError:
     )
 
 
+def _request_for(output: Output) -> Request:
+    return output.request or _request.get()
+
+
 def _check(target: Path, found: Found | None, output: Output) -> None:
     if found is None:
         raise in_the_way(
             f"{target} exists, and is not known as irt's own {output.kind}", output.instead
         )
     old = found.receipt
-    request = output.request or _request.get()
+    request = _request_for(output)
     maker = command(old.command) if old.command else "a Python program"
     holder = f"{target} holds the {old.kind} that {maker} wrote{old.detail}"
     if old.kind != output.kind or request.command not in ("", old.command):
@@ -149,9 +151,10 @@ def _check(target: Path, found: Found | None, output: Output) -> None:
 
 
 def _has_same_inputs(old: Receipt, sources: Sources, target: Path) -> bool:
-    """Whether each earlier input is given again, or has left a folder whose other files are.
+    """Whether every earlier input is given again.
 
-    The second is what a pattern such as `runs/*.csv` gives once a file is renamed or deleted.
+    One that no longer exists is excused if another from its folder is given again, so that a
+    pattern such as `runs/*.csv` keeps working after a file is renamed or deleted.
     """
     given = {name for source in sources for name in _names_of(source, target)}
     missing = set(old.sources) - given
@@ -185,7 +188,7 @@ def _check_spares_added_files(target: Path, scratch: Path, own: list[str], outpu
 
 
 def _receipt_for(target: Path, output: Output) -> Receipt:
-    request = output.request or _request.get()
+    request = _request_for(output)
     sources = [_names_of(source, target)[0] for source in request.sources]
     return Receipt(
         output.kind, digest_of_text(output.name), request.command, sources, output.detail

@@ -45,7 +45,7 @@ def public_matrix(matrix: ResponseMatrix) -> ResponseMatrix:
 
 
 def without_secrets(matrix: ResponseMatrix) -> ResponseMatrix:
-    """For a copy that stays with the user, and so keeps its paths and protected text."""
+    """With credentials masked. Local paths, addresses and protected text stay."""
     masked_ids = {id_: secrets.without_credentials(id_) for id_ in matrix.subjects.index}
     if changed := {old: new for old, new in masked_ids.items() if old != new}:
         _check_distinct(pd.Index(masked_ids.values()), "credentials")
@@ -82,9 +82,8 @@ def public_table(table: pd.DataFrame) -> pd.DataFrame:
         if is_content or name in ("subject", "item"):
             continue
         if name.lower() == "reviewer":
-            table[name] = rewritten(
-                table[name], _aliases(as_categories(table[name]).categories).__getitem__
-            )
+            aliases = _aliases(as_categories(table[name]).categories)
+            table[name] = rewritten(table[name], aliases.__getitem__)
         table[name] = rewritten(table[name], without_paths)
         if name not in _IDS and role_of(name) is not Role.DESIGN:
             table[name] = rewritten(table[name], secrets.without_addresses)
@@ -146,9 +145,9 @@ def _public_errata(errata: Sequence[Erratum]) -> tuple[Erratum, ...]:
 
     def public_note(note: str) -> str:
         for name, alias in aliases.items():
-            if (
-                len(name) > 2 and not name.islower()
-            ):  # A file's name or a login may be an ordinary word too.
+            # A login or a file's name may be an ordinary word too.
+            is_proper_name = len(name) > 2 and not name.islower()
+            if is_proper_name:
                 note = re.sub(rf"\b{re.escape(name)}\b", alias, note)
         return secrets.without_random_words(secrets.without_addresses(without_paths(note)))
 
