@@ -41,6 +41,7 @@ SECTIONS = {
     "report": pages.reports,
     "groups": calibration.few_groups,
     "trend-groups": trends.in_groups,
+    "trend-crashes": trends.after_crashes,
     "calibration": calibration.promises,
     "audit": audits.audit_quality,
     "flags": audits.flags,

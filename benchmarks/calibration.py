@@ -9,10 +9,11 @@ from scipy.special import expit
 
 import irt
 from benchmarks.common import Row, matrix_of, real_wide
+from irt.analysis.comparison.rules import is_plain_drop
 from irt.analysis.estimator import Estimator
 from irt.arrays import Bools, Ints
 from irt.matrix.suite import checked_weights
-from irt.stats.paired import PairedTest, Stratum
+from irt.stats.paired import Changes, PairedTest, Stratum
 
 N_SAMPLES, N_SUBJECTS, N_ITEMS = 200, 20, 200
 N_PAIRS = 2000
@@ -90,12 +91,20 @@ def _rates(passed: Bools, groups: Ints, truth: list[float]) -> dict[str, float]:
         starts = np.flatnonzero(np.diff(groups, prepend=-1))
         return PairedTest.of([Stratum.of(changes, np.ones(changes.shape), starts)], np.ones(1))
 
-    equal = against_baseline(1)
+    def share_failing(model: int) -> float:
+        test = against_baseline(model)
+        fails = test.difference < -test.margin(0.05)
+        for pair in np.flatnonzero(~fails & (test.difference < -test.item_margin(0.05))):
+            changes = [Changes(passed[model, pair].astype(float) - passed[0, pair], groups)]
+            own = PairedTest.of_changes(changes, np.ones(1))
+            fails[pair] = is_plain_drop(changes, own, passed[model, pair].mean(), 0.05)
+        return float(fails.mean())
+
     worse = against_baseline(2)
     error = worse.difference - (truth[2] - truth[0])
     return {
         "Levels covered": np.mean((lower <= truth[0]) & (truth[0] <= upper)),
         "Differences covered": np.mean(np.abs(error) <= worse.margin(0.05)),
-        "Equal pairs that fail": np.mean(equal.difference < -equal.margin(0.05)),
-        "Drops found": np.mean(worse.difference < -worse.margin(0.05)),
+        "Equal pairs that fail": share_failing(1),
+        "Drops found": share_failing(2),
     }

@@ -120,6 +120,25 @@ def in_groups() -> Iterator[Row]:
         yield row
 
 
+def after_crashes() -> Iterator[Row]:
+    """The gate at a limit of 0.02, after 12 nights. A crash loses 40% to 90% of the passes."""
+    is_last = np.arange(12)[:, None] == 11
+    for n_crashes in (0, 2, 4):
+        row: Row = {"Earlier crashes": str(n_crashes)}
+        for heading, shift in (("No change", 0), ("About 11 points down on the last night", -1)):
+            n_failed = 0
+            for seed in range(200):
+                random = np.random.default_rng([seed, 1])
+                passes = _passes(seed, 12, shift * is_last)
+                for night in random.choice(range(1, 11), n_crashes, replace=False):
+                    passes[night] *= random.random(N_ITEMS) < random.uniform(0.1, 0.6)
+                matrix = matrix_of(passes)
+                nights = pd.DataFrame({"night": range(12)}, matrix.subjects.index)
+                n_failed += _outcome(matrix.with_columns(subjects=nights)) == "fails"
+            row[heading] = f"{n_failed / 200:.0%} fail"
+        yield row
+
+
 def speed() -> Iterator[Row]:
     random = np.random.default_rng(0)
     logits = random.normal(0, 3, 10_000) - 0.1 * (np.arange(365)[:, None] // 100)

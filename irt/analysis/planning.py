@@ -72,18 +72,13 @@ def power(
         cells.take(np.isin(cells.subject, codes) & np.isin(cells.item, old.item))
         for cells, (old, _) in zip(everyone, pair.values.values(), strict=True)
     ]
-    # The gate has a row for the whole, and one for each benchmark that either of the two ran.
-    n_rows = sum(
-        bool(estimator.weights[name]) and cells_of(one).items_per_subject[list(codes)].any()
-        for name, one in estimator.benchmarks.items()
-    )
-    now, n_tests = pair.components, 1 + int(n_rows) * matrix.benchmark.is_suite
+    now = pair.components
     trials_now = 1 / np.mean(1 / np.concatenate([cells.trials for cells in shared]))
-    rows = [(round(now.n), round(trials_now), now.power(drop, max_drop, n_tests))]
+    rows = [(round(now.n), round(trials_now), now.power(drop, max_drop))]
     for trials in TRIALS:
         plan = _components_at(trials, pair, shared, everyone)
-        plan = replace(plan, n=plan.items_needed(drop, max_drop, n_tests))
-        rows.append((round(plan.n), trials, plan.power(drop, max_drop, n_tests)))
+        plan = replace(plan, n=plan.items_needed(drop, max_drop))
+        rows.append((round(plan.n), trials, plan.power(drop, max_drop)))
     plans = pd.Index(["now", *["needed"] * len(TRIALS)], name="plan")
     table = pd.DataFrame(rows, plans, ["n_items", "trials", "power"])
     has_repeats = any(cells.repeated for cells in everyone)

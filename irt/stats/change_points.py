@@ -21,7 +21,7 @@ _SOME_ITEMS = 1.0  # the paired z of three items that change
 _MOST_BORROWED = 20  # degrees of freedom, that other runs lend to a variance between groups
 _OUTLYING = 4.0  # standard deviations
 _STEADY = 2.0  # times the items' variance
-_MOST_MASKED = 2  # runs
+_LONGEST_DIP = 4  # runs
 _UNSHARED = 2 / 3  # What a difference is worth, since neighbouring ones share a run.
 Span = tuple[int, int]  # of runs
 
@@ -133,76 +133,61 @@ class Runs:
         if is_outlier.any() and totals.any() and np.median(totals[totals > 0]) >= 3:
             is_outlier[~is_outlier] = self.take(~is_outlier).outliers()
             return is_outlier
-        is_outlier = self._masked_outliers()
+        is_outlier = self._partial_crashes()
         rest = self.take(~is_outlier) if is_outlier.any() else self
         inflation = rest.inflation()[0] if len(totals) > 5 else 1.0
-        is_outlier[~is_outlier] = rest._excursions(1) > _OUTLYING * np.sqrt(inflation)
+        is_outlier[~is_outlier] = rest._excursions() > _OUTLYING * np.sqrt(inflation)
         return is_outlier
 
-    def _masked_outliers(self) -> Bools:
-        """Up to two odd runs that hide by swelling the luck that they are judged against.
+    def _partial_crashes(self) -> Bools:
+        """Low runs that hide by swelling the luck that they are judged against.
 
-        In a short history they take part in most of the differences between runs. So they are set
-        aside first, and are outliers if the runs left are steady and they lie far from those.
+        Where they are many, they take part in most of the differences between runs. A crash only
+        lowers a run, so the dips are set aside. They are crashes if most runs are left, and those
+        are steady. Luck leaves no such gap between the good runs and the bad.
         """
-        n = len(self.values)
-        is_outlier = np.zeros(n, bool)
-        inflation = self.inflation()[0]
-        if inflation <= _STEADY:
-            return is_outlier
-        is_aside = np.zeros(n, bool)
-        least_z = np.inf
-        rest = self
-        while is_aside.sum() < _MOST_MASKED:
-            odd, z = rest._oddest(_MOST_MASKED - int(is_aside.sum()))
-            if not z:
-                break
-            is_aside[np.flatnonzero(~is_aside)[odd]] = True
-            least_z = min(least_z, z)
-            rest = self.take(~is_aside)
-            # The largest step that is left may be a true change, which is no luck either.
-            step = int(np.abs(np.nan_to_num(rest._successive[0])).argmax()) + 1
-            luck = rest.inflation(but=step)[0]
-            if luck <= _STEADY and least_z > _OUTLYING * np.sqrt(luck):
-                is_outlier = is_aside.copy()
-        return is_outlier
+        no_runs = np.zeros(len(self.values), bool)
+        if len(self.values) < 4 or self.inflation()[0] <= _STEADY:
+            return no_runs
+        depths = self._dip_depths()
+        is_dip = depths > _OUTLYING
+        if not 0 < is_dip.sum() < len(is_dip) / 2:
+            return no_runs
+        # The last run and the largest step that is left may be true changes, which are no luck.
+        rest = self.take(~is_dip)
+        if len(rest.values) > 4:
+            rest = rest.take(slice(-1))
+        step = int(np.abs(np.nan_to_num(rest._successive[0])).argmax()) + 1
+        luck = rest.inflation(but=step)[0]
+        is_apart = luck <= _STEADY and np.median(depths[is_dip]) > _OUTLYING * np.sqrt(luck)
+        return is_dip if is_apart else no_runs
 
-    def _oddest(self, most: int) -> tuple[slice, float]:
-        """The outlying runs that are farthest from the median run, and their z, or 0 if none are.
+    def _dip_depths(self) -> Floats:
+        """How far each run lies below the best of the next few runs on both sides, as a z.
 
-        A crash only lowers a run. So two in a row count if they are low, and so does a low first
-        run where the next two agree.
+        The first run has only one side, so it takes the next two to put it in a dip.
         """
         levels = self.levels
-        if len(levels) < 4:
-            return slice(0), 0.0
-        singles = self._excursions(1)
-        steps = np.nan_to_num(self._successive[0])
-        if abs(steps[1]) < _OUTLYING / 2:
-            singles[0] = steps[0]
-        found = [(slice(at, at + 1), singles[at]) for at in np.flatnonzero(singles > _OUTLYING)]
-        if most > 1:
-            pairs = self._excursions(2)
-            for at in np.flatnonzero(pairs > _OUTLYING):
-                if levels[at] < levels[at - 1]:
-                    found.append((slice(at, at + 2), pairs[at]))
-        median = np.median(levels)
-        return max(
-            found, key=lambda odd: abs(levels[odd[0]].mean() - median), default=(slice(0), 0.0)
-        )
+        rims = levels.copy()
+        rims[0] = levels[1:3].min()
+        for at in range(1, len(levels) - 1):
+            earlier = levels[max(at - _LONGEST_DIP, 0) : at]
+            later = levels[at + 1 : at + 1 + _LONGEST_DIP]
+            rims[at] = min(earlier.max(), later.max())
+        item_noise = np.sqrt(np.nanmedian(self._successive[1])) + 1e-9
+        return np.asarray((rims - levels) / item_noise)
 
-    def _excursions(self, length: int) -> Floats:
-        """How far the `length` runs from each run on stand apart from the runs on both sides.
+    def _excursions(self) -> Floats:
+        """How far each run stands apart from the runs on both sides.
 
         It is the lesser |z| of the step in and the step out, and 0 unless the level comes back.
         """
         levels = self.levels
         z = np.abs(np.nan_to_num(self._successive[0]))
         gaps = np.abs(np.diff(levels))
-        net_change = np.abs(levels[length + 1 :] - levels[: -length - 1])
-        is_back = net_change < np.minimum(gaps[length:], gaps[:-length]) / 2
+        is_back = np.abs(levels[2:] - levels[:-2]) < np.minimum(gaps[1:], gaps[:-1]) / 2
         heights = np.zeros(len(levels))
-        heights[1:-length] = np.where(is_back, np.minimum(z[length:], z[:-length]), 0)
+        heights[1:-1] = np.where(is_back, np.minimum(z[1:], z[:-1]), 0)
         return heights
 
     def splits(self, alpha: float) -> list[Split]:

@@ -50,7 +50,7 @@ def test_a_crashed_run_does_not_pass():
 
 def test_equal_subjects_fail_at_most_one_time_in_twenty():
     random, failures = np.random.default_rng(0), 0
-    for _ in range(200):
+    for _ in range(800):
         probability = expit(random.normal(size=80) + random.normal(0, 2, (2, 80))).repeat(3, axis=1)
         matrix = matrix_of(
             random.random((2, 240)) < probability,
@@ -58,7 +58,7 @@ def test_equal_subjects_fail_at_most_one_time_in_twenty():
             topic=np.arange(240) // 60,
         )
         failures += not irt.compare(matrix, OLD, NEW, by="topic", max_drop=0).passed
-    assert failures <= 10
+    assert failures <= 40
 
 
 def test_markdown_keeps_names_as_text():

@@ -1,10 +1,11 @@
 """The gate and the ranking where groups are few, slices many or items scarce."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import irt
-from tests.support import matrix_of, refused
+from tests.support import matrix_of, refused, with_trials
 
 PAIR = "s0000", "s0001"
 
@@ -26,8 +27,63 @@ def test_a_total_failure_fails_though_the_baseline_differs_between_two_groups():
     matrix = matrix_of([old, np.zeros(200)], group=np.arange(200) // 100)
     result = irt.compare(matrix, *PAIR, max_drop=0.02)
     assert result.failures == (
-        "overall: accuracy drops 67.5 points, which is all or most of what it had.",
+        "overall: accuracy drops 67.5 points, which is more than luck on a few groups.",
     )
+    assert result.table["verdict"].item() == "regression"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "fails"),
+    [
+        ([90, 80, 50], [80, 50, 40], True),  # sure in every group
+        ([90, 80, 95], [92, 58, 10], True),  # a third of the scale
+        ([90, 80], [80, 50], False),
+        ([90, 80, 50], [92, 50, 50], False),
+        (
+            [100] * 7,
+            [100, 100, 100, 100, 10, 10, 10],
+            False,
+        ),  # So many groups speak for themselves.
+    ],
+)
+def test_both_gates_fail_a_plain_drop_on_a_few_groups(before, after, fails):
+    passed = [np.concatenate([np.arange(100) < n for n in run]) for run in (before, after)]
+    matrix = matrix_of(passed, group=np.arange(len(passed[0])) // 100)
+    result = irt.compare(matrix, *PAIR, max_drop=0.02)
+    assert result.table["p"].item() > 0.05
+    assert result.table["verdict"].item() == ("regression" if fails else "inconclusive")
+    assert result.passed != fails
+    if fails:
+        steps = pd.DataFrame({"step": [1, 2]}, matrix.subjects.index)
+        assert not irt.trend(matrix.with_columns(subjects=steps), "step", max_drop=0.02)
+
+
+def test_slices_never_blunt_the_gate_on_the_whole():
+    matrix = matrix_of([np.ones(400), np.arange(400) % 60 > 0], topic=np.arange(400) // 10)
+    assert not irt.compare(matrix, *PAIR, max_drop=0.01)
+    sliced = irt.compare(matrix, *PAIR, by="topic", max_drop=0.01)
+    assert sliced.table.loc["overall", "verdict"] == "regression"
+
+
+def test_slices_with_no_limit_do_not_blunt_one_that_has_one():
+    matrix = matrix_of([np.ones(400), np.arange(400) >= 7], topic=np.arange(400) // 40)
+    assert not irt.compare(matrix, *PAIR, by="topic", max_drop={"0": 0.05})
+
+
+def test_a_gate_that_fails_for_missing_items_does_not_say_ok():
+    matrix = matrix_of([[1] * 40, [1] * 30 + [np.nan] * 10])
+    assert irt.compare(matrix, *PAIR, max_drop=0.02).table["verdict"].item() == "incomplete"
+
+
+def test_trials_lost_here_and_there_fail_even_if_each_item_loses_as_many():
+    baseline = 1.0 * ((np.arange(60)[:, None] + np.arange(3)) % 3 > 0)
+    without_failures = with_trials(np.array([baseline, np.where(baseline, 1, np.nan)]))
+    [failure] = irt.compare(without_failures, *PAIR, max_drop=0.02).failures
+    assert "short of trials on 60 items" in failure
+    assert irt.rank(without_failures)["partial"].to_dict() == {PAIR[1]: True, PAIR[0]: False}
+    without_a_run = with_trials(np.array([baseline, baseline + np.array([0, np.nan, 0])]))
+    assert irt.compare(without_a_run, *PAIR, max_drop=0.02)
+    assert not irt.rank(without_a_run)["partial"].any()
 
 
 def test_a_limit_that_could_never_fail_the_gate_stops_it():
@@ -47,14 +103,14 @@ def test_missing_items_that_are_allowed_are_in_the_conclusion():
     assert "s0001 lacks 10 items that s0000 has; only what both ran" in result.to_markdown()
 
 
-def test_holms_rule_is_named_when_it_decides():
+def test_a_slice_that_is_sure_only_alone_is_named():
     new = np.ones(400)
     new[:7] = 0
     result = irt.compare(
         matrix_of([np.ones(400), new], topic=np.arange(400) // 40), *PAIR, by="topic", max_drop=0.05
     )
     assert result.table.loc["0", "verdict"] == "inconclusive"
-    assert "Holm's rule for 11 tests at once: 0." in result.conclusion
+    assert "not among so many slices at once: 0." in result.conclusion
 
 
 def test_a_gate_that_could_not_have_failed_says_so():

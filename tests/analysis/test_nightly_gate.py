@@ -1,5 +1,6 @@
 """The ways in which a gate on a history could open. All runs are simulated."""
 
+import json
 import os
 import re
 import subprocess
@@ -189,12 +190,33 @@ def test_only_advice_that_applies_is_given(cli):
         ([65, 67, 4, 4, 64, 34], [2, 3]),
         ([65, 5, 64, 10, 61, 60, 34, 36, 35], [1, 3]),
         ([5, 65, 64, 34], [0]),
+        ([80, 80, 40, 80, 30, 80, 45, 80, 55], [2, 4, 6]),
+        ([80, 20, 30, 25, 80, 79, 81, 35, 80, 40], [1, 2, 3, 7]),
     ],
 )
 def test_earlier_partial_crashes_are_outliers_and_hide_no_drop(percents, odd):
     result = gate(runs(np.array(percents) / 100, 200))
     assert not result
     assert list(np.flatnonzero(result.table["outlier"])) == odd
+
+
+def test_the_tables_carry_each_series_verdict(cli):
+    matrix = runs(SMALL_DROPS, date=NIGHTLY, model=["large", "small"] * 8)
+    result = gate(matrix)
+    assert result.table["verdict"].dropna().to_dict() == {"s0014": "ok", "s0015": "regression"}
+    assert result.changes[["series", "verdict"]].to_numpy().tolist() == [["small", "regression"]]
+    assert "verdict" not in irt.trend(matrix).table
+    two_models("01 02 03", "01 02").save("absent")
+    shown = cli("trend", "absent", "--max-drop", 0.02, "--runs", "--format", "json", status=1).out
+    assert [run["verdict"] for run in json.loads(shown) if run["verdict"]] == ["ok", "incomplete"]
+
+
+def test_slices_never_blunt_the_gate_on_the_whole():
+    passed = np.ones((4, 400))
+    passed[-1, ::30] = 0
+    matrix = described(matrix_of(passed, topic=np.arange(400) // 10))
+    assert not gate(matrix)
+    assert not gate(matrix, by="topic")
 
 
 def test_a_model_that_never_passed_anything_fails_until_it_is_accepted():
@@ -205,9 +227,9 @@ def test_a_model_that_never_passed_anything_fails_until_it_is_accepted():
 
 
 @pytest.mark.parametrize(("n_before", "n_after"), [(1, 1), (2, 1), (1, 2)])
-def test_a_large_drop_on_too_few_groups_stops_the_gate(n_before, n_after):
+def test_a_drop_in_one_of_too_few_groups_stops_the_gate(n_before, n_after):
     groups = np.arange(400) // 200
-    rates = np.array([[0.9, 0.6]] * n_before + [[0.1, 0.4]] * n_after)[:, groups]
+    rates = np.array([[0.9, 0.6]] * n_before + [[0.5, 0.6]] * n_after)[:, groups]
     passed = np.random.default_rng(0).random(rates.shape) < rates
     matrix = described(matrix_of(passed, group=groups))
     with refused('Give by="group"'):

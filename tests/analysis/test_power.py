@@ -83,7 +83,6 @@ def suite(random, designs):
 
 
 def overall_failing_rate(designs, weights):
-    """Of the overall row, at the level that Holm's rule leaves it at worst."""
     fails = []
     for seed in range(2000):
         random, strata = np.random.default_rng(seed), []
@@ -91,7 +90,7 @@ def overall_failing_rate(designs, weights):
             old, new = outcomes(random, *design).mean(axis=2)
             strata.append(Changes(new - old, np.arange(design[0]) // design[2]))
         found = paired_difference(strata, np.array(weights, float))
-        fails.append(found.difference < 0 and found.p <= 0.05 / (1 + len(designs)))
+        fails.append(found.difference < 0 and found.p <= 0.05)
     for seed in np.flatnonzero(fails)[:10]:
         matrix, weight = (
             suite(np.random.default_rng(seed), designs),

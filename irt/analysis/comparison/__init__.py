@@ -12,7 +12,8 @@ from irt.analysis.comparison.rules import (
     OVERALL,
     Limits,
     check_gate_options,
-    is_total_failure,
+    families,
+    is_plain_drop,
     limits_of,
     named_limits,
     short_of_trials,
@@ -46,6 +47,7 @@ class _Slice:
     label: str
     scale: Scale
     limit: float  # NaN if it is not gated
+    n_tests: int  # that share its chance of a false alarm
     pair: Pair
     moves: "pd.Series[float]"
     by_labels: bool
@@ -63,13 +65,21 @@ class _Slice:
     def is_over(self) -> bool:
         return bool(self.difference.difference < -self.limit - 1e-12)
 
-    def row(self, is_sure: bool, n_tests: int) -> dict[str, object]:
+    @property
+    def alpha(self) -> float:
+        return ALPHA / self.n_tests
+
+    @property
+    def is_plain_drop(self) -> bool:
+        return is_plain_drop(self.pair.changes, self.pair.test, self.pair.means[1], self.alpha)
+
+    def row(self, is_sure: bool) -> dict[str, object]:
         change, lower, upper, p = self.difference
         before = after = smallest = np.nan
         if self.pair.values:
             before, after = self.pair.means
         if self.pair.values and not self.by_labels:  # It would overlook the labels' own error.
-            smallest = self.pair.components.detectable(np.nan_to_num(self.limit), n_tests)
+            smallest = self.pair.components.detectable(np.nan_to_num(self.limit), self.n_tests)
         return {
             "baseline": before,
             "candidate": after,
@@ -90,11 +100,13 @@ class _Slice:
     def verdict(self, is_sure: bool) -> str:
         if not self.pair.values:
             return "no shared items"
+        if self.is_over:
+            return "regression" if is_sure or self.is_plain_drop else "inconclusive"
         if not np.isnan(self.limit):
-            return ("regression" if is_sure else "inconclusive") if self.is_over else "ok"
-        return (
-            ("worse" if self.difference.difference < 0 else "better") if is_sure else "within noise"
-        )
+            return "ok"
+        if not is_sure:
+            return "within noise"
+        return "worse" if self.difference.difference < 0 else "better"
 
     def drop(self, metric: str) -> str:
         way = "rises" if self.scale.lower_is_better else "drops"
@@ -119,11 +131,12 @@ def compare(
     """Compare two subjects, by id or name, on the items that both ran: overall and by `by`.
 
     With `max_drop`, a fraction, the comparison is a gate. It fails on a drop that is larger than
-    that and that differs from zero beyond noise, allowing for the number of slices; and on items or
-    trials that only the baseline has, unless `allow_missing`. `max_drop` may give a limit for each
-    slice, and that of `overall` then holds for the rest.
-    A suite is compared overall, with `weight` as for `rank`, and on each
-    benchmark. `labels` correct the grader, as for `rank`.
+    that and that differs from zero beyond noise; and on items or trials that only the baseline has,
+    unless `allow_missing`. `max_drop` may give a limit for each slice, and that of `overall` then
+    holds for the rest. The whole is tested alone, and the slices allow for their number.
+
+    A suite is compared overall, with `weight` as for `rank`, and on each benchmark. `labels`
+    correct the grader, as for `rank`.
 
     >>> matrix = irt.simulate(10, 40)
     >>> irt.compare(matrix, "sim-9", "sim-6", max_drop=0.02).passed
@@ -137,15 +150,15 @@ def compare(
     weights = checked_weights(both.benchmark, weight)
     parts, by = gated_slices(both, by, weights, OVERALL)
     limits = limits_of(max_drop, list(parts))
+    n_tests = {label: len(family) for family in families(limits) for label in family}
+    by_labels = labels is not None
 
     def compared(label: str, estimator: Estimator) -> _Slice:
         scale = scale_of_metric(parts[label].benchmark, metric)
         pair = estimator.pair(*codes)
-        return _Slice(
-            label, scale, limits[label], pair, _moves(estimator, *codes), labels is not None
-        )
+        moves = _moves(estimator, *codes)
+        return _Slice(label, scale, limits[label], n_tests[label], pair, moves, by_labels)
 
-    by_labels = labels is not None
     whole = Estimator.of(both, metric, weights, by_labels)
     overall = compared(OVERALL, whole)
     if not overall.pair.values:
@@ -157,9 +170,9 @@ def compare(
     with without_notices():
         for label in list(parts)[1:]:
             rows.append(compared(label, Estimator.of(parts[label], metric, weights, by_labels)))
-    is_sure = holm(np.array([one.difference.p for one in rows]), ALPHA)
+    sure = _sure_slices(rows, families(limits))
     table = pd.DataFrame(
-        [one.row(sure, len(rows)) for one, sure in zip(rows, is_sure, strict=True)],
+        [row.row(row.label in sure) for row in rows],
         pd.Index(list(parts), name=heading_for(by)),
     )
     if GROUP not in both.items:
@@ -170,12 +183,12 @@ def compare(
         )
     failures = []
     doubts = []
-    for row, sure in zip(rows, is_sure, strict=True):
-        failure = _failure(row, metric, sure, fail_inconclusive, len(rows))
+    for row in rows:
+        failure = _failure(row, metric, row.label in sure, fail_inconclusive)
         if failure:
             failures.append(failure)
         elif row.is_over:
-            doubts.append(_how_to_settle(row, metric, len(rows)))
+            doubts.append(_how_to_settle(row, metric))
     if by_labels:
         _check_labelled(rows, fail_inconclusive)
     if by_labels and not failures:
@@ -190,12 +203,14 @@ def compare(
     lacks_results = bool(lacks) and max_drop is not None and not allow_missing
     if lacks_results:
         failures += [f"{lack}; {MISSING_ADVICE}." for lack in lacks]
+        if table.loc[OVERALL, "verdict"] != "regression":
+            table.loc[OVERALL, "verdict"] = "incomplete"
     else:
         caveats += [f"{lack}; only what both ran is compared." for lack in lacks]
     if by_labels:
         caveats += [CORRECTED, _UNCORRECTED]
     if not failures:
-        _check_able_to_fail([row for row in rows if row.label in named_limits(max_drop)], len(rows))
+        _check_able_to_fail([row for row in rows if row.label in named_limits(max_drop)])
     scales = tuple(row.scale for row in rows)
     return Comparison(
         baseline,
@@ -217,14 +232,23 @@ def compare(
     )
 
 
-def _failure(row: _Slice, metric: str, is_sure: bool, fail_inconclusive: bool, n_tests: int) -> str:
+def _sure_slices(rows: list[_Slice], sharing: list[list[str]]) -> set[str]:
+    """Those whose difference is beyond noise, by Holm's rule within each family."""
+    p = pd.Series({row.label: row.difference.p for row in rows})
+    sure: set[str] = set()
+    for family in sharing:
+        sure.update(p[family].index[holm(p[family].to_numpy(), ALPHA)])
+    return sure
+
+
+def _failure(row: _Slice, metric: str, is_sure: bool, fail_inconclusive: bool) -> str:
     """Why this row fails the gate, if it does."""
     if not row.is_over:
         return ""
     if is_sure:
         return f"{row.drop(metric)}, beyond noise."
-    if is_total_failure(row.pair.test, row.pair.means[1], row.limit, ALPHA / n_tests):
-        return f"{row.drop(metric)}, which is all or most of what it had."
+    if row.is_plain_drop:
+        return f"{row.drop(metric)}, which is more than luck on a few groups."
     return f"{row.drop(metric)}, though within noise." if fail_inconclusive else ""
 
 
@@ -241,9 +265,9 @@ def _check_labelled(rows: list[_Slice], fail_inconclusive: bool) -> None:
         if np.isnan(row.limit) or row.moves.empty:
             continue
         if row.pair.values:
-            noise = 0 if fail_inconclusive else float(row.pair.test.margin(ALPHA / len(rows)))
+            noise = 0 if fail_inconclusive else float(row.pair.test.margin(row.alpha))
             worst = row.difference.difference - row.pair.of_labels.below
-            is_plain = row.is_over and (fail_inconclusive or row.difference.p <= ALPHA / len(rows))
+            is_plain = row.is_over and (fail_inconclusive or row.difference.p <= row.alpha)
             if is_plain or not row.has_unchecked or worst >= -max(row.limit, noise):
                 continue
         raise IrtError(
@@ -267,7 +291,7 @@ def _check_labels_suffice(corrected: _Slice, by_grader: Pair) -> None:
         )
 
 
-def _check_able_to_fail(named: list[_Slice], n_tests: int) -> None:
+def _check_able_to_fail(named: list[_Slice]) -> None:
     """Stop where a limit that was set by name could not fail the gate, whatever the results."""
     for row in named:
         if not row.pair.values:
@@ -275,7 +299,7 @@ def _check_able_to_fail(named: list[_Slice], n_tests: int) -> None:
                 f"The two share no item of {quoted(row.label)}, so its limit gates nothing. Run "
                 "both on it, or take that limit out."
             )
-        if row.is_over and row.pair.least_p > ALPHA / n_tests:
+        if row.is_over and row.pair.least_p > row.alpha:
             raise IrtError(
                 f"The drop in {quoted(row.label)} is over the limit, but on "
                 f"{count(row.pair.n_items, 'item')} not even a total failure would be sure. Add "
@@ -296,22 +320,22 @@ def _moves(estimator: Estimator, baseline: int, candidate: int) -> "pd.Series[fl
     )
 
 
-def _how_to_settle(one: _Slice, metric: str, n_tests: int) -> str:
+def _how_to_settle(one: _Slice, metric: str) -> str:
     if one.difference.p <= ALPHA:
         return (
             f"{one.drop(metric)}, over the limit and beyond noise alone, but not among "
-            f"{n_tests:,} tests at once. To settle it, gate on that alone, with no other slice."
+            f"{one.n_tests:,} slices at once. To settle it, give a limit to that slice alone."
         )
     if one.by_labels:
         return f"{one.drop(metric)}, over the limit but within noise. To settle it, label more."
     noise, drop = one.pair.components, -one.difference.difference
-    needed = max(noise.items_needed(drop, 0, n_tests), round(noise.n) + 1)
+    needed = max(noise.items_needed(drop, 0, one.n_tests), round(noise.n) + 1)
     unit = "group" if metric == "group_accuracy" else "item"
     more = f"{count(needed, unit)} like these {noise.n:,.0f}"
     if 1 < one.pair.n_groups < one.pair.n_items:
         n_groups = max(round(one.pair.n_groups * needed / noise.n), one.pair.n_groups + 1)
         more = f"{count(n_groups, 'group')} like these {one.pair.n_groups:,}"
-        if one.pair.test.item_p() <= ALPHA / n_tests:
+        if one.pair.test.item_p() <= one.alpha:
             more += " or, if only these groups matter, slice by group"
     return (
         f"{one.drop(metric)}, over the limit but within noise. To settle it, run both on about "
@@ -322,11 +346,9 @@ def _how_to_settle(one: _Slice, metric: str, n_tests: int) -> str:
 def _caveats(table: pd.DataFrame, rows: list[_Slice]) -> Iterator[str]:
     is_open = table["verdict"].isin(["inconclusive", "within noise"]).to_numpy()
     is_sure_alone = table["p"].to_numpy() <= ALPHA
-    is_too_small = [bool(row.pair.values) and row.pair.least_p > ALPHA / len(rows) for row in rows]
+    is_too_small = [bool(row.pair.values) and row.pair.least_p > row.alpha for row in rows]
     caveats = {
-        f"Beyond noise alone, but not under Holm's rule for {len(table):,} tests at once": (
-            is_open & is_sure_alone
-        ),
+        "Beyond noise alone, but not among so many slices at once": is_open & is_sure_alone,
         "Too small for even a total failure to be sure": ~is_sure_alone & np.array(is_too_small),
         "The interval spans responses that are unlike any with a label": np.array(
             [row.has_unchecked for row in rows]

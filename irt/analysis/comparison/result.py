@@ -24,8 +24,9 @@ class Comparison:
     """The result of `compare`. A gate is true if it `passed`, so it can be asserted.
 
     Attributes:
-        table: A row for the whole and for each slice. `verdict` is `ok`, `regression` or
-            `inconclusive` under a gate, and otherwise `better`, `worse` or `within noise`.
+        table: A row for the whole and for each slice. Under a gate, `verdict` is `ok`,
+            `regression`, `inconclusive`, or `incomplete` if missing results fail it. Otherwise it
+            is `better`, `worse` or `within noise`.
             `p` is that of the row alone, and is under 0.05 just where its interval excludes 0.
             `detectable` is the smallest true drop that would be found four times in five. On
             scores its figures are shares of the `scale`, and `newly_failed` and `newly_solved` list

@@ -1,20 +1,26 @@
 """The rules that the two gates, `compare` and `trend`, share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from irt.analysis.estimator import Estimator
-from irt.arrays import Ints
+from irt.arrays import Z95, Ints
 from irt.errors import IrtError, option
 from irt.io.labels import text_of
 from irt.matrix import cells_of
-from irt.stats.paired import PairedTest
+from irt.matrix.storage.trials import has_lost_trials
+from irt.stats.groups import kish_count
+from irt.stats.paired import Changes, PairedTest, paired_z
 from irt.text.phrases import count, listing, quoted
 
 OVERALL = "overall"
 Limits = float | Mapping[str, float] | None
 MISSING_ADVICE = "finish the run, or allow missing items"
+_COLLAPSE = 0.25  # of the scale
+_LARGE_DROP = 1 / 3
+_LEAST_UNANIMOUS = 3  # groups. By luck alone, both of two are lower one time in four.
+_ENOUGH_GROUPS = 6  # With fewer, not even a drop in all of them passes the sign test.
 
 
 def limits_of(given: Limits, labels: list[str]) -> dict[str, float]:
@@ -58,31 +64,53 @@ def has_passed(max_drop: Limits, failures: tuple[str, ...]) -> bool:
     return not failures
 
 
-def is_total_failure(test: PairedTest, after: float, limit: float, alpha: float) -> bool:
-    """Whether a run has collapsed, and is surely down by more than the limit.
+def families(limits: Mapping[str, float]) -> list[list[str]]:
+    """The sets of slices that share one chance of a false alarm.
 
-    It has collapsed if it has only the worst result, or has lost a quarter of the scale and three
-    quarters of what it had. The luck of a few groups hardly does that, so it is judged among items.
+    They are the whole, the slices with a limit, and those without. So no slice blunts the test of
+    the whole, and one that is only looked at blunts no gate.
+    """
+    slices = [label for label in limits if label != OVERALL]
+    gated = [label for label in slices if not np.isnan(limits[label])]
+    ungated = [label for label in slices if np.isnan(limits[label])]
+    return [family for family in ([OVERALL], gated, ungated) if family]
+
+
+def is_plain_drop(changes: Sequence[Changes], test: PairedTest, after: float, alpha: float) -> bool:
+    """Whether a drop must fail a gate even if it is not sure between the groups.
+
+    It must be sure among the items. Then it is plain if the run has collapsed: it has only the
+    worst result, or has lost a quarter of the scale and three quarters of what it had.
+
+    A handful of groups can show little else for sure. With those, it is also plain if it is a third
+    of the scale, or if it is sure within each of three groups or more.
     """
     drop = -float(test.difference)
-    has_collapsed = after <= 0 or drop >= max(0.25, 3 * after)
-    return has_collapsed and drop > limit + 1e-12 and test.item_p() <= alpha
+    if drop <= 0 or test.item_p() > alpha:
+        return False
+    if after <= 0 or drop >= max(_COLLAPSE, 3 * after):
+        return True
+    n_groups = min(kish_count(np.bincount(own.groups).astype(float)) for own in changes)
+    if n_groups >= _ENOUGH_GROUPS:
+        return False
+    return drop >= _LARGE_DROP or all(map(_drops_in_every_group, changes))
+
+
+def _drops_in_every_group(changes: Changes) -> bool:
+    by_group = [changes.values[changes.groups == group] for group in np.unique(changes.groups)]
+    if len(by_group) < _LEAST_UNANIMOUS:
+        return False
+    return all(own.sum() < 0 and paired_z(own) > Z95 for own in by_group)
 
 
 def short_of_trials(estimator: Estimator, earlier: Ints, run: int, name: str) -> str:
-    """A sentence, if a run lacks trials that `earlier` ones have.
-
-    Fewer trials throughout a benchmark are a choice. Fewer on some items may be crashed failures.
-    """
+    """A sentence, if a run has lost trials that `earlier` ones have."""
     n_short = 0
     for benchmark in filter(estimator.weights.get, estimator.benchmarks):
-        cells = cells_of(estimator.benchmarks[benchmark])
-        is_earlier = np.isin(cells.subject, earlier)
-        expected = np.zeros(cells.shape[1], int)
-        np.maximum.at(expected, cells.item[is_earlier], cells.trials[is_earlier])
-        own = cells.row(run)
-        expected = np.minimum(expected[cells.item[own]], cells.trials[own].max(initial=0))
-        n_short += int((cells.trials[own] < expected).sum())
+        matrix = estimator.benchmarks[benchmark]
+        cells = cells_of(matrix)
+        is_short = has_lost_trials(matrix.responses, cells, np.isin(cells.subject, earlier))
+        n_short += int(is_short[cells.row(run)].sum())
     if not n_short:
         return ""
     return (

@@ -272,7 +272,7 @@ def _is_partial(estimator: Estimator, figures: Figures) -> Bools:
         lacks_items = (n_values > 0) & (n_values < n_items)
         is_predicted = figures.is_predicted[:, estimator.weights.index.get_loc(name)]
         if estimator.weights[name] or not estimator.weights.any():
-            lacks = lacks_items | lacks_trials(cells_of(estimator.benchmarks[name]))
+            lacks = lacks_items | lacks_trials(estimator.benchmarks[name])
             is_partial |= lacks & ~is_predicted
     return is_partial
 

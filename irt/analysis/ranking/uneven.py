@@ -5,7 +5,8 @@ import pandas as pd
 
 from irt.analysis.headlines import full_runs
 from irt.arrays import Bools, blocks, sum_by
-from irt.matrix import Cells
+from irt.matrix import Cells, ResponseMatrix, cells_of
+from irt.matrix.storage.trials import has_lost_trials
 from irt.models.fitted import Fit, predictor_of
 from irt.models.logistic import expit
 
@@ -16,20 +17,11 @@ BY_ABILITY = (
 )
 
 
-def lacks_trials(cells: Cells) -> Bools:
-    """By subject: whether on some item it has fewer trials than both its own most and the item's.
-
-    Fewer trials throughout are a choice. Those missing here and there may have been failures.
-    """
-    n_subjects, n_items = cells.shape
-    if not cells.repeated:
-        return np.zeros(n_subjects, bool)
-    most_of_subject = np.zeros(n_subjects, int)
-    most_of_item = np.zeros(n_items, int)
-    np.maximum.at(most_of_subject, cells.subject, cells.trials)
-    np.maximum.at(most_of_item, cells.item, cells.trials)
-    expected = np.minimum(most_of_subject[cells.subject], most_of_item[cells.item])
-    return np.bincount(cells.subject[cells.trials < expected], minlength=n_subjects) > 0
+def lacks_trials(benchmark: ResponseMatrix) -> Bools:
+    """By subject: whether it has lost trials that another subject has."""
+    cells = cells_of(benchmark)
+    is_short = has_lost_trials(benchmark.responses, cells, np.ones(len(cells), bool))
+    return np.bincount(cells.subject[is_short], minlength=cells.shape[0]) > 0
 
 
 def has_partial_runs(cells: Cells) -> bool:

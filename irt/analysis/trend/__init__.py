@@ -1,6 +1,6 @@
 """Runs over time: when did something change, and is a drop still in force?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,20 @@ from irt.analysis.comparison.rules import (
     OVERALL,
     Limits,
     check_gate_options,
+    families,
     limits_of,
     named_limits,
 )
 from irt.analysis.estimator import Estimator
 from irt.analysis.slices import gated_slices
 from irt.analysis.trend.gate import (
+    Finding,
     Gate,
-    Verdicts,
     check_comparable,
     check_groups_can_tell,
     is_unsteady,
-    judge_never_sound,
     missing_results,
+    never_sound,
 )
 from irt.analysis.trend.ordering import gated_runs, history_of
 from irt.analysis.trend.result import CHANGE_COLUMNS, Trend
@@ -30,7 +31,7 @@ from irt.analysis.trend.series import Change, Contrast, Series
 from irt.arrays import ratio
 from irt.errors import IrtError, option, without_notices
 from irt.interface import public
-from irt.io.labels import as_text, texts_of
+from irt.io.labels import TEXT, as_text, texts_of
 from irt.matrix import ResponseMatrix
 from irt.matrix.columns import GROUP
 from irt.matrix.suite import Weights, checked_weights
@@ -77,16 +78,21 @@ def trend(
     parts, sliced_by = gated_slices(matrix, by, weights, OVERALL)
     limits = limits_of(max_drop, list(parts))
     gated, accepted = gated_runs(matrix, over, order, texts_of(accept))
-    alpha = ALPHA / len(parts) / len(order)  # Bonferroni: all share one chance of a false alarm.
+    # Bonferroni: all series, on all slices of a family, share one chance of a false alarm.
+    alphas = {
+        label: ALPHA / len(family) / len(order) for family in families(limits) for label in family
+    }
 
     tables = []
     changes = []
     unsteady = []
     compared = set()
-    verdicts = Verdicts()
+    findings = []
+    caveats = []
     with without_notices():
         estimators = {label: Estimator.of(one, "accuracy", weights) for label, one in parts.items()}
     for label, estimator in estimators.items():
+        alpha = alphas[label]
         for name, positions in order.items():
             whole = Series.of(estimator, positions, ids)
             if whole is None:
@@ -101,64 +107,87 @@ def trend(
                 tables.append(table.assign(series=name, outlier=is_outlier))
                 if is_unsteady(series, found):
                     unsteady.append(name or "the history")
-                if not np.isnan(limits[label]) and name not in accepted and len(whole.ids) > 1:
-                    judge_never_sound(whole, name, verdicts)
+                is_judged = not np.isnan(limits[label]) and name not in accepted
+                if is_judged and len(whole.ids) > 1 and not whole.runs.values.any():
+                    findings.append(never_sound(name))
             if len(series.ids) > 1:
                 compared.add(label)
             recent = series.take(series.ids.isin(ids[gated[name]]))
             if not np.isnan(limits[label]) and len(recent.ids) > 1:
                 found = found if recent is series else list(recent.changes(alpha))
-                where = f"{name}, {label}" if name else label
-                gate = Gate(where, limits[label], parts[label].benchmark.scale, alpha)
-                gate.judge(recent, found, verdicts)
+                gate = Gate(name, label, limits[label], parts[label].benchmark.scale, alpha)
+                finding = gate.judge(recent, found)
+                if finding:
+                    findings.append(finding)
     if not tables:
         raise IrtError(f"No subject with responses has a {over}. Give each run one.")
 
     if max_drop is not None:
         for lack in missing_results(estimators[OVERALL], gated, history):
             if allow_missing:
-                verdicts.caveats.append(f"{lack.fact}.")
+                caveats.append(f"{lack.fact}.")
             else:
-                verdicts.failures.append(f"{lack.fact}; {lack.advice}.")
-                verdicts.advice.append(lack.retiring)
-                verdicts.advice.append(
-                    f"To gate only on what was run, give {option('allow_missing', True)}."
-                )
-        if not verdicts.failures:
+                findings.append(lack.as_finding())
+        if all(finding.verdict == "inconclusive" for finding in findings):
             check_comparable(estimators[OVERALL], order, gated, ids)
             _check_limits_used(max_drop, compared)
             if not fail_inconclusive and GROUP not in sliced_by:
-                check_groups_can_tell(verdicts)
+                check_groups_can_tell(findings)
         for name, positions in order.items():
             if len(positions) == 1 and len(gated[name]):
-                verdicts.doubts.append(f"{ids[positions[0]]} is the first run of its series.")
+                sentence = f"{ids[positions[0]]} is the first run of its series."
+                findings.append(Finding(name, OVERALL, "inconclusive", sentence))
     elif unsteady:
-        verdicts.caveats.append(
+        caveats.append(
             "The runs go up and down far more than their items explain, so only a large change "
             f"could be found: {listing(unsteady)}."
         )
+    failures = [finding.sentence for finding in findings if finding.verdict != "inconclusive"]
+    doubts = [finding.sentence for finding in findings if finding.verdict == "inconclusive"]
     if fail_inconclusive:
-        verdicts.failures.extend(verdicts.doubts)
-        verdicts.doubts.clear()
+        failures += doubts
+        doubts = []
 
     runs = _joined(tables, matrix, over)
     position = pd.Series(np.arange(len(runs)), runs.index)
     listed = pd.DataFrame(changes, columns=CHANGE_COLUMNS).sort_values(
         "subject", key=lambda subjects: subjects.map(position), kind="stable", ignore_index=True
     )
+    if max_drop is not None:
+        runs, listed = _with_verdicts(runs, listed, findings, limits)
+    advice = [sentence for finding in findings for sentence in finding.advice]
     return Trend(
         runs,
         listed,
         over,
         max_drop,
-        tuple(verdicts.failures),
-        tuple(verdicts.doubts),
-        caveats=tuple(verdicts.caveats),
+        tuple(failures),
+        tuple(doubts),
+        caveats=tuple(caveats),
         within=history.within,
-        _advice=tuple(filter(None, dict.fromkeys(verdicts.advice))),
+        _advice=tuple(filter(None, dict.fromkeys(advice))),
         _scales={label: part.benchmark.scale for label, part in parts.items()},
         _gated=tuple(label for label, limit in limits.items() if not np.isnan(limit)),
     )
+
+
+def _with_verdicts(
+    runs: pd.DataFrame, changes: pd.DataFrame, findings: list[Finding], limits: dict[str, float]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A series' last run gets its worst verdict, and a change that of its series and slice."""
+
+    def worst_verdict(series: str, slices: Collection[str]) -> str:
+        found = {own.verdict for own in findings if own.series == series and own.slice in slices}
+        verdicts = ("regression", "incomplete", "inconclusive")
+        return next((verdict for verdict in verdicts if verdict in found), "ok")
+
+    last_runs = runs["series"].drop_duplicates(keep="last")
+    of_runs = last_runs.map(lambda series: worst_verdict(series, limits))
+    of_changes = [
+        None if np.isnan(limits[label]) else worst_verdict(series, [label])
+        for series, label in zip(changes["series"], changes["slice"], strict=True)
+    ]
+    return runs.assign(verdict=of_runs), changes.assign(verdict=pd.array(of_changes, TEXT))
 
 
 def _check_limits_used(max_drop: Limits, compared: set[str]) -> None:
@@ -172,7 +201,7 @@ def _check_limits_used(max_drop: Limits, compared: set[str]) -> None:
 
 def _joined(tables: list[pd.DataFrame], matrix: ResponseMatrix, over: str) -> pd.DataFrame:
     runs = pd.concat(tables)
-    if over in runs or over == "subject":
+    if over in runs or over in ("subject", "verdict"):
         raise IrtError(f"The trend has its own column {quoted(over)}. Rename the subjects' column.")
     runs.insert(0, over, matrix.subjects[over])
     runs.insert(0, "series", runs.pop("series"))

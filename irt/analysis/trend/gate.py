@@ -2,13 +2,12 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from irt.analysis.comparison.rules import MISSING_ADVICE, is_total_failure, short_of_trials
+from irt.analysis.comparison.rules import MISSING_ADVICE, OVERALL, is_plain_drop, short_of_trials
 from irt.analysis.estimator import Estimator
 from irt.analysis.trend.ordering import History
 from irt.analysis.trend.rounds import absent_series
@@ -17,75 +16,107 @@ from irt.arrays import Ints
 from irt.errors import IrtError, option
 from irt.matrix.columns import GROUP
 from irt.matrix.scales import Scale
-from irt.stats.change_points import gate_alpha
+from irt.stats.change_points import Span, gate_alpha
 from irt.text.phrases import count
 
 _MUCH_LUCK = 4  # times the items' variance
 _RUNS_TO_TELL = 6  # Among fewer, one step looks like luck.
 
 
-@dataclass(frozen=True)
-class Verdicts:
-    """Sentences: why the gate fails, why it cannot be sure, and what else limits it.
+class Finding(NamedTuple):
+    """Why one series does not pass on one slice.
 
-    `advice` is what to do about the failures. `beyond_groups` are the drops that are sure among
-    the items, where the groups are so few that hardly any drop could be sure between them.
+    The `verdict` is `regression`, `incomplete` or `inconclusive`. A drop `lacks_groups` if it is
+    sure among the items, and their groups are so few that hardly any drop could be between them.
     """
 
-    failures: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-    caveats: list[str] = field(default_factory=list)
-    advice: list[str] = field(default_factory=list)
-    beyond_groups: list[str] = field(default_factory=list)
+    series: str
+    slice: str
+    verdict: str
+    sentence: str
+    advice: tuple[str, ...] = ()
+    lacks_groups: bool = False
+
+
+class Drop(NamedTuple):
+    """From some runs to others."""
+
+    before: Span
+    after: Span
+    words: str
 
 
 class Lack(NamedTuple):
-    """Results that are missing, and what to do about it."""
+    """Results that a series is missing, and what to do about it."""
 
+    series: str
     fact: str
     advice: str = MISSING_ADVICE
     retiring: str = f"If the items are retired, give {option('accept')} a run without them."
 
+    def as_finding(self) -> Finding:
+        allowing = f"To gate only on what was run, give {option('allow_missing', True)}."
+        sentence = f"{self.fact}; {self.advice}."
+        return Finding(self.series, OVERALL, "incomplete", sentence, (self.retiring, allowing))
+
 
 class Gate(NamedTuple):
-    """Of one series on one slice, which `place` names."""
+    """Of the series of that `name`, on one slice."""
 
-    place: str
+    name: str
+    slice: str
     limit: float
     scale: Scale
     alpha: float
 
-    def judge(self, series: Series, changes: list[Change], verdicts: Verdicts) -> None:
-        """Add its failure or its doubt, if it has one."""
+    @property
+    def place(self) -> str:
+        return f"{self.name}, {self.slice}" if self.name else self.slice
+
+    def judge(self, series: Series, changes: list[Change]) -> Finding | None:
+        """Its failure or its doubt, if it has one."""
         drop = self._sure_drop(series, changes)
         if drop:
-            verdicts.failures.append(f"{self.place}: {drop}.")
-            verdicts.advice.append(
-                f"If a run crashed, run it again. If the change is known, give {option('accept')} "
-                "a run since it."
-            )
-            return
+            return self._regression(drop)
         if series.runs.has_groups:
             items = series.without_groups()
             drop = self._sure_drop(items, list(items.changes(self.alpha)))
         if drop:
-            verdicts.doubts.append(
-                f"{self.place}: {drop}, which is sure among the items but not between their groups."
-            )
-            if self._has_too_few_groups(series):
-                verdicts.beyond_groups.append(f"{self.place}: {drop}.")
-            return
+            return self._judge_among_items(series, drop)
         drop = self._drop_in_force(series, changes, must_be_sure=False)
         drop = drop or self._low_last_run(series, changes)
         if drop:
-            verdicts.doubts.append(f"{self.place} may be {drop}. More runs will settle it.")
-        elif is_unsteady(series, changes):
-            verdicts.doubts.append(
+            return self._doubt(f"{self.place} may be {drop.words}. More runs will settle it.")
+        if is_unsteady(series, changes):
+            return self._doubt(
                 f"{self.place}: the runs go up and down far more than their items explain, so only "
                 "a large drop could be found."
             )
+        return None
 
-    def _sure_drop(self, series: Series, changes: list[Change]) -> str:
+    def _judge_among_items(self, series: Series, drop: Drop) -> Finding:
+        """Of a drop that is sure among the items, but not between their groups."""
+        found = series.contrast(drop.before, drop.after)
+        if found and is_plain_drop(found.changes, found.test, found.after, self.alpha):
+            return self._regression(drop)
+        doubt = self._doubt(
+            f"{self.place}: {drop.words}, which is sure among the items but not between their "
+            "groups."
+        )
+        return doubt._replace(lacks_groups=self._has_too_few_groups(series))
+
+    def _regression(self, drop: Drop) -> Finding:
+        advice = (
+            f"If a run crashed, run it again. If the change is known, give {option('accept')} a "
+            "run since it."
+        )
+        sentence = f"{self.place}: {drop.words}."
+        return Finding(self.name, self.slice, "regression", sentence, (advice,))
+
+    def _doubt(self, sentence: str) -> Finding:
+        return Finding(self.name, self.slice, "inconclusive", sentence)
+
+    def _sure_drop(self, series: Series, changes: list[Change]) -> Drop | None:
         drop = self._drop_in_force(series, changes, must_be_sure=True) or self._crash(series)
         if not drop and is_unsteady(series, changes):
             return self._new_low(series)
@@ -99,10 +130,12 @@ class Gate(NamedTuple):
             return False
         return bool(found.test.group_margin(gate_alpha(self.alpha, n_runs)) > found.before / 2)
 
-    def _drop_in_force(self, series: Series, changes: list[Change], must_be_sure: bool) -> str:
-        """The largest fall from the runs before any change to those since the last, in words."""
+    def _drop_in_force(
+        self, series: Series, changes: list[Change], must_be_sure: bool
+    ) -> Drop | None:
+        """The largest fall from the runs before any change to those since the last."""
         worst = -self.limit - 1e-9
-        words = ""
+        drop = None
         for change in changes:
             found = series.contrast(change.before, changes[-1].after)
             if not found or found.difference.difference >= worst:
@@ -115,52 +148,59 @@ class Gate(NamedTuple):
             worst = found.difference.difference
             since = series.ids[change.before[1]]
             when = "at the last run," if since == series.ids[-1] else "since"
-            words = f"{self._fall(worst)} {when} {since}"
+            words = f"{self._fall(found)} {when} {since}"
             if not is_last:
                 words += " in several steps"
-        return words
+            drop = Drop(change.before, changes[-1].after, words)
+        return drop
 
-    def _low_last_run(self, series: Series, changes: list[Change]) -> str:
+    def _low_last_run(self, series: Series, changes: list[Change]) -> Drop | None:
         """Whether the last run is down, if only among items, against the steady runs before."""
-        last = len(series.ids) - 1
-        first = changes[-1].after[0] if changes else 0
-        found = series.contrast((first, last), (last, last + 1)) if first < last else None
+        last = _last_run(series)
+        steady = (changes[-1].after[0] if changes else 0, last[0])
+        found = series.contrast(steady, last) if steady[0] < steady[1] else None
         if not found or not self._is_over(found):
-            return ""
+            return None
         if found.difference.upper >= 0 and found.test.item_p() > self.alpha:
-            return ""
-        return f"{self._fall(found.difference.difference)} at the last run, {series.ids[last]}"
+            return None
+        return Drop(steady, last, f"{self._fall(found)} at the last run, {series.ids[-1]}")
 
-    def _crash(self, series: Series) -> str:
+    def _crash(self, series: Series) -> Drop | None:
         """Whether the last run has only the worst result, against the runs before any such."""
         sound = np.flatnonzero(series.runs.values.any(axis=1))
-        n_runs = len(series.ids)
-        if not len(sound) or sound[-1] == n_runs - 1:
-            return ""
-        found = series.contrast((0, sound[-1] + 1), (n_runs - 1, n_runs))
-        if not (found and is_total_failure(found.test, found.after, self.limit, self.alpha)):
-            return ""
-        fall = self._fall(found.difference.difference)
-        return f"{fall}, with only the worst result at the last run, {series.ids[-1]}"
+        last = _last_run(series)
+        if not len(sound) or sound[-1] == last[0]:
+            return None
+        before = (0, int(sound[-1]) + 1)
+        found = series.contrast(before, last)
+        if not found or not self._is_over(found) or found.test.item_p() > self.alpha:
+            return None
+        words = f"{self._fall(found)}, with only the worst result at the last run, {series.ids[-1]}"
+        return Drop(before, last, words)
 
-    def _new_low(self, series: Series) -> str:
+    def _new_low(self, series: Series) -> Drop | None:
         """Whether the last run is surely below even the worst run of the first half."""
-        n_runs = len(series.ids)
-        worst = int(series.levels[: n_runs // 2].argmin())
-        found = series.contrast((worst, worst + 1), (n_runs - 1, n_runs))
+        worst = int(series.levels[: len(series.ids) // 2].argmin())
+        before = (worst, worst + 1)
+        found = series.contrast(before, _last_run(series))
         if not found or not self._is_over(found) or found.test.p() > self.alpha:
-            return ""
-        return (
-            f"{self._fall(found.difference.difference)} at the last run, {series.ids[-1]}, against "
-            f"the worst early run, {series.ids[worst]}"
+            return None
+        words = (
+            f"{self._fall(found)} at the last run, {series.ids[-1]}, against the worst early run, "
+            f"{series.ids[worst]}"
         )
+        return Drop(before, _last_run(series), words)
 
     def _is_over(self, found: Contrast) -> bool:
         return found.difference.difference < -self.limit - 1e-9
 
-    def _fall(self, difference: float) -> str:
+    def _fall(self, found: Contrast) -> str:
         way = "up" if self.scale.lower_is_better else "down"
-        return f"{way} {self.scale.shown_gap(difference)}"
+        return f"{way} {self.scale.shown_gap(found.difference.difference)}"
+
+
+def _last_run(series: Series) -> Span:
+    return len(series.ids) - 1, len(series.ids)
 
 
 def is_unsteady(series: Series, changes: list[Change]) -> bool:
@@ -170,17 +210,16 @@ def is_unsteady(series: Series, changes: list[Change]) -> bool:
     return series.runs.inflation()[0] > _MUCH_LUCK
 
 
-def judge_never_sound(series: Series, name: str, verdicts: Verdicts) -> None:
-    """Fail a series that has only ever had the worst result, since it has no drop to show."""
-    if series.runs.values.any():
-        return
-    verdicts.failures.append(
+def never_sound(name: str) -> Finding:
+    """The failure of a series that has only ever had the worst result, and so shows no drop."""
+    sentence = (
         f"{name or 'The history'} has only the worst result in every run, as if each had crashed."
     )
-    verdicts.advice.append(
+    advice = (
         f"If the runs crashed, run again. If that result is true, give {option('accept')} its last "
         "run."
     )
+    return Finding(name, OVERALL, "regression", sentence, (advice,))
 
 
 def missing_results(
@@ -195,32 +234,34 @@ def missing_results(
     for name, positions in history.positions().items():
         if name in absent:
             yield Lack(
+                name,
                 f"{name} has no run since {ids[positions[-1]]}, though others have",
                 "run it or, if it is retired, leave it out",
                 f"If {name} is retired, leave it out with {_leaving_out(name, history)}.",
             )
-    for positions in gated.values():
+    for name, positions in gated.items():
         if not len(positions):
             continue
         earlier = positions[:-1]
         last = int(positions[-1])
         n_missing = sum(len(np.setdiff1d(old, new)) for old, new in _items(estimator, positions))
         if n_missing:
-            yield Lack(f"{ids[last]} lacks {count(n_missing, 'item')} that earlier runs have")
+            n_items = count(n_missing, "item")
+            yield Lack(name, f"{ids[last]} lacks {n_items} that earlier runs have")
         short = short_of_trials(estimator, earlier, last, ids[last])
         if short:
-            yield Lack(short, retiring="")
+            yield Lack(name, short, retiring="")
 
 
-def check_groups_can_tell(verdicts: Verdicts) -> None:
+def check_groups_can_tell(findings: list[Finding]) -> None:
     """Stop where the gate would stay open for lack of groups."""
-    if verdicts.beyond_groups:
-        raise IrtError(
-            f"{verdicts.beyond_groups[0]} That is sure among the items, but their groups are so "
-            "few that hardly any drop could be sure between them. Give "
-            f"{option('by', GROUP)} to judge each group by its own items, or "
-            f"{option('fail_inconclusive', True)}."
-        )
+    for finding in findings:
+        if finding.lacks_groups:
+            raise IrtError(
+                f"{finding.sentence} The groups are so few that hardly any drop could be. Give "
+                f"{option('by', GROUP)} to judge each group by its own items, or "
+                f"{option('fail_inconclusive', True)}."
+            )
 
 
 def check_comparable(

@@ -33,9 +33,11 @@ class Trend:
         table: A row for each run, in order. `accuracy` and its interval are on all of the series'
             items, and `unadjusted` on the run's own. An `outlier` is a bad run, and is passed over.
             No change can be seen at one that is `unlinked`, having no item of an earlier run.
+            Under a gate, each series' last run has a `verdict`, as in a `Comparison`.
         changes: A row for each change in each series and slice. `subject` is the first run after
             it, which may be any from `earliest` to `latest`. Its `kind` is `step`, `drift` (over
             those runs) or `behaviour` (the level stayed). One at the last run is not `confirmed`.
+            Under a gate, `verdict` is that on its series and slice at the last run.
         failures: Why the gate failed, a sentence each.
         doubts: Why it may have missed a drop.
         caveats: What else limits the result, such as missing items that were allowed.
@@ -206,6 +208,8 @@ def runs_table(result: Trend) -> Table:
         columns.figure("n_items", "items", WHOLE),
         columns.mark("outlier", "outlier"),
     ]
+    if "verdict" in runs:
+        shown.append(columns.words("verdict"))
     if runs["unlinked"].any():
         shown.append(columns.mark("unlinked", "no earlier item"))
     note = "Where items came and went, each figure is adjusted to all of its series' items."

@@ -30,6 +30,7 @@ class Contrast(NamedTuple):
     before: float
     after: float
     difference: Difference
+    changes: list[Changes]  # by benchmark
     test: PairedTest  # with no allowance for luck that all of a run's items share
     moves: "pd.Series[float]"  # of the items that plainly moved, largest first
 
@@ -145,6 +146,7 @@ class Series:
             before,
             after,
             found._replace(lower=max(lower, -1), upper=min(upper, 1)),
+            strata,
             test,
             moved[moved != 0],
         )

@@ -10,7 +10,7 @@ import pandas as pd
 from irt.arrays import Bools
 from irt.io.labels import TEXT, categorical, codes_of
 from irt.matrix.columns import FROM_COUNTS, TRIAL_FROM
-from irt.matrix.storage.cells import starts_cell
+from irt.matrix.storage.cells import Cells, starts_cell
 
 # Where order means nothing, a cell has its passes first at most half of the time. So many such
 # cells in a row come about by chance once in a million times.
@@ -31,6 +31,23 @@ def made_from_counts(responses: pd.DataFrame) -> Bools:
     if TRIAL_FROM in responses:
         is_counted |= (responses[TRIAL_FROM] == FROM_COUNTS).to_numpy()
     return is_counted
+
+
+def has_lost_trials(responses: pd.DataFrame, cells: Cells, is_reference: Bools) -> Bools:
+    """By cell: whether it lacks a trial that its subject ran, and has fewer than a reference cell.
+
+    Trials that are missing here and there may have been the failures. A run that is missing as a
+    whole takes passes and failures alike, so it does not count.
+    """
+    if not cells.repeated:
+        return np.zeros(len(cells), bool)
+    most_of_item = np.zeros(cells.shape[1], int)
+    np.maximum.at(most_of_item, cells.item[is_reference], cells.trials[is_reference])
+    trial = responses["trial"].to_numpy()
+    was_run = np.zeros((cells.shape[0], int(trial.max()) + 1), bool)
+    was_run[codes_of(responses["subject"]), trial] = True
+    n_runs = was_run.sum(axis=1)
+    return np.asarray(cells.trials < np.minimum(n_runs[cells.subject], most_of_item[cells.item]))
 
 
 def _has_passes_first(responses: pd.DataFrame) -> Bools:
