@@ -1,7 +1,7 @@
 """What is shared holds no protected text, credential, local path or person's address."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,13 +15,22 @@ from irt.matrix.columns.secrets import rewritten, text_columns, without_credenti
 from irt.matrix.response_matrix import ResponseMatrix, tests_of
 from irt.matrix.storage.tests import Tests, tidy_tests
 from irt.text import secrets
+from irt.text.answer_mask import AnswerMask
 from irt.text.local_paths import public_name, without_paths
 from irt.text.phrases import listing, quoted
 
 _USUAL_ROOTS = ("home", "Users", "root", "tmp", "mnt", "data", "scratch", "work", "workspace")
 _IDS = ("subject", "item", "test")
 # A path, an address or an example key in these is part of the task.
-_BENCHMARKS_OWN_WORDS = ("text", "key", "choices", "options", "expected")
+_BENCHMARKS_OWN_WORDS = ["text", "key", "choices", "options", "expected"]
+_SUBJECTS_OWN_WORDS = ["answer", "output"]
+_PERSON_HEADING = re.compile(
+    r"(reviewer|annotator|labell?er|rater|submitter|contributor)s?"
+    r"([ _-]?(id|name|e-?mail|\d+))?"
+    r"|(user|worker)[ _-]?(id|name)|login"
+    r"|(reviewed|annotated|labell?ed|rated|checked|verified|submitted|run)[ _-]by",
+    re.IGNORECASE,
+)
 # Under these, a credential of any shape may turn up.
 _RISKY_HEADING = re.compile(
     r"\b(reasons?|logs?)\b|_reason|error|exception|traceback|stderr|message|token|secret|password",
@@ -35,12 +44,13 @@ class LocalItemsError(IrtError):
 
 def public_matrix(matrix: ResponseMatrix) -> ResponseMatrix:
     shared = matrix.without_protected_text().rename(public_ids(matrix.subjects.index))
+    answers = AnswerMask.sparing(_words_of_benchmark(shared.items))
     return ResponseMatrix(
-        public_table(shared.responses),
+        _with_answers_masked(public_table(shared.responses), answers),
         public_table(shared.subjects),
         public_table(shared.items),
         public_facts(shared.benchmark, shared.subjects.index),
-        _tests=Tests.of(public_table(tests_of(shared))),
+        _tests=Tests.of(_with_answers_masked(public_table(tests_of(shared)), answers)),
     )
 
 
@@ -81,8 +91,8 @@ def public_table(table: pd.DataFrame) -> pd.DataFrame:
         is_content = role_of(name) is Role.CONTENT or name in ("output", "expected")
         if is_content or name in ("subject", "item"):
             continue
-        if name.lower() == "reviewer":
-            aliases = _aliases(as_categories(table[name]).categories)
+        if _PERSON_HEADING.fullmatch(name):
+            aliases = _aliases(as_categories(table[name]).categories, name)
             table[name] = rewritten(table[name], aliases.__getitem__)
         table[name] = rewritten(table[name], without_paths)
         if name not in _IDS and role_of(name) is not Role.DESIGN:
@@ -132,9 +142,19 @@ def _masked(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _aliases(reviewers: Iterable[str]) -> dict[str, str]:
-    """Reviewers are numbered, since what stands there is often an address or a login name."""
-    return {name: f"reviewer {k}" for k, name in enumerate(dict.fromkeys(reviewers), 1)}
+def _words_of_benchmark(items: pd.DataFrame) -> Iterator[str]:
+    for name in items.columns.intersection(_BENCHMARKS_OWN_WORDS):
+        yield from as_categories(items[name]).categories
+
+
+def _with_answers_masked(table: pd.DataFrame, mask: AnswerMask) -> pd.DataFrame:
+    names = table.columns.intersection(_SUBJECTS_OWN_WORDS)
+    return table.assign(**{name: rewritten(table[name], mask) for name in names})
+
+
+def _aliases(people: Iterable[str], role: str = "reviewer") -> dict[str, str]:
+    """People are numbered, since what stands for one is often an address or a login name."""
+    return {name: f"{role} {k}" for k, name in enumerate(dict.fromkeys(people), 1)}
 
 
 def _public_errata(errata: Sequence[Erratum]) -> tuple[Erratum, ...]:

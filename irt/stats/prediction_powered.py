@@ -59,7 +59,13 @@ class Corrected(NamedTuple):
 
 
 def corrected(
-    subject: Ints, stratum: Ints, graded: Floats, labels: Floats, weights: Floats, n_subjects: int
+    subject: Ints,
+    stratum: Ints,
+    graded: Floats,
+    labels: Floats,
+    guesses: Floats,
+    weights: Floats,
+    n_subjects: int,
 ) -> Corrected:
     """g + (y - g) N / n where a response has a label y, and g elsewhere.
 
@@ -69,8 +75,8 @@ def corrected(
     PPI++ estimate (Fisch and others, 2024). Their spread gives its variance, so groups and pairs
     need nothing more.
 
-    A stratum with no label keeps the grader's verdicts, though its truth may be anything from 0 to
-    1. `stratum` counts from 0 over all subjects, and `weights` are the responses' in the means.
+    A stratum with no label gets its `guesses`, though its truth may be anything from 0 to 1.
+    `stratum` counts from 0 over all subjects, and `weights` are the responses' in the means.
     """
     n_strata = int(stratum.max(initial=-1)) + 1
     owner = np.zeros(n_strata, int)
@@ -91,10 +97,10 @@ def corrected(
 
     is_unchecked = n_labels[stratum] == 0
     has_labels = sum_by(owner, n_subjects, n_labels) > 0
-    values = np.where(is_unchecked & has_labels[subject], graded, values)
+    values = np.where(is_unchecked & has_labels[subject], guesses, values)
     total_weight = np.maximum(sum_by(subject, n_subjects, weights), 1e-12)
-    below = sum_by(subject, n_subjects, weights * is_unchecked * graded) / total_weight
-    above = sum_by(subject, n_subjects, weights * is_unchecked * (1 - graded)) / total_weight
+    below = sum_by(subject, n_subjects, weights * is_unchecked * guesses) / total_weight
+    above = sum_by(subject, n_subjects, weights * is_unchecked * (1 - guesses)) / total_weight
 
     variance = ratio(sum_by(sampled, n_strata, residuals**2), n_labels)
     strata = Strata(owner, n_responses, n_labels, variance, _typical_error(labels, residuals))

@@ -38,7 +38,13 @@ CREDENTIAL = "|".join(_CREDENTIALS)
 _CREDENTIAL = re.compile(CREDENTIAL, re.ASCII)
 # A column "secret" or "password" may be what a task is about.
 _CREDENTIAL_NAME = re.compile(rf"(?:.*[\W_])?(?:{_KEY_NAMES})", re.IGNORECASE)
-_ADDRESS = re.compile(r"[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,}\b")
+# Among a run's settings, such names mean what they say.
+_SECRET_SETTING = re.compile(
+    r"(access|private)[_-]?key|secret|passw|credential|authoriz|headers?$|cookie"
+    r"|api[_-]?key|(bearer|hub)[_-]?token$|^(key|token|auth)$",
+    re.IGNORECASE,
+)
+ADDRESS = re.compile(r"[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,}\b")
 _WORD = re.compile(r"[\w+/=*-]{20,}", re.ASCII)
 _RUN = re.compile(r"[A-Za-z0-9]{12,}")
 
@@ -52,7 +58,7 @@ def without_credentials(text: str) -> str:
 
 
 def without_addresses(text: str) -> str:
-    return _ADDRESS.sub(MASK, text) if "@" in text else text
+    return ADDRESS.sub(MASK, text) if "@" in text else text
 
 
 def without_random_words(text: str) -> str:
@@ -67,3 +73,7 @@ def without_random_words(text: str) -> str:
 
 def names_a_credential(column: str) -> bool:
     return _CREDENTIAL_NAME.fullmatch(column) is not None
+
+
+def is_secret_setting(name: str) -> bool:
+    return names_a_credential(name) or _SECRET_SETTING.search(name) is not None

@@ -139,3 +139,17 @@ def test_so_it_is_for_every_small_table():
         if sum(counts)
     ]
     assert_one_test(pd.concat(rows))
+
+
+def test_the_luck_of_a_few_groups_seldom_inverts_the_tiers(cli):
+    n_inverted = 0
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        group = sized([20] * 6)
+        logits = random.normal(size=6)[group] + np.linspace(-1, 1, 10)[:, None]
+        tier = np.where(group < 3, "easy", "hard")
+        matrix_of(random.random(logits.shape) < expit(logits), group=group, tier=tier).save(
+            f"{seed}"
+        )
+        n_inverted += "tiers are inverted" in cli("audit", seed).out
+    assert n_inverted <= 1

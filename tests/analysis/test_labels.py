@@ -248,6 +248,18 @@ def test_labels_of_the_first_rows_speak_only_for_those():
     assert list(ranking["accuracy"]) == pytest.approx([0.5, 0.5], abs=0.07)
 
 
+def test_labels_of_the_first_rows_are_the_best_guess_at_the_rest():
+    """The grader fails a quarter of the right answers throughout."""
+    random = np.random.default_rng(0)
+    right = random.random((2, 3000)) < 0.8
+    graded = matrix_of(right & (random.random(right.shape) < 0.75))
+    rows = graded.responses.assign(label=right.ravel().astype(int))
+    ranking = irt.rank(graded, labels=rows[rows["item"].astype(str) < "q0300"])
+    assert ranking["unchecked"].min() > 0.8
+    assert list(ranking["uncorrected"]) == pytest.approx([0.6, 0.6], abs=0.02)
+    assert list(ranking["accuracy"]) == pytest.approx([0.8, 0.8], abs=0.04)
+
+
 def test_trials_made_from_counts_cannot_be_labelled(tmp_path):
     (tmp_path / "c.csv").write_text("model,item,successes,trials\na,q,1,3\nb,q,2,3\n")
     matrix = irt.read(tmp_path / "c.csv")

@@ -87,3 +87,15 @@ def test_a_subjects_cost_is_not_that_of_whichever_came_first():
     second = long(("a", "r", 1), subjects=pd.DataFrame({"usd": [9]}, ["a"]))
     with noticed("Left out the usd of a"):
         assert irt.merge(first, second).subjects["usd"].dropna().to_dict() == {"b": 2}
+
+
+def test_a_merge_does_not_choose_between_two_descriptions_of_an_item():
+    def run(subject, **columns):
+        wide = pd.DataFrame([[1, 0]], [subject], ["first", "second"])
+        return irt.ResponseMatrix.from_wide(wide, items=pd.DataFrame(columns, wide.columns))
+
+    with refused("their topic differs"):
+        irt.merge(run("a", topic=["law", "art"]), run("b", topic=["law", "maths"]))
+    with noticed("Left out the words of second"):
+        merged = irt.merge(run("a", words=[5, 7]), run("b", words=[5, 9]))
+    assert merged.items["words"].dropna().to_dict() == {"first": 5}

@@ -147,3 +147,29 @@ def test_ids_sheets_and_named_columns_hold_no_secret_either(cli):
     cli("export", "m", "--to", "csv", "-o", "out/m.csv")
     assert RANDOM not in everything_in("out")
     assert set(irt.label_sheet(irt.read("m"), 2)["answer"]) == {"refused ***"}
+
+
+@pytest.mark.parametrize("line", ["publish m lab/quiz --dry-run out/a", "report m -o out/a.html"])
+def test_people_in_answers_and_in_their_own_columns_are_shared_by_number(cli, line):
+    write(
+        Path("r.csv"),
+        "model,item,correct,answer,annotator\n"
+        "a,q1,1,sales@task.example,Quintessa\n"
+        "b,q1,0,ask pat@corp.example,Quintessa\n"
+        "a,q2,0,see /home/zebulon/out.txt,Quillon\n"
+        "b,q2,1,see C:\\Users\\zebulon\\out.txt,Quintessa\n",
+    )
+    write(Path("items.csv"), "item,text\nq1,Write to sales@task.example\nq2,Find the file\n")
+    cli("build", "table", "r.csv", "--items", "items.csv", "-o", "m")
+    cli(*line.split())
+    shared = everything_in("out")
+    assert not any(word in shared for word in ("corp.example", "zebulon", "Quintessa", "Quillon"))
+    if line.startswith("publish"):
+        responses = irt.read("out/a").responses
+        assert set(responses["answer"]) == {
+            "sales@task.example",
+            "ask [person 1]",
+            "see /home/[person 2]/out.txt",
+            "see C:\\Users\\[person 2]\\out.txt",
+        }
+        assert set(responses["annotator"]) == {"annotator 1", "annotator 2"}

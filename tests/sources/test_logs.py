@@ -230,3 +230,12 @@ def test_real_logs_agree_with_what_they_state(folder):
 def test_a_real_inspect_log_gives_its_own_accuracy():
     [log] = (DATA / "formats/inspect_eval").glob("2025-09-23*")
     assert irt.read_logs(log).responses["response"].mean() == 0.63
+
+
+def test_a_named_file_that_is_no_log_stops_the_build(tmp_path):
+    row = {"model_id": "a", "evaluation_name": "quiz", "sample_id": 1}
+    (tmp_path / "a.jsonl").write_text(json.dumps(row | {"evaluation": {"is_correct": True}}))
+    (tmp_path / "b.jsonl").write_text(json.dumps({"model": "b", "item": 1, "correct": True}))
+    with refused("b.jsonl is not a log of a known harness"):
+        irt.read_logs(tmp_path / "a.jsonl", tmp_path / "b.jsonl")
+    assert list(irt.read_logs(tmp_path).subjects.index) == ["a"]

@@ -15,13 +15,14 @@ from irt.analysis.audit.inside import TestTallies
 from irt.analysis.audit.suspicion import kinds_of
 from irt.analysis.headlines import full_runs
 from irt.analysis.similarity import LEAST_SUBJECTS
-from irt.arrays import Z95, Bools, sum_by
+from irt.arrays import Bools, sum_by
 from irt.matrix.columns import TIER
 from irt.matrix.columns.naming import display_names
 from irt.models import Fit
-from irt.models.design import cluster_codes
+from irt.models.design import group_codes
 from irt.models.fitted import predictor_of
-from irt.stats.multiplicity import benjamini_hochberg, bonferroni_z
+from irt.stats.groups import independent_units, jackknife
+from irt.stats.multiplicity import ALPHA, benjamini_hochberg, bonferroni_z
 from irt.stats.robust import robust_sd
 from irt.text.phrases import count, listing, percent, tier_name
 
@@ -225,19 +226,13 @@ def _tier_order(case: Case) -> Check:
     items, order = case.matrix.items, case.tiers
     rates = pd.Series(case.cells.solve_rate, items.index)
     mean = rates.groupby(items[TIER]).mean()
-    clusters = pd.concat(
-        pd.Series(cluster_codes(own), own.index) for _, own in items.groupby(TIER, dropna=False)
-    )
-    variance = rates.groupby([items[TIER], clusters]).mean().groupby(level=0).sem() ** 2
+    margin = {tier: _margin_of_mean(rates[items[TIER] == tier], items) for tier in order}
     scale = case.matrix.benchmark.scale
     figures = ", ".join(
         f"{scale.shown(mean[tier], rough=True)} in {tier_name(tier)}" for tier in order
     )
     pairs = combinations(order, 2)
-    if any(
-        mean[hard] - mean[easy] > Z95 * np.sqrt(variance[easy] + variance[hard])
-        for easy, hard in pairs
-    ):
+    if any(mean[hard] - mean[easy] > np.hypot(margin[easy], margin[hard]) for easy, hard in pairs):
         finding = f"The tiers are inverted: a harder one has better results ({figures})."
         return Check("tiers", False, f"{finding} Check the grader and the labels.")
     if any(mean[hard] >= mean[easy] for easy, hard in pairwise(order)):
@@ -247,6 +242,17 @@ def _tier_order(case: Case) -> Check:
     return Check(
         "tiers", True, f"The tiers are in the right order, by {scale.words.item_mean} ({figures})."
     )
+
+
+def _margin_of_mean(rates: "pd.Series[float]", items: pd.DataFrame) -> float:
+    """Half of its 95% interval, between the items' groups."""
+    known = rates.dropna()
+    if len(known) < 2:
+        return np.inf
+    units = independent_units(group_codes(items.loc[known.index]))
+    n_units = units.max() + 1
+    spread = jackknife(sum_by(units, n_units, known.to_numpy()), sum_by(units, n_units))
+    return float(spread.margin(ALPHA))
 
 
 def _abnormal_subjects(case: Case, fit: Fit) -> Check:

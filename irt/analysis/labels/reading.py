@@ -7,7 +7,7 @@ from os import PathLike as AnyPath
 import numpy as np
 import pandas as pd
 
-from irt.analysis.labels.correction import LABEL, STRATUM, strata_of
+from irt.analysis.labels.correction import LABEL, stratified
 from irt.arrays import Floats
 from irt.errors import IrtError, notify, option
 from irt.io.storage import PathLike
@@ -47,8 +47,7 @@ def with_labels(matrix: ResponseMatrix, given: Labels, metric: str = "accuracy")
     labels = np.full(len(matrix.responses), np.nan)
     labels[table["row"]] = table["share"]
     _check_not_only_corrections(matrix, labels)
-    labelled = replace(matrix, responses=matrix.responses.assign(**{LABEL: labels}))
-    return replace(labelled, responses=labelled.responses.assign(**{STRATUM: strata_of(labelled)}))
+    return stratified(replace(matrix, responses=matrix.responses.assign(**{LABEL: labels})))
 
 
 def check_has_real_trials(matrix: ResponseMatrix) -> None:

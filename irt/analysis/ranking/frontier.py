@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from irt.analysis.headlines import FULL_RUN
-from irt.analysis.labels.correction import LABEL, STRATUM
+from irt.analysis.labels.correction import LABEL_COLUMNS
 from irt.errors import IrtError
 from irt.io.labels import is_number
 from irt.matrix import ResponseMatrix
@@ -29,7 +29,7 @@ def cost_of(matrix: ResponseMatrix, column: str, weights: "pd.Series[float]") ->
     needs the value for nearly all that it ran of the others.
     """
     subjects = matrix.subjects
-    further = matrix.responses.columns[4:].drop([LABEL, STRATUM], errors="ignore")
+    further = matrix.responses.columns[4:].drop(LABEL_COLUMNS, errors="ignore")
     if column in subjects and not any(f"{name}/{column}" in subjects for name in weights.index):
         values = ordered(subjects[column])
         is_known = values.notna().astype(float)

@@ -52,7 +52,7 @@ class Trial(NamedTuple):
         return [
             f"It ranks unseen subjects {how} random items: tau {selected:.2f} to {random:.2f}.",
             f"Subjects that were used to choose do {scale.shown_gap(self.bias)} {way} on it than "
-            "unseen ones that are as good, on average, and the gaps between them are inflated.",
+            "unseen ones that are as good, on average.",
         ]
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from irt.errors import IrtError, notify, option
 from irt.io.labels import as_text, codes_of, recoded
 from irt.matrix.benchmark import Benchmark
-from irt.matrix.columns import GROUP, TIER, tidy_attributes
+from irt.matrix.columns import GROUP, TIER, covariates_of, tidy_attributes
 from irt.matrix.columns.tiers import infer_tier_order
 from irt.matrix.response_matrix import ResponseMatrix, recorded
 from irt.matrix.scales import check_direction, joint_scale
@@ -69,7 +69,7 @@ def stacked(parts: Sequence[ResponseMatrix], benchmark: Benchmark) -> ResponseMa
     """All of their rows, under these facts."""
     check_size(sum(len(part.responses) for part in parts))
     subjects = merge_attributes([part.subjects for part in parts], "subject")
-    items = merge_attributes([part.items for part in parts], "item")
+    items = merge_attributes([part.items for part in parts], "item", benchmark.covariates)
     tables = [_recoded(part.responses, subjects.index, items.index) for part in parts]
     responses = without_repeats(in_order(pd.concat(tables, ignore_index=True)))
     responses = responses.astype({"response": response_type(benchmark.scale)})
@@ -77,14 +77,19 @@ def stacked(parts: Sequence[ResponseMatrix], benchmark: Benchmark) -> ResponseMa
     return ResponseMatrix(in_stored_form(responses), subjects, items, benchmark, _tests=tests)
 
 
-def merge_attributes(tables: Sequence[pd.DataFrame], role: str) -> pd.DataFrame:
+def merge_attributes(
+    tables: Sequence[pd.DataFrame], role: str, covariates: Sequence[str] = ()
+) -> pd.DataFrame:
     """Stack tables indexed by id and fold each id's rows into one.
 
-    An item is described by the first table that has it. A subject's column, such as a cost or a
-    date, may hold for only some of its runs, so where the tables differ it is left empty.
+    The tables must agree on what an id stands for, and on whatever moves a result. Any other value,
+    such as a cost, may hold for only some of the runs, so where they differ it is left empty.
     """
     stacked = pd.concat(tables)
     folded = stacked.groupby(level=0).first()
+    must_agree = list(_IDENTIFYING[role])
+    if role == "item":
+        must_agree += ["split", *covariates_of(stacked, covariates)]
     for name in stacked:
         if role == "subject" and name == RUN_SETTINGS:
             folded[name] = settings_column(setups_in(stacked))
@@ -94,7 +99,7 @@ def merge_attributes(tables: Sequence[pd.DataFrame], role: str) -> pd.DataFrame:
         disputed = n_values.index[n_values > 1]
         if disputed.empty:
             continue
-        if name in _IDENTIFYING[role]:
+        if name in must_agree:
             # The values stay out of the message for text, which may be protected.
             both = listing(map(quoted, values.loc[disputed[:1]].unique()))
             detail = "" if name == "text" else f" ({both})"
@@ -102,11 +107,8 @@ def merge_attributes(tables: Sequence[pd.DataFrame], role: str) -> pd.DataFrame:
                 f"The id {quoted(disputed[0])} stands for different {role}s: their {name} "
                 f"differs{detail}. {_FIX[role]}"
             )
-        if role == "subject":
-            folded[name] = folded[name].mask(folded.index.isin(disputed))
-            notify(f"Left out the {name} of {listing(disputed)}, on which the inputs differ.")
-        else:
-            notify(f"Left out all but the first {name} of {listing(disputed)}.")
+        folded[name] = folded[name].mask(folded.index.isin(disputed))
+        notify(f"Left out the {name} of {listing(disputed)}, on which the inputs differ.")
     return tidy_attributes(folded, role)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from irt import progress
-from irt.errors import IrtError, notify
+from irt.errors import IrtError, command
 from irt.interface import public
 from irt.io import files
 from irt.io.labels import texts_of
@@ -145,7 +145,10 @@ def _find_runs(paths: Sequence[PathLike], collector: Collector) -> Iterator[Run]
                         seen.add(identity)
                         by_format[module].append(run)
             elif file == root:
-                notify(f"Left out {file}: it is not a log of a known harness.")
+                raise IrtError(
+                    f"{file} is not a log of a known harness. If it is a summary beside the logs, "
+                    f"name their folder instead. If it has results, use {command('build table')}."
+                )
             elif file.suffix.lower() == ".jsonl":
                 reading.passed_over(file, "of no known harness")
             elif is_data:

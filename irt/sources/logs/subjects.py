@@ -10,14 +10,9 @@ from irt.errors import IrtError
 from irt.matrix.versions.setups import Setup
 from irt.sources.logs.runs import Run
 from irt.text.local_paths import public_name
+from irt.text.secrets import is_secret_setting
 
 _LONGEST_VALUE = 40
-# A new credential makes no new subject, so these settings are left out altogether.
-_CREDENTIAL = re.compile(
-    r"(api|access|private)[_-]?key|secret|passw|credential|authoriz|headers?$|cookie"
-    r"|(api|access|auth|bearer|hf|hub|session)[_-]?token$|^(key|token|auth)$",
-    re.I,
-)
 # These may be private, or may matter, as `answer_key` does. Only a digest of them is kept.
 _DOUBTFUL_NAME = re.compile(r"(key|token|url|base|host|endpoint|proxy|path|dir)$", re.I)
 _DOUBTFUL_VALUE = re.compile(r"://|\n|\bsk-|[a-z0-9]{20}|(key|token|secret|password)\W*[=:]", re.I)
@@ -55,13 +50,14 @@ def _public_settings(settings: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _without_credentials(value: Any) -> Any:
+    """A new credential makes no new subject, so such settings are left out altogether."""
     if isinstance(value, list):
         return [_without_credentials(entry) for entry in value]
     if isinstance(value, dict):
         return {
             name: _without_credentials(entry)
             for name, entry in value.items()
-            if not _CREDENTIAL.search(name)
+            if not is_secret_setting(name)
         }
     return value
 

@@ -1,0 +1,45 @@
+"""Taking people out of a model's answers, which may quote the machine that the model ran on."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Self
+
+from irt.text.secrets import ADDRESS
+
+_LOGIN_NAME = re.compile(r"(?:(?<=/home/)|(?<=[/\\]Users[/\\])|(?<=\\Users\\\\))\w[\w.-]*")
+
+
+@dataclass(frozen=True)
+class AnswerMask:
+    """Replaces e-mail addresses and the names of home folders, apart from those that are `spared`.
+
+    Each gets a number of its own, so that answers which differ still do.
+    """
+
+    spared: frozenset[str]
+    _numbers: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def sparing(cls, task_texts: Iterable[str]) -> Self:
+        """What the tasks themselves mention is no secret, and may be the right answer."""
+        found: set[str] = set()
+        for text in filter(_may_name_someone, task_texts):
+            found.update(ADDRESS.findall(text), _LOGIN_NAME.findall(text))
+        return cls(frozenset(name.lower() for name in found))
+
+    def __call__(self, answer: str) -> str:
+        if not _may_name_someone(answer):
+            return answer
+        return _LOGIN_NAME.sub(self._masked, ADDRESS.sub(self._masked, answer))
+
+    def _masked(self, match: re.Match[str]) -> str:
+        name = match[0].lower()
+        if name in self.spared:
+            return match[0]
+        number = self._numbers.setdefault(name, len(self._numbers) + 1)
+        return f"[person {number}]"
+
+
+def _may_name_someone(text: str) -> bool:
+    return "@" in text or "/home/" in text or "Users" in text
