@@ -157,11 +157,10 @@ def revise(
 ) -> None:
     """Make the next version of a matrix: drop items, change keys and score again."""
     from irt.analysis.ranking import before_and_after
-    from irt.matrix.versions.revisions import describe_errata
 
     matrix = irt.read(source)
     revised = irt.revise(matrix, verdicts, allow_unmatched=allow_unmatched)
     revised.save(output)
-    new = revised.benchmark.errata[len(matrix.benchmark.errata) :]
-    remark(f"Wrote revision {new[0].revision} to {output}: {describe_errata(new)}.", form)
+    number = revised.benchmark.errata[-1].revision
+    remark(f"Wrote revision {number} to {output}: {revised.benchmark.history[-1].detail}.", form)
     show_table(before_and_after(matrix, revised), form)

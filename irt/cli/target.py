@@ -164,7 +164,7 @@ class Target:
 
 
 def _check_is_same_benchmark(path: Path, matrix: "ResponseMatrix") -> None:
-    """Standard input has no path to be known by, so its items must tell."""
+    """Standard input has no path to be known by, so its content must tell."""
     from irt.io import inputs, outputs
     from irt.matrix.storage.folder import FORMAT
 
@@ -174,6 +174,9 @@ def _check_is_same_benchmark(path: Path, matrix: "ResponseMatrix") -> None:
         earlier = type(matrix).load(path)
     if earlier.items.index.intersection(matrix.items.index).empty:
         raise outputs.in_the_way(f"{path} holds a matrix that shares no item with this one")
+    lost = earlier.subjects.index.difference(matrix.subjects.index)
+    if len(lost):
+        raise outputs.in_the_way(f"{path} holds results of {listing(lost, 3)}, which these lack")
 
 
 def _command_line(context: Context) -> str:

@@ -103,8 +103,8 @@ class Benchmark:
 
     @property
     def has_own_name(self) -> bool:
-        """Rather than none, or that of a file such as results.csv."""
-        return self.name.lower() not in ("", "logs", *USUAL_STEMS)
+        """Rather than none, a build's default, or that of a file such as results.csv."""
+        return self.name.lower() not in ("", "logs", "table", "merged", *USUAL_STEMS)
 
     @property
     def subject_noun(self) -> str:

@@ -1,5 +1,6 @@
 """What was done to a matrix, step by step, so that a card or a report can say it."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, Self
 
 from irt.text.phrases import count, listing
@@ -56,3 +57,8 @@ class Step(NamedTuple):
         step = cls(**{name: content[name] for name in cls._fields if name in content})
         step = step._replace(moves=tuple((id_, old, new) for id_, old, new in step.moves))
         return step._replace(before=step.before and Size(*step.before), after=Size(*step.after))
+
+
+def subjects_that_chose(history: Iterable[Step]) -> set[str]:
+    """Those by whose results the items were selected, which biases them on those items."""
+    return {move[0] for step in history if step.action == "choose" for move in step.moves}

@@ -11,7 +11,7 @@ from irt.errors import IrtError, notify, option
 from irt.io.labels import as_categories
 from irt.matrix.benchmark import Benchmark, Erratum
 from irt.matrix.columns import BENCHMARK, ITEM_COLUMNS, RESPONSE_COLUMNS, Role, role_of, shareable
-from irt.matrix.columns.secrets import rewritten, text_columns, without_credentials
+from irt.matrix.columns.secrets import ANSWER_COLUMNS, rewritten, text_columns, without_credentials
 from irt.matrix.response_matrix import ResponseMatrix, tests_of
 from irt.matrix.storage.tests import Tests, tidy_tests
 from irt.text import secrets
@@ -23,14 +23,6 @@ _USUAL_ROOTS = ("home", "Users", "root", "tmp", "mnt", "data", "scratch", "work"
 _IDS = ("subject", "item", "test")
 # A path, an address or an example key in these is part of the task.
 _BENCHMARKS_OWN_WORDS = ["text", "key", "choices", "options", "expected"]
-_SUBJECTS_OWN_WORDS = ["answer", "output"]
-_PERSON_HEADING = re.compile(
-    r"(reviewer|annotator|labell?er|rater|submitter|contributor)s?"
-    r"([ _-]?(id|name|e-?mail|\d+))?"
-    r"|(user|worker)[ _-]?(id|name)|login"
-    r"|(reviewed|annotated|labell?ed|rated|checked|verified|submitted|run)[ _-]by",
-    re.IGNORECASE,
-)
 # Under these, a credential of any shape may turn up.
 _RISKY_HEADING = re.compile(
     r"\b(reasons?|logs?)\b|_reason|error|exception|traceback|stderr|message|token|secret|password",
@@ -49,7 +41,7 @@ def public_matrix(matrix: ResponseMatrix) -> ResponseMatrix:
         _with_answers_masked(public_table(shared.responses), answers),
         public_table(shared.subjects),
         public_table(shared.items),
-        public_facts(shared.benchmark, shared.subjects.index),
+        public_facts(_with_own_errata(shared), shared.subjects.index),
         _tests=Tests.of(_with_answers_masked(public_table(tests_of(shared)), answers)),
     )
 
@@ -91,7 +83,7 @@ def public_table(table: pd.DataFrame) -> pd.DataFrame:
         is_content = role_of(name) is Role.CONTENT or name in ("output", "expected")
         if is_content or name in ("subject", "item"):
             continue
-        if _PERSON_HEADING.fullmatch(name):
+        if secrets.names_a_person(name):
             aliases = _aliases(as_categories(table[name]).categories, name)
             table[name] = rewritten(table[name], aliases.__getitem__)
         table[name] = rewritten(table[name], without_paths)
@@ -113,6 +105,7 @@ def public_facts(facts: Benchmark, subjects: Container[str] = ()) -> Benchmark:
             )
             for step in facts.history
         ),
+        files=tuple(replace(file, name=without_paths(file.name)) for file in facts.files),
         parts=tuple(map(public_facts, facts.parts)),
         unknown={},  # What a later version added may not be for sharing.
         name=without_paths(facts.name),
@@ -123,6 +116,24 @@ def public_facts(facts: Benchmark, subjects: Container[str] = ()) -> Benchmark:
         command=without_paths(facts.command),
         links={name: without_paths(url) for name, url in facts.web_links.items()},
     )
+
+
+def _with_own_errata(matrix: ResponseMatrix) -> Benchmark:
+    """Without the keys and notes of items that were selected away, which may be held out.
+
+    An item that a revision dropped stays listed, so that later results can lose it too.
+    """
+    facts = matrix.benchmark
+    actions = [step.action for step in facts.history]
+    since_revision = actions[actions.index("revise") :] if "revise" in actions else []
+    if not {"select", "choose", "exclude"}.intersection(since_revision):
+        return facts
+    errata = tuple(
+        erratum if erratum.item in matrix.items.index else erratum._replace(note="")
+        for erratum in facts.errata
+        if erratum.item in matrix.items.index or erratum.drops_item
+    )
+    return replace(facts, errata=errata)
 
 
 def _check_distinct(ids: "pd.Index[str]", removed: str) -> None:
@@ -148,7 +159,7 @@ def _words_of_benchmark(items: pd.DataFrame) -> Iterator[str]:
 
 
 def _with_answers_masked(table: pd.DataFrame, mask: AnswerMask) -> pd.DataFrame:
-    names = table.columns.intersection(_SUBJECTS_OWN_WORDS)
+    names = table.columns.intersection(ANSWER_COLUMNS)
     return table.assign(**{name: rewritten(table[name], mask) for name in names})
 
 
@@ -165,10 +176,11 @@ def _public_errata(errata: Sequence[Erratum]) -> tuple[Erratum, ...]:
 
     def public_note(note: str) -> str:
         for name, alias in aliases.items():
-            # A login or a file's name may be an ordinary word too.
-            is_proper_name = len(name) > 2 and not name.islower()
-            if is_proper_name:
-                note = re.sub(rf"\b{re.escape(name)}\b", alias, note)
+            for form in (name, *name.split()):
+                # A login or a file's name may be an ordinary word too.
+                is_proper_name = len(form) > 2 and not form.islower()
+                if is_proper_name:
+                    note = re.sub(rf"\b{re.escape(form)}\b", alias, note)
         return secrets.without_random_words(secrets.without_addresses(without_paths(note)))
 
     return tuple(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from irt.analysis.bank import ItemBank
 from irt.analysis.exclusion import rank_moves
-from irt.errors import IrtError, without_notices
+from irt.errors import IrtError, option, without_notices
 from irt.io import inputs
 from irt.io.hub import UnreachableError
 from irt.io.outputs import in_the_way
@@ -38,6 +38,11 @@ def changes_since(earlier: PathLike, folder: Path, force: bool) -> str:
             cause = "is of another kind, or damaged" if old is None else "shares no item with this"
             raise in_the_way(
                 f"{earlier} holds a dataset that {cause}", "Publish under another name"
+            )
+        if old.benchmark.protected and not new.benchmark.protected and not force:
+            raise in_the_way(
+                f"{earlier} keeps its items' text back, and this version would publish it",
+                f"Build it with {option('protected', True)}",
             )
         if isinstance(old, ResponseMatrix) and isinstance(new, ResponseMatrix):
             return " ".join(_differences(old, new))

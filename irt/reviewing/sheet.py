@@ -14,7 +14,7 @@ from irt.matrix.versions.side_tables import VERDICTS_SHEET
 from irt.matrix.versions.verdicts import VERDICTS
 from irt.reviewing.queue import undecided
 from irt.text.phrases import percent, printable, shortened
-from irt.text.secrets import without_credentials
+from irt.text.secrets import without_credentials, without_credentials_in_code
 from irt.text.spreadsheet import kept_as_typed, write_csv
 
 _CELL_LENGTH = 32_000  # A cell of Excel holds 32,767 characters.
@@ -58,7 +58,7 @@ def _row(view: ItemView) -> dict[str, str]:
         "text": view.text,
         "choices": "\n".join(one.title for one in view.answers if one.is_choice),
         "key": view.key,
-        "answers": without_credentials(view.tally),
+        "answers": without_credentials_in_code(view.tally),
         "reason": without_credentials(view.reason),
         "opinions": "\n".join(
             f"Model-labelled by {one['judge']}: {percent(one['flawed'], 0)} likely flawed. "

@@ -23,6 +23,7 @@ from irt.sources.joining import is_raw, read_for
 from irt.sources.remembering import with_reading
 from irt.text.phrases import listing, quoted
 
+_CLOCKS_MAY_DIFFER = pd.Timedelta(days=2)
 _DECISIVE = ("blank", "counts", "repeats", "response_column")
 
 
@@ -39,6 +40,11 @@ def add_run(history: Path, source: str, date: str, model: str | None) -> Additio
     dates = as_ordered(pd.Series([date], name="date"))
     if dates is None or dates.dtype.kind != "M":
         raise IrtError(f"{quoted(date)} is not a date. Write it as 2025-01-31 or 2025-01-31T02:00.")
+    if dates.iloc[0] > pd.Timestamp.now() + _CLOCKS_MAY_DIFFER:
+        raise IrtError(
+            f"{date} is in the future, so this run would stay the latest and hide the next ones "
+            "from a gate. Correct the date."
+        )
     # One spelling, so that the same run is known again.
     date = dates.iloc[0].isoformat().removesuffix(":00").removesuffix("T00:00")
     with locked(history):

@@ -144,7 +144,7 @@ class Runs:
 
         Where they are many, they take part in most of the differences between runs. A crash only
         lowers a run, so the dips are set aside. They are crashes if most runs are left, and those
-        are steady. Luck leaves no such gap between the good runs and the bad.
+        are steady beside their depth. Luck leaves no such gap between the good runs and the bad.
         """
         no_runs = np.zeros(len(self.values), bool)
         if len(self.values) < 4 or self.inflation()[0] <= _STEADY:
@@ -159,8 +159,8 @@ class Runs:
             rest = rest.take(slice(-1))
         step = int(np.abs(np.nan_to_num(rest._successive[0])).argmax()) + 1
         luck = rest.inflation(but=step)[0]
-        is_apart = luck <= _STEADY and np.median(depths[is_dip]) > _OUTLYING * np.sqrt(luck)
-        return is_dip if is_apart else no_runs
+        least_depth = _OUTLYING * np.sqrt(luck) * (1 if luck <= _STEADY else 2)
+        return is_dip if np.median(depths[is_dip]) > least_depth else no_runs
 
     def _dip_depths(self) -> Floats:
         """How far each run lies below the best of the next few runs on both sides, as a z.

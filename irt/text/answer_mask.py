@@ -7,7 +7,10 @@ from typing import Self
 
 from irt.text.secrets import ADDRESS
 
-_LOGIN_NAME = re.compile(r"(?:(?<=/home/)|(?<=[/\\]Users[/\\])|(?<=\\Users\\\\))\w[\w.-]*")
+_LOGIN_NAME = re.compile(
+    r"(?:(?<=/home/)|(?<=[/\\]Users[/\\])|(?<=\\Users\\\\))"
+    r"\w[\w.-]*(?: [A-Z]\w+(?=[/\\]))?"  # On Windows it is often a full name.
+)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,13 @@ _FOLDERS = re.compile(
     rf"|(?:\b[A-Za-z]:[\\/](?!n)|\\\\(?=\w\w))(?:{_WINDOWS_SEGMENT}[\\/]+)*"
     rf"|(?:file://|(?<![\w.<)\]]))(?:(?:~|\.\.?)/(?:{_SEGMENT}/)*|/(?=[A-Za-z.])(?:{_SEGMENT}/)+)"
 )
+# A path that ends at a home folder, so that its last part is someone's name.
+_HOME = re.compile(
+    rf"(?<![\w.])/(?:home|Users)/(?>{_SEGMENT})(?!/)"
+    rf"|\b[A-Za-z]:[\\/]+Users[\\/]++(?!{_WINDOWS_SEGMENT}[\\/]){_SEGMENT}"
+)
+# lm-eval names a folder after a checkpoint's path, with __ for each slash.
+_FLATTENED = re.compile(r"(?<!\w)__(?:home|Users|root|mnt|data|scratch|work)__(?:[\w.-]+?__)*")
 _GENERIC = re.compile(r"(checkpoint|step|epoch|global_step)\W?_?\d+|final|best|last")
 
 
@@ -22,6 +29,7 @@ def has_path(text: str) -> bool:
 
 def without_paths(text: str) -> str:
     """Each path cut to its last part, and each credential masked."""
+    text = _FLATTENED.sub("…__", _HOME.sub("~", text))
     return without_credentials(_FOLDERS.sub(lambda match: match["address"] or "…/", text))
 
 

@@ -33,9 +33,14 @@ _CREDENTIALS = (
     r"([\w-]{0,40}[A-Za-z0-9]{24}[\w-]*)",
     rf"(?i:(?:{_NAMES})\\?[\"']?\s?[:=]\s?\\?[\"']?(?:basic )?)([\w.~+/=-]{{16,}})",
 )
-CREDENTIAL = "|".join(_CREDENTIALS)
+# However short. In a program, this is more often a variable than a secret.
+_ASSIGNED = (
+    rf"(?i:(?:(?:{_NAMES})(?:=|\\?[\"']\s?:\s?\\?[\"'])|--(?:{_NAMES}) )[\"']?(?:bearer |basic )?)"
+    r"([^\s\"'\\,;&]+)"
+)
+CREDENTIAL_IN_CODE = "|".join(_CREDENTIALS)
+CREDENTIAL = f"{CREDENTIAL_IN_CODE}|{_ASSIGNED}"
 
-_CREDENTIAL = re.compile(CREDENTIAL, re.ASCII)
 # A column "secret" or "password" may be what a task is about.
 _CREDENTIAL_NAME = re.compile(rf"(?:.*[\W_])?(?:{_KEY_NAMES})", re.IGNORECASE)
 # Among a run's settings, such names mean what they say.
@@ -44,17 +49,27 @@ _SECRET_SETTING = re.compile(
     r"|api[_-]?key|(bearer|hub)[_-]?token$|^(key|token|auth)$",
     re.IGNORECASE,
 )
+_PERSON_NAME = re.compile(
+    r"(.*[\W_])?(annotator|assignee|author|contact|contributor|labell?er|owner|rater|reviewer"
+    r"|submitter|validator|expert|writer)s?([\W_]?(id|name|e-?mail|\d+))?"
+    r"|user([\W_]?(id|name))?|worker[\W_]?id|login|phone|address|(\w+ed|run|written)[\W_]by",
+    re.IGNORECASE,
+)
 ADDRESS = re.compile(r"[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,}\b")
 _WORD = re.compile(r"[\w+/=*-]{20,}", re.ASCII)
 _RUN = re.compile(r"[A-Za-z0-9]{12,}")
 
 
-def without_credentials(text: str) -> str:
+def without_credentials(text: str, pattern: str = CREDENTIAL) -> str:
     def masked(match: re.Match[str]) -> str:
         start, end = match.span(match.lastindex or 0)
         return text[match.start() : start] + MASK + text[end : match.end()]
 
-    return _CREDENTIAL.sub(masked, text)
+    return re.sub(pattern, masked, text, flags=re.ASCII)
+
+
+def without_credentials_in_code(text: str) -> str:
+    return without_credentials(text, CREDENTIAL_IN_CODE)
 
 
 def without_addresses(text: str) -> str:
@@ -77,3 +92,7 @@ def names_a_credential(column: str) -> bool:
 
 def is_secret_setting(name: str) -> bool:
     return names_a_credential(name) or _SECRET_SETTING.search(name) is not None
+
+
+def names_a_person(column: str) -> bool:
+    return _PERSON_NAME.fullmatch(column) is not None

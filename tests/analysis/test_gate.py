@@ -8,6 +8,7 @@ import irt
 from tests.support import matrix_of, refused, with_trials
 
 PAIR = "s0000", "s0001"
+CRASHED = "The candidate has only the worst result, as if its run had crashed."
 
 
 @pytest.mark.parametrize(
@@ -26,9 +27,7 @@ def test_a_total_failure_fails_though_the_baseline_differs_between_two_groups():
     old = np.concatenate([np.arange(100) < 40, np.arange(100) < 95])
     matrix = matrix_of([old, np.zeros(200)], group=np.arange(200) // 100)
     result = irt.compare(matrix, *PAIR, max_drop=0.02)
-    assert result.failures == (
-        "overall: accuracy drops 67.5 points, which is more than luck on a few groups.",
-    )
+    assert result.failures == (CRASHED,)
     assert result.table["verdict"].item() == "regression"
 
 
@@ -87,7 +86,7 @@ def test_trials_lost_here_and_there_fail_even_if_each_item_loses_as_many():
 
 
 def test_a_limit_that_could_never_fail_the_gate_stops_it():
-    tiny = matrix_of([[1] * 4, [0] * 4])
+    tiny = matrix_of([[1] * 4, [1, 0, 0, 0]])
     with refused("on 4 items not even a total failure would be sure"):
         irt.compare(tiny, *PAIR, max_drop=0.02)
     assert not irt.compare(tiny, *PAIR, max_drop=0.02, fail_inconclusive=True)
@@ -135,3 +134,18 @@ def test_tiers_of_one_group_each_can_be_found_inverted():
     labels = np.repeat(["easy", "hard"], 30)
     checks = irt.audit_summary(matrix_of(passed, tier=labels, group=labels))
     assert "inverted" in checks.loc["tiers", "finding"]
+
+
+@pytest.mark.parametrize(("n_passes", "fails"), [(0, True), (2, False), (3, True)])
+def test_a_candidate_with_only_the_worst_result_fails_unless_luck_could_do_that(n_passes, fails):
+    matrix = matrix_of([np.arange(50) < n_passes, np.zeros(50)])
+    assert irt.compare(matrix, *PAIR, max_drop=0.02).failures == ((CRASHED,) if fails else ())
+
+
+def test_retried_failures_do_not_pass_against_a_single_trial():
+    first = 1.0 * (np.arange(60) % 3 > 0)
+    once = np.c_[first, np.full(60, np.nan)]
+    retried = np.c_[first, np.where(first, np.nan, 1)]
+    result = irt.compare(with_trials(np.array([once, retried])), *PAIR, max_drop=0.02)
+    assert result.table["verdict"].item() == "incomplete"
+    assert irt.compare(with_trials(np.array([retried, retried])), *PAIR, max_drop=0.02)

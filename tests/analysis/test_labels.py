@@ -268,3 +268,16 @@ def test_trials_made_from_counts_cannot_be_labelled(tmp_path):
         irt.rank(matrix, labels=labels)
     with refused("built from counts"):
         irt.label_sheet(matrix, 2)
+
+
+def test_a_file_that_was_chosen_by_its_labels_is_refused_beside_a_sound_one():
+    random = np.random.default_rng(0)
+    right = random.random((2, 1000)) < 0.8
+    graded = matrix_of(right & (random.random(right.shape) < 0.75))
+    rows = graded.responses.assign(label=right.ravel().astype(int))
+    sample = rows.sample(200, random_state=0)
+    appeals = rows[rows["label"] != rows["response"]].sample(60, random_state=0)
+    with refused("Frame 2 of labels: every label of .* overturns the grader"):
+        irt.rank(graded, labels=[sample, appeals])
+    with refused('every label is "1"'):
+        irt.rank(graded, labels=sample[sample["label"] == 1])

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ import pytest
 from scipy.special import expit
 
 import irt
-from tests.support import ROOT, matrix_of, refused, with_trials
+from tests.support import ROOT, matrix_of, refused, with_trials, write
 from tests.support.kinds import KINDS
 
 
@@ -291,3 +292,37 @@ def test_the_manuals_workflow_reaches_the_gate_with_nothing_to_commit(tmp_path):
     assert (tmp_path / "calls").read_text().split() == ["add", "trend"]
     assert "id: add\n        run: |\n          irt add" in workflow
     assert "!cancelled() && steps.add.outcome == 'success'" in workflow
+
+
+@pytest.mark.parametrize(("n_passes", "n_crashed"), [(4, 1), (1, 3)])
+def test_a_crash_fails_on_a_dozen_items(n_passes, n_crashed):
+    passed = [np.arange(13) < n_passes] * 10 + [np.zeros(13)] * n_crashed
+    [failure] = gate(described(matrix_of(passed))).failures
+    assert "only the worst result" in failure
+
+
+def test_other_models_never_blunt_the_gate_on_one():
+    passed = np.ones((4, 20, 400))
+    passed[-1, 0, ::30] = 0
+    dates = days(np.repeat(range(1, 5), 20))
+    matrix = described(matrix_of(passed.reshape(80, 400)), date=dates, model=[*range(20)] * 4)
+    assert not gate(matrix.where(model=0))
+    assert not gate(matrix)
+
+
+def test_a_drop_that_the_last_run_mends_does_not_fail():
+    assert not gate(runs([0.65] * 6 + [0.45] * 6, 170))
+    assert all(gate(runs([0.65] * n + [0.45] * 5 + [0.7], 170)) for n in range(5, 10))
+
+
+def test_a_wrong_date_cannot_hide_the_latest_run(cli):
+    def add(name, passes, date, status=0):
+        rows = "".join(f"m,q{k},{int(k < passes)}\n" for k in range(40))
+        write(Path(name), f"model,item,correct\n{rows}")
+        return cli("add", "history", name, "--date", date, status=status)
+
+    add("first.csv", 30, "2025-03-03")
+    assert "in the future" in add("typo.csv", 30, "2205-03-04", status=2).err
+    add("early.csv", 30, "2025-03-04T02:00")
+    add("crashed.csv", 0, "2025-03-04")
+    assert "share a date" in cli("trend", "history", "--max-drop", 0.02, status=2).err

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -103,3 +105,19 @@ def test_the_card_and_report_tell_the_versions_story(cli, truth, tmp_path):
     assert f"{after:.1%}" in row
     for file in ("README.md", "report.html"):
         assert "from the 400 items of big" in (tmp_path / "dry" / file).read_text()
+
+
+def test_subjects_that_chose_the_items_are_marked_wherever_they_are_ranked(cli):
+    matrix = irt.simulate(10, 100)
+    ids = list(matrix.subjects.index)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        selected = irt.select(matrix.where(subject=ids[1:]), 30)
+    later = matrix.where(subject=ids[0], item=list(selected.items.index))
+    merged = irt.merge(selected, later)
+    assert irt.rank(merged)["chose_items"].to_dict() == {id_: id_ != ids[0] for id_ in ids}
+    assert "chose_items" not in irt.rank(matrix)
+    assert f"selected by the results of {ids[1]}" in irt.compare(merged, *ids[:2]).conclusion
+    merged.save("merged")
+    for options in ([], ["--wide"]):
+        assert cli("rank", "merged", *options).out.count("‡") == 9 + 1  # and the key

@@ -11,6 +11,7 @@ import irt
 from irt.stats.factor import OneFactor
 from irt.text.latex import escape
 from tests.support import assert_same, contents, frame, long, matrix_of, noticed, refused, simulate
+from tests.support.kinds import benchmark
 from tests.support.scores import grades
 
 SECRET = "Keep this wording private"
@@ -339,3 +340,17 @@ def test_a_benchmark_of_no_weight_has_no_part_in_predictions_or_costs():
     assert ranking["accuracy"].notna().all()
     # The first two skipped b, and a cost of a alone would put them on the frontier.
     assert ranking["cost"].tolist() == pytest.approx([np.nan] * 2 + [4] * 10, nan_ok=True)
+
+
+def test_a_run_that_lost_only_its_failures_has_an_interval_that_allows_for_them():
+    ability = np.linspace(-1, 1, 12)
+    whole, other = (benchmark(ability, seed, name) for seed, name in enumerate("ab"))
+    rows = whole.responses
+    subject = whole.subjects.index[5]
+    lossy = irt.ResponseMatrix.from_long(
+        rows[(rows["subject"] != subject) | (rows["response"] == 1)]
+    )
+    truth = irt.rank(irt.merge(whole, other, suite=True)).loc[subject, "accuracy"]
+    row = irt.rank(irt.merge(lossy.with_facts(name="a"), other, suite=True)).loc[subject]
+    assert row["predicted"] == ["a"]
+    assert row["lower"] <= truth < row["accuracy"] - 0.1

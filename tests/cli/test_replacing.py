@@ -250,6 +250,8 @@ def test_protection_is_not_lost_by_a_forgotten_option(cli):
 def test_standard_input_replaces_only_the_same_benchmark(tmp_path):
     statuses = [
         run_irt("build", "table", "-", "-o", "m", input=text, cwd=tmp_path).returncode
-        for text in (f"model,item,correct\n{row}\n" for row in ("a,q,1", "b,q,0", "b,other,0"))
+        for text in (
+            f"model,item,correct\n{row}\n" for row in ("a,q,1", "a,q,0", "b,q,0", "a,other,0")
+        )
     ]
-    assert statuses == [0, 0, 2]
+    assert statuses == [0, 0, 2, 2]

@@ -1,5 +1,6 @@
 """A merge does not join results that are on different items, or were graded differently."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -94,8 +95,23 @@ def test_a_merge_does_not_choose_between_two_descriptions_of_an_item():
         wide = pd.DataFrame([[1, 0]], [subject], ["first", "second"])
         return irt.ResponseMatrix.from_wide(wide, items=pd.DataFrame(columns, wide.columns))
 
-    with refused("their topic differs"):
-        irt.merge(run("a", topic=["law", "art"]), run("b", topic=["law", "maths"]))
+    with refused("their split differs"):
+        irt.merge(run("a", split="train"), run("b", split="test"))
+    assert set(irt.merge(run("a", split="smoke"), run("b", split="test")).items["split"]) == {
+        "test"
+    }
     with noticed("Left out the words of second"):
         merged = irt.merge(run("a", words=[5, 7]), run("b", words=[5, 9]))
     assert merged.items["words"].dropna().to_dict() == {"first": 5}
+
+
+def test_two_nameless_benchmarks_with_numbered_items_are_not_taken_as_one():
+    def results(subjects, difficulty, seed):
+        passed = np.random.default_rng(seed).normal(size=(3, len(difficulty))) > difficulty
+        ids = [str(number) for number in range(len(difficulty))]
+        return irt.ResponseMatrix.from_wide(pd.DataFrame(passed * 1, list(subjects), ids))
+
+    first, second = np.random.default_rng(0).normal(size=(2, 400))
+    with refused("Two of these share 300 item ids"):
+        irt.merge(results("abc", first, 1), results("xyz", second[:300], 2))
+    assert irt.merge(results("abc", first, 1), results("xyz", first[:300], 2)).shape == (6, 400)

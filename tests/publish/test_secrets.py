@@ -7,7 +7,7 @@ import pytest
 
 import irt
 from irt.text.secrets import without_credentials
-from tests.support import write
+from tests.support import refused, write
 
 RANDOM = "Ab3d" * 10
 SHARING = [
@@ -173,3 +173,33 @@ def test_people_in_answers_and_in_their_own_columns_are_shared_by_number(cli, li
             "see C:\\Users\\[person 2]\\out.txt",
         }
         assert set(responses["annotator"]) == {"annotator 1", "annotator 2"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "shared"),
+    [
+        ("db password=Winter27! n=1", "db password=*** n=1"),
+        ("serve --api-key token-abc --port 80", "serve --api-key *** --port 80"),
+        ('{"api_key": "local"}', '{"api_key": "***"}'),
+        ("HOME=/home/zebulon", "HOME=~"),
+        ("in C:\\Users\\Zeb Ulon", "in ~"),
+        ("logs of __home__zebulon__ck__final", "logs of …__final"),
+        ("the password was wrong", "the password was wrong"),
+    ],
+)
+def test_short_secrets_and_login_names_stay_out_of_a_dataset(tmp_path, typed, shared):
+    rows = {"subject": ["a", "b"], "item": "q", "response": 1, "answer": "login(password=pw)"}
+    subjects = pd.DataFrame({"setup": typed, "created_by": "Quintessa"}, ["a", "b"])
+    matrix = irt.ResponseMatrix.from_long(pd.DataFrame(rows), subjects=subjects)
+    irt.push_to_hub(matrix, "lab/quiz", dry_run=tmp_path / "out")
+    published = irt.read(tmp_path / "out")
+    assert published.subjects.loc["a", "setup"] == shared
+    assert published.subjects.loc["a", "created_by"] == "created_by 1"
+    assert set(published.responses["answer"]) == {"login(password=pw)"}
+
+
+def test_a_protected_dataset_is_not_replaced_by_one_with_its_text(tmp_path):
+    matrix = irt.simulate(3, 5)
+    irt.push_to_hub(matrix.with_facts(protected=True), "lab/quiz", dry_run=tmp_path / "out")
+    with refused("this version would publish it"):
+        irt.push_to_hub(matrix, "lab/quiz", dry_run=tmp_path / "out")

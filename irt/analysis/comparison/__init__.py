@@ -13,6 +13,7 @@ from irt.analysis.comparison.rules import (
     Limits,
     check_gate_options,
     families,
+    is_crash,
     is_plain_drop,
     limits_of,
     named_limits,
@@ -29,6 +30,7 @@ from irt.io.labels import normal_id
 from irt.matrix import cells_of
 from irt.matrix.columns import GROUP
 from irt.matrix.columns.naming import display_names
+from irt.matrix.history import subjects_that_chose
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.matrix.scales import Scale
 from irt.matrix.suite import Weights, checked_weights
@@ -73,6 +75,16 @@ class _Slice:
     def is_plain_drop(self) -> bool:
         return is_plain_drop(self.pair.changes, self.pair.test, self.pair.means[1], self.alpha)
 
+    @property
+    def has_crashed(self) -> bool:
+        """Whether the gated whole has only the worst result, as after a crash."""
+        if self.label != OVERALL or np.isnan(self.limit):
+            return False
+        before, after = self.pair.means
+        if before <= 0:  # One outage may have hit both runs.
+            return bool(after <= 0)
+        return self.is_over and is_crash(after, before * self.pair.n_items)
+
     def row(self, is_sure: bool) -> dict[str, object]:
         change, lower, upper, p = self.difference
         before = after = smallest = np.nan
@@ -100,6 +112,8 @@ class _Slice:
     def verdict(self, is_sure: bool) -> str:
         if not self.pair.values:
             return "no shared items"
+        if self.has_crashed:
+            return "regression"
         if self.is_over:
             return "regression" if is_sure or self.is_plain_drop else "inconclusive"
         if not np.isnan(self.limit):
@@ -207,6 +221,12 @@ def compare(
             table.loc[OVERALL, "verdict"] = "incomplete"
     else:
         caveats += [f"{lack}; only what both ran is compared." for lack in lacks]
+    biased = sorted(subjects_that_chose(matrix.benchmark.history) & {baseline, candidate})
+    if biased:
+        caveats.append(
+            f"The change is biased, since the items were selected by the results of "
+            f"{listing(biased)}. Compare them on the whole benchmark."
+        )
     if by_labels:
         caveats += [CORRECTED, _UNCORRECTED]
     if not failures:
@@ -243,10 +263,12 @@ def _sure_slices(rows: list[_Slice], sharing: list[list[str]]) -> set[str]:
 
 def _failure(row: _Slice, metric: str, is_sure: bool, fail_inconclusive: bool) -> str:
     """Why this row fails the gate, if it does."""
+    if row.is_over and is_sure:
+        return f"{row.drop(metric)}, beyond noise."
+    if row.has_crashed:
+        return "The candidate has only the worst result, as if its run had crashed."
     if not row.is_over:
         return ""
-    if is_sure:
-        return f"{row.drop(metric)}, beyond noise."
     if row.is_plain_drop:
         return f"{row.drop(metric)}, which is more than luck on a few groups."
     return f"{row.drop(metric)}, though within noise." if fail_inconclusive else ""

@@ -138,6 +138,8 @@ class Comparison:
         smallest, has_slices = self.table.iloc[0].get("detectable", np.nan), len(self.table) > 1
         found = "fail the gate" if np.isfinite(self._limits[:1]).any() else "be found"
         found += " in the first row" * has_slices + " four times in five."
+        if np.isnan(smallest) and self.failures:  # It would seem to deny the verdict.
+            return
         if np.isnan(smallest):
             yield f"Overall, no loss is large enough to {found}"
         else:

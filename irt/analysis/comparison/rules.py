@@ -17,6 +17,7 @@ from irt.text.phrases import count, listing, quoted
 OVERALL = "overall"
 Limits = float | Mapping[str, float] | None
 MISSING_ADVICE = "finish the run, or allow missing items"
+_LEAST_PASSES = 3  # Where so many are expected, there are none less than one time in twenty.
 _COLLAPSE = 0.25  # of the scale
 _LARGE_DROP = 1 / 3
 _LEAST_UNANIMOUS = 3  # groups. By luck alone, both of two are lower one time in four.
@@ -76,6 +77,14 @@ def families(limits: Mapping[str, float]) -> list[list[str]]:
     return [family for family in ([OVERALL], gated, ungated) if family]
 
 
+def is_crash(after: float, expected_passes: float) -> bool:
+    """Whether a run has only the worst result, where luck would have given it something more.
+
+    `expected_passes` is what the baseline makes of the same attempts, with scores as shares.
+    """
+    return after <= 0 and expected_passes >= _LEAST_PASSES - 1e-6
+
+
 def is_plain_drop(changes: Sequence[Changes], test: PairedTest, after: float, alpha: float) -> bool:
     """Whether a drop must fail a gate even if it is not sure between the groups.
 
@@ -104,7 +113,7 @@ def _drops_in_every_group(changes: Changes) -> bool:
 
 
 def short_of_trials(estimator: Estimator, earlier: Ints, run: int, name: str) -> str:
-    """A sentence, if a run has lost trials that `earlier` ones have."""
+    """A sentence, if a run has lost trials where `earlier` ones have not."""
     n_short = 0
     for benchmark in filter(estimator.weights.get, estimator.benchmarks):
         matrix = estimator.benchmarks[benchmark]
@@ -114,6 +123,6 @@ def short_of_trials(estimator: Estimator, earlier: Ints, run: int, name: str) ->
     if not n_short:
         return ""
     return (
-        f"{name} is short of trials on {count(n_short, 'item')}, and looks too good if those were "
-        "failures"
+        f"{name} is short of trials on {count(n_short, 'item')}, and looks too good if failures "
+        "were lost or tried again"
     )

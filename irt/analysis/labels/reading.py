@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from irt.analysis.labels.correction import LABEL, stratified
-from irt.arrays import Floats
 from irt.errors import IrtError, notify, option
 from irt.io.storage import PathLike
 from irt.matrix import ResponseMatrix
@@ -44,9 +43,10 @@ def with_labels(matrix: ResponseMatrix, given: Labels, metric: str = "accuracy")
             "Correct the ids, or label some of this selection."
         )
     _check_agreement(table)
+    for place, own in table.groupby("place", sort=False):
+        _check_not_chosen_by_label(matrix, own, str(place))
     labels = np.full(len(matrix.responses), np.nan)
     labels[table["row"]] = table["share"]
-    _check_not_only_corrections(matrix, labels)
     return stratified(replace(matrix, responses=matrix.responses.assign(**{LABEL: labels})))
 
 
@@ -89,7 +89,7 @@ def _read(source: pd.DataFrame | PathLike, matrix: ResponseMatrix, place: str) -
     if given.nunique() == 1 and len(given) > 3 and is_blank.iloc[:last_filled].any():
         raise IrtError(
             f"{place} has only {quoted(given.iloc[0])} and blanks, so a blank may mean the "
-            "opposite. Fill the blanks in, or remove their rows."
+            "opposite. Fill the blanks in, up to the last row that was checked."
         )
     if is_blank.any():
         notify(f"{place}: passed over {count(is_blank.sum(), 'row')} with no label.")
@@ -97,16 +97,25 @@ def _read(source: pd.DataFrame | PathLike, matrix: ResponseMatrix, place: str) -
     return table.assign(share=_shares(table, matrix, place), place=place)
 
 
-def _check_not_only_corrections(matrix: ResponseMatrix, labels: Floats) -> None:
-    """A list of the grader's mistakes would make it seem to be always wrong."""
-    labelled = matrix.responses[~np.isnan(labels)]
-    overturns = (labelled["response"] - labels[~np.isnan(labels)]).abs() == 1
-    by_subject = overturns.groupby(labelled["subject"], observed=True).agg(["all", "size"])
+def _check_not_chosen_by_label(matrix: ResponseMatrix, table: pd.DataFrame, place: str) -> None:
+    """A list of the grader's mistakes, or of the right answers, is no sample of its verdicts."""
+    graded = matrix.responses["response"].to_numpy(float)[table["row"]]
+    overturns = (table["share"] - graded).abs() == 1
+    by_subject = overturns.groupby(table["subject"]).agg(["all", "size"])
     suspect = by_subject.index[by_subject["all"] & (by_subject["size"] >= _TOO_MANY_FOR_CHANCE)]
     if len(suspect):
         raise IrtError(
-            f"Every label of {listing(suspect)} overturns the grader, as if only its mistakes were "
-            "written down. Add the responses that were checked and found to be graded rightly."
+            f"{place}: every label of {listing(suspect)} overturns the grader, as if only its "
+            "mistakes were written down. Add the responses that were checked and found to be "
+            "graded rightly, or leave these labels out."
+        )
+    # A sheet that has lost no row has as many for each subject.
+    is_whole_sheet = len(by_subject) > 1 and by_subject["size"].nunique() == 1
+    is_one_sided = table["share"].nunique() == 1 and overturns.sum() >= _TOO_MANY_FOR_CHANCE
+    if is_one_sided and not is_whole_sheet:
+        raise IrtError(
+            f"{place}: every label is {quoted(table['label'].iloc[0])}, as if the other responses "
+            "that were checked were not written down. Add those, or leave these labels out."
         )
 
 

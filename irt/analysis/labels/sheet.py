@@ -15,7 +15,7 @@ from irt.matrix.privacy import notice_protected
 from irt.matrix.response_matrix import cells_of
 from irt.matrix.suite import benchmark_codes, benchmarks_of, item_scales
 from irt.stats.prediction_powered import labels_needed
-from irt.text.secrets import without_credentials
+from irt.text.secrets import without_credentials_in_code
 
 
 @public
@@ -62,7 +62,7 @@ def label_sheet(
         if name in matrix.items
     }
     if "answer" in rows:  # A sheet goes to other people.
-        about["answer"] = rewritten(rows["answer"], without_credentials)
+        about["answer"] = rewritten(rows["answer"], without_credentials_in_code)
     notice_protected(matrix.benchmark, list(about), "The sheet")
     written = [
         ""

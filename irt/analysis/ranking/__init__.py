@@ -20,6 +20,7 @@ from irt.interface import public
 from irt.io.labels import texts_of
 from irt.matrix import cells_of
 from irt.matrix.columns import GROUP
+from irt.matrix.history import subjects_that_chose
 from irt.matrix.response_matrix import ResponseMatrix
 from irt.matrix.suite import Weights, checked_weights
 from irt.models.fitted import Fit
@@ -60,7 +61,8 @@ def rank(
     interval and ranks under names such as `pass^4 lower`.
 
     A figure is `partial` if the subject lacks items that others have, so that it is not like for
-    like. Where items have groups, `n_groups` counts those that its interval rests on.
+    like. Where items have groups, `n_groups` counts those that its interval rests on. On items from
+    `select`, `chose_items` marks the subjects that it used, whose figures are biased.
 
     `labels` is a table of trusted verdicts, or a list of such tables: `subject`, `item`, `label`
     and perhaps `trial`. They may have any mix of the grader's passes and failures. They correct
@@ -309,6 +311,9 @@ def _frame(
     )
     if not cells.is_binary:
         del frame["n_successes"]
+    chose_items = frame.index.isin(subjects_that_chose(matrix.benchmark.history))
+    if chose_items.any():
+        frame["chose_items"] = chose_items
     whole = "int64" if n_ranked == n_subjects else "Int64"
     frame = frame.astype(dict.fromkeys(("rank", "rank_best", "rank_worst"), whole))
     return frame.sort_values("rank", kind="stable")

@@ -25,6 +25,10 @@ UNCHECKED = (
     "An interval spans all that the unchecked responses could be, since none like them has a "
     "label. To narrow it, label a random sample of both passes and failures."
 )
+CHOSE_ITEMS = (
+    "A figure marked ‡ is biased, since the items were selected by that subject's results. Compare "
+    "such subjects on the whole benchmark."
+)
 PARTIAL = "A figure marked † lacks items or trials that others have, so it is not like for like."
 
 
@@ -118,7 +122,9 @@ class Ranking:
     def _main_figure(self, metric: str, label: str, unit: Unit, facts: Benchmark) -> Column:
         if metric == "ability" and self.fit:  # One on the prior is shown as its bound.
             ability = shown_estimates(self.fit.subjects)
-            return Column(metric, label, lambda row: ability[row["subject"]])
+            return Column(
+                metric, label, lambda row: marks_of(False, False, row) + ability[row["subject"]]
+            )
         return _marked(metric, label, unit, facts.benchmarks)
 
     def _notes(self) -> list[str]:
@@ -129,6 +135,8 @@ class Ranking:
             notes.append(_of_groups(frame["n_groups"]))
         if is_by_mean and frame.filter(regex="(^| )partial$").eq(True).any(axis=None):
             notes.append(PARTIAL)
+        if "chose_items" in frame:
+            notes.append(CHOSE_ITEMS)
         if facts.scale.raw.lower_is_better and self.metric != "ability":
             notes.append(f"The responses are {facts.scale}.")
         if "predicted" in frame:
@@ -184,17 +192,22 @@ def _of_grader(scale: scales.Scale) -> list[Column]:
     ]
 
 
+def marks_of(is_predicted: bool, is_partial: bool, row: Row) -> str:
+    """What stands before a figure that cannot be taken at face value."""
+    bias = "‡" if row.get("chose_items") is True else ""
+    if is_predicted:
+        return f"{bias}*"
+    return f"{bias}†" if is_partial else bias
+
+
 def _marked(name: str, label: str, unit: Unit, benchmarks: Collection[str]) -> Column:
-    """A figure, marked * if any of these benchmarks is predicted, and † if it is partial."""
+    """A figure, which is predicted if any of these benchmarks is."""
 
     def text(row: Row) -> str:
         predicted = row["predicted"] if isinstance(row.get("predicted"), list) else []
-        is_marked = row[name] == row[name] and any(one in benchmarks for one in predicted)
-        if is_marked:
-            return f"*{unit.shown(row[name])}"
-        if row.get("partial") is True and name not in benchmarks:
-            return f"†{unit.shown(row[name])}"
-        return unit.shown(row[name])
+        is_predicted = row[name] == row[name] and any(one in benchmarks for one in predicted)
+        is_partial = row.get("partial") is True and name not in benchmarks
+        return marks_of(is_predicted, is_partial, row) + unit.shown(row[name])
 
     return Column(name, label, text)
 

@@ -62,6 +62,10 @@ def completed(figures: Figures, matrix: ResponseMatrix, fit: Fit) -> Figures:
         variance[subjects, k] = np.where(
             seen > 0, np.fmax(variance[subjects, k], of_level), of_level + typical
         )
+        # A partial run with no failure in it may have lost just its failures.
+        has_no_failure = figures.intervals.mean[subjects, k] == 1
+        if_all_failed = (masses @ rests / Z95) ** 2 * has_no_failure
+        variance[subjects, k] = np.fmax(variance[subjects, k], if_all_failed)
         shared[subjects, k] = np.sqrt(of_level) * predictor.ability_sd[subjects] / sd * (seen == 0)
         is_predicted[subjects, k] = True
     half, (_, lower, upper) = Z95 * np.sqrt(variance), figures.intervals

@@ -9,7 +9,7 @@ import pandas as pd
 
 from irt.analysis.labels import CORRECTED
 from irt.analysis.metrics import metric_name, scale_of_metric
-from irt.analysis.ranking.result import PARTIAL, UNCHECKED, Ranking
+from irt.analysis.ranking.result import CHOSE_ITEMS, PARTIAL, UNCHECKED, Ranking, marks_of
 from irt.analysis.ranking.uneven import as_ordered_by
 from irt.analysis.slices import labels_in_order
 from irt.errors import IrtError, option
@@ -36,11 +36,15 @@ def wide_table(
         *[columns.subject(rankings[0].names)] * (not is_named),
         *map(_about, described.columns),
     ]
+    if "unchecked" in rankings[0].frame and rankings[0].frame["unchecked"].any():
+        has_intervals = True  # Only they show how far off such a figure may be.
     blocks = [described]
     for label in dict.fromkeys(label for one in rankings for label in one.slices):
         for ranking in (one for one in rankings if label in one.slices):
             block, own = _block(ranking, label, has_intervals)
             blocks, shown = [*blocks, block.reindex(order)], [*shown, *own]
+    if "chose_items" in rankings[0].frame:
+        blocks.append(rankings[0].frame[["chose_items"]].groupby(level=0).any().reindex(order))
     frame = pd.concat(blocks, axis=1)
     if len(twice := frame.columns[frame.columns.duplicated()]):
         raise IrtError(
@@ -111,11 +115,9 @@ def _block(ranking: Ranking, label: str, has_intervals: bool) -> tuple[pd.DataFr
 
 
 def _figure(row: Row, name: str, unit: Unit) -> str:
-    if row.get(f"{name} predicted") is True:
-        return f"*{unit.shown(row[name])}"
-    if row.get(f"{name} partial") is True:
-        return f"†{unit.shown(row[name])}"
-    return unit.shown(row[name])
+    is_predicted = row.get(f"{name} predicted") is True
+    is_partial = row.get(f"{name} partial") is True
+    return marks_of(is_predicted, is_partial, row) + unit.shown(row[name])
 
 
 def _notes(rankings: Sequence[Ranking], table: pd.DataFrame) -> Iterator[str]:
@@ -133,3 +135,5 @@ def _notes(rankings: Sequence[Ranking], table: pd.DataFrame) -> Iterator[str]:
             yield UNCHECKED
     if table.columns.str.endswith(" partial").any():
         yield PARTIAL
+    if "chose_items" in table:
+        yield CHOSE_ITEMS

@@ -78,10 +78,8 @@ def trend(
     parts, sliced_by = gated_slices(matrix, by, weights, OVERALL)
     limits = limits_of(max_drop, list(parts))
     gated, accepted = gated_runs(matrix, over, order, texts_of(accept))
-    # Bonferroni: all series, on all slices of a family, share one chance of a false alarm.
-    alphas = {
-        label: ALPHA / len(family) / len(order) for family in families(limits) for label in family
-    }
+    # Bonferroni: the slices of a family share one chance of a false alarm.
+    alphas = {label: ALPHA / len(family) for family in families(limits) for label in family}
 
     tables = []
     changes = []
@@ -99,7 +97,8 @@ def trend(
                 continue
             is_outlier = whole.runs.outliers()
             series = whole.take(~is_outlier)
-            found = list(series.changes(alpha))
+            # So do all series in the list of changes. A gate judges each as if it were alone.
+            found = list(series.changes(alpha / len(order)))
             place = {"series": name, "slice": label}
             changes += [place | row for change in found for row in _described(series, when, change)]
             if label == OVERALL:
@@ -114,7 +113,8 @@ def trend(
                 compared.add(label)
             recent = series.take(series.ids.isin(ids[gated[name]]))
             if not np.isnan(limits[label]) and len(recent.ids) > 1:
-                found = found if recent is series else list(recent.changes(alpha))
+                if recent is not series or len(order) > 1:
+                    found = list(recent.changes(alpha))
                 gate = Gate(name, label, limits[label], parts[label].benchmark.scale, alpha)
                 finding = gate.judge(recent, found)
                 if finding:

@@ -7,7 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from irt.analysis.comparison.rules import MISSING_ADVICE, OVERALL, is_plain_drop, short_of_trials
+from irt.analysis.comparison.rules import (
+    MISSING_ADVICE,
+    OVERALL,
+    is_crash,
+    is_plain_drop,
+    short_of_trials,
+)
 from irt.analysis.estimator import Estimator
 from irt.analysis.trend.ordering import History
 from irt.analysis.trend.rounds import absent_series
@@ -100,8 +106,8 @@ class Gate(NamedTuple):
         if found and is_plain_drop(found.changes, found.test, found.after, self.alpha):
             return self._regression(drop)
         doubt = self._doubt(
-            f"{self.place}: {drop.words}, which is sure among the items but not between their "
-            "groups."
+            f"{self.place}: {drop.words}, which is sure among the items but not sure enough "
+            "between their groups."
         )
         return doubt._replace(lacks_groups=self._has_too_few_groups(series))
 
@@ -152,7 +158,21 @@ class Gate(NamedTuple):
             if not is_last:
                 words += " in several steps"
             drop = Drop(change.before, changes[-1].after, words)
+        if drop and must_be_sure and self._is_mended(series, drop):
+            return None
         return drop
+
+    def _is_mended(self, series: Series, drop: Drop) -> bool:
+        """Whether the last run is back within the limit, and surely above the low runs."""
+        last = _last_run(series)
+        low = (drop.after[0], last[0])
+        if low[0] >= low[1]:
+            return False
+        since_before = series.contrast(drop.before, last)
+        since_low = series.contrast(low, last)
+        if not since_before or not since_low:
+            return False
+        return not self._is_over(since_before) and since_low.difference.lower > 0
 
     def _low_last_run(self, series: Series, changes: list[Change]) -> Drop | None:
         """Whether the last run is down, if only among items, against the steady runs before."""
@@ -173,7 +193,12 @@ class Gate(NamedTuple):
             return None
         before = (0, int(sound[-1]) + 1)
         found = series.contrast(before, last)
-        if not found or not self._is_over(found) or found.test.item_p() > self.alpha:
+        if not found or not self._is_over(found):
+            return None
+        # A small slice often has only the worst result by luck, so there the drop must be sure.
+        n_attempts = float(series.runs.ran[before[1] :].sum())
+        has_crashed = self.slice == OVERALL and is_crash(found.after, found.before * n_attempts)
+        if not has_crashed and found.test.item_p() > self.alpha:
             return None
         words = f"{self._fall(found)}, with only the worst result at the last run, {series.ids[-1]}"
         return Drop(before, last, words)

@@ -157,12 +157,27 @@ def _check_order(runs: pd.DataFrame, over: str, is_settled: bool) -> None:
     if is_settled:
         latest = runs.groupby("series")["when"].transform("max")
         is_tied &= (runs["when"] == latest) & ~_ids_give_a_time(runs)
+    is_tied |= _share_the_last_day(runs)
     if is_tied.any():
         raise IrtError(
             f"{listing(runs.index[is_tied], 4)} share a {over}, so the gate cannot tell their "
             f"order. If they are of different models, name that column with {option('within')}. "
             f"Otherwise give each a time, or order them by another column with {option('over')}."
         )
+
+
+def _share_the_last_day(runs: pd.DataFrame) -> "pd.Series[bool]":
+    """The runs of a series' last day, if only some have a time. The other may be the latest."""
+    if runs["when"].dtype.kind != "M":
+        return pd.Series(False, runs.index)
+    day = runs["when"].dt.normalize()
+    is_on_last_day = day == day.groupby(runs["series"]).transform("max")
+    # An id that `add` gave shows the difference between midnight and no time.
+    has_no_time = is_on_last_day & runs.index.str.contains(r"@\d{4}-\d\d-\d\d$")
+    has_time = is_on_last_day & (runs["when"] > day)
+    by_series = pd.DataFrame({"without": has_no_time, "with": has_time}).groupby(runs["series"])
+    is_in_doubt: pd.Series[bool] = is_on_last_day & by_series.transform("any").all(axis=1)
+    return is_in_doubt
 
 
 def _ids_give_a_time(runs: pd.DataFrame) -> "pd.Series[bool]":

@@ -1,6 +1,7 @@
 """Tables without the credentials that a harness logs in its errors and settings."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,8 @@ import pyarrow.compute as pc
 from irt.io.labels import TEXT, as_categories
 from irt.text import secrets
 
+ANSWER_COLUMNS = ["answer", "output"]
+
 
 def text_columns(table: pd.DataFrame) -> list[str]:
     return list(table.select_dtypes(exclude=["number", "bool", "datetime"]).columns)
@@ -18,10 +21,12 @@ def text_columns(table: pd.DataFrame) -> list[str]:
 def without_credentials(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
     table = table.copy(deep=False)
     for name in columns:
+        pattern = secrets.CREDENTIAL_IN_CODE if name in ANSWER_COLUMNS else secrets.CREDENTIAL
         if secrets.names_a_credential(name):
             table[name] = rewritten(table[name], lambda _: secrets.MASK)
-        elif _may_hold_credential(table[name]):
-            table[name] = rewritten(table[name], secrets.without_credentials)
+        elif _has_match(table[name], pattern):
+            masked = partial(secrets.without_credentials, pattern=pattern)
+            table[name] = rewritten(table[name], masked)
     return table
 
 
@@ -35,7 +40,7 @@ def rewritten(column: "pd.Series[str]", rewrite: Callable[[str], str]) -> "pd.Se
     return texts.astype("category") if column.dtype == "category" else texts
 
 
-def _may_hold_credential(column: "pd.Series[str]") -> bool:
+def _has_match(column: "pd.Series[str]", pattern: str) -> bool:
     """Arrow searches millions of texts in the time that Python takes for thousands."""
     labels = pa.array(as_categories(column).categories, pa.large_string())
-    return bool(pc.any(pc.match_substring_regex(labels, secrets.CREDENTIAL)).as_py())
+    return bool(pc.any(pc.match_substring_regex(labels, pattern)).as_py())

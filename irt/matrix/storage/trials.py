@@ -34,20 +34,22 @@ def made_from_counts(responses: pd.DataFrame) -> Bools:
 
 
 def has_lost_trials(responses: pd.DataFrame, cells: Cells, is_reference: Bools) -> Bools:
-    """By cell: whether it lacks a trial that its subject ran, and has fewer than a reference cell.
+    """By cell: whether it lacks a trial that its subject ran, and the reference cells do not.
 
-    Trials that are missing here and there may have been the failures. A run that is missing as a
-    whole takes passes and failures alike, so it does not count.
+    Trials that are missing here and there may have been the failures, and further ones may be
+    retries of failures. A run that is missing as a whole takes passes and failures alike, so it
+    does not count. Nor does an item on which every reference subject is as short, by design.
     """
     if not cells.repeated:
         return np.zeros(len(cells), bool)
-    most_of_item = np.zeros(cells.shape[1], int)
-    np.maximum.at(most_of_item, cells.item[is_reference], cells.trials[is_reference])
     trial = responses["trial"].to_numpy()
     was_run = np.zeros((cells.shape[0], int(trial.max()) + 1), bool)
     was_run[codes_of(responses["subject"]), trial] = True
-    n_runs = was_run.sum(axis=1)
-    return np.asarray(cells.trials < np.minimum(n_runs[cells.subject], most_of_item[cells.item]))
+    is_complete = cells.trials == was_run.sum(axis=1)[cells.subject]
+    reached = np.where(is_complete, np.inf, cells.trials)
+    most_of_item = np.zeros(cells.shape[1])
+    np.maximum.at(most_of_item, cells.item[is_reference], reached[is_reference])
+    return np.asarray(reached < most_of_item[cells.item])
 
 
 def _has_passes_first(responses: pd.DataFrame) -> Bools:

@@ -18,6 +18,7 @@ from irt.text.phrases import count, listing
 Grader = dict[str, object]  # the settings of `irt grade`; empty for any other harness
 DATA_VERSION = "data_version"
 _COUNTER = re.compile(r"[A-Za-z]*[-_ ]?\d+")  # ids such as 7 or q7, which any benchmark may have
+_ITEMS_TO_TELL = 200
 _MOVES_NO_VERDICT = ("sandboxed",)
 
 
@@ -90,19 +91,28 @@ def _check_data_versions(parts: Sequence[ResponseMatrix]) -> None:
 
 
 def _check_same_items(first: ResponseMatrix, second: ResponseMatrix) -> None:
-    """Under two names, equal ids need something to show that they are the same items."""
-    names = [name_of_benchmark(first), name_of_benchmark(second)]
-    if not all(names) or names[0] == names[1]:
-        return
+    """Equal ids need something to show that they are the same items, if there is room for doubt.
+
+    There is under two names. There also is for two different lists of items, where the results are
+    enough to have shown it.
+    """
     shared = first.items.index.intersection(second.items.index)
     if shared.empty or not all(_COUNTER.fullmatch(item) for item in shared):
+        return
+    names = [name_of_benchmark(first), name_of_benchmark(second)]
+    has_two_names = all(names) and names[0] != names[1]
+    has_one_name = all(names) and not has_two_names
+    has_two_lists = len(shared) < max(len(first.items), len(second.items))
+    can_tell = len(shared) >= _ITEMS_TO_TELL and min(first.shape[0], second.shape[0]) >= 3
+    if has_one_name or not (has_two_names or (has_two_lists and can_tell)):
         return
     if "text" in first.items and "text" in second.items:  # Joining compares the texts.
         return
     rates = [pd.Series(cells_of(one).solve_rate, one.items.index) for one in (first, second)]
     if not outcomes_agree(*rates):
+        both = listing(names) if has_two_names else "Two of these"
         raise IrtError(
-            f"{listing(names)} share {count(len(shared), 'item id')}, such as {shared[0]}, and "
+            f"{both} share {count(len(shared), 'item id')}, such as {shared[0]}, and "
             "nothing shows that these are the same items. For two benchmarks, pass "
             f"{option('suite', True)}; for results on one, {option('comparable', True)}."
         )

@@ -9,7 +9,7 @@ import pandas as pd
 from irt.errors import IrtError, notify, option
 from irt.io.labels import as_text, codes_of, recoded
 from irt.matrix.benchmark import Benchmark
-from irt.matrix.columns import GROUP, TIER, covariates_of, tidy_attributes
+from irt.matrix.columns import GROUP, TIER, tidy_attributes
 from irt.matrix.columns.tiers import infer_tier_order
 from irt.matrix.response_matrix import ResponseMatrix, recorded
 from irt.matrix.scales import check_direction, joint_scale
@@ -23,12 +23,14 @@ from irt.matrix.storage.responses import (
 from irt.matrix.storage.tests import stacked_tests
 from irt.matrix.versions.comparability import check_comparable, distinct_graders
 from irt.matrix.versions.numbering import NUMBERING, with_numbering_checked
+from irt.matrix.versions.regrading import keys_of
 from irt.matrix.versions.revisions import caught_up
 from irt.matrix.versions.setups import RUN_SETTINGS, settings_column, setups_in
 from irt.text.phrases import listing, quoted
 
 # Columns that say what an id stands for. Two values for one id mean two different things.
 _IDENTIFYING = {"item": ("text", "key", GROUP, TIER), "subject": ("llm", "scaffold")}
+_OFFICIAL_SPLIT = "train|dev|val|validation|test|test_normal|test_challenge"
 _FIX = {
     "item": "Give the items of each benchmark their own ids, or build both from one item table.",
     "subject": f"Rename one of them, with {option('rename')}.",
@@ -56,7 +58,10 @@ def joined(parts: Sequence[ResponseMatrix]) -> ResponseMatrix:
     )
     graders = distinct_graders(grader for one in facts for grader in one.graders or ({},))
     whole = replace(merged_facts(facts), scale=scale, graders=graders)
-    matrix = recorded(stacked([caught_up(part, whole.errata) for part in parts], whole), "build")
+    if whole.errata:
+        keys = {item: key for part in parts for item, key in keys_of(part.items).items()}
+        parts = [caught_up(part, whole.errata, keys) for part in parts]
+    matrix = recorded(stacked(parts, whole), "build")
     if TIER not in matrix.items:
         return matrix
     tiers = matrix.items[TIER].dropna()
@@ -69,7 +74,7 @@ def stacked(parts: Sequence[ResponseMatrix], benchmark: Benchmark) -> ResponseMa
     """All of their rows, under these facts."""
     check_size(sum(len(part.responses) for part in parts))
     subjects = merge_attributes([part.subjects for part in parts], "subject")
-    items = merge_attributes([part.items for part in parts], "item", benchmark.covariates)
+    items = merge_attributes([part.items for part in parts], "item")
     tables = [_recoded(part.responses, subjects.index, items.index) for part in parts]
     responses = without_repeats(in_order(pd.concat(tables, ignore_index=True)))
     responses = responses.astype({"response": response_type(benchmark.scale)})
@@ -77,19 +82,16 @@ def stacked(parts: Sequence[ResponseMatrix], benchmark: Benchmark) -> ResponseMa
     return ResponseMatrix(in_stored_form(responses), subjects, items, benchmark, _tests=tests)
 
 
-def merge_attributes(
-    tables: Sequence[pd.DataFrame], role: str, covariates: Sequence[str] = ()
-) -> pd.DataFrame:
+def merge_attributes(tables: Sequence[pd.DataFrame], role: str) -> pd.DataFrame:
     """Stack tables indexed by id and fold each id's rows into one.
 
-    The tables must agree on what an id stands for, and on whatever moves a result. Any other value,
-    such as a cost, may hold for only some of the runs, so where they differ it is left empty.
+    The tables must agree on what an id stands for. Any other value, such as a cost, may hold for
+    only some of the runs, so where they differ it is left empty.
     """
     stacked = pd.concat(tables)
+    if role == "item" and "split" in stacked:
+        stacked["split"] = _without_custom_splits(stacked["split"])
     folded = stacked.groupby(level=0).first()
-    must_agree = list(_IDENTIFYING[role])
-    if role == "item":
-        must_agree += ["split", *covariates_of(stacked, covariates)]
     for name in stacked:
         if role == "subject" and name == RUN_SETTINGS:
             folded[name] = settings_column(setups_in(stacked))
@@ -99,7 +101,9 @@ def merge_attributes(
         disputed = n_values.index[n_values > 1]
         if disputed.empty:
             continue
-        if name in must_agree:
+        if name in _IDENTIFYING[role] or (
+            name == "split" and _are_official(values[disputed]).all()
+        ):
             # The values stay out of the message for text, which may be protected.
             both = listing(map(quoted, values.loc[disputed[:1]].unique()))
             detail = "" if name == "text" else f" ({both})"
@@ -110,6 +114,17 @@ def merge_attributes(
         folded[name] = folded[name].mask(folded.index.isin(disputed))
         notify(f"Left out the {name} of {listing(disputed)}, on which the inputs differ.")
     return tidy_attributes(folded, role)
+
+
+def _without_custom_splits(splits: "pd.Series[str]") -> "pd.Series[str]":
+    """An item of the test split stays so, though someone ran it in a subset of their own."""
+    is_official = _are_official(splits)
+    has_official = is_official.groupby(level=0).transform("any")
+    return splits.where(is_official.to_numpy() | ~has_official.to_numpy())
+
+
+def _are_official(splits: "pd.Series[str]") -> "pd.Series[bool]":
+    return as_text(splits).fillna("").str.fullmatch(_OFFICIAL_SPLIT, case=False).astype(bool)
 
 
 def _recoded(

@@ -5,25 +5,22 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from irt.errors import IrtError, notify, option
 from irt.interface import public
-from irt.io.labels import TEXT
 from irt.matrix import cells_of, subset
 from irt.matrix.benchmark import Erratum
 from irt.matrix.columns.answers import KEY_JOINT, accepted_keys, is_accepted, normal_form
 from irt.matrix.columns.choices import label_of, labelled_choices, with_choices
 from irt.matrix.response_matrix import ResponseMatrix, recorded
-from irt.matrix.storage.responses import in_stored_form
 from irt.matrix.suite import benchmarks_of
 from irt.matrix.versions.dropping_tests import checked_tests, without_tests
+from irt.matrix.versions.regrading import check_graded_by_key, keys_of, rescored
 from irt.matrix.versions.verdicts import Sources, read_verdicts
 from irt.text.phrases import count, listing, quoted
 
 _ORNAMENT = re.compile(r"[\s$€£%,]")
-_MOST_UNEXPLAINED = 0.05  # of all passes; past it, the grader does more than compare
 
 
 @public
@@ -54,10 +51,9 @@ def revise(
     new_keys = {one.item: one.new_key for one in errata if one.verdict == "rekey"}
     for one in benchmarks_of(matrix).values():
         if one.items.index.isin(new_keys).any():
-            _check_graded_by_key(one)
-    revised = without_tests(
-        _rescored(matrix, new_keys), [(e.item, e.test) for e in errata if e.test]
-    )
+            check_graded_by_key(one)
+    revised = rescored(matrix, new_keys, keys_of(matrix.items))
+    revised = without_tests(revised, [(one.item, one.test) for one in errata if one.test])
     if not allow_unmatched:
         _check_matched(revised, new_keys)
     dropped = [one.item for one in errata if one.drops_item]
@@ -83,8 +79,13 @@ def _check_matched(revised: ResponseMatrix, new_keys: dict[str, str]) -> None:
             )
 
 
-def caught_up(matrix: ResponseMatrix, errata: Sequence[Erratum]) -> ResponseMatrix:
-    """Results that join a revision get the verdicts that they have not had."""
+def caught_up(
+    matrix: ResponseMatrix, errata: Sequence[Erratum], known_keys: dict[str, str]
+) -> ResponseMatrix:
+    """Results that join a revision get the verdicts that they have not had.
+
+    `known_keys` are those of all that is being joined, since these results may have none.
+    """
     due = [e for e in errata if e not in matrix.benchmark.errata and e.item in matrix.items.index]
     if not (changes := [one for one in due if one.verdict != "keep"]):
         return matrix
@@ -112,8 +113,9 @@ def caught_up(matrix: ResponseMatrix, errata: Sequence[Erratum]) -> ResponseMatr
             f"with {option('items')}."
         )
     tests = [(one.item, one.test) for one in changes if one.test and one.item not in dropped]
+    old_keys = known_keys | {item: KEY_JOINT.join(own) for item, own in keys.items()}
     return subset(
-        without_tests(_rescored(matrix, regradable), tests),
+        without_tests(rescored(matrix, regradable, old_keys), tests),
         ~matrix.items.index.isin([*dropped, *unknown]),
     )
 
@@ -251,43 +253,3 @@ def _was_overturned(
         one.item == latest.item and is_same(one) and note in one.note and reviewer in one.reviewer
         for one in errata
     )
-
-
-def _rescored(matrix: ResponseMatrix, new_keys: dict[str, str]) -> ResponseMatrix:
-    if not new_keys:
-        return matrix
-    responses, items = matrix.responses.copy(), matrix.items.copy()
-    items["key"] = pd.Series(new_keys, dtype=TEXT).combine_first(
-        items.get("key", pd.Series(dtype=TEXT))
-    )
-    own = responses[responses["item"].isin(list(new_keys))]
-    pairs = zip(own["answer"], own["item"], strict=True)
-    passed = pd.Series(
-        [is_accepted(answer, new_keys[item]) for answer, item in pairs],
-        own.index,
-        responses["response"].dtype,
-    )
-    changed = passed[passed != own["response"]]
-    responses.loc[changed.index, "response"] = changed
-    if "score" in responses:
-        responses.loc[changed.index, "score"] = changed
-    responses.loc[changed.index, responses.columns.intersection(["status", "reason"])] = np.nan
-    return replace(matrix, responses=in_stored_form(responses), items=items)
-
-
-def _check_graded_by_key(matrix: ResponseMatrix) -> None:
-    """An item that nobody passes agrees with any way of grading, so the others vouch for it."""
-    passes = matrix.responses[matrix.responses["response"] == 1]
-    counts = passes.groupby(["item", "answer"], observed=True).size()
-    keys = matrix.items["key"].dropna().to_dict()
-    pairs = [
-        (n, is_accepted(answer, keys[item]))
-        for (item, answer), n in zip(counts.index, counts, strict=True)
-        if item in keys
-    ]
-    n_odd = sum(n for n, is_explained in pairs if not is_explained)
-    if n_odd > _MOST_UNEXPLAINED * sum(n for n, _ in pairs):
-        raise IrtError(
-            f"No key can be changed: {count(n_odd, 'passing answer')} differ from their keys, so "
-            "the grader did more than compare them. Drop the items, or grade them again."
-        )

@@ -101,6 +101,10 @@ class _Mark(NamedTuple):
 
 def _mark(ranking: pd.DataFrame) -> _Mark:
     """For the names of subjects whose figures are not like the others'."""
+    if "chose_items" in ranking:
+        return _Mark(
+            "‡", "; ‡ helped to select the items", list(ranking.index[ranking["chose_items"]])
+        )
     if "predicted" in ranking:
         is_predicted = ranking["predicted"].str.len() > 0
         if is_predicted.any():

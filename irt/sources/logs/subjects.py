@@ -10,7 +10,7 @@ from irt.errors import IrtError
 from irt.matrix.versions.setups import Setup
 from irt.sources.logs.runs import Run
 from irt.text.local_paths import public_name
-from irt.text.secrets import is_secret_setting
+from irt.text.secrets import is_secret_setting, names_a_person
 
 _LONGEST_VALUE = 40
 # These may be private, or may matter, as `answer_key` does. Only a digest of them is kept.
@@ -42,6 +42,7 @@ def _public_settings(settings: Mapping[str, Any]) -> dict[str, str]:
             len(text) <= _LONGEST_VALUE
             and not isinstance(value, dict)
             and not _DOUBTFUL_NAME.search(name)
+            and not names_a_person(name)
             and not _DOUBTFUL_VALUE.search(text)
             and public_name(text) == text
         )

@@ -34,6 +34,7 @@ from irt.sources.tables.lookalikes import common_spellings, respelt
 from irt.sources.tables.one_file import Described, TableFile, read_file
 from irt.sources.tables.options import TableOptions
 from irt.sources.tables.paths import fields_by_file
+from irt.text.local_paths import plain_stem
 from irt.text.phrases import quoted
 
 _SUFFIX = re.compile(r"(\.(csv|tsv|txt|parquet|json|jsonl|jsonlines|ndjson|xlsx))?(\.gz)?$", re.I)
@@ -187,7 +188,9 @@ def _refuse_grid_of_files(read: list[TableFile], stems: list[Path]) -> None:
 
 
 def _if_files_are_tasks(paths: list[Path]) -> str:
-    pattern = quoted(f"{{subject}}/{{task}}{paths[0].suffix}")
+    ending = paths[0].name.removeprefix(plain_stem(paths[0].name))
+    are_in_one_folder = len({path.parent for path in paths}) == 1
+    pattern = quoted(("{task}" if are_in_one_folder else "{subject}/{task}") + ending)
     return (
         "If ids start again in each file, say which part of the path is the task, as in "
         f"{option('path_pattern', pattern)}."
