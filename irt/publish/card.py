@@ -183,7 +183,7 @@ def _provenance(study: Study) -> Iterator[str]:
         )
         cut = f" The first {_MOST_ERRATA} changes are below." * (n_changes > _MOST_ERRATA)
         yield "## Errata"
-        yield f"{table.lead[0]} The config `errata` has every verdict.{cut}"
+        yield f"{table.lead[0]} The config `errata` has the verdicts.{cut}"
         yield table.to_markdown(min(n_changes, _MOST_ERRATA)) if n_changes else ""
 
 

@@ -281,3 +281,22 @@ def test_a_file_that_was_chosen_by_its_labels_is_refused_beside_a_sound_one():
         irt.rank(graded, labels=[sample, appeals])
     with refused('every label is "1"'):
         irt.rank(graded, labels=sample[sample["label"] == 1])
+
+
+def test_labels_clear_a_drop_only_if_their_interval_rules_it_out():
+    random = np.random.default_rng(0)
+    right = random.random(3000) < np.array([[0.8], [0.72]])
+    graded = matrix_of(right & (random.random(right.shape) < 0.8))
+    rows = graded.responses.assign(label=right.ravel().astype(int))
+    pair = list(graded.subjects.index)
+    by_grader = irt.compare(graded, *pair).table["difference"].item()
+    limit = -by_grader - 0.005
+    n_unclear = 0
+    for seed in range(40):
+        labels = rows.groupby("subject", observed=True).sample(600, random_state=seed)
+        corrected = irt.compare(graded, *pair, labels=labels).table.iloc[0]
+        if corrected["difference"] > -limit and corrected["lower"] <= by_grader:
+            n_unclear += 1
+            with refused("too few to confirm that or to clear it"):
+                irt.compare(graded, *pair, labels=labels, max_drop=limit)
+    assert n_unclear

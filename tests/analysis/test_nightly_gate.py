@@ -326,3 +326,12 @@ def test_a_wrong_date_cannot_hide_the_latest_run(cli):
     add("early.csv", 30, "2025-03-04T02:00")
     add("crashed.csv", 0, "2025-03-04")
     assert "share a date" in cli("trend", "history", "--max-drop", 0.02, status=2).err
+
+
+def test_a_few_low_runs_that_are_sure_only_together_are_not_called_passed():
+    passed = np.ones((8, 200))
+    for night in range(4, 8):
+        passed[night, 5 * night : 5 * night + 5] = 0
+    result = gate(described(matrix_of(passed[:6])))
+    assert result.conclusion.startswith(("Inconclusive", "Failed"))
+    assert gate(described(matrix_of(passed[:5]))).conclusion.startswith("Passed")

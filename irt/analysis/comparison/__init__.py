@@ -270,7 +270,7 @@ def _failure(row: _Slice, metric: str, is_sure: bool, fail_inconclusive: bool) -
     if not row.is_over:
         return ""
     if row.is_plain_drop:
-        return f"{row.drop(metric)}, which is more than luck on a few groups."
+        return f"{row.drop(metric)}, which is sure on these groups, if not on others."
     return f"{row.drop(metric)}, though within noise." if fail_inconclusive else ""
 
 
@@ -304,8 +304,8 @@ def _check_labels_suffice(corrected: _Slice, by_grader: Pair) -> None:
     change, _, _, p = by_grader.difference
     if not (change < -corrected.limit and p <= ALPHA):
         return
-    reach = corrected.difference.difference - corrected.difference.lower
-    if corrected.is_over or reach > -change:
+    could_be_as_graded = corrected.difference.lower <= change
+    if corrected.is_over or could_be_as_graded:
         raise IrtError(
             f"By the grader the candidate is down {corrected.scale.shown_gap(change)}, and the "
             f"labels are too few to confirm that or to clear it. Label more of both subjects' "

@@ -90,7 +90,7 @@ class Gate(NamedTuple):
         if drop:
             return self._judge_among_items(series, drop)
         drop = self._drop_in_force(series, changes, must_be_sure=False)
-        drop = drop or self._low_last_run(series, changes)
+        drop = drop or self._low_latest_runs(series, changes)
         if drop:
             return self._doubt(f"{self.place} may be {drop.words}. More runs will settle it.")
         if is_unsteady(series, changes):
@@ -174,16 +174,25 @@ class Gate(NamedTuple):
             return False
         return not self._is_over(since_before) and since_low.difference.lower > 0
 
-    def _low_last_run(self, series: Series, changes: list[Change]) -> Drop | None:
-        """Whether the last run is down, if only among items, against the steady runs before."""
-        last = _last_run(series)
-        steady = (changes[-1].after[0] if changes else 0, last[0])
-        found = series.contrast(steady, last) if steady[0] < steady[1] else None
-        if not found or not self._is_over(found):
-            return None
-        if found.difference.upper >= 0 and found.test.item_p() > self.alpha:
-            return None
-        return Drop(steady, last, f"{self._fall(found)} at the last run, {series.ids[-1]}")
+    def _low_latest_runs(self, series: Series, changes: list[Change]) -> Drop | None:
+        """Whether the last few runs are down, if only among items, against the steady runs before.
+
+        It tries the last run, and then twice as many runs at a time while those are over the limit.
+        """
+        n_runs = len(series.ids)
+        first = changes[-1].after[0] if changes else 0
+        n_latest = 1
+        while 2 * n_latest <= n_runs - first:
+            steady = (first, n_runs - n_latest)
+            latest = (n_runs - n_latest, n_runs)
+            found = series.contrast(steady, latest)
+            if not found or not self._is_over(found):
+                break
+            if found.difference.upper < 0 or found.test.item_p() <= self.alpha:
+                when = "at the last run," if n_latest == 1 else "since"
+                return Drop(steady, latest, f"{self._fall(found)} {when} {series.ids[latest[0]]}")
+            n_latest *= 2
+        return None
 
     def _crash(self, series: Series) -> Drop | None:
         """Whether the last run has only the worst result, against the runs before any such."""

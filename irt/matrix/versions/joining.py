@@ -101,9 +101,8 @@ def merge_attributes(tables: Sequence[pd.DataFrame], role: str) -> pd.DataFrame:
         disputed = n_values.index[n_values > 1]
         if disputed.empty:
             continue
-        if name in _IDENTIFYING[role] or (
-            name == "split" and _are_official(values[disputed]).all()
-        ):
+        is_in_two_splits = name == "split" and _are_official(values[disputed]).all()
+        if name in _IDENTIFYING[role] or is_in_two_splits:
             # The values stay out of the message for text, which may be protected.
             both = listing(map(quoted, values.loc[disputed[:1]].unique()))
             detail = "" if name == "text" else f" ({both})"
