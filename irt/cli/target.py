@@ -138,7 +138,7 @@ class Target:
             return
         path = self.output or Path("matrices") / default_name
         if Path("-") in self.context.obj.get("paths", ()):
-            _check_is_same_benchmark(path, matrix)
+            _check_piped_loses_nothing(path, matrix)
         matrix.save(path)
         sizes = (
             f"{count(matrix.shape[0], 'subject')} x {count(matrix.shape[1], 'item')}, "
@@ -163,7 +163,7 @@ class Target:
                 show("differ between the files", first=f"{'Options':10}")
 
 
-def _check_is_same_benchmark(path: Path, matrix: "ResponseMatrix") -> None:
+def _check_piped_loses_nothing(path: Path, matrix: "ResponseMatrix") -> None:
     """Standard input has no path to be known by, so its content must tell."""
     from irt.io import inputs, outputs
     from irt.matrix.storage.folder import FORMAT

@@ -61,4 +61,5 @@ class Step(NamedTuple):
 
 def subjects_that_chose(history: Iterable[Step]) -> set[str]:
     """Those by whose results the items were selected, which biases them on those items."""
-    return {move[0] for step in history if step.action == "choose" for move in step.moves}
+    selections = (step for step in history if step.action == "choose")
+    return {subject for step in selections for subject, _, _ in step.moves}

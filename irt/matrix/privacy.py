@@ -15,8 +15,8 @@ from irt.matrix.columns.secrets import ANSWER_COLUMNS, rewritten, text_columns, 
 from irt.matrix.response_matrix import ResponseMatrix, tests_of
 from irt.matrix.storage.tests import Tests, tidy_tests
 from irt.text import secrets
-from irt.text.answer_mask import AnswerMask
 from irt.text.local_paths import public_name, without_paths
+from irt.text.people import AnswerMask, names_a_person, without_addresses
 from irt.text.phrases import listing, quoted
 
 _USUAL_ROOTS = ("home", "Users", "root", "tmp", "mnt", "data", "scratch", "work", "workspace")
@@ -83,12 +83,12 @@ def public_table(table: pd.DataFrame) -> pd.DataFrame:
         is_content = role_of(name) is Role.CONTENT or name in ("output", "expected")
         if is_content or name in ("subject", "item"):
             continue
-        if secrets.names_a_person(name):
+        if names_a_person(name):
             aliases = _aliases(as_categories(table[name]).categories, name)
             table[name] = rewritten(table[name], aliases.__getitem__)
         table[name] = rewritten(table[name], without_paths)
         if name not in _IDS and role_of(name) is not Role.DESIGN:
-            table[name] = rewritten(table[name], secrets.without_addresses)
+            table[name] = rewritten(table[name], without_addresses)
     return table
 
 
@@ -181,7 +181,7 @@ def _public_errata(errata: Sequence[Erratum]) -> tuple[Erratum, ...]:
                 is_proper_name = len(form) > 2 and not form.islower()
                 if is_proper_name:
                     note = re.sub(rf"\b{re.escape(form)}\b", alias, note)
-        return secrets.without_random_words(secrets.without_addresses(without_paths(note)))
+        return secrets.without_random_words(without_addresses(without_paths(note)))
 
     return tuple(
         erratum._replace(

@@ -1,4 +1,4 @@
-"""Masking credentials and people's addresses in text.
+"""Masking credentials in text.
 
 The light libraries for this scan source code, and miss the keys that turn up in a model provider's
 error messages. So known shapes are masked everywhere, and in an error message, where any shape may
@@ -33,7 +33,7 @@ _CREDENTIALS = (
     r"([\w-]{0,40}[A-Za-z0-9]{24}[\w-]*)",
     rf"(?i:(?:{_NAMES})\\?[\"']?\s?[:=]\s?\\?[\"']?(?:basic )?)([\w.~+/=-]{{16,}})",
 )
-# However short. In a program, this is more often a variable than a secret.
+# Any value after such a name, however short. Code is spared, where it is mostly a variable.
 _ASSIGNED = (
     rf"(?i:(?:(?:{_NAMES})(?:=|\\?[\"']\s?:\s?\\?[\"'])|--(?:{_NAMES}) )[\"']?(?:bearer |basic )?)"
     r"([^\s\"'\\,;&]+)"
@@ -49,13 +49,6 @@ _SECRET_SETTING = re.compile(
     r"|api[_-]?key|(bearer|hub)[_-]?token$|^(key|token|auth)$",
     re.IGNORECASE,
 )
-_PERSON_NAME = re.compile(
-    r"(.*[\W_])?(annotator|assignee|author|contact|contributor|labell?er|owner|rater|reviewer"
-    r"|submitter|validator|expert|writer)s?([\W_]?(id|name|e-?mail|\d+))?"
-    r"|user([\W_]?(id|name))?|worker[\W_]?id|login|phone|address|(\w+ed|run|written)[\W_]by",
-    re.IGNORECASE,
-)
-ADDRESS = re.compile(r"[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,}\b")
 _WORD = re.compile(r"[\w+/=*-]{20,}", re.ASCII)
 _RUN = re.compile(r"[A-Za-z0-9]{12,}")
 
@@ -70,10 +63,6 @@ def without_credentials(text: str, pattern: str = CREDENTIAL) -> str:
 
 def without_credentials_in_code(text: str) -> str:
     return without_credentials(text, CREDENTIAL_IN_CODE)
-
-
-def without_addresses(text: str) -> str:
-    return ADDRESS.sub(MASK, text) if "@" in text else text
 
 
 def without_random_words(text: str) -> str:
@@ -92,7 +81,3 @@ def names_a_credential(column: str) -> bool:
 
 def is_secret_setting(name: str) -> bool:
     return names_a_credential(name) or _SECRET_SETTING.search(name) is not None
-
-
-def names_a_person(column: str) -> bool:
-    return _PERSON_NAME.fullmatch(column) is not None

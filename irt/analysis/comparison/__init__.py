@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from irt.analysis.comparison.rules import (
     Limits,
     check_gate_options,
     families,
+    family_sizes,
     is_crash,
     is_plain_drop,
     limits_of,
@@ -49,7 +51,7 @@ class _Slice:
     label: str
     scale: Scale
     limit: float  # NaN if it is not gated
-    n_tests: int  # that share its chance of a false alarm
+    n_tests: int  # how many slices, itself included, share one chance of a false alarm
     pair: Pair
     moves: "pd.Series[float]"
     by_labels: bool
@@ -71,7 +73,7 @@ class _Slice:
     def alpha(self) -> float:
         return ALPHA / self.n_tests
 
-    @property
+    @cached_property
     def is_plain_drop(self) -> bool:
         return is_plain_drop(self.pair.changes, self.pair.test, self.pair.means[1], self.alpha)
 
@@ -164,7 +166,7 @@ def compare(
     weights = checked_weights(both.benchmark, weight)
     parts, by = gated_slices(both, by, weights, OVERALL)
     limits = limits_of(max_drop, list(parts))
-    n_tests = {label: len(family) for family in families(limits) for label in family}
+    n_tests = family_sizes(limits)
     by_labels = labels is not None
 
     def compared(label: str, estimator: Estimator) -> _Slice:
@@ -184,7 +186,7 @@ def compare(
     with without_notices():
         for label in list(parts)[1:]:
             rows.append(compared(label, Estimator.of(parts[label], metric, weights, by_labels)))
-    sure = _sure_slices(rows, families(limits))
+    sure = _sure_slices(rows, limits)
     table = pd.DataFrame(
         [row.row(row.label in sure) for row in rows],
         pd.Index(list(parts), name=heading_for(by)),
@@ -224,7 +226,7 @@ def compare(
     biased = sorted(subjects_that_chose(matrix.benchmark.history) & {baseline, candidate})
     if biased:
         caveats.append(
-            f"The change is biased, since the items were selected by the results of "
+            "The change is biased, since the items were selected by the results of "
             f"{listing(biased)}. Compare them on the whole benchmark."
         )
     if by_labels:
@@ -252,11 +254,11 @@ def compare(
     )
 
 
-def _sure_slices(rows: list[_Slice], sharing: list[list[str]]) -> set[str]:
+def _sure_slices(rows: list[_Slice], limits: dict[str, float]) -> set[str]:
     """Those whose difference is beyond noise, by Holm's rule within each family."""
     p = pd.Series({row.label: row.difference.p for row in rows})
     sure: set[str] = set()
-    for family in sharing:
+    for family in families(limits):
         sure.update(p[family].index[holm(p[family].to_numpy(), ALPHA)])
     return sure
 
@@ -270,7 +272,10 @@ def _failure(row: _Slice, metric: str, is_sure: bool, fail_inconclusive: bool) -
     if not row.is_over:
         return ""
     if row.is_plain_drop:
-        return f"{row.drop(metric)}, which is sure on these groups, if not on others."
+        return (
+            f"{row.drop(metric)}. That is sure on these groups, though they are too few to speak "
+            "for others."
+        )
     return f"{row.drop(metric)}, though within noise." if fail_inconclusive else ""
 
 
@@ -289,8 +294,8 @@ def _check_labelled(rows: list[_Slice], fail_inconclusive: bool) -> None:
         if row.pair.values:
             noise = 0 if fail_inconclusive else float(row.pair.test.margin(row.alpha))
             worst = row.difference.difference - row.pair.of_labels.below
-            is_plain = row.is_over and (fail_inconclusive or row.difference.p <= row.alpha)
-            if is_plain or not row.has_unchecked or worst >= -max(row.limit, noise):
+            fails_anyway = row.is_over and (fail_inconclusive or row.difference.p <= row.alpha)
+            if fails_anyway or not row.has_unchecked or worst >= -max(row.limit, noise):
                 continue
         raise IrtError(
             f"The gate cannot judge {quoted(row.label)}, since too many of its responses are "

@@ -17,7 +17,7 @@ from irt.text.phrases import count, listing, quoted
 OVERALL = "overall"
 Limits = float | Mapping[str, float] | None
 MISSING_ADVICE = "finish the run, or allow missing items"
-_LEAST_PASSES = 3  # Where so many are expected, there are none less than one time in twenty.
+_LEAST_PASSES = 3  # A run that should get this many gets none under 5% of the time.
 _COLLAPSE = 0.25  # of the scale
 _LARGE_DROP = 1 / 3
 _LEAST_UNANIMOUS = 3  # groups. By luck alone, both of two are lower one time in four.
@@ -75,6 +75,11 @@ def families(limits: Mapping[str, float]) -> list[list[str]]:
     gated = [label for label in slices if not np.isnan(limits[label])]
     ungated = [label for label in slices if np.isnan(limits[label])]
     return [family for family in ([OVERALL], gated, ungated) if family]
+
+
+def family_sizes(limits: Mapping[str, float]) -> dict[str, int]:
+    """For each slice, how many share its chance of a false alarm."""
+    return {label: len(family) for family in families(limits) for label in family}
 
 
 def is_crash(after: float, expected_passes: float) -> bool:

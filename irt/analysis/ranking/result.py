@@ -122,9 +122,7 @@ class Ranking:
     def _main_figure(self, metric: str, label: str, unit: Unit, facts: Benchmark) -> Column:
         if metric == "ability" and self.fit:  # One on the prior is shown as its bound.
             ability = shown_estimates(self.fit.subjects)
-            return Column(
-                metric, label, lambda row: marks_of(False, False, row) + ability[row["subject"]]
-            )
+            return Column(metric, label, lambda row: marks_of(row) + ability[row["subject"]])
         return _marked(metric, label, unit, facts.benchmarks)
 
     def _notes(self) -> list[str]:
@@ -192,7 +190,7 @@ def _of_grader(scale: scales.Scale) -> list[Column]:
     ]
 
 
-def marks_of(is_predicted: bool, is_partial: bool, row: Row) -> str:
+def marks_of(row: Row, is_predicted: bool = False, is_partial: bool = False) -> str:
     """What stands before a figure that cannot be taken at face value."""
     bias = "‡" if row.get("chose_items") is True else ""
     if is_predicted:
@@ -207,7 +205,7 @@ def _marked(name: str, label: str, unit: Unit, benchmarks: Collection[str]) -> C
         predicted = row["predicted"] if isinstance(row.get("predicted"), list) else []
         is_predicted = row[name] == row[name] and any(one in benchmarks for one in predicted)
         is_partial = row.get("partial") is True and name not in benchmarks
-        return marks_of(is_predicted, is_partial, row) + unit.shown(row[name])
+        return marks_of(row, is_predicted, is_partial) + unit.shown(row[name])
 
     return Column(name, label, text)
 

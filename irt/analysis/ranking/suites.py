@@ -57,14 +57,16 @@ def completed(figures: Figures, matrix: ResponseMatrix, fit: Fit) -> Figures:
         )
         offsets, masses = np.array(NORMAL_POINTS).T
         rests = np.array([(curves.at(level + x * sd) * is_open).mean(axis=1) for x in offsets])
-        of_level, typical = masses @ (rests - masses @ rests) ** 2, np.nanmedian(variance[:, k])
-        mean[subjects, k] = seen * np.nan_to_num(mean[subjects, k]) + masses @ rests
+        expected_rest = masses @ rests
+        of_level = masses @ (rests - expected_rest) ** 2
+        typical = np.nanmedian(variance[:, k])
+        mean[subjects, k] = seen * np.nan_to_num(mean[subjects, k]) + expected_rest
         variance[subjects, k] = np.where(
             seen > 0, np.fmax(variance[subjects, k], of_level), of_level + typical
         )
         # A partial run with no failure in it may have lost just its failures.
         has_no_failure = figures.intervals.mean[subjects, k] == 1
-        if_all_failed = (masses @ rests / Z95) ** 2 * has_no_failure
+        if_all_failed = (expected_rest / Z95) ** 2 * has_no_failure
         variance[subjects, k] = np.fmax(variance[subjects, k], if_all_failed)
         shared[subjects, k] = np.sqrt(of_level) * predictor.ability_sd[subjects] / sd * (seen == 0)
         is_predicted[subjects, k] = True

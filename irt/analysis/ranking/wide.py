@@ -117,7 +117,7 @@ def _block(ranking: Ranking, label: str, has_intervals: bool) -> tuple[pd.DataFr
 def _figure(row: Row, name: str, unit: Unit) -> str:
     is_predicted = row.get(f"{name} predicted") is True
     is_partial = row.get(f"{name} partial") is True
-    return marks_of(is_predicted, is_partial, row) + unit.shown(row[name])
+    return marks_of(row, is_predicted, is_partial) + unit.shown(row[name])
 
 
 def _notes(rankings: Sequence[Ranking], table: pd.DataFrame) -> Iterator[str]:

@@ -10,7 +10,7 @@ from irt.analysis.comparison.rules import (
     OVERALL,
     Limits,
     check_gate_options,
-    families,
+    family_sizes,
     limits_of,
     named_limits,
 )
@@ -78,8 +78,7 @@ def trend(
     parts, sliced_by = gated_slices(matrix, by, weights, OVERALL)
     limits = limits_of(max_drop, list(parts))
     gated, accepted = gated_runs(matrix, over, order, texts_of(accept))
-    # Bonferroni: the slices of a family share one chance of a false alarm.
-    alphas = {label: ALPHA / len(family) for family in families(limits) for label in family}
+    n_tests = family_sizes(limits)
 
     tables = []
     changes = []
@@ -90,14 +89,14 @@ def trend(
     with without_notices():
         estimators = {label: Estimator.of(one, "accuracy", weights) for label, one in parts.items()}
     for label, estimator in estimators.items():
-        alpha = alphas[label]
+        alpha = ALPHA / n_tests[label]  # Bonferroni's rule
         for name, positions in order.items():
             whole = Series.of(estimator, positions, ids)
             if whole is None:
                 continue
             is_outlier = whole.runs.outliers()
             series = whole.take(~is_outlier)
-            # So do all series in the list of changes. A gate judges each as if it were alone.
+            # The list of changes allows for the number of series too. The gate does not.
             found = list(series.changes(alpha / len(order)))
             place = {"series": name, "slice": label}
             changes += [place | row for change in found for row in _described(series, when, change)]

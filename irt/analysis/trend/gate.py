@@ -292,7 +292,7 @@ def check_groups_can_tell(findings: list[Finding]) -> None:
     for finding in findings:
         if finding.lacks_groups:
             raise IrtError(
-                f"{finding.sentence} The groups are so few that hardly any drop could be. Give "
+                f"{finding.sentence} With so few groups, hardly any drop could be sure. Give "
                 f"{option('by', GROUP)} to judge each group by its own items, or "
                 f"{option('fail_inconclusive', True)}."
             )

@@ -172,7 +172,7 @@ def _share_the_last_day(runs: pd.DataFrame) -> "pd.Series[bool]":
         return pd.Series(False, runs.index)
     day = runs["when"].dt.normalize()
     is_on_last_day = day == day.groupby(runs["series"]).transform("max")
-    # An id that `add` gave shows the difference between midnight and no time.
+    # Only runs from `add` count. It gives a run at midnight the same id as one with no time.
     has_no_time = is_on_last_day & runs.index.str.contains(r"@\d{4}-\d\d-\d\d$")
     has_time = is_on_last_day & (runs["when"] > day)
     by_series = pd.DataFrame({"without": has_no_time, "with": has_time}).groupby(runs["series"])

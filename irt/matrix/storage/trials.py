@@ -34,11 +34,11 @@ def made_from_counts(responses: pd.DataFrame) -> Bools:
 
 
 def has_lost_trials(responses: pd.DataFrame, cells: Cells, is_reference: Bools) -> Bools:
-    """By cell: whether it lacks a trial that its subject ran, and the reference cells do not.
+    """By cell: whether it lacks some of its subject's trials, where a reference cell lacks fewer.
 
-    Trials that are missing here and there may have been the failures, and further ones may be
-    retries of failures. A run that is missing as a whole takes passes and failures alike, so it
-    does not count. Nor does an item on which every reference subject is as short, by design.
+    Trials that are missing on some items may have been the failures, and extra ones may be retries
+    of failures. A trial that is missing on every item loses passes and failures alike, so it does
+    not count. Nor does an item that is as short in every reference cell, since that is by design.
     """
     if not cells.repeated:
         return np.zeros(len(cells), bool)
@@ -46,10 +46,11 @@ def has_lost_trials(responses: pd.DataFrame, cells: Cells, is_reference: Bools) 
     was_run = np.zeros((cells.shape[0], int(trial.max()) + 1), bool)
     was_run[codes_of(responses["subject"]), trial] = True
     is_complete = cells.trials == was_run.sum(axis=1)[cells.subject]
-    reached = np.where(is_complete, np.inf, cells.trials)
-    most_of_item = np.zeros(cells.shape[1])
-    np.maximum.at(most_of_item, cells.item[is_reference], reached[is_reference])
-    return np.asarray(reached < most_of_item[cells.item])
+    # A complete cell outranks any other, however few trials its subject ran.
+    fullness = np.where(is_complete, np.inf, cells.trials)
+    fullest_reference = np.zeros(cells.shape[1])
+    np.maximum.at(fullest_reference, cells.item[is_reference], fullness[is_reference])
+    return np.asarray(fullness < fullest_reference[cells.item])
 
 
 def _has_passes_first(responses: pd.DataFrame) -> Bools:

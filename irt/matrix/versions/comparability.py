@@ -19,6 +19,7 @@ Grader = dict[str, object]  # the settings of `irt grade`; empty for any other h
 DATA_VERSION = "data_version"
 _COUNTER = re.compile(r"[A-Za-z]*[-_ ]?\d+")  # ids such as 7 or q7, which any benchmark may have
 _ITEMS_TO_TELL = 200
+_SUBJECTS_TO_TELL = 3
 _MOVES_NO_VERDICT = ("sandboxed",)
 
 
@@ -91,31 +92,34 @@ def _check_data_versions(parts: Sequence[ResponseMatrix]) -> None:
 
 
 def _check_same_items(first: ResponseMatrix, second: ResponseMatrix) -> None:
-    """Equal ids need something to show that they are the same items, if there is room for doubt.
-
-    There is under two names. There also is for two different lists of items, where the results are
-    enough to have shown it.
-    """
+    """Where they may be two benchmarks, equal ids need something to show that they are one item."""
     shared = first.items.index.intersection(second.items.index)
     if shared.empty or not all(_COUNTER.fullmatch(item) for item in shared):
         return
     names = [name_of_benchmark(first), name_of_benchmark(second)]
-    has_two_names = all(names) and names[0] != names[1]
-    has_one_name = all(names) and not has_two_names
-    has_two_lists = len(shared) < max(len(first.items), len(second.items))
-    can_tell = len(shared) >= _ITEMS_TO_TELL and min(first.shape[0], second.shape[0]) >= 3
-    if has_one_name or not (has_two_names or (has_two_lists and can_tell)):
+    if all(names):
+        may_be_two = names[0] != names[1]
+    else:
+        may_be_two = _are_long_and_different(first, second, len(shared))
+    if not may_be_two:
         return
     if "text" in first.items and "text" in second.items:  # Joining compares the texts.
         return
     rates = [pd.Series(cells_of(one).solve_rate, one.items.index) for one in (first, second)]
     if not outcomes_agree(*rates):
-        both = listing(names) if has_two_names else "Two of these"
+        both = listing(names) if all(names) else "Two of these"
         raise IrtError(
             f"{both} share {count(len(shared), 'item id')}, such as {shared[0]}, and "
             "nothing shows that these are the same items. For two benchmarks, pass "
             f"{option('suite', True)}; for results on one, {option('comparable', True)}."
         )
+
+
+def _are_long_and_different(first: ResponseMatrix, second: ResponseMatrix, n_shared: int) -> bool:
+    """Whether their lists of items differ, and one benchmark's results would visibly agree."""
+    n_items = max(len(first.items), len(second.items))
+    n_subjects = min(len(first.subjects), len(second.subjects))
+    return _ITEMS_TO_TELL <= n_shared < n_items and n_subjects >= _SUBJECTS_TO_TELL
 
 
 def name_of_benchmark(matrix: ResponseMatrix) -> str:

@@ -94,7 +94,7 @@ def caught_up(
     for one in errata:
         if one.verdict == "rekey" and one.item not in dropped and one.item in matrix.items.index:
             keys[one.item] = [*keys.get(one.item, [one.old_key]), one.new_key]
-    stated = matrix.items.get("key", pd.Series())
+    stated = keys_of(matrix.items)
     stale = {
         item: own
         for item, own in keys.items()

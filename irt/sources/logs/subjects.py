@@ -10,7 +10,8 @@ from irt.errors import IrtError
 from irt.matrix.versions.setups import Setup
 from irt.sources.logs.runs import Run
 from irt.text.local_paths import public_name
-from irt.text.secrets import is_secret_setting, names_a_person
+from irt.text.people import names_a_person
+from irt.text.secrets import is_secret_setting
 
 _LONGEST_VALUE = 40
 # These may be private, or may matter, as `answer_key` does. Only a digest of them is kept.
