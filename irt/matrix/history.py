@@ -1,6 +1,6 @@
 """What was done to a matrix, step by step, so that a card or a report can say it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple, Self
 
 from irt.text.phrases import count, listing
@@ -51,6 +51,10 @@ class Step(NamedTuple):
         )
         done = f"{_VERBS[self.action]} {self.detail}".strip()
         return f"{self.source}: " * bool(self.source) + f"{done}, giving {listing(counts)}."
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        moves = ((names.get(subject, subject), old, new) for subject, old, new in self.moves)
+        return self._replace(moves=tuple(moves))
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:

@@ -257,7 +257,9 @@ class ResponseMatrix:
     @public
     def rename(self, names: Mapping[str, str]) -> Self:
         """Give subjects new ids, by a map from old id to new."""
-        return self._regrouped(partial(subjects.renamed, names=names))
+        matrix = self._regrouped(partial(subjects.renamed, names=names))
+        history = tuple(step.renamed(names) for step in self.benchmark.history)
+        return replace(matrix, benchmark=replace(matrix.benchmark, history=history))
 
     @public
     def with_columns(self, *, items: Any = None, subjects: Any = None) -> Self:

@@ -149,3 +149,10 @@ def test_retried_failures_do_not_pass_against_a_single_trial():
     result = irt.compare(with_trials(np.array([once, retried])), *PAIR, max_drop=0.02)
     assert result.table["verdict"].item() == "incomplete"
     assert irt.compare(with_trials(np.array([retried, retried])), *PAIR, max_drop=0.02)
+
+
+def test_a_crashed_baseline_stops_the_gate():
+    matrix = matrix_of([np.zeros(50), np.arange(50) < 10])
+    with refused("The baseline has only the worst result"):
+        irt.compare(matrix, *PAIR, max_drop=0.02)
+    assert irt.compare(matrix, *PAIR).table["verdict"].item() == "better"

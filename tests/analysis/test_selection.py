@@ -118,6 +118,10 @@ def test_subjects_that_chose_the_items_are_marked_wherever_they_are_ranked(cli):
     assert irt.rank(merged)["chose_items"].to_dict() == {id_: id_ != ids[0] for id_ in ids}
     assert "chose_items" not in irt.rank(matrix)
     assert f"selected by the results of {ids[1]}" in irt.compare(merged, *ids[:2]).conclusion
+    assert irt.rank(merged.rename({ids[1]: "renamed"})).loc["renamed", "chose_items"]
+    title = irt.plot_ranking(irt.rank(merged).assign(partial=True)).get_title("left")
+    assert "†" in title
+    assert "‡" in title
     merged.save("merged")
     for options in ([], ["--wide"]):
         assert cli("rank", "merged", *options).out.count("‡") == 9 + 1  # and the key

@@ -326,6 +326,11 @@ def _check_able_to_fail(named: list[_Slice]) -> None:
                 f"The two share no item of {quoted(row.label)}, so its limit gates nothing. Run "
                 "both on it, or take that limit out."
             )
+        if row.label == OVERALL and row.pair.means[0] <= 0:
+            raise IrtError(
+                "The baseline has only the worst result, as if its run had crashed, so no drop "
+                f"could be seen. Run it again, or compare without {option('max_drop')}."
+            )
         if row.is_over and row.pair.least_p > row.alpha:
             raise IrtError(
                 f"The drop in {quoted(row.label)} is over the limit, but on "

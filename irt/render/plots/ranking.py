@@ -43,9 +43,10 @@ def plot_ranking(
     ranking, metric = as_ordered_by(ranking, metric)
     scale = from_json({} if metric == "ability" else ranking.attrs.get("scale", {}))
     names = ranking.attrs.get("names", {})
-    sign, _, marked = _mark(ranking)
+    for mark in _marks(ranking):
+        names = names | {id_: f"{mark.sign}{names.get(id_, id_)}" for id_ in mark.subjects}
     ranking = ranking.copy(deep=False)
-    ranking.attrs["names"] = names | {id_: f"{sign}{names.get(id_, id_)}" for id_ in marked}
+    ranking.attrs["names"] = names
     if "on_frontier" in ranking:
         return figures.finish(_against(ranking, metric, scale, ax, path), path)
     named = ranking.attrs.get("by"), *ranking.select_dtypes(exclude=["number", "bool"]).columns
@@ -89,7 +90,7 @@ def plot_ranking(
         if len(shown) == len(order)
         else f"The best {len(shown)} of {len(order):,}"
     )
-    figures.title(ax, title + _mark(ranking).key)
+    figures.title(ax, title + _key_to_marks(ranking))
     return figures.finish(ax, path)
 
 
@@ -99,19 +100,23 @@ class _Mark(NamedTuple):
     subjects: list[str]
 
 
-def _mark(ranking: pd.DataFrame) -> _Mark:
+def _marks(ranking: pd.DataFrame) -> list[_Mark]:
     """For the names of subjects whose figures are not like the others'."""
-    if "chose_items" in ranking:
-        return _Mark(
-            "‡", "; ‡ helped to select the items", list(ranking.index[ranking["chose_items"]])
-        )
-    if "predicted" in ranking:
+    marks = []
+    ids = ranking.index
+    if "predicted" in ranking and ranking["predicted"].str.len().any():
         is_predicted = ranking["predicted"].str.len() > 0
-        if is_predicted.any():
-            return _Mark("*", "; * is partly predicted", list(ranking.index[is_predicted]))
-    if "partial" in ranking and "ranked_by" not in ranking and ranking["partial"].any():
-        return _Mark("†", "; † lacks items", list(ranking.index[ranking["partial"]]))
-    return _Mark("", "", [])
+        marks.append(_Mark("*", "; * is partly predicted", list(ids[is_predicted])))
+    elif "partial" in ranking and "ranked_by" not in ranking and ranking["partial"].any():
+        marks.append(_Mark("†", "; † lacks items", list(ids[ranking["partial"]])))
+    if "chose_items" in ranking:
+        key = "; ‡ helped to select the items"
+        marks.append(_Mark("‡", key, list(ids[ranking["chose_items"]])))
+    return marks
+
+
+def _key_to_marks(ranking: pd.DataFrame) -> str:
+    return "".join(mark.key for mark in _marks(ranking))
 
 
 def _against(
@@ -133,7 +138,7 @@ def _against(
     if metric != "ability":
         ax.yaxis.set_major_formatter(scale.tick)
     ax.grid(color=figures.RULE, linewidth=0.5)
-    figures.title(ax, title := f"{name.capitalize()} against {cost.name}{_mark(ranking).key}")
+    figures.title(ax, title := f"{name.capitalize()} against {cost.name}{_key_to_marks(ranking)}")
     if (n_named := draw_frontier(ax, table, cost, ranking.attrs.get("names", {}))) < len(table):
         figures.title(ax, f"{title} ({n_named} of {len(table):,} named)")
     return ax
