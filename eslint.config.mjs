@@ -3,7 +3,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 // A page joins its scripts into one module, so each may use what the others declare.
-const folder = "irt/render/web/scripts";
+const folder = "irt/present/web/scripts";
 const sources = new Map(readdirSync(folder).map((name) => [name, readFileSync(`${folder}/${name}`, "utf8")]));
 const declaredIn = (source) =>
   [...source.matchAll(/^(?:const|let|class|(?:async )?function) (\w+|[{[].*?[}\]] =)/gm)].flatMap(([, names]) => names.match(/\w+\b(?!:)/g));

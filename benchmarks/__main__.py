@@ -25,7 +25,7 @@ from benchmarks import (
     waits,
 )
 from benchmarks.common import DATA, MissingDataError
-from irt.text import markdown
+from irt.present import markdown
 
 SECTIONS = {
     "fit": fitting.beside_peers,

@@ -9,11 +9,11 @@ from scipy.special import expit
 
 import irt
 from benchmarks.common import Row, matrix_of, real_wide
-from irt.analysis.comparison.rules import is_plain_drop
-from irt.analysis.estimator import Estimator
 from irt.arrays import Bools, Ints
-from irt.matrix.suite import checked_weights
+from irt.data.suite import checked_weights
 from irt.stats.paired import Changes, PairedTest, Stratum
+from irt.subjects.comparison.rules import is_plain_drop
+from irt.subjects.estimator import Estimator
 
 N_SAMPLES, N_SUBJECTS, N_ITEMS = 200, 20, 200
 N_PAIRS = 2000

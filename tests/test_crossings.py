@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import irt
-from irt.matrix.scales import SHARES
+from irt.data.scales import SHARES
 from tests.support.kinds import (
     ANALYSES,
     COMMANDS,

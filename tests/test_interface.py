@@ -15,7 +15,7 @@ import pyarrow as pa
 import pytest
 
 import irt
-from irt.matrix import cells_of
+from irt.data import cells_of
 from irt.models.families import PASS_FAIL
 from irt.models.sufficient_statistics import SufficientStatistics
 from tests.support import ROOT, assert_same, long, matrix_of, refused, simulate, write

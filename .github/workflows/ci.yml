@@ -32,4 +32,4 @@ jobs:
       - uses: actions/setup-python@v5
         with: {python-version: "3.14"}
       - run: scripts/demo
-      - run: scripts/test tests/analysis tests/golden tests/matrix tests/models
+      - run: scripts/test tests/subjects tests/items tests/forms tests/golden tests/data tests/models

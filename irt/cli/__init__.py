@@ -22,7 +22,7 @@ BAD_INPUT, OWN_FAULT = 2, 3
 # By the job that they do. Each is `module.function`, and is imported only when it is asked for.
 JOBS = {
     "Start": ("demo.demo", "building.build", "building.merge", "grading.grade"),
-    "Rank": ("ranking.rank", "ranking.compare", "ranking.label", "fitting.fit", "fitting.validate"),
+    "Rank": ("ranking.rank", "gates.compare", "ranking.label", "fitting.fit", "fitting.validate"),
     "Watch over time": ("watching.add", "watching.trend"),
     "Find and fix bad items": (
         "items.audit",
@@ -44,7 +44,7 @@ JOBS = {
         "banks.shorten",
         "banks.score",
         "banks.propose",
-        "ranking.power",
+        "gates.power",
     ),
 }
 # What people type for a command that has another name. `dif` is only one letter from `diff`.

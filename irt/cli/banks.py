@@ -42,9 +42,9 @@ def shorten(
     fit: options.SavedFit = None,
 ) -> None:
     """Make an item bank, with a short form of the benchmark."""
-    from irt.analysis.bank import item_bank
-    from irt.analysis.exclusion import items_to_leave_out
+    from irt.forms.bank import item_bank
     from irt.io import outputs
+    from irt.items.exclusion import items_to_leave_out
 
     outputs.check_folder(output, outputs.Output("bank"))
     bank = irt.shorten(
@@ -63,7 +63,7 @@ def shorten(
 
 @functools.wraps(options.selected)
 def _reader(source: str, **selection: Any) -> Callable[["ItemBank"], "ResponseMatrix"]:
-    from irt.sources.joining import read_for
+    from irt.readers.joining import read_for
 
     return lambda bank: options.select(
         read_for(source, bank.benchmark, bank.items.index), **selection
@@ -77,7 +77,7 @@ def score(
     form: options.Format = "table",
 ) -> None:
     """Place new subjects against a bank, from any part of its items."""
-    from irt.analysis.bank.item_bank import scores_table
+    from irt.forms.bank.item_bank import scores_table
 
     loaded = irt.ItemBank.load(bank)
     show_table(scores_table(loaded, read(loaded)), form)
@@ -95,7 +95,7 @@ def propose(
     where: options.Where = None,
 ) -> None:
     """Print the ids to run next, or none once the estimate is precise enough."""
-    from irt.analysis.bank.item_bank import LEAST_TELLING, check_margin, margin_of
+    from irt.forms.bank.item_bank import LEAST_TELLING, check_margin, margin_of
 
     check_margin(margin)
     loaded = irt.ItemBank.load(bank)
@@ -121,7 +121,7 @@ def propose(
 def _so_far(
     results: str | None, where: list[str] | None, bank: "ItemBank"
 ) -> dict[str, float | None]:
-    from irt.analysis.bank.item_bank import check_scales
+    from irt.forms.bank.item_bank import check_scales
 
     if not results or _has_no_rows(Path(results)):
         return {}

@@ -43,7 +43,7 @@ def appworld(
 
     With no PATH, it downloads the newest official leaderboard.
     """
-    from irt.sources import reading
+    from irt.readers import reading
 
     reading.took(
         subject="each experiment's name, less its split",
@@ -72,7 +72,7 @@ def apps(
     comparable: Comparable = False,
 ) -> None:
     """From APPS results, in the official format or as JSON Lines."""
-    from irt.sources import reading
+    from irt.readers import reading
 
     reading.took(
         subject="each folder's or file's name",
@@ -256,7 +256,7 @@ def merge(
     comparable: Comparable = False,
 ) -> None:
     """Join matrices on their subject and item ids, or make a suite of benchmarks."""
-    from irt.sources.joining import read_to_merge
+    from irt.readers.joining import read_to_merge
 
     matrices = target.renamed(read_to_merge(sources, suite))
     target.save(

@@ -36,8 +36,8 @@ def narrowed_by(matrix: "ResponseMatrix", conditions: list[str]) -> "ResponseMat
 
 
 def _test(sign: str, value: str) -> Callable[[Any], Any]:
+    from irt.data.columns.ordering import as_ordered, falls_on, ordered, satisfies
     from irt.io.labels import as_normal_text, normal_id
-    from irt.matrix.columns.ordering import as_ordered, falls_on, ordered, satisfies
 
     def differs(column: Any) -> Any:
         texts = as_normal_text(column)

@@ -38,8 +38,8 @@ def explain(
     form: options.Format = "table",
 ) -> None:
     """Say what makes items hard, and predict new ones."""
-    from irt.analysis.explanation import wording
-    from irt.sources.tables.attributes import read_attributes
+    from irt.items.explanation import wording
+    from irt.readers.tables.attributes import read_attributes
 
     if new and items:
         raise irt.IrtError("--new and --items each print a table. Ask for one at a time.")
@@ -67,8 +67,8 @@ def similar(
     form: options.Format = "table",
 ) -> None:
     """Find subjects that are alike, and near copies."""
-    from irt.analysis import similarity
-    from irt.matrix.columns.naming import display_names
+    from irt.data.columns.naming import display_names
+    from irt.items import similarity
 
     found = similarity.residual_correlations(matrix, options.saved_fit(fit))
     table = similarity.similarity_table(found, matrix)
@@ -76,7 +76,7 @@ def similar(
         found.notice_cut()
     show_table(table, form, n, ROWS_SHOWN)
     if plot:
-        from irt.render.plots.effects import draw_correlations
+        from irt.present.plots.effects import draw_correlations
 
         draw_correlations(found, display_names(matrix.subjects), plot)
         say(f"Wrote {plot}.")
@@ -104,7 +104,7 @@ def dif(
     form: options.Format = "table",
 ) -> None:
     """Find items that favour some subjects: differential item functioning."""
-    from irt.analysis.dif import dif_table
+    from irt.items.dif import dif_table
 
     table = dif_table(matrix, by, focal, across, options.saved_fit(fit))
     show_table(table, form, n, ROWS_SHOWN)

@@ -52,12 +52,12 @@ def fit(
     ] = None,
 ) -> None:
     """Estimate each subject's ability and each item's difficulty."""
-    from irt.analysis.slices import check_column
+    from irt.data.columns.naming import display_names
     from irt.io import outputs
-    from irt.matrix.columns.naming import display_names
     from irt.models import fitted
-    from irt.models.tables import estimates_table
-    from irt.results import Table, columns
+    from irt.present.estimates import estimates_table
+    from irt.present.tables import Table, columns
+    from irt.subjects.slices import check_column
 
     if output:
         outputs.check_folder(output, outputs.Output("fit"))
@@ -117,7 +117,7 @@ def validate(
     form: options.Format = "table",
 ) -> None:
     """Check on held-out cells whether IRT fits, and which model."""
-    from irt.analysis.validation import MODELS, validation_table
+    from irt.models.validation import MODELS, validation_table
 
     table = irt.validate(matrix, model or MODELS, folds=folds, seed=seed)
     show_table(validation_table(table, matrix.benchmark.scale), form)

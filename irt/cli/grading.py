@@ -47,7 +47,7 @@ def grade(
     form: options.Format = "table",
 ) -> None:
     """Run APPS programs against their hidden tests, in a sandbox."""
-    from irt.results import Table, columns
+    from irt.present.tables import Table, columns
 
     if references == (generations is not None):
         raise IrtError("Give either GENERATIONS or --references, one at a time.")

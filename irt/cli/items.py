@@ -13,7 +13,7 @@ from irt.text.phrases import count, listing, percent, shortened
 
 if TYPE_CHECKING:
     from irt import ResponseMatrix
-    from irt.analysis.audit.item_view import ItemView
+    from irt.items.audit.item_view import ItemView
 
 _TEXT_SHOWN = 1200
 _OUTCOMES_SHOWN = 4
@@ -39,9 +39,9 @@ def audit(
     form: options.Format = "table",
 ) -> None:
     """Find broken, mislabeled and trivial items, most suspect first."""
-    from irt.analysis.audit import FLAGS, items_table, suspects_of, without_quotations
-    from irt.analysis.study import Study
-    from irt.results.table import rows_of
+    from irt.items.audit import FLAGS, items_table, suspects_of, without_quotations
+    from irt.present.study import Study
+    from irt.present.tables.table import rows_of
 
     if unknown := set(flag or ()) - set(FLAGS):
         raise IrtError(
@@ -98,7 +98,7 @@ def audit(
 
 def _withheld(matrix: "ResponseMatrix", include_protected: bool) -> set[str]:
     """The items whose text is not printed, since a file or a build's log may get posted."""
-    from irt.matrix.columns.protection import protected_items
+    from irt.data.columns.protection import protected_items
 
     if include_protected or sys.stdout.isatty():
         return set()
@@ -111,7 +111,7 @@ def _say_what_is_withheld(matrix: "ResponseMatrix", items: set[str], form: str =
 
 
 def _show_item(view: "ItemView") -> None:
-    from irt.analysis.audit.item_view import counted_once
+    from irt.items.audit.item_view import counted_once
 
     if view.reason:
         show(view.reason, "    ")
@@ -150,10 +150,10 @@ def sample(
     form: options.Format = "table",
 ) -> None:
     """Show example items, from the hardest to the easiest."""
-    from irt.analysis.sampling import OUTCOMES, sample_table
-    from irt.matrix.columns.naming import display_names
-    from irt.matrix.suite import item_scales
-    from irt.results.table import rows_of
+    from irt.data.columns.naming import display_names
+    from irt.data.suite import item_scales
+    from irt.items.sampling import OUTCOMES, sample_table
+    from irt.present.tables.table import rows_of
 
     table, names = irt.sample(matrix, n, seed=seed), display_names(matrix.subjects)
     withheld = _withheld(matrix, include_protected).intersection(table.index)

@@ -161,7 +161,7 @@ def selected(
 @functools.wraps(selected)
 def titled(source: str, **selection: Any) -> "ResponseMatrix":
     """Many tables are called results.csv, and such a name gives way to the folder's."""
-    from irt.matrix.benchmark import USUAL_STEMS
+    from irt.data.benchmark import USUAL_STEMS
     from irt.text.local_paths import plain_stem
 
     matrix, path = selected(source, **selection), Path(source)
@@ -191,7 +191,8 @@ def select(
     matrix = matrix.on_scores() if scores else matrix
     if not exclude:
         return narrowed(matrix)
-    from irt.analysis.exclusion import items_to_leave_out, rank_moves
+    from irt.items.exclusion import items_to_leave_out
+    from irt.present.subjects.moves import rank_moves
 
     ids = [id_ for path in exclude for id_ in items_to_leave_out(path, matrix)]
     if matrix.items.index.isin(ids).all():

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from irt.cli.console import say, wrapped
-from irt.text import markdown
+from irt.present import markdown
 from irt.text.phrases import one_line, printable
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from irt.results import Table
+    from irt.present.tables import Table
 
 ROWS_SHOWN = 15
 
@@ -22,7 +22,7 @@ ROWS_SHOWN = 15
 def emit(table: "pd.DataFrame", form: str) -> bool:
     """Print the table if it is asked for as CSV or JSON, and say whether it was."""
     if form == "json":
-        from irt.results.table import rows_of
+        from irt.present.tables.table import rows_of
 
         sys.stdout.write(json.dumps(rows_of(table, None), indent=1) + "\n")
     elif form == "csv":
@@ -60,7 +60,7 @@ def show_table(table: "Table", form: str, n: int | None = None, most: int | None
         remark(sentence, form)
     if emit(table.frame.iloc[:n], form) or table.shown.empty:
         return
-    from irt.results.table import LATEX, MARKDOWN, PLAIN
+    from irt.present.tables.table import LATEX, MARKDOWN, PLAIN
 
     most, more = n or most, " For more, use -n." * (most == ROWS_SHOWN)
     if form == "table":

@@ -1,10 +1,9 @@
-"""Commands that compare subjects."""
+"""The commands `rank` and `label`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Option
 
 import irt
 from irt.cli import options
@@ -49,7 +48,7 @@ def rank(
     form: options.Format = "table",
 ) -> None:
     """Rank the subjects, with intervals and ranges of ranks."""
-    from irt.analysis.ranking import DEFAULT_METRIC, joined, rankings_of
+    from irt.subjects.ranking import DEFAULT_METRIC, joined, rankings_of
 
     is_wide, has_metrics = wide or bool(show) or intervals, len(set(metric or ())) > 1
     others: dict[str, object] = {
@@ -59,7 +58,8 @@ def rank(
         "several of --metric": has_metrics,
     }
     if parts:
-        from irt.analysis.components import components_table
+        from irt.present.subjects.components import components_table
+        from irt.subjects.components import estimate_components
 
         others |= {
             "--metric": metric not in (None, ["accuracy"]),
@@ -67,7 +67,7 @@ def rank(
             "--plot": plot,
         }
         _refuse("--parts", others | {"--pairs": pairs, "--labels": labels})
-        show_table(components_table(irt.split_ability(matrix, fit=options.saved_fit(fit))), form)
+        show_table(components_table(estimate_components(matrix, options.saved_fit(fit))), form)
         return
     if pairs or is_wide:
         _refuse(*(("--pairs", others) if pairs else ("--wide", {"--against": against})))
@@ -81,11 +81,11 @@ def rank(
         labels,
     )
     if pairs:
-        from irt.analysis.ranking.pairwise import pairs_of, pairs_table
+        from irt.subjects.ranking.pairwise import pairs_of, pairs_table
 
         tables = [pairs_table(frame := pairs_of(rankings[0]), rankings[0])]
     else:
-        from irt.analysis.ranking.wide import side_by_side, wide_table
+        from irt.subjects.ranking.wide import side_by_side, wide_table
 
         frame, names = joined(rankings), [one.metric for one in rankings]
         if is_wide and matrix.benchmark.is_suite and not by and "ability" not in names:
@@ -139,85 +139,3 @@ def label(
         f"Wrote {output}. Put {words} in its {sheet['label'].eq('').sum():,} empty labels, and "
         "give it to irt rank as --labels."
     )
-
-
-@options.takes_matrix
-def compare(
-    matrix: "ResponseMatrix",
-    baseline: Annotated[
-        str, Argument(metavar="BASELINE", help="The subject to compare against, by id or name.")
-    ],
-    candidate: Annotated[
-        str, Argument(metavar="CANDIDATE", help="The new subject, by id or name.")
-    ],
-    metric: options.Metric = None,
-    by: options.By = None,
-    max_drop: Annotated[
-        list[str] | None,
-        Option(
-            metavar="[SLICE=]X",
-            help=(
-                "Exit 1 if a drop is over X, a share of the scale such as 0.02, and noise cannot "
-                "explain that there is one; or if items are missing. Repeat for slices."
-            ),
-        ),
-    ] = None,
-    fail_inconclusive: options.FailInconclusive = False,
-    allow_missing: options.AllowMissing = False,
-    labels: options.Labels = None,
-    weight: options.Weight = None,
-    form: options.Format = "table",
-) -> None:
-    """Compare two subjects item by item, or gate a release on it."""
-    from irt.analysis.comparison.result import table_of
-
-    result = irt.compare(
-        matrix,
-        baseline,
-        candidate,
-        metric=metric or "accuracy",
-        by=by,
-        max_drop=options.limits(max_drop),
-        fail_inconclusive=fail_inconclusive,
-        allow_missing=allow_missing,
-        weight=options.weights(weight),
-        labels=labels,
-    )
-    if form == "markdown":
-        sys.stdout.write(result.to_markdown())
-    else:
-        show_table(table_of(result, is_narrow=form == "table"), form)
-    if result.failures:
-        if result.lacks_results:
-            say("To compare only what both ran, pass --allow-missing.")
-        raise Exit(1)
-
-
-@options.takes_matrix
-def power(
-    matrix: "ResponseMatrix",
-    baseline: Annotated[
-        str | None,
-        Argument(metavar="BASELINE", help="As for irt compare; by default a typical pair."),
-    ] = None,
-    candidate: Annotated[
-        str | None, Argument(metavar="CANDIDATE", help="The other of that pair.")
-    ] = None,
-    drop: Annotated[
-        float, Option(metavar="X", help="The true drop to be seen, as a share of the scale.")
-    ] = 0.02,
-    max_drop: Annotated[
-        list[float] | None,
-        Option(metavar="X", help="The gate's limit, as for irt compare; by default 0."),
-    ] = None,
-    weight: options.Weight = None,
-    form: options.Format = "table",
-) -> None:
-    """Say how many items and trials the gate needs to see a drop."""
-    from irt.analysis.planning import power_table
-
-    limit = min(max_drop or [0.0])
-    plans = irt.power(
-        matrix, baseline, candidate, drop=drop, max_drop=limit, weight=options.weights(weight)
-    )
-    show_table(power_table(matrix, plans, drop, limit, baseline is None), form)

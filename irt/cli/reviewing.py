@@ -156,11 +156,13 @@ def revise(
     form: options.Format = "table",
 ) -> None:
     """Make the next version of a matrix: drop items, change keys and score again."""
-    from irt.analysis.ranking import before_and_after
+    from irt.present.tables.provenance import last_version_table
 
     matrix = irt.read(source)
     revised = irt.revise(matrix, verdicts, allow_unmatched=allow_unmatched)
     revised.save(output)
     number = revised.benchmark.errata[-1].revision
     remark(f"Wrote revision {number} to {output}: {revised.benchmark.history[-1].detail}.", form)
-    show_table(before_and_after(matrix, revised), form)
+    moves = last_version_table(revised)
+    if moves:
+        show_table(moves, form)

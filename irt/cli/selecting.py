@@ -33,7 +33,7 @@ def select(
     form: options.Format = "table",
 ) -> None:
     """Make a smaller or harder benchmark, to be scored by its plain mean."""
-    from irt.analysis.selection import selection_of
+    from irt.forms.selection import selection_of
     from irt.io import outputs
 
     outputs.check_folder(output, outputs.Output("matrix"))

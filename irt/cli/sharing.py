@@ -109,7 +109,7 @@ def export(
 
 @functools.wraps(options.selected)
 def _matrix_or_bank(source: str, **selection: Any) -> "ResponseMatrix | ItemBank":
-    from irt.analysis.bank.folder import FORMAT
+    from irt.forms.bank.folder import FORMAT
 
     if not FORMAT.holds(source):
         return options.selected(source, **selection)

@@ -90,7 +90,7 @@ class Target:
 
     def __post_init__(self) -> None:
         from irt.io import outputs
-        from irt.sources.reading import recording
+        from irt.readers.reading import recording
 
         self._reading = self.context.with_resource(recording())
         if self.output and not self.dry_run:
@@ -110,8 +110,8 @@ class Target:
         ]
 
     def save(self, matrix: "ResponseMatrix", default_name: str) -> None:
-        from irt.matrix.columns.naming import columns_from_ids
-        from irt.sources.tables import described_by, with_date_order
+        from irt.data.columns.naming import columns_from_ids
+        from irt.readers.tables import described_by, with_date_order
 
         matrix = matrix.rename(self._names) if self._names else matrix
         if self.subject_pattern:
@@ -165,8 +165,8 @@ class Target:
 
 def _check_piped_loses_nothing(path: Path, matrix: "ResponseMatrix") -> None:
     """Standard input has no path to be known by, so its content must tell."""
+    from irt.data.storage.folder import FORMAT
     from irt.io import inputs, outputs
-    from irt.matrix.storage.folder import FORMAT
 
     if outputs.is_forced() or not FORMAT.holds(path):
         return

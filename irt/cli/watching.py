@@ -29,7 +29,7 @@ def add(
     ] = None,
 ) -> None:
     """Add a dated run to a history, or complete one. It is safe to repeat."""
-    from irt.sources.nightly import add_run
+    from irt.readers.nightly import add_run
 
     matrix, added, completed = add_run(history, results, date, model)
     runs = count(len(matrix.subjects), "run")
@@ -78,7 +78,7 @@ def trend(
     form: options.Format = "table",
 ) -> None:
     """Find when a model's results changed, or gate on a lasting drop."""
-    from irt.analysis.trend.result import advice_on, changes_table, runs_table
+    from irt.subjects.trend.result import advice_on, changes_table, runs_table
 
     result = irt.trend(
         matrix,

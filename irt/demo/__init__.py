@@ -4,17 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
-from irt.analysis.fitting import fit_of
-from irt.analysis.study import Study
+from irt.data import ResponseMatrix
 from irt.demo import examples, simulation
 from irt.errors import without_notices
 from irt.io.outputs import Output, writing_folder
 from irt.io.storage import PathLike
-from irt.matrix import ResponseMatrix
-from irt.render.pages.galleries import write_gallery
-from irt.render.plots.heatmaps import heatmap
-from irt.sources.apps import read_apps
-from irt.sources.appworld import read_appworld
+from irt.models.fitting import fit_of
+from irt.present.pages.galleries import write_gallery
+from irt.present.plots.heatmaps import heatmap
+from irt.present.study import Study
+from irt.readers.apps import read_apps
+from irt.readers.appworld import read_appworld
 
 
 def run_demo(path: PathLike) -> dict[str, ResponseMatrix]:

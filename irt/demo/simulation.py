@@ -8,8 +8,8 @@ import numpy as np
 
 from irt.arrays import Bools, Floats
 from irt.models.logistic import expit
-from irt.sources.apps.ids import TIERS, tier_in_test_split
-from irt.sources.appworld.bundles import write_bundle
+from irt.readers.apps.ids import TIERS, tier_in_test_split
+from irt.readers.appworld.bundles import write_bundle
 
 _LLMS = {
     "sim-aspen": 1.6,

@@ -21,9 +21,9 @@ from irt.interface import public
 from irt.io import jsonfiles
 from irt.io.outputs import Output, Request, check_folder, writing_file, writing_folder
 from irt.io.storage import PathLike, write_json
-from irt.sources.apps import ids
-from irt.sources.apps.problems import locate_problems, stream_problems
-from irt.sources.apps.runs import FAILURES_FILE, GRADER_FILE, REASONS_FILE, RESULTS_FILE
+from irt.readers.apps import ids
+from irt.readers.apps.problems import locate_problems, stream_problems
+from irt.readers.apps.runs import FAILURES_FILE, GRADER_FILE, REASONS_FILE, RESULTS_FILE
 from irt.text.phrases import count, listing
 from irt.text.spreadsheet import save_csv
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from irt.grading.checkers import Checker
 from irt.io import jsonfiles
-from irt.sources.apps.problems import Problem
+from irt.readers.apps.problems import Problem
 
 _DECIMAL = re.compile(r"(?<!\S)[+-]?(\d*\.\d+([eE][+-]?\d+)?|\d[eE][+-]\d+)(?!\S)")
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from irt.errors import IrtError
 from irt.io import files
 from irt.io.storage import PathLike
-from irt.sources.apps.ids import problem_number
+from irt.readers.apps.ids import problem_number
 
 
 class Checker(NamedTuple):

@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-from irt.matrix.storage.tests import REORDERED, SAME_SHAPE
+from irt.data.storage.tests import REORDERED, SAME_SHAPE
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _WORD = re.compile(r"[^\s,\[\]]+")

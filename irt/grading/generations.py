@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from irt.data.versions.numbering import SLACK, renumbering_advice
 from irt.errors import IrtError, notify, option
 from irt.grading.fences import extract_code
 from irt.io import files, inputs, jsonfiles
 from irt.io.storage import PathLike
-from irt.matrix.versions.numbering import SLACK, renumbering_advice
-from irt.sources.apps.ids import TEST_NUMBERS, Renumbering, check_not_a_tier, may_be_renumbered
-from irt.sources.apps.problems import stream_problems
+from irt.readers.apps.ids import TEST_NUMBERS, Renumbering, check_not_a_tier, may_be_renumbered
+from irt.readers.apps.problems import stream_problems
 from irt.text.phrases import listing, quoted
 
 Generations = dict[str, dict[int, list[str]]]

@@ -10,15 +10,15 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from irt.data.columns import WRONG_ANSWER
+from irt.data.storage.tests import REJECTED
 from irt.errors import IrtError
 from irt.grading import comparing
 from irt.grading.cases import Case, dumped
 from irt.grading.sandbox import Sandbox, SandboxError
 from irt.grading.settings import Settings
 from irt.io import jsonfiles
-from irt.matrix.columns import WRONG_ANSWER
-from irt.matrix.storage.tests import REJECTED
-from irt.sources.apps.problems import TEXT_KEPT
+from irt.readers.apps.problems import TEXT_KEPT
 from irt.text.local_paths import without_paths
 from irt.text.phrases import quoted, shortened
 

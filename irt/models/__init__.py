@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Z95, Bools, Floats, Ints
+from irt.data import Cells, ResponseMatrix, cells_of
+from irt.data.suite import benchmarks_of, each_benchmark
 from irt.errors import notify
 from irt.extras import require
 from irt.interface import public
-from irt.matrix import Cells, ResponseMatrix, cells_of
-from irt.matrix.suite import benchmarks_of, each_benchmark
 from irt.models.design import NoScaleError, check_linked, group_codes, has_groups
 from irt.models.details import of_scale
 from irt.models.em import fit_em

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Ints, sum_by
+from irt.data import Cells
+from irt.data.columns import GROUP
 from irt.errors import IrtError, option
-from irt.matrix import Cells
-from irt.matrix.columns import GROUP
 from irt.stats.groups import kish_count
 from irt.text.phrases import listing
 

@@ -4,7 +4,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from irt.matrix.scales import PASS_OR_FAIL, Scale, to_json
+from irt.data.scales import PASS_OR_FAIL, Scale, to_json
 from irt.models.families import Continuous, Family
 
 

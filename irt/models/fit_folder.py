@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from irt.data.scales import KINDS, from_json
 from irt.io.folders import FolderFormat, split_fields
 from irt.io.layouts import FIT
 from irt.io.outputs import Output
 from irt.io.parquet import read_parquet, write_parquet
 from irt.io.storage import PathLike
-from irt.matrix.scales import KINDS, from_json
 from irt.models.draws import Draws
 from irt.models.families import family_with
 from irt.models.nodes import Nodes

@@ -10,18 +10,18 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Floats
+from irt.data.scales import Scale, from_json
 from irt.errors import IrtError, option
 from irt.interface import public
 from irt.io.folders import split_fields
 from irt.io.storage import PathLike
-from irt.matrix.scales import Scale, from_json
 from irt.models import fit_folder
 from irt.models.details import Details
 from irt.models.draws import Draws
 from irt.models.em.misfit import misfit_advice
 from irt.models.families.graded import ability_information
 from irt.models.prediction import Curves, Predictor, group_information
-from irt.results.columns import DECIMAL
+from irt.present.tables.columns import DECIMAL
 from irt.text import notebook
 from irt.text.phrases import count, listing
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Z95, Floats, ratio, sum_by
+from irt.data import ResponseMatrix, cells_of
+from irt.data.suite import benchmark_codes
 from irt.errors import notify
-from irt.matrix import ResponseMatrix, cells_of
-from irt.matrix.suite import benchmark_codes
 from irt.models.details import Details, of_scale
 from irt.models.draws import Draws
 from irt.models.families import family_with

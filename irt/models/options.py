@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
+from irt.data import Cells
+from irt.data.scales import Scale
 from irt.errors import IrtError
-from irt.matrix import Cells
-from irt.matrix.scales import Scale
 from irt.text.phrases import listing, quoted
 
 Model = Literal["rasch", "2pl", "3pl", "4pl", "partial", "graded"]

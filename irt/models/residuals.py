@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from irt.arrays import Floats, blocks
-from irt.matrix import cells_of
-from irt.matrix.response_matrix import ResponseMatrix
-from irt.matrix.suite import benchmarks_of
+from irt.data import cells_of
+from irt.data.response_matrix import ResponseMatrix
+from irt.data.suite import benchmarks_of
 from irt.models.families import Family
 from irt.models.fitted import Fit, fits_of, predictor_of
 from irt.models.logistic import expit

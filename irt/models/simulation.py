@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import check_dense
+from irt.data import ResponseMatrix
 from irt.errors import IrtError
 from irt.interface import public
-from irt.matrix import ResponseMatrix
 from irt.models.families import PASS_FAIL
 from irt.models.logistic import expit
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from irt import limits
 from irt.arrays import Floats, Ints
-from irt.matrix import Cells
+from irt.data import Cells
 from irt.models.families import PASS_FAIL, Likelihood
 
 _DENSE_FROM = 0.08  # share observed past which dense products are faster

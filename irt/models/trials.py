@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from irt.matrix import Cells
+from irt.data import Cells
 from irt.models.families import Family
 from irt.models.prediction import Predictor
 

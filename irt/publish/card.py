@@ -9,22 +9,22 @@ from huggingface_hub import DatasetCardData
 from pyarrow.parquet import read_schema
 
 from irt import __version__
-from irt.analysis.bank import ItemBank
-from irt.analysis.bank.item_bank import describe
-from irt.analysis.methods import methods_of
-from irt.analysis.study import Study
+from irt.data import Benchmark
+from irt.data.scales import PASS_OR_FAIL
 from irt.errors import IrtError
-from irt.matrix import Benchmark
-from irt.matrix.scales import PASS_OR_FAIL
+from irt.forms.bank import ItemBank
+from irt.forms.bank.item_bank import describe
 from irt.models import Fit, fitted
-from irt.publish.columns import columns_table
-from irt.results.provenance import (
+from irt.present import latex, markdown
+from irt.present.methods import methods_of
+from irt.present.study import Study
+from irt.present.tables.provenance import (
     benchmarks_table,
     errata_table,
     history_in_words,
     last_version_table,
 )
-from irt.text import latex, markdown
+from irt.publish.columns import columns_table
 from irt.text.phrases import count, listing, one_line, percent, shortened, slug
 
 # The Hub refuses a card whose licence is not on its list. These are the common ones from it.

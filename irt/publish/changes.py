@@ -5,16 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from irt.analysis.bank import ItemBank
-from irt.analysis.exclusion import rank_moves
+from irt.data import ResponseMatrix
+from irt.data.columns import KEY
+from irt.data.storage.folder import FORMAT
 from irt.errors import IrtError, option, without_notices
+from irt.forms.bank import ItemBank
 from irt.io import inputs
 from irt.io.hub import UnreachableError
 from irt.io.outputs import in_the_way
 from irt.io.storage import PathLike
-from irt.matrix import ResponseMatrix
-from irt.matrix.columns import KEY
-from irt.matrix.storage.folder import FORMAT
+from irt.present.subjects.moves import rank_moves
 from irt.text.phrases import count, listing
 
 

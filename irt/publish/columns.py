@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from irt.text import markdown
+from irt.present import markdown
 
 _INTERVAL = "an end of the 95% interval"
 _FIT = "how surprising the responses are; 1 is as the model expects"

@@ -3,18 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
-from irt.analysis.bank import ItemBank
-from irt.analysis.bank import folder as bank_folder
-from irt.analysis.study import Study
+from irt.data import ResponseMatrix, cells_of, privacy
+from irt.data.storage import folder as matrix_folder
 from irt.errors import IrtError, option
+from irt.forms.bank import ItemBank
+from irt.forms.bank import folder as bank_folder
 from irt.io.parquet import write_parquet
-from irt.matrix import ResponseMatrix, cells_of, privacy
-from irt.matrix.storage import folder as matrix_folder
 from irt.models.fitted import Fit, with_bounds
+from irt.present.pages.reports import report_html
+from irt.present.pixels import is_worth_folding
+from irt.present.plots.heatmaps import heatmap
+from irt.present.study import Study
 from irt.publish import card
-from irt.render.pages.reports import report_html
-from irt.render.pixels import is_worth_folding
-from irt.render.plots.heatmaps import heatmap
 
 _MATRIX_TABLES = {name: f"{name}.parquet" for name in ("responses", "subjects", "items")}
 _FIT_TABLES = {name: f"{name}.parquet" for name in ("subject_parameters", "item_parameters")}

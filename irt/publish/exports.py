@@ -9,18 +9,18 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
+from irt.data import ResponseMatrix, cells_of
+from irt.data.columns import AS_GIVEN, BENCHMARK
+from irt.data.columns.choices import parsed_choices
+from irt.data.columns.exported import wide_corner
+from irt.data.privacy import without_secrets
+from irt.data.suite import benchmark_codes
 from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.io.labels import TEXT, codes_of
 from irt.io.outputs import Output, writing_file, writing_folder
 from irt.io.parquet import write_parquet
 from irt.io.storage import PathLike
-from irt.matrix import ResponseMatrix, cells_of
-from irt.matrix.columns import AS_GIVEN, BENCHMARK
-from irt.matrix.columns.choices import parsed_choices
-from irt.matrix.columns.exported import wide_corner
-from irt.matrix.privacy import without_secrets
-from irt.matrix.suite import benchmark_codes
 from irt.publish.harnesses import how_to_run, write_ids, write_inspect_task, write_lm_eval_task
 from irt.text.phrases import listing, quoted, slug
 from irt.text.spreadsheet import save_csv

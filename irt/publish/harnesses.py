@@ -7,10 +7,10 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from irt.data import ResponseMatrix
+from irt.data.columns.answers import accepted_keys
+from irt.data.columns.choices import label_of, labelled_choices, with_choices
 from irt.errors import IrtError, option
-from irt.matrix import ResponseMatrix
-from irt.matrix.columns.answers import accepted_keys
-from irt.matrix.columns.choices import label_of, labelled_choices, with_choices
 from irt.text.phrases import count, listing, slug
 
 _TASK = """\

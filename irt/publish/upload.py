@@ -8,18 +8,18 @@ import huggingface_hub
 from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi
 
 from irt import interface
-from irt.analysis.bank import ItemBank
+from irt.data import ResponseMatrix
 from irt.errors import IrtError, notify, option
+from irt.forms.bank import ItemBank
 from irt.io import hub
 from irt.io.files import read_text
 from irt.io.outputs import Output, Request, in_the_way, is_forced, writing_folder
 from irt.io.storage import PathLike, replacing_folder
-from irt.matrix import ResponseMatrix
 from irt.models.fitted import Fit
+from irt.present import markdown
 from irt.publish.card_edits import with_users_words
 from irt.publish.changes import changes_since
 from irt.publish.dataset import CARD, MANIFESTS, OWNED, write_dataset
-from irt.text import markdown
 from irt.text.phrases import listing
 
 

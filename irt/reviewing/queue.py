@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from irt.analysis.audit import reviewed, suspects_first, suspects_of
-from irt.analysis.study import Study
+from irt.data.columns.answers import KEY_JOINT, normal_form
+from irt.data.versions.dropping_tests import checked_tests
+from irt.data.versions.revisions import checked_key
+from irt.data.versions.side_tables import with_ids_restored
+from irt.data.versions.verdicts import VERDICTS, Verdicts, combined, read_verdicts
 from irt.errors import IrtError
 from irt.io.labels import TEXT
-from irt.matrix.columns.answers import KEY_JOINT, normal_form
-from irt.matrix.versions.dropping_tests import checked_tests
-from irt.matrix.versions.revisions import checked_key
-from irt.matrix.versions.side_tables import with_ids_restored
-from irt.matrix.versions.verdicts import VERDICTS, Verdicts, combined, read_verdicts
+from irt.items.audit import reviewed, suspects_first, suspects_of
+from irt.present.study import Study
 from irt.reviewing.shared_table import Rows, SharedTable
 from irt.text.phrases import quoted
 

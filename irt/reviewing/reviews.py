@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from irt.analysis.study import Study
+from irt.data import ResponseMatrix
+from irt.data.versions.verdicts import COLUMNS, Sources, each_source
 from irt.errors import IrtError
 from irt.interface import public
 from irt.io.storage import PathLike
-from irt.matrix import ResponseMatrix
-from irt.matrix.versions.verdicts import COLUMNS, Sources, each_source
 from irt.models import Fit
+from irt.present.study import Study
 from irt.reviewing.queue import Queue
 from irt.reviewing.shared_table import SharedTable
 from irt.reviewing.sheet import write_sheet

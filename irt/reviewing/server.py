@@ -9,15 +9,15 @@ from urllib.parse import urlsplit
 import flask
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
-from irt.analysis.audit.grid import grid_of
+from irt.data.columns.answers import KEY_JOINT
+from irt.data.response_matrix import tests_of
+from irt.data.versions.revisions import check_rescorable
+from irt.data.versions.verdicts import describe
 from irt.errors import IrtError, option, without_notices
-from irt.matrix.columns.answers import KEY_JOINT
-from irt.matrix.response_matrix import tests_of
-from irt.matrix.versions.revisions import check_rescorable
-from irt.matrix.versions.verdicts import describe
-from irt.render.pages import templates
-from irt.render.pages.formulas import formulas_in
-from irt.results.table import rows_of
+from irt.items.audit.grid import grid_of
+from irt.present.pages import templates
+from irt.present.pages.formulas import formulas_in
+from irt.present.tables.table import rows_of
 from irt.reviewing.queue import ChangedMeanwhileError, Entry, Queue
 from irt.text.phrases import count, one_line, shortened
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from irt.data import ResponseMatrix
+from irt.data.versions.side_tables import heading_of, read_as_typed
 from irt.errors import IrtError, without_notices
 from irt.io import inputs
 from irt.io.labels import TEXT
 from irt.io.storage import locked, replacing_file
-from irt.matrix import ResponseMatrix
-from irt.matrix.versions.side_tables import heading_of, read_as_typed
 from irt.text.spreadsheet import kept_as_typed, write_csv
 
 

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from irt.analysis.audit.item_view import ItemView
-from irt.analysis.study import Study
+from irt.data.privacy import notice_protected
+from irt.data.response_matrix import tests_of
+from irt.data.versions.side_tables import VERDICTS_SHEET
+from irt.data.versions.verdicts import VERDICTS
 from irt.errors import IrtError, option
 from irt.io.outputs import Output, writing_file
-from irt.matrix.privacy import notice_protected
-from irt.matrix.response_matrix import tests_of
-from irt.matrix.versions.side_tables import VERDICTS_SHEET
-from irt.matrix.versions.verdicts import VERDICTS
+from irt.items.audit.item_view import ItemView
+from irt.present.study import Study
 from irt.reviewing.queue import undecided
 from irt.text.phrases import percent, printable, shortened
 from irt.text.secrets import without_credentials, without_credentials_in_code

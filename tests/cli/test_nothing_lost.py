@@ -200,7 +200,7 @@ def test_a_closed_pipe_leaves_the_status_as_it_would_be(tmp_path, words, status)
 
 
 def test_a_bug_is_not_a_failed_gate(cli, monkeypatch):
-    monkeypatch.setattr("irt.analysis.ranking.by_metric", lambda *_: 1 / 0)
+    monkeypatch.setattr("irt.subjects.ranking.by_metric", lambda *_: 1 / 0)
     assert "fault in irt" in cli("rank", EXAMPLE, status=3).err
 
 

@@ -5,7 +5,7 @@ import pytest
 from irt.grading.comparing import loosely_same_text, same_result, same_text
 from irt.grading.fences import extract_code
 from irt.grading.generations import read_generations
-from irt.sources.apps.ids import Renumbering
+from irt.readers.apps.ids import Renumbering
 from tests.support import refused, write, write_lines
 
 

@@ -10,7 +10,7 @@ from irt.grading.cases import cases_of
 from irt.grading.judging import Verdict, judge
 from irt.grading.scheduling import run_jobs
 from irt.grading.settings import Settings
-from irt.sources.apps.problems import Problem
+from irt.readers.apps.problems import Problem
 from tests.support import refused, write
 
 pytestmark = pytest.mark.usefixtures("sandbox")

@@ -11,7 +11,7 @@ from scipy import stats
 from scipy.special import expit
 
 import irt
-from irt.matrix import cells_of
+from irt.data import cells_of
 from irt.models import logistic
 from irt.models.bayes import density, observations
 from irt.models.bayes.gradient import HandDensity

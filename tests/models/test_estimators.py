@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, stats
 from scipy.special import expit
 
-from irt.matrix import cells_of
+from irt.data import cells_of
 from irt.models import logistic
 from irt.models.em import item_newton
 from irt.models.em.abilities import Abilities

@@ -7,7 +7,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit
 
 import irt
-from irt.matrix import cells_of
+from irt.data import cells_of
 from irt.models.families import PASS_FAIL, Continuous, Graded
 from irt.models.logistic import linear_predictor
 from irt.models.mml.graded import GradedMarginal

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import irt
-from irt.analysis.study import Study
+from irt.present.study import Study
 from tests.support import contents, long, matrix_of, noticed, refused, simulate, write
 from tests.support.quizzes import quiz, verdicts
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from irt.arrays import Floats, Ints
-from irt.matrix import Cells
+from irt.data import Cells
 from irt.models.bayes.observations import Observations
 from irt.models.details import PredictiveCheck
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from irt.arrays import Floats, Ints
+from irt.data import Cells, ResponseMatrix
 from irt.errors import IrtError
-from irt.matrix import Cells, ResponseMatrix
 from irt.models.families import Graded, Likelihood
 from irt.models.options import Specification
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from irt.arrays import Ints
-from irt.matrix import Cells
+from irt.data import Cells
 from irt.models.design import block_codes
 from irt.models.em.convergence import iterate_to
 from irt.models.em.groups import Groups

@@ -3,7 +3,7 @@
 import numpy as np
 
 from irt.arrays import Bools, Ints, sum_by
-from irt.matrix import Cells
+from irt.data import Cells
 from irt.models.design import has_groups
 from irt.models.em import start_of
 from irt.models.em.convergence import iterate_to

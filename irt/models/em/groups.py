@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from irt.arrays import Floats, Ints, blocks
-from irt.matrix import Cells
-from irt.matrix.storage.cells import starts_cell
+from irt.data import Cells
+from irt.data.storage.cells import starts_cell
 from irt.models.em.priors import GROUP_HYPERPRIOR, Caution
 from irt.models.families import Likelihood
 from irt.models.logistic import normalised_exp

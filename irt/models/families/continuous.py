@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from irt.arrays import Array, Floats, Ints
-from irt.matrix import Cells
+from irt.data import Cells
 from irt.models.families.pass_fail import PassFail, gains_and_losses, trial_weights
 
 

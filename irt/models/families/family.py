@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from irt.arrays import Array, Floats, Ints
-from irt.matrix import Cells
+from irt.data import Cells
 from irt.models.logistic import Extras
 
 

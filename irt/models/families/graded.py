@@ -14,8 +14,8 @@ from typing import Self
 import numpy as np
 
 from irt.arrays import Floats, Ints
+from irt.data import Cells, ResponseMatrix
 from irt.errors import IrtError
-from irt.matrix import Cells, ResponseMatrix
 from irt.models.families.family import Family
 from irt.models.families.pass_fail import trial_weights
 from irt.models.logistic import (

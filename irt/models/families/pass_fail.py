@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from irt.arrays import Array, Floats, Ints
+from irt.data import Cells
 from irt.errors import IrtError
-from irt.matrix import Cells
 from irt.models.logistic import (
     EXTRAS,
     FAIL,

@@ -7,15 +7,15 @@ from pathlib import Path
 import pandas as pd
 
 from irt import extras
-from irt.analysis.audit.opinions import COLUMNS
-from irt.analysis.study import Study
+from irt.data import ResponseMatrix
+from irt.data.versions.side_tables import read_by_item, with_ids_restored
+from irt.data.versions.verdicts import Sources
 from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.io.storage import PathLike
-from irt.matrix import ResponseMatrix
-from irt.matrix.versions.side_tables import read_by_item, with_ids_restored
-from irt.matrix.versions.verdicts import Sources
+from irt.items.audit.opinions import COLUMNS
 from irt.models import Fit
+from irt.present.study import Study
 from irt.reviewing.queue import undecided
 from irt.reviewing.shared_table import SharedTable
 from irt.text.phrases import count

@@ -10,8 +10,8 @@ from multiprocessing import TimeoutError as NotYetError
 from multiprocessing.pool import IMapIterator, ThreadPool
 
 from irt import progress
-from irt.analysis.audit.item_view import ItemView
 from irt.errors import IrtError, notify
+from irt.items.audit.item_view import ItemView
 from irt.reviewing.judging import prompts
 from irt.reviewing.judging.endpoint import Endpoint
 from irt.reviewing.judging.faults import UnansweredError, UnusableError

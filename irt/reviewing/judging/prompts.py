@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from irt.analysis.audit.item_view import ItemView
+from irt.items.audit.item_view import ItemView
 from irt.text.phrases import shortened
 
 Messages = list[dict[str, str]]

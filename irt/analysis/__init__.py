@@ -1,1 +1,0 @@
-"""Answers drawn from a matrix: rankings, comparisons, samples, audits and item banks."""

@@ -1,0 +1,25 @@
+"""`irt.split_ability`."""
+
+import pandas as pd
+
+from irt.data import ResponseMatrix
+from irt.interface import public
+from irt.models import Fit
+from irt.present.subjects.components import components_frame
+from irt.subjects.components import estimate_components
+
+
+@public
+def split_ability(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataFrame:
+    """Estimate ability = mean + the llm's effect + the scaffold's effect.
+
+    Each part's effects average 0. Intervals allow for the error of each ability, and for pairings
+    that do better or worse than their sum. If the pairings are too few to show those, the intervals
+    leave them out, and `assumes_sum` is true.
+
+    >>> matrix = irt.simulate(4, 40)
+    >>> parts = matrix.subjects.assign(llm=list("aabb"), scaffold=list("xyxy"))
+    >>> len(irt.split_ability(matrix.with_columns(subjects=parts)))
+    4
+    """
+    return components_frame(estimate_components(matrix, fit))

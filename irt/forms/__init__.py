@@ -1,0 +1,1 @@
+"""Running less: selections of items, and item banks with their short forms."""

@@ -1,0 +1,1 @@
+"""Which items are broken, trivial or hard, and why."""

@@ -1,0 +1,1 @@
+"""The sentences and tables for the results of `irt.items`."""

@@ -1,0 +1,1 @@
+"""Which model is better: means, ranks, pairs, gates, power, trends and corrected graders."""

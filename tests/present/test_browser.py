@@ -1,0 +1,278 @@
+"""The report's matrix and details, in real browsers."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import irt
+from irt.errors import without_notices
+from irt.present.study import Study
+from tests.support import long, matrix_of, with_trials
+
+HOSTILE = "</script><img src=x onerror=alert(1)>{{ 7 * 7 }} ${1} <!-- \u202eשלום & #?="
+
+
+def near_top_right(page):
+    return {"x": page.locator("#picture").bounding_box()["width"] - 2.2, "y": 25}
+
+
+def test_hover_and_click_name_the_cell_and_keep_it_in_the_address(visit, report, agents):
+    page, best = visit(report), irt.rank(agents).index[0]
+    page.locator("#picture").hover(position=near_top_right(page))
+    expect(page.locator("#tooltip strong")).to_have_text(best)
+    item = page.locator("#tooltip .id").inner_text()
+    assert agents.wide()[item].sum() == 0
+    page.locator("#picture").click(position=near_top_right(page))
+    for text in (agents.items.loc[item, "text"], "unsolved", "incorrect", "difficulty"):
+        expect(page.locator("#details")).to_contain_text(text)
+    assert page.url.endswith(f"#subject={best}&item={item}")
+
+
+def test_a_deep_link_restores_the_filters_and_the_cell(visit, report, agents):
+    wide, tier = agents.wide(), agents.where(tier=2)
+    item = tier.items.index[wide[tier.items.index].sum() == 5][0]
+    page = visit(report, {"tier": 2, "subject": wide[item].idxmax(), "item": item})
+    expect(page.locator("#showing")).to_have_text(f"{len(tier.items)} of 585 items")
+    expect(page.locator("#details")).to_contain_text("Solved by 5 of 18 subjects")
+    expect(page.locator("#details .attempts p")).to_have_text("correct")
+    expect(page.locator("#marker")).to_be_in_viewport()
+
+
+def test_filters_search_and_zoom(visit, report):
+    page = visit(report)
+    page.select_option("[name=split]", "test_normal")
+    expect(page.locator("#showing")).to_have_text("168 of 585 items")
+    page.click("#zoom-in")
+    expect(page.locator("#showing")).to_contain_text("84 in view")
+    page.select_option("[name=split]", "")
+    page.select_option("[name=flag]", "inverted")
+    expect(page.locator("#showing")).to_have_text("6 of 585 items")
+    page.select_option("[name=flag]", "")
+    page.fill("[name=q]", "585. task SIMULATED")
+    expect(page.locator("#showing")).to_have_text("1 of 585 items")
+    page.fill("[name=q]", "nothing like it")
+    expect(page.locator("#showing")).to_have_text("No item matches.")
+
+
+def test_the_keyboard_moves_through_the_chosen_order(visit, report, agents):
+    page = visit(report)
+    page.select_option("[name=sort]", "suspicion")
+    page.locator("#picture").press("ArrowRight")
+    assert irt.audit(agents).loc[page.locator("#details h2 .id").inner_text(), "suspicion"] > 0.99
+    page.locator("#picture").press("ArrowDown")
+    expect(page.locator("#details h3").first).to_have_text(irt.rank(agents).index[1])
+    page.locator("#picture").press("Escape")
+    expect(page.locator("#details")).to_be_hidden()
+
+
+def test_figures_order_and_counts_follow_the_filters(visit, report, agents):
+    page, part = (
+        visit(report, {"tier": 3, "split": "test_normal"}),
+        agents.where(tier=3, split="test_normal"),
+    )
+    rows = [row.split() for row in page.locator("#picture li").all_text_contents()]
+    accuracy = part.wide().mean(axis=1)
+    assert dict(rows) == accuracy.map("{:.1%}".format).to_dict()
+    assert accuracy[[name for name, _ in rows]].is_monotonic_decreasing
+    n_unsolved = (part.wide().sum() == 0).sum()
+    expect(page.locator("option[value=unsolved]")).to_have_text(f"unsolved ({n_unsolved})")
+    page.fill("[name=who]", rows[0][0])
+    page.locator("#picture").press("Enter")
+    expect(page.locator("#details dl div").first).to_have_text("solve rate of these subjects100%")
+
+
+def test_items_and_subjects_are_searched_apart_and_loosely(visit, tmp_path):
+    matrix = matrix_of(
+        np.tri(3),
+        text=["The writer’s\u00a0first  café", "Another", "A third"],
+        choices=['["x"]', '["a zebra", "y"]', '["z"]'],
+    ).rename({"s0000": "writer_palmyra"})
+    page = visit(irt.report(matrix, tmp_path / "r.html"))
+    for query in ("writer", "cafe WRITER'S first", "zebra"):
+        page.fill("[name=q]", query)
+        expect(page.locator("#showing")).to_have_text("1 of 3 items")
+    page.fill("[name=who]", "writer")
+    expect(page.locator("#showing")).to_have_text("1 of 3 items, 1 of 3 subjects")
+
+
+@pytest.mark.parametrize(
+    ("choices", "key", "answers"),
+    [
+        ('["red", "two\\nlines", "blue", "B"]', "A | C", ["(a)", "A.", "Red", "B", "c", "none"]),
+        ('["one", "two"]', "1", ["two", "0", "1.0"]),
+        (None, "18", ["18.0", "18", "18", "17", "17.", "Straße", "STRASSE"]),
+        (None, "5", ["4", "4", "6"]),
+    ],
+    ids=["letters", "numbers", "free answers", "a key that none gave"],
+)
+def test_details_have_the_votes_of_the_reviews_view(visit, tmp_path, choices, key, answers):
+    rows = [(f"s{k}", "q", 0, answer) for k, answer in enumerate([*answers, None])]
+    items = pd.DataFrame({"text": "Which?", "choices": choices, "key": key}, ["q"])
+    with without_notices():
+        matrix = long(*rows, columns=("subject", "item", "response", "answer"), items=items)
+        path, view = irt.report(matrix, tmp_path / "r.html"), Study(matrix).view("q")
+    page = visit(path, {"item": "q"})
+    expect(page.locator("#details .voters")).to_have_text(
+        f"Of {len(answers)} answers. 1 other attempt had no answer."
+    )
+    shown = [
+        (
+            *(row.locator(part).text_content() for part in (".label", ".said", ".n")),
+            row.locator(".key").count(),
+        )
+        for row in page.locator("#details .answers li").all()
+    ]
+    assert shown == [(a.label, a.text, str(len(a.voters)), a.is_key) for a in view.answers]
+    assert "18.0" not in [answer.text for answer in view.answers]
+    page.fill("[name=who]", "s0")
+    expect(page.locator("#details .voters")).to_have_text("Of 1 answer by these subjects.")
+
+
+def test_counts_show_no_order_of_trials(visit, tmp_path):
+    for outcomes, n_lines in (([1, 1, 1, 1, 0], 0), ([1, 0, 1, 1, 1], 5)):
+        path = irt.report(with_trials(np.array([[outcomes]])), tmp_path / f"{n_lines}.html")
+        page = visit(path, {"subject": "s0000", "item": "q0000"})
+        expect(page.locator(".attempts p")).to_have_text("4 of 5 trials correct")
+        expect(page.locator(".attempts li")).to_have_count(n_lines)
+
+
+@pytest.mark.parametrize("size", [(1300, 800), (390, 700)], ids=["wide", "phone"])
+def test_details_stay_beside_what_was_clicked_and_back_returns(visit, report, size):
+    page = visit(report, viewport=dict(zip(("width", "height"), size, strict=True)))
+    links = page.locator("#suspects tbody a")
+    links.nth(1).scroll_into_view_if_needed()
+    links.nth(1).click()
+    for k, action in ((1, "#next"), (2, "#previous")):
+        expect(page.locator("#details h2 .id")).to_have_text(links.nth(k).inner_text())
+        expect(page.locator("#details h2")).to_be_in_viewport()
+        link, panel = links.nth(k).bounding_box(), page.locator("#details").bounding_box()
+        assert link["y"] > 0
+        assert link["x"] + link["width"] < panel["x"] or link["y"] + link["height"] < panel["y"]
+        page.click(action)
+    page.evaluate("history.go(-2)")
+    expect(page.locator("#details")).to_be_hidden()
+    expect(links.nth(1)).to_be_in_viewport()
+    page.select_option("[name=tier]", "2")
+    page.evaluate("history.back()")
+    expect(page.locator("#showing")).to_have_text("585 of 585 items")
+
+
+def test_a_link_to_something_unknown_or_hidden_says_so(visit, report, agents):
+    page = visit(report, {"item": "nowhere", "tier": "9"})
+    expect(page.locator("#details [role=alert]")).to_have_text(
+        ["This report has no tier “9”.", "This report has no item “nowhere”."]
+    )
+    page = visit(report, {"item": agents.where(tier=1).items.index[0], "tier": "2"})
+    page.get_by_role("button", name="Clear them").click()
+    expect(page.locator("#marker")).to_be_in_viewport()
+
+
+def test_zooming_keeps_the_selected_cell(visit, tmp_path):
+    matrix = irt.simulate(150, 300)
+    page = visit(
+        irt.report(matrix, tmp_path / "r.html"),
+        {"subject": irt.rank(matrix).index[-2], "item": "item-007"},
+    )
+    expect(page.locator("#picture li").first).to_contain_text(irt.rank(matrix).index[0])
+    for _ in range(4):
+        page.locator("#picture").press("+")
+        expect(page.locator("#marker")).to_be_visible()
+
+
+@pytest.mark.usefixtures("chromium_only")
+def test_fingers_pinch_and_drag_without_selecting(visit, tmp_path):
+    names = {
+        f"sim-{k:03}": f"same-organisation_long-family-name-v{k}-instruct-turbo" for k in range(150)
+    }
+    path = irt.report(irt.simulate(150, 300).rename(names), tmp_path / "r.html")
+    page = visit(path, viewport={"width": 390, "height": 700}, has_touch=True)
+    page.locator("#picture").scroll_into_view_if_needed()
+    y, driver = (
+        page.locator("#picture").bounding_box()["y"] + 200,
+        page.context.new_cdp_session(page),
+    )
+
+    def swipe(places):
+        for k, fingers in enumerate([*places, []]):
+            kind = "touchStart" if k == 0 else "touchMove" if fingers else "touchEnd"
+            points = [{"x": x, "y": y, "id": n} for n, (x, y) in enumerate(fingers)]
+            driver.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    swipe([[(280 - gap, y), (280 + gap, y)] for gap in (15, 30, 45, 60)])
+    expect(page.locator("#showing")).to_contain_text("in view")
+    rows = page.locator("#picture li").all_text_contents()
+    assert all(re.search(r"v\d+", row) for row in rows)
+    swipe([[(280, y - up)] for up in (0, 40, 80, 120)])
+    expect(page.locator("#picture li").first).not_to_have_text(rows[0])
+    expect(page.locator("#details")).to_be_hidden()
+
+
+def test_constant_items_fold_into_bands(visit, tmp_path):
+    matrix = matrix_of(np.hstack([np.ones((4, 300)), np.tri(4, 3, -1)]))
+    page = visit(irt.report(matrix, tmp_path / "r.html"), {"item": "q0300"})
+    assert page.locator("#marker").bounding_box()["width"] > 100
+    page.uncheck("[name=fold]")
+    assert page.locator("#marker").bounding_box()["width"] < 10
+    assert "fold=0" in page.evaluate("location.hash")
+    assert [text.get_text() for text in irt.heatmap(matrix, fold=True).texts] == [
+        "300 that all pass"
+    ]
+
+
+def test_code_and_mathematics_are_set_and_money_is_not(visit, tmp_path):
+    text = (
+        "It costs $5 or $6, and 2*a*b_c. cp $HOME/$USER\n-----Input-----\n$1 \\le a_i < 10^5$, "
+        "`f(x)` and "
+        "$\\text{<img src=x>}\\href{javascript:1}{y}$\n```python\nprint('$x$')\n```" + "\nmore" * 40
+    )
+    page = visit(irt.report(matrix_of([[1]], text=[text]), tmp_path / "r.html"))
+    box = page.locator("#samples .text")
+    expect(box).to_contain_text("It costs $5 or $6, and 2*a*b_c. cp $HOME/$USER")
+    expect(box.locator("math").first).to_have_text("1≤ai<105")
+    expect(box.locator("code")).to_have_text(["f(x)", "print('$x$')"])
+    expect(box.locator("img, [href]")).to_have_count(0)
+    short = box.bounding_box()["height"]
+    page.locator("#samples").get_by_role("button", name="Show all").click()
+    assert box.bounding_box()["height"] > 4 * short
+
+
+def test_the_picture_follows_the_theme(visit, report):
+    page = visit(report)
+    picture = "document.getElementById('picture').toDataURL()"
+    light = page.evaluate(picture)
+    page.click("#theme")
+    assert page.evaluate(picture) != light
+    page.click("#theme")
+    assert page.evaluate(picture) == light
+
+
+@pytest.mark.parametrize("subjects", [[HOSTILE], [HOSTILE, "x" * 500]])
+def test_hostile_text_stays_text_and_fits_a_phone(visit, tmp_path, subjects):
+    rows = [
+        (name, item, int(item == "q"), HOSTILE, HOSTILE)
+        for name in subjects
+        for item in (HOSTILE, "q")
+    ]
+    items = pd.DataFrame(
+        {
+            "text": [HOSTILE + "y" * 50_000, "?"],
+            "tier": [HOSTILE, "2"],
+            "url": "javascript:alert(1)",
+        },
+        [HOSTILE, "q"],
+    )
+    matrix = long(*rows, columns=("subject", "item", "response", "reason", "answer"), items=items)
+    matrix = matrix.with_facts(
+        name=HOSTILE, description=HOSTILE, command=HOSTILE, links={"paper": "javascript:alert(1)"}
+    )
+    path = irt.report(matrix, tmp_path / "report.html")
+    page = visit(
+        path, {"subject": HOSTILE, "item": HOSTILE}, viewport={"width": 360, "height": 700}
+    )
+    for selector in ("h1", "#details pre", "#details .text", "#ranks tbody", "#samples"):
+        assert HOSTILE in page.locator(selector).text_content()
+    expect(page.locator("img:not([src^='data:']), a[href^=javascript]")).to_have_count(0)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
