@@ -1,9 +1,14 @@
-"""Folders with a manifest that gives their kind and the version of their format."""
+"""Saved folders whose format has a version.
+
+A matrix, a fit and a bank are each saved as a folder of tables with a manifest: a JSON file that
+gives the folder's `kind` and `format`, and then whatever its owner records. Only the current format
+is written. A manifest in an older format is migrated as it is read, and a newer one is refused.
+"""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,69 +18,113 @@ from irt.io.layouts import Layout
 from irt.io.outputs import Output, writing_folder
 from irt.io.storage import PathLike, write_json
 
+Manifest = dict[str, Any]
+# Given a manifest and its folder, a migration returns the manifest as the next format has it.
+Migration = Callable[[Manifest, Path], Manifest]
+
 
 @dataclass(frozen=True)
 class FolderFormat(Layout):
-    """Reads and writes one kind of folder, up to a version of its format."""
+    """How one kind of folder is read and written.
+
+    Attributes:
+        version: The current format.
+        migrations: The step from each older format to the next, under the older one's number.
+            A format has no step if its manifests are valid in the next one as they stand.
+    """
 
     version: int = 1
+    migrations: Mapping[int, Migration] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, layout: Layout, version: int) -> Self:
-        return cls(**asdict(layout), version=version)
+    def of(
+        cls, layout: Layout, version: int, migrations: Mapping[int, Migration] | None = None
+    ) -> Self:
+        """Return the format of folders that have the files of `layout`."""
+        return cls(layout.kind, layout.files, layout.optional_files, version, migrations or {})
 
     def holds(self, path: PathLike) -> bool:
+        """Whether the folder has this kind's manifest."""
         return (Path(path) / self.manifest).is_file()
 
-    def read_manifest(self, path: PathLike) -> dict[str, Any]:
+    def is_outdated(self, path: PathLike) -> bool:
+        """Whether the folder is in an older format, so that its tables may need migrating too."""
+        version, _ = self._read_as_saved(path)
+        return version < self.version
+
+    def read_manifest(self, path: PathLike) -> Manifest:
+        """Return the manifest in the current format, without its `kind` and `format`."""
+        saved_version, manifest = self._read_as_saved(path)
+        with self._reporting_damage(path):
+            for version in range(saved_version, self.version):
+                if version in self.migrations:
+                    manifest = self.migrations[version](manifest, Path(path))
+        return manifest
+
+    @contextmanager
+    def reading(self, path: PathLike) -> Iterator[Manifest]:
+        """Give the manifest to a block that reads the folder's other files.
+
+        Whatever a damaged file raises in the block is reported as an `IrtError`.
+        """
+        manifest = self.read_manifest(path)
+        for name in (self.manifest, *self.files, *self.optional_files):
+            inputs.note(Path(path, name))
+        with self._reporting_damage(path):
+            yield manifest
+
+    @contextmanager
+    def writing(
+        self, path: PathLike, manifest: Manifest, output: Output, version: int | None = None
+    ) -> Iterator[Path]:
+        """Give a block a scratch folder for the tables, add the manifest, and move it to `path`."""
+        with writing_folder(path, output) as folder:
+            yield folder
+            header = {"kind": self.kind, "format": version or self.version}
+            write_json(folder / self.manifest, header | manifest)
+
+    def _read_as_saved(self, path: PathLike) -> tuple[int, Manifest]:
+        """Return the folder's format, and the other fields of its manifest."""
         file = Path(path) / self.manifest
         if not file.is_file():
             cause = f"has no {self.manifest}" if Path(path).exists() else "does not exist"
             raise IrtError(f"{path} {cause}. Give the folder of a saved {self.kind}.")
         try:
-            content = json.loads(file.read_text(encoding="utf-8-sig"))
-            kind, version = content.pop("kind"), content.pop("format")
-            if kind != self.kind or not isinstance(version, int) or version < 1:
-                raise ValueError
+            manifest = json.loads(file.read_text(encoding="utf-8-sig"))
+            kind = manifest.pop("kind")
+            version = manifest.pop("format")
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            if self.is_ours(Path(path)):
-                raise IrtError(
-                    f"{file} is damaged. Make the {self.kind} again, with {option('force', True)}."
-                ) from None
-            raise IrtError(
-                f"{file} is damaged or was not written by irt. Make the {self.kind} again, in "
-                "another folder."
-            ) from None
+            raise self._unreadable(file) from None
+        if kind != self.kind or not isinstance(version, int) or version < 1:
+            raise self._unreadable(file)
         if version > self.version:
             raise IrtError(
                 f"{path} is in {self.kind} format {version}, and this irt reads up to format "
                 f"{self.version}. Upgrade irt-toolkit to open it."
             )
-        return dict(content)
+        return version, manifest
+
+    def _unreadable(self, manifest_file: Path) -> IrtError:
+        """Return the error for a bad manifest. It suggests `force` only if the folder is irt's."""
+        if self.is_ours(manifest_file.parent):
+            return IrtError(
+                f"{manifest_file} is damaged. Make the {self.kind} again, with "
+                f"{option('force', True)}."
+            )
+        return IrtError(
+            f"{manifest_file} is damaged or was not written by irt. Make the {self.kind} again, in "
+            "another folder."
+        )
 
     @contextmanager
-    def reading(self, path: PathLike) -> Iterator[dict[str, Any]]:
-        """Give the manifest, and report whatever a damaged file raises as our own error."""
-        manifest = self.read_manifest(path)
-        for name in (self.manifest, *self.files, *self.optional_files):
-            inputs.note(Path(path, name))
+    def _reporting_damage(self, path: PathLike) -> Iterator[None]:
         try:
-            yield manifest
+            yield
         except (OSError, ValueError, LookupError, TypeError, NotImplementedError) as error:
             cause = f" ({error})" if isinstance(error, OSError | ValueError) else ""
             raise IrtError(
                 f"{path}: this {self.kind} is damaged{cause}. Restore it or make it again."
             ) from error
-
-    @contextmanager
-    def writing(
-        self, path: PathLike, manifest: dict[str, Any], output: Output, version: int = 1
-    ) -> Iterator[Path]:
-        """`version` is the oldest format that holds the content, so that older releases open it."""
-        with writing_folder(path, output) as folder:
-            yield folder
-            header = {"kind": self.kind, "format": version}
-            write_json(folder / self.manifest, header | manifest)
 
 
 def split_fields(

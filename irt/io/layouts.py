@@ -1,4 +1,8 @@
-"""The files of each kind of saved folder. See docs/formats.md."""
+"""The names of the files in a saved matrix, fit and bank. docs/formats.md says what each holds.
+
+They are listed here, below the code that reads them, so that every writer can tell a saved folder
+from the user's own files.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +12,7 @@ from irt.errors import IrtError
 
 @dataclass(frozen=True)
 class Layout:
-    """A kind of folder, known by its manifest `<kind>.json`."""
+    """A kind of folder. Each has the manifest `<kind>.json` and all of `files`."""
 
     kind: str
     files: tuple[str, ...] = ()
@@ -16,40 +20,52 @@ class Layout:
 
     @property
     def manifest(self) -> str:
+        """The name of the manifest's file."""
         return f"{self.kind}.json"
 
     def is_ours(self, folder: Path) -> bool:
-        """Whether its manifest begins as ours do, or stands beside all of the layout's files."""
-        if not (folder / self.manifest).is_file():
+        """Whether irt wrote the folder, though it may have been damaged since.
+
+        It did if the manifest stands beside all of `files`, or begins as irt's manifests do.
+        """
+        manifest = folder / self.manifest
+        if not manifest.is_file():
             return False
-        start = (folder / self.manifest).read_bytes()[:100]
-        opening = f'{{\n  "kind": "{self.kind}",'.encode()
-        has_files = bool(self.files) and all((folder / name).is_file() for name in self.files)
-        return has_files or start[: len(opening)] == opening[: len(start)]
+        if self.files and all((folder / name).is_file() for name in self.files):
+            return True
+        our_opening = f'{{\n  "kind": "{self.kind}",'.encode()
+        opening = manifest.read_bytes()[: len(our_opening)]
+        return our_opening.startswith(opening)  # A file that was cut short still counts.
 
 
 _TABLES = ("subjects.parquet", "items.parquet")
+OLD_HISTORY = "history.json"  # Only matrices in formats 1 and 2 have it.
 MATRIX = Layout(
-    "matrix", ("responses.parquet", *_TABLES), ("errata.parquet", "history.json", "tests.parquet")
+    "matrix",
+    files=("responses.parquet", *_TABLES),
+    optional_files=("errata.parquet", OLD_HISTORY, "tests.parquet"),
 )
 FIT = Layout(
     "fit",
-    (*_TABLES, "posteriors.parquet", "curves.parquet"),
-    ("effects.parquet", "draws.npz", "benchmarks"),
+    files=(*_TABLES, "posteriors.parquet", "curves.parquet"),
+    optional_files=("effects.parquet", "draws.npz", "benchmarks"),
 )
-BANK = Layout("bank", (*_TABLES, "calibration.parquet", "form.txt"))
+BANK = Layout("bank", files=(*_TABLES, "calibration.parquet", "form.txt"))
 
 
 def files_in(folder: Path) -> list[str]:
-    """The names that belong to the saved matrix, fit or bank in a folder, if it holds one."""
-    layouts = [layout for layout in (MATRIX, FIT, BANK) if layout.is_ours(folder)]
-    return [name for one in layouts for name in (one.manifest, *one.files, *one.optional_files)]
+    """Return the names that belong to the saved matrix, fit or bank in a folder, if it has one."""
+    names: list[str] = []
+    for layout in (MATRIX, FIT, BANK):
+        if layout.is_ours(folder):
+            names += [layout.manifest, *layout.files, *layout.optional_files]
+    return names
 
 
 def check_not_part(file: Path) -> None:
     """Refuse to write a single file over one of a saved folder's, which would ruin the rest."""
-    real = file.resolve()
-    if real.name in files_in(real.parent):
+    real_path = file.resolve()
+    if real_path.name in files_in(real_path.parent):
         raise IrtError(
             f"{file} is part of a saved matrix, fit or bank, so it was left alone. Write "
             "somewhere else."
