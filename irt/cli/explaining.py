@@ -1,4 +1,7 @@
-"""Commands about hard items, like subjects and differential item functioning."""
+"""The commands that ask why: `explain`, `similar` and `dif`.
+
+Each imports its analysis only when it runs, so that the help appears at once.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +17,8 @@ from irt.cli.output import ROWS_SHOWN, show_table
 if TYPE_CHECKING:
     from irt import ResponseMatrix
 
-_HARDER_SHOWN = 5
+_FOR_PROGRAMS = ("csv", "json")  # These formats print one table, with all of its rows.
+_HARDER_SHOWN = 5  # items, below the effects
 
 
 @options.takes_matrix
@@ -38,23 +42,32 @@ def explain(
     form: options.Format = "table",
 ) -> None:
     """Say what makes items hard, and predict new ones."""
-    from irt.items.explanation import wording
+    from irt.items.explanation.analysis import explain_difficulty
+    from irt.present.items import explanation
     from irt.readers.tables.attributes import read_attributes
 
     if new and items:
         raise irt.IrtError("--new and --items each print a table. Ask for one at a time.")
-    unseen = read_attributes(new, "item", [])[0] if new else None
-    found = irt.explain(matrix, by, text, options.saved_fit(fit))
-    if unseen is not None:
-        show_table(wording.predictions_table(found, found.predict(unseen)), form, n)
+    new_items = None
+    if new:  # A faulty file should be refused before the slow part.
+        new_items, *_ = read_attributes(new, "item", [])
+    explained = explain_difficulty(matrix, by, text, options.saved_fit(fit))
+
+    if new_items is not None:
+        predicted = explained.predictor.predict(new_items)
+        show_table(explanation.predictions_table(explained, predicted), form, n)
     elif items:
-        show_table(wording.items_table(found, matrix), form, n, ROWS_SHOWN)
+        show_table(explanation.items_table(explained, matrix), form, n, ROWS_SHOWN)
     else:
-        show_table(wording.effects_table(found), form, n, ROWS_SHOWN)
-        for table in wording.much_harder(found, matrix) * (form not in ("csv", "json")):
-            show_table(replace(table, notes=["For all, use --items."]), form, most=_HARDER_SHOWN)
+        show_table(explanation.effects_table(explained), form, n, ROWS_SHOWN)
+        much_harder = explanation.much_harder_table(explained, matrix)
+        if much_harder and form not in _FOR_PROGRAMS:
+            much_harder = replace(much_harder, notes=["For all, use --items."])
+            show_table(much_harder, form, most=_HARDER_SHOWN)
     if plot:
-        irt.plot_effects(found, plot)
+        from irt.present.plots.effects import draw_effects
+
+        draw_effects(explained, plot)
         say(f"Wrote {plot}.")
 
 
@@ -68,17 +81,19 @@ def similar(
 ) -> None:
     """Find subjects that are alike, and near copies."""
     from irt.data.columns.naming import display_names
-    from irt.items import similarity
+    from irt.items.alike_pairs import find_alike_pairs
+    from irt.items.similarity import residual_correlations
+    from irt.present.items.similarity import similarity_table
 
-    found = similarity.residual_correlations(matrix, options.saved_fit(fit))
-    table = similarity.similarity_table(found, matrix)
-    if form in ("csv", "json"):
-        found.notice_cut()
-    show_table(table, form, n, ROWS_SHOWN)
+    residuals = residual_correlations(matrix, options.saved_fit(fit))
+    alike = find_alike_pairs(residuals)
+    if form in _FOR_PROGRAMS:
+        alike.notice_unlisted()
+    show_table(similarity_table(alike, matrix), form, n, ROWS_SHOWN)
     if plot:
-        from irt.present.plots.effects import draw_correlations
+        from irt.present.plots.correlations import draw_correlations
 
-        draw_correlations(found, display_names(matrix.subjects), plot)
+        draw_correlations(residuals, display_names(matrix.subjects), plot)
         say(f"Wrote {plot}.")
 
 
@@ -104,10 +119,13 @@ def dif(
     form: options.Format = "table",
 ) -> None:
     """Find items that favour some subjects: differential item functioning."""
-    from irt.items.dif import dif_table
+    from irt.items.dif.advantages import find_advantages
+    from irt.present.items.dif import advantages_table
 
-    table = dif_table(matrix, by, focal, across, options.saved_fit(fit))
-    show_table(table, form, n, ROWS_SHOWN)
+    advantages = find_advantages(matrix, by, focal, across, options.saved_fit(fit))
+    show_table(advantages_table(advantages, matrix), form, n, ROWS_SHOWN)
     if plot:
-        irt.plot_effects(table.frame, plot)
+        from irt.present.plots.effects import draw_advantages
+
+        draw_advantages(advantages.table, advantages.focal_name, plot)
         say(f"Wrote {plot}.")

@@ -1,25 +1,41 @@
-"""One common factor behind measurements that have known errors and gaps."""
+"""One common factor behind measurements that have known errors and gaps.
 
-from dataclasses import dataclass
+The fit of a suite uses it. There a row is a subject, a column is a benchmark, a value is the
+subject's ability in that benchmark's own fit, and the factor is its ability on the whole suite.
+"""
+
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from irt.arrays import Floats
 
-# Weak priors, for measures that are each standardised: an intercept near 0, a loading near 0.9,
-# and a unique variance that three imagined rows put at 0.2.
-_CENTRE, _PRECISION = np.array([0.0, 0.9]), np.diag([2.0**-2, 0.5**-2])
-_PRIOR_ROWS, _PRIOR_VARIANCE = 3, 0.2
+# Weak priors, for columns that are each standardised. A column's line is its (intercept, loading),
+# with the prior N(0, 2^2) x N(0.9, 0.5^2). Three imagined rows put its unique variance at 0.2.
+_PRIOR_INTERCEPT = 0.0
+_PRIOR_LOADING = 0.9
+_PRIOR_PRECISION = np.diag([2.0**-2, 0.5**-2])
+_PRIOR_UNIQUE = 0.2
+_PRIOR_ROWS = 3
+
 LEAST_LOADING = 0.15  # Below it a column could not be put on the factor's scale.
-_MOST_ITERATIONS, _TOLERANCE = 2000, 1e-4
+_MOST_ITERATIONS = 2000
+_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
 class OneFactor:
-    """x_ij = intercept_j + loading_j f_i + N(0, unique_j + error_ij), with f standard normal.
+    """The model x_ij ~ N(intercept_j + loading_j f_i, unique_j + error_ij), with f_i ~ N(0, 1).
 
-    `values` and `errors` (variances) are rows x columns, and NaN is unobserved.
+    In the formulas below, w_ij = 1 / (unique_j + error_ij), and is 0 where x_ij is unobserved.
+
+    Attributes:
+        values: The x, as rows x columns. NaN is unobserved.
+        errors: The known variance of each value's measurement.
+        intercept: Each column's mean where the factor is 0.
+        loading: How much each column rises with the factor.
+        unique: Each column's variance that is due to neither the factor nor the errors.
     """
 
     values: Floats
@@ -30,76 +46,121 @@ class OneFactor:
 
     @classmethod
     def fitted(cls, values: Floats, errors: Floats) -> Self:
-        """The posterior mode, by EM with the factor standardised anew at each step."""
+        """Find the posterior mode of the columns' parameters, by EM from the priors' centres."""
+        n_columns = values.shape[1]
         model = cls(
-            values, errors, *np.outer([*_CENTRE, _PRIOR_VARIANCE], np.ones(values.shape[1]))
+            values,
+            errors,
+            intercept=np.full(n_columns, _PRIOR_INTERCEPT),
+            loading=np.full(n_columns, _PRIOR_LOADING),
+            unique=np.full(n_columns, _PRIOR_UNIQUE),
         )
         for _ in range(_MOST_ITERATIONS):
-            old, model = model, model._improved()
+            previous = model
+            model = previous._em_step()
             changes = (
-                model.intercept - old.intercept,
-                model.loading - old.loading,
-                model.unique - old.unique,
+                model.intercept - previous.intercept,
+                model.loading - previous.loading,
+                model.unique - previous.unique,
             )
             if np.abs(changes).max() < _TOLERANCE:
                 break
         return model
 
     def factor(self) -> tuple[Floats, Floats]:
-        """Each row's posterior mean and variance."""
-        information, evidence = self._terms()
-        precision = 1 + information.sum(axis=1)
-        return evidence.sum(axis=1) / precision, 1 / precision
+        """Return the posterior mean and variance of each row's factor.
+
+        variance_i = 1 / (1 + sum_j w_ij loading_j^2)
+        mean_i = variance_i sum_j w_ij loading_j (x_ij - intercept_j)
+        """
+        precision = 1 + self._information().sum(axis=1)
+        return self._evidence().sum(axis=1) / precision, 1 / precision
 
     def score_weights(self) -> Floats:
-        """What one unit of each value adds to its row's factor."""
-        return self._weights() * self.loading * self.factor()[1][:, None]
+        """Return how much one unit of each value adds to the mean of its row's factor."""
+        _, variance = self.factor()
+        return self._weights() * self.loading * variance[:, None]
 
     def line_variance(self) -> Floats:
-        """Of intercept + loading f at each row's f, from how well each column's line is known.
+        """Return the variance of intercept_j + loading_j f_i that comes of estimating that line.
 
-        It is (1, f) (X'WX)^-1 (1, f)', which grows with the distance from the rows that are seen.
+        It is (1, f_i) G_j^-1 (1, f_i)', which grows with the distance from the rows that column j
+        has. G_j is the precision of the line, in which each row has the weight
+        1 / (unique_j + error_ij + loading_j^2 u_ij), for u_ij the variance of f_i without column j.
         """
         mean, variance = self.factor()
-        information, _ = self._terms()
-        rest = 1 / (1 / variance[:, None] - information)  # the variance of f without that column
-        weights = np.nan_to_num(1 / (self.unique + self.errors + self.loading**2 * rest))
+        variance_without_column = 1 / (1 / variance[:, None] - self._information())
+        noise = self.unique + self.errors + self.loading**2 * variance_without_column
         design = np.array([np.ones_like(mean), mean])
-        gram = np.einsum("pi,qi,ij->jpq", design, design, weights, optimize=True) + _PRECISION
-        return np.asarray(np.einsum("pi,jpq,qi->ij", design, np.linalg.inv(gram), design))
+        line_covariance = np.linalg.inv(_line_precision(design, np.nan_to_num(1 / noise)))
+        return np.asarray(np.einsum("pi,jpq,qi->ij", design, line_covariance, design))
 
     def surprises(self) -> Floats:
-        """Each value's z against what the rest of its row predicts; NaN if there is no rest."""
-        information, evidence = self._terms()
+        """Return each value's z-score against what the other values of its row predict.
+
+        It is NaN where the row has no other value.
+        """
+        information = self._information()
+        evidence = self._evidence()
+        # The posterior of each row's factor, with each column left out in turn.
         precision = 1 + information.sum(axis=1, keepdims=True) - information
-        rest = (evidence.sum(axis=1, keepdims=True) - evidence) / precision
+        mean = (evidence.sum(axis=1, keepdims=True) - evidence) / precision
+
         variance = self.loading**2 / precision + self.unique + self.errors
-        z = (self.values - self.intercept - self.loading * rest) / np.sqrt(variance)
-        return np.where(precision > 1 + 1e-9, z, np.nan)
+        z = (self.values - self.intercept - self.loading * mean) / np.sqrt(variance)
+        has_other_values = precision > 1 + 1e-9
+        return np.where(has_other_values, z, np.nan)
 
     def _weights(self) -> Floats:
         return np.where(np.isnan(self.values), 0, 1 / (self.unique + self.errors))
 
-    def _terms(self) -> tuple[Floats, Floats]:
-        weighted = self._weights() * self.loading
-        return weighted * self.loading, weighted * np.nan_to_num(self.values - self.intercept)
+    def _information(self) -> Floats:
+        """Return w loading^2: what each value adds to the precision of its row's factor."""
+        return self._weights() * self.loading * self.loading
 
-    def _improved(self) -> Self:
-        (mean, variance), weights = self.factor(), self._weights()
+    def _evidence(self) -> Floats:
+        """Return w loading (x - intercept): what each value adds to precision x mean."""
+        return self._weights() * self.loading * np.nan_to_num(self.values - self.intercept)
+
+    def _em_step(self) -> Self:
+        """Estimate the factor, standardise it over the rows, and refit each column to it."""
+        mean, variance = self.factor()
         sd = np.sqrt(mean.var() + variance.mean())
-        mean, variance = (mean - mean.mean()) / sd, variance / sd**2
-        values, design = np.nan_to_num(self.values), np.array([np.ones_like(mean), mean])
-        gram = np.einsum("pi,qi,ij->jpq", design, design, weights, optimize=True) + _PRECISION
-        gram[:, 1, 1] += variance @ weights
-        moments = (design @ (weights * values)).T + _PRECISION @ _CENTRE
-        intercept, loading = np.linalg.solve(gram, moments[..., None])[..., 0].T
-        loading = np.maximum(loading, LEAST_LOADING)
-        squared = (values - intercept - np.outer(mean, loading)) ** 2 + np.outer(
-            variance, loading**2
-        )
-        share = self.unique * weights  # of a residual that is unique, not error
-        expected = (share**2 * squared + self.unique * (1 - share) * (weights > 0)).sum(axis=0)
-        unique = (expected + _PRIOR_ROWS * _PRIOR_VARIANCE) / (
-            (weights > 0).sum(axis=0) + _PRIOR_ROWS
-        )
-        return type(self)(self.values, self.errors, intercept, loading, unique)
+        mean = (mean - mean.mean()) / sd
+        variance = variance / sd**2
+
+        intercept, loading = self._refitted_lines(mean, variance)
+        residuals = np.nan_to_num(self.values) - intercept - np.outer(mean, loading)
+        expected_squares = residuals**2 + np.outer(variance, loading**2)
+        unique = self._refitted_unique(expected_squares)
+        return replace(self, intercept=intercept, loading=loading, unique=unique)
+
+    def _refitted_lines(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+        """Regress each column on a factor with these posterior moments, under the prior."""
+        weights = self._weights()
+        design = np.array([np.ones_like(mean), mean])
+        precision = _line_precision(design, weights)
+        precision[:, 1, 1] += variance @ weights  # since E f^2 = mean^2 + variance
+        from_prior = _PRIOR_PRECISION @ np.array([_PRIOR_INTERCEPT, _PRIOR_LOADING])
+        moments = (design @ (weights * np.nan_to_num(self.values))).T + from_prior
+        intercept, loading = np.linalg.solve(precision, moments[..., None])[..., 0].T
+        return intercept, np.maximum(loading, LEAST_LOADING)
+
+    def _refitted_unique(self, expected_squares: Floats) -> Floats:
+        """Average the expected square of each residual's unique part, with the imagined rows.
+
+        A residual r is a unique part plus an error. Given r, the unique part has the mean s r and
+        the variance unique (1 - s), where s = unique / (unique + error).
+        """
+        weights = self._weights()
+        is_observed = weights > 0
+        share = self.unique * weights
+        unique_squares = share**2 * expected_squares + self.unique * (1 - share)
+        total = unique_squares.sum(axis=0, where=is_observed) + _PRIOR_ROWS * _PRIOR_UNIQUE
+        return np.asarray(total / (is_observed.sum(axis=0) + _PRIOR_ROWS))
+
+
+def _line_precision(design: Floats, weights: Floats) -> Floats:
+    """Return X'WX plus the prior's precision, as columns x 2 x 2. `design` is X', 2 x rows."""
+    gram = np.einsum("pi,qi,ij->jpq", design, design, weights, optimize=True)
+    return np.asarray(gram + _PRIOR_PRECISION)

@@ -1,15 +1,26 @@
-"""Regressions."""
+"""Two small regressions on independent rows: of estimates with known errors, and of outcomes."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from irt.arrays import Floats, Ints, sum_rows
-from irt.stats.groups import kish_count
+from irt.arrays import Floats
+
+_MOST_STEPS = 1000
+_TOLERANCE = 1e-6
 
 
 class Regression(NamedTuple):
+    """The result of `meta_regression`.
+
+    Attributes:
+        coefficients: One for each column of the design.
+        covariance: That of the coefficients.
+        excess_variance: How much the values vary about the line beyond their known variances.
+        degrees_of_freedom: The number of rows, less the rank of the design.
+    """
+
     coefficients: Floats
     covariance: Floats
     excess_variance: float
@@ -17,103 +28,52 @@ class Regression(NamedTuple):
 
 
 def meta_regression(design: Floats, values: Floats, variances: Floats) -> Regression:
-    """Weighted least squares with weights 1 / (variance + t^2). The design may lack full rank.
+    """Fit y_i ~ N(x_i b, v_i + t^2), where each value's own variance v_i is known.
 
-    The excess variance is DerSimonian and Laird's: t^2 = max(Q - df, 0) / sum w (1 - h), with
-    Q the weighted squared residuals and h the leverages, both at w = 1 / variance.
+    The excess variance is DerSimonian and Laird's estimate,
+
+        t^2 = max(Q - df, 0) / sum_i w_i (1 - h_i)
+
+    where Q is the weighted sum of squared residuals and h_i a row's leverage, both from the fit
+    with weights w_i = 1 / v_i. It is 0 if there are no degrees of freedom. Then b is fitted with
+    weights 1 / (v_i + t^2). The design may lack full rank.
     """
+    weights = 1 / variances
+    degrees_of_freedom = len(values) - int(np.linalg.matrix_rank(design))
+    excess_variance = 0.0
+    if degrees_of_freedom:
+        coefficients, covariance = _weighted_least_squares(design, values, weights)
+        misfit = weights @ (values - design @ coefficients) ** 2
+        leverages = weights * ((design @ covariance) * design).sum(axis=1)
+        excess_variance = float(max(misfit - degrees_of_freedom, 0) / (weights @ (1 - leverages)))
 
-    def solve(weights: Floats) -> tuple[Floats, Floats]:
-        covariance = np.linalg.pinv(design.T @ (weights[:, None] * design), 1e-10, hermitian=True)
-        return covariance @ design.T @ (weights * values), covariance
+    final_weights = 1 / (variances + excess_variance)
+    coefficients, covariance = _weighted_least_squares(design, values, final_weights)
+    return Regression(coefficients, covariance, excess_variance, degrees_of_freedom)
 
-    weights, degrees_of_freedom = 1 / variances, len(values) - int(np.linalg.matrix_rank(design))
-    coefficients, covariance = solve(weights)
-    misfit = weights @ (values - design @ coefficients) ** 2
-    leverage = weights * ((design @ covariance) * design).sum(axis=1)
-    excess = (
-        float(max(misfit - degrees_of_freedom, 0) / (weights @ (1 - leverage)))
-        if degrees_of_freedom
-        else 0.0
-    )
-    return Regression(*solve(1 / (variances + excess)), excess, degrees_of_freedom)
+
+def _weighted_least_squares(
+    design: Floats, values: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """Return b = C X'W y and its covariance C, the pseudo-inverse of X'WX."""
+    covariance = np.linalg.pinv(design.T @ (weights[:, None] * design), 1e-10, hermitian=True)
+    return covariance @ design.T @ (weights * values), covariance
 
 
 def logistic_mode(design: Floats, outcomes: Floats, centre: Floats, prior_sd: Floats) -> Floats:
-    """The b that maximises sum y z - log(1 + e^z) - |(b - centre) / sd|^2 / 2, for z = X b.
+    """Return the posterior mode of a logistic regression with the prior b ~ N(centre, sd^2).
 
-    Each step uses X'X / 4, which bounds the curvature, so none overshoots (Böhning, 1992).
+    It maximises sum_i [y_i z_i - log(1 + exp z_i)] - |(b - centre) / sd|^2 / 2, for z = X b. Each
+    step is Newton's with X'X / 4 for the likelihood's curvature. That is an upper bound, so no
+    step overshoots (Böhning, 1992).
     """
-    inverse = np.linalg.inv(design.T @ design / 4 + np.diag(prior_sd**-2))
+    inverse_curvature = np.linalg.inv(design.T @ design / 4 + np.diag(prior_sd**-2))
     mode = centre.copy()
-    for _ in range(1000):
-        step = inverse @ (
-            design.T @ (outcomes - expit(design @ mode)) - (mode - centre) / prior_sd**2
-        )
+    for _ in range(_MOST_STEPS):
+        residuals = outcomes - expit(design @ mode)
+        gradient = design.T @ residuals - (mode - centre) / prior_sd**2
+        step = inverse_curvature @ gradient
         mode += step
-        if np.abs(step).max() < 1e-6:
+        if np.abs(step).max() < _TOLERANCE:
             break
     return mode
-
-
-class ClusteredRegression(NamedTuple):
-    """The covariance is `of_rows + shared * of_clusters`, and `most_shared` is a row's variance."""
-
-    coefficients: Floats
-    of_rows: Floats
-    of_clusters: Floats
-    shared: float
-    most_shared: float
-    cluster_degrees: float
-
-    def errors(self, contrasts: Floats) -> tuple[Floats, Floats]:
-        """Each contrast's standard error, and its degrees of freedom by Satterthwaite's rule.
-
-        Only the clusters' share s of its variance is uncertain, so degrees = d / s^2. That share is
-        taken at its largest, since a few clusters that happen to look alike would hide it.
-        """
-        of_rows = ((contrasts @ self.of_rows) * contrasts).sum(axis=1)
-        of_clusters = ((contrasts @ self.of_clusters) * contrasts).sum(axis=1)
-        largest = self.most_shared * of_clusters.clip(min=0)
-        share = (largest / (of_rows + largest + 1e-300)).clip(min=1e-6)
-        # Within clusters their part is negative. An overestimate of it must not narrow an interval.
-        shared = np.where(of_clusters < 0, min(self.shared, self.most_shared / 2), self.shared)
-        return np.sqrt(of_rows + shared * of_clusters), self.cluster_degrees / share**2
-
-
-def clustered_regression(
-    design: Floats, values: Floats, variances: Floats, clusters: Ints, prior_sd: Floats
-) -> ClusteredRegression:
-    """Weighted least squares under a normal prior of this `sd`.
-
-    Rows of one cluster share a part c of their variance, so the covariance is
-    H^-1 + c H^-1 (X'W (Z Z' - I) W X) H^-1, for H = X'WX + sd^-2 and Z the clusters' indicators.
-    The fit uses up k of the G clusters, its leverage on their means. So c is that of the residuals
-    times G / (G - k), and has G - k degrees of freedom, with G counted as Kish does.
-    """
-    weighted = design / variances[:, None]
-    inverse = np.linalg.inv(design.T @ weighted + np.diag(prior_sd**-2.0))
-    coefficients = inverse @ (weighted.T @ values)
-    totals = sum_rows(weighted, clusters)
-    cluster_weights = np.bincount(clusters, 1 / variances)
-    leverage = (((totals @ inverse) * totals).sum(axis=1) / cluster_weights).sum()
-    n_clusters = float(kish_count(np.bincount(clusters).astype(float)))
-    degrees = max(n_clusters * (1 - leverage / len(totals)), 1)
-    shared = shared_variance(values - design @ coefficients, variances, clusters)
-    return ClusteredRegression(
-        coefficients,
-        of_rows=inverse,
-        of_clusters=inverse @ (totals.T @ totals - weighted.T @ weighted) @ inverse,
-        shared=shared * n_clusters / degrees,
-        most_shared=float(variances.min()),
-        cluster_degrees=degrees,
-    )
-
-
-def shared_variance(residuals: Floats, variances: Floats, clusters: Ints) -> float:
-    """The weighted mean product of two residuals of one cluster."""
-    products, pairs = (
-        (np.bincount(clusters, one) ** 2).sum() - one @ one
-        for one in (residuals / variances, 1 / variances)
-    )
-    return float(max(products / pairs, 0)) if np.bincount(clusters).max() > 1 else 0.0

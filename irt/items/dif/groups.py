@@ -1,4 +1,8 @@
-"""Parting subjects into a focal and a reference group, and items into sets."""
+"""Parting the subjects into two groups, and the items into sets, by a column of each.
+
+The focal group is the one whose advantage is measured. The other subjects with a value in the
+column are the reference group. A set is the items that share a value, or a side of a condition.
+"""
 
 from typing import Any, NamedTuple
 
@@ -6,79 +10,129 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Bools
+from irt.data import ResponseMatrix
 from irt.data.columns.ordering import ORDER, as_ordered, satisfies
 from irt.errors import IrtError, notify, option
 from irt.io.labels import TEXT, as_text, text_of
 from irt.text.phrases import count, listing, quoted
 
-_MOST_VALUES = 12  # With more, an ordered column is cut in two.
+_MOST_SETS = 12  # A column of numbers or dates with more values than this is cut in two.
+_OPPOSITE_SIGN = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 class SubjectGroups(NamedTuple):
+    """Which group each subject is in.
+
+    Attributes:
+        is_focal: Marks the focal group.
+        is_known: Marks the subjects that are in either group. The rest are blank in the column.
+        name: The focal group's condition, such as `scaffold = react`.
+    """
+
     is_focal: Bools
     is_known: Bools
-    name: str  # of the focal group, such as `scaffold = react`
+    name: str
+
+    @property
+    def is_reference(self) -> Bools:
+        return self.is_known & ~self.is_focal
 
 
-def groups_of(subjects: pd.DataFrame, by: str, focal: object) -> SubjectGroups:
-    column = _column(subjects.assign(subject=subjects.index), by, "subject")
-    labels = as_text(column)
-    wanted = _default(column) if focal is None else text_of(focal)
-    if wanted not in set(labels) and (match := ORDER.fullmatch(wanted)):
-        is_focal, name = (
-            satisfies(column, match[1], match[2]),
-            f"{by} {match[1]} {match[2].strip()}",
+def split_subjects(matrix: ResponseMatrix, by: str, focal: object) -> SubjectGroups:
+    """Part the subjects by their column `by`, which may also be "subject" for their ids.
+
+    `focal` is a value of the column, or a condition such as ">=2025-01-01". By default it is the
+    rarer of two values, or the upper half of numbers or dates.
+    """
+    subjects = matrix.subjects.assign(subject=matrix.subjects.index)
+    if by not in subjects and by in matrix.items:
+        raise IrtError(
+            f"The subjects have no column {quoted(by)}: it is a column of the items. Here "
+            f"{option('by')} parts the subjects, so choose from {listing(subjects.columns, 20, 'or')}. "
+            f"To sum up by an item column, add {option('across', by)}."
         )
+    column = _column(subjects, by, "subject")
+    labels = as_text(column)
+    wanted = _default_focal(column) if focal is None else text_of(focal)
+
+    condition = ORDER.fullmatch(wanted)
+    if condition and wanted not in set(labels):
+        sign, bound = condition.groups()
+        is_focal = satisfies(column, sign, bound)
+        name = f"{by} {sign} {bound.strip()}"
     else:
-        is_focal, name = labels == wanted, f"{by} = {wanted}"
+        is_focal = labels == wanted
+        name = f"{by} = {wanted}"
+
     if not 0 < is_focal.sum() < labels.count():
         raise IrtError(
             f"{'Every' if is_focal.any() else 'No'} subject has {name}, so there is nothing to "
             f"compare. The values are {listing(labels.dropna().unique(), 10)}."
         )
-    if n_blank := int(labels.isna().sum()):
+    n_blank = int(labels.isna().sum())
+    if n_blank:
         notify(f"Left out {count(n_blank, 'subject')} with no {by}.")
     return SubjectGroups(is_focal.to_numpy(bool), labels.notna().to_numpy(), name)
 
 
-def sets_of(items: pd.DataFrame, across: str) -> "pd.Series[str]":
-    """Each item's value of a column, or its side of a condition such as `date>=2024-06-01`."""
-    if across not in items and (match := ORDER.search(across)):
-        column = _column(items, across[: match.start()].strip(), "item")
-    else:
-        column = _column(items, across, "item")
-        if column.nunique() <= _MOST_VALUES or as_ordered(column) is None:
-            return as_text(column)
-        match = ORDER.fullmatch(_default(column))
-    assert match
-    sign, value = match[1], match[2].strip()
-    other = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}[sign]
-    labels = np.where(satisfies(column, sign, value), f"{sign} {value}", f"{other} {value}")
-    return pd.Series(labels, items.index, TEXT, column.name).where(column.notna())
+def split_items(items: pd.DataFrame, across: str) -> "pd.Series[str]":
+    """Label each item with its set, or with a blank if it is in none.
+
+    `across` is a column, whose values are the sets, or a condition such as `date>=2024-06-01`,
+    which makes two. A column with many numbers or dates is cut at its middle.
+    """
+    condition = ORDER.search(across)
+    if condition and across not in items:
+        column = _column(items, across[: condition.start()].strip(), "item")
+        sign, bound = condition.groups()
+        return _sides(column, sign, bound.strip())
+    column = _column(items, across, "item")
+    ordered = as_ordered(column) if column.nunique() > _MOST_SETS else None
+    if ordered is None:
+        return as_text(column)
+    return _sides(column, ">=", _start_of_upper_half(column, ordered).strip())
+
+
+def _sides(column: "pd.Series[Any]", sign: str, bound: str) -> "pd.Series[str]":
+    """Label each value with the condition that it meets, such as `>= 5` or `< 5`."""
+    meets = satisfies(column, sign, bound)
+    labels = np.where(meets, f"{sign} {bound}", f"{_OPPOSITE_SIGN[sign]} {bound}")
+    return pd.Series(labels, column.index, TEXT, column.name).where(column.notna())
 
 
 def _column(table: pd.DataFrame, name: str, role: str) -> "pd.Series[Any]":
+    """Return a column, in which words such as "n/a" among numbers or dates are made blank."""
     if name not in table:
         raise IrtError(
             f"The {role}s have no column {quoted(name)}. They have {listing(table.columns, 20)}; "
             f"add more with {option(role + 's')} when building."
         )
-    values = as_ordered(table[name])
-    if values is None or values.isna().all():
+    ordered = as_ordered(table[name])
+    if ordered is None or ordered.isna().all():
         return table[name]
-    return table[name].where(values.notna())  # Among numbers or dates, "n/a" is a blank.
+    return table[name].where(ordered.notna())
 
 
-def _default(column: "pd.Series[Any]") -> str:
-    """The rarer of two values, or the upper half of ordered ones."""
-    labels = as_text(column).dropna()
-    if labels.nunique() <= 2:
-        return str(labels.value_counts().sort_index().idxmin())
-    if (values := as_ordered(column)) is None:
+def _default_focal(column: "pd.Series[Any]") -> str:
+    """Return the rarer of two values, or the condition for the upper half of ordered ones."""
+    sizes = as_text(column).value_counts()
+    if len(sizes) <= 2:
+        return str(sizes.sort_index().idxmin())
+    ordered = as_ordered(column)
+    if ordered is None:
         raise IrtError(
-            f"The {column.name} takes {labels.nunique():,} values. Choose one with "
-            f"{option('focal')}: {listing(labels.value_counts().index, 10, 'or')}."
+            f"The {column.name} takes {len(sizes):,} values. Choose one with "
+            f"{option('focal')}: {listing(sizes.index, 10, 'or')}."
         )
-    rising = values.dropna().sort_values(kind="stable")
-    middle = min(max(len(rising) // 2, int((rising == rising.iloc[0]).sum())), len(rising) - 1)
-    return f">={labels[rising.index[middle]]}"
+    return f">={_start_of_upper_half(column, ordered)}"
+
+
+def _start_of_upper_half(column: "pd.Series[Any]", ordered: "pd.Series[Any]") -> str:
+    """Return the median as the column spells it, or the next value if the median is the lowest.
+
+    `ordered` is the column as numbers or dates.
+    """
+    rising = ordered.dropna().sort_values(kind="stable")
+    n_lowest = int((rising == rising.iloc[0]).sum())
+    middle = min(max(len(rising) // 2, n_lowest), len(rising) - 1)
+    return str(as_text(column)[rising.index[middle]])

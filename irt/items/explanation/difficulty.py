@@ -1,7 +1,11 @@
 """What each item's own responses say of its difficulty, with no prior in it.
 
-Items get one slope here, the fit's median, since the difficulty of an item whose own slope is near
-zero can be anything. An item that all or none pass has a likelihood too, which is one-sided.
+The fit's difficulties are shrunk toward their mean, so a regression on them would understate
+every effect. Here each item enters by its likelihood instead. An item that all subjects pass, or
+none, has one too, which is one-sided.
+
+All items get one slope, the fit's median, since the difficulty of an item whose own slope is
+near zero can be anything.
 """
 
 from dataclasses import dataclass
@@ -17,72 +21,120 @@ from irt.data import Cells
 from irt.models import Fit
 from irt.models.fitted import predictor_of
 
-_POINTS, _REACH = 161, 12.0  # the grid, and how many logits it goes past the subjects
+_GRID_POINTS = 161
+_GRID_REACH = 12.0  # logits past the weakest and the strongest subject
+_LEAST_SLOPE = 0.1
 _LEAST_LEARNT = 0.02  # the share of the prior's variance that a likelihood is taken to remove
+_STARTING_SD = 2.0  # of the difficulties, in logits
+_MOST_ITERATIONS = 100
+_TOLERANCE = 1e-3
+_QUADRATURE_POINTS = 21
 
 
-class NormalApproximation(NamedTuple):
-    """`value` and `variance` make the normal likelihood that would give the same posterior."""
+class Normal(NamedTuple):
+    """A normal distribution of difficulty."""
 
-    posterior: Floats
-    posterior_variance: Floats
+    mean: float
+    variance: float
+
+
+class Measurements(NamedTuple):
+    """Each item's likelihood, as a measurement with normal noise that gives the same posterior.
+
+    Attributes:
+        value: The measured difficulty, which is not shrunk.
+        variance: The variance of its noise.
+        posterior_mean: The difficulty's mean, given the responses and the prior.
+        posterior_variance: Its variance, given the same.
+    """
+
     value: Floats
     variance: Floats
+    posterior_mean: Floats
+    posterior_variance: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class DifficultyLikelihood:
+    """The likelihood of each item's difficulty, on a grid.
+
+    Attributes:
+        abilities: Those of the subjects with responses.
+        slope: The discrimination that every item is given.
+        grid: Evenly spaced difficulties.
+        log_likelihood: Items with responses x the grid.
+    """
+
     abilities: Floats
     slope: float
     grid: Floats
-    log_likelihood: Floats  # items x grid
+    log_likelihood: Floats
 
     @classmethod
     def of(cls, cells: Cells, fit: Fit) -> Self:
-        """log L(d) = sum over subjects of y z - log(1 + e^z), for z = slope (ability - d)."""
+        """Work out log L(d) = sum_s [y_s z_s - log(1 + exp z_s)] / dispersion for each item.
+
+        The sum is over the subjects that ran it, with mean response y_s, and z_s is
+        slope (ability_s - d). The part that does not depend on the difficulty d is dropped. The
+        dispersion is the fit's, which is 1 for passes and failures.
+        """
         predictor = predictor_of(fit)
-        slope = max(float(fit.items["discrimination"].median()), 0.1)
         ability = predictor.ability.astype(float)
-        grid = np.linspace(ability.min() - _REACH / slope, ability.max() + _REACH / slope, _POINTS)
+        slope = max(float(fit.items["discrimination"].median()), _LEAST_SLOPE)
+        reach = _GRID_REACH / slope
+        grid = np.linspace(ability.min() - reach, ability.max() + reach, _GRID_POINTS)
+
         ran = sparse.csr_array((np.ones(len(cells)), cells.item, cells.row_starts), cells.shape)
-        gained = sum_by(cells.item, cells.shape[1], cells.means)
-        log_likelihood = -slope * np.outer(gained, grid) - ran.T @ np.logaddexp(
-            0, slope * (ability[:, None] - grid)
-        )
+        item_totals = sum_by(cells.item, cells.shape[1], cells.means)
+        normalisers = np.logaddexp(0, slope * (ability[:, None] - grid))
+        log_likelihood = -slope * np.outer(item_totals, grid) - ran.T @ normalisers
         log_likelihood /= np.reshape(predictor.curves.family.dispersion, (-1, 1))
         return cls(
-            ability[cells.items_per_subject > 0],
-            slope,
-            grid,
-            log_likelihood[cells.subjects_per_item > 0],
+            abilities=ability[cells.items_per_subject > 0],
+            slope=slope,
+            grid=grid,
+            log_likelihood=log_likelihood[cells.subjects_per_item > 0],
         )
 
-    def approximation(self, mean: Floats | float, variance: float) -> NormalApproximation:
-        """Under a normal prior, which may have a mean for each item."""
-        gaps = self.grid - np.reshape(mean, (-1, 1))
-        density = softmax(self.log_likelihood - gaps**2 / (2 * variance), axis=1)
-        posterior = density @ self.grid
-        left = density @ self.grid**2 - posterior**2 + (self.grid[1] - self.grid[0]) ** 2 / 12
-        learnt = np.maximum(1 - left / variance, _LEAST_LEARNT)
-        return NormalApproximation(
-            posterior, left, mean + (posterior - mean) / learnt, variance * (1 / learnt - 1)
+    def measure(self, prior_mean: Floats | float, prior_variance: float) -> Measurements:
+        """Measure each difficulty under a normal prior, which may have a mean for each item.
+
+        If the responses remove the share k of the prior's variance (taken as at least 0.02), then
+
+            value = prior mean + (posterior mean - prior mean) / k
+            variance = prior variance (1 / k - 1)
+        """
+        gaps = self.grid - np.reshape(prior_mean, (-1, 1))
+        posterior = softmax(self.log_likelihood - gaps**2 / (2 * prior_variance), axis=1)
+        posterior_mean = posterior @ self.grid
+        within_a_step = (self.grid[1] - self.grid[0]) ** 2 / 12  # which the grid cannot see
+        posterior_variance = posterior @ self.grid**2 - posterior_mean**2 + within_a_step
+        learnt = np.maximum(1 - posterior_variance / prior_variance, _LEAST_LEARNT)
+        return Measurements(
+            value=prior_mean + (posterior_mean - prior_mean) / learnt,
+            variance=prior_variance * (1 / learnt - 1),
+            posterior_mean=posterior_mean,
+            posterior_variance=posterior_variance,
         )
 
     @cached_property
-    def population(self) -> tuple[float, float]:
-        """The mean and variance of the difficulties, by EM."""
-        mean, variance = float(self.abilities.mean()), 4 / self.slope**2
-        for _ in range(100):
-            found, before = self.approximation(mean, variance), variance
-            mean = float(found.posterior.mean())
-            variance = float(found.posterior.var() + found.posterior_variance.mean())
-            if abs(variance / before - 1) < 1e-3:
+    def population(self) -> Normal:
+        """The distribution of all the items' difficulties, by EM."""
+        population = Normal(float(self.abilities.mean()), _STARTING_SD**2 / self.slope**2)
+        for _ in range(_MOST_ITERATIONS):
+            previous = population
+            measured = self.measure(previous.mean, previous.variance)
+            population = Normal(
+                float(measured.posterior_mean.mean()),
+                float(measured.posterior_mean.var() + measured.posterior_variance.mean()),
+            )
+            if abs(population.variance / previous.variance - 1) < _TOLERANCE:
                 break
-        return mean, variance
+        return population
 
     def solve_rate(self, difficulty: Floats, sd: float = 0) -> Floats:
-        """Over these subjects, for a difficulty that is known to within `sd`."""
-        rates = expit(self.slope * (self.abilities[:, None] - self.grid)).mean(axis=0)
-        offsets, weights = np.polynomial.hermite_e.hermegauss(21)
-        around = np.interp(np.add.outer(difficulty, sd * offsets), self.grid, rates)
-        return np.asarray(around @ weights / weights.sum())
+        """Return these subjects' expected mean on items whose difficulty is N(difficulty, sd^2)."""
+        on_grid = expit(self.slope * (self.abilities[:, None] - self.grid)).mean(axis=0)
+        offsets, weights = np.polynomial.hermite_e.hermegauss(_QUADRATURE_POINTS)
+        at_offsets = np.interp(np.add.outer(difficulty, sd * offsets), self.grid, on_grid)
+        return np.asarray(at_offsets @ weights / weights.sum())

@@ -1,153 +1,212 @@
-"""Items' attributes and text, as the columns of a regression."""
+"""Everything about items that difficulty is explained by: their attributes and their text.
 
-from dataclasses import dataclass
-from typing import Any, Self
+An attribute is a column of the items, coded as numbers (see `attributes`). Text gives two more
+attributes, its length and its count of numbers, and a TF-IDF weight for each term, or word.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from irt.arrays import Bools, Floats
-from irt.data.columns import BENCHMARK, GROUP, GROUP_SIZE, ITEM_COLUMNS, Role, role_of
-from irt.data.columns.ordering import as_ordered, ordered
-from irt.errors import IrtError
-from irt.io.labels import as_text
+from irt.arrays import Floats
+from irt.data.columns import GROUP, GROUP_SIZE, Role, role_of
+from irt.errors import IrtError, command, notify, option
+from irt.io.labels import as_text, texts_of
+from irt.io.tables.names import key_of
+from irt.items.explanation.attributes import LEAST_ITEMS, Attribute, Quantity, attribute_of
+from irt.stats.terms import Vocabulary
+from irt.text.phrases import listing
 
-LEAST_ITEMS = 5  # with one value, for it to have an effect of its own
-_MOST_VALUES = 200
-_SKEWED = 1.5
-_BLANK, _RARE = "(blank)", "(rare values)"
+_LENGTH = "characters in the text"
+_N_NUMBERS = "numbers in the text"
+TEXT_MEASURES = (_LENGTH, _N_NUMBERS)
 _NUMBER = r"[0-9]+(?:[.,][0-9]+)*"
 
 
-@dataclass(frozen=True)
-class Category:
-    name: str
-    values: tuple[str, ...]
+class Design(NamedTuple):
+    """Some items, coded for a regression. Each table has a row for each item.
 
-    @classmethod
-    def of(cls, column: "pd.Series[Any]") -> Self | None:
-        sizes = as_text(column).fillna(_BLANK).value_counts().sort_index()
-        common = sizes[sizes >= LEAST_ITEMS].nlargest(_MOST_VALUES).sort_index()
-        values = (*common.index, *[_RARE] * bool(len(column) - common.sum() >= LEAST_ITEMS))
-        is_usable = len(values) > 1 and 2 * common.sum() >= len(column)
-        return cls(str(column.name), values) if is_usable else None
+    Attributes:
+        attributes: A column for each of each attribute's `values`, in order.
+        terms: A column for each term of the vocabulary. There are none if text is not used.
+    """
 
-    def columns(self, column: "pd.Series[Any]") -> Floats:
-        codes = pd.Index(self.values).get_indexer(pd.Index(as_text(column).fillna(_BLANK)))
-        if _RARE in self.values:
-            codes[codes < 0] = len(self.values) - 1
-        return np.asarray(codes[:, None] == np.arange(len(self.values)), float)
+    attributes: Floats
+    terms: "sparse.csr_array[np.float64]"
 
-    def unfamiliar(self, column: "pd.Series[Any]") -> Bools:
-        return ~as_text(column).fillna(_BLANK).isin(self.values).to_numpy()
+    def joined(self) -> "sparse.csr_array[np.float64]":
+        """Put the attributes' columns and the terms' side by side."""
+        return sparse.csr_array(sparse.hstack([sparse.csr_array(self.attributes), self.terms]))
 
 
-@dataclass(frozen=True)
-class Quantity:
-    """A number or a date, counted in `step`s from its mean. A long tail is taken in doublings."""
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The attributes that were chosen and, if text is used, its vocabulary."""
 
-    name: str
-    values: tuple[str, ...]  # a step in words, and "(blank)" if enough are
-    is_date: bool
-    floor: float | None  # what is added before the logarithm, if one is taken
-    step: float = 1.0
-    mean: float = 0.0
-    ends: tuple[float, float] = (0.0, 0.0)
+    attributes: list[Attribute]
+    vocabulary: Vocabulary | None
 
-    @classmethod
-    def of(cls, column: "pd.Series[Any]") -> Self | None:
-        name, is_date = str(column.name), column.dtype.kind == "M"
-        raw = cls(name, (), is_date, None)._numbers(column).dropna()
-        if len(raw) - raw.value_counts().max() < LEAST_ITEMS or raw.empty:
-            return None
-        floor = None
-        if not is_date and raw.min() >= 0 and raw.nunique() > 20 and raw.skew() > _SKEWED:  # type: ignore[operator]
-            floor = 0.0 if raw.min() > 0 else float(raw[raw > 0].min())
-            step, words = 1.0, "twice as large"
-        elif is_date:
-            step, words = (365.25, "a year later") if raw.std() > 180 else (30.0, "30 days later")
+    @property
+    def terms(self) -> list[str]:
+        return self.vocabulary.terms if self.vocabulary else []
+
+    def design(self, items: pd.DataFrame) -> Design:
+        """Code items that have all the columns needed."""
+        items = self._with_text_measures(items)
+        no_columns = np.zeros((len(items), 0))
+        blocks = [attribute.design(items[attribute.name]) for attribute in self.attributes]
+        if self.vocabulary:
+            terms = self.vocabulary.weights(_texts(items))
         else:
-            step = max(_round(raw.std()), float((raw % 1 == 0).all()))
-            words = f"+{step:,g}"
-        known = cls(name, (), is_date, floor)._numbers(column).dropna()
-        values = (words, *[_BLANK] * (len(column) - len(known) >= LEAST_ITEMS))
-        return cls(name, values, is_date, floor, step, known.mean(), (known.min(), known.max()))
+            terms = sparse.csr_array(no_columns)
+        return Design(np.hstack([no_columns, *blocks]), terms)
 
-    def columns(self, column: "pd.Series[Any]") -> Floats:
-        numbers = self._numbers(column)
-        steps = ((numbers.clip(*self.ends) - self.mean) / self.step).fillna(0)
-        return np.column_stack([steps, numbers.isna()]).astype(float)[:, : len(self.values)]
+    def unfamiliar_columns(self, items: pd.DataFrame) -> list[str]:
+        """List, for each item, the columns in which it is blank or unlike those learnt from."""
+        items = self._with_text_measures(items)
+        marks = {
+            attribute.name: attribute.is_unfamiliar(items[attribute.name])
+            for attribute in self.attributes
+        }
+        is_unfamiliar = pd.DataFrame(marks, range(len(items)))
+        return [", ".join(is_unfamiliar.columns[row]) for row in is_unfamiliar.to_numpy(bool)]
 
-    def unfamiliar(self, column: "pd.Series[Any]") -> Bools:
-        numbers = self._numbers(column)
-        is_outside = ~numbers.between(*self.ends)
-        return (is_outside & (numbers.notna() | (len(self.values) < 2))).to_numpy()
+    def conformed(self, new_items: pd.DataFrame) -> pd.DataFrame:
+        """Index a user's new items by id, and spell their columns as the matrix does.
 
-    def _numbers(self, column: "pd.Series[Any]") -> "pd.Series[float]":
-        if column.isna().all():
-            return pd.Series(np.nan, column.index)
-        values = column if column.dtype.kind == "M" else ordered(column)
-        if (values.dtype.kind == "M") != self.is_date:
-            kind = "dates like 2025-01-31" if self.is_date else "numbers"
-            raise IrtError(f"The column {self.name} holds {kind} in the matrix. Write it so here.")
-        if self.is_date:
-            return pd.Series(
-                (values.to_numpy() - np.datetime64(0, "D")) / np.timedelta64(1, "D"), column.index
+        It is an error if a column is lacking, in any case and spacing.
+        """
+        if "item" in new_items:
+            items = new_items.set_index("item")
+        else:
+            items = new_items.rename_axis("item")
+        names = [attribute.name for attribute in self.attributes]
+        spellings = {key_of(name): name for name in (*names, "text") if name not in items}
+        items = items.rename(
+            columns={name: spellings.get(key_of(str(name)), name) for name in items.columns}
+        )
+
+        if self.vocabulary:
+            names = [name for name in names if name not in TEXT_MEASURES] + ["text"]
+        lacking = [name for name in names if name not in items]
+        if lacking:
+            raise IrtError(
+                f"The new items have no column {listing(lacking, last='or')}; they have "
+                f"{listing(items.columns, 10)}. Add it, or explain by other columns."
             )
-        values = values.where(np.isfinite(values))
-        if self.floor is None:
-            return values
-        return pd.Series(np.log2((values + self.floor).clip(lower=1e-300)), column.index)
+        return items
+
+    def _with_text_measures(self, items: pd.DataFrame) -> pd.DataFrame:
+        return items.assign(**_text_measures(items)) if self.vocabulary else items
 
 
-Attribute = Category | Quantity
+def has_text(items: pd.DataFrame) -> bool:
+    """Say whether the items have enough different texts to learn from."""
+    return "text" in items and items["text"].nunique() >= LEAST_ITEMS
 
 
-def attribute_of(column: "pd.Series[Any]") -> Attribute | None:
-    """None if too few items share a value, or differ in it, to learn from."""
-    values = None if column.name in (*ITEM_COLUMNS, BENCHMARK) else as_ordered(column)
-    return Category.of(column) if values is None else Quantity.of(values)
+def choose_features(
+    items: pd.DataFrame, by: Iterable[str] | None, use_text: bool, subject_columns: Iterable[str]
+) -> Features:
+    """Learn the coding of the columns `by`, or of every usable one if it is None, and of the text.
+
+    `subject_columns` serves only to explain the mistake of naming one of those.
+    """
+    if use_text and not has_text(items):
+        raise IrtError(f"The items have no text, or hardly any. Add it with {option('items')}.")
+    if by is None:
+        attributes = _usable_attributes(items)
+    else:
+        names = list(dict.fromkeys(texts_of(by)))
+        _check_are_item_columns(names, items, set(subject_columns))
+        attributes = _named_attributes(items, names)
+
+    if use_text:
+        return Features([*attributes, *_text_attributes(items)], Vocabulary.of(_texts(items)))
+    if not attributes:
+        advice = f"Use {option('text', True)}, or add" if "text" in items else "Add"
+        raise IrtError(
+            f"The items have no attribute to explain difficulty by. {advice} columns with "
+            f"{option('items')}."
+        )
+    return Features(attributes, None)
 
 
-def candidate_columns(items: pd.DataFrame) -> list[str]:
-    """All but the task's own words, and the groups, which are never on both sides of a fold."""
-    return [
+def _usable_attributes(items: pd.DataFrame) -> list[Attribute]:
+    """Try all columns but the task's own words, and the group, which no two folds share."""
+    names = [
         name
         for name in items.columns
         if role_of(name) is not Role.CONTENT and name not in (GROUP, GROUP_SIZE, "url")
     ]
+    attributes, unusable = _learn_attributes(items, names)
+    if unusable:
+        notify(f"Not used, since {_why_unusable(unusable)}")
+    return attributes
 
 
-def has_text(items: pd.DataFrame) -> bool:
-    return "text" in items and items["text"].nunique() >= LEAST_ITEMS
+def _named_attributes(items: pd.DataFrame, names: list[str]) -> list[Attribute]:
+    attributes, unusable = _learn_attributes(items, names)
+    if unusable:
+        raise IrtError(f"Nothing can be learnt where {_why_unusable(unusable)} Leave that out.")
+    return attributes
 
 
-def text_measures(texts: "pd.Series[Any]") -> pd.DataFrame:
-    known = as_text(texts)
-    return pd.DataFrame(
-        {
-            "characters in the text": known.str.len(),
-            "numbers in the text": known.str.count(_NUMBER),
-        },
-        dtype=float,
+def _learn_attributes(items: pd.DataFrame, names: list[str]) -> tuple[list[Attribute], list[str]]:
+    """Return the attributes of these columns, and the names of the columns that make none."""
+    attributes = []
+    unusable = []
+    for name in names:
+        attribute = attribute_of(items[name])
+        if attribute:
+            attributes.append(attribute)
+        else:
+            unusable.append(name)
+    return attributes, unusable
+
+
+def _why_unusable(names: list[str]) -> str:
+    return f"too few items share a value, or differ in it: {listing(names)}."
+
+
+def _check_are_item_columns(
+    names: list[str], items: pd.DataFrame, subject_columns: set[str]
+) -> None:
+    unknown = [name for name in names if name not in items]
+    if not unknown:
+        return
+    message = (
+        f"Items have no column {listing(unknown, last='or')}. They have "
+        f"{listing(items.columns, 20)}."
     )
+    of_subjects = [name for name in unknown if name in subject_columns]
+    if of_subjects:
+        message += (
+            f" Here {option('by')} takes columns of the items, and {of_subjects[0]} is a column "
+            f"of the subjects. To compare groups of subjects, use {command('dif')}."
+        )
+    raise IrtError(message)
 
 
-def design_of(attributes: list[Attribute], items: pd.DataFrame) -> Floats:
-    return np.hstack(
-        [np.zeros((len(items), 0)), *(one.columns(items[one.name]) for one in attributes)]
-    )
+def _text_attributes(items: pd.DataFrame) -> list[Attribute]:
+    """Return the text's length and its count of numbers, as far as they vary."""
+    measures = _text_measures(items)
+    length = Quantity.of(measures[_LENGTH])
+    n_numbers = Quantity.of(measures[_N_NUMBERS])
+    if n_numbers:  # Both are blank where the text is, and one of them is enough to say so.
+        n_numbers = replace(n_numbers, marks_blanks=False)
+    return [measure for measure in (length, n_numbers) if measure]
 
 
-def unfamiliar_columns(attributes: list[Attribute], items: pd.DataFrame) -> list[str]:
-    """For each item, the columns in which it is blank or unlike those learnt from."""
-    is_odd = pd.DataFrame(
-        {one.name: one.unfamiliar(items[one.name]) for one in attributes}, range(len(items))
-    )
-    return [", ".join(is_odd.columns[row]) for row in is_odd.to_numpy(bool)]
+def _text_measures(items: pd.DataFrame) -> pd.DataFrame:
+    texts = as_text(items["text"])
+    measures = {_LENGTH: texts.str.len(), _N_NUMBERS: texts.str.count(_NUMBER)}
+    return pd.DataFrame(measures, dtype=float)
 
 
-def _round(value: float) -> float:
-    """The nearest of 1, 2, 5, 10 and so on."""
-    steps = 10 ** np.floor(np.log10(value)) * np.array([1, 2, 5, 10])
-    return float(steps[np.abs(np.log(steps / value)).argmin()])
+def _texts(items: pd.DataFrame) -> list[str]:
+    return as_text(items["text"]).fillna("").tolist()

@@ -1,4 +1,8 @@
-"""Further analyses. Each gives tables, or says why it cannot be made."""
+"""The report's section "A closer look": why subjects fail, what is hard, who is alike, and DIF.
+
+Each analysis gives a list of tables, or raises an `IrtError` that says why it cannot be made. The
+template `analyses.html` shows the one or the other.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,18 +12,24 @@ from typing import Any
 
 import pandas as pd
 
+from irt.data import ResponseMatrix
 from irt.data.columns import TIER
 from irt.data.columns.ordering import date_column
 from irt.data.response_matrix import tests_of
 from irt.data.versions.setups import RUN_SETTINGS
 from irt.errors import IrtError, collecting_notices, without_notices
+from irt.items.alike_pairs import find_alike_pairs
 from irt.items.audit.suspicion import kinds_of
-from irt.items.dif import DIF
-from irt.items.dif.groups import groups_of
-from irt.items.explanation import explain, features, wording
-from irt.items.similarity import LEAST_SUBJECTS, similarity_table
+from irt.items.dif.advantages import GroupComparison
+from irt.items.dif.groups import split_subjects
+from irt.items.explanation.analysis import explain_difficulty
+from irt.items.explanation.features import has_text
+from irt.items.similarity import LEAST_SUBJECTS
 from irt.models.fitted import Fit
 from irt.present import pixels
+from irt.present.items.dif import advantages_table
+from irt.present.items.explanation import effects_table, much_harder_table
+from irt.present.items.similarity import similarity_table
 from irt.present.pages import templates
 from irt.present.pages.listings import listed
 from irt.present.pages.payload import is_interactive
@@ -28,88 +38,100 @@ from irt.present.tables import Table
 from irt.subjects.failures import kinds_table, lone_failures_table
 from irt.text.phrases import slug
 
-_NO_GROUPS = ["name", RUN_SETTINGS]
-_LEAST_IN_GROUP = 3
-_MOST_NAMED = 40
+Analysis = Callable[[Study, Fit], list[Table]]
+
+_ROWS_ON_A_PAGE = 8
+_NOT_GROUPINGS = ["name", RUN_SETTINGS]  # columns of the subjects
+_LEAST_IN_GROUP = 3  # subjects
+_PICTURE_PIXELS = 200  # along a side
+_MOST_NAMED = 40  # subjects, beside the picture
+
+
+def context(study: Study) -> dict[str, Any]:
+    """Give the template each analysis under its heading, and a way to draw the correlations."""
+    analyses: dict[str, Analysis] = {
+        "Why subjects fail": _failures,
+        "What makes items hard": _explanation,
+        "Which subjects are alike": _similarity,
+        "Items that are easier for one group": _dif,
+    }
+    return {
+        "analyses": {heading: _outcome(analyse, study) for heading, analyse in analyses.items()},
+        "picture": partial(_correlation_picture, study),
+    }
+
+
+def _outcome(analyse: Analysis, study: Study) -> dict[str, Any]:
+    """Run an analysis, and give either its `lists`, by their ids in the page, or `why_not`."""
+    if not study.fit:
+        return {"why_not": f"There is no fit. {study.why_no_fit}"}
+    if not is_interactive(study.matrix):
+        return {"why_not": "The matrix is too large for a report to hold it. Use the command."}
+    try:
+        with without_notices():
+            tables = analyse(study, study.fit)
+    except IrtError as error:
+        return {"why_not": str(error)}
+    lists = {
+        slug(table.title, "-"): listed(table, study, page=_ROWS_ON_A_PAGE, printsAll=False)
+        for table in tables
+    }
+    return {"lists": lists}
 
 
 def _failures(study: Study, fit: Fit) -> list[Table]:
-    lone = [lone_failures_table(study.matrix)] if len(tests_of(study.matrix)) else []
-    return [kinds_table(study.matrix), *(one for one in lone if len(one.shown))]
+    tables = [kinds_table(study.matrix)]
+    if len(tests_of(study.matrix)):
+        lone_failures = lone_failures_table(study.matrix)
+        if len(lone_failures.shown):
+            tables.append(lone_failures)
+    return tables
 
 
 def _explanation(study: Study, fit: Fit) -> list[Table]:
-    found = explain(study.matrix, None, features.has_text(study.matrix.items), fit)
-    effects = wording.effects_table(found)
-    effects = effects if found.beats_chance else replace(effects, listed=effects.frame[:0])
-    return [effects, *wording.much_harder(found, study.matrix)]
+    """Explain by every usable column, and by the text. Effects are listed only if of use."""
+    explained = explain_difficulty(study.matrix, None, has_text(study.matrix.items), fit)
+    effects = effects_table(explained)
+    if not explained.beats_chance:
+        effects = replace(effects, listed=effects.frame.head(0))
+    much_harder = much_harder_table(explained, study.matrix)
+    return [effects, much_harder] if much_harder else [effects]
 
 
 def _similarity(study: Study, fit: Fit) -> list[Table]:
     if not study.similarity:
         raise IrtError(f"It needs {LEAST_SUBJECTS} subjects or more, yet few enough to pair.")
-    return [similarity_table(study.similarity, study.matrix)]
+    return [similarity_table(find_alike_pairs(study.similarity), study.matrix)]
 
 
 def _dif(study: Study, fit: Fit) -> list[Table]:
-    """One comparison only, chosen without a look at the responses."""
+    """Make one comparison only, chosen without a look at the responses, lest chance be found."""
     matrix = study.matrix
-    found = DIF(matrix, fit, groups_of(matrix.subjects, *_obvious_group(matrix.subjects)))
+    by, focal = _obvious_grouping(matrix.subjects)
+    comparison = GroupComparison(matrix, fit, split_subjects(matrix, by, focal))
+
     with collecting_notices() as caveats:
-        tables = [found.by_item()]
-    tables[0] = replace(tables[0], lead=[*tables[0].lead, *map(str, caveats)])
-    if across := next((name for name in (*kinds_of(matrix), *matrix.items.filter([TIER]))), None):
-        with suppress(IrtError):
-            sets = found.by_set(across)
-            tables.append(replace(sets, listed=sets.frame[sets.frame["flagged"]]))
+        by_item = advantages_table(comparison.by_item(), matrix)
+    tables = [replace(by_item, lead=[*by_item.lead, *(str(caveat) for caveat in caveats)])]
+
+    across = _obvious_sets(matrix)
+    if across:
+        with suppress(IrtError):  # The sets may all be too small, and the items still stand.
+            by_set = advantages_table(comparison.by_set(across), matrix)
+            tables.append(replace(by_set, listed=by_set.frame[by_set.frame["flagged"]]))
     return tables
 
 
-ANALYSES: dict[str, Callable[[Study, Fit], list[Table]]] = {
-    "Why subjects fail": _failures,
-    "What makes items hard": _explanation,
-    "Which subjects are alike": _similarity,
-    "Items that are easier for one group": _dif,
-}
+def _obvious_grouping(subjects: pd.DataFrame) -> tuple[str, str | None]:
+    """Return a column of the subjects and its focal value, where None means the later half.
 
-
-def context(study: Study) -> dict[str, Any]:
-    analyses: dict[str, dict[str, Any]] = {}
-    for heading, analyse in ANALYSES.items():
-        try:
-            if not study.fit:
-                raise IrtError(f"There is no fit. {study.why_no_fit}")
-            if not is_interactive(study.matrix):
-                raise IrtError("The matrix is too large for a report to hold it. Use the command.")
-            with without_notices():
-                tables = analyse(study, study.fit)
-        except IrtError as error:
-            analyses[heading] = {"why_not": str(error)}
-        else:
-            lists = {
-                slug(one.title, "-"): listed(one, study, page=8, printsAll=False) for one in tables
-            }
-            analyses[heading] = {"lists": lists}
-    return {"analyses": analyses, "picture": partial(_picture, study)}
-
-
-def _picture(study: Study) -> dict[str, Any]:
-    assert study.similarity
-    picture, order = pixels.clustered(study.similarity.correlations, 200)
-    return {
-        "address": templates.image_address(
-            picture, cmap=pixels.CORRELATION_COLOURS, vmin=-1, vmax=1
-        ),
-        "names": [study.names[id_] for id_ in study.similarity.ids[order]]
-        * (len(order) <= _MOST_NAMED),
-    }
-
-
-def _obvious_group(subjects: pd.DataFrame) -> tuple[str, str | None]:
-    """The later half by date, or else the commonest scaffold, family or the like."""
-    if (dates := date_column(subjects)) is not None:
+    That is a date if there is one. Otherwise it is the commonest value of a column of labels,
+    `scaffold` first, that leaves at least three subjects on each side.
+    """
+    dates = date_column(subjects)
+    if dates is not None:
         return str(dates.name), None
-    labels = subjects.select_dtypes(exclude="number").drop(columns=_NO_GROUPS, errors="ignore")
+    labels = subjects.select_dtypes(exclude="number").drop(columns=_NOT_GROUPINGS, errors="ignore")
     for name in sorted(labels.columns, key=lambda name: name != "scaffold"):
         sizes = labels[name].value_counts().sort_index()
         if len(sizes) and _LEAST_IN_GROUP <= sizes.max() <= sizes.sum() - _LEAST_IN_GROUP:
@@ -117,3 +139,22 @@ def _obvious_group(subjects: pd.DataFrame) -> tuple[str, str | None]:
     raise IrtError(
         "No column of the subjects, such as a date or a scaffold, divides them into two groups."
     )
+
+
+def _obvious_sets(matrix: ResponseMatrix) -> str | None:
+    """Return the first column that sorts items into kinds, such as a topic, or else the tier."""
+    kinds = list(kinds_of(matrix))
+    if kinds:
+        return kinds[0]
+    return TIER if TIER in matrix.items else None
+
+
+def _correlation_picture(study: Study) -> dict[str, Any]:
+    """Give the picture's address, and the subjects' names in its order if they are few."""
+    assert study.similarity  # The template asks only after it has shown the pairs.
+    picture, order = pixels.clustered(study.similarity.correlations, _PICTURE_PIXELS)
+    address = templates.image_address(picture, cmap=pixels.CORRELATION_COLOURS, vmin=-1, vmax=1)
+    names = []
+    if len(order) <= _MOST_NAMED:
+        names = [study.names[subject] for subject in study.similarity.ids[order]]
+    return {"address": address, "names": names}

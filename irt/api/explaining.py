@@ -1,0 +1,68 @@
+"""`irt.explain` and its result."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from irt.data import ResponseMatrix
+from irt.interface import public
+from irt.items.explanation.analysis import ExplainedDifficulty, explain_difficulty
+from irt.models import Fit
+from irt.present.items.explanation import findings, predictions_frame, verdict
+from irt.text import notebook
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation(ExplainedDifficulty):
+    """What makes a benchmark's items hard. Make one with `irt.explain`.
+
+    Attributes:
+        effects: By attribute and `value`, what it adds to difficulty with the others held equal,
+            and its 95% interval. Of those marked `clear`, at most 5% are expected to be false.
+            `plain_effect` is that of the attribute alone.
+        terms: The same for the words that clearly mark hard or easy items.
+        items: Each one's `difficulty`, that `predicted` without it, and the `excess` in sds.
+        correlation: Spearman's, between those two.
+        beats_chance: Whether that is more than noise could give. If not, nothing is `clear`.
+
+    >>> matrix = irt.simulate(20, 100)
+    >>> irt.explain(matrix, by=["true_difficulty"]).beats_chance
+    True
+    """
+
+    notices: tuple[str, ...] = ()
+
+    @public
+    def predict(self, items: pd.DataFrame) -> pd.DataFrame:
+        """Predict `difficulty` and `solve_rate`, with 95% intervals, for items that none has run.
+
+        The solve rate is that of the matrix's subjects. `unfamiliar` names the columns in which an
+        item is blank or unlike those learnt from, and was taken as typical or as the nearest seen.
+        """
+        return predictions_frame(self, self.predictor.predict(items))
+
+    def __repr__(self) -> str:
+        return f"<Explanation: {verdict(self)}>"
+
+    def _repr_html_(self) -> str:
+        lines = [*findings(self), *self.notices]
+        return notebook.summary("What makes items hard", lines, self.effects.sort_values("p"))
+
+
+@public
+def explain(
+    matrix: ResponseMatrix,
+    by: Iterable[str] | None = None,
+    text: bool = False,
+    fit: Fit | None = None,
+) -> Explanation:
+    """Regress difficulty on the item columns `by` (all usable ones by default), and on the `text`.
+
+    Predictions come from a ridge regression, in which an item counts by how well its difficulty
+    is known. They are judged on five folds of items, and a group of items stays in one fold.
+
+    >>> irt.explain(irt.simulate(20, 100), by=["true_difficulty"]).effects["clear"].tolist()
+    [True]
+    """
+    return Explanation(**vars(explain_difficulty(matrix, by, text, fit)))

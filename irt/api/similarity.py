@@ -1,0 +1,28 @@
+"""`irt.similar`."""
+
+import pandas as pd
+
+from irt.data import ResponseMatrix
+from irt.interface import public
+from irt.items.alike_pairs import find_alike_pairs
+from irt.items.similarity import residual_correlations
+from irt.models import Fit
+
+
+@public
+def similar(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataFrame:
+    """List pairs of subjects, closest first, by the `correlation` of what ability leaves over.
+
+    `agreement` is the share of items with the same outcome, or for scores 1 less the mean gap.
+    `alike` marks a correlation that is clearly above 0, and at most 5% of those are expected to be
+    false. `near_copy` marks one above 0.5, with at most a 5% probability of any false one.
+    `attrs["n_independent"]` is the effective number of independent subjects.
+
+    >>> bool(irt.similar(irt.simulate(10, 200))["near_copy"].any())
+    False
+    """
+    alike = find_alike_pairs(residual_correlations(matrix, fit))
+    alike.notice_unlisted()
+    frame = alike.pairs
+    frame.attrs["n_independent"] = alike.n_independent
+    return frame

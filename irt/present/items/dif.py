@@ -1,0 +1,89 @@
+"""The advantage of a focal group of subjects on items or on sets of them, as a table."""
+
+from irt.data import ResponseMatrix
+from irt.items.dif.advantages import Advantages
+from irt.present.tables import Column, Table, columns
+from irt.present.tables.columns import ITEM, SIGNED, WHOLE, item_shares
+from irt.stats.multiplicity import ALPHA
+from irt.text.phrases import count, percent
+
+_ADVANTAGE_COLUMNS = (
+    columns.figure("advantage", "advantage", SIGNED),
+    columns.interval("advantage", SIGNED),
+)
+
+
+def advantages_table(advantages: Advantages, matrix: ResponseMatrix) -> Table:
+    """Describe the advantages. People see every set, but only the items that are flagged."""
+    frame = advantages.table
+    if advantages.is_by_set:
+        shown = _set_columns(str(frame.index.name))
+        aside = ", and against the items outside any clear set"
+        listed = None
+    else:
+        shown = _item_columns(matrix)
+        aside = f"; the last two columns are plain {matrix.benchmark.scale.words.item_mean}s"
+        listed = frame[frame["flagged"]]
+    note = (
+        f"Advantage is in logits, for {advantages.focal_name}{aside}. It may come from training "
+        "data, a grader that prefers a style, or a real skill."
+    )
+    lead = advantage_findings(advantages, matrix.benchmark.subject_noun)
+    return Table(f"Advantage by {frame.index.name}", frame, shown, lead, [note], listed)
+
+
+def advantage_findings(advantages: Advantages, subject_noun: str) -> list[str]:
+    """Say what was found, and what limits it. Too few subjects never give "none was found"."""
+    between = (
+        f"Between the {count(advantages.n_focal, subject_noun)} with {advantages.focal_name} and "
+        f"the {count(advantages.n_reference, 'other')}"
+    )
+    findings = []
+    if advantages.table["flagged"].any() or not advantages.has_too_few:
+        findings.append(f"{between}, at equal ability, {_how_many_are_easier(advantages)}")
+        if advantages.is_confounded:
+            findings.append(
+                "The two groups hardly overlap in ability, so an advantage is hard to tell from "
+                "an item that only the strong can do."
+            )
+    if advantages.has_too_few:
+        findings.append(
+            f"{between}, there are too few to tell of most single items. Sum up by an item "
+            "column instead, with the option across."
+        )
+    return findings
+
+
+def _how_many_are_easier(advantages: Advantages) -> str:
+    frame = advantages.table
+    if advantages.is_by_set:
+        tested = f"{count(len(frame), 'set')} of items by {frame.index.name}"
+    else:
+        tested = count(frame["p"].count(), "item")
+    flagged = frame.loc[frame["flagged"], "advantage"]
+    if flagged.empty:
+        return f"none of {tested} is clearly easier for either."
+    return (
+        f"{(flagged > 0).sum():,} of {tested} are easier for {advantages.focal_name}, and "
+        f"{(flagged < 0).sum():,} for the others. At most {percent(ALPHA, 0)} of these are "
+        "expected to be chance."
+    )
+
+
+def _item_columns(matrix: ResponseMatrix) -> list[Column]:
+    units = item_shares(matrix.items, matrix.benchmark)
+    return [
+        ITEM,
+        *_ADVANTAGE_COLUMNS,
+        columns.figure("focal_rate", "focal", units),
+        columns.figure("other_rate", "reference", units),
+    ]
+
+
+def _set_columns(across: str) -> list[Column]:
+    return [
+        columns.words(across, kind="name")._replace(is_users_label=True),
+        *_ADVANTAGE_COLUMNS,
+        columns.figure("n_items", "items", WHOLE),
+        columns.mark("flagged", "meaning", "clear", "could be chance"),
+    ]

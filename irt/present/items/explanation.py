@@ -1,0 +1,174 @@
+"""What makes items hard, as sentences and tables."""
+
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+
+from irt.arrays import Z95
+from irt.data import ResponseMatrix
+from irt.data.scales import Scale
+from irt.items.explanation.analysis import ExplainedDifficulty
+from irt.items.explanation.attributes import Category
+from irt.items.explanation.features import TEXT_MEASURES
+from irt.present.tables import Column, Row, Table, columns
+from irt.present.tables.columns import ITEM, SIGNED, WHOLE, item_shares, share_of
+from irt.present.tables.units import in_own_units
+from irt.text.phrases import count, listing, quoted
+
+_MOST_SOURCES_NAMED = 4
+_MOST_TERMS_NAMED = 12
+# The held-out correlations from which difficulty is said to be well, and partly, predicted.
+_WELL = 0.7
+_PARTLY = 0.3
+_SHARE_ABOVE_INTERVAL = 0.025  # of sound items, that chance puts above a 95% interval
+
+
+def verdict(explained: ExplainedDifficulty) -> str:
+    """Say how well difficulty is predicted, and from what."""
+    sources = _sources(explained)
+    held_out = "items" if explained.predictor.holds_out_groups else "items of the same few groups"
+    figure = f"on held-out {held_out} the rank correlation is {explained.correlation:.2f}"
+    if not explained.beats_chance:
+        return f"Difficulty is predicted no better than chance from {sources}: {figure}."
+    if explained.correlation >= _WELL:
+        how = "well"
+    elif explained.correlation >= _PARTLY:
+        how = "partly"
+    else:
+        how = "weakly"
+    return (
+        f"Difficulty is {how} predicted from {sources}: {figure}, where 0 is chance and 1 is "
+        "perfect."
+    )
+
+
+def findings(explained: ExplainedDifficulty) -> list[str]:
+    """Give the verdict and then, if the text was of use, the words that mark items."""
+    if not (explained.beats_chance and explained.predictor.features.vocabulary):
+        return [verdict(explained)]
+    effects = explained.terms["effect"]
+    terms_by_kind = {"hard": effects.index[effects > 0], "easy": effects.index[effects < 0]}
+    marks = [
+        f"Words that mark {kind} items: {_list_terms(terms)}."
+        for kind, terms in terms_by_kind.items()
+        if len(terms)
+    ]
+    return [verdict(explained), *(marks or ["No single word clearly marks hard or easy items."])]
+
+
+def effects_table(explained: ExplainedDifficulty) -> Table:
+    """Describe the attributes' effects, with the surest first."""
+    note = (
+        "An effect is added difficulty, in standard deviations of ability, for a step of a "
+        "number or date, or for a category against the average item. It need not be a cause."
+    )
+    if len(explained.predictor.features.attributes) > 1:
+        effect_columns = [
+            columns.figure("plain_effect", "alone", SIGNED),
+            columns.figure("effect", "adjusted", SIGNED),
+        ]
+        note += (
+            " Adjusted, it has the other attributes held equal. That differs from its effect "
+            "alone, even in sign, where attributes go together and share the credit."
+        )
+    else:
+        effect_columns = [columns.figure("effect", "effect", SIGNED)]
+    shown = [
+        Column("attribute", "attribute", partial(effect_label, explained), "name"),
+        columns.figure("n_items", "items", WHOLE),
+        *effect_columns,
+        columns.interval("effect", SIGNED),
+        Column("p", "meaning", partial(_meaning, explained.benchmark.scale), "words"),
+    ]
+    surest_first = explained.effects.sort_values("p", kind="stable")
+    return Table("Effects", surest_first, shown, findings(explained), [note])
+
+
+def effect_label(explained: ExplainedDifficulty, row: Row) -> str:
+    """Name a row of the effects: `topic: algebra` for a category, or `length +100`."""
+    attributes = explained.predictor.features.attributes
+    categories = {attribute.name for attribute in attributes if isinstance(attribute, Category)}
+    joint = ": " if row["attribute"] in categories else " "
+    return f"{row['attribute']}{joint}{row['value']}"
+
+
+def items_table(explained: ExplainedDifficulty, matrix: ResponseMatrix) -> Table:
+    """List every item, by how much harder it is than predicted."""
+    units = item_shares(matrix.items, matrix.benchmark)
+    shown = [
+        ITEM,
+        columns.figure("solve_rate", explained.benchmark.scale.words.item_mean, units),
+        columns.figure("predicted_solve_rate", "predicted", units),
+        columns.figure("excess", "excess, in sds"),
+    ]
+    return Table("Harder than predicted", explained.items, shown, [verdict(explained)])
+
+
+def much_harder_table(explained: ExplainedDifficulty, matrix: ResponseMatrix) -> Table | None:
+    """List the items above their 95% interval, if there are any and the predictions are of use."""
+    much_harder = explained.items[explained.items["excess"] > Z95]
+    if much_harder.empty or not explained.beats_chance:
+        return None
+    n_items = len(explained.items)
+    lead = (
+        f"Much harder than predicted, and so worth an audit: {len(much_harder):,} of "
+        f"{count(n_items, 'item')}. Chance alone would put about "
+        f"{_SHARE_ABOVE_INTERVAL * n_items:,.0f} there."
+    )
+    return replace(items_table(explained, matrix), lead=[lead], listed=much_harder)
+
+
+def predictions_frame(explained: ExplainedDifficulty, predicted: pd.DataFrame) -> pd.DataFrame:
+    """Return the fields that programs get for the predictor's table of new items."""
+    frame = predicted.copy()
+    frame.insert(list(frame.columns).index("unfamiliar"), "beats_chance", explained.beats_chance)
+    return in_own_units(frame, "solve_rate", explained.benchmark.scale)
+
+
+def predictions_table(explained: ExplainedDifficulty, predicted: pd.DataFrame) -> Table:
+    """Describe the predictor's table of new items."""
+    scale = explained.benchmark.scale
+    unit = share_of(scale, rough=True)
+    rate_interval = columns.interval("solve_rate", unit, ("solve_rate_lower", "solve_rate_upper"))
+    shown = [
+        ITEM,
+        columns.figure("difficulty", "difficulty"),
+        columns.interval("difficulty"),
+        columns.figure("solve_rate", scale.words.item_mean, unit),
+        rate_interval._replace(label="its interval"),
+    ]
+    if predicted["unfamiliar"].ne("").any():
+        shown.append(columns.words("unfamiliar", "unlike those seen in"))
+    n_subjects = len(explained.predictor.likelihood.abilities)
+    note = f"These are predictions, for the {n_subjects:,} subjects of the matrix."
+    frame = predictions_frame(explained, predicted)
+    return Table("Predictions", frame, shown, [verdict(explained)], [note])
+
+
+def _sources(explained: ExplainedDifficulty) -> str:
+    """Name what difficulty was predicted from, or count the attributes if they are many."""
+    features = explained.predictor.features
+    names = [attribute.name for attribute in features.attributes]
+    if features.vocabulary:
+        names = [name for name in names if name not in TEXT_MEASURES] + ["the text"]
+    if len(names) > _MOST_SOURCES_NAMED:
+        return count(len(names), "attribute")
+    return listing(names, _MOST_SOURCES_NAMED)
+
+
+def _meaning(scale: Scale, row: Row) -> str:
+    """Put an effect in plain terms, such as `harder: solve rate 4.0 points lower`."""
+    if not row["clear"]:
+        return "could be chance"
+    kind = "harder" if row["effect"] > 0 else "easier"
+    change = row["solve_rate_change"]
+    direction = "lower" if scale.changes(change) < 0 else "higher"
+    text = f"{kind}: {scale.words.item_mean} {scale.shown_gap(change)} {direction}"
+    if row["effect"] * row["plain_effect"] < 0:
+        text += ", but only with the others held equal"
+    return text
+
+
+def _list_terms(terms: "pd.Index[str]") -> str:
+    return listing([quoted(term) for term in terms], _MOST_TERMS_NAMED)

@@ -1,0 +1,105 @@
+"""The subjects that are alike, as a table and sentences."""
+
+from collections.abc import Mapping
+
+from irt.data import ResponseMatrix, cells_of
+from irt.data.columns.naming import display_names
+from irt.data.suite import named_benchmarks
+from irt.items.alike_pairs import AlikePairs
+from irt.items.similarity import COPY_CORRELATION, ResidualCorrelations
+from irt.present.tables import Column, Row, Table, columns
+from irt.present.tables.columns import PERCENT, WHOLE
+from irt.text.phrases import count, shortened
+
+_MOST_COPIES_NAMED = 3
+_LONGEST_NAME = 80
+_MANY_SUBJECTS = 30  # From here, the number of independent ones is shown without a decimal.
+
+
+def similarity_table(alike: AlikePairs, matrix: ResponseMatrix) -> Table:
+    """Describe the pairs. People see those that are alike, and programs get all."""
+    names = display_names(matrix.subjects)
+    cells = cells_of(matrix)
+    # Only single passes and failures simply agree or differ.
+    has_single_outcomes = cells.is_binary and not cells.repeated
+    agreement = "agreement" if has_single_outcomes else "1 − mean gap"
+    shown = [
+        columns.subject(names),
+        columns.subject(names, "other", "other"),
+        columns.figure("n_items", "items", WHOLE),
+        columns.figure("agreement", agreement, PERCENT),
+        columns.figure("correlation", "correlation"),
+        Column("near_copy", "near copy", _copy_mark, "words"),
+    ]
+
+    noun = matrix.benchmark.subject_noun
+    if alike.pairs["alike"].any():
+        lead = [_how_many_agree(alike, noun), _which_are_copies(alike.residuals, names, noun)]
+    else:
+        lead = [_none_agree(alike, names, noun)]
+    if named_benchmarks(matrix.benchmark):
+        lead.append("This is over all benchmarks; the audit looks at each alone.")
+    note = (
+        "Correlations are of what ability does not explain. A near copy has one surely above "
+        f"{COPY_CORRELATION}."
+    )
+    pairs = alike.pairs.set_index("subject")
+    return Table("Subjects that are alike", pairs, shown, lead, [note], pairs[pairs["alike"]])
+
+
+def list_copies(residuals: ResidualCorrelations, names: Mapping[str, str]) -> str:
+    """Name near copies with their originals: `b ≈ a; d ≈ c; f ≈ e; and 12 more`."""
+    shown = [shortened(names[subject], _LONGEST_NAME) for subject in residuals.ids]
+    pairs = [
+        f"{shown[subject]} ≈ {shown[original]}"
+        for subject, original in enumerate(residuals.original)
+        if original != subject
+    ]
+    n_unnamed = len(pairs) - _MOST_COPIES_NAMED
+    if n_unnamed > 1:
+        pairs = [*pairs[:_MOST_COPIES_NAMED], f"and {n_unnamed:,} more"]
+    return "; ".join(pairs)
+
+
+def _none_agree(alike: AlikePairs, names: Mapping[str, str], noun: str) -> str:
+    if not alike.residuals.could_find_copies:
+        return f"There are too few items to tell whether any {noun}s are alike."
+    n_subjects = alike.residuals.has_responses.sum()
+    text = (
+        f"No two of the {n_subjects:,} {noun}s clearly agree beyond what their abilities explain."
+    )
+    if len(alike.pairs):
+        closest = alike.pairs.iloc[0]
+        text += (
+            f" The closest, {names[closest['subject']]} and {names[closest['other']]}, correlate "
+            f"at {closest['correlation']:.2f}, which among so many pairs could be chance."
+        )
+    return text
+
+
+def _how_many_agree(alike: AlikePairs, noun: str) -> str:
+    n_alike = int(alike.pairs["alike"].sum())
+    n_subjects = alike.residuals.has_responses.sum()
+    how_many = f"At least {n_alike:,}" if alike.is_cut_short else f"{n_alike:,}"
+    agree = "agrees" if n_alike == 1 else "agree"
+    decimals = 1 if n_subjects < _MANY_SUBJECTS else 0
+    return (
+        f"{how_many} of {count(alike.residuals.n_pairs, 'pair')} {agree} beyond what their "
+        f"abilities explain, so the {n_subjects:,} {noun}s are worth at most "
+        f"{alike.n_independent:,.{decimals}f} independent ones."
+    )
+
+
+def _which_are_copies(residuals: ResidualCorrelations, names: Mapping[str, str], noun: str) -> str:
+    if not residuals.n_copies:
+        return "None is surely a near copy of another."
+    are_copies = "is a near copy" if residuals.n_copies == 1 else "are near copies"
+    return f"{count(residuals.n_copies, noun)} {are_copies}: {list_copies(residuals, names)}."
+
+
+def _copy_mark(row: Row) -> str:
+    if row["near_copy"]:
+        return "yes"
+    if row["agreement"] == 1:  # Two that fail nearly everything may be identical by chance.
+        return "identical, perhaps by chance"
+    return ""
