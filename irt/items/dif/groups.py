@@ -48,8 +48,9 @@ def split_subjects(matrix: ResponseMatrix, by: str, focal: object) -> SubjectGro
     if by not in subjects and by in matrix.items:
         raise IrtError(
             f"The subjects have no column {quoted(by)}: it is a column of the items. Here "
-            f"{option('by')} parts the subjects, so choose from {listing(subjects.columns, 20, 'or')}. "
-            f"To sum up by an item column, add {option('across', by)}."
+            f"{option('by')} parts the subjects, so choose from "
+            f"{listing(subjects.columns, 20, 'or')}. To sum up by an item column, add "
+            f"{option('across', by)}."
         )
     column = _column(subjects, by, "subject")
     labels = as_text(column)

@@ -156,9 +156,10 @@ class ItemModels:
 
     @cached_property
     def _dispersion(self) -> Floats:
-        """Each item's Pearson estimate, sum (y - p)^2 / sum p (1 - p), or the usual if that is more.
+        """Each item's dispersion: its own estimate, or the usual one if that is more; at most 1.
 
-        The usual dispersion is the fit's, scaled so that it matches the residuals of all items.
+        Its own is Pearson's, sum (y - p)^2 / sum p (1 - p), times `_inflation`. The usual one is
+        the fit's, scaled so that it matches the residuals of all items.
         """
         if not self.has_shares:
             return np.ones(len(self.responses))
