@@ -14,20 +14,20 @@ from irt.data.scales import SHARES
 from tests.support.kinds import (
     ANALYSES,
     COMMANDS,
-    KINDS,
+    EVERY_KIND,
     benchmark,
     benchmarks_of_suite,
     true_accuracy,
 )
 
 ABILITY = np.linspace(-1.5, 1.5, 12)
-each_kind = pytest.mark.parametrize("kind", KINDS)
+each_kind = pytest.mark.parametrize("kind", EVERY_KIND)
 each_analysis = pytest.mark.parametrize("analysis", ANALYSES)
 
 
 @cache
 def example(kind):
-    return KINDS[kind](ABILITY, 0)
+    return EVERY_KIND[kind](ABILITY, 0)
 
 
 @cache
@@ -110,7 +110,7 @@ def test_zeros_and_ones_given_as_scores_are_passes_and_failures(analysis):
 
 @pytest.mark.parametrize("kind", ["pass or fail", "scores"])
 def test_a_reversed_scale_is_the_plain_one(kind):
-    reversed_ = KINDS[kind](ABILITY, 0, lower_is_better=True)
+    reversed_ = EVERY_KIND[kind](ABILITY, 0, lower_is_better=True)
     for name, analyse in ANALYSES.items():
         assert_same_figures(analyse(reversed_), result(kind, name))
 
@@ -120,7 +120,7 @@ def test_intervals_cover(kind):
     levels, differences = [], []
     truth = true_accuracy(ABILITY, kind)
     for seed in range(15):
-        matrix = KINDS[kind](ABILITY, seed)
+        matrix = EVERY_KIND[kind](ABILITY, seed)
         ranking = irt.rank(matrix).sort_index()
         levels.extend((ranking["lower"] <= truth) & (truth <= ranking["upper"]))
         for k in (0, 4, 8):
@@ -135,7 +135,7 @@ def test_tests_keep_their_level_where_there_is_nothing_to_find(kind):
     """Every subject is as good as its neighbour, and no item favours a scaffold."""
     alarms = {"gate": [], "ranks": [], "dif": [], "copies": [], "patterns": []}
     for seed in range(8):
-        matrix = KINDS[kind](ABILITY[::2].repeat(2), seed)
+        matrix = EVERY_KIND[kind](ABILITY[::2].repeat(2), seed)
         fit = irt.fit(matrix)
         for k in (0, 4, 8):
             pair = f"s{k:02}", f"s{k + 1:02}"

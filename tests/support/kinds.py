@@ -81,6 +81,25 @@ def with_tests(ability, seed):
     return read.with_facts(name="quiz")
 
 
+def with_a_skipped_benchmark(ability, seed):
+    """A suite of three benchmarks. The second subject and the fifth did not run the last."""
+    extra = benchmark(ability, seed, "extra")
+    ran_it = extra.subjects.index.difference(["s01", "s04"])
+    parts = [benchmark(ability, seed), benchmark(ability, seed, "exam")]
+    return irt.merge([*parts, extra.where(subject=ran_it)], suite=True)
+
+
+def in_two_blocks(ability, seed):
+    """A third of the items are the split `challenge`, which every third subject did not run."""
+    matrix = benchmark(ability, seed)
+    items = matrix.items.assign(split=np.resize(["normal", "normal", "challenge"], N_ITEMS))
+    rows = matrix.responses
+    is_challenge = rows["item"].isin(items.index[items["split"] == "challenge"])
+    is_skipped = is_challenge & rows["subject"].isin(matrix.subjects.index[1::3])
+    blocks = irt.ResponseMatrix.from_long(rows[~is_skipped], items, matrix.subjects)
+    return blocks.with_facts(name="quiz")
+
+
 KINDS = {
     "pass or fail": benchmark,
     "scores": partial(benchmark, scores=True, max_score=10),
@@ -93,6 +112,44 @@ KINDS = {
     "tests": with_tests,
     "protected": lambda *given: benchmark(*given).with_facts(protected=True),
 }
+
+# In these, whole blocks of results are lacking, so that a figure may be predicted or partial.
+RAGGED_KINDS = {
+    "skipped benchmark": with_a_skipped_benchmark,
+    "two blocks": in_two_blocks,
+}
+EVERY_KIND = KINDS | RAGGED_KINDS
+
+
+def labels_for(matrix):
+    """Trusted labels on a sheet of 30. One in five is the next subject's response instead."""
+    rows = matrix.responses.astype({"subject": str, "item": str})
+    rows = rows.sort_values(["item", "trial", "subject"])
+    shares = rows.groupby("item")["response"].shift(-1).fillna(rows["response"]).astype(float)
+    shares = shares.where(np.arange(len(rows)) % 5 == 0, rows["response"].astype(float))
+    for name, facts in matrix.benchmark.benchmarks.items():
+        is_its = rows["item"].str.startswith(f"{name}/") | ~rows["item"].str.contains("/")
+        shares[is_its] = facts.scale.raw.scores(shares[is_its])
+    sheet = irt.label_sheet(matrix, 30)[["subject", "item", "trial"]]
+    return sheet.merge(rows[["subject", "item", "trial"]].assign(label=shares))
+
+
+def _revised(matrix):
+    dropped = matrix.items.index[5:9]
+    return irt.rank(irt.revise(matrix, pd.DataFrame({"item": dropped, "verdict": "drop"})))
+
+
+def _placed_from_a_form(matrix):
+    bank = irt.shorten(matrix, 20)
+    return bank.score(matrix.where(item=bank.form)).sort_index()
+
+
+def _proposed(matrix):
+    """The items to run next, and their order, after one subject's first ten responses."""
+    bank = irt.shorten(matrix)
+    so_far = dict(zip(matrix.items.index[:10], np.resize([1, 0], 10).tolist(), strict=True))
+    return pd.DataFrame({"order": range(5)}, bank.propose(so_far, 5))
+
 
 ANALYSES = {
     "rank": irt.rank,
@@ -114,7 +171,11 @@ ANALYSES = {
     "pairs": lambda m: irt.pairs(m).set_index(["subject", "other"]),
     "trend": lambda m: irt.trend(m, over="usd", by="topic").table,
     "select": lambda m: irt.rank(irt.select(m, 30, balance="topic")),
-    "bank": lambda m: irt.shorten(m, 20).score(m),
+    "bank": _placed_from_a_form,
+    "label sheet": lambda m: irt.label_sheet(m, 4).set_index(["subject", "item"])[["trial"]],
+    "labels": lambda m: irt.rank(m, labels=labels_for(m)),
+    "revise": _revised,
+    "propose": _proposed,
 }
 
 COMMANDS = [
