@@ -1,3 +1,5 @@
+from .api.audit import audit as audit
+from .api.audit import audit_summary as audit_summary
 from .api.components import split_ability as split_ability
 from .api.dif import dif as dif
 from .api.explaining import Explanation as Explanation
@@ -5,6 +7,7 @@ from .api.explaining import explain as explain
 from .api.item_plots import plot_effects as plot_effects
 from .api.item_plots import plot_similarity as plot_similarity
 from .api.revising import revise as revise
+from .api.samples import sample as sample
 from .api.similarity import similar as similar
 from .data import ResponseMatrix as ResponseMatrix
 from .data import merge as merge
@@ -15,7 +18,6 @@ from .forms.bank import shorten as shorten
 from .forms.selection import select as select
 from .grading import grade as grade
 from .grading import grade_references as grade_references
-from .items.sampling import sample as sample
 from .models import Fit as Fit
 from .models import fit as fit
 from .models.simulation import simulate as simulate
@@ -29,8 +31,6 @@ from .present.plots.heatmaps import heatmap as heatmap
 from .present.plots.pairs import plot_pairs as plot_pairs
 from .present.plots.ranking import plot_ranking as plot_ranking
 from .present.plots.trends import plot_trend as plot_trend
-from .present.study import audit as audit
-from .present.study import audit_summary as audit_summary
 from .publish.exports import export as export
 from .publish.upload import push_to_hub as push_to_hub
 from .readers import read as read

@@ -1,6 +1,12 @@
-"""Commands about the items."""
+"""The commands about items: `irt audit` and `irt sample`.
+
+`form` is the option `--format`: `table` for a terminal, `markdown` or `latex` for a document, and
+`csv` or `json` for programs. Protected text is that which a benchmark's licence forbids to share.
+The analyses are imported inside the functions, so that the help appears at once.
+"""
 
 import sys
+from operator import attrgetter
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -12,11 +18,16 @@ from irt.errors import IrtError
 from irt.text.phrases import count, listing, percent, shortened
 
 if TYPE_CHECKING:
-    from irt import ResponseMatrix
-    from irt.items.audit.item_view import ItemView
+    import pandas as pd
 
-_TEXT_SHOWN = 1200
-_OUTCOMES_SHOWN = 4
+    from irt import ResponseMatrix
+    from irt.present.items.item_view import Answer, ItemView
+    from irt.present.study import Study
+
+_INDENT = "    "
+_ITEM_TEXT_SHOWN = 1200  # characters
+_ANSWER_TEXT_SHOWN = 300
+_OUTCOMES_SHOWN = 4  # besides an item's choices
 
 IncludeProtected = Annotated[
     bool, Option("--include-protected", help="Print protected text into a file or a pipe too.")
@@ -39,106 +50,145 @@ def audit(
     form: options.Format = "table",
 ) -> None:
     """Find broken, mislabeled and trivial items, most suspect first."""
-    from irt.items.audit import FLAGS, items_table, suspects_of, without_quotations
+    from irt.items.audit import suspects_of
+    from irt.present.items.audit import has_any_flag, items_table, without_quotations
     from irt.present.study import Study
-    from irt.present.tables.table import rows_of
 
-    if unknown := set(flag or ()) - set(FLAGS):
-        raise IrtError(
-            f"There is no flag {listing(unknown, last='or')}. Choose from {listing(FLAGS, 10)}."
-        )
+    _check_flags(flag or [])
     study = Study(matrix, options.saved_fit(fit), references, verdicts, opinions)
     study.notice_limits_of_audit()
-    withheld = _withheld(matrix, include_protected)
+    withheld = _withheld_items(matrix, include_protected)
     audited = without_quotations(study.audited, matrix) if withheld else study.audited
-    chosen = audited[
-        audited["findings"].map(lambda found: not flag or not set(flag).isdisjoint(found))
-    ]
-    if form in ("csv", "json"):
-        emit(chosen.iloc[:n], form)
+    if flag:
+        audited = audited[has_any_flag(audited, flag)]
+    if emit(audited.iloc[:n], form):
         return
+
     for sentence in (*study.hard_benchmarks, study.assessment):
         remark(sentence, form)
+    listed = audited if flag else suspects_of(audited)
+    shown = listed.head(n or ROWS_SHOWN)
     if form == "table":
-        show()
-    suspects = chosen if flag else suspects_of(chosen)
-    rows = rows_of(shown := suspects.head(n or ROWS_SHOWN))
-    if form != "table":
+        _show_audited_items(study, shown, withheld)
+    else:
         show_table(items_table("Suspect items", shown, matrix), form)
-    for row in rows if form == "table" else ():
+    if len(shown) < len(listed):
+        which = "with that flag" if flag else "suspects"
+        remark(
+            f"These are the first {len(shown):,} of {len(listed):,} {which}. For more, use -n.",
+            form,
+        )
+    _show_flag_counts(study, form)
+    _show_checks(study, form)
+
+
+def _check_flags(flags: list[str]) -> None:
+    from irt.items.audit import FLAGS
+
+    unknown = [flag for flag in dict.fromkeys(flags) if flag not in FLAGS]
+    if unknown:
+        raise IrtError(
+            f"There is no flag {listing(unknown, last='or')}. Choose from "
+            f"{listing(FLAGS, len(FLAGS))}."
+        )
+
+
+def _show_audited_items(study: "Study", audited: "pd.DataFrame", withheld: set[str]) -> None:
+    """Print a paragraph on each row of the audit. A withheld item gets only its reason."""
+    from irt.present.tables.table import rows_of
+
+    show()
+    for row in rows_of(audited):
         flags = f"  [{', '.join(row['findings'])}]" if row["findings"] else ""
         show(f"{row['item']}  suspicion {row['suspicion']:.2f}{flags}")
         if row["item"] in withheld:
-            show(row["reason"], "    ")
-            show()
+            show(row["reason"], _INDENT)
         else:
             _show_item(study.view(row["item"]))
-    if form == "table":
-        _say_what_is_withheld(matrix, withheld.intersection(shown.index))
-    if len(shown) < len(suspects):
-        which = "with that flag" if flag else "suspects"
-        remark(
-            f"These are the first {len(shown):,} of {len(suspects):,} {which}. For more, use -n.",
-            form,
+        show()
+    _say_what_is_withheld(study.matrix, withheld.intersection(audited.index), "table")
+
+
+def _show_item(view: "ItemView") -> None:
+    """Print why an item is listed, its text, who answered what, and what model judges think."""
+    if view.reason:
+        show(view.reason, _INDENT)
+    text = shortened(view.text, _ITEM_TEXT_SHOWN)
+    if len(view.text) > _ITEM_TEXT_SHOWN:
+        text += " (cut; irt review shows it all)"
+    for line in text.splitlines():
+        if line.strip():
+            show(line, f"{_INDENT}| ")
+    _show_votes(view)
+    for opinion in view.opinions:
+        show(
+            f"Model-labelled by {opinion['judge']}: {percent(opinion['flawed'], 0)} likely flawed. "
+            f"{opinion['reason']}",
+            _INDENT,
         )
-    n_flagged = (audited["findings"].map(len) > 0).sum()
+
+
+def _show_votes(view: "ItemView") -> None:
+    """Print every choice, then the key and the commonest other answers and outcomes."""
+    for choice in view.answers:
+        if choice.is_choice:
+            _show_vote(_answer_in_words(choice), choice.voters)
+
+    answers = [answer for answer in view.answers if not answer.is_choice]
+    key_first = sorted(answers, key=attrgetter("is_key"), reverse=True)
+    votes = [(_answer_in_words(answer), answer.voters) for answer in key_first]
+    votes += [(outcome.words, outcome.voters) for outcome in view.outcomes]
+    # A line that stands for a single rarer outcome would save nothing.
+    n_shown = len(votes) if len(votes) <= _OUTCOMES_SHOWN + 1 else _OUTCOMES_SHOWN
+    for words, voters in votes[:n_shown]:
+        _show_vote(words, voters)
+    rarer = votes[n_shown:]
+    if rarer:
+        n_attempts = sum(len(voters) for _, voters in rarer)
+        show(f"in {count(len(rarer), 'rarer outcome')}", first=f"{n_attempts:8,}  ")
+
+
+def _answer_in_words(answer: "Answer") -> str:
+    return f"{answer.title} (key)" if answer.is_key else answer.title
+
+
+def _show_vote(words: str, voters: list[str]) -> None:
+    from irt.present.items.item_view import counted_once
+
+    line = shortened(" ".join(words.split()), _ANSWER_TEXT_SHOWN)
+    if voters:
+        line += f"  <- {listing(counted_once(voters), 2)}"
+    margin = f"{len(voters):8,}  "
+    show(line, indent=" " * len(margin), first=margin)
+
+
+def _show_flag_counts(study: "Study", form: str) -> None:
+    n_flagged = sum(1 for flags in study.audited["findings"] if flags)
+    counts = [f"{n:,} {flag}" for flag, n in study.flag_counts.items()]
     remark(
-        f"Flagged {n_flagged:,} of {count(len(audited), 'item')}: "
-        f"{listing((f'{n:,} {name}' for name, n in study.flag_counts.items()), 10)}.",
+        f"Flagged {n_flagged:,} of {count(len(study.audited), 'item')}: "
+        f"{listing(counts, len(counts))}.",
         form,
     )
+
+
+def _show_checks(study: "Study", form: str) -> None:
+    """Print the checks of the whole, less those that a notice or the opening lines have given."""
+    from irt.present.tables.table import rows_of
+
     checks = study.checks.drop(index="subjects", errors="ignore")
     for check in rows_of(checks[~checks["finding"].isin(study.hard_benchmarks)]):
-        mark = "-" if not check["tested"] else "ok" if check["ok"] else "!"
         if form == "table":
-            show(check["finding"], "    ", f"{mark:4}")
+            mark = _mark_of_check(check["ok"], check["tested"])
+            show(check["finding"], _INDENT, first=mark.ljust(len(_INDENT)))
         else:
             remark(check["finding"], form)
 
 
-def _withheld(matrix: "ResponseMatrix", include_protected: bool) -> set[str]:
-    """The items whose text is not printed, since a file or a build's log may get posted."""
-    from irt.data.columns.protection import protected_items
-
-    if include_protected or sys.stdout.isatty():
-        return set()
-    return set(matrix.items.index[protected_items(matrix.items, matrix.benchmark)])
-
-
-def _say_what_is_withheld(matrix: "ResponseMatrix", items: set[str], form: str = "table") -> None:
-    if "text" in matrix.items and matrix.items.loc[sorted(items), "text"].notna().any():
-        remark("Protected text is printed only on a terminal, or with --include-protected.", form)
-
-
-def _show_item(view: "ItemView") -> None:
-    from irt.items.audit.item_view import counted_once
-
-    if view.reason:
-        show(view.reason, "    ")
-    cut = " (cut; irt review shows it all)" * (len(view.text) > _TEXT_SHOWN)
-    for line in filter(str.strip, (shortened(view.text, _TEXT_SHOWN) + cut).splitlines()):
-        show(line, "    | ")
-    choices = [one for one in view.answers if one.is_choice]
-    others = sorted(view.answers[len(choices) :], key=lambda one: not one.is_key)
-    rest = [(one.title + " (key)" * one.is_key, one.voters) for one in others]
-    rest += [(one.words, one.voters) for one in view.outcomes]
-    rows = [(one.title + " (key)" * one.is_key, one.voters) for one in choices]
-    n_shown = _OUTCOMES_SHOWN + (len(rest) == _OUTCOMES_SHOWN + 1)
-    for words, voters in rows + rest[:n_shown]:
-        who = f"  <- {listing(counted_once(voters), 2)}" if voters else ""
-        show(shortened(" ".join(words.split()), 300) + who, " " * 10, f"{len(voters):8,}  ")
-    if rarer := rest[n_shown:]:
-        show(
-            f"in {count(len(rarer), 'rarer outcome')}",
-            first=f"{sum(len(v) for _, v in rarer):8,}  ",
-        )
-    for one in view.opinions:
-        probability = percent(one["flawed"], 0)
-        show(
-            f"Model-labelled by {one['judge']}: {probability} likely flawed. {one['reason']}",
-            "    ",
-        )
-    show()
+def _mark_of_check(ok: bool, tested: bool) -> str:
+    if not tested:
+        return "-"
+    return "ok" if ok else "!"
 
 
 @options.takes_matrix
@@ -150,32 +200,52 @@ def sample(
     form: options.Format = "table",
 ) -> None:
     """Show example items, from the hardest to the easiest."""
+    from irt.present.items.samples import sample_table
+
+    sampled = irt.sample(matrix, n, seed=seed)
+    withheld = _withheld_items(matrix, include_protected).intersection(sampled.index)
+    sampled["text"] = sampled["text"].mask(sampled.index.isin(withheld))
+    _say_what_is_withheld(matrix, withheld, form)
+    if form == "table":
+        _show_sampled_items(sampled, matrix)
+    else:
+        show_table(sample_table(sampled, matrix), form)
+
+
+def _show_sampled_items(sampled: "pd.DataFrame", matrix: "ResponseMatrix") -> None:
+    """Print a paragraph on each item: its solve rate, its text, and who solves and fails it."""
     from irt.data.columns.naming import display_names
     from irt.data.suite import item_scales
-    from irt.items.sampling import OUTCOMES, sample_table
+    from irt.present.items.samples import OUTCOMES, TEXT_SHOWN
     from irt.present.tables.table import rows_of
 
-    table, names = irt.sample(matrix, n, seed=seed), display_names(matrix.subjects)
-    withheld = _withheld(matrix, include_protected).intersection(table.index)
-    table["text"] = table["text"].mask(table.index.isin(withheld))
-    _say_what_is_withheld(matrix, withheld, form)
-    if form != "table":
-        show_table(sample_table(table, matrix), form)
-        return
+    names = display_names(matrix.subjects)
     scales = item_scales(matrix.items, matrix.benchmark)
-    for row in rows_of(table, None):
+    for row in rows_of(sampled, None):
         scale = scales[row["item"]]
         tier = f", tier {row['tier']}" if row.get("tier") else ""
         show(f"{row['item']}  {scale.shown_rate(row['solve_rate'])}{tier}")
         if row["text"]:
-            show(shortened(" ".join(row["text"].split()), 400), "    ")
-        for name, heading in zip(OUTCOMES, scale.level_headings, strict=True):
-            if row[name]:
-                show(
-                    f"{heading} {len(row[name]):,}: {listing(map(names.get, row[name]), 3)}",
-                    "      ",
-                    "    ",
-                )
+            show(shortened(" ".join(row["text"].split()), TEXT_SHOWN), _INDENT)
+        for outcome, heading in zip(OUTCOMES, scale.level_headings, strict=True):
+            subjects = [names[subject] for subject in row[outcome]]
+            if subjects:
+                line = f"{heading} {len(subjects):,}: {listing(subjects, 3)}"
+                show(line, indent=f"{_INDENT}  ", first=_INDENT)
         show()
     if "text" not in matrix.items:
         show("This matrix has no item text. Build it with --tasks, --problems or --items.")
+
+
+def _withheld_items(matrix: "ResponseMatrix", include_protected: bool) -> set[str]:
+    """Return the items whose text is not printed, since a file or a build's log may get posted."""
+    from irt.data.columns.protection import protected_items
+
+    if include_protected or sys.stdout.isatty():
+        return set()
+    return set(matrix.items.index[protected_items(matrix.items, matrix.benchmark)])
+
+
+def _say_what_is_withheld(matrix: "ResponseMatrix", withheld: set[str], form: str) -> None:
+    if "text" in matrix.items and matrix.items.loc[sorted(withheld), "text"].notna().any():
+        remark("Protected text is printed only on a terminal, or with --include-protected.", form)

@@ -1,6 +1,19 @@
-"""Which items a file means to leave out."""
+"""Which items a file means to leave out, for the option `--exclude`.
 
+The file may be any of these, each with a row for each item:
+
+- A plain list of ids. All of them go.
+- A table with a column of marks, such as `is_bad` or `keep`. The marked items go.
+- The audit's table, with its column `findings`. The flagged items go.
+- Reviewers' verdicts (keep, rekey or drop). The items found flawed go.
+
+A table that might mean only some of its rows, and does not say which, is refused.
+"""
+
+import re
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -8,73 +21,117 @@ from irt.data import ResponseMatrix
 from irt.data.versions.side_tables import read_id_list, with_ids_restored
 from irt.data.versions.verdicts import VERDICTS, read_verdicts
 from irt.errors import IrtError, notify, option
-from irt.items.audit.findings import TOO_EASY
-from irt.items.audit.labels import compared_text
-from irt.items.marks import check_is_plain_list, marked_to_go
-from irt.text.phrases import count
+from irt.items.audit import TOO_EASY, compared_text
+from irt.text.phrases import count, listing, quoted
+
+# The headings of columns of marks.
+_MEANS_OUT = re.compile(
+    r"(is_?|to_|should_)?(bad|broken|contaminated|drop(ped)?|excluded?|flagged|flawed|invalid"
+    r"|mislabell?ed|removed?|skip(ped)?|wrong)"
+)
+_MEANS_IN = re.compile(r"(is_?|to_|should_)?(good|included?|keep|kept|ok|valid)")
+_WORDS_AS_NUMBERS = {"true": "1", "yes": "1", "y": "1", "x": "1", "false": "0", "no": "0", "n": "0"}
+_MARKED_FROM = 0.5  # A mark may be a probability.
+
+# The headings of columns that only describe an item.
+_REMARKS = ("comment", "comments", "note", "notes", "question", "reason", "reviewer", "text", "why")
+_SAYS_KEEP = r"(?i)\b(?:keep|fine|ok|okay)\b"
+
+_MARKDOWN_ESCAPE = r"\\(\W|_)"
+_THREE_WORDS = r"\S+ +\S+ +\S"
 
 
 def items_to_leave_out(path: Path, matrix: ResponseMatrix, spares_easy: bool = True) -> list[str]:
-    """Of a list, every id. Of a table of marks, flags or verdicts, those that it is against."""
-    table = _as_read(path, matrix.items.index)
-    is_out = marked_to_go(table, path)
+    """Return the ids that the file is against. Verdicts outweigh marks, and marks outweigh flags.
+
+    With `spares_easy`, the audit's whole table does not rule out items that are merely too easy.
+    """
+    table = _read_table(path, matrix.items.index)
+    is_out = _out_by_marks(table, path)
     if is_out is None and "findings" in table:
-        is_out = _flagged(table, matrix, path, spares_easy)
+        is_out = _out_by_flags(table, matrix, path, spares_easy)
+
     if "verdict" in table:
         marked = [] if is_out is None else list(table.index[is_out])
-        return _by_verdicts(table, marked, matrix, path)
-    if is_out is None:
-        check_is_plain_list(table, path, matrix.items.columns)
-        return list(table.index.unique())
-    return list(table.index[is_out].unique())
+        return _out_by_verdicts(table, marked, matrix, path)
+    if is_out is not None:
+        return list(table.index[is_out].unique())
+    _check_is_plain_list(table, path, matrix.items.columns)
+    return list(table.index.unique())
 
 
-def _by_verdicts(
-    table: pd.DataFrame, marked: list[str], matrix: ResponseMatrix, path: Path
-) -> list[str]:
-    """A verdict outweighs a mark. An item whose key or test a revision has mended stays."""
-    verdicts = read_verdicts(table, matrix.items.index, str(path))
-    errata = matrix.benchmark.errata
-    mended = [erratum.item for erratum in errata if erratum.verdict == "rekey" or erratum.test]
-    rows = pd.concat([verdicts.decided, verdicts.disputed])
-    is_mendable = (rows["verdict"] == "rekey") | (rows["test"] != "")
-    is_sound = (rows["verdict"] == "keep") | (is_mendable & rows.index.isin(mended))
-    # Reviewers may differ on the remedy, and still agree that the item is flawed.
-    flawed = rows.index.difference(rows.index[is_sound])
-    undecided = verdicts.disputed[~verdicts.disputed.index.isin(flawed)]
-    verdicts._replace(disputed=undecided).notice_disagreements()
-    return [*pd.Index(marked).difference(verdicts.decided.index).union(flawed)]
+def _read_table(path: Path, items: "pd.Index[str]") -> pd.DataFrame:
+    """Read the file, indexed by the ids as they were before a spreadsheet or Markdown changed them.
 
-
-def _as_read(path: Path, items: "pd.Index[str]") -> pd.DataFrame:
-    """With ids as they were before a spreadsheet or Markdown, and verdicts under any heading."""
+    A column of verdicts is named `verdict`, whatever its heading was.
+    """
     table = with_ids_restored(read_id_list(path), items)
-    ids = table.index.where(
-        table.index.isin(items), table.index.str.replace(r"\\(\W|_)", r"\1", regex=True)
-    )
-    if len(ids) and not ids.isin(items).any() and ids.str.contains(r"\S+ +\S+ +\S").any():
+    unescaped = table.index.str.replace(_MARKDOWN_ESCAPE, r"\1", regex=True)
+    ids = table.index.where(table.index.isin(items), unescaped)
+    if len(ids) and not ids.isin(items).any() and ids.str.contains(_THREE_WORDS).any():
         raise IrtError(
             f"{path} names no item of the matrix, and looks like text for people. Give a list of "
             "ids, or a table as CSV or JSON."
         )
-    own = (
-        name
-        for name, cells in table.items()
-        if cells.count() and cells.dropna().str.lower().isin(VERDICTS).all()
-    )
-    heading = "verdict" if "verdict" in table else next(own, None)
-    return table.set_axis(ids).rename(columns={heading: "verdict"})
+    table = table.set_axis(ids)
+    if "verdict" not in table:
+        for heading, cells in table.items():
+            if cells.count() and cells.dropna().str.lower().isin(VERDICTS).all():
+                return table.rename(columns={heading: "verdict"})
+    return table
 
 
-def _flagged(
+def _out_by_marks(table: pd.DataFrame, path: Path) -> "pd.Series[bool] | None":
+    """Mark the rows that a column such as `is_bad` or `keep` rules out; None if there is none.
+
+    A row with an empty cell stays. Several such columns must agree, unless one is `exclude`.
+    """
+    by_column = {}
+    for heading in table.columns:
+        if _MEANS_OUT.fullmatch(heading):
+            by_column[heading] = _checked_marks(table[heading], path) >= _MARKED_FROM
+        elif _MEANS_IN.fullmatch(heading):
+            by_column[heading] = _checked_marks(table[heading], path) < _MARKED_FROM
+    if not by_column:
+        return None
+    if "exclude" in by_column:
+        return by_column["exclude"]
+    first, *others = by_column.values()
+    if not all(other.equals(first) for other in others):
+        raise IrtError(
+            f"{path} marks different items in its columns {listing(by_column)}. Head the one that "
+            "decides exclude, with 1 for the items to go."
+        )
+    return first
+
+
+def _checked_marks(cells: "pd.Series[str]", path: Path) -> "pd.Series[float]":
+    marks = _as_numbers(cells)
+    invalid = cells[cells.notna() & ~marks.between(0, 1)]
+    if len(invalid):
+        raise IrtError(
+            f"{path}: the {cells.name} of {invalid.index[0]} is {quoted(invalid.iloc[0])}, which "
+            "is no mark. Write 1 or 0, true or false, or yes or no."
+        )
+    return marks
+
+
+def _as_numbers(cells: "pd.Series[str]") -> "pd.Series[float]":
+    """Read words such as yes as 1 or 0, and allow a decimal comma. Anything else is NaN."""
+    digits = cells.str.strip().str.lower().replace(_WORDS_AS_NUMBERS).str.replace(",", ".")
+    return pd.to_numeric(digits, errors="coerce").astype(float)
+
+
+def _out_by_flags(
     table: pd.DataFrame, matrix: ResponseMatrix, path: Path, spares_easy: bool
 ) -> "pd.Series[bool]":
-    """The audit's whole file has every item, or some with no flag. Any other was chosen by flag."""
+    """Mark the flagged rows of the audit's table, but leave one of each set of duplicates."""
     flags = table["findings"].fillna("").str.findall(r"\w+").map(set)
     is_out = flags.map(bool).astype(bool)
-    is_whole = not is_out.all() or matrix.items.index.isin(table.index).all()
-    if is_whole and spares_easy:
-        is_easy = is_out & flags.map(set(TOO_EASY).issuperset).astype(bool)
+    # The whole table has every item, or some with no flag. Any other was chosen by flag.
+    is_whole_table = not is_out.all() or matrix.items.index.isin(table.index).all()
+    if is_whole_table and spares_easy:
+        is_easy = is_out & _has_only(flags, TOO_EASY)
         if is_easy.any():
             notify(
                 f"{path}: spared {count(is_easy.sum(), 'item')} that are only trivial or outgrown, "
@@ -82,11 +139,69 @@ def _flagged(
                 f"make the file with {option('flag', 'outgrown')} and {option('flag', 'trivial')}."
             )
         is_out &= ~is_easy
-    is_copy = flags.map(lambda own: "duplicate" in own).astype(bool)
-    if not is_copy.all():  # Then a copy with a fault of its own goes for that.
-        is_copy &= flags.map({"duplicate", *TOO_EASY}.issuperset).astype(bool)
+
+    is_duplicate = flags.map(lambda item_flags: "duplicate" in item_flags).astype(bool)
+    if not is_duplicate.all():
+        # The table was not chosen for duplicates, so one with a fault of its own goes for that.
+        is_duplicate &= _has_only(flags, ["duplicate", *TOO_EASY])
+    spared = _last_copies(matrix, table.index[is_out], table.index[is_duplicate])
+    return is_out & ~table.index.isin(spared)
+
+
+def _has_only(flags: "pd.Series[Any]", allowed: Collection[str]) -> "pd.Series[bool]":
+    return flags.map(set(allowed).issuperset).astype(bool)
+
+
+def _last_copies(
+    matrix: ResponseMatrix, going: "pd.Index[str]", duplicates: "pd.Index[str]"
+) -> "pd.Index[str]":
+    """Return the first of the `duplicates` with each text that no item would be left to have."""
     texts = compared_text(matrix.items)
-    staying = texts[~texts.index.isin(table.index[is_out])]
-    copies = texts[texts.index.isin(table.index[is_copy]) & ~texts.isin(staying)].dropna()
-    is_first = pd.Series(table.index.isin(copies.drop_duplicates().index), table.index)
-    return is_out & ~is_first
+    staying = texts[~texts.index.isin(going)]
+    vanishing = texts[texts.index.isin(duplicates) & ~texts.isin(staying)].dropna()
+    return vanishing.drop_duplicates().index
+
+
+def _out_by_verdicts(
+    table: pd.DataFrame, marked: list[str], matrix: ResponseMatrix, path: Path
+) -> list[str]:
+    """Return the items that all their reviewers found flawed, and the `marked` with no verdict.
+
+    An item stays if its verdict asks for a new key or a dropped test, and a revision has mended it.
+    """
+    verdicts = read_verdicts(table, matrix.items.index, str(path))
+    errata = matrix.benchmark.errata
+    mended = [erratum.item for erratum in errata if erratum.verdict == "rekey" or erratum.test]
+    rows = pd.concat([verdicts.decided, verdicts.disputed])
+    is_mendable = (rows["verdict"] == "rekey") | (rows["test"] != "")
+    is_sound = (rows["verdict"] == "keep") | (is_mendable & rows.index.isin(mended))
+    flawed = rows.index.difference(rows.index[is_sound])
+
+    # Reviewers may differ on the remedy, and still agree that the item is flawed.
+    still_disputed = verdicts.disputed[~verdicts.disputed.index.isin(flawed)]
+    verdicts._replace(disputed=still_disputed).notice_disagreements()
+    return list(pd.Index(marked).difference(verdicts.decided.index).union(flawed))
+
+
+def _check_is_plain_list(table: pd.DataFrame, path: Path, item_columns: Collection[str]) -> None:
+    """Refuse a table with a column that could be there to say which of its rows are to go."""
+    for heading in table.columns:
+        if _may_tell_rows_apart(heading, table[heading], item_columns):
+            raise IrtError(
+                f"{path} has a column {heading}, which may say that only some of its items are to "
+                "go. Keep only the ids of those, or add a column exclude with 1 for each."
+            )
+
+
+def _may_tell_rows_apart(
+    heading: str, cells: "pd.Series[str]", item_columns: Collection[str]
+) -> bool:
+    varies = cells.nunique(dropna=False) > 1
+    numbers = _as_numbers(cells.dropna())
+    holds_marks = len(numbers) > 0 and numbers.isin([0, 1]).all()
+    if holds_marks and (varies or (numbers == 0).any()):
+        return True
+    if heading.startswith(("comment", "note")) and cells.str.contains(_SAYS_KEEP).any():
+        return True
+    is_description = heading in _REMARKS or heading in item_columns
+    return varies and not is_description

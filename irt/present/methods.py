@@ -1,12 +1,16 @@
-"""A paragraph for a paper's methods, written from what was done, with its references."""
+"""A paragraph for the methods section of a paper, written from what was done, with its references.
+
+The report and the Hub's card both end with it. A subject is a model or an agent, and a suite is a
+matrix of several benchmarks.
+"""
 
 import re
-from collections.abc import Iterator
 from importlib import resources
 from typing import NamedTuple
 
 from irt import __version__
-from irt.data import cells_of
+from irt.data import ResponseMatrix, cells_of
+from irt.data.suite import named_benchmarks
 from irt.models import Fit
 from irt.models.fitted import predictor_of
 from irt.present.study import Study
@@ -14,7 +18,8 @@ from irt.present.tables.provenance import history_in_words
 from irt.subjects.metrics import metric_name
 from irt.text.phrases import count, percent
 
-_CITED = {
+# How the paragraph cites each entry of references.bib.
+_CITATIONS = {
     "wilson1927": "Wilson, 1927",
     "mcnemar1947": "McNemar, 1947",
     "dunn1961": "Dunn, 1961",
@@ -46,89 +51,127 @@ _ENGINES = {
 
 
 class Methods(NamedTuple):
+    """The paragraph, and the BibTeX entries of the works that it cites."""
+
     paragraph: str
     bibtex: str
 
 
 def methods_of(study: Study) -> Methods:
-    parts = (*_data(study), *_ranking(study), *(_model(study, study.fit) if study.fit else ()))
-    paragraph = " ".join(filter(None, [*parts, f"We used irt {__version__}."]))
-    entries = (
-        resources.files("irt.present")
-        .joinpath("references.bib")
-        .read_text("utf-8")
-        .strip()
-        .split("\n\n")
-    )
-    by_key = {re.split("[{,]", entry)[1]: entry for entry in entries}
-    return Methods(
-        paragraph, "\n\n".join(by_key[key] for key, cited in _CITED.items() if cited in paragraph)
-    )
+    """Describe the data, the ranking and the fit of a study."""
+    sentences = [*_on_data(study.matrix), *_on_figures(study), *_on_comparisons(study)]
+    if study.fit:
+        sentences += _on_fit(study.matrix, study.fit)
+    sentences.append(f"We used irt {__version__}.")
+    paragraph = " ".join(sentences)
+    return Methods(paragraph, _bibtex_for(paragraph))
 
 
-def _data(study: Study) -> Iterator[str]:
-    matrix, facts = study.matrix, study.matrix.benchmark
-    suite = f" in {count(len(facts.benchmarks), 'benchmark')}" * facts.is_suite
-    yield (
+def _bibtex_for(paragraph: str) -> str:
+    bibliography = resources.files("irt.present").joinpath("references.bib").read_text("utf-8")
+    entries = {}
+    for entry in bibliography.strip().split("\n\n"):
+        _, key, _ = re.split("[{,]", entry, maxsplit=2)  # @article{key, ...
+        entries[key] = entry
+    cited = [key for key, citation in _CITATIONS.items() if citation in paragraph]
+    return "\n\n".join(entries[key] for key in cited)
+
+
+def _on_data(matrix: ResponseMatrix) -> list[str]:
+    facts = matrix.benchmark
+    n_subjects, n_items = matrix.shape
+    benchmarks = named_benchmarks(facts)
+    in_suite = f" in {count(len(benchmarks), 'benchmark')}" if benchmarks else ""
+    sentences = [
         f"We analysed {count(len(matrix.responses), 'response')} of "
-        f"{count(matrix.shape[0], facts.subject_noun)} to {count(matrix.shape[1], 'item')}{suite}."
-    )
-    yield (
-        "Each was taken as a share of its benchmark's scale."
-        if facts.has_mixed_scales
-        else f"They are {facts.scale}."
-    )
-    if steps := [step for step in history_in_words(facts) if "Built from" not in step]:
-        yield f"Preparation: {' '.join(steps)}"
+        f"{count(n_subjects, facts.subject_noun)} to {count(n_items, 'item')}{in_suite}."
+    ]
+    if facts.has_mixed_scales:
+        sentences.append("Each was taken as a share of its benchmark's scale.")
+    else:
+        sentences.append(f"They are {facts.scale}.")
+
+    steps = [step for step in history_in_words(facts) if "Built from" not in step]
+    if steps:
+        sentences.append(f"Preparation: {' '.join(steps)}")
     if matrix.share_observed < 1:
-        yield f"Cells without a response ({percent(1 - matrix.share_observed)}) were left out."
-    if (most := cells_of(matrix).trials.max()) > 1:
-        yield f"An item's trials, up to {most:,}, were averaged first."
+        unobserved = percent(1 - matrix.share_observed)
+        sentences.append(f"Cells without a response ({unobserved}) were left out.")
+    most_trials = cells_of(matrix).trials.max()
+    if most_trials > 1:
+        sentences.append(f"An item's trials, up to {most_trials:,}, were averaged first.")
+    return sentences
 
 
-def _ranking(study: Study) -> Iterator[str]:
-    frame, facts, weights = study.ranking.frame, study.matrix.benchmark, study.ranking.weights
-    figure = metric_name("accuracy", facts.scale)
-    has_groups = "n_groups" in frame and frame["n_groups"].between(2, frame["n_items"] - 1).any()
-    yield (
-        f"A subject's {figure} is its mean over the items that it ran. Its 95% interval is "
-        "Wilson's (Wilson, 1927) at the effective sample size (Kish, 1965)."
-    )
-    if has_groups:
-        yield (
+def _on_figures(study: Study) -> list[str]:
+    """Say how each subject's figure and its interval were made."""
+    facts = study.matrix.benchmark
+    sentences = [
+        f"A subject's {metric_name('accuracy', facts.scale)} is its mean over the items that it "
+        "ran. Its 95% interval is Wilson's (Wilson, 1927) at the effective sample size "
+        "(Kish, 1965)."
+    ]
+    if _groups_are_units(study):
+        sentences.append(
             "Groups of related items were the units, with a jackknife variance and a correction "
             "for their number (Korn and Graubard, 1998)."
         )
-    if facts.is_suite:
-        yield (
-            f"The overall figure is the mean over {count((weights > 0).sum(), 'benchmark')}, whose "
-            "intervals were combined (Zou and Donner, 2008)."
+    if named_benchmarks(facts):
+        n_counted = (study.ranking.weights > 0).sum()
+        sentences.append(
+            f"The overall figure is the mean over {count(n_counted, 'benchmark')}, whose intervals "
+            "were combined (Zou and Donner, 2008)."
         )
-        if n := frame["predicted"].str.len().gt(0).sum():
-            yield f"For {count(n, 'subject')}, unrun items were predicted from the model below."
-    if "ability_lower" in frame:
-        yield "Since they ran different items, subjects were ranked by ability, with z-tests."
-    elif len(frame) > 1:
-        yield (
+        n_predicted = study.ranking.frame["predicted"].str.len().gt(0).sum()
+        if n_predicted:
+            sentences.append(
+                f"For {count(n_predicted, 'subject')}, unrun items were predicted from the model "
+                "below."
+            )
+    return sentences
+
+
+def _on_comparisons(study: Study) -> list[str]:
+    """Say how subjects were tested against each other, for their ranges of ranks."""
+    ranked = study.ranking.frame
+    sentences = []
+    if "ability_lower" in ranked:
+        sentences.append(
+            "Since they ran different items, subjects were ranked by ability, with z-tests."
+        )
+    elif len(ranked) > 1:
+        sentences.append(
             "Every two subjects were compared on their shared items by a paired z-test with a "
             "continuity correction, which generalises McNemar's (McNemar, 1947)."
         )
-        if has_groups:
-            yield "A difference also had to pass Student's t-test between groups."
-    yield (
-        "Ranges of ranks allow for each subject's comparisons by Bonferroni's rule (Dunn, 1961), "
-        "at 5%."
-    ) * (len(frame) > 1)
+        if _groups_are_units(study):
+            sentences.append("A difference also had to pass Student's t-test between groups.")
+    if len(ranked) > 1:
+        sentences.append(
+            "Ranges of ranks allow for each subject's comparisons by Bonferroni's rule "
+            "(Dunn, 1961), at 5%."
+        )
+    return sentences
 
 
-def _model(study: Study, fit: Fit) -> Iterator[str]:
-    whose = "Each benchmark's abilities" if study.matrix.benchmark.is_suite else "Abilities"
-    yield f"{whose} are from {_MODELS[fit.model]}, fitted by {_ENGINES[fit.method]}."
-    if study.matrix.benchmark.scale.has_scores and fit.model != "graded":
-        yield "For scores, its curve gives the expected share of the scale."
-    if study.matrix.benchmark.is_suite:
-        yield "They were joined into one ability by a one-factor model."
+def _groups_are_units(study: Study) -> bool:
+    """Say whether some subject ran two groups of related items or more, and not all of one item."""
+    ranked = study.ranking.frame
+    return "n_groups" in ranked and bool(ranked["n_groups"].between(2, ranked["n_items"] - 1).any())
+
+
+def _on_fit(matrix: ResponseMatrix, fit: Fit) -> list[str]:
+    benchmarks = named_benchmarks(matrix.benchmark)
+    abilities = "Each benchmark's abilities" if benchmarks else "Abilities"
+    sentences = [f"{abilities} are from {_MODELS[fit.model]}, fitted by {_ENGINES[fit.method]}."]
+    if matrix.benchmark.scale.has_scores and fit.model != "graded":
+        sentences.append("For scores, its curve gives the expected share of the scale.")
+    if benchmarks:
+        sentences.append("They were joined into one ability by a one-factor model.")
     elif predictor_of(fit).effects:
-        yield "Each subject has a random effect for each group (Bradlow et al., 1999)."
-    yield "Its scale was anchored to an earlier fit." * ("anchor" in fit.details)
-    yield "The fit did not converge." * (not fit.converged)
+        sentences.append("Each subject has a random effect for each group (Bradlow et al., 1999).")
+    if "anchor" in fit.details:
+        sentences.append("Its scale was anchored to an earlier fit.")
+    if not fit.converged:
+        sentences.append("The fit did not converge.")
+    return sentences

@@ -1,6 +1,9 @@
-"""The analyses of one matrix, each run when first needed and only once."""
+"""The analyses of one matrix, each run when it is first needed and only once.
 
-from collections.abc import Iterable
+A command, the report, the Hub's card and the review page all draw on a `Study`, so that they agree
+with each other and share one fit. The work itself is done in the modules that it calls.
+"""
+
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,31 +11,46 @@ import pandas as pd
 
 from irt.data import ResponseMatrix, cells_of
 from irt.data.columns.naming import display_names
-from irt.data.suite import benchmarks_of, each_benchmark, stacked_results
-from irt.data.versions.verdicts import Sources, Verdicts, read_verdicts
-from irt.errors import IrtError, notify, without_notices
-from irt.interface import public
+from irt.data.suite import each_benchmark
+from irt.data.versions.verdicts import Sources, Verdicts
+from irt.errors import notify
 from irt.io.storage import PathLike
-from irt.items.audit import FLAGS, assessed_as, audit_table, reviewed, summary
-from irt.items.audit.assessment import FINE, HARD, SUSPECT
+from irt.items.audit import Audit
 from irt.items.audit.case import Case
-from irt.items.audit.item_view import ItemView, view_of
-from irt.items.audit.opinions import read_opinions
-from irt.items.audit.references import reference_verdicts
+from irt.items.audit.checks.of_subjects import ENOUGH_SUBJECTS, FewSubjects
 from irt.items.similarity import ResidualCorrelations
 from irt.models import Fit
 from irt.models.design import NoScaleError
 from irt.models.fitted import doubt_of_model
-from irt.models.fitting import fit_of, own_fits
-from irt.subjects import headlines
+from irt.models.fitting import fit_of
+from irt.present.items.audit import (
+    assessment_sentence,
+    audit_frame,
+    count_flags,
+    doubted_items,
+    reasons_of,
+)
+from irt.present.items.checks import checks_frame, finding, on_hard_benchmarks
+from irt.present.items.item_view import ItemView, view_of
+from irt.subjects.headlines import Leaders, who_leads
 from irt.subjects.leaders import default_ranking, leaders_of
 from irt.subjects.ranking.result import Ranking
-from irt.text.phrases import count, listing
+
+_MOST_HEADLINES = 4
+_HEADLINE_CHECKS = ["subjects", "tiers", "saturation"]
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """What the commands, the report and the card draw on."""
+    """A matrix, with what the user gave to go with it, and the results of its analyses.
+
+    Attributes:
+        matrix: The responses.
+        given_fit: A fit of the matrix, or None to make the default one.
+        references: The result of `irt.grade_references`, or its folder.
+        given_verdicts: Reviewers' decisions on items, as paths or frames.
+        given_opinions: Model judges' opinions of items, as paths or frames.
+    """
 
     matrix: ResponseMatrix
     given_fit: Fit | None = None
@@ -40,193 +58,140 @@ class Study:
     given_verdicts: Sources | None = None
     given_opinions: Sources | None = None
 
-    @property
-    def fit(self) -> Fit | None:
-        return self._fitted if isinstance(self._fitted, Fit) else None
-
-    @property
-    def why_no_fit(self) -> str:
-        return "" if self.fit else str(self._fitted)
-
-    @property
-    def doubt_of_model(self) -> str:
-        return doubt_of_model(self.fit) if self.fit else ""
+    # The fit.
 
     @cached_property
-    def names(self) -> dict[str, str]:
-        """Each subject's name for display."""
-        return display_names(self.matrix.subjects)
-
-    @cached_property
-    def ranking(self) -> Ranking:
-        """In the default order, of the subjects with responses."""
-        return default_ranking(self.matrix, self.fit)
-
-    @cached_property
-    def leaders(self) -> headlines.Leaders | None:
-        """Of those that ran nearly all of every benchmark that counts."""
-        return leaders_of(self.ranking)
-
-    @cached_property
-    def cases(self) -> dict[str, Case]:
-        """By benchmark. Each is audited on its own, by its own fit, tiers and scale."""
-        given, fits = self.references, own_fits(self.matrix, self.fit)
-        if given is not None and self.matrix.benchmark.is_suite:
-            raise IrtError("Reference solutions are of one benchmark. Audit that one on its own.")
-        references = None if given is None else reference_verdicts(given, self.matrix.items.index)
-        benchmarks = benchmarks_of(self.matrix)
-        return {name: Case(one, fits.get(name), references) for name, one in benchmarks.items()}
-
-    @cached_property
-    def similarity(self) -> ResidualCorrelations | None:
-        own = [case.similarity for case in self.cases.values() if case.similarity]
-        return ResidualCorrelations.joined(own) if own else None
-
-    @cached_property
-    def verdicts(self) -> Verdicts:
-        found, items = (
-            read_verdicts(self.given_verdicts, self.matrix.items.index),
-            self.matrix.items.index,
-        )
-        found.notice_disagreements()
-        applied = [erratum.item for erratum in self.matrix.benchmark.errata]
-        if len(unknown := found.decided.index.difference(items).difference(applied)):
-            notify(
-                f"Passed over verdicts on {count(len(unknown), 'item')} that the matrix lacks: "
-                f"{listing(unknown)}."
-            )
-        return found
-
-    @cached_property
-    def opinions(self) -> pd.DataFrame:
-        return read_opinions(self.given_opinions, self.matrix.items.index)
-
-    @cached_property
-    def first_audit(self) -> pd.DataFrame:
-        """From the responses alone."""
-        table = stacked_results(each_benchmark(self.cases, audit_table), self.matrix.benchmark)
-        unrun = self.matrix.items.index.difference(table.index)
-        if len(unrun):  # They are of a benchmark that these subjects did not run.
-            blank = pd.DataFrame(
-                {"suspicion": 0.0, "reason": "", "assessment": FINE}
-                | {name: [[]] * len(unrun) for name in ("findings", "suspect_tests")},
-                unrun,
-            )
-            table = pd.concat([table, blank])
-        return table.reindex(self.matrix.items.index)
-
-    @cached_property
-    def audited(self) -> pd.DataFrame:
-        return reviewed(self.first_audit, self.matrix, self.verdicts, self.opinions)
-
-    def view(self, item: str) -> ItemView:
-        row = self.first_audit.loc[item]
-        assert isinstance(row, pd.Series)
-        own = (case for case in self.cases.values() if item in case.matrix.items.index)
-        return view_of(next(own, Case(self.matrix, None)), row, self.names, self.opinions)
-
-    @cached_property
-    def flag_counts(self) -> dict[str, int]:
-        counts = self.audited["findings"].explode().value_counts()
-        return {flag: int(counts[flag]) for flag in FLAGS if flag in counts}
-
-    @cached_property
-    def checks(self) -> pd.DataFrame:
-        judges = summary.judges_records(self.opinions, self.verdicts.is_flawed)
-        return self.checks_of(self.audited, judges)
-
-    def checks_of(
-        self, audited: pd.DataFrame, further: Iterable[summary.Check] = ()
-    ) -> pd.DataFrame:
-        found = [
-            one.about(name) if self.matrix.benchmark.is_suite else one
-            for name, case in self.cases.items()
-            for one in summary.checks(case, audited)
-        ]
-        return pd.DataFrame([*found, *further]).set_index("check")
-
-    @cached_property
-    def hard_benchmarks(self) -> list[str]:
-        """A sentence on each that is simply hard."""
-        checks = self.checks.filter(regex="(^|/)difficulty$", axis=0)
-        return list(checks.loc[~checks["ok"].astype(bool), "finding"])
-
-    @cached_property
-    def assessment(self) -> str:
-        n_suspects, n_hard = (len(assessed_as(self.audited, one)) for one in (SUSPECT, HARD))
-        return (
-            f"Among {count(len(self.audited), 'item')}: {count(n_suspects, 'suspect')}, with a "
-            f"sign of a flaw, and {n_hard:,} hard, with no such sign."
-        )
-
-    @cached_property
-    def headlines(self) -> list[str]:
-        sentences = [
-            headlines.who_leads(self.matrix, self.leaders),
-            self.matrix.benchmark.scale.describe_items(cells_of(self.matrix).solve_rate)
-            * (not self.matrix.benchmark.has_mixed_scales),
-            headlines.doubted_items(self.audited, self.matrix.benchmark.subject_noun),
-            *self.hard_benchmarks[:1],
-        ]
-        checks = self.checks.reindex(["subjects", "tiers", "saturation"]).dropna()
-        worst_first = checks[checks["tested"].astype(bool)].sort_values("ok", kind="stable")
-        return [*filter(None, sentences), *worst_first["finding"], *self.ranking.findings][:4]
-
-    def notice_limits_of_audit(self) -> None:
-        def notice(case: Case) -> None:
-            if case.n_subjects < summary.ENOUGH_SUBJECTS:
-                notify(summary.too_few(case))
-
-        if isinstance(self._fitted, NoScaleError):
-            notify(f"The audit rests on solve rates alone. {self._fitted.message}")
-        each_benchmark(self.cases, notice)
-
-    @cached_property
-    def _fitted(self) -> Fit | NoScaleError:
+    def _fit_or_error(self) -> Fit | NoScaleError:
         try:
             return fit_of(self.matrix, self.given_fit)
         except NoScaleError as error:
             return error
 
+    @property
+    def fit(self) -> Fit | None:
+        """The given fit or the default one; None if the matrix allows none."""
+        return self._fit_or_error if isinstance(self._fit_or_error, Fit) else None
 
-@public
-def audit(
-    matrix: ResponseMatrix,
-    *,
-    references: pd.DataFrame | PathLike | None = None,
-    fit: Fit | None = None,
-    verdicts: Sources | None = None,
-    opinions: Sources | None = None,
-) -> pd.DataFrame:
-    """Every item, most suspect first, with its `findings` (a list of flags) and their `reason`.
+    @property
+    def why_no_fit(self) -> str:
+        """A sentence on why the matrix allows no fit, or "" if there is one."""
+        return "" if self.fit else str(self._fit_or_error)
 
-    Its `assessment` is `suspect` if there is evidence of a flaw, `hard` if strong subjects fail it
-    and nothing says why, and otherwise `fine`. `suspect_tests` names its faulty tests.
+    @property
+    def doubt_of_model(self) -> str:
+        """A sentence on why another model may fit better, or "" if there is no such doubt."""
+        return doubt_of_model(self.fit) if self.fit else ""
 
-    `references` is the result of `grade_references`, or its folder. `verdicts`, from `review`, take
-    decided items out of the suspects and reorder the rest by what they show. `opinions`, from
-    `judge`, add to suspicion. Each is a path, a frame indexed by item, or a list of those.
+    # The subjects.
 
-    >>> irt.audit(irt.simulate(10, 40))["suspicion"].is_monotonic_decreasing
-    True
-    """
-    study = Study(matrix, fit, references, verdicts, opinions)
-    study.notice_limits_of_audit()
-    return study.audited
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """Each subject's name for display, under its id."""
+        return display_names(self.matrix.subjects)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """The default ranking of the subjects that have responses."""
+        return default_ranking(self.matrix, self.fit)
+
+    @cached_property
+    def leaders(self) -> Leaders | None:
+        """The best of the subjects that ran nearly all items; None if none did."""
+        return leaders_of(self.ranking)
+
+    @property
+    def similarity(self) -> ResidualCorrelations | None:
+        """How alike the subjects are; None if the matrix cannot tell."""
+        return self.audit.similarity
+
+    # The items.
+
+    @cached_property
+    def audit(self) -> Audit:
+        """The audit, in numbers."""
+        return Audit(
+            self.matrix, self.fit, self.references, self.given_verdicts, self.given_opinions
+        )
+
+    @property
+    def cases(self) -> dict[str, Case]:
+        """Each benchmark under audit, by name."""
+        return self.audit.cases
+
+    @property
+    def verdicts(self) -> Verdicts:
+        """The reviewers' verdicts, as read."""
+        return self.audit.verdicts
+
+    @property
+    def opinions(self) -> pd.DataFrame:
+        """The model judges' opinions, with a row for each item and judge."""
+        return self.audit.opinions
+
+    @cached_property
+    def _reasons(self) -> "pd.Series[str]":
+        return reasons_of(self.audit)
+
+    @cached_property
+    def first_audit(self) -> pd.DataFrame:
+        """The audit's frame before any verdict or opinion, in the order of the items."""
+        return audit_frame(self.audit.first_table, self._reasons)
+
+    @cached_property
+    def audited(self) -> pd.DataFrame:
+        """The audit's frame, as `irt.audit` returns it: most suspect first."""
+        return audit_frame(self.audit.table, self._reasons)
+
+    @cached_property
+    def flag_counts(self) -> dict[str, int]:
+        """The number of items with each flag that occurs."""
+        return count_flags(self.audit.table)
+
+    @cached_property
+    def checks(self) -> pd.DataFrame:
+        """The checks of each benchmark as a whole, as `irt.audit_summary` returns them."""
+        return checks_frame(self.audit, self.audit.table)
+
+    def view(self, item: str) -> ItemView:
+        """Return all that is known of the item with this id."""
+        row = self.first_audit.loc[item]
+        assert isinstance(row, pd.Series)
+        return view_of(self.audit.case_of(item), row, self.names, self.opinions)
+
+    # The sentences.
+
+    @cached_property
+    def hard_benchmarks(self) -> list[str]:
+        """A sentence on each benchmark that is so hard that failure alone is no sign of a flaw."""
+        return on_hard_benchmarks(self.checks)
+
+    @cached_property
+    def assessment(self) -> str:
+        """A sentence on how many items are suspects, and how many are hard."""
+        return assessment_sentence(self.audit.table)
+
+    @cached_property
+    def headlines(self) -> list[str]:
+        """The four sentences for someone who reads nothing else, the most important first."""
+        facts = self.matrix.benchmark
+        sentences = [who_leads(self.matrix, self.leaders)]
+        if not facts.has_mixed_scales:
+            sentences.append(facts.scale.describe_items(cells_of(self.matrix).solve_rate))
+        sentences.append(doubted_items(self.audit.table, facts.subject_noun))
+        sentences += self.hard_benchmarks[:1]
+
+        checks = self.checks.filter(items=_HEADLINE_CHECKS, axis=0)
+        failed_first = checks[checks["tested"]].sort_values("ok", kind="stable")
+        sentences += [*failed_first["finding"], *self.ranking.findings]
+        return [sentence for sentence in sentences if sentence][:_MOST_HEADLINES]
+
+    def notice_limits_of_audit(self) -> None:
+        """Give a notice if the audit has no fit to rest on, or too few subjects."""
+        if isinstance(self._fit_or_error, NoScaleError):
+            notify(f"The audit rests on solve rates alone. {self._fit_or_error.message}")
+        each_benchmark(self.cases, _notice_few_subjects)
 
 
-@public
-def audit_summary(
-    matrix: ResponseMatrix, audited: pd.DataFrame | None = None, *, fit: Fit | None = None
-) -> pd.DataFrame:
-    """Checks of the benchmark as a whole: whether each is `ok`, and its `finding` as a sentence.
-
-    `tested` is False for a check that could not have failed. `audited` is the result of `audit`,
-    if it is already at hand.
-
-    >>> bool(irt.audit_summary(irt.simulate(10, 40)).loc["saturation", "ok"])
-    True
-    """
-    study = Study(matrix, fit)
-    with without_notices():
-        return study.checks if audited is None else study.checks_of(audited)
+def _notice_few_subjects(case: Case) -> None:
+    if case.n_subjects < ENOUGH_SUBJECTS:
+        notify(finding(FewSubjects(case.n_subjects), case.matrix))

@@ -1,51 +1,46 @@
-"""The matrix under audit, and the tallies that its checks share."""
+"""One benchmark under audit, with the figures that several flags and checks share.
+
+A subject is a model or an agent, and a cell holds all of one subject's attempts at one item. A near
+copy is a subject whose responses follow another's so closely that the two are one witness. Arrays
+here are in the order of the matrix's subjects or items.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from irt.arrays import Bools, Floats, Ints, ratio, sum_by
+from irt.arrays import Bools, Floats, Ints, sum_by
 from irt.data import Cells, ResponseMatrix, cells_of
 from irt.data.columns.answers import Votes, count_votes
 from irt.data.columns.choices import with_choices
 from irt.data.columns.tiers import ordered_tiers
 from irt.data.response_matrix import tests_of
-from irt.items.audit.assessment import Surprise, surprise_of
-from irt.items.audit.findings import Tally
-from irt.items.audit.inside import TestTallies
-from irt.items.audit.shapes import Shapes, item_shapes
+from irt.items.audit.curve_shapes import CurveShapes, estimate_shapes
+from irt.items.audit.surprise import Surprise, estimate_surprise
+from irt.items.audit.tallies import Tallies, TestTallies, tally_cells
 from irt.items.similarity import LEAST_SUBJECTS, ResidualCorrelations
 from irt.models import Fit
 
-_LEAST_IN_TIER = 5
-_LEAST_STRONG = 3  # Fewer cannot show the shape of a distribution.
-_MOST_COMPARED, _MOST_CELLS = 1e11, 3e7  # Past these, near copies are not looked for.
+_LEAST_ITEMS_IN_TIER = 5
+_LEAST_SUBJECTS_FOR_SURPRISE = 3  # Fewer cannot show the shape of a distribution.
 
-
-class Tallies(NamedTuple):
-    """How some of the subjects did on each item."""
-
-    n_subjects: Ints
-    passes: Floats
-    attempts: Ints
-    n_distinct: Ints  # subjects, not counting near copies
-    n_absent: Ints  # those of them that did not run it
-
-    @property
-    def rate(self) -> Floats:
-        return ratio(self.passes, self.attempts)
-
-    def of(self, item: int) -> Tally:
-        n, passes, attempts, n_distinct, n_absent = (column[item] for column in self)
-        return Tally(int(n), float(passes), int(attempts), int(n_distinct), bool(n_absent))
+# Past these sizes, near copies are not looked for.
+_MOST_CELLS = 3e7
+_MOST_PRODUCTS = 1e11  # of subjects x subjects x items
+_LEAST_ITEMS_CHARGED = 1000  # A pair of subjects has a cost however few the items are.
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """`fit` is None if the matrix allows none. `references` is from `reference_verdicts`."""
+    """One benchmark under audit. Each figure is worked out once, when it is first asked for.
+
+    Attributes:
+        matrix: The benchmark's responses.
+        fit: Its own fit, or None if it allows none.
+        references: How its reference solutions did, from `read_references`; None if not known.
+    """
 
     matrix: ResponseMatrix
     fit: Fit | None
@@ -53,99 +48,114 @@ class Case:
 
     @cached_property
     def cells(self) -> Cells:
+        """The responses, summed by subject and item."""
         return cells_of(self.matrix)
 
     @property
+    def n_items(self) -> int:
+        """The number of items, with or without responses."""
+        return len(self.matrix.items)
+
+    @property
     def n_subjects(self) -> int:
-        """Those with responses."""
+        """The number of subjects that have responses."""
         return int(np.count_nonzero(self.cells.items_per_subject))
 
     @cached_property
-    def tiers(self) -> list[str]:
-        """Those large enough to judge, easiest first."""
-        return ordered_tiers(self.matrix.items, self.matrix.benchmark, _LEAST_IN_TIER)
-
-    @cached_property
-    def shapes(self) -> Shapes:
-        if self.fit is None:
-            return Shapes(1 - self.cells.solve_rate, np.zeros(self.cells.shape[1]))
-        return item_shapes(self.cells, self.fit)
-
-    @cached_property
-    def items(self) -> pd.DataFrame:
-        """With `choices`, which a matrix of an earlier version may hold under other names."""
+    def items_with_choices(self) -> pd.DataFrame:
+        """The items, with any choices in a column `choices`, whatever heading they came under."""
         return with_choices(self.matrix.items)
 
     @cached_property
-    def votes(self) -> Votes | None:
-        """Scores have no one right answer to dispute."""
-        if not self.cells.is_binary:
-            return None
-        return count_votes(self.matrix.responses, len(self.matrix.items), self.original)
-
-    @cached_property
-    def similarity(self) -> ResidualCorrelations | None:
-        n_subjects, n_items = self.cells.shape
-        is_affordable = n_subjects**2 * max(n_items, 1000) <= _MOST_COMPARED
-        if (
-            self.fit
-            and self.n_subjects >= LEAST_SUBJECTS
-            and is_affordable
-            and n_subjects * n_items <= _MOST_CELLS
-        ):
-            return ResidualCorrelations.of(self.matrix, self.fit)
-        return None
-
-    @cached_property
-    def original(self) -> Ints:
-        """For each subject, the one of which it is a near copy, or else itself."""
-        return self.similarity.original if self.similarity else np.arange(self.cells.shape[0])
+    def tiers(self) -> list[str]:
+        """The tiers (the benchmark's labels of difficulty) large enough to judge, easiest first."""
+        return ordered_tiers(self.matrix.items, self.matrix.benchmark, _LEAST_ITEMS_IN_TIER)
 
     @cached_property
     def strength(self) -> Floats:
-        ability = self.fit.subjects["ability"].to_numpy() if self.fit else self.cells.accuracy
-        return np.asarray(ability)
+        """Each subject's ability or, without a fit, its accuracy."""
+        if self.fit is None:
+            return self.cells.accuracy
+        return np.asarray(self.fit.subjects["ability"])
 
     @cached_property
     def everyone(self) -> Tallies:
-        return self._tallies(self.cells)
+        """How all subjects did on each item."""
+        return tally_cells(self.cells, self.original)
 
     @cached_property
     def strongest(self) -> Tallies:
-        return self._quarter(-self.strength)
+        """How the strongest quarter of the subjects did on each item."""
+        return self._tally_lowest(-self.strength, self._quarter)
 
     @cached_property
     def weakest(self) -> Tallies:
-        return self._quarter(self.strength)
+        """How the weakest quarter of the subjects did on each item."""
+        return self._tally_lowest(self.strength, self._quarter)
+
+    @cached_property
+    def is_mixed(self) -> Bools:
+        """For each item, whether any two of its responses differ."""
+        cells = self.cells
+        if cells.is_binary:  # This gives the same, with no pass over the cells.
+            return np.asarray((cells.solve_rate > 0) & (cells.solve_rate < 1))
+        spread = np.abs(cells.means - cells.solve_rate[cells.item]) + cells.scatter
+        return sum_by(cells.item, self.n_items, spread) > 1e-9
+
+    @cached_property
+    def shapes(self) -> CurveShapes:
+        """The shape of each item's curve. With no fit, none falls, and failure rates stand in."""
+        if self.fit is None:
+            return CurveShapes(
+                top_failure=1 - self.cells.solve_rate, falling=np.zeros(self.n_items)
+            )
+        return estimate_shapes(self.cells, self.fit)
 
     @cached_property
     def surprise(self) -> Surprise:
-        strong = (
-            self.strongest
-            if self.n_subjects >= 4 * _LEAST_STRONG
-            else self._quarter(-self.strength, _LEAST_STRONG)
-        )
-        return surprise_of(strong.rate, strong.n_subjects)
+        """How unusual the strongest subjects' result on each item is for this benchmark."""
+        strong = self.strongest
+        if self._quarter < _LEAST_SUBJECTS_FOR_SURPRISE:
+            strong = self._tally_lowest(-self.strength, _LEAST_SUBJECTS_FOR_SURPRISE)
+        return estimate_surprise(strong.rate, strong.n_subjects)
+
+    @cached_property
+    def votes(self) -> Votes | None:
+        """The count of the answers given to each item; None if they were not recorded."""
+        if not self.cells.is_binary:  # Scores have no one right answer to dispute.
+            return None
+        return count_votes(self.matrix.responses, self.n_items, self.original)
 
     @cached_property
     def tests(self) -> TestTallies | None:
-        return TestTallies(rows) if len(rows := tests_of(self.matrix)) else None
+        """The results on the tests inside the items; None if they were not recorded."""
+        results = tests_of(self.matrix)
+        return TestTallies.of(results) if len(results) else None
 
-    def _quarter(self, keys: Floats, least: int = 1) -> Tallies:
-        """Of the quarter of the subjects with the lowest keys."""
-        is_chosen: Bools = np.zeros(len(keys), bool)
-        is_chosen[np.argsort(keys, kind="stable")[: max(round(self.n_subjects / 4), least)]] = True
-        return self._tallies(self.cells.take(is_chosen[self.cells.subject]))
+    @cached_property
+    def similarity(self) -> ResidualCorrelations | None:
+        """How alike the subjects are; None with no fit, too few subjects or too large a matrix."""
+        if self.fit is None or self.n_subjects < LEAST_SUBJECTS:
+            return None
+        n_rows, n_items = self.cells.shape
+        n_products = n_rows**2 * max(n_items, _LEAST_ITEMS_CHARGED)
+        if n_products > _MOST_PRODUCTS or n_rows * n_items > _MOST_CELLS:
+            return None
+        return ResidualCorrelations.of(self.matrix, self.fit)
 
-    def _tallies(self, cells: Cells) -> Tallies:
-        n = cells.subjects_per_item
-        attempts = sum_by(cells.item, len(n), cells.trials) if cells.repeated else n
-        passes = sum_by(cells.item, len(n), cells.successes)
-        has_copy = np.bincount(self.original)[self.original] > 1
-        n_distinct = n
-        if has_copy.any():
-            own = cells.take(has_copy[cells.subject])
-            votes = np.unique(self.original[own.subject] * len(n) + own.item)
-            n_distinct = n - own.subjects_per_item + np.bincount(votes % len(n), minlength=len(n))
-        n_absent = np.count_nonzero(cells.items_per_subject) - n
-        return Tallies(n, passes, attempts.astype(int), n_distinct, n_absent)
+    @cached_property
+    def original(self) -> Ints:
+        """For each subject, the position of the one of which it is a near copy, or else its own."""
+        if self.similarity is None:
+            return np.arange(len(self.matrix.subjects))
+        return self.similarity.original
+
+    @property
+    def _quarter(self) -> int:
+        return max(round(self.n_subjects / 4), 1)
+
+    def _tally_lowest(self, keys: Floats, n_chosen: int) -> Tallies:
+        """Tally the `n_chosen` subjects with the lowest keys. One that ran nothing sorts last."""
+        is_chosen = np.zeros(len(keys), bool)
+        is_chosen[np.argsort(keys, kind="stable")[:n_chosen]] = True
+        return tally_cells(self.cells.take(is_chosen[self.cells.subject]), self.original)

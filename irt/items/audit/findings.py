@@ -1,118 +1,107 @@
-"""What the audit saw in an item, as data. The words for it are in `wording`."""
+"""The list of the audit's flags, and the findings that their rules give.
 
-from dataclasses import dataclass
+A flag is a short name for one thing that can be amiss with an item, and a finding is a flag with
+its evidence. To add a flag:
+
+1. Write `flags/<flag>.py`, with a named tuple for the evidence and a function `find(case)` that
+   returns the evidence on each flagged item, under the item's position.
+2. Add the function to `RULES` and the tuple to `Evidence`, below. A flag makes its item a suspect,
+   unless it is among `TOO_EASY`.
+3. Word the evidence in `irt/present/items/reasons.py`, and add a row to docs/audit.md.
+"""
+
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-FALSE_DISCOVERY_RATE = 0.05
-TOO_EASY = ("trivial", "outgrown")  # the flags that cast no doubt on an item
-
-
-class Tally(NamedTuple):
-    """How some subjects did on one item. Without trials, `attempts` equals `n_subjects`."""
-
-    n_subjects: int
-    passes: float  # or the sum of the scores' shares
-    attempts: int
-    n_distinct: int  # subjects, not counting near copies
-    is_partial: bool = False  # whether others of those meant did not run it
-
-
-class Broken(NamedTuple):
-    has_tests: bool
-
-
-class FaultyTests(NamedTuple):
-    """The last three are of the first of the tests."""
-
-    tests: tuple[str, ...]
-    n_attempts: int  # that pass all the others
-    n_other_tests: int
-    text: str | None
-    expected: str | None
-    outputs: list[tuple[str, int]]  # the commonest
-
-
-class SeveralOutputs(NamedTuple):
-    n_alike: int  # strong subjects whose wrong outputs have the expected shape
-    n_reordered: int
-    is_allowed: bool  # by the statement
-    n_rejected: int  # reference solutions
-
-
-class Inverted(NamedTuple):
-    weakest: Tally
-    strongest: Tally
-
-
-class Disputed(NamedTuple):
-    answer: str
-    votes: int
-    n_answers: int
-    key: str | None
-    is_the_key: bool
-    n_copies: int  # subjects with that answer that are near copies of another with it
-
-
-class Unsolved(NamedTuple):
-    everyone: Tally
-    in_easiest_tier: bool
-    is_surprising: bool
-
-
-class Flaky(NamedTuple):
-    n_mixed: int
-    n_repeating: int
-    excess: float  # disagreement over its expectation
-
-
-class Mistiered(NamedTuple):
-    tier: str
-    tier_rate: float
-    rate: float
-    other_tier: str
-    is_harder: bool
-
-
-class Duplicate(NamedTuple):
-    twin: str
-    n_more: int
-
-
-class Trivial(NamedTuple):
-    everyone: Tally
-    weakest: Tally
-
-
-class Outgrown(NamedTuple):
-    strongest: Tally
-
-
-class FailedByTheBest(NamedTuple):
-    strongest: Tally
-    others: Tally
-
-
-FlagDetail = (
-    Broken
-    | FaultyTests
-    | SeveralOutputs
-    | Inverted
-    | Disputed
-    | Unsolved
-    | Flaky
-    | Mistiered
-    | Duplicate
-    | Trivial
-    | Outgrown
-    | FailedByTheBest
+from irt.items.audit.case import Case
+from irt.items.audit.flags import (
+    broken,
+    disputed_key,
+    duplicate,
+    failed_by_the_best,
+    faulty_test,
+    flaky,
+    inverted,
+    mistiered,
+    outgrown,
+    several_outputs,
+    trivial,
+    unsolved,
 )
 
+Evidence = (
+    broken.Broken
+    | several_outputs.SeveralOutputs
+    | faulty_test.FaultyTest
+    | inverted.Inverted
+    | disputed_key.DisputedKey
+    | unsolved.Unsolved
+    | flaky.Flaky
+    | mistiered.Mistiered
+    | duplicate.Duplicate
+    | trivial.Trivial
+    | outgrown.Outgrown
+    | failed_by_the_best.FailedByTheBest
+)
 
-@dataclass(frozen=True)
-class Finding:
-    """`item` is a position. With no `flag`, it only tells why an item stands high in the list."""
+# An item's flags come in this order.
+RULES: dict[str, Callable[[Case], Mapping[int, Evidence]]] = {
+    "broken": broken.find,
+    "several_outputs": several_outputs.find,
+    "faulty_test": faulty_test.find,
+    "inverted": inverted.find,
+    "disputed_key": disputed_key.find,
+    "unsolved": unsolved.find,
+    "flaky": flaky.find,
+    "mistiered": mistiered.find,
+    "duplicate": duplicate.find,
+    "trivial": trivial.find,
+    "outgrown": outgrown.find,
+}
+FLAGS = tuple(RULES)
+TOO_EASY = ("trivial", "outgrown")  # These cast no doubt on an item.
 
-    item: int
+
+class Finding(NamedTuple):
+    """One thing that the audit saw in an item.
+
+    Attributes:
+        flag: One of `FLAGS`, or None if the evidence only tells why the item stands high.
+        evidence: The figures on which it rests.
+    """
+
     flag: str | None
-    detail: FlagDetail
-    suggestion: str | None = None
+    evidence: Evidence
+
+
+def find_all(case: Case) -> list[list[Finding]]:
+    """Apply every rule to a benchmark, and return each item's findings, in the items' order."""
+    by_item: list[list[Finding]] = [[] for _ in range(case.n_items)]
+    for flag, rule in RULES.items():
+        for item, evidence in rule(case).items():
+            by_item[item].append(Finding(flag, evidence))
+    for item, failure in failed_by_the_best.find(case).items():
+        if not by_item[item]:
+            by_item[item].append(Finding(None, failure))
+    return by_item
+
+
+def flags_among(findings: list[Finding]) -> list[str]:
+    """Return the flags of an item's findings."""
+    return [finding.flag for finding in findings if finding.flag]
+
+
+def suggested_key(findings: list[Finding]) -> str | None:
+    """Return the answer that an item's findings propose as its key, if they do."""
+    for _, evidence in findings:
+        if isinstance(evidence, disputed_key.DisputedKey) and not evidence.matches_key:
+            return evidence.answer or None
+    return None
+
+
+def suspect_tests(findings: list[Finding]) -> list[str]:
+    """Return the ids of the tests that an item's findings hold to be faulty."""
+    for _, evidence in findings:
+        if isinstance(evidence, faulty_test.FaultyTest):
+            return list(evidence.tests)
+    return []

@@ -1,6 +1,8 @@
-"""What model judges think of items. An opinion is evidence, and never a verdict."""
+"""Reading what model judges think of items, from the tables that `irt judge` writes.
 
-import numpy as np
+An opinion is a judge's probability that an item is flawed. It is evidence, and never a verdict.
+"""
+
 import pandas as pd
 
 from irt.data.versions.side_tables import read_by_item, with_ids_restored
@@ -10,34 +12,47 @@ from irt.io.labels import TEXT
 from irt.text.phrases import count, listing, quoted
 
 COLUMNS = ["judge", "flawed", "kind", "answer", "suggested_key", "reason"]
-_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+DOUBTED_FROM = 0.5  # A judge doubts an item if `flawed` is at least this.
+_WORDS_AS_NUMBERS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 def read_opinions(sources: Sources | None, items: "pd.Index[str]") -> pd.DataFrame:
-    """By item, a row for each judge that gave `flawed`, a probability from 0 to 1."""
+    """Return the opinions on `items` in any number of files or frames, indexed by item.
+
+    There is a row for each item and judge, with `COLUMNS`. `flawed` is a probability, and rows
+    without one are left out. The other columns are text. Of repeated opinions, the last counts.
+    """
     empty = pd.DataFrame(columns=COLUMNS, index=items[:0], dtype=TEXT).astype({"flawed": float})
-    table = pd.concat([empty, *(_checked(source, items) for source in each_source(sources))])
-    if len(unknown := table.index.difference(items)):
+    opinions = pd.concat([empty, *(_read_source(source, items) for source in each_source(sources))])
+
+    unknown = opinions.index.difference(items)
+    if len(unknown):
         notify(
             f"Passed over opinions on {count(len(unknown), 'item')} that the matrix lacks: "
             f"{listing(unknown)}."
         )
-    table = table[table.index.isin(items) & table["flawed"].notna()]
-    if (is_older := table.set_index("judge", append=True).index.duplicated(keep="last")).any():
-        notify(f"Took the last of a judge's opinions on {listing(table.index[is_older].unique())}.")
-    return table[~is_older]
+    opinions = opinions[opinions.index.isin(items) & opinions["flawed"].notna()]
+
+    is_superseded = opinions.set_index("judge", append=True).index.duplicated(keep="last")
+    if is_superseded.any():
+        repeated = opinions.index[is_superseded].unique()
+        notify(f"Took the last of a judge's opinions on {listing(repeated)}.")
+    return opinions[~is_superseded]
 
 
-def _checked(source: Source, items: "pd.Index[str]") -> pd.DataFrame:
+def _read_source(source: Source, items: "pd.Index[str]") -> pd.DataFrame:
+    """Read one table, in which `flawed` may be a word such as yes, or have a decimal comma."""
     table = with_ids_restored(read_by_item(source, "opinions", ["judge", "flawed"]), items)
     table = table.reindex(columns=COLUMNS).astype(TEXT)
-    typed = table["flawed"].str.lower().str.replace(",", ".").replace(_WORDS)
-    flawed = pd.to_numeric(typed, errors="coerce").astype(float)
-    if (is_bad := typed.notna() & ~flawed.between(0, 1)).any():
+    as_written = table["flawed"]
+    as_digits = as_written.str.lower().str.replace(",", ".").replace(_WORDS_AS_NUMBERS)
+    flawed = pd.to_numeric(as_digits, errors="coerce").astype(float)
+
+    invalid = as_written[as_written.notna() & ~flawed.between(0, 1)]
+    if len(invalid):
         place = "The frame of opinions" if isinstance(source, pd.DataFrame) else source
-        row = int(np.argmax(is_bad))
         raise IrtError(
-            f"{place}: flawed is {quoted(table['flawed'].iloc[row])} for {table.index[row]}. Give "
-            "a probability from 0 to 1, or leave it empty."
+            f"{place}: flawed is {quoted(invalid.iloc[0])} for {invalid.index[0]}. Give a "
+            "probability from 0 to 1, or leave it empty."
         )
     return table.fillna({"judge": "unnamed"}).fillna("").assign(flawed=flawed.to_numpy())

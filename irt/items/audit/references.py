@@ -1,4 +1,7 @@
-"""The verdicts on a benchmark's own reference solutions."""
+"""Reading how a benchmark's own reference solutions did on its tests.
+
+`irt.grade_references` runs them. The flags `broken` and `several_outputs` use the result.
+"""
 
 from pathlib import Path
 
@@ -9,25 +12,32 @@ from irt.errors import IrtError, notify
 from irt.io.storage import PathLike
 from irt.text.phrases import count, listing
 
+# The verdicts that say something of an item. Having no reference solution says nothing.
+PASSES = "passes"
+ALL_FAIL = "all fail"
+NO_TESTS = "no tests"
 
-def reference_verdicts(references: pd.DataFrame | PathLike, items: "pd.Index[str]") -> pd.DataFrame:
-    """Each item's `verdict` and `n_rejected`, from `grade_references` or its folder."""
-    if not isinstance(references, pd.DataFrame) and Path(references).is_dir():
-        references = Path(references) / "references.csv"
-    table = read_by_item(references, "references", needed=["verdict"])
-    table = table[~table.index.duplicated()].reindex(columns=["verdict", "n_rejected"])
-    verdicts, n_rejected = (
-        table["verdict"].str.lower(),
-        pd.to_numeric(table["n_rejected"], "coerce"),
-    )
-    if not verdicts.index.isin(items).any():
+
+def read_references(source: pd.DataFrame | PathLike, items: "pd.Index[str]") -> pd.DataFrame:
+    """Return a row for each of `items`, from the result of `grade_references` or its folder.
+
+    `verdict` is missing for an item that was not graded. `n_rejected` counts the item's reference
+    solutions that gave another output than the expected one.
+    """
+    if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
+        source = Path(source) / "references.csv"
+    table = read_by_item(source, "references", needed=["verdict"])
+    table = table[~table.index.duplicated()]
+    if not table.index.isin(items).any():
         raise IrtError(
-            f"No id among the references ({listing(verdicts.index, 3)}) is in the matrix. Check the"
-            " split."
+            f"No id among the references ({listing(table.index, 3)}) is in the matrix. Check the "
+            "split."
         )
-    own = verdicts.reindex(items)
-    if n_unknown := (~own.isin(["passes", "all fail", "no tests"])).sum():
+
+    table = table.reindex(index=items, columns=["verdict", "n_rejected"])
+    verdicts = table["verdict"].str.lower()
+    n_unknown = (~verdicts.isin([PASSES, ALL_FAIL, NO_TESTS])).sum()
+    if n_unknown:
         notify(f"References say nothing of {count(n_unknown, 'item')}.")
-    return pd.DataFrame(
-        {"verdict": own, "n_rejected": n_rejected.reindex(items).fillna(0).astype(int)}
-    )
+    n_rejected = pd.to_numeric(table["n_rejected"], errors="coerce").fillna(0).astype(int)
+    return pd.DataFrame({"verdict": verdicts, "n_rejected": n_rejected})

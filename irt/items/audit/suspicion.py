@@ -1,64 +1,59 @@
-"""One number for how much an item deserves a look. See docs/methods.md."""
+"""Suspicion: one number for how much an item deserves a look.
+
+It orders the items of an audit, and is not a probability. A tier is the benchmark's own label of
+an item's difficulty, and a category is its topic, source or the like.
+"""
 
 import numpy as np
-import pandas as pd
 
 from irt.arrays import Floats
-from irt.data import ResponseMatrix
-from irt.data.columns import TIER, covariates_of
+from irt.data.columns import TIER
 from irt.data.columns.tiers import ordered_tiers
-from irt.io.labels import TEXT
 from irt.items.audit.case import Case
+from irt.items.audit.categories import category_excess
+from irt.items.audit.categories import category_columns as kinds_of  # noqa: F401  MOVED
 
-_TIER_WEIGHT = 0.3
-_LEAST_IN_FAMILY = 10
+DECIMALS = 5  # Suspicion is rounded, so that rounding error does not order equal items.
+_HARDEST_TIER_DISCOUNT = 0.3
+# These flags rest on direct evidence, which the pattern of passes does not hold.
+_ADDED_BY_FLAG = {"broken": 1.0, "faulty_test": 0.5, "several_outputs": 0.5}
 
 
-def suspicion(case: Case) -> Floats:
-    """From 0 to about 1.
+def suspicion_of(case: Case, flags_by_item: list[list[str]]) -> Floats:
+    """Return each item's suspicion: from 0 to about 1, and up to 1 more with direct evidence.
 
-    The base is the probability that the strongest subjects fail the item, or that its curve falls,
-    averaged with the agreement on one failing answer where answers are known. It counts for less in
-    a tier that is meant to be hard, and for more among items of a kind that are often suspect.
+        base      = 1 - (1 - P(the strongest fail it)) (1 - P(its curve falls))
+        base      = (base + agreement) / 2          where the answers given are known
+        base      = base (1 - 0.3 tier)
+        suspicion = base (1 + excess) + direct
+
+    `agreement` is the share of its answers that are the commonest failing one. `tier` runs from 0
+    in the easiest tier to 1 in the hardest, where failure is meant. `excess` is how far the base
+    of the item's category lies above that of all items. `direct` is the most that any of its flags
+    adds. An item that nobody ran has a suspicion of 0.
     """
     base = 1 - (1 - case.shapes.top_failure) * (1 - case.shapes.falling)
-    if case.votes:
+    if case.votes is not None:
         base = np.where(case.votes.n_answers > 0, (base + case.votes.agreement) / 2, base)
-    base = base * (1 - _TIER_WEIGHT * _stated_difficulty(case))
-    result: Floats = base * (1 + _family_excess(case.matrix, base))
-    return result
+    base = base * (1 - _HARDEST_TIER_DISCOUNT * _place_of_tier(case))
+    direct = [_added_by(flags) for flags in flags_by_item]
+    suspicion: Floats = base * (1 + category_excess(case.matrix, base)) + direct
+    suspicion[case.cells.subjects_per_item == 0] = 0
+    return suspicion.round(DECIMALS)
 
 
-def kinds_of(matrix: ResponseMatrix) -> pd.DataFrame:
-    """The covariates that sort items into families large enough to say something of."""
-    items = matrix.items[covariates_of(matrix.items, matrix.benchmark.covariates)]
-    return items.loc[:, items.nunique().between(2, len(items) / _LEAST_IN_FAMILY)]
+def _added_by(flags: list[str]) -> float:
+    return max((_ADDED_BY_FLAG.get(flag, 0) for flag in flags), default=0)
 
 
-def _stated_difficulty(case: Case) -> Floats:
-    """0 in the easiest tier present, and 1 in the hardest."""
-    items = case.matrix.items
-    tiers = items.get(TIER, pd.Series(None, items.index, TEXT))
-    order = ordered_tiers(items, case.matrix.benchmark)
-    if len(order) < 2:
-        return np.zeros(len(items))
-    return tiers.map({tier: k / (len(order) - 1) for k, tier in enumerate(order)}).to_numpy(
-        float, na_value=0.5
-    )
+def _place_of_tier(case: Case) -> Floats:
+    """Space the tiers evenly from 0, the easiest, to 1. An item without one is midway.
 
-
-def _family_excess(matrix: ResponseMatrix, base: Floats) -> Floats:
-    """How far the mean of an item's topic, task or other family lies above the mean of all.
-
-    Faults cluster, since items of one family share authors, sources and graders.
+    All items are at 0 unless there are two tiers or more, in a known order.
     """
-    items = matrix.items
-    excess = pd.Series(np.nan_to_num(base - np.nanmean(base)), items.index)
-    shifts = [
-        (
-            excess.groupby(column).transform("sum")
-            / (excess.groupby(column).transform("size") + _LEAST_IN_FAMILY)
-        ).fillna(0)
-        for _, column in kinds_of(matrix).items()
-    ]
-    return np.asarray(np.mean(shifts, axis=0) if shifts else np.zeros(len(items)))
+    items = case.matrix.items
+    tiers = ordered_tiers(items, case.matrix.benchmark)
+    if len(tiers) < 2:
+        return np.zeros(len(items))
+    places = {tier: position / (len(tiers) - 1) for position, tier in enumerate(tiers)}
+    return items[TIER].map(places).to_numpy(float, na_value=0.5)

@@ -1,32 +1,33 @@
-"""The checks of the whole, the suspect and the easy items, and the errata."""
+"""The report's section on the audit: the suspect, hard and trivial items, and the errata.
+
+Errata are the corrections that revisions have made to items. The template takes the checks of the
+benchmark as a whole straight from the study.
+"""
 
 from typing import Any
 
 from irt.data import cells_of
-from irt.items.audit import assessed_as, items_table, suspects_of
-from irt.items.audit.assessment import HARD
+from irt.items.audit import HARD, assessed_as, suspects_of
+from irt.present.items.audit import has_any_flag, items_table
 from irt.present.pages.listings import listed
 from irt.present.study import Study
 from irt.present.tables.provenance import errata_table
 
 
 def context(study: Study) -> dict[str, Any]:
-    audited, matrix, errata = study.audited, study.matrix, study.matrix.benchmark.errata
-    trivial = audited[audited["findings"].map(lambda found: "trivial" in found)]
+    """Return what the template audit.html needs. `page` is how many rows a list shows at first."""
+    matrix = study.matrix
+    audited = study.audited
+    suspects = items_table("Suspect items", suspects_of(audited), matrix)
+    hard = items_table("Hard items", assessed_as(audited, HARD), matrix)
+    easiest_first = audited[has_any_flag(audited, ["trivial"])][::-1]
+    trivial = items_table("Trivial items", easiest_first, matrix)
+    errata = matrix.benchmark.errata
     return {
         "has_trials": cells_of(matrix).repeated,
         "flags": study.flag_counts,
-        "suspects": listed(
-            items_table("Suspect items", suspects_of(audited), matrix), study, page=10
-        ),
-        "hard": listed(
-            items_table("Hard items", assessed_as(audited, HARD), matrix),
-            study,
-            page=5,
-            printsAll=False,
-        ),
-        "trivial": listed(
-            items_table("Trivial items", trivial[::-1], matrix), study, page=5, printsAll=False
-        ),
-        "errata": errata and listed(errata_table(errata), study),
+        "suspects": listed(suspects, study, page=10),
+        "hard": listed(hard, study, page=5, printsAll=False),
+        "trivial": listed(trivial, study, page=5, printsAll=False),
+        "errata": listed(errata_table(errata), study) if errata else None,
     }

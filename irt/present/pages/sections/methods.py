@@ -1,4 +1,4 @@
-"""A paragraph to copy into a paper."""
+"""The report's last section: a paragraph on the methods, to copy into a paper."""
 
 from typing import Any
 
@@ -7,4 +7,5 @@ from irt.present.study import Study
 
 
 def context(study: Study) -> dict[str, Any]:
+    """Return what the template methods.html needs."""
     return {"methods": methods_of(study)}

@@ -1,4 +1,4 @@
-"""The title, the facts and the headlines."""
+"""The report's first section: its title, its headlines and the facts of the benchmark."""
 
 from typing import Any
 
@@ -8,8 +8,9 @@ from irt.present.tables.provenance import benchmarks_table
 
 
 def context(study: Study) -> dict[str, Any]:
-    facts, benchmarks = study.matrix.benchmark, (case.matrix for case in study.cases.values())
-    return {
-        "headlines": study.headlines,
-        "benchmarks": facts.parts and listed(benchmarks_table(benchmarks), study),
-    }
+    """Return what the template summary.html needs. The benchmarks of a suite are listed."""
+    benchmarks = None
+    if study.matrix.benchmark.parts:
+        table = benchmarks_table(case.matrix for case in study.cases.values())
+        benchmarks = listed(table, study)
+    return {"headlines": study.headlines, "benchmarks": benchmarks}

@@ -1,0 +1,21 @@
+"""`irt.sample`."""
+
+import pandas as pd
+
+from irt.data import ResponseMatrix
+from irt.interface import public
+from irt.present.items.samples import sample_frame
+
+
+@public
+def sample(matrix: ResponseMatrix, n: int = 8, *, seed: int = 0) -> pd.DataFrame:
+    """Pick `n` items spread evenly over the range of solve rates, lowest first.
+
+    Items with text, and those that most subjects ran, are preferred. `solved_by`,
+    `partly_solved_by` and `failed_by` list who passed every trial, some and none, strongest first.
+    On scores they list who is in each third of the scale.
+
+    >>> len(irt.sample(irt.simulate(10, 40), 3))
+    3
+    """
+    return sample_frame(matrix, n, seed)

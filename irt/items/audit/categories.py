@@ -1,0 +1,41 @@
+"""Categories of items: the values of a column such as `topic` or `source`.
+
+Faults cluster by category, since items of one category share authors, sources and graders. So the
+suspicion of an item, and the order of a review, lean on how the rest of its category does.
+"""
+
+import numpy as np
+import pandas as pd
+
+from irt.arrays import Floats
+from irt.data import ResponseMatrix
+from irt.data.columns import covariates_of
+
+_LEAST_MEAN_SIZE = 10  # of a column's categories
+_SHRINKAGE = 10  # A category's mean is taken as if it had this many more items, all average.
+
+
+def category_columns(matrix: ResponseMatrix) -> pd.DataFrame:
+    """Return the items' covariates that have two categories or more, of 10 items on average."""
+    covariates = matrix.items[covariates_of(matrix.items, matrix.benchmark.covariates)]
+    most_categories = len(covariates) / _LEAST_MEAN_SIZE
+    return covariates.loc[:, covariates.nunique().between(2, most_categories)]
+
+
+def category_excess(matrix: ResponseMatrix, values: Floats) -> Floats:
+    """Return, for each item, how far the mean of `values` in its category lies above that of all.
+
+        excess = sum over the category's n items of (value - mean of all) / (n + 10)
+
+    It is averaged over the `category_columns`. A missing value counts as the mean of all, and a
+    missing category has an excess of 0.
+    """
+    deviations = pd.Series(np.nan_to_num(values - np.nanmean(values)), matrix.items.index)
+    by_column = []
+    for _, categories in category_columns(matrix).items():
+        grouped = deviations.groupby(categories)
+        excess = grouped.transform("sum") / (grouped.transform("size") + _SHRINKAGE)
+        by_column.append(excess.fillna(0))
+    if not by_column:
+        return np.zeros(len(values))
+    return np.asarray(np.mean(by_column, axis=0))

@@ -1,0 +1,6 @@
+"""Checks of a benchmark as a whole, such as whether it is saturated.
+
+`checklist.py` says which checks are made, and how to add one. The checks themselves are in files
+named for what they look at: the items, the subjects, and the audit's flags. `of_judges.py` stands
+apart, since a model judge is checked over a whole matrix.
+"""

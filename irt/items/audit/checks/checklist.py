@@ -1,0 +1,62 @@
+"""Which checks are made of a benchmark as a whole, and in what order.
+
+The result of a check is a frozen dataclass that holds its figures, and has two attributes more:
+`ok`, which is its rule, and `tested`, which is False if the check could not have failed.
+
+To add one:
+
+1. Write the class, and a function that makes it, in the file for what it looks at.
+2. Add the class to `Check`, and the call to `check_benchmark`, below.
+3. Word it in `irt/present/items/checks.py`.
+"""
+
+import pandas as pd
+
+from irt.items.audit.case import Case
+from irt.items.audit.checks import of_flags, of_items, of_subjects
+from irt.items.similarity import LEAST_SUBJECTS
+
+Check = (
+    of_subjects.FewSubjects
+    | of_items.Difficulty
+    | of_items.TestCoverage
+    | of_items.Information
+    | of_items.Saturation
+    | of_items.TierOrder
+    | of_subjects.AbnormalSubjects
+    | of_subjects.NearCopies
+    | of_flags.RankingShift
+    | of_flags.Clustering
+)
+
+
+def check_benchmark(case: Case, audited: pd.DataFrame) -> dict[str, Check]:
+    """Make each check that the benchmark's data allow, and return the results by name.
+
+    `audited` is the audit's table. It may hold the items of other benchmarks too.
+    """
+    n_subjects = case.n_subjects
+    # A row for each item and flag.
+    flags = audited["findings"].reindex(case.matrix.items.index).explode().dropna()
+
+    checks: dict[str, Check] = {}
+    if n_subjects < of_subjects.ENOUGH_SUBJECTS:
+        checks["subjects"] = of_subjects.FewSubjects(n_subjects)
+    if n_subjects > 1:
+        checks["difficulty"] = of_items.check_difficulty(case)
+    if case.tests is not None and of_items.has_several_tests(case):
+        checks["tests"] = of_items.check_tests(case.tests)
+    if case.fit:
+        checks["information"] = of_items.check_information(case, case.fit)
+    checks["saturation"] = of_items.check_saturation(case)
+    if len(case.tiers) > 1:
+        checks["tiers"] = of_items.check_tier_order(case)
+    if case.fit and n_subjects >= of_subjects.ENOUGH_SUBJECTS:
+        checks["patterns"] = of_subjects.check_patterns(case, case.fit)
+    if case.fit and n_subjects >= LEAST_SUBJECTS:
+        checks["copies"] = of_subjects.NearCopies(n_subjects, case.similarity)
+    if n_subjects > 1 and (flags != of_flags.SET_ASIDE).any():
+        checks["ranking"] = of_flags.check_ranking(case, flags)
+    for clustering in of_flags.check_clustering(case, flags):
+        checks[f"by {clustering.column}"] = clustering
+    return checks

@@ -1,0 +1,147 @@
+"""Checks of the audit's flags as a whole: whether they change the ranking, and where they cluster.
+
+Each result has `ok`, and `tested`, which is False if the check could not have failed. `flags` is a
+series of flags indexed by item, in which an item occurs once for each flag that it has.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtrc
+
+from irt.arrays import Bools
+from irt.data import Cells
+from irt.data.blocks import full_runs
+from irt.items.audit.case import Case
+from irt.items.audit.categories import category_columns
+from irt.stats.multiplicity import benjamini_hochberg
+
+# Without its outgrown items, a benchmark would of course rank the weaker subjects otherwise.
+SET_ASIDE = "outgrown"
+# A subject may move by this many places or by this share of the field, whichever is more.
+_HARMLESS_PLACES = 2
+_HARMLESS_SHARE = 0.1
+
+_MOST_TELLING_FIRST = ("disputed_key", "broken", "inverted", "unsolved")
+_FALSE_DISCOVERY_RATE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class RankingShift:
+    """How the ranking of the full runs, those of nearly all items, changes without flagged items.
+
+    Attributes:
+        n_full_runs: The subjects that are ranked.
+        n_dropped: The flagged items that were left out.
+        n_constant: The flagged items that stayed in, since all their responses are the same.
+        has_outgrown: Whether any item has the flag `outgrown`, which does not count here.
+        ranks: Each full run's rank `before` and `after`. The second is NaN if it has no item left.
+    """
+
+    n_full_runs: int
+    n_dropped: int
+    n_constant: int
+    has_outgrown: bool
+    ranks: pd.DataFrame
+
+    @property
+    def tested(self) -> bool:
+        """Whether there are subjects to rank, and items to leave out."""
+        return self.n_full_runs >= 2 and self.n_dropped > 0
+
+    @property
+    def places_moved(self) -> "pd.Series[float]":
+        """How far each subject moves, up or down. It is empty if nothing is left to rank by."""
+        return (self.ranks["after"] - self.ranks["before"]).abs().dropna()
+
+    @property
+    def ok(self) -> bool:
+        """Whether nobody moves by more than two places, or a tenth of the field if that is more."""
+        if not self.tested:
+            return True
+        harmless = max(_HARMLESS_PLACES, _HARMLESS_SHARE * self.n_full_runs)
+        return not self.places_moved.empty and bool(self.places_moved.max() <= harmless)
+
+
+def check_ranking(case: Case, flags: "pd.Series[str]") -> RankingShift:
+    """Rank the full runs by accuracy, with and without the flagged items that tell them apart."""
+    is_flagged = case.matrix.items.index.isin(flags.index[flags != SET_ASIDE])
+    is_dropped = is_flagged & case.is_mixed
+    is_full_run = full_runs(case.cells)
+    before = _ranks(case, case.cells, is_full_run)
+    after = _ranks(case, case.cells.take(~is_dropped[case.cells.item]), is_full_run)
+    return RankingShift(
+        n_full_runs=int(is_full_run.sum()),
+        n_dropped=int(is_dropped.sum()),
+        n_constant=int((is_flagged & ~is_dropped).sum()),
+        has_outgrown=bool((flags == SET_ASIDE).any()),
+        ranks=pd.DataFrame({"before": before, "after": after}),
+    )
+
+
+def _ranks(case: Case, cells: Cells, is_ranked: Bools) -> "pd.Series[float]":
+    accuracy = pd.Series(cells.accuracy, case.matrix.subjects.index)[is_ranked]
+    # Rounding keeps equal means equal, whatever the order of summation.
+    return accuracy.round(12).rank(method="min", ascending=False)
+
+
+class Cluster(NamedTuple):
+    """A category, such as one topic, with the number of its items that are flagged and in all."""
+
+    category: object
+    n_flagged: int
+    n_items: int
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """Whether a flag is commoner in some categories of items than chance would make it.
+
+    Attributes:
+        column: The items' column whose values are the categories, such as `topic`.
+        flag: The flag that was counted.
+        n_flagged, n_items: The items of the whole benchmark that have it, and in all.
+        clusters: The categories with too many, the clearest first.
+    """
+
+    column: str
+    flag: str
+    n_flagged: int
+    n_items: int
+    clusters: list[Cluster]
+
+    tested = True
+
+    @property
+    def ok(self) -> bool:
+        """Whether no category has too many."""
+        return not self.clusters
+
+
+def check_clustering(case: Case, flags: "pd.Series[str]") -> list[Clustering]:
+    """Check each column of categories for the most telling flag that any item has."""
+    present = [flag for flag in _MOST_TELLING_FIRST if (flags == flag).any()]
+    if not present:
+        return []
+    flag = present[0]
+    items = case.matrix.items.index
+    has_flag = pd.Series(items.isin(flags.index[flags == flag]), items)
+    return [
+        Clustering(str(column), flag, int(has_flag.sum()), len(items), _clusters(has_flag, values))
+        for column, values in category_columns(case.matrix).items()
+    ]
+
+
+def _clusters(has_flag: "pd.Series[bool]", categories: "pd.Series[Any]") -> list[Cluster]:
+    """Return the categories with too many flags, at a false discovery rate of 5%.
+
+    With k of its n items flagged, and a share q of all items, a category has the p-value
+    P(Binomial(n, q) >= k). The rule is Benjamini and Hochberg's.
+    """
+    counts = has_flag.groupby(categories).agg(["sum", "size"])
+    p_values = bdtrc(counts["sum"] - 1, counts["size"], has_flag.mean())
+    is_high = benjamini_hochberg(np.asarray(p_values), _FALSE_DISCOVERY_RATE)
+    high = counts.assign(p_value=p_values)[is_high].sort_values("p_value")
+    return [Cluster(*row) for row in high[["sum", "size"]].itertuples()]

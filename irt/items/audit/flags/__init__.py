@@ -1,0 +1,6 @@
+"""The audit's flags, each in a file of its name, with its rule and the type of its evidence.
+
+Each file's `find` takes a `Case`, which is one benchmark under audit. It returns the evidence on
+every item that gets the flag, under the item's position. `../findings.py` lists the flags, and says
+how to add one.
+"""

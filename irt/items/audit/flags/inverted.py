@@ -1,0 +1,41 @@
+"""The audit's flag `inverted`: weaker subjects do better on the item, as when its key is wrong."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from irt.items.audit.case import Case
+from irt.items.audit.tallies import Tally
+
+_FALSE_DISCOVERY_RATE = 0.05
+_LEAST_PROBABILITY = 0.5  # Else many sure items would carry unlikely ones in with them.
+
+
+class Inverted(NamedTuple):
+    """The evidence: how the weakest and the strongest quarter of the subjects did."""
+
+    weakest: Tally
+    strongest: Tally
+
+
+def find(case: Case) -> dict[int, Inverted]:
+    """Return the items whose chance of a pass falls with ability, by position.
+
+    Let f be the posterior probability that an item's curve falls. Items are taken in order of f,
+    highest first, for as long as
+
+        mean of (1 - f) over those taken <= 0.05   and   f > 0.5
+
+    That mean is the expected share of false flags. Of the items taken, those are flagged on which
+    the weakest quarter of the subjects has a higher solve rate than the strongest.
+    """
+    order = np.argsort(-case.shapes.falling, kind="stable")
+    falling = case.shapes.falling[order]
+    false_share = np.cumsum(1 - falling) / np.arange(1, len(falling) + 1)
+    taken = order[(false_share <= _FALSE_DISCOVERY_RATE) & (falling > _LEAST_PROBABILITY)]
+    weakest_do_better = case.weakest.rate > case.strongest.rate
+    return {
+        item: Inverted(case.weakest.on(item), case.strongest.on(item))
+        for item in taken.tolist()
+        if weakest_do_better[item]
+    }

@@ -1,0 +1,87 @@
+"""The grid of one item's attempts by its tests, which the review page shows.
+
+The report draws the same grid in the browser, by the same rules, in grid.js.
+"""
+
+from collections import Counter
+from typing import NamedTuple
+
+import pandas as pd
+
+from irt.data.by_test import failure_in_words, wording_of
+from irt.data.storage.tests import ROW
+from irt.io.labels import as_text, natural_key
+
+_MOST_ATTEMPTS = 40
+_MOST_TESTS = 40
+_MOST_FAILURES = 6
+_UNEXPLAINED = "failed"
+
+# True for a pass, how it failed for a failure, and None where the attempt has no result.
+Result = bool | str | None
+
+
+class Grid(NamedTuple):
+    """An item's best attempts, by its most failed tests.
+
+    Attributes:
+        tests: The wording of each test that is shown, under its id, in the columns' order.
+        rows: For each attempt that is shown, best first, its name and its result on those tests.
+        failures: The commonest failures, each as a test's id, how it failed, and how often.
+        n_tests, n_attempts: How many the item has in all, shown or not.
+    """
+
+    tests: dict[str, str]
+    rows: list[tuple[str, list[Result]]]
+    failures: list[tuple[str, str, int]]
+    n_tests: int
+    n_attempts: int
+
+
+def grid_of(results: pd.DataFrame, names: dict[str, str]) -> Grid | None:
+    """Lay out one item's rows of `tests_of`, or return None if there are none.
+
+    `names` gives each subject's name for display. The column `ROW` tells attempts apart.
+    """
+    if results.empty:
+        return None
+    results = results.assign(
+        test=as_text(results["test"]), how=failure_in_words(results).fillna(_UNEXPLAINED)
+    )
+    pass_rate_of_test = results.groupby("test")["passed"].mean()
+    most_failed = pass_rate_of_test.sort_values(kind="stable").index[:_MOST_TESTS]
+    tests = sorted(most_failed, key=natural_key)
+    pass_rate_of_attempt = results.groupby(ROW)["passed"].mean()
+    best = pass_rate_of_attempt.sort_values(ascending=False, kind="stable").index[:_MOST_ATTEMPTS]
+
+    has_trials = results["trial"].max() > 1
+    rows = []
+    for attempt in best:
+        of_attempt = results[results[ROW] == attempt]
+        name = names[of_attempt["subject"].iloc[0]]
+        if has_trials:
+            name += f", trial {of_attempt['trial'].iloc[0]}"
+        rows.append((name, _results_on(tests, of_attempt)))
+
+    wordings = wording_of(results.drop_duplicates("test").set_index("test"))
+    return Grid(
+        tests=dict(wordings[tests]),
+        rows=rows,
+        failures=_commonest_failures(results),
+        n_tests=len(pass_rate_of_test),
+        n_attempts=len(pass_rate_of_attempt),
+    )
+
+
+def _results_on(tests: list[str], of_attempt: pd.DataFrame) -> list[Result]:
+    by_test = {
+        test: True if passed else how
+        for test, passed, how in of_attempt[["test", "passed", "how"]].itertuples(index=False)
+    }
+    return [by_test.get(test) for test in tests]
+
+
+def _commonest_failures(results: pd.DataFrame) -> list[tuple[str, str, int]]:
+    explained = results[~results["passed"] & (results["how"] != _UNEXPLAINED)]
+    counts = Counter(zip(explained["test"], explained["how"], strict=True))
+    return [(test, how, n) for (test, how), n in counts.most_common(_MOST_FAILURES)]

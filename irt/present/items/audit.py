@@ -1,0 +1,105 @@
+"""The audit of items, as a frame for programs, and as tables and sentences for people.
+
+`audited` is the audit's table, with a row for each item. Its column `findings` lists the item's
+flags, such as `inverted` or `duplicate`, and `assessment` says if it is suspect, hard or fine.
+"""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from irt.data import ResponseMatrix
+from irt.data.columns.protection import protected_items
+from irt.items.audit import FLAGS, HARD, SUSPECT, Audit, assessed_as
+from irt.present.items.reasons import QUOTING_FLAGS, reason
+from irt.present.tables import Table, columns
+from irt.present.tables.columns import ITEM, item_shares
+from irt.text.phrases import count
+
+
+def reasons_of(audit: Audit) -> "pd.Series[str]":
+    """Return the sentence on each item's findings, by item. It is "" for an item with none."""
+    by_benchmark = []
+    for name, findings_by_item in audit.findings.items():
+        benchmark = audit.cases[name].matrix
+        sentences = [reason(findings, benchmark.benchmark) for findings in findings_by_item]
+        by_benchmark.append(pd.Series(sentences, benchmark.items.index))
+    return pd.concat(by_benchmark).reindex(audit.matrix.items.index, fill_value="")
+
+
+def audit_frame(audited: pd.DataFrame, reasons: "pd.Series[str]") -> pd.DataFrame:
+    """Return the fields that programs get: the audit's table, with `reason` after `findings`."""
+    reasons = reasons.reindex(audited.index)
+    if "verdict" in audited:  # An item with a verdict has lost its flags, and so their reason.
+        reasons = reasons.mask(audited["verdict"].notna(), "")
+    frame = audited.copy()
+    frame.insert(list(frame.columns).index("findings") + 1, "reason", reasons)
+    return frame
+
+
+def without_quotations(audited: pd.DataFrame, matrix: ResponseMatrix) -> pd.DataFrame:
+    """Take out every word of a protected item's answers, key or tests. Its flags stay."""
+    protected = matrix.items.index[protected_items(matrix.items, matrix.benchmark)]
+    is_protected = audited.index.isin(protected)
+    quotes = has_any_flag(audited, QUOTING_FLAGS)
+    return audited.assign(
+        reason=audited["reason"].mask(is_protected & quotes, "The evidence is protected text."),
+        suggested_key=audited["suggested_key"].mask(is_protected),
+    )
+
+
+def has_any_flag(audited: pd.DataFrame, flags: Iterable[str]) -> "pd.Series[bool]":
+    """Mark the items that have at least one of these flags."""
+    wanted = set(flags)
+    has_flag = [not wanted.isdisjoint(item_flags) for item_flags in audited["findings"]]
+    return pd.Series(has_flag, audited.index, bool)
+
+
+def count_flags(audited: pd.DataFrame) -> dict[str, int]:
+    """Count the items with each flag that occurs, in the order of `FLAGS`."""
+    counts = audited["findings"].explode().value_counts()
+    return {flag: int(counts[flag]) for flag in FLAGS if flag in counts}
+
+
+def items_table(title: str, audited: pd.DataFrame, matrix: ResponseMatrix) -> Table:
+    """Describe some rows of an `audit_frame` for people."""
+    facts = matrix.benchmark
+    shown = [
+        ITEM,
+        columns.figure("solve_rate", facts.scale.words.item_mean, item_shares(matrix.items, facts)),
+        columns.figure("suspicion", "suspicion"),
+        columns.words("findings", "flags"),
+        columns.words("reason"),
+    ]
+    return Table(title, audited, shown)
+
+
+def assessment_sentence(audited: pd.DataFrame) -> str:
+    """Say how many of the items that have no verdict are suspects, and how many are hard."""
+    n_suspects = len(assessed_as(audited, SUSPECT))
+    n_hard = len(assessed_as(audited, HARD))
+    return (
+        f"Among {count(len(audited), 'item')}: {count(n_suspects, 'suspect')}, with a sign of a "
+        f"flaw, and {n_hard:,} hard, with no such sign."
+    )
+
+
+def doubted_items(audited: pd.DataFrame, noun: str) -> str:
+    """Return a headline on the items whose key or grader is in doubt, or "" if there are none.
+
+    `noun` is what the benchmark calls a subject, such as "model".
+    """
+    sign_of_flag = {
+        "faulty_test": "near misses all fail one test",
+        "several_outputs": "several outputs may be right",
+        "disputed_key": f"{noun}s agree on another answer",
+        "inverted": f"weaker {noun}s do better",
+    }
+    doubted = audited[has_any_flag(audited, sign_of_flag)]
+    if doubted.empty:
+        return ""
+    flags_seen = count_flags(doubted)
+    signs = ", or ".join(sign for flag, sign in sign_of_flag.items() if flag in flags_seen)
+    return (
+        f"Worth a look for a wrong key or grader: {count(len(doubted), 'item')}, on which {signs}."
+    )

@@ -1,0 +1,242 @@
+"""The checks of a benchmark as a whole, such as whether it is saturated, as sentences.
+
+`noun` is what the benchmark calls a subject, such as "model" or "agent". A full run is a subject
+that ran nearly all items.
+"""
+
+from typing import NamedTuple, assert_never
+
+import pandas as pd
+
+from irt.data import Benchmark, ResponseMatrix
+from irt.data.columns.naming import display_names
+from irt.data.scales import Scale
+from irt.data.suite import named_benchmarks
+from irt.items.audit import Audit
+from irt.items.audit.checks.checklist import Check, check_benchmark
+from irt.items.audit.checks.of_flags import Clustering, RankingShift
+from irt.items.audit.checks.of_items import (
+    Difficulty,
+    Information,
+    Saturation,
+    TestCoverage,
+    TierOrder,
+)
+from irt.items.audit.checks.of_judges import JudgeRecord, check_judges
+from irt.items.audit.checks.of_subjects import (
+    ENOUGH_SUBJECTS,
+    AbnormalSubjects,
+    FewSubjects,
+    NearCopies,
+)
+from irt.present.items.similarity import list_copies
+from irt.text.phrases import count, listing, percent, tier_name
+
+
+class _Row(NamedTuple):
+    check: str
+    ok: bool
+    finding: str
+    tested: bool
+
+
+def checks_frame(audit: Audit, audited: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each check, indexed by its name: `ok`, `finding` and `tested`.
+
+    `audited` is the audit's table. Where there are several benchmarks, each one's name goes before
+    the names and the findings of its checks. The record of each model judge comes last.
+    """
+    rows: list[_Row] = []
+    to_name = named_benchmarks(audit.matrix.benchmark)
+    for benchmark, case in audit.cases.items():
+        for name, check in check_benchmark(case, audited).items():
+            row = _Row(name, check.ok, finding(check, case.matrix), check.tested)
+            if benchmark in to_name:
+                row = row._replace(
+                    check=f"{benchmark}/{name}", finding=f"{benchmark}: {row.finding}"
+                )
+            rows.append(row)
+    for record in check_judges(audit.opinions, audit.verdicts.is_flawed):
+        rows.append(_Row(f"judge {record.judge}", record.ok, _judge(record), record.tested))
+    return pd.DataFrame(rows).set_index("check")
+
+
+def on_hard_benchmarks(checks: pd.DataFrame) -> list[str]:
+    """Return, from a `checks_frame`, the finding on each benchmark that is simply hard."""
+    difficulty = checks.filter(regex="(^|/)difficulty$", axis=0)
+    return list(difficulty.loc[~difficulty["ok"], "finding"])
+
+
+def finding(check: Check, matrix: ResponseMatrix) -> str:
+    """Say what a check found on `matrix`, which is one benchmark."""
+    facts = matrix.benchmark
+    match check:
+        case FewSubjects():
+            return _few_subjects(check, facts.subject_noun)
+        case Difficulty():
+            return _difficulty(check, facts.subject_noun)
+        case TestCoverage():
+            return _test_coverage(check)
+        case Information():
+            return _information(check, facts.scale)
+        case Saturation():
+            return _saturation(check, facts)
+        case TierOrder():
+            return _tier_order(check, facts.scale)
+        case AbnormalSubjects():
+            return _abnormal_subjects(check, matrix)
+        case NearCopies():
+            return _near_copies(check, matrix)
+        case RankingShift():
+            return _ranking_shift(check, matrix)
+        case Clustering():
+            return _clustering(check)
+    assert_never(check)
+
+
+def _few_subjects(check: FewSubjects, noun: str) -> str:
+    return (
+        f"With only {count(check.n_subjects, noun)}, a broken item cannot be told from a hard one, "
+        f"nor a trivial one from an easy one. Findings firm up from about {ENOUGH_SUBJECTS}."
+    )
+
+
+def _difficulty(check: Difficulty, noun: str) -> str:
+    share = check.unsolved_share
+    about = f"about {percent(share, 0)}" if share >= 0.01 else "under 1%"
+    expected = f"the strongest {noun}s would all fail {about} of its items if none were flawed"
+    if check.ok:
+        return f"Failure by the best is a sign of a flaw here: {expected}."
+    is_at_hand = {
+        "reference solutions": check.has_references,
+        "the answers given": check.has_answers,
+        "each test's result": check.has_test_results,
+    }
+    wanted = [evidence for evidence, at_hand in is_at_hand.items() if not at_hand]
+    wanted += ["a model judge", "stronger subjects"]
+    return (
+        f"This benchmark is simply hard: {expected}, so failure alone makes no item a suspect. To "
+        f"find flaws, add {listing(wanted, last='or')}."
+    )
+
+
+def _test_coverage(check: TestCoverage) -> str:
+    text = (
+        f"Of {count(check.n_tests, 'test')} in {count(check.n_items, 'item')}, "
+        f"{check.n_never_deciding:,} never decide a verdict: no attempt fails one alone."
+    )
+    thin = check.thinly_tested
+    if thin:
+        text += f" Only 1 or 2 tests are known of {count(len(thin), 'item')}: {listing(thin, 3)}."
+    return text
+
+
+def _information(check: Information, scale: Scale) -> str:
+    verb = "is" if check.n_mixed == 1 else "are"
+    text = f"Of {count(check.n_items, 'item')}, there {verb} {check.n_mixed:,} {scale.words.varied}"
+    text += "; the rest cannot tell subjects apart." if 0 < check.n_mixed < check.n_items else "."
+    if check.n_holding_half is not None:
+        text += f" Half of the information is in {check.n_holding_half:,} of the {check.n_mixed:,}."
+    return text
+
+
+def _saturation(check: Saturation, facts: Benchmark) -> str:
+    noun = facts.subject_noun
+    if not check.tested:
+        return f"Saturation is not tested, since no {noun} ran nearly all items."
+    who = f"the best {noun}" if check.n_full_runs == check.n_subjects else "the best full run"
+    best = f"{who} {facts.scale.words.verb} {facts.scale.shown(check.best_accuracy)}"
+    if check.best_is_near_top:
+        return f"The benchmark is saturated: {best}, which leaves little room to improve."
+    if check.is_mostly_spent:
+        return (
+            f"Much of the benchmark is saturated: {percent(check.spent_share, 0)} of its items "
+            f"have the best result on every attempt, though {best}."
+        )
+    return f"The benchmark is not saturated: {best}."
+
+
+def _tier_order(check: TierOrder, scale: Scale) -> str:
+    figures = ", ".join(
+        f"{scale.shown(rate, rough=True)} in {tier_name(tier)}"
+        for tier, rate in check.mean_rates.items()
+    )
+    if check.is_inverted:
+        return (
+            f"The tiers are inverted: a harder one has better results ({figures}). Check the "
+            "grader and the labels."
+        )
+    if not check.ok:
+        return f"The tiers are out of order, though within noise ({figures})."
+    return f"The tiers are in the right order, by {scale.words.item_mean} ({figures})."
+
+
+def _abnormal_subjects(check: AbnormalSubjects, matrix: ResponseMatrix) -> str:
+    words = matrix.benchmark.scale.words
+    if check.ok:
+        return f"No subject has an abnormal pattern of {words.responses}."
+    names = display_names(matrix.subjects)
+    abnormal = [f"{names[subject]} (infit {infit:.1f})" for subject, infit in check.infits.items()]
+    return f"{words.misfit}, as after a leak or a faulty run: {listing(abnormal, 3)}."
+
+
+def _near_copies(check: NearCopies, matrix: ResponseMatrix) -> str:
+    noun = matrix.benchmark.subject_noun
+    if check.similarity is None:
+        return "Near copies are not looked for in so large a matrix."
+    if not check.tested:
+        return f"There are too few items to tell whether {noun}s are near copies."
+    if check.ok:
+        return f"No {noun} is surely a near copy of another."
+    n_distinct = check.n_subjects - check.similarity.n_copies
+    copies = list_copies(check.similarity, display_names(matrix.subjects))
+    return f"Near copies leave {n_distinct:,} distinct {noun}s of {check.n_subjects:,}: {copies}."
+
+
+def _ranking_shift(check: RankingShift, matrix: ResponseMatrix) -> str:
+    noun = matrix.benchmark.subject_noun
+    words = matrix.benchmark.scale.words
+    if check.n_full_runs < 2:
+        return f"The ranking is not tested, since under two {noun}s ran nearly all items."
+    aside = " (outgrown ones aside)" if check.has_outgrown else ""
+    if not check.n_dropped:
+        return f"Every flagged item{aside} {words.constant}, so none can change the ranking."
+
+    without = f"Without the {count(check.n_dropped, 'flagged item')}{aside}"
+    if check.n_constant:
+        without += f" {words.varied}"
+    moves = check.places_moved
+    if moves.empty:
+        return f"{without}, nothing is left to rank by."
+    if not moves.any():
+        return f"{without}, the ranking is the same."
+    mover = str(moves.idxmax())
+    return (
+        f"{without}, the rank changes for {count((moves > 0).sum(), noun)}; "
+        f"{display_names(matrix.subjects)[mover]} moves most, from "
+        f"{check.ranks['before'][mover]:.0f} to {check.ranks['after'][mover]:.0f}."
+    )
+
+
+def _clustering(check: Clustering) -> str:
+    flagged = "disputed" if check.flag == "disputed_key" else check.flag
+    overall = f"{check.n_flagged:,} of {check.n_items:,} in all"
+    if check.ok:
+        return f"No {check.column} has clearly more than its share of {flagged} items ({overall})."
+    clusters = [
+        f"{cluster.category}: {cluster.n_flagged:,} of {cluster.n_items:,} {flagged}"
+        for cluster in check.clusters
+    ]
+    return f"Faults cluster by {check.column}. {listing(clusters)}; against {overall}."
+
+
+def _judge(record: JudgeRecord) -> str:
+    doubts = (
+        f"The model judge {record.judge} doubts {record.n_doubted:,} of the "
+        f"{count(record.n_read, 'item')} that it read"
+    )
+    if not record.tested:
+        return f"{doubts}, and has met no verdict yet."
+    return (
+        f"{doubts}, and agreed with {record.n_agreed:,} of {count(record.n_verdicts, 'verdict')}."
+    )

@@ -1,0 +1,212 @@
+"""All that is known of one item, for the terminal, the report, the review page and a model judge.
+
+A view holds the item's text, what the audit found, and who answered what. An item's key is its
+official answer. The voters of an answer or an outcome are the names of the subjects that gave it,
+strongest first, with a name for each attempt.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from irt.data.columns import GROUP, TIER, covariates_of
+from irt.data.columns.answers import accepted_keys, is_accepted, normal_form
+from irt.data.columns.choices import label_of, labelled_choices, without_choices
+from irt.data.scales import Scale
+from irt.io.labels import codes_of
+from irt.items.audit.case import Case
+
+_GOOD_LEVEL = 0  # of `Scale.levels`
+
+
+class Answer(NamedTuple):
+    """One of an item's choices, or another answer that was given or is the key.
+
+    Attributes:
+        label: A choice's letter or number; "" for any other answer.
+        text: The answer itself.
+        is_key: Whether the item's key accepts it.
+        voters: Who gave it.
+        is_choice: Whether it is one of the item's choices.
+    """
+
+    label: str
+    text: str
+    is_key: bool
+    voters: list[str]
+    is_choice: bool = False
+
+    @property
+    def title(self) -> str:
+        """The text, after the label if there is one."""
+        return f"{self.label}. {self.text}" if self.label else self.text
+
+
+class Outcome(NamedTuple):
+    """One way in which attempts ended, where no answer was recorded.
+
+    Attributes:
+        words: "passed", "failed", a score, or a status with its reason.
+        passed: Whether it is a pass, or a score in the best third of the scale.
+        voters: Whose attempts ended so.
+    """
+
+    words: str
+    passed: bool
+    voters: list[str]
+
+
+@dataclass(frozen=True)
+class ItemView:
+    """One item, ready to be shown. Text that is not known is "".
+
+    Attributes:
+        id, url, key: The item's own.
+        text: Its text, without any choices at the end.
+        tags: Its tier, group, split and covariates, under their names.
+        answers: Its choices in their order, and then the other answers, commonest first.
+        outcomes: How the attempts with no answer ended, commonest first.
+        flags, reason, suggested_key, suspect_tests: What the audit found, before any verdict.
+        opinions: The fields of each model judge's opinion on it.
+    """
+
+    id: str
+    text: str
+    url: str
+    tags: dict[str, str]
+    key: str
+    answers: list[Answer]
+    outcomes: list[Outcome]
+    flags: list[str]
+    reason: str
+    suggested_key: str
+    opinions: list[dict[Any, Any]]
+    suspect_tests: list[str]
+
+    @property
+    def n_attempts(self) -> int:
+        """The attempts of all subjects on the item."""
+        n_answered = sum(len(answer.voters) for answer in self.answers)
+        return n_answered + sum(len(outcome.voters) for outcome in self.outcomes)
+
+    @property
+    def tally(self) -> str:
+        """The answers and outcomes on one line, commonest first, as in `C: 12; A (key): 2`."""
+        counts = []
+        for answer in self.answers:
+            mark = " (key)" if answer.is_key else ""
+            counts.append((f"{answer.label or answer.text}{mark}", len(answer.voters)))
+        counts += [(outcome.words, len(outcome.voters)) for outcome in self.outcomes]
+        counts.sort(key=itemgetter(1), reverse=True)
+        return "; ".join(f"{words}: {n:,}" for words, n in counts if n)
+
+
+def view_of(
+    case: Case, audited: "pd.Series[Any]", names: dict[str, str], opinions: pd.DataFrame
+) -> ItemView:
+    """Gather the view of one item.
+
+    Args:
+        case: The item's benchmark.
+        audited: The item's row of the audit, whose name is the item's id.
+        names: Each subject's name for display.
+        opinions: The model judges' opinions on all items.
+    """
+    matrix = case.matrix
+    item = str(audited.name)
+    row = case.items_with_choices.loc[item].dropna()
+    fields = {str(name): str(value) for name, value in row.items()}
+    key = fields.get("key", "")
+    choices = labelled_choices(fields.get("choices"), key)
+    tag_names = (TIER, GROUP, "split", *covariates_of(matrix.items, matrix.benchmark.covariates))
+
+    attempts = _attempts_on(item, case, names)
+    scale = matrix.benchmark.scale
+    # On scores there is no one right answer, so attempts are told apart by their score.
+    has_answer = attempts["answer"].notna() & (not scale.has_scores)
+    suggested_key = audited["suggested_key"]
+    return ItemView(
+        id=item,
+        text=without_choices(fields.get("text", ""), choices),
+        url=fields.get("url", ""),
+        tags={name: fields[name] for name in tag_names if name in fields},
+        key=key,
+        answers=_answers(attempts[has_answer], choices, key),
+        outcomes=_outcomes(attempts[~has_answer], scale),
+        flags=list(audited["findings"]),
+        reason=audited["reason"],
+        suggested_key=suggested_key if isinstance(suggested_key, str) else "",
+        opinions=opinions[opinions.index == item].to_dict("records"),
+        suspect_tests=list(audited["suspect_tests"]),
+    )
+
+
+def counted_once(voters: list[str]) -> list[str]:
+    """Name each subject once, with the number of its attempts if it has several."""
+    return [f"{name} ×{n}" if n > 1 else name for name, n in Counter(voters).items()]
+
+
+def _attempts_on(item: str, case: Case, names: dict[str, str]) -> pd.DataFrame:
+    """Return the item's responses, strongest subject first, with the subject's name as `voter`."""
+    responses = case.matrix.responses
+    position = case.matrix.items.index.get_loc(item)
+    attempts: pd.DataFrame = responses[codes_of(responses["item"]) == position]
+    strength = case.strength[codes_of(attempts["subject"])]
+    attempts = attempts.iloc[np.argsort(-strength, kind="stable")]
+    voters = [names[subject] for subject in attempts["subject"]]
+    return attempts.reindex(columns=["response", "answer", "status", "reason"]).assign(voter=voters)
+
+
+def _answers(attempts: pd.DataFrame, choices: dict[str, str], key: str) -> list[Answer]:
+    """Return every choice, then the other answers given, then the key if nobody gave it."""
+    # Spellings of one answer, such as 18 and 18.0, go together under the commonest.
+    spellings: dict[str, str] = {}
+    for answer, _ in Counter(attempts["answer"]).most_common():
+        spellings.setdefault(normal_form(answer), answer)
+    voters = defaultdict(list)
+    for answer, voter in zip(attempts["answer"], attempts["voter"], strict=True):
+        voters[label_of(answer, choices) or spellings[normal_form(answer)]].append(voter)
+
+    key_labels = [label_of(accepted, choices) for accepted in accepted_keys(key)]
+    answers = [
+        Answer(label, text, label in key_labels, voters.get(label, []), is_choice=True)
+        for label, text in choices.items()
+    ]
+    others = [
+        Answer("", text, is_accepted(text, key), voters[text])
+        for text in voters
+        if text not in choices
+    ]
+    answers += sorted(others, key=_n_voters, reverse=True)
+    if key and not any(answer.is_key for answer in answers):
+        answers.append(Answer("", key, is_key=True, voters=[]))
+    return answers
+
+
+def _outcomes(attempts: pd.DataFrame, scale: Scale) -> list[Outcome]:
+    voters = defaultdict(list)
+    fields = attempts[["response", "status", "reason", "voter"]]
+    for response, status, reason, voter in fields.itertuples(index=False):
+        voters[_ending(response, status, reason, scale)].append(voter)
+    outcomes = [Outcome(words, passed, names) for (words, passed), names in voters.items()]
+    return sorted(outcomes, key=_n_voters, reverse=True)
+
+
+def _ending(response: float, status: object, reason: object, scale: Scale) -> tuple[str, bool]:
+    """Return the `words` and `passed` of one attempt's `Outcome`."""
+    if scale.has_scores:
+        is_good = bool(scale.levels(np.array(response)) == _GOOD_LEVEL)
+        return f"score {scale.shown(response, rough=True)}", is_good
+    if response:
+        return "passed", True
+    words = ": ".join(part for part in (status, reason) if isinstance(part, str))
+    words = words.replace(f"{status}: {status}:", f"{status}:")  # A reason may repeat the status.
+    return words or "failed", False
+
+
+def _n_voters(answer_or_outcome: Answer | Outcome) -> int:
+    return len(answer_or_outcome.voters)

@@ -1,0 +1,203 @@
+"""The sentence that says why the audit flagged an item, with a clause for each piece of evidence.
+
+`noun` is what the benchmark calls a subject, such as "model" or "agent". A `Scale` knows how its
+own results are spoken of: as passes, or as scores.
+"""
+
+from typing import assert_never
+
+from irt.data import Benchmark
+from irt.data.scales import Scale
+from irt.items.audit.findings import Evidence, Finding
+from irt.items.audit.flags.broken import Broken
+from irt.items.audit.flags.disputed_key import DisputedKey
+from irt.items.audit.flags.duplicate import Duplicate
+from irt.items.audit.flags.failed_by_the_best import FailedByTheBest
+from irt.items.audit.flags.faulty_test import FaultyTest
+from irt.items.audit.flags.flaky import Flaky
+from irt.items.audit.flags.inverted import Inverted
+from irt.items.audit.flags.mistiered import Mistiered
+from irt.items.audit.flags.outgrown import Outgrown
+from irt.items.audit.flags.several_outputs import SeveralOutputs
+from irt.items.audit.flags.trivial import Trivial
+from irt.items.audit.flags.unsolved import Unsolved
+from irt.items.audit.tallies import Tally
+from irt.text.phrases import count, listing, quoted, tier_name, with_breaks_shown
+
+# The clauses of these flags quote an item's answers, key or tests, which may be protected text.
+QUOTING_FLAGS = frozenset({"disputed_key", "faulty_test"})
+_LONGEST_FACT = 400  # characters
+
+
+def reason(findings: list[Finding], facts: Benchmark) -> str:
+    """Return one sentence for all of an item's findings, or "" if it has none."""
+    if not findings:
+        return ""
+    pieces = [finding.evidence for finding in findings]
+    if any(_explains_no_passes(evidence) for evidence in pieces):
+        pieces = [evidence for evidence in pieces if not isinstance(evidence, Unsolved)]
+    text = "; ".join(_clause(evidence, facts.subject_noun, facts.scale) for evidence in pieces)
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _explains_no_passes(evidence: Evidence) -> bool:
+    """Say whether this evidence makes it needless to add that nobody passes."""
+    if isinstance(evidence, DisputedKey):
+        return evidence.n_votes == evidence.n_answers
+    return isinstance(evidence, FaultyTest | SeveralOutputs)
+
+
+def _clause(evidence: Evidence, noun: str, scale: Scale) -> str:
+    match evidence:
+        case Broken():
+            return _broken(evidence)
+        case SeveralOutputs():
+            return _several_outputs(evidence, noun)
+        case FaultyTest():
+            return _faulty_test(evidence)
+        case Inverted():
+            return _inverted(evidence, noun, scale)
+        case DisputedKey():
+            return _disputed_key(evidence)
+        case Unsolved():
+            return _unsolved(evidence, noun, scale)
+        case Flaky():
+            return _flaky(evidence, noun)
+        case Mistiered():
+            return _mistiered(evidence, scale)
+        case Duplicate():
+            return _duplicate(evidence)
+        case Trivial():
+            return _trivial(evidence, noun, scale)
+        case Outgrown():
+            return _outgrown(evidence, noun, scale)
+        case FailedByTheBest():
+            return _failed_by_the_best(evidence, noun, scale)
+    assert_never(evidence)
+
+
+def _broken(evidence: Broken) -> str:
+    return "every reference solution fails its tests" if evidence.has_tests else "it has no tests"
+
+
+def _several_outputs(evidence: SeveralOutputs, noun: str) -> str:
+    signs = []
+    miss = "of the stronger half miss it but give"
+    if evidence.n_reordered > 1:
+        signs.append(f"{count(evidence.n_reordered, noun)} {miss} its words in another order")
+    elif evidence.n_alike > 1:
+        signs.append(f"{count(evidence.n_alike, noun)} {miss} its shape")
+    if evidence.is_allowed:
+        signs.append("the statement allows a choice")
+    if evidence.n_rejected:
+        signs.append(f"{count(evidence.n_rejected, 'reference solution')} gave another output")
+    return f"several outputs may be right, so it needs a checker: {', and '.join(signs)}"
+
+
+def _faulty_test(evidence: FaultyTest) -> str:
+    is_single = len(evidence.tests) == 1
+    clause = (
+        f"all {evidence.n_attempts:,} attempts that pass the other {evidence.n_other_tests:,} "
+        f"tests fail {'test' if is_single else 'tests'} {listing(evidence.tests)}"
+    )
+    about_test = []
+    if evidence.text:
+        verb = "has the input" if evidence.expected else "reads"
+        about_test.append(f"{verb} {_quoted_lines(evidence.text)}")
+    if evidence.expected:
+        about_test.append(f"expects {_quoted_lines(evidence.expected)}")
+    if evidence.outputs:
+        outputs = (f"{_quoted_lines(output)} ({n:,})" for output, n in evidence.outputs)
+        about_test.append(f"got {', '.join(outputs)}")
+    if not about_test:
+        return clause
+    which = "which" if is_single else "of which the first"
+    return f"{clause}, {which} {listing(about_test, length=_LONGEST_FACT)}"
+
+
+def _quoted_lines(text: str) -> str:
+    return quoted(with_breaks_shown(text))
+
+
+def _inverted(evidence: Inverted, noun: str, scale: Scale) -> str:
+    weakest = _outcome(evidence.weakest, f"weakest {noun}", scale)
+    strongest = _outcome(evidence.strongest, f"strongest {noun}", scale)
+    return f"weaker {noun}s do better: {weakest}, but {strongest}"
+
+
+def _disputed_key(evidence: DisputedKey) -> str:
+    votes = f"{evidence.n_votes:,} of {evidence.n_answers:,} answers are {quoted(evidence.answer)}"
+    if evidence.n_copies:
+        votes += f" ({count(evidence.n_copies, 'near copy', 'near copies')} among them)"
+    if evidence.matches_key:
+        return f"{votes}, which matches the key yet fails: check the grader"
+    if evidence.key:
+        return f"{votes}, while the key is {quoted(evidence.key)}"
+    return f"{votes}, which fails"
+
+
+def _unsolved(evidence: Unsolved, noun: str, scale: Scale) -> str:
+    everyone = evidence.everyone
+    if everyone.n_subjects == 1:
+        clause = scale.outcome(
+            f"the only {noun} that ran it", 1, everyone.passes, everyone.attempts
+        )
+    else:
+        clause = _outcome(everyone, noun, scale)
+    if evidence.in_easiest_tier:
+        clause += ", though it is in the easiest tier"
+    if evidence.is_surprising:
+        return f"{clause}: it may be hard or broken"
+    return f"{clause}: no surprise on this benchmark"
+
+
+def _flaky(evidence: Flaky, noun: str) -> str:
+    return (
+        f"trials disagree for {evidence.n_mixed:,} of the {evidence.n_repeating:,} {noun}s that "
+        f"repeated it, {evidence.excess:.1f} times as much as expected"
+    )
+
+
+def _mistiered(evidence: Mistiered, scale: Scale) -> str:
+    figure = scale.words.item_mean.removeprefix("mean ")
+    tier_rate = scale.shown(evidence.tier_rate, rough=True)
+    rate = scale.shown(evidence.rate, rough=True)
+    direction = "harder" if evidence.is_harder else "easier"
+    return (
+        f"it is in {tier_name(evidence.tier)}, where the mean {figure} is {tier_rate}, but at "
+        f"{rate} it is {direction} than most of {tier_name(evidence.other_tier)}"
+    )
+
+
+def _duplicate(evidence: Duplicate) -> str:
+    more = f" and {evidence.n_more:,} more" if evidence.n_more else ""
+    return f"it has the same text as {evidence.twin}{more}"
+
+
+def _trivial(evidence: Trivial, noun: str, scale: Scale) -> str:
+    everyone = _outcome(evidence.everyone, noun, scale)
+    if evidence.everyone.passes == evidence.everyone.attempts:
+        return everyone
+    return f"{everyone}, and {_outcome(evidence.weakest, f'weakest {noun}', scale)}"
+
+
+def _outgrown(evidence: Outgrown, noun: str, scale: Scale) -> str:
+    strongest = _outcome(evidence.strongest, f"strongest {noun}", scale)
+    return f"{strongest}, so it no longer tells them apart"
+
+
+def _failed_by_the_best(evidence: FailedByTheBest, noun: str, scale: Scale) -> str:
+    strongest = _outcome(evidence.strongest, f"strongest {noun}", scale)
+    if not evidence.others.n_subjects:
+        return strongest
+    return f"{strongest}, and {_outcome(evidence.others, f'other {noun}', scale)}"
+
+
+def _outcome(tally: Tally, who: str, scale: Scale) -> str:
+    """Say how some subjects did, as in "3 of the 4 weakest models pass it". `who` is singular."""
+    subjects = f"the {tally.n_subjects:,} {who}s" if tally.n_subjects > 1 else f"the {who}"
+    if tally.is_partial:
+        subjects += " that ran it"
+    if tally.n_distinct < tally.n_subjects:
+        subjects += f" ({tally.n_distinct:,} without near copies)"
+    return scale.outcome(subjects, tally.n_subjects, tally.passes, tally.attempts)
