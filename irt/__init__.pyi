@@ -42,10 +42,10 @@ from .reviewing.judging import judge as judge
 from .reviewing.reviews import review as review
 from .subjects.comparison import compare as compare
 from .subjects.comparison.result import Comparison as Comparison
-from .subjects.labels.sheet import label_sheet as label_sheet
+from .api.labels import label_sheet as label_sheet
 from .subjects.planning import power as power
-from .subjects.ranking import rank as rank
-from .subjects.ranking.pairwise import pairs as pairs
+from .api.ranking import rank as rank
+from .api.ranking import pairs as pairs
 from .subjects.trend import trend as trend
 from .subjects.trend.result import Trend as Trend
 

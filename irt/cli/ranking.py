@@ -1,5 +1,9 @@
-"""The commands `rank` and `label`."""
+"""The commands `rank` and `label`.
 
+As in every command, the library is imported only once it is needed, so that the help is instant.
+"""
+
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,7 +17,9 @@ from irt.errors import IrtError, without_notices
 from irt.text.phrases import listing
 
 if TYPE_CHECKING:
-    from irt import ResponseMatrix
+    from irt import Fit, ResponseMatrix
+    from irt.present.tables import Table
+    from irt.subjects.ranking import Ranking
 
 
 @options.takes_matrix
@@ -48,65 +54,116 @@ def rank(
     form: options.Format = "table",
 ) -> None:
     """Rank the subjects, with intervals and ranges of ranks."""
-    from irt.subjects.ranking import DEFAULT_METRIC, joined, rankings_of
-
-    is_wide, has_metrics = wide or bool(show) or intervals, len(set(metric or ())) > 1
-    others: dict[str, object] = {
+    is_wide = wide or bool(show) or intervals
+    # What only the usual table can show.
+    of_usual_table = {
         "--by": by,
         "--against": against,
         "--wide": is_wide,
-        "several of --metric": has_metrics,
+        "several of --metric": len(set(metric or ())) > 1,
     }
     if parts:
-        from irt.present.subjects.components import components_table
-        from irt.subjects.components import estimate_components
-
-        others |= {
+        of_means = {
             "--metric": metric not in (None, ["accuracy"]),
             "--weight": weight,
             "--plot": plot,
+            "--pairs": pairs,
+            "--labels": labels,
         }
-        _refuse("--parts", others | {"--pairs": pairs, "--labels": labels})
-        show_table(components_table(estimate_components(matrix, options.saved_fit(fit))), form)
+        _refuse_beside("--parts", of_usual_table | of_means)
+        _show_components(matrix, options.saved_fit(fit), form)
         return
-    if pairs or is_wide:
-        _refuse(*(("--pairs", others) if pairs else ("--wide", {"--against": against})))
+    if pairs:
+        _refuse_beside("--pairs", of_usual_table)
+    elif is_wide:
+        _refuse_beside("--wide", {"--against": against})
+
+    from irt.subjects.ranking import rankings_of
+
     rankings = rankings_of(
         matrix,
-        metric or DEFAULT_METRIC,
-        by,
-        options.saved_fit(fit),
-        options.weights(weight),
-        against,
-        labels,
+        metric or None,
+        by=by,
+        fit=options.saved_fit(fit),
+        weight=options.weights(weight),
+        against=against,
+        labels=labels,
     )
     if pairs:
-        from irt.subjects.ranking.pairwise import pairs_of, pairs_table
-
-        tables = [pairs_table(frame := pairs_of(rankings[0]), rankings[0])]
+        _show_pairs(rankings[0], plot, form)
+    elif is_wide:
+        table = _wide_table(matrix, rankings, show or [], intervals, labels)
+        _plot(rankings, plot)
+        show_table(table, form)
     else:
-        from irt.subjects.ranking.wide import side_by_side, wide_table
+        _plot(rankings, plot)
+        _show_rankings(rankings, form)
 
-        frame, names = joined(rankings), [one.metric for one in rankings]
-        if is_wide and matrix.benchmark.is_suite and not by and "ability" not in names:
-            with without_notices():
-                rankings += rankings_of(matrix, names, "benchmark", rankings[0].fit, labels=labels)
-        tables = (
-            [wide_table(rankings, show or (), intervals)]
-            if is_wide
-            else side_by_side(rankings, frame)
-        )
+
+def _refuse_beside(view: str, other_options: Mapping[str, object]) -> None:
+    in_use = [name for name, value in other_options.items() if value]
+    if in_use:
+        raise IrtError(f"{view} does not go with {listing(in_use, last='or')}. Leave one side out.")
+
+
+def _show_components(matrix: "ResponseMatrix", fit: "Fit | None", form: str) -> None:
+    from irt.present.subjects.components import components_table
+    from irt.subjects.components import estimate_components
+
+    show_table(components_table(estimate_components(matrix, fit)), form)
+
+
+def _show_pairs(ranking: "Ranking", plot: Path | None, form: str) -> None:
+    from irt.present.subjects.pairs import pairs_table
+    from irt.subjects.ranking.pairwise import pairs_of
+
+    table = pairs_table(pairs_of(ranking))
     if plot:
-        (irt.plot_pairs if pairs else irt.plot_ranking)(frame, plot)
-        say(f"Wrote {plot}{f', of {rankings[0].metric} alone' * has_metrics}.")
-    if is_wide or not emit(frame, form):
-        for table in tables:
-            show_table(table, form)
+        irt.plot_pairs(table.frame, plot)
+        say(f"Wrote {plot}.")
+    show_table(table, form)
 
 
-def _refuse(view: str, others: dict[str, object]) -> None:
-    if given := [name for name, value in others.items() if value]:
-        raise IrtError(f"{view} does not go with {listing(given, last='or')}. Leave one side out.")
+def _show_rankings(rankings: list["Ranking"], form: str) -> None:
+    """Print a table for each slice or, for programs, one that has them all."""
+    from irt.present.subjects.ranking import ranking_frame, ranking_tables
+
+    if form in ("csv", "json"):
+        emit(ranking_frame(rankings), form)
+        return
+    for table in ranking_tables(rankings):
+        show_table(table, form)
+
+
+def _wide_table(
+    matrix: "ResponseMatrix",
+    rankings: list["Ranking"],
+    about: list[str],
+    has_intervals: bool,
+    labels: list[Path] | None,
+) -> "Table":
+    """Put the rankings side by side. Unless they are sliced, a suite gains each benchmark's."""
+    from irt.data.suite import benchmark_columns
+    from irt.present.subjects.wide import wide_table
+    from irt.subjects.ranking import rankings_of
+
+    metrics = [ranking.metric for ranking in rankings]
+    by = benchmark_columns(matrix.benchmark)
+    if by and rankings[0].by is None and "ability" not in metrics:
+        with without_notices():  # The overall rankings have given them.
+            by_benchmark = rankings_of(matrix, metrics, by=by, fit=rankings[0].fit, labels=labels)
+        rankings = [*rankings, *by_benchmark]
+    return wide_table(rankings, about, has_intervals)
+
+
+def _plot(rankings: list["Ranking"], path: Path | None) -> None:
+    if path is None:
+        return
+    from irt.present.subjects.ranking import ranking_frame
+
+    first, *others = rankings
+    irt.plot_ranking(ranking_frame([first]), path)
+    say(f"Wrote {path}, of {first.metric} alone." if others else f"Wrote {path}.")
 
 
 @options.takes_matrix

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from irt.text.phrases import one_line
 
-_SPELT = {
+_ESCAPES = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -16,15 +16,19 @@ _SPELT = {
     "`": r"\textasciigrave{}",
     "±": r"$\pm$",
     "…": r"\ldots{}",
-    **{sign: f"{{{sign}}}" for sign in "[]*"},  # After a row's end they would be its options.
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{sign: "\\" + sign for sign in "&%$#_{}"},
+    # At the start of a row, these would be taken as options of the \\ that ended the last.
+    **{sign: "{" + sign + "}" for sign in "[]*"},
 }
+_OPENING_QUOTE = re.compile(r'(?<![^\s(])"')  # at the start, or after a space or a bracket
+_HYPHEN_BEFORE_ANOTHER = re.compile(r"-(?=-)")  # LaTeX would join the two into a dash.
 
 
 def escape(text: object) -> str:
-    spelt = "".join(_SPELT.get(c, c) for c in one_line(str(text)))
-    spelt = re.sub(r'(?<![^\s(])"', "``", spelt).replace('"', "''")
-    return re.sub(r"-(?=-)", "-{}", spelt).replace("–", "--")
+    """Return one line of LaTeX that prints as this text."""
+    escaped = "".join(_ESCAPES.get(character, character) for character in one_line(str(text)))
+    escaped = _OPENING_QUOTE.sub("``", escaped).replace('"', "''")
+    return _HYPHEN_BEFORE_ANOTHER.sub("-{}", escaped).replace("–", "--")
 
 
 def table(
@@ -33,18 +37,45 @@ def table(
     is_text: Sequence[bool],
     groups: Sequence[str],
 ) -> str:
-    """Of `rows` that are already escaped. It needs the package booktabs."""
-    spans, rules, end = [], [], 0
-    for group, members in groupby(groups):
-        start, end = end + 1, end + len(list(members))
-        spans.append(rf"\multicolumn{{{end + 1 - start}}}{{c}}{{{escape(group)}}}")
-        rules += [rf"\cmidrule(lr){{{start}-{end}}}"] * bool(group)
-    over, head, *body = (" & ".join(row) + r" \\" for row in (spans, map(escape, header), *rows))
-    columns = "".join("l" if left else "r" for left in is_text)
-    top = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", *[over, " ".join(rules)] * bool(rules)]
-    return "\n".join([*top, head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])
+    """Write a table, which needs the package booktabs.
+
+    The cells of `rows` must already be escaped. `is_text` says which columns go to the left.
+    `groups` has for each column a heading to share with its neighbours, or an empty text.
+    """
+    alignments = "".join("l" if is_left else "r" for is_left in is_text)
+    lines = [
+        rf"\begin{{tabular}}{{{alignments}}}",
+        r"\toprule",
+        *_group_headings(groups),
+        _row(escape(heading) for heading in header),
+        r"\midrule",
+        *(_row(cells) for cells in rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines)
 
 
 def within_line(text: str) -> str:
-    """Shrunk only if it is wider. It needs the package graphicx."""
+    """Shrink a table to the line, if it is wider. That needs the package graphicx."""
     return r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%" + f"\n{text}}}"
+
+
+def _row(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _group_headings(groups: Sequence[str]) -> list[str]:
+    """Return the row of shared headings and the rules under them, or no lines if there are none."""
+    if not any(groups):
+        return []
+    headings = []
+    rules = []
+    first = 1
+    for group, members in groupby(groups):
+        width = len(list(members))
+        headings.append(rf"\multicolumn{{{width}}}{{c}}{{{escape(group)}}}")
+        if group:
+            rules.append(rf"\cmidrule(lr){{{first}-{first + width - 1}}}")
+        first += width
+    return [_row(headings), " ".join(rules)]

@@ -18,11 +18,12 @@ from irt.models import Fit, fitted
 from irt.present import latex, markdown
 from irt.present.methods import methods_of
 from irt.present.study import Study
+from irt.present.subjects.moves import last_version_table
+from irt.present.subjects.ranking import ranking_tables
 from irt.present.tables.provenance import (
     benchmarks_table,
     errata_table,
     history_in_words,
-    last_version_table,
 )
 from irt.publish.columns import columns_table
 from irt.text.phrases import count, listing, one_line, percent, shortened, slug
@@ -41,7 +42,7 @@ _BOUNDS = (
 
 
 def matrix_card(study: Study, repository: str, tables: dict[str, Path]) -> str:
-    matrix, [ranking] = study.matrix, study.ranking.tables()
+    matrix, [ranking] = study.matrix, ranking_tables([study.ranking])
     scale, response = matrix.benchmark.scale, "1 for a pass and 0 for a failure"
     if matrix.benchmark.has_mixed_scales:
         response = "a share of its benchmark's scale, from 0 for the worst to 1 for the best"
@@ -172,7 +173,7 @@ def _provenance(study: Study) -> Iterator[str]:
     if steps := history_in_words(facts):
         yield "## History"
         yield "\n".join(f"- {markdown.escape(step)}" for step in steps)
-    if moves := last_version_table(study.matrix):
+    if moves := last_version_table(study.matrix, study.ranking.frame["accuracy"]):
         rest = [f"These are the first {_MOST_RANKED}."] * (len(moves.frame) > _MOST_RANKED)
         yield markdown.escape(" ".join([*moves.lead, *moves.notes, *rest]))
         yield moves.to_markdown(_MOST_RANKED)

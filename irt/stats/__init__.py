@@ -1,1 +1,1 @@
-"""Statistics on plain arrays."""
+"""Formulas on plain arrays. Nothing here knows of matrices, files or words."""

@@ -1,4 +1,10 @@
-"""The variance of a mean whose items come in groups, however few the groups are."""
+"""The variance of a mean whose items come in groups, however few the groups are.
+
+A group is a set of related items, such as the variations of one scenario. Its items tend to be
+passed or failed together, so the groups, and not the items, are the independent units.
+
+Functions that take arrays work along the last axis, so that one call serves many means.
+"""
 
 from typing import NamedTuple
 
@@ -15,64 +21,78 @@ class GroupSpread(NamedTuple):
     degrees: Floats
 
     def margin(self, alpha: float) -> Floats:
-        """Half the width of Student's interval, which misses with probability `alpha`."""
+        """Return half the width of Student's interval, which misses with probability `alpha`."""
         return np.asarray(student_quantile(self.degrees, alpha) * np.sqrt(self.variance))
 
     def tail(self, mean: float) -> float:
-        """The one-sided p of one mean."""
-        return float(stdtr(self.degrees, -mean / np.sqrt(self.variance + 1e-30)))
+        """Return the one-sided p-value, by Student's t, that the true mean is above 0."""
+        standard_error = np.sqrt(self.variance + 1e-30)  # never quite 0
+        return float(stdtr(self.degrees, -mean / standard_error))
 
 
 def student_quantile(degrees: Floats | float, alpha: float = 0.05) -> Floats:
-    """The two-sided critical t."""
+    """Return the critical value of Student's t for a two-sided test at the level `alpha`."""
     return np.asarray(-stdtrit(degrees, alpha / 2))
 
 
 def jackknife(totals: Floats, sizes: Floats) -> GroupSpread:
-    """From each group's total and size, along the last axis. A group of size 0 is not counted.
+    """Estimate the variance of a mean over items, by leaving out one group at a time.
 
         variance = (G - 1) / G sum_g (mean without group g - mean)^2
 
+    `totals` and `sizes` give each group's sum and its number of items. G counts the groups whose
+    size is not 0.
+
     This is the cluster variance CR3 (MacKinnon, Nielsen and Webb, 2023). For groups of one size it
-    is the usual variance of their means. Unlike the plain sandwich, it does not shrink when one
-    group is most of the items.
+    is the usual variance of the mean of their means. Unlike the plain sandwich estimate, it does
+    not shrink when one group holds most of the items.
     """
-    size = sizes.sum(axis=-1, keepdims=True)
-    mean = totals.sum(axis=-1, keepdims=True) / np.maximum(size, 1e-12)
-    shifts = shifts_of_mean(totals, sizes, mean, size)
+    n_items = sizes.sum(axis=-1, keepdims=True)
+    mean = totals.sum(axis=-1, keepdims=True) / np.maximum(n_items, 1e-12)
+    shifts = shifts_of_mean(totals, sizes, mean, n_items)
     n_groups = np.maximum(np.count_nonzero(sizes, axis=-1), 1)
     variance = (shifts**2).sum(axis=-1) * (n_groups - 1) / n_groups
     return GroupSpread(variance, degrees_of_freedom(kish_count(sizes)))
 
 
-def shifts_of_mean(totals: Floats, sizes: Floats, mean: Floats, size: Floats) -> Floats:
-    """How far the mean of `size` items moves when each group is left out."""
-    rest = size - sizes
-    return np.asarray((sizes * mean - totals) / np.where(rest > 1e-9, rest, np.inf))
+def shifts_of_mean(totals: Floats, sizes: Floats, mean: Floats, n_items: Floats) -> Floats:
+    """Return how far a mean of `n_items` moves when each group is left out.
+
+        shift_g = (size_g mean - total_g) / (n_items - size_g)
+
+    A group that holds every item has no shift, since nothing would be left to average.
+    """
+    n_left = n_items - sizes
+    return np.asarray((sizes * mean - totals) / np.where(n_left > 1e-9, n_left, np.inf))
 
 
 def kish_count(sizes: Floats) -> Floats:
-    """(sum m)^2 / sum m^2: how many groups of one size these are worth (Kish, 1965)."""
+    """Return how many groups of one size these groups are worth (Kish, 1965).
+
+    count = (sum_g size_g)^2 / sum_g size_g^2
+    """
     return np.asarray(sizes.sum(axis=-1) ** 2 / np.maximum((sizes**2).sum(axis=-1), 1e-12))
 
 
 def degrees_of_freedom(n_groups: Floats | float) -> Floats:
-    """Of the jackknife's variance, given Kish's count of the groups."""
+    """Return those of the jackknife's variance: Kish's count of groups less 1, and at least 1."""
     return np.asarray(np.maximum(n_groups - 1, 1))
 
 
 def independent_units(groups: Ints) -> Ints:
-    """Each item's group, or the item itself if all are of one group.
+    """Return a code for each item's independent unit, which as a rule is its group.
 
-    One group cannot show how groups differ. A figure of it is about that group alone.
+    One group alone cannot show how groups differ. Its items then stand in as the units, and a
+    figure is about that group only.
     """
-    if len(groups) and groups.min() == groups.max():
+    is_one_group = len(groups) > 0 and groups.min() == groups.max()
+    if is_one_group:
         return np.arange(len(groups))
     return groups
 
 
 def totals_by_group(by_item: Floats, starts: Ints) -> Floats:
-    """Along the last axis, where each group's items are adjacent and begin at its start."""
+    """Sum values over each group, whose items are adjacent and begin at its entry in `starts`."""
     if len(starts) == by_item.shape[-1]:
-        return by_item
+        return by_item  # Each item is a group of its own.
     return np.add.reduceat(by_item, starts, axis=-1)

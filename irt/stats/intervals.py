@@ -1,4 +1,11 @@
-"""Intervals for means of values from 0 to 1."""
+"""95% intervals for the means of values from 0 to 1.
+
+Every interval is Wilson's, which keeps an honest width at 0 and at 1. It is made for independent
+passes and failures. For scores, repeated trials and groups of related items, it is taken at the
+number of independent passes and failures that would be as uncertain.
+
+Each array has an entry for each subject.
+"""
 
 from typing import NamedTuple
 
@@ -7,92 +14,141 @@ import numpy as np
 from irt.arrays import Z95, Floats
 from irt.stats.groups import degrees_of_freedom, student_quantile
 
+_NO_VARIANCE = 1e-12
+
 
 class Intervals(NamedTuple):
+    """Means, with the two ends of their 95% intervals."""
+
     mean: Floats
     lower: Floats
     upper: Floats
 
 
-def wilson(mean: Floats, n: Floats) -> Intervals:
-    """With s = z^2 / n:  (mean + s/2 +- sqrt(s mean (1 - mean) + s^2 / 4)) / (1 + s)."""
-    shrink = Z95**2 / n
-    centre = (mean + shrink / 2) / (1 + shrink)
-    half = np.sqrt(shrink * mean * (1 - mean) + shrink**2 / 4) / (1 + shrink)
-    return Intervals(mean, np.clip(centre - half, 0, mean), np.clip(centre + half, mean, 1))
-
-
 class Sample(NamedTuple):
-    """By subject: its mean, and that mean's variance as seen between items and between groups."""
+    """What an interval needs to know of each subject's values.
+
+    Attributes:
+        mean: The mean over items.
+        n_items: How many items it is a mean of.
+        item_variance: The variance of the mean, were the items independent.
+        n_groups: How many groups of related items there are, by Kish's count.
+        group_variance: The variance of the mean, with the groups as the independent units.
+    """
 
     mean: Floats
     n_items: Floats
     item_variance: Floats
-    n_groups: Floats  # by Kish's count
+    n_groups: Floats
     group_variance: Floats
 
     @property
     def small_sample_factor(self) -> Floats:
-        """(t of the groups / t of the items)^2, as Korn and Graubard (1998) have it."""
-        of_groups = student_quantile(degrees_of_freedom(self.n_groups))
-        of_items = student_quantile(degrees_of_freedom(self.n_items))
-        return np.asarray((of_groups / of_items) ** 2)
+        """What a variance seen between groups is multiplied by, to allow for their being few.
+
+        It is (t for the groups / t for the items)^2, as in Korn and Graubard (1998).
+        """
+        t_of_groups = student_quantile(degrees_of_freedom(self.n_groups))
+        t_of_items = student_quantile(degrees_of_freedom(self.n_items))
+        return np.asarray((t_of_groups / t_of_items) ** 2)
 
 
-def wilson_for_variance(sample: Sample, further: Floats) -> Intervals:
-    """For values that may lie outside 0 to 1, with a `further` variance that they do not show.
+def wilson(mean: Floats, n: Floats) -> Intervals:
+    """Return Wilson's (1927) interval for a mean m of n passes and failures. With s = z^2 / n:
 
-    It is Wilson's interval at n = m (1 - m) / v, with the mean m kept one sd away from 0 and 1.
+    ends = (m + s / 2 +- sqrt(s m (1 - m) + s^2 / 4)) / (1 + s)
     """
-    mean = sample.mean.clip(0, 1)
-    between_groups = sample.group_variance * sample.small_sample_factor
-    variance = np.maximum(sample.item_variance, between_groups) + further
-    edge = np.minimum(np.sqrt(variance), 0.5)
-    inner = mean.clip(edge, 1 - edge)
-    n = inner * (1 - inner) / (variance + 1e-18)
-    return wilson(mean, np.where(variance > 1e-12, n, sample.n_groups))
+    shrinkage = Z95**2 / n
+    centre = (mean + shrinkage / 2) / (1 + shrinkage)
+    margin = np.sqrt(shrinkage * mean * (1 - mean) + shrinkage**2 / 4) / (1 + shrinkage)
+    # Only rounding can put an end outside 0 to 1, or on the wrong side of the mean.
+    return Intervals(mean, np.clip(centre - margin, 0, mean), np.clip(centre + margin, mean, 1))
 
 
 def effective_size(sample: Sample, is_binary: bool) -> Floats:
-    """How many independent passes and failures would be as uncertain as each mean.
+    """Return how many independent passes and failures would be as uncertain as each mean.
 
-    It is worked out with the items as the units and with the groups, and the smaller holds. For k
-    units of s items each, a mean m and its variance v, it is k over the design effect
+    It is worked out twice, with the items as the units and with the groups, and the smaller holds.
+    For k units of s items each, a mean m and its variance v:
 
-        f (k^2 v + r / 2s) / (k m (1 - m) + 1 / 2s),  which is at most 1.
+        size = k / min(effect, 1),   effect = f (k^2 v + r / 2s) / (k m (1 - m) + 1 / 2s)
 
-    The halves draw the effect toward r where there is little variation to judge by, so that 0% and
-    100% get intervals of an honest width. For passes and failures r is 1. Scores may vary far less,
-    so their r is the effect of all subjects together. f is (t / z)^2 for a variance that is
-    estimated: that of scores, and that between groups.
+    At heart, the design effect is the variance of one unit, k v, over that of a pass or failure,
+    m (1 - m). The terms in 1 / 2s draw it toward r where there is little variation to judge by, so
+    that 0% and 100% get intervals of an honest width.
+
+    For passes and failures (`is_binary`), r is 1. Scores may vary far less, so their r is the
+    effect of all subjects together. f allows for a variance that is itself estimated. It is
+    (t / z)^2 for scores and 1 otherwise, and for groups it is multiplied by `small_sample_factor`.
     """
-    bernoulli = sample.mean * (1 - sample.mean)
-    usual_effect = 1.0
-    factor = np.ones(len(bernoulli))
-    if not is_binary:
-        is_told = sample.n_items > 1
-        seen = (sample.n_items**2 * sample.item_variance)[is_told].sum()
-        usual_effect = (seen + 0.05) / ((sample.n_items * bernoulli)[is_told].sum() + 0.05)
+    if is_binary:
+        usual_effect = 1.0
+        factor = np.ones(len(sample.mean))
+    else:
+        usual_effect = _effect_of_all_subjects(sample)
         factor = (student_quantile(sample.n_items + 1) / Z95) ** 2
-
-    def size(n_units: Floats, variance: Floats, factor: Floats) -> Floats:
-        half = n_units / sample.n_items / 2
-        effect = (n_units**2 * variance + half * usual_effect) / (n_units * bernoulli + half)
-        return np.asarray(n_units / np.minimum(factor * effect, 1))
-
-    by_items = size(sample.n_items, sample.item_variance, factor)
-    by_groups = size(sample.n_groups, sample.group_variance, factor * sample.small_sample_factor)
+    by_items = _size(sample, sample.n_items, sample.item_variance, usual_effect, factor)
+    group_factor = factor * sample.small_sample_factor
+    by_groups = _size(sample, sample.n_groups, sample.group_variance, usual_effect, group_factor)
     return np.asarray(np.minimum(by_items, by_groups))
 
 
-def weighted_mean(parts: Intervals, weights: Floats, further: Floats | float = 0) -> Intervals:
-    """Of the independent columns of each row, with a `further` variance.
+def _effect_of_all_subjects(sample: Sample) -> float:
+    """Return r = (sum k^2 v + c) / (sum k m (1 - m) + c), over subjects with two items or more."""
+    c = 0.05  # It makes r 1 where nothing varies.
+    has_variance = sample.n_items > 1
+    observed = sample.n_items**2 * sample.item_variance
+    if_binary = sample.n_items * sample.mean * (1 - sample.mean)
+    return float((observed[has_variance].sum() + c) / (if_binary[has_variance].sum() + c))
 
-    Each arm is sqrt(sum (w arm)^2), so one column keeps its own interval (Zou and Donner, 2008).
+
+def _size(
+    sample: Sample, n_units: Floats, variance: Floats, usual_effect: float, factor: Floats
+) -> Floats:
+    """Work out the formula of `effective_size` for one kind of unit."""
+    pull = n_units / sample.n_items / 2  # 1 / 2s
+    observed = n_units**2 * variance + pull * usual_effect
+    if_binary = n_units * sample.mean * (1 - sample.mean) + pull
+    effect = factor * observed / if_binary
+    return np.asarray(n_units / np.minimum(effect, 1))
+
+
+def wilson_for_variance(sample: Sample, extra_variance: Floats) -> Intervals:
+    """Return intervals for means of values that labels corrected, which may lie outside 0 to 1.
+
+    Such values can vary more than passes and failures do, so the size is not capped as it is in
+    `effective_size`. The interval is Wilson's at
+
+        n = m (1 - m) / v
+
+    v is the larger of the variances between items and between groups, plus `extra_variance`. The
+    mean m is kept sqrt(v) away from 0 and 1, where n would vanish. If v is 0, n counts the groups.
     """
-    mean, lower, upper = (one[:, weights > 0] * weights[weights > 0] for one in parts)
-    below, above = (
-        np.sqrt(((end - mean) ** 2).sum(axis=1) + Z95**2 * further) for end in (lower, upper)
-    )
-    total = mean.sum(axis=1)
-    return Intervals(total, np.maximum(total - below, 0), np.minimum(total + above, 1))
+    mean = sample.mean.clip(0, 1)
+    between_groups = sample.group_variance * sample.small_sample_factor
+    variance = np.maximum(sample.item_variance, between_groups) + extra_variance
+    edge = np.minimum(np.sqrt(variance), 0.5)
+    inner_mean = mean.clip(edge, 1 - edge)
+    n = inner_mean * (1 - inner_mean) / (variance + 1e-18)
+    return wilson(mean, np.where(variance > _NO_VARIANCE, n, sample.n_groups))
+
+
+def weighted_mean(
+    parts: Intervals, weights: Floats, extra_variance: Floats | float = 0
+) -> Intervals:
+    """Combine the independent columns of each row into their weighted mean, with its interval.
+
+        mean = sum_k w_k m_k,   arm = sqrt(sum_k (w_k arm_k)^2 + z^2 extra_variance)
+
+    An arm is the distance from a mean to an end of its interval, and the lower and upper arms are
+    combined apart (Zou and Donner, 2008). So a single column keeps its own interval. A column with
+    the weight 0 is passed over, and may be unknown.
+    """
+    counts = weights > 0
+    means = parts.mean[:, counts] * weights[counts]
+    lower_arms = means - parts.lower[:, counts] * weights[counts]
+    upper_arms = parts.upper[:, counts] * weights[counts] - means
+    below = np.sqrt((lower_arms**2).sum(axis=1) + Z95**2 * extra_variance)
+    above = np.sqrt((upper_arms**2).sum(axis=1) + Z95**2 * extra_variance)
+    mean = means.sum(axis=1)
+    return Intervals(mean, np.maximum(mean - below, 0), np.minimum(mean + above, 1))

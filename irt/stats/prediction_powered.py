@@ -3,6 +3,9 @@
 Each subject's responses are split into strata by the grader's verdict, and each stratum is
 corrected by its own labels. So labels need only be a random sample within each verdict, and any mix
 of labelled passes and failures gives the same figure, on average.
+
+Verdicts and labels run from 0 to 1. A stratum has N responses, of which n have a label, and its
+weight W is its share of its subject's responses.
 """
 
 from bisect import bisect_left
@@ -12,43 +15,58 @@ import numpy as np
 
 from irt.arrays import Floats, Ints, ratio, sum_by
 
-_BORROWED = 10  # labels' worth of the other subjects' slope
-_IMAGINED = 1.5  # errors of the grader that a stratum's labels may have missed
+_BORROWED_LABELS = 10  # A subject's slope is drawn toward all subjects' as by so many labels.
+_MISSED_ERRORS = 1.5  # errors of the grader that a stratum's labels may have missed
 
 
 class Strata(NamedTuple):
-    """By stratum. `variance` is that of its labels about their fit, and NaN if it has none."""
+    """What is known of the strata. Each array has an entry for each stratum.
+
+    Attributes:
+        subject: The code of the subject whose responses it holds.
+        n_responses: N.
+        n_labels: n.
+        variance: s^2, the mean square of its labels about their fitted line; NaN if it has none.
+        typical_error: e, the size of one error of the grader. It is 1 unless the labels are scores.
+    """
 
     subject: Ints
     n_responses: Floats
     n_labels: Floats
     variance: Floats
-    typical_error: float  # 1, unless the labels are scores
+    typical_error: float
 
     def weights(self) -> Floats:
-        """Each one's share of its subject's responses."""
+        """Return W, each stratum's share of its subject's responses."""
         totals = np.bincount(self.subject, self.n_responses)
         return np.asarray(self.n_responses / totals[self.subject])
 
     def unseen_variance(self) -> Floats:
-        """What each adds to the variance of its subject's mean, beyond what its labels show.
+        """Return what each adds to the variance of its subject's mean, beyond what labels show.
 
             W^2 (1 - n / N) (a e^2 + 2 s^2) / n^2
 
-        That allows for a errors of the typical size e that are too rare to be among the n labels,
-        and for the fit's having been made on those same labels. W is the stratum's weight.
+        The term a e^2 allows for a = 1.5 errors that are too rare to be among the n labels. The
+        term 2 s^2 allows for the line's having been fitted on those same labels. A stratum with no
+        label adds 0 here, and is allowed for by `Corrected.below` and `above`.
         """
-        allowance = _IMAGINED * self.typical_error**2 + 2 * self.variance
+        allowance = _MISSED_ERRORS * self.typical_error**2 + 2 * self.variance
         share_unlabelled = 1 - self.n_labels / self.n_responses
         variance = ratio(self.weights() ** 2 * share_unlabelled * allowance, self.n_labels**2)
         return np.asarray(np.nan_to_num(variance))
 
 
 class Corrected(NamedTuple):
-    """`values` is by response, and NaN for a subject with no label.
+    """Responses as the labels correct them.
 
-    The next three are by subject: the variance of its mean that the values do not show, and how far
-    below and above that mean the truth could lie, for lack of any label in some strata.
+    Attributes:
+        values: For each response, a value whose mean estimates the mean of the true labels. It may
+            lie outside 0 to 1, and is NaN for a subject with no label.
+        unseen: For each subject, the variance of its mean that the values' spread does not show.
+        below: For each subject, how far below its mean the truth could lie, since some of its
+            strata have no label.
+        above: How far above it could lie.
+        strata: What the correction rests on.
     """
 
     values: Floats
@@ -67,77 +85,96 @@ def corrected(
     weights: Floats,
     n_subjects: int,
 ) -> Corrected:
-    """g + (y - g) N / n where a response has a label y, and g elsewhere.
+    """Correct each verdict x of the grader by the labels y of its stratum.
 
-    A stratum has n labels of N responses. Its g = mean(y) + b (x - mean(x)) is a line in the
-    grader's verdict x, through the means of its labelled responses. The slope b, from 0 to 1, is
-    the subject's within strata, and matters only for scores. The values' mean is the stratified
-    PPI++ estimate (Fisch and others, 2024). Their spread gives its variance, so groups and pairs
-    need nothing more.
+        value = g + (y - g) N / n  where the response has a label, and g elsewhere
+        g = mean(y) + b (x - mean(x))
 
-    A stratum with no label gets its `guesses`, though its truth may be anything from 0 to 1.
-    `stratum` counts from 0 over all subjects, and `weights` are the responses' in the means.
+    The means are over the stratum's labelled responses. The slope b, from 0 to 1, is the subject's
+    within strata, and matters only for scores. The values' mean is the stratified PPI++ estimate
+    (Fisch and others, 2024). Their spread gives its variance, so groups and pairs need nothing more.
+
+    Args:
+        subject: Each response's subject, as a code below `n_subjects`.
+        stratum: Each response's stratum, counted from 0 over all subjects.
+        graded: Each response's verdict x.
+        labels: Each response's label y, or NaN.
+        guesses: The value that each response gets if its stratum has no label at all. Its truth
+            may then be anything from 0 to 1.
+        weights: Each response's weight in its subject's mean.
+        n_subjects: How many subjects there are.
     """
     n_strata = int(stratum.max(initial=-1)) + 1
-    owner = np.zeros(n_strata, int)
-    owner[stratum] = subject
+    subject_of_stratum = np.zeros(n_strata, int)
+    subject_of_stratum[stratum] = subject
     is_labelled = ~np.isnan(labels)
-    sampled = stratum[is_labelled]
-    n_labels = sum_by(sampled, n_strata)
+    stratum_of_label = stratum[is_labelled]
+    n_labels = sum_by(stratum_of_label, n_strata)
     n_responses = sum_by(stratum, n_strata)
 
-    mean_graded = ratio(sum_by(sampled, n_strata, graded[is_labelled]), n_labels)
-    mean_label = ratio(sum_by(sampled, n_strata, labels[is_labelled]), n_labels)
-    centred = graded - mean_graded[stratum]
-    deviations = labels[is_labelled] - mean_label[sampled]
-    slope = _slopes(subject[is_labelled], centred[is_labelled], deviations, n_subjects)
-    values = mean_label[stratum] + slope[subject] * centred
+    # Fit g, and add each label's residual for the N / n responses that it stands for.
+    mean_graded = ratio(sum_by(stratum_of_label, n_strata, graded[is_labelled]), n_labels)
+    mean_label = ratio(sum_by(stratum_of_label, n_strata, labels[is_labelled]), n_labels)
+    centred_graded = graded - mean_graded[stratum]
+    centred_labels = labels[is_labelled] - mean_label[stratum_of_label]
+    slope = _slopes(subject[is_labelled], centred_graded[is_labelled], centred_labels, n_subjects)
+    values = mean_label[stratum] + slope[subject] * centred_graded
     residuals = labels[is_labelled] - values[is_labelled]
-    values[is_labelled] += residuals * ratio(n_responses, n_labels)[sampled]
+    values[is_labelled] += residuals * ratio(n_responses, n_labels)[stratum_of_label]
 
+    # Guess where no label speaks, and record how wrong that could be.
     is_unchecked = n_labels[stratum] == 0
-    has_labels = sum_by(owner, n_subjects, n_labels) > 0
+    has_labels = sum_by(subject_of_stratum, n_subjects, n_labels) > 0
     values = np.where(is_unchecked & has_labels[subject], guesses, values)
     total_weight = np.maximum(sum_by(subject, n_subjects, weights), 1e-12)
     below = sum_by(subject, n_subjects, weights * is_unchecked * guesses) / total_weight
     above = sum_by(subject, n_subjects, weights * is_unchecked * (1 - guesses)) / total_weight
 
-    variance = ratio(sum_by(sampled, n_strata, residuals**2), n_labels)
-    strata = Strata(owner, n_responses, n_labels, variance, _typical_error(labels, residuals))
-    unseen = sum_by(owner, n_subjects, strata.unseen_variance())
+    variance = ratio(sum_by(stratum_of_label, n_strata, residuals**2), n_labels)
+    typical_error = _typical_error(labels, residuals)
+    strata = Strata(subject_of_stratum, n_responses, n_labels, variance, typical_error)
+    unseen = sum_by(subject_of_stratum, n_subjects, strata.unseen_variance())
     return Corrected(values, unseen, below, above, strata)
 
 
-def labels_needed(strata: Strata, room: float) -> int:
-    """The least n for which a random n of each subject's responses give it a variance in `room`.
+def labels_needed(strata: Strata, most_variance: float) -> int:
+    """Return the fewest random labels for each subject that keep every variance within a limit.
 
-    That is the variance against labelling everything, sum W^2 s^2 (1 / n_h - 1 / N_h) and the
-    unseen part. A stratum has the n W labels that fall to it, or its own if they are more.
+    The variance is that of a subject's corrected mean about what labelling everything would give:
+
+        sum over its strata of W^2 s^2 (1 / n - 1 / N), plus `Strata.unseen_variance`
+
+    Of k labels for the subject, a stratum gets n = k W, or keeps those that it has if they are more.
     """
     weights = strata.weights()
 
-    def is_enough(n: int) -> bool:
-        n_labels = np.clip(n * weights, strata.n_labels, strata.n_responses)
+    def is_enough(k: int) -> bool:
+        n_labels = np.clip(k * weights, strata.n_labels, strata.n_responses)
         variances = weights**2 * strata.variance * (1 / n_labels - 1 / strata.n_responses)
         variances += strata._replace(n_labels=n_labels).unseen_variance()
-        return bool(np.bincount(strata.subject, variances).max() <= room)
+        return bool(np.bincount(strata.subject, variances).max() <= most_variance)
 
-    most = int(np.bincount(strata.subject, strata.n_responses).max())
-    return 1 + bisect_left(range(1, most), True, key=is_enough)
+    most_responses = int(np.bincount(strata.subject, strata.n_responses).max())
+    return 1 + bisect_left(range(1, most_responses), True, key=is_enough)
 
 
 def _slopes(subject: Ints, graded: Floats, labels: Floats, n_subjects: int) -> Floats:
-    """By subject, from values that are centred in their strata. Each borrows from all."""
+    """Return each subject's slope sum x y / sum x^2, from values centred in their strata.
 
-    def with_borrowed(products: Floats) -> Floats:
+    Each sum gains some labels' worth of its mean over all subjects, which steadies a subject that
+    has few labels.
+    """
+
+    def sum_with_borrowed(products: Floats) -> Floats:
         mean = products.sum() / max(len(products), 1)
-        return np.asarray(sum_by(subject, n_subjects, products) + _BORROWED * mean)
+        return np.asarray(sum_by(subject, n_subjects, products) + _BORROWED_LABELS * mean)
 
-    slopes = with_borrowed(graded * labels) / (with_borrowed(graded**2) + 1e-12)
+    slopes = sum_with_borrowed(graded * labels) / (sum_with_borrowed(graded**2) + 1e-12)
     return np.asarray(slopes.clip(0, 1))
 
 
 def _typical_error(labels: Floats, residuals: Floats) -> float:
+    """Return sum r^2 / sum |r| for scores with residuals r, and otherwise a whole pass: 1."""
     are_scores = ((labels > 0) & (labels < 1)).any()
     if are_scores and np.abs(residuals).max() > 1e-6:
         return float(residuals @ residuals / np.abs(residuals).sum())

@@ -1,30 +1,59 @@
-"""Who leads."""
+"""Who leads, for a headline. Only subjects that ran nearly every item can be named."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from irt.data import ResponseMatrix, cells_of
-from irt.data.suite import benchmarks_of, checked_weights
+from irt.data import cells_of
+from irt.data.blocks import full_runs
+from irt.data.suite import benchmarks_of
 from irt.errors import without_notices
-from irt.models import Fit
-from irt.subjects import headlines
-from irt.subjects.ranking import by_metric
-from irt.subjects.ranking.result import Ranking
+from irt.subjects.ranking import Ranking, default_ranking  # noqa: F401  MOVED
+from irt.subjects.ranking.rows import rank_by_mean
 
 
-def default_ranking(matrix: ResponseMatrix, fit: Fit | None) -> Ranking:
-    weights = checked_weights(matrix.benchmark, None)
-    with without_notices():  # A page says these things itself.
-        frame, weights = by_metric(matrix, "accuracy", fit, weights, may_reorder=True)
-    return Ranking(matrix, frame[frame["n_items"] > 0], "accuracy", fit, weights)
+class Leaders(NamedTuple):
+    """The best of the full runs.
+
+    Attributes:
+        names: The display names of those that tie for first. Usually there is one.
+        accuracy: Their figure, as a share of the scale.
+        lower: The lower end of the 95% interval of the first of them.
+        upper: Its upper end.
+        n_rivals: How many other full runs the data cannot separate from that one.
+        n_full_runs: How many subjects ran nearly all of every benchmark that counts.
+    """
+
+    names: list[str]
+    accuracy: float
+    lower: float
+    upper: float
+    n_rivals: int
+    n_full_runs: int
 
 
-def leaders_of(ranking: Ranking) -> headlines.Leaders | None:
-    matrix, frame, weights = ranking.matrix, ranking.frame, ranking.weights
-    counted = [cells_of(one) for name, one in benchmarks_of(matrix).items() if weights[name]]
-    full = matrix.subjects.index[np.all(list(map(headlines.full_runs, counted)), axis=0)]
-    if not len(full):
+def leaders_of(ranking: Ranking) -> Leaders | None:
+    """Find the leaders in a default ranking, or None if no subject has a full run."""
+    matrix = ranking.matrix
+    is_full = np.ones(len(matrix.subjects), bool)
+    for name, benchmark in benchmarks_of(matrix).items():
+        if ranking.weights[name] > 0:
+            is_full &= full_runs(cells_of(benchmark))
+    if not is_full.any():
         return None
-    if len(full) < len(frame):
+
+    rows = ranking.frame
+    if is_full.sum() < len(rows):  # Rank the full runs among themselves.
         with without_notices():
-            frame = by_metric(matrix.where(subject=full), "accuracy", None, weights)[0]
-    return headlines.leaders_in(frame.rename(index=ranking.names))
+            among_full = matrix.where(subject=matrix.subjects.index[is_full])
+            rows = rank_by_mean(among_full, "accuracy", ranking.weights, fit=None).frame
+    names = [ranking.names[id_] for id_ in rows.index[rows["rank"] == 1]]
+    first = rows.iloc[0]
+    return Leaders(
+        names=names,
+        accuracy=first["accuracy"],
+        lower=first["lower"],
+        upper=first["upper"],
+        n_rivals=max(int(first["rank_worst"]) - len(names), 0),
+        n_full_runs=len(rows),
+    )

@@ -4,15 +4,15 @@ import pytest
 from scipy.special import expit
 
 import irt
-from irt.subjects import estimator
-from irt.subjects.ranking import by_metric
+from irt.subjects import separation
+from irt.subjects.ranking.rows import rank_by_mean
 from tests.support import long, matrix_of, noticed, refused, simulate, with_trials
 
 NAN = np.nan
 
 
 def without_a_fit(matrix):
-    return by_metric(matrix, "accuracy", None, pd.Series({"": 1.0}))[0]
+    return rank_by_mean(matrix, "accuracy", pd.Series({"": 1.0}), fit=None).frame
 
 
 def test_accuracy_is_a_mean_over_items_and_ties_share_a_rank():
@@ -145,7 +145,7 @@ def test_pairing_separates_what_overlapping_intervals_do_not(monkeypatch):
     ranking = irt.rank(matrix)
     assert ranking["upper"].iloc[1] > ranking["accuracy"].iloc[0]
     assert ranking["rank_worst"].tolist() == [1, 2]
-    monkeypatch.setattr(estimator, "_PAIRED_WORK", 0)
+    monkeypatch.setattr(separation, "MOST_PAIRED_WORK", 0)
     assert irt.rank(matrix)["rank_worst"].tolist() == [2, 2]
 
 

@@ -1,4 +1,8 @@
-"""The picture of a ranking."""
+"""The picture of a ranking: each subject's figure with its interval, or against its cost.
+
+It is drawn from the columns of the frame that `irt.rank` gives, so a user may first filter that
+frame, or save it and read it back.
+"""
 
 from typing import NamedTuple
 
@@ -6,18 +10,45 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 
-from irt.data.scales import Scale, from_json
+from irt.data.columns.naming import short_names
+from irt.data.scales import PASS_OR_FAIL, SHARES, Scale
 from irt.errors import IrtError, option
 from irt.interface import public
 from irt.io.storage import PathLike
 from irt.present.plots import figures
 from irt.present.plots.frontier import draw_frontier
+from irt.present.subjects import marks
 from irt.subjects.metrics import is_metric, metric_name
-from irt.subjects.ranking.result import overall_order
-from irt.subjects.ranking.uneven import as_ordered_by
+from irt.subjects.ranking.result import as_ordered_by, order_over_slices
 
 _MOST_RANKED = 60
+_IN_OWN_UNITS = ["mean_score", "score_lower", "score_upper"]
+
+
+class _Drawn(NamedTuple):
+    """The figures that go on the axis.
+
+    Attributes:
+        table: `value`, `lower` and `upper`, for each row of the ranking.
+        name: What they are, such as "accuracy".
+        ticks: The scale that labels the axis, or None for abilities.
+        lower_is_better: Whether the best subjects have the smallest values.
+    """
+
+    table: pd.DataFrame
+    name: str
+    ticks: Scale | None
+    lower_is_better: bool = False
+
+
+class _Mark(NamedTuple):
+    """A sign before some subjects' names, and what the title says that it means."""
+
+    sign: str
+    meaning: str
+    subjects: "pd.Index[str]"
 
 
 @public
@@ -30,115 +61,172 @@ def plot_ranking(
 
     >>> ax = irt.plot_ranking(irt.rank(irt.simulate(10, 40)), "ranking.svg")
     """
-    metrics = (
-        ranking.attrs.get("metric"),
-        *filter(is_metric, ranking.select_dtypes("float").columns),
-    )
-    metric = next((name for name in metrics if name in ranking), None)
-    if metric is None or not {"lower", "upper", "n_items"} <= set(ranking.columns):
+    ranking, metric = as_ordered_by(ranking, _metric_of(ranking))
+    draw = _draw_against_cost if "on_frontier" in ranking else _draw_in_order
+    return figures.finish(draw(ranking, metric, ax, path), path)
+
+
+def _metric_of(ranking: pd.DataFrame) -> str:
+    """Find the column that `lower` and `upper` are the interval of."""
+    # Only a ranking by ability itself has `on_prior` without saying that it was reordered.
+    is_of_ability = "on_prior" in ranking and "ranked_by" not in ranking
+    # A further metric has an interval under its own name.
+    metrics = [name for name in ranking if is_metric(name) and f"{name} lower" not in ranking]
+    metric = "ability" if is_of_ability else next(iter(metrics), None)
+    if metric is None or not {metric, "lower", "upper", "n_items"} <= set(ranking.columns):
         raise IrtError(
             "This is not a ranking: it needs a metric's column, lower, upper and n_items. Give "
             "the result of irt.rank."
         )
-    ranking, metric = as_ordered_by(ranking, metric)
-    scale = from_json({} if metric == "ability" else ranking.attrs.get("scale", {}))
-    names = ranking.attrs.get("names", {})
-    for mark in _marks(ranking):
-        names = names | {id_: f"{mark.sign}{names.get(id_, id_)}" for id_ in mark.subjects}
-    ranking = ranking.copy(deep=False)
-    ranking.attrs["names"] = names
-    if "on_frontier" in ranking:
-        return figures.finish(_against(ranking, metric, scale, ax, path), path)
-    named = ranking.attrs.get("by"), *ranking.select_dtypes(exclude=["number", "bool"]).columns
-    by = [str(name) for name in named if name in ranking][: int(ranking.index.has_duplicates)]
-    order = overall_order(ranking.dropna(subset=metric), metric)
-    direction = " (lower is better)" * scale.lower_is_better
+    return str(metric)
+
+
+def _drawn_figures(ranking: pd.DataFrame, metric: str) -> _Drawn:
+    """Return the figures in their scale's own units, if all rows have one scale, or as shares."""
+    headings = ["value", "lower", "upper"]
+    shares = ranking[[metric, "lower", "upper"]].astype(float).set_axis(headings, axis=1)
+    if metric == "ability":
+        return _Drawn(shares, metric, ticks=None)
+    if not set(_IN_OWN_UNITS) <= set(ranking.columns):
+        return _Drawn(shares, metric, PASS_OR_FAIL)
+
+    name = metric_name(metric, SHARES)
+    scores = ranking[_IN_OWN_UNITS].astype(float).set_axis(headings, axis=1)
+    scale_widths = (scores["upper"] - scores["lower"]) / (shares["upper"] - shares["lower"])
+    scale_widths = scale_widths[shares["value"].notna()]
+    if not np.allclose(scale_widths, scale_widths.mean(), rtol=1e-3):  # The slices' scales differ.
+        return _Drawn(shares, name, SHARES)
+    return _Drawn(scores, name, SHARES, "lower_is_better" in ranking)
+
+
+def _draw_in_order(
+    ranking: pd.DataFrame, metric: str, ax: Axes | None, path: PathLike | None
+) -> Axes:
+    """Draw a row for each subject, best first, with a dot and a line for each slice."""
+    drawn = _drawn_figures(ranking, metric)
+    order = order_over_slices(ranking.dropna(subset=metric), metric)
     shown = order[:_MOST_RANKED]
-    parts = list(ranking.groupby(by[0], sort=False)) if by else [("", ranking)]
-    height = 1.3 + len(shown) * min(0.17 + 0.09 * len(parts), 0.7)
-    ax = figures.axes(ax, 8.5, height, path, height_in_print=0.65 * height + 0.5 + 0.5 * bool(by))
-    colours = colormaps["viridis"](np.linspace(0.75, 0, len(parts))) if by else [figures.BLUE]
-    for number, ((name, part), colour) in enumerate(zip(parts, colours, strict=True)):
-        rows = scale.scores(part.reindex(shown)[[metric, "lower", "upper"]].astype(float))
-        y = np.arange(len(shown)) + 0.7 * ((number + 0.5) / len(parts) - 0.5)
+    by = _column_of_slices(ranking)
+    slices = [("", drawn.table)]
+    if by is not None:
+        groups = drawn.table.groupby(ranking[by].to_numpy(), sort=False)
+        slices = [(str(label), rows) for label, rows in groups]
+
+    row_height = min(0.17 + 0.09 * len(slices), 0.7)  # inches
+    height = 1.3 + len(shown) * row_height
+    margin_in_print = 0.5 if by is None else 1.0  # There the legend goes below.
+    ax = figures.axes(ax, 8.5, height, path, height_in_print=0.65 * height + margin_in_print)
+    _draw_slices(ax, slices, shown, has_colours=by is not None)
+
+    names = _marked_names(ranking)
+    ax.set_yticks(range(len(shown)), [figures.name(ax, names[id_]) for id_ in shown])
+    direction = " (lower is better)" if drawn.lower_is_better else ""
+    ax.set(
+        ylim=(len(shown) - 0.5, -0.5),
+        xlabel=f"{drawn.name}{direction}, with 95% interval",
+        axisbelow=True,
+    )
+    _label_ticks(ax.xaxis, drawn)
+    ax.grid(axis="x", color=figures.RULE, linewidth=0.5)
+    if by is not None:
+        figures.legend(ax, title=figures.label(by))
+
+    if len(shown) < len(order):
+        title = f"The best {len(shown)} of {len(order):,}"
+    else:
+        title = "Ranking, corrected by labels" if "uncorrected" in ranking else "Ranking"
+    figures.title(ax, title + _key_to_marks(ranking))
+    return ax
+
+
+def _column_of_slices(ranking: pd.DataFrame) -> str | None:
+    """Find the column that tells a subject's rows apart, if it has several."""
+    if not ranking.index.has_duplicates:
+        return None
+    labels = ranking.select_dtypes(exclude=["number", "bool"]).columns
+    return str(labels[0]) if len(labels) else None
+
+
+def _draw_slices(
+    ax: Axes, slices: list[tuple[str, pd.DataFrame]], shown: "pd.Index[str]", has_colours: bool
+) -> None:
+    shades = colormaps["viridis"](np.linspace(0.75, 0, len(slices)))
+    for number, (label, table) in enumerate(slices):
+        colour = shades[number] if has_colours else figures.BLUE
+        rows = table.reindex(shown)
+        offset_in_row = 0.7 * ((number + 0.5) / len(slices) - 0.5)
+        y = np.arange(len(shown)) + offset_in_row
         ax.hlines(y, rows["lower"], rows["upper"], color=colour, linewidth=1.4)
         ax.plot(
-            rows[metric],
+            rows["value"],
             y,
             "o",
             color=colour,
             markersize=4.5,
-            label=figures.label(f"{name!s} ", 24),
+            label=figures.label(label, 24),
             clip_on=False,
         )
-    ax.set_yticks(
-        range(len(shown)),
-        [figures.name(ax, ranking.attrs.get("names", {}).get(id_, id_)) for id_ in shown],
-    )
-    ax.set(
-        ylim=(len(shown) - 0.5, -0.5),
-        xlabel=f"{metric_name(metric, scale)}{direction}, with 95% interval",
-        axisbelow=True,
-    )
-    if metric != "ability":
-        ax.xaxis.set_major_formatter(scale.tick)
-    ax.grid(axis="x", color=figures.RULE, linewidth=0.5)
-    if by:
-        figures.legend(ax, title=figures.label(by[0]))
-    title = (
-        "Ranking" + ", corrected by labels" * ("uncorrected" in ranking)
-        if len(shown) == len(order)
-        else f"The best {len(shown)} of {len(order):,}"
-    )
-    figures.title(ax, title + _key_to_marks(ranking))
-    return figures.finish(ax, path)
 
 
-class _Mark(NamedTuple):
-    sign: str
-    key: str  # for the title
-    subjects: list[str]
-
-
-def _marks(ranking: pd.DataFrame) -> list[_Mark]:
-    """For the names of subjects whose figures are not like the others'."""
-    marks = []
-    ids = ranking.index
-    if "predicted" in ranking and ranking["predicted"].str.len().any():
-        is_predicted = ranking["predicted"].str.len() > 0
-        marks.append(_Mark("*", "; * is partly predicted", list(ids[is_predicted])))
-    elif "partial" in ranking and "ranked_by" not in ranking and ranking["partial"].any():
-        marks.append(_Mark("†", "; † lacks items", list(ids[ranking["partial"]])))
-    if "chose_items" in ranking:
-        key = "; ‡ helped to select the items"
-        marks.append(_Mark("‡", key, list(ids[ranking["chose_items"]])))
-    return marks
-
-
-def _key_to_marks(ranking: pd.DataFrame) -> str:
-    return "".join(mark.key for mark in _marks(ranking))
-
-
-def _against(
-    ranking: pd.DataFrame, metric: str, scale: Scale, ax: Axes | None, path: PathLike | None
+def _draw_against_cost(
+    ranking: pd.DataFrame, metric: str, ax: Axes | None, path: PathLike | None
 ) -> Axes:
     if ranking.index.has_duplicates:
         raise IrtError(f"One picture can show one frontier. Choose a slice with {option('where')}.")
-    cost = ranking.iloc[:, list(ranking).index("on_frontier") - 1]
-    ends = scale.scores(ranking[[metric, "lower", "upper"]].astype(float))
-    table = ends.set_axis(["value", "lower", "upper"], axis=1).assign(
-        on_frontier=ranking["on_frontier"]
-    )
+    drawn = _drawn_figures(ranking, metric)
+    cost = ranking.iloc[:, list(ranking).index("on_frontier") - 1]  # `irt.rank` puts it there.
+
     ax = figures.axes(ax, 9, 5.5, path, height_in_print=4.5)
-    name = metric_name(metric, scale)
     ax.set(
-        xlabel=figures.label(str(cost.name)), ylabel=f"{name}, with 95% interval", axisbelow=True
+        xlabel=figures.label(str(cost.name)),
+        ylabel=f"{drawn.name}, with 95% interval",
+        axisbelow=True,
     )
-    ax.yaxis.set_inverted(scale.lower_is_better)
-    if metric != "ability":
-        ax.yaxis.set_major_formatter(scale.tick)
+    ax.yaxis.set_inverted(drawn.lower_is_better)
+    _label_ticks(ax.yaxis, drawn)
     ax.grid(color=figures.RULE, linewidth=0.5)
-    figures.title(ax, title := f"{name.capitalize()} against {cost.name}{_key_to_marks(ranking)}")
-    if (n_named := draw_frontier(ax, table, cost, ranking.attrs.get("names", {}))) < len(table):
-        figures.title(ax, f"{title} ({n_named} of {len(table):,} named)")
+
+    # The title is set first, since where a name fits depends on the layout.
+    title = f"{drawn.name.capitalize()} against {cost.name}{_key_to_marks(ranking)}"
+    figures.title(ax, title)
+    points = drawn.table.assign(on_frontier=ranking["on_frontier"])
+    n_named = draw_frontier(ax, points, cost, _marked_names(ranking))
+    if n_named < len(points):
+        figures.title(ax, f"{title} ({n_named} of {len(points):,} named)")
     return ax
+
+
+def _label_ticks(axis: Axis, drawn: _Drawn) -> None:
+    if drawn.ticks is not None:
+        axis.set_major_formatter(drawn.ticks.tick)
+
+
+def _marked_names(ranking: pd.DataFrame) -> dict[str, str]:
+    """Return each subject's name for display, after the signs that its figure carries."""
+    if "name" in ranking:
+        names = {id_: str(name) for id_, name in zip(ranking.index, ranking["name"], strict=True)}
+    else:
+        short = short_names([str(id_) for id_ in ranking.index.unique()])
+        names = {id_: short[str(id_)] for id_ in ranking.index}
+    for mark in _marks(ranking):
+        for id_ in mark.subjects.unique():
+            names[id_] = mark.sign + names[id_]
+    return names
+
+
+def _marks(ranking: pd.DataFrame) -> list[_Mark]:
+    ids = ranking.index
+    in_use = []
+    if "predicted" in ranking and ranking["predicted"].str.len().any():
+        is_predicted = ranking["predicted"].str.len() > 0
+        in_use.append(_Mark(marks.PREDICTED_SIGN, "is partly predicted", ids[is_predicted]))
+    elif "partial" in ranking and "ranked_by" not in ranking and ranking["partial"].any():
+        in_use.append(_Mark(marks.PARTIAL_SIGN, "lacks items", ids[ranking["partial"]]))
+    if "chose_items" in ranking:
+        meaning = "helped to select the items"
+        in_use.append(_Mark(marks.CHOSE_ITEMS_SIGN, meaning, ids[ranking["chose_items"]]))
+    return in_use
+
+
+def _key_to_marks(ranking: pd.DataFrame) -> str:
+    return "".join(f"; {mark.sign} {mark.meaning}" for mark in _marks(ranking))

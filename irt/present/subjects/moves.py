@@ -1,23 +1,80 @@
-"""How subjects moved between two versions of a matrix, as a table or a sentence."""
+"""How subjects moved between two versions of a matrix, as a table or as a sentence."""
 
+import numpy as np
 import pandas as pd
 
 from irt.data import ResponseMatrix
 from irt.data.columns.naming import display_names
+from irt.present.tables import Table, columns
+from irt.present.tables.columns import WHOLE, share_of
 from irt.subjects.standings import before_and_after
 from irt.text.phrases import count, listing
 
+_SAME_FIGURE = 5e-4  # Less does not show in a table.
 
-def rank_moves(before: ResponseMatrix, after: ResponseMatrix) -> str:
-    """A sentence on how the ranks differ, with the largest moves."""
-    both = before_and_after(before, after)
-    ranks = pd.DataFrame({"old": both["rank_before"], "new": both["rank_after"]})
-    ranks = ranks.dropna().rename(index=display_names(before.subjects)).sort_values("new")
-    moves = (ranks["new"] - ranks["old"]).abs().sort_values(ascending=False, kind="stable")
-    if not moves.any():
+
+def last_version_table(
+    matrix: ResponseMatrix, figures: "pd.Series[float] | None" = None
+) -> Table | None:
+    """Show how the last selection or revision moved the subjects that are still in the matrix.
+
+    `figures` are the subjects' figures as shown elsewhere on the same page. If later changes have
+    left those different from what the step recorded, there is no table, so that a page never gives
+    a subject two figures.
+    """
+    steps = [step for step in matrix.benchmark.history if step.moves]
+    if not steps:
+        return None
+    moves = pd.DataFrame(steps[-1].moves).set_index("subject").astype(float)
+    moves = moves[moves.index.isin(matrix.subjects.index)]
+    if moves.empty or (figures is not None and not _are_current(moves, figures)):
+        return None
+
+    # Some subjects may have gone, so those that are left are ranked among themselves.
+    for ranks in ("rank_before", "rank_after"):
+        moves[ranks] = moves[ranks].rank(method="min").astype("Int64")
+    moves = moves.sort_values("rank_after", kind="stable")
+    n_moved = (moves["rank_before"] != moves["rank_after"]).sum()
+
+    facts = matrix.benchmark
+    unit = share_of(facts.scale)
+    shown = [
+        columns.subject(display_names(matrix.subjects)),
+        columns.figure("accuracy_before", f"{facts.scale.words.subject_mean} before", unit),
+        columns.figure("accuracy_after", "after", unit),
+        columns.figure("rank_before", "rank before", WHOLE),
+        columns.figure("rank_after", "rank after", WHOLE),
+    ]
+    version = "selection" if steps[-1].action == "choose" else "revision"
+    return Table(
+        "Before and after",
+        moves,
+        shown,
+        lead=[f"Before and after the last {version}."],
+        notes=[f"The rank changes for {n_moved:,} of {count(len(moves), facts.subject_noun)}."],
+    )
+
+
+def _are_current(moves: pd.DataFrame, figures: "pd.Series[float]") -> bool:
+    current = figures.reindex(moves.index)
+    return np.allclose(moves["accuracy_after"], current, rtol=0, atol=_SAME_FIGURE, equal_nan=True)
+
+
+def rank_moves(old: ResponseMatrix, new: ResponseMatrix) -> str:
+    """Say how the ranks differ between two versions, naming the largest moves first."""
+    ranks = before_and_after(old, new)[["rank_before", "rank_after"]].dropna()
+    ranks = ranks.rename(index=display_names(old.subjects)).sort_values("rank_after")
+    distances = (ranks["rank_after"] - ranks["rank_before"]).abs()
+    moved = distances[distances > 0].sort_values(ascending=False, kind="stable").index
+    if moved.empty:
         return "No rank changes."
-    largest = ranks.loc[moves.index[moves > 0]].itertuples()
-    named = (f"{name} from {old:.0f} to {new:.0f}" for name, old, new in largest)
-    subjects = count(len(ranks), before.benchmark.subject_noun)
-    leader = f" {ranks.index[0]} is now first." * bool(ranks["old"].iloc[0] > 1)
-    return f"The rank changes for {(moves > 0).sum():,} of {subjects}: {listing(named)}.{leader}"
+
+    named = [
+        f"{name} from {before:.0f} to {after:.0f}"
+        for name, before, after in ranks.loc[moved].itertuples()
+    ]
+    subjects = count(len(ranks), old.benchmark.subject_noun)
+    sentence = f"The rank changes for {len(moved):,} of {subjects}: {listing(named)}."
+    if ranks["rank_before"].iloc[0] > 1:
+        sentence += f" {ranks.index[0]} is now first."
+    return sentence

@@ -1,4 +1,4 @@
-"""A result as a table."""
+"""A result's table with its sentences, and how it is written as plain text, Markdown or LaTeX."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,14 @@ from irt.present.tables.columns import BEST, TIED, Column, Row
 
 
 class Style(NamedTuple):
-    """How a format writes a cell, and the two marks with their names."""
+    """How one format writes a cell.
+
+    Attributes:
+        escape: Keeps a user's text from being taken as markup.
+        best: The form of the best cell of a column, with %s for its text.
+        tied: The form of a cell that may be the best.
+        names: What the key calls those two forms.
+    """
 
     escape: Callable[[str], str]
     best: str
@@ -20,10 +27,13 @@ class Style(NamedTuple):
     names: tuple[str, str]
 
     def cell(self, column: Column, row: Row) -> str:
-        forms = {BEST: self.best, TIED: self.tied}
-        return forms.get(column.mark(row) if column.mark else "", "%s") % self.escape(
-            column.text(row)
-        )
+        text = self.escape(column.text(row))
+        mark = column.mark(row) if column.mark else ""
+        if mark == BEST:
+            return self.best % text
+        if mark == TIED:
+            return self.tied % text
+        return text
 
 
 PLAIN = Style(str, "★ %s", "☆ %s", ("★", "☆"))
@@ -33,9 +43,16 @@ LATEX = Style(latex.escape, r"\textbf{%s}", r"\underline{%s}", ("Bold", "what is
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Programs get `frame`, whole. People get its `columns`, between `lead` and `notes`.
+    """A result, described once for every front end.
 
-    `listed` holds the rows for people, where those are not all of the frame's.
+    Attributes:
+        title: Its heading on a page.
+        frame: Every row and field. Programs get this, as CSV or JSON.
+        columns: What people see of it.
+        lead: Sentences that go before it.
+        notes: Sentences that go after it.
+        listed: The rows that people see, where those are not all of the frame's.
+        shrinks: Whether LaTeX should shrink it to the line, which needs the package graphicx.
     """
 
     title: str
@@ -44,37 +61,49 @@ class Table:
     lead: Sequence[str] = ()
     notes: Sequence[str] = ()
     listed: pd.DataFrame | None = None
-    shrinks: bool = False  # to the line, in LaTeX, which then needs one more package
+    shrinks: bool = False
 
     @property
     def shown(self) -> pd.DataFrame:
+        """The rows that people see."""
         return self.frame if self.listed is None else self.listed
 
     def cells(self, most: int | None = None, style: Style = PLAIN) -> list[list[str]]:
-        return [
-            [style.cell(one, row) for one in self.columns] for row in rows_of(self.shown[:most])
-        ]
+        """Write the cells of the first `most` rows, or of all."""
+        rows = rows_of(self.shown[:most])
+        return [[style.cell(column, row) for column in self.columns] for row in rows]
 
     def key(self, style: Style = PLAIN) -> list[str]:
-        """What the marks mean, if there are any."""
-        words = "{} is the best of its column, and {} may be: no other is surely better."
-        return [words.format(*style.names)] * any(one.mark for one in self.columns)
+        """Return the sentence that explains the marks, if any column has them."""
+        if not any(column.mark for column in self.columns):
+            return []
+        best, tied = style.names
+        return [f"{best} is the best of its column, and {tied} may be: no other is surely better."]
 
     def to_markdown(self, most: int | None = None, header: Sequence[str] = ()) -> str:
-        """The table alone, without its sentences."""
-        header = list(map(markdown.escape, header or [one.heading for one in self.columns]))
-        is_text = [one.is_text for one in self.columns]
-        return markdown.escaped_table(header, self.cells(most, MARKDOWN), is_text)
+        """Write the table without its sentences. `header` replaces the columns' own headings."""
+        headings = header or [column.heading for column in self.columns]
+        return markdown.escaped_table(
+            header=[markdown.escape(heading) for heading in headings],
+            rows=self.cells(most, MARKDOWN),
+            is_text=[column.is_text for column in self.columns],
+        )
 
     def to_latex(self, most: int | None = None) -> str:
-        header, is_text, groups = zip(
-            *((one.label, one.is_text, one.group) for one in self.columns), strict=True
+        """Write the table without its sentences."""
+        text = latex.table(
+            header=[column.label for column in self.columns],
+            rows=self.cells(most, LATEX),
+            is_text=[column.is_text for column in self.columns],
+            groups=[column.group for column in self.columns],
         )
-        text = latex.table(header, self.cells(most, LATEX), is_text, groups)
         return latex.within_line(text) if self.shrinks else text
 
 
 def rows_of(frame: pd.DataFrame, unknown: float | None = np.nan) -> list[dict[Any, Any]]:
-    """With the index among the fields, where it has a name."""
+    """Return a frame's rows as plain Python values, with `unknown` for any that is missing.
+
+    The index is among the fields, if it has a name.
+    """
     flat = frame.reset_index(drop=frame.index.names == [None]).astype(object)
     return flat.where(flat.notna(), unknown).to_dict("records")

@@ -11,19 +11,9 @@ from irt.errors import IrtError, option
 from irt.io.labels import TEXT
 from irt.io.tables.grid import EMPTY, Grid
 from irt.readers.tables.options import TableOptions
+from irt.text.outcomes import OUTCOME_WORDS, TICKS, TRUTH_WORDS
 from irt.text.phrases import quoted
 
-_TICKS = ("✓", "✔", "✅", "☑", "√", "🗸")
-_PASSES = (
-    *("true", "t", "pass", "passed", "yes", "y", "correct", "right", "success", "solved"),
-    *("resolved", *_TICKS),
-)
-_FAILS = (
-    *("false", "f", "fail", "failed", "failure", "no", "n", "incorrect", "wrong", "unsolved"),
-    *("unresolved", "✗", "✘", "❌", "✕", "✖", "×", "☒"),
-)
-_WORDS = dict.fromkeys(_PASSES, 1.0) | dict.fromkeys(_FAILS, 0.0)
-_TRUTHS = {"true", "t", "yes", "y", "false", "f", "no", "n"}
 _GAPS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")
 _DASHES = ("-", "–", "—", "--", ".", "?")
 _NUMBER = "[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,3})?[ \xa0]*%?"
@@ -45,11 +35,11 @@ def meanings(grid: Grid, cells: Ints, scale: Scale = SHARES) -> tuple[Floats, Bo
     used, full = grid.distinct(cells), scale.max_score
     texts = grid.labels[used].str.normalize("NFKC").str.lower().str.replace("\ufe0f", "")
     # An x is a failure beside ticks; alone it may be the mark of a pass.
-    words = _WORDS | ({"x": 0.0} if texts.isin(_TICKS).any() else {})
+    words = OUTCOME_WORDS | ({"x": 0.0} if texts.isin(TICKS).any() else {})
     words |= grid.words
     shares = pd.Series(words).reindex(texts).to_numpy()
     # True is another way to write 1, and so is no pass where lower is better.
-    is_digit = texts.isin(_TRUTHS.difference(grid.words)) & scale.lower_is_better
+    is_digit = texts.isin(TRUTH_WORDS.difference(grid.words)) & scale.lower_is_better
     spoken = scale.scores(np.where(is_digit, 1 - shares, shares))
     values, is_unknown = np.full(len(grid.labels), np.nan), np.zeros(len(grid.labels), bool)
     values[used] = np.where(np.isnan(spoken), numbers_of(texts, full), spoken)

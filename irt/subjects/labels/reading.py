@@ -1,32 +1,36 @@
-"""Tables of labels, matched to the responses that they are of."""
+"""A user's tables of trusted labels, matched with the responses that they are of.
 
+A table has `subject`, `item`, `label` and perhaps `trial`. The correction needs a sample that was
+not chosen by what the labels turned out to be, so a table that plainly was is refused.
+"""
+
+import os
 from collections.abc import Sequence
-from dataclasses import replace
-from os import PathLike as AnyPath
 
 import numpy as np
 import pandas as pd
 
 from irt.data import ResponseMatrix
+from irt.data.scales import Scale
 from irt.data.storage.trials import made_from_counts
 from irt.data.suite import benchmarks_of
 from irt.data.versions.side_tables import read_by_item, with_ids_restored
 from irt.errors import IrtError, notify, option
 from irt.io.storage import PathLike
-from irt.subjects.labels.correction import LABEL, stratified
+from irt.subjects.labels.correction import with_labels_attached
+from irt.text.outcomes import OUTCOME_WORDS
 from irt.text.phrases import count, listing, quoted
 
-Labels = pd.DataFrame | PathLike | Sequence[pd.DataFrame | PathLike] | None
-_TOO_MANY_FOR_CHANCE = 20
-_WORDS = {
-    **dict.fromkeys(("true", "yes", "y", "pass", "passed", "correct", "right"), 1.0),
-    **dict.fromkeys(("false", "no", "n", "fail", "failed", "incorrect", "wrong"), 0.0),
-}
+_Source = pd.DataFrame | PathLike
+Labels = _Source | Sequence[_Source] | None
+
+_TOO_MANY_FOR_CHANCE = 20  # labels that all overturn the grader
+_STEPS_THAT_NARROW = ("select", "exclude", "choose", "revise")
 
 
-def with_labels(matrix: ResponseMatrix, given: Labels, metric: str = "accuracy") -> ResponseMatrix:
-    """The matrix with each response's label, from one table or several, and its stratum."""
-    if given is None:
+def with_labels(matrix: ResponseMatrix, labels: Labels, metric: str = "accuracy") -> ResponseMatrix:
+    """Read one table of labels or several, and attach them to the matrix. None attaches nothing."""
+    if labels is None:
         return matrix
     if metric != "accuracy":
         raise IrtError(
@@ -34,7 +38,7 @@ def with_labels(matrix: ResponseMatrix, given: Labels, metric: str = "accuracy")
             f"{option('metric')} or {option('labels')}."
         )
     check_has_real_trials(matrix)
-    sources = _by_place(given)
+    sources = _sources_by_place(labels)
     tables = [_read(source, matrix, place) for place, source in sources.items()]
     table = pd.concat(tables, ignore_index=True)
     if table.empty:
@@ -42,15 +46,17 @@ def with_labels(matrix: ResponseMatrix, given: Labels, metric: str = "accuracy")
             f"The matrix has none of the responses that are labelled in {listing(sources)}. "
             "Correct the ids, or label some of this selection."
         )
-    _check_agreement(table)
-    for place, own in table.groupby("place", sort=False):
-        _check_not_chosen_by_label(matrix, own, str(place))
-    labels = np.full(len(matrix.responses), np.nan)
-    labels[table["row"]] = table["share"]
-    return stratified(replace(matrix, responses=matrix.responses.assign(**{LABEL: labels})))
+    _check_no_two_disagree(table)
+    for place, from_one_place in table.groupby("place", sort=False):
+        _check_not_chosen_by_label(matrix, from_one_place, str(place))
+
+    by_response = np.full(len(matrix.responses), np.nan)
+    by_response[table["row"]] = table["share"]
+    return with_labels_attached(matrix, by_response)
 
 
 def check_has_real_trials(matrix: ResponseMatrix) -> None:
+    """Refuse a matrix whose trials were made up from counts, such as "3 of 5 passed"."""
     if made_from_counts(matrix.responses).any():
         raise IrtError(
             "These results were built from counts, which do not say which attempts passed, so a "
@@ -58,68 +64,117 @@ def check_has_real_trials(matrix: ResponseMatrix) -> None:
         )
 
 
-def _by_place(given: Labels) -> dict[str, pd.DataFrame | PathLike]:
-    """Each table under its name for messages."""
-    sources = [given] if isinstance(given, pd.DataFrame | str | AnyPath) else list(given or ())
+def _sources_by_place(labels: _Source | Sequence[_Source]) -> dict[str, _Source]:
+    """Return each table under the name by which a message points to it."""
+    is_single = isinstance(labels, pd.DataFrame | str | os.PathLike)
+    sources = [labels] if is_single else list(labels)  # type: ignore[arg-type]
     if not sources:
         raise IrtError(f"{option('labels')} has no table in it. Give one, or leave it out.")
-    found: dict[str, pd.DataFrame | PathLike] = {}
+    by_place: dict[str, _Source] = {}
     for number, source in enumerate(sources, 1):
-        if isinstance(source, str | AnyPath):
-            found[str(source)] = source
+        if isinstance(source, str | os.PathLike):
+            by_place[str(source)] = source
         elif isinstance(source, pd.DataFrame):
-            found[f"Frame {number} of labels" if sources[1:] else "The frame of labels"] = source
+            place = f"Frame {number} of labels" if len(sources) > 1 else "The frame of labels"
+            by_place[place] = source
         else:
             raise IrtError(
                 f"{option('labels')} holds a {type(source).__name__}. Give paths or frames."
             )
-    return found
+    return by_place
 
 
-def _read(source: pd.DataFrame | PathLike, matrix: ResponseMatrix, place: str) -> pd.DataFrame:
-    """The labels with their `place`, the `row` of their response and their `share` of the scale."""
+def _read(source: _Source, matrix: ResponseMatrix, place: str) -> pd.DataFrame:
+    """Return a table's labels, each with its response's `row`, its `share` and its `place`."""
     table = read_by_item(source, "labels", ["subject", "label"])
     table = with_ids_restored(table, matrix.items.index)
     table = with_ids_restored(table.reset_index().set_index("subject"), matrix.subjects.index)
+    table = _with_rows_of_responses(_filled_in(table, place).reset_index(), matrix, place)
+    return table.assign(share=_shares(table, matrix, place), place=place)
+
+
+def _filled_in(table: pd.DataFrame, place: str) -> pd.DataFrame:
+    """Keep the rows that have a label, unless a blank may be meant as one."""
     is_blank = table["label"].isna()
     if is_blank.all():
         raise IrtError(f"{place} has no label yet. Fill in its column label.")
-    given = table["label"].dropna().str.lower()
+    written = table["label"].dropna().str.lower()
     last_filled = np.flatnonzero(~is_blank)[-1]
-    if given.nunique() == 1 and len(given) > 3 and is_blank.iloc[:last_filled].any():
+    has_one_word = written.nunique() == 1 and len(written) > 3
+    if has_one_word and is_blank.iloc[:last_filled].any():
         raise IrtError(
-            f"{place} has only {quoted(given.iloc[0])} and blanks, so a blank may mean the "
+            f"{place} has only {quoted(written.iloc[0])} and blanks, so a blank may mean the "
             "opposite. Fill the blanks in, up to the last row that was checked."
         )
     if is_blank.any():
         notify(f"{place}: passed over {count(is_blank.sum(), 'row')} with no label.")
-    table = _located(table[~is_blank].reset_index(), matrix, place)
-    return table.assign(share=_shares(table, matrix, place), place=place)
+    return table[~is_blank]
 
 
-def _check_not_chosen_by_label(matrix: ResponseMatrix, table: pd.DataFrame, place: str) -> None:
-    """A list of the grader's mistakes, or of the right answers, is no sample of its verdicts."""
-    graded = matrix.responses["response"].to_numpy(float)[table["row"]]
-    overturns = (table["share"] - graded).abs() == 1
-    by_subject = overturns.groupby(table["subject"]).agg(["all", "size"])
-    suspect = by_subject.index[by_subject["all"] & (by_subject["size"] >= _TOO_MANY_FOR_CHANCE)]
-    if len(suspect):
+def _with_rows_of_responses(
+    table: pd.DataFrame, matrix: ResponseMatrix, place: str
+) -> pd.DataFrame:
+    """Add the `row` of each label's response in `matrix.responses`."""
+    has_trials = "trial" in table and table["trial"].notna().any()
+    keys = ["subject", "item", "trial"] if has_trials else ["subject", "item"]
+    responses = matrix.responses[keys].astype(str).assign(row=np.arange(len(matrix.responses)))
+    table = table[[*keys, "label"]].fillna("").astype(str)
+    if has_trials:
+        table["trial"] = table["trial"].str.removesuffix(".0")
+    matched = table.reset_index(names="label_number").merge(responses, "left", on=keys)
+
+    matches_several = matched["label_number"].duplicated()
+    if matches_several.any():
         raise IrtError(
-            f"{place}: every label of {listing(suspect)} overturns the grader, as if only its "
-            "mistakes were written down. Add the responses that were checked and found to be "
-            "graded rightly, or leave these labels out."
+            f"{place}: there are several trials of {_named(matched[matches_several])}. Say which "
+            "one was labelled, in a column trial."
         )
-    # A sheet that has lost no row has as many for each subject.
-    is_whole_sheet = len(by_subject) > 1 and by_subject["size"].nunique() == 1
-    is_one_sided = table["share"].nunique() == 1 and overturns.sum() >= _TOO_MANY_FOR_CHANCE
-    if is_one_sided and not is_whole_sheet:
-        raise IrtError(
-            f"{place}: every label is {quoted(table['label'].iloc[0])}, as if the other responses "
-            "that were checked were not written down. Add those, or leave these labels out."
-        )
+    is_unmatched = matched["row"].isna()
+    if is_unmatched.any():
+        # A matrix that was narrowed lacks some responses by design. In any other, it is a slip.
+        if not any(step.action in _STEPS_THAT_NARROW for step in matrix.benchmark.history):
+            raise IrtError(
+                f"{place}: the matrix has no response of {_named(matched[is_unmatched])}. Correct "
+                "the ids, or take those rows out."
+            )
+        notify(f"{place}: passed over {count(is_unmatched.sum(), 'label')} outside the selection.")
+    return matched[~is_unmatched].astype({"row": int})
 
 
-def _check_agreement(table: pd.DataFrame) -> None:
+def _shares(table: pd.DataFrame, matrix: ResponseMatrix, place: str) -> "pd.Series[float]":
+    """Return each label as a share of its benchmark's scale, or refuse one that is not on it."""
+    texts = table["label"].str.strip().str.lower()
+    texts = texts.str.replace(r"^(\d+),(\d\d?)$", r"\1.\2", regex=True)  # a decimal comma
+    shares = pd.Series(np.nan, table.index)
+    for benchmark in benchmarks_of(matrix).values():
+        scale = benchmark.benchmark.scale
+        values, rule = _on_scale(texts[table["item"].isin(benchmark.items.index)], scale)
+        unreadable = table.loc[values.index[values.isna()]]
+        if len(unreadable):
+            raise IrtError(
+                f"{place}: the label of {_named(unreadable[:1])} is "
+                f"{quoted(unreadable['label'].iloc[0])}. Give {rule}, or leave it blank."
+            )
+        shares[values.index] = values
+    return shares
+
+
+def _on_scale(texts: "pd.Series[str]", scale: Scale) -> tuple["pd.Series[float]", str]:
+    """Return labels as shares, NaN where unreadable, and words for what a label should be.
+
+    A number is read as the benchmark's own results were, so 0 is a pass where lower is better.
+    """
+    numbers = pd.to_numeric(texts, errors="coerce")
+    if scale.has_scores:
+        shares = scale.shares(numbers).mask(scale.excludes(numbers.to_numpy()))
+        return shares, f"a score of {' to '.join(scale.ends)}"
+    shares = numbers.where(numbers.isin((0, 1)))
+    if scale.pass_mark is None:  # After a threshold, 1 can only mean that the response passes.
+        shares = scale.raw.shares(shares)
+    return shares.fillna(texts.map(OUTCOME_WORDS)), "pass or fail"
+
+
+def _check_no_two_disagree(table: pd.DataFrame) -> None:
     disputed = table[table.groupby("row")["share"].transform("nunique") > 1]
     if disputed.empty:
         return
@@ -131,60 +186,28 @@ def _check_agreement(table: pd.DataFrame) -> None:
     )
 
 
-def _located(table: pd.DataFrame, matrix: ResponseMatrix, place: str) -> pd.DataFrame:
-    """With the `row` of each label's response."""
-    keys = ["subject", "item", *["trial"] * bool("trial" in table and table["trial"].count())]
-    known = matrix.responses[keys].astype(str).assign(row=np.arange(len(matrix.responses)))
-    table = table[[*keys, "label"]].fillna("").astype(str)
-    if "trial" in keys:
-        table["trial"] = table["trial"].str.removesuffix(".0")
-    found = table.reset_index().merge(known, "left", on=keys)
-    if (is_vague := found["index"].duplicated()).any():
+def _check_not_chosen_by_label(matrix: ResponseMatrix, table: pd.DataFrame, place: str) -> None:
+    """Refuse a list of the grader's mistakes, or of the right answers. Neither is a sample."""
+    graded = matrix.responses["response"].to_numpy(float)[table["row"]]
+    overturns = (table["share"] - graded).abs() == 1
+    by_subject = overturns.groupby(table["subject"]).agg(["all", "size"])
+    has_only_mistakes = by_subject["all"] & (by_subject["size"] >= _TOO_MANY_FOR_CHANCE)
+    if has_only_mistakes.any():
         raise IrtError(
-            f"{place}: there are several trials of {_named(found[is_vague])}. Say which one was "
-            "labelled, in a column trial."
+            f"{place}: every label of {listing(by_subject.index[has_only_mistakes])} overturns the "
+            "grader, as if only its mistakes were written down. Add the responses that were "
+            "checked and found to be graded rightly, or leave these labels out."
         )
-    if (is_unknown := found["row"].isna()).any():
-        is_narrowed = any(
-            step.action in ("select", "exclude", "choose", "revise")
-            for step in matrix.benchmark.history
+    # A sheet that has lost no row has as many for each subject.
+    is_whole_sheet = len(by_subject) > 1 and by_subject["size"].nunique() == 1
+    is_one_sided = table["share"].nunique() == 1 and overturns.sum() >= _TOO_MANY_FOR_CHANCE
+    if is_one_sided and not is_whole_sheet:
+        raise IrtError(
+            f"{place}: every label is {quoted(table['label'].iloc[0])}, as if the other responses "
+            "that were checked were not written down. Add those, or leave these labels out."
         )
-        if not is_narrowed:
-            raise IrtError(
-                f"{place}: the matrix has no response of {_named(found[is_unknown])}. Correct the "
-                "ids, or take those rows out."
-            )
-        notify(f"{place}: passed over {count(is_unknown.sum(), 'label')} outside the selection.")
-    return found[~is_unknown].astype({"row": int})
-
-
-def _shares(table: pd.DataFrame, matrix: ResponseMatrix, place: str) -> "pd.Series[float]":
-    """A number is on its benchmark's scale, as the responses were given."""
-    texts = (
-        table["label"].str.strip().str.lower().str.replace(r"^(\d+),(\d\d?)$", r"\1.\2", regex=True)
-    )
-    shares = pd.Series(np.nan, table.index)
-    for one in benchmarks_of(matrix).values():
-        scale, own = one.benchmark.scale, texts[table["item"].isin(one.items.index)]
-        numbers = pd.to_numeric(own, errors="coerce")
-        if scale.has_scores:
-            found, rule = (
-                scale.shares(numbers).mask(scale.excludes(numbers.to_numpy())),
-                f"a score of {' to '.join(scale.ends)}",
-            )
-        else:
-            found, rule = numbers.where(numbers.isin((0, 1))), "pass or fail"
-            found = (found if scale.pass_mark is not None else scale.raw.shares(found)).fillna(
-                own.map(_WORDS)
-            )
-        if len(odd := table.loc[found.index[found.isna()]]):
-            raise IrtError(
-                f"{place}: the label of {_named(odd[:1])} is {quoted(odd['label'].iloc[0])}. Give "
-                f"{rule}, or leave it blank."
-            )
-        shares[found.index] = found
-    return shares
 
 
 def _named(table: pd.DataFrame) -> str:
+    """Name the first few responses of a table, as "model-a on item-1"."""
     return listing(dict.fromkeys(table["subject"] + " on " + table["item"]), 3)

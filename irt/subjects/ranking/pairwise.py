@@ -1,133 +1,99 @@
-"""Every two subjects, by the test that gives the ranges of ranks."""
+"""Every two subjects of a ranking, by the test that gave its ranges of ranks."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 
 import pandas as pd
 
 from irt import progress
-from irt.arrays import Z95
-from irt.data import ResponseMatrix, scales
-from irt.data.suite import Weights
+from irt.arrays import Z95, Floats
 from irt.errors import IrtError, option, without_notices
-from irt.interface import public
-from irt.models import Fit
-from irt.present.tables import Table, columns
-from irt.present.tables.columns import SIGNED, Unit, change_on
-from irt.stats.multiplicity import ALPHA
 from irt.stats.paired import Difference
 from irt.subjects.estimator import Estimator
-from irt.subjects.labels import CORRECTED, Labels
-from irt.subjects.metrics import metric_name, scale_of_metric
-from irt.subjects.ranking import DEFAULT_METRIC, overall_of, rankings_of
-from irt.subjects.ranking.result import UNCHECKED, Ranking
-from irt.subjects.ranking.uneven import as_ordered_by
+from irt.subjects.overall import overall_of
+from irt.subjects.ranking.result import Ranking
+from irt.subjects.ranking.rows import fit_that_predicts
+from irt.subjects.separation import lead_of
 
 _MOST_SUBJECTS = 500
 
+# Gives one subject's lead over another, from their positions in `matrix.subjects`.
+_Test = Callable[[int, int], Difference]
 
-@public
-def pairs(
-    matrix: ResponseMatrix,
-    metric: str = DEFAULT_METRIC,
-    *,
-    fit: Fit | None = None,
-    weight: Weights = None,
-    labels: Labels = None,
-) -> pd.DataFrame:
-    """A row for every two subjects, with the higher ranked as `subject` and the lower as `other`.
 
-    `difference`, its 95% interval and `p` are those of `compare`, on the items that both ran.
-    `p_adjusted` allows for a subject's comparisons with all the others, by Bonferroni's rule, and
-    is under 0.05 just where the ranges of ranks tell the two apart. A pair that shares no item has
-    no difference, and one is `partial` if either lacks results that others have.
-    In a suite, a difference is `predicted` if it takes in a benchmark that is
-    predicted for either, which `compare` leaves out. Arguments are as for `rank`.
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """The differences between the subjects of a ranking.
 
-    >>> len(irt.pairs(irt.simulate(10, 40)))
-    45
+    Attributes:
+        frame: A row for every two ranked subjects, with the columns that `irt.pairs` describes.
+        ranking: The ranking. The differences are in what it is `ordered_by`.
     """
-    return pairs_of(rankings_of(matrix, metric, None, fit, weight, None, labels)[0])
+
+    frame: pd.DataFrame
+    ranking: Ranking
 
 
-def pairs_of(ranking: Ranking) -> pd.DataFrame:
-    matrix, (frame, metric) = ranking.matrix, as_ordered_by(ranking.frame, ranking.metric)
-    ids = frame.index[frame["rank"].notna()]
-    if not 2 <= len(ids) <= _MOST_SUBJECTS:
+def pairs_of(ranking: Ranking) -> Pairs:
+    """Test each ranked subject against each one below it.
+
+    Among n subjects, p_adjusted = min((n - 1) p, 1). That is Bonferroni's rule for one subject's
+    comparisons, which the ranges of ranks use too.
+    """
+    rows = ranking.frame[ranking.frame["rank"].notna()]
+    if not 2 <= len(rows) <= _MOST_SUBJECTS:
         raise IrtError(
-            f"Pairs are for 2 to {_MOST_SUBJECTS} ranked subjects, and there are {len(ids):,}. "
+            f"Pairs are for 2 to {_MOST_SUBJECTS} ranked subjects, and there are {len(rows):,}. "
             f"Choose them with {option('where')}."
         )
-    differ, rows = (_by_ability if metric == "ability" else _by_items)(ranking), []
-    with progress.step("Comparing pairs", math.comb(len(ids), 2)) as advance:
-        for first, second in combinations(matrix.subjects.index.get_indexer(ids).tolist(), 2):
-            rows.append((*matrix.subjects.index[[first, second]], *differ(first, second)))
-            advance(1)
-    table = pd.DataFrame(rows, columns=["subject", "other", "difference", "lower", "upper", "p"])
-    table["p_adjusted"] = (table["p"] * (len(ids) - 1)).clip(upper=1)
-    if metric != "ability":
-        table["partial"] = (
-            table[["subject", "other"]].isin(list(ids[frame["partial"][ids]])).any(axis=1)
-        )
-    if "predicted" in frame:
+    is_by_ability = ranking.ordered_by == "ability"
+    test = _test_of_abilities(ranking) if is_by_ability else _test_of_means(ranking)
+    pairs = _each_pair(rows.index, ranking.matrix.subjects.index, test)
+    pairs["p_adjusted"] = (pairs["p"] * (len(rows) - 1)).clip(upper=1)
+    if not is_by_ability:
+        pairs["partial"] = _involves(pairs, list(rows.index[rows["partial"]]))
+    if "predicted" in rows:
         counted = set(ranking.weights.index[ranking.weights > 0])
-        marked = [id_ for id_ in ids if counted.intersection(frame["predicted"][id_])]
-        table["predicted"] = table[["subject", "other"]].isin(marked).any(axis=1)
-    scale = scales.to_json(scale_of_metric(matrix.benchmark, metric))
-    table.attrs |= {"metric": metric, "scale": scale, "names": ranking.names}
-    return table
+        predicted = [id_ for id_, names in rows["predicted"].items() if counted.intersection(names)]
+        pairs["predicted"] = _involves(pairs, predicted)
+    return Pairs(pairs, ranking)
 
 
-def _by_items(ranking: Ranking) -> Callable[[int, int], Difference]:
-    matrix, metric, by_labels = ranking.matrix, ranking.metric, "uncorrected" in ranking.frame
+def _each_pair(best_first: "pd.Index[str]", all_ids: "pd.Index[str]", test: _Test) -> pd.DataFrame:
+    positions = all_ids.get_indexer(best_first).tolist()
+    rows = []
+    with progress.step("Comparing pairs", math.comb(len(positions), 2)) as advance:
+        for first, second in combinations(positions, 2):
+            rows.append((all_ids[first], all_ids[second], *test(first, second)))
+            advance(1)
+    return pd.DataFrame(rows, columns=["subject", "other", *Difference._fields])
+
+
+def _involves(pairs: pd.DataFrame, ids: list[Hashable]) -> "pd.Series[bool]":
+    return pairs["subject"].isin(ids) | pairs["other"].isin(ids)
+
+
+def _test_of_means(ranking: Ranking) -> _Test:
+    matrix = ranking.matrix
     with without_notices():  # The ranking has given them.
-        estimator = Estimator.of(matrix, metric, ranking.weights, by_labels)
-        fit = ranking.fit if metric == "accuracy" and not by_labels else None
-        figures, weights, _ = overall_of(matrix, estimator, fit, ranking.weights.index)
-    return partial(estimator.difference, figures, weights.to_numpy())
+        estimator = Estimator.of(matrix, ranking.metric, ranking.weights, ranking.is_corrected)
+        fit = fit_that_predicts(ranking.fit, ranking.metric, ranking.is_corrected)
+        overall = overall_of(matrix, estimator, fit, insisted=ranking.weights.index)
+    return partial(lead_of, estimator, overall)
 
 
-def _by_ability(ranking: Ranking) -> Callable[[int, int], Difference]:
-    assert ranking.fit
-    ability, se = ranking.fit.subjects[["ability", "se"]].to_numpy().T
-
-    def differ(first: int, second: int) -> Difference:
-        lead, sd = ability[first] - ability[second], math.hypot(se[first], se[second])
-        p = math.erfc(abs(lead) / sd / math.sqrt(2))
-        return Difference(lead, lead - Z95 * sd, lead + Z95 * sd, p)
-
-    return differ
+def _test_of_abilities(ranking: Ranking) -> _Test:
+    assert ranking.fit is not None
+    estimates = ranking.fit.subjects
+    return partial(_lead_in_ability, estimates["ability"].to_numpy(), estimates["se"].to_numpy())
 
 
-def pairs_table(table: pd.DataFrame, ranking: Ranking) -> Table:
-    metric, scale, names = (
-        table.attrs["metric"],
-        scales.from_json(table.attrs["scale"]),
-        table.attrs["names"],
-    )
-    unit = SIGNED if metric == "ability" else change_on(scale)
-    p_value = Unit(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}")
-    shown = [
-        columns.subject(names),
-        columns.subject(names, "other", "other"),
-        columns.figure("difference", f"lead in {metric_name(metric, scale)}", unit),
-        columns.interval("difference", unit),
-        columns.figure("p", "p", p_value),
-        columns.figure("p_adjusted", "adjusted", p_value),
-    ]
-    note = (
-        f"{(table['p_adjusted'] < ALPHA).sum():,} of {len(table):,} pairs differ at an adjusted p "
-        "under 0.05. That allows for one subject's many comparisons, as the ranges of ranks do."
-    )
-    notes = [note]
-    if "partial" in table and table["partial"].any():
-        shown.append(columns.mark("partial", "one lacks results"))
-    if "predicted" in table and table["predicted"].any():
-        shown.append(columns.mark("predicted", "partly predicted"))
-    if "uncorrected" in ranking.frame:
-        notes.append(CORRECTED)
-        if ranking.frame["unchecked"].any():
-            notes.append(UNCHECKED)
-    return Table("Pairs", table, shown, notes=notes, shrinks=True)
+def _lead_in_ability(ability: Floats, se: Floats, first: int, second: int) -> Difference:
+    """Test z = (a_1 - a_2) / sqrt(se_1^2 + se_2^2), taking the two abilities as independent."""
+    lead = ability[first] - ability[second]
+    lead_se = math.hypot(se[first], se[second])
+    p = math.erfc(abs(lead) / lead_se / math.sqrt(2))
+    return Difference(lead, lead - Z95 * lead_se, lead + Z95 * lead_se, p)

@@ -1,46 +1,57 @@
-"""The subjects in order."""
+"""The report's section with the subjects in order."""
 
 from typing import Any
 
-from irt.data import cells_of
+from irt.data import ResponseMatrix, cells_of
 from irt.data.columns import GROUP, TIER
+from irt.data.suite import named_benchmarks
 from irt.errors import without_notices
 from irt.present.pages.listings import listed
 from irt.present.study import Study
-from irt.present.tables.provenance import last_version_table
-from irt.present.tables.table import Table
+from irt.present.subjects.moves import last_version_table
+from irt.present.subjects.ranking import ranking_tables
+from irt.present.subjects.wide import wide_table
+from irt.present.tables import Table
 from irt.subjects.ranking import rankings_of
-from irt.subjects.ranking.wide import wide_table
 
-_MOST_SLICES = 6
+_MOST_SLICES = 6  # of one column, for the table side by side
 
 
 def context(study: Study) -> dict[str, Any]:
-    matrix, [table] = study.matrix, study.ranking.tables()
-    moves = last_version_table(matrix)
-    wide = _wide(study)
+    """Return the variables of ranking.html. `wide` and `moves` are None if there is no such table."""
+    [ranking] = ranking_tables([study.ranking])
+    wide = _side_by_side(study)
+    moves = last_version_table(study.matrix, study.ranking.frame["accuracy"])
     return {
-        "ranking": listed(table, study, isOrdered=True),
-        "wide": wide and listed(wide, study),
-        "moves": moves and listed(moves, study, page=10),
+        "ranking": listed(ranking, study, isOrdered=True),
+        "wide": listed(wide, study) if wide else None,
+        "moves": listed(moves, study, page=10) if moves else None,
     }
 
 
-def _wide(study: Study) -> Table | None:
-    """By split and tier, in each metric that the matrix has. A suite has columns of its own."""
-    matrix, most = study.matrix, cells_of(study.matrix).trials.max()
+def _side_by_side(study: Study) -> Table | None:
+    """Rank by split and tier, in each metric that the matrix has, if that adds anything."""
+    matrix = study.matrix
+    if named_benchmarks(matrix.benchmark) or study.fit is None:
+        return None  # A suite's ranking has a column for each benchmark already.
     by = [
         name
         for name in ("split", TIER)
         if name in matrix.items and 1 < matrix.items[name].nunique() <= _MOST_SLICES
     ]
-    metrics = ["accuracy"]
-    if not matrix.benchmark.scale.has_scores:
-        metrics += ["group_accuracy"] * (GROUP in matrix.items)
-        metrics += [f"pass@{most}", f"pass^{most}"] * bool(
-            most > 1 and cells_of(matrix).trials.min() == most
-        )
-    if matrix.benchmark.is_suite or not (study.fit and (by or metrics[1:])):
+    further_metrics = _further_metrics(matrix)
+    if not (by or further_metrics):
         return None
     with without_notices():
-        return wide_table(rankings_of(matrix, metrics, by, study.fit))
+        return wide_table(rankings_of(matrix, ["accuracy", *further_metrics], by=by, fit=study.fit))
+
+
+def _further_metrics(matrix: ResponseMatrix) -> list[str]:
+    if matrix.benchmark.scale.has_scores:  # These all count passes.
+        return []
+    metrics = ["group_accuracy"] if GROUP in matrix.items else []
+    trials = cells_of(matrix).trials
+    most = trials.max()
+    if most > 1 and trials.min() == most:
+        metrics += [f"pass@{most}", f"pass^{most}"]
+    return metrics

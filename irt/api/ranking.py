@@ -1,0 +1,105 @@
+"""`irt.rank` and `irt.pairs`."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from irt.data import ResponseMatrix
+from irt.data.suite import Weights
+from irt.interface import public
+from irt.models import Fit
+from irt.present.subjects.pairs import pairs_frame
+from irt.present.subjects.ranking import findings_of, ranking_frame
+from irt.subjects.labels import Labels
+from irt.subjects.ranking import rankings_of
+from irt.subjects.ranking.pairwise import pairs_of
+
+
+@public
+def rank(
+    matrix: ResponseMatrix,
+    metric: str | Sequence[str] | None = None,
+    by: str | Sequence[str] | None = None,
+    *,
+    fit: Fit | None = None,
+    weight: Weights = None,
+    against: str | None = None,
+    labels: Labels = None,
+) -> pd.DataFrame:
+    """Rank the subjects, best first, whole or within each value of the item columns `by`.
+
+    `metric` is `accuracy`, `ability`, `group_accuracy`, `score`, `compiled`, `pass@K` or `pass^K`.
+    `lower` and `upper` are its 95% interval, and `rank_best` to `rank_worst` the ranks that the
+    data cannot rule out. `ability` comes from `fit`, by default the 2PL fit of the whole matrix. On
+    scores, `accuracy` is a share of the scale, and `mean_score` with its interval is in the scale's
+    units; a column `lower_is_better` says if those run the other way. Subjects with a `name` for
+    display have it in that column.
+
+    Of several metrics the first gives the order. Each other adds a column, and its own interval
+    and ranks under names such as `pass^4 lower`.
+
+    A figure is `partial` if the subject lacks items that others have, so that it is not like for
+    like. Where items have groups, `n_groups` counts those that its interval rests on. On items from
+    `select`, `chose_items` marks the subjects that it used, whose figures are biased.
+
+    `labels` is a table of trusted verdicts, or a list of such tables: `subject`, `item`, `label`
+    and perhaps `trial`. They may have any mix of the grader's passes and failures. They correct
+    `accuracy` and its ranks, and add `uncorrected`, `n_labels` and the grader's `agreement`,
+    `false_passes` and `false_failures`, as shares of all responses. `unchecked` is the share that
+    no label speaks for, as when only failures were labelled. The interval spans all that they
+    could be.
+
+    With no metric, the order is by accuracy. But if subjects ran such different items that plain
+    means mislead, the order and the ranks follow ability, and `ranked_by` says so. Its interval is
+    `ability_lower` to `ability_upper`. An ability is `on_prior` if the subject has only the best
+    result or the worst.
+
+    A suite's figure is the mean over its benchmarks, each of which has a column and, unless
+    `weight` says otherwise by name, the weight 1. `predicted` lists those that are wholly or partly
+    predicted, and `n_predicted` counts those that the subject did not run. A benchmark that most
+    subjects lack, and that cannot be predicted, is `left_out` of the figure. `attrs["findings"]`
+    says how far the benchmarks agree.
+
+    `against` is a column of the subjects, or one of the responses to average, such as a cost or a
+    date. It adds that column, `on_frontier`, and `against_coverage`, which is the share of the
+    subject's responses that have a value.
+
+    >>> irt.rank(irt.simulate(10, 40))["accuracy"].is_monotonic_decreasing
+    True
+    """
+    rankings = rankings_of(
+        matrix, metric, by=by, fit=fit, weight=weight, against=against, labels=labels
+    )
+    frame = ranking_frame(rankings)
+    findings = findings_of(rankings[0])
+    if findings:
+        frame.attrs["findings"] = findings
+    return frame
+
+
+@public
+def pairs(
+    matrix: ResponseMatrix,
+    metric: str | None = None,
+    *,
+    fit: Fit | None = None,
+    weight: Weights = None,
+    labels: Labels = None,
+) -> pd.DataFrame:
+    """A row for every two subjects, with the higher ranked as `subject` and the lower as `other`.
+
+    `difference`, its 95% interval and `p` are those of `compare`, on the items that both ran.
+    `p_adjusted` allows for a subject's comparisons with all the others, by Bonferroni's rule, and
+    is under 0.05 just where the ranges of ranks tell the two apart. A pair that shares no item has
+    no difference, and one is `partial` if either lacks results that others have.
+    In a suite, a difference is `predicted` if it takes in a benchmark that is
+    predicted for either, which `compare` leaves out. Arguments are as for `rank`.
+
+    `metric` says what the differences are in, which is ability if the ranking follows that. On
+    scores, `difference` is a share of the scale and `score_difference` is in the scale's units.
+
+    >>> len(irt.pairs(irt.simulate(10, 40)))
+    45
+    """
+    [ranking] = rankings_of(matrix, metric, fit=fit, weight=weight, labels=labels)
+    return pairs_frame(pairs_of(ranking))

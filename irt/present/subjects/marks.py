@@ -1,0 +1,32 @@
+"""The signs and notes for a subject's figure that cannot be taken at face value."""
+
+from irt.present.tables import Row
+
+PREDICTED_SIGN = "*"
+PARTIAL_SIGN = "†"
+CHOSE_ITEMS_SIGN = "‡"
+
+PREDICTED = f"A figure marked {PREDICTED_SIGN} is wholly or partly predicted."
+PARTIAL = (
+    f"A figure marked {PARTIAL_SIGN} lacks items or trials that others have, so it is not like for "
+    "like."
+)
+CHOSE_ITEMS = (
+    f"A figure marked {CHOSE_ITEMS_SIGN} is biased, since the items were selected by that "
+    "subject's results. Compare such subjects on the whole benchmark."
+)
+CORRECTED = "The figures are corrected by the labels."
+UNCHECKED = (
+    "An interval spans all that the unchecked responses could be, since none like them has a "
+    "label. To narrow it, label a random sample of both passes and failures."
+)
+
+
+def signs_before(row: Row, *, is_predicted: bool = False, is_partial: bool = False) -> str:
+    """Return the signs that stand before a figure in a ranking's row."""
+    signs = CHOSE_ITEMS_SIGN if row.get("chose_items") is True else ""
+    if is_predicted:
+        return signs + PREDICTED_SIGN
+    if is_partial:
+        return signs + PARTIAL_SIGN
+    return signs

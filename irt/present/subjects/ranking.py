@@ -1,0 +1,179 @@
+"""A ranking as a frame for programs, and as tables and sentences for people.
+
+A user may ask for several metrics. Each has a `Ranking`, and the first gives the order.
+"""
+
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+import pandas as pd
+
+from irt.data.columns.naming import short_names
+from irt.data.suite import named_benchmarks
+from irt.present.subjects import marks
+from irt.present.subjects.ranking_columns import columns_of_metric, columns_of_ranking
+from irt.present.tables import Table
+from irt.present.tables.units import in_own_units
+from irt.subjects.metrics import scale_of_metric
+from irt.subjects.ranking import Ranking
+from irt.subjects.ranking.agreement import LEAST_COMPARED, benchmark_agreement
+from irt.subjects.ranking.result import RankedSlice, as_ordered_by
+from irt.text.phrases import listing
+
+_BY_ABILITY = (
+    "The order follows ability, since subjects ran such different items that their plain means "
+    "mislead."
+)
+_OF_FURTHER_METRICS = ("lower", "upper", "rank", "rank_best", "rank_worst")
+
+
+def ranking_frame(rankings: Sequence[Ranking]) -> pd.DataFrame:
+    """Return the fields that programs get, in Python and as CSV or JSON.
+
+    They say all that is needed to read them, so that `irt.plot_ranking` can draw the frame alone.
+    """
+    first, *others = rankings
+    frame = pd.concat(_in_own_units(first, ranked) for ranked in first.slices.values())
+    if first.against:  # Its columns stay together, after any in the scale's units.
+        of_frontier = [first.against, "on_frontier", "against_coverage"]
+        frame = frame[[*frame.columns.drop(of_frontier), *of_frontier]].copy()
+    for ranking in others:
+        _add_metric(frame, ranking)
+    if scale_of_metric(first.matrix.benchmark, first.metric).lower_is_better:
+        frame["lower_is_better"] = True
+    if has_own_names(first) and "name" not in frame:
+        frame["name"] = frame.index.map(first.names)
+    return frame
+
+
+def has_own_names(ranking: Ranking) -> bool:
+    """Say whether any subject is shown under a name that its id does not give."""
+    return ranking.names != short_names(list(ranking.names))
+
+
+def ranking_tables(rankings: Sequence[Ranking]) -> list[Table]:
+    """Return a table for each slice, with the notes under the last."""
+    first, *others = rankings
+    frame = ranking_frame(rankings)
+    tables = []
+    for label, ranked in first.slices.items():
+        rows = frame[frame[first.by] == label] if first.by else frame
+        rows, _ = as_ordered_by(rows, first.metric)
+        shown = columns_of_ranking(first, ranked)
+        for other in others:
+            # Ability has a plain column already, which gives way to the one with an interval.
+            shown = [column for column in shown if column.name != other.metric]
+            shown += columns_of_metric(other.metric, ranked.facts)
+        is_last = len(tables) == len(first.slices) - 1
+        notes = [" ".join(_notes(first, frame)), *findings_of(first)] if is_last else []
+        tables.append(Table("Ranking", rows, shown, _lead(first, label), notes))
+    return tables
+
+
+def findings_of(ranking: Ranking) -> tuple[str, ...]:
+    """Say how a suite's benchmarks agree, and who stands out on one. Other rankings have none."""
+    is_of_whole_suite = named_benchmarks(ranking.matrix.benchmark) and ranking.by is None
+    if not is_of_whole_suite or ranking.metric == "ability":
+        return ()
+    return (*_on_agreement(ranking), *_on_unusual_results(ranking))
+
+
+def _in_own_units(ranking: Ranking, ranked: RankedSlice) -> pd.DataFrame:
+    return in_own_units(ranked.frame, ranking.metric, scale_of_metric(ranked.facts, ranking.metric))
+
+
+def _add_metric(frame: pd.DataFrame, ranking: Ranking) -> None:
+    """Add a further metric's figure, interval and ranks to the rows of the first."""
+    slice_column = [ranking.by] if ranking.by else []
+    wanted_rows = frame.set_index(slice_column, append=True).index if ranking.by else frame.index
+    rows = ranking.frame.set_index(slice_column, append=True) if ranking.by else ranking.frame
+    rows = rows.reindex(wanted_rows)
+    frame[ranking.metric] = rows[ranking.metric].to_numpy()
+    for name in _OF_FURTHER_METRICS:
+        frame[f"{ranking.metric} {name}"] = rows[name].array
+    if "partial" in rows and rows["partial"].any():
+        frame[f"{ranking.metric} partial"] = rows["partial"].array
+
+
+def _lead(ranking: Ranking, label: str) -> list[str]:
+    if ranking.by:
+        return [f"{ranking.by} {label}"]
+    if ranking.ordered_by != ranking.metric:
+        return [_BY_ABILITY]
+    return []
+
+
+def _notes(ranking: Ranking, frame: pd.DataFrame) -> Iterator[str]:
+    """Yield the sentences that say how to read the table. `frame` has every metric's columns."""
+    scale = ranking.matrix.benchmark.scale
+    yield 'Intervals are 95%. "ranks" are those that the data cannot rule out.'
+    if ranking.ordered_by != "ability":
+        if "n_groups" in frame:
+            yield _on_groups(frame["n_groups"])
+        if frame.filter(regex="(^| )partial$").eq(True).any(axis=None):
+            yield marks.PARTIAL
+    if "chose_items" in frame:
+        yield marks.CHOSE_ITEMS
+    if scale.raw.lower_is_better and ranking.metric != "ability":
+        yield f"The responses are {scale}."
+    if "predicted" in frame:
+        yield _on_weights(ranking.weights)
+    if ranking.has_predictions:
+        yield marks.PREDICTED
+    if ranking.is_corrected:
+        faults = "its mean error each way" if scale.has_scores else "shares of all responses"
+        yield f"{marks.CORRECTED} The grader's faults are {faults}."
+    if ranking.has_unchecked:
+        yield marks.UNCHECKED
+    if ranking.against:
+        yield f"On the frontier, nothing is better at the same {ranking.against} or below."
+
+
+def _on_groups(n_groups: "pd.Series[int]") -> str:
+    most = n_groups.max()
+    if most == 1:
+        return "Each interval is of one group, and allows for other items of that group alone."
+    fewest = int(n_groups[n_groups > 0].min()) if n_groups.any() else 0
+    number = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    return f"Intervals allow for other groups of items, judging by {number}."
+
+
+def _on_weights(weights: "pd.Series[float]") -> str:
+    how = "alike" if weights[weights > 0].nunique() == 1 else "as weighted"
+    if weights.all():
+        return f"Benchmarks count {how}."
+    return f"Benchmarks count {how}, and {listing(weights.index[weights == 0])} not at all."
+
+
+def _on_agreement(ranking: Ranking) -> Iterator[str]:
+    between_pairs, with_the_rest = benchmark_agreement(ranking)
+    if not between_pairs:
+        yield (
+            f"Agreement is not measured, since no two benchmarks share {LEAST_COMPARED} subjects "
+            "that differ."
+        )
+        return
+    least = min(between_pairs.values())
+    first, second = next(pair for pair, value in between_pairs.items() if value == least)
+    if len(between_pairs) == 1:
+        yield f"{first} and {second} order the subjects with a rank correlation of {least:.2f}."
+        return
+    yield (
+        "Between pairs of benchmarks, the median rank correlation is "
+        f"{median(between_pairs.values()):.2f}; {first} and {second} agree least ({least:.2f})."
+    )
+    yield (
+        f"{with_the_rest.idxmax()} adds least: it follows the mean of the others most closely "
+        f"(correlation {with_the_rest.max():.2f})."
+    )
+
+
+def _on_unusual_results(ranking: Ranking) -> Iterator[str]:
+    """Say who does far better or worse on a benchmark than its other results predict."""
+    unusual = ranking.fit.details.get("unusual", ()) if ranking.fit else ()
+    places: dict[str, list[str]] = {"strong": [], "weak": []}
+    for subject, benchmark, z in unusual:
+        places["strong" if z > 0 else "weak"].append(f"{ranking.names[subject]} on {benchmark}")
+    for word, named in places.items():
+        if named:
+            yield f"Unusually {word}, given its other results: {listing(named)}."

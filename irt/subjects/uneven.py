@@ -1,0 +1,94 @@
+"""Subjects that ran different items: whose figures are not like for like, and when that misleads."""
+
+import numpy as np
+import pandas as pd
+
+from irt.arrays import Bools, Floats, blocks, sum_by
+from irt.data import Cells, ResponseMatrix, cells_of
+from irt.data.blocks import full_runs
+from irt.data.storage.trials import has_lost_trials
+from irt.data.suite import named_benchmarks
+from irt.models import Fit
+from irt.models.fitted import predictor_of
+from irt.models.logistic import expit
+from irt.subjects.estimator import Estimator, Figures
+from irt.subjects.metrics import Values
+
+_WIDE_MARGIN = 0.05  # of the scale
+
+
+def is_partial(estimator: Estimator, figures: Figures) -> Bools:
+    """Mark each subject that lacks items or trials that others have, unless they are predicted."""
+    # A slice may hold only benchmarks with the weight 0, and then they all count.
+    names = estimator.counted if estimator.weights.any() else list(estimator.values)
+    marks = np.zeros(estimator.n_subjects, bool)
+    for name in names:
+        lacks = _lacks_items(estimator.values[name]) | _lacks_trials(estimator.benchmarks[name])
+        is_predicted = figures.is_predicted[:, estimator.weights.index.get_loc(name)]
+        marks |= lacks & ~is_predicted
+    return marks
+
+
+def needs_fit_to_rank(matrix: ResponseMatrix) -> bool:
+    """Say whether a fit could change any subject's overall figure or rank.
+
+    In a suite it predicts gaps. On a single benchmark it may put partial runs in order.
+    """
+    if named_benchmarks(matrix.benchmark):
+        return matrix.share_observed < 1
+    return _has_partial_runs(cells_of(matrix))
+
+
+def means_mislead(matrix: ResponseMatrix, fit: Fit) -> bool:
+    """Say whether the subjects ran such different items that ability must give their order.
+
+    That is so if some subject has as high a mean as another that would beat it by over 5% of the
+    scale, had both run every item. It is never so of a suite, whose means allow for their gaps.
+    """
+    cells = cells_of(matrix)
+    if named_benchmarks(matrix.benchmark) or not _has_partial_runs(cells):
+        return False
+    by_observed_mean = pd.Series(_completed_means(cells, fit)).groupby(cells.accuracy.round(12))
+    best_at_or_below = by_observed_mean.max().cummax()
+    return bool((best_at_or_below - by_observed_mean.min()).max() > _WIDE_MARGIN)
+
+
+def _has_partial_runs(cells: Cells) -> bool:
+    return bool((~full_runs(cells) & (cells.items_per_subject > 0)).any())
+
+
+def _completed_means(cells: Cells, fit: Fit) -> Floats:
+    """Return each subject's mean, with a partial run completed by what the fit expects.
+
+        completed = (sum over all items of P + sum over the items run of (response - P)) / n_items
+
+    P is the fit's expected response at the subject's ability.
+    """
+    predictor = predictor_of(fit)
+    curves = predictor.marginal_curves
+    is_full = full_runs(cells)
+    is_run_by_anyone = cells.subjects_per_item > 0
+
+    total_at_nodes = expit(curves.logits[:, is_run_by_anyone]).sum(axis=1)
+    totals = np.interp(predictor.ability, curves.nodes.points, total_at_nodes)
+    partial = cells.take(~is_full[cells.subject])
+    responses = partial.means
+    for block in blocks(len(partial)):
+        subject = partial.subject[block]
+        expected = expit(curves.logits_of(predictor.ability[subject], partial.item[block]))
+        totals += sum_by(subject, len(totals), responses[block] - expected)
+    return np.asarray(np.where(is_full, cells.accuracy, totals / is_run_by_anyone.sum()))
+
+
+def _lacks_items(values: Values) -> Bools:
+    """Mark each subject that has values for some, but not all, of the items that anyone has."""
+    n_values = sum_by(values.subject, values.n_subjects)
+    n_items = np.count_nonzero(sum_by(values.item, int(values.item.max(initial=0)) + 1))
+    return np.asarray((n_values > 0) & (n_values < n_items))
+
+
+def _lacks_trials(benchmark: ResponseMatrix) -> Bools:
+    """Mark each subject that has lost trials that another subject has."""
+    cells = cells_of(benchmark)
+    is_short = has_lost_trials(benchmark.responses, cells, np.ones(len(cells), bool))
+    return np.bincount(cells.subject[is_short], minlength=cells.shape[0]) > 0
