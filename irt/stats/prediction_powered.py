@@ -92,7 +92,7 @@ def corrected(
 
     The means are over the stratum's labelled responses. The slope b, from 0 to 1, is the subject's
     within strata, and matters only for scores. The values' mean is the stratified PPI++ estimate
-    (Fisch and others, 2024). Their spread gives its variance, so groups and pairs need nothing more.
+    (Fisch and others, 2024). Their spread gives its variance, so groups and pairs need no more.
 
     Args:
         subject: Each response's subject, as a code below `n_subjects`.
@@ -144,7 +144,7 @@ def labels_needed(strata: Strata, most_variance: float) -> int:
 
         sum over its strata of W^2 s^2 (1 / n - 1 / N), plus `Strata.unseen_variance`
 
-    Of k labels for the subject, a stratum gets n = k W, or keeps those that it has if they are more.
+    Of k labels for the subject, a stratum gets n = k W, or keeps its own if they are more.
     """
     weights = strata.weights()
 

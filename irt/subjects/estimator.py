@@ -135,7 +135,7 @@ class Estimator:
         return [name for name in self.values if self.weights[name] > 0]
 
     def figures(self) -> Figures:
-        """Return each subject's figure on each benchmark as it was observed, with none predicted."""
+        """Return each subject's figure on each benchmark as observed, with none predicted."""
         shape = (self.n_subjects, len(self.weights))
         means, lowers, uppers = np.full((3, *shape), np.nan)
         coverage = np.zeros(shape)
@@ -162,7 +162,7 @@ class Estimator:
         return n_groups.astype(int)
 
     def pair(self, baseline: int, candidate: int) -> Pair:
-        """Put two subjects side by side, on the items that both ran of the benchmarks that count."""
+        """Pair two subjects on the items that both ran, of the benchmarks that count."""
         shared = {}
         n_missing = 0
         for name in self.counted:

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from irt.data.blocks import FULL_RUN as FULL_RUN  # noqa: F401  MOVED
-from irt.data.blocks import full_runs as full_runs  # noqa: F401  MOVED
-from irt.present.subjects.leaders import who_leads as who_leads  # noqa: F401  MOVED
-from irt.subjects.leaders import Leaders as Leaders  # noqa: F401  MOVED
+from irt.data.blocks import FULL_RUN as FULL_RUN
+from irt.data.blocks import full_runs as full_runs
+from irt.present.subjects.leaders import who_leads as who_leads
+from irt.subjects.leaders import Leaders as Leaders
 from irt.text.phrases import count
 
 

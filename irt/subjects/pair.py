@@ -32,7 +32,9 @@ class Pair:
     def changes(self) -> list[Changes]:
         """For each benchmark, the candidate's value on each item less the baseline's."""
         return [
-            Changes(candidate.value.astype(float) - baseline.value, baseline.group, baseline.is_binary)
+            Changes(
+                candidate.value.astype(float) - baseline.value, baseline.group, baseline.is_binary
+            )
             for baseline, candidate in self.values.values()
         ]
 

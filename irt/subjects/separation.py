@@ -28,7 +28,7 @@ _NO_UNIT = -1
 
 def lead_of(estimator: Estimator, overall: Overall, first: int, second: int) -> Difference:
     """Return the first subject's overall figure less the second's, with its interval and p."""
-    is_predicted = overall.figures.is_predicted[[first, second]].any(axis=0)
+    is_predicted = overall.figures.is_predicted[first] | overall.figures.is_predicted[second]
     observed_only = replace(estimator, weights=overall.weights.mask(is_predicted, 0))
     pair = observed_only.pair(baseline=second, candidate=first)
     if not (pair.values or overall.weights[is_predicted].any()):

@@ -1,4 +1,4 @@
-"""Subjects that ran different items: whose figures are not like for like, and when that misleads."""
+"""Subjects that ran different items: which figures are partial, and when means mislead."""
 
 import numpy as np
 import pandas as pd

@@ -48,13 +48,15 @@ def draw_frontier(
 
     ax.figure.draw_without_rendering()  # type: ignore[union-attr]  # This settles the layout.
     if not is_crowded:
-        return _name_where_free(ax, points.sort_values("on_frontier", ascending=False, kind="stable"))
+        return _name_where_free(
+            ax, points.sort_values("on_frontier", ascending=False, kind="stable")
+        )
     if figures.is_for_print(ax):
         return _name_where_free(ax, frontier[::-1])
     return _name_on_a_slant(ax, frontier[::-1])
 
 
-def _set_up_cost_axis(ax: Axes, cost: "pd.Series[Any]") -> "pd.Series[float]":
+def _set_up_cost_axis(ax: Axes, cost: "pd.Series[Any]") -> "pd.Series[Any]":
     """Make the x axis one of dates, a logarithmic one or a plain one. Return the costs on it."""
     x = ordered(cost)
     if x.dtype.kind == "M":

@@ -55,7 +55,7 @@ def ranking_tables(rankings: Sequence[Ranking]) -> list[Table]:
     """Return a table for each slice, with the notes under the last."""
     first, *others = rankings
     frame = ranking_frame(rankings)
-    tables = []
+    tables: list[Table] = []
     for label, ranked in first.slices.items():
         rows = frame[frame[first.by] == label] if first.by else frame
         rows, _ = as_ordered_by(rows, first.metric)

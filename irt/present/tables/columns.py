@@ -140,7 +140,7 @@ def words(name: str, label: str | None = None, kind: Kind = "words") -> Column:
         value = row[name]
         if isinstance(value, list):
             return ", ".join(value)
-        return "" if pd.isna(value) is True else str(value)
+        return "" if pd.isna(value) else str(value)
 
     return Column(name, name if label is None else label, text, kind)
 

@@ -21,7 +21,7 @@ from irt.text.phrases import listing, quoted
 
 
 class Cost(NamedTuple):
-    """By subject: its cost, under the column's name, and the share of its responses that give it."""
+    """Each subject's cost, and the share of its responses that the cost rests on."""
 
     values: "pd.Series[Any]"
     coverage: "pd.Series[float]"

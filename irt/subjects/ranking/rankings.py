@@ -15,7 +15,12 @@ from irt.subjects.labels import Labels, with_labels
 from irt.subjects.metrics import check_metric
 from irt.subjects.ranking.frontier import cost_of, with_frontier
 from irt.subjects.ranking.result import WHOLE_MATRIX, RankedSlice, Ranking
-from irt.subjects.ranking.rows import check_free, rank_by_ability, rank_by_mean, reordered_by_ability
+from irt.subjects.ranking.rows import (
+    check_free,
+    rank_by_ability,
+    rank_by_mean,
+    reordered_by_ability,
+)
 from irt.subjects.slices import column_names, heading_for, slices_by
 from irt.subjects.uneven import means_mislead
 

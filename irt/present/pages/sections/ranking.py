@@ -18,7 +18,7 @@ _MOST_SLICES = 6  # of one column, for the table side by side
 
 
 def context(study: Study) -> dict[str, Any]:
-    """Return the variables of ranking.html. `wide` and `moves` are None if there is no such table."""
+    """Return the variables of ranking.html. `wide` and `moves` may be None."""
     [ranking] = ranking_tables([study.ranking])
     wide = _side_by_side(study)
     moves = last_version_table(study.matrix, study.ranking.frame["accuracy"])
