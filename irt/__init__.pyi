@@ -1,5 +1,7 @@
 from .api.audit import audit as audit
 from .api.audit import audit_summary as audit_summary
+from .api.banks import ItemBank as ItemBank
+from .api.banks import shorten as shorten
 from .api.components import split_ability as split_ability
 from .api.dif import dif as dif
 from .api.explaining import Explanation as Explanation
@@ -8,14 +10,12 @@ from .api.item_plots import plot_effects as plot_effects
 from .api.item_plots import plot_similarity as plot_similarity
 from .api.revising import revise as revise
 from .api.samples import sample as sample
+from .api.selecting import select as select
 from .api.similarity import similar as similar
 from .data import ResponseMatrix as ResponseMatrix
 from .data import merge as merge
 from .errors import IrtError as IrtError
 from .errors import Notice as Notice
-from .forms.bank import ItemBank as ItemBank
-from .forms.bank import shorten as shorten
-from .forms.selection import select as select
 from .grading import grade as grade
 from .grading import grade_references as grade_references
 from .models import Fit as Fit

@@ -1,4 +1,7 @@
-"""Commands for item banks."""
+"""The commands of item banks: `shorten` makes one, and `score` and `propose` use it.
+
+Each imports its analysis only when it runs, so that the help appears at once.
+"""
 
 import functools
 import sys
@@ -12,10 +15,16 @@ import irt
 from irt.cli import options
 from irt.cli.console import say
 from irt.cli.output import show, show_table
-from irt.text.phrases import count, listing, printable
+from irt.text.phrases import listing, printable
 
 if TYPE_CHECKING:
     from irt import ItemBank, ResponseMatrix
+
+BankPath = Annotated[str, Argument(metavar="BANK", help="A bank's folder, or hf://OWNER/NAME.")]
+# New results are read as the bank's own were, so reading must wait until the bank is open.
+ResultsReader = Callable[["ItemBank"], "ResponseMatrix"]
+
+_LONGEST_HEADER = 1000  # bytes. A larger file of results surely has rows.
 
 
 @options.takes_matrix
@@ -42,11 +51,11 @@ def shorten(
     fit: options.SavedFit = None,
 ) -> None:
     """Make an item bank, with a short form of the benchmark."""
-    from irt.forms.bank import item_bank
     from irt.io import outputs
     from irt.items.exclusion import items_to_leave_out
+    from irt.present.forms.banks import describe_bank
 
-    outputs.check_folder(output, outputs.Output("bank"))
+    outputs.check_folder(output, outputs.Output("bank"))  # before the slow part
     bank = irt.shorten(
         matrix,
         n,
@@ -57,34 +66,41 @@ def shorten(
         weight=options.weights(weight),
     )
     bank.save(output)
-    show(" ".join(item_bank.describe(bank)))
+    show(" ".join(describe_bank(bank)))
     show(f"Wrote {output}. The items to run are in {output / 'form.txt'}.")
 
 
-@functools.wraps(options.selected)
-def _reader(source: str, **selection: Any) -> Callable[["ItemBank"], "ResponseMatrix"]:
+def _read_results(source: str, bank: "ItemBank", **selection: Any) -> "ResponseMatrix":
+    """Read results on the bank's scale, and narrow them by options such as `where`."""
     from irt.readers.joining import read_for
 
-    return lambda bank: options.select(
-        read_for(source, bank.benchmark, bank.items.index), **selection
-    )
+    return options.select(read_for(source, bank.benchmark, bank.items.index), **selection)
 
 
-@options.taking("read", _reader)
+@functools.wraps(
+    options.selected
+)  # So `score` gets the options of any command that takes a matrix.
+def _results_reader(source: str, **selection: Any) -> ResultsReader:
+    return functools.partial(_read_results, source, **selection)
+
+
+@options.taking("read", _results_reader)
 def score(
-    bank: Annotated[str, Argument(metavar="BANK", help="A bank's folder, or hf://OWNER/NAME.")],
-    read: Callable[["ItemBank"], "ResponseMatrix"],
+    bank: BankPath,
+    read: ResultsReader,
     form: options.Format = "table",
 ) -> None:
     """Place new subjects against a bank, from any part of its items."""
-    from irt.forms.bank.item_bank import scores_table
+    from irt.forms.banks.scoring import score_subjects
+    from irt.present.forms.banks import scores_table
 
-    loaded = irt.ItemBank.load(bank)
-    show_table(scores_table(loaded, read(loaded)), form)
+    item_bank = irt.ItemBank.load(bank)
+    matrix = read(item_bank)
+    show_table(scores_table(score_subjects(item_bank, matrix), item_bank, matrix), form)
 
 
 def propose(
-    bank: Annotated[str, Argument(metavar="BANK", help="A bank's folder, or hf://OWNER/NAME.")],
+    bank: BankPath,
     results: Annotated[
         str | None, Argument(metavar="RESULTS", help="One subject's results so far, if any.")
     ] = None,
@@ -95,59 +111,68 @@ def propose(
     where: options.Where = None,
 ) -> None:
     """Print the ids to run next, or none once the estimate is precise enough."""
-    from irt.forms.bank.item_bank import LEAST_TELLING, check_margin, margin_of
+    from irt.forms.banks.proposing import check_margin
+    from irt.forms.banks.responses import match_responses
+    from irt.forms.banks.scoring import estimate_subject
+    from irt.present.forms.banks import describe_estimate
 
     check_margin(margin)
-    loaded = irt.ItemBank.load(bank)
-    scale = loaded.benchmark.scale
-    if responses := _so_far(results, where, loaded):
-        row = loaded.estimate(responses)
-        if row["n_items"] >= LEAST_TELLING and not any(responses.values()):
+    item_bank = irt.ItemBank.load(bank)
+    responses = _responses_so_far(results, where, item_bank)
+    if responses:
+        estimate = estimate_subject(item_bank, match_responses(item_bank, responses))
+        if estimate.is_all_worst:
             say("Every response so far is the worst possible. Check the run.", "Note")
-        say(
-            f"From {count(row['n_items'], 'item')}, {scale.words.subject_mean} is "
-            f"{scale.shown(row['accuracy'])} (95% interval "
-            f"{scale.shown_span(row['lower'], row['upper'])})."
-        )
-        if margin_of(row) <= margin:
+        say(describe_estimate(estimate, item_bank.benchmark.scale))
+        if estimate.margin <= margin:
             say("That is precise enough.")
             return
-    if items := loaded.propose(responses, n):
-        sys.stdout.write("".join(f"{printable(item)}\n" for item in items))
-    else:
+
+    # Only ids go to standard output, so that a shell loop can read them.
+    items = item_bank.propose(responses, n)
+    sys.stdout.write("".join(f"{printable(item)}\n" for item in items))
+    if not items:
         say("No item is left to run.")
 
 
-def _so_far(
+def _responses_so_far(
     results: str | None, where: list[str] | None, bank: "ItemBank"
 ) -> dict[str, float | None]:
-    from irt.forms.bank.item_bank import check_scales
+    """Read one subject's responses by item id, with None for an item that could not be run."""
+    from irt.forms.banks.responses import check_scales
 
     if not results or _has_no_rows(Path(results)):
         return {}
-    check_scales(bank.benchmark, matrix := _reader(results, where=where)(bank))
-    wide = matrix.wide().dropna(how="all")
-    if len(wide) > 1:
+    matrix = _read_results(results, bank, where=where)
+    check_scales(bank, matrix)
+    by_subject = matrix.wide().dropna(how="all")
+    if len(by_subject) > 1:
         raise irt.IrtError(
-            f"{results} has {len(wide):,} subjects, and items are proposed for one. Choose it "
-            f"with --where subject={wide.index[0]}."
+            f"{results} has {len(by_subject):,} subjects, and items are proposed for one. Choose "
+            f"it with --where subject={by_subject.index[0]}."
         )
-    responses: dict[str, float | None] = {str(k): v for k, v in wide.iloc[0].dropna().items()}
-    # Elsewhere an item without a response may be another subject's, or only be described.
+    by_item = by_subject.iloc[0]
+    responses: dict[str, float | None] = {
+        str(item): response for item, response in by_item.dropna().items()
+    }
+
+    # Only in one subject's own file does a blank mean that the item could not be run. Elsewhere
+    # it may be another subject's item, or one that is only described.
     is_own_file = Path(results).is_file() and len(matrix.subjects) == 1 and not where
-    if is_own_file and (blank := [item for item in wide.columns if item not in responses]):
+    blank_items = list(by_item.index[by_item.isna()])
+    if is_own_file and blank_items:
         say(
-            f"Not proposed again, having been left blank: {listing(blank, 3)}. To try one again, "
-            "take it out of the file.",
+            f"Not proposed again, having been left blank: {listing(blank_items, 3)}. To try one "
+            "again, take it out of the file.",
             "Note",
         )
-        responses |= dict.fromkeys(blank)
+        responses |= dict.fromkeys(blank_items, None)
     return responses
 
 
 def _has_no_rows(path: Path) -> bool:
-    """As when a loop starts, with an empty file or only the header of a table."""
-    if not path.is_file() or path.stat().st_size > 1000:
+    """Say whether a file is empty or only a table's header, as it is when a loop starts."""
+    if not path.is_file() or path.stat().st_size > _LONGEST_HEADER:
         return False
     lines = path.read_bytes().strip().splitlines()
     return not lines or (len(lines) == 1 and path.suffix in (".csv", ".tsv"))

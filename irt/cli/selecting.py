@@ -1,4 +1,7 @@
-"""The command that makes a smaller or harder benchmark."""
+"""The command `select`, which makes a smaller or harder benchmark.
+
+It imports its analysis only when it runs, so that the help appears at once.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -33,12 +36,18 @@ def select(
     form: options.Format = "table",
 ) -> None:
     """Make a smaller or harder benchmark, to be scored by its plain mean."""
-    from irt.forms.selection import selection_of
+    from irt.forms.selections.selecting import Aims, select_items
     from irt.io import outputs
+    from irt.present.forms import selections
 
-    outputs.check_folder(output, outputs.Output("matrix"))
-    found = selection_of(matrix, n, target, balance, include, options.saved_fit(fit))
-    (found.matrix.with_facts(name=name) if name else found.matrix).save(output)
-    remark(" ".join([found.summary, *found.shortfalls, f"Wrote {output}."]), form)
-    if found.trial:
-        show_table(found.trial.table(matrix.benchmark.scale), form)
+    outputs.check_folder(output, outputs.Output("matrix"))  # before the slow part
+    selection = select_items(matrix, Aims(n, target, balance, include), options.saved_fit(fit))
+    version = selections.described_version(selection)
+    if name:
+        version = version.with_facts(name=name)
+    version.save(output)
+
+    summary = selections.selection_summary(selection, version)
+    remark(" ".join([summary, *selections.shortfalls(selection), f"Wrote {output}."]), form)
+    if selection.trial:
+        show_table(selections.trial_table(selection.trial, matrix.benchmark.scale), form)

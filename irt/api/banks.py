@@ -1,0 +1,155 @@
+"""`irt.shorten` and `irt.ItemBank`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import pandas as pd
+
+from irt.data import ResponseMatrix
+from irt.data.columns import ITEM_COLUMNS, shareable
+from irt.data.columns.protection import public_items
+from irt.data.suite import Weights
+from irt.forms.banks.bank import Bank
+from irt.forms.banks.folder import read_bank, write_bank
+from irt.forms.banks.proposing import can_stop, propose_items
+from irt.forms.banks.responses import Responses, match_responses
+from irt.forms.banks.scoring import PUBLIC_FIELDS, estimate_subject, score_subjects
+from irt.forms.banks.shortening import FormRules, make_bank
+from irt.interface import public
+from irt.io.labels import texts_of
+from irt.io.storage import PathLike
+from irt.models import Fit
+from irt.present.forms.banks import describe_bank, scores_frame
+from irt.text import notebook
+
+# Columns of a bank's items.
+_PARAMETERS = ["difficulty", "se", "discrimination"]
+_SHOWN_IN_NOTEBOOKS = (*shareable(ITEM_COLUMNS), *_PARAMETERS)
+_NEVER_PROTECTED = (*_SHOWN_IN_NOTEBOOKS, "on_prior", "in_form", "excluded")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ItemBank(Bank):
+    """A calibrated benchmark, which places new subjects. Make one with `irt.shorten`.
+
+    Attributes:
+        form: The ids of the short form.
+        items: Every item, with its frozen `difficulty` and `discrimination`.
+        subjects: The reference subjects, with their full-benchmark `accuracy` and `ability`.
+
+    >>> matrix = irt.simulate(10, 40)
+    >>> bank = irt.shorten(matrix, 8)
+    >>> bank.score(matrix.where(subject="sim-0", item=bank.form))["n_items"].item()
+    8
+    """
+
+    @property
+    def error(self) -> float | None:
+        """The form's mean absolute error of accuracy, on subjects like the reference ones."""
+        return self.holdouts.similar.error
+
+    @property
+    def random_error(self) -> float | None:
+        """The same error for the plain accuracy on as many random items."""
+        return self.holdouts.similar.random_error
+
+    @property
+    def stronger_error(self) -> float | None:
+        """The error on subjects stronger than the reference ones, or later if they have dates."""
+        return self.holdouts.ahead.error
+
+    @property
+    def stronger_random_error(self) -> float | None:
+        """What as many random items give in place of `stronger_error`."""
+        return self.holdouts.ahead.random_error
+
+    @public
+    def score(self, matrix: ResponseMatrix) -> pd.DataFrame:
+        """Place each subject of `matrix` from whichever of the bank's items it ran. Best first.
+
+        `accuracy`, `lower` and `upper` predict the whole benchmark. `rank` is the place that the
+        subject would take among the reference subjects, and `infit` is near 1 for a usual pattern.
+        `caution` names any reason to doubt a row, and is otherwise empty.
+        """
+        return scores_frame(score_subjects(self, matrix), self.benchmark.scale)
+
+    def propose(self, responses: Responses, n: int = 1) -> list[str]:
+        """Return the next `n` items to run, given a subject's responses so far by item id.
+
+        Give `None` for an item that could not be run, and it is not proposed again.
+        """
+        return propose_items(self, responses, n)
+
+    def estimate(self, responses: Responses) -> "pd.Series[float]":
+        """Return one row of `score`, for a subject's responses by item id."""
+        estimate = estimate_subject(self, match_responses(self, responses))
+        return pd.Series({name: getattr(estimate, name) for name in PUBLIC_FIELDS}, dtype=float)
+
+    def is_precise(self, responses: Responses, margin: float = 0.03) -> bool:
+        """Say whether to stop: accuracy is known to within `margin`, or no item is left."""
+        return can_stop(self, responses, margin)
+
+    def without_protected_text(self) -> Self:
+        """If the text is protected, keep only ids, parameters, tiers, groups and splits."""
+        if not self.benchmark.protected:
+            return self
+        return replace(self, items=public_items(self.items, self.benchmark, _NEVER_PROTECTED))
+
+    @public
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write a bank folder. Its `form.txt` lists the form's ids, one on each line.
+
+        It replaces only an unedited bank of the same name, unless `force`.
+        """
+        write_bank(self, path, force)
+
+    @classmethod
+    @public
+    def load(cls, path: PathLike) -> Self:
+        """Open a bank folder, or `hf://OWNER/NAME[@revision]`."""
+        return cls(**vars(read_bank(path)))
+
+    def __repr__(self) -> str:
+        return f"<ItemBank {self.benchmark.title}: {' '.join(describe_bank(self))}>"
+
+    def _repr_html_(self) -> str:
+        form = self.items.loc[list(self.form)]
+        form[_PARAMETERS] = form[_PARAMETERS].mask(form["on_prior"])  # They would show the prior.
+        return notebook.summary(
+            f"Item bank: {self.benchmark.title}",
+            [*describe_bank(self), *self.notices],
+            form.filter(_SHOWN_IN_NOTEBOOKS),
+        )
+
+
+@public
+def shorten(
+    matrix: ResponseMatrix,
+    n: int | None = None,
+    *,
+    whole_groups: bool = False,
+    balance_tiers: bool = False,
+    avoid: Iterable[str] = (),
+    fit: Fit | None = None,
+    weight: Weights = None,
+) -> ItemBank:
+    """Calibrate a bank, with the `n` items that best predict accuracy on all of them.
+
+    The form is made for subjects up to well past the strongest of the matrix. Of a suite it
+    predicts the overall figure.
+
+    Args:
+        n: The length of the form. Without it, the form is every item.
+        whole_groups: Take the items of a group together.
+        balance_tiers: Give each tier the share that it has in the benchmark.
+        avoid: Ids to keep out of the form, such as those that the audit flagged. They still count
+            toward the accuracy that is predicted; to drop them altogether, use `matrix.without`.
+        fit: The default fit of this matrix, if it is already at hand.
+        weight: Of a suite's benchmarks in the overall figure, as for `rank`.
+
+    >>> len(irt.shorten(irt.simulate(10, 40), 8).form)
+    8
+    """
+    rules = FormRules(n, whole_groups, balance_tiers, texts_of(avoid))
+    return ItemBank(**vars(make_bank(matrix, rules, fit, weight)))

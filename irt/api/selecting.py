@@ -1,0 +1,38 @@
+"""`irt.select`."""
+
+from irt.data import ResponseMatrix
+from irt.errors import notify
+from irt.forms.selections.eligible import Included
+from irt.forms.selections.selecting import Aims, select_items
+from irt.interface import public
+from irt.models import Fit
+from irt.present.forms.selections import described_version, shortfalls, trial_findings
+
+
+@public
+def select(
+    matrix: ResponseMatrix,
+    n: int,
+    target: float | None = None,
+    balance: str | None = None,
+    include: Included = None,
+    *,
+    fit: Fit | None = None,
+) -> ResponseMatrix:
+    """Keep the `n` items whose plain mean best tells strong subjects apart. Groups stay whole.
+
+    `target` is the mean, as a share, that the strongest quarter of the subjects should get. Each
+    value of the item column `balance` gets an equal share. `include` is a list of ids, or a file of
+    them, that must stay; other suspects, and all but one of each duplicate, stay out. The result's
+    `notices` say how it did on subjects that it did not use.
+
+    >>> irt.select(irt.simulate(20, 200), 40, target=0.5).shape
+    (20, 40)
+    """
+    selection = select_items(matrix, Aims(n, target, balance, include), fit)
+    findings = shortfalls(selection)
+    if selection.trial:
+        findings += trial_findings(selection.trial, matrix.benchmark.scale)
+    for finding in findings:
+        notify(finding)
+    return described_version(selection)

@@ -1,0 +1,161 @@
+"""Making an item bank from a matrix: the analysis of `irt.shorten`.
+
+The bank's form is the short list of items that a new subject runs. Its reference subjects are
+the matrix's, among which the new subject is then ranked.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from irt.arrays import Bools, Floats, Ints
+from irt.data import ResponseMatrix, cells_of
+from irt.data.columns import GROUP, TIER
+from irt.data.suite import Weights, item_weights
+from irt.errors import IrtError, notify, option
+from irt.forms.banks.bank import Bank
+from irt.forms.banks.calibration import calibrate
+from irt.forms.banks.form import choose_form
+from irt.forms.banks.holdout import hold_out
+from irt.forms.choosing import Pool
+from irt.models import Fit
+from irt.models.design import group_codes
+from irt.models.fitting import fit_of
+from irt.text.phrases import listing
+
+# A form of every item has no error, but a user may score any part of it. Those intervals are
+# calibrated on forms of a tenth of the items, up to this many.
+_LONGEST_TRIAL_FORM = 200
+
+
+@dataclass(frozen=True)
+class FormRules:
+    """What the user asks of the form.
+
+    Attributes:
+        n_items: Its length, or None for every item that is allowed.
+        whole_groups: Whether the items of a group are taken together.
+        balance_tiers: Whether each tier gets the share that it has in the benchmark.
+        avoid: The ids of items to keep out of it.
+    """
+
+    n_items: int | None
+    whole_groups: bool
+    balance_tiers: bool
+    avoid: list[str]
+
+
+def make_bank(matrix: ResponseMatrix, rules: FormRules, fit: Fit | None, weight: Weights) -> Bank:
+    """Calibrate the items, choose a form, and measure its error on held-out subjects."""
+    if fit:
+        _check_is_default_fit(fit_of(matrix, fit))
+    has_responses = cells_of(matrix).items_per_subject > 0
+    if not has_responses.all():
+        notify(f"Left out, with no responses: {listing(matrix.subjects.index[~has_responses])}.")
+        matrix = matrix.where(subject=matrix.subjects.index[has_responses])
+        fit = None
+    weights = item_weights(matrix.items, matrix.benchmark, weight)
+    pool = _pool(matrix, rules, weights)
+
+    fit = fit or fit_of(matrix, None)
+    calibration = calibrate(matrix, fit, weights)
+    if rules.n_items is None:
+        form = np.flatnonzero(pool.is_allowed)
+        holdouts = hold_out(matrix, weights, pool).without_errors()
+    else:
+        form = choose_form(calibration, pool)
+        if not len(form):
+            raise IrtError(f"No whole group fits in a form of {rules.n_items}. Ask for more items.")
+        holdouts = hold_out(matrix, weights, pool)
+
+    items = matrix.items.assign(
+        **fit.items[["difficulty", "se", "discrimination", "on_prior"]],
+        in_form=np.isin(np.arange(len(matrix.items)), form),
+        excluded=~pool.is_allowed,
+    )
+    subjects = matrix.subjects.assign(
+        accuracy=_completed_accuracy(matrix, fit, weights), **fit.subjects[["ability", "se"]]
+    )
+    return Bank(tuple(items.index[form]), items, subjects, matrix.benchmark, calibration, holdouts)
+
+
+def _check_is_default_fit(fit: Fit) -> None:
+    if (fit.model, fit.method) != ("2pl", "em"):
+        raise IrtError(
+            f"A bank's error is measured with the default fit, and this is a {fit.model} fit by "
+            f"{fit.method}. Leave the fit out."
+        )
+    if "anchor" in fit.details:
+        raise IrtError("A bank has its own scale, so it takes no anchored fit. Leave the fit out.")
+
+
+def _pool(matrix: ResponseMatrix, rules: FormRules, weights: Floats) -> Pool:
+    """Put the user's rules as the chooser takes them."""
+    items = matrix.items
+    bundle = np.arange(len(items))
+    if rules.whole_groups:
+        _check_has_column(items, GROUP)
+        bundle = group_codes(items)
+    stratum = np.zeros(len(items), int)
+    if rules.balance_tiers:
+        _check_has_column(items, TIER)
+        stratum, _ = pd.factorize(items[TIER], use_na_sentinel=False)
+
+    was_run = cells_of(matrix).subjects_per_item > 0
+    is_allowed = was_run & (weights > 0) & ~_is_avoided(items.index, rules.avoid)
+    size = _form_size(rules.n_items, int(is_allowed.sum()), bundle)
+    return Pool(
+        size=size,
+        bundle=bundle,
+        stratum=stratum,
+        quotas=size * np.bincount(stratum) / len(items),
+        is_allowed=is_allowed,
+        is_required=np.zeros(len(items), bool),
+    )
+
+
+def _check_has_column(items: pd.DataFrame, column: str) -> None:
+    if column not in items:
+        raise IrtError(
+            f"Items have no {column}. Add that column with {option('items')}, or drop the option."
+        )
+
+
+def _is_avoided(ids: "pd.Index[str]", avoid: list[str]) -> Bools:
+    is_avoided = ids.isin(avoid)
+    if avoid and not is_avoided.any():
+        raise IrtError(
+            f"None of the ids to avoid ({listing(avoid, 3)}) is in the matrix, whose items are "
+            f"{listing(ids, 3)}. Use the same ids."
+        )
+    unknown = sorted(set(avoid) - set(ids))
+    if unknown:
+        notify(f"Not in the matrix, so not avoided: {listing(unknown)}.")
+    return is_avoided
+
+
+def _form_size(n_asked: int | None, n_allowed: int, bundle: Ints) -> int:
+    """Return the length asked for or, if there is none, that of the forms to try intervals on."""
+    if n_asked is None and n_allowed:
+        largest_bundle = int(np.bincount(bundle).max())
+        return min(max(n_allowed // 10, largest_bundle), _LONGEST_TRIAL_FORM)
+    if n_asked is None or not 1 <= n_asked <= n_allowed:
+        raise IrtError(
+            f"Cannot make a form of {n_asked or 0:,} items from the {n_allowed:,} allowed. Ask for "
+            f"1 to {n_allowed:,}."
+        )
+    return n_asked
+
+
+def _completed_accuracy(matrix: ResponseMatrix, fit: Fit, weights: Floats) -> Floats:
+    """Return each subject's weighted mean over all items, with the fit's prediction in any gap.
+
+    That is what the bank predicts of a new subject, so it is what one is ranked by. For a subject
+    that ran every item it is the figure of `irt.rank`, which otherwise counts only what was run.
+    """
+    responses = matrix.wide().to_numpy()
+    is_gap = np.isnan(responses)
+    if is_gap.any():
+        responses = np.where(is_gap, fit.predict(), responses)
+    return np.asarray(responses @ weights)

@@ -1,0 +1,137 @@
+"""The criterion of a selection: items whose plain mean tells strong subjects apart.
+
+A subject's total is its mean on all items. Item j has the worth
+
+    worth_j = signal_j exp(tilt x failure rate_j),   scaled so that the best allowed average 1
+
+Its signal is its covariance with the standardised total among all subjects, plus that among the
+stronger half. A tilt above 0 favours the items that the stronger half fail, and so gives a harder
+benchmark. As items are chosen, each other one is marked down by its overlap with them:
+
+    merit_j = worth_j (1 - 0.2 overlap_j / max(worth_j, 0.25))
+    overlap_j = sum over the m chosen items k of (r_j . r_k) / sqrt(m)
+
+r_j holds item j's residuals from its regression on the total. Items whose residuals go together
+would pile up the same side skill, where independent ones average out.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from irt.arrays import Bools, Floats, Ints
+from irt.forms.choosing import Criterion, Pool, choose
+from irt.forms.selections.panel import Panel
+
+_ROUNDS = 20  # Overlap is worked out anew in each.
+_OVERLAP_PENALTY = 0.2
+_LOW_WORTH = 0.25  # Below it the penalty shrinks with the worth, so that low overlap is not enough.
+_LEAST_SIGNAL = 1e-3  # so that a tilt can still order the items that have none
+_WEAKER_HALF_WEIGHT = 0.5  # in the residuals
+_STEEPEST_TILT = (
+    8.0  # A steeper one picks the known subjects' slips, and is no harder for new ones.
+)
+_BISECTIONS = 9
+_CLOSE_ENOUGH = 0.004  # to the target
+
+
+@dataclass(frozen=True, eq=False)
+class Selector:
+    """Chooses items from a pool by one panel's results. It keeps what every tilt has in common."""
+
+    panel: Panel
+    pool: Pool
+
+    def select(self, tilt: float) -> Bools:
+        """Mark the items that are chosen under this tilt."""
+        worth = self._signals * np.exp(tilt * self._failure_rates)
+        best_allowed = np.sort(worth * self.pool.is_allowed)[-self.pool.size :]
+        worth /= best_allowed.mean() + 1e-30
+        return marked_choice(self.pool, _LessOverlap(worth, self._residuals, self.pool), _ROUNDS)
+
+    def tilt_for(self, target: float) -> float:
+        """Find by bisection the tilt at which the strongest quarter's mean is nearest `target`."""
+        low = -_STEEPEST_TILT
+        high = _STEEPEST_TILT
+        best_tilt = 0.0
+        least_miss = np.inf
+        for _ in range(_BISECTIONS):
+            tilt = (low + high) / 2
+            excess = self.panel.top_quarter_mean(self.select(tilt)) - target
+            if abs(excess) < least_miss:
+                best_tilt = tilt
+                least_miss = abs(excess)
+            if least_miss < _CLOSE_ENOUGH:
+                break
+            if excess > 0:
+                low = tilt
+            else:
+                high = tilt
+        return best_tilt
+
+    @cached_property
+    def _is_in_stronger_half(self) -> Bools:
+        return self.panel.is_strongest(0.5)
+
+    @cached_property
+    def _failure_rates(self) -> Floats:
+        """Each item's, among the stronger half. The top quarter's are too noisy to choose by."""
+        return np.asarray(1 - self.panel.responses[self._is_in_stronger_half].mean(axis=0))
+
+    @cached_property
+    def _signals(self) -> Floats:
+        responses = self.panel.responses
+        totals = self.panel.totals
+        is_strong = self._is_in_stronger_half
+        among_all = _covariances_with_total(responses, totals)
+        among_strong = _covariances_with_total(responses[is_strong], totals[is_strong])
+        return np.maximum(among_all + among_strong, 0) + _LEAST_SIGNAL
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        """Subjects x items: what a weighted regression of each item on the total leaves.
+
+        The weaker half counts half. They are scaled so that r_j . r_j averages 1.
+        """
+        weights = np.where(self._is_in_stronger_half, 1, _WEAKER_HALF_WEIGHT)
+        root_weights = np.sqrt(weights)[:, None].astype(np.float32)
+        design = np.column_stack([np.ones(len(weights)), self.panel.totals])
+        basis = np.linalg.qr(design * root_weights).Q.astype(np.float32)
+        residuals = self.panel.responses * root_weights
+        residuals -= basis @ (basis.T @ residuals)
+        typical_length = np.sqrt((residuals**2).sum() / residuals.shape[1])
+        return np.asfortranarray(residuals / (typical_length + 1e-6))  # Columns are picked often.
+
+
+def marked_choice(pool: Pool, criterion: Criterion, n_rounds: int) -> Bools:
+    """Run the chooser, and mark the items that it takes."""
+    is_chosen = np.zeros(len(pool.bundle), bool)
+    is_chosen[choose(pool, criterion, n_rounds)] = True
+    return is_chosen
+
+
+class _LessOverlap:
+    """The criterion: each item's worth, less a penalty for its overlap with the chosen ones."""
+
+    def __init__(self, worth: Floats, residuals: Floats, pool: Pool) -> None:
+        self._worth = worth
+        self._residuals = residuals
+        self._pool = pool
+        self._is_chosen = np.zeros(len(worth), bool)
+
+    def merits(self) -> Floats:
+        chosen_residuals = self._residuals[:, self._is_chosen].sum(axis=1)
+        overlap = chosen_residuals @ self._residuals / np.sqrt(max(self._is_chosen.sum(), 1))
+        penalty = _OVERLAP_PENALTY * overlap / np.maximum(self._worth, _LOW_WORTH)
+        return self._pool.bundle_means(self._worth * (1 - penalty))
+
+    def note_chosen(self, items: Ints) -> None:
+        self._is_chosen[items] = True
+
+
+def _covariances_with_total(responses: Floats, totals: Floats) -> Floats:
+    """Return each item's covariance with the totals, once those are standardised."""
+    centred = totals - totals.mean()
+    standardised = (centred / (centred.std() + 1e-9)).astype(np.float32)
+    return np.asarray(standardised @ responses / len(totals), float)

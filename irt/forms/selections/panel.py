@@ -1,0 +1,89 @@
+"""The results that a selection is judged by: a full table of distinct subjects by items.
+
+Near copies of one model count once, and every gap is filled with what the fit expects. So a
+panel's means are a working quantity, for comparing sets of items on equal terms. They are not the
+subjects' published figures, which come from `irt.subjects.standings`.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from irt.arrays import Bools, Floats, Ints
+from irt.data import ResponseMatrix, cells_of
+from irt.data.suite import benchmark_codes
+from irt.errors import IrtError
+from irt.items.similarity import ResidualCorrelations
+from irt.models.fitted import Fit, predictor_of
+
+_TOP_SHARE = 0.25  # of the subjects, that a target is set for
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """A table of responses with no gap.
+
+    Attributes:
+        responses: Subjects x items, as shares from 0 to 1.
+        benchmark: Each item's benchmark, as a code.
+    """
+
+    responses: Floats
+    benchmark: Ints
+
+    @property
+    def every_item(self) -> Bools:
+        return np.ones(len(self.benchmark), bool)
+
+    def of_subjects(self, subjects: Bools | Ints) -> "Panel":
+        return Panel(self.responses[subjects], self.benchmark)
+
+    def filled_means(self, is_chosen: Bools) -> Floats:
+        """Return each subject's mean on the marked items, with every benchmark counting alike."""
+        return np.asarray(self.responses @ self._weights(is_chosen), float)
+
+    @cached_property
+    def totals(self) -> Floats:
+        """Each subject's filled mean on all items."""
+        return self.filled_means(self.every_item)
+
+    def is_strongest(self, share: float) -> Bools:
+        """Mark this share of the subjects, with the highest totals, and any tied with them."""
+        return np.asarray(self.totals >= np.quantile(self.totals, 1 - share))
+
+    def top_quarter_mean(self, is_chosen: Bools) -> float:
+        """Return what the strongest quarter of the subjects gets on the marked items."""
+        return float(self._top_quarter_rates @ self._weights(is_chosen))
+
+    @cached_property
+    def _top_quarter_rates(self) -> Floats:
+        return np.asarray(self.responses[self.is_strongest(_TOP_SHARE)].mean(axis=0))
+
+    def _weights(self, is_chosen: Bools) -> Floats:
+        """Weigh the marked items so that each benchmark with any has an equal share of 1."""
+        n_in_benchmark = np.maximum(np.bincount(self.benchmark, is_chosen), 1)
+        weights = is_chosen / n_in_benchmark[self.benchmark]
+        return np.asarray(weights / max(weights.sum(), 1e-9), np.float32)
+
+
+def panel_of(
+    matrix: ResponseMatrix, fit: Fit | None, similarity: ResidualCorrelations | None
+) -> Panel:
+    """Fill the matrix's gaps, and leave out near copies and the subjects with no responses.
+
+    With no fit, a gap gets its item's solve rate. With no `similarity`, no subject is a copy.
+    """
+    cells = cells_of(matrix)
+    responses = cells.dense(cells.means, dtype=np.float32)
+    is_gap = np.isnan(responses)
+    if is_gap.any():
+        expected = predictor_of(fit).dense() if fit else np.nan_to_num(cells.solve_rate)
+        responses = np.where(is_gap, expected, responses).astype(np.float32)
+
+    is_counted = cells.items_per_subject > 0
+    if similarity:
+        is_counted &= similarity.original == np.arange(len(responses))
+    if is_counted.sum() < 2:
+        raise IrtError("Selecting needs two subjects or more to tell apart. Add results.")
+    return Panel(responses[is_counted], benchmark_codes(matrix.items, matrix.benchmark))

@@ -1,0 +1,153 @@
+"""Trying the way of selecting on subjects that it did not use.
+
+Items always look good on the subjects that chose them. So the subjects are split at random, items
+are chosen again on one half, and the strongest of the other half are ranked by those items. Random
+items, the hardest items and all items are judged in the same way, for comparison.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from irt.arrays import Z95, Bools, Floats, Ints, sum_rows
+from irt.forms.choosing import FixedMerits, Pool
+from irt.forms.selections.criterion import Selector, marked_choice
+from irt.forms.selections.panel import Panel
+
+LEAST_SUBJECTS = 8
+SELECTED = "selected"
+RANDOM = "random"
+HARDEST = "hardest"
+ALL = "all"
+
+_CELLS_TRIED = 12_000_000  # over all splits, so that a large matrix gets fewer
+_LEAST_SPLITS = 2
+_MOST_SPLITS = 20
+_LEAST_TRIED = 4  # subjects in each split
+_MOST_TRIED = 60
+_RANDOM_DRAWS = 3  # in each split
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """How each way of picking items did on unseen subjects, on average over the splits.
+
+    Attributes:
+        by_way: A row for each way. `tau` is Kendall's, between the subjects' order on its items
+            and on all. `accuracy` is their mean on its items, and `separated` the share of their
+            pairs that its items tell apart.
+        bias: How much more the subjects that chose the items get on them than unseen subjects
+            that are as good.
+        gain_se: The standard error of the selection's tau less that of random items.
+        n_splits: How many times the subjects were split.
+        n_tried: How many unseen subjects were ranked each time.
+    """
+
+    by_way: pd.DataFrame
+    bias: float
+    gain_se: float
+    n_splits: int
+    n_tried: int
+
+    @property
+    def selected_tau(self) -> float:
+        return float(self.by_way["tau"][SELECTED])
+
+    @property
+    def random_tau(self) -> float:
+        return float(self.by_way["tau"][RANDOM])
+
+    @property
+    def surely_beats_random(self) -> bool:
+        return self.selected_tau - self.random_tau > Z95 * self.gain_se
+
+
+def try_selection(panel: Panel, pool: Pool, tilt: float) -> Trial:
+    """Repeat the selection on random halves of the subjects, with the same rules and tilt."""
+    random = np.random.default_rng(0)
+    n_subjects = len(panel.responses)
+    n_splits = int(np.clip(_CELLS_TRIED // panel.responses.size, _LEAST_SPLITS, _MOST_SPLITS))
+    n_tried = int(np.clip(n_subjects // 4, _LEAST_TRIED, _MOST_TRIED))
+
+    rows = []
+    biases = []
+    for split in range(n_splits):
+        is_used = random.permutation(n_subjects) % 2 == 0
+        used = panel.of_subjects(is_used)
+        tried = panel.of_subjects(_strongest_of(panel, ~is_used, n_tried))
+        is_selected = Selector(used, pool).select(tilt)
+        for way, is_chosen in [(SELECTED, is_selected), *_rival_choices(used, pool, random)]:
+            rows.append({"items": way, "split": split, **_quality(tried, is_chosen, pool.bundle)})
+        biases.append(_bias(panel, is_used, is_selected))
+
+    by_split = pd.DataFrame(rows).groupby(["items", "split"]).mean()
+    gains = by_split["tau"][SELECTED] - by_split["tau"][RANDOM]
+    return Trial(
+        by_way=by_split.groupby("items").mean().loc[[SELECTED, RANDOM, HARDEST, ALL]],
+        bias=float(np.mean(biases)),
+        gain_se=float(np.std(gains, ddof=1) / np.sqrt(n_splits)),
+        n_splits=n_splits,
+        n_tried=n_tried,
+    )
+
+
+def _strongest_of(panel: Panel, is_candidate: Bools, n_subjects: int) -> Ints:
+    candidates = np.flatnonzero(is_candidate)
+    return candidates[np.argsort(-panel.totals[candidates], kind="stable")[:n_subjects]]
+
+
+def _rival_choices(used: Panel, pool: Pool, random: np.random.Generator) -> list[tuple[str, Bools]]:
+    """Pick items in the other ways. They keep to the groups and quotas, and may take any item."""
+    free_pool = replace(pool, is_allowed=used.every_item, is_required=~used.every_item)
+    choices = []
+    for _ in range(_RANDOM_DRAWS):
+        lots = FixedMerits(random.random(len(pool.bundle_sizes)))
+        choices.append((RANDOM, marked_choice(free_pool, lots, n_rounds=1)))
+    hardness = FixedMerits(pool.bundle_means(-used.responses.mean(axis=0)))
+    choices.append((HARDEST, marked_choice(free_pool, hardness, n_rounds=1)))
+    choices.append((ALL, used.every_item))
+    return choices
+
+
+def _bias(panel: Panel, is_used: Bools, is_selected: Bools) -> float:
+    """Return b in the regression: mean on the selection = b used + a quadratic in the total."""
+    design = np.column_stack([is_used, np.vander(panel.totals, 3)])
+    coefficients, *_ = np.linalg.lstsq(design, panel.filled_means(is_selected), rcond=None)
+    return float(coefficients[0])
+
+
+def _quality(tried: Panel, is_chosen: Bools, groups: Ints) -> dict[str, float]:
+    means = tried.filled_means(is_chosen)
+    return {
+        "tau": _kendall_tau(means, tried.totals),
+        "accuracy": float(means.mean()),
+        "separated": _share_separated(tried.responses[:, is_chosen], groups[is_chosen]),
+    }
+
+
+def _kendall_tau(first: Floats, second: Floats) -> float:
+    """Return tau-b: sum s t / sqrt(sum s^2 sum t^2), over the pairs of subjects.
+
+    s and t are the signs of a pair's difference in the two figures. It is 0 if all are tied.
+    SciPy has this too, in a module that takes a second to import.
+    """
+    pairs = np.triu_indices(len(first), 1)
+    first_signs = np.sign(np.subtract.outer(first, first).round(6))[pairs]
+    second_signs = np.sign(np.subtract.outer(second, second).round(6))[pairs]
+    n_untied = (first_signs @ first_signs) * (second_signs @ second_signs)
+    return float(first_signs @ second_signs / np.sqrt(max(n_untied, 1)))
+
+
+def _share_separated(responses: Floats, groups: Ints) -> float:
+    """Return the share of pairs of subjects with |sum_g d_g| > 1.96 sqrt(sum_g d_g^2).
+
+    d_g is the difference between the two subjects' totals on the items of group g.
+    """
+    group_totals = sum_rows(responses.T, groups)
+    totals = group_totals.sum(axis=0)
+    gaps = np.abs(np.subtract.outer(totals, totals))
+    products = group_totals.T @ group_totals
+    squares = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
+    is_separated = gaps > Z95 * np.sqrt(squares.clip(1e-6))
+    return float(is_separated[np.triu_indices(len(totals), 1)].mean())

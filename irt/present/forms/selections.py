@@ -1,0 +1,116 @@
+"""A selection of items in words: what it is, where it falls short, and how its trial went."""
+
+from irt.data import ResponseMatrix
+from irt.data.response_matrix import recorded
+from irt.data.scales import Scale
+from irt.forms.selections.selecting import Selection
+from irt.forms.selections.trial import LEAST_SUBJECTS, Trial
+from irt.present.tables import Table, columns
+from irt.present.tables.columns import PERCENT, share_of
+from irt.subjects.standings import standings, with_moves_recorded
+from irt.text.phrases import count
+
+
+def described_version(selection: Selection) -> ResponseMatrix:
+    """Return the chosen items' matrix, whose history says how it was made and who moved."""
+    source = selection.source
+    version = recorded(selection.chosen_matrix(), "choose", _how_it_was_made(selection), source)
+    return with_moves_recorded(source, version)
+
+
+def _how_it_was_made(selection: Selection) -> str:
+    """Give the words that follow "Chose" in the new version's history."""
+    source = selection.source
+    scale = source.benchmark.scale
+    aims = selection.aims
+    clauses = [
+        f"from the {len(source.items):,} items of {source.benchmark.title} those that best tell "
+        "strong subjects apart"
+    ]
+    if aims.target is not None:
+        clauses.append(
+            f"at {scale.shown(selection.top_mean)} for the strongest quarter (the aim was "
+            f"{scale.shown(aims.target)})"
+        )
+    if aims.balance:
+        clauses.append(
+            f"in {'unequal' if selection.is_uneven else 'equal'} shares by {aims.balance}"
+        )
+    if selection.n_required:
+        clauses.append(f"with {selection.n_required:,} named to stay")
+    if selection.n_barred:
+        barred = count(selection.n_barred, "suspect or copy", "suspects or copies")
+        clauses.append(f"without {barred}")
+    return ", ".join(clauses)
+
+
+def selection_summary(selection: Selection, version: ResponseMatrix) -> str:
+    """Say how many items were chosen, and how hard they are. `version` is their matrix."""
+    scale = selection.source.benchmark.scale
+    best = standings(version)["accuracy"].max()
+    return (
+        f"Selected {selection.n_chosen:,} of {count(len(selection.source.items), 'item')}. The "
+        f"strongest quarter of the subjects gets {scale.shown(selection.top_mean)} on them, "
+        f"against {scale.shown(selection.top_mean_before)} on all. The best result on them is "
+        f"{scale.shown(best)}."
+    )
+
+
+def shortfalls(selection: Selection) -> list[str]:
+    """Give a sentence for each way in which the selection is not what was asked for."""
+    scale = selection.source.benchmark.scale
+    aims = selection.aims
+    sentences = []
+    if selection.n_chosen != aims.n_items:
+        sentences.append(
+            f"It has {selection.n_chosen:,} items, not {aims.n_items:,}: groups stay whole and "
+            "suspects stay out."
+        )
+    if aims.target is not None and selection.misses_target:
+        sentences.append(
+            f"The target of {scale.shown(aims.target)} is out of reach of sound items that rank "
+            f"well. The nearest is {scale.shown(selection.top_mean)}. Fewer items may come nearer."
+        )
+    if aims.balance and selection.is_uneven:
+        sentences.append(
+            f"The shares by {aims.balance} run from {selection.shares.min():,} to "
+            f"{selection.shares.max():,} items, since some values have too few sound ones, or too "
+            "many that must stay."
+        )
+    if not selection.trial:
+        sentences.append(
+            f"With under {LEAST_SUBJECTS} distinct subjects, it could not be tried on unseen ones."
+        )
+    return sentences
+
+
+def trial_findings(trial: Trial, scale: Scale) -> list[str]:
+    """Say whether the selection beats random items, and how it flatters those that chose it."""
+    if trial.surely_beats_random:
+        compared = "better than"
+    elif trial.selected_tau > trial.random_tau:
+        compared = "not surely better than"
+    else:
+        compared = "no better than"
+    direction = "worse" if trial.bias < 0 else "better"
+    return [
+        f"It ranks unseen subjects {compared} random items: tau {trial.selected_tau:.2f} to "
+        f"{trial.random_tau:.2f}.",
+        f"Subjects that were used to choose do {scale.shown_gap(trial.bias)} {direction} on it "
+        "than unseen ones that are as good, on average.",
+    ]
+
+
+def trial_table(trial: Trial, scale: Scale) -> Table:
+    """Describe how each way of picking items did on unseen subjects."""
+    shown = [
+        columns.words("items"),
+        columns.figure("tau", "Kendall's tau"),
+        columns.figure("accuracy", scale.words.subject_mean, share_of(scale)),
+        columns.figure("separated", "pairs separated", PERCENT),
+    ]
+    lead = (
+        f"Chosen again on half of the subjects, and tried on the strongest {trial.n_tried} of "
+        f"the rest, {trial.n_splits} times over. Tau is with their order on all items."
+    )
+    return Table("Trial", trial.by_way, shown, [lead], trial_findings(trial, scale))
