@@ -1,12 +1,14 @@
-from dataclasses import replace
+"""Item banks: making one, scoring against it, adaptive testing, and its folder."""
+
+import json
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import irt
-from irt.forms.bank.covariance import Conditioning, Covariance
-from tests.support import contents, matrix_of, noticed, refused, simulate
+from tests.support import ROOT, contents, matrix_of, noticed, refused, simulate, write
 
 
 @pytest.fixture(scope="module")
@@ -75,18 +77,73 @@ def test_precision_is_that_of_the_longer_arm(bank):
     assert bank.is_precise(responses, 1.01 * long)
 
 
-def test_intervals_widen_gradually_toward_stronger_subjects(bank):
-    similar, ahead, _ = bank._holdout
-    holdout = bank._holdout._replace(ahead=replace(ahead, widening=2 * similar.widening))
-    wary, ordered = replace(bank, _holdout=holdout), bank.items["difficulty"].sort_values().index
+def with_widenings(bank, folder, similar, ahead):
+    """The bank as it would be if its held-out subjects had needed these widenings."""
+    bank.save(folder)
+    manifest = json.loads((folder / "bank.json").read_text())
+    manifest["holdout"]["widening"] = similar
+    manifest["ahead"]["widening"] = ahead
+    write(folder / "bank.json", manifest)
+    return irt.ItemBank.load(folder)
+
+
+def lower_arm(bank, responses):
+    row = bank.estimate(responses)
+    return row["accuracy"] - row["lower"]
+
+
+def test_intervals_widen_gradually_toward_stronger_subjects(bank, tmp_path):
+    plain = with_widenings(bank, tmp_path / "plain", similar=1, ahead=1)
+    wary = with_widenings(bank, tmp_path / "wary", similar=1, ahead=2)
+    easiest_first = bank.items["difficulty"].sort_values().index[::4]
     ratios = []
     for n_passed in range(40, 100):
-        responses = {item: k < n_passed for k, item in enumerate(ordered[:: len(ordered) // 100])}
-        plain = replace(bank, _holdout=holdout._replace(ahead=similar)).estimate(responses)
-        row = wary.estimate(responses)
-        ratios.append((row["accuracy"] - row["lower"]) / (plain["accuracy"] - plain["lower"]))
+        responses = {item: k < n_passed for k, item in enumerate(easiest_first)}
+        ratios.append(lower_arm(wary, responses) / lower_arm(plain, responses))
     assert (ratios[0], max(ratios)) == pytest.approx((1, 2))
     assert np.diff(ratios).max() < 0.3
+
+
+def test_stronger_subjects_never_get_narrower_intervals(bank, tmp_path):
+    plain = with_widenings(bank, tmp_path / "plain", similar=2, ahead=2)
+    lucky = with_widenings(bank, tmp_path / "lucky", similar=2, ahead=1)
+    perfect = dict.fromkeys(bank.form, 1)
+    assert lower_arm(lucky, perfect) == lower_arm(plain, perfect)
+
+
+def test_ranks_count_the_reference_subjects_that_do_better(bank, wide):
+    scores = score(bank, wide[120:140][list(bank.form)])
+    reference = wide[:120].mean(axis=1).to_numpy()
+    for rank, figure in {"rank": "accuracy", "rank_best": "upper", "rank_worst": "lower"}.items():
+        assert scores[rank].tolist() == [1 + (reference > x).sum() for x in scores[figure]]
+
+
+def test_an_interval_holds_only_what_the_unseen_items_leave_possible(bank, wide, tmp_path):
+    very_wary = with_widenings(bank, tmp_path / "bank", similar=100, ahead=100)
+    responses = wide.iloc[130, :390]
+    row = very_wary.estimate(responses.to_dict())
+    assert row["lower"] == pytest.approx(responses.sum() / 400)
+    assert row["upper"] == pytest.approx((responses.sum() + 10) / 400)
+
+
+@pytest.mark.parametrize(("n_failed", "is_doubted"), [(9, False), (10, True)])
+def test_ten_failures_and_no_pass_look_like_a_broken_run(bank, n_failed, is_doubted):
+    scores = score(bank, pd.DataFrame(0.0, ["none"], list(bank.form[:n_failed])))
+    assert ("check the run" in scores["caution"].item()) == is_doubted
+
+
+def test_a_subject_that_ran_nothing_moves_no_column(bank, wide):
+    some = wide.iloc[120:123, :50].copy()
+    usual = score(bank, some)
+    some.iloc[0] = np.nan
+    scores = score(bank, some)
+    assert list(scores.columns) == list(usual.columns)
+    assert scores.iloc[0].dropna().to_dict() == {"n_items": 0, "caution": "ran none of the items"}
+
+
+def test_results_on_none_of_the_banks_items_are_marked(bank):
+    results = pd.DataFrame({"q0000": [np.nan], "extra": [1.0]}, ["new"])
+    assert score(bank, results)["caution"].item() == "ran none of the items"
 
 
 def test_proposals_follow_the_responses(bank):
@@ -126,33 +183,24 @@ def test_a_saved_bank_scores_alike(bank, wide, tmp_path):
     )
 
 
-def test_the_factored_algebra_matches_the_full_covariance():
-    random = np.random.default_rng(0)
-    factored = Covariance(
-        random.random(9),
-        random.normal(size=(1, 9)),
-        random.normal(size=(2, 9)),
-        random.random(9),
-        random.random(9),
-        np.full(9, 1 / 9),
-        np.zeros(9),
-    )
-    full, seen, responses = (
-        factored.factors().T @ factored.factors() + np.diag(factored.noise),
-        np.array([2, 5]),
-        np.array([1.0, 0]),
-    )
-    gain = np.linalg.solve(full[np.ix_(seen, seen)], full[seen])
-    left = full - full[:, seen] @ gain
-    expected = (
-        (factored.mean + (responses - factored.mean[seen]) @ gain).mean(),
-        np.sqrt(left.sum()) / 9,
-    )
-    assert factored.predict(seen, responses) == pytest.approx(expected)
-    state = Conditioning(factored)
-    for item in seen:
-        state.observe(item)
-    assert state.gains()[0] == pytest.approx(left[0].mean() ** 2 / left[0, 0])
+@pytest.mark.parametrize("old_format", ["format-1", "format-2"])
+def test_an_old_bank_is_saved_in_the_current_format_and_scores_alike(old_format, tmp_path):
+    old = irt.ItemBank.load(ROOT / "tests/fixtures" / old_format / "bank")
+    old.save(tmp_path / "new")
+    new = irt.ItemBank.load(tmp_path / "new")
+    assert json.loads((tmp_path / "new/bank.json").read_text())["format"] == 3
+    responses = {old.form[0]: 1, old.form[1]: 0}
+    pd.testing.assert_series_equal(new.estimate(responses), old.estimate(responses))
+    assert new.benchmark == old.benchmark
+    assert repr(new) == repr(old)
+    assert old.form[0] in old._repr_html_()
+
+
+def test_a_field_that_is_not_known_is_passed_over(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/fixtures/format-1/bank", tmp_path / "old")
+    write(folder / "bank.json", json.loads((folder / "bank.json").read_text()) | {"later": 1})
+    irt.ItemBank.load(folder).save(tmp_path / "new")
+    assert "later" not in json.loads((tmp_path / "new/bank.json").read_text())
 
 
 def test_stronger_subjects_get_about_the_stated_error(wide):
@@ -172,7 +220,7 @@ def test_stronger_subjects_get_about_the_stated_error(wide):
 @pytest.mark.parametrize("known", [slice(0, 60), slice(0, 220)], ids=["the weakest", "all"])
 def test_a_form_is_made_for_subjects_that_close_most_of_the_gap(wide, known):
     ordered = wide.loc[wide.mean(axis=1).sort_values().index]
-    calibration = irt.shorten(irt.ResponseMatrix.from_wide(ordered[known]), 10)._calibration
+    calibration = irt.shorten(irt.ResponseMatrix.from_wide(ordered[known]), 10).calibration
     _, best, future = calibration.curves.at(np.array(calibration.span)).mean(axis=1)
     assert 1 - future == pytest.approx((1 - best) / 3, abs=0.01)
 
@@ -203,10 +251,12 @@ def test_a_suites_form_predicts_its_overall_figure(wide, tmp_path):
 
 def test_the_adaptive_loop_from_the_command_line(bank, wide, cli, tmp_path):
     bank.save(tmp_path / "bank")
-    (results := tmp_path / "run.csv").write_text("item,correct\n")
-    while ids := (
-        done := cli("propose", "bank", "run.csv", "-n", 25, "--margin", 0.07)
-    ).out.split():
+    results = write(tmp_path / "run.csv", "item,correct\n")
+    while True:
+        done = cli("propose", "bank", "run.csv", "-n", 25, "--margin", 0.07)
+        ids = done.out.split()
+        if not ids:
+            break
         results.write_text(
             results.read_text() + "".join(f"{k},{wide.loc['s0130', k]}\n" for k in ids)
         )
@@ -218,9 +268,13 @@ def test_the_loop_ends_though_items_cannot_be_run(bank, wide, cli, tmp_path):
     bank.save(tmp_path / "bank")
     cli("propose", "bank", "--margin", 5, status=2)
     answers = wide.loc["s0130"].mask(np.arange(wide.shape[1]) % 3 == 0)
-    (results := tmp_path / "run.csv").write_text("item,correct\n")
+    results = write(tmp_path / "run.csv", "item,correct\n")
     proposed = []
-    while ids := (done := cli("propose", "bank", results, "-n", 90, "--margin", 0)).out.split():
+    while True:
+        done = cli("propose", "bank", results, "-n", 90, "--margin", 0)
+        ids = done.out.split()
+        if not ids:
+            break
         assert set(ids).isdisjoint(proposed)
         proposed += ids
         answers[proposed].rename_axis("item").rename("correct").to_csv(results)

@@ -1,3 +1,5 @@
+"""Selecting the items of a smaller or harder benchmark."""
+
 import warnings
 
 import numpy as np
@@ -57,6 +59,34 @@ def test_shares_are_equal_and_groups_whole():
     items = irt.select(matrix, 30, balance="topic").items
     assert set(items["topic"].value_counts()) == {15}
     assert set(items["group"].value_counts()) == {3}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_places_left_over_by_whole_groups_keep_the_shares_even(seed):
+    """Each topic is owed 8 places, which is two groups and most of a third."""
+    wide = simulate(20, 120, seed).matrix.wide()
+    matrix = matrix_of(wide, group=np.arange(120) // 3, topic=np.arange(120) // 30)
+    selected = irt.select(matrix, 32, balance="topic")
+    assert sorted(selected.items["topic"].value_counts()) == [6, 6, 9, 9]
+    assert "The shares by topic" not in " ".join(selected.notices)
+
+
+def test_what_one_value_cannot_fill_goes_evenly_to_the_others(truth):
+    topic = np.repeat(["rare", "a", "b"], [2, 199, 199])
+    matrix = matrix_of(truth.matrix.wide(), topic=topic)
+    with noticed("shares by topic run from 2 to 14"):
+        selected = irt.select(matrix, 30, balance="topic", include=["q0000", "q0001"])
+    assert selected.items["topic"].value_counts().to_dict() == {"a": 14, "b": 14, "rare": 2}
+
+
+def test_items_that_share_a_side_skill_are_not_all_taken():
+    """The first 30 items are one item over again, and it is the best there is."""
+    truth = simulate(200, 200)
+    values = truth.matrix.wide().to_numpy(copy=True)
+    noise = np.random.default_rng(0).normal(0, 0.6, 200)
+    values[:, :30] = (truth.ability + noise > 0.5)[:, None]
+    chosen = irt.select(matrix_of(values), 40).items.index
+    assert 0 < (chosen < "q0030").sum() < 20
 
 
 def test_near_copies_count_once(truth):

@@ -8,7 +8,6 @@ import pytest
 from scipy.special import expit
 
 import irt
-from irt.stats.tails import saddlepoint_p
 from tests.support import frame, matrix_of, noticed, refused, simulate, with_trials, write
 
 
@@ -126,6 +125,48 @@ def test_what_cannot_be_explained_is_refused():
             irt.explain(matrix, **arguments)
 
 
+def test_a_column_of_the_wrong_table_is_said_to_be_so(cli):
+    subjects = pd.DataFrame({"kind": ["a", "b"] * 10}, [f"s{k:04}" for k in range(20)])
+    matrix = answered(np.linspace(-1, 1, 40), topic=["x", "y"] * 20).with_columns(subjects=subjects)
+    with refused('"topic": it is a column of the items.*across="topic"'):
+        irt.dif(matrix, "topic")
+    with refused("kind is a column of the subjects.*irt.dif"):
+        irt.explain(matrix, by=["kind"])
+    matrix.save("m")
+    assert "--across topic" in " ".join(cli("dif", "m", "--by", "topic", status=2).err.split())
+    assert "irt dif" in " ".join(cli("explain", "m", "--by", "kind", status=2).err.split())
+
+
+def test_each_kind_of_column_gets_a_step_that_suits_it():
+    random = np.random.default_rng(0)
+    first_day = np.datetime64("2024-01-01")
+    matrix = answered(
+        random.normal(size=200),
+        lines=np.round(random.lognormal(4, 1.2, 200)),
+        share=random.random(200) * 0.7,
+        flag=random.integers(0, 2, 200),
+        old=(first_day + random.integers(0, 2000, 200)).astype(str),
+        new=(first_day + random.integers(0, 200, 200)).astype(str),
+        size=np.where(np.arange(200) < 5, np.nan, random.normal(0, 50, 200)),
+        topic=["a"] * 100 + ["b"] * 92 + ["c"] * 4 + ["d"] * 4,
+    )
+    effects = irt.explain(matrix).effects
+    assert list(effects[["value", "n_items"]].itertuples(name=None)) == [
+        ("lines", "twice as large", 200),
+        ("share", "+0.2", 200),
+        ("flag", "+1", 200),
+        ("old", "a year later", 200),
+        ("new", "30 days later", 200),
+        ("size", "+50", 195),
+        ("size", "(blank)", 5),
+        ("topic", "a", 100),
+        ("topic", "b", 92),
+        ("topic", "(rare values)", 8),
+    ]
+    by_topic = effects.loc["topic"]  # Each is against the average item.
+    assert by_topic["effect"] @ by_topic["n_items"] == pytest.approx(0, abs=1e-9)
+
+
 def with_copy(share_changed=0.02, n_subjects=12):
     wide = simulate(n_subjects, 600).matrix.wide()
     wide.iloc[1] = wide.iloc[0].mask(np.random.default_rng(1).random(600) < share_changed, 1)
@@ -178,19 +219,6 @@ def test_copies_do_not_make_a_dispute():
     assert (
         "disputed_key" not in irt.audit(irt.ResponseMatrix.from_long(rows)).loc["q0000", "findings"]
     )
-
-
-def test_the_saddlepoint_follows_a_skewed_tail():
-    random = np.random.default_rng(0)
-    weights, probabilities = (
-        np.where(np.arange(60) < 10, 0.8, -0.2) + random.normal(0, 0.1, 60),
-        np.full(60, 0.03),
-    )
-    sums = ((random.random((200_000, 60)) < probabilities) - probabilities) @ weights
-    far = np.quantile(np.abs(sums), 0.999)
-    assert saddlepoint_p(
-        weights[None], probabilities[None], np.array([far])
-    ).item() == pytest.approx(0.001, rel=0.4)
 
 
 def kinds(wide, is_focal, **options):
@@ -267,6 +295,25 @@ def test_copies_are_found_where_they_are_most_of_the_subjects():
     wide = simulate(8, 1000).matrix.wide()
     wide.iloc[1:5] = np.tile(wide.iloc[0], (4, 1))
     assert irt.similar(irt.ResponseMatrix.from_wide(wide))["near_copy"].sum() == 10
+
+
+def test_advantages_are_drawn_from_a_frames_columns_alone():
+    wide = simulate(40, 30).matrix.wide()
+    found = irt.dif(kinds(wide, np.arange(40) < 15), "kind")
+    rebuilt = pd.DataFrame({name: found[name].to_numpy() for name in found}, found.index)
+    drawn = irt.plot_effects(found)
+    drawn_again = irt.plot_effects(rebuilt)
+    assert drawn_again.get_xlabel() == drawn.get_xlabel()
+    assert list(drawn_again.lines[0].get_xdata()) == sorted(found["advantage"].head(25))
+
+
+def test_groups_that_differ_mostly_in_ability_are_said_to():
+    truth = simulate(80, 60)
+    is_extreme = np.abs(truth.ability) > 0.7
+    apart = kinds(truth.matrix.wide()[is_extreme], truth.ability[is_extreme] > 0)
+    mixed = kinds(truth.matrix.wide(), np.arange(80) % 2 == 0)
+    assert "hardly overlap" in " ".join(irt.dif(apart, "kind").attrs["findings"])
+    assert "hardly overlap" not in " ".join(irt.dif(mixed, "kind").attrs["findings"])
 
 
 def test_blanks_in_words_are_on_neither_side():

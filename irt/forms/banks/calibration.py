@@ -145,7 +145,7 @@ class Calibration:
         return np.asarray(self.curves.family.dispersion * (bernoulli_variance + _LEAST_VARIANCE))
 
     def _group_factors(self, bernoulli_variance: Floats) -> Floats:
-        """Give each group a factor, if they are few: slope x p (1 - p) x `group_sd` on its items."""
+        """If the groups are few, give each a factor: slope p (1 - p) `group_sd` on its items."""
         if not self.group_sd or len(self._groups) > _MOST_GROUP_FACTORS:
             return np.zeros((0, len(self.weights)))
         loadings = self._typical_slopes * bernoulli_variance * self.group_sd

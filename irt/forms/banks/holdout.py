@@ -1,9 +1,9 @@
 """The error of a short form, measured on subjects that had no part in making it.
 
-A split parts the subjects into known and held-out ones. The whole making of a bank is repeated on
-the known ones: the fit, the calibration and the choice of a form. Each held-out subject is then
-placed from that form alone, and its prediction is compared with its weighted mean on all the
-items that it ran. The same errors say how much the model's intervals must be widened.
+A split parts the subjects into reference and held-out ones. The whole making of a bank is repeated
+on the reference subjects: the fit, the calibration and the choice of a form. Each held-out subject
+is then placed from that form alone, and its prediction is compared with its weighted mean on all
+the items that it ran. The same errors say how much the model's intervals must be widened.
 """
 
 from dataclasses import dataclass, replace
@@ -26,10 +26,10 @@ TRUSTED_FROM = 30  # held-out subjects
 _FOLDS = 5
 # The weaker half predicts the strongest 30% (Zhang, Dorner and Hardt, 2025). One form may be lucky,
 # so it is done with a little under and a little over half too.
-_KNOWN_SHARES = (0.4, 0.5, 0.6)
+_REFERENCE_SHARES = (0.4, 0.5, 0.6)
 _AHEAD_SHARE = 0.3
 _LEAST_COVERAGE = 0.9  # of the items' weight, that a subject must have run to be scored
-_LEAST_KNOWN = 2  # subjects in a split
+_LEAST_REFERENCE = 2  # subjects in a split
 _LEAST_SCORED = 3  # subjects in all splits
 _MOST_SCORED = 100  # subjects in each split
 _RANDOM_FORMS = 200  # in each split
@@ -59,7 +59,7 @@ class Holdouts:
     """How a form did on two kinds of held-out subject.
 
     Attributes:
-        similar: On subjects like the known ones.
+        similar: On subjects like the reference ones.
         ahead: On stronger subjects or, if they have dates, on later ones.
         by_date: The subjects' column of dates, or "" if they went by strength.
     """
@@ -80,12 +80,12 @@ class Holdouts:
 class _Split(NamedTuple):
     """The positions of the subjects that a form is made from, and of those that try it."""
 
-    known: Ints
+    reference: Ints
     held_out: Ints
 
 
 class _Attempt(NamedTuple):
-    """One subject's absolute error under one form, the model's sd of it, and random forms' error."""
+    """One subject's absolute error on one form, the model's sd, and its error on random forms."""
 
     subject: int
     error: float
@@ -127,10 +127,10 @@ def _folds(weakest_first: Ints) -> list[_Split]:
 
 
 def _advances(order: Ints) -> list[_Split]:
-    """Hold out the last 30% of the subjects, and know only about the first half."""
+    """Hold out the last 30% of the subjects, with about the first half as the reference."""
     n_subjects = len(order)
     ahead = order[n_subjects - int(_AHEAD_SHARE * n_subjects) :]
-    return [_Split(order[: round(share * n_subjects)], ahead) for share in _KNOWN_SHARES]
+    return [_Split(order[: round(share * n_subjects)], ahead) for share in _REFERENCE_SHARES]
 
 
 def _weight_run(cells: Cells, weights: Floats) -> Floats:
@@ -152,11 +152,11 @@ def _try_splits(
     for split in splits:
         advance(1)
         held_out = split.held_out[ran_nearly_all[split.held_out]]
-        if len(split.known) < _LEAST_KNOWN or not len(held_out):
+        if len(split.reference) < _LEAST_REFERENCE or not len(held_out):
             continue
-        known = matrix.where(subject=matrix.subjects.index[split.known])
+        reference = matrix.where(subject=matrix.subjects.index[split.reference])
         try:
-            calibration = calibrate(known, models.estimate(known), weights)
+            calibration = calibrate(reference, models.estimate(reference), weights)
         except NoScaleError:
             continue
         form = choose_form(calibration, pool)
