@@ -1,4 +1,4 @@
-"""The statistics behind `explain` and `dif`, each against the same figure worked out another way."""
+"""The statistics behind `explain` and `dif`, against the same figures worked out another way."""
 
 from types import SimpleNamespace
 
