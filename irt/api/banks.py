@@ -44,6 +44,8 @@ class ItemBank(Bank):
     8
     """
 
+    _unknown: object = None  # MOVED: it goes with the line of irt/publish that passes it.
+
     @property
     def error(self) -> float | None:
         """The form's mean absolute error of accuracy, on subjects like the reference ones."""

@@ -25,7 +25,7 @@ from irt.models.design import cluster_codes
 from irt.models.fitted import predictor_of
 from irt.models.fitting import by_benchmark, fit_of
 from irt.stats.multiplicity import ALPHA
-from irt.text.phrases import count, shortened
+from irt.text.phrases import count
 
 LEAST_SUBJECTS = 3
 LEAST_SHARED_ITEMS = 10  # for two subjects to have a correlation
@@ -206,14 +206,6 @@ class ResidualCorrelations:
     def both_ran(self, first: Ints, second: Ints) -> Bools:
         """Mark, as pairs x items, the items that both subjects of each pair ran."""
         return (self.variances[first] > 0) & (self.variances[second] > 0)
-
-    def copies(self, names: dict[str, str]) -> str:
-        """`b ≈ a; d ≈ c; and 12 more`."""
-        shown = [shortened(names[id_], 80) for id_ in self.ids]
-        pairs = [
-            f"{shown[k]} ≈ {shown[first]}" for k, first in enumerate(self.original) if first != k
-        ]
-        return "; ".join(pairs if len(pairs) <= 4 else [*pairs[:3], f"and {len(pairs) - 3:,} more"])
 
     def _copy_z(self, first: Ints, second: Ints) -> Floats:
         """Return the score test's z for a copy or, if that is larger, the z of being identical."""

@@ -80,13 +80,13 @@ def test_what_one_value_cannot_fill_goes_evenly_to_the_others(truth):
 
 
 def test_items_that_share_a_side_skill_are_not_all_taken():
-    """The first 30 items are one item over again, and it is the best there is."""
-    truth = simulate(200, 200)
+    """The first 15 items are one good item over again. By worth alone, all would be taken."""
+    truth = simulate(100, 600)
     values = truth.matrix.wide().to_numpy(copy=True)
-    noise = np.random.default_rng(0).normal(0, 0.6, 200)
-    values[:, :30] = (truth.ability + noise > 0.5)[:, None]
+    noise = np.random.default_rng(1).normal(0, 0.6, 100)
+    values[:, :15] = (truth.ability + noise > 0.5)[:, None]
     chosen = irt.select(matrix_of(values), 40).items.index
-    assert 0 < (chosen < "q0030").sum() < 20
+    assert 0 < (chosen < "q0015").sum() < 12
 
 
 def test_near_copies_count_once(truth):

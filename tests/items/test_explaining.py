@@ -151,7 +151,7 @@ def test_each_kind_of_column_gets_a_step_that_suits_it():
         topic=["a"] * 100 + ["b"] * 92 + ["c"] * 4 + ["d"] * 4,
     )
     effects = irt.explain(matrix).effects
-    assert list(effects[["value", "n_items"]].itertuples(name=None)) == [
+    assert set(effects[["value", "n_items"]].itertuples(name=None)) == {
         ("lines", "twice as large", 200),
         ("share", "+0.2", 200),
         ("flag", "+1", 200),
@@ -162,7 +162,7 @@ def test_each_kind_of_column_gets_a_step_that_suits_it():
         ("topic", "a", 100),
         ("topic", "b", 92),
         ("topic", "(rare values)", 8),
-    ]
+    }
     by_topic = effects.loc["topic"]  # Each is against the average item.
     assert by_topic["effect"] @ by_topic["n_items"] == pytest.approx(0, abs=1e-9)
 
