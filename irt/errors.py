@@ -1,7 +1,11 @@
-"""The one error and the one warning that the library raises.
+"""The error and the warning that the library raises: `IrtError` and `Notice`.
 
-A message names options and commands through `option` and `command`, and each front end spells them:
-`max_drop=` in Python, and `--max-drop` on the command line.
+One message serves both Python and the command line, which spell an option differently: `max_drop=`
+and `--max-drop`. So a message holds a *mention* of the option, and is spelt when it is shown:
+
+    raise IrtError(f"Give {option('max_drop')} too.")
+
+`str(error)` has Python's spelling. The command line calls `error.spelt` with its own.
 """
 
 import inspect
@@ -12,9 +16,21 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
-# Noncharacters, which Unicode keeps for a program's own use.
-_MENTION = re.compile("\ufdd0(option|command)\ufdd1([\\w ]+)\ufdd1(.*?)\ufdd2", re.S)
-_IN_PYTHON = {
+# A mention is marked off by noncharacters, which Unicode keeps for a program's own use.
+_START = "\ufdd0"
+_SEPARATOR = "\ufdd1"
+_END = "\ufdd2"
+_MENTION = re.compile(
+    rf"""
+    {_START}     (?P<kind> option | command )
+    {_SEPARATOR} (?P<name> [\w ]+ )
+    {_SEPARATOR} (?P<value> .*? )
+    {_END}
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+# The options and commands that are something else in Python than `name=` or `irt.name`.
+_PYTHON_SPELLINGS = {
     "label": "irt.label_sheet",
     "where": "matrix.where()",
     "rename": "matrix.rename()",
@@ -24,39 +40,56 @@ _IN_PYTHON = {
     "build apps": "irt.read_apps",
     "build appworld": "irt.read_appworld",
 }
-
-_OWN_FRAMES = ("irt", "functools")  # A cached property is called through the second.
+# A value that is shown without quotes: none at all, True, a number, or text that has them already.
+_NEEDS_NO_QUOTES = re.compile(r'|True|[-\d.e]+|".*"')
+# A warning is never blamed on these. A cached property is called through `functools`.
+_OUR_PACKAGES = ("irt", "functools")
 
 _is_silent = ContextVar("is_silent", default=False)
-_listeners: ContextVar[tuple[list["Notice"], ...]] = ContextVar("listeners", default=())
+_collectors: ContextVar[tuple[list["Notice"], ...]] = ContextVar("collectors", default=())
 
 
 class Mention(NamedTuple):
+    """An option or a command that a message speaks of.
+
+    Attributes:
+        kind: "option" or "command".
+        name: An option's name as a keyword argument, or a command's as it is typed.
+        value: The value to give the option, or "" if the message names none.
+    """
+
     kind: str
     name: str
     value: str
 
 
 def option(name: str, value: object = "") -> str:
-    """For a message: a keyword argument, which is also a flag."""
-    return f"\ufdd0option\ufdd1{name}\ufdd1{value}\ufdd2"
+    """Return a mention of an option, and perhaps of a value for it, to put in a message."""
+    return f"{_START}option{_SEPARATOR}{name}{_SEPARATOR}{value}{_END}"
 
 
 def command(name: str) -> str:
-    """For a message: a function, which is also a command."""
-    return f"\ufdd0command\ufdd1{name}\ufdd1\ufdd2"
+    """Return a mention of a command, which in Python is a function, to put in a message."""
+    return f"{_START}command{_SEPARATOR}{name}{_SEPARATOR}{_END}"
 
 
 def in_python(mention: Mention) -> str:
-    kind, name, value = mention
-    if name in _IN_PYTHON or kind == "command":
-        return _IN_PYTHON.get(name, f"irt.{name}")
-    is_literal = re.fullmatch(r"|True|[-\d.e]+|\".*\"", value)
-    return f"{name}={value}" if is_literal else f'{name}="{value}"'
+    """Spell a mention for a Python user: `irt.rank`, `force=True` or `split="train"`."""
+    if mention.name in _PYTHON_SPELLINGS:
+        return _PYTHON_SPELLINGS[mention.name]
+    if mention.kind == "command":
+        return f"irt.{mention.name}"
+    if _NEEDS_NO_QUOTES.fullmatch(mention.value):
+        return f"{mention.name}={mention.value}"
+    return f'{mention.name}="{mention.value}"'
 
 
 class _Message(Exception):  # noqa: N818
-    """`message` has its options not yet spelt, so that it can be part of another message."""
+    """What an error and a notice share.
+
+    Attributes:
+        message: The text with its mentions not yet spelt, so that another message can include it.
+    """
 
     def __init__(self, message: object = "") -> None:
         self.message = str(message)
@@ -64,12 +97,14 @@ class _Message(Exception):  # noqa: N818
 
     @property
     def options(self) -> tuple[str, ...]:
-        """The keyword arguments that it speaks of."""
-        found = _MENTION.findall(self.message)
-        return tuple(dict.fromkeys(name for kind, name, _ in found if kind == "option"))
+        """The keyword arguments that the message speaks of, each once."""
+        mentions = _MENTION.finditer(self.message)
+        names = [mention["name"] for mention in mentions if mention["kind"] == "option"]
+        return tuple(dict.fromkeys(names))
 
     def spelt(self, spell: Callable[[Mention], str]) -> str:
-        return _MENTION.sub(lambda match: spell(Mention(*match.groups())), self.message)
+        """Return the message with each mention as `spell` writes it."""
+        return _MENTION.sub(lambda match: spell(Mention(**match.groupdict())), self.message)
 
 
 class IrtError(_Message):
@@ -96,40 +131,49 @@ class Notice(_Message, UserWarning):
     """
 
 
-@contextmanager
-def without_notices() -> Iterator[None]:
-    """For work on parts of the user's data, whose notices would mislead or repeat."""
-    silent, listeners = _is_silent.set(True), _listeners.set(())
-    try:
-        yield
-    finally:
-        _is_silent.reset(silent)
-        _listeners.reset(listeners)
+def notify(message: str) -> None:
+    """Warn with a `Notice`, and add it to the list of every enclosing `collecting_notices`."""
+    notice = Notice(message)
+    for notices in _collectors.get():
+        notices.append(notice)
+    if not _is_silent.get():
+        warnings.warn(notice, stacklevel=_stack_level_of_user())
 
 
 @contextmanager
 def collecting_notices() -> Iterator[list[Notice]]:
-    """Give a list that gains each notice. They are warned of as well."""
+    """Give a list that gains each notice of the block. The notices are still warned of."""
     notices: list[Notice] = []
-    token = _listeners.set((*_listeners.get(), notices))
+    token = _collectors.set((*_collectors.get(), notices))
     try:
         yield notices
     finally:
-        _listeners.reset(token)
+        _collectors.reset(token)
 
 
-def notify(message: str) -> None:
-    """Warn in the name of the first caller outside this package."""
-    notice = Notice(message)
-    for notices in _listeners.get():
-        notices.append(notice)
-    if _is_silent.get():
-        return
-    level, frame = 1, inspect.currentframe()
-    while (
-        frame
-        and frame.f_back
-        and frame.f_globals.get("__name__", "").partition(".")[0] in _OWN_FRAMES
-    ):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(notice, stacklevel=level)
+@contextmanager
+def without_notices() -> Iterator[None]:
+    """Drop the notices of the block, unless they are collected inside it.
+
+    This is for work on parts of the user's data, whose notices would mislead or repeat.
+    """
+    silence_token = _is_silent.set(True)
+    collectors_token = _collectors.set(())
+    try:
+        yield
+    finally:
+        _is_silent.reset(silence_token)
+        _collectors.reset(collectors_token)
+
+
+def _stack_level_of_user() -> int:
+    """Return the `stacklevel` at which `notify` blames the first caller outside this package."""
+    level = 0  # This function's own frame. That of `notify` is 1.
+    frame = inspect.currentframe()
+    while frame and frame.f_back:
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package not in _OUR_PACKAGES:
+            break
+        level += 1
+        frame = frame.f_back
+    return level

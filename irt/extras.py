@@ -1,4 +1,4 @@
-"""Imports of optional dependencies."""
+"""Imports the optional dependencies, which pyproject.toml groups into extras such as `bayes`."""
 
 from importlib import import_module
 from types import ModuleType
@@ -7,6 +7,7 @@ from irt.errors import IrtError
 
 
 def require(module: str, extra: str) -> ModuleType:
+    """Import a module, or raise an error that says how to install the extra that brings it."""
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
