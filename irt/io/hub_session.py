@@ -1,149 +1,95 @@
-"""Guards on the HTTP session of the Hub's client.
+"""Puts bounds on the Hugging Face Hub's client, for the length of a call by `irt.io.hub`.
 
-The client has no time-out, and retries only some calls, for as long as the Hub asks. Its session is
-of `requests` before version 1, of `httpx` in 1, and of `httpx2` since.
+Left alone, the client has no time-out, and it retries only some requests, for as long as the Hub
+asks. Within `guarded`, every request has a time-out, and a busy Hub raises `BusyError` before the
+client sees the answer. The caller then decides whether to wait.
+
+The client's session and settings are shared by the whole process. So the bounds hold only in the
+thread that asked for them, and a user's own uploads in other threads go on as they would.
 """
 
-import importlib
 import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from http import HTTPStatus
 
 from huggingface_hub import constants, get_session
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
-TIMEOUT = 60.0
-Kinds = tuple[type[Exception], ...]
+TIMEOUT = 60.0  # seconds
+
+_PHASES_OF_A_REQUEST = ("connect", "read", "write", "pool")
+_SECONDS_TO_RESET = re.compile(r"\bt=(\d+)")  # in the header `RateLimit: "api";r=0;t=55`
 
 
 class BusyError(Exception):
-    def __init__(self, response: Any) -> None:
-        self.status: int = response.status_code
-        asked = response.headers.get("Retry-After", "")
-        self.pause = float(asked) if asked.isdigit() else None
-        if self.status == 429 and (
-            reset := re.search(r"\bt=(\d+)", response.headers.get("RateLimit", ""))
-        ):
-            self.pause = float(reset[1])
+    """The Hub is limiting requests, or is failing.
+
+    Attributes:
+        status: The HTTP status, 429 or from 500 up.
+        asked_wait: The seconds that the Hub asks us to wait, or None if it does not say.
+    """
+
+    def __init__(self, response: httpx.Response) -> None:
+        self.status = response.status_code
+        self.asked_wait = _asked_wait(response)
 
 
-class CutError(Exception):
-    """A connection ended in the middle of a request."""
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Give this thread's requests a time-out, and raise `BusyError` if the Hub is busy."""
+    thread = threading.get_ident()
+
+    def limit_time(request: httpx.Request) -> None:
+        if threading.get_ident() == thread:
+            timeouts = request.extensions.get("timeout", {})
+            request.extensions["timeout"] = {
+                phase: timeouts.get(phase) or TIMEOUT for phase in _PHASES_OF_A_REQUEST
+            }
+
+    def stop_if_busy(response: httpx.Response) -> None:
+        status = response.status_code
+        is_busy = status == HTTPStatus.TOO_MANY_REQUESTS or status >= 500
+        if is_busy and threading.get_ident() == thread:
+            raise BusyError(response)
+
+    hooks = get_session().event_hooks
+    hooks["request"].append(limit_time)
+    hooks["response"].append(stop_if_busy)
+    try:
+        with _without_xet():
+            yield
+    finally:
+        hooks["request"].remove(limit_time)
+        hooks["response"].remove(stop_if_busy)
 
 
-class _Switch:
-    """On in the thread that made it. To any other, it is what it replaced."""
+@contextmanager
+def _without_xet() -> Iterator[None]:
+    """Make this thread's files go by Git LFS. Xet, the Hub's other way, bypasses the session."""
+    users_setting = constants.HF_HUB_DISABLE_XET
+    constants.HF_HUB_DISABLE_XET = _TrueInThisThread(users_setting)  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_XET = users_setting
 
-    def __init__(self, elsewhere: object = False) -> None:
-        self._thread, self._elsewhere = threading.get_ident(), elsewhere
+
+class _TrueInThisThread:
+    """A setting that is true in the thread that made it, and is `elsewhere` in any other."""
+
+    def __init__(self, elsewhere: bool) -> None:
+        self._thread = threading.get_ident()
+        self._elsewhere = elsewhere
 
     def __bool__(self) -> bool:
         return threading.get_ident() == self._thread or bool(self._elsewhere)
 
 
-class _Errors(NamedTuple):
-    every: Kinds
-    cut: Kinds
-
-
-def http_errors() -> Kinds:
-    return _errors().every
-
-
-@contextmanager
-def guarded() -> Iterator[None]:
-    """For this thread alone, so that other uploads go on as they would.
-
-    Xet is turned off, since its transfers pass no guard. The Hub takes Git LFS as well.
-    """
-    session: Any = get_session()
-    was_off = constants.HF_HUB_DISABLE_XET
-    constants.HF_HUB_DISABLE_XET = _Switch(was_off)  # type: ignore[assignment]
-    try:
-        with _hooked(session) if hasattr(session, "event_hooks") else _adapted(session):
-            yield
-    except Exception as error:
-        is_wrapped = isinstance(error, RuntimeError | ConnectionError) and error.__cause__
-        cause = error.__cause__ if is_wrapped else error  # The client wraps a failed transfer.
-        if isinstance(cause, BusyError | CutError):
-            raise cause from None
-        if isinstance(cause, _errors().cut):
-            raise CutError(cause) from None
-        raise
-    finally:
-        constants.HF_HUB_DISABLE_XET = was_off
-
-
-def _errors() -> _Errors:
-    packages = (kind.__module__.partition(".")[0] for kind in type(get_session()).__mro__)
-    library = importlib.import_module(
-        next(p for p in packages if p in ("requests", "httpx", "httpx2"))
-    )
-    if library.__name__ == "requests":
-        return _Errors((library.RequestException,), (library.exceptions.ChunkedEncodingError,))
-    cut = (library.ReadError, library.WriteError, library.RemoteProtocolError)
-    return _Errors((library.HTTPError,), cut)
-
-
-def _stop_if_busy(response: Any) -> None:
-    if response.status_code == 429 or response.status_code >= 500:
-        raise BusyError(response)
-
-
-@contextmanager
-def _hooked(client: Any) -> Iterator[None]:
-    is_ours = _Switch()
-
-    def limit_time(request: Any) -> None:
-        if is_ours:
-            given = request.extensions.get("timeout", {})
-            phases = ("connect", "read", "write", "pool")
-            request.extensions["timeout"] = {phase: given.get(phase) or TIMEOUT for phase in phases}
-
-    def stop_if_busy(response: Any) -> None:
-        if is_ours:
-            _stop_if_busy(response)
-
-    client.event_hooks["request"].append(limit_time)
-    client.event_hooks["response"].append(stop_if_busy)
-    try:
-        yield
-    finally:
-        client.event_hooks["request"].remove(limit_time)
-        client.event_hooks["response"].remove(stop_if_busy)
-
-
-class _Adapter:
-    """Stands in front of one of a `requests` session's transport adapters."""
-
-    def __init__(self, inner: Any) -> None:
-        self._inner, self.close = inner, inner.close
-
-    def send(self, request: Any, timeout: Any = None, **options: Any) -> Any:
-        try:
-            response = self._inner.send(request, timeout=timeout or TIMEOUT, **options)
-        except OSError as error:
-            # `requests` has one class for a connection that is refused and one that is cut.
-            if error.args and type(error.args[0]).__name__ == "ProtocolError":
-                raise CutError(error) from None
-            raise
-        try:
-            _stop_if_busy(response)
-        except BusyError:
-            response.close()
-            raise
-        return response
-
-
-@contextmanager
-def _adapted(session: Any) -> Iterator[None]:
-    """Each thread has its own session, so only this thread's requests are guarded."""
-    adapters = dict(session.adapters)
-    for prefix, adapter in adapters.items():
-        session.mount(prefix, _Adapter(adapter))
-    try:
-        yield
-    finally:
-        for prefix, adapter in adapters.items():
-            session.mount(prefix, adapter)
+def _asked_wait(response: httpx.Response) -> float | None:
+    reset = _SECONDS_TO_RESET.search(response.headers.get("RateLimit", ""))
+    if reset and response.status_code == HTTPStatus.TOO_MANY_REQUESTS:
+        return float(reset[1])
+    retry_after = response.headers.get("Retry-After", "")
+    return float(retry_after) if retry_after.isdigit() else None

@@ -1,94 +1,93 @@
-"""JSON and JSON Lines, parsed so that nothing is lost and every failure names its place."""
+"""Reads JSON and JSON Lines so that nothing is lost, and every failure names its place.
+
+`place` is always what a message should call the input, such as "runs.jsonl, line 3".
+"""
 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from irt import limits
+from irt.arrays import blocks
 from irt.errors import IrtError
 from irt.io import files
 from irt.text.phrases import quoted
 
 T = TypeVar("T")
 
-_NOT_BRACKETS = bytes(set(range(256)) - set(b'[]{}"'))
-_SURROGATES = re.compile(
-    r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
+_BYTE_ORDER_MARK = "\ufeff"
+_ALL_BUT_BRACKETS_AND_QUOTES = bytes(set(range(256)) - set(b'[]{}"'))
+# JSON writes a rare character as two escapes, called surrogates. The first two choices here are
+# matched only so that they are not taken for the third.
+_SURROGATE_ESCAPE = re.compile(
+    r"""
+    \\\\                                            # an escaped backslash
+    | \\ud[89ab][0-9a-f]{2} \\ud[c-f][0-9a-f]{2}    # both halves of a character
+    | (?P<half> \\ud[89a-f][0-9a-f]{2} )            # one half alone
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
-def parse(content: bytes | str, place: object, numbers_as_text: bool = False) -> Any:
-    """Parse one JSON value. `numbers_as_text` keeps numbers as typed, for ids."""
-    text = content if isinstance(content, str) else files.decode(content, place)
-    if text.count("[") + text.count("{") > limits.JSON_DEPTH:
-        _check_depth(text, place)
-    if "\\ud" in text or "\\uD" in text:  # Half a character cannot be stored as UTF-8.
-        text = _SURROGATES.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
-
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        mapping = dict(pairs)
-        if len(mapping) < len(pairs):
-            for key, value in pairs:
-                if mapping[key] != value:
-                    raise IrtError(f"{place}: the key {quoted(key)} has two values. Keep one.")
-        return mapping
-
-    def long_integer(digits: str) -> int:
-        if len(digits) > limits.INTEGER_DIGITS:
-            raise IrtError(
-                f"{place} has a number over the limit of {limits.INTEGER_DIGITS:,} digits. "
-                "Remove it."
-            )
-        return int(Decimal(digits))
-
-    numbers: dict[str, Any] = {"parse_int": str, "parse_float": str} if numbers_as_text else {}
-    try:
-        try:
-            return json.loads(text, object_pairs_hook=without_repeats, **numbers)
-        except json.JSONDecodeError:
-            raise
-        except ValueError:  # Python's own parser stops at 4,300 digits.
-            return json.loads(text, object_pairs_hook=without_repeats, parse_int=long_integer)
-    except json.JSONDecodeError as error:
-        where = (
-            f"line {error.lineno}, column {error.colno}"
-            if "\n" in text
-            else f"column {error.colno}"
-        )
-        raise IrtError(
-            f"{place} is not valid JSON ({error.msg}: {where}). If it was cut short, write it "
-            "again."
-        ) from None
-
-
 def load(path: Path) -> Any:
+    """Read a file that holds one JSON value."""
     return parse(files.read_bytes(path, limits.JSON_BYTES), path)
 
 
 def rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object of a JSON Lines file, streamed, with its place."""
+    """Yield `(place, object)` for each line of a JSON Lines file that is not blank."""
     for number, line in enumerate(files.lines(path), 1):
-        if line.strip("\ufeff \t\r"):
-            place = f"{path}, line {number}"
-            row = parse(line.removeprefix("\ufeff").rstrip(), place)
-            if not isinstance(row, dict):
-                raise IrtError(f"{place} is not a JSON object. Write one object on each line.")
-            yield place, row
+        if not line.strip(_BYTE_ORDER_MARK + " \t\r"):
+            continue
+        place = f"{path}, line {number}"
+        row = parse(line.removeprefix(_BYTE_ORDER_MARK).rstrip(), place)
+        if not isinstance(row, dict):
+            raise IrtError(f"{place} is not a JSON object. Write one object on each line.")
+        yield place, row
 
 
 def first_row(path: Path) -> dict[str, Any]:
-    return next((row for _, row in rows(path)), {})
+    """Return the first object of a JSON Lines file, or an empty one if the file has none."""
+    for _, row in rows(path):
+        return row
+    return {}
+
+
+def parse(content: bytes | str, place: object, numbers_as_text: bool = False) -> Any:
+    """Parse one JSON value. `numbers_as_text` keeps numbers as they were typed, for ids.
+
+    Unlike `json.loads`, this refuses a key that has two different values, and nesting that is over
+    the limit. It takes very long integers, and replaces half a character with U+FFFD.
+    """
+    text = content if isinstance(content, str) else files.decode(content, place)
+    _check_depth(text, place)
+    text = _without_half_characters(text)
+    try:
+        return _loads(text, place, numbers_as_text)
+    except json.JSONDecodeError as error:
+        position = f"column {error.colno}"
+        if "\n" in text:
+            position = f"line {error.lineno}, {position}"
+        raise IrtError(
+            f"{place} is not valid JSON ({error.msg}: {position}). If it was cut short, write it "
+            "again."
+        ) from None
 
 
 @contextmanager
 def shaped_like(place: object, kind: str) -> Iterator[None]:
-    """Report a missing field, or one of the wrong type, as a fault of the file."""
+    """Report a missing field, or one of the wrong type, as a fault of the input.
+
+    Within the block, a reader can take parsed JSON to have the shape that it expects. `kind` says
+    what that is, such as "an APPS problem".
+    """
     try:
         yield
     except KeyError as error:
@@ -100,26 +99,81 @@ def shaped_like(place: object, kind: str) -> Iterator[None]:
 
 
 def each(read: Callable[[Any], T], records: Iterable[Any], place: object, kind: str) -> list[T]:
-    """What `read` makes of each record of a list. A fault is reported with the record's number."""
-    made = []
+    """Return what `read` makes of each record. A wrong shape is reported with its number."""
+    results = []
     for number, record in enumerate(records, 1):
         with shaped_like(f"{place}, record {number}", kind):
-            made.append(read(record))
-    return made
+            results.append(read(record))
+    return results
+
+
+def write_json(path: Path, content: object) -> None:
+    """Write strict, indented JSON, with the same bytes on every system."""
+    text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
+    path.write_text(text + "\n", encoding="utf-8", newline="\n")
+
+
+def _loads(text: str, place: object, numbers_as_text: bool) -> Any:
+    make_object = partial(_object_without_conflicts, place)
+    if numbers_as_text:
+        return json.loads(text, object_pairs_hook=make_object, parse_int=str, parse_float=str)
+    try:
+        return json.loads(text, object_pairs_hook=make_object)
+    except json.JSONDecodeError:
+        raise
+    except ValueError:
+        # Python's own parser stops at 4,300 digits. Ours is slower, so it is the second choice.
+        make_integer = partial(_long_integer, place)
+        return json.loads(text, object_pairs_hook=make_object, parse_int=make_integer)
+
+
+def _object_without_conflicts(place: object, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        for key, value in pairs:
+            if mapping[key] != value:
+                raise IrtError(f"{place}: the key {quoted(key)} has two values. Keep one.")
+    return mapping
+
+
+def _long_integer(place: object, digits: str) -> int:
+    if len(digits) > limits.INTEGER_DIGITS:
+        raise IrtError(
+            f"{place} has a number over the limit of {limits.INTEGER_DIGITS:,} digits. Remove it."
+        )
+    return int(Decimal(digits))
+
+
+def _without_half_characters(text: str) -> str:
+    """Replace each surrogate that stands alone, since it cannot be stored as UTF-8."""
+    if "\\ud" not in text and "\\uD" not in text:
+        return text
+    return _SURROGATE_ESCAPE.sub(lambda match: "\\ufffd" if match["half"] else match[0], text)
 
 
 def _check_depth(text: str, place: object) -> None:
-    plain = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(plain.translate(None, _NOT_BRACKETS), np.uint8)
-    depth, in_string = 0, False
-    for start in range(0, len(marks), 1 << 20):
-        block = marks[start : start + (1 << 20)]
-        quoted_ = np.logical_xor.accumulate(block == ord('"')) ^ in_string
-        steps = np.isin(block, list(b"[{")).astype(np.int8) - np.isin(block, list(b"]}"))
-        depths = depth + np.cumsum(steps * ~quoted_)
+    """Refuse nesting over the limit, before a recursive parser meets it.
+
+    The depth at any point is the number of brackets opened, less those closed, outside strings.
+    """
+    if text.count("[") + text.count("{") <= limits.JSON_DEPTH:
+        return
+    # With escaped backslashes and quotes gone, every quote opens or closes a string.
+    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(unescaped.translate(None, _ALL_BUT_BRACKETS_AND_QUOTES), np.uint8)
+
+    depth_at_start = 0
+    starts_in_string = False
+    for block in blocks(len(marks)):
+        is_quote = marks[block] == ord('"')
+        is_in_string = np.logical_xor.accumulate(is_quote) ^ starts_in_string
+        steps = np.where(np.isin(marks[block], list(b"[{")), 1, -1)
+        steps[is_quote | is_in_string] = 0
+        depths = depth_at_start + np.cumsum(steps)
         if depths.max() > limits.JSON_DEPTH:
             raise IrtError(
                 f"{place} nests deeper than the limit of {limits.JSON_DEPTH} levels. "
                 "Check that it is the right file."
             )
-        depth, in_string = int(depths[-1]), bool(quoted_[-1])
+        depth_at_start = int(depths[-1])
+        starts_in_string = bool(is_in_string[-1])
