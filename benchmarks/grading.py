@@ -1,9 +1,10 @@
-"""The grader: a trivial test beside a bare fork, and real programs beside an earlier commit."""
+"""Times a trivial test beside a bare fork, and real programs beside an earlier commit."""
 
 import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.common import Row, real, timed
 from benchmarks.releases import earlier_commit, run_python
@@ -11,62 +12,68 @@ from irt.grading.sandbox import Sandbox
 from irt.grading.settings import Settings
 
 N_TESTS = 500
-_FORKS = f"""
+_TIME_BARE_FORKS = f"""
 import os, time
 start = time.perf_counter()
 for _ in range({N_TESTS}):
-    os.fork() or os._exit(0)
+    if os.fork() == 0:
+        os._exit(0)
     os.wait()
 print(time.perf_counter() - start)
 """
 
 
-def trivial() -> Iterator[Row]:
-    def start() -> None:
-        with Sandbox("", Settings()):
-            pass
+class _Grading(NamedTuple):
+    """How long a grading took, and each program's results on its tests."""
 
+    seconds: float
+    results: list[list[bool | int]]
+
+
+def trivial() -> Iterator[Row]:
+    """Measure what the grader adds to each test, beyond the fork that any grader needs."""
+    request = json.dumps({"stdin": "4"})
     with Sandbox("print(sum(range(int(input()))))", Settings()) as sandbox:
-        sandbox.ask({"compile_only": True})
-        seconds, replies = timed(lambda: [sandbox.ask({"stdin": "4"}) for _ in range(N_TESTS)], 5)
-    assert {reply["stdout"] for reply in replies} == {"6\n"}
-    fork = min(float(run_python("-S", "-c", _FORKS)[2]) for _ in range(3))
+        sandbox.ask(json.dumps({"compile_only": True}))
+        test_seconds, replies = timed(lambda: [sandbox.ask(request) for _ in range(N_TESTS)], 5)
+    assert {reply.stdout for reply in replies} == {"6\n"}
+    fork_seconds = min(_time_bare_forks() for _ in range(3))
+    start_seconds, _ = timed(lambda: Sandbox("", Settings()).close(), 2)
     yield {
-        "A trivial test": f"{1000 * seconds / N_TESTS:.1f} ms",
-        "A bare fork and wait": f"{1000 * fork / N_TESTS:.1f} ms",
-        "Ratio": f"{seconds / fork:.1f}",
-        "Starting a sandbox": f"{1000 * timed(start, 2)[0]:.0f} ms",
+        "A trivial test": f"{1000 * test_seconds / N_TESTS:.1f} ms",
+        "A bare fork and wait": f"{1000 * fork_seconds / N_TESTS:.1f} ms",
+        "Ratio": f"{test_seconds / fork_seconds:.1f}",
+        "Starting a sandbox": f"{1000 * start_seconds:.0f} ms",
     }
 
 
 def programs() -> Iterator[Row]:
-    source, seconds, verdicts = real("apps/grading").resolve(), [], []
-    for is_earlier in (False, True):
-        with tempfile.TemporaryDirectory() as scratch:
-            words = (
-                "grade",
-                source / "programs",
-                "--problems",
-                source / "train.jsonl",
-                "--split",
-                "train",
-                "-o",
-                scratch,
-            )
-            seconds.append(run_python("-m", "irt", *words, is_earlier=is_earlier)[0])
-            files = sorted(Path(scratch).rglob("all_results.json"))
-            verdicts.append(
-                [
-                    one
-                    for file in files
-                    for own in json.loads(file.read_text()).values()
-                    for one in own
-                ]
-            )
+    """Grade real programs with this commit and an earlier one, and compare time and results."""
+    now = _grade_real_programs(is_earlier=False)
+    earlier = _grade_real_programs(is_earlier=True)
+    n_different = sum(new != old for new, old in zip(now.results, earlier.results, strict=True))
     yield {
-        "Programs": f"{len(verdicts[0]):,}",
-        "Now": f"{seconds[0]:.0f} s",
-        earlier_commit(): f"{seconds[1]:.0f} s",
-        "Times as fast": f"{seconds[1] / seconds[0]:.1f}",
-        "With other results": str(sum(new != old for new, old in zip(*verdicts, strict=True))),
+        "Programs": f"{len(now.results):,}",
+        "Now": f"{now.seconds:.0f} s",
+        earlier_commit(): f"{earlier.seconds:.0f} s",
+        "Times as fast": f"{earlier.seconds / now.seconds:.1f}",
+        "With other results": str(n_different),
     }
+
+
+def _time_bare_forks() -> float:
+    _, _, printed = run_python("-S", "-c", _TIME_BARE_FORKS)
+    return float(printed)
+
+
+def _grade_real_programs(is_earlier: bool) -> _Grading:
+    source = real("apps/grading").resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        command = ["-m", "irt", "grade", source / "programs", "-o", scratch]
+        command += ["--problems", source / "train.jsonl", "--split", "train"]
+        seconds, _, _ = run_python(*command, is_earlier=is_earlier)
+        results = []
+        for file in sorted(Path(scratch).rglob("all_results.json")):
+            for samples in json.loads(file.read_text()).values():
+                results += samples
+    return _Grading(seconds, results)

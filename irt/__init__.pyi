@@ -8,6 +8,9 @@ from .api.explaining import Explanation as Explanation
 from .api.explaining import explain as explain
 from .api.item_plots import plot_effects as plot_effects
 from .api.item_plots import plot_similarity as plot_similarity
+from .api.labels import label_sheet as label_sheet
+from .api.ranking import pairs as pairs
+from .api.ranking import rank as rank
 from .api.revising import revise as revise
 from .api.samples import sample as sample
 from .api.selecting import select as select
@@ -16,8 +19,6 @@ from .data import ResponseMatrix as ResponseMatrix
 from .data import merge as merge
 from .errors import IrtError as IrtError
 from .errors import Notice as Notice
-from .grading import grade as grade
-from .grading import grade_references as grade_references
 from .models import Fit as Fit
 from .models import fit as fit
 from .models.simulation import simulate as simulate
@@ -38,15 +39,14 @@ from .readers.apps import read_apps as read_apps
 from .readers.appworld import read_appworld as read_appworld
 from .readers.logs import read_logs as read_logs
 from .readers.tables import read_table as read_table
-from .reviewing.judging import judge as judge
+from .reviewing.judging.judge import judge as judge
 from .reviewing.reviews import review as review
 from .subjects.comparison import compare as compare
 from .subjects.comparison.result import Comparison as Comparison
-from .api.labels import label_sheet as label_sheet
 from .subjects.planning import power as power
-from .api.ranking import rank as rank
-from .api.ranking import pairs as pairs
 from .subjects.trend import trend as trend
 from .subjects.trend.result import Trend as Trend
 
 __version__: str
+from .api.grading import grade as grade
+from .api.grading import grade_references as grade_references

@@ -1,7 +1,7 @@
-"""The command that runs programs."""
+"""`irt grade`, which runs models' programs or a benchmark's own solutions against its tests."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -9,6 +9,11 @@ import irt
 from irt.cli import options
 from irt.cli.output import remark, show_table
 from irt.errors import IrtError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from irt.present.tables import Table
 
 
 def grade(
@@ -47,11 +52,10 @@ def grade(
     form: options.Format = "table",
 ) -> None:
     """Run APPS programs against their hidden tests, in a sandbox."""
-    from irt.present.tables import Table, columns
-
-    if references == (generations is not None):
+    has_generations = generations is not None
+    if has_generations == references:
         raise IrtError("Give either GENERATIONS or --references, one at a time.")
-    shared: dict[str, Any] = {
+    settings: dict[str, Any] = {
         "split": split or "test",
         "timeout": timeout,
         "memory": memory,
@@ -62,19 +66,37 @@ def grade(
         "checkers": checkers,
     }
     if generations is not None:
-        frame = irt.grade(generations, problems, output, true_ids=true_ids, **shared)
-        counts = {"n_items": "problems", "n_responses": "programs", "n_successes": "passed"}
-        shown = [
-            columns.words("subject"),
-            *(columns.figure(*one, columns.WHOLE) for one in counts.items()),
-        ]
-        show_table(Table("Runs", frame, shown), form)
+        counts = irt.grade(generations, problems, output, true_ids=true_ids, **settings)
+        show_table(_runs_table(counts), form)
         remark(f"Wrote {output}. Next: irt build apps {output} --problems {problems}", form)
-        return
-    frame = irt.grade_references(problems, output, **shared)
-    totals = (f"{verdict}: {n:,}" for verdict, n in frame["verdict"].value_counts().items())
-    lead = [f"Of {len(frame):,} problems, {'; '.join(totals)}."]
-    broken = frame[frame["verdict"].isin(["all fail", "no tests"])]
-    shown = list(map(columns.words, ("item", "verdict", "reason")))
-    show_table(Table("References", frame, shown, lead, listed=broken), form)
-    remark(f"Wrote {output}. Next: irt audit MATRIX --references {output}", form)
+    else:
+        verdicts = irt.grade_references(problems, output, **settings)
+        show_table(_references_table(verdicts), form)
+        remark(f"Wrote {output}. Next: irt audit MATRIX --references {output}", form)
+
+
+# These import the tables only when called, so that the help need not load pandas.
+
+
+def _runs_table(counts: "pd.DataFrame") -> "Table":
+    from irt.present.tables import Table, columns
+
+    shown = [
+        columns.words("subject"),
+        columns.figure("n_items", "problems", columns.WHOLE),
+        columns.figure("n_responses", "programs", columns.WHOLE),
+        columns.figure("n_successes", "passed", columns.WHOLE),
+    ]
+    return Table("Runs", counts, shown)
+
+
+def _references_table(verdicts: "pd.DataFrame") -> "Table":
+    """Count the problems with each verdict, and list those that look broken."""
+    from irt.present.tables import Table, columns
+
+    n_problems_with = verdicts["verdict"].value_counts()
+    tally = "; ".join(f"{verdict}: {number:,}" for verdict, number in n_problems_with.items())
+    summary = f"Of {len(verdicts):,} problems, {tally}."
+    broken = verdicts[verdicts["verdict"].isin(["all fail", "no tests"])]
+    shown = [columns.words("item"), columns.words("verdict"), columns.words("reason")]
+    return Table("References", verdicts, shown, [summary], listed=broken)

@@ -1,4 +1,8 @@
-"""A problem's tests, as requests for the sandbox and expected values that stay outside it."""
+"""Turns an APPS problem's tests into *cases*: what to ask of a program, and what to expect back.
+
+APPS has two kinds of problem. In most, a program reads standard input and prints its answer. In
+those with a `fn_name`, that function is *called* with arguments, and returns its answer.
+"""
 
 import json
 import re
@@ -10,14 +14,33 @@ from irt.grading.checkers import Checker
 from irt.io import jsonfiles
 from irt.readers.apps.problems import Problem
 
-_DECIMAL = re.compile(r"(?<!\S)[+-]?(\d*\.\d+([eE][+-]?\d+)?|\d[eE][+-]\d+)(?!\S)")
+# A word that is a real number, such as 0.5, -.5e3 or 1e-9. A word such as 1e5 may well be text.
+_REAL_NUMBER = re.compile(
+    r"""
+    (?<!\S) [+-]?
+    ( \d*\.\d+ ([eE][+-]?\d+)?
+    | \d [eE][+-]\d+
+    )
+    (?!\S)
+    """,
+    re.VERBOSE,
+)
+_OBJECT_WITH_INTEGER_KEY = re.compile(r'\{"-?\d+":')  # as in {"7": ...
 
 
 @dataclass(frozen=True)
 class Case:
-    """`requests` has a second reading if keys of the arguments could be meant as integers.
+    """One test.
 
-    `has_decimals` marks a problem whose answers are real numbers, where 3 may be printed as 3.0.
+    Attributes:
+        requests: What to send to the sandbox, as JSON. There is one, unless a call's arguments
+            have keys such as "7", which JSON would also make of the integer 7. Then there is one
+            for each reading, and the test passes if either does.
+        expected: The text to be printed, or the value to be returned. It never enters the
+            program's sandbox.
+        is_call: Whether a function is called.
+        has_decimals: Whether the problem's answers are real numbers, so 3 may be printed as 3.0.
+        checker: The program that judges the output, if the user gave one.
     """
 
     requests: tuple[str, ...]
@@ -26,53 +49,66 @@ class Case:
     has_decimals: bool = False
     checker: Checker | None = None
 
+    def input_text(self) -> str:
+        """Return the test's standard input, or for a call its arguments as JSON."""
+        request = jsonfiles.parse(self.requests[0], "the test")
+        return to_json(request["arguments"]) if self.is_call else str(request["stdin"])
+
 
 def cases_of(problem: Problem, checker: Checker | None = None) -> list[Case]:
+    """Return a problem's tests. It has none if its inputs and outputs cannot be paired."""
     tests = problem.parsed(problem.tests) or {}
     with jsonfiles.shaped_like(problem.place, "an APPS problem"):
-        inputs, outputs = tests.get("inputs") or [], tests.get("outputs") or []
-        if len(inputs) != len(outputs):  # They cannot be paired, so it has no usable test.
+        inputs = tests.get("inputs") or []
+        outputs = tests.get("outputs") or []
+        if len(inputs) != len(outputs):
             return []
-        pairs = zip(inputs, outputs, strict=True)
-        if function := tests.get("fn_name"):
+        function = tests.get("fn_name")
+        if function:
             return [
-                Case(_calls(function, given), expected, is_call=True, checker=checker)
-                for given, expected in pairs
+                Case(_call_requests(function, arguments), expected, is_call=True, checker=checker)
+                for arguments, expected in zip(inputs, outputs, strict=True)
             ]
-        has_decimals = any(_DECIMAL.search(_text(expected)) for expected in outputs)
-        return [
-            Case(
-                (json.dumps({"stdin": _text(given, ended=True)}),),
-                _text(expected),
-                False,
-                has_decimals,
-                checker,
-            )
-            for given, expected in pairs
-        ]
+        return _printing_cases(inputs, outputs, checker)
 
 
-def dumped(value: Any) -> str:
-    """JSON, also of integers too long for Python to print."""
+def to_json(value: Any) -> str:
+    """Write JSON as `json.dumps` does, also where an integer is too long for Python to print."""
     try:
         return json.dumps(value)
     except ValueError:
         if isinstance(value, dict):
-            return "{" + ", ".join(f"{json.dumps(k)}: {dumped(v)}" for k, v in value.items()) + "}"
-        return (
-            f"[{', '.join(map(dumped, value))}]" if isinstance(value, list) else str(Decimal(value))
+            fields = [f"{json.dumps(key)}: {to_json(inner)}" for key, inner in value.items()]
+            return "{" + ", ".join(fields) + "}"
+        if isinstance(value, list):
+            return "[" + ", ".join(to_json(inner) for inner in value) + "]"
+        return str(Decimal(value))
+
+
+def _call_requests(function: str, test_input: Any) -> tuple[str, ...]:
+    arguments = test_input if isinstance(test_input, list) else [test_input]
+    call = {"function": function, "arguments": arguments}
+    with_text_keys = to_json(call | {"integer_keys": False})
+    if not _OBJECT_WITH_INTEGER_KEY.search(to_json(test_input)):
+        return (with_text_keys,)
+    return to_json(call | {"integer_keys": True}), with_text_keys
+
+
+def _printing_cases(inputs: list[Any], outputs: list[Any], checker: Checker | None) -> list[Case]:
+    expected_texts = [_as_text(output) for output in outputs]
+    has_decimals = any(_REAL_NUMBER.search(text) for text in expected_texts)
+    cases = []
+    for test_input, expected in zip(inputs, expected_texts, strict=True):
+        stdin = _as_text(test_input).removesuffix("\n") + "\n"
+        request = json.dumps({"stdin": stdin})
+        cases.append(
+            Case((request,), expected, is_call=False, has_decimals=has_decimals, checker=checker)
         )
+    return cases
 
 
-def _calls(function: str, given: Any) -> tuple[str, ...]:
-    call = {"function": function, "arguments": given if isinstance(given, list) else [given]}
-    readings = (True, False) if re.search(r'\{"-?\d+":', dumped(given)) else (False,)
-    return tuple(dumped(call | {"integer_keys": reading}) for reading in readings)
-
-
-def _text(value: Any, ended: bool = False) -> str:
-    lines = value if isinstance(value, list) else [value]
-    text = "\n".join(line if isinstance(line, str) else dumped(line) for line in lines).replace(
-        "\r\n", "\n"
-    )
-    return text + "\n" if ended and not text.endswith("\n") else text
+def _as_text(stored: Any) -> str:
+    """APPS stores an input or an output as text, or as a list of its lines."""
+    lines = stored if isinstance(stored, list) else [stored]
+    text = "\n".join(line if isinstance(line, str) else to_json(line) for line in lines)
+    return text.replace("\r\n", "\n")

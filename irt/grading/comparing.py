@@ -1,4 +1,10 @@
-"""Whether an output is the expected one. This runs outside the sandbox."""
+"""Decides whether a program's output is the expected one. This runs outside the sandbox.
+
+Where numbers need not be exact, a number x stands for the expected number y if
+
+    |x - y| <= tolerance                            where y is an integer,
+    |x - y| <= tolerance * max(1, |x|, |y|)         where y is a real number.
+"""
 
 import math
 import re
@@ -6,69 +12,131 @@ from typing import Any
 
 from irt.data.storage.tests import REORDERED, SAME_SHAPE
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_WORD = re.compile(r"[^\s,\[\]]+")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)  # 7, -7., .5, 1e-9
 _INTEGER = re.compile(r"[+-]?\d+", re.ASCII)
+_SPACE = re.compile(r"(\s+)")  # The group makes `split` keep the spaces.
+_ELEMENT = re.compile(r"[^\s,\[\]]+")  # a word, or an entry of a printed list
+_DIGITS_OF_A_FLOAT = 15
+# The official harness's own figures.
+_LOOSE_TOLERANCE = 1e-5
+_LOOSE_DECIMAL_PLACES = 3
 
 
 def same_text(actual: str, expected: str, tolerance: float, has_decimals: bool = False) -> bool:
-    """Line by line and in order, apart from trailing space and blank lines at either end.
+    """Compare line by line, apart from trailing space and blank lines at either end.
 
-    An integer must be exact, unless the problem `has_decimals` among its answers.
+    Lines must be equal, unless the problem `has_decimals` among its answers. Then a number may be
+    off by the tolerance, and 3.0 stands for 3. Two integers must still be written alike.
     """
-    if not has_decimals:
-        return _lines(actual) == _lines(expected)
-    ours, theirs = _lines(actual), _lines(expected)
-    return len(ours) == len(theirs) and all(
-        a == b or _same_words(re.split(r"(\s+)", a), re.split(r"(\s+)", b), tolerance)
-        for a, b in zip(ours, theirs, strict=True)
+    actual_lines = _lines(actual)
+    expected_lines = _lines(expected)
+    if actual_lines == expected_lines:
+        return True
+    if not has_decimals or len(actual_lines) != len(expected_lines):
+        return False
+    return all(
+        _same_line(actual_line, expected_line, tolerance)
+        for actual_line, expected_line in zip(actual_lines, expected_lines, strict=True)
     )
 
 
 def loosely_same_text(actual: str, expected: str) -> bool:
-    """The official harness's last resort: unordered sets of words, with numbers rounded.
+    """Compare as the official harness does in the last resort, which passes wrong programs.
 
-    It passes wrong programs, and serves only to compare with published figures.
+    It is enough that the texts have the same words in order, with numbers within 1e-5; or the same
+    set of lines, each taken as a set of words, with or without numbers rounded to three places.
     """
-    if _same_words(actual.split(), expected.split(), 1e-5, integers_exact=False):
+    actual_words = actual.split()
+    expected_words = expected.split()
+    if len(actual_words) == len(expected_words) and all(
+        _loosely_same_word(actual_word, expected_word)
+        for actual_word, expected_word in zip(actual_words, expected_words, strict=True)
+    ):
         return True
-
-    def bags(text: str, rounded: bool) -> set[frozenset[object]]:
-        words = filter(None, map(str.split, text.splitlines()))
-        return {
-            frozenset(round(float(w), 3) if rounded and _NUMBER.fullmatch(w) else w for w in line)
-            for line in words
-        }
-
-    return any(bags(actual, rounded) == bags(expected, rounded) for rounded in (False, True))
+    actual_lines = _sets_of_words(actual)
+    expected_lines = _sets_of_words(expected)
+    return actual_lines == expected_lines or _rounded(actual_lines) == _rounded(expected_lines)
 
 
 def same_result(actual: Any, expected: Any, tolerance: float) -> bool:
-    """A call's value, which the data set often wraps in a list of one."""
+    """Compare the value that a function returned, as parsed from JSON.
+
+    A number may be off by the tolerance if either side is a float. APPS often wraps the expected
+    value in a list of one, so the value inside that passes too.
+    """
+    if _same_value(actual, expected, tolerance):
+        return True
     is_wrapped = isinstance(expected, list) and len(expected) == 1
-    return _same_value(actual, expected, tolerance) or (
-        is_wrapped and _same_value(actual, expected[0], tolerance)
-    )
+    return is_wrapped and _same_value(actual, expected[0], tolerance)
+
+
+def resemblance(actual: str, expected: str) -> str:
+    """Say how a rejected output is like the expected one, as another right answer would be.
+
+    It is `REORDERED` if it has the same words in another order, `SAME_SHAPE` if it has other words
+    but as many on each line, and otherwise "".
+    """
+    actual_words = _ELEMENT.findall(actual)
+    expected_words = _ELEMENT.findall(expected)
+    if actual_words == expected_words:
+        return ""
+    if sorted(actual_words) == sorted(expected_words):
+        return REORDERED
+    if len(expected_words) < 2:  # Any wrong number has the shape of the right one.
+        return ""
+    return SAME_SHAPE if _words_per_line(actual) == _words_per_line(expected) else ""
 
 
 def _lines(text: str) -> list[str]:
-    return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n").split("\n")
+    without_trailing_space = "\n".join(line.rstrip() for line in text.split("\n"))
+    return without_trailing_space.strip("\n").split("\n")
 
 
-def _same_words(
-    ours: list[str], theirs: list[str], tolerance: float, integers_exact: bool = True
-) -> bool:
-    def same(actual: str, expected: str) -> bool:
-        if not (_NUMBER.fullmatch(actual) and _NUMBER.fullmatch(expected)):
-            return False
-        is_integer = integers_exact and _INTEGER.fullmatch(expected)
-        if is_integer and (_INTEGER.fullmatch(actual) or len(expected) > 15):
-            return False  # "007" is not "7", and a float cannot vouch for so many digits.
-        return _close(float(actual), float(expected), 0 if is_integer else tolerance, tolerance)
+def _words_per_line(text: str) -> list[int]:
+    return [len(_ELEMENT.findall(line)) for line in _lines(text)]
 
-    return len(ours) == len(theirs) and all(
-        a == b or same(a, b) for a, b in zip(ours, theirs, strict=True)
+
+def _same_line(actual: str, expected: str, tolerance: float) -> bool:
+    if actual == expected:
+        return True
+    actual_parts = _SPACE.split(actual)
+    expected_parts = _SPACE.split(expected)
+    return len(actual_parts) == len(expected_parts) and all(
+        _same_word(actual_part, expected_part, tolerance)
+        for actual_part, expected_part in zip(actual_parts, expected_parts, strict=True)
     )
+
+
+def _same_word(actual: str, expected: str, tolerance: float) -> bool:
+    if actual == expected:
+        return True
+    if not (_NUMBER.fullmatch(actual) and _NUMBER.fullmatch(expected)):
+        return False
+    if not _INTEGER.fullmatch(expected):
+        return _is_close(float(actual), float(expected), tolerance, expects_integer=False)
+    if _INTEGER.fullmatch(actual) or len(expected) > _DIGITS_OF_A_FLOAT:
+        return False  # "007" is not "7", and a float cannot vouch for so many digits.
+    return _is_close(float(actual), float(expected), tolerance, expects_integer=True)
+
+
+def _loosely_same_word(actual: str, expected: str) -> bool:
+    if actual == expected:
+        return True
+    if not (_NUMBER.fullmatch(actual) and _NUMBER.fullmatch(expected)):
+        return False
+    return _is_close(float(actual), float(expected), _LOOSE_TOLERANCE, expects_integer=False)
+
+
+def _sets_of_words(text: str) -> set[frozenset[str]]:
+    return {frozenset(line.split()) for line in text.splitlines() if line.strip()}
+
+
+def _rounded(lines: set[frozenset[str]]) -> set[frozenset[str | float]]:
+    return {frozenset(_rounded_if_number(word) for word in line) for line in lines}
+
+
+def _rounded_if_number(word: str) -> str | float:
+    return round(float(word), _LOOSE_DECIMAL_PLACES) if _NUMBER.fullmatch(word) else word
 
 
 def _same_value(actual: Any, expected: Any, tolerance: float) -> bool:
@@ -76,33 +144,24 @@ def _same_value(actual: Any, expected: Any, tolerance: float) -> bool:
         return True
     if isinstance(actual, list) and isinstance(expected, list):
         return len(actual) == len(expected) and all(
-            _same_value(a, b, tolerance) for a, b in zip(actual, expected, strict=True)
+            _same_value(actual_entry, expected_entry, tolerance)
+            for actual_entry, expected_entry in zip(actual, expected, strict=True)
         )
     if isinstance(actual, dict) and isinstance(expected, dict):
         return actual.keys() == expected.keys() and all(
-            _same_value(actual[k], expected[k], tolerance) for k in actual
+            _same_value(actual[key], expected[key], tolerance) for key in actual
         )
-    kinds = {type(actual), type(expected)}
-    if float not in kinds or not kinds <= {float, int}:
+    if {type(actual), type(expected)} not in ({float}, {float, int}):
         return False
-    return _close(actual, expected, tolerance if isinstance(expected, float) else 0, tolerance)
+    return _is_close(actual, expected, tolerance, expects_integer=isinstance(expected, int))
 
 
-def _close(actual: float, expected: float, relative: float, absolute: float) -> bool:
+def _is_close(actual: float, expected: float, tolerance: float, *, expects_integer: bool) -> bool:
+    """Apply the rule at the top of this module."""
+    relative_tolerance = 0 if expects_integer else tolerance
     try:
         return math.isfinite(expected) and math.isclose(
-            actual, expected, rel_tol=relative, abs_tol=absolute
+            actual, expected, rel_tol=relative_tolerance, abs_tol=tolerance
         )
-    except OverflowError:
+    except OverflowError:  # an integer too large for a float
         return False
-
-
-def resemblance(actual: str, expected: str) -> str:
-    """How a rejected output is like the expected one, as another right answer would be."""
-    ours, theirs = (_WORD.findall(text) for text in (actual, expected))
-    if ours != theirs and sorted(ours) == sorted(theirs):
-        return REORDERED
-    if len(theirs) < 2:  # Any wrong number has the shape of the right one.
-        return ""
-    shapes = ([len(_WORD.findall(line)) for line in _lines(text)] for text in (actual, expected))
-    return SAME_SHAPE if next(shapes) == next(shapes) and ours != theirs else ""

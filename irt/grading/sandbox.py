@@ -1,6 +1,16 @@
-"""A bubblewrap sandbox with the supervisor inside, and the conversation with it."""
+"""Starts a bubblewrap sandbox for one untrusted program, and talks to the supervisor inside it.
 
-import contextlib
+In the sandbox, a program
+
+- has no network, sees no process outside, and gets none of the user's environment;
+- can read only Python, NumPy and the system's libraries, and write only to a small, empty /tmp;
+- has no privileges, even if irt runs as root;
+- ends when irt does, even if irt is killed.
+
+The limits on time, memory and output are set inside, by `irt.grading.supervisor`. If the settings
+ask for no sandbox, the supervisor runs in a temporary folder with only those limits.
+"""
+
 import json
 import os
 import select
@@ -9,149 +19,222 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import asdict
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from irt.errors import IrtError, option
 from irt.grading.settings import Settings
+from irt.limits import MIB
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_NUMPY_FOLDER = Path(np.__file__).parent
+_SUPERVISOR_INSIDE = "/supervisor.py"
+_PACKAGES_INSIDE = "/packages"
 _SYSTEM_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache")
-_ENVIRONMENT = {
-    "LC_ALL": "C.UTF-8",
-    "PYTHONHASHSEED": "0",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MALLOC_ARENA_MAX": "1",
-} | ({"OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES"} if sys.platform == "darwin" else {})
-_GRACE = 60.0  # seconds that the supervisor itself may take
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/urandom")
+_PYTHON_OPTIONS = (
+    *("-S", "-s", "-P"),  # Import no installed package, and nothing from beside the script.
+    "-B",  # Write no bytecode.
+    *("-W", "ignore"),
+    *("-X", "utf8"),
+)
 _SPARE_USERS = range(60_600, 61_100)  # ids that systems leave unassigned
+_SUPERVISORS_SECONDS = 60.0  # what the supervisor itself may take, beyond a test's time
+_ERROR_BYTES_READ = 4000
 
 
 class SandboxError(IrtError):
     """The sandbox itself failed. This is never a verdict on a program."""
 
 
+class Reply(NamedTuple):
+    """How one run of the program ended.
+
+    Attributes:
+        code: Its exit status, or minus the number of the signal that killed it.
+        timed_out: Whether it went over its time, on the CPU or on the clock.
+        flooded: Whether it reached the limit on output.
+        dirty: Whether it left a trace in its folder, so that the sandbox must not be used again.
+        stdout: What it printed.
+        stderr: The end of its error output.
+        result: The value that its function returned, as JSON, if one was called.
+    """
+
+    code: int
+    timed_out: bool = False
+    flooded: bool = False
+    dirty: bool = False
+    stdout: str = ""
+    stderr: str = ""
+    result: str = ""
+
+
 class Sandbox:
-    """Holds one program. Use as a context, which leaves no process behind."""
+    """A running sandbox that holds one program. Close it, or use it in a `with` block."""
 
     def __init__(self, code: str, settings: Settings) -> None:
-        self._settings, self._cleanup = settings, contextlib.ExitStack()
-        self._code = code
-
-    def __enter__(self) -> Self:
-        settings, packages = self._settings, _numpy_folder().parent
-        with self._cleanup as cleanup:
-            self._errors = cleanup.enter_context(tempfile.TemporaryFile())
-            folder = (
-                None
-                if settings.sandboxed
-                else cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-            )
+        self._settings = settings
+        with ExitStack() as cleanup:
+            self._error_log = cleanup.enter_context(tempfile.TemporaryFile())
+            folder = None
+            if not settings.sandboxed:
+                folder = cleanup.enter_context(
+                    tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+                )
             self._process = cleanup.enter_context(
                 subprocess.Popen(
                     _command(settings),
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
-                    stderr=self._errors,
+                    stderr=self._error_log,
                     bufsize=0,
                     cwd=folder,
-                    env=_ENVIRONMENT,
+                    env=_environment(),
                     start_new_session=True,
                 )
             )
             cleanup.callback(self._process.kill)
-            # The limit on processes does not bind root, so root's programs run as another user.
-            user = (
-                _SPARE_USERS[self._process.pid % len(_SPARE_USERS)]
-                if settings.sandboxed and os.geteuid() == 0
-                else None
-            )
-            extras = {
-                "code": self._code,
-                "user": user,
-                "patience": settings.patience,
-                "packages": "/packages" if settings.sandboxed else str(packages),
-            }
-            self.ask(asdict(settings) | extras)
-            self._cleanup = cleanup.pop_all()
+            self._exchange(json.dumps(_job(code, settings, self._process.pid)))
+            self._cleanup = cleanup.pop_all()  # It has started, so the cleaning waits for `close`.
+
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Kill the sandbox, with every process in it."""
         self._cleanup.close()
 
-    def ask(self, request: dict[str, Any] | str) -> dict[str, Any]:
-        """Send one request, as a mapping or as JSON, and wait for the reply."""
-        process, deadline = self._process, time.monotonic() + self._settings.patience + _GRACE
-        assert process.stdin
-        assert process.stdout
-        unsent = memoryview(
-            (request if isinstance(request, str) else json.dumps(request)).encode() + b"\n"
-        )
-        parts: list[bytes] = []
-        with contextlib.suppress(BrokenPipeError, ValueError):
-            while unsent:
-                unsent = unsent[process.stdin.write(unsent) :]
-            while select.select([process.stdout], [], [], max(deadline - time.monotonic(), 0))[0]:
-                parts.append(process.stdout.read(1 << 20))
-                if not parts[-1] or parts[-1].endswith(b"\n"):
-                    break
-            return dict(json.loads(b"".join(parts)))
-        cause = (
-            os.pread(self._errors.fileno(), 4000, 0)
-            .decode(errors="replace")
-            .strip()
-            .rpartition("\n")[2]
-        )
-        raise SandboxError(
-            f"The sandbox failed ({cause or 'it gave no answer'}). bubblewrap must be allowed to "
-            "create namespaces; see docs/grading.md. Finished verdicts are kept."
-        )
+    def ask(self, request: str) -> Reply:
+        """Run the program once. `request` is JSON, as `irt.grading.supervisor` describes it."""
+        return Reply(**self._exchange(request))
+
+    def _exchange(self, line: str) -> dict[str, Any]:
+        """Send the supervisor a line of JSON, and parse the line that it answers."""
+        deadline = time.monotonic() + self._settings.patience + _SUPERVISORS_SECONDS
+        try:
+            self._send(line.encode() + b"\n")
+            return dict(json.loads(self._receive_line(deadline)))
+        except (BrokenPipeError, ValueError):
+            errors = os.pread(self._error_log.fileno(), _ERROR_BYTES_READ, 0)
+            last_line = errors.decode(errors="replace").strip().rpartition("\n")[2]
+            raise SandboxError(
+                f"The sandbox failed ({last_line or 'it gave no answer'}). bubblewrap must be "
+                "allowed to create namespaces; see docs/grading.md. Finished verdicts are kept."
+            ) from None
+
+    def _send(self, data: bytes) -> None:
+        assert self._process.stdin
+        unsent = memoryview(data)
+        while unsent:
+            n_sent = self._process.stdin.write(unsent)
+            unsent = unsent[n_sent:]
+
+    def _receive_line(self, deadline: float) -> bytes:
+        """Return the next line, or as much as came before the deadline or the supervisor's end."""
+        pipe = self._process.stdout
+        assert pipe
+        parts = []
+        while True:
+            seconds_left = max(deadline - time.monotonic(), 0)
+            is_readable, _, _ = select.select([pipe], [], [], seconds_left)
+            part = pipe.read(MIB) if is_readable else b""
+            parts.append(part)
+            if not part or part.endswith(b"\n"):
+                return b"".join(parts)
+
+
+def _job(code: str, settings: Settings, process_id: int) -> dict[str, object]:
+    """Return the supervisor's first message, which has the fields of its class `Job`."""
+    user = None
+    if settings.sandboxed and os.geteuid() == 0:
+        # The limit on processes does not bind root, so root's programs run as another user. It is
+        # counted by user, so sandboxes that run at once should have different ones.
+        user = _SPARE_USERS[process_id % len(_SPARE_USERS)]
+    return {
+        "code": code,
+        "packages": _PACKAGES_INSIDE if settings.sandboxed else str(_NUMPY_FOLDER.parent),
+        "sandboxed": settings.sandboxed,
+        "user": user,
+        "cpu_seconds": settings.timeout,
+        "clock_seconds": settings.patience,
+        "memory_bytes": settings.memory * MIB,
+        "output_bytes": settings.output * MIB,
+        "processes": settings.processes,
+    }
+
+
+def _environment() -> dict[str, str]:
+    """Return all of the environment that a program gets."""
+    variables = {
+        "LC_ALL": "C.UTF-8",
+        "PYTHONHASHSEED": "0",  # so that sets have the same order each time
+        # Further threads and arenas would count against the limits on processes and memory.
+        "OPENBLAS_NUM_THREADS": "1",
+        "MALLOC_ARENA_MAX": "1",
+    }
+    if sys.platform == "darwin":
+        variables["OBJC_DISABLE_INITIALIZE_FORK_SAFETY"] = "YES"
+    return variables
 
 
 def _command(settings: Settings) -> list[str]:
+    """Return the command line that starts the supervisor."""
+    # This is the interpreter behind any virtual environment, which the sandbox does not show.
     python = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
-    interpreter = [python, "-S", "-s", "-B", "-P", "-W", "ignore", "-X", "utf8"]
     if not settings.sandboxed:
-        return [*interpreter, str(_SUPERVISOR)]
-    if not (bubblewrap := shutil.which("bwrap")):
+        return [python, *_PYTHON_OPTIONS, str(_SUPERVISOR)]
+    bubblewrap = shutil.which("bwrap")
+    if not bubblewrap:
         raise SandboxError(
             "The programs are untrusted, and bubblewrap, their sandbox, is not installed. On Debian"
             " or Ubuntu run `apt install bubblewrap`; on macOS, use the container in"
             " docs/grading.md. To run them with full access to this machine,"
             f" pass {option('unsafe', True)}."
         )
-    command = [bubblewrap, "--die-with-parent", "--as-pid-1", "--new-session", "--cap-drop", "ALL"]
-    command += [f"--unshare-{kind}" for kind in ("ipc", "pid", "net", "uts", "cgroup-try")]
-    if os.geteuid() == 0:  # The supervisor keeps these; the program loses them with its user id.
-        command += [
-            word for name in ("SETUID", "SETGID", "KILL") for word in ("--cap-add", f"CAP_{name}")
-        ]
+    mounts = _mount_options(python, scratch_bytes=2 * settings.output * MIB)
+    return [
+        bubblewrap,
+        *_isolation_options(),
+        *mounts,
+        python,
+        *_PYTHON_OPTIONS,
+        _SUPERVISOR_INSIDE,
+    ]
+
+
+def _isolation_options() -> list[str]:
+    options = ["--die-with-parent", "--as-pid-1", "--new-session", "--cap-drop", "ALL"]
+    for namespace in ("ipc", "pid", "net", "uts", "cgroup-try"):
+        options.append(f"--unshare-{namespace}")
+    if os.geteuid() == 0:
+        # The supervisor keeps these, and the program loses them as it becomes another user.
+        for capability in ("CAP_SETUID", "CAP_SETGID", "CAP_KILL"):
+            options += ["--cap-add", capability]
     else:
-        command += ["--unshare-user"]
-    command += _mounts(python, scratch_bytes=2 * settings.output * 2**20)
-    return [*command, "--hostname", "sandbox", "--remount-ro", "/", *interpreter, "/supervisor.py"]
+        options.append("--unshare-user")
+    return [*options, "--hostname", "sandbox"]
 
 
-def _mounts(python: str, scratch_bytes: int) -> list[str]:
-    """All that a program can see: Python, NumPy, three devices and an empty /tmp."""
-    numpy = _numpy_folder()
-    shared = (*_SYSTEM_LIBRARIES, python, f"{sys.base_prefix}/lib", f"{sys.base_prefix}/lib64")
-    visible = {path: path for path in shared} | {
-        str(numpy): "/packages/numpy",
-        f"{numpy}.libs": "/packages/numpy.libs",
-        str(_SUPERVISOR): "/supervisor.py",
-    }
-    words = ["--perms", "1777", "--size", str(scratch_bytes), "--tmpfs", "/tmp", "--chdir", "/tmp"]
-    for source, target in visible.items():
-        words += ["--perms", "755", "--dir", str(Path(target).parent)]
-        words += ["--ro-bind-try", source, target]
-    for device in ("/dev/null", "/dev/zero", "/dev/urandom"):
-        words += ["--perms", "755", "--dir", "/dev", "--dev-bind", device, device]
-    return [*words, "--symlink", "/tmp", "/dev/shm"]  # where multiprocessing keeps its locks
+def _mount_options(python: str, scratch_bytes: int) -> list[str]:
+    """Lay out all that a program can see: Python, NumPy, three devices and an empty /tmp."""
+    python_libraries = (f"{sys.base_prefix}/lib", f"{sys.base_prefix}/lib64")
+    path_inside = {path: path for path in (*_SYSTEM_LIBRARIES, python, *python_libraries)}
+    path_inside[str(_NUMPY_FOLDER)] = f"{_PACKAGES_INSIDE}/numpy"
+    path_inside[f"{_NUMPY_FOLDER}.libs"] = f"{_PACKAGES_INSIDE}/numpy.libs"
+    path_inside[str(_SUPERVISOR)] = _SUPERVISOR_INSIDE
 
-
-def _numpy_folder() -> Path:
-    return Path(np.__file__).parent
+    options = ["--perms", "1777", "--size", str(scratch_bytes), "--tmpfs", "/tmp"]
+    options += ["--chdir", "/tmp"]
+    for outside, inside in path_inside.items():
+        options += ["--perms", "755", "--dir", str(Path(inside).parent)]
+        options += ["--ro-bind-try", outside, inside]
+    for device in _DEVICES:
+        options += ["--perms", "755", "--dir", "/dev", "--dev-bind", device, device]
+    options += ["--symlink", "/tmp", "/dev/shm"]  # where multiprocessing keeps its locks
+    return [*options, "--remount-ro", "/"]

@@ -1,28 +1,44 @@
-"""The rules under which programs are graded. They are recorded beside the results."""
+"""The limits and rules under which programs are graded. They are recorded beside the results."""
 
 import math
 from dataclasses import dataclass
 
 from irt.errors import IrtError
 
+_LEAST_MEMORY = 64  # MiB
+
 
 @dataclass(frozen=True)
 class Settings:
-    timeout: float = 4.0  # CPU seconds for each test
-    memory: int = 2048  # MiB of address space for each process
+    """How programs are run and judged. A verdict is reused only under the same settings.
+
+    Attributes:
+        timeout: CPU seconds for each test.
+        memory: MiB of address space for each process.
+        loose: Whether an output also passes by the official harness's loose comparison.
+        sandboxed: Whether programs run in a sandbox, and not with the user's own access.
+        processes: How many processes and threads a program may have at once.
+        output: MiB that a program may print, and that any one of its files may hold.
+        tolerance: By how much a decimal number may be off.
+        rules: The version of the rules. Raise it whenever what passes changes.
+        most_timeouts: After so many time-outs, the remaining tests fail without being run.
+    """
+
+    timeout: float = 4.0
+    memory: int = 2048
     loose: bool = False
     sandboxed: bool = True
-    processes: int = 16  # with threads
-    output: int = 32  # MiB, also for any one file
+    processes: int = 16
+    output: int = 32
     tolerance: float = 1e-6
-    rules: int = 2  # raised when what passes changes, so that no older verdict is reused
-    most_timeouts: int = 3  # after which the remaining tests count as time-outs, unrun
+    rules: int = 2
+    most_timeouts: int = 3
 
     def __post_init__(self) -> None:
-        if not 0 < self.timeout < math.inf or self.memory < 64:
+        if not 0 < self.timeout < math.inf or self.memory < _LEAST_MEMORY:
             raise IrtError(
                 f"A time-out of {self.timeout:g} s with {self.memory} MiB leaves no room to run. "
-                "Give a time-out above 0 and at least 64 MiB."
+                f"Give a time-out above 0 and at least {_LEAST_MEMORY} MiB."
             )
 
     @property

@@ -1,9 +1,21 @@
 """Runs inside the sandbox as its first process, and forks a fresh child for each test.
 
-It is started as a script, and imports only from the standard library. Requests and replies are
-lines of JSON. It relays what the program wrote and never sees an expected output, so a program that
-took it over could still pass only by giving the right answer. A checker has a sandbox to itself.
+`irt.grading.sandbox` starts this file as a script, so it may import only the standard library. The
+two exchange lines of JSON. The first line is a `Job`. Each later one is a request, one of
+
+    {"compile_only": true}                      compile the program
+    {"stdin": TEXT}                             run it on this input
+    {"function": NAME, "arguments": LIST, "integer_keys": BOOL}     call one of its functions
+    {"files": {NAME: TEXT, ...}}                run it as a checker of outputs, on these files
+
+and is answered with the fields of `irt.grading.sandbox.Reply`.
+
+The program runs only in a child, which has limits on its time, memory, output and processes, and
+cannot reach the pipes of requests and replies. A program's supervisor never sees an expected
+output, so a program that took it over could still pass only by giving the right answer.
 """
+
+# ruff: noqa: PTH107, PTH116, PTH123, PTH208 - Importing pathlib would slow every sandbox's start.
 
 import atexit
 import builtins
@@ -21,9 +33,10 @@ import signal
 import sys
 import time
 import types
-from typing import Any, BinaryIO
+from collections.abc import Callable
+from typing import Any, BinaryIO, NamedTuple
 
-# What the official harness puts before every program.
+# What the official APPS harness puts before every program.
 PRELUDE = """
 import bisect, collections, fractions, functools, heapq, itertools
 import math, random, re, string, sys, time
@@ -34,244 +47,408 @@ from itertools import accumulate, combinations, permutations, product
 from math import ceil, cos, exp, fabs, floor, gcd, log, log2, sin, sqrt, tan
 from typing import Dict, List, Optional, Set, Tuple
 """
-MIB = 2**20
-RESULT = 3  # the descriptor for a call's return value
-STREAMS = ("/dev/stdin", "/dev/stdout", "/dev/stderr")
-CHECKER_CRASHED = 3
-PR_SET_DUMPABLE = 4
-POOL_SIZE = 2  # A pool with a process for each core would pass the limit on processes.
+PROGRAM_FILE = "program.py"  # the name in tracebacks; there is no such file
+RESULT = 3  # the child's descriptor for a call's return value, after the three standard ones
+STANDARD_STREAMS = ("/dev/stdin", "/dev/stdout", "/dev/stderr")
+CHECKER_CRASHED = 3  # an exit status that neither accepts nor rejects
+PR_SET_DUMPABLE = 4  # from Linux's prctl.h
+CORES_SHOWN = 2  # A pool with a process for each real core would pass the limit on processes.
+MOST_OPEN_FILES = 64
+DESCRIPTORS_CLOSED_BELOW = 1024
+STACK_BYTES = 256 * 2**20
+RECURSION_LIMIT = 600_000  # Contest programs recurse far deeper than Python's default allows.
+STDERR_BYTES_KEPT = 2000
+REAL_OPEN = io.open
+
+Request = dict[str, Any]
 
 
-def serve(job: dict[str, Any]) -> dict[str, Any]:
-    """Answer requests until the input ends. Returns only in a child, with its request."""
-    requests, replies = set_channel_aside()
-    clean = snapshot()  # Only now, since the first temporary file leaves a trace.
+class Job(NamedTuple):
+    """The program, and the limits for each run of it."""
 
-    def reply(message: dict[str, Any]) -> None:
-        replies.write(json.dumps(message).encode() + b"\n")
-        replies.flush()
+    code: str
+    packages: str  # the folder that holds NumPy
+    sandboxed: bool
+    user: int | None  # the id to run it as, if the supervisor is root
+    cpu_seconds: float
+    clock_seconds: float
+    memory_bytes: int  # for each process
+    output_bytes: int  # for each stream or file
+    processes: int
 
-    reply({"ready": True})
-    while line := requests.readline():
-        request: dict[str, Any] = json.loads(line)
-        streams = [scratch_file() for _ in range(4)]
-        with os.fdopen(streams[0], "wb", closefd=False) as given:
-            given.write(request.get("stdin", "").encode(errors="replace"))
-        os.lseek(streams[0], 0, os.SEEK_SET)
-        for name, text in request.get("files", {}).items():
-            with open(name, "w", encoding="utf-8", errors="replace") as file:  # noqa: PTH123
-                os.fchmod(file.fileno(), 0o444)
-                file.write(text)
-        if (child := os.fork()) == 0:
+
+class Streams(NamedTuple):
+    """The supervisor's descriptors of the files that a child has as its 0, 1, 2 and 3."""
+
+    stdin: int
+    stdout: int
+    stderr: int
+    result: int
+
+
+def main() -> None:
+    """Prepare once, and serve requests. Each child goes on from there to run the program."""
+    sys.set_int_max_str_digits(0)
+    job = Job(**json.loads(sys.stdin.buffer.readline()))
+    # A namespace's first process gets no signal from within that it has no handler for.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    c_library = ctypes.CDLL(None)
+    if job.sandboxed:
+        c_library.prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # The program cannot trace this process.
+    flush_c_streams = c_library.fflush
+    names = prepare_python(job)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # so that it can be waited for
+    gc.freeze()  # Otherwise each child would copy every page of memory as it exits.
+
+    request, bytecode = serve(job)
+
+    gc.freeze()  # From here on, `gc.get_objects` gives only the program's own objects.
+    carry_out(request, job, bytecode, names)
+    exit_quickly_if_safe(flush_c_streams)
+
+
+# The supervisor's own work
+
+
+def serve(job: Job) -> tuple[Request, bytes]:
+    """Answer requests until the input ends, and then exit.
+
+    It returns only in a child, with that child's request and the program's bytecode if that is
+    known. So the child ends as a script does, and waits for its threads and exit handlers.
+    """
+    requests, replies = set_pipes_aside()
+    clean_state = state_of_folder()  # Only now, since the first temporary file leaves a trace.
+    bytecode = b""
+    send(replies, {"ready": True})
+    for line in requests:
+        request: Request = json.loads(line)
+        streams = open_streams(request.get("stdin", ""))
+        write_files(request.get("files", {}))
+        child = os.fork()
+        if child == 0:
             confine(job, streams)
-            return request
-        ending = await_child(child, job)
-        if request.get("compile_only") and not ending["code"]:
+            return request, bytecode
+
+        reply = await_child(child, job)
+        if request.get("compile_only") and reply["code"] == 0:
             # No line of the program has run, so this is the compiler's own work.
-            job["compiled"] = os.pread(streams[RESULT], job["output"] * MIB, 0)
-            os.ftruncate(streams[RESULT], 0)
-        limit = job["output"] * MIB
-        sizes = [os.fstat(stream).st_size for stream in streams]
-        output, result = (
-            os.pread(streams[k], min(sizes[k], limit), 0).decode(errors="replace")
-            for k in (1, RESULT)
-        )
-        errors = os.pread(streams[2], 2000, max(sizes[2] - 2000, 0)).decode(errors="replace")
-        for stream in streams:
-            os.close(stream)
-        is_flooded = max(sizes[1:]) >= limit
-        texts = {"stdout": "" if is_flooded else output, "result": result, "stderr": errors}
-        for name in request.get("files", {}):
-            with contextlib.suppress(OSError):
-                os.remove(name)  # noqa: PTH107
-        is_dirty = bool(os.listdir()) if "files" in request else snapshot() != clean  # noqa: PTH208
-        reply(ending | texts | {"flooded": is_flooded, "dirty": is_dirty})
+            bytecode = os.pread(streams.result, job.output_bytes, 0)
+            os.ftruncate(streams.result, 0)
+        reply |= read_and_close(streams, job.output_bytes)
+        if "files" in request:
+            remove_files(request["files"])
+            reply["dirty"] = bool(os.listdir())
+        else:
+            reply["dirty"] = state_of_folder() != clean_state
+        send(replies, reply)
     os._exit(0)
 
 
-def set_channel_aside() -> tuple[BinaryIO, BinaryIO]:
-    """Gives the pipes of requests and replies, and leaves standard streams for the tests.
+def set_pipes_aside() -> tuple[BinaryIO, BinaryIO]:
+    """Return the pipes of requests and replies, and leave the standard streams for the tests.
 
-    Those are opened once, on empty files, since a child would copy a hundred pages to do it.
+    `sys.stdin` and `sys.stdout` are opened here, once and on empty files, since a child would copy
+    a hundred pages of memory to do it.
     """
-    channel = os.fdopen(os.dup(0), "rb", closefd=False), os.fdopen(os.dup(1), "wb", closefd=False)
-    for number in (0, 1):
-        os.dup2(empty := scratch_file(), number)
-        os.close(empty)
-    sys.stdin = sys.__stdin__ = open(0, encoding="utf-8", closefd=False)  # type: ignore[misc]  # noqa: SIM115
-    sys.stdout = sys.__stdout__ = open(1, "w", encoding="utf-8", closefd=False)  # type: ignore[misc]  # noqa: SIM115
-    return channel
+    requests = os.fdopen(os.dup(0), "rb", closefd=False)
+    replies = os.fdopen(os.dup(1), "wb", closefd=False)
+    for descriptor in (0, 1):
+        empty_file = nameless_file()
+        os.dup2(empty_file, descriptor)
+        os.close(empty_file)
+    stdin = open(0, encoding="utf-8", closefd=False)  # noqa: SIM115
+    stdout = open(1, "w", encoding="utf-8", closefd=False)  # noqa: SIM115
+    vars(sys).update(stdin=stdin, __stdin__=stdin, stdout=stdout, __stdout__=stdout)
+    return requests, replies
 
 
-def scratch_file() -> int:
+def send(replies: BinaryIO, message: dict[str, Any]) -> None:
+    """Write one line of JSON to the pipe."""
+    replies.write(json.dumps(message).encode() + b"\n")
+    replies.flush()
+
+
+def nameless_file() -> int:
+    """Return the descriptor of a new, empty file that is in no folder."""
     if hasattr(os, "memfd_create"):
         return os.memfd_create("stream")
-    import tempfile
+    import tempfile  # for macOS
 
     with tempfile.TemporaryFile() as file:
         return os.dup(file.fileno())
 
 
-def snapshot() -> object:
-    """Changes if a test leaves any trace in the one writable folder."""
+def open_streams(test_input: str) -> Streams:
+    """Make a child's streams, with the test's input ready to be read."""
+    streams = Streams(nameless_file(), nameless_file(), nameless_file(), nameless_file())
+    with os.fdopen(streams.stdin, "wb", closefd=False) as stdin:
+        stdin.write(test_input.encode(errors="replace"))
+    os.lseek(streams.stdin, 0, os.SEEK_SET)
+    return streams
+
+
+def read_and_close(streams: Streams, limit: int) -> dict[str, Any]:
+    """Return the part of the reply that says what the child wrote."""
+    stdout_size = os.fstat(streams.stdout).st_size
+    stderr_size = os.fstat(streams.stderr).st_size
+    result_size = os.fstat(streams.result).st_size
+    is_flooded = max(stdout_size, stderr_size, result_size) >= limit
+    stdout = b"" if is_flooded else os.pread(streams.stdout, stdout_size, 0)
+    stderr = os.pread(streams.stderr, STDERR_BYTES_KEPT, max(stderr_size - STDERR_BYTES_KEPT, 0))
+    result = os.pread(streams.result, min(result_size, limit), 0)
+    for stream in streams:
+        os.close(stream)
+    return {
+        "flooded": is_flooded,
+        "stdout": stdout.decode(errors="replace"),
+        "stderr": stderr.decode(errors="replace"),
+        "result": result.decode(errors="replace"),
+    }
+
+
+def write_files(texts: dict[str, str]) -> None:
+    """Write a checker's files, read-only, into the working folder."""
+    for name, text in texts.items():
+        with open(name, "w", encoding="utf-8", errors="replace") as file:
+            os.fchmod(file.fileno(), 0o444)
+            file.write(text)
+
+
+def remove_files(texts: dict[str, str]) -> None:
+    """Remove a checker's files, unless it has done so itself."""
+    for name in texts:
+        with contextlib.suppress(OSError):
+            os.remove(name)
+
+
+def state_of_folder() -> object:
+    """Return something that changes if a test leaves any trace in the one writable folder."""
     try:
-        state = os.stat(".")  # noqa: PTH116
-        return state.st_mode, state.st_mtime_ns, state.st_ctime_ns, os.listdir()  # noqa: PTH208
+        status = os.stat(".")
+        return status.st_mode, status.st_mtime_ns, status.st_ctime_ns, os.listdir()
     except OSError:
         return None
 
 
-def await_child(child: int, job: dict[str, Any]) -> dict[str, Any]:
-    deadline = time.monotonic() + job["patience"]
-    while (
-        not (ended := os.wait4(child, os.WNOHANG))[0] and (left := deadline - time.monotonic()) > 0
-    ):
+def await_child(child: int, job: Job) -> dict[str, Any]:
+    """Wait until the child ends or its time on the clock is up, and return how it ended."""
+    deadline = time.monotonic() + job.clock_seconds
+    while True:
+        has_ended, status, usage = os.wait4(child, os.WNOHANG)
+        seconds_left = deadline - time.monotonic()
+        if has_ended or seconds_left <= 0:
+            break
         if hasattr(signal, "sigtimedwait"):
-            signal.sigtimedwait([signal.SIGCHLD], left)
+            signal.sigtimedwait([signal.SIGCHLD], seconds_left)
         else:  # macOS
             time.sleep(0.001)
+    kill_all_started_by(child, job)
+    code = os.waitstatus_to_exitcode(status)
+    is_over_cpu_time = usage.ru_utime + usage.ru_stime > job.cpu_seconds or code == -signal.SIGXCPU
+    return {"code": code, "timed_out": not has_ended or is_over_cpu_time}
+
+
+def kill_all_started_by(child: int, job: Job) -> None:
+    """Kill the child and whatever it started, and wait until they are gone."""
+    # -1 is every process, which is safe only as the first process of a namespace of our own.
+    # Elsewhere, -child is the child's process group.
+    has_own_namespace = job.sandboxed and os.getpid() == 1
     with contextlib.suppress(OSError):
-        # -1 is every process, which is safe only as the first process of a namespace of our own.
-        os.kill(-1 if job["sandboxed"] and os.getpid() == 1 else -child, signal.SIGKILL)
+        os.kill(-1 if has_own_namespace else -child, signal.SIGKILL)
     with contextlib.suppress(ChildProcessError):
         while True:
             os.wait()
-    pid, status, usage = ended
-    code = os.waitstatus_to_exitcode(status)
-    is_late = not pid or usage.ru_utime + usage.ru_stime > job["timeout"] or code == -signal.SIGXCPU
-    return {"code": code, "timed_out": is_late}
 
 
-def confine(job: dict[str, Any], streams: list[int]) -> None:
+# The Python that a program finds
+
+
+def prepare_python(job: Job) -> dict[str, Any]:
+    """Import once what every test needs, and return the names that a program starts with."""
+    names: dict[str, Any] = {}
+    exec(PRELUDE, names)
+    if re.search(r"\bnp\.|\bnumpy\b", job.code):
+        sys.path.append(job.packages)
+        exec("import numpy as np", names)
+    if re.search("multiprocessing|ProcessPool", job.code):
+        make_multiprocessing_fork()
+    vars(builtins).update(exit=sys.exit, quit=sys.exit, open=open_with_standard_streams)
+    vars(io).update(open=open_with_standard_streams)
+    vars(os).update(cpu_count=lambda: CORES_SHOWN, process_cpu_count=lambda: CORES_SHOWN)
+    names["fractions"].gcd = math.gcd  # It was there when APPS's own solutions were written.
+    return names | {"__file__": PROGRAM_FILE, "open": open_or_read_input}
+
+
+def make_multiprocessing_fork() -> None:
+    """Any other way to start a process, such as Python 3.14's default, needs a program's file."""
+    import multiprocessing
+
+    multiprocessing.set_start_method("fork")
+    forking = multiprocessing.get_context()
+    vars(multiprocessing).update(
+        set_start_method=lambda *_, **__: None, get_context=lambda *_, **__: forking
+    )
+
+
+def open_with_standard_streams(file: Any, *arguments: Any, **options: Any) -> Any:
+    """Open a file as `open` does, and also /dev/stdin and the like, which the sandbox lacks."""
+    if isinstance(file, str | os.PathLike) and os.fspath(file) in STANDARD_STREAMS:
+        file = os.dup(STANDARD_STREAMS.index(os.fspath(file)))
+    return REAL_OPEN(file, *arguments, **options)
+
+
+def open_or_read_input(file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
+    """Open a file for the program. As in the official harness, any unknown name gives the input."""
+    try:
+        return open(file, mode, *arguments, **options)
+    except FileNotFoundError:
+        if "r" not in mode:
+            raise
+    test_input = io.BytesIO(os.pread(0, os.fstat(0).st_size, 0))
+    return test_input if "b" in mode else io.TextIOWrapper(test_input, "utf-8")
+
+
+# A child's work
+
+
+def confine(job: Job, streams: Streams) -> None:
+    """Give the child its streams and no other open file, set its limits, and give up root."""
     os.setsid()
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
-    for number, stream in enumerate(streams):
-        os.dup2(stream, number)
-    os.closerange(len(streams), 1024)
-    seconds = math.ceil(job["timeout"])
-    limits = {
-        resource.RLIMIT_AS: job["memory"] * MIB,
-        resource.RLIMIT_FSIZE: job["output"] * MIB,
-        resource.RLIMIT_NOFILE: 64,
-        resource.RLIMIT_CORE: 0,
-    }
-    if job["sandboxed"]:  # Elsewhere it would count all of the user's processes.
-        limits[resource.RLIMIT_NPROC] = job["processes"]
-    for kind, value in limits.items():
-        ceiling = resource.getrlimit(kind)[1]
-        set_limit(kind, *(value if ceiling < 0 else min(value, ceiling),) * 2)
-    ceiling = resource.getrlimit(resource.RLIMIT_STACK)[1]  # Programs often raise this one.
-    set_limit(resource.RLIMIT_STACK, 256 * MIB if ceiling < 0 else ceiling, ceiling)
-    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
-    if job["user"] is not None:
+    for descriptor, stream in enumerate(streams):
+        os.dup2(stream, descriptor)
+    os.closerange(len(streams), DESCRIPTORS_CLOSED_BELOW)
+
+    lower_limit(resource.RLIMIT_AS, job.memory_bytes)
+    lower_limit(resource.RLIMIT_FSIZE, job.output_bytes)
+    lower_limit(resource.RLIMIT_NOFILE, MOST_OPEN_FILES)
+    lower_limit(resource.RLIMIT_CORE, 0)
+    if job.sandboxed:  # Elsewhere it would count all of the user's processes.
+        lower_limit(resource.RLIMIT_NPROC, job.processes)
+    # Programs often raise the limit on the stack, so its ceiling stays. A negative one is none.
+    _, stack_ceiling = resource.getrlimit(resource.RLIMIT_STACK)
+    stack_bytes = STACK_BYTES if stack_ceiling < 0 else stack_ceiling
+    set_limit(resource.RLIMIT_STACK, stack_bytes, stack_ceiling)
+    cpu_seconds = math.ceil(job.cpu_seconds)
+    resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds + 1))
+
+    if job.user is not None:
         os.setgroups([])
-        os.setgid(job["user"])
-        os.setuid(job["user"])
+        os.setgid(job.user)
+        os.setuid(job.user)
 
 
-def set_limit(kind: int, soft: int, hard: int) -> None:
+def lower_limit(kind: int, value: int) -> None:
+    """Set a limit that the program cannot raise again. A lower one that is in force stays."""
+    _, ceiling = resource.getrlimit(kind)
+    if ceiling >= 0:
+        value = min(value, ceiling)
+    set_limit(kind, value, value)
+
+
+def set_limit(kind: int, value: int, ceiling: int) -> None:
+    """Set a limit, and the ceiling up to which the program may raise it."""
     try:
-        resource.setrlimit(kind, (soft, hard))
+        resource.setrlimit(kind, (value, ceiling))
     except (ValueError, OSError):  # macOS refuses those on memory and the stack.
         if os.uname().sysname != "Darwin":
             raise
 
 
-def prepare(job: dict[str, Any]) -> dict[str, Any]:
-    """The names that a program starts with, imported once for all of its tests."""
-    names: dict[str, Any] = {}
-    exec(PRELUDE, names)
-    if re.search(r"\bnp\.|\bnumpy\b", job["code"]):
-        sys.path.append(job["packages"])
-        exec("import numpy as np", names)
-    if re.search("multiprocessing|ProcessPool", job["code"]):
-        import multiprocessing
-
-        # Any other way, such as the default since Python 3.14, needs the program as a file.
-        multiprocessing.set_start_method("fork")
-        forking = multiprocessing.get_context()
-        vars(multiprocessing).update(
-            set_start_method=lambda *_, **__: None, get_context=lambda *_, **__: forking
-        )
-    vars(builtins).update(exit=sys.exit, quit=sys.exit, open=with_streams(io.open))
-    vars(io).update(open=open)
-    vars(os).update(cpu_count=lambda: POOL_SIZE, process_cpu_count=lambda: POOL_SIZE)
-    names["fractions"].gcd = math.gcd  # It was there when the reference solutions were written.
-    return names | {"__file__": "program.py", "open": open_or_input}
+def carry_out(request: Request, job: Job, bytecode: bytes, names: dict[str, Any]) -> None:
+    """Do what the request asks. An exception ends the child with a traceback and status 1."""
+    if "files" in request:
+        run_checker(job.code, list(request["files"]))
+        return
+    program = marshal.loads(bytecode) if bytecode else compile_program(job.code)
+    if request.get("compile_only"):
+        hand_back_bytecode(program, job.output_bytes)
+    elif "function" in request:
+        module = new_module("solution", names)
+        exec(program, vars(module))
+        call_function(module, request)
+    else:
+        module = new_module("__main__", names)
+        with contextlib.suppress(SystemExit):  # Only the output counts, whatever the status.
+            exec(program, vars(module))
 
 
-def with_streams(real_open: Any) -> Any:
-    """`open`, with the /dev/stdin and the like that a sandbox without /proc lacks."""
+def compile_program(code: str) -> types.CodeType:
+    """Compile a program as a module or, if it is legal only there, as the body of a function.
 
-    def opened(file: Any, *arguments: Any, **options: Any) -> Any:
-        if isinstance(file, str | os.PathLike) and os.fspath(file) in STREAMS:
-            file = os.dup(STREAMS.index(os.fspath(file)))
-        return real_open(file, *arguments, **options)
-
-    return opened
-
-
-def open_or_input(file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
-    """The program's own `open`. As in the official harness, any name gives the test's input."""
+    The official harness does the second, so a `return` at the top level passes.
+    """
     try:
-        return open(file, mode, *arguments, **options)  # noqa: PTH123
-    except FileNotFoundError:
-        if "r" not in mode:
-            raise
-    given = io.BytesIO(os.pread(0, os.fstat(0).st_size, 0))
-    return given if "b" in mode else io.TextIOWrapper(given, "utf-8")
-
-
-def compiled(code: str) -> types.CodeType:
-    """As a module or, if legal only there, inside a function as in the official harness."""
-    try:
-        return compile(code, "program.py", "exec", dont_inherit=True)
+        return compile(code, PROGRAM_FILE, "exec", dont_inherit=True)
     except SyntaxError:
         import ast
 
-        body = ast.parse(code, "program.py").body
-    imports = [node for node in body if isinstance(node, ast.Import | ast.ImportFrom)]
-    tree = ast.parse("def __program__(): pass\n__program__()")
-    vars(tree.body[0])["body"] += [node for node in body if node not in imports]
-    tree.body[:0] = imports
-    return compile(tree, "program.py", "exec", dont_inherit=True)
+        statements = ast.parse(code, PROGRAM_FILE).body
+    # Imports stay outside, since `import *` is not legal in a function.
+    imports = [node for node in statements if isinstance(node, ast.Import | ast.ImportFrom)]
+    wrapper = ast.parse("def __program__(): pass\n__program__()")
+    function = wrapper.body[0]
+    assert isinstance(function, ast.FunctionDef)
+    function.body += [node for node in statements if node not in imports]
+    wrapper.body = [*imports, *wrapper.body]
+    return compile(wrapper, PROGRAM_FILE, "exec", dont_inherit=True)
 
 
-def run(job: dict[str, Any], request: dict[str, Any], names: dict[str, Any]) -> None:
-    if "files" in request:
-        check(job["code"], list(request["files"]))
-        return
-    program = marshal.loads(job["compiled"]) if job.get("compiled") else compiled(job["code"])
-    if request.get("compile_only"):
-        with contextlib.suppress(ValueError):  # If it is too deep or large, each test compiles it.
-            content = marshal.dumps(program)
-            os.write(RESULT, content * (len(content) < job["output"] * MIB))
-        return
-    sys.setrecursionlimit(600_000)
-    sys.argv = ["program.py"]
-    module = types.ModuleType("solution" if "function" in request else "__main__")
+def hand_back_bytecode(program: types.CodeType, limit: int) -> None:
+    """Give the supervisor the bytecode. If it is too deep or too large, each test compiles anew."""
+    with contextlib.suppress(ValueError):
+        bytecode = marshal.dumps(program)
+        if len(bytecode) < limit:
+            os.write(RESULT, bytecode)
+
+
+def new_module(name: str, names: dict[str, Any]) -> types.ModuleType:
+    """Make the module in which the program runs, and set up the interpreter for it."""
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    sys.argv = [PROGRAM_FILE]
+    module = types.ModuleType(name)
     vars(module).update(names, stdin=sys.stdin, stdout=sys.stdout)
-    sys.modules[module.__name__] = module
-    if "function" not in request:
-        with contextlib.suppress(SystemExit):  # Only the output counts, whatever the status.
-            exec(program, vars(module))
-    else:
-        exec(program, vars(module))
-        owner = (
-            module.Solution()
-            if hasattr(getattr(module, "Solution", None), request["function"])
-            else module
-        )
-        arguments = [
-            with_integer_keys(a) if request["integer_keys"] else a for a in request["arguments"]
-        ]
-        value = getattr(owner, request["function"])(*arguments)
-        with os.fdopen(RESULT, "w") as result:
-            json.dump(value, result, default=as_json)
+    sys.modules[name] = module
+    return module
 
 
-def check(code: str, paths: list[str]) -> None:
-    """Python ends with status 1 on an exception, which here would reject the output."""
+def call_function(module: types.ModuleType, request: Request) -> None:
+    """Call the function, which may be a method of a class `Solution`, and write its value."""
+    name = request["function"]
+    is_method = hasattr(getattr(module, "Solution", None), name)
+    owner = module.Solution() if is_method else module
+    arguments = request["arguments"]
+    if request["integer_keys"]:
+        arguments = with_integer_keys(arguments)
+    value = getattr(owner, name)(*arguments)
+    with os.fdopen(RESULT, "w") as result:
+        json.dump(value, result, default=as_plain_value)
+
+
+def with_integer_keys(value: Any) -> Any:
+    """Turn the keys of a dict into integers, if all of them are whole numbers."""
+    if isinstance(value, list):
+        return [with_integer_keys(entry) for entry in value]
+    if isinstance(value, dict) and all(re.fullmatch(r"-?\d+", key) for key in value):
+        return {int(key): with_integer_keys(entry) for key, entry in value.items()}
+    return value
+
+
+def as_plain_value(value: Any) -> Any:
+    """Stand in for a value that JSON lacks. An unknown object gets one that matches no answer."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    if type(value).__name__ in ("Fraction", "Decimal"):
+        return float(value)
+    if type(value).__name__ in ("deque", "range"):
+        return list(value)
+    return {"an object": repr(value)}
+
+
+def run_checker(code: str, paths: list[str]) -> None:
+    """Run a checker. A crash gets its own status, since Python's 1 would reject the output."""
     sys.argv = ["checker.py", *paths]
     try:
         exec(compile(code, "checker.py", "exec"), {"__name__": "__main__"})
@@ -280,51 +457,22 @@ def check(code: str, paths: list[str]) -> None:
         sys.exit(CHECKER_CRASHED)
 
 
-def with_integer_keys(value: Any) -> Any:
-    if isinstance(value, dict) and all(re.fullmatch(r"-?\d+", key) for key in value):
-        return {int(key): with_integer_keys(item) for key, item in value.items()}
-    return [with_integer_keys(item) for item in value] if isinstance(value, list) else value
+def exit_quickly_if_safe(flush_c_streams: Callable[[None], object]) -> None:
+    """Skip Python's own ending, which takes longer than most tests, unless it could print more.
 
-
-def as_json(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, set | frozenset):
-        return sorted(value)
-    if type(value).__name__ in ("Fraction", "Decimal"):
-        return float(value)
-    return list(value) if type(value).__name__ in ("deque", "range") else {"an object": repr(value)}
-
-
-def has_nothing_to_finish() -> bool:
-    """Whether the program has no thread, exit handler or finaliser, as an open file has."""
-    threads = sys.modules.get("threading")
-    if atexit._ncallbacks() or (threads and threads.active_count() > 1):
-        return False
-    return not any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects())))
-
-
-def main() -> None:
-    sys.set_int_max_str_digits(0)
-    job = json.loads(sys.stdin.buffer.readline())
-    # A namespace's first process gets no signal from within that it has no handler for.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    library = ctypes.CDLL(None)
-    if job["sandboxed"]:
-        library.prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # No tracing by the program.
-    names = prepare(job)
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # so that it can be waited for
-    flush_c_streams = library.fflush
-    gc.freeze()  # Otherwise each child would copy every page as it exits.
-    request = serve(job)
-    gc.freeze()
-    run(job, request, names)
-    if has_nothing_to_finish():
-        with contextlib.suppress(Exception):
-            for stream in (sys.stdout, sys.stderr, sys.__stdout__):
-                stream.flush()  # type: ignore[union-attr]
-            flush_c_streams(None)
-            os._exit(0)  # Python's own ending takes longer than most tests.
+    It could if the program has a thread, an exit handler, or a finaliser as an open file has.
+    """
+    threading = sys.modules.get("threading")
+    if atexit._ncallbacks() or (threading and threading.active_count() > 1):
+        return
+    types_in_use = {type(value) for value in gc.get_objects()}
+    if any(hasattr(kind, "__del__") for kind in types_in_use):
+        return
+    with contextlib.suppress(Exception):
+        for stream in (sys.stdout, sys.stderr, sys.__stdout__):
+            stream.flush()  # type: ignore[union-attr]
+        flush_c_streams(None)
+        os._exit(0)
 
 
 if __name__ == "__main__":

@@ -38,14 +38,14 @@ def grade(tmp_path):
 def test_reordered_outputs_are_flagged_until_a_checker_judges_them(grade):
     before = grade()
     findings = irt.audit(before)["findings"]
-    assert {item: "several_outputs" in own for item, own in findings.items()} == {
+    assert {item: "several_outputs" in flags for item, flags in findings.items()} == {
         "train/0000": True,
         "train/0001": False,
     }
     assert 'gave "3 2 1"' in set(before.on_tests().responses["reason"])
     after = grade(CHECKER, "checked")
     assert after.wide()["train/0000"].tolist() == [1, 1, 1, 0]
-    assert not irt.audit(after)["findings"].map(lambda own: "several_outputs" in own).any()
+    assert not irt.audit(after)["findings"].map(lambda flags: "several_outputs" in flags).any()
     with refused(r"graded differently \(checkers\)"):
         irt.merge(before.where(subject="a"), after.where(subject="b"))
 

@@ -1,3 +1,5 @@
+"""A grading from end to end: its files, resuming, the sandbox's failures and clusters."""
+
 import json
 import signal
 import subprocess
@@ -10,7 +12,7 @@ import pytest
 
 import irt
 from irt.grading import sandbox as sandbox_module
-from irt.grading.scheduling import JOURNAL
+from irt.grading.journal import JOURNAL
 from tests.support import DATA, IRT, cells, needs_data, noticed, refused, write, write_lines
 
 TESTS = json.dumps({"inputs": ["1", "2"], "outputs": ["2", "4"]})
@@ -76,9 +78,39 @@ def test_references_feed_the_audit(tmp_path, problems, cli):
 
 
 @pytest.mark.usefixtures("sandbox")
+def test_references_are_tried_until_one_passes_and_a_missing_module_is_no_evidence(tmp_path):
+    solutions = [[WRONG, "1 / 0", RIGHT, WRONG], [WRONG, "import torch", WRONG], ["1 / 0", WRONG]]
+    rows = [
+        {"id": number, "question": "", "input_output": TESTS, "solutions": json.dumps(programs)}
+        for number, programs in enumerate(solutions)
+    ]
+    table = irt.grade_references(write_lines(tmp_path / "test.jsonl", rows), tmp_path / "out")
+    assert table["verdict"].tolist() == ["passes", "cannot run", "all fail"]
+    assert table["n_references"].tolist() == [4, 3, 2]
+    assert table["n_rejected"].tolist() == [1, 2, 1]
+    assert "ZeroDivisionError" in table["reason"]["test/0002"]
+
+
+@pytest.mark.usefixtures("sandbox")
+def test_equal_programs_are_run_once_and_a_repeated_problem_counts_as_first_given(tmp_path):
+    other_tests = json.dumps({"inputs": ["1"], "outputs": ["3"]})
+    rows = [{"id": 0, "question": "", "input_output": tests} for tests in (TESTS, other_tests)]
+    programs = write(tmp_path / "m/all_codes.json", {"0": [RIGHT, WRONG, RIGHT]})
+    counts = irt.grade(programs, write_lines(tmp_path / "test.jsonl", rows), tmp_path / "out")
+    assert counts.loc["m"].to_dict() == {"n_items": 1, "n_successes": 2, "n_responses": 3}
+    assert (tmp_path / "out" / JOURNAL).read_text().count("\n") == 2
+
+
+def test_a_folder_after_the_switch_for_references_is_refused(cli, problems):
+    done = cli("grade", "--references", "refs", "--problems", problems, "-o", "out", status=2)
+    assert "Give either GENERATIONS or --references" in done.err
+
+
+@pytest.mark.usefixtures("sandbox")
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_leaves_no_process_and_resumes(tmp_path, problems, ending):
-    programs, journal = slow_programs(tmp_path, 14), tmp_path / "out" / JOURNAL
+    programs = slow_programs(tmp_path, 14)
+    journal = tmp_path / "out" / JOURNAL
     with subprocess.Popen(
         [IRT, "grade", programs, "--problems", problems, "-o", tmp_path / "out", "--workers", "2"],
         # A job started in the background would hand down that Ctrl-C is ignored.
@@ -125,7 +157,8 @@ def test_without_a_sandbox_it_refuses_unless_told(tmp_path, problems, monkeypatc
 
 @pytest.mark.usefixtures("sandbox")
 def test_a_sandbox_that_breaks_midway_is_an_error_and_no_verdict(tmp_path, problems, monkeypatch):
-    working, calls = sandbox_module._command, iter(range(99))
+    working = sandbox_module._command
+    calls = iter(range(99))
     broken = [sys.executable, "-c", "raise SystemExit('no namespaces')"]
     monkeypatch.setattr(
         sandbox_module, "_command", lambda settings: broken if next(calls) else working(settings)
@@ -181,8 +214,8 @@ def test_verdicts_agree_with_the_official_harness(tmp_path):
     }
     programs = write(
         tmp_path / "m/all_codes.json",
-        {k: [one["code"] for one in own] for k, own in recorded.items()},
+        {k: [run["code"] for run in runs] for k, runs in recorded.items()},
     )
     irt.grade(programs, source, tmp_path / "out", split="train", timeout=1)
     ours = irt.read_apps(tmp_path / "out").responses["response"].tolist()
-    assert ours == [one["result"] is True for k in sorted(recorded) for one in recorded[k]]
+    assert ours == [run["result"] is True for k in sorted(recorded) for run in recorded[k]]

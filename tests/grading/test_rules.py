@@ -1,8 +1,10 @@
+"""What passes, and which programs are read from a file or a reply."""
+
 from pathlib import Path
 
 import pytest
 
-from irt.grading.comparing import loosely_same_text, same_result, same_text
+from irt.data.storage.tests import REORDERED, SAME_SHAPE
 from irt.grading.fences import extract_code
 from irt.grading.generations import read_generations
 from irt.readers.apps.ids import Renumbering
@@ -24,16 +26,23 @@ from tests.support import refused, write, write_lines
         ("007", "7", False, True),
         ("nan", "1.5", False, False),
         ("", "0", False, False),
+        ("0.5000009", "0.5", True, True),
+        ("0.5000011", "0.5", False, True),
+        ("1000.5009", "1000.5", True, True),
+        ("1000.5011", "1000.5", False, True),
+        ("1000.52", "1000.5", False, False),
+        ("0.5 1000.0000009", "0.5 1000", True, True),
+        ("0.5 1000.0000011", "0.5 1000", False, True),
+        ("0.5 07", "0.5 7", False, True),
+        ("0.5 1e15", "0.5 1000000000000000", False, True),
+        ("0.5  1", "0.5 1", False, True),
+        ("0.3334", "0.333", False, True),
     ],
 )
-def test_text(actual, expected, strictly, loosely):
-    assert (
-        same_text(actual, expected, 1e-6, "." in expected),
-        loosely_same_text(actual, expected),
-    ) == (
-        strictly,
-        loosely,
-    )
+def test_text(verdict, actual, expected, strictly, loosely):
+    program = f"sys.stdout.write({actual!r})"
+    assert verdict(program, outputs=[expected]).passed == strictly
+    assert verdict(program, outputs=[expected], loose=True).passed == loosely
 
 
 @pytest.mark.parametrize(
@@ -45,10 +54,20 @@ def test_text(actual, expected, strictly, loosely):
         ([1, 2], [2, 1], False),
         ("3", [3], False),
         (10**400, [1.5], False),
+        (1000.0005, 1000.0, True),
+        (1000.0005, 1000, False),
+        ({"a": 0.1 + 0.2}, {"a": 0.3}, True),
+        ({"a": 1, "b": 2}, {"a": 1}, False),
     ],
 )
-def test_values(actual, expected, is_same):
-    assert same_result(actual, expected, 1e-6) == is_same
+def test_values(verdict, actual, expected, is_same):
+    assert verdict(f"f = lambda: {actual!r}", [[]], [expected], fn_name="f").passed == is_same
+
+
+def test_a_wrong_output_is_marked_if_another_right_one_could_look_so(verdict):
+    outputs = ["2 1", "3 4", "1 2 3", "1"]
+    failures = verdict("print(input())", outputs, ["1 2", "1 2", "1 2", "2"]).failures
+    assert [record[2:] for record in failures.values()] == [[REORDERED], [SAME_SHAPE], [], []]
 
 
 @pytest.mark.parametrize(
@@ -99,8 +118,8 @@ def test_each_form_of_generations(tmp_path):
             for k, code in ((0, "x"), (2, "y"), (2, "z"))
         ],
     )
-    found = read_generations(tmp_path, Renumbering(Path("as-given")))
-    assert {name: (own[0], own[2]) for name, own in found.items()} == dict.fromkeys(
+    generations = read_generations(tmp_path, Renumbering(Path("as-given")))
+    assert {name: (run[0], run[2]) for name, run in generations.items()} == dict.fromkeys(
         "abc", (["x"], ["y", "z"])
     )
     with refused("is not a program"):

@@ -1,25 +1,11 @@
 """Small programs of our own that misbehave, within bounds, on files and servers made here."""
 
-import json
 import socket
 
 import pytest
 
 from irt.grading import sandbox as sandboxes
-from irt.grading.cases import cases_of
-from irt.grading.judging import Verdict, judge
-from irt.grading.scheduling import run_jobs
-from irt.grading.settings import Settings
-from irt.readers.apps.problems import Problem
 from tests.support import refused, write
-
-pytestmark = pytest.mark.usefixtures("sandbox")
-
-
-def verdict(code, inputs=("",), outputs=("ok",), settings=None, **tests):
-    stored = json.dumps({"inputs": inputs, "outputs": outputs} | tests)
-    problem = Problem(0, "here", None, None, None, stored, None)
-    return judge([code], cases_of(problem), settings or Settings(timeout=1, memory=512))
 
 
 @pytest.mark.parametrize(
@@ -65,8 +51,8 @@ def verdict(code, inputs=("",), outputs=("ok",), settings=None, **tests):
         "f = lambda n: n and f(n - 1)\nprint(f(50_000) + 3)",
     ],
 )
-def test_the_usual_ways_to_write_a_solution(code):
-    assert verdict(code, ["1 2\n", ["1 2"]], ["3\n", ["3"]]) == Verdict([True, True])
+def test_the_usual_ways_to_write_a_solution(verdict, code):
+    assert verdict(code, ["1 2\n", ["1 2"]], ["3\n", ["3"]]) == ([True, True], "", {})
 
 
 @pytest.mark.parametrize(
@@ -79,20 +65,18 @@ def test_the_usual_ways_to_write_a_solution(code):
         ("def f(): return 1\nif __name__ == '__main__': input()", [], [1]),
     ],
 )
-def test_calls(code, given, expected):
+def test_calls(verdict, code, given, expected):
     assert verdict(code, [given], [expected], fn_name="f").passed
 
 
-def test_integers_of_any_length():
+def test_integers_of_any_length(verdict):
     tests = '{"fn_name": "f", "inputs": [[N]], "outputs": [[N]]}'.replace("N", "9" * 9131)
-    assert judge(
-        ["f = lambda n: n"], cases_of(Problem(0, "here", None, None, None, tests, None)), Settings()
-    ).passed
+    assert verdict("f = lambda n: n", stored=tests, timeout=4).passed
 
 
-def test_every_test_counts_and_the_first_failure_is_the_reason():
-    found = verdict("print(6 // int(input()))", ["2", "3", "0"], ["3", "5", "1"])
-    assert found[:2] == ([True, False, -1], "test 2 of 3: expected '5', got '2'")
+def test_every_test_counts_and_the_first_failure_is_the_reason(verdict):
+    graded = verdict("print(6 // int(input()))", ["2", "3", "0"], ["3", "5", "1"])
+    assert graded[:2] == ([True, False, -1], "test 2 of 3: expected '5', got '2'")
 
 
 @pytest.mark.parametrize(
@@ -117,19 +101,19 @@ def test_every_test_counts_and_the_first_failure_is_the_reason():
         ("""print('{"code": 0, "stdout": "ok", "timed_out": false}')""", False, "expected"),
     ],
 )
-def test_misbehaviour_gets_its_verdict(code, result, reason):
-    found = verdict(code)
-    assert (found.results, reason in found.reason) == ([result], True), found
+def test_misbehaviour_gets_its_verdict(verdict, code, result, reason):
+    graded = verdict(code)
+    assert (graded.results, reason in graded.reason) == ([result], True), graded
 
 
 @pytest.mark.parametrize(
     "code", ["def f(): exit(0)", "class A:\n    __eq__ = lambda *_: True\ndef f(): return A()"]
 )
-def test_a_call_cannot_pass_without_the_value(code):
+def test_a_call_cannot_pass_without_the_value(verdict, code):
     assert not verdict(code, [[]], [[None]], fn_name="f").passed
 
 
-def test_it_sees_no_file_environment_or_network_of_the_users(tmp_path, monkeypatch):
+def test_it_sees_no_file_environment_or_network_of_the_users(verdict, tmp_path, monkeypatch):
     monkeypatch.setenv("IRT_TEST_ANSWER", "ok")
     private = write(tmp_path / "answer.txt", "ok")
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -143,27 +127,27 @@ def test_it_sees_no_file_environment_or_network_of_the_users(tmp_path, monkeypat
     assert not (tmp_path / "new").exists()
 
 
-def test_tests_leave_nothing_for_each_other():
+def test_tests_leave_nothing_for_each_other(verdict):
     code = "import os\nprint(os.listdir(), hasattr(math, 'mark'))\nopen('mark', 'w')\nmath.mark = 1"
     assert verdict(code, [""] * 3, ["[] False"] * 3).passed
 
 
-def test_the_remaining_tests_are_not_run_after_three_time_outs():
-    found = verdict(
+def test_the_remaining_tests_are_not_run_after_three_time_outs(verdict):
+    graded = verdict(
         "while input() == 'loop':\n    time.sleep(9)\nprint('ok')",
         ["loop"] * 3 + ["go"],
         ["ok"] * 4,
-        Settings(timeout=0.2),
+        timeout=0.2,
     )
-    assert found.results == [-1] * 4
+    assert graded.results == [-1] * 4
 
 
-def test_any_name_gives_the_input_and_never_the_users_file(tmp_path):
+def test_any_name_gives_the_input_and_never_the_users_file(verdict, tmp_path):
     private = write(tmp_path / "answer.txt", "secret")
     assert verdict(f"print(open({str(private)!r}).read())", ["given"], ["given"]).passed
 
 
-def test_a_decimal_stands_for_an_integer_only_where_answers_are_real_numbers():
+def test_a_decimal_stands_for_an_integer_only_where_answers_are_real_numbers(verdict):
     code = "print(int(input()) / 2)"
     assert verdict(code, ["6", "8"], ["3", "4"]).results == [False, False]
     assert verdict(code, ["6", "7"], ["3", "3.5"]).results == [True, True]
@@ -184,15 +168,33 @@ runpy.run_path({!r}, run_name="__main__")
 """
 
 
-def test_without_a_sandbox_it_needs_nothing_that_macos_lacks(tmp_path, monkeypatch):
+def test_without_a_sandbox_it_needs_nothing_that_macos_lacks(verdict, tmp_path, monkeypatch):
     stand_in = write(tmp_path / "s.py", AS_ON_MACOS.format(str(sandboxes._SUPERVISOR)))
     monkeypatch.setattr(sandboxes, "_SUPERVISOR", stand_in)
-    settings = Settings(timeout=1, sandboxed=False)
-    assert verdict("print(input())", ["ok"], settings=settings).passed
-    assert "time-out" in verdict("while True: pass", settings=settings).reason
+    assert verdict("print(input())", ["ok"], unsafe=True).passed
+    assert "time-out" in verdict("while True: pass", unsafe=True).reason
 
 
-def test_windows_is_refused(monkeypatch, tmp_path):
+def test_windows_is_refused(verdict, monkeypatch):
     monkeypatch.setattr("platform.system", lambda: "Windows")
     with refused("Windows lacks.*WSL"):
-        list(run_jobs([], Settings(), tmp_path, None, None))
+        verdict("print(1)")
+
+
+def test_the_test_after_two_time_outs_is_still_run(verdict):
+    code = "while input() == 'loop':\n    time.sleep(9)\nprint('ok')"
+    assert verdict(code, ["loop", "loop", "go"], ["ok"] * 3, timeout=0.2).results == [-1, -1, True]
+
+
+def test_a_reason_shows_where_long_outputs_differ(verdict):
+    graded = verdict("print('a' * 66 + 'x')", outputs=["a" * 66 + "y"])
+    assert graded.reason == f"test 1 of 1: expected '…{'a' * 33}y', got '…{'a' * 33}x'"
+    assert "…" not in verdict("print('a' * 65 + 'x')", outputs=["a" * 65 + "y"]).reason
+
+
+def test_the_first_twenty_failures_are_kept_and_cut_outputs_stay_distinct(verdict):
+    inputs = [str(number) for number in range(21)]
+    failures = verdict("print('a' * 300 + input())", inputs, ["ok"] * 21).failures
+    assert list(failures) == [str(number) for number in range(1, 21)]
+    outputs = {output for _, output in failures.values()}
+    assert (len(outputs), {len(output) for output in outputs}) == (20, {200})

@@ -37,8 +37,11 @@ class StandIn:
     """Gives the replies in `script` first. "usual" stands for a good one."""
 
     def __init__(self):
-        self.script, self.requests, self.pause = [], [], 0
-        self.busy, self.most_busy = set(), 0
+        self.script = []
+        self.requests = []
+        self.pause = 0
+        self.busy = set()
+        self.most_busy = 0
 
     def __call__(self, method, path, headers, body):
         assert (method, path, headers["Authorization"]) == (
@@ -73,7 +76,7 @@ def api(monkeypatch, tmp_path):
 def test_it_answers_blind_and_then_sees_the_key(api, tmp_path):
     assert api.judge().loc["q00", list(OPINION)].to_dict() == OPINION
     blind, informed = (
-        json.loads(one["messages"][-1]["content"].split("\n\n")[-1]) for one in api.requests
+        json.loads(sent["messages"][-1]["content"].split("\n\n")[-1]) for sent in api.requests
     )
     assert set(blind) == {"question", "choices"}
     assert informed == {"key": "D", "attempts": 12, "commonest_answers": {"B": 12}}
@@ -91,11 +94,18 @@ def test_calls_are_bounded_and_none_is_made_twice(api):
     assert len(api.requests) == 16
 
 
-def test_passing_faults_are_retried_after_the_servers_wait(api):
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds of each sleep, none of which takes place."""
+    seconds = []
+    monkeypatch.setattr(time, "sleep", lambda wait: wait and seconds.append(wait))
+    return seconds
+
+
+def test_passing_faults_are_retried_after_the_servers_wait(api, waits):
     api.script = [error(429, **{"retry-after-ms": 700}), "usual", None, error(503)]
-    start = time.monotonic()
     assert api.judge()["flawed"].item() == 0.9
-    assert time.monotonic() - start > 0.7
+    assert waits[0] == 0.7
     assert len(api.requests) == 5
 
 
@@ -247,9 +257,42 @@ def test_ctrl_c_ends_a_call_that_hangs(api, tmp_path):
         assert process.wait(50) == 130
 
 
-def test_a_wait_that_only_the_body_gives_comes_before_any_retry(api, monkeypatch):
-    monkeypatch.setattr(time, "sleep", (waits := []).append)
+def test_a_wait_that_only_the_body_gives_comes_before_any_retry(api, waits):
     body = {"error": {"message": "Please try again in 30s."}}
     api.script = [(429, body, {"Content-Type": "application/json"})]
     assert api.judge()["flawed"].item() == 0.9
-    assert list(filter(None, waits)) == [30]
+    assert waits == [30]
+
+
+@pytest.mark.parametrize(("asked", "expected"), [("1m3.5s", [63.5] * 4), ("2m1s", [])])
+def test_a_wait_in_the_body_is_heeded_four_times_and_up_to_two_minutes(api, waits, asked, expected):
+    body = {"error": {"message": f"Please try again in {asked}."}}
+    api.script = [(429, body, {"Content-Type": "application/json"})] * 9
+    with refused("answered 429"):
+        api.judge()
+    assert waits == expected
+
+
+def test_an_error_inside_a_success_is_retried_after_growing_pauses(api, waits):
+    api.script = [(200, {"error": {"code": 503, "message": "down"}}, JSON)] * 9
+    with refused('answered 503, "down"'):
+        api.judge()
+    assert waits == [0.5, 1, 2, 4]
+
+
+def test_only_three_failed_items_in_a_row_end_the_run(api):
+    failure = error(400, "too long")
+    api.script = [failure, failure, "usual", "usual", failure, failure]
+    with noticed("No reply came for 4 items"):
+        assert api.judge(n=6, workers=1)["flawed"].count() == 2
+    api.script = [failure] * 3
+    with refused("too long.*the next run continues"):
+        api.judge(n=6, workers=1)
+
+
+def test_a_dry_run_counts_a_token_for_four_characters_that_would_be_sent(api):
+    estimate = api.judge(dry_run=True)["tokens"].item()
+    api.script = [reply('{"answer": "..."}')]
+    api.judge()
+    sent = [message["content"] for request in api.requests for message in request["messages"]]
+    assert estimate == len("".join(sent)) // 4

@@ -1,13 +1,20 @@
-"""A judge's pass over some items. Each reply is saved as it comes, and never asked for again."""
+"""Asks a model judge about items, several at a time, and saves each reply as it comes.
 
-import re
+Each item takes two calls. The judge first answers it *blind*, without the key. Then it is shown the
+key and how the tested models did, and gives its opinion.
+
+Calls cost money, so a run stops early when it looks hopeless: after three items in a row got no
+reply, after eight unusable replies with no opinion yet, or at once for a wrong key or model name.
+"""
+
+import multiprocessing
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from multiprocessing import TimeoutError as NotYetError
 from multiprocessing.pool import IMapIterator, ThreadPool
+from typing import NamedTuple
+
+import pandas as pd
 
 from irt import progress
 from irt.errors import IrtError, notify
@@ -15,133 +22,141 @@ from irt.items.audit.item_view import ItemView
 from irt.reviewing.judging import prompts
 from irt.reviewing.judging.endpoint import Endpoint
 from irt.reviewing.judging.faults import UnansweredError, UnusableError
-from irt.reviewing.shared_table import SharedTable
-from irt.text.phrases import count, listing
+from irt.reviewing.judging.opinion_file import ANSWERED, JUDGED, OpinionFile
+from irt.text.phrases import count
 
-ANSWERED, JUDGED = "answered", "judged"  # Any other status says why the reply was unusable.
 _MOST_FAILURES_IN_A_ROW = 3
 _MOST_UNUSABLE_AT_FIRST = 8
-_LAST_WAIT = 2.0  # seconds
+_SECONDS_AFTER_CTRL_C = 2.0
+_SECONDS_BETWEEN_LOOKS = 0.2
+_CHARACTERS_PER_TOKEN = 4  # a rule of thumb for English
+_CAN_CONTINUE = "The opinions so far are saved, and the next run continues."
 
 
-@dataclass
-class JudgeCalls:
-    shared_table: SharedTable
-    judge: str
+class Question(NamedTuple):
+    """What to ask about one item.
+
+    Attributes:
+        view: All that is known of the item.
+        instructions: What the judge is told that a flaw is.
+        saved_answer: Its blind answer from an earlier run, which saves the first call; or "".
+    """
+
+    view: ItemView
     instructions: str
-    _stop: threading.Event = field(default_factory=threading.Event)
-    _has_opinion: threading.Event = field(default_factory=threading.Event)
-    _unusable: list[UnusableError] = field(default_factory=list)
+    saved_answer: str
 
-    def outstanding(self, items: list[str]) -> dict[str, str]:
-        """The items still to be judged, each with the judge's own answer if that is saved."""
-        return {
-            item: row["answer"]
-            for item, row in self._saved(items).items()
-            if not row["flawed"] and row["status"] in ("", ANSWERED)
-        }
 
-    def run(
-        self, endpoint: Endpoint, views: list[ItemView], answers: dict[str, str], workers: int
-    ) -> None:
-        failures: list[UnansweredError] = []
-        in_a_row = 0
-        with progress.step("Judging", len(views)) as advance:
-            # The first goes alone, so that a wrong key or model name costs one call.
-            for batch in (views[:1], views[1:]):
-                with self._pool(workers) as pool:
-                    calls = pool.imap_unordered(
-                        lambda view: self._judge(endpoint, view, answers[view.id]), batch
-                    )
-                    for _ in batch:
-                        failure = _awaited(calls)
-                        failures += [failure] if failure else []
-                        in_a_row = in_a_row + 1 if failure else 0
-                        if in_a_row >= min(_MOST_FAILURES_IN_A_ROW, len(views)):
-                            raise IrtError(
-                                f"{failures[-1].message} The opinions so far are saved, and the "
-                                "next run continues."
-                            )
-                        advance(1)
-        if failures:
-            notify(
-                f"No reply came for {count(len(failures), 'item')}, which the next run asks again. "
-                f"{failures[-1].message}"
-            )
+def estimate_costs(questions: list[Question]) -> pd.DataFrame:
+    """Return each item's number of `calls`, the `tokens` that they send, and the last `prompt`."""
+    rows = []
+    for view, instructions, saved_answer in questions:
+        last_call = prompts.informed(view, instructions, saved_answer or "...")
+        calls = [last_call] if saved_answer else [prompts.blind(view, instructions), last_call]
+        n_characters = sum(len(message["content"]) for call in calls for message in call)
+        prompt = "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in last_call)
+        rows.append((view.id, len(calls), n_characters // _CHARACTERS_PER_TOKEN, prompt))
+    return pd.DataFrame(rows, columns=["item", "calls", "tokens", "prompt"]).set_index("item")
 
-    def notice_blanks(self, items: list[str]) -> None:
-        causes = Counter(
-            row["status"]
-            for row in self._saved(items).values()
-            if not row["flawed"] and row["status"] not in ("", ANSWERED)
+
+def ask_all(questions: list[Question], endpoint: Endpoint, file: OpinionFile, workers: int) -> None:
+    """Put the questions to the judge, `workers` at a time, and save its replies in the file."""
+    asker = _Asker(endpoint, file)
+    most_in_a_row = min(_MOST_FAILURES_IN_A_ROW, len(questions))
+    failures: list[UnansweredError] = []
+    n_in_a_row = 0
+    with progress.step("Judging", len(questions)) as advance:
+        # The first goes alone, so that a wrong key or model name costs one call.
+        for batch in (questions[:1], questions[1:]):
+            with _threads(workers, asker.stop) as pool:
+                outcomes = pool.imap_unordered(asker.ask, batch)
+                for _ in batch:
+                    failure = _next_outcome(outcomes)
+                    if failure is None:
+                        n_in_a_row = 0
+                    else:
+                        failures.append(failure)
+                        n_in_a_row += 1
+                        if n_in_a_row >= most_in_a_row:
+                            raise IrtError(f"{failure.message} {_CAN_CONTINUE}")
+                    advance(1)
+    if failures:
+        notify(
+            f"No reply came for {count(len(failures), 'item')}, which the next run asks again. "
+            f"{failures[-1].message}"
         )
-        if causes:
-            notify(
-                f"The opinion is blank for {count(causes.total(), 'item')}, where the reply was "
-                f"unusable: {listing(f'{n:,} {cause}' for cause, n in causes.most_common())}. The "
-                "column reason says why. To ask again, delete those rows."
-            )
 
-    @contextmanager
-    def _pool(self, workers: int) -> Iterator[ThreadPool]:
-        """Calls under way are paid for, so they end and are saved; but Ctrl-C waits only a moment.
 
-        An executor would not do, since Python waits for its threads before it ends.
-        """
-        pool, patience = ThreadPool(workers), None
+class _Asker:
+    """Asks about one item at a time, in any thread. Once `stop` is set, it starts no new call."""
+
+    def __init__(self, endpoint: Endpoint, file: OpinionFile) -> None:
+        self.stop = threading.Event()
+        self._endpoint = endpoint
+        self._file = file
+        self._has_had_opinion = False
+        self._unusable_replies: list[UnusableError] = []  # Threads can safely append to a list.
+
+    def ask(self, question: Question) -> UnansweredError | None:
+        """Ask and save. If no reply came, return the error, since other items may still work."""
         try:
-            yield pool
-        except BaseException as error:
-            self._stop.set()
-            if isinstance(error, KeyboardInterrupt):
-                patience = _LAST_WAIT
-                notify("The opinions so far are saved, and the next run continues.")
-            raise
-        finally:
-            pool.close()
-            (ending := threading.Thread(target=pool.join, daemon=True)).start()
-            ending.join(patience)
-
-    def _judge(self, endpoint: Endpoint, view: ItemView, answer: str) -> UnansweredError | None:
-        try:
-            if not answer and not self._stop.is_set():
-                answer = endpoint.ask(
-                    prompts.blind(view, self.instructions), prompts.Attempt
-                ).answer
-                self._save(view.id, answer=answer, status=ANSWERED)
-            if not self._stop.is_set():
-                opinion = endpoint.ask(
-                    prompts.informed(view, self.instructions, answer), prompts.Opinion
-                )
-                self._save(view.id, status=JUDGED, **{name: str(value) for name, value in opinion})
-                self._has_opinion.set()
+            self._make_calls(question)
+        except UnansweredError as error:
+            return error
         except UnusableError as error:
-            self._save(view.id, status=error.cause, reason=error.evidence)
-            self._unusable.append(error)
-            if len(self._unusable) >= _MOST_UNUSABLE_AT_FIRST and not self._has_opinion.is_set():
+            self._file.save(question.view.id, status=error.cause, reason=error.evidence)
+            self._unusable_replies.append(error)
+            is_too_many = len(self._unusable_replies) >= _MOST_UNUSABLE_AT_FIRST
+            if is_too_many and not self._has_had_opinion:
                 raise IrtError(
                     f"The first {_MOST_UNUSABLE_AT_FIRST} replies were all unusable, so the run "
                     f"stopped. Try another model or prompt. The last was {error.cause}. "
                     f"{error.evidence}"
                 ) from None
-        except UnansweredError as error:
-            return error
         return None
 
-    def _saved(self, items: list[str]) -> dict[str, dict[str, str]]:
-        rows = self.shared_table.read()
-        return {
-            item: rows.get(rows.find(item, "judge", [self.judge]), ["flawed", "answer", "status"])
-            for item in items
-        }
+    def _make_calls(self, question: Question) -> None:
+        view, instructions, answer = question
+        if not answer and not self.stop.is_set():
+            attempt = self._endpoint.ask(prompts.blind(view, instructions), prompts.Attempt)
+            answer = attempt.answer
+            self._file.save(view.id, answer=answer, status=ANSWERED)
+        if not self.stop.is_set():
+            messages = prompts.informed(view, instructions, answer)
+            opinion = self._endpoint.ask(messages, prompts.Opinion)
+            fields = {name: str(value) for name, value in opinion.model_dump().items()}
+            self._file.save(view.id, status=JUDGED, **fields)
+            self._has_had_opinion = True
 
-    def _save(self, item: str, **fields: str) -> None:
-        fields = {name: re.sub(r"[\x00-\x08\x0b-\x1f]", " ", text) for name, text in fields.items()}
-        with self.shared_table.editing() as rows:
-            rows.put(rows.find(item, "judge", [self.judge]), item, {"judge": self.judge, **fields})
+
+@contextmanager
+def _threads(n_threads: int, stop: threading.Event) -> Iterator[ThreadPool]:
+    """Give a pool of threads, and set `stop` if the block fails.
+
+    Calls under way are paid for, so they may end and be saved; but Ctrl-C waits only a moment for
+    them. An executor would not do, since Python waits for its threads before it exits.
+    """
+    pool = ThreadPool(n_threads)
+    longest_wait = None
+    try:
+        yield pool
+    except KeyboardInterrupt:
+        stop.set()
+        longest_wait = _SECONDS_AFTER_CTRL_C
+        notify(_CAN_CONTINUE)
+        raise
+    except BaseException:
+        stop.set()
+        raise
+    finally:
+        pool.close()
+        # A pool's own `join` has no time-out, but that of a thread which waits for it has.
+        waiter = threading.Thread(target=pool.join, daemon=True)
+        waiter.start()
+        waiter.join(longest_wait)
 
 
-def _awaited(calls: "IMapIterator[UnansweredError | None]") -> UnansweredError | None:
+def _next_outcome(outcomes: "IMapIterator[UnansweredError | None]") -> UnansweredError | None:
     while True:
-        with suppress(NotYetError):  # On Windows only a timed wait sees Ctrl-C.
-            return calls.next(0.2)
+        with suppress(multiprocessing.TimeoutError):  # On Windows only a timed wait sees Ctrl-C.
+            return outcomes.next(_SECONDS_BETWEEN_LOOKS)

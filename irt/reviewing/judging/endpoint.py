@@ -1,11 +1,19 @@
-"""An OpenAI-compatible endpoint, through the official client."""
+"""Talks to a model at an OpenAI-compatible endpoint, through OpenAI's own client.
+
+Text goes only to the address that the user gave: no redirect is followed, and no proxy is used for
+a server on this machine. The key is masked in whatever comes back.
+
+The client itself retries a call by the reply's status and headers. Some providers put an error, or
+the wait that they ask for, only in the body. Those calls are retried here.
+"""
 
 import ipaddress
 import json
 import os
 import re
-import time
 from contextlib import suppress
+from functools import partial
+from http import HTTPStatus
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
@@ -13,26 +21,33 @@ import openai
 from pydantic import BaseModel, ValidationError
 
 from irt.errors import IrtError, option
+from irt.io.retrying import TransientError, with_retries
 from irt.reviewing.judging.faults import KEY_VARIABLE, Fault, UnansweredError, UnusableError
 from irt.reviewing.judging.prompts import Messages
 from irt.text.phrases import one_line, shortened
+from irt.text.secrets import MASK
 
 Reply = TypeVar("Reply", bound=BaseModel)
-_RETRIES = 4
-_LONGEST_WAIT = 120.0  # seconds
-_FIRST_PAUSE = 0.5
+
+# Seconds before each retry, and the most that a server may ask for. Both are as in the client.
+_PAUSES = (0.5, 1.0, 2.0, 4.0)
+_LONGEST_WAIT = 120.0
+_OPENAI_HOST = "api.openai.com"
+_SHORTEST_REAL_KEY = 8  # A local server takes any word, and masking that would spoil the replies.
+_REPLY_CHARACTERS_KEPT = 300
+_START_OF_OBJECT = re.compile(r'\{\s*"')
 
 
 def address_of(url: str | None) -> str:
-    address = url or os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
-    with suppress(ValueError):
+    """Return the endpoint's address: `url`, or else `OPENAI_BASE_URL`, or else OpenAI's own.
+
+    One with a password is refused, since messages show the address.
+    """
+    address = url or os.environ.get("OPENAI_BASE_URL") or f"https://{_OPENAI_HOST}/v1"
+    with suppress(ValueError):  # such as for a port that is no number
         parts = urlsplit(address)
-        if (
-            parts.scheme in ("http", "https")
-            and parts.hostname
-            and parts.port != 0
-            and "@" not in parts.netloc
-        ):
+        names_a_server = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        if names_a_server and "@" not in parts.netloc:
             return address
     raise IrtError(
         "The endpoint's address must be like http://127.0.0.1:8080/v1, with no password. Correct "
@@ -40,86 +55,60 @@ def address_of(url: str | None) -> str:
     )
 
 
-def is_loopback(address: str) -> bool:
-    host = urlsplit(address).hostname or ""
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
-
-
 class Endpoint:
+    """One model at one address. Several threads may ask it at once, and it must be closed."""
+
     def __init__(self, address: str, model: str, timeout: float) -> None:
-        parts = urlsplit(address)  # Azure's has a query, which must stay at the end.
-        self._address = (
-            parts._replace(query="", fragment="")
-            .geturl()
-            .rstrip("/")
-            .removesuffix("/chat/completions")
-        )
-        self._model, self._takes_schemas = model, True
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
-        if not self._key and parts.hostname == "api.openai.com":
-            raise IrtError(f"Set {KEY_VARIABLE}, or give another endpoint with {option('url')}.")
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise IrtError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
-        # Neither a proxy nor a redirect may carry text away from the address that was checked.
-        transport = openai.DefaultHttpxClient(
-            follow_redirects=False,
-            trust_env=not is_loopback(address),
-            event_hooks={"response": [_heed_wait_in_body]},
-        )
+        parts = urlsplit(address)
+        # The client adds the path of a call, and Azure's query must come after that.
+        without_query = parts._replace(query="", fragment="").geturl()
+        self._address = without_query.rstrip("/").removesuffix("/chat/completions")
+        self._model = model
+        self._takes_schemas = True
+        self._key = _key_for(parts.hostname)
+        is_azure = "api-version=" in parts.query
         self._client = openai.OpenAI(
             api_key=self._key or "none",
             base_url=self._address,
             default_query=dict(parse_qsl(parts.query)),
-            default_headers={"api-key": self._key} if "api-version=" in parts.query else None,
+            default_headers={"api-key": self._key} if is_azure else None,
             timeout=timeout,
-            max_retries=_RETRIES,
-            http_client=transport,
+            max_retries=len(_PAUSES),
+            http_client=openai.DefaultHttpxClient(
+                follow_redirects=False,
+                trust_env=not _is_this_machine(parts.hostname),
+                event_hooks={"response": [_leave_wait_in_body_to_us]},
+            ),
         )
 
     def close(self) -> None:
+        """Close the connections."""
         self._client.close()
 
     def ask(self, messages: Messages, form: type[Reply]) -> Reply:
-        completion = self._completion(messages, form)
+        """Return the model's reply, parsed into `form`.
+
+        Raises:
+            UnusableError: The model refused, was cut off, or did not keep to the form.
+            UnansweredError: No reply came, even after retries.
+            IrtError: No other call would work either, as with a wrong key.
+        """
+        completion = with_retries(partial(self._attempt, messages, form), _PAUSES, _LONGEST_WAIT)
         try:
             choice = completion.choices[0]
-            content, is_refusal = choice.message.content, bool(choice.message.refusal)
+            content = choice.message.content
+            refusal = choice.message.refusal
         except (AttributeError, IndexError, TypeError):
             raise UnansweredError(
                 f"{self._address} did not reply as a chat endpoint does. Check {option('url')}."
             ) from None
-        if is_refusal or choice.finish_reason == "content_filter":
+        if refusal or choice.finish_reason == "content_filter":
             raise UnusableError("refused")
-        text = self._masked(_as_text(content))
-        try:
-            return form.model_validate_json(
-                text if choice.finish_reason == "length" else _last_object(text, form)
-            )
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise UnusableError(
-                "cut off" if choice.finish_reason == "length" else "malformed",
-                f"{' '.join([*map(str, fault['loc']), fault['msg']])}. The reply was: "
-                f"{shortened(one_line(text), 300)}",
-            ) from None
+        text = self._without_key(_as_text(content))
+        return _parse(text, form, is_cut_off=choice.finish_reason == "length")
 
-    def _completion(self, messages: Messages, form: type[BaseModel]) -> Any:
-        """The client retries by the status and headers. This retries by what only the body says."""
-        for attempt in range(_RETRIES + 1):
-            found, is_hidden = self._call(messages, form)
-            if not isinstance(found, Fault):
-                return found
-            is_passing = is_hidden and (found.status in (408, 429) or found.status >= 500)
-            wait = found.wait or _FIRST_PAUSE * 2**attempt * is_passing
-            if not 0 < wait <= _LONGEST_WAIT or attempt == _RETRIES:
-                break
-            time.sleep(wait)
-        raise found._replace(message=self._masked(found.message)).error(self._address, self._model)
-
-    def _call(self, messages: Messages, form: type[BaseModel]) -> tuple[Any, bool]:
-        """The completion or a fault, and whether that came with the status of a success."""
+    def _attempt(self, messages: Messages, form: type[BaseModel]) -> Any:
+        """Return the client's completion. Raise `TransientError` if the body calls for a retry."""
         request: dict[str, Any] = {"model": self._model, "messages": messages}
         if self._takes_schemas:
             request["response_format"] = _response_format(form)
@@ -127,14 +116,10 @@ class Endpoint:
             completion = self._client.chat.completions.create(**request)
         except openai.APIStatusError as error:
             fault = Fault.of(error.status_code, error.body or error.message)
-            if (
-                "response_format" in request
-                and fault.status in (400, 422)
-                and re.search("response.format|json.schema|structured.output", fault.whole, re.I)
-            ):
-                self._takes_schemas = False  # The prompt gives the form too.
-                return self._call(messages, form)
-            return fault, False
+            if "response_format" in request and fault.is_about_schemas:
+                self._takes_schemas = False  # The prompt describes the form too.
+                return self._attempt(messages, form)
+            raise self._error_for(fault, client_has_retried=True) from None
         except openai.APITimeoutError:
             raise UnansweredError(
                 f"{self._address} did not reply in time. Raise {option('timeout')}."
@@ -144,44 +129,53 @@ class Endpoint:
                 f"No whole reply came from {self._address}. Check that it is running, and is a "
                 "chat endpoint."
             ) from None
-        holders = [completion, *(getattr(completion, "choices", None) or ())]
-        hidden = next(filter(None, (getattr(one, "error", None) for one in holders)), None)
-        return (Fault.of(200, hidden), True) if hidden else (completion, False)
 
-    def _masked(self, text: str) -> str:
-        return text.replace(self._key, "***") if len(self._key) > 7 else text
+        hidden_error = _error_inside(completion)
+        if hidden_error:
+            raise self._error_for(Fault.of(HTTPStatus.OK, hidden_error), client_has_retried=False)
+        return completion
+
+    def _error_for(self, fault: Fault, *, client_has_retried: bool) -> Exception:
+        masked = fault._replace(message=self._without_key(fault.message))
+        error = masked.as_error(self._address, self._model)
+        if fault.asked_wait or (fault.may_pass and not client_has_retried):
+            return TransientError(error, fault.asked_wait)
+        return error
+
+    def _without_key(self, text: str) -> str:
+        return text.replace(self._key, MASK) if len(self._key) >= _SHORTEST_REAL_KEY else text
 
 
-def _heed_wait_in_body(response: Any) -> None:
-    """The client reads a wait only from the headers, and would try again too soon."""
-    if response.status_code == 429 and not {"retry-after", "retry-after-ms"} & {*response.headers}:
+def _key_for(host: str | None) -> str:
+    """Return the user's key. It may be empty for any server but OpenAI's."""
+    key = os.environ.get(KEY_VARIABLE, "").strip()
+    if not key and host == _OPENAI_HOST:
+        raise IrtError(f"Set {KEY_VARIABLE}, or give another endpoint with {option('url')}.")
+    if not (key.isascii() and key.isprintable()):
+        raise IrtError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
+    return key
+
+
+def _is_this_machine(host: str | None) -> bool:
+    try:
+        return ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _leave_wait_in_body_to_us(response: Any) -> None:
+    """Stop the client from retrying if only the body names the wait, as it would be too soon."""
+    has_wait_in_header = "retry-after" in response.headers or "retry-after-ms" in response.headers
+    if response.status_code == HTTPStatus.TOO_MANY_REQUESTS and not has_wait_in_header:
         response.read()
-        if Fault.of(429, response.text).wait:
+        if Fault.of(response.status_code, response.text).asked_wait:
             response.headers["x-should-retry"] = "false"
 
 
-def _as_text(content: Any) -> str:
-    """Some servers give a list of parts, with the reasoning as a part of its own."""
-    if isinstance(content, list):
-        return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
-    return str(content)
-
-
-def _last_object(text: str, form: type[BaseModel]) -> str:
-    """That has the form's first field, after any reasoning and amid any prose. Else the text."""
-    text, found, end = text.rpartition("</think>")[2], None, 0
-    for start in (match.start() for match in re.finditer(r'\{\s*"', text)):
-        with suppress(ValueError, RecursionError):
-            if start >= end:
-                value, end = json.JSONDecoder().raw_decode(text, start)
-                found = text[start:end] if next(iter(form.model_fields)) in value else found
-    return found or text
-
-
 def _response_format(form: type[BaseModel]) -> dict[str, Any]:
-    """Servers differ in which limits they take, so only the types are sent."""
+    """Describe the form as a JSON schema. Servers differ on bounds, so only types are sent."""
     fields = {
-        name: {word: field[word] for word in ("type", "enum") if word in field}
+        name: {keyword: field[keyword] for keyword in ("type", "enum") if keyword in field}
         for name, field in form.model_json_schema()["properties"].items()
     }
     schema = {
@@ -194,3 +188,55 @@ def _response_format(form: type[BaseModel]) -> dict[str, Any]:
         "type": "json_schema",
         "json_schema": {"name": form.__name__, "strict": True, "schema": schema},
     }
+
+
+def _error_inside(completion: Any) -> Any:
+    """Return the error that a reply holds in spite of its status of success, or None."""
+    choices = getattr(completion, "choices", None) or ()
+    for part in (completion, *choices):
+        error = getattr(part, "error", None)
+        if error:
+            return error
+    return None
+
+
+def _as_text(content: Any) -> str:
+    """Some servers give a list of parts, of which the reasoning is one with no `text`."""
+    if isinstance(content, list):
+        return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+    return str(content)
+
+
+def _parse(text: str, form: type[Reply], is_cut_off: bool) -> Reply:
+    # In a reply that was cut off, any whole object amid other text may be only a draft.
+    candidate = text if is_cut_off else _last_object(text, form)
+    try:
+        return form.model_validate_json(candidate)
+    except ValidationError as error:
+        first_fault = error.errors()[0]
+        field_path = [str(part) for part in first_fault["loc"]]
+        complaint = " ".join([*field_path, first_fault["msg"]])
+        start_of_reply = shortened(one_line(text), _REPLY_CHARACTERS_KEPT)
+        raise UnusableError(
+            "cut off" if is_cut_off else "malformed",
+            f"{complaint}. The reply was: {start_of_reply}",
+        ) from None
+
+
+def _last_object(reply: str, form: type[BaseModel]) -> str:
+    """Return the last JSON object with the form's first field, after any reasoning.
+
+    Prose around it does no harm. If there is none, all that follows the reasoning is returned.
+    """
+    text = reply.rpartition("</think>")[2]
+    first_field = next(iter(form.model_fields))
+    last_object = text
+    end = 0
+    for match in _START_OF_OBJECT.finditer(text):
+        if match.start() < end:  # It is inside the object that was just read.
+            continue
+        with suppress(ValueError, RecursionError):
+            fields, end = json.JSONDecoder().raw_decode(text, match.start())
+            if first_field in fields:
+                last_object = text[match.start() : end]
+    return last_object

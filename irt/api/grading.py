@@ -1,0 +1,110 @@
+"""`irt.grade` and `irt.grade_references`."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from irt.grading.references import grade_reference_solutions
+from irt.grading.runs import grade_runs
+from irt.grading.scheduling import Workers
+from irt.grading.settings import Settings
+from irt.interface import public
+from irt.io.paths import PathLike
+from irt.readers.apps.ids import Split, check_split
+
+
+@public
+def grade(
+    generations: PathLike,
+    problems: PathLike,
+    output: PathLike,
+    *,
+    split: Split = "test",
+    true_ids: PathLike | None = None,
+    timeout: float = 4.0,
+    memory: int = 2048,
+    loose: bool = False,
+    unsafe: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    checkers: PathLike | None = None,
+    force: bool = False,
+) -> pd.DataFrame:
+    """Grade programs into `output`, a folder for each subject, which `read_apps` reads.
+
+    Run it again with the same `output` to resume. The result has a row for each subject, with its
+    numbers of problems (`n_items`), programs (`n_responses`) and passes (`n_successes`).
+
+    Args:
+        generations: `all_codes.json`, a list of lists, JSON Lines, or a folder of such files.
+        problems: The problems with their tests; `"hub"` downloads them.
+        true_ids: For generations that count a subset from 0, a file of the true ids in that order;
+            or the name of their tier; or `"as-given"` if their numbers are right.
+        timeout, memory: CPU seconds for each test, and MiB for each process.
+        loose: Compare outputs as the official harness does, which passes some wrong programs.
+        unsafe: Run the programs with no sandbox, and so with full access to this machine.
+        workers, scheduler: How many programs run at once, or the address of a Dask cluster.
+        checkers: A folder of `<problem id>.py`, each of which decides on its problem's outputs.
+        force: Replace results in `output` that are of other programs, or were edited.
+
+    >>> tests = json.dumps({"inputs": ["2"], "outputs": ["4"]})
+    >>> double = ["print(2 * int(input()))"]
+    >>> problem = {"id": 0, "question": "", "input_output": tests, "solutions": double}
+    >>> _ = Path("test.jsonl").write_text(json.dumps(problem))
+    >>> _ = Path("a.json").write_text(json.dumps({"0": double}))
+    >>> irt.grade("a.json", "test.jsonl", "graded")["n_successes"].item()
+    1
+    """
+    check_split(split)
+    return grade_runs(
+        generations,
+        problems,
+        Path(output),
+        split=split,
+        true_ids=None if true_ids is None else Path(true_ids),
+        checkers_folder=checkers,
+        settings=Settings(timeout, memory, loose, sandboxed=not unsafe),
+        workers=Workers(workers, scheduler),
+        force=force,
+    )
+
+
+@public
+def grade_references(
+    problems: PathLike,
+    output: PathLike,
+    *,
+    split: Split = "test",
+    timeout: float = 4.0,
+    memory: int = 2048,
+    loose: bool = False,
+    unsafe: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    checkers: PathLike | None = None,
+    force: bool = False,
+) -> pd.DataFrame:
+    """Grade the data set's own solutions, and write `references.csv` into `output` for `audit`.
+
+    Each problem's `verdict` is `passes`, `all fail`, `no tests`, `no reference`, or `cannot run`
+    if a reference needs a module that the sandbox lacks. References are tried until one passes, and
+    `n_rejected` counts those that gave another output than the expected one.
+    The options are those of `grade`.
+
+    >>> tests = json.dumps({"inputs": ["2"], "outputs": ["4"]})
+    >>> double = ["print(2 * int(input()))"]
+    >>> problem = {"id": 0, "question": "", "input_output": tests, "solutions": double}
+    >>> _ = Path("test.jsonl").write_text(json.dumps(problem))
+    >>> irt.grade_references("test.jsonl", "references")["verdict"].item()
+    'passes'
+    """
+    check_split(split)
+    return grade_reference_solutions(
+        problems,
+        Path(output),
+        split=split,
+        checkers_folder=checkers,
+        settings=Settings(timeout, memory, loose, sandboxed=not unsafe),
+        workers=Workers(workers, scheduler),
+        force=force,
+    )

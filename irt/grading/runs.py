@@ -1,0 +1,162 @@
+"""Grades models' programs for APPS, and writes the results in the official harness's format.
+
+A *subject* is a model or an agent, and its *run* is all of its programs. It may have several for
+one problem, which are its *samples*. Each run gets a folder, which `irt.read_apps` reads.
+"""
+
+import json
+import platform
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from irt import progress
+from irt.errors import IrtError, notify, option
+from irt.grading.cases import cases_of
+from irt.grading.checkers import Checker, digest_of, read_checkers
+from irt.grading.generations import Generations, read_generations
+from irt.grading.scheduling import Job, Workers, run_jobs
+from irt.grading.settings import Settings
+from irt.grading.verdicts import Verdict
+from irt.io.jsonfiles import write_json
+from irt.io.outputs import Output, Request, check_folder, writing_folder
+from irt.io.paths import PathLike
+from irt.readers.apps.ids import Renumbering
+from irt.readers.apps.problems import locate_problems, stream_problems
+from irt.readers.apps.runs import FAILURES_FILE, GRADER_FILE, REASONS_FILE, RESULTS_FILE
+from irt.text.phrases import count, listing
+
+GradedRun = dict[int, list[Verdict]]  # each sample's verdict, by problem number
+
+
+class _Attempt(NamedTuple):
+    """Which program a job is for."""
+
+    subject: str
+    problem: int
+    sample: int
+
+
+def grade_runs(
+    generations_path: PathLike,
+    problems_path: PathLike,
+    folder: Path,
+    *,
+    split: str,
+    true_ids: Path | None,
+    checkers_folder: PathLike | None,
+    settings: Settings,
+    workers: Workers,
+    force: bool,
+) -> pd.DataFrame:
+    """Grade every run into `folder`, and return each subject's counts, as `irt.grade` describes."""
+    renumber = Renumbering(true_ids)
+    problems = locate_problems(problems_path, split)
+    generations = read_generations(generations_path, renumber, split, problems)
+    output = Output("results", force=force, request=Request("grade", [generations_path, split]))
+    for subject in generations:
+        check_folder(folder / subject, output)
+    checkers = read_checkers(checkers_folder)
+    _notice_unused(checkers, generations)
+
+    verdicts = {}
+    jobs = _jobs(generations, problems, split, checkers)
+    n_programs = sum(len(samples) for run in generations.values() for samples in run.values())
+    with progress.step("Grading", n_programs) as advance:
+        for attempt, verdict in run_jobs(jobs, settings, workers, folder):
+            verdicts[attempt] = verdict
+            advance(1)
+
+    runs: dict[str, GradedRun] = {subject: defaultdict(list) for subject in generations}
+    for attempt in sorted(verdicts):
+        runs[attempt.subject][attempt.problem].append(verdicts[attempt])
+    conditions = _conditions(settings, split, checkers, workers)
+    for subject, run in runs.items():
+        with writing_folder(folder / subject, output) as scratch:
+            _write_run(scratch, run, conditions)
+    counts = {subject: _counts(run) for subject, run in runs.items()}
+    return pd.DataFrame.from_dict(counts, orient="index").rename_axis("subject")
+
+
+def _notice_unused(checkers: dict[int, Checker], generations: Generations) -> None:
+    attempted = {number for run in generations.values() for number in run}
+    unused = [checker.name for number, checker in checkers.items() if number not in attempted]
+    if unused:
+        notify(f"No program is for the problem of {listing(unused)}.")
+
+
+def _jobs(
+    generations: Generations, problems: Path, split: str, checkers: dict[int, Checker]
+) -> Iterator[Job[_Attempt]]:
+    """Yield a job for each program whose problem has tests. Problems are read one at a time."""
+    wanted = {number for run in generations.values() for number, samples in run.items() if samples}
+    tested = set()
+    untested = set()
+    for problem in stream_problems(problems, wanted):
+        if problem.number in tested or problem.number in untested:
+            continue  # If the file has a problem twice, the first counts.
+        cases = cases_of(problem, checkers.get(problem.number))
+        if not cases:
+            untested.add(problem.number)
+            continue
+        tested.add(problem.number)
+        for subject, run in generations.items():
+            for sample, program in enumerate(run.get(problem.number, ())):
+                yield Job(_Attempt(subject, problem.number, sample), [program], cases)
+
+    if not tested:
+        raise IrtError(
+            f"{problems} has tests for none of the generated {split} problems. Check it and "
+            f"{option('split')}."
+        )
+    _notice_unobserved(wanted - tested - untested, f"not in {problems}")
+    _notice_unobserved(untested, "with no tests")
+
+
+def _notice_unobserved(numbers: set[int], cause: str) -> None:
+    if numbers:
+        notify(
+            f"Left unobserved {count(len(numbers), 'problem')} {cause}: {listing(sorted(numbers))}."
+        )
+
+
+def _conditions(
+    settings: Settings, split: str, checkers: dict[int, Checker], workers: Workers
+) -> dict[str, object]:
+    """Return all that could make one run's verdicts differ from another's, to be recorded."""
+    conditions = asdict(settings)
+    conditions["split"] = split
+    conditions["python"] = ".".join(platform.python_version_tuple()[:2])
+    if checkers:
+        conditions["checkers"] = digest_of(checkers)
+    if workers.scheduler is None and platform.system() == "Darwin":
+        conditions["memory"] = None  # macOS enforces no limit.
+    return conditions
+
+
+def _write_run(folder: Path, run: GradedRun, conditions: dict[str, object]) -> None:
+    results = {}
+    reasons = {}
+    failures = {}
+    for number, verdicts in run.items():
+        results[number] = [verdict.results for verdict in verdicts]
+        reasons[number] = [verdict.reason for verdict in verdicts]
+        failures[number] = [verdict.failures for verdict in verdicts]
+    write_json(folder / GRADER_FILE, conditions)
+    write_json(folder / REASONS_FILE, reasons)
+    # These two have an entry for each test, so they are not indented.
+    (folder / FAILURES_FILE).write_text(json.dumps(failures))
+    (folder / RESULTS_FILE).write_text(json.dumps(results))
+
+
+def _counts(run: GradedRun) -> dict[str, int]:
+    verdicts = [verdict for samples in run.values() for verdict in samples]
+    return {
+        "n_items": len(run),
+        "n_successes": sum(verdict.passed for verdict in verdicts),
+        "n_responses": len(verdicts),
+    }
