@@ -1,4 +1,8 @@
-"""`irt.trend` on simulated nightly runs, beside a detector that sees only each night's mean."""
+"""`irt.trend` on simulated nightly runs, beside a detector that sees only each night's mean.
+
+Each public function yields the rows of one table of the manual. `passes` is always nights x items,
+with 1 for a pass. A shift or a night's luck is in logits.
+"""
 
 from collections.abc import Iterator
 from itertools import product
@@ -9,148 +13,172 @@ from scipy import special, stats
 
 import irt
 from benchmarks.common import Row, matrix_of, timed
-from irt.arrays import Floats
-from irt.stats.change_points import Runs
+from irt.arrays import Floats, Ints
+from irt.stats.change_points import Runs, Split, find_outliers, find_splits
+from irt.stats.multiplicity import ALPHA
+from irt.subjects.trend.falls import nightly_alpha
 
-N_HISTORIES, N_ITEMS = 1000, 500
-
-
-def _passes(
-    seed: int, n: int, shift: Floats | float = 0, luck: float = 0, sd: float = 3, redrawn: float = 1
-) -> Floats:
-    """`luck` is each night's, in logits. Each night only the share `redrawn` is run afresh."""
-    random = np.random.default_rng(seed)
-    logits = random.normal(0, sd, N_ITEMS) + shift + random.normal(0, luck, (n, 1))
-    uniform = random.random(logits.shape)
-    for night in range(1, n):
-        uniform[night] = np.where(
-            random.random(N_ITEMS) < redrawn, uniform[night], uniform[night - 1]
-        )
-    return (uniform < special.expit(logits)).astype(np.float32)
-
-
-def _splits(passes: Floats) -> list:
-    runs = Runs(passes, np.ones_like(passes), np.ones(N_ITEMS, np.float32), np.arange(N_ITEMS))
-    return runs.take(~runs.outliers()).splits(0.05)
-
-
-def _by_mean(passes: Floats) -> list[int]:
-    """The best split by Student's t between the nights' means, under Bonferroni's rule."""
-    means, n = passes.mean(axis=1, dtype=float), len(passes)
-    sizes = np.arange(1, n) * np.arange(n - 1, 0, -1) / n
-    between = (means - means.mean()).cumsum()[:-1] ** 2 / sizes
-    t = np.sqrt(between * (n - 2) / (n * means.var() - between + 1e-12))
-    return [int(t.argmax()) + 1] * bool(t.max() > stats.t.isf(0.025 / (n - 1), n - 2))
-
-
-def _finds(places: list[int], night: int | None) -> bool:
-    return any(night is None or abs(at - night) <= 2 for at in places)
+N_HISTORIES = 1000
+N_ITEMS = 500
+NEAR = 2  # A change that is placed within so many nights counts as found.
 
 
 def detection() -> Iterator[Row]:
-    after = np.arange(30)[:, None] >= 24
-    for name, night, options in (
+    """Measure how often each detector finds a change in 30 nights, true or false."""
+    nights = np.arange(30)[:, None]
+    is_after = nights >= 24
+    other_model = is_after * np.resize([1, -1], N_ITEMS)
+    # Each case has its name, the position of any change, and the options of the simulation.
+    cases = [
         ("No change", None, {}),
         ("No change; each night has its own luck", None, {"luck": 0.25}),
         ("No change; nearly deterministic", None, {"sd": 300}),
         ("No change; 2% of the items are drawn anew each night", None, {"redrawn": 0.02}),
         ("No change; 10% of the items are drawn anew each night", None, {"redrawn": 0.1}),
-        ("A drop of 3.5 points at night 25", 24, {"shift": -0.3 * after}),
-        (
-            "Another model with the same mean at night 25",
-            24,
-            {"shift": after * np.resize([1, -1], N_ITEMS)},
-        ),
-        (
-            "A drop of 7 points at the last night",
-            29,
-            {"shift": -0.6 * (np.arange(30)[:, None] == 29)},
-        ),
-    ):
-        histories = [_passes(seed, 30, **options) for seed in range(N_HISTORIES)]
-        found = {
-            "irt": [[s.at for s in _splits(one)] for one in histories],
-            "The mean alone": list(map(_by_mean, histories)),
-        }
-        yield {"30 nights": name} | {
-            detector: f"{np.mean([_finds(own, night) for own in places]):.0%}"
-            for detector, places in found.items()
-        }
+        ("A drop of 3.5 points at night 25", 24, {"shift": -0.3 * is_after}),
+        ("Another model with the same mean at night 25", 24, {"shift": other_model}),
+        ("A drop of 7 points at the last night", 29, {"shift": -0.6 * (nights == 29)}),
+    ]
+    for name, night, options in cases:
+        histories = [_simulate(seed, 30, **options) for seed in range(N_HISTORIES)]
+        row: Row = {"30 nights": name}
+        for heading, detector in {"irt": _by_items, "The mean alone": _by_mean}.items():
+            share = np.mean([_finds(detector(passes), night) for passes in histories])
+            row[heading] = f"{share:.0%}"
+        yield row
 
 
 def nightly() -> Iterator[Row]:
-    """The gate, at a limit of 0, is run again after each of 100 nights with no change."""
-
-    def ever_fails(passes: Floats) -> bool:
-        return any(
-            passes[splits[-1].at : n].mean() < passes[: splits[-1].at].mean()
-            for n in range(2, len(passes) + 1)
-            if (splits := _splits(passes[:n])) and any(one.is_sure(0.05, n) for one in splits)
-        )
-
-    for name, options in (("Independent", {}), ("Each with its own luck", {"luck": 0.15})):
-        share = np.mean([ever_fails(_passes(seed, 100, **options)) for seed in range(200)])
+    """Try the gate, at a limit of 0, after each of 100 nights on which nothing changes."""
+    for name, luck in {"Independent": 0, "Each with its own luck": 0.15}.items():
+        share = np.mean([_ever_fails(_simulate(seed, 100, luck=luck)) for seed in range(200)])
         yield {"Nights": name, "Histories that ever fail": f"{share:.0%}"}
 
 
-def _outcome(matrix: irt.ResponseMatrix) -> str:
-    try:
-        return "passes" if irt.trend(matrix, "night", max_drop=0.02) else "fails"
-    except irt.IrtError:  # The groups are too few to tell.
-        return "stops"
-
-
 def in_groups() -> Iterator[Row]:
-    """The gate at a limit of 0.02, after 10 nights. Each night has its own luck on each group."""
+    """Try the gate after 10 nights, each of which has its own luck on each group of items."""
+    is_after = np.arange(10)[:, None] >= 7
     for n_groups, effect in product((2, 5, 30), (0, 0.5)):
         row: Row = {"Groups": str(n_groups), "Group effect": str(effect)}
         groups = np.arange(N_ITEMS) % n_groups
-        for heading, shift in (("No change", 0), ("About 11 points down for 3 nights", -1)):
+        for heading, shift in {"No change": 0, "About 11 points down for 3 nights": -1}.items():
             outcomes = []
             for seed in range(100):
                 luck = np.random.default_rng([seed, 1]).normal(0, effect, (10, n_groups))
-                drop = shift * (np.arange(10)[:, None] >= 7)
-                matrix = matrix_of(_passes(seed, 10, luck[:, groups] + drop))
-                matrix = matrix.with_columns(
-                    items=pd.DataFrame({"group": groups}, matrix.items.index),
-                    subjects=pd.DataFrame({"night": range(10)}, matrix.subjects.index),
-                )
-                outcomes.append(_outcome(matrix))
+                passes = _simulate(seed, 10, luck[:, groups] + shift * is_after)
+                outcomes.append(_outcome_of_gate(passes, groups))
             row[heading] = f"{outcomes.count('fails')}% fail, {outcomes.count('stops')}% stop"
         yield row
 
 
 def after_crashes() -> Iterator[Row]:
-    """The gate at a limit of 0.02, after 12 nights. A crash loses 40% to 90% of the passes."""
+    """Try the gate after 12 nights, some of which crashed and lost 40% to 90% of their passes."""
     is_last = np.arange(12)[:, None] == 11
+    shifts = {"No change": 0, "About 11 points down on the last night": -1}
     for n_crashes in (0, 2, 4):
         row: Row = {"Earlier crashes": str(n_crashes)}
-        for heading, shift in (("No change", 0), ("About 11 points down on the last night", -1)):
-            n_failed = 0
+        for heading, shift in shifts.items():
+            outcomes = []
             for seed in range(200):
                 random = np.random.default_rng([seed, 1])
-                passes = _passes(seed, 12, shift * is_last)
+                passes = _simulate(seed, 12, shift * is_last)
                 for night in random.choice(range(1, 11), n_crashes, replace=False):
                     passes[night] *= random.random(N_ITEMS) < random.uniform(0.1, 0.6)
-                matrix = matrix_of(passes)
-                nights = pd.DataFrame({"night": range(12)}, matrix.subjects.index)
-                n_failed += _outcome(matrix.with_columns(subjects=nights)) == "fails"
-            row[heading] = f"{n_failed / 200:.0%} fail"
+                outcomes.append(_outcome_of_gate(passes))
+            row[heading] = f"{outcomes.count('fails') / len(outcomes):.0%} fail"
         yield row
 
 
 def speed() -> Iterator[Row]:
+    """Time a year of nights on 10,000 items, with a small step after every hundred nights."""
     random = np.random.default_rng(0)
     logits = random.normal(0, 3, 10_000) - 0.1 * (np.arange(365)[:, None] // 100)
     matrix = matrix_of(random.random(logits.shape) < special.expit(logits))
     dates = pd.date_range("2025-01-01", periods=365).strftime("%Y-%m-%d")
     matrix = matrix.with_columns(subjects=pd.DataFrame({"date": dates}, matrix.subjects.index))
-    (seconds, found), fit = (
-        timed(lambda: irt.trend(matrix), 5),
-        timed(lambda: irt.fit(matrix), 2)[0],
-    )
+    seconds, trend = timed(lambda: irt.trend(matrix), 5)
+    seconds_of_fit, _ = timed(lambda: irt.fit(matrix), 2)
     yield {
-        "Changes found, of 3": len(found.changes),
+        "Changes found, of 3": len(trend.changes),
         "Time": f"{seconds:.2f} s",
-        "In fits": f"{seconds / fit:.1f}",
+        "In fits": f"{seconds / seconds_of_fit:.1f}",
     }
+
+
+def _simulate(
+    seed: int,
+    n_nights: int,
+    shift: Floats | float = 0,
+    luck: float = 0,
+    sd: float = 3,
+    redrawn: float = 1,
+) -> Floats:
+    """Return passes on items whose logits have the spread `sd`.
+
+    `luck` is the standard deviation of what each night adds to all of them. Each night, only the
+    share `redrawn` of the items is drawn afresh, and the rest keep the draw of the night before.
+    """
+    random = np.random.default_rng(seed)
+    logits = random.normal(0, sd, N_ITEMS) + shift + random.normal(0, luck, (n_nights, 1))
+    draws = random.random(logits.shape)
+    for night in range(1, n_nights):
+        is_redrawn = random.random(N_ITEMS) < redrawn
+        draws[night] = np.where(is_redrawn, draws[night], draws[night - 1])
+    return (draws < special.expit(logits)).astype(np.float32)
+
+
+def _splits(passes: Floats) -> list[Split]:
+    """Find the changes as `irt.trend` does, but on bare arrays, for speed."""
+    runs = Runs(
+        values=passes,
+        ran=np.ones_like(passes),
+        weights=np.ones(N_ITEMS, np.float32),
+        group_starts=np.arange(N_ITEMS),
+    )
+    return find_splits(runs.take(~find_outliers(runs)), ALPHA)
+
+
+def _by_items(passes: Floats) -> list[int]:
+    return [split.at for split in _splits(passes)]
+
+
+def _by_mean(passes: Floats) -> list[int]:
+    """Return the best cut by Student's t on the nights' means, if it passes Bonferroni's rule."""
+    n_nights = len(passes)
+    means = passes.mean(axis=1, dtype=float)
+    n_before = np.arange(1, n_nights)
+    sizes = n_before * (n_nights - n_before) / n_nights
+    between = (means - means.mean()).cumsum()[:-1] ** 2 / sizes
+    within = n_nights * means.var() - between
+    t = np.sqrt(between * (n_nights - 2) / (within + 1e-12))
+    critical = stats.t.isf(ALPHA / 2 / (n_nights - 1), n_nights - 2)
+    return [int(t.argmax()) + 1] if t.max() > critical else []
+
+
+def _finds(places: list[int], night: int | None) -> bool:
+    """Say whether a change was found near `night` or, where there is no true one, anywhere."""
+    return any(night is None or abs(place - night) <= NEAR for place in places)
+
+
+def _ever_fails(passes: Floats) -> bool:
+    """Say whether, after any night, a change is sure and the runs since the last one are lower."""
+    for n_nights in range(2, len(passes) + 1):
+        splits = _splits(passes[:n_nights])
+        if any(split.p <= nightly_alpha(ALPHA, n_nights) for split in splits):
+            last_change = splits[-1].at
+            if passes[last_change:n_nights].mean() < passes[:last_change].mean():
+                return True
+    return False
+
+
+def _outcome_of_gate(passes: Floats, groups: Ints | None = None) -> str:
+    """Say whether the gate, at a limit of 0.02, `passes`, `fails` or `stops`."""
+    matrix = matrix_of(passes)
+    nights = pd.DataFrame({"night": range(len(passes))}, matrix.subjects.index)
+    matrix = matrix.with_columns(subjects=nights)
+    if groups is not None:
+        matrix = matrix.with_columns(items=pd.DataFrame({"group": groups}, matrix.items.index))
+    try:
+        return "passes" if irt.trend(matrix, "night", max_drop=0.02) else "fails"
+    except irt.IrtError:  # The groups are too few to tell.
+        return "stops"

@@ -2,19 +2,27 @@ from .api.audit import audit as audit
 from .api.audit import audit_summary as audit_summary
 from .api.banks import ItemBank as ItemBank
 from .api.banks import shorten as shorten
+from .api.comparison import Comparison as Comparison
+from .api.comparison import compare as compare
 from .api.components import split_ability as split_ability
 from .api.dif import dif as dif
 from .api.explaining import Explanation as Explanation
 from .api.explaining import explain as explain
+from .api.grading import grade as grade
+from .api.grading import grade_references as grade_references
 from .api.item_plots import plot_effects as plot_effects
 from .api.item_plots import plot_similarity as plot_similarity
 from .api.labels import label_sheet as label_sheet
+from .api.power import power as power
 from .api.ranking import pairs as pairs
 from .api.ranking import rank as rank
 from .api.revising import revise as revise
 from .api.samples import sample as sample
 from .api.selecting import select as select
 from .api.similarity import similar as similar
+from .api.trend import Trend as Trend
+from .api.trend import trend as trend
+from .api.trend_plot import plot_trend as plot_trend
 from .data import ResponseMatrix as ResponseMatrix
 from .data import merge as merge
 from .errors import IrtError as IrtError
@@ -31,7 +39,6 @@ from .present.plots.estimates import plot_scale as plot_scale
 from .present.plots.heatmaps import heatmap as heatmap
 from .present.plots.pairs import plot_pairs as plot_pairs
 from .present.plots.ranking import plot_ranking as plot_ranking
-from .present.plots.trends import plot_trend as plot_trend
 from .publish.exports import export as export
 from .publish.upload import push_to_hub as push_to_hub
 from .readers import read as read
@@ -41,12 +48,5 @@ from .readers.logs import read_logs as read_logs
 from .readers.tables import read_table as read_table
 from .reviewing.judging.judge import judge as judge
 from .reviewing.reviews import review as review
-from .subjects.comparison import compare as compare
-from .subjects.comparison.result import Comparison as Comparison
-from .subjects.planning import power as power
-from .subjects.trend import trend as trend
-from .subjects.trend.result import Trend as Trend
 
 __version__: str
-from .api.grading import grade as grade
-from .api.grading import grade_references as grade_references

@@ -1,4 +1,8 @@
-"""The commands `compare` and `power`."""
+"""The commands `compare`, which gates a release, and `power`, which says how much that must run.
+
+A command's docstring is its help. A gate that fails exits with 1. The analyses are imported only
+inside the commands, so that the help is instant.
+"""
 
 import sys
 from typing import TYPE_CHECKING, Annotated
@@ -42,9 +46,9 @@ def compare(
     form: options.Format = "table",
 ) -> None:
     """Compare two subjects item by item, or gate a release on it."""
-    from irt.subjects.comparison.result import table_of
+    from irt.present.subjects.comparison import comparison_table
 
-    result = irt.compare(
+    comparison = irt.compare(
         matrix,
         baseline,
         candidate,
@@ -57,12 +61,13 @@ def compare(
         labels=labels,
     )
     if form == "markdown":
-        sys.stdout.write(result.to_markdown())
+        sys.stdout.write(comparison.to_markdown())
     else:
-        show_table(table_of(result, is_narrow=form == "table"), form)
-    if result.failures:
-        if result.lacks_results:
-            say("To compare only what both ran, pass --allow-missing.")
+        is_for_terminal = form == "table"
+        show_table(comparison_table(comparison.analysis, is_narrow=is_for_terminal), form)
+    if comparison.lacks_results:
+        say("To compare only what both ran, pass --allow-missing.")
+    if comparison.failures:
         raise Exit(1)
 
 
@@ -87,10 +92,9 @@ def power(
     form: options.Format = "table",
 ) -> None:
     """Say how many items and trials the gate needs to see a drop."""
-    from irt.subjects.planning import power_table
+    from irt.present.subjects.power import power_table
+    from irt.subjects.planning import plan_power
 
-    limit = min(max_drop or [0.0])
-    plans = irt.power(
-        matrix, baseline, candidate, drop=drop, max_drop=limit, weight=options.weights(weight)
-    )
-    show_table(power_table(matrix, plans, drop, limit, baseline is None), form)
+    limit = min(max_drop) if max_drop else 0.0  # Of several, the strictest holds, as in a gate.
+    plan = plan_power(matrix, baseline, candidate, drop, limit, options.weights(weight))
+    show_table(power_table(plan), form)

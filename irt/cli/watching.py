@@ -1,4 +1,9 @@
-"""Commands for runs over time."""
+"""The commands `add`, which puts a dated run into a history, and `trend`, which watches it.
+
+A history is a matrix whose subjects are runs, and a series is the runs of one model. A command's
+docstring is its help. A gate that fails exits with 1. The analyses are imported only inside the
+commands, so that the help is instant.
+"""
 
 import sys
 from pathlib import Path
@@ -10,6 +15,7 @@ import irt
 from irt.cli import options
 from irt.cli.console import in_shell, say
 from irt.cli.output import show, show_table
+from irt.errors import Notice
 from irt.text.phrases import count, listing
 
 if TYPE_CHECKING:
@@ -33,15 +39,16 @@ def add(
 
     matrix, added, completed = add_run(history, results, date, model)
     runs = count(len(matrix.subjects), "run")
-    done = []
+    sentences = []
     if added:
-        done.append(f"Added {listing(added)}.")
+        sentences.append(f"Added {listing(added)}.")
     if completed:
-        done.append(f"Added the missing results of {listing(completed)}.")
-    if done:
-        show(" ".join([*done, f"{history} has {runs}."]))
+        sentences.append(f"Added the missing results of {listing(completed)}.")
+    if added or completed:
+        sentences.append(f"{history} has {runs}.")
     else:
-        show(f"{history} has that run already, among {runs}.")
+        sentences.append(f"{history} has that run already, among {runs}.")
+    show(" ".join(sentences))
 
 
 @options.takes_matrix
@@ -78,7 +85,8 @@ def trend(
     form: options.Format = "table",
 ) -> None:
     """Find when a model's results changed, or gate on a lasting drop."""
-    from irt.subjects.trend.result import advice_on, changes_table, runs_table
+    from irt.present.subjects.gates import advice_on_history
+    from irt.present.subjects.trend import changes_table, runs_table
 
     result = irt.trend(
         matrix,
@@ -92,15 +100,19 @@ def trend(
         allow_missing=allow_missing,
         fail_inconclusive=fail_inconclusive,
     )
-    if form == "markdown" and not runs:
+    if runs:
+        show_table(runs_table(result.analysis), form)
+    elif form == "markdown":
         sys.stdout.write(result.to_markdown())
     else:
-        show_table(runs_table(result) if runs else changes_table(result), form)
+        show_table(changes_table(result.analysis), form)
     if plot:
         irt.plot_trend(result, plot)
         say(f"Wrote {plot}.")
-    advice = advice_on(result).spelt(in_shell)
-    if advice:
-        say(advice)
-    if result.failures:
+
+    gate = result.analysis.gate
+    if gate is not None and gate.failures:
+        advice = advice_on_history(gate)
+        if advice:
+            say(Notice(advice).spelt(in_shell))
         raise Exit(1)

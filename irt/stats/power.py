@@ -1,4 +1,8 @@
-"""The probability that the paired test finds a drop."""
+"""The probability that the paired test of `paired.py` finds a drop, and what it takes to find one.
+
+That test calls a difference sure if it clears two margins: one among the items, and one between
+groups of related items. A drop is a share of the scale, so 0.02 is two points of accuracy.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,17 +16,26 @@ from irt.stats.groups import degrees_of_freedom, independent_units, kish_count, 
 from irt.stats.multiplicity import ALPHA, bonferroni_z
 from irt.stats.paired import Changes, PairedTest
 
-WANTED = 0.8
-_PROBABILITIES = (np.arange(40) + 0.5) / 40  # for averaging over an estimated variance
+WANTED_POWER = 0.8
+_QUANTILES = (np.arange(40) + 0.5) / 40  # evenly spread, for averaging over an estimated variance
+_LEAST_VARIANCE = 1e-12
+_MOST_ITEMS = 1e12
+_BISECTIONS = 60
 
 
 @dataclass(frozen=True, eq=False)
 class VarianceComponents:
-    """Of a mean change over `n` items. The rest are for one item, so that they hold for any `n`.
+    """The noise in a mean change over n items, scaled to one item so that it holds for any n.
 
-    `variance` is n times that of the mean, between groups, and `item_variance` the same between
-    items. Each benchmark has its share of the first, and its number of groups by Kish's count.
-    The corrections are those of `PairedTest`, times n.
+    Attributes:
+        n: The number of items.
+        variance: V, which is n times the variance of the mean change, as seen between groups.
+        item_variance: S, which is the same as seen among items.
+        shares: Each benchmark's share of V.
+        groups_per_item: Each benchmark's number of groups, by Kish's count, over n.
+        item_correction: c, which is n times the test's continuity correction among items.
+        group_correction: c', which is n times its correction between groups.
+        is_binary: Whether a drop would come as failures of some items, and not as lower scores.
     """
 
     n: float
@@ -35,78 +48,120 @@ class VarianceComponents:
     is_binary: bool
 
     @classmethod
-    def of(cls, strata: Sequence[Changes], weights: Floats) -> Self:
-        test = PairedTest.of_changes(strata, weights)
-        n = sum(len(changes.values) for changes in strata)
+    def of(cls, benchmarks: Sequence[Changes], weights: Floats) -> Self:
+        """Measure the noise in the items' changes on some benchmarks, which have these weights."""
+        test = PairedTest.of_changes(benchmarks, weights)
+        n_items = sum(len(changes.values) for changes in benchmarks)
         variances = np.array([spread.variance for spread in test.spreads]) + 1e-18
-        sizes = [np.bincount(independent_units(changes.groups)) for changes in strata]
-        has_changes = any(changes.values.any() for changes in strata)
+        group_sizes = [np.bincount(independent_units(changes.groups)) for changes in benchmarks]
+        n_groups = np.array([kish_count(sizes.astype(float)) for sizes in group_sizes])
+        # Two subjects that never differ show no noise, so they get the floor of binary results.
+        never_differ = not any(changes.values.any() for changes in benchmarks)
         return cls(
-            n=n,
-            variance=n * float(variances.sum()),
-            item_variance=n * float(test.item_scatter),
+            n=n_items,
+            variance=n_items * float(variances.sum()),
+            item_variance=n_items * float(test.item_scatter),
             shares=variances / variances.sum(),
-            groups_per_item=np.array([kish_count(own.astype(float)) for own in sizes]) / n,
-            item_correction=n * float(test.item_correction),
-            group_correction=n * float(test.group_correction),
-            is_binary=not has_changes or all(changes.is_binary for changes in strata),
+            groups_per_item=n_groups / n_items,
+            item_correction=n_items * float(test.item_correction),
+            group_correction=n_items * float(test.group_correction),
+            is_binary=never_differ or all(changes.is_binary for changes in benchmarks),
         )
 
-    def changed_by(self, variance: float) -> Self:
-        """With so much more or less variance, as from fewer or more trials."""
-        item_variance = max(self.item_variance + variance, 0)
-        shrinkage = np.sqrt((item_variance + 1e-9) / (self.item_variance + 1e-9))
+    def with_added_variance(self, added: float) -> Self:
+        """Add to both V and S, as fewer trials would. More trials add a negative amount.
+
+        A continuity correction is a typical change, so the two are scaled with the root of S.
+        """
+        item_variance = max(self.item_variance + added, 0)
+        scaling = np.sqrt((item_variance + 1e-9) / (self.item_variance + 1e-9))
         return replace(
             self,
-            variance=max(self.variance + variance, 0),
+            variance=max(self.variance + added, 0),
             item_variance=item_variance,
-            item_correction=self.item_correction * shrinkage,
-            group_correction=self.group_correction * shrinkage,
+            item_correction=self.item_correction * scaling,
+            group_correction=self.group_correction * scaling,
         )
 
     def power(self, drop: float, max_drop: float = 0, n_tests: int = 1) -> float:
-        """The probability that the estimated drop exceeds `max_drop` and the test's two margins.
+        """Return the probability that a true drop is seen as both sure and over `max_drop`.
 
-        The margin among groups rests on an estimated variance, so the probability is averaged over
-        that estimate's chi-squared distribution. A drop on passes and failures is itself noisy,
-        since it falls on only some items, which puts a floor under the variances.
+        The estimated drop is taken as normal about the true one, d, with the standard error
+        se = sqrt(V / n). It must clear `max_drop`, the margin G between groups, and the margin I
+        among items. The hardest of them decides:
+
+            power = mean over G of Phi(min((d - max(G, max_drop)) / se, (d - I) / sd_I))
+
+        G rests on an estimated variance, and so is itself random. sd_I is the standard deviation of
+        the estimate less I. The test is at the level 0.05 / `n_tests`.
+
+        A drop in passes is noisy in itself, since it falls on only some items. So for binary
+        results, V and S are at least d (1 - d).
         """
         floor = drop * (1 - drop) if self.is_binary else 0
-        item_variance = max(self.item_variance, floor, 1e-12)
-        se = np.sqrt(max(self.variance, floor, 1e-12) / self.n)
-        z = bonferroni_z(n_tests)
-        root = np.sqrt(self.n * (item_variance + drop**2))
-        item_margin = (z * root + self.item_correction) / self.n
-        # By the delta method: that margin rises with the estimate, and has noise of its own.
-        following = min(z * drop / root, 1)
-        of_margin = z**2 * item_variance**2 / (2 * self.n * root**2)
-        item_sd = np.sqrt((se * (1 - following)) ** 2 + of_margin)
-
-        degrees = degrees_of_freedom(self.n * self.groups_per_item)
-        parts = self.shares * student_quantile(degrees, ALPHA / n_tests) ** 2
-        pooled_degrees = parts.sum() ** 2 / (parts**2 / degrees).sum()  # Satterthwaite's
-        luck = chdtri(pooled_degrees, _PROBABILITIES) / pooled_degrees
-        group_margins = self.group_correction / self.n + se * np.sqrt(parts.sum() * luck)
-
-        clearance = (drop - np.maximum(group_margins, max_drop)) / se
-        return float(ndtr(np.minimum(clearance, (drop - item_margin) / item_sd)).mean())
+        item_variance = max(self.item_variance, floor, _LEAST_VARIANCE)
+        se = np.sqrt(max(self.variance, floor, _LEAST_VARIANCE) / self.n)
+        among_items = self._clearance_among_items(drop, item_variance, se, n_tests)
+        between_groups = (drop - np.maximum(self._group_margins(se, n_tests), max_drop)) / se
+        return float(ndtr(np.minimum(between_groups, among_items)).mean())
 
     def detectable(self, max_drop: float = 0, n_tests: int = 1) -> float:
-        """The smallest drop that is found four times in five; NaN if not even a total one is."""
-        drop = _first(lambda x: self.power(x, max_drop, n_tests) >= WANTED, 1.0)
+        """Return the least drop that has 80% power, or NaN if not even a total one has."""
+        drop = _least_with_power(lambda drop: self.power(drop, max_drop, n_tests), most=1.0)
         return drop if drop < 1 else np.nan
 
     def items_needed(self, drop: float, max_drop: float = 0, n_tests: int = 1) -> int:
-        """In whole groups."""
-        n = _first(lambda n: replace(self, n=n).power(drop, max_drop, n_tests) >= WANTED, 1e12)
-        size = round(1 / self.groups_per_item.sum())
-        return int(np.ceil(n / size) * size)
+        """Return the fewest items that give 80% power, rounded up to whole groups."""
+
+        def power_with(n_items: float) -> float:
+            return replace(self, n=n_items).power(drop, max_drop, n_tests)
+
+        n_items = _least_with_power(power_with, most=_MOST_ITEMS)
+        group_size = round(1 / self.groups_per_item.sum())
+        return int(np.ceil(n_items / group_size) * group_size)
+
+    def _clearance_among_items(
+        self, drop: float, item_variance: float, se: float, n_tests: int
+    ) -> float:
+        """Return (d - I) / sd_I. With z the critical value, and R = sqrt(n (S + d^2)):
+
+            I = (z R + c) / n
+            sd_I^2 = se^2 (1 - min(z d / R, 1))^2 + z^2 S^2 / (2 n R^2)
+
+        The second is by the delta method. I rises with the estimate, at the slope z d / R, and has
+        noise of its own from the estimate of S.
+        """
+        z = bonferroni_z(n_tests)
+        root = np.sqrt(self.n * (item_variance + drop**2))
+        margin = (z * root + self.item_correction) / self.n
+        slope = min(z * drop / root, 1)
+        variance_of_margin = z**2 * item_variance**2 / (2 * self.n * root**2)
+        return float((drop - margin) / np.sqrt((se * (1 - slope)) ** 2 + variance_of_margin))
+
+    def _group_margins(self, se: float, n_tests: int) -> Floats:
+        """Return equally likely values of G = c' / n + se sqrt(X sum_b share_b t_b^2).
+
+        t_b is Student's critical value for benchmark b's groups. X is the estimated variance over
+        the true one. It is chi-squared over its degrees of freedom, which are pooled over the
+        benchmarks by Satterthwaite's rule.
+        """
+        degrees = degrees_of_freedom(self.n * self.groups_per_item)
+        terms = self.shares * student_quantile(degrees, ALPHA / n_tests) ** 2
+        pooled_degrees = terms.sum() ** 2 / (terms**2 / degrees).sum()
+        variance_ratios = chdtri(pooled_degrees, _QUANTILES) / pooled_degrees
+        return np.asarray(
+            self.group_correction / self.n + se * np.sqrt(terms.sum() * variance_ratios)
+        )
 
 
-def _first(is_enough: Callable[[float], bool], most: float) -> float:
-    """By bisection. It gives `most` if nothing less is enough."""
-    low, high = 0.0, most
-    for _ in range(60):
+def _least_with_power(power_at: Callable[[float], float], most: float) -> float:
+    """Bisect for the least value that has the wanted power. Return `most` if no less has."""
+    low = 0.0
+    high = most
+    for _ in range(_BISECTIONS):
         middle = (low + high) / 2
-        low, high = (low, middle) if is_enough(middle) else (middle, high)
+        if power_at(middle) >= WANTED_POWER:
+            high = middle
+        else:
+            low = middle
     return high

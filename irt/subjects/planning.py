@@ -1,52 +1,125 @@
-"""How much must be run for the gate to see a drop."""
+"""How many items and trials the gate needs to see a drop. `irt.power` calls this.
 
-from dataclasses import replace
-from functools import partial
+The power is the probability that a true drop of a given size fails the gate of `compare`. It rests
+on how much two subjects disagree item by item, so it is worked out from a pair in the matrix. A
+trial is one attempt at an item, and a cell is all of one subject's trials of one item.
+"""
+
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from irt.data import Cells, ResponseMatrix, cells_of
 from irt.data.columns import GROUP
-from irt.data.suite import Weights, checked_weights
+from irt.data.scales import Scale
+from irt.data.suite import Weights, checked_weights, named_benchmarks
 from irt.errors import IrtError, notify, option
-from irt.interface import public
-from irt.present.tables import Table, columns
-from irt.present.tables.columns import WHOLE, Unit
 from irt.stats.power import VarianceComponents
-from irt.subjects.comparison import subject_pair
+from irt.subjects.comparison.analysis import subject_pair
 from irt.subjects.estimator import Estimator, Pair
-from irt.text.phrases import listing, percent
+from irt.text.phrases import listing
 
-TRIALS = (1, 2, 4, 8)
-_MOST_PAIRS = 51
-_LITTLE_HELP = 0.8  # of the items needed at one trial
+_TRIALS = (1, 2, 4, 8)
+_MOST_PAIRS = 51  # that are tried, to find a typical one
+_LEAST_ITEMS = 2  # One item shows no variance.
 
 
-@public
-def power(
-    matrix: ResponseMatrix,
-    baseline: str | None = None,
-    candidate: str | None = None,
-    *,
-    drop: float = 0.02,
-    max_drop: float = 0.0,
-    weight: Weights = None,
-) -> pd.DataFrame:
-    """The probability that `compare`'s gate, set at `max_drop`, fails on a true drop of `drop`.
+class Design(NamedTuple):
+    """A number of items and of trials of each, and the power that they give."""
 
-    The first row is the matrix as it is. The rest give the fewest items that reach 80% at 1, 2, 4
-    and 8 trials. The noise is that between the two subjects or, without them, between typical
-    neighbours in the ranking. `attrs["pair"]` names the two. If no item was run twice, what more
-    trials would add is not known. It is then taken as nothing, and those rows are `assumed`.
+    n_items: int
+    trials: int
+    power: float
 
-    Of a suite the drop is in the overall figure, with `weight` as for `compare`, and the benchmarks
-    grow in proportion. The power is a floor, since a benchmark's own row may fail the gate too.
 
-    >>> irt.power(irt.simulate(10, 400), drop=0.05)["trials"].tolist()
-    [1, 1, 2, 4, 8]
+@dataclass(frozen=True, eq=False)
+class PowerPlan:
+    """The power that a matrix has, and what it would take to reach 80%.
+
+    Attributes:
+        drop: The true drop to be seen, as a share of the `scale`.
+        max_drop: The gate's limit, likewise.
+        scale: The scale of the results.
+        pair: The ids of the two subjects whose disagreement is the noise.
+        is_typical_pair: Whether they were chosen as typical, and not named by the user.
+        now: The design as it is. Its trials are the harmonic mean over the pair's cells.
+        needed: The fewest items that reach 80%, at 1, 2, 4 and 8 trials.
+        has_repeats: Whether any item was run twice. If not, more trials are taken to add nothing.
+        has_groups: Whether the items say which of them are related.
+        benchmarks: The benchmarks of a suite. A single benchmark is not listed.
     """
+
+    drop: float
+    max_drop: float
+    scale: Scale
+    pair: tuple[str, str]
+    is_typical_pair: bool
+    now: Design
+    needed: list[Design]
+    has_repeats: bool
+    has_groups: bool
+    benchmarks: list[str]
+
+
+class _Cells(NamedTuple):
+    """One benchmark's cells: the pair's on the items that both ran, and every subject's."""
+
+    of_pair: Cells
+    of_all: Cells
+
+
+def plan_power(
+    matrix: ResponseMatrix,
+    baseline: str | None,
+    candidate: str | None,
+    drop: float,
+    max_drop: float,
+    weight: Weights,
+) -> PowerPlan:
+    """Measure the noise between two subjects, and find the power now and with other trials.
+
+    Without a `baseline` and a `candidate`, a typical pair is taken.
+    """
+    _check_options(baseline, candidate, drop, max_drop)
+    estimator = Estimator.of(matrix, "accuracy", checked_weights(matrix.benchmark, weight))
+    if baseline is None or candidate is None:
+        old, new = _typical_pair(matrix, estimator)
+    else:
+        old, new = _named_pair(matrix, baseline, candidate)
+    pair = estimator.pair(old, new)
+    if pair.n_items < _LEAST_ITEMS:
+        raise _no_pair_error()
+    _notify_of_unshared_benchmarks(estimator, pair)
+
+    benchmarks = _cells_by_benchmark(estimator, pair, [old, new])
+    trials_now = 1 / np.mean(1 / np.concatenate([cells.of_pair.trials for cells in benchmarks]))
+    now = Design(pair.n_items, round(trials_now), pair.components.power(drop, max_drop))
+    needed = []
+    for trials in _TRIALS:
+        noise = _noise_at(trials, pair, benchmarks)
+        n_items = noise.items_needed(drop, max_drop)
+        needed.append(Design(n_items, trials, replace(noise, n=n_items).power(drop, max_drop)))
+
+    return PowerPlan(
+        drop=drop,
+        max_drop=max_drop,
+        scale=matrix.benchmark.scale,
+        pair=(matrix.subjects.index[old], matrix.subjects.index[new]),
+        is_typical_pair=baseline is None,
+        now=now,
+        needed=needed,
+        has_repeats=any(cells.of_all.repeated for cells in benchmarks),
+        has_groups=GROUP in matrix.items,
+        benchmarks=named_benchmarks(matrix.benchmark),
+    )
+
+
+def _check_options(
+    baseline: str | None, candidate: str | None, drop: float, max_drop: float
+) -> None:
     if not 0 <= max_drop < drop < 1:
         raise IrtError(
             f"Cannot plan for a drop of {drop:g} with a gate at {max_drop:g}. Set "
@@ -56,121 +129,85 @@ def power(
         )
     if (baseline is None) != (candidate is None):
         raise IrtError("Name both the baseline and the candidate, or neither.")
-    estimator = Estimator.of(matrix, "accuracy", checked_weights(matrix.benchmark, weight))
-    if baseline is None or candidate is None:
-        codes = _typical_pair(matrix, estimator)
-    else:
-        ids = subject_pair(matrix, baseline, candidate)
-        matrix.where(subject=ids)  # It names any that is unknown.
-        codes = tuple(matrix.subjects.index.get_indexer(pd.Index(ids)))
-    if not (codes and _is_usable(pair := estimator.pair(*codes))):
-        raise IrtError("Planning needs two subjects with two or more items in common. Add results.")
-    if lacking := [name for name, w in estimator.weights.items() if w and name not in pair.values]:
-        notify(f"Left out of the plan, since the two did not both run them: {listing(lacking)}.")
-    everyone = [cells_of(estimator.benchmarks[name]) for name in pair.values]
-    shared = [
-        cells.take(np.isin(cells.subject, codes) & np.isin(cells.item, old.item))
-        for cells, (old, _) in zip(everyone, pair.values.values(), strict=True)
-    ]
-    now = pair.components
-    trials_now = 1 / np.mean(1 / np.concatenate([cells.trials for cells in shared]))
-    rows = [(round(now.n), round(trials_now), now.power(drop, max_drop))]
-    for trials in TRIALS:
-        plan = _components_at(trials, pair, shared, everyone)
-        plan = replace(plan, n=plan.items_needed(drop, max_drop))
-        rows.append((round(plan.n), trials, plan.power(drop, max_drop)))
-    plans = pd.Index(["now", *["needed"] * len(TRIALS)], name="plan")
-    table = pd.DataFrame(rows, plans, ["n_items", "trials", "power"])
-    has_repeats = any(cells.repeated for cells in everyone)
-    table["assumed"] = (table["trials"] > 1) & (not has_repeats)
-    table.attrs["pair"] = tuple(matrix.subjects.index[list(codes)])
-    return table
 
 
-def power_table(
-    matrix: ResponseMatrix, plans: pd.DataFrame, drop: float, max_drop: float, is_typical: bool
-) -> Table:
-    loss = f"a true loss of {matrix.benchmark.scale.shown_gap(drop)}"
-    gate = f"a gate with a limit of {max_drop:g}"
-    notes = [
-        f"Power is the probability that {loss} overall fails the overall row of {gate}. A "
-        "benchmark's own row may fail it too, so this is a floor. Items are counted over all "
-        "benchmarks, in today's proportions."
-        if matrix.benchmark.is_suite
-        else f"Power is the probability that {loss} fails {gate} and no slices.",
-        f"It rests on how much these disagree: {listing(plans.attrs['pair'])}.",
-        "They are typical neighbours in the ranking. For a top model, name two at the top."
-        * is_typical,
-        "Items are taken as independent; if some are related, give them a group."
-        * (GROUP not in matrix.items),
-        _of_trials(plans),
-    ]
-    shown = [
-        columns.words("plan"),
-        columns.figure("n_items", "items", WHOLE),
-        columns.figure("trials", "trials", WHOLE),
-        columns.figure("power", "power", Unit(partial(percent, places=0))),
-    ]
-    # Where trials change nothing, one plan stands for all.
-    listed = plans[:2] if plans["n_items"][1:].nunique() == 1 else plans
-    return Table("Power", plans, shown, notes=[" ".join(filter(None, notes))], listed=listed)
+def _no_pair_error() -> IrtError:
+    return IrtError("Planning needs two subjects with two or more items in common. Add results.")
 
 
-def _is_usable(pair: Pair) -> bool:
-    return pair.n_items >= 2
+def _named_pair(matrix: ResponseMatrix, baseline: str, candidate: str) -> tuple[int, int]:
+    """Return the positions of two subjects, given by id or name."""
+    ids = subject_pair(matrix, baseline, candidate)
+    matrix.where(subject=ids)  # This refuses an unknown id, and lists the known ones.
+    old, new = matrix.subjects.index.get_indexer(pd.Index(ids))
+    return int(old), int(new)
 
 
-def _typical_pair(matrix: ResponseMatrix, estimator: Estimator) -> tuple[int, ...]:
-    """Of neighbours in the ranking, those with the median error."""
-    order = (
-        pd.Series(cells_of(matrix).accuracy).dropna().sort_values(ascending=False, kind="stable")
-    )
-    neighbours = list(pairwise(order.index))
-    pairs = {
-        codes: estimator.pair(*codes) for codes in neighbours[:: 1 + len(neighbours) // _MOST_PAIRS]
-    }
-    usable = {codes: pair.components for codes, pair in pairs.items() if _is_usable(pair)}
-    by_error = sorted(usable, key=lambda codes: usable[codes].variance / usable[codes].n)
-    return by_error[len(by_error) // 2] if by_error else ()
+def _typical_pair(matrix: ResponseMatrix, estimator: Estimator) -> tuple[int, int]:
+    """Return the positions of the neighbours in accuracy whose difference has the median error.
 
-
-def _components_at(
-    trials: int, pair: Pair, shared: list[Cells], everyone: list[Cells]
-) -> VarianceComponents:
-    """The variance for each item changes by sum w^2 (n / n_b) within_b (1 / trials - 1 / now_b).
-
-    The sum is over benchmarks b, of weight w and with n_b of the n items.
+    Accuracy here is the plain mean over all items. In a suite that is not the ranking's figure,
+    which may need a fit. But it is never shown, and serves only to pair subjects that are alike.
     """
-    change = 0.0
-    for changes, weight, cells, others in zip(
-        pair.changes, pair.weights, shared, everyone, strict=True
-    ):
-        own, now = (
-            VarianceComponents.of([changes], np.ones(1)),
-            float(np.mean(1 / cells.trials)),
-        )
-        # What trials average away cannot be more than all of the noise.
-        within = min(_within_cells(cells, others), own.variance / now)
-        change += weight**2 * pair.components.n / own.n * within * (1 / trials - now)
-    return pair.components.changed_by(change)
+    accuracy = pd.Series(cells_of(matrix).accuracy).dropna()
+    neighbours = list(pairwise(accuracy.sort_values(ascending=False, kind="stable").index))
+    stride = 1 + len(neighbours) // _MOST_PAIRS
+    variances = {}
+    for better, worse in neighbours[::stride]:
+        pair = estimator.pair(better, worse)
+        if pair.n_items >= _LEAST_ITEMS:
+            variances[better, worse] = pair.components.variance / pair.components.n
+    if not variances:
+        raise _no_pair_error()
+    by_error = sorted(variances, key=lambda positions: variances[positions])
+    return by_error[len(by_error) // 2]
 
 
-def _within_cells(pair: Cells, everyone: Cells) -> float:
-    """The variance of a difference between single trials that repeating them would average away."""
-    for cells in (pair, everyone):
+def _notify_of_unshared_benchmarks(estimator: Estimator, pair: Pair) -> None:
+    weighted = estimator.weights.index[estimator.weights > 0]
+    unshared = [name for name in weighted if name not in pair.values]
+    if unshared:
+        notify(f"Left out of the plan, since the two did not both run them: {listing(unshared)}.")
+
+
+def _cells_by_benchmark(estimator: Estimator, pair: Pair, positions: list[int]) -> list[_Cells]:
+    benchmarks = []
+    for name, (of_baseline, _) in pair.values.items():
+        cells = cells_of(estimator.benchmarks[name])
+        is_of_pair = np.isin(cells.subject, positions) & np.isin(cells.item, of_baseline.item)
+        benchmarks.append(_Cells(of_pair=cells.take(is_of_pair), of_all=cells))
+    return benchmarks
+
+
+def _noise_at(trials: int, pair: Pair, benchmarks: list[_Cells]) -> VarianceComponents:
+    """Return the noise that the pair's difference would have with so many trials of each item.
+
+    Only the noise between trials of one item averages away. The variance for each item changes by
+
+        sum_b w_b^2 (n / n_b) u_b (1 / trials - r_b)
+
+    Benchmark b has the weight w_b, and n_b of the n items. r_b is the mean of 1 / trials over the
+    pair's cells as they are. u_b is the variance that trials give to a difference of single ones.
+    """
+    added_variance = 0.0
+    for changes, weight, cells in zip(pair.changes, pair.weights, benchmarks, strict=True):
+        noise = VarianceComponents.of([changes], np.ones(1))
+        inverse_trials = float(np.mean(1 / cells.of_pair.trials))
+        # What trials average away, u r, cannot be more than all of the noise.
+        of_trials = min(_variance_of_trials(cells), noise.variance / inverse_trials)
+        scaling = weight**2 * pair.components.n / noise.n
+        added_variance += scaling * of_trials * (1 / trials - inverse_trials)
+    return pair.components.with_added_variance(added_variance)
+
+
+def _variance_of_trials(benchmark: _Cells) -> float:
+    """Return u: twice the mean variance within a cell, since each subject adds its own.
+
+    It is taken from the pair's repeated cells or, if there are none, from anyone's. With no repeats
+    at all it is 0.
+    """
+    for cells in (benchmark.of_pair, benchmark.of_all):
         if cells.repeated:
             repeated = cells.take(cells.trials > 1)
             return 2 * float(np.mean(repeated.scatter / (repeated.trials - 1)))
     return 0.0
-
-
-def _of_trials(plans: pd.DataFrame) -> str:
-    if plans["assumed"].any():
-        return "No item was run twice. To learn what more trials would add, repeat some."
-    once, most = plans["n_items"].iloc[[1, -1]]
-    if most <= _LITTLE_HELP * once:
-        return ""
-    return (
-        f"More trials cannot help much: {TRIALS[-1]} of them save {percent(1 - most / once, 0)} of "
-        "the items, since the two differ mostly in which items they can do. Add items."
-    )

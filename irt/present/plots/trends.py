@@ -1,4 +1,11 @@
-"""The picture of a trend."""
+"""The picture of a trend: each run with its interval, the changes, and the level between them.
+
+A series is the runs of one model. Up to three series share the axes, each in its own colour. Of
+more, each has a small panel. Throughout, `runs` has rows of `TrendAnalysis.runs`, with the figures
+in the scale's own units and each run's date or step in the column `x`.
+"""
+
+import math
 
 import numpy as np
 import pandas as pd
@@ -7,106 +14,155 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 
 from irt.data.columns.ordering import ordered
-from irt.interface import public
 from irt.io.storage import PathLike
 from irt.present.plots import figures
-from irt.subjects.comparison.rules import OVERALL
-from irt.subjects.trend.result import Trend
+from irt.subjects.gates.limits import OVERALL
+from irt.subjects.trend.analysis import TrendAnalysis
+from irt.subjects.trend.changes import MeasuredChange
 
 _COLOURS = (figures.BLUE, "#c2570c", figures.TEAL)
 _MOST_PANELS = 12
-_BAND = 0.035  # of the height
+_PANELS_IN_A_ROW = 2
+_MANY_RUNS = 150  # So many are drawn with smaller dots.
+_BAND = 0.035  # of the height. Each series has such a band at the top, for its changes.
 
 
-@public
-def plot_trend(result: Trend, path: PathLike | None = None, *, ax: Axes | None = None) -> Axes:
-    """The runs of `irt.trend`, with the level between the changes, and where those may lie.
-
-    Up to three series share the axes. Of more, each has a panel inside them.
-
-    >>> ax = irt.plot_trend(irt.trend(irt.simulate(10, 40), over="true_ability"))
-    """
-    runs, scale = result.table.assign(x=ordered(result.table[result.over])), result._scales[OVERALL]
+def draw_trend(trend: TrendAnalysis, path: PathLike | None = None, ax: Axes | None = None) -> Axes:
+    """Draw the twelve longest series, and save the picture if there is a `path`."""
+    scale = trend.scales[OVERALL]
+    runs = trend.runs.assign(x=ordered(trend.runs[trend.over]))
     runs[["accuracy", "lower", "upper"]] = scale.scores(runs[["accuracy", "lower", "upper"]])
-    names = runs["series"].value_counts().index[:_MOST_PANELS].sort_values()
-    is_shared = len(names) <= len(_COLOURS)
-    n_rows = 1 if is_shared else -(-len(names) // 2)
-    ax = figures.axes(ax, 9, max(4.6, 1.6 * n_rows), path, max(3.6, 1.2 * n_rows + 1))
-    panels = [ax] * len(names) if is_shared else _panels(ax, len(names), n_rows)
-    marker_size = 4 if len(runs) < 150 else 2.2
-    for k, (name, panel) in enumerate(zip(names, panels, strict=True)):
-        own, place = runs[runs["series"] == name], k if is_shared else 0
-        label = figures.label(f"{name} ", 24) if name else "run"
-        _draw_runs(panel, own, _COLOURS[place], label, marker_size)
-        changes = result.changes[result.changes["series"] == name]
-        _draw_changes(panel, own[~own["outlier"]], changes, _COLOURS[place], 1 - place * _BAND)
-        if not is_shared:
-            panel.set_title(label, loc="left", fontsize=9, color=figures.INK, pad=4)
-        panel.grid(axis="y", color=figures.RULE, linewidth=0.5)
-        panel.set_axisbelow(True)
-    panels[0].yaxis.set_major_formatter(scale.tick)
-    panels[0].yaxis.set_inverted(scale.lower_is_better)
-    if runs["x"].dtype.kind == "M":
-        dates = AutoDateLocator(minticks=2, maxticks=8 if is_shared else 5)  # type: ignore[no-untyped-call]
-        panels[0].xaxis.set(major_locator=dates, major_formatter=ConciseDateFormatter(dates))  # type: ignore[no-untyped-call]
-    keys = []
-    if len(result.changes):
-        keys.append(
-            "Lines give the level. ▼ marks a change in any slice, and its band where it may lie."
-        )
-    if runs["outlier"].any():
-        keys.append("A cross is a run passed over.")
-    ax.set_xlabel(f"{figures.label(result.over)}\n{' '.join(keys)}", fontsize=9)
+    names = list(runs["series"].value_counts().index[:_MOST_PANELS].sort_values())
+    share_axes = len(names) <= len(_COLOURS)
+
+    n_rows = 1 if share_axes else math.ceil(len(names) / _PANELS_IN_A_ROW)
+    height = max(4.6, 1.6 * n_rows)
+    ax = figures.axes(ax, 9, height, path, height_in_print=max(3.6, 1.2 * n_rows + 1))
+    if share_axes:
+        leading_panel = ax
+        for number, name in enumerate(names):
+            _draw_series(ax, name, runs, trend.changes, number)
+    else:
+        panels = _add_panels(ax, len(names), n_rows)
+        leading_panel = panels[0]  # The others follow its scales.
+        for name, panel in zip(names, panels, strict=True):
+            _draw_series(panel, name, runs, trend.changes, number=0)
+            panel.set_title(_label(name), loc="left", fontsize=9, color=figures.INK, pad=4)
+
+    leading_panel.yaxis.set_major_formatter(scale.tick)
+    leading_panel.yaxis.set_inverted(scale.lower_is_better)
+    if pd.api.types.is_datetime64_any_dtype(runs["x"]):
+        _tick_dates(leading_panel, most_ticks=8 if share_axes else 5)
+    ax.set_xlabel(f"{figures.label(trend.over)}\n{_key(trend)}", fontsize=9)
     ax.set_ylabel(scale.words.subject_mean)
-    if is_shared and len(names) > 1:
+    if share_axes and len(names) > 1:
         figures.legend(ax)
-    some = f" (the {len(names)} longest series)" * (len(names) < runs["series"].nunique())
-    figures.title(ax, f"{scale.words.subject_mean.capitalize()} over {result.over}{some}")
+    figures.title(ax, _title(trend, n_drawn=len(names)))
     return figures.finish(ax, path)
 
 
-def _panels(ax: Axes, n: int, n_rows: int) -> list[Axes]:
-    """In two columns, on the same scales. `ax` keeps only its title and labels."""
+def _title(trend: TrendAnalysis, n_drawn: int) -> str:
+    title = f"{trend.scales[OVERALL].words.subject_mean.capitalize()} over {trend.over}"
+    if n_drawn < trend.runs["series"].nunique():
+        title += f" (the {n_drawn} longest series)"
+    return title
+
+
+def _key(trend: TrendAnalysis) -> str:
+    sentences = []
+    if trend.changes:
+        sentences.append(
+            "Lines give the level. ▼ marks a change in any slice, and its band where it may lie."
+        )
+    if trend.runs["outlier"].any():
+        sentences.append("A cross is a run passed over.")
+    return " ".join(sentences)
+
+
+def _label(series: str) -> str:
+    return figures.label(series, 24) if series else "run"
+
+
+def _tick_dates(ax: Axes, most_ticks: int) -> None:
+    locator = AutoDateLocator(minticks=2, maxticks=most_ticks)  # type: ignore[no-untyped-call]
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+
+
+def _add_panels(ax: Axes, n_panels: int, n_rows: int) -> list[Axes]:
+    """Fill `ax` with two columns of panels that share their scales. It keeps only its labels."""
     ax.set(xticks=[], yticks=[], frame_on=False)
-    ax.xaxis.labelpad, ax.yaxis.labelpad = 30, 36
+    ax.xaxis.labelpad = 30
+    ax.yaxis.labelpad = 36
     panels: list[Axes] = []
-    for k in range(n):
-        row, column = divmod(k, 2)
+    for number in range(n_panels):
+        row, column = divmod(number, _PANELS_IN_A_ROW)
+        left = 0.52 * column
+        bottom = 1 - (row + 1) / n_rows
         first = panels[0] if panels else None
-        bounds = (0.52 * column, 1 - (row + 1) / n_rows, 0.48, 0.76 / n_rows)
-        panels.append(figures.styled(ax.inset_axes(bounds, sharex=first, sharey=first)))
-        panels[k].tick_params(labelleft=not column, labelbottom=k + 2 >= n)
-        panels[k].xaxis.offsetText.set_visible(k + 2 >= n)
+        panel = ax.inset_axes((left, bottom, 0.48, 0.76 / n_rows), sharex=first, sharey=first)
+        figures.styled(panel)
+        is_lowest = number + _PANELS_IN_A_ROW >= n_panels
+        panel.tick_params(labelleft=column == 0, labelbottom=is_lowest)
+        panel.xaxis.offsetText.set_visible(is_lowest)
+        panels.append(panel)
     panels[0].xaxis.set_major_locator(MaxNLocator(3))
     return panels
 
 
-def _draw_runs(ax: Axes, runs: pd.DataFrame, colour: str, label: str, size: float) -> None:
-    sound, bad = runs[~runs["outlier"]], runs[runs["outlier"]]
-    ax.vlines(sound["x"], sound["lower"], sound["upper"], colour, linewidth=1, alpha=0.2)
+def _draw_series(
+    ax: Axes, name: str, all_runs: pd.DataFrame, all_changes: list[MeasuredChange], number: int
+) -> None:
+    """Draw one series. Its `number` among those on these axes chooses its colour and its band."""
+    colour = _COLOURS[number]
+    runs = all_runs[all_runs["series"] == name]
+    sound = runs[~runs["outlier"]]
+    # A run may be an outlier overall and not in a slice. A change there has no place on the line.
+    changes = [
+        change
+        for change in all_changes
+        if all(run in sound.index for run in (change.run, change.earliest, change.latest))
+    ]
+    overall_changes = [change for change in changes if change.place.slice == OVERALL]
+
+    dot_size = 4 if len(all_runs) < _MANY_RUNS else 2.2
+    _draw_runs(ax, sound, colour, _label(name), dot_size)
+    _draw_outliers(ax, runs[runs["outlier"]])
+    band_top = 1 - number * _BAND
+    _mark_changes(ax, sound, changes, colour, band_top)
+    _shade_likely_places(ax, sound, overall_changes, colour, band_top)
+    _draw_level(ax, sound, overall_changes, colour)
+    ax.grid(axis="y", color=figures.RULE, linewidth=0.5)
+    ax.set_axisbelow(True)
+
+
+def _draw_runs(ax: Axes, runs: pd.DataFrame, colour: str, label: str, dot_size: float) -> None:
+    ax.vlines(runs["x"], runs["lower"], runs["upper"], colour, linewidth=1, alpha=0.2)
     ax.plot(
-        sound["x"],
-        sound["accuracy"],
+        runs["x"],
+        runs["accuracy"],
         "o",
         color=colour,
-        markersize=size,
+        markersize=dot_size,
         alpha=0.7,
         label=label,
         clip_on=False,
         in_layout=False,
     )
-    ax.plot(bad["x"], bad["accuracy"], "x", color=figures.MUTED, markersize=4, markeredgewidth=0.7)
 
 
-def _draw_changes(
-    ax: Axes, runs: pd.DataFrame, changes: pd.DataFrame, colour: str, top: float
-) -> None:
-    """The marks hang from `top`, a share of the height."""
-    changes = changes[changes[["subject", "earliest", "latest"]].isin(list(runs.index)).all(axis=1)]
-    place, x = pd.Series(np.arange(len(runs)), runs.index), runs["x"].to_numpy()
+def _draw_outliers(ax: Axes, runs: pd.DataFrame) -> None:
     ax.plot(
-        runs["x"][changes["subject"]],
-        np.full(len(changes), top - _BAND / 2),
+        runs["x"], runs["accuracy"], "x", color=figures.MUTED, markersize=4, markeredgewidth=0.7
+    )
+
+
+def _mark_changes(
+    ax: Axes, runs: pd.DataFrame, changes: list[MeasuredChange], colour: str, band_top: float
+) -> None:
+    ax.plot(
+        runs["x"].loc[[change.run for change in changes]],
+        np.full(len(changes), band_top - _BAND / 2),
         "v",
         color=colour,
         markersize=5,
@@ -114,13 +170,36 @@ def _draw_changes(
         clip_on=False,
         in_layout=False,
     )
-    edges = [0]
-    for _, one in changes[changes["slice"] == OVERALL].iterrows():
-        first, last = place[one["earliest"]], place[one["latest"]]
-        ax.axvspan(x[first - 1], x[last], top - _BAND, top, color=colour, alpha=0.25, linewidth=0)
-        edges += [first, last] if one["kind"] == "drift" else [place[one["subject"]]] * 2
-    spans = [(min(a, b - 1), b) for a, b in zip(edges[::2], [*edges[1::2], len(runs)], strict=True)]
-    levels = [runs["accuracy"].iloc[a:b].mean() for a, b in spans]
+
+
+def _shade_likely_places(
+    ax: Axes, runs: pd.DataFrame, changes: list[MeasuredChange], colour: str, band_top: float
+) -> None:
+    """Shade from the last run that is surely before each change to the first surely after it."""
+    x = runs["x"].to_numpy()
+    place = _places(runs)
+    for change in changes:
+        left = x[place[change.earliest] - 1]
+        right = x[place[change.latest]]
+        ax.axvspan(left, right, band_top - _BAND, band_top, color=colour, alpha=0.25, linewidth=0)
+
+
+def _draw_level(ax: Axes, runs: pd.DataFrame, changes: list[MeasuredChange], colour: str) -> None:
+    """Draw a flat line at the mean of each stretch of steady runs, and join the lines."""
+    place = _places(runs)
+    starts = [0, *(place[change.settled] for change in changes)]
+    stops = [*(place[change.run] for change in changes), len(runs)]
+    corners = []
+    heights = []
+    for start, stop in zip(starts, stops, strict=True):
+        first = min(start, stop - 1)  # A drift may reach as far as the next change.
+        level = runs["accuracy"].iloc[first:stop].mean()
+        corners += [first, stop - 1]
+        heights += [level, level]
     # A drift was fitted over the runs' order, so it bends where they are unevenly spaced.
-    corners = [k for a, b in spans for k in (a, b - 1)]
-    ax.plot(x, np.interp(place, corners, np.repeat(levels, 2)), color=colour, linewidth=1.5)
+    line = np.interp(np.arange(len(runs)), corners, heights)
+    ax.plot(runs["x"].to_numpy(), line, color=colour, linewidth=1.5)
+
+
+def _places(runs: pd.DataFrame) -> dict[str, int]:
+    return {run: place for place, run in enumerate(runs.index)}

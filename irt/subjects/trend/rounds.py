@@ -1,4 +1,9 @@
-"""Which series were due in the latest round of runs, and have no run in it."""
+"""Which series were due in the latest round of runs, and have no run in it.
+
+A series is the runs of one model. A round is the runs that belong together, such as one night's.
+`runs` is always the table of a `History`: a row for each run, earliest first, with the name of its
+`series` and its `when`, which is a time or a number.
+"""
 
 import numpy as np
 import pandas as pd
@@ -10,52 +15,60 @@ _NIGHT: pd.Timedelta = _ROUND_SHARE * _DAY
 
 
 def absent_series(runs: pd.DataFrame) -> set[str]:
-    """Those that have gone their usual number of rounds without a run.
+    """Return the series that have gone their usual number of rounds without a run.
 
-    Gaps are counted in rounds, so a weekend on which nothing runs is no gap. The usual one is the
-    lower median of the latest few, so a night that a series once missed does not excuse the next.
+    Gaps are counted in rounds, so a weekend on which nothing runs is no gap. The usual gap is the
+    lower median of the latest five, so a night that a series once missed does not excuse the next.
+    A series with one run is due in every round.
     """
-    rounds_ago = _rounds_ago(runs)
     absent = set()
-    for name, rounds in rounds_ago.groupby(runs["series"]):
-        latest_first = np.unique(rounds)
-        gaps = np.diff(latest_first)[:_RECENT]
-        usual = np.quantile(gaps, 0.5, method="lower") if len(gaps) else 1
-        if latest_first[0] >= usual:
+    for name, rounds_of_runs in _rounds_ago(runs).groupby(runs["series"]):
+        rounds_ago = np.unique(rounds_of_runs)  # The latest comes first.
+        gaps = np.diff(rounds_ago)[:_RECENT]
+        usual_gap = np.quantile(gaps, 0.5, method="lower") if len(gaps) else 1
+        if rounds_ago[0] >= usual_gap:
             absent.add(str(name))
     return absent
 
 
 def _rounds_ago(runs: pd.DataFrame) -> "pd.Series[int]":
-    """For each run, 0 if it is of the latest round, 1 if of the one before, and so on."""
+    """Give each run 0 if it is of the latest round, 1 if it is of the one before, and so on.
+
+    Where runs are ordered by a number, each value is a round.
+    """
     when = runs["when"]
-    if when.dtype.kind != "M":
+    if not pd.api.types.is_datetime64_any_dtype(when):
         return when.rank(method="dense", ascending=False).astype(int) - 1
+
     usual_gap = _longest_usual_gap(runs)
+    latest_first = when.drop_duplicates().sort_values(ascending=False)
+    start_of_round = _start_of_round(latest_first.iloc[0], usual_gap)
+    n_later_rounds = 0
     rounds_ago: dict[pd.Timestamp, int] = {}
-    n_later = 0
-    times = when.drop_duplicates().sort_values(ascending=False)
-    start = _start_of_round(times.iloc[0], usual_gap)
-    for time in times:
-        if time < start:
-            n_later += 1
-            start = _start_of_round(time, usual_gap)
-        rounds_ago[time] = n_later
+    for time in latest_first:
+        if time < start_of_round:
+            n_later_rounds += 1
+            start_of_round = _start_of_round(time, usual_gap)
+        rounds_ago[time] = n_later_rounds
     return when.map(rounds_ago)
 
 
 def _longest_usual_gap(runs: pd.DataFrame) -> pd.Timedelta:
-    """Of any series, lately. It is a day where no series has two runs."""
+    """Return the median recent gap of the least frequent series, or a day if none has a gap."""
     gaps = runs.drop_duplicates(["series", "when"]).groupby("series")["when"].diff().dropna()
     if gaps.empty:
         return _DAY
-    recent = gaps.groupby(runs["series"]).tail(_RECENT)
-    longest: pd.Timedelta = recent.groupby(runs["series"]).median().max()
+    recent_gaps = gaps.groupby(runs["series"]).tail(_RECENT)
+    longest: pd.Timedelta = recent_gaps.groupby(runs["series"]).median().max()
     return longest
 
 
 def _start_of_round(end: pd.Timestamp, usual_gap: pd.Timedelta) -> pd.Timestamp:
-    """A round is a day or a night across midnight, unless all series run several times a day."""
+    """Return when the round began whose last run is at `end`.
+
+    A round covers that date and the 18 hours before `end`, so a night may cross midnight. If every
+    series runs several times a day, it covers three quarters of the usual gap instead.
+    """
     if usual_gap < _NIGHT:
         return end - _ROUND_SHARE * usual_gap
     return min(end.normalize(), end - _NIGHT)

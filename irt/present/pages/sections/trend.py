@@ -1,4 +1,4 @@
-"""Results over time, where the subjects have dates."""
+"""The report's section on results over time. It appears where the subjects have dates."""
 
 from typing import Any
 
@@ -6,30 +6,36 @@ from irt.data.columns.ordering import date_column
 from irt.errors import IrtError, without_notices
 from irt.present.pages import templates
 from irt.present.pages.listings import listed
-from irt.present.plots.trends import plot_trend
+from irt.present.plots.trends import draw_trend
 from irt.present.study import Study
-from irt.subjects.trend import trend
-from irt.subjects.trend.result import changes_table
-from irt.subjects.trend.saturation import saturation_table
+from irt.present.subjects.saturation import saturation_table
+from irt.present.subjects.trend import changes_table, trend_summary
+from irt.subjects.trend.analysis import analyse_trend
+from irt.subjects.trend.saturation import saturation_by_period
+
+_CHANGES_ON_A_PAGE = 8
 
 
 def context(study: Study) -> dict[str, Any]:
-    matrix, subjects = study.matrix, study.matrix.subjects
-    if (dates := date_column(subjects, least=2)) is None:
+    """Return what `trend.html` shows. That template says what each name holds."""
+    matrix = study.matrix
+    dates = date_column(matrix.subjects, least=2)
+    if dates is None:
         return {"over": None}
+    over = str(dates.name)
     try:
         with without_notices():
-            found = trend(matrix, str(dates.name))
+            trend = analyse_trend(matrix, over)
     except IrtError as error:
-        return {"over": dates.name, "why_not": str(error)}
+        return {"over": over, "why_not": str(error)}
+
+    periods = saturation_by_period(matrix, dates, study.ranking.frame["accuracy"])
     return {
-        "over": dates.name,
+        "over": over,
         "why_not": "",
-        "within": " and ".join(found.within),
-        "conclusion": found.conclusion.replace(" No gate was set.", ""),
-        "picture": templates.figure_address(plot_trend(found)),
-        "changes": listed(changes_table(found), study, page=8),
-        "saturation": listed(
-            saturation_table(matrix, dates, study.ranking.frame["accuracy"]), study
-        ),
+        "within": " and ".join(trend.within),
+        "conclusion": trend_summary(trend),
+        "picture": templates.figure_address(draw_trend(trend)),
+        "changes": listed(changes_table(trend), study, page=_CHANGES_ON_A_PAGE),
+        "saturation": listed(saturation_table(periods, matrix, over), study),
     }

@@ -1,0 +1,141 @@
+"""`irt.trend`, and the `irt.Trend` that it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from irt.data import ResponseMatrix
+from irt.data.suite import Weights
+from irt.errors import IrtError
+from irt.interface import public
+from irt.present.subjects.gates import doubts_in_words, failures_in_words, finding_in_words
+from irt.present.subjects.trend import (
+    changes_frame,
+    runs_frame,
+    trend_caveats,
+    trend_conclusion,
+    trend_markdown,
+)
+from irt.subjects.gates.limits import GateOptions, MaxDrop
+from irt.subjects.gates.outcome import has_passed
+from irt.subjects.trend.analysis import TrendAnalysis, analyse_trend
+from irt.subjects.trend.gate import TooFewGroupsError
+from irt.text import notebook
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """The result of `trend`. A gate is true if it `passed`, so it can be asserted.
+
+    Attributes:
+        table: A row for each run, in order. `accuracy` and its interval are on all of the series'
+            items, and `unadjusted` on the run's own. An `outlier` is a bad run, and is passed over.
+            No change can be seen at one that is `unlinked`, having no item of an earlier run.
+            Under a gate, each series' last run has a `verdict`, as in a `Comparison`.
+        changes: A row for each change in each series and slice. `subject` is the first run after
+            it, which may be any from `earliest` to `latest`. Its `kind` is `step`, `drift` (over
+            those runs) or `behaviour` (the level stayed). One at the last run is not `confirmed`.
+            Under a gate, `verdict` is that on its series and slice at the last run.
+        failures: Why the gate failed, a sentence each.
+        doubts: Why it may have missed a drop.
+        caveats: What else limits the result, such as missing items that were allowed.
+        within: The columns that tell the series apart.
+        analysis: The numbers from which the rest is written. It is internal, and may change.
+
+    >>> irt.trend(irt.simulate(2, 400), over="true_ability", max_drop=0.02).passed
+    True
+    """
+
+    table: pd.DataFrame
+    changes: pd.DataFrame
+    over: str
+    max_drop: MaxDrop
+    failures: tuple[str, ...]
+    doubts: tuple[str, ...]
+    caveats: tuple[str, ...]
+    within: tuple[str, ...]
+    analysis: TrendAnalysis
+    notices: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        """Whether the gate did not fail. Without `max_drop` there is none, and this raises."""
+        return has_passed(self.analysis.gate)
+
+    @property
+    def conclusion(self) -> str:
+        """The result in a few sentences. A gate's opens with Failed, Inconclusive or Passed."""
+        return trend_conclusion(self.analysis)
+
+    def to_markdown(self) -> str:
+        """Return a summary for a pull request or a chat message, with the latest changes."""
+        return trend_markdown(self.analysis)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return f"<Trend over {self.over}. {self.conclusion}>"
+
+    def _repr_html_(self) -> str:
+        with_counts = self.changes.assign(
+            newly_failed=self.changes["newly_failed"].map(len),
+            newly_solved=self.changes["newly_solved"].map(len),
+        )
+        lines = [self.conclusion, *self.notices]
+        return notebook.summary(f"Trend over {self.over}", lines, with_counts)
+
+
+@public
+def trend(
+    matrix: ResponseMatrix,
+    over: str = "date",
+    within: str | None = None,
+    by: str | Sequence[str] | None = None,
+    max_drop: MaxDrop = None,
+    *,
+    accept: str | Sequence[str] = (),
+    weight: Weights = None,
+    one_series: bool = False,
+    allow_missing: bool = False,
+    fail_inconclusive: bool = False,
+) -> Trend:
+    """Order the subjects by the column `over`, and find the changes, overall and by `by`.
+
+    Each value of the subjects' column `within` is a series of its own. By default that is each
+    `model` or `agent`, where several are run side by side; `one_series` takes all runs as one.
+
+    With `max_drop`, as for `compare`, it is a gate. It fails on a larger drop that is still in
+    force at the last run. Unless `allow_missing`, it also fails if a series lacks its latest run,
+    or that run lacks items or trials that earlier ones have. `accept` names a run, or a value of
+    `over`, before which the gate does not look.
+
+    >>> matrix = irt.simulate(2, 400)
+    >>> irt.trend(matrix, over="true_ability").table["accuracy"].size
+    2
+    """
+    try:
+        analysis = analyse_trend(
+            matrix,
+            over,
+            within=within,
+            one_series=one_series,
+            by=by,
+            weight=weight,
+            options=GateOptions(max_drop, fail_inconclusive, allow_missing),
+            accept=accept,
+        )
+    except TooFewGroupsError as error:
+        raise IrtError(f"{finding_in_words(error.doubt)} {error.message}") from None
+    return Trend(
+        table=runs_frame(analysis).copy(),
+        changes=changes_frame(analysis),
+        over=over,
+        max_drop=max_drop,
+        failures=failures_in_words(analysis.gate),
+        doubts=doubts_in_words(analysis.gate),
+        caveats=trend_caveats(analysis),
+        within=analysis.within,
+        analysis=analysis,
+    )

@@ -1,0 +1,72 @@
+"""The power of a gate, and the items and trials that would give it more, as a table."""
+
+from functools import partial
+
+import pandas as pd
+
+from irt.present.tables import Table, columns
+from irt.present.tables.columns import WHOLE, Unit
+from irt.subjects.planning import PowerPlan
+from irt.text.phrases import listing, percent
+
+_LITTLE_HELP = 0.8  # Trials help little if, with the most, over this share of the items is needed.
+
+
+def power_frame(plan: PowerPlan) -> pd.DataFrame:
+    """Return the fields that programs get: the design `now`, and then each that is `needed`."""
+    labels = ["now", *("needed" for _ in plan.needed)]
+    frame = pd.DataFrame([plan.now, *plan.needed], pd.Index(labels, name="plan"))
+    frame["assumed"] = (frame["trials"] > 1) & (not plan.has_repeats)
+    return frame
+
+
+def power_table(plan: PowerPlan) -> Table:
+    """Describe the designs for people."""
+    shown = [
+        columns.words("plan"),
+        columns.figure("n_items", "items", WHOLE),
+        columns.figure("trials", "trials", WHOLE),
+        columns.figure("power", "power", Unit(partial(percent, places=0))),
+    ]
+    frame = power_frame(plan)
+    trials_change_nothing = len({design.n_items for design in plan.needed}) == 1
+    listed = frame.head(2) if trials_change_nothing else frame  # One design then stands for all.
+    sentences = [_meaning_of_power(plan), *_assumptions(plan), *_worth_of_trials(plan)]
+    return Table("Power", frame, shown, notes=[" ".join(sentences)], listed=listed)
+
+
+def _meaning_of_power(plan: PowerPlan) -> str:
+    loss = f"a true loss of {plan.scale.shown_gap(plan.drop)}"
+    gate = f"a gate with a limit of {plan.max_drop:g}"
+    if not plan.benchmarks:
+        return f"Power is the probability that {loss} fails {gate} and no slices."
+    return (
+        f"Power is the probability that {loss} overall fails the overall row of {gate}. A "
+        "benchmark's own row may fail it too, so this is a floor. Items are counted over all "
+        "benchmarks, in today's proportions."
+    )
+
+
+def _assumptions(plan: PowerPlan) -> list[str]:
+    sentences = [f"It rests on how much these disagree: {listing(plan.pair)}."]
+    if plan.is_typical_pair:
+        sentences.append(
+            "They are typical neighbours in the ranking. For a top model, name two at the top."
+        )
+    if not plan.has_groups:
+        sentences.append("Items are taken as independent; if some are related, give them a group.")
+    return sentences
+
+
+def _worth_of_trials(plan: PowerPlan) -> list[str]:
+    if not plan.has_repeats:
+        return ["No item was run twice. To learn what more trials would add, repeat some."]
+    once = plan.needed[0]
+    most = plan.needed[-1]
+    if most.n_items <= _LITTLE_HELP * once.n_items:
+        return []
+    saving = percent(1 - most.n_items / once.n_items, 0)
+    return [
+        f"More trials cannot help much: {most.trials} of them save {saving} of the items, since "
+        "the two differ mostly in which items they can do. Add items."
+    ]

@@ -1,0 +1,305 @@
+"""Runs over time: the frames for programs, and the tables and sentences for people.
+
+A series is the runs of one model. A slice is a part of the items, and `overall` is all of them. A
+gate is set where the user gave a limit, which is the largest drop that is accepted.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from irt.io.labels import TEXT, as_text, text_of
+from irt.present import markdown
+from irt.present.subjects.gates import doubts_in_words, failures_in_words, lack_in_words
+from irt.present.tables import Column, Row, Table, columns
+from irt.present.tables.columns import WHOLE, Unit, change_on, share_of
+from irt.present.tables.units import in_own_units
+from irt.subjects.gates.limits import OVERALL
+from irt.subjects.gates.outcome import GateOutcome, Place, Verdict
+from irt.subjects.trend.analysis import TrendAnalysis
+from irt.subjects.trend.changes import MeasuredChange
+from irt.text.phrases import count, listing
+
+_CHANGE_FIELDS = [
+    "series",
+    "slice",
+    "subject",
+    "when",
+    "earliest",
+    "latest",
+    "kind",
+    "confirmed",
+    "before",
+    "after",
+    "difference",
+    "lower",
+    "upper",
+    "p",
+    "newly_failed",
+    "newly_solved",
+]
+_MEANINGS = {
+    "drift": "A drift is spread over those runs.",
+    "behaviour": "In a change of behaviour, other items pass; the level may be the same.",
+}
+_MOST_LISTED = 3  # of failures, doubts, caveats, runs or items
+_MOST_SERIES_WITH_ITEMS = 3
+_MOST_CHANGES_IN_MARKDOWN = 10
+
+
+def runs_frame(trend: TrendAnalysis) -> pd.DataFrame:
+    """Return a row for each run. Under a gate, each series' last run has its `verdict`."""
+    runs = in_own_units(trend.runs, "accuracy", trend.scales[OVERALL])
+    if trend.gate is None:
+        return runs
+    series_of_last_runs = runs["series"].drop_duplicates(keep="last")
+    return runs.assign(verdict=series_of_last_runs.map(trend.gate.verdict_on_series))
+
+
+def changes_frame(trend: TrendAnalysis) -> pd.DataFrame:
+    """Return a row for each change. Under a gate, it has the `verdict` on its series and slice."""
+    dates = as_text(trend.runs[trend.over])
+    rows = [_fields_of_change(change, dates[change.run]) for change in trend.changes]
+    changes = pd.DataFrame(rows, columns=_CHANGE_FIELDS)
+    if trend.gate is None:
+        return changes
+    verdicts = [_verdict_on(change.place, trend.gate) for change in trend.changes]
+    return changes.assign(verdict=pd.array(verdicts, TEXT))
+
+
+def trend_conclusion(trend: TrendAnalysis) -> str:
+    """Give the outcome of any gate, then how often the runs change, then what limits that."""
+    gate = trend.gate
+    if gate is None:
+        sentences = [_how_many_changes(trend), "No gate was set."]
+    else:
+        sentences = _outcome(gate)
+        # That no change was found would seem to deny a failure or a doubt.
+        if trend.changes or not (gate.failures or gate.doubts):
+            sentences.append(_how_many_changes(trend))
+    return " ".join([*sentences, *_remarks(trend)])
+
+
+def trend_summary(trend: TrendAnalysis) -> str:
+    """Give the conclusion with no word of a gate, for a report, where none can be set."""
+    return " ".join([_how_many_changes(trend), *_remarks(trend)])
+
+
+def trend_caveats(trend: TrendAnalysis) -> tuple[str, ...]:
+    """Say what limits the result, in a sentence each."""
+    allowed = trend.gate.allowed if trend.gate else []
+    sentences = [f"{lack_in_words(lack)}." for lack in allowed]
+    if trend.unsteady:
+        names = [name or "the history" for name in trend.unsteady]
+        sentences.append(
+            "The runs go up and down far more than their items explain, so only a large change "
+            f"could be found: {listing(names)}."
+        )
+    return tuple(sentences)
+
+
+def changes_table(trend: TrendAnalysis) -> Table:
+    """Describe the changes for people."""
+    dates = trend.runs[trend.over].map(text_of)
+
+    def unit_of_figure(row: Row) -> Unit:
+        return share_of(trend.scales[row["slice"]])
+
+    def unit_of_change(row: Row) -> Unit:
+        return change_on(trend.scales[row["slice"]])
+
+    def likely_dates(row: Row) -> str:
+        earliest = dates[row["earliest"]]
+        latest = dates[row["latest"]]
+        return str(earliest) if earliest == latest else f"{earliest} to {latest}"
+
+    shown = _series_column(trend)
+    if len(trend.scales) > 1:
+        shown.append(columns.words("slice"))
+    shown += [
+        columns.words("when", trend.over)._replace(is_users_label=True),
+        Column("earliest", "may lie in", likely_dates, "words"),
+        Column("kind", "kind", _kind_in_words, "words"),
+        columns.figure("before", "before", unit_of_figure),
+        columns.figure("after", "after", unit_of_figure),
+        columns.figure("difference", "change", unit_of_change),
+        columns.interval("difference", unit_of_change),
+    ]
+    kinds = {change.kind for change in trend.changes}
+    notes = [meaning for kind, meaning in _MEANINGS.items() if kind in kinds]
+    notes += _notes_on_moved_items(trend.changes)
+    return Table("Changes", changes_frame(trend), shown, [trend_conclusion(trend)], notes)
+
+
+def runs_table(trend: TrendAnalysis) -> Table:
+    """Describe the runs for people."""
+    runs = runs_frame(trend)
+    scale = trend.scales[OVERALL]
+
+    def date(row: Row) -> str:
+        return text_of(row[trend.over])
+
+    shown = [
+        *_series_column(trend),
+        columns.words("subject", "run", "name"),
+        Column(trend.over, trend.over, date, "words", is_users_label=True),
+        columns.figure("accuracy", scale.words.subject_mean, share_of(scale)),
+        columns.interval("accuracy", share_of(scale)),
+        columns.figure("n_items", "items", WHOLE),
+        columns.mark("outlier", "outlier"),
+    ]
+    if trend.gate is not None:
+        shown.append(columns.words("verdict"))
+    if runs["unlinked"].any():
+        shown.append(columns.mark("unlinked", "no earlier item"))
+    notes = []
+    if not np.allclose(runs["accuracy"], runs["unadjusted"]):
+        notes.append(
+            "Where items came and went, each figure is adjusted to all of its series' items."
+        )
+    return Table("Runs", runs, shown, [trend_conclusion(trend)], notes)
+
+
+def trend_markdown(trend: TrendAnalysis) -> str:
+    """Write a summary for a pull request or a chat message, with the latest changes first."""
+    scale = trend.scales[OVERALL]
+    last_runs = trend.runs.groupby("series")["accuracy"].tail(1)
+    figures = [f"{run} at {scale.shown(figure)}" for run, figure in last_runs.items()]
+    paragraphs = [
+        f"### {markdown.escape(_heading(trend))}",
+        markdown.escape(trend_conclusion(trend)),
+        markdown.escape(f"Last: {listing(figures)}."),
+    ]
+    if trend.changes:
+        table = changes_table(trend)
+        latest = table.frame[::-1].head(_MOST_CHANGES_IN_MARKDOWN)
+        notes = list(table.notes)
+        if len(latest) < len(trend.changes):
+            notes.insert(0, f"These are the latest {len(latest)} of {len(trend.changes):,}.")
+        paragraphs.append(replace(table, listed=latest).to_markdown())
+        paragraphs.append(markdown.escape(" ".join(notes)))
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _fields_of_change(change: MeasuredChange, date: str) -> dict[str, object]:
+    return {
+        "series": change.place.series,
+        "slice": change.place.slice,
+        "subject": change.run,
+        "when": date,
+        "earliest": change.earliest,
+        "latest": change.latest,
+        "kind": change.kind,
+        "confirmed": change.is_confirmed,
+        "before": change.size.before,
+        "after": change.size.after,
+        "difference": change.size.change,
+        "lower": change.size.lower,
+        "upper": change.size.upper,
+        "p": change.p,
+        "newly_failed": change.moved.worse,
+        "newly_solved": change.moved.better,
+    }
+
+
+def _verdict_on(place: Place, gate: GateOutcome) -> Verdict | None:
+    if place.slice not in gate.limits.by_slice:
+        return None
+    return gate.verdict_on_slice(place.slice, place.series)
+
+
+def _heading(trend: TrendAnalysis) -> str:
+    """Return the opening words of the conclusion."""
+    gate = trend.gate
+    if gate is None:
+        return _how_many_changes(trend).removesuffix(".")
+    if gate.failures:
+        return "Failed"
+    return "Inconclusive" if gate.doubts else _passed(gate)
+
+
+def _outcome(gate: GateOutcome) -> list[str]:
+    doubts = doubts_in_words(gate)
+    if gate.failures:
+        return ["Failed.", *_first_few(failures_in_words(gate), "failure"), *doubts[:1]]
+    if doubts:
+        return ["Inconclusive.", *_first_few(doubts, "doubt")]
+    return [f"{_passed(gate)}: no loss over the limit is in force."]
+
+
+def _passed(gate: GateOutcome) -> str:
+    if gate.limits.covers_all:
+        return "Passed"
+    return f"Passed in {listing(gate.limits.by_slice)} only"
+
+
+def _how_many_changes(trend: TrendAnalysis) -> str:
+    n_runs_with_changes = len({change.run for change in trend.changes})
+    runs = count(len(trend.runs), "run")
+    if n_runs_with_changes:
+        return f"It changes at {n_runs_with_changes:,} of {runs}."
+    return f"No change was found in {runs}."
+
+
+def _remarks(trend: TrendAnalysis) -> list[str]:
+    """Give the caveats, and name the runs at which no change could be found."""
+    sentences = _first_few(trend_caveats(trend), "caveat")
+    unlinked = trend.runs.index[trend.runs["unlinked"]]
+    if len(unlinked):
+        sentences.append(
+            f"No change can be seen at {listing(unlinked, _MOST_LISTED)}, with no item of an "
+            "earlier run."
+        )
+    outliers = trend.runs.index[trend.runs["outlier"]]
+    if len(outliers):
+        sentences.append(
+            f"Passed over as single bad or odd runs: {listing(outliers, _MOST_LISTED)}."
+        )
+    return sentences
+
+
+def _first_few(sentences: Sequence[str], noun: str) -> list[str]:
+    """Keep the first few sentences, and say how many more of the `noun` there are."""
+    kept = list(sentences[:_MOST_LISTED])
+    n_more = len(sentences) - len(kept)
+    if n_more:
+        kept.append(f"Not listed: {count(n_more, f'more {noun}')}.")
+    return kept
+
+
+def _series_column(trend: TrendAnalysis) -> list[Column]:
+    """Return the column of the series, or nothing if the only series has no name."""
+    return [columns.words("series")] if trend.runs["series"].any() else []
+
+
+def _kind_in_words(row: Row) -> str:
+    return str(row["kind"]) if row["confirmed"] else f"{row['kind']}, unconfirmed"
+
+
+def _notes_on_moved_items(changes: list[MeasuredChange]) -> list[str]:
+    """Name the items that moved at each series' last change, in the first slice that shows it."""
+    last_changes: dict[str, MeasuredChange] = {}
+    for change in changes:
+        so_far = last_changes.get(change.place.series)
+        if so_far is None or change.run != so_far.run:
+            last_changes[change.place.series] = change
+
+    notes = []
+    for change in list(last_changes.values())[-_MOST_SERIES_WITH_ITEMS:]:
+        where = "" if change.place.slice == OVERALL else f" in {change.place.slice}"
+        lost_heading, gained_heading = change.place.scale.move_headings
+        moved = {lost_heading: change.moved.worse, gained_heading: change.moved.better}
+        for heading, items in moved.items():
+            if items:
+                notes.append(
+                    f"{heading}{where}, on average from {change.settled} on ({len(items):,}): "
+                    f"{listing(items, _MOST_LISTED)}."
+                )
+    if len(last_changes) > _MOST_SERIES_WITH_ITEMS:
+        notes.append(
+            f"Items are named for {_MOST_SERIES_WITH_ITEMS} of the {len(last_changes):,} series "
+            "that changed."
+        )
+    return notes

@@ -1,0 +1,14 @@
+"""Change points in a sequence of runs of the same items, on plain arrays.
+
+- `runs` holds the runs, and says how much they vary when nothing changes.
+- `outliers` finds single bad runs, which are set aside before any change is looked for.
+- `level` and `behaviour` are the two tests. Each gives the best `split` of a stretch of runs.
+- `search` applies them over and over, and `drifts` turns a staircase of steps into a ramp.
+"""
+
+from irt.stats.change_points.outliers import find_outliers
+from irt.stats.change_points.runs import Runs, Span
+from irt.stats.change_points.search import find_splits
+from irt.stats.change_points.split import Split
+
+__all__ = ["Runs", "Span", "Split", "find_outliers", "find_splits"]

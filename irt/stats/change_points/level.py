@@ -1,0 +1,133 @@
+"""The test for a change of level: do the runs after some cut do better or worse than those before?
+
+A run's level is its weighted mean over all of the items. Its luck is noise that all of its items
+share. `runs.py` estimates both.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, stdtr
+
+from irt.arrays import Floats
+from irt.stats.change_points.runs import Luck, Runs, Span
+from irt.stats.change_points.split import Split, Stretch, split_at_peak
+from irt.stats.paired import paired_z
+
+_SOME_ITEMS = 1.0  # about the paired z of three items that change
+_BETWEEN_RUNS_SHARE = 0.1  # of alpha, for the test between runs
+_RUNS_TO_TEST_BETWEEN = 12
+_LEAST_UNEXPLAINED = 0.02  # This keeps t finite where all of the items change alike.
+_MOST_DEGREES = 1e6
+_ROUNDING = 1e-5  # A smaller change is none, since values are kept in single precision.
+_STRONG_CORRELATION = 0.5
+_MOST_CORRELATION = 0.95
+
+
+class _Score(NamedTuple):
+    """Student's t, and its two-sided p."""
+
+    t: float
+    p: float
+
+
+def change_of_level(runs: Runs, stretch: Stretch, alpha: float) -> Split | None:
+    """Return the likeliest change of level in a stretch of runs, if its p is at most `alpha`.
+
+    For a cut, let B_i be the sum of item i's residuals before it, and m_i its size as in `Stretch`.
+    Then B_i is m_i times the fall in the item's mean. The cut that is tested has the greatest
+
+        height = |sum w_i B_i| / sqrt(sum w_i^2 m_i)
+
+    The paired test among items decides. Where there are groups, the change must be sure between
+    them too, and p is the larger of the two. If that p is too large, but some items did change
+    (z >= 1), a test between the runs gets a second chance, at a tenth of `alpha`.
+    """
+    span = stretch.span
+    totals_before = (stretch.residuals @ runs.weights).cumsum()[:-1]
+    heights = np.abs(totals_before) / np.sqrt(stretch.sizes @ runs.weights**2 + 1e-30)
+    n_before = int(heights.argmax()) + 1
+    before = Span(span.start, span.start + n_before)
+    after = Span(before.stop, span.stop)
+
+    changes = stretch.residuals[:n_before].sum(axis=0, dtype=float) * runs.weights
+    changes = np.where(np.abs(changes) > _ROUNDING * runs.weights.min(), changes.round(12), 0)
+    z = paired_z(changes)
+    t, p = _among_items(z, int(np.count_nonzero(changes)), runs.luck(change_at=after.start))
+    if p <= alpha and runs.has_groups:
+        mean_change, spread = runs.between_groups(before, after)
+        p = max(p, 2 * spread.tail(abs(mean_change)))
+    if p > alpha and z >= _SOME_ITEMS:
+        t, p = _between_runs(runs, before, after)
+        p /= _BETWEEN_RUNS_SHARE
+    if p <= alpha:
+        return split_at_peak(span, heights, t, p, moves_level=True)
+    return None
+
+
+def _among_items(z: float, n_changed: int, luck: Luck) -> _Score:
+    """Allow for the runs' luck in the paired z of the items' changes d_i = w_i B_i.
+
+        t = z / sqrt(inflation (1 - z^2 / N))
+
+    N items changed. The factor 1 - z^2 / N takes the changes' own mean out of sum d^2, which it
+    swells, so a large change is surer than z alone would say. The p-value is the larger of the
+    normal one for z, and Student's for t on the degrees of freedom of the luck.
+    """
+    t = 0.0
+    if z > 0:
+        unexplained = max(1 - z**2 / n_changed, _LEAST_UNEXPLAINED)
+        t = z / np.sqrt(luck.inflation * unexplained)
+    tail = max(ndtr(-z), stdtr(min(luck.degrees, _MOST_DEGREES), -t))
+    return _Score(t, 2 * float(tail))
+
+
+def _between_runs(runs: Runs, before: Span, after: Span) -> _Score:
+    """Test the levels of n1 runs against those of n2, for a change on too few items to be sure.
+
+        t = |difference of mean levels| / sqrt(s^2 (1 / n1 + 1 / n2) / e),   e = (1 - r) / (1 + r)
+
+    s^2 is the variance of the levels within the two sides, and r their autocorrelation, so the
+    n runs are worth n e independent ones. t has n e - 2 degrees of freedom, and at least 1. s is
+    taken to be no less than the effect of one item on a typical run's mean.
+    """
+    n_runs = before.n_runs + after.n_runs
+    if n_runs < _RUNS_TO_TEST_BETWEEN or before.n_runs < 2:  # One odd first run is no level.
+        return _Score(t=0.0, p=1.0)
+    old = runs.levels[before.rows]
+    new = runs.levels[after.rows]
+    variance, correlation = _variance_and_correlation(np.append(old - old.mean(), new - new.mean()))
+
+    one_item = 1 / np.median(runs.ran[before.start : after.stop].sum(axis=1))
+    variance = max(variance, float(one_item**2))
+    efficiency = (1 - correlation) / (1 + correlation)
+    error = np.sqrt(variance / efficiency * n_runs / len(old) / len(new))
+    t = abs(new.mean() - old.mean()) / error
+    degrees = max(n_runs * efficiency - 2, 1)
+    return _Score(float(t), 2 * float(stdtr(degrees, -t)))
+
+
+def _variance_and_correlation(residuals: Floats) -> tuple[float, float]:
+    """Estimate the variance and the lag-1 autocorrelation r of n levels about their sides' means.
+
+    Fitting two means, and the best cut between them, lowers r. So (3 + 9 r) / n is added to it.
+
+    Other changes among the runs swell both estimates, but hardly touch the differences between
+    near runs. With D_k the mean squared difference at lag k, a first-order autoregression has
+    r = D_2 / D_1 - 1 and the variance D_1 / (2 (1 - r)). That r, plus 2.5 / sqrt(n) for its error,
+    is a ceiling. It is used, with its variance if that is less, where it is under both the first
+    estimate and 0.5. The r returned is kept between 0 and 0.95.
+    """
+    n_runs = len(residuals)
+    squares = residuals @ residuals
+    variance = squares / (n_runs - 2)
+    correlation = residuals[1:] @ residuals[:-1] / (squares + 1e-12)
+    correlation += (3 + 9 * correlation) / n_runs
+
+    at_lag_1 = np.mean((residuals[1:] - residuals[:-1]) ** 2)
+    at_lag_2 = np.mean((residuals[2:] - residuals[:-2]) ** 2)
+    ceiling = at_lag_2 / (at_lag_1 + 1e-12) - 1 + 2.5 / np.sqrt(n_runs)
+    if ceiling < min(correlation, _STRONG_CORRELATION):
+        correlation = ceiling
+        variance = min(variance, at_lag_1 / 2 / (1 - max(ceiling, 0)))
+    return float(variance), float(np.clip(correlation, 0, _MOST_CORRELATION))

@@ -1,0 +1,114 @@
+"""Single bad or odd runs, which are no lasting change.
+
+They are set aside before changes are looked for. Otherwise they would serve as a baseline, and
+would swell the estimate of luck (the noise that a run's items share) until no drop could be sure.
+"""
+
+import numpy as np
+
+from irt.arrays import Bools, Floats
+from irt.stats.change_points.runs import OUTLYING, Runs
+
+_LEAST_PASSES = 3  # A run that should get this many gets none under 5% of the time.
+_STEADY = 2.0  # the most inflation by luck, of runs that count as steady
+_LONGEST_DIP = 4  # runs
+_RUNS_TO_FIND_DIPS = 4
+_RUNS_TO_ALLOW_FOR_LUCK = 6
+
+
+def find_outliers(runs: Runs) -> Bools:
+    """Mark the outliers. The last run is never one, since it may be the start of a change.
+
+    Three kinds are looked for, each among the runs that the kinds before it leave:
+
+    1. A total crash passes nothing, between runs that pass some.
+    2. Partial crashes are deep dips among runs that are otherwise steady.
+    3. An excursion is over 4 standard deviations from the runs on both sides, either way.
+    """
+    is_outlier = _total_crashes(runs)
+    if is_outlier.any():
+        is_outlier[~is_outlier] = find_outliers(runs.take(~is_outlier))
+        return is_outlier
+
+    is_outlier = _partial_crashes(runs)
+    others = runs.take(~is_outlier) if is_outlier.any() else runs
+    inflation = others.luck().inflation if len(runs) >= _RUNS_TO_ALLOW_FOR_LUCK else 1.0
+    is_outlier[~is_outlier] = _excursions(others) > OUTLYING * np.sqrt(inflation)
+    return is_outlier
+
+
+def _total_crashes(runs: Runs) -> Bools:
+    """Mark the runs with no pass that have a run with three passes somewhere on each side.
+
+    If the median run that passes anything has fewer than three, a run with none may be luck.
+    """
+    passes = runs.values.sum(axis=1)
+    if not passes.any() or np.median(passes[passes > 0]) < _LEAST_PASSES:
+        return np.zeros(len(runs), bool)
+    is_sound = passes >= _LEAST_PASSES
+    follows_sound_run = np.logical_or.accumulate(is_sound)
+    precedes_sound_run = np.logical_or.accumulate(is_sound[::-1])[::-1]
+    return np.asarray((passes == 0) & follows_sound_run & precedes_sound_run)
+
+
+def _partial_crashes(runs: Runs) -> Bools:
+    """Mark the low runs that hide by swelling the luck that they are judged against.
+
+    Where they are many, they take part in most of the differences between runs. A crash only lowers
+    a run, so the dips are set aside, and the luck is estimated without them. They are crashes if
+    most runs are left, and the median dip is over 4 standard deviations deep by that luck, or over
+    8 if those runs are still unsteady. Luck leaves no such gap between the good runs and the bad.
+    """
+    no_runs = np.zeros(len(runs), bool)
+    if len(runs) < _RUNS_TO_FIND_DIPS or runs.luck().inflation <= _STEADY:
+        return no_runs
+    depths = _dip_depths(runs)
+    is_dip = depths > OUTLYING
+    if not 0 < is_dip.sum() < len(runs) / 2:
+        return no_runs
+
+    inflation = _inflation_without_changes(runs.take(~is_dip))
+    least_depth = OUTLYING * np.sqrt(inflation)
+    if inflation > _STEADY:
+        least_depth *= 2
+    return is_dip if np.median(depths[is_dip]) > least_depth else no_runs
+
+
+def _inflation_without_changes(runs: Runs) -> float:
+    """Estimate the luck without the last run and the largest step, which may be true changes."""
+    if len(runs) > _RUNS_TO_FIND_DIPS:
+        runs = runs.take(slice(-1))
+    largest_step = int(np.abs(np.nan_to_num(runs.successive.z)).argmax())
+    return runs.luck(change_at=largest_step + 1).inflation
+
+
+def _dip_depths(runs: Runs) -> Floats:
+    """Say how far each run lies below its rim, in standard deviations of a difference of two runs.
+
+    A run's rim is the best of the four runs before it or the best of the four after it, whichever
+    is lower. The first run has only one side, so its rim is the lower of the next two.
+    """
+    levels = runs.levels
+    rims = levels.copy()
+    rims[0] = levels[1:3].min()
+    for run in range(1, len(levels) - 1):
+        earlier = levels[max(run - _LONGEST_DIP, 0) : run]
+        later = levels[run + 1 : run + 1 + _LONGEST_DIP]
+        rims[run] = min(earlier.max(), later.max())
+    item_noise = np.sqrt(np.nanmedian(runs.successive.variance)) + 1e-9
+    return np.asarray((rims - levels) / item_noise)
+
+
+def _excursions(runs: Runs) -> Floats:
+    """Say how far each run stands apart: the lesser |z| of the step into it and the step out.
+
+    It is 0 unless the level comes back, so that the run's two neighbours differ by under half of
+    the lesser step.
+    """
+    levels = runs.levels
+    z = np.abs(np.nan_to_num(runs.successive.z))
+    steps = np.abs(np.diff(levels))
+    comes_back = np.abs(levels[2:] - levels[:-2]) < np.minimum(steps[1:], steps[:-1]) / 2
+    heights = np.zeros(len(levels))
+    heights[1:-1] = np.where(comes_back, np.minimum(z[1:], z[:-1]), 0)
+    return heights

@@ -1,0 +1,137 @@
+"""Where a series of runs changes, and by how much.
+
+The search itself is `irt.stats.change_points`. Here each change gets the steady runs on both sides
+of it, and then its size, its kind, and the ids of its runs and items.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from irt.arrays import Bools
+from irt.stats.change_points import Span, Split, find_outliers, find_splits
+from irt.subjects.gates.outcome import Place
+from irt.subjects.moved_items import MovedItems
+from irt.subjects.trend.contrast import Contrast, contrast, moved_between
+from irt.subjects.trend.series import Series
+
+_MUCH_LUCK = 4  # times the variance that the items explain
+_RUNS_TO_TELL = 6  # Among fewer, one step looks like luck.
+
+Kind = Literal["step", "drift", "behaviour"]
+
+
+class Change(NamedTuple):
+    """A change, with the steady runs before it and after it."""
+
+    split: Split
+    before: Span
+    after: Span
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One model's runs on one slice of the items, with the changes among them.
+
+    Attributes:
+        place: The names of the series and the slice, and the slice's scale.
+        series: All of the runs.
+        is_outlier: Which of those are single bad or odd runs.
+        sound: The runs that are no outliers. The changes are among these.
+        changes: The changes, in order.
+        alpha: The chance of a false alarm at which they were looked for.
+    """
+
+    place: Place
+    series: Series
+    is_outlier: Bools
+    sound: Series
+    changes: list[Change]
+    alpha: float
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredChange:
+    """A change as users see it. Runs are named by their ids.
+
+    Attributes:
+        place: The series and slice in which it is.
+        kind: A `step` or a `drift` moves the level. In a change of `behaviour`, other items pass.
+        run: The first run after it. Of a drift, this is `earliest`.
+        earliest: The first run that might be `run`, or that in which a drift begins.
+        latest: The last that might be, or that in which a drift ends.
+        is_confirmed: Whether more than one run has come since.
+        size: The steady runs after it against those before.
+        p: The p-value of the test that found it.
+        moved: The items that were lost and gained.
+    """
+
+    place: Place
+    kind: Kind
+    run: str
+    earliest: str
+    latest: str
+    is_confirmed: bool
+    size: Contrast
+    p: float
+    moved: MovedItems
+
+    @property
+    def settled(self) -> str:
+        """The first run that has the new level."""
+        return self.latest if self.kind == "drift" else self.run
+
+
+def follow(place: Place, series: Series, alpha: float) -> Track:
+    """Set the outliers of a series aside, and find the changes among its other runs."""
+    is_outlier = find_outliers(series.runs)
+    sound = series.take(~is_outlier)
+    return Track(place, series, is_outlier, sound, find_changes(sound, alpha), alpha)
+
+
+def find_changes(series: Series, alpha: float) -> list[Change]:
+    """Return the changes in order. If nothing changed, the chance of any is at most `alpha`."""
+    splits = find_splits(series.runs, alpha)
+    changes = []
+    for number, split in enumerate(splits):
+        start = splits[number - 1].steady_from if number > 0 else 0
+        stop = splits[number + 1].steady_until if number + 1 < len(splits) else series.n_runs
+        # A drift may reach as far as the next change. Even so, each side keeps one run.
+        before = Span(min(start, split.steady_until - 1), split.steady_until)
+        after = Span(split.steady_from, max(stop, split.steady_from + 1))
+        changes.append(Change(split, before, after))
+    return changes
+
+
+def measure_changes(track: Track) -> Iterator[MeasuredChange]:
+    """Yield each change of a track, unless its two sides have no item in common."""
+    series = track.sound
+    for split, before, after in track.changes:
+        size = contrast(series, before, after)
+        if size is None:
+            continue
+        yield MeasuredChange(
+            place=track.place,
+            kind=_kind(split, size),
+            run=series.ids[split.steady_until],
+            earliest=series.ids[split.earliest],
+            latest=series.ids[split.latest],
+            is_confirmed=split.at < series.n_runs - 1,
+            size=size,
+            p=split.p,
+            moved=moved_between(series, before, after),
+        )
+
+
+def is_unsteady(series: Series, changes: list[Change]) -> bool:
+    """Say whether successive runs differ far more than their items explain."""
+    if changes and series.n_runs < _RUNS_TO_TELL:
+        return False
+    return series.runs.luck().inflation > _MUCH_LUCK
+
+
+def _kind(split: Split, size: Contrast) -> Kind:
+    if split.is_drift:
+        return "drift"
+    interval_excludes_zero = size.lower > 0 or size.upper < 0
+    return "step" if split.moves_level or interval_excludes_zero else "behaviour"

@@ -1,0 +1,217 @@
+"""The gate on one series of runs: is a drop over the limit still in force at its last run?
+
+The limit is the largest drop that is accepted, as a share of the scale. A drop is sure if noise
+cannot explain it. Where items come in related groups, that asks for it to be sure both among the
+items and between the groups. `gate.py` calls `judge_series` for each model and slice.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from irt.stats.change_points import Span
+from irt.subjects.gates import reasons
+from irt.subjects.gates.limits import OVERALL
+from irt.subjects.gates.outcome import Finding, Place
+from irt.subjects.gates.rules import is_crash, is_plain_drop
+from irt.subjects.trend.changes import Change, find_changes, is_unsteady
+from irt.subjects.trend.contrast import Contrast, contrast
+from irt.subjects.trend.series import Series
+
+_ROUNDING = 1e-9  # A drop right at the limit is not over it.
+
+
+@dataclass(frozen=True, eq=False)
+class GatedSeries:
+    """A series before the gate.
+
+    Attributes:
+        place: The names of the series and the slice, and the slice's scale.
+        series: Its runs, of which there are at least two. Outliers are left out.
+        changes: The changes among those runs.
+        limit: The largest drop that is accepted.
+        alpha: The chance of a false alarm that this series and slice may take.
+    """
+
+    place: Place
+    series: Series
+    changes: list[Change]
+    limit: float
+    alpha: float
+
+    def drop_over_limit(self, before: Span, after: Span) -> Contrast | None:
+        """Return the contrast between two spans of runs, if it is a drop over the limit."""
+        size = contrast(self.series, before, after)
+        return size if size is not None and self.is_over_limit(size) else None
+
+    def is_over_limit(self, size: Contrast) -> bool:
+        return size.change < -self.limit - _ROUNDING
+
+
+class _Drop(NamedTuple):
+    """A fall, and the runs between which it is."""
+
+    fall: reasons.Fall
+    before: Span
+    after: Span
+
+
+def nightly_alpha(alpha: float, n_runs: int) -> float:
+    """Return the level of one try of a gate, which is tried again after every run.
+
+        alpha / (4 (n + 8)),   at the nth run
+
+    The 8 holds back most from the first runs, which cannot show how much luck runs have.
+    """
+    return alpha / 4 / (n_runs + 8)
+
+
+def judge_series(gated: GatedSeries) -> Finding | None:
+    """Return the first of these that applies, or None if the series is ok.
+
+    1. A sure drop is a regression.
+    2. A drop that is sure only among the items is a regression if `is_plain_drop` says so, and is
+       otherwise inconclusive.
+    3. A drop that is likely, but not yet sure, is inconclusive.
+    4. Runs that go up and down so much as to hide a drop are inconclusive.
+    """
+    drop = _sure_drop(gated)
+    if drop is not None:
+        return Finding(gated.place, "regression", drop.fall)
+
+    drop = _sure_drop(_without_groups(gated)) if gated.series.runs.has_groups else None
+    if drop is not None:
+        size = contrast(gated.series, drop.before, drop.after)
+        if size and is_plain_drop(size.item_changes, size.test, size.after, gated.alpha):
+            return Finding(gated.place, "regression", drop.fall)
+        reason = reasons.UnsureBetweenGroups(drop.fall, _has_too_few_groups(gated))
+        return Finding(gated.place, "inconclusive", reason)
+
+    drop = _largest_drop_in_force(gated, gated.changes) or _low_latest_runs(gated)
+    if drop is not None:
+        return Finding(gated.place, "inconclusive", reasons.PossibleFall(drop.fall))
+
+    if is_unsteady(gated.series, gated.changes):
+        return Finding(gated.place, "inconclusive", reasons.Unsteady())
+    return None
+
+
+def _sure_drop(gated: GatedSeries) -> _Drop | None:
+    """Look for a sure drop that is not mended, then a crash, then a new low of unsteady runs."""
+    level = nightly_alpha(gated.alpha, gated.series.n_runs)
+    sure_changes = [change for change in gated.changes if change.split.p <= level]
+    drop = _largest_drop_in_force(gated, sure_changes)
+    if drop is not None and not _is_mended(gated, drop):
+        return drop
+    drop = _crash(gated)
+    if drop is None and is_unsteady(gated.series, gated.changes):
+        return _new_low(gated)
+    return drop
+
+
+def _without_groups(gated: GatedSeries) -> GatedSeries:
+    series = gated.series.without_groups()
+    return replace(gated, series=series, changes=find_changes(series, gated.alpha))
+
+
+def _largest_drop_in_force(gated: GatedSeries, changes: list[Change]) -> _Drop | None:
+    """Find the largest drop from the runs before one of these `changes` to the latest steady runs.
+
+    Looking back over several changes makes small steps add up. A drop counts if its interval lies
+    below 0, or if it is that of the last change, and the test of the level found that change.
+    """
+    ids = gated.series.ids
+    largest = None
+    for change in changes:
+        last_change = gated.changes[-1]
+        is_last = change is last_change
+        size = gated.drop_over_limit(change.before, last_change.after)
+        if size is None or not (size.upper < 0 or (is_last and change.split.moves_level)):
+            continue
+        if largest is None or size.change < largest.fall.change:
+            first_low_run = ids[change.before.stop]
+            fall = reasons.FallSince(
+                size.change,
+                first_low_run,
+                is_last_run=first_low_run == ids[-1],
+                has_several_steps=not is_last,
+            )
+            largest = _Drop(fall, change.before, last_change.after)
+    return largest
+
+
+def _is_mended(gated: GatedSeries, drop: _Drop) -> bool:
+    """Say whether the last run is back within the limit, and surely above the low runs."""
+    last_run = gated.series.last_run
+    low_runs = Span(drop.after.start, last_run.start)
+    if low_runs.n_runs <= 0:
+        return False
+    since_before = contrast(gated.series, drop.before, last_run)
+    since_low = contrast(gated.series, low_runs, last_run)
+    if since_before is None or since_low is None:
+        return False
+    return not gated.is_over_limit(since_before) and since_low.lower > 0
+
+
+def _crash(gated: GatedSeries) -> _Drop | None:
+    """Find a last run with only the worst result, against the runs up to the last that had more."""
+    series = gated.series
+    sound_runs = np.flatnonzero(series.runs.values.any(axis=1))
+    if not len(sound_runs) or sound_runs[-1] == series.last_run.start:
+        return None
+    before = Span(0, int(sound_runs[-1]) + 1)
+    size = gated.drop_over_limit(before, series.last_run)
+    if size is None:
+        return None
+
+    n_attempts_since = float(series.runs.ran[before.stop :].sum())
+    is_beyond_luck = is_crash(size.after, expected_passes=size.before * n_attempts_since)
+    # A small slice often has only the worst result by luck, so there the drop must be sure.
+    if (gated.place.slice == OVERALL and is_beyond_luck) or size.test.item_p() <= gated.alpha:
+        return _Drop(reasons.FallToNothing(size.change, series.ids[-1]), before, series.last_run)
+    return None
+
+
+def _new_low(gated: GatedSeries) -> _Drop | None:
+    """Find a last run that is surely below even the worst run of the first half."""
+    series = gated.series
+    worst = int(series.levels[: series.n_runs // 2].argmin())
+    worst_run = Span(worst, worst + 1)
+    size = gated.drop_over_limit(worst_run, series.last_run)
+    if size is None or size.test.p() > gated.alpha:
+        return None
+    fall = reasons.NewLow(size.change, series.ids[-1], worst_early_run=series.ids[worst])
+    return _Drop(fall, worst_run, series.last_run)
+
+
+def _low_latest_runs(gated: GatedSeries) -> _Drop | None:
+    """Find that the last few runs are down, if only among the items, on the steady runs before.
+
+    The last run is tried first. Then twice as many are, for as long as they are over the limit and
+    are at most half of the runs since the last change.
+    """
+    series = gated.series
+    start = gated.changes[-1].after.start if gated.changes else 0
+    n_latest = 1
+    while 2 * n_latest <= series.n_runs - start:
+        steady = Span(start, series.n_runs - n_latest)
+        latest = Span(steady.stop, series.n_runs)
+        size = gated.drop_over_limit(steady, latest)
+        if size is None:
+            return None
+        if size.upper < 0 or size.test.item_p() <= gated.alpha:
+            fall = reasons.FallSince(size.change, series.ids[latest.start], n_latest == 1)
+            return _Drop(fall, steady, latest)
+        n_latest *= 2
+    return None
+
+
+def _has_too_few_groups(gated: GatedSeries) -> bool:
+    """Say whether even a last run that lost half of the level would not be sure between groups."""
+    series = gated.series
+    size = contrast(series, Span(0, series.last_run.start), series.last_run)
+    if size is None:
+        return False
+    margin = size.test.group_margin(nightly_alpha(gated.alpha, series.n_runs))
+    return bool(margin > size.before / 2)
