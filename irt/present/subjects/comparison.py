@@ -11,6 +11,7 @@ import pandas as pd
 
 from irt.data.scales import PASS_OR_FAIL
 from irt.present import markdown
+from irt.present.subjects.failures import causes_in_words, shared_cause_sentence
 from irt.present.subjects.gates import doubts_in_words, failures_in_words, lack_in_words
 from irt.present.tables import Column, Row, Table, columns
 from irt.present.tables.columns import Unit, change_on, share_of
@@ -40,8 +41,9 @@ def comparison_table(comparison: ComparisonAnalysis, is_narrow: bool = False) ->
         f"{heading} ({len(items):,}): {listing(items, _ITEMS_IN_TERMINAL, length=_LONGEST_ITEM)}."
         for heading, items in _moved_items(comparison).items()
     ]
-    if comparison.causes.summary:
-        notes.append(comparison.causes.summary)
+    shared_cause = shared_cause_sentence(comparison.causes)
+    if shared_cause:
+        notes.append(shared_cause)
     return Table(
         comparison_title(comparison),
         comparison_frame(comparison),
@@ -58,8 +60,9 @@ def comparison_markdown(comparison: ComparisonAnalysis) -> str:
         markdown.escape(comparison_conclusion(comparison)),
         comparison_table(comparison).to_markdown(),
     ]
-    if comparison.causes.summary:
-        paragraphs.append(markdown.escape(comparison.causes.summary))
+    shared_cause = shared_cause_sentence(comparison.causes)
+    if shared_cause:
+        paragraphs.append(markdown.escape(shared_cause))
     for heading, items in _moved_items(comparison).items():
         if items:
             named = listing(items, _ITEMS_IN_MARKDOWN, length=_LONGEST_ITEM)
@@ -199,7 +202,7 @@ def _moved_items(comparison: ComparisonAnalysis) -> dict[str, list[str]]:
     if len({scale.move_headings for scale in comparison.scales.values()}) > 1:
         lost_heading = "Newly failed or much worse"
         gained_heading = "Newly solved or much better"
-    causes = comparison.causes.by_item
+    causes = causes_in_words(comparison.causes)
     lost = [
         f"{item} ({causes[item]})" if item in causes else item
         for item in comparison.table["newly_failed"][OVERALL]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from irt.arrays import sum_by
 from irt.data import Cells, ResponseMatrix, cells_of
-from irt.subjects.headlines import full_runs
+from irt.data.blocks import full_runs
 
 _MOST_PERIODS = 6
 _LEAST_IN_PERIOD = 4  # subjects
