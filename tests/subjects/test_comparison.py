@@ -1,3 +1,5 @@
+"""`irt.compare`: its verdicts, its rate of false alarms, its summary and its errors."""
+
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt

@@ -156,3 +156,31 @@ def test_a_crashed_baseline_stops_the_gate():
     with refused("The baseline has only the worst result"):
         irt.compare(matrix, *PAIR, max_drop=0.02)
     assert irt.compare(matrix, *PAIR).table["verdict"].item() == "better"
+
+
+@pytest.mark.parametrize(("after", "fails"), [(7, True), (11, False)])
+def test_a_collapse_takes_three_quarters_of_what_there_was(after, fails):
+    """All 40 passes are in one group, so no drop is sure between the groups."""
+    groups = np.maximum(np.arange(100) - 39, 0)
+    matrix = matrix_of([np.arange(100) < 40, np.arange(100) < after], group=groups)
+    result = irt.compare(matrix, *PAIR, max_drop=0.02)
+    assert result.table["p"].item() > 0.05
+    assert result.passed != fails
+
+
+def test_missing_items_are_incomplete_even_where_only_a_slice_has_a_limit():
+    matrix = matrix_of([[1] * 40, [1] * 30 + [np.nan] * 10], topic=np.repeat(["a", "b"], 20))
+    result = irt.compare(matrix, *PAIR, by="topic", max_drop={"a": 0.02})
+    assert list(result.table["verdict"]) == ["incomplete", "ok", "within noise"]
+    assert result.lacks_results
+
+
+def test_a_heading_keeps_a_slices_whole_name():
+    matrix = matrix_of(np.ones((2, 40)), topic=np.repeat(["v1.2", "v2"], 20))
+    options = {"by": "topic", "max_drop": {"v1.2": 0.02}}
+    steps = pd.DataFrame({"step": [1, 2]}, matrix.subjects.index)
+    for result in (
+        irt.compare(matrix, *PAIR, **options),
+        irt.trend(matrix.with_columns(subjects=steps), "step", **options),
+    ):
+        assert result.to_markdown().startswith("### Passed in v1.2 only")

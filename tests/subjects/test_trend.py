@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 import irt
-from tests.support import ROOT, contents, frame, matrix_of, refused
+from tests.support import ROOT, contents, frame, matrix_of, refused, with_trials
 from tests.support.kinds import KINDS
 
 NIGHTS = np.arange(30)[:, None]
@@ -223,3 +223,101 @@ def test_a_run_is_known_again_under_another_spelling_of_its_date(cli):
     irt.simulate(1, 40).save("run")
     cli("add", "history", "run", "--date", "2026-03-18")
     assert "already" in cli("add", "history", "run", "--date", "2026/03/18").out
+
+
+def moved(row):
+    return sorted(row["newly_failed"]), sorted(row["newly_solved"])
+
+
+def test_with_trials_both_gates_list_the_same_items():
+    """An item is solved if two of its four trials pass, however small the move across that."""
+    passes = np.repeat([[4, 2, 1, 4, 1], [0, 1, 2, 2, 0]], [30, 7, 3, 5, 5], axis=1)
+    matrix = dated(with_trials(1.0 * (np.arange(4) < passes[..., None])))
+    items = list(matrix.items.index)
+    expected = items[:37], items[37:40]
+    assert moved(irt.compare(matrix, "s0000", "s0001").table.iloc[0]) == expected
+    assert moved(irt.trend(matrix).changes.iloc[0]) == expected
+
+
+def test_among_many_runs_an_item_that_hovers_about_a_half_is_not_listed():
+    passed = np.ones((10, 100))
+    passed[5:, :30] = 0
+    passed[:, 30] = [1, 0, 1, 0, 1, 0, 1, 0, 1, 0]  # from 3 of 5 to 2 of 5
+    passed[:, 31] = [1, 1, 0, 1, 1, 0, 0, 1, 0, 0]  # from 4 of 5 to 1 of 5
+    [lost] = irt.trend(dated(matrix_of(passed))).changes["newly_failed"]
+    assert sorted(lost) == [f"q{item:04}" for item in [*range(30), 31]]
+
+
+def test_a_score_that_moves_by_just_a_quarter_is_listed_by_both_gates():
+    matrix = dated(matrix_of([[0.35] * 40 + [0.5] * 10, [0.1] * 40 + [0.26] * 10]))
+    expected = list(matrix.items.index[:40]), []
+    assert moved(irt.compare(matrix, "s0000", "s0001").table.iloc[0]) == expected
+    assert moved(irt.trend(matrix).changes.iloc[0]) == expected
+
+
+def test_an_overwhelming_drop_on_three_groups_is_measured():
+    passed = np.random.default_rng(0).random((4, 900)) < np.c_[[0.9, 0.9, 0.2, 0.2]]
+    [change] = irt.trend(dated(matrix_of(passed, group=np.arange(900) % 3))).changes.itertuples()
+    assert change.lower < change.difference < change.upper < -0.5
+
+
+def test_the_p_of_a_step_between_two_runs_is_mcnemars():
+    old = np.arange(200) < 100
+    new = (np.arange(200) >= 30) & (np.arange(200) < 105)
+    z = (30 - 5 - 1) / np.sqrt(30 + 5)
+    assert irt.trend(dated(matrix_of([old, new]))).changes["p"].item() == pytest.approx(
+        2 * ndtr(-z)
+    )
+
+
+def losing(n_lost, **item_columns):
+    return dated(matrix_of([np.ones(200), np.arange(200) >= n_lost], **item_columns))
+
+
+def test_a_step_is_listed_at_half_of_five_percent():
+    """By McNemar's test, 6 lost items have p = 0.041, and 7 have 0.023."""
+    assert [len(irt.trend(losing(n_lost)).changes) for n_lost in (6, 7)] == [0, 1]
+
+
+def test_slices_share_one_chance_of_a_false_alarm():
+    """Among five slices a step needs p <= 0.005. Nine lost items have 0.0077, and ten 0.0044."""
+    topics = np.arange(200) // 40
+    nine = irt.trend(losing(9, topic=topics), by="topic")
+    ten = irt.trend(losing(10, topic=topics), by="topic")
+    assert list(nine.changes["slice"]) == ["overall"]
+    assert list(ten.changes["slice"]) == ["overall", "0"]
+
+
+def test_the_gate_on_two_runs_asks_for_a_fortieth_of_five_percent():
+    """That is p <= 0.00125. Twelve lost items have 0.0015, and thirteen 0.0009."""
+    assert irt.trend(losing(12), max_drop=0.02).conclusion.startswith("Inconclusive")
+    assert irt.trend(losing(13), max_drop=0.02).conclusion.startswith("Failed")
+
+
+def test_the_runs_luck_widens_the_interval_of_a_change():
+    """Four items flip together every night, so apart from the step each z is 2 or -2."""
+    steady = np.ones((10, 200))
+    steady[5:, :80] = 0
+    lucky = steady.copy()
+    lucky[[1, 3, 6, 8], -4:] = 0
+    degrees = 2 / 3 * 7
+    inflation = (2 + degrees * np.var([2, -2] * 4, ddof=1)) / (2 + degrees)
+
+    def margin(passed):
+        [change] = irt.trend(dated(matrix_of(passed))).changes.itertuples()
+        return change.upper - change.difference
+
+    assert margin(lucky) / margin(steady) == pytest.approx(np.sqrt(inflation))
+
+
+def test_a_runs_level_is_that_of_least_squares():
+    random = np.random.default_rng(0)
+    scores = random.uniform(0.2, 0.8, (4, 12))
+    scores[random.random(scores.shape) < 0.25] = np.nan
+    run, item = np.nonzero(~np.isnan(scores))
+    design = np.hstack([np.eye(4)[run], np.eye(12)[item]])
+    effects = np.linalg.lstsq(design, scores[run, item])[0]
+    expected = effects[:4] + effects[4:].mean()
+    assert list(irt.trend(dated(matrix_of(scores))).table["accuracy"]) == pytest.approx(
+        expected, abs=1e-5
+    )

@@ -183,6 +183,8 @@ class Runs:
         direct = jackknife(
             totals_by_group(totals, self.group_starts), totals_by_group(sizes, self.group_starts)
         )
+        # In single precision, Student's quantile is NaN far out in the tail.
+        direct = direct._replace(degrees=np.asarray(direct.degrees, float))
 
         others = np.delete(self._successive_group_variances, after.start - 1)
         others = others[~np.isnan(others)]
