@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 
 from irt.api.trend import Trend
 from irt.interface import public
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.present.plots.trends import draw_trend
 
 

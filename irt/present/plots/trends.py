@@ -14,7 +14,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 
 from irt.data.columns.ordering import ordered
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.present.plots import figures
 from irt.subjects.gates.limits import OVERALL
 from irt.subjects.trend.analysis import TrendAnalysis
