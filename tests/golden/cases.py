@@ -8,7 +8,17 @@ import sys
 import warnings
 
 import irt
-from tests.golden import audits, commands, estimates, forms, gates, graders, on_kinds, trends
+from tests.golden import (
+    audits,
+    commands,
+    estimates,
+    forms,
+    gates,
+    graders,
+    on_kinds,
+    options,
+    trends,
+)
 from tests.golden.pins import pin_path, record, write_pins
 from tests.golden.tables import FOLDER, TABLES, as_csv
 
@@ -21,6 +31,7 @@ CASES = {
     "forms": forms.CASES,
     "gates": gates.CASES,
     "graders": graders.CASES,
+    "options": options.CASES,
     "trends": trends.CASES,
 }
 
