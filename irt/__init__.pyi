@@ -8,6 +8,7 @@ from .api.components import split_ability as split_ability
 from .api.dif import dif as dif
 from .api.explaining import Explanation as Explanation
 from .api.explaining import explain as explain
+from .api.fitting import fit as fit
 from .api.grading import grade as grade
 from .api.grading import grade_references as grade_references
 from .api.item_plots import plot_effects as plot_effects
@@ -23,14 +24,13 @@ from .api.similarity import similar as similar
 from .api.trend import Trend as Trend
 from .api.trend import trend as trend
 from .api.trend_plot import plot_trend as plot_trend
+from .api.validation import validate as validate
 from .data import ResponseMatrix as ResponseMatrix
 from .data import merge as merge
 from .errors import IrtError as IrtError
 from .errors import Notice as Notice
 from .models import Fit as Fit
-from .models import fit as fit
 from .models.simulation import simulate as simulate
-from .models.validation import validate as validate
 from .present.pages.galleries import gallery as gallery
 from .present.pages.reports import report as report
 from .present.plots.estimates import plot_information as plot_information

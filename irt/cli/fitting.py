@@ -1,4 +1,7 @@
-"""Commands about the model."""
+"""The commands `irt fit` and `irt validate`.
+
+Each imports what it needs when it runs, so that the help does not wait for pandas.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -11,7 +14,8 @@ from irt.cli.console import say
 from irt.cli.output import remark, show_table
 
 if TYPE_CHECKING:
-    from irt import ResponseMatrix
+    from irt import Fit, ResponseMatrix
+    from irt.present.tables import Table
 
 
 @options.takes_matrix
@@ -52,19 +56,18 @@ def fit(
     ] = None,
 ) -> None:
     """Estimate each subject's ability and each item's difficulty."""
-    from irt.data.columns.naming import display_names
     from irt.io import outputs
-    from irt.models import fitted
-    from irt.present.estimates import estimates_table
-    from irt.present.tables import Table, columns
+    from irt.models.result import describe
     from irt.subjects.slices import check_column
 
+    # A fit can take minutes, so what would stop the command afterwards is checked first.
     if output:
         outputs.check_folder(output, outputs.Output("fit"))
     if by:
         check_column(matrix, by)
         if dimensions < 2:
             raise irt.IrtError("--by summarises loadings, which need --dimensions 2 or more.")
+
     result = irt.fit(
         matrix,
         model,
@@ -82,19 +85,12 @@ def fit(
         irt.plot_items(result, matrix, path=plots / f"curves.{plot_format}")
         irt.plot_information(result, plots / f"information.{plot_format}")
         irt.plot_scale(result, plots / f"scale.{plot_format}")
-    if by:
-        means = result.loadings(matrix.items[by])
-        shown = [columns.words(by), *(columns.figure(name, name) for name in means.columns)]
-        table = Table("Loadings", means, shown)
-    elif items:
-        table = estimates_table(result.items.sort_values("difficulty"), {})
-    else:
-        best_first = result.subjects.sort_values("ability", ascending=False)
-        table = estimates_table(best_first, display_names(matrix.subjects))
-    show_table(table, form)
-    remark(": ".join(fitted.describe(result)) + ".", form)
-    for path in filter(None, (output, plots)):
-        say(f"Wrote {path}.")
+
+    show_table(_fit_table(result, matrix, by, items), form)
+    remark(": ".join(describe(result)) + ".", form)
+    for folder in (output, plots):
+        if folder:
+            say(f"Wrote {folder}.")
 
 
 @options.takes_matrix
@@ -117,7 +113,20 @@ def validate(
     form: options.Format = "table",
 ) -> None:
     """Check on held-out cells whether IRT fits, and which model."""
-    from irt.models.validation import MODELS, validation_table
+    from irt.models.validation import cross_validate
+    from irt.present.validation import validation_table
 
-    table = irt.validate(matrix, model or MODELS, folds=folds, seed=seed)
-    show_table(validation_table(table, matrix.benchmark.scale), form)
+    show_table(validation_table(cross_validate(matrix, model or None, folds, seed)), form)
+
+
+def _fit_table(result: "Fit", matrix: "ResponseMatrix", by: str | None, items: bool) -> "Table":
+    """Return the mean loadings by a column, the items from the easiest, or the best subjects."""
+    from irt.data.columns.naming import display_names
+    from irt.present.estimates import estimates_table, loadings_table
+
+    if by:
+        return loadings_table(result.loadings(matrix.items[by]), by)
+    if items:
+        return estimates_table(result.items.sort_values("difficulty"), {})
+    best_first = result.subjects.sort_values("ability", ascending=False)
+    return estimates_table(best_first, display_names(matrix.subjects))

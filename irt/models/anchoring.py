@@ -1,11 +1,13 @@
-"""Putting a fit on the scale of an earlier one, through the subjects and items that they share.
+"""Putting a fit on the scale of an earlier one, the anchor, through what the two share.
 
-Each kind gives an estimate of the line old = shift + stretch x new. The two are averaged by their
-precisions. Subjects and items that have clearly changed are left out, and the line is found again.
+The link is a line: the anchor's ability = shift + stretch x the new fit's. The shared subjects give
+one estimate of it, and the shared items another. The two are averaged by their precisions. Subjects
+and items that have clearly changed are then left out, and the line is found again.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,61 +15,63 @@ import pandas as pd
 from scipy.optimize import least_squares
 from scipy.special import ndtr
 
-from irt.arrays import Bools, Floats
+from irt.arrays import Bools, Floats, Ints
 from irt.errors import IrtError, notify
 from irt.models.details import Anchoring
-from irt.models.fitted import Fit, predictor_of, scale_of
 from irt.models.rescaling import rescaled
+from irt.models.result import Fit, predictor_of, scale_of
+from irt.models.tables import estimate_name
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 from irt.text.phrases import count, listing
 
-LEAST_SUBJECTS, LEAST_ITEMS = 5, 20
+# A link needs so many shared subjects, or so many shared items.
+LEAST_SUBJECTS = 5
+LEAST_ITEMS = 20
+
 _JACKKNIFE_BLOCKS = 30
-_LEVELS = np.linspace(0.05, 0.95, 10)
+_MATCHED_QUANTILES = np.linspace(0.05, 0.95, 10)  # of the new abilities, where curves are compared
+_GRID_POINTS = 400  # The anchor's curves are read at so many abilities,
+_GRID_MARGIN = 8  # which reach this far past its subjects.
+_LEAST_STRETCH = 1e-3
+_TINY = 1e-9  # It keeps a divisor above 0.
 
 
-class Link(NamedTuple):
-    line: Floats  # shift and stretch
-    covariance: Floats
+class _Link(NamedTuple):
+    line: Floats  # the shift and the stretch
+    covariance: Floats  # of those two
 
 
 def anchored(fit: Fit, anchor: Fit) -> Fit:
+    """Return the fit on the anchor's scale, with the link's uncertainty added to every error.
+
+    Its items gain the columns `drift`, their change in difficulty, and `drifted`.
+    """
     _check_alike(fit, anchor)
-    subjects = _measured(fit.subjects).intersection(_measured(anchor.subjects))
-    items = (
-        fit.items["difficulty"]
-        .dropna()
-        .index.intersection(anchor.items["difficulty"].dropna().index)
-    )
-    moved = rescaled(fit, *_link(fit, anchor, subjects, items).line)
-    changed = subjects[_has_moved(moved.subjects.loc[subjects], anchor.subjects.loc[subjects])]
-    drifted = items[_has_moved(moved.items.loc[items], anchor.items.loc[items])]
-    subjects, items = subjects.difference(changed), items.difference(drifted)
+    subjects = _measured_subjects(fit).intersection(_measured_subjects(anchor))
+    items = _fitted_items(fit).intersection(_fitted_items(anchor))
+
+    trial = rescaled(fit, *_link(fit, anchor, subjects, items).line)
+    changed = _moved_rows(trial.subjects.loc[subjects], anchor.subjects.loc[subjects])
+    drifted = _moved_rows(trial.items.loc[items], anchor.items.loc[items])
+    subjects = subjects.difference(changed)
+    items = items.difference(drifted)
+
     link = _link(fit, anchor, subjects, items)
-    link = link._replace(covariance=link.covariance + _misfit(fit, anchor, items))
-    result = rescaled(fit, link.line[0], link.line[1], link.covariance)
+    shift, stretch = link.line
+    covariance = link.covariance + _covariance_from_misfit(fit, anchor, items)
+    result = rescaled(fit, shift, stretch, covariance)
+
     drift = result.items["difficulty"] - anchor.items["difficulty"].reindex(result.items.index)
-    if len(drifted):
-        worst = drift[drifted].sort_values(key=abs, ascending=False)
-        named = (
-            f"{item} ({'harder' if by > 0 else 'easier'} by {abs(by):.1f})"
-            for item, by in worst.items()
-        )
-        notify(
-            f"{count(len(drifted), 'item')} drifted since the anchor, and did not count toward the "
-            f"link: {listing(named)}."
-        )
-    if len(changed):
-        notify(f"Left out of the link, having changed since the anchor: {listing(changed)}.")
-    shared: Anchoring = {
+    _note_left_out(changed, drift[drifted])
+    anchoring: Anchoring = {
         "subjects": len(subjects),
         "items": len(items),
-        "se": float(np.sqrt(link.covariance[0, 0])),
+        "se": float(np.sqrt(covariance[0, 0])),
     }
     return replace(
         result,
         items=result.items.assign(drift=drift, drifted=result.items.index.isin(drifted)),
-        details=result.details | {"anchor": shared},
+        details=result.details | {"anchor": anchoring},
     )
 
 
@@ -83,93 +87,150 @@ def _check_alike(fit: Fit, anchor: Fit) -> None:
         )
 
 
-def _measured(table: pd.DataFrame) -> "pd.Index[str]":
-    return table.index[~table["on_prior"]]
+def _measured_subjects(fit: Fit) -> "pd.Index[str]":
+    return fit.subjects.index[~fit.subjects["on_prior"]]
 
 
-def _link(fit: Fit, anchor: Fit, subjects: "pd.Index[str]", items: "pd.Index[str]") -> Link:
+def _fitted_items(fit: Fit) -> "pd.Index[str]":
+    return fit.items.index[fit.items["difficulty"].notna()]
+
+
+def _link(fit: Fit, anchor: Fit, subjects: "pd.Index[str]", items: "pd.Index[str]") -> _Link:
+    """Average the subjects' and the items' lines l_i by their precisions P_i.
+
+    covariance = (sum_i P_i)^-1,   line = covariance x sum_i P_i l_i
+    """
     links = []
     if len(subjects) >= LEAST_SUBJECTS:
-        links.append(_by_subjects(fit.subjects.loc[subjects], anchor.subjects.loc[subjects]))
+        links.append(_link_by_subjects(fit, anchor, subjects))
     if len(items) >= LEAST_ITEMS:
-        links.append(_by_items(fit, anchor, items))
+        links.append(_link_by_items(fit, anchor, items))
     if not links:
         raise IrtError(
             f"The anchor shares {count(len(subjects), 'subject')} and {count(len(items), 'item')} "
             f"with this matrix, unchanged. A link needs {LEAST_SUBJECTS} subjects or {LEAST_ITEMS} "
             "items, under the same ids."
         )
-    precisions = [np.linalg.inv(link.covariance + 1e-9 * np.eye(2)) for link in links]
-    covariance = np.linalg.inv(np.sum(precisions, axis=0))
-    return Link(
-        covariance @ sum(p @ link.line for p, link in zip(precisions, links, strict=True)),
-        covariance,
+    total_precision = np.zeros((2, 2))
+    weighted_lines = np.zeros(2)
+    for link in links:
+        precision = np.linalg.inv(link.covariance + _TINY * np.eye(2))
+        total_precision += precision
+        weighted_lines += precision @ link.line
+    covariance = np.linalg.inv(total_precision)
+    return _Link(covariance @ weighted_lines, covariance)
+
+
+def _link_by_subjects(fit: Fit, anchor: Fit, subjects: "pd.Index[str]") -> _Link:
+    new = fit.subjects["ability"][subjects].to_numpy()
+    old = anchor.subjects["ability"][subjects].to_numpy()
+    return _jackknifed(partial(_line_matching_moments, new, old), np.arange(len(subjects)))
+
+
+def _line_matching_moments(new: Floats, old: Floats, is_kept: Bools) -> Floats:
+    """Return the line that gives the kept subjects their old mean and sd (Marco, 1977)."""
+    stretch = (old[is_kept].std() + _TINY) / (new[is_kept].std() + _TINY)
+    return np.array([old[is_kept].mean() - stretch * new[is_kept].mean(), stretch])
+
+
+def _link_by_items(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> _Link:
+    """Match the two fits' curves. The jackknife leaves out whole groups, if there are enough."""
+    abilities = fit.subjects["ability"].quantile(_MATCHED_QUANTILES).to_numpy()
+    old_abilities = anchor.subjects["ability"]
+    grid = np.linspace(
+        old_abilities.min() - _GRID_MARGIN, old_abilities.max() + _GRID_MARGIN, _GRID_POINTS
     )
+    new_curves = fit.curves(abilities)[items].to_numpy()
+    old_curves = anchor.curves(grid)[items].to_numpy()
+
+    clusters = fit.items.index.get_indexer(items)
+    effects = predictor_of(fit).effects
+    if effects:
+        group_codes, groups = pd.factorize(effects.group_of_item[clusters])
+        if len(groups) >= LEAST_ITEMS:
+            clusters = group_codes
+    line_of = partial(_line_matching_curves, abilities, new_curves, grid, old_curves)
+    return _jackknifed(line_of, clusters)
 
 
-def _misfit(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> Floats:
-    """The covariance that a wrong model adds: d d' (1 - 2 / chi^2), and none if that is negative.
+def _line_matching_curves(
+    abilities: Floats, new_curves: Floats, grid: Floats, old_curves: Floats, is_kept: Bools
+) -> Floats:
+    """Return the line under which both fits expect the same score (Stocking and Lord, 1983).
 
-    d is half the gap between the lines that the easy and the hard items give, and chi^2 its test.
-    They agree if the model holds, and part if, say, hard items have a floor that it lacks.
+    It minimises sum_x (T_old(shift + stretch x) - T_new(x))^2 over the `abilities` x, where T is a
+    fit's mean curve over the kept items. The curves are abilities x items, and grid x items.
+    """
+    new_mean = new_curves @ is_kept / is_kept.sum()
+    old_mean = old_curves @ is_kept / is_kept.sum()
+
+    def differences(line: Floats) -> Floats:
+        shift, stretch = line
+        return np.asarray(np.interp(shift + stretch * abilities, grid, old_mean) - new_mean)
+
+    first_shift = np.interp(new_mean.mean(), old_mean, grid) - abilities.mean()
+    lowest = [-np.inf, _LEAST_STRETCH]
+    return np.asarray(least_squares(differences, [first_shift, 1.0], bounds=(lowest, np.inf)).x)
+
+
+def _jackknifed(line_of: Callable[[Bools], Floats], clusters: Ints) -> _Link:
+    """Find the line from all, and its covariance from leaving out each of n blocks of clusters.
+
+    With d_b the line without block b, less the mean of those lines, the covariance is
+    (n - 1) / n x sum_b d_b d_b'.
+    """
+    _, cluster_codes = np.unique(clusters, return_inverse=True)
+    block_of = cluster_codes % _JACKKNIFE_BLOCKS
+    lines = np.array([line_of(block_of != block) for block in range(block_of.max() + 1)])
+    covariance = np.cov(lines.T, ddof=0) * (len(lines) - 1)
+    return _Link(line_of(np.ones(len(clusters), bool)), covariance)
+
+
+def _covariance_from_misfit(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> Floats:
+    """Return the covariance that a wrong model adds: d d' x max(1 - 2 / chi^2, 0).
+
+    The easier and the harder half of the items each give a line. The two agree if the model holds,
+    and part if, say, hard items have a floor that it lacks. d is half their gap, and chi^2 is the
+    gap's test statistic, whose mean by chance is 2.
     """
     if len(items) < 2 * LEAST_ITEMS:
         return np.zeros((2, 2))
-    order = (
-        (fit.items["difficulty"].rank() + anchor.items["difficulty"].rank())[items]
-        .sort_values()
-        .index
-    )
-    easy, hard = (
-        _by_items(fit, anchor, half)
-        for half in (order[: len(order) // 2], order[len(order) // 2 :])
-    )
+    rank_sums = fit.items["difficulty"].rank() + anchor.items["difficulty"].rank()
+    easiest_first = rank_sums[items].sort_values().index
+    half = len(items) // 2
+    easy = _link_by_items(fit, anchor, easiest_first[:half])
+    hard = _link_by_items(fit, anchor, easiest_first[half:])
     gap = hard.line - easy.line
     chi_squared = float(gap @ np.linalg.pinv(easy.covariance + hard.covariance) @ gap)
-    return np.asarray(np.outer(gap, gap) / 4 * max(1 - 2 / (chi_squared + 1e-9), 0))
+    return np.asarray(np.outer(gap, gap) / 4 * max(1 - 2 / (chi_squared + _TINY), 0))
 
 
-def _by_subjects(new: pd.DataFrame, old: pd.DataFrame) -> Link:
-    """The line that matches their mean and their standard deviation (Marco, 1977)."""
-    x, y = new["ability"].to_numpy(), old["ability"].to_numpy()
+def _moved_rows(new: pd.DataFrame, old: pd.DataFrame) -> "pd.Index[str]":
+    """Return the subjects or items whose estimates differ, at a false discovery rate of 5%.
 
-    def line(kept: Bools) -> Floats:
-        stretch = (y[kept].std() + 1e-9) / (x[kept].std() + 1e-9)
-        return np.array([y[kept].mean() - stretch * x[kept].mean(), stretch])
-
-    return _jackknifed(line, np.arange(len(x)))
-
-
-def _by_items(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> Link:
-    """The line under which both fits expect the same total on them (Stocking and Lord, 1983)."""
-    levels = fit.subjects["ability"].quantile(_LEVELS).to_numpy()
-    grid = np.linspace(
-        anchor.subjects["ability"].min() - 8, anchor.subjects["ability"].max() + 8, 400
-    )
-    new, old = fit.curves(levels)[items].to_numpy(), anchor.curves(grid)[items].to_numpy()
-
-    def line(kept: Bools) -> Floats:
-        expected, curve = new @ kept / kept.sum(), old @ kept / kept.sum()
-        start = np.array([np.interp(expected.mean(), curve, grid) - levels.mean(), 1.0])
-        gaps = lambda v: np.interp(v[0] + v[1] * levels, grid, curve) - expected  # noqa: E731
-        return np.asarray(least_squares(gaps, start, bounds=([-np.inf, 1e-3], np.inf)).x)
-
-    effects, position = predictor_of(fit).effects, fit.items.index.get_indexer(items)
-    groups = pd.factorize(effects.group_of_item[position])[0] if effects else position
-    return _jackknifed(line, groups if len(set(groups)) >= LEAST_ITEMS else position)
+    Each has a two-sided test of z = (new - old) / sqrt(se_new^2 + se_old^2). That is cautious where
+    the two fits share responses.
+    """
+    if new.empty:
+        return new.index
+    name = estimate_name(new)
+    z = (new[name] - old[name]) / np.hypot(new["se"], old["se"])
+    p_values = 2 * ndtr(-z.abs().fillna(0).to_numpy())
+    return new.index[benjamini_hochberg(p_values, ALPHA)]
 
 
-def _jackknifed(line: Callable[[Bools], Floats], clusters: np.ndarray) -> Link:
-    block = np.unique(clusters, return_inverse=True)[1] % _JACKKNIFE_BLOCKS
-    lines = np.array([line(block != k) for k in range(block.max() + 1)])
-    return Link(line(block >= 0), np.cov(lines.T, ddof=0) * (len(lines) - 1))
-
-
-def _has_moved(new: pd.DataFrame, old: pd.DataFrame) -> Bools:
-    """By z tests at a false discovery rate of 5%. They are cautious where responses are shared."""
-    z = (new.iloc[:, 0] - old.iloc[:, 0]) / np.hypot(new["se"], old["se"])
-    return (
-        benjamini_hochberg(2 * ndtr(-z.abs().fillna(0).to_numpy()), ALPHA)
-        if len(z)
-        else np.zeros(0, bool)
-    )
+def _note_left_out(changed_subjects: "pd.Index[str]", drift: "pd.Series[float]") -> None:
+    if len(drift):
+        largest_first = drift.sort_values(key=abs, ascending=False)
+        named = [
+            f"{item} ({'harder' if change > 0 else 'easier'} by {abs(change):.1f})"
+            for item, change in largest_first.items()
+        ]
+        notify(
+            f"{count(len(drift), 'item')} drifted since the anchor, and did not count toward the "
+            f"link: {listing(named)}."
+        )
+    if len(changed_subjects):
+        notify(
+            f"Left out of the link, having changed since the anchor: {listing(changed_subjects)}."
+        )

@@ -1,54 +1,62 @@
-"""What a fit records of its method. Each key is there only where it applies."""
+"""`Fit.details`: what a fit records of its method. It is plain JSON, and is saved as it stands."""
 
 from typing import Any, TypedDict
 
-import numpy as np
-
 from irt.data.scales import PASS_OR_FAIL, Scale, to_json
-from irt.models.families import Continuous, Family
+from irt.models.families import Family
 
 
 class Anchoring(TypedDict):
-    """How many the link rests on, and its standard error."""
+    """How a fit was put on the scale of an earlier one."""
 
-    subjects: int
-    items: int
-    se: float
+    subjects: int  # the number of shared subjects that the link rests on
+    items: int  # and of shared items
+    se: float  # the standard error of the link's shift
 
 
 class PredictiveCheck(TypedDict):
+    """One statistic of the matrix, beside its values on matrices simulated from the posterior."""
+
     statistic: str
     observed: float
-    lower: float
+    lower: float  # 95% of the simulated values lie from `lower` to `upper`
     upper: float
-    p: float
+    p: float  # the share of them above the observed one; near 0 or 1, the model misses
 
 
 class Details(TypedDict, total=False):
+    """Each key is there only where it applies."""
+
     iterations: int
-    prior: list[list[float]]
-    better_model: str | None
-    trial_correlation: float
-    dispersion: float
-    scale: dict[str, Any]
+    prior: list[list[float]]  # for each item parameter, the mean and log sd of its learnt prior
+    better_model: str | None  # a model that the responses clearly call for
+    trial_correlation: float  # between the trials of one subject on one item
+    dispersion: float  # of scores: their variance over that of a pass or failure
+    scale: dict[str, Any]  # the responses' scale, unless that is plain passes and failures
     anchor: Anchoring
-    # Of a suite: the benchmarks that enough subjects link, and each subject, benchmark and z.
-    predictable: list[str]
-    unusual: list[tuple[str, str, float]]
+
+    # Of a suite of benchmarks
+    predictable: list[str]  # the benchmarks that enough subjects link to the others
+    unusual: list[tuple[str, str, float]]  # subject, benchmark and z of each surprising result
+
     # Of nuts and svi
     dimensions: int
     draws: int
     chains: int
     seed: int
-    r_hat: float
-    effective_sample_size: float
+
+    # Of nuts
+    r_hat: float  # the largest of any parameter
+    effective_sample_size: float  # the smallest of any parameter
     divergences: int
     predictive_checks: list[PredictiveCheck]
 
 
-def of_scale(scale: Scale, family: Family) -> Details:
-    """Nothing for passes and failures, so that the first release can open their fit."""
-    details: Details = {} if scale == PASS_OR_FAIL else {"scale": to_json(scale)}
-    if isinstance(family, Continuous):
-        details["dispersion"] = float(np.mean(family.dispersion))
+def scale_details(scale: Scale, family: Family) -> Details:
+    """Return the keys `scale` and `dispersion`, where they apply."""
+    details: Details = {}
+    if scale != PASS_OR_FAIL:
+        details["scale"] = to_json(scale)
+    if family.learnt_dispersion is not None:
+        details["dispersion"] = family.learnt_dispersion
     return details

@@ -1,4 +1,4 @@
-"""Posterior draws, as plain arrays."""
+"""The posterior draws of a Bayesian fit, as plain arrays that need neither Torch nor Pyro."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,24 +12,37 @@ from irt.extras import require
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """Each array is chains x draws, and then subjects for `ability` or items for other vectors."""
+    """The draws of each variable, by name.
+
+    `ability` is chains x draws x subjects, and an item parameter chains x draws x items. Only the
+    subjects and items that had responses are there. A single number, such as `group_spread`, is
+    chains x draws. So is `diverging`, which marks the draws at which NUTS diverged.
+    """
 
     variables: dict[str, Array]
 
+    @property
+    def item_parameters(self) -> list[str]:
+        """The names of the variables that have a value for each item."""
+        return [
+            name for name, draws in self.variables.items() if draws.ndim == 3 and name != "ability"
+        ]
+
     def rank_probabilities(self) -> Floats:
-        ability = self.variables["ability"].reshape(-1, self.variables["ability"].shape[-1])
-        n_draws, n_subjects = ability.shape
+        """Return the share of draws in which each subject (rows) holds each rank (columns)."""
+        n_subjects = self.variables["ability"].shape[-1]
+        ability = self.variables["ability"].reshape(-1, n_subjects)
+        subject_at_rank = np.argsort(-ability, axis=1)
         shares = np.zeros((n_subjects, n_subjects))
-        np.add.at(shares, (np.argsort(-ability, axis=1), np.arange(n_subjects)), 1 / n_draws)
+        np.add.at(shares, (subject_at_rank, np.arange(n_subjects)), 1 / len(ability))
         return shares
 
     def to_arviz(self, subjects: "pd.Index[str]", items: "pd.Index[str]") -> Any:
-        posterior = {name: v for name, v in self.variables.items() if name != "diverging"}
+        """Return the draws as ArviZ's DataTree, labelled with these ids."""
+        posterior = dict(self.variables)
         groups = {"posterior": posterior}
-        if "diverging" in self.variables:
-            groups["sample_stats"] = {"diverging": self.variables["diverging"].astype(bool)}
-        dims = {
-            n: ["subject" if n == "ability" else "item"] for n, v in posterior.items() if v.ndim > 2
-        }
+        if "diverging" in posterior:
+            groups["sample_stats"] = {"diverging": posterior.pop("diverging").astype(bool)}
+        dims = {"ability": ["subject"]} | {name: ["item"] for name in self.item_parameters}
         coords = {"subject": list(subjects), "item": list(items)}
         return require("arviz_base", "bayes").from_dict(groups, coords=coords, dims=dims)

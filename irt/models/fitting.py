@@ -1,33 +1,38 @@
-"""The fit behind an analysis, and each benchmark's part of it."""
+"""The fit behind an analysis: the caller's own if one is given, and else the default one.
+
+A suite is a matrix of several benchmarks. An analysis of one benchmark runs on each of them with
+that benchmark's own fit, and a single benchmark is a suite of one.
+"""
 
 from collections.abc import Callable
 from typing import TypeVar
 
-from irt import models
-from irt.data import ResponseMatrix
-from irt.data.suite import benchmarks_of, each_benchmark
+import numpy as np
+
+from irt.data import ResponseMatrix, cells_of
+from irt.data.suite import benchmarks_of, each_benchmark, named_benchmarks
 from irt.errors import IrtError, notify
-from irt.models import Fit
 from irt.models.design import NoScaleError
-from irt.models.fitted import fits_of
-from irt.models.residuals import is_fit_of
+from irt.models.estimation import estimate
+from irt.models.options import SPECIFICATIONS
+from irt.models.residuals import summarise_residuals
+from irt.models.result import WHOLE_MATRIX, Fit, fits_of, predictor_of, trial_correlation_of
+from irt.models.sufficient_statistics import SufficientStatistics
 
 T = TypeVar("T")
 
 
 def fit_of(matrix: ResponseMatrix, given: Fit | None) -> Fit:
-    """The caller's fit, checked against the matrix, or else the default one."""
+    """Return the given fit, once it is checked against the matrix, or else make the default one."""
     if given is None:
-        return models.estimate(matrix)
-    if not (
-        given.subjects.index.equals(matrix.subjects.index)
-        and given.items.index.equals(matrix.items.index)
-    ):
+        return estimate(matrix)
+    has_same_subjects = given.subjects.index.equals(matrix.subjects.index)
+    if not (has_same_subjects and given.items.index.equals(matrix.items.index)):
         raise IrtError(
             "The fit has other subjects or items than the matrix. Fit this matrix, or leave the fit"
             " out."
         )
-    if not is_fit_of(matrix, given):
+    if not _is_fit_of(matrix, given):
         raise IrtError(
             "The fit is of other responses than this matrix holds. Fit this matrix, or leave the "
             "fit out."
@@ -36,6 +41,10 @@ def fit_of(matrix: ResponseMatrix, given: Fit | None) -> Fit:
 
 
 def fit_if_possible(matrix: ResponseMatrix, given: Fit | None, consequence: str) -> Fit | None:
+    """Return `fit_of`, or None if the subjects have no common scale.
+
+    A notice then gives `consequence`, a sentence on what the analysis lacks, and the cause.
+    """
     try:
         return fit_of(matrix, given)
     except NoScaleError as error:
@@ -44,13 +53,15 @@ def fit_if_possible(matrix: ResponseMatrix, given: Fit | None, consequence: str)
 
 
 def own_fits(matrix: ResponseMatrix, fit: Fit | None) -> dict[str, Fit]:
-    """By benchmark, of those that could be fitted."""
-    if fit is None or not matrix.benchmark.is_suite:
-        return dict.fromkeys(matrix.benchmark.benchmarks, fit) if fit else {}
-    if not fits_of(fit):
-        model = "2pl" if fit.model == "partial" else fit.model
+    """Return the fit of each benchmark that could be fitted, under the benchmark's name."""
+    if fit is None:
+        return {}
+    if not named_benchmarks(matrix.benchmark):
+        return dict.fromkeys(matrix.benchmark.benchmarks, fit)
+    if WHOLE_MATRIX in fits_of(fit):  # Partial credit and several dimensions take a suite as one.
+        model = "2pl" if SPECIFICATIONS[fit.model].partial_credit else fit.model
         notify(f"This fit of the suite has none of each benchmark, so each was given a {model}.")
-        fit = models.estimate(matrix, model)
+        fit = estimate(matrix, model)
     return fits_of(fit)
 
 
@@ -60,7 +71,33 @@ def by_benchmark(
     analyse: Callable[[ResponseMatrix, Fit], T],
     excused: type[IrtError] | None = None,
 ) -> dict[str, T]:
-    """Run an analysis of one benchmark on each that was fitted, with its own fit."""
+    """Run an analysis of one benchmark on each that was fitted, with its own fit.
+
+    A benchmark on which it raises an `excused` error is left out with a notice, unless all are.
+    """
     benchmarks = benchmarks_of(matrix)
-    fitted = {name: (benchmarks[name], one) for name, one in own_fits(matrix, fit).items()}
-    return each_benchmark(fitted, lambda both: analyse(*both), excused)
+    fits = own_fits(matrix, fit)
+
+    def analyse_named(name: str) -> T:
+        return analyse(benchmarks[name], fits[name])
+
+    return each_benchmark({name: name for name in fits}, analyse_named, excused)
+
+
+def _is_fit_of(matrix: ResponseMatrix, fit: Fit) -> bool:
+    matrices = benchmarks_of(matrix) | {WHOLE_MATRIX: matrix}
+    return all(
+        name in matrices and _has_same_residuals(matrices[name], benchmark_fit)
+        for name, benchmark_fit in fits_of(fit).items()
+    )
+
+
+def _has_same_residuals(matrix: ResponseMatrix, fit: Fit) -> bool:
+    """A fit keeps no responses. But only those that it was made from give its outfits again."""
+    predictor = predictor_of(fit)
+    statistics = SufficientStatistics.of(
+        cells_of(matrix), predictor.curves.family, trial_correlation_of(fit)
+    )
+    with np.errstate(invalid="ignore"):  # An item without responses has 0 / 0.
+        outfit = summarise_residuals(statistics, predictor).items["outfit"]
+    return np.allclose(outfit, fit.items["outfit"], rtol=1e-3, atol=1e-4, equal_nan=True)

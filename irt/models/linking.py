@@ -1,208 +1,309 @@
-"""The fit of a suite: each benchmark on its own, and then all of them on one scale.
+"""The fit of a suite, a matrix of several benchmarks: each is fitted alone, and then linked here.
 
-On benchmark b a subject acts with ability + effect_b. Its ability in b's own fit is a measurement
-of that, so a one-factor model of those abilities gives the common scale. Each benchmark keeps its
-own priors, groups, trials and dispersion, and counts by how well it agrees with the rest, not by
-its size.
+Subject s's ability x_sb in benchmark b's own fit, with the error se_sb, measures a common ability:
+
+    x_sb = intercept_b + loading_b theta_s + N(0, unique_b) + N(0, se_sb^2),   theta_s ~ N(0, 1)
+
+That is a one-factor model. On the common scale, the subject acts on the benchmark at the level
+(x_sb - intercept_b) / loading_b, and its effect there is that level less theta_s. So each benchmark
+keeps its own priors, groups, trials and dispersion, and counts by how well it agrees with the rest
+and not by its size. A subject links a benchmark if it ran that one and some other.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from irt.arrays import Z95, Floats, ratio, sum_by
+from irt.arrays import Z95, Bools, Floats, ratio, sum_by
 from irt.data import ResponseMatrix, cells_of
-from irt.data.suite import benchmark_codes
+from irt.data.suite import benchmark_codes, named_benchmarks
 from irt.errors import notify
-from irt.models.details import Details, of_scale
+from irt.models.details import Details, scale_details
 from irt.models.draws import Draws
 from irt.models.families import family_with
-from irt.models.fitted import Fit, predictor_of
 from irt.models.logistic import logit
 from irt.models.nodes import Nodes
 from irt.models.prediction import Curves, GroupEffects, Predictor
 from irt.models.rescaling import rescaled
+from irt.models.result import Fit, draws_of, predictor_of
+from irt.models.tables import labelled_table
 from irt.stats.factor import LEAST_LOADING, OneFactor
 from irt.stats.multiplicity import bonferroni_z
 from irt.text.phrases import listing
 
-LEAST_LINKING = 3  # subjects that ran a benchmark and some other, for it to be predicted
+LEAST_LINKING = 3  # So many subjects must link a benchmark for results on it to be predicted.
 _NODE_SPACING = 0.25
+_NODE_MARGIN = 1.5  # The curves reach this far past the lowest and the highest level.
+_LEAST_UNIT = 0.1  # for subjects that are all alike
 
 
-def linked(matrix: ResponseMatrix, own: dict[str, Fit]) -> Fit:
-    """The fit of a matrix, from those of its benchmarks."""
-    if not matrix.benchmark.is_suite:
-        return next(iter(own.values()))
-    from scipy.special import stdtrit  # slow to import
+class _CommonScale(NamedTuple):
+    """All subjects and the linked benchmarks, on the scale of the factor theta.
 
-    fits = _connected(own)
-    abilities, errors = (
-        np.column_stack([one.subjects[name] for one in fits.values()]) for name in ("ability", "se")
+    Attributes:
+        factor: The one-factor model, which has a row for each placed subject.
+        is_placed: Which subjects ran any of the benchmarks. The others have the prior N(0, 1).
+        n_linking: The number of subjects that link each benchmark.
+        ability, ability_sd: The mean and sd of each subject's theta.
+        levels, level_sd: Each subject's level on each benchmark, NaN where it did not run it, and
+            the sd of that level or of its prediction (subjects x benchmarks).
+        weights: What one unit of each level adds to the subject's ability (subjects x benchmarks).
+    """
+
+    factor: OneFactor
+    is_placed: Bools
+    n_linking: Floats
+    ability: Floats
+    ability_sd: Floats
+    levels: Floats
+    level_sd: Floats
+    weights: Floats
+
+
+def linked(matrix: ResponseMatrix, benchmark_fits: dict[str, Fit]) -> Fit:
+    """Return the fit of a matrix from those of its benchmarks. A single one needs no link."""
+    if not named_benchmarks(matrix.benchmark):
+        return next(iter(benchmark_fits.values()))
+
+    fits = _largest_linked_set(benchmark_fits)
+    scale = _common_scale(fits)
+    _note_unrelated(list(fits), scale.factor)
+    lines = zip(fits.items(), scale.factor.intercept, scale.factor.loading, strict=True)
+    fits = {
+        name: rescaled(fit, -intercept / loading, 1 / loading)
+        for (name, fit), intercept, loading in lines
+    }
+
+    predictor = _predictor(matrix, fits, scale)
+    subjects = _subjects(matrix, fits, scale)
+    details = _sampler_details(fits) | scale_details(
+        matrix.benchmark.scale, predictor.curves.family
     )
-    has_run, ids = ~np.isnan(abilities), matrix.subjects.index
-    is_placed, n_linking = has_run.any(axis=1), has_run[has_run.sum(axis=1) > 1].sum(axis=0)
-    model = OneFactor.fitted(abilities[is_placed], errors[is_placed] ** 2)
-    if len(unrelated := pd.Index(list(fits))[model.loading <= LEAST_LOADING]):
+    details["predictable"] = [
+        name for name, n in zip(fits, scale.n_linking, strict=True) if n >= LEAST_LINKING
+    ]
+    details["unusual"] = _unusual_results(scale.factor, subjects.index[scale.is_placed], list(fits))
+    first_fit = next(iter(fits.values()))
+    suite_fit = Fit(
+        subjects,
+        _items(matrix, fits),
+        first_fit.model,
+        first_fit.method,
+        all(fit.converged for fit in fits.values()),
+        sum(fit.log_likelihood for fit in fits.values()),
+        details,
+        predictor,
+        _joined_draws(fits, scale, details.get("seed", 0)),
+        benchmark_fits,
+    )
+    return _standardised(suite_fit, scale.ability[scale.is_placed])
+
+
+def _largest_linked_set(fits: dict[str, Fit]) -> dict[str, Fit]:
+    """Keep the benchmarks that shared subjects tie together: of several sets, that run the most."""
+    from scipy.sparse.csgraph import connected_components  # It is slow to import.
+
+    has_run = np.array([fit.subjects["ability"].notna() for fit in fits.values()], np.float32)
+    _, set_of_benchmark = connected_components(has_run @ has_run.T > 0, directed=False)
+    largest_set = np.bincount(set_of_benchmark, has_run.sum(axis=1)).argmax()
+    apart = [name for name, code in zip(fits, set_of_benchmark, strict=True) if code != largest_set]
+    if apart:
+        notify(f"Left off the common scale, sharing no subject with the rest: {listing(apart)}.")
+    return {name: fit for name, fit in fits.items() if name not in apart}
+
+
+def _common_scale(fits: dict[str, Fit]) -> _CommonScale:
+    """Fit the one-factor model, and allow for its lines being estimates.
+
+    With w_sb what one unit of x_sb adds to theta_s, and L_sb the variance of the line
+    intercept_b + loading_b theta_s:
+
+        Var theta_s = its posterior variance + sum_b w_sb^2 L_sb
+
+    A level that was run has the variance se_sb^2 / loading_b^2. A predicted one has
+
+        Var theta_s + (unique_b + L_sb) (t / 1.96)^2 / loading_b^2
+
+    t is Student's 97.5% point on n + 1 degrees of freedom, since unique_b is learnt from just the n
+    subjects that link the benchmark.
+    """
+    from scipy.special import stdtrit  # It is slow to import.
+
+    abilities = np.column_stack([fit.subjects["ability"] for fit in fits.values()])
+    errors = np.column_stack([fit.subjects["se"] for fit in fits.values()])
+    has_run = ~np.isnan(abilities)
+    is_placed = has_run.any(axis=1)
+    n_linking = has_run[has_run.sum(axis=1) > 1].sum(axis=0)
+    factor = OneFactor.fitted(abilities[is_placed], errors[is_placed] ** 2)
+
+    ability = np.zeros(len(abilities))
+    variance = np.ones(len(abilities))
+    ability[is_placed], variance[is_placed] = factor.factor()
+    weights = np.zeros(abilities.shape)
+    weights[is_placed] = factor.score_weights()
+    line_variance = np.zeros(abilities.shape)
+    line_variance[is_placed] = factor.line_variance()
+    variance += (weights**2 * line_variance).sum(axis=1)
+
+    student_widening = stdtrit(n_linking + 1, 0.975) / Z95
+    unseen_variance = (factor.unique + line_variance) * student_widening**2
+    predicted_variance = variance[:, None] * factor.loading**2 + unseen_variance
+    return _CommonScale(
+        factor,
+        is_placed,
+        n_linking,
+        ability,
+        ability_sd=np.sqrt(variance),
+        levels=(abilities - factor.intercept) / factor.loading,
+        level_sd=np.sqrt(np.where(has_run, errors**2, predicted_variance)) / factor.loading,
+        weights=weights * factor.loading,
+    )
+
+
+def _note_unrelated(names: list[str], factor: OneFactor) -> None:
+    unrelated = pd.Index(names)[factor.loading <= LEAST_LOADING]
+    if len(unrelated):
         notify(
             f"The results on {listing(unrelated)} hardly follow the rest, so one ability says "
             "little of them, and their difficulties on its scale mean little."
         )
-    ability, variance = np.zeros(len(ids)), np.ones(len(ids))
-    ability[is_placed], variance[is_placed] = model.factor()
-    score_weights, of_link = np.zeros((2, *abilities.shape))
-    score_weights[is_placed], of_link[is_placed] = model.score_weights(), model.line_variance()
-    variance += (score_weights**2 * of_link).sum(axis=1)
-    # Student's t, since the variance of a benchmark's effect is learnt from those that link it.
-    unseen = (model.unique + of_link) * (stdtrit(n_linking + 1, 0.975) / Z95) ** 2
-    levels = (abilities - model.intercept) / model.loading
-    lines = zip(fits.items(), model.intercept, model.loading, strict=True)
-    common = {name: rescaled(one, -shift / slope, 1 / slope) for (name, one), shift, slope in lines}
-    predictor = _predictor(
-        matrix,
-        common,
-        (ability, np.sqrt(variance)),
-        np.where(has_run, levels, ability[:, None]),
-        np.sqrt(np.where(has_run, errors**2, variance[:, None] * model.loading**2 + unseen))
-        / model.loading,
-        float(np.sqrt(np.mean(model.unique / model.loading**2))),
+
+
+def _predictor(matrix: ResponseMatrix, fits: dict[str, Fit], scale: _CommonScale) -> Predictor:
+    """Join the benchmarks' curves, with each benchmark as a group that has an effect."""
+    levels = np.where(np.isnan(scale.levels), scale.ability[:, None], scale.levels)
+    nodes = Nodes.spanning(levels.min() - _NODE_MARGIN, levels.max() + _NODE_MARGIN, _NODE_SPACING)
+    benchmark_of_item = benchmark_codes(matrix.items, matrix.benchmark)
+    all_names = list(matrix.benchmark.benchmarks)
+    codes = np.array([all_names.index(name) for name in fits])
+
+    # An item of a benchmark that was left out keeps a flat curve, at its solve rate.
+    cells = cells_of(matrix)
+    flat_logits = logit(np.nan_to_num(cells.solve_rate, nan=0.5).clip(0.01, 0.99))
+    logits = np.tile(flat_logits.astype(np.float32), (nodes.count, 1))
+    dispersion = np.ones(len(flat_logits))
+    for code, fit in zip(codes, fits.values(), strict=True):
+        curves = predictor_of(fit).marginal_curves
+        logits[:, benchmark_of_item == code] = curves.logits_at(nodes.points)
+        dispersion[benchmark_of_item == code] = curves.family.dispersion
+    family = family_with(None if cells.is_binary else dispersion)
+
+    subject, column = np.indices(levels.shape).reshape(2, -1)
+    effect_sd = float(np.sqrt(np.mean(scale.factor.unique / scale.factor.loading**2)))
+    effects = GroupEffects(
+        effect_sd, benchmark_of_item, subject, codes[column], levels.ravel(), scale.level_sd.ravel()
     )
-    subjects = _subjects(matrix, fits, np.where(is_placed, [ability, np.sqrt(variance)], np.nan))
-    subjects[[f"effect_{name}" for name in fits]] = levels - ability[:, None]
-    items = pd.concat(one.items for one in common.values()).reindex(matrix.items.index)
-    details = _details(fits) | of_scale(matrix.benchmark.scale, predictor.curves.family)
-    details["predictable"] = [
-        name for name, n in zip(fits, n_linking, strict=True) if n >= LEAST_LINKING
-    ]
-    details["unusual"] = _unusual(model.surprises(), ids[is_placed], list(fits))
-    first = next(iter(fits.values()))
-    fit = Fit(
-        subjects,
-        items.astype({"on_prior": "boolean"})
-        .fillna({"on_prior": True, "bound": 0})
-        .astype({"on_prior": bool, "bound": np.int8}),
-        first.model,
-        first.method,
-        all(one.converged for one in fits.values()),
-        sum(one.log_likelihood for one in fits.values()),
-        details,
-        predictor,
-        _draws(common, subjects, score_weights * model.loading, details.get("seed", 0)),
-        _benchmarks=own,
-    )
-    origin, unit = ability[is_placed].mean(), max(ability[is_placed].std(), 0.1)
-    return rescaled(fit, -origin / unit, 1 / unit)
+    return Predictor(Curves(nodes, logits, family), scale.ability, scale.ability_sd, effects)
 
 
-def _connected(fits: dict[str, Fit]) -> dict[str, Fit]:
-    """The benchmarks that shared subjects tie together; of several such sets, the largest."""
-    from scipy.sparse.csgraph import connected_components  # slow to import
+def _subjects(matrix: ResponseMatrix, fits: dict[str, Fit], scale: _CommonScale) -> pd.DataFrame:
+    """Infit and outfit are means over the benchmarks, weighted by the items run on each."""
+    cells = cells_of(matrix)
+    n_run = np.zeros((len(fits), cells.shape[0]))
+    for row, fit in zip(n_run, fits.values(), strict=True):
+        is_of_benchmark = matrix.items.index.isin(fit.items.index)
+        row[:] = sum_by(cells.subject, cells.shape[0], is_of_benchmark[cells.item])
 
-    has_run = np.array([one.subjects["ability"].notna() for one in fits.values()], np.float32)
-    labels = connected_components(has_run @ has_run.T > 0, directed=False)[1]
-    is_kept = labels == np.bincount(labels, has_run.sum(axis=1)).argmax()
-    if apart := [name for name, kept in zip(fits, is_kept, strict=True) if not kept]:
-        notify(f"Left off the common scale, sharing no subject with the rest: {listing(apart)}.")
-    return {name: one for name, one in fits.items() if name not in apart}
-
-
-def _subjects(matrix: ResponseMatrix, fits: dict[str, Fit], estimates: Floats) -> pd.DataFrame:
-    """Infit and outfit are means over the benchmarks, by the number of items run on each."""
-    (ability, se), cells = estimates, cells_of(matrix)
-    n_run = [
-        sum_by(cells.subject, cells.shape[0], matrix.items.index.isin(one.items.index)[cells.item])
-        for one in fits.values()
-    ]
-    columns = {
-        "ability": ability,
-        "se": se,
-        "lower": ability - Z95 * se,
-        "upper": ability + Z95 * se,
-    }
+    columns = {"ability": scale.ability, "se": scale.ability_sd}
     for name in ("infit", "outfit"):
-        own = np.nan_to_num([one.subjects[name] for one in fits.values()])
-        columns[name] = ratio((own * n_run).sum(axis=0), np.sum(n_run, axis=0))
-    bound = (cells.accuracy == 1).astype(np.int8) - (cells.accuracy == 0)
-    table = pd.DataFrame(columns, matrix.subjects.index)
-    return table.assign(on_prior=np.isnan(ability) | (bound != 0), bound=bound)
+        by_benchmark = np.nan_to_num([fit.subjects[name] for fit in fits.values()])
+        columns[name] = ratio((by_benchmark * n_run).sum(axis=0), n_run.sum(axis=0))
+    bound = np.select([cells.accuracy == 1, cells.accuracy == 0], [1, -1], 0)
+
+    table = labelled_table(
+        {name: values[scale.is_placed] for name, values in columns.items()},
+        bound[scale.is_placed],
+        matrix.subjects.index,
+        scale.is_placed,
+    )
+    table[[f"effect_{name}" for name in fits]] = scale.levels - scale.ability[:, None]
+    return table
 
 
-def _unusual(
-    z: Floats, subjects: "pd.Index[str]", names: list[str]
+def _items(matrix: ResponseMatrix, fits: dict[str, Fit]) -> pd.DataFrame:
+    """Stack the benchmarks' items. Those of a benchmark that was left out have no estimates."""
+    stacked = pd.concat(fit.items for fit in fits.values())
+    ids = matrix.items.index
+    return stacked.reindex(ids).assign(
+        on_prior=stacked["on_prior"].reindex(ids, fill_value=True),
+        bound=stacked["bound"].reindex(ids, fill_value=0),
+    )
+
+
+def _unusual_results(
+    factor: OneFactor, subjects: "pd.Index[str]", names: list[str]
 ) -> list[tuple[str, str, float]]:
-    """Subject, benchmark and z, largest first, at a family-wise error rate of 5%."""
+    """Return subject, benchmark and z of each result that the subject's others do not predict.
+
+    The largest z comes first. By Bonferroni's rule, there is at most a 5% chance of any by luck.
+    """
+    z = factor.surprises()
     rows, columns = np.nonzero(np.abs(z) > bonferroni_z(int(np.isfinite(z).sum())))
-    found = [
-        (subjects[int(i)], names[j], float(z[i, j])) for i, j in zip(rows, columns, strict=True)
+    largest_first = np.argsort(-np.abs(z[rows, columns]), kind="stable")
+    return [
+        (subjects[int(row)], names[column], float(z[row, column]))
+        for row, column in zip(rows[largest_first], columns[largest_first], strict=True)
     ]
-    return sorted(found, key=lambda one: -abs(one[2]))
 
 
-def _details(fits: dict[str, Fit]) -> Details:
-    """The sampler's settings, and the worst of the benchmarks' diagnostics."""
-    own = [one.details for one in fits.values()]
+def _sampler_details(fits: dict[str, Fit]) -> Details:
+    """Return any sampler's settings, and the worst of the benchmarks' diagnostics."""
+    all_details = [fit.details for fit in fits.values()]
+    first = all_details[0]
     details: Details = {}
-    for name in ("dimensions", "draws", "chains", "seed"):
-        if name in own[0]:
-            details[name] = own[0][name]
-    if "r_hat" in own[0]:
-        details["r_hat"] = max(one["r_hat"] for one in own)
-        details["effective_sample_size"] = min(one["effective_sample_size"] for one in own)
-        details["divergences"] = sum(one["divergences"] for one in own)
+    for setting in ("dimensions", "draws", "chains", "seed"):
+        if setting in first:
+            details[setting] = first[setting]
+    if "r_hat" in first:
+        details["r_hat"] = max(each["r_hat"] for each in all_details)
+        details["effective_sample_size"] = min(
+            each["effective_sample_size"] for each in all_details
+        )
+        details["divergences"] = sum(each["divergences"] for each in all_details)
         details["predictive_checks"] = [
             check | {"statistic": f"{name}: {check['statistic']}"}
-            for name, one in fits.items()
-            for check in one.details["predictive_checks"]
+            for name, fit in fits.items()
+            for check in fit.details["predictive_checks"]
         ]
     return details
 
 
-def _draws(
-    fits: dict[str, Fit], subjects: pd.DataFrame, weights: Floats, seed: int
-) -> Draws | None:
-    """Ability moves with each benchmark's draws by its `weights`, and the rest of it is normal."""
-    own = [one._draws.variables for one in fits.values() if one._draws]
-    if not own:
-        return None
-    moves = np.zeros((*own[0]["ability"].shape[:2], len(subjects)))
-    for one, variables, weight in zip(fits.values(), own, weights.T, strict=True):
-        has_run, draws = one.subjects["se"].notna().to_numpy(), variables["ability"]
-        moves[..., has_run] += weight[has_run] * (draws - draws.mean(axis=(0, 1)))
-    ability, se = subjects[["ability", "se"]].to_numpy().T
-    rest = np.sqrt(np.maximum(se**2 - moves.var(axis=(0, 1)), 0))
-    moves += ability + rest * np.random.default_rng(seed).normal(size=moves.shape)
-    order = pd.concat(one.items["se"].dropna() for one in fits.values()).index.argsort()
-    joined = {
-        name: np.concatenate([one[name] for one in own], axis=2)[..., order]
-        for name, draws in own[0].items()
-        if draws.ndim == 3 and name != "ability"
-    }
-    if "diverging" in own[0]:
-        joined["diverging"] = np.any([one["diverging"] for one in own], axis=0)
-    return Draws({"ability": moves[..., ~np.isnan(se)]} | joined)
+def _joined_draws(fits: dict[str, Fit], scale: _CommonScale, seed: int) -> Draws | None:
+    """Return draws of the common ability, and those of all items in the order of their ids."""
+    all_draws = []
+    for fit in fits.values():
+        draws = draws_of(fit)
+        if draws is None:
+            return None
+        all_draws.append(draws)
+    variables = {"ability": _common_ability_draws(all_draws, scale, seed)}
+    by_id = pd.concat(fit.items["se"].dropna() for fit in fits.values()).index.argsort()
+    for name in all_draws[0].item_parameters:
+        side_by_side = np.concatenate([draws.variables[name] for draws in all_draws], axis=2)
+        variables[name] = side_by_side[..., by_id]
+    if "diverging" in all_draws[0].variables:
+        variables["diverging"] = np.any([draws.variables["diverging"] for draws in all_draws], 0)
+    return Draws(variables)
 
 
-def _predictor(
-    matrix: ResponseMatrix,
-    fits: dict[str, Fit],
-    abilities: tuple[Floats, Floats],
-    levels: Floats,
-    level_sd: Floats,
-    effect_sd: float,
-) -> Predictor:
-    """`levels` (subjects x benchmarks) are ability + effect, predicted where one was not run."""
-    nodes = Nodes.spanning(levels.min() - 1.5, levels.max() + 1.5, _NODE_SPACING)
-    codes, cells = benchmark_codes(matrix.items, matrix.benchmark), cells_of(matrix)
-    positions = pd.Index(list(matrix.benchmark.benchmarks)).get_indexer(pd.Index(list(fits)))
-    # Items that could not be fitted have a flat curve at their solve rate.
-    flat = logit(np.nan_to_num(cells.solve_rate, nan=0.5).clip(0.01, 0.99))
-    logits, dispersion = np.tile(flat.astype(np.float32), (nodes.count, 1)), np.ones(len(flat))
-    for position, one in zip(positions, fits.values(), strict=True):
-        curves = predictor_of(one).marginal_curves
-        logits[:, codes == position] = curves.logits_at(nodes.points)
-        dispersion[codes == position] = curves.family.dispersion
-    subject, column = np.indices(levels.shape).reshape(2, -1)
-    effects = GroupEffects(
-        effect_sd, codes, subject, positions[column], levels.ravel(), level_sd.ravel()
-    )
-    family = family_with(None if cells.is_binary else dispersion)
-    return Predictor(Curves(nodes, logits, family), *abilities, effects)
+def _common_ability_draws(all_draws: list[Draws], scale: _CommonScale, seed: int) -> Floats:
+    """Let the ability move with each benchmark's draws, by its weight, and add the rest as noise.
+
+    The rest is normal, with whatever variance brings the total to that of the common ability.
+    """
+    n_chains, n_draws, _ = all_draws[0].variables["ability"].shape
+    moves = np.zeros((n_chains, n_draws, len(scale.ability)))
+    for draws, levels, weights in zip(all_draws, scale.levels.T, scale.weights.T, strict=True):
+        has_run = ~np.isnan(levels)
+        level_draws = draws.variables["ability"]
+        moves[..., has_run] += weights[has_run] * (level_draws - level_draws.mean(axis=(0, 1)))
+    rest_sd = np.sqrt(np.maximum(scale.ability_sd**2 - moves.var(axis=(0, 1)), 0))
+    noise = np.random.default_rng(seed).normal(size=moves.shape)
+    return np.asarray((moves + scale.ability + rest_sd * noise)[..., scale.is_placed])
+
+
+def _standardised(fit: Fit, abilities: Floats) -> Fit:
+    """Move to the scale where these abilities have mean 0 and standard deviation 1."""
+    unit = max(float(abilities.std()), _LEAST_UNIT)
+    return rescaled(fit, -float(abilities.mean()) / unit, 1 / unit)

@@ -1,4 +1,4 @@
-"""Evenly spaced abilities at which curves are held, and interpolation between them.
+"""Nodes: evenly spaced abilities at which curves are held, and interpolation between them.
 
 A smooth function of ability is known well from a few dozen values. So a subject, however precisely
 it is placed, becomes a row of weights on the nodes, and all work on the responses becomes matrix
@@ -14,73 +14,105 @@ import numpy as np
 
 from irt.arrays import Floats, Ints
 
-# The trapezoid rule integrates a normal to 1e-5 on points this many sds apart.
+# The trapezoid rule integrates a normal to 1e-5 on points this many standard deviations apart.
 SPACING_IN_SDS = 1.2
-_ORDER = 6  # of the interpolation
-_OFFSETS = np.arange(_ORDER)
-_SCALES = [
-    (-1) ** (_ORDER - 1 - k) / (factorial(k) * factorial(_ORDER - 1 - k)) for k in range(_ORDER)
-]
-_MOST = 128
+
+_STENCIL_SIZE = 6  # A value is interpolated from this many neighbouring nodes.
+_STENCIL = np.arange(_STENCIL_SIZE)
+# For each k of the stencil, 1 / prod_{m != k} (k - m): the denominators of Lagrange's weights.
+_LAGRANGE_FACTORS = np.array(
+    [
+        (-1) ** (_STENCIL_SIZE - 1 - k) / (factorial(k) * factorial(_STENCIL_SIZE - 1 - k))
+        for k in range(_STENCIL_SIZE)
+    ]
+)
+_FEWEST_NODES = 2 * _STENCIL_SIZE
+_MOST_NODES = 128
+_MOST_SUBDIVISIONS = 400  # of the step between two nodes
+
+# New nodes are a little wider and finer than asked for, so that they serve for many iterations.
+_SPARE_RANGE = 0.04
+_SPARE_FINENESS = 0.9
 
 
 @dataclass(frozen=True)
 class Nodes:
+    """The `count` abilities first, first + step, first + 2 step and so on."""
+
     first: float
     step: float
     count: int
 
     @classmethod
     def spanning(cls, low: float, high: float, step: float) -> Self:
-        count = int(np.clip(np.ceil((high - low) / step) + 1, 2 * _ORDER, _MOST))
+        """Return nodes from `low` to `high`, at most `step` apart unless that takes too many."""
+        count = int(np.clip(np.ceil((high - low) / step) + 1, _FEWEST_NODES, _MOST_NODES))
         return cls(float(low), float(high - low) / (count - 1), count)
+
+    @classmethod
+    def amply_spanning(cls, low: float, high: float, step: float) -> Self:
+        """Return nodes that span the range with a little to spare, in width and in fineness."""
+        spare = _SPARE_RANGE * (high - low)
+        return cls.spanning(low - spare, high + spare, _SPARE_FINENESS * step)
 
     @property
     def last(self) -> float:
+        """The highest node."""
         return self.first + self.step * (self.count - 1)
 
     @cached_property
     def points(self) -> Floats:
+        """The ability at each node."""
         return (self.first + self.step * np.arange(self.count)).astype(np.float32)
 
-    def refitted(self, low: float, high: float, step: float) -> Self:
-        """These nodes if they cover the range finely enough, or else new, roomier ones."""
-        is_fine = self.step <= step or self.count == _MOST
-        if is_fine and self.first <= low and high <= self.last:
-            return self
-        room = 0.04 * (high - low)
-        return self.spanning(low - room, high + room, 0.9 * step)
+    def covers(self, low: float, high: float, step: float) -> bool:
+        """Whether these nodes span the range, and are as fine as `step` or as they can be."""
+        is_fine = self.step <= step or self.count == _MOST_NODES
+        return is_fine and self.first <= low and high <= self.last
 
-    def finer(self, step: float) -> Floats:
-        """Points no further apart than `step`, among them the nodes."""
-        parts = int(np.clip(np.ceil(self.step / step), 1, 400))
-        return np.linspace(self.first, self.last, (self.count - 1) * parts + 1)
+    def finer_grid(self, step: float) -> Floats:
+        """Return evenly spaced abilities at most `step` apart, among which are the nodes."""
+        subdivisions = int(np.clip(np.ceil(self.step / step), 1, _MOST_SUBDIVISIONS))
+        return np.linspace(self.first, self.last, (self.count - 1) * subdivisions + 1)
 
-    @lru_cache(maxsize=4)  # noqa: B019  (Nodes are three numbers.)
-    def _between(self, n_points: int) -> Floats:
-        return self.weights(np.linspace(self.first, self.last, n_points))
-
-    def interpolation(self, finer: Floats) -> Floats:
-        """The `weights` of those points, which iteration after iteration asks for."""
-        return self._between(len(finer))
-
-    def stencil(self, abilities: Floats) -> tuple[Ints, Floats]:
-        """For each ability, six nodes and their Lagrange weights. Past the ends, a line."""
-        position = (np.asarray(abilities, float) - self.first) / self.step
-        inside = np.clip(position, 0, self.count - 1)
-        start = np.clip(inside.astype(np.intp) - (_ORDER // 2 - 1), 0, self.count - _ORDER)
-        gaps = (inside - start) - _OFFSETS[:, None]
-        gaps[gaps == 0] = 1e-30
-        weights = gaps.prod(axis=0) / gaps * np.array(_SCALES)[:, None]
-        below, above = np.maximum(-position, 0), np.maximum(position - (self.count - 1), 0)
-        weights[:2] += below, -below
-        weights[-2:] += -above, above
-        weights[np.abs(weights) < 1e-12] = 0
-        return (start + _OFFSETS[:, None]).T, weights.T
+    def grid_weights(self, grid: Floats) -> Floats:
+        """Return the `weights` of a `finer_grid`. They are cached, as each iteration needs them."""
+        return _weights_of_even_grid(self, len(grid))
 
     def weights(self, abilities: Floats) -> Floats:
-        """W (abilities x nodes), such that W @ f(nodes) is f(abilities)."""
-        columns, values = self.stencil(abilities)
-        weights = np.zeros((len(columns), self.count), np.float32)
-        weights[np.arange(len(columns))[:, None], columns] = values
+        """Return W (abilities x nodes), such that W @ f(nodes) is close to f(abilities)."""
+        nodes, node_weights = self.stencil(abilities)
+        weights = np.zeros((len(nodes), self.count), np.float32)
+        weights[np.arange(len(nodes))[:, None], nodes] = node_weights
         return weights
+
+    def stencil(self, abilities: Floats) -> tuple[Ints, Floats]:
+        """Return the six nodes around each ability, and their weights (each abilities x 6).
+
+        For an ability at position x, counted in steps from the first of its six, node k has
+        Lagrange's weight prod_{m != k} (x - m) / (k - m). Past either end of the nodes, a function
+        goes on along the straight line through its last two values.
+        """
+        position = (np.asarray(abilities, float) - self.first) / self.step
+        inside = np.clip(position, 0, self.count - 1)
+        centred_start = inside.astype(np.intp) - (_STENCIL_SIZE // 2 - 1)
+        start = np.clip(centred_start, 0, self.count - _STENCIL_SIZE)
+
+        distances = (inside - start) - _STENCIL[:, None]
+        distances[distances == 0] = 1e-30  # An ability right on a node would divide 0 by 0.
+        weights = distances.prod(axis=0) / distances * _LAGRANGE_FACTORS[:, None]
+
+        steps_below = np.maximum(-position, 0)
+        weights[0] += steps_below
+        weights[1] -= steps_below
+        steps_above = np.maximum(position - (self.count - 1), 0)
+        weights[-1] += steps_above
+        weights[-2] -= steps_above
+
+        weights[np.abs(weights) < 1e-12] = 0
+        return (start + _STENCIL[:, None]).T, weights.T
+
+
+@lru_cache(maxsize=4)
+def _weights_of_even_grid(nodes: Nodes, n_points: int) -> Floats:
+    return nodes.weights(np.linspace(nodes.first, nodes.last, n_points))

@@ -1,5 +1,9 @@
-"""The choices that `fit` offers, and which go together."""
+"""The models and methods that `irt.fit` offers, and which of them go together.
 
+A method is what the user asks for. An engine is what runs: any method but `auto`.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
@@ -11,9 +15,19 @@ from irt.text.phrases import listing, quoted
 Model = Literal["rasch", "2pl", "3pl", "4pl", "partial", "graded"]
 Method = Literal["auto", "em", "mml", "nuts", "svi"]
 
+_BAYESIAN_ENGINES = ("nuts", "svi")
+_LEAST_OF_SETTING = {"dimensions": 1, "draws": 10, "chains": 1, "seed": 0}
+
 
 class Specification(NamedTuple):
-    """What a model gives each item: a slope, a difficulty, and perhaps a floor and a ceiling."""
+    """What a model gives each item.
+
+    Attributes:
+        n_parameters: 2 for a slope and a difficulty, 3 with a floor, and 4 with a ceiling too.
+        common_slope: Whether all items share one slope.
+        partial_credit: Whether the curve also learns from the scores of failed attempts.
+        is_graded: Whether each grade has a threshold, beside the `n_parameters`.
+    """
 
     n_parameters: int
     common_slope: bool = False
@@ -22,6 +36,7 @@ class Specification(NamedTuple):
 
     @property
     def is_2pl(self) -> bool:
+        """Whether an item has its own slope and difficulty, and nothing more."""
         return self == SPECIFICATIONS["2pl"]
 
 
@@ -37,7 +52,7 @@ SPECIFICATIONS = {
 
 @dataclass(frozen=True)
 class Sampling:
-    """Settings that only `nuts` and `svi` use."""
+    """The settings that only `nuts` and `svi` use. `draws` is for each chain."""
 
     dimensions: int = 1
     draws: int = 500
@@ -46,43 +61,54 @@ class Sampling:
     device: str = "cpu"
 
     def __post_init__(self) -> None:
-        for name, least in (("dimensions", 1), ("draws", 10), ("chains", 1), ("seed", 0)):
-            if getattr(self, name) < least:
-                raise IrtError(f"{name} is {getattr(self, name)}. It must be {least} or more.")
+        for name, least in _LEAST_OF_SETTING.items():
+            value = getattr(self, name)
+            if value < least:
+                raise IrtError(f"{name} is {value}. It must be {least} or more.")
 
 
-def resolve_method(model: str, method: str, sampling: Sampling) -> str:
-    """The engine to run: `em`, `mml`, `nuts` or `svi`."""
-    for name, value, allowed in (
-        ("model", model, get_args(Model)),
-        ("method", method, get_args(Method)),
-    ):
-        if value not in allowed:
-            raise IrtError(
-                f"There is no {name} {quoted(value)}. Choose {listing(allowed, last='or')}."
-            )
+def is_bayesian_only(model: str, sampling: Sampling) -> bool:
+    """Whether only `nuts` and `svi` can fit this: partial credit, or several dimensions."""
+    return SPECIFICATIONS[model].partial_credit or sampling.dimensions > 1
+
+
+def choose_engine(model: str, method: str, sampling: Sampling) -> str:
+    """Check that the options go together, and return `em`, `mml`, `nuts` or `svi`."""
+    _check_choice("model", model, get_args(Model))
+    _check_choice("method", method, get_args(Method))
     if sampling.dimensions > 1 and not SPECIFICATIONS[model].is_2pl:
         raise IrtError(f"Only the 2pl has several dimensions. Leave out the model {model}.")
-    needs_pyro = SPECIFICATIONS[model].partial_credit or sampling.dimensions > 1
-    if needs_pyro and method in ("em", "mml"):
+
+    needs_bayes = is_bayesian_only(model, sampling)
+    default_engine = "svi" if needs_bayes else "em"
+    engine = default_engine if method == "auto" else method
+    if engine in _BAYESIAN_ENGINES:
+        return engine
+    if needs_bayes:
         raise IrtError(
             f"{method} fits neither partial credit nor several dimensions. Use svi or nuts."
         )
-    engine = method if method != "auto" else "svi" if needs_pyro else "em"
-    if engine in ("em", "mml") and sampling.device != "cpu":
+    if sampling.device != "cpu":
         raise IrtError(f"Only nuts and svi can run on {sampling.device}. Choose one as the method.")
     return engine
 
 
 def check_responses(model: str, engine: str, cells: Cells, scale: Scale) -> None:
-    """Refuse what would have to round the scores."""
-    if not cells.is_binary and SPECIFICATIONS[model].partial_credit:
+    """Refuse a model or an engine that would have to round scores to passes and failures."""
+    if cells.is_binary:
+        return
+    if SPECIFICATIONS[model].partial_credit:
         raise IrtError(
-            f"The model partial is for passes and failures with a score beside them, and these are "
+            "The model partial is for passes and failures with a score beside them, and these are "
             f"{scale}. Use the default model, or graded."
         )
-    if not cells.is_binary and engine == "mml" and not SPECIFICATIONS[model].is_graded:
+    if engine == "mml" and not SPECIFICATIONS[model].is_graded:
         raise IrtError(
             f"mml fits the {model} only to passes and failures, and these are {scale}. Use the "
             "default method, or the model graded."
         )
+
+
+def _check_choice(name: str, value: str, allowed: Sequence[str]) -> None:
+    if value not in allowed:
+        raise IrtError(f"There is no {name} {quoted(value)}. Choose {listing(allowed, last='or')}.")

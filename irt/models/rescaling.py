@@ -1,4 +1,7 @@
-"""A fit on another scale of ability."""
+"""A fit on another scale of ability, where each ability x becomes shift + stretch x.
+
+No prediction changes: difficulties move with the abilities, and slopes are divided by the stretch.
+"""
 
 import re
 from dataclasses import replace
@@ -9,46 +12,62 @@ import pandas as pd
 
 from irt.arrays import Z95, Floats
 from irt.models.draws import Draws
-from irt.models.fitted import Fit, predictor_of
+from irt.models.result import Fit, draws_of, predictor_of, with_arrays
+from irt.models.tables import estimate_name
 
-_PLACES = r"^(ability|difficulty|lower|upper|threshold_.*)$"
-_SDS = r"^(se|group_spread|effect_.*)$"
-_SLOPES = r"^discrimination"
+# The columns of a fit, and the variables of its draws, by how they change with the scale.
+_PLACES = re.compile(r"ability|difficulty|lower|upper|threshold_.*")
+_DISTANCES = re.compile(r"se|group_spread|effect_.*")
+_SLOPES = re.compile(r"discrimination|discrimination_se")
 
 
 def rescaled(fit: Fit, shift: float, stretch: float, covariance: Floats | None = None) -> Fit:
-    """Each ability x becomes shift + stretch x. The `covariance` of those two widens the errors."""
-    tables = [_rescaled(table, shift, stretch, covariance) for table in (fit.subjects, fit.items)]
-    draws = fit._draws and Draws(
-        {name: _moved(name, v, shift, stretch) for name, v in fit._draws.variables.items()}
+    """Return the fit on the new scale.
+
+    Give the `covariance` (2 x 2) of the shift and the stretch if they are estimates. It widens
+    every error in the fit's tables.
+    """
+    draws = draws_of(fit)
+    if draws:
+        variables = draws.variables.items()
+        draws = Draws({name: _moved(name, values, shift, stretch) for name, values in variables})
+    predictor = predictor_of(fit).rescaled(origin=-shift / stretch, unit=1 / stretch)
+    return replace(
+        with_arrays(fit, predictor, draws),
+        subjects=_rescaled_table(fit.subjects, shift, stretch, covariance),
+        items=_rescaled_table(fit.items, shift, stretch, covariance),
     )
-    predictor = predictor_of(fit).rescaled(-shift / stretch, 1 / stretch)
-    return replace(fit, subjects=tables[0], items=tables[1], _predictor=predictor, _draws=draws)
 
 
-def _rescaled(
+def _rescaled_table(
     table: pd.DataFrame, shift: float, stretch: float, covariance: Floats | None
 ) -> pd.DataFrame:
+    """Move each column, and add the uncertainty of the line to each error.
+
+    An estimate x gains the variance Var(shift) + 2 x Cov(shift, stretch) + x^2 Var(stretch). A new
+    slope a gains a^2 Var(stretch) / stretch^2.
+    """
     moved = table.assign(
         **{name: _moved(name, table[name], shift, stretch) for name in table.columns}
     )
     if covariance is None:
         return moved
-    old = table.iloc[:, 0]
-    se = np.sqrt(
-        moved["se"] ** 2 + covariance[0, 0] + 2 * old * covariance[0, 1] + old**2 * covariance[1, 1]
-    )
-    wider = Z95 * (se - moved["se"])
-    moved = moved.assign(se=se, lower=moved["lower"] - wider, upper=moved["upper"] + wider)
+    (of_shift, of_both), (_, of_stretch) = covariance
+    estimate = table[estimate_name(table)]
+    se = np.sqrt(moved["se"] ** 2 + of_shift + 2 * estimate * of_both + estimate**2 * of_stretch)
+    widening = Z95 * (se - moved["se"])
+    moved = moved.assign(se=se, lower=moved["lower"] - widening, upper=moved["upper"] + widening)
     if "discrimination" in moved:
-        of_link = moved["discrimination"] * np.sqrt(covariance[1, 1]) / stretch
-        moved["discrimination_se"] = np.hypot(moved["discrimination_se"], of_link)
+        from_stretch = moved["discrimination"] * np.sqrt(of_stretch) / stretch
+        moved["discrimination_se"] = np.hypot(moved["discrimination_se"], from_stretch)
     return moved
 
 
 def _moved(name: str, values: Any, shift: float, stretch: float) -> Any:
-    if re.match(_PLACES, name):
+    if _PLACES.fullmatch(name):
         return shift + stretch * values
-    if re.match(_SDS, name):
+    if _DISTANCES.fullmatch(name):
         return stretch * values
-    return values / stretch if re.match(_SLOPES, name) else values
+    if _SLOPES.fullmatch(name):
+        return values / stretch
+    return values

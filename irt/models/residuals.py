@@ -1,11 +1,16 @@
-"""How well the model describes each subject and each item.
+"""Infit and outfit: how well the model describes each subject and each item.
 
-Both statistics are mean squared residuals, near 1 where the model holds. `outfit` averages
-(y - p)^2 / variance, and so reacts to a few surprises. `infit` divides the sum of (y - p)^2 by the
-sum of variances, and so reacts to the responses that are most informative.
+Over the responses y of one subject or one item, each with the expectation m and the variance v:
 
-The variance of a score need not shrink near the ends of its scale as m (1 - m) does. So for `infit`
-it is a + b m (1 - m), with a and b from a regression over the items.
+    outfit = mean of (y - m)^2 / v           It reacts to a few surprises.
+    infit  = sum of (y - m)^2 / sum of v     It reacts to the most informative responses.
+
+Both are near 1 where the model holds. The variance of a score need not shrink near the ends of its
+scale as m (1 - m) does. So for the infit of scores, v is a + b m (1 - m), with a and b from a
+regression over the items.
+
+No sum visits the cells one by one. Each term is worked out at the nodes, the abilities at which the
+curves are held, and interpolated to the subjects' abilities by matrix products.
 """
 
 from typing import NamedTuple
@@ -13,86 +18,133 @@ from typing import NamedTuple
 import numpy as np
 
 from irt.arrays import Floats, blocks
-from irt.data import cells_of
-from irt.data.response_matrix import ResponseMatrix
-from irt.data.suite import benchmarks_of
 from irt.models.families import Family
-from irt.models.fitted import Fit, fits_of, predictor_of
-from irt.models.logistic import expit
+from irt.models.logistic import PASS, expit
 from irt.models.prediction import Predictor
 from irt.models.sufficient_statistics import SufficientStatistics
 
-_LARGEST_LOGIT = 7.0  # No single surprise counts for more than about 1,000.
-_CACHED_CELLS = 1 << 15
+_LARGEST_LOGIT = 7.0  # So no single surprise counts for more than about 1,000.
+_CELLS_PER_BLOCK = 1 << 15  # So many stay in the processor's cache.
+_TINY = 1e-9  # It stands in for a divisor of 0.
 
 
 class Residuals(NamedTuple):
+    """The columns `infit` and `outfit` of subjects and of items, and the total log-likelihood."""
+
     subjects: dict[str, Floats]
     items: dict[str, Floats]
     log_likelihood: float
 
 
+class _Terms(NamedTuple):
+    """The three things that are summed over responses, or their sums."""
+
+    squared: Floats  # (y - m)^2
+    variance: Floats  # v
+    standardised: Floats  # (y - m)^2 / v
+
+
 def summarise_residuals(statistics: SufficientStatistics, predictor: Predictor) -> Residuals:
+    """Compare the responses with the marginal curves, at each subject's estimated ability."""
     curves = predictor.marginal_curves
-    weights = curves.nodes.weights(predictor.ability)
+    weights = curves.nodes.weights(predictor.ability)  # subjects x nodes
     is_used = weights.any(axis=0)
-    weights, logits = np.ascontiguousarray(weights[:, is_used]), curves.logits[is_used]
-    counts = statistics.counts(weights)
-    family = curves.family
-    terms, log_likelihood = np.empty((3, 2, *logits.shape), logits.dtype), 0.0
-    for block in blocks(logits.shape[1], _CACHED_CELLS // len(logits)):
-        terms[..., block] = _terms(family, logits[:, block])
-        logs = family.log_terms(logits[:, block])
-        log_likelihood += np.einsum("okj,okj->j", counts[..., block], logs).sum(dtype=float)
-    by_subject = [np.einsum("sk,sk->s", statistics.totals(term), weights) for term in terms]
-    by_item = [np.einsum("okj,okj->j", counts, term) for term in terms]
+    weights = np.ascontiguousarray(weights[:, is_used])
+    logits = curves.logits[is_used]  # nodes x items
+    counts = statistics.counts(weights)  # outcomes x nodes x items
+
+    terms = _terms_at_nodes(curves.family, logits)
+    by_subject = _Terms(
+        *(np.einsum("sk,sk->s", statistics.totals(term), weights) for term in terms)
+    )
+    by_item = _Terms(*(np.einsum("okj,okj->j", counts, term) for term in terms))
+    n_of_subject = statistics.per_row.sum(axis=0)
+    n_of_item = statistics.per_item.sum(axis=0)
+
+    constant_share = 0.0
     if statistics.interior is not None:
-        interior, variance = statistics.interior_counts(weights), terms[1, 0]
-        for k, factor in ((0, np.ones_like(variance)), (2, 1 / variance)):
-            by_subject[k] -= (statistics.interior_totals(factor) * weights).sum(axis=1)
-            by_item[k] -= (interior * factor).sum(axis=0)
-    per_item = statistics.per_item.sum(axis=0)
-    even = 0.0 if statistics.interior is None else _even_share(by_item[0], by_item[1], per_item)
+        _remove_interior(by_subject, by_item, statistics, weights, terms.variance[PASS])
+        constant_share = _constant_share_of_variance(by_item, n_of_item)
     return Residuals(
-        _statistics(by_subject, statistics.per_row.sum(axis=0), even),
-        _statistics(by_item, per_item, even),
-        float(log_likelihood),
+        _infit_and_outfit(by_subject, n_of_subject, constant_share),
+        _infit_and_outfit(by_item, n_of_item, constant_share),
+        _log_likelihood(curves.family, logits, counts),
     )
 
 
-def is_fit_of(matrix: ResponseMatrix, fit: Fit) -> bool:
-    """Whether these are the responses that were fitted: they give the fit's own residuals again."""
-    if own := fits_of(fit):
-        benchmarks = benchmarks_of(matrix)
-        return all(name in benchmarks and is_fit_of(benchmarks[name], own[name]) for name in own)
-    cells = cells_of(matrix)
-    statistics = SufficientStatistics.of(
-        cells, predictor_of(fit).curves.family, fit.details.get("trial_correlation", 0.0)
+def _terms_at_nodes(family: Family, logits: Floats) -> _Terms:
+    """Return what a pass and a failure add to each sum (each outcomes x nodes x items)."""
+    terms = _Terms(*np.empty((3, 2, *logits.shape), logits.dtype))
+    for block in _blocks_of_items(logits):
+        mean = expit(np.clip(logits[:, block], -_LARGEST_LOGIT, _LARGEST_LOGIT))
+        squared = family.squared_residuals(mean)
+        variance = family.variance(mean)
+        terms.squared[..., block] = squared
+        terms.variance[..., block] = variance
+        terms.standardised[..., block] = squared / variance
+    return terms
+
+
+def _log_likelihood(family: Family, logits: Floats, counts: Floats) -> float:
+    total = 0.0
+    for block in _blocks_of_items(logits):
+        log_terms = family.log_terms(logits[:, block])
+        total += np.einsum("okj,okj->j", counts[..., block], log_terms).sum(dtype=float)
+    return float(total)
+
+
+def _blocks_of_items(logits: Floats) -> list[slice]:
+    n_nodes, n_items = logits.shape
+    return list(blocks(n_items, _CELLS_PER_BLOCK // n_nodes))
+
+
+def _remove_interior(
+    by_subject: _Terms,
+    by_item: _Terms,
+    statistics: SufficientStatistics,
+    weights: Floats,
+    variance: Floats,
+) -> None:
+    """Correct the sums of scores, in place.
+
+    A score y was counted as y passes and 1 - y failures. Their squared residuals add up to
+    y (1 - m)^2 + (1 - y) m^2, which is (y - m)^2 + y (1 - y). So y (1 - y) is taken away.
+    """
+    of_squared = statistics.interior_totals(np.ones_like(variance))
+    of_standardised = statistics.interior_totals(1 / variance)
+    by_subject.squared[:] -= (of_squared * weights).sum(axis=1)
+    by_subject.standardised[:] -= (of_standardised * weights).sum(axis=1)
+
+    at_nodes = np.asarray(statistics.interior_counts(weights))
+    by_item.squared[:] -= at_nodes.sum(axis=0)
+    by_item.standardised[:] -= (at_nodes * (1 / variance)).sum(axis=0)
+
+
+def _constant_share_of_variance(by_item: _Terms, n_responses: Floats) -> float:
+    """Return the share of the squared residuals that does not depend on the mean.
+
+    The items' sums of squares are regressed, with the weights 1 / n, on their shares of all
+    responses and of all the model's variance. The result is the first coefficient's share of both.
+    """
+    root_n = np.sqrt(np.maximum(n_responses, _TINY))
+    shares = np.column_stack(
+        [n_responses / n_responses.sum(), by_item.variance / by_item.variance.sum()]
     )
-    with np.errstate(invalid="ignore"):
-        outfit = summarise_residuals(statistics, predictor_of(fit)).items["outfit"]
-    return np.allclose(outfit, fit.items["outfit"], rtol=1e-3, atol=1e-4, equal_nan=True)
+    coefficients, *_ = np.linalg.lstsq(
+        shares / root_n[:, None], by_item.squared / root_n, rcond=1e-4
+    )
+    constant, varying = coefficients.clip(1e-12)
+    return float(constant / (constant + varying))
 
 
-def _terms(family: Family, logits: Floats) -> Floats:
-    """The squared residual, its variance and their ratio, each for a pass and for a failure."""
-    mean = expit(np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT))
-    squared, variance = family.squared_residuals(mean), family.variance(mean)
-    return np.array([squared, [variance, variance], squared / variance])
-
-
-def _even_share(squared: Floats, variance: Floats, n: Floats) -> float:
-    """The share of the squared residuals that does not depend on the mean."""
-    root = np.sqrt(np.maximum(n, 1e-9))[:, None]
-    shares = np.column_stack([n / n.sum(), variance / variance.sum()])
-    a, b = np.linalg.lstsq(shares / root, squared / root[:, 0], rcond=1e-4)[0].clip(1e-12)
-    return float(a / (a + b))
-
-
-def _statistics(sums: list[Floats], n: Floats, even: float) -> dict[str, Floats]:
-    squared, variance, standardised = sums
-    variance = (1 - even) * variance + even * n * variance.sum() / n.sum()
-    infit, outfit = squared / np.maximum(variance, 1e-9), standardised / n
+def _infit_and_outfit(
+    sums: _Terms, n_responses: Floats, constant_share: float
+) -> dict[str, Floats]:
+    constant_part = constant_share * n_responses * sums.variance.sum() / n_responses.sum()
+    variance = (1 - constant_share) * sums.variance + constant_part
+    infit = sums.squared / np.maximum(variance, _TINY)
+    outfit = sums.standardised / n_responses
+    # Interpolation can leave a sum of squares just below 0.
     return {
         "infit": np.maximum(infit, 0, dtype=float),
         "outfit": np.maximum(outfit, 0, dtype=float),

@@ -1,4 +1,4 @@
-"""Responses drawn from the model, with the truth kept beside them."""
+"""`irt.simulate`: responses drawn from the model, with the truth kept beside them."""
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,9 @@ from irt.errors import IrtError
 from irt.interface import public
 from irt.models.families import PASS_FAIL
 from irt.models.logistic import expit
+
+_DIFFICULTY_SD = 1.5
+_LOG_SLOPE_SD = 0.4
 
 
 @public
@@ -21,23 +24,32 @@ def simulate(subjects: int, items: int, seed: int = 0) -> ResponseMatrix:
     >>> list(irt.simulate(10, 40).items)
     ['true_difficulty', 'true_discrimination']
     """
-    if min(subjects, items) < 1 or seed < 0:
+    if subjects < 1 or items < 1 or seed < 0:
         raise IrtError(
             f"Cannot simulate {subjects} subjects on {items} items with seed {seed}. Ask for 1 or "
             "more of each, with a seed from 0."
         )
     check_dense(subjects, items, "The simulation")
+
     random = np.random.default_rng(seed)
-    ability, difficulty = random.normal(size=subjects), random.normal(0, 1.5, items)
-    slope = random.lognormal(0, 0.4, items)
+    ability = random.normal(size=subjects)
+    difficulty = random.normal(0, _DIFFICULTY_SD, items)
+    slope = random.lognormal(0, _LOG_SLOPE_SD, items)
     responses = PASS_FAIL.simulate(expit(slope * (ability[:, None] - difficulty)), 1, random)
-    rows, columns = _ids("sim-", subjects), _ids("item-", items)
-    return ResponseMatrix.from_wide(
-        pd.DataFrame(responses, rows, columns),
-        pd.DataFrame({"true_difficulty": difficulty, "true_discrimination": slope}, columns),
-        pd.DataFrame({"true_ability": ability}, rows),
-    ).with_facts(name="Simulated responses", credit="All of these results are simulated.")
+
+    subject_ids = _numbered_ids("sim-", subjects)
+    item_ids = _numbered_ids("item-", items)
+    matrix = ResponseMatrix.from_wide(
+        pd.DataFrame(responses, subject_ids, item_ids),
+        pd.DataFrame({"true_difficulty": difficulty, "true_discrimination": slope}, item_ids),
+        pd.DataFrame({"true_ability": ability}, subject_ids),
+    )
+    return matrix.with_facts(
+        name="Simulated responses", credit="All of these results are simulated."
+    )
 
 
-def _ids(prefix: str, n: int) -> list[str]:
-    return [f"{prefix}{k:0{len(str(n - 1))}}" for k in range(n)]
+def _numbered_ids(prefix: str, n: int) -> list[str]:
+    """Pad the numbers with zeros, so that the ids sort in their order."""
+    width = len(str(n - 1))
+    return [f"{prefix}{number:0{width}}" for number in range(n)]

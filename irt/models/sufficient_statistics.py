@@ -1,8 +1,13 @@
-"""A matrix for each statistic, such as passes and failures. They are only ever multiplied."""
+"""The responses as a fit reads them: one matrix for each statistic, which is only ever multiplied.
+
+A statistic is a sum over a cell, the trials of one subject on one item, such as its passes or its
+failures; the family says which there are. A row is a subject or, for group effects, one subject on
+one group of items. Nodes are the abilities at which the items' curves are held.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,86 +15,125 @@ import numpy as np
 from irt import limits
 from irt.arrays import Floats, Ints
 from irt.data import Cells
-from irt.models.families import PASS_FAIL, Likelihood
+from irt.models.families import Likelihood
 
-_DENSE_FROM = 0.08  # share observed past which dense products are faster
+Matrix = Any  # rows x items, as a NumPy array or a SciPy sparse array
+
+# Sparse products are faster only on a large matrix, of which only a small share is observed.
+_SPARSE_BELOW_SHARE = 0.08
+_SPARSE_ABOVE_SIZE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class SufficientStatistics:
-    """Rows x items, dense or sparse. An unobserved cell is 0 in each part, so it adds to no sum."""
+    """The statistics of all cells. An unobserved cell is 0 in each, so it adds to no sum.
 
-    parts: tuple[Any, ...]
+    Attributes:
+        matrices: One matrix (rows x items) for each statistic.
+        family: The likelihood that they are the statistics of.
+        interior: For scores y, the matrix of each cell's sum of y (1 - y), weighted as the
+            statistics are. Squared residuals need it. It is None for passes and failures.
+    """
+
+    matrices: tuple[Matrix, ...]
     family: Likelihood
-    interior: Any = None  # see `Family.interior`
+    interior: Matrix = None
 
     @classmethod
     def of(cls, cells: Cells, family: Likelihood, correlation: float = 0.0) -> Self:
-        size = cells.shape[0] * cells.shape[1]
-        if size > limits.DENSE_CELLS or (len(cells) < _DENSE_FROM * size and size > 1e5):
+        """Lay the cells out with a row for each subject, in whichever form multiplies faster.
+
+        `correlation` is that between the trials of one cell.
+        """
+        n_subjects, n_items = cells.shape
+        size = n_subjects * n_items
+        is_mostly_empty = len(cells) < _SPARSE_BELOW_SHARE * size and size > _SPARSE_ABOVE_SIZE
+        if is_mostly_empty or size > limits.DENSE_CELLS:
             return cls.sparse(cells, family, cells.row_starts, correlation)
-        if cells.repeated or not cells.is_binary or family != PASS_FAIL:
-            return cls._laid_out(
-                cells, family, correlation, lambda v: cells.dense(v, 0, np.float32)
-            )
-        # Single whole responses are their own statistics, and one pass over them is quicker.
-        outcomes = cells.dense(cells.successes, -1, np.int8)
-        return cls(tuple((outcomes == value).astype(np.float32) for value in (1, 0)), family)
+        if family.counts_passes and cells.is_binary and not cells.repeated:
+            # Single passes and failures are their own statistics, so they are laid out just once.
+            responses = cells.dense(cells.successes, -1, np.int8)
+            passes = (responses == 1).astype(np.float32)
+            failures = (responses == 0).astype(np.float32)
+            return cls((passes, failures), family)
+        return cls._laid_out(cells, family, correlation, partial(_dense_matrix, cells))
 
     @classmethod
     def sparse(cls, cells: Cells, family: Likelihood, row_starts: Ints, correlation: float) -> Self:
-        from scipy.sparse import csr_array
-
-        def lay_out(values: Floats) -> Any:
-            layout = values, cells.item.astype(np.int32), row_starts.astype(np.int32)
-            part = csr_array(layout, (len(row_starts) - 1, cells.shape[1]))
-            part.eliminate_zeros()
-            return part
-
-        return cls._laid_out(cells, family, correlation, lay_out)
+        """Lay the cells out sparsely. Row r has those from row_starts[r] to row_starts[r + 1]."""
+        return cls._laid_out(cells, family, correlation, partial(_sparse_matrix, cells, row_starts))
 
     @classmethod
     def _laid_out(
-        cls, cells: Cells, family: Likelihood, correlation: float, lay_out: Callable[[Floats], Any]
+        cls,
+        cells: Cells,
+        family: Likelihood,
+        correlation: float,
+        as_matrix: Callable[[Floats], Matrix],
     ) -> Self:
-        parts = tuple(map(lay_out, family.statistics(cells, correlation)))
-        interior = family.of_means.interior(cells, correlation) if len(parts) == 2 else None
-        return cls(parts, family, None if interior is None else lay_out(interior))
+        matrices = tuple(as_matrix(values) for values in family.statistics(cells, correlation))
+        interior = family.interior(cells, correlation)
+        return cls(matrices, family, None if interior is None else as_matrix(interior))
 
     def counts(self, weights: Floats) -> Floats:
-        """Each statistic at each node (statistics x nodes x items), given rows x nodes weights."""
-        counts = np.empty((len(self.parts), weights.shape[1], self.parts[0].shape[1]), np.float32)
-        for out, part in zip(counts, self._transposed, strict=True):
-            if isinstance(part, np.ndarray):
-                np.matmul(weights.T, part.T, out=out)
+        """Sum each statistic over the rows, which `weights` (rows x nodes) spreads over the nodes.
+
+        counts[o, k, j] = sum_r weights[r, k] x statistic_o[r, j]
+        """
+        n_nodes = weights.shape[1]
+        n_items = self.matrices[0].shape[1]
+        counts = np.empty((len(self.matrices), n_nodes, n_items), np.float32)
+        for of_statistic, transposed in zip(counts, self._transposed, strict=True):
+            if isinstance(transposed, np.ndarray):
+                np.matmul(weights.T, transposed.T, out=of_statistic)
             else:
-                out[:] = (part @ weights).T
+                of_statistic[:] = (transposed @ weights).T
         return counts
 
     def totals(self, terms: Floats | Sequence[Floats]) -> Floats:
-        """Each row's sum (rows x nodes) of terms given as statistics x nodes x items."""
-        totals: Floats = self.parts[0] @ terms[0].T
-        for part, term in zip(self.parts[1:], terms[1:], strict=True):
-            totals += part @ term.T
+        """Sum terms (statistics x nodes x items) over each row's responses, as rows x nodes.
+
+        totals[r, k] = sum_o sum_j statistic_o[r, j] x terms[o, k, j]
+        """
+        totals: Floats = self.matrices[0] @ terms[0].T
+        for matrix, term in zip(self.matrices[1:], terms[1:], strict=True):
+            totals += matrix @ term.T
         return totals
 
-    def interior_totals(self, term: Floats) -> Floats | float:
-        return 0.0 if self.interior is None else np.asarray(self.interior @ term.T)
-
     def interior_counts(self, weights: Floats) -> Floats | float:
+        """Return the `counts` of `interior` (nodes x items), or 0 if there is none."""
         return 0.0 if self.interior is None else np.asarray(weights.T @ self.interior)
 
-    @cached_property
-    def _transposed(self) -> list[Any]:
-        """SciPy would make and check these anew for each product."""
-        return [part.T for part in self.parts]
+    def interior_totals(self, term: Floats) -> Floats | float:
+        """Return the `totals` of `interior` for one term (nodes x items), or 0 if there is none."""
+        return 0.0 if self.interior is None else np.asarray(self.interior @ term.T)
 
     @cached_property
     def per_item(self) -> Floats:
-        """Statistics x items."""
-        return self.counts(np.ones((self.parts[0].shape[0], 1), np.float32))[:, 0]
+        """The sum of each statistic for each item (statistics x items)."""
+        n_rows = self.matrices[0].shape[0]
+        return self.counts(np.ones((n_rows, 1), np.float32))[:, 0]
 
     @cached_property
     def per_row(self) -> Floats:
-        ones = np.ones(self.parts[0].shape[1], np.float32)
-        return np.array([part @ ones for part in self.parts])
+        """The sum of each statistic for each row (statistics x rows)."""
+        ones = np.ones(self.matrices[0].shape[1], np.float32)
+        return np.array([matrix @ ones for matrix in self.matrices])
+
+    @cached_property
+    def _transposed(self) -> list[Matrix]:
+        """The matrices as items x rows. SciPy would make and check these anew for each product."""
+        return [matrix.T for matrix in self.matrices]
+
+
+def _dense_matrix(cells: Cells, values: Floats) -> Matrix:
+    return cells.dense(values, 0, np.float32)
+
+
+def _sparse_matrix(cells: Cells, row_starts: Ints, values: Floats) -> Matrix:
+    from scipy.sparse import csr_array  # It is slow to import.
+
+    shape = (len(row_starts) - 1, cells.shape[1])
+    matrix = csr_array((values, cells.item.astype(np.int32), row_starts.astype(np.int32)), shape)
+    matrix.eliminate_zeros()
+    return matrix

@@ -1,218 +1,238 @@
-"""Does IRT describe this matrix, and which model does it best?"""
+"""Does IRT describe this matrix, and which model does it best? The answer is by cross-validation.
+
+A cell is all the trials of one subject on one item. The cells are dealt at random into folds, and
+each fold is predicted from a fit of the others. Cells are held out whole, since a cell's trials
+would give each other away. A baseline without IRT is scored beside the models.
+"""
 
 import re
 from collections.abc import Sequence
-from typing import cast
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from irt import models as irt_models
 from irt import progress
 from irt.arrays import Floats, Ints, sum_by
 from irt.data import Cells, ResponseMatrix, cells_of, subset
 from irt.data.scales import Scale
 from irt.errors import IrtError, without_notices
-from irt.interface import public
 from irt.models.design import NoScaleError, cluster_codes
+from irt.models.estimation import estimate
 from irt.models.families import PASS_FAIL
 from irt.models.families.graded import MOST_GRADES
-from irt.models.fitted import predictor_of
-from irt.models.options import Model, Sampling, resolve_method
-from irt.present.tables import Column, Row, Table, columns
-from irt.present.tables.columns import Unit
+from irt.models.options import Sampling, choose_engine
+from irt.models.result import Fit, predictor_of
 from irt.stats.classification import auc
-from irt.subjects.metrics import cell_of_response
 
-MODELS = ("rasch", "2pl", "3pl", "4pl")
-SCORE_MODELS = ("rasch", "2pl", "graded")
-BASELINE, SCORE_BASELINE = "item mean", "subject + item mean"
-_CELLS_SCORED = 2_000_000
-_BINS = 10
+MODELS = ("rasch", "2pl", "3pl", "4pl")  # the default on passes and failures, the simplest first
+NOISE_IN_ERRORS = 2  # A model within so many standard errors of the best may be as good.
+
+_MOST_CELLS_SCORED = 2_000_000
+_CALIBRATION_BINS = 10
 _DRAWS = 100  # Predictions need only the means of a Bayesian fit.
+_EDGE = 1e-6  # A probability is kept this far from 0 and 1, so that its log-loss is finite.
 
 
-@public
-def validate(
-    matrix: ResponseMatrix,
-    models: Sequence[str] = MODELS,
-    *,
-    folds: int = 5,
-    seed: int = 0,
-) -> pd.DataFrame:
-    """Cross-validate each model on held-out cells, beside each item's mean. Best first.
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """How well each model, and the baseline, predicted the held-out cells.
 
-    A model is one of `fit`'s, or `2pl-2d`, `2pl-3d` and so on for several dimensions. `behind` is
-    a model's log-loss less the best one's, and `behind_se` its standard error. `calibration_error`
-    is the mean gap between predicted and observed success, over ten bins of predictions.
+    Attributes:
+        scores: A row for each, best first. The columns are the measure; `behind`, its excess over
+            the best one's, and that gap's `behind_se`; `calibration_error`; and whether every fold
+            `converged`. Passes and failures add `auc`, and scores `score_rmse`, in their own units.
+        measure: `log_loss` on passes and failures. On scores, `rmse`, as a share of the scale.
+        baseline: The name of the baseline's row.
+        scale: The scale of the responses.
+    """
 
-    On scores the measure is `rmse`, as a share of the scale, beside subject mean + item mean. The
-    models are by default `rasch`, `2pl` and, where there are few grades, `graded`.
+    scores: pd.DataFrame
+    measure: Literal["log_loss", "rmse"]
+    baseline: str
+    scale: Scale
 
-    >>> irt.validate(irt.simulate(20, 100), ["2pl"]).index[0]
-    '2pl'
+    @property
+    def simplest_good_model(self) -> str | None:
+        """The simplest model within noise of the best, or None if the baseline is within it too."""
+        is_close = self.scores["behind"] <= NOISE_IN_ERRORS * self.scores["behind_se"]
+        close = list(self.scores.index[is_close])
+        if self.baseline in close:
+            return None
+        # Any other model counts as less simple than these. Among such, the best is taken.
+        return next((name for name in MODELS if name in close), close[0])
+
+
+class _Candidate(NamedTuple):
+    model: str
+    engine: str
+    sampling: Sampling
+
+
+class _Predictions(NamedTuple):
+    cells: Cells  # those that are scored
+    by_name: dict[str, Floats]  # the prediction of each, by the baseline and by each model
+    unsettled: set[str]  # the models that did not converge on some fold
+
+
+def cross_validate(
+    matrix: ResponseMatrix, models: Sequence[str] | None, folds: int, seed: int
+) -> Validation:
+    """Score the models, which by default are those that suit the responses.
+
+    A model is named as for `irt.fit`, with `-2d`, `-3d` and so on added for several dimensions.
     """
     cells = cells_of(matrix)
-    if models is MODELS and not cells.is_binary:
-        has_grades = 2 < matrix.responses["response"].nunique() <= MOST_GRADES
-        models = SCORE_MODELS[: 2 + has_grades]
-    settings = {name: _settings(name) for name in ([models] if isinstance(models, str) else models)}
-    baseline = BASELINE if cells.is_binary else SCORE_BASELINE
+    names = _default_models(matrix) if models is None else models
+    candidates = {name: _candidate(name) for name in names}
     if not 2 <= folds <= len(cells) or seed < 0:
         raise IrtError(
             f"Cannot make {folds} folds with seed {seed}. Ask for 2 to {len(cells):,}, with a seed "
             "from 0."
         )
-    draw = np.random.default_rng(seed).permutation(len(cells))
-    fold, is_scored = (draw % folds).astype(np.int32), draw < _CELLS_SCORED
-    scored, fold_of_response = cells.take(is_scored), fold[cell_of_response(matrix)]
-    probabilities: dict[str, Floats] = {
-        name: np.empty(len(scored)) for name in (baseline, *settings)
-    }
+
+    # Passes and failures have a true likelihood to be scored by, and scores have only a mean.
+    baseline = "item mean" if cells.is_binary else "subject + item mean"
+    predictions = _held_out_predictions(matrix, baseline, candidates, folds, seed)
+    clusters = cluster_codes(matrix.items)[predictions.cells.item]
+    measure: Literal["log_loss", "rmse"]
+    if cells.is_binary:
+        measure = "log_loss"
+        scores = _log_loss_scores(predictions, clusters)
+    else:
+        measure = "rmse"
+        scores = _rmse_scores(predictions, clusters)
+        scores["score_rmse"] = scores["rmse"] * matrix.benchmark.scale.width
+
+    scores["converged"] = ~scores.index.isin(predictions.unsettled)
+    scores = scores.rename_axis("model").sort_values(measure)
+    return Validation(scores, measure, baseline, matrix.benchmark.scale)
+
+
+def _default_models(matrix: ResponseMatrix) -> Sequence[str]:
+    if cells_of(matrix).is_binary:
+        return MODELS
+    has_few_grades = 2 < matrix.responses["response"].nunique() <= MOST_GRADES
+    return ("rasch", "2pl", "graded") if has_few_grades else ("rasch", "2pl")
+
+
+def _candidate(name: str) -> _Candidate:
+    match = re.fullmatch(r"(?P<model>.*)-(?P<dimensions>[1-9])d", name)
+    model = match["model"] if match else name
+    sampling = Sampling(dimensions=int(match["dimensions"]) if match else 1, draws=_DRAWS)
+    return _Candidate(model, choose_engine(model, "auto", sampling), sampling)
+
+
+def _held_out_predictions(
+    matrix: ResponseMatrix, baseline: str, candidates: dict[str, _Candidate], folds: int, seed: int
+) -> _Predictions:
+    """Predict each cell from the other folds. Of a very large matrix, a random part is scored."""
+    cells = cells_of(matrix)
+    turn_of_cell = np.random.default_rng(seed).permutation(len(cells))
+    fold_of_cell = (turn_of_cell % folds).astype(np.int32)
+    fold_of_response = fold_of_cell.repeat(cells.trials)
+    is_scored = turn_of_cell < _MOST_CELLS_SCORED
+    scored = cells.take(is_scored)
+
+    by_name: dict[str, Floats] = {name: np.empty(len(scored)) for name in (baseline, *candidates)}
     unsettled = set()
-    with progress.step("Cross-validating", folds * len(settings)) as advance, without_notices():
-        for k in range(folds):
-            training = subset(matrix, responses=fold_of_response != k)
-            is_held = fold[is_scored] == k
-            probabilities[baseline][is_held] = _baseline(cells_of(training), scored.take(is_held))
-            for name, (model, dimensions) in settings.items():
-                try:
-                    fit = irt_models.fit(
-                        training, model, dimensions=dimensions, draws=_DRAWS, seed=seed
-                    )
-                except NoScaleError:
-                    irt_models.fit(matrix)  # It gives the cause, if the whole has no scale either.
-                    raise IrtError(
-                        "The matrix is too sparse to hold cells out. Add responses, or ask for more"
-                        " folds."
-                    ) from None
-                probabilities[name][is_held] = predictor_of(fit).cells(
-                    scored.subject[is_held], scored.item[is_held]
-                )
+    with progress.step("Cross-validating", folds * len(candidates)) as advance, without_notices():
+        for fold in range(folds):
+            training = subset(matrix, responses=fold_of_response != fold)
+            is_held_out = fold_of_cell[is_scored] == fold
+            held_out = scored.take(is_held_out)
+            by_name[baseline][is_held_out] = _baseline_predictions(cells_of(training), held_out)
+            for name, candidate in candidates.items():
+                fit = _fit_training(training, matrix, candidate, seed)
+                expected = predictor_of(fit).cells(held_out.subject, held_out.item)
+                by_name[name][is_held_out] = expected
                 if not fit.converged:
                     unsettled.add(name)
                 advance(1)
-    clusters = cluster_codes(matrix.items)[scored.item]
-    if cells.is_binary:
-        table = _by_log_loss(scored, probabilities, clusters)
-    else:
-        table = _by_rmse(scored, probabilities, clusters)
-        table["score_rmse"] = table["rmse"] * matrix.benchmark.scale.width
-    return table.assign(converged=~table.index.isin(unsettled))
+    return _Predictions(scored, by_name, unsettled)
 
 
-def _settings(name: str) -> tuple[Model, int]:
-    match = re.fullmatch(r"(.*)-([1-9])d", name)
-    model, dimensions = (match[1], int(match[2])) if match else (name, 1)
-    resolve_method(model, "auto", Sampling(dimensions))
-    return cast("Model", model), dimensions
+def _fit_training(
+    training: ResponseMatrix, matrix: ResponseMatrix, candidate: _Candidate, seed: int
+) -> Fit:
+    sampling = replace(candidate.sampling, seed=seed)
+    try:
+        return estimate(training, candidate.model, candidate.engine, sampling)
+    except NoScaleError:
+        estimate(matrix)  # If the whole matrix has no scale either, this raises the true cause.
+        raise IrtError(
+            "The matrix is too sparse to hold cells out. Add responses, or ask for more folds."
+        ) from None
 
 
-def _baseline(known: Cells, held: Cells) -> Floats:
-    means = _item_means(known)
-    if known.is_binary:
-        return means[held.item]
-    shift = sum_by(known.subject, known.shape[0], known.means - means[known.item])
-    shift /= np.maximum(known.items_per_subject, 1)
-    return np.clip(means[held.item] + shift[held.subject], 0, 1)
+def _baseline_predictions(training: Cells, held_out: Cells) -> Floats:
+    """Predict each item's mean. On scores, add the subject's mean lead over the items' means.
+
+    Each item gets one imagined average response, so that no mean is exactly 0 or 1.
+    """
+    n_subjects, n_items = training.shape
+    totals = sum_by(training.item, n_items, training.means)
+    average = (totals.sum() + 0.5) / (len(training) + 1)
+    item_means: Floats = (totals + average) / (training.subjects_per_item + 1)
+    if training.is_binary:
+        return item_means[held_out.item]
+    lead = sum_by(training.subject, n_subjects, training.means - item_means[training.item])
+    lead /= np.maximum(training.items_per_subject, 1)
+    return np.clip(item_means[held_out.item] + lead[held_out.subject], 0, 1)
 
 
-def _item_means(cells: Cells) -> Floats:
-    """With one imagined average response, so that no prediction is exactly 0 or 1."""
-    totals = sum_by(cells.item, cells.shape[1], cells.means)
-    return np.asarray(
-        (totals + (totals.sum() + 0.5) / (len(cells) + 1)) / (cells.subjects_per_item + 1)
-    )
+def _log_loss_scores(predictions: _Predictions, clusters: Ints) -> pd.DataFrame:
+    """Score by the mean of -(y log p + (1 - y) log (1 - p)), over cells with the mean y."""
+    observed = predictions.cells.means.astype(float)
+    clipped = {name: p.clip(_EDGE, 1 - _EDGE) for name, p in predictions.by_name.items()}
+    losses = {name: -PASS_FAIL.log_likelihood(observed, p) for name, p in clipped.items()}
+    best_losses = min(losses.values(), key=np.mean)
+    rows = {}
+    for name, predicted in clipped.items():
+        excess = losses[name] - best_losses
+        rows[name] = {
+            "log_loss": losses[name].mean(),
+            "behind": excess.mean(),
+            "behind_se": _error_of_mean(excess, clusters),
+            "auc": auc(observed, predicted),
+            "calibration_error": _calibration_error(observed, predicted),
+        }
+    return pd.DataFrame.from_dict(rows, orient="index")
 
 
-def _by_rmse(cells: Cells, means: dict[str, Floats], clusters: Ints) -> pd.DataFrame:
-    """The standard error of `behind` is that of the mean squares' gap, by the delta method."""
-    losses = {name: (cells.means - mean) ** 2 for name, mean in means.items()}
-    best, rows = min(losses.values(), key=np.mean), {}
-    for name, loss in losses.items():
-        rmse, least = np.sqrt([loss.mean(), best.mean()])
+def _rmse_scores(predictions: _Predictions, clusters: Ints) -> pd.DataFrame:
+    """Score by the root mean squared error.
+
+    rmse - best = (rmse^2 - best^2) / (rmse + best), which gives its error from the mean squares'.
+    """
+    observed = predictions.cells.means
+    squares = {name: (observed - p) ** 2 for name, p in predictions.by_name.items()}
+    best_squares = min(squares.values(), key=np.mean)
+    best = np.sqrt(best_squares.mean())
+    rows = {}
+    for name, predicted in predictions.by_name.items():
+        rmse = np.sqrt(squares[name].mean())
+        error_of_squares = _error_of_mean(squares[name] - best_squares, clusters)
         rows[name] = {
             "rmse": rmse,
-            "behind": rmse - least,
-            "behind_se": _error_of_mean(loss - best, clusters) / max(rmse + least, 1e-12),
-            "calibration_error": _calibration_error(cells.means, means[name]),
+            "behind": rmse - best,
+            "behind_se": error_of_squares / max(rmse + best, 1e-12),
+            "calibration_error": _calibration_error(observed, predicted),
         }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model").sort_values("rmse")
+    return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def _error_of_mean(values: Floats, clusters: Ints) -> float:
-    return float(np.sqrt((np.bincount(clusters, values - values.mean()) ** 2).sum()) / len(values))
+    """Return sqrt(sum over clusters of (the cluster's sum of value - mean)^2) / n.
+
+    A cluster is a group of items, or an item. The cells of one are not independent.
+    """
+    cluster_sums = np.bincount(clusters, values - values.mean())
+    return float(np.sqrt((cluster_sums**2).sum()) / len(values))
 
 
-def _calibration_error(outcomes: Floats, means: Floats) -> float:
-    gaps = np.bincount((means * _BINS).astype(int), outcomes - means)
-    return float(np.abs(gaps).sum() / len(means))
-
-
-def _by_log_loss(cells: Cells, probabilities: dict[str, Floats], clusters: Ints) -> pd.DataFrame:
-    outcomes = cells.means.astype(float)
-    clipped = {
-        name: probability.clip(1e-6, 1 - 1e-6) for name, probability in probabilities.items()
-    }
-    losses = {name: -PASS_FAIL.log_likelihood(outcomes, p) for name, p in clipped.items()}
-    best = min(losses.values(), key=np.mean)
-    rows = {}
-    for name, probability in clipped.items():
-        gap = losses[name] - best
-        rows[name] = {
-            "log_loss": losses[name].mean(),
-            "behind": gap.mean(),
-            "behind_se": _error_of_mean(gap, clusters),
-            "auc": auc(outcomes, probability),
-            "calibration_error": _calibration_error(outcomes, probability),
-        }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model").sort_values("log_loss")
-
-
-def recommendation(table: pd.DataFrame) -> str:
-    """Names the simplest model that is within two standard errors of the best."""
-    close = table.index[table["behind"] <= 2 * table["behind_se"]]
-    if SCORE_BASELINE in close:
-        return "No model predicts clearly better than subject mean + item mean."
-    if BASELINE in close:
-        return (
-            "No model predicts clearly better than each item's mean: these subjects differ too "
-            "little, or not along one scale."
-        )
-    order = {name: position for position, name in enumerate(MODELS)}
-    return (
-        f"{min(close, key=lambda name: order.get(name, 4))} is the simplest model within noise of "
-        "the best."
-    )
-
-
-def validation_table(found: pd.DataFrame, scale: Scale) -> Table:
-    def in_units(places: int) -> Unit:
-        return Unit(lambda share: f"{share * (scale.width if 'rmse' in found else 1):.{places}f}")
-
-    def behind(row: Row) -> str:
-        pair = row["behind"], 2 * row["behind_se"]
-        # Which of the two is larger decides the advice, so rounding must not hide it.
-        both = map(in_units(4 + 2 * (len({*map(in_units(4).shown, pair)}) == 1)).shown, pair)
-        return " ± ".join(both) if row["behind"] else ""
-
-    name, measure = ("rmse", "RMSE") if "rmse" in found else ("log_loss", "log-loss")
-    shown = [
-        columns.words("model"),
-        columns.figure(name, measure, in_units(4)),
-        Column("behind", "behind the best", behind),
-        *[columns.figure("auc", "AUC", Unit("{:.3f}".format))] * ("auc" in found),
-        columns.figure("calibration_error", "calibration error", in_units(3)),
-    ]
-    if not found["converged"].all():
-        shown.append(columns.mark("converged", "converged", "yes", "not on every fold"))
-    units = f", and all figures are in {scale}" * ("rmse" in found)
-    return Table(
-        "Validation",
-        found,
-        shown,
-        notes=[
-            f"Lower {measure} is better{units}. After ± stand two standard errors. "
-            + recommendation(found)
-        ],
-    )
+def _calibration_error(observed: Floats, predicted: Floats) -> float:
+    """Return the mean of |mean observed - mean predicted| over bins, weighted by their cells."""
+    bin_of_cell = (predicted * _CALIBRATION_BINS).astype(int)
+    return float(np.abs(np.bincount(bin_of_cell, observed - predicted)).sum() / len(predicted))

@@ -1,4 +1,4 @@
-"""The numbers behind pictures of a fit, for plots and pages alike."""
+"""The numbers behind pictures of a fit, for the plots and the report's charts alike."""
 
 from typing import NamedTuple
 
@@ -9,8 +9,20 @@ from irt.data.scales import Scale
 from irt.models import Fit
 from irt.text.phrases import count
 
+_DIFFICULTY_QUANTILES = [0.005, 0.995]  # A histogram spans these, so that no outlier stretches it.
+_HISTOGRAM_MARGIN = 0.1
+
 
 class Histogram(NamedTuple):
+    """Abilities and difficulties, counted in the same bins.
+
+    Attributes:
+        edges: The bins' edges, which are one more than the bins.
+        subjects, items: How many of each lie in each bin.
+        n_too_easy: The items left out since they have only the best result, and so no place.
+        n_too_hard: Those left out since they have only the worst.
+    """
+
     edges: Floats
     subjects: Ints
     items: Ints
@@ -19,25 +31,40 @@ class Histogram(NamedTuple):
 
 
 def ability_range(fit: Fit, n: int = 81) -> Floats:
+    """Return n evenly spaced abilities, from 1 below the weakest subject to 1 above the best."""
     ability = fit.subjects["ability"]
     return np.linspace(ability.min() - 1, ability.max() + 1, n)
 
 
 def difficulty_histogram(fit: Fit, n_bins: int = 36) -> Histogram:
-    """The few difficulties past either end are counted in the end bins.
+    """Count abilities and difficulties. The few difficulties past an end count in its last bin.
 
-    Items on the prior have no place, and their guesses would make one bar that flattens the rest.
+    Items whose estimates rest on the prior are left out. Their guesses would make one bar, which
+    would flatten the rest.
     """
-    ability, items = fit.subjects["ability"].dropna(), fit.items.dropna(subset="difficulty")
-    measured, unplaced = items.loc[~items["on_prior"], "difficulty"], items[items["on_prior"]]
-    low, high = measured.quantile([0.005, 0.995]).fillna(ability.mean())
-    edges = np.linspace(min(low, ability.min()) - 0.1, max(high, ability.max()) + 0.1, n_bins + 1)
-    n_easy = int((unplaced["difficulty"] < ability.mean()).sum())
-    counts = (np.histogram(v, edges)[0] for v in (ability, measured.clip(edges[0], edges[-1])))
-    return Histogram(edges, next(counts), next(counts), n_easy, len(unplaced) - n_easy)
+    ability = fit.subjects["ability"].dropna()
+    items = fit.items.dropna(subset="difficulty")
+    measured = items.loc[~items["on_prior"], "difficulty"]
+    unplaced = items.loc[items["on_prior"], "difficulty"]
+
+    easiest, hardest = measured.quantile(_DIFFICULTY_QUANTILES).fillna(ability.mean())
+    low = min(easiest, ability.min()) - _HISTOGRAM_MARGIN
+    high = max(hardest, ability.max()) + _HISTOGRAM_MARGIN
+    edges = np.linspace(low, high, n_bins + 1)
+    n_subjects, _ = np.histogram(ability, edges)
+    n_items, _ = np.histogram(measured.clip(low, high), edges)
+
+    n_too_easy = int((unplaced < ability.mean()).sum())
+    return Histogram(edges, n_subjects, n_items, n_too_easy, len(unplaced) - n_too_easy)
 
 
 def unplaced_in_words(histogram: Histogram, scale: Scale) -> str:
-    counts = (histogram.n_too_easy, scale.words.best), (histogram.n_too_hard, scale.words.worst)
-    parts = [f"{count(n, 'item')} {words}" for n, words in counts if n]
-    return f"Not drawn, since the data cannot place them: {' and '.join(parts)}." if parts else ""
+    """Say which items the histogram leaves out. The text is empty if it leaves out none."""
+    kinds = []
+    if histogram.n_too_easy:
+        kinds.append(f"{count(histogram.n_too_easy, 'item')} {scale.words.best}")
+    if histogram.n_too_hard:
+        kinds.append(f"{count(histogram.n_too_hard, 'item')} {scale.words.worst}")
+    if not kinds:
+        return ""
+    return f"Not drawn, since the data cannot place them: {' and '.join(kinds)}."

@@ -1,4 +1,3 @@
-import itertools
 import subprocess
 import sys
 
@@ -13,14 +12,12 @@ from scipy.special import expit
 import irt
 from irt.data import cells_of
 from irt.models import logistic
-from irt.models.bayes import density, observations
-from irt.models.bayes.gradient import HandDensity
+from irt.models.bayes import density, likelihood, observations_of
 from irt.models.bayes.starts import start_from
 from irt.models.em import fit_em
 from irt.models.families import PASS_FAIL
 from irt.models.options import SPECIFICATIONS
 from irt.models.sufficient_statistics import SufficientStatistics
-from irt.stats import no_u_turn
 from tests.support import matrix_of, noticed, refused, simulate
 from tests.support.kinds import KINDS
 
@@ -99,7 +96,7 @@ def test_svi_is_near_the_default_fit(model):
 def test_minibatches_reach_the_same_answer(monkeypatch):
     matrix = simulate(40, 200).matrix
     whole = irt.fit(matrix, method="svi")
-    monkeypatch.setattr("irt.models.bayes.svi._SMALLEST_BATCH", 2000)
+    monkeypatch.setattr("irt.models.bayes.svi.SMALLEST_BATCH", 2000)
     assert np.abs(irt.fit(matrix, method="svi").predict() - whole.predict()).mean(axis=None) < 0.025
 
 
@@ -151,7 +148,7 @@ def test_partial_credit_is_a_distribution():
         for name, v in {"gap": [1.0], "credit": [0.2], "beta": [0.3, 1.5]}.items()
     }
     logits = torch.full_like(scores, 0.4)
-    mass = density._log_partial_credit(
+    mass = likelihood.log_partial_credit(
         logits, parameters, torch.zeros(4000, dtype=torch.int64), scores
     ).exp()
     assert float(mass[0] + mass[1:].sum() / 4000) + expit(0.4) == pytest.approx(1, abs=1e-3)
@@ -160,7 +157,7 @@ def test_partial_credit_is_a_distribution():
 def test_both_engines_have_one_response_function():
     logits, asymptotes = np.linspace(-5, 5, 7), np.array([[-1.0], [-2.0]])
     parameters = {"guess": torch.tensor(asymptotes[0]), "slip": torch.tensor(asymptotes[1])}
-    found = density.log_probabilities(
+    found = likelihood.log_probabilities(
         torch.tensor(logits), parameters, torch.zeros(7, dtype=torch.int64)
     )
     np.testing.assert_allclose(torch.stack(found), logistic.log_probabilities(logits, asymptotes))
@@ -168,8 +165,8 @@ def test_both_engines_have_one_response_function():
 
 @pytest.mark.parametrize("centring", [0, 0.4, 1])
 def test_partial_centring_leaves_the_prior_as_it_is(centring):
-    effects = density._Effects(
-        centring, torch.tensor([0.5, 0.2]), torch.tensor([[0.0, 0.0], [2.0, 1.0]])
+    effects = density.PartlyCentred(
+        centring, torch.tensor([0.5, 0.2]), torch.tensor([[0.0, 2.0], [0.0, 1.0]])
     )
     differences = []
     for hyper, raw in torch.randn(3, 2, 2, generator=torch.Generator().manual_seed(0)):
@@ -192,7 +189,7 @@ def test_the_gradient(model, dimensions):
     default = fit_em(
         cells, SufficientStatistics.of(cells, PASS_FAIL), SPECIFICATIONS[model], groups
     )
-    data = observations(matrix, cells, PASS_FAIL, SPECIFICATIONS[model], groups, 0)
+    data = observations_of(matrix, cells, PASS_FAIL, SPECIFICATIONS[model], groups, 0)
     joint = density.Density(
         data,
         start_from(default, data, SPECIFICATIONS[model], dimensions),
@@ -200,38 +197,6 @@ def test_the_gradient(model, dimensions):
         torch.float64,
     )
     assert torch.autograd.gradcheck(joint.log_joint, (joint.zeros() + 0.1).requires_grad_())
-
-
-@pytest.mark.parametrize(
-    ("model", "dimensions", "has_groups"), [("2pl", 1, False), ("rasch", 1, True), ("2pl", 3, True)]
-)
-def test_the_gradient_by_hand_is_autograds(model, dimensions, has_groups):
-    random = np.random.default_rng(0)
-    matrix = matrix_of(simulate(9, 12).matrix.wide().mask(random.random((9, 12)) < 0.2))
-    cells, groups = cells_of(matrix), np.arange(12) // 2 if has_groups else None
-    default = fit_em(
-        cells, SufficientStatistics.of(cells, PASS_FAIL), SPECIFICATIONS[model], groups
-    )
-    data = observations(matrix, cells, PASS_FAIL, SPECIFICATIONS[model], groups, 0)
-    start = start_from(default, data, SPECIFICATIONS[model], dimensions)
-    joint = density.Density(data, start, torch.device("cpu"), torch.float64)
-    vector = torch.tensor(random.normal(size=len(joint.zeros())), requires_grad=True)
-    (expected := joint.log_joint(vector)).backward()
-    value, gradient = HandDensity.if_possible(data, start)(vector.detach().numpy())
-    assert value == pytest.approx(expected.item(), rel=1e-5)
-    np.testing.assert_allclose(gradient, vector.grad, atol=1e-4)
-
-
-def test_the_sampler_recovers_a_skewed_and_a_wide_distribution():
-    def log_density(x):
-        """The log of a gamma of shape 2, beside a normal of sd 3 about it."""
-        gap = (x[1] - x[0]) / 9
-        return 2 * x[0] - np.exp(x[0]) - 4.5 * gap**2, np.array([2 - np.exp(x[0]) + gap, -gap])
-
-    drawn = no_u_turn.draws(log_density, np.zeros(2), 300, np.random.default_rng(0))
-    x, y = np.array([position for position, _ in itertools.islice(drawn, 300, 12_300)]).T
-    assert stats.kstest(np.exp(x), stats.gamma(2).cdf).statistic < 0.025
-    assert stats.kstest(y - x, stats.norm(0, 3).cdf).statistic < 0.025
 
 
 def test_a_missing_device_is_explained(truth):

@@ -13,7 +13,7 @@ from irt.models.em.groups import Groups
 from irt.models.em.item_grid import GridItems
 from irt.models.em.priors import HYPERPRIOR, ItemPrior
 from irt.models.families import PASS_FAIL
-from irt.models.mml.binary import BinaryMarginal
+from irt.models.mml.binary import BinaryLikelihood
 from irt.models.nodes import Nodes
 from irt.models.sufficient_statistics import SufficientStatistics
 from irt.stats.linear_algebra import inverted
@@ -39,9 +39,9 @@ def test_the_newton_gradient(n_parameters):
     random, prior = np.random.default_rng(0), prior_for(n_parameters)
     counts, points = random.random((2, 9, 3)), np.linspace(-2, 2, 9)
     mode = prior.mean[:, None] + random.normal(0, 0.5, (n_parameters, 3))
-    posterior = item_newton.Posterior(counts, points, prior, PASS_FAIL)
-    gradient, _ = posterior.score_and_information(mode)
-    expected = finite_differences(posterior.log_density, mode)
+    posterior = item_newton.LogPosterior(counts, points, prior, PASS_FAIL)
+    gradient, _ = posterior.gradient_and_information(mode)
+    expected = finite_differences(posterior.value, mode)
     np.testing.assert_allclose(gradient, expected, rtol=1e-5, atol=1e-7)
 
 
@@ -50,7 +50,7 @@ def test_the_mml_gradient(n_parameters):
     random = np.random.default_rng(0)
     passes = random.integers(0, 2, (20, 3)).astype(float)
     ones = np.ones((n_parameters, 3))
-    likelihood = BinaryMarginal((passes, 1 - passes), ones, 0.1 * ones, ones, ones)
+    likelihood = BinaryLikelihood((passes, 1 - passes), ones, 0.1 * ones, ones, ones)
     at = random.normal(0, 0.5, (n_parameters, 3))
     expected = finite_differences(lambda p: likelihood.value_and_gradient(p)[0], at)
     np.testing.assert_allclose(likelihood.value_and_gradient(at)[1], expected, rtol=1e-5, atol=1e-7)
@@ -120,9 +120,8 @@ def test_an_abilitys_posterior_never_collapses_onto_a_node(precision):
 def test_a_groups_effect_is_integrated_out():
     difficulty, responses = np.array([-1.0, 0.0, 0.5]), np.array([1, 1, 0])
     groups = Groups(cells_of(matrix_of([responses])), PASS_FAIL, np.zeros(3, int), 0, group_sd=0.8)
-    found = groups.log_likelihood(
-        logistic.log_probabilities(NODES.points[:, None] - difficulty, ()), NODES, 1.0
-    )[0]
+    log_curves = logistic.log_probabilities(NODES.points[:, None] - difficulty, ())
+    found = groups.integral(log_curves, NODES, 1.0).subject_log_likelihoods()[0]
 
     def likelihood(ability):
         return stats.norm(ability, 0.8).expect(

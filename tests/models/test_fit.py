@@ -3,9 +3,8 @@ import pandas as pd
 import pytest
 
 import irt
-from irt.models import em
-from irt.models.em import items
-from irt.models.fitted import predictor_of
+from irt.models.em import engine, items
+from irt.models.result import predictor_of
 from tests.support import covered, frame, matrix_of, noticed, refused, simulate, with_trials
 
 MODELS = ["rasch", "2pl", "3pl", "4pl"]
@@ -193,7 +192,7 @@ def test_a_matrix_without_a_common_scale_is_refused(values, message):
 
 
 def test_a_fit_that_stops_short_says_so(monkeypatch):
-    monkeypatch.setattr(em, "MAX_ITERATIONS", 1)
+    monkeypatch.setattr(engine, "MAX_ITERATIONS", 1)
     with noticed("had not settled.*Try a simpler model"):
         assert not irt.fit(simulate(20, 100).matrix).converged
 

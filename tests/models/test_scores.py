@@ -10,7 +10,7 @@ import irt
 from irt.data import cells_of
 from irt.models.families import PASS_FAIL, Continuous, Graded
 from irt.models.logistic import linear_predictor
-from irt.models.mml.graded import GradedMarginal
+from irt.models.mml.graded import GradedLikelihood
 from irt.models.sufficient_statistics import SufficientStatistics
 from tests.support import (
     DATA,
@@ -72,7 +72,7 @@ def test_the_graded_gradient_and_information_are_the_likelihoods():
 def test_the_marginal_gradient_with_unused_grades():
     evidence = graded_evidence(grades(8, 5).matrix)
     assert (evidence.per_item == 0).any()
-    marginal = GradedMarginal.of(evidence, evidence.family)
+    marginal = GradedLikelihood.of(evidence, evidence.family)
     at = marginal.start + 0.1
     numeric = approx_fprime(
         at.ravel(), lambda v: marginal.value_and_gradient(v.reshape(at.shape))[0]

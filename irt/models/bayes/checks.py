@@ -1,4 +1,7 @@
-"""Posterior predictive checks: does the matrix look like those that the model would produce?"""
+"""Posterior predictive checks: does the matrix look like those that the model would produce?
+
+A cell is the trials of one subject on one item. A testlet is one subject on one group of items.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,47 +15,46 @@ from irt.models.details import PredictiveCheck
 
 
 def predictive_checks(
-    data: Observations, probabilities: Iterable[Floats], seed: int
+    data: Observations, expectations: Iterable[Floats], seed: int
 ) -> list[PredictiveCheck]:
-    """`p` is the share of simulated matrices above the real one; near 0 or 1, the model misses."""
-    cells, random = data.cells, np.random.default_rng(seed)
-    first_row = np.unique(data.cell_of_row, return_index=True)[1]
-    testlet = None if data.testlet is None else data.testlet[first_row]
-    copies = (
-        replace(
-            cells,
-            successes=data.family.of_means.simulate(
-                probability[first_row].clip(0, 1), cells.trials, random
-            ),
-        )
-        for probability in probabilities
-    )
-    simulated = [_statistics(copy, testlet) for copy in copies]
-    rows: list[PredictiveCheck] = []
-    for name, observed in _statistics(cells, testlet).items():
-        values = np.array([one[name] for one in simulated])
-        lower, upper = np.quantile(values, [0.025, 0.975]).tolist()
-        p = float(np.mean(values > observed) + np.mean(values == observed) / 2)
-        rows.append(
-            {"statistic": name, "observed": float(observed), "lower": lower, "upper": upper, "p": p}
-        )
-    return rows
+    """Simulate a matrix from each posterior draw, and set its statistics beside the real ones.
+
+    `expectations` gives, for each draw, the expected response on each row of `data`.
+    """
+    random = np.random.default_rng(seed)
+    _, row_of_cell = np.unique(data.cell_of_row, return_index=True)
+    testlet = None if data.testlet is None else data.testlet[row_of_cell]
+
+    simulated = []
+    for expected in expectations:
+        totals = data.family.simulate(expected[row_of_cell].clip(0, 1), data.cells.trials, random)
+        simulated.append(_statistics(replace(data.cells, successes=totals), testlet))
+    return [
+        _check(name, observed, np.array([statistics[name] for statistics in simulated]))
+        for name, observed in _statistics(data.cells, testlet).items()
+    ]
+
+
+def _check(name: str, observed: float, simulated: Floats) -> PredictiveCheck:
+    """`p` is the share of simulated values above the observed one, with ties counted as half."""
+    lower, upper = np.quantile(simulated, [0.025, 0.975]).tolist()
+    p = float(np.mean(simulated > observed) + np.mean(simulated == observed) / 2)
+    return {"statistic": name, "observed": observed, "lower": lower, "upper": upper, "p": p}
 
 
 def _statistics(cells: Cells, testlet: Ints | None) -> dict[str, float]:
-    rates = cells.solve_rate
+    spreads = {
+        "spread of solve rates": float(cells.solve_rate.std()),
+        "spread of accuracies": float(cells.accuracy.std()),
+    }
+    if not cells.is_binary:  # Simulated scores are never exactly at an end of the scale.
+        return spreads
     statistics = {
-        "items never solved": np.mean(rates == 0),
-        "items always solved": np.mean(rates == 1),
-        "spread of solve rates": rates.std(),
-        "spread of accuracies": cells.accuracy.std(),
+        "items never solved": float(np.mean(cells.solve_rate == 0)),
+        "items always solved": float(np.mean(cells.solve_rate == 1)),
+        **spreads,
     }
     if testlet is not None:
         shares = np.bincount(testlet, cells.means) / np.bincount(testlet)
-        statistics["groups passed or failed whole"] = np.mean((shares == 0) | (shares == 1))
-    # Simulated scores are never exactly on a bound, so only their spreads can be compared.
-    return {
-        name: float(value)
-        for name, value in statistics.items()
-        if name.startswith("spread") or cells.is_binary
-    }
+        statistics["groups passed or failed whole"] = float(np.mean((shares == 0) | (shares == 1)))
+    return statistics

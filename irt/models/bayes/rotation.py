@@ -1,41 +1,64 @@
-"""Fixes the axes of a multidimensional fit, which the likelihood leaves free."""
+"""Fix the axes of a fit with several dimensions.
+
+A logit holds sum_d skill_d x loading_d, which stays the same if the subjects' skills and the items'
+loadings are turned together. So the likelihood leaves the axes free, and they must be chosen.
+"""
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from irt.arrays import Floats
 
+_N_STARTS = 8  # One is too few, since a general factor beside a contrast is a stationary point.
+_MOST_ITERATIONS = 300
+_TOLERANCE = 1e-6
+
 
 def aligned_means(skills: Floats, loadings: Floats) -> tuple[Floats, Floats]:
-    """Means over draws (the first axis), each draw first turned to match the first."""
-    turns = np.array([orthogonal_procrustes(draw, skills[0])[0] for draw in skills])
-    return (skills @ turns).mean(axis=0), (loadings @ turns).mean(axis=0)
+    """Return the means of both over the draws, with each draw first turned to match the first.
+
+    `skills` is draws x subjects x dimensions, and `loadings` draws x items x dimensions.
+    """
+    rotations = np.array([orthogonal_procrustes(draw, skills[0])[0] for draw in skills])
+    return (skills @ rotations).mean(axis=0), (loadings @ rotations).mean(axis=0)
 
 
 def varimax(loadings: Floats) -> Floats:
-    """The rotation under which each item loads mostly on one dimension.
+    """Return the rotation R under which each item loads mostly on one dimension.
 
-    Each dimension points the way of its loadings' sum. They are ordered by the first item, in id
-    order, that loads mainly on each, and more than most items do.
+    It maximises the sum over the dimensions of the variance of the squares of loadings @ R, where
+    `loadings` is items x dimensions. Signs and order are then fixed, so that every run agrees.
     """
-    n = loadings.shape[1]
-    best, merit = np.eye(n), -np.inf
-    # Several fixed starts, since a general factor beside a contrast is a stationary point.
-    for start in np.random.default_rng(0).normal(size=(8, n, n)):
-        turn = np.linalg.qr(start)[0]
-        for _ in range(300):
-            turned = loadings @ turn
-            squares = turned * turned
-            left, _, right = np.linalg.svd(
-                loadings.T @ (turned * (squares - squares.mean(axis=0) + squares.mean()))
-            )
-            before, turn = turn, left @ right
-            if np.abs(turn - before).max() < 1e-6:
-                break
-        if (own := ((loadings @ turn) ** 2).var(axis=0).sum()) > merit:
-            best, merit = turn, own
-    best = best * np.where((loadings @ best).sum(axis=0) < 0, -1, 1)
-    turned = loadings @ best
+    n_dimensions = loadings.shape[1]
+    normals = np.random.default_rng(0).normal(size=(_N_STARTS, n_dimensions, n_dimensions))
+    rotations = [_climb(loadings, np.linalg.qr(normal).Q) for normal in normals]
+    criteria = [((loadings @ rotation) ** 2).var(axis=0).sum() for rotation in rotations]
+    return _with_fixed_signs_and_order(rotations[int(np.argmax(criteria))], loadings)
+
+
+def _climb(loadings: Floats, rotation: Floats) -> Floats:
+    """Go up to a local maximum, each time to the rotation that is nearest the gradient."""
+    for _ in range(_MOST_ITERATIONS):
+        turned = loadings @ rotation
+        squares = turned * turned
+        # Adding the overall mean moves no maximum, and keeps the steps from swinging to and fro.
+        gradient = loadings.T @ (turned * (squares - squares.mean(axis=0) + squares.mean()))
+        left, _, right = np.linalg.svd(gradient)
+        previous = rotation
+        rotation = left @ right
+        if np.abs(rotation - previous).max() < _TOLERANCE:
+            break
+    return rotation
+
+
+def _with_fixed_signs_and_order(rotation: Floats, loadings: Floats) -> Floats:
+    """Point each dimension the way of its loadings' sum, and order them by their first clear item.
+
+    An item is clear for a dimension if it loads most on that one, and no less than the median item.
+    """
+    rotation = rotation * np.where((loadings @ rotation).sum(axis=0) < 0, -1, 1)
+    turned = loadings @ rotation
     is_main = turned == turned.max(axis=1, keepdims=True)
-    is_clear = is_main & (turned >= np.quantile(turned, 0.5, axis=0))
-    return best[:, np.argsort(is_clear.argmax(axis=0), kind="stable")]
+    is_clear = is_main & (turned >= np.median(turned, axis=0))
+    first_clear_item = is_clear.argmax(axis=0)
+    return rotation[:, np.argsort(first_clear_item, kind="stable")]

@@ -1,6 +1,14 @@
-"""Where the Bayesian engines start: at the default fit, with its standard errors as scales."""
+"""Which parameters a Bayesian model has, with their priors, and where its search starts.
+
+It starts at the default fit, and takes that fit's standard errors as the scales of its steps. Where
+the default fit has no such estimate a rough guess serves, since a start changes no posterior.
+
+A set of random effects, such as the items' log slopes, shares one normal prior. That prior's mean
+and log sd are its hyperparameters, and their own normal priors are its hyperprior.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,19 +17,35 @@ from scipy.sparse.linalg import svds
 from irt.arrays import Floats, sum_by
 from irt.errors import IrtError
 from irt.models.bayes.observations import Observations
-from irt.models.em.priors import GAP_HYPERPRIOR, GROUP_HYPERPRIOR, HYPERPRIOR
-from irt.models.estimates import Estimates
-from irt.models.logistic import logit
+from irt.models.em.priors import GAP_HYPERPRIOR, GROUP_HYPERPRIOR, HYPERPRIOR, LOG_SD, MEAN, WIDTH
+from irt.models.engine_output import Estimates
+from irt.models.logistic import DIFFICULTY, EXTRAS, GUESS, LOG_SLOPE, SLIP, logit
 from irt.models.options import Specification
 
-SCALAR_PRIOR_SD = float(HYPERPRIOR[0, 0, 1])
-_ZERO = 1e-3  # the width of the prior on a mean that is 0 by definition
-_CENTRED = np.array([[0, _ZERO], GROUP_HYPERPRIOR]).T
+# A parameter that is no random effect has a prior of mean 0 and this sd, as a mean log slope has.
+SCALAR_PRIOR_SD = float(HYPERPRIOR[LOG_SLOPE, MEAN, WIDTH])
+
+# Each hyperprior is [[centre, width] of the mean, [centre, width] of the log sd].
+_WIDTH_OF_ZERO = 1e-3  # for a mean that is 0 by definition
+_ZERO_MEAN_HYPERPRIOR = np.array([[0, _WIDTH_OF_ZERO], GROUP_HYPERPRIOR])
+_CREDIT_HYPERPRIOR = np.array([[0.0, 3.0], [0.0, 0.8]])
+
+_LEAST_LOG_SLOPE_SD = 0.02
+_ASYMPTOTE_SD = 0.7  # The data say little of an asymptote's logit, so this is near its prior's.
+_LEAST_ABILITY_SPREAD = 0.5  # The default fit's is 1, unless the subjects are all alike.
+_LEAST_CENTRING = 0.1
+
+
+class Piece(NamedTuple):
+    """A stretch of the sampler's vector. Its entries v stand for centre + scale x v."""
+
+    centre: Floats
+    scale: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class RandomEffects:
-    """Random effects with a shared normal prior. `hyperprior` is centres, then widths."""
+    """A first estimate of some random effects: their values, each one's error, and their prior."""
 
     values: Floats
     sd: Floats
@@ -29,125 +53,176 @@ class RandomEffects:
 
     @property
     def hyper(self) -> Floats:
-        """The mean and log sd."""
-        mean = self.values.mean() if self.hyperprior[1, 0] > _ZERO else 0.0
+        """The effects' mean and log sd. Their variance is the estimates' plus the errors'."""
+        has_free_mean = self.hyperprior[MEAN, WIDTH] > _WIDTH_OF_ZERO
+        mean = self.values.mean() if has_free_mean else 0.0
         return np.array([mean, np.log(self.values.var() + np.mean(self.sd**2)) / 2])
 
     @property
     def centring(self) -> float:
-        """The share of the variance that the data explain."""
-        return float(self.values.var() / np.exp(2 * self.hyper[1]))
+        """The share of the effects' variance that the data explain."""
+        return float(self.values.var() / np.exp(2 * self.hyper[LOG_SD]))
+
+    def hyper_piece(self) -> Piece:
+        """Return the mean and log sd, with about their errors, which fall with the effects seen."""
+        n_seen = len(self.values) * max(self.centring, _LEAST_CENTRING)
+        errors = np.array([np.exp(self.hyper[LOG_SD]), 1.5]) / np.sqrt(n_seen)
+        return Piece(self.hyper, np.minimum(errors, self.hyperprior[:, WIDTH]))
+
+    def standardised_piece(self) -> Piece:
+        """Return the values and their errors, standardised by the effects' mean and sd."""
+        mean, log_sd = self.hyper
+        return Piece((self.values - mean) / np.exp(log_sd), self.sd / np.exp(log_sd))
 
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    ability: Floats  # dimensions x subjects
-    ability_sd: Floats
-    families: dict[str, RandomEffects]
-    scalars: dict[str, tuple[Floats, Floats]]  # values and scales
+    """All of a model's parameters, at their first values.
 
-    @property
-    def layout(self) -> tuple[dict[str, int], Floats, Floats]:
-        """Of one flat vector: the size of each piece, and each entry's centre and scale."""
-        pieces = {"ability": (self.ability, self.ability_sd)} | self.scalars
-        for name, family in self.families.items():
-            pieces |= _pieces(name, family)
-        centres, scales = (
-            np.concatenate([part.ravel() for part in parts])
-            for parts in zip(*pieces.values(), strict=True)
-        )
-        return {name: centre.size for name, (centre, _) in pieces.items()}, centres, scales
+    Attributes:
+        abilities: Dimensions x subjects.
+        scalars: By name, the parameters that are no random effects.
+        random_effects: By name, each set of random effects.
+    """
+
+    abilities: Piece
+    scalars: dict[str, Piece]
+    random_effects: dict[str, RandomEffects]
+
+    def pieces(self) -> dict[str, Piece]:
+        """Return the pieces of the sampler's vector, by name and in their order."""
+        pieces = {"ability": self.abilities} | self.scalars
+        for name, effects in self.random_effects.items():
+            pieces[hyper_name(name)] = effects.hyper_piece()
+            pieces[name] = effects.standardised_piece()
+        return pieces
+
+
+def hyper_name(name: str) -> str:
+    """Return the name under which the mean and log sd of some random effects go."""
+    return f"{name} hyper"
 
 
 def start_from(
-    fit: Estimates, data: Observations, specification: Specification, dimensions: int
+    default_fit: Estimates, data: Observations, specification: Specification, dimensions: int
 ) -> Start:
-    predictor, items, (n_subjects, n_items) = fit.predictor, fit.items, data.cells.shape
-    slope, ones = items["discrimination"], np.ones(n_items)
-    typical = np.exp(np.log(slope).mean())
-    families = {
-        "logit_difficulty": RandomEffects(
-            items["difficulty"] * typical, items["se"] * typical, HYPERPRIOR[1].T
-        )
-    }
+    """List the parameters of the model, each at the default fit's estimate."""
+    items = default_fit.items
+    slope = items["discrimination"]
+    root_n = np.sqrt(len(data.item))  # The error of a parameter that all responses share falls so.
     scalars = {}
+    random_effects = {"logit_difficulty": _difficulties_in_logits(items)}
     if specification.common_slope:
-        scalars["log_slope"] = np.log(slope[:1]), np.array([3 / np.sqrt(len(data.item))])
+        scalars["log_slope"] = Piece(np.log(slope[:1]), np.array([3 / root_n]))
     else:
-        families["log_slope"] = RandomEffects(
-            np.log(slope), np.maximum(items["discrimination_se"] / slope, 0.02), HYPERPRIOR[0].T
-        )
-    if "floor" in items:
-        families["guess"] = RandomEffects(logit(items["floor"]), 0.7 * ones, HYPERPRIOR[2].T)
-    if "ceiling" in items:
-        families["slip"] = RandomEffects(
-            logit((1 - items["ceiling"]) / (1 - items["floor"])), 0.7 * ones, HYPERPRIOR[3].T
-        )
-    if data.by_grade is not None:
-        thresholds = np.array([v for name, v in items.items() if name.startswith("threshold_")])
-        for k, gap in enumerate(np.diff(thresholds, axis=0) * slope):
-            prior_sd = np.exp(fit.details["prior"][2 + k][1])
-            sd = (prior_sd**-2 + sum_by(data.item, n_items, data.by_grade[:, k + 1])) ** -0.5
-            families[f"log_gap_{k}"] = RandomEffects(np.log(gap), sd, GAP_HYPERPRIOR.T)
-    if effects := predictor.effects:
-        families["effect"] = RandomEffects(
-            effects.mean - predictor.ability[effects.subject],
-            np.minimum(effects.sd, effects.group_sd),
-            _CENTRED,
-        )
+        sd = np.maximum(items["discrimination_se"] / slope, _LEAST_LOG_SLOPE_SD)
+        random_effects["log_slope"] = RandomEffects(np.log(slope), sd, HYPERPRIOR[LOG_SLOPE])
+
+    random_effects |= _asymptotes(items)
+    random_effects |= _gaps_between_grades(default_fit, data)
+    random_effects |= _group_effects(default_fit)
     if specification.partial_credit:
-        families |= _partial_credit(data)
-        scalars["beta"] = np.array([0.2, 1.0]), np.full(2, 2 / np.sqrt(len(data.item)))
-    ability = predictor.ability[None]
+        random_effects |= _partial_credit(data)
+        rise_and_log_precision = np.array([0.2, 1.0])
+        scalars["beta"] = Piece(rise_and_log_precision, np.full(2, 2 / root_n))
+
+    abilities = [_first_dimension(default_fit)]
     if dimensions > 1:
-        if dimensions >= min(n_subjects - 1, n_items):
-            raise IrtError(
-                f"{n_subjects} subjects and {n_items} items cannot show {dimensions} dimensions. "
-                "Ask for fewer."
-            )
-        skills, families["loading"] = _further_dimensions(fit, data, dimensions - 1)
-        ability = np.vstack([ability, skills])
-    if ability[0].std() < 0.5:  # All alike, so any direction will do.
-        ability[0] = np.linspace(-1.7, 1.7, n_subjects)
-    return Start(
-        ability, np.tile(np.minimum(predictor.ability_sd, 1), (dimensions, 1)), families, scalars
+        skills, random_effects["loading"] = _further_dimensions(default_fit, data, dimensions)
+        abilities.extend(skills)
+    ability_sd = np.tile(np.minimum(default_fit.predictor.ability_sd, 1), (dimensions, 1))
+    return Start(Piece(np.array(abilities), ability_sd), scalars, random_effects)
+
+
+def _difficulties_in_logits(items: dict[str, Floats]) -> RandomEffects:
+    typical_slope = np.exp(np.log(items["discrimination"]).mean())
+    return RandomEffects(
+        items["difficulty"] * typical_slope, items["se"] * typical_slope, HYPERPRIOR[DIFFICULTY]
     )
+
+
+def _asymptotes(items: dict[str, Floats]) -> dict[str, RandomEffects]:
+    """Invert floor = logistic(guess) and ceiling = 1 - (1 - floor) logistic(slip)."""
+    sd = np.full(len(items["difficulty"]), _ASYMPTOTE_SD)
+    effects = {}
+    if "floor" in items:
+        effects["guess"] = RandomEffects(logit(items["floor"]), sd, HYPERPRIOR[EXTRAS][GUESS])
+    if "ceiling" in items:
+        slip = logit((1 - items["ceiling"]) / (1 - items["floor"]))
+        effects["slip"] = RandomEffects(slip, sd, HYPERPRIOR[EXTRAS][SLIP])
+    return effects
+
+
+def _gaps_between_grades(default_fit: Estimates, data: Observations) -> dict[str, RandomEffects]:
+    """Gap k belongs to grade k + 1. Each response with that grade adds 1 to its log's precision."""
+    if data.by_grade is None:
+        return {}
+    items = default_fit.items
+    thresholds = np.array([items[name] for name in items if name.startswith("threshold_")])
+    gaps = np.diff(thresholds, axis=0) * items["discrimination"]
+    prior_sds = np.exp(np.array(default_fit.details["prior"])[EXTRAS, LOG_SD])
+    effects = {}
+    for k, (gap, prior_sd) in enumerate(zip(gaps, prior_sds, strict=True)):
+        n_with_grade = sum_by(data.item, len(gap), data.by_grade[:, k + 1])
+        sd = (prior_sd**-2 + n_with_grade) ** -0.5
+        effects[f"log_gap_{k}"] = RandomEffects(np.log(gap), sd, GAP_HYPERPRIOR)
+    return effects
+
+
+def _group_effects(default_fit: Estimates) -> dict[str, RandomEffects]:
+    testlets = default_fit.predictor.effects
+    if not testlets:
+        return {}
+    effect = testlets.mean - default_fit.predictor.ability[testlets.subject]
+    sd = np.minimum(testlets.sd, testlets.group_sd)
+    return {"effect": RandomEffects(effect, sd, _ZERO_MEAN_HYPERPRIOR)}
 
 
 def _partial_credit(data: Observations) -> dict[str, RandomEffects]:
+    """Guess `gap` from how often a failure earns anything, and `credit` from how much it earns."""
     assert data.score is not None
-    n_items, is_partial = data.cells.shape[1], data.score > 0
-    n_partial, n_nothing = (
-        sum_by(data.item, n_items, rows) for rows in (is_partial, data.score == 0)
-    )
-    credit = (sum_by(data.item, n_items, np.nan_to_num(data.score)) + 0.5) / (n_partial + 1)
-    hyperprior, sd = np.array([[0.0, 0.0], [3.0, 0.8]]), (1 + n_partial) ** -0.5
+    n_items = data.cells.shape[1]
+    n_partial = sum_by(data.item, n_items, data.score > 0)
+    n_nothing = sum_by(data.item, n_items, data.score == 0)
+    mean_score = (sum_by(data.item, n_items, np.nan_to_num(data.score)) + 0.5) / (n_partial + 1)
+    gap = 1 + np.log((n_partial + 1) / (n_nothing + 1))
+    sd = (1 + n_partial) ** -0.5
     return {
-        "gap": RandomEffects(1 + np.log((n_partial + 1) / (n_nothing + 1)), 1.5 * sd, hyperprior),
-        "credit": RandomEffects(logit(credit), sd, hyperprior),
+        "gap": RandomEffects(gap, 1.5 * sd, _CREDIT_HYPERPRIOR),
+        "credit": RandomEffects(logit(mean_score), sd, _CREDIT_HYPERPRIOR),
     }
 
 
-def _further_dimensions(fit: Estimates, data: Observations, n: int) -> tuple[Floats, RandomEffects]:
-    """From the leading singular vectors of the default fit's residuals."""
+def _first_dimension(default_fit: Estimates) -> Floats:
+    ability = default_fit.predictor.ability
+    if ability.std() < _LEAST_ABILITY_SPREAD:  # Any order will do. This one has an sd near 1.
+        return np.linspace(-1.7, 1.7, len(ability))
+    return ability
+
+
+def _further_dimensions(
+    default_fit: Estimates, data: Observations, dimensions: int
+) -> tuple[Floats, RandomEffects]:
+    """Return the skills (further dimensions x subjects) and the items' loadings on them.
+
+    The skills are the leading singular vectors of the default fit's residuals, with variance 1. The
+    loadings are one step of a ridge regression of each item's residuals on them.
+    """
     cells = data.cells
-    probability = fit.predictor.cells(cells.subject, cells.item)
-    residuals = csr_array((cells.means - probability, (cells.subject, cells.item)), cells.shape)
-    skills = svds(residuals, n, v0=np.linspace(1, 2, min(cells.shape)))[0].T[::-1] * np.sqrt(
-        cells.shape[0]
-    )
-    information = sum_by(cells.item, cells.shape[1], probability * (1 - probability))[:, None] + 2
+    n_subjects, n_items = cells.shape
+    if dimensions >= min(n_subjects - 1, n_items):
+        raise IrtError(
+            f"{n_subjects} subjects and {n_items} items cannot show {dimensions} dimensions. "
+            "Ask for fewer."
+        )
+    expected = default_fit.predictor.cells(cells.subject, cells.item)
+    residuals = csr_array((cells.means - expected, (cells.subject, cells.item)), cells.shape)
+    fixed_start = np.linspace(1, 2, min(cells.shape))  # The search would otherwise start at random.
+    smallest_first, _, _ = svds(residuals, dimensions - 1, v0=fixed_start)
+    skills = smallest_first.T[::-1] * np.sqrt(n_subjects)
+
+    ridge = 2
+    information = sum_by(cells.item, n_items, expected * (1 - expected))[:, None] + ridge
     loadings = (residuals.T @ skills.T) / information
-    return skills, RandomEffects(loadings.ravel(), np.repeat(information**-0.5, n), _CENTRED)
-
-
-def _pieces(name: str, family: RandomEffects) -> dict[str, tuple[Floats, Floats]]:
-    mean, sd = family.hyper[0], np.exp(family.hyper[1])
-    hyper_scale = np.minimum(
-        np.array([sd, 1.5]) / np.sqrt(len(family.values) * max(family.centring, 0.1)),
-        family.hyperprior[1],
-    )
-    return {
-        f"{name} hyper": (family.hyper, hyper_scale),
-        name: ((family.values - mean) / sd, family.sd / sd),
-    }
+    sd = np.repeat(information**-0.5, dimensions - 1)
+    return skills, RandomEffects(loadings.ravel(), sd, _ZERO_MEAN_HYPERPRIOR)

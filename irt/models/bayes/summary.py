@@ -1,115 +1,170 @@
-"""From posterior draws to estimates."""
+"""From a Bayesian engine's draws to estimates: posterior means, errors, intervals and curves.
 
+A testlet is one subject on one group of items, and its level is the ability + the effect there.
+"""
+
+import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from torch import Tensor
 
-from irt.arrays import Array, Floats
+from irt.arrays import Array, Floats, Ints
 from irt.models.bayes import rotation
 from irt.models.bayes.density import Density
 from irt.models.bayes.observations import Observations
-from irt.models.estimates import Estimates
-from irt.models.families import Graded, Likelihood
-from irt.models.logistic import floor_and_ceiling, probabilities
-from irt.models.prediction import Curves, GroupEffects, Predictor
+from irt.models.bayes.starts import hyper_name
+from irt.models.em.priors import LOG_SD
+from irt.models.engine_output import Estimates
+from irt.models.families import Graded
+from irt.models.logistic import FAIL, PASS, floor_and_ceiling, probabilities
+from irt.models.prediction import Curves, Predictor, Skills
 
-_KEPT = ("ability", "difficulty", "discrimination", "guess", "slip", "skills", "loading", "cuts")
+_COLLECTED = (
+    "ability",
+    "difficulty",
+    "discrimination",
+    "guess",
+    "slip",
+    "skills",
+    "loading",
+    "cuts",
+)
+_KEPT_IN_FIT = ("ability", "difficulty", "discrimination", "guess", "slip", "group_spread")
 _DRAWS_FOR_CURVES = 200
+_LEAST_UNIT = 1e-2  # for subjects that are all alike
 
 
-def resolved(density: Density, vectors: Iterable[Tensor], data: Observations) -> dict[str, Array]:
-    """The draws of each parameter, on the scale where the mean abilities have sd 1.
+@dataclass(frozen=True, eq=False)
+class ParameterDraws:
+    """Draws on the scale where the subjects' posterior means have standard deviation 1.
 
-    Group effects are too many to keep, so only the mean and sd of ability + effect are.
+    Attributes:
+        values: By name, each parameter's draws, which are on its first axis.
+        level_mean, level_sd: Those of each testlet's level, as its draws are too many to keep. They
+            are empty if items have no groups.
     """
-    kept, moments = defaultdict(list), np.zeros(2)[:, None]
-    subject_of_testlet = (
-        None
-        if data.testlet is None
-        else data.subject[np.unique(data.testlet, return_index=True)[1]]
-    )
+
+    values: dict[str, Array]
+    level_mean: Floats
+    level_sd: Floats
+
+    @property
+    def asymptotes(self) -> list[Floats]:
+        """The draws of `guess` and `slip`, as far as the model has them."""
+        return [self.values[name] for name in ("guess", "slip") if name in self.values]
+
+    def by_chain(self, n_chains: int) -> dict[str, Array]:
+        """Return the variables that a fit keeps, each as chains x draws x any more axes."""
+        return {
+            name: self.values[name].reshape(n_chains, -1, *self.values[name].shape[1:])
+            for name in _KEPT_IN_FIT
+            if name in self.values
+        }
+
+
+def collect_draws(
+    density: Density, vectors: Iterable[Tensor], data: Observations
+) -> ParameterDraws:
+    """Turn each of a sampler's vectors into the model's parameters, and gather those."""
+    subject_of_testlet = _subject_of_testlet(data)
+    level_sum = np.zeros(len(subject_of_testlet))
+    level_sum_of_squares = np.zeros(len(subject_of_testlet))
+    collected = defaultdict(list)
     for vector in vectors:
-        found = {name: value.cpu().numpy() for name, value in density.resolve(vector)[0].items()}
-        for name in found.keys() & _KEPT:
-            kept[name].append(found[name].astype(np.float32))
-        if subject_of_testlet is not None:
-            level = (found["ability"][subject_of_testlet] + found["effect"]).astype(float)
-            moments = moments + np.array([level, level**2])
-            kept["group_spread"].append(np.exp(found["effect hyper"][1]))
-    draws = {name: np.array(kept[name]) for name in sorted(kept)}
-    if subject_of_testlet is not None:
-        mean, second = moments / len(draws["ability"])
-        draws |= {"testlet_mean": mean, "testlet_sd": np.sqrt(np.maximum(second - mean**2, 0))}
-    unit = max(float(draws["ability"].mean(axis=0).std()), 1e-2)
-    for name in draws.keys() & {
-        "ability",
-        "difficulty",
-        "group_spread",
-        "testlet_mean",
-        "testlet_sd",
-    }:
-        draws[name] /= unit
-    draws["discrimination"] *= unit
-    return draws
+        tensors, _ = density.resolve(vector)
+        parameters = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
+        for name in _COLLECTED:
+            if name in parameters:
+                collected[name].append(parameters[name].astype(np.float32))
+        if "effect" in parameters:
+            level = (parameters["ability"][subject_of_testlet] + parameters["effect"]).astype(float)
+            level_sum += level
+            level_sum_of_squares += level**2
+            collected["group_spread"].append(np.exp(parameters[hyper_name("effect")][LOG_SD]))
+
+    values = {name: np.array(draws) for name, draws in collected.items()}
+    n_draws = len(values["ability"])
+    level_mean = level_sum / n_draws
+    level_sd = np.sqrt(np.maximum(level_sum_of_squares / n_draws - level_mean**2, 0))
+
+    unit = max(float(values["ability"].mean(axis=0).std()), _LEAST_UNIT)
+    for name in values.keys() & {"ability", "difficulty", "group_spread"}:
+        values[name] /= unit
+    values["discrimination"] *= unit
+    return ParameterDraws(values, level_mean / unit, level_sd / unit)
 
 
-def estimates_from(draws: dict[str, Array], start: Estimates, family: Likelihood) -> Estimates:
-    ability, slope = draws["ability"].astype(float), draws["discrimination"]
-    asymptotes = [draws[name] for name in ("guess", "slip") if name in draws]
-    subjects = _interval(ability)
-    items = {
-        "difficulty": draws["difficulty"].mean(axis=0, dtype=float),
-        **_interval(draws["difficulty"]),
+def estimates_from(draws: ParameterDraws, data: Observations, default_fit: Estimates) -> Estimates:
+    """Summarise the draws. The default fit lends its nodes, and its list of testlets."""
+    ability_draws = draws.values["ability"].astype(float)
+    ability = ability_draws.mean(axis=0)
+    subjects = _error_and_interval(ability_draws)
+    items = _item_columns(draws, data.grades)
+
+    effects = default_fit.predictor.effects
+    if effects:
+        group_sd = float(draws.values["group_spread"].mean())
+        effects = replace(effects, group_sd=group_sd, mean=draws.level_mean, sd=draws.level_sd)
+
+    skills = None
+    if "skills" in draws.values:
+        loading_draws = draws.values["loading"].reshape(*draws.values["difficulty"].shape, -1)
+        skills = Skills(*rotation.aligned_means(draws.values["skills"], loading_draws))
+        loadings = np.column_stack([items["discrimination"], skills.loadings])
+        axes = rotation.varimax(loadings)
+        subjects |= _numbered("ability", np.column_stack([ability, skills.abilities]) @ axes)
+        items |= _numbered("loading", loadings @ axes)
+
+    curves = _mean_curves(draws, data.grades, default_fit.predictor.curves)
+    return Estimates(Predictor(curves, ability, subjects["se"], effects, skills), items, subjects)
+
+
+def _subject_of_testlet(data: Observations) -> Ints:
+    if data.testlet is None:
+        return np.empty(0, int)
+    _, first_rows = np.unique(data.testlet, return_index=True)
+    return data.subject[first_rows]
+
+
+def _item_columns(draws: ParameterDraws, grades: Graded | None) -> dict[str, Floats]:
+    difficulty = draws.values["difficulty"]
+    slope = draws.values["discrimination"]
+    columns = {
+        "difficulty": difficulty.mean(axis=0, dtype=float),
+        **_error_and_interval(difficulty),
         "discrimination": slope.mean(axis=0, dtype=float),
         "discrimination_se": slope.std(axis=0, dtype=float),
-        **{name: values.mean(axis=0) for name, values in floor_and_ceiling(asymptotes).items()},
     }
-    if isinstance(family, Graded):
-        thresholds = draws["difficulty"][:, None] + draws["cuts"] / slope[:, None]
-        items |= family.thresholds(thresholds.mean(axis=0))
-    mean, effects, skills = ability.mean(axis=0), None, None
-    if old := start.predictor.effects:
-        group_sd = float(draws["group_spread"].mean())
-        effects = GroupEffects(
-            group_sd,
-            old.group_of_item,
-            old.subject,
-            old.group,
-            draws["testlet_mean"],
-            draws["testlet_sd"],
-        )
-    if "skills" in draws:
-        skills = rotation.aligned_means(draws["skills"], draws["loading"].reshape(*slope.shape, -1))
-        loadings = np.column_stack([items["discrimination"], skills[1]])
-        turn = rotation.varimax(loadings)
-        subjects |= {
-            f"ability_{k}": v
-            for k, v in enumerate((np.column_stack([mean, skills[0]]) @ turn).T, 1)
-        }
-        items |= {f"loading_{k}": v for k, v in enumerate((loadings @ turn).T, 1)}
-    predictor = Predictor(
-        _curves(draws, asymptotes, start, family), mean, subjects["se"], effects, skills
-    )
-    return Estimates(predictor, items, subjects)
+    for name, asymptote in floor_and_ceiling(draws.asymptotes).items():
+        columns[name] = asymptote.mean(axis=0)
+    if grades:
+        thresholds = difficulty[:, None] + draws.values["cuts"] / slope[:, None]
+        columns |= grades.threshold_columns(thresholds.mean(axis=0))
+    return columns
 
 
-def _interval(draws: Floats) -> dict[str, Floats]:
+def _error_and_interval(draws: Floats) -> dict[str, Floats]:
     lower, upper = np.quantile(draws, [0.025, 0.975], axis=0)
     return {"se": draws.std(axis=0, dtype=float), "lower": lower, "upper": upper}
 
 
-def _curves(
-    draws: dict[str, Array], asymptotes: list[Floats], start: Estimates, family: Likelihood
-) -> Curves:
-    nodes, n_draws = start.predictor.curves.nodes, len(draws["ability"])
-    totals = np.zeros((2, nodes.count, draws["difficulty"].shape[1]), np.float32)
-    for k in range(0, n_draws, -(-n_draws // _DRAWS_FOR_CURVES)):
-        z = draws["discrimination"][k] * (nodes.points[:, None] - draws["difficulty"][k])
-        if isinstance(family, Graded):
-            totals += np.exp(family.log_means_at(z - draws["cuts"][k][:, None]))
+def _numbered(name: str, by_dimension: Floats) -> dict[str, Floats]:
+    return {f"{name}_{number}": column for number, column in enumerate(by_dimension.T, 1)}
+
+
+def _mean_curves(draws: ParameterDraws, grades: Graded | None, default_curves: Curves) -> Curves:
+    """Average each item's expected response over some of the draws, at the default fit's nodes."""
+    points = default_curves.nodes.points
+    n_draws, n_items = draws.values["difficulty"].shape
+    totals = np.zeros((2, len(points), n_items), np.float32)  # of the mean, and of 1 - the mean
+    for draw in range(0, n_draws, math.ceil(n_draws / _DRAWS_FOR_CURVES)):
+        slope = draws.values["discrimination"][draw]
+        z = slope * (points[:, None] - draws.values["difficulty"][draw])
+        if grades:
+            totals += np.exp(grades.log_means_at(z - draws.values["cuts"][draw][:, None]))
         else:
-            totals += probabilities(z, [one[k] for one in asymptotes])
-    return replace(start.predictor.curves, logits=np.log(totals[0] / totals[1]))
+            totals += probabilities(z, [asymptote[draw] for asymptote in draws.asymptotes])
+    return replace(default_curves, logits=np.log(totals[PASS] / totals[FAIL]))

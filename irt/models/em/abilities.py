@@ -1,4 +1,11 @@
-"""Each subject's posterior, from its log-likelihood at the nodes and a standard normal prior."""
+"""The default fit's ability step: each subject's posterior, under a standard normal prior.
+
+    q(x)  is proportional to  exp(log_likelihood(x) - x^2 / 2)
+
+The log-likelihood is given at the nodes, a few dozen evenly spaced abilities. It is smooth, so it
+is interpolated to a grid that is fine enough for the narrowest posterior. Then no posterior
+collapses onto a single point.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,58 +16,88 @@ from irt.arrays import Floats, blocks
 from irt.models.logistic import normalised_exp
 from irt.models.nodes import SPACING_IN_SDS, Nodes
 
-_KEPT_CELLS = 1 << 24
+_MOST_VALUES_HELD = 1 << 24  # Densities with more values are worked out in blocks, and not kept.
 
 
 @dataclass(frozen=True, eq=False)
-class Abilities:
-    """Posteriors on a grid fine enough for the narrowest, so that none collapses onto a point."""
+class _Densities:
+    """What the posteriors on the grid are made from."""
 
-    mean: Floats
-    sd: Floats
-    grid: Floats
     log_likelihood: Floats  # subjects x nodes
     interpolation: Floats  # grid x nodes
-    log_prior: Floats
-    kept: Floats | None  # the densities (grid x subjects), unless too large to hold
+    log_prior: Floats  # grid x 1
 
-    @classmethod
-    def given(cls, log_likelihood: Floats, nodes: Nodes) -> Self:
-        log_likelihood = log_likelihood - log_likelihood.max(axis=1, keepdims=True)
-        grid = nodes.finer(SPACING_IN_SDS * narrowest(log_likelihood, nodes))
-        mean, sd = np.empty((2, len(log_likelihood)))
-        log_prior = (-(grid[:, None] ** 2) / 2).astype(np.float32)
-        self = cls(mean, sd, grid, log_likelihood, nodes.interpolation(grid), log_prior, None)
-        for block in self._blocks():
-            density = self._density(block)
-            mean[block], second = np.array([grid, grid**2]) @ density
-            sd[block] = np.sqrt(
-                np.maximum(second - mean[block] ** 2, (grid[1] - grid[0]) ** 2 / 12)
-            )
-        return replace(self, kept=density) if density.shape[1] == len(mean) else self
+    def blocks(self) -> list[slice]:
+        return list(blocks(len(self.log_likelihood), _MOST_VALUES_HELD // len(self.log_prior)))
 
-    def rescaled(self, origin: float, unit: float) -> Self:
-        mean, grid = (self.mean - origin) / unit, (self.grid - origin) / unit
-        return replace(self, mean=mean, sd=self.sd / unit, grid=grid)
-
-    def weights(self, nodes: Nodes) -> Floats:
-        """W (subjects x nodes), such that W @ f(nodes) is each subject's posterior mean of f."""
-        interpolation = nodes.weights(self.grid)
-        densities = map(self._density, self._blocks()) if self.kept is None else [self.kept]
-        return np.concatenate([density.T @ interpolation for density in densities])
-
-    def _blocks(self) -> list[slice]:
-        return list(blocks(len(self.mean), _KEPT_CELLS // len(self.grid)))
-
-    def _density(self, block: slice) -> Floats:
-        log_density = self.interpolation @ self.log_likelihood[block].T
+    def of(self, subjects: slice) -> Floats:
+        """Return the posteriors of some subjects (grid x subjects), each adding up to 1."""
+        log_density = self.interpolation @ self.log_likelihood[subjects].T
         log_density += self.log_prior
         density = normalised_exp(log_density, axis=0)
         density /= density.sum(axis=0)
         return density
 
 
-def narrowest(log_likelihood: Floats, nodes: Nodes) -> float:
-    """The least posterior width that these rows could have, from their sharpest bend."""
-    bend = -float(np.diff(log_likelihood, 2, axis=1).min()) / nodes.step**2
-    return float((max(bend, 0) + 1) ** -0.5)
+@dataclass(frozen=True, eq=False)
+class Abilities:
+    """The subjects' posteriors.
+
+    Attributes:
+        mean, sd: The mean and standard deviation of each.
+        grid: The abilities at which they are held.
+        densities: The means to work them out on the grid.
+        kept: All of them on the grid (grid x subjects), unless that is too large to hold.
+    """
+
+    mean: Floats
+    sd: Floats
+    grid: Floats
+    densities: _Densities
+    kept: Floats | None
+
+    @classmethod
+    def given(cls, log_likelihood: Floats, nodes: Nodes) -> Self:
+        """Find the posteriors from the log-likelihoods (subjects x nodes)."""
+        log_likelihood = log_likelihood - log_likelihood.max(axis=1, keepdims=True)
+        grid = nodes.finer_grid(SPACING_IN_SDS * _narrowest_sd(log_likelihood, nodes))
+        log_prior = (-(grid[:, None] ** 2) / 2).astype(np.float32)
+        densities = _Densities(log_likelihood, nodes.grid_weights(grid), log_prior)
+
+        mean = np.empty(len(log_likelihood))
+        mean_square = np.empty(len(log_likelihood))
+        subject_blocks = densities.blocks()
+        for subjects in subject_blocks:
+            density = densities.of(subjects)
+            mean[subjects], mean_square[subjects] = np.array([grid, grid**2]) @ density
+        least_variance = (grid[1] - grid[0]) ** 2 / 12  # that of a uniform over one step
+        sd = np.sqrt(np.maximum(mean_square - mean**2, least_variance))
+        return cls(mean, sd, grid, densities, density if len(subject_blocks) == 1 else None)
+
+    def population_mean_and_sd(self) -> tuple[float, float]:
+        """Return the mean and standard deviation of all the posteriors taken together."""
+        return float(self.mean.mean()), float(np.sqrt(self.mean.var() + (self.sd**2).mean()))
+
+    def rescaled(self, origin: float, unit: float) -> Self:
+        """Return the posteriors on the scale where an ability x is (x - origin) / unit."""
+        return replace(
+            self,
+            mean=(self.mean - origin) / unit,
+            sd=self.sd / unit,
+            grid=(self.grid - origin) / unit,
+        )
+
+    def weights(self, nodes: Nodes) -> Floats:
+        """Return W (subjects x nodes), such that W @ f(nodes) is each posterior's mean of f."""
+        interpolation = nodes.weights(self.grid)
+        if self.kept is not None:
+            return self.kept.T @ interpolation
+        return np.concatenate(
+            [self.densities.of(subjects).T @ interpolation for subjects in self.densities.blocks()]
+        )
+
+
+def _narrowest_sd(log_likelihood: Floats, nodes: Nodes) -> float:
+    """Return 1 / sqrt(1 + the sharpest bend of any log-likelihood). The 1 is the prior's."""
+    sharpest_bend = -float(np.diff(log_likelihood, 2, axis=1).min()) / nodes.step**2
+    return float((max(sharpest_bend, 0) + 1) ** -0.5)

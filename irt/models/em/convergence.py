@@ -1,4 +1,4 @@
-"""When an iteration has gone far enough."""
+"""When an iteration has gone far enough, and how a fit keeps from overshooting on the way."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,28 +7,41 @@ import numpy as np
 
 from irt import progress
 
-_SLOWEST_RATE = 0.9  # Steps that stall or grow are taken to be a tenth of the way.
-_FAR = 100  # standard errors: where the progress bar starts
+_SLOWEST_RATE = 0.9  # A step that stalls or grows is taken to be a tenth of the way.
+_START_OF_BAR = 100  # The progress bar is empty at so many standard errors from the end.
+_RECOVERY = 1.2  # Damping eases by this factor after each step that does not overshoot.
 
 
 class Outcome(NamedTuple):
+    """How many iterations were made, and whether they reached the tolerance."""
+
     iterations: int
     converged: bool
 
 
 def iterate_to(tolerance: float, most: int, iterate: Callable[[], float]) -> Outcome:
-    """Call `iterate`, which gives its step's length, until under `tolerance` is still to go.
+    """Call `iterate` until the way still to go is within `tolerance`, or `most` times.
 
-    Steps shrink geometrically, so after a step s at the rate r, s / (1 - r) bounds the rest.
+    `iterate` returns the length of its step, which is above 0. Steps shrink geometrically, so after
+    a step s that is r times the one before, s / (1 - r) bounds what remains.
     """
-    step, shown = np.inf, 0.0
+    previous_step = np.inf
+    share_shown = 0.0
     with progress.step("Fitting", 1) as advance:
         for iteration in range(1, most + 1):
-            previous, step = step, iterate()
-            remaining = step / (1 - min(step / previous, _SLOWEST_RATE))
+            step = iterate()
+            rate = min(step / previous_step, _SLOWEST_RATE)
+            remaining = step / (1 - rate)
             if remaining <= tolerance:
                 return Outcome(iteration, converged=True)
-            done = max(shown, 1 - np.log1p(remaining) / np.log1p(_FAR))
-            advance(done - shown)
-            shown = done
+            previous_step = step
+
+            share_done = max(share_shown, 1 - np.log1p(remaining) / np.log1p(_START_OF_BAR))
+            advance(share_done - share_shown)
+            share_shown = share_done
     return Outcome(most, converged=False)
+
+
+def next_damping(damping: float, overshot: bool) -> float:
+    """Return the share of its next step to take: half as much after an overshoot, else more."""
+    return damping / 2 if overshot else min(1.0, damping * _RECOVERY)

@@ -1,60 +1,73 @@
-"""What is lost by treating items and abilities as independent in the posterior.
+"""What the default fit loses by taking items and abilities as independent in the posterior.
 
-Each side is updated as if the other's distribution were fixed, which overstates its information by
-the variance of its score over the other side (Louis, 1982). To first order that is the other side's
-variance times the square of the mixed derivative of the log-likelihood. It is small unless
-abilities are loose, as with few items, or as ability + effect is within a small group.
+Each side is updated as if the other's distribution were fixed. That overstates its information by
+the variance of its score over the other side (Louis, 1982). To first order, an item loses
+
+    lost = sum over its responses of  Var(ability) d d'
+
+where d is the mixed derivative of the response's log probability, by ability and by the item's log
+slope and difficulty. It is small unless abilities are loose: as with few items, or as a subject's
+ability + effect is within a small group of items (a testlet).
+
+Arrays are by statistic (such as pass and failure), by node (the abilities `points`) and by item.
 """
 
 import numpy as np
 
 from irt.arrays import Floats
-from irt.models.em.groups import BY_SQUARED_VARIANCE, BY_VARIANCE, TestletPosteriors
-from irt.models.em.item_posterior import ItemUpdate
+from irt.models.em.groups import TestletPosteriors
+from irt.models.em.item_posterior import ItemUpdate, Moments
 from irt.models.em.priors import ItemPrior
-from irt.models.logistic import DIFFICULTY, FLATTENING, SLOPE_AND_DIFFICULTY
+from irt.models.logistic import DIFFICULTY, FLATTENING, LOG_SLOPE, SLOPE_AND_DIFFICULTY
 from irt.stats.linear_algebra import inverted
 
-_MOST_LOST = (
-    0.85  # The first order can exceed the whole; this leaves an sd at most 2.6 times as large.
-)
-# The effects' unseen variance is 1% to 4% of the seen where the first order holds. With large
-# groups and loose items it grows with the sd that it feeds, and without a cap both run off.
+# The first order can exceed all the information there is. This cap on the share that is lost leaves
+# a standard deviation at most 2.6 times as large.
+_MOST_LOST = 0.85
+
+# The effects' unseen variance is 1% to 4% of the seen, where the first order holds. With large
+# groups and loose items it grows with the sd that it feeds, and without this cap both run off.
 _MOST_UNSEEN = 0.05
 
 
 def mixed_derivatives(
-    log_curves: Floats, mean: Floats, points: Floats, ability_variance: float
+    log_curves: Floats, parameters: Floats, points: Floats, ability_variance: float
 ) -> Floats:
-    """d2 log P / d ability d parameter: (log slope, difficulty) x (pass, fail) x nodes x items.
+    """Return d, as (log slope, difficulty) x statistics x nodes x items.
 
-    They are flattened as a logistic curve is by averaging over an ability of that variance.
+    A log probability f depends on the ability x only through slope x (x - difficulty). So with f'
+    and f'' its derivatives by x:
+
+        d by log slope = f' + (x - difficulty) f'',   d by difficulty = -f''
+
+    Both are then flattened, as a logistic curve is by averaging over an ability of this variance.
     """
-    step, (log_slope, difficulty) = (
-        points[1] - points[0],
-        mean[SLOPE_AND_DIFFICULTY].astype(np.float32),
-    )
-    # Every model depends on ability only through slope x (ability - difficulty).
+    log_slope, difficulty = parameters[SLOPE_AND_DIFFICULTY].astype(np.float32)
+    step = points[1] - points[0]
     rise = np.gradient(log_curves, step, axis=1)
     bend = np.gradient(rise, step, axis=1)
-    flattening = np.sqrt(1 + FLATTENING * np.float32(ability_variance) * np.exp(2 * log_slope))
     derivatives: Floats = np.array([rise + (points[:, None] - difficulty) * bend, -bend])
-    derivatives /= flattening
+    derivatives /= np.sqrt(1 + FLATTENING * np.float32(ability_variance) * np.exp(2 * log_slope))
     return derivatives
 
 
-def outer_sums(derivatives: Floats, counts: Floats) -> Floats:
-    """The derivatives' outer products, summed over responses (2 x 2 x items)."""
-    return np.asarray(np.einsum("pokj,qokj->pqj", derivatives * counts, derivatives), float)
+def lost_information(derivatives: Floats, weighted_counts: Floats) -> Floats:
+    """Sum d d' over responses that are counted with a variance as their weight (2 x 2 x items)."""
+    sums = np.einsum("pokj,qokj->pqj", derivatives * weighted_counts, derivatives)
+    return np.asarray(sums, float)
 
 
-def widened(covariance: Floats, lost: Floats) -> Floats:
-    """The covariance (2 x 2 x items) once the lost information is taken out: (C^-1 - lost)^-1."""
+def widened_covariance(covariance: Floats, lost: Floats) -> Floats:
+    """Return (C^-1 - lost)^-1 for each item's covariance C (2 x 2 x items).
+
+    The eigenvalues of C x lost are the shares of the information that are lost. Where the larger
+    exceeds the cap, `lost` is scaled down to meet it.
+    """
     shares = np.einsum("pqj,qrj->prj", covariance, lost)
     half_trace = (shares[0, 0] + shares[1, 1]) / 2
     determinant = shares[0, 0] * shares[1, 1] - shares[0, 1] * shares[1, 0]
-    largest = half_trace + np.sqrt(np.maximum(half_trace**2 - determinant, 0))
-    return inverted(inverted(covariance) - lost / np.maximum(largest / _MOST_LOST, 1))
+    larger_eigenvalue = half_trace + np.sqrt(np.maximum(half_trace**2 - determinant, 0))
+    return inverted(inverted(covariance) - lost / np.maximum(larger_eigenvalue / _MOST_LOST, 1))
 
 
 def allow_for_effects(
@@ -63,21 +76,40 @@ def allow_for_effects(
     prior: ItemPrior,
     points: Floats,
     offsets: Floats,
-) -> tuple[Floats, float]:
-    """The items' moments, and the group effects' unseen variance, for learning the priors.
+) -> tuple[Moments, float]:
+    """Give back the variance that items and group effects hide from each other.
 
-    Without this, the spreads of slopes and of group effects both shrink toward 0.
+    Without it, the learnt spreads of the slopes and of the effects both shrink toward 0. To first
+    order, an item of covariance C gains C lost C, up to the prior's variance. An effect of variance
+    v gains v^2 d' C d from each of its responses.
+
+    `offsets` are what each item's block adds to its prior mean difficulty, in logits.
+
+    Returns:
+        The items' moments with their gain, and the total gain of all effects.
     """
-    first, second = update.moments[:, :2]
-    sd, cross = prior.sd[:2, None], update.cross_moment - first[0] * first[1]
-    variance = second - first**2
-    covariance = np.array([[variance[0], cross], [cross, variance[1]]]) * sd[:, None] * sd
-    mean = prior.mean[:2, None] + sd * first
+    moments = update.moments
+    sd = prior.sd[SLOPE_AND_DIFFICULTY, None]
+    mean = prior.mean[SLOPE_AND_DIFFICULTY, None] + sd * moments.first[SLOPE_AND_DIFFICULTY]
     mean[DIFFICULTY] += offsets / prior.slope
-    derivatives = mixed_derivatives(update.log_curves, mean, points, float(np.mean(testlets.sd**2)))
-    lost = outer_sums(derivatives, testlets.counts[BY_VARIANCE])
-    gained = np.einsum("pqj,qrj,rpj->pj", covariance, lost, covariance) / sd**2
-    moments = update.moments.copy()
-    moments[1, :2] += np.minimum(gained, np.maximum(1 - variance, 0))
-    unseen = (covariance * outer_sums(derivatives, testlets.counts[BY_SQUARED_VARIANCE])).sum()
-    return moments, float(min(unseen, _MOST_UNSEEN * testlets.squared_effect.sum()))
+    covariance = _standardised_covariance(moments) * sd[:, None] * sd
+    level_variance = float(np.mean(testlets.sd**2))
+    derivatives = mixed_derivatives(update.log_curves, mean, points, level_variance)
+
+    lost = lost_information(derivatives, testlets.counts_by_variance)
+    item_gain = np.einsum("pqj,qrj,rpj->pj", covariance, lost, covariance) / sd**2
+    room_below_prior = np.maximum(1 - moments.variance[SLOPE_AND_DIFFICULTY], 0)
+    second = moments.second.copy()
+    second[SLOPE_AND_DIFFICULTY] += np.minimum(item_gain, room_below_prior)
+
+    by_squared_variance = lost_information(derivatives, testlets.counts_by_squared_variance)
+    effects_gain = (covariance * by_squared_variance).sum()
+    most_gain = _MOST_UNSEEN * testlets.squared_effect.sum()
+    return moments._replace(second=second), float(min(effects_gain, most_gain))
+
+
+def _standardised_covariance(moments: Moments) -> Floats:
+    """Return the covariance of the standardised log slope and difficulty (2 x 2 x items)."""
+    variance = moments.variance
+    of_both = moments.cross - moments.first[LOG_SLOPE] * moments.first[DIFFICULTY]
+    return np.array([[variance[LOG_SLOPE], of_both], [of_both, variance[DIFFICULTY]]])

@@ -1,13 +1,20 @@
 """Item posteriors by quadrature, for items with few responses.
 
-These posteriors are wide and often skewed, so one grid, laid over the prior, serves all items,
-and every item's likelihood at every point is one matrix product.
+These posteriors are wide and often skewed. So one grid of parameters xi_g, laid over the prior,
+serves all items, and every item's likelihood at every point of it is one matrix product:
+
+    posterior[g, j]  is proportional to  prior[g] exp(sum_ok log_term_o(x_k, xi_g) counts[o, k, j])
+
+Here `counts` (statistics x nodes x items) are the passes and failures o of item j, counted at the
+abilities x_k of `points`. The parameters are the log slope, the difficulty and any asymptotes.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from irt.arrays import Floats, Ints, blocks
-from irt.models.em.item_posterior import ItemSummary, ItemUpdate
+from irt.models.em.item_posterior import ItemSummary, ItemUpdate, Moments
 from irt.models.em.priors import ItemPrior
 from irt.models.families import Likelihood
 from irt.models.logistic import (
@@ -15,122 +22,174 @@ from irt.models.logistic import (
     EXTRAS,
     LOG_SLOPE,
     SLOPE_AND_DIFFICULTY,
+    linear_predictor,
     normalised_exp,
     probabilities,
 )
 
-_REACH = (3.0, 3.8)  # prior standard deviations covered, in log slope and in difficulty
-_MOST_POINTS = {2: (21, 161), 3: (13, 71), 4: (9, 45)}  # by number of parameters
-_SPACING_IN_SDS = np.array([1.3, 1.6])  # of the posterior, in log slope and in difficulty
-_NEGLIGIBLE = 9  # Corners of the grid with e^-9 of the peak's prior are dropped.
-_ASYMPTOTE_POINTS = 4  # Few responses say little of an asymptote, so Gauss-Hermite serves.
-_CACHED_CELLS = 1 << 17
+# Each of these pairs is for the axis of log slope, and then that of difficulty.
+_REACH = np.array([3.0, 3.8])  # The grid covers so many of the prior's sds to either side.
+_SPACING = np.array([1.3, 1.6])  # Its points are so many of a posterior's sds apart.
+_MOST_POINTS = {2: (21, 161), 3: (13, 71), 4: (9, 45)}  # by the number of parameters
+
+_ASYMPTOTE_POINTS = 4  # Few responses say little of an asymptote, so Gauss-Hermite points serve.
+_NEGLIGIBLE = 9  # Corners of the grid where the log prior is this far below its peak are dropped.
+_RESPONSES_QUANTILE = 0.9  # The grid is fine enough for this share of the items.
+_FEWEST_POINTS_ASSUMED = 5  # on an axis, when a variance is floored by the spacing
+
+_CELLS_PER_BLOCK = 1 << 17  # So many stay in the processor's cache.
+_FEWEST_ITEMS_PER_BLOCK = 128
+_TWINS_PAY_BELOW = 0.7  # Looking for twins pays while under this share of the items are distinct.
+
+
+class _Grid(NamedTuple):
+    """Points in the space of item parameters, standardised so that they follow a changing prior."""
+
+    standardised: Floats  # (parameter - the prior's mean) / the prior's sd, as parameters x points
+    log_prior: Floats  # of each point, up to a constant
 
 
 class GridItems:
+    """The posteriors of items that share one grid. `n_responses` is the number that each has."""
+
+    _grid: _Grid
+
     def __init__(self, n_responses: Floats, family: Likelihood) -> None:
         self._family = family
-        self._n_responses = float(np.quantile(n_responses, 0.9))
-        self._sizes, self._has_twins = (0, 0), True
+        self._n_responses = float(np.quantile(n_responses, _RESPONSES_QUANTILE))
+        self._sizes: Ints = np.zeros(2, int)  # of the grid's axes of log slope and difficulty
+        self._looks_for_twins = True
 
     def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
-        self._refine(prior)
-        table = self._log_terms(points, prior)
-        features = np.concatenate(
-            [
-                table,
-                self._standard,
-                self._standard**2,
-                [self._standard[LOG_SLOPE] * self._standard[DIFFICULTY]],
-            ]
+        """Find the posteriors. They are exact given the counts, so nothing is left to move."""
+        self._refine_grid(prior)
+        log_terms = self._log_terms(points, prior)
+        u = self._grid.standardised
+        cross_product = (u[LOG_SLOPE] * u[DIFFICULTY])[None]
+        log_curves, first, second, cross = self._posterior_means(
+            counts, log_terms, [log_terms, u, u**2, cross_product]
         )
-        expected = self._expect(counts, table, features)
-        moments = expected[len(table) : -1].reshape(2, len(self._standard), -1)
-        return ItemUpdate(expected[: len(table)].reshape(counts.shape), moments, expected[-1], 0.0)
+        return ItemUpdate(log_curves.reshape(counts.shape), Moments(first, second, cross[0]), 0.0)
 
     def summarise(
-        self, counts: Floats, points: Floats, prior: ItemPrior, at: Floats
+        self, counts: Floats, points: Floats, prior: ItemPrior, curve_points: Floats
     ) -> ItemSummary:
-        arguments, standard = self._curve_arguments(at, prior), self._standard
-        table = self._log_terms(points, prior)
-        products = (standard[:2, None] * standard[:2]).reshape(4, -1)
-        expected = self._expect(
-            counts, table, np.concatenate([*probabilities(*arguments), standard, products])
+        """Summarise the posteriors, on the grid of the last update."""
+        parameters = self._parameters(prior)
+        curves = probabilities(linear_predictor(curve_points, parameters), parameters[EXTRAS])
+        u = self._grid.standardised
+        products = (u[SLOPE_AND_DIFFICULTY, None] * u[SLOPE_AND_DIFFICULTY]).reshape(4, -1)
+        passes, fails, mean_u, mean_products = self._posterior_means(
+            counts, self._log_terms(points, prior), [*curves, u, products]
         )
-        passes, fails, first, second = np.split(expected, [len(at), 2 * len(at), -4])
-        sd = prior.sd[:, None]
-        covariance = second.reshape(2, 2, -1) - first[:2, None] * first[:2]
-        # A posterior narrower than the grid's spacing would otherwise seem certain.
-        for axis, (size, reach) in enumerate(zip(self._sizes, _REACH, strict=True)):
-            covariance[axis, axis] = np.maximum(
-                covariance[axis, axis], (2 * reach / max(size, 5)) ** 2 / 6
-            )
-        mean = prior.mean[:, None] + sd * first
-        return ItemSummary(np.log(passes / fails), mean, covariance * sd[:2, None] * sd[:2])
 
-    def _refine(self, prior: ItemPrior) -> None:
-        """Keep the spacing near the posterior's width. The grid only grows, so that it settles."""
-        steep = prior.steep_slope(1)
-        # Typical information of a response, about log slope and about difficulty. The second
-        # grows only with the slope once a curve is narrower than the spread of abilities.
-        information = self._n_responses * np.array([0.15, min(0.13 * steep**2, 0.3 * steep)])
-        widths = (1 + information * prior.sd[SLOPE_AND_DIFFICULTY] ** 2) ** -0.5
-        needed = np.minimum(
-            np.ceil(2 * np.array(_REACH) / (_SPACING_IN_SDS * widths)) + 1,
-            _MOST_POINTS[len(prior.mean)],
+        mean_of_pair = mean_u[SLOPE_AND_DIFFICULTY]
+        covariance = mean_products.reshape(2, 2, -1) - mean_of_pair[:, None] * mean_of_pair
+        # A posterior that is narrower than the grid's spacing would otherwise seem certain.
+        spacing = 2 * _REACH / np.maximum(self._sizes, _FEWEST_POINTS_ASSUMED)
+        for axis in (LOG_SLOPE, DIFFICULTY):
+            covariance[axis, axis] = np.maximum(covariance[axis, axis], spacing[axis] ** 2 / 6)
+
+        sd_of_pair = prior.sd[SLOPE_AND_DIFFICULTY, None]
+        return ItemSummary(
+            np.log(passes / fails),
+            prior.mean[:, None] + prior.sd[:, None] * mean_u,
+            covariance * sd_of_pair[:, None] * sd_of_pair,
         )
-        sizes = 1 if prior.common_slope else int(needed[0]), int(needed[1])
-        if sizes[0] <= self._sizes[0] and sizes[1] <= self._sizes[1]:
-            return
-        self._sizes = max(sizes[0], self._sizes[0]), max(sizes[1], self._sizes[1])
-        axes = [
-            np.linspace(-r, r, n) if n > 1 else np.zeros(1)
-            for r, n in zip(_REACH, self._sizes, strict=True)
-        ]
-        weights = [np.exp(-(axis**2) / 2) for axis in axes]
-        for _ in prior.mean[EXTRAS]:
-            axis, weight = np.polynomial.hermite_e.hermegauss(_ASYMPTOTE_POINTS)
-            axes.append(axis)
-            weights.append(weight)
-        standard = np.array(np.meshgrid(*axes, indexing="ij")).reshape(len(axes), -1)
-        log_prior = np.log(np.array(np.meshgrid(*weights, indexing="ij"))).sum(axis=0).ravel()
-        is_plausible = log_prior > log_prior.max() - _NEGLIGIBLE
-        standard, log_prior = standard[:, is_plausible], log_prior[is_plausible]
-        # With any variance but 1, thousands of items would each nudge the prior's sd one way.
-        variance = np.average(standard**2, axis=1, weights=np.exp(log_prior))
-        self._standard = (standard / np.sqrt(np.maximum(variance, 1e-9))[:, None]).astype(
-            np.float32
-        )
-        self._log_prior = log_prior[None].astype(np.float32)
+
+    def _refine_grid(self, prior: ItemPrior) -> None:
+        """Keep the spacing near a posterior's width. The grid only grows, so that it settles."""
+        needed = _needed_sizes(self._n_responses, prior)
+        if (needed > self._sizes).any():
+            self._sizes = np.maximum(needed, self._sizes)
+            self._grid = _grid_over_prior(self._sizes, n_asymptotes=len(prior.mean[EXTRAS]))
+
+    def _parameters(self, prior: ItemPrior) -> Floats:
+        """Return the item parameters at each point of the grid (parameters x grid)."""
+        parameters = prior.mean[:, None] + prior.sd[:, None] * self._grid.standardised
+        return parameters.astype(np.float32)
 
     def _log_terms(self, points: Floats, prior: ItemPrior) -> Floats:
-        """(outcomes x nodes) x grid."""
-        return self._family.log_terms(*self._curve_arguments(points, prior)).reshape(
-            2 * len(points), -1
-        )
+        """Return log P(pass) at each node and then log P(fail) at each, by the grid's points."""
+        parameters = self._parameters(prior)
+        log_terms = self._family.log_terms(linear_predictor(points, parameters), parameters[EXTRAS])
+        return log_terms.reshape(2 * len(points), -1)
 
-    def _curve_arguments(self, points: Floats, prior: ItemPrior) -> tuple[Floats, Floats]:
-        grid = (prior.mean[:, None] + prior.sd[:, None] * self._standard).astype(np.float32)
-        return np.exp(grid[LOG_SLOPE]) * (points[:, None] - grid[DIFFICULTY]), grid[EXTRAS]
+    def _posterior_means(
+        self, counts: Floats, log_terms: Floats, functions: list[Floats]
+    ) -> list[Floats]:
+        """Turn each array of values (rows x grid) into their posterior means (rows x items)."""
+        counts, twin_of_item = self._distinct_items(counts.reshape(len(log_terms), -1))
+        # The log prior enters as one more term, with a count of 1. The posterior's total comes out
+        # as the mean of one more function, the constant 1. Each saves a pass over the posteriors.
+        terms = np.concatenate([log_terms, self._grid.log_prior[None]])
+        counts = np.concatenate([counts, np.ones_like(counts[:1])])
+        values = np.concatenate([*functions, np.ones_like(log_terms[:1])])
 
-    def _expect(self, counts: Floats, table: Floats, features: Floats) -> Floats:
-        """Each item's posterior mean (features x items) of functions given on the grid."""
-        counts, twin = self._distinct(counts.reshape(len(table), -1))
-        # A count of 1 for the prior and a feature of 1 for the total each save a pass.
-        counts, features = (np.concatenate([a, np.ones_like(a[:1])]) for a in (counts, features))
-        table = np.concatenate([table, self._log_prior])
-        sums = np.empty((len(features), counts.shape[1]), np.float32)
-        for block in blocks(counts.shape[1], max(_CACHED_CELLS // table.shape[1], 128)):
-            sums[:, block] = features @ normalised_exp(table.T @ counts[:, block], axis=0)
+        n_items = counts.shape[1]
+        items_per_block = max(_CELLS_PER_BLOCK // terms.shape[1], _FEWEST_ITEMS_PER_BLOCK)
+        sums = np.empty((len(values), n_items), np.float32)
+        for block in blocks(n_items, items_per_block):
+            sums[:, block] = values @ normalised_exp(terms.T @ counts[:, block], axis=0)
         sums[:-1] /= sums[-1]
-        return sums[:-1, twin]
 
-    def _distinct(self, counts: Floats) -> tuple[Floats, Ints | slice]:
-        """Among few subjects many items have the same responses, and so the same posterior."""
-        if self._has_twins:
-            marks = np.sqrt(np.arange(len(counts)) + np.pi) % 1 @ counts
-            _, first, twin = np.unique(marks, return_index=True, return_inverse=True)
-            self._has_twins = len(first) < 0.7 * len(twin)
-            if self._has_twins:
-                return counts[:, first], twin
+        ends = np.cumsum([len(function) for function in functions])
+        return np.split(sums[:-1, twin_of_item], ends[:-1])
+
+    def _distinct_items(self, counts: Floats) -> tuple[Floats, Ints | slice]:
+        """Return the distinct columns of the counts, and the place of each item among them.
+
+        Among few subjects many items are twins, with the same responses and so the same posterior.
+        """
+        if self._looks_for_twins:
+            # Different counts all but never have the same sum under irrational weights.
+            weights = np.sqrt(np.arange(len(counts)) + np.pi) % 1
+            _, distinct, twin_of_item = np.unique(
+                weights @ counts, return_index=True, return_inverse=True
+            )
+            if len(distinct) < _TWINS_PAY_BELOW * len(twin_of_item):
+                return counts[:, distinct], twin_of_item
+            self._looks_for_twins = False
         return counts, slice(None)
+
+
+def _needed_sizes(n_responses: float, prior: ItemPrior) -> Ints:
+    """Return how many points the axes of log slope and difficulty need for so many responses."""
+    # These are typical amounts of information in one response. That about difficulty grows with the
+    # square of the slope, but only with the slope once a curve is narrower than the abilities.
+    steep = prior.steep_slope(1)
+    about_log_slope = 0.15
+    about_difficulty = min(0.13 * steep**2, 0.3 * steep)
+    information = n_responses * np.array([about_log_slope, about_difficulty])
+
+    # A posterior's sd, as a share of the prior's.
+    posterior_sd = (1 + information * prior.sd[SLOPE_AND_DIFFICULTY] ** 2) ** -0.5
+    sizes = np.ceil(2 * _REACH / (_SPACING * posterior_sd)) + 1
+    sizes = np.minimum(sizes, _MOST_POINTS[len(prior.mean)]).astype(int)
+    if prior.common_slope:
+        sizes[LOG_SLOPE] = 1
+    return np.asarray(sizes)
+
+
+def _grid_over_prior(sizes: Ints, n_asymptotes: int) -> _Grid:
+    """Cross even axes for log slope and difficulty with Gauss-Hermite ones for the asymptotes."""
+    axes = [
+        np.linspace(-reach, reach, size) if size > 1 else np.zeros(1)
+        for reach, size in zip(_REACH, sizes, strict=True)
+    ]
+    weights = [np.exp(-(axis**2) / 2) for axis in axes]
+    for _ in range(n_asymptotes):
+        axis, weight = np.polynomial.hermite_e.hermegauss(_ASYMPTOTE_POINTS)
+        axes.append(axis)
+        weights.append(weight)
+    points = np.array(np.meshgrid(*axes, indexing="ij")).reshape(len(axes), -1)
+    log_prior = np.log(np.array(np.meshgrid(*weights, indexing="ij"))).sum(axis=0).ravel()
+
+    is_plausible = log_prior > log_prior.max() - _NEGLIGIBLE
+    points = points[:, is_plausible]
+    log_prior = log_prior[is_plausible]
+
+    # With any variance but exactly 1, thousands of items would each nudge the prior's sd one way.
+    variance = np.average(points**2, axis=1, weights=np.exp(log_prior))
+    points = points / np.sqrt(np.maximum(variance, 1e-9))[:, None]  # An axis of one point has none.
+    return _Grid(points.astype(np.float32), log_prior.astype(np.float32))

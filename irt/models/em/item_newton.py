@@ -1,15 +1,17 @@
-"""Item posteriors by Fisher scoring and a normal approximation, for items with many responses.
+"""Item posteriors as normals about their modes, for items with many responses.
 
-Each item maximises  the log-likelihood of its counts at the nodes + log prior.
+`LogPosterior` is the objective, and `NewtonItems` climbs it by Fisher scoring, one step in each
+iteration of the fit. An item's parameters are its log slope, its difficulty and any extras, and
+arrays of them are parameters x items. `counts` (statistics x nodes x items) are the responses, such
+as passes and failures, counted at the abilities `points`.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from irt.arrays import Floats, Ints, blocks
-from irt.models.em.item_posterior import ItemSummary, ItemUpdate
+from irt.models.em.item_posterior import ItemSummary, ItemUpdate, Moments
 from irt.models.em.priors import ItemPrior
 from irt.models.families import Likelihood
 from irt.models.logistic import (
@@ -19,66 +21,34 @@ from irt.models.logistic import (
     FLATTENING,
     LOG_SLOPE,
     PASS,
+    SLOPE_AND_DIFFICULTY,
     linear_predictor,
 )
 from irt.stats.linear_algebra import inverted
 
-_CACHED_CELLS = 1 << 16
-_HALVINGS = 6
-_ENOUGH_GAIN = 0.2  # of what the gradient promises: Armijo's rule
+_CELLS_PER_BLOCK = 1 << 16  # So many stay in the processor's cache.
+_MOVEMENT_QUANTILE = 0.99  # A few restless items among thousands do not hold up the fit.
+
+# About as far as the quadratic approximation holds.
+_REACH_OF_LOG_SLOPE = 0.5
+_REACH_OF_DIFFICULTY = 1.5  # in logits
+_REACH_OF_EXTRA = 1.0
+
+# A step under this share of the reach, or that promises less gain, is safe without a check.
+_SAFE_SHARE_OF_REACH = 0.1
+_SAFE_PROMISE = 1e-3
+_ENOUGH_GAIN = 0.2  # of what the gradient promises, by Armijo's rule
+_MOST_HALVINGS = 6
 
 
-class NewtonItems:
-    """With few responses the mode overfits, which steepens every curve. `averages` then takes each
-    likelihood over the difficulty's posterior, by its values one standard error to either side.
+class LogPosterior(NamedTuple):
+    """The log posterior of each item's parameters xi, up to a constant.
+
+        sum_ok counts[o, k] x log_term_o(points[k], xi)  -  sum_p ((xi_p - mu_p) / sigma_p)^2 / 2
+
+    mu and sigma are the prior's means and sds. Given `difficulty_sd`, each log term is the mean of
+    its values at difficulties that far to either side, which stands for its posterior mean.
     """
-
-    def __init__(self, start: Floats, family: Likelihood, averages: bool = False) -> None:
-        self._family, self._averages = family, averages
-        self.mode = start.astype(np.float32)  # parameters x items
-        self._covariance = np.zeros((len(start), *start.shape), np.float32)
-
-    def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
-        if prior.common_slope:
-            self.mode[LOG_SLOPE] = prior.mean[LOG_SLOPE]
-        log_curves, lengths = np.empty_like(counts), np.empty(counts.shape[2])
-        for block in blocks(counts.shape[2], _CACHED_CELLS // len(points)):
-            own, mode = counts[:, :, block], self.mode[:, block]
-            sd = np.sqrt(self._covariance[DIFFICULTY, DIFFICULTY, block])
-            posterior = Posterior(own, points, prior, self._family, sd if self._averages else None)
-            gradient, information = posterior.score_and_information(mode)
-            gradient[LOG_SLOPE] *= not prior.common_slope
-            covariance = self._covariance[:, :, block] = inverted(information)
-            step = (covariance * gradient).sum(axis=1)
-            step /= np.maximum(np.abs(step / _longest_steps(prior)).max(axis=0), 1)
-            lengths[block] = _shorten_overshoots(posterior, mode, step, gradient)
-            mode += step
-            log_curves[:, :, block] = posterior.log_terms(mode)
-        standard = (self.mode - prior.mean[:, None]) / prior.sd[:, None]
-        variance = np.einsum("ppj->pj", self._covariance) / prior.sd[:, None] ** 2
-        moments = np.array([standard, standard**2 + variance])
-        cross = (
-            standard[LOG_SLOPE] * standard[DIFFICULTY]
-            + self._covariance[LOG_SLOPE, DIFFICULTY] / prior.sd[:2].prod()
-        )
-        return ItemUpdate(log_curves, moments, cross, float(np.quantile(lengths, 0.99)))
-
-    def summarise(
-        self, counts: Floats, points: Floats, prior: ItemPrior, at: Floats
-    ) -> ItemSummary:
-        z, slope, covariance = (
-            linear_predictor(at, self.mode),
-            np.exp(self.mode[LOG_SLOPE]),
-            self._covariance,
-        )
-        (of_log_slope, cross), (_, of_difficulty) = covariance[:2, :2]
-        variance = z * (z * of_log_slope - 2 * slope * cross) + slope**2 * of_difficulty  # of z
-        logs = self._family.log_means(z / np.sqrt(1 + FLATTENING * variance), self.mode[EXTRAS])
-        return ItemSummary(logs[PASS] - logs[FAIL], self.mode, covariance[:2, :2])
-
-
-class Posterior(NamedTuple):
-    """Of some items' parameters (parameters x items), given their counts at the `points`."""
 
     counts: Floats
     points: Floats
@@ -86,72 +56,154 @@ class Posterior(NamedTuple):
     family: Likelihood
     difficulty_sd: Floats | None = None
 
-    def of(self, items: Ints) -> Self:
+    def of_items(self, items: Ints) -> Self:
+        """Return the objective of the items at these positions."""
         sd = None if self.difficulty_sd is None else self.difficulty_sd[items]
         return self._replace(counts=self.counts[:, :, items], difficulty_sd=sd)
 
-    def log_terms(self, mode: Floats) -> Floats:
+    def value(self, parameters: Floats) -> Floats:
+        """Return the objective for each item."""
+        log_likelihood = np.einsum("okj,okj->j", self.counts, self.log_terms(parameters))
+        standardised = self.prior.standardised(parameters)
+        return np.asarray(log_likelihood - (standardised**2).sum(axis=0) / 2)
+
+    def log_terms(self, parameters: Floats) -> Floats:
+        """Return the log terms (statistics x nodes x items)."""
         return _mean(
             [
-                self.family.log_terms(linear_predictor(self.points, one), one[EXTRAS])
-                for one in self._around(mode)
+                self.family.log_terms(linear_predictor(self.points, side), side[EXTRAS])
+                for side in self._sides(parameters)
             ]
         )
 
-    def _around(self, mode: Floats) -> list[Floats]:
-        if self.difficulty_sd is None:
-            return [mode]
-        shift = np.zeros_like(mode)
-        shift[DIFFICULTY] = self.difficulty_sd
-        return [mode - shift, mode + shift]
-
-    def log_density(self, mode: Floats) -> Floats:
-        standard = (mode - self.prior.mean[:, None]) / self.prior.sd[:, None]
-        terms = self.log_terms(mode)
-        return np.asarray(
-            np.einsum("okj,okj->j", self.counts, terms) - (standard**2).sum(axis=0) / 2
-        )
-
-    def score_and_information(self, mode: Floats) -> tuple[Floats, Floats]:
-        """The likelihood's, each with the prior's part."""
-        found = [
-            self.family.item_derivatives(self.counts, self.points, one)
-            for one in self._around(mode)
+    def gradient_and_information(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """Return the gradient, and the expected information (parameters x parameters x items)."""
+        derivatives = [
+            self.family.item_derivatives(self.counts, self.points, side)
+            for side in self._sides(parameters)
         ]
-        gradient, information = map(_mean, zip(*found, strict=True))
+        gradient = _mean([gradient for gradient, _ in derivatives])
+        information = _mean([information for _, information in derivatives])
+
+        gradient = gradient - (parameters - self.prior.mean[:, None]) / self.prior.sd[:, None] ** 2
         for row, sd in enumerate(self.prior.sd):
+            # Interpolation can make counts, and so the information, slightly negative.
             information[row, row] = np.maximum(information[row, row], 0) + sd**-2
-        offset = mode - self.prior.mean[:, None]
-        return gradient - offset / self.prior.sd[:, None] ** 2, information
+        return gradient, information
+
+    def _sides(self, parameters: Floats) -> list[Floats]:
+        if self.difficulty_sd is None:
+            return [parameters]
+        shift = np.zeros_like(parameters)
+        shift[DIFFICULTY] = self.difficulty_sd
+        return [parameters - shift, parameters + shift]
 
 
-def _mean(arrays: Sequence[Floats]) -> Floats:
-    return arrays[0] if len(arrays) == 1 else np.mean(arrays, axis=0)
+class NewtonItems:
+    """Normal posteriors, each with its mode as the mean and the inverse information as covariance.
+
+    With few responses the mode overfits, which steepens every curve. With `averages`, the objective
+    is therefore averaged over each difficulty's posterior.
+    """
+
+    def __init__(self, start: Floats, family: Likelihood, averages: bool = False) -> None:
+        self._family = family
+        self._averages = averages
+        self._mode = start.astype(np.float32)
+        self._covariance = np.zeros((len(start), *start.shape), np.float32)
+
+    def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
+        """Move each item one step toward its mode."""
+        if prior.common_slope:
+            self._mode[LOG_SLOPE] = prior.mean[LOG_SLOPE]
+        n_items = counts.shape[-1]
+        log_curves = np.empty_like(counts)
+        step_lengths = np.empty(n_items)
+        for block in blocks(n_items, _CELLS_PER_BLOCK // len(points)):
+            sd = np.sqrt(self._covariance[DIFFICULTY, DIFFICULTY, block])
+            objective = LogPosterior(
+                counts[:, :, block], points, prior, self._family, sd if self._averages else None
+            )
+            step = _scoring_step(objective, self._mode[:, block])
+            self._mode[:, block] += step.change
+            self._covariance[:, :, block] = step.covariance
+            step_lengths[block] = step.length
+            log_curves[:, :, block] = objective.log_terms(self._mode[:, block])
+        movement = float(np.quantile(step_lengths, _MOVEMENT_QUANTILE))
+        return ItemUpdate(log_curves, self._moments(prior), movement)
+
+    def summarise(
+        self, counts: Floats, points: Floats, prior: ItemPrior, curve_points: Floats
+    ) -> ItemSummary:
+        """Summarise the posteriors as the last update left them.
+
+        The curves are flattened for the variance of z = a (ability - b), by the delta method:
+
+            Var z = z^2 Var(log a) - 2 z a Cov(log a, b) + a^2 Var(b)
+        """
+        z = linear_predictor(curve_points, self._mode)
+        slope = np.exp(self._mode[LOG_SLOPE])
+        covariance = self._covariance[SLOPE_AND_DIFFICULTY, SLOPE_AND_DIFFICULTY]
+        of_log_slope = covariance[LOG_SLOPE, LOG_SLOPE]
+        of_both = covariance[LOG_SLOPE, DIFFICULTY]
+        of_difficulty = covariance[DIFFICULTY, DIFFICULTY]
+        z_variance = z * (z * of_log_slope - 2 * slope * of_both) + slope**2 * of_difficulty
+
+        flattened = z / np.sqrt(1 + FLATTENING * z_variance)
+        log_means = self._family.log_means(flattened, self._mode[EXTRAS])
+        return ItemSummary(log_means[PASS] - log_means[FAIL], self._mode, covariance)
+
+    def _moments(self, prior: ItemPrior) -> Moments:
+        mean = prior.standardised(self._mode)
+        variance = np.einsum("ppj->pj", self._covariance) / prior.sd[:, None] ** 2
+        covariance = self._covariance[LOG_SLOPE, DIFFICULTY] / prior.sd[SLOPE_AND_DIFFICULTY].prod()
+        return Moments(mean, mean**2 + variance, mean[LOG_SLOPE] * mean[DIFFICULTY] + covariance)
 
 
-def _longest_steps(prior: ItemPrior) -> Floats:
-    """About as far as the quadratic approximation holds, in each parameter."""
-    return np.array([0.5, 1.5 / prior.slope, *np.ones_like(prior.mean[EXTRAS])])[:, None]
+class _Step(NamedTuple):
+    change: Floats  # parameters x items
+    length: Floats  # of each item's change, in standard errors
+    covariance: Floats  # the inverse information, before the change
 
 
-def _shorten_overshoots(
-    posterior: Posterior, mode: Floats, step: Floats, gradient: Floats
-) -> Floats:
-    """Halve, in place, long steps that gain too little. Gives their lengths in standard errors."""
-    promised = (step * gradient).sum(axis=0)
-    # Short steps on a well-fitting item need no check, and are nearly all.
-    doubtful = np.flatnonzero(
-        (np.abs(step / _longest_steps(posterior.prior)).max(axis=0) > 0.1) & (promised > 1e-3)
-    )
-    before = posterior.of(doubtful).log_density(mode[:, doubtful])
-    for _ in range(_HALVINGS):
-        moved = (mode[:, doubtful] + step[:, doubtful]).astype(np.float32)
-        is_poor = (
-            posterior.of(doubtful).log_density(moved) - before < _ENOUGH_GAIN * promised[doubtful]
-        )
-        doubtful, before = doubtful[is_poor], before[is_poor]
-        if not len(doubtful):
+def _scoring_step(objective: LogPosterior, mode: Floats) -> _Step:
+    """Return the step I^-1 g, cut to the reach of the approximation, and halved if it gains little.
+
+    g is the gradient, and I the information. The gain that g promises is step . g, whose root is
+    the step's length in standard errors.
+    """
+    gradient, information = objective.gradient_and_information(mode)
+    if objective.prior.common_slope:
+        gradient[LOG_SLOPE] = 0
+    covariance = inverted(information)
+    change = (covariance * gradient).sum(axis=1)
+    change /= np.maximum(_share_of_reach(change, objective.prior), 1)
+    promised = (change * gradient).sum(axis=0)
+
+    # Nearly all steps are short ones on items that fit well, and are not checked.
+    is_long = _share_of_reach(change, objective.prior) > _SAFE_SHARE_OF_REACH
+    doubtful = np.flatnonzero(is_long & (promised > _SAFE_PROMISE))
+    before = objective.of_items(doubtful).value(mode[:, doubtful])
+    for _ in range(_MOST_HALVINGS):
+        moved = (mode[:, doubtful] + change[:, doubtful]).astype(np.float32)
+        gain = objective.of_items(doubtful).value(moved) - before
+        is_poor = gain < _ENOUGH_GAIN * promised[doubtful]
+        if not is_poor.any():
             break
-        step[:, doubtful] /= 2
+        doubtful = doubtful[is_poor]
+        before = before[is_poor]
+        change[:, doubtful] /= 2
         promised[doubtful] /= 2
-    return np.asarray(np.sqrt(np.abs(promised)))
+    return _Step(change, np.sqrt(np.abs(promised)), covariance)
+
+
+def _share_of_reach(change: Floats, prior: ItemPrior) -> Floats:
+    """Return each item's largest change in a parameter, as a share of that parameter's reach."""
+    reach = np.full(len(change), _REACH_OF_EXTRA)
+    reach[LOG_SLOPE] = _REACH_OF_LOG_SLOPE
+    reach[DIFFICULTY] = _REACH_OF_DIFFICULTY / prior.slope
+    return np.asarray(np.abs(change / reach[:, None]).max(axis=0))
+
+
+def _mean(arrays: list[Floats]) -> Floats:
+    return arrays[0] if len(arrays) == 1 else np.mean(arrays, axis=0)

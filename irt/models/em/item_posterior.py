@@ -1,22 +1,72 @@
-"""What is known of each item's parameters, given its counts at the nodes."""
+"""What the default fit knows of the items' parameters, however their posteriors were found.
+
+The parameters are the log slope, the difficulty and any extras. Nodes are evenly spaced abilities.
+A statistic is a kind of response that is counted, such as a pass or a failure.
+"""
 
 from typing import NamedTuple
 
 from irt.arrays import Floats
+from irt.models.nodes import Nodes
+
+
+class Moments(NamedTuple):
+    """Posterior moments of u = (parameter - its prior's mean) / its prior's sd.
+
+    Attributes:
+        first: E[u], as parameters x items.
+        second: E[u^2], as parameters x items.
+        cross: E[u_log_slope x u_difficulty], for each item.
+    """
+
+    first: Floats
+    second: Floats
+    cross: Floats
+
+    @property
+    def variance(self) -> Floats:
+        """The posterior variance of each parameter, as a share of its prior's."""
+        return self.second - self.first**2
 
 
 class ItemUpdate(NamedTuple):
-    """What one iteration needs."""
+    """What an iteration needs of the items' posteriors.
 
-    log_curves: Floats  # 2 x nodes x items: expected log P(pass) and log P(fail)
-    moments: Floats  # 2 x parameters x items: E[z] and E[z^2], standardised by the prior
-    cross_moment: Floats  # E[z z'] of log slope and difficulty
-    movement: float  # the largest step still being taken, in standard errors
+    Attributes:
+        log_curves: The posterior mean of each statistic's log term, such as log P(pass), as
+            statistics x nodes x items.
+        moments: The moments from which the prior is learnt.
+        movement: The longest step that is still being taken, in standard errors.
+    """
+
+    log_curves: Floats
+    moments: Moments
+    movement: float
+
+
+class ItemStep(NamedTuple):
+    """An update of the items, with the counts (statistics x nodes x items) that it came from."""
+
+    counts: Floats
+    points: Floats  # the ability at each node
+    update: ItemUpdate
+
+    @property
+    def nodes(self) -> Nodes:
+        """The nodes that `points` lie on."""
+        step = float(self.points[1] - self.points[0])
+        return Nodes(float(self.points[0]), step, len(self.points))
 
 
 class ItemSummary(NamedTuple):
-    """What the finished fit needs."""
+    """What the finished fit needs of the items' posteriors.
 
-    logits: Floats  # nodes x items: the logit of P(pass), averaged over the posterior
-    mean: Floats  # parameters x items
-    covariance: Floats  # 2 x 2 x items, of log slope and difficulty
+    Attributes:
+        logits: The logit of the expected response, averaged over the posterior (nodes x items).
+        mean: The posterior means (parameters x items).
+        covariance: The posterior covariance of log slope and difficulty (2 x 2 x items).
+    """
+
+    logits: Floats
+    mean: Floats
+    covariance: Floats

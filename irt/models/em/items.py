@@ -1,8 +1,13 @@
-"""All items' posteriors, each by the method that suits its number of responses.
+"""The default fit's item step: every item's posterior, each by the method that suits it.
 
-A block of items that only some subjects ran may have been chosen for being easy or hard. So each
-large block has its own offset in the prior of difficulty. Otherwise the prior would draw the blocks
-together, and credit their difference to the subjects who ran them.
+An item with few responses has a wide, skewed posterior, which is found on a grid (`item_grid.py`).
+One with many has a nearly normal one, which is found by Newton's method (`item_newton.py`).
+
+A block is a large set of items that only some subjects ran. It may have been chosen for being easy
+or hard, so each block has its own offset in the prior of difficulty. Otherwise the prior would draw
+the blocks together, and credit their difference to the subjects who ran them.
+
+`counts` (statistics x nodes x items) are the responses, counted at the abilities `points`.
 """
 
 from typing import NamedTuple
@@ -12,79 +17,130 @@ import numpy as np
 from irt.arrays import Bools, Floats, Ints
 from irt.models.em.item_grid import GridItems
 from irt.models.em.item_newton import NewtonItems
-from irt.models.em.item_posterior import ItemSummary, ItemUpdate
+from irt.models.em.item_posterior import ItemSummary, ItemUpdate, Moments
 from irt.models.em.priors import ItemPrior
-from irt.models.families import Graded, Likelihood
+from irt.models.families import Likelihood
 from irt.models.logistic import DIFFICULTY
 
-# By number of parameters. Past these the posterior is nearly normal, and a grid would be large.
+# The most responses for which a grid is used, by the number of parameters. Past these the posterior
+# is nearly normal, and a grid would be large.
 GRID_UP_TO = {2: 200, 3: 100, 4: 60}
-_OFFSET_SD = 2.0  # in logits
+
+_OFFSET_PRIOR_SD = 2.0  # in logits
+_LONGEST_OFFSET_STEP = 0.5  # in logits
+_LEAST_RELIABILITY = 0.1
 
 
-class _Part(NamedTuple):
-    engine: GridItems | NewtonItems
-    members: slice | Bools
+class _Batch(NamedTuple):
+    """The items of one block whose posteriors are found by one method."""
+
+    method: GridItems | NewtonItems
+    members: slice | Bools  # a slice if they are all the items, which saves copying their counts
     block: int
 
 
 class Items:
+    """The posteriors of all items.
+
+    Args:
+        n_responses: The number of responses to each item.
+        start: A first guess at the parameters (parameters x items).
+        block_of_item: The code of each item's block, from 0.
+        family: The likelihood of the responses.
+    """
+
     def __init__(
         self, n_responses: Floats, start: Floats, block_of_item: Ints, family: Likelihood
     ) -> None:
-        self._block, self._offsets = block_of_item, np.zeros(block_of_item.max() + 1)
-        most = 0 if isinstance(family, Graded) else GRID_UP_TO[len(start)]
-        kinds = 2 * block_of_item + (n_responses > most)
-        self._order = np.argsort(np.argsort(kinds, kind="stable"))
-        self._parts = []
-        for kind in np.flatnonzero(np.bincount(kinds)):
-            own = kinds == kind
-            engine = (
-                NewtonItems(start[:, own], family, averages=not most)
-                if kind % 2
-                else GridItems(n_responses[own], family)
-            )
-            self._parts.append(_Part(engine, slice(None) if own.all() else own, int(kind // 2)))
+        self._block_of_item = block_of_item
+        self._offset_of_block = np.zeros(block_of_item.max() + 1)
 
-    def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
-        parts = [
-            engine.update(counts[..., own], points, prior.shifted(self._offsets[block]))
-            for engine, own, block in self._parts
-        ]
-        log_curves, moments, cross, movements = zip(*parts, strict=True)
-        update = ItemUpdate(
-            self._joined(log_curves), self._joined(moments), self._joined(cross), max(movements)
-        )
-        return self._with_offsets_improved(update, prior) if len(self._offsets) > 1 else update
+        # A grid holds only a curve of means. Items that need more take Newton's method even on few
+        # responses, and must then average over their posteriors.
+        has_grid = family.depends_on_mean_alone
+        is_on_grid = n_responses <= (GRID_UP_TO[len(start)] if has_grid else 0)
+        self._batches: list[_Batch] = []
+        for block in range(len(self._offset_of_block)):
+            on_grid = (block_of_item == block) & is_on_grid
+            if on_grid.any():
+                self._add_batch(GridItems(n_responses[on_grid], family), on_grid, block)
+            by_newton = (block_of_item == block) & ~is_on_grid
+            if by_newton.any():
+                method = NewtonItems(start[:, by_newton], family, averages=not has_grid)
+                self._add_batch(method, by_newton, block)
 
-    def summarise(
-        self, counts: Floats, points: Floats, prior: ItemPrior, at: Floats
-    ) -> ItemSummary:
-        """With the curves given at the abilities `at`."""
-        parts = [
-            engine.summarise(counts[..., own], points, prior.shifted(self._offsets[block]), at)
-            for engine, own, block in self._parts
-        ]
-        return ItemSummary(*map(self._joined, zip(*parts, strict=True)))
+        items = np.arange(len(n_responses))
+        in_order_of_batches = np.concatenate([items[batch.members] for batch in self._batches])
+        self._place_of_item = np.argsort(in_order_of_batches)
 
     @property
     def offsets(self) -> Floats:
-        """Of each item's prior mean difficulty, in logits."""
-        return self._offsets[self._block]
+        """What each item's block adds to the prior mean of its difficulty, in logits."""
+        return self._offset_of_block[self._block_of_item]
 
-    def _with_offsets_improved(self, update: ItemUpdate, prior: ItemPrior) -> ItemUpdate:
-        """One scoring step. What all blocks share is left to the prior's own mean."""
-        sd, (first, second) = (
-            prior.sd[DIFFICULTY] * prior.slope,
-            update.moments[:, DIFFICULTY],
+    def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
+        """Update each item's posterior, and then the blocks' offsets."""
+        updates = [
+            batch.method.update(counts[..., batch.members], points, self._prior_of(batch, prior))
+            for batch in self._batches
+        ]
+        moments = Moments(
+            self._joined([update.moments.first for update in updates]),
+            self._joined([update.moments.second for update in updates]),
+            self._joined([update.moments.cross for update in updates]),
         )
-        reliability = np.clip(1 - (second - first**2), 0.1, 1)
-        gradient = np.bincount(self._block, first) / sd - self._offsets / _OFFSET_SD**2
-        information = np.bincount(self._block, reliability) / sd**2 + _OFFSET_SD**-2
-        step = np.clip(gradient / information - gradient.sum() / information.sum(), -0.5, 0.5)
-        self._offsets += step
-        movement = float(np.abs(step * np.sqrt(information)).max())
-        return update._replace(movement=max(update.movement, movement))
+        movement = max(update.movement for update in updates)
+        if len(self._offset_of_block) > 1:
+            movement = max(movement, self._improve_offsets(moments, prior))
+        log_curves = self._joined([update.log_curves for update in updates])
+        return ItemUpdate(log_curves, moments, movement)
 
-    def _joined(self, parts: tuple[Floats, ...]) -> Floats:
-        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1).take(self._order, -1)
+    def summarise(
+        self, counts: Floats, points: Floats, prior: ItemPrior, curve_points: Floats
+    ) -> ItemSummary:
+        """Summarise the posteriors, with the items' curves at the abilities `curve_points`."""
+        summaries = [
+            batch.method.summarise(
+                counts[..., batch.members], points, self._prior_of(batch, prior), curve_points
+            )
+            for batch in self._batches
+        ]
+        return ItemSummary(
+            self._joined([summary.logits for summary in summaries]),
+            self._joined([summary.mean for summary in summaries]),
+            self._joined([summary.covariance for summary in summaries]),
+        )
+
+    def _add_batch(self, method: GridItems | NewtonItems, is_member: Bools, block: int) -> None:
+        members = slice(None) if is_member.all() else is_member
+        self._batches.append(_Batch(method, members, block))
+
+    def _prior_of(self, batch: _Batch, prior: ItemPrior) -> ItemPrior:
+        return prior.shifted(self._offset_of_block[batch.block])
+
+    def _improve_offsets(self, moments: Moments, prior: ItemPrior) -> float:
+        """Take one scoring step on each block's offset, and return the longest in standard errors.
+
+            gradient    = sum_j E[u_j] / sd  -  offset / 2^2
+            information = sum_j (1 - Var[u_j]) / sd^2  +  1 / 2^2
+
+        The sums are over the block's items. u_j is the difficulty standardised by its prior, and sd
+        is that prior's, in logits. The step that all blocks share is left to the prior's own mean.
+        """
+        sd = prior.sd[DIFFICULTY] * prior.slope
+        gradient = np.bincount(self._block_of_item, moments.first[DIFFICULTY]) / sd
+        gradient -= self._offset_of_block / _OFFSET_PRIOR_SD**2
+        reliability = np.clip(1 - moments.variance[DIFFICULTY], _LEAST_RELIABILITY, 1)
+        information = np.bincount(self._block_of_item, reliability) / sd**2 + _OFFSET_PRIOR_SD**-2
+
+        shared_step = gradient.sum() / information.sum()
+        step = gradient / information - shared_step
+        step = np.clip(step, -_LONGEST_OFFSET_STEP, _LONGEST_OFFSET_STEP)
+        self._offset_of_block += step
+        return float(np.abs(step * np.sqrt(information)).max())
+
+    def _joined(self, of_batches: list[Floats]) -> Floats:
+        """Join the batches' arrays along their last axis, in the order of the items."""
+        if len(of_batches) == 1:
+            return of_batches[0]
+        return np.concatenate(of_batches, axis=-1).take(self._place_of_item, axis=-1)

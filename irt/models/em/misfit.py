@@ -1,66 +1,71 @@
-"""Score tests for a richer model, from what an iteration has already worked out."""
+"""Score tests for a richer model, from what the default fit's last iteration has worked out.
+
+Each item gives a score, whose mean is 0 if the fitted model holds. The test is of their mean:
+z = mean / sd x sqrt(number of items).
+"""
 
 import numpy as np
 
 from irt.arrays import Floats
-from irt.models.em.item_posterior import ItemUpdate
-from irt.models.families import Family
+from irt.models.em.item_posterior import ItemStep, Moments
+from irt.models.families import Family, Likelihood
 from irt.models.logistic import FAIL, PASS
 from irt.models.options import Specification
 
-# Far past any usual level, since subjects are not independent and the advice should be safe.
+# This is far past any usual level, since subjects are not independent and advice should be safe.
 _CLEAR_Z = 5.0
-_LEAST_ITEMS = 30
-_SIGNS = {
-    "2pl": "Items differ in how sharply they separate subjects",
-    "3pl": "Hard items have flatter curves than easy ones, as when subjects guess",
-    "4pl": "Easy items have flatter curves than hard ones, as when strong subjects slip",
-}
+_FEWEST_ITEMS = 30
+_TINY = 1e-9  # It keeps a divisor above 0.
 
 
-def better_model(
-    specification: Specification, update: ItemUpdate, counts: Floats, points: Floats, family: Family
-) -> str | None:
-    """The model that these responses clearly call for in place of `rasch` or `2pl`, if any."""
-    if counts.shape[2] < _LEAST_ITEMS:
+def better_model(specification: Specification, family: Likelihood, step: ItemStep) -> str | None:
+    """Return the model that the responses clearly call for in place of `rasch` or `2pl`, if any.
+
+    The tests are worked out for passes and failures alone.
+    """
+    n_items = step.counts.shape[-1]
+    if not family.counts_passes or n_items < _FEWEST_ITEMS:
         return None
     if specification.common_slope:
-        return (
-            "2pl" if _z(_slope_variance_scores(update, counts, points, family)) > _CLEAR_Z else None
-        )
-    if specification.is_2pl and abs(z := _z(_correlation_scores(update))) > _CLEAR_Z:
-        return "3pl" if z < 0 else "4pl"
+        z = _z_of_mean(_slope_variance_scores(step, family.of_means))
+        return "2pl" if z > _CLEAR_Z else None
+    if specification.is_2pl:
+        # A 2PL absorbs a floor by flattening its hard items, and a ceiling by flattening easy ones.
+        z = _z_of_mean(_correlation_scores(step.update.moments))
+        if z < -_CLEAR_Z:
+            return "3pl"
+        if z > _CLEAR_Z:
+            return "4pl"
     return None
 
 
-def misfit_advice(model: str, better: str) -> str:
-    return (
-        f"{_SIGNS[better]}. So the {better} probably fits better, and the {model}'s abilities may "
-        "be off by more than their intervals. To compare the two, run irt validate."
-    )
+def _slope_variance_scores(step: ItemStep, family: Family) -> Floats:
+    """Return each item's score for a variance among the slopes: u^2 - I.
 
-
-def _correlation_scores(update: ItemUpdate) -> Floats:
-    """Each item's score for a correlation of log slope and difficulty in the prior.
-
-    A 2PL absorbs a floor by flattening its hard items, and a ceiling by flattening its easy ones.
-    The score is E[z_slope z_difficulty], less what the prior's own scores explain of it.
+    u = sum_k r_k (x_k - c) is the score of the item's own slope, and I = sum_k w_k (x_k - c)^2 its
+    information. At the ability x_k, r_k is the passes less those expected, and w_k their variance.
+    c is the mean ability under the weights w, which allows for the difficulty being estimated.
     """
-    first, second = update.moments
-    own = np.vstack([first, second]).T.astype(float)
-    own -= own.mean(axis=0)
-    slopes = np.linalg.lstsq(own.T @ own, own.T @ update.cross_moment)[0]
-    return np.asarray(update.cross_moment - own @ slopes)
-
-
-def _slope_variance_scores(
-    update: ItemUpdate, counts: Floats, points: Floats, family: Family
-) -> Floats:
-    """Each item's score for a variance of slopes: u^2 - I, with u the score of its own slope."""
-    residual, weight = family.score(counts, update.log_curves[PASS] - update.log_curves[FAIL])
-    centred = points[:, None] - points @ weight / (weight.sum(axis=0) + 1e-9)
+    log_curves = step.update.log_curves
+    residual, weight = family.score(step.counts, log_curves[PASS] - log_curves[FAIL])
+    centre = step.points @ weight / (weight.sum(axis=0) + _TINY)
+    centred = step.points[:, None] - centre
     return np.asarray((residual * centred).sum(axis=0) ** 2 - (weight * centred**2).sum(axis=0))
 
 
-def _z(scores: Floats) -> float:
-    return float(scores.mean() / (scores.std() + 1e-9) * np.sqrt(len(scores)))
+def _correlation_scores(moments: Moments) -> Floats:
+    """Return each item's score for a correlation between log slope and difficulty in the prior.
+
+    It is E[u_log_slope u_difficulty] of the standardised parameters u, less its regression on the
+    scores of the prior's own means and sds, which are E[u] and E[u^2] about their means.
+    """
+    prior_scores = np.vstack([moments.first, moments.second]).T.astype(float)
+    prior_scores -= prior_scores.mean(axis=0)
+    coefficients, *_ = np.linalg.lstsq(
+        prior_scores.T @ prior_scores, prior_scores.T @ moments.cross
+    )
+    return np.asarray(moments.cross - prior_scores @ coefficients)
+
+
+def _z_of_mean(scores: Floats) -> float:
+    return float(scores.mean() / (scores.std() + _TINY) * np.sqrt(len(scores)))

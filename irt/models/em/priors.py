@@ -1,146 +1,218 @@
-"""The prior of item parameters, and how it is learnt from the matrix.
+"""The prior of the item parameters, and how the default fit learns it from the matrix.
 
-Log slope, difficulty and the asymptotes' logits are independent normals. Their means and sds
-have weak priors of their own, which are stated in logits, so that they hold however close
-together the subjects are.
+An item's log slope, difficulty and extras (the logits of its asymptotes, or the log gaps between
+its grades) are independent normals. Each normal's mean and log sd has a weak normal prior of its
+own, the hyperprior. Those of difficulty are stated in logits, that is for difficulty x the typical
+slope, so that they hold however close together the subjects are.
 """
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from irt.arrays import Floats
+from irt.arrays import Bools, Floats
+from irt.models.em.convergence import next_damping
+from irt.models.em.item_posterior import Moments
 from irt.models.logistic import DIFFICULTY, LOG_SLOPE
 
-MEAN, LOG_SD = 0, 1
-# For each parameter: the centre and width of the prior on its mean, and on its log sd.
+# The two values that define a parameter's prior.
+MEAN = 0
+LOG_SD = 1
+
+# The two numbers that define a value's hyperprior.
+CENTRE = 0
+WIDTH = 1
+
+# Each row is [[centre, width] of the mean, [centre, width] of the log sd].
 HYPERPRIOR = np.array(
     [
         [[0.0, 1.5], [np.log(0.35), 0.6]],  # log slope
-        [[0.0, 4.0], [np.log(2.0), 0.8]],  # difficulty, times the typical slope
+        [[0.0, 4.0], [np.log(2.0), 0.8]],  # difficulty, in logits
         [[-3.0, 1.0], [np.log(0.8), 0.25]],  # guess
         [[-3.0, 1.0], [np.log(0.8), 0.25]],  # slip
     ]
 )
 GAP_HYPERPRIOR = np.array([[0.0, 2.0], [np.log(0.3), 0.5]])  # of the log gap between two grades
-GROUP_HYPERPRIOR = (np.log(0.5), 1.0)  # of the group effect's log sd
+GROUP_HYPERPRIOR = (np.log(0.5), 1.0)  # the centre and width for the log sd of the group effects
+
+# Bounds on the mean and the log sd of the log slope, which keep every curve within float32.
+_LOWEST_OF_LOG_SLOPE = (-6.0, -6.0)
+_HIGHEST_OF_LOG_SLOPE = (4.0, 0.3)
 _LONGEST_STEP = 0.5  # The scores describe the likelihood only near the present values.
-_NO_SD = 1e-4  # as good as 0, but it can be divided by
-_SLOPE_BOUNDS = (-6.0, -6.0), (4.0, 0.3)  # These keep every curve within float32.
-
-
-class Caution(NamedTuple):
-    """Damps scoring steps: halved after an overshoot, and slowly trusted again."""
-
-    factor: float = 1.0
-
-    def after(self, overshot: bool) -> "Caution":
-        return Caution(self.factor / 2 if overshot else min(1.0, self.factor * 1.2))
+_NO_SD = 1e-4  # It is as good as 0, but can be divided by.
 
 
 @dataclass(frozen=True, eq=False)
 class ItemPrior:
-    """`values` (parameters x 2) holds each one's MEAN and LOG_SD, in `HYPERPRIOR`'s units."""
+    """The prior, and what its search remembers of its last step.
+
+    Attributes:
+        values: Each parameter's MEAN and LOG_SD (parameters x 2), with difficulty's in logits.
+        common_slope: Whether all items share one slope. Its two values are then not learnt here.
+        hyperprior: The CENTRE and WIDTH of each value's own prior (parameters x 2 x 2).
+        last_step: The last change in the values that are learnt, flattened.
+        information: The information about those values, at that step.
+        damping: The share of that step that was taken.
+    """
 
     values: Floats
     common_slope: bool
-    hyperprior: Floats = field(default_factory=lambda: HYPERPRIOR)
+    hyperprior: Floats = field(default_factory=HYPERPRIOR.copy)
     last_step: Floats | None = None
-    caution: Caution = field(default_factory=Caution)
-    information: Floats | None = None  # of the free `values`, at the last step
+    information: Floats | None = None
+    damping: float = 1.0
 
     @property
     def slope(self) -> float:
-        """The typical one, which turns logits into units of ability."""
+        """The typical slope. Dividing by it turns logits into units of ability."""
         return float(np.exp(self.values[LOG_SLOPE, MEAN]))
 
     @cached_property
     def mean(self) -> Floats:
+        """The mean of each parameter, with difficulty's in units of ability."""
         mean = self.values[:, MEAN].copy()
         mean[DIFFICULTY] /= self.slope
         return mean
 
     @cached_property
     def sd(self) -> Floats:
+        """The standard deviation of each parameter, with difficulty's in units of ability."""
         sd: Floats = np.exp(self.values[:, LOG_SD])
         sd[DIFFICULTY] /= self.slope
         if self.common_slope:
             sd[LOG_SLOPE] = _NO_SD
         return sd
 
+    def standardised(self, parameters: Floats) -> Floats:
+        """Return (parameters - mean) / sd, for an array of parameters x items."""
+        return (parameters - self.mean[:, None]) / self.sd[:, None]
+
     def steep_slope(self, n_sds: float) -> float:
+        """Return the slope whose log is so many standard deviations above the mean."""
         return float(np.exp(self.mean[LOG_SLOPE] + n_sds * self.sd[LOG_SLOPE]))
 
     def rescaled(self, unit: float) -> Self:
-        """The same prior, for abilities measured in this unit."""
+        """Return the same prior for abilities that have been divided by `unit`."""
         values = self.values.copy()
         values[LOG_SLOPE, MEAN] += np.log(unit)
         return replace(self, values=values)
 
     def shifted(self, offset: float) -> Self:
-        """The prior for items that are harder by so many logits."""
+        """Return the prior for items that are harder by so many logits."""
+        if not offset:
+            return self
         values = self.values.copy()
         values[DIFFICULTY, MEAN] += offset
-        return replace(self, values=values) if offset else self
+        return replace(self, values=values)
 
-    def improved(self, moments: Floats) -> tuple[Self, float]:
-        """One scoring step up the marginal likelihood, and its length in standard errors.
+    def improved(self, moments: Moments) -> tuple[Self, float]:
+        """Take one scoring step. Return the new prior, and the full step's length in errors.
 
-        step = (S S' + H + 1)^-1 (S 1 - H (values - centres)), with S the items' scores and H the
-        hyperprior's precisions (Berndt, Hall, Hall and Hausman, 1974). The 1 is there since a
-        handful of scores can all be near zero by chance. Plain EM would take hundreds of steps.
+            step = information^-1 gradient,   length = sqrt(step . gradient)
+
+        The step that is taken is kept within bounds, shortened if it is long, and damped if the one
+        before overshot. Plain EM would need hundreds of steps.
         """
-        free = slice(2 if self.common_slope else 0, None)
-        now, scores = self.values.ravel()[free], self._scores(*moments)[free]
-        centre, width = self.hyperprior[: len(self.values)].reshape(-1, 2)[free].T
-        gradient = scores.sum(axis=1) - (now - centre) / width**2
-        information = scores @ scores.T + np.diag(width**-2 + 1)
+        gradient, information = self.gradient_and_information(moments)
+        present = self.values[self._learnt].ravel()
+        lowest, highest = self._bounds()
         # A value that presses on its bound stays there, and the others move as if it were known.
-        bounds = np.multiply.outer([-np.inf, np.inf], np.ones_like(self.values))
-        bounds[:, LOG_SLOPE] = _SLOPE_BOUNDS
-        lowest, highest = bounds.reshape(2, -1)[:, free]
-        moves = np.where(gradient > 0, now < highest, now > lowest)
-        step = np.zeros(len(gradient))
-        step[moves] = np.linalg.solve(information[np.ix_(moves, moves)], gradient[moves])
-        length, last = float(np.sqrt(step @ gradient)), self.last_step
-        caution = self.caution.after(
-            overshot=last is not None and bool(last @ gradient < -(last @ information @ last) / 2)
-        )
-        units = np.ones_like(self.values)
-        units[DIFFICULTY, MEAN] = max(np.exp(self.values[DIFFICULTY, LOG_SD]), 1)
-        reach = np.abs(step / units.ravel()[free]).max()
-        step *= caution.factor * min(1.0, _LONGEST_STEP / max(reach, 1e-12))
+        can_move = np.where(gradient > 0, present < highest, present > lowest)
+        step = _solve_for_some(information, gradient, can_move)
+        length = float(np.sqrt(step @ gradient))
+
+        damping = next_damping(self.damping, self._overshot(gradient, information))
+        step *= damping * self._shortening(step)
         values = self.values.copy()
-        values.reshape(-1)[free] = np.clip(now + step, lowest, highest)
-        return replace(
-            self, values=values, last_step=step, caution=caution, information=information
-        ), length
+        values[self._learnt] = np.clip(present + step, lowest, highest).reshape(-1, 2)
+        prior = replace(
+            self, values=values, last_step=step, information=information, damping=damping
+        )
+        return prior, length
+
+    def gradient_and_information(self, moments: Moments) -> tuple[Floats, Floats]:
+        """Differentiate the log posterior of the values that are learnt, flattened.
+
+            gradient    = S 1 - H (values - centres)
+            information = S S' + H + I
+
+        S (values x items) holds each item's scores, and the diagonal H the hyperprior's precisions.
+        S S' is the estimate of Berndt, Hall, Hall and Hausman (1974). The identity is added since a
+        handful of scores can all be near 0 by chance.
+        """
+        scores = self._scores(moments)[self._learnt].reshape(-1, moments.first.shape[-1])
+        hyperprior = self.hyperprior[: len(self.values)][self._learnt]
+        centre = hyperprior[..., CENTRE].ravel()
+        width = hyperprior[..., WIDTH].ravel()
+        gradient = scores.sum(axis=1) - (self.values[self._learnt].ravel() - centre) / width**2
+        return gradient, scores @ scores.T + np.diag(width**-2 + 1)
 
     def added_variance(self, mean: Floats, variance: Floats) -> Floats:
-        """What the prior's own uncertainty adds to log slopes of this posterior mean and variance.
+        """Return what the prior's own uncertainty adds to the variance of each item's log slope.
 
-        With V the covariance of the prior's mean m and log sd, and k = variance / sd^2 the weight
-        of the prior in an estimate, that is g'Vg for g = k (1, 2 (mean - m)) (Kass and Steffey,
-        1989). The variance itself is also larger on average, since the sd is lognormal.
+            g' V g  +  variance x k x (exp(2 V_log_sd) - 1),   g = k (1, 2 (mean - m))
+
+        `mean` and `variance` are those of the log slope's posterior. m and sd are its prior's, and
+        V is the covariance of m and log sd. k = variance / sd^2 is the prior's weight in the
+        estimate, and g the estimate's derivative by m and log sd (Kass and Steffey, 1989). The
+        second term is there since sd is lognormal, which makes the variance larger on average.
         """
-        assert self.information is not None
-        covariance = np.linalg.inv(self.information)[:2, :2]
+        assert self.information is not None, "The prior must have been improved."
+        covariance = np.linalg.inv(self.information)[:2, :2]  # The log slope's values come first.
         weight = np.minimum(variance / self.sd[LOG_SLOPE] ** 2, 1)
-        slopes = weight * np.array([np.ones_like(mean), 2 * (mean - self.mean[LOG_SLOPE])])
-        of_sd = variance * weight * np.expm1(2 * covariance[LOG_SD, LOG_SD])
-        return np.asarray((slopes * (covariance @ slopes)).sum(axis=0) + of_sd)
+        derivatives = weight * np.array([np.ones_like(mean), 2 * (mean - self.mean[LOG_SLOPE])])
+        of_estimate = (derivatives * (covariance @ derivatives)).sum(axis=0)
+        of_variance = variance * weight * np.expm1(2 * covariance[LOG_SD, LOG_SD])
+        return np.asarray(of_estimate + of_variance)
 
-    def _scores(self, first: Floats, second: Floats) -> Floats:
-        """Each item's derivative of its log marginal likelihood by each of `values` (x items).
+    @property
+    def _learnt(self) -> slice:
+        """The rows of `values` that `improved` changes."""
+        return slice(DIFFICULTY if self.common_slope else LOG_SLOPE, None)
 
-        With z a parameter standardised by this prior, that is E[z] / sd for the mean and
-        E[z^2] - 1 for the log sd. Difficulty's are divided by the typical slope, which so
-        enters by the chain rule.
+    def _scores(self, moments: Moments) -> Floats:
+        """Differentiate each item's log marginal likelihood by `values` (parameters x 2 x items).
+
+        With u a parameter standardised by this prior, that is E[u] / sd for the mean, and
+        E[u^2] - 1 for the log sd. Difficulty's mean and sd are its values over the typical slope,
+        so by the chain rule they enter the score of the log slope's mean too.
         """
-        scores = np.stack([first / self.sd[:, None], second - 1], axis=1)
-        by_mean, by_log_sd = scores[DIFFICULTY]
+        scores = np.stack([moments.first / self.sd[:, None], moments.second - 1], axis=1)
+        by_mean = scores[DIFFICULTY, MEAN]
+        by_log_sd = scores[DIFFICULTY, LOG_SD]
         scores[LOG_SLOPE, MEAN] -= by_log_sd + self.mean[DIFFICULTY] * by_mean
         scores[DIFFICULTY, MEAN] /= self.slope
-        return scores.reshape(-1, scores.shape[-1])
+        return scores
+
+    def _bounds(self) -> tuple[Floats, Floats]:
+        lowest = np.full_like(self.values, -np.inf)
+        lowest[LOG_SLOPE] = _LOWEST_OF_LOG_SLOPE
+        highest = np.full_like(self.values, np.inf)
+        highest[LOG_SLOPE] = _HIGHEST_OF_LOG_SLOPE
+        return lowest[self._learnt].ravel(), highest[self._learnt].ravel()
+
+    def _overshot(self, gradient: Floats, information: Floats) -> bool:
+        """Whether the peak along the last step lies more than half of that step behind."""
+        if self.last_step is None:
+            return False
+        curvature = self.last_step @ information @ self.last_step
+        return bool(self.last_step @ gradient < -curvature / 2)
+
+    def _shortening(self, step: Floats) -> float:
+        """Return the factor that keeps every value's change within the longest step.
+
+        The mean difficulty's change is counted in its own sds, where that sd is over one logit.
+        """
+        units = np.ones_like(self.values)
+        units[DIFFICULTY, MEAN] = max(np.exp(self.values[DIFFICULTY, LOG_SD]), 1)
+        longest = float(np.abs(step / units[self._learnt].ravel()).max())
+        return _LONGEST_STEP / max(longest, _LONGEST_STEP)
+
+
+def _solve_for_some(matrix: Floats, right_side: Floats, is_free: Bools) -> Floats:
+    """Solve the equations of the free unknowns, with the others held at 0."""
+    solution = np.zeros(len(right_side))
+    solution[is_free] = np.linalg.solve(matrix[np.ix_(is_free, is_free)], right_side[is_free])
+    return solution

@@ -1,4 +1,17 @@
-"""Errors of ability that hold when the model is not exactly right."""
+"""Errors of ability that hold when the model is not exactly right (White, 1982).
+
+They say how far a subject's ability would move over other draws of items:
+
+    sd = sqrt(1 + sum_j u_j^2) / (1 + sum_j w_j (1 - h_j))
+
+The sums run over the subject's responses, and each 1 is the prior's. At the subject's ability, u_j
+is the response's score (the derivative of its log-likelihood by ability), and w_j its information.
+h_j = w_j se_j^2 is its leverage on the item's own difficulty, whose error is se_j. With few
+subjects h is large: an item bends toward each response, which hides residuals and overstates the
+information.
+
+Each term is worked out at the nodes, the abilities at which curves are held, and interpolated.
+"""
 
 import numpy as np
 
@@ -11,54 +24,56 @@ from irt.models.sufficient_statistics import SufficientStatistics
 _MOST_LEVERAGE = 0.8  # An item keeps some of its information, since its prior holds it too.
 
 
-def sandwich_sd(
+def sandwich_sd_from_means(
     statistics: SufficientStatistics, predictor: Predictor, difficulty_se: Floats
 ) -> Floats:
-    """How far each ability would move over other draws of items (White, 1982).
+    """Return each subject's sd, where the likelihood depends on the mean alone.
 
-        sd = sqrt(1 + sum_j u_j^2) / (1 + sum_j w_j (1 - h_j))
+    For a response y with the mean m, whose logit has the slope a, and the dispersion phi:
 
-    For item j with probability p and logit slope a at the subject's ability, u = a (y - p) is the
-    score, w = a^2 p (1 - p) the information, and h = w se_j^2 the response's leverage on the item's
-    own difficulty. With few subjects h is large: an item bends toward each response, which hides
-    residuals and overstates information. Each 1 is the prior's. Unobserved cells add nothing.
+        u = a (y - m) / phi,   w = a^2 m (1 - m) / phi
     """
     curves = predictor.marginal_curves
+    family = curves.family
     weights = curves.nodes.weights(predictor.ability)
     is_used = weights.any(axis=0)
-    weights = np.ascontiguousarray(weights[:, is_used])
     slope = np.gradient(curves.logits, curves.nodes.step, axis=0)[is_used]
     mean = expit(curves.logits[is_used])
-    family = curves.family
-    information = family.information(mean, slope)
-    # Scores' statistics already hold one factor of 1 / dispersion.
+
+    # The statistics already hold one factor of 1 / phi. So u^2 needs only one more, and w none.
     factor = slope**2 / family.dispersion
-    meat = statistics.totals(factor * family.squared_residuals(mean)) - statistics.interior_totals(
-        factor
-    )
-    kept = _kept(information, difficulty_se) * family.dispersion
-    return _sd(meat, statistics.totals((kept, kept)), weights)
+    squared_scores = statistics.totals(factor * family.squared_residuals(mean))
+    squared_scores = squared_scores - statistics.interior_totals(factor)
+    kept = _information_kept(family.information(mean, slope), difficulty_se) * family.dispersion
+    information = statistics.totals([kept, kept])
+    return _sandwich(squared_scores, information, np.ascontiguousarray(weights[:, is_used]))
 
 
-def graded_sandwich_sd(
+def sandwich_sd_from_log_terms(
     statistics: SufficientStatistics,
     log_curves: Floats,
     nodes: Nodes,
     ability: Floats,
     difficulty_se: Floats,
 ) -> Floats:
-    """The same, with u the slope of the log probability of the grade given, and w = E[u^2]."""
-    squared = np.gradient(log_curves, nodes.step, axis=1) ** 2
-    kept = _kept((np.exp(log_curves) * squared).sum(axis=0), difficulty_se)
-    bread = statistics.totals([kept] * len(log_curves))
-    return _sd(statistics.totals(squared), bread, nodes.weights(ability))
+    """Return each subject's sd, from the log probability of each grade (grades x nodes x items).
+
+    u is the slope of the log probability of the grade that was given, and w = E[u^2].
+    """
+    squared_slopes = np.gradient(log_curves, nodes.step, axis=1) ** 2
+    kept = _information_kept((np.exp(log_curves) * squared_slopes).sum(axis=0), difficulty_se)
+    information = statistics.totals([kept] * len(log_curves))
+    return _sandwich(statistics.totals(squared_slopes), information, nodes.weights(ability))
 
 
-def _kept(information: Floats, difficulty_se: Floats) -> Floats:
+def _information_kept(information: Floats, difficulty_se: Floats) -> Floats:
+    """Return w (1 - h), as nodes x items."""
     leverage = np.minimum(information * difficulty_se.astype(np.float32) ** 2, _MOST_LEVERAGE)
     return np.asarray(information * (1 - leverage))
 
 
-def _sd(meat: Floats, bread: Floats, weights: Floats) -> Floats:
-    meat, bread = (1 + np.maximum(np.einsum("sk,sk->s", t, weights), 0) for t in (meat, bread))
+def _sandwich(squared_scores: Floats, information: Floats, weights: Floats) -> Floats:
+    """Interpolate the two sums to each subject's ability. All three are subjects x nodes."""
+    meat = 1 + np.maximum(np.einsum("sk,sk->s", squared_scores, weights), 0)
+    bread = 1 + np.maximum(np.einsum("sk,sk->s", information, weights), 0)
     return np.asarray(np.sqrt(meat) / bread, float)

@@ -1,16 +1,12 @@
-"""One family for each scale that responses can have."""
+"""Families: how a response is distributed about an item's curve. There is one for each kind.
 
-from irt.arrays import Floats
-from irt.models.families.continuous import Continuous
+`family.py` says what a family must do. `PassFail` is for 1 and 0, `Continuous` for scores, and
+`Graded` for a few ordered grades.
+"""
+
+from irt.models.families.continuous import Continuous, family_with
 from irt.models.families.family import Family, Likelihood
 from irt.models.families.graded import Graded
-from irt.models.families.pass_fail import PassFail
+from irt.models.families.pass_fail import PASS_FAIL
 
 __all__ = ["PASS_FAIL", "Continuous", "Family", "Graded", "Likelihood", "family_with"]
-
-PASS_FAIL: Family = PassFail()
-
-
-def family_with(dispersion: float | Floats | None) -> Family:
-    """Only scores have a dispersion."""
-    return PASS_FAIL if dispersion is None else Continuous(dispersion)

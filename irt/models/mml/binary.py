@@ -1,4 +1,10 @@
-"""Passes and failures. An item has a slope, an intercept and perhaps the logits of asymptotes."""
+"""The objective of `mml` for passes and failures. `marginal.py` says what each method is for.
+
+    P(pass) = floor + (ceiling - floor) logistic(slope x ability + intercept)
+
+An item's parameters are its slope, its intercept and, as far as the model has them, the logits
+`guess` and `slip` that give its floor and its ceiling.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,54 +22,77 @@ from irt.models.logistic import (
     logit_derivatives,
     probabilities,
 )
-from irt.models.mml.marginal import INTERCEPT, POINTS, SLOPE, Marginal
+from irt.models.mml.marginal import (
+    INTERCEPT,
+    INTERCEPT_PER_LOG_ODDS,
+    LARGEST_INTERCEPT,
+    LARGEST_SLOPE,
+    POINTS,
+    SLOPE,
+    WEAK_INTERCEPT_PRECISION,
+    WEAK_SLOPE_PRECISION,
+    MarginalLikelihood,
+)
 from irt.models.sufficient_statistics import SufficientStatistics
 
-_CENTRE = np.array([1.0, 0.0, -2.0, -3.0])  # slope, intercept, guess, slip
-_LIMITS = np.array([30.0, 100.0, 15.0, 15.0])
-_WEAK_PRECISION = np.array([1.0, 1 / 25, 1.0, 1.0])
+# Each of these is for the slope, the intercept, the guess and the slip.
+_TYPICAL = np.array([1.0, 0.0, -2.0, -3.0])
+_WEAK_PRECISION = np.array([WEAK_SLOPE_PRECISION, WEAK_INTERCEPT_PRECISION, 1.0, 1.0])
+_LIMITS = np.array([LARGEST_SLOPE, LARGEST_INTERCEPT, 15.0, 15.0])
 
 
 @dataclass(frozen=True, eq=False)
-class BinaryMarginal(Marginal):
-    start: Floats
-    limits: Floats
+class BinaryLikelihood(MarginalLikelihood):
+    """The marginal likelihood of the Rasch model and of the 2PL, 3PL and 4PL."""
 
     @classmethod
     def of(cls, statistics: SufficientStatistics, n_parameters: int) -> Self:
-        per_item, centre = statistics.per_item.astype(float), _CENTRE[:n_parameters, None]
-        precision = _WEAK_PRECISION[:n_parameters, None] * (per_item.min(axis=0) == 0)
-        start = np.repeat(centre, per_item.shape[1], axis=1)
-        # A margin's log odds are the intercept, flattened by about 1.2 at a slope of 1.
-        start[INTERCEPT] = 1.2 * np.log((per_item[PASS] + 0.5) / (per_item[FAIL] + 0.5))
-        parts = tuple(part.astype(float) for part in statistics.parts)
-        return cls(parts, centre, precision, start, _LIMITS[:n_parameters])
+        """Set up the objective. Only an item with a single outcome gets the weak prior."""
+        per_item = statistics.per_item.astype(float)
+        has_one_outcome = per_item.min(axis=0) == 0
+        centre = _TYPICAL[:n_parameters, None]
+        precision = np.where(has_one_outcome, _WEAK_PRECISION[:n_parameters, None], 0)
+
+        start = np.repeat(centre, len(has_one_outcome), axis=1)
+        log_odds = np.log((per_item[PASS] + 0.5) / (per_item[FAIL] + 0.5))
+        start[INTERCEPT] = INTERCEPT_PER_LOG_ODDS * log_odds
+
+        responses = tuple(matrix.astype(float) for matrix in statistics.matrices)
+        return cls(responses, centre, precision, start, _LIMITS[:n_parameters])
 
     def log_terms(self, parameters: Floats) -> Floats:
-        return log_probabilities(*_arguments(parameters))
+        return log_probabilities(_z(parameters), parameters[EXTRAS])
 
     def log_means(self, parameters: Floats) -> Floats:
         return self.log_terms(parameters)
 
     def scores(self, parameters: Floats) -> Floats:
-        passes, fails = probabilities(*_arguments(parameters))
+        """By logit P, the derivative of log P is 1 - P, and that of log (1 - P) is -P."""
+        passes, fails = probabilities(_z(parameters), parameters[EXTRAS])
         return np.array([fails, -passes])[:, None] * _logit_derivatives(parameters)
 
     def derivatives(self, counts: Floats, parameters: Floats) -> tuple[Floats, Floats]:
-        residual, weight = PASS_FAIL.score(counts, *_arguments(parameters))
-        by = _logit_derivatives(parameters)
-        return (residual * by).sum(axis=1), np.einsum("pkj,qkj->pqj", weight * by, by)
+        """Return sum_k r_k d_k and sum_k w_k d_k d_k' over the points k.
+
+        r is the passes less those expected, w their variance, and d the derivatives of logit P.
+        """
+        residual, weight = PASS_FAIL.score(counts, _z(parameters), parameters[EXTRAS])
+        derivatives = _logit_derivatives(parameters)
+        gradient = (residual * derivatives).sum(axis=1)
+        return gradient, np.einsum("pkj,qkj->pqj", weight * derivatives, derivatives)
 
     def item_columns(self, parameters: Floats) -> dict[str, Floats]:
         return floor_and_ceiling(parameters[EXTRAS])
 
 
-def _arguments(parameters: Floats) -> tuple[Floats, Floats]:
-    return POINTS[:, None] * parameters[SLOPE] + parameters[INTERCEPT], parameters[EXTRAS]
+def _z(parameters: Floats) -> Floats:
+    """Return slope x ability + intercept (points x items)."""
+    return np.asarray(POINTS[:, None] * parameters[SLOPE] + parameters[INTERCEPT])
 
 
 def _logit_derivatives(parameters: Floats) -> Floats:
-    """Of the logit of success, parameters x nodes x items."""
-    z, asymptotes = _arguments(parameters)
-    by_z, *by_asymptotes = logit_derivatives(z, asymptotes)
-    return np.array(np.broadcast_arrays(by_z * POINTS[:, None], by_z, *by_asymptotes, z)[:-1])
+    """Return the derivatives of logit P(pass) by each parameter (parameters x points x items)."""
+    z = _z(parameters)
+    by_z, *by_asymptotes = logit_derivatives(z, parameters[EXTRAS])
+    by_intercept = np.broadcast_to(by_z, z.shape)
+    return np.array([by_intercept * POINTS[:, None], by_intercept, *by_asymptotes])

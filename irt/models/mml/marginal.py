@@ -1,108 +1,140 @@
-"""A likelihood with abilities integrated out, and its maximum."""
+"""The objective of `mml`: the likelihood of the items, with abilities integrated out.
+
+    sum_s log sum_k w_k prod_j P(y_sj | item j, ability x_k)  -  penalty
+
+The subjects are s and the items j. The x_k are 61 points from -6 to 6, and the w_k their standard
+normal weights (Bock and Aitkin, 1981). Items have no prior. The penalty is a weak one on just those
+parameters that the data leave infinite or undefined, such as those of an item that all passed.
+
+An item's parameters are a slope, an intercept and any extras: z = slope x ability + intercept. An
+array of them is parameters x items. An outcome is a pass, a failure or a grade.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from scipy import optimize
 from scipy.special import logsumexp
 
-from irt.arrays import Floats, Ints, blocks
+from irt.arrays import Floats, blocks
 from irt.models.nodes import Nodes
+from irt.models.sufficient_statistics import Matrix
 
 NODES = Nodes(-6.0, 0.2, 61)
-POINTS = np.linspace(-6, 6, 61)
-SLOPE, INTERCEPT = 0, 1
-MAX_ITERATIONS = 2000
+POINTS = np.linspace(-6, 6, 61)  # the nodes, in double precision
 _LOG_WEIGHTS = -(POINTS**2) / 2 - logsumexp(-(POINTS**2) / 2)
+
+# The first two rows of an array of parameters.
+SLOPE = 0
+INTERCEPT = 1
+
+# The search keeps these two within so much of 0.
+LARGEST_SLOPE = 30.0
+LARGEST_INTERCEPT = 100.0
+
+# The weak prior is N(1, 1) on a slope, and N(0, 5^2) on an intercept.
+WEAK_SLOPE_PRECISION = 1.0
+WEAK_INTERCEPT_PRECISION = 1 / 25
+
+# At a slope of 1, an intercept is about this many times the log odds over all subjects.
+INTERCEPT_PER_LOG_ODDS = 1.2
+
+_LEAST_LOG_POSTERIOR = -100  # Smaller weights would give subnormal products, which are slow.
+_NEGLIGIBLE_WEIGHT = 1e-8
+_LEAST_INFORMATION = 1e-8  # It keeps an item's information invertible.
+_SUBJECTS_PER_BLOCK = 4096
 
 
 @dataclass(frozen=True, eq=False)
-class Marginal(ABC):
-    """Functions of all items' parameters (parameters x items).
+class MarginalLikelihood(ABC):
+    """The objective and its derivatives. A subclass gives the probability of each outcome.
 
-    `parts` holds each outcome's counts (subjects x items). A parameter with a `precision` above 0
-    has a normal prior about its `centre`.
+    Attributes:
+        responses: For each outcome, the matrix of how often it occurred (subjects x items).
+        centre, precision: The penalty is sum precision x (parameter - centre)^2 / 2.
+        start: Where the search begins (parameters x items).
+        limits: The largest size that the search may give each row of the parameters.
     """
 
-    parts: tuple[Any, ...]
+    responses: tuple[Matrix, ...]
     centre: Floats
     precision: Floats
+    start: Floats
+    limits: Floats
 
     @abstractmethod
     def log_terms(self, parameters: Floats) -> Floats:
-        """Outcomes x nodes x items."""
+        """Return the log probability of each outcome (outcomes x points x items)."""
+
+    @abstractmethod
+    def log_means(self, parameters: Floats) -> Floats:
+        """Return log m and log (1 - m) of the expected response m (2 x points x items)."""
 
     @abstractmethod
     def scores(self, parameters: Floats) -> Floats:
-        """The derivatives of the log terms: outcomes x parameters x nodes x items."""
+        """Return the derivatives of the log terms (outcomes x parameters x points x items)."""
 
     @abstractmethod
     def derivatives(self, counts: Floats, parameters: Floats) -> tuple[Floats, Floats]:
-        """The gradient and the expected information, given each outcome's counts at the nodes."""
+        """Return the gradient and the expected information, were these the counts at the points.
+
+        `counts` is outcomes x points x items, and the information parameters x parameters x items.
+        """
+
+    @abstractmethod
+    def item_columns(self, parameters: Floats) -> dict[str, Floats]:
+        """Return the columns that show the items' extra parameters to a reader."""
 
     def posterior(self, parameters: Floats) -> tuple[Floats, float]:
-        logs = self.log_terms(parameters)
-        joint = sum(part @ log.T for part, log in zip(self.parts, logs, strict=True)) + _LOG_WEIGHTS
-        marginal = logsumexp(joint, axis=1, keepdims=True)
-        return np.exp(np.maximum(joint - marginal, -100)), float(marginal.sum())
+        """Return each subject's posterior (subjects x points), and the marginal log-likelihood."""
+        by_outcome = zip(self.responses, self.log_terms(parameters), strict=True)
+        log_joint = sum(matrix @ log_terms.T for matrix, log_terms in by_outcome) + _LOG_WEIGHTS
+        log_marginal = logsumexp(log_joint, axis=1, keepdims=True)
+        posterior = np.exp(np.maximum(log_joint - log_marginal, _LEAST_LOG_POSTERIOR))
+        return posterior, float(log_marginal.sum())
 
     def value_and_gradient(self, parameters: Floats) -> tuple[float, Floats]:
-        posterior, value = self.posterior(parameters)
-        gradient, _ = self.derivatives(self._counts(posterior), parameters)
+        """Return the objective and its gradient, which is that of the posteriors' counts."""
+        posterior, log_likelihood = self.posterior(parameters)
+        gradient, _ = self.derivatives(self._expected_counts(posterior), parameters)
         offset = parameters - self.centre
         penalty = float((self.precision * offset**2).sum()) / 2
-        return value - penalty, gradient - self.precision * offset
+        return log_likelihood - penalty, gradient - self.precision * offset
 
     def complete_information(self, parameters: Floats) -> Floats:
-        """Per item (parameters x parameters x items), were abilities known."""
-        _, information = self.derivatives(self._counts(self.posterior(parameters)[0]), parameters)
-        return information + np.eye(len(parameters))[:, :, None] * (self.precision + 1e-8)
+        """Return the information if abilities were known (parameters x parameters x items)."""
+        posterior, _ = self.posterior(parameters)
+        _, information = self.derivatives(self._expected_counts(posterior), parameters)
+        diagonal = np.eye(len(parameters))[:, :, None]
+        return information + diagonal * (self.precision + _LEAST_INFORMATION)
 
     def missing_information(self, parameters: Floats) -> Floats:
-        """The posterior variance of the score, summed over subjects (Louis, 1982)."""
-        posterior, scores = self.posterior(parameters)[0], self.scores(parameters)
+        """Return the information that is lost since abilities are unknown (Louis, 1982).
+
+            sum_s (E[u_s u_s'] - E[u_s] E[u_s]')
+
+        u_s is the score of subject s's responses at an ability, and E the mean over its posterior.
+        The rows and columns are those of the flattened parameters.
+        """
+        posterior, _ = self.posterior(parameters)
+        scores = self.scores(parameters)
         missing = np.zeros((parameters.size, parameters.size))
-        for block in blocks(len(posterior), 4096):
-            parts = (part[block] for part in self.parts)
-            counts = np.array([p if isinstance(p, np.ndarray) else p.toarray() for p in parts])
-            mean = np.zeros((counts.shape[1], parameters.size))
-            for node, weight in enumerate(posterior[block].T):
-                rows = np.flatnonzero(weight > 1e-8)
-                score = np.einsum("osj,opj->spj", counts[:, rows], scores[:, :, node])
-                score = score.reshape(len(rows), parameters.size)
-                mean[rows] += weight[rows, None] * score
-                score *= np.sqrt(weight[rows, None])
+        for block in blocks(len(posterior), _SUBJECTS_PER_BLOCK):
+            responses = np.array([_as_dense(matrix[block]) for matrix in self.responses])
+            mean_score = np.zeros((len(posterior[block]), parameters.size))
+            for point, weight in enumerate(posterior[block].T):
+                subjects = np.flatnonzero(weight > _NEGLIGIBLE_WEIGHT)
+                score = np.einsum("osj,opj->spj", responses[:, subjects], scores[:, :, point])
+                score = score.reshape(len(subjects), parameters.size)
+                mean_score[subjects] += weight[subjects, None] * score
+                score *= np.sqrt(weight[subjects, None])
                 missing += score.T @ score
-            missing -= mean.T @ mean
+            missing -= mean_score.T @ mean_score
         return missing
 
-    def maximum(
-        self, start: Floats, free: Ints, limits: Floats
-    ) -> tuple[Floats, "optimize.OptimizeResult"]:
-        """L-BFGS, on parameters scaled by their information so that all converge alike.
+    def _expected_counts(self, posterior: Floats) -> Floats:
+        return np.array([posterior.T @ matrix for matrix in self.responses])
 
-        `free` numbers the free parameter behind each entry, and `limits` bounds each row's size.
-        """
-        curvature = np.einsum("ppj->pj", self.complete_information(start))
-        scale = np.sqrt(np.bincount(free.ravel(), curvature.ravel()) + 1)
-        first, bounds = np.empty((2, len(scale)))
-        first[free], bounds[free] = start, limits[:, None]
 
-        def loss(scaled: Floats) -> tuple[float, Floats]:
-            value, gradient = self.value_and_gradient((scaled / scale)[free])
-            return -value, -np.bincount(free.ravel(), gradient.ravel()) / scale
-
-        result = optimize.minimize(
-            loss,
-            first * scale,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=optimize.Bounds(-bounds * scale, bounds * scale),
-            options={"maxiter": MAX_ITERATIONS, "ftol": 1e-13, "gtol": 1e-4, "maxcor": 30},
-        )
-        return (result.x / scale)[free], result
-
-    def _counts(self, posterior: Floats) -> Floats:
-        return np.array([posterior.T @ part for part in self.parts])
+def _as_dense(matrix: Matrix) -> Floats:
+    return matrix if isinstance(matrix, np.ndarray) else np.asarray(matrix.toarray())

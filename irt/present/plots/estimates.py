@@ -1,4 +1,7 @@
-"""Plots of a fit. Each takes an optional `ax`, returns it, and saves to `path`."""
+"""Plots of a fit: its items' curves, its information, and its abilities against its difficulties.
+
+Each draws on `ax` or on a new figure, returns the axes, and saves the figure if given a `path`.
+"""
 
 import textwrap
 from collections.abc import Sequence
@@ -14,13 +17,20 @@ from irt.interface import public
 from irt.io.labels import texts_of
 from irt.io.storage import PathLike
 from irt.models import Fit
-from irt.models.fitted import scale_of
 from irt.models.fitting import fit_of
+from irt.models.result import scale_of
 from irt.present.fit_figures import ability_range, difficulty_histogram, unplaced_in_words
 from irt.present.plots import figures
 from irt.text.phrases import listing
 
-_BINS = 8
+# Observed means are taken over bins of subjects with like abilities.
+_MOST_BINS = 8
+_FEWEST_BINS = 2
+_SUBJECTS_PER_BIN = 3  # at least, unless that leaves too few bins
+
+_DEFAULT_QUANTILES = np.linspace(0.05, 0.95, 5)  # of difficulty, for the items that are drawn
+_LONGEST_LABEL = 28
+_CAPTION_WIDTH = 52
 
 
 @public
@@ -38,26 +48,22 @@ def plot_items(
     >>> matrix = irt.simulate(10, 40)
     >>> ax = irt.plot_items(irt.fit(matrix), matrix, ["item-00", "item-01"])
     """
-    fit_of(matrix, fit)
-    ids = texts_of(items) or _spread_of_items(fit)
-    if unknown := [item for item in ids if item not in fit.items.index]:
-        raise IrtError(
-            f"There is no item {listing(unknown, last='or')}. Ids look like "
-            f"{listing(fit.items.index[:2])}."
-        )
-    ax = figures.axes(ax, 8.5, 4.4, path)
-    ability, curves = fit.subjects["ability"].dropna(), fit.curves(ability_range(fit))
-    bins = (
-        (ability.rank(method="first") - 1) * min(_BINS, max(len(ability) // 3, 2)) // len(ability)
-    )
+    fit_of(matrix, fit)  # It refuses a fit of other responses.
+    ids = texts_of(items) or _items_from_easy_to_hard(fit)
+    _check_items(ids, fit)
     scale = matrix.benchmark.scale
-    observed, curves = scale.scores(matrix.where(item=ids).wide()), scale.scores(curves)
-    for item, colour in zip(ids, colormaps["viridis"](np.linspace(0.8, 0, len(ids))), strict=True):
-        ax.plot(curves.index, curves[item], color=colour, label=figures.label(item, 28).lstrip("_"))
-        points = (
-            pd.DataFrame({"ability": ability, "rate": observed[item]}).dropna().groupby(bins).mean()
-        )
-        ax.plot(points["ability"], points["rate"], "o", color=colour, markersize=4.5, alpha=0.75)
+    curves = scale.scores(fit.curves(ability_range(fit)))
+    observed = scale.scores(matrix.where(item=ids).wide())
+    ability = fit.subjects["ability"].dropna()
+
+    ax = figures.axes(ax, 8.5, 4.4, path)
+    colours = colormaps["viridis"](np.linspace(0.8, 0, len(ids)))
+    for item, colour in zip(ids, colours, strict=True):
+        # Matplotlib leaves a label out of the legend if it begins with an underscore.
+        label = figures.label(item, _LONGEST_LABEL).lstrip("_")
+        ax.plot(curves.index, curves[item], color=colour, label=label)
+        dots = _means_by_bin(ability, observed[item])
+        ax.plot(dots["ability"], dots["response"], "o", color=colour, markersize=4.5, alpha=0.75)
     ax.set(xlabel="ability", ylabel=scale.words.expected)
     ax.set_ylim(scale.scores(-0.03), scale.scores(1.03))
     ax.yaxis.set_major_formatter(scale.tick)
@@ -78,7 +84,8 @@ def plot_information(
     information = fit.information(ability_range(fit))
     ax.plot(information.index, information, color=figures.TEAL)
     ax.fill_between(information.index, information, color=figures.TEAL, alpha=0.1)
-    ax.vlines(fit.subjects["ability"], 0, information.max() / 20, figures.PURPLE, linewidth=1)
+    tick_height = information.max() / 20
+    ax.vlines(fit.subjects["ability"], 0, tick_height, figures.PURPLE, linewidth=1)
     ax.set(
         xlabel="ability (ticks mark the subjects)",
         ylabel="information, 1 / standard error²",
@@ -96,34 +103,49 @@ def plot_scale(
 
     >>> ax = irt.plot_scale(irt.fit(irt.simulate(10, 40)))
     """
+    histogram = difficulty_histogram(fit)
+    left_edges = histogram.edges[:-1]
+    bar_width = 0.9 * (histogram.edges[1] - histogram.edges[0])
+    subject_shares = histogram.subjects / histogram.subjects.sum()
+    item_shares = histogram.items / max(histogram.items.sum(), 1)
+
     ax = figures.axes(ax, 7.5, 4.2, path)
-    edges, subjects, items, *_ = histogram = difficulty_histogram(fit)
-    bars = {"x": edges[:-1], "width": 0.9 * (edges[1] - edges[0]), "align": "edge"}
-    ax.bar(
-        height=subjects / subjects.sum(), color=figures.PURPLE, label="subjects, by ability", **bars
-    )
-    ax.bar(
-        height=-items / max(items.sum(), 1),
-        color=figures.TEAL,
-        label="items, by difficulty",
-        **bars,
-    )
+    for heights, colour, label in (
+        (subject_shares, figures.PURPLE, "subjects, by ability"),
+        (-item_shares, figures.TEAL, "items, by difficulty"),
+    ):
+        ax.bar(left_edges, heights, bar_width, align="edge", color=colour, label=label)
     ax.axhline(0, color=figures.MUTED, linewidth=0.6)
     ax.yaxis.set_major_formatter(lambda share, _: f"{abs(share):.0%}")
     ax.use_sticky_edges = False
-    unplaced = unplaced_in_words(histogram, scale_of(fit))
-    ax.set(
-        xlabel=f"ability and difficulty\n{textwrap.fill(unplaced, 52)}".strip(),
-        ylabel="share",
-    )
+    caption = textwrap.fill(unplaced_in_words(histogram, scale_of(fit)), _CAPTION_WIDTH)
+    ax.set(xlabel=f"ability and difficulty\n{caption}".strip(), ylabel="share")
     ax.legend(frameon=False, fontsize=9, loc="best")
     figures.title(ax, "Abilities against difficulties")
     return figures.finish(ax, path, force)
 
 
-def _spread_of_items(fit: Fit) -> list[str]:
-    varied = fit.items[~fit.items["on_prior"]]
-    by_difficulty = (varied if len(varied) else fit.items)["difficulty"].sort_values().index
-    return list(
-        by_difficulty[(np.linspace(0.05, 0.95, 5) * len(by_difficulty)).astype(int)].unique()
-    )
+def _items_from_easy_to_hard(fit: Fit) -> list[str]:
+    """Choose a few items at even steps of difficulty, among the measured ones if there are any."""
+    measured = fit.items[~fit.items["on_prior"]]
+    candidates = fit.items if measured.empty else measured
+    easiest_first = candidates["difficulty"].sort_values().index
+    positions = (_DEFAULT_QUANTILES * len(easiest_first)).astype(int)
+    return list(easiest_first[positions].unique())
+
+
+def _check_items(ids: list[str], fit: Fit) -> None:
+    unknown = [item for item in ids if item not in fit.items.index]
+    if unknown:
+        raise IrtError(
+            f"There is no item {listing(unknown, last='or')}. Ids look like "
+            f"{listing(fit.items.index[:2])}."
+        )
+
+
+def _means_by_bin(ability: "pd.Series[float]", responses: "pd.Series[float]") -> pd.DataFrame:
+    """Return the mean `ability` and `response` in bins that hold about equally many subjects."""
+    n_bins = min(max(len(ability) // _SUBJECTS_PER_BIN, _FEWEST_BINS), _MOST_BINS)
+    bin_of_subject = (ability.rank(method="first") - 1) * n_bins // len(ability)
+    pairs = pd.DataFrame({"ability": ability, "response": responses}).dropna()
+    return pairs.groupby(bin_of_subject).mean()

@@ -1,12 +1,11 @@
-"""The fit's two charts, and its method."""
+"""The report's section on the fit: its facts, and two charts with a sentence under each."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from irt.models import Fit
-from irt.models.fitted import describe
+from irt.models.result import describe
 from irt.present.fit_figures import ability_range
 from irt.present.pages import charts
 from irt.present.study import Study
@@ -14,27 +13,28 @@ from irt.text.phrases import count, percent
 
 
 def context(study: Study) -> dict[str, Any]:
-    if not (fit := study.fit):
+    """Return what the template fit.html needs, or nothing if the matrix could not be fitted."""
+    fit = study.fit
+    if fit is None:
         return {}
-    # The page has a sentence of its own on a better model.
-    plain = replace(fit, details=fit.details | {"better_model": None})
     return {
-        "fit_lines": describe(plain),
-        "on_scale": _on_scale(fit),
-        "on_information": _on_information(fit, study.matrix.benchmark.subject_noun),
+        # The page has a sentence of its own on a better model.
+        "fit_lines": describe(fit, names_better_model=False),
+        "on_scale": _where_items_lie(fit),
+        "on_information": _where_items_tell_most(fit, study.matrix.benchmark.subject_noun),
         "scale": charts.scale_chart(fit),
         "information": charts.information_chart(fit),
     }
 
 
-def _on_scale(fit: Fit) -> str:
-    ability, difficulty = (
-        fit.subjects["ability"],
-        fit.items["difficulty"][~fit.items["on_prior"]].dropna(),
-    )
+def _where_items_lie(fit: Fit) -> str:
+    """Say what shares of the measured difficulties lie within, below and above the abilities."""
+    ability = fit.subjects["ability"]
+    difficulty = fit.items.loc[~fit.items["on_prior"], "difficulty"].dropna()
     if difficulty.empty:
         return ""
-    below, above = (difficulty < ability.min()).mean(), (difficulty > ability.max()).mean()
+    below = (difficulty < ability.min()).mean()
+    above = (difficulty > ability.max()).mean()
     return (
         f"Of the {count(len(difficulty), 'item')} drawn, {percent(1 - below - above, 0)} lie "
         f"within the subjects' range, where they tell most; {percent(below, 0)} are easy even for "
@@ -42,12 +42,14 @@ def _on_scale(fit: Fit) -> str:
     )
 
 
-def _on_information(fit: Fit, noun: str) -> str:
-    """From the curve that is drawn, so that the two agree."""
-    curve, ability = fit.information(ability_range(fit)), fit.subjects["ability"]
-    weakest, strongest = np.interp([ability.min(), ability.max()], curve.index, curve / curve.max())
+def _where_items_tell_most(fit: Fit, subject_noun: str) -> str:
+    """Describe the information. It is read off the curve that is drawn, so that the two agree."""
+    ability = fit.subjects["ability"]
+    curve = fit.information(ability_range(fit))
+    share_of_peak = curve / curve.max()
+    at_weakest, at_strongest = np.interp([ability.min(), ability.max()], curve.index, share_of_peak)
     peak = f"{curve.idxmax():z.1f}".replace("-", "−")
     return (
-        f"The items tell most at an ability of {peak}. At the weakest {noun}'s they tell "
-        f"{percent(weakest, 0)} as much, and at the strongest's {percent(strongest, 0)}."
+        f"The items tell most at an ability of {peak}. At the weakest {subject_noun}'s they tell "
+        f"{percent(at_weakest, 0)} as much, and at the strongest's {percent(at_strongest, 0)}."
     )

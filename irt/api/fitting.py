@@ -1,0 +1,51 @@
+"""`irt.fit`."""
+
+from irt.data import ResponseMatrix
+from irt.errors import notify
+from irt.interface import public
+from irt.models import Fit, estimate
+from irt.models.options import Method, Model, Sampling, choose_engine
+from irt.present.estimates import doubt_of_model, narrow_errors
+
+
+@public
+def fit(
+    matrix: ResponseMatrix,
+    model: Model = "2pl",
+    method: Method = "auto",
+    *,
+    dimensions: int = 1,
+    draws: int = 500,
+    chains: int = 4,
+    seed: int = 0,
+    device: str = "cpu",
+    anchor: Fit | None = None,
+) -> Fit:
+    """Estimate each subject's ability and each item's difficulty. Unobserved cells add nothing.
+
+    Args:
+        model: `rasch` (one slope for all items), `2pl` (a slope each), `3pl` (and a floor, for
+            guessing), `4pl` (and a ceiling), or `partial` (partial credit, from `score`). On
+            scores these give the expected score, and `graded` gives the probability of each grade.
+        method: `em`, which `auto` chooses, learns priors from the matrix and integrates over them.
+            `mml` is the classical fit without priors. `nuts` and `svi` need the extra `bayes`, as
+            do `partial` and several dimensions, for which `auto` means `svi`.
+        dimensions: The number of abilities that each subject has.
+        draws, chains, seed, device: For `nuts` and `svi`. `draws` is per chain.
+        anchor: An earlier fit, whose scale this one takes through the subjects and items that they
+            share. `items` then has each one's `drift` in difficulty, and whether it `drifted`.
+
+    >>> irt.fit(irt.simulate(10, 40), "rasch").converged
+    True
+    """
+    sampling = Sampling(dimensions, draws, chains, seed, device)
+    result = estimate(matrix, model, choose_engine(model, method, sampling), sampling)
+    for caution in (doubt_of_model(result), narrow_errors(result)):
+        if caution:
+            notify(caution)
+    if anchor is None:
+        return result
+
+    from irt.models.anchoring import anchored  # SciPy's optimiser is slow to import.
+
+    return anchored(result, anchor)

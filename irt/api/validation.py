@@ -1,0 +1,35 @@
+"""`irt.validate`."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from irt.data import ResponseMatrix
+from irt.interface import public
+from irt.models.validation import MODELS, cross_validate
+
+
+@public
+def validate(
+    matrix: ResponseMatrix,
+    models: Sequence[str] = MODELS,
+    *,
+    folds: int = 5,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Cross-validate each model on held-out cells, beside each item's mean. Best first.
+
+    A model is one of `fit`'s, or `2pl-2d`, `2pl-3d` and so on for several dimensions. `behind` is
+    a model's log-loss less the best one's, and `behind_se` its standard error. `calibration_error`
+    is the mean gap between predicted and observed success, over ten bins of predictions.
+
+    On scores the measure is `rmse`, as a share of the scale, beside subject mean + item mean. The
+    models are by default `rasch`, `2pl` and, where there are few grades, `graded`.
+
+    >>> irt.validate(irt.simulate(20, 100), ["2pl"]).index[0]
+    '2pl'
+    """
+    if isinstance(models, str):
+        models = [models]
+    chosen = None if models is MODELS else models  # Without a choice, the responses decide.
+    return cross_validate(matrix, chosen, folds, seed).scores

@@ -1,0 +1,89 @@
+"""Where the default fit starts: a rough guess from each subject's and each item's totals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from irt.arrays import Floats
+from irt.models.em.priors import (
+    CENTRE,
+    GAP_HYPERPRIOR,
+    HYPERPRIOR,
+    LOG_SD,
+    MEAN,
+    ItemPrior,
+)
+from irt.models.logistic import DIFFICULTY, FAIL, LOG_SLOPE, PASS
+from irt.models.options import Specification
+from irt.models.sufficient_statistics import SufficientStatistics
+
+_FLATTENING = 0.35  # It is 1 / 1.7^2, since a logistic curve is near the normal one at z / 1.7.
+_LEAST_SLOPE = 0.2
+_LEAST_DIFFICULTY_SD = 0.5  # in logits
+_SD_FROM_ONE_RESPONSE = 2.5  # in logits: a typical response has a variance of 0.16 = 1 / 2.5^2
+
+
+class Start(NamedTuple):
+    """A first guess, on the scale where abilities have mean 0 and standard deviation 1."""
+
+    ability: Floats
+    ability_sd: Floats
+    prior: ItemPrior
+    item_parameters: Floats  # parameters x items
+
+
+def rough_start(statistics: SufficientStatistics, specification: Specification) -> Start:
+    """Guess abilities and difficulties in logits, and take the abilities' sd as every slope."""
+    ability, difficulty = _log_odds_of_totals(statistics)
+    slope = max(float(ability.std()), _LEAST_SLOPE)
+    difficulty = difficulty * _undo_flattening(slope**2)
+
+    # A mean grade moves less than the logit of any one cut does. Without grades this is 1.
+    log_gaps = statistics.family.rough_log_gaps(statistics.per_item)
+    stretch = 1 + float(np.exp(log_gaps).sum()) / 4
+    slope *= stretch
+    difficulty = difficulty * stretch
+    ability = ability * stretch
+
+    prior = _first_prior(specification, slope, difficulty, log_gaps)
+    item_parameters = np.repeat(prior.mean[:, None], len(difficulty), axis=1)
+    item_parameters[DIFFICULTY] = difficulty / slope
+    n_responses = statistics.per_row.sum(axis=0)
+    ability_sd = np.minimum(_SD_FROM_ONE_RESPONSE / prior.slope / np.sqrt(n_responses), 1)
+    return Start(ability / slope, ability_sd, prior, item_parameters)
+
+
+def _log_odds_of_totals(statistics: SufficientStatistics) -> tuple[Floats, Floats]:
+    """Return each subject's ability, centred on 0, and each item's log odds of a failure.
+
+    An ability is the subject's log odds of a pass, plus the mean difficulty of what it ran.
+    """
+    by_item = statistics.family.margins(statistics.per_item) + 0.5  # The half keeps odds finite.
+    by_subject = statistics.family.margins(statistics.per_row) + 0.5
+    difficulty = np.log(by_item[FAIL] / by_item[PASS])
+
+    for_each_statistic = [difficulty[None]] * len(statistics.matrices)
+    difficulty_faced = statistics.totals(for_each_statistic)[:, 0] / statistics.per_row.sum(axis=0)
+    log_odds = np.log(by_subject[PASS] / by_subject[FAIL])
+    ability = log_odds * _undo_flattening(difficulty.var()) + difficulty_faced
+    return ability.astype(float) - ability.mean(), difficulty
+
+
+def _undo_flattening(variance: "float | np.floating") -> "np.floating":
+    """A total averages over logits of this variance, which divides its log odds by the result."""
+    factor: np.floating = np.sqrt(1 + _FLATTENING * variance)
+    return factor
+
+
+def _first_prior(
+    specification: Specification, slope: float, difficulty: Floats, log_gaps: Floats
+) -> ItemPrior:
+    """Take what the totals show, and the centre of the hyperprior for all else."""
+    of_gaps = np.tile(GAP_HYPERPRIOR, (len(log_gaps), 1, 1))
+    hyperprior = np.concatenate([HYPERPRIOR[: specification.n_parameters], of_gaps])
+    values = hyperprior[:, :, CENTRE].copy()
+    values[LOG_SLOPE, MEAN] = np.log(slope)
+    values[DIFFICULTY, MEAN] = difficulty.mean()
+    values[DIFFICULTY, LOG_SD] = np.log(max(difficulty.std(), _LEAST_DIFFICULTY_SD))
+    values[specification.n_parameters :, MEAN] = log_gaps
+    return ItemPrior(values, specification.common_slope, hyperprior)

@@ -1,0 +1,158 @@
+"""From the last iteration of the default fit to estimates and their standard errors.
+
+The iterations work on the scale where the population of abilities is N(0, 1). Users get the scale
+where the estimated abilities have mean 0 and standard deviation 1. Nodes are the evenly spaced
+abilities at which the items' curves are held.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from irt.arrays import Floats
+from irt.models.em.coupling import lost_information, mixed_derivatives, widened_covariance
+from irt.models.em.item_posterior import ItemSummary
+from irt.models.em.iteration import FitInProgress
+from irt.models.em.sandwich import sandwich_sd_from_log_terms, sandwich_sd_from_means
+from irt.models.engine_output import Estimates
+from irt.models.logistic import DIFFICULTY, LOG_SLOPE
+from irt.models.nodes import Nodes
+from irt.models.prediction import Curves, Predictor
+
+# Saved curves reach past these subjects, for plots and for the better ones that a bank will meet.
+_CURVE_MARGIN = 1.2  # in sds of ability
+_MOST_MARGIN_NODES = 32
+
+_LOOSE_SD = 0.1  # Below it, an ability's uncertainty adds under 1% to an item's variance.
+_ALIKE_WITHIN = 1e-2  # Abilities whose sd is under this share of their errors are all alike.
+_MOST_LEVERAGE = 0.5
+
+
+def final_estimates(fit: FitInProgress) -> Estimates:
+    """Return the estimates on the users' scale, with their standard errors.
+
+    An ability's error is the larger of its posterior's sd and a sandwich estimate. The sandwich is
+    noisy on few items and blind to groups, so it may only widen an interval.
+    """
+    raw = raw_estimates(fit)
+    estimates = _standardised(raw)
+    predictor = estimates.predictor
+    if fit.statistics.family.depends_on_mean_alone:
+        sandwich_sd = sandwich_sd_from_means(fit.statistics, predictor, estimates.items["se"])
+    else:
+        # The predictor holds only the means, so the last iteration's log curves must serve.
+        step = fit.last_item_step
+        log_curves = step.update.log_curves
+        sandwich_sd = sandwich_sd_from_log_terms(
+            fit.statistics, log_curves, step.nodes, fit.ability, raw.items["se"]
+        )
+        sandwich_sd *= predictor.ability_sd / fit.ability_sd  # onto the users' scale
+        log_likelihood = float((step.counts * log_curves).sum(dtype=float))
+        estimates = replace(estimates, log_likelihood=log_likelihood)
+
+    sd = np.maximum(predictor.ability_sd, sandwich_sd)
+    return replace(estimates, subjects={"se": _error_on_fixed_scale(predictor.ability, sd)})
+
+
+def raw_estimates(fit: FitInProgress) -> Estimates:
+    """Return the curves and the items' columns, on the scale that the iterations work on."""
+    n_margin = int(np.clip(np.ceil(_CURVE_MARGIN / fit.nodes.step), 1, _MOST_MARGIN_NODES))
+    first = fit.nodes.first - n_margin * fit.nodes.step
+    wider_nodes = Nodes(first, fit.nodes.step, fit.nodes.count + 2 * n_margin)
+    summary = fit.items.summarise(fit.counts, fit.nodes.points, fit.prior, wider_nodes.points)
+
+    covariance = _item_covariance(fit, summary, summary.logits[n_margin:-n_margin])
+    curves = Curves(wider_nodes, summary.logits, fit.statistics.family.of_means)
+    effects = fit.groups.effects(fit.testlets) if fit.groups and fit.testlets else None
+    return Estimates(
+        Predictor(curves, fit.ability, fit.ability_sd, effects),
+        _item_columns(fit, summary, covariance),
+        details={"prior": fit.prior.values.tolist()},
+    )
+
+
+def _item_covariance(fit: FitInProgress, summary: ItemSummary, logits: Floats) -> Floats:
+    """Widen the covariance of log slope and difficulty, for abilities that are uncertain too.
+
+    `logits` are those of the items' means at the fit's nodes. `coupling.py` has the formula.
+    """
+    covariance = summary.covariance.astype(float)
+    if fit.testlets:
+        sd = fit.testlets.sd
+        counts_by_variance = fit.testlets.counts_by_variance
+    elif fit.ability_sd.max() > _LOOSE_SD:
+        sd = fit.ability_sd
+        weights = fit.nodes.weights(fit.ability) * sd[:, None].astype(np.float32) ** 2
+        counts_by_variance = fit.statistics.counts(weights)
+    else:
+        return covariance
+
+    points = fit.nodes.points
+    log_curves = fit.statistics.family.fitted_log_terms(logits, points, summary.mean)
+    derivatives = mixed_derivatives(log_curves, summary.mean, points, float(np.mean(sd**2)))
+    widened = widened_covariance(covariance, lost_information(derivatives, counts_by_variance))
+    # The widening may not leave a slope less certain than its prior does.
+    widest = np.maximum(covariance[LOG_SLOPE, LOG_SLOPE], fit.prior.sd[LOG_SLOPE] ** 2)
+    widened[LOG_SLOPE, LOG_SLOPE] = np.minimum(widened[LOG_SLOPE, LOG_SLOPE], widest)
+    return widened
+
+
+def _item_columns(
+    fit: FitInProgress, summary: ItemSummary, covariance: Floats
+) -> dict[str, Floats]:
+    """Report each item's posterior means and errors.
+
+    A log slope of mean m and variance v gives the slope exp(m + v / 2), a lognormal's mean. The
+    variance behind its error adds three: the unit's, the item's own, and what the prior's own
+    uncertainty brings. A slope that all items share has only the first.
+    """
+    mean = summary.mean.astype(float)
+    posterior_variance = summary.covariance[LOG_SLOPE, LOG_SLOPE]
+    slope = np.exp(mean[LOG_SLOPE] + posterior_variance / 2)
+
+    log_slope_variance: float | Floats = fit.log_unit_variance
+    if not fit.prior.common_slope:
+        log_slope_variance += covariance[LOG_SLOPE, LOG_SLOPE]
+        log_slope_variance += fit.prior.added_variance(mean[LOG_SLOPE], posterior_variance)
+
+    parameters = mean.copy()
+    parameters[LOG_SLOPE] = np.log(slope)
+    return {
+        "difficulty": mean[DIFFICULTY],
+        "se": np.sqrt(covariance[DIFFICULTY, DIFFICULTY]),
+        "discrimination": slope,
+        "discrimination_se": slope * np.sqrt(log_slope_variance),
+        **fit.statistics.family.item_columns(parameters),
+    }
+
+
+def _standardised(estimates: Estimates) -> Estimates:
+    """Move to the scale where the estimated abilities have mean 0 and standard deviation 1."""
+    predictor = estimates.predictor
+    origin = float(predictor.ability.mean())
+    unit = float(predictor.ability.std())
+    if unit < _ALIKE_WITHIN * predictor.ability_sd.min():  # There is no spread to take as the unit.
+        unit = 1.0
+
+    items = dict(estimates.items)
+    for name, values in estimates.items.items():
+        if name.startswith(("difficulty", "threshold_")):
+            items[name] = (values - origin) / unit
+        elif name == "se":
+            items[name] = values / unit
+        elif name.startswith("discrimination"):
+            items[name] = values * unit
+    return replace(estimates, predictor=predictor.rescaled(origin, unit), items=items)
+
+
+def _error_on_fixed_scale(ability: Floats, sd: Floats) -> Floats:
+    """Take out of each error the part that only shifts or stretches all n abilities together.
+
+        se = sd x sqrt(1 - h),   h = (1 + ability^2) / n
+
+    h is the subject's leverage on the origin and the unit. With a handful of subjects it nears 1,
+    which would hide the noise in their differences, so it is capped at a half.
+    """
+    leverage = np.minimum((1 + ability**2) / len(ability), _MOST_LEVERAGE)
+    se: Floats = sd * np.sqrt(1 - leverage)
+    return se

@@ -1,0 +1,304 @@
+"""`Fit`, a fitted model with labels, and the ways in which the package reads one.
+
+The methods of `Fit` are public. What only the package needs is in the functions below it, which
+keeps that out of the class's public face.
+
+A suite is a matrix of several benchmarks. Its fit holds each benchmark's own fit as well.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from irt.arrays import Floats
+from irt.data.scales import Scale, from_json
+from irt.errors import IrtError
+from irt.interface import public
+from irt.io.storage import PathLike
+from irt.models.details import Anchoring, Details
+from irt.models.draws import Draws
+from irt.models.families.graded import ability_information
+from irt.models.fit_folder import SavedFit, read_fit, write_fit
+from irt.models.prediction import Curves, Predictor, group_information
+from irt.models.tables import with_bounds
+from irt.text import notebook
+from irt.text.phrases import count
+
+WHOLE_MATRIX = ""  # In `fits_of`, the name of a fit that is of all of its matrix.
+_OUT_OF_REACH = 1e3  # an ability that no subject comes near
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """P(correct) = logistic(discrimination x (ability - difficulty)), with 95% intervals.
+
+    On scores that is the expected score, as a share of the scale.
+
+    Attributes:
+        subjects: `ability`, `se`, `lower`, `upper`, `infit`, `outfit`, `on_prior` and `bound`. A
+            subject that passed everything or nothing is `on_prior`: the data show only that it
+            lies above `lower` (`bound` is 1) or below `upper` (-1). In a suite, `effect_<name>` is
+            how far it stands above its ability on that benchmark.
+        items: `difficulty`, `se`, `lower`, `upper`, `discrimination`, `discrimination_se`,
+            `infit`, `outfit`, `on_prior`, `bound`, and `floor` and `ceiling` where the model has
+            them. Under `graded`, `threshold_7` is the ability with an even chance of 7 or better.
+        model: The model that was fitted, such as `2pl`.
+        method: The method that fitted it: `em`, `mml`, `nuts` or `svi`.
+        converged: Whether the method settled. If it did not, `notices` says what to do.
+        log_likelihood: That of the responses at the estimated abilities and curves. Under `mml`, it
+            is the marginal one that the method maximises.
+        details: The method's settings and diagnostics.
+        notices: What was assumed, and any advice.
+
+    >>> irt.fit(irt.simulate(10, 40)).predict().shape
+    (10, 40)
+    """
+
+    subjects: pd.DataFrame
+    items: pd.DataFrame
+    model: str
+    method: str
+    converged: bool
+    log_likelihood: float
+    details: Details
+    _predictor: Predictor
+    _draws: Draws | None = None
+    _benchmarks: dict[str, "Fit"] = field(default_factory=dict)  # of a suite, each one's own fit
+    notices: tuple[str, ...] = ()
+
+    @property
+    def reliability(self) -> float:
+        """The share of the abilities' variance that is not measurement error.
+
+        It is V / (V + the mean of se^2), where V is the variance of the estimated abilities.
+        """
+        variance = self.subjects["ability"].var(ddof=0)
+        return float(variance / (variance + (self.subjects["se"] ** 2).mean()))
+
+    def predict(self) -> pd.DataFrame:
+        """Each subject's probability of success, or expected share of the scale, on each item."""
+        expected = self._predictor.dense()
+        return pd.DataFrame(expected, self.subjects.index, self.items.index, copy=False)
+
+    def curves(self, abilities: float | Sequence[float] | np.ndarray) -> pd.DataFrame:
+        """The probability of success at each ability (rows) on each item (columns)."""
+        points = np.array(abilities, float, ndmin=1)
+        rows = pd.Index(points, name="ability")
+        return pd.DataFrame(self._curves().at(points), rows, self.items.index, dtype=float)
+
+    def information(self, abilities: float | Sequence[float] | np.ndarray) -> "pd.Series[float]":
+        """Test information: 1 / se^2 for a subject of that ability who tries each item once."""
+        points = np.array(abilities, float, ndmin=1)
+        is_fitted = self.items["difficulty"].notna().to_numpy()
+        information = np.where(is_fitted, self._item_information(points), 0)
+        effects = self._predictor.effects
+        if effects:
+            by_group = pd.DataFrame(information.T).groupby(effects.group_of_item)
+            totals = by_group.sum().to_numpy().T
+            information = group_information(totals, by_group.size().to_numpy(), effects.group_sd)
+        rows = pd.Index(points, name="ability")
+        return pd.Series(information.sum(axis=1), rows, dtype=float, name="information")
+
+    def loadings(self, by: "pd.Series[Any] | None" = None) -> pd.DataFrame:
+        """Each item's slope on each dimension, or their means by a column of the items."""
+        table = self.items.filter(regex=r"^loading_\d+$")
+        if table.columns.empty:
+            raise IrtError("This fit has one dimension. Fit with dimensions=2 or more.")
+        return table if by is None else table.groupby(by.reindex(table.index)).mean()
+
+    def to_arviz(self) -> Any:
+        """The posterior draws and sampler statistics, as the DataTree that ArviZ takes."""
+        return self._checked_draws().to_arviz(_fitted_ids(self.subjects), _fitted_ids(self.items))
+
+    def rank_probabilities(self) -> pd.DataFrame:
+        """The posterior probability of each subject (rows) holding each rank (columns)."""
+        shares = self._checked_draws().rank_probabilities()
+        ranks = pd.RangeIndex(1, len(shares) + 1, name="rank")
+        return pd.DataFrame(shares, _fitted_ids(self.subjects), ranks)
+
+    def predictive_checks(self) -> pd.DataFrame:
+        """Statistics of the matrix beside those of matrices simulated from the posterior."""
+        if "predictive_checks" not in self.details:
+            raise IrtError('Predictive checks need posterior draws. Fit with method="nuts".')
+        return pd.DataFrame(self.details["predictive_checks"]).set_index("statistic")
+
+    @public
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write a fit folder. It replaces only an unedited fit, unless `force`."""
+        write_fit(self._as_saved(), path, force)
+
+    @classmethod
+    @public
+    def load(cls, path: PathLike) -> Self:
+        """Open a folder written by `save` or `irt fit -o`."""
+        return cls._from_saved(read_fit(path))
+
+    def __repr__(self) -> str:
+        return f"<Fit {'; '.join(describe(self))}>"
+
+    def _repr_html_(self) -> str:
+        title, *lines = describe(self)
+        best_first = self.subjects.sort_values("ability", ascending=False)
+        return notebook.summary(title, [*lines, *self.notices], with_bounds(best_first))
+
+    def _curves(self) -> Curves:
+        """Return the curves against ability alone, which keep between any floor and ceiling."""
+        curves = self._predictor.marginal_curves
+        if "floor" not in self.items:
+            return curves
+        ends = self.items.reindex(columns=["floor", "ceiling"]).fillna({"floor": 0, "ceiling": 1})
+        return replace(curves, asymptotes=(ends["floor"].to_numpy(), ends["ceiling"].to_numpy()))
+
+    def _item_information(self, points: Floats) -> Floats:
+        """Return points x items. Grades tell more than their mean, and have their own formula."""
+        thresholds = self.items.filter(like="threshold_")
+        if thresholds.columns.empty:
+            return self._curves().information(points)
+        # A missing threshold lies out of reach: below if none is known before it, and else above.
+        slope = self.items["discrimination"].to_numpy()
+        is_before_any = thresholds.ffill(axis=1).isna()
+        beyond = np.where(is_before_any, -_OUT_OF_REACH, _OUT_OF_REACH) * np.sign(slope)[:, None]
+        filled = np.where(thresholds.isna(), beyond, thresholds)
+        return np.nan_to_num(ability_information(points, slope, filled.T))
+
+    def _checked_draws(self) -> Draws:
+        if self._draws is None:
+            raise IrtError('This fit has no posterior draws. Fit with method="nuts" or "svi".')
+        return self._draws
+
+    def _as_saved(self) -> SavedFit:
+        return SavedFit(
+            self.subjects,
+            self.items,
+            self.model,
+            self.method,
+            self.converged,
+            self.log_likelihood,
+            self.details,
+            self._predictor,
+            self._draws,
+            {name: fit._as_saved() for name, fit in self._benchmarks.items()},
+            self.notices,
+        )
+
+    @classmethod
+    def _from_saved(cls, saved: SavedFit) -> Self:
+        return cls(
+            saved.subjects,
+            saved.items,
+            saved.model,
+            saved.method,
+            saved.converged,
+            saved.log_likelihood,
+            saved.details,
+            saved.predictor,
+            saved.draws,
+            {name: cls._from_saved(fit) for name, fit in saved.benchmarks.items()},
+            saved.notices,
+        )
+
+
+class UnusualResult(NamedTuple):
+    """A subject that does far better (z > 0) or worse on one benchmark than its others predict."""
+
+    subject: str
+    benchmark: str
+    z: float
+
+
+def predictor_of(fit: Fit) -> Predictor:
+    """Return the fit as arrays."""
+    return fit._predictor
+
+
+def draws_of(fit: Fit) -> Draws | None:
+    """Return the posterior draws, which only `nuts` and `svi` give."""
+    return fit._draws
+
+
+def with_arrays(fit: Fit, predictor: Predictor, draws: Draws | None) -> Fit:
+    """Return the fit with another predictor and other draws."""
+    return replace(fit, _predictor=predictor, _draws=draws)
+
+
+def fits_of(fit: Fit) -> dict[str, Fit]:
+    """Return the fits that an engine made: each benchmark's by its name, or else just this one."""
+    return fit._benchmarks or {WHOLE_MATRIX: fit}
+
+
+def scale_of(fit: Fit) -> Scale:
+    """Return the scale of the responses that were fitted."""
+    return from_json(fit.details.get("scale", {}))
+
+
+def trial_correlation_of(fit: Fit) -> float:
+    """Return the correlation between trials of one subject on one item, or 0 if none repeated."""
+    return fit.details.get("trial_correlation", 0.0)
+
+
+def anchoring_of(fit: Fit) -> Anchoring | None:
+    """Return how the fit was put on an earlier one's scale, if it was."""
+    return fit.details.get("anchor")
+
+
+def better_model_of(fit: Fit) -> str | None:
+    """Return the model that one benchmark's responses clearly call for in place of the fit's."""
+    return fit.details.get("better_model")
+
+
+def links_benchmarks(fit: Fit) -> bool:
+    """Whether the fit puts several benchmarks on one scale. Its groups are then the benchmarks."""
+    return "predictable" in fit.details
+
+
+def predictable_benchmarks(fit: Fit) -> list[str]:
+    """Return the benchmarks of a suite that enough subjects link for a result to be predicted."""
+    return fit.details.get("predictable", [])
+
+
+def unusual_results(fit: Fit) -> list[UnusualResult]:
+    """Return a suite's surprising results, the most surprising first."""
+    return [UnusualResult(*result) for result in fit.details.get("unusual", [])]
+
+
+def describe(fit: Fit, *, names_better_model: bool = True) -> list[str]:
+    """Return a title and a line of facts. They are here since a fit shows them as its repr."""
+    method = "" if fit.method == "em" else f" by {fit.method}"
+    sizes = f"{count(len(fit.subjects), 'subject')} x {count(len(fit.items), 'item')}"
+    facts = _facts(fit)
+    better_model = better_model_of(fit)
+    if better_model and names_better_model:
+        facts.append(f"the {better_model} probably fits better")
+    return [f"{fit.model} fit{method} of {sizes}", ", ".join(facts)]
+
+
+def _facts(fit: Fit) -> list[str]:
+    details = fit.details
+    facts = ["converged" if fit.converged else "not converged"]
+    facts.append(f"reliability {fit.reliability:.3f}")
+    effects = fit._predictor.effects
+    if effects:
+        kind = "benchmark" if links_benchmarks(fit) else "group"
+        facts.append(f"{kind} effect {effects.group_sd:.2f}")
+    anchoring = anchoring_of(fit)
+    if anchoring:
+        subjects = count(anchoring["subjects"], "subject")
+        items = count(anchoring["items"], "item")
+        facts.append(f"anchored to within {anchoring['se']:.2f} by {subjects} and {items}")
+    if "r_hat" in details:
+        facts.append(f"R-hat {details['r_hat']:.3f}")
+        facts.append(f"effective sample size {details['effective_sample_size']:.0f}")
+        facts.append(f"{details['divergences']} divergences")
+    # The graded model's likelihood has no dispersion, and a suite has one for each benchmark.
+    if "dispersion" in details and fit.model != "graded" and not fit._benchmarks:
+        facts.append(f"dispersion {details['dispersion']:.2g}")
+    if "trial_correlation" in details:
+        facts.append(f"trial correlation {details['trial_correlation']:.2f}")
+    return facts
+
+
+def _fitted_ids(table: pd.DataFrame) -> "pd.Index[str]":
+    return table.index[table["se"].notna()]
