@@ -1,10 +1,16 @@
-"""How well the audit, the review's queue and recorded judges find labelled flaws."""
+"""How well the audit, the review's queue and recorded model judges find labelled flaws.
+
+Each public function yields the rows of one table of the manual. `flawed` is always a series by
+item, with 1 for an item that is labelled as flawed and 0 for one labelled as sound.
+"""
 
 import json
 import tempfile
 import urllib.request
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,158 +19,192 @@ import irt
 from benchmarks.common import Row, real, timed
 from irt.stats.classification import auc
 
-_LABELLED = {
+# Each set's folder, and its files of responses and of items.
+_LABELLED_FILES = {
     "GSM8K": ("gsm8k", "counts.csv.gz", "items.csv"),
     "MMLU": ("mmlu", "responses.csv.gz", "items.csv.gz"),
     "SWE-bench Lite": ("swebench-lite", "responses.csv", None),
 }
+_TOP = 50  # items, of which the precision is given
+_REVIEWS_PER_ROUND = 20
+
+
+class LabelledSet(NamedTuple):
+    """Real results, with labels on some or all of their items."""
+
+    title: str
+    matrix: irt.ResponseMatrix
+    flawed: pd.Series
 
 
 def audit_quality() -> Iterator[Row]:
-    for title, (matrix, flawed) in _labelled_sets():
+    """Compare the audit's order with two classical ones: solve rate, and item-rest correlation."""
+    for title, matrix, flawed in _labelled_sets():
         wide = matrix.wide()
-        rest = (wide.sum(axis=1).to_numpy()[:, None] - wide) / (
-            wide.count(axis=1).to_numpy()[:, None] - 1
-        )
-        with np.errstate(invalid="ignore", divide="ignore"):
-            item_rest = wide.corrwith(rest).fillna(0)
         scores = {
             "audit": irt.audit(matrix)["suspicion"],
             "Solve rate": -wide.mean(),
-            "Item-rest": -item_rest,
+            "Item-rest": -_item_rest_correlations(wide),
         }
         if "topic" in matrix.items:
-            plain = irt.ResponseMatrix.from_long(
-                matrix.responses, matrix.items.drop(columns="topic")
-            )
-            yield _quality(
-                f"{title}, no topics", flawed, scores | {"audit": irt.audit(plain)["suspicion"]}
-            )
+            items = matrix.items.drop(columns="topic")
+            audited = irt.audit(irt.ResponseMatrix.from_long(matrix.responses, items))
+            yield _quality(f"{title}, no topics", flawed, scores | {"audit": audited["suspicion"]})
         yield _quality(title, flawed, scores)
 
 
-def _labelled_sets() -> Iterator[tuple[str, tuple[irt.ResponseMatrix, pd.Series]]]:
-    for title, (name, responses, items) in _LABELLED.items():
-        folder = real(f"matrices/{name}")
-        flawed = pd.read_csv(folder / "labels.csv", index_col="item")["flawed"].dropna()
-        yield title, (irt.read(folder / responses, items=items and folder / items), flawed)
-    matrix = irt.read_apps(
-        real("apps/train-runs"), split="train", problems=real("apps/selected150.jsonl")
-    )
-    flawed = pd.read_csv(real("apps/train-labels.csv"), index_col="item")["flawed"]
-    yield "APPS train", (matrix, flawed.rename(index="train/{:04}".format))
+def _item_rest_correlations(wide: pd.DataFrame) -> pd.Series:
+    """Correlate each item's responses with the subjects' means on all other items."""
+    totals = wide.sum(axis=1).to_numpy()[:, None]
+    n_items = wide.count(axis=1).to_numpy()[:, None]
+    means_on_others = (totals - wide) / (n_items - 1)
+    with np.errstate(invalid="ignore", divide="ignore"):  # An item may have no variance.
+        return wide.corrwith(means_on_others).fillna(0)
 
 
 def _quality(title: str, flawed: pd.Series, scores: dict[str, pd.Series]) -> Row:
-    row: Row = {"Set": title, "Flawed": f"{flawed.sum():.0f} of {len(flawed):,}"}
-    for name, score in scores.items():
-        own = score[flawed.index].round(9)
-        row[name] = (
-            f"{auc(flawed.to_numpy(float), own.to_numpy()):.3f} / "
-            f"{average_precision(flawed, own):.2f} / {precision_at(50, flawed, own):.2f}"
-        )
+    """Give each score's AUC / average precision / precision in the top 50."""
+    row: Row = {"Set": title, "Flawed": _how_many(flawed)}
+    for name, of_all_items in scores.items():
+        score = of_all_items[flawed.index].round(9)
+        area = auc(flawed.to_numpy(float), score.to_numpy())
+        at_top = precision_at(_TOP, flawed, score)
+        row[name] = f"{area:.3f} / {average_precision(flawed, score):.2f} / {at_top:.2f}"
     return row
 
 
-def precision_at(n: int, flawed: pd.Series, score: pd.Series) -> float:
-    cut = score.nlargest(n).iloc[-1]  # Ties at the cut share its places evenly.
-    return (flawed[score > cut].sum() + (n - (score > cut).sum()) * flawed[score == cut].mean()) / n
-
-
-def average_precision(flawed: pd.Series, score: pd.Series) -> float:
-    """Each step in recall, times the precision there. Tied items are one step."""
-    steps = flawed.groupby(-score).agg(["sum", "size"])
-    return (steps["sum"] * steps["sum"].cumsum() / steps["size"].cumsum()).sum() / flawed.sum()
-
-
 def suspects() -> Iterator[Row]:
-    """Beside as many items with the lowest solve rate."""
-    for title, (matrix, flawed) in _labelled_sets():
+    """Compare the precision of the suspects with that of as many items of the lowest solve rate."""
+    for title, matrix, flawed in _labelled_sets():
         audited = irt.audit(matrix).loc[flawed.index]
-        own = flawed[audited["assessment"] == "suspect"]
+        of_suspects = flawed[audited["assessment"] == "suspect"]
+        of_hard = flawed[audited["assessment"] == "hard"]
+        by_solve_rate = precision_at(len(of_suspects), flawed, -audited["solve_rate"])
         yield {
             "Set": title,
-            "Suspects that are flawed": f"{own.sum():.0f} of {len(own):,}",
-            "Precision": f"{own.mean():.2f}",
-            "Solve rate's": f"{precision_at(len(own), flawed, -audited['solve_rate']):.2f}",
-            "Hard items that are flawed": "{sum:.0f} of {size:.0f}".format(
-                **flawed[audited["assessment"] == "hard"].agg(["sum", "size"])
-            ),
+            "Suspects that are flawed": _how_many(of_suspects),
+            "Precision": f"{of_suspects.mean():.2f}",
+            "Solve rate's": f"{by_solve_rate:.2f}",
+            "Hard items that are flawed": _how_many(of_hard),
         }
 
 
 def flags() -> Iterator[Row]:
-    for title, (matrix, flawed) in _labelled_sets():
-        found = irt.audit(matrix).loc[flawed.index, "findings"].explode().dropna()
-        for flag, own in found.groupby(found):
-            yield {
-                "Set": title,
-                "Flag": flag,
-                "Flawed": f"{flawed[own.index].sum():.0f} of {len(own):,}",
-            }
+    """Count the flawed items among those with each flag."""
+    for title, matrix, flawed in _labelled_sets():
+        item_flags = irt.audit(matrix).loc[flawed.index, "findings"].explode().dropna()
+        for flag, flagged in item_flags.groupby(item_flags):
+            yield {"Set": title, "Flag": flag, "Flawed": _how_many(flawed[flagged.index])}
 
 
 def queue() -> Iterator[Row]:
-    """The labels stand in for a reviewer, and the order is renewed after every 20."""
-    for title, (matrix, flawed) in _labelled_sets():
-        n, fit, seen = 400 if title == "MMLU" else 100, irt.fit(matrix), flawed.index[:0]
-        first = irt.audit(matrix, fit=fit).index.intersection(flawed.index, sort=False)[:n]
-        while len(seen) < n:
-            verdicts = flawed[seen].map({0: "keep", 1: "drop"}).to_frame("verdict")
+    """Count the flaws that a review meets in the first order, and in one that learns as it goes.
+
+    The labels stand in for a reviewer, and the order is renewed after every 20 verdicts.
+    """
+    for title, matrix, flawed in _labelled_sets():
+        n_reviews = 400 if title == "MMLU" else 100
+        fit = irt.fit(matrix)
+        first_order = irt.audit(matrix, fit=fit).index.intersection(flawed.index, sort=False)
+        reviewed = flawed.index[:0]
+        while len(reviewed) < n_reviews:
+            verdicts = flawed[reviewed].map({0: "keep", 1: "drop"}).to_frame("verdict")
             order = irt.audit(matrix, verdicts=verdicts, fit=fit).index
-            seen = seen.append(order[order.isin(flawed.index) & ~order.isin(seen)][:20])
+            waiting = order[order.isin(flawed.index) & ~order.isin(reviewed)]
+            reviewed = reviewed.append(waiting[:_REVIEWS_PER_ROUND])
         yield {
             "Set": title,
-            "Reviews": n,
-            "First order": int(flawed[first].sum()),
-            "Learning": int(flawed[seen].sum()),
+            "Reviews": n_reviews,
+            "First order": int(flawed[first_order[:n_reviews]].sum()),
+            "Learning": int(flawed[reviewed].sum()),
         }
 
 
 def judges() -> Iterator[Row]:
-    matrix, flawed = dict(_labelled_sets())["MMLU"]
-    recorded = pd.read_csv(real("matrices/mmlu/judges.csv.gz")).rename(
-        columns={"says_flawed": "flawed"}
-    )
-    fit, flawed = irt.fit(matrix), flawed[flawed.index.isin(recorded["item"])]
-    for name, opinions in [("none", None), *recorded.groupby("judge")]:
+    """Measure the audit's order on MMLU alone, and with each recorded model judge's opinions."""
+    _, matrix, flawed = _read_labelled("MMLU")
+    recorded = pd.read_csv(real("matrices/mmlu/judges.csv.gz"))
+    recorded = recorded.rename(columns={"says_flawed": "flawed"})
+    flawed = flawed[flawed.index.isin(recorded["item"])]
+    fit = irt.fit(matrix)
+    for judge, opinions in [("none", None), *recorded.groupby("judge")]:
         suspicion = irt.audit(matrix, opinions=opinions, fit=fit).loc[flawed.index, "suspicion"]
         yield {
-            "Judge": name,
-            "Precision at 50": f"{precision_at(50, flawed, suspicion):.2f}",
+            "Judge": judge,
+            f"Precision at {_TOP}": f"{precision_at(_TOP, flawed, suspicion):.2f}",
             "Average precision": f"{average_precision(flawed, suspicion):.3f}",
         }
 
 
 def page() -> Iterator[Row]:
-    """Saving a verdict and fetching the next item, with 1,000 verdicts in the file."""
-    matrix = irt.simulate(30, 15_000)
-    topics = pd.DataFrame({"topic": [f"t{k % 57}" for k in range(15_000)]}, matrix.items.index)
-    matrix, blank = matrix.with_columns(items=topics), {"verdict": "", "new_key": "", "note": ""}
+    """Time the saving of a verdict and the fetching of an item, with 1,000 verdicts on file."""
+    n_items = 15_000
+    matrix = irt.simulate(30, n_items)
+    ids = matrix.items.index
+    topics = pd.DataFrame({"topic": [f"t{item % 57}" for item in range(n_items)]}, ids)
+    matrix = matrix.with_columns(items=topics)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "verdicts.csv")
-        pd.DataFrame({"verdict": ["keep", "drop"] * 500}, topics.index[:1000]).to_csv(path)
+        pd.DataFrame({"verdict": ["keep", "drop"] * 500}, ids[:1000]).to_csv(path)
         with irt.review(matrix, path) as review:
-
-            def post(route: str, **content: object) -> dict:
-                request = urllib.request.Request(
-                    review.url + route,
-                    json.dumps(content).encode(),
-                    {"Content-Type": "application/json"},
-                )
-                with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                    request
-                ) as reply:
-                    return json.load(reply)
-
-            def step() -> None:
-                item = post("next", skipped=[])["item"]
-                post("verdict", item=item, entry=blank | {"verdict": "keep"}, seen=blank)
-
-            seconds = np.median([timed(step)[0] for _ in range(20)])
-    audit = timed(lambda: irt.audit(matrix))[0]
+            keep_next_item = partial(_keep_next_item, review.url)
+            seconds = np.median([timed(keep_next_item)[0] for _ in range(20)])
+    audit_seconds, _ = timed(partial(irt.audit, matrix))
     yield {
-        "What": "next item, of 15,000",
+        "What": f"next item, of {n_items:,}",
         "Cost": f"{seconds:.2f} s",
-        "Beside": f"{seconds / audit:.2f} audits",
+        "Beside": f"{seconds / audit_seconds:.2f} audits",
     }
+
+
+def _keep_next_item(url: str) -> None:
+    blank = {"verdict": "", "new_key": "", "note": ""}
+    item = _post(f"{url}next", skipped=[])["item"]
+    _post(f"{url}verdict", item=item, entry=blank | {"verdict": "keep"}, seen=blank)
+
+
+def _post(url: str, **content: object) -> dict:
+    headers = {"Content-Type": "application/json"}
+    request = urllib.request.Request(url, json.dumps(content).encode(), headers)
+    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with without_proxy.open(request) as reply:
+        return json.load(reply)
+
+
+def precision_at(n: int, flawed: pd.Series, score: pd.Series) -> float:
+    """Return the share of flawed items among the `n` with the highest score.
+
+    Items that tie at the cut share the places that are left evenly.
+    """
+    cut = score.nlargest(n).iloc[-1]
+    above_cut = flawed[score > cut]
+    n_places_left = n - len(above_cut)
+    return (above_cut.sum() + n_places_left * flawed[score == cut].mean()) / n
+
+
+def average_precision(flawed: pd.Series, score: pd.Series) -> float:
+    """Return the sum of each step in recall, times the precision there. Tied items are one step."""
+    steps = flawed.groupby(-score).agg(["sum", "size"])
+    precision = steps["sum"].cumsum() / steps["size"].cumsum()
+    return (steps["sum"] * precision).sum() / flawed.sum()
+
+
+def _how_many(flawed: pd.Series) -> str:
+    return f"{flawed.sum():.0f} of {len(flawed):,}"
+
+
+def _labelled_sets() -> Iterator[LabelledSet]:
+    for title in _LABELLED_FILES:
+        yield _read_labelled(title)
+    problems = real("apps/selected150.jsonl")
+    matrix = irt.read_apps(real("apps/train-runs"), split="train", problems=problems)
+    flawed = pd.read_csv(real("apps/train-labels.csv"), index_col="item")["flawed"]
+    yield LabelledSet("APPS train", matrix, flawed.rename(index="train/{:04}".format))
+
+
+def _read_labelled(title: str) -> LabelledSet:
+    name, responses, items = _LABELLED_FILES[title]
+    folder = real(f"matrices/{name}")
+    matrix = irt.read(folder / responses, items=folder / items if items else None)
+    flawed = pd.read_csv(folder / "labels.csv", index_col="item")["flawed"].dropna()
+    return LabelledSet(title, matrix, flawed)

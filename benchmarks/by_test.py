@@ -1,9 +1,13 @@
-"""What keeping each test's result costs, and how often the flags on tests are right."""
+"""What it costs to keep each test's result, and how often the audit's flags on tests are right.
+
+Each public function yields the rows of one table of the manual.
+"""
 
 import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,75 +17,104 @@ from benchmarks.audits import precision_at
 from benchmarks.common import Row, cost, isolated, real, simulate
 from benchmarks.releases import earlier_commit, run_python
 
-N_RUNS, N_PROBLEMS, N_TESTS = 30, 5000, 21
+_N_RUNS = 30
+_N_PROBLEMS = 5000
+_N_TESTS = 21
+_CRASHING_SHARE = 0.1  # of the failed attempts
+_CRASH = -1  # as APPS writes it
+_N_TIMINGS = 4
+_N_PLANTED = 7
+_N_PLANTINGS = 10
 
 
-def _write_runs(folder: str) -> None:
-    random = np.random.default_rng(0)
-    for k, passed in enumerate(simulate(N_RUNS, N_PROBLEMS)[0]):
-        rates = np.where(passed, 1, random.random(N_PROBLEMS))[:, None]
-        results = (random.random((N_PROBLEMS, N_TESTS)) < rates).tolist()
-        for row in np.flatnonzero(random.random(N_PROBLEMS) < 0.1 * ~passed):
-            results[row] = [one or -1 for one in results[row]]
-        Path(folder, f"run-{k}").mkdir(parents=True)
-        Path(folder, f"run-{k}/all_results.json").write_text(
-            json.dumps({number: [one] for number, one in enumerate(results)})
-        )
+class _Trial(NamedTuple):
+    """An audit, and the ids of the items that are known to have the fault that is looked for."""
+
+    audited: pd.DataFrame
+    flawed: pd.Index
 
 
 def costs() -> Iterator[Row]:
+    """Measure three commands on simulated APPS runs, here and at an earlier commit."""
     with tempfile.TemporaryDirectory() as scratch:
         isolated(_write_runs, f"{scratch}/runs")
-        for words in (["build", "apps", f"{scratch}/runs", "-o"], ["audit"], ["rank"]):
-            runs = [
-                run_python("-m", "irt", *words, f"{scratch}/{old}", is_earlier=old)[:2]
-                for old in (False, True) * 4
-            ]
-            now, then = min(runs[::2]), min(runs[1::2])
+        for command in (["build", "apps", f"{scratch}/runs", "-o"], ["audit"], ["rank"]):
+            current = []
+            earlier = []
+            for _ in range(_N_TIMINGS):  # They take turns, so that both meet the same load.
+                current.append(_measure(command, f"{scratch}/current", is_earlier=False))
+                earlier.append(_measure(command, f"{scratch}/earlier", is_earlier=True))
+            seconds, megabytes = min(current)
+            earlier_seconds, earlier_megabytes = min(earlier)
             yield {
-                "Command": words[0],
-                "With tests": cost(*now),
-                earlier_commit(): cost(*then),
-                "Ratios": f"{now[0] / then[0]:.2f}, {now[1] / then[1]:.2f}",
+                "Command": command[0],
+                "With tests": cost(seconds, megabytes),
+                earlier_commit(): cost(earlier_seconds, earlier_megabytes),
+                "Ratios": f"{seconds / earlier_seconds:.2f}, {megabytes / earlier_megabytes:.2f}",
             }
 
 
+def _measure(command: list[str], matrix_folder: str, is_earlier: bool) -> tuple[float, float]:
+    seconds, megabytes, *_ = run_python("-m", "irt", *command, matrix_folder, is_earlier=is_earlier)
+    return seconds, megabytes
+
+
+def _write_runs(folder: str) -> None:
+    """Write simulated results in APPS's format. A failed attempt passes a random share of tests."""
+    random = np.random.default_rng(0)
+    outcomes, _, _ = simulate(_N_RUNS, _N_PROBLEMS)
+    for run, passed in enumerate(outcomes):
+        pass_rates = np.where(passed, 1, random.random(_N_PROBLEMS))
+        results = (random.random((_N_PROBLEMS, _N_TESTS)) < pass_rates[:, None]).tolist()
+        crashes = ~passed & (random.random(_N_PROBLEMS) < _CRASHING_SHARE)
+        for problem in np.flatnonzero(crashes):
+            results[problem] = [True if is_pass else _CRASH for is_pass in results[problem]]
+        samples_by_problem = {problem: [sample] for problem, sample in enumerate(results)}
+        path = Path(folder, f"run-{run}", "all_results.json")
+        path.parent.mkdir(parents=True)
+        path.write_text(json.dumps(samples_by_problem))
+
+
 def flags() -> Iterator[Row]:
-    """The solve rate's list is as long as the flag's."""
+    """Hold `several_outputs` against labels, and `faulty_test` against planted faults."""
     problems = real("apps/grading/train.jsonl")
-    several = pd.read_csv(real("apps/grading/several-outputs.csv"), index_col="item")
+    labels = pd.read_csv(real("apps/grading/several-outputs.csv"), index_col="item")
     with tempfile.TemporaryDirectory() as scratch:
         irt.grade(real("apps/grading/programs"), problems, scratch, split="train", timeout=1)
         audited = irt.audit(irt.read_apps(scratch, problems=problems))
-    yield _row("several_outputs", [(audited, several.index[several["several_outputs"] == 1])])
+    yield _row("several_outputs", [_Trial(audited, labels.index[labels["several_outputs"] == 1])])
+
     sound = irt.read_apps(real("apps/per-test-runs"), split="train").tests
-    yield _row("faulty_test", [_planted(sound, seed) for seed in range(10)])
+    yield _row("faulty_test", [_with_faults_planted(sound, seed) for seed in range(_N_PLANTINGS)])
 
 
-def _planted(tests: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.Index]:
-    """In seven problems, every attempt is made to fail one test."""
-    pairs = tests[["item", "test"]].drop_duplicates().sample(frac=1, random_state=seed)
-    chosen = pairs.drop_duplicates("item").sample(7, random_state=seed)
-    is_faulty = pd.MultiIndex.from_frame(tests[["item", "test"]]).isin(
-        list(chosen.itertuples(False))
-    )
+def _with_faults_planted(results: pd.DataFrame, seed: int) -> _Trial:
+    """Make every attempt fail one random test in each of seven random problems, and audit that."""
+    tests = results[["item", "test"]]
+    shuffled = tests.drop_duplicates().sample(frac=1, random_state=seed)
+    faulty = shuffled.drop_duplicates("item").sample(_N_PLANTED, random_state=seed)
+    is_faulty = pd.MultiIndex.from_frame(tests).isin(list(faulty.itertuples(index=False)))
     with tempfile.TemporaryDirectory() as scratch:
-        tests.assign(passed=tests["passed"] & ~is_faulty).to_parquet(path := f"{scratch}/t.parquet")
-        return irt.audit(irt.read_table(path, test_column="test")), pd.Index(chosen["item"])
+        path = Path(scratch, "tests.parquet")
+        results.assign(passed=results["passed"] & ~is_faulty).to_parquet(path)
+        audited = irt.audit(irt.read_table(path, test_column="test"))
+    return _Trial(audited, pd.Index(faulty["item"]))
 
 
-def _row(flag: str, trials: list[tuple[pd.DataFrame, pd.Index]]) -> Row:
-    counts = np.zeros(4)
+def _row(flag: str, trials: list[_Trial]) -> Row:
+    """Add up the flag's hits, beside those of as many items with the lowest solve rate."""
+    counts = []
     for audited, flawed in trials:
-        is_flagged = audited["findings"].map(lambda own: flag in own)
+        is_flagged = audited["findings"].map(lambda item_flags: flag in item_flags)
         is_flawed = pd.Series(audited.index.isin(flawed), audited.index)
-        n = int(is_flagged.sum())
-        by_rate = n * precision_at(n, is_flawed, -audited["solve_rate"])
-        counts += len(flawed), n, (is_flagged & is_flawed).sum(), by_rate
-    return {"Flag": flag} | dict(
-        zip(
-            ("Flawed", "Flagged", "Right", "Right, by solve rate"),
-            counts.round().astype(int),
-            strict=True,
+        n_flagged = int(is_flagged.sum())
+        by_solve_rate = precision_at(n_flagged, is_flawed, -audited["solve_rate"])
+        counts.append(
+            {
+                "Flawed": len(flawed),
+                "Flagged": n_flagged,
+                "Right": (is_flagged & is_flawed).sum(),
+                "Right, by solve rate": n_flagged * by_solve_rate,
+            }
         )
-    )
+    return {"Flag": flag, **pd.DataFrame(counts).sum().round().astype(int).to_dict()}

@@ -1,3 +1,5 @@
+"""The audit finds faults that were planted in a simulated benchmark, and leaves the rest alone."""
+
 import numpy as np
 import pandas as pd
 import pytest

@@ -45,11 +45,18 @@ def claims(sentence):
         yield claim["who"].strip(), n, passes, attempts
 
 
+def strength_of(matrix):
+    """Each subject's ability or, if the matrix allows no fit, its accuracy."""
+    try:
+        return irt.fit(matrix).subjects["ability"]
+    except irt.IrtError:
+        return irt.rank(matrix)["accuracy"].sort_index()
+
+
 @given(matrices())
 def test_every_reason_agrees_with_the_responses(matrix):
-    study = Study(matrix)
-    strength = study.ranking.frame["ability" if study.fit else "accuracy"].sort_index()
-    for item, row in study.audited.iterrows():
+    strength = strength_of(matrix)
+    for item, row in irt.audit(matrix).iterrows():
         own = matrix.responses[matrix.responses["item"] == item].astype({"subject": str})
         tally = own.groupby("subject")["response"].agg(["sum", "size"])
         found = list(claims(row["reason"]))
@@ -63,7 +70,9 @@ def test_every_reason_agrees_with_the_responses(matrix):
 
 @given(matrices())
 def test_the_summary_and_the_headlines_agree_with_the_responses(matrix):
-    study, wide = Study(matrix), matrix.wide().dropna(axis=1, how="all")
+    # Outside a study the headlines are only in a page, which is too slow to write so often.
+    study = Study(matrix)
+    wide = matrix.wide().dropna(axis=1, how="all")
     text = " ".join([*study.headlines, *study.checks["finding"]])
     is_mixed = (wide.max() > 0) & (wide.min() < 1)
     full = wide[wide.notna().mean(axis=1) >= 0.95].mean(axis=1).round(12)
@@ -99,12 +108,14 @@ def test_only_all_is_100_percent_and_only_none_is_0(share, places):
 
 def test_a_partial_run_takes_no_headline_and_a_tie_names_both(tmp_path):
     values = np.array([[1] * 3 + [np.nan] * 37, [1, 0] * 20, [0, 1] * 20, [0] * 40])
-    study = Study(matrix_of(values))
-    assert study.headlines[0] == (
-        "s0001 and s0002 tie for first at 50.0%. That leaves out 1 partial run."
+    matrix = matrix_of(values)
+    report = irt.report(matrix, tmp_path / "report.html").read_text("utf-8")
+    first_headline = re.search(r'aria-label="Findings">\s*<li>(.*?)</li>', report)[1]
+    assert (
+        first_headline == "s0001 and s0002 tie for first at 50.0%. That leaves out 1 partial run."
     )
-    assert study.checks.loc["saturation", "ok"]
-    page = irt.gallery([study.matrix], tmp_path / "site").read_text()
+    assert irt.audit_summary(matrix).loc["saturation", "ok"]
+    page = irt.gallery([matrix], tmp_path / "site").read_text()
     assert "Tied for best: <bdi>s0001 and s0002</bdi>, 50.0%" in page
 
 

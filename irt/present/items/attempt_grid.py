@@ -74,10 +74,8 @@ def grid_of(results: pd.DataFrame, names: dict[str, str]) -> Grid | None:
 
 
 def _results_on(tests: list[str], of_attempt: pd.DataFrame) -> list[Result]:
-    by_test = {
-        test: True if passed else how
-        for test, passed, how in of_attempt[["test", "passed", "how"]].itertuples(index=False)
-    }
+    results = zip(of_attempt["test"], of_attempt["passed"], of_attempt["how"], strict=True)
+    by_test = {test: True if passed else how for test, passed, how in results}
     return [by_test.get(test) for test in tests]
 
 

@@ -105,6 +105,16 @@ class ItemView:
         return "; ".join(f"{words}: {n:,}" for words, n in counts if n)
 
 
+class _Attempt(NamedTuple):
+    """One response to the item. Text that was not recorded is None."""
+
+    voter: str
+    response: float
+    answer: str | None
+    status: str | None
+    reason: str | None
+
+
 def view_of(
     case: Case, audited: "pd.Series[Any]", names: dict[str, str], opinions: pd.DataFrame
 ) -> ItemView:
@@ -124,10 +134,15 @@ def view_of(
     choices = labelled_choices(fields.get("choices"), key)
     tag_names = (TIER, GROUP, "split", *covariates_of(matrix.items, matrix.benchmark.covariates))
 
-    attempts = _attempts_on(item, case, names)
     scale = matrix.benchmark.scale
-    # On scores there is no one right answer, so attempts are told apart by their score.
-    has_answer = attempts["answer"].notna() & (not scale.has_scores)
+    answered = []
+    unanswered = []
+    for attempt in _attempts_on(item, case, names):
+        # On scores there is no one right answer, so attempts are told apart by their score.
+        if attempt.answer is None or scale.has_scores:
+            unanswered.append(attempt)
+        else:
+            answered.append((attempt.answer, attempt.voter))
     suggested_key = audited["suggested_key"]
     return ItemView(
         id=item,
@@ -135,8 +150,8 @@ def view_of(
         url=fields.get("url", ""),
         tags={name: fields[name] for name in tag_names if name in fields},
         key=key,
-        answers=_answers(attempts[has_answer], choices, key),
-        outcomes=_outcomes(attempts[~has_answer], scale),
+        answers=_answers(answered, choices, key),
+        outcomes=_outcomes(unanswered, scale),
         flags=list(audited["findings"]),
         reason=audited["reason"],
         suggested_key=suggested_key if isinstance(suggested_key, str) else "",
@@ -150,25 +165,30 @@ def counted_once(voters: list[str]) -> list[str]:
     return [f"{name} ×{n}" if n > 1 else name for name, n in Counter(voters).items()]
 
 
-def _attempts_on(item: str, case: Case, names: dict[str, str]) -> pd.DataFrame:
-    """Return the item's responses, strongest subject first, with the subject's name as `voter`."""
+def _attempts_on(item: str, case: Case, names: dict[str, str]) -> list[_Attempt]:
+    """Return the attempts on the item, strongest subject first."""
     responses = case.matrix.responses
-    position = case.matrix.items.index.get_loc(item)
-    attempts: pd.DataFrame = responses[codes_of(responses["item"]) == position]
-    strength = case.strength[codes_of(attempts["subject"])]
-    attempts = attempts.iloc[np.argsort(-strength, kind="stable")]
-    voters = [names[subject] for subject in attempts["subject"]]
-    return attempts.reindex(columns=["response", "answer", "status", "reason"]).assign(voter=voters)
+    rows = responses[codes_of(responses["item"]) == case.matrix.items.index.get_loc(item)]
+    rows = rows.iloc[np.argsort(-case.strength[codes_of(rows["subject"])], kind="stable")]
+    rows = rows.reindex(columns=["subject", "response", "answer", "status", "reason"])
+    attempts = []
+    for subject, response, *texts in rows.itertuples(index=False):
+        answer, status, reason = (text if isinstance(text, str) else None for text in texts)
+        attempts.append(_Attempt(names[subject], response, answer, status, reason))
+    return attempts
 
 
-def _answers(attempts: pd.DataFrame, choices: dict[str, str], key: str) -> list[Answer]:
-    """Return every choice, then the other answers given, then the key if nobody gave it."""
+def _answers(votes: list[tuple[str, str]], choices: dict[str, str], key: str) -> list[Answer]:
+    """Return every choice, then the other answers given, then the key if nobody gave it.
+
+    Each of `votes` is an answer and its voter.
+    """
     # Spellings of one answer, such as 18 and 18.0, go together under the commonest.
     spellings: dict[str, str] = {}
-    for answer, _ in Counter(attempts["answer"]).most_common():
+    for answer, _ in Counter(answer for answer, _ in votes).most_common():
         spellings.setdefault(normal_form(answer), answer)
     voters = defaultdict(list)
-    for answer, voter in zip(attempts["answer"], attempts["voter"], strict=True):
+    for answer, voter in votes:
         voters[label_of(answer, choices) or spellings[normal_form(answer)]].append(voter)
 
     key_labels = [label_of(accepted, choices) for accepted in accepted_keys(key)]
@@ -187,23 +207,23 @@ def _answers(attempts: pd.DataFrame, choices: dict[str, str], key: str) -> list[
     return answers
 
 
-def _outcomes(attempts: pd.DataFrame, scale: Scale) -> list[Outcome]:
+def _outcomes(attempts: list[_Attempt], scale: Scale) -> list[Outcome]:
     voters = defaultdict(list)
-    fields = attempts[["response", "status", "reason", "voter"]]
-    for response, status, reason, voter in fields.itertuples(index=False):
-        voters[_ending(response, status, reason, scale)].append(voter)
+    for attempt in attempts:
+        voters[_ending(attempt, scale)].append(attempt.voter)
     outcomes = [Outcome(words, passed, names) for (words, passed), names in voters.items()]
     return sorted(outcomes, key=_n_voters, reverse=True)
 
 
-def _ending(response: float, status: object, reason: object, scale: Scale) -> tuple[str, bool]:
+def _ending(attempt: _Attempt, scale: Scale) -> tuple[str, bool]:
     """Return the `words` and `passed` of one attempt's `Outcome`."""
     if scale.has_scores:
-        is_good = bool(scale.levels(np.array(response)) == _GOOD_LEVEL)
-        return f"score {scale.shown(response, rough=True)}", is_good
-    if response:
+        is_good = bool(scale.levels(np.array(attempt.response)) == _GOOD_LEVEL)
+        return f"score {scale.shown(attempt.response, rough=True)}", is_good
+    if attempt.response:
         return "passed", True
-    words = ": ".join(part for part in (status, reason) if isinstance(part, str))
+    status = attempt.status
+    words = ": ".join(part for part in (status, attempt.reason) if part is not None)
     words = words.replace(f"{status}: {status}:", f"{status}:")  # A reason may repeat the status.
     return words or "failed", False
 
