@@ -5,11 +5,12 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import betabinom
+from scipy.special import expit
+from scipy.stats import betabinom, median_abs_deviation, norm
 
 import irt
 from irt.items.audit.surprise import estimate_surprise
-from tests.support import frame, matrix_of, noticed
+from tests.support import frame, matrix_of, noticed, simulate, write
 
 ITEM = "q0000"
 
@@ -91,10 +92,9 @@ def by_test(tmp_path):
     On the other items, which have one test each, the first subject is the weakest.
     """
 
-    def build(results, **details):
+    def build(results):
         rows = [
             {"subject": f"s{subject:04}", "item": ITEM, "test": f"t{test}", "reason": reason}
-            | (details if reason else {})
             | {"response": int(reason is None)}
             for subject, reasons in enumerate(results)
             for test, reason in enumerate(reasons)
@@ -141,6 +141,90 @@ NEAR_MISS = [None, None, None, WRONG]
 )
 def test_when_a_test_is_faulty(by_test, results, suspect_tests):
     assert irt.audit(by_test(results)).loc[ITEM, "suspect_tests"] == suspect_tests
+
+
+@pytest.mark.parametrize(
+    ("resemblances", "n_rejected", "is_flagged"),
+    [
+        ({6: "reordered", 7: "reordered"}, 0, True),
+        ({7: "reordered"}, 0, False),
+        ({0: "reordered", 1: "reordered"}, 0, False),
+        (dict.fromkeys([4, 5, 6], "same shape"), 1, True),
+        (dict.fromkeys([4, 5, 6], "same shape"), 0, False),
+        (dict.fromkeys([5, 6], "same shape"), 1, False),
+    ],
+)
+def test_several_outputs_takes_enough_strong_subjects_whose_outputs_resemble_the_expected(
+    tmp_path, resemblances, n_rejected, is_flagged
+):
+    """Of eight subjects, one weak one passes the first problem. The last are the strongest."""
+    for subject, outcomes in enumerate(with_first_item(np.arange(8) == 2)):
+        results = {problem: [[bool(passed), True]] for problem, passed in enumerate(outcomes)}
+        write(tmp_path / f"s{subject}/all_results.json", results)
+        if subject in resemblances:
+            failure = [WRONG, "an output", resemblances[subject]]
+            write(tmp_path / f"s{subject}/failures.json", {0: [{1: failure}]})
+    references = pd.DataFrame({"verdict": ["passes"], "n_rejected": [n_rejected]}, ["train/0000"])
+    audited = irt.audit(irt.read_apps(tmp_path, split="train"), references=references)
+    assert ("several_outputs" in audited.loc["train/0000", "findings"]) == is_flagged
+
+
+def test_a_mistiered_item_is_past_the_next_tier_and_two_sds_out_in_its_own():
+    truth = simulate(100, 200)
+    is_hard = truth.difficulty + np.random.default_rng(1).normal(0, 2, 200) > 0
+    matrix = matrix_of(truth.matrix.wide(), tier=np.where(is_hard, "hard", "easy"))
+    fit = irt.fit(matrix)
+    items = fit.items.assign(rate=matrix.wide().mean())
+    expected = []
+    for sign, tier, other in ((1, ~is_hard, is_hard), (-1, is_hard, ~is_hard)):
+        difficulty = items["difficulty"][tier]
+        sd = np.maximum(median_abs_deviation(difficulty, scale="normal"), items["se"][tier])
+        gap = sign * (difficulty - items["difficulty"][other].median())
+        is_past = (gap > 1.96 * items["se"][tier]) & (
+            sign * (items["rate"][other].median() - items["rate"][tier]) > 0
+        )
+        is_outlier = sign * (difficulty - difficulty.median()) > 2 * sd
+        expected += list(difficulty.index[is_past & is_outlier])
+    findings = irt.audit(matrix, fit=fit)["findings"]
+    assert expected
+    assert {item for item, flags in findings.items() if "mistiered" in flags} == set(expected)
+
+
+def test_suspicion_is_the_chance_that_the_best_fail_or_the_curve_falls():
+    """The mixture of curves is worked out from each subject's own ability, with no interpolation."""
+    values = simulate(20, 40).matrix.wide().to_numpy(copy=True)
+    values[:, :6] = 1 - values[:, :6]
+    matrix = matrix_of(values)
+    fit = irt.fit(matrix)
+    items = fit.items
+    abilities = np.append(fit.subjects["ability"], fit.subjects["ability"].quantile(0.95))
+    slope_z, place_z = np.transpose(
+        list(itertools.product(np.linspace(-2, 2, 5), np.linspace(-3.5, 3.5, 71)))
+    )
+    sd = np.sqrt(items["difficulty"].var(ddof=0) + (items["se"] ** 2).median())
+    slopes = items["discrimination"].median() * np.exp(0.4 * slope_z)
+    rise = expit(slopes * (abilities[:, None] - items["difficulty"].median() - sd * place_z))
+    ends = [*itertools.product([0, 0.2], [1, 0.9, 0.7, 0.45]), (0, 0.2), (1, 0), (0.5, 0)]
+    kinds = [
+        (low + (high - low) * rise, norm.pdf(slope_z) * norm.pdf(place_z)) for low, high in ends
+    ]
+    kinds.append((np.tile(np.linspace(0.01, 0.99, 50), (21, 1)), np.ones(50)))
+    prior = np.array([0.35, 0.035, 0.035, 0.035] * 2 + [0.035, 0.01, 0.01, 0.035])
+
+    likelihood, top_failure = np.zeros((2, len(kinds), 40))
+    for kind, (curves, weights) in enumerate(kinds):
+        chance = curves.clip(0.001, 0.999)
+        joint = np.where(values[..., None], chance[:-1, None], 1 - chance[:-1, None]).prod(axis=0)
+        likelihood[kind] = np.average(joint, axis=1, weights=weights)
+        top_failure[kind] = 1 - (joint * weights) @ chance[-1] / (joint @ weights)
+    shares = prior
+    for _ in range(200):
+        membership = shares[:, None] * likelihood / (shares @ likelihood)
+        shares = membership.sum(axis=1) + 50 * prior
+    falling = membership[9:11].sum(axis=0)
+    expected = 1 - (1 - (membership * top_failure).sum(axis=0)) * (1 - falling)
+    suspicion = irt.audit(matrix, fit=fit)["suspicion"].sort_index()
+    assert suspicion.to_numpy() == pytest.approx(expected, abs=5e-4)
 
 
 def unlinked(**item_columns):
@@ -197,6 +281,23 @@ def test_the_surprise_is_the_tail_of_a_beta_binomial_learnt_without_the_unsolved
     surprise = estimate_surprise(passes / 4, np.full(len(passes), 4))
     assert surprise.tail == pytest.approx(tails[passes])
     assert surprise.unsolved_share == pytest.approx(tails[0])
+
+
+@pytest.mark.parametrize(("n_tests", "is_ok"), [(2, False), (3, True)])
+def test_every_item_should_have_three_tests(tmp_path, n_tests, is_ok):
+    write(tmp_path / "run/all_results.json", {0: [[True] * n_tests], 1: [[True, False, True]]})
+    assert irt.audit_summary(irt.read_apps(tmp_path, split="train")).loc["tests", "ok"] == is_ok
+
+
+@pytest.mark.parametrize(("n_flipped", "is_ok"), [(800, True), (1000, False)])
+def test_a_subject_that_stands_apart_is_abnormal_only_past_an_infit_of_1_3(n_flipped, is_ok):
+    values = simulate(20, 3000).matrix.wide().to_numpy(copy=True)
+    values[0, :n_flipped] = 1 - values[0, :n_flipped]
+    matrix = matrix_of(values)
+    fit = irt.fit(matrix)
+    infit = fit.subjects["infit"].iloc[0]
+    assert infit == pytest.approx(1.25 if is_ok else 1.35, abs=0.049)
+    assert irt.audit_summary(matrix, fit=fit).loc["patterns", "ok"] == is_ok
 
 
 @pytest.mark.parametrize(("n_passes", "is_ok"), [(17, True), (18, False)])

@@ -149,8 +149,10 @@ def _kinds_at(abilities: Floats, fit: Fit) -> list[_Kind]:
 def _logistic_curves(abilities: Floats, fit: Fit) -> tuple[Floats, Floats]:
     """Return a grid of curves from 0 to 1 (abilities x curves), and their prior probabilities.
 
-    log slope  ~ Normal(log of the fit's median slope, 0.4^2)
-    difficulty ~ Normal(the fit's median difficulty, their variance + the median squared error)
+        log slope  ~ Normal(log of the fit's median slope, 0.4^2)
+        difficulty ~ Normal(the fit's median difficulty, their variance + the median squared se)
+
+    The grid spans 2 sds each way of the first, and 3.5 of the second.
     """
     items = fit.items.dropna(subset="difficulty")
     typical_slope = max(float(items["discrimination"].median()), _LEAST_TYPICAL_SLOPE)

@@ -214,9 +214,11 @@ class TierOrder:
 
 
 def check_tier_order(case: Case) -> TierOrder:
-    """Compare every two tiers. With m for half the 95% interval of a mean, they are inverted if
+    """Compare every two tiers. They are inverted if, with m for half a mean's 95% interval,
 
-    mean of the harder - mean of the easier > sqrt(m_harder^2 + m_easier^2)
+        mean of the harder - mean of the easier > sqrt(m_harder^2 + m_easier^2)
+
+    A tier's mean is that of its items' solve rates.
     """
     items = case.matrix.items
     rates = pd.Series(case.cells.solve_rate, items.index)

@@ -1,4 +1,4 @@
-"""The audit's flag `faulty_test`: nobody passes the item, for the sake of the same few tests.
+"""The audit's flag `faulty_test`: nobody passes the item, because of the same few tests.
 
 It needs each attempt's result on each of the tests inside an item, such as a program's unit tests.
 """
