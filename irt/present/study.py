@@ -33,8 +33,8 @@ from irt.present.items.audit import (
 from irt.present.items.checks import checks_frame, finding, on_hard_benchmarks
 from irt.present.items.item_view import ItemView, view_of
 from irt.subjects.headlines import Leaders, who_leads
-from irt.subjects.leaders import default_ranking, leaders_of
-from irt.subjects.ranking.result import Ranking
+from irt.subjects.leaders import leaders_of
+from irt.subjects.ranking import Ranking, default_ranking
 
 _MOST_HEADLINES = 4
 _HEADLINE_CHECKS = ["subjects", "tiers", "saturation"]

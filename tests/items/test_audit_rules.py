@@ -191,7 +191,7 @@ def test_a_mistiered_item_is_past_the_next_tier_and_two_sds_out_in_its_own():
 
 
 def test_suspicion_is_the_chance_that_the_best_fail_or_the_curve_falls():
-    """The mixture of curves is worked out from each subject's own ability, with no interpolation."""
+    """The mixture of curves is worked out at each subject's ability, with no interpolation."""
     values = simulate(20, 40).matrix.wide().to_numpy(copy=True)
     values[:, :6] = 1 - values[:, :6]
     matrix = matrix_of(values)

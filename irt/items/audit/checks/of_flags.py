@@ -11,12 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from irt.arrays import Bools
-from irt.data import Cells
 from irt.data.blocks import full_runs
 from irt.items.audit.case import Case
 from irt.items.audit.categories import category_columns
 from irt.stats.multiplicity import benjamini_hochberg
+from irt.subjects.standings import ranks_of
 
 # Without its outgrown items, a benchmark would of course rank the weaker subjects otherwise.
 SET_ASIDE = "outgrown"
@@ -70,21 +69,18 @@ def check_ranking(case: Case, flags: "pd.Series[str]") -> RankingShift:
     is_flagged = case.matrix.items.index.isin(flags.index[flags != SET_ASIDE])
     is_dropped = is_flagged & case.is_mixed
     is_full_run = full_runs(case.cells)
-    before = _ranks(case, case.cells, is_full_run)
-    after = _ranks(case, case.cells.take(~is_dropped[case.cells.item]), is_full_run)
+    kept_cells = case.cells.take(~is_dropped[case.cells.item])
+    ranks = {
+        "before": ranks_of(case.cells.accuracy[is_full_run]),
+        "after": ranks_of(kept_cells.accuracy[is_full_run]),
+    }
     return RankingShift(
         n_full_runs=int(is_full_run.sum()),
         n_dropped=int(is_dropped.sum()),
         n_constant=int((is_flagged & ~is_dropped).sum()),
         has_outgrown=bool((flags == SET_ASIDE).any()),
-        ranks=pd.DataFrame({"before": before, "after": after}),
+        ranks=pd.DataFrame(ranks, case.matrix.subjects.index[is_full_run]),
     )
-
-
-def _ranks(case: Case, cells: Cells, is_ranked: Bools) -> "pd.Series[float]":
-    accuracy = pd.Series(cells.accuracy, case.matrix.subjects.index)[is_ranked]
-    # Rounding keeps equal means equal, whatever the order of summation.
-    return accuracy.round(12).rank(method="min", ascending=False)
 
 
 class Cluster(NamedTuple):
