@@ -19,7 +19,8 @@ from irt.data.suite import Weights, checked_weights, named_benchmarks
 from irt.errors import IrtError, notify, option
 from irt.stats.power import VarianceComponents
 from irt.subjects.comparison.analysis import subject_pair
-from irt.subjects.estimator import Estimator, Pair
+from irt.subjects.estimator import Estimator
+from irt.subjects.pair import Pair
 from irt.text.phrases import listing
 
 _TRIALS = (1, 2, 4, 8)

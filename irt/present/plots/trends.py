@@ -121,7 +121,8 @@ def _draw_series(
     changes = [
         change
         for change in all_changes
-        if all(run in sound.index for run in (change.run, change.earliest, change.latest))
+        if change.place.series == name
+        and all(run in sound.index for run in (change.run, change.earliest, change.latest))
     ]
     overall_changes = [change for change in changes if change.place.slice == OVERALL]
 

@@ -13,13 +13,13 @@ from irt.data.scales import PASS_OR_FAIL
 from irt.present import markdown
 from irt.present.subjects.failures import causes_in_words, shared_cause_sentence
 from irt.present.subjects.gates import doubts_in_words, failures_in_words, lack_in_words
+from irt.present.subjects.marks import CORRECTED
 from irt.present.tables import Column, Row, Table, columns
 from irt.present.tables.columns import Unit, change_on, share_of
 from irt.present.tables.units import changes_in_own_units
 from irt.subjects.comparison.analysis import ComparisonAnalysis
 from irt.subjects.gates.limits import OVERALL
 from irt.subjects.gates.outcome import GateOutcome
-from irt.subjects.labels import CORRECTED
 from irt.subjects.metrics import metric_name
 from irt.text.phrases import count, listing
 

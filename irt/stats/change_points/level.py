@@ -41,7 +41,8 @@ def change_of_level(runs: Runs, stretch: Stretch, alpha: float) -> Split | None:
 
     The paired test among items decides. Where there are groups, the change must be sure between
     them too, and p is the larger of the two. If that p is too large, but some items did change
-    (z >= 1), a test between the runs gets a second chance, at a tenth of `alpha`.
+    (z >= 1), a test between the runs gets a second chance. Its p is multiplied by 10, so that it
+    takes only a tenth of `alpha`.
     """
     span = stretch.span
     totals_before = (stretch.residuals @ runs.weights).cumsum()[:-1]

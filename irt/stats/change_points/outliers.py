@@ -40,7 +40,8 @@ def find_outliers(runs: Runs) -> Bools:
 def _total_crashes(runs: Runs) -> Bools:
     """Mark the runs with no pass that have a run with three passes somewhere on each side.
 
-    If the median run that passes anything has fewer than three, a run with none may be luck.
+    If the median run that passes anything has fewer than three, a run with none may be luck, and
+    nothing is marked. On scores, a run's passes are the sum of its values.
     """
     passes = runs.values.sum(axis=1)
     if not passes.any() or np.median(passes[passes > 0]) < _LEAST_PASSES:

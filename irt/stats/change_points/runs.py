@@ -148,7 +148,7 @@ class Runs:
 
             inflation = max(1, (2 + f s^2) / (2 + f)),   degrees = f + 6
 
-        The 2 and the 6 are a prior for no luck. With fewer than two differences, there is none.
+        The added 2 and 6 are a prior for no luck. With under two differences, the inflation is 1.
         """
         z = self.successive.z
         if change_at is not None:

@@ -58,8 +58,10 @@ class ComparisonAnalysis:
         candidate: The id of the new subject.
         metric: What is compared, such as `accuracy`.
         by_labels: Whether labels corrected the grader.
-        table: A row for each slice, with `overall` first. Figures are shares of the scale.
-            `irt.Comparison` explains the columns.
+        table: A row for each slice, with `overall` first. It has the two figures, their
+            `difference` with its interval and `p`, counts of the items, lists of those that moved,
+            the least `detectable` drop, and the `verdict`. Figures are shares of the scale, from 0
+            for the worst result to 1 for the best.
         scales: The scale of each slice.
         gate: The gate's decision, or None if no limit was set.
         caveats: What limits the verdicts.
@@ -202,10 +204,11 @@ def _verdict(paired: PairedSlice, is_sure: bool, gate: GateOutcome | None) -> st
     """Give the gate's verdict on a slice that has a limit, and otherwise say which way it went."""
     if paired.is_empty:
         return "no shared items"
-    verdict_of_gate = gate.verdict_on_slice(paired.label) if gate else "ok"
-    # Missing results make `overall` incomplete, even where it has no limit.
-    if paired.limit is not None or verdict_of_gate == "incomplete":
-        return verdict_of_gate
+    if gate is not None:
+        verdict = gate.verdict_on_slice(paired.label)
+        # Missing results make `overall` incomplete, even where it has no limit.
+        if paired.limit is not None or verdict == "incomplete":
+            return verdict
     if not is_sure:
         return "within noise"
     return "worse" if paired.change < 0 else "better"

@@ -3,6 +3,9 @@
 Each slice (all of the items, or a part of them) may have a limit, which is the largest drop that is
 accepted. A drop is sure if the paired test says that noise cannot explain it. A gate that could not
 have failed must not pass, so in those cases it stops with an error that says what to do.
+
+Labels are trusted verdicts on some of the responses. Where the user gives them, they correct the
+automatic grader, and the gate also stops if they are too few to be relied on.
 """
 
 from irt.errors import IrtError, command, option
@@ -45,8 +48,10 @@ def judge_comparison(
             _check_labels_cover(paired, options.fail_inconclusive)
         if not failures:
             _check_labels_clear_the_grader(overall, by_grader)
-    allowed = overall.lacks if options.allow_missing else []
-    if not options.allow_missing:
+    allowed = []
+    if options.allow_missing:
+        allowed = overall.lacks
+    else:
         failures += [Finding(overall.place, "incomplete", lack) for lack in overall.lacks]
     if not failures:
         for paired in slices:

@@ -13,13 +13,14 @@ import pandas as pd
 from irt.data import ResponseMatrix, cells_of
 from irt.stats.multiplicity import ALPHA, holm
 from irt.stats.paired import Difference
-from irt.subjects.estimator import Estimator, Pair
+from irt.subjects.estimator import Estimator
 from irt.subjects.gates.limits import Limits
 from irt.subjects.gates.outcome import Place
 from irt.subjects.gates.reasons import Lack, LostTrials, MissingItems
 from irt.subjects.gates.rules import count_short_of_trials
 from irt.subjects.metrics import scale_of_metric
 from irt.subjects.moved_items import BeforeAndAfter, MovedItems, moved_items
+from irt.subjects.pair import Pair
 
 _ROUNDING = 1e-12  # A drop right at the limit is not over it.
 
@@ -166,12 +167,11 @@ def _moved_items(estimator: Estimator, baseline: int, candidate: int) -> MovedIt
     The subjects are given by position. Benchmarks with no weight are left out.
     """
     sides = []
-    for name, benchmark in estimator.benchmarks.items():
-        if estimator.weights[name]:
-            cells = cells_of(benchmark)
-            means = cells.dense(cells.means)
-            scale = benchmark.benchmark.scale
-            before = means[[baseline]]
-            after = means[[candidate]]
-            sides.append(BeforeAndAfter(benchmark.items.index, scale, before, after))
+    for name in estimator.counted:
+        matrix = estimator.benchmarks[name]
+        cells = cells_of(matrix)
+        means = cells.dense(cells.means)  # subjects x items
+        before = means[[baseline]]
+        after = means[[candidate]]
+        sides.append(BeforeAndAfter(matrix.items.index, matrix.benchmark.scale, before, after))
     return moved_items(sides)

@@ -19,7 +19,7 @@ from irt.subjects.estimator import Estimator
 _LEAST_PASSES = 3  # A run that should get this many gets none under 5% of the time.
 _ROUNDING = 1e-6
 _COLLAPSE = 0.25  # of the scale
-_LOST_FOR_EACH_KEPT = 3  # in a collapse, which so takes three quarters of what there was
+_LOST_FOR_EACH_KEPT = 3  # A collapse takes three quarters of what there was.
 _LARGE_DROP = 1 / 3  # of the scale
 _LEAST_UNANIMOUS = 3  # groups. By luck alone, both of two are lower one time in four.
 _ENOUGH_GROUPS = 6  # With fewer, not even a drop in all of them passes the sign test.
@@ -74,9 +74,9 @@ def count_short_of_trials(estimator: Estimator, earlier: Ints, run: int) -> int:
     among the subjects. Benchmarks with no weight are not counted.
     """
     n_short = 0
-    for name, benchmark in estimator.benchmarks.items():
-        if estimator.weights[name]:
-            cells = cells_of(benchmark)
-            is_short = has_lost_trials(benchmark.responses, cells, np.isin(cells.subject, earlier))
-            n_short += int(is_short[cells.row(run)].sum())
+    for name in estimator.counted:
+        benchmark = estimator.benchmarks[name]
+        cells = cells_of(benchmark)
+        is_short = has_lost_trials(benchmark.responses, cells, np.isin(cells.subject, earlier))
+        n_short += int(is_short[cells.row(run)].sum())
     return n_short

@@ -118,6 +118,7 @@ def _judge_track(track: Track, history: History, limits: Limits) -> Iterator[Fin
     if series.n_runs < 2:
         return
     alpha = ALPHA / limits.family_sizes[place.slice]  # Bonferroni's rule, over the slices alone
+    # With one series and nothing accepted, the search for the list of changes was this one.
     is_same_search = series is track.sound and alpha == track.alpha
     changes = track.changes if is_same_search else find_changes(series, alpha)
     finding = judge_series(GatedSeries(place, series, changes, limits.by_slice[place.slice], alpha))
@@ -140,11 +141,10 @@ def _first_runs(history: History, scale: Scale) -> Iterator[Finding]:
 
 def _earlier_and_latest_items(estimator: Estimator, positions: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Yield, for each benchmark with a weight, the items of the earlier runs and of the last."""
-    for name, cells in estimator.values.items():
-        if estimator.weights[name]:
-            earlier = cells.item[np.isin(cells.subject, positions[:-1])]
-            latest = cells.of_subject(int(positions[-1])).item
-            yield np.flatnonzero(np.bincount(earlier)), latest
+    for name in estimator.counted:
+        cells = estimator.values[name]
+        times_run = np.bincount(cells.item[np.isin(cells.subject, positions[:-1])])
+        yield np.flatnonzero(times_run), cells.of_subject(int(positions[-1])).item
 
 
 def _check_some_series_has_two_runs(history: History) -> None:

@@ -81,7 +81,7 @@ def series_of(estimator: Estimator, positions: Ints, subjects: "pd.Index[str]") 
 
     Benchmarks with no weight are left out, and so are runs that have no item here.
     """
-    names = [name for name in estimator.values if estimator.weights[name]]
+    names = estimator.counted
     benchmarks = [_columns(estimator, name, positions) for name in names]
     items = pd.concat([benchmark.items for benchmark in benchmarks])
     if items.empty:
