@@ -1,4 +1,7 @@
-"""`irt.plot_effects` and `irt.plot_similarity`, apart from their analyses to put off Matplotlib."""
+"""`irt.plot_effects` and `irt.plot_similarity`.
+
+They have a file of their own, so that `irt.explain` and `irt.similar` need not import Matplotlib.
+"""
 
 import pandas as pd
 from matplotlib.axes import Axes

@@ -77,9 +77,8 @@ def _read_results(source: str, bank: "ItemBank", **selection: Any) -> "ResponseM
     return options.select(read_for(source, bank.benchmark, bank.items.index), **selection)
 
 
-@functools.wraps(
-    options.selected
-)  # So `score` gets the options of any command that takes a matrix.
+# It borrows that signature, so that `score` gets the options of any command that takes a matrix.
+@functools.wraps(options.selected)
 def _results_reader(source: str, **selection: Any) -> ResultsReader:
     return functools.partial(_read_results, source, **selection)
 

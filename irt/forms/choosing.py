@@ -116,6 +116,7 @@ class _Choice:
         return self._is_available & (self._pool.bundle_sizes <= self._room)
 
     def take(self, bundles: Ints) -> None:
+        """Add these bundles' items to the choice, and tell the criterion."""
         is_taken = np.zeros(len(self._is_available), bool)
         is_taken[bundles] = True
         items = np.flatnonzero(is_taken[self._pool.bundle])
@@ -135,7 +136,8 @@ class _Choice:
         places_owed = share * pool.quotas - self._n_in_stratum
         best = queue[_running_totals(pool.bundle_sizes[queue], strata) <= places_owed[strata]]
         # Required bundles may have overfilled one stratum, which leaves the others less room.
-        return best[pool.bundle_sizes[best].cumsum() <= self._room]
+        fits = pool.bundle_sizes[best].cumsum() <= self._room
+        return np.asarray(best[fits])
 
     def best_of_neediest_stratum(self) -> Ints:
         """Return one bundle: the best of the stratum that is furthest short of its quota."""
@@ -146,7 +148,7 @@ class _Choice:
         places_owed = np.where(has_candidates, pool.quotas - self._n_in_stratum, -np.inf)
         candidates = candidates[strata == places_owed.argmax()]
         best = self._criterion.merits()[candidates].argmax()
-        return candidates[[best]]
+        return np.array([candidates[best]])
 
 
 def _running_totals(sizes: Ints, sorted_strata: Ints) -> Ints:

@@ -41,17 +41,18 @@ class VarianceReduction:
     """A criterion: first a candidate from a band with no item yet, then any candidate, then others.
 
     Within each of those three classes, bundles go by the mean fall in the variance of accuracy
-    that one of their items would bring.
+    that one of their items would bring. `solve_rates` has each item's expected response from the
+    subjects that matter most, and `bands_per_place` how many bands are cut for each bundle to be
+    chosen. Each band has 4 / `bands_per_place` candidates.
     """
 
     def __init__(
         self, covariance: Covariance, solve_rates: Floats, pool: Pool, bands_per_place: float
     ) -> None:
-        """`solve_rates` has each item's expected response from the subjects that matter most."""
         self._pool = pool
         self._conditioning = Conditioning(covariance)
 
-        weights = np.bincount(pool.bundle, covariance.weights * pool.is_allowed)
+        weights = np.bincount(pool.bundle, covariance.weights * pool.is_allowed).astype(float)
         lots = np.random.default_rng(0).random(len(weights))
         lots[weights == 0] += 1  # Those that cannot be chosen draw last.
         n_bands = bands_per_place * max(pool.size, _LEAST_PLACES) / pool.bundle_sizes.mean()
@@ -62,10 +63,11 @@ class VarianceReduction:
         self._is_band_empty = np.ones(self._band.max() + 1, bool)
 
     def merits(self) -> Floats:
-        """Return each bundle's gain, which is under 1, plus 1 for each class that it is above."""
+        """Return each bundle's gain plus a bonus for its class, which no gain is as large as."""
         gains = self._pool.bundle_means(self._conditioning.gains())
         would_fill_a_band = self._is_candidate & self._is_band_empty[self._band]
-        return gains + np.select([would_fill_a_band, self._is_candidate], [2, 1], default=0)
+        bonus = np.select([would_fill_a_band, self._is_candidate], [2, 1], default=0)
+        return np.asarray(gains + bonus)
 
     def note_chosen(self, items: Ints) -> None:
         for item in items:

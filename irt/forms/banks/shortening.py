@@ -61,7 +61,7 @@ def make_bank(matrix: ResponseMatrix, rules: FormRules, fit: Fit | None, weight:
     fit = fit or fit_of(matrix, None)
     calibration = calibrate(matrix, fit, weights)
     if rules.n_items is None:
-        form = np.flatnonzero(pool.is_allowed)
+        form: Ints = np.flatnonzero(pool.is_allowed)
         holdouts = hold_out(matrix, weights, pool).without_errors()
     else:
         form = choose_form(calibration, pool)
@@ -91,9 +91,9 @@ def _check_is_default_fit(fit: Fit) -> None:
 
 
 def _pool(matrix: ResponseMatrix, rules: FormRules, weights: Floats) -> Pool:
-    """Put the user's rules as the chooser takes them."""
+    """Say which items the form may take, in which bundles, and with what share for each tier."""
     items = matrix.items
-    bundle = np.arange(len(items))
+    bundle: Ints = np.arange(len(items))
     if rules.whole_groups:
         _check_has_column(items, GROUP)
         bundle = group_codes(items)

@@ -26,7 +26,8 @@ from irt.forms.selections.panel import Panel
 
 _ROUNDS = 20  # Overlap is worked out anew in each.
 _OVERLAP_PENALTY = 0.2
-_LOW_WORTH = 0.25  # Below it the penalty shrinks with the worth, so that low overlap is not enough.
+# Below this worth, overlap counts for less, so that no poor item is taken just for being unlike.
+_LOW_WORTH = 0.25
 _LEAST_SIGNAL = 1e-3  # so that a tilt can still order the items that have none
 _WEAKER_HALF_WEIGHT = 0.5  # in the residuals
 _STEEPEST_TILT = (

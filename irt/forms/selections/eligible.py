@@ -50,7 +50,7 @@ def selection_pool(
     balance: str | None,
     is_required: Bools,
 ) -> Pool:
-    """Put the rules as the chooser takes them. `audited` is the audit's table of the items."""
+    """Gather the rules of the choice, with groups as bundles. `audited` is the audit's table."""
     items = matrix.items
     group, _ = pd.factorize(group_codes(items))
     was_run = cells_of(matrix).subjects_per_item > 0

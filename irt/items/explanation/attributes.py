@@ -135,7 +135,7 @@ class Quantity:
         steps = (x.clip(self.lowest, self.highest) - self.mean) / self.step
         columns = [steps.fillna(0).to_numpy(float)]
         if self.marks_blanks:
-            columns.append(x.isna().to_numpy(float))
+            columns.append(np.asarray(x.isna(), float))
         return np.column_stack(columns)
 
     def is_unfamiliar(self, column: "pd.Series[Any]") -> Bools:

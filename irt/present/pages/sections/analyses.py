@@ -19,7 +19,7 @@ from irt.data.response_matrix import tests_of
 from irt.data.versions.setups import RUN_SETTINGS
 from irt.errors import IrtError, collecting_notices, without_notices
 from irt.items.alike_pairs import find_alike_pairs
-from irt.items.audit.suspicion import kinds_of
+from irt.items.audit.categories import category_columns
 from irt.items.dif.advantages import GroupComparison
 from irt.items.dif.groups import split_subjects
 from irt.items.explanation.analysis import explain_difficulty
@@ -34,8 +34,8 @@ from irt.present.pages import templates
 from irt.present.pages.listings import listed
 from irt.present.pages.payload import is_interactive
 from irt.present.study import Study
+from irt.present.subjects.failures import kinds_table, lone_failures_table
 from irt.present.tables import Table
-from irt.subjects.failures import kinds_table, lone_failures_table
 from irt.text.phrases import slug
 
 Analysis = Callable[[Study, Fit], list[Table]]
@@ -143,9 +143,9 @@ def _obvious_grouping(subjects: pd.DataFrame) -> tuple[str, str | None]:
 
 def _obvious_sets(matrix: ResponseMatrix) -> str | None:
     """Return the first column that sorts items into kinds, such as a topic, or else the tier."""
-    kinds = list(kinds_of(matrix))
-    if kinds:
-        return kinds[0]
+    names = category_columns(matrix).columns
+    if len(names):
+        return str(names[0])
     return TIER if TIER in matrix.items else None
 
 
