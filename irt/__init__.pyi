@@ -11,9 +11,12 @@ from .api.explaining import explain as explain
 from .api.fitting import fit as fit
 from .api.grading import grade as grade
 from .api.grading import grade_references as grade_references
+from .api.heatmaps import heatmap as heatmap
 from .api.item_plots import plot_effects as plot_effects
 from .api.item_plots import plot_similarity as plot_similarity
 from .api.labels import label_sheet as label_sheet
+from .api.pages import gallery as gallery
+from .api.pages import report as report
 from .api.power import power as power
 from .api.ranking import pairs as pairs
 from .api.ranking import rank as rank
@@ -31,12 +34,9 @@ from .errors import IrtError as IrtError
 from .errors import Notice as Notice
 from .models import Fit as Fit
 from .models.simulation import simulate as simulate
-from .present.pages.galleries import gallery as gallery
-from .present.pages.reports import report as report
 from .present.plots.estimates import plot_information as plot_information
 from .present.plots.estimates import plot_items as plot_items
 from .present.plots.estimates import plot_scale as plot_scale
-from .present.plots.heatmaps import heatmap as heatmap
 from .present.plots.pairs import plot_pairs as plot_pairs
 from .present.plots.ranking import plot_ranking as plot_ranking
 from .publish.exports import export as export

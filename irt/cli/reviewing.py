@@ -1,4 +1,8 @@
-"""Commands that lead from suspect items to a corrected benchmark."""
+"""The commands that lead from suspect items to a corrected benchmark.
+
+With `irt judge` a language model gives opinions on the suspects. With `irt review` a person gives
+verdicts on them, and `irt revise` applies those. Each function's docstring is its command's help.
+"""
 
 import os
 import sys
@@ -16,7 +20,12 @@ from irt.cli.output import remark, show, show_table
 from irt.text.phrases import count
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from irt import ResponseMatrix
+
+# A judge is said to doubt an item that it finds at least this likely to be flawed.
+_DOUBTED_FROM = 0.5
 
 
 @options.takes_matrix
@@ -48,23 +57,13 @@ def judge(
     fit: options.SavedFit = None,
 ) -> None:
     """Have a language model read the suspect items. The key is read from OPENAI_API_KEY."""
-    from irt import limits
-    from irt.io import files
-
-    words = (
-        files.decode(files.read_bytes(prompt, limits.MEMBER_BYTES), prompt).strip()
-        if prompt
-        else None
-    )
-    if words == "":
-        raise irt.IrtError(f"{prompt} is empty. Write your instructions in it.")
     table = irt.judge(
         matrix,
         output,
         model=model,
         url=url,
         n=n,
-        prompt=words,
+        prompt=_read_instructions(prompt) if prompt else None,
         workers=workers,
         timeout=timeout,
         send_protected=send_protected,
@@ -73,22 +72,9 @@ def judge(
         verdicts=verdicts,
     )
     if dry_run:
-        for line in "".join(table["prompt"].head(1) + "\n\n").splitlines():
-            show(line)
-        show(
-            f"Nothing was sent. For {count(len(table), 'item')} a run makes "
-            f"{count(table['calls'].sum(), 'call')}, with about "
-            f"{count(table['tokens'].sum(), 'token')} of input, at 4 characters each. The replies "
-            "are extra."
-        )
-        return
-    if not table["flawed"].count():
-        raise irt.IrtError(f"The judge gave no usable opinion. See the reasons in {output}.")
-    show(
-        f"{output} has model-labelled opinions on {table['flawed'].count():,} of the "
-        f"{count(len(table), 'item')}; the judge doubts {(table['flawed'] >= 0.5).sum():,}. Give "
-        "it to irt review with --opinions."
-    )
+        _show_planned_calls(table)
+    else:
+        _show_summary_of_opinions(table, output)
 
 
 @options.takes_titled_matrix
@@ -123,24 +109,14 @@ def review(
         fit=options.saved_fit(fit),
     ) as started:
         if sheet:
-            show(
-                f"Wrote {output}. Fill in verdict with keep, rekey or drop, and new_key for a "
-                "rekey."
-                + " To drop one test, write drop and name it under test."
-                * (len(matrix.tests) > 0)
-            )
+            _explain_sheet(output, has_tests=len(matrix.tests) > 0)
             return
         show(f"Review at {started.url}")
         show(f"Each verdict is saved to {output} at once. Stop with Ctrl-C.")
-        sys.stdout.flush()
-        # Without a display, Python would start a text browser in this terminal.
-        if browser and (
-            sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
-        ):
+        sys.stdout.flush()  # A program that reads the address from a pipe needs it before the end.
+        if browser and _has_display():
             webbrowser.open(started.url)
-        with suppress(KeyboardInterrupt):
-            while True:  # On Windows, Ctrl-C would not end a wait with no limit.
-                time.sleep(60)
+        _wait_for_ctrl_c()
     show(f"Stopped. To apply the verdicts in {output}, use irt revise.")
 
 
@@ -158,11 +134,68 @@ def revise(
     """Make the next version of a matrix: drop items, change keys and score again."""
     from irt.present.tables.provenance import last_version_table
 
-    matrix = irt.read(source)
-    revised = irt.revise(matrix, verdicts, allow_unmatched=allow_unmatched)
+    revised = irt.revise(irt.read(source), verdicts, allow_unmatched=allow_unmatched)
     revised.save(output)
     number = revised.benchmark.errata[-1].revision
-    remark(f"Wrote revision {number} to {output}: {revised.benchmark.history[-1].detail}.", form)
+    changes = revised.benchmark.history[-1].detail
+    remark(f"Wrote revision {number} to {output}: {changes}.", form)
     moves = last_version_table(revised)
     if moves:
         show_table(moves, form)
+
+
+def _read_instructions(path: Path) -> str:
+    from irt import limits
+    from irt.io import files
+
+    content = files.read_bytes(path, limits.MEMBER_BYTES)
+    instructions = files.decode(content, path).strip()
+    if not instructions:
+        raise irt.IrtError(f"{path} is empty. Write your instructions in it.")
+    return instructions
+
+
+def _show_planned_calls(plan: "pd.DataFrame") -> None:
+    """Show the first item's prompt and the cost of all, from the table of a judge's dry run."""
+    if len(plan):
+        first_prompt = plan["prompt"].iloc[0]
+        for line in f"{first_prompt}\n\n".splitlines():
+            show(line)
+    items = count(len(plan), "item")
+    calls = count(plan["calls"].sum(), "call")
+    tokens = count(plan["tokens"].sum(), "token")
+    show(
+        f"Nothing was sent. For {items} a run makes {calls}, with about {tokens} of input, at 4 "
+        "characters each. The replies are extra."
+    )
+
+
+def _show_summary_of_opinions(opinions: "pd.DataFrame", output: Path) -> None:
+    """Say how many items got an opinion, and how many are doubted. It is an error if none did."""
+    n_usable = opinions["flawed"].count()
+    if n_usable == 0:
+        raise irt.IrtError(f"The judge gave no usable opinion. See the reasons in {output}.")
+    n_doubted = (opinions["flawed"] >= _DOUBTED_FROM).sum()
+    show(
+        f"{output} has model-labelled opinions on {n_usable:,} of the "
+        f"{count(len(opinions), 'item')}; the judge doubts {n_doubted:,}. Give it to irt review "
+        "with --opinions."
+    )
+
+
+def _explain_sheet(output: Path, has_tests: bool) -> None:
+    advice = f"Wrote {output}. Fill in verdict with keep, rekey or drop, and new_key for a rekey."
+    if has_tests:
+        advice += " To drop one test, write drop and name it under test."
+    show(advice)
+
+
+def _has_display() -> bool:
+    """Say whether a window can open. If not, Python would start a text browser in this terminal."""
+    return sys.platform != "linux" or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
+
+
+def _wait_for_ctrl_c() -> None:
+    with suppress(KeyboardInterrupt):
+        while True:  # On Windows, Ctrl-C would not end a wait with no limit.
+            time.sleep(60)

@@ -1,4 +1,11 @@
-"""One reviewer's way through the items: what comes next, and what they have decided."""
+"""One reviewer's way through the items: what comes next, and what they have decided.
+
+The review page's server calls this. It keeps no verdict in memory. Each call reads the file of
+verdicts again, so the reviewer may edit that by hand or work in a second tab.
+
+A verdict is `keep`, `rekey` (give the item another key, the answer that counts as right) or `drop`.
+A row of the file is the reviewer's own if it has their name, or no name.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,11 +25,18 @@ from irt.present.study import Study
 from irt.reviewing.shared_table import Rows, SharedTable
 from irt.text.phrases import quoted
 
-RECENT = 20
+_N_RECENT_VERDICTS = 20
 
 
 class Entry(NamedTuple):
-    """A reviewer's row. With no verdict, it may still hold a note."""
+    """A reviewer's row for one item. Any field may be blank.
+
+    Attributes:
+        verdict: What was decided. A row with none may still hold a note.
+        new_key: For `rekey`, the answer that should pass.
+        note: The reviewer's own words.
+        test: For `drop`, the tests that go in place of the whole item.
+    """
 
     verdict: str = ""
     new_key: str = ""
@@ -30,123 +44,179 @@ class Entry(NamedTuple):
     test: str = ""
 
     @property
+    def is_blank(self) -> bool:
+        """Whether nothing at all is written in it."""
+        return self == Entry()
+
+    @property
     def in_words(self) -> str:
-        return " ".join(
-            filter(
-                None,
-                (
-                    self.verdict,
-                    self.test and f"test {self.test}",
-                    self.new_key and f"to {self.new_key}",
-                ),
-            )
-        )
+        """The verdict with its particulars, such as `rekey to C` or `drop test 3`."""
+        words = self.verdict
+        if self.test:
+            words += f" test {self.test}"
+        if self.new_key:
+            words += f" to {self.new_key}"
+        return words.lstrip()
 
 
 class Standing(NamedTuple):
+    """How far a review has come.
+
+    Attributes:
+        upcoming: The items that have no verdict yet, in the order in which they will be shown.
+        n_suspects: How many of those the audit suspects of a flaw.
+        own: The verdicts in this review's file.
+        everyone: Those, together with the verdicts in any other reviewers' files.
+    """
+
     upcoming: "pd.Index[str]"
-    n_suspects: int  # of those upcoming
+    n_suspects: int
     own: Verdicts
     everyone: Verdicts
 
     @property
     def recent_flaws(self) -> list[bool]:
-        return self.own.is_flawed.tail(RECENT).tolist()
+        """Whether each of the file's last verdicts found a flaw. When few do, a review can stop."""
+        return self.own.is_flawed.tail(_N_RECENT_VERDICTS).tolist()
 
 
 class ChangedMeanwhileError(IrtError):
-    """The row is no longer what the reviewer saw."""
+    """An item's row in the file is not what the reviewer saw, so their change was not made."""
 
 
 @dataclass(frozen=True)
 class Queue:
+    """The items of a study, as one named reviewer decides on them in one file of verdicts."""
+
     study: Study
     shared_table: SharedTable
     reviewer: str
 
     def standing(self) -> Standing:
+        """Read the verdicts, and order the other items by what the audit learns from them."""
         study = self.study
-        own = read_verdicts(
-            self.shared_table.read().cells, study.matrix.items.index, str(self.shared_table.path)
-        )
-        everyone = (
-            combined(pd.concat([*study.verdicts, *own]))
-            if study.given_verdicts is not None
-            else own
-        )
+        cells = self.shared_table.read().cells
+        in_file = read_verdicts(cells, study.matrix.items.index, str(self.shared_table.path))
+        everyone = in_file
+        if study.given_verdicts is not None:
+            everyone = combined(pd.concat([_all_rows(study.verdicts), _all_rows(in_file)]))
         audited = reviewed(study.first_audit, study.matrix, everyone, study.opinions)
-        left = undecided(audited.drop(pd.concat(own).index, errors="ignore"))
-        return Standing(left.index, len(suspects_of(left)), own, everyone)
+        # An item of this file is done with, even if another reviewer's verdict leaves it undecided.
+        remaining = undecided(audited.drop(_all_rows(in_file).index, errors="ignore"))
+        return Standing(remaining.index, len(suspects_of(remaining)), in_file, everyone)
 
     def entry(self, item: str) -> Entry:
-        return self._found(self.shared_table.read(), item)[1]
-
-    def find(self, query: str) -> pd.DataFrame:
-        """The items that have all of these words, or with none, those that have an entry."""
-        rows, items = self.shared_table.read(), self.study.matrix.items
-        own = pd.DataFrame({name: rows.column(name) for name in Entry._fields}).set_axis(
-            rows.column("item")
-        )
-        own = with_ids_restored(
-            own[rows.column("reviewer").isin(["", self.reviewer]).to_numpy()], items.index
-        )
-        entries = {
-            item: entry
-            for item, *cells in own[::-1].itertuples()
-            if any(entry := Entry(*cells)) and item in items.index
-        }
-        ids = pd.Index(
-            [*entries, *(items.index.difference(pd.Index(list(entries))) if query.strip() else ())],
-            dtype=TEXT,
-            name="item",
-        )
-        table = pd.DataFrame(
-            {"verdict": [entries.get(item, Entry()).in_words for item in ids]}, ids
-        )
-        notes = pd.Series([entries.get(item, Entry()).note for item in ids], ids, TEXT)
-        table["text"] = (
-            notes + " " + items.reindex(ids, columns=["text"])["text"].astype(TEXT).fillna("")
-        ).str.strip()
-        whole = (ids + " " + table["verdict"].astype(TEXT) + " " + table["text"]).str.casefold()
-        for word in query.casefold().split():
-            table = table[whole[table.index].str.contains(word, regex=False)]
-        return table.iloc[np.argsort(table.index != query.strip(), kind="stable")]
+        """Return what the reviewer has written on an item, which is blank if nothing."""
+        rows = self.shared_table.read()
+        return _entry_in(rows, self._own_row(rows, item))
 
     def record(self, item: str, entry: Entry, seen: Entry) -> Entry:
-        """Put `entry` in the place of `seen`, and give it as it was stored."""
+        """Check `entry`, save it in the place of `seen`, and return it as the file then has it.
+
+        If the file has something else than `seen`, nothing is saved. Making the same call twice is
+        harmless, so a page that lost the reply can ask again.
+        """
+        checked = self._checked(item, entry)
+        with self.shared_table.editing() as rows:
+            row = self._own_row(rows, item)
+            current = _entry_in(rows, row)
+            if current not in (seen, checked):
+                has = f"the verdict {current.verdict}" if current.verdict else "no verdict"
+                raise ChangedMeanwhileError(
+                    f"Nothing was saved, since {item} was changed elsewhere meanwhile. "
+                    f"It now has {has}."
+                )
+            fields = checked._asdict()
+            fields["reviewer"] = "" if checked.is_blank else self.reviewer
+            if not checked.test and not current.test:
+                del fields["test"]  # A file gains that column only when it needs it.
+            rows.put(row, item, fields)
+        return self.entry(item)
+
+    def find(self, query: str) -> pd.DataFrame:
+        """Return the items that have all of a query's words, in any order and any case.
+
+        The words are sought in an item's id and in the result's two columns: `verdict`, in words,
+        and `text`, which is the reviewer's note and then the item's text. An item whose id is the
+        query comes first, then those that the reviewer has written on, from the last row up. An
+        empty query gives only those.
+        """
+        entries = self._own_entries()
+        ids = list(entries)
+        if query.strip():
+            ids += list(self.study.matrix.items.index.difference(pd.Index(ids)))
+        table = self._described(pd.Index(ids, dtype=TEXT, name="item"), entries)
+
+        searched = (table.index + " " + table["verdict"] + " " + table["text"]).str.casefold()
+        for word in query.casefold().split():
+            searched = searched[searched.str.contains(word, regex=False)]
+        matches = table.loc[searched.index]
+        is_other_id = matches.index != query.strip()
+        return matches.iloc[np.argsort(is_other_id, kind="stable")]
+
+    @property
+    def _own_names(self) -> list[str]:
+        return ["", self.reviewer]
+
+    def _own_row(self, rows: Rows, item: str) -> int | None:
+        return rows.find(item, "reviewer", self._own_names)
+
+    def _own_entries(self) -> dict[str, Entry]:
+        """Return the reviewer's last entry on each item that has one, from the last row up."""
+        rows = self.shared_table.read()
+        item_ids = self.study.matrix.items.index
+        table = pd.DataFrame({name: rows.column(name) for name in Entry._fields})
+        table = table.set_axis(rows.column("item"))
+        is_own = rows.column("reviewer").isin(self._own_names).to_numpy()
+        own_rows = with_ids_restored(table[is_own], item_ids)
+        entries: dict[str, Entry] = {}
+        for item, *cells in own_rows[::-1].itertuples():
+            entry = Entry(*cells)
+            if item in item_ids and not entry.is_blank:
+                entries.setdefault(item, entry)
+        return entries
+
+    def _described(self, ids: "pd.Index[str]", entries: dict[str, Entry]) -> pd.DataFrame:
+        """Return the columns `verdict` and `text` of `find`, for these items."""
+        entry_of_row = [entries.get(item, Entry()) for item in ids]
+        verdicts = pd.Series([entry.in_words for entry in entry_of_row], ids, TEXT)
+        notes = pd.Series([entry.note for entry in entry_of_row], ids, TEXT)
+        texts = self.study.matrix.items.reindex(ids, columns=["text"])["text"]
+        notes_and_texts = notes + " " + texts.astype(TEXT).fillna("")
+        return pd.DataFrame({"verdict": verdicts, "text": notes_and_texts.str.strip()})
+
+    def _checked(self, item: str, entry: Entry) -> Entry:
+        """Refuse an entry that `irt revise` could not apply, and drop what its verdict ignores."""
         matrix = self.study.matrix
         if item not in matrix.items.index or entry.verdict not in ("", *VERDICTS):
             raise IrtError(
                 f"{quoted(entry.verdict)} on {quoted(item)} is no verdict on this matrix."
             )
-        key = checked_key(matrix, item, entry.new_key) if entry.verdict == "rekey" else ""
-        if key and normal_form(key) == normal_form(str(matrix.items.loc[item, "key"])):
-            raise IrtError(f"{key} is the key already. Give another, or keep the item.")
-        tests = (
-            checked_tests(matrix, item, entry.test)
-            if entry.test and entry.verdict == "drop"
-            else []
-        )
-        with self.shared_table.editing() as rows:
-            row, found = self._found(rows, item)
-            stored = Entry(entry.verdict, key, entry.note.strip(), KEY_JOINT.join(tests))
-            if found not in (seen, stored):  # The second is the same call again.
-                raise ChangedMeanwhileError(
-                    f"Nothing was saved, since {item} was changed elsewhere meanwhile. It now "
-                    f"has {f'the verdict {found.verdict}' if found.verdict else 'no verdict'}."
-                )
-            fields = stored._asdict() | {"reviewer": self.reviewer * any(stored)}
-            if not (tests or found.test):  # A file gains that column only when it needs it.
-                del fields["test"]
-            rows.put(row, item, fields)
-        return self.entry(item)
-
-    def _found(self, rows: Rows, item: str) -> tuple[int | None, Entry]:
-        row = rows.find(item, "reviewer", ["", self.reviewer])
-        return row, Entry(**rows.get(row, Entry._fields))
+        new_key = ""
+        if entry.verdict == "rekey":
+            new_key = checked_key(matrix, item, entry.new_key)
+        if new_key and normal_form(new_key) == normal_form(str(matrix.items.loc[item, "key"])):
+            raise IrtError(f"{new_key} is the key already. Give another, or keep the item.")
+        tests = ""
+        if entry.verdict == "drop" and entry.test:
+            tests = KEY_JOINT.join(checked_tests(matrix, item, entry.test))
+        return Entry(entry.verdict, new_key, entry.note.strip(), tests)
 
 
 def undecided(audited: pd.DataFrame) -> pd.DataFrame:
-    """An item that nobody ran has no evidence to show."""
-    is_open = audited["verdict"].isna() if "verdict" in audited else True
-    return suspects_first(audited[audited["solve_rate"].notna() & is_open])
+    """Return the rows of an audit that are still to be reviewed, with the suspects first.
+
+    They are those with no verdict. An item that nobody ran is left out, having no evidence to show.
+    """
+    is_open = audited["solve_rate"].notna()
+    if "verdict" in audited:
+        is_open &= audited["verdict"].isna()
+    return suspects_first(audited[is_open])
+
+
+def _entry_in(rows: Rows, row: int | None) -> Entry:
+    return Entry(**rows.get(row, Entry._fields))
+
+
+def _all_rows(verdicts: Verdicts) -> pd.DataFrame:
+    return pd.concat([verdicts.decided, verdicts.disputed])

@@ -1,9 +1,8 @@
-"""Starts a review, as a page or as a sheet."""
+"""`irt.review`, which starts a review of a matrix's suspect items, on a page or in a sheet."""
 
 import getpass
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -19,14 +18,27 @@ from irt.reviewing.queue import Queue
 from irt.reviewing.shared_table import SharedTable
 from irt.reviewing.sheet import write_sheet
 
+_SECONDS_TO_NOTICE_CLOSING = 0.05
+
+
+def _close_nothing() -> None:
+    """Stand in for `Review.close` where no page is served."""
+
 
 @dataclass(frozen=True)
 class Review:
-    """The verdicts go to `path`. The page is served at `url` until `close`; a sheet has none."""
+    """A review that has been started. A `with` block closes it at its end.
+
+    Attributes:
+        path: The file that the verdicts go to.
+        url: The address of the page. It is empty for a sheet.
+        close: Call it to stop serving the page.
+        notices: The notices that were given while it started.
+    """
 
     path: Path
     url: str = ""
-    close: Callable[[], None] = field(default=lambda: None, repr=False)
+    close: Callable[[], None] = field(default=_close_nothing, repr=False)
     notices: tuple[str, ...] = field(default=(), repr=False)
 
     def __enter__(self) -> Self:
@@ -52,42 +64,54 @@ def review(
 ) -> Review:
     """Serve a page that goes through the suspects and saves each verdict to the CSV `path`.
 
-    It returns at once; open the result's `url`. With `sheet`, it writes that many items to a CSV or
-    xlsx file instead, to be filled in, and replaces a sheet that was written in only with `force`.
-    `verdicts` are those of other files, which are only read.
-    On the page, `reviewer` is by default the login name.
+    It returns at once; open the result's `url`. On the page, `reviewer` is by default the login
+    name. `verdicts` are those of other files, which are only read.
+
+    `sheet` is a number of items. With it, that many are written to a CSV or xlsx file instead, to
+    be filled in. A sheet that has been written in is replaced only with `force`.
 
     >>> with irt.review(irt.simulate(10, 40), "verdicts.csv") as review:
     ...     review.url.startswith("http://127.0.0.1:")
     True
     """
-    shared_table = SharedTable(Path(path), matrix, tuple(COLUMNS))
-    if any(
-        isinstance(one, str | Path) and Path(one).resolve() == shared_table.path.resolve()
-        for one in each_source(verdicts)
-    ):
-        raise IrtError(
-            f"{path} is both to be written and among the verdicts to read. Give it once."
-        )
+    verdicts_file = SharedTable(Path(path), matrix, tuple(COLUMNS))
+    _check_not_among(path, verdicts)
     study = Study(matrix, fit, references, verdicts, opinions)
     study.notice_limits_of_audit()
     if sheet is not None:
-        write_sheet(study, Path(path), sheet, reviewer or "", force)
-        return Review(shared_table.path)
-    from irt.reviewing.server import bound_server
+        write_sheet(study, verdicts_file.path, sheet, reviewer or "", force)
+        return Review(verdicts_file.path)
+    return _serve(Queue(study, verdicts_file, reviewer or _login_name()), port)
 
-    shared_table.check_is_csv()
-    queue = Queue(study, shared_table, reviewer or _login())
-    queue.standing()  # A file that cannot be used is refused now, and not on the page.
+
+def _check_not_among(path: PathLike, other_verdicts: Sources | None) -> None:
+    for source in each_source(other_verdicts):
+        if isinstance(source, str | Path) and Path(source).resolve() == Path(path).resolve():
+            raise IrtError(
+                f"{path} is both to be written and among the verdicts to read. Give it once."
+            )
+
+
+def _serve(queue: Queue, port: int) -> Review:
+    """Start serving the page in the background, after checking that its file can be used."""
+    from irt.reviewing.server import bound_server  # Only a page needs Flask.
+
+    verdicts_file = queue.shared_table
+    verdicts_file.check_is_csv()
+    queue.standing()  # A file that cannot be read is refused here, and not later on the page.
     server, url = bound_server(queue, port)
-    if not shared_table.path.exists():
-        with shared_table.editing():
-            pass
-    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-    return Review(shared_table.path, url, server.shutdown)
+    if not verdicts_file.path.exists():
+        with verdicts_file.editing():
+            pass  # This writes the headings, and so shows that verdicts can be saved there.
+    serving = threading.Thread(
+        target=server.serve_forever, args=(_SECONDS_TO_NOTICE_CLOSING,), daemon=True
+    )
+    serving.start()
+    return Review(verdicts_file.path, url, server.shutdown)
 
 
-def _login() -> str:
-    with suppress(OSError, KeyError):
+def _login_name() -> str:
+    try:
         return getpass.getuser()
-    return ""
+    except (OSError, KeyError):  # The user of a container may have no name.
+        return ""

@@ -1,156 +1,134 @@
-"""Serves the review page to one person, on the loopback address."""
+"""Serves the review page to one person, on this machine alone.
+
+The page may show protected text, and it writes to a file. So the server listens only on the
+loopback address, and every path starts with a random secret that is new each time. That keeps out
+the machine's other users, and other sites that are open in the same browser.
+
+    GET  /SECRET/          the page
+    POST /SECRET/next      {item, skipped}       ->  the screen of an item
+    POST /SECRET/verdict   {item, entry, seen}   ->  the entry as it was stored
+    POST /SECRET/find      {query}               ->  the items that match
+
+A request that cannot be met is answered with {error}, a sentence for the reviewer.
+"""
 
 import os
 import secrets
 import socket
+from functools import partial
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
 
 import flask
+from flask import request
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
-from irt.data.columns.answers import KEY_JOINT
-from irt.data.response_matrix import tests_of
-from irt.data.versions.revisions import check_rescorable
-from irt.data.versions.verdicts import describe
 from irt.errors import IrtError, option, without_notices
-from irt.items.audit.grid import grid_of
-from irt.present.pages import templates
-from irt.present.pages.formulas import formulas_in
-from irt.present.tables.table import rows_of
+from irt.reviewing import screens
 from irt.reviewing.queue import ChangedMeanwhileError, Entry, Queue
-from irt.text.phrases import count, one_line, shortened
 
-HOST = "127.0.0.1"
-_LOCAL_NAMES = (HOST, "localhost", "::1")
-_STALE = (
-    "This address is not that of the running review, which has a new one each time it starts. Open "
-    "the whole address that irt review printed last. Saved verdicts are safe."
-)
-_MOST_FOUND = 200
-_HEADERS = {
+_HOST = "127.0.0.1"
+_LOCAL_NAMES = (_HOST, "localhost", "::1")
+_SECRET_BYTES = 24
+_LARGEST_REQUEST_BYTES = 2**20
+_PROTECTIVE_HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
+_WRONG_ADDRESS = (
+    "This address is not that of the running review, which has a new one each time it starts. Open "
+    "the whole address that irt review printed last. Saved verdicts are safe."
+)
 
 
-class _Unlogged(WSGIRequestHandler):
+class _SilentHandler(WSGIRequestHandler):
     def log(self, *_: Any) -> None:
-        """Each line would hold the secret."""
+        """Log nothing, since each line would hold the secret."""
 
 
 def bound_server(queue: Queue, port: int) -> tuple[BaseWSGIServer, str]:
-    """The server, not yet serving, and its address."""
-    secret = secrets.token_urlsafe(24)
-    try:  # Werkzeug would end the process if it could not bind.
-        listener = socket.create_server((HOST, port))
-    except (OSError, OverflowError) as error:
-        cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else error
-        raise IrtError(
-            f"Cannot listen on port {port}: {cause}. Choose another with {option('port')}."
-        ) from None
-    with listener:
+    """Return a server that has its port but is not yet serving, and the address of its page.
+
+    The port 0 means any free one.
+    """
+    secret = secrets.token_urlsafe(_SECRET_BYTES)
+    with _listening_socket(port) as listener:
         server = make_server(
-            HOST,
+            _HOST,
             port,
             _application(queue, secret),
             threaded=True,
-            request_handler=_Unlogged,
-            fd=listener.fileno(),
+            request_handler=_SilentHandler,
+            fd=listener.fileno(),  # The server makes its own copy of the socket.
         )
-        return server, f"http://{HOST}:{listener.getsockname()[1]}/{secret}/"
+        _, bound_port = listener.getsockname()
+    return server, f"http://{_HOST}:{bound_port}/{secret}/"
+
+
+def _listening_socket(port: int) -> socket.socket:
+    """Bind the port here, since Werkzeug would end the whole process if it could not."""
+    try:
+        return socket.create_server((_HOST, port))
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error)
+    except OverflowError as error:  # The number is too large or too small for a port.
+        cause = str(error)
+    raise IrtError(f"Cannot listen on port {port}: {cause}. Choose another with {option('port')}.")
 
 
 def _application(queue: Queue, secret: str) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = 2**20
-    request = flask.request
+    app.config["MAX_CONTENT_LENGTH"] = _LARGEST_REQUEST_BYTES
+    app.before_request(partial(_refuse_strangers, secret))
+    app.after_request(_add_protective_headers)
+    app.register_error_handler(IrtError, _explain_error)
+    app.register_error_handler(OSError, _explain_error)
 
-    @app.before_request
-    def admit() -> None:
-        # Any port will do, since a tunnel may have another.
-        is_local = urlsplit(f"//{request.host}").hostname in _LOCAL_NAMES
-        is_own_origin = request.origin in (None, f"http://{request.host}")
-        given = request.path.split("/")[1].encode()
-        if not (is_local and is_own_origin and secrets.compare_digest(given, secret.encode())):
-            flask.abort(flask.make_response({"error": _STALE} if request.is_json else _STALE, 403))
-
-    @app.after_request
-    def protect(response: flask.Response) -> flask.Response:
-        response.headers.update(_HEADERS)
-        return response
-
-    @app.errorhandler(IrtError)
-    @app.errorhandler(OSError)
-    def explain(error: Exception) -> tuple[dict[str, str], int]:
-        return {"error": str(error)}, 409 if isinstance(error, ChangedMeanwhileError) else 422
-
-    @app.get(f"/{secret}/")
-    def page() -> str:
-        facts = queue.study.matrix.benchmark
-        return templates.fill(
-            "review.html",
-            ["base", "item", "review"],
-            ["dom", "theme", "packing", "prose", "review"],
-            formulas=formulas_in([]),
-            facts=facts,
-            file=queue.shared_table.path.name,
-            is_sensitive=facts.protected,
-        )
-
-    @app.post(f"/{secret}/next")
-    def show_next() -> dict[str, Any]:
-        with without_notices():
-            return _screen(queue, request.json.get("item"), request.json["skipped"])
-
-    @app.post(f"/{secret}/verdict")
-    def record() -> dict[str, str]:
-        entry, seen = (Entry(**request.json[name]) for name in ("entry", "seen"))
-        return queue.record(request.json["item"], entry, seen)._asdict()
-
-    @app.post(f"/{secret}/find")
-    def find() -> dict[str, Any]:
-        with without_notices():
-            found = queue.find(query := request.json["query"])
-        what = "Found" if query.strip() else "With your verdict or note, the last first"
-        cut = f" These are the first {_MOST_FOUND}." * (len(found) > _MOST_FOUND)
-        rows = found.head(_MOST_FOUND).assign(
-            text=lambda own: [shortened(one_line(one), 140) for one in own["text"]]
-        )
-        return {"rows": rows_of(rows), "summary": f"{what}: {count(len(found), 'item')}.{cut}"}
-
+    app.add_url_rule(f"/{secret}/", "page", partial(screens.page_html, queue))
+    for route, answer in {"next": _next, "verdict": _verdict, "find": _find}.items():
+        app.add_url_rule(f"/{secret}/{route}", route, partial(answer, queue), methods=["POST"])
     return app
 
 
-def _screen(queue: Queue, item: str | None, skipped: list[str]) -> dict[str, Any]:
-    """`item` if one is asked for, and otherwise the most suspect that has not been skipped."""
-    standing, study = queue.standing(), queue.study
-    is_skipped = standing.upcoming.isin(skipped)
-    if item not in study.matrix.items.index:
-        item = next(iter(standing.upcoming[~is_skipped]), None)
-    progress = templates.part("progress.html", standing=standing, n_skipped=int(is_skipped.sum()))
-    if item is None:
-        return {"progress": progress, "item": None}
-    view, disputed = study.view(item), standing.everyone.disputed
-    tests = tests_of(study.matrix)
-    grid = grid_of(tests[tests["item"] == item], study.names)
-    try:
-        check_rescorable(study.matrix, item)
-        why_no_rekey = ""
-    except IrtError as error:
-        why_no_rekey = str(error)
-    entry = queue.entry(item)
-    dispute = describe(disputed.loc[[item]]) if item in disputed.index else ""
-    return {
-        "progress": progress,
-        "item": item,
-        "html": templates.part(
-            "reviewed.html", view=view, grid=grid, dispute=dispute, decided=entry.in_words
-        ),
-        "formulas": formulas_in([view.text, *(one.text for one in view.answers)])["trees"],
-        "entry": entry._asdict(),
-        "suggestedKey": "" if why_no_rekey else view.suggested_key,
-        "whyNoRekey": why_no_rekey,
-        "suspectTests": KEY_JOINT.join(view.suspect_tests) if grid else None,
-    }
+def _next(queue: Queue) -> dict[str, Any]:
+    with without_notices():
+        return screens.screen_of(queue, request.json.get("item"), request.json["skipped"])
+
+
+def _verdict(queue: Queue) -> dict[str, str]:
+    entry = Entry(**request.json["entry"])
+    seen = Entry(**request.json["seen"])
+    return queue.record(request.json["item"], entry, seen)._asdict()
+
+
+def _find(queue: Queue) -> dict[str, Any]:
+    with without_notices():
+        return screens.search_results(queue, request.json["query"])
+
+
+def _refuse_strangers(secret: str) -> None:
+    """Stop a request, unless it names this machine, comes from no other site, and has the secret.
+
+    It may name any port, since the near end of an SSH tunnel can have another than the server.
+    """
+    names_this_machine = urlsplit(f"//{request.host}").hostname in _LOCAL_NAMES
+    is_same_origin = request.origin in (None, f"http://{request.host}")
+    first_step_of_path = request.path.split("/")[1]
+    has_secret = secrets.compare_digest(first_step_of_path.encode(), secret.encode())
+    if not (names_this_machine and is_same_origin and has_secret):
+        # Nearly always it is the reviewer, in a tab that is left from an earlier review.
+        content = {"error": _WRONG_ADDRESS} if request.is_json else _WRONG_ADDRESS
+        flask.abort(flask.make_response(content, HTTPStatus.FORBIDDEN))
+
+
+def _add_protective_headers(response: flask.Response) -> flask.Response:
+    response.headers.update(_PROTECTIVE_HEADERS)
+    return response
+
+
+def _explain_error(error: Exception) -> tuple[dict[str, str], int]:
+    is_conflict = isinstance(error, ChangedMeanwhileError)
+    status = HTTPStatus.CONFLICT if is_conflict else HTTPStatus.UNPROCESSABLE_ENTITY
+    return {"error": str(error)}, status

@@ -1,4 +1,9 @@
-"""A CSV with rows by item, which people and other processes may edit while we do."""
+"""A CSV file with rows by item, which people and other processes may edit while irt does.
+
+The review page keeps its verdicts in such a file, and a judge its opinions. Whatever others have
+put there must survive, so every cell stays the text that was typed, the headings keep their
+spelling, and each change is made to the file as it is at that moment.
+"""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,32 +24,51 @@ from irt.text.spreadsheet import kept_as_typed, write_csv
 
 @dataclass
 class Rows:
-    """The cells as they were typed. Columns are asked for by their standard names."""
+    """The content of the file. Its methods take a column's standard name, however it is headed.
+
+    Attributes:
+        cells: The text of every cell, or "". Rows are numbered from 0.
+        items: The ids of the matrix's items.
+    """
 
     cells: pd.DataFrame
     items: "pd.Index[str]"
 
     def column(self, name: str) -> "pd.Series[str]":
-        return self.cells.get(self._heading(name), pd.Series("", self.cells.index, TEXT))
+        """Return a column, which is blank if the file lacks it."""
+        blank = pd.Series("", self.cells.index, TEXT)
+        return self.cells.get(self._heading(name), blank)
 
-    def find(self, item: str, author: str, names: Sequence[str]) -> int | None:
-        """The item's last row that has one of `names` in the column `author`."""
-        ids = self.column("item")
-        is_same = (ids == item) | ((ids == f"'{item}") & (f"'{item}" not in self.items))
-        found = self.cells.index[is_same & self.column(author).isin(names)]
-        return int(found[-1]) if len(found) else None
+    def find(self, item: str, author_column: str, authors: Sequence[str]) -> int | None:
+        """Return the number of the item's last row by one of `authors`, or None if it has none."""
+        spellings = [item]
+        # An id that a spreadsheet would turn into a number or a date is written after an
+        # apostrophe. That spelling means this item, unless it is the id of another.
+        if f"'{item}" not in self.items:
+            spellings.append(f"'{item}")
+        is_match = self.column("item").isin(spellings) & self.column(author_column).isin(authors)
+        matches = self.cells.index[is_match]
+        return int(matches[-1]) if len(matches) else None
 
     def get(self, row: int | None, names: Sequence[str]) -> dict[str, str]:
-        return {name: "" if row is None else self.column(name)[row] for name in names}
+        """Return some cells of a row, by their columns' names. For None they are all blank."""
+        if row is None:
+            return dict.fromkeys(names, "")
+        return {name: self.column(name)[row] for name in names}
 
     def put(self, row: int | None, item: str, fields: Mapping[str, str]) -> None:
+        """Set some cells of a row or, for None, of a new last row. Missing columns are added."""
         if row is None:
-            row, fields = len(self.cells), {"item": kept_as_typed(item), **fields}
-        headed = {self._heading(name): value for name, value in fields.items()}
-        columns = list(dict.fromkeys([*self.cells.columns, *headed]))
-        grown = pd.RangeIndex(max(row + 1, len(self.cells)))
-        self.cells = self.cells.reindex(index=grown, columns=columns).astype(TEXT).fillna("")
-        self.cells.loc[row, list(headed)] = list(headed.values())
+            row = len(self.cells)
+            fields = {"item": kept_as_typed(item), **fields}
+        headings = [self._heading(name) for name in fields]
+        new_headings = [heading for heading in headings if heading not in self.cells.columns]
+        grown = self.cells.reindex(
+            index=pd.RangeIndex(max(row + 1, len(self.cells))),
+            columns=[*self.cells.columns, *new_headings],
+        )
+        self.cells = grown.astype(TEXT).fillna("")
+        self.cells.loc[row, headings] = list(fields.values())
 
     def _heading(self, name: str) -> str:
         return heading_of(name, list(self.cells.columns)) or name
@@ -52,50 +76,76 @@ class Rows:
 
 @dataclass(frozen=True)
 class SharedTable:
-    """Each change is made to the file as it is then, and is on disk when `editing` ends."""
+    """The file, which need not exist yet.
+
+    Attributes:
+        path: Where it is. It may not be a file that this command or the matrix was read from.
+        matrix: The matrix whose items its rows are about.
+        columns: The columns that a new file has after `item`. An existing file must have `item` and
+            the first of these, or it is taken for some other file and refused.
+    """
 
     path: Path
     matrix: ResponseMatrix
     columns: tuple[str, ...]
-    _parsed: dict[bytes, pd.DataFrame] = field(default_factory=dict, repr=False)  # the last read
+    # The cells that were last parsed, under the file's bytes, since reading is far quicker.
+    _last_parsed: dict[bytes, pd.DataFrame] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         inputs.check_not_read(self.path)
         self.matrix.benchmark.check_not_source(self.path)
 
     def check_is_csv(self) -> None:
+        """Refuse a path whose name promises another format than the CSV that `editing` writes."""
         if self.path.suffix.lower() != ".csv":
             raise IrtError(f"{self.path} would be written as CSV. Give a name that ends in .csv.")
 
     def read(self) -> Rows:
-        content = self.path.read_bytes() if self.path.is_file() else b""
-        if (cells := self._parsed.get(content)) is not None:
-            return Rows(cells.copy(), self.matrix.items.index)
-        cells = pd.DataFrame(columns=["item", *self.columns], dtype=TEXT)
-        if content:
-            # Unlike other inputs, this one may be written over.
-            with inputs.guarded(), without_notices():
-                cells = read_as_typed(self.path).fillna("")
-            for name in ("item", self.columns[0]):
-                if not heading_of(name, list(cells.columns)):
-                    raise IrtError(
-                        f"{self.path} has no column {name}, so it was left alone. Name another "
-                        "file."
-                    )
-            if self.path.read_bytes() == content:
-                self._parsed.clear()
-                self._parsed[content] = cells.copy()
-        return Rows(cells, self.matrix.items.index)
+        """Return the rows that the file has at this moment, as a copy that is free to change."""
+        return Rows(self._read_cells(), self.matrix.items.index)
 
     @contextmanager
     def editing(self) -> Iterator[Rows]:
+        """Lock the file and give its rows to be changed. They are on disk when the block ends.
+
+        If the block raises an error, the file stays as it was.
+        """
         with locked(self.path):
-            yield (rows := self.read())
-            # The byte order mark tells Excel that this is UTF-8.
-            with (
-                replacing_file(self.path) as scratch,
-                scratch.open("w", encoding="utf-8-sig", newline="") as stream,
-            ):
-                write_csv(rows.cells, stream)
-                stream.flush()
-                os.fsync(stream.fileno())
+            rows = self.read()
+            yield rows
+            self._write_cells(rows.cells)
+
+    def _read_cells(self) -> pd.DataFrame:
+        content = self.path.read_bytes() if self.path.is_file() else b""
+        if not content:
+            return pd.DataFrame(columns=["item", *self.columns], dtype=TEXT)
+        cells = self._last_parsed.get(content)
+        if cells is None:
+            cells = self._parse()
+            # Someone may have written to the file since `content` was read.
+            if self.path.read_bytes() == content:
+                self._last_parsed.clear()
+                self._last_parsed[content] = cells
+        return cells.copy()
+
+    def _parse(self) -> pd.DataFrame:
+        # A file that irt reads is normally noted as an input, and never written over. This one is
+        # read within a guard of its own, so that the note is forgotten.
+        with inputs.guarded(), without_notices():
+            cells = read_as_typed(self.path).fillna("")
+        for name in ("item", self.columns[0]):
+            if not heading_of(name, list(cells.columns)):
+                raise IrtError(
+                    f"{self.path} has no column {name}, so it was left alone. Name another file."
+                )
+        return cells
+
+    def _write_cells(self, cells: pd.DataFrame) -> None:
+        # This encoding starts with a byte order mark, which tells Excel that the file is UTF-8.
+        with (
+            replacing_file(self.path) as scratch,
+            scratch.open("w", encoding="utf-8-sig", newline="") as stream,
+        ):
+            write_csv(cells, stream)
+            stream.flush()
+            os.fsync(stream.fileno())

@@ -1,3 +1,5 @@
+"""Fixtures for the tests that open pages in a browser."""
+
 from urllib.parse import urlencode
 
 import pytest
@@ -9,7 +11,12 @@ def visit(browser):
     from playwright.sync_api import expect
 
     expect.set_options(timeout=15_000)
-    faults, contexts = [], []
+    faults = []
+    contexts = []
+
+    def note_request(request):
+        if not request.is_navigation_request():
+            faults.append(request.url)
 
     def open_page(path, address=None, **options):
         contexts.append(browser.new_context(**options))
@@ -17,9 +24,7 @@ def visit(browser):
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.on(
-            "request", lambda request: request.is_navigation_request() or faults.append(request.url)
-        )
+        page.on("request", note_request)
         page.goto(path.as_uri() + (f"#{urlencode(address)}" if address else ""))
         page.wait_for_selector("body[data-ready], .cards")
         return page

@@ -8,8 +8,6 @@ import pytest
 from playwright.sync_api import expect
 
 import irt
-from irt.errors import without_notices
-from irt.present.study import Study
 from tests.support import long, matrix_of, with_trials
 
 HOSTILE = "</script><img src=x onerror=alert(1)>{{ 7 * 7 }} ${1} <!-- \u202eשלום & #?="
@@ -19,8 +17,21 @@ def near_top_right(page):
     return {"x": page.locator("#picture").bounding_box()["width"] - 2.2, "y": 25}
 
 
+def votes_on(page):
+    return [
+        {
+            "label": line.locator(".label").text_content(),
+            "text": line.locator(".said").text_content(),
+            "votes": line.locator(".n").text_content(),
+            "is_key": line.locator(".key").count() == 1,
+        }
+        for line in page.locator(".answers li").all()
+    ]
+
+
 def test_hover_and_click_name_the_cell_and_keep_it_in_the_address(visit, report, agents):
-    page, best = visit(report), irt.rank(agents).index[0]
+    page = visit(report)
+    best = irt.rank(agents).index[0]
     page.locator("#picture").hover(position=near_top_right(page))
     expect(page.locator("#tooltip strong")).to_have_text(best)
     item = page.locator("#tooltip .id").inner_text()
@@ -32,7 +43,8 @@ def test_hover_and_click_name_the_cell_and_keep_it_in_the_address(visit, report,
 
 
 def test_a_deep_link_restores_the_filters_and_the_cell(visit, report, agents):
-    wide, tier = agents.wide(), agents.where(tier=2)
+    wide = agents.wide()
+    tier = agents.where(tier=2)
     item = tier.items.index[wide[tier.items.index].sum() == 5][0]
     page = visit(report, {"tier": 2, "subject": wide[item].idxmax(), "item": item})
     expect(page.locator("#showing")).to_have_text(f"{len(tier.items)} of 585 items")
@@ -69,10 +81,8 @@ def test_the_keyboard_moves_through_the_chosen_order(visit, report, agents):
 
 
 def test_figures_order_and_counts_follow_the_filters(visit, report, agents):
-    page, part = (
-        visit(report, {"tier": 3, "split": "test_normal"}),
-        agents.where(tier=3, split="test_normal"),
-    )
+    page = visit(report, {"tier": 3, "split": "test_normal"})
+    part = agents.where(tier=3, split="test_normal")
     rows = [row.split() for row in page.locator("#picture li").all_text_contents()]
     accuracy = part.wide().mean(axis=1)
     assert dict(rows) == accuracy.map("{:.1%}".format).to_dict()
@@ -108,25 +118,22 @@ def test_items_and_subjects_are_searched_apart_and_loosely(visit, tmp_path):
     ],
     ids=["letters", "numbers", "free answers", "a key that none gave"],
 )
-def test_details_have_the_votes_of_the_reviews_view(visit, tmp_path, choices, key, answers):
+def test_details_have_the_votes_of_the_review_page(visit, browser, tmp_path, choices, key, answers):
     rows = [(f"s{k}", "q", 0, answer) for k, answer in enumerate([*answers, None])]
     items = pd.DataFrame({"text": "Which?", "choices": choices, "key": key}, ["q"])
-    with without_notices():
-        matrix = long(*rows, columns=("subject", "item", "response", "answer"), items=items)
-        path, view = irt.report(matrix, tmp_path / "r.html"), Study(matrix).view("q")
-    page = visit(path, {"item": "q"})
+    matrix = long(*rows, columns=("subject", "item", "response", "answer"), items=items)
+    with irt.review(matrix, tmp_path / "v.csv") as review, browser.new_page() as review_page:
+        review_page.goto(review.url)
+        review_page.wait_for_selector("body[data-ready]")
+        *votes_in_review, unanswered = votes_on(review_page)
+    assert unanswered == {"label": "", "text": "failed", "votes": "1", "is_key": False}
+
+    page = visit(irt.report(matrix, tmp_path / "r.html"), {"item": "q"})
     expect(page.locator("#details .voters")).to_have_text(
         f"Of {len(answers)} answers. 1 other attempt had no answer."
     )
-    shown = [
-        (
-            *(row.locator(part).text_content() for part in (".label", ".said", ".n")),
-            row.locator(".key").count(),
-        )
-        for row in page.locator("#details .answers li").all()
-    ]
-    assert shown == [(a.label, a.text, str(len(a.voters)), a.is_key) for a in view.answers]
-    assert "18.0" not in [answer.text for answer in view.answers]
+    assert votes_on(page) == votes_in_review
+    assert "18.0" not in [line["text"] for line in votes_in_review]
     page.fill("[name=who]", "s0")
     expect(page.locator("#details .voters")).to_have_text("Of 1 answer by these subjects.")
 
@@ -148,7 +155,8 @@ def test_details_stay_beside_what_was_clicked_and_back_returns(visit, report, si
     for k, action in ((1, "#next"), (2, "#previous")):
         expect(page.locator("#details h2 .id")).to_have_text(links.nth(k).inner_text())
         expect(page.locator("#details h2")).to_be_in_viewport()
-        link, panel = links.nth(k).bounding_box(), page.locator("#details").bounding_box()
+        link = links.nth(k).bounding_box()
+        panel = page.locator("#details").bounding_box()
         assert link["y"] > 0
         assert link["x"] + link["width"] < panel["x"] or link["y"] + link["height"] < panel["y"]
         page.click(action)
@@ -190,14 +198,14 @@ def test_fingers_pinch_and_drag_without_selecting(visit, tmp_path):
     path = irt.report(irt.simulate(150, 300).rename(names), tmp_path / "r.html")
     page = visit(path, viewport={"width": 390, "height": 700}, has_touch=True)
     page.locator("#picture").scroll_into_view_if_needed()
-    y, driver = (
-        page.locator("#picture").bounding_box()["y"] + 200,
-        page.context.new_cdp_session(page),
-    )
+    y = page.locator("#picture").bounding_box()["y"] + 200
+    driver = page.context.new_cdp_session(page)
 
     def swipe(places):
         for k, fingers in enumerate([*places, []]):
-            kind = "touchStart" if k == 0 else "touchMove" if fingers else "touchEnd"
+            kind = "touchMove" if fingers else "touchEnd"
+            if k == 0:
+                kind = "touchStart"
             points = [{"x": x, "y": y, "id": n} for n, (x, y) in enumerate(fingers)]
             driver.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
 
@@ -276,3 +284,19 @@ def test_hostile_text_stays_text_and_fits_a_phone(visit, tmp_path, subjects):
         assert HOSTILE in page.locator(selector).text_content()
     expect(page.locator("img:not([src^='data:']), a[href^=javascript]")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_details_give_a_mark_and_a_partial_score_exactly(visit, tmp_path):
+    marks = irt.ResponseMatrix.from_wide(
+        pd.DataFrame({"q": [2, 10], "r": [1, 7]}, ["a", "b"]), min_score=1, max_score=10
+    )
+    page = visit(irt.report(marks, tmp_path / "marks.html"), {"subject": "a", "item": "q"})
+    expect(page.locator(".attempts p")).to_have_text("score 2.00")
+
+    rows = [("a", "q", 0, 0.0), ("b", "q", 0, None), ("c", "q", 0, 0.25)]
+    partial = long(*rows, columns=("subject", "item", "response", "score"))
+    page = visit(irt.report(partial, tmp_path / "partial.html"), {"item": "q"})
+    lines_of = {"a": ["incorrect, score 0%"], "b": [], "c": ["incorrect, score 25%"]}
+    for subject, lines in lines_of.items():
+        page.locator("#details").get_by_role("button", name=subject, exact=True).click()
+        expect(page.locator(".attempts li")).to_have_text(lines)

@@ -86,8 +86,10 @@ def test_zoom_outlasts_a_reload_and_back(visit, report):
 
 @pytest.mark.parametrize("width", [1300, 390])
 def test_a_double_click_opens_what_was_under_it_and_tab_reaches_it(visit, report, width):
-    page, items = visit(report, viewport={"width": width, "height": 700}), []
-    picture, position = page.locator("#picture"), {"x": 0.7 * width, "y": 200}
+    page = visit(report, viewport={"width": width, "height": 700})
+    items = []
+    picture = page.locator("#picture")
+    position = {"x": 0.7 * width, "y": 200}
     for click in (picture.click, picture.dblclick):
         click(position=position)
         items.append(page.locator("#details h2 .id").inner_text())
@@ -142,10 +144,10 @@ def test_back_undoes_a_zoom_and_keeps_the_filter(visit, report):
 def test_an_exact_search_finds_one_of_several_flags_and_a_sample_marks_its_key(visit, tmp_path):
     matrix = quiz()
     flags = irt.audit(matrix)["findings"]
-    assert any(len(own) > 1 and "disputed_key" in own for own in flags)
+    assert any(len(item_flags) > 1 and "disputed_key" in item_flags for item_flags in flags)
     page = visit(irt.report(matrix, tmp_path / "r.html"))
     page.fill("#suspects input", '"disputed key"')
     expect(page.locator("#suspects tbody tr")).to_have_count(
-        sum("disputed_key" in own for own in flags)
+        sum("disputed_key" in item_flags for item_flags in flags)
     )
     expect(page.locator("#samples .key")).to_have_count(6)

@@ -24,8 +24,10 @@ def long_report(tmp_path_factory):
 
 def test_lists_are_sorted_searched_and_read_to_the_end(visit, long_report):
     matrix, path = long_report
-    page, ranking = visit(path, {"item": "q0000"}), irt.rank(matrix)
-    ranks, names = page.locator("#ranks"), page.locator("#ranks tbody th")
+    page = visit(path, {"item": "q0000"})
+    ranking = irt.rank(matrix)
+    ranks = page.locator("#ranks")
+    names = page.locator("#ranks tbody th")
     expect(ranks.get_by_role("status")).to_have_text("The first 25 of 134.")
     ranks.get_by_role("button", name="Show all").click()
     assert names.all_text_contents() == list(ranking.index)
@@ -87,7 +89,8 @@ def test_axe_finds_no_fault(visit, report, demo, agents, is_dark):
         if is_dark:
             page.click("#theme")
         assert [
-            (one["id"], one["nodes"][0]["html"]) for one in Axe().run(page).response["violations"]
+            (fault["id"], fault["nodes"][0]["html"])
+            for fault in Axe().run(page).response["violations"]
         ] == []
 
 
@@ -101,10 +104,8 @@ def test_a_suite_shows_each_benchmark_in_its_own_units(visit, tmp_path):
     suite = irt.merge(
         [truth.matrix.with_facts(name="quiz"), marks.with_facts(name="essay")], suite=True
     )
-    page, best = (
-        visit(irt.report(suite, tmp_path / "r.html"), {"benchmark": "essay"}),
-        marks.wide().mean(axis=1).max(),
-    )
+    page = visit(irt.report(suite, tmp_path / "r.html"), {"benchmark": "essay"})
+    best = marks.wide().mean(axis=1).max()
     expect(page.locator("#picture li").first).to_contain_text(f"{1 + 9 * best:.2f}")
     expect(page.locator("#ranks td[data-heading=essay]").first).to_have_text(
         re.compile(r"^\d\.\d\d$")

@@ -1,44 +1,81 @@
+"""The heatmap, and what all plots share."""
+
 import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
 import irt
-from irt.data import cells_of
-from irt.data.scales import PASS_OR_FAIL
-from irt.present import pixels
 from tests.support import matrix_of, refused, simulate, with_trials
+
+CORRECT = np.array([0x17, 0x45, 0x8F])
+INCORRECT = np.array([0xF2, 0xB2, 0x70])
+UNOBSERVED = np.array([255, 255, 255])
 
 
 def lightness(colour):
     return np.dot(colour, [0.299, 0.587, 0.114])
 
 
+def image_of(ax):
+    return np.asarray(ax.images[0].get_array())
+
+
+def texts_of(labels):
+    return [label.get_text() for label in labels]
+
+
 def test_the_strongest_and_easiest_gather_at_the_top_left():
     ax = irt.heatmap(matrix_of([[0, 0, 1], [0, 1, 1], [np.nan, 0, 0]]))
-    assert [label.get_text() for label in ax.get_yticklabels()] == [
-        "s0001  66.7%",
-        "s0000  33.3%",
-        "s0002  0.0%",
+    assert texts_of(ax.get_yticklabels()) == ["s0001  66.7%", "s0000  33.3%", "s0002  0.0%"]
+    expected = [
+        [CORRECT, CORRECT, INCORRECT],
+        [CORRECT, INCORRECT, INCORRECT],
+        [INCORRECT, INCORRECT, UNOBSERVED],
     ]
-    right, wrong, none = (
-        pixels.shade(1, PASS_OR_FAIL),
-        pixels.shade(0, PASS_OR_FAIL),
-        pixels.UNOBSERVED,
-    )
-    np.testing.assert_allclose(
-        ax.images[0].get_array() / 255,
-        [[right, right, wrong], [right, wrong, wrong], [wrong, wrong, none]],
-    )
+    np.testing.assert_array_equal(image_of(ax), expected)
+
+
+def test_of_items_with_one_solve_rate_the_one_that_a_weaker_subject_solves_comes_first():
+    ax = irt.heatmap(matrix_of([[1, 0, 1, 1], [0, 1, 1, 0]]))
+    assert texts_of(ax.get_xticklabels()) == [
+        "q0002\n100%",
+        "q0001\n50%",
+        "q0000\n50%",
+        "q0003\n50%",
+    ]
 
 
 def test_outcomes_differ_in_grey_with_partly_solved_between():
-    cells = cells_of(with_trials(np.array([[[1, 1], [1, 0], [0, 0], [np.nan, np.nan]]])))
-    greys = lightness(
-        pixels.image(cells, PASS_OR_FAIL, *pixels.sorted_order(cells, -cells.accuracy), 1, 4)[0]
-        / 255
-    )
-    assert np.diff(greys).min() > 0.2
+    ax = irt.heatmap(with_trials(np.array([[[1, 1], [1, 0], [0, 0], [np.nan, np.nan]]])))
+    [row] = image_of(ax)
+    assert np.diff(lightness(row / 255)).min() > 0.2
+    legend = ["correct", "partly solved", "incorrect", "unobserved"]
+    assert texts_of(ax.get_legend().get_texts()) == legend
+
+
+def test_a_pixel_of_several_cells_is_as_pale_as_they_are_unobserved():
+    values = np.ones((2, 2400))
+    values[1, 1:] = np.nan
+    ax = irt.heatmap(matrix_of(values))
+    np.testing.assert_allclose(image_of(ax)[1, 0], (CORRECT + UNOBSERVED) / 2, atol=0.5)
+    assert ax.get_xlabel().endswith("neighbouring cells are averaged")
+
+
+def test_folded_items_are_counted_in_a_band_at_each_side():
+    ax = irt.heatmap(matrix_of([[1, 1, 1, 0, 0, 0], [1, 1, 0, 0, 0, 0]]), fold=True)
+    left_band, right_band = ax.texts
+    assert texts_of([left_band, right_band]) == ["2 that all pass", "3 that none passes"]
+    assert left_band.get_position()[0] < 0
+    assert right_band.get_position()[0] > 1
+    np.testing.assert_array_equal(image_of(ax), [[CORRECT], [INCORRECT]])
+
+
+def test_the_strip_of_tiers_follows_the_sorted_items():
+    matrix = matrix_of([[0, 1, 1], [0, 1, 0]], tier=["hard", "easy", None])
+    [strip] = irt.heatmap(matrix).child_axes
+    [[easy, no_tier, hard]] = lightness(image_of(strip))
+    assert hard < easy < no_tier == pytest.approx(1)
 
 
 def test_a_large_matrix_is_averaged_and_loses_no_cell():
@@ -65,10 +102,8 @@ def test_everything_stays_inside_the_picture(n_subjects):
     ("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
 )
 def test_each_format_repeats_and_takes_any_name(tmp_path, suffix, start):
-    matrix, settings = (
-        matrix_of(np.eye(2)).rename({"s0000": r"$\broken{$", "s0001": "模型"}),
-        dict(mpl.rcParams),
-    )
+    matrix = matrix_of(np.eye(2)).rename({"s0000": r"$\broken{$", "s0001": "模型"})
+    settings = dict(mpl.rcParams)
     first, second = (tmp_path / f"{name}.{suffix}" for name in "ab")
     irt.heatmap(matrix, first)
     irt.heatmap(matrix, second)
@@ -83,7 +118,8 @@ def test_an_unknown_format_is_refused(tmp_path):
 
 
 def test_plots_draw_the_numbers_on_the_axes_given(agents):
-    fit, ranking = irt.fit(agents), irt.rank(agents)
+    fit = irt.fit(agents)
+    ranking = irt.rank(agents)
     axes = Figure().subplots(1, 4)
     assert irt.plot_ranking(ranking, ax=axes[0]) is axes[0]
     np.testing.assert_allclose(axes[0].lines[0].get_xdata(), ranking["accuracy"])

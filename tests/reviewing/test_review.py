@@ -18,11 +18,13 @@ BLANK = {"verdict": "", "new_key": "", "note": ""}
 
 
 def saved(path):
+    """Return each row that has a verdict, as its filled cells joined by spaces."""
     table = pd.read_csv(path, dtype="str").dropna(subset="verdict").fillna("")
     return [" ".join(filter(None, row)) for row in table.to_numpy()]
 
 
 def call(url, route="", content=None, **headers):
+    """Make a request of the review's server, and return the reply's status."""
     address = urlsplit(url)
     connection = http.client.HTTPConnection(address.netloc, timeout=30)
     headers["Content-Type"] = "application/json"
@@ -52,12 +54,16 @@ def review(tmp_path):
 
 @pytest.fixture
 def tab(browser, review):
-    context, faults = browser.new_context(), []
+    context = browser.new_context()
+    faults = []
     context.on("weberror", lambda fault: faults.append(fault))
     context.on("dialog", lambda fault: faults.append(fault))
-    context.on(
-        "request", lambda request: request.url.startswith(review.url) or faults.append(request.url)
-    )
+
+    def note_request(request):
+        if not request.url.startswith(review.url):
+            faults.append(request.url)
+
+    context.on("request", note_request)
 
     def open_tab():
         page = context.new_page()
@@ -70,6 +76,7 @@ def tab(browser, review):
 
 
 def press(page, *keys):
+    """Press each key when the page is ready for it, and then wait until it is ready again."""
     for key in (*keys, None):
         page.wait_for_function("() => 'ready' in document.body.dataset")
         if key:
@@ -98,7 +105,8 @@ def test_every_action_is_on_one_key(tab, review):
 
 
 def test_a_second_tab_and_edits_to_the_file_lose_nothing(tab, review):
-    first, second = tab(), tab()
+    first = tab()
+    second = tab()
     press(second)
     press(first, "d")
     press(second, "k")
@@ -124,14 +132,13 @@ def test_the_page_never_claims_what_it_could_not_save(tab, review):
 
 def test_only_the_printed_address_is_admitted(review):
     root = review.url.rsplit("/", 2)[0]
-    assert [call(f"{root}/"), call(f"{root}/wrong/"), call(review.url, Host="example.invalid")] == [
-        403
-    ] * 3
+    assert call(f"{root}/") == 403
+    assert call(f"{root}/wrong/") == 403
+    assert call(review.url, Host="example.invalid") == 403
     assert drop(review.url, "q00", Origin="http://example.invalid") == 403
     assert not saved(review.path)
-    assert (
-        drop(review.url, "q00", Host="localhost:9", Origin="http://localhost:9") == 200
-    )  # a tunnel
+    through_a_tunnel = {"Host": "localhost:9", "Origin": "http://localhost:9"}
+    assert drop(review.url, "q00", **through_a_tunnel) == 200
     with refused("Cannot listen"):
         irt.review(quiz(), review.path, port=urlsplit(root).port)
 
@@ -158,11 +165,12 @@ def test_another_file_is_never_taken_for_verdicts(tmp_path):
 @pytest.mark.parametrize("name", ["v.csv", "v.xlsx"])
 def test_a_sheet_reads_back_with_its_ids_and_is_never_written_over(tmp_path, name):
     ids = ["007", "7", "1e5", "3/4", "SEPT2", "TRUE", "-5", "=A1", "1.10", "1234567890123456789"]
-    matrix, path = quiz(ids), tmp_path / name
+    matrix = quiz(ids)
+    path = tmp_path / name
     irt.review(matrix, path, sheet=50)
     if name == "v.csv":
         table = pd.read_csv(path, dtype="str")
-        assert [one for one in table["item"] if one[0] != "'"] == ["7"]
+        assert [item for item in table["item"] if not item.startswith("'")] == ["7"]
         table.assign(verdict="keep").to_csv(path, sep=";", index=False, encoding="utf-16")
     else:
         workbook = openpyxl.load_workbook(path)
@@ -177,9 +185,13 @@ def test_a_sheet_reads_back_with_its_ids_and_is_never_written_over(tmp_path, nam
 
 def test_a_test_is_dropped_on_the_page_and_the_report_has_the_same_grid(browser, tmp_path):
     lists = {name: [True, True, False, True] for name in "abc"} | {"d": [True, -1, False, True]}
-    for name, own in lists.items():
-        write(tmp_path / f"runs/{name}/all_results.json", {"20": [own], "21": [[True, name < "c"]]})
-    matrix, page = irt.read_apps(tmp_path / "runs"), browser.new_page()
+    for name, results in lists.items():
+        write(
+            tmp_path / f"runs/{name}/all_results.json",
+            {"20": [results], "21": [[True, name < "c"]]},
+        )
+    matrix = irt.read_apps(tmp_path / "runs")
+    page = browser.new_page()
     with irt.review(matrix, tmp_path / "v.csv", reviewer="me") as review:
         page.goto(review.url)
         expect(page.locator(".grid-of-tests .fail")).to_have_count(5)

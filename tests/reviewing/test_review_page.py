@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import irt
 from tests.reviewing.test_review import press, saved
-from tests.support import matrix_of
+from tests.support import matrix_of, write
 from tests.support.quizzes import quiz
 
 PHONE = {"viewport": {"width": 390, "height": 700}}
@@ -14,7 +14,8 @@ PHONE = {"viewport": {"width": 390, "height": 700}}
 @pytest.fixture
 def opened(browser, tmp_path):
     """Starts a review, and gives its page and the review."""
-    started, context = [], browser.new_context(**PHONE)
+    started = []
+    context = browser.new_context(**PHONE)
 
     def start(matrix=None, **options):
         started.append(irt.review(matrix or quiz(), tmp_path / "v.csv", reviewer="me", **options))
@@ -31,7 +32,7 @@ def opened(browser, tmp_path):
 
 def test_a_double_press_decides_once_and_the_buttons_stay_put(opened):
     page, review = opened()
-    places = [one.bounding_box() for one in page.locator(".actions button").all()]
+    places = [button.bounding_box() for button in page.locator(".actions button").all()]
     page.dblclick("#keep", delay=150)
     press(page)
     assert len(saved(review.path)) == 1
@@ -40,7 +41,7 @@ def test_a_double_press_decides_once_and_the_buttons_stay_put(opened):
     page.evaluate("document.querySelector('#keep').click()")  # as a second tap, which has no count
     press(page, "s")
     assert len(saved(review.path)) == 2
-    assert [one.bounding_box() for one in page.locator(".actions button").all()] == places
+    assert [button.bounding_box() for button in page.locator(".actions button").all()] == places
 
 
 @pytest.mark.parametrize(("opener", "field"), [("n", "#note"), ("c", "#new-key")])
@@ -67,6 +68,13 @@ def test_a_past_verdict_is_found_and_changed_after_a_restart(opened):
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#status")).to_have_text("Saved: rekey q01 to D.")
     assert [row.split()[1] for row in saved(review.path)] == ["keep", "rekey", "keep"]
+
+
+def test_a_search_shows_the_row_that_the_page_would_change(opened, tmp_path):
+    write(tmp_path / "v.csv", "item,verdict,note,reviewer\nq05,,first look,\nq05,drop,vague,me\n")
+    page, _ = opened()
+    press(page, "f")
+    expect(page.locator("#matches li")).to_have_text(["q05 dropvague Question 5?"])
 
 
 def test_a_lost_reply_is_never_called_unsaved(opened):

@@ -1,4 +1,9 @@
-"""The TeX in tasks, as trees of MathML that the page's script builds node by node."""
+"""Finds the TeX in the texts of tasks, and converts it to MathML for a page.
+
+A formula goes to the page as a tree of lists, `[tag, attributes, *children]`, and the script
+shared/prose.js builds it node by node. No markup from a task is ever parsed by the browser, and
+only the tags and attributes listed here can occur.
+"""
 
 import html
 import re
@@ -9,43 +14,85 @@ from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
 
-# The script uses this too, so it keeps to what both languages share. Between single dollar signs
-# there is no space at either end, or else a sign of TeX. So "$5 or $6" is money, and "$A/$B" shell.
-PATTERN = (
-    r"\$\$\$[^$]{1,300}\$\$\$|\$\$[^$]{1,600}\$\$|\\\(.{1,300}?\\\)|\\\[[^$]{1,600}?\\\]"
-    r"|(?<!\\)\$(?:[^\s$](?:[^$\n]{0,300}[^\s$])?| [^$\n]{0,150}[\\_^][^$\n]{0,150} )"
-    r"\$(?![0-9A-Za-z_{(])"
+Tree = list[Any]
+
+# The script finds formulas by the same pattern, so it keeps to what Python and JavaScript share.
+_IN_THREE_DOLLARS = r"\$\$\$[^$]{1,300}\$\$\$"
+_IN_TWO_DOLLARS = r"\$\$[^$]{1,600}\$\$"
+_IN_ROUND_BRACKETS = r"\\\(.{1,300}?\\\)"
+_IN_SQUARE_BRACKETS = r"\\\[[^$]{1,600}?\\\]"
+# Single dollar signs are often money, as in "$5 or $6", or a shell's, as in "$A/$B". So a formula
+# between them has no space at either end, or else has a space at both and a \, _ or ^ within. And
+# the closing sign does not start a number or a name.
+_UNSPACED = r"[^\s$](?:[^$\n]{0,300}[^\s$])?"
+_SPACED_TEX = r" [^$\n]{0,150}[\\_^][^$\n]{0,150} "
+_IN_SINGLE_DOLLARS = r"(?<!\\)\$" + f"(?:{_UNSPACED}|{_SPACED_TEX})" + r"\$(?![0-9A-Za-z_{(])"
+_FORMULA = "|".join(
+    [
+        _IN_THREE_DOLLARS,
+        _IN_TWO_DOLLARS,
+        _IN_ROUND_BRACKETS,
+        _IN_SQUARE_BRACKETS,
+        _IN_SINGLE_DOLLARS,
+    ]
 )
+
 _MOST_FORMULAS = 15_000
-_PROSE = re.compile(r"(?<![\\\w])[a-z]{3,} [a-z]{2,} [a-z]{3,}")
-_TAGS = (
-    "math mrow mi mn mo mtext mspace mstyle msub msup msubsup mfrac msqrt mroot mover munder "
-    "munderover mtable mtr mtd mpadded mphantom"
-)
-_ATTRIBUTES = ("mathvariant", "stretchy", "linethickness", "width", "accent")
+# A % would start a comment and hide the rest, and a macro can expand without end.
+_COMMENT_OR_MACRO = re.compile(r"(?<!\\)%|\\(def|(re)?new)")
+_THREE_PLAIN_WORDS = re.compile(r"(?<![\\\w])[a-z]{3,} [a-z]{2,} [a-z]{3,}")
+_UNCONVERTED_COMMAND = re.compile(r"\\\w")
+_ALLOWED_TAGS = {
+    *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mpadded", "mphantom"),
+    *("msub", "msup", "msubsup", "mover", "munder", "munderover"),
+    *("mfrac", "msqrt", "mroot", "mtable", "mtr", "mtd"),
+}
+_ALLOWED_ATTRIBUTES = ("mathvariant", "stretchy", "linethickness", "width", "accent")
 
 
 def formulas_in(texts: Iterable[str]) -> dict[str, Any]:
-    """By their source. What cannot be set is left out, and so shows as it was written."""
-    found = Counter(source for text in texts for source in re.findall(PATTERN, text))
-    trees = {source: _set(source) for source, _ in found.most_common(_MOST_FORMULAS)}
-    return {"pattern": PATTERN, "trees": {source: tree for source, tree in trees.items() if tree}}
+    """Return the `pattern` that finds formulas, and the `trees` of those that these texts have.
+
+    A tree is keyed by its formula as it was written, with its delimiters. A formula that cannot be
+    converted is left out, as are the rarest of very many, and the page shows it as it was written.
+    """
+    uses = Counter(formula for text in texts for formula in re.findall(_FORMULA, text))
+    trees = {}
+    for formula, _ in uses.most_common(_MOST_FORMULAS):
+        tree = _convert(formula)
+        if tree is not None:
+            trees[formula] = tree
+    return {"pattern": _FORMULA, "trees": trees}
 
 
-def _set(source: str) -> list[Any] | None:
-    tex = source.strip("$") if source[0] == "$" else source[2:-2]
-    # A % would start a comment, and a macro can grow without end.
-    if re.search(r"(?<!\\)%|\\(def|(re)?new)", tex) or ("\\text" not in tex and _PROSE.search(tex)):
+def _convert(formula: str) -> Tree | None:
+    """Return a formula's tree, or None if it is unsafe, is really prose, or is not understood."""
+    tex = _without_delimiters(formula)
+    is_prose = "\\text" not in tex and _THREE_PLAIN_WORDS.search(tex)
+    if is_prose or _COMMENT_OR_MACRO.search(tex):
         return None
     try:
-        return _tree(convert_to_element(tex))
+        return _tree_of(convert_to_element(tex))
     except Exception:  # The converter raises many kinds, with no common base.
         return None
 
 
-def _tree(element: Element) -> list[Any]:
+def _without_delimiters(formula: str) -> str:
+    if formula.startswith("$"):
+        return formula.strip("$")
+    return formula[2:-2]  # A backslash and a bracket stand at each end.
+
+
+def _tree_of(element: Element) -> Tree:
+    """Return an element's tree. Raise ValueError if any part of it cannot be shown."""
     text = html.unescape(element.text or "")
-    if element.tag not in _TAGS.split() or re.match(r"\\\w", text):
+    if element.tag not in _ALLOWED_TAGS or _UNCONVERTED_COMMAND.match(text):
         raise ValueError(element.tag)
-    attributes = {name: element.attrib[name] for name in _ATTRIBUTES if name in element.attrib}
-    return [element.tag, attributes, *filter(None, [text]), *map(_tree, element)]
+    attributes = {
+        name: element.attrib[name] for name in _ALLOWED_ATTRIBUTES if name in element.attrib
+    }
+    tree: Tree = [element.tag, attributes]
+    if text:
+        tree.append(text)
+    tree.extend(_tree_of(child) for child in element)
+    return tree

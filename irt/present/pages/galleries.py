@@ -1,89 +1,123 @@
-"""The gallery: a static site with a card and a report for each matrix."""
+"""Writes a gallery: a static site with a report for each matrix, and an index of cards for them."""
 
-import itertools
 from collections.abc import Container, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from irt.data import ResponseMatrix
-from irt.data.response_matrix import each_matrix
+from irt.data.benchmark import Benchmark
 from irt.errors import IrtError
-from irt.interface import public
 from irt.io.outputs import Output, writing_folder
 from irt.io.storage import PathLike
-from irt.present.pages import templates
-from irt.present.pages.reports import as_shown, holds_protected_text, report_html
+from irt.present.pages.disclosure import holds_protected_text
+from irt.present.pages.images import matrix_address
+from irt.present.pages.reports import report_html
+from irt.present.pages.templates import render_page
 from irt.present.study import Study
+from irt.subjects.headlines import Leaders
 from irt.text.local_paths import plain_stem
 from irt.text.phrases import slug
 
+_STYLES = ["base.css", "gallery.css"]
+_SCRIPTS = [
+    "shared/dom.js",
+    "shared/numbers.js",
+    "shared/search.js",
+    "shared/theme.js",
+    "gallery.js",
+]
+# The most pixels of a card's thumbnail.
+_THUMBNAIL_HEIGHT = 160
+_THUMBNAIL_WIDTH = 360
 
-@public
-def gallery(
-    matrices: ResponseMatrix | Iterable[ResponseMatrix],
-    path: PathLike,
-    *,
-    title: str = "Response matrices",
-    include_protected: bool = False,
-    force: bool = False,
-) -> Path:
-    """Write the site into a folder, and give the path of its index.
 
-    It leaves out what `report` does, unless `include_protected`. Only an unedited gallery is
-    replaced, unless `force`.
+@dataclass(frozen=True)
+class Card:
+    """What the index needs of one matrix, so that the matrix itself need not be kept.
 
-    >>> irt.gallery([irt.simulate(10, 40)], "site").name
-    'index.html'
+    Attributes:
+        address: The path of its report within the gallery.
+        facts: Its title, description, domains and so on.
+        share_observed: The share of its cells, each a subject on an item, that have a response.
+        leaders: Its best subjects, or None if no subject ran nearly all items.
+        thumbnail: A small picture of it, as a data address.
+        is_sensitive: Whether its report holds text that the benchmark's licence protects.
     """
-    shown = (as_shown(matrix, include_protected) for matrix in each_matrix(matrices))
-    return write_gallery(map(Study, shown), path, title, force)
+
+    address: str
+    facts: Benchmark
+    n_subjects: int
+    n_items: int
+    share_observed: float
+    leaders: Leaders | None
+    thumbnail: str
+    is_sensitive: bool
 
 
 def write_gallery(studies: Iterable[Study], path: PathLike, title: str, force: bool) -> Path:
-    cards: dict[str, dict[str, Any]] = {}
-    is_sensitive = False
+    """Write the gallery of some studies into the folder `path`, and return the path of its index.
+
+    It shows whatever the studies hold. Only an unedited gallery is replaced, unless `force`.
+    """
+    cards: list[Card] = []
     with writing_folder(path, Output("gallery", force=force)) as folder:
         (folder / "reports").mkdir()
-        for k, study in enumerate(studies, 1):
-            if not study.matrix.benchmark.name:
-                study = replace(
-                    study, matrix=study.matrix.with_facts(name=_untitled(study.matrix, k))
-                )
-            matrix = study.matrix
-            is_sensitive |= holds_protected_text(matrix)
-            name = _free_name(slug(matrix.benchmark.title, "-") or "matrix", cards)
-            (folder / name).write_text(
-                report_html(study, gallery_link="../index.html"), "utf-8", newline="\n"
-            )
-            cards[name] = {
-                "facts": matrix.benchmark,
-                "shape": matrix.shape,
-                "observed": matrix.share_observed,
-                "leaders": study.leaders,
-                "thumbnail": templates.picture_address(study, 160, 360),
-            }
+        for number, study in enumerate(studies, start=1):
+            named_study = _with_name(study, number)
+            address = _free_address(named_study, taken=[card.address for card in cards])
+            _write_html(folder / address, report_html(named_study, gallery_link="../index.html"))
+            cards.append(_card_of(named_study, address))
         if not cards:
             raise IrtError("A gallery needs at least one matrix. Give one.")
-        index = templates.fill(
-            "gallery.html",
-            ["base", "gallery"],
-            ["dom", "theme", "gallery"],
-            title=title,
-            cards=cards,
-            domains=sorted({name for card in cards.values() for name in card["facts"].domains}),
-            is_sensitive=is_sensitive,
-        )
-        (folder / "index.html").write_text(index, "utf-8", newline="\n")
+        _write_html(folder / "index.html", _index_html(cards, title))
     return Path(path) / "index.html"
 
 
-def _untitled(matrix: ResponseMatrix, position: int) -> str:
-    files = matrix.benchmark.files
-    return plain_stem(files[0].name) if files else f"Matrix {position}"
+def _with_name(study: Study, number: int) -> Study:
+    """Name a matrix that has no name after the first file it was read from, or else its number."""
+    facts = study.matrix.benchmark
+    if facts.name:
+        return study
+    name = plain_stem(facts.files[0].name) if facts.files else f"Matrix {number}"
+    return replace(study, matrix=study.matrix.with_facts(name=name))
 
 
-def _free_name(stem: str, taken: Container[str]) -> str:
-    numbered = (f"{stem}-{number}" for number in itertools.count(2))
-    names = (f"reports/{name}.html" for name in itertools.chain([stem], numbered))
-    return next(name for name in names if name not in taken)
+def _free_address(study: Study, taken: Container[str]) -> str:
+    """Name a report's file after its title, with a number from 2 if that name is taken."""
+    stem = slug(study.matrix.benchmark.title, "-") or "matrix"
+    address = f"reports/{stem}.html"
+    number = 2
+    while address in taken:
+        address = f"reports/{stem}-{number}.html"
+        number += 1
+    return address
+
+
+def _card_of(study: Study, address: str) -> Card:
+    matrix = study.matrix
+    n_subjects, n_items = matrix.shape
+    return Card(
+        address=address,
+        facts=matrix.benchmark,
+        n_subjects=n_subjects,
+        n_items=n_items,
+        share_observed=matrix.share_observed,
+        leaders=study.leaders,
+        thumbnail=matrix_address(study, _THUMBNAIL_HEIGHT, _THUMBNAIL_WIDTH),
+        is_sensitive=holds_protected_text(matrix),
+    )
+
+
+def _index_html(cards: list[Card], title: str) -> str:
+    return render_page(
+        "gallery.html",
+        _STYLES,
+        _SCRIPTS,
+        title=title,
+        cards=cards,
+        domains=sorted({domain for card in cards for domain in card.facts.domains}),
+        is_sensitive=any(card.is_sensitive for card in cards),
+    )
+
+
+def _write_html(path: Path, html: str) -> None:
+    path.write_text(html, encoding="utf-8", newline="\n")

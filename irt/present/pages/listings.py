@@ -1,4 +1,8 @@
-"""The lists of a report, which its script draws, searches, sorts and saves."""
+"""Prepares a `Table` to be one of a report's lists, which its script draws, searches and sorts.
+
+Python writes the text of every cell, so that a list reads as the same table does in the terminal.
+The script report/columns.js reads what is made here.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -7,71 +11,119 @@ import numpy as np
 import pandas as pd
 
 from irt.io.labels import TEXT
+from irt.present.opinions import opinions_by_item
 from irt.present.pages.packing import coded, numbers
-from irt.present.pages.payload import is_interactive, opinions_in_words
+from irt.present.pages.payload import is_interactive
 from irt.present.study import Study
 from irt.present.tables import Column, Row, Table
 from irt.present.tables.table import PLAIN, rows_of
 from irt.text.phrases import shortened
 
-MOST_ROWS = 50_000
-_IN_QUESTIONS = ("suspicion", "findings", "reason", "text")
+_MOST_ROWS = 50_000
+_FIGURE_PLACES = 6
+_LONGEST_QUESTION = 400
+# In a list of items, the one column of `_why_column` takes the place of these.
+_REPLACED_COLUMNS = ("suspicion", "findings", "reason", "text")
+# The fields of a table that hold a subject's id. A table of pairs has both.
+_SUBJECT_FIELDS = ("subject", "other")
 
 
 def listed(table: Table, study: Study, **options: bool | int) -> dict[str, Any]:
-    """`options` are those of the script's List. A table of items shows each one's text too."""
-    frame = table.shown.head(MOST_ROWS)
-    is_of_items, rows = frame.index.name == "item", rows_of(frame)
-    columns = [
-        _column(one, rows)
-        for one in table.columns
-        if not (is_of_items and one.name in _IN_QUESTIONS)
-    ]
-    columns += [_questions(frame.index, study)] if is_of_items else []
+    """Return a table as a list, for the macro `listed` of the templates.
+
+    `options` go to the script's `List`. `page` is the number of rows to show at first, `isOrdered`
+    says that they come in the order of the first column, and `printsAll=False` keeps a printed
+    list to the rows on show.
+
+    The result has the `table` itself, for its sentences, and its full `length`. Its `data` is
+    what the page embeds: the options, the `title`, the `columns`, and the `length` of the part
+    that is held, which for a very long table is only its start.
+    """
+    frame = table.shown.head(_MOST_ROWS)
+    rows = rows_of(frame)
+    if frame.index.name == "item":
+        kept = [column for column in table.columns if column.name not in _REPLACED_COLUMNS]
+        columns = [_embedded_column(column, rows) for column in kept]
+        columns.append(_why_column(frame.index, study))
+    else:
+        columns = [_embedded_column(column, rows) for column in table.columns]
     data = {"title": table.title, "length": len(frame), "columns": columns, **options}
     return {"table": table, "data": data, "length": len(table.shown)}
 
 
-def _column(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
-    texts, fields = [PLAIN.cell(column, row) for row in rows], [row[column.name] for row in rows]
-    content: dict[str, Any] = {"heading": column.heading, "kind": column.kind}
-    if column.kind == "name" and column.name in ("subject", "other"):
-        content["notes"] = _texts(fields)  # They are searched and saved by their ids too.
+def _embedded_column(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
+    """Return a column's `heading`, its `kind`, and the `texts` of its cells.
+
+    Figures also have their `values`, to sort by. Subjects' names have their ids as `notes`, so that
+    they are searched and saved by those too. Intervals have what `_interval_fields` gives.
+    """
+    texts = [PLAIN.cell(column, row) for row in rows]
+    values = [row[column.name] for row in rows]
+    embedded: dict[str, Any] = {"heading": column.heading, "kind": column.kind}
+    if column.kind == "name" and column.name in _SUBJECT_FIELDS:
+        embedded["notes"] = _coded_texts(values)
     if not column.is_text:
-        texts = [text.replace("-", "−") for text in texts]
-        content["values"] = numbers(np.array(fields, float), 6)
+        texts = [_with_minus_signs(text) for text in texts]
+        embedded["values"] = numbers(np.array(values, float), _FIGURE_PLACES)
     if column.ends and rows:
-        # The bars' axis spans the intervals, and the heading gives its ends. An effect's has 0 too.
-        ends = np.array([[row[end] for row in rows] for end in column.ends], float)
-        known = np.append(
-            ends[~np.isnan(ends)], [0] * (column.name != "accuracy" or bool(np.isnan(ends).all()))
-        )
-        axis = [float(known.min()), float(known.max())]
-        extent = column.text({**rows[0], **dict(zip(column.ends, axis, strict=True))}).replace(
-            "-", "−"
-        )
-        content |= {"ends": [numbers(end, 6) for end in ends], "axis": axis}
-        content["heading"] += f" (axis {extent})"
-    return content | {"texts": _texts(texts)}
+        embedded.update(_interval_fields(column, rows))
+    embedded["texts"] = _coded_texts(texts)
+    return embedded
 
 
-def _questions(items: "pd.Index[str]", study: Study) -> dict[str, Any]:
-    """Each item's text over what the audit says of it. An explorer has the text already."""
-    audited, known = study.audited.loc[items], study.matrix.items
-    opinions = opinions_in_words(study).reindex(items).fillna("")
-    texts = (" ".join(pair).strip() for pair in zip(audited["reason"], opinions, strict=True))
-    column = {
-        "heading": "Why" if audited["reason"].ne("").all() else "Task",
-        "kind": "why",
-        "texts": _texts(texts),
+def _interval_fields(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
+    """Return the intervals' `ends`, the `axis` of their bars, and a `heading` that gives the axis.
+
+    The axis spans all the intervals. For anything but an accuracy it takes in 0 as well, since
+    that is what an effect or a change is compared with.
+    """
+    lower_field, upper_field = column.ends
+    lower_ends = np.array([row[lower_field] for row in rows], float)
+    upper_ends = np.array([row[upper_field] for row in rows], float)
+    spanned = np.concatenate([lower_ends, upper_ends])
+    spanned = spanned[~np.isnan(spanned)]
+    if column.name != "accuracy" or len(spanned) == 0:
+        spanned = np.append(spanned, 0)
+    axis_start = float(spanned.min())
+    axis_end = float(spanned.max())
+    # The column writes the axis as it would an interval, so that it has the same units.
+    axis_in_words = column.text({**rows[0], lower_field: axis_start, upper_field: axis_end})
+    return {
+        "ends": [numbers(lower_ends, _FIGURE_PLACES), numbers(upper_ends, _FIGURE_PLACES)],
+        "axis": [axis_start, axis_end],
+        "heading": f"{column.heading} (axis {_with_minus_signs(axis_in_words)})",
     }
-    column["flags"] = _texts(audited["findings"].map(" ".join))
-    if "text" in known and not is_interactive(study.matrix):
-        column["notes"] = _texts(
-            shortened(text, 400) for text in known.loc[items, "text"].fillna("")
-        )
-    return column
 
 
-def _texts(texts: Iterable[object]) -> dict[str, Any]:
-    return coded(pd.Series(list(map(str, texts)), dtype=TEXT))
+def _why_column(items: "pd.Index[str]", study: Study) -> dict[str, Any]:
+    """Return the column that shows each item's question, and under it what the audit says.
+
+    Its `texts` are the audit's reasons with any judges' opinions, and its `flags` the audit's. The
+    script takes the questions from the payload, so they are given as `notes` only if there is none.
+    """
+    matrix = study.matrix
+    audited = study.audited.loc[items]
+    opinions = opinions_by_item(study.opinions).reindex(items).fillna("")
+    remarks = [
+        f"{reason} {opinion}".strip()
+        for reason, opinion in zip(audited["reason"], opinions, strict=True)
+    ]
+    all_have_reasons = audited["reason"].ne("").all()
+    embedded = {
+        "heading": "Why" if all_have_reasons else "Task",
+        "kind": "why",
+        "texts": _coded_texts(remarks),
+        "flags": _coded_texts(" ".join(flags) for flags in audited["findings"]),
+    }
+    if "text" in matrix.items and not is_interactive(matrix):
+        questions = matrix.items.loc[items, "text"].fillna("")
+        embedded["notes"] = _coded_texts(shortened(text, _LONGEST_QUESTION) for text in questions)
+    return embedded
+
+
+def _coded_texts(values: Iterable[object]) -> dict[str, Any]:
+    return coded(pd.Series([str(value) for value in values], dtype=TEXT))
+
+
+def _with_minus_signs(figures: str) -> str:
+    return figures.replace("-", "−")

@@ -1,7 +1,15 @@
-"""The data that a report's script explores the matrix with."""
+"""The payload: the whole matrix as JSON, which a report embeds for its script to explore.
+
+This file defines its shape, and the script report/matrix.js reads it. It is stored by column, and a
+column has one of the three forms of `packing`: `numbers` for figures, `packed` for whole numbers,
+and `coded` for texts. Subjects and items are referred to by their places in the matrix.
+
+A cell is one subject on one item, and holds an attempt for each trial. A share is a result on the
+range from 0, the worst of its scale, to 1, the best.
+"""
 
 import re
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,148 +24,243 @@ from irt.data.scales import Scale
 from irt.data.storage.cells import starts_cell
 from irt.data.storage.tests import ROW
 from irt.io.labels import TEXT, codes_of
+from irt.models import Fit
 from irt.models.fitted import with_bounds
 from irt.present import pixels
 from irt.present.fit_figures import ability_range
+from irt.present.opinions import opinions_by_item
 from irt.present.pages.packing import coded, numbers, packed
 from irt.present.study import Study
 from irt.subjects.slices import labels_in_order
-from irt.text.phrases import percent
 
+# A report has no payload past either of the first two limits, and no tests past the third.
 INTERACTIVE_CELLS = 12_000_000
 _INTERACTIVE_RESPONSES = 25_000_000
 _INTERACTIVE_TESTS = 5_000_000
-_MOST_TIERS = 10
+
+_ITEM_TEXTS = (BENCHMARK, TIER, "split", "group", "key", "url", "text")
+_ATTEMPT_TEXTS = ("status", "reason", "answer")
+_SHARE_PLACES = 6
 _CURVE_POINTS = 25
+_CURVE_STEPS = 255
+_SCORE_STEPS = 1000
+_MOST_EXACT_STEPS = 255  # So many fit in one byte.
+_ROUNDED_STEPS = 1000
+_MOST_SHARES_TRIED = 1000
+
+# ASCII's separators of records and of fields. With them an item's choices are one text, which can
+# be searched as it is, and also taken apart.
+_BETWEEN_CHOICES = "\n\x1e"
+_BETWEEN_LABEL_AND_TEXT = "\x1f"
+_SEPARATORS = re.compile("[\x1e\x1f]")
 
 
 def is_interactive(matrix: ResponseMatrix) -> bool:
+    """Say whether a matrix is small enough for a report to hold every response."""
     n_subjects, n_items = matrix.shape
-    return (
-        n_subjects * n_items <= INTERACTIVE_CELLS
-        and len(matrix.responses) <= _INTERACTIVE_RESPONSES
-    )
+    has_few_cells = n_subjects * n_items <= INTERACTIVE_CELLS
+    return has_few_cells and len(matrix.responses) <= _INTERACTIVE_RESPONSES
 
 
 def payload(study: Study) -> dict[str, Any]:
-    matrix, fit = study.matrix, study.fit
-    cells, responses = cells_of(matrix), matrix.responses
-    accuracy, subject_order, item_order = pixels.arranged(matrix, study.ranking.frame)
-    audited = study.audited.loc[matrix.items.index]
-    items: dict[str, Any] = {
-        "id": list(matrix.items.index),
-        "order": packed(item_order),
-        "rate": numbers(cells.solve_rate, 6),
-        "suspicion": numbers(audited["suspicion"]),
-        "flags": coded(audited["findings"].str.join(" ").replace("", None)),
-        "opinions": coded(opinions_in_words(study).reindex(matrix.items.index)),
-        "reason": coded(audited["reason"].replace("", None)),
-        **{
-            name: coded(matrix.items[name])
-            for name in (BENCHMARK, TIER, "split", "group", "key", "url", "text")
-            if name in matrix.items
-        },
-    }
-    if "choices" in (described := with_choices(matrix.items)):
-        pairs = described.reindex(columns=["choices", "key"]).itertuples(index=False)
-        records = [_records(labelled_choices(*pair)) or None for pair in pairs]
-        items["choices"] = coded(pd.Series(records, dtype=TEXT))
-    subjects = {
-        "id": list(matrix.subjects.index),
-        "name": list(matrix.subjects.index.map(study.names)),
-        "order": packed(subject_order),
-        "accuracy": numbers(accuracy, 6),
-        "isByAbility": "ability_lower" in study.ranking.frame,
-    }
-    scale = matrix.benchmark.scale
-    shares = responses["response"].to_numpy()
-    steps = _steps(shares)
-    attempts = {
-        "trial": packed(responses["trial"].to_numpy()),
-        "response": packed((shares * steps).round().astype(np.uint16)),
-    }
-    attempts |= {
-        name: coded(responses[name]) for name in ("status", "reason", "answer") if name in responses
-    }
-    if "score" in responses:
-        attempts["score"] = packed(
-            (responses["score"].fillna(-0.001) * 1000).round().to_numpy(int) + 1
-        )
-    tiers, parts = (
-        labels_in_order(matrix, TIER),
-        {one.name: one.scale for one in matrix.benchmark.parts},
-    )
+    """Return the payload of a study's matrix. Its fields are these.
+
+    subjects, items, attempts, tests:
+        Tables, as columns by name. The function that makes each explains them. `tests` is absent
+        if the matrix has none, or too many.
+    trials:
+        The number of attempts in each cell: all of the first subject's cells, then the second's.
+    steps:
+        The whole number that stands for a share of 1 in the attempts' `response`.
+    hasTrialOrder:
+        Whether the trials' numbers tell the order in which they were run.
+    scale, scales:
+        How to write a share of the whole matrix, and one of each benchmark of a suite, in the
+        order of the labels of the items' `benchmark`. See `_units`.
+    tiers:
+        The items' tiers of difficulty from the easiest, unless there are too many to colour.
+    curveAbilities:
+        With a fit, the abilities at which the items' `curve` is given.
+    """
+    matrix = study.matrix
+    cells = cells_of(matrix)
+    arrangement = pixels.arranged(matrix, study.ranking.frame)
+    items = _item_columns(study, arrangement)
+    steps = _steps_for(matrix.responses["response"].to_numpy())
+    tiers = labels_in_order(matrix, TIER)
     content = {
-        "subjects": subjects,
+        "subjects": _subject_columns(study, arrangement),
         "items": items,
         "trials": packed(cells.dense(cells.trials, 0, np.int32)),
-        "attempts": attempts,
+        "attempts": _attempt_columns(matrix.responses, steps),
         "steps": steps,
-        "scale": _units(scale),
-        "scales": [_units(parts[name]) for name in items[BENCHMARK]["labels"]] if parts else [],
-        "tiers": tiers if len(tiers) <= _MOST_TIERS else [],
-        "hasTrialOrder": cells.repeated and _has_trial_order(responses),
+        "scale": _units(matrix.benchmark.scale),
+        "scales": _units_by_benchmark(matrix, items),
+        "tiers": tiers if len(tiers) <= pixels.MOST_COLOURED_TIERS else [],
+        "hasTrialOrder": cells.repeated and _has_trial_order(matrix.responses),
     }
-    if 0 < len(tests := tests_of(matrix)) <= _INTERACTIVE_TESTS:
-        codes, distinct = distinct_tests(tests)
-        content["tests"] = {
-            "counts": packed(np.bincount(tests[ROW], minlength=len(responses))),
-            "id": coded(tests["test"]),
-            "passed": packed(tests["passed"].to_numpy()),
-            "how": coded(
-                failure_in_words(tests[~tests["passed"]]).astype("category").reindex(tests.index)
-            ),
-            "words": coded(wording_of(distinct).astype("category").take(codes)),
-        }
-    if fit:
-        points = ability_range(fit, _CURVE_POINTS)
-        items |= {
-            name: numbers(with_bounds(fit.items)[name])
-            for name in ("difficulty", "lower", "upper", "discrimination")
-        }
-        items["difficultyRank"] = packed(
-            fit.items["difficulty"].rank(method="min", na_option="bottom").to_numpy(int)
-        )
-        items["curve"] = packed((fit.curves(points).to_numpy().T * 255).round().astype(np.uint8))
-        subjects["ability"] = numbers(fit.subjects["ability"])
-        content["curveAbilities"] = points.round(3).tolist()
+    tests = tests_of(matrix)
+    if 0 < len(tests) <= _INTERACTIVE_TESTS:
+        content["tests"] = _test_columns(tests, len(matrix.responses))
+    if study.fit:
+        curve_abilities = ability_range(study.fit, _CURVE_POINTS)
+        items.update(_fitted_item_columns(study.fit, curve_abilities))
+        content["curveAbilities"] = curve_abilities.round(3).tolist()
     return content
 
 
-def _records(choices: dict[str, str]) -> str:
-    """Parted by ASCII's separators, so that the one text can be searched, and taken apart too."""
-    return "\n\x1e".join(
-        "\x1f".join(re.sub("[\x1e\x1f]", " ", field) for field in pair) for pair in choices.items()
-    )
+def _subject_columns(study: Study, arrangement: pixels.Arrangement) -> dict[str, Any]:
+    """Return each subject's `id`, display `name`, mean share (`accuracy`) and fitted `ability`.
+
+    `order` lists the subjects from the best, and `isByAbility` says whether that order is one of
+    ability and not of accuracy.
+    """
+    ids = study.matrix.subjects.index
+    columns = {
+        "id": list(ids),
+        "name": list(ids.map(study.names)),
+        "order": packed(arrangement.subject_order),
+        "accuracy": numbers(arrangement.accuracy, _SHARE_PLACES),
+        "isByAbility": "ability_lower" in study.ranking.frame,
+    }
+    if study.fit:
+        columns["ability"] = numbers(study.fit.subjects["ability"])
+    return columns
 
 
-def _steps(shares: Array) -> int:
-    """Into how many parts the scale is cut: as few as hold every score, or else a thousand."""
-    distinct = pd.unique(shares)[:1000]
-    return next(
-        (n for n in range(1, 256) if np.allclose(distinct * n, (distinct * n).round())), 1000
-    )
+def _item_columns(study: Study, arrangement: pixels.Arrangement) -> dict[str, Any]:
+    """Return each item's `id`, its mean share (`rate`), and those of its texts that are known.
+
+    From the audit come `suspicion`, `flags` (parted by spaces), their `reason`, and the judges'
+    `opinions`. `order` lists the items from the easiest, benchmark by benchmark.
+    """
+    items = study.matrix.items
+    audited = study.audited.loc[items.index]
+    columns: dict[str, Any] = {
+        "id": list(items.index),
+        "order": packed(arrangement.item_order),
+        "rate": numbers(cells_of(study.matrix).solve_rate, _SHARE_PLACES),
+        "suspicion": numbers(audited["suspicion"]),
+        "flags": coded(audited["findings"].str.join(" ").replace("", None)),
+        "opinions": coded(opinions_by_item(study.opinions).reindex(items.index)),
+        "reason": coded(audited["reason"].replace("", None)),
+    }
+    for name in _ITEM_TEXTS:
+        if name in items:
+            columns[name] = coded(items[name])
+    items_with_choices = with_choices(items)
+    if "choices" in items_with_choices:
+        columns["choices"] = coded(_choices_as_texts(items_with_choices))
+    return columns
 
 
-def _units(scale: Scale) -> dict[str, float] | bool:
-    return not scale.swatches and {
-        "worst": scale.scores(0.0),
-        "best": scale.scores(1.0),
-        "places": scale.places,
+def _choices_as_texts(items: pd.DataFrame) -> "pd.Series[str]":
+    """Join each item's labelled choices into one text. An item that has none gets None."""
+    texts = []
+    for stored_choices, key in items.reindex(columns=["choices", "key"]).itertuples(index=False):
+        records = [
+            _SEPARATORS.sub(" ", label) + _BETWEEN_LABEL_AND_TEXT + _SEPARATORS.sub(" ", text)
+            for label, text in labelled_choices(stored_choices, key).items()
+        ]
+        texts.append(_BETWEEN_CHOICES.join(records) or None)
+    return pd.Series(texts, dtype=TEXT)
+
+
+def _fitted_item_columns(fit: Fit, curve_abilities: Array) -> dict[str, Any]:
+    """Return each item's `difficulty` with its `lower` and `upper` ends, and its `discrimination`.
+
+    An item that the data cannot place has no difficulty and only one end, so `difficultyRank` gives
+    the order of all. `curve` has the first item's expected share at each of `curve_abilities`, then
+    the second's, in 255ths.
+    """
+    estimates = with_bounds(fit.items)
+    columns: dict[str, Any] = {
+        name: numbers(estimates[name])
+        for name in ("difficulty", "lower", "upper", "discrimination")
+    }
+    ranks = fit.items["difficulty"].rank(method="min", na_option="bottom")
+    columns["difficultyRank"] = packed(ranks.to_numpy(int))
+    curve_by_item = fit.curves(curve_abilities).to_numpy().T
+    columns["curve"] = packed((curve_by_item * _CURVE_STEPS).round().astype(np.uint8))
+    return columns
+
+
+def _attempt_columns(responses: pd.DataFrame, steps: int) -> dict[str, Any]:
+    """Return each attempt's `trial` and `response`, in the order of the cells.
+
+    `response` is its share times `steps`. Where they are known there are also its `status`,
+    `reason`, `answer` and partial `score`. That is stored in thousandths plus 1, or 0 for none.
+    """
+    shares = responses["response"].to_numpy()
+    columns = {
+        "trial": packed(responses["trial"].to_numpy()),
+        "response": packed((shares * steps).round().astype(np.uint16)),
+    }
+    for name in _ATTEMPT_TEXTS:
+        if name in responses:
+            columns[name] = coded(responses[name])
+    if "score" in responses:
+        score_codes = (responses["score"] * _SCORE_STEPS).round() + 1
+        columns["score"] = packed(score_codes.fillna(0).to_numpy(int))
+    return columns
+
+
+def _test_columns(tests: pd.DataFrame, n_attempts: int) -> dict[str, Any]:
+    """Return each result of an attempt on a test, in the order of the attempts.
+
+    A result has its test's `id` and `words`, whether it `passed`, and `how` it failed. `counts`
+    gives the number of results that each attempt has.
+    """
+    failures = failure_in_words(tests[~tests["passed"]])
+    # Each distinct test is worded once, and not once for each of its results.
+    test_of_result, distinct = distinct_tests(tests)
+    wordings = wording_of(distinct)
+    return {
+        "counts": packed(np.bincount(tests[ROW], minlength=n_attempts)),
+        "id": coded(tests["test"]),
+        "passed": packed(tests["passed"].to_numpy()),
+        "how": coded(failures.astype("category").reindex(tests.index)),
+        "words": coded(wordings.astype("category").take(test_of_result)),
     }
 
 
+def _steps_for(shares: Array) -> int:
+    """Return the fewest equal steps from 0 to 1 on which the shares all lie, or else a thousand.
+
+    Passes and failures need 1 step, and whole marks from 1 to 10 need 9.
+    """
+    distinct_shares = pd.unique(shares)[:_MOST_SHARES_TRIED]
+    for steps in range(1, _MOST_EXACT_STEPS + 1):
+        multiples = distinct_shares * steps
+        if np.allclose(multiples, multiples.round()):
+            return steps
+    return _ROUNDED_STEPS
+
+
+def _units(scale: Scale) -> dict[str, float] | Literal[False]:
+    """Return a scale's `worst` and `best` scores, and the decimal `places` to write a score with.
+
+    A scale whose outcomes have names and swatches, as passes and failures do, gives False, and its
+    shares are written as percentages.
+    """
+    if scale.swatches:
+        return False
+    return {"worst": scale.scores(0.0), "best": scale.scores(1.0), "places": scale.places}
+
+
+def _units_by_benchmark(matrix: ResponseMatrix, item_columns: dict[str, Any]) -> list[Any]:
+    scales = {part.name: part.scale for part in matrix.benchmark.parts}
+    if not scales:
+        return []
+    return [_units(scales[name]) for name in item_columns[BENCHMARK]["labels"]]
+
+
 def _has_trial_order(responses: pd.DataFrame) -> bool:
-    """A table of counts gives none, and is stored with each cell's passes first."""
-    rises = np.diff(responses["response"].to_numpy(float)) > 0
-    is_start = starts_cell(codes_of(responses["subject"]), codes_of(responses["item"]))
-    return bool((rises & ~is_start[1:]).any())
+    """Say whether any attempt did better than the one before it in its cell.
 
-
-def opinions_in_words(study: Study) -> "pd.Series[str]":
-    lines = [
-        f"Model-labelled by {one['judge']}: {percent(one['flawed'], 0)} likely flawed. "
-        + one["reason"]
-        for one in study.opinions.to_dict("records")
-    ]
-    return pd.Series(lines, study.opinions.index, TEXT).groupby(level=0).agg("\n".join)
+    A table of counts gives no order of trials, and is stored with each cell's passes first. So
+    only a rise within a cell shows that the order is a real one.
+    """
+    is_rise = np.diff(responses["response"].to_numpy(float)) > 0
+    is_first_in_cell = starts_cell(codes_of(responses["subject"]), codes_of(responses["item"]))
+    return bool((is_rise & ~is_first_in_cell[1:]).any())

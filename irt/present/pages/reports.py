@@ -1,134 +1,128 @@
-"""The report: one HTML file that works offline."""
+"""Puts a report together: one HTML page about one matrix, with its data, styles and scripts.
 
-from pathlib import Path
+It shows whatever its study holds. `irt.report`, a gallery and `irt.publish` each take out
+beforehand what must not be shown.
+"""
+
 from typing import Any
 
-from irt.data import ResponseMatrix, privacy
-from irt.data.response_matrix import tests_of
-from irt.data.versions.verdicts import Sources
-from irt.errors import IrtError, option, without_notices
-from irt.interface import public
-from irt.io.outputs import Output, writing_file
-from irt.io.storage import PathLike
-from irt.items.audit.opinions import read_opinions
+from irt.data import ResponseMatrix
+from irt.data.suite import named_benchmarks
+from irt.errors import without_notices
 from irt.items.sampling import sample
-from irt.models import Fit
-from irt.present.pages import templates
+from irt.present.pages.disclosure import is_sensitive
 from irt.present.pages.formulas import formulas_in
 from irt.present.pages.payload import is_interactive, payload
-from irt.present.pages.sections import SECTIONS, samples
+from irt.present.pages.sections import (
+    analyses,
+    audit,
+    fit,
+    methods,
+    ranking,
+    samples,
+    summary,
+    trend,
+)
+from irt.present.pages.sections import matrix as matrix_section
+from irt.present.pages.templates import render_page, render_part
 from irt.present.study import Study
 
-_EXPLORER = (
-    "view",
-    "names",
-    "painter",
-    "gestures",
-    "votes",
-    "grid",
-    "details",
-    "panel",
-    "explorer",
-)
-_SCRIPTS = ("dom", "theme", "packing", "prose", "lists", "matrix", "sections")
+# The sections in order: the name of each one's template, and what gives that its variables.
+SECTIONS = {
+    "summary": summary.context,
+    "matrix": matrix_section.context,
+    "samples": samples.context,
+    "ranking": ranking.context,
+    "trend": trend.context,
+    "audit": audit.context,
+    "analyses": analyses.context,
+    "fit": fit.context,
+    "methods": methods.context,
+}
 
-
-@public
-def report(
-    matrix: ResponseMatrix,
-    path: PathLike,
-    *,
-    include_protected: bool = False,
-    fit: Fit | None = None,
-    verdicts: Sources | None = None,
-    opinions: Sources | None = None,
-    force: bool = False,
-) -> Path:
-    """Write an interactive report that is safe to share.
-
-    It leaves out protected text, local paths and reviewers' names, unless `include_protected`.
-    `verdicts` and `opinions` are as for `audit`. Only an unedited report of the same benchmark is
-    replaced, unless `force`.
-
-    >>> irt.report(irt.simulate(10, 40), "report.html").name
-    'report.html'
-    """
-    matrix.benchmark.check_not_source(Path(path))
-    shown = as_shown(matrix, include_protected)
-    if fit and not shown.subjects.index.equals(matrix.subjects.index):
-        raise IrtError(
-            "The fit names subjects by their local paths, which a page does not show. Rename them "
-            f"and fit again, or pass {option('include_protected', True)} for a page of your own."
-        )
-    if opinions is not None and matrix.benchmark.protected and not include_protected:
-        # A judge's words may quote the item.
-        opinions = read_opinions(opinions, matrix.items.index)[["judge", "flawed"]]
-    html = report_html(Study(shown, fit, None, verdicts, opinions))
-    with writing_file(path, Output("report", matrix.benchmark.name, force)) as scratch:
-        scratch.write_text(html, encoding="utf-8", newline="\n")
-    return Path(path)
-
-
-def as_shown(matrix: ResponseMatrix, include_protected: bool) -> ResponseMatrix:
-    """The matrix as a page may show it. No page shows a credential."""
-    if include_protected:
-        return privacy.without_secrets(matrix)
-    try:
-        return privacy.public_matrix(matrix)
-    except privacy.LocalItemsError as error:
-        raise IrtError(
-            f"{error.message} For a page of your own, pass {option('include_protected', True)}."
-        ) from None
-
-
-def holds_protected_text(matrix: ResponseMatrix) -> bool:
-    if (public := matrix.without_protected_text()) is matrix:
-        return False
-    return (
-        public.items.count().sum() != matrix.items.count().sum()
-        or public.responses.count().sum() != matrix.responses.count().sum()
-        or tests_of(public).count().sum() != tests_of(matrix).count().sum()
-        or public.benchmark != matrix.benchmark
-    )
-
-
-def _is_sensitive(study: Study) -> bool:
-    has_words = (study.opinions.drop(columns=["judge", "flawed"]) != "").any(axis=None)
-    return holds_protected_text(study.matrix) or (
-        study.matrix.benchmark.protected and bool(has_words)
-    )
+_STYLES = ["base.css", "report.css", "lists.css", "item.css", "explorer.css", "print.css"]
+_SCRIPTS = [
+    "shared/dom.js",
+    "shared/numbers.js",
+    "shared/phrases.js",
+    "shared/search.js",
+    "shared/theme.js",
+    "shared/packing.js",
+    "shared/prose.js",
+    "report/matrix.js",
+    "report/csv.js",
+    "report/lists.js",
+    "report/columns.js",
+    "report/sections.js",
+]
+# These follow the others, if the matrix is small enough to be explored cell by cell.
+_EXPLORER_SCRIPTS = [
+    "explorer/view.js",
+    "explorer/names.js",
+    "explorer/layout.js",
+    "explorer/labels.js",
+    "explorer/images.js",
+    "explorer/painter.js",
+    "explorer/gestures.js",
+    "explorer/votes.js",
+    "explorer/grid.js",
+    "explorer/curve.js",
+    "explorer/details.js",
+    "explorer/panel.js",
+    "explorer/sources.js",
+    "explorer/controls.js",
+    "explorer/address.js",
+    "explorer/surroundings.js",
+    "explorer/explorer.js",
+    "explorer/start.js",
+]
 
 
 def report_html(study: Study, links: dict[str, str] | None = None, gallery_link: str = "") -> str:
+    """Return the HTML of a study's report.
+
+    `links` are the addresses to show under its title, by name, in place of the benchmark's own.
+    `gallery_link` is the address of the gallery that the report is part of, if there is one.
+    """
     matrix = study.matrix
     data = payload(study) if is_interactive(matrix) else None
-    shared: dict[str, Any] = {
+    common_variables = {
         "study": study,
         "matrix": matrix,
         "facts": matrix.benchmark,
+        "suite_benchmarks": named_benchmarks(matrix.benchmark),
+        "links": links or matrix.benchmark.web_links,
         "data": data,
-        "is_sensitive": _is_sensitive(study),
+        "is_sensitive": is_sensitive(study),
     }
-    shared["links"] = links or matrix.benchmark.web_links
-    sections = {
-        name: templates.part(f"{name}.html", **shared, **section.context(study))
-        for name, section in SECTIONS.items()
-    }
-    return templates.fill(
+    return render_page(
         "report.html",
-        ["base", "report", "lists", "item", "explorer", "print"],
-        [*_SCRIPTS, *(_EXPLORER if data else ())],
-        sections={name: html for name, html in sections.items() if html.strip()},
-        formulas=formulas_in(_texts(data, matrix)),
+        _STYLES,
+        _SCRIPTS if data is None else _SCRIPTS + _EXPLORER_SCRIPTS,
+        sections=_render_sections(study, common_variables),
+        formulas=formulas_in(_typeset_texts(matrix, data)),
         gallery_link=gallery_link,
-        **shared,
+        **common_variables,
     )
 
 
-def _texts(data: dict[str, Any] | None, matrix: ResponseMatrix) -> list[str]:
-    """Those that the page shows in full."""
+def _render_sections(study: Study, common_variables: dict[str, Any]) -> dict[str, str]:
+    """Return the HTML of each section by name, leaving out those that have nothing to show."""
+    sections: dict[str, str] = {}
+    for name, variables_of in SECTIONS.items():
+        html = render_part(f"{name}.html", **common_variables, **variables_of(study))
+        if html.strip():
+            sections[name] = html
+    return sections
+
+
+def _typeset_texts(matrix: ResponseMatrix, data: dict[str, Any] | None) -> list[str]:
+    """Return the texts that the page shows in full: the payload's, or with none the samples'."""
     if data is None:
         with without_notices():
             return sample(matrix, samples.N_SHOWN)["text"].dropna().tolist()
-    columns = (data["items"].get(name, {}) for name in ("text", "choices"))
-    return [text for column in columns for text in column.get("labels", ())]
+    texts = []
+    for column in ("text", "choices"):
+        if column in data["items"]:
+            texts += data["items"][column]["labels"]
+    return texts

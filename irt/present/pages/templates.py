@@ -1,78 +1,55 @@
-"""Fills the HTML templates. Everything is escaped unless it is marked here as markup."""
+"""Fills the HTML templates of irt/present/web, for reports, galleries and the review page.
+
+A template escapes every value that it is given, so a user's text is never taken for HTML. The only
+exceptions are made here, by wrapping a text in `Markup`.
+"""
 
 import base64
 import functools
 import hashlib
-import io
 import json
+from collections.abc import Sequence
 from importlib import resources
 from typing import Any
 from urllib.parse import quote
 
 import jinja2
 from markupsafe import Markup
-from matplotlib.axes import Axes
 
 from irt import __version__
-from irt.arrays import Array
-from irt.data import cells_of
 from irt.items.audit.item_view import counted_once
-from irt.present import pixels
-from irt.present.study import Study
+from irt.present.pages.images import figure_address as figure_address  # MOVED
+from irt.present.pages.images import image_address as image_address  # MOVED
 from irt.text.phrases import count, listing, percent, shortened
 
 
-def fill(template: str, styles: list[str], scripts: list[str], **context: Any) -> str:
-    script = "\n".join(_asset(f"scripts/{name}.js") for name in scripts)
-    # The policy lets only this script run, and lets the page fetch nothing.
+def render_page(
+    template: str, styles: Sequence[str], scripts: Sequence[str], **variables: Any
+) -> str:
+    """Return a whole page, from a template that extends page.html.
+
+    `styles` and `scripts` name files in the folders web/styles and web/scripts. They are put into
+    the page in the order given, and the scripts become one module, so each script must come after
+    those that it takes anything from.
+    """
+    style = _join_files("styles", styles)
+    script = _join_files("scripts", scripts)
+    # The page's security policy lets only the script with this digest run.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    style = "\n".join(_asset(f"styles/{name}.css") for name in styles)
-    return (
-        _environment()
-        .get_template(template)
-        .render(
-            style=Markup(style),
-            script=Markup(script),
-            digest=digest,
-            version=__version__,
-            **context,
-        )
+    page = _environment().get_template(template)
+    return page.render(
+        style=Markup(style), script=Markup(script), digest=digest, version=__version__, **variables
     )
 
 
-def part(template: str, **context: Any) -> Markup:
-    return Markup(_environment().get_template(template).render(**context))
+def render_part(template: str, **variables: Any) -> Markup:
+    """Return a part of a page, which another template can take without escaping it again."""
+    return Markup(_environment().get_template(template).render(**variables))
 
 
-def picture_address(study: Study, height: int, width: int) -> str:
-    """The sorted matrix as a PNG in a data address."""
-    matrix = study.matrix
-    _, subjects, items = pixels.arranged(matrix, study.ranking.frame)
-    return image_address(
-        pixels.image(cells_of(matrix), matrix.benchmark.scale, subjects, items, height, width)
-    )
-
-
-def image_address(image: Array, **colouring: Any) -> str:
-    from matplotlib.image import imsave
-
-    imsave(buffer := io.BytesIO(), image, format="png", metadata={"Software": "irt"}, **colouring)
-    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
-
-
-def figure_address(ax: Axes) -> str:
-    ax.figure.figure.savefig(buffer := io.BytesIO(), format="png", metadata={"Software": "irt"})
-    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
-
-
-def _asset(name: str) -> str:
-    return resources.files("irt.present").joinpath("web", name).read_text(encoding="utf-8")
-
-
-def _embedded(content: object) -> Markup:
-    """JSON that cannot close its script element, and that leaves other text searchable."""
-    text = json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return Markup(text.replace("<", "\\u003c"))
+def _join_files(folder: str, names: Sequence[str]) -> str:
+    files = resources.files("irt.present") / "web" / folder
+    return "\n".join((files / name).read_text(encoding="utf-8") for name in names)
 
 
 @functools.cache
@@ -85,15 +62,31 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "percent": percent,
-        "css_percent": "{:.1%}".format,
-        "number": "{:,}".format,
-        "fixed": "{:.1f}".format,
+        "coordinate": "{:.1f}".format,
         "counted": count,
         "counted_once": counted_once,
+        "css_percent": "{:.1%}".format,
+        "embedded": _embedded_json,
         "listing": listing,
+        "number": "{:,}".format,
+        "percent": percent,
+        "share_of_cells": _share_of_cells,
         "shortened": shortened,
-        "embedded": _embedded,
-        "component": lambda text: quote(text, safe=""),
+        "url_component": functools.partial(quote, safe=""),
     }
     return environment
+
+
+def _embedded_json(content: object) -> Markup:
+    """Write JSON for a script element.
+
+    Each `<` is escaped, so that no text can close the element. Other letters stay as they are, so
+    that a search of the file finds the text that it holds.
+    """
+    text = json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return Markup(text.replace("<", "\\u003c"))
+
+
+def _share_of_cells(share: float) -> str:
+    """Write the share of a matrix that is observed: `97.3%`, but `100%` for all."""
+    return percent(share, 0 if share == 1 else 1)

@@ -1,21 +1,6 @@
-"""The sections of a report, in order.
+"""The sections of a report.
 
-Each is a module with `context(study)`, which gives what its template of the same name needs.
+A section is a module here and a template of the same name in irt/present/web/templates. The
+module's `context(study)` returns the variables that the template needs. `SECTIONS`, in
+irt/present/pages/reports.py, puts the sections in order.
 """
-
-from irt.present.pages.sections import (
-    analyses,
-    audit,
-    fit,
-    matrix,
-    methods,
-    ranking,
-    samples,
-    summary,
-    trend,
-)
-
-SECTIONS = {
-    module.__name__.rpartition(".")[2]: module
-    for module in (summary, matrix, samples, ranking, trend, audit, analyses, fit, methods)
-}

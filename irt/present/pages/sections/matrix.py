@@ -1,26 +1,39 @@
-"""The matrix, cell by cell or as a binned overview."""
+"""The report's picture of the matrix: cell by cell, or if it is very large as a fixed image."""
 
 from typing import Any
 
 from irt.data import cells_of
-from irt.data.columns import BENCHMARK, TIER
+from irt.data.columns import TIER
+from irt.data.suite import benchmark_columns
 from irt.present import pixels
-from irt.present.pages import templates
-from irt.present.pages.payload import INTERACTIVE_CELLS, is_interactive
+from irt.present.pages import payload
+from irt.present.pages.images import matrix_address
 from irt.present.study import Study
 from irt.subjects.slices import labels_in_order
 
+# The most pixels of the fixed image.
+_OVERVIEW_HEIGHT = 500
+_OVERVIEW_WIDTH = 1200
+
 
 def context(study: Study) -> dict[str, Any]:
+    """Return the variables of the template matrix.html, which explains each."""
     matrix = study.matrix
-    columns = [*[BENCHMARK] * bool(matrix.benchmark.parts), TIER, "split"]
+    cells = cells_of(matrix)
+    overview = ""
+    if not payload.is_interactive(matrix):
+        overview = matrix_address(study, _OVERVIEW_HEIGHT, _OVERVIEW_WIDTH)
+    filtered_columns = [*benchmark_columns(matrix.benchmark), TIER, "split"]
+    filters = {
+        column: labels_in_order(matrix, column)
+        for column in filtered_columns
+        if column in matrix.items
+    }
     return {
-        "overview": "" if is_interactive(matrix) else templates.picture_address(study, 500, 1200),
-        "interactive_cells": INTERACTIVE_CELLS,
-        "filters": {
-            name: labels_in_order(matrix, name) for name in columns if name in matrix.items
-        },
-        "is_folded": pixels.is_worth_folding(cells_of(matrix)),
+        "overview": overview,
+        "interactive_cells": payload.INTERACTIVE_CELLS,
+        "filters": filters,
+        "is_folded": pixels.is_worth_folding(cells),
         "flags": study.flag_counts,
-        "has_trials": cells_of(matrix).repeated,
+        "has_trials": cells.repeated,
     }

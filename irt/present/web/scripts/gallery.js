@@ -1,12 +1,24 @@
+// Filters the cards of a gallery, by words and by domain. Only a large gallery has the form.
+
+/* global byId -- shared/dom.js */
+/* global Search -- shared/search.js */
+
 const cards = [...document.querySelectorAll(".cards li")];
-const findCards = searcher(cards.length, (k) => [cards[k].textContent]);
+const cardSearch = new Search(cards.length, (index) => [cards[index].textContent]);
 const finder = byId("finder");
 
-finder?.addEventListener("submit", (event) => event.preventDefault());
-finder?.addEventListener("input", () => {
-  const [matches, domain] = [findCards(finder.elements.q.value), finder.elements.domain?.value];
-  cards.forEach((card, k) => {
-    card.hidden = !matches(k) || (domain && !JSON.parse(card.dataset.domains).includes(domain));
-  });
-  byId("showing").textContent = `${cards.filter((card) => !card.hidden).length} of ${cards.length}`;
-});
+function filterCards() {
+  const matchesQuery = cardSearch.matcher(finder.elements.q.value);
+  const domain = finder.elements.domain?.value;
+  for (const [index, card] of cards.entries()) {
+    const isInDomain = !domain || JSON.parse(card.dataset.domains).includes(domain);
+    card.hidden = !(matchesQuery(index) && isInDomain);
+  }
+  const nShown = cards.filter((card) => !card.hidden).length;
+  byId("showing").textContent = `${nShown} of ${cards.length}`;
+}
+
+if (finder) {
+  finder.addEventListener("submit", (event) => event.preventDefault());
+  finder.addEventListener("input", filterCards);
+}

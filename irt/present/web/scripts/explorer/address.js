@@ -1,0 +1,114 @@
+// Keeps the explorer's state in the page's address, so that a view can be linked to and Back works.
+//
+// The state follows the #, as in `#tier=2&subject=acme-5&item=q7&in=suspects&zoom=4_120_0`. After
+// the controls that were changed come the ids of the selection, the source in which it was made,
+// and the zoom with the first column and row in sight.
+
+/* global shortened -- shared/phrases.js */
+/* global NONE -- report/matrix.js */
+/* global PICTURE, isSourceName, sourceNamed -- explorer/sources.js */
+/* global changedSettings -- explorer/controls.js */
+/* exported NO_SELECTION, AddressHistory, addressOf, parametersOf, readZoom, readSelection,
+   noticesOfUnknown */
+
+/**
+ * @typedef {Object} Selection
+ * @property {number} item It is NONE if nothing is selected.
+ * @property {number} subject It is NONE if the item alone is selected.
+ * @property {string} source The name of the place where it was chosen. See sources.js.
+ */
+
+/** The Selection while the details are closed. */
+const NO_SELECTION = { subject: NONE, item: NONE, source: PICTURE };
+
+const ZOOM_DECIMALS = 3;
+const LONGEST_UNKNOWN_VALUE = 200;
+// An entry of the browser's history has this state once the page has shown it.
+const SEEN = "seen";
+
+/** Adds addresses to the browser's history. */
+class AddressHistory {
+  #lastKindOfChange = "";
+
+  /** Whether the user came to this address by Back, Forward or a reload, and not by a link. */
+  get isRevisit() {
+    return Boolean(history.state);
+  }
+
+  /**
+   * Go to an address. A run of changes of one named kind, such as typing in a box or stepping by
+   * the arrow keys, is a single step for Back. A change of the kind "" is always a step of its own.
+   */
+  record(url, kindOfChange) {
+    const continuesRun = kindOfChange !== "" && kindOfChange === this.#lastKindOfChange;
+    this.#lastKindOfChange = kindOfChange;
+    if (url === location.href) return;
+    if (continuesRun) {
+      history.replaceState(SEEN, "", url);
+    } else {
+      history.pushState(SEEN, "", url);
+    }
+  }
+
+  /** Make the next change a step of its own, whatever its kind. */
+  endRun() {
+    this.#lastKindOfChange = "";
+  }
+
+  /** Note that the present address has been shown, so that coming back to it is a revisit. */
+  markSeen() {
+    history.replaceState(SEEN, "");
+  }
+}
+
+/** Return the whole URL for the present controls, the zoom of a View, and a Selection. */
+function addressOf(view, { subject, item, source }) {
+  const { matrix, viewport } = view;
+  const parameters = changedSettings();
+  if (subject !== NONE) parameters.set("subject", matrix.subjects.id[subject]);
+  if (item !== NONE) parameters.set("item", matrix.items.id[item]);
+  if (source !== PICTURE) parameters.set("in", source);
+  if (view.zoom > 1) {
+    const zoom = Number(view.zoom.toFixed(ZOOM_DECIMALS));
+    parameters.set("zoom", `${zoom}_${viewport.x}_${viewport.y}`);
+  }
+  const [pageUrl] = location.href.split("#");
+  return parameters.size > 0 ? `${pageUrl}#${parameters}` : pageUrl;
+}
+
+/** Return the URLSearchParams that follow the # of `location` or of a link. */
+function parametersOf({ hash }) {
+  return new URLSearchParams(hash.slice(1));
+}
+
+/** Return the `zoom`, `x` and `y` of an address. One that is missing or malformed is 0. */
+function readZoom(parameters) {
+  const [zoom, x, y] = (parameters.get("zoom") ?? "").split("_");
+  return { zoom: Number(zoom) || 0, x: Number(x) || 0, y: Number(y) || 0 };
+}
+
+/** Return the Selection of an address. If its source lacks the item, the picture is taken. */
+function readSelection(parameters, view) {
+  const item = view.matrix.itemById.get(parameters.get("item")) ?? NONE;
+  if (item === NONE) return NO_SELECTION;
+  const subject = view.matrix.subjects.id.indexOf(parameters.get("subject"));
+  const source = parameters.get("in");
+  const isInSource = isSourceName(source) && sourceNamed(source, view).items.includes(item);
+  return { subject, item, source: isInSource ? source : PICTURE };
+}
+
+/**
+ * Return a sentence for each thing that an address names and the report lacks: the filters named
+ * in `unmetFilters`, then the subject and the item.
+ */
+function noticesOfUnknown(parameters, unmetFilters, matrix) {
+  const unknown = [...unmetFilters];
+  const subjectId = parameters.get("subject");
+  const itemId = parameters.get("item");
+  if (subjectId && !matrix.subjects.id.includes(subjectId)) unknown.push("subject");
+  if (itemId && !matrix.itemById.has(itemId)) unknown.push("item");
+  return unknown.map((name) => {
+    const value = shortened(parameters.get(name), LONGEST_UNKNOWN_VALUE);
+    return `This report has no ${name} “${value}”.`;
+  });
+}

@@ -1,0 +1,69 @@
+// The form above the picture, which filters, sorts and folds it. This file reads the form, and
+// copies it to and from the parameters of the page's address, where each field has its own name.
+
+/* global byId -- shared/dom.js */
+/* global withCommas -- shared/phrases.js */
+/* global FILTERED_COLUMNS -- explorer/view.js */
+/* exported controls, readSettings, changedSettings, restoreSettings, showFlagCounts */
+
+/** The form. */
+const controls = byId("controls");
+// The buttons that zoom are in the form too, and have no names.
+const controlFields = [...controls.elements].filter((field) => field.name);
+
+/** Return the form's values, as the Settings that a View takes. */
+function readSettings() {
+  const settings = {};
+  for (const field of controlFields) {
+    settings[field.name] = isCheckbox(field) ? field.checked : field.value;
+  }
+  return settings;
+}
+
+/** Return the fields that differ from their defaults, as URLSearchParams. A box is 1 or 0. */
+function changedSettings() {
+  const parameters = new URLSearchParams();
+  for (const field of controlFields) {
+    if (!isCheckbox(field)) {
+      if (field.value) parameters.set(field.name, field.value);
+    } else if (field.checked !== field.defaultChecked) {
+      parameters.set(field.name, field.checked ? "1" : "0");
+    }
+  }
+  return parameters;
+}
+
+/**
+ * Set every field from URLSearchParams, or to its default if they lack it. Return the names of
+ * the filters that could not be set, since their menu is absent or lacks the value.
+ */
+function restoreSettings(parameters) {
+  const unmet = [];
+  for (const field of controlFields) {
+    const value = parameters.get(field.name);
+    if (isCheckbox(field)) {
+      field.checked = value === null ? field.defaultChecked : value === "1";
+      continue;
+    }
+    field.value = value ?? "";
+    const menuLacksValue = field.selectedIndex === -1;
+    if (menuLacksValue) {
+      unmet.push(field.name);
+      field.value = "";
+    }
+  }
+  const withoutMenu = FILTERED_COLUMNS.filter((name) => !controls.elements[name]);
+  return [...unmet, ...withoutMenu].filter((name) => parameters.get(name));
+}
+
+/** Say in the menu of flags how many items each would leave, given a Map of those counts. */
+function showFlagCounts(flagCounts) {
+  for (const option of controls.elements.flag.options) {
+    const flag = option.value;
+    if (flag) option.text = `${flag.replace("_", " ")} (${withCommas(flagCounts.get(flag) ?? 0)})`;
+  }
+}
+
+function isCheckbox(field) {
+  return field.type === "checkbox";
+}

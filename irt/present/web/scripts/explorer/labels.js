@@ -1,0 +1,95 @@
+// Chooses the labels under the picture's columns, which painter.js then writes.
+
+/* global clamp, range -- shared/numbers.js */
+/* global NameShortener -- explorer/names.js */
+/* exported columnLabels, roomForLabels */
+
+/**
+ * @typedef {Object} Label
+ * @property {string} text
+ * @property {number} x Its place across the canvas.
+ * @property {string} align Which part of the text is at `x`: "left", "center" or "right".
+ * @property {boolean} [isUpright] Whether it is turned to run up the page.
+ */
+
+// All of these are in CSS pixels.
+const NARROWEST_COLUMN_WITH_ID = 10;
+const GAP_BETWEEN_IDS = 6;
+const GAP_BETWEEN_BENCHMARKS = 4;
+const LONGEST_UPRIGHT_ID = 94;
+const ROOM_FOR_UPRIGHT_LABELS = 100;
+const ROOM_FOR_LEVEL_LABELS = 20;
+const ROOM_PER_RATE = 130;
+
+const MOST_GAPS_BETWEEN_RATES = 6;
+
+/**
+ * Return the Labels of the columns in sight.
+ *
+ * They are the items' ids if there is room for those. Otherwise, if the items are in the order of
+ * their rates, they are a suite's benchmarks or a few of the rates. Any other order has none.
+ */
+function columnLabels(view, layout) {
+  if (view.isEmpty) return [];
+  if (columnWidth(view, layout) >= NARROWEST_COLUMN_WITH_ID) return idLabels(view, layout);
+  if (!view.isSortedByRate) return [];
+  return view.spansBenchmarks ? benchmarkLabels(view, layout) : rateLabels(view, layout);
+}
+
+/** Return the height that some Labels need under the cells. */
+function roomForLabels(labels) {
+  return labels.some((label) => label.isUpright) ? ROOM_FOR_UPRIGHT_LABELS : ROOM_FOR_LEVEL_LABELS;
+}
+
+function columnWidth(view, layout) {
+  return layout.area.width / view.viewport.columns;
+}
+
+function middleOfColumn(view, layout, column) {
+  return layout.area.left + (column + 0.5) * columnWidth(view, layout);
+}
+
+/** Label every column with its id. If any id is too wide for its column, all are turned upright. */
+function idLabels(view, layout) {
+  const ids = view.itemsInSight.map((item) => view.matrix.items.id[item]);
+  const room = columnWidth(view, layout) - GAP_BETWEEN_IDS;
+  const isUpright = ids.some((id) => layout.textWidth(id) > room);
+  const shortener = new NameShortener(ids);
+  const fitsUpright = (text) => layout.textWidth(text) <= LONGEST_UPRIGHT_ID;
+  return ids.map((id, column) => ({
+    text: isUpright ? shortener.shorten(id, fitsUpright) : id,
+    x: middleOfColumn(view, layout, column),
+    align: isUpright ? "right" : "center",
+    isUpright,
+  }));
+}
+
+/** Name each benchmark under the middle of its columns, if they are wide enough for the name. */
+function benchmarkLabels(view, layout) {
+  const benchmarks = view.itemsInSight.map((item) => view.matrix.itemText("benchmark", item));
+  const columnsByBenchmark = Map.groupBy(range(benchmarks.length), (column) => benchmarks[column]);
+  const labels = [];
+  for (const [name, columns] of columnsByBenchmark) {
+    const room = columns.length * columnWidth(view, layout) - GAP_BETWEEN_BENCHMARKS;
+    if (layout.textWidth(name) <= room) {
+      const x = middleOfColumn(view, layout, columns[0] + columns.length / 2);
+      labels.push({ text: name, x, align: "center" });
+    }
+  }
+  return labels;
+}
+
+/** Give the rates of a few evenly spaced columns. The first label says what the figures are. */
+function rateLabels(view, layout) {
+  const { matrix, rates, unitsItem, itemsInSight } = view;
+  const nGaps = clamp(Math.floor(layout.area.width / ROOM_PER_RATE), 1, MOST_GAPS_BETWEEN_RATES);
+  return range(nGaps + 1).map((step) => {
+    const column = Math.round((step * (itemsInSight.length - 1)) / nGaps);
+    const rate = matrix.formatShare(rates[itemsInSight[column]], 0, unitsItem);
+    if (step === 0) {
+      return { text: `${matrix.rateName(unitsItem)} ${rate}`, x: layout.area.left, align: "left" };
+    }
+    const align = step === nGaps ? "right" : "center";
+    return { text: rate, x: middleOfColumn(view, layout, column), align };
+  });
+}

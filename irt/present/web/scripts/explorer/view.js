@@ -1,0 +1,218 @@
+// What the picture of the matrix shows: which subjects (its rows) and items (its columns) are left
+// by the filters, in what order, and which part of them is in sight at the present zoom. It draws
+// nothing. Subjects and items are numbers, as in report/matrix.js.
+
+/* global clamp -- shared/numbers.js */
+/* global compareNaturally -- shared/phrases.js */
+/* global NONE -- report/matrix.js */
+/* exported View, FILTERED_COLUMNS */
+
+/**
+ * @typedef {Object} Settings The values of the controls above the picture. "" filters nothing.
+ * @property {string} q The search among items.
+ * @property {string} who The search among subjects.
+ * @property {string} [benchmark]
+ * @property {string} [tier]
+ * @property {string} [split]
+ * @property {string} flag A flag of the audit, which an item must have.
+ * @property {string} sort "difficulty", "tier", "suspicion", "id", or "" for the items' rates.
+ * @property {boolean} fold Whether the items that all or none pass are folded into two bands.
+ */
+
+/** The columns of the items that can have a menu to filter by. */
+const FILTERED_COLUMNS = ["benchmark", "tier", "split"];
+
+// The closest zoom still shows this many.
+const FEWEST_COLUMNS = 16;
+const FEWEST_ROWS = 24;
+// Figures that agree to this many decimals are tied, so that rounding does not reorder them.
+const DECIMALS_COMPARED = 6;
+const KEY_OF_UNKNOWN = 1e9;
+
+/** The filtered, sorted and zoomed view of a Matrix. Call `arrange` before anything else. */
+class View {
+  constructor(matrix) {
+    this.matrix = matrix;
+    /** The subjects that the filters leave, from the top row down. */
+    this.subjects = [];
+    /** The items that the filters leave. */
+    this.matchingItems = [];
+    /** Those of them that are not folded, from the left column on. */
+    this.items = [];
+    /** The folded ones: those at the best of the scale for everyone, and those at the worst. */
+    this.folded = { best: [], worst: [] };
+    /** For each flag, how many items would be left if it were chosen. */
+    this.flagCounts = new Map();
+    /** By subject, its mean over the matching items. */
+    this.means = [];
+    /** By item, its mean among the subjects that are left. */
+    this.rates = [];
+    /** An item in whose units the figures are written, or NONE for those of the whole matrix. */
+    this.unitsItem = NONE;
+    this.isSortedByRate = true;
+    /** The part in sight: its first column `x` and first row `y`, and its size. */
+    this.viewport = { x: 0, y: 0, columns: 1, rows: 1 };
+    this.zoom = 1;
+  }
+
+  get hasAllItems() {
+    return this.matchingItems.length === this.matrix.nItems;
+  }
+
+  get hasAllSubjects() {
+    return this.subjects.length === this.matrix.nSubjects;
+  }
+
+  get isEmpty() {
+    return this.items.length === 0 || this.subjects.length === 0;
+  }
+
+  /** Whether a subject's figure is a mean over the several benchmarks of a suite. */
+  get spansBenchmarks() {
+    return this.matrix.hasBenchmarks && this.unitsItem === NONE;
+  }
+
+  get itemsInSight() {
+    const { x, columns } = this.viewport;
+    return this.items.slice(x, x + columns);
+  }
+
+  get closestZoom() {
+    return Math.max(1, this.items.length / FEWEST_COLUMNS, this.subjects.length / FEWEST_ROWS);
+  }
+
+  /**
+   * Apply the controls, and zoom out. Every figure is then of what the filters leave.
+   *
+   * @param {Settings} settings
+   */
+  arrange(settings) {
+    const { matrix } = this;
+    this.subjects = [...matrix.subjects.order].filter(matrix.subjectSearch.matcher(settings.who));
+    this.#filterItems(settings);
+    this.#recomputeFigures();
+    this.unitsItem = settings.benchmark ? (this.matchingItems[0] ?? NONE) : NONE;
+    this.#fold(settings);
+    this.#sortByRecomputedFigures();
+    this.#sortBy(settings.sort);
+    this.zoomTo(1);
+  }
+
+  /** Zoom, while the point at these shares of the viewport's width and height stays in place. */
+  zoomTo(zoom, { across, down } = { across: 0.5, down: 0.5 }) {
+    const before = this.viewport;
+    this.zoom = clamp(zoom, 1, this.closestZoom);
+    const columns = this.#numberInSight(this.items.length, FEWEST_COLUMNS);
+    const rows = this.#numberInSight(this.subjects.length, FEWEST_ROWS);
+    this.viewport = { ...before, columns, rows };
+    const x = before.x + across * (before.columns - columns);
+    const y = before.y + down * (before.rows - rows);
+    this.moveTo(x, y);
+  }
+
+  /** Put the viewport's corner at column `x` and row `y`, or as near as the edges allow. */
+  moveTo(x, y) {
+    const { viewport } = this;
+    viewport.x = clamp(Math.round(x), 0, this.items.length - viewport.columns);
+    viewport.y = clamp(Math.round(y), 0, this.subjects.length - viewport.rows);
+  }
+
+  /** Move as little as brings a subject's row and an item's column into sight, if they have one. */
+  reveal({ subject, item }) {
+    const row = this.subjects.indexOf(subject);
+    const column = this.items.indexOf(item);
+    let { x, y } = this.viewport;
+    if (column !== NONE) x = clamp(x, column - this.viewport.columns + 1, column);
+    if (row !== NONE) y = clamp(y, row - this.viewport.rows + 1, row);
+    this.moveTo(x, y);
+  }
+
+  #numberInSight(total, fewest) {
+    return Math.min(total, Math.max(fewest, Math.round(total / this.zoom)));
+  }
+
+  #filterItems(settings) {
+    const { matrix } = this;
+    let items = [...matrix.items.order];
+    for (const column of FILTERED_COLUMNS) {
+      const wanted = settings[column];
+      if (wanted) items = items.filter((item) => matrix.itemText(column, item) === wanted);
+    }
+    items = items.filter(matrix.itemSearch.matcher(settings.q));
+
+    this.flagCounts = new Map();
+    for (const flag of items.flatMap((item) => matrix.flagsOf(item))) {
+      this.flagCounts.set(flag, (this.flagCounts.get(flag) ?? 0) + 1);
+    }
+    if (settings.flag) items = items.filter((item) => matrix.flagsOf(item).includes(settings.flag));
+    this.matchingItems = items;
+  }
+
+  #recomputeFigures() {
+    const { matrix } = this;
+    this.means = matrix.subjects.accuracy;
+    this.rates = matrix.items.rate;
+    if (!this.hasAllItems) this.means = matrix.subjectMeansOver(this.matchingItems);
+    if (!this.hasAllSubjects) this.rates = matrix.itemRatesAmong(this.subjects);
+  }
+
+  #fold(settings) {
+    const { matchingItems, rates } = this;
+    const varied = matchingItems.filter((item) => rates[item] !== 0 && rates[item] !== 1);
+    // Items that were sought must show, and not hide in a band.
+    const isSeeking = settings.q.trim() !== "" || settings.flag !== "";
+    if (settings.fold && varied.length > 0 && !isSeeking) {
+      this.items = varied;
+      this.folded = {
+        best: matchingItems.filter((item) => rates[item] === 1),
+        worst: matchingItems.filter((item) => rates[item] === 0),
+      };
+    } else {
+      this.items = [...matchingItems];
+      this.folded = { best: [], worst: [] };
+    }
+  }
+
+  /** Put the best subject and the easiest item first again, where the filters changed figures. */
+  #sortByRecomputedFigures() {
+    const { matrix } = this;
+    // A ranking by ability does not follow the means, so it stays as it is.
+    if (!this.hasAllItems && !matrix.subjects.isByAbility) {
+      this.subjects.sort(largestFirst(this.means));
+    }
+    if (!this.hasAllSubjects) {
+      this.items.sort(largestFirst(this.rates));
+      this.items.sort(smallestFirst((item) => matrix.benchmarkOf(item)));
+    }
+  }
+
+  /** Apply the order that the user chose. Sorts are stable, so ties keep the usual order. */
+  #sortBy(order) {
+    const { items, subjects } = this.matrix;
+    this.isSortedByRate = !order;
+    if (order === "difficulty" && items.difficultyRank) {
+      this.items.sort(smallestFirst((item) => items.difficultyRank[item]));
+      if (this.hasAllItems) this.subjects.sort(largestFirst(subjects.ability));
+    } else if (order === "tier") {
+      this.items.sort(smallestFirst((item) => this.matrix.tierOf(item)));
+    } else if (order === "suspicion") {
+      this.items.sort(largestFirst(items.suspicion));
+    } else if (order === "id") {
+      this.items.sort((a, b) => compareNaturally(items.id[a], items.id[b]));
+      this.subjects.sort((a, b) => compareNaturally(subjects.id[a], subjects.id[b]));
+    }
+  }
+}
+
+/** Return a comparison for `sort`, by a rising key. */
+function smallestFirst(keyOf) {
+  return (a, b) => keyOf(a) - keyOf(b);
+}
+
+/** Return a comparison that sorts places in `figures` by falling figure, with nulls last. */
+function largestFirst(figures) {
+  return smallestFirst((index) => {
+    if (figures[index] === null) return KEY_OF_UNKNOWN;
+    return -Number(figures[index].toFixed(DECIMALS_COMPARED));
+  });
+}
