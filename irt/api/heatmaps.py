@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 
 from irt.data import ResponseMatrix
 from irt.interface import public
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.present.plots import figures
 from irt.present.plots.heatmap import draw_heatmap
 

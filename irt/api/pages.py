@@ -9,7 +9,7 @@ from irt.data.versions.verdicts import Sources
 from irt.errors import IrtError, option
 from irt.interface import public
 from irt.io.outputs import Output, writing_file
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.items.audit.opinions import read_opinions
 from irt.models import Fit
 from irt.present.pages.disclosure import HARMLESS_OPINION_COLUMNS, as_shown

@@ -11,7 +11,7 @@ from irt.data import ResponseMatrix
 from irt.data.versions.verdicts import COLUMNS, Sources, each_source
 from irt.errors import IrtError
 from irt.interface import public
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.models import Fit
 from irt.present.study import Study
 from irt.reviewing.queue import Queue

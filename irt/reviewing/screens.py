@@ -11,7 +11,7 @@ from irt.data.response_matrix import tests_of
 from irt.data.versions.revisions import check_rescorable
 from irt.data.versions.verdicts import describe
 from irt.errors import IrtError
-from irt.items.audit.grid import grid_of
+from irt.present.items.attempt_grid import grid_of
 from irt.present.pages.formulas import formulas_in
 from irt.present.pages.templates import render_page, render_part
 from irt.present.tables.table import rows_of

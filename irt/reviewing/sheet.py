@@ -15,7 +15,7 @@ from irt.data.versions.side_tables import VERDICTS_SHEET
 from irt.data.versions.verdicts import VERDICTS
 from irt.errors import IrtError, option
 from irt.io.outputs import Output, writing_file
-from irt.items.audit.item_view import ItemView
+from irt.present.items.item_view import ItemView
 from irt.present.opinions import opinion_in_words
 from irt.present.study import Study
 from irt.reviewing.queue import undecided

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from irt.arrays import Floats, Ints
 from irt.models import Fit
-from irt.models.fitted import scale_of
+from irt.models.result import scale_of
 from irt.present.fit_figures import ability_range, difficulty_histogram, unplaced_in_words
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from irt.data.benchmark import Benchmark
 from irt.errors import IrtError
 from irt.io.outputs import Output, writing_folder
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.present.pages.disclosure import holds_protected_text
 from irt.present.pages.images import matrix_address
 from irt.present.pages.reports import report_html

@@ -25,7 +25,7 @@ from irt.data.storage.cells import starts_cell
 from irt.data.storage.tests import ROW
 from irt.io.labels import TEXT, codes_of
 from irt.models import Fit
-from irt.models.fitted import with_bounds
+from irt.models.tables import with_bounds
 from irt.present import pixels
 from irt.present.fit_figures import ability_range
 from irt.present.opinions import opinions_by_item

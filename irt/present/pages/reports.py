@@ -9,7 +9,7 @@ from typing import Any
 from irt.data import ResponseMatrix
 from irt.data.suite import named_benchmarks
 from irt.errors import without_notices
-from irt.items.sampling import sample
+from irt.present.items.samples import sample_frame
 from irt.present.pages.disclosure import is_sensitive
 from irt.present.pages.formulas import formulas_in
 from irt.present.pages.payload import is_interactive, payload
@@ -120,7 +120,7 @@ def _typeset_texts(matrix: ResponseMatrix, data: dict[str, Any] | None) -> list[
     """Return the texts that the page shows in full: the payload's, or with none the samples'."""
     if data is None:
         with without_notices():
-            return sample(matrix, samples.N_SHOWN)["text"].dropna().tolist()
+            return sample_frame(matrix, samples.N_SHOWN)["text"].dropna().tolist()
     texts = []
     for column in ("text", "choices"):
         if column in data["items"]:

@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 
 from irt.errors import IrtError, notify
 from irt.io.outputs import Output, writing_file
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.text.phrases import listing, one_line
 
 INK = "#1c2430"

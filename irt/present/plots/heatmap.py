@@ -23,7 +23,7 @@ from irt.data.columns import TIER
 from irt.data.columns.naming import display_names
 from irt.data.scales import Scale
 from irt.data.suite import benchmark_codes, named_benchmarks
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.present import pixels
 from irt.present.plots import figures
 from irt.present.plots.figures import FONT_SIZE, INK, MUTED
