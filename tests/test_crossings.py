@@ -169,7 +169,7 @@ def test_every_command_prints_every_format(kind, cli):
 @each_kind
 def test_what_is_shared_keeps_protected_text_back(kind, tmp_path):
     matrix = example(kind)
-    irt.push_to_hub(matrix, "owner/name", dry_run=tmp_path / "hub")
+    irt.publish(matrix, "owner/name", dry_run=tmp_path / "hub")
     page = irt.report(matrix, tmp_path / "report.html").read_text()
     published = irt.read(tmp_path / "hub")
     assert_same_figures(irt.rank(published), result(kind, "rank"))

@@ -73,7 +73,7 @@ def test_each_front_end_spells_an_option(cli, matrix):
 
 def test_the_library_names_no_flag():
     for file in (ROOT / "irt").rglob("*.py"):
-        of_other_programs = ("sandbox.py", "harnesses.py", "inspect_task.py")
+        of_other_programs = ("sandbox.py", "tasks.py", "inspect_task.py")
         if file.parent.name != "cli" and file.name not in ("errors.py", *of_other_programs):
             assert not re.findall(r"(?<![\w-])--(?!log_samples)[a-z][\w-]+", file.read_text()), file
 
@@ -181,5 +181,5 @@ def test_fractions_are_not_taken_as_counts(matrix):
 def test_a_report_fits_once(matrix, tmp_path, monkeypatch):
     calls, fit = [], irt.models.estimate
     monkeypatch.setattr("irt.models.estimate", lambda *a, **k: calls.append(a) or fit(*a, **k))
-    irt.push_to_hub(matrix, "lab/quiz", dry_run=tmp_path / "dry")
+    irt.publish(matrix, "lab/quiz", dry_run=tmp_path / "dry")
     assert len(calls) == 1

@@ -1,4 +1,4 @@
-"""Commands that draw, export and publish."""
+"""The commands that share a matrix: `heatmap`, `report`, `gallery`, `export` and `publish`."""
 
 import functools
 import logging
@@ -86,7 +86,6 @@ def export(
         ],
         Option(
             "--to",
-            "--format",
             metavar="FORMAT",
             help="csv or parquet (long), wide-csv, py-irt, torch-measure, items or ids; "
             "lm-eval or inspect, for a task that runs.",
@@ -99,17 +98,19 @@ def export(
     ] = False,
 ) -> None:
     """Write the matrix in another tool's format."""
-    from irt.publish.exports import how_to_use
+    from irt.publishing.exports import how_to_use
 
     irt.export(matrix, to, output, lean=lean)
     show(f"Wrote {output}.")
-    if next_step := how_to_use(matrix, to, output):
+    next_step = how_to_use(matrix, to, output)
+    if next_step:
         sys.stdout.write(f"{printable(next_step)}\n")  # on one line, to be copied
 
 
 @functools.wraps(options.selected)
 def _matrix_or_bank(source: str, **selection: Any) -> "ResponseMatrix | ItemBank":
-    from irt.forms.bank.folder import FORMAT
+    """Open a bank, or else a matrix with the usual options for selecting from it."""
+    from irt.forms.banks.folder import FORMAT
 
     if not FORMAT.holds(source):
         return options.selected(source, **selection)
@@ -134,15 +135,14 @@ def publish(
     from huggingface_hub import logging as hub_logging
 
     hub_logging.set_verbosity(logging.ERROR)
-    result = irt.push_to_hub(
+    result = irt.publish(
         content, repository, public=public, dry_run=dry_run, fit=options.saved_fit(fit)
     )
     if dry_run:
         show(f"Wrote {dry_run}. Nothing was sent.")
+        return
+    if result.changed:
+        show(f"Published {result.address}")
     else:
-        show(
-            f"Published {result.address}"
-            if result.changed
-            else f"Unchanged, so no commit was made: {result.address}"
-        )
-        show(f"Revision {result.revision}")
+        show(f"Unchanged, so no commit was made: {result.address}")
+    show(f"Revision {result.revision}")

@@ -1,4 +1,4 @@
-"""Which items a file means to leave out, for the option `--exclude`.
+"""Which items a file means to leave out, for the option `exclude`.
 
 The file may be any of these, each with a row for each item:
 

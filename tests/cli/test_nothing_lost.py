@@ -39,7 +39,7 @@ def test_no_command_writes_over_what_it_reads(cli, tmp_path, line):
     write(tmp_path / "sub/../ids.txt", matrix.items.index[0])
     matrix.save("m")
     if "dry" in line:
-        irt.push_to_hub(matrix, "lab/quiz", dry_run="dry")
+        irt.publish(matrix, "lab/quiz", dry_run="dry")
     if "bank" in line:
         irt.shorten(matrix, 2).save("bank")
     before = contents(tmp_path)
@@ -176,7 +176,7 @@ def test_a_sheet_of_protected_text_says_so(cli, line, protected):
 
 def test_no_escape_reaches_a_card_or_a_terminal(tmp_path):
     table = write(tmp_path / "t.csv", "model,q,r\n\x1b[2Ja,1,0\nb,0,0\n")
-    irt.push_to_hub(irt.read(table), "lab/quiz", dry_run=tmp_path / "dry")
+    irt.publish(irt.read(table), "lab/quiz", dry_run=tmp_path / "dry")
     assert "\x1b" not in (tmp_path / "dry/README.md").read_text()
     reader, writer = pty.openpty()
     subprocess.run([IRT, "rank", table, "--format", "csv"], stdout=writer, check=True)

@@ -28,7 +28,7 @@ def revised_suite():
 
 
 def card_of(matrix, folder):
-    irt.push_to_hub(matrix, "owner/name", dry_run=folder)
+    irt.publish(matrix, "owner/name", dry_run=folder)
     return (folder / "README.md").read_text()
 
 

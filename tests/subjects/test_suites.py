@@ -82,7 +82,7 @@ def test_only_the_protected_benchmarks_text_is_withheld(mixed, cli, tmp_path):
     cli("publish", "suite", "owner/name", "--dry-run", "out/hub")
     cli("report", "suite", "-o", "out/report.html")
     cli("export", "suite", "--to", "csv", "-o", "out/long.csv")
-    irt.push_to_hub(irt.shorten(mixed, 12), "owner/bank", dry_run=tmp_path / "out/bank")
+    irt.publish(irt.shorten(mixed, 12), "owner/bank", dry_run=tmp_path / "out/bank")
     files = contents(tmp_path / "out")
     assert not any(SECRET.encode() in content for content in files.values())
     assert all(b"Open question" in files[name] for name in ("report.html", "long.csv"))
@@ -178,7 +178,7 @@ def test_benchmarks_that_share_no_subject_give_no_overall_figure(tmp_path):
     suite = suite_of({"b0": tables["b0"][:5], "b1": tables["b1"][5:]})
     with noticed("3 or more subjects must tie"):
         assert irt.rank(suite)["accuracy"].isna().all()
-    irt.push_to_hub(suite, "owner/name", dry_run=tmp_path / "out")
+    irt.publish(suite, "owner/name", dry_run=tmp_path / "out")
     assert "none is named best" in (tmp_path / "out/README.md").read_text()
 
 

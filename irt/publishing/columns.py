@@ -1,6 +1,6 @@
 """What the columns of a published dataset mean."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from irt.present import markdown
 
@@ -60,16 +60,23 @@ _MEANINGS = {
 
 
 def columns_table(tables: Mapping[str, Sequence[str]]) -> str:
-    return markdown.table(["Config", "Columns", "Meaning"], list(_rows(tables)))
+    """Write the Markdown table that explains each config's columns.
 
-
-def _rows(tables: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
+    Columns with one meaning share a row, and a config is named in its first row only.
+    """
+    rows = []
     for config, columns in tables.items():
         by_meaning: dict[str, list[str]] = {}
         for name in columns:
-            meaning = _MEANINGS.get(name, "as given with the results")
-            if name.startswith("effect_") and config == "subject_parameters":
-                meaning = "how far above its ability it stands on that benchmark"
-            by_meaning.setdefault(meaning, []).append(name)
-        for k, (meaning, names) in enumerate(by_meaning.items()):
-            yield [config * (k == 0), ", ".join(names), meaning]
+            by_meaning.setdefault(_meaning(name, config), []).append(name)
+        label = config
+        for meaning, names in by_meaning.items():
+            rows.append([label, ", ".join(names), meaning])
+            label = ""
+    return markdown.table(["Config", "Columns", "Meaning"], rows)
+
+
+def _meaning(column: str, config: str) -> str:
+    if config == "subject_parameters" and column.startswith("effect_"):
+        return "how far above its ability it stands on that benchmark"
+    return _MEANINGS.get(column, "as given with the results")

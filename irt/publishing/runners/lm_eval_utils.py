@@ -1,4 +1,7 @@
-"""Loads and scores this task for lm-evaluation-harness. An item may accept several answers."""
+"""Loads and scores this task for lm-evaluation-harness. An item may accept several answers.
+
+task.yaml names these functions. A `doc` is one line of items.jsonl, which lies beside this file.
+"""
 
 import json
 import re
@@ -29,14 +32,18 @@ def first_key(doc):
 
 
 def normal_form(answer):
+    """Strip what dresses an answer: "(B)" becomes "b", "12.0" or "12." "12", and "0.50" "0.5"."""
     dressing = r"^\((\w)\)$|^(.+?)\.0*$|^(-?\d*\.\d*[1-9])0+$"
     return re.sub(dressing, r"\1\2\3", answer.strip()).casefold()
 
 
 def score_choice(doc, results):
+    """Pass if the label that the model finds likeliest is accepted."""
     likelihoods = [result[0] for result in results]
-    return {"acc": float(doc["labels"][likelihoods.index(max(likelihoods))] in doc["accepted"])}
+    chosen = doc["labels"][likelihoods.index(max(likelihoods))]
+    return {"acc": float(chosen in doc["accepted"])}
 
 
 def score_text(doc, results):
+    """Pass if the text that the model wrote is any of the accepted answers."""
     return {"exact_match": float(normal_form(results[0]) in map(normal_form, doc["accepted"]))}

@@ -14,12 +14,15 @@ OF_CHOICES = " Give only the label of your choice there."
 
 
 def normal_form(answer):
+    """Strip what dresses an answer: "(B)" becomes "b", "12.0" or "12." "12", and "0.50" "0.5"."""
     dressing = r"^\((\w)\)$|^(.+?)\.0*$|^(-?\d*\.\d*[1-9])0+$"
     return re.sub(dressing, r"\1\2\3", answer.strip()).casefold()
 
 
 @scorer(metrics=[accuracy(), stderr()])
 def any_key():
+    """Pass a reply whose last "ANSWER:" line gives any of the accepted answers."""
+
     async def score(state, target):
         answers = re.findall(r"(?im)\bANSWER\W*:[\s*]*(.+?)[\s*]*$", state.output.completion)
         answer = answers[-1] if answers else None
@@ -31,12 +34,13 @@ def any_key():
 
 @task
 def benchmark():
+    """Ask each item of items.jsonl, which lies beside this file."""
     with Path(__file__).with_name("items.jsonl").open(encoding="utf-8") as lines:
         rows = list(map(json.loads, lines))
     samples = [
         Sample(
             id=row["irt_item"],
-            input=row["prompt"] + REQUEST + OF_CHOICES * bool(row["choices"]),
+            input=row["prompt"] + REQUEST + (OF_CHOICES if row["choices"] else ""),
             target=row["accepted"],
             metadata={name: row[name] for name in ("irt_item", "text", "key")},
         )

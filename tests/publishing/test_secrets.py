@@ -191,7 +191,7 @@ def test_short_secrets_and_login_names_stay_out_of_a_dataset(tmp_path, typed, sh
     rows = {"subject": ["a", "b"], "item": "q", "response": 1, "answer": "login(password=pw)"}
     subjects = pd.DataFrame({"setup": typed, "created_by": "Quintessa"}, ["a", "b"])
     matrix = irt.ResponseMatrix.from_long(pd.DataFrame(rows), subjects=subjects)
-    irt.push_to_hub(matrix, "lab/quiz", dry_run=tmp_path / "out")
+    irt.publish(matrix, "lab/quiz", dry_run=tmp_path / "out")
     published = irt.read(tmp_path / "out")
     assert published.subjects.loc["a", "setup"] == shared
     assert published.subjects.loc["a", "created_by"] == "created_by 1"
@@ -200,6 +200,6 @@ def test_short_secrets_and_login_names_stay_out_of_a_dataset(tmp_path, typed, sh
 
 def test_a_protected_dataset_is_not_replaced_by_one_with_its_text(tmp_path):
     matrix = irt.simulate(3, 5)
-    irt.push_to_hub(matrix.with_facts(protected=True), "lab/quiz", dry_run=tmp_path / "out")
+    irt.publish(matrix.with_facts(protected=True), "lab/quiz", dry_run=tmp_path / "out")
     with refused("this version would publish it"):
-        irt.push_to_hub(matrix, "lab/quiz", dry_run=tmp_path / "out")
+        irt.publish(matrix, "lab/quiz", dry_run=tmp_path / "out")

@@ -15,12 +15,12 @@ def version(n_subjects, **facts):
 
 @pytest.fixture
 def card(tmp_path):
-    irt.push_to_hub(version(6), "lab/quiz", dry_run=tmp_path / "preview")
+    irt.publish(version(6), "lab/quiz", dry_run=tmp_path / "preview")
     return tmp_path / "preview/README.md"
 
 
 def publish(card, matrix, **options):
-    irt.push_to_hub(matrix, "lab/quiz", dry_run=card.parent, **options)
+    irt.publish(matrix, "lab/quiz", dry_run=card.parent, **options)
     return card.read_text()
 
 

@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 import irt
 from irt.io import hub_session
 from irt.io.hub import UnreachableError
-from irt.publish import card
+from irt.publishing import card_metadata
 from irt.text.local_paths import without_paths
 from tests.support import (
     assert_same,
@@ -47,9 +47,9 @@ def readable(files):
 
 
 def test_one_commit_holds_exactly_the_dry_run_and_reads_back(hub, matrix, tmp_path):
-    irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "dry")
+    irt.publish(matrix, NAME, dry_run=tmp_path / "dry")
     assert not hub.requests
-    result, repository = irt.push_to_hub(matrix, NAME), hub.repositories[NAME]
+    result, repository = irt.publish(matrix, NAME), hub.repositories[NAME]
     assert (result.changed, result.revision, repository.private, len(repository.commits)) == (
         True,
         repository.head,
@@ -73,10 +73,10 @@ def test_no_change_makes_no_commit_also_from_another_process(hub, matrix, tmp_pa
 
 
 def test_a_change_drops_our_old_files_and_keeps_the_users(hub, matrix):
-    old = irt.push_to_hub(matrix, NAME).revision
+    old = irt.publish(matrix, NAME).revision
     repository = hub.repositories[NAME]
     repository.commit(repository.files | {"notes.md": b"mine"})
-    irt.push_to_hub(matrix.where(subject="s0001"), NAME)
+    irt.publish(matrix.where(subject="s0001"), NAME)
     assert len(repository.commits) == 4
     assert ("notes.md" in repository.files, "item_parameters.parquet" in repository.files) == (
         True,
@@ -92,19 +92,19 @@ def test_a_change_drops_our_old_files_and_keeps_the_users(hub, matrix):
 def test_the_wrong_visibility_stops_before_any_upload(hub, matrix, is_private):
     hub.repositories[NAME] = Repository(is_private)
     with refused("so nothing was sent"):
-        irt.push_to_hub(matrix, NAME, public=is_private)
+        irt.publish(matrix, NAME, public=is_private)
     assert not any("preupload" in path for _, path in hub.requests)
-    assert irt.push_to_hub(matrix, NAME, public=not is_private).changed
+    assert irt.publish(matrix, NAME, public=not is_private).changed
 
 
 def test_someone_elses_tables_are_not_overwritten(hub, matrix, tmp_path):
     hub.repositories[NAME] = Repository(private=True)
     hub.repositories[NAME].commit({"items.parquet": b"theirs"})
     with refused("has its own items.parquet"):
-        irt.push_to_hub(matrix, NAME)
+        irt.publish(matrix, NAME)
     matrix.save(tmp_path / "m")
     with refused("holds the matrix"):
-        irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "m")
+        irt.publish(matrix, NAME, dry_run=tmp_path / "m")
 
 
 @pytest.mark.parametrize(
@@ -114,13 +114,13 @@ def test_someone_elses_tables_are_not_overwritten(hub, matrix, tmp_path):
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_busy_hub_is_retried(hub, matrix, call, status):
     hub.fail(call, status, times=2)
-    assert irt.push_to_hub(matrix, NAME).changed
+    assert irt.publish(matrix, NAME).changed
     assert not hub.faults
 
 
 def test_a_commit_whose_answer_is_lost_is_not_made_twice(hub, matrix):
     hub.faults.append(("/commit/", lambda answer: answer() and None))
-    assert irt.push_to_hub(matrix, NAME).changed
+    assert irt.publish(matrix, NAME).changed
     assert len(hub.repositories[NAME].commits) == 2
 
 
@@ -143,7 +143,7 @@ def test_a_failure_names_the_fix_and_changes_nothing(
     if fault:
         hub.fail(*fault)
     with refused(message) as caught:
-        irt.push_to_hub(matrix, NAME)
+        irt.publish(matrix, NAME)
     assert "hf_" not in str(caught.value)
     assert len(hub.repositories[NAME].commits) == 1
 
@@ -152,7 +152,7 @@ def test_a_silent_hub_times_out(hub, matrix, monkeypatch):
     monkeypatch.setattr("irt.io.hub_session.TIMEOUT", 0.2)
     hub.faults.append(("/create", lambda _: threading.Event().wait(1) or None))
     with refused("cannot be reached .ReadTimeout"):
-        irt.push_to_hub(matrix, NAME)
+        irt.publish(matrix, NAME)
 
 
 def test_being_offline_is_explained(hub):
@@ -163,13 +163,13 @@ def test_being_offline_is_explained(hub):
 @pytest.mark.parametrize("name", ["quiz", "lab/a b", "lab/a/b", "lab/..", "lab/é"])
 def test_a_bad_name_is_refused(matrix, name):
     with refused("not a repository name"):
-        irt.push_to_hub(matrix, name)
+        irt.publish(matrix, name)
 
 
 def test_reading_explains_a_missing_or_gated_dataset(hub, matrix):
     with refused("no such dataset"):
         irt.read(f"hf://{NAME}")
-    irt.push_to_hub(matrix, NAME)
+    irt.publish(matrix, NAME)
     with refused("no such revision"):
         irt.read(f"hf://{NAME}@nope")
     hub.repositories[NAME].gated = True
@@ -184,7 +184,7 @@ def test_protected_text_stays_behind_whatever_was_done_to_the_matrix(hub, matrix
     )
     derived = irt.merge([matrix_of([[1]]), protected]).where(tier=["1", "2"]).pool("llm")
     for content in (derived, irt.shorten(derived, 2)):
-        irt.push_to_hub(content, NAME, force=True)  # A bank takes the place of the matrix.
+        irt.publish(content, NAME, force=True)  # A bank takes the place of the matrix.
         assert b"Only encrypted" in hub.repositories[NAME].files["README.md"]
         assert "secret" not in readable(hub.repositories[NAME].files)
     assert "responses.parquet" not in hub.repositories[NAME].files
@@ -198,7 +198,7 @@ def test_no_local_path_or_token_is_published(tmp_path):
     matrix = long(*rows, columns=("subject", "item", "response", "reason")).with_facts(
         description="From /home/ann/data."
     )
-    irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "dry")
+    irt.publish(matrix, NAME, dry_run=tmp_path / "dry")
     text = readable(contents(tmp_path / "dry"))
     assert not any(private in text for private in ("/ann", "\\ann", TOKEN, str(tmp_path)))
     assert list(irt.read(tmp_path / "dry").subjects.index) == ["lab/base", "tuned"]
@@ -221,12 +221,12 @@ def test_what_counts_as_a_path(text, shared):
 
 def test_item_ids_that_are_paths_are_refused(tmp_path):
     with refused("item ids are local paths"):
-        irt.push_to_hub(long(("m", "/mnt/ann/q.json", 1)), NAME, dry_run=tmp_path / "dry")
+        irt.publish(long(("m", "/mnt/ann/q.json", 1)), NAME, dry_run=tmp_path / "dry")
 
 
 def test_names_stay_text_in_the_card(matrix, tmp_path):
     name = "x: [y]\n---\n# <script>|*`![a](b)"
-    irt.push_to_hub(
+    irt.publish(
         matrix.rename({"s0000": name}).with_facts(name=name, description=name, licence="My Own"),
         NAME,
         dry_run=tmp_path / "dry",
@@ -242,7 +242,7 @@ def test_names_stay_text_in_the_card(matrix, tmp_path):
 
 def test_the_datasets_library_loads_every_config(matrix, tmp_path):
     datasets = pytest.importorskip("datasets")
-    irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "dry")
+    irt.publish(matrix, NAME, dry_run=tmp_path / "dry")
     folder, options = (
         str(tmp_path / "dry"),
         {"split": "train", "cache_dir": str(tmp_path / "cache")},
@@ -279,7 +279,7 @@ def test_the_wait_in_ratelimit_is_honoured(hub, matrix, monkeypatch):
     monkeypatch.setattr("irt.io.hub.time.sleep", waits.append)
     for call in ("/commit/", "/objects/upload"):
         hub.faults.append((call, (429, {}, {"RateLimit": '"api";r=0;t=55'})))
-    assert irt.push_to_hub(matrix, NAME).changed
+    assert irt.publish(matrix, NAME).changed
     assert waits == [55, 55]
 
 
@@ -290,20 +290,20 @@ def test_a_refused_card_is_an_outside_failure(hub, cli, matrix):
 
 
 def test_another_licence_is_named(matrix, tmp_path):
-    irt.push_to_hub(matrix.with_facts(licence="Our Terms 2"), NAME, dry_run=tmp_path / "dry")
+    irt.publish(matrix.with_facts(licence="Our Terms 2"), NAME, dry_run=tmp_path / "dry")
     data = DatasetCard.load(tmp_path / "dry/README.md").data
     assert (data.license, data.to_dict()["license_name"]) == ("other", "our-terms-2")
 
 
 def test_a_dataset_once_read_opens_offline(hub, matrix):
-    irt.push_to_hub(matrix, NAME)
+    irt.publish(matrix, NAME)
     online = run_irt("rank", f"hf://{NAME}")
     offline = run_irt("rank", f"hf://{NAME}", env=os.environ | {"HF_HUB_OFFLINE": "1"})
     assert (offline.returncode, offline.stdout) == (0, online.stdout)
 
 
 def test_an_old_copy_does_not_stand_in_for_a_hub_that_is_down(hub, matrix, monkeypatch):
-    revision = irt.push_to_hub(matrix, NAME).revision
+    revision = irt.publish(matrix, NAME).revision
     irt.read(f"hf://{NAME}")
 
     def unreachable(address):
@@ -316,7 +316,7 @@ def test_an_old_copy_does_not_stand_in_for_a_hub_that_is_down(hub, matrix, monke
 
 
 def test_an_estimate_on_the_prior_is_published_as_a_bound(matrix, tmp_path):
-    irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "dry")
+    irt.publish(matrix, NAME, dry_run=tmp_path / "dry")
     passed_by_all = pd.read_parquet(tmp_path / "dry/item_parameters.parquet").iloc[0]
     assert passed_by_all[["difficulty", "lower", "upper"]].isna().tolist() == [True, True, False]
 
@@ -327,7 +327,7 @@ def test_the_card_has_no_local_path_and_no_guessed_ability(tmp_path):
     matrix = irt.ResponseMatrix.from_wide(wide).with_facts(
         licence="see /home/al/LICENSE", terms="in /home/al/terms.txt"
     )
-    irt.push_to_hub(matrix, NAME, dry_run=tmp_path / "dry")
+    irt.publish(matrix, NAME, dry_run=tmp_path / "dry")
     card = (tmp_path / "dry/README.md").read_text()
     assert "home/" not in card
     assert f"| > {irt.fit(matrix).subjects['lower'].iloc[0]:.2f} |" in card.replace("\\", "")
@@ -347,19 +347,19 @@ def test_another_threads_calls_are_left_as_they_are(hub):
 def test_words_written_on_the_hub_outlive_an_update(hub, matrix):
     hub.repositories[NAME] = repository = Repository(private=True)
     repository.commit({"README.md": b"---\nlanguage: [en]\n---\n\nWritten first.\n"})
-    irt.push_to_hub(matrix, NAME)
+    irt.publish(matrix, NAME)
     repository.commit(repository.files | {"README.md": repository.files["README.md"] + b"\nAdded."})
-    irt.push_to_hub(matrix.where(subject=matrix.subjects.index[1:]), NAME)
+    irt.publish(matrix.where(subject=matrix.subjects.index[1:]), NAME)
     card = repository.files["README.md"].decode()
     assert all(words in card for words in ("language:\n- en", "Written first.", "Added."))
     assert "A response matrix of 3 models" in card
 
 
 def test_another_benchmarks_dataset_is_left_alone(hub, matrix):
-    irt.push_to_hub(matrix, NAME)
+    irt.publish(matrix, NAME)
     head = hub.repositories[NAME].head
     with refused("shares no item.*force=True"):
-        irt.push_to_hub(irt.ResponseMatrix.from_wide(matrix.wide().add_prefix("other")), NAME)
+        irt.publish(irt.ResponseMatrix.from_wide(matrix.wide().add_prefix("other")), NAME)
     assert hub.repositories[NAME].head == head
 
 
@@ -378,4 +378,4 @@ def test_another_benchmarks_dataset_is_left_alone(hub, matrix):
     ],
 )
 def test_licences_as_people_spell_them(given, id_):
-    assert card._licence_id(given) == id_
+    assert card_metadata._licence_id(given) == id_

@@ -23,12 +23,14 @@ _EXPLANATION = "lets irt tell your words from its own, and keep yours. Leave it 
 
 
 class _Card(NamedTuple):
+    """The fields of a card's YAML header, and the paragraphs of Markdown below it."""
+
     fields: dict[str, Any]
     paragraphs: list[str]
 
 
 class _Record(NamedTuple):
-    """What irt wrote: digests of paragraphs and of fields' values, and the names in two lists."""
+    """What irt wrote in a card: the names of its configs, and digests of all the rest."""
 
     paragraphs: list[str]
     fields: dict[str, str]
@@ -40,19 +42,15 @@ _NOTHING = _Record([], {}, [], [])
 
 
 def with_users_words(new: str, old: str, place: str, *, was_ours: bool, force: bool) -> str:
-    """The `new` card with its record, and with all that the user added to the `old` one.
+    """Return the `new` card with its record, and with all that the user added to the `old` one.
 
-    `was_ours` says that irt wrote the old card, and so that it should have a record.
+    `place` names the old card in errors. `was_ours` says that irt wrote it, and so that it should
+    have a record. Where the user's words would be lost, this raises an error, unless `force`.
     """
-    ours = _parsed(new)
     old = old.replace("\r\n", "\n")
+    ours = _parsed(new)
+    theirs = _users_card(old, place, force)
     written = _record_in(old)
-    try:
-        theirs = _parsed(_RECORD.sub("", old))
-    except ValueError:
-        if not force:
-            raise in_the_way(f"{place} has metadata that is not valid YAML", "Mend it") from None
-        theirs = _parsed(_FRONT_MATTER.sub("", _RECORD.sub("", old)))
     if written is None and was_ours and old.strip():
         if not force:
             raise in_the_way(
@@ -60,8 +58,10 @@ def with_users_words(new: str, old: str, place: str, *, was_ours: bool, force: b
             )
         theirs = _Card({}, [])
     written = written or _NOTHING
+
     fields = _merged_fields(written, theirs.fields, ours.fields)
     paragraphs = _merged_paragraphs(written.paragraphs, theirs, ours, place, force)
+
     header = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
     header += "".join(f"{comment}\n" for comment in _comments_in_metadata(old))
     record = json.dumps(_record_of(ours)._asdict(), separators=(",", ":"))
@@ -70,21 +70,35 @@ def with_users_words(new: str, old: str, place: str, *, was_ours: bool, force: b
     )
 
 
+def _users_card(text: str, place: str, force: bool) -> _Card:
+    """Parse the card as the user left it. With `force`, a header that is not YAML is dropped."""
+    text = _RECORD.sub("", text)
+    try:
+        return _parsed(text)
+    except ValueError:
+        if not force:
+            raise in_the_way(f"{place} has metadata that is not valid YAML", "Mend it") from None
+        return _parsed(_FRONT_MATTER.sub("", text))
+
+
 def _merged_paragraphs(
     written: list[str], theirs: _Card, ours: _Card, place: str, force: bool
 ) -> list[str]:
-    """Each of the user's edits goes to its place among our new paragraphs.
+    """Put each of the user's edits at its place among our new paragraphs.
 
-    A paragraph that the user reworded stays so for as long as ours is the same. Once ours changes
-    too, theirs may give old figures, and only they can say which is right.
+    `written` has the digests of the paragraphs that we wrote last time. One that the user reworded
+    stays so for as long as ours is the same. Once ours changes too, theirs may give old figures,
+    and only they can say which is right.
     """
-    new_digests = list(map(_digest, ours.paragraphs))
+    new_digests = _digests(ours.paragraphs)
     position = _positions(written, new_digests)
     merged = list(ours.paragraphs)
-    for start, end, words in reversed(_edits(written, theirs.paragraphs)):  # so positions hold
+    # From the end, so that one edit does not move the places of those still to come.
+    for start, end, words in reversed(_edits(written, theirs.paragraphs)):
         first = position[start]
         last = first + end - start
-        if new_digests[first:last] == written[start:end]:
+        is_ours_unchanged = new_digests[first:last] == written[start:end]
+        if is_ours_unchanged:
             merged[first:last] = words
         elif words and not force:
             raise in_the_way(
@@ -93,11 +107,17 @@ def _merged_paragraphs(
                 "Undo the edit and give your words a paragraph of their own",
             )
         else:
-            for paragraph in ours.paragraphs[first:last]:
-                for reworded in get_close_matches(paragraph, words, n=1, cutoff=0):
-                    words.remove(reworded)
-            merged[first:first] = words
+            merged[first:first] = _without_rewordings(words, ours.paragraphs[first:last])
     return merged
+
+
+def _without_rewordings(words: list[str], our_paragraphs: list[str]) -> list[str]:
+    """Drop, for each of our paragraphs, the one of the user's that is most like it."""
+    kept = list(words)
+    for paragraph in our_paragraphs:
+        for reworded in get_close_matches(paragraph, kept, n=1, cutoff=0):
+            kept.remove(reworded)
+    return kept
 
 
 class _Edit(NamedTuple):
@@ -109,7 +129,8 @@ class _Edit(NamedTuple):
 
 
 def _edits(written: list[str], paragraphs: list[str]) -> list[_Edit]:
-    matcher = SequenceMatcher(None, written, list(map(_digest, paragraphs)), autojunk=False)
+    """Find how the user's paragraphs differ from those whose digests are `written`."""
+    matcher = SequenceMatcher(None, written, _digests(paragraphs), autojunk=False)
     edits = []
     for action, start, end, their_start, their_end in matcher.get_opcodes():
         if action == "equal":
@@ -123,7 +144,7 @@ def _edits(written: list[str], paragraphs: list[str]) -> list[_Edit]:
 
 
 def _positions(before: list[str], after: list[str]) -> list[int]:
-    """Where each paragraph of `before`, and then its end, stands in `after`."""
+    """Return where each paragraph of `before`, and then its end, stands in `after`."""
     steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     positions = [
         min(new_start + offset, new_end)
@@ -137,7 +158,7 @@ def _positions(before: list[str], after: list[str]) -> list[int]:
 def _merged_fields(
     written: _Record, theirs: dict[str, Any], ours: dict[str, Any]
 ) -> dict[str, Any]:
-    """The user's value holds wherever it is not the one that irt wrote. Lists are joined."""
+    """Keep each value that the user changed, and each tag and config that they added."""
     changed = {
         name: value
         for name, value in theirs.items()
@@ -159,19 +180,23 @@ def _merged_fields(
 
 
 def _parsed(card: str) -> _Card:
-    match = _FRONT_MATTER.match(card)
-    try:
-        fields = yaml.safe_load(match[1]) or {} if match else {}
-    except yaml.YAMLError as error:
-        raise ValueError from error
+    """Split a card, or raise ValueError if its header is not a mapping in YAML."""
+    header = _FRONT_MATTER.match(card)
+    fields: object = {}
+    if header:
+        card = card[header.end() :]
+        try:
+            fields = yaml.safe_load(header[1]) or {}
+        except yaml.YAMLError as error:
+            raise ValueError from error
     if not isinstance(fields, dict):
         raise ValueError
-    body = card[match.end() if match else 0 :].strip("\n")
-    return _Card(fields, body.split("\n\n") if body.strip() else [])
+    paragraphs = card.strip("\n").split("\n\n") if card.strip() else []
+    return _Card(fields, paragraphs)
 
 
 def _comments_in_metadata(card: str) -> list[str]:
-    """A # starts a comment only outside the values that YAML finds."""
+    """Return the comments in a card's header. A # starts one only between YAML's own tokens."""
     match = _FRONT_MATTER.match(card)
     if not match:
         return []
@@ -179,15 +204,18 @@ def _comments_in_metadata(card: str) -> list[str]:
         tokens = list(yaml.scan(match[1]))
     except yaml.YAMLError:
         return []
-    gaps = (match[1][a.end_mark.index : b.start_mark.index] for a, b in pairwise(tokens))
+    gaps = [
+        match[1][before.end_mark.index : after.start_mark.index]
+        for before, after in pairwise(tokens)
+    ]
     return [comment for gap in gaps for comment in re.findall(r"#.*", gap)]
 
 
 def _record_of(card: _Card) -> _Record:
     return _Record(
-        paragraphs=list(map(_digest, card.paragraphs)),
+        paragraphs=_digests(card.paragraphs),
         fields={name: _digest(value) for name, value in card.fields.items()},
-        tags=list(map(_digest, card.fields["tags"])),
+        tags=_digests(card.fields["tags"]),
         configs=_config_names(card.fields),
     )
 
@@ -205,12 +233,17 @@ def _config_names(fields: dict[str, Any]) -> list[str]:
 
 
 def _as_list(value: Any) -> list[Any]:
+    """Read a field that a user may leave out, or write as one value in place of a list."""
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
 
 
+def _digests(values: list[str]) -> list[str]:
+    return [_digest(value) for value in values]
+
+
 def _digest(value: object) -> str:
-    """Spacing does not count, since editors change it."""
+    """Return a short hash of a value's words. Spacing does not count, since editors change it."""
     words = " ".join(str(value).split())
     return hashlib.sha256(words.encode()).hexdigest()[:6]

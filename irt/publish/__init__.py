@@ -1,1 +1,0 @@
-"""Sharing a matrix: exports, the dataset card, and uploads to the Hugging Face Hub."""
