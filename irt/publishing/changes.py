@@ -34,7 +34,7 @@ def changes_since(earlier: PathLike, folder: Path, force: bool) -> str:
     with without_notices(), inputs.guarded():
         new = kind.load(folder)
         old = _opened(earlier, kind)
-        is_version = old is not None and old.items.index.isin(new.items.index).any()
+        is_version = old is not None and bool(old.items.index.isin(new.items.index).any())
         if not force:
             _check_replaceable(old, new, is_version, str(earlier))
         if is_version and isinstance(old, ResponseMatrix) and isinstance(new, ResponseMatrix):

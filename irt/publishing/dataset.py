@@ -68,7 +68,6 @@ def _public_bank(bank: ItemBank) -> ItemBank:
     return replace(
         shared,
         notices=(),  # They may name subjects by their local paths.
-        _unknown={},
         items=privacy.public_table(shared.items),
         subjects=privacy.public_table(subjects),
         benchmark=privacy.public_facts(shared.benchmark),
