@@ -105,6 +105,28 @@ def favoured_in_topics():
     return irt.dif(matrix.with_columns(subjects=kinds), "kind", across="topic").sort_index()
 
 
+def with_like_outputs():
+    """Failures that resemble the expected output, as grading would record them in the folder.
+
+    The stronger half give its words in another order on one item, and the weaker half on another.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        audits.programs().save(f"{folder}/m")
+        responses = pd.read_parquet(f"{folder}/m/responses.parquet")
+        responses["status"] = np.where(responses["response"] == 1, "passed", "wrong answer")
+        responses.to_parquet(f"{folder}/m/responses.parquet")
+        tests = pd.read_parquet(f"{folder}/m/tests.parquet")
+        is_strong = tests["subject"].astype(str) >= "s0006"
+        is_reordered = tests["item"] == np.where(is_strong, "q0004", "q0001")
+        is_alike = tests["item"].isin(["q0002", "q0028"])
+        resemblance = np.select([is_reordered, is_alike], ["reordered", "same shape"], "")
+        is_like = ~tests["passed"] & (is_reordered | is_alike)
+        tests["resemblance"] = pd.Series(resemblance, tests.index).where(is_like)
+        tests.to_parquet(f"{folder}/m/tests.parquet")
+        references = pd.DataFrame({"verdict": "passes", "n_rejected": [1]}, ["q0002"])
+        return audits.audited(irt.read(f"{folder}/m"), references=references)
+
+
 def precise_enough():
     bank = irt.shorten(forms.essays())
     results = forms.essays().wide().iloc[0, :12].to_dict()
@@ -148,6 +170,7 @@ CASES = {
     "explain by counts": explained_by_counts,
     "dif in topics": favoured_in_topics,
     "dif by ability": lambda: printed(example("scores"), "dif m --by usd --focal >6"),
+    "outputs like the expected": with_like_outputs,
     "precise enough": precise_enough,
     "slice crashed": slice_crashed,
     "crash on few items": partial(crashed_on_few_items, 1.0),
