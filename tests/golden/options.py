@@ -50,6 +50,11 @@ def sparse_suite():
     return irt.merge(parts, suite=True)
 
 
+def sparse_pairs():
+    table = irt.pairs(sparse_suite()).set_index(["subject", "other"])
+    return table[["difference", "lower", "upper", "p", "p_adjusted", "partial", "predicted"]]
+
+
 def partly_run(offset):
     """Equal subjects, of which two ran only items that are `offset` logits easier."""
     difficulty = np.repeat([0, -offset], 100)
@@ -154,7 +159,7 @@ CASES = {
     "anchored by subjects": anchored_by_subjects,
     "3pl by mml": partial(classical, "3pl"),
     "sparse suite": lambda: irt.rank(sparse_suite()),
-    "sparse suite, pairs": lambda: irt.pairs(sparse_suite()).set_index(["subject", "other"]),
+    "sparse suite, pairs": sparse_pairs,
     "sparse suite, fit": lambda: irt.fit(sparse_suite()).subjects,
     "sparse suite, printed": lambda: printed(sparse_suite(), "rank m", "rank m --wide"),
     "partial runs, a little easier": partial(partly_run, 0.5),
