@@ -1,6 +1,9 @@
-"""Facts about a benchmark and about how its matrix was built."""
+"""The facts of a benchmark: all that a matrix knows beside its tables.
 
-from collections.abc import Sequence
+A suite is a matrix of several benchmarks. Its facts have those of each benchmark as their `parts`.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -10,18 +13,31 @@ import pandas as pd
 from irt.data import scales
 from irt.data.history import Step
 from irt.data.scales import PASS_OR_FAIL, SHARES, Scale
-from irt.data.storage.commands import reading_in
 from irt.errors import IrtError
 from irt.io.files import SourceFile, sha256_of
-from irt.io.folders import split_fields
 
+# A build names a matrix after its file, or else after its command. These names tell no benchmark.
 USUAL_STEMS = ("responses", "results", "counts", "answers", "scores", "data")
+_DEFAULT_NAMES = ("", "logs", "table", "merged")
+
+
+def names_a_benchmark(name: str) -> bool:
+    """Whether a name is more than a build's default, or that of a file such as results.csv."""
+    return name.lower() not in (*_DEFAULT_NAMES, *USUAL_STEMS)
 
 
 class Erratum(NamedTuple):
-    """A verdict that a revision applied. A field that does not apply is empty.
+    """A reviewer's verdict that a revision applied. A field that does not apply is empty.
 
-    With a `test`, only that test of the item was dropped.
+    Attributes:
+        revision: The number of the revision, from 1.
+        item: The item's id.
+        verdict: "keep", "rekey" or "drop".
+        old_key: For "rekey", the answer that passed before.
+        new_key: For "rekey", the answer that passes since.
+        note: The reviewer's reason.
+        reviewer: Who decided. Several names are parted by commas.
+        test: For "drop", the one test that was dropped in place of the whole item.
     """
 
     revision: int
@@ -35,34 +51,54 @@ class Erratum(NamedTuple):
 
     @property
     def drops_item(self) -> bool:
+        """Whether the whole item was dropped."""
         return self.verdict == "drop" and not self.test
 
     @property
     def change(self) -> str:
+        """A few words on what happened to the item, such as `key A → C`."""
         if self.test:
             return f"test {self.test} dropped"
-        if self.verdict != "rekey":
-            return "dropped" if self.verdict == "drop" else "kept"
-        return f"key {self.old_key} → {self.new_key}" if self.new_key else "key changed"
+        if self.verdict == "rekey":
+            return f"key {self.old_key} → {self.new_key}" if self.new_key else "key changed"
+        return "dropped" if self.verdict == "drop" else "kept"
 
 
 def errata_frame(errata: Sequence[Erratum]) -> pd.DataFrame:
-    """It has the column `test` only if a test was dropped."""
+    """Return a row for each erratum. The column `test` is there only if a test was dropped."""
     frame = pd.DataFrame(errata, columns=list(Erratum._fields))
-    return frame if any(one.test for one in errata) else frame.drop(columns="test")
+    if any(erratum.test for erratum in errata):
+        return frame
+    return frame.drop(columns="test")
 
 
 @dataclass(frozen=True)
 class Benchmark:
-    """What `matrix.json` records.
+    """Facts about a benchmark, and about how its matrix was made.
 
-    `tier_order` runs from easiest to hardest. `protected` says that item text must not be made
-    public, and `terms` gives the licence's condition. `graders` holds each distinct set of
-    settings under which `irt grade` produced the responses. `covariates` names item columns that
-    sort items into kinds. A suite has the facts of each of its benchmarks as `parts`.
-    `unknown` holds the fields that a later version wrote. `history` has a step for each build,
-    selection, exclusion, pooling, merge and revision. `reading` has the options by which its
-    tables or logs were read, with the `reader`; without that key, they are not all known.
+    Attributes:
+        name: The benchmark's name.
+        description: What it measures.
+        licence: The licence of the results.
+        credit: Whom to credit for them.
+        subject_type: What the subjects are, such as "model" or "agent".
+        domains: The fields that it tests.
+        modalities: The kinds of input that its items have.
+        links: Addresses, each under a name for what it leads to.
+        tier_order: Its tiers of difficulty, from easiest to hardest.
+        protected: Whether item text must not be made public.
+        terms: The licence's condition on a protected benchmark.
+        command: The command that built the matrix.
+        graders: Each distinct set of settings under which `irt grade` produced the responses.
+        files: The files that it was built from, with their hashes.
+        covariates: Item columns that the user declared to sort the items into kinds.
+        errata: The verdicts that revisions applied.
+        scale: The scale of the responses.
+        parts: For a suite, the facts of each benchmark. Errata and history stay with the suite.
+        history: A step for each build, selection, exclusion, pooling, merge and revision.
+        reading: The options by which its tables or logs were read. They are all known only if the
+            key `reader` is among them.
+        records_direction: Whether `scale` is sure to say so if lower raw scores were better.
     """
 
     name: str = ""
@@ -83,31 +119,36 @@ class Benchmark:
     errata: tuple[Erratum, ...] = field(default=(), repr=False)
     scale: Scale = PASS_OR_FAIL
     parts: tuple["Benchmark", ...] = field(default=(), repr=False)
-    unknown: dict[str, Any] = field(default_factory=dict, repr=False)
     history: tuple[Step, ...] = field(default=(), repr=False, compare=False)
     reading: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    records_direction: bool = field(default=True, repr=False, compare=False)
+    format = 2  # TRANSITION
 
     def __post_init__(self) -> None:
+        # A user may give one label or any list of them. They are kept as text, each once.
         for name in ("domains", "modalities", "tier_order", "covariates"):
-            given = getattr(self, name)
-            values = [given] if isinstance(given, str) else given
-            object.__setattr__(self, name, tuple(dict.fromkeys(map(str, values))))
+            value = getattr(self, name)
+            labels = [value] if isinstance(value, str) else [str(label) for label in value]
+            object.__setattr__(self, name, tuple(dict.fromkeys(labels)))
 
     @property
     def license(self) -> str:
+        """The `licence`, in its American spelling."""
         return self.licence
 
     @property
     def title(self) -> str:
+        """The name, or a heading that will do if there is none."""
         return self.name or "Response matrix"
 
     @property
     def has_own_name(self) -> bool:
-        """Rather than none, a build's default, or that of a file such as results.csv."""
-        return self.name.lower() not in ("", "logs", "table", "merged", *USUAL_STEMS)
+        """Whether the name tells which benchmark this is."""
+        return names_a_benchmark(self.name)
 
     @property
     def subject_noun(self) -> str:
+        """The word for a subject in a sentence: "model", "agent" or "subject"."""
         return self.subject_type if self.subject_type in ("model", "agent") else "subject"
 
     @property
@@ -117,94 +158,93 @@ class Benchmark:
         return {name: url for name, url in self.links.items() if url.startswith(schemes)}
 
     @property
-    def format(self) -> int:
-        """The oldest format of a folder that can hold these facts."""
-        own = (max(2, one.scale.format) for one in self.parts)
-        return max([self.scale.format, *own])
+    def is_of_tests(self) -> bool:
+        """Whether each item is one test of a larger item, whose tier it only inherits."""
+        return any(step.action == "tests" for step in self.history)
 
     @property
     def is_suite(self) -> bool:
-        """Whether it has several benchmarks. Narrowed to one, a suite is that benchmark."""
+        """Whether there are several benchmarks. A suite that was narrowed to one has one part."""
         return len(self.parts) > 1
 
     @property
     def benchmarks(self) -> dict[str, "Benchmark"]:
-        """The facts of each, by name. A single benchmark is a suite of one."""
-        return {one.name: one for one in self.parts or (self,)}
-
-    @property
-    def is_of_tests(self) -> bool:
-        """Whether each item is one test of a larger one, whose tier it only inherits."""
-        return any(step.action == "tests" for step in self.history)
+        """The facts of each benchmark, by name. A single benchmark is a suite of one."""
+        return {part.name: part for part in self.parts or (self,)}
 
     @property
     def has_mixed_scales(self) -> bool:
-        """Then `scale` is only that of the shares, which they have in common."""
-        return len({one.scale for one in self.parts}) > 1
-
-    @property
-    def records_direction(self) -> bool:
-        """Versions that kept no history forgot that lower was better on passes and failures."""
-        return self.scale.has_scores or any(step.action == "build" for step in self.history)
+        """Whether the parts differ in scale, so that `scale` is only that of their shares."""
+        return len({part.scale for part in self.parts}) > 1
 
     def with_parts(self, parts: Sequence["Benchmark"]) -> Self:
-        """With the facts that follow from them. Mixed scales have only shares in common."""
-        own = [part.scale for part in parts]
-        common = own[0] if len(set(own)) == 1 else SHARES
-        if len(set(map(str, own))) > 1 and common == PASS_OR_FAIL:  # They were read differently.
-            common = PASS_OR_FAIL
+        """Return the facts with these parts, and with the other facts that follow from them."""
         return replace(
             self,
             parts=tuple(parts),
-            scale=common,
+            scale=_common_scale([part.scale for part in parts]),
             tier_order=tuple(tier for part in parts for tier in part.tier_order),
             protected=any(part.protected for part in parts),
             terms=" ".join(dict.fromkeys(part.terms for part in parts if part.terms)),
+            records_direction=any(part.records_direction for part in parts),
         )
 
+    def with_scale(self, scale: Scale) -> Self:
+        """Return the facts with every benchmark on `scale`."""
+        parts = tuple(part.with_scale(scale) for part in self.parts)
+        return replace(self, scale=scale, parts=parts, records_direction=True)
+
     def without_errata_text(self) -> Self:
-        """Keys and notes may quote an item."""
-        bare = (erratum._replace(old_key="", new_key="", note="") for erratum in self.errata)
-        return replace(self, errata=tuple(bare))
+        """Return the facts without the keys and notes of errata, which may quote an item."""
+        errata = (erratum._replace(old_key="", new_key="", note="") for erratum in self.errata)
+        return replace(self, errata=tuple(errata))
 
     def check_not_source(self, path: Path) -> None:
         """Refuse to write over a file that this matrix was built from."""
-        if self.files and path.is_file():
-            digest = sha256_of(path)
-            if any(file.sha256 == digest for file in self.files):
-                raise IrtError(
-                    f"{path} is an input of this matrix, so it was left alone. Write somewhere "
-                    "else."
-                )
+        if not (self.files and path.is_file()):
+            return
+        digest = sha256_of(path)
+        if any(file.sha256 == digest for file in self.files):
+            raise IrtError(
+                f"{path} is an input of this matrix, so it was left alone. Write somewhere else."
+            )
 
     def to_json(self) -> dict[str, Any]:
-        """Errata and history have files of their own, which older versions pass over."""
-        content = asdict(replace(self, errata=(), parts=(), history=()))
-        content["parts"] = [part.to_json() for part in self.parts]
-        # The first release refuses a field that it does not know.
-        for name in ("errata", "history", "parts", "covariates", "reading"):
-            if not content[name]:
-                del content[name]
-        del content["scale"]
-        scale = scales.to_json(self.scale)
-        if scale.pop("has_scores"):
-            content["scale"] = scale
-        elif "source" in scale:  # Older versions take any `scale` for one of scores.
-            content["pass_or_fail"] = scale
-        unknown: dict[str, Any] = content.pop("unknown")
-        return content | unknown
+        """Return every fact under its name, except the errata and the history."""
+        content = {name: getattr(self, name) for name in _JSON_FIELDS}
+        return content | {
+            "files": [asdict(file) for file in self.files],
+            "scale": scales.to_json(self.scale),
+            "parts": [part.to_json() for part in self.parts],
+        }
 
     @classmethod
-    def from_json(cls, content: dict[str, Any]) -> Self:
-        graders = tuple(content["graders"])
-        files = tuple(SourceFile(file["name"], file["sha256"]) for file in content["files"])
-        known, unknown = split_fields(
-            content,
-            {"pass_or_fail", *(f.name for f in fields(cls))} - {"errata", "unknown", "history"},
+    def from_json(cls, content: Mapping[str, Any]) -> Self:
+        """Return the facts that `to_json` described. Other keys are passed over."""
+        if "records_direction" not in content:  # TRANSITION
+            from irt.data.storage.migrations import facts_from_format_2  # TRANSITION
+
+            content = facts_from_format_2(dict(content))  # TRANSITION
+        facts = {name: content[name] for name in _JSON_FIELDS if name in content}
+        facts["graders"] = tuple(content["graders"])
+        facts["files"] = tuple(
+            SourceFile(file["name"], file["sha256"]) for file in content["files"]
         )
-        known |= {"graders": graders, "files": files}
-        known.setdefault("reading", reading_in(known.get("command", "")))
-        known["parts"] = tuple(map(cls.from_json, known.get("parts", ())))
-        scale = known.get("scale", known.pop("pass_or_fail", {}))
-        known["scale"] = scales.from_json(scale | {"has_scores": "scale" in known})
-        return cls(**known, unknown=unknown)
+        facts["scale"] = scales.from_json(content["scale"])
+        facts["parts"] = tuple(cls.from_json(part) for part in content["parts"])
+        return cls(**facts)
+
+
+# A saved matrix holds its errata and history beside these. A saved bank holds neither.
+_JSON_FIELDS = [fact.name for fact in fields(Benchmark) if fact.name not in ("errata", "history")]
+
+
+def _common_scale(part_scales: Sequence[Scale]) -> Scale:
+    """Return the scale of a suite whose benchmarks have these scales."""
+    if len(set(part_scales)) != 1:
+        return SHARES
+    # Scales of passes are equal even if different thresholds made them, but their words differ.
+    were_read_alike = len({str(scale) for scale in part_scales}) == 1
+    if part_scales[0] == PASS_OR_FAIL and not were_read_alike:
+        return PASS_OR_FAIL
+    return part_scales[0]

@@ -7,7 +7,7 @@ subjects are those that ran all of its items, or nearly all.
 import numpy as np
 
 from irt.arrays import Bools
-from irt.data.storage.cells import Cells
+from irt.data.cells import Cells
 
 FULL_RUN = 0.95  # A share of the items. It is under 1 since a few failed calls are usual.
 

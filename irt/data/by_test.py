@@ -1,100 +1,122 @@
-"""The matrix of tests: each test as an item, with its item as the group."""
+"""Results test by test: the matrix whose items are tests, and the words that describe a test.
+
+An item, such as a programming problem, may hold several tests. The frame `tests` that these
+functions take is that of `contents.tests_of`, with a row for each test of each attempt.
+"""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from irt.arrays import Ints, blocks
-from irt.data.benchmark import Benchmark
-from irt.data.columns import BENCHMARK, GROUP, KEY, TIER, covariates_of, tidy_attributes
+from irt.data.columns.attributes import tidy_attributes
+from irt.data.columns.known import BENCHMARK, GROUP, KEY, TIER, covariates_of
+from irt.data.contents import Contents, Matrix, recorded, tests_of
 from irt.data.scales import PASS_OR_FAIL
 from irt.data.storage.responses import in_order, in_stored_form
 from irt.data.storage.tests import ROW
+from irt.data.suite import without_absent_benchmarks
 from irt.errors import IrtError, notify, option
-from irt.io.labels import TEXT, as_categories, as_text, categorical, codes_of
+from irt.io.labels import TEXT, as_categories, as_normal_text, as_text, categorical, codes_of
 from irt.text.phrases import count
 
-if TYPE_CHECKING:
-    from irt.data.response_matrix import ResponseMatrix
+
+def on_tests(matrix: Matrix) -> Matrix:
+    """Return the matrix in which each test is an item, `<item>/<test>`, grouped by its old item."""
+    tests = tests_of(matrix)
+    if tests.empty:
+        raise IrtError(
+            "These results do not give each test's outcome. Build from results that do, or from "
+            f"a table with {option('test_column')}."
+        )
+    test_of_row, distinct = distinct_tests(tests)
+    new_ids = as_categories(as_text(distinct["item"]) + "/" + as_normal_text(distinct["test"]))
+    if len(new_ids.categories) < len(new_ids):
+        raise IrtError("Two tests would have one id, as <item>/<test>. Give the items other ids.")
+
+    listed = tests[KEY].assign(
+        item=categorical(new_ids.codes[test_of_row], new_ids.categories),
+        response=tests["passed"].astype(np.int8),
+    )
+    if "reason" in tests or "output" in tests:
+        listed["reason"] = failure_in_words(tests[~tests["passed"]])
+    unlisted = _unlisted_failures(matrix, distinct[["item"]].assign(new_id=new_ids))
+    responses = in_stored_form(in_order(pd.concat([listed, unlisted], ignore_index=True)))
+
+    items = _tests_as_items(matrix, distinct).set_axis(pd.Index(new_ids, dtype=TEXT))
+    facts = replace(matrix.benchmark.with_scale(PASS_OR_FAIL), errata=())
+    result = type(matrix)(responses, matrix.subjects, tidy_attributes(items, "item"), facts)
+    return recorded(without_absent_benchmarks(result), "tests", "", matrix)
 
 
 def distinct_tests(tests: pd.DataFrame) -> tuple[Ints, pd.DataFrame]:
-    """Each row's place among the distinct pairs of item and test, and the first row of each."""
-    n_items, n_tests = (len(tests[name].cat.categories) for name in ("item", "test"))
-    pairs: Ints = codes_of(tests["item"]).astype(
-        np.int32 if n_items * n_tests < 2**31 else np.int64
-    )
-    pairs *= n_tests
+    """Find the distinct pairs of item and test, in the order in which they first appear.
+
+    Return the number of each row's pair, and a frame with the first row of each pair.
+    """
+    n_items = len(tests["item"].cat.categories)
+    n_names = len(tests["test"].cat.categories)
+    pair_type = np.int32 if n_items * n_names < 2**31 else np.int64
+    pairs: Ints = codes_of(tests["item"]).astype(pair_type)
+    pairs *= n_names
     pairs += codes_of(tests["test"])
     distinct = pd.Index(pd.unique(pairs))
-    codes, first = np.empty(len(pairs), np.int32), np.empty(len(distinct), np.int64)
+
+    pair_of_row = np.empty(len(pairs), np.int32)
+    first_row = np.empty(len(distinct), np.int64)
+    # Blocks keep the memory small. They go backwards, so that a pair's first row is written last.
     for block in reversed(list(blocks(len(pairs)))):
-        codes[block] = distinct.get_indexer(pd.Index(pairs[block]))
-        first[codes[block][::-1]] = np.arange(block.start, block.stop)[::-1]
-    return codes, tests.take(first).reset_index(drop=True)
+        pair_of_row[block] = distinct.get_indexer(pd.Index(pairs[block]))
+        first_row[pair_of_row[block][::-1]] = np.arange(block.start, block.stop)[::-1]
+    return pair_of_row, tests.take(first_row).reset_index(drop=True)
 
 
 def failure_in_words(tests: pd.DataFrame) -> "pd.Series[str]":
-    """The reason and what was given, where either is known."""
-    reason, output = (
-        as_text(one) for _, one in tests.reindex(columns=["reason", "output"]).items()
-    )
-    return ("gave " + _quoted(output)).fillna(reason)
+    """Say of each row what the attempt gave or, failing that, why it failed. NaN is unknown."""
+    details = tests.reindex(columns=["reason", "output"])
+    gave = "gave " + _quoted(as_text(details["output"]))
+    return gave.fillna(as_text(details["reason"]))
 
 
 def wording_of(tests: pd.DataFrame) -> "pd.Series[str]":
-    """Its wording, or its input and expected output."""
-    text, expected = (
-        as_text(one) for _, one in tests.reindex(columns=["text", "expected"]).items()
-    )
-    return ("input " + _quoted(text) + ", expects " + _quoted(expected)).fillna(text).fillna("")
+    """Describe each row's test by its input and expected output, or else by its text alone."""
+    details = tests.reindex(columns=["text", "expected"])
+    text = as_text(details["text"])
+    with_expected = "input " + _quoted(text) + ", expects " + _quoted(as_text(details["expected"]))
+    return with_expected.fillna(text).fillna("")
 
 
 def _quoted(texts: "pd.Series[str]") -> "pd.Series[str]":
     return '"' + texts.str.replace("\n", " ⏎ ") + '"'
 
 
-def tables_by_test(
-    matrix: "ResponseMatrix", tests: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame, Benchmark]:
-    """Its responses, items and facts."""
-    if tests.empty:
-        raise IrtError(
-            "These results do not give each test's outcome. Build from results that do, or from "
-            f"a table with {option('test_column')}."
-        )
-    codes, distinct = distinct_tests(tests)
-    item, test = as_text(distinct["item"]), as_text(distinct["test"])
-    ids, facts = as_categories(item + "/" + test), matrix.benchmark
-    if len(ids.categories) < len(ids):
-        raise IrtError("Two tests would have one id, as <item>/<test>. Give the items other ids.")
-    responses = tests[KEY].assign(
-        item=categorical(ids.codes[codes], ids.categories), response=tests["passed"].astype(np.int8)
-    )
-    if "reason" in tests or "output" in tests:
-        responses["reason"] = failure_in_words(tests[~tests["passed"]])
-    attempts = matrix.responses[~matrix.responses.index.isin(tests[ROW].unique())]
-    # An attempt with a score of 0 failed every test, though it may list none.
-    is_blank = attempts.get("score", pd.Series(np.nan, attempts.index)) == 0
-    blank = attempts.loc[is_blank, KEY].merge(distinct[["item"]].assign(test=ids), on="item")
-    blank = blank.assign(item=blank.pop("test"), response=np.int8(0))
-    n_blank = int(attempts.loc[is_blank, "item"].isin(item).sum())
-    if n_unknown := len(attempts) - n_blank:
-        notify(f"Left unobserved: {count(n_unknown, 'attempt')} with no result for each test.")
-    kept = [TIER, "split", BENCHMARK, *covariates_of(matrix.items, facts.covariates)]
-    items = matrix.items.filter(list(dict.fromkeys(kept))).reindex(item)
+def _unlisted_failures(matrix: Contents, new_ids: pd.DataFrame) -> pd.DataFrame:
+    """Return a failure on every test for each attempt that lists no tests but has a score of 0.
+
+    Any other attempt that lists none is unobserved. `new_ids` has each test's `item` and `new_id`.
+    """
+    rows_with_tests = tests_of(matrix)[ROW].unique()
+    attempts = matrix.responses[~matrix.responses.index.isin(rows_with_tests)]
+    scores = attempts.get("score", pd.Series(np.nan, attempts.index))
+    failed_all = attempts.loc[(scores == 0) & attempts["item"].isin(new_ids["item"]), KEY]
+    n_unobserved = len(attempts) - len(failed_all)
+    if n_unobserved:
+        notify(f"Left unobserved: {count(n_unobserved, 'attempt')} with no result for each test.")
+    failures = failed_all.merge(new_ids, on="item")
+    return failures[KEY].assign(item=failures["new_id"], response=np.int8(0))
+
+
+def _tests_as_items(matrix: Contents, distinct: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each distinct test, with its own words and what it inherits of its item."""
+    item = as_text(distinct["item"])
+    covariates = covariates_of(matrix.items, matrix.benchmark.covariates)
+    inherited = list(dict.fromkeys([TIER, "split", BENCHMARK, *covariates]))
+    items = matrix.items.filter(inherited).reindex(item)
     items[GROUP] = item.to_numpy()
     if "text" in distinct:
-        items["text"] = (
-            "Test " + test + " of " + item + ": " + as_text(distinct["text"])
-        ).to_numpy()
+        heading = "Test " + as_text(distinct["test"]) + " of " + item + ": "
+        items["text"] = (heading + as_text(distinct["text"])).to_numpy()
     if "expected" in distinct:
         items["key"] = distinct["expected"].to_numpy()
-    parts = tuple(replace(part, scale=PASS_OR_FAIL) for part in facts.parts)
-    return (
-        in_stored_form(in_order(pd.concat([responses, blank], ignore_index=True))),
-        tidy_attributes(items.set_axis(pd.Index(ids, dtype=TEXT)), "item"),
-        replace(facts, scale=PASS_OR_FAIL, parts=parts, errata=()),
-    )
+    return items

@@ -1,16 +1,25 @@
-"""What is shared holds no protected text, credential, local path or person's address."""
+"""Making a matrix fit to share.
+
+What is published holds no protected text, no credential, no local path and no person's name or
+address. `public_matrix` takes all of those out, for a dataset or a report. `without_secrets` takes
+out only credentials, for an export that stays with the user.
+"""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from irt.data.benchmark import Benchmark, Erratum
-from irt.data.columns import BENCHMARK, ITEM_COLUMNS, RESPONSE_COLUMNS, Role, role_of, shareable
+from irt.data.columns.known import RESPONSE_COLUMNS, Role, role_of, shareable
 from irt.data.columns.secrets import ANSWER_COLUMNS, rewritten, text_columns, without_credentials
-from irt.data.response_matrix import ResponseMatrix, tests_of
+from irt.data.contents import check_edits, tests_of, with_tests
+from irt.data.history import Step
+from irt.data.protection import shareable_item_columns
+from irt.data.response_matrix import ResponseMatrix
 from irt.data.storage.tests import Tests, tidy_tests
 from irt.errors import IrtError, notify, option
 from irt.io.labels import as_categories
@@ -19,15 +28,17 @@ from irt.text.local_paths import public_name, without_paths
 from irt.text.people import AnswerMask, names_a_person, without_addresses
 from irt.text.phrases import listing, quoted
 
-_USUAL_ROOTS = ("home", "Users", "root", "tmp", "mnt", "data", "scratch", "work", "workspace")
-_IDS = ("subject", "item", "test")
-# A path, an address or an example key in these is part of the task.
-_BENCHMARKS_OWN_WORDS = ["text", "key", "choices", "options", "expected"]
-# Under these, a credential of any shape may turn up.
+_ID_COLUMNS = ("subject", "item", "test")
+# A path, an address or an example key in these columns is part of the task.
+_TASK_COLUMNS = ["text", "key", "choices", "options", "expected"]
+# Under these headings, a credential of any shape may turn up.
 _RISKY_HEADING = re.compile(
     r"\b(reasons?|logs?)\b|_reason|error|exception|traceback|stderr|message|token|secret|password",
     re.IGNORECASE,
 )
+_USUAL_ROOTS = ("home", "Users", "root", "tmp", "mnt", "data", "scratch", "work", "workspace")
+_ROOT_FOLDER = r"^/(\w[\w.-]{0,99})/"
+_WINDOWS_OR_HOME_PATH = r"([A-Za-z]:\\|\\\\|~/)"
 
 
 class LocalItemsError(IrtError):
@@ -35,79 +46,82 @@ class LocalItemsError(IrtError):
 
 
 def public_matrix(matrix: ResponseMatrix) -> ResponseMatrix:
+    """Return the matrix as it may be published."""
     shared = matrix.without_protected_text().rename(public_ids(matrix.subjects.index))
-    answers = AnswerMask.sparing(_words_of_benchmark(shared.items))
-    return ResponseMatrix(
-        _with_answers_masked(public_table(shared.responses), answers),
+    answer_mask = AnswerMask.sparing(_texts_of_tasks(shared.items))
+    public = ResponseMatrix(
+        _with_answers_masked(public_table(shared.responses), answer_mask),
         public_table(shared.subjects),
         public_table(shared.items),
-        public_facts(_with_own_errata(shared), shared.subjects.index),
-        _tests=Tests.of(_with_answers_masked(public_table(tests_of(shared)), answers)),
+        public_facts(_without_errata_of_removed_items(shared), shared.subjects.index),
     )
+    tests = _with_answers_masked(public_table(tests_of(shared)), answer_mask)
+    return with_tests(public, Tests.of(tests))
 
 
 def without_secrets(matrix: ResponseMatrix) -> ResponseMatrix:
-    """With credentials masked. Local paths, addresses and protected text stay."""
-    masked_ids = {id_: secrets.without_credentials(id_) for id_ in matrix.subjects.index}
-    if changed := {old: new for old, new in masked_ids.items() if old != new}:
+    """Return the matrix with credentials masked. Local paths, addresses and protected text stay."""
+    check_edits(matrix)
+    masked_ids = {old: secrets.without_credentials(old) for old in matrix.subjects.index}
+    changed_ids = {old: new for old, new in masked_ids.items() if old != new}
+    if changed_ids:
         _check_distinct(pd.Index(masked_ids.values()), "credentials")
-        matrix = matrix.rename(changed)
-    return ResponseMatrix(
-        _masked(matrix.responses),
-        _masked(matrix.subjects),
-        _masked(matrix.items),
+        matrix = matrix.rename(changed_ids)
+    masked = ResponseMatrix(
+        _with_credentials_masked(matrix.responses),
+        _with_credentials_masked(matrix.subjects),
+        _with_credentials_masked(matrix.items),
         matrix.benchmark,
-        _tests=Tests(lambda: tidy_tests(_masked(tests_of(matrix)))),
     )
+    return with_tests(masked, Tests(partial(_masked_tests, matrix)))
 
 
 def notice_protected(facts: Benchmark, columns: Iterable[str], holder: str) -> None:
-    """Say so if something about to be written shows these columns, and any is protected."""
-    allowed = shareable(ITEM_COLUMNS | RESPONSE_COLUMNS) + [BENCHMARK] * bool(facts.parts)
-    if facts.protected and (shown := [name for name in columns if name not in allowed]):
+    """Give a notice if `holder`, a file about to be written, shows protected `columns`."""
+    allowed = [*shareable_item_columns(facts), *shareable(RESPONSE_COLUMNS)]
+    shown = [name for name in columns if name not in allowed]
+    if facts.protected and shown:
         notify(f"{holder} holds protected text ({listing(shown)}): do not post it.")
 
 
 def public_ids(subjects: "pd.Index[str]") -> dict[str, str]:
-    """A new id for each subject whose own is a local path, or holds a credential."""
-    new = subjects.map(lambda old: without_paths(public_name(old)))
-    _check_distinct(new, "local paths")
-    return {old: name for old, name in zip(subjects, new, strict=True) if old != name}
+    """Return a new id for each subject whose id is a local path, or holds a credential."""
+    new_ids = {old: without_paths(public_name(old)) for old in subjects}
+    _check_distinct(pd.Index(new_ids.values()), "local paths")
+    return {old: new for old, new in new_ids.items() if old != new}
 
 
 def public_table(table: pd.DataFrame) -> pd.DataFrame:
+    """Return a table of subjects, items, responses or tests as it may be published.
+
+    Credentials are masked. In any text but that of tasks, answers and the ids of subjects and
+    items, people are numbered and local paths go. So do addresses, unless the column names tests
+    or arranges items, where masking could make two labels one.
+    """
     if table.index.name == "item":
         _check_item_ids(table.index)
-    table = _masked(table)
+    table = _with_credentials_masked(table)
     for name in text_columns(table):
-        is_content = role_of(name) is Role.CONTENT or name in ("output", "expected")
-        if is_content or name in ("subject", "item"):
+        role = role_of(name)
+        if role is Role.CONTENT or name in ("output", "expected", "subject", "item"):
             continue
         if names_a_person(name):
             aliases = _aliases(as_categories(table[name]).categories, name)
             table[name] = rewritten(table[name], aliases.__getitem__)
         table[name] = rewritten(table[name], without_paths)
-        if name not in _IDS and role_of(name) is not Role.DESIGN:
+        if name != "test" and role is not Role.DESIGN:
             table[name] = rewritten(table[name], without_addresses)
     return table
 
 
 def public_facts(facts: Benchmark, subjects: Container[str] = ()) -> Benchmark:
-    """The history keeps the results of these `subjects` alone."""
+    """Return the facts as they may be published. The history names only these `subjects`."""
     return replace(
         facts,
         errata=_public_errata(facts.errata),
-        history=tuple(
-            step._replace(
-                detail=without_paths(step.detail),
-                source=without_paths(step.source),
-                moves=tuple(one for one in step.moves if one[0] in subjects),
-            )
-            for step in facts.history
-        ),
+        history=tuple(_public_step(step, subjects) for step in facts.history),
         files=tuple(replace(file, name=without_paths(file.name)) for file in facts.files),
-        parts=tuple(map(public_facts, facts.parts)),
-        unknown={},  # What a later version added may not be for sharing.
+        parts=tuple(public_facts(part) for part in facts.parts),
         name=without_paths(facts.name),
         description=without_paths(facts.description),
         licence=without_paths(facts.licence),
@@ -118,43 +132,81 @@ def public_facts(facts: Benchmark, subjects: Container[str] = ()) -> Benchmark:
     )
 
 
-def _with_own_errata(matrix: ResponseMatrix) -> Benchmark:
-    """Without the keys and notes of items that were selected away, which may be held out.
+def _public_step(step: Step, subjects: Container[str]) -> Step:
+    step = step.naming_only(subjects)
+    return step._replace(detail=without_paths(step.detail), source=without_paths(step.source))
 
-    An item that a revision dropped stays listed, so that later results can lose it too.
+
+def _without_errata_of_removed_items(matrix: ResponseMatrix) -> Benchmark:
+    """Return the facts without the errata of items that were selected away after a revision.
+
+    Such items may be held out. One that a revision dropped stays listed, without its note, so that
+    later results can lose it too.
     """
     facts = matrix.benchmark
     actions = [step.action for step in facts.history]
     since_revision = actions[actions.index("revise") :] if "revise" in actions else []
-    if not {"select", "choose", "exclude"}.intersection(since_revision):
+    if {"select", "choose", "exclude"}.isdisjoint(since_revision):
         return facts
-    errata = tuple(
-        erratum if erratum.item in matrix.items.index else erratum._replace(note="")
-        for erratum in facts.errata
-        if erratum.item in matrix.items.index or erratum.drops_item
-    )
-    return replace(facts, errata=errata)
+    errata = []
+    for erratum in facts.errata:
+        if erratum.item in matrix.items.index:
+            errata.append(erratum)
+        elif erratum.drops_item:
+            errata.append(erratum._replace(note=""))
+    return replace(facts, errata=tuple(errata))
 
 
-def _check_distinct(ids: "pd.Index[str]", removed: str) -> None:
-    if ids.has_duplicates:
-        raise IrtError(
-            f"Without their {removed}, two subjects would both be "
-            f"{quoted(ids[ids.duplicated()][0])}. Rename them, with {option('rename')}."
+def _public_errata(errata: Sequence[Erratum]) -> tuple[Erratum, ...]:
+    """Number the reviewers, and clean their notes."""
+    reviewers = (name for erratum in errata for name in _reviewers_of(erratum))
+    aliases = _aliases(reviewers, "reviewer")
+    return tuple(
+        erratum._replace(
+            note=_public_note(erratum.note, aliases),
+            reviewer=", ".join(aliases[name] for name in _reviewers_of(erratum)),
         )
+        for erratum in errata
+    )
 
 
-def _masked(table: pd.DataFrame) -> pd.DataFrame:
-    spared = (*_IDS, *_BENCHMARKS_OWN_WORDS)
-    columns = [name for name in text_columns(table) if name not in spared]
+def _reviewers_of(erratum: Erratum) -> list[str]:
+    return [name for name in erratum.reviewer.split(", ") if name]
+
+
+def _public_note(note: str, aliases: Mapping[str, str]) -> str:
+    """Replace reviewers' names by their aliases, and mask paths, addresses and credentials."""
+    for name, alias in aliases.items():
+        for form in (name, *name.split()):
+            # A short or lower-case form, such as a login, may be an ordinary word too.
+            is_proper_name = len(form) > 2 and not form.islower()
+            if is_proper_name:
+                note = re.sub(rf"\b{re.escape(form)}\b", alias, note)
+    return secrets.without_random_words(without_addresses(without_paths(note)))
+
+
+def _aliases(people: Iterable[str], noun: str) -> dict[str, str]:
+    """Number people, as `reviewer 1`, since what stands for one is often an address or a login."""
+    distinct = dict.fromkeys(people)
+    return {person: f"{noun} {number}" for number, person in enumerate(distinct, 1)}
+
+
+def _with_credentials_masked(table: pd.DataFrame) -> pd.DataFrame:
+    """Mask credentials in all text but ids and tasks, and any random word under a risky heading."""
+    columns = [name for name in text_columns(table) if name not in (*_ID_COLUMNS, *_TASK_COLUMNS)]
     table = without_credentials(table, columns)
-    for name in filter(_RISKY_HEADING.search, columns):
-        table[name] = rewritten(table[name], secrets.without_random_words)
+    for name in columns:
+        if _RISKY_HEADING.search(name):
+            table[name] = rewritten(table[name], secrets.without_random_words)
     return table
 
 
-def _words_of_benchmark(items: pd.DataFrame) -> Iterator[str]:
-    for name in items.columns.intersection(_BENCHMARKS_OWN_WORDS):
+def _masked_tests(matrix: ResponseMatrix) -> pd.DataFrame:
+    return tidy_tests(_with_credentials_masked(tests_of(matrix)))
+
+
+def _texts_of_tasks(items: pd.DataFrame) -> Iterator[str]:
+    for name in items.columns.intersection(_TASK_COLUMNS):
         yield from as_categories(items[name]).categories
 
 
@@ -163,40 +215,19 @@ def _with_answers_masked(table: pd.DataFrame, mask: AnswerMask) -> pd.DataFrame:
     return table.assign(**{name: rewritten(table[name], mask) for name in names})
 
 
-def _aliases(people: Iterable[str], role: str = "reviewer") -> dict[str, str]:
-    """People are numbered, since what stands for one is often an address or a login name."""
-    return {name: f"{role} {k}" for k, name in enumerate(dict.fromkeys(people), 1)}
-
-
-def _public_errata(errata: Sequence[Erratum]) -> tuple[Erratum, ...]:
-    def reviewers_of(erratum: Erratum) -> list[str]:
-        return list(filter(None, erratum.reviewer.split(", ")))
-
-    aliases = _aliases(name for erratum in errata for name in reviewers_of(erratum))
-
-    def public_note(note: str) -> str:
-        for name, alias in aliases.items():
-            for form in (name, *name.split()):
-                # A login or a file's name may be an ordinary word too.
-                is_proper_name = len(form) > 2 and not form.islower()
-                if is_proper_name:
-                    note = re.sub(rf"\b{re.escape(form)}\b", alias, note)
-        return secrets.without_random_words(without_addresses(without_paths(note)))
-
-    return tuple(
-        erratum._replace(
-            note=public_note(erratum.note),
-            reviewer=", ".join(aliases[name] for name in reviewers_of(erratum)),
+def _check_distinct(new_ids: "pd.Index[str]", removed: str) -> None:
+    if new_ids.has_duplicates:
+        raise IrtError(
+            f"Without their {removed}, two subjects would both be "
+            f"{quoted(new_ids[new_ids.duplicated()][0])}. Rename them, with {option('rename')}."
         )
-        for erratum in errata
-    )
 
 
 def _check_item_ids(ids: "pd.Index[str]") -> None:
-    """Items cannot be renamed here, since others will join on their ids."""
-    roots = ids.str.extract(r"^/(\w[\w.-]{0,99})/", expand=False).dropna().unique()
-    is_local = any(root in _USUAL_ROOTS or Path("/", root).is_dir() for root in roots)
-    if is_local or ids.str.match(r"([A-Za-z]:\\|\\\\|~/)").any():
+    """Refuse item ids that are local paths. They cannot be renamed, since others join on them."""
+    roots = ids.str.extract(_ROOT_FOLDER, expand=False).dropna().unique()
+    has_local_root = any(root in _USUAL_ROOTS or Path("/", root).is_dir() for root in roots)
+    if has_local_root or ids.str.match(_WINDOWS_OR_HOME_PATH).any():
         raise LocalItemsError(
             "Some item ids are local paths, which are never shared. Give the items other ids."
         )

@@ -1,4 +1,7 @@
-"""Frames as Parquet files."""
+"""Reading and writing frames as Parquet files.
+
+A small Parquet file can unpack to a huge table, so one from outside is first held to the limits.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -15,8 +18,8 @@ from irt.io import files, inputs
 from irt.io.labels import TEXT, with_text_typed
 from irt.text.phrases import size
 
-ROW_GROUP = 1 << 21
-_WRITING = {
+ROW_GROUP = 1 << 21  # The number of rows that are written, and read back, at a time.
+_WRITER_OPTIONS = {
     "compression": "zstd",
     "store_schema": False,
     "write_statistics": False,
@@ -26,10 +29,13 @@ _WRITING = {
 
 
 def write_parquet(frame: pd.DataFrame, path: Path) -> None:
-    """Write plain Parquet: without Arrow's or pandas' own schema, every reader sees strings."""
+    """Write a frame's columns as plain Parquet.
+
+    Neither Arrow's schema nor that of pandas is stored, so every reader sees categories as strings.
+    """
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
     with (
-        pq.ParquetWriter(path, table.schema, **_WRITING) as writer,
+        pq.ParquetWriter(path, table.schema, **_WRITER_OPTIONS) as writer,
         progress.step(f"Writing {path.name}", len(frame)) as advance,
     ):
         for block in blocks(len(frame), ROW_GROUP):
@@ -38,17 +44,18 @@ def write_parquet(frame: pd.DataFrame, path: Path) -> None:
 
 
 def read_records(path: Path, is_wanted: Callable[[str], bool]) -> list[dict[str, Any]]:
-    """The rows of a file from outside, with the wanted columns, within the size limits."""
+    """Read the wanted columns of a file from outside as records, if it is within the limits."""
     try:
         file = pq.ParquetFile(path)
         check_table_size(file, path)
-        return list(file.read(list(filter(is_wanted, file.schema_arrow.names))).to_pylist())
+        columns = [name for name in file.schema_arrow.names if is_wanted(name)]
+        return list(file.read(columns).to_pylist())
     except (pa.ArrowException, OSError):
         raise IrtError(f"{path} is a damaged Parquet file. Write it again.") from None
 
 
 def read_outside_parquet(path: Path) -> pd.DataFrame:
-    """A file that we did not write, within the size limits."""
+    """Read a file from outside as a frame, if it is within the limits."""
     files.check_not_pointer(path)
     with pq.ParquetFile(path) as file:
         check_table_size(file, path)
@@ -56,10 +63,16 @@ def read_outside_parquet(path: Path) -> pd.DataFrame:
 
 
 def check_table_size(file: pq.ParquetFile, place: object) -> None:
-    """Parquet packs a run of equal values into a few bytes, so the values are counted too."""
+    """Refuse a file that unpacks to too many bytes, or that holds too many values.
+
+    Even unpacked, a run of equal values takes a few bytes, so the first check is not enough.
+    """
     check_unpacked_size(file, place)
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
-    n_values = sum(group.column(k).num_values for group in groups for k in range(group.num_columns))
+    n_values = sum(
+        group.column(position).num_values
+        for group in _row_groups(file)
+        for position in range(group.num_columns)
+    )
     if n_values > limits.DENSE_CELLS:
         raise IrtError(
             f"{place} has {n_values:,} values, over the limit of {limits.DENSE_CELLS:,}. Split it."
@@ -67,17 +80,22 @@ def check_table_size(file: pq.ParquetFile, place: object) -> None:
 
 
 def check_unpacked_size(file: pq.ParquetFile, place: object) -> None:
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
-    if sum(group.total_byte_size for group in groups) > limits.TABLE_BYTES:
+    """Refuse a file that unpacks to too many bytes. `place` names it in the error."""
+    if sum(group.total_byte_size for group in _row_groups(file)) > limits.TABLE_BYTES:
         raise IrtError(
             f"{place} unpacks to over the limit of {size(limits.TABLE_BYTES)}. Split it."
         )
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
+    """Read a file that irt wrote, with its text in the same type under every version of pandas."""
     inputs.note(path)
     files.check_not_pointer(path)
     with pq.ParquetFile(path) as file:  # `read_table` would import Arrow's datasets, which is slow.
         table = file.read()
-    texts = {pa.string(): TEXT, pa.large_string(): TEXT}
-    return with_text_typed(table.to_pandas(ignore_metadata=True, types_mapper=texts.get))
+    text_types = {pa.string(): TEXT, pa.large_string(): TEXT}
+    return with_text_typed(table.to_pandas(ignore_metadata=True, types_mapper=text_types.get))
+
+
+def _row_groups(file: pq.ParquetFile) -> list[pq.RowGroupMetaData]:
+    return [file.metadata.row_group(position) for position in range(file.num_row_groups)]

@@ -117,14 +117,13 @@ def test_a_benchmark_that_shares_no_subject_blocks_no_prediction():
 @dataclass(frozen=True)
 class Stars(Scores):
     symbol: str = "*"
-    format = 2
 
     def figure(self, share, rough):
         return f"{self.scores(share):.1f}{self.symbol}"
 
 
 def test_a_new_kind_of_scale_is_saved_and_shown(cli, monkeypatch):
-    monkeypatch.setattr("irt.data.scales.KINDS", (*scales.KINDS, Stars))
+    monkeypatch.setattr("irt.data.scales.saving.KINDS", (*scales.KINDS, Stars))
     quiz, errors = benchmarks_of_suite(ABILITY, 0)
     irt.merge(quiz, on_scale(errors, Stars(1, 5, symbol="★")), suite=True).save("suite")
     assert "★" in cli("rank", "suite").out
@@ -132,6 +131,6 @@ def test_a_new_kind_of_scale_is_saved_and_shown(cli, monkeypatch):
     assert list(rows["mean_score"]) == pytest.approx(list(1 + 4 * rows["solve_rate"]))
     on_scale(quiz, Stars(1, 5), threshold=4).save("passes")
     assert irt.read("passes").benchmark.scale.raw == Stars(1, 5)
-    monkeypatch.setattr("irt.data.scales.KINDS", scales.KINDS[:2])
+    monkeypatch.setattr("irt.data.scales.saving.KINDS", scales.KINDS[:2])
     with refused("does not know the scale"):
         irt.ResponseMatrix.load(Path("suite"))

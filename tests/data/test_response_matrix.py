@@ -157,8 +157,8 @@ def test_a_newer_or_damaged_folder_is_refused(tmp_path):
     with refused("damaged"):
         irt.read(tmp_path / "m")
     manifest = tmp_path / "m/matrix.json"
-    write(manifest, json.loads(manifest.read_text()) | {"format": 3})
-    with refused("format 3.*Upgrade"):
+    write(manifest, json.loads(manifest.read_text()) | {"format": 4})
+    with refused("format 4.*Upgrade"):
         irt.read(tmp_path / "m")
 
 

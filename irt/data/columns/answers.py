@@ -1,4 +1,8 @@
-"""The answers that subjects gave, held against each other and against the keys."""
+"""The answers that subjects gave, held against each other and against the items' keys.
+
+An answer is a value of the responses' column `answer`. An item's `key` is the answer that should
+pass. Both are compared in their `normal_form`.
+"""
 
 import re
 from typing import NamedTuple
@@ -11,146 +15,203 @@ from irt.errors import IrtError, notify
 from irt.io.labels import TEXT, codes_of
 from irt.text.phrases import count, listing
 
-KEY_JOINT = " | "
-_DRESSING = re.compile(r"^\((\w)\)$|^(.+?)\.0*$|^(-?\d*\.\d*[1-9])0+$")
+KEY_JOINT = " | "  # It parts the answers of a key that accepts several.
+# Each alternative captures the part of an answer that counts.
+_DRESSED_ANSWER = re.compile(
+    r"^\((\w)\)$"  # A letter in brackets.
+    r"|^(.+?)\.0*$"  # Anything with a final point, or with only zeros after it.
+    r"|^(-?\d*\.\d*[1-9])0+$"  # A decimal that ends in zeros.
+)
+# Items are multiple choice if so few different answers make up more than this share of all.
 _MOST_CHOICES = 10
+_SHARE_AMONG_CHOICES = 0.99
+_LONGEST_LABEL = 3  # An answer of up to so many characters is a label, such as A, and not text.
 _MANY_RESPONSES = 20
-_FOREIGN_SHARE = 0.25  # of the answers. Keys at random on four choices contradict about half.
+# Keys are foreign if they contradict this share of the answers that can be checked. Keys at random
+# on four choices contradict about half.
+_FOREIGN_SHARE = 0.25
 
 
 class Votes(NamedTuple):
-    """For each item. Its rival is its commonest failing answer."""
+    """The answers to each item, counted. An item's rival is its commonest failing answer.
+
+    Attributes:
+        n_answers: For each item, the number of responses with an answer.
+        n_passes: For each item, how many of those passed.
+        rival: For each item, the rival. It means nothing where `n_rival` is 0.
+        n_rival: For each item, the number of failing responses that gave the rival.
+        n_rival_subjects: For each item, the number of subjects that did, with near copies as one.
+        n_rival_copies: For each item, the number of further subjects that did, being near copies.
+        n_distinct: The number of different answers in the whole matrix.
+        is_multiple_choice: Whether nearly all of the matrix's answers are among a few.
+    """
 
     n_answers: Ints
     n_passes: Ints
     rival: "pd.Index[str]"
     n_rival: Ints
-    n_rival_subjects: Ints  # not counting near copies
+    n_rival_subjects: Ints
     n_rival_copies: Ints
-    n_distinct: int  # answers in the whole matrix
-    is_multiple_choice: bool  # nearly all answers are among a few
+    n_distinct: int
+    is_multiple_choice: bool
 
     @property
     def agreement(self) -> Floats:
-        """The rival's share of the answers; NaN where there are none."""
+        """The rival's share of each item's answers, or NaN where there are none."""
         return ratio(self.n_rival, self.n_answers)
 
 
 def normal_form(answer: str) -> str:
-    """`(C)`, `c.` and `C` are one answer, and so are `18.0` and `18`, or `2.50` and `2.5`."""
-    return _DRESSING.sub(r"\1\2\3", answer.strip()).casefold()
+    """Return an answer in the form in which it is compared.
 
-
-def normalised(answers: "pd.Index[str]") -> "pd.Index[str]":
-    forms: pd.Index[str] = answers.map(normal_form, na_action="ignore").astype(TEXT)
-    return forms
+    `(C)`, `c.` and `C` are one answer, and so are `18.0` and `18`, or `2.50` and `2.5`.
+    """
+    return _DRESSED_ANSWER.sub(r"\1\2\3", answer.strip()).casefold()
 
 
 def accepted_keys(key: object) -> list[str]:
-    """A key that accepts several answers has them parted by ` | `."""
+    """Return the answers that a key accepts. A key that is missing accepts none."""
     return key.split(KEY_JOINT) if isinstance(key, str) and key else []
 
 
 def is_accepted(answer: object, key: object) -> bool:
+    """Whether an answer is the key, or one of the answers that it lists."""
     if not (isinstance(answer, str) and isinstance(key, str)):
         return False
-    return normal_form(answer) in map(normal_form, [key, *accepted_keys(key)])
+    form = normal_form(answer)
+    return any(form == normal_form(right) for right in (key, *accepted_keys(key)))
 
 
 def count_votes(responses: pd.DataFrame, n_items: int, original: Ints) -> Votes | None:
-    """`original` gives, for each subject, the one of which it is a near copy, or else itself."""
+    """Count the answers to each item, or return None if the responses have no answers.
+
+    `original` gives, for each subject, the code of the one that it nearly copies, or else its own.
+    """
     if "answer" not in responses:
         return None
     labels = responses["answer"].cat.categories
-    same, distinct = pd.factorize(normalised(labels))
-    table = pd.DataFrame(
+    form_of_label, forms = pd.factorize(_normal_forms(labels))
+    votes = pd.DataFrame(
         {name: codes_of(responses[name]) for name in ("item", "subject", "answer")}
     )
-    table = table.assign(same=same[table["answer"]], passed=responses["response"].to_numpy())
-    table = table.assign(original=original[table["subject"]])[table["answer"] >= 0]
-    failing = (
-        table[table["passed"] == 0]
-        .groupby(["item", "same"])
-        .agg(
-            n=("answer", "size"),
-            n_subjects=("subject", "nunique"),
-            n_distinct=("original", "nunique"),
-            answer=("answer", "first"),
-        )
-    )
-    rival = failing.sort_values("n", kind="stable").groupby("item").last()
-    rival = rival.reindex(range(n_items), fill_value=0)
-    items = table["item"].to_numpy()
+    votes["passed"] = responses["response"].to_numpy()
+    votes["form"] = form_of_label[votes["answer"]]
+    votes["original"] = original[votes["subject"]]
+    votes = votes[votes["answer"] >= 0]
+
+    rivals = _commonest_failing_answers(votes).reindex(range(n_items), fill_value=0)
+    share_of_commonest = votes["form"].value_counts(normalize=True).head(_MOST_CHOICES).sum()
+    item = votes["item"].to_numpy()
     return Votes(
-        sum_by(items, n_items).astype(int),
-        sum_by(items, n_items, table["passed"].to_numpy()).astype(int),
-        labels[rival["answer"].to_numpy()],
-        rival["n"].to_numpy(),
-        rival["n_distinct"].to_numpy(),
-        (rival["n_subjects"] - rival["n_distinct"]).to_numpy(),
-        len(distinct),
-        bool(table["same"].value_counts(normalize=True).head(_MOST_CHOICES).sum() > 0.99),
+        n_answers=sum_by(item, n_items).astype(int),
+        n_passes=sum_by(item, n_items, votes["passed"].to_numpy()).astype(int),
+        rival=labels[rivals["answer"].to_numpy()],
+        n_rival=rivals["n_responses"].to_numpy(),
+        n_rival_subjects=rivals["n_originals"].to_numpy(),
+        n_rival_copies=(rivals["n_subjects"] - rivals["n_originals"]).to_numpy(),
+        n_distinct=len(forms),
+        is_multiple_choice=bool(share_of_commonest > _SHARE_AMONG_CHOICES),
     )
 
 
 def notice_contradicted_keys(responses: pd.DataFrame, items: pd.DataFrame) -> None:
-    """A few such responses point to the grader or to single keys, and many to the wrong keys."""
-    if "answer" not in responses or "key" not in items:
+    """Give a notice if any outcome contradicts the keys, or if the answers are in other notation.
+
+    A few such responses point to the grader or to single keys, and many to the wrong set of keys.
+    """
+    if not _can_check_keys(responses, items):
         return
-    is_telling, is_odd = _against_keys(responses, items)
-    if is_odd.any():
-        ids = items.index[np.unique(codes_of(responses["item"])[is_odd])]
+    is_checkable, is_contradicted = _against_keys(responses, items)
+    if is_contradicted.any():
+        ids = items.index[np.unique(codes_of(responses["item"])[is_contradicted])]
         notify(
-            f"The keys contradict {count(is_odd.sum(), 'response')}, where the key fails or "
-            f"another answer passes, on {count(len(ids), 'item')}: {listing(ids)}. Check that the "
-            "keys belong to these results."
+            f"The keys contradict {count(is_contradicted.sum(), 'response')}, where the key fails "
+            f"or another answer passes, on {count(len(ids), 'item')}: {listing(ids)}. Check that "
+            "the keys belong to these results."
         )
-    elif difference := _other_notation(responses, items, is_telling):
-        notify(difference)
+    elif not is_checkable.any():
+        complaint = _other_notation(responses, items)
+        if complaint:
+            notify(complaint)
 
 
 def refuse_foreign_keys(responses: pd.DataFrame, items: pd.DataFrame, place: object) -> None:
-    """With keys of other results, the audit would accuse sound items and a revision misgrade."""
-    if "answer" not in responses or "key" not in items or responses["response"].dtype.kind == "f":
+    """Refuse keys, from the file `place`, that plainly belong to other results than these.
+
+    With such keys the audit would accuse sound items, and a revision would misgrade.
+    """
+    if not _can_check_keys(responses, items):
         return
-    is_telling, is_odd = _against_keys(responses, items)
-    if is_odd.sum() >= max(_MANY_RESPONSES, _FOREIGN_SHARE * is_telling.sum()):
+    is_checkable, is_contradicted = _against_keys(responses, items)
+    n_checkable = is_checkable.sum()
+    n_contradicted = is_contradicted.sum()
+    if n_contradicted >= max(_MANY_RESPONSES, _FOREIGN_SHARE * n_checkable):
         raise IrtError(
-            f"{place}: the keys contradict {is_odd.sum():,} of {is_telling.sum():,} responses, "
+            f"{place}: the keys contradict {n_contradicted:,} of {n_checkable:,} responses, "
             "where the key fails or another answer passes. Give the keys of these results, or "
             "take that column out."
         )
-    if len(responses) >= _MANY_RESPONSES and (
-        difference := _other_notation(responses, items, is_telling)
-    ):
-        raise IrtError(f"{place}: {difference}")
+    if not n_checkable and len(responses) >= _MANY_RESPONSES:
+        complaint = _other_notation(responses, items)
+        if complaint:
+            raise IrtError(f"{place}: {complaint}")
+
+
+def _normal_forms(answers: "pd.Index[str]") -> "pd.Index[str]":
+    forms: pd.Index[str] = answers.map(normal_form, na_action="ignore").astype(TEXT)
+    return forms
+
+
+def _commonest_failing_answers(votes: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each item that has a failing answer, about the commonest one."""
+    by_form = votes[votes["passed"] == 0].groupby(["item", "form"])
+    counts = by_form.agg(
+        n_responses=("answer", "size"),
+        n_subjects=("subject", "nunique"),
+        n_originals=("original", "nunique"),
+        answer=("answer", "first"),
+    )
+    return counts.sort_values("n_responses", kind="stable").groupby("item").last()
+
+
+def _can_check_keys(responses: pd.DataFrame, items: pd.DataFrame) -> bool:
+    """Whether there are answers and keys, and the outcomes are passes and not scores."""
+    return "answer" in responses and "key" in items and responses["response"].dtype.kind != "f"
 
 
 def _against_keys(responses: pd.DataFrame, items: pd.DataFrame) -> tuple[Bools, Bools]:
-    """Which answers are some item's key, and which of those have the wrong outcome for it.
+    """Mark the responses that can be checked, and those of them that contradict the key.
 
-    An answer that is its item's key should pass, and one that is another item's key should not.
-    Other answers may be free text that a grader had to interpret, and are evidence of nothing.
+    A response can be checked if its item has a single key, and its answer is the key of any item.
+    It should then pass if and only if that is its own item's key. Other answers may be free text
+    that a grader had to interpret, and are evidence of nothing.
     """
-    key_codes, keys = pd.factorize(normalised(pd.Index(items["key"])))
-    labels = normalised(responses["answer"].cat.categories)
-    as_key = np.append(pd.Index(keys).get_indexer(labels), -1)[codes_of(responses["answer"])]
+    key_of_item, keys = pd.factorize(_normal_forms(pd.Index(items["key"])))
+    labels = _normal_forms(responses["answer"].cat.categories)
+    # The added -1, for "no key", is where the code -1 of a missing answer points.
+    key_of_label = np.append(pd.Index(keys).get_indexer(labels), -1)
+    key_given = key_of_label[codes_of(responses["answer"])]
+
     item = codes_of(responses["item"])
+    has_single_key = items["key"].notna() & ~items["key"].str.contains(KEY_JOINT, regex=False)
+    is_checkable = (key_given >= 0) & has_single_key.to_numpy()[item]
+    should_pass = key_given == key_of_item[item]
     passed = responses["response"].to_numpy() == 1
-    has_one_key = items["key"].notna() & ~items["key"].str.contains(KEY_JOINT, regex=False)
-    is_telling = (as_key >= 0) & has_one_key.to_numpy()[item]
-    return is_telling, is_telling & ((as_key == key_codes[item]) != passed)
+    return is_checkable, is_checkable & (should_pass != passed)
 
 
-def _other_notation(responses: pd.DataFrame, items: pd.DataFrame, is_telling: Bools) -> str:
-    """A sentence, if the answers are short labels such as A and the keys are such as 0."""
-    keys = normalised(pd.Index(items["key"].dropna())).unique()
-    keys = keys[~keys.str.contains(KEY_JOINT, regex=False)]
-    labels = normalised(responses["answer"].cat.categories)
+def _other_notation(responses: pd.DataFrame, items: pd.DataFrame) -> str:
+    """Return a complaint if the answers, of which none is a key, are labels and yet some pass.
+
+    The answers are then such as A, and the keys such as 0. Otherwise return an empty text.
+    """
+    keys = _normal_forms(pd.Index(items["key"].dropna())).unique()
+    single_keys = keys[~keys.str.contains(KEY_JOINT, regex=False)]
+    answers = _normal_forms(responses["answer"].cat.categories)
     some_pass = (responses["response"] == 1).any()
-    if is_telling.any() or not (len(keys) and some_pass and labels.str.len().max() < 4):
+    if not (len(single_keys) and some_pass and answers.str.len().max() <= _LONGEST_LABEL):
         return ""
     return (
-        f"No answer ({listing(labels, 3)}) is ever a key ({listing(keys, 3)}). Write both alike, "
-        "such as in letters."
+        f"No answer ({listing(answers, 3)}) is ever a key ({listing(single_keys, 3)}). Write both "
+        "alike, such as in letters."
     )

@@ -1,12 +1,17 @@
-"""The choices of a multiple-choice item, however they were written down."""
+"""The choices of a multiple-choice item, however they were written down.
+
+The items' column `choices` holds them as text: a list or a mapping, in JSON or as Python or NumPy
+prints it. A choice's label is what an answer calls it, such as `B` or `1`.
+"""
 
 import ast
 import json
 import re
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import takewhile
-from string import ascii_uppercase
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 import pandas as pd
@@ -15,48 +20,51 @@ from irt.data.columns.answers import accepted_keys, normal_form
 from irt.io.labels import TEXT, as_text, text_of
 from irt.io.tables.names import key_of
 
-_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]""", re.S)
+_QUOTED_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]""", re.S)
+# The word before the letter in `choice_a` or `option_b`. `choices` and `options` keep theirs.
+_WORD_BEFORE_LETTER = re.compile("^(choice|option)(?=[^s]$)")
 
 
 def with_choices(items: pd.DataFrame) -> pd.DataFrame:
-    """With a column `choices`, from one named `options` or from the columns A, B, C and so on."""
-    headings = {re.sub("^(choice|option)(?=[^s]$)", "", key_of(str(name))): name for name in items}
+    """Add the column `choices`, from one named `options` or from the columns A, B, C and so on."""
     if "choices" in items:
         return items
-    if named := [headings[name] for name in ("choices", "options") if name in headings]:
-        return items.assign(choices=items[named[0]])
-    letters = list(takewhile(headings.__contains__, ascii_uppercase.lower()))
-    if len(letters) < 2 or not {"text", "key"} & set(items.columns):
+    headings = {_WORD_BEFORE_LETTER.sub("", key_of(str(name))): name for name in items}
+    for word in ("choices", "options"):
+        if word in headings:
+            return items.assign(choices=items[headings[word]])
+    letters = list(takewhile(lambda letter: letter in headings, ascii_lowercase))
+    are_questions = "text" in items or "key" in items
+    if len(letters) < 2 or not are_questions:
         return items
-    columns = [as_text(items[headings[letter]]).fillna("") for letter in letters]
-    rows = ("\0".join(row).rstrip("\0").split("\0") for row in zip(*columns, strict=True))
-    return items.assign(
-        choices=pd.Series(
-            [json.dumps(r, ensure_ascii=False) if any(r) else None for r in rows],
-            items.index,
-            TEXT,
-        )
-    )
+    texts = pd.DataFrame({letter: as_text(items[headings[letter]]).array for letter in letters})
+    stored = [_as_json(row) for row in texts.fillna("").itertuples(index=False)]
+    return items.assign(choices=pd.Series(stored, items.index, TEXT))
 
 
 def labelled_choices(stored: object, key: str | None) -> dict[str, str]:
-    """Each choice under its letter, or under its number from 0 where the key is such a number."""
+    """Return the text of each choice under its label, from a value of the column `choices`.
+
+    A mapping has its own labels. A list is labelled by letters, or by numbers from 0 if it is
+    longer than the alphabet or the item's `key` is a number that is not the text of a choice.
+    """
     choices = parsed_choices(stored) if isinstance(stored, str) else []
     if isinstance(choices, dict):
-        if isinstance(choices.get("text"), list):  # as in ARC
-            choices = dict(
-                zip(choices.get("label", ascii_uppercase), choices["text"], strict=False)
-            )
+        if isinstance(choices.get("text"), list):  # ARC has {"label": [...], "text": [...]}.
+            labels = choices.get("label", ascii_uppercase)
+            choices = dict(zip(labels, choices["text"], strict=False))
         return {str(label): text_of(text) for label, text in choices.items()}
-    texts, keys = [text_of(choice) for choice in choices], accepted_keys(key)
-    is_numbered = len(texts) > len(ascii_uppercase) or any(
-        k.isdecimal() and k not in texts for k in keys
+    texts = [text_of(choice) for choice in choices]
+    key_is_position = any(
+        answer.isdecimal() and answer not in texts for answer in accepted_keys(key)
     )
-    return {str(k) if is_numbered else ascii_uppercase[k]: text for k, text in enumerate(texts)}
+    if key_is_position or len(texts) > len(ascii_uppercase):
+        return {str(position): text for position, text in enumerate(texts)}
+    return dict(zip(ascii_uppercase, texts, strict=False))
 
 
 def label_of(answer: str, choices: dict[str, str]) -> str | None:
-    """The choice that an answer names, by its label or else by its text."""
+    """Return the label of the choice that an answer names, by its label or else by its text."""
     wanted = normal_form(answer)
     by_label = (label for label in choices if normal_form(label) == wanted)
     by_text = (label for label, text in choices.items() if normal_form(text) == wanted)
@@ -64,20 +72,38 @@ def label_of(answer: str, choices: dict[str, str]) -> str | None:
 
 
 def parsed_choices(text: str) -> list[Any] | dict[Any, Any]:
-    """From JSON, Python or NumPy. Anything else is one piece of text."""
-    # NumPy leaves out the commas, and Python would join such strings into one.
-    is_array = re.fullmatch(r"\[\s*\0(\s+\0)+\s*\]", _STRING.sub("\0", text))
-    source = f"[{', '.join(_STRING.findall(text))}]" if is_array else text
+    """Parse a list or a mapping. Any other text is one choice, with an empty label."""
+    source = _with_commas(text)
     for parse in (json.loads, ast.literal_eval):
         with (
             suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError),
-            warnings.catch_warnings(action="ignore"),
+            warnings.catch_warnings(action="ignore"),  # Python warns of stray backslashes.
         ):
-            if isinstance(value := parse(source), list | tuple | dict):
-                return value if isinstance(value, dict) else list(value)
+            value = parse(source)
+            if isinstance(value, dict):
+                return value
+            if isinstance(value, list | tuple):
+                return list(value)
     return {"": text}
 
 
 def without_choices(text: str, choices: dict[str, str]) -> str:
-    """Logs have the choices at the end of the text too."""
-    return text.replace("".join(f"\n{label}. {one}" for label, one in choices.items()), "")
+    """Take out of an item's text the lines of choices, `A. ...`, that logs put at its end."""
+    lines = "".join(f"\n{label}. {choice}" for label, choice in choices.items())
+    return text.replace(lines, "")
+
+
+def _as_json(row: Iterable[str]) -> str | None:
+    """Return one item's choices as JSON, without the empty ones at the end. None if all are."""
+    choices = list(row)
+    while choices and not choices[-1]:
+        choices.pop()
+    return json.dumps(choices, ensure_ascii=False) if choices else None
+
+
+def _with_commas(text: str) -> str:
+    """Put commas into strings as NumPy prints them, `['a' 'b']`, which Python would join."""
+    outline = _QUOTED_STRING.sub("\0", text)
+    if re.fullmatch(r"\[\s*\0(\s+\0)+\s*\]", outline):
+        return f"[{', '.join(_QUOTED_STRING.findall(text))}]"
+    return text

@@ -1,4 +1,8 @@
-"""What a wide export says of itself. It has no room for facts but its first heading."""
+"""The corner of a wide export: the heading over its column of subjects.
+
+A table of subjects x items has no other room for facts. The corner holds the two without which it
+would be read back wrongly. `irt.export` writes it, and the reader of tables looks for it.
+"""
 
 from typing import NamedTuple
 
@@ -6,6 +10,8 @@ from irt.data.benchmark import Benchmark
 
 
 class WideFacts(NamedTuple):
+    """What a corner says: whether item ids begin with a benchmark, and whether lower is better."""
+
     is_suite: bool
     lower_is_better: bool
 
@@ -18,6 +24,6 @@ CORNERS = {
 
 
 def wide_corner(benchmark: Benchmark) -> str:
-    """The heading of the column of subjects."""
+    """Return the corner for a benchmark, which is plain `subject` if there is nothing to say."""
     facts = WideFacts(benchmark.is_suite, benchmark.scale.lower_is_better)
     return next((heading for heading, stated in CORNERS.items() if stated == facts), "subject")

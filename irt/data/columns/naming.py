@@ -1,4 +1,4 @@
-"""What subjects' ids say: a short name for display, and columns by a pattern."""
+"""What subjects' ids say: a short name to show, and columns that a pattern picks out of them."""
 
 import re
 from collections import defaultdict
@@ -10,63 +10,88 @@ from irt.errors import IrtError, notify
 from irt.io.labels import TEXT
 from irt.text.phrases import listing, quoted
 
-_KEPT_PARTS = 2  # as in organisation/model, or scaffold/llm
+_KEPT_PARTS = 2  # A short name starts with these, as in organisation/model or scaffold/llm.
+_COLUMN_IN_BRACES = r"\{([^\W\d]\w*)\}"
+_ANY_TEXT = ".+?"
 
 
 def display_names(subjects: pd.DataFrame) -> dict[str, str]:
-    """By id: the subject's `name` if no other has it as a name or an id, or else its short id."""
+    """Return the name to show for each subject, by id.
+
+    It is the subject's `name`, unless another has the same name or any has it as an id or a short
+    name. Otherwise it is the short name.
+    """
     names = short_names(list(subjects.index))
-    given = subjects.get("name", pd.Series(dtype=TEXT)).dropna().drop_duplicates(keep=False)
     taken = {*names, *names.values()}
-    return names | {str(id_): name for id_, name in given.items() if name not in taken}
+    stated_names = subjects.get("name", pd.Series(dtype=TEXT)).dropna()
+    for id_, name in stated_names.drop_duplicates(keep=False).items():
+        if name not in taken:
+            names[str(id_)] = name
+    return names
 
 
 def short_names(ids: list[str]) -> dict[str, str]:
-    """Of an id like a path, the first two parts and whichever others tell it from its like."""
-    alike = defaultdict(list)
+    """Return a short name for each id, or the ids themselves if two names would be the same.
+
+    Only a path of more than three parts is shortened. It keeps its first two parts, and any later
+    part that is missing from another id with that start.
+    """
+    endings_by_start = defaultdict(list)
     for id_ in ids:
-        alike[tuple(id_.split("/")[:_KEPT_PARTS])].append(id_.split("/"))
+        parts = id_.split("/")
+        endings_by_start[tuple(parts[:_KEPT_PARTS])].append(parts[_KEPT_PARTS:])
     names = {}
-    for start, paths in alike.items():
-        for parts in paths:
-            rest = [
-                p
-                for p in parts[_KEPT_PARTS:]
-                if not all(p in other[_KEPT_PARTS:] for other in paths)
-            ]
-            names["/".join(parts)] = "/".join(
-                [*start, *rest] if len(parts) > _KEPT_PARTS + 1 else parts
-            )
-    return names if len(set(names.values())) == len(ids) else {id_: id_ for id_ in ids}
+    for start, endings in endings_by_start.items():
+        shared_parts = set(endings[0]).intersection(*endings)
+        for ending in endings:
+            telling_parts = [part for part in ending if part not in shared_parts]
+            kept_ending = telling_parts if len(ending) > 1 else ending
+            names["/".join([*start, *ending])] = "/".join([*start, *kept_ending])
+    are_distinct = len(set(names.values())) == len(ids)
+    return names if are_distinct else {id_: id_ for id_ in ids}
 
 
 def columns_from_ids(ids: "pd.Index[str]", *patterns: str) -> pd.DataFrame:
-    """In `{scaffold}/{llm}/*`, each name in braces becomes a column, and `*` is anything.
+    """Return the columns that patterns such as `{scaffold}/{llm}/*` pick out of the ids.
 
-    Each id takes the first pattern that it is like. `{date}` takes a whole date, if there is one.
+    Each name in braces becomes a column, and `*` stands for anything. An id takes the first pattern
+    that it matches. `{date}` takes a whole date if it can, though that holds the pattern's signs.
     """
-    expressions = [_expression(one, date) for one in patterns for date in (DAY, ".+?")]
-    matches = [next(filter(None, (e.fullmatch(id_) for e in expressions)), None) for id_ in ids]
+    expressions = [
+        _expression(pattern, date_expression)
+        for pattern in patterns
+        for date_expression in (DAY, _ANY_TEXT)
+    ]
+    rows = [_first_match(id_, expressions) for id_ in ids]
+    unmatched = [id_ for id_, row in zip(ids, rows, strict=True) if not row]
     wanted = listing(map(quoted, patterns), last="or")
-    if not any(matches):
+    if len(unmatched) == len(ids):
         raise IrtError(f"No subject is like {wanted}. They are {listing(ids, 3)}.")
-    if not all(matches):
-        notify(f"Not like {wanted}: {listing(ids[[match is None for match in matches]])}.")
-    return pd.DataFrame([match.groupdict() if match else {} for match in matches], ids)
+    if unmatched:
+        notify(f"Not like {wanted}: {listing(unmatched)}.")
+    return pd.DataFrame(rows, ids)
 
 
-def _expression(pattern: str, date: str) -> re.Pattern[str]:
-    pieces = re.split(r"\{([^\W\d]\w*)\}", pattern)
+def _first_match(id_: str, expressions: list[re.Pattern[str]]) -> dict[str, str]:
+    for expression in expressions:
+        match = expression.fullmatch(id_)
+        if match:
+            return match.groupdict()
+    return {}
+
+
+def _expression(pattern: str, date_expression: str) -> re.Pattern[str]:
+    """Turn a user's pattern into a regular expression, with a named group for each column."""
+    pieces = re.split(_COLUMN_IN_BRACES, pattern)  # Plain text and names of columns alternate.
+    texts = [re.escape(text).replace(r"\*", ".*") for text in pieces[::2]]
     columns = pieces[1::2]
     if not columns or len(set(columns)) < len(columns) or "subject" in columns:
         raise IrtError(
             f"The pattern {quoted(pattern)} must name each of its columns once, in braces, as in "
             "{scaffold}/{llm}/*."
         )
-    expression = "".join(
-        f"(?P<{piece}>{date if piece == 'date' else '.+?'})"
-        if k % 2
-        else re.escape(piece).replace(r"\*", ".*")
-        for k, piece in enumerate(pieces)
-    )
+    expression = texts[0]
+    for column, text_after in zip(columns, texts[1:], strict=True):
+        value = date_expression if column == "date" else _ANY_TEXT
+        expression += f"(?P<{column}>{value}){text_after}"
     return re.compile(expression)

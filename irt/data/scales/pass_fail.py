@@ -1,26 +1,41 @@
-"""The scale of passes and failures."""
+"""The scale of passes and failures, on which a response is 1 or 0.
+
+`Scale` says what each method is for.
+"""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from irt.arrays import Floats, Ints
-from irt.data.scales.scale import Scale, Words
+from irt.data.scales.scale import BAD, GOOD, MIDDLING, Scale, Words
 from irt.text.phrases import count, percent
+
+_SOLVED = 0.5  # A subject has solved an item if at least this share of its trials pass.
+# A gap between these would be written as 0.0 points, though it is more than a rounding error.
+_ROUNDING_ERROR = 1e-9
+_LEAST_VISIBLE_GAP = 5e-4
 
 
 @dataclass(frozen=True)
 class PassFail(Scale):
-    """`source` and `threshold` say how raw values became passes, so that later ones do too."""
+    """Passes and failures. All such scales are equal, however their passes were made.
+
+    Attributes:
+        source: The scale of the raw scores that became passes, if they were not 1 and 0. It is
+            kept so that later results can be read in the same way.
+        threshold: The worst raw score that passes. Without one, only the best score does.
+    """
 
     source: Scale | None = field(default=None, compare=False)
     threshold: float | None = field(default=None, compare=False)
 
     has_scores = False
-    format = 1
+    response_type = np.int8
     metrics = ("accuracy", "group_accuracy", "score", "compiled", "pass@K")
     score_column = "score"
-    colours = ("#f2b270", "#17458f")  # With white, three steps of lightness: hue is never needed.
+    # With white they make three steps of lightness, so nobody needs to tell hues apart.
+    colours = ("#f2b270", "#17458f")
     swatches = ("incorrect", "partly solved", "correct")
     level_headings = ("Solved by", "Partly solved by", "Failed by")
     move_headings = ("Newly failed", "Newly solved")
@@ -48,41 +63,58 @@ class PassFail(Scale):
         return self.threshold
 
     def figure(self, share: float, rough: bool) -> str:
-        return percent(share, 1 - rough)
+        return percent(share, 0 if rough else 1)
 
     def shown_gap(self, gap: float) -> str:
-        return f"{100 * abs(gap):.{2 if 1e-9 < abs(gap) < 5e-4 else 1}f} points"
+        decimals = 2 if _ROUNDING_ERROR < abs(gap) < _LEAST_VISIBLE_GAP else 1
+        return f"{100 * abs(gap):.{decimals}f} points"
 
     def tick(self, score: float, position: float = 0) -> str:
         return f"{100 * score:zg}%"
 
     def levels(self, means: Floats) -> Ints:
-        return np.select([means == 1, means == 0], [0, 2], 1)
+        """A result is good if every trial passed, and bad if none did."""
+        return np.select([means == 1, means == 0], [GOOD, BAD], MIDDLING)
 
     def moves(self, old: Floats, new: Floats) -> Floats:
-        """An item is solved if at least half of its trials pass."""
-        return np.subtract(new >= 0.5, old >= 0.5, dtype=float)
+        """Return 1 for an item that is newly solved, -1 for one newly failed, and otherwise 0."""
+        return np.subtract(new >= _SOLVED, old >= _SOLVED, dtype=float)
 
     def outcome(self, subjects: str, n_subjects: int, total: float, attempts: int) -> str:
-        """Subjects are counted only where each tried once; otherwise attempts are."""
-        n, passes = n_subjects, round(total)
-        if attempts > n:
-            share = {0: "none", attempts: "all"}.get(passes, f"{passes:,}")
-            return f"{subjects} {'pass' if n > 1 else 'passes'} {share} of {attempts:,} attempts"
-        if n == 1:
-            return f"{subjects} {'passes' if passes else 'fails'} it"
-        if passes in (0, n):
-            return f"{subjects} {'both' if n == 2 else 'all'} {'pass' if passes else 'fail'} it"
-        return f"{passes:,} of {subjects} {'passes' if passes == 1 else 'pass'} it"
+        """Count the subjects that passed if each tried once, and otherwise count the attempts."""
+        n_passes = round(total)
+        if attempts > n_subjects:
+            verb = "pass" if n_subjects > 1 else "passes"
+            how_many = {0: "none", attempts: "all"}.get(n_passes, f"{n_passes:,}")
+            return f"{subjects} {verb} {how_many} of {attempts:,} attempts"
+        if n_subjects == 1:
+            verb = "passes" if n_passes else "fails"
+            return f"{subjects} {verb} it"
+        if n_passes in (0, n_subjects):
+            together = "both" if n_subjects == 2 else "all"
+            verb = "pass" if n_passes else "fail"
+            return f"{subjects} {together} {verb} it"
+        verb = "passes" if n_passes == 1 else "pass"
+        return f"{n_passes:,} of {subjects} {verb} it"
 
     def describe_items(self, means: Floats) -> str:
-        never, always = (f"{n:,}" if (n := (means == end).sum()) else "none" for end in (0, 1))
+        unsolved = _number_or_none(int((means == 0).sum()))
+        always_passed = _number_or_none(int((means == 1).sum()))
         return (
-            f"Of {count(len(means), 'item')}, {never} went unsolved, and {always} passed on every "
-            "attempt."
+            f"Of {count(len(means), 'item')}, {unsolved} went unsolved, and {always_passed} passed "
+            "on every attempt."
         )
 
     def __str__(self) -> str:
         if self.threshold is not None:
             return f"passes and failures, by a threshold of {self.threshold:g} on {self.raw}"
-        return "passes and failures" + " (lower is better, so 0 passes)" * self.raw.lower_is_better
+        if self.raw.lower_is_better:
+            return "passes and failures (lower is better, so 0 passes)"
+        return "passes and failures"
+
+
+PASS_OR_FAIL = PassFail()
+
+
+def _number_or_none(number: int) -> str:
+    return f"{number:,}" if number else "none"

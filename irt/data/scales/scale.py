@@ -1,4 +1,8 @@
-"""What every scale does: read raw values as shares, and put shares into figures and words."""
+"""What every scale does: turn raw scores into shares and back, and show shares to people.
+
+A score is a value in the benchmark's own units, such as 7 on a scale from 1 to 10. A share is how
+irt stores it: 0 at the worse end of the scale and 1 at the better. Every analysis works on shares.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -11,41 +15,76 @@ from irt.arrays import Array, Bools, Floats, Ints
 from irt.errors import IrtError, option
 from irt.text.phrases import BLANK, span
 
-Numbers = TypeVar("Numbers", bound=Any)
+Numbers = TypeVar("Numbers", bound=Any)  # A number, an array or a series.
+
+# The levels into which `Scale.levels` sorts results.
+GOOD = 0
+MIDDLING = 1
+BAD = 2
+
+_SCORE_DECIMALS = 12  # Rounding there undoes the floating-point error of a share.
 
 
 class Words(NamedTuple):
-    """How a scale's responses are spoken of. Each comment shows one in use."""
+    """The phrases with which sentences speak of a scale's responses.
 
-    responses: str  # an abnormal pattern of ...
-    verb: str  # the best model ... 71%
+    Attributes:
+        responses: As in "an abnormal pattern of <passes>".
+        verb: As in "the best model <passes> 71%".
+        subject_mean: The name of a subject's mean response.
+        item_mean: The name of an item's mean response.
+        item_figure: A template for an item's mean, which goes at the braces.
+        expected: The name of what an item's curve gives.
+        at_difficulty: The end of "A subject whose ability equals an item's difficulty ...".
+        best: The end of "12 items ...", where every response is the best.
+        worst: The same, where every response is the worst.
+        varied: The same, where responses differ.
+        constant: The end of "Every flagged item ...", where responses do not differ.
+        misfit: What is said of a subject whose pattern of responses is abnormal.
+    """
+
+    responses: str
+    verb: str
     subject_mean: str
     item_mean: str
-    item_figure: str  # an item's mean, at the braces
-    expected: str  # what an item's curve gives
-    at_difficulty: str  # A subject whose ability equals an item's difficulty ...
-    best: str  # 12 items ...
+    item_figure: str
+    expected: str
+    at_difficulty: str
+    best: str
     worst: str
     varied: str
-    constant: str  # Every flagged item ...
-    misfit: str  # of a subject whose pattern is abnormal
+    constant: str
+    misfit: str
 
 
 @dataclass(frozen=True)
 class Scale(ABC):
-    """A response is stored as a share of its scale: 0 at the worse end, and 1 at the better."""
+    """The range and the direction of a benchmark's scores.
+
+    Each kind of scale also sets these class attributes.
+
+    Attributes:
+        has_scores: Whether a response may lie between the two ends.
+        response_type: The NumPy type in which responses are stored.
+        metrics: The metrics by which subjects can be ranked.
+        score_column: The column of the responses that the metric `score` averages.
+        words: Its phrases.
+        colours: The colours of its responses, from worst to best.
+        swatches: A legend's names for the worst, a middling and the best response, if it has any.
+    """
 
     min_score: float = 0.0
     max_score: float = 1.0
     lower_is_better: bool = False
 
-    has_scores: ClassVar[bool]  # whether a response may lie between the ends
-    format: ClassVar[int]  # of the oldest folder that can hold it
+    has_scores: ClassVar[bool]
+    format: ClassVar[int] = 2  # TRANSITION
+    response_type: ClassVar[type[np.number[Any]]]
     metrics: ClassVar[tuple[str, ...]]
-    score_column: ClassVar[str]  # of the responses, which the metric `score` averages
+    score_column: ClassVar[str]
     words: ClassVar[Words]
-    colours: ClassVar[tuple[str, ...]]  # from worst to best
-    swatches: ClassVar[tuple[str, ...]] = ()  # the names of worst, middling and best, in a legend
+    colours: ClassVar[tuple[str, ...]]
+    swatches: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
         if not (self.min_score < self.max_score and math.isfinite(self.width)):
@@ -57,117 +96,143 @@ class Scale(ABC):
 
     @property
     def raw(self) -> "Scale":
-        """The scale on which the benchmark's results are given."""
+        """The scale on which the results were given, before any were turned into passes."""
         return self
 
     @property
     def pass_mark(self) -> float | None:
-        """The worst raw value that passes, where a threshold made the responses."""
+        """The worst raw score that passes, if a threshold made the responses."""
         return None
 
     @property
     def is_unit(self) -> bool:
-        """Whether a score is its own share."""
-        return (self.min_score, self.max_score, self.lower_is_better) == (0, 1, False)
+        """Whether every score equals its share."""
+        return self.min_score == 0 and self.max_score == 1 and not self.lower_is_better
 
     @property
     def width(self) -> float:
+        """The distance between the two ends, in the scale's units."""
         return self.max_score - self.min_score
 
-    @property
-    def places(self) -> int:
-        """The decimals that show about a thousandth of the scale."""
-        return max(3 - round(math.log10(self.width)), 0)
-
-    @property
-    def ends(self) -> tuple[str, str]:
-        """The worst score and the best."""
-        return f"{self.scores(0.0):g}", f"{self.scores(1.0):g}"
+    # Scores and shares
 
     def shares(self, scores: Numbers) -> Numbers:
-        gained = self.max_score - scores if self.lower_is_better else scores - self.min_score
-        return cast("Numbers", gained / self.width)
+        """Return each score's distance from the worse end, as a share of the width."""
+        distance = self.max_score - scores if self.lower_is_better else scores - self.min_score
+        return cast("Numbers", distance / self.width)
 
     def scores(self, shares: Numbers) -> Numbers:
+        """Return the scores that have these shares."""
         worst = self.max_score if self.lower_is_better else self.min_score
-        return cast("Numbers", np.round(worst + self.changes(shares), 12))
+        return cast("Numbers", np.round(worst + self.changes(shares), _SCORE_DECIMALS))
 
     def changes(self, shares: Numbers) -> Numbers:
-        """Differences of shares, as differences of scores."""
-        return cast("Numbers", shares * (-self.width if self.lower_is_better else self.width))
+        """Turn differences of shares into differences of scores."""
+        worst_to_best = -self.width if self.lower_is_better else self.width
+        return cast("Numbers", shares * worst_to_best)
 
     def excludes(self, scores: Array | float) -> Bools:
+        """Mark the scores that lie outside the scale. NaN is not marked."""
         return cast("Bools", (scores < self.min_score) | (scores > self.max_score))
-
-    def reaches(self, scores: Numbers, threshold: float) -> Numbers:
-        return cast("Numbers", scores <= threshold if self.lower_is_better else scores >= threshold)
-
-    def check_threshold(self, threshold: float | None) -> None:
-        if threshold is not None and not 0 < self.shares(threshold) <= 1:
-            low, high = ("at least", "below") if self.lower_is_better else ("above", "at most")
-            raise IrtError(
-                f"The threshold is {threshold:g}. It must be {low} {self.min_score:g} and {high} "
-                f"the maximum score, {self.max_score:g}; set that with {option('max_score')}."
-            )
 
     @property
     def rule(self) -> str:
-        """For an error about a value that the scale excludes."""
+        """The words that follow a score in an error, when the scale excludes it."""
         return (
             f"is not from {self.min_score:g} to {self.max_score:g}. If it is a score, give the "
             f"scale's ends with {option('min_score')} and {option('max_score')}"
         )
 
+    def reaches(self, scores: Numbers, threshold: float) -> Numbers:
+        """Mark the scores that are at least as good as `threshold`."""
+        return cast("Numbers", scores <= threshold if self.lower_is_better else scores >= threshold)
+
+    def check_threshold(self, threshold: float | None) -> None:
+        """Refuse a threshold that every score would reach, or that none could."""
+        if threshold is None or 0 < self.shares(threshold) <= 1:
+            return
+        if self.lower_is_better:
+            allowed = f"at least {self.min_score:g} and below"
+        else:
+            allowed = f"above {self.min_score:g} and at most"
+        raise IrtError(
+            f"The threshold is {threshold:g}. It must be {allowed} "
+            f"the maximum score, {self.max_score:g}; set that with {option('max_score')}."
+        )
+
+    # Figures for people
+
+    @property
+    def places(self) -> int:
+        """The number of decimals that show about a thousandth of the scale."""
+        return max(3 - round(math.log10(self.width)), 0)
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        """The worst score and the best, as text."""
+        return f"{self.scores(0.0):g}", f"{self.scores(1.0):g}"
+
     def shown(self, share: float, rough: bool = False) -> str:
-        """`71.3%`, or `7.42`."""
-        return self.figure(share, rough) if share == share else BLANK
+        """Write a share as `71.3%` or `7.42`, with a decimal less if `rough`. NaN is a blank."""
+        return BLANK if math.isnan(share) else self.figure(share, rough)
 
     def shown_span(self, low: float, high: float) -> str:
-        """Smaller number first."""
-        return span(high, low, self.shown) if self.lower_is_better else span(low, high, self.shown)
+        """Write an interval of shares in the scale's units, with the smaller number first."""
+        if self.lower_is_better:
+            return span(high, low, self.shown)
+        return span(low, high, self.shown)
 
     def shown_rate(self, share: float) -> str:
+        """Write an item's mean with its name, as `71% solved` or `mean score 7.4`."""
         return self.words.item_figure.format(self.shown(share, rough=True))
 
     def shown_change(self, change: float) -> str:
-        """`+2.1`, in points or in the scale's units."""
+        """Write a difference of shares as `+2.1`, with no unit. The sign is that of the scores."""
+        if math.isnan(change):
+            return BLANK
         sign = "-" if self.changes(change) < 0 else "+"
-        return sign + self.shown_gap(change).partition(" ")[0] if change == change else BLANK
+        number, _, _unit = self.shown_gap(change).partition(" ")
+        return sign + number
+
+    # What each kind of scale does in its own way
 
     @abstractmethod
     def figure(self, share: float, rough: bool) -> str:
-        """A share that is known, in the scale's units."""
+        """Write a share, which is not NaN, in the scale's units."""
 
     @abstractmethod
     def shown_gap(self, gap: float) -> str:
-        """The size of a difference: `2.1 points`, or `0.19`."""
+        """Write the size of a difference of shares, as `2.1 points` or `0.19`."""
 
     @abstractmethod
     def tick(self, score: float, position: float = 0) -> str:
-        """The label of a score on a plot's axis."""
+        """Write a score for a plot's axis. Matplotlib passes the `position`."""
 
     @abstractmethod
     def levels(self, means: Floats) -> Ints:
-        """For each cell's mean: 0 if good, 1 if middling and 2 if bad."""
+        """Sort subjects' mean shares on an item into `GOOD`, `MIDDLING` and `BAD`."""
 
     @property
     @abstractmethod
     def level_headings(self) -> tuple[str, str, str]:
-        """Each goes before a number of subjects."""
+        """The headings of the three levels. Each goes before a number of subjects."""
 
     @abstractmethod
     def moves(self, old: Floats, new: Floats) -> Floats:
-        """Each cell's change between two subjects, or 0 if it is too small to list."""
+        """Return each item's change between two subjects, or 0 if it is too small to list."""
 
     @property
     @abstractmethod
     def move_headings(self) -> tuple[str, str]:
-        """Of the items that moved down, and up."""
+        """The headings of the items that moved down, and of those that moved up."""
 
     @abstractmethod
     def outcome(self, subjects: str, n_subjects: int, total: float, attempts: int) -> str:
-        """How some `subjects`, such as "the 4 strongest models", did on an item."""
+        """Say how some `subjects`, such as "the 4 strongest models", did on an item.
+
+        `total` is the sum of their shares over all of their `attempts`.
+        """
 
     @abstractmethod
     def describe_items(self, means: Floats) -> str:
-        """A sentence on the range of the items' means."""
+        """Return a sentence on the range of the items' mean shares."""

@@ -1,23 +1,33 @@
-"""The scale of scores between two bounds."""
+"""The scale of scores between two bounds, on which a response is any share from 0 to 1.
+
+`Scale` says what each method is for.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from irt.arrays import Floats, Ints
-from irt.data.scales.scale import Scale, Words
+from irt.data.scales.scale import BAD, GOOD, MIDDLING, Scale, Words
 from irt.text.phrases import count
 
-_LARGE_MOVE = 0.25  # of the scale
+# These are shares of the scale.
+_GOOD_FROM = 2 / 3
+_BAD_UP_TO = 1 / 3
+_LARGE_MOVE = 0.25
+_ROUNDING_ERROR = 1e-9  # A share that misses one of those limits by so little is on it.
 
 
 @dataclass(frozen=True)
 class Scores(Scale):
+    """Scores that may take any value from `min_score` to `max_score`."""
+
     has_scores = True
-    format = 2
+    response_type = np.float64
     metrics = ("accuracy", "score", "compiled")
     score_column = "response"
-    colours = ("#fbe58c", "#45b5a8", "#122b6b")  # It darkens all the way; hue parts near shades.
+    # They darken all the way, and the change of hue tells near shades apart.
+    colours = ("#fbe58c", "#45b5a8", "#122b6b")
     words = Words(
         responses="scores",
         verb="scores",
@@ -34,7 +44,8 @@ class Scores(Scale):
     )
 
     def figure(self, share: float, rough: bool) -> str:
-        return f"{self.scores(share):z.{max(self.places - rough, 0)}f}"
+        decimals = max(self.places - 1, 0) if rough else self.places
+        return f"{self.scores(share):z.{decimals}f}"
 
     def shown_gap(self, gap: float) -> str:
         return f"{abs(gap) * self.width:.{self.places}f}"
@@ -43,29 +54,45 @@ class Scores(Scale):
         return f"{score:zg}"
 
     def levels(self, means: Floats) -> Ints:
-        return np.select([means >= 2 / 3 - 1e-9, means <= 1 / 3 + 1e-9], [0, 2], 1)
+        """A result is good in the best third of the scale, and bad in the worst third."""
+        is_good = means >= _GOOD_FROM - _ROUNDING_ERROR
+        is_bad = means <= _BAD_UP_TO + _ROUNDING_ERROR
+        return np.select([is_good, is_bad], [GOOD, BAD], MIDDLING)
 
     @property
     def level_headings(self) -> tuple[str, str, str]:
-        low, high = (f"{self.scores(share):.3g}" for share in (1 / 3, 2 / 3))
-        return f"{high} or better from", f"Between {low} and {high} from", f"{low} or worse from"
+        good = f"{self.scores(_GOOD_FROM):.3g}"
+        bad = f"{self.scores(_BAD_UP_TO):.3g}"
+        return f"{good} or better from", f"Between {bad} and {good} from", f"{bad} or worse from"
 
     def moves(self, old: Floats, new: Floats) -> Floats:
-        return np.where(np.abs(new - old) >= _LARGE_MOVE - 1e-9, new - old, 0.0)
+        """Return each change of a quarter of the scale or more, and 0 for any smaller one."""
+        change = new - old
+        return np.where(np.abs(change) >= _LARGE_MOVE - _ROUNDING_ERROR, change, 0.0)
 
     @property
     def move_headings(self) -> tuple[str, str]:
-        by = f"by {_LARGE_MOVE * self.width:g} or more"
-        return f"Worse {by}", f"Better {by}"
+        amount = f"by {_LARGE_MOVE * self.width:g} or more"
+        return f"Worse {amount}", f"Better {amount}"
 
     def outcome(self, subjects: str, n_subjects: int, total: float, attempts: int) -> str:
-        mean = self.shown(total / attempts) + " on average" * (attempts > 1)
-        return f"{subjects} {'score' if n_subjects > 1 else 'scores'} {mean}"
+        verb = "score" if n_subjects > 1 else "scores"
+        phrase = f"{subjects} {verb} {self.shown(total / attempts)}"
+        return f"{phrase} on average" if attempts > 1 else phrase
 
     def describe_items(self, means: Floats) -> str:
-        worst, best = (self.shown(float(end)) for end in (np.nanmin(means), np.nanmax(means)))
+        worst = self.shown(float(np.nanmin(means)))
+        best = self.shown(float(np.nanmax(means)))
         return f"The {count(len(means), 'item')} have {self}, with means from {worst} to {best}."
 
     def __str__(self) -> str:
-        direction = " (lower is better)" * self.lower_is_better
-        return f"scores from {self.min_score:g} to {self.max_score:g}{direction}"
+        extent = f"scores from {self.min_score:g} to {self.max_score:g}"
+        return f"{extent} (lower is better)" if self.lower_is_better else extent
+
+
+SHARES = Scores()  # From 0 to 1, so that each score is its own share.
+
+
+def scores_between(min_score: float, max_score: float, lower_is_better: bool) -> Scores:
+    """Return the scale for a user's options, as plain floats and a bool that JSON can hold."""
+    return Scores(float(min_score), float(max_score), bool(lower_is_better))

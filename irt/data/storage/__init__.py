@@ -1,1 +1,1 @@
-"""How responses are held: as a long table, as coded arrays and in a folder."""
+"""The stored form of a matrix's tables, in memory and in a saved folder."""

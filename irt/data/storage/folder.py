@@ -1,6 +1,9 @@
-"""The matrix folder. See docs/matrix.md."""
+"""Writing and reading the folder of a saved matrix. docs/formats.md lists its files.
 
-import json
+The manifest, matrix.json, holds the benchmark's facts and the history. The tables are Parquet.
+A folder in an older format is brought up to date by `migrations` as it is read.
+"""
+
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,10 +18,13 @@ import pyarrow.parquet as pq
 from irt import progress
 from irt.arrays import Array, code_type
 from irt.data.benchmark import Benchmark, Erratum, errata_frame
-from irt.data.columns import KEY, tidy_attributes
+from irt.data.columns.attributes import tidy_attributes
+from irt.data.columns.known import KEY
+from irt.data.contents import Matrix, with_tests
 from irt.data.history import Step
-from irt.data.scales import KINDS, Scale
-from irt.data.storage.responses import check_size, in_stored_form, is_ordered, response_type
+from irt.data.scales import Scale
+from irt.data.storage import migrations
+from irt.data.storage.responses import check_size, in_stored_form, is_ordered
 from irt.data.storage.tests import NONE, Tests, tidy_tests
 from irt.errors import IrtError, option
 from irt.io import files, inputs
@@ -27,10 +33,13 @@ from irt.io.labels import categorical
 from irt.io.layouts import MATRIX
 from irt.io.outputs import Output, in_the_way, is_forced
 from irt.io.parquet import ROW_GROUP, check_unpacked_size, read_parquet, write_parquet
-from irt.io.storage import PathLike, write_json
+from irt.io.storage import PathLike
 
-ERRATA, HISTORY, TESTS = MATRIX.optional_files
-FORMAT = FolderFormat.of(MATRIX, max(kind.format for kind in KINDS))
+FORMAT = FolderFormat.of(MATRIX, version=3, migrations={2: migrations.manifest_from_format_2})
+ERRATA = "errata.parquet"
+TESTS = "tests.parquet"
+
+_Ids = dict[str, "pd.Index[str]"]  # The sorted ids, under "subject" and "item".
 
 
 def write(
@@ -42,14 +51,11 @@ def write(
     tests: pd.DataFrame,
     output: Output,
 ) -> None:
+    """Save a matrix's tables and facts. `output` decides what they may replace."""
     if FORMAT.holds(path) and not is_forced(output.force):
         _check_keeps_what_was_added(Path(path), benchmark)
-    manifest = benchmark.to_json()
-    # How the raw values were read goes with the history, so that the folder stays in format 1.
-    moved: list[str] = ["pass_or_fail", "reading"]
-    history = {name: manifest.pop(name) for name in moved if name in manifest}
-    history["steps"] = [step._asdict() for step in benchmark.history]
-    with FORMAT.writing(path, manifest, output, benchmark.format) as folder:
+    manifest = benchmark.to_json() | {"history": [step.to_json() for step in benchmark.history]}
+    with FORMAT.writing(path, manifest, output) as folder:
         write_parquet(responses, folder / "responses.parquet")
         write_parquet(subjects.reset_index(), folder / "subjects.parquet")
         write_parquet(items.reset_index(), folder / "items.parquet")
@@ -57,11 +63,28 @@ def write(
             write_parquet(errata_frame(benchmark.errata), folder / ERRATA)
         if len(tests):
             write_parquet(tidy_tests(tests), folder / TESTS)
-        write_json(folder / HISTORY, history)
+
+
+def read(path: PathLike, matrix_class: type[Matrix]) -> Matrix:
+    """Return the saved matrix, after checking that its responses are valid."""
+    folder = Path(path)
+    with FORMAT.reading(path) as manifest:
+        subjects = tidy_attributes(read_parquet(folder / "subjects.parquet"), "subject")
+        items = tidy_attributes(read_parquet(folder / "items.parquet"), "item")
+        benchmark = replace(
+            Benchmark.from_json(manifest),
+            errata=_read_errata(folder / ERRATA),
+            history=tuple(Step.from_json(step) for step in manifest["history"]),
+        )
+        ids = {"subject": subjects.index, "item": items.index}
+        responses = _read_responses(folder / "responses.parquet", ids, benchmark.scale)
+        tests = _read_tests(folder / TESTS)
+    matrix = with_tests(matrix_class(responses, subjects, items, benchmark), tests)
+    return migrations.tables_from_format_2(matrix) if FORMAT.is_outdated(path) else matrix
 
 
 def _check_keeps_what_was_added(folder: Path, new: Benchmark) -> None:
-    """The same input without its verdicts, or without its protection, is not the same thing."""
+    """Refuse to replace a revised or protected matrix by one that is not, even of the same name."""
     if (folder / ERRATA).exists() and not new.errata:
         raise in_the_way(f"{folder} holds a revision, whose verdicts this matrix lacks")
     if FORMAT.read_manifest(folder).get("protected") and not new.protected:
@@ -71,89 +94,55 @@ def _check_keeps_what_was_added(folder: Path, new: Benchmark) -> None:
         )
 
 
-def _read_errata(folder: Path) -> tuple[Erratum, ...]:
-    if not (folder / ERRATA).exists():
+def _read_errata(path: Path) -> tuple[Erratum, ...]:
+    if not path.exists():
         return ()
-    rows = read_parquet(folder / ERRATA).filter(Erratum._fields).itertuples(index=False)
-    return tuple(Erratum(*row) for row in rows)
+    table = read_parquet(path).filter(Erratum._fields)
+    return tuple(Erratum(*row) for row in table.itertuples(index=False))
 
 
 def _read_tests(path: Path) -> Tests:
-    """The bytes are few, and are read now, since the folder may be replaced meanwhile."""
+    """Read the file's few bytes now, since the folder may be replaced, and parse them on demand."""
     files.check_not_pointer(path)
-    return Tests(partial(_parse_tests, path.read_bytes(), path)) if path.exists() else NONE
+    if not path.exists():
+        return NONE
+    return Tests(partial(_parse_tests, path.read_bytes(), path))
 
 
 def _parse_tests(content: bytes, path: Path) -> pd.DataFrame:
-    """A column at a time, since Arrow's codes are far wider than ours."""
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
         check_unpacked_size(file, path)
-        texts = [one.name for one in file.schema_arrow if one.type in ("string", "large_string")]
+        schema = file.schema_arrow
+        texts = [column.name for column in schema if column.type in ("string", "large_string")]
         file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts)
-        columns = {
-            name: file.read([name], use_threads=False)[name].to_pandas(
-                memory_pool=pa.system_memory_pool()
-            )
-            for name in file.schema_arrow.names
-        }
+        # One column is read at a time, since Arrow's codes are far wider than those of pandas.
+        columns = {name: _read_column(file, name) for name in schema.names}
         pa.default_memory_pool().release_unused()
         return tidy_tests(pd.DataFrame(columns, copy=False))
     except (OSError, ValueError, LookupError, TypeError):
         raise IrtError(f"{path} is damaged. Restore it, or make the matrix again.") from None
 
 
-def read(path: PathLike) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, Benchmark, Tests]:
-    """The responses, subjects, items, facts and tests of a folder, checked."""
-    folder = Path(path)
-    with FORMAT.reading(path) as manifest:
-        subjects = tidy_attributes(read_parquet(folder / "subjects.parquet"), "subject")
-        items = tidy_attributes(read_parquet(folder / "items.parquet"), "item")
-        ids = {"subject": subjects.index, "item": items.index}
-        past = json.loads((folder / HISTORY).read_bytes()) if (folder / HISTORY).exists() else {}
-        history = tuple(map(Step.from_json, past.pop("steps", ())))
-        benchmark = Benchmark.from_json(past | manifest)
-        responses = _read_responses(folder / "responses.parquet", ids, benchmark.scale)
-        return (
-            responses,
-            subjects,
-            items,
-            replace(benchmark, errata=_read_errata(folder), history=history),
-            _read_tests(folder / TESTS),
-        )
+def _read_column(file: pq.ParquetFile, name: str) -> Any:
+    column = file.read([name], use_threads=False)[name]
+    return column.to_pandas(memory_pool=pa.system_memory_pool())
 
 
-def _read_responses(path: Path, ids: dict[str, "pd.Index[str]"], scale: Scale) -> pd.DataFrame:
-    """Read in batches straight into compact arrays, so that ids never exist as strings."""
+def _read_responses(path: Path, ids: _Ids, scale: Scale) -> pd.DataFrame:
+    """Read the responses. A `ValueError` means that the file is damaged."""
     inputs.note(path)
     files.check_not_pointer(path)
     schema = pq.read_schema(path)
-    texts = [field.name for field in schema if pa.types.is_string(field.type)]
-    file = pq.ParquetFile(path, read_dictionary=[*texts, *ids])
-    n_rows = file.metadata.num_rows
-    check_size(n_rows)
-    types: dict[str, type[np.number[Any]]] = {
-        role: code_type(len(labels)) for role, labels in ids.items()
-    }
-    types |= {"trial": np.int16, "response": response_type(scale)}
-    arrays: dict[str, Array] = {name: np.empty(n_rows, dtype) for name, dtype in types.items()}
-    start = 0
-    with file, progress.step(f"Reading {path.name}", n_rows) as advance:
-        for batch in file.iter_batches(ROW_GROUP, columns=list(types)):
-            for name, array in arrays.items():
-                column = _coded(batch[name], ids[name]) if name in ids else batch[name]
-                if column.null_count:
-                    raise ValueError(f"{path.name} has an unknown or missing {name}")
-                array[start : start + len(batch)] = column.cast(pa.from_numpy_dtype(array.dtype))
-            start += len(batch)
-            advance(len(batch))
-        extra = file.read([name for name in schema.names if name not in types])
-    columns = arrays | {role: categorical(arrays[role], labels) for role, labels in ids.items()}
-    responses = pd.DataFrame(columns, copy=False)
-    for name in extra.column_names:
-        responses[name] = extra[name].to_pandas()
-    if start != n_rows or not n_rows or arrays["trial"].min() < 1:
-        raise ValueError(f"{path.name} lacks rows, or has a trial number under 1")
+    texts = [column.name for column in schema if pa.types.is_string(column.type)]
+    with pq.ParquetFile(path, read_dictionary=[*texts, *ids]) as file:
+        check_size(file.metadata.num_rows)
+        arrays = _read_main_columns(file, path.name, ids, scale)
+        further = file.read([name for name in schema.names if name not in arrays])
+    id_columns = {role: categorical(arrays[role], labels) for role, labels in ids.items()}
+    responses = pd.DataFrame(arrays | id_columns, copy=False)
+    for name in further.column_names:
+        responses[name] = further[name].to_pandas()
     if not 0 <= arrays["response"].min() <= arrays["response"].max() <= 1:
         raise ValueError(f"{path.name} has a response outside 0 to 1")
     if not is_ordered(responses, strictly=True):
@@ -161,8 +150,39 @@ def _read_responses(path: Path, ids: dict[str, "pd.Index[str]"], scale: Scale) -
     return in_stored_form(responses)
 
 
-def _coded(column: pa.DictionaryArray, ids: "pd.Index[str]") -> pa.Array:
-    known = pa.table({"id": ids})["id"].combine_chunks().cast(column.dictionary.type)
-    if column.dictionary.equals(known):
+def _read_main_columns(
+    file: pq.ParquetFile, file_name: str, ids: _Ids, scale: Scale
+) -> dict[str, Array]:
+    """Read the `KEY` and the response in batches into compact arrays, with each id as its code.
+
+    The ids of the rows thus never exist as strings, which would take many times the memory.
+    """
+    types: dict[str, type[np.number[Any]]] = {
+        "subject": code_type(len(ids["subject"])),
+        "item": code_type(len(ids["item"])),
+        "trial": np.int16,
+        "response": scale.response_type,
+    }
+    n_rows = file.metadata.num_rows
+    arrays: dict[str, Array] = {name: np.empty(n_rows, dtype) for name, dtype in types.items()}
+    n_read = 0
+    with progress.step(f"Reading {file_name}", n_rows) as advance:
+        for batch in file.iter_batches(ROW_GROUP, columns=list(types)):
+            for name, array in arrays.items():
+                column = _codes_among(batch[name], ids[name]) if name in ids else batch[name]
+                if column.null_count:
+                    raise ValueError(f"{file_name} has an unknown or missing {name}")
+                array[n_read : n_read + len(batch)] = column.cast(pa.from_numpy_dtype(array.dtype))
+            n_read += len(batch)
+            advance(len(batch))
+    if n_read != n_rows or not n_rows or arrays["trial"].min() < 1:
+        raise ValueError(f"{file_name} lacks rows, or has a trial number under 1")
+    return arrays
+
+
+def _codes_among(column: pa.DictionaryArray, ids: "pd.Index[str]") -> pa.Array:
+    """Return the position of each row's id among `ids`, or null if it is not there."""
+    arrow_ids = pa.table({"id": ids})["id"].combine_chunks().cast(column.dictionary.type)
+    if column.dictionary.equals(arrow_ids):
         return column.indices
-    return pc.index_in(column.dictionary, value_set=known).take(column.indices)
+    return pc.index_in(column.dictionary, value_set=arrow_ids).take(column.indices)

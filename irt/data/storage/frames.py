@@ -1,6 +1,10 @@
-"""Tables in memory, from any library, as pandas frames in the form that a matrix is made from."""
+"""A user's table in memory, from any library, as a pandas frame that a matrix can be made from.
 
-from collections.abc import Iterable
+A role is what a column stands for: "subject", "item", "response" or "trial". `irt.io.tables.names`
+lists the headings that each role usually has in files, and some vaguer ones, such as `id`.
+"""
+
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import pandas as pd
@@ -13,101 +17,45 @@ from irt.text.phrases import listing, quoted
 
 
 def long_form(table: Any) -> pd.DataFrame:
-    """With irt's own headings in place of the usual ones of files."""
-    frame = _as_pandas(table).rename(columns=str)
-    if any(name is not None and names.is_known(str(name)) for name in frame.index.names):
-        frame = frame.reset_index(drop=frame.columns.isin(frame.index.names).any().item())
+    """Return a table of attempts with irt's own headings in place of the usual ones of files."""
+    frame = _with_index_as_columns(_as_pandas(table).rename(columns=str))
     if {"subject", "item", "response"} <= set(frame.columns):
         return frame
-    if "subject" in frame and _headings_of("subject", frame.columns.drop("subject"), weak=False):
-        frame = frame.rename(columns={"subject": "topic"})  # as in MMLU, beside a column of models
+    if "subject" in frame and _usual_headings("subject", frame.columns.drop("subject")):
+        # Beside a column of models, `subject` is a school subject, as in MMLU.
+        frame = frame.rename(columns={"subject": "topic"})
     for role in ("subject", "item", "response", "trial"):
-        found = [] if role in frame else _headings_of(role, frame.columns, weak=role != "trial")
-        if len(found) > 1:
-            raise IrtError(
-                f"The {role} could be in {listing(map(quoted, found), last='or')}. Rename the "
-                f"right one to {role}."
-            )
-        if found and role == "response":
-            _refuse_doubtful_outcome(frame, found[0])
-        frame = frame.rename(columns=dict.fromkeys(found, role))
+        if role not in frame:
+            frame = _with_heading_for(role, frame)
     return frame.set_axis(names.stored_names(list(frame.columns)), axis=1)
 
 
 def wide_form(table: Any) -> pd.DataFrame:
-    """With subjects down, turned if the names of its axes say that items are."""
+    """Return a table as subjects x items, turned round if its axes are named the other way."""
     frame = _as_pandas(table)
-    first = str(next(iter(frame.columns), ""))
-    is_of_ids = any(names.has_role(first, role, weak=False) for role in ("subject", "item"))
-    if (
-        _has_no_index(frame)
-        and first
-        and (is_of_ids or (names.is_known(first) and not is_number(frame.iloc[:, 0])))
-    ):
+    if _has_no_index(frame) and _starts_with_ids(frame):
         frame = frame.set_index(frame.columns[0])
-    down, across = (
-        next(
-            (
-                role
-                for role in ("subject", "item")
-                if _headings_of(role, [str(axis.name)], weak=axis.name not in ("id", "name"))
-            ),
-            None,
-        )
-        for axis in frame.axes
-    )
-    if down == across or (down != "item" and across != "subject"):
-        return frame
-    return frame.T
+    down = _role_of_axis(frame.index.name)
+    across = _role_of_axis(frame.columns.name)
+    is_turned = down != across and (down == "item" or across == "subject")
+    return frame.T if is_turned else frame
 
 
-def by_id(table: Any, role: str, ids: "pd.Index[str]") -> pd.DataFrame:
-    """Indexed by its column of ids, where it has no index and that column fits `ids` as well."""
+def indexed_by_id(table: Any, role: str, ids: "pd.Index[str]") -> pd.DataFrame:
+    """Return a table of subjects or of items with their ids as its index.
+
+    If it has no index, a column with a heading for `role` becomes that. The column must hold at
+    least one of `ids`, and as many as the row numbers do, since those may be the ids themselves.
+    """
     frame = _as_pandas(table)
-    if _has_no_index(frame):
-        n_by_position = frame.index.astype(TEXT).isin(ids).sum()
-        for name in _headings_of(role, [name for name in frame if isinstance(name, str)]):
-            if as_text(frame[name]).isin(ids).sum() >= max(n_by_position, 1):
-                return frame.set_index(name)
+    if not _has_no_index(frame):
+        return frame
+    n_by_row_number = frame.index.astype(TEXT).isin(ids).sum()
+    headings = [name for name in frame if isinstance(name, str)]
+    for name in _likely_headings(role, headings):
+        if as_text(frame[name]).isin(ids).sum() >= max(n_by_row_number, 1):
+            return frame.set_index(name)
     return frame
-
-
-def _has_no_index(frame: pd.DataFrame) -> bool:
-    return isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
-
-
-def _refuse_doubtful_outcome(frame: pd.DataFrame, chosen: str) -> None:
-    """It may be a count out of a total, or say only that the call worked."""
-    if not is_number(outcome := frame[chosen]):
-        return
-    for name, other in frame.drop(columns=chosen).select_dtypes(["number", "bool"]).items():
-        is_count = (
-            outcome.dtype.kind != "b" and names.has_role(str(name), "trials") and (other > 1).any()
-        )
-        is_measure = (
-            names.key_of(chosen) in names.VAGUE and names.key_of(str(name)) in names.MEASURES
-        )
-        is_rival = (
-            is_measure
-            and (other.dropna().isin([0, 1]).all() or outcome.all())
-            and (outcome.astype(float) - other.astype(float)).abs().gt(0).any()
-        )
-        if is_count or is_rival:
-            raise IrtError(
-                f"{quoted(chosen)} {'may be a count out of' if is_count else 'disagrees with'} "
-                f"{quoted(name)}. Put the outcome, 1 or 0, in a column named response; "
-                "irt.read_table also reads counts."
-            )
-
-
-def _headings_of(role: str, headings: Iterable[str], weak: bool = True) -> list[str]:
-    """Those with one of the role's own names or, failing that, with a vaguer one."""
-    vaguer = names.WEAK[role] + ["score"] * (role == "response") if weak else []
-    matches = (
-        [name for name in headings if names.key_of(name) in usual]
-        for usual in (names.SYNONYMS[role], vaguer)
-    )
-    return next(filter(None, matches), [])
 
 
 def _as_pandas(table: Any) -> pd.DataFrame:
@@ -124,3 +72,99 @@ def _as_pandas(table: Any) -> pd.DataFrame:
             f"Expected a frame or a list of records, not {type(table).__name__}. For a file, use "
             "irt.read."
         ) from None
+
+
+def _has_no_index(frame: pd.DataFrame) -> bool:
+    return isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
+
+
+def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """Turn an index with a known heading into columns, or drop it if it repeats one."""
+    if not any(name is not None and names.is_known(str(name)) for name in frame.index.names):
+        return frame
+    repeats_a_column = bool(frame.columns.isin(frame.index.names).any())
+    return frame.reset_index(drop=repeats_a_column)
+
+
+def _with_heading_for(role: str, frame: pd.DataFrame) -> pd.DataFrame:
+    """Rename to `role` the column that has it, if there is one. Several are refused."""
+    if role == "trial":
+        candidates = _usual_headings(role, frame.columns)
+    else:
+        candidates = _likely_headings(role, frame.columns)
+    if not candidates:
+        return frame
+    if len(candidates) > 1:
+        raise IrtError(
+            f"The {role} could be in {listing(map(quoted, candidates), last='or')}. Rename the "
+            f"right one to {role}."
+        )
+    heading = candidates[0]
+    if role == "response":
+        _refuse_doubtful_outcome(frame, heading)
+    return frame.rename(columns={heading: role})
+
+
+def _usual_headings(role: str, headings: Iterable[str]) -> list[str]:
+    return [name for name in headings if names.key_of(name) in names.SYNONYMS[role]]
+
+
+def _likely_headings(role: str, headings: Iterable[str]) -> list[str]:
+    """Return the headings that are usual for the role or, failing any, the vaguer ones."""
+    vaguer = [*names.WEAK[role], "score"] if role == "response" else names.WEAK[role]
+    usual = _usual_headings(role, headings)
+    return usual or [name for name in headings if names.key_of(name) in vaguer]
+
+
+def _starts_with_ids(frame: pd.DataFrame) -> bool:
+    """Whether the first column of a wide table holds ids, and not results."""
+    heading = str(next(iter(frame.columns), ""))
+    if not heading:
+        return False
+    if any(names.has_role(heading, role, weak=False) for role in ("subject", "item")):
+        return True
+    return names.is_known(heading) and not is_number(frame.iloc[:, 0])
+
+
+def _role_of_axis(name: Hashable) -> str | None:
+    """Return "subject" or "item" if an axis's name tells. `id` and `name` could be either."""
+    find_headings = _usual_headings if name in ("id", "name") else _likely_headings
+    for role in ("subject", "item"):
+        if find_headings(role, [str(name)]):
+            return role
+    return None
+
+
+def _refuse_doubtful_outcome(frame: pd.DataFrame, heading: str) -> None:
+    """Refuse a column of numbers as the response, if another column shows that it may not be."""
+    outcome = frame[heading]
+    if not is_number(outcome):
+        return
+    others = frame.drop(columns=heading).select_dtypes(["number", "bool"])
+    for name, other in others.items():
+        if _may_be_count_of(outcome, other):
+            doubt = "may be a count out of"
+        elif _may_be_status_beside(outcome, other):
+            doubt = "disagrees with"
+        else:
+            continue
+        raise IrtError(
+            f"{quoted(heading)} {doubt} {quoted(name)}. Put the outcome, 1 or 0, in a column "
+            "named response; irt.read_table also reads counts."
+        )
+
+
+def _may_be_count_of(outcome: "pd.Series[Any]", other: "pd.Series[Any]") -> bool:
+    """Whether `other` is a number of trials, of which `outcome` may count the passes."""
+    is_total = names.has_role(str(other.name), "trials") and (other > 1).any()
+    return bool(is_total and outcome.dtype.kind != "b")
+
+
+def _may_be_status_beside(outcome: "pd.Series[Any]", other: "pd.Series[Any]") -> bool:
+    """Whether `outcome` may say only that the call worked, while `other` is the real result."""
+    is_vague = names.key_of(str(outcome.name)) in names.VAGUE
+    if not (is_vague and names.key_of(str(other.name)) in names.MEASURES):
+        return False
+    other_is_binary = other.dropna().isin([0, 1]).all()
+    differs = (outcome.astype(float) - other.astype(float)).abs().gt(0).any()
+    return bool((other_is_binary or outcome.all()) and differs)

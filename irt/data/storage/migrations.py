@@ -23,6 +23,9 @@ from typing import Any
 
 import pandas as pd
 
+from irt.data.contents import Matrix, replace_facts
+from irt.data.operations.regrouping import renamed, with_new_ids
+from irt.io.labels import TEXT, codes_of, recoded, respellings
 from irt.io.layouts import OLD_HISTORY
 
 Json = dict[str, Any]
@@ -62,6 +65,17 @@ def manifest_from_format_2(manifest: Json, folder: Path) -> Json:
     return facts_from_format_2(history | manifest, records_build) | {"history": steps}
 
 
+def tables_from_format_2(matrix: Matrix) -> Matrix:
+    """Return the matrix with its ids in the Unicode form that users' ids are brought to."""
+    new_subject_ids = respellings(matrix.subjects.index)
+    if new_subject_ids:
+        matrix = renamed(matrix, new_subject_ids)
+    new_item_ids = respellings(matrix.items.index)
+    if new_item_ids:
+        matrix = _with_items_renamed(matrix, new_item_ids)
+    return matrix
+
+
 def facts_from_format_2(facts: Json, records_build: bool = False) -> Json:
     """Return a benchmark's facts as `Benchmark.from_json` reads them.
 
@@ -87,6 +101,18 @@ def scale_from_format_2(scale: Json) -> Json:
     return {"kind": kind} | fields
 
 
+def _with_items_renamed(matrix: Matrix, names: dict[str, str]) -> Matrix:
+    new_ids = matrix.items.rename(index=names).index.astype(TEXT)
+    items = matrix.items.set_axis(new_ids).sort_index()
+    item_of_row = recoded(codes_of(matrix.responses["item"]), new_ids, items.index)
+    matrix = with_new_ids(matrix, matrix.responses.assign(item=item_of_row), items=items)
+    errata = tuple(
+        erratum._replace(item=names.get(erratum.item, erratum.item))
+        for erratum in matrix.benchmark.errata
+    )
+    return replace_facts(matrix, errata=errata)
+
+
 def _step(step: Json) -> Json:
     return {
         "action": step["action"],
@@ -94,7 +120,8 @@ def _step(step: Json) -> Json:
         "before": _size(step["before"]) if step["before"] else None,
         "after": _size(step["after"]),
         "source": step.get("source", ""),
-        "moves": _moves(step.get("moves", [])),
+        "moves": _moves(step["moves"]) if step.get("moves") else [],
+        "choosers": [],
     }
 
 
@@ -112,7 +139,7 @@ def _moves(rows: list[list[Any]]) -> list[Json]:
             means = moves[f"accuracy_{time}"].astype(float).round(12)
             moves[f"rank_{time}"] = means.rank(method="min", ascending=False)
     with_nulls = moves.astype(object).where(moves.notna(), None)
-    return [row.to_dict() for _, row in with_nulls.iterrows()]  # type: ignore[misc]
+    return [dict(zip(_MOVE_FIELDS, row, strict=True)) for row in with_nulls.itertuples(index=False)]
 
 
 def _reading_in(command: str) -> Json:

@@ -1,4 +1,9 @@
-"""Brings a table of responses to its stored form: coded, ordered, one row per trial."""
+"""Bringing a table of responses to its stored form.
+
+In that form there is one row for each attempt, ordered by `subject`, `item` and `trial`. The two
+ids are categorical, with sorted categories, and so is any other text. `trial` counts from 1.
+`response` is a share of its scale, from 0 (worst) to 1 (best). An unobserved attempt has no row.
+"""
 
 from typing import Any
 
@@ -7,94 +12,85 @@ import pandas as pd
 
 from irt import limits
 from irt.arrays import Array, Bools, Floats, Ints, blocks, code_type
-from irt.data.columns import (
-    KEY,
-    RESPONSE_COLUMNS,
-    as_new_ids,
-    in_stored_order,
-    without_logged_credentials,
-)
+from irt.data.cells import starts_cell
+from irt.data.columns.attributes import as_new_ids
+from irt.data.columns.known import ATTRIBUTE_COLUMNS, KEY, RESPONSE_COLUMNS, in_stored_order
+from irt.data.columns.secrets import without_logged_credentials
 from irt.data.scales import SHARES, Scale
-from irt.data.storage.cells import starts_cell
 from irt.errors import IrtError
 from irt.io.labels import TEXT, as_categories, categorical, codes_of, is_number, with_normal_labels
 from irt.text.phrases import listing, quoted
 
+_HOW_TO_LEAVE_OUT = "Use NaN for unobserved."
+_SCORE_RULE = "is not a share. Scale scores to run from 0 to 1."
+_TRIAL_RULE = f"is not a trial number. Number trials from 1, up to {limits.TRIALS:,}."
+# Two rows for one trial must agree on these. Of any other column, the first value is kept.
+_MUST_AGREE = ("response", "score", "answer")
+_KEY_BITS = 63  # Those of a 64-bit integer, without its sign.
+_ROWS_AT_A_TIME = 1 << 16  # So few keep the temporary arrays small.
+
 
 def tidy_responses(frame: pd.DataFrame, scale: Scale = SHARES) -> pd.DataFrame:
-    """Check and order responses. Rows without one go, and their ids stay among the categories."""
-    frame = frame.rename(columns=str)
-    if missing := [name for name in ("subject", "item", "response") if name not in frame]:
-        raise IrtError(
-            f"The table lacks the column {listing(missing)}; it has {listing(frame.columns, 10)}. "
-            "A long table needs subject, item and response."
-        )
-    if frame.columns.has_duplicates:
-        raise IrtError("The table has two columns of one name. Rename or drop one.")
-    check_size(len(frame))
-    table = pd.DataFrame({role: _ids(frame[role], role) for role in ("subject", "item")})
-    for name in frame.columns.drop(["subject", "item"]):
-        table[name] = _typed(frame[name]).set_axis(table.index)
-    response = table["response"].to_numpy()
-    observed = ~np.isnan(response) if response.dtype.kind == "f" else np.True_
-    _refuse(table, "response", scale.excludes(response), f"{scale.rule}. {UNOBSERVED}")
-    if not observed.all():
-        table = table.take(np.flatnonzero(observed))
+    """Check a long table of scores on `scale`, and return it in the stored form.
+
+    A row whose response is NaN goes, but its ids stay among the categories. Without a column
+    `trial`, the rows of each subject and item are numbered in the order given.
+    """
+    table = _typed_table(frame.rename(columns=str))
+    scores = table["response"].to_numpy()
+    _refuse_any(table, "response", scale.excludes(scores), f"{scale.rule}. {_HOW_TO_LEAVE_OUT}")
+    if scores.dtype.kind == "f" and np.isnan(scores).any():
+        table = table.take(np.flatnonzero(~np.isnan(scores)))
     table["response"] = as_shares(table["response"].to_numpy(), scale)
     if "score" in table:
-        _refuse(table, "score", ((table["score"] < 0) | (table["score"] > 1)).to_numpy())
+        _refuse_any(table, "score", SHARES.excludes(table["score"].to_numpy()), _SCORE_RULE)
     if "trial" in table:
-        trial = table["trial"].to_numpy()
-        _refuse(
-            table, "trial", ~((trial >= 1) & (trial <= limits.TRIALS) & (np.trunc(trial) == trial))
-        )
-        table["trial"] = trial.astype(np.int16)
+        table["trial"] = _checked_trials(table)
         table = without_repeats(in_order(table))
     else:
-        table = _numbered(in_order(table))
+        table = _with_trials_numbered(in_order(table))
     return in_stored_form(without_logged_credentials(table))
 
 
-def stacked(frame: pd.DataFrame, scale: Scale) -> pd.DataFrame:
-    """The observed cells of a subjects x items frame, as first trials."""
+def responses_from_wide(frame: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """Return the observed cells of a subjects x items frame of scores, as first trials."""
     frame = frame.set_axis(as_new_ids(frame.index, "subject"))
     frame = frame.set_axis(as_new_ids(frame.columns, "item"), axis=1)
     frame = frame.sort_index().sort_index(axis=1)
-    values = frame.to_numpy()
-    if values.dtype.kind not in "fiub":
-        values = np.column_stack([as_floats(column) for _, column in frame.items()])
-    observed = values == values
-    check_size(int(observed.sum()))
-    if (is_bad := scale.excludes(values)).any():
-        row, column = np.argwhere(is_bad)[0]
+    scores = frame.to_numpy()
+    if scores.dtype.kind not in "fiub":
+        scores = np.column_stack([_as_floats(column) for _, column in frame.items()])
+    is_observed = ~np.isnan(scores)
+    n_responses = int(is_observed.sum())
+    check_size(n_responses)
+    is_off_scale = scale.excludes(scores)
+    if is_off_scale.any():
+        row, column = np.argwhere(is_off_scale)[0]
         raise IrtError(
             f"Subject {quoted(frame.index[row])} on item {quoted(frame.columns[column])}: "
-            f"response {values[row, column]:g} {scale.rule}. {UNOBSERVED}"
+            f"response {scores[row, column]:g} {scale.rule}. {_HOW_TO_LEAVE_OUT}"
         )
-    rows, columns = (np.arange(n, dtype=code_type(n)) for n in values.shape)
+    n_subjects, n_items = scores.shape
+    subject_codes = np.arange(n_subjects, dtype=code_type(n_subjects))
+    item_codes = np.arange(n_items, dtype=code_type(n_items))
     responses = {
-        "subject": categorical(rows.repeat(observed.sum(axis=1)), frame.index),
-        "item": categorical(np.broadcast_to(columns, values.shape)[observed], frame.columns),
-        "trial": np.ones(observed.sum(), np.int16),
-        "response": as_shares(values[observed], scale),
+        "subject": categorical(subject_codes.repeat(is_observed.sum(axis=1)), frame.index),
+        "item": categorical(np.broadcast_to(item_codes, scores.shape)[is_observed], frame.columns),
+        "trial": np.ones(n_responses, np.int16),
+        "response": as_shares(scores[is_observed], scale),
     }
     return pd.DataFrame(responses, copy=False)
 
 
 def as_shares(scores: Array, scale: Scale) -> Array:
-    """Floats, or bytes if every one is on a bound."""
+    """Return scores as shares of `scale`: as floats, or as bytes if every share is 0 or 1."""
     shares = scores if scale.is_unit else scale.shares(scores.astype(float))
-    if shares.dtype.kind != "f" or not ((shares > 0) & (shares < 1)).any():
-        return shares.astype(np.int8, copy=False)
-    return shares.astype(np.float64, copy=False)
-
-
-def response_type(scale: Scale) -> type[np.number[Any]]:
-    return np.float64 if scale.has_scores else np.int8
+    has_fractions = shares.dtype.kind == "f" and ((shares > 0) & (shares < 1)).any()
+    return shares.astype(np.float64 if has_fractions else np.int8, copy=False)
 
 
 def in_stored_form(table: pd.DataFrame) -> pd.DataFrame:
-    """Put known columns first, and drop the columns and labels that no row uses."""
+    """Number ordered rows from 0, put known columns first, and drop unused columns and labels."""
     table = table.reset_index(drop=True)
     for name in table.columns.drop([*KEY, "response"]):
         if table[name].isna().all():
@@ -105,6 +101,7 @@ def in_stored_form(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def check_size(n_responses: int) -> None:
+    """Refuse more responses than a matrix may hold."""
     if n_responses > limits.RESPONSES:
         raise IrtError(
             f"{n_responses:,} responses are over the limit of {limits.RESPONSES:,}. "
@@ -112,57 +109,8 @@ def check_size(n_responses: int) -> None:
         )
 
 
-def is_ordered(table: pd.DataFrame, strictly: bool = False) -> bool:
-    for block in blocks(len(table) - 1):
-        steps = np.diff(sort_key(table, slice(block.start, block.stop + 1)))
-        if steps.min() < int(strictly):
-            return False
-    return True
-
-
-def in_order(table: pd.DataFrame) -> pd.DataFrame:
-    if is_ordered(table):
-        return table
-    order = _stable_order(sort_key(table))
-    return pd.DataFrame(
-        {name: column.array.take(order) for name, column in table.items()}, copy=False
-    )
-
-
-def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
-    """Fold ordered rows that restate one trial into one, and refuse those that disagree."""
-    if is_ordered(table, strictly=True):
-        return table
-    is_repeat = np.append(False, np.diff(sort_key(table)) == 0)
-    is_involved = is_repeat | np.append(is_repeat[1:], False)
-    involved = table[is_involved]
-    by_trial = involved.groupby(np.cumsum(~is_repeat)[is_involved])
-    table = table.copy()
-    for name in table.columns.drop(KEY):
-        first = by_trial[name].transform("first")
-        differs = (involved[name] != first) & involved[name].notna()
-        if name in ("response", "score", "answer") and differs.any():
-            row = involved[differs].iloc[0]
-            raise IrtError(
-                f"{_place(row)}, trial {row['trial']}, has two different values of {name}: "
-                f"{first[differs].iloc[0]} and {row[name]}. If these are separate attempts, give "
-                "them different trial numbers or different subject ids; if not, remove one."
-            )
-        table.loc[is_involved, name] = first.array
-    return table[~is_repeat]
-
-
-def _numbered(table: pd.DataFrame) -> pd.DataFrame:
-    first = starts_cell(codes_of(table["subject"]), codes_of(table["item"]))
-    if first.all():
-        return table.assign(trial=np.ones(len(table), np.int16))
-    rows = np.arange(len(table))
-    table = table.assign(trial=rows - np.maximum.accumulate(rows * first) + 1)
-    _refuse(table, "trial", (table["trial"] > limits.TRIALS).to_numpy())
-    return table.astype({"trial": np.int16})
-
-
 def sort_key(table: pd.DataFrame, rows: slice = slice(None)) -> Ints:
+    """Return an integer for each row, which sorts as its subject, item and any trial do."""
     n_items = len(table["item"].cat.categories)
     key = codes_of(table["subject"])[rows] * np.int64(n_items)
     key += codes_of(table["item"])[rows]
@@ -172,40 +120,119 @@ def sort_key(table: pd.DataFrame, rows: slice = slice(None)) -> Ints:
     return key
 
 
-def _stable_order(key: Ints) -> Ints:
-    """A stable argsort, which may overwrite `key`.
+def is_ordered(table: pd.DataFrame, strictly: bool = False) -> bool:
+    """Whether the rows are in the order of `sort_key`; `strictly`, with no key repeated."""
+    least_step = 1 if strictly else 0
+    for block in blocks(len(table) - 1):
+        with_next_row = slice(block.start, block.stop + 1)
+        if np.diff(sort_key(table, with_next_row)).min() < least_step:
+            return False
+    return True
 
-    Sorting the key with the row number in its low bits is far faster than NumPy's own.
+
+def in_order(table: pd.DataFrame) -> pd.DataFrame:
+    """Sort the rows by `sort_key`. Those with equal keys keep their order."""
+    if is_ordered(table):
+        return table
+    order = _stable_order(sort_key(table))
+    columns = {name: column.array.take(order) for name, column in table.items()}
+    return pd.DataFrame(columns, copy=False)
+
+
+def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
+    """Fold ordered rows that restate one trial into one, and refuse those that disagree."""
+    if is_ordered(table, strictly=True):
+        return table
+    repeats_previous = np.append(False, np.diff(sort_key(table)) == 0)
+    is_involved = repeats_previous | np.append(repeats_previous[1:], False)
+    involved = table[is_involved]
+    attempt_of_row = np.cumsum(~repeats_previous)
+    by_attempt = involved.groupby(attempt_of_row[is_involved])
+    table = table.copy()
+    for name in table.columns.drop(KEY):
+        first_value = by_attempt[name].transform("first")  # It passes over gaps.
+        differs = (involved[name] != first_value) & involved[name].notna()
+        if name in _MUST_AGREE and differs.any():
+            row = involved[differs].iloc[0]
+            raise IrtError(
+                f"{_place(row)}, trial {row['trial']}, has two different values of {name}: "
+                f"{first_value[differs].iloc[0]} and {row[name]}. If these are separate attempts, "
+                "give them different trial numbers or different subject ids; if not, remove one."
+            )
+        table.loc[is_involved, name] = first_value.array
+    return table[~repeats_previous]
+
+
+def split_off_attributes(
+    responses: pd.DataFrame, role: str
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """Take from the responses the known columns of items or of subjects, as `role` says.
+
+    Return the responses without them, and a table of them by id, or None if there are none.
     """
-    row_bits = len(key).bit_length()
-    if int(key.max()).bit_length() + row_bits > 63:
-        return np.argsort(key, kind="stable")
-    for block in blocks(len(key), 1 << 16):
-        key[block] = key[block] << row_bits | np.arange(block.start, block.stop)
-    key.sort()
-    key &= (1 << row_bits) - 1
-    return key
+    names = [name for name in ATTRIBUTE_COLUMNS[role] if name in responses]
+    candidates = (column_of(responses, name, role) for name in names)
+    columns = [column for column in candidates if column is not None]
+    if not columns:
+        return responses, None
+    attributes = pd.concat(columns, axis=1)
+    return responses.drop(columns=attributes.columns), attributes
 
 
-def _ids(values: "pd.Series[Any]", role: str) -> pd.Categorical:
+def column_of(table: pd.DataFrame, name: str, role: str) -> "pd.Series[str] | None":
+    """Return a column of responses by subject or by item, or None if one has several values."""
+    values = as_categories(table[name])
+    has_value = values.codes >= 0
+    ids = table[role].cat.categories
+    owner_of_row = codes_of(table[role])
+    code_of_owner = np.full(len(ids), -1, values.codes.dtype)
+    code_of_owner[owner_of_row[has_value]] = values.codes[has_value]
+    if ((code_of_owner[owner_of_row] != values.codes) & has_value).any():
+        return None
+    return pd.Series(categorical(code_of_owner, values.categories), ids, name=name).astype(TEXT)
+
+
+def _typed_table(frame: pd.DataFrame) -> pd.DataFrame:
+    """Check that a long table has the columns that it needs, and give every column its type."""
+    missing = [name for name in ("subject", "item", "response") if name not in frame]
+    if missing:
+        raise IrtError(
+            f"The table lacks the column {listing(missing)}; it has {listing(frame.columns, 10)}. "
+            "A long table needs subject, item and response."
+        )
+    if frame.columns.has_duplicates:
+        raise IrtError("The table has two columns of one name. Rename or drop one.")
+    check_size(len(frame))
+    table = pd.DataFrame({role: _coded_ids(frame[role], role) for role in ("subject", "item")})
+    for name in frame.columns.drop(["subject", "item"]):
+        table[name] = _typed_column(frame[name]).set_axis(table.index)
+    return table
+
+
+def _coded_ids(values: "pd.Series[Any]", role: str) -> pd.Categorical:
     ids = with_normal_labels(as_categories(values))
-    is_missing = ids.codes < int("" in ids.categories)  # "" sorts first
+    # A gap has the code -1. An empty text sorts first, and so has the code 0.
+    first_real_code = 1 if "" in ids.categories else 0
+    is_missing = ids.codes < first_real_code
     if is_missing.any():
         row = values.index[int(is_missing.argmax())]
         raise IrtError(f"Row {row} has no {role} id. Fill it in, or remove the row.")
     return ids
 
 
-def _typed(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    if values.name in ("trial", "response", "score"):
-        is_compact = isinstance(values.dtype, np.dtype) and values.dtype.kind in "iubf"
-        return values if is_compact and values.name != "score" else pd.Series(as_floats(values))
+def _typed_column(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Return `trial`, `response`, `score` and a user's own numbers as numbers, and others coded."""
+    if values.name in ("trial", "response"):
+        is_numpy_number = isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiub"
+        return values if is_numpy_number else pd.Series(_as_floats(values))
+    if values.name == "score":
+        return pd.Series(_as_floats(values))
     if values.name not in RESPONSE_COLUMNS and is_number(values):
         return values
     return pd.Series(as_categories(values))
 
 
-def as_floats(values: "pd.Series[Any]") -> Floats:
+def _as_floats(values: "pd.Series[Any]") -> Floats:
     if is_number(values):
         return values.to_numpy(float, na_value=np.nan)
     numbers = pd.to_numeric(values.astype(object), errors="coerce")
@@ -219,29 +246,46 @@ def as_floats(values: "pd.Series[Any]") -> Floats:
     return numbers.to_numpy(float, na_value=np.nan)
 
 
-UNOBSERVED = "Use NaN for unobserved."
-_RULES = {
-    "score": "is not a share. Scale scores to run from 0 to 1.",
-    "trial": f"is not a trial number. Number trials from 1, up to {limits.TRIALS:,}.",
-}
+def _checked_trials(table: pd.DataFrame) -> Ints:
+    trial = table["trial"].to_numpy()
+    is_valid = (trial >= 1) & (trial <= limits.TRIALS) & (np.trunc(trial) == trial)
+    _refuse_any(table, "trial", ~is_valid, _TRIAL_RULE)
+    return trial.astype(np.int16)
 
 
-def _refuse(table: pd.DataFrame, name: str, is_bad: Bools | Array, rule: str = "") -> None:
+def _with_trials_numbered(table: pd.DataFrame) -> pd.DataFrame:
+    """Number the ordered rows of each subject and item from 1."""
+    is_first = starts_cell(codes_of(table["subject"]), codes_of(table["item"]))
+    if is_first.all():
+        return table.assign(trial=np.ones(len(table), np.int16))
+    rows = np.arange(len(table))
+    first_row_of_cell = np.maximum.accumulate(np.where(is_first, rows, 0))
+    table = table.assign(trial=rows - first_row_of_cell + 1)
+    _refuse_any(table, "trial", (table["trial"] > limits.TRIALS).to_numpy(), _TRIAL_RULE)
+    return table.astype({"trial": np.int16})
+
+
+def _stable_order(key: Ints) -> Ints:
+    """Return the order of a stable sort of `key`, which may be overwritten.
+
+    Sorting the key with the row number in its low bits is far faster than NumPy's stable argsort.
+    """
+    row_bits = len(key).bit_length()
+    if int(key.max()).bit_length() + row_bits > _KEY_BITS:
+        return np.argsort(key, kind="stable")
+    for block in blocks(len(key), _ROWS_AT_A_TIME):
+        key[block] = (key[block] << row_bits) | np.arange(block.start, block.stop)
+    key.sort()
+    key &= (1 << row_bits) - 1
+    return key
+
+
+def _refuse_any(table: pd.DataFrame, name: str, is_bad: Bools, rule: str) -> None:
+    """Raise an error for the first row whose value in the column `name` breaks the `rule`."""
     if is_bad.any():
         row = table.iloc[int(is_bad.argmax())]
-        raise IrtError(f"{_place(row)}: {name} {row[name]:g} {rule or _RULES[name]}")
+        raise IrtError(f"{_place(row)}: {name} {row[name]:g} {rule}")
 
 
 def _place(row: "pd.Series[Any]") -> str:
     return f"Subject {quoted(row['subject'])} on item {quoted(row['item'])}"
-
-
-def column_of(table: pd.DataFrame, name: str, role: str) -> "pd.Series[str] | None":
-    """A column of responses as one of subjects or items, if it has one value for each."""
-    values, owners = as_categories(table[name]), codes_of(table[role])
-    ids, is_known = table[role].cat.categories, values.codes >= 0
-    per_owner = np.full(len(ids), -1, values.codes.dtype)
-    per_owner[owners[is_known]] = values.codes[is_known]
-    if ((per_owner[owners] != values.codes) & is_known).any():
-        return None
-    return pd.Series(categorical(per_owner, values.categories), ids, name=name).astype(TEXT)

@@ -1,7 +1,8 @@
-"""Each attempt's result on each test inside an item.
+"""Each attempt's result on each test inside an item, such as a program's on its test cases.
 
-The table is keyed by ids, so a selection of responses need not touch it, and it is made only when
-it is first asked for. A command that does not use tests therefore pays nothing for them.
+An attempt is one row of the responses, known by its `KEY`: subject, item and trial. The table of
+tests is keyed by those ids, so a selection of responses need not touch it. It is made only when it
+is first asked for, so that a command that does not use tests pays nothing for them.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -14,116 +15,168 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from irt.arrays import Bools, Ints
-from irt.data.columns import KEY
+from irt.data.cells import starts_cell
+from irt.data.columns.known import KEY
 from irt.data.columns.secrets import without_credentials
 from irt.data.storage.responses import sort_key
 from irt.io.labels import TEXT, as_categories, codes_of, recoded
 
-PUBLIC = [*KEY, "test", "passed"]
-# Why it failed and what was given; how that resembles what was expected; and the test's own words.
-DETAILS = ["reason", "output", "resemblance", "text", "expected"]
-REORDERED, SAME_SHAPE = "reordered", "same shape"
-REJECTED = "the checker rejects it"
-ROW = "row"  # of the responses
+TEST_COLUMNS = [*KEY, "test", "passed"]
+# The optional columns, all of text.
+DETAILS = [
+    "reason",  # Why the test failed.
+    "output",  # What the attempt gave.
+    "resemblance",  # How a wrong output resembles the expected one: `REORDERED` or `SAME_SHAPE`.
+    "text",  # The test's input, or its wording.
+    "expected",  # The output that passes.
+]
+REORDERED = "reordered"
+SAME_SHAPE = "same shape"
+REJECTED = "the checker rejects it"  # The reason, where a checking program judges the output.
+ROW = "row"  # The column that `Tests.on` adds: the attempt's position in the responses.
+
+_ID_COLUMNS = ["subject", "item", "test"]
+_ABSENT = -1  # In place of a row, for an attempt that the responses lack.
 
 
 @dataclass(frozen=True, eq=False)
 class Tests:
-    """`make` gives `PUBLIC` and any `DETAILS`, with each attempt's rows together and in order."""
+    """A table of tests that is made when it is first needed.
+
+    `make` returns the `TEST_COLUMNS` and any `DETAILS`, with the rows of each attempt together and
+    in the order of its tests.
+    """
 
     make: Callable[[], pd.DataFrame]
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Self:
+        """Return the tests in a table that has not been tidied yet."""
         return cls(partial(tidy_tests, table))
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        """All of the tests, including those of attempts that a matrix has since lost."""
         return self.make()
 
     def on(self, responses: pd.DataFrame) -> pd.DataFrame:
-        """The rows of these attempts, in their order and with their codes, and each one's `ROW`."""
+        """Return the tests of these responses, in their order, with their categories and `ROW`."""
         table = self.table
-        starts = np.flatnonzero(_starts_attempt(table))
-        first = table[KEY].take(starts)
-        for role in ("subject", "item"):
-            ids = first[role].cat.categories, responses[role].cat.categories
-            first[role] = recoded(codes_of(first[role]), *ids)
-        known, wanted = sort_key(responses), sort_key(first)
-        rows = np.searchsorted(known, wanted).clip(max=len(known) - 1).astype(np.int32)
-        is_found = (known[rows] == wanted) & first.notna().all(axis=1).to_numpy()
-        rows = np.where(is_found, rows, -1).repeat(np.diff(starts, append=len(table)))
-        if not is_found.all() or (rows[1:] < rows[:-1]).any():
-            order = np.argsort(rows, kind="stable")[np.count_nonzero(rows < 0) :]
-            table, rows = table.take(order).reset_index(drop=True), rows[order]
-        elif all(
-            table[one].cat.categories.equals(responses[one].cat.categories) for one in KEY[:2]
-        ):
-            return table.assign(row=rows)
-        return _keyed(table, responses, rows)
+        if self is NONE:
+            return table.assign(**{ROW: 0})
+        rows = _rows_of_attempts(table, responses)
+        n_absent = np.count_nonzero(rows == _ABSENT)
+        if n_absent or (rows[1:] < rows[:-1]).any():
+            order = np.argsort(rows, kind="stable")[n_absent:]  # The absent ones sort first.
+            return _with_keys_of(table.take(order).reset_index(drop=True), responses, rows[order])
+        if _has_same_categories(table, responses):
+            return table.assign(**{ROW: rows})
+        return _with_keys_of(table, responses, rows)
 
-    def moved(self, old: pd.DataFrame, new: pd.DataFrame, origins: Ints | None = None) -> "Tests":
-        """For responses with new keys. `origins` gives each one's old row, if they moved."""
-        return self if self is NONE else Tests(partial(_moved, self, old, new[KEY], origins))
+    def moved(self, old: pd.DataFrame, new: pd.DataFrame) -> "Tests":
+        """Return the tests of the responses `old`, under the keys that the rows have in `new`."""
+        if self is NONE:
+            return self
+        return Tests(partial(_moved_table, self, old[KEY], new[KEY]))
 
 
 def tidy_tests(table: pd.DataFrame) -> pd.DataFrame:
-    texts = [name for name in ("subject", "item", "test", *DETAILS) if name in table]
-    typed = table.assign(**{name: as_categories(table[name]) for name in texts})
+    """Give a table of tests its types, mask credentials in reasons, and drop empty details."""
+    details = [name for name in DETAILS if name in table]
+    typed = table.assign(**{name: as_categories(table[name]) for name in _ID_COLUMNS + details})
     typed = typed.astype({"trial": np.int16, "passed": bool}).reset_index(drop=True)
-    typed = without_credentials(typed, {"reason"}.intersection(texts))
-    return typed[[*PUBLIC, *(name for name in texts[3:] if len(typed[name].cat.categories))]]
+    if "reason" in typed:
+        typed = without_credentials(typed, ["reason"])
+    used_details = [name for name in details if len(typed[name].cat.categories)]
+    return typed[TEST_COLUMNS + used_details]
 
 
-NONE = Tests.of(pd.DataFrame(columns=PUBLIC))
+NONE = Tests.of(pd.DataFrame(columns=TEST_COLUMNS))  # What a matrix without tests has.
 
 
 def stacked_tests(parts: Sequence[tuple[Tests, pd.DataFrame]]) -> Tests:
-    """From each part's tests and responses. An attempt that stands in two counts once."""
-    own = [part for part in parts if part[0] is not NONE]
-    return Tests(partial(_stacked, own)) if own else NONE
+    """Join the tests of several matrices, each given with its responses.
+
+    An attempt that has tests in several of them keeps those of the first.
+    """
+    with_tests = [(tests, responses) for tests, responses in parts if tests is not NONE]
+    return Tests(partial(_stacked_table, with_tests)) if with_tests else NONE
 
 
 def described(tests: Tests, descriptions: Mapping[tuple[str, str], tuple[str, str]]) -> Tests:
-    """With the `text` and `expected` of some tests, by item and test."""
+    """Add the columns `text` and `expected`, from a map of (item, test) to those two."""
     if tests is NONE or not descriptions:
         return tests
-    table, given = tests.table, pd.DataFrame(list(descriptions.values()), dtype=TEXT)
-    keys = pd.MultiIndex.from_tuples(list(descriptions))
-    found = keys.get_indexer(pd.MultiIndex.from_frame(table[["item", "test"]]))
-    text, expected = (as_categories(given[k]).take(found, allow_fill=True) for k in given)
-    return Tests.of(table.assign(text=text, expected=expected))
+    table = tests.table
+    described_tests = pd.MultiIndex.from_tuples(list(descriptions))
+    positions = described_tests.get_indexer(pd.MultiIndex.from_frame(table[["item", "test"]]))
+    words = pd.DataFrame(list(descriptions.values()), columns=["text", "expected"], dtype=TEXT)
+    columns = {
+        name: as_categories(words[name]).take(positions, allow_fill=True) for name in words.columns
+    }
+    return Tests.of(table.assign(**columns))
+
+
+def _rows_of_attempts(table: pd.DataFrame, responses: pd.DataFrame) -> Ints:
+    """Return for each test the position of its attempt in the ordered responses, or `_ABSENT`."""
+    starts = np.flatnonzero(_starts_attempt(table))
+    attempts = table[KEY].take(starts)
+    for role in ("subject", "item"):
+        old_ids = attempts[role].cat.categories
+        attempts[role] = recoded(codes_of(attempts[role]), old_ids, responses[role].cat.categories)
+    has_known_ids = attempts.notna().all(axis=1).to_numpy()
+
+    response_keys = sort_key(responses)
+    attempt_keys = sort_key(attempts)
+    rows = np.searchsorted(response_keys, attempt_keys).clip(max=len(response_keys) - 1)
+    is_present = has_known_ids & (response_keys[rows] == attempt_keys)
+    n_tests = np.diff(starts, append=len(table))
+    return np.where(is_present, rows, _ABSENT).astype(np.int32).repeat(n_tests)
 
 
 def _starts_attempt(table: pd.DataFrame) -> Bools:
-    keys = codes_of(table["subject"]), codes_of(table["item"]), table["trial"].to_numpy()
-    first = np.ones(len(table), bool)
-    first[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
-    return first
+    is_first = starts_cell(codes_of(table["subject"]), codes_of(table["item"]))
+    trial = table["trial"].to_numpy()
+    is_first[1:] |= trial[1:] != trial[:-1]
+    return is_first
 
 
-def _keyed(table: pd.DataFrame, responses: pd.DataFrame, rows: Ints) -> pd.DataFrame:
-    return table.assign(**{name: responses[name].array.take(rows) for name in KEY}, row=rows)
+def _has_same_categories(table: pd.DataFrame, responses: pd.DataFrame) -> bool:
+    return all(
+        table[role].cat.categories.equals(responses[role].cat.categories)
+        for role in ("subject", "item")
+    )
 
 
-def _moved(
-    tests: Tests, old: pd.DataFrame, new: pd.DataFrame, origins: Ints | None
-) -> pd.DataFrame:
-    rows = (table := tests.on(old))[ROW].to_numpy()
-    return _keyed(table, new, rows if origins is None else np.argsort(origins)[rows])
+def _with_keys_of(table: pd.DataFrame, responses: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+    """Give each test the `KEY` and the `ROW` of its row of the responses."""
+    keys = {name: responses[name].array.take(rows) for name in KEY}
+    return table.assign(**keys, **{ROW: rows})
 
 
-def _stacked(parts: Sequence[tuple[Tests, pd.DataFrame]]) -> pd.DataFrame:
-    tables, seen = [], pd.MultiIndex.from_frame(parts[0][1][KEY][:0])
+def _moved_table(tests: Tests, old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    table = tests.on(old)
+    return _with_keys_of(table, new, table[ROW].to_numpy())
+
+
+def _stacked_table(parts: Sequence[tuple[Tests, pd.DataFrame]]) -> pd.DataFrame:
+    tables = []
+    _, first_responses = parts[0]
+    seen_attempts = pd.MultiIndex.from_frame(first_responses[KEY].head(0))
     for tests, responses in parts:
-        table, keys = tests.on(responses), pd.MultiIndex.from_frame(responses[KEY])
-        tables.append(table[~keys.isin(seen)[table[ROW]]])
-        seen = seen.append(keys[np.unique(table[ROW])])
-    columns = {
-        name: union_categoricals(
-            [as_categories(one.get(name, pd.Series(None, one.index, TEXT))) for one in tables]
-        )
-        for name in ("subject", "item", "test", *DETAILS)
-        if any(name in one for one in tables)
-    }
-    return tidy_tests(pd.concat([one[["trial", "passed"]] for one in tables]).assign(**columns))
+        table = tests.on(responses)
+        attempts = pd.MultiIndex.from_frame(responses[KEY])
+        is_new_attempt = ~attempts.isin(seen_attempts)
+        tables.append(table[is_new_attempt[table[ROW]]])
+        seen_attempts = seen_attempts.append(attempts[np.unique(table[ROW])])
+
+    # `concat` would spell out every label of categorical columns that differ in their categories.
+    stacked = pd.concat([table[["trial", "passed"]] for table in tables])
+    for name in _ID_COLUMNS + DETAILS:
+        if any(name in table for table in tables):
+            stacked[name] = union_categoricals([_labels_or_gaps(table, name) for table in tables])
+    return tidy_tests(stacked)
+
+
+def _labels_or_gaps(table: pd.DataFrame, name: str) -> pd.Categorical:
+    return as_categories(table[name] if name in table else pd.Series(None, table.index, TEXT))

@@ -1,31 +1,35 @@
-"""Which trials belong to real runs, and which were only made from a count.
+"""What trial numbers mean: which belong to real runs, and which cells have lost some.
 
-A real trial number names a run: trial 2 of one item and trial 2 of another happened together.
-A count has no runs. Its successes get the first numbers, which pair with nothing.
+A cell is one subject on one item. A real trial number names a run: trial 2 of one item and trial 2
+of another happened together. Results that came as counts, such as "3 of 5 passed", have no runs.
+Their passes are given the first numbers, which therefore pair with nothing.
 """
 
 import numpy as np
 import pandas as pd
 
 from irt.arrays import Bools
-from irt.data.columns import FROM_COUNTS, TRIAL_FROM
-from irt.data.storage.cells import Cells, starts_cell
+from irt.data.cells import Cells, starts_cell
+from irt.data.columns.known import FROM_COUNTS, TRIAL_FROM
 from irt.io.labels import TEXT, categorical, codes_of
 
-# Where order means nothing, a cell has its passes first at most half of the time. So many such
-# cells in a row come about by chance once in a million times.
+# In real runs, a cell with both outcomes has its passes first at most half of the time. That so
+# many all do comes about by chance once in 2^20, a million, times.
 _ENOUGH_CELLS = 20
 
 
 def marked_as_counts(responses: pd.DataFrame, rows: Bools) -> pd.DataFrame:
+    """Add the column `trial_from`, which says that the marked rows were made from counts."""
     codes = np.where(rows, np.int8(0), np.int8(-1))
-    return responses.assign(**{TRIAL_FROM: categorical(codes, pd.Index([FROM_COUNTS], dtype=TEXT))})
+    trial_from = categorical(codes, pd.Index([FROM_COUNTS], dtype=TEXT))
+    return responses.assign(**{TRIAL_FROM: trial_from})
 
 
 def made_from_counts(responses: pd.DataFrame) -> Bools:
-    """The rows that are marked so, and those of subjects whose passes always come first.
+    """Mark the rows whose trial numbers were made from counts.
 
-    The second kind are counts that were written out as trials before they reached us.
+    Either `trial_from` says so, or the subject's passes always come first, as they do in counts
+    that were written out as trials before they reached irt.
     """
     is_counted = _has_passes_first(responses)[codes_of(responses["subject"])]
     if TRIAL_FROM in responses:
@@ -34,7 +38,10 @@ def made_from_counts(responses: pd.DataFrame) -> Bools:
 
 
 def has_lost_trials(responses: pd.DataFrame, cells: Cells, is_reference: Bools) -> Bools:
-    """By cell: whether it lacks some of its subject's trials, where a reference cell lacks fewer.
+    """Mark the cells that lack trials which the reference cells show they could have had.
+
+    A cell is complete if it has every trial number that its subject has on any item. It is marked
+    if it is not complete, and some reference cell on its item is complete or has more trials.
 
     Trials that are missing on some items may have been the failures, and extra ones may be retries
     of failures. A trial that is missing on every item loses passes and failures alike, so it does
@@ -42,32 +49,39 @@ def has_lost_trials(responses: pd.DataFrame, cells: Cells, is_reference: Bools) 
     """
     if not cells.repeated:
         return np.zeros(len(cells), bool)
+    n_subjects, n_items = cells.shape
     trial = responses["trial"].to_numpy()
-    was_run = np.zeros((cells.shape[0], int(trial.max()) + 1), bool)
+    was_run = np.zeros((n_subjects, int(trial.max()) + 1), bool)
     was_run[codes_of(responses["subject"]), trial] = True
     is_complete = cells.trials == was_run.sum(axis=1)[cells.subject]
     # A complete cell outranks any other, however few trials its subject ran.
     fullness = np.where(is_complete, np.inf, cells.trials)
-    fullest_reference = np.zeros(cells.shape[1])
+    fullest_reference = np.zeros(n_items)
     np.maximum.at(fullest_reference, cells.item[is_reference], fullness[is_reference])
     return np.asarray(fullness < fullest_reference[cells.item])
 
 
 def _has_passes_first(responses: pd.DataFrame) -> Bools:
-    """By subject: whether no pass ever follows a failure on the same item."""
+    """Mark the subjects whose trials look like counts that were written out, passes first.
+
+    A rise is a pass that follows a failure in its cell, and a fall is the opposite. Such a subject
+    has no rise, at least `_ENOUGH_CELLS` falls, and a pass at or after the trial of its first fall.
+    """
     subject = codes_of(responses["subject"])
     n_subjects = len(responses["subject"].cat.categories)
-    later = np.flatnonzero(~starts_cell(subject, codes_of(responses["item"])))
-    passed = responses["response"].to_numpy() == 1
     trial = responses["trial"].to_numpy()
-    rises = later[passed[later] & ~passed[later - 1]]
-    falls = later[~passed[later] & passed[later - 1]]
+    passed = responses["response"].to_numpy() == 1
+
+    later_rows = np.flatnonzero(~starts_cell(subject, codes_of(responses["item"])))
+    rises = later_rows[passed[later_rows] & ~passed[later_rows - 1]]
+    falls = later_rows[~passed[later_rows] & passed[later_rows - 1]]
     never_rises = np.bincount(subject[rises], minlength=n_subjects) == 0
     falls_often = np.bincount(subject[falls], minlength=n_subjects) >= _ENOUGH_CELLS
 
     # Real runs look the same if the last ones crashed, but then those pass nothing at all.
     first_fall = np.full(n_subjects, trial.max())
     np.minimum.at(first_fall, subject[falls], trial[falls])
-    late_passes = later[passed[later] & (trial[later] >= first_fall[subject[later]])]
+    is_late = trial[later_rows] >= first_fall[subject[later_rows]]
+    late_passes = later_rows[passed[later_rows] & is_late]
     passes_late = np.bincount(subject[late_passes], minlength=n_subjects) > 0
     return np.asarray(never_rises & falls_often & passes_late)

@@ -1,1 +1,4 @@
-"""New matrices from old ones: merges, suites and revisions."""
+"""New versions of a matrix: merges with other results, and revisions by reviewers' verdicts.
+
+`merging` and `revisions` are the two entries. The other modules are their steps.
+"""

@@ -1,4 +1,8 @@
-"""Whether results that are to be one benchmark are on the same items, and were graded alike."""
+"""Checks that results which are to be one benchmark are on the same items, and were graded alike.
+
+A merge runs them on its parts, and some readers on the runs that they build together. The user can
+pass over them all, by saying that the results are `comparable`.
+"""
 
 import json
 import re
@@ -8,38 +12,65 @@ from itertools import combinations
 
 import pandas as pd
 
-from irt.data.response_matrix import ResponseMatrix, cells_of
+from irt.data.benchmark import Benchmark
+from irt.data.contents import cells_of
+from irt.data.response_matrix import ResponseMatrix
 from irt.data.versions.numbering import outcomes_agree
 from irt.data.versions.setups import setups_in
 from irt.errors import IrtError, command, option
 from irt.text.local_paths import plain_stem
 from irt.text.phrases import count, listing
 
-Grader = dict[str, object]  # the settings of `irt grade`; empty for any other harness
-DATA_VERSION = "data_version"
-_COUNTER = re.compile(r"[A-Za-z]*[-_ ]?\d+")  # ids such as 7 or q7, which any benchmark may have
+Grader = dict[str, object]  # The settings of `irt grade`. It is empty for any other harness.
+DATA_VERSION = "data_version"  # The subjects' column for the version of the benchmark's data.
+
+_SETTINGS_THAT_MOVE_NO_VERDICT = ("sandboxed",)
+_COUNTER = re.compile(r"[A-Za-z]*[-_ ]?\d+")  # An id such as 7 or q7, which any benchmark may have.
+# With so many items and subjects, two sets of results on one benchmark would visibly agree.
 _ITEMS_TO_TELL = 200
 _SUBJECTS_TO_TELL = 3
-_MOVES_NO_VERDICT = ("sandboxed",)
+
+
+def check_comparable(parts: Sequence[ResponseMatrix]) -> None:
+    """Refuse a merge that brings in a difference of graders, metrics, data or items.
+
+    A difference that one part already has within itself was accepted when that part was made.
+    """
+    _check_graders(parts)
+    _check_metrics(parts)
+    _check_data_versions(parts)
+    for first, second in combinations(parts, 2):
+        _check_same_items(first, second)
+
+
+def graders_of(facts: Benchmark) -> tuple[Grader, ...]:
+    """Return a benchmark's graders, with an empty one if `irt grade` had no part in its results."""
+    return facts.graders or ({},)
 
 
 def distinct_graders(graders: Iterable[Grader]) -> tuple[Grader, ...]:
-    """Each once; or none, if `irt grade` had no part in the results."""
+    """Return each grader once, in a fixed order, or none if all are empty."""
     by_text = {json.dumps(grader, sort_keys=True): grader for grader in graders}
     distinct = tuple(by_text[text] for text in sorted(by_text))
     return distinct if any(distinct) else ()
 
 
 def grading_differences(graders: Sequence[Grader]) -> list[str]:
-    """The names of the settings that differ, or `harness` if only some runs have settings."""
+    """Return the names of the settings that differ, or `harness` if only some graders are empty."""
     if any(graders) and not all(graders):
         return ["harness"]
-    names = {name for grader in graders for name in grader}.difference(_MOVES_NO_VERDICT)
-    return sorted(name for name in names if len({str(one.get(name)) for one in graders}) > 1)
+    names = {name for grader in graders for name in grader}
+    return [
+        name
+        for name in sorted(names.difference(_SETTINGS_THAT_MOVE_NO_VERDICT))
+        if len({str(grader.get(name)) for grader in graders}) > 1
+    ]
 
 
 def check_graded_alike(graders: Sequence[Grader]) -> None:
-    if differences := grading_differences(graders):
+    """Refuse graders that differ in any setting that could change a verdict."""
+    differences = grading_differences(graders)
+    if differences:
         raise IrtError(
             f"These runs were graded differently ({listing(differences)}), so a gap between them "
             f"may be the grader's. Run {command('grade')} on all of them with one set of options, "
@@ -48,6 +79,7 @@ def check_graded_alike(graders: Sequence[Grader]) -> None:
 
 
 def check_one_metric(task: str, metrics: Iterable[str]) -> None:
+    """Refuse runs of a harness's task that were judged by different metrics."""
     names = sorted(set(metrics))
     if len(names) > 1:
         raise IrtError(
@@ -57,75 +89,79 @@ def check_one_metric(task: str, metrics: Iterable[str]) -> None:
         )
 
 
-def check_comparable(parts: Sequence[ResponseMatrix]) -> None:
-    """Refuse a merge that brings in a difference. One that a part already has was accepted."""
-    graders = [part.benchmark.graders or ({},) for part in parts]
-    every_grader = distinct_graders(grader for own in graders for grader in own)
-    if not any(len(own) >= len(every_grader) for own in graders):
+def name_of_benchmark(matrix: ResponseMatrix) -> str:
+    """Return the matrix's name, or an empty text if that does not tell which benchmark it is.
+
+    The name of a file with a single subject does not, since it is usually that of the run.
+    """
+    facts = matrix.benchmark
+    is_named_after_file = any(plain_stem(file.name) == facts.name for file in facts.files)
+    if not facts.has_own_name or (is_named_after_file and len(matrix.subjects) == 1):
+        return ""
+    return facts.name
+
+
+def _check_graders(parts: Sequence[ResponseMatrix]) -> None:
+    graders_by_part = [graders_of(part.benchmark) for part in parts]
+    every_grader = distinct_graders(grader for graders in graders_by_part for grader in graders)
+    one_part_has_all = any(len(graders) >= len(every_grader) for graders in graders_by_part)
+    if not one_part_has_all:
         check_graded_alike(every_grader)
-    _check_metrics(parts)
-    _check_data_versions(parts)
-    for first, second in combinations(parts, 2):
-        _check_same_items(first, second)
 
 
 def _check_metrics(parts: Sequence[ResponseMatrix]) -> None:
-    by_task: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for position, part in enumerate(parts):
+    metric_sets_by_task = defaultdict(list)  # A task has a set for each part that ran it.
+    for part in parts:
+        metrics_by_task = defaultdict(set)
         for _, setup in setups_in(part.subjects):
-            by_task[setup.task][position].add(setup.metric)
-    for task, by_part in by_task.items():
-        metrics: set[str] = set().union(*by_part.values())
-        if metrics not in by_part.values():
-            check_one_metric(task, metrics)
+            metrics_by_task[setup.task].add(setup.metric)
+        for task, metrics in metrics_by_task.items():
+            metric_sets_by_task[task].append(metrics)
+    for task, metric_sets in metric_sets_by_task.items():
+        every_metric: set[str] = set().union(*metric_sets)
+        if every_metric not in metric_sets:
+            check_one_metric(task, every_metric)
 
 
 def _check_data_versions(parts: Sequence[ResponseMatrix]) -> None:
-    by_part = [set(part.subjects.get(DATA_VERSION, pd.Series()).dropna()) for part in parts]
-    versions = set().union(*by_part)
-    if versions not in by_part:
+    version_sets = [set(part.subjects.get(DATA_VERSION, pd.Series()).dropna()) for part in parts]
+    every_version = set().union(*version_sets)
+    if every_version not in version_sets:
+        versions = sorted(str(version) for version in every_version)
         raise IrtError(
             "These runs are on different versions of the benchmark's data: "
-            f"{listing(sorted(map(str, versions)))}. Keep to one version, or pass "
+            f"{listing(versions)}. Keep to one version, or pass "
             f"{option('comparable', True)} if the versions have the same items."
         )
 
 
 def _check_same_items(first: ResponseMatrix, second: ResponseMatrix) -> None:
-    """Where they may be two benchmarks, equal ids need something to show that they are one item."""
+    """Refuse what may be two benchmarks whose shared ids only count, unless their outcomes agree."""
     shared = first.items.index.intersection(second.items.index)
     if shared.empty or not all(_COUNTER.fullmatch(item) for item in shared):
         return
-    names = [name_of_benchmark(first), name_of_benchmark(second)]
-    if all(names):
-        may_be_two = names[0] != names[1]
-    else:
-        may_be_two = _are_long_and_different(first, second, len(shared))
-    if not may_be_two:
-        return
     if "text" in first.items and "text" in second.items:  # Joining compares the texts.
         return
-    rates = [pd.Series(cells_of(one).solve_rate, one.items.index) for one in (first, second)]
-    if not outcomes_agree(*rates):
-        both = listing(names) if all(names) else "Two of these"
+    names = [name_of_benchmark(first), name_of_benchmark(second)]
+    if all(names):
+        may_be_two = len(set(names)) == 2
+    else:
+        may_be_two = _are_long_and_different(first, second, len(shared))
+    if may_be_two and not outcomes_agree(_solve_rates(first), _solve_rates(second)):
+        matrices = listing(names) if all(names) else "Two of these"
         raise IrtError(
-            f"{both} share {count(len(shared), 'item id')}, such as {shared[0]}, and "
+            f"{matrices} share {count(len(shared), 'item id')}, such as {shared[0]}, and "
             "nothing shows that these are the same items. For two benchmarks, pass "
             f"{option('suite', True)}; for results on one, {option('comparable', True)}."
         )
 
 
 def _are_long_and_different(first: ResponseMatrix, second: ResponseMatrix, n_shared: int) -> bool:
-    """Whether their lists of items differ, and one benchmark's results would visibly agree."""
+    """Whether their lists of items differ, and both are large enough for outcomes to tell."""
     n_items = max(len(first.items), len(second.items))
     n_subjects = min(len(first.subjects), len(second.subjects))
     return _ITEMS_TO_TELL <= n_shared < n_items and n_subjects >= _SUBJECTS_TO_TELL
 
 
-def name_of_benchmark(matrix: ResponseMatrix) -> str:
-    """Its name, or nothing if that tells no benchmark: a file of one run is named after the run."""
-    facts = matrix.benchmark
-    is_of_file = any(plain_stem(file.name) == facts.name for file in facts.files)
-    if not facts.has_own_name or (is_of_file and len(matrix.subjects) == 1):
-        return ""
-    return facts.name
+def _solve_rates(matrix: ResponseMatrix) -> "pd.Series[float]":
+    return pd.Series(cells_of(matrix).solve_rate, matrix.items.index)

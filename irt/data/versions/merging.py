@@ -1,11 +1,12 @@
-"""Merging matrices, as one benchmark or as a suite."""
+"""`irt.merge`: joining matrices, as results on one benchmark or as a suite of several."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import combinations
 
-from irt.data.columns import GROUP
-from irt.data.response_matrix import ResponseMatrix, each_matrix, recorded
+from irt.data.columns.known import GROUP
+from irt.data.contents import check_edits, recorded, replace_facts
+from irt.data.response_matrix import ResponseMatrix, each_matrix
 from irt.data.versions.comparability import name_of_benchmark
 from irt.data.versions.joining import joined_if_comparable
 from irt.data.versions.setups import named_by_settings
@@ -38,63 +39,69 @@ def merge(
     >>> irt.merge(matrix.where(subject="sim-0"), matrix.where(subject="sim-1")).shape
     (2, 40)
     """
-    given = named_by_settings([*each_matrix(matrices), *more])
-    if not given:
+    parts = [*each_matrix(matrices), *more]
+    if not parts:
         raise IrtError("There is nothing to merge. Give at least one matrix.")
-    detail = count(len(given), "matrix", "matrices")
-    if suite or any(one.benchmark.parts for one in given):
-        merged = as_suite(given, comparable)
+    for part in parts:
+        check_edits(part)
+    parts = named_by_settings(parts)
+
+    detail = count(len(parts), "matrix", "matrices")
+    if suite or any(part.benchmark.parts for part in parts):
+        merged = as_suite(parts, comparable)
         detail += " as a suite"
     else:
-        merged = joined_if_comparable(given if comparable else _with_own_groups(given), comparable)
+        merged = joined_if_comparable(
+            parts if comparable else _with_groups_apart(parts), comparable
+        )
     if comparable:
         detail += ", taken to be comparable without a check"
+
     history = tuple(
-        step._replace(source=step.source or one.benchmark.name)
-        for one in given
-        for step in one.benchmark.history
+        step._replace(source=step.source or part.benchmark.name)
+        for part in parts
+        for step in part.benchmark.history
     )
-    merged = replace(merged, benchmark=replace(merged.benchmark, history=history))
-    return recorded(merged, "merge", detail)
+    return recorded(replace_facts(merged, history=history), "merge", detail)
 
 
-def _with_own_groups(parts: list[ResponseMatrix]) -> list[ResponseMatrix]:
-    """Where two benchmarks use one label, put each one's name before its groups."""
-    benchmark_of = _benchmarks_with_groups(parts)
-    name_of = {k: name_of_benchmark(parts[first]) for k, first in benchmark_of.items()}
-    labels_of = {k: set(parts[k].items[GROUP].dropna()) for k in benchmark_of}
+def _with_groups_apart(parts: list[ResponseMatrix]) -> list[ResponseMatrix]:
+    """If two benchmarks use one label for a group, put each benchmark's name before its groups."""
+    first_part_of = _first_parts_of_benchmarks(parts)
+    names = {part: name_of_benchmark(first) for part, first in first_part_of.items()}
+    groups = {part: set(part.items[GROUP].dropna()) for part in first_part_of}
     has_clash = False
-    for a, b in combinations(benchmark_of, 2):
-        shared = labels_of[a] & labels_of[b]
-        if benchmark_of[a] == benchmark_of[b] or not shared:
+    for part, other in combinations(first_part_of, 2):
+        shared_groups = groups[part] & groups[other]
+        if first_part_of[part] is first_part_of[other] or not shared_groups:
             continue
-        if not name_of[a] or not name_of[b]:
+        if not (names[part] and names[other]):
             raise IrtError(
-                f"Two of these matrices share no item, but both have a group {quoted(min(shared))}"
-                f". If they are two benchmarks, pass {option('suite', True)}; if they are parts of "
-                f"one, {option('comparable', True)}."
+                "Two of these matrices share no item, but both have a group "
+                f"{quoted(min(shared_groups))}. If they are two benchmarks, pass "
+                f"{option('suite', True)}; if they are parts of one, {option('comparable', True)}."
             )
         has_clash = True
     if not has_clash:
         return parts
-    return [
-        replace(part, items=part.items.assign(group=name_of[k] + "/" + part.items[GROUP]))
-        if name_of.get(k)
-        else part
-        for k, part in enumerate(parts)
-    ]
+    return [_with_groups_prefixed(part, names[part]) if names.get(part) else part for part in parts]
 
 
-def _benchmarks_with_groups(parts: list[ResponseMatrix]) -> dict[int, int]:
-    """For each part that has groups, the position of the first part of its benchmark.
+def _first_parts_of_benchmarks(parts: list[ResponseMatrix]) -> dict[ResponseMatrix, ResponseMatrix]:
+    """Map each part that has groups to the first such part of the same benchmark.
 
-    Parts are of one benchmark if they have the same name, or an item in common.
+    Parts are of one benchmark if a chain of them have the same name, or an item in common.
     """
-    first_of = {k: k for k, part in enumerate(parts) if GROUP in part.items}
-    for a, b in combinations(list(first_of), 2):
-        facts = parts[a].benchmark
-        is_named_alike = facts.has_own_name and facts.name == parts[b].benchmark.name
-        if is_named_alike or parts[a].items.index.isin(parts[b].items.index).any():
-            kept, dropped = sorted((first_of[a], first_of[b]))
-            first_of = {k: kept if first == dropped else first for k, first in first_of.items()}
-    return first_of
+    first_part_of = {part: part for part in parts if GROUP in part.items}
+    for part, other in combinations(list(first_part_of), 2):
+        is_named_alike = part.benchmark.has_own_name and part.benchmark.name == other.benchmark.name
+        if is_named_alike or part.items.index.isin(other.items.index).any():
+            earlier, later = sorted([first_part_of[part], first_part_of[other]], key=parts.index)
+            for member, first in first_part_of.items():
+                if first is later:
+                    first_part_of[member] = earlier
+    return first_part_of
+
+
+def _with_groups_prefixed(matrix: ResponseMatrix, name: str) -> ResponseMatrix:
+    return replace(matrix, items=matrix.items.assign(**{GROUP: f"{name}/" + matrix.items[GROUP]}))

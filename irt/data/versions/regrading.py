@@ -1,4 +1,8 @@
-"""Scoring answers again, after their keys have changed."""
+"""Scoring answers again, after the keys of their items have changed.
+
+A key is the answer that should pass. Scoring again is right only if the grader did no more than
+compare answers with keys. A response is unexplained if that comparison does not give it back.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from irt.data import subset
 from irt.data.columns.answers import is_accepted
+from irt.data.operations.selecting import subset
 from irt.data.response_matrix import ResponseMatrix
 from irt.data.storage.responses import in_stored_form
 from irt.data.suite import benchmarks_of
@@ -15,33 +19,33 @@ from irt.errors import IrtError, notify
 from irt.io.labels import TEXT
 from irt.text.phrases import count, listing
 
-_MOST_UNEXPLAINED = 0.05  # of the passes; past it, the grader does more than compare
+# If more than this share of passes are unexplained, the grader did more than compare.
+_MOST_UNEXPLAINED = 0.05
 
 
 def rescored(
     matrix: ResponseMatrix, new_keys: Mapping[str, str], old_keys: Mapping[str, str]
 ) -> ResponseMatrix:
-    """With each answer to those items compared with its new key.
+    """Give items their `new_keys`, and pass just those answers to them that the keys accept.
 
     That is right only for a subject whose answers are written as the keys are, which its passes
     under the `old_keys` show. Any other subject's responses to those items become unobserved.
+    A response that changes loses its `status` and `reason`, and any `score` follows it.
     """
     if not new_keys:
         return matrix
     matrix = _without_ungradable(matrix, new_keys, old_keys)
+    stated_keys = matrix.items.get("key", pd.Series(dtype=TEXT))
+    items = matrix.items.assign(key=pd.Series(new_keys, dtype=TEXT).combine_first(stated_keys))
+
     responses = matrix.responses.copy()
-    items = matrix.items.copy()
-    items["key"] = pd.Series(new_keys, dtype=TEXT).combine_first(
-        items.get("key", pd.Series(dtype=TEXT))
-    )
-    own = responses[responses["item"].isin(list(new_keys))]
-    pairs = zip(own["answer"], own["item"], strict=True)
-    passed = pd.Series(
-        [is_accepted(answer, new_keys[item]) for answer, item in pairs],
-        own.index,
-        responses["response"].dtype,
-    )
-    changed = passed[passed != own["response"]]
+    rekeyed = responses[responses["item"].isin(list(new_keys))]
+    is_right = [
+        is_accepted(answer, new_keys[item])
+        for answer, item in zip(rekeyed["answer"], rekeyed["item"], strict=True)
+    ]
+    passed = pd.Series(is_right, rekeyed.index, responses["response"].dtype)
+    changed = passed[passed != rekeyed["response"]]
     responses.loc[changed.index, "response"] = changed
     if "score" in responses:
         responses.loc[changed.index, "score"] = changed
@@ -50,15 +54,25 @@ def rescored(
 
 
 def keys_of(items: pd.DataFrame) -> dict[str, str]:
+    """Return the key of each item that has one."""
     return dict(items["key"].dropna()) if "key" in items else {}
 
 
+def count_unexplained(responses: pd.DataFrame, key: str) -> int:
+    """Count the responses to one item that are not what comparing answers with `key` gives."""
+    is_right = [is_accepted(answer, key) for answer in responses["answer"]]
+    return int((responses["response"] != is_right).sum())
+
+
 def check_graded_by_key(benchmark: ResponseMatrix) -> None:
-    """An item that nobody passes agrees with any way of grading, so the others vouch for it."""
-    passes = _passes(benchmark, keys_of(benchmark.items))
-    if passes["is_unexplained"].mean() > _MOST_UNEXPLAINED:
+    """Refuse to change any key of a benchmark that has too many unexplained passes.
+
+    All of its items are looked at, since one that nobody passes agrees with any way of grading.
+    """
+    is_unexplained = _passes(benchmark, keys_of(benchmark.items))["is_unexplained"]
+    if is_unexplained.mean() > _MOST_UNEXPLAINED:
         raise IrtError(
-            f"No key can be changed: {count(passes['is_unexplained'].sum(), 'passing answer')} "
+            f"No key can be changed: {count(is_unexplained.sum(), 'passing answer')} "
             "differ from their keys, so the grader did more than compare them. Drop the items, or "
             "grade them again."
         )
@@ -67,13 +81,14 @@ def check_graded_by_key(benchmark: ResponseMatrix) -> None:
 def _without_ungradable(
     matrix: ResponseMatrix, new_keys: Mapping[str, str], old_keys: Mapping[str, str]
 ) -> ResponseMatrix:
+    """Leave out the responses to rekeyed items of subjects that cannot be scored again."""
     responses = matrix.responses
     is_lost = np.zeros(len(responses), bool)
     for benchmark in benchmarks_of(matrix).values():
-        rekeyed = benchmark.items.index.intersection(list(new_keys))
-        if len(rekeyed):
+        rekeyed_items = benchmark.items.index.intersection(list(new_keys))
+        if len(rekeyed_items):
             is_gradable = responses["subject"].isin(_gradable_subjects(benchmark, old_keys))
-            is_lost |= (responses["item"].isin(rekeyed) & ~is_gradable).to_numpy()
+            is_lost |= (responses["item"].isin(rekeyed_items) & ~is_gradable).to_numpy()
     if not is_lost.any():
         return matrix
     notify(
@@ -85,20 +100,20 @@ def _without_ungradable(
 
 
 def _gradable_subjects(benchmark: ResponseMatrix, keys: Mapping[str, str]) -> set[str]:
+    """Return the subjects that have answers, and not too many unexplained passes."""
     responses = benchmark.responses
-    answering = set(responses["subject"][responses["answer"].notna()].unique())
-    unexplained = (
-        _passes(benchmark, keys).groupby("subject", observed=True)["is_unexplained"].mean()
-    )
-    return answering.difference(unexplained.index[unexplained > _MOST_UNEXPLAINED])
+    with_answers = set(responses["subject"][responses["answer"].notna()].unique())
+    passes_by_subject = _passes(benchmark, keys).groupby("subject", observed=True)
+    share_unexplained = passes_by_subject["is_unexplained"].mean()
+    return with_answers.difference(share_unexplained.index[share_unexplained > _MOST_UNEXPLAINED])
 
 
 def _passes(benchmark: ResponseMatrix, keys: Mapping[str, str]) -> pd.DataFrame:
-    """Those with an answer and a key, and whether the answer differs from that key."""
+    """Return the passes that have an answer and a key, with the column `is_unexplained`."""
     responses = benchmark.responses
-    is_telling = (responses["response"] == 1) & responses["item"].isin(list(keys))
-    passes = responses.loc[is_telling, ["subject", "item", "answer"]].dropna()
-    distinct = passes[["item", "answer"]].drop_duplicates()
+    is_keyed_pass = (responses["response"] == 1) & responses["item"].isin(list(keys))
+    passes = responses.loc[is_keyed_pass, ["subject", "item", "answer"]].dropna()
+    distinct = passes[["item", "answer"]].drop_duplicates()  # Each is compared only once.
     distinct["is_unexplained"] = [
         not is_accepted(answer, keys[item]) for item, answer in distinct.itertuples(index=False)
     ]

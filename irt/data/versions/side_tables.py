@@ -1,13 +1,13 @@
-"""Files that stand beside a matrix: lists of item ids, and tables with a row for each item.
+"""Reading the files that stand beside a matrix: lists of item ids, and tables by item.
 
-They are read like any table, so it does not matter what saved them last.
+People edit these by hand, so they go through the general reader of tables, and it does not matter
+what saved them last. That reader gives a `Grid`: a header, and cells of text.
 """
 
 import re
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from irt import limits
@@ -22,112 +22,165 @@ from irt.io.tables.grid import Grid
 from irt.io.tables.headers import NoRowsError
 from irt.text.phrases import count, listing
 
-VERDICTS_SHEET = "verdicts"
+VERDICTS_SHEET = "verdicts"  # The sheet to fill in, in the workbook that a review writes.
 _ID_HEADINGS = (*names.SYNONYMS["item"], "id", "task", "problem")
+# What spreadsheets, pandas and R write for an empty cell.
 _BLANKS = ("", "NA", "N/A", "#N/A", "nan", "NaN", "<NA>", "NULL", "[]", "character(0)")
+_R_VECTOR_HEADING = '"x"'
 
 
 def read_by_item(source: pd.DataFrame | PathLike, what: str, needed: list[str]) -> pd.DataFrame:
-    """A table of text by item, under headings such as `new_key` however they were typed."""
+    """Return a table of text, indexed by item, with headings such as `New key` made `new_key`.
+
+    It is refused, as no table of `what`, if it lacks ids or one of the `needed` columns.
+    """
     if isinstance(source, pd.DataFrame):
-        place, table = f"The frame of {what}", source.rename(columns=str)
-        table = table if "item" in table else table.rename_axis("item").reset_index()
-        table = pd.DataFrame({name: as_text(column) for name, column in table.items()})
+        place = f"The frame of {what}"
+        table = _as_texts(source)
     else:
-        place, table = str(source), read_as_typed(Path(source))
-    table = _by_item(table, place)
-    present = [table.index.name, *table.columns]
-    if lacking := [name for name in ("item", *needed) if name not in present]:
+        place = str(source)
+        table = read_as_typed(Path(source))
+    table = _indexed_by_item(table, place)
+    present = [name for name in (table.index.name, *table.columns) if name]
+    lacking = [name for name in ("item", *needed) if name not in present]
+    if lacking:
         raise IrtError(
             f"{place} has no column {listing(lacking, last='or')}, so it is not a table of {what}. "
-            f"Its columns are {listing(filter(None, present), 10)}."
+            f"Its columns are {listing(present, 10)}."
         )
     return table
 
 
 def read_as_typed(path: Path) -> pd.DataFrame:
+    """Return a file's table as text, under its own headings. It may have no rows."""
     try:
-        return _frame(_only_table(path))
+        return _as_frame(_only_table(path))
     except NoRowsError as error:
         return pd.DataFrame(columns=list(error.header), dtype=TEXT)
 
 
+def read_id_list(path: Path) -> pd.DataFrame:
+    """Return a table indexed by the item ids in a file, in the file's order.
+
+    The file may be a table with a column of ids, whose other columns are kept, or just the ids.
+    """
+    data = files.read_bytes(path, limits.MEMBER_BYTES)
+    try:
+        with without_notices():
+            grid, *_ = read_grid(path)
+    except IrtError as error:
+        ids = _ids_outside_table(path, data, error)
+    else:
+        table = _indexed_by_item(_as_frame(grid), path)
+        if table.index.name == "item":
+            return table
+        ids = _ids_without_heading(path, data, grid)
+    return pd.DataFrame(index=normal_ids(pd.Index(ids, dtype=TEXT, name="item")))
+
+
+def heading_of(name: str, headings: list[str]) -> str | None:
+    """Return the heading that stands for a standard name, as `New key` does for `new_key`."""
+    keys = [names.key_of(heading) for heading in headings]
+    wanted_keys = _ID_HEADINGS if name == "item" else [names.key_of(name)]
+    return next((headings[keys.index(key)] for key in wanted_keys if key in keys), None)
+
+
+def with_ids_restored(table: pd.DataFrame, items: "pd.Index[str]") -> pd.DataFrame:
+    """Take off the apostrophes that keep a spreadsheet from reading ids as numbers or dates.
+
+    An id that is one of `items` as it stands keeps its own.
+    """
+    ids = table.index.astype(TEXT)
+    is_item = items.get_indexer(ids) >= 0
+    return table.set_axis(ids.where(is_item, ids.str.removeprefix("'")))
+
+
 def _only_table(path: Path) -> Grid:
-    """Of a workbook with several sheets, the one that a review wrote."""
+    """Read a file's one table or, of a workbook with several, the sheet that a review wrote."""
     for sheet in (None, VERDICTS_SHEET):
         with suppress(WhichSheetError):
-            return read_grid(path, sheet)[0]
+            grid, *_ = read_grid(path, sheet)
+            return grid
     raise IrtError(
         f"{path} has several sheets, or none. Save the one to read as a file of its own."
     )
 
 
-def heading_of(name: str, headings: list[str]) -> str | None:
-    """The heading that stands for a standard name, as `New key` does for `new_key`."""
-    keys = [names.key_of(heading) for heading in headings]
-    wanted = _ID_HEADINGS if name == "item" else [names.key_of(name)]
-    return next((headings[keys.index(key)] for key in wanted if key in keys), None)
+def _as_frame(grid: Grid) -> pd.DataFrame:
+    columns = {name: grid.column(position) for position, name in enumerate(grid.header)}
+    return pd.DataFrame(columns).astype(TEXT)
 
 
-def with_ids_restored(table: pd.DataFrame, items: "pd.Index[str]") -> pd.DataFrame:
-    """Without the apostrophes that keep a spreadsheet from taking an id as a number or a date."""
-    ids = table.index.astype(TEXT)
-    return table.set_axis(ids.where(items.get_indexer(ids) >= 0, ids.str.removeprefix("'")))
+def _as_texts(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a user's frame as text, with its index as the column `item` if it has none."""
+    frame = frame.rename(columns=str)
+    if "item" not in frame:
+        frame = frame.rename_axis("item").reset_index()
+    return pd.DataFrame({name: as_text(column) for name, column in frame.items()})
 
 
-def read_id_list(path: Path) -> pd.DataFrame:
-    """In the file's order: a table with a column of ids, or bare ids with no heading."""
-    data = files.read_bytes(path, limits.MEMBER_BYTES)
-    is_text = not data.startswith((ZIP_MAGIC, PARQUET_MAGIC))
-    try:
-        with without_notices():
-            grid = read_grid(path)[0]
-    except IrtError as error:
-        text = files.decode(data, path) if is_text else ""
-        if not is_text and isinstance(error, NoRowsError):
-            text, is_text = "\t".join(error.header), True
-        heading, *rest = re.split(r"[\r\n]+", text.strip())
-        is_table = any(names.key_of(word) in _ID_HEADINGS for word in re.split("[,;\t]", heading))
-        if not is_text or (is_table and rest):
-            raise
-        ids = [] if is_table else _bare_ids(text)
+def _indexed_by_item(table: pd.DataFrame, place: object) -> pd.DataFrame:
+    """Give a table plain headings and, if it has a column of ids, make that its index `item`."""
+    headings = list(table.columns)
+    table = table.set_axis([names.plain(name).replace(" ", "_") for name in headings], axis=1)
+    id_heading = heading_of("item", headings)
+    if id_heading is None:
+        return table
+    position = headings.index(id_heading)
+    ids = normal_ids(pd.Index(table.iloc[:, position], dtype=TEXT, name="item"))
+    table = table.drop(columns=table.columns[position]).set_axis(ids)
+    table = table.loc[:, ~table.columns.duplicated()]
+    table = table.mask(table.isin(_BLANKS))
+    has_content = table.notna().any(axis=1).to_numpy()
+    n_without_id = int((has_content & ids.isna()).sum())
+    if n_without_id:
+        notify(f"{place}: passed over {count(n_without_id, 'row')} with no item.")
+    return table.loc[ids.notna()]
+
+
+def _is_text(data: bytes) -> bool:
+    return not data.startswith((ZIP_MAGIC, PARQUET_MAGIC))
+
+
+def _ids_outside_table(path: Path, data: bytes, error: IrtError) -> list[str]:
+    """Return the ids in a file that could not be read as a table.
+
+    The `error` is raised again if the file was meant as one: it has a heading for ids, and rows.
+    """
+    if _is_text(data):
+        text = files.decode(data, path)
+    elif isinstance(error, NoRowsError):
+        text = "\t".join(error.header)
     else:
-        if (table := _by_item(_frame(grid), path)).index.name == "item":
-            return table
-        if len(grid.header) == 2 and not grid.header[0]:  # a vector, as R or pandas saves it
-            ids = grid.texts(grid.cells[:, 1])
-        elif is_text:
-            ids = _bare_ids(files.decode(data, path))
-        else:
-            ids = [grid.header[0], *grid.texts(grid.cells[:, 0])]
-    return pd.DataFrame(index=normal_ids(pd.Index(ids, dtype=TEXT, name="item")))
+        raise error
+    first_line, *other_lines = re.split(r"[\r\n]+", text.strip())
+    has_heading = any(names.key_of(word) in _ID_HEADINGS for word in re.split("[,;\t]", first_line))
+    if not has_heading:
+        return _bare_ids(text)
+    if other_lines:
+        raise error
+    return []
+
+
+def _ids_without_heading(path: Path, data: bytes, grid: Grid) -> list[str]:
+    """Return the ids in a file that was read as a table, but has no heading for them."""
+    is_saved_vector = len(grid.header) == 2 and not grid.header[0]  # By R or pandas, with an index.
+    if is_saved_vector:
+        return grid.texts(grid.cells[:, 1])
+    if _is_text(data):
+        return _bare_ids(files.decode(data, path))
+    return [grid.header[0], *grid.texts(grid.cells[:, 0])]  # The first id was taken for a heading.
 
 
 def _bare_ids(text: str) -> list[str]:
-    is_json = text.lstrip().startswith("[") and text.rstrip().endswith("]")
-    if is_json:
-        with suppress(IrtError):  # A list that Python printed is split below.
+    """Return the ids in a JSON list, in a list as Python prints it, or one on each line."""
+    if text.lstrip().startswith("[") and text.rstrip().endswith("]"):
+        with suppress(IrtError):
             return [str(value) for value in jsonfiles.parse(text, "", numbers_as_text=True)]
-    cells = re.findall(r"[^\s,'\[\]]+", text) if is_json else text.splitlines()
-    cells = cells[1:] if cells[:1] == ['"x"'] else cells  # R's heading for a vector
+        cells = re.findall(r"[^\s,'\[\]]+", text)
+    else:
+        cells = text.splitlines()
+    if cells and cells[0] == _R_VECTOR_HEADING:
+        cells = cells[1:]
     ids = (re.sub(r'^"(.*)"$', r"\1", cell.strip().rstrip(",;\t")) for cell in cells)
-    return list(filter(None, ids))
-
-
-def _frame(grid: Grid) -> pd.DataFrame:
-    return pd.DataFrame({name: grid.column(k) for k, name in enumerate(grid.header)}).astype(TEXT)
-
-
-def _by_item(table: pd.DataFrame, place: object) -> pd.DataFrame:
-    headings = list(table.columns)
-    table = table.set_axis([names.plain(name).replace(" ", "_") for name in table.columns], axis=1)
-    if (heading := heading_of("item", headings)) is None:
-        return table
-    found = headings.index(heading)
-    ids = normal_ids(pd.Index(table.iloc[:, found], dtype=TEXT, name="item"))
-    table = table.drop(columns=table.columns[found]).set_axis(ids)
-    table = table.loc[:, ~table.columns.duplicated()]
-    table = table.mask(table.isin(_BLANKS))
-    if n_nameless := int((table.notna().any(axis=1).to_numpy() & ids.isna()).sum()):
-        notify(f"{place}: passed over {count(n_nameless, 'row')} with no item.")
-    return table.iloc[np.flatnonzero(ids.notna())]
+    return [id_ for id_ in ids if id_]

@@ -1,141 +1,167 @@
-"""Making a suite: one matrix of several benchmarks, each of which keeps its own facts."""
+"""Making a suite, for `irt.merge`: one matrix of several benchmarks, which keep their own facts.
+
+In a suite, the ids of items and of groups are `<benchmark>/<id>`, and the items' column `benchmark`
+has that name. A piece is a matrix of results on one benchmark, under the suite's ids.
+`irt.data.suite` takes a suite apart again.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
 
-from irt.data import subset
-from irt.data.benchmark import Benchmark
-from irt.data.columns import BENCHMARK, GROUP, tidy_attributes
-from irt.data.response_matrix import ResponseMatrix, cells_of, on_scale
+from irt.data.benchmark import Benchmark, names_a_benchmark
+from irt.data.columns.attributes import tidy_attributes
+from irt.data.columns.known import BENCHMARK, GROUP
+from irt.data.contents import cells_of, replace_facts
+from irt.data.operations.regrouping import with_new_ids
+from irt.data.operations.rescaling import on_scale
+from irt.data.operations.selecting import subset
+from irt.data.response_matrix import ResponseMatrix
 from irt.data.suite import benchmarks_of, each_benchmark
 from irt.data.versions.joining import joined_if_comparable, merged_facts, stacked
 from irt.errors import IrtError, notify, option
-from irt.io.labels import categorical, codes_of
+from irt.io.labels import categorical, codes_of, normal_id
 from irt.text.phrases import listing, quoted, without_signs
 
-_NO_NAMES = ("", "table", "logs", "merged", "responses", "results", "scores", "counts")
+_EXTENSIONS = re.compile(r"(\.[a-z]\w{1,8})?(\.gz)?$")
+_DATE_AT_END = re.compile(r"[-_@](\d{8}|\d{4}-\d\d-\d\d|latest)$")
+# As in `openai/gpt-4o`. What follows must look like a model, with a letter and then a digit.
+_PROVIDER = re.compile(r"^[a-z0-9-]+(/|__?)(?=.*[a-z].*\d)")
 
 
 def as_suite(matrices: Sequence[ResponseMatrix], comparable: bool) -> ResponseMatrix:
-    """Matrices of one name are one benchmark. A suite among them brings each of its own."""
+    """Make a suite in which matrices of one name are one benchmark.
+
+    A suite among them brings each of its benchmarks. The first such gives the new one its links,
+    its description and any name that the user chose.
+    """
     suites = [matrix for matrix in matrices if matrix.benchmark.parts]
-    by_name = defaultdict(list)
+    pieces_by_name = defaultdict(list)
     for matrix in matrices:
         for piece in _pieces(matrix, suites):
-            by_name[piece.benchmark.name].append(piece)
-
-    def join(pieces: list[ResponseMatrix]) -> ResponseMatrix:
-        if len(pieces) == 1:
-            return pieces[0]
-        name = pieces[0].benchmark.name
-        is_in_suite = any(name in suite.benchmark.benchmarks for suite in suites)
-        if name in _NO_NAMES and not is_in_suite and not comparable:
-            raise IrtError(
-                f"{len(pieces)} matrices go by {quoted(name)}, which names no benchmark. Give each "
-                f"its own {option('name')}, or pass {option('comparable', True)} if they are one."
-            )
-        return joined_if_comparable(pieces, comparable)
-
-    benchmarks = list(each_benchmark(dict(sorted(by_name.items())), join).values())
+            pieces_by_name[piece.benchmark.name].append(piece)
+    join = partial(_joined_pieces, suites=suites, comparable=comparable)
+    benchmarks = list(each_benchmark(dict(sorted(pieces_by_name.items())), join).values())
     _notice_near_ids(benchmarks)
     suite = suite_of(benchmarks)
+
     earlier = suites[0].benchmark if suites else Benchmark()
-    is_named = earlier.name not in ("", merged_facts(earlier.parts).name)
-    name = earlier.name if is_named else suite.benchmark.name
+    was_named_by_user = earlier.name not in ("", merged_facts(earlier.parts).name)
+    name = earlier.name if was_named_by_user else suite.benchmark.name
     return suite.with_facts(name=name, links=earlier.links, description=earlier.description)
 
 
 def suite_of(benchmarks: Sequence[ResponseMatrix]) -> ResponseMatrix:
-    """From those that `as_benchmark` gave."""
-    own = [one.benchmark for one in benchmarks]
-    facts = merged_facts(own).with_parts([replace(one, errata=(), history=()) for one in own])
-    numbers = [one.subjects.select_dtypes("number") for one in benchmarks]
-    by_benchmark = pd.concat(numbers, keys=list(facts.benchmarks))
-    apart = [
-        name for name, column in by_benchmark.items() if column.groupby(level=1).nunique().max() > 1
+    """Make a suite of one piece for each benchmark.
+
+    A number of the subjects' that differs by benchmark, such as a cost, is kept for each as
+    `<benchmark>/<column>`, and the column itself becomes their mean.
+    """
+    all_facts = [benchmark.benchmark for benchmark in benchmarks]
+    parts = [replace(facts, errata=(), history=()) for facts in all_facts]
+    suite_facts = merged_facts(all_facts).with_parts(parts)
+
+    numbers = pd.concat(  # It is indexed by benchmark and subject.
+        [benchmark.subjects.select_dtypes("number") for benchmark in benchmarks],
+        keys=list(suite_facts.benchmarks),
+    )
+    differing = [
+        str(name) for name, column in numbers.items() if column.groupby(level=1).nunique().max() > 1
     ]
-    shared = [
-        replace(one, subjects=one.subjects.drop(columns=apart, errors="ignore"))
-        for one in benchmarks
+    without_differing = [
+        replace(benchmark, subjects=benchmark.subjects.drop(columns=differing, errors="ignore"))
+        for benchmark in benchmarks
     ]
-    suite = stacked(shared, facts)
-    for name in apart:
-        values = by_benchmark[name].dropna().unstack(0)
-        columns = values.add_suffix(f"/{name}").assign(**{str(name): values.mean(axis=1)})
+    suite = stacked(without_differing, suite_facts)
+    for name in differing:
+        by_benchmark = numbers[name].dropna().unstack(0)
+        columns = by_benchmark.add_suffix(f"/{name}").assign(**{name: by_benchmark.mean(axis=1)})
         suite = suite.with_columns(subjects=columns.reindex(suite.subjects.index))
     return suite
 
 
 def as_benchmark(matrix: ResponseMatrix, name: str) -> ResponseMatrix:
-    """Those of its results that are on one benchmark of a suite, under the suite's ids."""
-    own = subset(matrix, benchmark_names(matrix.items.index) == name)
-    return replace(
-        own, items=own.items.assign(benchmark=name), benchmark=replace(own.benchmark, name=name)
-    )
+    """Return the piece for the benchmark `name`, from results that already have a suite's ids."""
+    piece = subset(matrix, benchmark_names(matrix.items.index) == name)
+    piece = replace(piece, items=piece.items.assign(**{BENCHMARK: name}))
+    return replace_facts(piece, name=name)
 
 
 def benchmark_names(ids: "pd.Index[str]") -> "pd.Index[str]":
-    """What a suite's ids have in front."""
+    """Return what each of a suite's item ids has before its first slash."""
     return ids.str.replace("(?s)/.*", "", regex=True)
 
 
 def named_by_paths(
     matrices: Sequence[ResponseMatrix], paths: Sequence[str]
 ) -> list[ResponseMatrix]:
-    """Name each that has no name after its file or, where files are named alike, its folder."""
+    """Name each single benchmark that lacks a name after its file.
+
+    It is named after its folder if the file's name tells no benchmark, or another file has it too.
+    """
     stems = [file_stem(path) for path in paths]
-    folders = [Path(path).absolute().parent.name for path in paths]
-    return [
-        matrix
-        if matrix.benchmark.name not in _NO_NAMES or matrix.benchmark.parts
-        else matrix.with_facts(name=folder if stems.count(stem) > 1 or stem in _NO_NAMES else stem)
-        for matrix, stem, folder in zip(matrices, stems, folders, strict=True)
-    ]
+    named = []
+    for matrix, path, stem in zip(matrices, paths, stems, strict=True):
+        if matrix.benchmark.has_own_name or matrix.benchmark.parts:
+            named.append(matrix)
+        elif names_a_benchmark(stem) and stems.count(stem) == 1:
+            named.append(matrix.with_facts(name=stem))
+        else:
+            named.append(matrix.with_facts(name=Path(path).absolute().parent.name))
+    return named
+
+
+def file_stem(path: str) -> str:
+    """Return the last part of a path or an address, without endings such as `.csv.gz`."""
+    _, _, name = path.rstrip("/").rpartition("/")
+    return _EXTENSIONS.sub("", name, count=1)
 
 
 def _pieces(matrix: ResponseMatrix, suites: Sequence[ResponseMatrix]) -> Iterator[ResponseMatrix]:
-    """With the suite's ids and groups, and each with the facts of one benchmark."""
-    ids, facts = matrix.items.index, matrix.benchmark
+    """Split a matrix into pieces. It is a suite, results on one of `suites`, or one benchmark."""
+    facts = matrix.benchmark
     if facts.parts:
-        for name, one in benchmarks_of(matrix).items():
-            errata = tuple(e for e in facts.errata if e.item.startswith(f"{name}/"))
-            own = replace(facts.benchmarks[name], errata=errata, history=facts.history)
-            yield replace(one, benchmark=own)
-    elif any(
-        ids.isin(suite.items.index).any()
-        and benchmark_names(ids).isin(suite.benchmark.benchmarks).all()
-        for suite in suites
-    ):
-        for name in benchmark_names(ids[cells_of(matrix).subjects_per_item > 0]).unique():
+        for name, piece in benchmarks_of(matrix).items():
+            errata = tuple(
+                erratum for erratum in facts.errata if erratum.item.startswith(f"{name}/")
+            )
+            part = replace(facts.benchmarks[name], errata=errata, history=facts.history)
+            yield replace(piece, benchmark=part)
+    elif any(_has_ids_of(suite, matrix.items.index) for suite in suites):
+        ids_run = matrix.items.index[cells_of(matrix).subjects_per_item > 0]
+        for name in benchmark_names(ids_run).unique():
             yield on_scale(as_benchmark(matrix, name), facts.scale)
     else:
-        yield _prefixed(matrix)
+        yield _with_name_in_ids(matrix)
 
 
-def _prefixed(matrix: ResponseMatrix) -> ResponseMatrix:
+def _has_ids_of(suite: ResponseMatrix, ids: "pd.Index[str]") -> bool:
+    """Whether some of the ids are the suite's, and all begin with one of its benchmarks."""
+    return bool(
+        ids.isin(suite.items.index).any()
+        and benchmark_names(ids).isin(suite.benchmark.benchmarks).all()
+    )
+
+
+def _with_name_in_ids(matrix: ResponseMatrix) -> ResponseMatrix:
+    """Make a piece of one benchmark, by putting its name before the ids of its items and groups."""
     facts = matrix.benchmark
-    name = (facts.name or _name_of_file(facts)).replace("/", "-")
+    name = normal_id(facts.name or _name_of_file(facts)).replace("/", "-")
     items = matrix.items.rename(columns={BENCHMARK: f"{BENCHMARK} (as given)"})
-    items = items.set_axis(f"{name}/" + items.index).assign(benchmark=name)
+    items = items.set_axis(f"{name}/" + items.index).assign(**{BENCHMARK: name})
     if GROUP in items:
         items[GROUP] = f"{name}/" + items[GROUP]
-    responses = matrix.responses.assign(
-        item=categorical(codes_of(matrix.responses["item"]), items.index)
-    )
-    errata = tuple(one._replace(item=f"{name}/{one.item}") for one in facts.errata)
-    return ResponseMatrix(
-        responses,
-        matrix.subjects,
-        tidy_attributes(items, "item"),
-        replace(facts, name=name, errata=errata),
-        _tests=matrix._tests.moved(matrix.responses, responses),
-    )
+    item_of_row = categorical(codes_of(matrix.responses["item"]), items.index)
+    responses = matrix.responses.assign(item=item_of_row)
+    piece = with_new_ids(matrix, responses, items=tidy_attributes(items, "item"))
+    errata = tuple(erratum._replace(item=f"{name}/{erratum.item}") for erratum in facts.errata)
+    return replace_facts(piece, name=name, errata=errata)
 
 
 def _name_of_file(facts: Benchmark) -> str:
@@ -146,43 +172,57 @@ def _name_of_file(facts: Benchmark) -> str:
     return file_stem(facts.files[0].name)
 
 
-def file_stem(path: str) -> str:
-    return re.sub(r"(\.[a-z]\w{1,8})?(\.gz)?$", "", path.rstrip("/").rpartition("/")[2], count=1)
+def _joined_pieces(
+    pieces: list[ResponseMatrix], suites: Sequence[ResponseMatrix], comparable: bool
+) -> ResponseMatrix:
+    """Join the pieces that have one name, unless that is a default which any benchmark may have."""
+    if len(pieces) == 1:
+        return pieces[0]
+    name = pieces[0].benchmark.name
+    is_in_suite = any(name in suite.benchmark.benchmarks for suite in suites)
+    if not (names_a_benchmark(name) or is_in_suite or comparable):
+        raise IrtError(
+            f"{len(pieces)} matrices go by {quoted(name)}, which names no benchmark. Give each "
+            f"its own {option('name')}, or pass {option('comparable', True)} if they are one."
+        )
+    return joined_if_comparable(pieces, comparable)
 
 
-def _notice_near_ids(parts: Sequence[ResponseMatrix]) -> None:
-    """Ids that differ only in case, signs or a provider's prefix, and share no benchmark."""
-    homes: dict[str, set[int]] = defaultdict(set)
-    for k, part in enumerate(parts):
-        for subject in part.responses["subject"].unique():
-            homes[subject].add(k)
-    agents = {
-        subject
-        for part in parts
-        if "scaffold" in part.subjects
-        for subject in part.subjects["scaffold"].dropna().index
-    }
-    alike = defaultdict(list)
-    for subject in sorted(homes):
-        for form in _bare_forms(subject, subject in agents):
-            alike[form].append(subject)
+def _notice_near_ids(benchmarks: Sequence[ResponseMatrix]) -> None:
+    """Give a notice of subjects that have a `_bare_forms` in common, and ran no benchmark alike."""
+    benchmarks_run = defaultdict(set)
+    agents = set()
+    for benchmark in benchmarks:
+        for subject in benchmark.responses["subject"].unique():
+            benchmarks_run[subject].add(benchmark.benchmark.name)
+        if "scaffold" in benchmark.subjects:
+            agents.update(benchmark.subjects["scaffold"].dropna().index)
+    subjects_by_form = defaultdict(list)
+    for subject in sorted(benchmarks_run):
+        for form in _bare_forms(subject, is_agent=subject in agents):
+            subjects_by_form[form].append(subject)
     pairs = {
-        (a, b)
-        for ids in alike.values()
-        for a, b in combinations(ids, 2)
-        if homes[a].isdisjoint(homes[b])
+        (subject, other)
+        for subjects in subjects_by_form.values()
+        for subject, other in combinations(subjects, 2)
+        if benchmarks_run[subject].isdisjoint(benchmarks_run[other])
     }
     if pairs:
-        first = "=".join(min(pairs))
+        listed = listing((" / ".join(pair) for pair in sorted(pairs)), 10)
+        example = "=".join(min(pairs))
         notify(
-            "These may be one subject under two ids: "
-            f"{listing((f'{a} / {b}' for a, b in sorted(pairs)), 10)}. If so, join them with "
-            f"{option('rename', first)}."
+            f"These may be one subject under two ids: {listed}. If so, join them with "
+            f"{option('rename', example)}."
         )
 
 
 def _bare_forms(subject: str, is_agent: bool) -> set[str]:
-    """An agent's prefix is its scaffold, which makes it another subject than the bare model."""
-    undated = re.sub(r"[-_@](\d{8}|\d{4}-\d\d-\d\d|latest)$", "", subject.lower())
-    unowned = re.sub(r"^[a-z0-9-]+(/|__?)(?=.*[a-z].*\d)", "", undated)
-    return {without_signs(undated), without_signs(undated if is_agent else unowned)}
+    """Return an id without its case, signs and date, both with and without a provider's prefix.
+
+    An agent keeps its prefix, which is its scaffold and makes it another subject than its model.
+    """
+    undated = _DATE_AT_END.sub("", subject.lower())
+    forms = {without_signs(undated)}
+    if not is_agent:
+        forms.add(without_signs(_PROVIDER.sub("", undated)))
+    return forms

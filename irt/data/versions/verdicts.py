@@ -1,4 +1,8 @@
-"""People's decisions on items, from one table or from several reviewers'."""
+"""Reading reviewers' decisions on items, from one table or from several.
+
+A table of verdicts has a row for each item, with the columns `verdict` (keep, rekey or drop),
+`new_key` (for rekey, the answer that should pass), `note`, `reviewer` and `test`.
+"""
 
 import re
 from collections.abc import Sequence
@@ -14,25 +18,36 @@ from irt.io.labels import TEXT
 from irt.io.storage import PathLike
 from irt.text.phrases import count, listing, quoted
 
-_LONE_BAR = re.compile(r"(?<!\|)\s*\|\s*(?!\|)")
 Source = pd.DataFrame | PathLike
 Sources = Source | Sequence[Source]
+
 VERDICTS = ("keep", "rekey", "drop")
 COLUMNS = ["verdict", "new_key", "note", "reviewer"]
-TEST = "test"  # With drop, it names the tests that go in place of the item.
+TEST = "test"  # With drop, this column names the tests that go in place of the item.
+
+_LONE_BAR = re.compile(r"(?<!\|)\s*\|\s*(?!\|)")  # It parts answers, while `||` may be in one.
+# What joins the values of reviewers who agree.
+_JOINTS = {"note": " / ", "reviewer": ", ", TEST: KEY_JOINT}
 
 
 class Verdicts(NamedTuple):
-    """Both are by item, with `COLUMNS` and `TEST`. `disputed` has a row for each reviewer."""
+    """Reviewers' verdicts, in two tables by item that have the `COLUMNS` and `TEST`.
+
+    Attributes:
+        decided: A row for each item on which all who reviewed it agree.
+        disputed: A row for each reviewer of any other item.
+    """
 
     decided: pd.DataFrame
     disputed: pd.DataFrame
 
     @property
     def is_flawed(self) -> "pd.Series[bool]":
+        """Whether each decided item needs a change."""
         return self.decided["verdict"] != "keep"
 
     def notice_disagreements(self) -> None:
+        """Give a notice of who said what on the disputed items, if there are any."""
         disputes = [
             f"{item}: {describe(rows)}" for item, rows in self.disputed.groupby(level=0, sort=False)
         ]
@@ -40,85 +55,102 @@ class Verdicts(NamedTuple):
             notify(f"Left undecided, since reviewers disagree on {'; '.join(disputes)}.")
 
 
+def read_verdicts(sources: Sources | None, items: "pd.Index[str]", place: str = "") -> Verdicts:
+    """Read, check and combine tables of verdicts. `place` names a frame in messages.
+
+    Rows with no verdict are not yet reviewed, and are left out. Ids that `items` lacks are kept.
+    Of several files, each one's name stands for a reviewer who is not named.
+    """
+    all_sources = each_source(sources)
+    no_ids = pd.Index([], name="item", dtype=TEXT)
+    tables = [pd.DataFrame(columns=[*COLUMNS, TEST], index=no_ids, dtype=TEXT)]
+    for source in all_sources:
+        table = _tidied(with_ids_restored(read_by_item(source, "verdicts", ["verdict"]), items))
+        if isinstance(source, pd.DataFrame):
+            _check(table, place or "The frame of verdicts")
+        else:
+            _check(table, str(source))
+            if len(all_sources) > 1:
+                table["reviewer"] = table["reviewer"].replace("", Path(source).stem)
+        tables.append(table[table["verdict"] != ""])
+    return combined(pd.concat(tables))
+
+
+def combined(rows: pd.DataFrame) -> Verdicts:
+    """Make one verdict of the rows on each item that agree. A disagreement is never resolved.
+
+    Rows agree if they have the same verdict, their new keys accept the same answers, and all or
+    none of them name tests. Their notes, reviewers and tests are then listed together.
+    """
+    names_tests = (rows[TEST] != "").astype(TEXT)
+    decisions = rows["verdict"] + rows["new_key"].map(_accepted_answers).astype(TEXT) + names_tests
+    is_disputed = decisions.groupby(level=0).transform("nunique") > 1
+    agreed = rows[~is_disputed]
+    decided = agreed[~agreed.index.duplicated()].copy()
+    reviewed_again = agreed[agreed.index.duplicated(keep=False)]
+    for item, item_rows in reviewed_again.groupby(level=0):
+        for name, joint in _JOINTS.items():
+            values = [value for value in item_rows[name].unique() if value]
+            decided.loc[str(item), name] = joint.join(values)
+    return Verdicts(decided, rows[is_disputed])
+
+
 def describe(rows: pd.DataFrame) -> str:
-    """`drop (ann) and rekey to C (bo)`."""
-    return listing(
-        (
-            verdict
-            + f" to {key}" * bool(key)
-            + f" test {test}" * bool(test)
-            + f" ({who})" * bool(who)
-            for _, verdict, key, test, who in rows[
-                ["verdict", "new_key", TEST, "reviewer"]
-            ].itertuples()
-        ),
-        20,
-    )
+    """List rows of verdicts in words, as `drop (ann) and rekey to C (bo)`."""
+    columns = rows[["verdict", "new_key", TEST, "reviewer"]]
+    phrases = []
+    for verdict, new_key, test, reviewer in columns.itertuples(index=False):
+        phrase = verdict
+        if new_key:
+            phrase += f" to {new_key}"
+        if test:
+            phrase += f" test {test}"
+        if reviewer:
+            phrase += f" ({reviewer})"
+        phrases.append(phrase)
+    return listing(phrases, 20)
 
 
 def each_source(sources: Sources | None) -> list[Source]:
+    """Return as a list an argument that may be no source, one, or several."""
     if sources is None:
         return []
     return list(sources) if isinstance(sources, list | tuple) else [sources]  # type: ignore[list-item]
 
 
-def read_verdicts(sources: Sources | None, items: "pd.Index[str]", place: str = "") -> Verdicts:
-    """Rows with no verdict are not yet reviewed. Ids that `items` lacks are kept.
-
-    `place` names a frame in messages.
-    """
-    given = each_source(sources)
-    tables = [_checked(source, items, place, is_one_of_many=len(given) > 1) for source in given]
-    empty = pd.DataFrame(
-        columns=[*COLUMNS, TEST], index=pd.Index([], name="item", dtype=TEXT), dtype=TEXT
-    )
-    return combined(pd.concat([empty, *tables]))
+def _accepted_answers(key: str) -> str:
+    """Return a text that is the same for keys that list the same answers."""
+    return str(sorted(normal_form(answer) for answer in key.split(KEY_JOINT)))
 
 
-def combined(rows: pd.DataFrame) -> Verdicts:
-    """Reviewers who agree make one verdict. A disagreement is never resolved."""
-    keys = rows["new_key"].map(lambda key: str(sorted(map(normal_form, key.split(KEY_JOINT)))))
-    calls = rows["verdict"] + keys.astype(TEXT) + (rows[TEST] != "").astype(TEXT)
-    is_disputed = calls.groupby(level=0).transform("nunique") > 1
-    agreed = rows[~is_disputed]
-    decided = agreed[~agreed.index.duplicated()].copy()
-    for item, own in agreed[agreed.index.duplicated(keep=False)].groupby(level=0):
-        for name, joint in (("note", " / "), ("reviewer", ", "), (TEST, KEY_JOINT)):
-            decided.loc[str(item), name] = joint.join(filter(None, own[name].unique()))
-    return Verdicts(decided, rows[is_disputed])
-
-
-def _checked(
-    source: Source, items: "pd.Index[str]", place: str, is_one_of_many: bool
-) -> pd.DataFrame:
-    is_file = not isinstance(source, pd.DataFrame)
-    place = str(source) if is_file else place or "The frame of verdicts"
-    table = with_ids_restored(read_by_item(source, "verdicts", ["verdict"]), items)
+def _tidied(table: pd.DataFrame) -> pd.DataFrame:
+    """Give a table just the standard columns, with empty text for gaps, and one spelling."""
     table = table.reindex(columns=[*COLUMNS, TEST]).astype(TEXT).fillna("")
     table["verdict"] = table["verdict"].str.lower().str.replace(r"[\s-]", "", regex=True)
-    table["new_key"] = (
-        table["new_key"].map(lambda key: _LONE_BAR.sub(KEY_JOINT, key), "ignore").astype(TEXT)
-    )
+    new_keys = [_LONE_BAR.sub(KEY_JOINT, key) for key in table["new_key"]]
+    table["new_key"] = pd.array(new_keys, TEXT)
     table[TEST] = table[TEST].mask(table["verdict"] == "keep", "")
-    verdict, has_key = table["verdict"], table["new_key"] != ""
-    for is_bad, rule in (
-        (
-            ~verdict.isin(["", *VERDICTS]),
-            f"Write {listing(VERDICTS, last='or')}, or leave it empty.",
-        ),
-        (
-            (verdict == "rekey") & (table[TEST] != ""),
-            "A test can only be dropped; or empty the test.",
-        ),
-        ((verdict == "rekey") & ~has_key, "Give its new_key too."),
-        ((verdict != "rekey") & has_key, "With a new_key it must be rekey; or empty the new_key."),
-    ):
-        if is_bad.any():
-            first, n_more = verdict[is_bad].head(1), int(is_bad.sum()) - 1
-            more = f" So it is for {count(n_more, 'more item')}." if n_more else ""
-            raise IrtError(
-                f"{place}: the verdict on {first.index[0]} is {quoted(first.item())}. {rule}{more}"
-            )
-    if is_one_of_many and is_file:
-        table["reviewer"] = table["reviewer"].replace("", Path(place).stem)
-    return table[verdict != ""]
+    return table
+
+
+def _check(table: pd.DataFrame, place: str) -> None:
+    """Refuse an unknown verdict, and one that does not go with its row's new key or test."""
+    verdicts = table["verdict"]
+    is_rekey = verdicts == "rekey"
+    has_key = table["new_key"] != ""
+    has_test = table[TEST] != ""
+    is_unknown = ~verdicts.isin(["", *VERDICTS])
+    faults = [
+        (is_unknown, f"Write {listing(VERDICTS, last='or')}, or leave it empty."),
+        (is_rekey & has_test, "A test can only be dropped; or empty the test."),
+        (is_rekey & ~has_key, "Give its new_key too."),
+        (~is_rekey & has_key, "With a new_key it must be rekey; or empty the new_key."),
+    ]
+    for is_faulty, advice in faults:
+        faulty = verdicts[is_faulty]
+        if faulty.empty:
+            continue
+        message = f"{place}: the verdict on {faulty.index[0]} is {quoted(faulty.iloc[0])}. {advice}"
+        if len(faulty) > 1:
+            message += f" So it is for {count(len(faulty) - 1, 'more item')}."
+        raise IrtError(message)

@@ -1,0 +1,133 @@
+"""The columns that irt knows in the tables of responses, subjects and items, and their roles.
+
+Users may add columns of their own. docs/matrix.md describes the known ones for them.
+"""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import NamedTuple
+
+import pandas as pd
+
+from irt.io.tables.names import key_of
+
+
+class Role(Enum):
+    """What a column is for."""
+
+    DESIGN = auto()  # It says which response this is, or how the items are arranged.
+    OUTCOME = auto()  # It says how the attempt went.
+    CONTENT = auto()  # It holds the benchmark's words, or the subject's.
+    COVARIATE = auto()  # It sorts items or subjects into kinds, which an analysis may lean on.
+    ANNOTATION = auto()  # It is kept and shown, but it moves no result.
+
+
+class Column(NamedTuple):
+    """A known column.
+
+    Attributes:
+        role: What it is for.
+        is_shareable: Whether it may be shared even if the benchmark's text is protected. A user's
+            own columns never may.
+    """
+
+    role: Role
+    is_shareable: bool = False
+
+
+KEY = ["subject", "item", "trial"]  # The columns that tell one response from another.
+TIER = "tier"  # The benchmark's own label of an item's difficulty.
+GROUP = "group"  # Items of one group, such as variants of a task, are not independent.
+GROUP_SIZE = "group_size"  # How many items a group has, where the matrix lacks some of them.
+BENCHMARK = "benchmark"  # In a suite, the name of the item's benchmark.
+AS_GIVEN = "score (as given)"  # A score in its own units, and not a share of its scale.
+TRIAL_FROM = "trial_from"
+FROM_COUNTS = "counts"  # The value of `TRIAL_FROM` for a trial that was made from a count.
+
+# The values of the column `status`.
+PASSED = "passed"
+WRONG_ANSWER = "wrong answer"
+RUNTIME_ERROR = "runtime error"
+COMPILE_ERROR = "compile error"
+
+# Each table stores its known columns in this order.
+RESPONSE_COLUMNS = {
+    "subject": Column(Role.DESIGN, is_shareable=True),
+    "item": Column(Role.DESIGN, is_shareable=True),
+    "trial": Column(Role.DESIGN, is_shareable=True),
+    "response": Column(Role.OUTCOME, is_shareable=True),
+    "score": Column(Role.OUTCOME, is_shareable=True),
+    "status": Column(Role.OUTCOME, is_shareable=True),
+    "reason": Column(Role.ANNOTATION),
+    "answer": Column(Role.CONTENT),
+    TRIAL_FROM: Column(Role.DESIGN, is_shareable=True),
+}
+SUBJECT_COLUMNS = {
+    "name": Column(Role.ANNOTATION, is_shareable=True),
+    "llm": Column(Role.COVARIATE, is_shareable=True),
+    "scaffold": Column(Role.COVARIATE, is_shareable=True),
+}
+ITEM_COLUMNS = {
+    "text": Column(Role.CONTENT),
+    TIER: Column(Role.DESIGN, is_shareable=True),
+    GROUP: Column(Role.DESIGN, is_shareable=True),
+    "split": Column(Role.DESIGN, is_shareable=True),
+    "key": Column(Role.CONTENT),
+    "choices": Column(Role.CONTENT),
+    "url": Column(Role.ANNOTATION),
+    GROUP_SIZE: Column(Role.DESIGN, is_shareable=True),
+}
+ATTRIBUTE_COLUMNS = {"subject": SUBJECT_COLUMNS, "item": ITEM_COLUMNS}
+
+# Headings, in lower case and without signs, that make a user's own column a covariate.
+_USUAL_COVARIATES = {
+    "area",
+    "benchmark",
+    "category",
+    "dataset",
+    "discipline",
+    "domain",
+    "field",
+    "language",
+    "platform",
+    "repo",
+    "repository",
+    "skill",
+    "source",
+    "subcategory",
+    "subjectasgiven",
+    "subset",
+    "subtask",
+    "subtopic",
+    "task",
+    "tasktype",
+    "topic",
+    "type",
+}
+
+
+def role_of(name: str) -> Role:
+    """Return the role of a column of items or of responses. Most users' own are annotations."""
+    column = ITEM_COLUMNS.get(name) or RESPONSE_COLUMNS.get(name)
+    if column:
+        return column.role
+    heading = key_of(name)
+    if heading in _USUAL_COVARIATES:
+        return Role.COVARIATE
+    return Role.CONTENT if heading == "options" else Role.ANNOTATION
+
+
+def covariates_of(items: pd.DataFrame, declared: Iterable[str]) -> list[str]:
+    """Return the item columns that are covariates by their names, or that the user `declared`."""
+    return [name for name in items.columns if name in declared or role_of(name) is Role.COVARIATE]
+
+
+def shareable(columns: dict[str, Column]) -> list[str]:
+    """Return the names of those of the known `columns` that a protected benchmark may share."""
+    return [name for name, column in columns.items() if column.is_shareable]
+
+
+def in_stored_order(names: Iterable[str], known: dict[str, Column]) -> list[str]:
+    """Order a table's columns: first the `known` ones as listed, and then the others by name."""
+    present = set(names)
+    return [name for name in known if name in present] + sorted(present - set(known))
