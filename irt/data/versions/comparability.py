@@ -136,7 +136,7 @@ def _check_data_versions(parts: Sequence[ResponseMatrix]) -> None:
 
 
 def _check_same_items(first: ResponseMatrix, second: ResponseMatrix) -> None:
-    """Refuse what may be two benchmarks whose shared ids only count, unless their outcomes agree."""
+    """Refuse what may be two benchmarks that share ids such as q7, unless outcomes agree."""
     shared = first.items.index.intersection(second.items.index)
     if shared.empty or not all(_COUNTER.fullmatch(item) for item in shared):
         return

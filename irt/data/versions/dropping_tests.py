@@ -100,8 +100,8 @@ def _check_tests_give_responses(responses: pd.DataFrame, tests: pd.DataFrame, it
     n_unexplained = int((~is_explained).sum())
     if n_unexplained:
         raise IrtError(
-            f"No test of {item} can be dropped: its tests do not give back {n_unexplained:,} of its "
-            f"{count(len(shares), 'response')}. Drop the item, or grade it again."
+            f"No test of {item} can be dropped: its tests do not give back {n_unexplained:,} of "
+            f"its {count(len(shares), 'response')}. Drop the item, or grade it again."
         )
 
 

@@ -56,7 +56,8 @@ def assumed_subjects(matrix: ResponseMatrix) -> "pd.Index[str]":
 def with_numbering_checked(matrix: ResponseMatrix) -> ResponseMatrix:
     """Hold each run whose numbers are assumed against the runs that go further, if there are any.
 
-    If their outcomes agree, it is the start of their range and loses its mark. If not, it is refused.
+    If their outcomes agree, it is the start of their range, and loses its mark. Otherwise it is
+    refused.
     """
     assumed = assumed_subjects(matrix)
     if assumed.empty:
