@@ -122,7 +122,6 @@ class Benchmark:
     history: tuple[Step, ...] = field(default=(), repr=False, compare=False)
     reading: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
     records_direction: bool = field(default=True, repr=False, compare=False)
-    format = 2  # TRANSITION
 
     def __post_init__(self) -> None:
         # A user may give one label or any list of them. They are kept as text, each once.
@@ -221,10 +220,6 @@ class Benchmark:
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> Self:
         """Return the facts that `to_json` described. Other keys are passed over."""
-        if "records_direction" not in content:  # TRANSITION
-            from irt.data.storage.migrations import facts_from_format_2  # TRANSITION
-
-            content = facts_from_format_2(dict(content))  # TRANSITION
         facts = {name: content[name] for name in _JSON_FIELDS if name in content}
         facts["graders"] = tuple(content["graders"])
         facts["files"] = tuple(

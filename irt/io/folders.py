@@ -6,7 +6,7 @@ is written. A manifest in an older format is migrated as it is read, and a newer
 """
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -74,13 +74,11 @@ class FolderFormat(Layout):
             yield manifest
 
     @contextmanager
-    def writing(
-        self, path: PathLike, manifest: Manifest, output: Output, version: int | None = None
-    ) -> Iterator[Path]:
+    def writing(self, path: PathLike, manifest: Manifest, output: Output) -> Iterator[Path]:
         """Give a block a scratch folder for the tables, add the manifest, and move it to `path`."""
         with writing_folder(path, output) as folder:
             yield folder
-            header = {"kind": self.kind, "format": version or self.version}
+            header = {"kind": self.kind, "format": self.version}
             write_json(folder / self.manifest, header | manifest)
 
     def _read_as_saved(self, path: PathLike) -> tuple[int, Manifest]:
@@ -125,11 +123,3 @@ class FolderFormat(Layout):
             raise IrtError(
                 f"{path}: this {self.kind} is damaged{cause}. Restore it or make it again."
             ) from error
-
-
-def split_fields(
-    manifest: dict[str, Any], names: Collection[str]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The named fields, and the rest, which a later version wrote and which are kept."""
-    known = {name: value for name, value in manifest.items() if name in names}
-    return known, {name: value for name, value in manifest.items() if name not in names}

@@ -26,8 +26,6 @@ def to_json(scale: Scale) -> dict[str, Any]:
 def from_json(content: Mapping[str, Any]) -> Scale:
     """Return the scale that `to_json` described. An empty mapping stands for pass or fail."""
     fields = dict(content)
-    if fields.pop("has_scores", False):  # TRANSITION
-        fields.setdefault("kind", "Scores")  # TRANSITION
     name = fields.pop("kind", PassFail.__name__)
     kinds = {kind.__name__: kind for kind in KINDS}
     if name not in kinds:

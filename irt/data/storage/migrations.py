@@ -3,14 +3,15 @@
 A folder in format 1 is valid in format 2, which only added scores and suites, so one step leads
 from both to format 3. Fields were added to both over time, and any of those may be missing.
 
-    In formats 1 and 2                                In format 3
-    `scale` only for scores; else `pass_or_fail`,     `scale` always, with its `kind`
-      or nothing
-    `history.json`, with the `steps`, `reading`       all in matrix.json
-      and `pass_or_fail`
-    sizes and moves as lists; moves may lack ranks    named fields
-    `reading` may be known only from the `command`    `reading` always
-    ids in any Unicode form                           ids in NFC
+The step makes these changes:
+
+- Facts always have a `scale`, with its `kind`. They had one only for scores, and `pass_or_fail`
+  if a threshold or a direction made the passes.
+- The manifest takes in history.json, which held the steps, the `reading` and `pass_or_fail`.
+- A step's sizes and moves have named fields. They were lists, and moves may have had no ranks.
+- `reading` is worked out from the `command`, where only that was kept.
+- `records_direction` is false where the version that built the matrix did not record it.
+- Ids are brought to one Unicode form (NFC).
 
 Saved fits and banks embed a scale or a benchmark's facts, so their migrations call this module too.
 """

@@ -191,7 +191,7 @@ def _joined_pieces(
 def _notice_near_ids(benchmarks: Sequence[ResponseMatrix]) -> None:
     """Give a notice of subjects that have a `_bare_forms` in common, and ran no benchmark alike."""
     benchmarks_run = defaultdict(set)
-    agents = set()
+    agents: set[str] = set()
     for benchmark in benchmarks:
         for subject in benchmark.responses["subject"].unique():
             benchmarks_run[subject].add(benchmark.benchmark.name)
