@@ -1,6 +1,10 @@
-"""NUTS as the check of the default fit, and SVI beside py-irt."""
+"""The Bayesian engines: NUTS as the check of the others, SVI beside py-irt, and two dimensions.
+
+Each section yields the rows of one table. A log-loss is on cells that were hidden from the fit.
+"""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,62 +16,60 @@ from irt.models.logistic import expit
 
 
 def nuts() -> Iterator[Row]:
-    for name, matrix in (
-        ("AppWorld, 14 x 585", real_appworld()),
-        ("Simulated, 18 x 585", matrix_of(simulate(18, 585)[0])),
-    ):
-        seconds, exact = timed(lambda matrix=matrix: irt.fit(matrix, method="nuts"))
-        run = (
-            f"{seconds:.0f} s, R-hat {exact.details['r_hat']:.3f}, {exact.details['divergences']} "
-            "divergences"
-        )
+    """Compare the estimates of the default fit and of SVI, and their errors, with those of NUTS."""
+    passed, _, _ = simulate(18, 585)
+    matrices = {"AppWorld, 14 x 585": real_appworld(), "Simulated, 18 x 585": matrix_of(passed)}
+    for name, matrix in matrices.items():
+        seconds, sampled = timed(partial(irt.fit, matrix, method="nuts"))
+        r_hat = sampled.details["r_hat"]
+        run = f"{seconds:.0f} s, R-hat {r_hat:.3f}, {sampled.details['divergences']} divergences"
         for method in ("auto", "svi"):
             fit = irt.fit(matrix, method=method)
-            ratios = fit.subjects["se"] / exact.subjects["se"]
-            errors = ["se", "discrimination_se"]
-            item_ratios = (fit.items[errors] / exact.items[errors]).mean()
-            yield {
-                "Matrix": name,
-                "NUTS": run,
-                "Method": method,
-                "Ability r": f"{fit.subjects['ability'].corr(exact.subjects['ability']):.4f}",
-                "Difficulty r": f"{fit.items['difficulty'].corr(exact.items['difficulty']):.4f}",
-                "Ability se": f"{ratios.mean():.2f} ({ratios.min():.2f} to {ratios.max():.2f})",
-                "Difficulty se": f"{item_ratios['se']:.2f}",
-                "Slope se": f"{item_ratios['discrimination_se']:.2f}",
-            }
+            yield {"Matrix": name, "NUTS": run, "Method": method, **_agreement(fit, sampled)}
 
 
 def svi() -> Iterator[Row]:
-    passed, hidden, _ = simulate(30, 5000)
-    irt.fit(
-        matrix_of(passed[:5, :20]), method="svi"
-    )  # so that neither time includes importing torch
+    """Compare the time and the predictions of SVI with py-irt's, if that is installed."""
+    shape = (30, 5000)
+    passed, hidden, _ = simulate(*shape)
+    irt.fit(matrix_of(passed[:5, :20]), method="svi")  # Neither time is to include importing Torch.
     seconds, fit = timed(lambda: irt.fit(matrix_of(passed, hidden), method="svi"))
-    yield {
-        "30 x 5,000": "irt, svi",
-        "Time": f"{seconds:.1f} s",
-        "Log-loss": f"{log_loss(passed, hidden, fit.predict()):.4f}",
-    }
-    if peer := run_py_irt((30, 5000)):
-        yield {
-            "30 x 5,000": "py-irt, default",
-            "Time": f"{peer[0]:.1f} s",
-            "Log-loss": f"{peer[1]:.4f}",
-        }
+    runs = {"irt, svi": (seconds, log_loss(passed, hidden, fit.predict()))}
+    peer = run_py_irt(shape)
+    if peer:
+        runs["py-irt, default"] = peer
+    for name, (seconds, loss) in runs.items():
+        yield {"30 x 5,000": name, "Time": f"{seconds:.1f} s", "Log-loss": f"{loss:.4f}"}
 
 
 def dimensions() -> Iterator[Row]:
+    """Fit one and two dimensions to items that each need one of two independent skills."""
     random = np.random.default_rng(0)
-    skills, needed = random.normal(size=(100, 2)), np.arange(300) % 2
-    passed = random.random((100, 300)) < expit(1.5 * (skills[:, needed] - random.normal(size=300)))
+    skills = random.normal(size=(100, 2))
+    skill_of_item = np.arange(300) % 2
+    uniform = random.random((100, 300))
+    passed = uniform < expit(1.5 * (skills[:, skill_of_item] - random.normal(size=300)))
     hidden = random.random(passed.shape) < 0.1
-    for n in (1, 2):
-        fit = irt.fit(matrix_of(passed, hidden), dimensions=n)
-        abilities = fit.subjects.filter(regex=r"ability_\d" if n > 1 else "ability")
-        best = (abilities.corrwith(pd.Series(skill, abilities.index)).max() for skill in skills.T)
+    for n_dimensions, columns in ((1, ["ability"]), (2, ["ability_1", "ability_2"])):
+        fit = irt.fit(matrix_of(passed, hidden), dimensions=n_dimensions)
+        abilities = fit.subjects[columns]
+        best = [abilities.corrwith(pd.Series(skill, abilities.index)).max() for skill in skills.T]
         yield {
-            "Dimensions": n,
+            "Dimensions": n_dimensions,
             "Log-loss": f"{log_loss(passed, hidden, fit.predict()):.4f}",
-            "Correlation with each true skill": " and ".join(map("{:.3f}".format, best)),
+            "Correlation with each true skill": " and ".join(f"{r:.3f}" for r in best),
         }
+
+
+def _agreement(fit: irt.Fit, sampled: irt.Fit) -> Row:
+    """Return the estimates' correlations with the sampled ones, and the ratios of their errors."""
+    ratios = fit.subjects["se"] / sampled.subjects["se"]
+    errors = ["se", "discrimination_se"]
+    item_ratios = (fit.items[errors] / sampled.items[errors]).mean()
+    return {
+        "Ability r": f"{fit.subjects['ability'].corr(sampled.subjects['ability']):.4f}",
+        "Difficulty r": f"{fit.items['difficulty'].corr(sampled.items['difficulty']):.4f}",
+        "Ability se": f"{ratios.mean():.2f} ({ratios.min():.2f} to {ratios.max():.2f})",
+        "Difficulty se": f"{item_ratios['se']:.2f}",
+        "Slope se": f"{item_ratios['discrimination_se']:.2f}",
+    }

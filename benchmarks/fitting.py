@@ -1,4 +1,8 @@
-"""The default fit beside its peers, and at scale."""
+"""The default fit's speed: beside the last release, beside its peers, and at scale.
+
+Each section yields the rows of one table. `isolated` runs a function in a process of its own, so
+that its peak memory is that function's alone.
+"""
 
 import json
 import os
@@ -7,6 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,13 +29,24 @@ from benchmarks.common import (
     timed,
 )
 from benchmarks.releases import earlier_commit, run_python
+from irt.arrays import Ints
 from irt.models.logistic import expit
 
-Specification = tuple[int, int]
-SPECIFICATIONS = [(18, 585), (30, 5000), (400, 14_000), (5000, 100)]
+Shape = tuple[int, int]  # subjects and items
+SHAPES = [(18, 585), (30, 5000), (400, 14_000), (5000, 100)]
 
-# It uses only what every release has.
-_FIT = """
+# Each shape, with the number of items that a subject runs, or None for all.
+_LARGE_MATRICES = [
+    ((30, 5000), None),
+    ((30, 50_000), None),
+    ((30, 500_000), None),
+    ((5000, 28_000), None),
+    ((100_000, 50_000), 50),
+]
+_N_TURNS = 3
+
+# This program prints the least time of a fit. It uses only what every release has.
+_TIME_A_FIT = """
 import dataclasses, sys, timeit, irt
 matrix = irt.read(sys.argv[1])
 fit = lambda: irt.fit(dataclasses.replace(matrix))
@@ -39,16 +55,25 @@ print(min(timeit.repeat(fit, number=1, repeat=3 + int(1 / timeit.timeit(fit, num
 """
 
 
+class Run(NamedTuple):
+    """What one fit cost, and its log-loss on the cells that were hidden from it."""
+
+    seconds: float
+    megabytes: float
+    log_loss: float
+
+
 def beside_earlier() -> Iterator[Row]:
+    """Time the fit here and at the earlier commit."""
     with tempfile.TemporaryDirectory() as scratch:
-        for shape in SPECIFICATIONS:
-            matrix_of(*simulate(*shape)[:2]).save(path := f"{scratch}/matrix")
-            # In turns, so that a busy moment falls on both.
-            turns = [
-                [float(run_python("-c", _FIT, path, is_earlier=one)[2]) for one in (False, True)]
-                for _ in range(3)
-            ]
-            now, earlier = np.min(turns, axis=0)
+        path = f"{scratch}/matrix"
+        for shape in SHAPES:
+            passed, hidden, _ = simulate(*shape)
+            matrix_of(passed, hidden).save(path)
+            now = earlier = np.inf
+            for _ in range(_N_TURNS):  # They take turns, so that a busy moment falls on both.
+                now = min(now, _seconds_to_fit(path, is_earlier=False))
+                earlier = min(earlier, _seconds_to_fit(path, is_earlier=True))
             yield {
                 "Shape": shape_of(shape),
                 "Now": f"{now:.3g} s",
@@ -58,77 +83,31 @@ def beside_earlier() -> Iterator[Row]:
 
 
 def beside_peers() -> Iterator[Row]:
-    for shape in SPECIFICATIONS:
-        ours, theirs = isolated(run_irt, shape), isolated(run_mirt, shape)
+    """Compare the fit's cost and its predictions with those of PyPI's mirt."""
+    for shape in SHAPES:
+        ours = isolated(run_irt, shape)
+        theirs = isolated(run_mirt, shape)
         yield {
             "Shape": shape_of(shape),
-            "irt": cost(*ours[:2]),
-            "mirt": cost(*theirs[:2]),
-            "Times faster": f"{theirs[0] / ours[0]:.1f}",
-            "irt log-loss": f"{ours[2]:.4f}",
-            "mirt log-loss": f"{theirs[2]:.4f}",
+            "irt": cost(ours.seconds, ours.megabytes),
+            "mirt": cost(theirs.seconds, theirs.megabytes),
+            "Times faster": f"{theirs.seconds / ours.seconds:.1f}",
+            "irt log-loss": f"{ours.log_loss:.4f}",
+            "mirt log-loss": f"{theirs.log_loss:.4f}",
         }
 
 
-def run_irt(shape: Specification) -> tuple[float, float, float]:
-    passed, hidden, _ = simulate(*shape)
-    matrix = matrix_of(passed, hidden)
-    seconds, fit = timed(lambda: irt.fit(replace(matrix)), budget=2)  # A copy has no cached sums.
-    return seconds, peak_megabytes(), log_loss(passed, hidden, fit.predict())
-
-
-def run_mirt(shape: Specification) -> tuple[float, float, float]:
-    import mirt
-
-    passed, hidden, _ = simulate(*shape)
-    coded = np.where(hidden, -1, passed)
-    seconds, fit = timed(
-        lambda: mirt.fit_mirt(coded, model="2PL", compute_standard_errors=False), budget=2
-    )
-    megabytes, ability = peak_megabytes(), mirt.fscores(fit, coded).theta
-    return (
-        seconds,
-        megabytes,
-        log_loss(passed, hidden, fit.model.probability(ability.reshape(-1, 1))),
-    )
-
-
-def run_py_irt(shape: Specification) -> tuple[float, float] | None:
-    if not (python := os.environ.get("PY_IRT_PYTHON")):
-        return None
-    passed, hidden, _ = simulate(*shape)
-    with tempfile.TemporaryDirectory() as scratch:
-        responses = irt.export(matrix_of(passed, hidden), "py-irt", f"{scratch}/in")
-        result = Path(scratch, "out")
-        script = Path(__file__).with_name("py_irt_peer.py")
-        subprocess.run([python, script, responses, result], check=True, capture_output=True)
-        found = json.loads(result.read_text())
-    subjects, items = (
-        np.argsort(list(found[f"{role}_ids"].values())) for role in ("subject", "item")
-    )
-    ability, slope, difficulty = (
-        np.array(found["ability"])[subjects],
-        *(np.array(found[name])[items] for name in ("disc", "diff")),
-    )
-    return found["seconds"], log_loss(
-        passed, hidden, expit(slope * (ability[:, None] - difficulty))
-    )
-
-
 def at_scale() -> Iterator[Row]:
+    """Time reading and fitting very large saved matrices."""
     with tempfile.TemporaryDirectory() as scratch:
-        for shape, per_subject in [
-            ((30, 5000), None),
-            ((30, 50_000), None),
-            ((30, 500_000), None),
-            ((5000, 28_000), None),
-            ((100_000, 50_000), 50),
-        ]:
-            isolated(save_simulated, shape, per_subject, f"{scratch}/matrix")
-            reading, fitting, megabytes, iterations = isolated(read_and_fit, f"{scratch}/matrix")
+        path = f"{scratch}/matrix"
+        for shape, per_subject in _LARGE_MATRICES:
+            n_subjects, n_items = shape
+            isolated(save_simulated, shape, per_subject, path)
+            reading, fitting, megabytes, iterations = isolated(read_and_fit, path)
             yield {
                 "Shape": shape_of(shape),
-                "Responses": f"{shape[0] * (per_subject or shape[1]):,}",
+                "Responses": f"{n_subjects * (per_subject or n_items):,}",
                 "Read": f"{reading:.2f} s",
                 "Fit": f"{fitting:.2f} s",
                 "Iterations": iterations,
@@ -136,24 +115,83 @@ def at_scale() -> Iterator[Row]:
             }
 
 
-def save_simulated(shape: Specification, per_subject: int | None, path: str) -> None:
-    if per_subject is None:
-        return matrix_of(simulate(*shape)[0]).save(path)
-    random = np.random.default_rng(0)
-    subject = np.arange(shape[0]).repeat(per_subject)
-    item = np.concatenate(
-        [random.choice(shape[1], per_subject, replace=False) for _ in range(shape[0])]
+def run_irt(shape: Shape) -> Run:
+    """Fit a simulated matrix by the default fit."""
+    passed, hidden, _ = simulate(*shape)
+    matrix = matrix_of(passed, hidden)
+    seconds, fit = timed(lambda: irt.fit(replace(matrix)), budget=2)  # A copy has no cached sums.
+    return Run(seconds, peak_megabytes(), log_loss(passed, hidden, fit.predict()))
+
+
+def run_mirt(shape: Shape) -> Run:
+    """Fit the same matrix by mirt's 2PL, without its standard errors."""
+    import mirt
+
+    passed, hidden, _ = simulate(*shape)
+    coded = np.where(hidden, -1, passed)
+    seconds, fit = timed(
+        lambda: mirt.fit_mirt(coded, model="2PL", compute_standard_errors=False), budget=2
     )
-    gap = random.normal(size=shape[0])[subject] - random.normal(0, 1.5, shape[1])[item]
-    response = random.random(len(item)) < expit(random.lognormal(0, 0.4, shape[1])[item] * gap)
-    return irt.ResponseMatrix.from_long(
-        pd.DataFrame({"subject": subject, "item": item, "response": response})
-    ).save(path)
+    megabytes = peak_megabytes()
+    ability = mirt.fscores(fit, coded).theta
+    predicted = fit.model.probability(ability.reshape(-1, 1))
+    return Run(seconds, megabytes, log_loss(passed, hidden, predicted))
+
+
+def run_py_irt(shape: Shape) -> tuple[float, float] | None:
+    """Return py-irt's seconds and log-loss, or None unless PY_IRT_PYTHON names a Python with it."""
+    python = os.environ.get("PY_IRT_PYTHON")
+    if not python:
+        return None
+    passed, hidden, _ = simulate(*shape)
+    with tempfile.TemporaryDirectory() as scratch:
+        responses = irt.export(matrix_of(passed, hidden), "py-irt", f"{scratch}/in")
+        output = Path(scratch, "out")
+        script = Path(__file__).with_name("py_irt_peer.py")
+        subprocess.run([python, script, responses, output], check=True, capture_output=True)
+        result = json.loads(output.read_text())
+
+    ability = np.array(result["ability"])[_order_by_id(result["subject_ids"])]
+    item_order = _order_by_id(result["item_ids"])
+    slope = np.array(result["disc"])[item_order]
+    difficulty = np.array(result["diff"])[item_order]
+    predicted = expit(slope * (ability[:, None] - difficulty))
+    return result["seconds"], log_loss(passed, hidden, predicted)
+
+
+def save_simulated(shape: Shape, per_subject: int | None, path: str) -> None:
+    """Save a simulated matrix in which each subject ran all items, or so many random ones."""
+    if per_subject is None:
+        passed, _, _ = simulate(*shape)
+        matrix_of(passed).save(path)
+        return
+    n_subjects, n_items = shape
+    random = np.random.default_rng(0)
+    subject = np.arange(n_subjects).repeat(per_subject)
+    item = np.concatenate(
+        [random.choice(n_items, per_subject, replace=False) for _ in range(n_subjects)]
+    )
+    lead = random.normal(size=n_subjects)[subject] - random.normal(0, 1.5, n_items)[item]
+    uniform = random.random(len(item))
+    slope = random.lognormal(0, 0.4, n_items)[item]
+    responses = {"subject": subject, "item": item, "response": uniform < expit(slope * lead)}
+    irt.ResponseMatrix.from_long(pd.DataFrame(responses)).save(path)
 
 
 def read_and_fit(path: str) -> tuple[float, float, float, int]:
-    read, fit = irt.read, irt.fit
+    """Return the seconds to read and to fit, the peak megabytes, and the fit's iterations."""
+    read = irt.read  # Naming these imports them, which is then not timed.
+    fit = irt.fit
     reading, matrix = timed(lambda: read(path), budget=2)
     fitting, result = timed(lambda: fit(replace(matrix)), budget=3)
     assert result.converged
     return reading, fitting, peak_megabytes(), result.details["iterations"]
+
+
+def _seconds_to_fit(path: str, is_earlier: bool) -> float:
+    *_, printed = run_python("-c", _TIME_A_FIT, path, is_earlier=is_earlier)
+    return float(printed)
+
+
+def _order_by_id(id_of_position: dict[str, str]) -> Ints:
+    return np.argsort(list(id_of_position.values()))
