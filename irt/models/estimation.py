@@ -83,9 +83,8 @@ def _fit_benchmark(matrix: ResponseMatrix, model: str, engine: str, sampling: Sa
 
     residuals = summarise_residuals(responses.of_means, estimates.predictor)
     subjects, items = _tables(matrix, responses, estimates, residuals)
-    details = estimates.details | scale_details(
-        matrix.benchmark.scale, responses.of_means.family.of_means
-    )
+    family = estimates.predictor.curves.family
+    details = estimates.details | scale_details(matrix.benchmark.scale, family)
     if responses.cells.repeated:
         details["trial_correlation"] = responses.correlation
     predictor = estimates.predictor.embedded(

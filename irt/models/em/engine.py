@@ -14,7 +14,7 @@ posterior, q = prod_j q(xi_j) prod_s q(theta_s, e_s), with each factor of free f
     F = E_q[log p(y, xi, theta, e | mu, sigma, group_sd)] - E_q[log q] + log p(mu, sigma, group_sd)
 
 which is a lower bound on the log posterior of the priors' parameters. `iteration.py` gives the
-steps. See also docs/methods.md.
+steps, and `coupling.py` corrects for what the independence hides. See also docs/methods.md.
 """
 
 from dataclasses import replace
