@@ -63,6 +63,10 @@ def programs():
     rows["reason"] = np.where(is_slow, "time-out", "wrong answer")
     rows["output"] = np.where(subject % 3 == 0, "41", "42")
     rows.loc[passed.ravel(), ["reason", "output"]] = None
+    return read_by_test(rows)
+
+
+def read_by_test(rows):
     with (
         tempfile.TemporaryDirectory() as folder,
         warnings.catch_warnings(action="ignore", category=irt.Notice),

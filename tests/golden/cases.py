@@ -11,6 +11,7 @@ import irt
 from tests.golden import (
     audits,
     commands,
+    edges,
     estimates,
     forms,
     gates,
@@ -27,6 +28,7 @@ CASES = {
     **on_kinds.CASES,
     "audits": audits.CASES,
     "commands": commands.CASES,
+    "edges": edges.CASES,
     "estimates": estimates.CASES,
     "forms": forms.CASES,
     "gates": gates.CASES,
