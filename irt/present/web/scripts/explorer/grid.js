@@ -1,8 +1,10 @@
 // The grid of tests in an item's details, for an item that is graded by several tests. It has a
 // row for each attempt and a column for each test, and under it the commonest failures.
 //
-// Python chooses the rows and columns by the same rules for the review page (`Grid`), and a test
-// holds the two together. They are chosen again here so that they follow the filter on subjects.
+// irt/present/items/attempt_grid.py chooses the rows and columns by the same rules for the review
+// page, and a test holds the two together. They are chosen again here so that they follow the
+// filter on subjects.
+//
 // A result is one attempt's outcome on one test, as `Matrix.testsOf` gives it.
 
 /* global html -- shared/dom.js */

@@ -1,8 +1,8 @@
 // The part of an item's details that lists its choices and the other answers that were given, each
 // with its votes: the number of attempts that gave it. The key is the answer that counts as right.
 //
-// Python counts votes by the same rules for the review page (`ItemView`), and a test holds the two
-// together. They are counted again here so that they follow the filter on subjects.
+// irt/present/items/item_view.py counts votes by the same rules for the review page, and a test
+// holds the two together. They are counted again here so that they follow the filter on subjects.
 
 /* global html -- shared/dom.js */
 /* global withCommas, counted, shortened -- shared/phrases.js */
@@ -33,6 +33,7 @@ function votesPart(view, item) {
   const key = matrix.itemText("key", item);
   const { choices, others } = countVotes(choicesOf(matrix, item), key, answers);
   const shownOthers = others.filter((other, place) => other.isKey || place < MOST_OTHER_ANSWERS);
+  const nNotShown = others.length - shownOthers.length;
 
   const lines = [];
   for (const choice of choices) {
@@ -44,8 +45,7 @@ function votesPart(view, item) {
   }
   return [
     lines.length > 0 && html("ul", { class: "answers", "aria-label": "Answers and votes" }, lines),
-    answers.length > 0 &&
-      votesCaption(view, item, answers.length, others.length - shownOthers.length),
+    answers.length > 0 && votesCaption(view, item, answers.length, nNotShown),
   ];
 }
 
