@@ -1,4 +1,8 @@
-"""Notices, errors and progress, all on standard error."""
+"""Prints what is not a command's result: notices, errors and progress, all on standard error.
+
+Standard output is left to results (`irt.cli.output`), so that they can be piped. A notice is the
+library's warning that something was assumed or left out.
+"""
 
 import shutil
 import sys
@@ -13,21 +17,31 @@ from irt import progress
 from irt.errors import Mention, Notice
 from irt.text.phrases import printable
 
-_BAR_DELAY = 0.5  # seconds; a shorter step shows no bar
+_SECONDS_BEFORE_BAR = 0.5  # A shorter step shows no bar, which would only flicker.
 
 
-def in_shell(mention: Mention) -> str:
-    kind, name, value = mention
-    if kind == "command":
-        return f"irt {name}"
-    return f"--{name.replace('_', '-')}" + (f" {value}" if value not in ("", "True") else "")
+def say(text: str, label: str = "") -> None:
+    """Print a message, after its label if it has one: `Error: ...`.
+
+    A terminal gets a wrapped paragraph, and a log gets a single line.
+    """
+    opening = f"{label}: " if label else ""
+    if sys.stderr.isatty():
+        message = wrapped(text, first=opening, indent="  ")
+    else:
+        message = opening + " ".join(printable(text).splitlines())
+    sys.stderr.write(f"{message}\n")
 
 
 def wrapped(text: str, first: str = "", indent: str = "") -> str:
-    width = shutil.get_terminal_size().columns
+    """Fit text to the terminal's width, and take out any character that a terminal would act on.
+
+    `first` opens the first line, and `indent` each later one. No word is broken, so that an id or
+    a path can be copied.
+    """
     return textwrap.fill(
         printable(text),
-        width,
+        width=shutil.get_terminal_size().columns,
         initial_indent=first,
         subsequent_indent=indent,
         break_long_words=False,
@@ -35,60 +49,87 @@ def wrapped(text: str, first: str = "", indent: str = "") -> str:
     )
 
 
-def say(text: str, label: str = "") -> None:
-    """One line in a log, or a wrapped paragraph on a terminal."""
-    first = f"{label}: " if label else ""
-    sys.stderr.write(
-        (
-            wrapped(text, first, "  ")
-            if sys.stderr.isatty()
-            else first + " ".join(printable(text).splitlines())
-        )
-        + "\n"
-    )
+def flag_of(keyword: str) -> str:
+    """Spell a keyword argument as an option: `max_drop` gives `--max-drop`."""
+    return "--" + keyword.replace("_", "-")
+
+
+def in_shell(mention: Mention) -> str:
+    """Spell a command or option that a message mentions: `irt rank`, `--force`, `--split train`."""
+    if mention.kind == "command":
+        return f"irt {mention.name}"
+    if mention.value in ("", "True"):
+        return flag_of(mention.name)
+    return f"{flag_of(mention.name)} {mention.value}"
 
 
 @contextmanager
 def reporting() -> Iterator[None]:
-    """Print each of the library's notices once, and show its progress on a terminal."""
-    seen = set()
-
-    def show(message: Warning | str, category: type[Warning], *_: Any) -> None:
-        text = message.spelt(in_shell) if isinstance(message, Notice) else str(message)
-        if text not in seen:
-            seen.add(text)
-            say(text, "Note" if issubclass(category, Notice) else "Warning")
-
-    with warnings.catch_warnings(action="always", category=Notice), progress.shown_by(_Bars().step):
-        warnings.showwarning = show  # type: ignore[assignment]
+    """Print each notice or other warning of the block once, and show its progress on a terminal."""
+    with (
+        warnings.catch_warnings(action="always", category=Notice),
+        progress.shown_by(_ProgressBars().step),
+    ):
+        warnings.showwarning = _WarningPrinter().show  # type: ignore[assignment]
         yield
 
 
-class _Bars:
+class _WarningPrinter:
+    """Prints a warning as one message with no file and line, unless it has printed that text."""
+
     def __init__(self) -> None:
-        self._is_busy = False
+        self._printed: set[str] = set()
+
+    def show(self, message: Warning | str, category: type[Warning], *_: Any) -> None:
+        """Stand in for `warnings.showwarning`."""
+        text = message.spelt(in_shell) if isinstance(message, Notice) else str(message)
+        if text in self._printed:
+            return
+        self._printed.add(text)
+        say(text, "Note" if issubclass(category, Notice) else "Warning")
+
+
+class _ProgressBars:
+    """Shows the library's steps of work on a terminal. A step within a step has no bar."""
+
+    def __init__(self) -> None:
+        self._is_in_step = False
 
     @contextmanager
     def step(self, description: str, total: float | None) -> Iterator[progress.Advance]:
-        """Only the outermost step has a bar."""
-        if self._is_busy or not sys.stderr.isatty():
-            yield lambda _: None
+        """Give the function by which a step reports the work that it has done."""
+        if self._is_in_step or not sys.stderr.isatty():
+            yield _show_no_progress
             return
-        from rich.console import Console
-        from rich.progress import Progress
-
-        bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-        task, start = bar.add_task(description, total=total), time.monotonic()
-
-        def advance(amount: float) -> None:
-            bar.advance(task, amount)
-            if time.monotonic() - start > _BAR_DELAY:
-                bar.start()
-
-        self._is_busy = True
+        self._is_in_step = True
         try:
-            yield advance
+            with _delayed_bar(description, total) as advance:
+                yield advance
         finally:
-            self._is_busy = False
-            if bar.live.is_started:
-                bar.stop()
+            self._is_in_step = False
+
+
+def _show_no_progress(amount: float) -> None:
+    pass
+
+
+@contextmanager
+def _delayed_bar(description: str, total: float | None) -> Iterator[progress.Advance]:
+    """Give the function that advances a bar, which appears late and is erased at the end."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bar.add_task(description, total=total)
+    start = time.monotonic()
+
+    def advance(amount: float) -> None:
+        bar.advance(task, amount)
+        if time.monotonic() - start > _SECONDS_BEFORE_BAR:
+            bar.start()  # It does nothing to a bar that has started.
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()

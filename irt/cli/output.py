@@ -1,10 +1,14 @@
-"""Results, on standard output: for people as a table, and for programs as CSV or JSON."""
+"""Prints a command's results on standard output.
+
+`form` is the value of `--format`. People get `table` for a terminal, or `markdown` or `latex` for
+a document: chosen columns, rounded, with sentences around them. Programs get `csv` or `json`:
+every field, unrounded, and nothing else on standard output.
+"""
 
 import io
 import json
 import shutil
 import sys
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from irt.cli.console import say, wrapped
@@ -16,91 +20,126 @@ if TYPE_CHECKING:
 
     from irt.present.tables import Table
 
+# How many rows of a long list people see, in a command whose option -n can ask for more.
 ROWS_SHOWN = 15
 
-
-def emit(table: "pd.DataFrame", form: str) -> bool:
-    """Print the table if it is asked for as CSV or JSON, and say whether it was."""
-    if form == "json":
-        from irt.present.tables.table import rows_of
-
-        sys.stdout.write(json.dumps(rows_of(table, None), indent=1) + "\n")
-    elif form == "csv":
-        from irt.text.spreadsheet import write_csv
-
-        flat = table.reset_index(drop=table.index.names == [None])
-        for name in flat.columns[flat.dtypes == "object"]:
-            flat[name] = flat[name].map(
-                lambda value: "; ".join(value) if isinstance(value, list) else value
-            )
-        write_csv(flat, text := io.StringIO(), "\n")
-        sys.stdout.write(printable(text.getvalue()) if sys.stdout.isatty() else text.getvalue())
-    return form in ("json", "csv")
+_WIDTH_OUTSIDE_TERMINAL = 10_000  # characters: so many that no row of a file or pipe is folded
 
 
 def show(text: str = "", indent: str = "", first: str | None = None) -> None:
+    """Print a paragraph, wrapped to the terminal's width.
+
+    Each line opens with `indent`, except that the first opens with `first` if that is given.
+    """
     sys.stdout.write(wrapped(text, first or indent, indent) + "\n")
 
 
 def remark(text: str, form: str) -> None:
-    """A sentence about a table, in the table's form."""
-    if form == "markdown":
+    """Print a sentence about a table, in a way that leaves the table's format valid."""
+    if form == "table":
+        show(text)
+    elif form == "markdown":
         sys.stdout.write(markdown.escape(text) + "\n\n")
     elif form == "latex":
         sys.stdout.write(f"% {one_line(text)}\n")
-    elif form == "table":
-        show(text)
     else:
-        say(text)
+        say(text)  # CSV and JSON have no place for it, so it goes to standard error.
 
 
 def show_table(table: "Table", form: str, n: int | None = None, most: int | None = None) -> None:
-    """In any format. `n` rows, or for people at `most` so many."""
+    """Print a table in any format, with its sentences. Programs get only those that lead it.
+
+    Args:
+        n: The number of rows that the user asked for with -n. It holds for every format.
+        most: Without `n`, the most rows that people see. Programs then get all.
+    """
     for sentence in table.lead:
         remark(sentence, form)
-    if emit(table.frame.iloc[:n], form) or table.shown.empty:
+    was_for_programs = emit(table.frame.iloc[:n], form)
+    if was_for_programs or table.shown.empty:
         return
-    from irt.present.tables.table import LATEX, MARKDOWN, PLAIN
 
-    most, more = n or most, " For more, use -n." * (most == ROWS_SHOWN)
-    if form == "table":
-        header = [f"{one.group}\n{one.label}".lstrip("\n") for one in table.columns]
-        _draw(header, table.cells(most), [one.is_text for one in table.columns])
-    elif form == "markdown":
-        header = [f"{one.group} {one.label}" for one in table.columns]
-        sys.stdout.write(table.to_markdown(most, header) + "\n\n")
-    else:
-        sys.stdout.write(table.to_latex(most) + "\n\n")
-    if most and most < len(table.shown):
-        remark(
-            f"These are the first {most:,} of {len(table.shown):,}.{more}",
-            form,
-        )
-    for sentence in (
-        *table.key({"markdown": MARKDOWN, "latex": LATEX}.get(form, PLAIN)),
-        *table.notes,
-    ):
+    n_rows = n or most
+    _print_for_people(table, form, n_rows)
+    if n_rows and n_rows < len(table.shown):
+        advice = " For more, use -n." if most == ROWS_SHOWN else ""
+        remark(f"These are the first {n_rows:,} of {len(table.shown):,}.{advice}", form)
+    for sentence in [*_key_to_marks(table, form), *table.notes]:
         remark(sentence, form)
 
 
-def _draw(header: Sequence[str], cells: list[list[str]], is_text: Sequence[bool]) -> None:
-    """And an empty line. On a narrow terminal names fold, and nothing is ever cut off."""
+def emit(frame: "pd.DataFrame", form: str) -> bool:
+    """Print a frame if the format is one for programs, and tell whether it was."""
+    if form == "json":
+        _print_json(frame)
+        return True
+    if form == "csv":
+        _print_csv(frame)
+        return True
+    return False
+
+
+def _print_json(frame: "pd.DataFrame") -> None:
+    from irt.present.tables.table import rows_of
+
+    sys.stdout.write(json.dumps(rows_of(frame, unknown=None), indent=1) + "\n")
+
+
+def _print_csv(frame: "pd.DataFrame") -> None:
+    """Print the columns, after the index if that has a name."""
+    from irt.text.spreadsheet import write_csv
+
+    flat = frame.reset_index(drop=frame.index.names == [None])
+    for name in flat.columns[flat.dtypes == "object"]:
+        flat[name] = flat[name].map(_joined_if_list)
+    buffer = io.StringIO()
+    write_csv(flat, buffer, line_end="\n")
+    text = buffer.getvalue()
+    # A file gets each id exactly. A terminal must not get one's control characters.
+    sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+
+
+def _joined_if_list(value: object) -> object:
+    return "; ".join(value) if isinstance(value, list) else value
+
+
+def _print_for_people(table: "Table", form: str, n_rows: int | None) -> None:
+    """Print the headings and the first `n_rows` rows, or all, and then an empty line."""
+    if form == "table":
+        _draw(table, n_rows)
+        show()
+    elif form == "markdown":
+        header = [f"{column.group} {column.label}" for column in table.columns]
+        sys.stdout.write(table.to_markdown(n_rows, header) + "\n\n")
+    else:
+        sys.stdout.write(table.to_latex(n_rows) + "\n\n")
+
+
+def _draw(table: "Table", n_rows: int | None) -> None:
+    """Print aligned columns. On a narrow terminal names fold, and nothing is ever cut off."""
     from rich import box
     from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from rich.table import Table as RichTable
+    from rich.text import Text  # Rich would read a plain string such as "[red]" as markup.
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for heading, is_left in zip(header, is_text, strict=True):
-        table.add_column(
-            Text("\n".join(map(printable, heading.split("\n")))),
-            justify="left" if is_left else "right",
+    drawing = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for column in table.columns:
+        heading = f"{column.group}\n{column.label}".lstrip("\n")  # Most columns have no group.
+        drawing.add_column(
+            Text(printable(heading)),
+            justify="left" if column.is_text else "right",
             overflow="fold",
-            no_wrap=not is_left,
+            no_wrap=not column.is_text,
         )
-    for row in cells:
-        table.add_row(*map(Text, map(printable, row)))
-    Console(width=shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000).print(
-        table
-    )
-    show()
+    for row in table.cells(n_rows):
+        drawing.add_row(*[Text(printable(cell)) for cell in row])
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OUTSIDE_TERMINAL
+    Console(width=width).print(drawing)
+
+
+def _key_to_marks(table: "Table", form: str) -> list[str]:
+    """Return the sentence, if one is needed, on how this format marks the best of a column."""
+    from irt.present.tables.table import LATEX, MARKDOWN, PLAIN
+
+    styles = {"markdown": MARKDOWN, "latex": LATEX}
+    return table.key(styles.get(form, PLAIN))

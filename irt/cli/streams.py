@@ -1,36 +1,53 @@
-"""Standard streams on which a closed pipe is no failure."""
+"""Sets up standard output and standard error, once, when the `irt` process starts."""
 
 import io
 import sys
 from typing import Any
 
 
-class _Pipe(io.FileIO):
-    _is_lost = False
+def prepare_standard_streams() -> None:
+    """Make `sys.stdout` and `sys.stderr` safe to write to, wherever they lead.
+
+    - A closed pipe is no failure. After `| head`, a command runs to its end and exits with its
+      own status, so that a pipeline still learns whether a check failed.
+    - A pipe or a file gets UTF-8 with plain line feeds, and not Windows's local code page.
+    - A character that cannot be encoded is replaced.
+    """
+    sys.stdout = _prepared(sys.stdout, line_buffering=False)
+    sys.stderr = _prepared(sys.stderr, line_buffering=True)
+
+
+def _prepared(stream: Any, line_buffering: bool) -> Any:
+    if stream.isatty():
+        stream.reconfigure(errors="replace")
+        return stream
+    file = _ForgivingFile(stream.fileno(), "w", closefd=False)
+    return io.TextIOWrapper(
+        io.BufferedWriter(file),
+        encoding="utf-8",
+        errors="replace",
+        newline="\n",
+        line_buffering=line_buffering,
+    )
+
+
+class _ForgivingFile(io.FileIO):
+    """A file or pipe that discards all that is written to it after its first failure.
+
+    A closed pipe raises nothing. Any other failure, such as a full disk, is raised once, and so
+    not again when Python flushes the stream at its exit.
+    """
+
+    _has_failed = False
 
     def write(self, data: Any) -> int:
-        """Any other failure is raised once, and not again when Python flushes at its exit."""
+        if self._has_failed:
+            return len(data)
         try:
-            return len(data) if self._is_lost else super().write(data)
-        except OSError as error:
-            self._is_lost = True
-            if isinstance(error, BrokenPipeError):
-                return len(data)
+            return super().write(data)
+        except BrokenPipeError:
+            self._has_failed = True
+            return len(data)
+        except OSError:
+            self._has_failed = True
             raise
-
-
-def ignore_closed_pipes() -> None:
-    """After `| head`, a command runs to its end and exits with its own status, as a gate must.
-
-    A pipe or file gets UTF-8, and not Windows's local code page.
-    """
-    for name in ("stdout", "stderr"):
-        old = getattr(sys, name)
-        if not old.isatty():
-            raw = io.BufferedWriter(_Pipe(old.fileno(), "w", closefd=False))
-            setattr(
-                sys,
-                name,
-                io.TextIOWrapper(raw, "utf-8", newline="\n", line_buffering=name == "stderr"),
-            )
-        getattr(sys, name).reconfigure(errors="replace")

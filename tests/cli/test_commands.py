@@ -1,3 +1,5 @@
+"""What holds for the commands as a whole: formats, help, messages and the terminal."""
+
 import csv
 import io
 import os
@@ -9,7 +11,7 @@ import pytest
 import typer
 
 import irt
-from irt.cli import JOBS, app
+from irt.cli import app
 from tests.support import IRT, ROOT, contents, run_irt, write
 
 EXAMPLE = ROOT / "matrices/example.csv"
@@ -195,7 +197,8 @@ def test_a_closed_pipe_is_no_error(demo):
 
 
 def test_help_fits_and_imports_nothing_heavy(cli):
-    commands = [(command.callback.__name__,) for command in app.registered_commands]
+    commands = [(name,) for name in typer.main.get_command(app).commands]
+    assert ("rank",) in commands
     for words in (
         *commands,
         *(("build", source) for source in ("appworld", "apps", "table", "logs")),
@@ -219,10 +222,15 @@ def test_the_demo_finds_what_it_planted_and_ends_with_the_gallery(tmp_path):
 
 def test_the_help_groups_every_command_by_its_job(cli):
     shown = cli("--help").out
-    assert all(f"{job}:" in shown for job in JOBS)
+    jobs = "Start", "Rank", "Watch over time", "Find and fix bad items", "Ask why", "Share"
+    assert all(f"{job}:" in shown for job in (*jobs, "Run less"))
     for name, command in typer.main.get_command(app).commands.items():
         assert f"\n  {name} " in shown
         assert command.name == name
+
+
+def test_a_common_wrong_name_is_answered_with_the_right_one(cli):
+    assert "Did you mean 'compare'?" in cli("diff", status=2).err
 
 
 def test_the_shell_completes_commands_and_options():

@@ -200,8 +200,22 @@ def test_a_closed_pipe_leaves_the_status_as_it_would_be(tmp_path, words, status)
 
 
 def test_a_bug_is_not_a_failed_gate(cli, monkeypatch):
-    monkeypatch.setattr("irt.subjects.ranking.by_metric", lambda *_: 1 / 0)
-    assert "fault in irt" in cli("rank", EXAMPLE, status=3).err
+    monkeypatch.setattr(irt, "read", lambda *_: 1 / 0)
+    said = cli("rank", EXAMPLE, status=3).err
+    assert "ZeroDivisionError" in said
+    assert "fault in irt" in said
+
+
+@pytest.mark.parametrize(
+    ("failure", "message"),
+    [(EOFError, "ended early"), (BrokenPipeError, "ended early"), (MemoryError, "more memory")],
+)
+def test_an_outside_failure_is_no_failed_gate_and_no_bug(cli, monkeypatch, failure, message):
+    def fail(*_):
+        raise failure
+
+    monkeypatch.setattr(irt, "read", fail)
+    assert message in cli("rank", EXAMPLE, status=2).err
 
 
 def test_a_full_disk_is_an_outside_failure():

@@ -1,4 +1,11 @@
-"""Commands that make a matrix."""
+"""The commands `build appworld`, `build apps`, `build table`, `build logs` and `merge`.
+
+Each declares the options of its source, has the library read that source into a matrix, and hands
+the matrix to a `Saver`. The decorator `makes_matrix` supplies that, and adds the options that all
+five share. A command's docstring is its help.
+
+To add a source, write such a function and name it in `_SOURCES`.
+"""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,9 +14,8 @@ from typer import Argument, Option, Typer
 
 import irt
 from irt.cli import options
-from irt.cli.repeats import Command
-from irt.cli.replacing import with_force
-from irt.cli.target import Target, takes_target
+from irt.cli.building.saving import Saver, makes_matrix
+from irt.cli.registering import add_command
 
 Paths = Annotated[list[Path], Argument(metavar="PATH", help="Files, or folders to search.")]
 Comparable = Annotated[
@@ -20,9 +26,9 @@ Partial = Annotated[
 ]
 
 
-@takes_target
+@makes_matrix
 def appworld(
-    target: Target,
+    saver: Saver,
     paths: Annotated[
         list[Path] | None,
         Argument(metavar="PATH", help="Bundles, experiments, or folders of them."),
@@ -45,21 +51,21 @@ def appworld(
     """
     from irt.readers import reading
 
-    reading.took(
+    reading.took(  # for the lines that tell the user how the files were read
         subject="each experiment's name, less its split",
         item="the tasks' ids",
         response="each task's success",
     )
     matrix = irt.read_appworld(
-        *paths or [], tasks=tasks, revision=revision, data_version=data_version, partial=partial
+        *(paths or []), tasks=tasks, revision=revision, data_version=data_version, partial=partial
     )
-    target.save(matrix, "appworld")
+    saver.save(matrix, default_name="appworld")
 
 
-@takes_target
+@makes_matrix
 def apps(
     paths: Paths,
-    target: Target,
+    saver: Saver,
     split: options.Split = None,
     problems: Annotated[
         Path | None,
@@ -74,32 +80,30 @@ def apps(
     """From APPS results, in the official format or as JSON Lines."""
     from irt.readers import reading
 
-    reading.took(
+    reading.took(  # for the lines that tell the user how the files were read
         subject="each folder's or file's name",
         item="the split and number",
         response="whether all tests pass",
         trial="the samples",
     )
-    target.save(
-        irt.read_apps(
-            *paths,
-            split=split,
-            problems=problems,
-            true_ids=true_ids,
-            empty=empty,
-            comparable=comparable,
-        ),
-        "apps",
+    matrix = irt.read_apps(
+        *paths,
+        split=split,
+        problems=problems,
+        true_ids=true_ids,
+        empty=empty,
+        comparable=comparable,
     )
+    saver.save(matrix, default_name="apps")
 
 
-@takes_target
+@makes_matrix
 def table(
     paths: Annotated[
         list[Path],
         Argument(metavar="FILE", help="CSV, TSV, Parquet, JSON or xlsx; - for standard input."),
     ],
-    target: Target,
+    saver: Saver,
     items: Annotated[
         Path | None,
         Option(metavar="FILE", help="A table about the items: text, tier, group, key..."),
@@ -197,16 +201,21 @@ def table(
         repeats=repeats,
         lookalikes=lookalikes,
     )
-    target.save(
-        matrix,
-        paths[0].name.partition(".")[0].strip("-") or "table" if len(paths) == 1 else "table",
-    )
+    saver.save(matrix, default_name=_name_of_tables(paths))
 
 
-@takes_target
+def _name_of_tables(paths: list[Path]) -> str:
+    """Return a single file's name up to its first dot. Several, or standard input, are "table"."""
+    if len(paths) > 1:
+        return "table"
+    stem, _, _ = paths[0].name.partition(".")
+    return stem.strip("-") or "table"
+
+
+@makes_matrix
 def logs(
     paths: Paths,
-    target: Target,
+    saver: Saver,
     metric: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="The metric, scorer or filter to use. Repeat if tasks differ."),
@@ -243,13 +252,13 @@ def logs(
         comparable=comparable,
         ignore_totals=ignore_totals,
     )
-    target.save(matrix, "logs")
+    saver.save(matrix, default_name="logs")
 
 
-@takes_target
+@makes_matrix
 def merge(
     sources: Annotated[list[str], Argument(metavar="MATRIX", help=options.MATRIX_HELP)],
-    target: Target,
+    saver: Saver,
     suite: Annotated[
         bool, Option("--suite", help="Keep each one a benchmark of its own, under its name.")
     ] = False,
@@ -258,11 +267,14 @@ def merge(
     """Join matrices on their subject and item ids, or make a suite of benchmarks."""
     from irt.readers.joining import read_to_merge
 
-    matrices = target.renamed(read_to_merge(sources, suite))
-    target.save(
-        irt.merge(matrices, suite=suite, comparable=comparable), "suite" if suite else "merged"
-    )
+    matrices = read_to_merge(sources, suite)
+    # Renaming comes first, so that two ids in different matrices can become one subject.
+    renamed = [saver.rename_present(matrix) for matrix in matrices]
+    merged = irt.merge(renamed, suite=suite, comparable=comparable)
+    saver.after_renaming(matrices).save(merged, default_name="suite" if suite else "merged")
 
+
+_SOURCES = (appworld, apps, table, logs)
 
 build = Typer(
     name="build",
@@ -271,5 +283,5 @@ build = Typer(
     add_completion=False,
     rich_markup_mode=None,
 )
-for _source in (appworld, apps, table, logs):
-    build.command(cls=Command)(with_force(f"build {_source.__name__}", _source))
+for _source in _SOURCES:
+    add_command(build, f"build {_source.__name__}", _source)

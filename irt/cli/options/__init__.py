@@ -1,0 +1,76 @@
+"""The arguments and options that several commands share. A command names them as `options.X`.
+
+`shared` declares them, and `values` turns what was typed into what the library takes. `selection`
+opens the matrix that a command works on, and `conditions` applies `--where` to it.
+"""
+
+from irt.cli.options.selection import select, selected, takes_matrix, takes_titled_matrix, titled
+from irt.cli.options.shared import (
+    MATRIX_HELP,
+    AllowMissing,
+    By,
+    FailInconclusive,
+    Format,
+    IncludeProtected,
+    Labels,
+    LowerIsBetter,
+    MaxScore,
+    Metric,
+    Metrics,
+    MinScore,
+    Most,
+    Opinions,
+    Plot,
+    PrintProtected,
+    References,
+    SavedFit,
+    Seed,
+    Split,
+    Threshold,
+    TrueIds,
+    Verdicts,
+    Weight,
+    Where,
+    output,
+)
+from irt.cli.options.values import limits, pairs, saved_fit, weights
+from irt.cli.signatures import taking
+
+__all__ = [
+    "MATRIX_HELP",
+    "AllowMissing",
+    "By",
+    "FailInconclusive",
+    "Format",
+    "IncludeProtected",
+    "Labels",
+    "LowerIsBetter",
+    "MaxScore",
+    "Metric",
+    "Metrics",
+    "MinScore",
+    "Most",
+    "Opinions",
+    "Plot",
+    "PrintProtected",
+    "References",
+    "SavedFit",
+    "Seed",
+    "Split",
+    "Threshold",
+    "TrueIds",
+    "Verdicts",
+    "Weight",
+    "Where",
+    "limits",
+    "output",
+    "pairs",
+    "saved_fit",
+    "select",
+    "selected",
+    "takes_matrix",
+    "takes_titled_matrix",
+    "taking",
+    "titled",
+    "weights",
+]

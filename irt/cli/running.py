@@ -1,0 +1,69 @@
+"""The entry point of the `irt` command: it runs a command, and turns a failure into a message.
+
+| Exit status | Meaning |
+|---|---|
+| 0 | Done. |
+| 1 | A gate failed: `compare` or `trend` found that a model got worse than the user allows. |
+| 2 | Bad input, or a failure outside irt, such as a full disk. |
+| 3 | A bug in irt. |
+
+Release pipelines act on status 1, so nothing else may end with it, as an uncaught exception would.
+"""
+
+import os
+import signal
+import sys
+import traceback
+from typing import NoReturn
+
+from irt.cli import console, streams
+from irt.cli.application import app
+from irt.errors import IrtError
+from irt.io import inputs
+
+_BAD_INPUT = 2
+_BUG = 3
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and exit with its status.
+
+    Args:
+        arguments: The words after `irt`. By default they are the process's own, and then its
+            signals and standard streams are set up too. A program that passes words keeps its own.
+    """
+    if arguments is None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up, as on Ctrl-C.
+        streams.prepare_standard_streams()
+    try:
+        _run(arguments)
+    except IrtError as error:
+        _fail(error.spelt(console.in_shell), _BAD_INPUT)
+    except MemoryError:
+        _fail(
+            "This needs more memory than there is. Narrow the input, or use a larger machine.",
+            _BAD_INPUT,
+        )
+    except OSError as error:
+        _fail(_message_of_system_error(error), _BAD_INPUT)
+    except Exception:
+        traceback.print_exc()
+        _fail("This is a fault in irt. Please report it, with the lines above.", _BUG)
+
+
+def _run(arguments: list[str] | None) -> None:
+    with console.reporting(), inputs.guarded():
+        try:
+            app(arguments, prog_name="irt")
+        finally:
+            sys.stdout.flush()  # A full disk must show now, while it can still be reported.
+
+
+def _message_of_system_error(error: OSError) -> str:
+    place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+    return f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    console.say(message, "Error")
+    sys.exit(status)
