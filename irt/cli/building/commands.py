@@ -4,7 +4,7 @@ Each declares the options of its source, has the library read that source into a
 the matrix to a `Saver`. The decorator `makes_matrix` supplies that, and adds the options that all
 five share. A command's docstring is its help.
 
-To add a source, write such a function and name it in `_SOURCES`.
+To add a source, write such a function, and name it in `_SOURCES` and in the help of `build`.
 """
 
 from pathlib import Path
