@@ -6,7 +6,6 @@ every field, unrounded, and nothing else on standard output.
 """
 
 import io
-import json
 import shutil
 import sys
 from typing import TYPE_CHECKING
@@ -80,6 +79,8 @@ def emit(frame: "pd.DataFrame", form: str) -> bool:
 
 
 def _print_json(frame: "pd.DataFrame") -> None:
+    import json
+
     from irt.present.tables.table import rows_of
 
     sys.stdout.write(json.dumps(rows_of(frame, unknown=None), indent=1) + "\n")

@@ -7,10 +7,9 @@ folder of the user's machine: the output is left out, and each path is cut to it
 import os
 import shlex
 from collections.abc import Collection
-from dataclasses import dataclass
 from inspect import Parameter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from irt.cli.console import flag_of
 from irt.cli.signatures import is_positional
@@ -20,8 +19,7 @@ _HUB_PREFIX = "hf:"  # An address on the Hugging Face Hub is public, and is kept
 _STARTS_OF_LOCAL_PATH = ("/", "~")
 
 
-@dataclass(frozen=True)
-class CommandLine:
+class CommandLine(NamedTuple):
     """A command as it was run.
 
     Attributes:

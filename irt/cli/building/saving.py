@@ -10,10 +10,9 @@ the benchmark as a whole, such as the name and the licence.
 import functools
 import shlex
 import sys
-from dataclasses import dataclass, replace
 from inspect import Parameter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from typer import Context
 
@@ -89,8 +88,7 @@ def makes_matrix(command: signatures.Command) -> signatures.Command:
     return run
 
 
-@dataclass(frozen=True)
-class Saver:
+class Saver(NamedTuple):
     """Completes and saves the matrix that a command has read.
 
     Attributes:
@@ -135,7 +133,7 @@ class Saver:
         """
         done = {subject for matrix in matrices for subject in matrix.subjects.index}
         still_to_do = {old: new for old, new in self.new_ids.items() if old not in done}
-        return replace(self, new_ids=still_to_do)
+        return self._replace(new_ids=still_to_do)
 
     def _with_subjects_described(self, matrix: "ResponseMatrix") -> "ResponseMatrix":
         """Apply `--rename`, `--subject-pattern`, `--subjects` and `--date-order`, in that order."""
