@@ -68,6 +68,7 @@ def check_table_size(file: pq.ParquetFile, place: object) -> None:
     Even unpacked, a run of equal values takes a few bytes, so the first check is not enough.
     """
     check_unpacked_size(file, place)
+    _check_columns_open(file)
     n_values = sum(
         group.column(position).num_values
         for group in _row_groups(file)
@@ -95,6 +96,15 @@ def read_parquet(path: Path) -> pd.DataFrame:
         table = file.read()
     text_types = {pa.string(): TEXT, pa.large_string(): TEXT}
     return with_text_typed(table.to_pandas(ignore_metadata=True, types_mapper=text_types.get))
+
+
+def _check_columns_open(file: pq.ParquetFile) -> None:
+    """Read the first row of each row group, so that a damaged column raises an exception.
+
+    If Arrow is asked for such a column's metadata directly, it aborts the whole process.
+    """
+    for position in range(file.num_row_groups):
+        next(file.iter_batches(batch_size=1, row_groups=[position], use_threads=False), None)
 
 
 def _row_groups(file: pq.ParquetFile) -> list[pq.RowGroupMetaData]:

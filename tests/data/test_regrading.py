@@ -43,6 +43,6 @@ def test_later_answers_in_the_keys_form_are_scored_by_the_new_keys():
 
 def test_the_corrected_keys_of_items_that_are_held_out_are_not_published(tmp_path):
     revised = irt.revise(irt.merge(run("a"), run("b")), VERDICTS)
-    irt.push_to_hub(revised.where(split="public"), "lab/sums", dry_run=tmp_path / "out")
+    irt.publish(revised.where(split="public"), "lab/sums", dry_run=tmp_path / "out")
     assert irt.read(tmp_path / "out").errata["note"].to_list() == ["Shown."]
     assert ITEMS[1] not in (tmp_path / "out/README.md").read_text()

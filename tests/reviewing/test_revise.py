@@ -97,7 +97,7 @@ def test_the_record_travels_and_a_revision_can_be_revised(cli, tmp_path):
 def test_protected_text_stays_out_of_what_is_shared(tmp_path):
     revised = irt.revise(quiz(protected=True), verdicts(("q00", "rekey", "B", "it says south")))
     opinions = pd.DataFrame({"item": ["q01"], "judge": "j", "flawed": 1, "reason": "south"})
-    irt.push_to_hub(revised, "a/b", dry_run=tmp_path / "out")
+    irt.publish(revised, "a/b", dry_run=tmp_path / "out")
     irt.report(revised, tmp_path / "r.html", opinions=opinions)
     irt.export(revised, "items", tmp_path / "items.csv")
     assert not any(b"south" in content for content in contents(tmp_path).values())

@@ -80,7 +80,7 @@ def read(path: PathLike, matrix_class: type[Matrix]) -> Matrix:
         responses = _read_responses(folder / "responses.parquet", ids, benchmark.scale)
         tests = _read_tests(folder / TESTS)
     matrix = with_tests(matrix_class(responses, subjects, items, benchmark), tests)
-    return migrations.tables_from_format_2(matrix) if FORMAT.is_outdated(path) else matrix
+    return migrations.with_normal_ids(matrix)
 
 
 def _check_keeps_what_was_added(folder: Path, new: Benchmark) -> None:

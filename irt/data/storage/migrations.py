@@ -11,7 +11,7 @@ The step makes these changes:
 - A step's sizes and moves have named fields. They were lists, and moves may have had no ranks.
 - `reading` is worked out from the `command`, where only that was kept.
 - `records_direction` is false where the version that built the matrix did not record it.
-- Ids are brought to one Unicode form (NFC).
+- Ids are brought to one Unicode form (NFC), by `with_normal_ids`.
 
 Saved fits and banks embed a scale or a benchmark's facts, so their migrations call this module too.
 """
@@ -66,8 +66,12 @@ def manifest_from_format_2(manifest: Json, folder: Path) -> Json:
     return facts_from_format_2(history | manifest, records_build) | {"history": steps}
 
 
-def tables_from_format_2(matrix: Matrix) -> Matrix:
-    """Return the matrix with its ids in the Unicode form that users' ids are brought to."""
+def with_normal_ids(matrix: Matrix) -> Matrix:
+    """Return a loaded matrix with its ids in the Unicode form that users' ids are brought to.
+
+    The released versions saved ids as they came. This is done for a folder in any format, since
+    another program may have rewritten its tables, and it costs nothing where ids are in ASCII.
+    """
     new_subject_ids = respellings(matrix.subjects.index)
     if new_subject_ids:
         matrix = renamed(matrix, new_subject_ids)
