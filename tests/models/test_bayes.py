@@ -1,18 +1,21 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyro
 import pytest
 import torch
+from pyro import distributions
+from pyro.infer import SVI, Trace_ELBO
 from scipy import stats
 from scipy.special import expit
 
 import irt
 from irt.data import cells_of
 from irt.models import logistic
-from irt.models.bayes import density, likelihood, observations_of
+from irt.models.bayes import density, gradient, likelihood, nuts, observations_of, svi
 from irt.models.bayes.starts import start_from
 from irt.models.em import fit_em
 from irt.models.families import PASS_FAIL
@@ -182,21 +185,100 @@ def test_partial_centring_leaves_the_prior_as_it_is(centring):
     assert np.ptp(differences) < 1e-4
 
 
+def data_and_start(matrix, model, dimensions=1, groups=None):
+    cells = cells_of(matrix)
+    specification = SPECIFICATIONS[model]
+    default = fit_em(cells, SufficientStatistics.of(cells, PASS_FAIL), specification, groups)
+    data = observations_of(matrix, cells, PASS_FAIL, specification, groups, 0)
+    return data, start_from(default, data, specification, dimensions)
+
+
+def density_of(data, start):
+    return density.Density(data, start, torch.device("cpu"), torch.float64)
+
+
 @pytest.mark.parametrize(("model", "dimensions"), [("4pl", 1), ("2pl", 2), ("partial", 1)])
 def test_the_gradient(model, dimensions):
     matrix = with_scores(simulate(6, 6))
-    cells, groups = cells_of(matrix), np.arange(6) // 2
-    default = fit_em(
-        cells, SufficientStatistics.of(cells, PASS_FAIL), SPECIFICATIONS[model], groups
-    )
-    data = observations_of(matrix, cells, PASS_FAIL, SPECIFICATIONS[model], groups, 0)
-    joint = density.Density(
-        data,
-        start_from(default, data, SPECIFICATIONS[model], dimensions),
-        torch.device("cpu"),
-        torch.float64,
-    )
+    joint = density_of(*data_and_start(matrix, model, dimensions, np.arange(6) // 2))
     assert torch.autograd.gradcheck(joint.log_joint, (joint.zeros() + 0.1).requires_grad_())
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(12) // 3], ids=["no groups", "groups"])
+@pytest.mark.parametrize("dimensions", [1, 2, 3])
+@pytest.mark.parametrize("model", ["rasch", "2pl"])
+def test_the_gradient_by_formulas_is_autograds(model, dimensions, groups):
+    random = np.random.default_rng(0)
+    responses = simulate(8, 12, group_spread=0.7).matrix.responses[["subject", "item", "response"]]
+    with_gaps = irt.ResponseMatrix.from_long(responses[random.random(len(responses)) < 0.85])
+    data, start = data_and_start(with_gaps, model, dimensions, groups)
+    # Scores and repeated trials reach the likelihood as counts that need not be whole.
+    passes, failures = random.uniform(0, 3, (2, len(data.item)))
+    data = replace(data, passes=passes, failures=failures)
+    assert gradient.has_formulas(data, start)
+
+    joint = density_of(data, start)
+    vector = torch.tensor(random.normal(size=len(joint.zeros())), requires_grad=True)
+    expected = joint.log_joint(vector)
+    expected.backward()
+    value, derivatives = joint.value_and_gradient(vector)
+    assert value.item() == pytest.approx(expected.item(), rel=1e-6)
+    assert joint.value(vector.detach()) == value.item()
+    np.testing.assert_allclose(derivatives, vector.grad, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("model", ["3pl", "4pl", "partial"])
+def test_other_models_are_left_to_autograd(model):
+    assert not gradient.has_formulas(*data_and_start(with_scores(simulate(6, 6)), model))
+
+
+@pytest.mark.parametrize("far", [1e4, 1e200, np.nan])
+def test_a_point_far_out_is_rejected_without_an_error(far):
+    joint = density_of(*data_and_start(simulate(6, 6).matrix, "2pl", 2))
+    assert not joint.value(joint.zeros() + far) > joint.value(joint.zeros()) - 1000
+
+
+def test_svi_takes_the_steps_that_pyro_would():
+    joint = density_of(*data_and_start(simulate(6, 12).matrix, "2pl"))
+
+    def model():
+        flat = distributions.Normal(joint.zeros(), 1).to_event(1).mask(False)
+        pyro.factor("joint", joint.log_joint(pyro.sample("vector", flat)))
+
+    def guide():
+        sd = pyro.param("log_sd", joint.zeros).exp()
+        pyro.sample("vector", distributions.Normal(pyro.param("mean", joint.zeros), sd).to_event(1))
+
+    normals = torch.stack([joint.zeros(), joint.zeros()])
+    ours = svi.Adam(normals, 0.1)
+    pyros = SVI(model, guide, pyro.optim.Adam({"lr": 0.1}), Trace_ELBO())
+    with pyro.get_param_store().scope(), torch.random.fork_rng([]):
+        for seed in range(20):
+            torch.manual_seed(seed)
+            ours.climb(svi.gradient_of_bound(joint, *normals))
+            torch.manual_seed(seed)
+            pyros.step()
+        expected = torch.stack([pyro.param("mean"), pyro.param("log_sd")]).detach()
+    np.testing.assert_allclose(normals, expected, atol=1e-4)
+
+
+def test_nuts_recovers_normals_whose_scales_the_start_misjudged():
+    sd = torch.tensor([0.3, 1, 4], dtype=torch.float64)
+
+    class Normals:
+        def zeros(self):
+            return torch.zeros_like(sd)
+
+        def value_and_gradient(self, vector):
+            z = (vector.detach() - 1) / sd
+            return -z @ z / 2, -z / sd
+
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        (draws,), diverged = nuts.sample(Normals(), 1, 500)
+    assert not diverged.any()
+    np.testing.assert_allclose((draws.mean(dim=0) - 1) / sd, 0, atol=0.2)
+    np.testing.assert_allclose(draws.std(dim=0) / sd, 1, atol=0.2)
 
 
 def test_a_missing_device_is_explained(truth):

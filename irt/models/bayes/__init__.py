@@ -1,7 +1,8 @@
 """The engines `nuts` and `svi`, on Pyro and PyTorch. They need the extra `bayes`.
 
-Start at `engine.py`. The model is in `density.py` (priors) and `likelihood.py` (responses), and
-`nuts.py` and `svi.py` each draw from its posterior. `summary.py` turns draws into estimates.
+Start at `engine.py`. The model is in `density.py` (priors) and `likelihood.py` (responses),
+with a fast gradient for its commonest forms in `gradient.py`. `nuts.py` and `svi.py` each draw from
+its posterior, and `summary.py` turns draws into estimates.
 """
 
 from irt.models.bayes.engine import fit_bayesian

@@ -10,16 +10,19 @@ variables make the density easy to sample:
 2. Each set of random effects is centred as far as the data determine it. See `PartlyCentred`.
 3. The vector is measured from the default fit, in that fit's standard errors. So a sampler starts
    in place, with the right step sizes.
+
+`log_joint` is the definition. `gradient.py` repeats it for the commonest models, for speed, so a
+change here or in `likelihood.py` that touches those must be made there too.
 """
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from irt.arrays import Array
 from irt.models.bayes import likelihood
+from irt.models.bayes.gradient import AnalyticDensity, has_formulas
 from irt.models.bayes.likelihood import Parameters, Rows
 from irt.models.bayes.observations import Observations
 from irt.models.bayes.starts import SCALAR_PRIOR_SD, Start, hyper_name
@@ -80,14 +83,12 @@ class Density:
         self._grade_shares = self._tensor(data.grades.shares) if data.grades else None
         self._cut_weights = self._tensor(data.grades.cut_weights) if data.grades else None
 
-        pieces = start.pieces()
-        self._size_of_piece = {name: piece.centre.size for name, piece in pieces.items()}
-        centres = [piece.centre.ravel() for piece in pieces.values()]
-        scales = [piece.scale.ravel() for piece in pieces.values()]
-        self._centre = self._tensor(np.concatenate(centres))
-        self._scale = self._tensor(np.concatenate(scales))
+        self._size_of_piece = {name: piece.centre.size for name, piece in start.pieces().items()}
+        centre, scale = start.whole_vector()
+        self._centre = self._tensor(centre)
+        self._scale = self._tensor(scale)
 
-        self._typical_ability_sd = float(np.median(start.abilities.scale))
+        self._typical_ability_sd = start.typical_ability_sd
         self._scalar_names = list(start.scalars)
         self._random_effects = {
             name: PartlyCentred(
@@ -95,6 +96,10 @@ class Density:
             )
             for name, effects in start.random_effects.items()
         }
+
+        self._analytic = None
+        if device.type == "cpu" and has_formulas(data, start):
+            self._analytic = AnalyticDensity(data, start)
 
     def zeros(self) -> Tensor:
         """Return the vector that stands for the default fit."""
@@ -106,6 +111,25 @@ class Density:
         batch = self._rows if rows is None else self._rows.take(rows)
         scaling = self.n_rows / len(batch.item)
         return log_prior + likelihood.log_likelihood(parameters, batch) * scaling
+
+    def value(self, vector: Tensor) -> float:
+        """Return `log_joint` of all the rows as a number, by `gradient.py` if it can."""
+        if self._analytic:
+            value, _ = self._analytic.value_and_gradient(vector.numpy())
+            return value
+        return float(self.log_joint(vector))
+
+    def value_and_gradient(
+        self, vector: Tensor, rows: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Return `log_joint` and its gradient: by `gradient.py` if it can, or else by autograd."""
+        vector = vector.detach()
+        if self._analytic and rows is None:
+            value, gradient = self._analytic.value_and_gradient(vector.numpy())
+            return vector.new_tensor(value), torch.from_numpy(gradient).to(self._dtype)
+        with torch.enable_grad():
+            log_joint = self.log_joint(vector.requires_grad_(), rows)
+            return log_joint.detach(), torch.autograd.grad(log_joint, vector)[0]
 
     def expected_responses(self, vector: Tensor) -> Tensor:
         """Return each row's probability of a pass, or its expected score."""

@@ -31,24 +31,26 @@ def varimax(loadings: Floats) -> Floats:
     """
     n_dimensions = loadings.shape[1]
     normals = np.random.default_rng(0).normal(size=(_N_STARTS, n_dimensions, n_dimensions))
-    rotations = [_climb(loadings, np.linalg.qr(normal).Q) for normal in normals]
+    rotations = _climb(loadings, np.linalg.qr(normals).Q)
     criteria = [((loadings @ rotation) ** 2).var(axis=0).sum() for rotation in rotations]
     return _with_fixed_signs_and_order(rotations[int(np.argmax(criteria))], loadings)
 
 
-def _climb(loadings: Floats, rotation: Floats) -> Floats:
-    """Go up to a local maximum, each time to the rotation that is nearest the gradient."""
+def _climb(loadings: Floats, rotations: Floats) -> Floats:
+    """Take each start up to a local maximum, each time to the rotation nearest the gradient."""
     for _ in range(_MOST_ITERATIONS):
-        turned = loadings @ rotation
+        turned = rotations.swapaxes(1, 2) @ loadings.T  # starts x dimensions x items
         squares = turned * turned
+        means = squares.mean(axis=2, keepdims=True)
         # Adding the overall mean moves no maximum, and keeps the steps from swinging to and fro.
-        gradient = loadings.T @ (turned * (squares - squares.mean(axis=0) + squares.mean()))
-        left, _, right = np.linalg.svd(gradient)
-        previous = rotation
-        rotation = left @ right
-        if np.abs(rotation - previous).max() < _TOLERANCE:
+        centred = squares - (means - means.mean(axis=1, keepdims=True))
+        gradients = ((turned * centred) @ loadings).swapaxes(1, 2)
+        left, _, right = np.linalg.svd(gradients)
+        previous = rotations
+        rotations = left @ right
+        if np.abs(rotations - previous).max() < _TOLERANCE:
             break
-    return rotation
+    return rotations
 
 
 def _with_fixed_signs_and_order(rotation: Floats, loadings: Floats) -> Floats:

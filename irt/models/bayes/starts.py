@@ -8,6 +8,7 @@ and log sd are its hyperparameters, and their own normal priors are its hyperpri
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -51,14 +52,14 @@ class RandomEffects:
     sd: Floats
     hyperprior: Floats
 
-    @property
+    @cached_property
     def hyper(self) -> Floats:
         """The effects' mean and log sd. Their variance is the estimates' plus the errors'."""
         has_free_mean = self.hyperprior[MEAN, WIDTH] > _WIDTH_OF_ZERO
         mean = self.values.mean() if has_free_mean else 0.0
         return np.array([mean, np.log(self.values.var() + np.mean(self.sd**2)) / 2])
 
-    @property
+    @cached_property
     def centring(self) -> float:
         """The share of the effects' variance that the data explain."""
         return float(self.values.var() / np.exp(2 * self.hyper[LOG_SD]))
@@ -89,6 +90,11 @@ class Start:
     scalars: dict[str, Piece]
     random_effects: dict[str, RandomEffects]
 
+    @property
+    def typical_ability_sd(self) -> float:
+        """The median standard error of the abilities."""
+        return float(np.median(self.abilities.scale))
+
     def pieces(self) -> dict[str, Piece]:
         """Return the pieces of the sampler's vector, by name and in their order."""
         pieces = {"ability": self.abilities} | self.scalars
@@ -96,6 +102,14 @@ class Start:
             pieces[hyper_name(name)] = effects.hyper_piece()
             pieces[name] = effects.standardised_piece()
         return pieces
+
+    def whole_vector(self) -> Piece:
+        """Return the pieces joined end to end."""
+        pieces = self.pieces().values()
+        return Piece(
+            np.concatenate([piece.centre.ravel() for piece in pieces]),
+            np.concatenate([piece.scale.ravel() for piece in pieces]),
+        )
 
 
 def hyper_name(name: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from irt.arrays import Array, Floats, Ints
@@ -65,6 +66,7 @@ class ParameterDraws:
         }
 
 
+@torch.inference_mode()
 def collect_draws(
     density: Density, vectors: Iterable[Tensor], data: Observations
 ) -> ParameterDraws:

@@ -1,4 +1,4 @@
-"""Stochastic variational inference: the posterior as independent normals, fitted by Pyro.
+"""Stochastic variational inference: the posterior as independent normals.
 
 With q(vector) = N(mean, diag(sd^2)), it maximises the evidence lower bound
 
@@ -6,16 +6,16 @@ With q(vector) = N(mean, diag(sd^2)), it maximises the evidence lower bound
 
 by Adam's steps, each on one draw from q and, if there are many responses, a random batch of them.
 In the vector, 0 is the default fit and 1 about a standard error, so q starts as N(0, 1).
+
+The steps are those of Pyro's `SVI` with `Trace_ELBO` and `Adam`, and a test holds them to that.
+They are written out because Pyro's tracing of a step takes longer than the step, and the imports of
+PyTorch's first optimiser take longer than a whole small fit.
 """
 
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
-import pyro
 import torch
-from pyro import distributions
-from pyro.infer import SVI, Trace_ELBO
 from torch import Tensor
 
 from irt import progress
@@ -29,6 +29,11 @@ _DRAWS_FOR_BOUND = 3
 
 SMALLEST_BATCH = 1 << 15  # rows of responses
 _MOST_BATCHES = 20
+
+# Adam's usual constants.
+_GRADIENT_DECAY = 0.9
+_SQUARE_DECAY = 0.999
+_EPSILON = 1e-8
 
 
 class Approximation(NamedTuple):
@@ -49,41 +54,65 @@ class Approximation(NamedTuple):
 
 def approximate(density: Density) -> Approximation:
     """Maximise the bound. Each learning rate is kept until a round of steps gains little."""
-    model = partial(_model, density)
-    guide = partial(_guide, density)
+    normals = torch.stack([density.zeros(), density.zeros()])
+    mean, log_sd = normals  # These are views, so they follow the steps.
     # Every check of the bound uses the same noise, so that a change in it is not chance.
-    zeros = density.zeros()
-    noise = torch.randn(_DRAWS_FOR_BOUND, len(zeros), device=zeros.device)
+    noise = torch.randn(_DRAWS_FOR_BOUND, len(mean), device=mean.device)
 
     n_rounds = 0
     bound = -torch.inf
-    with pyro.get_param_store().scope(), progress.step("Fitting", len(_LEARNING_RATES)) as advance:
+    with progress.step("Fitting", len(_LEARNING_RATES)) as advance:
         for rate in _LEARNING_RATES:
-            optimiser = SVI(model, guide, pyro.optim.Adam({"lr": rate}), Trace_ELBO())
+            adam = Adam(normals, rate)
             gain = torch.inf
             while gain > _LEAST_GAIN and n_rounds < MAX_ROUNDS:
                 for _ in range(_STEPS_PER_ROUND):
-                    optimiser.step(_random_batch(density.n_rows, zeros.device))
+                    adam.climb(gradient_of_bound(density, mean, log_sd))
                 n_rounds += 1
                 previous_bound = bound
-                bound = _bound_per_row(density, noise)
+                bound = _bound_per_row(density, mean, log_sd, noise)
                 gain = bound - previous_bound
             advance(1)
-        mean = pyro.param("mean").detach()
-        sd = pyro.param("log_sd").detach().exp()
-    return Approximation(mean, sd, n_rounds * _STEPS_PER_ROUND, gain <= _LEAST_GAIN)
+    return Approximation(mean, log_sd.exp(), n_rounds * _STEPS_PER_ROUND, gain <= _LEAST_GAIN)
 
 
-def _model(density: Density, rows: Tensor | None) -> None:
-    # The density holds the prior too, so the one that Pyro asks for here is masked out.
-    placeholder = distributions.Normal(density.zeros(), 1).to_event(1).mask(False)
-    pyro.factor("joint", density.log_joint(pyro.sample("vector", placeholder), rows))
+def gradient_of_bound(density: Density, mean: Tensor, log_sd: Tensor) -> Tensor:
+    """Estimate the bound's derivatives by `mean` and by `log_sd` (2 x the vector's size).
+
+    At a draw mean + offset, where the log joint has the gradient g, they are g and g x offset + 1.
+    """
+    rows = _random_batch(density.n_rows, mean.device)
+    offset = log_sd.exp() * torch.randn_like(mean)
+    _, gradient = density.value_and_gradient(mean + offset, rows)
+    return torch.stack([gradient, gradient * offset + 1])
 
 
-def _guide(density: Density, rows: Tensor | None) -> None:
-    mean = pyro.param("mean", density.zeros)
-    log_sd = pyro.param("log_sd", density.zeros)
-    pyro.sample("vector", distributions.Normal(mean, log_sd.exp()).to_event(1))
+class Adam:
+    """Adam's steps uphill (Kingma and Ba, 2015), which change `position` in place.
+
+        step = rate x m / (sqrt(v) + epsilon)
+
+    m and v are exponentially weighted means of the gradients so far, and of their squares.
+    """
+
+    def __init__(self, position: Tensor, rate: float) -> None:
+        self._position = position
+        self._rate = rate
+        self._n_steps = 0
+        self._mean_gradient = torch.zeros_like(position)
+        self._mean_square = torch.zeros_like(position)
+
+    def climb(self, gradient: Tensor) -> None:
+        """Take one step, given the gradient at the position."""
+        self._n_steps += 1
+        self._mean_gradient.lerp_(gradient, self._weight_of_latest(_GRADIENT_DECAY))
+        self._mean_square.lerp_(gradient * gradient, self._weight_of_latest(_SQUARE_DECAY))
+        spread = self._mean_square.sqrt().add_(_EPSILON)
+        self._position.addcdiv_(self._mean_gradient, spread, value=self._rate)
+
+    def _weight_of_latest(self, decay: float) -> float:
+        """Return the latest step's share of the weights 1, decay, decay^2... of all the steps."""
+        return (1 - decay) / (1 - decay**self._n_steps)
 
 
 def _random_batch(n_rows: int, device: torch.device) -> Tensor | None:
@@ -94,9 +123,7 @@ def _random_batch(n_rows: int, device: torch.device) -> Tensor | None:
     return torch.randint(n_rows, (size,), device=device).sort().values
 
 
-@torch.no_grad()
-def _bound_per_row(density: Density, noise: Tensor) -> float:
-    log_sd = pyro.param("log_sd")
-    vectors = pyro.param("mean") + log_sd.exp() * noise
-    mean_log_joint = sum(density.log_joint(vector) for vector in vectors) / len(vectors)
-    return float(mean_log_joint + log_sd.sum()) / density.n_rows
+def _bound_per_row(density: Density, mean: Tensor, log_sd: Tensor, noise: Tensor) -> float:
+    vectors = mean + log_sd.exp() * noise
+    mean_log_joint = sum(density.value(vector) for vector in vectors) / len(vectors)
+    return (mean_log_joint + float(log_sd.sum())) / density.n_rows
