@@ -3,8 +3,9 @@
 Each section yields the rows of one table. A log-loss is on cells that were hidden from the fit.
 """
 
+import time
 from collections.abc import Iterator
-from functools import partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -17,22 +18,27 @@ from irt.models.logistic import expit
 
 def nuts() -> Iterator[Row]:
     """Compare the estimates of the default fit and of SVI, and their errors, with those of NUTS."""
+    _import_the_engines()
     passed, _, _ = simulate(18, 585)
     matrices = {"AppWorld, 14 x 585": real_appworld(), "Simulated, 18 x 585": matrix_of(passed)}
     for name, matrix in matrices.items():
-        seconds, sampled = timed(partial(irt.fit, matrix, method="nuts"))
-        r_hat = sampled.details["r_hat"]
-        run = f"{seconds:.0f} s, R-hat {r_hat:.3f}, {sampled.details['divergences']} divergences"
+        seconds, sampled = _fit_with_processor_time(matrix, "nuts")
+        details = sampled.details
+        run = (
+            f"{seconds:.0f} s, R-hat {details['r_hat']:.3f}, {details['divergences']} divergences, "
+            f"least effective draws {details['effective_sample_size']:.0f}"
+        )
         for method in ("auto", "svi"):
-            fit = irt.fit(matrix, method=method)
-            yield {"Matrix": name, "NUTS": run, "Method": method, **_agreement(fit, sampled)}
+            seconds, fit = _fit_with_processor_time(matrix, method)
+            row = {"Matrix": name, "NUTS": run, "Method": method, "Time": f"{seconds:.2f} s"}
+            yield {**row, **_agreement(fit, sampled)}
 
 
 def svi() -> Iterator[Row]:
     """Compare the time and the predictions of SVI with py-irt's, if that is installed."""
     shape = (30, 5000)
     passed, hidden, _ = simulate(*shape)
-    irt.fit(matrix_of(passed[:5, :20]), method="svi")  # Neither time is to include importing Torch.
+    _import_the_engines()
     seconds, fit = timed(lambda: irt.fit(matrix_of(passed, hidden), method="svi"))
     runs = {"irt, svi": (seconds, log_loss(passed, hidden, fit.predict()))}
     peer = run_py_irt(shape)
@@ -59,6 +65,20 @@ def dimensions() -> Iterator[Row]:
             "Log-loss": f"{log_loss(passed, hidden, fit.predict()):.4f}",
             "Correlation with each true skill": " and ".join(f"{r:.3f}" for r in best),
         }
+
+
+def _import_the_engines() -> None:
+    """Run a tiny fit, so that no time taken afterwards includes importing Torch."""
+    passed, _, _ = simulate(5, 20)
+    irt.fit(matrix_of(passed), method="svi")
+
+
+def _fit_with_processor_time(
+    matrix: irt.ResponseMatrix, method: Literal["auto", "nuts", "svi"]
+) -> tuple[float, irt.Fit]:
+    start = time.process_time()
+    fit = irt.fit(matrix, method=method)
+    return time.process_time() - start, fit
 
 
 def _agreement(fit: irt.Fit, sampled: irt.Fit) -> Row:

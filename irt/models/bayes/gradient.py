@@ -29,7 +29,10 @@ def has_formulas(data: Observations, start: Start) -> bool:
 
 
 class AnalyticDensity:
-    """The same function of the same vector as `Density.log_joint`, with its gradient."""
+    """The same function of the same vector as `Density.log_joint`, with its gradient.
+
+    The vector stands for centre + scale x vector, which is cut into named pieces, called `raw`.
+    """
 
     def __init__(self, data: Observations, start: Start) -> None:
         self._responses = _Responses(data)
@@ -47,7 +50,7 @@ class AnalyticDensity:
     def value_and_gradient(self, vector: Floats) -> tuple[float, Floats]:
         """Return the log density up to a constant, and its derivative by each entry."""
         flat = self._centre + self._scale * vector
-        raw = {name: flat[place] for name, place in self._place_of_piece.items()}
+        raw: Arrays = {name: flat[place] for name, place in self._place_of_piece.items()}
         # A sampler may try a point so far out that this overflows. It then rejects the point.
         with np.errstate(all="ignore"):
             try:
@@ -97,7 +100,7 @@ class AnalyticDensity:
 class _Responses:
     """The likelihood of `likelihood.py`. For the row of subject s and item j,
 
-        z = slope_j (ability_s + effect - difficulty_j) + sum_d skill_ds loading_jd
+        z = slope_j x lead + sum_d skill_ds loading_jd,   lead = ability_s + effect - difficulty_j
         log-likelihood = sum of passes x z - (passes + failures) log(1 + exp(z))
         D(z) = passes - (passes + failures) logistic(z),   the residual
 
@@ -126,6 +129,7 @@ class _Responses:
         if self._testlet is not None:
             lead += values["effect"][self._testlet]
         z = slope * lead
+        # Each item's loadings lie side by side.
         loadings = [values["loading"][d :: len(skills)][self._item] for d in range(len(skills))]
         for skill, loading in zip(skills, loadings, strict=True):
             z += skill * loading
@@ -157,16 +161,17 @@ class _Responses:
         return np.add.reduceat(of_rows, self._first_row_of_subject)
 
     def _sum_by_item(self, of_rows: Floats) -> Floats:
-        return np.bincount(self._item, of_rows, self._n_items)
+        return np.asarray(np.bincount(self._item, of_rows, self._n_items), float)
 
 
 class _PartlyCentred:
-    """The n random effects of `density.PartlyCentred`, whose symbols these are.
+    """The n random effects of `density.PartlyCentred`, and their log prior.
 
         u = (raw - c (m - m0) / sd0) x (sd0 / sd)^c,   values = m + sd u
         log prior = -(|u|^2 + |h|^2) / 2 - n c log(sd / sd0)
 
-    h is `hyper`, which is m and log sd, less its prior's centres and over its prior's widths.
+    m and sd are the effects' mean and sd, m0 and sd0 those at the start, and c the centring. h is
+    `hyper`, which is m and log sd, less its prior's centres and over its prior's widths.
     """
 
     def __init__(self, start: RandomEffects, hyper: Floats, raw: Floats) -> None:
