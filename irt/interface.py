@@ -71,7 +71,8 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
 def check_type(value: object, annotation: Any, place: str) -> None:
     """Raise `ArgumentTypeError` unless the value fits the annotation. `place` opens the message.
 
-    Only the outer type is checked: `list[str]` lets through a list of anything.
+    Only the outer type is checked: `list[str]` lets through a list of anything, and a single
+    text or number too, which stands for a list of one.
     """
     kinds = _kinds_allowed_by(annotation)
     if any(isinstance(value, kind.types) for kind in kinds):

@@ -14,7 +14,7 @@ from irt.text.phrases import listing
 if TYPE_CHECKING:
     from irt.io.hub import Address
 
-_TABLES_FOLDER = "formatted_tables"  # where measurement-db keeps a benchmark's files
+_TABLES_FOLDER = "formatted_tables"  # where the dataset measurement-db keeps a benchmark's files
 _MOST_FOLDERS_SUGGESTED = 8
 
 

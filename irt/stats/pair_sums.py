@@ -79,7 +79,7 @@ class DenseValues:
         return Bounds(np.maximum(scatter - rounding, 0), np.abs(scatter) + rounding)
 
     def group_scatter(self, rows: slice, n: Floats, mean: Floats) -> Bounds:
-        """Bound sum_g (T_a - T_b - m mean)^2, where group g has m items and the totals T.
+        """Bound sum_g (T_a - T_b - m mean)^2, where group g has m shared items and totals T.
 
         For the groups that both ran whole, the square is expanded:
 
@@ -105,7 +105,7 @@ class DenseValues:
 
     @cached_property
     def largest_change(self) -> float:
-        """The most that |d| can be. It is over 1 only for values that labels corrected."""
+        """The most that |d| can be. Values lie from 0 to 1, unless trusted labels corrected them."""
         return max(float(np.ptp(self.values)), 1)
 
     @cached_property

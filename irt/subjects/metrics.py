@@ -30,7 +30,7 @@ _OF_TRIALS = re.compile(r"pass(?P<sign>[@^])(?P<k>[1-9][0-9]{0,8})")
 
 @dataclass(frozen=True, eq=False)
 class Values:
-    """A metric's values on one benchmark, ordered by subject. Each array has an entry for each.
+    """A metric's values on one benchmark, ordered by subject, as arrays of one length.
 
     Attributes:
         subject: The code of the value's subject, below `n_subjects`.
@@ -150,7 +150,8 @@ def _group_accuracy(benchmark: ResponseMatrix) -> Values:
 
         mean_t prod_i y_it
 
-    Trials made from counts belong to no run. There it is the product of the items' rates,
+    Trials made from counts, such as "3 of 5 passed", belong to no run. There it is
+    the product of the items' rates,
 
         prod_i mean_t y_it
 

@@ -78,14 +78,14 @@ class Selection:
         return target is not None and abs(self.top_mean - target) > _NEAR_TARGET
 
     @property
-    def shares(self) -> Ints:
+    def stratum_sizes(self) -> Ints:
         """The number of items chosen for each value of `balance`, in each benchmark."""
         return np.bincount(self.pool.stratum, self.is_chosen).astype(int)
 
     @property
     def is_uneven(self) -> bool:
-        """Whether the shares differ by more than whole groups make unavoidable."""
-        return bool(np.ptp(self.shares) > self.pool.bundle_sizes.max())
+        """Whether those numbers differ by more than whole groups make unavoidable."""
+        return bool(np.ptp(self.stratum_sizes) > self.pool.bundle_sizes.max())
 
     def chosen_matrix(self) -> ResponseMatrix:
         """Return the source with only the chosen items."""
@@ -97,13 +97,14 @@ def select_items(matrix: ResponseMatrix, aims: Aims, fit: Fit | None) -> Selecti
     _check_aims(aims, len(matrix.items))
     is_required = required_items(matrix, aims.include)
     with without_notices():
-        fit = fit_if_possible(matrix, fit, "")
+        fit = fit_if_possible(matrix, fit, consequence="")
         audit = Audit(matrix, fit)
         audited = audit.table
     pool = selection_pool(matrix, audited, aims.n_items, aims.balance, is_required)
     panel = panel_of(matrix, fit, audit.similarity)
 
     selector = Selector(panel, pool)
+    # The tilt favours harder or easier items, until the strongest subjects get the target.
     tilt = 0.0 if aims.target is None else selector.tilt_for(aims.target)
     is_chosen = selector.select(tilt)
     if not is_chosen.any():

@@ -16,7 +16,7 @@ _SHRINKAGE = 10  # A category's mean is taken as if it had this many more items,
 
 
 def category_columns(matrix: ResponseMatrix) -> pd.DataFrame:
-    """Return the items' covariates that have two categories or more, of 10 items on average."""
+    """Return the items' covariates with two categories or more, averaging 10 items or more."""
     covariates = matrix.items[covariates_of(matrix.items, matrix.benchmark.covariates)]
     most_categories = len(covariates) / _LEAST_MEAN_SIZE
     return covariates.loc[:, covariates.nunique().between(2, most_categories)]

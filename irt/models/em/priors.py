@@ -108,7 +108,7 @@ class ItemPrior:
         return replace(self, values=values)
 
     def improved(self, moments: Moments) -> tuple[Self, float]:
-        """Take one scoring step. Return the new prior, and the full step's length in errors.
+        """Take one scoring step. Return the new prior, and the step's length in standard errors.
 
             step = information^-1 gradient,   length = sqrt(step . gradient)
 
@@ -155,9 +155,10 @@ class ItemPrior:
             g' V g  +  variance x k x (exp(2 V_log_sd) - 1),   g = k (1, 2 (mean - m))
 
         `mean` and `variance` are those of the log slope's posterior. m and sd are its prior's, and
-        V is the covariance of m and log sd. k = variance / sd^2 is the prior's weight in the
-        estimate, and g the estimate's derivative by m and log sd (Kass and Steffey, 1989). The
-        second term is there since sd is lognormal, which makes the variance larger on average.
+        V is the covariance of m and log sd. k = min(variance / sd^2, 1) is the prior's weight in
+        the estimate, and g the estimate's derivative by m and log sd (Kass and Steffey, 1989).
+        The second term is there since sd is lognormal, which makes the variance larger on average.
+        It is only for a model in which each item has a slope of its own.
         """
         assert self.information is not None, "The prior must have been improved."
         covariance = np.linalg.inv(self.information)[:2, :2]  # The log slope's values come first.

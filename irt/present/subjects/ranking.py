@@ -71,7 +71,10 @@ def ranking_tables(rankings: Sequence[Ranking]) -> list[Table]:
 
 
 def findings_of(ranking: Ranking) -> tuple[str, ...]:
-    """Say how a suite's benchmarks agree, and who stands out on one. Other rankings have none."""
+    """Say how a suite's benchmarks agree, and who stands out on one.
+
+    Only a ranking of a whole suite by its means has such findings.
+    """
     is_of_whole_suite = named_benchmarks(ranking.matrix.benchmark) and ranking.by is None
     if not is_of_whole_suite or ranking.metric == "ability":
         return ()
@@ -121,8 +124,11 @@ def _notes(ranking: Ranking, frame: pd.DataFrame) -> Iterator[str]:
     if ranking.has_predictions:
         yield marks.PREDICTED
     if ranking.is_corrected:
-        faults = "its mean error each way" if scale.has_scores else "shares of all responses"
-        yield f"{marks.CORRECTED} The grader's faults are {faults}."
+        yield marks.CORRECTED
+        if scale.has_scores:
+            yield '"too kind" and "too harsh" are the grader\'s mean errors, up and down.'
+        else:
+            yield "False passes and false failures are percentages of all responses."
     if ranking.has_unchecked:
         yield marks.UNCHECKED
     if ranking.against:
@@ -135,7 +141,7 @@ def _on_groups(n_groups: "pd.Series[int]") -> str:
         return "Each interval is of one group, and allows for other items of that group alone."
     fewest = int(n_groups[n_groups > 0].min()) if n_groups.any() else 0
     number = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
-    return f"Intervals allow for other groups of items, judging by {number}."
+    return f"Intervals treat the {number} groups of related items as a sample of such groups."
 
 
 def _on_weights(weights: "pd.Series[float]") -> str:

@@ -2,7 +2,8 @@
 
 The difference and its test come from `Estimator.pair`. Figures are shares of the scale, from 0 for
 the worst result to 1 for the best. Labels are trusted verdicts on some of the responses, by which
-an automatic grader can be corrected.
+an automatic grader can be corrected. A gate fails the candidate if a slice has surely dropped, and
+by more than its limit.
 """
 
 from dataclasses import dataclass
@@ -104,16 +105,23 @@ class PairedSlice:
 
     @property
     def is_too_small(self) -> bool:
-        """Whether there are items, but so few that not even a total failure would be sure."""
+        """Whether there are items, but so few that a total failure would miss the level `alpha`.
+
+        Holm's rule may still find a drop here, if other slices have dropped too.
+        """
         return not self.is_empty and self.pair.least_p > self.alpha
 
     @property
     def has_unlabelled_kinds(self) -> bool:
-        """Whether some responses are unlike any with a label, so that nothing corrects them."""
+        """Whether some kind of response, such as one subject's passes, has no label at all.
+
+        Nothing then corrects those, and `of_labels` says how far the true difference could lie
+        below or above the estimate on their account.
+        """
         return bool(self.pair.of_labels.below or self.pair.of_labels.above)
 
     def detectable_drop(self) -> float:
-        """Return the least true drop that would be found, and be over any limit, 80% of the time.
+        """Return the least true drop that 80% of runs would find both sure and over the limit.
 
         It is NaN if that is more than the baseline has to lose. It is NaN with labels too, since
         it would overlook their own error.
