@@ -73,8 +73,8 @@ def shortfalls(selection: Selection) -> list[str]:
         )
     if aims.balance and selection.is_uneven:
         sentences.append(
-            f"The shares by {aims.balance} run from {selection.shares.min():,} to "
-            f"{selection.shares.max():,} items, since some values have too few sound ones, or too "
+            f"The shares by {aims.balance} run from {selection.stratum_sizes.min():,} to "
+            f"{selection.stratum_sizes.max():,} items, since some values have too few sound ones, or too "
             "many that must stay."
         )
     if not selection.trial:
