@@ -17,7 +17,7 @@ import pandas as pd
 
 import irt
 from benchmarks.common import Row, real, timed
-from irt.stats.classification import auc
+from irt.stats.robust import auc
 
 # Each set's folder, and its files of responses and of items.
 _LABELLED_FILES = {

@@ -41,7 +41,6 @@ from .present.plots.pairs import plot_pairs as plot_pairs
 from .present.plots.ranking import plot_ranking as plot_ranking
 from .publishing.exports import export as export
 from .publishing.upload import publish as publish
-from .publishing.upload import publish as push_to_hub
 from .readers import read as read
 from .readers.apps import read_apps as read_apps
 from .readers.appworld import read_appworld as read_appworld

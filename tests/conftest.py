@@ -140,7 +140,7 @@ def browser(request):
 
 @pytest.fixture(scope="session")
 def sandbox():
-    from irt.grading.judging import check_sandbox
+    from irt.grading.runner import check_sandbox
     from irt.grading.sandbox import SandboxError
     from irt.grading.settings import Settings
 

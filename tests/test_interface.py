@@ -74,7 +74,10 @@ def test_each_front_end_spells_an_option(cli, matrix):
 def test_the_library_names_no_flag():
     for file in (ROOT / "irt").rglob("*.py"):
         of_other_programs = ("sandbox.py", "tasks.py", "inspect_task.py")
-        if file.parent.name != "cli" and file.name not in ("errors.py", *of_other_programs):
+        if "cli" not in file.relative_to(ROOT).parts and file.name not in (
+            "errors.py",
+            *of_other_programs,
+        ):
             assert not re.findall(r"(?<![\w-])--(?!log_samples)[a-z][\w-]+", file.read_text()), file
 
 
@@ -148,13 +151,13 @@ def test_a_ranking_is_drawn_whatever_the_order_of_its_columns(matrix):
 @pytest.mark.parametrize(
     ("kind", "type_"), [("matrix", irt.ResponseMatrix), ("fit", irt.Fit), ("bank", irt.ItemBank)]
 )
-def test_a_field_of_a_later_version_is_kept(kind, type_, tmp_path):
+def test_a_field_of_a_later_version_is_passed_over(kind, type_, tmp_path):
     manifest = (
         shutil.copytree(ROOT / "tests/fixtures/format-1" / kind, tmp_path / "a") / f"{kind}.json"
     )
     write(manifest, json.loads(manifest.read_text()) | {"later": {"x": [1]}})
     type_.load(tmp_path / "a").save(tmp_path / "b")
-    assert json.loads((tmp_path / f"b/{kind}.json").read_text())["later"] == {"x": [1]}
+    assert "later" not in json.loads((tmp_path / f"b/{kind}.json").read_text())
 
 
 def test_only_covariates_move_suspicion():
@@ -180,6 +183,8 @@ def test_fractions_are_not_taken_as_counts(matrix):
 
 def test_a_report_fits_once(matrix, tmp_path, monkeypatch):
     calls, fit = [], irt.models.estimate
-    monkeypatch.setattr("irt.models.estimate", lambda *a, **k: calls.append(a) or fit(*a, **k))
+    monkeypatch.setattr(
+        "irt.models.fitting.estimate", lambda *a, **k: calls.append(a) or fit(*a, **k)
+    )
     irt.publish(matrix, "lab/quiz", dry_run=tmp_path / "dry")
     assert len(calls) == 1

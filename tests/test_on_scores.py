@@ -52,12 +52,12 @@ def test_a_value_outside_the_scale_is_refused_by_row(tmp_path):
         irt.ResponseMatrix.from_wide(frame([[3, 11]]), min_score=1, max_score=10)
 
 
-def test_only_scores_need_format_2(graded, tmp_path):
+def test_scores_at_the_ends_of_their_scale_are_saved_as_passes(graded, tmp_path):
     irt.ResponseMatrix.from_wide(frame([[0, 100]]), max_score=100).save(tmp_path / "plain")
     manifests = (
         json.loads((tmp_path / name / "matrix.json").read_text()) for name in ("m", "plain")
     )
-    assert [(one["format"], "scale" in one) for one in manifests] == [(2, True), (1, False)]
+    assert [manifest["scale"]["kind"] for manifest in manifests] == ["Scores", "PassFail"]
 
 
 def test_a_column_of_fractions_beside_passes_is_a_doubt(tmp_path):

@@ -6,7 +6,7 @@ from irt.data import ResponseMatrix
 from irt.data.versions.verdicts import Sources
 from irt.errors import without_notices
 from irt.interface import public
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.models import Fit
 from irt.present.items.checks import checks_frame
 from irt.present.study import Study

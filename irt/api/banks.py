@@ -8,7 +8,7 @@ import pandas as pd
 
 from irt.data import ResponseMatrix
 from irt.data.columns import ITEM_COLUMNS, shareable
-from irt.data.columns.protection import public_items
+from irt.data.protection import public_items
 from irt.data.suite import Weights
 from irt.forms.banks.bank import Bank
 from irt.forms.banks.folder import read_bank, write_bank
@@ -17,8 +17,8 @@ from irt.forms.banks.responses import Responses, match_responses
 from irt.forms.banks.scoring import PUBLIC_FIELDS, estimate_subject, score_subjects
 from irt.forms.banks.shortening import FormRules, make_bank
 from irt.interface import public
-from irt.io.labels import texts_of
-from irt.io.storage import PathLike
+from irt.io.ids import texts_of
+from irt.io.paths import PathLike
 from irt.models import Fit
 from irt.present.forms.banks import describe_bank, scores_frame
 from irt.text import notebook
@@ -43,8 +43,6 @@ class ItemBank(Bank):
     >>> bank.score(matrix.where(subject="sim-0", item=bank.form))["n_items"].item()
     8
     """
-
-    _unknown: object = None  # MOVED: it goes with the line of irt/publish that passes it.
 
     @property
     def error(self) -> float | None:

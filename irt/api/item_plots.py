@@ -11,7 +11,7 @@ from irt.data import ResponseMatrix
 from irt.data.columns.naming import display_names
 from irt.errors import IrtError
 from irt.interface import public
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.items.similarity import residual_correlations
 from irt.models import Fit
 from irt.present.plots import figures

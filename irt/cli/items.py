@@ -15,7 +15,7 @@ import irt
 from irt.cli import options
 from irt.cli.output import ROWS_SHOWN, emit, remark, show, show_table
 from irt.errors import IrtError
-from irt.text.phrases import count, listing, percent, shortened
+from irt.text.phrases import count, listing, shortened
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,10 +28,6 @@ _INDENT = "    "
 _ITEM_TEXT_SHOWN = 1200  # characters
 _ANSWER_TEXT_SHOWN = 300
 _OUTCOMES_SHOWN = 4  # besides an item's choices
-
-IncludeProtected = Annotated[
-    bool, Option("--include-protected", help="Print protected text into a file or a pipe too.")
-]
 
 
 @options.takes_matrix
@@ -46,7 +42,7 @@ def audit(
     verdicts: options.Verdicts = None,
     opinions: options.Opinions = None,
     fit: options.SavedFit = None,
-    include_protected: IncludeProtected = False,
+    include_protected: options.PrintProtected = False,
     form: options.Format = "table",
 ) -> None:
     """Find broken, mislabeled and trivial items, most suspect first."""
@@ -111,6 +107,8 @@ def _show_audited_items(study: "Study", audited: "pd.DataFrame", withheld: set[s
 
 def _show_item(view: "ItemView") -> None:
     """Print why an item is listed, its text, who answered what, and what model judges think."""
+    from irt.present.opinions import opinion_in_words
+
     if view.reason:
         show(view.reason, _INDENT)
     text = shortened(view.text, _ITEM_TEXT_SHOWN)
@@ -121,11 +119,7 @@ def _show_item(view: "ItemView") -> None:
             show(line, f"{_INDENT}| ")
     _show_votes(view)
     for opinion in view.opinions:
-        show(
-            f"Model-labelled by {opinion['judge']}: {percent(opinion['flawed'], 0)} likely flawed. "
-            f"{opinion['reason']}",
-            _INDENT,
-        )
+        show(opinion_in_words(opinion), _INDENT)
 
 
 def _show_votes(view: "ItemView") -> None:
@@ -196,7 +190,7 @@ def sample(
     matrix: "ResponseMatrix",
     n: Annotated[int, Option("-n", metavar="N", help="How many items.")] = 8,
     seed: options.Seed = 0,
-    include_protected: IncludeProtected = False,
+    include_protected: options.PrintProtected = False,
     form: options.Format = "table",
 ) -> None:
     """Show example items, from the hardest to the easiest."""
@@ -239,7 +233,7 @@ def _show_sampled_items(sampled: "pd.DataFrame", matrix: "ResponseMatrix") -> No
 
 def _withheld_items(matrix: "ResponseMatrix", include_protected: bool) -> set[str]:
     """Return the items whose text is not printed, since a file or a build's log may get posted."""
-    from irt.data.columns.protection import protected_items
+    from irt.data.protection import protected_items
 
     if include_protected or sys.stdout.isatty():
         return set()

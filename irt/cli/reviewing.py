@@ -132,7 +132,7 @@ def revise(
     form: options.Format = "table",
 ) -> None:
     """Make the next version of a matrix: drop items, change keys and score again."""
-    from irt.present.tables.provenance import last_version_table
+    from irt.present.subjects.moves import last_version_table
 
     revised = irt.revise(irt.read(source), verdicts, allow_unmatched=allow_unmatched)
     revised.save(output)

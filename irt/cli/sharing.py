@@ -1,7 +1,6 @@
 """The commands that share a matrix: `heatmap`, `report`, `gallery`, `export` and `publish`."""
 
 import functools
-import logging
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -15,11 +14,6 @@ from irt.text.phrases import printable
 
 if TYPE_CHECKING:
     from irt import ItemBank, ResponseMatrix
-
-IncludeProtected = Annotated[
-    bool,
-    Option("--include-protected", help="Keep protected text and local paths, for your own use."),
-]
 
 
 @options.takes_titled_matrix
@@ -39,7 +33,7 @@ def heatmap(
 def report(
     matrix: "ResponseMatrix",
     output: Annotated[Path, options.output("FILE", "The HTML file.")],
-    include_protected: IncludeProtected = False,
+    include_protected: options.IncludeProtected = False,
     verdicts: options.Verdicts = None,
     opinions: options.Opinions = None,
     fit: options.SavedFit = None,
@@ -60,7 +54,7 @@ def gallery(
     sources: Annotated[list[str], Argument(metavar="MATRIX", help=options.MATRIX_HELP)],
     output: Annotated[Path, options.output("DIR", "The site's folder.")],
     title: Annotated[str, Option(metavar="TEXT", help="The site's heading.")] = "Response matrices",
-    include_protected: IncludeProtected = False,
+    include_protected: options.IncludeProtected = False,
 ) -> None:
     """Write a static site with a report for each matrix."""
     index = irt.gallery(
@@ -134,7 +128,7 @@ def publish(
     """Publish a matrix or a bank as a Hugging Face dataset."""
     from huggingface_hub import logging as hub_logging
 
-    hub_logging.set_verbosity(logging.ERROR)
+    hub_logging.set_verbosity(hub_logging.ERROR)
     result = irt.publish(
         content, repository, public=public, dry_run=dry_run, fit=options.saved_fit(fit)
     )

@@ -18,7 +18,7 @@ from irt.data.storage.responses import in_order, in_stored_form
 from irt.data.storage.tests import ROW
 from irt.data.suite import without_absent_benchmarks
 from irt.errors import IrtError, notify, option
-from irt.io.labels import TEXT, as_categories, as_normal_text, as_text, categorical, codes_of
+from irt.io.ids import TEXT, as_categories, as_normal_text, as_text, categorical, codes_of
 from irt.text.phrases import count
 
 

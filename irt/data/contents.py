@@ -25,7 +25,7 @@ from irt.data.scales import SHARES
 from irt.data.storage.responses import as_shares, is_ordered
 from irt.data.storage.tests import NONE, Tests
 from irt.errors import IrtError
-from irt.io.labels import codes_of, is_number
+from irt.io.ids import codes_of, is_number
 
 
 @dataclass(eq=False)

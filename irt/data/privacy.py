@@ -22,7 +22,7 @@ from irt.data.protection import shareable_item_columns
 from irt.data.response_matrix import ResponseMatrix
 from irt.data.storage.tests import Tests, tidy_tests
 from irt.errors import IrtError, notify, option
-from irt.io.labels import as_categories
+from irt.io.ids import as_categories
 from irt.text import secrets
 from irt.text.local_paths import public_name, without_paths
 from irt.text.people import AnswerMask, names_a_person, without_addresses

@@ -17,7 +17,7 @@ from irt.data.columns.known import BENCHMARK, ITEM_COLUMNS, RESPONSE_COLUMNS, sh
 from irt.data.contents import Matrix, stored_tests, tests_of, with_tests
 from irt.data.storage.responses import in_stored_form
 from irt.data.storage.tests import NONE, TEST_COLUMNS, Tests
-from irt.io.labels import codes_of
+from irt.io.ids import codes_of
 
 
 def without_protected_text(matrix: Matrix) -> Matrix:

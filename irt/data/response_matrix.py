@@ -11,12 +11,7 @@ import pandas as pd
 
 from irt.data import by_test, contents, protection
 from irt.data.benchmark import errata_frame
-from irt.data.contents import cells_of as cells_of  # noqa: F401  MOVED
-from irt.data.contents import recorded as recorded  # noqa: F401  MOVED
-from irt.data.contents import tests_of as tests_of  # noqa: F401  MOVED
 from irt.data.operations import describing, regrouping, rescaling, selecting
-from irt.data.operations.rescaling import on_scale as on_scale  # noqa: F401  MOVED
-from irt.data.operations.selecting import subset as subset  # noqa: F401  MOVED
 from irt.data.scales import PASS_OR_FAIL, Scale, scores_between
 from irt.data.storage import folder, frames
 from irt.data.storage.responses import responses_from_wide, split_off_attributes, tidy_responses
@@ -25,9 +20,9 @@ from irt.data.suite import named_benchmarks
 from irt.errors import IrtError
 from irt.interface import check_type, public
 from irt.io import remote
-from irt.io.labels import TEXT
+from irt.io.ids import TEXT
 from irt.io.outputs import Output
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.text import notebook
 from irt.text.phrases import count, listing, percent
 

@@ -21,7 +21,7 @@ from irt.data.contents import Matrix, check_edits
 from irt.data.scales import Scale
 from irt.data.storage.responses import in_stored_form
 from irt.errors import IrtError, collecting_notices, notify, option, without_notices
-from irt.io.labels import categorical, codes_of
+from irt.io.ids import categorical, codes_of
 from irt.text.phrases import listing, quoted
 
 Input = TypeVar("Input")

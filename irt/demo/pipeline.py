@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from irt.api.heatmaps import heatmap
 from irt.data import ResponseMatrix
 from irt.demo.apps import write_apps
 from irt.demo.appworld import write_appworld
@@ -15,7 +16,6 @@ from irt.io.outputs import Output, writing_folder
 from irt.io.paths import PathLike
 from irt.models.fitting import fit_of
 from irt.present.pages.galleries import write_gallery
-from irt.present.plots.heatmaps import heatmap
 from irt.present.study import Study
 from irt.readers.apps import read_apps
 from irt.readers.appworld import read_appworld

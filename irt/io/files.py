@@ -17,7 +17,7 @@ from typing import IO, Self, cast
 from irt import limits
 from irt.errors import IrtError, notify
 from irt.io import inputs
-from irt.io.labels import normal_id
+from irt.io.ids import normal_id
 from irt.io.paths import PathLike
 from irt.text.phrases import size
 

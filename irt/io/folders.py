@@ -14,9 +14,10 @@ from typing import Any, Self
 
 from irt.errors import IrtError, option
 from irt.io import inputs
+from irt.io.jsonfiles import write_json
 from irt.io.layouts import Layout
 from irt.io.outputs import Output, writing_folder
-from irt.io.storage import PathLike, write_json
+from irt.io.paths import PathLike
 
 Manifest = dict[str, Any]
 # Given a manifest and its folder, a migration returns the manifest as the next format has it.

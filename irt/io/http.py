@@ -17,9 +17,9 @@ import httpx2
 
 from irt import progress
 from irt.errors import IrtError
+from irt.io.atomic_writes import replacing_file
 from irt.io.files import sha256_of
 from irt.io.retrying import TransientError, with_retries
-from irt.io.storage import replacing_file
 
 T = TypeVar("T")
 

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from irt.errors import IrtError, command, option
-from irt.io import inputs, layouts, receipts, storage
+from irt.io import atomic_writes, inputs, layouts, receipts
 from irt.io.paths import PathLike, files_below, is_vacant
 from irt.io.receipts import EarlierOutput, Receipt
 from irt.text.phrases import listing
@@ -85,9 +85,9 @@ def is_forced(force: bool = False) -> bool:
 def writing_file(path: PathLike, output: Output) -> Iterator[Path]:
     """Give a scratch path that replaces `path`, if the block succeeds and the rule allows it."""
     target = Path(path)
-    with storage.replacing_file(target) as scratch:
+    with atomic_writes.replacing_file(target) as scratch:
         yield scratch
-        if storage.is_in_scratch(target):  # It is part of a larger output, which has the receipt.
+        if atomic_writes.is_in_scratch(target):  # It is part of an output that has the receipt.
             return
         if _has_content_to_lose(target, scratch) and not is_forced(output.force):
             _check_may_replace(target, receipts.recognise_file(target), output)
@@ -102,14 +102,14 @@ def writing_folder(path: PathLike, output: Output, shared: tuple[str, ...] = ())
     files named in `shared`, so the caller must carry those edits over.
     """
     target = Path(path)
-    if storage.is_in_scratch(target):  # It is part of a larger output, which has the receipt.
+    if atomic_writes.is_in_scratch(target):  # It is part of a larger output, which has the receipt.
         target.mkdir(parents=True, exist_ok=True)
         yield target
         return
-    with storage.locked(target):
+    with atomic_writes.locked(target):
         check_folder(target, output)
         our_old_files = _files_that_irt_wrote(target)
-        with storage.replacing_folder(target, stale=our_old_files) as scratch:
+        with atomic_writes.replacing_folder(target, stale=our_old_files) as scratch:
             yield scratch
             if not is_forced(output.force):
                 _check_spares_users_files(target, scratch, [*our_old_files, *shared])

@@ -15,7 +15,7 @@ from irt import limits, progress
 from irt.arrays import blocks
 from irt.errors import IrtError
 from irt.io import files, inputs
-from irt.io.labels import TEXT, with_text_typed
+from irt.io.ids import TEXT, with_text_typed
 from irt.text.phrases import size
 
 ROW_GROUP = 1 << 21  # The number of rows that are written, and read back, at a time.

@@ -23,8 +23,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import IO, NamedTuple, Self
 
+from irt.io.atomic_writes import replacing_file
 from irt.io.paths import PathLike, cache_folder, files_below
-from irt.io.storage import replacing_file
 
 FILE_NAME = ".irt-receipt.json"
 

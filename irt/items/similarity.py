@@ -22,8 +22,8 @@ from irt.data import ResponseMatrix, cells_of
 from irt.errors import IrtError
 from irt.models import Fit
 from irt.models.design import cluster_codes
-from irt.models.fitted import predictor_of
 from irt.models.fitting import by_benchmark, fit_of
+from irt.models.result import predictor_of
 from irt.stats.multiplicity import ALPHA
 from irt.text.phrases import count
 

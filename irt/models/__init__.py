@@ -6,7 +6,6 @@ arrays through `prediction.py`.
 """
 
 from irt.models.estimation import estimate
-from irt.models.estimation import estimate as fit  # noqa: F401  MOVED
 from irt.models.result import Fit
 
 __all__ = ["Fit", "estimate"]

@@ -24,7 +24,7 @@ from irt.io.folders import FolderFormat, Manifest
 from irt.io.layouts import FIT
 from irt.io.outputs import Output
 from irt.io.parquet import read_parquet, write_parquet
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.models.details import Details
 from irt.models.draws import Draws
 from irt.models.families import family_with

@@ -17,7 +17,7 @@ from irt.arrays import Floats
 from irt.data.scales import Scale, from_json
 from irt.errors import IrtError
 from irt.interface import public
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.models.details import Anchoring, Details
 from irt.models.draws import Draws
 from irt.models.families.graded import ability_information

@@ -24,7 +24,7 @@ from irt.models.families import PASS_FAIL
 from irt.models.families.graded import MOST_GRADES
 from irt.models.options import Sampling, choose_engine
 from irt.models.result import Fit, predictor_of
-from irt.stats.classification import auc
+from irt.stats.robust import auc
 
 MODELS = ("rasch", "2pl", "3pl", "4pl")  # the default on passes and failures, the simplest first
 NOISE_IN_ERRORS = 2  # A model within so many standard errors of the best may be as good.

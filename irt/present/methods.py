@@ -12,7 +12,7 @@ from irt import __version__
 from irt.data import ResponseMatrix, cells_of
 from irt.data.suite import named_benchmarks
 from irt.models import Fit
-from irt.models.fitted import predictor_of
+from irt.models.result import anchoring_of, predictor_of
 from irt.present.study import Study
 from irt.present.tables.provenance import history_in_words
 from irt.subjects.metrics import metric_name
@@ -170,7 +170,7 @@ def _on_fit(matrix: ResponseMatrix, fit: Fit) -> list[str]:
         sentences.append("They were joined into one ability by a one-factor model.")
     elif predictor_of(fit).effects:
         sentences.append("Each subject has a random effect for each group (Bradlow et al., 1999).")
-    if "anchor" in fit.details:
+    if anchoring_of(fit) is not None:
         sentences.append("Its scale was anchored to an earlier fit.")
     if not fit.converged:
         sentences.append("The fit did not converge.")

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from irt.io.labels import TEXT
+from irt.io.ids import TEXT
 from irt.text.phrases import percent
 
 

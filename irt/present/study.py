@@ -14,15 +14,15 @@ from irt.data.columns.naming import display_names
 from irt.data.suite import each_benchmark
 from irt.data.versions.verdicts import Sources, Verdicts
 from irt.errors import notify
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.items.audit import Audit
 from irt.items.audit.case import Case
 from irt.items.audit.checks.of_subjects import ENOUGH_SUBJECTS, FewSubjects
 from irt.items.similarity import ResidualCorrelations
 from irt.models import Fit
 from irt.models.design import NoScaleError
-from irt.models.fitted import doubt_of_model
 from irt.models.fitting import fit_of
+from irt.present.estimates import doubt_of_model
 from irt.present.items.audit import (
     assessment_sentence,
     audit_frame,
@@ -32,8 +32,9 @@ from irt.present.items.audit import (
 )
 from irt.present.items.checks import checks_frame, finding, on_hard_benchmarks
 from irt.present.items.item_view import ItemView, view_of
-from irt.subjects.headlines import Leaders, who_leads
-from irt.subjects.leaders import leaders_of
+from irt.present.subjects.leaders import who_leads
+from irt.present.subjects.ranking import findings_of
+from irt.subjects.leaders import Leaders, leaders_of
 from irt.subjects.ranking import Ranking, default_ranking
 
 _MOST_HEADLINES = 4
@@ -182,7 +183,7 @@ class Study:
 
         checks = self.checks.filter(items=_HEADLINE_CHECKS, axis=0)
         failed_first = checks[checks["tested"]].sort_values("ok", kind="stable")
-        sentences += [*failed_first["finding"], *self.ranking.findings]
+        sentences += [*failed_first["finding"], *findings_of(self.ranking)]
         return [sentence for sentence in sentences if sentence][:_MOST_HEADLINES]
 
     def notice_limits_of_audit(self) -> None:

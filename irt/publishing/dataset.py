@@ -11,15 +11,16 @@ from pathlib import Path
 import pandas as pd
 
 from irt.api.banks import ItemBank
+from irt.api.heatmaps import heatmap
 from irt.data import ResponseMatrix, cells_of, privacy
 from irt.data.storage import folder as matrix_folder
 from irt.errors import IrtError, option
 from irt.forms.banks import folder as bank_folder
 from irt.io.parquet import write_parquet
-from irt.models.fitted import Fit, with_bounds
+from irt.models.result import Fit
+from irt.models.tables import with_bounds
 from irt.present.pages.reports import report_html
 from irt.present.pixels import is_worth_folding
-from irt.present.plots.heatmaps import heatmap
 from irt.present.study import Study
 from irt.publishing import card
 

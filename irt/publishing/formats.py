@@ -15,7 +15,7 @@ from irt.data.columns.choices import parsed_choices
 from irt.data.columns.exported import wide_corner
 from irt.data.suite import benchmark_codes, named_benchmarks
 from irt.errors import IrtError, option
-from irt.io.labels import TEXT, codes_of
+from irt.io.ids import TEXT, codes_of
 from irt.io.parquet import write_parquet
 from irt.text.phrases import slug
 from irt.text.spreadsheet import save_csv

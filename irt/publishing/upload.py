@@ -12,10 +12,11 @@ from irt.api.banks import ItemBank
 from irt.data import ResponseMatrix
 from irt.errors import IrtError, notify, option
 from irt.io import hub
+from irt.io.atomic_writes import replacing_folder
 from irt.io.files import read_text
 from irt.io.outputs import Output, Request, in_the_way, is_forced, writing_folder
-from irt.io.storage import PathLike, replacing_folder
-from irt.models.fitted import Fit
+from irt.io.paths import PathLike
+from irt.models.result import Fit
 from irt.present import markdown
 from irt.publishing.card_edits import with_users_words
 from irt.publishing.changes import changes_since

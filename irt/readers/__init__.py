@@ -9,7 +9,7 @@ from irt.data.storage import folder
 from irt.errors import IrtError, command
 from irt.interface import public
 from irt.io import files, remote
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 
 
 @public

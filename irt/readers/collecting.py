@@ -8,11 +8,11 @@ import pandas as pd
 
 from irt import limits
 from irt.data import ResponseMatrix
-from irt.data.response_matrix import on_scale
+from irt.data.operations.rescaling import on_scale
 from irt.data.scales import Scale
 from irt.errors import IrtError
 from irt.io.files import SourceFile
-from irt.io.labels import normal_id
+from irt.io.ids import normal_id
 from irt.readers import reading
 from irt.readers.testing import TestList, collected
 from irt.text.phrases import count, quoted

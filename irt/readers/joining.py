@@ -14,7 +14,9 @@ import pandas as pd
 
 from irt.data import cells_of
 from irt.data.benchmark import Benchmark
-from irt.data.response_matrix import ResponseMatrix, on_scale, recorded
+from irt.data.contents import recorded
+from irt.data.operations.rescaling import on_scale
+from irt.data.response_matrix import ResponseMatrix
 from irt.data.scales import SHARES, Scale
 from irt.data.scales.scores import Scores
 from irt.data.storage import folder
@@ -26,7 +28,7 @@ from irt.data.versions.suites import (
     suite_of,
 )
 from irt.errors import IrtError, collecting_notices, command, notify, option, without_notices
-from irt.io.labels import TEXT
+from irt.io.ids import TEXT
 from irt.readers import logs, measurement_db, read
 from irt.readers.logs.builder import Scoring
 from irt.readers.remembering import with_reading

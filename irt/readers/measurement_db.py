@@ -10,7 +10,7 @@ from irt.data import ResponseMatrix
 from irt.data.columns import KEY
 from irt.errors import IrtError, command, notify, option
 from irt.io import files
-from irt.io.labels import TEXT, as_text
+from irt.io.ids import TEXT, as_text
 from irt.io.parquet import read_outside_parquet, read_records
 from irt.text.phrases import count
 

@@ -10,14 +10,15 @@ from irt.data import ResponseMatrix, merge
 from irt.data.benchmark import Benchmark
 from irt.data.columns import KEY
 from irt.data.columns.ordering import as_ordered
-from irt.data.response_matrix import tests_of
+from irt.data.contents import tests_of
 from irt.data.storage import folder
 from irt.data.storage.folder import FORMAT
 from irt.errors import IrtError, command, option, without_notices
 from irt.io import inputs
-from irt.io.labels import TEXT
+from irt.io.atomic_writes import locked
+from irt.io.ids import TEXT
 from irt.io.outputs import Output, Request
-from irt.io.storage import is_vacant, locked
+from irt.io.paths import is_vacant
 from irt.readers import read
 from irt.readers.joining import is_raw, read_for
 from irt.readers.remembering import with_reading

@@ -7,7 +7,7 @@ from typing import Any
 
 from irt.data import ResponseMatrix
 from irt.data.versions.side_tables import read_id_list
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 
 
 def with_reading(matrix: ResponseMatrix, options: Mapping[str, Any]) -> ResponseMatrix:

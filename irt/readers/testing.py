@@ -11,7 +11,7 @@ import pandas as pd
 
 from irt.data.columns import KEY
 from irt.data.storage.tests import DETAILS, NONE, Tests
-from irt.io.labels import as_categories, categorical
+from irt.io.ids import as_categories, categorical
 from irt.readers import reading
 from irt.text.phrases import count
 

@@ -15,11 +15,11 @@ import pandas as pd
 
 from irt.data.columns.answers import KEY_JOINT, normal_form
 from irt.data.versions.dropping_tests import checked_tests
-from irt.data.versions.revisions import checked_key
+from irt.data.versions.new_keys import checked_key
 from irt.data.versions.side_tables import with_ids_restored
 from irt.data.versions.verdicts import VERDICTS, Verdicts, combined, read_verdicts
 from irt.errors import IrtError
-from irt.io.labels import TEXT
+from irt.io.ids import TEXT
 from irt.items.audit import reviewed, suspects_first, suspects_of
 from irt.present.study import Study
 from irt.reviewing.shared_table import Rows, SharedTable
@@ -65,19 +65,19 @@ class Standing(NamedTuple):
     Attributes:
         upcoming: The items that have no verdict yet, in the order in which they will be shown.
         n_suspects: How many of those the audit suspects of a flaw.
-        own: The verdicts in this review's file.
+        in_file: The verdicts in this review's file.
         everyone: Those, together with the verdicts in any other reviewers' files.
     """
 
     upcoming: "pd.Index[str]"
     n_suspects: int
-    own: Verdicts
+    in_file: Verdicts
     everyone: Verdicts
 
     @property
     def recent_flaws(self) -> list[bool]:
         """Whether each of the file's last verdicts found a flaw. When few do, a review can stop."""
-        return self.own.is_flawed.tail(_N_RECENT_VERDICTS).tolist()
+        return self.in_file.is_flawed.tail(_N_RECENT_VERDICTS).tolist()
 
 
 class ChangedMeanwhileError(IrtError):

@@ -7,8 +7,8 @@ from typing import Any
 
 from irt.data import ResponseMatrix
 from irt.data.columns.answers import KEY_JOINT
-from irt.data.response_matrix import tests_of
-from irt.data.versions.revisions import check_rescorable
+from irt.data.contents import tests_of
+from irt.data.versions.new_keys import check_rescorable
 from irt.data.versions.verdicts import describe
 from irt.errors import IrtError
 from irt.present.items.attempt_grid import grid_of

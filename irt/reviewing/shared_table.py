@@ -17,8 +17,8 @@ from irt.data import ResponseMatrix
 from irt.data.versions.side_tables import heading_of, read_as_typed
 from irt.errors import IrtError, without_notices
 from irt.io import inputs
-from irt.io.labels import TEXT
-from irt.io.storage import locked, replacing_file
+from irt.io.atomic_writes import locked, replacing_file
+from irt.io.ids import TEXT
 from irt.text.spreadsheet import kept_as_typed, write_csv
 
 

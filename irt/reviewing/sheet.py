@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from irt.data import ResponseMatrix
+from irt.data.contents import tests_of
 from irt.data.privacy import notice_protected
-from irt.data.response_matrix import tests_of
 from irt.data.versions.side_tables import VERDICTS_SHEET
 from irt.data.versions.verdicts import VERDICTS
 from irt.errors import IrtError, option

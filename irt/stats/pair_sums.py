@@ -105,7 +105,7 @@ class DenseValues:
 
     @cached_property
     def largest_change(self) -> float:
-        """The most that |d| can be. Values lie from 0 to 1, unless trusted labels corrected them."""
+        """The most that |d| can be: 1, unless trusted labels moved values outside 0 to 1."""
         return max(float(np.ptp(self.values)), 1)
 
     @cached_property

@@ -8,7 +8,7 @@ from irt.data import cells_of
 from irt.data.blocks import full_runs
 from irt.data.suite import benchmarks_of
 from irt.errors import without_notices
-from irt.subjects.ranking import Ranking, default_ranking  # noqa: F401  MOVED
+from irt.subjects.ranking import Ranking
 from irt.subjects.ranking.rows import rank_by_mean
 
 

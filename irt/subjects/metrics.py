@@ -16,12 +16,12 @@ import pandas as pd
 from irt.arrays import Array, Bools, Floats, Ints, ratio, sum_by
 from irt.data import ResponseMatrix, cells_of
 from irt.data.benchmark import Benchmark
+from irt.data.cells import starts_cell
 from irt.data.columns import COMPILE_ERROR, GROUP, GROUP_SIZE
 from irt.data.scales import PASS_OR_FAIL, Scale
-from irt.data.storage.cells import starts_cell
 from irt.data.storage.trials import made_from_counts
 from irt.errors import IrtError, notify, option
-from irt.io.labels import codes_of
+from irt.io.ids import codes_of
 from irt.models.design import group_codes
 from irt.text.phrases import count, listing, quoted
 

@@ -13,8 +13,8 @@ from irt.data import Cells, ResponseMatrix, cells_of
 from irt.data.blocks import FULL_RUN
 from irt.data.suite import benchmark_codes
 from irt.models import Fit
-from irt.models.fitted import predictor_of
 from irt.models.prediction import NORMAL_POINTS
+from irt.models.result import links_benchmarks, predictable_benchmarks, predictor_of
 from irt.stats.intervals import Intervals
 from irt.subjects.estimator import Figures
 
@@ -44,7 +44,7 @@ def with_predictions(figures: Figures, matrix: ResponseMatrix, fit: Fit) -> Figu
     variance that `_variances` gives. The fit may be of more items than the matrix, or of fewer
     benchmarks.
     """
-    if "predictable" not in fit.details or predictor_of(fit).effects is None:
+    if not links_benchmarks(fit) or predictor_of(fit).effects is None:
         return figures
     cells = cells_of(matrix)
     benchmark_of_item = benchmark_codes(matrix.items, matrix.benchmark)
@@ -57,7 +57,7 @@ def with_predictions(figures: Figures, matrix: ResponseMatrix, fit: Fit) -> Figu
     for k, name in enumerate(matrix.benchmark.benchmarks):
         coverage = figures.coverage[:, k]
         # A skipped benchmark can be predicted only if enough subjects tie it to the others.
-        is_wanted = np.where(coverage > 0, coverage < FULL_RUN, name in fit.details["predictable"])
+        is_wanted = np.where(coverage > 0, coverage < FULL_RUN, name in predictable_benchmarks(fit))
         subjects = np.flatnonzero(is_wanted & has_ability)
         items = np.flatnonzero((benchmark_of_item == k) & (cells.subjects_per_item > 0))
         if not (len(subjects) and len(items) and f"effect_{name}" in fit.subjects):

@@ -8,7 +8,7 @@ from irt.data import ResponseMatrix, cells_of, subset
 from irt.data.columns import TIER
 from irt.data.suite import benchmark_columns
 from irt.errors import IrtError
-from irt.io.labels import as_text, natural_key, texts_of
+from irt.io.ids import as_text, natural_key, texts_of
 from irt.text.phrases import listing, quoted
 
 UNLABELLED = "(none)"  # the label of the slice of items that have no value

@@ -9,8 +9,8 @@ from irt.data.blocks import full_runs
 from irt.data.storage.trials import has_lost_trials
 from irt.data.suite import named_benchmarks
 from irt.models import Fit
-from irt.models.fitted import predictor_of
 from irt.models.logistic import expit
+from irt.models.result import predictor_of
 from irt.subjects.estimator import Estimator, Figures
 from irt.subjects.metrics import Values
 

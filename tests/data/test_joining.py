@@ -9,7 +9,7 @@ import pytest
 
 import irt
 from irt.data import scales
-from irt.data.response_matrix import on_scale
+from irt.data.operations.rescaling import on_scale
 from irt.data.scales.scores import Scores
 from tests.support import contents, noticed, refused, write
 from tests.support.kinds import KINDS, benchmarks_of_suite

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import irt
-from irt.stats.classification import auc
+from irt.stats.robust import auc
 from tests.support import matrix_of, simulate, with_trials
 
 

@@ -94,16 +94,12 @@ def test_a_dry_run_says_what_changes(tmp_path):
     irt.publish(quiz().where(subject=["x", "y"]), "lab/quiz", dry_run=tmp_path / "dry")
     rekey = pd.DataFrame({"item": ["007"], "verdict": "rekey", "new_key": "B"})
     with noticed(r"Adds 1 subject: z. Removes 1 item: 4. Changes 1 key: 007 \(A → B\)"):
-        irt.publish(
-            irt.revise(quiz(), rekey).without(["4"]), "lab/quiz", dry_run=tmp_path / "dry"
-        )
+        irt.publish(irt.revise(quiz(), rekey).without(["4"]), "lab/quiz", dry_run=tmp_path / "dry")
 
 
 def test_the_commit_describes_what_changes(hub):
     irt.publish(quiz(), "lab/quiz")
-    assert irt.publish(quiz().without(["4"]), "lab/quiz").changes.startswith(
-        "Removes 1 item: 4."
-    )
+    assert irt.publish(quiz().without(["4"]), "lab/quiz").changes.startswith("Removes 1 item: 4.")
     assert hub.repositories["lab/quiz"].description.startswith("Removes 1 item: 4")
 
 

@@ -96,8 +96,12 @@ def test_a_run_that_was_built_with_its_blanks_left_out_is_refused(cli):
 
 
 def forget_the_options(folder):
-    file = Path(folder, "history.json")
-    write(file, {"steps": json.loads(file.read_text())["steps"]})
+    """Make the manifest that of a version which kept only the command."""
+    file = Path(folder, "matrix.json")
+    facts = json.loads(file.read_text())
+    for name in ("reading", "history", "scale", "records_direction"):
+        del facts[name]
+    write(file, facts | {"format": 1})
 
 
 def test_a_folder_with_only_its_command_is_read_by_that(cli):

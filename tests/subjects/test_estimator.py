@@ -8,7 +8,7 @@ from scipy import stats
 
 import irt
 from irt.data.suite import checked_weights
-from irt.models.fitted import predictor_of
+from irt.models.result import predictor_of
 from irt.stats.factor import OneFactor
 from irt.stats.intervals import Intervals, weighted_mean, wilson
 from irt.stats.multiplicity import benjamini_hochberg, bonferroni_z, holm

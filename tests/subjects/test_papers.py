@@ -54,11 +54,8 @@ def test_the_wide_table_marks_the_best_and_what_may_be(cli):
 def with_a_skipped_benchmark():
     suite = KINDS["mixed suite"](ABILITY, 0)
     rows = suite.responses
-    return suite._keeping(
-        np.ones(12, bool),
-        np.ones(180, bool),
-        ~(rows["subject"].isin(["s03", "s08"]) & rows["item"].str.startswith("errors")).to_numpy(),
-    )
+    is_skipped = rows["subject"].isin(["s03", "s08"]) & rows["item"].str.startswith("errors")
+    return suite.where(trial=lambda _: ~is_skipped)
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "predicted", "ability"])

@@ -97,7 +97,7 @@ def _equals(column: "pd.Series[Any]", value: str) -> "pd.Series[bool]":
     as text. If no row has that text, a column of numbers or dates is compared by value.
     """
     from irt.data.columns.ordering import as_ordered, falls_on, satisfies
-    from irt.io.labels import as_normal_text, normal_id
+    from irt.io.ids import as_normal_text, normal_id
 
     is_in_period = falls_on(column, value)
     if is_in_period is not None:
@@ -113,7 +113,7 @@ def _refuse_misspelling(column: "pd.Series[Any]", value: str) -> None:
 
     Any other may rightly be absent, as is `status!=error` on a night without errors.
     """
-    from irt.io.labels import as_normal_text
+    from irt.io.ids import as_normal_text
 
     present = list(as_normal_text(column).dropna().unique())
     alike = [text for text in present if text.casefold() == value.casefold()]

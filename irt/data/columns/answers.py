@@ -12,7 +12,7 @@ import pandas as pd
 
 from irt.arrays import Bools, Floats, Ints, ratio, sum_by
 from irt.errors import IrtError, notify
-from irt.io.labels import TEXT, codes_of
+from irt.io.ids import TEXT, codes_of
 from irt.text.phrases import count, listing
 
 KEY_JOINT = " | "  # It parts the answers of a key that accepts several.

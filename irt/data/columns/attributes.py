@@ -11,7 +11,7 @@ import pandas as pd
 from irt.data.columns.known import ATTRIBUTE_COLUMNS, GROUP, GROUP_SIZE, in_stored_order
 from irt.data.columns.secrets import without_logged_credentials
 from irt.errors import IrtError, notify
-from irt.io.labels import TEXT, as_text, is_number, normal_ids
+from irt.io.ids import TEXT, as_text, is_number, normal_ids
 from irt.text.phrases import count, listing, quoted
 
 

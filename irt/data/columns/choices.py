@@ -17,7 +17,7 @@ from typing import Any
 import pandas as pd
 
 from irt.data.columns.answers import accepted_keys, normal_form
-from irt.io.labels import TEXT, as_text, text_of
+from irt.io.ids import TEXT, as_text, text_of
 from irt.io.tables.names import key_of
 
 _QUOTED_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]""", re.S)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from irt.data.columns.ordering import DAY
 from irt.errors import IrtError, notify
-from irt.io.labels import TEXT
+from irt.io.ids import TEXT
 from irt.text.phrases import listing, quoted
 
 _KEPT_PARTS = 2  # A short name starts with these, as in organisation/model or scaffold/llm.

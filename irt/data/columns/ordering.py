@@ -12,7 +12,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from irt.errors import IrtError, option
-from irt.io.labels import as_text, is_number
+from irt.io.ids import as_text, is_number
 from irt.text.phrases import quoted
 
 DateOrder = Literal["dmy", "mdy"]  # Whether the day or the month comes first in a local date.

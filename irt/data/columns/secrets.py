@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from irt.data.columns.known import Role, role_of
-from irt.io.labels import TEXT, as_categories
+from irt.io.ids import TEXT, as_categories
 from irt.text import secrets
 
 ANSWER_COLUMNS = ["answer", "output"]  # They hold what a subject wrote, which is often code.

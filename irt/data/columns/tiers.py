@@ -6,7 +6,7 @@ import pandas as pd
 
 from irt.data.benchmark import Benchmark
 from irt.data.columns.known import TIER
-from irt.io.labels import as_text, natural_key, text_of
+from irt.io.ids import as_text, natural_key, text_of
 
 # Usual sets of tiers, each from easiest to hardest.
 _USUAL_ORDERS = (

@@ -15,7 +15,7 @@ from irt.data.columns.tiers import infer_tier_order, with_tier_from_difficulty
 from irt.data.contents import Matrix, replace_facts
 from irt.data.storage.frames import indexed_by_id
 from irt.errors import ArgumentTypeError, IrtError
-from irt.io.labels import texts_of
+from irt.io.ids import texts_of
 from irt.text.phrases import listing, quoted
 
 # These follow from how the responses were made, so a user cannot set them.

@@ -22,7 +22,7 @@ from irt.data.history import subjects_that_chose
 from irt.data.storage.responses import in_order, in_stored_form
 from irt.data.storage.trials import made_from_counts, marked_as_counts
 from irt.errors import IrtError
-from irt.io.labels import as_normal_text, codes_of, normal_id, recoded
+from irt.io.ids import as_normal_text, codes_of, normal_id, recoded
 from irt.text.phrases import listing, quoted
 
 

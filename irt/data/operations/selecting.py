@@ -16,7 +16,7 @@ from irt.data.storage.responses import in_stored_form
 from irt.data.storage.trials import made_from_counts
 from irt.data.suite import without_absent_benchmarks
 from irt.errors import IrtError, notify
-from irt.io.labels import TEXT, as_normal_text, codes_of, natural_key, recoded, texts_of
+from irt.io.ids import TEXT, as_normal_text, codes_of, natural_key, recoded, texts_of
 from irt.text.phrases import likest_first, listing, quoted
 
 # The history is published, so it gives the values selected only of these columns.

@@ -31,7 +31,6 @@ class PassFail(Scale):
     threshold: float | None = field(default=None, compare=False)
 
     has_scores = False
-    needs_own_units = False  # A share of passes is the familiar figure already.
     response_type = np.int8
     metrics = ("accuracy", "group_accuracy", "score", "compiled", "pass@K")
     score_column = "score"

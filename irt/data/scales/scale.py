@@ -65,7 +65,6 @@ class Scale(ABC):
 
     Attributes:
         has_scores: Whether a response may lie between the two ends.
-        needs_own_units: Whether a result gives its figures as scores too, beside the shares.
         response_type: The NumPy type in which responses are stored.
         metrics: The metrics by which subjects can be ranked.
         score_column: The column of the responses that the metric `score` averages.
@@ -79,7 +78,6 @@ class Scale(ABC):
     lower_is_better: bool = False
 
     has_scores: ClassVar[bool]
-    needs_own_units: ClassVar[bool]
     response_type: ClassVar[type[np.number[Any]]]
     metrics: ClassVar[tuple[str, ...]]
     score_column: ClassVar[str]

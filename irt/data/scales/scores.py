@@ -23,7 +23,6 @@ class Scores(Scale):
     """Scores that may take any value from `min_score` to `max_score`."""
 
     has_scores = True
-    needs_own_units = True
     response_type = np.float64
     metrics = ("accuracy", "score", "compiled")
     score_column = "response"

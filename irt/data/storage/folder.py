@@ -29,11 +29,11 @@ from irt.data.storage.tests import NONE, Tests, tidy_tests
 from irt.errors import IrtError, option
 from irt.io import files, inputs
 from irt.io.folders import FolderFormat
-from irt.io.labels import categorical
+from irt.io.ids import categorical
 from irt.io.layouts import MATRIX
 from irt.io.outputs import Output, in_the_way, is_forced
 from irt.io.parquet import ROW_GROUP, check_unpacked_size, read_parquet, write_parquet
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 
 FORMAT = FolderFormat.of(MATRIX, version=3, migrations={2: migrations.manifest_from_format_2})
 ERRATA = "errata.parquet"

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from irt.errors import ArgumentTypeError, IrtError
-from irt.io.labels import TEXT, as_text, is_number
+from irt.io.ids import TEXT, as_text, is_number
 from irt.io.tables import names
 from irt.text.phrases import listing, quoted
 

@@ -26,7 +26,7 @@ import pandas as pd
 
 from irt.data.contents import Matrix, replace_facts
 from irt.data.operations.regrouping import renamed, with_new_ids
-from irt.io.labels import TEXT, codes_of, recoded, respellings
+from irt.io.ids import TEXT, codes_of, recoded, respellings
 from irt.io.layouts import OLD_HISTORY
 
 Json = dict[str, Any]

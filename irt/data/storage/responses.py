@@ -18,7 +18,7 @@ from irt.data.columns.known import ATTRIBUTE_COLUMNS, KEY, RESPONSE_COLUMNS, in_
 from irt.data.columns.secrets import without_logged_credentials
 from irt.data.scales import SHARES, Scale
 from irt.errors import IrtError
-from irt.io.labels import TEXT, as_categories, categorical, codes_of, is_number, with_normal_labels
+from irt.io.ids import TEXT, as_categories, categorical, codes_of, is_number, with_normal_labels
 from irt.text.phrases import listing, quoted
 
 _HOW_TO_LEAVE_OUT = "Use NaN for unobserved."

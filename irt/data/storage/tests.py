@@ -19,7 +19,7 @@ from irt.data.cells import starts_cell
 from irt.data.columns.known import KEY
 from irt.data.columns.secrets import without_credentials
 from irt.data.storage.responses import sort_key
-from irt.io.labels import TEXT, as_categories, codes_of, recoded
+from irt.io.ids import TEXT, as_categories, codes_of, recoded
 
 TEST_COLUMNS = [*KEY, "test", "passed"]
 # The optional columns, all of text.

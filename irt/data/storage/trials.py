@@ -11,7 +11,7 @@ import pandas as pd
 from irt.arrays import Bools
 from irt.data.cells import Cells, starts_cell
 from irt.data.columns.known import FROM_COUNTS, TRIAL_FROM
-from irt.io.labels import TEXT, categorical, codes_of
+from irt.io.ids import TEXT, categorical, codes_of
 
 # In real runs, a cell with both outcomes has its passes first at most half of the time. That so
 # many all do comes about by chance once in 2^20, a million, times.

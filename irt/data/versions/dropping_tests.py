@@ -19,7 +19,7 @@ from irt.data.response_matrix import ResponseMatrix
 from irt.data.storage.responses import in_stored_form
 from irt.data.storage.tests import REJECTED, ROW, Tests
 from irt.errors import IrtError, notify
-from irt.io.labels import TEXT, as_text, natural_key
+from irt.io.ids import TEXT, as_text, natural_key
 from irt.text.phrases import count, listing, quoted
 
 

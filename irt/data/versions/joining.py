@@ -24,7 +24,7 @@ from irt.data.versions.numbering import NUMBERING, with_numbering_checked
 from irt.data.versions.regrading import keys_of
 from irt.data.versions.setups import RUN_SETTINGS, settings_column, setups_in
 from irt.errors import IrtError, notify, option
-from irt.io.labels import as_text, codes_of, recoded
+from irt.io.ids import as_text, codes_of, recoded
 from irt.text.phrases import listing, quoted
 
 # Columns that say what an id stands for. Two values for one id mean two different things.

@@ -14,7 +14,7 @@ import pandas as pd
 from irt.data.columns.attributes import tidy_attributes
 from irt.data.response_matrix import ResponseMatrix
 from irt.errors import IrtError, option
-from irt.io.labels import natural_key
+from irt.io.ids import natural_key
 
 NUMBERING = "numbering"
 ASSUMED = "assumed"  # The mark of a subject whose item numbers nothing has confirmed yet.

@@ -16,7 +16,7 @@ from irt.data.response_matrix import ResponseMatrix
 from irt.data.storage.responses import in_stored_form
 from irt.data.suite import benchmarks_of
 from irt.errors import IrtError, notify
-from irt.io.labels import TEXT
+from irt.io.ids import TEXT
 from irt.text.phrases import count, listing
 
 # If more than this share of passes are unexplained, the grader did more than compare.

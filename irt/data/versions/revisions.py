@@ -17,8 +17,6 @@ from irt.data.response_matrix import ResponseMatrix
 from irt.data.suite import benchmarks_of
 from irt.data.versions import new_keys
 from irt.data.versions.dropping_tests import checked_tests, without_tests
-from irt.data.versions.new_keys import check_rescorable as check_rescorable  # noqa: F401  MOVED
-from irt.data.versions.new_keys import checked_key as checked_key  # noqa: F401  MOVED
 from irt.data.versions.regrading import check_graded_by_key, keys_of, rescored
 from irt.data.versions.verdicts import Sources, read_verdicts
 from irt.errors import IrtError, notify, option

@@ -19,7 +19,7 @@ from irt.data.columns.attributes import tidy_attributes
 from irt.data.operations.regrouping import with_history_renamed, with_new_ids
 from irt.data.response_matrix import ResponseMatrix
 from irt.errors import IrtError, option
-from irt.io.labels import TEXT, categorical, codes_of
+from irt.io.ids import TEXT, categorical, codes_of
 from irt.text.phrases import quoted
 
 RUN_SETTINGS = "run_settings"

@@ -14,8 +14,8 @@ from irt import limits
 from irt.errors import IrtError, notify, without_notices
 from irt.io import files, jsonfiles
 from irt.io.archives import ZIP_MAGIC
-from irt.io.labels import TEXT, as_text, normal_ids
-from irt.io.storage import PathLike
+from irt.io.ids import TEXT, as_text, normal_ids
+from irt.io.paths import PathLike
 from irt.io.tables import names
 from irt.io.tables.containers import PARQUET_MAGIC, WhichSheetError, read_grid
 from irt.io.tables.grid import Grid

@@ -26,7 +26,7 @@ from irt.data.response_matrix import ResponseMatrix
 from irt.data.suite import benchmarks_of, each_benchmark
 from irt.data.versions.joining import joined_if_comparable, merged_facts, stacked
 from irt.errors import IrtError, notify, option
-from irt.io.labels import categorical, codes_of, normal_id
+from irt.io.ids import categorical, codes_of, normal_id
 from irt.text.phrases import listing, quoted, without_signs
 
 _EXTENSIONS = re.compile(r"(\.[a-z]\w{1,8})?(\.gz)?$")

@@ -14,8 +14,8 @@ import pandas as pd
 from irt.data.columns.answers import KEY_JOINT, normal_form
 from irt.data.versions.side_tables import read_by_item, with_ids_restored
 from irt.errors import IrtError, notify
-from irt.io.labels import TEXT
-from irt.io.storage import PathLike
+from irt.io.ids import TEXT
+from irt.io.paths import PathLike
 from irt.text.phrases import count, listing, quoted
 
 Source = pd.DataFrame | PathLike

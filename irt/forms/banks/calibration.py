@@ -22,8 +22,8 @@ from irt.data import ResponseMatrix, cells_of
 from irt.forms.banks.covariance import Covariance, kernel_factors, principal_factors
 from irt.models import Fit
 from irt.models.design import group_codes
-from irt.models.fitted import predictor_of
 from irt.models.prediction import Curves
+from irt.models.result import predictor_of
 
 # The next four lie mid-way on a plateau of the error, over nine public benchmarks.
 _RESIDUAL_SHARE = 0.3  # how far the reference subjects' residual covariance is trusted

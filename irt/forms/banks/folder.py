@@ -23,7 +23,7 @@ from irt.io.folders import FolderFormat, Manifest
 from irt.io.layouts import BANK
 from irt.io.outputs import Output
 from irt.io.parquet import read_parquet, write_parquet
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.models.families import Continuous
 from irt.models.fit_folder import curves_from, curves_table
 

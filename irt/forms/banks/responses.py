@@ -14,7 +14,7 @@ from irt.data.suite import each_benchmark, named_benchmarks
 from irt.data.versions.suites import benchmark_names
 from irt.errors import IrtError, command, notify, option
 from irt.forms.banks.bank import Bank
-from irt.io.labels import TEXT, normal_id, normal_ids, text_of
+from irt.io.ids import TEXT, normal_id, normal_ids, text_of
 from irt.text.phrases import count, listing, quoted
 
 # One subject's responses by item id, as shares from 0 to 1. None is an item that could not be run.

@@ -22,6 +22,7 @@ from irt.forms.choosing import Pool
 from irt.models import Fit
 from irt.models.design import group_codes
 from irt.models.fitting import fit_of
+from irt.models.result import anchoring_of
 from irt.text.phrases import listing
 
 # A form of every item has no error, but a user may score any part of it. Those intervals are
@@ -86,7 +87,7 @@ def _check_is_default_fit(fit: Fit) -> None:
             f"A bank's error is measured with the default fit, and this is a {fit.model} fit by "
             f"{fit.method}. Leave the fit out."
         )
-    if "anchor" in fit.details:
+    if anchoring_of(fit) is not None:
         raise IrtError("A bank has its own scale, so it takes no anchored fit. Leave the fit out.")
 
 

@@ -17,8 +17,8 @@ from irt.data.suite import benchmark_codes
 from irt.data.versions.side_tables import read_id_list, with_ids_restored
 from irt.errors import IrtError, option
 from irt.forms.choosing import Pool
-from irt.io.labels import as_text, texts_of
-from irt.io.storage import PathLike
+from irt.io.ids import as_text, texts_of
+from irt.io.paths import PathLike
 from irt.items.audit import SUSPECT, TOO_EASY, compared_text
 from irt.models.design import group_codes
 from irt.subjects.slices import check_column

@@ -15,7 +15,7 @@ from irt.data import ResponseMatrix, cells_of
 from irt.data.suite import benchmark_codes
 from irt.errors import IrtError
 from irt.items.similarity import ResidualCorrelations
-from irt.models.fitted import Fit, predictor_of
+from irt.models.result import Fit, predictor_of
 
 _TOP_SHARE = 0.25  # of the subjects, that a target is set for
 

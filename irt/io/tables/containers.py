@@ -19,7 +19,7 @@ from irt.errors import IrtError, option
 from irt.io import files, inputs
 from irt.io.archives import ZIP_MAGIC, Archive
 from irt.io.files import SourceFile
-from irt.io.labels import text_of
+from irt.io.ids import text_of
 from irt.io.parquet import check_table_size
 from irt.io.tables.delimited import read_delimited
 from irt.io.tables.grid import Grid, check_shape

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from irt import limits
 from irt.arrays import Bools, Ints, check_dense
 from irt.errors import IrtError
-from irt.io.labels import TEXT, categorical
+from irt.io.ids import TEXT, categorical
 from irt.text.spreadsheet import FORMULA
 
 EMPTY = 0  # the code of an empty cell

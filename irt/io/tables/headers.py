@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from irt.errors import IrtError, notify
-from irt.io.labels import TEXT, normal_ids
+from irt.io.ids import TEXT, normal_ids
 from irt.io.tables import names
 from irt.io.tables.grid import EMPTY, Grid
 from irt.text.phrases import count, listing, quoted

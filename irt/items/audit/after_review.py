@@ -12,7 +12,7 @@ import pandas as pd
 from irt.arrays import Bools, Floats, Ints
 from irt.data import ResponseMatrix
 from irt.data.versions.verdicts import Verdicts
-from irt.io.labels import TEXT
+from irt.io.ids import TEXT
 from irt.items.audit.assessment import FINE, SUSPECT
 from irt.items.audit.categories import category_columns
 from irt.items.audit.opinions import DOUBTED_FROM

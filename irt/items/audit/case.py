@@ -16,7 +16,7 @@ from irt.data import Cells, ResponseMatrix, cells_of
 from irt.data.columns.answers import Votes, count_votes
 from irt.data.columns.choices import with_choices
 from irt.data.columns.tiers import ordered_tiers
-from irt.data.response_matrix import tests_of
+from irt.data.contents import tests_of
 from irt.items.audit.curve_shapes import CurveShapes, estimate_shapes
 from irt.items.audit.surprise import Surprise, estimate_surprise
 from irt.items.audit.tallies import Tallies, TestTallies, tally_cells

@@ -13,9 +13,9 @@ from scipy.special import logsumexp
 from irt.arrays import Floats, blocks
 from irt.data import Cells
 from irt.models import Fit
-from irt.models.fitted import predictor_of
 from irt.models.logistic import expit, normalised_exp
 from irt.models.nodes import Nodes
+from irt.models.result import predictor_of, trial_correlation_of
 from irt.models.sufficient_statistics import SufficientStatistics
 
 
@@ -125,9 +125,7 @@ def _counts_at_nodes(cells: Cells, fit: Fit) -> tuple[Nodes, Floats]:
     ability = predictor.ability
     step = 0.5 / max(fit.items["discrimination"].median(), 1)  # Steep curves need closer nodes.
     nodes = Nodes.spanning(ability.min() - 0.1, ability.max() + 0.1, step)
-    statistics = SufficientStatistics.of(
-        cells, predictor.curves.family, fit.details.get("trial_correlation", 0.0)
-    )
+    statistics = SufficientStatistics.of(cells, predictor.curves.family, trial_correlation_of(fit))
     counts = statistics.counts(nodes.weights(ability)).reshape(2 * nodes.count, -1)
     counts /= np.maximum(statistics.per_item.sum(axis=0) / _MOST_RESPONSES, 1)
     return nodes, counts

@@ -14,8 +14,8 @@ from irt.data import ResponseMatrix
 from irt.data.suite import benchmarks_of, check_single_benchmark, each_benchmark, stacked_results
 from irt.data.versions.verdicts import Sources, Verdicts, read_verdicts
 from irt.errors import notify
-from irt.io.labels import TEXT
-from irt.io.storage import PathLike
+from irt.io.ids import TEXT
+from irt.io.paths import PathLike
 from irt.items.audit.after_review import reviewed
 from irt.items.audit.assessment import FINE, assess
 from irt.items.audit.case import Case

@@ -8,7 +8,7 @@ import pandas as pd
 from irt.data.versions.side_tables import read_by_item, with_ids_restored
 from irt.data.versions.verdicts import Source, Sources, each_source
 from irt.errors import IrtError, notify
-from irt.io.labels import TEXT
+from irt.io.ids import TEXT
 from irt.text.phrases import count, listing, quoted
 
 COLUMNS = ["judge", "flawed", "kind", "answer", "suggested_key", "reason"]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from irt.data.versions.side_tables import read_by_item
 from irt.errors import IrtError, notify
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.text.phrases import count, listing
 
 # The verdicts that say something of an item. Having no reference solution says nothing.

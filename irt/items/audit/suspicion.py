@@ -11,7 +11,6 @@ from irt.data.columns import TIER
 from irt.data.columns.tiers import ordered_tiers
 from irt.items.audit.case import Case
 from irt.items.audit.categories import category_excess
-from irt.items.audit.categories import category_columns as kinds_of  # noqa: F401  MOVED
 
 DECIMALS = 5  # Suspicion is rounded, so that rounding error does not order equal items.
 _HARDEST_TIER_DISCOUNT = 0.3

@@ -14,7 +14,7 @@ from irt.arrays import Bools, Floats, Ints, ratio, sum_by
 from irt.data import Cells
 from irt.data.by_test import distinct_tests
 from irt.data.storage.tests import ROW
-from irt.io.labels import codes_of
+from irt.io.ids import codes_of
 
 
 class Tally(NamedTuple):

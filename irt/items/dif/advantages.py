@@ -19,8 +19,8 @@ from irt.errors import IrtError, notify, option
 from irt.items.dif.groups import SubjectGroups, split_items, split_subjects
 from irt.items.dif.item_model import ItemModels
 from irt.items.dif.matching import match_on_ability
-from irt.models.fitted import Fit
 from irt.models.fitting import by_benchmark, fit_of
+from irt.models.result import Fit
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 from irt.text.phrases import listing
 

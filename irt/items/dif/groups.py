@@ -13,7 +13,7 @@ from irt.arrays import Bools
 from irt.data import ResponseMatrix
 from irt.data.columns.ordering import ORDER, as_ordered, satisfies
 from irt.errors import IrtError, notify, option
-from irt.io.labels import TEXT, as_text, text_of
+from irt.io.ids import TEXT, as_text, text_of
 from irt.text.phrases import count, listing, quoted
 
 _MOST_SETS = 12  # A column of numbers or dates with more values than this is cut in two.

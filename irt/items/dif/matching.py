@@ -17,7 +17,7 @@ from irt.errors import IrtError, without_notices
 from irt.items.dif.groups import SubjectGroups
 from irt.items.dif.item_model import ItemModels
 from irt.items.similarity import over_all_benchmarks
-from irt.models.fitted import Fit, predictor_of
+from irt.models.result import Fit, predictor_of
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 
 _LEAST_SUBJECTS = 6
@@ -104,7 +104,7 @@ def _purified(
             break
         is_left_out = is_unusual
         with without_notices():
-            purer_fit = models.fit(subset(matrix, ~is_left_out))
+            purer_fit = models.estimate(subset(matrix, ~is_left_out))
         ability = subjects.average(predictor_of(purer_fit).ability)
         item_models = replace(item_models, ability=ability)
     return item_models

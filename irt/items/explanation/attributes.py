@@ -15,7 +15,7 @@ from irt.arrays import Bools, Floats
 from irt.data.columns import BENCHMARK, ITEM_COLUMNS
 from irt.data.columns.ordering import as_ordered, ordered
 from irt.errors import IrtError
-from irt.io.labels import as_text
+from irt.io.ids import as_text
 
 LEAST_ITEMS = 5  # with a value, for it to have an effect of its own
 _MOST_VALUES = 200  # of a category

@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.special import stdtr
 
 from irt.arrays import Floats, Ints, ratio
-from irt.io.labels import TEXT
+from irt.io.ids import TEXT
 from irt.items.explanation.attributes import Attribute, Category
 from irt.items.explanation.difficulty import DifficultyLikelihood
 from irt.stats.clustered_regression import (

@@ -15,7 +15,7 @@ from scipy import sparse
 from irt.arrays import Floats
 from irt.data.columns import GROUP, GROUP_SIZE, Role, role_of
 from irt.errors import IrtError, command, notify, option
-from irt.io.labels import as_text, texts_of
+from irt.io.ids import as_text, texts_of
 from irt.io.tables.names import key_of
 from irt.items.explanation.attributes import LEAST_ITEMS, Attribute, Quantity, attribute_of
 from irt.stats.terms import Vocabulary

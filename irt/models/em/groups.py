@@ -21,7 +21,7 @@ import numpy as np
 
 from irt.arrays import Floats, Ints, blocks
 from irt.data import Cells
-from irt.data.storage.cells import starts_cell
+from irt.data.cells import starts_cell
 from irt.models.em.convergence import next_damping
 from irt.models.em.priors import GROUP_HYPERPRIOR
 from irt.models.families import Likelihood

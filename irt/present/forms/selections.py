@@ -1,7 +1,7 @@
 """A selection of items in words: what it is, where it falls short, and how its trial went."""
 
 from irt.data import ResponseMatrix
-from irt.data.response_matrix import recorded
+from irt.data.contents import recorded
 from irt.data.scales import Scale
 from irt.forms.selections.selecting import Selection
 from irt.forms.selections.trial import LEAST_SUBJECTS, Trial
@@ -74,8 +74,8 @@ def shortfalls(selection: Selection) -> list[str]:
     if aims.balance and selection.is_uneven:
         sentences.append(
             f"The shares by {aims.balance} run from {selection.stratum_sizes.min():,} to "
-            f"{selection.stratum_sizes.max():,} items, since some values have too few sound ones, or too "
-            "many that must stay."
+            f"{selection.stratum_sizes.max():,} items, since some values have too few sound ones, "
+            "or too many that must stay."
         )
     if not selection.trial:
         sentences.append(

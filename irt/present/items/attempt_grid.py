@@ -10,7 +10,7 @@ import pandas as pd
 
 from irt.data.by_test import failure_in_words, wording_of
 from irt.data.storage.tests import ROW
-from irt.io.labels import as_text, natural_key
+from irt.io.ids import as_text, natural_key
 
 _MOST_ATTEMPTS = 40
 _MOST_TESTS = 40

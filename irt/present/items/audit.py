@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from irt.data import ResponseMatrix
-from irt.data.columns.protection import protected_items
+from irt.data.protection import protected_items
 from irt.items.audit import FLAGS, HARD, SUSPECT, Audit, assessed_as
 from irt.present.items.reasons import QUOTING_FLAGS, reason
 from irt.present.tables import Table, columns

@@ -17,7 +17,7 @@ from irt.data.columns import GROUP, TIER, covariates_of
 from irt.data.columns.answers import accepted_keys, is_accepted, normal_form
 from irt.data.columns.choices import label_of, labelled_choices, without_choices
 from irt.data.scales import Scale
-from irt.io.labels import codes_of
+from irt.io.ids import codes_of
 from irt.items.audit.case import Case
 
 _GOOD_LEVEL = 0  # of `Scale.levels`

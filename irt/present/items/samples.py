@@ -4,7 +4,7 @@ import pandas as pd
 
 from irt.data import ResponseMatrix
 from irt.data.columns import TIER
-from irt.io.labels import TEXT
+from irt.io.ids import TEXT
 from irt.items.samples import sample_items
 from irt.present.tables import Column, Row, Table, columns
 from irt.present.tables.columns import ITEM, item_shares

@@ -5,7 +5,7 @@ that quote them. The rules for taking that out, with local paths and names, are 
 """
 
 from irt.data import ResponseMatrix, privacy
-from irt.data.response_matrix import tests_of
+from irt.data.contents import tests_of
 from irt.errors import IrtError, option
 from irt.present.study import Study
 

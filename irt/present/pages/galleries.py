@@ -13,7 +13,7 @@ from irt.present.pages.images import matrix_address
 from irt.present.pages.reports import report_html
 from irt.present.pages.templates import render_page
 from irt.present.study import Study
-from irt.subjects.headlines import Leaders
+from irt.subjects.leaders import Leaders
 from irt.text.local_paths import plain_stem
 from irt.text.phrases import slug
 

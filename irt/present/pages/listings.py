@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irt.io.labels import TEXT
+from irt.io.ids import TEXT
 from irt.present.opinions import opinions_by_item
 from irt.present.pages.packing import coded, numbers
 from irt.present.pages.payload import is_interactive

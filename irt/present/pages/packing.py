@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Array
-from irt.io.labels import codes_of
+from irt.io.ids import codes_of
 
 TEXT_LENGTH = 20_000  # The most characters of any one text that a page holds.
 _CHARACTERS_PER_COLUMN = 10_000_000

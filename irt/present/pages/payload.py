@@ -17,13 +17,13 @@ import pandas as pd
 from irt.arrays import Array
 from irt.data import ResponseMatrix, cells_of
 from irt.data.by_test import distinct_tests, failure_in_words, wording_of
+from irt.data.cells import starts_cell
 from irt.data.columns import BENCHMARK, TIER
 from irt.data.columns.choices import labelled_choices, with_choices
-from irt.data.response_matrix import tests_of
+from irt.data.contents import tests_of
 from irt.data.scales import Scale
-from irt.data.storage.cells import starts_cell
 from irt.data.storage.tests import ROW
-from irt.io.labels import TEXT, codes_of
+from irt.io.ids import TEXT, codes_of
 from irt.models import Fit
 from irt.models.tables import with_bounds
 from irt.present import pixels

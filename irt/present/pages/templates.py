@@ -18,8 +18,6 @@ from markupsafe import Markup
 
 from irt import __version__
 from irt.present.items.item_view import counted_once
-from irt.present.pages.images import figure_address as figure_address  # noqa: F401  MOVED
-from irt.present.pages.images import image_address as image_address  # noqa: F401  MOVED
 from irt.text.phrases import count, listing, percent, shortened
 
 

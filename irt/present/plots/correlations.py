@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from irt.arrays import Ints
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.items.similarity import ResidualCorrelations
 from irt.present import pixels
 from irt.present.plots import figures
@@ -37,7 +37,7 @@ def draw_correlations(
 
     most_named = _MOST_NAMED_IN_PRINT if figures.is_for_print(ax) else _MOST_NAMED
     if n_subjects <= most_named:
-        places = np.arange(n_subjects)
+        places: Ints = np.arange(n_subjects)
     else:
         places = _places_of_copies(residuals.original, order, min(most_named, _MOST_COPIES_NAMED))
         ax.set_xlabel(

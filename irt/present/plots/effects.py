@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.items.explanation.analysis import ExplainedDifficulty
 from irt.present.items.explanation import effect_label
 from irt.present.plots import figures

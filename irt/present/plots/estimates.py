@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from irt.data import ResponseMatrix
 from irt.errors import IrtError
 from irt.interface import public
-from irt.io.labels import texts_of
-from irt.io.storage import PathLike
+from irt.io.ids import texts_of
+from irt.io.paths import PathLike
 from irt.models import Fit
 from irt.models.fitting import fit_of
 from irt.models.result import scale_of

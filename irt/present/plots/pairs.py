@@ -13,7 +13,7 @@ from irt.data.columns.naming import short_names
 from irt.data.scales import PASS_OR_FAIL
 from irt.errors import IrtError
 from irt.interface import public
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.present.plots import figures
 from irt.stats.multiplicity import ALPHA
 

@@ -16,7 +16,7 @@ from irt.data.columns.naming import short_names
 from irt.data.scales import PASS_OR_FAIL, SHARES, Scale
 from irt.errors import IrtError, option
 from irt.interface import public
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.present.plots import figures
 from irt.present.plots.frontier import draw_frontier
 from irt.present.subjects import marks

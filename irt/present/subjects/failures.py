@@ -9,7 +9,7 @@ from irt.data.columns import TIER
 from irt.data.columns.naming import display_names
 from irt.present.tables import Table, columns
 from irt.present.tables.columns import ITEM, WHOLE
-from irt.subjects.failed_attempts import (
+from irt.subjects.failures import (
     CRASHED,
     LEAST_SUBJECTS_ON_TEST,
     Cause,

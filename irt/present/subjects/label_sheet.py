@@ -8,7 +8,7 @@ from irt.data.columns.secrets import rewritten
 from irt.data.privacy import notice_protected
 from irt.data.scales import Scale
 from irt.data.suite import item_scales
-from irt.io.labels import as_text
+from irt.io.ids import as_text
 from irt.text.secrets import without_credentials_in_code
 
 _ABOUT_ITEMS = ("text", "choices", "key")

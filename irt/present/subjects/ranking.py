@@ -10,6 +10,7 @@ import pandas as pd
 
 from irt.data.columns.naming import short_names
 from irt.data.suite import named_benchmarks
+from irt.models.result import unusual_results
 from irt.present.subjects import marks
 from irt.present.subjects.ranking_columns import columns_of_metric, columns_of_ranking
 from irt.present.tables import Table
@@ -176,7 +177,7 @@ def _on_agreement(ranking: Ranking) -> Iterator[str]:
 
 def _on_unusual_results(ranking: Ranking) -> Iterator[str]:
     """Say who does far better or worse on a benchmark than its other results predict."""
-    unusual = ranking.fit.details.get("unusual", ()) if ranking.fit else ()
+    unusual = unusual_results(ranking.fit) if ranking.fit else []
     places: dict[str, list[str]] = {"strong": [], "weak": []}
     for subject, benchmark, z in unusual:
         places["strong" if z > 0 else "weak"].append(f"{ranking.names[subject]} on {benchmark}")

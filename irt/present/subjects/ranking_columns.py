@@ -9,8 +9,8 @@ from irt.data import Benchmark
 from irt.data.columns.ordering import ordered
 from irt.data.scales import Scale
 from irt.data.suite import named_benchmarks
-from irt.io.labels import text_of
-from irt.models.fitted import shown_estimates
+from irt.io.ids import text_of
+from irt.present.estimates import shown_estimates
 from irt.present.subjects.marks import signs_before
 from irt.present.tables import Column, Row, columns
 from irt.present.tables.columns import DECIMAL, PERCENT, RANKS, WHOLE, Unit, share_of

@@ -4,7 +4,7 @@ import pandas as pd
 
 from irt.data import ResponseMatrix
 from irt.data.columns.naming import display_names
-from irt.io.labels import text_of
+from irt.io.ids import text_of
 from irt.present.tables import Table, columns
 from irt.present.tables.columns import WHOLE, share_of
 from irt.subjects.trend.saturation import Period

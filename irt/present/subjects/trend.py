@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from irt.io.labels import TEXT, as_text, text_of
+from irt.io.ids import TEXT, as_text, text_of
 from irt.present import markdown
 from irt.present.subjects.gates import doubts_in_words, failures_in_words, lack_in_words
 from irt.present.tables import Column, Row, Table, columns

@@ -10,7 +10,7 @@ import pandas as pd
 from irt.data.columns import TIER
 from irt.data.suite import named_benchmarks
 from irt.errors import IrtError, option
-from irt.io.labels import text_of
+from irt.io.ids import text_of
 from irt.present.subjects import marks
 from irt.present.subjects.ranking_columns import marked_figure, unit_of
 from irt.present.tables import Column, Row, Table, columns

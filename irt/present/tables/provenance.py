@@ -8,7 +8,6 @@ import pandas as pd
 from irt.data import ResponseMatrix, cells_of
 from irt.data.benchmark import Benchmark, Erratum
 from irt.data.versions.revisions import describe_errata
-from irt.present.subjects.moves import last_version_table as last_version_table
 from irt.present.tables import columns
 from irt.present.tables.columns import ITEM, WHOLE
 from irt.present.tables.table import Table

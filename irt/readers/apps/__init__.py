@@ -25,7 +25,7 @@ from irt.data.versions.numbering import (
 from irt.errors import IrtError, command, notify, option
 from irt.interface import public
 from irt.io import files
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.readers import reading
 from irt.readers.apps import ids
 from irt.readers.apps.problems import locate_problems, stream_problems

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from irt.errors import IrtError, option
 from irt.io import files, inputs, jsonfiles
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.readers.apps.ids import problem_number
 from irt.text.phrases import shortened
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from irt.data.columns import WRONG_ANSWER
 from irt.errors import IrtError, command, option
 from irt.io import files, jsonfiles
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.readers import reading
 from irt.readers.apps.ids import Renumbering
 from irt.readers.apps.samples import has_message, outcome_of, tests_in

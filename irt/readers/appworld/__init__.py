@@ -10,7 +10,7 @@ from irt.data.versions.comparability import DATA_VERSION
 from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.io import files
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.readers.appworld.evaluations import Verdict, read_metadata, read_verdicts, scenario_of
 from irt.readers.appworld.experiments import OFFICIAL_SPLITS, Experiment, find_experiments
 from irt.readers.appworld.tasks import read_tasks

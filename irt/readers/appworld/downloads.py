@@ -13,7 +13,9 @@ from urllib.parse import quote
 from irt import limits, progress
 from irt.errors import IrtError, option
 from irt.io import http, jsonfiles
-from irt.io.storage import cache_folder, replacing_file, write_json
+from irt.io.atomic_writes import replacing_file
+from irt.io.jsonfiles import write_json
+from irt.io.paths import cache_folder
 from irt.readers import reading
 from irt.text.phrases import quoted
 

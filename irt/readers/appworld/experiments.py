@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from irt import limits, progress
 from irt.io import files
 from irt.io.files import SourceFile
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.readers.appworld.bundles import open_bundle
 
 OFFICIAL_SPLITS = ("test_normal", "test_challenge", "train", "dev")

@@ -15,8 +15,8 @@ from irt.data.versions.side_tables import read_id_list
 from irt.errors import IrtError, command
 from irt.interface import public
 from irt.io import files
-from irt.io.labels import texts_of
-from irt.io.storage import PathLike
+from irt.io.ids import texts_of
+from irt.io.paths import PathLike
 from irt.readers import reading
 from irt.readers.collecting import Collector, read_as
 from irt.readers.logs import (

@@ -14,8 +14,8 @@ from irt.data.scales import scores_between
 from irt.errors import IrtError, option
 from irt.interface import public
 from irt.io import files
-from irt.io.labels import normal_id, texts_of
-from irt.io.storage import PathLike
+from irt.io.ids import normal_id, texts_of
+from irt.io.paths import PathLike
 from irt.io.tables.containers import STDIN
 from irt.readers.remembering import with_reading
 from irt.readers.tables.assembling import read_responses, with_source

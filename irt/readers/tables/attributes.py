@@ -17,7 +17,7 @@ from irt.data.columns import (
 from irt.data.storage.responses import column_of
 from irt.errors import IrtError, option
 from irt.io.files import SourceFile
-from irt.io.labels import TEXT, as_categories, as_text
+from irt.io.ids import TEXT, as_categories, as_text
 from irt.io.tables import names
 from irt.io.tables.containers import read_grid
 from irt.io.tables.headers import without_footnotes

@@ -9,11 +9,12 @@ from irt.data import ResponseMatrix, cells_of
 from irt.data.columns import AS_GIVEN, BENCHMARK, TIER
 from irt.data.columns.exported import CORNERS
 from irt.data.columns.tiers import infer_tier_order
-from irt.data.response_matrix import on_scale, recorded
+from irt.data.contents import recorded
+from irt.data.operations.rescaling import on_scale
 from irt.data.scales import Scale, scores_between
 from irt.data.versions.suites import as_benchmark, benchmark_names, suite_of
 from irt.errors import IrtError, option
-from irt.io.labels import as_text
+from irt.io.ids import as_text
 from irt.io.tables.grid import Grid
 from irt.readers.tables.options import TableOptions
 

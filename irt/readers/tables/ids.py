@@ -7,7 +7,7 @@ from irt import limits
 from irt.arrays import Ints
 from irt.data import ResponseMatrix, cells_of
 from irt.errors import IrtError, option
-from irt.io.labels import TEXT, as_categories, categorical, natural_key
+from irt.io.ids import TEXT, as_categories, categorical, natural_key
 from irt.io.tables.grid import EMPTY, Grid
 from irt.readers.tables.roles import joint_codes, n_distinct
 from irt.text.phrases import quoted

@@ -8,7 +8,7 @@ import pandas as pd
 from irt.data.columns import AS_GIVEN, RESPONSE_COLUMNS
 from irt.data.scales import SHARES
 from irt.errors import IrtError, notify, option
-from irt.io.labels import categorical
+from irt.io.ids import categorical
 from irt.io.tables import names
 from irt.io.tables.grid import EMPTY, Grid
 from irt.readers.tables.by_test import TEST

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from irt.errors import IrtError, option
-from irt.io.labels import TEXT, as_categories, codes_of, recoded
+from irt.io.ids import TEXT, as_categories, codes_of, recoded
 from irt.readers import reading
 from irt.readers.tables.options import Lookalikes
 from irt.text.phrases import listing, quoted

@@ -8,7 +8,7 @@ import pandas as pd
 from irt.data.storage.tests import NONE, Tests
 from irt.errors import IrtError, option
 from irt.io.files import SourceFile
-from irt.io.labels import as_categories, with_normal_labels
+from irt.io.ids import as_categories, with_normal_labels
 from irt.io.tables.containers import read_grid
 from irt.io.tables.grid import Grid
 from irt.io.tables.headers import without_footnotes

@@ -8,7 +8,7 @@ import pandas as pd
 from irt.arrays import Bools, Floats, Ints
 from irt.data.scales import SHARES, Scale
 from irt.errors import IrtError, option
-from irt.io.labels import TEXT
+from irt.io.ids import TEXT
 from irt.io.tables.grid import EMPTY, Grid
 from irt.readers.tables.options import TableOptions
 from irt.text.outcomes import OUTCOME_WORDS, TICKS, TRUTH_WORDS

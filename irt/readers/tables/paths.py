@@ -6,7 +6,7 @@ from pathlib import Path
 
 from irt.errors import IrtError, option
 from irt.io import files
-from irt.io.labels import normal_id
+from irt.io.ids import normal_id
 from irt.io.tables.grid import Grid
 from irt.readers import reading
 from irt.readers.tables.options import TableOptions

@@ -10,7 +10,7 @@ import pandas as pd
 from irt.arrays import Bools, code_type, positions
 from irt.data.columns import ITEM_COLUMNS, SUBJECT_COLUMNS, TIER
 from irt.errors import IrtError, option
-from irt.io.labels import TEXT, categorical
+from irt.io.ids import TEXT, categorical
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
 from irt.readers import reading

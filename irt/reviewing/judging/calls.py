@@ -18,7 +18,7 @@ import pandas as pd
 
 from irt import progress
 from irt.errors import IrtError, notify
-from irt.items.audit.item_view import ItemView
+from irt.present.items.item_view import ItemView
 from irt.reviewing.judging import prompts
 from irt.reviewing.judging.endpoint import Endpoint
 from irt.reviewing.judging.faults import UnansweredError, UnusableError

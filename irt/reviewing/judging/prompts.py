@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from irt.errors import notify
-from irt.items.audit.item_view import ItemView
+from irt.present.items.item_view import ItemView
 from irt.text.phrases import count, shortened
 
 Messages = list[dict[str, str]]  # a chat, in which each message has a `role` and a `content`

@@ -16,11 +16,11 @@ from irt.data.history import Step, subjects_that_chose
 from irt.data.scales import Scale
 from irt.data.suite import Weights, checked_weights
 from irt.errors import IrtError, without_notices
-from irt.io.labels import normal_id
+from irt.io.ids import normal_id
 from irt.stats.multiplicity import ALPHA
 from irt.subjects.comparison.gate import judge_comparison
 from irt.subjects.comparison.paired_slice import PairedSlice, Pairing, paired_slice, sure_slices
-from irt.subjects.failed_attempts import Causes, causes_of
+from irt.subjects.failures import Causes, causes_of
 from irt.subjects.gates.limits import OVERALL, GateOptions, Limits, limits_of
 from irt.subjects.gates.outcome import GateOutcome
 from irt.subjects.gates.reasons import Lack

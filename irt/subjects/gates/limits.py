@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from irt.errors import IrtError, option
-from irt.io.labels import text_of
+from irt.io.ids import text_of
 from irt.text.phrases import listing, quoted
 
 OVERALL = "overall"

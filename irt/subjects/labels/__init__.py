@@ -5,7 +5,6 @@ the rest. `sampling` draws the responses to label. The labels are attached to th
 columns of its responses, so that every slice of it keeps its own.
 """
 
-from irt.present.subjects.marks import CORRECTED as CORRECTED
 from irt.subjects.labels.correction import agreement, correction_of
 from irt.subjects.labels.reading import Labels, with_labels
 

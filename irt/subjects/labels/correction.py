@@ -16,7 +16,7 @@ import pandas as pd
 from irt.arrays import Bools, Floats, Ints, ratio
 from irt.data import ResponseMatrix, cells_of
 from irt.data.suite import benchmark_codes
-from irt.io.labels import codes_of, natural_key
+from irt.io.ids import codes_of, natural_key
 from irt.stats.prediction_powered import Corrected, corrected
 from irt.subjects.metrics import cell_of_response
 

@@ -16,7 +16,7 @@ from irt.data.storage.trials import made_from_counts
 from irt.data.suite import benchmarks_of
 from irt.data.versions.side_tables import read_by_item, with_ids_restored
 from irt.errors import IrtError, notify, option
-from irt.io.storage import PathLike
+from irt.io.paths import PathLike
 from irt.subjects.labels.correction import with_labels_attached
 from irt.text.outcomes import OUTCOME_WORDS
 from irt.text.phrases import count, listing, quoted

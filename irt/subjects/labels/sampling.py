@@ -11,7 +11,7 @@ from irt.arrays import Z95, Floats, Ints
 from irt.data import ResponseMatrix, cells_of
 from irt.data.suite import benchmark_codes, benchmarks_of
 from irt.errors import IrtError, option
-from irt.io.labels import codes_of
+from irt.io.ids import codes_of
 from irt.stats.prediction_powered import labels_needed
 from irt.subjects.labels.correction import correction_of, labels_of, strata_of
 from irt.subjects.labels.reading import Labels, check_has_real_trials, with_labels

@@ -15,7 +15,7 @@ from irt.data.columns import KEY
 from irt.data.columns.ordering import as_iso, ordered
 from irt.data.suite import benchmarks_of, each_benchmark
 from irt.errors import IrtError
-from irt.io.labels import is_number
+from irt.io.ids import is_number
 from irt.subjects.labels.correction import LABEL_COLUMNS
 from irt.text.phrases import listing, quoted
 

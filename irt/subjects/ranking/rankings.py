@@ -8,7 +8,7 @@ import pandas as pd
 from irt.data import ResponseMatrix
 from irt.data.suite import Weights, checked_weights
 from irt.errors import IrtError, option, without_notices
-from irt.io.labels import texts_of
+from irt.io.ids import texts_of
 from irt.models import Fit
 from irt.models.fitting import fit_if_possible, fit_of
 from irt.subjects.labels import Labels, with_labels

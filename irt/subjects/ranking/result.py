@@ -82,12 +82,6 @@ class Ranking:
         """Whether labels corrected it, yet left some kind of response with no label at all."""
         return self.is_corrected and bool(self.frame["unchecked"].any())
 
-    @property
-    def findings(self) -> tuple[str, ...]:  # TEMPORARY
-        from irt.present.subjects.ranking import findings_of
-
-        return findings_of(self)
-
 
 def as_ordered_by(rows: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, str]:
     """Return rows of a ranking by `metric`, and the column that their order really follows.

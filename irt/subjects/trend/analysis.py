@@ -14,7 +14,7 @@ from irt.data import ResponseMatrix
 from irt.data.scales import Scale
 from irt.data.suite import Weights, checked_weights
 from irt.errors import IrtError, without_notices
-from irt.io.labels import texts_of
+from irt.io.ids import texts_of
 from irt.stats.multiplicity import ALPHA
 from irt.subjects.estimator import Estimator
 from irt.subjects.gates.limits import NO_GATE, OVERALL, GateOptions, Limits, limits_of

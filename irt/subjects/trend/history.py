@@ -15,7 +15,7 @@ from irt.arrays import Bools, Ints
 from irt.data import ResponseMatrix
 from irt.data.columns.ordering import ordered, satisfies
 from irt.errors import IrtError, notify, option
-from irt.io.labels import as_text, natural_key
+from irt.io.ids import as_text, natural_key
 from irt.text.phrases import listing, quoted
 
 _PARTS_OF_AN_AGENT = ("llm", "scaffold")

@@ -18,7 +18,7 @@ from irt.items.audit.surprise import SURPRISING
 from irt.items.audit.tallies import TestTallies
 from irt.models import Fit
 from irt.models.design import group_codes
-from irt.models.fitted import predictor_of
+from irt.models.result import predictor_of
 from irt.stats.groups import independent_units, jackknife
 from irt.stats.multiplicity import ALPHA
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from irt.data.columns.choices import with_choices
-from irt.io.labels import as_text
+from irt.io.ids import as_text
 from irt.items.audit.case import Case
 from irt.models.design import group_codes
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from irt.arrays import Array, Bools
 from irt.data.storage.tests import ROW
-from irt.io.labels import codes_of
+from irt.io.ids import codes_of
 from irt.items.audit.case import Case
 from irt.items.audit.tallies import TestTallies
 

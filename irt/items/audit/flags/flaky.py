@@ -13,7 +13,7 @@ from irt.arrays import Floats, Ints, positions, ratio, sum_by
 from irt.data import Cells
 from irt.errors import without_notices
 from irt.items.audit.case import Case
-from irt.models.fitted import predictor_of
+from irt.models.result import predictor_of
 from irt.stats.multiplicity import benjamini_hochberg
 
 _FALSE_DISCOVERY_RATE = 0.05

@@ -13,7 +13,7 @@ import pandas as pd
 from irt.arrays import Bools, Ints, positions
 from irt.data.columns import WRONG_ANSWER
 from irt.data.storage.tests import REJECTED, REORDERED, ROW
-from irt.io.labels import codes_of
+from irt.io.ids import codes_of
 from irt.items.audit.case import Case
 
 _MOST_RATE_OF_STRONGEST = 0.5

@@ -15,7 +15,7 @@ import pandas as pd
 from irt.data import ResponseMatrix
 from irt.data.columns import TIER
 from irt.data.columns.ordering import date_column
-from irt.data.response_matrix import tests_of
+from irt.data.contents import tests_of
 from irt.data.versions.setups import RUN_SETTINGS
 from irt.errors import IrtError, collecting_notices, without_notices
 from irt.items.alike_pairs import find_alike_pairs
@@ -25,12 +25,12 @@ from irt.items.dif.groups import split_subjects
 from irt.items.explanation.analysis import explain_difficulty
 from irt.items.explanation.features import has_text
 from irt.items.similarity import LEAST_SUBJECTS
-from irt.models.fitted import Fit
+from irt.models.result import Fit
 from irt.present import pixels
 from irt.present.items.dif import advantages_table
 from irt.present.items.explanation import effects_table, much_harder_table
 from irt.present.items.similarity import similarity_table
-from irt.present.pages import templates
+from irt.present.pages.images import image_address
 from irt.present.pages.listings import listed
 from irt.present.pages.payload import is_interactive
 from irt.present.study import Study
@@ -153,7 +153,7 @@ def _correlation_picture(study: Study) -> dict[str, Any]:
     """Give the picture's address, and the subjects' names in its order if they are few."""
     assert study.similarity  # The template asks only after it has shown the pairs.
     picture, order = pixels.clustered(study.similarity.correlations, _PICTURE_PIXELS)
-    address = templates.image_address(picture, cmap=pixels.CORRELATION_COLOURS, vmin=-1, vmax=1)
+    address = image_address(picture, cmap=pixels.CORRELATION_COLOURS, vmin=-1, vmax=1)
     names = []
     if len(order) <= _MOST_NAMED:
         names = [study.names[subject] for subject in study.similarity.ids[order]]

@@ -4,7 +4,7 @@ from typing import Any
 
 from irt.data.columns.ordering import date_column
 from irt.errors import IrtError, without_notices
-from irt.present.pages import templates
+from irt.present.pages.images import figure_address
 from irt.present.pages.listings import listed
 from irt.present.plots.trends import draw_trend
 from irt.present.study import Study
@@ -35,7 +35,7 @@ def context(study: Study) -> dict[str, Any]:
         "why_not": "",
         "within": " and ".join(trend.within),
         "conclusion": trend_summary(trend),
-        "picture": templates.figure_address(draw_trend(trend)),
+        "picture": figure_address(draw_trend(trend)),
         "changes": listed(changes_table(trend), study, page=_CHANGES_ON_A_PAGE),
         "saturation": listed(saturation_table(periods, matrix, over), study),
     }

@@ -20,10 +20,6 @@ from filelock import FileLock
 
 from irt.errors import IrtError
 from irt.io import inputs, layouts, paths
-from irt.io.jsonfiles import write_json as write_json  # noqa: F401  MOVED
-from irt.io.paths import PathLike as PathLike  # noqa: F401  MOVED
-from irt.io.paths import cache_folder as cache_folder  # noqa: F401  MOVED
-from irt.io.paths import is_vacant as is_vacant  # noqa: F401  MOVED
 
 # The endings of the hidden names beside a target.
 _SCRATCH = ".irt-new"

@@ -1,1 +1,0 @@
-from irt.present.forms.banks import describe_bank as describe  # noqa: F401  MOVED

@@ -1,1 +1,0 @@
-from irt.grading.runner import check_sandbox as check_sandbox  # noqa: F401  MOVED
