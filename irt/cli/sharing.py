@@ -128,7 +128,7 @@ def publish(
     """Publish a matrix or a bank as a Hugging Face dataset."""
     from huggingface_hub import logging as hub_logging
 
-    hub_logging.set_verbosity(hub_logging.ERROR)
+    hub_logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     result = irt.publish(
         content, repository, public=public, dry_run=dry_run, fit=options.saved_fit(fit)
     )

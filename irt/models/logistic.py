@@ -34,8 +34,7 @@ SLIP = 1
 PASS = 0
 FAIL = 1
 
-# Averaged over a normal of variance v, logistic(z) is near logistic(z / sqrt(1 + FLATTENING v))
-# (MacKay, 1992).
+# Averaged over a normal of variance v, logistic(z) is near logistic(z / sqrt(1 + FLATTENING v)).
 FLATTENING = np.float32(np.pi / 8)
 
 # Exponents are clipped to this. Past it, float32 products are subnormal numbers, which are slow.

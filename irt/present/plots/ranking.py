@@ -94,9 +94,11 @@ def _drawn_figures(ranking: pd.DataFrame, metric: str) -> _Drawn:
     scores = ranking[_IN_OWN_UNITS].astype(float).set_axis(headings, axis=1)
     scale_widths = (scores["upper"] - scores["lower"]) / (shares["upper"] - shares["lower"])
     scale_widths = scale_widths[shares["value"].notna()]
-    if not np.allclose(scale_widths, scale_widths.mean(), rtol=1e-3):  # The slices' scales differ.
+    is_reversed = ranking.get("lower_is_better", pd.Series([False]))
+    has_one_width = np.allclose(scale_widths, scale_widths.mean(), rtol=1e-3)
+    if not has_one_width or is_reversed.nunique() > 1:  # The slices' scales differ.
         return _Drawn(shares, name, SHARES)
-    return _Drawn(scores, name, SHARES, "lower_is_better" in ranking)
+    return _Drawn(scores, name, SHARES, bool(is_reversed.any()))
 
 
 def _draw_in_order(

@@ -6,6 +6,7 @@ A user may ask for several metrics. Each has a `Ranking`, and the first gives th
 from collections.abc import Iterator, Sequence
 from statistics import median
 
+import numpy as np
 import pandas as pd
 
 from irt.data.columns.naming import short_names
@@ -40,8 +41,13 @@ def ranking_frame(rankings: Sequence[Ranking]) -> pd.DataFrame:
         frame = frame[[*frame.columns.drop(of_frontier), *of_frontier]].copy()
     for ranking in others:
         _add_metric(frame, ranking)
-    if scale_of_metric(first.matrix.benchmark, first.metric).lower_is_better:
-        frame["lower_is_better"] = True
+    lower_is_better = [
+        scale_of_metric(ranked.facts, first.metric).lower_is_better
+        for ranked in first.slices.values()
+    ]
+    if any(lower_is_better):
+        n_rows = [len(ranked.frame) for ranked in first.slices.values()]
+        frame["lower_is_better"] = np.repeat(lower_is_better, n_rows)
     if has_own_names(first) and "name" not in frame:
         frame["name"] = frame.index.map(first.names)
     return frame
