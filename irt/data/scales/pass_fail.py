@@ -32,7 +32,6 @@ class PassFail(Scale):
 
     has_scores = False
     response_type = np.int8
-    metrics = ("accuracy", "group_accuracy", "score", "compiled", "pass@K")
     score_column = "score"
     # With white they make three steps of lightness, so nobody needs to tell hues apart.
     colours = ("#f2b270", "#17458f")

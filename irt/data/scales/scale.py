@@ -66,7 +66,6 @@ class Scale(ABC):
     Attributes:
         has_scores: Whether a response may lie between the two ends.
         response_type: The NumPy type in which responses are stored.
-        metrics: The metrics by which subjects can be ranked.
         score_column: The column of the responses that the metric `score` averages.
         words: Its phrases.
         colours: The colours of its responses, from worst to best.
@@ -79,7 +78,6 @@ class Scale(ABC):
 
     has_scores: ClassVar[bool]
     response_type: ClassVar[type[np.number[Any]]]
-    metrics: ClassVar[tuple[str, ...]]
     score_column: ClassVar[str]
     words: ClassVar[Words]
     colours: ClassVar[tuple[str, ...]]

@@ -24,7 +24,6 @@ class Scores(Scale):
 
     has_scores = True
     response_type = np.float64
-    metrics = ("accuracy", "score", "compiled")
     score_column = "response"
     # They darken all the way, and the change of hue tells near shades apart.
     colours = ("#fbe58c", "#45b5a8", "#122b6b")
