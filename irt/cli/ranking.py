@@ -191,7 +191,7 @@ def label(
     instead = "To draw more, name a new file and give this one as --labels"
     with writing_file(output, Output("sheet of labels", instead=instead)) as scratch:
         save_csv(sheet, scratch)
-    words = "a score" if matrix.benchmark.scale.has_scores else "pass or fail"
+    words = matrix.benchmark.scale.words.label
     say(
         f"Wrote {output}. Put {words} in its {sheet['label'].eq('').sum():,} empty labels, and "
         "give it to irt rank as --labels."

@@ -85,7 +85,10 @@ class Archive:
             )
 
     def _check_number_of_members(self, stream: IO[bytes]) -> None:
-        """Count the entries of the index before it is loaded, since each costs about 500 bytes."""
+        """Refuse a huge index before it is loaded, since each entry costs about 500 bytes.
+
+        The count is an estimate: it is of the entries' signature, anywhere in the file.
+        """
         stream.seek(0)
         n_members = 0
         while block := stream.read(_BLOCK_BYTES):

@@ -4,8 +4,8 @@ A cell is one subject's mean response to one item, and its residual is that less
 expects. The correlation of two subjects' residuals is Yen's (1984) Q3, turned from items to
 subjects. Two subjects are near copies if it is surely above 0.5, as for one model run twice.
 
-The audit, DIF and selections use this to count near copies once. `irt.items.alike_pairs` lists
-the closest pairs for `irt.similar`.
+The audit, selections and DIF (differential item functioning) use this to count near copies once.
+`irt.items.alike_pairs` lists the closest pairs for `irt.similar`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -256,6 +256,8 @@ def _expected_cells(fit: Fit, clusters: Ints) -> Floats:
 
     Where the clusters are the items' groups, doing well on the same groups is a part of being
     alike, so a subject's own effect on each group is left out of what is expected.
+    `marginal_curves` average over those effects, and `dense` includes them. A fit with `skills`,
+    which are further dimensions of ability, has no such curves, and is always used in full.
     """
     predictor = predictor_of(fit)
     clusters_are_groups = np.bincount(clusters).max() > 1

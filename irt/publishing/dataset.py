@@ -1,8 +1,8 @@
 """The files of a dataset.
 
-A dataset is a saved matrix or bank, with nothing private left in it, and a card. A matrix's also
-has its fit's parameters, a heatmap and a report. The same input gives the same bytes, so that
-publishing it again makes no commit.
+A dataset is a saved matrix or bank, with nothing private left in it, and a card. A matrix's
+dataset also has a heatmap, a report and, if it can be fitted, the fit's parameters. The same input
+gives the same bytes, so that publishing it again makes no commit.
 """
 
 from dataclasses import replace

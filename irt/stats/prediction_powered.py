@@ -92,7 +92,8 @@ def corrected(
 
     The means are over the stratum's labelled responses. The slope b, from 0 to 1, is the subject's
     within strata, and matters only for scores. The values' mean is the stratified PPI++ estimate
-    (Fisch and others, 2024). Their spread gives its variance, so groups and pairs need no more.
+    (Fisch and others, 2024). An interval or a paired test can treat the values as ordinary
+    responses, and need only add `unseen` to the variance that it finds.
 
     Args:
         subject: Each response's subject, as a code below `n_subjects`.
@@ -145,6 +146,7 @@ def labels_needed(strata: Strata, most_variance: float) -> int:
         sum over its strata of W^2 s^2 (1 / n - 1 / N), plus `Strata.unseen_variance`
 
     Of k labels for the subject, a stratum gets n = k W, or keeps its own if they are more.
+    Every stratum's variance must be known, so the caller supplies one where there is no label.
     """
     weights = strata.weights()
 

@@ -80,13 +80,13 @@ def _largest_linked_set(subjects: pd.DataFrame) -> pd.DataFrame:
 
     Effects in two sets that share nothing cannot be compared.
     """
-    known = subjects.dropna()
-    llm = known["llm"].to_numpy()
-    scaffold = known["scaffold"].to_numpy()
+    described = subjects.dropna()
+    llm = described["llm"].to_numpy()
+    scaffold = described["scaffold"].to_numpy()
     shares_a_part = (llm[:, None] == llm) | (scaffold[:, None] == scaffold)
     _, set_of_subject = connected_components(shares_a_part, directed=False)
     largest_set = np.bincount(set_of_subject, minlength=1).argmax()
-    linked: pd.DataFrame = known[set_of_subject == largest_set]
+    linked: pd.DataFrame = described[set_of_subject == largest_set]
     if len(linked) < 2:
         raise IrtError(
             "No two subjects share an llm or a scaffold, so the two cannot be told apart. "

@@ -6,9 +6,11 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from irt.arrays import Floats, Ints
-from irt.data.scales.scale import BAD, GOOD, MIDDLING, Scale, Words
+from irt.data.scales.scale import BAD, GOOD, MIDDLING, Numbers, Scale, Words
+from irt.text.outcomes import OUTCOME_WORDS
 from irt.text.phrases import count, percent
 
 _SOLVED = 0.5  # A subject has solved an item if at least this share of its trials pass.
@@ -51,6 +53,8 @@ class PassFail(Scale):
         varied="with both passes and failures",
         constant="is passed by all or by none",
         misfit="Passes hard items while failing easy ones",
+        label="pass or fail",
+        on_faults="False passes and false failures are percentages of all responses.",
     )
 
     @property
@@ -67,6 +71,25 @@ class PassFail(Scale):
     def shown_gap(self, gap: float) -> str:
         decimals = 2 if _ROUNDING_ERROR < abs(gap) < _LEAST_VISIBLE_GAP else 1
         return f"{100 * abs(gap):.{decimals}f} points"
+
+    def fields_in_own_units(self, **shares: Numbers) -> dict[str, Numbers]:
+        """A share of passes is the familiar figure already, so there are none."""
+        return {}
+
+    def read_labels(self, texts: "pd.Series[str]") -> "pd.Series[float]":
+        """A 1 or 0 is read as the results were, so 0 is a pass where lower is better."""
+        numbers = pd.to_numeric(texts, errors="coerce")
+        shares = numbers.where(numbers.isin((0, 1)))
+        if self.threshold is None:  # After a threshold, 1 can only mean that the response passes.
+            shares = self.raw.shares(shares)
+        return shares.fillna(texts.map(OUTCOME_WORDS))
+
+    @property
+    def label_rule(self) -> str:
+        return self.words.label
+
+    def written_label(self, share: float) -> str:
+        return "pass" if share else "fail"
 
     def tick(self, score: float, position: float = 0) -> str:
         return f"{100 * score:zg}%"

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numpy as np
+import pandas as pd
 
 from irt.arrays import Array, Bools, Floats, Ints
 from irt.errors import IrtError, option
@@ -41,6 +42,8 @@ class Words(NamedTuple):
         varied: The same, where responses differ.
         constant: The end of "Every flagged item ...", where responses do not differ.
         misfit: What is said of a subject whose pattern of responses is abnormal.
+        label: As in "put <pass or fail> in each empty label".
+        on_faults: A sentence on the columns that say how far trusted labels overturn a grader.
     """
 
     responses: str
@@ -55,6 +58,8 @@ class Words(NamedTuple):
     varied: str
     constant: str
     misfit: str
+    label: str
+    on_faults: str
 
 
 @dataclass(frozen=True)
@@ -200,6 +205,23 @@ class Scale(ABC):
     @abstractmethod
     def shown_gap(self, gap: float) -> str:
         """Write the size of a difference of shares, as `2.1 points` or `0.19`."""
+
+    @abstractmethod
+    def fields_in_own_units(self, **shares: Numbers) -> dict[str, Numbers]:
+        """Return the fields that a result needs beside these shares, under the names given."""
+
+    @abstractmethod
+    def read_labels(self, texts: "pd.Series[str]") -> "pd.Series[float]":
+        """Turn trusted labels, in lower case, into shares. One that is not on the scale is NaN."""
+
+    @property
+    @abstractmethod
+    def label_rule(self) -> str:
+        """What a label must be, for an error about one that cannot be read."""
+
+    @abstractmethod
+    def written_label(self, share: float) -> str:
+        """Write a label as `read_labels` reads it."""
 
     @abstractmethod
     def tick(self, score: float, position: float = 0) -> str:

@@ -6,9 +6,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from irt.arrays import Floats, Ints
-from irt.data.scales.scale import BAD, GOOD, MIDDLING, Scale, Words
+from irt.data.scales.scale import BAD, GOOD, MIDDLING, Numbers, Scale, Words
 from irt.text.phrases import count
 
 # These are shares of the scale.
@@ -40,6 +41,8 @@ class Scores(Scale):
         varied="on which scores differ",
         constant="gives all the same score",
         misfit="Scores far from what its ability predicts",
+        label="a score",
+        on_faults='"too kind" and "too harsh" are the grader\'s mean errors, up and down.',
     )
 
     def figure(self, share: float, rough: bool) -> str:
@@ -48,6 +51,20 @@ class Scores(Scale):
 
     def shown_gap(self, gap: float) -> str:
         return f"{abs(gap) * self.width:.{self.places}f}"
+
+    def fields_in_own_units(self, **shares: Numbers) -> dict[str, Numbers]:
+        return {name: self.scores(values) for name, values in shares.items()}
+
+    def read_labels(self, texts: "pd.Series[str]") -> "pd.Series[float]":
+        numbers = pd.to_numeric(texts, errors="coerce")
+        return self.shares(numbers).mask(self.excludes(numbers.to_numpy()))
+
+    @property
+    def label_rule(self) -> str:
+        return f"a score of {' to '.join(self.ends)}"
+
+    def written_label(self, share: float) -> str:
+        return f"{self.scores(share):g}"
 
     def tick(self, score: float, position: float = 0) -> str:
         return f"{score:zg}"

@@ -149,10 +149,8 @@ def _benchmark_table(case: Case, findings_by_item: list[list[Finding]]) -> pd.Da
         "suggested_key": pd.array(keys, TEXT),
         "assessment": assessments,
         "suspect_tests": [suspect_tests(findings) for findings in findings_by_item],
+        **case.matrix.benchmark.scale.fields_in_own_units(mean_score=case.cells.solve_rate),
     }
-    scale = case.matrix.benchmark.scale
-    if scale.has_scores:  # The solve rate is a share of the scale, and this is in its own units.
-        columns["mean_score"] = scale.scores(case.cells.solve_rate)
     return pd.DataFrame(columns, items.index)
 
 

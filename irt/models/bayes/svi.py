@@ -88,7 +88,7 @@ def gradient_of_bound(density: Density, mean: Tensor, log_sd: Tensor) -> Tensor:
 
 
 class Adam:
-    """Adam's steps uphill (Kingma and Ba, 2015), which change `position` in place.
+    """Adam's steps uphill, which change `position` in place.
 
         step = rate x m / (sqrt(v) + epsilon)
 

@@ -6,7 +6,6 @@ import pandas as pd
 from irt.data import ResponseMatrix
 from irt.data.columns.secrets import rewritten
 from irt.data.privacy import notice_protected
-from irt.data.scales import Scale
 from irt.data.suite import item_scales
 from irt.io.ids import as_text
 from irt.text.secrets import without_credentials_in_code
@@ -15,8 +14,10 @@ _ABOUT_ITEMS = ("text", "choices", "key")
 
 
 def sheet_of(sample: pd.DataFrame, matrix: ResponseMatrix) -> pd.DataFrame:
-    """Lay out the result of `draw_sample`: each response's ids, what it takes to judge it, and
-    its `label`, which is empty unless it had one already.
+    """Lay out the result of `draw_sample`, with a row for each response.
+
+    A row has the ids, what it takes to judge the response, and a `label`, which is empty unless the
+    response had one already.
     """
     sheet = pd.DataFrame({role: as_text(sample[role]) for role in ("subject", "item")})
     evidence = {
@@ -28,15 +29,7 @@ def sheet_of(sample: pd.DataFrame, matrix: ResponseMatrix) -> pd.DataFrame:
 
     scales = item_scales(matrix.items, matrix.benchmark)
     labels = [
-        _written(share, scales[item])
+        "" if np.isnan(share) else scales[item].written_label(share)
         for item, share in zip(sheet["item"], sample["label"], strict=True)
     ]
     return sheet.assign(trial=sample["trial"], **evidence, label=labels).reset_index(drop=True)
-
-
-def _written(share: float, scale: Scale) -> str:
-    if np.isnan(share):
-        return ""
-    if scale.has_scores:
-        return f"{scale.scores(share):g}"
-    return "pass" if share else "fail"

@@ -132,10 +132,7 @@ def _notes(ranking: Ranking, frame: pd.DataFrame) -> Iterator[str]:
         yield marks.PREDICTED
     if ranking.is_corrected:
         yield marks.CORRECTED
-        if scale.has_scores:
-            yield '"too kind" and "too harsh" are the grader\'s mean errors, up and down.'
-        else:
-            yield "False passes and false failures are percentages of all responses."
+        yield scale.words.on_faults
     if ranking.has_unchecked:
         yield marks.UNCHECKED
     if ranking.against:

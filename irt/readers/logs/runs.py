@@ -15,11 +15,24 @@ _OPENING_BYTES = 1 << 18
 
 @dataclass(frozen=True)
 class Sample:
-    """One attempt. `scores` is empty if it was not scored.
+    """One attempt at one item.
 
-    `document` identifies the question apart from the prompt around it, where the log allows.
-    `uid` is the same wherever this very attempt is logged again. `of_item` and `of_response` hold
-    further columns, such as a tier or a cost. `unreadable` has any value that is no score.
+    Attributes:
+        id: The item's id within its task.
+        scores: The attempt's value under each of the log's metrics, by a name of the reader's
+            choosing, such as {"correct": 1.0}. It is empty if the attempt was not scored.
+        trial: Which attempt at the item this is, from 1. Repeats within a run must be numbered.
+        text: The question.
+        key: The answer that counts as right.
+        answers: What the subject answered, under the same names as `scores`.
+        document: What identifies the question apart from the prompt around it, if the log allows.
+        choices: The answers offered.
+        uid: An id that is the same wherever this very attempt is logged again.
+        of_item: Further columns of the item, such as a tier.
+        of_response: Further columns of the response, such as a cost.
+        tests: The results of the tests inside the item, under the same names as `scores`.
+        is_exported: Whether it is of a task that `irt export` wrote.
+        unreadable: By metric, any value that is no score.
     """
 
     id: str
@@ -33,14 +46,17 @@ class Sample:
     uid: str | None = None
     of_item: dict[str, Any] = field(default_factory=dict)
     of_response: dict[str, Any] = field(default_factory=dict)
-    tests: dict[str, TestList | None] = field(default_factory=dict)  # by metric
+    tests: dict[str, TestList | None] = field(default_factory=dict)
     is_exported: bool = False
     unreadable: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Run:
-    """One model on one task. `stated` holds the log's own means over exactly these samples.
+    """One model on one task. `place` names its file in messages.
+
+    `stated` holds, by metric, the log's own means over exactly these samples. Where the samples
+    have several metrics and the user names none, `default_metrics` says which to prefer.
 
     Runs of one model are different subjects if they differ in `variant` or `model_settings`, or, on
     one task, in `task_settings`. `unlisted` says what an item that the log lacks is, if it failed:

@@ -11,14 +11,12 @@ import numpy as np
 import pandas as pd
 
 from irt.data import ResponseMatrix
-from irt.data.scales import Scale
 from irt.data.storage.trials import made_from_counts
 from irt.data.suite import benchmarks_of
 from irt.data.versions.side_tables import read_by_item, with_ids_restored
 from irt.errors import IrtError, notify, option
 from irt.io.paths import PathLike
 from irt.subjects.labels.correction import with_labels_attached
-from irt.text.outcomes import OUTCOME_WORDS
 from irt.text.phrases import count, listing, quoted
 
 _Source = pd.DataFrame | PathLike
@@ -148,30 +146,16 @@ def _shares(table: pd.DataFrame, matrix: ResponseMatrix, place: str) -> "pd.Seri
     shares = pd.Series(np.nan, table.index)
     for benchmark in benchmarks_of(matrix).values():
         scale = benchmark.benchmark.scale
-        values, rule = _on_scale(texts[table["item"].isin(benchmark.items.index)], scale)
+        values = scale.read_labels(texts[table["item"].isin(benchmark.items.index)])
         unreadable = table.loc[values.index[values.isna()]]
         if len(unreadable):
             raise IrtError(
                 f"{place}: the label of {_named(unreadable[:1])} is "
-                f"{quoted(unreadable['label'].iloc[0])}. Give {rule}, or leave it blank."
+                f"{quoted(unreadable['label'].iloc[0])}. Give {scale.label_rule}, or leave it "
+                "blank."
             )
         shares[values.index] = values
     return shares
-
-
-def _on_scale(texts: "pd.Series[str]", scale: Scale) -> tuple["pd.Series[float]", str]:
-    """Return labels as shares, NaN where unreadable, and words for what a label should be.
-
-    A number is read as the benchmark's own results were, so 0 is a pass where lower is better.
-    """
-    numbers = pd.to_numeric(texts, errors="coerce")
-    if scale.has_scores:
-        shares = scale.shares(numbers).mask(scale.excludes(numbers.to_numpy()))
-        return shares, f"a score of {' to '.join(scale.ends)}"
-    shares = numbers.where(numbers.isin((0, 1)))
-    if scale.pass_mark is None:  # After a threshold, 1 can only mean that the response passes.
-        shares = scale.raw.shares(shares)
-    return shares.fillna(texts.map(OUTCOME_WORDS)), "pass or fail"
 
 
 def _check_no_two_disagree(table: pd.DataFrame) -> None:

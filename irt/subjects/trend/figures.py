@@ -26,7 +26,7 @@ def figures_of_runs(
     - `accuracy`, the run's level, and `lower` and `upper`, its own 95% interval moved to there;
     - `unadjusted`, its figure on the `n_items` that it ran;
     - `unlinked`, which is true if no earlier run has any of those items;
-    - `outlier`, which is true of a single bad or odd run.
+    - `outlier`, which is true of a run that departs from its neighbours, and does not last.
     """
     as_run = _figures_as_run(estimator, dates.index)
     runs = pd.concat([_figures_of_track(track, as_run) for track in tracks])
@@ -43,7 +43,7 @@ def _figures_as_run(estimator: Estimator, subjects: "pd.Index[str]") -> pd.DataF
 
     The mean is sum w_b m_b over the benchmarks b that it ran, with their weights scaled to add up
     to 1. Each arm of the interval is sqrt(sum (w_b arm_b)^2) (Zou and Donner, 2008). A ranking
-    predicts a benchmark that was skipped. This does not, since the gate is about what was run.
+    predicts a benchmark that was skipped. This does not, since a trend is about what was run.
     """
     by_benchmark = estimator.figures().intervals
     weights = estimator.weights.to_numpy() * ~np.isnan(by_benchmark.mean)
