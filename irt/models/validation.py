@@ -1,8 +1,10 @@
-"""Does IRT describe this matrix, and which model does it best? The answer is by cross-validation.
+"""Cross-validation, to tell whether IRT describes a matrix, and which model does best.
 
 A cell is all the trials of one subject on one item. The cells are dealt at random into folds, and
-each fold is predicted from a fit of the others. Cells are held out whole, since a cell's trials
-would give each other away. A baseline without IRT is scored beside the models.
+each fold is predicted from a fit of the others. Cells are held out whole, since the trials of one
+cell are so alike that some would give the others away. A baseline without IRT is scored beside the
+models. Responses are either passes and failures, or scores, which are taken as shares of their
+scale, from 0 for the worst to 1 for the best.
 """
 
 import re
@@ -31,7 +33,7 @@ NOISE_IN_ERRORS = 2  # A model within so many standard errors of the best may be
 
 _MOST_CELLS_SCORED = 2_000_000
 _CALIBRATION_BINS = 10
-_DRAWS = 100  # Predictions need only the means of a Bayesian fit.
+_DRAWS = 100  # Few posterior draws will do, as predictions use only a Bayesian fit's means.
 _EDGE = 1e-6  # A probability is kept this far from 0 and 1, so that its log-loss is finite.
 
 
@@ -40,9 +42,10 @@ class Validation:
     """How well each model, and the baseline, predicted the held-out cells.
 
     Attributes:
-        scores: A row for each, best first. The columns are the measure; `behind`, its excess over
-            the best one's, and that gap's `behind_se`; `calibration_error`; and whether every fold
-            `converged`. Passes and failures add `auc`, and scores `score_rmse`, in their own units.
+        scores: A row for each, best first. One column is named after the `measure`. `behind` is
+            its excess over the best row's, and `behind_se` the standard error of that gap. The
+            others are `calibration_error`, and whether every fold `converged`. On passes and
+            failures there is also `auc`. On scores there is `score_rmse`, in the scale's own units.
         measure: `log_loss` on passes and failures. On scores, `rmse`, as a share of the scale.
         baseline: The name of the baseline's row.
         scale: The scale of the responses.
@@ -55,12 +58,15 @@ class Validation:
 
     @property
     def simplest_good_model(self) -> str | None:
-        """The simplest model within noise of the best, or None if the baseline is within it too."""
+        """The simplest model within noise of the best, or None if the baseline is within it too.
+
+        Within noise means behind by at most `NOISE_IN_ERRORS` standard errors.
+        """
         is_close = self.scores["behind"] <= NOISE_IN_ERRORS * self.scores["behind_se"]
         close = list(self.scores.index[is_close])
         if self.baseline in close:
             return None
-        # Any other model counts as less simple than these. Among such, the best is taken.
+        # A model outside `MODELS` is chosen only if none of those is close, and then the best is.
         return next((name for name in MODELS if name in close), close[0])
 
 
@@ -127,7 +133,10 @@ def _candidate(name: str) -> _Candidate:
 def _held_out_predictions(
     matrix: ResponseMatrix, baseline: str, candidates: dict[str, _Candidate], folds: int, seed: int
 ) -> _Predictions:
-    """Predict each cell from the other folds. Of a very large matrix, a random part is scored."""
+    """Predict each cell from the other folds.
+
+    Of more than `_MOST_CELLS_SCORED` cells, only that many are predicted, chosen at random.
+    """
     cells = cells_of(matrix)
     turn_of_cell = np.random.default_rng(seed).permutation(len(cells))
     fold_of_cell = (turn_of_cell % folds).astype(np.int32)
@@ -160,7 +169,7 @@ def _fit_training(
     try:
         return estimate(training, candidate.model, candidate.engine, sampling)
     except NoScaleError:
-        estimate(matrix)  # If the whole matrix has no scale either, this raises the true cause.
+        estimate(matrix)  # If the whole matrix cannot be fitted either, this raises the cause.
         raise IrtError(
             "The matrix is too sparse to hold cells out. Add responses, or ask for more folds."
         ) from None
@@ -169,7 +178,8 @@ def _fit_training(
 def _baseline_predictions(training: Cells, held_out: Cells) -> Floats:
     """Predict each item's mean. On scores, add the subject's mean lead over the items' means.
 
-    Each item gets one imagined average response, so that no mean is exactly 0 or 1.
+    So that no item's mean is exactly 0 or 1, each counts one imagined cell with the overall mean,
+    (sum of the cells' means + 0.5) / (cells + 1). A predicted score is clipped to 0 to 1.
     """
     n_subjects, n_items = training.shape
     totals = sum_by(training.item, n_items, training.means)
@@ -183,7 +193,10 @@ def _baseline_predictions(training: Cells, held_out: Cells) -> Floats:
 
 
 def _log_loss_scores(predictions: _Predictions, clusters: Ints) -> pd.DataFrame:
-    """Score by the mean of -(y log p + (1 - y) log (1 - p)), over cells with the mean y."""
+    """Score by the mean over cells of -(y log p + (1 - y) log (1 - p)).
+
+    Here y is the share of a cell's trials that passed, and p its prediction.
+    """
     observed = predictions.cells.means.astype(float)
     clipped = {name: p.clip(_EDGE, 1 - _EDGE) for name, p in predictions.by_name.items()}
     losses = {name: -PASS_FAIL.log_likelihood(observed, p) for name, p in clipped.items()}
@@ -204,7 +217,8 @@ def _log_loss_scores(predictions: _Predictions, clusters: Ints) -> pd.DataFrame:
 def _rmse_scores(predictions: _Predictions, clusters: Ints) -> pd.DataFrame:
     """Score by the root mean squared error.
 
-    rmse - best = (rmse^2 - best^2) / (rmse + best), which gives its error from the mean squares'.
+    Since rmse - best = (rmse^2 - best^2) / (rmse + best), the standard error of the gap is taken as
+    that of the difference in mean squares, divided by rmse + best.
     """
     observed = predictions.cells.means
     squares = {name: (observed - p) ** 2 for name, p in predictions.by_name.items()}
@@ -224,15 +238,19 @@ def _rmse_scores(predictions: _Predictions, clusters: Ints) -> pd.DataFrame:
 
 
 def _error_of_mean(values: Floats, clusters: Ints) -> float:
-    """Return sqrt(sum over clusters of (the cluster's sum of value - mean)^2) / n.
+    """Return the cluster-robust standard error of the mean of n values, sqrt(sum_c S_c^2) / n.
 
-    A cluster is a group of items, or an item. The cells of one are not independent.
+    S_c is the sum of (value - mean) over the cells of cluster c. A cluster is a group of related
+    items or, where there are too few groups, a single item. Its cells are not independent.
     """
     cluster_sums = np.bincount(clusters, values - values.mean())
     return float(np.sqrt((cluster_sums**2).sum()) / len(values))
 
 
 def _calibration_error(observed: Floats, predicted: Floats) -> float:
-    """Return the mean of |mean observed - mean predicted| over bins, weighted by their cells."""
+    """Return the mean of |mean observed - mean predicted| over bins, weighted by their cells.
+
+    A cell is binned by its prediction, in steps of 1 / `_CALIBRATION_BINS`.
+    """
     bin_of_cell = (predicted * _CALIBRATION_BINS).astype(int)
     return float(np.abs(np.bincount(bin_of_cell, observed - predicted)).sum() / len(predicted))

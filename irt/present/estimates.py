@@ -24,10 +24,12 @@ _ROWS_FROM_EACH_END = 15  # of a longer table
 # People do not get these columns. `upper` is shown with `lower`, as one interval.
 _ONLY_FOR_PROGRAMS = re.compile("upper|discrimination_se|outfit|on_prior|bound|threshold_.*")
 
-# Past this sd of the group effects, in logits, under 90% of simulated slopes are covered.
+# A group effect is a subject's own gain or loss of ability on one group of related items. It is
+# strong if its sd, times the median discrimination, is over this many logits. In simulations, the
+# intervals of discriminations then cover under 90% of the true values.
 _STRONG_GROUP_EFFECT = 0.6
 
-# What the responses show, where they call for each model.
+# For each model, the pattern in the responses that suggests that it would fit better.
 _SIGN_OF_MODEL = {
     "2pl": "Items differ in how sharply they separate subjects",
     "3pl": "Hard items have flatter curves than easy ones, as when subjects guess",
@@ -36,7 +38,10 @@ _SIGN_OF_MODEL = {
 
 
 def estimates_table(estimates: pd.DataFrame, names: Mapping[str, str]) -> Table:
-    """Describe a fit's subjects or items, in the order given. `names` may stand in for ids."""
+    """Describe a fit's subjects or items, in the order given. `names` may stand in for ids.
+
+    Of a long table, people see only the two ends. Programs get every row.
+    """
     is_bound = estimates["bound"] != 0
     listed = with_bounds(estimates)
     listed.loc[is_bound, ["lower", "upper"]] = np.nan  # The bound is shown in the estimate's place.
@@ -126,9 +131,9 @@ def _columns(estimates: pd.DataFrame, names: Mapping[str, str]) -> list[Column]:
 
 
 def _two_ends(table: pd.DataFrame) -> pd.DataFrame:
-    """Keep the first and the last measured rows, and the very first and last row.
+    """Keep the first and the last few measured rows, and the very first and last row.
 
-    The ends themselves could be nothing but bounds, so one row stands for each kind of those.
+    Either end may be a long run of rows that have only a bound. The outermost stands for them all.
     """
     measured = table.index[table["bound"] == 0]
     kept = [

@@ -39,7 +39,8 @@ def ability_range(fit: Fit, n: int = 81) -> Floats:
 def difficulty_histogram(fit: Fit, n_bins: int = 36) -> Histogram:
     """Count abilities and difficulties. The few difficulties past an end count in its last bin.
 
-    Items whose estimates rest on the prior are left out. Their guesses would make one bar, which
+    An item with only the best result, or only the worst, is left out. It is marked `on_prior`,
+    since its estimate comes mostly from the prior. Such items would pile up in one tall bar, which
     would flatten the rest.
     """
     ability = fit.subjects["ability"].dropna()

@@ -1,7 +1,8 @@
 """A paragraph for the methods section of a paper, written from what was done, with its references.
 
-The report and the Hub's card both end with it. A subject is a model or an agent, and a suite is a
-matrix of several benchmarks.
+The report ends with it, and so does the dataset card that is published on the Hugging Face Hub. A
+subject is a model or an agent, and a suite is a matrix of several benchmarks. A study is a matrix
+with the results of its analyses.
 """
 
 import re
@@ -155,7 +156,10 @@ def _on_comparisons(study: Study) -> list[str]:
 
 
 def _groups_are_units(study: Study) -> bool:
-    """Say whether some subject ran two groups of related items or more, and not all of one item."""
+    """Say whether some subject's interval rests on groups of related items, and not single items.
+
+    It does if the subject ran at least two groups, and more items than groups.
+    """
     ranked = study.ranking.frame
     return "n_groups" in ranked and bool(ranked["n_groups"].between(2, ranked["n_items"] - 1).any())
 

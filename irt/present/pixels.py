@@ -37,7 +37,7 @@ class Arrangement(NamedTuple):
     """How a picture orders a matrix.
 
     Attributes:
-        accuracy: Each subject's figure, as a share, in the matrix's own order.
+        accuracy: Each subject's overall result, as a share, in the matrix's own order.
         subject_order: The subjects' places in the matrix, from the top row down.
         item_order: The items' places in the matrix, from the left column on.
     """
@@ -76,8 +76,8 @@ def is_constant(cells: Cells) -> Array:
 def is_worth_folding(cells: Cells) -> bool:
     """Say whether a picture should put its constant items into two narrow bands.
 
-    It should if they are many and take up much of it, but not all. With one or two subjects most
-    items are constant as a matter of course, so nothing is folded.
+    It should if they number over 100, and are over a third of the items but not all. With one or
+    two subjects most items are constant as a matter of course, so nothing is folded.
     """
     n_subjects, _ = cells.shape
     constant = is_constant(cells)

@@ -1,7 +1,9 @@
 """The analyses of one matrix, each run when it is first needed and only once.
 
-A command, the report, the Hub's card and the review page all draw on a `Study`, so that they agree
-with each other and share one fit. The work itself is done in the modules that it calls.
+A command, the report, the dataset card for the Hugging Face Hub and the review page all draw on a
+`Study`, so that they agree with each other and share one fit. The work itself is done in the
+modules that it calls. The audit is the search for flawed items, and a model judge is a language
+model that has read the items for flaws.
 """
 
 from dataclasses import dataclass
@@ -48,7 +50,8 @@ class Study:
     Attributes:
         matrix: The responses.
         given_fit: A fit of the matrix, or None to make the default one.
-        references: The result of `irt.grade_references`, or its folder.
+        references: How the items' reference solutions did: the result of `irt.grade_references`, or
+            its folder.
         given_verdicts: Reviewers' decisions on items, as paths or frames.
         given_opinions: Model judges' opinions of items, as paths or frames.
     """
@@ -109,7 +112,7 @@ class Study:
 
     @cached_property
     def audit(self) -> Audit:
-        """The audit, in numbers."""
+        """The audit's results, before they are put into words."""
         return Audit(
             self.matrix, self.fit, self.references, self.given_verdicts, self.given_opinions
         )
@@ -173,7 +176,7 @@ class Study:
 
     @cached_property
     def headlines(self) -> list[str]:
-        """The four sentences for someone who reads nothing else, the most important first."""
+        """Up to four findings for someone who reads nothing else, the most important first."""
         facts = self.matrix.benchmark
         sentences = [who_leads(self.matrix, self.leaders)]
         if not facts.has_mixed_scales:

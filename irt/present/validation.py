@@ -1,6 +1,7 @@
 """The cross-validation of models, as a table with its advice.
 
-A baseline predicts without IRT: by each item's mean or, on scores, by subject mean + item mean.
+A baseline predicts without IRT, by each item's mean. On scores, it adds the subject's mean lead
+over the items' means.
 """
 
 from functools import partial
@@ -51,7 +52,7 @@ def _advice(validation: Validation) -> str:
 
 
 def _gap_with_margin(row: Row, width: float) -> str:
-    """Write how far a model is behind the best, and the noise in that. The best has no text."""
+    """Write how far a model is behind the best, ± two standard errors. The best has no text."""
     gap = row["behind"]
     if not gap:
         return ""

@@ -1,4 +1,10 @@
-"""An item bank in words, and the scores of new subjects against it as a table."""
+"""An item bank in words, and the scores of new subjects against it as a table.
+
+A bank holds a benchmark's items with their parameters, as fitted on its reference subjects. Its
+form is the short list of those items that a new subject should run, and from which the subject's
+result on all items is predicted. The error to expect is the mean absolute error of such
+predictions, for reference subjects that were held out.
+"""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,9 @@
-"""A selection of items in words: what it is, where it falls short, and how its trial went."""
+"""A selection of items in words: what it is, where it falls short, and how its trial went.
+
+A selection is a subset of a benchmark's items, chosen to tell strong subjects apart. Its trial is a
+test of the method: items are chosen again on half of the subjects, and used to rank the strongest
+of the others, which are called unseen. A suspect is an item with a sign of a flaw.
+"""
 
 from irt.data import ResponseMatrix
 from irt.data.contents import recorded
@@ -12,7 +17,10 @@ from irt.text.phrases import count
 
 
 def described_version(selection: Selection) -> ResponseMatrix:
-    """Return the chosen items' matrix, whose history says how it was made and who moved."""
+    """Return the matrix of the chosen items.
+
+    Its history says how they were chosen, and how that changed each subject's figure and rank.
+    """
     source = selection.source
     version = recorded(selection.chosen_matrix(), "choose", _how_it_was_made(selection), source)
     return with_moves_recorded(source, version)
@@ -85,7 +93,11 @@ def shortfalls(selection: Selection) -> list[str]:
 
 
 def trial_findings(trial: Trial, scale: Scale) -> list[str]:
-    """Say whether the selection beats random items, and how it flatters those that chose it."""
+    """Say whether the selection ranks better than random items, and how biased it is.
+
+    The bias is how much better the subjects that were used to choose the items do on them than
+    unseen subjects that are as good.
+    """
     if trial.surely_beats_random:
         compared = "better than"
     elif trial.selected_tau > trial.random_tau:

@@ -1,6 +1,7 @@
 """The grid of one item's attempts by its tests, which the review page shows.
 
-The report draws the same grid in the browser, by the same rules, in grid.js.
+An item here is a task that is graded by several tests, and an attempt is one trial of one subject
+on it. The report draws the same grid in the browser, by the same rules, in grid.js.
 """
 
 from collections import Counter
@@ -22,12 +23,13 @@ Result = bool | str | None
 
 
 class Grid(NamedTuple):
-    """An item's best attempts, by its most failed tests.
+    """A row for each of an item's best attempts, and a column for each of its most failed tests.
 
     Attributes:
         tests: The wording of each test that is shown, under its id, in the columns' order.
         rows: For each attempt that is shown, best first, its name and its result on those tests.
-        failures: The commonest failures, each as a test's id, how it failed, and how often.
+        failures: The commonest failures that have a known cause, over all attempts and tests. Each
+            is a test's id, how it failed, and how often.
         n_tests, n_attempts: How many the item has in all, shown or not.
     """
 
@@ -39,9 +41,10 @@ class Grid(NamedTuple):
 
 
 def grid_of(results: pd.DataFrame, names: dict[str, str]) -> Grid | None:
-    """Lay out one item's rows of `tests_of`, or return None if there are none.
+    """Lay out one item's results, or return None if there are none.
 
-    `names` gives each subject's name for display. The column `ROW` tells attempts apart.
+    `results` has a row for each attempt and test, and its column `ROW` tells attempts apart.
+    `names` gives each subject's name for display.
     """
     if results.empty:
         return None

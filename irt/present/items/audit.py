@@ -2,6 +2,9 @@
 
 `audited` is the audit's table, with a row for each item. Its column `findings` lists the item's
 flags, such as `inverted` or `duplicate`, and `assessment` says if it is suspect, hard or fine.
+
+An item's key is its official answer, and a verdict is a reviewer's decision to keep, rekey or drop
+the item.
 """
 
 from collections.abc import Iterable
@@ -38,7 +41,11 @@ def audit_frame(audited: pd.DataFrame, reasons: "pd.Series[str]") -> pd.DataFram
 
 
 def without_quotations(audited: pd.DataFrame, matrix: ResponseMatrix) -> pd.DataFrame:
-    """Take out every word of a protected item's answers, key or tests. Its flags stay."""
+    """Hide what would quote a protected item, which is one whose text must not be made public.
+
+    Its suggested key goes, and so does its reason if that may quote its answers, key or tests. Its
+    flags stay.
+    """
     protected = matrix.items.index[protected_items(matrix.items, matrix.benchmark)]
     is_protected = audited.index.isin(protected)
     quotes = has_any_flag(audited, QUOTING_FLAGS)

@@ -43,8 +43,10 @@ class _Row(NamedTuple):
 def checks_frame(audit: Audit, audited: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each check, indexed by its name: `ok`, `finding` and `tested`.
 
+    `finding` is the sentence, and `tested` is false where the data did not allow the check.
     `audited` is the audit's table. Where there are several benchmarks, each one's name goes before
-    the names and the findings of its checks. The record of each model judge comes last.
+    the names and the findings of its checks. The last rows say how often each model judge, a
+    language model that read the items for flaws, agreed with human reviewers.
     """
     rows: list[_Row] = []
     to_name = named_benchmarks(audit.matrix.benchmark)
@@ -62,7 +64,10 @@ def checks_frame(audit: Audit, audited: pd.DataFrame) -> pd.DataFrame:
 
 
 def on_hard_benchmarks(checks: pd.DataFrame) -> list[str]:
-    """Return, from a `checks_frame`, the finding on each benchmark that is simply hard."""
+    """Return, from a `checks_frame`, the finding on each benchmark that is simply hard.
+
+    That is one on which the strongest subjects would fail many items even if none were flawed.
+    """
     difficulty = checks.filter(regex="(^|/)difficulty$", axis=0)
     return list(difficulty.loc[~difficulty["ok"], "finding"])
 

@@ -1,4 +1,9 @@
-"""The advantage of a focal group of subjects on items or on sets of them, as a table."""
+"""The advantage of a focal group of subjects on items or on sets of them, as a table.
+
+This is differential item functioning (DIF). The subjects are split into a focal group and the rest.
+An advantage is how much easier an item is for the focal group at equal ability, in logits. It is
+flagged if it is beyond chance at a false discovery rate of 5%.
+"""
 
 from irt.data import ResponseMatrix
 from irt.items.dif.advantages import Advantages
@@ -33,7 +38,11 @@ def advantages_table(advantages: Advantages, matrix: ResponseMatrix) -> Table:
 
 
 def advantage_findings(advantages: Advantages, subject_noun: str) -> list[str]:
-    """Say what was found, and what limits it. Too few subjects never give "none was found"."""
+    """Say what was found, and what limits it.
+
+    If nothing is flagged and the subjects are too few to tell, this says only that they are too
+    few, so that nobody concludes that there is no advantage.
+    """
     between = (
         f"Between the {count(advantages.n_focal, subject_noun)} with {advantages.focal_name} and "
         f"the {count(advantages.n_reference, 'other')}"

@@ -1,4 +1,10 @@
-"""What makes items hard, as sentences and tables."""
+"""What makes items hard, as sentences and tables.
+
+Difficulty was predicted from the items' attributes, such as a topic or a length, and perhaps from
+the words of their text. The predictions were tested on held-out items, and `beats_chance` says
+whether they did better than noise could. An item's `excess` is its difficulty less its held-out
+prediction, in standard deviations.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -44,7 +50,10 @@ def verdict(explained: ExplainedDifficulty) -> str:
 
 
 def findings(explained: ExplainedDifficulty) -> list[str]:
-    """Give the verdict and then, if the text was of use, the words that mark items."""
+    """Give the verdict, and then the words that mark hard or easy items.
+
+    Words are mentioned only if the text was used and the predictions beat chance.
+    """
     if not (explained.beats_chance and explained.predictor.features.vocabulary):
         return [verdict(explained)]
     effects = explained.terms["effect"]
@@ -58,7 +67,7 @@ def findings(explained: ExplainedDifficulty) -> list[str]:
 
 
 def effects_table(explained: ExplainedDifficulty) -> Table:
-    """Describe the attributes' effects, with the surest first."""
+    """Describe the attributes' effects, with the smallest p-value first."""
     note = (
         "An effect is added difficulty, in standard deviations of ability, for a step of a "
         "number or date, or for a category against the average item. It need not be a cause."
@@ -106,7 +115,10 @@ def items_table(explained: ExplainedDifficulty, matrix: ResponseMatrix) -> Table
 
 
 def much_harder_table(explained: ExplainedDifficulty, matrix: ResponseMatrix) -> Table | None:
-    """List the items above their 95% interval, if there are any and the predictions are of use."""
+    """List the items whose excess is over 1.96, and so above the prediction's 95% interval.
+
+    Return None if there are none, or if the predictions do not beat chance.
+    """
     much_harder = explained.items[explained.items["excess"] > Z95]
     if much_harder.empty or not explained.beats_chance:
         return None
@@ -120,14 +132,14 @@ def much_harder_table(explained: ExplainedDifficulty, matrix: ResponseMatrix) ->
 
 
 def predictions_frame(explained: ExplainedDifficulty, predicted: pd.DataFrame) -> pd.DataFrame:
-    """Return the fields that programs get for the predictor's table of new items."""
+    """Return the fields that programs get. `predicted` has the predictions for new items."""
     frame = predicted.copy()
     frame.insert(list(frame.columns).index("unfamiliar"), "beats_chance", explained.beats_chance)
     return in_own_units(frame, "solve_rate", explained.benchmark.scale)
 
 
 def predictions_table(explained: ExplainedDifficulty, predicted: pd.DataFrame) -> Table:
-    """Describe the predictor's table of new items."""
+    """Describe the predictions for new items, which are in `predicted`."""
     scale = explained.benchmark.scale
     unit = share_of(scale, rough=True)
     rate_interval = columns.interval("solve_rate", unit, ("solve_rate_lower", "solve_rate_upper"))

@@ -20,7 +20,7 @@ from irt.data.scales import Scale
 from irt.io.ids import codes_of
 from irt.items.audit.case import Case
 
-_GOOD_LEVEL = 0  # of `Scale.levels`
+_GOOD_LEVEL = 0  # What `Scale.levels` gives a score in the best third of the scale.
 
 
 class Answer(NamedTuple):
@@ -47,7 +47,7 @@ class Answer(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """One way in which attempts ended, where no answer was recorded.
+    """One way in which attempts ended, where no answer was recorded or the responses are scores.
 
     Attributes:
         words: "passed", "failed", a score, or a status with its reason.
@@ -69,9 +69,12 @@ class ItemView:
         text: Its text, without any choices at the end.
         tags: Its tier, group, split and covariates, under their names.
         answers: Its choices in their order, and then the other answers, commonest first.
-        outcomes: How the attempts with no answer ended, commonest first.
-        flags, reason, suggested_key, suspect_tests: What the audit found, before any verdict.
-        opinions: The fields of each model judge's opinion on it.
+        outcomes: How the attempts with no answer ended, commonest first. On scores, every attempt
+            is counted here, and none under `answers`.
+        flags, reason, suggested_key, suspect_tests: What the audit found, before any reviewer's
+            decision on the item.
+        opinions: The fields of each opinion on it by a model judge, which is a language model that
+            read it for flaws.
     """
 
     id: str

@@ -30,7 +30,10 @@ _LONGEST_FACT = 400  # characters
 
 
 def reason(findings: list[Finding], facts: Benchmark) -> str:
-    """Return one sentence for all of an item's findings, or "" if it has none."""
+    """Return one sentence for all of an item's findings, or "" if it has none.
+
+    The clause that nobody passes the item is left out where other evidence already explains why.
+    """
     if not findings:
         return ""
     pieces = [finding.evidence for finding in findings]

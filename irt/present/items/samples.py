@@ -11,7 +11,7 @@ from irt.present.tables.columns import ITEM, item_shares
 from irt.present.tables.units import items_in_own_units
 from irt.text.phrases import shortened
 
-# The columns that list subjects, in the order of a scale's `level_headings`.
+# The columns that list the subjects that did well, middling and badly on an item, in that order.
 OUTCOMES = ("solved_by", "partly_solved_by", "failed_by")
 TEXT_SHOWN = 400  # characters
 

@@ -1,4 +1,9 @@
-"""The subjects that are alike, as a table and sentences."""
+"""The subjects that are alike, as a table and sentences.
+
+Two subjects are alike if their residuals, which are what ability does not explain of their
+responses, are clearly correlated. One is a near copy of the other if that correlation is surely
+above `COPY_CORRELATION`.
+"""
 
 from collections.abc import Mapping
 
@@ -17,10 +22,10 @@ _MANY_SUBJECTS = 30  # From here, the number of independent ones is shown withou
 
 
 def similarity_table(alike: AlikePairs, matrix: ResponseMatrix) -> Table:
-    """Describe the pairs. People see those that are alike, and programs get all."""
+    """Describe the closest pairs. People see those that are alike, and programs get them all."""
     names = display_names(matrix.subjects)
     cells = cells_of(matrix)
-    # Only single passes and failures simply agree or differ.
+    # With scores or repeated trials, two results can agree in part, so the heading differs.
     has_single_outcomes = cells.is_binary and not cells.repeated
     agreement = "agreement" if has_single_outcomes else "1 − mean gap"
     shown = [

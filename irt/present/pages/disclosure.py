@@ -29,7 +29,10 @@ def as_shown(matrix: ResponseMatrix, include_protected: bool) -> ResponseMatrix:
 
 
 def is_sensitive(study: Study) -> bool:
-    """Say whether a study's report would hold protected text, or a judge's words about it."""
+    """Say whether a study's report would hold protected text, or a judge's words about it.
+
+    A judge is a language model that read the items for flaws, so its words may quote them.
+    """
     judges_words = study.opinions.drop(columns=HARMLESS_OPINION_COLUMNS)
     has_judges_words = bool((judges_words != "").any(axis=None))
     if study.matrix.benchmark.protected and has_judges_words:

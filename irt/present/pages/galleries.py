@@ -39,7 +39,7 @@ class Card:
         facts: Its title, description, domains and so on.
         share_observed: The share of its cells, each a subject on an item, that have a response.
         leaders: Its best subjects, or None if no subject ran nearly all items.
-        thumbnail: A small picture of it, as a data address.
+        thumbnail: A small picture of it, as a `data:` URL.
         is_sensitive: Whether its report holds text that the benchmark's licence protects.
     """
 
@@ -56,7 +56,9 @@ class Card:
 def write_gallery(studies: Iterable[Study], path: PathLike, title: str, force: bool) -> Path:
     """Write the gallery of some studies into the folder `path`, and return the path of its index.
 
-    It shows whatever the studies hold. Only an unedited gallery is replaced, unless `force`.
+    A study is a matrix with its analyses. Nothing is taken out of it here, so the caller must first
+    remove what may not be shown. Without `force`, the only folder that is replaced is an earlier
+    gallery that nobody has edited.
     """
     cards: list[Card] = []
     with writing_folder(path, Output("gallery", force=force)) as folder:

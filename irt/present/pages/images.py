@@ -1,4 +1,4 @@
-"""Pictures as data addresses, which hold a whole PNG, so that a page needs no other file."""
+"""Pictures as addresses (`data:` URLs) that hold a whole PNG, so a page needs no other file."""
 
 import base64
 import io

@@ -74,7 +74,7 @@ def _embedded_column(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
 def _interval_fields(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
     """Return the intervals' `ends`, the `axis` of their bars, and a `heading` that gives the axis.
 
-    The axis spans all the intervals. For anything but an accuracy it takes in 0 as well, since
+    The axis spans all the intervals. Unless the column is `accuracy`, it takes in 0 as well, since
     that is what an effect or a change is compared with.
     """
     lower_field, upper_field = column.ends
@@ -98,8 +98,9 @@ def _interval_fields(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
 def _why_column(items: "pd.Index[str]", study: Study) -> dict[str, Any]:
     """Return the column that shows each item's question, and under it what the audit says.
 
-    Its `texts` are the audit's reasons with any judges' opinions, and its `flags` the audit's. The
-    script takes the questions from the payload, so they are given as `notes` only if there is none.
+    Its `texts` are the audit's reasons with any model judges' opinions, and its `flags` the
+    audit's. The script takes the questions from the copy of the matrix that the page embeds. Only
+    if the matrix is too large to embed are they given here, shortened, as `notes`.
     """
     matrix = study.matrix
     audited = study.audited.loc[items]

@@ -55,7 +55,11 @@ def coded(column: "pd.Series[Any]") -> dict[str, Any]:
 
 
 def _length_limit(labels: list[str]) -> int:
-    """Halve `TEXT_LENGTH` until the labels fit a column's allowance, or it is short enough."""
+    """Return the length to which a column's labels are cut.
+
+    It is `TEXT_LENGTH`, halved until the labels total at most `_CHARACTERS_PER_COLUMN`, or until it
+    is at most `_SHORT_ENOUGH`.
+    """
     limit = TEXT_LENGTH
     while limit > _SHORT_ENOUGH and _total_length(labels, limit) > _CHARACTERS_PER_COLUMN:
         limit //= 2

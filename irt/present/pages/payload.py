@@ -75,8 +75,9 @@ def payload(study: Study) -> dict[str, Any]:
     hasTrialOrder:
         Whether the trials' numbers tell the order in which they were run.
     scale, scales:
-        How to write a share of the whole matrix, and one of each benchmark of a suite, in the
-        order of the labels of the items' `benchmark`. See `_units`.
+        How to write a share of the whole matrix, as `_units` gives it. If there are several
+        benchmarks, `scales` has the same for each, in the order of the labels of the items'
+        `benchmark`.
     tiers:
         The items' tiers of difficulty from the easiest, unless there are too many to colour.
     curveAbilities:
@@ -189,7 +190,8 @@ def _attempt_columns(responses: pd.DataFrame, steps: int) -> dict[str, Any]:
     """Return each attempt's `trial` and `response`, in the order of the cells.
 
     `response` is its share times `steps`. Where they are known there are also its `status`,
-    `reason`, `answer` and partial `score`. That is stored in thousandths plus 1, or 0 for none.
+    `reason`, `answer` and `score`, which is its partial credit from 0 to 1. A score is stored as
+    round(1000 * score) + 1, so that 0 can stand for none.
     """
     shares = responses["response"].to_numpy()
     columns = {
@@ -225,9 +227,10 @@ def _test_columns(tests: pd.DataFrame, n_attempts: int) -> dict[str, Any]:
 
 
 def _steps_for(shares: Array) -> int:
-    """Return the fewest equal steps from 0 to 1 on which the shares all lie, or else a thousand.
+    """Return the fewest equal steps from 0 to 1 on which the shares all lie.
 
-    Passes and failures need 1 step, and whole marks from 1 to 10 need 9.
+    Passes and failures need 1 step, and whole marks from 1 to 10 need 9. If no number up to 255
+    will do, the result is 1,000, and the shares get rounded.
     """
     distinct_shares = pd.unique(shares)[:_MOST_SHARES_TRIED]
     for steps in range(1, _MOST_EXACT_STEPS + 1):
@@ -240,8 +243,8 @@ def _steps_for(shares: Array) -> int:
 def _units(scale: Scale) -> dict[str, float] | Literal[False]:
     """Return a scale's `worst` and `best` scores, and the decimal `places` to write a score with.
 
-    A scale whose outcomes have names and swatches, as passes and failures do, gives False, and its
-    shares are written as percentages.
+    The scale of passes and failures gives False, and its shares are written as percentages. It is
+    known by its `swatches`, which are the names of its outcomes in a legend.
     """
     if scale.swatches:
         return False

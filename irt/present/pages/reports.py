@@ -1,7 +1,7 @@
 """Puts a report together: one HTML page about one matrix, with its data, styles and scripts.
 
-It shows whatever its study holds. `irt.report`, a gallery and `irt.publish` each take out
-beforehand what must not be shown.
+It shows whatever is in its study, which is the matrix with its analyses. `irt.report`, a gallery
+and `irt.publish` each take out beforehand what must not be shown.
 """
 
 from typing import Any
@@ -117,7 +117,11 @@ def _render_sections(study: Study, common_variables: dict[str, Any]) -> dict[str
 
 
 def _typeset_texts(matrix: ResponseMatrix, data: dict[str, Any] | None) -> list[str]:
-    """Return the texts that the page shows in full: the payload's, or with none the samples'."""
+    """Return the texts that the page shows in full, in which formulas are looked for.
+
+    Those are the items' texts and choices in `data`, the embedded matrix. If the matrix is too
+    large to embed, they are the texts of the sample items.
+    """
     if data is None:
         with without_notices():
             return sample_frame(matrix, samples.N_SHOWN)["text"].dropna().tolist()

@@ -1,4 +1,8 @@
-"""A picture of subjects x subjects, coloured by how far two agree beyond their abilities."""
+"""A picture of subjects x subjects, coloured by how far two agree beyond their abilities.
+
+A colour is the correlation of two subjects' residuals, which are their responses less what the fit
+predicts. Near copies are subjects for which it is so high that they count as one.
+"""
 
 from collections.abc import Mapping
 
@@ -60,7 +64,8 @@ def _side_in_inches(n_subjects: int) -> float:
 def _places_of_copies(original: Ints, order: Ints, most: int) -> Ints:
     """Return the rows of the subjects that have a near copy, where there is room for a name.
 
-    There is room if the previous such row is more than 1 / `most` of the picture away.
+    `original` gives for each subject the one that it copies, or else itself. There is room if the
+    previous such row, named or not, is more than 1 / `most` of the picture away.
     """
     has_copy = np.bincount(original)[original] > 1
     places = np.flatnonzero(has_copy[order])

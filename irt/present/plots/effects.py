@@ -20,7 +20,7 @@ def draw_effects(
     ax: Axes | None = None,
     force: bool = False,
 ) -> Axes:
-    """Draw the surest effects of the items' attributes on difficulty."""
+    """Draw the effects of the items' attributes on difficulty: at most 25, by smallest p-value."""
     effects = explained.effects.sort_values("p", kind="stable")
     effects.index = pd.Index([effect_label(explained, row) for row in rows_of(effects)])
     ax = _draw_intervals(effects, "added difficulty: easier ← 0 → harder", path, ax)
@@ -35,7 +35,10 @@ def draw_advantages(
     ax: Axes | None = None,
     force: bool = False,
 ) -> Axes:
-    """Draw the first rows of a table of DIF, which has the surest first. Untested ones stay out."""
+    """Draw how much easier items, or sets of them, are for the focal group at equal ability.
+
+    `advantages` has the smallest p-value first. Its first 25 rows that were tested are drawn.
+    """
     effects = advantages.rename(columns={"advantage": "effect", "flagged": "clear"}).dropna()
     axis_label = f"advantage in logits: to the others ← 0 → to {focal_name}"
     ax = _draw_intervals(effects, axis_label, path, ax)
@@ -48,7 +51,10 @@ def draw_advantages(
 def _draw_intervals(
     effects: pd.DataFrame, axis_label: str, path: PathLike | None, ax: Axes | None
 ) -> Axes:
-    """Draw the first rows' `effect`, `lower` and `upper`, by size, and blue where `clear`."""
+    """Draw the first rows' `effect`, `lower` and `upper`, in order of effect.
+
+    A row is blue if it is `clear`, which means beyond chance, and otherwise grey.
+    """
     shown = effects.head(_MOST_ROWS).sort_values("effect")
     n_rows = len(shown)
     ax = figures.axes(ax, 9.5, 1.7 + 0.24 * n_rows, path, height_in_print=2.2 + 0.16 * n_rows)

@@ -43,7 +43,7 @@ def plot_items(
     ax: Axes | None = None,
     force: bool = False,
 ) -> Axes:
-    """Item curves, over the rates observed in bins of ability. By default, five of them.
+    """Item curves, over the rates observed in bins of ability. By default, up to five of them.
 
     >>> matrix = irt.simulate(10, 40)
     >>> ax = irt.plot_items(irt.fit(matrix), matrix, ["item-00", "item-01"])

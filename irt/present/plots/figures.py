@@ -164,8 +164,8 @@ def check_format(path: PathLike | None) -> None:
 def finish(ax: Axes, path: PathLike | None, force: bool = False) -> Axes:
     """Save the figure if there is a path, and return its axes.
 
-    The same figure always gives the same bytes. Only an unedited picture is replaced, unless
-    `force`.
+    The same figure always gives the same bytes. Without `force`, the only file that is replaced is
+    a picture that irt saved and that nobody has edited since.
     """
     if path is None:
         return ax

@@ -1,4 +1,4 @@
-"""Subjects as points, with a cost, a size or a date across and their figure up.
+"""Subjects as points, with a cost, a size or a date on the x axis and their result on the y.
 
 The frontier joins those that no other beats at the same cost or a lower one. Most of this module
 finds room for the subjects' names.

@@ -3,6 +3,9 @@
 A row is a subject and a column an item, and one unit of the axes is one row or column. The module
 `pixels` gives their order and their colours. An item is constant if every attempt at it has the
 best result, or every one the worst. Folding replaces those by a narrow band at each side.
+
+A subject's figure is its overall result, and an item's rate is its mean. A suite is a matrix of
+several benchmarks, and a tier is a level of difficulty with which the items are labelled.
 """
 
 from dataclasses import dataclass
@@ -58,7 +61,8 @@ _BAND_WIDTH = 0.025  # As a share of the columns' width.
 _BAND_GAP = 0.2  # As a share of a band's width.
 _NARROWEST_NAMED_BENCHMARK = 1 / 25  # As a share of the columns.
 _PALEST_TIER = 0.25  # On the ramp of greens, whose start is too near white.
-# A tick of the colour bar lies within this share of its middle, so as not to crowd its ends.
+# An inner tick of the colour bar lies within this share of the bar's length from its middle, so as
+# not to crowd the ticks at its ends.
 _REACH_OF_INNER_TICKS = 0.42
 
 

@@ -31,6 +31,8 @@ def plot_pairs(
 ) -> Axes:
     """The result of `irt.pairs` as a matrix: each row's lead over each column, and how sure it is.
 
+    Only the best 40 subjects are drawn.
+
     >>> ax = irt.plot_pairs(irt.pairs(irt.simulate(10, 40)))
     """
     if pairs.empty or not _NEEDED.issubset(pairs.columns):

@@ -1,7 +1,8 @@
 """The picture of a ranking: each subject's figure with its interval, or against its cost.
 
 It is drawn from the columns of the frame that `irt.rank` gives, so a user may first filter that
-frame, or save it and read it back.
+frame, or save it and read it back. A slice is a part of the items that was ranked on its own. A
+share is a result on the range from 0, the worst of its scale, to 1, the best.
 """
 
 from typing import NamedTuple
@@ -57,7 +58,8 @@ def plot_ranking(
 ) -> Axes:
     """The result of `irt.rank`, with its intervals, and a colour for each value of `by`.
 
-    A ranking `against` a column is drawn against it, with its frontier.
+    Only the best 60 subjects are drawn. But a ranking `against` a column, such as a cost, is drawn
+    whole against that column, with its frontier: those that none beats at the same cost or less.
 
     >>> ax = irt.plot_ranking(irt.rank(irt.simulate(10, 40)), "ranking.svg")
     """
@@ -68,9 +70,10 @@ def plot_ranking(
 
 def _metric_of(ranking: pd.DataFrame) -> str:
     """Find the column that `lower` and `upper` are the interval of."""
-    # Only a ranking by ability itself has `on_prior` without saying that it was reordered.
+    # The column `on_prior` comes with any order by ability. If ability only reordered a ranking by
+    # another metric, there is a column `ranked_by` too.
     is_of_ability = "on_prior" in ranking and "ranked_by" not in ranking
-    # A further metric has an interval under its own name.
+    # Any metric after the first has its interval in columns such as "pass@4 lower".
     metrics = [name for name in ranking if is_metric(name) and f"{name} lower" not in ranking]
     metric = "ability" if is_of_ability else next(iter(metrics), None)
     if metric is None or not {metric, "lower", "upper", "n_items"} <= set(ranking.columns):

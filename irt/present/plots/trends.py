@@ -3,6 +3,10 @@
 A series is the runs of one model. Up to three series share the axes, each in its own colour. Of
 more, each has a small panel. Throughout, `runs` has rows of `TrendAnalysis.runs`, with the figures
 in the scale's own units and each run's date or step in the column `x`.
+
+A change is a step, a drift over several runs, or a shift in which items pass. It is found on all
+the items (`OVERALL`) or on a slice, which is a part of them. An outlier is a single run that
+departs from its neighbours, and the other runs are called sound.
 """
 
 import math
@@ -24,7 +28,7 @@ _COLOURS = (figures.BLUE, "#c2570c", figures.TEAL)
 _MOST_PANELS = 12
 _PANELS_IN_A_ROW = 2
 _MANY_RUNS = 150  # So many are drawn with smaller dots.
-_BAND = 0.035  # of the height. Each series has such a band at the top, for its changes.
+_BAND = 0.035  # Each series marks its changes in a band at the top, of this share of the height.
 
 
 def draw_trend(trend: TrendAnalysis, path: PathLike | None = None, ax: Axes | None = None) -> Axes:
@@ -117,7 +121,7 @@ def _draw_series(
     colour = _COLOURS[number]
     runs = all_runs[all_runs["series"] == name]
     sound = runs[~runs["outlier"]]
-    # A run may be an outlier overall and not in a slice. A change there has no place on the line.
+    # A slice may change at a run that is an outlier overall. Such a change is not drawn.
     changes = [
         change
         for change in all_changes
@@ -186,7 +190,10 @@ def _shade_likely_places(
 
 
 def _draw_level(ax: Axes, runs: pd.DataFrame, changes: list[MeasuredChange], colour: str) -> None:
-    """Draw a flat line at the mean of each stretch of steady runs, and join the lines."""
+    """Draw a flat line at the mean of each stretch of runs between changes, and join the lines.
+
+    A stretch starts at `settled`, the first run that has the new level.
+    """
     place = _places(runs)
     starts = [0, *(place[change.settled] for change in changes)]
     stops = [*(place[change.run] for change in changes), len(runs)]

@@ -1,7 +1,9 @@
 """A candidate against a baseline: its frame for programs, and its table and sentences for people.
 
-A slice is a part of the items, and the first row, `overall`, is all of them. A gate is set where
-the user gave a limit, which is the largest drop that is accepted.
+Both are subjects. The table has a row for each slice, which is a part of the items, and the first
+row, `overall`, is all of them. A gate is a check that passes or fails the candidate. It is set
+where the user gave a limit, which is the largest drop that is accepted. Its doubts are findings
+that are inconclusive. Labels are trusted verdicts on some responses, which correct the grader's.
 """
 
 from collections.abc import Mapping
@@ -36,7 +38,10 @@ def comparison_frame(comparison: ComparisonAnalysis) -> pd.DataFrame:
 
 
 def comparison_table(comparison: ComparisonAnalysis, is_narrow: bool = False) -> Table:
-    """Describe the slices for people. A narrow table, for a terminal, counts no moved items."""
+    """Describe the slices for people.
+
+    A narrow table, for a terminal, lacks the columns that count the items lost and gained.
+    """
     notes = [
         f"{heading} ({len(items):,}): {listing(items, _ITEMS_IN_TERMINAL, length=_LONGEST_ITEM)}."
         for heading, items in _moved_items(comparison).items()
@@ -174,12 +179,16 @@ def _limit_in_words(comparison: ComparisonAnalysis, gate: GateOutcome) -> str:
 
 
 def _reach(comparison: ComparisonAnalysis) -> list[str]:
-    """Say how large a true loss must be for this comparison to see it."""
+    """Say how large a true loss must be for this comparison to see it four times in five.
+
+    Nothing is said where labels correct the figures.
+    """
     gate = comparison.gate
     detectable = comparison.table["detectable"][OVERALL]
     if comparison.by_labels:
         return []
-    if np.isnan(detectable) and gate and gate.failures:  # It would seem to deny the verdict.
+    # To say that no loss could fail the gate would seem to contradict its failure.
+    if np.isnan(detectable) and gate and gate.failures:
         return []
 
     has_slices = len(comparison.table) > 1

@@ -1,4 +1,7 @@
-"""The effects of language models and scaffolds on ability, as a table."""
+"""The effects of language models and scaffolds on ability, as a table.
+
+An agent is a language model in a scaffold, which is the program that gives it prompts and tools.
+"""
 
 import pandas as pd
 

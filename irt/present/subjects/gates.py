@@ -1,7 +1,12 @@
 """The findings of the two gates, `compare` and `trend`, as sentences.
 
-A finding is a place (a slice of the items, and in a trend a series of runs), a verdict, and one of
-the reasons in `irt.subjects.gates.reasons`.
+A gate is a check that fails if results drop by more than a limit that the user gave. `compare`
+judges a pair of subjects, a candidate against a baseline. `trend` judges each series, which is the
+runs of one model over time.
+
+A finding is a place (a slice, or part, of the items, and in a trend a series), a verdict, and one
+of the reasons in `irt.subjects.gates.reasons`. It is either a failure or a doubt. A doubt is
+inconclusive, and fails the gate only if the user asked for that.
 """
 
 import shlex
@@ -60,7 +65,8 @@ def lack_in_words(lack: reasons.Lack, metric: str = "accuracy") -> str:
 def advice_on_history(gate: GateOutcome) -> str:
     """Say what to do about the failures of a trend. It is empty where only doubts failed it.
 
-    The options in it are marked by `option`, for the front end to spell.
+    The options in it are marked by `option`, so that Python and the command line can each spell
+    them in their own way.
     """
     sentences = [sentence for failure in gate.failures for sentence in _advice(failure.reason)]
     return " ".join(dict.fromkeys(sentences))

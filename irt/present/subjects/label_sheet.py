@@ -23,7 +23,7 @@ def sheet_of(sample: pd.DataFrame, matrix: ResponseMatrix) -> pd.DataFrame:
     evidence = {
         name: sheet["item"].map(matrix.items[name]) for name in _ABOUT_ITEMS if name in matrix.items
     }
-    if "answer" in sample:  # A sheet goes to other people.
+    if "answer" in sample:  # A sheet goes to other people, so credentials are masked.
         evidence["answer"] = rewritten(sample["answer"], without_credentials_in_code)
     notice_protected(matrix.benchmark, list(evidence), "The sheet")
 

@@ -9,7 +9,11 @@ from irt.text.phrases import count, listing
 
 
 def who_leads(matrix: ResponseMatrix, leaders: Leaders | None) -> str:
-    """Name the best of the full runs, and say what that claim leaves out."""
+    """Name the best of the full runs, which are the subjects that ran nearly all items.
+
+    It also says how many subjects that leaves out, and warns if the items were chosen on earlier
+    results.
+    """
     facts = matrix.benchmark
     noun = facts.subject_noun
     if leaders is None:

@@ -1,4 +1,9 @@
-"""The signs and notes for a subject's figure that cannot be taken at face value."""
+"""The signs and notes for a subject's figure that cannot be taken at face value.
+
+Labels are trusted verdicts on a sample of the responses, by which the grader's figures are
+corrected. A response is unchecked if none of its kind has a label, as the passes are when only
+failures were labelled.
+"""
 
 from irt.present.tables import Row
 

@@ -1,4 +1,8 @@
-"""How subjects moved between two versions of a matrix, as a table or as a sentence."""
+"""How subjects' results and ranks moved between two versions of a matrix, as a table or sentence.
+
+A version is made by a selection of the items, or by a revision that corrects or drops some. The
+matrix's history has a step for each, which records the subjects' figures before and after.
+"""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +14,7 @@ from irt.present.tables.columns import WHOLE, share_of
 from irt.subjects.standings import before_and_after
 from irt.text.phrases import count, listing
 
-_SAME_FIGURE = 5e-4  # Less does not show in a table.
+_SAME_FIGURE = 5e-4  # A smaller difference, as a share of the scale, hardly shows in a table.
 
 
 def last_version_table(

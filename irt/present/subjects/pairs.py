@@ -14,7 +14,8 @@ from irt.subjects.ranking.pairwise import Pairs
 def pairs_frame(pairs: Pairs) -> pd.DataFrame:
     """Return the fields that programs get, in Python and as CSV or JSON.
 
-    They say all that is needed to read them, so that `irt.plot_pairs` can draw the frame alone.
+    They include the metric, the units and the names, so that `irt.plot_pairs` can draw the frame
+    without the matrix.
     """
     ranking = pairs.ranking
     frame = pairs.frame.assign(metric=ranking.ordered_by)

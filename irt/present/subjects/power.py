@@ -1,4 +1,9 @@
-"""The power of a gate, and the items and trials that would give it more, as a table."""
+"""The power of a gate, and the items and trials that would give it more, as a table.
+
+The gate is the check that fails a candidate whose results fall below a baseline's by more than a
+limit. Its power is the probability that a true drop of a given size fails it. A design is a number
+of items and of trials on each. Those that are `needed` reach a power of 80%.
+"""
 
 from functools import partial
 
@@ -9,7 +14,9 @@ from irt.present.tables.columns import WHOLE, Unit
 from irt.subjects.planning import PowerPlan
 from irt.text.phrases import listing, percent
 
-_LITTLE_HELP = 0.8  # Trials help little if, with the most, over this share of the items is needed.
+# Trials help little if the design with the most needs over this share of the items that the design
+# with one trial needs.
+_LITTLE_HELP = 0.8
 
 
 def power_frame(plan: PowerPlan) -> pd.DataFrame:

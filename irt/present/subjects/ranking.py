@@ -1,6 +1,7 @@
 """A ranking as a frame for programs, and as tables and sentences for people.
 
-A user may ask for several metrics. Each has a `Ranking`, and the first gives the order.
+A user may ask for several metrics. Each has a `Ranking`, and the first gives the order. A slice is
+a part of the items that is ranked on its own, and a suite is a matrix of several benchmarks.
 """
 
 from collections.abc import Iterator, Sequence
@@ -32,7 +33,8 @@ _OF_FURTHER_METRICS = ("lower", "upper", "rank", "rank_best", "rank_worst")
 def ranking_frame(rankings: Sequence[Ranking]) -> pd.DataFrame:
     """Return the fields that programs get, in Python and as CSV or JSON.
 
-    They say all that is needed to read them, so that `irt.plot_ranking` can draw the frame alone.
+    They include the metric, the units and the names, so that `irt.plot_ranking` can draw the frame
+    without the matrix.
     """
     first, *others = rankings
     frame = pd.concat(_in_own_units(first, ranked) for ranked in first.slices.values())
@@ -80,7 +82,8 @@ def ranking_tables(rankings: Sequence[Ranking]) -> list[Table]:
 def findings_of(ranking: Ranking) -> tuple[str, ...]:
     """Say how a suite's benchmarks agree, and who stands out on one.
 
-    Only a ranking of a whole suite by its means has such findings.
+    There are no findings for a single benchmark, for a ranking in slices, or if the metric is
+    ability.
     """
     is_of_whole_suite = named_benchmarks(ranking.matrix.benchmark) and ranking.by is None
     if not is_of_whole_suite or ranking.metric == "ability":

@@ -1,4 +1,9 @@
-"""The columns in which people see a ranking. A row has the fields that `irt.rank` describes."""
+"""The columns in which people see a ranking. A row has the fields that `irt.rank` describes.
+
+A slice is a part of the items that is ranked on its own. A figure's marks are the signs before it,
+which say that it is partly predicted, that it lacks items, or that it is biased since the items
+were selected by its subject's results.
+"""
 
 from collections.abc import Collection
 from functools import partial
@@ -107,7 +112,10 @@ def _is_predicted(row: Row, field: str, benchmarks: Collection[str]) -> bool:
 
 
 def _of_grader(scale: Scale, has_unchecked: bool) -> list[Column]:
-    """Return the columns that say how far trusted labels agree with the grader."""
+    """Return the columns that say how far trusted labels agree with the grader.
+
+    `unchecked` is the share of the responses that are of a kind of which none was labelled.
+    """
     shown = [
         columns.figure("uncorrected", "uncorrected", share_of(scale)),
         columns.figure("n_labels", "labels", WHOLE),
@@ -142,5 +150,5 @@ def _coverage(share: float) -> str:
 
 
 def _amount(value: float) -> str:
-    """Write a user's own number, to three digits or more."""
+    """Write a user's own number to three significant digits or, from 1,000, as a whole number."""
     return format(value, ",.0f" if abs(value) >= 1000 else ".3g")

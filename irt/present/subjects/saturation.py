@@ -1,4 +1,8 @@
-"""How a benchmark wears out from one period to the next, as a table for the report."""
+"""How a benchmark wears out from one period to the next, as a table for the report.
+
+A period is a set of subjects that came one after another. A benchmark wears out as the best result
+nears the top, and fewer items tell a period's subjects apart.
+"""
 
 import pandas as pd
 

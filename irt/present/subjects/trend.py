@@ -1,7 +1,8 @@
 """Runs over time: the frames for programs, and the tables and sentences for people.
 
 A series is the runs of one model. A slice is a part of the items, and `overall` is all of them. A
-gate is set where the user gave a limit, which is the largest drop that is accepted.
+gate is a check that passes or fails the runs. It is set where the user gave a limit, which is the
+largest drop that is accepted. Its doubts are findings that are inconclusive.
 """
 
 from collections.abc import Sequence
@@ -76,7 +77,7 @@ def trend_conclusion(trend: TrendAnalysis) -> str:
         sentences = [_how_many_changes(trend), "No gate was set."]
     else:
         sentences = _outcome(gate)
-        # That no change was found would seem to deny a failure or a doubt.
+        # To say that no change was found would seem to contradict a failure or a doubt.
         if trend.changes or not (gate.failures or gate.doubts):
             sentences.append(_how_many_changes(trend))
     return " ".join([*sentences, *_remarks(trend)])
@@ -163,7 +164,10 @@ def runs_table(trend: TrendAnalysis) -> Table:
 
 
 def trend_markdown(trend: TrendAnalysis) -> str:
-    """Write a summary for a pull request or a chat message, with the latest changes first."""
+    """Write a summary for a pull request or a chat message.
+
+    It lists the last ten changes, in reverse. Changes are in order of series, and then of time.
+    """
     scale = trend.scales[OVERALL]
     last_runs = trend.runs.groupby("series")["accuracy"].tail(1)
     figures = [f"{run} at {scale.shown(figure)}" for run, figure in last_runs.items()]
@@ -244,7 +248,7 @@ def _how_many_changes(trend: TrendAnalysis) -> str:
 
 
 def _remarks(trend: TrendAnalysis) -> list[str]:
-    """Give the caveats, and name the runs at which no change could be found."""
+    """Give the caveats, and name any outliers and runs that share no item with earlier ones."""
     sentences = _first_few(trend_caveats(trend), "caveat")
     unlinked = trend.runs.index[trend.runs["unlinked"]]
     if len(unlinked):
@@ -279,7 +283,10 @@ def _kind_in_words(row: Row) -> str:
 
 
 def _notes_on_moved_items(changes: list[MeasuredChange]) -> list[str]:
-    """Name the items that moved at each series' last change, in the first slice that shows it."""
+    """Name the items that moved at a series' last change, in the first slice that shows it.
+
+    That is done for only the last three of the series that changed.
+    """
     last_changes: dict[str, MeasuredChange] = {}
     for change in changes:
         so_far = last_changes.get(change.place.series)

@@ -1,4 +1,7 @@
-"""The table of a paper: a row for each subject, and a column for each slice and metric."""
+"""The table of a paper: a row for each subject, and a column for each slice and metric.
+
+A slice is a part of the items that is ranked on its own, such as a tier of difficulty.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -21,7 +24,8 @@ from irt.subjects.ranking.result import as_ordered_by
 from irt.subjects.slices import labels_in_order
 from irt.text.phrases import listing, quoted, tier_name
 
-_NEARLY_ALL = 0.9  # If so many subjects may be best, the column tells nothing, and a note says so.
+# If over this share of the subjects may be the best, a column tells nothing, and a note says so.
+_NEARLY_ALL = 0.9
 
 
 class _Part(NamedTuple):
@@ -41,7 +45,8 @@ def wide_table(
     """
     first = rankings[0]
     order = first.order
-    # Where some responses are unchecked, only an interval shows how far off a figure may be.
+    # Where trusted labels correct the grader but some kind of response has none, only an interval
+    # shows how far off a figure may be.
     has_intervals = has_intervals or first.has_unchecked
 
     parts = [_about_subjects(first, about)]

@@ -30,7 +30,7 @@ class Column(NamedTuple):
     """One column of a table.
 
     Attributes:
-        name: The field by which it sorts. For an interval, that is the figure in its middle.
+        name: The field by which it sorts. For an interval, that is the figure that it surrounds.
         label: Its heading, in lower case.
         text: Writes a row's cell.
         kind: How it is aligned and shown.
@@ -95,7 +95,7 @@ PERCENT = Unit(percent)
 
 
 def share_of(scale: Scale, rough: bool = False) -> Unit:
-    """Return the unit of a level on a scale. `rough` gives one decimal fewer."""
+    """Return the unit that writes a share as a result on a scale. `rough` drops one decimal."""
     return Unit(partial(scale.shown, rough=rough), scale.lower_is_better)
 
 

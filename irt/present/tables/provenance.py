@@ -1,4 +1,8 @@
-"""What a matrix is made of, and what was done to it, for the report and the card."""
+"""What a matrix is made of, and what was done to it, for the report and the dataset card.
+
+A suite is a matrix of several benchmarks. An erratum is a reviewer's verdict on an item, to keep,
+rekey or drop it, that a revision of the matrix has applied.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -54,7 +58,10 @@ def errata_table(errata: Sequence[Erratum]) -> Table:
 
 
 def history_in_words(facts: Benchmark) -> list[str]:
-    """Give a sentence for each of the last steps. A matrix that was only built needs none."""
+    """Give a sentence for each of the last 40 steps in a matrix's history, and count any others.
+
+    There are none if the matrix was only built, and never changed.
+    """
     steps = facts.history
     if all(step.action == "build" for step in steps):
         return []

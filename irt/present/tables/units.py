@@ -15,7 +15,10 @@ from irt.data.suite import item_scales
 
 
 def in_own_units(table: pd.DataFrame, column: str, scale: Scale) -> pd.DataFrame:
-    """Add `mean_score` for a column of shares and, for any interval, `score_lower` and `_upper`."""
+    """Add `mean_score`, which is a column of shares in the scale's own units.
+
+    An interval in `lower` and `upper` is added likewise, as `score_lower` and `score_upper`.
+    """
     if not scale.has_scores:
         return table
     table = table.assign(mean_score=scale.scores(table[column]))

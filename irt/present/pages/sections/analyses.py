@@ -1,5 +1,8 @@
 """The report's section "A closer look": why subjects fail, what is hard, who is alike, and DIF.
 
+DIF is differential item functioning: items that are easier for one group of subjects than for
+others of equal ability.
+
 Each analysis gives a list of tables, or raises an `IrtError` that says why it cannot be made. The
 template `analyses.html` shows the one or the other.
 """
@@ -89,7 +92,10 @@ def _failures(study: Study, fit: Fit) -> list[Table]:
 
 
 def _explanation(study: Study, fit: Fit) -> list[Table]:
-    """Explain by every usable column, and by the text. Effects are listed only if of use."""
+    """Explain difficulty by every usable column of the items, and by their text.
+
+    The effects are listed only if the predictions beat chance.
+    """
     explained = explain_difficulty(study.matrix, None, has_text(study.matrix.items), fit)
     effects = effects_table(explained)
     if not explained.beats_chance:
@@ -105,7 +111,11 @@ def _similarity(study: Study, fit: Fit) -> list[Table]:
 
 
 def _dif(study: Study, fit: Fit) -> list[Table]:
-    """Make one comparison only, chosen without a look at the responses, lest chance be found."""
+    """Compare two groups of subjects, item by item and, if there are sets of items, set by set.
+
+    Only one grouping is tried, and it is chosen without a look at the responses. A search among
+    many would turn up differences that are only chance.
+    """
     matrix = study.matrix
     by, focal = _obvious_grouping(matrix.subjects)
     comparison = GroupComparison(matrix, fit, split_subjects(matrix, by, focal))
@@ -116,17 +126,18 @@ def _dif(study: Study, fit: Fit) -> list[Table]:
 
     across = _obvious_sets(matrix)
     if across:
-        with suppress(IrtError):  # The sets may all be too small, and the items still stand.
+        with suppress(IrtError):  # If all sets are too small, only the items' table is shown.
             by_set = advantages_table(comparison.by_set(across), matrix)
             tables.append(replace(by_set, listed=by_set.frame[by_set.frame["flagged"]]))
     return tables
 
 
 def _obvious_grouping(subjects: pd.DataFrame) -> tuple[str, str | None]:
-    """Return a column of the subjects and its focal value, where None means the later half.
+    """Choose two groups of subjects: return a column, and the value that marks the focal group.
 
-    That is a date if there is one. Otherwise it is the commonest value of a column of labels,
-    `scaffold` first, that leaves at least three subjects on each side.
+    A column of dates is taken if there is one. Its value is None, which stands for the later half
+    of the subjects. Otherwise it is the first column of labels whose commonest value leaves at
+    least three subjects on each side. The column `scaffold` is tried first.
     """
     dates = date_column(subjects)
     if dates is not None:

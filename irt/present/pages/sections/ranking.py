@@ -14,11 +14,15 @@ from irt.present.subjects.wide import wide_table
 from irt.present.tables import Table
 from irt.subjects.ranking import rankings_of
 
-_MOST_SLICES = 6  # of one column, for the table side by side
+_MOST_SLICES = 6  # A column of the items with more values than this is not ranked by.
 
 
 def context(study: Study) -> dict[str, Any]:
-    """Return the variables of ranking.html. `wide` and `moves` may be None."""
+    """Return the variables of ranking.html.
+
+    `wide` has rankings side by side, and `moves` has the ranks before and after the last selection
+    or revision of the items. Either may be None.
+    """
     [ranking] = ranking_tables([study.ranking])
     wide = _side_by_side(study)
     moves = last_version_table(study.matrix, study.ranking.frame["accuracy"])
@@ -30,7 +34,10 @@ def context(study: Study) -> dict[str, Any]:
 
 
 def _side_by_side(study: Study) -> Table | None:
-    """Rank by split and tier, in each metric that the matrix has, if that adds anything."""
+    """Rank by split and by tier of difficulty, in accuracy and in any further metrics.
+
+    Return None if that would add nothing, if there is no fit, or for a suite of several benchmarks.
+    """
     matrix = study.matrix
     if named_benchmarks(matrix.benchmark) or study.fit is None:
         return None  # A suite's ranking has a column for each benchmark already.
@@ -47,7 +54,7 @@ def _side_by_side(study: Study) -> Table | None:
 
 
 def _further_metrics(matrix: ResponseMatrix) -> list[str]:
-    if matrix.benchmark.scale.has_scores:  # These all count passes.
+    if matrix.benchmark.scale.has_scores:  # The further metrics all count passes.
         return []
     metrics = ["group_accuracy"] if GROUP in matrix.items else []
     trials = cells_of(matrix).trials

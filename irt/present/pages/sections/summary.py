@@ -8,7 +8,7 @@ from irt.present.tables.provenance import benchmarks_table
 
 
 def context(study: Study) -> dict[str, Any]:
-    """Return what the template summary.html needs. The benchmarks of a suite are listed."""
+    """Return what the template summary.html needs. A matrix's several benchmarks are listed."""
     benchmarks = None
     if study.matrix.benchmark.parts:
         table = benchmarks_table(case.matrix for case in study.cases.values())

@@ -1,8 +1,10 @@
 // Keeps the explorer's state in the page's address, so that a view can be linked to and Back works.
 //
-// The state follows the #, as in `#tier=2&subject=acme-5&item=q7&in=suspects&zoom=4_120_0`. After
-// the controls that were changed come the ids of the selection, the source in which it was made,
-// and the zoom with the first column and row in sight.
+// The explorer is the report's interactive picture of the matrix. Its state follows the #, as in
+// `#tier=2&subject=acme-5&item=q7&in=suspects&zoom=4_120_0`. First come the controls that were
+// changed, and then the ids of the selected subject and item. `in` names the source, which is the
+// place where they were chosen: a list, the cards of samples, or by default the picture. `zoom`
+// has the magnification, and the first column and row in sight.
 
 /* global shortened -- shared/phrases.js */
 /* global NONE -- report/matrix.js */
