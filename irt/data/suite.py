@@ -1,8 +1,11 @@
 """A matrix as a container of one or more benchmarks.
 
 A suite is a matrix of several benchmarks, each with its own scale. The items' column `benchmark`
-says which one an item belongs to. Code outside `irt.data` is written for one benchmark, and is
-mapped over a matrix with these functions, to which a single benchmark is a suite of one.
+says which one an item belongs to. `matrix.benchmark` holds the "facts", such as the name and the
+scale, and for a suite it holds those of each benchmark as its `parts`.
+
+Code outside `irt.data` is written for one benchmark. The functions here run it on each benchmark of
+a matrix, and treat a single benchmark as a suite of one.
 """
 
 from collections import defaultdict
@@ -58,9 +61,10 @@ def each_benchmark(
     work: Callable[[Input], Result],
     excused: type[IrtError] | None = None,
 ) -> dict[str, Result]:
-    """Do `work` on each of `benchmarks_of`, or on what was made of them, and return it by name.
+    """Do `work` on each value of `benchmarks`, and return the results by the benchmarks' names.
 
-    If there are several, a notice or an error names the benchmarks that it came from. One that
+    The values are the matrices from `benchmarks_of`, or anything else that each benchmark has. If
+    there are several, a notice or an error names the benchmarks that it came from. A benchmark that
     raises an `excused` error is left out with a notice, unless all of them do.
     """
     if len(benchmarks) == 1:
@@ -134,7 +138,7 @@ def item_scales(items: pd.DataFrame, facts: Benchmark) -> dict[str, Scale]:
 
 
 def checked_weights(facts: Benchmark, given: Weights) -> "pd.Series[float]":
-    """Return each benchmark's share of the overall figure, by name.
+    """Return each benchmark's share in a subject's mean over the whole suite, by name.
 
     The shares are in proportion to the `given` weights. A benchmark not named there weighs 1.
     """
@@ -161,7 +165,7 @@ def checked_weights(facts: Benchmark, given: Weights) -> "pd.Series[float]":
 
 
 def item_weights(items: pd.DataFrame, facts: Benchmark, weight: Weights = None) -> Floats:
-    """Return each item's share of the overall figure: its benchmark's, split among its items."""
+    """Return each item's share in the mean: its benchmark's, split evenly among its items."""
     codes = benchmark_codes(items, facts)
     benchmark_shares = checked_weights(facts, weight).to_numpy()
     n_items = np.bincount(codes)
@@ -201,7 +205,8 @@ def _subjects_on(subjects: pd.DataFrame, benchmarks: list[str], kept: set[str]) 
     """Narrow the columns of a suite's subjects to those of the `kept` benchmarks.
 
     A number that differs by benchmark, such as a cost, is held as `<benchmark>/<column>` for each,
-    and their mean as `<column>`. The mean is taken again. With one benchmark kept, only it stays.
+    and their mean as `<column>`. That mean is taken again over the kept benchmarks. If only one is
+    kept, its `<benchmark>/<column>` would repeat `<column>`, and is dropped.
     """
     table = subjects.copy(deep=False)
     for column in subjects:

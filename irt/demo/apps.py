@@ -15,7 +15,7 @@ from irt.demo.simulation import ABILITY_OF_LLM, draw_passes
 from irt.readers.apps.ids import PROBLEMS_PER_SPLIT, TIERS, tier_in_test_split
 
 _GAIN_OF_SIZE = {"small": -0.4, "large": 0.4}
-_N_PLANTED = 40  # of each kind of bad problem
+_N_PLANTED = 40  # of each kind of bad problem: passed by none, by all, or mainly by the weak
 
 # One run has lost a shard, so that the demo has missing results to show.
 _MODEL_WITH_GAP = "sim-cedar-small"
@@ -42,7 +42,7 @@ _AMOUNTS = range(10, 100)
 def write_apps(folder: Path, random: np.random.Generator) -> tuple[Path, Path]:
     """Write a run for each model on the test split, and a file of that split's problems.
 
-        ability    = the language model's ability + the gain of its size
+        ability    = the language model's ability - 0.4 for its small size, or + 0.4 for its large
         difficulty = 1.3 t - 0.9 + N(0, 0.9^2),   t = 0, 1 or 2 from the easiest tier up
 
     Returns:

@@ -27,7 +27,7 @@ _HEX_DIGITS_OF_ID = 7
 _N_LEVELS = 3
 
 _TESTS_PER_TASK = 5
-_N_PLANTED = 6  # of each kind of bad task
+_N_PLANTED = 6  # of each kind of bad task: passed by none, by all, or mainly by the weak
 
 # Pieces of the tasks' text.
 _ERRANDS = ("Archive", "Share", "Rename", "Count", "Delete", "Tag")
@@ -69,7 +69,7 @@ def write_appworld(folder: Path, random: np.random.Generator) -> tuple[Path, Pat
 
 
 def _simulate(agents: list[_Agent], random: np.random.Generator) -> tuple[_Tasks, Bools]:
-    """Return the tasks, and agents x tasks of who passed what.
+    """Return the tasks, and an agents x tasks array that marks the passes.
 
     ability    = scaffold's gain + llm's ability + N(0, 0.15^2) for the agent
                  + N(0, 0.6^2) for the agent on the scenario

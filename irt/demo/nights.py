@@ -1,4 +1,7 @@
-"""Simulates ten nightly runs of one model that gets worse, for the manual's recipe on gates."""
+"""Simulates ten nightly runs of one model that gets worse.
+
+The manual uses them to show a gate, which is a check that fails when a new run does worse.
+"""
 
 from pathlib import Path
 
@@ -21,8 +24,9 @@ _LOSS_ON_BAD_NIGHTS = 1.3
 def write_nights(folder: Path, random: np.random.Generator) -> None:
     """Write a CSV file for each night, named by its date, with a row for each item.
 
-    Half of the items are of the tier `easy`, and half of `hard`. Each has a chance of being passed
-    that is the same every night, until that of every hard item falls on the seventh and stays down.
+    Half of the items are of the tier `easy`, and half of `hard`. Each has its own chance of being
+    passed, which is the same on the first six nights. From the seventh on, every hard item's chance
+    is lower by 1.3 logits.
     """
     tiers = np.repeat(["easy", "hard"], _ITEMS_PER_TIER)
     n_items = len(tiers)

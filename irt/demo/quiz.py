@@ -67,7 +67,7 @@ def _draw_keys(true_choices: Ints, difficulty: Floats, random: np.random.Generat
 
 
 def _draw_questions(true_choices: Ints, random: np.random.Generator) -> pd.DataFrame:
-    """Return a row for each question: its text, four consecutive numbers to choose, its topic."""
+    """Return a row for each question: its text, its choices (four consecutive numbers), a topic."""
     topics = np.resize(list(_TOPICS), len(_ITEMS))  # in turn
     left_operands = 100 + random.permutation(len(_ITEMS))  # No two questions are the same.
     right_operands = random.integers(11, 99, len(_ITEMS))

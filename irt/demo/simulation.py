@@ -27,7 +27,7 @@ def draw_passes(
 
         P(s passes i) = expit(a_i (ability_si - difficulty_i)),   log a_i ~ N(0.4, 0.3^2)
 
-    Bad items are planted at random, for the audit to find, `n_planted` of each kind:
+    Bad items are planted at random, for `irt audit` to find, `n_planted` of each kind:
     - inverted, which the weak pass and the strong fail: P = expit(-4 x the mean ability of s);
     - broken, which nobody passes;
     - trivial, which everybody passes.

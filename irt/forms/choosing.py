@@ -23,7 +23,7 @@ class Pool:
         bundle: Each item's bundle, as a code from 0.
         stratum: Each item's stratum, as a code from 0.
         quotas: The places that each stratum should get. They add up to `size`.
-        is_allowed: Marks the items that may be chosen. A bundle may be if all of its items may.
+        is_allowed: Marks the items that may be chosen. A bundle is allowed if all its items are.
         is_required: Marks the items that must be chosen, and so bring their whole bundles.
     """
 

@@ -1,7 +1,8 @@
 """Turns an APPS problem's tests into *cases*: what to ask of a program, and what to expect back.
 
-APPS has two kinds of problem. In most, a program reads standard input and prints its answer. In
-those with a `fn_name`, that function is *called* with arguments, and returns its answer.
+APPS is a benchmark of programming problems, which are of two kinds. In most, a program reads
+standard input and prints its answer. In those with a `fn_name`, that function is *called* with
+arguments, and returns its answer.
 """
 
 import json
@@ -33,9 +34,9 @@ class Case:
     """One test.
 
     Attributes:
-        requests: What to send to the sandbox, as JSON. There is one, unless a call's arguments
-            have keys such as "7", which JSON would also make of the integer 7. Then there is one
-            for each reading, and the test passes if either does.
+        requests: What to send to the sandbox that runs the program, as JSON. There is usually one.
+            But JSON writes the integer key 7 as "7", so if a call's arguments have such keys there
+            are two: one with integer keys and one with text. The test passes if either does.
         expected: The text to be printed, or the value to be returned. It never enters the
             program's sandbox.
         is_call: Whether a function is called.

@@ -17,7 +17,7 @@ _INTEGER = re.compile(r"[+-]?\d+", re.ASCII)
 _SPACE = re.compile(r"(\s+)")  # The group makes `split` keep the spaces.
 _ELEMENT = re.compile(r"[^\s,\[\]]+")  # a word, or an entry of a printed list
 _DIGITS_OF_A_FLOAT = 15
-# The official harness's own figures.
+# The figures of the grading script that comes with the APPS benchmark, its "official harness".
 _LOOSE_TOLERANCE = 1e-5
 _LOOSE_DECIMAL_PLACES = 3
 
@@ -26,7 +26,8 @@ def same_text(actual: str, expected: str, tolerance: float, has_decimals: bool =
     """Compare line by line, apart from trailing space and blank lines at either end.
 
     Lines must be equal, unless the problem `has_decimals` among its answers. Then a number may be
-    off by the tolerance, and 3.0 stands for 3. Two integers must still be written alike.
+    off by the tolerance, and 3.0 stands for 3. Two integers must still be written alike, and an
+    expected integer of more than 15 characters must be matched exactly.
     """
     actual_lines = _lines(actual)
     expected_lines = _lines(expected)
@@ -41,10 +42,11 @@ def same_text(actual: str, expected: str, tolerance: float, has_decimals: bool =
 
 
 def loosely_same_text(actual: str, expected: str) -> bool:
-    """Compare as the official harness does in the last resort, which passes wrong programs.
+    """Compare as APPS's own grading script does in the last resort, which passes wrong programs.
 
-    It is enough that the texts have the same words in order, with numbers within 1e-5; or the same
-    set of lines, each taken as a set of words, with or without numbers rounded to three places.
+    Texts pass if they have the same words in order, with numbers taken as real ones under a
+    tolerance of 1e-5. They also pass if they have the same set of lines, each taken as a set of
+    words, with or without numbers rounded to three places.
     """
     actual_words = actual.split()
     expected_words = expected.split()
@@ -73,8 +75,9 @@ def same_result(actual: Any, expected: Any, tolerance: float) -> bool:
 def resemblance(actual: str, expected: str) -> str:
     """Say how a rejected output is like the expected one, as another right answer would be.
 
-    It is `REORDERED` if it has the same words in another order, `SAME_SHAPE` if it has other words
-    but as many on each line, and otherwise "".
+    It is `REORDERED` if it has the same words in another order. It is `SAME_SHAPE` if it has other
+    words but as many on each line, and at least two are expected. Otherwise it is "". Commas and
+    square brackets separate words as spaces do.
     """
     actual_words = _ELEMENT.findall(actual)
     expected_words = _ELEMENT.findall(expected)

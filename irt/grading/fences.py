@@ -66,8 +66,9 @@ class _Merit(NamedTuple):
 def extract_code(reply: str) -> str:
     """Return the block that looks most like the solution, or the reply itself if it has none.
 
-    Among blocks of equal merit it takes the last that is at least half as long as the longest,
-    since drafts come first and snippets are short.
+    Any reasoning in `<think>` tags is dropped first. Among the blocks of the highest `_Merit` it
+    takes the last that is at least half as long as the longest, since drafts come first and
+    snippets are short.
     """
     text = _without_reasoning(reply.replace("\r\n", "\n").lstrip("\ufeff"))
     blocks = _blocks_in(text)

@@ -1,7 +1,9 @@
 """Reads *generations*: the programs that models wrote for APPS problems.
 
-A *subject* is a model or an agent. It may have several programs for a problem, its *samples*. A
-*tier* is one of APPS's three levels of difficulty. Three forms of file are read:
+APPS is a benchmark of numbered programming problems, and a *tier* is one of its three levels of
+difficulty. A *subject* is a model or an agent. It may have several programs for a problem, its
+*samples*. A *harness* is a tool that generates and grades them: APPS's official one, or the BigCode
+project's. Three forms of file are read:
 
 - The official harness's `all_codes.json`, or its shards such as `0-100_codes.json`: a map from
   problem number to programs.
@@ -58,8 +60,9 @@ def read_generations(
 ) -> Generations:
     """Read a file, or all in a folder, and take the program out of each reply.
 
-    A file is one subject, named after it. The official harness's files are named alike for every
-    model, so there the folder is the subject.
+    A file is one subject, named after it, but files whose names differ only in the tier are one.
+    The official harness's files, and any named just `generations`, are named alike for every model,
+    so there the folder is the subject.
 
     Args:
         renumber: Gives each problem its true number, by the list of ids that the user gave.

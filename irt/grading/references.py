@@ -1,7 +1,7 @@
 """Grades the *references* of APPS: the solutions that come with the benchmark.
 
-If every reference fails a problem's tests, the problem may be broken. The audit reads the table
-that is written here to find those.
+APPS is a benchmark of programming problems. If every reference fails a problem's tests, the problem
+may be broken. `irt audit` reads the table that is written here to find those.
 """
 
 from collections.abc import Iterator
@@ -30,7 +30,8 @@ class _Row:
     """One problem's row of the table.
 
     Attributes:
-        verdict: "passes", "all fail", "cannot run", "no reference" or "no tests".
+        verdict: "passes" if some reference does. Otherwise "all fail", "cannot run" (the failure
+            was on an import, which may be no fault of the problem), "no reference" or "no tests".
         n_references: How many references the problem has.
         reason: Why a reference failed, if none passed.
         n_rejected: How many of those that were tried gave another output than the expected one.

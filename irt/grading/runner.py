@@ -1,7 +1,9 @@
 """Runs one program on request after request, in a sandbox that is replaced whenever it must be.
 
-Two rules hold. No test sees what an earlier one left behind. And a failure of the sandbox is an
-error, never a failed test: a program is blamed only once the sandbox is shown to work for another.
+A request is the input of one test. Two rules hold. First, no test sees what an earlier one left
+behind. Second, a failure of the sandbox itself is an error, never a failed test. A program is
+blamed for it only if it brings down two sandboxes in a row, and a program that is known to be right
+then works in a third.
 """
 
 import json
@@ -14,7 +16,7 @@ from irt.grading.settings import Settings
 from irt.text.local_paths import without_paths
 from irt.text.phrases import shortened
 
-TIMED_OUT = "time-out"  # the first word of that fault
+TIMED_OUT = "time-out"  # how `fault_of` begins its words for a program that ran out of time
 
 _N_SANDBOXES_TRIED = 2  # One may die by accident, but two do not.
 _LONGEST_FAULT = 200

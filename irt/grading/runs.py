@@ -1,7 +1,8 @@
-"""Grades models' programs for APPS, and writes the results in the official harness's format.
+"""Grades models' programs for APPS, a benchmark of programming problems.
 
 A *subject* is a model or an agent, and its *run* is all of its programs. It may have several for
-one problem, which are its *samples*. Each run gets a folder, which `irt.read_apps` reads.
+one problem, which are its *samples*. Each run gets a folder of results in the format of APPS's own
+grading script, which `irt.read_apps` reads.
 """
 
 import json

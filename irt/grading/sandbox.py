@@ -1,6 +1,7 @@
 """Starts a bubblewrap sandbox for one untrusted program, and talks to the supervisor inside it.
 
-In the sandbox, a program
+Bubblewrap is a Linux tool that isolates a process. The supervisor is a script that runs the program
+once for each test, and reports how it ended. In the sandbox, a program
 
 - has no network, sees no process outside, and gets none of the user's environment;
 - can read only Python, NumPy and the system's libraries, and write only to a small, empty /tmp;
@@ -185,7 +186,7 @@ def _environment() -> dict[str, str]:
 
 def _command(settings: Settings) -> list[str]:
     """Return the command line that starts the supervisor."""
-    # This is the interpreter behind any virtual environment, which the sandbox does not show.
+    # A virtual environment is not visible in the sandbox, so this is the interpreter behind it.
     python = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
     if not settings.sandboxed:
         return [python, *_PYTHON_OPTIONS, str(_SUPERVISOR)]

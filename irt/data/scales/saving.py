@@ -1,4 +1,8 @@
-"""A scale as JSON, which is how a saved matrix, fit or bank holds it."""
+"""A scale as JSON, which is how a saved matrix, fit or bank holds it.
+
+A scale is the range and the direction of a benchmark's scores. Where scores were turned into passes
+and failures, the field `source` holds the scale that they had before.
+"""
 
 from collections.abc import Mapping
 from dataclasses import asdict

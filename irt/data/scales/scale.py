@@ -35,7 +35,7 @@ class Words(NamedTuple):
         subject_mean: The name of a subject's mean response.
         item_mean: The name of an item's mean response.
         item_figure: A template for an item's mean, which goes at the braces.
-        expected: The name of what an item's curve gives.
+        expected: The name of the response that the fitted model expects at a given ability.
         at_difficulty: The end of "A subject whose ability equals an item's difficulty ...".
         best: The end of "12 items ...", where every response is the best.
         worst: The same, where every response is the worst.
@@ -43,7 +43,8 @@ class Words(NamedTuple):
         constant: The end of "Every flagged item ...", where responses do not differ.
         misfit: What is said of a subject whose pattern of responses is abnormal.
         label: As in "put <pass or fail> in each empty label".
-        on_faults: A sentence on the columns that say how far trusted labels overturn a grader.
+        on_faults: A sentence that explains the table of a grader's errors. Those are measured
+            against trusted labels, which are a person's own grades of some responses.
     """
 
     responses: str
@@ -71,7 +72,8 @@ class Scale(ABC):
     Attributes:
         has_scores: Whether a response may lie between the two ends.
         response_type: The NumPy type in which responses are stored.
-        score_column: The column of the responses that the metric `score` averages.
+        score_column: The column of the responses to average when a user asks for the metric
+            `score`, which gives partial credit.
         words: Its phrases.
         colours: The colours of its responses, from worst to best.
         swatches: A legend's names for the worst, a middling and the best response, if it has any.
@@ -208,11 +210,14 @@ class Scale(ABC):
 
     @abstractmethod
     def fields_in_own_units(self, **shares: Numbers) -> dict[str, Numbers]:
-        """Return the fields that a result needs beside these shares, under the names given."""
+        """Return these shares as scores, under the same names, for a result to report as well.
+
+        A scale whose shares are already the figures that people know returns none.
+        """
 
     @abstractmethod
     def read_labels(self, texts: "pd.Series[str]") -> "pd.Series[float]":
-        """Turn trusted labels, in lower case, into shares. One that is not on the scale is NaN."""
+        """Turn a person's grades, in lower case, into shares. One not on the scale is NaN."""
 
     @property
     @abstractmethod
@@ -234,11 +239,14 @@ class Scale(ABC):
     @property
     @abstractmethod
     def level_headings(self) -> tuple[str, str, str]:
-        """The headings of the three levels. Each goes before a number of subjects."""
+        """The headings of the three levels, such as "Solved by". A count of subjects follows."""
 
     @abstractmethod
     def moves(self, old: Floats, new: Floats) -> Floats:
-        """Return each item's change between two subjects, or 0 if it is too small to list."""
+        """Return each item's change from one subject's mean share on it to another's.
+
+        The change is above 0 if `new` is the better, and 0 if it is too small to list.
+        """
 
     @property
     @abstractmethod

@@ -1,6 +1,7 @@
 """The scale of scores between two bounds, on which a response is any share from 0 to 1.
 
-`Scale` says what each method is for.
+A share is a score's distance from the worse bound, over the distance between the two. So 7 on a
+scale from 1 to 10 is the share 2/3. The base class `Scale` says what each method is for.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from irt.arrays import Floats, Ints
 from irt.data.scales.scale import BAD, GOOD, MIDDLING, Numbers, Scale, Words
 from irt.text.phrases import count
 
-# These are shares of the scale.
+# These limits are shares. A move is the change on one item from one subject to another.
 _GOOD_FROM = 2 / 3
 _BAD_UP_TO = 1 / 3
 _LARGE_MOVE = 0.25

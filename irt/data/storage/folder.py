@@ -1,7 +1,9 @@
 """Writing and reading the folder of a saved matrix. docs/formats.md lists its files.
 
-The manifest, matrix.json, holds the benchmark's facts and the history. The tables are Parquet.
-A folder in an older format is brought up to date by `migrations` as it is read.
+The manifest, matrix.json, holds the benchmark's facts, such as its name and scale, and the history
+of what was done to the matrix. The tables are Parquet. Two are optional: the errata, which are the
+reviewers' verdicts that revisions applied, and each attempt's result on the tests inside an item. A
+folder in an older format is brought up to date by `migrations` as it is read.
 """
 
 from dataclasses import replace
@@ -84,7 +86,10 @@ def read(path: PathLike, matrix_class: type[Matrix]) -> Matrix:
 
 
 def _check_keeps_what_was_added(folder: Path, new: Benchmark) -> None:
-    """Refuse to replace a revised or protected matrix by one that is not, even of the same name."""
+    """Refuse to replace a revised or protected matrix by one that is not, even of the same name.
+
+    A matrix is revised if it has errata, and protected if its items' text must not be published.
+    """
     if (folder / ERRATA).exists() and not new.errata:
         raise in_the_way(f"{folder} holds a revision, whose verdicts this matrix lacks")
     if FORMAT.read_manifest(folder).get("protected") and not new.protected:
@@ -153,7 +158,7 @@ def _read_responses(path: Path, ids: _Ids, scale: Scale) -> pd.DataFrame:
 def _read_main_columns(
     file: pq.ParquetFile, file_name: str, ids: _Ids, scale: Scale
 ) -> dict[str, Array]:
-    """Read the `KEY` and the response in batches into compact arrays, with each id as its code.
+    """Read each row's subject, item, trial and response in batches, with ids as integer codes.
 
     The ids of the rows thus never exist as strings, which would take many times the memory.
     """

@@ -17,7 +17,7 @@ from irt.text.phrases import listing, quoted
 
 
 def long_form(table: Any) -> pd.DataFrame:
-    """Return a table of attempts with irt's own headings in place of the usual ones of files."""
+    """Return a table with a row for each attempt, with each role's column named after the role."""
     frame = _with_index_as_columns(_as_pandas(table).rename(columns=str))
     if {"subject", "item", "response"} <= set(frame.columns):
         return frame
@@ -44,8 +44,9 @@ def wide_form(table: Any) -> pd.DataFrame:
 def indexed_by_id(table: Any, role: str, ids: "pd.Index[str]") -> pd.DataFrame:
     """Return a table of subjects or of items with their ids as its index.
 
-    If it has no index, a column with a heading for `role` becomes that. The column must hold at
-    least one of `ids`, and as many as the row numbers do, since those may be the ids themselves.
+    A table that has an index keeps it. Otherwise the index becomes the first column that has a
+    heading for `role` and holds some of `ids`. The row numbers may themselves be the ids, so a
+    column is passed over if fewer of its values are among `ids` than of the row numbers.
     """
     frame = _as_pandas(table)
     if not _has_no_index(frame):
@@ -87,7 +88,7 @@ def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_heading_for(role: str, frame: pd.DataFrame) -> pd.DataFrame:
-    """Rename to `role` the column that has it, if there is one. Several are refused."""
+    """Rename to `role` the column whose heading stands for it, if any. Refuse if several do."""
     if role == "trial":
         candidates = _usual_headings(role, frame.columns)
     else:

@@ -1,16 +1,21 @@
 """Opening folders that were saved in formats 1 and 2. No other module of `irt.data` knows them.
 
-A folder in format 1 is valid in format 2, which only added scores and suites, so one step leads
-from both to format 3. Fields were added to both over time, and any of those may be missing.
+A folder in format 1 is valid in format 2, which only added scores and suites, so one migration
+leads from both to format 3. Fields were added to both over time, and any of those may be missing.
 
-The step makes these changes:
+The manifest is the folder's JSON file. It holds the benchmark's facts, such as its name and scale,
+and the matrix's history, which has a "step" for each thing that was done to it. The migration makes
+these changes:
 
-- Facts always have a `scale`, with its `kind`. They had one only for scores, and `pass_or_fail`
-  if a threshold or a direction made the passes.
+- The facts get a `scale`, with its `kind`. The old formats have a `scale` only for scores, and a
+  field `pass_or_fail` only if passes were made by a threshold or lower scores were better.
 - The manifest takes in history.json, which held the steps, the `reading` and `pass_or_fail`.
-- A step's sizes and moves have named fields. They were lists, and moves may have had no ranks.
-- `reading` is worked out from the `command`, where only that was kept.
-- `records_direction` is false where the version that built the matrix did not record it.
+- A step's sizes, and its moves (each subject's accuracy and rank before and after it), get named
+  fields. In the old formats they are lists, and a move may lack its ranks.
+- `reading`, the options by which the results were read, is worked out from the saved `command` line
+  where only that was kept.
+- `records_direction` is false where the version that built the matrix did not record whether lower
+  scores were better.
 - Ids are brought to one Unicode form (NFC), by `with_normal_ids`.
 
 Saved fits and banks embed a scale or a benchmark's facts, so their migrations call this module too.
@@ -69,8 +74,8 @@ def manifest_from_format_2(manifest: Json, folder: Path) -> Json:
 def with_normal_ids(matrix: Matrix) -> Matrix:
     """Return a loaded matrix with its ids in the Unicode form that users' ids are brought to.
 
-    The released versions saved ids as they came. This is done for a folder in any format, since
-    another program may have rewritten its tables, and it costs nothing where ids are in ASCII.
+    An old folder may hold ids in any Unicode form. So may a current one, if another program has
+    rewritten its tables. This is therefore done for every format, at no cost if ids are in ASCII.
     """
     new_subject_ids = respellings(matrix.subjects.index)
     if new_subject_ids:

@@ -24,7 +24,7 @@ from irt.text.phrases import listing, quoted
 _HOW_TO_LEAVE_OUT = "Use NaN for unobserved."
 _SCORE_RULE = "is not a share. Scale scores to run from 0 to 1."
 _TRIAL_RULE = f"is not a trial number. Number trials from 1, up to {limits.TRIALS:,}."
-# Two rows for one trial must agree on these. Of any other column, the first value is kept.
+# Two rows for one trial must agree on these. Any other column keeps its first value that is set.
 _MUST_AGREE = ("response", "score", "answer")
 _KEY_BITS = 63  # Those of a 64-bit integer, without its sign.
 _ROWS_AT_A_TIME = 1 << 16  # So few keep the temporary arrays small.
@@ -83,14 +83,18 @@ def responses_from_wide(frame: pd.DataFrame, scale: Scale) -> pd.DataFrame:
 
 
 def as_shares(scores: Array, scale: Scale) -> Array:
-    """Return scores as shares of `scale`: as floats, or as bytes if every share is 0 or 1."""
+    """Return scores as shares of `scale`: as floats, or as int8 if every share is 0 or 1."""
     shares = scores if scale.is_unit else scale.shares(scores.astype(float))
     has_fractions = shares.dtype.kind == "f" and ((shares > 0) & (shares < 1)).any()
     return shares.astype(np.float64 if has_fractions else np.int8, copy=False)
 
 
 def in_stored_form(table: pd.DataFrame) -> pd.DataFrame:
-    """Number ordered rows from 0, put known columns first, and drop unused columns and labels."""
+    """Finish a table whose rows are in order already.
+
+    The index is reset, empty columns are dropped, text becomes categorical with no unused category,
+    and the columns that irt knows go first.
+    """
     table = table.reset_index(drop=True)
     for name in table.columns.drop([*KEY, "response"]):
         if table[name].isna().all():
@@ -140,7 +144,7 @@ def in_order(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
-    """Fold ordered rows that restate one trial into one, and refuse those that disagree."""
+    """Fold ordered rows for one trial into one. Refuse them if they differ in `_MUST_AGREE`."""
     if is_ordered(table, strictly=True):
         return table
     repeats_previous = np.append(False, np.diff(sort_key(table)) == 0)
@@ -166,9 +170,11 @@ def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
 def split_off_attributes(
     responses: pd.DataFrame, role: str
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """Take from the responses the known columns of items or of subjects, as `role` says.
+    """Move out of the responses the columns that describe items or subjects, as `role` says.
 
-    Return the responses without them, and a table of them by id, or None if there are none.
+    Those are the columns, such as an item's `text`, that irt knows as attributes. One that has two
+    values for some id stays. Return the remaining responses, and a table by id of the columns that
+    were moved, or None if there are none.
     """
     names = [name for name in ATTRIBUTE_COLUMNS[role] if name in responses]
     candidates = (column_of(responses, name, role) for name in names)
@@ -180,7 +186,7 @@ def split_off_attributes(
 
 
 def column_of(table: pd.DataFrame, name: str, role: str) -> "pd.Series[str] | None":
-    """Return a column of responses by subject or by item, or None if one has several values."""
+    """Return each subject's or item's value of a column, or None if some id has two values."""
     values = as_categories(table[name])
     has_value = values.codes >= 0
     ids = table[role].cat.categories

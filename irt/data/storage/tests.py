@@ -26,12 +26,12 @@ TEST_COLUMNS = [*KEY, "test", "passed"]
 DETAILS = [
     "reason",  # Why the test failed.
     "output",  # What the attempt gave.
-    "resemblance",  # How a wrong output resembles the expected one: `REORDERED` or `SAME_SHAPE`.
+    "resemblance",  # How a wrong output resembles the expected one: one of the two values below.
     "text",  # The test's input, or its wording.
     "expected",  # The output that passes.
 ]
-REORDERED = "reordered"
-SAME_SHAPE = "same shape"
+REORDERED = "reordered"  # It has the same words in another order.
+SAME_SHAPE = "same shape"  # It has other words, but as many on each line.
 REJECTED = "the checker rejects it"  # The reason, where a checking program judges the output.
 ROW = "row"  # The column that `Tests.on` adds: the attempt's position in the responses.
 
@@ -60,7 +60,10 @@ class Tests:
         return self.make()
 
     def on(self, responses: pd.DataFrame) -> pd.DataFrame:
-        """Return the tests of these responses, in their order, with their categories and `ROW`."""
+        """Return the tests of the attempts in `responses`, in the same order, with a `ROW`.
+
+        The subject and item columns get the same categories as those of `responses`.
+        """
         table = self.table
         if self is NONE:
             return table.assign(**{ROW: 0})
@@ -74,7 +77,7 @@ class Tests:
         return _with_keys_of(table, responses, rows)
 
     def moved(self, old: pd.DataFrame, new: pd.DataFrame) -> "Tests":
-        """Return the tests of the responses `old`, under the keys that the rows have in `new`."""
+        """Return the tests under new ids. `old` and `new` hold the same attempts, row for row."""
         if self is NONE:
             return self
         return Tests(partial(_moved_table, self, old[KEY], new[KEY]))

@@ -2,7 +2,8 @@
 
 A cell is one subject on one item. A real trial number names a run: trial 2 of one item and trial 2
 of another happened together. Results that came as counts, such as "3 of 5 passed", have no runs.
-Their passes are given the first numbers, which therefore pair with nothing.
+Their passes are given the first numbers, so trial 2 of one item has nothing to do with trial 2 of
+another.
 """
 
 import numpy as np
@@ -13,8 +14,8 @@ from irt.data.cells import Cells, starts_cell
 from irt.data.columns.known import FROM_COUNTS, TRIAL_FROM
 from irt.io.ids import TEXT, categorical, codes_of
 
-# In real runs, a cell with both outcomes has its passes first at most half of the time. That so
-# many all do comes about by chance once in 2^20, a million, times.
+# In real runs, a cell with both passes and failures has all its passes first at most half of the
+# time. The chance that 20 such cells all do is at most 1 in 2^20, or about one in a million.
 _ENOUGH_CELLS = 20
 
 
@@ -40,12 +41,14 @@ def made_from_counts(responses: pd.DataFrame) -> Bools:
 def has_lost_trials(responses: pd.DataFrame, cells: Cells, is_reference: Bools) -> Bools:
     """Mark the cells that lack trials which the reference cells show they could have had.
 
-    A cell is complete if it has every trial number that its subject has on any item. It is marked
-    if it is not complete, and some reference cell on its item is complete or has more trials.
+    The reference cells, which `is_reference` marks, are those that the others are compared with. A
+    cell is complete if it has every trial number that its subject has on any item. It is marked if
+    it is not complete, and some reference cell on its item is complete or has more trials.
 
-    Trials that are missing on some items may have been the failures, and extra ones may be retries
-    of failures. A trial that is missing on every item loses passes and failures alike, so it does
-    not count. Nor does an item that is as short in every reference cell, since that is by design.
+    Uneven trials can bias a mean: those that are missing on some items may have been the failures,
+    and extra ones may be retries of failures. A trial that is missing on every item loses passes
+    and failures alike, so it does not count. Nor does a short cell count if the reference cells on
+    its item are as short, since the item is then taken to have fewer trials by design.
     """
     if not cells.repeated:
         return np.zeros(len(cells), bool)
@@ -65,7 +68,8 @@ def _has_passes_first(responses: pd.DataFrame) -> Bools:
     """Mark the subjects whose trials look like counts that were written out, passes first.
 
     A rise is a pass that follows a failure in its cell, and a fall is the opposite. Such a subject
-    has no rise, at least `_ENOUGH_CELLS` falls, and a pass at or after the trial of its first fall.
+    has no rise and at least `_ENOUGH_CELLS` falls. It also has a pass, on some item, whose trial
+    number is at least the lowest at which it has a fall.
     """
     subject = codes_of(responses["subject"])
     n_subjects = len(responses["subject"].cat.categories)

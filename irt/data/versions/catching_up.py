@@ -1,7 +1,8 @@
 """Giving results that join a revised matrix the verdicts that they have not had.
 
-An erratum is a verdict that a revision applied: it kept an item, changed its key (the answer that
-passes), or dropped it or one of its tests. Without them, new results would be graded differently.
+An erratum is a reviewer's verdict that a revision applied: it kept an item, changed its key (the
+answer that passes), or dropped it or one of its tests. New results must be given the same verdicts,
+or they would be graded differently from those that they join.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -24,7 +25,8 @@ def caught_up(
     """Apply to the matrix those of the errata that it lacks, and that change one of its items.
 
     An item whose answers cannot be scored again by its newest key is left out, with a notice.
-    `known_keys` are those of all that is being joined, since these results may have none.
+    `known_keys` has the items' keys from all the matrices being joined, since this one may have no
+    keys of its own.
     """
     applied = set(matrix.benchmark.errata)
     due = [
@@ -76,9 +78,11 @@ def _key_histories(errata: Sequence[Erratum], items: Collection[str]) -> dict[st
 def _newest_usable_keys(
     responses: pd.DataFrame, key_histories: Mapping[str, list[str]]
 ) -> dict[str, str]:
-    """Return the newest key of each item whose answers give its responses under one of its keys.
+    """Return the newest key of each item that can be scored again.
 
-    A key is empty, and of no use, where the errata come from a copy without protected text.
+    An item can be if it has answers, and comparing them with one of its keys, old or new,
+    reproduces all of its responses. Its newest key must also be known: keys are empty in the errata
+    of a copy that was shared without its protected text.
     """
     if "answer" not in responses:
         return {}

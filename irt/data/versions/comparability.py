@@ -1,7 +1,8 @@
 """Checks that results which are to be one benchmark are on the same items, and were graded alike.
 
-A merge runs them on its parts, and some readers on the runs that they build together. The user can
-pass over them all, by saying that the results are `comparable`.
+A merge runs them on its parts, which are the matrices that it joins. Some readers run them on the
+runs that they build into one matrix. The user can skip them all, by saying that the results are
+`comparable`. A harness is the program that ran and graded the results.
 """
 
 import json
@@ -26,7 +27,7 @@ DATA_VERSION = "data_version"  # The subjects' column for the version of the ben
 
 _SETTINGS_THAT_MOVE_NO_VERDICT = ("sandboxed",)
 _COUNTER = re.compile(r"[A-Za-z]*[-_ ]?\d+")  # An id such as 7 or q7, which any benchmark may have.
-# With so many items and subjects, two sets of results on one benchmark would visibly agree.
+# With this many items and subjects, two sets of results on one benchmark would visibly agree.
 _ITEMS_TO_TELL = 200
 _SUBJECTS_TO_TELL = 3
 
@@ -44,7 +45,7 @@ def check_comparable(parts: Sequence[ResponseMatrix]) -> None:
 
 
 def graders_of(facts: Benchmark) -> tuple[Grader, ...]:
-    """Return a benchmark's graders, with an empty one if `irt grade` had no part in its results."""
+    """Return a benchmark's graders, or one empty grader if `irt grade` graded none of it."""
     return facts.graders or ({},)
 
 
@@ -92,7 +93,8 @@ def check_one_metric(task: str, metrics: Iterable[str]) -> None:
 def name_of_benchmark(matrix: ResponseMatrix) -> str:
     """Return the matrix's name, or an empty text if that does not tell which benchmark it is.
 
-    The name of a file with a single subject does not, since it is usually that of the run.
+    A name tells nothing if it is a default such as `results`. Nor does it if it was taken from the
+    file of a single subject, since such a file is usually named after the run.
     """
     facts = matrix.benchmark
     is_named_after_file = any(plain_stem(file.name) == facts.name for file in facts.files)
@@ -136,7 +138,12 @@ def _check_data_versions(parts: Sequence[ResponseMatrix]) -> None:
 
 
 def _check_same_items(first: ResponseMatrix, second: ResponseMatrix) -> None:
-    """Refuse what may be two benchmarks that share ids such as q7, unless outcomes agree."""
+    """Refuse what may be two benchmarks whose shared ids are all mere counters, such as q7.
+
+    They may be two if their names differ or, where a name is lacking, if they are large and have
+    different lists of items. They pass all the same if the items' solve rates in the two correlate
+    far beyond chance.
+    """
     shared = first.items.index.intersection(second.items.index)
     if shared.empty or not all(_COUNTER.fullmatch(item) for item in shared):
         return

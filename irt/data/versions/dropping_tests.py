@@ -26,7 +26,7 @@ from irt.text.phrases import count, listing, quoted
 def checked_tests(
     matrix: ResponseMatrix, item: str, typed: str, gone: Collection[str] = ()
 ) -> list[str]:
-    """Return the item's tests that a reviewer named as `3`, `3 | 5` or `3, 5`, if they can go.
+    """Return the tests that a reviewer named as `3`, `3 | 5` or `3, 5`, if they can be dropped.
 
     Any that are `gone`, because an earlier revision dropped them, are passed over.
     """
@@ -83,7 +83,7 @@ def without_tests(matrix: ResponseMatrix, dropped: Collection[tuple[str, str]]) 
 
 
 def _names_in(typed: str, present: list[str]) -> list[str]:
-    """Split a reviewer's text into names of tests. A spreadsheet may have made 3 into '3 or 3.0."""
+    """Split a reviewer's text into names of tests. A spreadsheet may write 3 as `'3` or `3.0`."""
     if typed in present:
         return [typed]
     names = re.split(r"\s*[|,;]\s*", typed.strip())
@@ -138,9 +138,10 @@ def _statuses_and_reasons(tests: pd.DataFrame, rows: "pd.Index[int]") -> pd.Data
 def _cannot_be_regraded(matrix: ResponseMatrix, items: Collection[str]) -> "pd.Series[bool]":
     """Mark the responses to these items that must become unobserved.
 
-    A failure is opaque if it lists no tests, since it may have been on the dropped test alone.
-    Where most of a subject's failures on items with tests are opaque, its passes on these items go
-    too, since keeping them alone would lift its accuracy.
+    A failure is opaque if its results on single tests were not recorded. It cannot be graded again,
+    since it may have failed the dropped test alone, so it is marked. If more than half of a
+    subject's failures on items with tests are opaque, all its responses to these items are marked,
+    since losing only the failures would lift its accuracy.
     """
     responses = matrix.responses
     tests = tests_of(matrix)

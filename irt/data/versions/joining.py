@@ -1,6 +1,7 @@
 """Joining the tables and the facts of several matrices, the parts, on their ids.
 
-`irt.merge` uses it, and so does a reader that builds one matrix from several files.
+A matrix's facts are its `Benchmark`: its name, scale, licence and so on. `irt.merge` uses this
+module, and so does a reader that builds one matrix from several files.
 """
 
 import re
@@ -40,7 +41,8 @@ _BETWEEN_SENTENCES = re.compile(r"(?<=\.) (?=[A-Z])")
 def joined_if_comparable(parts: Sequence[ResponseMatrix], comparable: bool) -> ResponseMatrix:
     """Join results that were built apart, if they pass the checks or the user vouches for them."""
     if comparable:
-        # The user's word also confirms any numbering of items that was only assumed.
+        # The column `NUMBERING` marks runs whose item numbers a reader had to assume. The user's
+        # word confirms those numbers, so the marks go.
         confirmed = [
             replace(part, subjects=part.subjects.drop(columns=NUMBERING, errors="ignore"))
             for part in parts
@@ -51,9 +53,10 @@ def joined_if_comparable(parts: Sequence[ResponseMatrix], comparable: bool) -> R
 
 
 def joined(parts: Sequence[ResponseMatrix]) -> ResponseMatrix:
-    """Join results on one benchmark, in which equal ids are one item and equal labels one group.
+    """Join results on one benchmark, taking equal ids for the same item, subject or group.
 
-    If some parts were revised, the others are given the same verdicts first.
+    If some parts were revised by reviewers' verdicts (their errata), the others are given the same
+    verdicts first.
     """
     all_facts = [part.benchmark for part in parts]
     scale = joint_scale([facts.scale for facts in all_facts])
@@ -82,9 +85,10 @@ def stacked(parts: Sequence[ResponseMatrix], benchmark: Benchmark) -> ResponseMa
 
 
 def merged_facts(all_facts: Sequence[Benchmark]) -> Benchmark:
-    """Return those facts of several matrices that can simply be listed together.
+    """Combine the facts of several matrices, apart from their scales, graders, tiers and history.
 
-    Where links or reading options disagree, the first matrix's are kept.
+    Texts and lists are joined. Where links, or the options by which the files were read, disagree,
+    the earliest matrix's are kept.
     """
     telling_names = _joined_texts(" + ", (facts.name for facts in all_facts if facts.has_own_name))
     sentences = (
@@ -120,7 +124,10 @@ def _states_direction(facts: Benchmark) -> bool:
 
 
 def _joint_tier_order(tiers: "pd.Series[str]", all_facts: Sequence[Benchmark]) -> tuple[str, ...]:
-    """Return the first part's order that has every tier, or else what the tiers' names imply."""
+    """Order the tiers of difficulty as the first part that lists them all, or else by name.
+
+    To go by name is to use the order that the names imply, such as easy before hard.
+    """
     tiers = tiers.dropna()
     for facts in all_facts:
         if tiers.isin(facts.tier_order).all():
@@ -132,7 +139,9 @@ def _folded(tables: Sequence[pd.DataFrame], role: str) -> pd.DataFrame:
     """Stack tables of subjects or of items, as `role` says, and fold each id's rows into one.
 
     The tables must agree on what an id stands for. Any other value, such as a cost, may hold for
-    only some of the runs, so where they differ it is left empty.
+    only some of the runs, so where they differ it is left empty, with a notice. There are two
+    exceptions: a subject's `run_settings` are all kept, and an item's official split, such as
+    `test`, wins over a user's own name for a subset.
     """
     rows = pd.concat(tables)
     if role == "item" and "split" in rows:

@@ -66,7 +66,11 @@ def merge(
 
 
 def _with_groups_apart(parts: list[ResponseMatrix]) -> list[ResponseMatrix]:
-    """If two benchmarks use one label for a group, put each benchmark's name before its groups."""
+    """If two benchmarks use one label for a group, put each benchmark's name before its groups.
+
+    A group is a set of related items, and two that merely share a label must not become one. The
+    merge is refused if either of the two benchmarks has no name.
+    """
     first_part_of = _first_parts_of_benchmarks(parts)
     names = {part: name_of_benchmark(first) for part, first in first_part_of.items()}
     groups = {part: set(part.items[GROUP].dropna()) for part in first_part_of}
@@ -90,7 +94,8 @@ def _with_groups_apart(parts: list[ResponseMatrix]) -> list[ResponseMatrix]:
 def _first_parts_of_benchmarks(parts: list[ResponseMatrix]) -> dict[ResponseMatrix, ResponseMatrix]:
     """Map each part that has groups to the first such part of the same benchmark.
 
-    Parts are of one benchmark if a chain of them have the same name, or an item in common.
+    Two parts are of one benchmark if they have an item in common, or the same name and it is not a
+    default. So are two parts that are linked in that way through others.
     """
     first_part_of = {part: part for part in parts if GROUP in part.items}
     for part, other in combinations(list(first_part_of), 2):

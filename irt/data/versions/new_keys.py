@@ -19,7 +19,8 @@ _ORNAMENT = re.compile(r"[\s$€£%,]")  # What may dress a number without chang
 def checked_key(matrix: ResponseMatrix, item: str, typed: str) -> str:
     """Return a typed key as it is stored, if the item's responses can be scored again by it.
 
-    If the old key is the label of a choice, the new one is too, however the reviewer named it.
+    If the old key is the label of a choice, such as `B`, the new one is stored as a label too, even
+    if the reviewer typed the choice's text.
     """
     check_rescorable(matrix, item)
     answers = [answer.strip() for answer in accepted_keys(typed) if answer.strip()]
@@ -41,7 +42,7 @@ def checked_key(matrix: ResponseMatrix, item: str, typed: str) -> str:
 
 
 def check_rescorable(matrix: ResponseMatrix, item: str) -> None:
-    """Refuse to change an item's key, unless its old key and its answers give its responses."""
+    """Refuse to change an item's key, unless the old key explains how every answer was graded."""
     responses = matrix.responses[matrix.responses["item"] == item]
     if "answer" not in responses or responses["answer"].isna().all():
         raise IrtError(
@@ -63,7 +64,7 @@ def check_rescorable(matrix: ResponseMatrix, item: str) -> None:
 
 
 def choices_of(matrix: ResponseMatrix, item: str, key: str) -> dict[str, str]:
-    """Return an item's choices, if it has any, under labels of the kind that `key` is."""
+    """Return an item's choices by label, if it has any, in letters or numbers to suit `key`."""
     row = with_choices(matrix.items.loc[[item]]).iloc[0]
     return labelled_choices(row.get("choices"), key)
 

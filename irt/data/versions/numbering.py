@@ -1,8 +1,9 @@
 """Whether items that two runs merely number alike are the same items.
 
-A run on APPS may list its results without ids. If it is short, it is either the start of the
-benchmark, or a subset that was counted from 0. The reader assumes the first, and marks the subject
-in the column `numbering`. Once the run meets a longer one, their outcomes can tell which it was.
+A run on APPS, a benchmark of numbered programming problems, may list its results without ids. If it
+is short, it is either the start of the benchmark, or a subset that was counted from 0. The reader
+assumes the first, and marks the subject in the column `numbering`. Once the run is joined with a
+longer one, their outcomes can tell which it was.
 """
 
 import re
@@ -20,7 +21,7 @@ NUMBERING = "numbering"
 ASSUMED = "assumed"  # The mark of a subject whose item numbers nothing has confirmed yet.
 SLACK = 10  # A run may lack so many items at either end, and still span the same range.
 
-_NUMBERED_ID = re.compile(r"(^|/)(test|train)/\d{4}$")  # The ids that the mark speaks of.
+_NUMBERED_ID = re.compile(r"(^|/)(test|train)/\d{4}$")  # An APPS id, such as test/0042.
 _NEIGHBOURS = 10
 _LEAST_Z = 4.0
 
@@ -34,7 +35,9 @@ def outcomes_agree(first: "pd.Series[float]", second: "pd.Series[float]") -> boo
     number of items in block b. The statistic is sum(x y) over its standard deviation under
     shuffles within blocks, and it must exceed 4:
 
-        z = sum(x y) / sqrt(sum_b [sum_b(x^2) sum_b(y^2) / (n_b - 1)])
+        z = sum(x y) / sqrt(sum_b [X_b Y_b / (n_b - 1)])
+
+    where X_b and Y_b are the sums of x^2 and of y^2 over the items of block b.
     """
     pairs = pd.DataFrame({"x": first, "y": second}, dtype=float).dropna()
     pairs = pairs.loc[sorted(pairs.index, key=natural_key)]
@@ -54,10 +57,10 @@ def assumed_subjects(matrix: ResponseMatrix) -> "pd.Index[str]":
 
 
 def with_numbering_checked(matrix: ResponseMatrix) -> ResponseMatrix:
-    """Hold each run whose numbers are assumed against the runs that go further, if there are any.
+    """Compare each run whose numbers are assumed with the runs that go further, if there are any.
 
-    If their outcomes agree, it is the start of their range, and loses its mark. Otherwise it is
-    refused.
+    If the later half of its outcomes agrees with their mean on the same items, its numbers are
+    right, and it loses its mark. Otherwise it is refused.
     """
     assumed = assumed_subjects(matrix)
     if assumed.empty:

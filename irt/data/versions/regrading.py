@@ -1,7 +1,8 @@
 """Scoring answers again, after the keys of their items have changed.
 
 A key is the answer that should pass. Scoring again is right only if the grader did no more than
-compare answers with keys. A response is unexplained if that comparison does not give it back.
+compare answers with keys. A response is unexplained if that comparison would have graded it
+otherwise, as when an answer passed though it differs from the key.
 """
 
 from collections.abc import Mapping
@@ -26,11 +27,12 @@ _MOST_UNEXPLAINED = 0.05
 def rescored(
     matrix: ResponseMatrix, new_keys: Mapping[str, str], old_keys: Mapping[str, str]
 ) -> ResponseMatrix:
-    """Give items their `new_keys`, and pass just those answers to them that the keys accept.
+    """Give items their `new_keys`, so that an answer passes if and only if its key accepts it.
 
-    That is right only for a subject whose answers are written as the keys are, which its passes
-    under the `old_keys` show. Any other subject's responses to those items become unobserved.
-    A response that changes loses its `status` and `reason`, and any `score` follows it.
+    That is right only for a subject whose answers are written as the keys are. A subject is taken
+    to be one if it has answers, and at most 5% of its passes are unexplained under the `old_keys`.
+    Any other subject's responses to those items become unobserved. A response that changes loses
+    its `status` and `reason`, and any `score` is set to the new response.
     """
     if not new_keys:
         return matrix
@@ -67,7 +69,8 @@ def count_unexplained(responses: pd.DataFrame, key: str) -> int:
 def check_graded_by_key(benchmark: ResponseMatrix) -> None:
     """Refuse to change any key of a benchmark that has too many unexplained passes.
 
-    All of its items are looked at, since one that nobody passes agrees with any way of grading.
+    All of its items are looked at, and not only those that get new keys. Nobody may have passed one
+    of those, and its responses then show nothing of how the grader works.
     """
     is_unexplained = _passes(benchmark, keys_of(benchmark.items))["is_unexplained"]
     if is_unexplained.mean() > _MOST_UNEXPLAINED:

@@ -28,7 +28,8 @@ def apply_verdicts(
 ) -> ResponseMatrix:
     """Change keys and score the answers again, drop tests and items, and record it all.
 
-    A new key that no answer matches is refused as a likely slip, unless `allow_unmatched`.
+    A new key that no answer matches is refused as a likely slip, unless it is the label of one of
+    the item's choices or `allow_unmatched` is set.
     """
     review = read_verdicts(verdicts, matrix.items.index)
     review.notice_disagreements()
@@ -141,7 +142,10 @@ def _erratum_on_item(
 
 
 def _was_overturned(proposed: Erratum, latest: Erratum, earlier: Sequence[Erratum]) -> bool:
-    """Whether this very verdict, with its note and reviewer, was applied once and another since."""
+    """Whether an earlier revision applied this verdict, and a later one decided otherwise.
+
+    The note and the reviewer must match too, so that a fresh verdict to the same effect counts.
+    """
     if _decide_alike(latest, proposed):
         return False
     return any(

@@ -1,8 +1,9 @@
 """How each subject was run, so that runs under different settings are never one subject.
 
-A run is a subject's id with one `Setup`. A build from logs names its subjects by `subject_ids`, and
-keeps their setups in the column `run_settings`. A merge names them again by the same rule, so it
-does not matter whether runs were built together or apart.
+A run is a subject's id with one `Setup`. When a matrix is built from the logs of an evaluation
+harness, its subjects are named by `subject_ids`, and their setups are kept in the column
+`run_settings`. A merge names them again by the same rule, so it does not matter whether runs were
+built together or apart.
 
 An id's stem is what stands before its settings: `m` in `m@dtype=float16@shots=5`.
 """
@@ -62,8 +63,8 @@ class _Renaming(NamedTuple):
 def subject_ids(runs: Sequence[Run]) -> list[str]:
     """Return each run's id: its stem, and then the settings in which that model's runs differ.
 
-    Runs are compared if they have one stem and one model. A setting that any of their ids names
-    already stays named.
+    Runs are compared if they have one stem and one model. If the id of any of them already names a
+    setting, all of them that have that setting name it, even if it does not differ.
     """
     setups_by_model = defaultdict(list)
     named_by_model: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -108,9 +109,9 @@ def setups_in(subjects: pd.DataFrame) -> list[Run]:
 
 
 def named_by_settings(parts: Sequence[ResponseMatrix]) -> list[ResponseMatrix]:
-    """Return the parts of a merge, with subjects named as if all runs had been built together.
+    """Return the matrices of a merge, with subjects named as if all runs had been built together.
 
-    A model that only one part has keeps the ids that the user gave it there.
+    A stem that occurs in only one of the matrices keeps the ids that it has there.
     """
     runs_by_part = [setups_in(part.subjects) for part in parts]
     joint_ids = iter(subject_ids([run for runs in runs_by_part for run in runs]))
@@ -182,7 +183,8 @@ def _with_runs_renamed(
 ) -> ResponseMatrix:
     """Give each response the new id of its run. `renamings` lists them by the subject's old id.
 
-    A subject may become several, since a setting that is now named can vary with the task.
+    A subject may become several. If it ran one task with 0 shots and another with 5, and the ids
+    come to name the shots, each task's responses get an id of their own.
     """
     responses = matrix.responses
     tasks = matrix.items.get("task", pd.Series(index=matrix.items.index, dtype=TEXT)).fillna("")

@@ -32,7 +32,8 @@ _R_VECTOR_HEADING = '"x"'
 def read_by_item(source: pd.DataFrame | PathLike, what: str, needed: list[str]) -> pd.DataFrame:
     """Return a table of text, indexed by item, with headings such as `New key` made `new_key`.
 
-    It is refused, as no table of `what`, if it lacks ids or one of the `needed` columns.
+    It is refused if it lacks ids or one of the `needed` columns. `what` says in that message what
+    the table should hold, such as "verdicts".
     """
     if isinstance(source, pd.DataFrame):
         place = f"The frame of {what}"
@@ -88,7 +89,7 @@ def heading_of(name: str, headings: list[str]) -> str | None:
 def with_ids_restored(table: pd.DataFrame, items: "pd.Index[str]") -> pd.DataFrame:
     """Take off the apostrophes that keep a spreadsheet from reading ids as numbers or dates.
 
-    An id that is one of `items` as it stands keeps its own.
+    An id that is one of `items` with its apostrophe is left as it is.
     """
     ids = table.index.astype(TEXT)
     is_item = items.get_indexer(ids) >= 0
@@ -112,7 +113,7 @@ def _as_frame(grid: Grid) -> pd.DataFrame:
 
 
 def _as_texts(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return a user's frame as text, with its index as the column `item` if it has none."""
+    """Return a user's frame as text. If no column is named `item`, its index becomes that."""
     frame = frame.rename(columns=str)
     if "item" not in frame:
         frame = frame.rename_axis("item").reset_index()
@@ -145,7 +146,9 @@ def _is_text(data: bytes) -> bool:
 def _ids_outside_table(path: Path, data: bytes, error: IrtError) -> list[str]:
     """Return the ids in a file that could not be read as a table.
 
-    The `error` is raised again if the file was meant as one: it has a heading for ids, and rows.
+    The `error` is raised again for a text file that has both a heading for ids and rows, since it
+    was meant as a table. It is also raised for a workbook or Parquet file, unless the only fault of
+    that file was to lack rows.
     """
     if _is_text(data):
         text = files.decode(data, path)

@@ -1,5 +1,6 @@
 """Making a suite, for `irt.merge`: one matrix of several benchmarks, which keep their own facts.
 
+A benchmark's facts are its name, scale, licence and so on, and a suite lists them as its `parts`.
 In a suite, the ids of items and of groups are `<benchmark>/<id>`, and the items' column `benchmark`
 has that name. A piece is a matrix of results on one benchmark, under the suite's ids.
 `irt.data.suite` takes a suite apart again.
@@ -38,8 +39,8 @@ _PROVIDER = re.compile(r"^[a-z0-9-]+(/|__?)(?=.*[a-z].*\d)")
 def as_suite(matrices: Sequence[ResponseMatrix], comparable: bool) -> ResponseMatrix:
     """Make a suite in which matrices of one name are one benchmark.
 
-    A suite among them brings each of its benchmarks. The first such gives the new one its links,
-    its description and any name that the user chose.
+    A matrix that is already a suite adds each of its benchmarks. The new suite takes its links, its
+    description and any name that the user chose from the first such matrix.
     """
     suites = [matrix for matrix in matrices if matrix.benchmark.parts]
     pieces_by_name = defaultdict(list)
@@ -60,8 +61,8 @@ def as_suite(matrices: Sequence[ResponseMatrix], comparable: bool) -> ResponseMa
 def suite_of(benchmarks: Sequence[ResponseMatrix]) -> ResponseMatrix:
     """Make a suite of one piece for each benchmark.
 
-    A number of the subjects' that differs by benchmark, such as a cost, is kept for each as
-    `<benchmark>/<column>`, and the column itself becomes their mean.
+    If a numeric column of the subjects, such as a cost, differs between benchmarks, it is kept for
+    each as `<benchmark>/<column>`, and the column itself becomes their mean.
     """
     all_facts = [benchmark.benchmark for benchmark in benchmarks]
     parts = [replace(facts, errata=(), history=()) for facts in all_facts]
@@ -103,7 +104,8 @@ def named_by_paths(
 ) -> list[ResponseMatrix]:
     """Name each single benchmark that lacks a name after its file.
 
-    It is named after its folder if the file's name tells no benchmark, or another file has it too.
+    It is named after its folder instead if the file has a generic name, such as results.csv, or if
+    another of the files has the same name.
     """
     stems = [file_stem(path) for path in paths]
     named = []
@@ -124,7 +126,11 @@ def file_stem(path: str) -> str:
 
 
 def _pieces(matrix: ResponseMatrix, suites: Sequence[ResponseMatrix]) -> Iterator[ResponseMatrix]:
-    """Split a matrix into pieces. It is a suite, results on one of `suites`, or one benchmark."""
+    """Split a matrix into pieces, one for each benchmark in it.
+
+    The matrix may be a suite, or new results under the item ids of one of `suites`, or a single
+    benchmark with ids of its own.
+    """
     facts = matrix.benchmark
     if facts.parts:
         for name, piece in benchmarks_of(matrix).items():
@@ -175,7 +181,11 @@ def _name_of_file(facts: Benchmark) -> str:
 def _joined_pieces(
     pieces: list[ResponseMatrix], suites: Sequence[ResponseMatrix], comparable: bool
 ) -> ResponseMatrix:
-    """Join the pieces that have one name, unless that is a default which any benchmark may have."""
+    """Join the pieces that have one name.
+
+    A default name, such as `results`, does not show that they are one benchmark. It is refused
+    unless one of `suites` has a benchmark of that name, or the user says they are `comparable`.
+    """
     if len(pieces) == 1:
         return pieces[0]
     name = pieces[0].benchmark.name
@@ -189,7 +199,10 @@ def _joined_pieces(
 
 
 def _notice_near_ids(benchmarks: Sequence[ResponseMatrix]) -> None:
-    """Give a notice of subjects that have a `_bare_forms` in common, and ran no benchmark alike."""
+    """Give a notice of pairs of ids that may be one subject.
+
+    Such ids have one of their `_bare_forms` in common, and no benchmark has responses from both.
+    """
     benchmarks_run = defaultdict(set)
     agents: set[str] = set()
     for benchmark in benchmarks:
@@ -217,9 +230,10 @@ def _notice_near_ids(benchmarks: Sequence[ResponseMatrix]) -> None:
 
 
 def _bare_forms(subject: str, is_agent: bool) -> set[str]:
-    """Return an id without its case, signs and date, both with and without a provider's prefix.
+    """Return an id without case, punctuation and date, with and without a provider's prefix.
 
-    An agent keeps its prefix, which is its scaffold and makes it another subject than its model.
+    An agent keeps its prefix. That names its scaffold, the program that drives the model, and so
+    tells the agent from the bare model.
     """
     undated = _DATE_AT_END.sub("", subject.lower())
     forms = {without_signs(undated)}

@@ -1,7 +1,9 @@
 """Reading reviewers' decisions on items, from one table or from several.
 
 A table of verdicts has a row for each item, with the columns `verdict` (keep, rekey or drop),
-`new_key` (for rekey, the answer that should pass), `note`, `reviewer` and `test`.
+`new_key` (for rekey, the answer that should pass), `note`, `reviewer` and `test`. An item may
+hold several tests, as a programming problem does. If a row says drop and names some in `test`,
+only those tests are dropped, and the item stays.
 """
 
 import re
@@ -23,9 +25,10 @@ Sources = Source | Sequence[Source]
 
 VERDICTS = ("keep", "rekey", "drop")
 COLUMNS = ["verdict", "new_key", "note", "reviewer"]
-TEST = "test"  # With drop, this column names the tests that go in place of the item.
+TEST = "test"
 
-_LONE_BAR = re.compile(r"(?<!\|)\s*\|\s*(?!\|)")  # It parts answers, while `||` may be in one.
+# A single bar separates the answers that a key accepts. A double bar may be part of an answer.
+_LONE_BAR = re.compile(r"(?<!\|)\s*\|\s*(?!\|)")
 # What joins the values of reviewers who agree.
 _JOINTS = {"note": " / ", "reviewer": ", ", TEST: KEY_JOINT}
 
@@ -59,7 +62,7 @@ def read_verdicts(sources: Sources | None, items: "pd.Index[str]", place: str = 
     """Read, check and combine tables of verdicts. `place` names a frame in messages.
 
     Rows with no verdict are not yet reviewed, and are left out. Ids that `items` lacks are kept.
-    Of several files, each one's name stands for a reviewer who is not named.
+    If there are several sources, a file's name stands in for any reviewer that it leaves blank.
     """
     all_sources = each_source(sources)
     no_ids = pd.Index([], name="item", dtype=TEXT)

@@ -1,14 +1,17 @@
 """What a bank knows of its items: their curves, and how responses to them vary together.
 
-The reference subjects are those that the bank was made from. An item's curve is its expected
-response at each ability. A new subject's responses are modelled as in `covariance`, with four
-kinds of factor:
+A bank predicts a new subject's accuracy on all items from a few of them, its form. The reference
+subjects are those that the bank was made from. An item's curve is its expected response at each
+ability. A new subject's responses are modelled as in `covariance`: a mean, plus independent normal
+factors with a loading on each item, plus noise. There are four kinds of factor:
 
 - Ability: all responses rise together along the curves.
-- Groups: the items of a large group, such as a suite's benchmark, share an effect.
+- Groups: the items of a group, such as one benchmark of several, share an effect. These factors are
+  left out if there are more than 60 groups.
 - Residuals: what the reference subjects' departures from the curves have in common, which is where
   a second skill or a shared weakness shows.
-- A kernel: items with like curves depart from them together, as for a subject unlike any seen.
+- A kernel: items with similar curves depart from them in the same direction. This allows for a new
+  subject whose pattern is unlike that of any reference subject.
 """
 
 from dataclasses import dataclass
@@ -25,17 +28,19 @@ from irt.models.design import group_codes
 from irt.models.prediction import Curves
 from irt.models.result import predictor_of
 
-# The next four lie mid-way on a plateau of the error, over nine public benchmarks.
+# The next four were tuned on nine public benchmarks. Each is in the middle of a range of values
+# over which the error of prediction hardly changes.
 _RESIDUAL_SHARE = 0.3  # how far the reference subjects' residual covariance is trusted
-_KERNEL_SHARE = 0.5  # the variance by which like items depart together, over a response's own
+_KERNEL_SHARE = 0.5  # the kernel factors' variance, as a share of a response's own
 _KERNEL_LENGTH = 0.3  # the distance between two items' curves at which they are still alike
-_GAP_CLOSED = 2 / 3  # A form is made for subjects that get right this much of what the best miss.
+_GAP_CLOSED = 2 / 3  # Future subjects may pass this share of what today's strongest fail.
 
-# The form is chosen by the residual and kernel factors, which flatters them on its items. So in
-# predicting, only this share of their variance is kept.
+# The form's items were chosen for their loadings on the residual and kernel factors, so those
+# loadings are overestimates on just these items. In predicting, only this share of those factors'
+# variance is kept.
 _TRUST_IN_PREDICTING = 0.4
 PRIOR_SD = 1.5  # of a new ability: wider than the reference subjects', as new models are better
-_LEAST_VARIANCE = 0.02  # No item is taken to be certain for a subject unlike any seen.
+_LEAST_VARIANCE = 0.02  # It is added to p (1 - p), so that no response is taken to be certain.
 _STORED_SHARE = 0.6  # Saved residual factors hold this share of the covariance.
 _MOST_RESIDUAL_FACTORS = 200
 _MOST_KERNEL_FACTORS = 48
@@ -44,16 +49,16 @@ _POINTS_IN_A_RANGE = 12  # of ability
 _TANGENT_STEP = 0.2  # in ability
 _WEAK_QUANTILE = 0.1
 _TOP_QUANTILE = 0.95
-_LEADS = np.linspace(0, 8, 41)  # in ability, over the strongest reference subjects
+_LEADS = np.linspace(0, 8, 41)  # how far above the strongest in ability `span` may end
 
 
 class Span(NamedTuple):
     """The abilities that a form is made for.
 
     Attributes:
-        low: That of the weaker reference subjects.
-        top: That of the strongest.
-        future: That of the strongest subjects to come.
+        low: The 10th percentile of the reference subjects' abilities.
+        top: Their 95th percentile, which stands for the strongest.
+        future: The ability of the strongest subjects that are expected to come.
     """
 
     low: float
@@ -68,8 +73,8 @@ class Calibration:
     Attributes:
         curves: The items' curves, for a subject whose effects on groups are unknown.
         reference_abilities: The ability of each reference subject.
-        residual_factors: Factors x items, whose cross-products are `_STORED_SHARE` of the
-            covariance of the reference subjects' residuals.
+        residual_factors: A factors x items array F, such that F'F is `_STORED_SHARE` of the
+            covariance of the reference subjects' residuals, or its leading 200 components.
         group_of_item: Each item's group, as a code.
         group_sd: The sd of a subject's effect on a group, in ability. It is 0 if there is none.
         weights: Each item's share of the accuracy.
@@ -90,8 +95,9 @@ class Calibration:
     def span(self) -> Span:
         """The range of abilities, up to one that gets right 2/3 of what the strongest miss.
 
-        That end is set by accuracy, since the reference subjects' sd says little of it: weak
-        subjects that are much alike leave many of their own sds of room above them.
+        That end is at most 8 above `top`. It is set by accuracy, and not as some number of the
+        reference subjects' sds: if they are all weak and much alike, later subjects may be many
+        such sds above them.
         """
         low, top = np.quantile(self.reference_abilities, [_WEAK_QUANTILE, _TOP_QUANTILE])
         accuracy_by_lead = np.maximum.accumulate(self.curves.at(top + _LEADS) @ self.weights)
@@ -116,7 +122,7 @@ class Calibration:
         return self.between(self.span.low, self.span.future, _TRUST_IN_PREDICTING)
 
     def around(self, ability: float) -> Covariance:
-        """Model a subject of about this ability for predicting, with each curve as its tangent."""
+        """Model a subject near this ability, with each curve replaced by its tangent there."""
         steps = np.array([-_TANGENT_STEP, 0, _TANGENT_STEP])
         below, mean, above = self.curves.at(ability + steps)
         ability_factor = PRIOR_SD * (above - below) / (2 * _TANGENT_STEP)
@@ -127,8 +133,8 @@ class Calibration:
     ) -> Covariance:
         """Add the other factors to those of ability. `bernoulli_variance` is p (1 - p).
 
-        The residual factors take their share of a response's variance out of its noise, and the
-        kernel's come on top of it.
+        For a response of variance v, the residual factors stand for trust x 0.3 v, which is taken
+        out of its noise. The kernel's factors add about trust x 0.5 v on top.
         """
         variance = self._response_variance(bernoulli_variance)
         own_factors = [ability_factors, self._group_factors(bernoulli_variance)]
@@ -145,7 +151,11 @@ class Calibration:
         return np.asarray(self.curves.family.dispersion * (bernoulli_variance + _LEAST_VARIANCE))
 
     def _group_factors(self, bernoulli_variance: Floats) -> Floats:
-        """If the groups are few, give each a factor: slope p (1 - p) `group_sd` on its items."""
+        """Give each group a factor, or give none if there are more than 60 groups.
+
+        The loading on each of the group's items is the item's slope x p (1 - p) x `group_sd`, which
+        is how far one sd of the group's effect moves its expected response p.
+        """
         if not self.group_sd or len(self._groups) > _MOST_GROUP_FACTORS:
             return np.zeros((0, len(self.weights)))
         loadings = self._typical_slopes * bernoulli_variance * self.group_sd
@@ -178,7 +188,7 @@ class Calibration:
 
 
 def calibrate(matrix: ResponseMatrix, fit: Fit, weights: Floats) -> Calibration:
-    """Freeze a fit's curves, and sum up its residuals. An unobserved cell's residual is 0."""
+    """Keep a fit's curves, and reduce its residuals to factors. A missing residual counts as 0."""
     predictor = predictor_of(fit)
     curves = predictor.marginal_curves
     cells = cells_of(matrix)

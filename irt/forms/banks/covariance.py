@@ -1,10 +1,10 @@
-"""A normal model of one subject's responses to all items, and what some say about the rest.
+"""A normal model of one subject's responses to all items, to predict the unseen from the seen.
 
     responses = mean + F' z + noise,   z ~ N(0, I),   noise ~ N(0, diag(d))
 
-F is factors x items, so the responses' covariance is F'F + diag(d). A bank may have many
-thousands of items, and that items x items matrix is never formed. The aim is always the subject's
-accuracy, which is w . responses for the items' weights w.
+F is factors x items, so the responses' covariance is F'F + diag(d). A benchmark may have many
+thousands of items, and that items x items matrix is never formed. What is predicted is always the
+subject's accuracy, which is w . responses for the items' weights w.
 """
 
 from dataclasses import dataclass
@@ -59,7 +59,8 @@ class Covariance:
             accuracy = w_s . y + w_u . mean_u + g' P F_s D_s^-1 (y - mean_s)
             variance = g' P g + sum_u w_u^2 d_u
 
-        where g = F_u w_u, and P = (I + F_s D_s^-1 F_s')^-1 is the posterior covariance of z.
+        where D = diag(d) and g = F_u w_u. P = (I + F_s D_s^-1 F_s')^-1 is the posterior covariance
+        of z.
         """
         unseen_weights = self.weights.copy()
         unseen_weights[items] = 0

@@ -1,5 +1,6 @@
 """Saving an item bank as a folder, and opening one. docs/formats.md describes the files.
 
+A bank predicts a result on a whole benchmark from its form, which is a short list of the items.
 Only the current format is written. The two `_migrated` functions at the end bring an older folder
 up to it as it is read, and nothing else knows of older formats.
 """
@@ -107,8 +108,9 @@ def _holdout_from(saved: dict[str, Any]) -> Holdout:
 def _migrated_manifest(manifest: Manifest, folder: Path) -> Manifest:
     """Bring a manifest of format 1 or 2 up to format 3.
 
-    Version 0.1 kept no notices, and did not measure the error on stronger subjects. A widening of
-    1 for those leaves its intervals as they were.
+    Version 0.1 kept no notices, and did not measure the error on stronger subjects (`ahead`). That
+    measure gives a factor by which their intervals are widened. It is set to 1 here, which leaves
+    the bank's intervals as they were.
     """
     not_measured = asdict(Holdout(widening=1.0)) | {"by_date": ""}
     defaults = {"notices": [], "ahead": not_measured}

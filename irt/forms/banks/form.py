@@ -1,10 +1,13 @@
 """The criterion by which a bank's items are chosen, for its short form and for proposals.
 
-An item is worth as much as it lowers the variance of the predicted accuracy. But the very best
-items are those whose estimates flatter them most, and a form of only those is biased for a subject
-unlike the ones that the bank was made from. So the items are cut into bands by solve rate, a few
-candidates are drawn by lot from each band, and the best candidate of each band goes first. That
-is nearer to a stratified sample, which has no such bias.
+A bank predicts a subject's accuracy on all items from a few. Its form is a fixed list of those, and
+a proposal is the next few for one subject, given its responses so far.
+
+An item is worth as much as it lowers the variance of the predicted accuracy. But the items that
+look best tend to be those whose worth is most overestimated, and a form of only those is biased for
+a subject unlike the ones that the bank was made from. So the items are cut into bands by solve
+rate, a few candidates are drawn by lot from each band, and the best candidate of each band goes
+first. That is nearer to a stratified sample, which has no such bias.
 
 Items are chosen in bundles (see `irt.forms.choosing`), which are single items or whole groups.
 """
@@ -18,15 +21,15 @@ from irt.forms.banks.covariance import Conditioning, Covariance
 from irt.forms.choosing import Pool, choose
 
 _CANDIDATES_PER_PLACE = 4
-# Only half of a form's places get a band each. A form also serves subjects like those that it was
-# made from, whom a freer choice suits better.
+# A place is room for one bundle. A form has half as many bands as places, so half of its places go
+# to the best candidates of any band. That suits subjects like those that the bank was made from.
 _BANDS_PER_PLACE_IN_A_FORM = 0.5
-_LEAST_PLACES = 20  # Bands are cut as if for at least so many.
+_LEAST_PLACES = 20  # Bands are cut as if at least this many items were to be chosen.
 _LEAST_VARIANCE = 0.02  # so that items that all pass or all fail still take up a little of a band
 
 
 def choose_form(calibration: Calibration, pool: Pool) -> Ints:
-    """Choose a form for subjects from the weaker reference ones to well past the strongest."""
+    """Choose a form for abilities from the bank's weaker subjects to well past its strongest."""
     low, top, future = calibration.span
     criterion = VarianceReduction(
         calibration.between(low, future),
@@ -43,7 +46,7 @@ class VarianceReduction:
     Within each of those three classes, bundles go by the mean fall in the variance of accuracy
     that one of their items would bring. `solve_rates` has each item's expected response from the
     subjects that matter most, and `bands_per_place` how many bands are cut for each bundle to be
-    chosen. Each band has 4 / `bands_per_place` candidates.
+    chosen. Each band has up to 4 / `bands_per_place` candidates.
     """
 
     def __init__(
@@ -63,7 +66,7 @@ class VarianceReduction:
         self._is_band_empty = np.ones(self._band.max() + 1, bool)
 
     def merits(self) -> Floats:
-        """Return each bundle's gain plus a bonus for its class, which no gain is as large as."""
+        """Return each bundle's gain plus a bonus for its class, which outweighs any gain."""
         gains = self._pool.bundle_means(self._conditioning.gains())
         would_fill_a_band = self._is_candidate & self._is_band_empty[self._band]
         bonus = np.select([would_fill_a_band, self._is_candidate], [2, 1], default=0)

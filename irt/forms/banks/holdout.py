@@ -1,9 +1,10 @@
 """The error of a short form, measured on subjects that had no part in making it.
 
-A split parts the subjects into reference and held-out ones. The whole making of a bank is repeated
-on the reference subjects: the fit, the calibration and the choice of a form. Each held-out subject
-is then placed from that form alone, and its prediction is compared with its weighted mean on all
-the items that it ran. The same errors say how much the model's intervals must be widened.
+A form is the short list of items from which a bank predicts accuracy on all of them. A split parts
+the subjects into reference and held-out ones. The whole making of a bank is repeated on the
+reference subjects: the fit, the calibration and the choice of a form. Each held-out subject's
+accuracy is then predicted from that form alone, and compared with its weighted mean on all the
+items that it ran. The same errors say how much the model's intervals must be widened.
 """
 
 from dataclasses import dataclass, replace
@@ -22,7 +23,7 @@ from irt.forms.banks.placing import place
 from irt.forms.choosing import Pool
 from irt.models.design import NoScaleError
 
-TRUSTED_FROM = 30  # held-out subjects
+TRUSTED_FROM = 30  # With fewer held-out subjects, the user is told that the errors are rough.
 _FOLDS = 5
 # The weaker half predicts the strongest 30% (Zhang, Dorner and Hardt, 2025). One form may be lucky,
 # so it is done with a little under and a little over half too.
@@ -45,7 +46,8 @@ class Holdout:
         n_subjects: How many were scored.
         error: The mean absolute error of their predicted accuracy.
         random_error: That of their plain mean on as many random items.
-        widening: The factor on the model's intervals with which 95% of them cover; at least 1.
+        widening: What the model's intervals must be multiplied by for 95% of them to hold the
+            truth. It is at least 1, and is 2 if fewer than three subjects could be scored.
     """
 
     n_subjects: int = 0
@@ -127,7 +129,7 @@ def _folds(weakest_first: Ints) -> list[_Split]:
 
 
 def _advances(order: Ints) -> list[_Split]:
-    """Hold out the last 30% of the subjects, with about the first half as the reference."""
+    """Hold out the last 30% of the subjects, with the first 40%, 50% and 60% as the reference."""
     n_subjects = len(order)
     ahead = order[n_subjects - int(_AHEAD_SHARE * n_subjects) :]
     return [_Split(order[: round(share * n_subjects)], ahead) for share in _REFERENCE_SHARES]
@@ -192,7 +194,7 @@ def _try_subject(
 
 
 def _random_forms(weights: Floats, n_items: int, seed: int) -> Ints:
-    """Draw forms x items. A suite's items are drawn by their weights, so a plain mean is fair."""
+    """Draw forms x items. Unequal weights set the items' chances, so that a plain mean is fair."""
     random = np.random.default_rng(seed)
     size = min(n_items, int(np.count_nonzero(weights)))
     chances = weights / weights.sum() if np.ptp(weights) else None

@@ -1,7 +1,8 @@
 """Placing one new subject against a bank's calibration, from its responses to some items.
 
-Throughout, `items` are positions in the bank, and `responses` are shares from 0 to 1 in the same
-order. Accuracy is the weighted mean response to all of the bank's items.
+The calibration holds each item's curve, which is its expected response at each ability, and how
+responses vary together. Throughout, `items` are positions in the bank, and `responses` are shares
+from 0 to 1 in the same order. Accuracy is the weighted mean response to all of the bank's items.
 """
 
 from typing import NamedTuple
@@ -30,7 +31,8 @@ class Placement(NamedTuple):
 
     Attributes:
         accuracy: Its predicted accuracy.
-        sd: The standard deviation of that prediction under the model, not yet widened.
+        sd: The standard deviation of that prediction under the model. `scoring` widens it by what
+            the errors on held-out subjects call for.
         ability: Its ability on the bank's scale.
     """
 
@@ -54,9 +56,10 @@ class Misfit(NamedTuple):
 def place(calibration: Calibration, items: Ints, responses: Floats) -> Placement:
     """Predict accuracy as the mean of two predictions, which err in different ways.
 
-    One is linear over the whole span of abilities that the form is made for. The other is local:
-    it follows the curves to the subject's own ability, and so leans on their tails. Within one
-    unit of ability past either end of the span, the local one takes over.
+    One is linear over the whole span of abilities that the bank is made for. The other is local: it
+    follows the curves to the subject's own ability, and so leans on their tails. Inside the span
+    they count equally. Past either end the local one's share grows, and from one unit of ability
+    beyond, it alone counts. The result is kept within `accuracy_bounds`.
     """
     ability = estimate_ability(calibration, items, responses)
     linear = calibration.over_span.predict(items, responses)

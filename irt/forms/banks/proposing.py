@@ -10,13 +10,14 @@ from irt.forms.banks.responses import Matched, Responses, is_among, match_respon
 from irt.forms.banks.scoring import estimate_subject
 from irt.forms.choosing import Pool, choose
 
-_REACH = 0.75  # Items are proposed for abilities this far past a standard error from the estimate.
+_REACH = 0.75  # Items are proposed for abilities within the estimate +- (its se + this much).
 
 
 def propose_items(bank: Bank, responses: Responses, n_items: int) -> list[str]:
-    """Return the ids of the next items, as if a form were begun with those already run.
+    """Return the ids of the `n_items` that would best add to those that the subject has run.
 
-    An item that is excluded from the bank's forms, or whose response is None, is never proposed.
+    They are chosen as the bank's form, its fixed short list of items, is. An item that the bank
+    excludes is never proposed, nor is one whose response is None since it could not be run.
     """
     matched = match_responses(bank, responses)
     n_in_bank = len(bank.items)
@@ -36,7 +37,7 @@ def propose_items(bank: Bank, responses: Responses, n_items: int) -> list[str]:
 
 
 def _criterion(bank: Bank, matched: Matched, pool: Pool) -> VarianceReduction:
-    """Aim at abilities near the subject's or, before any response, at those that a form is for."""
+    """Aim at abilities near the subject's or, before any response, at the bank's whole range."""
     calibration = bank.calibration
     if len(matched.items):
         ability, se = estimate_ability(calibration, matched.items, matched.responses)

@@ -84,12 +84,13 @@ def _check_scale(banked: Benchmark, whole_bank: Benchmark, results: Benchmark) -
     """Check the results' scale for one benchmark of the bank."""
     new = results.benchmarks.get(banked.name, results)
     mismatch = f"The bank is of {banked.scale}, and these results are {new.scale}."
-    # Scores that all lie on the ends of a scale look like passes and failures.
+    # Scores that all lie on the ends of a scale look like passes and failures, so those get by.
     if new.scale not in (PASS_OR_FAIL, banked.scale, whole_bank.scale):
         raise IrtError(f"{mismatch} Build them as the bank's matrix was built.")
     if banked.scale.raw.lower_is_better and new.records_direction:
         check_direction([banked.scale, new.scale])
-    # But unless the scale runs from 0 to 1, they must have been read on it.
+    # Where the bank's scale is other than 0 to 1 with 1 best, even passes and failures must have
+    # been made from scores on that scale.
     if not banked.scale.is_unit and banked.scale not in (new.scale, new.scale.raw):
         raise IrtError(
             f"{mismatch} Build them on the bank's scale, with {option('min_score')} and "

@@ -21,7 +21,7 @@ _LEAST_TELLING = 10  # items, before a run with no success at all looks broken
 # A pattern of responses is odd if its misfit is both this large and this sure.
 _ODD_INFIT = 1.3
 _ODD_Z = 3.0
-# Between these quantiles of the reference abilities, a subject comes to count as a stronger one.
+# Between these quantiles of the reference abilities, `_widening` goes from one factor to the other.
 _AHEAD_QUANTILES = (0.7, 0.9)
 
 
@@ -80,7 +80,8 @@ class Scores:
 def estimate_subject(bank: Bank, matched: Matched) -> Estimate:
     """Estimate one subject's result, with the interval accuracy +- 1.96 x widening x sd.
 
-    The interval is cut to the accuracies that are still possible, given the responses.
+    The sd is the model's, and the widening corrects it by the errors seen on held-out subjects. The
+    interval is cut to the accuracies that are still possible, given the responses.
     """
     items, responses = matched
     placement = place(bank.calibration, items, responses)
@@ -144,10 +145,11 @@ def _doubts(bank: Bank, estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def _widening(bank: Bank, ability: float) -> float:
-    """Return the held-out widening for a subject of this ability.
+    """Return the factor by which to widen the interval of a subject of this ability.
 
-    It is that of similar subjects up to the reference subjects' 70th percentile. From there to the
-    90th it rises to that of the subjects ahead, if theirs is larger.
+    The bank measured one factor on held-out subjects like the reference ones, and another on
+    stronger or later ones. The first holds up to the reference subjects' 70th percentile. From
+    there to the 90th it rises in a straight line to the second, if that is larger.
     """
     similar = bank.holdouts.similar.widening
     ahead = max(similar, bank.holdouts.ahead.widening)

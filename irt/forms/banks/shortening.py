@@ -26,7 +26,8 @@ from irt.models.result import anchoring_of
 from irt.text.phrases import listing
 
 # A form of every item has no error, but a user may score any part of it. Those intervals are
-# calibrated on forms of a tenth of the items, up to this many.
+# calibrated on trial forms, each as long as a tenth of the allowed items, or as the largest group
+# that must stay whole if that is longer, but never longer than this.
 _LONGEST_TRIAL_FORM = 200
 
 
@@ -37,7 +38,7 @@ class FormRules:
     Attributes:
         n_items: Its length, or None for every item that is allowed.
         whole_groups: Whether the items of a group are taken together.
-        balance_tiers: Whether each tier gets the share that it has in the benchmark.
+        balance_tiers: Whether each tier of difficulty gets its share of the benchmark's items.
         avoid: The ids of items to keep out of it.
     """
 
@@ -92,7 +93,7 @@ def _check_is_default_fit(fit: Fit) -> None:
 
 
 def _pool(matrix: ResponseMatrix, rules: FormRules, weights: Floats) -> Pool:
-    """Say which items the form may take, in which bundles, and with what share for each tier."""
+    """Say which items the form may take, which go together, and how many each tier should get."""
     items = matrix.items
     bundle: Ints = np.arange(len(items))
     if rules.whole_groups:
@@ -152,8 +153,9 @@ def _form_size(n_asked: int | None, n_allowed: int, bundle: Ints) -> int:
 def _completed_accuracy(matrix: ResponseMatrix, fit: Fit, weights: Floats) -> Floats:
     """Return each subject's weighted mean over all items, with the fit's prediction in any gap.
 
-    That is what the bank predicts of a new subject, so it is what one is ranked by. For a subject
-    that ran every item it is the figure of `irt.rank`, which otherwise counts only what was run.
+    The bank predicts just this figure for a new subject, so the new subject is ranked against it.
+    For a subject that ran every item it equals the accuracy of `irt.rank`. For any other it may
+    differ, since `irt.rank` counts only the items that were run.
     """
     responses = matrix.wide().to_numpy()
     is_gap = np.isnan(responses)

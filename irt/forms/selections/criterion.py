@@ -1,18 +1,21 @@
 """The criterion of a selection: items whose plain mean tells strong subjects apart.
 
-A subject's total is its mean on all items. Item j has the worth
+A subject's total is its mean on all items, with every benchmark of a suite counting alike. The
+stronger half are the subjects with the higher totals. Item j has the worth
 
-    worth_j = signal_j exp(tilt x failure rate_j),   scaled so that the best allowed average 1
+    worth_j = signal_j exp(tilt x failure rate_j)
 
-Its signal is its covariance with the standardised total among all subjects, plus that among the
-stronger half. A tilt above 0 favours the items that the stronger half fail, and so gives a harder
-benchmark. As items are chosen, each other one is marked down by its overlap with them:
+which is then scaled so that it averages 1 over the n best allowed items, if n are to be chosen. The
+signal is the item's covariance with the standardised total among all subjects, plus that among the
+stronger half. A sum below 0 counts as 0, and 0.001 is added. The failure rate is that of the
+stronger half, so a tilt above 0 gives a harder benchmark. As items are chosen, each other one is
+marked down by its overlap with them:
 
     merit_j = worth_j (1 - 0.2 overlap_j / max(worth_j, 0.25))
     overlap_j = sum over the m chosen items k of (r_j . r_k) / sqrt(m)
 
 r_j holds item j's residuals from its regression on the total. Items whose residuals go together
-would pile up the same side skill, where independent ones average out.
+measure some second skill, which would bias their mean, while independent residuals average out.
 """
 
 from dataclasses import dataclass
@@ -30,16 +33,18 @@ _OVERLAP_PENALTY = 0.2
 _LOW_WORTH = 0.25
 _LEAST_SIGNAL = 1e-3  # so that a tilt can still order the items that have none
 _WEAKER_HALF_WEIGHT = 0.5  # in the residuals
-_STEEPEST_TILT = (
-    8.0  # A steeper one picks the known subjects' slips, and is no harder for new ones.
-)
+# A steeper tilt picks items that the known subjects failed by chance, and new ones find no harder.
+_STEEPEST_TILT = 8.0
 _BISECTIONS = 9
 _CLOSE_ENOUGH = 0.004  # to the target
 
 
 @dataclass(frozen=True, eq=False)
 class Selector:
-    """Chooses items from a pool by one panel's results. It keeps what every tilt has in common."""
+    """Chooses items under a pool's rules, by a panel's subjects x items table of responses.
+
+    It keeps whatever does not depend on the tilt, so that many tilts are quick to try.
+    """
 
     panel: Panel
     pool: Pool
@@ -52,7 +57,10 @@ class Selector:
         return marked_choice(self.pool, _LessOverlap(worth, self._residuals, self.pool), _ROUNDS)
 
     def tilt_for(self, target: float) -> float:
-        """Find by bisection the tilt at which the strongest quarter's mean is nearest `target`."""
+        """Find the tilt at which the strongest quarter's mean on the selection nears `target`.
+
+        It is the best of at most nine steps of bisection between -8 and 8, and so may miss.
+        """
         low = -_STEEPEST_TILT
         high = _STEEPEST_TILT
         best_tilt = 0.0
@@ -93,7 +101,8 @@ class Selector:
     def _residuals(self) -> Floats:
         """Subjects x items: what a weighted regression of each item on the total leaves.
 
-        The weaker half counts half. They are scaled so that r_j . r_j averages 1.
+        Subjects of the weaker half have half the weight. The residuals are scaled so that r_j . r_j
+        averages 1 over the items.
         """
         weights = np.where(self._is_in_stronger_half, 1, _WEAKER_HALF_WEIGHT)
         root_weights = np.sqrt(weights)[:, None].astype(np.float32)

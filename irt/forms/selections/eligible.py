@@ -1,8 +1,9 @@
 """Which items a selection may take, which it must, and how many places each part of it gets.
 
-Groups stay whole. The audit's suspects stay out, and so do all but one of each set of duplicates,
-unless the user names them to stay. A stratum is the items of one benchmark that share a value of
-the column to balance by.
+A group of related items is taken whole or not at all. Items that the audit suspects of a flaw stay
+out, as do those that nobody ran and all but one of each set of duplicates, unless the user names
+them to stay. A stratum is the items of one benchmark that share a value of the column that the user
+asked to balance by. A place is room for one item in the selection.
 """
 
 from collections.abc import Iterable
@@ -50,7 +51,7 @@ def selection_pool(
     balance: str | None,
     is_required: Bools,
 ) -> Pool:
-    """Gather the rules of the choice, with groups as bundles. `audited` is the audit's table."""
+    """Gather the rules of the choice. `audited` is the audit's table, with a row for each item."""
     items = matrix.items
     group, _ = pd.factorize(group_codes(items))
     was_run = cells_of(matrix).subjects_per_item > 0

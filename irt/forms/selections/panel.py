@@ -1,8 +1,9 @@
 """The results that a selection is judged by: a full table of distinct subjects by items.
 
-Near copies of one model count once, and every gap is filled with what the fit expects. So a
-panel's means are a working quantity, for comparing sets of items on equal terms. They are not the
-subjects' published figures, which come from `irt.subjects.standings`.
+Subjects whose responses are nearly the same, being near copies of one model, count once. Every
+missing response is filled with what the fit expects. So a panel's means are a working quantity, for
+comparing sets of items on equal terms. They are not the subjects' published figures, which come
+from `irt.subjects.standings`.
 """
 
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from irt.errors import IrtError
 from irt.items.similarity import ResidualCorrelations
 from irt.models.result import Fit, predictor_of
 
-_TOP_SHARE = 0.25  # of the subjects, that a target is set for
+_TOP_SHARE = 0.25  # A user's target is the mean that this share of the strongest should get.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ class Panel:
         return np.asarray(self.responses[self.is_strongest(_TOP_SHARE)].mean(axis=0))
 
     def _weights(self, is_chosen: Bools) -> Floats:
-        """Weigh the marked items so that each benchmark with any has an equal share of 1."""
+        """Return weights that add to 1, split equally among the benchmarks with a marked item."""
         n_in_benchmark = np.maximum(np.bincount(self.benchmark, is_chosen), 1)
         weights = is_chosen / n_in_benchmark[self.benchmark]
         return np.asarray(weights / max(weights.sum(), 1e-9), np.float32)

@@ -69,7 +69,7 @@ class Selection:
 
     @property
     def n_barred(self) -> int:
-        """The number of items that were kept out by rule, such as suspects and duplicates."""
+        """The number of items kept out by rule, such as those the audit suspects and duplicates."""
         return int((~self.pool.is_allowed & ~self.is_chosen).sum())
 
     @property
@@ -84,7 +84,7 @@ class Selection:
 
     @property
     def is_uneven(self) -> bool:
-        """Whether those numbers differ by more than whole groups make unavoidable."""
+        """Whether the `stratum_sizes` differ by more than the size of the largest group."""
         return bool(np.ptp(self.stratum_sizes) > self.pool.bundle_sizes.max())
 
     def chosen_matrix(self) -> ResponseMatrix:

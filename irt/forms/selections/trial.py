@@ -21,7 +21,7 @@ RANDOM = "random"
 HARDEST = "hardest"
 ALL = "all"
 
-_CELLS_TRIED = 12_000_000  # over all splits, so that a large matrix gets fewer
+_CELLS_TRIED = 12_000_000  # subjects x items x splits, so a large matrix gets fewer splits
 _LEAST_SPLITS = 2
 _MOST_SPLITS = 20
 _LEAST_TRIED = 4  # subjects in each split
@@ -64,7 +64,10 @@ class Trial:
 
 
 def try_selection(panel: Panel, pool: Pool, tilt: float) -> Trial:
-    """Repeat the selection on random halves of the subjects, with the same rules and tilt."""
+    """Repeat the selection on random halves of the subjects, under the same rules.
+
+    `tilt` is how strongly the selection favours hard items. It is not tuned again on each half.
+    """
     random = np.random.default_rng(0)
     n_subjects = len(panel.responses)
     n_splits = int(np.clip(_CELLS_TRIED // panel.responses.size, _LEAST_SPLITS, _MOST_SPLITS))
@@ -111,7 +114,11 @@ def _rival_choices(used: Panel, pool: Pool, random: np.random.Generator) -> list
 
 
 def _bias(panel: Panel, is_used: Bools, is_selected: Bools) -> float:
-    """Return b in the regression: mean on the selection = b used + a quadratic in the total."""
+    """Return b in the regression, over all subjects, y = b u + c_0 + c_1 t + c_2 t^2.
+
+    y is a subject's mean on the selected items, and t its mean on all. u is 1 if the subject was
+    used to select them, and otherwise 0.
+    """
     design = np.column_stack([is_used, np.vander(panel.totals, 3)])
     coefficients, *_ = np.linalg.lstsq(design, panel.filled_means(is_selected), rcond=None)
     return float(coefficients[0])
