@@ -53,8 +53,9 @@ _HINTS = {
 def public(function: Callable[P, T]) -> Callable[P, T]:
     """Make a function check its arguments against its annotations, and keep its notices.
 
-    A frame that the function returns gets the notices of the call in `attrs["notices"]`. A
-    dataclass gets them in its field `notices`, if it has one.
+    A notice is a warning that something was assumed, skipped or is uncertain. A frame that the
+    function returns gets the notices of the call in `attrs["notices"]`. A dataclass gets them in
+    its field `notices`, if it has one.
     """
     signature = inspect.signature(function)
 

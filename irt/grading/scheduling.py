@@ -1,7 +1,8 @@
 """Spreads the grading of programs over this machine's cores, or over a Dask cluster.
 
 No work is done twice: a job with the same programs, tests and settings as another gets that one's
-verdict, whether it is from this grading or from an earlier one into the same folder.
+verdict (its results on the tests), whether it is from this grading or from an earlier one into the
+same folder.
 """
 
 import hashlib
@@ -70,7 +71,8 @@ class Workers:
     """Where jobs run.
 
     Attributes:
-        number: How many run at once. By default it is one for each core.
+        number: How many run at once on this machine. By default it is one for each core. A
+            cluster decides that itself, and the number then only sets how many jobs are queued.
         scheduler: The address of a Dask cluster, or None for this machine.
     """
 
@@ -83,7 +85,7 @@ class Workers:
 
 
 class _Pool(NamedTuple):
-    """Workers that are ready. `stop` cancels the jobs under way, and a cluster has none."""
+    """Workers that are ready. `stop`, which cancels the jobs under way, is None on a cluster."""
 
     executor: Executor
     n_workers: int
@@ -138,7 +140,7 @@ class _Queue(Generic[Label]):
             yield from self.wait_until(most_running=_JOBS_PER_WORKER * self._pool.n_workers)
 
     def wait_until(self, most_running: int) -> Iterator[tuple[Label, Verdict]]:
-        """Yield verdicts as they come, until no more than so many jobs are running."""
+        """Yield verdicts as they come, until at most `most_running` jobs are queued or running."""
         while len(self._key_of_running) > most_running:
             for future in wait(self._key_of_running, return_when=FIRST_COMPLETED).done:
                 key = self._key_of_running.pop(future)

@@ -10,17 +10,21 @@ _LEAST_MEMORY = 64  # MiB
 
 @dataclass(frozen=True)
 class Settings:
-    """How programs are run and judged. A verdict is reused only under the same settings.
+    """How programs are run and judged. A saved result is reused only under the same settings.
 
     Attributes:
         timeout: CPU seconds for each test.
         memory: MiB of address space for each process.
-        loose: Whether an output also passes by the official harness's loose comparison.
+        loose: Whether printed output also passes by the lax rule of the APPS benchmark's own
+            grader, which ignores spacing, and the order and repeats of lines and of the words in a
+            line. The rule is `irt.grading.comparing.loosely_same_text`.
         sandboxed: Whether programs run in a sandbox, and not with the user's own access.
-        processes: How many processes and threads a program may have at once.
+        processes: How many processes and threads a program may have at once, in a sandbox.
         output: MiB that a program may print, and that any one of its files may hold.
-        tolerance: By how much a decimal number may be off.
-        rules: The version of the rules. Raise it whenever what passes changes.
+        tolerance: By how much a decimal number may be off. It is relative for numbers above 1 in
+            size, unless the expected one is an integer.
+        rules: The version of the grading code. Raise it whenever a change to that code alters
+            what passes, so that old results are not reused.
         most_timeouts: After so many time-outs, the remaining tests fail without being run.
     """
 

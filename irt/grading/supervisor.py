@@ -12,7 +12,11 @@ and is answered with the fields of `irt.grading.sandbox.Reply`.
 
 The program runs only in a child, which has limits on its time, memory, output and processes, and
 cannot reach the pipes of requests and replies. A program's supervisor never sees an expected
-output, so a program that took it over could still pass only by giving the right answer.
+output, so a program that took it over could still pass only by giving the right answer. A checker,
+which judges outputs and so does see the expected one, runs under a supervisor of its own.
+
+Programs are from the coding benchmark APPS, and get the allowances that its own grader, the
+*official harness*, gives them.
 """
 
 # ruff: noqa: PTH107, PTH116, PTH123, PTH208 - Importing pathlib would slow every sandbox's start.
@@ -117,7 +121,7 @@ def serve(job: Job) -> tuple[Request, bytes]:
     known. So the child ends as a script does, and waits for its threads and exit handlers.
     """
     requests, replies = set_pipes_aside()
-    clean_state = state_of_folder()  # Only now, since the first temporary file leaves a trace.
+    clean_state = state_of_folder()  # It comes second, as the first temporary file leaves a trace.
     bytecode = b""
     send(replies, {"ready": True})
     for line in requests:
@@ -280,7 +284,10 @@ def prepare_python(job: Job) -> dict[str, Any]:
 
 
 def make_multiprocessing_fork() -> None:
-    """Any other way to start a process, such as Python 3.14's default, needs a program's file."""
+    """Make `multiprocessing` start processes by forking, whatever the program asks for.
+
+    Any other way, such as Python 3.14's default, imports the program from a file, and it has none.
+    """
     import multiprocessing
 
     multiprocessing.set_start_method("fork")
@@ -298,7 +305,10 @@ def open_with_standard_streams(file: Any, *arguments: Any, **options: Any) -> An
 
 
 def open_or_read_input(file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
-    """Open a file for the program. As in the official harness, any unknown name gives the input."""
+    """Open a file for the program.
+
+    Reading a file that does not exist gives the test's input, as in the official harness.
+    """
     try:
         return open(file, mode, *arguments, **options)
     except FileNotFoundError:
@@ -426,7 +436,10 @@ def call_function(module: types.ModuleType, request: Request) -> None:
 
 
 def with_integer_keys(value: Any) -> Any:
-    """Turn the keys of a dict into integers, if all of them are whole numbers."""
+    """Turn the keys of a dict into integers, if all of them are whole numbers.
+
+    JSON writes the key 7 as "7". Lists and such dicts are searched for more, and other dicts not.
+    """
     if isinstance(value, list):
         return [with_integer_keys(entry) for entry in value]
     if isinstance(value, dict) and all(re.fullmatch(r"-?\d+", key) for key in value):

@@ -2,7 +2,7 @@
 
 `grade_programs` is the unit of work that `irt.grading.scheduling` hands to a thread or to a
 cluster's worker. A *case* is one test. A *checker* is the user's program that judges the outputs
-of a problem with several right ones.
+of a problem with several right ones. A problem's *references* are the solutions that come with it.
 """
 
 import json
@@ -25,7 +25,7 @@ from irt.io import jsonfiles
 from irt.readers.apps.problems import TEXT_KEPT
 from irt.text.phrases import quoted, shortened
 
-# The official harness's results for a test, beside True and False.
+# The codes that the APPS benchmark's own grader gives as a test's result, beside True and False.
 RUNTIME_ERROR = -1
 COMPILE_ERROR = -2
 
@@ -45,8 +45,9 @@ class Verdict(NamedTuple):
         results: For each test True, False for a wrong answer, or `RUNTIME_ERROR`, which includes a
             time-out and a test that was not run. If it does not compile, just `COMPILE_ERROR`.
         reason: The first failure in words, or "".
-        failures: The record of each of the first failed tests, by its number from 1. A record is
-            the cause; then any output; then any resemblance of that to the expected output.
+        failures: The record of each of the first 20 failed tests, by its number from 1. A record
+            starts with the cause. For a wrong answer the output follows, and then a note if it
+            has the expected words in another order, or as many words on each line as expected.
         n_rejected: How many of the programs that were tried gave a wrong answer.
     """
 
@@ -87,8 +88,9 @@ def grade_programs(
 ) -> Verdict:
     """Try programs for one problem until one passes, and return its verdict.
 
-    If none does, the verdict is that of one which lacks a module, since it might have passed, or
-    else that of the first. A model's sample comes alone, and a problem's references together.
+    If none does, the verdict is that of one which failed on an import, since it might have passed,
+    or else that of the first. A model's answer is given as a single program, and a problem's
+    references are given all together.
 
     Args:
         runs_every_test: If false, a program is run only until its first failure.
@@ -150,7 +152,10 @@ class _Tester:
         return _verdict_from(outcomes, len(cases))
 
     def _run_test(self, case: Case) -> _Outcome:
-        """A test passes under any reading of its input. If it fails, the first is reported."""
+        """Pass the test if any of its requests passes, or else report the first one's failure.
+
+        There are two requests where a key such as "7" in its arguments may be text or an integer.
+        """
         failed = []
         for request in case.requests:
             outcome = self._outcome_of(request, case)
@@ -264,7 +269,7 @@ def _shown(text: str, start: int, case: Case) -> str:
 
 
 def _kept(output: str) -> str:
-    """Cut an output for the record. It then ends in a checksum, so that different ones stay so."""
+    """Shorten a long output for the record, and end it in a checksum to tell it from others."""
     text = output.strip()
     if len(text) <= TEXT_KEPT:
         return text

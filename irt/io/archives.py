@@ -59,7 +59,10 @@ class Archive:
         )
 
     def read(self, name: str) -> bytes:
-        """Unpack a member, and never more of it than the size that the archive states."""
+        """Unpack a member, and never more of it than the size that the archive states.
+
+        One that is compressed with neither deflate nor zstd is refused.
+        """
         self.check_size([name])
         member = self._zip.getinfo(name)
         self._n_bytes_unpacked += member.file_size
@@ -87,7 +90,8 @@ class Archive:
     def _check_number_of_members(self, stream: IO[bytes]) -> None:
         """Refuse a huge index before it is loaded, since each entry costs about 500 bytes.
 
-        The count is an estimate: it is of the entries' signature, anywhere in the file.
+        The number is estimated by counting the four bytes that open an entry of the index, wherever
+        in the file they occur.
         """
         stream.seek(0)
         n_members = 0

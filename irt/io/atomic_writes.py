@@ -4,8 +4,8 @@ The new content is written to a hidden *scratch* path beside its target, and the
 place. Writers of one target take turns, and each clears up after any that was killed.
 
 Whether the old content may be replaced is decided in `irt.io.outputs`. Three things never are:
-an input of the running command, a single file of a saved matrix, fit or bank, and a folder that
-holds the working folder.
+an input of the running command, a single file of a saved folder (a response matrix, a fitted model
+or an item bank), and a folder that holds the working folder.
 """
 
 import hashlib
@@ -81,7 +81,7 @@ def replacing_folder(path: paths.PathLike, stale: Collection[str] = ()) -> Itera
 
 @contextmanager
 def locked(path: paths.PathLike) -> Iterator[None]:
-    """Keep every other writer away from a file or folder. The holder may enter it again."""
+    """Keep every other writer away from a file or folder. Calls on one path may be nested."""
     target = Path(path).resolve()
     if target in _locks_held.get():
         yield

@@ -136,7 +136,7 @@ def absolute(path: Path) -> Path:
 
 
 def name_below(root: Path, file: Path) -> str:
-    """Name a file by the way to it from `root`, which tells nothing of where `root` is."""
+    """Name a file by its path relative to `root`, or by its own name if it is `root`."""
     folder = root.parent if root == file else root
     return absolute(file).relative_to(absolute(folder)).as_posix()
 
@@ -160,7 +160,7 @@ def distinct_names(paths: list[Path]) -> list[str]:
 
 
 def read_text(path: Path) -> str:
-    """Read the whole of a text file, in whichever encoding it has."""
+    """Read the whole of a text file, in Unicode or in one of `_LEGACY_ENCODINGS`."""
     return decode(read_bytes(path, limits.MEMBER_BYTES), path)
 
 
@@ -207,7 +207,11 @@ def unpacked(stream: IO[bytes], place: object) -> Iterator[IO[bytes]]:
 
 
 def lines(path: Path) -> Iterator[str]:
-    """Yield the lines of a file of any size, without their line feeds."""
+    """Yield the lines of a file, without their line feeds.
+
+    It is read in blocks, and the encoding of each is detected apart, so it may have any size. But a
+    file in UTF-16 or UTF-32 is read whole, and must be within `limits.JSON_BYTES`.
+    """
     for block in _blocks_of_whole_lines(path):
         check_line_lengths(block, path)
         yield from decode(block, path).removesuffix("\n").split("\n")

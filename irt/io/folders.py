@@ -1,8 +1,9 @@
 """Saved folders whose format has a version.
 
-A matrix, a fit and a bank are each saved as a folder of tables with a manifest: a JSON file that
-gives the folder's `kind` and `format`, and then whatever its owner records. Only the current format
-is written. A manifest in an older format is migrated as it is read, and a newer one is refused.
+A response matrix, a fitted model and an item bank are each saved as a folder of tables with a
+manifest: a JSON file that gives the folder's `kind` and `format`, and then the fields of that kind.
+Only the current format is written. A manifest in an older format is migrated as it is read, and a
+newer one is refused.
 """
 
 import json

@@ -2,7 +2,8 @@
 
 Every request has a time-out. A broken connection, a busy or failing server and altered content are
 tried again, a few times. Any other refusal is reported at once, with the caller's `remedy`: a
-sentence that tells the user what to do about it.
+sentence that tells the user what to do about it. A server that says that no calls remain under its
+limit is not tried again, and raises `LimitedError`.
 """
 
 import hashlib

@@ -72,7 +72,7 @@ class Address:
 
     @property
     def allows_old_copy(self) -> bool:
-        """Whether a cached copy will do: a commit never changes, and an offline user wants it."""
+        """Whether a cached copy will do: the address names a commit, or the user works offline."""
         is_commit = _COMMIT_HASH.fullmatch(self.revision or "") is not None
         return is_commit or constants.HF_HUB_OFFLINE
 
@@ -125,6 +125,7 @@ def call(repository: str, action: Callable[[], T]) -> T:
     """Run an action of the Hub's client, and again if the Hub is busy or a connection is cut.
 
     The whole action is repeated, so it must be safe to repeat. `repository` opens any message.
+    If the Hub asks for a wait of over `LONGEST_WAIT`, the call fails at once.
     """
     attempt = partial(_attempt, repository, action)
     return with_retries(attempt, PAUSES, LONGEST_WAIT, sleep=_wait_with_notice)
@@ -139,7 +140,7 @@ def _attempt(repository: str, action: Callable[[], T]) -> T:
         raise _our_error(repository, error.__cause__ or error) from None
     except (hub_session.BusyError, httpx.HTTPError, errors.EntryNotFoundError) as error:
         raise _our_error(repository, error) from None
-    except ValueError as error:  # a card or a file that the Hub refuses
+    except ValueError as error:  # a dataset's README or another file that the Hub refuses
         reason = shortened(one_line(_without_token(str(error))), 300)
         raise IrtError(
             f"{repository}: the Hub refused the request ({reason}). Correct that and try again."

@@ -67,7 +67,10 @@ def guarded() -> Iterator[None]:
 
 @contextmanager
 def _without_xet() -> Iterator[None]:
-    """Make this thread's files go by Git LFS. Xet, the Hub's other way, bypasses the session."""
+    """Make this thread transfer files by Git LFS, and not by Xet, the Hub's other protocol.
+
+    Xet does not use the client's session, so the bounds would not hold for it.
+    """
     users_setting = constants.HF_HUB_DISABLE_XET
     constants.HF_HUB_DISABLE_XET = _TrueInThisThread(users_setting)  # type: ignore[assignment]
     try:

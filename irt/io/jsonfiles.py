@@ -64,7 +64,8 @@ def parse(content: bytes | str, place: object, numbers_as_text: bool = False) ->
     """Parse one JSON value. `numbers_as_text` keeps numbers as they were typed, for ids.
 
     Unlike `json.loads`, this refuses a key that has two different values, and nesting that is over
-    the limit. It takes very long integers, and replaces half a character with U+FFFD.
+    the limit. It takes integers of up to `limits.INTEGER_DIGITS` digits. A lone surrogate, which is
+    one half of the pair of escapes for a rare character, is replaced with U+FFFD.
     """
     text = content if isinstance(content, str) else files.decode(content, place)
     _check_depth(text, place)
@@ -99,7 +100,7 @@ def shaped_like(place: object, kind: str) -> Iterator[None]:
 
 
 def each(read: Callable[[Any], T], records: Iterable[Any], place: object, kind: str) -> list[T]:
-    """Return what `read` makes of each record. A wrong shape is reported with its number."""
+    """Return what `read` makes of each record. A malformed one is reported by its number."""
     results = []
     for number, record in enumerate(records, 1):
         with shaped_like(f"{place}, record {number}", kind):

@@ -1,7 +1,8 @@
-"""The names of the files in a saved matrix, fit and bank. docs/formats.md says what each holds.
+"""The names of the files in a saved response matrix, fitted model and item bank.
 
-They are listed here, below the code that reads them, so that every writer can tell a saved folder
-from the user's own files.
+Each is a folder of tables with a JSON file, its manifest. docs/formats.md says what each holds.
+The names are kept apart from the code that reads the files, so that every writer can import them,
+and tell a saved folder from the user's own files.
 """
 
 from dataclasses import dataclass

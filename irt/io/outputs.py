@@ -6,7 +6,9 @@ is in the way stops it, unless the user says `force`. An earlier output is known
 
 - on the command line, the same command wrote it, and all of its inputs are given again. More may
   be added;
-- in Python, which has no command line to go by, it is for a benchmark of the same name.
+- where no inputs are named, as is usual in Python, it is for a benchmark of the same name.
+
+An empty file or folder is never in the way, and nor is a file that already has the new content.
 """
 
 import filecmp
@@ -49,7 +51,7 @@ class Output:
         kind: A noun, such as "report".
         name: The benchmark's name.
         force: Whether to replace whatever is in the way.
-        request: Given by a writer that knows better than the command line what it is made from.
+        request: The command and inputs to record, in place of those on the command line.
         instead: The advice if the user's own work is in the way.
         detail: What a later writer's message should add about it, such as " as a revision".
     """
@@ -167,13 +169,13 @@ def _has_content_to_lose(target: Path, scratch: Path) -> bool:
 
 
 def _files_that_irt_wrote(folder: Path) -> list[str]:
-    """Go by the receipt. Without one, a saved matrix, fit or bank is known by its layout."""
+    """List the files on the receipt or, without one, those that a saved folder of its kind has."""
     receipt = receipts.receipt_in(folder)
     return list(receipt.files) if receipt else layouts.files_in(folder)
 
 
 def _check_spares_users_files(target: Path, scratch: Path, our_names: list[str]) -> None:
-    """Refuse a file that the old output lacked, if the user has put one of that name there."""
+    """Refuse to write a new file over one of the same name that the user put in the folder."""
     new_names = sorted(set(files_below(scratch)) - set(our_names))
     taken = [target / name for name in new_names if (target / name).is_file()]
     if taken:

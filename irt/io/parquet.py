@@ -1,6 +1,7 @@
 """Reading and writing frames as Parquet files.
 
-A small Parquet file can unpack to a huge table, so one from outside is first held to the limits.
+A small Parquet file can unpack to a huge table. So a file *from outside*, one that irt did not
+write, is first checked against the limits on size in `irt.limits`.
 """
 
 from collections.abc import Callable
@@ -65,7 +66,8 @@ def read_outside_parquet(path: Path) -> pd.DataFrame:
 def check_table_size(file: pq.ParquetFile, place: object) -> None:
     """Refuse a file that unpacks to too many bytes, or that holds too many values.
 
-    Even unpacked, a run of equal values takes a few bytes, so the first check is not enough.
+    Parquet stores a long run of equal values in a few bytes even without compression, so counting
+    bytes is not enough.
     """
     check_unpacked_size(file, place)
     _check_columns_open(file)

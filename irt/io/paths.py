@@ -22,7 +22,7 @@ def files_below(folder: Path) -> list[str]:
 
 
 def is_vacant(path: PathLike) -> bool:
-    """Tell whether nothing is there, or only a folder with what a file browser leaves in one."""
+    """Tell whether nothing is there, or a folder that is empty but for files like `.DS_Store`."""
     target = Path(path)
     if not target.is_dir():
         return not target.exists()

@@ -148,7 +148,7 @@ def receipt_in(folder: Path) -> Receipt | None:
 
 
 def recognise_folder(folder: Path) -> EarlierOutput | None:
-    """Hold a folder against its receipt, or return None if it has none.
+    """Compare a folder with its receipt, or return None if it has none.
 
     A file that is gone is no edit, since replacing it loses nothing.
     """
@@ -183,7 +183,7 @@ def add_to_file(scratch: Path, target: Path, receipt: Receipt) -> None:
 
 
 def recognise_file(file: Path) -> EarlierOutput | None:
-    """Hold a file against its receipt, or return None if it has none."""
+    """Compare a file with its receipt, or return None if it has none."""
     suffix = file.suffix.lower()
     if suffix in _SUFFIXES_WITH_COMMENTS:
         content = file.read_bytes()
@@ -247,8 +247,9 @@ def _digests_of_path(source: PathLike, target: Path) -> list[str]:
     """Return the ways to name an input of `target`, with the one to record first.
 
     Each is `<digest of the folder>/<digest of the name>`. One is of the absolute path, and one of
-    the way to the input from the output. The second is recorded if the user gave a relative path,
-    so that a project can move. What is no path, such as an address, has a single digest.
+    the path relative to the folder that holds `target`. The second is recorded if the user gave a
+    relative path, so that a project can move. What is no existing path, such as an address, has a
+    single digest.
     """
     # A link, such as `latest`, keeps its name, where `resolve` would follow it.
     absolute = Path(os.path.abspath(source))  # noqa: PTH100

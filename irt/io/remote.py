@@ -19,13 +19,14 @@ _MOST_FOLDERS_SUGGESTED = 8
 
 
 def is_remote(path: object) -> bool:
-    """Tell whether a path is an address on the Hub. A `Path` has only one of its two slashes."""
+    """Tell whether a path is an address on the Hub, even if `Path` has made `hf://` into `hf:/`."""
     return str(path).startswith("hf:/")
 
 
 def fetch_folder(text: str, needed: Collection[str], optional: Collection[str] = ()) -> Path:
     """Return a local folder with the named files of the address `text`, all from one commit.
 
+    The files are looked for in the address's folder, and then in its subfolder `formatted_tables`.
     If the Hub cannot be reached, the copy last downloaded is used only where that cannot mislead:
     if the address names a commit, or the user has chosen to work offline.
     """

@@ -1,9 +1,9 @@
-"""Tries a call over the network again after a failure that may pass.
+"""Tries a call over the network again after a failure that may be temporary.
 
-The callers are downloads, the Hub and the model judge. Each says which failures may pass, and how
-long to wait. The loop is ours because no client covers them: httpx repeats only a failed
-connection, the Hub's client repeats only some calls and waits without a bound, and OpenAI's does
-not see an error in the body of a reply.
+The callers download files, reach the Hugging Face Hub, or ask a language model to judge items. Each
+says which failures may be temporary, and how long to wait. The loop is ours because no client
+covers them: httpx repeats only a failed connection, the Hub's client repeats only some calls and
+waits without a bound, and OpenAI's does not see an error in the body of a reply.
 """
 
 import math
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class TransientError(Exception):
-    """An attempt failed in a way that may pass.
+    """An attempt failed in a way that may be temporary.
 
     Attributes:
         final_error: What to raise if no further attempt is made.

@@ -1,7 +1,8 @@
 """The pairs of subjects that agree most beyond their abilities: the analysis of `irt.similar`.
 
-`irt.items.similarity` defines the correlation of two subjects' residuals, and its tests. Here the
-closest pairs are listed and tested. Thousands of subjects have too many pairs to test them all.
+A subject is a model or an agent, and its residuals are its responses less what the fit expects.
+`irt.items.similarity` defines the correlation of two subjects' residuals, and its tests. Thousands
+of subjects have too many pairs to test them all, so only the most correlated are listed and tested.
 """
 
 from dataclasses import dataclass
@@ -19,7 +20,8 @@ from irt.text.phrases import count
 _LEAST_LISTED = 2_000
 _MOST_LISTED = 200_000
 _MOST_CELLS_TESTED = 100_000_000  # pairs x items
-# A correlation's z is about r sqrt(items). A pair might be alike from this share of the critical z.
+# A correlation's z is about r sqrt(items). A pair is worth testing if that reaches this share of
+# the critical z, which is Bonferroni's one-sided 5% value for all pairs.
 _PROMISING = 0.6
 _END_OF_LIST = 200  # pairs
 
@@ -31,8 +33,10 @@ class AlikePairs:
     Attributes:
         pairs: A row for each, closest first. `subject` and `other` are their ids, and `n_items`
             the number that both ran. `agreement` is 1 less the mean absolute gap between their
-            responses. `alike` marks a `correlation` that is clearly above 0, at a false
-            discovery rate of 5% over all pairs. `near_copy` marks one that is surely above 0.5.
+            responses. `near_copy` marks a `correlation` that is above 0.5 at Bonferroni's 5%
+            level over all pairs, or identical responses that are as unlikely by chance. `alike`
+            marks those, and any correlation above 0 at a false discovery rate of 5% over all
+            pairs. Pairs that share under 10 items are left out.
         residuals: What the pairs were found from.
     """
 
@@ -44,7 +48,7 @@ class AlikePairs:
         """How many independent subjects these are worth, at most: sum_s 1 / (1 + R_s).
 
         The sum is over the subjects with responses. R_s adds up the correlations of subject s
-        with all to which it is clearly alike.
+        in the listed pairs that are marked `alike`.
         """
         ids = self.residuals.ids
         alike = self.pairs[self.pairs["alike"]]
@@ -102,7 +106,10 @@ def find_alike_pairs(residuals: ResidualCorrelations) -> AlikePairs:
 
 
 def _n_to_list(residuals: ResidualCorrelations) -> int:
-    """Count the pairs that might be alike, as far as they can be tested; at least 2,000, or all."""
+    """Count the pairs that are worth testing, up to 200,000 and up to 10^8 / items.
+
+    The count is then raised to 2,000, or to all pairs if there are fewer.
+    """
     least_correlation = _PROMISING * residuals.critical_z / np.sqrt(residuals.n_items)
     n_promising = int(residuals.pairs_reaching(least_correlation).sum())
     n_affordable = min(_MOST_LISTED, _MOST_CELLS_TESTED // residuals.n_items)

@@ -4,8 +4,9 @@ The file may be any of these, each with a row for each item:
 
 - A plain list of ids. All of them go.
 - A table with a column of marks, such as `is_bad` or `keep`. The marked items go.
-- The audit's table, with its column `findings`. The flagged items go.
-- Reviewers' verdicts (keep, rekey or drop). The items found flawed go.
+- The audit's table, whose column `findings` has each item's flags. The flagged items go, but one
+  of each set of duplicates stays, and as a rule so do the items that are only too easy.
+- Reviewers' verdicts: keep, rekey (change the official answer) or drop. The items found flawed go.
 
 A table that might mean only some of its rows, and does not say which, is refused.
 """
@@ -42,9 +43,10 @@ _THREE_WORDS = r"\S+ +\S+ +\S"
 
 
 def items_to_leave_out(path: Path, matrix: ResponseMatrix, spares_easy: bool = True) -> list[str]:
-    """Return the ids that the file is against. Verdicts outweigh marks, and marks outweigh flags.
+    """Return the ids that the file rules out. Verdicts outweigh marks, and marks outweigh flags.
 
-    With `spares_easy`, the audit's whole table does not rule out items that are merely too easy.
+    With `spares_easy`, items that are flagged only as too easy stay if the file is the audit's
+    whole table. They still go if the file lists only some items, all of them flagged.
     """
     table = _read_table(path, matrix.items.index)
     is_out = _out_by_marks(table, path)
@@ -142,7 +144,7 @@ def _out_by_flags(
 
     is_duplicate = flags.map(lambda item_flags: "duplicate" in item_flags).astype(bool)
     if not is_duplicate.all():
-        # The table was not chosen for duplicates, so one with a fault of its own goes for that.
+        # The table is not just a list of duplicates, so one that has another fault is not spared.
         is_duplicate &= _has_only(flags, ["duplicate", *TOO_EASY])
     spared = _last_copies(matrix, table.index[is_out], table.index[is_duplicate])
     return is_out & ~table.index.isin(spared)
@@ -155,7 +157,7 @@ def _has_only(flags: "pd.Series[Any]", allowed: Collection[str]) -> "pd.Series[b
 def _last_copies(
     matrix: ResponseMatrix, going: "pd.Index[str]", duplicates: "pd.Index[str]"
 ) -> "pd.Index[str]":
-    """Return the first of the `duplicates` with each text that no item would be left to have."""
+    """Return the `duplicates` to spare: the first with each text whose items are all `going`."""
     texts = compared_text(matrix.items)
     staying = texts[~texts.index.isin(going)]
     vanishing = texts[texts.index.isin(duplicates) & ~texts.isin(staying)].dropna()
@@ -165,9 +167,10 @@ def _last_copies(
 def _out_by_verdicts(
     table: pd.DataFrame, marked: list[str], matrix: ResponseMatrix, path: Path
 ) -> list[str]:
-    """Return the items that all their reviewers found flawed, and the `marked` with no verdict.
+    """Return the items that all their reviewers found flawed, and the `marked` that are undecided.
 
-    An item stays if its verdict asks for a new key or a dropped test, and a revision has mended it.
+    An item is undecided if it has no verdict, or its reviewers disagree. An item stays if its
+    verdict asks for a new key or a dropped test, and the matrix has since been revised to mend it.
     """
     verdicts = read_verdicts(table, matrix.items.index, str(path))
     errata = matrix.benchmark.errata

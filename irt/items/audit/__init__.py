@@ -3,7 +3,7 @@
 Start at `matrix_audit.Audit`. It gives each item three things:
 
 - Flags, such as `inverted` or `duplicate`. Each has its rule in a file of its name in `flags/`.
-- A suspicion, the number by which items are ordered (`suspicion.py`, then `after_review.py`).
+- A suspicion, the score by which items are ordered (`suspicion.py`, then `after_review.py`).
 - An assessment: suspect, hard or fine (`assessment.py`).
 
 `checks/` judges a benchmark as a whole, and nothing else here depends on it. All results are

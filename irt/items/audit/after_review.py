@@ -1,7 +1,9 @@
 """The audit's table, brought up to date with what reviewers and model judges have said.
 
-A verdict is a reviewer's decision to keep, rekey or drop an item. An opinion is a model judge's
-probability that an item is flawed. Both change the order of the items that are still undecided.
+A verdict is a reviewer's decision to keep an item, drop it, or rekey it (change its official
+answer). An opinion is a language model's probability that an item is flawed. Both change the order
+of the undecided items, which is by suspicion: a score from 0 to about 1, or more with direct
+evidence of a flaw. A revision applies verdicts to the matrix, and records each as an erratum.
 """
 
 from typing import NamedTuple
@@ -33,7 +35,7 @@ _INTERCEPT = _Prior(-3.0, 2.0)
 _SUSPICION_SLOPE = _Prior(4.0, 1e-3)
 _SOLVE_RATE_SLOPE = _Prior(0.0, 1.0)
 _CATEGORY_EFFECT = _Prior(0.0, 0.8)
-_TRUST = _Prior(1.0, 1.0)  # At first, a judge that is sure adds a quarter to suspicion.
+_TRUST = _Prior(1.0, 1.0)  # Before any verdict, an opinion of 1 adds 0.25 to suspicion.
 
 
 def reviewed(
@@ -47,7 +49,7 @@ def reviewed(
     is_in_matrix = first_table.index.get_indexer(verdicts.decided.index) >= 0
     is_flawed = verdicts.is_flawed[is_in_matrix]
     suspicion = _learnt_suspicion(first_table, category_columns(matrix), opinions, is_flawed)
-    suspicion -= min(suspicion.min(), 0)  # None is negative.
+    suspicion -= min(suspicion.min(), 0)  # All are raised alike, until none is negative.
     table = first_table.assign(suspicion=suspicion.round(DECIMALS))
     if len(opinions):
         table = _with_opinions(table, opinions)
@@ -66,7 +68,7 @@ def reviewed(
 
 
 def _with_opinions(table: pd.DataFrame, opinions: pd.DataFrame) -> pd.DataFrame:
-    """Add each item's judges and their mean opinion. An item that they doubt becomes a suspect."""
+    """Add each item's judges and their mean opinion. From a mean of 0.5, it is a suspect."""
     mean_opinion = opinions["flawed"].groupby(level=0).mean().reindex(table.index)
     # Summing the names is far quicker than joining them item by item.
     judges = (opinions["judge"] + ", ").groupby(level=0).sum().str.removesuffix(", ")
@@ -111,7 +113,8 @@ def _learnt_suspicion(
         shift = b solve_rate + the effects of the item's categories (its topic, source and so on)
                 + sum over its judges of trust_j opinion_j / the number of its judges
 
-    The result is suspicion + shift / 4. With no verdicts, the priors leave only the opinions' part.
+    The result is suspicion + shift / 4, with any negative trust taken as 0. With no verdicts each
+    coefficient is at its prior mean, so the shift is the item's mean opinion.
     """
     suspicion: pd.Series[float] = first_table["suspicion"]
     decided = first_table.index.get_indexer(is_flawed.index)

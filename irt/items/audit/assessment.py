@@ -1,5 +1,6 @@
 """Whether an item is suspect, hard or fine. It tells a reviewer where in the list to stop.
 
+A finding is one thing that the audit saw in an item, most often under a flag such as `unsolved`.
 The functions on `audited` take the audit's table, with a row for each item. That has a column
 `verdict` only once a reviewer has decided on some item.
 """
@@ -13,7 +14,8 @@ HARD = "hard"
 FINE = "fine"
 _ORDER = {SUSPECT: 0, HARD: 1, FINE: 2}
 
-# These show only that the strongest subjects fail an item. None is the finding with no flag.
+# These show only that the strongest subjects fail an item. `None` stands for the one finding
+# that has no flag, which is that they mostly fail it.
 _FAILURE_ALONE = {"unsolved", None}
 
 
@@ -21,7 +23,8 @@ def assess(findings: list[Finding], is_surprising: bool) -> str:
     """Assess an item by its findings, leaving aside those that only call it too easy.
 
     With none it is fine, and with a sign of a flaw it is suspect. If they show only that the
-    strongest subjects fail it, it is suspect where that `is_surprising`, and hard elsewhere.
+    strongest subjects fail it, it is suspect where that `is_surprising`, and hard elsewhere. It is
+    surprising if they would seldom do so badly on a flawless item of this benchmark.
     """
     doubts = {finding.flag for finding in findings}.difference(TOO_EASY)
     if not doubts:

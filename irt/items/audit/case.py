@@ -1,8 +1,8 @@
 """One benchmark under audit, with the figures that several flags and checks share.
 
 A subject is a model or an agent, and a cell holds all of one subject's attempts at one item. A near
-copy is a subject whose responses follow another's so closely that the two are one witness. Arrays
-here are in the order of the matrix's subjects or items.
+copy is a subject whose responses follow another's so closely that the two are counted as one.
+Arrays here are in the order of the matrix's subjects or items.
 """
 
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Case:
 
     Attributes:
         matrix: The benchmark's responses.
-        fit: Its own fit, or None if it allows none.
+        fit: The model fitted to this benchmark alone, or None if none can be fitted.
         references: How its reference solutions did, from `read_references`; None if not known.
     """
 
@@ -104,7 +104,10 @@ class Case:
 
     @cached_property
     def shapes(self) -> CurveShapes:
-        """The shape of each item's curve. With no fit, none falls, and failure rates stand in."""
+        """For each item, the chances that a top subject fails it and that weaker ones do better.
+
+        With no fit, the first is the item's failure rate, and the second is 0.
+        """
         if self.fit is None:
             return CurveShapes(
                 top_failure=1 - self.cells.solve_rate, falling=np.zeros(self.n_items)
@@ -113,7 +116,10 @@ class Case:
 
     @cached_property
     def surprise(self) -> Surprise:
-        """How unusual the strongest subjects' result on each item is for this benchmark."""
+        """How unusual the strongest subjects' result on each item is for this benchmark.
+
+        They are the strongest quarter, or the strongest three if that is more.
+        """
         strong = self.strongest
         if self._quarter < _LEAST_SUBJECTS_FOR_SURPRISE:
             strong = self._tally_lowest(-self.strength, _LEAST_SUBJECTS_FOR_SURPRISE)
@@ -121,7 +127,7 @@ class Case:
 
     @cached_property
     def votes(self) -> Votes | None:
-        """The count of the answers given to each item; None if they were not recorded."""
+        """The count of the answers given to each item; None on scores, or if not recorded."""
         if not self.cells.is_binary:  # Scores have no one right answer to dispute.
             return None
         return count_votes(self.matrix.responses, self.n_items, self.original)

@@ -1,7 +1,7 @@
 """Categories of items: the values of a column such as `topic` or `source`.
 
 Faults cluster by category, since items of one category share authors, sources and graders. So the
-suspicion of an item, and the order of a review, lean on how the rest of its category does.
+audit's score of how suspect an item is, and the order of a review, take its category into account.
 """
 
 import numpy as np
@@ -16,7 +16,10 @@ _SHRINKAGE = 10  # A category's mean is taken as if it had this many more items,
 
 
 def category_columns(matrix: ResponseMatrix) -> pd.DataFrame:
-    """Return the items' covariates with two categories or more, averaging 10 items or more."""
+    """Return the items' covariates with two categories or more, of 10 items or more on average.
+
+    A covariate is a column that sorts items into kinds, by its name or because the user says so.
+    """
     covariates = matrix.items[covariates_of(matrix.items, matrix.benchmark.covariates)]
     most_categories = len(covariates) / _LEAST_MEAN_SIZE
     return covariates.loc[:, covariates.nunique().between(2, most_categories)]

@@ -3,6 +3,7 @@
 An item's curve is the chance of passing it, as a function of a subject's ability. A fitted slope
 must be positive, so the fit cannot show an item on which weaker subjects do better, or one that
 even the strongest fail. Here abilities are taken from the fit, and the curves are estimated anew.
+A subject is a model or an agent, and a sound item is one with no flaw.
 """
 
 from typing import NamedTuple
@@ -20,7 +21,10 @@ from irt.models.sufficient_statistics import SufficientStatistics
 
 
 class _Sigmoid(NamedTuple):
-    """A kind of S-shaped curve, by its two ends, with the share of items expected to have it."""
+    """A kind of S-shaped curve, with the share of items expected to have it.
+
+    Its ends are the chances of a pass at very low and at very high ability.
+    """
 
     weak_end: float
     strong_end: float
@@ -150,7 +154,8 @@ def _logistic_curves(abilities: Floats, fit: Fit) -> tuple[Floats, Floats]:
         log slope  ~ Normal(log of the fit's median slope, 0.4^2)
         difficulty ~ Normal(the fit's median difficulty, their variance + the median squared se)
 
-    The grid spans 2 sds each way of the first, and 3.5 of the second.
+    Here se is a difficulty's standard error, and the median slope is taken as at least 0.1. The
+    grid spans 2 sds each way of the first, and 3.5 of the second.
     """
     items = fit.items.dropna(subset="difficulty")
     typical_slope = max(float(items["discrimination"].median()), _LEAST_TYPICAL_SLOPE)

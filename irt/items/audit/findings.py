@@ -6,7 +6,7 @@ its evidence. To add a flag:
 1. Write `flags/<flag>.py`, with a named tuple for the evidence and a function `find(case)` that
    returns the evidence on each flagged item, under the item's position.
 2. Add the function to `RULES` and the tuple to `Evidence`, below. A flag makes its item a suspect,
-   unless it is among `TOO_EASY`.
+   unless it is among `TOO_EASY`, or `assessment.py` takes it to show only that the item is hard.
 3. Word the evidence in `irt/present/items/reasons.py`, and add a row to docs/audit.md.
 """
 
@@ -66,7 +66,8 @@ class Finding(NamedTuple):
     """One thing that the audit saw in an item.
 
     Attributes:
-        flag: One of `FLAGS`, or None if the evidence only tells why the item stands high.
+        flag: One of `FLAGS`, or None where the item has no flag but the strongest subjects mostly
+            fail it.
         evidence: The figures on which it rests.
     """
 
@@ -92,7 +93,7 @@ def flags_among(findings: list[Finding]) -> list[str]:
 
 
 def suggested_key(findings: list[Finding]) -> str | None:
-    """Return the answer that an item's findings propose as its key, if they do."""
+    """Return the answer that an item's findings propose as its official one, if they do."""
     for _, evidence in findings:
         if isinstance(evidence, disputed_key.DisputedKey) and not evidence.matches_key:
             return evidence.answer or None

@@ -1,8 +1,8 @@
 """The audit of a whole matrix.
 
-A matrix holds one or more benchmarks. Each is audited on its own, by its own fit, tiers and scale,
-and the results are joined into one table. Verdicts (what reviewers decided on items) and opinions
-(what model judges think of them) then reorder that table.
+A matrix holds one or more benchmarks. Each is audited on its own, as a `Case`, by its own fit,
+labels of difficulty and scale of scores. The results are joined into one table. Verdicts (what
+reviewers decided on items) and opinions (what language models think of them) then reorder it.
 """
 
 from dataclasses import dataclass
@@ -35,8 +35,9 @@ class Audit:
 
     Attributes:
         matrix: The responses under audit.
-        fit: The matrix's fit, or None if it allows none. The audit then rests on solve rates.
-        given_references: The result of `irt.grade_references`, or its folder.
+        fit: The matrix's fit, or None if none can be made. The audit then rests on solve rates.
+        given_references: How the benchmark's own solutions did on its tests: the result of
+            `irt.grade_references`, or its folder.
         given_verdicts: Reviewers' tables, as paths or frames.
         given_opinions: Model judges' tables, as paths or frames.
     """
@@ -56,9 +57,11 @@ class Audit:
     def first_table(self) -> pd.DataFrame:
         """A row for each item, in the matrix's order, from the responses and references alone.
 
-        The columns are `suspicion`, `findings` (a list of flags), `solve_rate`, `difficulty`,
-        `discrimination`, `suggested_key`, `assessment` and `suspect_tests` (a list of tests' ids).
-        On scores `mean_score` follows, and where there are several benchmarks, `benchmark`.
+        The columns are `suspicion` (a score of how much the item deserves a look), `findings` (a
+        list of flags), `solve_rate`, `difficulty`, `discrimination`, `suggested_key` (an answer
+        that may be right in place of the official one), `assessment` (suspect, hard or fine) and
+        `suspect_tests` (a list of tests' ids). Where responses are scores `mean_score` follows,
+        and where there are several benchmarks, `benchmark`.
         """
         tables = {
             name: _benchmark_table(self.cases[name], findings)

@@ -1,6 +1,7 @@
 """Reading what model judges think of items, from the tables that `irt judge` writes.
 
-An opinion is a judge's probability that an item is flawed. It is evidence, and never a verdict.
+A judge is a language model, and its opinion is a probability that an item is flawed. That is only
+evidence: a decision on the item is left to a reviewer.
 """
 
 import pandas as pd

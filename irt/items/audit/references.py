@@ -21,8 +21,9 @@ NO_TESTS = "no tests"
 def read_references(source: pd.DataFrame | PathLike, items: "pd.Index[str]") -> pd.DataFrame:
     """Return a row for each of `items`, from the result of `grade_references` or its folder.
 
-    `verdict` is missing for an item that was not graded. `n_rejected` counts the item's reference
-    solutions that gave another output than the expected one.
+    `verdict` is "passes" if some reference solution passes, "all fail", "no tests", or other words
+    that say nothing of the item. It is missing for an item that was not graded. `n_rejected` counts
+    the item's reference solutions that gave another output than the expected one.
     """
     if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
         source = Path(source) / "references.csv"

@@ -48,7 +48,8 @@ def estimate_surprise(rate: Floats, n_subjects: Ints) -> Surprise:
         tail = min(posterior mean of P(K <= k | n), share of all items with k / n as low or lower)
 
     The second term is a bound, since flaws only add to the items that do badly. `unsolved_share`
-    is the same at k = 0, with the first term averaged over the items' n.
+    is the same at k = 0, with the first term averaged over the items' n. An item with n < 2 has a
+    tail of 1.
     """
     n = np.minimum(n_subjects, _MOST_SUBJECTS_COUNTED)
     k = np.rint(np.nan_to_num(rate) * n).astype(int)

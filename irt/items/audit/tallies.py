@@ -1,7 +1,7 @@
 """Counts of passes: by item for a set of subjects, and by test for the tests inside items.
 
 An attempt is one trial of one subject on one item. A near copy is a subject whose responses follow
-another's so closely that the two count as one witness.
+another's so closely that the two are not independent evidence.
 """
 
 from dataclasses import dataclass
@@ -64,7 +64,10 @@ class Tallies:
         )
 
     def without(self, subset: "Tallies") -> "Tallies":
-        """Return the tallies of the subjects that are left when a subset of them is taken out."""
+        """Return the tallies of the subjects that are left when a subset of them is taken out.
+
+        `n_distinct` then leaves out any of them that has a near copy in the subset.
+        """
         return Tallies(
             n_subjects=self.n_subjects - subset.n_subjects,
             passes=self.passes - subset.passes,

@@ -1,7 +1,9 @@
 """The advantage of one group of subjects on each item, or on each set of items: `irt.dif`.
 
-An advantage is how much better the focal group does than the reference group at equal ability,
-in logits. `item_model` has the regression. This module runs it, and decides what is flagged.
+The subjects (models or agents) are parted into a focal group, which is under study, and a reference
+group. An advantage is how much better the first does than the second at equal ability, in logits.
+A set is the items that share a value of a column, such as a topic. `item_model` has the regression.
+This module runs it, and decides what is flagged.
 """
 
 import math
@@ -85,7 +87,8 @@ class GroupComparison:
         table = stacked_results(tables, matrix.benchmark).reindex(matrix.items.index)
         table.insert(list(table.columns).index("p") + 1, "flagged", _flagged(table["p"]))
 
-        # Of the m ways to part the subjects, the two most extreme have a p of 2 / m.
+        # With m ways to part the subjects, no two-sided permutation p can be under 2 / m. They are
+        # too few if that is above Bonferroni's level for this many items.
         n_partings = max(tested.n_partings for tested in benchmarks.values())
         has_too_few = n_partings < 2 * len(matrix.items) / ALPHA
         return self._result(table, is_by_set=False, has_too_few=has_too_few)
@@ -157,9 +160,9 @@ def _test_items(
 def _errors_agreeing_with_test(advantage: Floats, se: Floats, p_values: Floats) -> Floats:
     """Adjust standard errors so that a 95% interval excludes 0 exactly where p < 0.05.
 
-    The curvature's error and the score test can disagree near that line. There the test, which is
-    the more exact on few subjects, gives the error: se = |advantage| / z, with z the normal
-    quantile of 1 - p / 2.
+    `se` is from the curvature of the log posterior, and p is from a score test, so the two can
+    disagree near that line. There the test, which is the more exact on few subjects, gives the
+    error: se = |advantage| / z, with z the normal quantile of 1 - p / 2.
     """
     excludes_zero = np.abs(advantage) > Z95 * se
     disagrees = excludes_zero != (p_values < ALPHA)
@@ -170,9 +173,9 @@ def _errors_agreeing_with_test(advantage: Floats, se: Floats, p_values: Floats) 
 def _test_sets(item_models: ItemModels, labels: "pd.Series[str]") -> pd.DataFrame:
     """Test each set against the items of the other usual sets.
 
-    A set with a real advantage would give all others the opposite one. So the clearest flagged
-    set stops counting as usual, and all are tested again, until no further one is flagged or only
-    two usual sets remain.
+    At first every set is usual. But a set with a real advantage would give all others the opposite
+    one. So the clearest flagged set stops counting as usual, and all are tested again, until no
+    further one is flagged or only two usual sets remain.
     """
     unusual: list[str] = []
     while True:

@@ -1,7 +1,8 @@
 """Parting the subjects into two groups, and the items into sets, by a column of each.
 
 The focal group is the one whose advantage is measured. The other subjects with a value in the
-column are the reference group. A set is the items that share a value, or a side of a condition.
+column are the reference group. A set is the items that share a value, or all those that meet a
+condition such as `date>=2024-06-01`, or all those that do not.
 """
 
 from typing import Any, NamedTuple
@@ -80,7 +81,7 @@ def split_items(items: pd.DataFrame, across: str) -> "pd.Series[str]":
     """Label each item with its set, or with a blank if it is in none.
 
     `across` is a column, whose values are the sets, or a condition such as `date>=2024-06-01`,
-    which makes two. A column with many numbers or dates is cut at its middle.
+    which makes two. A column with over 12 different numbers or dates is cut at its median.
     """
     condition = ORDER.search(across)
     if condition and across not in items:

@@ -1,12 +1,14 @@
 """Each item's logistic regression on ability, and the test of what being in a group adds to it.
 
-This is the logistic test of DIF (Swaminathan and Rogers, 1990). For one item and subject s,
+This is the logistic test of differential item functioning (Swaminathan and Rogers, 1990). For one
+item and subject s,
 
     logit p_s = level + slope a_s + bend (a_s^2 - 1) + advantage g_s
 
-where a_s is the subject's ability, and g_s is 1 in the focal group and 0 in the other. The null
-model has no advantage. The slope and the bend are the item's own, or else a group that is
-stronger would seem to be helped by every steep item. Normal priors keep every estimate finite.
+where a_s is the subject's ability, and g_s is 1 in the focal group, which is the one under study,
+and 0 in the other. The null model has no advantage. The slope and the bend are the item's own, or
+else a group that is stronger would seem to be helped by every steep item. Normal priors keep every
+estimate finite.
 
 A response y is a share from 0 to 1, with the variance dispersion x p (1 - p). The dispersion is
 1 for a single pass or failure, and less for a score or a mean of several trials.
@@ -76,6 +78,9 @@ class ItemModels:
         The statistic is sum_s g_s (y_s - p_s) under the null model, over the root of the
         dispersion. It is compared with the saddlepoint distribution of sum_s f_s (y_s - p_s),
         where f is what is left of g after its regression on the null model's columns.
+
+        With `has_shares`, the dispersion is raised to the sandwich estimate where that is larger:
+        n / (n - 3) x sum f^2 (y - p)^2 / sum f^2 p (1 - p), for the item's n responses.
         """
         p_values = np.ones(len(self.responses))
         for items in blocks(len(p_values), _CELLS_AT_ONCE // len(self.ability)):
@@ -84,7 +89,7 @@ class ItemModels:
             variances = self._variances(items)
             contrast = self._group_beyond_ability(variances, items)
             dispersion = self._dispersion[items]
-            if self.has_shares:  # They need not vary as the model says, so a sandwich may widen it.
+            if self.has_shares:  # Scores and means need not vary as the model says.
                 seen = ((contrast * residuals) ** 2).sum(axis=1) * self._inflation[items]
                 expected = (contrast**2 * variances).sum(axis=1)
                 dispersion = np.maximum(dispersion, seen / (expected + 1e-12))
@@ -93,14 +98,17 @@ class ItemModels:
         return p_values
 
     def regress_set(self, is_in_set: Bools, is_in_rest: Bools) -> Regression | None:
-        """Regress each subject's lead on a set of items, over some others, on ability and group.
+        """Regress how much better a subject does on a set than on the rest, on ability and group.
 
-        The last coefficient is the focal group's advantage on the set. On some items a subject
-        is above the null model by sum (y - p) / I logits, where I = sum p (1 - p), and each term
-        is divided by the item's `fit_dispersion`. Its lead is that on the set less that on the
-        rest, with the variance k (1 / I_set + 1 / I_rest), where k is the median ratio of the
-        estimated dispersion to the fit's. Subjects are the rows of the regression, so one's own
-        taste for a topic counts as noise.
+        Over any items, a subject does better than the null model by R / I logits, where
+        R = sum (y - p) / d, I = sum p (1 - p) / d, and d is each item's `fit_dispersion`. So
+
+            value    = R_set / I_set - R_rest / I_rest
+            variance = k (1 / I_set + 1 / I_rest)
+
+        where k is the median ratio of the estimated dispersion to the fit's. The last coefficient
+        is the focal group's advantage on the set. Subjects are the rows of the regression, so one
+        subject's own strength on a topic counts as noise.
 
         The result is None if too few subjects, or those of only one group, ran both kinds of item.
         """
@@ -159,7 +167,8 @@ class ItemModels:
         """Each item's dispersion: its own estimate, or the usual one if that is more; at most 1.
 
         Its own is Pearson's, sum (y - p)^2 / sum p (1 - p), times `_inflation`. The usual one is
-        the fit's, scaled so that it matches the residuals of all items.
+        the fit's, scaled so that it matches the residuals of all items. The result is at least
+        0.001, and without `has_shares` it is 1.
         """
         if not self.has_shares:
             return np.ones(len(self.responses))

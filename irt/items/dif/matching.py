@@ -1,8 +1,10 @@
 """Matching subjects on ability, so that a test of DIF compares like with like.
 
-Two things would mislead the test. Near copies of one model are not independent evidence, so they
-are merged. And items that help a group raise its ability, which hides them and accuses other
-items, so ability is measured again without them. That is known as purification.
+DIF, or differential item functioning, is an item's being easier for one group at equal ability.
+Two things would mislead its test. Near copies, such as two runs of one model, are not independent
+evidence, so they are merged. And items that help a group raise its estimated ability, which hides
+their own advantage and gives other items a false one. So ability is measured again without them,
+which is known as purification.
 """
 
 from dataclasses import dataclass, replace
@@ -93,7 +95,12 @@ def _check_enough(subjects: _DistinctSubjects, groups: SubjectGroups) -> None:
 def _purified(
     item_models: ItemModels, matrix: ResponseMatrix, subjects: _DistinctSubjects
 ) -> ItemModels:
-    """Refit the abilities without the items of unusual advantage, until those stay the same."""
+    """Refit the abilities without the items of unusual advantage, at most three times.
+
+    An advantage is unusual if it is over 2.5 standard errors from the median one. The rounds stop
+    early if the unusual items stay the same, or are over 80% of all. There are none unless some
+    item shows DIF at a false discovery rate of 10%.
+    """
     if not benjamini_hochberg(item_models.p_values, _PURIFYING_RATE).any():
         return item_models
     is_left_out = np.zeros(len(matrix.items), bool)

@@ -42,14 +42,15 @@ class ExplainedDifficulty:
 
     Attributes:
         effects: For each `value` of each attribute, its `effect` on difficulty with the others
-            held equal, with `lower`, `upper`, `p` and whether it is `clear`; and its
-            `plain_effect` with no others.
-        terms: The same for the terms whose effect is clear, surest first.
-        items: Each item's `difficulty` and `solve_rate`, what was predicted of both without it,
-            and its `excess` of difficulty over that, in sds. The largest excess comes first.
+            held equal, its 95% interval `lower` to `upper`, and `p`. It is `clear` if significant
+            at a false discovery rate of 5%. `plain_effect` is from a model of that attribute alone.
+        terms: The `effect`, interval and `p` of each term whose effect is clear, smallest p first.
+        items: Each item's `difficulty` and `solve_rate`, the predictions of both from a regression
+            that did not see the item, and its `excess` of difficulty over that prediction, in sds.
+            The largest excess comes first.
         correlation: Spearman's, between the difficulties and their held-out predictions.
         beats_chance: Whether that is more than noise could give. If not, nothing is clear.
-        benchmark: The matrix's facts.
+        benchmark: What the matrix records of its benchmark, such as its name.
         predictor: What predicts new items.
     """
 
@@ -111,7 +112,8 @@ def _against_predictions(
 
         excess = (measured - predicted) / sqrt(unexplained + the measurement's variance)
 
-    The item is measured again for that, with its prediction as the prior.
+    `unexplained` is the variance of true difficulties about their predictions. `measured` is the
+    item's unshrunk difficulty by its own responses, worked out with its prediction as the prior.
     """
     predicted = predictor.held_out_difficulty
     unexplained = predictor.unexplained

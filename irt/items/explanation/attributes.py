@@ -21,7 +21,8 @@ LEAST_ITEMS = 5  # with a value, for it to have an effect of its own
 _MOST_VALUES = 200  # of a category
 _BLANK = "(blank)"
 _RARE = "(rare values)"
-# A number has a long tail if it has more distinct values than this, and is more skewed than this.
+# A column of numbers has a long tail if none is negative, and it has more distinct values and a
+# greater skewness than these.
 _FEW_VALUES = 20
 _SKEWED = 1.5
 _HALF_A_YEAR = 180  # days. Dates with a larger sd are counted in years.
@@ -33,8 +34,9 @@ class Category:
 
     Attributes:
         name: The column's name.
-        values: The labels of at least 5 items, among which may be "(blank)". Last comes
-            "(rare values)", for all others together, if those are at least 5 items too.
+        values: The common labels, which are those of at least 5 items, up to the 200 commonest.
+            One may be "(blank)". Last comes "(rare values)", for all others together, if those
+            are at least 5 items too.
     """
 
     name: str
@@ -42,7 +44,10 @@ class Category:
 
     @classmethod
     def of(cls, column: "pd.Series[Any]") -> Self | None:
-        """Learn the labels. Return None unless there are two, and most items have a common one."""
+        """Learn the labels.
+
+        Return None if they make under two `values`, or under half of the items have a common one.
+        """
         sizes = _labels(column).value_counts().sort_index()
         common = sizes[sizes >= LEAST_ITEMS].nlargest(_MOST_VALUES).sort_index()
         n_rare = len(column) - common.sum()
@@ -96,7 +101,7 @@ class Quantity:
 
     @classmethod
     def of(cls, column: "pd.Series[Any]") -> Self | None:
-        """Learn the coding. Return None unless 5 items differ from the commonest value."""
+        """Learn the coding. Return None if under 5 items differ from the commonest value."""
         is_date = column.dtype.kind == "M"
         numbers = _numbers(column, is_date).dropna()
         if numbers.empty or len(numbers) - numbers.value_counts().max() < LEAST_ITEMS:
@@ -203,7 +208,10 @@ def _step_of_dates(days: "pd.Series[float]") -> tuple[float, str]:
 
 
 def _step_of_numbers(numbers: "pd.Series[float]") -> float:
-    """Round the sd to the nearest of 1, 2, 5, 10 and so on. Whole numbers step by at least 1."""
+    """Round the sd, on a log scale, to the nearest of 1, 2 or 5 times a power of ten.
+
+    Whole numbers step by at least 1.
+    """
     sd = numbers.std()
     round_steps = 10 ** np.floor(np.log10(sd)) * np.array([1, 2, 5, 10])
     step = float(round_steps[np.abs(np.log(round_steps / sd)).argmin()])

@@ -4,8 +4,8 @@ The fit's difficulties are shrunk toward their mean, so a regression on them wou
 every effect. Here each item enters by its likelihood instead. An item that all subjects pass, or
 none, has one too, which is one-sided.
 
-All items get one slope, the fit's median, since the difficulty of an item whose own slope is
-near zero can be anything.
+All items get one slope, the fit's median or 0.1 if that is more, since the difficulty of an item
+whose own slope is near zero can be anything.
 """
 
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from irt.models.result import predictor_of
 _GRID_POINTS = 161
 _GRID_REACH = 12.0  # logits past the weakest and the strongest subject
 _LEAST_SLOPE = 0.1
-_LEAST_LEARNT = 0.02  # the share of the prior's variance that a likelihood is taken to remove
+_LEAST_LEARNT = 0.02  # the least share of the prior's variance that responses are taken to remove
 _STARTING_SD = 2.0  # of the difficulties, in logits
 _MOST_ITERATIONS = 100
 _TOLERANCE = 1e-3

@@ -1,8 +1,11 @@
 """How much each attribute and each term of the text adds to difficulty, and how sure that is.
 
+An attribute is a column of the items: a category, such as a topic, or a quantity, such as a length.
+A term is a word of their text.
+
 The model is difficulty_i ~ N(a + x_i b, t^2), where x_i codes item i's attributes. Items of one
-cluster, such as a scenario, share a part of t^2, which widens the intervals. Terms are too many
-to join that regression, so each is tested alone on its residuals.
+cluster, such as the variants of a task, share a part of t^2, which widens the intervals. Terms are
+too many to join that regression, so each is tested alone on its residuals.
 """
 
 from collections.abc import Iterator
@@ -26,7 +29,7 @@ from irt.stats.groups import student_quantile
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 
 LEAST_UNEXPLAINED = 0.01  # of the variance of the difficulties
-_EFFECT_SD = 2.0  # in sds of the difficulties. This prior only keeps twin columns finite.
+_EFFECT_SD = 2.0  # in sds of the difficulties. It only keeps collinear effects finite.
 _INTERCEPT_SD = 1e3
 _LEAST_FREE_SHARE = 0.1
 _MOST_ITERATIONS = 30
@@ -61,7 +64,8 @@ def regress_difficulty(
     1. Measure each difficulty under the model so far, as a value y with the noise variance v.
     2. Regress y on the design, with weights w = 1 / (v + t^2).
     3. Set t^2 to the mean of residual^2 / f - v, weighted by w^2, where f is the share of the
-       degrees of freedom that the regression leaves. It may at most halve in one step.
+       degrees of freedom that the regression leaves, taken as at least 0.1. t^2 may at most halve
+       in one step, and is at least 1% of the variance of the difficulties.
     """
     population = likelihood.population
     n_items = len(design)
@@ -165,7 +169,10 @@ def _contrasts(attributes: list[Attribute], design: Floats) -> Floats:
 
 
 def _items_per_value(attributes: list[Attribute], design: Floats) -> Ints:
-    """Count the items with each label. A quantity's step counts all but its marked blanks."""
+    """Count the items with each label.
+
+    A quantity's row counts all items, less its blanks if those have a row of their own.
+    """
     counts = design.sum(axis=0)
     for attribute, columns in _columns_of(attributes):
         if not isinstance(attribute, Category):

@@ -66,7 +66,10 @@ class Features:
         return Design(np.hstack([no_columns, *blocks]), terms)
 
     def unfamiliar_columns(self, items: pd.DataFrame) -> list[str]:
-        """List, for each item, the columns in which it is blank or unlike those learnt from."""
+        """List, for each item, the columns in which the regression has learnt nothing of its value.
+
+        That is a label or a blank with no effect of its own, or a number outside the range seen.
+        """
         items = self._with_text_measures(items)
         marks = {
             attribute.name: attribute.is_unfamiliar(items[attribute.name])
@@ -78,7 +81,7 @@ class Features:
     def conformed(self, new_items: pd.DataFrame) -> pd.DataFrame:
         """Index a user's new items by id, and spell their columns as the matrix does.
 
-        It is an error if a column is lacking, in any case and spacing.
+        Headings match whatever their case and spacing. It is an error if a needed one is lacking.
         """
         if "item" in new_items:
             items = new_items.set_index("item")
@@ -137,7 +140,10 @@ def choose_features(
 
 
 def _usable_attributes(items: pd.DataFrame) -> list[Attribute]:
-    """Try all columns but the task's own words, and the group, which no two folds share."""
+    """Try all columns but the items' content (such as their text), `url`, and group and its size.
+
+    A group of related items is held out whole, so its effect could not help to predict them.
+    """
     names = [
         name
         for name in items.columns

@@ -1,7 +1,9 @@
 """Predicting an item's difficulty from its attributes and text, and judging those predictions.
 
-The predictor is a ridge regression. It is judged on five folds of the items, and a cluster of
-items, such as a scenario, stays in one fold, so that no item is predicted from its own variants.
+An attribute is a column of the items, and a term is a word of their text. The predictor is a ridge
+regression on both. It is judged on five folds of the items. A cluster, which is a group of related
+items, stays in one fold, so that no item is predicted from its own variants. With under five
+clusters, single items are held out instead.
 """
 
 from dataclasses import dataclass
@@ -19,7 +21,7 @@ from irt.stats.groups import degrees_of_freedom, kish_count, student_quantile
 from irt.stats.ridge import Ridge, balanced_folds, cross_validated_ridge
 
 _FOLDS = 5
-# The priors that are tried, as the shares of difficulty's variance that each kind explains.
+# The priors that are tried, as shares of difficulty's variance that attributes and terms explain.
 _ATTRIBUTE_SHARES = (0.01, 0.1, 1.0)
 _TERM_SHARES = (0.02, 0.15, 0.6)
 
@@ -89,7 +91,8 @@ def fit_predictor(
     """Regress the measured difficulties on the design, with weights w = 1 / (T + v).
 
     T is the variance of all the difficulties, and v that of an item's measurement. The
-    unexplained variance is the mean of (held-out error)^2 - v, weighted by w^2.
+    unexplained variance is the mean of (held-out error)^2 - v, weighted by w^2. It is taken as at
+    least T / 100.
     """
     population = likelihood.population
     measured = likelihood.measure(population.mean, population.variance)
@@ -140,8 +143,8 @@ def held_out_correlation(predictor: DifficultyPredictor, difficulty: Floats) -> 
 
     where t_c sums u - r over the items that are held out together, and n counts the items. The 2
     is there since each pair of folds meets twice: each helps to predict the other. It beats
-    chance if r / se is above Student's two-sided critical value, on the clusters' degrees of
-    freedom.
+    chance if r / se is above Student's two-sided 5% value. The degrees of freedom are Kish's count
+    of the clusters, (sum of sizes)^2 / sum of squared sizes, less 1, and at least 1.
     """
     ranks = (
         pd.DataFrame({"predicted": predictor.ridge.held_out, "seen": difficulty}).round(9).rank()

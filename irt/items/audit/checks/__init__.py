@@ -2,5 +2,5 @@
 
 `checklist.py` says which checks are made, and how to add one. The checks themselves are in files
 named for what they look at: the items, the subjects, and the audit's flags. `of_judges.py` stands
-apart, since a model judge is checked over a whole matrix.
+apart: it checks the language models that judge items, over all of a matrix's benchmarks at once.
 """

@@ -1,7 +1,8 @@
 """Checks of the audit's flags as a whole: whether they change the ranking, and where they cluster.
 
 Each result has `ok`, and `tested`, which is False if the check could not have failed. `flags` is a
-series of flags indexed by item, in which an item occurs once for each flag that it has.
+series of flags indexed by item, in which an item occurs once for each flag that it has. A full run
+is a subject (a model or an agent) that ran at least 95% of the items that anyone ran.
 """
 
 from dataclasses import dataclass
@@ -17,7 +18,8 @@ from irt.items.audit.categories import category_columns
 from irt.stats.multiplicity import benjamini_hochberg
 from irt.subjects.standings import ranks_of
 
-# Without its outgrown items, a benchmark would of course rank the weaker subjects otherwise.
+# An outgrown item is one that the strongest subjects always pass. Such items tell weaker subjects
+# apart, so leaving them out would of course change the ranking, and this flag does not count.
 SET_ASIDE = "outgrown"
 # A subject may move by this many places or by this share of the field, whichever is more.
 _HARMLESS_PLACES = 2
@@ -29,7 +31,7 @@ _FALSE_DISCOVERY_RATE = 0.05
 
 @dataclass(frozen=True, eq=False)
 class RankingShift:
-    """How the ranking of the full runs, those of nearly all items, changes without flagged items.
+    """How the ranking of the full runs changes when the flagged items are left out.
 
     Attributes:
         n_full_runs: The subjects that are ranked.
@@ -117,7 +119,7 @@ class Clustering:
 
 
 def check_clustering(case: Case, flags: "pd.Series[str]") -> list[Clustering]:
-    """Check each column of categories for the most telling flag that any item has."""
+    """Test each column of categories for one flag: the first of `_MOST_TELLING_FIRST` to occur."""
     present = [flag for flag in _MOST_TELLING_FIRST if (flags == flag).any()]
     if not present:
         return []

@@ -1,4 +1,4 @@
-"""Checks of a benchmark's items as a set: their difficulty, tests, information, room and tiers.
+"""Checks of a benchmark's items as a set: difficulty, tests, information, saturation and tiers.
 
 Each result has `ok`, and `tested`, which is False if the check could not have failed. A subject is
 a model or an agent, and a tier is the benchmark's own label of an item's difficulty.
@@ -33,9 +33,10 @@ class Difficulty:
     """Whether the benchmark is easy enough for failure by the strongest to be a sign of a flaw.
 
     Attributes:
-        unsolved_share: The share of its items that the strongest would all fail, if none were
-            flawed.
-        has_references, has_answers, has_test_results: Which other evidence of flaws is at hand.
+        unsolved_share: The share of its items that the strongest quarter of the subjects would
+            all fail, if none were flawed.
+        has_references, has_answers, has_test_results: Which other evidence of flaws is at hand:
+            how the benchmark's own solutions did, the answers given, and results test by test.
     """
 
     unsolved_share: float
@@ -47,7 +48,7 @@ class Difficulty:
 
     @property
     def ok(self) -> bool:
-        """Whether an item that the strongest all fail is a surprise."""
+        """Whether that share is at most 20%, so that such a failure is a surprise."""
         return self.unsolved_share <= SURPRISING
 
 
@@ -62,7 +63,7 @@ def check_difficulty(case: Case) -> Difficulty:
 
 
 def has_several_tests(case: Case) -> bool:
-    """Say whether any item has results on several tests. One says no more than the item's own."""
+    """Say whether any item has results on several tests. A single test adds no evidence."""
     return case.tests is not None and bool(case.tests.count_by_item().max() > 1)
 
 
@@ -145,11 +146,13 @@ def check_information(case: Case, fit: Fit) -> Information:
 
 @dataclass(frozen=True)
 class Saturation:
-    """Whether the benchmark leaves room to improve. A full run is of nearly all its items.
+    """Whether the benchmark leaves room to improve.
+
+    A full run is that of a subject that ran at least 95% of the items that anyone ran.
 
     Attributes:
         best_accuracy: That of the best full run; NaN if there is none.
-        spent_share: The share of the items that have the best result on every attempt.
+        spent_share: The share of all items that are spent: every attempt gets the top result.
         n_full_runs: The subjects with a full run.
         n_subjects: The subjects with any responses.
     """
@@ -171,7 +174,7 @@ class Saturation:
 
     @property
     def is_mostly_spent(self) -> bool:
-        """Whether half of the items are spent. A single full run cannot show that."""
+        """Whether at least half of the items are spent, with two full runs or more to show it."""
         return self.spent_share >= _SATURATED_SHARE and self.n_full_runs > 1
 
     @property
@@ -181,7 +184,7 @@ class Saturation:
 
 
 def check_saturation(case: Case) -> Saturation:
-    """Check whether the best subject, or most of the items, are at the top of the scale."""
+    """Check whether the best subject, or half of the items, are at the top of the scale."""
     accuracies = case.cells.accuracy[full_runs(case.cells)]
     return Saturation(
         best_accuracy=float(accuracies.max()) if len(accuracies) else np.nan,

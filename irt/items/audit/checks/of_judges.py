@@ -1,4 +1,7 @@
-"""A check of each model judge: how often its opinions of items agree with reviewers' verdicts."""
+"""A check of each model judge: how often its opinions of items agree with reviewers' verdicts.
+
+A judge is a language model, and its opinion is a probability that an item is flawed.
+"""
 
 from dataclasses import dataclass
 

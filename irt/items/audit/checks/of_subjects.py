@@ -54,7 +54,8 @@ def check_patterns(case: Case, fit: Fit) -> AbnormalSubjects:
 
         r > median of r + z max(robust sd of r, sqrt(2 / (9 n)))
 
-    where z is Bonferroni's two-sided 5% value for this many subjects.
+    where r is the cube root of its infit, the robust sd is 1.4826 x the median absolute deviation,
+    and z is Bonferroni's two-sided 5% value for this many subjects.
     """
     n_items = case.cells.items_per_subject
     has_run = n_items > 0
@@ -68,7 +69,7 @@ def check_patterns(case: Case, fit: Fit) -> AbnormalSubjects:
 
 @dataclass(frozen=True)
 class NearCopies:
-    """Whether some subjects follow others so closely that they are no further witnesses.
+    """Whether some subjects respond so like others that they add no independent evidence.
 
     Attributes:
         n_subjects: The subjects with responses.

@@ -1,7 +1,8 @@
 """The audit's flag `disputed_key`: subjects agree on an answer that is marked wrong.
 
 It needs the answers that were given. An item's key is its official answer, its rival is its
-commonest failing answer, and its agreement is the rival's share of all its answers.
+commonest failing answer, and its agreement is the rival's share of all its answers. Near copies are
+subjects (models or agents) whose responses are so alike that they are not independent evidence.
 """
 
 from typing import NamedTuple
@@ -70,10 +71,10 @@ def find(case: Case) -> dict[int, DisputedKey]:
 
 
 def _is_more_than_a_distractor(case: Case, votes: Votes) -> Bools:
-    """Mark the rivals that draw more than a good wrong choice, which is written to draw a majority.
+    """On multiple choice, mark the rivals that are too popular to be just a tempting wrong choice.
 
-    That takes 75% of the answers while at most 5% pass, or else 90% while at most 5% of the
-    strongest quarter's attempts pass.
+    Such a choice may well draw a majority. So the rival needs 75% of the answers while at most 5%
+    pass, or else 90% while the strongest quarter of the subjects pass at most 5% of their attempts.
     """
     everyone_shuns_key = votes.n_passes <= _HARDLY_ANY * votes.n_answers
     strongest_shun_key = np.nan_to_num(case.strongest.rate) <= _HARDLY_ANY
@@ -90,7 +91,8 @@ def _is_more_than_chance(votes: Votes) -> Bools:
 
         at most m P(Binomial(r + e, 1 / m) >= r)
 
-    and that must be under 5%. m is 9, or fewer if the whole benchmark has fewer wrong answers.
+    and that must be under 5%. m is the number of different answers in the whole benchmark less
+    one, kept from 1 to 9.
     """
     n_errors = np.clip(votes.n_distinct - 1, 1, _MOST_PLAUSIBLE_ERRORS)
     n_agreeing = np.maximum(votes.n_rival_subjects, 1)

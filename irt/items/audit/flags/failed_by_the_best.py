@@ -1,6 +1,6 @@
 """A finding of the audit that has no flag: the strongest subjects mostly fail the item.
 
-It is kept only for an item with no flag, to say why that item still stands high in the list.
+It is kept only for an item with no flag, to say why the audit still ranks it as worth a look.
 """
 
 from typing import NamedTuple
@@ -23,8 +23,9 @@ class FailedByTheBest(NamedTuple):
 def find(case: Case) -> dict[int, FailedByTheBest]:
     """Return the items that the strongest fail, both by the estimated curve and by the count.
 
-    The curve must make failure by a top subject more likely than not, and the strongest quarter
-    must pass at most half of their attempts. The keys are the items' positions.
+    The curve gives the chance of a pass at each ability. By it, a subject at the 95th percentile
+    must be more likely to fail than not. And the strongest quarter of the subjects must pass at
+    most half of their attempts. The keys are the items' positions.
     """
     strongest = case.strongest
     others = case.everyone.without(strongest)

@@ -50,7 +50,8 @@ def find(case: Case) -> dict[int, FaultyTest]:
 
     - No attempt passes all of its tests.
     - At most a quarter of its tests are doubted, and at least three are not.
-    - Three subjects or more have a near miss, with near copies counted once.
+    - Three subjects or more have a near miss. Near copies, which are subjects whose responses are
+      much alike, count once.
     - Not all failures of the near misses are time-outs. Those would only show a hard test.
     """
     tests = case.tests

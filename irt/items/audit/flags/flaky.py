@@ -45,7 +45,8 @@ def find(case: Case) -> dict[int, Flaky]:
 
     A split is 0 if all trials agree, and 1 if they are evenly divided. p is from a Rasch fit, since
     a slope of the item's own would absorb the noise. Trials are seldom independent, so the expected
-    splits are scaled to have the same total as those seen.
+    splits are scaled to have the same total as those seen. Where responses are scores, each split
+    is first divided by the largest one seen.
 
     An item is flagged if its splits add up to at least 1.5 times their expectation, and that is
     significant at a false discovery rate of 5%, by Benjamini and Hochberg's rule.
@@ -100,7 +101,8 @@ def _most_disagreeing_pairs(trials: Floats) -> Floats:
 def _binomial_tail(observed: Floats, expected: Floats, n_cells: Ints) -> Floats:
     """Return P(X >= observed) for X ~ Binomial(n_cells, expected / n_cells).
 
-    It errs on the safe side: no sum of independent values from 0 to 1 with this mean varies more.
+    It errs on the safe side: no sum of so many independent values from 0 to 1 with this mean has a
+    larger variance.
     The beta function extends the tail to sums that are not whole.
     """
     chance = np.nan_to_num(ratio(expected, n_cells)).clip(_TINY, 1)

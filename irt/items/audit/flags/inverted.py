@@ -1,4 +1,7 @@
-"""The audit's flag `inverted`: weaker subjects do better on the item, as when its key is wrong."""
+"""The audit's flag `inverted`: weaker subjects do better on the item, as when its key is wrong.
+
+A subject is a model or an agent, and an item's key is its official answer.
+"""
 
 from typing import NamedTuple
 
@@ -8,7 +11,9 @@ from irt.items.audit.case import Case
 from irt.items.audit.tallies import Tally
 
 _FALSE_DISCOVERY_RATE = 0.05
-_LEAST_PROBABILITY = 0.5  # Else many sure items would carry unlikely ones in with them.
+# Without this floor, many items that surely fall would keep the mean low enough to admit others
+# that probably do not.
+_LEAST_PROBABILITY = 0.5
 
 
 class Inverted(NamedTuple):
@@ -21,8 +26,8 @@ class Inverted(NamedTuple):
 def find(case: Case) -> dict[int, Inverted]:
     """Return the items whose chance of a pass falls with ability, by position.
 
-    Let f be the posterior probability that an item's curve falls. Items are taken in order of f,
-    highest first, for as long as
+    Let f be the posterior probability of that, which `irt.items.audit.curve_shapes` estimates.
+    Items are taken in order of f, highest first, for as long as
 
         mean of (1 - f) over those taken <= 0.05   and   f > 0.5
 

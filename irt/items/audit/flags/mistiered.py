@@ -44,7 +44,10 @@ def find(case: Case) -> dict[int, Mistiered]:
     - Its solve rate is below the next tier's median solve rate.
     - Its difficulty is above its own tier's median by over 2 x max(the tier's robust sd, its se).
 
-    Where each item is one test of a problem, the tier is the problem's, and none is flagged.
+    The robust sd is 1.4826 x the median absolute deviation, and se is the standard error of the
+    item's difficulty. Two neighbouring tiers are compared only if the harder has the lower mean
+    solve rate, and tiers of under 5 items are passed over. Where each item is one test of a
+    problem, the tier is the problem's, and none is flagged.
     """
     if case.fit is None or case.matrix.benchmark.is_of_tests or len(case.tiers) < 2:
         return {}

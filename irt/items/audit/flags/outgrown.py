@@ -19,8 +19,9 @@ class Outgrown(NamedTuple):
 def find(case: Case) -> dict[int, Outgrown]:
     """Return the items that the strongest quarter pass on every attempt, unless they are trivial.
 
-    Three of that quarter or more must have run the item, with near copies counted once. The keys
-    are the items' positions.
+    A trivial item is one that even weak subjects nearly always pass, and it has its own flag. Three
+    of that quarter or more must have run the item. Near copies, which are subjects whose responses
+    are much alike, count once. The keys are the items' positions.
     """
     strongest = case.strongest
     is_mastered = (strongest.rate == 1) & (strongest.n_distinct >= _LEAST_SUBJECTS)

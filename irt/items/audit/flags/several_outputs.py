@@ -1,8 +1,8 @@
 """The audit's flag `several_outputs`: a problem has several right outputs, and its tests take one.
 
 Such a problem needs a checker: a program that judges an output, in place of comparing it with the
-expected one. The grader records a wrong output's resemblance to the expected one, which is the same
-words in another order, or else the same shape, or none.
+expected one. A wrong output *resembles* the expected one if it has the same words in another order,
+or the same shape, which means other words but as many on each line. The grader records which.
 """
 
 from typing import NamedTuple
@@ -31,12 +31,17 @@ _ALLOWS_A_CHOICE = (
 
 
 class SeveralOutputs(NamedTuple):
-    """The evidence. Subjects are those of the stronger half, with near copies counted once.
+    """The evidence.
+
+    Subjects (models or agents) are those of the stronger half, and any whose responses are near
+    copies of one another count once. An attempt's failures are the first few tests that it failed,
+    since the grader describes only those.
 
     Attributes:
-        n_alike: The subjects with an attempt 90% of whose failures resemble the expected output.
+        n_alike: The subjects with an attempt at least 90% of whose failures resemble the expected
+            output.
         n_reordered: The subjects with an attempt most of whose failures give its words reordered.
-        is_allowed: Whether the problem's statement allows a choice.
+        is_allowed: Whether the problem's statement allows a choice, in words like "print any".
         n_rejected: The reference solutions that gave another output than the expected one.
     """
 
@@ -55,7 +60,7 @@ def find(case: Case) -> dict[int, SeveralOutputs]:
 
     - `n_reordered` is 2 or more.
     - `n_alike` is 3 or more, and either a reference solution is rejected too, or nobody passes and
-      that is a surprise on this benchmark.
+      the strongest would seldom do so badly on a flawless item of this benchmark.
     """
     if "status" not in case.matrix.responses:
         return {}

@@ -27,9 +27,10 @@ def find(case: Case) -> dict[int, Trivial]:
 
 
 def is_trivial(case: Case) -> Bools:
-    """Mark the items that pass on 95% of all attempts, and on 90% of the weakest quarter's.
+    """Mark the items on which at least 95% of all attempts pass, and 90% of the weakest quarter's.
 
-    Two subjects or more must have run the item, with near copies of one another counted once.
+    Two subjects or more must have run the item. Near copies, which are subjects whose responses are
+    much alike, count once.
     """
     return (
         (case.everyone.rate >= _LEAST_RATE)

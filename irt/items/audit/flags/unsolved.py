@@ -16,7 +16,8 @@ class Unsolved(NamedTuple):
     Attributes:
         everyone: How all subjects did.
         in_easiest_tier: Whether the benchmark gives it the easiest of its labels of difficulty.
-        is_surprising: Whether sound items of this benchmark are seldom failed so.
+        is_surprising: Whether the strongest subjects would seldom do so badly on a flawless item of
+            this benchmark.
     """
 
     everyone: Tally
