@@ -23,12 +23,17 @@ def audit(
 ) -> pd.DataFrame:
     """List every item, most suspect first, with its `findings` (its flags) and their `reason`.
 
-    Its `assessment` is `suspect` if there is evidence of a flaw, `hard` if strong subjects fail it
-    and nothing says why, and otherwise `fine`. `suspect_tests` names its faulty tests.
+    A flag names one sign of trouble, such as `duplicate`. `suspicion` says how much an item
+    deserves a look, and is not a probability. An item's `assessment` is `suspect` if there is
+    evidence of a flaw, `hard` if strong subjects fail it and nothing points to a flaw, and
+    otherwise `fine`. Where an item holds several tests, `suspect_tests` names those that look
+    faulty.
 
-    `references` is the result of `grade_references`, or its folder. `verdicts`, from `review`, take
-    decided items out of the suspects and reorder the rest by what they show. `opinions`, from
-    `judge`, add to suspicion. Each is a path, a frame indexed by item, or a list of those.
+    `references` is the result of `grade_references`, or its folder. `verdicts` are people's
+    decisions, from `review`. Decided items leave the suspects, and the rest are reordered by what
+    those decisions show about which items are flawed. `opinions` are a language model's, from
+    `judge`, and add to suspicion. Each of these two is a path, a frame indexed by item, or a list
+    of those.
 
     >>> irt.audit(irt.simulate(10, 40))["suspicion"].is_monotonic_decreasing
     True

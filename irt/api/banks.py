@@ -1,4 +1,9 @@
-"""`irt.shorten` and `irt.ItemBank`."""
+"""`irt.shorten` and `irt.ItemBank`.
+
+An item bank keeps the fitted parameters of a benchmark's items, so that a new subject can be scored
+from a few of them. Its short form is the set of items chosen for that. The reference subjects are
+those that the bank was made from, and a suite is a matrix of several benchmarks.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -46,7 +51,11 @@ class ItemBank(Bank):
 
     @property
     def error(self) -> float | None:
-        """The form's mean absolute error of accuracy, on subjects like the reference ones."""
+        """The form's mean absolute error of accuracy, on subjects like the reference ones.
+
+        It is measured on subjects that were held out of making a form, and is None if it was not
+        measured, as for a form of every item.
+        """
         return self.holdouts.similar.error
 
     @property
@@ -61,7 +70,7 @@ class ItemBank(Bank):
 
     @property
     def stronger_random_error(self) -> float | None:
-        """What as many random items give in place of `stronger_error`."""
+        """The same error as `stronger_error`, for the plain accuracy on as many random items."""
         return self.holdouts.ahead.random_error
 
     @public
@@ -69,8 +78,9 @@ class ItemBank(Bank):
         """Place each subject of `matrix` from whichever of the bank's items it ran. Best first.
 
         `accuracy`, `lower` and `upper` predict the whole benchmark. `rank` is the place that the
-        subject would take among the reference subjects, and `infit` is near 1 for a usual pattern.
-        `caution` names any reason to doubt a row, and is otherwise empty.
+        subject would take among the reference subjects, and `infit` is its sum of squared residuals
+        over the sum expected, which is near 1 for a usual pattern of responses. `caution` names any
+        reason to doubt a row, and is otherwise empty.
         """
         return scores_frame(score_subjects(self, matrix), self.benchmark.scale)
 
@@ -87,11 +97,15 @@ class ItemBank(Bank):
         return pd.Series({name: getattr(estimate, name) for name in PUBLIC_FIELDS}, dtype=float)
 
     def is_precise(self, responses: Responses, margin: float = 0.03) -> bool:
-        """Say whether to stop: accuracy is known to within `margin`, or no item is left."""
+        """Say whether to stop running items.
+
+        That is when the 95% interval of accuracy reaches no further than `margin` either way, or
+        when no item is left.
+        """
         return can_stop(self, responses, margin)
 
     def without_protected_text(self) -> Self:
-        """If the text is protected, keep only ids, parameters, tiers, groups and splits."""
+        """Keep only ids, parameters, tiers, groups and splits of items that must not be public."""
         if not self.benchmark.protected:
             return self
         return replace(self, items=public_items(self.items, self.benchmark, _NEVER_PROTECTED))
@@ -100,7 +114,8 @@ class ItemBank(Bank):
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write a bank folder. Its `form.txt` lists the form's ids, one on each line.
 
-        It replaces only an unedited bank of the same name, unless `force`.
+        Unless `force`, it replaces only an earlier bank of the same benchmark that nobody has
+        edited.
         """
         write_bank(self, path, force)
 
@@ -115,7 +130,7 @@ class ItemBank(Bank):
 
     def _repr_html_(self) -> str:
         form = self.items.loc[list(self.form)]
-        form[_PARAMETERS] = form[_PARAMETERS].mask(form["on_prior"])  # They would show the prior.
+        form[_PARAMETERS] = form[_PARAMETERS].mask(form["on_prior"])  # The data did not fix them.
         return notebook.summary(
             f"Item bank: {self.benchmark.title}",
             [*describe_bank(self), *self.notices],
@@ -136,17 +151,20 @@ def shorten(
 ) -> ItemBank:
     """Calibrate a bank, with the `n` items that best predict accuracy on all of them.
 
-    The form is made for subjects up to well past the strongest of the matrix. Of a suite it
-    predicts the overall figure.
+    The form is chosen to suit abilities from those of the matrix's weaker subjects to well beyond
+    its strongest. For a suite it predicts the overall figure, which is the weighted mean over the
+    benchmarks.
 
     Args:
         n: The length of the form. Without it, the form is every item.
-        whole_groups: Take the items of a group together.
-        balance_tiers: Give each tier the share that it has in the benchmark.
+        whole_groups: Take all of a group of related items, or none of it.
+        balance_tiers: Give each tier (the benchmark's own label of difficulty) the share that it
+            has in the benchmark.
         avoid: Ids to keep out of the form, such as those that the audit flagged. They still count
             toward the accuracy that is predicted; to drop them altogether, use `matrix.without`.
         fit: The default fit of this matrix, if it is already at hand.
-        weight: Of a suite's benchmarks in the overall figure, as for `rank`.
+        weight: The weights of a suite's benchmarks in the overall figure, by name. Each is 1 by
+            default.
 
     >>> len(irt.shorten(irt.simulate(10, 40), 8).form)
     8

@@ -1,4 +1,8 @@
-"""`irt.compare`, and the `irt.Comparison` that it returns."""
+"""`irt.compare`, and the `irt.Comparison` that it returns.
+
+A gate is a comparison that passes or fails, so that a release can depend on it. A slice is the
+items that share a value of some column. A suite is a matrix of several benchmarks.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,16 +30,17 @@ from irt.text import notebook
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The result of `compare`. A gate is true if it `passed`, so it can be asserted.
+    """The result of `compare`. With `max_drop` it is true if it `passed`, so it can be asserted.
 
     Attributes:
         table: A row for the whole and for each slice. Under a gate, `verdict` is `ok`,
             `regression`, `inconclusive`, or `incomplete` if missing results fail it. Otherwise it
-            is `better`, `worse` or `within noise`.
-            `p` is that of the row alone, and is under 0.05 just where its interval excludes 0.
-            `detectable` is the smallest true drop that would be found four times in five. On
-            scores its figures are shares of the `scale`, and `newly_failed` and `newly_solved` list
-            the items that moved by a quarter of it.
+            is `better`, `worse` or `within noise`. `p` makes no allowance for the other rows, and
+            is under 0.05 just where the row's interval excludes 0. `detectable` is the smallest
+            true drop that would be found four times in five. It is NaN with `labels`, or if it is
+            more than the baseline has to lose. Where responses are scores, the table's figures are
+            shares of the `scale`, from 0 (worst) to 1 (best), and `newly_failed` and `newly_solved`
+            list the items that moved by a quarter of it.
         failures: Why the gate failed, a sentence each.
         caveats: What limits the verdicts, a sentence each.
         lacks_results: Whether missing items or trials are among the failures.
@@ -107,12 +112,17 @@ def compare(
     """Compare two subjects, by id or name, on the items that both ran: overall and by `by`.
 
     With `max_drop`, a fraction, the comparison is a gate. It fails on a drop that is larger than
-    that and that differs from zero beyond noise; and on items or trials that only the baseline has,
-    unless `allow_missing`. `max_drop` may give a limit for each slice, and that of `overall` then
-    holds for the rest. The whole is tested alone, and the slices allow for their number.
+    that limit and that differs from zero beyond noise. A drop over the limit also fails if it is
+    too gross to doubt, as when the candidate loses nearly all that the baseline had. Any other drop
+    over the limit is inconclusive, and fails only with `fail_inconclusive`. Items or trials that
+    only the baseline has fail the gate too, unless `allow_missing`.
 
-    A suite is compared overall, with `weight` as for `rank`, and on each benchmark. `labels`
-    correct the grader, as for `rank`.
+    `max_drop` may map slices to their limits. One given for `overall`, the whole, also holds for
+    each slice that has none. The whole is tested at the 5% level, and the slices share another 5%
+    by Holm's rule.
+
+    A suite is compared overall, with `weight` as for `rank`, and on each benchmark. `labels` are
+    trusted verdicts on some responses, which correct those of the automatic grader, as for `rank`.
 
     >>> matrix = irt.simulate(10, 40)
     >>> irt.compare(matrix, "sim-9", "sim-6", max_drop=0.02).passed

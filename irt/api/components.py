@@ -13,8 +13,12 @@ from irt.subjects.components import estimate_components
 def split_ability(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataFrame:
     """Estimate ability = mean + the llm's effect + the scaffold's effect.
 
-    Each part's effects average 0. Intervals allow for the error of each ability, and for pairings
-    that do better or worse than their sum. If the pairings are too few to show those, the intervals
+    Each subject pairs a language model with a scaffold, the program that runs it as an agent. The
+    subjects' columns `llm` and `scaffold` name them. The effects of the models average 0, and so do
+    those of the scaffolds.
+
+    Intervals allow for the error of each ability, and for pairings that do better or worse than the
+    sum of their two effects. If the pairings are too few to show such departures, the intervals
     leave them out, and `assumes_sum` is true.
 
     >>> matrix = irt.simulate(4, 40)

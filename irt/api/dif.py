@@ -20,9 +20,10 @@ def dif(
 ) -> pd.DataFrame:
     """Find items that are easier for one group of subjects: differential item functioning.
 
-    Each item gets the group's `advantage`, in logits and at equal ability, with the surest first.
-    Of the `flagged` items at most 5% are expected to be chance. An advantage may come from
-    training data, a grader that prefers a style, or a real skill; these data cannot say which.
+    The group in question is called the focal group. Its `advantage` on an item is how much better
+    it does than the other subjects at equal ability, in logits. Rows go from the smallest `p` up.
+    Of the `flagged` items at most 5% are expected to be chance. An advantage may come from training
+    data, a grader that prefers a style, or a real skill; these data cannot say which.
 
     Args:
         by: A column of the subjects (not of the items), or "subject" for their ids.

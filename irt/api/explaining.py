@@ -18,12 +18,14 @@ class Explanation(ExplainedDifficulty):
     """What makes a benchmark's items hard. Make one with `irt.explain`.
 
     Attributes:
-        effects: By attribute and `value`, what it adds to difficulty with the others held equal,
-            and its 95% interval. Of those marked `clear`, at most 5% are expected to be false.
-            `plain_effect` is that of the attribute alone.
+        effects: For each attribute (a column of the items) and `value`, what it adds to difficulty
+            with the other attributes held equal, and its 95% interval. Of those marked `clear`, at
+            most 5% are expected to be false. `plain_effect` is the effect with no other attribute
+            held equal.
         terms: The same for the words that clearly mark hard or easy items.
-        items: Each one's `difficulty`, that `predicted` without it, and the `excess` in sds.
-        correlation: Spearman's, between those two.
+        items: Each item's `difficulty`, the difficulty `predicted` with that item held out, and the
+            `excess` of the first over the second, in standard deviations.
+        correlation: Spearman's, between the items' difficulties and those predictions.
         beats_chance: Whether that is more than noise could give. If not, nothing is `clear`.
 
     >>> matrix = irt.simulate(20, 100)
@@ -37,8 +39,9 @@ class Explanation(ExplainedDifficulty):
     def predict(self, items: pd.DataFrame) -> pd.DataFrame:
         """Predict `difficulty` and `solve_rate`, with 95% intervals, for items that none has run.
 
-        The solve rate is that of the matrix's subjects. `unfamiliar` names the columns in which an
-        item is blank or unlike those learnt from, and was taken as typical or as the nearest seen.
+        The solve rate is the mean response that the matrix's subjects would give. `unfamiliar`
+        names the columns in which an item's value is blank, or unlike those of the matrix's items.
+        A typical value, or the nearest that was seen, then stands in for it.
         """
         return predictions_frame(self, self.predictor.predict(items))
 
@@ -59,8 +62,9 @@ def explain(
 ) -> Explanation:
     """Regress difficulty on the item columns `by` (all usable ones by default), and on the `text`.
 
-    Predictions come from a ridge regression, in which an item counts by how well its difficulty
-    is known. They are judged on five folds of items, and a group of items stays in one fold.
+    Predictions come from a ridge regression, in which an item counts by how well its difficulty is
+    known. They are judged by five-fold cross-validation over the items, in which a group of related
+    items stays in one fold.
 
     >>> irt.explain(irt.simulate(20, 100), by=["true_difficulty"]).effects["clear"].tolist()
     [True]

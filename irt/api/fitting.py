@@ -25,15 +25,18 @@ def fit(
 
     Args:
         model: `rasch` (one slope for all items), `2pl` (a slope each), `3pl` (and a floor, for
-            guessing), `4pl` (and a ceiling), or `partial` (partial credit, from `score`). On
-            scores these give the expected score, and `graded` gives the probability of each grade.
+            guessing), `4pl` (and a ceiling), or `partial` (partial credit, from `score`). Where
+            responses are scores and not passes, these model the expected score, and `graded` gives
+            the probability of each grade.
         method: `em`, which `auto` chooses, learns priors from the matrix and integrates over them.
-            `mml` is the classical fit without priors. `nuts` and `svi` need the extra `bayes`, as
-            do `partial` and several dimensions, for which `auto` means `svi`.
+            `mml` is the classical fit without priors. `nuts` samples the posterior, and `svi`
+            approximates it by variational inference. Those two need the package's optional extra
+            `bayes`, as do `partial` and several dimensions, for which `auto` means `svi`.
         dimensions: The number of abilities that each subject has.
         draws, chains, seed, device: For `nuts` and `svi`. `draws` is per chain.
         anchor: An earlier fit, whose scale this one takes through the subjects and items that they
-            share. `items` then has each one's `drift` in difficulty, and whether it `drifted`.
+            share. The result's `items` then has the `drift` in each shared item's difficulty
+            between the two fits, and whether it clearly `drifted`.
 
     >>> irt.fit(irt.simulate(10, 40), "rasch").converged
     True

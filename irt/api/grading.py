@@ -1,4 +1,7 @@
-"""`irt.grade` and `irt.grade_references`."""
+"""`irt.grade` and `irt.grade_references`.
+
+Both run Python programs against the tests of APPS, a benchmark of programming problems.
+"""
 
 from pathlib import Path
 
@@ -36,15 +39,20 @@ def grade(
     numbers of problems (`n_items`), programs (`n_responses`) and passes (`n_successes`).
 
     Args:
-        generations: `all_codes.json`, a list of lists, JSON Lines, or a folder of such files.
+        generations: The programs that the subjects wrote: APPS's `all_codes.json`, a list of lists,
+            JSON Lines, or a folder of such files.
         problems: The problems with their tests; `"hub"` downloads them.
-        true_ids: For generations that count a subset from 0, a file of the true ids in that order;
-            or the name of their tier; or `"as-given"` if their numbers are right.
+        true_ids: For generations that cover some of the problems and number those from 0, a file of
+            the problems' true ids in that order; or the name of their tier of difficulty, such as
+            `"interview"`; or `"as-given"` if their numbers are right.
         timeout, memory: CPU seconds for each test, and MiB for each process.
-        loose: Compare outputs as the official harness does, which passes some wrong programs.
+        loose: Also accept what APPS's own grader accepts as a last resort, such as the expected
+            lines or words in another order, or numbers that agree to three places. That passes some
+            wrong programs.
         unsafe: Run the programs with no sandbox, and so with full access to this machine.
         workers, scheduler: How many programs run at once, or the address of a Dask cluster.
-        checkers: A folder of `<problem id>.py`, each of which decides on its problem's outputs.
+        checkers: A folder of `<problem id>.py`, each of which decides whether an output of its
+            problem is right.
         force: Replace results in `output` that are of other programs, or were edited.
 
     >>> tests = json.dumps({"inputs": ["2"], "outputs": ["4"]})
@@ -86,10 +94,10 @@ def grade_references(
 ) -> pd.DataFrame:
     """Grade the data set's own solutions, and write `references.csv` into `output` for `audit`.
 
-    Each problem's `verdict` is `passes`, `all fail`, `no tests`, `no reference`, or `cannot run`
-    if a reference needs a module that the sandbox lacks. References are tried until one passes, and
-    `n_rejected` counts those that gave another output than the expected one.
-    The options are those of `grade`.
+    Those solutions are called references. Each problem's `verdict` is `passes`, `all fail`,
+    `no tests`, `no reference`, or `cannot run` if a reference needs a module that the sandbox
+    lacks. References are tried until one passes, and `n_rejected` counts those that gave another
+    output than the expected one. The options are those of `grade`.
 
     >>> tests = json.dumps({"inputs": ["2"], "outputs": ["4"]})
     >>> double = ["print(2 * int(input()))"]

@@ -20,11 +20,17 @@ def label_sheet(
 ) -> pd.DataFrame:
     """A random sample of responses, with a column `label` to fill in for `rank` or `compare`.
 
-    It has `n` for each subject and benchmark, or as many as bring its figure within `margin` of
-    what labelling everything would give. It hides the grader's verdict, and keeps any `labels` so
-    far. Those count toward `n` among responses of their own verdict, so after labelling the
-    failures you are given passes. Subjects share their items where they can, which steadies their
-    differences.
+    A label is a trusted verdict on a response, which is used to correct the automatic grader. The
+    sheet has `n` responses for each subject and benchmark. Given `margin` in place of `n`, it has
+    enough that each subject's corrected accuracy is within `margin` of what labelling everything
+    would give, with 95% confidence. It hides the grader's verdict.
+
+    Any `labels` so far are kept, and count toward `n`. But a label on a response that the grader
+    failed cannot take the place of one that it passed, or the reverse. So if you have labelled only
+    failures, you are given passes, and the sheet may have more than `n`.
+
+    Subjects get the same items where they can, which makes the differences between them more
+    precise.
 
     >>> irt.label_sheet(irt.simulate(3, 100), 20).shape
     (60, 4)

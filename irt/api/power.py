@@ -21,13 +21,18 @@ def power(
 ) -> pd.DataFrame:
     """The probability that `compare`'s gate, set at `max_drop`, fails on a true drop of `drop`.
 
-    The first row is the matrix as it is. The rest give the fewest items that reach 80% at 1, 2, 4
-    and 8 trials. The noise is that between the two subjects or, without them, between typical
-    neighbours in the ranking. `attrs["pair"]` names the two. If no item was run twice, what more
-    trials would add is not known. It is then taken as nothing, and those rows are `assumed`.
+    The gate is the check that fails a candidate for falling more than `max_drop` below a baseline.
+    The first row has this power for the matrix's own items and trials. The rest give the fewest
+    items that reach 80% power with 1, 2, 4 and 8 trials of each.
 
-    Of a suite the drop is in the overall figure, with `weight` as for `compare`, and the benchmarks
-    grow in proportion. The power is a floor, since a benchmark's own row may fail the gate too.
+    The noise is how much `baseline` and `candidate` disagree, item by item. Without them, it is
+    that of two neighbours in accuracy, whose difference has the median error among such pairs.
+    `attrs["pair"]` names the two. If no item was run twice, what more trials would add is not
+    known. It is then taken as nothing, and those rows are `assumed`.
+
+    For a suite of several benchmarks, the drop is in their weighted mean, with `weight` as for
+    `compare`, and items are added to the benchmarks in proportion. The power is then a lower bound,
+    since a drop on a single benchmark may fail the gate too.
 
     >>> irt.power(irt.simulate(10, 400), drop=0.05)["trials"].tolist()
     [1, 1, 2, 4, 8]

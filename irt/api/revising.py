@@ -13,12 +13,13 @@ def revise(
 ) -> ResponseMatrix:
     """Drop items, change keys and score the answers again. The result's `errata` record it.
 
-    `verdicts` is a table with `verdict` (keep, rekey or drop) by `item`, and perhaps `new_key`,
-    `note` and `reviewer`; or a list of such tables. A new key `A | C` accepts both answers. A drop
-    with a `test` drops that test alone. Items on which reviewers disagree are left as they are.
+    An item's key is the answer that passes. `verdicts` is a table with `verdict` (keep, rekey or
+    drop) by `item`, and perhaps `new_key`, `note` and `reviewer`; or a list of such tables. A new
+    key `A | C` accepts both answers. Where an item holds several tests, a drop that names one under
+    `test` drops that test alone. Items on which reviewers disagree are left as they are.
 
-    A new key that is no listed choice, and that no answer matches, is refused as a likely slip
-    unless `allow_unmatched`.
+    A new key that is none of the item's choices, and that no subject gave as an answer, is refused
+    as a likely slip unless `allow_unmatched`.
 
     >>> verdicts = pd.DataFrame({"item": ["item-07"], "verdict": "drop", "note": "No figure."})
     >>> revised = irt.revise(irt.simulate(10, 40), verdicts)

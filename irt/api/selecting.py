@@ -21,10 +21,12 @@ def select(
 ) -> ResponseMatrix:
     """Keep the `n` items whose plain mean best tells strong subjects apart. Groups stay whole.
 
-    `target` is the mean, as a share, that the strongest quarter of the subjects should get. Each
-    value of the item column `balance` gets an equal share. `include` is a list of ids, or a file of
-    them, that must stay; other suspects, and all but one of each duplicate, stay out. The result's
-    `notices` say how it did on subjects that it did not use.
+    A group is a set of related items. `target` is the mean, from 0 to 1, that the strongest quarter
+    of the subjects should get. Each value of the item column `balance` gets an equal share of the
+    items. `include` is a list of ids, or a file of them, that must stay. Apart from those, the
+    items that `audit` finds suspect stay out, and so do all but one of each set of duplicates. If
+    there are enough subjects, the result's `notices` say how the method did on some that were held
+    out of the choice.
 
     >>> irt.select(irt.simulate(20, 200), 40, target=0.5).shape
     (20, 40)

@@ -11,12 +11,16 @@ from irt.models import Fit
 
 @public
 def similar(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataFrame:
-    """List pairs of subjects, closest first, by the `correlation` of what ability leaves over.
+    """List pairs of subjects, closest first, by the `correlation` of their residuals.
 
-    `agreement` is the share of items with the same outcome, or for scores 1 less the mean gap.
+    A residual is a subject's mean response to an item, less what the fit expects. `agreement` is 1
+    less the mean absolute gap between the two subjects' mean responses. With one pass or failure
+    for each, that is the share of items with the same outcome.
+
     `alike` marks a correlation that is clearly above 0, and at most 5% of those are expected to be
-    false. `near_copy` marks one above 0.5, with at most a 5% probability of any false one.
-    `attrs["n_independent"]` is the effective number of independent subjects.
+    false. `near_copy` marks one that is clearly above 0.5, with at most a 5% probability of any
+    false one. `attrs["n_independent"]` is the effective number of independent subjects. If there
+    are over 2,000 pairs, the less alike may be left off the list, and a notice then says so.
 
     >>> bool(irt.similar(irt.simulate(10, 200))["near_copy"].any())
     False

@@ -1,4 +1,9 @@
-"""`irt.trend`, and the `irt.Trend` that it returns."""
+"""`irt.trend`, and the `irt.Trend` that it returns.
+
+Each subject is a run, such as one night's, and a series is the runs of one model. A slice is the
+items that share a value of some column. A gate is a check that passes or fails, so that a release
+or an alert can depend on it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,17 +31,20 @@ from irt.text import notebook
 
 @dataclass(frozen=True, eq=False)
 class Trend:
-    """The result of `trend`. A gate is true if it `passed`, so it can be asserted.
+    """The result of `trend`. With `max_drop` it is true if it `passed`, so it can be asserted.
 
     Attributes:
-        table: A row for each run, in order. `accuracy` and its interval are on all of the series'
-            items, and `unadjusted` on the run's own. An `outlier` is a bad run, and is passed over.
-            No change can be seen at one that is `unlinked`, having no item of an earlier run.
-            Under a gate, each series' last run has a `verdict`, as in a `Comparison`.
-        changes: A row for each change in each series and slice. `subject` is the first run after
-            it, which may be any from `earliest` to `latest`. Its `kind` is `step`, `drift` (over
-            those runs) or `behaviour` (the level stayed). One at the last run is not `confirmed`.
-            Under a gate, `verdict` is that on its series and slice at the last run.
+        table: A row for each run, in order. `accuracy` and its interval estimate what the run would
+            get on all of the series' items, and `unadjusted` is what it got on those that it ran.
+            An `outlier` is a crashed run, or one far above or below those on both sides of it, and
+            is left out of the search for changes. A run is `unlinked` if it shares no item with an
+            earlier one, so that no change can be seen at it. Under a gate, each series' last run
+            has a `verdict`, as in a `Comparison`.
+        changes: A row for each change in each series and slice. `subject` is the likeliest first
+            run after it, though that may be any from `earliest` to `latest`. Its `kind` is `step`,
+            `drift` (a gradual change over those runs) or `behaviour` (other items pass, but
+            accuracy stays the same). A change at the last run is not yet `confirmed`. Under a gate,
+            `verdict` is the gate's on that series and slice, as of the last run.
         failures: Why the gate failed, a sentence each.
         doubts: Why it may have missed a drop.
         caveats: What else limits the result, such as missing items that were allowed.
@@ -106,10 +114,11 @@ def trend(
     Each value of the subjects' column `within` is a series of its own. By default that is each
     `model` or `agent`, where several are run side by side; `one_series` takes all runs as one.
 
-    With `max_drop`, as for `compare`, it is a gate. It fails on a larger drop that is still in
-    force at the last run. Unless `allow_missing`, it also fails if a series lacks its latest run,
-    or that run lacks items or trials that earlier ones have. `accept` names a run, or a value of
-    `over`, before which the gate does not look.
+    With `max_drop`, as for `compare`, it is a gate. It fails on a larger drop that noise cannot
+    explain, or that is too gross to doubt, if the series has not recovered by its last run. With
+    `fail_inconclusive`, any of the result's `doubts` fails it too. Unless `allow_missing`, it also
+    fails if a series lacks its latest run, or that run lacks items or trials that earlier ones
+    have. `accept` names a run, or a value of `over`, before which the gate does not look.
 
     >>> matrix = irt.simulate(2, 400)
     >>> irt.trend(matrix, over="true_ability").table["accuracy"].size

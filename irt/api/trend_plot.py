@@ -1,4 +1,4 @@
-"""`irt.plot_trend`. It is apart from `irt.trend`, so that a gate never imports Matplotlib."""
+"""`irt.plot_trend`. It has a file of its own, so that `irt.trend` need not import Matplotlib."""
 
 from matplotlib.axes import Axes
 
@@ -10,9 +10,10 @@ from irt.present.plots.trends import draw_trend
 
 @public
 def plot_trend(result: Trend, path: PathLike | None = None, *, ax: Axes | None = None) -> Axes:
-    """Draw the runs of `irt.trend`, with the level between the changes, and where those may lie.
+    """Draw the runs of `irt.trend`, the steady level between changes, and where each may lie.
 
-    Up to three series share the axes. Of more, each has a panel inside them.
+    A series is the runs of one model. Up to three series share the axes. If there are more, each
+    has a panel inside the axes, and only the 12 with the most runs are drawn.
 
     >>> ax = irt.plot_trend(irt.trend(irt.simulate(10, 40), over="true_ability"))
     """

@@ -17,14 +17,19 @@ def validate(
     folds: int = 5,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Cross-validate each model on held-out cells, beside each item's mean. Best first.
+    """Cross-validate each model on held-out cells, beside a baseline. Best first.
 
-    A model is one of `fit`'s, or `2pl-2d`, `2pl-3d` and so on for several dimensions. `behind` is
-    a model's log-loss less the best one's, and `behind_se` its standard error. `calibration_error`
-    is the mean gap between predicted and observed success, over ten bins of predictions.
+    A cell is all the trials of one subject on one item, and the baseline predicts it by the item's
+    mean. Of more than two million cells, a random two million are scored.
 
-    On scores the measure is `rmse`, as a share of the scale, beside subject mean + item mean. The
-    models are by default `rasch`, `2pl` and, where there are few grades, `graded`.
+    A model is one of `fit`'s, or `2pl-2d`, `2pl-3d` and so on for several dimensions. `behind` is a
+    model's log-loss less the best one's, and `behind_se` its standard error. `calibration_error` is
+    the mean gap between predicted and observed success, over ten bins of predictions, each weighted
+    by its number of cells.
+
+    Where responses are scores, the measure is `rmse`, as a share of the scale, and the baseline
+    adds a subject's effect to the item's mean. The models are by default `rasch`, `2pl` and, where
+    there are few grades, `graded`.
 
     >>> irt.validate(irt.simulate(20, 100), ["2pl"]).index[0]
     '2pl'

@@ -115,7 +115,7 @@ class _CommandGroup(TyperGroup):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        """List the commands in the help, with a section for each job."""
+        """List the commands in the help, with a section for each heading of `JOBS`."""
         width = max(len(name) for name in _ENTRY_BY_NAME)  # so that all sections line up
         for job, entries in JOBS.items():
             rows = [(_name_of(entry).ljust(width), _summary_of(entry)) for entry in entries]
@@ -127,7 +127,7 @@ class _CommandGroup(TyperGroup):
         try:
             return super().invoke(ctx)
         except (BrokenPipeError, EOFError) as error:
-            # Typer would end on these with status 1, which must mean only that a gate failed.
+            # Typer would end on these with status 1, which is kept for a failed release check.
             raise IrtError(f"A file or connection ended early ({error}). Try again.") from error
 
 

@@ -1,6 +1,10 @@
 """The commands of item banks: `shorten` makes one, and `score` and `propose` use it.
 
-Each imports its analysis only when it runs, so that the help appears at once.
+A bank keeps the fitted parameters of a benchmark's items, so that a new subject can be scored from
+a few of them. Its short form is the set of items chosen for that. The parameter `form` is another
+thing: the option `--format`.
+
+Each command imports its analysis only when it runs, so that the help appears at once.
 """
 
 import functools
@@ -77,7 +81,8 @@ def _read_results(source: str, bank: "ItemBank", **selection: Any) -> "ResponseM
     return options.select(read_for(source, bank.benchmark, bank.items.index), **selection)
 
 
-# It borrows that signature, so that `score` gets the options of any command that takes a matrix.
+# It borrows the signature of `options.selected`, so that `score` gets the usual argument MATRIX and
+# options such as `--where`.
 @functools.wraps(options.selected)
 def _results_reader(source: str, **selection: Any) -> ResultsReader:
     return functools.partial(_read_results, source, **selection)
@@ -156,7 +161,7 @@ def _responses_so_far(
     }
 
     # Only in one subject's own file does a blank mean that the item could not be run. Elsewhere
-    # it may be another subject's item, or one that is only described.
+    # it may be another subject's item, or one that is listed though nobody ran it.
     is_own_file = Path(results).is_file() and len(matrix.subjects) == 1 and not where
     blank_items = list(by_item.index[by_item.isna()])
     if is_own_file and blank_items:

@@ -1,4 +1,4 @@
-"""The commands that ask why: `explain`, `similar` and `dif`.
+"""The commands that look for the causes of results: `explain`, `similar` and `dif`.
 
 Each imports its analysis only when it runs, so that the help appears at once.
 """

@@ -120,7 +120,7 @@ def validate(
 
 
 def _fit_table(result: "Fit", matrix: "ResponseMatrix", by: str | None, items: bool) -> "Table":
-    """Return the mean loadings by a column, the items from the easiest, or the best subjects."""
+    """Return the mean loadings by a column, or items easiest first, or subjects best first."""
     from irt.data.columns.naming import display_names
     from irt.present.estimates import estimates_table, loadings_table
 

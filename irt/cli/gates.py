@@ -1,7 +1,11 @@
-"""The commands `compare`, which gates a release, and `power`, which says how much that must run.
+"""The commands `compare` and `power`.
 
-A command's docstring is its help. A gate that fails exits with 1. The analyses are imported only
-inside the commands, so that the help is instant.
+With `--max-drop`, `compare` is a gate: a check that exits with 1 if the candidate is too much worse
+than the baseline, so that a release can depend on it. `power` says how many items and trials such a
+check needs.
+
+A command's docstring is its help. The analyses are imported only inside the commands, so that the
+help is instant.
 """
 
 import sys

@@ -1,8 +1,9 @@
 """The commands about items: `irt audit` and `irt sample`.
 
 `form` is the option `--format`: `table` for a terminal, `markdown` or `latex` for a document, and
-`csv` or `json` for programs. Protected text is that which a benchmark's licence forbids to share.
-The analyses are imported inside the functions, so that the help appears at once.
+`csv` or `json` for programs. Protected text is that which a benchmark's licence forbids to share. A
+flag names one sign of trouble with an item, such as `duplicate`, and an item's key is the answer
+that passes. The analyses are imported inside the functions, so that the help appears at once.
 """
 
 import sys
@@ -123,7 +124,11 @@ def _show_item(view: "ItemView") -> None:
 
 
 def _show_votes(view: "ItemView") -> None:
-    """Print every choice, then the key and the commonest other answers and outcomes."""
+    """Print how many attempts gave each answer or had each outcome, and whose they were.
+
+    Every choice of a multiple-choice item comes first. Then come the key, and the commonest other
+    answers and outcomes.
+    """
     for choice in view.answers:
         if choice.is_choice:
             _show_vote(_answer_in_words(choice), choice.voters)
@@ -167,7 +172,10 @@ def _show_flag_counts(study: "Study", form: str) -> None:
 
 
 def _show_checks(study: "Study", form: str) -> None:
-    """Print the checks of the whole, less those that a notice or the opening lines have given."""
+    """Print the checks of the benchmark as a whole, apart from those that were printed already.
+
+    A notice has said if the subjects are too few, and the opening lines if a benchmark is too hard.
+    """
     from irt.present.tables.table import rows_of
 
     checks = study.checks.drop(index="subjects", errors="ignore")
@@ -232,7 +240,10 @@ def _show_sampled_items(sampled: "pd.DataFrame", matrix: "ResponseMatrix") -> No
 
 
 def _withheld_items(matrix: "ResponseMatrix", include_protected: bool) -> set[str]:
-    """Return the items whose text is not printed, since a file or a build's log may get posted."""
+    """Return the protected items, unless the output is a terminal or the user asked for them.
+
+    Their text is not printed into a file or a pipe, since that may get posted.
+    """
     from irt.data.protection import protected_items
 
     if include_protected or sys.stdout.isatty():

@@ -46,7 +46,9 @@ def remark(text: str, form: str) -> None:
 
 
 def show_table(table: "Table", form: str, n: int | None = None, most: int | None = None) -> None:
-    """Print a table in any format, with its sentences. Programs get only those that lead it.
+    """Print a table in any format, with the sentences that go before and after it.
+
+    With CSV or JSON, those before it go to standard error, and those after it are left out.
 
     Args:
         n: The number of rows that the user asked for with -n. It holds for every format.

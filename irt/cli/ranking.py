@@ -55,7 +55,7 @@ def rank(
 ) -> None:
     """Rank the subjects, with intervals and ranges of ranks."""
     is_wide = wide or bool(show) or intervals
-    # What only the usual table can show.
+    # The options that ask for what neither --parts nor --pairs can show.
     of_usual_table = {
         "--by": by,
         "--against": against,
@@ -125,7 +125,7 @@ def _show_pairs(ranking: "Ranking", plot: Path | None, form: str) -> None:
 
 
 def _show_rankings(rankings: list["Ranking"], form: str) -> None:
-    """Print a table for each slice or, for programs, one that has them all."""
+    """Print a table for each value of `--by` or, as CSV or JSON, one that has them all."""
     from irt.present.subjects.ranking import ranking_frame, ranking_tables
 
     if form in ("csv", "json"):
@@ -142,7 +142,11 @@ def _wide_table(
     has_intervals: bool,
     labels: list[Path] | None,
 ) -> "Table":
-    """Put the rankings side by side. Unless they are sliced, a suite gains each benchmark's."""
+    """Put the rankings side by side.
+
+    A suite, which is a matrix of several benchmarks, also gets a ranking on each benchmark, unless
+    `--by` was given or ability is among the metrics.
+    """
     from irt.data.suite import benchmark_columns
     from irt.present.subjects.wide import wide_table
     from irt.subjects.ranking import rankings_of

@@ -1,9 +1,9 @@
 """Makes a command of a function, with the two rules that hold for every command.
 
 - An option that takes one value is refused if it is given twice.
-- A command that writes has `--force`. Without it, the command replaces only its own earlier output
-  from the same inputs. `irt.io.outputs` decides that, and is told here what command and inputs
-  these are.
+- A command that may replace files has `--force`. Without it, the command replaces only its own
+  earlier, unedited output, and only if it is given all of the same inputs again. `irt.io.outputs`
+  decides that, and is told here which command is running and what its inputs are.
 """
 
 import functools
@@ -19,13 +19,13 @@ from irt.errors import IrtError
 
 # A command writes if it has a parameter of one of these names.
 _WRITING_OPTIONS = {"output", "plot", "plots", "dry_run"}
-# The judge only adds rows to its file.
+# `irt judge` only adds rows to its file.
 _COMMANDS_THAT_NEVER_REPLACE = {"judge"}
 # By command, the options that choose which of a file's tables is read. With another value of one
 # of these, the same file is another input.
 _OPTIONS_THAT_NAME_INPUT = {"build table": ("sheet", "records")}
 # Stands for the inputs of a command that was given none. An empty list would mean a call from
-# Python, for which another rule holds.
+# Python, which may replace any earlier output for a benchmark of the same name.
 _NO_INPUT = "no input"
 
 _FORCE = Parameter(
@@ -76,7 +76,7 @@ def _may_replace_files(full_name: str, function: Command) -> bool:
 
 
 def _with_force(full_name: str, function: Command) -> Command:
-    """Add `--force`, and have all that the command writes count as its output from its inputs."""
+    """Add `--force`, and tell `irt.io.outputs` the command's name and inputs while it runs."""
     parameters = parameters_of(function)
     input_names = [parameter.name for parameter in parameters if is_positional(parameter)]
     input_names.extend(_OPTIONS_THAT_NAME_INPUT.get(full_name, ()))

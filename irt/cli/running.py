@@ -3,7 +3,7 @@
 | Exit status | Meaning |
 |---|---|
 | 0 | Done. |
-| 1 | A gate failed: `compare` or `trend` found that a model got worse than the user allows. |
+| 1 | The check that `--max-drop` asks of `compare` or `trend` failed, as on too large a drop. |
 | 2 | Bad input, or a failure outside irt, such as a full disk. |
 | 3 | A bug in irt. |
 

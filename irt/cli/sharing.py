@@ -103,7 +103,7 @@ def export(
 
 @functools.wraps(options.selected)
 def _matrix_or_bank(source: str, **selection: Any) -> "ResponseMatrix | ItemBank":
-    """Open a bank, or else a matrix with the usual options for selecting from it."""
+    """Open a bank from `irt shorten`, or else a matrix, narrowed by the usual options."""
     from irt.forms.banks.folder import FORMAT
 
     if not FORMAT.holds(source):

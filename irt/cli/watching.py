@@ -1,8 +1,9 @@
 """The commands `add`, which puts a dated run into a history, and `trend`, which watches it.
 
-A history is a matrix whose subjects are runs, and a series is the runs of one model. A command's
-docstring is its help. A gate that fails exits with 1. The analyses are imported only inside the
-commands, so that the help is instant.
+A history is a matrix whose subjects are runs, and a series is the runs of one model. With
+`--max-drop`, `trend` is a gate: a check that exits with 1 if a series has fallen too far or lacks
+results. A command's docstring is its help. The analyses are imported only inside the commands, so
+that the help is instant.
 """
 
 import sys

@@ -1,7 +1,8 @@
 """The response matrix: its tables, benchmarks, scales and history, and how it is saved.
 
 Start at `response_matrix`, which has the public class. `contents` has what a matrix holds, and
-`cells` the arrays that analyses work on. `suite` maps work over a matrix's benchmarks.
+`cells` the arrays that analyses work on. `suite` handles a matrix of several benchmarks, one
+benchmark at a time.
 """
 
 from irt.data.benchmark import Benchmark

@@ -1,6 +1,8 @@
 """The facts of a benchmark: all that a matrix knows beside its tables.
 
 A suite is a matrix of several benchmarks. Its facts have those of each benchmark as their `parts`.
+A revision is a new version of a matrix, in which reviewers' verdicts on its items are applied. An
+item's key is the answer that passes, and to rekey it is to change that.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,7 +18,8 @@ from irt.data.scales import PASS_OR_FAIL, SHARES, Scale
 from irt.errors import IrtError
 from irt.io.files import SourceFile, sha256_of
 
-# A build names a matrix after its file, or else after its command. These names tell no benchmark.
+# A build names a matrix after its file, or else after its command. These names are too general to
+# say which benchmark it is.
 USUAL_STEMS = ("responses", "results", "counts", "answers", "scores", "data")
 _DEFAULT_NAMES = ("", "logs", "table", "merged")
 
@@ -37,7 +40,8 @@ class Erratum(NamedTuple):
         new_key: For "rekey", the answer that passes since.
         note: The reviewer's reason.
         reviewer: Who decided. Several names are parted by commas.
-        test: For "drop", the one test that was dropped in place of the whole item.
+        test: For "drop" on an item that holds several tests, the one test that was dropped. The
+            rest of the item then stays.
     """
 
     revision: int
@@ -96,9 +100,10 @@ class Benchmark:
         scale: The scale of the responses.
         parts: For a suite, the facts of each benchmark. Errata and history stay with the suite.
         history: A step for each build, selection, exclusion, pooling, merge and revision.
-        reading: The options by which its tables or logs were read. They are all known only if the
-            key `reader` is among them.
-        records_direction: Whether `scale` is sure to say so if lower raw scores were better.
+        reading: The options by which its tables or logs were read. The record is complete only if
+            it has the key `reader`.
+        records_direction: Whether `scale` can be trusted on which way the raw scores ran. It is
+            false for a saved matrix whose format did not record if lower was better.
     """
 
     name: str = ""
@@ -173,7 +178,7 @@ class Benchmark:
 
     @property
     def has_mixed_scales(self) -> bool:
-        """Whether the parts differ in scale, so that `scale` is only that of their shares."""
+        """Whether the parts differ in scale. The suite's own `scale` is then plain 0 to 1."""
         return len({part.scale for part in self.parts}) > 1
 
     def with_parts(self, parts: Sequence["Benchmark"]) -> Self:
@@ -230,7 +235,7 @@ class Benchmark:
         return cls(**facts)
 
 
-# A saved matrix holds its errata and history beside these. A saved bank holds neither.
+# A saved matrix stores its errata and history apart from these. A saved item bank has neither.
 _JSON_FIELDS = [fact.name for fact in fields(Benchmark) if fact.name not in ("errata", "history")]
 
 
@@ -238,7 +243,8 @@ def _common_scale(part_scales: Sequence[Scale]) -> Scale:
     """Return the scale of a suite whose benchmarks have these scales."""
     if len(set(part_scales)) != 1:
         return SHARES
-    # Scales of passes are equal even if different thresholds made them, but their words differ.
+    # Scales of passes are equal even if different thresholds made them. Their descriptions then
+    # differ, and none would be true of the whole suite.
     were_read_alike = len({str(scale) for scale in part_scales}) == 1
     if part_scales[0] == PASS_OR_FAIL and not were_read_alike:
         return PASS_OR_FAIL

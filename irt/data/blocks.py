@@ -1,7 +1,6 @@
-"""Who ran what.
+"""Which subjects have a full run of a benchmark, meaning that they ran all or nearly all of it.
 
-A block is a set of items that the same subjects ran. Each benchmark is taken as one block, whose
-subjects are those that ran all of its items, or nearly all.
+The means of such subjects are on nearly the same items, and so can be compared as they are.
 """
 
 import numpy as np

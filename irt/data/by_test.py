@@ -1,7 +1,8 @@
 """Results test by test: the matrix whose items are tests, and the words that describe a test.
 
 An item, such as a programming problem, may hold several tests. The frame `tests` that these
-functions take is that of `contents.tests_of`, with a row for each test of each attempt.
+functions take is that of `contents.tests_of`, with a row for each test of each attempt. An attempt
+is one trial of one subject on one item, and `KEY` names those three columns.
 """
 
 from dataclasses import replace

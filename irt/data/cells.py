@@ -13,7 +13,7 @@ import numpy as np
 
 from irt.arrays import Array, Bools, Floats, Ints, blocks, check_dense, ratio, sum_by
 
-_CELLS_AT_A_TIME = 1 << 16  # So few keep the temporary arrays small.
+_CELLS_AT_A_TIME = 1 << 16  # This keeps the temporary arrays small.
 
 
 @dataclass(frozen=True, eq=False)

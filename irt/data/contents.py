@@ -86,10 +86,15 @@ def cells_of(matrix: Contents) -> Cells:
 
 
 def tests_of(matrix: Contents) -> pd.DataFrame:
-    """Return `matrix.tests`, with any details of each test and its attempt's row of responses."""
+    """Return a row for each attempt's result on each test inside its item.
+
+    It is `matrix.tests` with further columns: any details, such as why the test failed, and the
+    number of the attempt's row in `responses`.
+    """
     cache = _checked_cache(matrix)
     if cache.tests is None:
-        # Callers look rows up by label, and removing some in place parts labels from positions.
+        # Callers use those row numbers as labels. If a user has removed rows in place, the labels
+        # differ from the positions, and the wrong rows would be found.
         is_numbered = matrix.responses.index.equals(pd.RangeIndex(len(matrix.responses)))
         if matrix._tests is not NONE and not is_numbered:
             raise _edited_in_place()

@@ -1,6 +1,7 @@
-"""What was done to a matrix, step by step, so that a card or a report can say it.
+"""What was done to a matrix, step by step, so that a dataset's card or a report can say it.
 
-The steps are kept in `Benchmark.history`, oldest first, and `contents.recorded` adds one.
+The steps are kept in `Benchmark.history`, oldest first, and `contents.recorded` adds one. To pool
+subjects is to make one subject, a pool, of several.
 """
 
 from collections.abc import Container, Iterable, Mapping
@@ -55,7 +56,8 @@ class Step(NamedTuple):
         after: The size of the matrix that it gave.
         source: The name of the matrix that it was done to, if that was later merged into another.
         moves: How each subject stood before and after, if the step chose or revised items.
-        choosers: If the step pooled subjects, the pools that took in one of `subjects_that_chose`.
+        choosers: If the step pooled subjects, the pools that took in a subject whose results had
+            been used to choose the items.
     """
 
     action: Action

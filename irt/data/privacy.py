@@ -1,8 +1,12 @@
 """Making a matrix fit to share.
 
-What is published holds no protected text, no credential, no local path and no person's name or
-address. `public_matrix` takes all of those out, for a dataset or a report. `without_secrets` takes
-out only credentials, for an export that stays with the user.
+What is published should hold no protected text (that of a benchmark whose items must not be made
+public), no credential, no local path and no person's name or e-mail address. `public_matrix` takes
+those out, for a dataset or a report. It leaves the text of an unprotected task whole, since a path
+or an example key may be part of the task. `without_secrets` takes out only credentials, for an
+export that stays with the user.
+
+Errata are the reviewers' verdicts on items that a revision of the matrix applied.
 """
 
 import re
@@ -94,9 +98,11 @@ def public_ids(subjects: "pd.Index[str]") -> dict[str, str]:
 def public_table(table: pd.DataFrame) -> pd.DataFrame:
     """Return a table of subjects, items, responses or tests as it may be published.
 
-    Credentials are masked. In any text but that of tasks, answers and the ids of subjects and
-    items, people are numbered and local paths go. So do addresses, unless the column names tests
-    or arranges items, where masking could make two labels one.
+    Credentials are masked everywhere but in ids and the text of tasks. The rest of the cleaning
+    passes over tasks, answers and the ids of subjects and items. A column whose heading says that
+    it names people gets numbers in place of the names. Local paths are cut to their last part.
+    E-mail addresses are masked, except in the names of tests and in columns that arrange the items,
+    such as `group`, where masking could make two labels one.
     """
     if table.index.name == "item":
         _check_item_ids(table.index)
@@ -140,8 +146,8 @@ def _public_step(step: Step, subjects: Container[str]) -> Step:
 def _without_errata_of_removed_items(matrix: ResponseMatrix) -> Benchmark:
     """Return the facts without the errata of items that were selected away after a revision.
 
-    Such items may be held out. One that a revision dropped stays listed, without its note, so that
-    later results can lose it too.
+    Such items may be a secret test set, which their errata would give away. An item that a revision
+    dropped stays listed, without its note, so that it can be dropped from later results too.
     """
     facts = matrix.benchmark
     actions = [step.action for step in facts.history]
@@ -192,7 +198,10 @@ def _aliases(people: Iterable[str], noun: str) -> dict[str, str]:
 
 
 def _with_credentials_masked(table: pd.DataFrame) -> pd.DataFrame:
-    """Mask credentials in all text but ids and tasks, and any random word under a risky heading."""
+    """Mask credentials in all text but ids and tasks.
+
+    Under a risky heading, any long word that mixes letters and digits, as a key does, goes too.
+    """
     columns = [name for name in text_columns(table) if name not in (*_ID_COLUMNS, *_TASK_COLUMNS)]
     table = without_credentials(table, columns)
     for name in columns:

@@ -1,8 +1,8 @@
 """Taking out the text of a protected benchmark.
 
 A benchmark is protected if its items must not be made public. Of its items and their responses,
-only the columns that `columns.known` marks as shareable are kept. In a suite, some benchmarks may
-be protected and others not.
+only the columns that `columns.known` marks as shareable are kept. In a suite, which is a matrix of
+several benchmarks, some may be protected and others open.
 """
 
 from collections.abc import Iterable

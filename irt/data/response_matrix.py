@@ -31,6 +31,9 @@ from irt.text.phrases import count, listing, percent
 class ResponseMatrix(contents.Contents):
     """Responses of subjects to items, with what is known about both.
 
+    A subject is what is tested, such as a model, and an item is a question or a task. A cell is one
+    subject on one item, and may hold several trials.
+
     Make one with `from_wide`, `from_long` or `irt.read`. Methods return a new matrix.
 
     Attributes:
@@ -108,7 +111,8 @@ class ResponseMatrix(contents.Contents):
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write a matrix folder.
 
-        It replaces only an unedited matrix of the same name, unless `force`.
+        Unless `force`, it replaces only an earlier matrix of the same benchmark that nobody has
+        edited.
         """
         tests = contents.tests_of(self)
         detail = " as a revision" if self.benchmark.errata else ""
@@ -165,7 +169,7 @@ class ResponseMatrix(contents.Contents):
 
     @public
     def pool(self, column: str) -> Self:
-        """Make one subject of all that share a value of `column`; each run becomes a trial."""
+        """Make one subject of all that share a value of `column`, with all of their trials."""
         return regrouping.pooled(self, column)
 
     @public
@@ -188,7 +192,7 @@ class ResponseMatrix(contents.Contents):
         return describing.with_facts(self, facts)
 
     def without_protected_text(self) -> Self:
-        """If the text is protected, keep only ids, outcomes, tiers, groups and splits."""
+        """Keep only ids, outcomes, tiers, groups and splits of items that must not be public."""
         return protection.without_protected_text(self)
 
     def __repr__(self) -> str:

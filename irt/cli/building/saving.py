@@ -169,7 +169,7 @@ class Saver(NamedTuple):
         return matrix.with_facts(**{name: value for name, value in facts.items() if value})
 
     def _show_reading(self, matrix: "ResponseMatrix") -> None:
-        """Print what was taken as subject, item and so on, and the options that would say so."""
+        """Print what was taken as subject, item and so on, and the options for that reading."""
         for heading, text in self.reading.lines(matrix):
             show(text, indent=" " * _HEADING_WIDTH, first=_margin(heading))
 
@@ -183,7 +183,7 @@ class Saver(NamedTuple):
             sys.stdout.write(f"{_margin('options')}{shlex.join(words)}\n")
 
     def _words_that_repeat_reading(self, settled: tuple[tuple[str, str], ...]) -> list[str]:
-        """Return the reading options that were typed, and then those that the reader settled on."""
+        """Return the reading options that were typed, and then those that the reader worked out."""
         settled_names = {name for name, _ in settled}
         words = self.command_line.words(_READING_OPTIONS - settled_names)
         for name, value in settled:
@@ -211,7 +211,9 @@ def _new_ids(renamings: list[str] | None) -> dict[str, str]:
 def _check_replacing_loses_nothing(folder: Path, matrix: "ResponseMatrix") -> None:
     """Refuse to replace a saved matrix that has no item of this one, or a subject that this lacks.
 
-    Other inputs are known again by their paths. Standard input has none, so its content must tell.
+    This is for results from standard input, and `--force` skips it. With files, irt tells by their
+    paths whether it is rebuilding the same matrix. Standard input has no path, so the contents of
+    the two matrices must tell.
     """
     from irt.data.storage.folder import FORMAT
     from irt.io import inputs, outputs

@@ -46,7 +46,7 @@ def selected(
 
 @functools.wraps(selected)  # for its signature, so that a command offers the same options
 def titled(source: str, **selection: Any) -> "ResponseMatrix":
-    """Do as `selected` does, and give a matrix that has no name one to head a page or a picture."""
+    """Do as `selected` does, and name an unnamed matrix after its path, to use as a title."""
     matrix = selected(source, **selection)
     if matrix.benchmark.has_own_name:
         return matrix

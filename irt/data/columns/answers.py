@@ -22,26 +22,29 @@ _DRESSED_ANSWER = re.compile(
     r"|^(.+?)\.0*$"  # Anything with a final point, or with only zeros after it.
     r"|^(-?\d*\.\d*[1-9])0+$"  # A decimal that ends in zeros.
 )
-# Items are multiple choice if so few different answers make up more than this share of all.
+# Items are multiple choice if the 10 commonest answers make up over 99% of all that were given.
 _MOST_CHOICES = 10
 _SHARE_AMONG_CHOICES = 0.99
 _LONGEST_LABEL = 3  # An answer of up to so many characters is a label, such as A, and not text.
 _MANY_RESPONSES = 20
-# Keys are foreign if they contradict this share of the answers that can be checked. Keys at random
-# on four choices contradict about half.
+# Keys are foreign, or meant for other results, if they contradict at least `_MANY_RESPONSES` and
+# this share of the answers that can be checked. Random keys on four choices contradict about half.
 _FOREIGN_SHARE = 0.25
 
 
 class Votes(NamedTuple):
     """The answers to each item, counted. An item's rival is its commonest failing answer.
 
+    A near copy is a subject whose results are almost those of another, as for one model run twice.
+
     Attributes:
         n_answers: For each item, the number of responses with an answer.
         n_passes: For each item, how many of those passed.
         rival: For each item, the rival. It means nothing where `n_rival` is 0.
         n_rival: For each item, the number of failing responses that gave the rival.
-        n_rival_subjects: For each item, the number of subjects that did, with near copies as one.
-        n_rival_copies: For each item, the number of further subjects that did, being near copies.
+        n_rival_subjects: For each item, the number of subjects that gave the rival, counting a
+            subject and its near copies as one.
+        n_rival_copies: For each item, the number of near copies that this count leaves out.
         n_distinct: The number of different answers in the whole matrix.
         is_multiple_choice: Whether nearly all of the matrix's answers are among a few.
     """
@@ -115,9 +118,11 @@ def count_votes(responses: pd.DataFrame, n_items: int, original: Ints) -> Votes 
 
 
 def notice_contradicted_keys(responses: pd.DataFrame, items: pd.DataFrame) -> None:
-    """Give a notice if any outcome contradicts the keys, or if the answers are in other notation.
+    """Give a notice if any outcome contradicts the keys, or if answers and keys differ in form.
 
-    A few such responses point to the grader or to single keys, and many to the wrong set of keys.
+    An outcome contradicts a key if the key fails or another answer passes. The forms differ if,
+    say, the answers are letters and the keys are numbers. A few contradictions point to the grader
+    or to single keys, and many to the wrong set of keys.
     """
     if not _can_check_keys(responses, items):
         return
@@ -138,7 +143,9 @@ def notice_contradicted_keys(responses: pd.DataFrame, items: pd.DataFrame) -> No
 def refuse_foreign_keys(responses: pd.DataFrame, items: pd.DataFrame, place: object) -> None:
     """Refuse keys, from the file `place`, that plainly belong to other results than these.
 
-    With such keys the audit would accuse sound items, and a revision would misgrade.
+    They do if they contradict at least 20 responses and a quarter of those that can be checked, or
+    if there are 20 responses or more and `_other_notation` complains. With such keys the audit
+    would accuse sound items, and a revision would misgrade.
     """
     if not _can_check_keys(responses, items):
         return
@@ -201,9 +208,11 @@ def _against_keys(responses: pd.DataFrame, items: pd.DataFrame) -> tuple[Bools, 
 
 
 def _other_notation(responses: pd.DataFrame, items: pd.DataFrame) -> str:
-    """Return a complaint if the answers, of which none is a key, are labels and yet some pass.
+    """Return a complaint if answers and keys seem to name the choices in different ways.
 
-    The answers are then such as A, and the keys such as 0. Otherwise return an empty text.
+    It is called when no answer can be checked against a key. It complains if every answer is a
+    short label, some pass all the same, and some item has a single key. The answers may then be A,
+    B and C, and the keys 0, 1 and 2. Otherwise it returns an empty text.
     """
     keys = _normal_forms(pd.Index(items["key"].dropna())).unique()
     single_keys = keys[~keys.str.contains(KEY_JOINT, regex=False)]

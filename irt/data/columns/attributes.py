@@ -1,6 +1,7 @@
 """The tables of subjects and of items: their ids, their stored form, and adding columns to them.
 
-In these functions, `role` says which of the two a table is: "subject" or "item".
+In these functions, `role` says which of the two a table is: "subject" or "item". A known column is
+one to which irt gives a meaning, such as `tier`, and `known` lists those.
 """
 
 import re
@@ -39,7 +40,8 @@ def as_new_ids(values: "pd.Index[Any]", role: str) -> "pd.Index[str]":
 def tidy_attributes(table: pd.DataFrame, role: str) -> pd.DataFrame:
     """Bring a table to its stored form: indexed and sorted by id, with the known columns first.
 
-    Empty columns go. A user's own numbers stay numbers, and all else becomes text.
+    Empty columns go. A user's own numbers stay numbers, and all else becomes text. Credentials are
+    masked in the columns that are only annotations.
     """
     if role in table.columns:
         table = table.set_index(role)
@@ -61,7 +63,8 @@ def tidy_attributes(table: pd.DataFrame, role: str) -> pd.DataFrame:
 def joined_attributes(table: pd.DataFrame, extra: pd.DataFrame, role: str) -> pd.DataFrame:
     """Add a user's `extra` columns to a table. Their values replace its own, but gaps do not.
 
-    Rows of `extra` that the table lacks are passed over. Rows that `extra` lacks get a notice.
+    Rows of `extra` that the table lacks are passed over. Rows that `extra` lacks get a notice. It
+    is an error if no id matches, or if one looks like a misspelling.
     """
     extra = tidy_attributes(extra, role)
     if not extra.index.isin(table.index).all():
@@ -83,8 +86,8 @@ def joined_attributes(table: pd.DataFrame, extra: pd.DataFrame, role: str) -> pd
 def check_not_misspelt(unknown: "pd.Index[str]", ids: "pd.Index[str]", holder: str) -> None:
     """Refuse any `unknown` id that differs from one of `ids` only in case or punctuation.
 
-    An id that is like none may be of another matrix, but one so near is a slip. `holder` names
-    where the unknown ids came from.
+    An id that resembles none of them may belong to another matrix, but one so close is a slip.
+    `holder` names where the unknown ids came from.
     """
     if unknown.empty:
         return

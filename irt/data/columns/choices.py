@@ -21,12 +21,16 @@ from irt.io.ids import TEXT, as_text, text_of
 from irt.io.tables.names import key_of
 
 _QUOTED_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]""", re.S)
-# The word before the letter in `choice_a` or `option_b`. `choices` and `options` keep theirs.
+# The word before the letter in `choice_a` or `option_b`. It does not match the plural
+# headings `choices` and `options`.
 _WORD_BEFORE_LETTER = re.compile("^(choice|option)(?=[^s]$)")
 
 
 def with_choices(items: pd.DataFrame) -> pd.DataFrame:
-    """Add the column `choices`, from one named `options` or from the columns A, B, C and so on."""
+    """Add the column `choices`, from one named `options` or from the columns A, B, C and so on.
+
+    Lettered columns count only if A and B are both there, and the items have a `text` or a `key`.
+    """
     if "choices" in items:
         return items
     headings = {_WORD_BEFORE_LETTER.sub("", key_of(str(name))): name for name in items}
@@ -46,7 +50,8 @@ def labelled_choices(stored: object, key: str | None) -> dict[str, str]:
     """Return the text of each choice under its label, from a value of the column `choices`.
 
     A mapping has its own labels. A list is labelled by letters, or by numbers from 0 if it is
-    longer than the alphabet or the item's `key` is a number that is not the text of a choice.
+    longer than the alphabet or the item's `key`, its right answer, is a number that is not the text
+    of a choice.
     """
     choices = parsed_choices(stored) if isinstance(stored, str) else []
     if isinstance(choices, dict):

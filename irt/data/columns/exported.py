@@ -1,7 +1,9 @@
 """The corner of a wide export: the heading over its column of subjects.
 
-A table of subjects x items has no other room for facts. The corner holds the two without which it
-would be read back wrongly. `irt.export` writes it, and the reader of tables looks for it.
+A wide export is a table of subjects x items, and has no other room for facts about the benchmark.
+The corner holds the two facts without which it would be read back wrongly: whether it is a suite of
+several benchmarks, and whether lower scores are better. `irt.export` writes it, and the reader of
+tables looks for it.
 """
 
 from typing import NamedTuple

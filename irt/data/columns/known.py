@@ -1,6 +1,7 @@
 """The columns that irt knows in the tables of responses, subjects and items, and their roles.
 
-Users may add columns of their own. docs/matrix.md describes the known ones for them.
+Users may add columns of their own. docs/matrix.md describes the known ones for them. A benchmark is
+protected if its text must not be made public. A suite is a matrix of several benchmarks.
 """
 
 from collections.abc import Iterable
@@ -41,8 +42,8 @@ GROUP = "group"  # Items of one group, such as variants of a task, are not indep
 GROUP_SIZE = "group_size"  # How many items a group has, where the matrix lacks some of them.
 BENCHMARK = "benchmark"  # In a suite, the name of the item's benchmark.
 AS_GIVEN = "score (as given)"  # A score in its own units, and not a share of its scale.
-TRIAL_FROM = "trial_from"
-FROM_COUNTS = "counts"  # The value of `TRIAL_FROM` for a trial that was made from a count.
+TRIAL_FROM = "trial_from"  # Where a trial came from, if it is not a real run.
+FROM_COUNTS = "counts"  # Its value for a trial made from a count, such as "3 of 5 passed".
 
 # The values of the column `status`.
 PASSED = "passed"
@@ -79,7 +80,8 @@ ITEM_COLUMNS = {
 }
 ATTRIBUTE_COLUMNS = {"subject": SUBJECT_COLUMNS, "item": ITEM_COLUMNS}
 
-# Headings, in lower case and without signs, that make a user's own column a covariate.
+# Headings, in lower case and without signs, that make a user's own column a covariate. A column
+# `subject` that holds a field of study is read as `subject (as given)`, since its name is taken.
 _USUAL_COVARIATES = {
     "area",
     "benchmark",
@@ -107,7 +109,11 @@ _USUAL_COVARIATES = {
 
 
 def role_of(name: str) -> Role:
-    """Return the role of a column of items or of responses. Most users' own are annotations."""
+    """Return the role of a column of items or of responses.
+
+    A user's own column is an annotation, unless its heading is a usual one for a covariate, or is
+    `options`, which is content.
+    """
     column = ITEM_COLUMNS.get(name) or RESPONSE_COLUMNS.get(name)
     if column:
         return column.role

@@ -18,8 +18,8 @@ _ANY_TEXT = ".+?"
 def display_names(subjects: pd.DataFrame) -> dict[str, str]:
     """Return the name to show for each subject, by id.
 
-    It is the subject's `name`, unless another has the same name or any has it as an id or a short
-    name. Otherwise it is the short name.
+    It is the subject's value in the column `name`, provided that no other subject has that value,
+    and that it is no subject's id or short name. Otherwise it is the id as `short_names` gives it.
     """
     names = short_names(list(subjects.index))
     taken = {*names, *names.values()}
@@ -33,8 +33,8 @@ def display_names(subjects: pd.DataFrame) -> dict[str, str]:
 def short_names(ids: list[str]) -> dict[str, str]:
     """Return a short name for each id, or the ids themselves if two names would be the same.
 
-    Only a path of more than three parts is shortened. It keeps its first two parts, and any later
-    part that is missing from another id with that start.
+    Only an id of more than three parts, between slashes, is shortened. It keeps its first two
+    parts, and loses each later part that all ids with that start have.
     """
     endings_by_start = defaultdict(list)
     for id_ in ids:
@@ -55,7 +55,8 @@ def columns_from_ids(ids: "pd.Index[str]", *patterns: str) -> pd.DataFrame:
     """Return the columns that patterns such as `{scaffold}/{llm}/*` pick out of the ids.
 
     Each name in braces becomes a column, and `*` stands for anything. An id takes the first pattern
-    that it matches. `{date}` takes a whole date if it can, though that holds the pattern's signs.
+    that it matches. `{date}` takes a whole date if it can, even where the pattern's own separator
+    stands inside it: `{date}-{llm}` splits `2025-01-31-gpt` after the 31.
     """
     expressions = [
         _expression(pattern, date_expression)

@@ -38,7 +38,7 @@ _MOST_ARE_DATED = 0.8  # A column dates the subjects if more than this share of 
 
 
 def as_ordered(column: "pd.Series[Any]") -> "pd.Series[Any] | None":
-    """Return a column as times in UTC if it holds dates, or else as floats, or else None."""
+    """Return a column of dates as times in UTC, one of numbers as floats, and any other as None."""
     if is_number(column) and not _may_be_compact_days(column):
         return column.astype(float)
     texts = _without_blanks(column)
@@ -75,7 +75,10 @@ def as_iso(column: "pd.Series[Any]") -> "pd.Series[Any]":
 
 
 def date_column(subjects: pd.DataFrame, least: int = 4) -> "pd.Series[Any] | None":
-    """Return the first column that dates most subjects, with at `least` so many different dates."""
+    """Return the first column with a date for over 80% of the subjects, or None.
+
+    It must also have `least` different dates, or more.
+    """
     for _, column in subjects.items():
         values = as_ordered(column)
         if values is None or not _are_times(values):

@@ -1,6 +1,7 @@
 """Masking, in a table's columns, the credentials that a harness logs in errors and settings.
 
-`irt.text.secrets` says what a credential looks like. This module applies that to large tables.
+`irt.text.secrets` says what a credential looks like. This module applies that to large tables. A
+harness is the program that ran a benchmark.
 """
 
 from collections.abc import Callable, Iterable

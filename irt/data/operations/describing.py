@@ -1,4 +1,8 @@
-"""Adding what a user knows to a matrix: columns of its subjects and items, and facts."""
+"""Adding what a user knows to a matrix: columns of its subjects and items, and facts.
+
+Facts are the fields of the matrix's `benchmark`, such as its name. A tier is the benchmark's own
+label of an item's difficulty, and a suite is a matrix of several benchmarks.
+"""
 
 from collections.abc import Mapping
 from dataclasses import fields, replace

@@ -59,7 +59,8 @@ def pooled(matrix: Matrix, column: str) -> Matrix:
     pools = tidy_attributes(agreed, "subject")
 
     responses = matrix.responses
-    # Counts are known by having their passes first, which is lost once runs follow each other.
+    # Trials that were made from counts, such as "3 of 5 passed", are recognised by their passes
+    # coming first. Putting several subjects' trials end to end hides that, so they are marked.
     is_counted = made_from_counts(responses)
     if is_counted.any():
         responses = in_stored_form(marked_as_counts(responses, is_counted))

@@ -1,4 +1,9 @@
-"""Putting a matrix on a scale: the one that it was read on, or that of its attempts' scores."""
+"""Putting a matrix on a scale: the one that it was read on, or that of its attempts' scores.
+
+A scale says what the raw results could be, such as pass or fail, or a score from 1 to 10. A
+response is stored as a share of it, from 0 (worst) to 1 (best). A threshold is the worst raw score
+that passes.
+"""
 
 from dataclasses import replace
 

@@ -19,7 +19,8 @@ from irt.errors import IrtError, notify
 from irt.io.ids import TEXT, as_normal_text, codes_of, natural_key, recoded, texts_of
 from irt.text.phrases import likest_first, listing, quoted
 
-# The history is published, so it gives the values selected only of these columns.
+# A matrix's history is published. So it names the values that were selected only for these columns,
+# and for any other it names just the column.
 _PUBLIC_CONDITIONS = (TIER, "split", BENCHMARK)
 
 
@@ -50,8 +51,9 @@ def where(matrix: Matrix, conditions: Mapping[str, object]) -> Matrix:
 def without_items(matrix: Matrix, items: Iterable[str]) -> Matrix:
     """Leave out the items with these ids.
 
-    An id that the matrix lacks gets a notice, unless it has an erratum and so may have been
-    dropped. It is an error if all ids are unknown, or if one looks like a misspelling.
+    An id that the matrix lacks gets a notice, unless it has an erratum, which is a reviewer's
+    verdict that `irt.revise` applied, and so may have been dropped already. It is an error if all
+    ids are unknown, or if one looks like a misspelling.
     """
     ids = pd.Index(texts_of(items), dtype=TEXT)
     revised = [erratum.item for erratum in matrix.benchmark.errata]

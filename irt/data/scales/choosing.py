@@ -1,4 +1,8 @@
-"""Which scale results are stored on, when they are first read and when several sets are joined."""
+"""Which scale results are stored on, when they are first read and when several sets are joined.
+
+A scale is either passes and failures, or scores between two bounds. Its `raw` is the scale on which
+the results were given, and its `pass_mark` is any threshold that made passes of them.
+"""
 
 from collections.abc import Sequence
 
@@ -12,8 +16,9 @@ from irt.text.phrases import listing
 def stored_scale(raw: Scale, is_binary: bool, threshold: float | None = None) -> Scale:
     """Return the scale of responses whose values were given on the scale `raw`.
 
-    They are passes and failures if a `threshold` made them so. They are also if plain scores start
-    at 0, and every value lies at one end of the scale or the other (`is_binary`).
+    They are passes and failures if a `threshold` made them so. They are passes and failures too if
+    `raw` is a plain `Scores` that starts at 0, and every value lies at one end of it or the other
+    (`is_binary`). Otherwise they stay on `raw`.
     """
     if threshold is not None:
         return PassFail(source=raw, threshold=threshold)
@@ -25,8 +30,9 @@ def stored_scale(raw: Scale, is_binary: bool, threshold: float | None = None) ->
 def check_direction(scales: Sequence[Scale]) -> None:
     """Refuse results of which only some were built with lower as better.
 
-    In the others a 1 may be a pass or may be an error. A threshold leaves no such doubt, so results
-    that were made by one are not compared.
+    In the results that were not, a 1 may mean a pass, or may mean an error whose direction the user
+    forgot to give. A threshold leaves no such doubt, so results made by one are left out of this
+    check.
     """
     directions = {scale.raw.lower_is_better for scale in scales if scale.pass_mark is None}
     if len(directions) > 1:
@@ -70,7 +76,10 @@ def _check_one_threshold(scales: Sequence[Scale]) -> None:
 
 
 def _was_given_on(scale: Scale, scores: Scale) -> bool:
-    """Whether results on `scale` are `scores`, perhaps stored as passes for lying at its ends."""
+    """Whether results that are stored on `scale` were given on the scale `scores`.
+
+    They may be stored as passes and failures merely because all lay at the two ends of `scores`.
+    """
     if scale.pass_mark is not None:
         return False
     return scale.raw == scores or (scale.raw.is_unit and scores.is_unit)

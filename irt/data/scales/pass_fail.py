@@ -14,7 +14,7 @@ from irt.text.outcomes import OUTCOME_WORDS
 from irt.text.phrases import count, percent
 
 _SOLVED = 0.5  # A subject has solved an item if at least this share of its trials pass.
-# A gap between these would be written as 0.0 points, though it is more than a rounding error.
+# A gap whose size lies between these two is real, but with one decimal would read as 0.0 points.
 _ROUNDING_ERROR = 1e-9
 _LEAST_VISIBLE_GAP = 5e-4
 
@@ -35,7 +35,7 @@ class PassFail(Scale):
     has_scores = False
     response_type = np.int8
     score_column = "score"
-    # With white they make three steps of lightness, so nobody needs to tell hues apart.
+    # These two and white differ in lightness, so nobody needs to tell hues apart.
     colours = ("#f2b270", "#17458f")
     swatches = ("incorrect", "partly solved", "correct")
     level_headings = ("Solved by", "Partly solved by", "Failed by")
@@ -73,11 +73,15 @@ class PassFail(Scale):
         return f"{100 * abs(gap):.{decimals}f} points"
 
     def fields_in_own_units(self, **shares: Numbers) -> dict[str, Numbers]:
-        """A share of passes is the familiar figure already, so there are none."""
+        """Add no field, since a share of passes has no other units to be shown in."""
         return {}
 
     def read_labels(self, texts: "pd.Series[str]") -> "pd.Series[float]":
-        """A 1 or 0 is read as the results were, so 0 is a pass where lower is better."""
+        """Read a person's verdicts, such as `pass` or `0`, as 1 for a pass and 0 for a failure.
+
+        A 1 or 0 is read as the results were, so 0 is a pass where lower is better. But if a
+        threshold made the passes, 1 is always a pass.
+        """
         numbers = pd.to_numeric(texts, errors="coerce")
         shares = numbers.where(numbers.isin((0, 1)))
         if self.threshold is None:  # After a threshold, 1 can only mean that the response passes.
