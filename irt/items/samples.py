@@ -1,7 +1,7 @@
 """Example items, from the hardest to the easiest, with who solves each.
 
-An item's solve rate is the share of all attempts on it that pass or, on scores, their mean as a
-share of the scale.
+An item's solve rate is the share of all attempts on it that pass. Where responses are scores, it is
+their mean, as a share of the way from the worst possible score to the best.
 """
 
 from typing import NamedTuple
@@ -15,13 +15,13 @@ from irt.errors import IrtError
 from irt.subjects.standings import standings
 
 # An item's cost is its distance from a target solve rate, plus these penalties.
-_NO_TEXT = 0.06
-_NO_TEXT_AMONG_PLENTY = 1000
+_NO_TEXT = 0.06  # for an item whose text the matrix does not hold
+_NO_TEXT_AMONG_PLENTY = 1000  # in place of that, if plenty of items do have text
 _RUN_BY_FEW = 0.06  # for an item that nobody ran, down to 0 for the one that most did
-_RATE_TAKEN = 1
-_TIE_BREAK = 1e-6
+_RATE_TAKEN = 1  # for an item with the same solve rate as one that is already chosen
+_TIE_BREAK = 1e-6  # times a random number from 0 to 1
 
-_PLENTY = 3  # items with text, for each that is asked for
+_PLENTY = 3  # Plenty is so many items with text for each example that is asked for.
 _WEIGHT_AT_ENDS = 100  # on the distance, so that the hardest and the easiest rates are met exactly
 
 
@@ -45,7 +45,8 @@ class SampledItem(NamedTuple):
 def sample_items(matrix: ResponseMatrix, n: int, seed: int) -> list[SampledItem]:
     """Pick `n` items spread evenly over the range of solve rates, lowest rate first.
 
-    Items with text, and those that most subjects ran, are preferred. `seed` breaks ties.
+    Items with text, and those that most subjects ran, are preferred. `seed` breaks ties. An item
+    that nobody ran is never picked, so there may be fewer than `n`.
     """
     if n < 1 or seed < 0:
         raise IrtError(
@@ -85,8 +86,9 @@ def _penalties(matrix: ResponseMatrix, n: int, seed: int) -> Floats:
 def _spread_over_rates(rates: Floats, penalties: Floats, n: int) -> list[int]:
     """Take the cheapest item for each of `n` evenly spaced rates, and return them in order of rate.
 
-    The two ends choose first. Between them, a near miss with text is better than a hit without. A
-    single item is taken from the middle.
+    An item costs its distance from the rate, plus its penalty. The highest and the lowest rate are
+    filled first, and there the distance counts 100 times. If `n` is 1, the one rate is midway
+    between those two.
     """
     lowest = np.nanmin(rates)
     highest = np.nanmax(rates)

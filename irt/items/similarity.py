@@ -2,9 +2,12 @@
 
 A cell is one subject's mean response to one item, and its residual is that less what the fit
 expects. The correlation of two subjects' residuals is Yen's (1984) Q3, turned from items to
-subjects. Two subjects are near copies if it is surely above 0.5, as for one model run twice.
+subjects. Two subjects are near copies, as one model run twice would be, if it is at least 0.5 and
+a test confirms that. The test is passed if the correlation is significantly above 0.5, or if the
+two never differ and chance cannot explain it. Its level is 5% over all pairs, by Bonferroni's rule.
 
-The audit, selections and DIF (differential item functioning) use this to count near copies once.
+The audit of items, the selection of subsets and the tests of differential item functioning use this
+to count near copies once.
 `irt.items.alike_pairs` lists the closest pairs for `irt.similar`.
 """
 
@@ -29,7 +32,7 @@ from irt.text.phrases import count
 
 LEAST_SUBJECTS = 3
 LEAST_SHARED_ITEMS = 10  # for two subjects to have a correlation
-COPY_CORRELATION = 0.5  # Near copies surely share over half of what ability leaves unexplained.
+COPY_CORRELATION = 0.5  # Near copies share over half of what ability leaves unexplained.
 _SCATTER_FLOOR = 0.1  # of the sum of squared residuals that the model expects
 _CELLS_AT_ONCE = 1 << 18
 
@@ -168,11 +171,14 @@ class ResidualCorrelations:
 
     @property
     def critical_z(self) -> float:
-        """The one-sided z that any of the pairs passes by chance at most 5% of the time."""
+        """The one-sided z for 5% / the number of pairs, which is Bonferroni's level."""
         return float(-ndtri(ALPHA / max(self.n_pairs, 1)))
 
     def are_near_copies(self, first: Ints, second: Ints) -> Bools:
-        """Test each pair of subjects, given by position, for a correlation above 0.5."""
+        """Test each pair of subjects, given by position, for a correlation above 0.5.
+
+        A pair also passes if its responses are the same throughout, and chance cannot explain it.
+        """
         return self._copy_z(first, second) > self.critical_z
 
     def score_z(self, first: Ints, second: Ints, correlation: float) -> Floats:
@@ -216,8 +222,8 @@ class ResidualCorrelations:
         """Return how unlikely it is, as a z, that two subjects never differ. It is NaN if they do.
 
         An independent subject would give the very same responses with probability
-        prod (1 - |e|). That is raised to the power clusters / items, so that a cluster counts
-        as one item.
+        prod (1 - |e|), over the items that both ran, with the second subject's |e| capped at 0.99.
+        That is raised to the power clusters / items, so that a cluster counts as one item.
         """
         z = np.full(len(first), np.nan)
         for block in self.pair_blocks(len(first)):
@@ -254,10 +260,11 @@ def _check_enough_subjects(matrix: ResponseMatrix) -> None:
 def _expected_cells(fit: Fit, clusters: Ints) -> Floats:
     """Return what the fit expects of each cell, as subjects x items.
 
-    Where the clusters are the items' groups, doing well on the same groups is a part of being
-    alike, so a subject's own effect on each group is left out of what is expected.
-    `marginal_curves` average over those effects, and `dense` includes them. A fit with `skills`,
-    which are further dimensions of ability, has no such curves, and is always used in full.
+    If items come in groups, such as scenarios, the fit has an effect for each subject on each
+    group: how much better it does there than its ability predicts. Where the clusters are those
+    groups, doing well on the same ones is a part of being alike, so the effects are left out of
+    what is expected. `marginal_curves` average over the effects, and `dense` includes them. A fit
+    with `skills`, which are further dimensions of ability, is always used in full.
     """
     predictor = predictor_of(fit)
     clusters_are_groups = np.bincount(clusters).max() > 1

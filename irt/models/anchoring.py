@@ -1,8 +1,11 @@
 """Putting a fit on the scale of an earlier one, the anchor, through what the two share.
 
 The link is a line: the anchor's ability = shift + stretch x the new fit's. The shared subjects give
-one estimate of it, and the shared items another. The two are averaged by their precisions. Subjects
-and items that have clearly changed are then left out, and the line is found again.
+one estimate of it if there are at least 5, and the shared items another if there are at least 20.
+Where there are both, they are averaged by their precisions. Subjects and items whose estimates
+differ significantly under that line are then left out, and the line is found again.
+
+An item's curve is its expected response as a function of ability.
 """
 
 from collections.abc import Callable
@@ -44,7 +47,8 @@ class _Link(NamedTuple):
 def anchored(fit: Fit, anchor: Fit) -> Fit:
     """Return the fit on the anchor's scale, with the link's uncertainty added to every error.
 
-    Its items gain the columns `drift`, their change in difficulty, and `drifted`.
+    Its items gain the columns `drift`, their change in difficulty since the anchor, and `drifted`,
+    which marks those that changed significantly and so were left out of the link.
     """
     _check_alike(fit, anchor)
     subjects = _measured_subjects(fit).intersection(_measured_subjects(anchor))
@@ -88,6 +92,7 @@ def _check_alike(fit: Fit, anchor: Fit) -> None:
 
 
 def _measured_subjects(fit: Fit) -> "pd.Index[str]":
+    """Leave out the subjects with no responses, or with only the best or only the worst result."""
     return fit.subjects.index[~fit.subjects["on_prior"]]
 
 
@@ -134,7 +139,10 @@ def _line_matching_moments(new: Floats, old: Floats, is_kept: Bools) -> Floats:
 
 
 def _link_by_items(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> _Link:
-    """Match the two fits' curves. The jackknife leaves out whole groups, if there are enough."""
+    """Find the line that matches the two fits' curves, and its covariance by the jackknife.
+
+    If the items fall into 20 or more groups, such as scenarios, it leaves out whole groups.
+    """
     abilities = fit.subjects["ability"].quantile(_MATCHED_QUANTILES).to_numpy()
     old_abilities = anchor.subjects["ability"]
     grid = np.linspace(
@@ -176,8 +184,9 @@ def _line_matching_curves(
 def _jackknifed(line_of: Callable[[Bools], Floats], clusters: Ints) -> _Link:
     """Find the line from all, and its covariance from leaving out each of n blocks of clusters.
 
-    With d_b the line without block b, less the mean of those lines, the covariance is
-    (n - 1) / n x sum_b d_b d_b'.
+    `clusters` has a code for each subject or item, and those with one code are left out together.
+    The clusters are dealt into at most 30 blocks. With d_b the line without block b, less the mean
+    of those lines, the covariance is (n - 1) / n x sum_b d_b d_b'.
     """
     _, cluster_codes = np.unique(clusters, return_inverse=True)
     block_of = cluster_codes % _JACKKNIFE_BLOCKS
@@ -190,8 +199,9 @@ def _covariance_from_misfit(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> Fl
     """Return the covariance that a wrong model adds: d d' x max(1 - 2 / chi^2, 0).
 
     The easier and the harder half of the items each give a line. The two agree if the model holds,
-    and part if, say, hard items have a floor that it lacks. d is half their gap, and chi^2 is the
-    gap's test statistic, whose mean by chance is 2.
+    and differ if, say, hard items can be guessed and the model does not allow for it. d is half
+    their difference, and chi^2 is Wald's statistic for that difference, whose mean by chance is 2.
+    With fewer than 40 items, nothing is added.
     """
     if len(items) < 2 * LEAST_ITEMS:
         return np.zeros((2, 2))

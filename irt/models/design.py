@@ -17,7 +17,8 @@ from irt.text.phrases import listing
 _ENOUGH_GROUPS = 15  # for a sum over groups to have a normal tail
 _MOST_NAMED = 3  # sets of subjects, and subjects of each, that an error names
 
-# A block lacks a good part of the subjects, which stray gaps do not bring about, and is large.
+# A block must be large, and a good part of the subjects must have skipped it. So a few responses
+# that are missing here and there do not make one.
 _LARGEST_SHARE_OF_SUBJECTS = 0.75
 _FEWEST_BLOCK_ITEMS = 20
 _MOST_BLOCKS = 20  # So each holds at least a twentieth of the items.
@@ -28,9 +29,10 @@ class NoScaleError(IrtError):
 
 
 def check_linked(cells: Cells, subjects: "pd.Index[str]") -> None:
-    """Raise `NoScaleError` unless shared items tie two or more subjects, and all, together.
+    """Raise `NoScaleError` unless the subjects can be placed on one scale.
 
-    Every subject and item of `cells` must have a response. `subjects` gives their ids.
+    That takes at least two subjects and two items, and a chain of shared items from each subject to
+    every other. Every subject and item of `cells` must have a response. `subjects` gives their ids.
     """
     n_subjects, n_items = cells.shape
     if n_subjects < 2:
@@ -81,9 +83,10 @@ def has_groups(codes: Ints) -> bool:
 def cluster_codes(items: pd.DataFrame) -> Ints:
     """Return the code of each item's independent unit, for a check about this benchmark alone.
 
-    The units are the groups. Where Kish's count of those is too low for a normal tail, they are the
-    items, and the check holds given these groups. A figure that must hold for other groups too uses
-    `irt.stats.groups` instead.
+    The units are the groups, if they are worth at least 15 of equal size by Kish's count,
+    (sum of sizes)^2 / sum of sizes^2. A sum over fewer is not close to normal, so each item is then
+    its own unit, and the check says nothing of how other groups might have turned out. A figure
+    that must hold for other groups too uses `irt.stats.groups` instead.
     """
     codes = group_codes(items)
     has_enough = kish_count(np.bincount(codes).astype(float)) >= _ENOUGH_GROUPS
@@ -93,8 +96,8 @@ def cluster_codes(items: pd.DataFrame) -> Ints:
 def block_codes(cells: Cells) -> Ints:
     """Return the code of each item's block, from 0.
 
-    A block counts if at most three quarters of the subjects ran it, and it holds 20 items and a
-    twentieth of all. The items in no such block, if there are any, share the code 0.
+    A block counts if at most three quarters of the subjects ran it, and it holds at least 20 items
+    and at least a twentieth of all. The items in no such block, if there are any, share the code 0.
     """
     n_subjects, n_items = cells.shape
     is_partly_run = cells.subjects_per_item <= _LARGEST_SHARE_OF_SUBJECTS * n_subjects

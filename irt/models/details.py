@@ -9,9 +9,9 @@ from irt.models.families import Family
 class Anchoring(TypedDict):
     """How a fit was put on the scale of an earlier one."""
 
-    subjects: int  # the number of shared subjects that the link rests on
+    subjects: int  # the number of shared subjects from which the line between the scales was found
     items: int  # and of shared items
-    se: float  # the standard error of the link's shift
+    se: float  # the standard error of that line's intercept
 
 
 class PredictiveCheck(TypedDict):
@@ -21,7 +21,7 @@ class PredictiveCheck(TypedDict):
     observed: float
     lower: float  # 95% of the simulated values lie from `lower` to `upper`
     upper: float
-    p: float  # the share of them above the observed one; near 0 or 1, the model misses
+    p: float  # the share above the observed one, ties as half; near 0 or 1, the model misses
 
 
 class Details(TypedDict, total=False):
@@ -35,11 +35,11 @@ class Details(TypedDict, total=False):
     scale: dict[str, Any]  # the responses' scale, unless that is plain passes and failures
     anchor: Anchoring
 
-    # Of a suite of benchmarks
-    predictable: list[str]  # the benchmarks that enough subjects link to the others
+    # Of a suite, which is a matrix of several benchmarks
+    predictable: list[str]  # the benchmarks that at least 3 subjects ran along with some other
     unusual: list[tuple[str, str, float]]  # subject, benchmark and z of each surprising result
 
-    # Of nuts and svi
+    # Of the Bayesian methods, nuts and svi
     dimensions: int
     draws: int
     chains: int

@@ -15,8 +15,9 @@ class Draws:
     """The draws of each variable, by name.
 
     `ability` is chains x draws x subjects, and an item parameter chains x draws x items. Only the
-    subjects and items that had responses are there. A single number, such as `group_spread`, is
-    chains x draws. So is `diverging`, which marks the draws at which NUTS diverged.
+    subjects and items that had responses are there. A single number is chains x draws, as is
+    `group_spread`, the sd of the subjects' effects on groups of items. So is `diverging`, which
+    marks the draws at which the No-U-Turn sampler diverged.
     """
 
     variables: dict[str, Array]

@@ -1,4 +1,4 @@
-"""What every engine returns. `estimation.py` gives it labels, and makes it a `Fit`."""
+"""What every engine, or method of estimation, returns. `estimation.py` makes it a `Fit`."""
 
 from dataclasses import dataclass, field
 

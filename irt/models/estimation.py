@@ -2,6 +2,9 @@
 
 `irt.fit` and every analysis that needs a fit come here. A cell is the trials of one subject on one
 item. A suite is a matrix of several benchmarks, which are fitted one by one and then linked.
+
+An engine is a method of estimation: `em` (variational EM, the default), `mml` (marginal maximum
+likelihood), or the Bayesian `nuts` and `svi`. A family is the likelihood of one response.
 """
 
 from functools import partial
@@ -43,7 +46,8 @@ class _Responses(NamedTuple):
             hold only those.
         cells: The responses, cell by cell.
         statistics: The same as matrices, under the likelihood that is fitted.
-        of_means: The same under the family of their means. They differ only for the graded model.
+        of_means: The same under a likelihood that needs only the expected response. That differs
+            from `statistics` only for the graded model.
         group_of_item: The code of each item's group, or None if there is no group effect to fit.
         correlation: The correlation between the trials of one cell.
     """
@@ -60,7 +64,9 @@ class _Responses(NamedTuple):
 def estimate(
     matrix: ResponseMatrix, model: str = "2pl", engine: str = "em", sampling: Sampling | None = None
 ) -> Fit:
-    """Fit a model by an engine that `choose_engine` allows. It gives no advice on that choice.
+    """Fit a model by an engine. The caller checks that they go together, with `choose_engine`.
+
+    A suite is fitted as one benchmark if the model has partial credit or several dimensions.
 
     Raises:
         NoScaleError: If the responses cannot place the subjects on one scale.
@@ -106,7 +112,10 @@ def _fit_benchmark(matrix: ResponseMatrix, model: str, engine: str, sampling: Sa
 
 
 def _prepare(matrix: ResponseMatrix, specification: Specification, engine: str) -> _Responses:
-    """Leave out what has no responses, check that the rest is linked, and learn its noise."""
+    """Leave out what has no responses, and check that shared items tie the subjects together.
+
+    Then learn the noise: the correlation between a cell's trials and, of scores, their variance.
+    """
     cells = cells_of(matrix)
     has_subject = cells.items_per_subject > 0
     has_item = cells.subjects_per_item > 0
@@ -152,7 +161,8 @@ def _run_engine(
         )
         estimates = bayes.fit_bayesian(data, specification, engine, sampling, estimates)
 
-    # These engines take the sample's unit, where mml keeps the population's own.
+    # The unit of these engines is the sd of this sample's abilities, so their slopes' errors must
+    # allow for its difference from the population's sd. That of mml is the population's already.
     estimates.items["discrimination_se"] = _slope_errors_in_population(estimates)
     return estimates
 
@@ -201,6 +211,9 @@ def _tables(
 
 
 def _one_sided(margins: Floats) -> Ints:
-    """Return 1 where score was only gained, -1 where it was only lost, and 0 elsewhere."""
+    """Return 1 where every response was the best, -1 where each was the worst, and 0 elsewhere.
+
+    The two rows of `margins` are the total score that was gained and the total that was lost.
+    """
     gained, lost = margins
     return np.asarray(np.sign(gained) - np.sign(lost), np.int8)

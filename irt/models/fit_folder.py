@@ -3,13 +3,16 @@
     fit.json             the fit's facts, the nodes, and the sd of any group effects
     subjects.parquet     the table of subjects
     items.parquet        the table of items
-    posteriors.parquet   the mean and sd of each subject's ability, and any further skills
+    posteriors.parquet   the mean and sd of each subject's ability, and any skills
     curves.parquet       each item's logit at the nodes, and any group, loadings and dispersion
-    effects.parquet      with groups, the mean and sd of ability + effect of each subject on each
+    effects.parquet      the mean and sd of ability + effect, for each subject on each group
     draws.npz            any posterior draws
     benchmarks/0, 1...   of a suite, a folder like this one for each benchmark
 
-Nodes are the evenly spaced abilities at which the curves are held.
+An item's curve is its expected response, and nodes are the evenly spaced abilities at which it is
+held. Skills are abilities on dimensions past the first, and loadings are the items' slopes on them.
+If items come in groups, an effect is what a subject adds to its ability on one. The dispersion is a
+score's variance over that of a pass or failure. A suite is a matrix of several benchmarks.
 """
 
 from dataclasses import asdict
@@ -55,7 +58,7 @@ class SavedFit(NamedTuple):
 
 
 def write_fit(fit: SavedFit, path: PathLike, force: bool = False) -> None:
-    """Write the folder. It replaces only an unedited fit, unless `force`."""
+    """Write the folder. Unless `force`, it replaces only a saved fit that nobody has edited."""
     effects = fit.predictor.effects
     manifest = {
         "model": fit.model,

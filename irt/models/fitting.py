@@ -53,7 +53,10 @@ def fit_if_possible(matrix: ResponseMatrix, given: Fit | None, consequence: str)
 
 
 def own_fits(matrix: ResponseMatrix, fit: Fit | None) -> dict[str, Fit]:
-    """Return the fit of each benchmark that could be fitted, under the benchmark's name."""
+    """Return the fit of each benchmark that could be fitted, under the benchmark's name.
+
+    If `fit` took a suite as one benchmark, each is fitted anew here, with a notice.
+    """
     if fit is None:
         return {}
     if not named_benchmarks(matrix.benchmark):
@@ -93,7 +96,11 @@ def _is_fit_of(matrix: ResponseMatrix, fit: Fit) -> bool:
 
 
 def _has_same_residuals(matrix: ResponseMatrix, fit: Fit) -> bool:
-    """A fit keeps no responses. But only those that it was made from give its outfits again."""
+    """Whether this matrix gives the items' outfits that the fit records.
+
+    An outfit is the mean squared standardised residual. A fit keeps no responses, so this stands in
+    for comparing them.
+    """
     predictor = predictor_of(fit)
     statistics = SufficientStatistics.of(
         cells_of(matrix), predictor.curves.family, trial_correlation_of(fit)

@@ -4,10 +4,11 @@ Subject s's ability x_sb in benchmark b's own fit, with the error se_sb, measure
 
     x_sb = intercept_b + loading_b theta_s + N(0, unique_b) + N(0, se_sb^2),   theta_s ~ N(0, 1)
 
-That is a one-factor model. On the common scale, the subject acts on the benchmark at the level
+That is a one-factor model, in which unique_b is the variance that the benchmark does not share with
+the others. On the common scale, the subject acts on the benchmark at the level
 (x_sb - intercept_b) / loading_b, and its effect there is that level less theta_s. So each benchmark
-keeps its own priors, groups, trials and dispersion, and counts by how well it agrees with the rest
-and not by its size. A subject links a benchmark if it ran that one and some other.
+keeps its own priors and its own model of noise, and counts by how well it agrees with the rest and
+not by its size. A subject links a benchmark if it ran that one and some other.
 """
 
 from typing import NamedTuple
@@ -101,7 +102,11 @@ def linked(matrix: ResponseMatrix, benchmark_fits: dict[str, Fit]) -> Fit:
 
 
 def _largest_linked_set(fits: dict[str, Fit]) -> dict[str, Fit]:
-    """Keep the benchmarks that shared subjects tie together: of several sets, that run the most."""
+    """Keep the benchmarks that shared subjects tie together.
+
+    If they fall into several sets, keep the one with the most pairs of a subject and a benchmark
+    that it ran.
+    """
     from scipy.sparse.csgraph import connected_components  # It is slow to import.
 
     has_run = np.array([fit.subjects["ability"].notna() for fit in fits.values()], np.float32)
@@ -171,7 +176,10 @@ def _note_unrelated(names: list[str], factor: OneFactor) -> None:
 
 
 def _predictor(matrix: ResponseMatrix, fits: dict[str, Fit], scale: _CommonScale) -> Predictor:
-    """Join the benchmarks' curves, with each benchmark as a group that has an effect."""
+    """Join the curves (expected responses by ability) of all the benchmarks' items.
+
+    Each benchmark becomes a group of items, on which each subject has its effect.
+    """
     levels = np.where(np.isnan(scale.levels), scale.ability[:, None], scale.levels)
     nodes = Nodes.spanning(levels.min() - _NODE_MARGIN, levels.max() + _NODE_MARGIN, _NODE_SPACING)
     benchmark_of_item = benchmark_codes(matrix.items, matrix.benchmark)
@@ -198,7 +206,11 @@ def _predictor(matrix: ResponseMatrix, fits: dict[str, Fit], scale: _CommonScale
 
 
 def _subjects(matrix: ResponseMatrix, fits: dict[str, Fit], scale: _CommonScale) -> pd.DataFrame:
-    """Infit and outfit are means over the benchmarks, weighted by the items run on each."""
+    """Make the table of subjects.
+
+    Infit and outfit, the two mean squares of a subject's residuals, are averaged over the
+    benchmarks, weighted by the items that it ran on each.
+    """
     cells = cells_of(matrix)
     n_run = np.zeros((len(fits), cells.shape[0]))
     for row, fit in zip(n_run, fits.values(), strict=True):

@@ -17,7 +17,7 @@ import numpy as np
 from irt.arrays import Floats
 
 Asymptotes = Sequence[Floats] | Floats
-# An item's parameters past slope and difficulty: its asymptotes, or the gaps between its grades.
+# An item's parameters past slope and difficulty: its asymptotes, or the log gaps between grades.
 Extras = Asymptotes
 
 # The rows of an array of item parameters (parameters x items).
@@ -60,14 +60,17 @@ def linear_predictor(points: Floats, parameters: Floats) -> Floats:
 
 
 def normalised_exp(logs: Floats, axis: int) -> Floats:
-    """Return exp(logs - their maximum along the axis). It overwrites `logs`."""
+    """Return exp(logs - their maximum along the axis), at least exp(-30). It overwrites `logs`."""
     logs -= logs.max(axis=axis, keepdims=True)
     logs.clip(-_LARGEST_EXPONENT, 0, out=logs)  # This is several times faster than np.maximum.
     return np.exp(logs, out=logs)
 
 
 def probabilities(z: Floats, asymptotes: Asymptotes) -> tuple[Floats, Floats]:
-    """Return P(pass) and P(fail). Neither is taken from the other, so a tiny one is still exact."""
+    """Return P(pass) and P(fail), with z clipped to within 30 of 0.
+
+    Neither is found by subtracting the other from 1, so a tiny one keeps its digits.
+    """
     odds = np.exp(np.clip(z, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
     fails = 1 / (1 + odds)
     passes = odds * fails

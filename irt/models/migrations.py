@@ -1,7 +1,8 @@
 """Opening fits that were saved in formats 1 and 2. Only `fit_folder.py` calls this, as it reads.
 
 A fit in format 1 is valid in format 2, which only added scores, so one step leads from both to
-format 3. Fields were added to both over time, and any of those may be missing.
+format 3. Fields were added to both over time, and any of those may be missing. A suite is a matrix
+of several benchmarks, and the manifest is the folder's fit.json.
 
     In formats 1 and 2                          In format 3
     `notices` may be missing                    always there
@@ -37,8 +38,10 @@ def manifest_from_format_2(manifest: Manifest, folder: Path) -> Manifest:
 def table_from_format_2(table: pd.DataFrame) -> pd.DataFrame:
     """Return a fit's subjects or items with the column `bound`.
 
-    A row that is `on_prior` has only the best result or only the worst. Its estimate then lies far
-    to one side of the mean ability, which is 0, and so its sign is that of the bound.
+    `bound` is 1 if the data show only that a value is above some figure, -1 if only that it is
+    below one, and otherwise 0. A row that is `on_prior` has only the best result or only the worst.
+    Its estimate then lies far to one side of the mean ability, which is 0, and so its sign is that
+    of the bound. One with no responses is `on_prior` too, but has no estimate, and gets 0.
     """
     if "bound" in table:
         return table

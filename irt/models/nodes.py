@@ -45,7 +45,7 @@ class Nodes:
 
     @classmethod
     def spanning(cls, low: float, high: float, step: float) -> Self:
-        """Return nodes from `low` to `high`, at most `step` apart unless that takes too many."""
+        """Return nodes from `low` to `high`, at most `step` apart unless that takes over 128."""
         count = int(np.clip(np.ceil((high - low) / step) + 1, _FEWEST_NODES, _MOST_NODES))
         return cls(float(low), float(high - low) / (count - 1), count)
 
@@ -71,7 +71,10 @@ class Nodes:
         return is_fine and self.first <= low and high <= self.last
 
     def finer_grid(self, step: float) -> Floats:
-        """Return evenly spaced abilities at most `step` apart, among which are the nodes."""
+        """Return evenly spaced abilities, among which are the nodes.
+
+        They are at most `step` apart, unless that takes over 400 steps from one node to the next.
+        """
         subdivisions = int(np.clip(np.ceil(self.step / step), 1, _MOST_SUBDIVISIONS))
         return np.linspace(self.first, self.last, (self.count - 1) * subdivisions + 1)
 

@@ -38,7 +38,7 @@ _CELLS_FOR_DISPERSION = 60_000
 _FEWEST_SAMPLED_ITEMS = 100
 _FEWEST_SAMPLED_PER_SUBJECT = 50
 _LEAST_DISPERSION = 1e-3  # Below it, sums in single precision would lose the residuals.
-_TYPICAL_DISPERSION = 0.25  # One imagined response shows this, for matrices with hardly any others.
+_TYPICAL_DISPERSION = 0.25  # that of one imagined response, which steadies a very small matrix
 _MOST_ROUNDS = 12
 _SETTLED = 0.03  # A relative change of this much moves a standard error by half as much.
 
@@ -51,7 +51,10 @@ class Noise(NamedTuple):
 
 
 def learn_noise(cells: Cells, group_of_item: Ints | None) -> Noise:
-    """Choose the responses' family, and learn its noise. Passes and failures have no dispersion."""
+    """Choose the family, or likelihood, that suits the responses, and learn their noise.
+
+    For passes and failures, only the correlation is learnt.
+    """
     if not cells.is_binary:
         return _noise_of_scores(*_sample(cells, group_of_item))
     if not cells.repeated:
@@ -64,7 +67,10 @@ def learn_noise(cells: Cells, group_of_item: Ints | None) -> Noise:
 
 
 def _noise_of_scores(cells: Cells, group_of_item: Ints | None) -> Noise:
-    """Fit and estimate in turns, until a fit gives back the noise that it was made with."""
+    """Fit under a guess at the noise, and estimate the noise from that fit, for up to 12 rounds.
+
+    It stops once the log dispersion and the correlation each change by less than 0.03.
+    """
     dispersion = _first_dispersion(cells)
     correlation = _FIRST_CORRELATION if cells.repeated else 0.0
     for _ in range(_MOST_ROUNDS):
@@ -90,7 +96,8 @@ def _noise_of_scores(cells: Cells, group_of_item: Ints | None) -> Noise:
 def _trial_correlation(cells: Cells, predictor: Predictor, family: Family) -> float:
     """Return 1 - the variance seen within cells / the family's variance of a response.
 
-    Both are summed over the cells with several trials, or an even sample of them.
+    Both are summed over the cells with several trials, or an even sample of them. The result is
+    kept from 0 to 1.
     """
     repeated = np.flatnonzero(cells.trials > 1)
     sample = cells.take(repeated[:: 1 + len(repeated) // _CELLS_FOR_CORRELATION])
@@ -105,6 +112,7 @@ def _pearson_dispersion(fit: FitInProgress, n_responses: float) -> float:
     That is Pearson's estimate over the N responses y with means m, and one imagined response. k
     counts the item parameters that the data determine: each adds 1 - its posterior variance / its
     prior variance. Abilities need no count, since the sums are averaged over their posteriors.
+    N - k is taken as at least 0, and the result is kept from 0.001 to 1.
     """
     counts, _, update = fit.last_item_step
     mean = expit(update.log_curves[PASS] - update.log_curves[FAIL]).astype(float)
@@ -119,7 +127,11 @@ def _pearson_dispersion(fit: FitInProgress, n_responses: float) -> float:
 
 
 def _first_dispersion(cells: Cells) -> float:
-    """Return sum (y - m)^2 / sum m (1 - m), where m is the item's mean plus the subject's lead."""
+    """Return sum (y - m)^2 / sum m (1 - m) over the cells' means y, kept from 0.001 to 1.
+
+    m is the item's mean plus the subject's lead, which is how far on average it scores above the
+    means of the items that it ran. m is kept from 0.01 to 0.99.
+    """
     item_mean = cells.solve_rate[cells.item]
     lead = sum_by(cells.subject, cells.shape[0], cells.means - item_mean) / cells.items_per_subject
     mean = np.clip(item_mean + lead[cells.subject], 0.01, 0.99)
@@ -146,7 +158,10 @@ def _sample(cells: Cells, group_of_item: Ints | None) -> tuple[Cells, Ints | Non
 
 
 def _sample_items(cells: Cells, group_of_item: Ints) -> Bools:
-    """Mark a random share of the items, in whole groups, and from at least two groups."""
+    """Mark a random share of the items, in whole groups, and from at least two groups.
+
+    All are marked if that share would leave the average subject fewer than 50 cells.
+    """
     n_subjects, n_items = cells.shape
     share = max(_CELLS_FOR_DISPERSION / len(cells), _FEWEST_SAMPLED_ITEMS / n_items)
     if len(cells) * share < _FEWEST_SAMPLED_PER_SUBJECT * n_subjects:

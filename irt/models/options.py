@@ -1,6 +1,8 @@
 """The models and methods that `irt.fit` offers, and which of them go together.
 
-A method is what the user asks for. An engine is what runs: any method but `auto`.
+A method is what the user asks for. An engine is what runs: any method but `auto`. The engines are
+`em` (variational EM), `mml` (marginal maximum likelihood), and the Bayesian `nuts` (the No-U-Turn
+sampler) and `svi` (stochastic variational inference).
 """
 
 from collections.abc import Sequence

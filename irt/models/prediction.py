@@ -1,8 +1,8 @@
 """A fit as arrays, and the expected responses that follow from it.
 
-Every engine gives a `Predictor`, and the analyses read it. An expected response is the probability
-of a pass or, on scores, the expected share of the scale. It is averaged over what the fit leaves
-uncertain, so it is less extreme than a curve through the point estimates.
+Every method of fitting gives a `Predictor`, and the analyses read it. An expected response is the
+probability of a pass or, on scores, the expected share of the scale. It is averaged over what the
+fit leaves uncertain, so it is less extreme than a curve through the point estimates.
 
 Items may come in groups, such as the tasks of one scenario. On a group, a subject acts with its
 ability plus an effect of its own. A testlet is one subject on one group.
@@ -253,12 +253,13 @@ class Predictor:
 
 
 def group_information(total: Array, size: Array, group_sd: float) -> Floats:
-    """Return the information about ability in a group of `size` items, whose own adds to `total`.
+    """Return the information about ability in a group of `size` items.
 
         information = total / (1 + group_sd^2 x total x (1 - 1 / size))
 
-    It is less than the total, since the items share one effect and do not average it away. Their
-    marginal curves already allow for the effect on a single item, hence the 1 - 1 / size.
+    `total` is the sum of the items' information, each taken alone. The group has less, since its
+    items share one effect and do not average it away. Their `marginal_curves` already allow for the
+    effect on a single item, hence the 1 - 1 / size.
     """
     return np.asarray(total / (1 + group_sd**2 * total * (1 - 1 / size)))
 

@@ -1,4 +1,4 @@
-"""A fit on another scale of ability, where each ability x becomes shift + stretch x.
+"""A fit on another scale of ability, where each ability t becomes shift + stretch x t.
 
 No prediction changes: difficulties move with the abilities, and slopes are divided by the stretch.
 """
@@ -44,8 +44,9 @@ def _rescaled_table(
 ) -> pd.DataFrame:
     """Move each column, and add the uncertainty of the line to each error.
 
-    An estimate x gains the variance Var(shift) + 2 x Cov(shift, stretch) + x^2 Var(stretch). A new
-    slope a gains a^2 Var(stretch) / stretch^2.
+    An estimate that is t on the old scale gains the variance Var(shift) + 2 t Cov(shift, stretch) +
+    t^2 Var(stretch). Each end of its interval moves out by 1.96 times the growth of its error. A
+    slope that is a on the new scale gains the variance a^2 Var(stretch) / stretch^2.
     """
     moved = table.assign(
         **{name: _moved(name, table[name], shift, stretch) for name in table.columns}

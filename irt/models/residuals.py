@@ -5,12 +5,13 @@ Over the responses y of one subject or one item, each with the expectation m and
     outfit = mean of (y - m)^2 / v           It reacts to a few surprises.
     infit  = sum of (y - m)^2 / sum of v     It reacts to the most informative responses.
 
-Both are near 1 where the model holds. The variance of a score need not shrink near the ends of its
+Both are near 1 where the model holds. v is m (1 - m), times a learnt factor for scores, and the
+logit of m is clipped to within 7 of 0. The variance of a score need not shrink near the ends of its
 scale as m (1 - m) does. So for the infit of scores, v is a + b m (1 - m), with a and b from a
 regression over the items.
 
-No sum visits the cells one by one. Each term is worked out at the nodes, the abilities at which the
-curves are held, and interpolated to the subjects' abilities by matrix products.
+No sum visits the responses one by one. Each term is worked out at the nodes, the abilities at which
+the items' curves are held, and interpolated to the subjects' abilities by matrix products.
 """
 
 from typing import NamedTuple
@@ -45,7 +46,11 @@ class _Terms(NamedTuple):
 
 
 def summarise_residuals(statistics: SufficientStatistics, predictor: Predictor) -> Residuals:
-    """Compare the responses with the marginal curves, at each subject's estimated ability."""
+    """Compare the responses with what is expected at each subject's estimated ability.
+
+    The expectation uses that ability alone. It averages over the subject's effects on any groups of
+    items, and leaves out any further dimensions.
+    """
     curves = predictor.marginal_curves
     weights = curves.nodes.weights(predictor.ability)  # subjects x nodes
     is_used = weights.any(axis=0)
@@ -124,7 +129,8 @@ def _constant_share_of_variance(by_item: _Terms, n_responses: Floats) -> float:
     """Return the share of the squared residuals that does not depend on the mean.
 
     The items' sums of squares are regressed, with the weights 1 / n, on their shares of all
-    responses and of all the model's variance. The result is the first coefficient's share of both.
+    responses and of all the model's variance. With the coefficients c1 and c2, each taken as at
+    least 0, the result is c1 / (c1 + c2).
     """
     root_n = np.sqrt(np.maximum(n_responses, _TINY))
     shares = np.column_stack(

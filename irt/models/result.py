@@ -35,13 +35,15 @@ _OUT_OF_REACH = 1e3  # an ability that no subject comes near
 class Fit:
     """P(correct) = logistic(discrimination x (ability - difficulty)), with 95% intervals.
 
-    On scores that is the expected score, as a share of the scale.
+    On scores that is the expected score, as a share of the scale. `infit` and `outfit` are mean
+    squares of the residuals, and are near 1 where the model holds.
 
     Attributes:
         subjects: `ability`, `se`, `lower`, `upper`, `infit`, `outfit`, `on_prior` and `bound`. A
             subject that passed everything or nothing is `on_prior`: the data show only that it
-            lies above `lower` (`bound` is 1) or below `upper` (-1). In a suite, `effect_<name>` is
-            how far it stands above its ability on that benchmark.
+            lies above `lower` (`bound` is 1) or below `upper` (-1). One with no responses is
+            `on_prior` too, with `bound` 0. In a suite of several benchmarks, `effect_<name>` is how
+            far the subject stands above its overall ability on that benchmark.
         items: `difficulty`, `se`, `lower`, `upper`, `discrimination`, `discrimination_se`,
             `infit`, `outfit`, `on_prior`, `bound`, and `floor` and `ceiling` where the model has
             them. Under `graded`, `threshold_7` is the ability with an even chance of 7 or better.
@@ -90,7 +92,10 @@ class Fit:
         return pd.DataFrame(self._curves().at(points), rows, self.items.index, dtype=float)
 
     def information(self, abilities: float | Sequence[float] | np.ndarray) -> "pd.Series[float]":
-        """Test information: 1 / se^2 for a subject of that ability who tries each item once."""
+        """Test information: 1 / se^2 for a subject of that ability who tries each item once.
+
+        Items of one group, such as a scenario, are not independent, and count for less together.
+        """
         points = np.array(abilities, float, ndmin=1)
         is_fitted = self.items["difficulty"].notna().to_numpy()
         information = np.where(is_fitted, self._item_information(points), 0)
@@ -127,7 +132,7 @@ class Fit:
 
     @public
     def save(self, path: PathLike, *, force: bool = False) -> None:
-        """Write a fit folder. It replaces only an unedited fit, unless `force`."""
+        """Write a fit folder. Unless `force`, it replaces only a saved fit that is unedited."""
         write_fit(self._as_saved(), path, force)
 
     @classmethod
@@ -255,7 +260,10 @@ def links_benchmarks(fit: Fit) -> bool:
 
 
 def predictable_benchmarks(fit: Fit) -> list[str]:
-    """Return the benchmarks of a suite that enough subjects link for a result to be predicted."""
+    """Return the benchmarks of a suite on which a subject's result can be predicted.
+
+    They are those that at least 3 subjects ran along with some other benchmark.
+    """
     return fit.details.get("predictable", [])
 
 

@@ -1,8 +1,9 @@
 """The responses as a fit reads them: one matrix for each statistic, which is only ever multiplied.
 
 A statistic is a sum over a cell, the trials of one subject on one item, such as its passes or its
-failures; the family says which there are. A row is a subject or, for group effects, one subject on
-one group of items. Nodes are the abilities at which the items' curves are held.
+failures; the family, which is the responses' likelihood, says which there are. A row is a subject
+or, for group effects, one subject on one group of items. Nodes are the abilities at which the
+items' curves are held.
 """
 
 from collections.abc import Callable, Sequence
@@ -32,7 +33,8 @@ class SufficientStatistics:
         matrices: One matrix (rows x items) for each statistic.
         family: The likelihood that they are the statistics of.
         interior: For scores y, the matrix of each cell's sum of y (1 - y), weighted as the
-            statistics are. Squared residuals need it. It is None for passes and failures.
+            statistics are. Squared residuals need it. It is None for passes and failures, and
+            under the graded model.
     """
 
     matrices: tuple[Matrix, ...]

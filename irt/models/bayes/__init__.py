@@ -1,4 +1,6 @@
-"""The engines `nuts` and `svi`, on Pyro and PyTorch. They need the extra `bayes`.
+"""The Bayesian engines: `nuts` (the No-U-Turn sampler) and `svi` (variational inference).
+
+They run on Pyro and PyTorch, which are installed with the package's optional extra `bayes`.
 
 Start at `engine.py`. The model is in `density.py` (priors) and `likelihood.py` (responses),
 with a fast gradient for its commonest forms in `gradient.py`. `nuts.py` and `svi.py` each draw from

@@ -19,7 +19,8 @@ def predictive_checks(
 ) -> list[PredictiveCheck]:
     """Simulate a matrix from each posterior draw, and set its statistics beside the real ones.
 
-    `expectations` gives, for each draw, the expected response on each row of `data`.
+    `expectations` gives, for each draw, the expected response on each row of `data`. The trials of
+    a cell are simulated as independent.
     """
     random = np.random.default_rng(seed)
     _, row_of_cell = np.unique(data.cell_of_row, return_index=True)

@@ -2,9 +2,9 @@
 
     log joint = log prior (this module) + log-likelihood (`likelihood.py`)
 
-The priors are the default fit's. Each set of random effects, such as the items' log slopes, is
-normal, and its mean and log sd (together its hyperparameters) have normal priors. Three changes of
-variables make the density easy to sample:
+The priors are those of the default fit, the one by variational EM that is made first. Each set of
+random effects, such as the items' log slopes, is normal, and its mean and log sd (together its
+hyperparameters) have normal priors. Three changes of variables make the density easy to sample:
 
 1. Abilities are standardised inside the model, so nothing trades off against their origin and unit.
 2. Each set of random effects is centred as far as the data determine it. See `PartlyCentred`.
@@ -137,7 +137,10 @@ class Density:
         return likelihood.expected_responses(parameters, self._rows, self._grade_shares)
 
     def resolve(self, vector: Tensor) -> tuple[Parameters, Tensor]:
-        """Return the model's parameters by name, and the log prior of the vector."""
+        """Return the model's parameters by name, and the log prior of the vector.
+
+        The first dimension of ability is `ability`, and any further ones are `skills`.
+        """
         flat = torch.addcmul(self._centre, self._scale, vector)
         pieces = flat.split(list(self._size_of_piece.values()))
         raw = dict(zip(self._size_of_piece, pieces, strict=True))
@@ -157,7 +160,11 @@ class Density:
         return parameters | self._item_parameters(parameters), log_prior
 
     def _item_parameters(self, parameters: Parameters) -> Parameters:
-        """Derive `difficulty`, `discrimination` and any `cuts` from what has the priors."""
+        """Derive `difficulty`, `discrimination` and any `cuts` from the parameters with priors.
+
+        Under the graded model, a cut is the logit at which an item passes from one grade to the
+        next. The cuts are running sums of the gaps between them, less their weighted mean.
+        """
         log_slope = parameters["log_slope"]
         is_common = "log_slope" in self._scalar_names
         typical_log_slope = log_slope if is_common else parameters[hyper_name("log_slope")][MEAN]
@@ -177,8 +184,10 @@ class Density:
         """Give each dimension of ability mean 0, variance 1 and no correlation with those before.
 
         What these steps (Gram and Schmidt's) remove does not enter the likelihood, so its prior
-        changes no result. That prior, which is also returned, is N(0, typical error^2 / n) for each
-        number removed. It is as tight as the abilities' posterior, and leaves no long direction.
+        changes no result. Its log prior is returned too. Each mean, each overlap with an earlier
+        dimension and each sd - 1 is N(0, s^2 / n), for n subjects whose median standard error is s.
+        That is as tight as the abilities' posterior, so the sampler meets no direction that is far
+        wider than the rest.
         """
         n = self._n_subjects
         dimensions: list[Tensor] = []

@@ -1,6 +1,9 @@
 """A Bayesian fit from start to finish: set up the density, draw from it, and summarise the draws.
 
-Both methods start from the default fit, and use its priors without its blocks. See docs/methods.md.
+The methods are `nuts`, the No-U-Turn sampler, and `svi`, stochastic variational inference. Both
+start from the default fit, the one by variational EM, and use its priors with one difference. The
+default fit gives its own mean difficulty to each large set of items that only some subjects ran,
+and here all items share one. See docs/methods.md.
 """
 
 import math

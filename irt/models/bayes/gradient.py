@@ -2,7 +2,11 @@
 
 On a small matrix nearly all of autograd's time is overhead, and these formulas are several times as
 fast. They cover the Rasch model and the 2PL, with or without groups and further dimensions.
-`density.py` defines the model, and the tests hold this module against autograd on that.
+`density.py` defines the model, and the tests compare this module with autograd on that definition.
+
+An `effect` is what a subject adds to its ability on one group of items, and a testlet is such a
+pair of a subject and a group. `skills` are a subject's abilities on the dimensions past the first,
+and `loading` holds the items' slopes on those.
 
 Each step from the vector to the likelihood is a class. Making one computes the step's values, and
 its `gradient` is the chain rule through it. In formulas D(x) is the derivative of the log density
@@ -63,7 +67,8 @@ class AnalyticDensity:
         """Go forward from the vector's pieces to the log density, and back to its derivatives.
 
         With t the typical log slope, difficulty = logit_difficulty x exp(-t). So D(t) gains
-        -sum difficulty x D(difficulty). A common slope is t itself, with a normal prior.
+        -sum difficulty x D(difficulty). t is the mean of the log slopes' prior or, if all items
+        share one slope, the log of that slope, which then has a normal prior of its own.
         """
         abilities = _Standardised(raw["ability"].reshape(-1, self._n_subjects), self._tightness)
         effects = {
@@ -214,7 +219,8 @@ class _Standardised:
         raw = mean + L A,   log prior = -tightness (|mean|^2 + |L - I|^2) / 2
 
     L is the Cholesky factor of raw's covariance, whose entries are the overlaps and sds that Gram
-    and Schmidt's steps remove in `Density`. With one dimension it is just the sd.
+    and Schmidt's steps remove in `Density`. With one dimension it is just the sd. The tightness is
+    the prior's precision, n / (the abilities' median standard error)^2.
     """
 
     def __init__(self, raw: Floats, tightness: float) -> None:

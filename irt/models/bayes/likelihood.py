@@ -4,9 +4,14 @@ For subject s and item j, the logit is
 
     z = discrimination_j (ability_s + effect - difficulty_j) + sum_d skills_sd loading_jd
 
-The effect is that of the subject on the item's group (a testlet), and the sum runs over any further
-dimensions. `Parameters` holds each of these under its name, as far as the model has it, and also
-`guess` and `slip` (3PL and 4PL), `cuts` (graded), and `gap`, `credit` and `beta` (partial credit).
+The effect is what the subject adds to its ability on the item's group, and a testlet is such a pair
+of a subject and a group. The sum runs over any dimensions past the first: `skills` are the
+subject's abilities on them, and `loading` the item's slopes. `Parameters` holds each of these under
+its name, as far as the model has it, and also:
+
+    guess, slip         in the 3PL and 4PL, the logits that set an item's floor and ceiling
+    cuts                in the graded model, the z that gives an even chance of reaching each grade
+    gap, credit, beta   under partial credit, what sets a failure's score; see `log_partial_credit`
 """
 
 from typing import NamedTuple
@@ -17,12 +22,16 @@ from torch.nn.functional import logsigmoid, softplus
 
 Parameters = dict[str, Tensor]
 
-_TINY = 1e-30  # It keeps the log of a closed gap finite.
+_TINY = 1e-30  # It keeps a log finite where two cuts coincide, or where a `gap` is 0.
 _LARGEST_CREDIT_LOGIT = 8  # Past it, a beta distribution would all but collapse.
 
 
 class Rows(NamedTuple):
-    """The columns of `Observations`, as tensors."""
+    """The responses as a long table: the columns of `Observations`, as tensors.
+
+    `passes`, `failures` and `by_grade` (rows x grades) are weighted counts. `score` is that of a
+    failure under partial credit, and NaN where it is unknown or the row is a pass.
+    """
 
     subject: Tensor
     item: Tensor

@@ -1,8 +1,9 @@
 """Sampling by Pyro's No-U-Turn sampler (Hoffman and Gelman, 2014), and the chains' diagnostics.
 
-The sampler moves one flat vector, in which 0 is the default fit and 1 about a standard error. A
-pilot chain first measures how far each entry really varies. All chains take that as their unit, in
-place of each learning a mass matrix, and so need only a short warm-up to find a step size.
+The sampler moves one flat vector, with an entry for each parameter. An entry of 0 stands for the
+estimate of the default fit (by variational EM), and 1 for about a standard error more. A pilot
+chain first measures how far each entry really varies. All chains take that as their unit, in place
+of each learning a mass matrix, and so need only a short warm-up to find a step size.
 """
 
 import math
@@ -23,7 +24,7 @@ from irt.models.details import Details
 _LONGEST_WARM_UP = 50
 _LONGEST_PILOT = 100
 _WEIGHT_OF_START = 25  # The start's guess, that every sd is 1, counts as so many pilot draws.
-_LEAST_SD = 0.01  # A pilot that is stuck shows none.
+_LEAST_SD = 0.01  # A pilot that is stuck would show an sd of 0, which cannot be a unit.
 
 _ACCEPTANCE = 0.7  # Pyro's 0.8 takes shorter steps, for fewer effective draws a second.
 _FIRST_STEP_SIZE = 0.1
@@ -33,7 +34,8 @@ _DEEPEST_TREE = 8
 _LONG_PATH = 1.5 * math.pi
 _JITTER = 0.7  # Chains start about a standard error apart, or R-hat could not see them disagree.
 
-# Chains are sound if R-hat is under the first, and the other two are met.
+# Chains are sound if every R-hat is under the first of these, every effective sample size reaches
+# the second, and the share of draws that diverged is at most the third.
 _GOOD_R_HAT = 1.05
 _GOOD_SAMPLE_SIZE = 100
 _MOST_DIVERGENT_SHARE = 0.005

@@ -1,6 +1,7 @@
 """The responses as the Bayesian models take them: a long table, held as one array for each column.
 
 A cell is the trials of one subject on one item. A testlet is one subject on one group of items.
+Partial credit is the model in which a failed response may still carry a score from 0 to 1.
 """
 
 from dataclasses import dataclass, replace
@@ -24,11 +25,13 @@ class Observations:
         cells: The cells that the rows come from.
         family: How a response varies about its mean.
         cell_of_row, subject, item: The codes of each row.
-        passes, failures: What each row counts for, once its trials and dispersion are allowed for.
+        passes, failures: The row's sums of y and of 1 - y over its responses y, weighted down where
+            trials are correlated. For scores they are also divided by the dispersion, which is a
+            score's variance over that of a pass or failure.
         testlet: The code of each row's testlet, if items have groups.
         score: Under partial credit, the score of a failure. It is NaN if unknown, and for a pass.
-        grades: Under the graded model, the grades that occur.
-        by_grade: Under the graded model, what each row counts for in each grade (rows x grades).
+        grades: Under the graded model, its likelihood, which lists the grades that occur.
+        by_grade: Under the graded model, each row's weighted count of each grade (rows x grades).
     """
 
     cells: Cells

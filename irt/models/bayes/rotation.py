@@ -1,7 +1,8 @@
 """Fix the axes of a fit with several dimensions.
 
-A logit holds sum_d skill_d x loading_d, which stays the same if the subjects' skills and the items'
-loadings are turned together. So the likelihood leaves the axes free, and they must be chosen.
+A skill is a subject's ability on one dimension, and a loading is an item's slope on it. The logit
+of a pass holds sum_d skill_d x loading_d, which stays the same if the skills and the loadings are
+rotated together. So the likelihood leaves the axes free, and they must be chosen.
 """
 
 import numpy as np
@@ -9,7 +10,9 @@ from scipy.linalg import orthogonal_procrustes
 
 from irt.arrays import Floats
 
-_N_STARTS = 8  # One is too few, since a general factor beside a contrast is a stationary point.
+# The search has several random starts. A single one can stall at a stationary point, as where all
+# items load on one dimension, and a second sets half of them against the other half.
+_N_STARTS = 8
 _MOST_ITERATIONS = 300
 _TOLERANCE = 1e-6
 
@@ -56,7 +59,8 @@ def _climb(loadings: Floats, rotations: Floats) -> Floats:
 def _with_fixed_signs_and_order(rotation: Floats, loadings: Floats) -> Floats:
     """Point each dimension the way of its loadings' sum, and order them by their first clear item.
 
-    An item is clear for a dimension if it loads most on that one, and no less than the median item.
+    An item is clear for a dimension if it loads more on that one than on any other, and at least as
+    much as the median item does there.
     """
     rotation = rotation * np.where((loadings @ rotation).sum(axis=0) < 0, -1, 1)
     turned = loadings @ rotation

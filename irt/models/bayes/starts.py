@@ -1,7 +1,8 @@
 """Which parameters a Bayesian model has, with their priors, and where its search starts.
 
-It starts at the default fit, and takes that fit's standard errors as the scales of its steps. Where
-the default fit has no such estimate a rough guess serves, since a start changes no posterior.
+It starts at the default fit, the one by variational EM, and takes that fit's standard errors as the
+scales of its steps. Where the default fit has no such estimate a rough guess serves, since a start
+changes no posterior.
 
 A set of random effects, such as the items' log slopes, shares one normal prior. That prior's mean
 and log sd are its hyperparameters, and their own normal priors are its hyperprior.
@@ -23,7 +24,8 @@ from irt.models.engine_output import Estimates
 from irt.models.logistic import DIFFICULTY, EXTRAS, GUESS, LOG_SLOPE, SLIP, logit
 from irt.models.options import Specification
 
-# A parameter that is no random effect has a prior of mean 0 and this sd, as a mean log slope has.
+# A parameter that is not a random effect has a normal prior with mean 0 and this sd, which is the
+# same as the prior on the mean of the log slopes.
 SCALAR_PRIOR_SD = float(HYPERPRIOR[LOG_SLOPE, MEAN, WIDTH])
 
 # Each hyperprior is [[centre, width] of the mean, [centre, width] of the log sd].
@@ -54,7 +56,10 @@ class RandomEffects:
 
     @cached_property
     def hyper(self) -> Floats:
-        """The effects' mean and log sd. Their variance is the estimates' plus the errors'."""
+        """The effects' mean and log sd, where sd^2 = the values' variance + their mean error^2.
+
+        The mean is 0 if the hyperprior fixes it there.
+        """
         has_free_mean = self.hyperprior[MEAN, WIDTH] > _WIDTH_OF_ZERO
         mean = self.values.mean() if has_free_mean else 0.0
         return np.array([mean, np.log(self.values.var() + np.mean(self.sd**2)) / 2])
@@ -65,7 +70,11 @@ class RandomEffects:
         return float(self.values.var() / np.exp(2 * self.hyper[LOG_SD]))
 
     def hyper_piece(self) -> Piece:
-        """Return the mean and log sd, with about their errors, which fall with the effects seen."""
+        """Return the mean and log sd, with rough errors of sd / sqrt(n) and 1.5 / sqrt(n).
+
+        n is the number of effects times their `centring`, taken as at least 0.1. Neither error may
+        exceed the width of its hyperprior.
+        """
         n_seen = len(self.values) * max(self.centring, _LEAST_CENTRING)
         errors = np.array([np.exp(self.hyper[LOG_SD]), 1.5]) / np.sqrt(n_seen)
         return Piece(self.hyper, np.minimum(errors, self.hyperprior[:, WIDTH]))
@@ -82,7 +91,7 @@ class Start:
 
     Attributes:
         abilities: Dimensions x subjects.
-        scalars: By name, the parameters that are no random effects.
+        scalars: By name, the parameters that are not random effects, such as a shared log slope.
         random_effects: By name, each set of random effects.
     """
 
@@ -123,7 +132,7 @@ def start_from(
     """List the parameters of the model, each at the default fit's estimate."""
     items = default_fit.items
     slope = items["discrimination"]
-    root_n = np.sqrt(len(data.item))  # The error of a parameter that all responses share falls so.
+    root_n = np.sqrt(len(data.item))  # A parameter that all rows share has an error near 1 / this.
     scalars = {}
     random_effects = {"logit_difficulty": _difficulties_in_logits(items)}
     if specification.common_slope:
@@ -168,7 +177,11 @@ def _asymptotes(items: dict[str, Floats]) -> dict[str, RandomEffects]:
 
 
 def _gaps_between_grades(default_fit: Estimates, data: Observations) -> dict[str, RandomEffects]:
-    """Gap k belongs to grade k + 1. Each response with that grade adds 1 to its log's precision."""
+    """Start the graded model's log gaps, each the distance in logits between two thresholds.
+
+    Gap k lies between the thresholds on either side of grade k + 1, counting from 0. The precision
+    of its log is taken as the prior's, plus 1 for each of the item's responses with that grade.
+    """
     if data.by_grade is None:
         return {}
     items = default_fit.items
@@ -193,7 +206,10 @@ def _group_effects(default_fit: Estimates) -> dict[str, RandomEffects]:
 
 
 def _partial_credit(data: Observations) -> dict[str, RandomEffects]:
-    """Guess `gap` from how often a failure earns anything, and `credit` from how much it earns."""
+    """Guess the two item parameters of the model in which a failure may earn a partial score.
+
+    `gap` governs how often a failure earns anything, and `credit` how much it then earns.
+    """
     assert data.score is not None
     n_items = data.cells.shape[1]
     n_partial = sum_by(data.item, n_items, data.score > 0)
@@ -219,8 +235,9 @@ def _further_dimensions(
 ) -> tuple[Floats, RandomEffects]:
     """Return the skills (further dimensions x subjects) and the items' loadings on them.
 
-    The skills are the leading singular vectors of the default fit's residuals, with variance 1. The
-    loadings are one step of a ridge regression of each item's residuals on them.
+    A skill is an ability on a dimension past the first, and a loading is an item's slope on it. The
+    skills start as the leading singular vectors of the default fit's residuals, with a mean square
+    of 1. The loadings are one step of a ridge regression of each item's residuals on them.
     """
     cells = data.cells
     n_subjects, n_items = cells.shape

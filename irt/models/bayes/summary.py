@@ -1,6 +1,11 @@
 """From a Bayesian engine's draws to estimates: posterior means, errors, intervals and curves.
 
-A testlet is one subject on one group of items, and its level is the ability + the effect there.
+A testlet is one subject on one group of items. Its effect is what the subject adds to its ability
+there, its level is the ability + that effect, and `group_spread` is the sd of all the effects.
+`skills` are abilities on dimensions past the first, and `loading` the items' slopes on those.
+
+The default fit is the one by variational EM, from which the engine started. Its nodes are the
+evenly spaced abilities at which each item's curve, its expected response, is held.
 """
 
 import math
@@ -44,8 +49,8 @@ class ParameterDraws:
 
     Attributes:
         values: By name, each parameter's draws, which are on its first axis.
-        level_mean, level_sd: Those of each testlet's level, as its draws are too many to keep. They
-            are empty if items have no groups.
+        level_mean, level_sd: The mean and sd of each testlet's level, whose draws are too many to
+            keep. They are empty if items have no groups.
     """
 
     values: dict[str, Array]
@@ -54,7 +59,7 @@ class ParameterDraws:
 
     @property
     def asymptotes(self) -> list[Floats]:
-        """The draws of `guess` and `slip`, as far as the model has them."""
+        """The draws of `guess` and `slip`, the logits that set any floor and ceiling of a curve."""
         return [self.values[name] for name in ("guess", "slip") if name in self.values]
 
     def by_chain(self, n_chains: int) -> dict[str, Array]:

@@ -5,7 +5,8 @@ With q(vector) = N(mean, diag(sd^2)), it maximises the evidence lower bound
     E_q[log joint(vector)] + sum log sd
 
 by Adam's steps, each on one draw from q and, if there are many responses, a random batch of them.
-In the vector, 0 is the default fit and 1 about a standard error, so q starts as N(0, 1).
+The vector has an entry for each parameter. An entry of 0 stands for the estimate of the default fit
+(by variational EM), and 1 for about a standard error more, so q starts as N(0, 1).
 
 The steps are those of Pyro's `SVI` with `Trace_ELBO` and `Adam`, and a test holds them to that.
 They are written out because Pyro's tracing of a step takes longer than the step, and the imports of
@@ -45,7 +46,10 @@ class Approximation(NamedTuple):
     has_settled: bool
 
     def draws(self, n_draws: int) -> Iterator[Tensor]:
-        """Draw vectors in mirrored pairs, so that their mean is exactly the approximation's."""
+        """Draw vectors in mirrored pairs, so that their mean is exactly the approximation's.
+
+        An odd `n_draws` is rounded down.
+        """
         for _ in range(n_draws // 2):
             offset = self.sd * torch.randn_like(self.sd)
             yield self.mean + offset
@@ -53,7 +57,10 @@ class Approximation(NamedTuple):
 
 
 def approximate(density: Density) -> Approximation:
-    """Maximise the bound. Each learning rate is kept until a round of steps gains little."""
+    """Maximise the bound. Each learning rate is kept until a round of steps gains little.
+
+    The search stops unsettled if it reaches `MAX_ROUNDS` rounds in all.
+    """
     normals = torch.stack([density.zeros(), density.zeros()])
     mean, log_sd = normals  # These are views, so they follow the steps.
     # Every check of the bound uses the same noise, so that a change in it is not chance.

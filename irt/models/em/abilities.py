@@ -46,7 +46,7 @@ class Abilities:
     Attributes:
         mean, sd: The mean and standard deviation of each.
         grid: The abilities at which they are held.
-        densities: The means to work them out on the grid.
+        densities: What is needed to work them out on the grid.
         kept: All of them on the grid (grid x subjects), unless that is too large to hold.
     """
 
@@ -98,6 +98,9 @@ class Abilities:
 
 
 def _narrowest_sd(log_likelihood: Floats, nodes: Nodes) -> float:
-    """Return 1 / sqrt(1 + the sharpest bend of any log-likelihood). The 1 is the prior's."""
+    """Return 1 / sqrt(1 + c), where 1 is the prior's precision.
+
+    c is the largest value of minus the second derivative of any log-likelihood, and at least 0.
+    """
     sharpest_bend = -float(np.diff(log_likelihood, 2, axis=1).min()) / nodes.step**2
     return float((max(sharpest_bend, 0) + 1) ** -0.5)

@@ -7,7 +7,7 @@ import numpy as np
 
 from irt import progress
 
-_SLOWEST_RATE = 0.9  # A step that stalls or grows is taken to be a tenth of the way.
+_SLOWEST_RATE = 0.9  # So a step that stalls or grows is taken as a tenth of the way still to go.
 _START_OF_BAR = 100  # The progress bar is empty at so many standard errors from the end.
 _RECOVERY = 1.2  # Damping eases by this factor after each step that does not overshoot.
 
@@ -23,7 +23,8 @@ def iterate_to(tolerance: float, most: int, iterate: Callable[[], float]) -> Out
     """Call `iterate` until the way still to go is within `tolerance`, or `most` times.
 
     `iterate` returns the length of its step, which is above 0. Steps shrink geometrically, so after
-    a step s that is r times the one before, s / (1 - r) bounds what remains.
+    a step s that is r times the one before, s / (1 - r) is taken as what remains. r is capped at
+    0.9, and is 0 for the first step.
     """
     previous_step = np.inf
     share_shown = 0.0
@@ -43,5 +44,8 @@ def iterate_to(tolerance: float, most: int, iterate: Callable[[], float]) -> Out
 
 
 def next_damping(damping: float, overshot: bool) -> float:
-    """Return the share of its next step to take: half as much after an overshoot, else more."""
+    """Return the share of the next step to take, given the share `damping` taken of the last.
+
+    It is halved after an overshoot. Otherwise it grows by a fifth, up to 1.
+    """
     return damping / 2 if overshot else min(1.0, damping * _RECOVERY)

@@ -6,10 +6,14 @@ the variance of its score over the other side (Louis, 1982). To first order, an 
     lost = sum over its responses of  Var(ability) d d'
 
 where d is the mixed derivative of the response's log probability, by ability and by the item's log
-slope and difficulty. It is small unless abilities are loose: as with few items, or as a subject's
-ability + effect is within a small group of items (a testlet).
+slope and difficulty. The loss is small unless abilities are uncertain, as they are with few items.
+
+If items come in groups, a subject acts on each group with its ability plus an effect of its own.
+Such a pair of a subject and a group is a testlet. In a small group, ability + effect is uncertain
+however many items there are in all.
 
 Arrays are by statistic (such as pass and failure), by node (the abilities `points`) and by item.
+`log_curves` holds the log probability of each statistic in that layout.
 """
 
 import numpy as np
@@ -25,8 +29,9 @@ from irt.stats.linear_algebra import inverted
 # a standard deviation at most 2.6 times as large.
 _MOST_LOST = 0.85
 
-# The effects' unseen variance is 1% to 4% of the seen, where the first order holds. With large
-# groups and loose items it grows with the sd that it feeds, and without this cap both run off.
+# The variance that the effects gain is capped at this share of their summed mean squares. Where the
+# first order holds, it is 1% to 4%. With large groups and uncertain items, the gain and the learnt
+# sd of the effects each raise the other, and without the cap both would grow without end.
 _MOST_UNSEEN = 0.05
 
 
@@ -40,7 +45,8 @@ def mixed_derivatives(
 
         d by log slope = f' + (x - difficulty) f'',   d by difficulty = -f''
 
-    Both are then flattened, as a logistic curve is by averaging over an ability of this variance.
+    Both are then divided by sqrt(1 + pi / 8 x slope^2 x `ability_variance`). That is how much a
+    logistic curve is flattened by averaging over an ability of this variance.
     """
     log_slope, difficulty = parameters[SLOPE_AND_DIFFICULTY].astype(np.float32)
     step = points[1] - points[0]
@@ -81,9 +87,10 @@ def allow_for_effects(
 
     Without it, the learnt spreads of the slopes and of the effects both shrink toward 0. To first
     order, an item of covariance C gains C lost C, up to the prior's variance. An effect of variance
-    v gains v^2 d' C d from each of its responses.
+    v gains v^2 d' C d from each of its responses, and the total of those gains is capped.
 
-    `offsets` are what each item's block adds to its prior mean difficulty, in logits.
+    `offsets` are added to each item's prior mean difficulty, in logits. They differ from 0 only
+    where some large sets of items were run by just a part of the subjects.
 
     Returns:
         The items' moments with their gain, and the total gain of all effects.

@@ -7,6 +7,10 @@ The model, for subject s and item j in group g(j):
     e_sg      ~  N(0, group_sd^2)             the group effect, if items have groups
     xi_j      ~  N(mu, diag(sigma^2))         log slope a_j, difficulty b_j and any extras
 
+The family is the likelihood of one response: Bernoulli for passes, and others for scores and
+grades. The extras are the logits that set an item's floor and ceiling, or the log gaps between its
+grades. A group is a set of items that share a scenario or a source.
+
 Benchmarks have tens of subjects and thousands of items, where a free slope for each item diverges.
 So the items are random effects too. The fit takes items and subjects as independent in the
 posterior, q = prod_j q(xi_j) prod_s q(theta_s, e_s), with each factor of free form. It climbs

@@ -9,8 +9,9 @@ probability of that level given the ability x, a subject's likelihood is
 
     prod over its testlets t of  M_t(x),   M_t(x) = sum_v K(x, v) L_t(v)
 
-Abilities x run over the fit's nodes, and levels v over a finer grid. `log_curves` (statistics x
-nodes x items) are the items' expected log probabilities, such as log P(pass), at the nodes.
+Abilities x run over the fit's nodes, a few dozen evenly spaced points, and levels v over a finer
+grid. A statistic is a kind of response that is counted, such as a pass or a failure. `log_curves`
+(statistics x nodes x items) are the items' expected log probabilities of each, at the nodes.
 """
 
 from collections.abc import Iterator
@@ -30,7 +31,7 @@ from irt.models.nodes import SPACING_IN_SDS, Nodes
 from irt.models.prediction import GroupEffects
 from irt.models.sufficient_statistics import SufficientStatistics
 
-_FIRST_SD = 0.5  # the centre of its prior
+_FIRST_SD = 0.5  # group_sd starts at the centre of its prior.
 _SD_BOUNDS = (0.05, 5.0)  # Past either end, the grid of levels would be too fine or too wide.
 _LONGEST_STEP = 0.3  # in the log sd
 _CELLS_PER_BATCH = 1 << 16  # This bounds the memory that testlets' likelihoods take.
@@ -50,7 +51,8 @@ class TestletPosteriors(NamedTuple):
     """The posterior of each testlet's level, and the responses counted by it.
 
     Attributes:
-        counts: The responses counted at the nodes by their levels (statistics x nodes x items).
+        counts: The responses, each spread over the nodes by the posterior of its testlet's level,
+            and then summed (statistics x nodes x items).
         counts_by_variance: The same, each weighted by the posterior variance of its effect.
         counts_by_squared_variance: The same, each weighted by the square of that variance.
         mean, sd: The posterior mean and standard deviation of each testlet's level.
@@ -104,6 +106,9 @@ class Groups:
         r_t = E[effect_t^2] / group_sd^2 - 1 is testlet t's score, and N(c, w^2) the hyperprior.
         `unseen_variance` is the effects' total variance that their posteriors leave out. The last 1
         is there since a handful of scores can all be near 0 by chance.
+
+        The step, gradient / information, is cut to at most 0.3, and damped after an overshoot.
+        group_sd is kept from 0.05 to 5. The length returned is that of the step without damping.
         """
         sd = self.group_sd
         centre, width = GROUP_HYPERPRIOR

@@ -6,7 +6,8 @@ serves all items, and every item's likelihood at every point of it is one matrix
     posterior[g, j]  is proportional to  prior[g] exp(sum_ok log_term_o(x_k, xi_g) counts[o, k, j])
 
 Here `counts` (statistics x nodes x items) are the passes and failures o of item j, counted at the
-abilities x_k of `points`. The parameters are the log slope, the difficulty and any asymptotes.
+abilities x_k of `points`, which are called nodes. log_term_o is the log probability of outcome o.
+The parameters are the log slope, the difficulty and any asymptotes (a curve's floor and ceiling).
 """
 
 from typing import NamedTuple
@@ -39,7 +40,7 @@ _FEWEST_POINTS_ASSUMED = 5  # on an axis, when a variance is floored by the spac
 
 _CELLS_PER_BLOCK = 1 << 17  # So many stay in the processor's cache.
 _FEWEST_ITEMS_PER_BLOCK = 128
-_TWINS_PAY_BELOW = 0.7  # Looking for twins pays while under this share of the items are distinct.
+_TWINS_PAY_BELOW = 0.7  # Merging items with equal counts pays if under this share are distinct.
 
 
 class _Grid(NamedTuple):
@@ -61,7 +62,7 @@ class GridItems:
         self._looks_for_twins = True
 
     def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
-        """Find the posteriors. They are exact given the counts, so nothing is left to move."""
+        """Find the posteriors. That needs no search, so the movement that it reports is 0."""
         self._refine_grid(prior)
         log_terms = self._log_terms(points, prior)
         u = self._grid.standardised

@@ -1,9 +1,13 @@
 """Item posteriors as normals about their modes, for items with many responses.
 
 `LogPosterior` is the objective, and `NewtonItems` climbs it by Fisher scoring, one step in each
-iteration of the fit. An item's parameters are its log slope, its difficulty and any extras, and
-arrays of them are parameters x items. `counts` (statistics x nodes x items) are the responses, such
-as passes and failures, counted at the abilities `points`.
+iteration of the fit. An item's parameters are its log slope, its difficulty and any extras (the
+logits that set its floor and ceiling, or the log gaps between its grades). Arrays of them are
+parameters x items.
+
+A statistic o is a kind of response, such as a pass or a failure, and its log term is its log
+probability. `counts` (statistics x nodes x items) are the responses of each kind, counted at the
+abilities `points`, which are called nodes.
 """
 
 from typing import NamedTuple, Self
@@ -29,12 +33,12 @@ from irt.stats.linear_algebra import inverted
 _CELLS_PER_BLOCK = 1 << 16  # So many stay in the processor's cache.
 _MOVEMENT_QUANTILE = 0.99  # A few restless items among thousands do not hold up the fit.
 
-# About as far as the quadratic approximation holds.
+# A parameter's reach is about as far as the quadratic approximation holds. No step goes further.
 _REACH_OF_LOG_SLOPE = 0.5
 _REACH_OF_DIFFICULTY = 1.5  # in logits
 _REACH_OF_EXTRA = 1.0
 
-# A step under this share of the reach, or that promises less gain, is safe without a check.
+# A step is taken unchecked if it is within this share of the reach, or promises at most this gain.
 _SAFE_SHARE_OF_REACH = 0.1
 _SAFE_PROMISE = 1e-3
 _ENOUGH_GAIN = 0.2  # of what the gradient promises, by Armijo's rule
@@ -113,7 +117,7 @@ class NewtonItems:
         self._covariance = np.zeros((len(start), *start.shape), np.float32)
 
     def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
-        """Move each item one step toward its mode."""
+        """Move each item one step toward its mode, and report the 99th percentile of the steps."""
         if prior.common_slope:
             self._mode[LOG_SLOPE] = prior.mean[LOG_SLOPE]
         n_items = counts.shape[-1]
@@ -137,7 +141,8 @@ class NewtonItems:
     ) -> ItemSummary:
         """Summarise the posteriors as the last update left them.
 
-        The curves are flattened for the variance of z = a (ability - b), by the delta method:
+        An item's curve, its expected response at `curve_points`, is averaged over the posterior by
+        dividing z = a (ability - b) by sqrt(1 + pi / 8 x Var z). By the delta method:
 
             Var z = z^2 Var(log a) - 2 z a Cov(log a, b) + a^2 Var(b)
         """
@@ -170,7 +175,8 @@ def _scoring_step(objective: LogPosterior, mode: Floats) -> _Step:
     """Return the step I^-1 g, cut to the reach of the approximation, and halved if it gains little.
 
     g is the gradient, and I the information. The gain that g promises is step . g, whose root is
-    the step's length in standard errors.
+    the step's length in standard errors. A long step is halved, up to six times, until it gains a
+    fifth of what it promises.
     """
     gradient, information = objective.gradient_and_information(mode)
     if objective.prior.common_slope:

@@ -1,7 +1,8 @@
 """What the default fit knows of the items' parameters, however their posteriors were found.
 
-The parameters are the log slope, the difficulty and any extras. Nodes are evenly spaced abilities.
-A statistic is a kind of response that is counted, such as a pass or a failure.
+The parameters are the log slope, the difficulty and any extras: the logits that set an item's floor
+and ceiling, or the log gaps between its grades. Nodes are evenly spaced abilities. A statistic is a
+kind of response that is counted, such as a pass or a failure.
 """
 
 from typing import NamedTuple
@@ -36,7 +37,8 @@ class ItemUpdate(NamedTuple):
         log_curves: The posterior mean of each statistic's log term, such as log P(pass), as
             statistics x nodes x items.
         moments: The moments from which the prior is learnt.
-        movement: The longest step that is still being taken, in standard errors.
+        movement: How far the items are still moving, in standard errors. Of items whose modes are
+            searched for, it takes the 99th percentile of the steps. It is 0 for those on a grid.
     """
 
     log_curves: Floats

@@ -7,7 +7,8 @@ A block is a large set of items that only some subjects ran. It may have been ch
 or hard, so each block has its own offset in the prior of difficulty. Otherwise the prior would draw
 the blocks together, and credit their difference to the subjects who ran them.
 
-`counts` (statistics x nodes x items) are the responses, counted at the abilities `points`.
+`counts` (statistics x nodes x items) are the responses of each kind, such as passes and failures,
+counted at the abilities `points`.
 """
 
 from typing import NamedTuple
@@ -55,8 +56,9 @@ class Items:
         self._block_of_item = block_of_item
         self._offset_of_block = np.zeros(block_of_item.max() + 1)
 
-        # A grid holds only a curve of means. Items that need more take Newton's method even on few
-        # responses, and must then average over their posteriors.
+        # The grid serves only a likelihood that depends on the expected response alone. Graded
+        # items take Newton's method even on few responses, and must then average their objective
+        # over the difficulty's posterior, so as not to overfit.
         has_grid = family.depends_on_mean_alone
         is_on_grid = n_responses <= (GRID_UP_TO[len(start)] if has_grid else 0)
         self._batches: list[_Batch] = []
@@ -125,7 +127,8 @@ class Items:
             information = sum_j (1 - Var[u_j]) / sd^2  +  1 / 2^2
 
         The sums are over the block's items. u_j is the difficulty standardised by its prior, and sd
-        is that prior's, in logits. The step that all blocks share is left to the prior's own mean.
+        is that prior's, in logits. 1 - Var[u_j] is taken as at least 0.1. The part of the step that
+        all blocks share is left to the prior's own mean, and the rest is cut to at most 0.5.
         """
         sd = prior.sd[DIFFICULTY] * prior.slope
         gradient = np.bincount(self._block_of_item, moments.first[DIFFICULTY]) / sd

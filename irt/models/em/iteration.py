@@ -1,7 +1,11 @@
 """One iteration of the default fit, whose model and objective are in `engine.py`.
 
-Nodes are evenly spaced abilities, x_k. The two sides of the fit meet only in two arrays, each
-statistics (such as passes and failures) x nodes x items:
+Subject s has the ability theta_s. Item j has the parameters xi_j, whose prior has the means mu and
+the sds sigma. If items come in groups, group_sd is the sd of the subjects' effects on them. q is a
+posterior. A statistic o counts one kind of response, such as passes, and log_term_o is the log
+probability of that kind. Nodes are evenly spaced abilities, x_k.
+
+The items' side of the fit and the subjects' meet only in two arrays, statistics x nodes x items:
 
     counts[o, k, j]      = sum_s statistic_o[s, j] x the weight of subject s's posterior on node k
     log_curves[o, k, j]  = the mean of log_term_o(x_k, xi_j) over item j's posterior
@@ -92,7 +96,7 @@ class FitInProgress:
 
     @property
     def log_unit_variance(self) -> float:
-        """The variance of the log of the abilities' sd, which is the scale's unit."""
+        """The error variance of the log of the scale's unit, which is the abilities' sd."""
         return float(np.mean(self.ability_sd**2)) / len(self.ability_sd)
 
     def _update_priors(self, update: ItemUpdate) -> float:

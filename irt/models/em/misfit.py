@@ -1,6 +1,7 @@
 """Score tests for a richer model, from what the default fit's last iteration has worked out.
 
-Each item gives a score, whose mean is 0 if the fitted model holds. The test is of their mean:
+Each item gives a score, the derivative of its log-likelihood by the parameter that the richer model
+adds. Its mean is 0 if the fitted model holds. The test is of the mean over the items:
 z = mean / sd x sqrt(number of items).
 """
 
@@ -21,7 +22,9 @@ _TINY = 1e-9  # It keeps a divisor above 0.
 def better_model(specification: Specification, family: Likelihood, step: ItemStep) -> str | None:
     """Return the model that the responses clearly call for in place of `rasch` or `2pl`, if any.
 
-    The tests are worked out for passes and failures alone.
+    `rasch` gives way to `2pl` if the slopes vary, at z > 5. `2pl` gives way to `3pl` if harder
+    items are flatter, at z < -5, and to `4pl` if easier ones are, at z > 5. The result is None
+    unless the responses are passes and failures, on at least 30 items.
     """
     n_items = step.counts.shape[-1]
     if not family.counts_passes or n_items < _FEWEST_ITEMS:

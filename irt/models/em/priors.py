@@ -25,7 +25,8 @@ LOG_SD = 1
 CENTRE = 0
 WIDTH = 1
 
-# Each row is [[centre, width] of the mean, [centre, width] of the log sd].
+# Each row is [[centre, width] of the mean, [centre, width] of the log sd]. A width is an sd.
+# `guess` and `slip` are the logits that set the floor and the ceiling of an item's curve.
 HYPERPRIOR = np.array(
     [
         [[0.0, 1.5], [np.log(0.35), 0.6]],  # log slope
@@ -66,7 +67,7 @@ class ItemPrior:
 
     @property
     def slope(self) -> float:
-        """The typical slope. Dividing by it turns logits into units of ability."""
+        """The typical slope, exp(mean log slope). Dividing by it turns logits into units of ability."""
         return float(np.exp(self.values[LOG_SLOPE, MEAN]))
 
     @cached_property
@@ -113,7 +114,7 @@ class ItemPrior:
             step = information^-1 gradient,   length = sqrt(step . gradient)
 
         The step that is taken is kept within bounds, shortened if it is long, and damped if the one
-        before overshot. Plain EM would need hundreds of steps.
+        before overshot. Scoring is used since plain EM would need hundreds of steps.
         """
         gradient, information = self.gradient_and_information(moments)
         present = self.values[self._learnt].ravel()

@@ -6,9 +6,9 @@ They say how far a subject's ability would move over other draws of items:
 
 The sums run over the subject's responses, and each 1 is the prior's. At the subject's ability, u_j
 is the response's score (the derivative of its log-likelihood by ability), and w_j its information.
-h_j = w_j se_j^2 is its leverage on the item's own difficulty, whose error is se_j. With few
-subjects h is large: an item bends toward each response, which hides residuals and overstates the
-information.
+h_j = w_j se_j^2 is its leverage on the item's own difficulty, whose error is se_j, and is capped
+at 0.8. With few subjects h is large: an item bends toward each response, which hides residuals and
+overstates the information.
 
 Each term is worked out at the nodes, the abilities at which curves are held, and interpolated.
 """

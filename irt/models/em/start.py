@@ -33,12 +33,16 @@ class Start(NamedTuple):
 
 
 def rough_start(statistics: SufficientStatistics, specification: Specification) -> Start:
-    """Guess abilities and difficulties in logits, and take the abilities' sd as every slope."""
+    """Guess abilities and difficulties in logits, and then divide them by the abilities' sd.
+
+    That sd, taken as at least 0.2, becomes every item's slope.
+    """
     ability, difficulty = _log_odds_of_totals(statistics)
     slope = max(float(ability.std()), _LEAST_SLOPE)
     difficulty = difficulty * _undo_flattening(slope**2)
 
-    # A mean grade moves less than the logit of any one cut does. Without grades this is 1.
+    # With ordered grades, the logit of the mean grade moves less with ability than the logit of
+    # reaching any one grade does, so the guesses are stretched. Without grades the stretch is 1.
     log_gaps = statistics.family.rough_log_gaps(statistics.per_item)
     stretch = 1 + float(np.exp(log_gaps).sum()) / 4
     slope *= stretch
@@ -56,7 +60,8 @@ def rough_start(statistics: SufficientStatistics, specification: Specification) 
 def _log_odds_of_totals(statistics: SufficientStatistics) -> tuple[Floats, Floats]:
     """Return each subject's ability, centred on 0, and each item's log odds of a failure.
 
-    An ability is the subject's log odds of a pass, plus the mean difficulty of what it ran.
+    An ability is the subject's log odds of a pass, times `_undo_flattening` of the difficulties'
+    variance, plus the mean difficulty of what it ran.
     """
     by_item = statistics.family.margins(statistics.per_item) + 0.5  # The half keeps odds finite.
     by_subject = statistics.family.margins(statistics.per_row) + 0.5
@@ -70,7 +75,10 @@ def _log_odds_of_totals(statistics: SufficientStatistics) -> tuple[Floats, Float
 
 
 def _undo_flattening(variance: "float | np.floating") -> "np.floating":
-    """A total averages over logits of this variance, which divides its log odds by the result."""
+    """Return the factor that turns the log odds of a pass rate into the mean logit behind it.
+
+    Averaging probabilities whose logits have this variance draws the log odds toward 0 by it.
+    """
     factor: np.floating = np.sqrt(1 + _FLATTENING * variance)
     return factor
 

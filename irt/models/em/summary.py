@@ -19,7 +19,8 @@ from irt.models.logistic import DIFFICULTY, LOG_SLOPE
 from irt.models.nodes import Nodes
 from irt.models.prediction import Curves, Predictor
 
-# Saved curves reach past these subjects, for plots and for the better ones that a bank will meet.
+# Saved curves reach past these subjects' abilities, for plots, and so that better subjects can
+# later be scored on the same items.
 _CURVE_MARGIN = 1.2  # in sds of ability
 _MOST_MARGIN_NODES = 32
 
@@ -32,7 +33,8 @@ def final_estimates(fit: FitInProgress) -> Estimates:
     """Return the estimates on the users' scale, with their standard errors.
 
     An ability's error is the larger of its posterior's sd and a sandwich estimate. The sandwich is
-    noisy on few items and blind to groups, so it may only widen an interval.
+    noisy on few items and takes the items of a group as independent, so it may only widen an
+    interval. `_error_on_fixed_scale` then shrinks the result a little.
     """
     raw = raw_estimates(fit)
     estimates = _standardised(raw)
@@ -40,7 +42,8 @@ def final_estimates(fit: FitInProgress) -> Estimates:
     if fit.statistics.family.depends_on_mean_alone:
         sandwich_sd = sandwich_sd_from_means(fit.statistics, predictor, estimates.items["se"])
     else:
-        # The predictor holds only the means, so the last iteration's log curves must serve.
+        # Grades need the log probability of each. The predictor holds only the expected response,
+        # so those of the last iteration must serve.
         step = fit.last_item_step
         log_curves = step.update.log_curves
         sandwich_sd = sandwich_sd_from_log_terms(
@@ -102,9 +105,10 @@ def _item_columns(
 ) -> dict[str, Floats]:
     """Report each item's posterior means and errors.
 
-    A log slope of mean m and variance v gives the slope exp(m + v / 2), a lognormal's mean. The
-    variance behind its error adds three: the unit's, the item's own, and what the prior's own
-    uncertainty brings. A slope that all items share has only the first.
+    A log slope of mean m and variance v gives the slope exp(m + v / 2), a lognormal's mean. Its
+    error is the slope x the root of a sum of three variances: that of the log of the scale's unit,
+    that of the item's own log slope, and what the uncertainty of the learnt prior adds. A slope
+    that all items share has only the first.
     """
     mean = summary.mean.astype(float)
     posterior_variance = summary.covariance[LOG_SLOPE, LOG_SLOPE]

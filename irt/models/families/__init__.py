@@ -1,4 +1,4 @@
-"""Families: how a response is distributed about an item's curve. There is one for each kind.
+"""Families: how each kind of response is distributed about what the model expects of it.
 
 `family.py` says what a family must do. `PassFail` is for 1 and 0, `Continuous` for scores, and
 `Graded` for a few ordered grades.

@@ -1,6 +1,6 @@
 """The quasi-binomial family, for scores anywhere between two bounds.
 
-`family.py` defines the terms, and says what each method is for.
+A cell is all the trials of one subject on one item. `family.py` says what each method is for.
 """
 
 from dataclasses import dataclass
@@ -47,10 +47,10 @@ class Continuous(PassFail):
         return (totals - squares) * self._response_weights(cells, correlation)
 
     def simulate(self, mean: Floats, trials: Ints | int, random: np.random.Generator) -> Array:
-        """Draw each cell's mean from the beta distribution of its mean and variance.
+        """Draw each cell's total: its trials x an average score drawn from a beta distribution.
 
-        With the mean m, that variance is dispersion x m (1 - m) / trials. A beta distribution's is
-        m (1 - m) / (precision + 1).
+        That has the mean m and the variance dispersion x m (1 - m) / trials. A beta distribution's
+        variance is m (1 - m) / (precision + 1), which gives the precision.
         """
         precision = np.maximum(trials / self.dispersion - 1, _LEAST_PRECISION)
         mean = mean.clip(_EDGE, 1 - _EDGE)

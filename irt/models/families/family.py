@@ -1,4 +1,4 @@
-"""What a family must do, so that engines, residuals and banks need not know which one they have.
+"""What a family, the likelihood of one kind of response, must do for the code that uses it.
 
 A cell is all the trials of one subject on one item. A family sums a cell's responses into a few
 statistics, such as its passes and its failures, in such a way that
@@ -9,7 +9,8 @@ where z = slope x (ability - difficulty). So a fit needs nothing but matrix prod
 
 A mean is an expected response, as a share of the scale from 0 to 1. `counts` are statistics summed
 over subjects at each ability of `points` (statistics x points x items). `parameters` are the items'
-log slopes, difficulties and then any `extras` (parameters x items).
+log slopes, difficulties and then any `extras` (parameters x items). The extras are the logits that
+set an item's floor and ceiling, or the log gaps between its grades.
 """
 
 from typing import ClassVar, Protocol
@@ -79,7 +80,10 @@ class Family(Likelihood, Protocol):
 
     @property
     def dispersion(self) -> float | Floats:
-        """A response's variance over that of a pass or failure. A suite has one for each item."""
+        """A response's variance over m (1 - m), which is that of a pass or failure with the mean m.
+
+        The fit of several benchmarks has one for each item.
+        """
 
     @property
     def learnt_dispersion(self) -> float | None:

@@ -3,12 +3,12 @@
     P(grade >= k) = logistic(z - cut_k),   z = slope x (ability - difficulty)
 
 A cut lies between two neighbouring grades, and z - cut_k is its cut logit. An item's cuts rise, so
-they are held as the logs of the gaps between them. They average 0 when each is weighted by how
-common the grades beside it are in the matrix. So the difficulty is that mean of the abilities at
-which the cuts are reached, and a rare grade hardly moves it.
+they are held as the logs of the gaps between them, which are the item's `extras`. The cuts average
+0 when each is weighted by how common the grades beside it are in the matrix. So the difficulty is
+the weighted mean of the abilities at which the cuts are reached, and a rare grade hardly moves it.
 
-Arrays that are by cut or by grade have those on the first axis. `family.py` defines the other
-terms, and says what each method of `Graded` is for.
+A cell is all the trials of one subject on one item, and `points` are abilities. Arrays that are by
+cut or by grade have those on the first axis. `family.py` says what each method of `Graded` is for.
 """
 
 from dataclasses import dataclass, replace

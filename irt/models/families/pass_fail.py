@@ -1,6 +1,8 @@
 """The Bernoulli family, for responses of 1 and 0.
 
-`family.py` defines the terms, and says what each method is for.
+A cell is all the trials of one subject on one item, and z = slope x (ability - difficulty).
+`counts` are passes and failures, summed at each ability of `points`. `extras` are the logits that
+set an item's floor and ceiling, if it has them. `family.py` says what each method is for.
 """
 
 from dataclasses import dataclass, replace
@@ -30,7 +32,8 @@ from irt.models.logistic import (
 class PassFail:
     """log L = passes x log P + failures x log (1 - P), where P is the probability of a pass.
 
-    The dispersion is 1. It is a field so that the family of scores can share these formulas.
+    The dispersion, a response's variance over P (1 - P), is 1. It is a field so that the family of
+    scores can share these formulas.
     """
 
     counts_passes: ClassVar[bool] = True
@@ -132,7 +135,7 @@ PASS_FAIL: Family = PassFail()
 
 
 def trial_weights(cells: Cells, correlation: float) -> Floats:
-    """Return what one trial of each cell counts for: 1 / (1 + (n - 1) correlation) of n trials.
+    """Return what one trial counts for in each cell of n trials: 1 / (1 + (n - 1) correlation).
 
     The denominator is the design effect of Kish (1965).
     """

@@ -1,9 +1,10 @@
-"""The objective of `mml` for passes and failures. `marginal.py` says what each method is for.
+"""The objective of marginal maximum likelihood (`mml`) for passes and failures.
 
     P(pass) = floor + (ceiling - floor) logistic(slope x ability + intercept)
 
 An item's parameters are its slope, its intercept and, as far as the model has them, the logits
-`guess` and `slip` that give its floor and its ceiling.
+`guess` and `slip` that give its floor and its ceiling. `POINTS` are the abilities over which the
+likelihood is integrated. `marginal.py` says what each method is for.
 """
 
 from dataclasses import dataclass
@@ -47,7 +48,11 @@ class BinaryLikelihood(MarginalLikelihood):
 
     @classmethod
     def of(cls, statistics: SufficientStatistics, n_parameters: int) -> Self:
-        """Set up the objective. Only an item with a single outcome gets the weak prior."""
+        """Set up the objective.
+
+        An item that was always passed or always failed has no finite maximum. It alone gets a weak
+        normal prior, centred on typical values.
+        """
         per_item = statistics.per_item.astype(float)
         has_one_outcome = per_item.min(axis=0) == 0
         centre = _TYPICAL[:n_parameters, None]

@@ -1,8 +1,9 @@
 """Maximise the marginal likelihood of `marginal.py`, and find the estimates' standard errors.
 
-An item's parameters are a slope, an intercept and any extras, held as parameters x items. Entries
-may be tied, as all slopes are in the Rasch model. So an array `free`, of the same shape, numbers
-the free parameter behind each entry.
+An item's parameters are a slope, an intercept and any extras (the logits that set its floor and
+ceiling, or the log gaps between its grades), held as parameters x items. Entries may be tied, as
+all slopes are in the Rasch model. So an array `free`, of the same shape, numbers the free parameter
+behind each entry.
 """
 
 from typing import NamedTuple
@@ -111,7 +112,9 @@ def _loss_and_gradient(
 def _covariance(likelihood: MarginalLikelihood, parameters: Floats, free: Ints) -> Floats:
     """Return the covariance of each item's slope and intercept (2 x 2 x items).
 
-    It comes from the inverse of the observed information, complete - missing (Louis, 1982).
+    It comes from the inverse of the information, complete - missing (Louis, 1982). The first is the
+    expected information if abilities were known, and the second what is lost since they are not.
+    With more than 2,000 parameters, the second is left out.
     """
     complete = likelihood.complete_information(parameters)
     if parameters.size > _FULL_INFORMATION_UP_TO:
@@ -127,7 +130,11 @@ def _covariance(likelihood: MarginalLikelihood, parameters: Floats, free: Ints) 
 
 
 def _covariance_given_abilities(complete: Floats, has_common_slope: bool) -> Floats:
-    """Invert each item's own information. A common slope has that of all items, taken alone."""
+    """Invert each item's own information.
+
+    A slope that all items share has the sum of their information, and its covariance with the
+    intercepts is taken as 0.
+    """
     if not has_common_slope:
         return inverted(complete)[_SLOPE_AND_INTERCEPT, _SLOPE_AND_INTERCEPT]
     covariance = np.zeros((2, 2, complete.shape[-1]))

@@ -1,4 +1,4 @@
-"""The objective of `mml` for ordered grades. `marginal.py` says what each method is for.
+"""The objective of marginal maximum likelihood (`mml`) for ordered grades.
 
     P(grade above cut k) = logistic(slope x ability + intercept_k)
 
@@ -6,8 +6,12 @@ A cut lies between two neighbouring grades, and a gap between two neighbouring c
 belongs to one middle grade. An item's parameters are its slope, a weighted mean of its intercepts,
 and the logs of its gaps.
 
-A grade that an item never gave has a probability of 0 there, as at the maximum it must. The gap of
-such a grade is closed or, if the grade is at an end, its one cut is put out of reach.
+A grade that an item never gave has a probability of 0 there, as at the maximum it must. If it lies
+between grades that the item did give, its gap is closed, that is, fixed at 0. Otherwise the cuts
+beyond the item's grades are put out of reach, 500 logits away.
+
+`POINTS` are the abilities over which the likelihood is integrated. `marginal.py` says what each
+method is for.
 """
 
 from dataclasses import dataclass
@@ -71,7 +75,11 @@ class GradedLikelihood(MarginalLikelihood):
 
     @classmethod
     def of(cls, statistics: SufficientStatistics, family: Graded) -> Self:
-        """Set up the objective. An item with a single grade gets a neighbour and the weak prior."""
+        """Set up the objective.
+
+        An item that gave only one grade has no finite maximum. So a neighbouring grade is taken as
+        possible too, and the item gets a weak normal prior on its slope and its intercept.
+        """
         per_item = statistics.per_item.astype(float)  # grades x items
         is_possible = per_item > 0
         has_one_grade = is_possible.sum(axis=0) == 1
@@ -103,7 +111,7 @@ class GradedLikelihood(MarginalLikelihood):
         return self.family.log_means_at(self._cut_logits(parameters))
 
     def scores(self, parameters: Floats) -> Floats:
-        """A grade's score is the sum of those through the cut below it and the cut above it."""
+        """Differentiate each grade's log probability, through the cut below it and that above."""
         of_grade_above, of_grade_below = cut_scores(self._cut_logits(parameters))
         # The derivatives of each cut logit, as cuts x parameters x points x items.
         of_intercepts = self._jacobian(parameters)[:, BY_INTERCEPTS].swapaxes(0, 1)

@@ -1,4 +1,4 @@
-"""The objective of `mml`: the likelihood of the items, with abilities integrated out.
+"""The objective of marginal maximum likelihood (`mml`), in which abilities are integrated out.
 
     sum_s log sum_k w_k prod_j P(y_sj | item j, ability x_k)  -  penalty
 
@@ -6,8 +6,9 @@ The subjects are s and the items j. The x_k are 61 points from -6 to 6, and the 
 normal weights (Bock and Aitkin, 1981). Items have no prior. The penalty is a weak one on just those
 parameters that the data leave infinite or undefined, such as those of an item that all passed.
 
-An item's parameters are a slope, an intercept and any extras: z = slope x ability + intercept. An
-array of them is parameters x items. An outcome is a pass, a failure or a grade.
+An item's parameters are a slope, an intercept and any extras: z = slope x ability + intercept. The
+extras are the logits that set its floor and ceiling, or the log gaps between its grades. An array
+of parameters is parameters x items. An outcome is a pass, a failure or a grade.
 """
 
 from abc import ABC, abstractmethod
@@ -94,7 +95,11 @@ class MarginalLikelihood(ABC):
         return posterior, float(log_marginal.sum())
 
     def value_and_gradient(self, parameters: Floats) -> tuple[float, Floats]:
-        """Return the objective and its gradient, which is that of the posteriors' counts."""
+        """Return the objective and its gradient.
+
+        By Fisher's identity, the gradient is the same as if abilities were known, with each
+        subject's responses spread over the points by its posterior.
+        """
         posterior, log_likelihood = self.posterior(parameters)
         gradient, _ = self.derivatives(self._expected_counts(posterior), parameters)
         offset = parameters - self.centre
