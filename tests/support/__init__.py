@@ -1,6 +1,7 @@
 """What the tests share."""
 
 import json
+import os
 import subprocess
 import sys
 import warnings
@@ -16,7 +17,7 @@ from scipy.special import expit
 import irt
 
 ROOT = Path(__file__).resolve().parents[2]
-DATA = ROOT.parent / "shared/data"
+DATA = Path(os.environ.get("IRT_DATA", ROOT.parent / "shared/data"))
 IRT = str(Path(sys.executable).with_name("irt"))
 needs_data = pytest.mark.skipif(
     not DATA.is_dir(), reason="the real results are not in ../shared/data"
