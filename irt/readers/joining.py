@@ -31,7 +31,7 @@ from irt.errors import IrtError, collecting_notices, command, notify, option, wi
 from irt.io.ids import TEXT
 from irt.readers import logs, measurement_db, read
 from irt.readers.logs.builder import Scoring
-from irt.readers.remembering import with_reading
+from irt.readers.saved_options import with_read_options
 from irt.readers.tables import with_date_order
 from irt.readers.tables.assembling import is_logs, read_responses
 from irt.readers.tables.options import TableOptions
@@ -215,4 +215,4 @@ def _read_logs(path: Path, options: TableOptions, reading: Mapping[str, Any]) ->
         if "all_ids" in reading:
             all_ids = Path(scratch, "ids.json")
             all_ids.write_text(json.dumps([{"item": id_} for id_ in reading["all_ids"]]), "utf-8")
-        return with_reading(logs.read_scored([path], scoring, all_ids), reading)
+        return with_read_options(logs.read_scored([path], scoring, all_ids), reading)

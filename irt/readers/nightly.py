@@ -21,7 +21,7 @@ from irt.io.outputs import Output, Request
 from irt.io.paths import is_vacant
 from irt.readers import read
 from irt.readers.joining import is_raw, read_for
-from irt.readers.remembering import with_reading
+from irt.readers.saved_options import with_read_options
 from irt.text.phrases import listing, quoted
 
 _CLOCKS_MAY_DIFFER = pd.Timedelta(days=2)
@@ -126,7 +126,7 @@ def _gives_no_blank(facts: Benchmark) -> bool:
 
 def _has_blanks(source: str, history: ResponseMatrix, run: ResponseMatrix) -> bool:
     """Whether the table gives more responses where blanks are failures."""
-    strict = with_reading(history, {"blank": "fail"})
+    strict = with_read_options(history, {"blank": "fail"})
     with without_notices():
         filled = read_for(source, strict.benchmark, history.items.index, adapts=False)
     return len(filled.responses) > len(run.responses)

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 import irt
 from irt.present.subjects.failures import kinds_table, lone_failures_table
-from irt.readers.reading import recording
+from irt.readers.account import recording
 from tests.support import matrix_of, noticed, refused, write, write_lines
 from tests.support.kinds import KINDS, benchmark
 

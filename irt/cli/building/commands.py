@@ -49,9 +49,9 @@ def appworld(
 
     With no PATH, it downloads the newest official leaderboard.
     """
-    from irt.readers import reading
+    from irt.readers import account
 
-    reading.took(  # for the lines that tell the user how the files were read
+    account.note_sources(  # for the lines that tell the user how the files were read
         subject="each experiment's name, less its split",
         item="the tasks' ids",
         response="each task's success",
@@ -78,9 +78,9 @@ def apps(
     comparable: Comparable = False,
 ) -> None:
     """From APPS results, in the official format or as JSON Lines."""
-    from irt.readers import reading
+    from irt.readers import account
 
-    reading.took(  # for the lines that tell the user how the files were read
+    account.note_sources(  # for the lines that tell the user how the files were read
         subject="each folder's or file's name",
         item="the split and number",
         response="whether all tests pass",

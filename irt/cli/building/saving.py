@@ -26,7 +26,7 @@ from irt.text.phrases import count, listing, percent
 
 if TYPE_CHECKING:
     from irt import ResponseMatrix
-    from irt.readers.reading import Reading
+    from irt.readers.account import Account
 
 _DEFAULT_PARENT_FOLDER = Path("matrices")
 _HEADING_WIDTH = 10  # characters, in the lines on how the files were read
@@ -69,7 +69,7 @@ def makes_matrix(command: signatures.Command) -> signatures.Command:
 
     @functools.wraps(command)
     def run(context: Context, **arguments: Any) -> None:
-        from irt.readers.reading import recording
+        from irt.readers.account import recording
 
         for_target, for_command = signatures.split_arguments(arguments, Target)
         target = Target(**for_target)
@@ -103,7 +103,7 @@ class Saver(NamedTuple):
     new_ids: dict[str, str]
     links: dict[str, str]
     command_line: CommandLine
-    reading: "Reading"
+    reading: "Account"
 
     def save(self, matrix: "ResponseMatrix", default_name: str) -> None:
         """Apply the shared options, print how the files were read, and write the matrix's folder.

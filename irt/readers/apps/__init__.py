@@ -26,11 +26,11 @@ from irt.errors import IrtError, command, notify, option
 from irt.interface import public
 from irt.io import files
 from irt.io.paths import PathLike
-from irt.readers import reading
+from irt.readers import account
 from irt.readers.apps import ids
 from irt.readers.apps.problems import locate_problems, stream_problems
 from irt.readers.apps.runs import GRADER_FILE, EmptyRule, Run, find_runs, read_attempts
-from irt.readers.collecting import Collector
+from irt.readers.collector import Collector
 from irt.text.phrases import count, listing, quoted
 
 FACTS = {
@@ -142,7 +142,7 @@ def _with_assumptions_stated(matrix: ResponseMatrix, is_split_assumed: bool) -> 
     if differences := grading_differences(matrix.benchmark.graders):
         sentences.append(f"The runs were graded differently ({listing(differences)}).")
     for sentence in sentences:
-        reading.noted(sentence)
+        account.remark(sentence)
     return matrix.with_facts(description=" ".join([matrix.benchmark.description, *sentences]))
 
 
@@ -184,7 +184,7 @@ def _add_problems(
             f"{source} has none of the problems that were run. Check it and {option('split')}."
         )
     if missing:
-        reading.noted(f"{count(len(missing), 'problem')} with no text in {source.name}")
+        account.remark(f"{count(len(missing), 'problem')} with no text in {source.name}")
     return tests
 
 

@@ -11,10 +11,10 @@ from irt.data.columns import WRONG_ANSWER
 from irt.errors import IrtError, command, option
 from irt.io import files, jsonfiles
 from irt.io.paths import PathLike
-from irt.readers import reading
+from irt.readers import account
 from irt.readers.apps.ids import Renumbering
 from irt.readers.apps.samples import has_message, outcome_of, tests_in
-from irt.readers.testing import stops_early
+from irt.readers.attempt_tests import stops_at_first_failure
 from irt.text.phrases import count, quoted
 
 RESULTS_FILE = "all_results.json"
@@ -69,7 +69,7 @@ def find_runs(paths: Iterable[PathLike]) -> list[Run]:
             REASONS_FILE,
             FAILURES_FILE,
         ):
-            reading.passed_over(file, "with no results")
+            account.note_skipped(file, "with no results")
     for name, found in zip(files.distinct_names(list(folders)), folders.values(), strict=True):
         runs.append(Run(name, found[0][0], [file for _, file in found]))
     if repeated := [name for name, n in Counter(run.subject for run in runs).items() if n > 1]:
@@ -116,7 +116,10 @@ def read_attempts(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> l
         attempt.columns["score"] = None
     if not reasons:  # Other graders may give one verdict for all tests, or stop at a failure.
         lists = [one.columns["tests"].passed for one in attempts if one.columns["tests"]]
-        is_overall, is_cut = is_fork or max(map(len, lists), default=0) < 2, stops_early(lists)
+        is_overall, is_cut = (
+            is_fork or max(map(len, lists), default=0) < 2,
+            stops_at_first_failure(lists),
+        )
         for columns in (
             one.columns for one in attempts if (is_overall or is_cut) and one.columns["tests"]
         ):
@@ -147,7 +150,7 @@ def _check_decided(empty: EmptyRule | None, finding: str) -> None:
 def _account_for_empty(run: Run, n_empty: int, empty: EmptyRule | None) -> None:
     if n_empty:
         fate = "counted as failures" if empty == "fail" else "left unobserved"
-        reading.noted(f"{count(n_empty, 'empty sample')} of {run.subject}, {fate}")
+        account.remark(f"{count(n_empty, 'empty sample')} of {run.subject}, {fate}")
 
 
 def _from_lines(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> Iterator[Attempt]:

@@ -6,7 +6,7 @@ from typing import Any
 from irt.data.columns import COMPILE_ERROR, PASSED, RUNTIME_ERROR, WRONG_ANSWER
 from irt.data.storage.tests import DETAILS
 from irt.errors import IrtError
-from irt.readers.testing import TestList, numbered_ids
+from irt.readers.attempt_tests import TestList, numbered_ids
 from irt.text.phrases import quoted, shortened
 
 REASON_LENGTH = 400

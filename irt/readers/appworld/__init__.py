@@ -14,7 +14,7 @@ from irt.io.paths import PathLike
 from irt.readers.appworld.evaluations import Verdict, read_metadata, read_verdicts, scenario_of
 from irt.readers.appworld.experiments import OFFICIAL_SPLITS, Experiment, find_experiments
 from irt.readers.appworld.tasks import read_tasks
-from irt.readers.collecting import Collector
+from irt.readers.collector import Collector
 from irt.text.phrases import listing, quoted, shortened
 
 TIERS = ("1", "2", "3")

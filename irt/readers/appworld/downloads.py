@@ -16,7 +16,7 @@ from irt.io import http, jsonfiles
 from irt.io.atomic_writes import replacing_file
 from irt.io.jsonfiles import write_json
 from irt.io.paths import cache_folder
-from irt.readers import reading
+from irt.readers import account
 from irt.text.phrases import quoted
 
 _REPOSITORY = "StonyBrookNLP/appworld-leaderboard"
@@ -60,7 +60,7 @@ def download_leaderboard(revision: str | None = None) -> tuple[list[Path], str]:
             keys = [commit] if revision else [commit, "main"]
             write_json(scratch, listings | dict.fromkeys(keys, found))
     origin = f"The leaderboard is that of commit {commit}{f', of {date}' if date else ''}."
-    reading.noted(origin)
+    account.remark(origin)
     base = f"{_address('IRT_APPWORLD_MEDIA_URL')}/{commit}"
     remotes = [
         # The name holds the hash, so that revisions share the files that they have in common.

@@ -10,9 +10,9 @@ from typing import Any
 
 from irt.errors import IrtError, notify, option
 from irt.io import files, jsonfiles
-from irt.readers import reading
+from irt.readers import account
 from irt.readers.appworld.experiments import Entry, Experiment
-from irt.readers.testing import TestList
+from irt.readers.attempt_tests import TestList
 from irt.text.local_paths import without_paths
 from irt.text.phrases import count, listing, quoted
 
@@ -51,12 +51,12 @@ def read_verdicts(experiment: Experiment, partial: bool) -> list[Verdict]:
     evaluated = {verdict.task for verdict in verdicts}
     for verdict in single:
         if verdict.task in evaluated:
-            reading.passed_over(Path(verdict.entry.place), "of tasks that a whole evaluation has")
+            account.note_skipped(Path(verdict.entry.place), "of tasks that a whole evaluation has")
         else:
             verdicts.append(verdict)
     if unread := sorted(experiment.reports.keys() - {verdict.task for verdict in verdicts}):
         verdicts += [_from_report(experiment.reports[t], t, experiment.split) for t in unread]
-        reading.noted(f"{count(len(unread), 'task')} of {experiment.subject}, from report.md")
+        account.remark(f"{count(len(unread), 'task')} of {experiment.subject}, from report.md")
     if verdicts and not evaluated and not partial:
         _check_all_evaluated(experiment, verdicts)
     if summaries and not verdicts:

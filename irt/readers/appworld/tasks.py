@@ -9,7 +9,7 @@ from irt import limits
 from irt.data.columns import TIER
 from irt.errors import IrtError
 from irt.io import files, jsonfiles
-from irt.readers import reading
+from irt.readers import account
 from irt.readers.appworld.bundles import open_bundle
 from irt.readers.appworld.experiments import OFFICIAL_SPLITS
 from irt.text.phrases import count
@@ -47,7 +47,7 @@ def read_tasks(path: Path, wanted: Collection[str]) -> dict[str, dict[str, str]]
             f"{path} holds no AppWorld tasks. Give data.bundle, or AppWorld's data folder."
         )
     if n_without_text:
-        reading.noted(f"{count(n_without_text, 'task')} with no instruction in {path.name}")
+        account.remark(f"{count(n_without_text, 'task')} with no instruction in {path.name}")
     return {task: columns[task] for task in wanted}
 
 

@@ -10,6 +10,7 @@ from types import ModuleType
 
 from irt import progress
 from irt.data import ResponseMatrix
+from irt.data.operations.rescaling import on_scale
 from irt.data.scales import scores_between
 from irt.data.versions.side_tables import read_id_list
 from irt.errors import IrtError, command
@@ -17,8 +18,8 @@ from irt.interface import public
 from irt.io import files
 from irt.io.ids import texts_of
 from irt.io.paths import PathLike
-from irt.readers import reading
-from irt.readers.collecting import Collector, read_as
+from irt.readers import account
+from irt.readers.collector import Collector
 from irt.readers.logs import (
     bfcl,
     evalplus,
@@ -40,7 +41,7 @@ from irt.readers.logs import (
 from irt.readers.logs.builder import Builder, Scoring
 from irt.readers.logs.completeness import caveat_on_totals, check_finished, with_failures
 from irt.readers.logs.runs import Run
-from irt.readers.remembering import with_log_options
+from irt.readers.saved_options import with_log_options
 from irt.text.phrases import listing
 
 FORMATS = (
@@ -121,7 +122,7 @@ def read_scored(
     matrix = collector.matrix(
         name=listing(tasks, 2) if tasks else "", description=caveat_on_totals(named_runs)
     )
-    return read_as(matrix, scoring.scale, scoring.threshold)
+    return on_scale(matrix, scoring.scale, scoring.threshold)
 
 
 def format_of(file: Path) -> ModuleType | None:
@@ -140,7 +141,7 @@ def _find_runs(paths: Sequence[PathLike], collector: Collector) -> Iterator[Run]
                 for run in module.read(file):
                     identity = _identity(run, source.sha256)
                     if identity in seen:
-                        reading.passed_over(file, "the same as another log")
+                        account.note_skipped(file, "the same as another log")
                     else:
                         seen.add(identity)
                         by_format[module].append(run)
@@ -150,12 +151,14 @@ def _find_runs(paths: Sequence[PathLike], collector: Collector) -> Iterator[Run]
                     f"name their folder instead. If it has results, use {command('build table')}."
                 )
             elif file.suffix.lower() == ".jsonl":
-                reading.passed_over(file, "of no known harness")
+                account.note_skipped(file, "of no known harness")
             elif is_data:
-                reading.passed_over(file, "with no samples of their own, such as summaries")
+                account.note_skipped(file, "with no samples of their own, such as summaries")
             advance(1)
     for module, runs in by_format.items():
-        reading.took(subject=f"the model of each {module.NAME} log", item="its samples' ids")
+        account.note_sources(
+            subject=f"the model of each {module.NAME} log", item="its samples' ids"
+        )
         # Some harnesses write a file for each attempt, which means little without the others.
         yield from getattr(module, "reconciled", iter)(runs)
 

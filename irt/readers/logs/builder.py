@@ -15,8 +15,8 @@ from irt.data.scales import Scale
 from irt.data.versions.comparability import check_one_metric
 from irt.data.versions.setups import RUN_SETTINGS, settings_column, subject_ids
 from irt.errors import IrtError, notify, option
-from irt.readers import reading
-from irt.readers.collecting import Collector
+from irt.readers import account
+from irt.readers.collector import Collector
 from irt.readers.logs.runs import Run, Sample, letter_of
 from irt.readers.logs.subjects import setup_of
 from irt.text.local_paths import without_paths
@@ -103,7 +103,7 @@ class Builder:
 
         _account_for_metrics(judged)
         for run in lone_attempts:
-            reading.passed_over(Path(run.place), "of attempts with no score")
+            account.note_skipped(Path(run.place), "of attempts with no score")
         n_unobserved = len(self._unscored - self._scored)  # A retry may have scored some since.
         if n_unobserved:
             notify(f"Left unobserved: {count(n_unobserved, 'errored or unscored sample')}.")
@@ -247,7 +247,7 @@ def _account_for_metrics(judged: Sequence[tuple[Run, str]]) -> None:
     is_repeatable = all(
         next(name for name in order if name in offered) == taken for taken, offered in choices
     )
-    reading.took(
+    account.note_sources(
         tuple(("metric", name) for name in order) if is_repeatable else None,
         response=f"the metric {listing(map(quoted, metrics))}",
         trial="epochs, repeats and separate runs",

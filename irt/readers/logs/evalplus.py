@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, cast
 
 from irt.io import files, jsonfiles
+from irt.readers.attempt_tests import TestList, numbered_ids
 from irt.readers.logs.runs import Run, Sample, mentions, settings_of
-from irt.readers.testing import TestList, numbered_ids
 from irt.text.phrases import shortened
 
 NAME = "EvalPlus or BigCodeBench"

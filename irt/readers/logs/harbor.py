@@ -7,7 +7,7 @@ from pathlib import Path
 
 from irt.errors import IrtError
 from irt.io import jsonfiles
-from irt.readers import reading
+from irt.readers import account
 from irt.readers.logs.runs import Run, Sample, mentions, plain_text, settings_of, total, within
 
 NAME = "Harbor"
@@ -86,6 +86,6 @@ def _without_regraded(runs: list[Run]) -> Iterator[Run]:
         is_replaced = run.samples[0].uid in regrade_of
         is_second_regrade = regrade_of.get(run.replaces, run) is not run
         if is_replaced or is_second_regrade:
-            reading.passed_over(Path(run.place), "for which a regrade stands")
+            account.note_skipped(Path(run.place), "for which a regrade stands")
         else:
             yield run

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from irt.io import jsonfiles
-from irt.readers import reading
+from irt.readers import account
 from irt.readers.logs.runs import Run, Sample, letter_of, plain_text, with_choices, within
 
 NAME = "HELM"
@@ -54,7 +54,7 @@ def read(path: Path) -> Iterator[Run]:
     with jsonfiles.shaped_like(path, _KIND):
         for entry in jsonfiles.load(path):
             if entry.get("perturbation"):
-                reading.noted("perturbed copies of instances, left out")
+                account.remark("perturbed copies of instances, left out")
                 continue
             instance, trial = str(entry["instance_id"]), int(entry["train_trial_index"]) + 1
             blank = Sample(instance, {}, trial, **described.get(instance, {}))

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
-from irt.readers.testing import TestList
+from irt.readers.attempt_tests import TestList
 
 _OPENING_BYTES = 1 << 18
 

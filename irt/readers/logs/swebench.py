@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from irt.io import files, jsonfiles
+from irt.readers.attempt_tests import named_tests
 from irt.readers.logs.runs import Run, Sample, mentions, total, within
-from irt.readers.testing import named_tests
 
 NAME = "SWE-bench"
 _FAILURES = {

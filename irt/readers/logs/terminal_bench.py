@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from irt.io import files, jsonfiles
+from irt.readers.attempt_tests import TestList, named_tests
 from irt.readers.logs.runs import Run, Sample, mentions, plain_text, settings_of, total
-from irt.readers.testing import TestList, named_tests
 
 NAME = "Terminal-Bench"
 _KIND = f"a results file of {NAME}"

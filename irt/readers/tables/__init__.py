@@ -17,7 +17,7 @@ from irt.io import files
 from irt.io.ids import normal_id, texts_of
 from irt.io.paths import PathLike
 from irt.io.tables.containers import STDIN
-from irt.readers.remembering import with_reading
+from irt.readers.saved_options import with_read_options
 from irt.readers.tables.assembling import read_responses, with_source
 from irt.readers.tables.attributes import (
     read_attributes,
@@ -134,7 +134,7 @@ def with_date_order(matrix: ResponseMatrix, order: DateOrder | None) -> Response
     for role in ("subjects", "items") if order else ():
         if order and len((dates := with_iso_dates(getattr(matrix, role), order)).columns):
             matrix = replace(matrix, **{role: getattr(matrix, role).assign(**dates)})
-    return with_reading(matrix, {"date_order": order})
+    return with_read_options(matrix, {"date_order": order})
 
 
 def described_by(

@@ -19,9 +19,9 @@ from irt.io import files
 from irt.io.files import SourceFile
 from irt.io.tables import names
 from irt.io.tables.containers import STDIN
-from irt.readers import logs, reading
+from irt.readers import account, logs
 from irt.readers.logs.builder import Scoring
-from irt.readers.remembering import with_reading
+from irt.readers.saved_options import with_read_options
 from irt.readers.tables.attributes import (
     one_row_each,
     split_attributes,
@@ -65,7 +65,7 @@ def read_responses(paths: list[Path], options: TableOptions) -> ResponseMatrix:
         matrix = as_exported_suite(matrix, options)
     else:
         matrix = scaled(matrix, options)
-    return with_reading(matrix, options.to_reading())
+    return with_read_options(matrix, options.to_reading())
 
 
 def is_logs(path: Path) -> bool:
@@ -80,7 +80,7 @@ def _read_as_logs(paths: list[Path], options: TableOptions) -> ResponseMatrix:
                 f"{path} is a folder, with no logs of a harness. Give the table files in it."
             )
     matrix = logs.read_scored(paths, Scoring([], options.threshold, options.scale))
-    return with_reading(matrix, {"reader": "logs"})
+    return with_read_options(matrix, {"reader": "logs"})
 
 
 def _respelt(file: TableFile, role: str, spellings: dict[str, str]) -> TableFile:
@@ -138,7 +138,7 @@ def _matrix(file: TableFile, varying: Sequence[str]) -> ResponseMatrix:
     except IrtError as error:
         raise IrtError(f"{file.place}: {error.message}") from None
     if "trial" not in table and cells_of(matrix).repeated:
-        reading.took(trial="rows that repeat a subject and item")
+        account.note_sources(trial="rows that repeat a subject and item")
         if file.options.repeats is None:
             refuse_retries(matrix, file.place)
     return with_source(replace(matrix, _tests=file.tests), file.path, file.source)
@@ -150,7 +150,7 @@ def with_source(matrix: ResponseMatrix, path: Path, source: SourceFile) -> Respo
     if path.name in folder.FORMAT.files and folder.FORMAT.holds(path.parent):
         origin = folder.FORMAT.read_manifest(path.parent)
         if origin.get("protected"):
-            reading.noted(f"protected, as is the matrix that {path} belongs to")
+            account.remark(f"protected, as is the matrix that {path} belongs to")
             facts |= {"protected": True, "terms": origin.get("terms", "")}
     return matrix.with_facts(**facts)
 

@@ -6,7 +6,7 @@ import pandas as pd
 from irt.data.columns import KEY
 from irt.data.storage.tests import Tests
 from irt.errors import IrtError, option
-from irt.readers import reading
+from irt.readers import account
 from irt.readers.tables.options import TableOptions
 from irt.text.phrases import listing, quoted
 
@@ -53,7 +53,7 @@ def _one_row_per_test(table: pd.DataFrame, place: str, options: TableOptions) ->
             table = table.drop_duplicates([*KEY[:2], TEST], keep="last")
         table = table.assign(trial=table.groupby([*KEY[:2], TEST], observed=True).cumcount() + 1)
         if table["trial"].max() > 1:
-            reading.took(trial="rows that repeat a test")
+            account.note_sources(trial="rows that repeat a test")
     table = table.drop_duplicates([*KEY, TEST, "response"]).sort_values(KEY, kind="stable")
     if len(twice := table[table.duplicated([*KEY, TEST])]):
         subject, item, test = (quoted(twice[name].iloc[0]) for name in (*KEY[:2], TEST))
@@ -78,5 +78,5 @@ def _shared_columns(table: pd.DataFrame) -> pd.DataFrame:
     others = table.columns.difference([*KEY, TEST, "response", "reason", _N_TESTS])
     varying = [name for name in others if grouped[name].nunique().max() > 1]
     if varying:
-        reading.noted(f"left out {listing(varying)}, which differs between an attempt's tests")
+        account.remark(f"left out {listing(varying)}, which differs between an attempt's tests")
     return grouped[list(others.difference(varying))].first()

@@ -10,7 +10,7 @@ import numpy as np
 from irt.errors import IrtError, option
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
-from irt.readers import reading
+from irt.readers import account
 from irt.readers.tables.nesting import cell_text, json_columns, melted, with_rows_named
 from irt.readers.tables.options import Counts, TableOptions
 from irt.readers.tables.outcomes import meanings
@@ -40,7 +40,7 @@ def with_lists_opened(
             f"{grid.place} has lists of outcomes beside a column of trials. If the lists are unit "
             f"tests, pass {option('counts', 'tests')}."
         )
-    reading.took(trial="each list of outcomes")
+    account.note_sources(trial="each list of outcomes")
     if not outcomes:
         grid = with_rows_named(grid, list(lists), role_of_rows)[0]
     return _as_trials(grid, lists)

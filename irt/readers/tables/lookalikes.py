@@ -9,7 +9,7 @@ import pandas as pd
 
 from irt.errors import IrtError, option
 from irt.io.ids import TEXT, as_categories, codes_of, recoded
-from irt.readers import reading
+from irt.readers import account
 from irt.readers.tables.options import Lookalikes
 from irt.text.phrases import listing, quoted
 
@@ -49,7 +49,7 @@ def common_spellings(
             f"{option('lookalikes', 'same')}; if not, {option('lookalikes', 'distinct')}."
         )
     for group in doubtful:
-        reading.noted(f"kept apart the items {listing(map(quoted, group))}")
+        account.remark(f"kept apart the items {listing(map(quoted, group))}")
     return {}
 
 

@@ -13,7 +13,7 @@ from irt.io.tables.containers import read_grid
 from irt.io.tables.grid import Grid
 from irt.io.tables.headers import without_footnotes
 from irt.io.tables.json_tables import Named
-from irt.readers import reading
+from irt.readers import account
 from irt.readers.tables.attributes import (
     one_row_each,
 )
@@ -115,4 +115,4 @@ def _say_reading(grid: Grid, roles: Roles, options: TableOptions, fields: dict[s
         if kind == "tests":
             sources["response"] += ", all of which must pass"
         words += [("counts", kind)]
-    reading.took(tuple(words), **sources)
+    account.note_sources(tuple(words), **sources)

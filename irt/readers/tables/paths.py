@@ -8,7 +8,7 @@ from irt.errors import IrtError, option
 from irt.io import files
 from irt.io.ids import normal_id
 from irt.io.tables.grid import Grid
-from irt.readers import reading
+from irt.readers import account
 from irt.readers.tables.options import TableOptions
 from irt.text.phrases import listing, quoted
 
@@ -25,7 +25,7 @@ def fields_by_file(paths: list[Path], pattern: str) -> dict[Path, dict[str, str]
             found[file] = match.groupdict()
         else:
             others.append(file)
-            reading.passed_over(file, "unlike the pattern, and so not read")
+            account.note_skipped(file, "unlike the pattern, and so not read")
         if file == root and not match:
             break
     if not found or set(others) & set(paths):

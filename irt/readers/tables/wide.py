@@ -13,7 +13,7 @@ from irt.errors import IrtError, option
 from irt.io.ids import TEXT, categorical
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
-from irt.readers import reading
+from irt.readers import account
 from irt.readers.tables.ids import check_repeats, read_ids, read_trials
 from irt.readers.tables.options import TableOptions
 from irt.readers.tables.outcomes import (
@@ -79,7 +79,7 @@ def read_wide(
     words = [(f"{down}_column", grid.header[ids[0]])] * bool(grid.header[ids[0]] and len(ids) == 1)
     chosen = results.header if described and len(results.header) <= 12 else options.columns
     words += [("columns", name) for name in chosen or ["*"] * (not described)]
-    reading.took(
+    account.note_sources(
         (("rows", f"{down}s"), *words),
         **said,
         trial=f"column {quoted(grid.header[trial[0]])}" if trial else "",

@@ -8,13 +8,11 @@ import pandas as pd
 
 from irt import limits
 from irt.data import ResponseMatrix
-from irt.data.operations.rescaling import on_scale
-from irt.data.scales import Scale
 from irt.errors import IrtError
 from irt.io.files import SourceFile
 from irt.io.ids import normal_id
-from irt.readers import reading
-from irt.readers.testing import TestList, collected
+from irt.readers import account
+from irt.readers.attempt_tests import TestList, collect_tests
 from irt.text.phrases import count, quoted
 
 
@@ -63,13 +61,13 @@ class Collector:
 
     def matrix(self, **facts: Any) -> ResponseMatrix:
         if self._n_restated:
-            reading.noted(f"{count(self._n_restated, 'response')} in two files, counted once")
+            account.remark(f"{count(self._n_restated, 'response')} in two files, counted once")
         keys = pd.DataFrame(list(self._responses), columns=["subject", "item", "trial"])
         columns = pd.DataFrame([columns for _, columns in self._responses.values()])
         subjects = _as_table(self.subjects).loc[keys["subject"].unique()]
         items = _as_table(self.items).loc[keys["item"].unique()]
         matrix = ResponseMatrix.from_long(keys.join(columns), items=items, subjects=subjects)
-        matrix = replace(matrix, _tests=collected(self._tests))
+        matrix = replace(matrix, _tests=collect_tests(self._tests))
         return matrix.with_facts(files=tuple(sorted(self.files)), **facts)
 
 
@@ -78,8 +76,3 @@ def _as_table(columns_by_id: dict[str, dict[str, Any]]) -> pd.DataFrame:
     for id_, columns in columns_by_id.items():
         rows[normal_id(id_)] |= columns
     return pd.DataFrame(list(rows.values()), list(rows))
-
-
-def read_as(matrix: ResponseMatrix, given: Scale, threshold: float | None) -> ResponseMatrix:
-    """For a reader that has turned raw values into shares: record the scale."""
-    return on_scale(matrix, given, threshold)

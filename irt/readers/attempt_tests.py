@@ -12,7 +12,7 @@ import pandas as pd
 from irt.data.columns import KEY
 from irt.data.storage.tests import DETAILS, NONE, Tests
 from irt.io.ids import as_categories, categorical
-from irt.readers import reading
+from irt.readers import account
 from irt.text.phrases import count
 
 _ENOUGH_FAILURES = 10  # to tell that a harness stops at the first failure
@@ -41,13 +41,13 @@ def numbered_ids(n: int, prefix: str = "") -> tuple[str, ...]:
     return tuple(f"{prefix}{k}" for k in range(1, n + 1))
 
 
-def stops_early(lists: Iterable[bytes]) -> bool:
+def stops_at_first_failure(lists: Iterable[bytes]) -> bool:
     """Whether a run's lists all end at their first failure."""
     failing = [one for one in lists if 0 in one]
     return len(failing) >= _ENOUGH_FAILURES and all(0 not in one[:-1] for one in failing)
 
 
-def collected(given: Mapping[tuple[str, str, int], TestList]) -> Tests:
+def collect_tests(given: Mapping[tuple[str, str, int], TestList]) -> Tests:
     """By subject, item and trial."""
     longest: dict[str, int] = defaultdict(int)
     for (_, item, _), one in given.items():
@@ -60,7 +60,7 @@ def collected(given: Mapping[tuple[str, str, int], TestList]) -> Tests:
         and not (one.may_be_cut and (key[1], len(one.ids)) not in vouched)
     }
     if n_cut := len(given) - len(whole):
-        reading.noted(
+        account.remark(
             f"{count(n_cut, 'attempt')} kept with only the overall result, as the list of tests "
             "may stop short"
         )

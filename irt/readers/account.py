@@ -16,7 +16,7 @@ Options = tuple[tuple[str, str], ...]
 
 
 @dataclass
-class Reading:
+class Account:
     """`options` has, for each file, the keywords and values that would leave nothing to guess."""
 
     sources: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by role
@@ -43,31 +43,31 @@ class Reading:
             yield "other", remark
 
 
-_current: ContextVar[Reading | None] = ContextVar("reading", default=None)
+_current: ContextVar[Account | None] = ContextVar("reading", default=None)
 
 
 @contextmanager
-def recording() -> Iterator[Reading]:
-    token = _current.set(reading := Reading())
+def recording() -> Iterator[Account]:
+    token = _current.set(reading := Account())
     try:
         yield reading
     finally:
         _current.reset(token)
 
 
-def took(options: Options | None = None, **sources: str) -> None:
+def note_sources(options: Options | None = None, **sources: str) -> None:
     if reading := _current.get():
         for role, source in sources.items():
             reading.sources[role] += [source] * bool(source)
         reading.options += [] if options is None else [options]
 
 
-def passed_over(path: Path, why: str) -> None:
+def note_skipped(path: Path, why: str) -> None:
     if reading := _current.get():
         reading.passed_over[why].append(path)
 
 
-def noted(remark: str) -> None:
+def remark(remark: str) -> None:
     """For the account alone: something that was done, on which no figure depends."""
     if reading := _current.get():
         reading.remarks.append(remark)

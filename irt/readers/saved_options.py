@@ -10,7 +10,7 @@ from irt.data.versions.side_tables import read_id_list
 from irt.io.paths import PathLike
 
 
-def with_reading(matrix: ResponseMatrix, options: Mapping[str, Any]) -> ResponseMatrix:
+def with_read_options(matrix: ResponseMatrix, options: Mapping[str, Any]) -> ResponseMatrix:
     """With these options, for each of its benchmarks. One that was not given is left out."""
     given = {
         name: value if isinstance(value, str) else list(value)
@@ -27,4 +27,4 @@ def with_log_options(
 ) -> ResponseMatrix:
     """The list of ids is kept itself, since its file may be gone when the next run comes."""
     ids = [] if all_ids is None else list(read_id_list(Path(all_ids)).index)
-    return with_reading(matrix, {"reader": "logs", "metric": metrics, "all_ids": ids})
+    return with_read_options(matrix, {"reader": "logs", "metric": metrics, "all_ids": ids})
