@@ -81,7 +81,10 @@ class InformationChart:
 
 
 def scale_chart(fit: Fit) -> ScaleChart:
-    """Lay out the abilities and difficulties on one axis. Each histogram has its own heights."""
+    """Lay out the abilities and difficulties on one axis.
+
+    Each histogram is scaled by itself, so that its tallest bar fills its part of the chart.
+    """
     histogram = difficulty_histogram(fit)
     lowest = histogram.edges[0]
     highest = histogram.edges[-1]
@@ -106,7 +109,7 @@ def scale_chart(fit: Fit) -> ScaleChart:
 
 
 def information_chart(fit: Fit) -> InformationChart:
-    """Lay out the test information over the subjects' range of ability."""
+    """Lay out the test information, from 1 below the weakest ability to 1 above the strongest."""
     abilities = ability_range(fit)
     information = fit.information(abilities).to_numpy()
     across = (_AREA.left, _AREA.right)

@@ -17,6 +17,7 @@ from latex2mathml.converter import convert_to_element
 Tree = list[Any]
 
 # The script finds formulas by the same pattern, so it keeps to what Python and JavaScript share.
+# Lengths are bounded, so that a delimiter that is never closed cannot take in the rest of a text.
 _IN_THREE_DOLLARS = r"\$\$\$[^$]{1,300}\$\$\$"
 _IN_TWO_DOLLARS = r"\$\$[^$]{1,600}\$\$"
 _IN_ROUND_BRACKETS = r"\\\(.{1,300}?\\\)"
@@ -40,7 +41,9 @@ _FORMULA = "|".join(
 _MOST_FORMULAS = 15_000
 # A % would start a comment and hide the rest, and a macro can expand without end.
 _COMMENT_OR_MACRO = re.compile(r"(?<!\\)%|\\(def|(re)?new)")
+# Unless it has a \text command, a "formula" with three words in a row is taken for prose.
 _THREE_PLAIN_WORDS = re.compile(r"(?<![\\\w])[a-z]{3,} [a-z]{2,} [a-z]{3,}")
+# The converter leaves a command that it does not know in the text, as it was written.
 _UNCONVERTED_COMMAND = re.compile(r"\\\w")
 _ALLOWED_TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mpadded", "mphantom"),
@@ -54,7 +57,8 @@ def formulas_in(texts: Iterable[str]) -> dict[str, Any]:
     """Return the `pattern` that finds formulas, and the `trees` of those that these texts have.
 
     A tree is keyed by its formula as it was written, with its delimiters. A formula that cannot be
-    converted is left out, as are the rarest of very many, and the page shows it as it was written.
+    converted is left out, and the page shows it as it was written. So is any that is not among the
+    15,000 most used, which bounds the size of the page.
     """
     uses = Counter(formula for text in texts for formula in re.findall(_FORMULA, text))
     trees = {}

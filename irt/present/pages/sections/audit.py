@@ -1,7 +1,8 @@
 """The report's section on the audit: the suspect, hard and trivial items, and the errata.
 
-Errata are the corrections that revisions have made to items. The template takes the checks of the
-benchmark as a whole straight from the study.
+The audit (`irt.items.audit`) is the search for flawed items. Errata are the verdicts on items that
+revisions of the matrix have applied. The template takes the checks of the benchmark as a whole
+straight from the study.
 """
 
 from typing import Any
@@ -15,13 +16,17 @@ from irt.present.tables.provenance import errata_table
 
 
 def context(study: Study) -> dict[str, Any]:
-    """Return what the template audit.html needs. `page` is how many rows a list shows at first."""
+    """Return what the template audit.html needs.
+
+    `page` is how many rows a list shows at first. With `printsAll=False`, printing the report gives
+    only the rows on show.
+    """
     matrix = study.matrix
     audited = study.audited
     suspects = items_table("Suspect items", suspects_of(audited), matrix)
     hard = items_table("Hard items", assessed_as(audited, HARD), matrix)
-    easiest_first = audited[has_any_flag(audited, ["trivial"])][::-1]
-    trivial = items_table("Trivial items", easiest_first, matrix)
+    least_suspect_first = audited[has_any_flag(audited, ["trivial"])][::-1]
+    trivial = items_table("Trivial items", least_suspect_first, matrix)
     errata = matrix.benchmark.errata
     return {
         "has_trials": cells_of(matrix).repeated,

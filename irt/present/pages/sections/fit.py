@@ -1,4 +1,4 @@
-"""The report's section on the fit: its facts, and two charts with a sentence under each."""
+"""The report's section on the fitted IRT model: a summary, and two charts with their captions."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ def context(study: Study) -> dict[str, Any]:
     if fit is None:
         return {}
     return {
-        # The page has a sentence of its own on a better model.
+        # If another model would probably fit better, the page says so in a separate sentence.
         "fit_lines": describe(fit, names_better_model=False),
         "on_scale": _where_items_lie(fit),
         "on_information": _where_items_tell_most(fit, study.matrix.benchmark.subject_noun),
@@ -28,7 +28,11 @@ def context(study: Study) -> dict[str, Any]:
 
 
 def _where_items_lie(fit: Fit) -> str:
-    """Say what shares of the measured difficulties lie within, below and above the abilities."""
+    """Say what shares of the difficulties lie within, below and above the range of abilities.
+
+    Items marked `on_prior` are left out, as they are from the chart. They have only the best result
+    or only the worst, so their difficulty is not measured.
+    """
     ability = fit.subjects["ability"]
     difficulty = fit.items.loc[~fit.items["on_prior"], "difficulty"].dropna()
     if difficulty.empty:
@@ -43,7 +47,10 @@ def _where_items_lie(fit: Fit) -> str:
 
 
 def _where_items_tell_most(fit: Fit, subject_noun: str) -> str:
-    """Describe the information. It is read off the curve that is drawn, so that the two agree."""
+    """Say where the test information peaks, and what share of that it has at the extreme subjects.
+
+    The figures are read off the points of the curve that is drawn, so that the two agree.
+    """
     ability = fit.subjects["ability"]
     curve = fit.information(ability_range(fit))
     share_of_peak = curve / curve.max()

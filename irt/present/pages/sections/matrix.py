@@ -11,7 +11,7 @@ from irt.present.pages.images import matrix_address
 from irt.present.study import Study
 from irt.subjects.slices import labels_in_order
 
-# The most pixels of the fixed image.
+# The largest size of the fixed image, in pixels.
 _OVERVIEW_HEIGHT = 500
 _OVERVIEW_WIDTH = 1200
 

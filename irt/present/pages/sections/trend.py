@@ -1,4 +1,7 @@
-"""The report's section on results over time. It appears where the subjects have dates."""
+"""The report's section on results over time.
+
+It appears where the subjects have a column of dates, with at least two different ones.
+"""
 
 from typing import Any
 
