@@ -1,4 +1,5 @@
-// Filters the cards of a gallery, by words and by domain. Only a large gallery has the form.
+// Filters the front page of a gallery of reports, which has a card for each report, by words and by
+// the benchmark's domain. Only a large gallery has the form for that.
 
 /* global byId -- shared/dom.js */
 /* global Search -- shared/search.js */

@@ -1,5 +1,6 @@
-// The form above the picture, which filters, sorts and folds it. This file reads the form, and
-// copies it to and from the parameters of the page's address, where each field has its own name.
+// The form above the picture of the matrix, which filters and sorts it. This file reads the form,
+// and copies it to and from the parameters of the page's address. A parameter has the name of its
+// field, and the Settings in view.js explain each.
 
 /* global byId -- shared/dom.js */
 /* global withCommas -- shared/phrases.js */
@@ -20,7 +21,7 @@ function readSettings() {
   return settings;
 }
 
-/** Return the fields that differ from their defaults, as URLSearchParams. A box is 1 or 0. */
+/** Return the fields that differ from their defaults, as URLSearchParams. A checkbox is 1 or 0. */
 function changedSettings() {
   const parameters = new URLSearchParams();
   for (const field of controlFields) {
@@ -35,7 +36,8 @@ function changedSettings() {
 
 /**
  * Set every field from URLSearchParams, or to its default if they lack it. Return the names of
- * the filters that could not be set, since their menu is absent or lacks the value.
+ * the parameters that could not be applied, since this report has no such menu or its menu lacks
+ * the value.
  */
 function restoreSettings(parameters) {
   const unmet = [];
@@ -56,7 +58,7 @@ function restoreSettings(parameters) {
   return [...unmet, ...withoutMenu].filter((name) => parameters.get(name));
 }
 
-/** Say in the menu of flags how many items each would leave, given a Map of those counts. */
+/** Say in the menu of the audit's flags how many items each would leave, given a Map of counts. */
 function showFlagCounts(flagCounts) {
   for (const option of controls.elements.flag.options) {
     const flag = option.value;

@@ -1,5 +1,8 @@
 // The small chart in an item's details: the result that the fitted model expects on the item at
 // each ability, with a dot for what each subject really got. Python has computed the curve.
+//
+// A result is a share, from 0 for the worst to 1 for the best. Subjects and items are numbers, as
+// in report/matrix.js.
 
 /* global html, svg -- shared/dom.js */
 /* global withMinusSign -- shared/phrases.js */
@@ -9,7 +12,7 @@
 // All places are in the units of this view box, in which y runs downwards.
 const CURVE_VIEW_BOX = "0 0 380 190";
 const CURVE_AREA = { left: 40, width: 330, bottom: 150, height: 138 };
-const SHARE_LABELS = { x: 34, drop: 4 };
+const SHARE_LABELS = { x: 34, drop: 4 }; // The drop centres a label on its line.
 const ABILITY_LABELS_Y = 170;
 const AXIS_TITLE_Y = 186;
 const DOT_RADIUS = 3;
@@ -17,7 +20,7 @@ const RING_RADIUS = 6;
 
 const MARKED_SHARES = [0, 0.5, 1];
 const MARKED_ABILITIES = [-4, -2, 0, 2, 4];
-// The payload has each point of a curve as a whole number from 0 to this.
+// `matrix.items.curve` has each expected share as a whole number from 0 to this, item after item.
 const CURVE_STEPS = 255;
 
 /** Return the chart of an item, with a ring round the dot of `chosenSubject` unless it is NONE. */
@@ -49,6 +52,7 @@ function yOfShare(share) {
   return CURVE_AREA.bottom - CURVE_AREA.height * share;
 }
 
+/** Return the horizontal grid line at a share, and its label in the item's units. */
 function shareRule(matrix, item, share) {
   const { left, width } = CURVE_AREA;
   const y = yOfShare(share);

@@ -1,6 +1,9 @@
 // The details of the selected item, and of the selected subject's attempts at it. This file puts
 // their parts together, and panel.js shows them. Counts and rates are of the subjects that the
 // View's filters leave. Subjects and items are numbers, as in report/matrix.js.
+//
+// `matrix.unitsOf(item)` is false for an item that is passed or failed, and otherwise the scale on
+// which it is scored.
 
 /* global html, button -- shared/dom.js */
 /* global percent, twoPlaces, withCommas, counted, shortened -- shared/phrases.js */
@@ -65,7 +68,10 @@ function titlePart(matrix, item) {
   return html("h2", {}, id, tags, matrix.flagsOf(item).map(flagTag));
 }
 
-/** Show a subject's outcome on the item, and a line for each attempt that has more to tell. */
+/**
+ * Show a subject's outcome on the item. Under it each attempt has a line if it has a status, score,
+ * answer or reason to show, or if there are several attempts whose order is known.
+ */
 function attemptsPart(matrix, subject, item) {
   const attempts = matrix.attemptsAt(subject, item);
   const outcome = matrix.outcomeAt(subject, item);
@@ -92,6 +98,7 @@ function attemptResult(matrix, item, attempt) {
   return attempt.passed ? "correct" : "incorrect";
 }
 
+/** Return the nodes that follow an attempt's result. `score` is its partial credit, from 0 to 1. */
 function attemptParticulars({ passed, status, score, answer, reason }) {
   const nodes = [];
   if (status && !passed) nodes.push(` (${status})`);
@@ -107,7 +114,10 @@ function sourceLinkPart(matrix, item) {
   return html("p", {}, html("a", { href: url, rel: "noopener" }, "Source ↗"));
 }
 
-/** Show the audit's reason, which does not follow the filters, and what any judges said. */
+/**
+ * Show why the audit flags the item, and the opinions of any language models that judged it. The
+ * audit is always of all subjects, whatever the filters.
+ */
 function auditPart(view, item) {
   let reason = view.matrix.itemText("reason", item);
   if (reason && !view.hasAllSubjects) reason = `Among all subjects: ${reason}`;
@@ -132,7 +142,10 @@ function rateFigure(view, item) {
   return { name, text: matrix.formatShare(view.rates[item], 0, item) };
 }
 
-/** Return what the fit says of an item. One that all or none pass has only a bound. */
+/**
+ * Return an item's fitted difficulty, with its interval, and its discrimination. An item that all
+ * or none pass has only a bound on its difficulty.
+ */
 function fittedFigures({ items }, item) {
   if (!items.difficulty) return [];
   const difficulty = items.difficulty[item];

@@ -2,8 +2,10 @@
 // of details. This class holds its state, and has a method for each thing that a user can do.
 // start.js connects the page's events to those methods.
 //
-// The state is the controls, the View and the Selection. Each method changes it, records it in the
-// address, and shows it.
+// The state is the values of the controls (controls.js), the View of the rows and columns that they
+// leave (view.js), and the Selection: an item, perhaps a subject, and the source, which is the
+// place on the page where they were chosen (sources.js). A user's action changes the state, records
+// it in the page's address (address.js), and shows it.
 
 /* global byId, button -- shared/dom.js */
 /* global clamp -- shared/numbers.js */
@@ -79,7 +81,7 @@ class Explorer {
    * Select an item, and open its details.
    *
    * @param {Object} choice Some fields of a Selection. The others are as in NO_SELECTION.
-   * @param {string} [kindOfChange] As for `AddressHistory.record`.
+   * @param {string} [kindOfChange] A run of changes of one named kind is a single step for Back.
    */
   select(choice, kindOfChange = "") {
     const selection = { ...NO_SELECTION, ...choice };
@@ -116,7 +118,10 @@ class Explorer {
     this.select({ ...this.selection, item }, "stepping");
   }
 
-  /** Multiply the zoom, holding a point still. With no point, keep the selection in sight. */
+  /**
+   * Multiply the zoom, holding still a point that lies these shares `across` and `down` the cells.
+   * With no point, keep the selection in sight.
+   */
   zoomBy(factor, point) {
     const { view } = this;
     view.zoomTo(view.zoom * factor, point);
@@ -146,6 +151,7 @@ class Explorer {
     this.canvas.style.touchAction = hasRowsOutOfSight ? "none" : "pan-y";
   }
 
+  /** Filter and sort the View by the controls, and say on the page if anything is filtered out. */
   #arrange() {
     const { view } = this;
     view.arrange(readSettings());

@@ -1,5 +1,8 @@
 // Recognises what a mouse, fingers and the keys do on the picture, and calls a handler for each
-// gesture. It changes nothing itself: explorer.js gives the handlers.
+// gesture. It changes nothing itself: start.js gives the handlers.
+//
+// The picture is the matrix on a canvas, and its viewport is the part in sight. A point is given as
+// the shares of the way `across` and `down` the cells, as by `pointOf` in layout.js.
 
 /* global clamp -- shared/numbers.js */
 /* exported listenForGestures, ZOOM_FACTORS */
@@ -9,13 +12,17 @@
  * @property {function} hover Gets the event of a pointer that moved over the canvas unpressed, or
  *   null when it leaves.
  * @property {function} choose Gets the `subject` and `item` of a cell that was clicked or tapped.
- * @property {function} unfold Is called when a band of folded items was clicked or tapped.
+ * @property {function} unfold Is called on a click or a tap on a band, which is a narrow strip that
+ *   stands for the items that all pass, or for those that none passes.
  * @property {function} move Gets the column and the row to which a drag takes the viewport.
  * @property {function} zoom Gets a factor and, unless it came from a key, the point to hold still.
  * @property {function} step Gets the numbers of rows and of columns to move the selection by.
  */
 
-/** What each way of zooming multiplies the zoom by. A zoom stops at 1, so 0 shows everything. */
+/**
+ * What each way of zooming multiplies the zoom by. The zoom is never let below 1, at which the
+ * whole matrix is in sight, so the factor 0 goes straight to that.
+ */
 const ZOOM_FACTORS = { in: 2, out: 0.5, fit: 0 };
 
 const ZOOM_OF_KEY = {
@@ -31,7 +38,7 @@ const STEP_OF_KEY = {
   ArrowRight: { rows: 0, columns: 1 },
   Home: { rows: 0, columns: -Infinity },
   End: { rows: 0, columns: Infinity },
-  Enter: { rows: 0, columns: 0 },
+  Enter: { rows: 0, columns: 0 }, // With no selection, this selects the first cell in sight.
 };
 const STRIDE_WITH_SHIFT = 10;
 // A press that moves no further than this many pixels is still a click.

@@ -2,10 +2,11 @@
 // row for each attempt and a column for each test, and under it the commonest failures.
 //
 // irt/present/items/attempt_grid.py chooses the rows and columns by the same rules for the review
-// page, and a test holds the two together. They are chosen again here so that they follow the
-// filter on subjects.
+// page, so change both together. They are chosen again here so that they follow the filter on
+// subjects.
 //
-// A result is one attempt's outcome on one test, as `Matrix.testsOf` gives it.
+// A result is one attempt's outcome on one test, as `Matrix.testsOf` gives it: the test's `id` and
+// its wording (`words`), whether the attempt `passed`, and if not `how` it failed, where known.
 
 /* global html -- shared/dom.js */
 /* global counted, shortened, compareNaturally -- shared/phrases.js */

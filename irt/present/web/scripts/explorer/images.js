@@ -3,6 +3,9 @@
 //
 // An image has at most one pixel for each cell in sight. Where it has fewer, a pixel shows the mean
 // of its cells, so that no cell is lost. A colour is an array of red, green and blue, up to 255.
+//
+// A cell's share is its result from 0, the worst, to 1, the best. `matrix.levels` holds it as a
+// whole number from 0 to TOP_LEVEL. A tier is the benchmark's own level of difficulty for an item.
 
 /* global NONE, TOP_LEVEL, UNOBSERVED_LEVEL -- report/matrix.js */
 /* exported cellsImage, tiersImage, blend */
@@ -15,7 +18,8 @@ const OPAQUE = 255;
  * Return the ImageData of the cells in sight.
  *
  * The mean share of a pixel's observed cells picks a shade on the ramp from `worst` (0) through
- * `middle` (1/2) to `best` (1). That is mixed with `unobserved`, by the numbers of cells.
+ * `middle` (1/2) to `best` (1). That is mixed with the colour `unobserved`, in proportion to the
+ * pixel's numbers of observed and unobserved cells.
  */
 function cellsImage(view, width, height, { worst, middle, best, unobserved }) {
   const { shareSums, nObserved, nCells } = sumCellsByPixel(view, width, height);

@@ -1,4 +1,5 @@
-// Chooses the labels under the picture's columns, which painter.js then writes.
+// Chooses the labels under the columns of the matrix's picture, which painter.js then writes. Each
+// column is an item, and its rate is its mean result: its solve rate or its mean score.
 
 /* global clamp, range -- shared/numbers.js */
 /* global NameShortener -- explorer/names.js */
@@ -19,15 +20,16 @@ const GAP_BETWEEN_BENCHMARKS = 4;
 const LONGEST_UPRIGHT_ID = 94;
 const ROOM_FOR_UPRIGHT_LABELS = 100;
 const ROOM_FOR_LEVEL_LABELS = 20;
-const ROOM_PER_RATE = 130;
+const ROOM_PER_RATE = 130; // Labels of rates are at least about this far apart.
 
 const MOST_GAPS_BETWEEN_RATES = 6;
 
 /**
  * Return the Labels of the columns in sight.
  *
- * They are the items' ids if there is room for those. Otherwise, if the items are in the order of
- * their rates, they are a suite's benchmarks or a few of the rates. Any other order has none.
+ * They are the items' ids if the columns are wide enough. Otherwise there are labels only while the
+ * items are in the order of their rates. Several benchmarks then lie side by side, and are named.
+ * A single one has a few of its rates.
  */
 function columnLabels(view, layout) {
   if (view.isEmpty) return [];

@@ -1,7 +1,10 @@
 // Where each part of the picture lies on its canvas, and which cell lies under a pointer.
 //
-// From left to right there are: the subjects' names, a band for the folded items that all pass,
-// the cells, and a band for those that none passes. A strip of tiers may lie above the cells.
+// From left to right there are: the subjects' names, each with its figure (its mean result); a
+// band; the cells; and another band. The bands are narrow strips into which the items that all
+// pass (left) and that none passes (right) may be folded. Above the cells may lie a strip that
+// shows the items' tiers of difficulty. The viewport is the part of the rows and columns in sight.
+//
 // Lengths are in CSS pixels. A box is an object with `left`, `top`, `width` and `height`.
 
 /* global clamp -- shared/numbers.js */
@@ -21,7 +24,7 @@ const ON_PHONE = { fontSize: 10, marginShare: 0.48, mostNamedRows: 60 };
 const USUAL_HEIGHT = 600;
 const USUAL_SHARE_OF_PHONE_HEIGHT = 0.65;
 
-const ROOMY_ROW_HEIGHT = 24;
+const ROOMY_ROW_HEIGHT = 24; // Rows are this high while they all fit in the usual height.
 const LEAST_HEIGHT = 48;
 const LEAST_HEIGHT_WITH_BANDS = 150; // A band's words run up it.
 const ROOM_FOR_FIGURE = 62; // A subject's figure follows its name.
@@ -29,7 +32,7 @@ const ROOM_FOR_TIERS = 16;
 const BAND_WIDTH = 22;
 const BAND_GAP = 3;
 const BORDER_WIDTH = 1;
-const LEAST_MARKED_SIZE = 2;
+const LEAST_MARKED_SIZE = 2; // The box of a cell is never smaller, so that its marker can be seen.
 
 /** The geometry of a View on a canvas. Call `measure` whenever either has changed. */
 class Layout {
@@ -71,7 +74,7 @@ class Layout {
 
   /** One row in this many is named, since the names of all might overlap. */
   get rowsPerName() {
-    const tolerance = 1e-9;
+    const tolerance = 1e-9; // A rounding error must not lift an exact 1 to 2.
     return Math.ceil((LINE_HEIGHT * this.view.viewport.rows) / this.area.height - tolerance);
   }
 

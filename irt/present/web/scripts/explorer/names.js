@@ -12,7 +12,8 @@
 const NAME_PART = /[^\s/_@:-]+[\s/_@:-]*|[\s/_@:-]+/g;
 const TRAILING_SEPARATORS = /[\s/_@:-]+$/;
 const SEPARATORS_AND_ELLIPSES = /[\s/_@:-]*…+/g;
-// No room holds more than these, and they bound the work on a very long name.
+// At most this many characters of a name are considered, and this many are kept at each end of one
+// that is cut in the middle. More would never fit, and would be slow to try.
 const LONGEST_NAME = 200;
 const LONGEST_END = 40;
 
@@ -20,6 +21,7 @@ const LONGEST_END = 40;
 class NameShortener {
   /** @param {string[]} names */
   constructor(names) {
+    /** For each word, the number of names that have it. */
     this.namesWithWord = new Map();
     for (const name of names) {
       for (const word of new Set(partsOfName(name).map(wordOfPart))) {

@@ -1,5 +1,6 @@
 // Paints the picture of the matrix on its canvas: the cells, the subjects' names, the tiers, the
-// bands of folded items and the columns' labels. Its colours are variables of the page's styles.
+// bands of folded items and the columns' labels. layout.js explains those parts, and says where
+// each lies. The colours are variables of the page's styles.
 
 /* global html -- shared/dom.js */
 /* global withCommas -- shared/phrases.js */
@@ -9,7 +10,8 @@
 /* global cellsImage, tiersImage, blend -- explorer/images.js */
 /* exported Painter */
 
-// All lengths are in CSS pixels.
+// All lengths are in CSS pixels. A subject's figure is its mean result, which follows its name. A
+// drop is how far a text is put below the top of its row, or below the cells.
 const TIER_STRIP = { top: 1, height: 10 };
 const MIDDLE_OF_TIER_LABEL = 7;
 const GAP_BEFORE_CELLS = 6;
@@ -20,6 +22,7 @@ const DROP_OF_UPRIGHT_LABEL = 5;
 const DROP_OF_LEVEL_LABEL = 11;
 const SMALLEST_RULED_CELL = 8;
 
+// A band's colours, and the words after its count: for passes and failures, and for scores.
 const BAND_STYLES = {
   best: { fill: "correct", ink: "page", ofPasses: "passed by all", ofScores: "at the best score" },
   worst: {

@@ -48,7 +48,10 @@ function showPanel({ details, notices, position, nItems }) {
   byId("next").ariaDisabled = !isPlaced || position === nItems - 1;
 }
 
-/** Scroll as little as will put a node between the top bar and the panel, or its top if not all. */
+/**
+ * Scroll as little as will put a node below the top bar, and above the panel if that is at the foot
+ * of the page. A node too tall for that room is shown from its top, unless it fills it already.
+ */
 function keepInSight(node) {
   const box = node.getBoundingClientRect();
   const panel = byId("details").getBoundingClientRect();

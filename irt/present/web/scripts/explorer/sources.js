@@ -21,7 +21,7 @@ function isSourceName(name) {
   return name === SAMPLES || reportLists.has(name);
 }
 
-/** Return the Source of this name. Any name that has no items of its own gives the picture. */
+/** Return the Source of this name. It is the picture unless it is a list of items or SAMPLES. */
 function sourceNamed(name, view) {
   const list = reportLists.get(name);
   if (list?.columns[0].kind === "item") return listSource(list, view.matrix);
@@ -48,7 +48,10 @@ function samplesSource(matrix) {
   return { items: [...cardOfItem.keys()], nodeOf: (item) => cardOfItem.get(item) };
 }
 
-/** Only the selected item has a node here: the marker, or if that is hidden the whole picture. */
+/**
+ * Return the picture as a Source, with its items from left to right, folded or not. A canvas has no
+ * element for an item, so `nodeOf` gives the selection's marker, or if that is hidden the picture.
+ */
 function pictureSource(view) {
   const marker = byId("marker");
   return {

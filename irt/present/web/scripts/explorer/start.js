@@ -1,4 +1,5 @@
-// Starts the explorer of a report, and connects each event of the page to one of its methods.
+// Starts the explorer, which is a report's interactive picture of the matrix, and connects each
+// event of the page to one of its methods.
 
 /* global byId -- shared/dom.js */
 /* global reportMatrix -- report/sections.js */

@@ -1,5 +1,5 @@
 // The elements over and under the canvas: the marker of the selection, the tooltip, the legend of
-// tiers, and the line that says how much of the matrix is on show.
+// the items' tiers of difficulty, and the line that says how much of the matrix is on show.
 
 /* global byId, html -- shared/dom.js */
 /* global clamp -- shared/numbers.js */

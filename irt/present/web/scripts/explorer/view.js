@@ -1,6 +1,10 @@
 // What the picture of the matrix shows: which subjects (its rows) and items (its columns) are left
 // by the filters, in what order, and which part of them is in sight at the present zoom. It draws
 // nothing. Subjects and items are numbers, as in report/matrix.js.
+//
+// The figures are the subjects' means and the items' rates, which are their mean results from 0 to
+// 1. Items whose rate is exactly 1 or 0 can be folded: taken out of the columns, and shown as two
+// narrow bands at the sides.
 
 /* global clamp -- shared/numbers.js */
 /* global compareNaturally -- shared/phrases.js */
@@ -27,6 +31,7 @@ const FEWEST_COLUMNS = 16;
 const FEWEST_ROWS = 24;
 // Figures that agree to this many decimals are tied, so that rounding does not reorder them.
 const DECIMALS_COMPARED = 6;
+// An unknown figure sorts last by this key. It is finite, since Infinity - Infinity is NaN.
 const KEY_OF_UNKNOWN = 1e9;
 
 /** The filtered, sorted and zoomed view of a Matrix. Call `arrange` before anything else. */
@@ -47,7 +52,10 @@ class View {
     this.means = [];
     /** By item, its mean among the subjects that are left. */
     this.rates = [];
-    /** An item in whose units the figures are written, or NONE for those of the whole matrix. */
+    /**
+     * Where one benchmark is chosen, any of its items, so that figures are written in its units.
+     * Otherwise NONE, for the units of the whole matrix.
+     */
     this.unitsItem = NONE;
     this.isSortedByRate = true;
     /** The part in sight: its first column `x` and first row `y`, and its size. */
@@ -148,6 +156,7 @@ class View {
     this.matchingItems = items;
   }
 
+  /** Take the figures that Python gave, except those that the filters have changed. */
   #recomputeFigures() {
     const { matrix } = this;
     this.means = matrix.subjects.accuracy;
@@ -173,7 +182,10 @@ class View {
     }
   }
 
-  /** Put the best subject and the easiest item first again, where the filters changed figures. */
+  /**
+   * Put the best subject and the easiest item first again, where the filters changed figures. Each
+   * benchmark's items stay together.
+   */
   #sortByRecomputedFigures() {
     const { matrix } = this;
     // A ranking by ability does not follow the means, so it stays as it is.

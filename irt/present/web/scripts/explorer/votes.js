@@ -1,8 +1,8 @@
 // The part of an item's details that lists its choices and the other answers that were given, each
 // with its votes: the number of attempts that gave it. The key is the answer that counts as right.
 //
-// irt/present/items/item_view.py counts votes by the same rules for the review page, and a test
-// holds the two together. They are counted again here so that they follow the filter on subjects.
+// irt/present/items/item_view.py counts votes by the same rules for the review page, so change both
+// together. They are counted again here so that they follow the filter on subjects.
 
 /* global html -- shared/dom.js */
 /* global withCommas, counted, shortened -- shared/phrases.js */
@@ -15,7 +15,7 @@ const BETWEEN_LABEL_AND_TEXT = "\x1f";
 // A key that accepts several answers has this between them.
 const BETWEEN_ACCEPTED_ANSWERS = " | ";
 
-// The group of each holds what is left of an answer without its dressing.
+// Ways of writing an answer that do not change it. Each pattern's group captures the bare answer.
 const ANSWER_DRESSINGS = [
   /^\(([\p{L}\p{N}_])\)$/u, // (C)
   /^(.+?)\.0*$/u, // C. or 18.0
@@ -49,7 +49,7 @@ function votesPart(view, item) {
   ];
 }
 
-/** Return an item's text without the list of its choices, which logs have at the end of it. */
+/** Return an item's text without its choices, which a harness's prompt may list as "A. ...". */
 function questionWithoutChoices(matrix, item) {
   const lines = choicesOf(matrix, item).map((choice) => `\n${choice.label}. ${choice.text}`);
   return matrix.itemText("text", item).replaceAll(lines.join(""), "");
@@ -74,6 +74,7 @@ function choicesOf(matrix, item) {
  */
 function countVotes(plainChoices, key, answers) {
   const choices = plainChoices.map((choice) => ({ ...choice, votes: 0, isKey: false }));
+  // The whole key is tried as well as its parts, since one answer may itself hold the separator.
   const keyForms = key ? [key, ...key.split(BETWEEN_ACCEPTED_ANSWERS)].map(normalForm) : [];
   for (const form of keyForms) {
     const choice = choiceNamedBy(form, choices);

@@ -1,5 +1,8 @@
 // Turns the columns that irt/present/pages/listings.py embeds for a list into the Columns that
-// lists.js draws. Each kind of column says here how it is shown, searched and saved.
+// lists.js draws. Each kind of column says here how it is shown, searched and saved as CSV.
+//
+// The kind "why" is the last column of a list of items. It has the item's question, with the flags
+// and the reason that the audit (the search for flawed items) gives it.
 
 /* global html -- shared/dom.js */
 /* global shortened -- shared/phrases.js */

@@ -3,7 +3,8 @@
 /* global html -- shared/dom.js */
 /* exported csvText, csvFigure, downloadCsv */
 
-// A spreadsheet would run such a text as a formula. The rule is that of irt's own CSV files.
+// A spreadsheet would run such a text as a formula. One with apostrophes before that counts too, so
+// that it reads back whole once the added one is taken off. irt/text/spreadsheet.py has this rule.
 const STARTS_LIKE_FORMULA = /^'*[=+\-@\t\r]/;
 const NUMBER_OR_BLANK = /^(-?[\d.]+%?)?$/;
 // This tells Excel that the file is UTF-8.

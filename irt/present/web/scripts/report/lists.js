@@ -69,6 +69,7 @@ class List {
     const isButtonFocused = [this.showMore, this.showAll].includes(document.activeElement);
     // The buttons are about to vanish, and the keyboard's place must not vanish with them.
     if (!isCut && isButtonFocused) this.scroller.focus({ preventScroll: true });
+    // "Show more" is hidden where it would do the same as "Show all".
     this.showMore.hidden = this.rows.length <= limit + MORE_PAGES * this.page;
     this.showAll.hidden = !isCut;
   }

@@ -3,7 +3,8 @@
 //
 // A subject is a model or agent, and an item is a task. Here both are numbers: their places in the
 // payload's columns. A cell is one subject on one item, and holds an attempt for each trial. A
-// share is a result on the range from 0, the worst of its scale, to 1, the best.
+// share is a result on the range from 0, the worst of its scale, to 1, the best. A suite is a
+// matrix of several benchmarks, each with its own scale.
 
 /* global range, mean -- shared/numbers.js */
 /* global percent, withMinusSign -- shared/phrases.js */
@@ -22,7 +23,7 @@
  * @property {number[]} trials Each cell's number of attempts, at subject * nItems + item.
  * @property {Object} attempts By attempt, in the order of their cells: trial and response; where
  *   known, status, reason, answer and score.
- * @property {number} steps The `response` of an attempt whose share is 1.
+ * @property {number} steps An attempt's `response` is a whole number: its share times this.
  * @property {boolean} hasTrialOrder Whether the trials' numbers tell their true order.
  * @property {Units|false} scale How to write a share of the whole matrix.
  * @property {Array} scales The same for each benchmark of a suite. It is otherwise empty.
@@ -46,7 +47,10 @@ const TOP_LEVEL = 254;
 /** The level of a cell that has no attempt. */
 const UNOBSERVED_LEVEL = 255;
 
+// An attempt's `score` is its partial credit, from 0 to 1. The payload has it as
+// round(SCORE_STEPS * score) + 1, so that 0 can stand for none.
 const SCORE_STEPS = 1000;
+// A share of exactly 1/3 or 2/3 must not change its kind through a rounding error.
 const SHARE_TOLERANCE = 1e-9;
 
 /** The responses of every subject to every item. */
@@ -137,7 +141,7 @@ class Matrix {
 
   #attempt(index) {
     const { trial, response, score, status, reason, answer } = this.attempts;
-    const scoreCode = score?.[index]; // 0 stands for no score, so the others are 1 too high.
+    const scoreCode = score?.[index];
     return {
       index,
       trial: trial[index],

@@ -1,5 +1,8 @@
 // What a reviewer can do to an item: decide on it, skip it, add a note, or undo a step. Each
 // action is an async function, and is run through `perform`, which lets one run at a time.
+//
+// An Entry (see requests.js) is the reviewer's row for an item in the file of verdicts. A step is a
+// verdict, a saved note or a skip, which `memory` (see screen.js) keeps so that it can be undone.
 
 /* global storeEntry -- review/requests.js */
 /* global session, memory, saveMemory, noteField, say, warn, showItem, keepDraft
@@ -45,7 +48,8 @@ async function perform(action) {
  * @param {string} verdict "keep", "rekey" or "drop".
  * @param {Object} [particulars]
  * @param {string} [particulars.newKey] For "rekey": the answer that should pass.
- * @param {string} [particulars.tests] For "drop": the tests that go in place of the whole item.
+ * @param {string} [particulars.tests] For "drop": the ids of some of the item's tests. Only those
+ *   are dropped, and the item stays. With "", the whole item is dropped.
  */
 async function decide(verdict, { newKey = "", tests = "" } = {}) {
   const stored = await saveStep({ verdict, new_key: newKey, test: tests });
@@ -133,8 +137,9 @@ async function goToNextItem(whatWasDone) {
  * Act on what was typed while a step on `item` was being saved. It was not meant for the next
  * item, which had not been seen.
  *
- * Stray letters show that the step's own key was only the first letter of a word, so the step is
- * undone. A note that was begun belongs to `item`, so that is shown again.
+ * Stray letters, which are those that keys.js took for typing and not for shortcuts, show that the
+ * step's own key was only the first letter of a word. So the step is undone. A note that was begun
+ * belongs to `item`, so that is shown again.
  */
 async function reconsiderStep(item, startTime) {
   if (session.lastStrayLetter > startTime) {

@@ -3,7 +3,8 @@
 // Outside a field, a letter presses the button that names it in `aria-keyshortcuts`, and n goes to
 // the note. A reviewer may also start to type words there by mistake, and those must decide
 // nothing. So any other letter is taken for a stray, and so is every key that follows a stray with
-// no pause. If the word began with a button's letter, `perform` undoes what that did.
+// no pause. If the word began with a button's letter, `perform` in actions.js sees the time of the
+// stray that followed it, and undoes what the button did.
 
 /* global session, noteField, warn -- review/screen.js */
 /* global perform, saveNote, STRAY_LETTERS -- review/actions.js */

@@ -2,7 +2,9 @@
 // nothing from other files.
 //
 // A request that fails throws an Error whose message is fit to show. Its `isConflict` is true if
-// the item's row in the file is not what this page last saw.
+// the item's row in the file of verdicts is not what this page last saw.
+//
+// An item's key is the answer that counts as right. The audit is irt's search for flawed items.
 
 /* exported fetchScreen, storeEntry, findItems */
 
@@ -10,7 +12,8 @@
  * @typedef {Object} Entry This reviewer's row for an item in the file of verdicts.
  * @property {string} verdict "keep", "rekey", "drop", or "" if there is none yet.
  * @property {string} new_key For "rekey": the answer that should pass.
- * @property {string} test For "drop": the tests that go in place of the whole item.
+ * @property {string} test For "drop": the ids of some of the item's tests, as in "3 | 5". Only
+ *   those are dropped, and the item stays. With "", the whole item is dropped.
  * @property {string} note
  */
 
@@ -37,7 +40,7 @@ function fetchScreen(item, skipped) {
   return askServer("next", { item, skipped }, NO_REPLY);
 }
 
-/** Put `entry` in the place of the Entry that was `seen`, and return it as it was stored. */
+/** Save an item's Entry, if the file still has the one that was `seen`. Return it as stored. */
 function storeEntry(item, entry, seen) {
   return askServer("verdict", { item, entry, seen }, `${MAYBE_SAVED} ${NO_REPLY}`);
 }
@@ -48,7 +51,7 @@ function findItems(query) {
 }
 
 async function askServer(route, content, messageIfSilent) {
-  // The server takes the same verdict twice as once, so a call whose reply was lost is repeated.
+  // A call that got no reply is made once more. Saving the same verdict twice is harmless.
   const response = (await tryToPost(route, content)) ?? (await tryToPost(route, content));
   if (response?.status === HTTP_OK) return response.reply;
   const error = new Error(response?.reply?.error ?? messageIfSilent);

@@ -75,6 +75,10 @@ async function showItem(item) {
   scrollTo(0, 0);
 }
 
+/**
+ * Enable the buttons that apply. "accept" makes the suggested answer the item's key (the one that
+ * counts as right), "change" asks for another key, and "trim" drops some of the item's tests.
+ */
 function updateButtons({ item, suggestedKey, suspectTests }) {
   for (const id of ["keep", "change", "drop", "skip"]) {
     byId(id).disabled = item === null;

@@ -52,7 +52,8 @@ connectButton("skip", skip);
 connectButton("undo", undo);
 connectButton("unskip", revisitSkipped);
 
-// These buttons only open something, so they need not wait for an action to end.
+// These buttons only open something, so they need not wait for an action to end. "change" opens the
+// field for a new key (the answer that counts as right), and "trim" that for the tests to drop.
 byId("change").addEventListener("click", openKeyField);
 byId("trim").addEventListener("click", () => openField(testField, session.screen.suspectTests));
 byId("find").addEventListener("click", openFinder);

@@ -11,7 +11,7 @@
 
 const ARRAY_OF_WIDTH = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array };
 
-/** Parse the JSON in an element, and turn each packed column in it into a typed array. */
+/** Return a promise of the JSON in an element, with each packed column as a typed array. */
 function readEmbedded(element) {
   return unpackWithin(JSON.parse(element.textContent));
 }

@@ -18,7 +18,7 @@ const INLINE_CODE = "`(?<inlineCode>[^`\\n]+)`";
 // A line such as -----Input-----.
 const RULED_HEADING = "^-{5}(?<ruledHeading>[\\w ]{1,40})-{5}$\\n*";
 // A line that starts with two to five #. A single # may start a comment in code, so it counts only
-// before a capitalised word or two, as in "# Task" and "# Input/Output".
+// before one capitalised word or two with a slash between, as in "# Task" and "# Input/Output".
 const HASHES = "(?:#{2,5} |# (?=[A-Z][a-z]+(?: ?\\/ ?[A-Z][a-z]+)?:? *$))";
 const HASHED_HEADING = `^${HASHES}(?<hashedHeading>.{1,80})$\\n*`;
 // **Words**, unless the stars touch a name or a bracket, as those of a**b**c do.
@@ -65,7 +65,7 @@ function addFormulas(trees) {
   Object.assign(formulas.trees, trees);
 }
 
-/** Follow a box of text with a "Show all" button, which appears only if the styles cut the text. */
+/** Put a "Show all" button after a box of text. It appears only if the styles cut the text. */
 function makeOpenable(box) {
   const opener = button("Show all", toggleOpen, { class: "link" });
 
