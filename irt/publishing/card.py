@@ -2,6 +2,10 @@
 
 A card is a list of Markdown paragraphs, and `card_edits` tells them apart when a user has added
 words of their own. Any text that comes from a user is escaped.
+
+A *config* is the Hub's name for one table of a dataset. *Errata* are the reviewers' verdicts on
+items that revisions of the matrix have applied. `facts` is always a `Benchmark`, which holds the
+name, the scale, the sources and the history.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -69,7 +73,10 @@ def bank_card(bank: ItemBank, repository: str, tables: Tables) -> str:
 def _card(
     facts: Benchmark, repository: str, tables: Tables, kind: str, body: list[str], loading: str
 ) -> str:
-    """Put around `body` what every card has. `loading` is the line of Python that opens it."""
+    """Put around `body` what every card has.
+
+    `kind` is the dataset's tag on the Hub, and `loading` is the line of Python that opens it.
+    """
     title = facts.name if facts.has_own_name else repository.rpartition("/")[2]
     paragraphs = [
         yaml_header(facts, title, kind, tables),
@@ -112,7 +119,8 @@ def _on_ranking(study: Study) -> Iterator[str]:
     yield f"## Ranking (the first {_MOST_RANKED})" if is_cut else "## Ranking"
     yield markdown.escape(" ".join(table.lead))
     yield table.to_markdown(_MOST_RANKED)
-    yield markdown.escape(table.notes[0])  # The others are findings, which the headlines have.
+    # The first note says how to read the table. The others are findings, which the headlines have.
+    yield markdown.escape(table.notes[0])
     yield markdown.escape(study.doubt_of_model)
     if study.fit:
         yield markdown.escape(" ".join(_on_fit(study.fit)))
@@ -125,7 +133,8 @@ def _on_fit(fit: Fit) -> Iterator[str]:
             "A row with only the best result or only the worst has no estimate. It has one bound, "
             "in `lower` or `upper`."
         )
-    yield str(IrtError(narrow_errors(fit)))  # This spells the options that it names as in Python.
+    # The caveat on standard errors, if any, names an option. An `IrtError` spells it as in Python.
+    yield str(IrtError(narrow_errors(fit)))
 
 
 def _on_provenance(study: Study) -> Iterator[str]:
@@ -152,7 +161,7 @@ def _on_provenance(study: Study) -> Iterator[str]:
 
 
 def _on_errata(facts: Benchmark) -> Iterator[str]:
-    """List the verdicts that changed something, which the table has first."""
+    """List the verdicts other than `keep`. The table has them first, so only its start is shown."""
     table = errata_table(facts.errata)
     n_changes = sum(erratum.verdict != "keep" for erratum in facts.errata)
     sentences = [*table.lead, "The config `errata` has the verdicts."]

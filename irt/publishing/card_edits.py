@@ -2,7 +2,8 @@
 
 A card ends in a comment with a digest of each paragraph and each field that irt wrote. Whatever
 else it holds is the user's. That makes an update a three-way merge, between the card as irt wrote
-it, as the user left it, and as irt would write it now.
+it (`written`, known only by that record), as the user left it (`theirs`), and as irt would write it
+now (`ours`). Throughout, `words` are paragraphs that the user wrote.
 """
 
 import hashlib
@@ -88,7 +89,8 @@ def _merged_paragraphs(
 
     `written` has the digests of the paragraphs that we wrote last time. One that the user reworded
     stays so for as long as ours is the same. Once ours changes too, theirs may give old figures,
-    and only they can say which is right.
+    and only they can say which is right. That is an error unless `force`, which takes ours and
+    keeps only the user's added paragraphs. One that the user deleted comes back once ours changes.
     """
     new_digests = _digests(ours.paragraphs)
     position = _positions(written, new_digests)
@@ -112,7 +114,10 @@ def _merged_paragraphs(
 
 
 def _without_rewordings(words: list[str], our_paragraphs: list[str]) -> list[str]:
-    """Drop, for each of our paragraphs, the one of the user's that is most like it."""
+    """Return the paragraphs that the user added, without those that only reword ours.
+
+    For each of ours, the user's most similar paragraph is taken to be its rewording.
+    """
     kept = list(words)
     for paragraph in our_paragraphs:
         for reworded in get_close_matches(paragraph, kept, n=1, cutoff=0):
@@ -121,7 +126,7 @@ def _without_rewordings(words: list[str], our_paragraphs: list[str]) -> list[str
 
 
 class _Edit(NamedTuple):
-    """The user put `words` in the place of our paragraphs from `start` up to `end`."""
+    """The user replaced our paragraphs `[start:end]` by `words`. Either side may be empty."""
 
     start: int
     end: int
@@ -136,7 +141,7 @@ def _edits(written: list[str], paragraphs: list[str]) -> list[_Edit]:
         if action == "equal":
             continue
         words = paragraphs[their_start:their_end]
-        if len(words) == end - start:  # Each was reworded, and stands or falls alone.
+        if len(words) == end - start:  # Each was reworded, so each can be merged by itself.
             edits += [_Edit(k, k + 1, [text]) for k, text in enumerate(words, start)]
         else:
             edits.append(_Edit(start, end, words))
@@ -144,7 +149,11 @@ def _edits(written: list[str], paragraphs: list[str]) -> list[_Edit]:
 
 
 def _positions(before: list[str], after: list[str]) -> list[int]:
-    """Return where each paragraph of `before`, and then its end, stands in `after`."""
+    """Return the index in `after` of each paragraph of `before`, and one more for its end.
+
+    A paragraph that changed gets the index of its replacement, and one that is gone that of
+    whatever follows.
+    """
     steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     positions = [
         min(new_start + offset, new_end)
@@ -158,7 +167,10 @@ def _positions(before: list[str], after: list[str]) -> list[int]:
 def _merged_fields(
     written: _Record, theirs: dict[str, Any], ours: dict[str, Any]
 ) -> dict[str, Any]:
-    """Keep each value that the user changed, and each tag and config that they added."""
+    """Return our new header, with each field that the user added or changed.
+
+    Its lists of tags and of configs (the dataset's tables) are ours, and then those they added.
+    """
     changed = {
         name: value
         for name, value in theirs.items()

@@ -25,6 +25,7 @@ _HUB_LICENCE = re.compile(
 _OTHER = "other"  # the Hub's id for any licence that it does not list
 # A comma parts two licences, but not a name from its version, as in "Apache, Version 2.0".
 _BETWEEN_LICENCES = re.compile(r",(?! *v(?:ersion)? *\d)", re.IGNORECASE)
+# The parts of a licence's name that its id lacks, such as the "GNU" and the "v" of "GNU GPLv3".
 _FILLER = re.compile(r"\b(the|gnu|licen[cs]e|version|international|universal|only)\b|v(?=\d)")
 _LONGEST_FIELD = 200
 
@@ -32,7 +33,8 @@ _LONGEST_FIELD = 200
 def yaml_header(facts: Benchmark, title: str, kind: str, tables: Mapping[str, Path]) -> str:
     """Write the header by which the Hub files the dataset, and its viewer finds the tables.
 
-    `kind` is a tag. Each table becomes a config, and the first is the default.
+    `kind` is the tag that says what the dataset is, such as "item-bank". Each table becomes a
+    config, which is the Hub's name for a table that can be loaded. The first is the default.
     """
     configs: list[dict[str, Any]] = [
         {"config_name": name, "data_files": [{"split": "train", "path": path.name}]}
@@ -72,12 +74,15 @@ def _licence_ids(licence: str) -> list[str]:
 
 
 def _licence_id(name: str) -> str:
-    """Turn a spelling such as `Apache License, Version 2.0`, `GPLv3` or `CC BY 4.0` into an id."""
+    """Turn a spelling such as `Apache License, Version 2.0`, `GPLv3` or `CC BY 4.0` into an id.
+
+    One that is not recognised gives "other".
+    """
     words = re.findall(r"cc0|[a-z]+|\d+(?:\.\d+)?", _FILLER.sub(" ", name.lower()))
     joined = "-".join(words)
     if joined == "cc0":
         return "cc0-1.0"
-    clauses_last = re.sub(r"^(\d-clause)-bsd$", r"bsd-\1", joined)
+    clauses_last = re.sub(r"^(\d-clause)-bsd$", r"bsd-\1", joined)  # for "3-clause BSD"
     for spelling in (joined, f"{joined}.0", clauses_last):
         if _HUB_LICENCE.fullmatch(spelling):
             return spelling

@@ -23,14 +23,17 @@ _Content = ResponseMatrix | ItemBank
 def changes_since(earlier: PathLike, folder: Path, force: bool) -> str:
     """Say how the dataset in `folder` differs from the `earlier` one that it is to replace.
 
-    The text is empty if both hold the same results, and for a bank.
+    The earlier dataset is a *version* of this one if both are matrices, or both item banks, and
+    they share an item. The text is empty if it is no version, if both hold the same results, and
+    for a bank.
 
     Raises:
         IrtError: Unless `force`, if the earlier dataset is no version of this one, or if it keeps
-            back text that this one would publish.
+            back its items' text as protected and this one would publish it.
     """
     kind = ResponseMatrix if FORMAT.holds(folder) else ItemBank
-    # Whatever is read is as a rule guarded from being replaced. A scope of its own forgets these.
+    # irt notes each file that it reads, and refuses to write over it. The earlier dataset is meant
+    # to be replaced, so it is read within `guarded`, whose notes are forgotten afterwards.
     with without_notices(), inputs.guarded():
         new = kind.load(folder)
         old = _opened(earlier, kind)

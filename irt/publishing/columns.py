@@ -60,8 +60,9 @@ _MEANINGS = {
 
 
 def columns_table(tables: Mapping[str, Sequence[str]]) -> str:
-    """Write the Markdown table that explains each config's columns.
+    """Write the Markdown table that explains the columns of each of a dataset's tables.
 
+    The Hub calls such a table a config, and `tables` has each config's columns under its name.
     Columns with one meaning share a row, and a config is named in its first row only.
     """
     rows = []

@@ -1,8 +1,8 @@
-"""The files of a dataset.
+"""Writes the files of a dataset for the Hugging Face Hub.
 
-A dataset is a saved matrix or bank, with nothing private left in it, and a card. A matrix's
-dataset also has a heatmap, a report and, if it can be fitted, the fit's parameters. The same input
-gives the same bytes, so that publishing it again makes no commit.
+A dataset is a saved response matrix or item bank, with nothing private left in it, and a card (its
+README). A matrix's dataset also has a heatmap, a report and, if it can be fitted, the fit's
+parameters. The same input gives the same bytes, so that publishing it again makes no commit.
 """
 
 from dataclasses import replace
@@ -30,6 +30,7 @@ _BANK_TABLES = {name: f"{name}.parquet" for name in ("items", "subjects")}
 _HEATMAP = "heatmap.png"
 _REPORT = "report.html"
 CARD = "README.md"
+# A saved matrix or bank has a manifest, so either of these shows that irt wrote a dataset.
 MANIFESTS = frozenset({matrix_folder.FORMAT.manifest, bank_folder.FORMAT.manifest})
 # Every file that any kind of dataset has. The rest of a repository is the user's.
 OWNED = MANIFESTS | {

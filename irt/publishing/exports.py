@@ -26,7 +26,7 @@ class _Exporter(NamedTuple):
     Attributes:
         write: Writes a matrix to a path.
         is_folder: Whether that path is a folder, and not a file.
-        is_long: Whether it has a row for each response, which can be made lean.
+        is_long: Whether it has a row for each response. Only then does the option `lean` apply.
         has_item_columns: Whether it holds the items' columns, and so would hold protected text.
         next_step: Says how to use what was written at a path, if that needs saying.
     """
@@ -62,10 +62,11 @@ def export(
 ) -> Path:
     """Write `csv` or `parquet` (long), `wide-csv`, `py-irt` or the folder `torch-measure`.
 
-    The long forms carry the columns of subjects and items on each row, unless `lean`. `items` is
-    the benchmark itself, in a .csv, .jsonl or .parquet file. `lm-eval` and `inspect` are folders
-    that those harnesses run, and `ids` a list for a runner of its own. Protected text is left out.
-    Only an unedited export of the same benchmark is replaced, unless `force`.
+    The long forms have a row for each response, with the columns of its subject and its item unless
+    `lean`. `items` is the benchmark itself, in a .csv, .jsonl or .parquet file. `lm-eval` and
+    `inspect` are folders that those harnesses run, and `ids` lists the items' ids, for a benchmark
+    that has its own runner. Protected text is left out. Only an unedited export of the same
+    benchmark is replaced, unless `force`.
 
     >>> irt.export(irt.simulate(10, 40), "wide-csv", "wide.csv").exists()
     True
@@ -90,13 +91,16 @@ def export(
 
 
 def how_to_use(matrix: ResponseMatrix, to: Format, path: Path) -> str:
-    """Say what to do with an export, or nothing if its format needs no saying."""
+    """Say how to load or run an export, or return "" if its format needs no instructions."""
     next_step = _EXPORTERS[to].next_step
     return next_step(matrix, path) if next_step else ""
 
 
 def _lean(matrix: ResponseMatrix) -> ResponseMatrix:
-    """Drop the columns of subjects and items, but for the one by which a suite reads back."""
+    """Drop the columns of subjects and items.
+
+    A suite (a matrix of several benchmarks) keeps `benchmark`, so that it can be read back as one.
+    """
     items = matrix.items[benchmark_columns(matrix.benchmark)]
     return replace(matrix, subjects=matrix.subjects[[]], items=items)
 

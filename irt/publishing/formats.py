@@ -47,10 +47,11 @@ def _long_table(matrix: ResponseMatrix) -> pd.DataFrame:
 
 
 def _with_values_as_given(matrix: ResponseMatrix) -> pd.DataFrame:
-    """Return the responses with each one's value on its benchmark's own scale, if that differs.
+    """Return the responses, with a column `AS_GIVEN` for their values on their benchmarks' scales.
 
-    A response is stored as a share of its scale, so value = worst + share (best - worst). What a
-    threshold made of a value cannot be undone, and stays a pass or a failure.
+    A response is stored as a share of its scale, from 0 to 1, so value = worst + share * (best -
+    worst). The column is left out if every value is its share. Where a threshold (`pass_mark`) made
+    passes and failures of scores, the scores are lost, and the values stay 1 and 0.
     """
     scales = [
         facts.scale.raw if facts.scale.pass_mark is None else facts.scale
@@ -67,7 +68,11 @@ def _with_values_as_given(matrix: ResponseMatrix) -> pd.DataFrame:
 
 
 def write_wide_csv(matrix: ResponseMatrix, path: Path) -> None:
-    """Write a row for each subject and a column for each item, in the scale's own units."""
+    """Write a row for each subject and a column for each item, in the scale's own units.
+
+    A cell holds the mean of its trials. The heading of the ids, from `wide_corner`, also says
+    whether this is a suite and whether lower is better, so that the table can be read back.
+    """
     scale = matrix.benchmark.scale
     cells = cells_of(matrix)
     wide = scale.scores(matrix.wide())
@@ -94,7 +99,7 @@ def write_py_irt(matrix: ResponseMatrix, path: Path) -> None:
             responses = dict(zip(items, _py_irt_values(cells, row), strict=True))
             line = {"subject_id": id_, "responses": responses}
             if named_benchmarks(matrix.benchmark):
-                line["suite"] = True  # so that it reads back as one
+                line["suite"] = True  # so that irt reads it back as several benchmarks
             stream.write(json.dumps(line) + "\n")
 
 

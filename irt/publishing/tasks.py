@@ -1,4 +1,4 @@
-"""A benchmark as a task that a harness runs, or as the ids that its own runner takes.
+"""Exports a benchmark as a task for lm-eval or Inspect, or as a list of ids for its own runner.
 
 A task is a folder with the items in items.jsonl, and the code that loads and scores them. That code
 is in `runners`, and is copied out to run where irt need not be installed.
@@ -55,7 +55,7 @@ class _Question(TypedDict):
     text: str
     choices: list[str]  # empty, if the answer is free text
     labels: list[str]  # of the choices, such as A to D
-    key: str
+    key: str  # the right answer as the matrix has it, which may name several
     accepted: list[str | None]  # the right labels or answers; None is a key that is no choice
     prompt: str  # the text, with the choices listed below it
 
@@ -91,9 +91,10 @@ def how_to_run_lm_eval(matrix: ResponseMatrix, folder: Path) -> str:
 
 
 def write_ids(matrix: ResponseMatrix, path: Path) -> None:
-    """Write the items' ids, one on each line, as AppWorld's splits have them.
+    """Write the items' ids, one on each line, as in the benchmark AppWorld's files of splits.
 
-    A .json file gets a list, in which a problem of APPS is named by its folder, as APPS has it.
+    A .json file gets a list instead. In that, an id of the benchmark APPS, such as "test/0042",
+    becomes the problem's folder, "APPS/test/0042", as in that benchmark's own lists.
     """
     check_single_benchmark(
         matrix.benchmark,
@@ -140,7 +141,7 @@ def _question(item: str, text: str, key: str, stored_choices: object) -> _Questi
     accepted: list[str | None] = list(accepted_keys(key))
     if len(choices) > 1:
         accepted = [label_of(answer, choices) for answer in accepted_keys(key)]
-    else:
+    else:  # A single choice is no choice, so the answer is free text.
         choices = {}
     listed = "".join(f"\n{label}. {choice}" for label, choice in choices.items())
     return _Question(

@@ -31,7 +31,8 @@ class Publication:
     Attributes:
         address: The dataset's URL, or the folder of a dry run.
         revision: The commit that holds it, or None for a dry run.
-        changed: Whether a commit was made. None is needed if the dataset was up to date.
+        changed: Whether a commit was made. It is false if the dataset was up to date, and for a
+            dry run.
         changes: How it differs from the version that it replaced, in sentences.
     """
 
@@ -120,10 +121,14 @@ class _Upload:
         self.force = force
         self.files = sorted(file.name for file in folder.iterdir())
         self.our_card = (folder / CARD).read_text("utf-8")  # without the user's words
-        # By each revision that an attempt started from, in order: what this dataset changes in it.
+        # For each commit that an attempt started from, in order, how this dataset differs from it.
         self.changes: dict[str | None, str] = {}
 
     def run(self) -> Publication:
+        """Attempt the commit until it is made, and compare it with where the first one started.
+
+        After a lost reply, the next attempt starts from our own commit and finds nothing to change.
+        """
         revision = hub.call(self.repository, self._attempt)
         first_parent, changes = next(iter(self.changes.items()))
         address = f"{self.api.endpoint}/datasets/{self.repository}"
@@ -173,7 +178,8 @@ class _Upload:
 
     def _commit(self, parent: str | None, stale: list[str]) -> str:
         additions = [CommitOperationAdd(name, self.folder / name) for name in self.files]
-        # Given several files, the client sends them from threads, which `hub.call` cannot guard.
+        # Given several files, the client sends them from threads, but `hub.call` sets time-outs
+        # and notices a busy Hub only in this one. So they are sent one at a time.
         for addition in additions:
             self.api.preupload_lfs_files(
                 self.repository, [addition], repo_type="dataset", free_memory=False

@@ -14,7 +14,10 @@ OF_CHOICES = " Give only the label of your choice there."
 
 
 def normal_form(answer):
-    """Strip what dresses an answer: "(B)" becomes "b", "12.0" or "12." "12", and "0.50" "0.5"."""
+    """Return the form in which answers are compared.
+
+    "(B)" becomes "b", both "12.0" and "12." become "12", and "0.50" becomes "0.5".
+    """
     dressing = r"^\((\w)\)$|^(.+?)\.0*$|^(-?\d*\.\d*[1-9])0+$"
     return re.sub(dressing, r"\1\2\3", answer.strip()).casefold()
 
@@ -24,6 +27,7 @@ def any_key():
     """Pass a reply whose last "ANSWER:" line gives any of the accepted answers."""
 
     async def score(state, target):
+        # The stars allow for Markdown's bold, as in "**Answer:** B".
         answers = re.findall(r"(?im)\bANSWER\W*:[\s*]*(.+?)[\s*]*$", state.output.completion)
         answer = answers[-1] if answers else None
         is_right = answer is not None and normal_form(answer) in map(normal_form, target)

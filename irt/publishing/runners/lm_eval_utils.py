@@ -1,6 +1,7 @@
 """Loads and scores this task for lm-evaluation-harness. An item may accept several answers.
 
-task.yaml names these functions. A `doc` is one line of items.jsonl, which lies beside this file.
+task.yaml names these functions. A `doc` is one line of items.jsonl, which lies beside this file. It
+has the `prompt`, the `labels` of any choices, and the labels or answers that are `accepted`.
 """
 
 import json
@@ -32,13 +33,19 @@ def first_key(doc):
 
 
 def normal_form(answer):
-    """Strip what dresses an answer: "(B)" becomes "b", "12.0" or "12." "12", and "0.50" "0.5"."""
+    """Return the form in which answers are compared.
+
+    "(B)" becomes "b", both "12.0" and "12." become "12", and "0.50" becomes "0.5".
+    """
     dressing = r"^\((\w)\)$|^(.+?)\.0*$|^(-?\d*\.\d*[1-9])0+$"
     return re.sub(dressing, r"\1\2\3", answer.strip()).casefold()
 
 
 def score_choice(doc, results):
-    """Pass if the label that the model finds likeliest is accepted."""
+    """Pass if the label that the model finds likeliest is accepted.
+
+    The harness gives a result for each label, which starts with its log-likelihood.
+    """
     likelihoods = [result[0] for result in results]
     chosen = doc["labels"][likelihoods.index(max(likelihoods))]
     return {"acc": float(chosen in doc["accepted"])}
