@@ -4,7 +4,8 @@ The review page's server calls this. It keeps no verdict in memory. Each call re
 verdicts again, so the reviewer may edit that by hand or work in a second tab.
 
 A verdict is `keep`, `rekey` (give the item another key, the answer that counts as right) or `drop`.
-A row of the file is the reviewer's own if it has their name, or no name.
+A row of the file is the reviewer's own if it has their name, or no name. The audit
+(`irt.items.audit`) scores each item for signs of a flaw, and its *suspects* are shown first.
 """
 
 from dataclasses import dataclass
@@ -35,7 +36,8 @@ class Entry(NamedTuple):
         verdict: What was decided. A row with none may still hold a note.
         new_key: For `rekey`, the answer that should pass.
         note: The reviewer's own words.
-        test: For `drop`, the tests that go in place of the whole item.
+        test: For `drop`, the ids of some of the item's tests, as in "3 | 5". Only those are
+            dropped, and the item stays. If it is blank, the whole item is dropped.
     """
 
     verdict: str = ""
@@ -76,7 +78,7 @@ class Standing(NamedTuple):
 
     @property
     def recent_flaws(self) -> list[bool]:
-        """Whether each of the file's last verdicts found a flaw. When few do, a review can stop."""
+        """Whether each of the file's last 20 verdicts found a flaw. If few do, a review can end."""
         return self.in_file.is_flawed.tail(_N_RECENT_VERDICTS).tolist()
 
 
@@ -93,7 +95,11 @@ class Queue:
     reviewer: str
 
     def standing(self) -> Standing:
-        """Read the verdicts, and order the other items by what the audit learns from them."""
+        """Read the verdicts, and put the items that have none in order, most suspect first.
+
+        The audit learns from the verdicts which kinds of item tend to be flawed, so each verdict
+        may change the order.
+        """
         study = self.study
         cells = self.shared_table.read().cells
         in_file = read_verdicts(cells, study.matrix.items.index, str(self.shared_table.path))
@@ -111,10 +117,11 @@ class Queue:
         return _entry_in(rows, self._own_row(rows, item))
 
     def record(self, item: str, entry: Entry, seen: Entry) -> Entry:
-        """Check `entry`, save it in the place of `seen`, and return it as the file then has it.
+        """Check `entry`, save it, and return it as the file then has it.
 
-        If the file has something else than `seen`, nothing is saved. Making the same call twice is
-        harmless, so a page that lost the reply can ask again.
+        `seen` is the entry that the reviewer was shown. If the file has neither that nor `entry`
+        itself, nothing is saved, and `ChangedMeanwhileError` is raised. So making the same call
+        twice is harmless, and a page that lost the reply can ask again.
         """
         checked = self._checked(item, entry)
         with self.shared_table.editing() as rows:
@@ -186,7 +193,7 @@ class Queue:
         return pd.DataFrame({"verdict": verdicts, "text": notes_and_texts.str.strip()})
 
     def _checked(self, item: str, entry: Entry) -> Entry:
-        """Refuse an entry that `irt revise` could not apply, and drop what its verdict ignores."""
+        """Refuse an entry that `irt revise` cannot apply. Blank any field unused by its verdict."""
         matrix = self.study.matrix
         if item not in matrix.items.index or entry.verdict not in ("", *VERDICTS):
             raise IrtError(
@@ -219,4 +226,5 @@ def _entry_in(rows: Rows, row: int | None) -> Entry:
 
 
 def _all_rows(verdicts: Verdicts) -> pd.DataFrame:
+    """Return the verdicts that decide an item, and those on which reviewers disagree."""
     return pd.concat([verdicts.decided, verdicts.disputed])

@@ -65,7 +65,8 @@ def review(
     """Serve a page that goes through the suspects and saves each verdict to the CSV `path`.
 
     It returns at once; open the result's `url`. On the page, `reviewer` is by default the login
-    name. `verdicts` are those of other files, which are only read.
+    name. `verdicts` are those of other files, which are only read. The suspects are the items most
+    likely to be flawed, by `irt.audit`, which explains `opinions` and `references`.
 
     `sheet` is a number of items. With it, that many are written to a CSV or xlsx file instead, to
     be filled in. A sheet that has been written in is replaced only with `force`.

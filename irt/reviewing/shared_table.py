@@ -24,7 +24,7 @@ from irt.text.spreadsheet import kept_as_typed, write_csv
 
 @dataclass
 class Rows:
-    """The content of the file. Its methods take a column's standard name, however it is headed.
+    """The content of the file. Methods take a column's standard name, however the file spells it.
 
     Attributes:
         cells: The text of every cell, or "". Rows are numbered from 0.
@@ -88,7 +88,7 @@ class SharedTable:
     path: Path
     matrix: ResponseMatrix
     columns: tuple[str, ...]
-    # The cells that were last parsed, under the file's bytes, since reading is far quicker.
+    # The cells that were last parsed, by the file's bytes. Reading is far quicker than parsing.
     _last_parsed: dict[bytes, pd.DataFrame] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:

@@ -1,10 +1,12 @@
 """Asks a model judge about items, several at a time, and saves each reply as it comes.
 
-Each item takes two calls. The judge first answers it *blind*, without the key. Then it is shown the
-key and how the tested models did, and gives its opinion.
+Each item takes two calls. The judge first answers it *blind*, without the item's key (the answer
+that counts as right). Then it is shown the key and how the tested models did, and gives its opinion
+on whether the item is flawed.
 
 Calls cost money, so a run stops early when it looks hopeless: after three items in a row got no
-reply, after eight unusable replies with no opinion yet, or at once for a wrong key or model name.
+reply (or all, if there are fewer), after eight unusable replies with no opinion yet, or at once for
+a wrong API key or model name. A reply is unusable if it is a refusal, cut off or malformed.
 """
 
 import multiprocessing
@@ -66,7 +68,7 @@ def ask_all(questions: list[Question], endpoint: Endpoint, file: OpinionFile, wo
     failures: list[UnansweredError] = []
     n_in_a_row = 0
     with progress.step("Judging", len(questions)) as advance:
-        # The first goes alone, so that a wrong key or model name costs one call.
+        # The first goes alone, so that a wrong API key or model name costs one call.
         for batch in (questions[:1], questions[1:]):
             with _threads(workers, asker.stop) as pool:
                 outcomes = pool.imap_unordered(asker.ask, batch)

@@ -1,7 +1,8 @@
 """Talks to a model at an OpenAI-compatible endpoint, through OpenAI's own client.
 
 Text goes only to the address that the user gave: no redirect is followed, and no proxy is used for
-a server on this machine. The key is masked in whatever comes back.
+a server on this machine. The API key is masked in whatever comes back. A `form` is the Pydantic
+model whose fields a reply must have.
 
 The client itself retries a call by the reply's status and headers. Some providers put an error, or
 the wait that they ask for, only in the body. Those calls are retried here.
@@ -136,6 +137,7 @@ class Endpoint:
         return completion
 
     def _error_for(self, fault: Fault, *, client_has_retried: bool) -> Exception:
+        """Return what to raise for a fault: a `TransientError` if it is to be retried here."""
         masked = fault._replace(message=self._without_key(fault.message))
         error = masked.as_error(self._address, self._model)
         if fault.asked_wait or (fault.may_pass and not client_has_retried):
@@ -164,7 +166,10 @@ def _is_this_machine(host: str | None) -> bool:
 
 
 def _leave_wait_in_body_to_us(response: Any) -> None:
-    """Stop the client from retrying if only the body names the wait, as it would be too soon."""
+    """Stop the client from retrying a limit on requests whose wait is named only in the body.
+
+    The client reads only headers, and so would try again too soon.
+    """
     has_wait_in_header = "retry-after" in response.headers or "retry-after-ms" in response.headers
     if response.status_code == HTTPStatus.TOO_MANY_REQUESTS and not has_wait_in_header:
         response.read()
@@ -173,7 +178,10 @@ def _leave_wait_in_body_to_us(response: Any) -> None:
 
 
 def _response_format(form: type[BaseModel]) -> dict[str, Any]:
-    """Describe the form as a JSON schema. Servers differ on bounds, so only types are sent."""
+    """Describe the form as a JSON schema, with only each field's type and any list of its values.
+
+    Servers differ on whether they take bounds such as `minimum`, so those are left out.
+    """
     fields = {
         name: {keyword: field[keyword] for keyword in ("type", "enum") if keyword in field}
         for name, field in form.model_json_schema()["properties"].items()
@@ -201,14 +209,15 @@ def _error_inside(completion: Any) -> Any:
 
 
 def _as_text(content: Any) -> str:
-    """Some servers give a list of parts, of which the reasoning is one with no `text`."""
+    """Return a reply's text. Some servers give a list of parts, whose reasoning has no `text`."""
     if isinstance(content, list):
         return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
     return str(content)
 
 
 def _parse(text: str, form: type[Reply], is_cut_off: bool) -> Reply:
-    # In a reply that was cut off, any whole object amid other text may be only a draft.
+    # In a reply that was cut off, an object amid other text may be only a draft. So such a reply is
+    # accepted only if the whole of it is the object.
     candidate = text if is_cut_off else _last_object(text, form)
     try:
         return form.model_validate_json(candidate)
@@ -226,7 +235,8 @@ def _parse(text: str, form: type[Reply], is_cut_off: bool) -> Reply:
 def _last_object(reply: str, form: type[BaseModel]) -> str:
     """Return the last JSON object with the form's first field, after any reasoning.
 
-    Prose around it does no harm. If there is none, all that follows the reasoning is returned.
+    Reasoning is all that comes before "</think>". Prose around the object does no harm. If there is
+    no such object, all that follows the reasoning is returned.
     """
     text = reply.rpartition("</think>")[2]
     first_field = next(iter(form.model_fields))

@@ -83,7 +83,8 @@ class Fault(NamedTuple):
         if isinstance(body, dict):
             body = body.get("error", body)
         fields = body if isinstance(body, dict) else {"message": body}
-        if status == HTTPStatus.OK:  # OpenRouter may give the real status only inside.
+        # OpenRouter may give the real status only inside. With none, the server is taken to fail.
+        if status == HTTPStatus.OK:
             code = str(fields.get("code"))
             status = int(code) if _ERROR_STATUS.fullmatch(code) else HTTPStatus.BAD_GATEWAY.value
         message = str(fields.get("message") or "no reason given")
@@ -91,13 +92,13 @@ class Fault(NamedTuple):
 
     @property
     def may_pass(self) -> bool:
-        """Whether the server timed out, is limiting requests or is failing."""
+        """Whether a retry may work: the server timed out, is limiting requests or is failing."""
         is_busy = self.status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
         return is_busy or self.status >= HTTPStatus.INTERNAL_SERVER_ERROR
 
     @property
     def asked_wait(self) -> float | None:
-        """The seconds that a limit on requests asks us to wait, if its body names more than 0."""
+        """The seconds that the body of a status 429 asks us to wait, or None if it asks none."""
         match = _ASKED_WAIT.search(self.details)
         if not match or self.status != HTTPStatus.TOO_MANY_REQUESTS:
             return None

@@ -38,11 +38,12 @@ def judge(
     verdicts: Sources | None = None,
     fit: Fit | None = None,
 ) -> pd.DataFrame:
-    """Ask a model about the `n` most suspect items, and give its opinions, which `path` keeps.
+    """Ask a model whether the `n` most suspect items are flawed, and return its opinions.
 
-    `url` is an OpenAI-compatible endpoint, and the key is read from `OPENAI_API_KEY`. What the CSV
-    already holds is not asked again. `prompt` takes the place of our description of a flaw.
-    `dry_run` sends nothing, and gives each item's `calls`, estimated `tokens` and `prompt`.
+    `url` is an OpenAI-compatible endpoint, and the key is read from `OPENAI_API_KEY`. The opinions
+    are saved in the CSV `path`, and what that already holds is not asked again. `prompt` takes the
+    place of our description of a flaw. `dry_run` sends nothing, and gives each item's `calls`,
+    estimated `tokens` and `prompt`.
 
     >>> matrix = irt.simulate(10, 40)
     >>> matrix = matrix.with_columns(items=matrix.items.assign(text="What is 2 + 2?")[["text"]])
@@ -100,7 +101,7 @@ def _check_may_send(matrix: ResponseMatrix, send_protected: bool) -> None:
 
 
 def _name_of_judge(model: str, prompt: str | None) -> str:
-    """With another prompt a model is another judge, with a record of its own."""
+    """Name the judge in the file. With another prompt a model is another judge, with other rows."""
     if not prompt:
         return model
     digest = hashlib.sha256(prompt.encode()).hexdigest()[:6]

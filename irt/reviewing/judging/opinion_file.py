@@ -39,7 +39,10 @@ class OpinionFile:
             pass
 
     def still_to_judge(self, items: list[str]) -> dict[str, str]:
-        """Return the items with no opinion and no unusable reply, each with its answer or ""."""
+        """Return the items with no opinion and no unusable reply.
+
+        Each has the answer that the judge gave to the first question, or "" if it has given none.
+        """
         return {
             item: row["answer"]
             for item, row in self._rows_without_opinion(items).items()
@@ -74,7 +77,7 @@ class OpinionFile:
         return opinions.assign(judge=self._judge, flawed=pd.to_numeric(flawed, errors="coerce"))
 
     def _rows_without_opinion(self, items: list[str]) -> dict[str, dict[str, str]]:
-        """An item that has no row counts as one whose fields are empty."""
+        """Return each item's row where `flawed` is blank. A missing row has every field blank."""
         rows = self._table.read()
         without_opinion = {}
         for item in items:
