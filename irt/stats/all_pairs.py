@@ -52,7 +52,8 @@ def count_separated(
 ) -> Separated:
     """Count by the paired test of every two subjects, at the level `alpha`.
 
-    `unpaired_of(rows)` gives the unpaired part of the differences between those subjects and all.
+    `weights` are those of the benchmarks. `unpaired_of(rows)` gives the unpaired part of the
+    differences between those subjects and all.
     """
     n_better = np.zeros(n_subjects, int)
     n_worse = np.zeros(n_subjects, int)
@@ -64,7 +65,10 @@ def count_separated(
 
 
 def count_apart(lower: Floats, upper: Floats) -> Separated:
-    """Count by intervals that do not overlap. That needs no pairs, and is more cautious."""
+    """Count by intervals that do not overlap. That needs no pairs, and is more cautious.
+
+    A subject whose interval is NaN is in nobody's count, and its own counts mean nothing.
+    """
     is_known = ~np.isnan(lower)
     n_not_above = np.searchsorted(np.sort(lower[is_known]), upper, "right")
     n_below = np.searchsorted(np.sort(upper[is_known]), lower)
@@ -111,7 +115,7 @@ def _screen(
     rows: slice,
     alpha: float,
 ) -> tuple[Bools, Bools]:
-    """Mark the leads that are over the most that their margin can be, and over the least."""
+    """Return two marks for each lead: over its margin's upper bound, and over the lower bound."""
     n_shared = [benchmark.n_shared(rows) for benchmark in benchmarks]
     factors = item_weights(n_shared, weights, unpaired)
     parts = [
@@ -126,7 +130,7 @@ def _screen(
     margin = _item_margin(parts, unpaired, rows, lead, alpha)
     is_ahead = lead > margin.most
     may_be_ahead = lead > margin.least
-    # On one benchmark with no groups, the test among items is always the stricter.
+    # On one benchmark with no groups, the test among items is the stricter, for alpha up to 0.05.
     if len(benchmarks) > 1 or benchmarks[0].largest_group > 1:
         margin = _group_margin(parts, unpaired, rows, paired_lead, alpha)
         is_ahead &= lead > margin.most
@@ -184,7 +188,8 @@ def _squared_margin_of_total(
 
         t^2 (G - 1) / G sum_g (e_g / (1 - size_g / n))^2,   where sum_g e_g^2 is `scatter`
 
-    The number G of shared groups, and Kish's count of them, lie from n / (the largest size) to the
+    e_g is group g's total change, less size_g times the mean change of the n shared items. The
+    number G of shared groups, and Kish's count of them, lie from n / (the largest size) to the
     number of all groups. There is no upper bound where all shared items might be of one group.
     `quantiles[k - 1]` is t on k degrees of freedom.
     """

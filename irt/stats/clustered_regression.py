@@ -35,9 +35,13 @@ class ClusteredRegression:
     def errors(self, contrasts: Floats) -> tuple[Floats, Floats]:
         """Return the standard error and the degrees of freedom of each row of contrasts.
 
-        Only the clusters' share s of a contrast's variance is uncertain, so Satterthwaite's rule
-        gives it `shared_degrees` / s^2 degrees of freedom. That share is worked out at
-        `most_shared`, since a few clusters that happen to look alike would hide it.
+        With R and C a contrast's variances under `row_covariance` and `cluster_covariance`:
+
+            se = sqrt(R + shared C),   degrees = shared_degrees / s^2,   s = M C / (R + M C)
+
+        Only the clusters' share s of the variance is uncertain, so this is Satterthwaite's rule.
+        s is taken at M = `most_shared`, since a few clusters that happen to look alike would hide
+        it. Where C is negative, s is in effect 0, and `shared` counts only up to M / 2.
         """
         from_rows = ((contrasts @ self.row_covariance) * contrasts).sum(axis=1)
         per_shared = ((contrasts @ self.cluster_covariance) * contrasts).sum(axis=1)
@@ -64,6 +68,8 @@ def clustered_regression(
     uses up some clusters, so that residuals understate c. With G the number of clusters as Kish
     (1965) counts them, and h the fit's mean leverage on a cluster's mean, c has d = G (1 - h)
     degrees of freedom (at least 1), and is the residuals' `shared_variance` times G / d.
+
+    `clusters` gives each row's cluster as a code from 0, and no code may be skipped.
     """
     weighted_design = design / variances[:, None]
     inverse = np.linalg.inv(design.T @ weighted_design + np.diag(prior_sd**-2.0))

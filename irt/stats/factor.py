@@ -32,7 +32,7 @@ class OneFactor:
 
     Attributes:
         values: The x, as rows x columns. NaN is unobserved.
-        errors: The known variance of each value's measurement.
+        errors: The known variance of each value's measurement. It must be NaN where the value is.
         intercept: Each column's mean where the factor is 0.
         loading: How much each column rises with the factor.
         unique: Each column's variance that is due to neither the factor nor the errors.
@@ -46,7 +46,11 @@ class OneFactor:
 
     @classmethod
     def fitted(cls, values: Floats, errors: Floats) -> Self:
-        """Find the posterior mode of the columns' parameters, by EM from the priors' centres."""
+        """Estimate the columns' parameters under the priors above, by EM from their centres.
+
+        Each step also standardises the factor over the rows, and keeps each loading at
+        `LEAST_LOADING` or more. So the result is near the posterior mode, and not exactly at it.
+        """
         n_columns = values.shape[1]
         model = cls(
             values,
@@ -85,8 +89,9 @@ class OneFactor:
         """Return the variance of intercept_j + loading_j f_i that comes of estimating that line.
 
         It is (1, f_i) G_j^-1 (1, f_i)', which grows with the distance from the rows that column j
-        has. G_j is the precision of the line, in which each row has the weight
-        1 / (unique_j + error_ij + loading_j^2 u_ij), for u_ij the variance of f_i without column j.
+        has. f_i is taken at its posterior mean. G_j is the line's precision: the prior's, plus X'WX
+        for the rows (1, f_i) with the weights 1 / (unique_j + error_ij + loading_j^2 u_ij). There
+        u_ij is the posterior variance of f_i without column j.
         """
         mean, variance = self.factor()
         variance_without_column = 1 / (1 / variance[:, None] - self._information())

@@ -25,7 +25,7 @@ class GroupSpread(NamedTuple):
         return np.asarray(student_quantile(self.degrees, alpha) * np.sqrt(self.variance))
 
     def tail(self, mean: float) -> float:
-        """Return the one-sided p-value, by Student's t, that the true mean is above 0."""
+        """Return Student's one-sided p-value for a true mean of 0, against one above 0."""
         standard_error = np.sqrt(self.variance + 1e-30)  # never quite 0
         return float(stdtr(self.degrees, -mean / standard_error))
 
@@ -40,8 +40,8 @@ def jackknife(totals: Floats, sizes: Floats) -> GroupSpread:
 
         variance = (G - 1) / G sum_g (mean without group g - mean)^2
 
-    `totals` and `sizes` give each group's sum and its number of items. G counts the groups whose
-    size is not 0.
+    `totals` and `sizes` give each group's sum and its number of items, or their weighted forms.
+    G counts the groups whose size is not 0. The degrees of freedom are `kish_count` less 1.
 
     This is the cluster variance CR3 (MacKinnon, Nielsen and Webb, 2023). For groups of one size it
     is the usual variance of the mean of their means. Unlike the plain sandwich estimate, it does
@@ -75,7 +75,7 @@ def kish_count(sizes: Floats) -> Floats:
 
 
 def degrees_of_freedom(n_groups: Floats | float) -> Floats:
-    """Return those of the jackknife's variance: Kish's count of groups less 1, and at least 1."""
+    """Return the jackknife's degrees of freedom: Kish's count of groups less 1, and at least 1."""
     return np.asarray(np.maximum(n_groups - 1, 1))
 
 

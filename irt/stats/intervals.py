@@ -69,17 +69,19 @@ def effective_size(sample: Sample, is_binary: bool) -> Floats:
     """Return how many independent passes and failures would be as uncertain as each mean.
 
     It is worked out twice, with the items as the units and with the groups, and the smaller holds.
-    For k units of s items each, a mean m and its variance v:
+    For n items in k units, a mean m and its variance v:
 
-        size = k / min(effect, 1),   effect = f (k^2 v + r / 2s) / (k m (1 - m) + 1 / 2s)
+        size = k / min(effect, 1),   effect = f (k^2 v + r h) / (k m (1 - m) + h),   h = k / (2 n)
 
     At heart, the design effect is the variance of one unit, k v, over that of a pass or failure,
-    m (1 - m). The terms in 1 / 2s draw it toward r where there is little variation to judge by, so
-    that 0% and 100% get intervals of an honest width.
+    m (1 - m). It is capped at 1, since no value from 0 to 1 can vary more than that. The terms in h
+    draw it toward r where there is little variation to judge by, so that 0% and 100% get intervals
+    of an honest width.
 
     For passes and failures (`is_binary`), r is 1. Scores may vary far less, so their r is the
-    effect of all subjects together. f allows for a variance that is itself estimated. It is
-    (t / z)^2 for scores and 1 otherwise, and for groups it is multiplied by `small_sample_factor`.
+    effect of all subjects together. f allows for a variance that is itself estimated. For scores it
+    is (t / z)^2, with t on n + 1 degrees of freedom, and otherwise it is 1. For groups it is then
+    multiplied by `small_sample_factor`.
     """
     if is_binary:
         usual_effect = 1.0
@@ -106,7 +108,7 @@ def _size(
     sample: Sample, n_units: Floats, variance: Floats, usual_effect: float, factor: Floats
 ) -> Floats:
     """Work out the formula of `effective_size` for one kind of unit."""
-    pull = n_units / sample.n_items / 2  # 1 / 2s
+    pull = n_units / sample.n_items / 2  # h
     observed = n_units**2 * variance + pull * usual_effect
     if_binary = n_units * sample.mean * (1 - sample.mean) + pull
     effect = factor * observed / if_binary
@@ -114,15 +116,17 @@ def _size(
 
 
 def wilson_for_variance(sample: Sample, extra_variance: Floats) -> Intervals:
-    """Return intervals for means of values that labels corrected, which may lie outside 0 to 1.
+    """Return intervals for the means of values that may lie outside 0 to 1.
 
-    Such values can vary more than passes and failures do, so the size is not capped as it is in
-    `effective_size`. The interval is Wilson's at
+    `prediction_powered.py` makes such values, when it corrects a grader by trusted labels. They can
+    vary more than passes and failures do, so the design effect is not capped as it is in
+    `effective_size`. The interval is Wilson's, about the mean clipped to 0 to 1, at
 
         n = m (1 - m) / v
 
-    v is the larger of the variances between items and between groups, plus `extra_variance`. The
-    mean m is kept sqrt(v) away from 0 and 1, where n would vanish. If v is 0, n counts the groups.
+    v is `extra_variance` plus the larger of two: the variance between items, and that between
+    groups times `small_sample_factor`. In this formula the mean m is kept sqrt(v) away from 0 and
+    1, where n would vanish. If v is 0, n counts the groups.
     """
     mean = sample.mean.clip(0, 1)
     between_groups = sample.group_variance * sample.small_sample_factor
@@ -140,14 +144,15 @@ def weighted_mean(
 
         mean = sum_k w_k m_k,   arm = sqrt(sum_k (w_k arm_k)^2 + z^2 extra_variance)
 
-    An arm is the distance from a mean to an end of its interval, and the lower and upper arms are
-    combined apart (Zou and Donner, 2008). So a single column keeps its own interval. A column with
-    the weight 0 is passed over, and may be unknown.
+    `parts` is subjects x benchmarks, and the weights add up to 1. An arm is the distance from a
+    mean to an end of its interval, and the lower and upper arms are combined apart (Zou and Donner,
+    2008). So a single column keeps its own interval. A column with the weight 0 is passed over, and
+    may be unknown.
     """
-    counts = weights > 0
-    means = parts.mean[:, counts] * weights[counts]
-    lower_arms = means - parts.lower[:, counts] * weights[counts]
-    upper_arms = parts.upper[:, counts] * weights[counts] - means
+    has_weight = weights > 0
+    means = parts.mean[:, has_weight] * weights[has_weight]
+    lower_arms = means - parts.lower[:, has_weight] * weights[has_weight]
+    upper_arms = parts.upper[:, has_weight] * weights[has_weight] - means
     below = np.sqrt((lower_arms**2).sum(axis=1) + Z95**2 * extra_variance)
     above = np.sqrt((upper_arms**2).sum(axis=1) + Z95**2 * extra_variance)
     mean = means.sum(axis=1)

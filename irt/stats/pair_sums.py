@@ -4,7 +4,9 @@ For subjects a and b, an item's change is d = y_a - y_b, on the items that both 
 square such as sum (y_a - y_b)^2 turns it into products of the subjects x items table with itself,
 which give all pairs at once. `irt.stats.all_pairs` uses these sums to decide most pairs cheaply.
 
-A method that takes `rows` returns an array of those subjects (a) x all subjects (b).
+A method that takes `rows` returns an array of those subjects (a) x all subjects (b). Its `n` and
+`mean` are each pair's number of shared items and mean change. The products are in single precision,
+so a sum of squares is returned as bounds that allow for rounding.
 """
 
 from dataclasses import dataclass

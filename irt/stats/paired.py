@@ -52,6 +52,9 @@ class Changes(NamedTuple):
 class Unpaired(NamedTuple):
     """What goes into a difference beside the changes of items that both subjects ran.
 
+    It has two sources. A subject that skipped a benchmark may have its result there predicted. And
+    a grader's verdicts may be corrected by trusted labels of some (see `prediction_powered.py`).
+
     Attributes:
         weight: The share of the whole weight that lies on benchmarks predicted for either subject.
         lead: The weighted difference on those benchmarks.
@@ -142,7 +145,10 @@ class PairedTest:
     """The test of D, the weighted mean of each benchmark's mean change.
 
     Write u = w d / n for an item's part in D, where d is its change, and its benchmark has the
-    weight w and n shared items. V is the variance of the unpaired part, which is usually 0.
+    weight w and n shared items. z is the normal distribution's two-sided critical value.
+
+    Usually all is paired. If not, D includes `Unpaired.lead`, V is `Unpaired.variance`, and |D|
+    below is first moved toward 0 by `Unpaired.below` or `above`. Otherwise V is 0.
 
     Among items, D is sure if
 
@@ -217,6 +223,9 @@ class PairedTest:
 
     def result(self, widening: float = 1.0) -> Difference:
         """Return one pair's difference, interval and p-value.
+
+        The interval is D +- the larger margin, stretched by `Unpaired.below` and `above`, and kept
+        within -1 to 1.
 
         `widening` multiplies the margin among items. It is for noise that the items do not show,
         such as that of one night's run against another's. It leaves p as it is.
@@ -298,7 +307,7 @@ def paired_difference(
 def paired_z(changes: Floats) -> float:
     """Return the statistic among the items of one benchmark: (|sum d| - c) / sqrt(sum d^2).
 
-    c is one typical change.
+    c is one typical change, sum d^2 / sum |d|. The result is negative where |sum d| is under c.
     """
     sums = Sums.of(changes, np.ones(len(changes)))
     return float((np.abs(sums.total) - sums.typical_change) / np.sqrt(sums.squared + _TINY))

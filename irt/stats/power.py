@@ -55,7 +55,7 @@ class VarianceComponents:
         variances = np.array([spread.variance for spread in test.spreads]) + 1e-18
         group_sizes = [np.bincount(independent_units(changes.groups)) for changes in benchmarks]
         n_groups = np.array([kish_count(sizes.astype(float)) for sizes in group_sizes])
-        # Two subjects that never differ show no noise, so they get the floor of binary results.
+        # Two subjects that never differ show no noise, so they get the binary floor in `power`.
         never_differ = not any(changes.values.any() for changes in benchmarks)
         return cls(
             n=n_items,
@@ -111,7 +111,10 @@ class VarianceComponents:
         return drop if drop < 1 else np.nan
 
     def items_needed(self, drop: float, max_drop: float = 0, n_tests: int = 1) -> int:
-        """Return the fewest items that give 80% power, rounded up to whole groups."""
+        """Return the fewest items that give 80% power, rounded up to whole groups.
+
+        If no number does, as for a drop that is not over `max_drop`, the result is about 10^12.
+        """
 
         def power_with(n_items: float) -> float:
             return replace(self, n=n_items).power(drop, max_drop, n_tests)
@@ -129,7 +132,7 @@ class VarianceComponents:
             sd_I^2 = se^2 (1 - min(z d / R, 1))^2 + z^2 S^2 / (2 n R^2)
 
         The second is by the delta method. I rises with the estimate, at the slope z d / R, and has
-        noise of its own from the estimate of S.
+        noise of its own from the estimate of S, whose variance is taken as 2 S^2 / n.
         """
         z = bonferroni_z(n_tests)
         root = np.sqrt(self.n * (item_variance + drop**2))
@@ -142,8 +145,8 @@ class VarianceComponents:
         """Return equally likely values of G = c' / n + se sqrt(X sum_b share_b t_b^2).
 
         t_b is Student's critical value for benchmark b's groups. X is the estimated variance over
-        the true one. It is chi-squared over its degrees of freedom, which are pooled over the
-        benchmarks by Satterthwaite's rule.
+        the true one, and is distributed as chi^2_f / f. Its f degrees of freedom are pooled over
+        the benchmarks by Satterthwaite's rule.
         """
         degrees = degrees_of_freedom(self.n * self.groups_per_item)
         terms = self.shares * student_quantile(degrees, ALPHA / n_tests) ** 2

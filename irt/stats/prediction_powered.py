@@ -1,5 +1,8 @@
 """Prediction-powered inference: a grader's verdicts, corrected by trusted labels of some.
 
+The grader is a judge that may err, such as a language model. Its verdict is known for every
+response, and the true result, or label, for only a few.
+
 Each subject's responses are split into strata by the grader's verdict, and each stratum is
 corrected by its own labels. So labels need only be a random sample within each verdict, and any mix
 of labelled passes and failures gives the same figure, on average.
@@ -102,7 +105,8 @@ def corrected(
         labels: Each response's label y, or NaN.
         guesses: The value that each response gets if its stratum has no label at all. Its truth
             may then be anything from 0 to 1.
-        weights: Each response's weight in its subject's mean.
+        weights: Each response's weight in its subject's mean. Only `below` and `above` use it. They
+            are how far that mean would move if every guess were 0, or were 1.
         n_subjects: How many subjects there are.
     """
     n_strata = int(stratum.max(initial=-1)) + 1
@@ -163,8 +167,8 @@ def labels_needed(strata: Strata, most_variance: float) -> int:
 def _slopes(subject: Ints, graded: Floats, labels: Floats, n_subjects: int) -> Floats:
     """Return each subject's slope sum x y / sum x^2, from values centred in their strata.
 
-    Each sum gains some labels' worth of its mean over all subjects, which steadies a subject that
-    has few labels.
+    Each sum gains 10 times its mean term over all subjects, which steadies a subject that has few
+    labels. The slope is kept from 0 to 1.
     """
 
     def sum_with_borrowed(products: Floats) -> Floats:

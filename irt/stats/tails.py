@@ -18,8 +18,8 @@ def saddlepoint_p(weights: Floats, probabilities: Floats, totals: Floats) -> Flo
     """Return P(|S| >= |total|) for each row, where S = sum w (y - p).
 
     `weights` (w) and `probabilities` (p) are rows x terms. Each y is independently 1 with
-    probability p, and otherwise 0. A total near 0 gets the normal approximation, and any other
-    the sum of the two saddlepoint tails.
+    probability p, and otherwise 0. `totals` has the S observed in each row. One within 1.5 standard
+    deviations of 0 gets the normal approximation, and any other the sum of two saddlepoint tails.
     """
     sd = np.sqrt((weights**2 * probabilities * (1 - probabilities)).sum(axis=1)) + 1e-12
     p_values = np.asarray(2 * ndtr(-np.abs(totals) / sd))

@@ -35,7 +35,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
-        """Collect the commonest terms of these texts."""
+        """Collect the terms that are in 5 texts or more, up to the 20,000 commonest."""
         n_texts_with = Counter(term for text in texts for term in set(_terms_in(text)))
         commonest_first = sorted(n_texts_with, key=lambda term: (-n_texts_with[term], term))
         terms = [

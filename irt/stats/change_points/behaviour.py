@@ -21,9 +21,10 @@ _ROUNDING = 1e-6  # A smaller excess is none, since values are kept in single pr
 def change_of_behaviour(runs: Runs, stretch: Stretch, alpha: float) -> Split | None:
     """Return the likeliest change of behaviour in a stretch of runs, if its p is at most `alpha`.
 
-    Each run's own level is first taken out of the residuals. For a cut, let B_i be the sum of
-    item i's residuals before it, m_i its size as in `Stretch`, and s_i^2 their variance over all of
-    the stretch. The item's excess is
+    A residual is a value less its item's mean, with the run's own level taken out too. Item i has
+    the weight w_i, and was run n1 times before a cut and n2 times after it. Let B_i be the sum of
+    its residuals before the cut, s_i^2 their variance over all of the stretch, and
+    m_i = n1 n2 / (n1 + n2). The item's excess is
 
         e_i = B_i^2 / m_i - s_i^2
 
@@ -33,6 +34,7 @@ def change_of_behaviour(runs: Runs, stretch: Stretch, alpha: float) -> Split | N
         z = sum w_i e_i / sqrt(sum (w_i e_i)^2)
 
     Where there are groups, z is no more than Student's test of the same sum between them allows.
+    Whatever its p, a cut is no change if the items also differ within each side (`_items_wander`).
     """
     if stretch.span.n_runs < _LEAST_RUNS:
         return None
@@ -82,8 +84,8 @@ def _z_of_excess(runs: Runs, excess: Floats) -> float:
 def _items_wander(runs: Runs, residuals: Floats, ran: Floats, n_before: int) -> bool:
     """Say whether the items also differ between the halves of each side of a cut.
 
-    Items that each wander by themselves differ across any cut at all, so that is no change. Sides
-    that are too short to halve are not asked.
+    Items that each wander by themselves differ across any cut at all, so that is no change. Every
+    side of 4 runs or more must have z over 1.5 between its halves, and there must be such a side.
     """
     sides = [slice(None, n_before), slice(n_before, None)]
     scores = [

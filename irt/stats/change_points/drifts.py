@@ -2,7 +2,7 @@
 
 The search for changes knows only steps, so it finds a slow rise or fall as one step or as a
 staircase. Here each staircase is held against a ramp: a level that is flat, then moves in a
-straight line, and then is flat again.
+straight line, and then is flat again. A run's level is its weighted mean over the items.
 """
 
 from collections.abc import Iterator
@@ -75,6 +75,9 @@ def _better_ramp(runs: Runs, edges: list[int]) -> _Ramp | None:
     AIC if
 
         E_ramp + 4 v (2 - k) < E_steps
+
+    A step costs 2 v for its place and 2 v for its size, and a ramp is priced as two steps. v is
+    half the median variance of a difference between neighbouring runs, times `Luck.inflation`.
 
     Against four steps or more, it also wins if it explains 95% of the levels' sum of squares.
     """

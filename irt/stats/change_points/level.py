@@ -34,7 +34,8 @@ class _Score(NamedTuple):
 def change_of_level(runs: Runs, stretch: Stretch, alpha: float) -> Split | None:
     """Return the likeliest change of level in a stretch of runs, if its p is at most `alpha`.
 
-    For a cut, let B_i be the sum of item i's residuals before it, and m_i its size as in `Stretch`.
+    Item i has the weight w_i, and was run n1 times before a cut and n2 times after it. Let
+    m_i = n1 n2 / (n1 + n2), and B_i be the sum, before the cut, of its residuals about its mean.
     Then B_i is m_i times the fall in the item's mean. The cut that is tested has the greatest
 
         height = |sum w_i B_i| / sqrt(sum w_i^2 m_i)
@@ -42,7 +43,7 @@ def change_of_level(runs: Runs, stretch: Stretch, alpha: float) -> Split | None:
     The paired test among items decides. Where there are groups, the change must be sure between
     them too, and p is the larger of the two. If that p is too large, but some items did change
     (z >= 1), a test between the runs gets a second chance. Its p is multiplied by 10, so that it
-    takes only a tenth of `alpha`.
+    adds at most a tenth of `alpha` to the chance of a false alarm.
     """
     span = stretch.span
     totals_before = (stretch.residuals @ runs.weights).cumsum()[:-1]
@@ -72,8 +73,9 @@ def _among_items(z: float, n_changed: int, luck: Luck) -> _Score:
         t = z / sqrt(inflation (1 - z^2 / N))
 
     N items changed. The factor 1 - z^2 / N takes the changes' own mean out of sum d^2, which it
-    swells, so a large change is surer than z alone would say. The p-value is the larger of the
-    normal one for z, and Student's for t on the degrees of freedom of the luck.
+    swells, so a large change is surer than z alone would say. It is kept at 0.02 or more. The
+    p-value is the larger of the normal one for z, and Student's for t on the luck's degrees of
+    freedom.
     """
     t = 0.0
     if z > 0:
@@ -91,6 +93,8 @@ def _between_runs(runs: Runs, before: Span, after: Span) -> _Score:
     s^2 is the variance of the levels within the two sides, and r their autocorrelation, so the
     n runs are worth n e independent ones. t has n e - 2 degrees of freedom, and at least 1. s is
     taken to be no less than the effect of one item on a typical run's mean.
+
+    With under 12 runs, or only one before the cut, there is no test and p is 1.
     """
     n_runs = before.n_runs + after.n_runs
     if n_runs < _RUNS_TO_TEST_BETWEEN or before.n_runs < 2:  # One odd first run is no level.
@@ -111,13 +115,15 @@ def _between_runs(runs: Runs, before: Span, after: Span) -> _Score:
 def _variance_and_correlation(residuals: Floats) -> tuple[float, float]:
     """Estimate the variance and the lag-1 autocorrelation r of n levels about their sides' means.
 
+    The first estimates are sum e_t^2 / (n - 2) and sum e_t e_(t+1) / sum e_t^2, for residuals e.
     Fitting two means, and the best cut between them, lowers r. So (3 + 9 r) / n is added to it.
 
     Other changes among the runs swell both estimates, but hardly touch the differences between
     near runs. With D_k the mean squared difference at lag k, a first-order autoregression has
     r = D_2 / D_1 - 1 and the variance D_1 / (2 (1 - r)). That r, plus 2.5 / sqrt(n) for its error,
-    is a ceiling. It is used, with its variance if that is less, where it is under both the first
-    estimate and 0.5. The r returned is kept between 0 and 0.95.
+    is a ceiling. If the ceiling is under both the first r and 0.5, it replaces that r, and the
+    variance is the lesser of the first one and the autoregression's at the ceiling. The r returned
+    is kept between 0 and 0.95.
     """
     n_runs = len(residuals)
     squares = residuals @ residuals

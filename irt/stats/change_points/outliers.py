@@ -9,7 +9,7 @@ import numpy as np
 from irt.arrays import Bools, Floats
 from irt.stats.change_points.runs import OUTLYING, Runs
 
-_LEAST_PASSES = 3  # A run that should get this many gets none under 5% of the time.
+_LEAST_PASSES = 3  # Where so many passes are expected, none has a chance under exp(-3), or 5%.
 _STEADY = 2.0  # the most inflation by luck, of runs that count as steady
 _LONGEST_DIP = 4  # runs
 _RUNS_TO_FIND_DIPS = 4
@@ -23,7 +23,8 @@ def find_outliers(runs: Runs) -> Bools:
 
     1. A total crash passes nothing, between runs that pass some.
     2. Partial crashes are deep dips among runs that are otherwise steady.
-    3. An excursion is over 4 standard deviations from the runs on both sides, either way.
+    3. An excursion is over 4 standard deviations from the runs on both sides, up or down. With 6
+       runs or more, that standard deviation includes their luck.
     """
     is_outlier = _total_crashes(runs)
     if is_outlier.any():
@@ -38,7 +39,7 @@ def find_outliers(runs: Runs) -> Bools:
 
 
 def _total_crashes(runs: Runs) -> Bools:
-    """Mark the runs with no pass that have a run with three passes somewhere on each side.
+    """Mark the runs with no pass that have a run of three passes or more somewhere on each side.
 
     If the median run that passes anything has fewer than three, a run with none may be luck, and
     nothing is marked. On scores, a run's passes are the sum of its values.
@@ -55,10 +56,13 @@ def _total_crashes(runs: Runs) -> Bools:
 def _partial_crashes(runs: Runs) -> Bools:
     """Mark the low runs that hide by swelling the luck that they are judged against.
 
-    Where they are many, they take part in most of the differences between runs. A crash only lowers
-    a run, so the dips are set aside, and the luck is estimated without them. They are crashes if
-    most runs are left, and the median dip is over 4 standard deviations deep by that luck, or over
-    8 if those runs are still unsteady. Luck leaves no such gap between the good runs and the bad.
+    Where they are many, they take part in most of the differences between runs. So they are looked
+    for among 4 runs or more that are unsteady, meaning that luck more than doubles the variance.
+
+    A dip is a run whose `_dip_depths` is over 4. A crash only lowers a run, so the dips are set
+    aside, and the luck is estimated without them. They are all crashes if most runs are left, and
+    the median dip is over 4 standard deviations deep by that luck, or over 8 if those runs are
+    still unsteady. Luck leaves no such gap between the good runs and the bad.
     """
     no_runs = np.zeros(len(runs), bool)
     if len(runs) < _RUNS_TO_FIND_DIPS or runs.luck().inflation <= _STEADY:
@@ -87,7 +91,8 @@ def _dip_depths(runs: Runs) -> Floats:
     """Say how far each run lies below its rim, in standard deviations of a difference of two runs.
 
     A run's rim is the best of the four runs before it or the best of the four after it, whichever
-    is lower. The first run has only one side, so its rim is the lower of the next two.
+    is lower. The first run has only one side, so its rim is the lower of the next two. The last
+    run's depth is 0. The standard deviation is that of the items' noise alone, without luck.
     """
     levels = runs.levels
     rims = levels.copy()

@@ -18,7 +18,8 @@ OUTLYING = 4.0  # So many standard deviations are not luck.
 
 _MEDIAN_OF_Z_SQUARED = 0.455  # for a standard normal z
 _WORTH_OF_A_DIFFERENCE = 2 / 3  # in degrees of freedom, since neighbouring differences share a run
-_MOST_BORROWED_DEGREES = 20  # The groups may drift as well as jump about, so other runs say less.
+# Neighbouring runs do not show a group's slow drift, so the variance that they lend has a cap.
+_MOST_BORROWED_DEGREES = 20
 # Until the runs show otherwise, they are taken to have little luck.
 _PRIOR_RUNS = 2
 _PRIOR_DEGREES = 6
@@ -143,8 +144,8 @@ class Runs:
         """Estimate the runs' luck from the z of `successive`, whose variance is 1 without any.
 
         True changes are no luck. So the step into the run `change_at` is left out, and so is any z
-        over 4 robust standard deviations from the median. With s^2 the variance of the m that are
-        left, and f = 2 (m - 1) / 3:
+        that is further from the median than both 4 and 4 robust standard deviations. With s^2 the
+        variance of the m that are left, and f = 2 (m - 1) / 3 its degrees of freedom:
 
             inflation = max(1, (2 + f s^2) / (2 + f)),   degrees = f + 6
 

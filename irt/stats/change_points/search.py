@@ -18,9 +18,10 @@ _RUNS_TO_HALVE = 12
 
 
 def find_splits(runs: Runs, alpha: float) -> list[Split]:
-    """Return the changes in order. If nothing changed, the chance of any is at most `alpha`.
+    """Return the changes in order. If nothing changed, the chance of any is about `alpha` or less.
 
-    By Bonferroni's rule, each of the n - 1 cuts among n runs is tested at alpha / (n - 1).
+    By Bonferroni's rule, each of the n - 1 cuts among n runs is tested at alpha / (n - 1). The
+    changes that are found are tested again, and steps that follow a ramp become one drift.
     """
     alpha_of_cut = alpha / max(len(runs) - 1, 1)
     places = _search(runs, Span(0, len(runs)), alpha_of_cut)
@@ -50,7 +51,10 @@ def _split_in_a_half(runs: Runs, span: Span, alpha: float) -> Split | None:
 
 
 def _tested_again(runs: Runs, places: list[int], alpha: float) -> list[Split]:
-    """Place and test each change again between its neighbours, which the search did not know."""
+    """Place and test each change again, on the runs between the changes on either side of it.
+
+    The search did not yet know those neighbours. A change that is no longer sure is dropped.
+    """
     if not places:
         return []
     splits = []
@@ -64,7 +68,11 @@ def _tested_again(runs: Runs, places: list[int], alpha: float) -> list[Split]:
 
 
 def _best_split(runs: Runs, span: Span, alpha: float) -> Split | None:
-    """Return the change that either test finds in `span`. If both do, the level's comes first."""
+    """Return the change that either test finds in `span`.
+
+    If both find one, it is the level's, unless that of behaviour has the smaller p and lies among
+    the level's likely places.
+    """
     if span.n_runs < 2:
         return None
     stretch = Stretch.of(runs, span)

@@ -1,4 +1,8 @@
-"""What the two tests for a change share: the runs that they cut, and the cut that they find."""
+"""What the two tests for a change share: the runs that they cut, and the cut that they find.
+
+A run is one evaluation of a model, and a cut is a place between two runs. One test is of the level
+(the runs' mean moves), and the other of behaviour (other items pass).
+"""
 
 from typing import NamedTuple, Self
 
@@ -7,7 +11,8 @@ import numpy as np
 from irt.arrays import Floats
 from irt.stats.change_points.runs import Runs, Span
 
-_LIKELY_FALL = 7.35  # the fall in z^2 that bounds 95% of a change's places (Siegmund, 1988)
+# A change lies, with 95% confidence, where z^2 is within this of its peak (Siegmund, 1988).
+_LIKELY_FALL = 7.35  # -2 log(1 - sqrt(0.95))
 
 
 class Split(NamedTuple):
