@@ -7,7 +7,7 @@ from irt.text.secrets import without_credentials
 
 # One folder's name. It goes on past a space only if a capital follows, as in "Application Support".
 _FOLDER = r"[\w.@+=-]+(?:[ ][A-Z]\w+)*"
-# On Windows it is often someone's full name, so it may be any three words.
+# On Windows it is often someone's full name, so it may be up to three words.
 _WINDOWS_FOLDER = r"[\w.@+=-]+(?:[ ][\w.-]+){0,2}"
 
 # The folders of a path, up to its last separator.

@@ -109,7 +109,7 @@ def with_breaks_shown(text: str) -> str:
 def slug(text: str, joint: str) -> str:
     """Make a file's name of the text's ASCII letters and digits. With none, it is empty.
 
-    `slug("GPT 4.1", "-")` is `gpt-4-1`.
+    `slug("GPT 4.1", "-")` is `gpt-4-1`. It is cut to 60 characters.
     """
     words = re.findall(r"[a-z0-9]+", text.lower())
     return joint.join(words)[:_LONGEST_SLUG]

@@ -3,8 +3,9 @@
 There are three strengths, for three kinds of text:
 
 - In code, `without_credentials_in_code` masks whatever has the shape of a known credential.
-- In other text, `without_credentials` also masks any value given to a name such as `api_key`. In
-  code that value is mostly a variable.
+- In other text, `without_credentials` also masks a value of any shape that is written as
+  `api_key=VALUE`, `"api_key": "VALUE"` or `--api-key VALUE`, for that name or one like it. In code
+  such a value is mostly a variable.
 - In an error message any shape may turn up, so `without_random_words` masks what looks random.
 
 The light libraries for this job scan source code, and miss the keys that turn up in a model

@@ -1,7 +1,11 @@
 """Writes CSV that is safe to open in a spreadsheet.
 
 A spreadsheet runs text such as `=1+1` as a formula, and saves text such as `007` in another form.
-An apostrophe in front stops both. irt's own table reader takes the apostrophe off again.
+An apostrophe in front stops both.
+
+- `write_csv` puts one before every formula, and irt's table reader takes it off again.
+- For ids such as `007` the caller adds one with `kept_as_typed`. The table reader leaves that one,
+  so code that matches those ids takes it off.
 """
 
 import re
@@ -10,7 +14,7 @@ from typing import IO
 
 import pandas as pd
 
-# The start of a formula. Text with apostrophes before one counts too, so that it reads back whole.
+# The start of a formula. Text such as '=1 gains an apostrophe too, since the reader takes one off.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 # What a spreadsheet would save in another form: 007, 1e5, 3/4, SEPT2 or TRUE, but not 12.
