@@ -6,5 +6,5 @@
   folders in which results are saved.
 - The network: `http` downloads files, and `hub` and `remote` reach the Hugging Face Hub. They try
   a failed call again through `retrying`.
-- `paths` and `ids` hold what all of these share, about paths and about ids.
+- `paths` finds the cache and lists a folder's files, and `ids` holds ids as text.
 """

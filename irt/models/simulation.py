@@ -16,7 +16,9 @@ _LOG_SLOPE_SD = 0.4
 
 @public
 def simulate(subjects: int, items: int, seed: int = 0) -> ResponseMatrix:
-    """A simulated matrix from the 2PL, with every cell observed once.
+    """Simulate a matrix from the two-parameter logistic model, with every cell observed once.
+
+        P(pass) = 1 / (1 + exp(-discrimination (ability - difficulty)))
 
     Abilities are N(0, 1), difficulties N(0, 1.5^2) and log discriminations N(0, 0.4^2). They are
     kept as the columns `true_ability`, `true_difficulty` and `true_discrimination`.

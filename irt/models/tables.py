@@ -26,7 +26,8 @@ def labelled_table(
     """Make a table with a row for each id, from columns that hold only the fitted rows.
 
     The first column is the estimate, and one is its `se`. Unless the columns have their own `lower`
-    and `upper`, these are the normal 95% interval.
+    and `upper`, these are the normal 95% interval. `bound` too holds only the fitted rows, and
+    `is_fitted` marks them among the ids.
     """
     name, estimate = next(iter(columns.items()))
     margin = Z95 * columns["se"]

@@ -33,7 +33,8 @@ Check = (
 def check_benchmark(case: Case, audited: pd.DataFrame) -> dict[str, Check]:
     """Make each check that the benchmark's data allow, and return the results by name.
 
-    `audited` is the audit's table. It may hold the items of other benchmarks too.
+    `audited` is the audit's table, whose column `findings` lists each item's flags. It may hold the
+    items of other benchmarks too.
     """
     n_subjects = case.n_subjects
     # A row for each item and flag.
@@ -55,6 +56,7 @@ def check_benchmark(case: Case, audited: pd.DataFrame) -> dict[str, Check]:
         checks["patterns"] = of_subjects.check_patterns(case, case.fit)
     if case.fit and n_subjects >= LEAST_SUBJECTS:
         checks["copies"] = of_subjects.NearCopies(n_subjects, case.similarity)
+    # This check ranks again without the flagged items. The flag `SET_ASIDE` does not count there.
     if n_subjects > 1 and (flags != of_flags.SET_ASIDE).any():
         checks["ranking"] = of_flags.check_ranking(case, flags)
     for clustering in of_flags.check_clustering(case, flags):

@@ -1,4 +1,8 @@
-"""The audit's flag `broken`: the item has no tests, or its own reference solutions fail them."""
+"""The audit's flag `broken`: the item has no tests, or all of its reference solutions fail them.
+
+Those are the solutions that come with the benchmark. Both facts are known only from a grading of
+them, so without one no item gets this flag.
+"""
 
 from typing import NamedTuple
 
