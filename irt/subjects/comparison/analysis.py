@@ -2,6 +2,9 @@
 
 A subject is a model, or one run of it. A slice is a part of the items, such as a tier or one
 benchmark of a suite, and all of the items are the slice `overall`.
+
+If the user sets a limit on drops, there is a gate, which passes or fails the candidate. Labels are
+trusted verdicts on some of the responses, by which an automatic grader is corrected.
 """
 
 from collections.abc import Sequence
@@ -35,8 +38,8 @@ class Caveats:
     """What limits the verdicts of a comparison. The first three list slices.
 
     Attributes:
-        sure_only_alone: Those whose difference is beyond noise alone, but not among so many.
-        too_small: Those on which not even a total failure would be sure.
+        sure_only_alone: Those with p <= 0.05 that are not significant among so many slices.
+        too_small: Those with so few items that not even a total failure would be significant.
         with_unlabelled_kinds: Those with responses that are unlike any that has a label.
         lacks: The candidate's missing results, where they fail no gate.
         chose_the_items: Either subject, if the items were selected by its results.

@@ -1,8 +1,9 @@
 """The release gate: does the candidate fail against the baseline?
 
 Each slice (all of the items, or a part of them) may have a limit, which is the largest drop that is
-accepted. A drop is sure if the paired test says that noise cannot explain it. A gate that could not
-have failed must not pass, so in those cases it stops with an error that says what to do.
+accepted. A drop is sure if the paired test finds it significant at 5%, after Holm's rule over the
+slices. `gates.rules` defines a crash and a plain drop, which fail the gate without being sure. A
+gate that could not have failed must not pass, so then it stops with an error that says what to do.
 
 Labels are trusted verdicts on some of the responses. Where the user gives them, they correct the
 automatic grader, and the gate also stops if they are too few to be relied on.
@@ -26,8 +27,9 @@ def judge_comparison(
 ) -> GateOutcome:
     """Decide the gate. It fails on a regression in any slice, and on missing results.
 
-    A drop over the limit that is no regression is inconclusive. `slices` has `overall` first. Where
-    labels corrected the grader, `by_grader` is `overall` without that correction.
+    A drop over the limit that is no regression is inconclusive. The `options` may make that fail
+    too, and may allow missing results. `slices` has `overall` first. Where labels corrected the
+    grader, `by_grader` is `overall` without that correction.
     """
     overall = slices[0]
     sure = sure_slices(slices, limits)
@@ -74,7 +76,10 @@ def _regression(paired: PairedSlice, is_sure: bool) -> reasons.PairFailure | Non
 
 
 def _has_crashed(paired: PairedSlice) -> bool:
-    """Only `overall` can crash, since a small slice often has only the worst result by luck."""
+    """Say whether the candidate has only the worst result, as if its run had crashed.
+
+    Only `overall` can crash, since a small slice often has only the worst result by luck.
+    """
     if paired.label != OVERALL or paired.limit is None:
         return False
     before, after = paired.means
@@ -84,7 +89,10 @@ def _has_crashed(paired: PairedSlice) -> bool:
 
 
 def _what_would_settle(paired: PairedSlice) -> reasons.PairDoubt:
-    """Say what an inconclusive drop needs. Of items or groups, it is enough for 80% power."""
+    """Say what would settle an inconclusive drop: fewer slices, or more labels, items or groups.
+
+    The number of items or groups is that which gives 80% power, were the observed drop true.
+    """
     pair = paired.pair
     if paired.difference.p <= ALPHA:
         return reasons.SureOnlyAlone(paired.change, n_slices=paired.n_tests)
@@ -113,7 +121,11 @@ def _check_labels_cover(paired: PairedSlice, fail_inconclusive: bool) -> None:
 
 
 def _could_hide_a_failure(paired: PairedSlice, limit: float, fail_inconclusive: bool) -> bool:
-    """Say whether a slice would fail if the responses that are unlike any label were at worst."""
+    """Say whether a slice that does not fail might, if its unchecked responses were labelled.
+
+    Those are the responses unlike any that has a label. The worst case is that the candidate's are
+    all truly failures, and the baseline's all passes.
+    """
     fails_anyway = paired.is_over_limit and (
         fail_inconclusive or paired.difference.p <= paired.alpha
     )
@@ -125,7 +137,11 @@ def _could_hide_a_failure(paired: PairedSlice, limit: float, fail_inconclusive: 
 
 
 def _check_labels_clear_the_grader(corrected: PairedSlice, by_grader: PairedSlice) -> None:
-    """Stop where the grader's verdicts fail the gate, and the labels are too few to clear it."""
+    """Stop where the grader's verdicts fail the gate, and the labels are too few to clear it.
+
+    They clear it if the corrected drop is within the limit, and its whole 95% interval lies above
+    the difference by the grader.
+    """
     if corrected.limit is None:
         return
     graded = by_grader.difference

@@ -115,8 +115,8 @@ class PairedSlice:
     def has_unlabelled_kinds(self) -> bool:
         """Whether some kind of response, such as one subject's passes, has no label at all.
 
-        Nothing then corrects those, and `of_labels` says how far the true difference could lie
-        below or above the estimate on their account.
+        Nothing then corrects those, and `pair.of_labels` says how far the true difference could
+        lie below or above the estimate on their account.
         """
         return bool(self.pair.of_labels.below or self.pair.of_labels.above)
 
@@ -160,7 +160,7 @@ def paired_slice(pairing: Pairing, label: str, part: ResponseMatrix, limits: Lim
 
 
 def sure_slices(slices: list[PairedSlice], limits: Limits) -> set[str]:
-    """Return the labels of the slices that differ beyond noise, by Holm's rule in each family."""
+    """Name the slices that surely differ, by Holm's rule at 5% in each of `limits.families`."""
     p_values = {paired.label: paired.difference.p for paired in slices}
     sure: set[str] = set()
     for family in limits.families:
