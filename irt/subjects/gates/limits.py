@@ -27,7 +27,8 @@ class GateOptions:
 
     Attributes:
         max_drop: The limits. Without them there is no gate, and results are only described.
-        fail_inconclusive: Whether a doubt fails the gate too.
+        fail_inconclusive: Whether to fail on what is unsure too, such as a drop that is over the
+            limit but within noise.
         allow_missing: Whether to judge what was run, where missing results would fail the gate.
     """
 

@@ -1,8 +1,11 @@
 """The grounds on which a gate fails or is in doubt. Each holds the facts that its sentence needs.
 
 The gates choose among these, and `irt.present.subjects.gates` words them. A `change` is a
-difference in shares of the scale, and is negative for a drop. A drop is over the limit unless a
-docstring says otherwise, and is sure if noise cannot explain it. Runs are named by their ids.
+difference in shares of the scale, and is negative for a drop. Every drop or fall here is over the
+limit, which is the largest drop that the user accepts. It is sure if noise cannot explain it.
+
+A run is one subject, and is named by its id. A series is the runs of one model. A slice is a part
+of the items, and a group is a set of related items, which tend to pass or fail together.
 """
 
 from dataclasses import dataclass
@@ -21,7 +24,7 @@ class MissingItems:
 
 @dataclass(frozen=True)
 class LostTrials:
-    """A run has fewer trials on some items than on others, and the earlier runs do not."""
+    """A run is short of trials on `n_items`, where the baseline or an earlier run is not."""
 
     run: str
     n_items: int
@@ -93,7 +96,10 @@ class NeedsItems:
 
 @dataclass(frozen=True)
 class NeedsGroups:
-    """The drop is within noise on `n_groups`, and `n_needed` like them would settle it."""
+    """The drop is within noise on `n_groups`, and `n_needed` like them would settle it.
+
+    It `is_sure_among_items` if it would be sure, were the items independent.
+    """
 
     change: float
     n_groups: int
@@ -109,7 +115,10 @@ PairDoubt = SureOnlyAlone | NeedsLabels | NeedsItems | NeedsGroups
 
 @dataclass(frozen=True)
 class FallSince:
-    """The runs from `run` on are lower than those before it."""
+    """The runs from `run` on are lower than those before it.
+
+    If it `has_several_steps`, the series changed again after `run`, and `change` is the net fall.
+    """
 
     change: float
     run: str

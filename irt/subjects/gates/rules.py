@@ -22,13 +22,14 @@ _COLLAPSE = 0.25  # of the scale
 _LOST_FOR_EACH_KEPT = 3  # A collapse takes three quarters of what there was.
 _LARGE_DROP = 1 / 3  # of the scale
 _LEAST_UNANIMOUS = 3  # groups. By luck alone, both of two are lower one time in four.
-_ENOUGH_GROUPS = 6  # With fewer, not even a drop in all of them passes the sign test.
+_ENOUGH_GROUPS = 6  # With fewer, not even a drop in all of them passes a two-sided sign test.
 
 
 def is_crash(after: float, expected_passes: float) -> bool:
     """Say whether a run has only the worst result, where luck would have given it something more.
 
-    `after` is its mean. `expected_passes` is the total that the baseline makes of as many attempts.
+    `after` is its mean. `expected_passes` is the baseline's mean times the number of items run.
+    That must be 3 or more. Independent items would then all fail under 5% of the time, exp(-3).
     """
     return after <= 0 and expected_passes >= _LEAST_PASSES - _ROUNDING
 
@@ -43,9 +44,10 @@ def is_plain_drop(
 
     - the run has collapsed. It has only the worst result, or it has lost both a quarter of the
       scale and three quarters of what it had; or
-    - some benchmark has fewer than six groups by Kish's count, which can show little for sure, and
-      the drop is either a third of the scale, or sure within every group of every benchmark, each
-      of which has three or more.
+    - some benchmark has fewer than six groups by Kish's count, so that the test between groups has
+      little power, and the drop is either large or unanimous. Large is a third of the scale or
+      more. Unanimous is that every benchmark has three groups or more, and each group has a drop
+      that is significant at 5% among its own items.
     """
     drop = -float(test.difference)
     if drop <= 0 or test.item_p() > alpha:
