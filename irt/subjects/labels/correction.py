@@ -1,5 +1,8 @@
 """Which responses a trusted label speaks for, and what the labels say of the grader.
 
+A verdict is what the automatic grader gave a response, from 0 to 1. A label is what someone
+trusted gave it, on the same scale.
+
 A label speaks for its stratum: the responses of the same subject, on the same benchmark, to which
 the grader gave a like verdict. That is right if the labelled ones are a random sample of the
 stratum. Where they plainly are not, as when only the hardest items were labelled, the stratum is
@@ -36,8 +39,8 @@ def with_labels_attached(matrix: ResponseMatrix, labels: Floats) -> ResponseMatr
     The guess serves if the stratum has no label. Suppose that only the first items were labelled.
     They prove nothing about later ones with the same verdict, so those become a stratum of their
     own, but the labels are still a better guess for them than the grader is. Labels of only the
-    easiest items are not. So guesses come from strata that are split by difficulty, and not yet by
-    the items' order.
+    easiest items would be no better guess for the hard ones. So guesses come from strata that are
+    split by score and difficulty, and not yet by the order of the items' ids.
     """
     labelled = replace(matrix, responses=matrix.responses.assign(**{_LABEL: labels}))
     graded = matrix.responses["response"].to_numpy(float)
@@ -85,7 +88,7 @@ def agreement(matrix: ResponseMatrix) -> pd.DataFrame:
         By subject: `n_labels`; `false_passes` and `false_failures`, as means over all of its
         responses; `agreement`, which is 1 less both; and `unchecked`, the share of its responses
         whose stratum has no label. A fault is NaN if most of the responses that could have it are
-        unchecked.
+        unchecked, or if the subject has no label.
     """
     ids = matrix.subjects.index
     subject = matrix.responses["subject"].to_numpy()
@@ -129,8 +132,9 @@ def _corrected(matrix: ResponseMatrix, strata: Ints, guesses: Floats) -> Correct
 def _strata_by_verdict(matrix: ResponseMatrix) -> Ints:
     """Code each response by its subject, its benchmark and its band of verdicts.
 
-    A failure and a pass are each a band. Scores in between go by quarters of the subject's own.
-    Strata whose labels are uneven in score or in difficulty are then split.
+    A failure (0) and a pass (1) are each a band. A score in between is banded by the quarter in
+    which it ranks among all of the subject's responses on that benchmark. A stratum is then split
+    if its labelled responses differ from the rest in score or in difficulty.
     """
     responses = matrix.responses
     graded = responses["response"].astype(float)
@@ -151,7 +155,10 @@ def _traits_of(matrix: ResponseMatrix) -> list[Floats]:
 
 
 def _split_until_even(strata: Ints, traits: list[Floats], is_labelled: Bools) -> Ints:
-    """Cut in two, at a trait's mean, any stratum whose labelled responses stand out in it."""
+    """Cut a stratum in two at a trait's mean, if its labelled responses have |z| > 3.5 in it.
+
+    A trait has a number for each response. The cutting is repeated until no stratum is cut.
+    """
     while True:
         highest_code = strata.max()
         for trait in traits:

@@ -1,7 +1,8 @@
 """A user's tables of trusted labels, matched with the responses that they are of.
 
-A table has `subject`, `item`, `label` and perhaps `trial`. The correction needs a sample that was
-not chosen by what the labels turned out to be, so a table that plainly was is refused.
+A label is a trusted verdict on one response, by which `correction` corrects an automatic grader. A
+table has `subject`, `item`, `label` and perhaps `trial`. The correction needs a sample that was not
+chosen by what the labels turned out to be, so a table that plainly was is refused.
 """
 
 import os
@@ -92,7 +93,11 @@ def _read(source: _Source, matrix: ResponseMatrix, place: str) -> pd.DataFrame:
 
 
 def _filled_in(table: pd.DataFrame, place: str) -> pd.DataFrame:
-    """Keep the rows that have a label, unless a blank may be meant as one."""
+    """Keep the rows that have a label. Stop if the blanks look like labels too.
+
+    Someone may mark only the passes, and mean a blank as a failure. That is suspected if there are
+    four labels or more, all the same, with a blank somewhere above the last.
+    """
     is_blank = table["label"].isna()
     if is_blank.all():
         raise IrtError(f"{place} has no label yet. Fill in its column label.")
@@ -171,7 +176,15 @@ def _check_no_two_disagree(table: pd.DataFrame) -> None:
 
 
 def _check_not_chosen_by_label(matrix: ResponseMatrix, table: pd.DataFrame, place: str) -> None:
-    """Refuse a list of the grader's mistakes, or of the right answers. Neither is a sample."""
+    """Refuse a table whose rows seem to have been kept for their labels, since it is no sample.
+
+    A label overturns the grader if it turns a pass into a failure, or the reverse. There are two
+    signs:
+
+    - A subject has 20 labels or more, and every one overturns the grader.
+    - All of the labels are the same, and 20 or more overturn the grader. This is let through if
+      several subjects have equally many labels, as on a drawn sheet that has lost no row.
+    """
     graded = matrix.responses["response"].to_numpy(float)[table["row"]]
     overturns = (table["share"] - graded).abs() == 1
     by_subject = overturns.groupby(table["subject"]).agg(["all", "size"])
@@ -182,7 +195,6 @@ def _check_not_chosen_by_label(matrix: ResponseMatrix, table: pd.DataFrame, plac
             "grader, as if only its mistakes were written down. Add the responses that were "
             "checked and found to be graded rightly, or leave these labels out."
         )
-    # A sheet that has lost no row has as many for each subject.
     is_whole_sheet = len(by_subject) > 1 and by_subject["size"].nunique() == 1
     is_one_sided = table["share"].nunique() == 1 and overturns.sum() >= _TOO_MANY_FOR_CHANCE
     if is_one_sided and not is_whole_sheet:

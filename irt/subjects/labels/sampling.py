@@ -24,6 +24,9 @@ def draw_sample(
 ) -> pd.DataFrame:
     """Draw `n` responses of each run, or as many as bring every figure within `margin`.
 
+    `margin` is the half-width of a 95% interval for the figure that labelling every response would
+    give, as a share of the scale.
+
     Returns:
         Rows of `matrix.responses`, with `label` as a share of the scale. Those that `labels` has
         already labelled come first, and the others have NaN.
@@ -56,9 +59,10 @@ def _lots(item: Ints, trial: Ints, n_items: int, seed: int) -> Floats:
 
 
 def _drawn(by_lot: pd.DataFrame, n: int) -> pd.DataFrame:
-    """Keep the labelled rows, and fill each stratum up to what its run's first `n` lots give it.
+    """Keep the labelled rows, and add others until each stratum has its quota.
 
-    Where a run has earlier labels, each of its strata gets at least one, so that none is unchecked.
+    `by_lot` is in the order of the random lots. A stratum's quota is how many of its run's first
+    `n` rows are in it. Where a run has earlier labels, it is at least 1, so that none is unchecked.
     """
     run = [by_lot["subject"], by_lot["benchmark_code"]]
     is_among_first = by_lot.groupby(run, observed=True).cumcount() < n
@@ -72,10 +76,10 @@ def _drawn(by_lot: pd.DataFrame, n: int) -> pd.DataFrame:
 
 
 def _size_for_margin(matrix: ResponseMatrix, margin: float) -> int:
-    """Return how many labels the neediest run must have, for a 95% margin about its figure.
+    """Return the fewest labels for each run at which 1.96 standard errors are within `margin`.
 
-    A stratum with under two labels shows no variance yet. There the grader is taken to say nothing,
-    so that the labels vary as much as they can.
+    `labels_needed` has the variance. A stratum with under two labels cannot show how much its
+    labels vary, so it takes its subject's entry in `_cautious_variances`.
     """
     if not 0 < margin < 1:
         raise IrtError(f"The margin is {margin:g}. Give a share of the scale, such as 0.03.")
@@ -89,7 +93,10 @@ def _size_for_margin(matrix: ResponseMatrix, margin: float) -> int:
 
 
 def _cautious_variances(benchmark: ResponseMatrix) -> Floats:
-    """Return by subject the variance of an even coin or, for scores, that of the grader's own."""
+    """Return, by subject, a variance for labels about which the grader tells nothing.
+
+    For passes and failures it is 1/4. For scores it is the variance of the subject's graded scores.
+    """
     if cells_of(benchmark).is_binary:
         return np.full(len(benchmark.subjects), _MOST_VARIANCE)
     by_subject = benchmark.responses.groupby("subject", observed=False)["response"]
