@@ -14,10 +14,13 @@ LEAST_COMPARED = 5  # subjects, for a correlation
 class BenchmarkAgreement(NamedTuple):
     """Correlations over the subjects, from figures that were observed and not predicted.
 
+    A figure is a subject's mean on one benchmark. A correlation needs five subjects.
+
     Attributes:
         between_pairs: Spearman's correlation between two benchmarks, for each pair that has one.
         with_the_rest: By benchmark, Pearson's correlation with the mean of the other benchmarks'
-            figures, once each of those is standardised. The highest is of the one that adds least.
+            figures, once each of those is standardised. The benchmark with the highest adds least
+            to what the others say.
     """
 
     between_pairs: dict[tuple[str, str], float]

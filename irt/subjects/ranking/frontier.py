@@ -28,14 +28,16 @@ class Cost(NamedTuple):
 
 
 class _CostByBenchmark(NamedTuple):
-    """The same, as subjects x benchmarks."""
+    """A `Cost` on each benchmark, as subjects x benchmarks."""
 
     values: pd.DataFrame
     coverage: pd.DataFrame
 
 
 def cost_of(matrix: ResponseMatrix, column: str, weights: "pd.Series[float]") -> Cost:
-    """Return each subject's cost: a column of the subjects, or its mean of one of the responses.
+    """Return each subject's cost, from a `column` of the subjects or of the responses.
+
+    A column of the responses is averaged over each subject's responses on each benchmark.
 
     Where the cost differs by benchmark, it is their mean by `weights`, as the overall figure is. A
     benchmark that gives no cost for anybody is passed over. A subject needs one for all the others.
@@ -58,7 +60,7 @@ def cost_of(matrix: ResponseMatrix, column: str, weights: "pd.Series[float]") ->
 
 
 def with_frontier(rows: pd.DataFrame, metric: str, cost: Cost) -> pd.DataFrame:
-    """Add to a ranking's rows the cost, `on_frontier` and `against_coverage`."""
+    """Add to a ranking's rows the cost, `on_frontier`, and its coverage as `against_coverage`."""
     costs = ordered(cost.values).reindex(rows.index)
     figures = rows[metric].round(12)  # so that equal means are equal
     best_up_to_cost = figures.groupby(costs).max().fillna(-np.inf).cummax()
@@ -93,7 +95,7 @@ def _from_responses(
 
 
 def _mean_cost(benchmark: ResponseMatrix, column: str) -> Cost:
-    """Average a column over each subject's responses, if nearly all of them have a value."""
+    """Average a column over each subject's responses, if at least 95% of them have a value."""
     responses = benchmark.responses
     values = responses.get(column, pd.Series(np.nan, responses.index))
     by_subject = ordered(values).groupby(responses["subject"], observed=False)

@@ -1,4 +1,8 @@
-"""Every two subjects of a ranking, by the test that gave its ranges of ranks."""
+"""The difference between every two subjects of a ranking. `irt.pairs` calls this.
+
+A ranking gives each subject the range of ranks that the data cannot rule out, by testing it against
+every other. This lists those tests, one pair to a row.
+"""
 
 import math
 from collections.abc import Callable, Hashable

@@ -1,4 +1,8 @@
-"""From a user's request to rankings: which metrics, on which slices, with which fit."""
+"""From a user's request to rankings: which metrics, on which slices, with which fit.
+
+A slice is a part of the items, such as a tier. The fit is the item response model, which gives
+each subject's ability and predicts the benchmarks that it skipped.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -37,8 +41,9 @@ def rankings_of(
 ) -> list[Ranking]:
     """Rank the subjects by each metric. The arguments are those of `irt.rank`.
 
-    With no metric they are ranked by accuracy, unless its plain means mislead. The first ranking
-    alone gets the frontier.
+    With no metric they are ranked by accuracy. If there are no slices or labels either, and they
+    ran such different items that `means_mislead`, they are then put in order of ability. Only the
+    first ranking is set `against` a cost.
     """
     columns = column_names(by)
     is_corrected = labels is not None

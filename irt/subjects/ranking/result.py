@@ -1,4 +1,8 @@
-"""What a ranking holds."""
+"""What a ranking holds.
+
+A subject's figure is its mean of a metric over items. Subjects are in the order of their figures,
+unless they ran such different items that those mislead. Then their fitted ability gives the order.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +23,8 @@ class RankedSlice(NamedTuple):
     Attributes:
         frame: A row for each subject, best first, with the columns that `irt.rank` describes.
             Figures are shares of their scale, from 0 to 1.
-        facts: The facts of the slice, which may have fewer benchmarks than the whole matrix.
+        facts: The slice's description, such as its scale and its benchmarks. Those may be fewer
+            than the whole matrix has.
         weights: By benchmark, the weights that its overall figure has, adding up to 1.
     """
 

@@ -5,6 +5,7 @@ A subject's range of ranks is what the data cannot rule out. Among n ranked subj
     rank_best = 1 + the number that are surely better
     rank_worst = n - the number that are surely worse
 
+"Surely" is by a test at the level 0.05 / (n - 1), which for means is in `irt.subjects.separation`.
 The range is widened, if need be, to take in the subject's observed rank.
 """
 
@@ -33,6 +34,7 @@ from irt.subjects.uneven import is_partial
 from irt.text.phrases import listing, quoted
 
 _RANKS = ["rank", "rank_best", "rank_worst"]
+# Columns that a ranking's table may yet get, so that a user's column cannot have their names.
 _ADDED_LATER = (
     "subject",
     "predicted",
@@ -106,7 +108,10 @@ def fit_that_predicts(fit: Fit | None, metric: str, is_corrected: bool) -> Fit |
 
 
 def check_free(names: Iterable[str], rows: pd.DataFrame, owner: str) -> None:
-    """Refuse a user's names for new columns, if the ranking needs any of them for itself."""
+    """Refuse a user's names for new columns, if the ranking needs any of them for itself.
+
+    `owner` says what the user should rename, such as "that benchmark".
+    """
     taken = {*rows.columns, *_ADDED_LATER}.intersection(names)
     if taken:
         raise IrtError(
