@@ -2,7 +2,8 @@
 
 A run is a subject with a date, or with another number to order it by. A series is the runs of one
 model. A slice is a part of the items, such as a tier, and all of the items are the slice `overall`.
-A track is one series on one slice.
+A track is one series on one slice. If the user sets a limit on drops, there is a gate, which fails
+while a larger drop is in force.
 """
 
 from collections.abc import Sequence
@@ -62,7 +63,10 @@ def analyse_trend(
     options: GateOptions = NO_GATE,
     accept: str | Sequence[str] = (),
 ) -> TrendAnalysis:
-    """Put the runs in order, find the changes in each track, and judge them if there is a gate."""
+    """Put the runs in order, find the changes in each track, and judge them if there is a gate.
+
+    The arguments are those of `irt.trend`, with the gate's gathered in `options`.
+    """
     history = history_of(matrix, over, within, one_series, is_gate=options.is_set)
     weights = checked_weights(matrix.benchmark, weight)
     slices, sliced_by = gated_slices(matrix, by, weights, OVERALL)

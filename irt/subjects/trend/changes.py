@@ -2,6 +2,9 @@
 
 The search itself is `irt.stats.change_points`. Here each change gets the steady runs on both sides
 of it, and then its size, its kind, and the ids of its runs and items.
+
+A series is one model's runs in order, and a run's level is the mean that it would get on all of the
+series' items. A `Split` says where a change lies, and a `Span` is some consecutive runs.
 """
 
 from collections.abc import Iterator
@@ -15,8 +18,8 @@ from irt.subjects.moved_items import MovedItems
 from irt.subjects.trend.contrast import Contrast, contrast, moved_between
 from irt.subjects.trend.series import Series
 
-_MUCH_LUCK = 4  # times the variance that the items explain
-_RUNS_TO_TELL = 6  # Among fewer, one step looks like luck.
+_UNSTEADY_INFLATION = 4  # times the variance that the items explain
+_RUNS_TO_TELL = 6
 
 Kind = Literal["step", "drift", "behaviour"]
 
@@ -62,7 +65,7 @@ class MeasuredChange:
         latest: The last that might be, or that in which a drift ends.
         is_confirmed: Whether more than one run has come since.
         size: The steady runs after it against those before.
-        p: The p-value of the test that found it.
+        p: The p-value of the test that found it, with no allowance for the many places tried.
         moved: The items that were lost and gained.
     """
 
@@ -124,13 +127,18 @@ def measure_changes(track: Track) -> Iterator[MeasuredChange]:
 
 
 def is_unsteady(series: Series, changes: list[Change]) -> bool:
-    """Say whether successive runs differ far more than their items explain."""
+    """Say whether successive runs differ by over four times the variance that their items explain.
+
+    `Runs.luck` estimates that ratio. A series with a change is never unsteady if it has under six
+    runs, since there one true step cannot be told from unsteadiness.
+    """
     if changes and series.n_runs < _RUNS_TO_TELL:
         return False
-    return series.runs.luck().inflation > _MUCH_LUCK
+    return series.runs.luck().inflation > _UNSTEADY_INFLATION
 
 
 def _kind(split: Split, size: Contrast) -> Kind:
+    """Name a change. It is a step if the test of the level, or its interval, shows a new level."""
     if split.is_drift:
         return "drift"
     interval_excludes_zero = size.lower > 0 or size.upper < 0

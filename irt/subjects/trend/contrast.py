@@ -3,6 +3,9 @@
 It has the paired test of `Estimator.pair`, and in a series of two runs the same difference and
 interval. It cannot come from there, since each side is a mean over runs and not one subject, and
 since the other runs of the series show noise that no pair can.
+
+A series is one model's runs in order, and a span is some consecutive ones. A run's level is the
+mean that it would get on all of the series' items.
 """
 
 from dataclasses import replace
@@ -47,7 +50,11 @@ def contrast(series: Series, before: Span, after: Span) -> Contrast | None:
     An item's change is its mean over the later runs less its mean over the earlier ones. The
     interval is that of the paired test, with two allowances. Its margin among items is multiplied
     by the root of the inflation that is due to the runs' luck, which is noise that all of a run's
-    items share. Its variance between groups is pooled with what the other runs show.
+    items share (`Runs.luck`). Its variance between groups of related items is pooled with what the
+    other runs show (`Runs.between_groups`).
+
+    If the two sides share under half of their items, and the series has 12 runs or more, the
+    figures and the interval come from `_by_levels` instead.
     """
     runs = series.runs
     items = series.items.assign(old=runs.item_means(before), new=runs.item_means(after))

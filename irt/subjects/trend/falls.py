@@ -62,7 +62,10 @@ def nightly_alpha(alpha: float, n_runs: int) -> float:
 
         alpha / (4 (n + 8)),   at the nth run
 
-    The 8 holds back most from the first runs, which cannot show how much luck runs have.
+    These levels add up to less than `alpha` over the first 500 runs. The 8 lowers the early levels
+    most, since a few runs cannot show how much runs vary by luck. The sum is no strict bound on
+    false alarms, as each try takes the best of many places for a change. docs/accuracy.md has the
+    measured rates.
     """
     return alpha / 4 / (n_runs + 8)
 
@@ -73,7 +76,8 @@ def judge_series(gated: GatedSeries) -> Finding | None:
     1. A sure drop is a regression.
     2. A drop that is sure only among the items is a regression if `is_plain_drop` says so, and is
        otherwise inconclusive.
-    3. A drop that is likely, but not yet sure, is inconclusive.
+    3. A drop that is likely, but not yet sure, is inconclusive. So is a sure drop from which the
+       last run has recovered, while the latest steady runs as a whole are still down.
     4. Runs that go up and down so much as to hide a drop are inconclusive.
     """
     drop = _sure_drop(gated)
@@ -98,7 +102,12 @@ def judge_series(gated: GatedSeries) -> Finding | None:
 
 
 def _sure_drop(gated: GatedSeries) -> _Drop | None:
-    """Look for a sure drop that is not mended, then a crash, then a new low of unsteady runs."""
+    """Return the first of these that is over the limit, or None.
+
+    1. A drop from a change with p <= `nightly_alpha`, unless the last run has recovered from it.
+    2. A crash of the last run to the worst result.
+    3. A new low, if the runs are so unsteady that the search for changes could miss it.
+    """
     level = nightly_alpha(gated.alpha, gated.series.n_runs)
     sure_changes = [change for change in gated.changes if change.split.p <= level]
     drop = _largest_drop_in_force(gated, sure_changes)
@@ -118,8 +127,10 @@ def _without_groups(gated: GatedSeries) -> GatedSeries:
 def _largest_drop_in_force(gated: GatedSeries, changes: list[Change]) -> _Drop | None:
     """Find the largest drop from the runs before one of these `changes` to the latest steady runs.
 
-    Looking back over several changes makes small steps add up. A drop counts if its interval lies
-    below 0, or if it is that of the last change, and the test of the level found that change.
+    The latest steady runs are those since the series' last change. Looking back over several
+    changes makes small steps add up. A drop must be over the limit, and its 95% interval must lie
+    below 0. The interval is not asked of the last change, if the search found that it moved the
+    mean, and not just which items pass.
     """
     ids = gated.series.ids
     largest = None
@@ -155,12 +166,16 @@ def _is_mended(gated: GatedSeries, drop: _Drop) -> bool:
 
 
 def _crash(gated: GatedSeries) -> _Drop | None:
-    """Find a last run with only the worst result, against the runs up to the last that had more."""
+    """Find a last run that has only the worst result, where that is beyond luck.
+
+    It is compared with all runs up to the latest that got anything more. The drop must be over the
+    limit, and sure among the items. On all of the items, it is enough that `is_crash` says so.
+    """
     series = gated.series
-    sound_runs = np.flatnonzero(series.runs.values.any(axis=1))
-    if not len(sound_runs) or sound_runs[-1] == series.last_run.start:
+    runs_above_worst = np.flatnonzero(series.runs.values.any(axis=1))
+    if not len(runs_above_worst) or runs_above_worst[-1] == series.last_run.start:
         return None
-    before = Span(0, int(sound_runs[-1]) + 1)
+    before = Span(0, int(runs_above_worst[-1]) + 1)
     size = gated.drop_over_limit(before, series.last_run)
     if size is None:
         return None
@@ -186,10 +201,11 @@ def _new_low(gated: GatedSeries) -> _Drop | None:
 
 
 def _low_latest_runs(gated: GatedSeries) -> _Drop | None:
-    """Find that the last few runs are down, if only among the items, on the steady runs before.
+    """Find a drop in the last few runs, against the others since the last change.
 
-    The last run is tried first. Then twice as many are, for as long as they are over the limit and
-    are at most half of the runs since the last change.
+    The last 1, 2, 4, ... runs are tried, for as long as their drop is over the limit and they are
+    at most half of the runs since the last change. The drop counts if its 95% interval lies below
+    0, or if it is sure among the items.
     """
     series = gated.series
     start = gated.changes[-1].after.start if gated.changes else 0
@@ -208,7 +224,7 @@ def _low_latest_runs(gated: GatedSeries) -> _Drop | None:
 
 
 def _has_too_few_groups(gated: GatedSeries) -> bool:
-    """Say whether even a last run that lost half of the level would not be sure between groups."""
+    """Say whether even a last run that lost half of its mean would not be sure between groups."""
     series = gated.series
     size = contrast(series, Span(0, series.last_run.start), series.last_run)
     if size is None:

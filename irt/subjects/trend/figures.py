@@ -25,7 +25,7 @@ def figures_of_runs(
     - `series`, and the column of `dates` under its own name;
     - `accuracy`, the run's level, and `lower` and `upper`, its own 95% interval moved to there;
     - `unadjusted`, its figure on the `n_items` that it ran;
-    - `unlinked`, which is true if no earlier run has any of those items;
+    - `unlinked`, which is true if there are earlier runs, and none has any of those items;
     - `outlier`, which is true of a run that departs from its neighbours, and does not last.
     """
     as_run = _figures_as_run(estimator, dates.index)

@@ -3,6 +3,9 @@
 A series is the runs of one model, and a track is one series on one slice of the items. `falls.py`
 judges each track that has a limit. This module adds the results that are missing. A gate that could
 not have failed must not pass, so in those cases it stops with an error that says what to do.
+
+The user can accept a run or a date as the new normal. The gate then looks only at runs from there
+on. A doubt is an inconclusive finding, which fails the gate only if the user asks for that.
 """
 
 from collections.abc import Iterator
@@ -118,7 +121,7 @@ def _judge_track(track: Track, history: History, limits: Limits) -> Iterator[Fin
     if series.n_runs < 2:
         return
     alpha = ALPHA / limits.family_sizes[place.slice]  # Bonferroni's rule, over the slices alone
-    # With one series and nothing accepted, the search for the list of changes was this one.
+    # The track's own changes will do, if they were looked for in the same runs at the same level.
     is_same_search = series is track.sound and alpha == track.alpha
     changes = track.changes if is_same_search else find_changes(series, alpha)
     finding = judge_series(GatedSeries(place, series, changes, limits.by_slice[place.slice], alpha))

@@ -1,7 +1,10 @@
 """Which runs make a series, and in what order.
 
 A run is a subject with a date, or with another number to order it by. A series is the runs of one
-model. Without a gate, a doubtful case gets a guess or a notice. A gate stops with an error instead,
+model. A gate fails a series whose results have dropped. The user can accept a run as the new
+normal, and the gate then looks at no run before it.
+
+Without a gate, a doubtful case gets a guess or a notice. A gate stops with an error instead,
 wherever a wrong guess at the series or the order could hide a drop.
 """
 
@@ -200,7 +203,10 @@ def _series_names(columns: pd.DataFrame) -> "pd.Series[str]":
 
 
 def _check_no_turns(details: pd.DataFrame, when: "pd.Series[float]") -> None:
-    """Stop if the runs take turns in any column, since it may name their model."""
+    """Stop if the runs take turns in any column, since it may name their model.
+
+    They do if its values overlap in time, and there are at least twice as many runs as values.
+    """
     for column in details.columns:
         values = as_text(details[column])
         values_recur = values.nunique() <= len(values) / 2

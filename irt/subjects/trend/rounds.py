@@ -66,8 +66,8 @@ def _longest_usual_gap(runs: pd.DataFrame) -> pd.Timedelta:
 def _start_of_round(end: pd.Timestamp, usual_gap: pd.Timedelta) -> pd.Timestamp:
     """Return when the round began whose last run is at `end`.
 
-    A round covers that date and the 18 hours before `end`, so a night may cross midnight. If every
-    series runs several times a day, it covers three quarters of the usual gap instead.
+    A round covers that date and the 18 hours before `end`, so a night may cross midnight. If
+    `usual_gap` is under 18 hours, it covers three quarters of that gap instead.
     """
     if usual_gap < _NIGHT:
         return end - _ROUND_SHARE * usual_gap

@@ -26,7 +26,7 @@ class Period:
         first: The id of the earliest.
         last: The id of the latest.
         n_subjects: How many there are.
-        best: The best figure so far, of subjects that ran nearly every item, or NaN if none did.
+        best: The best figure so far, of subjects that ran 95% of the items, or NaN if none did.
         leader: The id of the subject that has it, or None.
         n_telling: The number of items on which this period's subjects differ.
         n_spent: The number that several of them ran, all with the best result.
@@ -46,7 +46,8 @@ def saturation_by_period(
 ) -> list[Period]:
     """Part the dated subjects into up to six periods of about equal size, earliest first.
 
-    `dates` has each subject's date, and `figures` its figure in the ranking.
+    Where there are several, each has at least four subjects. `dates` has each subject's date, and
+    `figures` its overall mean in the ranking.
     """
     cells = cells_of(matrix)
     subjects = matrix.subjects.index
