@@ -1,4 +1,8 @@
-"""How much of an agent's ability comes from its language model, and how much from its scaffold."""
+"""How much of an agent's ability comes from its language model, and how much from its scaffold.
+
+The scaffold is the program around the model: its prompts, tools and loop. Each subject is an agent,
+and its ability is the one that the item response model fits.
+"""
 
 from dataclasses import dataclass
 
@@ -40,7 +44,8 @@ def estimate_components(matrix: ResponseMatrix, fit: Fit | None) -> AbilityCompo
 
     `se_s` is the fit's standard error for subject s, and `u_s` is what a pairing gains or loses
     beyond the sum of its parts. Only differences within a part are identified, so each part's
-    effects are centred on 0. Intervals use Student's t on the residual degrees of freedom.
+    effects are centred on 0. `meta_regression` gives the estimate of tau^2. Intervals use Student's
+    t on the residual degrees of freedom. With none, tau is 0 and they use the normal quantile.
     """
     _check_has_parts(matrix)
     abilities = fit_of(matrix, fit).subjects[["ability", "se"]]

@@ -4,7 +4,9 @@ A subject's figure on a benchmark is the mean of a metric over the items that it
 figure is the weighted mean of those over benchmarks. Rankings, comparisons, trends and plans all
 start here, so they cannot disagree.
 
-Subjects are named by their codes, which are their positions in `matrix.subjects`.
+Labels are trusted verdicts on some of the responses, by which `irt.subjects.labels` corrects an
+automatic grader. Subjects are named by their codes, which are their positions in
+`matrix.subjects`.
 """
 
 from dataclasses import dataclass, replace
@@ -86,8 +88,8 @@ class Figures(NamedTuple):
     def overall(self, weights: Floats) -> Intervals:
         """Return each subject's weighted mean over benchmarks, with its 95% interval.
 
-        What is unknown for lack of labels is no matter of chance, and does not average away. So it
-        is added to the interval's ends in full.
+        `weighted_mean` combines the benchmarks' intervals. What is unknown for lack of labels is no
+        matter of chance, so its weighted mean is added to the interval's ends, not in quadrature.
         """
         mean, lower, upper = weighted_mean(self.intervals, weights, self.covariances(weights))
         lower = lower - (self.below * weights).sum(axis=-1)
@@ -135,7 +137,10 @@ class Estimator:
         return [name for name in self.values if self.weights[name] > 0]
 
     def figures(self) -> Figures:
-        """Return each subject's figure on each benchmark as observed, with none predicted."""
+        """Return each subject's figure on each benchmark as observed, with none predicted.
+
+        Its interval is Wilson's, at an effective number of items (see `irt.stats.intervals`).
+        """
         shape = (self.n_subjects, len(self.weights))
         means, lowers, uppers = np.full((3, *shape), np.nan)
         coverage = np.zeros(shape)
@@ -155,14 +160,17 @@ class Estimator:
         return figures._replace(below=self.label_errors.below, above=self.label_errors.above)
 
     def n_groups(self) -> Ints:
-        """Count the groups of items that each subject ran, on the benchmarks that count."""
+        """Count the groups of related items that each subject ran, on the benchmarks that count."""
         n_groups = np.zeros(self.n_subjects)
         for name in self.counted:
             n_groups += self._sampling_errors[name].n_groups
         return n_groups.astype(int)
 
     def pair(self, baseline: int, candidate: int) -> Pair:
-        """Pair two subjects on the items that both ran, of the benchmarks that count."""
+        """Pair two subjects on the items that both ran, of the benchmarks that count.
+
+        The weights are rescaled to add up to 1 over the benchmarks on which the two share an item.
+        """
         shared = {}
         n_missing = 0
         for name in self.counted:

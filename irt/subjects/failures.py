@@ -40,8 +40,9 @@ _EXCEPTION_NAME = r"\b(\w+(?:Error|Exception))\b"
 def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
     """Return a row for each attempt that fell short of a pass, or of the best score.
 
-    The columns are `subject`, `item`, `status`, `kind` (one of `KINDS`), `reason` and `test`, which
-    is the first that it failed. Without a reason of its own, an attempt has that test's.
+    The columns are `subject`, `item`, `status`, `kind` (one of `KINDS`), `reason` and `test`.
+    `test` is the first that the attempt failed, and is blank unless it ran several. Without a
+    reason of its own, an attempt has that of its first failed test.
     """
     responses = matrix.responses
     failed = responses[responses["response"] < 1]
@@ -55,7 +56,7 @@ def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
     n_failures = np.bincount(failures[ROW], minlength=len(responses))[failed.index]
     has_several_tests = n_tests > 1  # A single test says no more than the attempt's own result.
 
-    fits = {
+    is_of_kind = {
         DID_NOT_COMPILE: status == COMPILE_ERROR,
         TIMED_OUT: reason.fillna("").str.contains(_SAYS_TIME_OUT, case=False),
         CRASHED: status == RUNTIME_ERROR,
@@ -64,7 +65,9 @@ def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
     }
     first_failure = failures.drop_duplicates(ROW).set_index(ROW)
     return failed.assign(
-        kind=np.select([np.asarray(fit, bool) for fit in fits.values()], list(fits), UNKNOWN),
+        kind=np.select(
+            [np.asarray(marks, bool) for marks in is_of_kind.values()], list(is_of_kind), UNKNOWN
+        ),
         reason=reason.fillna(failure_in_words(first_failure)),
         test=as_text(first_failure["test"]).reindex(failed.index).where(has_several_tests),
     )
@@ -182,7 +185,8 @@ NO_CAUSES = Causes({}, None)
 def causes_of(matrix: ResponseMatrix, subject: str, items: list[str]) -> Causes:
     """Find why a subject failed these items, from its first failed attempt on each.
 
-    A reason may quote an item, so of a protected item only the kind and the test's id are used.
+    A protected item is one whose text must not be shared. A reason may quote that text, so for such
+    an item only the kind and the test's id are used.
     """
     if not items:
         return NO_CAUSES
@@ -207,9 +211,9 @@ def causes_of(matrix: ResponseMatrix, subject: str, items: list[str]) -> Causes:
 
 def _shared_cause(failed: pd.DataFrame, n_items: int) -> SharedCause | None:
     """Return the most telling cause that explains over half of the items, and at least three."""
-    # Tests that are merely numbered are each item's own.
+    # Test 3 of one item has nothing to do with test 3 of another.
     is_numbered = failed["test"].fillna("").str.isdigit()
-    # Where no status is recorded, every failure passes for a wrong answer.
+    # With no status, a failed test is called a wrong answer only for want of anything better.
     is_by_default = (failed["kind"] == WRONG_ANSWER) & failed["status"].isna()
     most_telling_first = {
         "exception": failed["reason"].str.extract(_EXCEPTION_NAME, expand=False),
@@ -217,8 +221,8 @@ def _shared_cause(failed: pd.DataFrame, n_items: int) -> SharedCause | None:
         "kind": failed["kind"].mask(is_by_default),
         "reason": failed["reason"],
     }
-    for sort, causes in most_telling_first.items():
+    for source, causes in most_telling_first.items():
         for cause, n_explained in causes.value_counts().head(1).items():
             if n_explained >= _LEAST_EXPLAINED and n_explained > n_items / 2:
-                return SharedCause(str(cause), sort == "test", int(n_explained), n_items)
+                return SharedCause(str(cause), source == "test", int(n_explained), n_items)
     return None

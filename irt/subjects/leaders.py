@@ -1,4 +1,7 @@
-"""Who leads, for a headline. Only subjects that ran nearly every item can be named."""
+"""Who leads, for a headline. Only a subject with a full run can be named.
+
+A full run has at least 95% of the items of every benchmark that has a weight.
+"""
 
 from typing import NamedTuple
 
@@ -20,8 +23,8 @@ class Leaders(NamedTuple):
         accuracy: Their figure, as a share of the scale.
         lower: The lower end of the 95% interval of the first of them.
         upper: Its upper end.
-        n_rivals: How many other full runs the data cannot separate from that one.
-        n_full_runs: How many subjects ran nearly all of every benchmark that counts.
+        n_rivals: How many full runs, besides those in `names`, are not surely worse than that one.
+        n_full_runs: How many subjects have a full run.
     """
 
     names: list[str]
@@ -33,7 +36,7 @@ class Leaders(NamedTuple):
 
 
 def leaders_of(ranking: Ranking) -> Leaders | None:
-    """Find the leaders in a default ranking, or None if no subject has a full run."""
+    """Find the leaders in a `default_ranking`, or None if no subject has a full run."""
     matrix = ranking.matrix
     is_full = np.ones(len(matrix.subjects), bool)
     for name, benchmark in benchmarks_of(matrix).items():

@@ -2,6 +2,9 @@
 
 A cell is one subject on one item, and holds one or more trials. A metric turns each cell's trials
 into one value from 0 to 1. Intervals, ranks and comparisons are then the same for every metric.
+
+Subjects and items are known by their codes, which are their positions in the matrix. A group is a
+set of related items, such as the variations of one scenario.
 """
 
 import re
@@ -25,7 +28,7 @@ from irt.io.ids import codes_of
 from irt.models.design import group_codes
 from irt.text.phrases import count, listing, quoted
 
-_OF_TRIALS = re.compile(r"pass(?P<sign>[@^])(?P<k>[1-9][0-9]{0,8})")
+_OF_TRIALS = re.compile(r"pass(?P<sign>[@^])(?P<k>[1-9][0-9]{0,8})")  # such as pass@5 or pass^3
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,8 +153,8 @@ def _group_accuracy(benchmark: ResponseMatrix) -> Values:
 
         mean_t prod_i y_it
 
-    Trials made from counts, such as "3 of 5 passed", belong to no run. There it is
-    the product of the items' rates,
+    The mean is over the runs that have every item of the group. Trials made from counts, such as
+    "3 of 5 passed", belong to no run. There it is the product of the items' rates,
 
         prod_i mean_t y_it
 
@@ -285,7 +288,7 @@ def metric_name(name: str, scale: Scale) -> str:
 def all_of_k(n_marked: Floats, n_trials: Ints, k: int) -> Floats:
     """Return C(c, k) / C(n, k), the chance that k of n trials are all among c marked ones.
 
-    It is NaN where there are fewer than k trials.
+    The k are drawn without replacement. It is NaN where there are fewer than k trials.
     """
     probability = np.ones(len(n_trials))
     for n_drawn in range(k):

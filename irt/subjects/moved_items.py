@@ -31,7 +31,10 @@ class BeforeAndAfter(NamedTuple):
 
 
 class MovedItems(NamedTuple):
-    """The ids of the items that moved, largest move first, among the `n_shared` of both sides."""
+    """The ids of the items that moved, among the `n_shared` that both sides ran.
+
+    On scores the largest move is first. Items that pass or fail all count as moving by 1.
+    """
 
     worse: list[str]
     better: list[str]
@@ -47,7 +50,8 @@ def moved_items(benchmarks: Iterable[BeforeAndAfter]) -> MovedItems:
     on each side, it is simply an item that the first solved and the second did not. Newly solved
     is the reverse.
 
-    Scores do not pass or fail. There an item moved if its mean did, by as much as the scale asks.
+    Scores do not pass or fail. There an item moved if its mean did, by a quarter of the scale
+    or more, which is the rule of `Scale.moves`.
     """
     moves = pd.concat([_moves(benchmark) for benchmark in benchmarks])
     moves = moves.sort_values(key=abs, ascending=False, kind="stable")

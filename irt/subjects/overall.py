@@ -2,8 +2,12 @@
 
     overall = sum_k w_k figure_k
 
-The weights w add up to 1. A figure that the subject lacks is predicted, where a fit can do that.
-Otherwise the subject has no overall figure, since a mean over fewer benchmarks is not comparable.
+figure_k is the subject's mean on benchmark k, and the weights w add up to 1. A figure that the
+subject lacks is predicted, where a fit (the item response model) can do that. Otherwise the subject
+has no overall figure, since a mean over fewer benchmarks is not comparable.
+
+With several benchmarks there are two more rules. One on which most subjects have no figure may be
+left out for all. And a subject that ran under a quarter of the weight has no overall figure.
 """
 
 from collections.abc import Collection
@@ -65,8 +69,9 @@ def _without_rare_benchmarks(
 ) -> "pd.Series[float]":
     """Give the weight 0 to a benchmark on which most subjects have no figure.
 
-    It would leave all of those with no overall figure. Only subjects that ran half of the suite,
-    or else the most of anyone, have a say. Nothing changes unless most of the weight would remain.
+    It would leave all of those with no overall figure. "Most" is of the subjects that ran at least
+    half of the weight or, if none did, of those that ran the most. Nothing changes unless over half
+    of the weight would remain.
     """
     share_run = figures.coverage @ weights.to_numpy()
     has_a_say = share_run >= min(0.5, share_run.max())

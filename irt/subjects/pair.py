@@ -1,4 +1,10 @@
-"""Two subjects on the items that both ran: the one source of a paired difference."""
+"""Two subjects on the items that both ran: the one source of a paired difference.
+
+    difference = sum_b w_b mean_i (candidate_i - baseline_i)
+
+The mean is over the shared items i of benchmark b, whose weight is w_b. `irt.stats.paired` has the
+test and the interval, which allow for groups of related items.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -3,6 +3,9 @@
 The power is the probability that a true drop of a given size fails the gate of `compare`. It rests
 on how much two subjects disagree item by item, so it is worked out from a pair in the matrix. A
 trial is one attempt at an item, and a cell is all of one subject's trials of one item.
+
+The formula for the power is in `irt.stats.power`. It is that of the paired test on all of the
+items, and does not count the gate's other ways to fail, such as a drop in one slice.
 """
 
 from dataclasses import dataclass, replace
@@ -24,7 +27,7 @@ from irt.subjects.pair import Pair
 from irt.text.phrases import listing
 
 _TRIALS = (1, 2, 4, 8)
-_MOST_PAIRS = 51  # that are tried, to find a typical one
+_MOST_PAIRS = 51  # No more pairs than this are tried, to find a typical one.
 _LEAST_ITEMS = 2  # One item shows no variance.
 
 
@@ -46,7 +49,7 @@ class PowerPlan:
         scale: The scale of the results.
         pair: The ids of the two subjects whose disagreement is the noise.
         is_typical_pair: Whether they were chosen as typical, and not named by the user.
-        now: The design as it is. Its trials are the harmonic mean over the pair's cells.
+        now: The design as it is. Its trials are the harmonic mean over the pair's cells, rounded.
         needed: The fewest items that reach 80%, at 1, 2, 4 and 8 trials.
         has_repeats: Whether any item was run twice. If not, more trials are taken to add nothing.
         has_groups: Whether the items say which of them are related.
@@ -183,12 +186,14 @@ def _cells_by_benchmark(estimator: Estimator, pair: Pair, positions: list[int]) 
 def _noise_at(trials: int, pair: Pair, benchmarks: list[_Cells]) -> VarianceComponents:
     """Return the noise that the pair's difference would have with so many trials of each item.
 
-    Only the noise between trials of one item averages away. The variance for each item changes by
+    Only the noise between trials of one item averages away. So n times the variance of the mean
+    difference changes by
 
         sum_b w_b^2 (n / n_b) u_b (1 / trials - r_b)
 
     Benchmark b has the weight w_b, and n_b of the n items. r_b is the mean of 1 / trials over the
-    pair's cells as they are. u_b is the variance that trials give to a difference of single ones.
+    pair's cells as they are. u_b is the variance, from trial to trial, of the difference between
+    one trial of each subject on the same item.
     """
     added_variance = 0.0
     for changes, weight, cells in zip(pair.changes, pair.weights, benchmarks, strict=True):

@@ -1,7 +1,8 @@
 """Figures for the benchmarks that a subject skipped, or only began.
 
-In a suite, a mean over just the benchmarks that a subject ran would reward it for skipping the hard
-ones. The suite's fit knows its ability from the others, and so can predict what it did not run.
+A suite is a matrix of several benchmarks, and a subject's figure on one is its mean there. A mean
+over just the benchmarks that a subject ran would reward it for skipping the hard ones. The suite's
+item response fit knows its ability from the others, and so can predict what it did not run.
 """
 
 from typing import NamedTuple
@@ -23,7 +24,7 @@ class _Unrun(NamedTuple):
     """By subject: what the items that it did not run would add to its figure on one benchmark.
 
     Attributes:
-        mean: R, their expected total over the number of all the benchmark's items.
+        mean: R, their expected total divided by the number of all the benchmark's items.
         variance: The variance of R, as the subject's level on the benchmark is uncertain.
         shared_sd: The part of R's standard error that is due to the subject's overall ability.
     """
@@ -78,10 +79,12 @@ def with_predictions(figures: Figures, matrix: ResponseMatrix, fit: Fit) -> Figu
 
 
 def _expected_of_unrun(matrix: ResponseMatrix, fit: Fit, subjects: Ints, items: Ints) -> _Unrun:
-    """Average the unrun items' curves over each subject's level on one benchmark.
+    """Average the unrun items' expected responses over each subject's level on one benchmark.
 
     That level, its ability plus its effect on the benchmark, is normal. The mean and the variance
-    over it are taken by Gauss-Hermite quadrature.
+    of R over it are taken by Gauss-Hermite quadrature. R is taken as linear in the level, so
+
+        shared_sd = sd(R) sd(ability) / sd(level)
     """
     predictor = predictor_of(fit)
     effects = predictor.effects
@@ -112,10 +115,14 @@ def _is_unrun(cells: Cells, subjects: Ints, items: Ints) -> Bools:
 def _variances(figures: Figures, column: int, subjects: Ints, unrun: _Unrun) -> Floats:
     """Return the variance of each predicted figure on one benchmark.
 
-    If the subject ran none of it, that is the variance of R plus the median variance of an
-    observed figure. If it ran some, it is the larger of R's and that of its observed mean. A
-    partial run with no failure in it may have lost just its failures, so its interval must also
-    reach down to where all of the unrun items fail.
+    With R as in `_Unrun`, and v the variance of an observed figure, it is
+
+        var(R) + the median v of all subjects     if the subject ran none of the benchmark
+        max(var(R), its own v)                    if it ran some
+
+    The median stands for the sampling error that a real run would have had. A partial run with no
+    failure in it may have lost just its failures. So its variance is at least (R / 1.96)^2, which
+    takes its interval down to where all of the unrun items fail.
     """
     observed_variance = figures.variance[:, column]
     variance = np.where(

@@ -41,7 +41,10 @@ def count_better_and_worse(estimator: Estimator, overall: Overall) -> Separated:
     """Count, for each subject, the others that are surely better and those surely worse.
 
     Each pair has the test of `lead_of`. By Bonferroni's rule its level is 5% over the number of
-    other ranked subjects, so that a subject's two counts are both right 95% of the time.
+    other ranked subjects, so that a subject's counts hold no false claim at least 95% of the time.
+
+    A matrix that is too large to pair is counted by intervals that do not overlap instead, which
+    is more cautious.
     """
     is_ranked = ~np.isnan(overall.intervals.mean)
     alpha = ALPHA / max(int(is_ranked.sum()) - 1, 1)
@@ -109,7 +112,8 @@ def _unpaired_among_ranked(
 def _count_by_intervals(overall: Intervals, counted: list[Values], alpha: float) -> Separated:
     """Count by intervals that do not overlap, once they are stretched to the level `alpha`.
 
-    The stretch is a ratio of Student's quantiles, for the benchmark with the fewest groups.
+    Each arm of a 95% interval is multiplied by t(alpha) / t(0.05). These are two-sided Student's
+    quantiles, with the degrees of freedom of the benchmark that has the fewest groups of items.
     """
     fewest_groups = 1e9
     for values in counted:
@@ -124,7 +128,7 @@ def _count_by_intervals(overall: Intervals, counted: list[Values], alpha: float)
 
 
 def _unit_of_item(values: Values) -> Ints:
-    """Return each item's independent unit, or `_NO_UNIT` if nobody has a value for it."""
+    """Return each item's group, as `independent_units` has it, or `_NO_UNIT` if it has no value."""
     units = np.full(int(values.item.max(initial=0)) + 1, _NO_UNIT)
     units[values.item] = values.group
     has_unit = units != _NO_UNIT

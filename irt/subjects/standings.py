@@ -22,8 +22,9 @@ from irt.subjects.uneven import means_mislead, needs_fit_to_rank
 def standings(matrix: ResponseMatrix, fit: Fit | None = None) -> pd.DataFrame:
     """Return each subject's overall `accuracy` and its `rank`, in the order of `matrix.subjects`.
 
-    The rank follows ability where plain means mislead. Without a `fit`, one is made only if gaps
-    call for it. No notice is given, since this serves other results.
+    The rank follows ability if subjects ran such different items that `means_mislead`. Without a
+    `fit`, one is made only if gaps call for it. No notice is given, since this serves other
+    results.
     """
     with without_notices():
         if fit is None and needs_fit_to_rank(matrix):
@@ -52,7 +53,7 @@ def before_and_after(old: ResponseMatrix, new: ResponseMatrix) -> pd.DataFrame:
 
 
 def with_moves_recorded(old: ResponseMatrix, new: ResponseMatrix) -> ResponseMatrix:
-    """Record in the last step of `new`, which made it from `old`, how each subject moved."""
+    """Record how each subject moved, in the step of `new`'s history that made it from `old`."""
     moves = before_and_after(old, new).round(9)
     rows = moves.astype(object).where(moves.notna(), None).itertuples(name=None)
     *earlier, last = new.benchmark.history

@@ -1,4 +1,9 @@
-"""Subjects that ran different items: which figures are partial, and when means mislead."""
+"""Subjects that ran different items: which figures are partial, and when means mislead.
+
+A subject's figure is its mean over the items that it ran, so easier items flatter it. Its ability,
+from the item response fit, allows for that. A run is full if it has at least 95% of the items, and
+otherwise partial. A suite is a matrix of several benchmarks.
+"""
 
 import numpy as np
 import pandas as pd
@@ -18,7 +23,11 @@ _WIDE_MARGIN = 0.05  # of the scale
 
 
 def is_partial(estimator: Estimator, figures: Figures) -> Bools:
-    """Mark each subject that lacks items or trials that others have, unless they are predicted."""
+    """Mark each subject that ran a benchmark, but lacks items or trials there that others have.
+
+    One missing item is enough, even in a full run. A benchmark does not count if the subject's
+    figure on it is predicted.
+    """
     # A slice may hold only benchmarks with the weight 0, and then they all count.
     names = estimator.counted if estimator.weights.any() else list(estimator.values)
     marks = np.zeros(estimator.n_subjects, bool)
