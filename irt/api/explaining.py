@@ -1,6 +1,6 @@
 """`irt.explain` and its result."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -56,7 +56,7 @@ class Explanation(ExplainedDifficulty):
 @public
 def explain(
     matrix: ResponseMatrix,
-    by: Iterable[str] | None = None,
+    by: Sequence[str] | None = None,
     text: bool = False,
     fit: Fit | None = None,
 ) -> Explanation:

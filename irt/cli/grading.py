@@ -26,8 +26,8 @@ def grade(
         Path | None,
         Argument(metavar="GENERATIONS", help="A file of programs, or a folder of such files."),
     ] = None,
-    references: Annotated[
-        bool, Option("--references", help="Grade the data set's own solutions.")
+    reference_solutions: Annotated[
+        bool, Option("--reference-solutions", help="Grade the data set's own solutions.")
     ] = False,
     split: options.Split = None,
     true_ids: options.TrueIds = None,
@@ -53,8 +53,8 @@ def grade(
 ) -> None:
     """Run APPS programs against their hidden tests, in a sandbox."""
     has_generations = generations is not None
-    if has_generations == references:
-        raise IrtError("Give either GENERATIONS or --references, one at a time.")
+    if has_generations == reference_solutions:
+        raise IrtError("Give either GENERATIONS or --reference-solutions, one at a time.")
     settings: dict[str, Any] = {
         "split": split or "test",
         "timeout": timeout,

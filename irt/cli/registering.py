@@ -1,21 +1,19 @@
 """Makes a command of a function, with the two rules that hold for every command.
 
-- An option that takes one value is refused if it is given twice.
+- Its words are checked for the slips in `irt.cli.mistakes`, such as an option given twice.
 - A command that may replace files has `--force`. Without it, the command replaces only its own
   earlier, unedited output, and only if it is given all of the same inputs again. `irt.io.outputs`
   decides that, and is told here which command is running and what its inputs are.
 """
 
 import functools
-from collections import Counter
 from inspect import Parameter
 from typing import Annotated, Any
 
 from typer import Option, Typer
-from typer.core import TyperCommand
 
+from irt.cli.mistakes import CheckedCommand
 from irt.cli.signatures import Command, is_positional, parameters_of, set_parameters
-from irt.errors import IrtError
 
 # A command writes if it has a parameter of one of these names.
 _WRITING_OPTIONS = {"output", "plot", "plots", "dry_run"}
@@ -46,28 +44,7 @@ def add_command(group: Typer, full_name: str, function: Command) -> None:
     if _may_replace_files(full_name, function):
         function = _with_force(full_name, function)
     name_in_group = full_name.split()[-1]
-    group.command(name_in_group, cls=_CommandRefusingRepeats)(function)
-
-
-class _CommandRefusingRepeats(TyperCommand):
-    """A command that refuses `--items a --items b`, of which Typer would drop `a` in silence."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        is_shell_completion = ctx.resilient_parsing
-        if not is_shell_completion:
-            # The parser uses up its list, so it gets a copy.
-            _, _, options_typed = self.make_parser(ctx).parse_args(list(args))
-            _check_not_repeated(options_typed)
-        return super().parse_args(ctx, args)
-
-
-def _check_not_repeated(options_typed: list[Any]) -> None:
-    for option, n_times in Counter(options_typed).items():
-        is_flag = getattr(option, "is_flag", False)  # A positional argument has no such attribute.
-        if n_times > 1 and not (option.multiple or is_flag):
-            raise IrtError(
-                f"{option.opts[0]} was given {n_times} times, and takes one value. Give it once."
-            )
+    group.command(name_in_group, cls=CheckedCommand)(function)
 
 
 def _may_replace_files(full_name: str, function: Command) -> bool:

@@ -83,7 +83,11 @@ def review(
     output: Annotated[Path, options.output("FILE", "The verdicts. An earlier file is continued.")],
     sheet: Annotated[
         int | None,
-        Option(metavar="N", min=1, help="Write N items to a CSV or xlsx file to fill in."),
+        Option(
+            metavar="N",
+            parser=options.sheet_length,
+            help="Write N items to a CSV or xlsx file to fill in.",
+        ),
     ] = None,
     reviewer: Annotated[
         str | None,

@@ -7,7 +7,7 @@ import pandas as pd
 from irt.data import ResponseMatrix, cells_of, subset
 from irt.data.columns import TIER
 from irt.data.suite import benchmark_columns
-from irt.errors import IrtError
+from irt.errors import IrtError, command
 from irt.io.ids import as_text, natural_key, texts_of
 from irt.text.phrases import listing, quoted
 
@@ -16,11 +16,17 @@ UNLABELLED = "(none)"  # the label of the slice of items that have no value
 
 def check_column(matrix: ResponseMatrix, column: str) -> None:
     """Raise an error that lists the items' columns, if they lack this one."""
-    if column not in matrix.items:
-        raise IrtError(
-            f"Items have no column {quoted(column)}. Their columns: "
-            f"{listing(matrix.items.columns, 12)}."
+    if column in matrix.items:
+        return
+    message = (
+        f"Items have no column {quoted(column)}. Their columns: "
+        f"{listing(matrix.items.columns, 20)}."
+    )
+    if column in matrix.subjects:
+        message += (
+            f" It is a column of the subjects. To compare groups of subjects, use {command('dif')}."
         )
+    raise IrtError(message)
 
 
 def column_names(by: str | Sequence[str] | None) -> list[str]:

@@ -156,7 +156,12 @@ def test_the_commands_that_write_files(cli, demo, tmp_path):
         (("audit", EXAMPLE, "--flag", "odd"), "Choose from"),
         (("score", "nowhere", EXAMPLE), "saved bank"),
         (("report", EXAMPLE, "-o", EXAMPLE / "x.html"), "Check the path"),
-        (("grade", "--problems", "p", "-o", "out"), "either GENERATIONS or --references"),
+        (("grade", "--problems", "p", "-o", "out"), "either GENERATIONS or --reference-solutions"),
+        (("publish", EXAMPLE, "a/b", "--dry-run", "--public"), "Write --dry-run DIR."),
+        (("fit", EXAMPLE, "--items", "items.csv"), "give it to irt build table"),
+        (("fit", EXAMPLE, "stray"), 'irt fit has no use for "stray"'),
+        (("review", EXAMPLE, "--sheet", "v.xlsx", "-o", "v.csv"), "The file goes after -o"),
+        (("review", EXAMPLE, "--sheet", "0", "-o", "v.csv"), "the number of items to review"),
     ],
 )
 def test_mistakes_get_one_message(cli, words, message):

@@ -66,7 +66,7 @@ def test_from_programs_to_a_matrix_with_reasons_split_and_settings(tmp_path, pro
 @pytest.mark.usefixtures("sandbox")
 def test_references_feed_the_audit(tmp_path, problems, cli):
     table = cli(
-        "grade", "--references", "--problems", problems, "-o", "refs", "--format", "json"
+        "grade", "--reference-solutions", "--problems", problems, "-o", "refs", "--format", "json"
     ).table
     assert table["verdict"].tolist() == ["passes", "all fail", "no reference", "no tests"]
     write(tmp_path / "m/all_results.json", {k: [[False]] for k in range(4)})
@@ -102,8 +102,10 @@ def test_equal_programs_are_run_once_and_a_repeated_problem_counts_as_first_give
 
 
 def test_a_folder_after_the_switch_for_references_is_refused(cli, problems):
-    done = cli("grade", "--references", "refs", "--problems", problems, "-o", "out", status=2)
-    assert "Give either GENERATIONS or --references" in done.err
+    done = cli(
+        "grade", "--reference-solutions", "refs", "--problems", problems, "-o", "out", status=2
+    )
+    assert "Give either GENERATIONS or --reference-solutions" in done.err
 
 
 @pytest.mark.usefixtures("sandbox")

@@ -33,7 +33,7 @@ from irt.cli.options.shared import (
     Where,
     output,
 )
-from irt.cli.options.values import limits, pairs, saved_fit, weights
+from irt.cli.options.values import limits, pairs, saved_fit, sheet_length, weights
 from irt.cli.signatures import taking
 
 __all__ = [
@@ -68,6 +68,7 @@ __all__ = [
     "saved_fit",
     "select",
     "selected",
+    "sheet_length",
     "takes_matrix",
     "takes_titled_matrix",
     "taking",

@@ -76,7 +76,7 @@ Opinions = Annotated[
     list[Path] | None, Option(metavar="FILE", help="The output of irt judge. Repeat for more.")
 ]
 References = Annotated[
-    Path | None, Option(metavar="DIR", help="The output of irt grade --references.")
+    Path | None, Option(metavar="DIR", help="The output of irt grade --reference-solutions.")
 ]
 
 # What is printed or drawn.

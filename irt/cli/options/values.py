@@ -35,6 +35,16 @@ def saved_fit(path: Path | None) -> "Fit | None":
     return irt.Fit.load(path) if path else None
 
 
+def sheet_length(text: str) -> int:
+    """Read the N of `irt review --sheet N`. People may give a file there, or a worksheet's name."""
+    if not text.isdecimal() or int(text) < 1:
+        raise IrtError(
+            f'Here --sheet takes the number of items to review, and was given "{text}". The file '
+            "goes after -o, as in --sheet 50 -o verdicts.xlsx."
+        )
+    return int(text)
+
+
 def weights(texts: list[str] | None) -> dict[str, float]:
     """Read each `--weight NAME=W` as a benchmark's weight. Two weights for one are refused."""
     weight_of: dict[str, float] = {}

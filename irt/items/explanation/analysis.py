@@ -5,7 +5,7 @@ text. Two regressions of difficulty on those answer two questions: how well it c
 for an unseen item (`prediction`), and how much each one adds to it (`effects`).
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +31,7 @@ from irt.models import Fit
 from irt.models.design import group_codes
 from irt.models.fitting import fit_of
 from irt.stats.groups import independent_units
+from irt.subjects.slices import check_column, column_names
 from irt.text.phrases import count
 
 _LEAST_ITEMS = 30
@@ -64,7 +65,7 @@ class ExplainedDifficulty:
 
 
 def explain_difficulty(
-    matrix: ResponseMatrix, by: Iterable[str] | None, use_text: bool, fit: Fit | None
+    matrix: ResponseMatrix, by: Sequence[str] | None, use_text: bool, fit: Fit | None
 ) -> ExplainedDifficulty:
     """Explain the difficulty of the items that have responses, by the columns `by` and the text."""
     cells = cells_of(matrix)
@@ -75,7 +76,10 @@ def explain_difficulty(
             f"Only {count(len(items), 'item')} have responses, too few to hold any out. "
             f"Explaining difficulty needs {_LEAST_ITEMS}."
         )
-    features = choose_features(items, by, use_text, matrix.subjects.columns)
+    columns = None if by is None else column_names(by)
+    for column in columns or []:
+        check_column(matrix, column)
+    features = choose_features(items, columns, use_text)
     design = features.design(items)
     clusters = independent_units(group_codes(items))
     likelihood = DifficultyLikelihood.of(cells, fit_of(matrix, fit))

@@ -4,7 +4,6 @@ An attribute is a column of the items, coded as numbers (see `attributes`). Text
 attributes, its length and its count of numbers, and a TF-IDF weight for each term, or word.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,8 +13,8 @@ from scipy import sparse
 
 from irt.arrays import Floats
 from irt.data.columns import GROUP, GROUP_SIZE, Role, role_of
-from irt.errors import IrtError, command, notify, option
-from irt.io.ids import as_text, texts_of
+from irt.errors import IrtError, notify, option
+from irt.io.ids import as_text
 from irt.io.tables.names import key_of
 from irt.items.explanation.attributes import LEAST_ITEMS, Attribute, Quantity, attribute_of
 from irt.stats.terms import Vocabulary
@@ -112,21 +111,11 @@ def has_text(items: pd.DataFrame) -> bool:
     return "text" in items and items["text"].nunique() >= LEAST_ITEMS
 
 
-def choose_features(
-    items: pd.DataFrame, by: Iterable[str] | None, use_text: bool, subject_columns: Iterable[str]
-) -> Features:
-    """Learn the coding of the columns `by`, or of every usable one if it is None, and of the text.
-
-    `subject_columns` serves only to explain the mistake of naming one of those.
-    """
+def choose_features(items: pd.DataFrame, by: list[str] | None, use_text: bool) -> Features:
+    """Learn how to code the columns `by`, or every usable one if it is None, and the text."""
     if use_text and not has_text(items):
         raise IrtError(f"The items have no text, or hardly any. Add it with {option('items')}.")
-    if by is None:
-        attributes = _usable_attributes(items)
-    else:
-        names = list(dict.fromkeys(texts_of(by)))
-        _check_are_item_columns(names, items, set(subject_columns))
-        attributes = _named_attributes(items, names)
+    attributes = _usable_attributes(items) if by is None else _named_attributes(items, by)
 
     if use_text:
         return Features([*attributes, *_text_attributes(items)], Vocabulary.of(_texts(items)))
@@ -177,25 +166,6 @@ def _learn_attributes(items: pd.DataFrame, names: list[str]) -> tuple[list[Attri
 
 def _why_unusable(names: list[str]) -> str:
     return f"too few items share a value, or differ in it: {listing(names)}."
-
-
-def _check_are_item_columns(
-    names: list[str], items: pd.DataFrame, subject_columns: set[str]
-) -> None:
-    unknown = [name for name in names if name not in items]
-    if not unknown:
-        return
-    message = (
-        f"Items have no column {listing(unknown, last='or')}. They have "
-        f"{listing(items.columns, 20)}."
-    )
-    of_subjects = [name for name in unknown if name in subject_columns]
-    if of_subjects:
-        message += (
-            f" Here {option('by')} takes columns of the items, and {of_subjects[0]} is a column "
-            f"of the subjects. To compare groups of subjects, use {command('dif')}."
-        )
-    raise IrtError(message)
 
 
 def _text_attributes(items: pd.DataFrame) -> list[Attribute]:
