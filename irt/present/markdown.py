@@ -9,19 +9,21 @@ _MARKUP = re.compile(
     r"""
     [\\`*_\[\]|~\#!$<>&{}]  # a sign that has a meaning anywhere
     | ^[-+=](?!\d)          # the start of a list or a rule, but not a number's sign
-    | (?<=^\d)[.)](?=[ ])   # the dot or bracket of a numbered list
     | :(?=//)               # what would make a link of https://...
     | (?<=www)\.            # or of www....
     """,
     re.VERBOSE,
 )
+_LIST_NUMBER = re.compile(r"^(\d+)([.)] )")  # as in "12. ", which would start a numbered list
 _ZERO_WIDTH_SPACE = "&#8203;"  # After an @, it keeps a site from notifying that user.
 
 
 def escape(text: object) -> str:
     """Return one line that shows as this text, with no markup, HTML, link or mention."""
     line = printable(" ".join(str(text).split()))
-    return _MARKUP.sub(r"\\\g<0>", line).replace("@", "@" + _ZERO_WIDTH_SPACE)
+    line = _MARKUP.sub(r"\\\g<0>", line)
+    line = _LIST_NUMBER.sub(r"\1\\\2", line)
+    return line.replace("@", "@" + _ZERO_WIDTH_SPACE)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

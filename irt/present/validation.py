@@ -44,7 +44,7 @@ def _advice(validation: Validation) -> str:
     if model:
         return f"{model} is the simplest model within noise of the best."
     if validation.measure == "rmse":
-        return "No model predicts clearly better than subject mean + item mean."
+        return "No model predicts clearly better than each item's mean plus the subject's lead."
     return (
         "No model predicts clearly better than each item's mean: these subjects differ too "
         "little, or not along one scale."

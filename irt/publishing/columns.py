@@ -38,7 +38,7 @@ _MEANINGS = {
     "url": "the task's source",
     "accuracy": "the mean response",
     "ability": "in standard deviations of these subjects, or of those of the fit's anchor",
-    "difficulty": "the ability that gives an even chance, or a score halfway up the scale",
+    "difficulty": "the ability at which the expected response is halfway from least to most",
     "discrimination": "how fast the expected response rises with ability",
     "se": "the standard error",
     "discrimination_se": "the standard error",

@@ -152,6 +152,13 @@ def test_proposals_follow_the_responses(bank):
     assert high > low + 1
 
 
+def test_a_bank_of_every_item_can_keep_very_large_groups_whole():
+    matrix = matrix_of(simulate(12, 630).matrix.wide().to_numpy(), group=np.arange(630) // 210)
+    bank = irt.shorten(matrix, whole_groups=True)
+    scored = bank.score(irt.ResponseMatrix.from_wide(matrix.wide().iloc[:1, :210]))
+    assert scored["lower"].item() < matrix.wide().iloc[0].mean() < scored["upper"].item()
+
+
 def test_groups_tiers_and_avoided_items_are_respected(agents):
     avoided = agents.items.index[:150]
     bank = irt.shorten(agents, 61, whole_groups=True, balance_tiers=True, avoid=avoided)

@@ -264,7 +264,9 @@ def test_a_wait_that_only_the_body_gives_comes_before_any_retry(api, waits):
     assert waits == [30]
 
 
-@pytest.mark.parametrize(("asked", "expected"), [("1m3.5s", [63.5] * 4), ("2m1s", [])])
+@pytest.mark.parametrize(
+    ("asked", "expected"), [("1m3.5s", [63.5] * 4), ("4500 milliseconds", [4.5] * 4), ("2m1s", [])]
+)
 def test_a_wait_in_the_body_is_heeded_four_times_and_up_to_two_minutes(api, waits, asked, expected):
     body = {"error": {"message": f"Please try again in {asked}."}}
     api.script = [(429, body, {"Content-Type": "application/json"})] * 9

@@ -23,6 +23,20 @@ def test_a_revision_rescores_and_drops_and_leaves_the_rest(trials):
     assert irt.audit(revised)["verdict"].dropna().to_dict() == {"q00": "rekey", "q02": "keep"}
 
 
+@pytest.mark.parametrize("heading", ["item", "item_id", "Task ID", "id"])
+def test_a_frame_of_verdicts_names_its_items_as_a_file_does(heading):
+    numbered = pd.DataFrame(np.eye(4), columns=["0", "1", "2", "3"])
+    matrix = irt.ResponseMatrix.from_wide(numbered)
+    revised = irt.revise(matrix, pd.DataFrame({heading: [3], "verdict": ["drop"]}))
+    assert list(revised.items.index) == ["0", "1", "2"]
+
+
+def test_a_frame_indexed_by_item_may_have_a_column_called_task():
+    by_item = pd.DataFrame({"task": ["q02"], "verdict": ["drop"]}, index=["q01"])
+    left = irt.revise(quiz(), by_item).items.index
+    assert ("q01" in left, "q02" in left) == (False, True)
+
+
 @pytest.mark.parametrize("typed", ["A|C", "c, a", "A or C", "north | east"])
 def test_several_keys_may_be_accepted(typed):
     revised = irt.revise(quiz(), verdicts(("q01", "rekey", typed)))
@@ -36,7 +50,7 @@ def test_several_keys_may_be_accepted(typed):
     [
         (("q00", "fix"), "Write keep, rekey or drop"),
         (("q00", "rekey"), "Give its new_key"),
-        (("q00", "keep", "B"), "it must be rekey"),
+        (("q00", "keep", "B"), "It has a new_key, so write rekey"),
         (("q00", "rekey", "F"), "Give one of A, B, C or D"),
         (("q00", "rekey", "D"), "is its old one"),
         (("q99", "drop"), "the matrix lacks: q99"),

@@ -135,6 +135,21 @@ def falling_models(n):
     return matrix.with_columns(subjects=runs)
 
 
+def test_a_summary_of_many_changes_lists_the_latest_of_all_series(cli):
+    model, night = np.divmod(np.arange(12 * 8), 8)
+    night_of_fall = np.where(model == 0, 5, 3)  # The first series is the last to change.
+    lost = (night >= night_of_fall)[:, None] & (np.arange(200) < 60)
+    matrix = matrix_of(~lost)
+    runs = pd.DataFrame(
+        {"model": [f"m{k:02}" for k in model], "step": night}, matrix.subjects.index
+    )
+    matrix.with_columns(subjects=runs).save("m")
+    summary = cli("trend", "m", "--over", "step", "--within", "model", "--format", "markdown").out
+    rows = [line for line in summary.splitlines() if line.startswith("| m")]
+    assert "the latest 10 of 12" in summary
+    assert rows[-10].startswith("| m00 | 5 |")
+
+
 def test_the_items_that_moved_are_named_for_each_series_or_said_to_be_cut(cli):
     def printed(n):
         falling_models(n).save(f"m{n}")

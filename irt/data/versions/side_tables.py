@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+from pandas.api.types import is_integer_dtype
 
 from irt import limits
 from irt.errors import IrtError, notify, without_notices
@@ -113,9 +114,15 @@ def _as_frame(grid: Grid) -> pd.DataFrame:
 
 
 def _as_texts(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return a user's frame as text. If no column is named `item`, its index becomes that."""
+    """Return a user's frame as text. Its index becomes the column `item`, if the ids are there.
+
+    They are not if it has such a column already, nor if the index may be mere row numbers and a
+    column has a heading such as `item_id`.
+    """
     frame = frame.rename(columns=str)
-    if "item" not in frame:
+    may_be_row_numbers = frame.index.name is None and is_integer_dtype(frame.index)
+    has_id_heading = heading_of("item", list(frame.columns)) is not None
+    if "item" not in frame and not (may_be_row_numbers and has_id_heading):
         frame = frame.rename_axis("item").reset_index()
     return pd.DataFrame({name: as_text(column) for name, column in frame.items()})
 

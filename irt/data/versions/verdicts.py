@@ -145,9 +145,9 @@ def _check(table: pd.DataFrame, place: str) -> None:
     is_unknown = ~verdicts.isin(["", *VERDICTS])
     faults = [
         (is_unknown, f"Write {listing(VERDICTS, last='or')}, or leave it empty."),
-        (is_rekey & has_test, "A test can only be dropped; or empty the test."),
+        (is_rekey & has_test, "A test has no key. Write drop, or leave the test empty."),
         (is_rekey & ~has_key, "Give its new_key too."),
-        (~is_rekey & has_key, "With a new_key it must be rekey; or empty the new_key."),
+        (~is_rekey & has_key, "It has a new_key, so write rekey, or leave new_key empty."),
     ]
     for is_faulty, advice in faults:
         faulty = verdicts[is_faulty]
@@ -155,5 +155,5 @@ def _check(table: pd.DataFrame, place: str) -> None:
             continue
         message = f"{place}: the verdict on {faulty.index[0]} is {quoted(faulty.iloc[0])}. {advice}"
         if len(faulty) > 1:
-            message += f" So it is for {count(len(faulty) - 1, 'more item')}."
+            message += f" The same goes for {count(len(faulty) - 1, 'more item')}."
         raise IrtError(message)

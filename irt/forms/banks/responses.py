@@ -61,8 +61,9 @@ def positions_in_bank(bank: Bank, ids: "pd.Index[str]") -> Ints:
     )
     if named_benchmarks(bank.benchmark):
         message += (
-            " A suite's ids have the benchmark's name in front. Where it is lacking, use "
-            f"{command('merge')} with {option('suite', True)}; where it is doubled, without."
+            " A suite's ids start with the benchmark's name. If yours lack it, "
+            f"{command('merge')} with {option('suite', True)} adds it. If they have it twice, "
+            "merge without that option."
         )
     raise IrtError(message)
 

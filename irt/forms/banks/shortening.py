@@ -26,8 +26,8 @@ from irt.models.result import anchoring_of
 from irt.text.phrases import listing
 
 # A form of every item has no error, but a user may score any part of it. Those intervals are
-# calibrated on trial forms, each as long as a tenth of the allowed items, or as the largest group
-# that must stay whole if that is longer, but never longer than this.
+# calibrated on trial forms, each as long as a tenth of the allowed items, but at most this long.
+# If groups must stay whole, a trial form is long enough for the largest.
 _LONGEST_TRIAL_FORM = 200
 
 
@@ -141,7 +141,7 @@ def _form_size(n_asked: int | None, n_allowed: int, bundle: Ints) -> int:
     """Return the length asked for or, if there is none, that of the forms to try intervals on."""
     if n_asked is None and n_allowed:
         largest_bundle = int(np.bincount(bundle).max())
-        return min(max(n_allowed // 10, largest_bundle), _LONGEST_TRIAL_FORM)
+        return max(min(n_allowed // 10, _LONGEST_TRIAL_FORM), largest_bundle)
     if n_asked is None or not 1 <= n_asked <= n_allowed:
         raise IrtError(
             f"Cannot make a form of {n_asked or 0:,} items from the {n_allowed:,} allowed. Ask for "

@@ -67,7 +67,7 @@ class ItemPrior:
 
     @property
     def slope(self) -> float:
-        """The typical slope, exp(mean log slope). Dividing by it turns logits into units of ability."""
+        """The typical slope, exp(mean log slope). Logits divided by it are in units of ability."""
         return float(np.exp(self.values[LOG_SLOPE, MEAN]))
 
     @cached_property

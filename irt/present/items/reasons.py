@@ -85,11 +85,11 @@ def _broken(evidence: Broken) -> str:
 
 def _several_outputs(evidence: SeveralOutputs, noun: str) -> str:
     signs = []
-    miss = "of the stronger half miss it but give"
+    fail = "of the stronger half fail with"
     if evidence.n_reordered > 1:
-        signs.append(f"{count(evidence.n_reordered, noun)} {miss} its words in another order")
+        signs.append(f"{count(evidence.n_reordered, noun)} {fail} the right words in another order")
     elif evidence.n_alike > 1:
-        signs.append(f"{count(evidence.n_alike, noun)} {miss} its shape")
+        signs.append(f"{count(evidence.n_alike, noun)} {fail} output of the right layout")
     if evidence.is_allowed:
         signs.append("the statement allows a choice")
     if evidence.n_rejected:

@@ -150,7 +150,7 @@ def _outcome(comparison: ComparisonAnalysis, gate: GateOutcome) -> list[str]:
         sentences = ["Inconclusive.", *doubts_in_words(gate, comparison.metric)[:_MOST_DOUBTS]]
         n_more = len(gate.doubts) - _MOST_DOUBTS
         if n_more > 0:
-            sentences.append(f"So it is for {count(n_more, 'more slice')}.")
+            sentences.append(f"The same goes for {count(n_more, 'more slice')}.")
         return sentences
 
     if gate.limits.covers_all:

@@ -151,4 +151,4 @@ def _coverage(share: float) -> str:
 
 def _amount(value: float) -> str:
     """Write a user's own number to three significant digits or, from 1,000, as a whole number."""
-    return format(value, ",.0f" if abs(value) >= 1000 else ".3g")
+    return format(value, ",.0f" if round(abs(value)) >= 1000 else ".3g")

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from irt.data.columns.ordering import ordered
 from irt.io.ids import TEXT, as_text, text_of
 from irt.present import markdown
 from irt.present.subjects.gates import doubts_in_words, failures_in_words, lack_in_words
@@ -166,7 +167,7 @@ def runs_table(trend: TrendAnalysis) -> Table:
 def trend_markdown(trend: TrendAnalysis) -> str:
     """Write a summary for a pull request or a chat message.
 
-    It lists the last ten changes, in reverse. Changes are in order of series, and then of time.
+    It lists the ten latest changes of all series, the latest first.
     """
     scale = trend.scales[OVERALL]
     last_runs = trend.runs.groupby("series")["accuracy"].tail(1)
@@ -178,7 +179,9 @@ def trend_markdown(trend: TrendAnalysis) -> str:
     ]
     if trend.changes:
         table = changes_table(trend)
-        latest = table.frame[::-1].head(_MOST_CHANGES_IN_MARKDOWN)
+        times = table.frame["subject"].map(ordered(trend.runs[trend.over]))
+        in_order = table.frame.loc[times.sort_values(kind="stable").index]
+        latest = in_order[::-1].head(_MOST_CHANGES_IN_MARKDOWN)
         notes = list(table.notes)
         if len(latest) < len(trend.changes):
             notes.insert(0, f"These are the latest {len(latest)} of {len(trend.changes):,}.")

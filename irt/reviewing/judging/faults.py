@@ -35,12 +35,12 @@ _ASKED_WAIT = re.compile(
     (?: retryDelay \W+                                  # "retryDelay": "37s"
       | (?:try[ ]again|retry) [ ] (?:in|after) [ ]      # Please try again in 1m3.5s.
     )
-    (?P<duration> (?: [\d.]+ [ ]? (?:ms|[hms]) )+ )
+    (?P<duration> (?: [\d.]+ [ ]? (?:ms|milli|[hms]) )+ )
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_AMOUNT_AND_UNIT = re.compile(r"(\d+\.?\d*) ?(ms|[hms])")
-_SECONDS_IN = {"ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+_AMOUNT_AND_UNIT = re.compile(r"(\d+\.?\d*) ?(ms|milli|[hms])")
+_SECONDS_IN = {"ms": 1e-3, "milli": 1e-3, "s": 1, "m": 60, "h": 3600}
 _ERROR_STATUS = re.compile(r"[45]\d\d")
 _LONGEST_CAUSE = 300
 

@@ -117,7 +117,8 @@ def _suspects_with_text(study: Study, n: int) -> list[str]:
         )
     most_suspect_first = undecided(study.audited).index
     has_text = items["text"].reindex(most_suspect_first).notna()
-    n_passed_over = int((~has_text.iloc[:n]).sum())
+    is_reached = has_text.cumsum() < n  # These come before the last item that is taken.
+    n_passed_over = int((is_reached & ~has_text).sum())
     if n_passed_over:
         notify(f"Passed over {count(n_passed_over, 'suspect')} with no text.")
     return list(most_suspect_first[has_text][:n])

@@ -74,7 +74,7 @@ function benchmarkLabels(view, layout) {
   for (const [name, columns] of columnsByBenchmark) {
     const room = columns.length * columnWidth(view, layout) - GAP_BETWEEN_BENCHMARKS;
     if (layout.textWidth(name) <= room) {
-      const x = middleOfColumn(view, layout, columns[0] + columns.length / 2);
+      const x = middleOfColumn(view, layout, (columns[0] + columns.at(-1)) / 2);
       labels.push({ text: name, x, align: "center" });
     }
   }

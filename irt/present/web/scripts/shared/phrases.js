@@ -21,7 +21,9 @@ function percent(share, places = 0) {
 
 /** Write a number with two decimals, or null as a dash. */
 function twoPlaces(value) {
-  return value === null ? UNKNOWN_FIGURE : withMinusSign(value.toFixed(2));
+  if (value === null) return UNKNOWN_FIGURE;
+  const rounded = value.toFixed(2);
+  return Number(rounded) === 0 ? "0.00" : withMinusSign(rounded);
 }
 
 /** Give a written number a true minus sign in place of its hyphen. */
