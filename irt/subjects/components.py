@@ -99,7 +99,7 @@ def _largest_linked_set(subjects: pd.DataFrame) -> pd.DataFrame:
         )
     left_out = subjects.index.difference(linked.index)
     if len(left_out):
-        notify(f"Left out, sharing no llm or scaffold with the rest: {listing(left_out)}.")
+        notify(f"Left out, with no llm or scaffold that the rest share: {listing(left_out)}.")
     return linked
 
 

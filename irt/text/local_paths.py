@@ -68,10 +68,19 @@ def public_name(model: str) -> str:
     if not _has_path(model) and not model.startswith("/"):
         return model
     # A Windows path is split at both kinds of slash.
-    *parents, name = PureWindowsPath(model).parts or (model,)
-    if _CHECKPOINT_NAME.fullmatch(name) and len(parents) > 1:
+    parts = PureWindowsPath(model).parts or (model,)
+    *parents, name = _without_login_name(parts)
+    has_parent_folder = len(parents) > 1  # The first is the root, or the home folder.
+    if _CHECKPOINT_NAME.fullmatch(name) and has_parent_folder:
         return f"{parents[-1]}/{name}"
     return name
+
+
+def _without_login_name(parts: tuple[str, ...]) -> tuple[str, ...]:
+    """Put `~` for the start of a path that is in a home folder, such as `/home/al`."""
+    if len(parts) > 2 and parts[1] in ("home", "Users"):
+        return ("~", *parts[3:])
+    return parts
 
 
 def plain_stem(path: str) -> str:

@@ -4,8 +4,8 @@ There are three strengths, for three kinds of text:
 
 - In code, `without_credentials_in_code` masks whatever has the shape of a known credential.
 - In other text, `without_credentials` also masks a value of any shape that is written as
-  `api_key=VALUE`, `"api_key": "VALUE"` or `--api-key VALUE`, for that name or one like it. In code
-  such a value is mostly a variable.
+  `api_key=VALUE`, `"api_key": "VALUE"` or `--api-key VALUE`, for that name or one like it. It masks
+  `api_key: VALUE` if the value mixes letters and digits. In code such a value is mostly a variable.
 - In an error message any shape may turn up, so `without_random_words` masks what looks random.
 
 The light libraries for this job scan source code, and miss the keys that turn up in a model
@@ -60,8 +60,14 @@ _ASSIGNED_VALUE = (
     r")[\"']?(?:bearer |basic )?)"
     r"([^\s\"'\\,;&]+)"
 )
+# After a space, as in "password: hunter2", a value must mix letters and digits. Without that it
+# may be prose, as in "password: required" or "Authorization: 401".
+_SPACED_VALUE = (
+    rf"(?i:(?:{_KEY_NAMES}|passw(?:or)?d) ?[:=] ?[\"']?)"
+    r"([A-Za-z][^\s\"'\\,;&]{0,40}\d[^\s\"'\\,;&]*)"
+)
 CREDENTIAL_IN_CODE = "|".join(_KNOWN_SHAPES)
-CREDENTIAL = f"{CREDENTIAL_IN_CODE}|{_ASSIGNED_VALUE}"
+CREDENTIAL = f"{CREDENTIAL_IN_CODE}|{_ASSIGNED_VALUE}|{_SPACED_VALUE}"
 
 # A key's name, perhaps after other words: openai_api_key.
 _CREDENTIAL_HEADING = re.compile(rf"(?:.*[\W_])?(?:{_KEY_NAMES})", re.IGNORECASE)

@@ -46,6 +46,9 @@ def everything_in(folder):
         ("https://git.example/x?private_token=abc", "https://git.example/x?private_token=***"),
         (f'"api_key": "{RANDOM}"', '"api_key": "***"'),
         (f"model=a,OPENAI_API_KEY={RANDOM},n=1", "model=a,OPENAI_API_KEY=***,n=1"),
+        ("password: hunter2 was refused", "password: *** was refused"),
+        ("api_key = abc123", "api_key = ***"),
+        ("password: required. Authorization: 401", "password: required. Authorization: 401"),
         ("https://me:hunter2@proxy.example/", "https://me:***@proxy.example/"),
     ],
 )
@@ -203,3 +206,21 @@ def test_a_protected_dataset_is_not_replaced_by_one_with_its_text(tmp_path):
     irt.publish(matrix.with_facts(protected=True), "lab/quiz", dry_run=tmp_path / "out")
     with refused("this version would publish it"):
         irt.publish(matrix, "lab/quiz", dry_run=tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("checkpoint", "shown"),
+    [
+        ("/home/alice/final", "final"),
+        ("C:\\Users\\alice\\best", "best"),
+        ("/home/alice/tuned/final", "tuned/final"),
+        ("/Users/alice", "~"),
+    ],
+)
+def test_a_checkpoint_in_a_home_folder_is_published_without_the_login_name(
+    checkpoint, shown, tmp_path
+):
+    matrix = irt.simulate(4, 12).rename({"sim-0": checkpoint})
+    irt.publish(matrix, "lab/quiz", dry_run=tmp_path / "preview")
+    assert shown in irt.read(tmp_path / "preview").subjects.index
+    assert "alice" not in everything_in(tmp_path / "preview")

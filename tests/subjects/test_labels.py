@@ -300,3 +300,11 @@ def test_labels_clear_a_drop_only_if_their_interval_rules_it_out():
             with refused("too few to confirm that or to clear it"):
                 irt.compare(graded, *pair, labels=labels, max_drop=limit)
     assert n_unclear
+
+
+def test_labels_that_agree_leave_a_drop_of_exactly_the_limit_passing():
+    scores = pd.DataFrame([[0.8] * 100, [0.7] * 100], index=["a", "b"])
+    matrix = irt.ResponseMatrix.from_wide(scores)
+    labels = matrix.responses.rename(columns={"response": "label"})
+    assert irt.compare(matrix, "a", "b", max_drop=0.1).passed
+    assert irt.compare(matrix, "a", "b", max_drop=0.1, labels=labels).passed

@@ -142,10 +142,8 @@ def _check_labels_clear_the_grader(corrected: PairedSlice, by_grader: PairedSlic
     They clear it if the corrected drop is within the limit, and its whole 95% interval lies above
     the difference by the grader.
     """
-    if corrected.limit is None:
-        return
     graded = by_grader.difference
-    fails_as_graded = graded.difference < -corrected.limit and graded.p <= ALPHA
+    fails_as_graded = by_grader.is_over_limit and graded.p <= ALPHA
     could_be_as_graded = corrected.difference.lower <= graded.difference
     if fails_as_graded and (corrected.is_over_limit or could_be_as_graded):
         gap = corrected.place.scale.shown_gap(graded.difference)
