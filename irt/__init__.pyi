@@ -41,10 +41,10 @@ from .present.plots.pairs import plot_pairs as plot_pairs
 from .present.plots.ranking import plot_ranking as plot_ranking
 from .publishing.exports import export as export
 from .publishing.upload import publish as publish
-from .readers import read as read
 from .readers.apps import read_apps as read_apps
 from .readers.appworld import read_appworld as read_appworld
 from .readers.logs import read_logs as read_logs
+from .readers.opening import read as read
 from .readers.tables import read_table as read_table
 from .reviewing.judging.judge import judge as judge
 from .reviewing.reviews import review as review

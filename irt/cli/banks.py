@@ -76,9 +76,9 @@ def shorten(
 
 def _read_results(source: str, bank: "ItemBank", **selection: Any) -> "ResponseMatrix":
     """Read results on the bank's scale, and narrow them by options such as `where`."""
-    from irt.readers.joining import read_for
+    from irt.readers.later_results import read_like
 
-    return options.select(read_for(source, bank.benchmark, bank.items.index), **selection)
+    return options.select(read_like(source, bank.benchmark, bank.items.index), **selection)
 
 
 # It borrows the signature of `options.selected`, so that `score` gets the usual argument MATRIX and

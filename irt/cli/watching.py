@@ -36,7 +36,7 @@ def add(
     ] = None,
 ) -> None:
     """Add a dated run to a history, or complete one. It is safe to repeat."""
-    from irt.readers.nightly import add_run
+    from irt.readers.run_history import add_run
 
     matrix, added, completed = add_run(history, results, date, model)
     runs = count(len(matrix.subjects), "run")

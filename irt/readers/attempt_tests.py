@@ -1,4 +1,9 @@
-"""Gathers attempts' results on single tests, and keeps only lists that are whole."""
+"""Gathers each attempt's results on the tests inside its item, such as a program's on test cases.
+
+A reader gives a `TestList` for each attempt that has one. Some harnesses stop at the first failure,
+and keeping their short lists would make an item's later tests look easy. So `collect_tests` keeps
+only the lists that are known to be complete. The other attempts keep their overall response.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,14 +20,25 @@ from irt.io.ids import as_categories, categorical
 from irt.readers import account
 from irt.text.phrases import count
 
-_ENOUGH_FAILURES = 10  # to tell that a harness stops at the first failure
+AttemptKey = tuple[str, str, int]  # The subject, the item and the trial.
+
+_FAILED = 0  # The byte of a failed test, in `TestList.passed`.
+_ENOUGH_FAILING_LISTS = 10
+_NO_TEXT = -1  # The code of a gap in a categorical column.
 
 
 class TestList(NamedTuple):
-    """One attempt's tests. `passed` has a byte for each; `details` are by position.
+    """One attempt's results on the tests of its item.
 
-    A list that is `numbered` is whole only if no other of its item is longer. One that `may_be_cut`
-    also needs a passing attempt to vouch for its length.
+    Attributes:
+        ids: The tests' ids.
+        passed: A byte for each test, which is 1 if it passed and 0 if not.
+        details: Texts about some of the tests, by position from 0. Each is under one of the names
+            in `irt.data.storage.tests.DETAILS`, such as `reason`.
+        numbered: Whether the ids are only positions. Such a list is taken to be incomplete if
+            another attempt at the item has a longer one.
+        may_be_cut: Whether the harness may have stopped at a failure. Such a list is taken to be
+            complete only if some attempt at the item passed all of a list of the same length.
     """
 
     ids: tuple[str, ...]
@@ -33,61 +49,104 @@ class TestList(NamedTuple):
 
 
 def named_tests(outcomes: Mapping[str, bool]) -> TestList | None:
+    """Make a list from whether each test passed, by the test's id. With no tests there is none."""
     return TestList(tuple(outcomes), bytes(outcomes.values())) if outcomes else None
 
 
 @cache
 def numbered_ids(n: int, prefix: str = "") -> tuple[str, ...]:
-    return tuple(f"{prefix}{k}" for k in range(1, n + 1))
+    """Return the ids `<prefix>1` to `<prefix>n`. Lists of one length share them, to save memory."""
+    return tuple(f"{prefix}{number}" for number in range(1, n + 1))
 
 
-def stops_at_first_failure(lists: Iterable[bytes]) -> bool:
-    """Whether a run's lists all end at their first failure."""
-    failing = [one for one in lists if 0 in one]
-    return len(failing) >= _ENOUGH_FAILURES and all(0 not in one[:-1] for one in failing)
+def stops_at_first_failure(outcomes: Iterable[bytes]) -> bool:
+    """Tell from the `passed` of each of a run's lists whether its harness stops at a failure.
+
+    It does if no list goes on after a failure, and at least ten have one. A few lists could fail
+    only their last test by chance.
+    """
+    failing = [passed for passed in outcomes if _FAILED in passed]
+    any_goes_on = any(_FAILED in passed[:-1] for passed in failing)
+    return len(failing) >= _ENOUGH_FAILING_LISTS and not any_goes_on
 
 
-def collect_tests(given: Mapping[tuple[str, str, int], TestList]) -> Tests:
-    """By subject, item and trial."""
-    longest: dict[str, int] = defaultdict(int)
-    for (_, item, _), one in given.items():
-        longest[item] = max(longest[item], len(one.ids))
-    vouched = {(key[1], len(one.ids)) for key, one in given.items() if 0 not in one.passed}
-    whole = {
-        key: one
-        for key, one in given.items()
-        if not (one.numbered and len(one.ids) < longest[key[1]])
-        and not (one.may_be_cut and (key[1], len(one.ids)) not in vouched)
-    }
-    if n_cut := len(given) - len(whole):
+def collect_tests(lists: Mapping[AttemptKey, TestList]) -> Tests:
+    """Make a matrix's table of tests from the lists that are complete, as `TestList` defines it."""
+    complete = _complete_lists(lists)
+    n_incomplete = len(lists) - len(complete)
+    if n_incomplete:
         account.remark(
-            f"{count(n_cut, 'attempt')} kept with only the overall result, as the list of tests "
-            "may stop short"
+            f"{count(n_incomplete, 'attempt')} kept with only the overall result, as the list of "
+            "tests may stop short"
         )
-    return Tests.of(_table(list(whole), list(whole.values()))) if whole else NONE
+    return Tests.of(_as_table(complete)) if complete else NONE
 
 
-def _table(keys: Sequence[tuple[str, str, int]], lists: Sequence[TestList]) -> pd.DataFrame:
-    """There may be millions of rows, so none is ever a Python object."""
-    sizes, attempts = np.array([len(one.ids) for one in lists]), pd.DataFrame(keys, columns=KEY)
-    attempts = attempts.assign(**{role: as_categories(attempts[role]) for role in KEY[:2]})
-    attempts = attempts.astype({"trial": np.int16})
-    table = pd.DataFrame({name: column.array.repeat(sizes) for name, column in attempts.items()})
-    kinds = dict.fromkeys(one.ids for one in lists)
-    labels = as_categories(pd.Series(list(chain.from_iterable(kinds))))
-    codes = dict(zip(kinds, np.split(labels.codes, np.cumsum(list(map(len, kinds)))), strict=False))
-    table["test"] = categorical(
-        np.concatenate([codes[one.ids] for one in lists]), labels.categories
+def _complete_lists(lists: Mapping[AttemptKey, TestList]) -> dict[AttemptKey, TestList]:
+    longest: dict[str, int] = defaultdict(int)
+    lengths_passed: dict[str, set[int]] = defaultdict(set)
+    for (_, item, _), tests in lists.items():
+        longest[item] = max(longest[item], len(tests.ids))
+        if _FAILED not in tests.passed:
+            lengths_passed[item].add(len(tests.ids))
+
+    complete = {}
+    for key, tests in lists.items():
+        _, item, _ = key
+        is_short = tests.numbered and len(tests.ids) < longest[item]
+        is_unconfirmed = tests.may_be_cut and len(tests.ids) not in lengths_passed[item]
+        if not (is_short or is_unconfirmed):
+            complete[key] = tests
+    return complete
+
+
+def _as_table(lists_by_attempt: Mapping[AttemptKey, TestList]) -> pd.DataFrame:
+    """Make a row for each test of each attempt.
+
+    There may be millions of rows, so each column is built as an array of codes or numbers, and
+    never as a Python object for each row.
+    """
+    lists = list(lists_by_attempt.values())
+    n_tests = np.array([len(tests.ids) for tests in lists])
+    attempts = pd.DataFrame(list(lists_by_attempt), columns=KEY)
+    table = pd.DataFrame(
+        {
+            "subject": as_categories(attempts["subject"]).repeat(n_tests),
+            "item": as_categories(attempts["item"]).repeat(n_tests),
+            "trial": attempts["trial"].to_numpy(np.int16).repeat(n_tests),
+            "test": _id_column(lists),
+            "passed": np.frombuffer(b"".join(tests.passed for tests in lists), bool),
+        }
     )
-    table["passed"] = np.frombuffer(b"".join(one.passed for one in lists), bool)
-    starts = (np.cumsum(sizes) - sizes).tolist()
-    rows = np.fromiter(
-        (s + k for s, one in zip(starts, lists, strict=True) for k in one.details), int
-    )
-    details = [fields for one in lists for fields in one.details.values()]
-    for name in filter(set(chain.from_iterable(details)).__contains__, DETAILS):
-        texts = as_categories(pd.Series([fields.get(name) for fields in details], dtype=object))
-        own = np.full(len(table), -1, texts.codes.dtype)
-        own[rows] = texts.codes
-        table[name] = categorical(own, texts.categories)
-    return table
+    return table.assign(**_detail_columns(lists))
+
+
+def _id_column(lists: Sequence[TestList]) -> pd.Categorical:
+    """Return the ids of all lists, end to end. Many lists have the same ids, coded only once."""
+    distinct_ids = list(dict.fromkeys(tests.ids for tests in lists))
+    labels = as_categories(pd.Series(list(chain.from_iterable(distinct_ids))))
+    ends = np.cumsum([len(ids) for ids in distinct_ids])
+    codes_of_ids = dict(zip(distinct_ids, np.split(labels.codes, ends[:-1]), strict=True))
+    codes = np.concatenate([codes_of_ids[tests.ids] for tests in lists])
+    return categorical(codes, labels.categories)
+
+
+def _detail_columns(lists: Sequence[TestList]) -> dict[str, pd.Categorical]:
+    """Return a column for each kind of detail that some test has, with gaps for the other tests."""
+    described_rows: list[int] = []
+    details: list[Mapping[str, str | None]] = []
+    n_rows = 0
+    for tests in lists:
+        described_rows += [n_rows + position for position in tests.details]
+        details += tests.details.values()
+        n_rows += len(tests.ids)
+
+    names_in_use = set(chain.from_iterable(details))
+    columns = {}
+    for name in DETAILS:
+        if name in names_in_use:
+            texts = as_categories(pd.Series([detail.get(name) for detail in details], dtype=object))
+            codes = np.full(n_rows, _NO_TEXT, texts.codes.dtype)
+            codes[described_rows] = texts.codes
+            columns[name] = categorical(codes, texts.categories)
+    return columns

@@ -189,3 +189,29 @@ def test_results_of_other_scales_or_thresholds_do_not_merge(tmp_path):
 def test_leaving_out_a_misspelt_subject_is_refused(cli):
     irt.simulate(4, 20).save("m")
     assert "sim-0" in cli("rank", "m", "--where", "subject!=sim0", status=2).err
+
+
+def add_night(cli, date, status=0, last_result=1):
+    rows = "".join(f"m,q{k},{k % 2}\n" for k in range(40))
+    write(Path("night.csv"), f"model,item,correct\n{rows}m,last,{last_result}\n")
+    return cli("add", "history", "night.csv", "--date", date, status=status)
+
+
+@pytest.mark.parametrize(
+    "midnight", ["2026-01-02T00:00", "2026-01-02 00:00:00", "20260102T0000", "2026-01-02T02:00+02"]
+)
+def test_a_run_at_midnight_has_a_time_so_the_gate_can_order_its_day(cli, midnight):
+    for date in ("2026-01-01", midnight, "2026-01-02T09:00"):
+        add_night(cli, date)
+    runs = list(irt.read("history").subjects.index)
+    assert runs == ["m@2026-01-01", "m@2026-01-02T00:00", "m@2026-01-02T09:00"]
+    assert "Passed" in cli("trend", "history", "--max-drop", 0.02).out
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_recorded_run_is_known_again_with_or_without_midnight(cli, step):
+    first, again = ["2026-01-02", "2026-01-02T00:00"][::step]
+    add_night(cli, first)
+    assert "has that run already" in add_night(cli, again).out
+    assert "has other results" in add_night(cli, again, status=2, last_result=0).err
+    assert list(irt.read("history").subjects.index) == [f"m@{first}"]

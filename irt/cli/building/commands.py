@@ -265,7 +265,7 @@ def merge(
     comparable: Comparable = False,
 ) -> None:
     """Join matrices on their subject and item ids, or make a suite of benchmarks."""
-    from irt.readers.joining import read_to_merge
+    from irt.readers.later_results import read_to_merge
 
     matrices = read_to_merge(sources, suite)
     # Renaming comes first, so that two ids in different matrices can become one subject.

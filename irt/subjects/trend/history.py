@@ -248,7 +248,7 @@ def _share_the_last_day(runs: pd.DataFrame) -> "pd.Series[bool]":
         return pd.Series(False, runs.index)
     day = runs["when"].dt.normalize()
     is_on_last_day = day == day.groupby(runs["series"]).transform("max")
-    # Only runs from `irt add` count. It gives a run at midnight the same id as one with no time.
+    # Only runs from `irt add` count, since only their ids tell midnight from no time at all.
     has_no_time = is_on_last_day & runs.index.str.contains(_ID_WITH_ONLY_A_DATE)
     has_time = is_on_last_day & (runs["when"] > day)
     some_have_no_time = has_no_time.groupby(runs["series"]).transform("any")

@@ -1,0 +1,80 @@
+"""`irt.read`, which works out what a path or an address holds, and opens it as a matrix.
+
+Every command opens its input here, and most inputs are saved matrices. The readers of other sources
+are slow to import, so each is imported only when it is needed.
+"""
+
+from pathlib import Path
+
+import pandas as pd
+
+from irt.data import ResponseMatrix
+from irt.data.storage.folder import FORMAT
+from irt.errors import IrtError, command
+from irt.interface import public
+from irt.io import files, remote
+from irt.io.paths import PathLike
+
+
+@public
+def read(path: PathLike, items: pd.DataFrame | PathLike | None = None) -> ResponseMatrix:
+    """Open a matrix folder, a table, logs, a measurement-db benchmark, or `hf://OWNER/NAME`.
+
+    `items` is a table, or a frame indexed by item id, with more columns about the items.
+    For a table that needs options, use `read_table`.
+
+    >>> irt.simulate(10, 40).save("quiz")
+    >>> irt.read("quiz").shape
+    (10, 40)
+    """
+    if remote.is_remote(path):
+        path = _download(str(path))
+    matrix = _read_built_folder(Path(path))
+    if matrix is None:
+        return _read_table_or_logs(path, items)
+    if items is None:
+        return matrix
+
+    from irt.readers.tables import described_by
+
+    return described_by(matrix, items, "item")
+
+
+def _download(address: str) -> Path:
+    """Fetch a saved matrix or a measurement-db benchmark. Both have the same three tables."""
+    from irt.readers import measurement_db
+
+    optional = [FORMAT.manifest, *FORMAT.optional_files, measurement_db.FACTS]
+    return remote.fetch_folder(address, measurement_db.TABLES, optional)
+
+
+def _read_built_folder(path: Path) -> ResponseMatrix | None:
+    """Return the saved matrix or the measurement-db benchmark at `path`, if it holds either."""
+    if FORMAT.holds(path):
+        return ResponseMatrix.load(path)
+
+    from irt.readers import measurement_db
+
+    folder = measurement_db.tables_folder(path)
+    return measurement_db.read_measurement_db(folder) if folder else None
+
+
+def _read_table_or_logs(path: PathLike, items: pd.DataFrame | PathLike | None) -> ResponseMatrix:
+    """Read with no options. If the file needs one, the error names the command that takes it."""
+    from irt.readers import logs
+    from irt.readers.tables import read_table
+
+    is_folder = Path(path).is_dir()
+    if is_folder and not any(logs.format_of(file) for _, file in files.walk([path])):
+        raise IrtError(
+            f"{path} is not a matrix: it has no {FORMAT.manifest}. "
+            f"Make one from results with {command('build')}."
+        )
+    try:
+        return read_table(path, items=items)  # It recognises logs too.
+    except IrtError as error:
+        if not error.options:
+            raise
+        is_log = is_folder or (Path(path).is_file() and logs.format_of(Path(path)))
+        build = command("build logs" if is_log else "build table")
+        raise IrtError(f"{error.message} Such options belong to {build}.") from None
