@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Floats, Ints
-from irt.data.scales.scale import BAD, GOOD, MIDDLING, Numbers, Scale, Words
+from irt.data.scales.scale import BAD, GOOD, MIDDLING, Numbers, Scale, Words, mean_over_runs
 from irt.text.outcomes import OUTCOME_WORDS
 from irt.text.phrases import count, percent
 
 _SOLVED = 0.5  # A subject has solved an item if at least this share of its trials pass.
+_PLAIN_MOVE = 0.5  # in the share of the runs that solve an item
 # A gap whose size lies between these two is real, but with one decimal would read as 0.0 points.
 _ROUNDING_ERROR = 1e-9
 _LEAST_VISIBLE_GAP = 5e-4
@@ -102,9 +103,19 @@ class PassFail(Scale):
         """A result is good if every trial passed, and bad if none did."""
         return np.select([means == 1, means == 0], [GOOD, BAD], MIDDLING)
 
-    def moves(self, old: Floats, new: Floats) -> Floats:
-        """Return 1 for an item that is newly solved, -1 for one newly failed, and otherwise 0."""
-        return np.subtract(new >= _SOLVED, old >= _SOLVED, dtype=float)
+    def moves(self, before: Floats, after: Floats) -> Floats:
+        """Return 1 for an item that is newly solved, -1 for one newly failed, and otherwise 0.
+
+        A run solves an item if at least half of its trials pass. An item is newly failed if at
+        least half of the runs before solved it, fewer than half of those after do, and that share
+        fell by a half or more. So among many runs, an item that hovers about one half is not
+        listed. With one run on each side, it is simply an item that the first solved and the
+        second did not. Newly solved is the reverse.
+        """
+        old = mean_over_runs(before >= _SOLVED, ~np.isnan(before))
+        new = mean_over_runs(after >= _SOLVED, ~np.isnan(after))
+        direction = np.subtract(new >= _SOLVED, old >= _SOLVED, dtype=float)
+        return np.where(np.abs(new - old) >= _PLAIN_MOVE, direction, 0.0)
 
     def outcome(self, subjects: str, n_subjects: int, total: float, attempts: int) -> str:
         """Count the subjects that passed if each tried once, and otherwise count the attempts."""

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from irt.arrays import Array, Bools, Floats, Ints
+from irt.arrays import Array, Bools, Floats, Ints, ratio
 from irt.errors import IrtError, option
 from irt.text.phrases import BLANK, span
 
@@ -24,6 +24,7 @@ MIDDLING = 1
 BAD = 2
 
 _SCORE_DECIMALS = 12  # Rounding there undoes the floating-point error of a share.
+_MEAN_DECIMALS = 6  # Further ones are noise, since a cell's mean is kept in single precision.
 
 
 class Words(NamedTuple):
@@ -242,10 +243,11 @@ class Scale(ABC):
         """The headings of the three levels, such as "Solved by". A count of subjects follows."""
 
     @abstractmethod
-    def moves(self, old: Floats, new: Floats) -> Floats:
-        """Return each item's change from one subject's mean share on it to another's.
+    def moves(self, before: Floats, after: Floats) -> Floats:
+        """Return each item's change from some runs to others.
 
-        The change is above 0 if `new` is the better, and 0 if it is too small to list.
+        Both arrays are runs x items, and hold a run's mean share on an item, or NaN if it did not
+        run it. The change is above 0 if `after` is the better, and 0 if it is too small to list.
         """
 
     @property
@@ -263,3 +265,9 @@ class Scale(ABC):
     @abstractmethod
     def describe_items(self, means: Floats) -> str:
         """Return a sentence on the range of the items' mean shares."""
+
+
+def mean_over_runs(values: Floats | Bools, ran: Bools) -> Floats:
+    """Average a runs x items array over the runs that `ran` each item. With none, it is NaN."""
+    totals = np.sum(values, axis=0, dtype=float, where=ran)
+    return ratio(totals, ran.sum(axis=0)).round(_MEAN_DECIMALS)

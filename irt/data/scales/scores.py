@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Floats, Ints
-from irt.data.scales.scale import BAD, GOOD, MIDDLING, Numbers, Scale, Words
+from irt.data.scales.scale import BAD, GOOD, MIDDLING, Numbers, Scale, Words, mean_over_runs
 from irt.text.phrases import count
 
-# These limits are shares. A move is the change on one item from one subject to another.
+# These limits are shares. A move is the change in one item's mean, from some runs to others.
 _GOOD_FROM = 2 / 3
 _BAD_UP_TO = 1 / 3
 _LARGE_MOVE = 0.25
@@ -82,9 +82,9 @@ class Scores(Scale):
         bad = f"{self.scores(_BAD_UP_TO):.3g}"
         return f"{good} or better from", f"Between {bad} and {good} from", f"{bad} or worse from"
 
-    def moves(self, old: Floats, new: Floats) -> Floats:
-        """Return each change of a quarter of the scale or more, and 0 for any smaller one."""
-        change = new - old
+    def moves(self, before: Floats, after: Floats) -> Floats:
+        """Return the change in each item's mean, or 0 if it is under a quarter of the scale."""
+        change = mean_over_runs(after, ~np.isnan(after)) - mean_over_runs(before, ~np.isnan(before))
         return np.where(np.abs(change) >= _LARGE_MOVE - _ROUNDING_ERROR, change, 0.0)
 
     @property

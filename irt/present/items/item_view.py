@@ -17,10 +17,9 @@ from irt.data.columns import GROUP, TIER, covariates_of
 from irt.data.columns.answers import accepted_keys, is_accepted, normal_form
 from irt.data.columns.choices import label_of, labelled_choices, without_choices
 from irt.data.scales import Scale
+from irt.data.scales.scale import GOOD
 from irt.io.ids import codes_of
 from irt.items.audit.case import Case
-
-_GOOD_LEVEL = 0  # What `Scale.levels` gives a score in the best third of the scale.
 
 
 class Answer(NamedTuple):
@@ -221,7 +220,7 @@ def _outcomes(attempts: list[_Attempt], scale: Scale) -> list[Outcome]:
 def _ending(attempt: _Attempt, scale: Scale) -> tuple[str, bool]:
     """Return the `words` and `passed` of one attempt's `Outcome`."""
     if scale.has_scores:
-        is_good = bool(scale.levels(np.array(attempt.response)) == _GOOD_LEVEL)
+        is_good = bool(scale.levels(np.array(attempt.response)) == GOOD)
         return f"score {scale.shown(attempt.response, rough=True)}", is_good
     if attempt.response:
         return "passed", True
