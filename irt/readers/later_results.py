@@ -46,7 +46,7 @@ from irt.errors import (
 )
 from irt.io.ids import TEXT
 from irt.readers import logs, measurement_db
-from irt.readers.logs.builder import Scoring
+from irt.readers.logs import Scoring
 from irt.readers.opening import read
 from irt.readers.saved_options import with_read_options
 from irt.readers.tables import with_date_order

@@ -1,3 +1,5 @@
+"""Logs of general harnesses, and how samples become responses."""
+
 import json
 import shutil
 
@@ -5,7 +7,6 @@ import pytest
 
 import irt
 from irt.io.archives import zipfile
-from irt.text.local_paths import public_name
 from tests.support import DATA, cells, needs_data, noticed, refused, write, write_lines
 
 TIME = "2025-01-02T03-04-05.678"
@@ -87,6 +88,44 @@ def test_separate_runs_are_trials_but_a_copy_is_not(tmp_path):
     shutil.copytree(tmp_path / "a", tmp_path / "copy")
     lm_eval_log(tmp_path / "a/m", [lm_eval_row(0, 0.0)], TIME + "9")
     assert irt.read_logs(tmp_path).responses["trial"].tolist() == [1, 2]
+
+
+def log_with_one_attempt_twice(folder, values, **fields):
+    log = inspect_log(values)
+    for sample in log["samples"]:
+        sample |= {"epoch": 1} | fields
+    return write(folder / "log.json", log)
+
+
+def test_unnumbered_repeats_that_disagree_name_their_file_once(tmp_path):
+    path = log_with_one_attempt_twice(tmp_path, ["C", "I"])
+    with refused('lists "quiz/0" twice, with judge of 1 and 0.*a log of its own') as error:
+        irt.read_logs(path)
+    assert str(error.value).count("log.json") == 1
+
+
+def test_one_attempt_id_with_two_scores_names_its_file_once(tmp_path):
+    path = log_with_one_attempt_twice(tmp_path, ["C", "I"], uuid="u")
+    with refused('^Two samples in .* score one attempt at "0" differently') as error:
+        irt.read_logs(path)
+    assert str(error.value).count("log.json") == 1
+
+
+def test_unnumbered_repeats_that_agree_count_once(tmp_path):
+    matrix = irt.read_logs(log_with_one_attempt_twice(tmp_path, ["C", "C"]))
+    assert matrix.responses["trial"].tolist() == [1]
+
+
+def test_shuffled_choices_take_the_letters_of_the_first_run(tmp_path):
+    for model, choices, key, answer in (("a", "xyz", "A", "B"), ("b", "zxy", "B", "C")):
+        log = inspect_log(["I"], eval={"task": "quiz", "model": model})
+        [sample] = log["samples"]
+        sample |= {"choices": list(choices), "target": key}
+        sample["scores"]["judge"]["answer"] = answer
+        write(tmp_path / f"{model}.json", log)
+    matrix = irt.read_logs(tmp_path)
+    assert matrix.items["key"].tolist() == ["A"]
+    assert matrix.responses["answer"].tolist() == ["B", "B"]
 
 
 def test_another_document_under_one_id_is_refused(tmp_path):
@@ -214,8 +253,9 @@ def test_every_eval_ever_leaves_errors_unobserved(tmp_path):
         ("./out/m/checkpoint-50", "m/checkpoint-50"),
     ],
 )
-def test_only_local_paths_are_shortened(model, name):
-    assert public_name(model) == name
+def test_only_local_paths_are_shortened(model, name, tmp_path):
+    log = write(tmp_path / "log.json", inspect_log(["C"], eval={"task": "quiz", "model": model}))
+    assert list(irt.read_logs(log).subjects.index) == [name]
 
 
 @needs_data

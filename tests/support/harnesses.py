@@ -1,4 +1,8 @@
-"""A small log of each benchmark, by path. In each, model `m` passes one of two items."""
+"""Small logs of harnesses, for the tests of their readers.
+
+`LOGS` has each harness's files by their paths, and the first file holds the outcomes. In each, the
+model `m` passes one of two items.
+"""
 
 import io
 
@@ -133,17 +137,31 @@ LOGS = {
     "opencompass, newer": {
         "results/m/quiz.json": {"details": [{"correct": [k == 0], "pred": ["A"]} for k in (0, 1)]}
     },
+    "evalscope": {
+        "reviews/m/quiz_main.jsonl": tuple(
+            {"index": k, "target": ["A"], "sample_score": {"score": {"value": {"acc": k}}}}
+            for k in (0, 1)
+        )
+    },
+    "lmms-eval": {
+        "m/20260102_030405_samples_quiz.jsonl": (
+            {"doc_id": 0, "overall": 1.0, "human_split": 1.0},
+            {"doc_id": 1, "overall": {"score": 0.0}, "augmented_split": 0.0},
+        )
+    },
 }
 
 
 def write_log(path, content):
-    """A tuple is JSON Lines."""
+    """Write one file of a log. A tuple is written as JSON Lines."""
     if path.suffix == ".parquet":
-        pq.write_table(pa.Table.from_pylist(content), buffer := io.BytesIO())
+        buffer = io.BytesIO()
+        pq.write_table(pa.Table.from_pylist(content), buffer)
         return write(path, buffer.getvalue())
     return write_lines(path, content) if isinstance(content, tuple) else write(path, content)
 
 
 def write_logs(folder, name):
-    """Gives the first file, which has the outcomes."""
-    return [write_log(folder / path, content) for path, content in LOGS[name].items()][0]  # noqa: RUF015
+    """Write a harness's files from `LOGS`, and return the one that holds the outcomes."""
+    paths = [write_log(folder / path, content) for path, content in LOGS[name].items()]
+    return paths[0]

@@ -1,162 +1,188 @@
-"""What every harness's log is brought to."""
+"""The form that every harness's log is brought to, and the terms of this folder.
 
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+- A *task* is a harness's name for one set of items, such as `gsm8k`.
+- A *run* is one model on one task.
+- A *sample* is one attempt at one item. Several attempts at an item are its *trials*.
+- A *metric* is one of the ways in which a log scores its samples, such as `exact_match`. A reader
+  keeps them all, and `scoring` chooses the one that becomes the response.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass, field, replace
+from enum import Enum, auto
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any
 
 from irt.readers.attempt_tests import TestList
 
-_OPENING_BYTES = 1 << 18
-
 
 @dataclass(frozen=True)
 class Sample:
-    """One attempt at one item.
+    """One attempt at one item. Only `id` and `scores` are needed.
 
     Attributes:
         id: The item's id within its task.
-        scores: The attempt's value under each of the log's metrics, by a name of the reader's
-            choosing, such as {"correct": 1.0}. It is empty if the attempt was not scored.
-        trial: Which attempt at the item this is, from 1. Repeats within a run must be numbered.
-        text: The question.
-        key: The answer that counts as right.
-        answers: What the subject answered, under the same names as `scores`.
-        document: What identifies the question apart from the prompt around it, if the log allows.
-        choices: The answers offered.
-        uid: An id that is the same wherever this very attempt is logged again.
-        of_item: Further columns of the item, such as a tier.
-        of_response: Further columns of the response, such as a cost.
-        tests: The results of the tests inside the item, under the same names as `scores`.
-        is_exported: Whether it is of a task that `irt export` wrote.
-        unreadable: By metric, any value that is no score.
+        scores: The attempt's score under each metric, such as `{"correct": 1.0}`. A pass is 1 and
+            a failure 0. If it is empty, the attempt was not scored, and gives no response.
+        trial: Which attempt at the item this is within its run, from 1.
+        text: The question, as it is shown to users.
+        key: The answer that counts as right. Among choices it may be a letter, with A the first.
+        choices: The answers that were offered, in this run's order.
+        answers: What the model answered, by metric, since each may extract its own answer.
+        tests: The results of the tests inside the item, by metric.
+        unreadable: The logged value of each metric whose value is no score, such as "refusal".
+        fingerprint: Text that identifies the question, apart from the prompt around it. Samples
+            of one item are refused if theirs differ.
+        attempt_id: An id that stays the same if this attempt is copied into another log, so that
+            it counts once. It need only be unique among one subject's attempts at the item.
+        item_columns: More columns for the item, such as a tier.
+        response_columns: More columns for the response, such as `cost`, or the `reason` why it
+            failed. Here and in `item_columns`, a value that is None or empty is left out.
+        is_exported: Whether it is from a task that `irt export` wrote. See `as_exported`.
     """
 
     id: str
     scores: dict[str, float]
+    _: KW_ONLY
     trial: int = 1
     text: str | None = None
     key: str | None = None
+    choices: tuple[str, ...] = ()
     answers: dict[str, str | None] = field(default_factory=dict)
-    document: str | None = None
-    choices: Any = None
-    uid: str | None = None
-    of_item: dict[str, Any] = field(default_factory=dict)
-    of_response: dict[str, Any] = field(default_factory=dict)
     tests: dict[str, TestList | None] = field(default_factory=dict)
-    is_exported: bool = False
     unreadable: dict[str, str] = field(default_factory=dict)
+    fingerprint: str | None = None
+    attempt_id: str | None = None
+    item_columns: dict[str, Any] = field(default_factory=dict)
+    response_columns: dict[str, Any] = field(default_factory=dict)
+    is_exported: bool = False
 
 
-@dataclass(frozen=True)
+class Omits(Enum):
+    """Which failed items a log leaves out. The module `completeness` adds them."""
+
+    NOTHING = auto()
+    MOST_FAILURES = auto()  # It lists the passes, and at most a few failures.
+    EMPTY_PATCHES = auto()  # It lacks only the items for which the model submitted nothing.
+
+
+@dataclass(frozen=True, kw_only=True)
 class Run:
-    """One model on one task. `place` names its file in messages.
+    """One model on one task. Only the first four fields are needed.
 
-    `stated` holds, by metric, the log's own means over exactly these samples. Where the samples
-    have several metrics and the user names none, `default_metrics` says which to prefer.
-
-    Runs of one model are different subjects if they differ in `variant` or `model_settings`, or, on
-    one task, in `task_settings`. `unlisted` says what an item that the log lacks is, if it failed:
-    "needed" where only passes are listed, and "crashed" where only crashes are missing.
+    Attributes:
+        place: What messages call the log, most often its path.
+        model: The model's name as it is logged. The module `subjects` makes it fit to publish.
+        task: The task's name.
+        samples: The attempts, scored or not.
+        has_unique_ids: Whether no other task has these sample ids. See `item_id`.
+        default_metrics: The metrics to prefer, best first, if the user names none.
+        reversed_metrics: The metrics for which the log says that lower is better.
+        stated_means: The log's own mean over exactly these samples, by metric. It is checked.
+        variant: What always follows the model in the subject's id, such as a revision.
+        model_settings: Settings, such as quantisation, in which two runs of a model must agree to
+            be one subject.
+        task_settings: Settings, such as the number of shots, in which they must agree only if they
+            are on the same task.
+        subject_columns: More columns for the subject, such as `llm` and `scaffold`.
+        omits: Which failures the log does not list.
+        regrades: The `attempt_id` of an earlier attempt, if this run only grades that again.
+        is_finished: Whether the harness reached the end of the task.
     """
 
     place: str
     model: str
     task: str
     samples: list[Sample]
+    has_unique_ids: bool = False
     default_metrics: tuple[str, ...] = ()
-    variant: tuple[str, ...] = ()  # always part of the name, as a revision is
+    reversed_metrics: tuple[str, ...] = ()
+    stated_means: dict[str, float] = field(default_factory=dict)
+    variant: tuple[str, ...] = ()
     model_settings: dict[str, Any] = field(default_factory=dict)
     task_settings: dict[str, Any] = field(default_factory=dict)
-    stated: dict[str, float] = field(default_factory=dict)
-    of_subject: dict[str, Any] = field(default_factory=dict)
-    has_unique_ids: bool = False  # so that they need no task before them
-    unlisted: str | None = None
-    lower_is_better: tuple[str, ...] = ()  # the metrics of which the log says so
-    replaces: str | None = None  # the `uid` of an attempt that it grades again
+    subject_columns: dict[str, Any] = field(default_factory=dict)
+    omits: Omits = Omits.NOTHING
+    regrades: str | None = None
     is_finished: bool = True
 
-    def item(self, sample_id: str) -> str:
-        return sample_id if self.has_unique_ids else f"{self.task}/{sample_id}"
+    def item_id(self, sample: Sample) -> str:
+        """Return the id of a sample's item in the matrix: `<task>/<id>`, unless ids are unique."""
+        return sample.id if self.has_unique_ids else f"{self.task}/{sample.id}"
 
 
-def mentions(path: Path, *keys: str) -> bool:
-    """Whether this is a JSON file whose opening has all of these keys."""
-    if path.suffix.lower() != ".json":
-        return False
-    status = path.stat()
-    opening = _opening(path.resolve(), status.st_mtime_ns, status.st_size)
-    return all(f'"{key}"'.encode() in opening for key in keys)
+@dataclass(frozen=True)
+class Harness:
+    """How to read the logs of one harness.
+
+    Attributes:
+        name: The harness's name, for messages.
+        recognises: Tells whether a file is one of its logs. It is asked of every file in a folder,
+            so it should be quick.
+        read: Returns the runs in a log. It may also open files that lie beside it.
+        reconcile: Takes the runs of all of its logs, and returns those to use. It is for a harness
+            whose files cannot be understood one at a time, and by default changes nothing.
+    """
+
+    name: str
+    recognises: Callable[[Path], bool]
+    read: Callable[[Path], list[Run]]
+    reconcile: Callable[[list[Run]], list[Run]] = list
 
 
-@lru_cache(1)  # Each format asks in turn.
-def _opening(path: Path, *_version: int) -> bytes:
-    with path.open("rb") as stream:
-        return stream.read(_OPENING_BYTES).replace(b"\0", b"")
+def with_trials_numbered(samples: Iterable[Sample]) -> list[Sample]:
+    """Number each item's samples from 1, in the order in which they come."""
+    n_trials: Counter[str] = Counter()
+    numbered = []
+    for sample in samples:
+        n_trials[sample.id] += 1
+        trial = n_trials[sample.id]
+        numbered.append(sample if trial == sample.trial else replace(sample, trial=trial))
+    return numbered
 
 
-def within(value: Any, *path: str) -> Any:
-    """What lies at this path of keys, or None."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+def with_metrics_merged(samples: Iterable[Sample]) -> list[Sample]:
+    """Make one sample of those with the same id and trial, for a log that lists each metric apart.
+
+    It has the scores and the answers of them all, and everything else of the first.
+    """
+    merged: dict[tuple[str, int], Sample] = {}
+    for sample in samples:
+        attempt = (sample.id, sample.trial)
+        first = merged.get(attempt)
+        if first is None:
+            merged[attempt] = sample
+        else:
+            merged[attempt] = replace(
+                first, scores=first.scores | sample.scores, answers=first.answers | sample.answers
+            )
+    return list(merged.values())
 
 
-def settings_of(given: Mapping[str, Any] | None, *names: str) -> dict[str, Any]:
-    """The named ones that are set, or all."""
-    return {
-        name: value
-        for name, value in (given or {}).items()
-        if value not in (None, "", {}, []) and (name in names or not names)
-    }
+def as_exported(sample: Sample, question: Any) -> Sample:
+    """Give a sample from a task that `irt export` wrote the id, text and key of its matrix.
 
-
-def total(*counts: Any) -> float | None:
-    """Of tokens or costs. Harnesses write 0 where they did not count."""
-    return float(sum(count or 0 for count in counts)) or None
-
-
-def plain_text(value: Any) -> str | None:
-    """A string, a list of them, or chat messages, as text."""
-    if isinstance(value, list):
-        return "\n".join(filter(None, map(plain_text, value))) or None
-    if isinstance(value, dict):
-        return plain_text(value.get("content", value.get("text")))
-    return None if value is None else str(value).strip() or None
-
-
-def with_choices(text: str | None, choices: Any) -> str | None:
-    if not text or not isinstance(choices, list):
-        return text
-    lines = (
-        f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, choices, strict=False)
-    )
-    return "\n".join([text, *lines])
-
-
-def letter_of(index: int) -> str:
-    return ascii_uppercase[index] if 0 <= index < len(ascii_uppercase) else str(index)
-
-
-def fingerprint(document: object) -> str:
-    return json.dumps(document, sort_keys=True)
-
-
-def as_exported(sample: Sample, fields: Any) -> Sample:
-    """A sample of a task that `irt export` wrote has the id, text and key of its matrix."""
-    if not isinstance(item := within(fields, "irt_item"), str):
+    The run can then be merged into that matrix. An export gives each question the fields
+    `irt_item`, `text` and `key`, and `question` is the part of the log that would hold them. Any
+    other sample is returned as it is.
+    """
+    if not isinstance(question, dict) or not isinstance(question.get("irt_item"), str):
         return sample
-    own = {"task": None}  # It would only be the export's name.
     return replace(
         sample,
-        id=item,
-        text=fields["text"],
-        key=fields["key"],
-        document=fields["text"],
-        choices=None,
-        of_item=own,
+        id=question["irt_item"],
+        text=question["text"],
+        key=question["key"],
+        choices=(),
+        fingerprint=question["text"],
+        item_columns={"task": None},  # The task's name would only be that of the export.
         is_exported=True,
     )
+
+
+def both_places(first: str, second: str) -> str:
+    """Open a message about two samples that conflict, whether they are in two logs or in one."""
+    if first == second:
+        return f"Two samples in {first}"
+    return f"{first} and {second}"

@@ -20,7 +20,7 @@ from irt.io.files import SourceFile
 from irt.io.tables import names
 from irt.io.tables.containers import STDIN
 from irt.readers import account, logs
-from irt.readers.logs.builder import Scoring
+from irt.readers.logs import Scoring
 from irt.readers.saved_options import with_read_options
 from irt.readers.tables.attributes import (
     one_row_each,

@@ -1,0 +1,112 @@
+"""Reads the details that lighteval saves.
+
+A run is one file, `details/<model>/<time>/details_<name>_<time>.parquet`. The name is
+`<task>|<shots>`, and in older versions `<suite>|<task>|<shots>`. A row is one item:
+
+    doc      its `id`, its `query`, its `choices`, and which of those are right, as `gold_index`
+    metric   a score under each metric, where a pass is 1
+
+Older versions call these columns `__doc__` and `__metric__`, or have `example` and `metrics`. A row
+without an id is known by its position.
+
+`results/<model>/results_<time>.json` is read if it is there. It has the run's totals in `results`,
+and the model's true name and its settings for sampling in `config_general`.
+"""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from irt.data.columns.answers import KEY_JOINT
+from irt.io import jsonfiles
+from irt.io.parquet import read_records
+from irt.readers.logs.choices import choices_in
+from irt.readers.logs.fields import (
+    as_list,
+    filled_fields,
+    joined_text,
+    nested,
+    numeric_fields,
+    plain_text,
+)
+from irt.readers.logs.log_files import folder_of, load_if_present
+from irt.readers.logs.runs import Harness, Run, Sample
+
+_KIND = "a details file of lighteval"
+_FILE_NAME = re.compile(r"details_(.+)_(\d{4}-\d\d-\d\dT[\d.:-]+)\.parquet", re.IGNORECASE)
+_COLUMNS = ("doc", "metric", "metrics", "example")
+
+
+def recognises(path: Path) -> bool:
+    """Tell whether this is a details file."""
+    return bool(_FILE_NAME.fullmatch(path.name))
+
+
+def read(path: Path) -> list[Run]:
+    """Read a details file, with its run's results file if that is there."""
+    [(name, time)] = _FILE_NAME.findall(path.name)
+    task, shots = _task_and_shots(name)
+    with jsonfiles.shaped_like(path, _KIND):
+        rows = read_records(path, lambda column: column.strip("_") in _COLUMNS)
+        samples = [_sample(row, position) for position, row in enumerate(rows)]
+        folder_name, summary = _model_and_summary(folder_of(path).parent, time)
+        config = summary.get("config_general") or {}
+        sampling = nested(config, "model_config", "generation_parameters")
+        run = Run(
+            place=str(path),
+            # In the folder's name a local path has lost its first slash, and would be published.
+            model=str(config.get("model_name") or folder_name),
+            task=task,
+            samples=samples,
+            stated_means=_stated_means(summary, name),
+            task_settings=filled_fields({"shots": shots}) | filled_fields(sampling),
+        )
+    return [run]
+
+
+def _task_and_shots(name: str) -> tuple[str, str | None]:
+    if "|" not in name:
+        return name, None
+    *_, task, shots = name.split("|")
+    return task, shots
+
+
+def _model_and_summary(model_folder: Path, time: str) -> tuple[str, Any]:
+    """Return the model as its folders name it, and the content of the run's results file.
+
+    A name such as `org/model` makes several folders below `details`.
+    """
+    for details_folder in (model_folder, *model_folder.parents):
+        if details_folder.name == "details":
+            model = model_folder.relative_to(details_folder).as_posix()
+            summary_file = details_folder.with_name("results") / model / f"results_{time}.json"
+            return model, load_if_present(summary_file)
+    return model_folder.name, {}
+
+
+def _stated_means(summary: dict[str, Any], name: str) -> dict[str, float]:
+    """Return a run's totals. Some versions list them under its name with `:` in place of `|`."""
+    totals = nested(summary, "results", name) or nested(summary, "results", name.replace("|", ":"))
+    return numeric_fields(totals or {})
+
+
+def _sample(record: dict[str, Any], position: int) -> Sample:
+    row = {column.strip("_"): value for column, value in record.items()}
+    doc = row.get("doc") or {}
+    question = plain_text(doc.get("original_query") or doc.get("query") or row.get("example"))
+    choices = doc.get("choices") or []
+    gold_indices = as_list(doc.get("gold_index", []))
+    right_choices = [choices[index] for index in gold_indices if 0 <= index < len(choices)]
+    # Where the model writes its own answer, `choices` holds nothing but the right ones.
+    is_multiple_choice = len(choices) > len(right_choices)
+    return Sample(
+        str(doc.get("id") or position),
+        numeric_fields(row["metric"] if "metric" in row else row["metrics"]),
+        text=question,
+        key=joined_text(right_choices, KEY_JOINT),
+        choices=choices_in(choices) if is_multiple_choice else (),
+        fingerprint=question,
+    )
+
+
+HARNESS = Harness("lighteval", recognises, read)

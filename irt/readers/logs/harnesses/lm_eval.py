@@ -1,0 +1,255 @@
+"""Reads the logs of lm-evaluation-harness, which calls an item a document.
+
+A run is one file, `samples_<task>_<time>.jsonl`. It has a line for each document and filter. A
+filter is a way to extract the answer from a reply, so these lines are metrics, and not trials.
+
+    doc_id, doc      the item's id, and its record from the data set
+    target           the key: a text, or the index of a choice
+    filter           the filter's name, or "none"
+    metrics          the names of the fields that hold scores, where a pass is 1
+    filtered_resps   the extracted answer, or `[log-likelihood, is greedy]` for each choice
+    arguments        the requests, in which `arg_1` is the text of a choice
+
+Older files lack `filter` and `metrics`, and every number in a line is then taken for a score. With
+a filter, a metric is named `<metric>,<filter>`.
+
+`results_<time>.json` is read if it is beside the samples. It has `model_name`, the settings and
+each task's totals. Without it, the model is named by the folder.
+"""
+
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from irt.errors import IrtError
+from irt.io import jsonfiles
+from irt.readers.logs.choices import choices_in, letter_of, with_choices
+from irt.readers.logs.fields import (
+    canonical_json,
+    filled_fields,
+    named_fields,
+    nested,
+    numeric_fields,
+    plain_text,
+)
+from irt.readers.logs.log_files import folder_of, load_if_present, with_slashes
+from irt.readers.logs.runs import Harness, Run, Sample, as_exported
+
+_NAME = "lm-evaluation-harness"
+_FILE_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.:-]+)\.jsonl", re.IGNORECASE)
+# Data sets have no common name for the question. The first of these that a document has is taken.
+_QUESTION_FIELDS = ("question", "problem", "query", "prompt", "sentence", "goal", "ctx", "text")
+# The model's arguments that name a checkpoint or an adapter.
+_VARIANT_ARGUMENTS = ("revision", "peft", "delta", "lora_local_path")
+# The model's arguments that change its answers, as a batch size or a device does not.
+_MODEL_SETTING = re.compile(
+    r"^dtype$|quant|bit|gguf|gptq|awq|lora|adapter|subfolder|thinking|effort"
+)
+
+
+def recognises(path: Path) -> bool:
+    """Tell whether this is a samples file."""
+    return bool(_FILE_NAME.fullmatch(path.name))
+
+
+def read(path: Path) -> list[Run]:
+    """Read a samples file, with its results file if that is there."""
+    [(task, time)] = _FILE_NAME.findall(path.name)
+    samples = _read_samples(path)
+    summary_file = _summary_file(path, time)
+    with jsonfiles.shaped_like(summary_file, f"a results file of {_NAME}"):
+        summary = load_if_present(summary_file)
+        arguments = _model_arguments(summary)
+        run = Run(
+            place=str(path),
+            model=str(summary.get("model_name") or with_slashes(folder_of(path).name)),
+            task=task,
+            samples=samples,
+            has_unique_ids=any(sample.is_exported for sample in samples),
+            reversed_metrics=_reversed_metrics(summary, task),
+            stated_means=_stated_means(summary, task, len(samples)),
+            variant=_variant(arguments),
+            model_settings={
+                name: value for name, value in arguments.items() if _MODEL_SETTING.search(name)
+            },
+            task_settings=_task_settings(summary, task),
+        )
+    return [run]
+
+
+# The samples file
+
+
+def _read_samples(path: Path) -> list[Sample]:
+    samples: dict[str, Sample] = {}
+    for place, row in jsonfiles.rows(path):
+        with jsonfiles.shaped_like(place, f"a samples file of {_NAME}"):
+            sample = as_exported(_sample(row), row["doc"])
+        if sample.id in samples:
+            sample = _merged(samples[sample.id], sample, place)
+        samples[sample.id] = sample
+    return list(samples.values())
+
+
+def _merged(first: Sample, later: Sample, place: str) -> Sample:
+    """Add a further line's metrics to a document's sample. `place` names that line."""
+    if first.fingerprint != later.fingerprint:
+        raise IrtError(
+            f"{place}: two different documents have the doc_id {first.id}. Put each task's "
+            "samples in a file of its own."
+        )
+    for metric, score in later.scores.items():
+        if not math.isnan(score) and first.scores.get(metric, score) != score:
+            raise IrtError(
+                f"{place}: document {first.id} has two values of {metric}, and no filter field "
+                "tells them apart. Log it with a newer harness."
+            )
+    return replace(first, scores=later.scores | first.scores, answers=first.answers | later.answers)
+
+
+def _sample(row: dict[str, Any]) -> Sample:
+    doc = row["doc"]
+    fingerprint = canonical_json(doc)
+    choices = choices_in(doc.get("choices") or doc.get("options"))
+    questions = [doc[field] for field in _QUESTION_FIELDS if isinstance(doc.get(field), str)]
+    text = with_choices(questions[0], choices) if questions else None
+    likelihoods = _choice_likelihoods(row)
+
+    scores = {}
+    answers = {}
+    filter_name = row.get("filter", "none")
+    for field, score in _scores(row).items():
+        metric = field if filter_name == "none" else f"{field},{filter_name}"
+        scores[metric] = score
+        if not likelihoods:
+            answers[metric] = _written_answer(row)
+        elif field == "acc":  # Others, such as acc_norm, choose by a rule that is not logged.
+            answers[metric] = _likeliest_choice(doc, likelihoods)
+    return Sample(
+        str(row["doc_id"]),
+        scores,
+        text=text or fingerprint,
+        key=_choice_key(row, len(likelihoods)) if likelihoods else _written_key(row),
+        choices=choices,
+        answers=answers,
+        fingerprint=fingerprint,
+    )
+
+
+def _scores(row: dict[str, Any]) -> dict[str, float]:
+    fields = row.get("metrics") or [field for field in row if field not in ("doc_id", "target")]
+    return numeric_fields({field: row.get(field) for field in fields})
+
+
+def _written_key(row: dict[str, Any]) -> str | None:
+    target = plain_text(row.get("target"))
+    if target is None:
+        return None
+    # GSM8K's target is a worked solution, with the answer after this mark.
+    return target.rpartition("####")[2].strip()
+
+
+def _written_answer(row: dict[str, Any]) -> str | None:
+    replies = row.get("filtered_resps")
+    if not replies or not isinstance(replies[0], str):
+        return None
+    answer = plain_text(replies[0])
+    return None if answer == "[invalid]" else answer  # A filter writes this if it finds nothing.
+
+
+def _choice_likelihoods(row: dict[str, Any]) -> list[float]:
+    """Return the log-likelihood of each choice, or none if the model wrote its own answer."""
+    replies = row.get("filtered_resps") or []
+    if len(replies) > 1 and all(isinstance(reply, list) for reply in replies):
+        return [float(reply[0]) for reply in replies]
+    return []
+
+
+def _likeliest_choice(doc: dict[str, Any], likelihoods: list[float]) -> str:
+    """Return its letter, or in a task that `irt export` wrote, the label that it has there."""
+    index = likelihoods.index(max(likelihoods))
+    return str(doc["labels"][index]) if "irt_item" in doc else letter_of(index)
+
+
+def _choice_key(row: dict[str, Any], n_choices: int) -> str | None:
+    """Return the letter of the right choice, or None if the target does not settle it.
+
+    The target is either a choice's text or its index. A number can be both the text of one choice
+    and the index of another.
+    """
+    target = plain_text(row.get("target"))
+    if target is None:
+        return None
+    texts = []
+    if isinstance(row.get("arguments"), dict):
+        texts = [str(request["arg_1"]).strip() for request in row["arguments"].values()]
+    indices = set()
+    if texts.count(target) == 1:
+        indices.add(texts.index(target))
+    if target.isdecimal() and int(target) < n_choices:
+        indices.add(int(target))
+    return letter_of(indices.pop()) if len(indices) == 1 else None
+
+
+# The results file
+
+
+def _summary_file(samples_file: Path, time: str) -> Path:
+    """Return the path of a run's results file. An output path of `a.json` makes `a_<time>.json`."""
+    usual_file = samples_file.with_name(f"results_{time}.json")
+    if usual_file.is_file():
+        return usual_file
+    return min(samples_file.parent.glob(f"[!.]*_{time}.json"), default=usual_file)
+
+
+def _model_arguments(summary: dict[str, Any]) -> dict[str, Any]:
+    """Return the model's arguments, which are logged as an object or as the text `a=1,b=2`."""
+    logged = nested(summary, "config", "model_args")
+    if not isinstance(logged, str):
+        return filled_fields(logged)
+    arguments = {}
+    for argument in logged.split(","):
+        name, _, value = argument.partition("=")
+        arguments[name] = value
+    return filled_fields(arguments)
+
+
+def _variant(arguments: dict[str, Any]) -> tuple[str, ...]:
+    values = [str(arguments[name]) for name in _VARIANT_ARGUMENTS if name in arguments]
+    return tuple(value for value in values if value != "main")  # That is the default revision.
+
+
+def _task_settings(summary: dict[str, Any], task: str) -> dict[str, Any]:
+    config = nested(summary, "configs", task) or {}
+    return (
+        named_fields(summary, ["system_instruction_sha", "chat_template_sha"])
+        | named_fields(config, ["num_fewshot"])
+        | filled_fields(config.get("generation_kwargs"))
+    )
+
+
+def _reversed_metrics(summary: dict[str, Any], task: str) -> tuple[str, ...]:
+    flags = nested(summary, "higher_is_better", task) or {}
+    return tuple(metric for metric, higher_is_better in flags.items() if higher_is_better is False)
+
+
+def _stated_means(summary: dict[str, Any], task: str, n_samples: int) -> dict[str, float]:
+    """Return the task's totals, where they are means over just this many documents."""
+    if nested(summary, "n-samples", task, "effective") != n_samples:
+        return {}
+    definitions = nested(summary, "configs", task, "metric_list") or []
+    not_means = {
+        definition["metric"]
+        for definition in definitions
+        if definition.get("aggregation", "mean") != "mean"
+    }
+    return {
+        metric.removesuffix(",none"): total
+        for metric, total in numeric_fields(summary["results"][task]).items()
+        if metric.partition(",")[0] not in not_means
+    }
+
+
+HARNESS = Harness(_NAME, recognises, read)

@@ -1,0 +1,226 @@
+"""Reads the reports of SWE-bench, which calls an item an instance.
+
+An instance passes if it is *resolved*: the model's patch makes its tests pass. Everything else is a
+failure, as in SWE-bench's own totals, including an empty patch and an error in the evaluation.
+There are four kinds of file, and only their paths name the model.
+
+Two are summaries, with a list of ids for each outcome (see `_FAILURE_LISTS`):
+
+- `<model>.<run>.json` is the harness's own. It has `resolved_ids`, and the total as
+  `resolved_instances` of `total_instances`.
+- `<model>/results/results.json` is a submission to the leaderboard. It has `resolved`, but few of
+  the failures, so the user must give the list of all ids.
+
+Two map ids to reports, in which `resolved` is true or false:
+
+- `<run>/<model>/<id>/report.json`, or `<model>/logs/<id>/report.json` in a submission, has one
+  instance, with the results of its tests in `tests_status`. A patch that could not be evaluated
+  leaves a `patch.diff` there and no report. An empty patch leaves nothing at all.
+- `<model>/per_instance_details.json` has every instance, with its `cost`.
+
+The run's name is each sample's `attempt_id`, so an instance counts once if both a summary and a
+report have it.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from irt.io import files, jsonfiles
+from irt.readers.attempt_tests import TestList, named_tests
+from irt.readers.logs.fields import nested, total_spent
+from irt.readers.logs.log_files import folder_of, mentions, with_slashes
+from irt.readers.logs.runs import Harness, Omits, Run, Sample
+
+_NAME = "SWE-bench"
+_KIND = f"a report of {_NAME}"
+_METRIC = "resolved"
+_EVALUATION_ERROR = "error in the evaluation"
+# A summary's lists that hold failures, with the reason that each gives. An id that is not resolved
+# takes the reason of the first list that has it. The last two lists hold the passes too.
+_FAILURE_LISTS = {
+    "empty_patch_ids": "empty patch",
+    "error_ids": _EVALUATION_ERROR,
+    "incomplete_ids": "not submitted",
+    "no_generation": "no patch",
+    "no_logs": "no logs",
+    "unresolved_ids": None,
+    "unresolved": None,
+    "completed_ids": None,
+    "submitted_ids": None,
+}
+# A report has other kinds of test too, which do not decide whether an instance is resolved.
+_DECIDING_TESTS = ("FAIL_TO_PASS", "PASS_TO_PASS")
+
+
+class _Origin(NamedTuple):
+    """Whose results a file holds. `run_name` is empty if its path does not say."""
+
+    model: str
+    run_name: str = ""
+
+
+def recognises(path: Path) -> bool:
+    """Tell whether this is any of the four kinds of file."""
+    name = path.name.lower()
+    return (
+        mentions(path, "resolved_instances", "total_instances")
+        or (name == "results.json" and mentions(path, "no_generation"))
+        or (name == "report.json" and mentions(path, "patch_exists"))
+        or (name == "per_instance_details.json" and mentions(path, "resolved"))
+    )
+
+
+def read(path: Path) -> list[Run]:
+    """Read a file of any kind. A report on one instance gives a run of one sample."""
+    origin = _origin(files.absolute(path))
+    stated_means = {}
+    with jsonfiles.shaped_like(path, _KIND):
+        content = jsonfiles.load(path)
+        if "total_instances" in content or "no_generation" in content:
+            samples = _summary_samples(content, origin.run_name)
+            n_instances = content.get("total_instances")
+            if n_instances:
+                stated_means[_METRIC] = content["resolved_instances"] / n_instances
+            lists_all = bool(n_instances) and len(samples) >= n_instances
+            omits = Omits.NOTHING if lists_all else Omits.MOST_FAILURES
+        else:
+            samples = [
+                _report_sample(instance, report, origin.run_name)
+                for instance, report in content.items()
+            ]
+            omits = Omits.EMPTY_PATCHES if path.name.lower() == "report.json" else Omits.NOTHING
+    run = Run(
+        place=str(path),
+        model=origin.model,
+        task=_NAME,
+        samples=samples,
+        has_unique_ids=True,
+        default_metrics=(_METRIC,),
+        stated_means=stated_means,
+        omits=omits,
+    )
+    return [run]
+
+
+def _origin(path: Path) -> _Origin:
+    folder = path.parent
+    if path.name.lower() == "report.json":
+        if folder.parent.name == "logs":
+            return _Origin(model=folder.parent.parent.name)
+        return _Origin(model=with_slashes(folder.parent.name), run_name=folder.parent.parent.name)
+    if path.name in ("results.json", "per_instance_details.json"):
+        return _Origin(model=folder.parent.name if folder.name == "results" else folder.name)
+
+    # The name is `<model>.<run>`. Both may hold dots, so the harness's folders are asked first.
+    for model_folder in folder.glob("logs/run_evaluation/*/*"):
+        if path.stem == f"{model_folder.name}.{model_folder.parent.name}":
+            return _Origin(with_slashes(model_folder.name), run_name=model_folder.parent.name)
+    model, _, run_name = path.stem.rpartition(".")
+    return _Origin(with_slashes(model or path.stem), run_name)
+
+
+def _sample(
+    instance: str,
+    run_name: str | None,
+    *,
+    is_resolved: bool,
+    reason: str | None = None,
+    cost: float | None = None,
+    tests: TestList | None = None,
+) -> Sample:
+    # An instance's id is `<owner>__<repository>-<number>`.
+    repository = with_slashes(instance.rpartition("-")[0]) if "__" in instance else None
+    return Sample(
+        instance,
+        {_METRIC: float(is_resolved)},
+        tests={_METRIC: tests},
+        attempt_id=run_name,
+        item_columns={"repo": repository},
+        response_columns={"cost": cost, "reason": reason},
+    )
+
+
+# Summaries
+
+
+def _summary_samples(summary: dict[str, Any], run_name: str) -> list[Sample]:
+    samples = {}
+    resolved = summary["resolved_ids"] if "resolved_ids" in summary else summary["resolved"]
+    for instance in map(str, resolved):
+        samples[instance] = _sample(instance, run_name, is_resolved=True)
+    for field, reason in _FAILURE_LISTS.items():
+        listed = set(summary.get(field) or [])
+        new_instances = set(map(str, listed)).difference(samples)
+        if field == "submitted_ids" and "total_instances" in summary:
+            # A run of chosen instances still lists every prediction as submitted.
+            n_unaccounted = summary["total_instances"] - len(samples)
+            if len(new_instances) > n_unaccounted:
+                continue
+        for instance in sorted(new_instances):
+            samples[instance] = _sample(instance, run_name, is_resolved=False, reason=reason)
+    return list(samples.values())
+
+
+# Reports on instances
+
+
+def _report_sample(instance: str, report: dict[str, Any], run_name: str) -> Sample:
+    is_applied = report.get("patch_successfully_applied", True)
+    return _sample(
+        instance,
+        run_name,
+        is_resolved=report["resolved"] is True,
+        reason=None if is_applied else "the patch did not apply",
+        cost=total_spent(report.get("cost")),
+        tests=_tests(report),
+    )
+
+
+def _tests(report: dict[str, Any]) -> TestList | None:
+    passed = {}
+    for kind in _DECIDING_TESTS:
+        for outcome in ("success", "failure"):
+            for name in nested(report, "tests_status", kind, outcome) or []:
+                passed[name] = outcome == "success"
+    return named_tests(passed)
+
+
+def reconcile(runs: list[Run]) -> list[Run]:
+    """Join the reports on single instances into a run for each model's folder.
+
+    These come before the other runs, so that their tests are kept where a summary repeats them.
+    """
+    reports_by_folder = defaultdict(list)
+    whole_runs = []
+    for run in runs:
+        if run.omits is Omits.EMPTY_PATCHES:
+            reports_by_folder[folder_of(Path(run.place)).parent].append(run)
+        else:
+            whole_runs.append(run)
+    summarised = {(run.model, sample.attempt_id) for run in whole_runs for sample in run.samples}
+
+    joined_runs = []
+    for folder, reports in reports_by_folder.items():
+        samples = [sample for report in reports for sample in report.samples]
+        run_name = samples[0].attempt_id
+        omits = Omits.EMPTY_PATCHES
+        if (reports[0].model, run_name) in summarised:
+            omits = Omits.NOTHING  # The summary has the instances that have no report.
+        elif len(reports) >= len(list(folder.glob("*/report.json"))):  # Else the user chose some.
+            samples += _patches_without_reports(folder, run_name)
+        joined_runs.append(replace(reports[0], place=str(folder), samples=samples, omits=omits))
+    return joined_runs + whole_runs
+
+
+def _patches_without_reports(folder: Path, run_name: str | None) -> list[Sample]:
+    """Return a failure for each patch with no report, as when it did not apply or timed out."""
+    return [
+        _sample(patch.parent.name, run_name, is_resolved=False, reason=_EVALUATION_ERROR)
+        for patch in sorted(folder.glob("*/patch.diff"))
+        if not patch.with_name("report.json").exists()
+    ]
+
+
+HARNESS = Harness(_NAME, recognises, read, reconcile)
