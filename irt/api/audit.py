@@ -1,4 +1,4 @@
-"""`irt.audit` and `irt.audit_summary`."""
+"""`irt.audit` and `irt.audit_summary` as users call them. The method is in `irt.items.audit`."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""`irt.split_ability`."""
+"""`irt.split_ability` as users call it. The method is in `irt.subjects.components`."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""`irt.dif`."""
+"""`irt.dif` as users call it. The method is in `irt.items.dif`."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""`irt.explain` and its result."""
+"""`irt.explain` as users call it, and its result. The method is in `irt.items.explanation`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

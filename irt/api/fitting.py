@@ -1,4 +1,4 @@
-"""`irt.fit`."""
+"""`irt.fit` as users call it. The method is in `irt.models.estimation`."""
 
 from irt.data import ResponseMatrix
 from irt.errors import notify

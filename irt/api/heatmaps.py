@@ -1,4 +1,4 @@
-"""`irt.heatmap`."""
+"""`irt.heatmap` as users call it. The method is in `irt.present.plots.heatmap`."""
 
 from matplotlib.axes import Axes
 

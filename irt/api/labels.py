@@ -1,4 +1,4 @@
-"""`irt.label_sheet`."""
+"""`irt.label_sheet` as users call it. The method is in `irt.subjects.labels.sampling`."""
 
 import pandas as pd
 

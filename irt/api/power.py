@@ -1,4 +1,4 @@
-"""`irt.power`."""
+"""`irt.power` as users call it. The method is in `irt.subjects.planning`."""
 
 import pandas as pd
 

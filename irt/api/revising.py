@@ -1,4 +1,4 @@
-"""`irt.revise`."""
+"""`irt.revise` as users call it. The method is in `irt.data.versions.revisions`."""
 
 from irt.data import ResponseMatrix
 from irt.data.versions.revisions import apply_verdicts

@@ -1,4 +1,4 @@
-"""`irt.sample`."""
+"""`irt.sample` as users call it. The method is in `irt.items.samples`."""
 
 import pandas as pd
 

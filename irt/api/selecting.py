@@ -1,4 +1,4 @@
-"""`irt.select`."""
+"""`irt.select` as users call it. The method is in `irt.forms.selections`."""
 
 from irt.data import ResponseMatrix
 from irt.errors import notify

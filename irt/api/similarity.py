@@ -1,4 +1,4 @@
-"""`irt.similar`."""
+"""`irt.similar` as users call it. The method is in `irt.items.similarity`."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""`irt.validate`."""
+"""`irt.validate` as users call it. The method is in `irt.models.validation`."""
 
 from collections.abc import Sequence
 

@@ -55,28 +55,29 @@ def rank(
 ) -> None:
     """Rank the subjects, with intervals and ranges of ranks."""
     is_wide = wide or bool(show) or intervals
+    wide_option = "--wide" if wide else "the wide table of --show and --intervals"
     # The options that ask for what neither --parts nor --pairs can show.
-    of_usual_table = {
+    ranking_options = {
         "--by": by,
         "--against": against,
-        "--wide": is_wide,
+        wide_option: is_wide,
         "several of --metric": len(set(metric or ())) > 1,
     }
     if parts:
-        of_means = {
+        mean_options = {
             "--metric": metric not in (None, ["accuracy"]),
             "--weight": weight,
             "--plot": plot,
             "--pairs": pairs,
             "--labels": labels,
         }
-        _refuse_beside("--parts", of_usual_table | of_means)
+        _refuse_beside("--parts", ranking_options | mean_options)
         _show_components(matrix, options.saved_fit(fit), form)
         return
     if pairs:
-        _refuse_beside("--pairs", of_usual_table)
-    elif is_wide:
-        _refuse_beside("--wide", {"--against": against})
+        _refuse_beside("--pairs", ranking_options)
+    elif against:
+        _refuse_beside("--against", {wide_option: is_wide})
 
     from irt.subjects.ranking import rankings_of
 

@@ -28,8 +28,8 @@ class Journal:
         verdicts = {}
         for line in self._path.read_bytes().splitlines():
             with suppress(ValueError, TypeError):
-                key, results, reason, failures, n_rejected = json.loads(line)
-                verdicts[key] = Verdict(results, reason, failures, n_rejected)
+                key, *fields = json.loads(line)
+                verdicts[key] = Verdict(*fields)
         return verdicts
 
     def add(self, key: str, verdict: Verdict) -> None:

@@ -256,6 +256,20 @@ def test_dropping_a_test_grades_again_and_holds_for_later_runs(faulty, tmp_path)
             )
 
 
+def test_a_failure_on_nothing_but_dropped_tests_becomes_unobserved(tmp_path):
+    failed = {"second": "failed", "third": "failed"}
+    for agent, results in {"a": {"first": "passed", **failed}, "b": failed}.items():
+        trials = [
+            {"task_id": "q", "trial_name": "t", "is_resolved": F, "parser_results": results},
+            {"task_id": "r", "trial_name": "u", "is_resolved": T},
+        ]
+        write(tmp_path / agent / "run/results.json", {"results": trials})
+    matrix = irt.read_logs(tmp_path)
+    item = matrix.items.index[0]
+    verdict = pd.DataFrame({"item": [item], "verdict": "drop", "test": "second | third"})
+    assert irt.revise(matrix, verdict).wide()[item].tolist() == pytest.approx([1, np.nan], nan_ok=T)
+
+
 def test_failures_by_kind_and_those_of_one_subject_alone(faulty):
     kinds = kinds_table(faulty).frame
     assert kinds.loc["f", ["failures", "did not compile", "wrong answer"]].tolist() == [3, 1, 2]

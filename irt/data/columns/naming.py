@@ -45,7 +45,8 @@ def short_names(ids: list[str]) -> dict[str, str]:
         shared_parts = set(endings[0]).intersection(*endings)
         for ending in endings:
             telling_parts = [part for part in ending if part not in shared_parts]
-            kept_ending = telling_parts if len(ending) > 1 else ending
+            is_long = _KEPT_PARTS + len(ending) > 3
+            kept_ending = telling_parts if is_long else ending
             names["/".join([*start, *ending])] = "/".join([*start, *kept_ending])
     are_distinct = len(set(names.values())) == len(ids)
     return names if are_distinct else {id_: id_ for id_ in ids}
@@ -86,7 +87,12 @@ def _expression(pattern: str, date_expression: str) -> re.Pattern[str]:
     pieces = re.split(_COLUMN_IN_BRACES, pattern)  # Plain text and names of columns alternate.
     texts = [re.escape(text).replace(r"\*", ".*") for text in pieces[::2]]
     columns = pieces[1::2]
-    if not columns or len(set(columns)) < len(columns) or "subject" in columns:
+    if "subject" in columns:
+        raise IrtError(
+            f"The pattern {quoted(pattern)} names a column subject, which is the whole id. Call "
+            "that part something else, such as {llm}."
+        )
+    if not columns or len(set(columns)) < len(columns):
         raise IrtError(
             f"The pattern {quoted(pattern)} must name each of its columns once, in braces, as in "
             "{scaffold}/{llm}/*."

@@ -70,7 +70,9 @@ def without_tests(matrix: ResponseMatrix, dropped: Collection[tuple[str, str]]) 
             responses[name] = as_text(responses[name])
             responses.loc[values.index, name] = values
 
-    is_lost = _cannot_be_regraded(matrix, items)
+    # A failure on nothing but dropped tests says nothing about those that are left.
+    rows_without_tests = set(stale_rows) - set(tests_left[ROW])
+    is_lost = _cannot_be_regraded(matrix, items) | responses.index.isin(rows_without_tests)
     if is_lost.any():
         notify(
             f"Left unobserved: {count(is_lost.sum(), 'response')} of "
@@ -142,11 +144,13 @@ def _cannot_be_regraded(matrix: ResponseMatrix, items: Collection[str]) -> "pd.S
     since it may have failed the dropped test alone, so it is marked. If more than half of a
     subject's failures on items with tests are opaque, all its responses to these items are marked,
     since losing only the failures would lift its accuracy.
+
+    An attempt with a score of 0 passed no test, and fails whichever is dropped. So it is not taken
+    for opaque, and is not counted among its subject's failures.
     """
     responses = matrix.responses
     tests = tests_of(matrix)
     is_failure = responses["response"] < 1
-    # An attempt that passed no test fails whichever is dropped, so it is left out of the counts.
     if "score" in responses:
         is_failure &= responses["score"] != 0
     elif _responses_are_scores(responses):
