@@ -113,7 +113,7 @@ def compare(
 
     With `max_drop`, a fraction, the comparison is a gate. It fails on a drop that is larger than
     that limit and that differs from zero beyond noise. A drop over the limit also fails if it is
-    too gross to doubt, as when the candidate loses nearly all that the baseline had. Any other drop
+    too large to doubt, as when the candidate loses nearly all that the baseline had. Any other drop
     over the limit is inconclusive, and fails only with `fail_inconclusive`. Items or trials that
     only the baseline has fail the gate too, unless `allow_missing`.
 

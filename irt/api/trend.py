@@ -115,7 +115,7 @@ def trend(
     `model` or `agent`, where several are run side by side; `one_series` takes all runs as one.
 
     With `max_drop`, as for `compare`, it is a gate. It fails on a larger drop that noise cannot
-    explain, or that is too gross to doubt, if the series has not recovered by its last run. With
+    explain, or that is too large to doubt, if the series has not recovered by its last run. With
     `fail_inconclusive`, any of the result's `doubts` fails it too. Unless `allow_missing`, it also
     fails if a series lacks its latest run, or that run lacks items or trials that earlier ones
     have. `accept` names a run, or a value of `over`, before which the gate does not look.

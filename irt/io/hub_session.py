@@ -5,7 +5,8 @@ asks. Within `guarded`, every request has a time-out, and a busy Hub raises `Bus
 client sees the answer. The caller then decides whether to wait.
 
 The client's session and settings are shared by the whole process. So the bounds hold only in the
-thread that asked for them, and a user's own uploads in other threads go on as they would.
+thread that asked for them, and a user's own uploads in other threads go on as they would. Guarded
+calls in two threads take turns.
 """
 
 import re
@@ -21,6 +22,8 @@ TIMEOUT = 60.0  # seconds
 
 _PHASES_OF_A_REQUEST = ("connect", "read", "write", "pool")
 _SECONDS_TO_RESET = re.compile(r"\bt=(\d+)")  # in the header `RateLimit: "api";r=0;t=55`
+# Each guarded call puts back the settings that it found, which would go wrong if two overlapped.
+_ONE_THREAD_AT_A_TIME = threading.RLock()
 
 
 class BusyError(Exception):
@@ -54,15 +57,15 @@ def guarded() -> Iterator[None]:
         if is_busy and threading.get_ident() == thread:
             raise BusyError(response)
 
-    hooks = get_session().event_hooks
-    hooks["request"].append(limit_time)
-    hooks["response"].append(stop_if_busy)
-    try:
-        with _without_xet():
+    with _ONE_THREAD_AT_A_TIME, _without_xet():
+        hooks = get_session().event_hooks
+        hooks["request"].append(limit_time)
+        hooks["response"].append(stop_if_busy)
+        try:
             yield
-    finally:
-        hooks["request"].remove(limit_time)
-        hooks["response"].remove(stop_if_busy)
+        finally:
+            hooks["request"].remove(limit_time)
+            hooks["response"].remove(stop_if_busy)
 
 
 @contextmanager

@@ -20,6 +20,9 @@ def saddlepoint_p(weights: Floats, probabilities: Floats, totals: Floats) -> Flo
     `weights` (w) and `probabilities` (p) are rows x terms. Each y is independently 1 with
     probability p, and otherwise 0. `totals` has the S observed in each row. One within 1.5 standard
     deviations of 0 gets the normal approximation, and any other the sum of two saddlepoint tails.
+
+    There is no continuity correction. So where the weights are equal and S takes few values, the
+    result is nearer the mid-p value, which counts half of the chance of the total observed.
     """
     sd = np.sqrt((weights**2 * probabilities * (1 - probabilities)).sum(axis=1)) + 1e-12
     p_values = np.asarray(2 * ndtr(-np.abs(totals) / sd))

@@ -344,6 +344,24 @@ def test_another_threads_calls_are_left_as_they_are(hub):
         assert huggingface_hub.constants.HF_HUB_DISABLE_XET
 
 
+def test_guarded_calls_in_two_threads_leave_the_clients_setting_as_it_was():
+    setting = huggingface_hub.constants.HF_HUB_DISABLE_XET
+    has_entered = threading.Event()
+    may_leave = threading.Event()
+
+    def second_call():
+        with hub_session.guarded():
+            has_entered.set()
+            may_leave.wait()
+
+    with ThreadPoolExecutor(1) as pool:
+        with hub_session.guarded():
+            pool.submit(second_call)
+            has_entered.wait(0.2)
+        may_leave.set()
+    assert huggingface_hub.constants.HF_HUB_DISABLE_XET is setting
+
+
 def test_words_written_on_the_hub_outlive_an_update(hub, matrix):
     hub.repositories[NAME] = repository = Repository(private=True)
     repository.commit({"README.md": b"---\nlanguage: [en]\n---\n\nWritten first.\n"})

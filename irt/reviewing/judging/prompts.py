@@ -98,9 +98,10 @@ def notice_long_texts(views: list[ItemView]) -> None:
 
 
 def _evidence(view: ItemView) -> dict[str, object]:
-    """Return the key, and how many attempts gave each answer or ended in each way.
+    """Return the key, and the counts of the 12 commonest answers and of as many outcomes.
 
-    An answer's `voters` are the attempts that gave it. Whatever is empty is left out.
+    An answer's `voters` are the attempts that gave it. An outcome is how an attempt ended, and the
+    view lists the commonest first. Long texts are cut, and whatever is empty is left out.
     """
     answers = [answer for answer in view.answers if answer.voters]
     answers.sort(key=lambda answer: len(answer.voters), reverse=True)

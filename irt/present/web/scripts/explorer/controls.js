@@ -62,7 +62,8 @@ function restoreSettings(parameters) {
 function showFlagCounts(flagCounts) {
   for (const option of controls.elements.flag.options) {
     const flag = option.value;
-    if (flag) option.text = `${flag.replace("_", " ")} (${withCommas(flagCounts.get(flag) ?? 0)})`;
+    const nItems = withCommas(flagCounts.get(flag) ?? 0);
+    if (flag) option.text = `${flag.replaceAll("_", " ")} (${nItems})`;
   }
 }
 

@@ -46,7 +46,7 @@ function listColumns(embeddedColumns, listId, matrix) {
 
 /** Make the small label for one of the audit's flags. */
 function flagTag(flag) {
-  return html("span", { class: `tag flag-${flag}` }, flag.replace("_", " "));
+  return html("span", { class: `tag flag-${flag}` }, flag.replaceAll("_", " "));
 }
 
 function plainColumn({ heading, kind, texts, values }) {
