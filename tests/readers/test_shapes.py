@@ -344,3 +344,22 @@ def test_frames_with_no_index_give_their_ids_in_a_column():
     texts = [{"task_id": 1, "text": "one"}, {"task_id": 2, "text": "two"}]
     matrix = irt.ResponseMatrix.from_wide([{"model": 0, "1": 1, "2": 0}], items=texts)
     assert matrix.items["text"].to_dict() == {"1": "one", "2": "two"}
+
+
+def test_an_object_may_hold_each_models_result_as_a_float(tmp_path):
+    rows = by_item(lambda own: {"results": {model: float(y) for model, y in own.items()}})
+    assert_right(irt.read(write(tmp_path / "r.json", rows)))
+
+
+def test_any_word_for_a_pass_is_a_verdict_above_its_checks(tmp_path):
+    checks = [{"passed": True}, {"passed": False}]
+    rows = [
+        {"model": model, "task": item, "verdict": "correct" if y else "wrong", "checks": checks}
+        for model, item, y in LONG.to_numpy()
+    ]
+    assert_right(irt.read(write(tmp_path / "r.json", rows)))
+
+
+def test_objects_by_subject_and_item_may_be_called_responses(tmp_path):
+    path = write(tmp_path / "r.json", NESTED["maps of objects"])
+    assert_right(irt.read_table(path, rows="responses"))

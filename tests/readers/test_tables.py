@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import irt
-from irt.readers.tables.attributes import one_row_each
 from tests.support import DATA, cells, needs_data, noticed, refused, run_irt, totals, write
 
 CLEAN = "subject,item,response\nmé,007,1\nmé,7,0\nNA,007,0\nNA,27e1026_1,1\n"
@@ -401,6 +400,16 @@ def test_an_id_that_reads_as_an_infinite_number_stays_an_id(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["\0", "index"])
-def test_restated_rows_fold_whatever_their_columns_are_called(name):
-    table = pd.DataFrame({name: ["x", "x", "x"]}, ["q1", "q1", "q2"])
-    assert one_row_each(table, "item", "t")[name].to_dict() == {"q1": "x", "q2": "x"}
+def test_restated_rows_fold_whatever_their_columns_are_called(read, tmp_path, name):
+    rows = [{"item": item, name: "x"} for item in ("q1", "q1", "q2")]
+    matrix = read("model,q1,q2\na,1,0\n", items=write(tmp_path / "items.json", rows))
+    assert matrix.items[name].to_dict() == {"q1": "x", "q2": "x"}
+
+
+def test_an_item_named_like_a_total_is_kept_where_the_others_are_blank(read):
+    assert cells(read("model,item,score\na,x,\na,y,\na,count,0.5\n")) == {("a", "count"): 0.5}
+
+
+def test_a_list_whose_commas_stand_on_their_own_lines_is_not_json_lines(read):
+    text = '[{"item": "q", "pass": 1}\n,\n{"item": "r", "pass": 0}]'
+    assert cells(read(text)) == {("results", "q"): 1, ("results", "r"): 0}

@@ -1,10 +1,10 @@
 """A user's table in memory, from any library, as a pandas frame that a matrix can be made from.
 
 A role is what a column stands for: "subject", "item", "response" or "trial". `irt.io.tables.names`
-lists the headings that each role usually has in files, and some vaguer ones, such as `id`.
+finds the columns that have a heading for a role, as it does for files.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import Any
 
 import pandas as pd
@@ -21,7 +21,8 @@ def long_form(table: Any) -> pd.DataFrame:
     frame = _with_index_as_columns(_as_pandas(table).rename(columns=str))
     if {"subject", "item", "response"} <= set(frame.columns):
         return frame
-    if "subject" in frame and _usual_headings("subject", frame.columns.drop("subject")):
+    subject_columns = names.usual_columns("subject", names.keys_of(frame.columns))
+    if "subject" in frame and any(frame.columns[subject_columns] != "subject"):
         # Beside a column of models, `subject` is a school subject, as in MMLU.
         frame = frame.rename(columns={"subject": "topic"})
     for role in ("subject", "item", "response", "trial"):
@@ -53,7 +54,8 @@ def indexed_by_id(table: Any, role: str, ids: "pd.Index[str]") -> pd.DataFrame:
         return frame
     n_by_row_number = frame.index.astype(TEXT).isin(ids).sum()
     headings = [name for name in frame if isinstance(name, str)]
-    for name in _likely_headings(role, headings):
+    for column in sorted(names.likely_columns(role, names.keys_of(headings))):
+        name = headings[column]
         if as_text(frame[name]).isin(ids).sum() >= max(n_by_row_number, 1):
             return frame.set_index(name)
     return frame
@@ -89,10 +91,8 @@ def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _with_heading_for(role: str, frame: pd.DataFrame) -> pd.DataFrame:
     """Rename to `role` the column whose heading stands for it, if any. Refuse if several do."""
-    if role == "trial":
-        candidates = _usual_headings(role, frame.columns)
-    else:
-        candidates = _likely_headings(role, frame.columns)
+    find_columns = names.usual_columns if role == "trial" else names.likely_columns
+    candidates = list(frame.columns[sorted(find_columns(role, names.keys_of(frame.columns)))])
     if not candidates:
         return frame
     if len(candidates) > 1:
@@ -106,32 +106,22 @@ def _with_heading_for(role: str, frame: pd.DataFrame) -> pd.DataFrame:
     return frame.rename(columns={heading: role})
 
 
-def _usual_headings(role: str, headings: Iterable[str]) -> list[str]:
-    return [name for name in headings if names.key_of(name) in names.SYNONYMS[role]]
-
-
-def _likely_headings(role: str, headings: Iterable[str]) -> list[str]:
-    """Return the headings that are usual for the role or, failing any, the vaguer ones."""
-    vaguer = [*names.WEAK[role], "score"] if role == "response" else names.WEAK[role]
-    usual = _usual_headings(role, headings)
-    return usual or [name for name in headings if names.key_of(name) in vaguer]
-
-
 def _starts_with_ids(frame: pd.DataFrame) -> bool:
     """Whether the first column of a wide table holds ids, and not results."""
     heading = str(next(iter(frame.columns), ""))
     if not heading:
         return False
-    if any(names.has_role(heading, role, weak=False) for role in ("subject", "item")):
+    if any(names.is_usual_for(heading, role) for role in ("subject", "item")):
         return True
     return names.is_known(heading) and not is_number(frame.iloc[:, 0])
 
 
 def _role_of_axis(name: Hashable) -> str | None:
     """Return "subject" or "item" if an axis's name tells. `id` and `name` could be either."""
-    find_headings = _usual_headings if name in ("id", "name") else _likely_headings
+    if name in ("id", "name"):
+        return None
     for role in ("subject", "item"):
-        if find_headings(role, [str(name)]):
+        if names.has_role(str(name), role):
             return role
     return None
 
@@ -163,7 +153,7 @@ def _may_be_count_of(outcome: "pd.Series[Any]", other: "pd.Series[Any]") -> bool
 
 def _may_be_status_beside(outcome: "pd.Series[Any]", other: "pd.Series[Any]") -> bool:
     """Whether `outcome` may say only that the call worked, while `other` is the real result."""
-    is_vague = names.key_of(str(outcome.name)) in names.VAGUE
+    is_vague = names.key_of(str(outcome.name)) in names.STATUSES
     if not (is_vague and names.key_of(str(other.name)) in names.MEASURES):
         return False
     other_is_binary = other.dropna().isin([0, 1]).all()

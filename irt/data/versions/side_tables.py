@@ -18,13 +18,14 @@ from irt.io.archives import ZIP_MAGIC
 from irt.io.ids import TEXT, as_text, normal_ids
 from irt.io.paths import PathLike
 from irt.io.tables import names
-from irt.io.tables.containers import PARQUET_MAGIC, WhichSheetError, read_grid
+from irt.io.tables.formats import PARQUET_MAGIC, read_grid
 from irt.io.tables.grid import Grid
 from irt.io.tables.headers import NoRowsError
+from irt.io.tables.workbooks import WhichSheetError
 from irt.text.phrases import count, listing
 
 VERDICTS_SHEET = "verdicts"  # The sheet to fill in, in the workbook that a review writes.
-_ID_HEADINGS = (*names.SYNONYMS["item"], "id", "task", "problem")
+_ID_HEADINGS = (*names.USUAL["item"], "id", "task", "problem")
 # What spreadsheets, pandas and R write for an empty cell.
 _BLANKS = ("", "NA", "N/A", "#N/A", "nan", "NaN", "<NA>", "NULL", "[]", "character(0)")
 _R_VECTOR_HEADING = '"x"'

@@ -1,144 +1,213 @@
-"""CSV and its relatives, in any separator and encoding."""
+"""Reads CSV and its relatives, in any encoding, as a `Grid` whose header is still to be found.
+
+The separator may be a tab, a semicolon, a comma or a bar. There are two parsers. Arrow's is fast,
+but needs rows of one width and does not number lines, so it gets large, regular files. Python's
+gets all the others.
+"""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from irt import limits
+from irt.arrays import blocks
 from irt.errors import IrtError
 from irt.io import files
+from irt.io.ids import TEXT
 from irt.io.tables import names
 from irt.io.tables.grid import Grid, check_shape
+from irt.text.spreadsheet import FORMULA
 
-_SEPARATORS = "\t;,|"
-_SAMPLE = 1 << 20
-_WHOLE_ROWS = 10
+_SEPARATORS = "\t;,|"  # If two fit equally well, the earlier is taken.
+_EXCEL_HINT = re.compile(rb'"?sep=(?P<separator>[\t;,|])"?(?=[\r\n])')
+# R's `write.table` starts with quoted headings parted by spaces, and then a quoted row name.
+_R_TABLE_START = re.compile(rb'"[^"\n]+"( "[^"\n]+")*\r?\n"[^"\n]*" ')
+_LARGEST_R_TABLE = 64 * limits.MIB  # It is rewritten in memory.
+
+# How much of a file is looked at to learn its habits.
+_SAMPLE_BYTES = limits.MIB
+_SAMPLE_LINES = 50
+_HEADER_LINES = 10
+_HEADER_CELLS = 20
+_MOST_SPLITS = 10_000
+
+_EVEN_ROWS_BEFORE_A_CUT = 10
+_SMALLEST_FOR_ARROW = limits.MIB
+_WIDEST_FOR_ARROW = 1000  # Arrow's cost for each column outweighs its speed in wider tables.
+_ARROW_BLOCK_BYTES = 4 * limits.MIB
+
+
+class _Merit(NamedTuple):
+    """How well a separator fits a file. Separators are compared by these fields, in this order.
+
+    Attributes:
+        n_known_headings: The most known headings that it reveals on one line, counted up to two.
+        n_lines: How many lines it splits into the commonest number of cells.
+        width: That number of cells.
+    """
+
+    n_known_headings: int
+    n_lines: int
+    width: int
 
 
 def read_delimited(data: bytes, place: str) -> Grid:
+    """Read every line as a row, including any title and the header."""
     files.check_line_lengths(data, place)
-    data = files.decode(data, place).encode()
+    data = files.decode(data, place).encode()  # From here on it is UTF-8.
     if b"\0" in data:
         raise IrtError(f"{place} is not a text table. Save it as CSV, Parquet, JSON or xlsx.")
-    data = _from_r(data)
-    declared = re.match(rb'"?sep=([\t;,|])"?(?=[\r\n])', data)
-    if declared:  # Excel's hint
-        data = data[declared.end() :]
-    separator = (
-        declared[1].decode() if declared else _separator(data[:_SAMPLE].decode(errors="ignore"))
-    )
-    _check_not_cut(data, separator, place)
-    grid = _read_regular(data, separator, place) if len(data) > _SAMPLE else None
-    return grid or Grid.from_rows(place, _rows(data, separator, place))
+    if len(data) <= _LARGEST_R_TABLE and _R_TABLE_START.match(data):
+        data = _r_table_as_csv(data)
+
+    hint = _EXCEL_HINT.match(data)
+    if hint:
+        separator = hint["separator"].decode()
+        data = data[hint.end() :]
+    else:
+        separator = _likeliest_separator(data)
+    _refuse_cut_file(data, separator, place)
+
+    grid = _read_with_arrow(data, separator, place)
+    if grid is None:
+        grid = Grid.from_rows(place, _rows_by_python(data, separator, place))
+    return _without_formula_guards(grid)
 
 
-def _check_not_cut(data: bytes, separator: str, place: str) -> None:
-    """A file that stops in the middle of a row, after rows that are all whole, was cut off."""
-    *before, last = data[-_SAMPLE:].split(b"\n")[-_WHOLE_ROWS - 1 :]
-    widths = {line.count(separator.encode()) for line in before}
-    if len(before) < _WHOLE_ROWS or len(widths) > 1 or b'"' in last:
+def _r_table_as_csv(data: bytes) -> bytes:
+    """Rewrite what R's `write.table` saved as CSV. If it cannot be parsed so, it is unchanged."""
+    text = io.StringIO(data.decode(), newline="")
+    try:
+        header, *rows = csv.reader(text, delimiter=" ", escapechar="\\")
+    except csv.Error:
+        return data
+    if len(rows[0]) > len(header):
+        header = ["", *header]  # R gives its row names no heading.
+    rewritten = io.StringIO()
+    csv.writer(rewritten).writerows([header, *rows])
+    return rewritten.getvalue().encode()
+
+
+def _likeliest_separator(data: bytes) -> str:
+    sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
+    lines = list(islice(filter(str.strip, sample.splitlines()), _SAMPLE_LINES))
+    # Quoted text may hold any separator. The first line keeps it, since headings may be quoted.
+    lines[1:] = [re.sub(r'"[^"]*"', "", line) for line in lines[1:]]
+    return max(_SEPARATORS, key=lambda separator: _merit(separator, lines))
+
+
+def _merit(separator: str, lines: list[str]) -> _Merit:
+    rows = [line.split(separator, _MOST_SPLITS) for line in lines if separator in line]
+    if not rows:
+        return _Merit(n_known_headings=0, n_lines=0, width=0)
+    n_known = max(names.count_known(row[:_HEADER_CELLS]) for row in rows[:_HEADER_LINES])
+    n_lines_by_width = Counter(len(row) for row in rows)
+    n_lines, width = max((n_lines, width) for width, n_lines in n_lines_by_width.items())
+    return _Merit(min(n_known, 2), n_lines, width)
+
+
+def _refuse_cut_file(data: bytes, separator: str, place: str) -> None:
+    """Refuse a file whose last line is short and has no line break, after ten of one width."""
+    *earlier_lines, last_line = data[-_SAMPLE_BYTES:].split(b"\n")[-_EVEN_ROWS_BEFORE_A_CUT - 1 :]
+    separator_counts = {line.count(separator.encode()) for line in earlier_lines}
+    are_even = len(earlier_lines) == _EVEN_ROWS_BEFORE_A_CUT and len(separator_counts) == 1
+    if not are_even or b'"' in last_line:
         return
-    if 0 < last.count(separator.encode()) < widths.pop():
+    if 0 < last_line.count(separator.encode()) < separator_counts.pop():
         raise IrtError(
             f"{place} ends in the middle of a row, as if it was cut off. Fetch the whole file; or "
             "if that row is as you meant it, end it with a line break."
         )
 
 
-def _from_r(data: bytes) -> bytes:
-    """R's write.table parts quoted headings by spaces, and gives its row names none."""
-    if len(data) > 64 * _SAMPLE or not re.match(rb'"[^"\n]+"( "[^"\n]+")*\r?\n"[^"\n]*" ', data):
-        return data
-    with suppress(csv.Error):
-        text = io.StringIO(data.decode(), newline="")
-        header, *rows = csv.reader(text, delimiter=" ", escapechar="\\")
-        output = io.StringIO()
-        csv.writer(output).writerows([[""] * (len(rows[0]) > len(header)) + header, *rows])
-        return output.getvalue().encode()
-    return data
-
-
-def _separator(sample: str) -> str:
-    """The one that reveals a known heading, and then splits the most rows alike."""
-    lines = [
-        re.sub(r'"[^"]*"', "", line) if n else line
-        for n, line in enumerate(islice(filter(str.strip, sample.splitlines()), 50))
-    ]
-
-    def merit(separator: str) -> tuple[int, int, int]:
-        rows = [line.split(separator, 10_000) for line in lines if separator in line]
-        known = max((sum(map(names.is_known, row[:20])) for row in rows[:10]), default=0)
-        width, n_rows = max(
-            Counter(map(len, rows)).items(), key=lambda pair: pair[::-1], default=(0, 0)
-        )
-        return min(known, 2), n_rows, width
-
-    return max(_SEPARATORS, key=merit)
-
-
-def _read_regular(data: bytes, separator: str, place: str) -> Grid | None:
-    """The fast way, for a large file with one record on each line and all of one width."""
-    width = data[: data.find(b"\n")].count(separator.encode()) + 1
-    if width > 1000 or (b'"' in data and f'{separator} "'.encode() in data):
+def _read_with_arrow(data: bytes, separator: str, place: str) -> Grid | None:
+    """Read a large file that has a row on each line, all of one width. Any other gives None."""
+    if len(data) <= _SMALLEST_FOR_ARROW:
         return None
-    view = np.frombuffer(data, np.uint8)
-    n_lines = sum(
-        np.count_nonzero(view[k : k + _SAMPLE] == 10) for k in range(0, len(view), _SAMPLE)
-    )
-    check_shape(place, int(n_lines), width)
-    columns = [str(index) for index in range(width)]
-    coded = dict.fromkeys(columns, pa.dictionary(pa.int32(), pa.string()))
+    first_line = data[: data.find(b"\n")]
+    width = first_line.count(separator.encode()) + 1
+    # Arrow would take a quote after a space for part of the text. The first search is the faster.
+    has_space_before_quote = b'"' in data and f'{separator} "'.encode() in data
+    if width > _WIDEST_FOR_ARROW or has_space_before_quote:
+        return None
+    n_line_breaks = _count_line_breaks(data)
+    check_shape(place, n_line_breaks, width)
+
+    column_names = [str(position) for position in range(width)]
+    coded_text = dict.fromkeys(column_names, pa.dictionary(pa.int32(), pa.string()))
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(column_names=columns, block_size=1 << 22),
+            pyarrow.csv.ReadOptions(column_names=column_names, block_size=_ARROW_BLOCK_BYTES),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=coded, null_values=[]),
+            pyarrow.csv.ConvertOptions(column_types=coded_text, null_values=[]),
         )
     except pa.ArrowInvalid:
         return None
-    is_whole = len(table) == n_lines + (not data.endswith(b"\n"))
-    return Grid.from_arrow(place, table.columns) if is_whole else None
+    n_lines = n_line_breaks if data.endswith(b"\n") else n_line_breaks + 1
+    if len(table) != n_lines:  # A quote left open would have swallowed some lines.
+        return None
+    return Grid.from_arrow(place, table.columns)
 
 
-def _rows(data: bytes, separator: str, place: str) -> Iterator[list[str]]:
-    # Spaces after a closing quote are stray; the strict reader would refuse them.
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    stray = re.compile(rf'(?<=[^"])" +(?=[{separator}]|\r?$)')
-    is_padded = re.search(
-        rf'(^|[{separator}]) *"[^"\n]*" +([{separator}]|\r?$)'.encode(), data[:_SAMPLE], re.M
-    )
-    tidy = (stray.sub('"', line) for line in lines) if is_padded else lines
-    reader = csv.reader(
-        _within_width(tidy, separator, place),
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=True,
-    )
-    usual_limit, start = csv.field_size_limit(limits.LINE_BYTES), 1
+def _count_line_breaks(data: bytes) -> int:
+    """Count them with NumPy, which is faster than `bytes.count`."""
+    values = np.frombuffer(data, np.uint8)
+    return sum(int(np.count_nonzero(values[block] == ord("\n"))) for block in blocks(len(values)))
+
+
+def _rows_by_python(data: bytes, separator: str, place: str) -> Iterator[list[str]]:
+    lines: Iterable[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    if _has_spaces_after_quotes(data, separator):  # The strict parser would refuse them.
+        padded_quote = re.compile(rf'(?<=[^"])" +(?=[{separator}]|\r?$)')
+        lines = (padded_quote.sub('"', line) for line in lines)
+    lines = _checked_for_width(lines, separator, place)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+
+    earlier_limit = csv.field_size_limit(limits.LINE_BYTES)
+    first_line_of_row = 1
     try:
         for row in reader:
             yield row
-            start = reader.line_num + 1
+            first_line_of_row = reader.line_num + 1
     except csv.Error as error:
         raise IrtError(
-            f"{place}, line {start}: a quote is out of place ({error}). "
+            f"{place}, line {first_line_of_row}: a quote is out of place ({error}). "
             'Close it, and write a quote inside quoted text as "".'
         ) from None
     finally:
-        csv.field_size_limit(usual_limit)
+        csv.field_size_limit(earlier_limit)
 
 
-def _within_width(lines: Iterator[str], separator: str, place: str) -> Iterator[str]:
+def _has_spaces_after_quotes(data: bytes, separator: str) -> bool:
+    """Tell whether a quoted cell near the start has spaces after it, as in `a, "b" , c`."""
+    padded_cell = rf'(^|[{separator}]) *"[^"\n]*" +([{separator}]|\r?$)'
+    return bool(re.search(padded_cell.encode(), data[:_SAMPLE_BYTES], re.MULTILINE))
+
+
+def _checked_for_width(lines: Iterable[str], separator: str, place: str) -> Iterator[str]:
+    """Pass the lines on, refusing one with too many cells before it is split into them."""
     for line in lines:
         if len(line) > limits.TABLE_COLUMNS:
             check_shape(place, 1, line.count(separator))
         yield line
+
+
+def _without_formula_guards(grid: Grid) -> Grid:
+    """Take off the apostrophes that keep a spreadsheet from running text such as `=1+1`."""
+    unguarded = grid.labels.str.replace(f"^'({FORMULA.pattern})", r"\1", regex=True)
+    if unguarded.equals(grid.labels):
+        return grid
+    new_code, labels = unguarded.factorize()
+    cells = new_code.astype(np.int32)[grid.cells]
+    return replace(grid, cells=cells, labels=pd.Index(labels, dtype=TEXT))

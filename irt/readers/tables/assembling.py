@@ -1,10 +1,14 @@
-"""The responses of one or more table files, as one matrix."""
+"""Makes one matrix of the responses in one or more table files.
+
+Each file is read on its own. The files are then brought into line, since they may spell an id in
+two ways, number their trials apart, or disagree about an item, and are joined.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -18,59 +22,76 @@ from irt.errors import IrtError, option
 from irt.io import files
 from irt.io.files import SourceFile
 from irt.io.tables import names
-from irt.io.tables.containers import STDIN
+from irt.io.tables.formats import STDIN
 from irt.readers import account, logs
 from irt.readers.logs import Scoring
 from irt.readers.saved_options import with_read_options
 from irt.readers.tables.attributes import (
+    AttributeTables,
     one_row_each,
     split_attributes,
     varying_columns,
 )
 from irt.readers.tables.by_test import by_attempt
-from irt.readers.tables.exported import as_exported_suite, scaled
-from irt.readers.tables.ids import number_trials_together, refuse_retries
-from irt.readers.tables.lookalikes import common_spellings, respelt
-from irt.readers.tables.one_file import Described, TableFile, read_file
+from irt.readers.tables.exported import as_exported_suite, with_scale
+from irt.readers.tables.ids import common_spellings, respelt
+from irt.readers.tables.one_file import TableFile, read_file
 from irt.readers.tables.options import TableOptions
-from irt.readers.tables.paths import fields_by_file
+from irt.readers.tables.paths import Fields, fields_by_file
+from irt.readers.tables.trials import number_trials_together, refuse_retries
 from irt.text.local_paths import plain_stem
 from irt.text.phrases import quoted
 
-_SUFFIX = re.compile(r"(\.(csv|tsv|txt|parquet|json|jsonl|jsonlines|ndjson|xlsx))?(\.gz)?$", re.I)
+_TABLE_SUFFIX = re.compile(
+    r"(\.(csv|tsv|txt|parquet|json|jsonl|jsonlines|ndjson|xlsx))?(\.gz)?$", re.IGNORECASE
+)
 
 
 def read_responses(paths: list[Path], options: TableOptions) -> ResponseMatrix:
-    pattern = options.path_pattern
-    is_described = options.named_columns or options.rows or options.records or pattern
-    if not is_described and all(map(is_logs, paths)):
+    """Read the files as one matrix, which keeps the options that it was read by.
+
+    If all the paths are a harness's logs, and no option describes a table, they are read as logs.
+    """
+    describes_a_table = (
+        options.named_columns or options.rows or options.records or options.path_pattern
+    )
+    if not describes_a_table and all(is_logs(path) for path in paths):
         return _read_as_logs(paths, options)
-    fields = fields_by_file(paths, pattern) if pattern else {path: {} for path in paths}
-    paths = list(fields)
-    stems = [Path(_SUFFIX.sub("", str(files.absolute(path)), 1)) for path in paths]
-    read = []
-    with progress.step("Reading tables", len(paths)) as advance:
-        for path, name in zip(paths, files.distinct_names(stems), strict=True):
-            read.append(read_file(path, "stdin" if path == STDIN else name, fields[path], options))
-            advance(1)
-    if len(read) > 1 and not pattern:
-        _refuse_grid_of_files(read, stems)
+
+    tables = _read_files(paths, options)
     for role in ("subject", "item"):
-        spellings = common_spellings([file.responses for file in read], role, options.lookalikes)
-        read = [_respelt(file, role, spellings) for file in read] if spellings else read
-    number_trials_together([file.responses for file in read])
-    matrix = _joined_files([_by_attempt(file) for file in read])
-    is_suite = all(file.is_suite for file in read)
-    if is_suite and benchmark_names(matrix.items.index).nunique() > 1:
+        tables = _with_common_spellings(tables, role, options)
+    number_trials_together([table.responses for table in tables])
+    tables = [_with_a_row_for_each_attempt(table) for table in tables]
+    matrix = _joined(tables)
+
+    all_declare_suite = all(table.declares_suite for table in tables)
+    if all_declare_suite and benchmark_names(matrix.items.index).nunique() > 1:
         matrix = as_exported_suite(matrix, options)
     else:
-        matrix = scaled(matrix, options)
+        matrix = with_scale(matrix, options)
     return with_read_options(matrix, options.to_reading())
 
 
 def is_logs(path: Path) -> bool:
-    """A folder is taken for logs, unless a pattern says which of its files are tables."""
+    """Tell whether a path is a harness's log, or a folder, which is taken to hold such logs."""
     return path.is_dir() or (path.is_file() and logs.format_of(path) is not None)
+
+
+def with_source(matrix: ResponseMatrix, path: Path, source: SourceFile) -> ResponseMatrix:
+    """Record a file that the matrix was built from.
+
+    A protected matrix is one whose text must not be made public. If the file is one of the tables
+    in such a matrix's folder, the new matrix is protected too.
+    """
+    matrix = matrix.with_facts(files=(*matrix.benchmark.files, source))
+    if path.name not in folder.FORMAT.files or not folder.FORMAT.holds(path.parent):
+        return matrix
+    manifest = folder.FORMAT.read_manifest(path.parent)
+    if not manifest.get("protected"):
+        return matrix
+    account.remark(f"protected, as is the matrix that {path} belongs to")
+    return matrix.with_facts(protected=True, terms=manifest.get("terms", ""))
 
 
 def _read_as_logs(paths: list[Path], options: TableOptions) -> ResponseMatrix:
@@ -83,115 +104,159 @@ def _read_as_logs(paths: list[Path], options: TableOptions) -> ResponseMatrix:
     return with_read_options(matrix, {"reader": "logs"})
 
 
-def _respelt(file: TableFile, role: str, spellings: dict[str, str]) -> TableFile:
-    responses = file.responses.assign(**{role: respelt(file.responses[role], spellings)})
-    described = file.described and {
-        kind: one_row_each(table.rename(index=spellings), kind, file.place)
-        if kind == role
-        else table
-        for kind, table in file.described.items()
-    }
-    return replace(file, responses=responses, described=described)
+# Reading the files, and bringing them into line
 
 
-def _by_attempt(file: TableFile) -> TableFile:
-    """With one row for each attempt that counts."""
-    if file.options.test_column:
-        responses, tests = by_attempt(file.responses, file.place, file.options)
-        return replace(file, responses=responses, tests=tests)
-    if file.options.repeats == "last":
-        key = [name for name in KEY if name in file.responses]
-        # A blank replaces nothing.
-        blanks_first = file.responses.sort_values("response", key=pd.notna, kind="stable")
-        return replace(file, responses=blanks_first.drop_duplicates(key, keep="last"))
-    return file
+def _read_files(paths: list[Path], options: TableOptions) -> list[TableFile]:
+    """Read each file. One with no column of subjects is a subject, named by its path."""
+    fields: dict[Path, Fields] = {path: {} for path in paths}
+    if options.path_pattern:
+        fields = fields_by_file(paths, options.path_pattern)
+    subjects = files.distinct_names([_without_suffix(path) for path in fields])
+    tables = []
+    with progress.step("Reading tables", len(fields)) as advance:
+        for path, subject in zip(fields, subjects, strict=True):
+            default_subject = "stdin" if path == STDIN else subject
+            tables.append(read_file(path, default_subject, fields[path], options))
+            advance(1)
+    if not options.path_pattern:
+        _refuse_files_that_may_be_tasks(tables)
+    return tables
 
 
-def _joined_files(read: list[TableFile]) -> ResponseMatrix:
-    if len(read) == 1:
-        return _matrix(read[0], varying=())
-    paths = [file.path for file in read]
-    splits = [_split(file, varying=())[1] for file in read]
-    varying = varying_columns([split["item"] for split in splits if "item" in split])
-    if not read[0].options.item_column:
-        _refuse_row_numbers(splits, varying, paths)
-    parts = [_matrix(file, varying) for file in read]
+def _without_suffix(path: Path) -> Path:
+    return Path(_TABLE_SUFFIX.sub("", str(files.absolute(path)), count=1))
+
+
+def _with_common_spellings(
+    tables: list[TableFile], role: str, options: TableOptions
+) -> list[TableFile]:
+    spellings = common_spellings([table.responses for table in tables], role, options.lookalikes)
+    if not spellings:
+        return tables
+    return [_respelt(table, role, spellings) for table in tables]
+
+
+def _respelt(table: TableFile, role: str, spellings: dict[str, str]) -> TableFile:
+    responses = table.responses.assign(**{role: respelt(table.responses[role], spellings)})
+    attributes = table.attributes
+    if attributes and role in attributes:
+        renamed = attributes[role].rename(index=spellings)
+        attributes = attributes | {role: one_row_each(renamed, role, table.place)}
+    return replace(table, responses=responses, attributes=attributes)
+
+
+def _with_a_row_for_each_attempt(table: TableFile) -> TableFile:
+    """Combine the rows of an attempt's unit tests, or drop the rows that a later one replaces."""
+    if table.options.test_column:
+        responses, tests = by_attempt(table.responses, table.place, table.options)
+        return replace(table, responses=responses, tests=tests)
+    if table.options.repeats == "last":
+        key = [name for name in KEY if name in table.responses]
+        # Blanks are put first, so that a blank never replaces a result.
+        blanks_first = table.responses.sort_values("response", key=pd.notna, kind="stable")
+        return replace(table, responses=blanks_first.drop_duplicates(key, keep="last"))
+    return table
+
+
+# Joining them
+
+
+def _joined(tables: list[TableFile]) -> ResponseMatrix:
+    """Join the files. A column in which they disagree about an item is not taken as the item's."""
+    if len(tables) == 1:
+        return _as_matrix(tables[0])
+    item_tables = []
+    for table in tables:
+        _, attributes = _responses_and_attributes(table)
+        if "item" in attributes:
+            item_tables.append(attributes["item"])
+    varying = varying_columns(item_tables)
+    if not tables[0].options.item_column:
+        _refuse_row_numbers_as_ids(tables, item_tables, varying)
+
+    matrices = [_as_matrix(table, varying) for table in tables]
     try:
-        return joined(parts)
+        return joined(matrices)
     except IrtError as error:
-        raise IrtError(f"{error.message} {_if_files_are_tasks(paths)}") from None
+        raise IrtError(f"{error.message} {_advice_if_files_are_tasks(tables)}") from None
 
 
-def _split(file: TableFile, varying: Sequence[str]) -> tuple[pd.DataFrame, Described]:
-    if file.described is not None:
-        return file.responses, file.described
-    try:
-        return split_attributes(file.responses, varying)
-    except IrtError as error:
-        raise IrtError(f"{file.place}: {error.message}") from None
-
-
-def _matrix(file: TableFile, varying: Sequence[str]) -> ResponseMatrix:
-    table, described = _split(file, varying)
-    try:
-        matrix = ResponseMatrix.from_long(table, described.get("item"), described.get("subject"))
-    except IrtError as error:
-        raise IrtError(f"{file.place}: {error.message}") from None
-    if "trial" not in table and cells_of(matrix).repeated:
+def _as_matrix(table: TableFile, varying: Collection[str] = ()) -> ResponseMatrix:
+    responses, attributes = _responses_and_attributes(table, varying)
+    with _errors_placed_in(table):
+        matrix = ResponseMatrix.from_long(
+            responses, items=attributes.get("item"), subjects=attributes.get("subject")
+        )
+    if "trial" not in responses and cells_of(matrix).repeated:
         account.note_sources(trial="rows that repeat a subject and item")
-        if file.options.repeats is None:
-            refuse_retries(matrix, file.place)
-    return with_source(replace(matrix, _tests=file.tests), file.path, file.source)
+        if table.options.repeats is None:
+            refuse_retries(matrix, table.place)
+    return with_source(replace(matrix, _tests=table.tests), table.path, table.source)
 
 
-def with_source(matrix: ResponseMatrix, path: Path, source: SourceFile) -> ResponseMatrix:
-    """Record the file. A table of a protected matrix brings the protection with it."""
-    facts: dict[str, Any] = {"files": (*matrix.benchmark.files, source)}
-    if path.name in folder.FORMAT.files and folder.FORMAT.holds(path.parent):
-        origin = folder.FORMAT.read_manifest(path.parent)
-        if origin.get("protected"):
-            account.remark(f"protected, as is the matrix that {path} belongs to")
-            facts |= {"protected": True, "terms": origin.get("terms", "")}
-    return matrix.with_facts(**facts)
+def _responses_and_attributes(
+    table: TableFile, varying: Collection[str] = ()
+) -> tuple[pd.DataFrame, AttributeTables]:
+    if table.attributes is not None:
+        return table.responses, table.attributes
+    with _errors_placed_in(table):
+        return split_attributes(table.responses, varying)
 
 
-def _refuse_row_numbers(splits: list[Described], varying: list[str], paths: list[Path]) -> None:
-    """Where files give one number to different questions, it only counts their rows."""
-    is_numbered = all(
-        one["item"].index.astype(str).str.isdecimal().all() for one in splits if "item" in one
+@contextmanager
+def _errors_placed_in(table: TableFile) -> Iterator[None]:
+    try:
+        yield
+    except IrtError as error:
+        raise IrtError(f"{table.place}: {error.message}") from None
+
+
+# Files that may each be one task
+
+
+def _refuse_files_that_may_be_tasks(tables: list[TableFile]) -> None:
+    """Refuse files such as `a/x.csv`, `a/y.csv`, `b/x.csv` and `b/y.csv`, with no subject column.
+
+    They would be four subjects, and are more often two models on two tasks. The sign is that every
+    file needed its folder in its subject's name, though the files do not all have one name.
+    """
+    stems = [_without_suffix(table.path).name for table in tables]
+    if len(set(stems)) == 1:
+        return
+    for table, stem in zip(tables, stems, strict=True):
+        subjects = table.responses["subject"].cat.categories
+        if not subjects.str.endswith(f"/{stem}").any():
+            return
+    example = tables[0].path
+    pattern = quoted("{folder}/{file}" + example.suffix)
+    raise IrtError(
+        f"No column gives the subject, and files such as {example} may each be one task of a "
+        f"model. {_advice_if_files_are_tasks(tables)} If each file is a subject, pass "
+        f"{option('path_pattern', pattern)}, and give {option('subject_column')} both folder and "
+        "file."
     )
-    if is_numbered and (
-        asked := [name for name in varying if names.key_of(name) in names.QUESTIONS]
-    ):
+
+
+def _refuse_row_numbers_as_ids(
+    tables: list[TableFile], item_tables: list[pd.DataFrame], varying: list[str]
+) -> None:
+    """Refuse numbered items, if the files give one number to different questions."""
+    questions = [name for name in varying if names.key_of(name) in names.QUESTIONS]
+    if questions and all(items.index.astype(str).str.isdecimal().all() for items in item_tables):
         raise IrtError(
-            f"The files have a different {asked[0]} under one id, which may be only a row number. "
-            f"Join them with {option('item_column', quoted(asked[0]))}; or, if the ids are right, "
-            f"name their column with that option. {_if_files_are_tasks(paths)}"
+            f"The files have a different {questions[0]} under one id, which may be only a row "
+            f"number. Join them with {option('item_column', quoted(questions[0]))}; or, if the ids "
+            f"are right, name their column with that option. {_advice_if_files_are_tasks(tables)}"
         )
 
 
-def _refuse_grid_of_files(read: list[TableFile], stems: list[Path]) -> None:
-    """Folders that hold like-named files are more often models and tasks than all subjects."""
-    is_named_by_folder = all(
-        file.responses["subject"].cat.categories.str.endswith(f"/{stem.name}").any()
-        for stem, file in zip(stems, read, strict=True)
-    )
-    if is_named_by_folder and len({stem.name for stem in stems}) > 1:
-        paths = [file.path for file in read]
-        each_a_subject = quoted(f"{{folder}}/{{file}}{paths[0].suffix}")
-        raise IrtError(
-            f"No column gives the subject, and files such as {paths[0]} may each be one task of a "
-            f"model. {_if_files_are_tasks(paths)} If each file is a subject, pass "
-            f"{option('path_pattern', each_a_subject)}, and give {option('subject_column')} both "
-            "folder and file."
-        )
-
-
-def _if_files_are_tasks(paths: list[Path]) -> str:
-    ending = paths[0].name.removeprefix(plain_stem(paths[0].name))
-    are_in_one_folder = len({path.parent for path in paths}) == 1
-    pattern = quoted(("{task}" if are_in_one_folder else "{subject}/{task}") + ending)
+def _advice_if_files_are_tasks(tables: list[TableFile]) -> str:
+    file_name = tables[0].path.name
+    suffixes = file_name.removeprefix(plain_stem(file_name))
+    are_in_one_folder = len({table.path.parent for table in tables}) == 1
+    pattern = "{task}" if are_in_one_folder else "{subject}/{task}"
     return (
         "If ids start again in each file, say which part of the path is the task, as in "
-        f"{option('path_pattern', pattern)}."
+        f"{option('path_pattern', quoted(pattern + suffixes))}."
     )

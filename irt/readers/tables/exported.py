@@ -1,4 +1,13 @@
-"""Our own exports, which must read back as the matrix that they were made from."""
+"""Recognises irt's own exports, so that they read back as the matrix that they were made from.
+
+A table has no room for facts about its benchmark, so an export shows them in two ways:
+
+- A suite, which is a matrix of several benchmarks, has item ids of the form `<benchmark>/<id>`. A
+  long export repeats the benchmark in a column. A wide one says "suite" in its *corner*, the
+  heading of its first column, which also says if lower is better.
+- A long export of scores has each response as a share from 0 to 1, and in the column `AS_GIVEN` the
+  same in the benchmark's own units. The two together give the scale.
+"""
 
 from dataclasses import replace
 
@@ -11,81 +20,95 @@ from irt.data.columns.exported import CORNERS
 from irt.data.columns.tiers import infer_tier_order
 from irt.data.contents import recorded
 from irt.data.operations.rescaling import on_scale
-from irt.data.scales import Scale, scores_between
+from irt.data.scales import SHARES, Scale, scores_between
 from irt.data.versions.suites import as_benchmark, benchmark_names, suite_of
 from irt.errors import IrtError, option
 from irt.io.ids import as_text
 from irt.io.tables.grid import Grid
 from irt.readers.tables.options import TableOptions
 
+_DECIMALS_OF_ENDS = 8  # Rounding there undoes the floating-point error of the shares.
 
-def says_suite(grid: Grid, options: TableOptions) -> bool:
-    """A long export of a suite has each item's benchmark in a column, and again before its id."""
+
+def declares_suite(grid: Grid, options: TableOptions) -> bool:
+    """Tell whether a table says that its item ids start with their benchmarks' names."""
     if options.is_of_suite:  # The caller parts the benchmarks, by a suite that it knows.
         return False
-    if grid.header[0] in CORNERS:
-        return CORNERS[grid.header[0]].is_suite
+    corner = CORNERS.get(grid.header[0])
+    if corner:
+        return corner.is_suite
     if not {"subject", "item", BENCHMARK} <= set(grid.header):
         return False
+    if options.named("item") not in ([], ["item"]):
+        return False
     columns = [grid.header.index("item"), grid.header.index(BENCHMARK)]
-    items, benchmarks = pd.DataFrame(grid.cells[:, columns]).drop_duplicates().to_numpy().T
-    pairs = zip(grid.texts(items), grid.texts(benchmarks), strict=True)
-    is_prefixed = all(item.startswith(f"{benchmark}/") for item, benchmark in pairs)
-    return is_prefixed and options.named("item") in ([], ["item"])
+    distinct_pairs = pd.DataFrame(grid.cells[:, columns]).drop_duplicates().to_numpy()
+    items = grid.texts(distinct_pairs[:, 0])
+    benchmarks = grid.texts(distinct_pairs[:, 1])
+    return all(item.startswith(f"{name}/") for item, name in zip(items, benchmarks, strict=True))
 
 
 def with_plain_corner(grid: Grid, options: TableOptions) -> tuple[Grid, TableOptions]:
-    """A wide export whose first heading states facts, as an ordinary wide table."""
-    if grid.header[0] not in CORNERS:
+    """Turn a wide export whose corner states facts into an ordinary table, all of it results."""
+    corner = CORNERS.get(grid.header[0])
+    if not corner:
         return grid, options
-    if CORNERS[grid.header[0]].lower_is_better and not (
-        options.scale.lower_is_better or options.is_of_suite
-    ):
+    if corner.lower_is_better and not (options.scale.lower_is_better or options.is_of_suite):
         raise IrtError(
             f"{grid.place} says that lower is better. Give {option('lower_is_better', True)}, "
             f"with {option('min_score')} and {option('max_score')} unless they are 0 and 1."
         )
-    plain = replace(grid, header=("subject", *grid.header[1:]))
-    return plain, replace(options, columns=options.columns or ("*",))
+    plain_grid = replace(grid, header=("subject", *grid.header[1:]))
+    return plain_grid, replace(options, columns=options.columns or ("*",))
 
 
 def as_exported_suite(matrix: ResponseMatrix, options: TableOptions) -> ResponseMatrix:
-    """With each benchmark on its own scale, and with its own tiers."""
+    """Make a suite by the items' ids, giving each benchmark its own scale and order of tiers."""
+    observed_items = matrix.items.index[cells_of(matrix).subjects_per_item > 0]
     benchmarks = []
-    observed = matrix.items.index[cells_of(matrix).subjects_per_item > 0]
-    for name in sorted(set(benchmark_names(observed))):
-        benchmark = scaled(as_benchmark(matrix, name), options)
+    for name in sorted(set(benchmark_names(observed_items))):
+        benchmark = with_scale(as_benchmark(matrix, name), options)
         tiers = benchmark.items.get(TIER, pd.Series()).dropna()
         benchmarks.append(benchmark.with_facts(tier_order=infer_tier_order(tiers)))
     return recorded(suite_of(benchmarks), "build")
 
 
-def scaled(matrix: ResponseMatrix, options: TableOptions) -> ResponseMatrix:
-    """One benchmark of shares, on the scale that the user gave or that the export shows."""
+def with_scale(matrix: ResponseMatrix, options: TableOptions) -> ResponseMatrix:
+    """Record one benchmark's scale: the user's or, if none was given, the one an export shows."""
     if options.threshold is not None:
         return on_scale(matrix, options.scale, options.threshold)
-    if options.scale.is_unit and (shown := _scale_shown(matrix.responses)):
-        return on_scale(replace(matrix, responses=matrix.responses.drop(columns=AS_GIVEN)), shown)
-    # Beside a verdict of 1 or 0, the user's scale is the score's.
-    is_judged = "score" in matrix.responses and matrix.responses["response"].isin((0, 1)).all()
-    return on_scale(matrix, scores_between(0, 1, False) if is_judged else options.scale)
+    responses = matrix.responses
+    if options.scale.is_unit and AS_GIVEN in responses:
+        exported_scale = _scale_of_export(responses)
+        if exported_scale is not None:
+            matrix = replace(matrix, responses=responses.drop(columns=AS_GIVEN))
+            return on_scale(matrix, exported_scale)
+    if "score" in responses and responses["response"].isin((0, 1)).all():
+        return on_scale(matrix, SHARES)  # The user's scale was for the scores beside the passes.
+    return on_scale(matrix, options.scale)
 
 
-def _scale_shown(responses: pd.DataFrame) -> Scale | None:
-    """An export has each share beside its value: value = worst + share * (best - worst)."""
-    if AS_GIVEN not in responses:
-        return None
+def _scale_of_export(responses: pd.DataFrame) -> Scale | None:
+    """Return the scale on which every row has `score = worst + share * (best - worst)`, if any.
+
+    The line is drawn through the lowest share and the highest, and checked on all the others.
+    """
     shares = responses["response"].to_numpy(float)
-    values = responses[AS_GIVEN]
-    if values.dtype.kind not in "if":
-        values = pd.to_numeric(as_text(values).astype(object), errors="coerce")
-    scores = values.to_numpy(float)
-    low, high = shares.argmin(), shares.argmax()
-    if shares[low] == shares[high] or not np.isfinite(scores).all():
+    as_given = responses[AS_GIVEN]
+    if as_given.dtype.kind not in "if":
+        as_given = pd.to_numeric(as_text(as_given).astype(object), errors="coerce")
+    scores = as_given.to_numpy(float)
+    lowest = shares.argmin()
+    highest = shares.argmax()
+    if shares[lowest] == shares[highest] or not np.isfinite(scores).all():
         return None
-    slope = (scores[high] - scores[low]) / (shares[high] - shares[low])
-    worst = round(scores[low] - slope * shares[low], 8) + 0.0  # Adding 0 makes -0 into 0.
-    best = round(worst + slope, 8) + 0.0
+    slope = (scores[highest] - scores[lowest]) / (shares[highest] - shares[lowest])
+    worst = _rounded(scores[lowest] - slope * shares[lowest])
+    best = _rounded(worst + slope)
     if worst == best or not np.allclose(worst + shares * (best - worst), scores):
         return None
     return scores_between(min(worst, best), max(worst, best), lower_is_better=best < worst)
+
+
+def _rounded(end: float) -> float:
+    return round(end, _DECIMALS_OF_ENDS) + 0.0  # Adding 0 makes -0 into 0.

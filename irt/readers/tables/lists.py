@@ -1,126 +1,166 @@
-"""Cells that hold a list of outcomes: an item's trials, one attempt's tests, or a model's items."""
+"""Opens the cells that hold a list of outcomes, such as `[true, false, true]`.
 
-from collections.abc import Callable
+A list may be any of three things, and each becomes a plain table:
+
+    the trials of one item       a row for each trial
+    the tests of one attempt     a count of the tests passed, and of all tests
+    one model's items, in order  a column for each item
+"""
+
 from dataclasses import replace
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
 from irt.errors import IrtError, option
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
+from irt.io.tables.json_values import Record, as_columns, cell_text, is_nested, is_one_or_zero
 from irt.readers import account
-from irt.readers.tables.nesting import cell_text, json_columns, melted, with_rows_named
+from irt.readers.tables import nesting
 from irt.readers.tables.options import Counts, TableOptions
 from irt.readers.tables.outcomes import meanings
 from irt.text.phrases import quoted
 
-Lists = dict[int, list[list[str]]]  # by column and row
-_PLAIN_OUTCOMES = ("true", "1", "1.0", "false", "0", "0.0", "")
+Lists = dict[
+    int, list[list[str]]
+]  # The list on each row of some columns, by the column's position.
 
 
-def with_lists_opened(
-    grid: Grid, options: TableOptions, role_of_rows: Callable[[Grid], str]
-) -> Grid:
+def with_lists_opened(grid: Grid, options: TableOptions) -> Grid:
+    """Replace any lists of outcomes with rows or columns. Other lists stay as text."""
     if options.response_column:
-        outcomes = [options.response_column]
+        outcome_headings = [options.response_column]
     else:
-        outcomes = list(filter(names.names_an_outcome, grid.header))
-    lists = _lists_of_outcomes(grid, outcomes)
+        outcome_headings = [heading for heading in grid.header if names.names_an_outcome(heading)]
+    is_wide = not outcome_headings
+    lists = _lists_in_wide_table(grid) if is_wide else _lists_under(grid, outcome_headings)
     if not lists:
         return grid
-    is_bare = len(lists) == 1 and len(grid.header) == 2
-    if is_bare and options.rows == "subjects":
+
+    if options.rows == "subjects" and _has_only_ids_and_lists(grid, lists):
         return _as_items(grid, lists)
-    if (options.counts or _kind_of_lists(grid, lists, bool(outcomes), is_bare)) == "tests":
-        return _as_tests(grid, lists, options, role_of_rows)
-    if any(names.has_role(name, "trial", weak=False) for name in grid.header):
+    kind = options.counts or _kind_of_lists(grid, lists, outcome_headings)
+    if kind == "tests":
+        return _as_counts_of_tests(grid, lists, options)
+    if names.usual_columns("trial", grid.keys):
         raise IrtError(
             f"{grid.place} has lists of outcomes beside a column of trials. If the lists are unit "
             f"tests, pass {option('counts', 'tests')}."
         )
     account.note_sources(trial="each list of outcomes")
-    if not outcomes:
-        grid = with_rows_named(grid, list(lists), role_of_rows)[0]
+    if is_wide:
+        row_role = nesting.role_of_nested_rows(grid, list(lists), options)
+        grid = nesting.with_corner_named(grid, row_role)
     return _as_trials(grid, lists)
 
 
-def _lists_of_outcomes(grid: Grid, outcomes: list[str]) -> Lists:
-    """Those under the headings of `outcomes` or, in a wide table, under any heading."""
-    if outcomes and not any(_starts_a_list(grid, name) for name in outcomes):
+# Finding the lists
+
+
+def _lists_under(grid: Grid, headings: list[str]) -> Lists:
+    """Return the flat lists under these headings."""
+    columns = [column for column, heading in enumerate(grid.header) if heading in headings]
+    if not any(nesting.starts_with(grid, column, "[") for column in columns):
         return {}
-    found = {}
-    for column, values in json_columns(grid, "[").items():
-        heading = grid.header[column]
-        elements: list[Any] = list(chain.from_iterable(filter(None, values)))
-        if any(isinstance(element, list | dict) for element in elements):
-            continue
-        if outcomes:
-            is_wanted = heading in outcomes
-        else:
-            is_plain = all(cell_text(element) in _PLAIN_OUTCOMES for element in elements)
-            is_wanted = is_plain and not names.is_descriptive(heading)
-        if is_wanted:
-            found[column] = [list(map(cell_text, value or ())) for value in values]
-    return found
+    lists = {}
+    for column, rows in nesting.json_columns(grid, "[").items():
+        if column in columns and not any(map(is_nested, _elements(rows))):
+            lists[column] = _as_texts(rows)
+    return lists
 
 
-def _starts_a_list(grid: Grid, name: str) -> bool:
-    if name not in grid.header:
-        return False
-    return bool(grid.labels[grid.cells[:20, grid.header.index(name)]].str.startswith("[").any())
+def _lists_in_wide_table(grid: Grid) -> Lists:
+    """Return the lists that hold only 1, 0 and gaps, unless their heading describes the row."""
+    lists = {}
+    for column, rows in nesting.json_columns(grid, "[").items():
+        are_outcomes = all(
+            is_one_or_zero(value) or not cell_text(value) for value in _elements(rows)
+        )
+        if are_outcomes and not names.is_descriptive(grid.header[column]):
+            lists[column] = _as_texts(rows)
+    return lists
 
 
-def _kind_of_lists(grid: Grid, lists: Lists, is_headed: bool, is_bare: bool) -> Counts:
-    """By the heading if it says. Otherwise, only lists of one length are surely trials."""
-    heading = grid.header[next(iter(lists))] if len(lists) == 1 else ""
-    if names.speaks_of_tests(heading) != names.speaks_of_trials(heading):
-        return "tests" if names.speaks_of_tests(heading) else "trials"
-    lengths = {len(outcomes) for column in lists.values() for outcomes in column if outcomes}
+def _elements(rows: list[list[object] | None]) -> list[object]:
+    return list(chain.from_iterable(filter(None, rows)))
+
+
+def _as_texts(rows: list[list[object] | None]) -> list[list[str]]:
+    return [list(map(cell_text, row or [])) for row in rows]
+
+
+# Telling what they are
+
+
+def _has_only_ids_and_lists(grid: Grid, lists: Lists) -> bool:
+    return len(lists) == 1 and len(grid.header) == 2
+
+
+def _kind_of_lists(grid: Grid, lists: Lists, outcome_headings: list[str]) -> Counts:
+    """Tell trials from tests, by the heading if there is just one and it says which.
+
+    Otherwise lists of one length are trials, and lists of several lengths are refused. So are those
+    headed like `passed`, since every item may have as many tests, and those of a bare map from ids
+    to lists, which may be a model's items. Lists of one outcome leave nothing to decide.
+    """
+    headings = [grid.header[column] for column in lists]
+    heading = headings[0] if len(headings) == 1 else ""
+    says_tests = names.speaks_of_tests(heading)
+    if says_tests != names.speaks_of_trials(heading):
+        return "tests" if says_tests else "trials"
+
+    lengths = {len(outcomes) for rows in lists.values() for outcomes in rows}
+    lengths.discard(0)
     if lengths <= {1}:
         return "trials"
-    # Tests too may be as many on every item, and "passed" is what they are usually headed.
-    may_be_tests = len(lengths) > 1 or (is_headed and "pass" in names.key_of(heading))
-    may_be_items = is_bare and heading in ("response", "")  # a map from ids to lists
-    if not (may_be_tests or may_be_items):
+    is_headed_passed = heading in outcome_headings and "pass" in names.key_of(heading)
+    may_be_tests = len(lengths) > 1 or is_headed_passed
+    may_be_items = _has_only_ids_and_lists(grid, lists) and heading in ("response", "")
+    if not may_be_tests and not may_be_items:
         return "trials"
+
     message = (
         f"{grid.place} has lists of outcomes. If each is repeated attempts at an item, pass "
         f"{option('counts', 'trials')}. If it is the tests of one attempt, all of which must "
         f"pass, pass {option('counts', 'tests')}."
     )
-    if is_bare:
+    if _has_only_ids_and_lists(grid, lists):
         message += f" If it is a model's outcomes in order, pass {option('rows', 'subjects')}."
     raise IrtError(message)
 
 
-def _as_tests(
-    grid: Grid, lists: Lists, options: TableOptions, role_of_rows: Callable[[Grid], str]
-) -> Grid:
-    """With a count of tests passed, and of all tests, in place of each list."""
-    passing = _passing_texts(grid, lists)
-    heading = options.response_column or "tests passed"
-    counts: dict[int, list[Any]] = {
-        column: [
-            {heading: str(sum(text in passing for text in tests)), "total tests": str(len(tests))}
-            for tests in rows
-        ]
-        for column, rows in lists.items()
-    }
-    if len(counts) > 1:
-        return melted(grid, counts, role_of_rows)
-    [rows] = counts.values()
-    return grid.with_columns({name: [row[name] for row in rows] for name in rows[0]}, lists)
+# Opening them
+
+
+def _as_counts_of_tests(grid: Grid, lists: Lists, options: TableOptions) -> Grid:
+    """Put a count of the tests passed, and one of all tests, in place of each list."""
+    passing_texts = _passing_texts(grid, lists)
+    passes_heading = options.response_column or "tests passed"
+
+    def counted(tests: list[str]) -> Record:
+        n_passed = sum(text in passing_texts for text in tests)
+        return {passes_heading: str(n_passed), "total tests": str(len(tests))}
+
+    if len(lists) > 1:
+        counts: nesting.Objects = {
+            column: [counted(tests) for tests in rows] for column, rows in lists.items()
+        }
+        return nesting.melted(grid, counts, options)
+    [rows] = lists.values()
+    columns = as_columns([counted(tests) for tests in rows], grid.place)
+    return grid.without_columns(lists).with_columns(columns)
 
 
 def _passing_texts(grid: Grid, lists: Lists) -> set[str]:
+    """Return the texts in the lists that mean a pass. Each other must be a failure or a gap."""
     texts = sorted({text for rows in lists.values() for tests in rows for text in tests} - {""})
-    listed = replace(Grid.from_rows(grid.place, [texts]), words=grid.words)
-    values, is_unknown = meanings(listed, listed.cells)
+    one_row = replace(Grid.from_rows(grid.place, [texts]), user_words=grid.user_words)
+    values, is_unknown = meanings(one_row, one_row.cells)
     passing = set()
-    for text, code in zip(texts, listed.cells[0], strict=True):
-        if is_unknown[code] or not (np.isnan(values[code]) or values[code] in (0, 1)):
+    for text, code in zip(texts, one_row.cells[0], strict=True):
+        is_score = not np.isnan(values[code]) and values[code] not in (0, 1)
+        if is_unknown[code] or is_score:
             raise IrtError(
                 f"{grid.place}: the test result {quoted(text)} is neither a pass nor a fail. Say "
                 f"what it means, with {option('pass_word')} or {option('fail_word')}."
@@ -131,27 +171,27 @@ def _passing_texts(grid: Grid, lists: Lists) -> set[str]:
 
 
 def _as_trials(grid: Grid, lists: Lists) -> Grid:
-    """With a row for each place in a row's longest list."""
-    lengths = np.max([list(map(len, rows)) for rows in lists.values()], axis=0).clip(1)
-    columns = {
-        grid.header[column]: [
-            outcomes[n] if n < len(outcomes) else "NA"
-            for outcomes, length in zip(rows, lengths, strict=True)
-            for n in range(length)
-        ]
-        for column, rows in lists.items()
-    }
-    columns["trial"] = [str(n + 1) for length in lengths for n in range(length)]
-    return grid.repeated(lengths).with_columns(columns, dropping=lists)
+    """Repeat each row once for each place in its longest list, and number those as trials."""
+    lengths = [list(map(len, rows)) for rows in lists.values()]
+    n_trials_by_row = np.max(lengths, axis=0).clip(min=1)
+    columns = {}
+    for column, rows in lists.items():
+        texts = []
+        for outcomes, n_trials in zip(rows, n_trials_by_row, strict=True):
+            # A trial that was never run is "NA", since the user may count empty cells as failures.
+            texts += outcomes + ["NA"] * (n_trials - len(outcomes))
+        columns[grid.header[column]] = texts
+    columns["trial"] = [str(trial + 1) for n_trials in n_trials_by_row for trial in range(n_trials)]
+    return grid.without_columns(lists).with_rows_repeated(n_trials_by_row).with_columns(columns)
 
 
 def _as_items(grid: Grid, lists: Lists) -> Grid:
-    """With a column for each place in the lists, numbered from 0."""
+    """Make a column for each place in the lists, headed with its number from 0."""
     [rows] = lists.values()
-    if len(set(map(len, rows))) > 1:
+    if len({len(outcomes) for outcomes in rows}) > 1:
         raise IrtError(
             f"{grid.place}: the lists differ in length, so their items cannot be matched. Write "
             "null for each gap."
         )
-    columns = {str(k): cells for k, cells in enumerate(zip(*rows, strict=True))}
-    return grid.with_columns(columns, dropping=lists)
+    columns = {str(number): texts for number, texts in enumerate(zip(*rows, strict=True))}
+    return grid.without_columns(lists).with_columns(columns)

@@ -1,154 +1,214 @@
-"""Cells that hold JSON: objects become columns or rows."""
+"""Opens the cells that hold JSON objects, until the outcome is in a column of its own.
 
-import json
-from collections.abc import Callable
+Such cells come from nested JSON, from Parquet's structs, and from JSON saved within a CSV. To
+*open* a column is to replace it with a column for each field of its objects. Only what lies on the
+way to the outcome, or to a column that the user named, is opened. Other objects stay as text.
+"""
+
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from irt.arrays import positions
 from irt.errors import IrtError
 from irt.io import jsonfiles
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
+from irt.io.tables.json_values import Record, as_columns, fields_of, is_nested, is_one_or_zero
+from irt.readers.tables.ids import OTHER_ROLE
+from irt.readers.tables.layout import role_of_rows
 from irt.readers.tables.options import TableOptions
+from irt.readers.tables.settling import find_roles
 
-_DEEPEST = 6
+# The object on each row of some columns, by the column's position. An empty cell has None.
+Objects = dict[int, list[Record | None]]
+
+ROWS_SAMPLED = 20  # to tell what a column holds
+_MOST_LEVELS = 6
 
 
-def flattened(grid: Grid, options: TableOptions, role_of_rows: Callable[[Grid], str]) -> Grid:
-    """Open only what is needed to reach the outcomes and any column that the user named."""
-    for _ in range(_DEEPEST):
-        wanted = [name for name in options.named_columns if name not in grid.header]
-        is_solved = options.response_column in grid.header or (
-            not options.response_column and any(map(names.names_an_outcome, _plain_headings(grid)))
-        )
-        objects = json_columns(grid, "{") if wanted or not is_solved else {}
-        alike = [k for k, values in objects.items() if _has_outcome(values, options)]
-        if on_path := [
-            k for k in objects if any(n.startswith(f"{grid.header[k]}.") for n in wanted)
-        ]:
-            grid = _opened(grid, {k: objects[k] for k in on_path}, dotted=True)
-        elif is_solved or not objects:
-            grid = grid if options.response_column else _with_rivals_opened(grid, options)
-            break
-        elif len(alike) > 1 and _share_fields([objects[k] for k in alike]):
-            grid = melted(grid, {k: objects[k] for k in alike}, role_of_rows)
-        elif holders := alike or [k for k in objects if _holds_results(objects[k])]:
-            grid = _opened(
-                grid, {k: objects[k] for k in holders}, dotted=not alike and len(holders) > 1
-            )
+def flattened(grid: Grid, options: TableOptions) -> Grid:
+    """Open objects, a level at a time, until the outcome and the named columns are reached."""
+    for _ in range(_MOST_LEVELS):
+        on_named_paths = _objects_on_named_paths(grid, options)
+        if on_named_paths:
+            grid = _opened(grid, on_named_paths, dotted=True)
+        elif _has_outcome_column(grid, options):
+            return _with_rival_outcomes_opened(grid, options)
         else:
-            break
+            nearer = _one_level_nearer_outcome(grid, options)
+            if nearer is None:
+                return grid
+            grid = nearer
     return grid
 
 
-def _with_rivals_opened(grid: Grid, options: TableOptions) -> Grid:
-    """A status must be held against any verdict that lies deeper."""
-    outcomes = filter(names.names_an_outcome, _plain_headings(grid))
-    if not all(names.key_of(name) in names.VAGUE for name in outcomes):
-        return grid
-    rivals = {
-        k: values for k, values in json_columns(grid, "{").items() if _has_outcome(values, options)
+def _objects_on_named_paths(grid: Grid, options: TableOptions) -> Objects:
+    """Return the columns that lead to a named one, as `judge` leads to `judge.ok`."""
+    lacking = [name for name in options.named_columns if name not in grid.header]
+    if not lacking:
+        return {}
+    return {
+        column: objects
+        for column, objects in json_columns(grid, "{").items()
+        if any(name.startswith(f"{grid.header[column]}.") for name in lacking)
     }
-    return (
-        _opened(grid, rivals, dotted=True)
-        if rivals and any(map(names.names_an_outcome, _plain_headings(grid)))
-        else grid
-    )
 
 
-def _plain_headings(grid: Grid) -> list[str]:
-    starts = (grid.labels[codes].str.startswith("{").any() for codes in grid.cells[:20].T)
-    return [name for name, is_nested in zip(grid.header, starts, strict=True) if not is_nested]
+def _has_outcome_column(grid: Grid, options: TableOptions) -> bool:
+    if options.response_column:
+        return options.response_column in grid.header
+    return bool(_outcome_keys(grid))
+
+
+def _outcome_keys(grid: Grid) -> list[str]:
+    """Return the keys of the headings that name an outcome, over single values and not objects."""
+    return [
+        grid.keys[column]
+        for column, heading in enumerate(grid.header)
+        if names.names_an_outcome(heading) and not starts_with(grid, column, "{")
+    ]
+
+
+def _with_rival_outcomes_opened(grid: Grid, options: TableOptions) -> Grid:
+    """If the only outcome is a mere status, open any deeper one, so that the two are compared."""
+    if options.response_column or not all(key in names.STATUSES for key in _outcome_keys(grid)):
+        return grid
+    rivals = _with_outcome_field(json_columns(grid, "{"), options)
+    return _opened(grid, rivals, dotted=True) if rivals else grid
+
+
+def _one_level_nearer_outcome(grid: Grid, options: TableOptions) -> Grid | None:
+    """Open the columns in which the outcome must lie, or return None if none could hold it."""
+    all_objects = json_columns(grid, "{")
+    with_outcome = _with_outcome_field(all_objects, options)
+    if len(with_outcome) > 1 and _share_a_field(with_outcome):
+        return melted(grid, with_outcome, options)
+    if with_outcome:
+        return _opened(grid, with_outcome, dotted=False)
+    by_id = {column: objects for column, objects in all_objects.items() if _may_be_by_id(objects)}
+    if by_id:
+        return _opened(grid, by_id, dotted=len(by_id) > 1)
+    return None
+
+
+def _with_outcome_field(all_objects: Objects, options: TableOptions) -> Objects:
+    """Keep the columns whose objects have the field that the user named, or any outcome if none."""
+    named_field, _, _ = (options.response_column or "").partition(".")
+
+    def is_outcome(field: str) -> bool:
+        return field == named_field if named_field else names.names_an_outcome(field)
+
+    return {
+        column: objects
+        for column, objects in all_objects.items()
+        if any(is_outcome(field) for field in _fields(objects))
+    }
+
+
+def _may_be_by_id(objects: list[Record | None]) -> bool:
+    """Tell whether objects may map ids to results: they hold only 1, 0, lists and objects."""
+    sample = filter(None, objects[:ROWS_SAMPLED])
+    values = [value for record in sample for value in record.values() if value is not None]
+    return bool(values) and all(is_nested(value) or is_one_or_zero(value) for value in values)
+
+
+def _fields(objects: list[Record | None]) -> list[str]:
+    return fields_of(filter(None, objects))
+
+
+def _share_a_field(columns: Objects) -> bool:
+    field_sets = [set(_fields(objects)) for objects in columns.values()]
+    return bool(set.intersection(*field_sets))
+
+
+def _opened(grid: Grid, columns: Objects, dotted: bool) -> Grid:
+    """Open the columns. A field is headed `column.field` if `dotted`, or if its name is taken."""
+    new_columns = {}
+    for column, objects in columns.items():
+        for field, texts in _as_columns(grid, objects).items():
+            is_taken = field in grid.header or field in new_columns
+            heading = f"{grid.header[column]}.{field}" if dotted or is_taken else field
+            new_columns[heading] = texts
+    return grid.without_columns(columns).with_columns(new_columns)
+
+
+def _as_columns(grid: Grid, objects: list[Record | None]) -> dict[str, list[str]]:
+    return as_columns([record or {} for record in objects], grid.place)
+
+
+# Wide tables whose results are objects or lists
+
+
+def melted(grid: Grid, results: Objects, options: TableOptions) -> Grid:
+    """Make a long table of a wide one that has an object in each cell of its columns of `results`.
+
+    Each object becomes a row, with its fields and with its column's heading as an id.
+    """
+    row_role = role_of_nested_rows(grid, list(results), options)
+    grid = with_corner_named(grid, row_role)
+    objects_by_row = zip(*results.values(), strict=True)
+    objects = list(chain.from_iterable(objects_by_row))
+
+    headings = [grid.header[column] for column in results]
+    new_columns = {OTHER_ROLE[row_role]: headings * grid.n_rows}
+    for field, texts in _as_columns(grid, objects).items():
+        if field not in new_columns and field not in grid.header:
+            new_columns[field] = texts
+    long = grid.without_columns(results).with_rows_repeated(len(results)).with_columns(new_columns)
+    return long.select_rows(np.array([record is not None for record in objects]))
+
+
+def role_of_nested_rows(grid: Grid, result_columns: list[int], options: TableOptions) -> str:
+    """Tell whether the rows are subjects or items, judging as if every result were a plain pass."""
+    passes = {grid.header[column]: ["1"] * grid.n_rows for column in result_columns}
+    plain = grid.without_columns(result_columns).with_columns(passes)
+    # The columns that the user named may still be within the cells, so only `rows` applies.
+    only_rows = TableOptions(rows=options.fitted_to(plain.header).rows)
+    return role_of_rows(plain, find_roles(plain, only_rows), only_rows)
+
+
+def with_corner_named(grid: Grid, row_role: str) -> Grid:
+    """Head the first column with its role if its heading tells nothing, before rows are added."""
+    if grid.header[0] in ("", "id") and row_role not in grid.header:
+        return replace(grid, header=(row_role, *grid.header[1:]))
+    return grid
+
+
+# Parsing cells
+
+
+def starts_with(grid: Grid, column: int, opening: str) -> bool:
+    """Tell whether any of a column's first cells starts with this bracket."""
+    return any(text.startswith(opening) for text in grid.texts(grid.cells[:ROWS_SAMPLED, column]))
 
 
 def json_columns(grid: Grid, opening: str) -> dict[int, list[Any]]:
-    """The parsed cells of each column that has only JSON with this opening, and blanks."""
-    is_json = np.asarray(grid.labels.str.startswith(opening))
-    if not is_json.any():
+    """Parse each column that holds only JSON with this opening bracket, and empty cells.
+
+    The result has a value for each row, by the column's position. An empty cell gives None.
+    """
+    has_opening = np.asarray(grid.labels.str.startswith(opening))
+    if not has_opening.any():
         return {}
-    found = {}
-    for k in np.flatnonzero(is_json[grid.cells].any(axis=0)).tolist():
-        codes = grid.distinct(grid.cells[:, k])
-        try:
-            parsed = {
-                code: _parsed(text) for code, text in zip(codes, grid.texts(codes), strict=True)
-            }
-        except IrtError:
+    columns = {}
+    for column in positions(has_opening[grid.cells].any(axis=0)):
+        cells = grid.cells[:, column]
+        codes = grid.distinct(cells)
+        if not has_opening[codes].all():
             continue
-        if is_json[codes].all():
-            found[k] = [parsed.get(code) for code in grid.cells[:, k]]
-    return found
+        try:
+            values = [_parse_cell(text) for text in grid.texts(codes)]
+        except IrtError:  # It is text that only starts with a bracket.
+            continue
+        value_of_code = dict(zip(codes, values, strict=True))
+        columns[column] = [value_of_code.get(code) for code in cells]
+    return columns
 
 
-def _parsed(text: str) -> Any:
-    if text.startswith("[") and "'" not in text:  # pandas writes lists as Python does.
+def _parse_cell(text: str) -> Any:
+    if text.startswith("[") and "'" not in text:  # pandas writes a list as Python prints it.
         text = text.replace("True", "true").replace("False", "false").replace("None", "null")
     return jsonfiles.parse(text, "", numbers_as_text=True)
-
-
-def _fields(objects: list[Any]) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(filter(None, objects))))
-
-
-def _has_outcome(objects: list[Any], options: TableOptions) -> bool:
-    named = (options.response_column or "").partition(".")[0]
-    return any(
-        name == named if named else names.names_an_outcome(name) for name in _fields(objects)
-    )
-
-
-def _holds_results(objects: list[Any]) -> bool:
-    values = [value for one in objects[:20] for value in (one or {}).values() if value is not None]
-    return bool(values) and all(
-        isinstance(value, bool | dict | list) or value in ("0", "1") for value in values
-    )
-
-
-def _share_fields(columns: list[list[Any]]) -> bool:
-    return bool(set.intersection(*(set(_fields(objects)) for objects in columns)))
-
-
-def _opened(grid: Grid, objects: dict[int, list[Any]], dotted: bool) -> Grid:
-    columns = {}
-    for k, values in objects.items():
-        for name in _fields(values):
-            is_taken = name in grid.header or name in columns
-            heading = f"{grid.header[k]}.{name}" if dotted or is_taken else name
-            columns[heading] = [cell_text((value or {}).get(name)) for value in values]
-    return grid.with_columns(columns, dropping=objects)
-
-
-def with_rows_named(
-    grid: Grid, results: list[int], role_of_rows: Callable[[Grid], str]
-) -> tuple[Grid, str]:
-    """Settle what a wide table's rows are, while it still has its shape."""
-    ones = {grid.header[k]: ["1"] * len(grid.cells) for k in results}
-    role = role_of_rows(grid.with_columns(ones, dropping=results))
-    is_unnamed = grid.header[0] in ("", "id") and role not in grid.header
-    return replace(grid, header=(role, *grid.header[1:])) if is_unnamed else grid, role
-
-
-def melted(grid: Grid, objects: dict[int, list[Any]], role_of_rows: Callable[[Grid], str]) -> Grid:
-    """A wide table with an object in each cell, as a long one."""
-    grid, down = with_rows_named(grid, list(objects), role_of_rows)
-    cells = list(chain.from_iterable(zip(*objects.values(), strict=True)))
-    columns = {
-        "item" if down == "subject" else "subject": [grid.header[k] for k in objects]
-        * len(grid.cells)
-    }
-    columns |= {
-        name: [cell_text((cell or {}).get(name)) for cell in cells]
-        for name in _fields(cells)
-        if name not in columns and name not in grid.header
-    }
-    long = grid.repeated(len(objects)).with_columns(columns, dropping=objects)
-    return long.rows(np.array([cell is not None for cell in cells]))
-
-
-def cell_text(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False)

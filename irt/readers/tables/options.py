@@ -1,4 +1,7 @@
-"""What a user can say about a table that the table does not say itself."""
+"""What a user can say about a table that the table does not say itself.
+
+A matrix keeps these options, in `Benchmark.reading`, so that later results are read alike.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,7 +12,7 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 
 from irt.data.scales import SHARES, Scale
-from irt.errors import IrtError
+from irt.errors import IrtError, option
 from irt.io.tables import names
 from irt.text.phrases import listing, quoted
 
@@ -19,30 +22,41 @@ Counts = Literal["trials", "tests"]
 Repeats = Literal["trials", "last"]
 Lookalikes = Literal["same", "distinct"]
 
+# The roles whose column the user can name, each with the option `<role>_column`.
+NAMED_ROLES = ("subject", "item", "response", "trial", "test")
+
 _CHOICES = {
-    "rows": Rows,
-    "blank": Blank,
-    "counts": Counts,
-    "repeats": Repeats,
-    "lookalikes": Lookalikes,
+    "rows": get_args(Rows),
+    "blank": get_args(Blank),
+    "counts": get_args(Counts),
+    "repeats": get_args(Repeats),
+    "lookalikes": get_args(Lookalikes),
 }
-_NAMED_ROLES = ("subject", "item", "response", "trial", "test")
 # The scale and the threshold are not among these, since a matrix keeps them in its scale.
-_REMEMBERED = (
+_SAVED = (
     *_CHOICES,
-    *(f"{role}_column" for role in _NAMED_ROLES),
-    *("columns", "pass_word", "fail_word", "missing", "sheet", "records", "path_pattern"),
+    *(f"{role}_column" for role in NAMED_ROLES),
+    "columns",
+    "pass_word",
+    "fail_word",
+    "missing",
+    "sheet",
+    "records",
+    "path_pattern",
 )
+_ABSOLUTE_PATH = re.compile(r"[/\\~]|[A-Za-z]:")
 
 
 @dataclass(frozen=True)
 class TableOptions:
-    """The arguments of `read_table`, and three that only the readers of later tables set.
+    """The arguments of `read_table`, whose docstring describes them, and three more.
+
+    Those three are set only where later results are read by an earlier matrix's options.
 
     Attributes:
         adapts: The options were given for another table, so those that do not fit are dropped.
         is_of_suite: The table has several benchmarks, and `scale` may not be that of every row.
-        skips_outside: Values that the scale excludes are another benchmark's, and no fault.
+        skips_outside: Values that the scale excludes are another benchmark's, and are left out.
     """
 
     rows: Rows | None = None
@@ -69,71 +83,88 @@ class TableOptions:
     skips_outside: bool = False
 
     def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            allowed = get_args(choices)
-            if (value := getattr(self, name)) not in (None, *allowed):
-                raise IrtError(f"{name} is {quoted(value)}. Choose {listing(allowed, last='or')}.")
+        for name, allowed in _CHOICES.items():
+            value = getattr(self, name)
+            if value is not None and value not in allowed:
+                raise IrtError(
+                    f"{option(name)} is {quoted(value)}. Choose {listing(allowed, last='or')}."
+                )
         self.scale.check_threshold(self.threshold)
 
     @classmethod
     def from_reading(cls, reading: Mapping[str, Any]) -> Self:
-        """From what `Benchmark.reading` holds."""
-        given: dict[str, Any] = {
+        """Restore the options that a matrix kept. Lists become tuples, so that it has a hash."""
+        saved: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in reading.items()
-            if name in _REMEMBERED
+            if name in _SAVED
         }
-        return cls(**given)
+        return cls(**saved)
 
     def to_reading(self) -> dict[str, Any]:
-        """For `Benchmark.reading`, which may be published, and so holds no local path."""
-        given = {name: getattr(self, name) for name in _REMEMBERED}
-        return given | {"reader": "table", "path_pattern": _without_root(self.path_pattern or "")}
+        """Return the options for a matrix to keep. It may be published, so no folder is named."""
+        saved = {name: getattr(self, name) for name in _SAVED}
+        saved["path_pattern"] = _without_local_folders(self.path_pattern or "")
+        saved["reader"] = "table"
+        return saved
 
-    @property
-    def words(self) -> dict[str, float]:
-        """The user's own outcomes. NaN is a gap."""
-        meant = ((self.pass_word, 1.0), (self.fail_word, 0.0), (self.missing, np.nan))
-        return {word.strip().lower(): value for given, value in meant for word in given}
-
-    @property
-    def is_explicit(self) -> bool:
-        return bool(self.item_column and self.response_column)
+    def named(self, role: str) -> list[str]:
+        """Return the headings that the user gave for one of the `NAMED_ROLES`."""
+        headings = getattr(self, f"{role}_column") or []
+        return [headings] if isinstance(headings, str) else list(headings)
 
     @property
     def named_columns(self) -> list[str]:
-        return [name for role in _NAMED_ROLES for name in self.named(role)]
+        """The headings that the user gave, for all roles."""
+        return [heading for role in NAMED_ROLES for heading in self.named(role)]
 
-    def named(self, role: str) -> list[str]:
-        """The columns that the user gave for a role."""
-        given = getattr(self, f"{role}_column", None) or []
-        return [given] if isinstance(given, str) else list(given)
+    @property
+    def names_item_and_response(self) -> bool:
+        return bool(self.item_column and self.response_column)
+
+    @property
+    def user_words(self) -> dict[str, float]:
+        """The value of each of the user's own words, in lower case: 1, 0, or NaN for no result."""
+        values = {
+            **dict.fromkeys(self.pass_word, 1.0),
+            **dict.fromkeys(self.fail_word, 0.0),
+            **dict.fromkeys(self.missing, np.nan),
+        }
+        return {word.strip().lower(): value for word, value in values.items()}
 
     def fitted_to(self, header: Sequence[str]) -> Self:
-        """Without the options that describe another layout than this header's."""
+        """If the options adapt, drop those that describe another layout than this header's."""
         if not self.adapts:
             return self
-        keys = set(map(names.key_of, header))
-        dropped: dict[str, Any] = {
-            f"{role}_column": None
-            for role in _NAMED_ROLES
-            if keys.isdisjoint(map(names.key_of, self.named(role)))
-        }
-        has_item = any(names.has_role(name, "item", weak=False) for name in header)
-        is_long = has_item and any(map(names.names_an_outcome, header))
-        names_its_rows = any(names.has_role(header[0], r, weak=False) for r in ("subject", "item"))
-        if is_long or names_its_rows:
+        keys = names.keys_of(header)
+        dropped: dict[str, Any] = {}
+        for role in NAMED_ROLES:
+            if not names.columns_headed(names.keys_of(self.named(role)), keys):
+                dropped[f"{role}_column"] = None
+
+        has_outcome = any(names.names_an_outcome(heading) for heading in header)
+        is_long = has_outcome and bool(names.usual_columns("item", keys))
+        says_what_rows_are = any(
+            names.is_usual_for(header[0], role) for role in ("subject", "item")
+        )
+        has_chosen_columns = any(
+            fnmatchcase(heading, pattern) for heading in header for pattern in self.columns
+        )
+        if is_long or says_what_rows_are:
             dropped["rows"] = None
-        if is_long or not any(fnmatchcase(n, pattern) for n in header for pattern in self.columns):
+        if is_long or not has_chosen_columns:
             dropped["columns"] = ()
         return replace(self, **dropped)
 
 
-def _without_root(pattern: str) -> str:
-    """A pattern matches the end of a path, so the folders of a full one are not needed."""
-    parts = re.split(r"[/\\]", pattern)
-    is_full = bool(re.match(r"[/\\~]|[A-Za-z]:", pattern))
-    if not is_full:
+def _without_local_folders(pattern: str) -> str:
+    """Cut an absolute pattern down to start at its first name in braces, or at its last part.
+
+    It matches the same files, since a pattern is matched against the end of a path.
+    """
+    if not _ABSOLUTE_PATH.match(pattern):
         return pattern
-    first = next((k for k, part in enumerate(parts) if "{" in part), len(parts) - 1)
-    return "/".join(parts[first:])
+    parts = re.split(r"[/\\]", pattern)
+    while len(parts) > 1 and "{" not in parts[0]:
+        parts.pop(0)
+    return "/".join(parts)

@@ -1,8 +1,14 @@
-"""Columns that come from a file's path, by a pattern such as `{subject}/{task}.jsonl`."""
+"""Takes columns from a file's path, by a pattern such as `{subject}/{task}.jsonl`.
+
+A pattern is matched against the end of the path. Each name in braces is a *field*, and stands for
+text without a slash. So does `*`, whose text is not kept. A field becomes a column of the file's
+table, with one value on every row.
+"""
 
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from irt.errors import IrtError, option
 from irt.io import files
@@ -12,59 +18,84 @@ from irt.readers import account
 from irt.readers.tables.options import TableOptions
 from irt.text.phrases import listing, quoted
 
-_ROLES = ("subject", "item", "response", "trial")
+Fields = dict[str, str]  # What one path has for each field, by the field's name.
+
+_FIELD = re.compile(r"\{([^\W\d]\w*)\}")
+_ROLES_OF_FIELDS = ("subject", "item", "response", "trial")
 
 
-def fields_by_file(paths: list[Path], pattern: str) -> dict[Path, dict[str, str]]:
-    """Of the files at or below the paths whose own path ends like the pattern."""
-    expression = _expression(normal_id(pattern))
-    found = {}
-    others = []
+def fields_by_file(paths: list[Path], pattern: str) -> dict[Path, Fields]:
+    """Return the fields of each file, at or below the paths, that is like the pattern.
+
+    Other files within a folder are skipped. One that the user named itself is refused.
+    """
+    expression = _as_expression(pattern)
+    fields = {}
+    skipped = []
     for root, file in files.walk(paths):
-        if match := expression.search(normal_id(files.absolute(file).as_posix())):
-            found[file] = match.groupdict()
+        match = expression.search(_full_path(file))
+        if match:
+            fields[file] = match.groupdict()
+        elif file == root:
+            raise _unlike_pattern(files.absolute(file), pattern)
         else:
-            others.append(file)
+            skipped.append(file)
             account.note_skipped(file, "unlike the pattern, and so not read")
-        if file == root and not match:
-            break
-    if not found or set(others) & set(paths):
-        raise IrtError(
-            f"The end of the path {files.absolute(others[-1]) if others else listing(paths)} is "
-            f"not like {quoted(pattern)}. Correct {option('path_pattern')}; a name in braces or "
-            "a * stands for text without a slash."
-        )
-    return found
+    named_but_skipped = [file for file in skipped if file in paths]
+    if named_but_skipped:
+        raise _unlike_pattern(files.absolute(named_but_skipped[0]), pattern)
+    if not fields:
+        raise _unlike_pattern(files.absolute(skipped[-1]) if skipped else listing(paths), pattern)
+    return fields
 
 
 def is_like(path: Path, pattern: str) -> bool:
-    return bool(_expression(normal_id(pattern)).search(normal_id(files.absolute(path).as_posix())))
+    """Tell whether the end of a path matches the pattern."""
+    return bool(_as_expression(pattern).search(_full_path(path)))
 
 
-def with_roles(options: TableOptions, fields: dict[str, str]) -> TableOptions:
-    """A field that is named after a role has that role, unless the user gave it other columns."""
-    given = {
-        f"{role}_column": role for role in _ROLES if role in fields and not options.named(role)
+def with_roles_of_fields(options: TableOptions, fields: Fields) -> TableOptions:
+    """Give a field such as `{subject}` its role, unless the user named a column for that role."""
+    named: dict[str, Any] = {
+        f"{role}_column": role
+        for role in _ROLES_OF_FIELDS
+        if role in fields and not options.named(role)
     }
-    return replace(options, **given)  # type: ignore[arg-type]
+    return replace(options, **named)
 
 
-def with_fields(grid: Grid, fields: dict[str, str]) -> Grid:
+def with_fields(grid: Grid, fields: Fields) -> Grid:
+    """Add a column for each field. A column that had its name becomes `<name> (as given)`."""
     if not fields:
         return grid
     header = tuple(f"{name} (as given)" if name in fields else name for name in grid.header)
-    columns = {name: [value] * len(grid.cells) for name, value in fields.items()}
+    columns = {name: [value] * grid.n_rows for name, value in fields.items()}
     return replace(grid, header=header).with_columns(columns)
 
 
-def _expression(pattern: str) -> re.Pattern[str]:
-    pieces = re.split(r"\{([^\W\d]\w*)\}", pattern.replace("\\", "/"))
-    parts = (
-        re.escape(piece).replace(r"\*", "[^/]*")
-        if k % 2 == 0
-        else f"(?P={piece})"
-        if piece in pieces[1:k:2]
-        else f"(?P<{piece}>[^/]+?)"
-        for k, piece in enumerate(pieces)
+def _full_path(path: Path) -> str:
+    return normal_id(files.absolute(path).as_posix())
+
+
+def _as_expression(pattern: str) -> re.Pattern[str]:
+    """Turn a pattern into a regular expression. A field that occurs twice must match one text."""
+    # Literal text and the names of fields take turns, starting with text.
+    pieces = _FIELD.split(normal_id(pattern).replace("\\", "/"))
+    expression = ""
+    seen_fields = set()
+    for position, piece in enumerate(pieces):
+        if position % 2 == 0:
+            expression += re.escape(piece).replace(r"\*", "[^/]*")
+        elif piece in seen_fields:
+            expression += f"(?P={piece})"
+        else:
+            expression += f"(?P<{piece}>[^/]+?)"
+            seen_fields.add(piece)
+    return re.compile(f"(?:^|/){expression}$")
+
+
+def _unlike_pattern(path: Path | str, pattern: str) -> IrtError:
+    return IrtError(
+        f"The end of the path {path} is not like {quoted(pattern)}. Correct "
+        f"{option('path_pattern')}; a name in braces or a * stands for text without a slash."
     )
-    return re.compile(f"(?:^|/){''.join(parts)}$")

@@ -1,292 +1,237 @@
-"""Works out which columns hold the subject, the item and the outcome."""
+"""Finds which columns hold the subject, the item and the outcome, by their headings.
+
+`irt.io.tables.names` defines the roles, and lists the usual and the vague headings of each. Where
+several columns have a heading for one role, their cells decide or the user is asked. `settling`
+then checks the result against the cells.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from irt.arrays import Ints, positions
 from irt.errors import IrtError, option
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
-from irt.readers.tables.options import TableOptions
-from irt.readers.tables.outcomes import is_between, is_binary, meanings, numbers_of
+from irt.readers.tables.options import NAMED_ROLES, TableOptions
+from irt.readers.tables.outcomes import is_pass_fail_column, values_in
 from irt.text.phrases import listing, quoted
 
-Roles = dict[str, list[int]]
-_ROLES = ("subject", "item", "successes", "trials", "response", "score", "trial", "test")
+_ColumnsByRole = dict[str, list[int]]  # What has been found so far. A role not found has [].
+
+_LONGEST_ID = 60  # Longer text is an item's wording, and serves as its id only if nothing else can.
+_IDS_MEASURED = 100
 
 
-def find_roles(grid: Grid, options: TableOptions) -> Roles:
-    """The columns of each role that the table has: those named by the user, else by custom."""
-    roles = {role: [_index(grid, name) for name in options.named(role)] for role in _ROLES}
-    keys = [names.key_of(name) for name in grid.header]
-    if not roles["subject"] and _subject_is_a_topic(grid, keys):
+@dataclass(frozen=True)
+class Roles:
+    """The position of each role's column in a grid, or None if it has no such column.
+
+    The subject and the item each have a list, which may be empty, since the user may join several
+    columns into one id. `test` is the id of a unit test, where each row is one test of an attempt.
+    """
+
+    subject: list[int]
+    item: list[int]
+    response: int | None
+    score: int | None
+    successes: int | None
+    trials: int | None
+    trial: int | None
+    test: int | None
+
+    @property
+    def outcome(self) -> int | None:
+        """The column of results: the count of successes, or else the response, or the score."""
+        for column in (self.successes, self.response, self.score):
+            if column is not None:
+                return column
+        return None
+
+    @property
+    def columns(self) -> list[int]:
+        """The columns that have a role of their own. The parts of a joined id do not count."""
+        ids = [columns[0] for columns in (self.subject, self.item) if len(columns) == 1]
+        others = (self.response, self.score, self.successes, self.trials, self.trial, self.test)
+        return ids + [column for column in others if column is not None]
+
+    def ids_of(self, role: str) -> list[int]:
+        """Return the columns of the "subject" or of the "item"."""
+        return self.subject if role == "subject" else self.item
+
+
+def roles_by_heading(grid: Grid, options: TableOptions) -> Roles:
+    """Give each role the columns that the user named, or else a usual one, or else a vague one.
+
+    A column gets one role at most.
+    """
+    found: _ColumnsByRole = {role: [] for role in names.USUAL}
+    for role in NAMED_ROLES:
+        found[role] = [_column_named(grid, heading) for heading in options.named(role)]
+
+    keys = list(grid.keys)
+    if not found["subject"] and _subject_is_a_topic(grid):
         keys[keys.index("subject")] = "topic"
-    has_outcome = options.response_column or any(map(names.names_an_outcome, grid.header))
-    if (
-        not roles["item"]
-        and has_outcome
-        and "index" in keys
-        and set(keys).isdisjoint(names.SYNONYMS["item"])
-    ):
-        is_id = "prediction" in keys or set(keys).isdisjoint(names.WEAK["item"])
-        roles["item"] = [keys.index("index")] * is_id
-    for table in (names.SYNONYMS, names.WEAK):
-        for role, synonyms in table.items():
-            taken = {column for columns in roles.values() for column in columns}
-            candidates = [
-                k
-                for name in synonyms
-                if name in keys
-                for k in range(len(keys))
-                if keys[k] == name and k not in taken
-            ]
-            if (
-                candidates
-                and not roles[role]
-                and (table is names.SYNONYMS or _is_needed(role, roles))
-            ):
-                roles[role] = _choose(grid, role, candidates, roles)
-    if not options.response_column:
-        _settle_counts(grid, roles, keys, options)
-        _settle_outcome(grid, roles, keys)
-    elif options.counts:
-        _settle_counts(grid, roles, keys, options)
-    if not options.item_column and not options.subject_column:
-        _refuse_doubtful_subject(grid, roles, keys)
-    if not options.item_column:
-        _refuse_row_numbers(grid, roles)
-    if not roles["successes"] or roles["response"]:
-        roles["successes"] = roles["trials"] = []
-    return {role: columns for role, columns in roles.items() if columns}
+    if not found["item"] and _index_is_the_item(grid, options):
+        found["item"] = [keys.index("index")]
 
+    for role in names.USUAL:
+        _take_one_of(grid, role, names.usual_columns(role, keys), found)
+    for role in names.VAGUE:
+        if _may_take_vague_heading(role, found):
+            _take_one_of(grid, role, names.vague_columns(role, keys), found)
 
-def is_long(grid: Grid, roles: Roles, options: TableOptions) -> bool:
-    if options.rows in ("subjects", "items") or options.columns:
-        return False
-    has_outcome = not roles.keys().isdisjoint(("response", "successes", "score"))
-    if has_outcome and "item" in roles:
-        # "item, model-a, model-b, score" is wide, with a column of totals.
-        is_total = roles.keys() == {"item", "score"} and _has_other_outcomes(grid, roles)
-        return not is_total or options.rows == "responses"
-    has_ids = {"subject", "item"} <= roles.keys() and not any(
-        is_binary(grid, grid.cells[:, roles[r][0]]) for r in ("subject", "item")
-    )
-    is_headed_long = len(grid.header) < 20 and not roles.keys().isdisjoint(("response", "trials"))
-    if options.rows == "responses" or options.response_column or has_ids or is_headed_long:
-        role = "response" if "item" in roles else "item"
-        raise IrtError(
-            f"{grid.place}: no column is known to hold the {role}. Name it with "
-            f"{option(f'{role}_column')}, from {listing(map(quoted, grid.header), 12, 'or')}; or, "
-            f"if each row is a subject, pass {option('rows', 'subjects')}."
-        )
-    return False
-
-
-def _has_other_outcomes(grid: Grid, roles: Roles) -> bool:
-    others = [k for k in range(len(grid.header)) if k not in roles["item"] + roles["score"]]
-    return len(others) > 1 and is_binary(grid, grid.cells[:, others])
-
-
-def joint_codes(grid: Grid, columns: list[int]) -> Ints:
-    """One code for each combination of values in the columns."""
-    codes = np.zeros(len(grid.cells), np.int64)
-    for column in columns:
-        codes = pd.factorize(codes * len(grid.labels) + grid.cells[:, column])[0]
-    return codes
-
-
-def n_distinct(grid: Grid, *columns: int) -> int:
-    return int(joint_codes(grid, list(columns)).max(initial=-1)) + 1
-
-
-def _subject_is_a_topic(grid: Grid, keys: list[str]) -> bool:
-    """As in MMLU: each item has one subject, and the items' column is not under irt's own name."""
-    items = [
-        keys.index(name) for name in (*names.SYNONYMS["item"], *names.WEAK["item"]) if name in keys
-    ]
-    if "subject" not in keys or "item" in keys or not items:
-        return False
-    subject = keys.index("subject")
-    has_model = not set(keys).isdisjoint(names.SYNONYMS["subject"][1:])
-    is_shared = 2 <= n_distinct(grid, subject) <= len(grid.cells) / 2
-    return (has_model or is_shared) and n_distinct(grid, items[0]) == n_distinct(
-        grid, items[0], subject
+    first = {role: columns[0] for role, columns in found.items() if columns}
+    return Roles(
+        subject=found["subject"],
+        item=found["item"],
+        response=first.get("response"),
+        score=first.get("score"),
+        successes=first.get("successes"),
+        trials=first.get("trials"),
+        trial=first.get("trial"),
+        test=first.get("test"),
     )
 
 
-def _refuse_doubtful_subject(grid: Grid, roles: Roles, keys: list[str]) -> None:
-    """In MMLU a subject is a topic, and the items' numbers may start again in each."""
-    if [keys[k] for k in roles["subject"]] != ["subject"] or not roles["item"]:
-        return
-    item = grid.header[roles["item"][0]]
-    is_in_our_words = item == "item" or [keys[k] for k in roles["response"]] == ["response"]
-    is_numbered = grid.labels[grid.distinct(grid.cells[:, roles["item"][0]])].str.isdecimal().all()
-    if roles["response"] and is_numbered and not is_in_our_words:
-        subject = grid.header[roles["subject"][0]]
-        raise IrtError(
-            f"{grid.place}: {quoted(subject)} may be the model, or a topic as in MMLU. For the "
-            f"model, pass {option('subject_column', quoted(subject))}. For a topic, join it to the "
-            f"id: give {option('item_column')} both {subject} and {item}."
-        )
+def undecided(grid: Grid, role: str, candidates: list[int]) -> IrtError:
+    """Return the error that asks the user which of several columns has a role."""
+    headings = [quoted(grid.header[column]) for column in candidates]
+    how_to_join = "; repeat it to join several" if role in ("subject", "item") else ""
+    return IrtError(
+        f"{grid.place}: the {role} could be in {listing(headings, last='or')}. Choose with "
+        f"{option(f'{role}_column')}{how_to_join}."
+    )
 
 
-def _settle_counts(grid: Grid, roles: Roles, keys: list[str], options: TableOptions) -> None:
-    """As with "passed" beside "total", which may be a count or an outcome."""
-    totals = roles["trials"] or [keys.index(name) for name in names.WEAK["trials"] if name in keys]
-    if not (roles["response"] and roles["item"] and totals):
-        return
-    cells = grid.cells[:, roles["response"][0]]
-    if options.counts or (meanings(grid, cells)[0] > 1).any():
-        roles["successes"], roles["trials"], roles["response"] = roles["response"], totals[:1], []
-        return
-    if is_between(meanings(grid, cells)[0]).any():  # A fraction is no count.
-        return
-    is_in_digits = not np.isnan(numbers_of(grid.labels[grid.distinct(cells)])).all()
-    if is_in_digits and (meanings(grid, grid.cells[:, totals[0]])[0] > 1).any():
-        outcome, total = (quoted(grid.header[k]) for k in (roles["response"][0], totals[0]))
-        raise IrtError(
-            f"{grid.place}: {outcome} is always 0 or 1, and may be the outcome or a count out of "
-            f"{total}. For the first, pass {option('response_column', outcome)}; for the second, "
-            f"{option('counts', 'trials')} or {option('counts', 'tests')}."
-        )
+def have_same_values(grid: Grid, columns: list[int]) -> bool:
+    """Tell whether these columns of results agree on every row, gaps included."""
+    first, *others = [values_in(grid, column) for column in columns]
+    return all(np.array_equal(first, other, equal_nan=True) for other in others)
 
 
-def _refuse_row_numbers(grid: Grid, roles: Roles) -> None:
-    """Such a column would give each subject items of its own."""
-    if len(roles["item"]) != 1 or not roles["subject"] or grid.header[roles["item"][0]] == "item":
-        return
-    cells = grid.cells[:, roles["item"][0]]
-    if not len(grid.distinct(cells)) == len(cells) > n_distinct(grid, *roles["subject"]) > 1:
-        return
-    if len(cells) > 3 and (np.diff(numbers_of(grid.labels[cells])) == 1).all():
-        raise IrtError(
-            f"{grid.place}: the column {quoted(grid.header[roles['item'][0]])} counts the rows, "
-            "so no two subjects would share an item. Choose the items with "
-            f"{option('item_column')}."
-        )
-
-
-def _settle_outcome(grid: Grid, roles: Roles, keys: list[str]) -> None:
-    if not roles["response"] or not roles["item"]:
-        return
-    chosen = roles["response"][0]
-    cells = grid.cells[:, chosen]
-    is_our_format = {"subject", "item"} <= set(grid.header) and grid.header[chosen] == "response"
-    if not is_our_format and (rivals := _rival_outcomes(grid, chosen, keys)):
-        raise _undecided(grid, "response", [chosen, *rivals])
-    if (
-        keys[chosen] == "response"
-        and "answer" not in (stored := names.stored_names(list(grid.header)))
-        and "key" in stored
-        and not roles["score"]
-    ):
-        refuse_predictions(
-            grid, [chosen], stored.index("key"), option("response_column", "response")
-        )
-    if roles["score"] and keys[chosen] == "response":
-        # A model's own yes or no may stand under "response". Numbers there are irt's own format.
-        is_in_words = np.isnan(numbers_of(grid.labels[grid.distinct(cells)])).all()
-        if (
-            is_in_words
-            and is_binary(grid, cells)
-            and is_binary(grid, grid.cells[:, roles["score"][0]])
-        ):
-            _choose(grid, "response", roles["response"] + roles["score"], roles)
-
-
-def refuse_predictions(grid: Grid, columns: list[int], key: int, remedy: str) -> None:
-    """A yes or a no beside a key of yes or no is more likely an answer than a verdict on one."""
-    said, keys = (grid.labels[grid.distinct(grid.cells[:, k])].str.lower() for k in (columns, key))
-    if (
-        is_binary(grid, grid.cells[:, key])
-        and np.isnan(numbers_of(keys)).all()
-        and said.isin(keys).any()
-    ):
-        raise IrtError(
-            f"{grid.place}: {listing(quoted(grid.header[k]) for k in columns)} and "
-            f"{quoted(grid.header[key])} hold the same words, so these may be answers, not yet "
-            "graded. Put in their place whether each matches the key; or, if they are outcomes, "
-            f"pass {remedy}."
-        )
-
-
-def _rival_outcomes(grid: Grid, chosen: int, keys: list[str]) -> list[int]:
-    """Other columns named as outcomes, which say otherwise."""
-    is_nested = [
-        names.names_an_outcome(name.partition(".")[2].split(".")[-1]) for name in grid.header
-    ]
-    if not (
-        others := [k for k in positions(np.isin(keys, names.MEASURES) | is_nested) if k != chosen]
-    ):
-        return []
-    values = meanings(grid, grid.cells[:, chosen])[0][grid.cells[:, chosen]]
-    is_all_passes, rivals = bool((values != 0).all()), []
-    for k in others:
-        other = meanings(grid, grid.cells[:, k])[0][grid.cells[:, k]]
-        is_rival = is_binary(grid, grid.cells[:, k]) or (
-            is_all_passes and keys[chosen] in names.VAGUE
-        )
-        if is_rival and ((np.abs(values - other) > 0) & (other <= 1)).any():
-            rivals.append(k)
-    return rivals
-
-
-def _index(grid: Grid, name: str) -> int:
-    if name in grid.header:
-        return grid.header.index(name)
-    matches = [k for k, own in enumerate(grid.header) if names.key_of(own) == names.key_of(name)]
+def _column_named(grid: Grid, heading: str) -> int:
+    """Find the column with this heading or, failing that, with it apart from case and signs."""
+    if heading in grid.header:
+        return grid.header.index(heading)
+    matches = names.columns_headed([names.key_of(heading)], grid.keys)
     if len(matches) != 1:
         raise IrtError(
-            f"{grid.place} has no column {quoted(name)}. Its columns are "
+            f"{grid.place} has no column {quoted(heading)}. Its columns are "
             f"{listing(grid.header, 12)}."
         )
     return matches[0]
 
 
-def _is_needed(role: str, roles: Roles) -> bool:
+def _subject_is_a_topic(grid: Grid) -> bool:
+    """Tell whether a column headed `subject` holds a field of study, as in MMLU.
+
+    Each item must have only one subject. Besides, either another column names the model, or there
+    are several subjects with at least two rows each on average. Beside `item`, which is irt's own
+    heading, `subject` is never a topic.
+    """
+    item_columns = names.likely_columns("item", grid.keys)
+    if "subject" not in grid.keys or "item" in grid.keys or not item_columns:
+        return False
+    subject = grid.keys.index("subject")
+    item = item_columns[0]
+    subject_keys = {grid.keys[column] for column in names.usual_columns("subject", grid.keys)}
+    has_model_column = len(subject_keys) > 1
+    groups_the_rows = 2 <= grid.n_distinct(subject) <= grid.n_rows / 2
+    if not (has_model_column or groups_the_rows):
+        return False
+    return grid.n_distinct(item) == grid.n_distinct(item, subject)
+
+
+def _index_is_the_item(grid: Grid, options: TableOptions) -> bool:
+    """Tell whether a column headed `index` holds the items' ids, in a table with an outcome.
+
+    It does if no other column could. In VLMEvalKit's files, which have a `prediction`, it also
+    comes before a vague heading such as `question`.
+    """
+    if "index" not in grid.keys or names.usual_columns("item", grid.keys):
+        return False
+    if not options.response_column and not any(map(names.names_an_outcome, grid.header)):
+        return False
+    return "prediction" in grid.keys or not names.vague_columns("item", grid.keys)
+
+
+def _may_take_vague_heading(role: str, found: _ColumnsByRole) -> bool:
+    """Allow `value` for the response, or `n` for the trials, only where the table needs one."""
     if role == "response":
-        return bool(roles["item"]) and not (roles["score"] or roles["successes"])
-    return bool(roles["successes"]) if role == "trials" else True
+        return bool(found["item"]) and not found["score"] and not found["successes"]
+    if role == "trials":
+        return bool(found["successes"])
+    return True
 
 
-def _choose(grid: Grid, role: str, candidates: list[int], roles: Roles) -> list[int]:
+def _take_one_of(grid: Grid, role: str, candidates: list[int], found: _ColumnsByRole) -> None:
+    """Give a role that has no column yet one of the candidates that are free. It edits `found`."""
+    taken = {column for columns in found.values() for column in columns}
+    free = [column for column in candidates if column not in taken]
+    if free and not found[role]:
+        found[role] = [_choose(grid, role, free, found)]
+
+
+def _choose(grid: Grid, role: str, candidates: list[int], found: _ColumnsByRole) -> int:
+    """Choose among columns with a heading for one role. They come in order of preference."""
+    preferred = candidates[0]
     if len(candidates) == 1:
-        return candidates
+        return preferred
     if role == "response":
-        # A column named response often holds the model's words, beside one that judges them.
-        binary = [k for k in candidates if is_binary(grid, grid.cells[:, k])] or candidates[:1]
-        values = [meanings(grid, grid.cells[:, k])[0][grid.cells[:, k]] for k in binary]
-        if all(np.array_equal(values[0], other, equal_nan=True) for other in values):
-            return binary[:1]
-        candidates = binary
-    elif grid.header[candidates[0]] == role and (role != "subject" or "item" in grid.header):
-        return candidates[:1]
-    elif role in ("subject", "item"):
-        sizes = {k: n_distinct(grid, k) for k in candidates}
-        other = roles["subject" if role == "item" else "item"]
-        if (
-            other and n_distinct(grid, *other) > 1
-        ):  # Then a column unique on each row only counts rows.
-            sizes = {k: size for k, size in sizes.items() if size < len(grid.cells)} or sizes
-        trials = [
-            k for k, name in enumerate(grid.header) if names.has_role(name, "trial", weak=False)
-        ]
-        if role == "item" and trials:  # So does one that is finer than the trials need.
-            enough = [k for k in sizes if n_distinct(grid, k, *other, *trials) == len(grid.cells)]
-            sizes = {k: sizes[k] for k in enough if sizes[k] < len(grid.cells)} or sizes
-        finest = [k for k, size in sizes.items() if size == n_distinct(grid, *sizes)]
-        if finest:
-            best = min(finest, key=lambda k: grid.labels[grid.cells[:100, k]].str.len().max() > 60)
-            return [best]
-    elif role != "trial" or n_distinct(grid, *roles["subject"], *roles["item"]) == len(grid.cells):
-        return candidates[:1]
-    raise _undecided(grid, role, candidates)
+        return _choose_response(grid, candidates)
+    # irt's own heading settles it. `subject` could be a topic, so it needs `item` beside it.
+    if grid.header[preferred] == role and (role != "subject" or "item" in grid.header):
+        return preferred
+    if role in ("subject", "item"):
+        return _choose_ids(grid, role, candidates, found)
+    if role == "trial" and not grid.tells_rows_apart(*found["subject"], *found["item"]):
+        raise undecided(grid, role, candidates)
+    return preferred
 
 
-def _undecided(grid: Grid, role: str, candidates: list[int]) -> IrtError:
-    several = "; repeat it to join several" if role in ("subject", "item") else ""
-    return IrtError(
-        f"{grid.place}: the {role} could be in "
-        f"{listing((quoted(grid.header[k]) for k in candidates), last='or')}. Choose with "
-        f"{option(f'{role}_column')}{several}."
-    )
+def _choose_response(grid: Grid, candidates: list[int]) -> int:
+    """Prefer passes and failures, since `response` often holds the model's words beside them."""
+    verdicts = [column for column in candidates if is_pass_fail_column(grid, column)]
+    if not verdicts:
+        return candidates[0]
+    if not have_same_values(grid, verdicts):
+        raise undecided(grid, "response", verdicts)
+    return verdicts[0]
+
+
+def _choose_ids(grid: Grid, role: str, candidates: list[int], found: _ColumnsByRole) -> int:
+    """Choose the column whose ids determine those of the others, as a model's do its family's."""
+    other_ids = found["subject"] if role == "item" else found["item"]
+    plausible = _without_row_counters(grid, role, candidates, other_ids)
+    n_combinations = grid.n_distinct(*plausible)
+    finest = [column for column in plausible if grid.n_distinct(column) == n_combinations]
+    if not finest:
+        raise undecided(grid, role, candidates)
+    short = [column for column in finest if not _has_long_texts(grid, column)]
+    return (short or finest)[0]
+
+
+def _without_row_counters(
+    grid: Grid, role: str, candidates: list[int], other_ids: list[int]
+) -> list[int]:
+    """Drop the candidates that are too fine to be ids, unless none would be left.
+
+    Where there are several subjects, they share items, so a column that differs on every row is not
+    the item; and the same holds the other way round. Beside a column of trials, the item must also
+    repeat, and must tell the rows apart together with the subject and the trial.
+    """
+    repeating = [column for column in candidates if not grid.tells_rows_apart(column)]
+    if repeating and grid.n_distinct(*other_ids) > 1:
+        candidates = repeating
+    trial_columns = names.usual_columns("trial", grid.keys)
+    if role != "item" or not trial_columns:
+        return candidates
+    fitting = [
+        column for column in repeating if grid.tells_rows_apart(column, *other_ids, *trial_columns)
+    ]
+    return fitting or candidates
+
+
+def _has_long_texts(grid: Grid, column: int) -> bool:
+    first_texts = grid.labels[grid.cells[:_IDS_MEASURED, column]]
+    return bool(first_texts.str.len().max() > _LONGEST_ID)

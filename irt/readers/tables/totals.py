@@ -1,101 +1,135 @@
-"""Rows and columns that add up the others, and are no subject or item."""
+"""Drops the rows and columns that only add up the others, and are no subject or item.
+
+The name is the first sign, but an item may really be called `sum` or `count`, so the values are
+looked at too. A row or a column is *ordinary* if its name does not suggest a total.
+"""
 
 import numpy as np
 import pandas as pd
 
-from irt.arrays import Bools, Ints
+from irt.arrays import Bools, Ints, positions
 from irt.errors import IrtError, notify, option
 from irt.io.tables import names
 from irt.io.tables.grid import EMPTY, Grid
 from irt.readers.tables.options import TableOptions
-from irt.readers.tables.outcomes import is_binary, meanings
-from irt.readers.tables.roles import Roles, joint_codes
+from irt.readers.tables.outcomes import is_pass_fail, meanings, values_in
+from irt.readers.tables.roles import Roles
 from irt.text.phrases import listing, quoted
 
-_ROUNDING = 0.01  # of the largest value: how far a printed mean may lie from the exact one
+_SHORT_WORDS = r"\D{3,30}"  # A quick test that every name of a total passes, and few ids do.
+_ROUNDING = 0.01  # How far a printed total may be from the exact one, as a share of the top value.
 
 
 def long_without_totals(grid: Grid, roles: Roles, options: TableOptions) -> Grid:
-    is_total = np.zeros(len(grid.cells), bool)
-    for column in roles["item"] + roles.get("subject", []):
-        codes = grid.distinct(grid.cells[:, column])
-        short = codes[np.asarray(grid.labels[codes].str.fullmatch(r"\D{3,30}"))]
-        labels = dict(zip(short, grid.texts(short), strict=True))
-        suspects = [code for code, label in labels.items() if names.may_be_total(label)]
-        is_plain = ~np.isin(grid.cells[:, column], suspects)
-        for code in suspects if is_plain.any() else ():
-            rows = grid.cells[:, column] == code
-            if _is_total(grid, roles, options, column, rows, is_plain):
-                is_total |= rows
-    if is_total.all():
+    """Drop a long table's rows of totals, with a notice. If all rows seem so, none is dropped."""
+    is_total = np.zeros(grid.n_rows, bool)
+    for column in roles.item + roles.subject:
+        suspects = _codes_that_may_be_totals(grid, column)
+        is_ordinary = ~np.isin(grid.cells[:, column], suspects)
+        if not is_ordinary.any():
+            continue
+        for code in suspects:
+            is_suspect = grid.cells[:, column] == code
+            if _are_totals(grid, roles, options, column, is_suspect, is_ordinary):
+                is_total |= is_suspect
+    if is_total.all() or not is_total.any():
         return grid
-    if is_total.any():
-        notify(
-            f"{grid.place}: skipped as totals: {grid.row_word} {listing(grid.numbers[is_total])}."
-        )
-    return grid.rows(~is_total)
+    row_numbers = listing(grid.row_numbers[is_total])
+    notify(f"{grid.place}: skipped as totals: {grid.row_word} {row_numbers}.")
+    return grid.select_rows(~is_total)
 
 
-def _is_total(
-    grid: Grid, roles: Roles, options: TableOptions, column: int, rows: Bools, is_plain: Bools
+def _codes_that_may_be_totals(grid: Grid, column: int) -> list[int]:
+    codes = grid.distinct(grid.cells[:, column])
+    codes = codes[np.asarray(grid.labels[codes].str.fullmatch(_SHORT_WORDS))]
+    ids = grid.texts(codes)
+    return [code for code, id_ in zip(codes, ids, strict=True) if names.may_be_total(id_)]
+
+
+def _are_totals(
+    grid: Grid,
+    roles: Roles,
+    options: TableOptions,
+    column: int,
+    is_suspect: Bools,
+    is_ordinary: Bools,
 ) -> bool:
-    """Whether the `rows`, whose id in `column` is a word such as "mean", are totals."""
-    ids = roles["item"] + roles.get("subject", [])
-    label = grid.labels[grid.cells[rows.argmax(), column]]
-    lacks_id = (grid.cells[rows][:, ids] == EMPTY).any()
-    if lacks_id or (names.is_total(label) and not options.is_explicit):
+    """Tell whether the suspect rows, which share an id such as `mean` in `column`, are totals.
+
+    They are if they lack their other id, or are plainly named as totals. Among passes and failures,
+    they are if they hold anything else. Among scores or counts, they are if they add up. A user who
+    names the item's and the response's columns is trusted over the names.
+    """
+    id_columns = roles.item + roles.subject
+    first_row = int(is_suspect.argmax())
+    id_ = grid.text_at(first_row, column)
+    if (grid.cells[is_suspect][:, id_columns] == EMPTY).any():
         return True
-    outcome = next(roles[role][0] for role in ("successes", "response", "score") if role in roles)
-    cells = grid.cells[:, outcome]
-    if "successes" not in roles and is_binary(grid, cells[is_plain]):
-        values, is_unknown = meanings(grid, cells[rows])
+    if names.is_total(id_) and not options.names_item_and_response:
+        return True
+
+    assert roles.outcome is not None
+    outcomes = grid.cells[:, roles.outcome]
+    if roles.successes is None and is_pass_fail(grid, outcomes[is_ordinary]):
+        values, is_unknown = meanings(grid, outcomes[is_suspect])
         return bool(is_unknown.any() or not np.isin(values[~np.isnan(values)], (0, 1)).all())
-    results = pd.Series(meanings(grid, cells)[0][cells])
-    owners = joint_codes(grid, [k for k in ids if k != column])
-    if _adds_up(results.set_axis(owners), rows, is_plain):
+
+    other_ids = grid.joint_codes(other for other in id_columns if other != column)
+    results = pd.Series(values_in(grid, roles.outcome), index=other_ids)
+    if _add_up(results[is_suspect].dropna(), results[is_ordinary]):
         return True
-    if names.is_mean(label) and not options.is_explicit:
+    if names.is_mean(id_) and not options.names_item_and_response:
         raise IrtError(
-            f"{grid.at(int(rows.argmax()))}: {quoted(label)} may be a total, though it is not the "
-            "plain mean of the others. If it is one, remove its rows. If it is an id, name the "
-            f"columns with {option('item_column')} and {option('response_column')}."
+            f"{grid.at(first_row)}: {quoted(id_)} may be a total, though it is not the plain mean "
+            "of the others. If it is one, remove its rows. If it is an id, name the columns with "
+            f"{option('item_column')} and {option('response_column')}."
         )
     return False
 
 
-def _adds_up(results: "pd.Series[float]", rows: Bools, is_plain: Bools) -> bool:
-    """Whether each of the `rows` has the mean, or the sum, of the plain rows with its index."""
-    stated = results[rows].dropna()
-    others = results[is_plain].groupby(level=0)
-    if stated.empty or others.size().max() < 2:
+def _add_up(stated: "pd.Series[float]", ordinary: "pd.Series[float]") -> bool:
+    """Tell whether the stated values are the means, or the sums, of the ordinary ones by index."""
+    groups = ordinary.groupby(level=0)
+    if stated.empty or ordinary.isna().all() or groups.size().max() < 2:
         return False
-    tolerance = _ROUNDING * results[is_plain].abs().max()
+    tolerance = _ROUNDING * ordinary.abs().max()
     return any(
-        np.allclose(total.reindex(stated.index), stated, rtol=0, atol=tolerance)
-        for total in (others.mean(), others.sum())
+        np.allclose(totals.reindex(stated.index), stated, rtol=0, atol=tolerance)
+        for totals in (groups.mean(), groups.sum())
     )
 
 
-def wide_without_totals(grid: Grid, id_column: int, is_result: Bools) -> tuple[Grid, Bools]:
-    """The grid without rows of totals, and which columns still hold results."""
-    labels = grid.texts(grid.cells[:, id_column])
-    plain_rows = np.array([not names.may_be_total(label) for label in labels])
-    plain_columns = is_result & [not names.may_be_total(name) for name in grid.header]
-    kept_rows = plain_rows.copy()
-    kept_columns = plain_columns.copy()
-    for row in np.flatnonzero(~plain_rows):
-        kept_rows[row] = _holds_results(grid, labels[row], grid.cells[row, plain_columns])
-    for column in np.flatnonzero(is_result & ~plain_columns):
-        cells = grid.cells[plain_rows, column]
-        kept_columns[column] = _holds_results(grid, grid.header[column], cells)
-    totals = [labels[row] for row in np.flatnonzero(~kept_rows)]
-    totals += [grid.header[column] for column in np.flatnonzero(is_result & ~kept_columns)]
-    if totals:
-        notify(f"{grid.place}: skipped as totals: {listing(map(quoted, totals))}.")
-    return grid.rows(kept_rows), kept_columns
+def wide_without_totals(grid: Grid, id_column: int, is_candidate: Bools) -> tuple[Grid, Bools]:
+    """Drop a wide table's rows of totals, and unmark its columns of totals, with a notice.
+
+    `is_candidate` marks the columns that may hold results. It is returned without the totals.
+    """
+    row_ids = grid.texts(grid.cells[:, id_column])
+    is_ordinary_row = np.array([not names.may_be_total(id_) for id_ in row_ids])
+    is_ordinary_column = is_candidate & [not names.may_be_total(name) for name in grid.header]
+    total_rows = [
+        row
+        for row in positions(~is_ordinary_row)
+        if _is_wide_total(grid, row_ids[row], grid.cells[row, is_ordinary_column])
+    ]
+    total_columns = [
+        column
+        for column in positions(is_candidate & ~is_ordinary_column)
+        if _is_wide_total(grid, grid.header[column], grid.cells[is_ordinary_row, column])
+    ]
+
+    skipped = [row_ids[row] for row in total_rows]
+    skipped += [grid.header[column] for column in total_columns]
+    if skipped:
+        notify(f"{grid.place}: skipped as totals: {listing(map(quoted, skipped))}.")
+    is_kept_row = np.ones(grid.n_rows, bool)
+    is_kept_row[total_rows] = False
+    is_candidate = is_candidate.copy()
+    is_candidate[total_columns] = False
+    return grid.select_rows(is_kept_row), is_candidate
 
 
-def _holds_results(grid: Grid, name: str, cells: Ints) -> bool:
-    """An item may be called "sum" or "count". It then has only passes and failures."""
-    is_summary = names.is_total(name) or names.plain(name) in ("all", "overall")
-    return not is_summary and is_binary(grid, cells)
+def _is_wide_total(grid: Grid, name: str, cells: Ints) -> bool:
+    """Judge a row or a column whose name may be a total's. A real one has passes and failures."""
+    is_surely_total = names.is_total(name) or names.plain(name) in ("all", "overall")
+    return is_surely_total or not is_pass_fail(grid, cells)
