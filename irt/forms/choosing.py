@@ -20,11 +20,12 @@ class Pool:
 
     Attributes:
         size: The most items to choose, counting those that are required.
-        bundle: Each item's bundle, as a code from 0.
+        bundle: Each item's bundle, as a code from 0 with no code unused.
         stratum: Each item's stratum, as a code from 0.
         quotas: The places that each stratum should get. They add up to `size`.
         is_allowed: Marks the items that may be chosen. A bundle is allowed if all its items are.
-        is_required: Marks the items that must be chosen, and so bring their whole bundles.
+        is_required: Marks the items that must be chosen, and so bring their whole bundles, allowed
+            or not. The caller must see that those fit in `size`.
     """
 
     size: int
@@ -83,7 +84,8 @@ def choose(pool: Pool, criterion: Criterion, n_rounds: int = 0) -> Ints:
     1. Take the required bundles.
     2. In round k of `n_rounds`, fill each stratum with its best bundles, up to the share
        k / `n_rounds` of its quota. Rounds are quick, since each asks for the merits only once.
-    3. While any bundle still fits, take the best one of the stratum that is owed most places.
+    3. While any allowed bundle still fits, take the best one of the stratum that is furthest short
+       of its quota, among the strata that have one.
 
     With no rounds, every bundle is taken in step 3. Fewer than `pool.size` items are chosen only
     if no whole allowed bundle fits in what is left.
@@ -128,7 +130,10 @@ class _Choice:
         self._criterion.note_chosen(items)
 
     def best_within_quotas(self, share: float) -> Ints:
-        """Return each stratum's best bundles, up to the first that would overfill its share."""
+        """Return each stratum's best bundles, up to the first that would overfill its share.
+
+        If together they would overfill the pool, the last are left out.
+        """
         pool = self._pool
         by_stratum_then_merit = np.lexsort((-self._criterion.merits(), pool.bundle_strata))
         queue = by_stratum_then_merit[self._is_available[by_stratum_then_merit]]

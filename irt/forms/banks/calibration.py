@@ -108,7 +108,8 @@ class Calibration:
     def between(self, low: float, high: float, trust: float = 1) -> Covariance:
         """Model a subject whose ability is equally likely to be anywhere from `low` to `high`.
 
-        `trust` is the share of the residual and kernel factors' variance that is kept.
+        The range is taken at 12 evenly spaced points. `trust` is the share of the residual and
+        kernel factors' variance that is kept.
         """
         expected = self.curves.at(np.linspace(low, high, _POINTS_IN_A_RANGE))
         mean = expected.mean(axis=0)
@@ -122,7 +123,7 @@ class Calibration:
         return self.between(self.span.low, self.span.future, _TRUST_IN_PREDICTING)
 
     def around(self, ability: float) -> Covariance:
-        """Model a subject near this ability, with each curve replaced by its tangent there."""
+        """Model a subject of ability N(`ability`, 1.5^2), with each curve taken as its tangent."""
         steps = np.array([-_TANGENT_STEP, 0, _TANGENT_STEP])
         below, mean, above = self.curves.at(ability + steps)
         ability_factor = PRIOR_SD * (above - below) / (2 * _TANGENT_STEP)
@@ -133,8 +134,9 @@ class Calibration:
     ) -> Covariance:
         """Add the other factors to those of ability. `bernoulli_variance` is p (1 - p).
 
-        For a response of variance v, the residual factors stand for trust x 0.3 v, which is taken
-        out of its noise. The kernel's factors add about trust x 0.5 v on top.
+        A response with the mean p has the variance v = dispersion x (p (1 - p) + 0.02), where the
+        dispersion is 1 for a pass or failure. The residual factors stand for trust x 0.3 v, which
+        is taken out of its noise. The kernel's factors add about trust x 0.5 v on top.
         """
         variance = self._response_variance(bernoulli_variance)
         own_factors = [ability_factors, self._group_factors(bernoulli_variance)]
@@ -151,10 +153,10 @@ class Calibration:
         return np.asarray(self.curves.family.dispersion * (bernoulli_variance + _LEAST_VARIANCE))
 
     def _group_factors(self, bernoulli_variance: Floats) -> Floats:
-        """Give each group a factor, or give none if there are more than 60 groups.
+        """Give each group a factor, unless `group_sd` is 0 or there are more than 60 groups.
 
-        The loading on each of the group's items is the item's slope x p (1 - p) x `group_sd`, which
-        is how far one sd of the group's effect moves its expected response p.
+        The loading on each of the group's items is `_typical_slopes` x p (1 - p) x `group_sd`,
+        which is how far one sd of the group's effect moves its expected response p.
         """
         if not self.group_sd or len(self._groups) > _MOST_GROUP_FACTORS:
             return np.zeros((0, len(self.weights)))

@@ -94,7 +94,8 @@ def _posterior_covariance_times(vector: Floats, factors: Floats, noise: Floats) 
 class Conditioning:
     """What each further item would tell about accuracy, as items are observed one by one.
 
-    That depends only on which items were observed, and not on the responses.
+    That depends only on which items were observed, and not on the responses. P and g are as in
+    `Covariance.predict`.
     """
 
     def __init__(self, covariance: Covariance) -> None:
@@ -119,7 +120,7 @@ class Conditioning:
         return np.where(self._is_seen, 0, with_accuracy**2 / self._variances)
 
     def observe(self, item: int) -> None:
-        """Condition on one more item: P loses k k', where k = P f / sqrt(f' P f + d)."""
+        """Condition on an item not yet seen: P loses k k', where k = P f / sqrt(f' P f + d)."""
         loadings = self._factors[:, item]
         update = self._posterior @ loadings
         update /= np.sqrt(loadings @ update + self._noise[item])
@@ -134,7 +135,8 @@ def kernel_factors(features: Floats, length: float, most: int) -> Floats:
     """Return F with at most `most` rows, such that F'F is near exp(-|x - x'|^2 / (2 length^2)).
 
     x and x' are two items' columns of `features`. The method is Cholesky's, pivoting each time on
-    the item whose variance is least explained so far.
+    the item whose variance is least explained so far. It stops early once under 2% of every item's
+    variance is unexplained.
     """
     n_items = features.shape[1]
     factors = np.zeros((most, n_items), np.float32)

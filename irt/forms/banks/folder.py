@@ -30,7 +30,7 @@ from irt.models.fit_folder import curves_from, curves_table
 
 
 def write_bank(bank: Bank, path: PathLike, force: bool) -> None:
-    """Write the folder. It replaces only an unedited bank of the same name, unless `force`."""
+    """Write the folder. `irt.io.outputs` has the rule for what it replaces without `force`."""
     output = Output("bank", bank.benchmark.name, force)
     with FORMAT.writing(path, _manifest(bank), output) as folder:
         write_parquet(bank.items.reset_index(), folder / "items.parquet")

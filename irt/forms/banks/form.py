@@ -46,7 +46,7 @@ class VarianceReduction:
     Within each of those three classes, bundles go by the mean fall in the variance of accuracy
     that one of their items would bring. `solve_rates` has each item's expected response from the
     subjects that matter most, and `bands_per_place` how many bands are cut for each bundle to be
-    chosen. Each band has up to 4 / `bands_per_place` candidates.
+    chosen, as if that were at least 20 items. Each band has up to 4 / `bands_per_place` candidates.
     """
 
     def __init__(
@@ -81,8 +81,9 @@ class VarianceReduction:
 def _bands(solve_rates: Floats, weights: Floats, lots: Floats, n_bands: float) -> Ints:
     """Give each bundle a band, from the hardest. Ties in solve rate go by lot.
 
-    Bands hold equal sums of weight x sqrt(p (1 - p) + 0.02), for the solve rate p. That is
-    Neyman's allocation, which samples most where responses vary most.
+    Bands hold about equal sums of weight x sqrt(p (1 - p) + 0.02). p is a bundle's solve rate, and
+    its weight is its allowed items' share of the accuracy. That is Neyman's allocation, which
+    samples most where responses vary most.
     """
     order = np.lexsort((lots, solve_rates.round(5)))
     masses = weights * np.sqrt(solve_rates * (1 - solve_rates) + _LEAST_VARIANCE)

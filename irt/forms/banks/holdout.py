@@ -2,7 +2,7 @@
 
 A form is the short list of items from which a bank predicts accuracy on all of them. A split parts
 the subjects into reference and held-out ones. The whole making of a bank is repeated on the
-reference subjects: the fit, the calibration and the choice of a form. Each held-out subject's
+reference subjects: the fit, the calibration and the choice of a form. A held-out subject's
 accuracy is then predicted from that form alone, and compared with its weighted mean on all the
 items that it ran. The same errors say how much the model's intervals must be widened.
 """
@@ -44,7 +44,8 @@ class Holdout:
 
     Attributes:
         n_subjects: How many were scored.
-        error: The mean absolute error of their predicted accuracy.
+        error: The mean absolute error of their predicted accuracy. A subject counts once for
+            each split that scored it.
         random_error: That of their plain mean on as many random items.
         widening: What the model's intervals must be multiplied by for 95% of them to hold the
             truth. It is at least 1, and is 2 if fewer than three subjects could be scored.
@@ -147,7 +148,11 @@ def _try_splits(
     splits: list[_Split],
     advance: progress.Advance,
 ) -> list[_Attempt]:
-    """Make a form for each split, and try it on the held-out subjects that ran nearly all items."""
+    """Make a form for each split, and try it on up to 100 of the held-out subjects, evenly spaced.
+
+    Only those that ran 90% of the items' weight are tried. A split is passed over if it has none,
+    or if its reference subjects are under two or cannot be fitted.
+    """
     cells = cells_of(matrix)
     ran_nearly_all = _weight_run(cells, weights) >= _LEAST_COVERAGE - 1e-9
     attempts: list[_Attempt] = []
@@ -225,9 +230,10 @@ def _summary(attempts: list[_Attempt]) -> Holdout:
 def widening_needed(errors_in_sds: Floats, n_subjects: int) -> float:
     """Return the factor on intervals of 1.96 sds with which 95% of them would cover.
 
-    With 60 subjects or more it is conformal: of the m absolute errors, the one of rank
-    ceil(0.95 (m + 1)), over 1.96. With fewer, the errors are taken to be normal, and it is their
-    root mean square, times 1 + 2 / subjects since that too is only an estimate.
+    The m errors are absolute, and each is in units of its own sd. A subject may have several.
+    With 60 subjects or more the factor is conformal: the error of rank ceil(0.95 (m + 1)) from the
+    smallest, over 1.96. With fewer, the errors are taken to be normal, and it is their root mean
+    square, times 1 + 2 / subjects since that too is only an estimate.
     """
     if n_subjects >= _CONFORMAL_FROM:
         rank = int(np.ceil(0.95 * (len(errors_in_sds) + 1)))

@@ -96,7 +96,7 @@ def estimate_ability(calibration: Calibration, items: Ints, responses: Floats) -
 
     Items of one group share an effect, so they tell less than as many independent ones. The error
     is widened by sqrt((I + 1.5^-2) / (J + 1.5^-2)), where I is the items' information about
-    ability, and J is what the groups' effects leave of it.
+    ability, and J is what the groups' effects leave of it, by `group_information`.
     """
     curves = calibration.curves.of_items(items)
     rough = _posterior_on_grid(curves, responses, _GRID)
@@ -128,9 +128,10 @@ def misfit(calibration: Calibration, items: Ints, responses: Floats, ability: fl
 
         infit = S / sum v,   z = (S - sum v) / sqrt(sum u + 0.05 d^2)
 
-    u is the variance of a squared residual. For a pass or failure it is v (1 - 4 v). For a score
-    it is taken as 4 v^2, which is twice a normal's. d is the items' largest dispersion: the
-    variance of a response over that of a pass or failure with the same mean.
+    A residual is a response less its curve at `ability`. u is the variance of a squared residual.
+    For a pass or failure it is v (1 - 4 v). For a score it is taken as 4 v^2, which is twice a
+    normal's. d is the items' largest dispersion: the variance of a response over that of a pass or
+    failure with the same mean.
     """
     family = calibration.curves.family.of_items(items)
     expected = calibration.curves_at(ability)[items].astype(float)

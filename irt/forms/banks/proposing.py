@@ -14,10 +14,11 @@ _REACH = 0.75  # Items are proposed for abilities within the estimate +- (its se
 
 
 def propose_items(bank: Bank, responses: Responses, n_items: int) -> list[str]:
-    """Return the ids of the `n_items` that would best add to those that the subject has run.
+    """Return the ids of `n_items` for the subject to run next, or of all that are left.
 
-    They are chosen as the bank's form, its fixed short list of items, is. An item that the bank
-    excludes is never proposed, nor is one whose response is None since it could not be run.
+    They are chosen by `VarianceReduction`, to narrow the interval of its accuracy on the whole
+    bank. An item that the bank excludes is never proposed, nor is one whose response is None since
+    it could not be run.
     """
     matched = match_responses(bank, responses)
     n_in_bank = len(bank.items)
@@ -51,7 +52,7 @@ def _criterion(bank: Bank, matched: Matched, pool: Pool) -> VarianceReduction:
 
 
 def can_stop(bank: Bank, responses: Responses, margin: float) -> bool:
-    """Say whether accuracy is known to within `margin` either way, or no item is left to run."""
+    """Say whether both arms of accuracy's 95% interval are within `margin`, or no item is left."""
     check_margin(margin)
     estimate = estimate_subject(bank, match_responses(bank, responses))
     is_used_up = bank.items["excluded"].to_numpy(bool) | is_among(bank, responses.keys())

@@ -74,7 +74,11 @@ def is_among(bank: Bank, ids: Iterable[str]) -> Bools:
 
 
 def check_scales(bank: Bank, results: ResponseMatrix) -> None:
-    """Refuse results that were built on another scale than the bank's, benchmark by benchmark."""
+    """Refuse results that were built on another scale than the bank's, benchmark by benchmark.
+
+    Passes and failures also do where the bank's scale runs from 0 to 1 with 1 best, or where they
+    were made from scores on the bank's scale.
+    """
     facts = bank.benchmark
     absent = set(named_benchmarks(facts)) - set(benchmark_names(results.items.index))
     present = {name: part for name, part in facts.benchmarks.items() if name not in absent}

@@ -40,7 +40,8 @@ class Estimate(NamedTuple):
         infit: The squared residuals over their expectation, which is near 1 as a rule.
         n_items: How many of the bank's items it ran.
         is_all_worst: Whether it ran 10 items or more, and every response is the worst possible.
-        is_odd: Whether its responses stray far from the curves, as when ids are misaligned.
+        is_odd: Whether its responses stray far from those expected, as when ids are misaligned:
+            `infit` is over 1.3, and over 3 sds above its expectation.
     """
 
     accuracy: float
@@ -67,10 +68,10 @@ class Scores:
     """The estimates of several subjects. Both tables have a row for each, in the matrix's order.
 
     Attributes:
-        figures: The `PUBLIC_FIELDS` of each estimate. They are blank if it ran no item.
+        figures: The `PUBLIC_FIELDS` of each estimate. If it ran no item, only `n_items` is set.
         doubts: A column of marks for each reason to doubt a row: `ran_nothing`, `is_above_all`
-            and `is_below_all` (of the reference subjects, so that its accuracy is
-            extrapolated), `is_all_worst` and `is_odd`.
+            and `is_below_all` (of the reference subjects in ability, so that its accuracy is
+            extrapolated; never so if it ran every item), `is_all_worst` and `is_odd`.
     """
 
     figures: pd.DataFrame

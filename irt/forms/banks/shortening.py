@@ -36,7 +36,7 @@ class FormRules:
     """What the user asks of the form.
 
     Attributes:
-        n_items: Its length, or None for every item that is allowed.
+        n_items: Its length, which whole groups may fall short of, or None for every allowed item.
         whole_groups: Whether the items of a group are taken together.
         balance_tiers: Whether each tier of difficulty gets its share of the benchmark's items.
         avoid: The ids of items to keep out of it.
@@ -49,7 +49,10 @@ class FormRules:
 
 
 def make_bank(matrix: ResponseMatrix, rules: FormRules, fit: Fit | None, weight: Weights) -> Bank:
-    """Calibrate the items, choose a form, and measure its error on held-out subjects."""
+    """Calibrate the items, choose a form, and measure its error on held-out subjects.
+
+    Subjects with no responses are left out, and a `fit` that included them is made again.
+    """
     if fit:
         _check_is_default_fit(fit_of(matrix, fit))
     has_responses = cells_of(matrix).items_per_subject > 0
@@ -93,7 +96,10 @@ def _check_is_default_fit(fit: Fit) -> None:
 
 
 def _pool(matrix: ResponseMatrix, rules: FormRules, weights: Floats) -> Pool:
-    """Say which items the form may take, which go together, and how many each tier should get."""
+    """Say which items the form may take, which go together, and how many each tier should get.
+
+    It may take those that some subject ran, that have a weight above 0, and that are not avoided.
+    """
     items = matrix.items
     bundle: Ints = np.arange(len(items))
     if rules.whole_groups:

@@ -14,8 +14,13 @@ marked down by its overlap with them:
     merit_j = worth_j (1 - 0.2 overlap_j / max(worth_j, 0.25))
     overlap_j = sum over the m chosen items k of (r_j . r_k) / sqrt(m)
 
-r_j holds item j's residuals from its regression on the total. Items whose residuals go together
-measure some second skill, which would bias their mean, while independent residuals average out.
+r_j holds item j's residuals from its regression on the total, in which the weaker half of the
+subjects has half the weight. They are scaled so that r_j . r_j averages 1 over the items. Items
+whose residuals go together measure some second skill, which would bias their mean, while
+independent residuals average out.
+
+`irt.forms.choosing` makes the choice, in 20 rounds, under the rules that a `Pool` holds. Items that
+must be taken together go by their mean merit.
 """
 
 from dataclasses import dataclass
@@ -60,6 +65,7 @@ class Selector:
         """Find the tilt at which the strongest quarter's mean on the selection nears `target`.
 
         It is the best of at most nine steps of bisection between -8 and 8, and so may miss.
+        It stops as soon as the mean is within 0.004.
         """
         low = -_STEEPEST_TILT
         high = _STEEPEST_TILT

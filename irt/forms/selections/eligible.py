@@ -1,9 +1,10 @@
 """Which items a selection may take, which it must, and how many places each part of it gets.
 
 A group of related items is taken whole or not at all. Items that the audit suspects of a flaw stay
-out, as do those that nobody ran and all but one of each set of duplicates, unless the user names
-them to stay. A stratum is the items of one benchmark that share a value of the column that the user
-asked to balance by. A place is room for one item in the selection.
+out, as do those that nobody ran and those that duplicate another group's text. Each keeps its whole
+group out, unless the user names one of that group to stay. A stratum is the items of one benchmark
+that share a value of the column that the user asked to balance by. A place is room for one item in
+the selection.
 """
 
 from collections.abc import Iterable

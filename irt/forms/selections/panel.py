@@ -1,9 +1,9 @@
 """The results that a selection is judged by: a full table of distinct subjects by items.
 
 Subjects whose responses are nearly the same, being near copies of one model, count once. Every
-missing response is filled with what the fit expects. So a panel's means are a working quantity, for
-comparing sets of items on equal terms. They are not the subjects' published figures, which come
-from `irt.subjects.standings`.
+missing response is filled with what the fit expects or, with no fit, with its item's solve rate. So
+a panel's means are a working quantity, for comparing sets of items on equal terms. They are not the
+subjects' published figures, which come from `irt.subjects.standings`.
 """
 
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ class Panel:
         return self.filled_means(self.every_item)
 
     def is_strongest(self, share: float) -> Bools:
-        """Mark this share of the subjects, with the highest totals, and any tied with them."""
+        """Mark about this share of the subjects: those whose totals reach quantile 1 - `share`."""
         return np.asarray(self.totals >= np.quantile(self.totals, 1 - share))
 
     def top_quarter_mean(self, is_chosen: Bools) -> float:
@@ -73,7 +73,8 @@ def panel_of(
 ) -> Panel:
     """Fill the matrix's gaps, and leave out near copies and the subjects with no responses.
 
-    With no fit, a gap gets its item's solve rate. With no `similarity`, no subject is a copy.
+    With no fit, a gap gets its item's solve rate, or 0 if nobody ran the item. With no
+    `similarity`, no subject is a copy.
     """
     cells = cells_of(matrix)
     responses = cells.dense(cells.means, dtype=np.float32)

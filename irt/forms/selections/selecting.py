@@ -25,7 +25,7 @@ class Aims:
     """What the user asks of a selection.
 
     Attributes:
-        n_items: How many items it should have.
+        n_items: How many items it should have. It gets fewer if no more sound groups fit.
         target: The mean, as a share, that the strongest quarter of the subjects should get.
         balance: An item column, each of whose values should get an equal share.
         include: The items that must stay.
@@ -48,7 +48,7 @@ class Selection:
         is_chosen: Marks the chosen items of the source.
         top_mean: What the strongest quarter of the subjects gets on them.
         top_mean_before: What it gets on all items.
-        trial: How the method did on unseen subjects, or None if the subjects are too few.
+        trial: How the method did on unseen subjects, or None with under 8 distinct subjects.
     """
 
     source: ResponseMatrix
@@ -74,6 +74,7 @@ class Selection:
 
     @property
     def misses_target(self) -> bool:
+        """Whether there is a target, and `top_mean` is over 0.02 from it."""
         target = self.aims.target
         return target is not None and abs(self.top_mean - target) > _NEAR_TARGET
 

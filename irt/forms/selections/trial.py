@@ -39,7 +39,7 @@ class Trial:
             pairs that its items tell apart.
         bias: How much more the subjects that chose the items get on them than unseen subjects
             that are as good.
-        gain_se: The standard error of the selection's tau less that of random items.
+        gain_se: The standard error of the selection's tau less that of random items, over splits.
         n_splits: How many times the subjects were split.
         n_tried: How many unseen subjects were ranked each time.
     """
@@ -65,6 +65,9 @@ class Trial:
 
 def try_selection(panel: Panel, pool: Pool, tilt: float) -> Trial:
     """Repeat the selection on random halves of the subjects, under the same rules.
+
+    There are 2 to 20 splits, fewer for a larger panel. Each ranks the strongest unseen subjects: as
+    many as a quarter of all subjects, kept from 4 to 60. The panel needs `LEAST_SUBJECTS`.
 
     `tilt` is how strongly the selection favours hard items. It is not tuned again on each half.
     """
@@ -136,8 +139,8 @@ def _quality(tried: Panel, is_chosen: Bools, groups: Ints) -> dict[str, float]:
 def _kendall_tau(first: Floats, second: Floats) -> float:
     """Return tau-b: sum s t / sqrt(sum s^2 sum t^2), over the pairs of subjects.
 
-    s and t are the signs of a pair's difference in the two figures. It is 0 if all are tied.
-    SciPy has this too, in a module that takes a second to import.
+    s and t are the signs of a pair's difference in the two figures. It is 0 if all are tied on
+    either. SciPy has this too, in a module that takes a second to import.
     """
     pairs = np.triu_indices(len(first), 1)
     first_signs = np.sign(np.subtract.outer(first, first).round(6))[pairs]
