@@ -35,12 +35,14 @@ class Case:
 
     Attributes:
         requests: What to send to the sandbox that runs the program, as JSON. There is usually one.
-            But JSON writes the integer key 7 as "7", so if a call's arguments have such keys there
-            are two: one with integer keys and one with text. The test passes if either does.
+            But JSON writes the integer key 7 as "7", so if an object in a call's arguments starts
+            with such a key there are two: one with integer keys and one with text. The test passes
+            if either does.
         expected: The text to be printed, or the value to be returned. It never enters the
             program's sandbox.
         is_call: Whether a function is called.
-        has_decimals: Whether the problem's answers are real numbers, so 3 may be printed as 3.0.
+        has_decimals: Whether any text that the problem expects has a real number, so that 3 may
+            be printed as 3.0. It is false for a call.
         checker: The program that judges the output, if the user gave one.
     """
 

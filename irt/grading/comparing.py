@@ -63,8 +63,9 @@ def loosely_same_text(actual: str, expected: str) -> bool:
 def same_result(actual: Any, expected: Any, tolerance: float) -> bool:
     """Compare the value that a function returned, as parsed from JSON.
 
-    A number may be off by the tolerance if either side is a float. APPS often wraps the expected
-    value in a list of one, so the value inside that passes too.
+    Values are equal as in Python, so True is 1. A number, at any depth, may be off by the tolerance
+    if either side is a float. APPS often wraps the expected value in a list of one, so the value
+    inside that passes too.
     """
     if _same_value(actual, expected, tolerance):
         return True

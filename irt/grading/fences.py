@@ -54,7 +54,11 @@ class _Block(NamedTuple):
 
 
 class _Merit(NamedTuple):
-    """How much a block looks like the solution. An earlier field outranks all later ones."""
+    """How much a block looks like the solution. An earlier field outranks all later ones.
+
+    A block *solves* if it reads input, or defines a function or a class. It is a *test* if it
+    matches `_SIGN_OF_A_TEST`, or calls what only another block defines.
+    """
 
     may_be_python: bool
     solves_and_is_no_test: bool
@@ -66,7 +70,7 @@ class _Merit(NamedTuple):
 def extract_code(reply: str) -> str:
     """Return the block that looks most like the solution, or the reply itself if it has none.
 
-    Any reasoning in `<think>` tags is dropped first. Among the blocks of the highest `_Merit` it
+    Either way, `_without_reasoning` is applied first. Among the blocks of the highest `_Merit` it
     takes the last that is at least half as long as the longest, since drafts come first and
     snippets are short.
     """
@@ -91,7 +95,12 @@ def _without_reasoning(text: str) -> str:
 
 
 def _blocks_in(text: str) -> list[_Block]:
-    """Return the blocks in order, or none if the text is bare code. The last may be unclosed."""
+    """Return the blocks in order, or none if the text is bare code. The last may be unclosed.
+
+    It is bare code if it has no fence, or its first is inside a string or a comment. The opening
+    text is itself a block if the first fence has no tag, and either follows code or is the only
+    fence and follows any text.
+    """
     # After the opening text, `split` gives each fence's tag and then the text up to the next fence.
     opening, *tags_and_texts = _FENCE.split(text)
     tags = tags_and_texts[0::2]

@@ -58,7 +58,7 @@ class _Entry(NamedTuple):
 def read_generations(
     path: PathLike, renumber: Renumbering, split: str = "test", problems: Path | None = None
 ) -> Generations:
-    """Read a file, or all in a folder, and take the program out of each reply.
+    """Read a file, or a folder's files of generations, and take the program out of each reply.
 
     A file is one subject, named after it, but files whose names differ only in the tier are one.
     The official harness's files, and any named just `generations`, are named alike for every model,
@@ -90,7 +90,11 @@ def read_generations(
 
 
 def _files_by_namesake(path: PathLike) -> dict[Path, list[Path]]:
-    """Group the files by subject. A subject's *namesake* is the path that it is named after."""
+    """Group the files by subject. A subject's *namesake* is the path that it is named after.
+
+    Of a folder's files it takes the official harness's, `.jsonl` files, `*generations*.json` and
+    any with the stem `generations`. Each may end in `.gz`.
+    """
     groups: dict[Path, list[Path]] = defaultdict(list)
     left_out = []
     for root, file in files.walk([path]):
@@ -128,7 +132,8 @@ def _without_tier(path: Path) -> Path:
 def _read_subject(paths: list[Path], renumber: Renumbering, split: str) -> tuple[Programs, bool]:
     """Return one subject's programs, and whether all of its files say which problems they are for.
 
-    A problem that stands both in a shard and in the merged file counts once.
+    Only a list with no tier in its file's name does not say. A problem that stands in two files,
+    such as a shard and the merged file, counts once, and must have the same programs in both.
     """
     programs: Programs = {}
     has_ids = True
@@ -186,7 +191,8 @@ def _first_field(row: dict[str, Any], names: tuple[str, ...], place: str) -> Any
 def _check_fields_agree(row: dict[str, Any], place: str) -> None:
     """Refuse a row with different programs in two fields.
 
-    Two fields do no harm where one is the reply, and the other the program taken from it.
+    Two fields do no harm where one is the reply, and the other the program taken from it. The field
+    `solution` is not compared, since it is often the data set's own.
     """
     fields = [name for name in _CODE_FIELDS if name in row and name != "solution"]
     if len(fields) < 2:
@@ -237,9 +243,10 @@ def _check_numbering(
 ) -> None:
     """Refuse programs that may be for a subset of the problems, numbered anew from 0.
 
-    They would be run on the tests of other problems, and fail them all. Numbers from 0 are doubted
-    if there are as many as in a tier, if they are only positions in a list, or if another
-    subject's go on well past them. They are trusted if the file of problems goes no further.
+    They would be run on the tests of other problems, and fail them all. Only numbers that
+    `may_be_renumbered` are in question, and they are trusted if the file of problems goes no
+    further. Otherwise they are refused if they span about as many as a later tier has, if they are
+    only positions in a list, or if another subject's go more than `SLACK` past them.
     """
     highest_of_all = max(number for programs in generations.values() for number in programs)
     for subject, programs in generations.items():

@@ -30,11 +30,12 @@ class _Row:
     """One problem's row of the table.
 
     Attributes:
-        verdict: "passes" if some reference does. Otherwise "all fail", "cannot run" (the failure
-            was on an import, which may be no fault of the problem), "no reference" or "no tests".
+        verdict: "passes" if some reference does. Otherwise "all fail", "cannot run" (one failed
+            on an import, which may be no fault of the problem), "no reference" or "no tests".
         n_references: How many references the problem has.
         reason: Why a reference failed, if none passed.
-        n_rejected: How many of those that were tried gave another output than the expected one.
+        n_rejected: How many gave another output than the expected one. They are tried in turn
+            until one passes, each up to its first failure.
     """
 
     verdict: str

@@ -128,7 +128,7 @@ def _notice_unobserved(numbers: set[int], cause: str) -> None:
 def _conditions(
     settings: Settings, split: str, checkers: dict[int, Checker], workers: Workers
 ) -> dict[str, object]:
-    """Return all that could make one run's verdicts differ from another's, to be recorded."""
+    """Return what is recorded of how a run was graded, since it can change the verdicts."""
     conditions = asdict(settings)
     conditions["split"] = split
     conditions["python"] = ".".join(platform.python_version_tuple()[:2])

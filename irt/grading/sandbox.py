@@ -4,7 +4,7 @@ Bubblewrap is a Linux tool that isolates a process. The supervisor is a script t
 once for each test, and reports how it ended. In the sandbox, a program
 
 - has no network, sees no process outside, and gets none of the user's environment;
-- can read only Python, NumPy and the system's libraries, and write only to a small, empty /tmp;
+- can read only what `_mount_options` lays out, and write files only to a small, empty /tmp;
 - has no privileges, even if irt runs as root;
 - ends when irt does, even if irt is killed.
 
@@ -59,7 +59,7 @@ class Reply(NamedTuple):
         timed_out: Whether it went over its time, on the CPU or on the clock.
         flooded: Whether it reached the limit on output.
         dirty: Whether it left a trace in its folder, so that the sandbox must not be used again.
-        stdout: What it printed.
+        stdout: What it printed, or "" if it `flooded`.
         stderr: The end of its error output.
         result: The value that its function returned, as JSON, if one was called.
     """
@@ -108,7 +108,7 @@ class Sandbox:
         self.close()
 
     def close(self) -> None:
-        """Kill the sandbox, with every process in it."""
+        """Kill the sandbox, with every process in it or, with no sandbox, just the supervisor."""
         self._cleanup.close()
 
     def ask(self, request: str) -> Reply:
@@ -223,7 +223,11 @@ def _isolation_options() -> list[str]:
 
 
 def _mount_options(python: str, scratch_bytes: int) -> list[str]:
-    """Lay out all that a program can see: Python, NumPy, three devices and an empty /tmp."""
+    """Lay out all that a program can see.
+
+    That is Python, NumPy, the system's libraries and the supervisor, all read-only, with three
+    devices and an empty /tmp.
+    """
     python_libraries = (f"{sys.base_prefix}/lib", f"{sys.base_prefix}/lib64")
     path_inside = {path: path for path in (*_SYSTEM_LIBRARIES, python, *python_libraries)}
     path_inside[str(_NUMPY_FOLDER)] = f"{_PACKAGES_INSIDE}/numpy"

@@ -47,7 +47,7 @@ class Job(Generic[Label]):
     Attributes:
         label: Whatever tells the caller which job a verdict is for.
         programs: They are tried in turn until one passes.
-        cases: The problem's tests.
+        cases: The problem's tests, of which there must be at least one.
         runs_every_test: If false, a program is run only until its first failure.
     """
 
@@ -57,7 +57,7 @@ class Job(Generic[Label]):
     runs_every_test: bool = True
 
     def key(self, settings: Settings) -> str:
-        """Return a digest of all that the verdict depends on, so that no stale one is reused."""
+        """Return a digest of the job and the settings. It leaves out the version of Python."""
         tests = [[*case.requests, case.expected] for case in self.cases]
         checker = self.cases[0].checker  # All tests of a problem have the same.
         if checker:

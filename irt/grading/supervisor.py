@@ -10,10 +10,11 @@ two exchange lines of JSON. The first line is a `Job`. Each later one is a reque
 
 and is answered with the fields of `irt.grading.sandbox.Reply`.
 
-The program runs only in a child, which has limits on its time, memory, output and processes, and
-cannot reach the pipes of requests and replies. A program's supervisor never sees an expected
-output, so a program that took it over could still pass only by giving the right answer. A checker,
-which judges outputs and so does see the expected one, runs under a supervisor of its own.
+The program runs only in a child, which has limits on its time, memory and output. In a sandbox it
+also has one on processes, and cannot reach the pipes of requests and replies. A program's
+supervisor never sees an expected output, so a program that took it over could still pass only by
+giving the right answer. A checker, which judges outputs and so does see the expected one, runs
+under a supervisor of its own.
 
 Programs are from the coding benchmark APPS, and get the allowances that its own grader, the
 *official harness*, gives them.
@@ -253,7 +254,7 @@ def await_child(child: int, job: Job) -> dict[str, Any]:
 
 
 def kill_all_started_by(child: int, job: Job) -> None:
-    """Kill the child and whatever it started, and wait until they are gone."""
+    """Kill the child and all that it started or, with no sandbox, just its process group."""
     # -1 is every process, which is safe only as the first process of a namespace of our own.
     # Elsewhere, -child is the child's process group.
     has_own_namespace = job.sandboxed and os.getpid() == 1
@@ -349,7 +350,7 @@ def confine(job: Job, streams: Streams) -> None:
 
 
 def lower_limit(kind: int, value: int) -> None:
-    """Set a limit that the program cannot raise again. A lower one that is in force stays."""
+    """Set a limit that the program cannot raise again. A lower ceiling that is in force stays."""
     _, ceiling = resource.getrlimit(kind)
     if ceiling >= 0:
         value = min(value, ceiling)
@@ -366,7 +367,11 @@ def set_limit(kind: int, value: int, ceiling: int) -> None:
 
 
 def carry_out(request: Request, job: Job, bytecode: bytes, names: dict[str, Any]) -> None:
-    """Do what the request asks. An exception ends the child with a traceback and status 1."""
+    """Do what the request asks. An exception ends the child with a traceback and status 1.
+
+    But a checker's gives `CHECKER_CRASHED`. And a program that is run on an input may call `exit`
+    with any status, which counts as 0.
+    """
     if "files" in request:
         run_checker(job.code, list(request["files"]))
         return

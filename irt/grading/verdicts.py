@@ -45,9 +45,10 @@ class Verdict(NamedTuple):
         results: For each test True, False for a wrong answer, or `RUNTIME_ERROR`, which includes a
             time-out and a test that was not run. If it does not compile, just `COMPILE_ERROR`.
         reason: The first failure in words, or "".
-        failures: The record of each of the first 20 failed tests, by its number from 1. A record
-            starts with the cause. For a wrong answer the output follows, and then a note if it
-            has the expected words in another order, or as many words on each line as expected.
+        failures: The record of each of the first 20 tests that ran and failed, by its number
+            from 1. A record starts with the cause. For a wrong answer the output follows,
+            shortened if long. Then, unless a checker judged it, comes any
+            `comparing.resemblance` that it has to the expected one.
         n_rejected: How many of the programs that were tried gave a wrong answer.
     """
 
@@ -63,7 +64,7 @@ class Verdict(NamedTuple):
 
     @property
     def lacks_a_module(self) -> bool:
-        """Whether it failed on an import, which may be the sandbox's fault, not the problem's."""
+        """Whether its first failure was on an import, which may be the sandbox's fault."""
         return "ModuleNotFoundError" in self.reason or "ImportError" in self.reason
 
 
@@ -93,7 +94,9 @@ def grade_programs(
     references are given all together.
 
     Args:
-        runs_every_test: If false, a program is run only until its first failure.
+        programs: There must be at least one.
+        runs_every_test: If false, a program is run only until its first failure. Either way it
+            stops after `settings.most_timeouts` time-outs.
         stop: Another thread may set it to cancel the work.
     """
     verdicts = []
