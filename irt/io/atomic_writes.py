@@ -81,7 +81,7 @@ def replacing_folder(path: paths.PathLike, stale: Collection[str] = ()) -> Itera
 
 @contextmanager
 def locked(path: paths.PathLike) -> Iterator[None]:
-    """Keep every other writer away from a file or folder. Calls on one path may be nested."""
+    """Keep irt's other writers away from a file or folder. Calls on one path may be nested."""
     target = Path(path).resolve()
     if target in _locks_held.get():
         yield

@@ -88,10 +88,11 @@ def check_not_pointer(path: Path) -> None:
 
 
 def walk(paths: Iterable[PathLike]) -> Iterator[tuple[Path, Path]]:
-    """Yield `(root, file)` for each file at or below the paths, once and in order of name.
+    """Yield `(root, file)` for each file at or below each path, once and in order of name.
 
     `root` is the path under which the file was found. Links are followed. Hidden entries, such as
-    `.git` and macOS's `._` files, are passed over.
+    `.git` and macOS's `._` files, are passed over. So is a link to nothing, with a notice, but that
+    is an error if it is named like a file of data.
     """
     seen: set[Path] = set()
     for path in paths:
@@ -173,7 +174,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def read_bounded(stream: IO[bytes], limit: int, place: object) -> bytes:
     """Read the whole of a seekable stream, unpacked, unless it has more than `limit` bytes.
 
-    They are counted first, so that a small file which unpacks to a huge one costs no memory.
+    The stream must be at its start. The bytes are counted first, so that a small file which unpacks
+    to a huge one costs no memory.
     """
     with unpacked(stream, place) as content:
         is_compressed = content is not stream
@@ -197,7 +199,10 @@ def _count_bytes(content: IO[bytes], limit: int) -> int:
 
 @contextmanager
 def unpacked(stream: IO[bytes], place: object) -> Iterator[IO[bytes]]:
-    """Give a seekable stream itself, or if it is compressed a stream of what it unpacks to."""
+    """Give a seekable stream itself, or if it is compressed a stream of what it unpacks to.
+
+    The stream must be at its start.
+    """
     is_compressed = stream.read(len(GZIP_MAGIC)) == GZIP_MAGIC
     stream.seek(0)
     try:

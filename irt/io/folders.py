@@ -67,7 +67,7 @@ class FolderFormat(Layout):
     def reading(self, path: PathLike) -> Iterator[Manifest]:
         """Give the manifest to a block that reads the folder's other files.
 
-        Whatever a damaged file raises in the block is reported as an `IrtError`.
+        An error of the kinds that a damaged file raises in the block is reported as an `IrtError`.
         """
         manifest = self.read_manifest(path)
         for name in (self.manifest, *self.files, *self.optional_files):

@@ -1,6 +1,6 @@
 """Calls to datasets on the Hugging Face Hub.
 
-Every use of the Hub's client goes through `call`. That gives it a time-out and a bounded number of
+Every request to the Hub goes through `call`. That gives it a time-out and a bounded number of
 retries, and turns its errors into messages that name the fix and never hold the user's token.
 """
 
@@ -124,8 +124,9 @@ def cached_file(address: Address, path: str) -> Path | None:
 def call(repository: str, action: Callable[[], T]) -> T:
     """Run an action of the Hub's client, and again if the Hub is busy or a connection is cut.
 
-    The whole action is repeated, so it must be safe to repeat. `repository` opens any message.
-    If the Hub asks for a wait of over `LONGEST_WAIT`, the call fails at once.
+    Busy means HTTP 429, or 500 and up. The whole action is repeated, up to three times, so it must
+    be safe to repeat. If the Hub asks for a wait of over `LONGEST_WAIT`, the call fails at once.
+    `repository` opens any message.
     """
     attempt = partial(_attempt, repository, action)
     return with_retries(attempt, PAUSES, LONGEST_WAIT, sleep=_wait_with_notice)

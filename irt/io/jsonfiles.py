@@ -1,4 +1,4 @@
-"""Reads JSON and JSON Lines so that nothing is lost, and every failure names its place.
+"""Reads JSON and JSON Lines within the limits in `irt.limits`. Every failure names its place.
 
 `place` is always what a message should call the input, such as "runs.jsonl, line 3".
 """

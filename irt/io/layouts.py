@@ -27,7 +27,8 @@ class Layout:
     def is_ours(self, folder: Path) -> bool:
         """Whether irt wrote the folder, though it may have been damaged since.
 
-        It did if the manifest stands beside all of `files`, or begins as irt's manifests do.
+        It did if the manifest stands beside all of `files`, or begins as irt's manifests do. One
+        that was cut short, even to nothing, still counts.
         """
         manifest = folder / self.manifest
         if not manifest.is_file():
@@ -36,7 +37,7 @@ class Layout:
             return True
         our_opening = f'{{\n  "kind": "{self.kind}",'.encode()
         opening = manifest.read_bytes()[: len(our_opening)]
-        return our_opening.startswith(opening)  # A file that was cut short still counts.
+        return our_opening.startswith(opening)
 
 
 _TABLES = ("subjects.parquet", "items.parquet")

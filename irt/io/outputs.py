@@ -5,10 +5,11 @@ is in the way stops it, unless the user says `force`. An earlier output is known
 (`irt.io.receipts`), and it is for the same thing if it is of the same kind, and
 
 - on the command line, the same command wrote it, and all of its inputs are given again. More may
-  be added;
+  be added, and `Receipt.has_inputs_among` excuses some that no longer exist;
 - where no inputs are named, as is usual in Python, it is for a benchmark of the same name.
 
-An empty file or folder is never in the way, and nor is a file that already has the new content.
+An empty file or folder needs no `force`, and nor does a file that already has the new content. Even
+`force` does not replace what `irt.io.atomic_writes` protects, such as an input of the command.
 """
 
 import filecmp
@@ -100,8 +101,9 @@ def writing_file(path: PathLike, output: Output) -> Iterator[Path]:
 def writing_folder(path: PathLike, output: Output, shared: tuple[str, ...] = ()) -> Iterator[Path]:
     """Give a scratch folder that replaces `path`, if the block succeeds and the rule allows it.
 
-    Files that the user added to the old folder stay, even with `force`. The user may edit the
-    files named in `shared`, so the caller must carry those edits over.
+    Files that the user added to the old folder stay. If a new file has the name of one, that is an
+    error, unless `force` replaces it. The user may edit the files named in `shared`, so the caller
+    must carry those edits over.
     """
     target = Path(path)
     if atomic_writes.is_in_scratch(target):  # It is part of a larger output, which has the receipt.

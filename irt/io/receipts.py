@@ -4,7 +4,7 @@
 the output:
 
 - A folder has it as a hidden file.
-- A page or a picture carries it in a comment. Like a folder, it is known again on any machine.
+- An HTML, SVG, PDF or PNG file has it in a comment. Like a folder, it is known on any machine.
 - Any other file, such as a table, has no room for one, so its receipt is kept in irt's cache.
 
 Outputs get shared, so a receipt holds the benchmark's name and the inputs' paths only as digests.
@@ -98,8 +98,9 @@ class Receipt:
     def has_inputs_among(self, sources: Sequence[PathLike], target: Path) -> bool:
         """Tell whether every input of the output at `target` is among `sources`.
 
-        One that no longer exists is excused if another input from its folder is among them, so
-        that a pattern such as `runs/*.csv` keeps working after a file is renamed or deleted.
+        One that no longer exists is excused if another of those inputs, from the same folder, is
+        among them. So a pattern such as `runs/*.csv` still works after a file is renamed or
+        deleted.
         """
         left_out = set(self.sources)
         folders_used_again = set()

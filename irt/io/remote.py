@@ -26,7 +26,9 @@ def is_remote(path: object) -> bool:
 def fetch_folder(text: str, needed: Collection[str], optional: Collection[str] = ()) -> Path:
     """Return a local folder with the named files of the address `text`, all from one commit.
 
-    The files are looked for in the address's folder, and then in its subfolder `formatted_tables`.
+    The `needed` files, which must be at least one, are looked for in the address's folder, and then
+    in its subfolder `formatted_tables`. The `optional` ones are fetched if they lie beside them.
+
     If the Hub cannot be reached, the copy last downloaded is used only where that cannot mislead:
     if the address names a commit, or the user has chosen to work offline.
     """
