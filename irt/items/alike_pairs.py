@@ -20,9 +20,7 @@ from irt.text.phrases import count
 _LEAST_LISTED = 2_000
 _MOST_LISTED = 200_000
 _MOST_CELLS_TESTED = 100_000_000  # pairs x items
-# A correlation's z is about r sqrt(items). A pair is worth testing if that reaches this share of
-# the critical z, which is Bonferroni's one-sided 5% value for all pairs.
-_PROMISING = 0.6
+_PROMISING = 0.6  # of the critical z
 _END_OF_LIST = 200  # pairs
 
 
@@ -64,7 +62,7 @@ class AlikePairs:
 
     @property
     def is_cut_short(self) -> bool:
-        """Whether pairs past the end of the list may be alike too, since some at its end are."""
+        """Whether pairs past the end of the list may be alike too, since one of its last 200 is."""
         return not self.lists_all and bool(self.pairs["alike"].tail(_END_OF_LIST).any())
 
     def notice_unlisted(self) -> None:
@@ -108,7 +106,9 @@ def find_alike_pairs(residuals: ResidualCorrelations) -> AlikePairs:
 def _n_to_list(residuals: ResidualCorrelations) -> int:
     """Count the pairs that are worth testing, up to 200,000 and up to 10^8 / items.
 
-    The count is then raised to 2,000, or to all pairs if there are fewer.
+    A correlation r has a z of about r sqrt(items). Its pair is worth testing if that reaches 0.6 of
+    the critical z, which is Bonferroni's one-sided 5% value for all pairs. The count is then raised
+    to 2,000, or to all pairs if there are fewer.
     """
     least_correlation = _PROMISING * residuals.critical_z / np.sqrt(residuals.n_items)
     n_promising = int(residuals.pairs_reaching(least_correlation).sum())

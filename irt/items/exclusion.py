@@ -3,9 +3,10 @@
 The file may be any of these, each with a row for each item:
 
 - A plain list of ids. All of them go.
-- A table with a column of marks, such as `is_bad` or `keep`. The marked items go.
-- The audit's table, whose column `findings` has each item's flags. The flagged items go, but one
-  of each set of duplicates stays, and as a rule so do the items that are only too easy.
+- A table with a column of marks. Under a heading such as `is_bad` the marked items go, and under
+  one such as `keep` those marked 0 or no.
+- The audit's table, whose column `findings` has each item's flags. The flagged items go. But as a
+  rule one of each set of duplicates stays, and so do the items that are only too easy.
 - Reviewers' verdicts: keep, rekey (change the official answer) or drop. The items found flawed go.
 
 A table that might mean only some of its rows, and does not say which, is refused.
@@ -86,7 +87,8 @@ def _read_table(path: Path, items: "pd.Index[str]") -> pd.DataFrame:
 def _out_by_marks(table: pd.DataFrame, path: Path) -> "pd.Series[bool] | None":
     """Mark the rows that a column such as `is_bad` or `keep` rules out; None if there is none.
 
-    A row with an empty cell stays. Several such columns must agree, unless one is `exclude`.
+    A number means yes from 0.5 up, and a row with an empty cell stays. Several such columns must
+    agree, unless one is `exclude`, which then decides.
     """
     by_column = {}
     for heading in table.columns:
@@ -127,7 +129,11 @@ def _as_numbers(cells: "pd.Series[str]") -> "pd.Series[float]":
 def _out_by_flags(
     table: pd.DataFrame, matrix: ResponseMatrix, path: Path, spares_easy: bool
 ) -> "pd.Series[bool]":
-    """Mark the flagged rows of the audit's table, but leave one of each set of duplicates."""
+    """Mark the flagged rows of the audit's table, but leave one of each set of duplicates.
+
+    A duplicate that has another fault than being too easy is not spared, unless every row of the
+    table is a duplicate.
+    """
     flags = table["findings"].fillna("").str.findall(r"\w+").map(set)
     is_out = flags.map(bool).astype(bool)
     # The whole table has every item, or some with no flag. Any other was chosen by flag.
@@ -199,6 +205,10 @@ def _check_is_plain_list(table: pd.DataFrame, path: Path, item_columns: Collecti
 def _may_tell_rows_apart(
     heading: str, cells: "pd.Series[str]", item_columns: Collection[str]
 ) -> bool:
+    """Say whether a column has only marks of which some are no or blank, or a note that says keep.
+
+    Any other column may too if it varies, unless it is a remark or a column of the matrix's items.
+    """
     varies = cells.nunique(dropna=False) > 1
     numbers = _as_numbers(cells.dropna())
     holds_marks = len(numbers) > 0 and numbers.isin([0, 1]).all()

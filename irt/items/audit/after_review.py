@@ -43,13 +43,14 @@ def reviewed(
 ) -> pd.DataFrame:
     """Return `Audit.first_table` with the most suspect item first, and decided items last.
 
-    With opinions it gains the columns `judged_flawed` and `judge`. With verdicts, whether given
-    here or applied by an earlier revision of the matrix, it gains `verdict`.
+    Suspicion is moved by `_learnt_suspicion`, and then raised alike for all items until none is
+    negative. With opinions the table gains the columns `judged_flawed` and `judge`. With verdicts,
+    whether given here or applied by an earlier revision of the matrix, it gains `verdict`.
     """
     is_in_matrix = first_table.index.get_indexer(verdicts.decided.index) >= 0
     is_flawed = verdicts.is_flawed[is_in_matrix]
     suspicion = _learnt_suspicion(first_table, category_columns(matrix), opinions, is_flawed)
-    suspicion -= min(suspicion.min(), 0)  # All are raised alike, until none is negative.
+    suspicion -= min(suspicion.min(), 0)
     table = first_table.assign(suspicion=suspicion.round(DECIMALS))
     if len(opinions):
         table = _with_opinions(table, opinions)
@@ -113,8 +114,11 @@ def _learnt_suspicion(
         shift = b solve_rate + the effects of the item's categories (its topic, source and so on)
                 + sum over its judges of trust_j opinion_j / the number of its judges
 
+    The intercept, the slope b, the effects and each judge's trust_j are learnt, under the priors at
+    the top of this module. An item that nobody ran has a solve_rate of 0 here.
+
     The result is suspicion + shift / 4, with any negative trust taken as 0. With no verdicts each
-    coefficient is at its prior mean, so the shift is the item's mean opinion.
+    coefficient is at its prior mean, so the shift is the item's mean opinion, or 0 if it has none.
     """
     suspicion: pd.Series[float] = first_table["suspicion"]
     decided = first_table.index.get_indexer(is_flawed.index)

@@ -24,7 +24,7 @@ def assess(findings: list[Finding], is_surprising: bool) -> str:
 
     With none it is fine, and with a sign of a flaw it is suspect. If they show only that the
     strongest subjects fail it, it is suspect where that `is_surprising`, and hard elsewhere. It is
-    surprising if they would seldom do so badly on a flawless item of this benchmark.
+    surprising if they would do so badly on at most 20% of this benchmark's flawless items.
     """
     doubts = {finding.flag for finding in findings}.difference(TOO_EASY)
     if not doubts:

@@ -2,7 +2,8 @@
 
 A subject is a model or an agent, and a cell holds all of one subject's attempts at one item. A near
 copy is a subject whose responses follow another's so closely that the two are counted as one.
-Arrays here are in the order of the matrix's subjects or items.
+A quarter of the subjects is a quarter of those with responses, rounded, and at least one. Arrays
+here are in the order of the matrix's subjects or items.
 """
 
 from dataclasses import dataclass
@@ -68,7 +69,10 @@ class Case:
 
     @cached_property
     def tiers(self) -> list[str]:
-        """The tiers (the benchmark's labels of difficulty) large enough to judge, easiest first."""
+        """The tiers (the benchmark's labels of difficulty) with 5 items or more, easiest first.
+
+        There are none if their order is not known.
+        """
         return ordered_tiers(self.matrix.items, self.matrix.benchmark, _LEAST_ITEMS_IN_TIER)
 
     @cached_property
@@ -161,7 +165,7 @@ class Case:
         return max(round(self.n_subjects / 4), 1)
 
     def _tally_lowest(self, keys: Floats, n_chosen: int) -> Tallies:
-        """Tally the `n_chosen` subjects with the lowest keys. One that ran nothing sorts last."""
+        """Tally the `n_chosen` subjects with the lowest keys. NaN, for no responses, sorts last."""
         is_chosen = np.zeros(len(keys), bool)
         is_chosen[np.argsort(keys, kind="stable")[:n_chosen]] = True
         return tally_cells(self.cells.take(is_chosen[self.cells.subject]), self.original)

@@ -30,8 +30,8 @@ def category_excess(matrix: ResponseMatrix, values: Floats) -> Floats:
 
         excess = sum over the category's n items of (value - mean of all) / (n + 10)
 
-    It is averaged over the `category_columns`. A missing value counts as the mean of all, and a
-    missing category has an excess of 0.
+    It is averaged over the `category_columns`, and is 0 if there are none. A missing value counts
+    as the mean of all, and a missing category has an excess of 0.
     """
     deviations = pd.Series(np.nan_to_num(values - np.nanmean(values)), matrix.items.index)
     by_column = []

@@ -101,6 +101,9 @@ def estimate_shapes(cells: Cells, fit: Fit) -> CurveShapes:
         P(k | i)      = s_k m_ik / sum_j s_j m_ij
         falling_i     = sum of P(k | i) over the kinds that fall
         top_failure_i = 1 - sum_k P(k | i) E[p(top ability) | i, k]
+
+    The top ability is the subjects' 95th percentile. A flat curve is at any level from 0.01 to
+    0.99, and every p is kept from 0.001 to 0.999. An item's responses count as at most 150.
     """
     nodes, counts = _counts_at_nodes(cells, fit)
     top_ability = np.quantile(fit.subjects["ability"].dropna(), _TOP_QUANTILE)

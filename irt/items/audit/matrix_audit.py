@@ -50,7 +50,7 @@ class Audit:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """`first_table` after the verdicts and opinions, with the most suspect item first."""
+        """`first_table` after the verdicts and opinions: most suspect first, decided items last."""
         return reviewed(self.first_table, self.matrix, self.verdicts, self.opinions)
 
     @cached_property

@@ -23,7 +23,8 @@ def read_references(source: pd.DataFrame | PathLike, items: "pd.Index[str]") -> 
 
     `verdict` is "passes" if some reference solution passes, "all fail", "no tests", or other words
     that say nothing of the item. It is missing for an item that was not graded. `n_rejected` counts
-    the item's reference solutions that gave another output than the expected one.
+    the reference solutions that were tried and gave another output than the expected one, and is 0
+    if not known. If an item has several rows, the first counts.
     """
     if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
         source = Path(source) / "references.csv"

@@ -39,17 +39,18 @@ def estimate_surprise(rate: Floats, n_subjects: Ints) -> Surprise:
 
     An item counts as k = round(rate x n) passes out of n = min(n_subjects, 20). On a sound item,
 
-        P(k | n, a, b) = C(n, k) B(k + a, n - k + b) / B(a, b)          (beta-binomial)
+        P(k | n, a, b) = C(n, k) B(k + a, n - k + b) / B(a, b)   (beta-binomial; B is Euler's beta)
 
     The shapes a and b are learnt from the items with k > 0 alone, since the rest may be broken. So
     the likelihood is the zero-truncated one, the product of P(k | n, a, b) / (1 - P(0 | n, a, b)).
-    The prior is flat in log a and log b. With K for the passes on a sound item,
+    The prior is flat in log a and log b, each on a grid from 0.05 to 20. With K for the passes on a
+    sound item,
 
         tail = min(posterior mean of P(K <= k | n), share of all items with k / n as low or lower)
 
     The second term is a bound, since flaws only add to the items that do badly. `unsolved_share`
-    is the same at k = 0, with the first term averaged over the items' n. An item with n < 2 has a
-    tail of 1.
+    is the same at k = 0, with the first term averaged over the items' n. Both count only the items
+    with n > 0, of which there must be one. An item with n < 2 has a tail of 1.
     """
     n = np.minimum(n_subjects, _MOST_SUBJECTS_COUNTED)
     k = np.rint(np.nan_to_num(rate) * n).astype(int)

@@ -27,11 +27,12 @@ def suspicion_of(case: Case, flags_by_item: list[list[str]]) -> Floats:
         suspicion = base (1 + excess) + direct
 
     "The strongest" is a subject at the 95th percentile of ability, and an item's curve falls if
-    weaker subjects do better on it. `agreement` is the share of its answers that are the commonest
-    failing one. `tier` runs from 0 in the easiest tier to 1 in the hardest, where failure is to be
-    expected. `excess` is how far the mean base of the item's category lies above that of all items,
-    shrunk toward 0. `direct` is the most that any of its flags adds, by `_ADDED_BY_FLAG`. An item
-    that nobody ran has a suspicion of 0.
+    weaker subjects do better on it. With no fit, the two chances are its failure rate and 0.
+    `agreement` is the share of its answers that are the commonest failing one. `tier` runs from 0
+    in the easiest tier to 1 in the hardest, where failure is to be expected; see `_place_of_tier`.
+    `excess` is how far the mean base of the item's category lies above that of all items, shrunk
+    toward 0. `direct` is the most that any of its flags adds, by `_ADDED_BY_FLAG`. An item that
+    nobody ran has a suspicion of 0.
     """
     base = 1 - (1 - case.shapes.top_failure) * (1 - case.shapes.falling)
     if case.votes is not None:

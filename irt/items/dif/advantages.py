@@ -46,7 +46,7 @@ class Advantages:
         focal_name: The focal group's condition, such as `scaffold = react`.
         n_focal: The number of subjects with responses in the focal group.
         n_reference: That in the other group.
-        is_confounded: Whether ability nearly decides which group a subject is in.
+        is_confounded: Whether ability explains over 60% of the variance in who is focal.
         has_too_few: Whether the subjects are so few that, among so many items, even one that
             parts the groups perfectly could be chance. It is never so of sets.
     """
@@ -162,7 +162,8 @@ def _errors_agreeing_with_test(advantage: Floats, se: Floats, p_values: Floats) 
 
     `se` is from the curvature of the log posterior, and p is from a score test, so the two can
     disagree near that line. There the test, which is the more exact on few subjects, gives the
-    error: se = |advantage| / z, with z the normal quantile of 1 - p / 2.
+    error: se = |advantage| / z, with z the normal quantile of 1 - p / 2, and p kept from 1e-300 to
+    0.99 so that z is finite and above 0.
     """
     excludes_zero = np.abs(advantage) > Z95 * se
     disagrees = excludes_zero != (p_values < ALPHA)
@@ -175,7 +176,7 @@ def _test_sets(item_models: ItemModels, labels: "pd.Series[str]") -> pd.DataFram
 
     At first every set is usual. But a set with a real advantage would give all others the opposite
     one. So the clearest flagged set stops counting as usual, and all are tested again, until no
-    further one is flagged or only two usual sets remain.
+    further one is flagged or at most two of the tested sets are still usual.
     """
     unusual: list[str] = []
     while True:
@@ -190,7 +191,10 @@ def _test_sets(item_models: ItemModels, labels: "pd.Series[str]") -> pd.DataFram
 def _test_sets_against(
     item_models: ItemModels, labels: "pd.Series[str]", is_usual: Bools
 ) -> pd.DataFrame:
-    """Give a row for each set that can be tested, smallest p first. Intervals are Student's."""
+    """Give a row for each set that can be tested, smallest p first. Intervals are Student's.
+
+    A set needs 5 items, and enough subjects for `ItemModels.regress_set`.
+    """
     sizes = labels.value_counts().sort_index()
     rows = {}
     for label, n_items in sizes[sizes >= _LEAST_IN_SET].items():

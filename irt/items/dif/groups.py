@@ -132,7 +132,8 @@ def _default_focal(column: "pd.Series[Any]") -> str:
 def _start_of_upper_half(column: "pd.Series[Any]", ordered: "pd.Series[Any]") -> str:
     """Return the median as the column spells it, or the next value if the median is the lowest.
 
-    `ordered` is the column as numbers or dates.
+    Of two middle values, the median here is the higher. `ordered` is the column as numbers or
+    dates.
     """
     rising = ordered.dropna().sort_values(kind="stable")
     n_lowest = int((rising == rising.iloc[0]).sum())

@@ -77,7 +77,8 @@ class ItemModels:
 
         The statistic is sum_s g_s (y_s - p_s) under the null model, over the root of the
         dispersion. It is compared with the saddlepoint distribution of sum_s f_s (y_s - p_s),
-        where f is what is left of g after its regression on the null model's columns.
+        where f is what is left of g after its regression on the null model's columns. That
+        regression is weighted by p (1 - p), and shrunk by the priors' precisions.
 
         With `has_shares`, the dispersion is raised to the sandwich estimate where that is larger:
         n / (n - 3) x sum f^2 (y - p)^2 / sum f^2 p (1 - p), for the item's n responses.
@@ -110,7 +111,7 @@ class ItemModels:
         is the focal group's advantage on the set. Subjects are the rows of the regression, so one
         subject's own strength on a topic counts as noise.
 
-        The result is None if too few subjects, or those of only one group, ran both kinds of item.
+        The result is None if under 6 subjects, or those of only one group, ran both kinds of item.
         """
         weighted_residuals = self._residuals() / self.fit_dispersion[:, None]
         information = self._variances() / self.fit_dispersion[:, None]
@@ -179,12 +180,15 @@ class ItemModels:
 
     @cached_property
     def _inflation(self) -> Floats:
-        """Each item's n / (n - 3), which makes up for the parameters fitted to its n responses."""
+        """Each item's n / (n - 3), which makes up for the parameters fitted to its n responses.
+
+        The divisor is at least 1.
+        """
         n_responses = self.is_observed.sum(axis=1)
         return np.asarray(n_responses / np.maximum(n_responses - _NULL_PARAMETERS, 1))
 
     def _posterior_modes(self, design: Floats) -> tuple[Floats, Floats]:
-        """Return the modes (items x parameters) and the curvature there, by Newton's method."""
+        """Return the modes (items x parameters) and their curvature, by up to 50 Newton steps."""
         n_parameters = design.shape[1]
         prior_mean = np.array([0, self.slope_mean, 0, 0])[:n_parameters]
         prior_precision = self._prior_precision(n_parameters)

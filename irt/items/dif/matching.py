@@ -2,9 +2,9 @@
 
 DIF, or differential item functioning, is an item's being easier for one group at equal ability.
 Two things would mislead its test. Near copies, such as two runs of one model, are not independent
-evidence, so they are merged. And items that help a group raise its estimated ability, which hides
-their own advantage and gives other items a false one. So ability is measured again without them,
-which is known as purification.
+evidence, so those in one group are merged. And items that help a group raise its estimated ability,
+which hides their own advantage and gives other items a false one. So ability is measured again
+without them, which is known as purification.
 """
 
 from dataclasses import dataclass, replace
@@ -61,7 +61,11 @@ class _DistinctSubjects:
 
 
 def match_on_ability(matrix: ResponseMatrix, fit: Fit, groups: SubjectGroups) -> ItemModels:
-    """Set up every item's regression, on distinct subjects and with purified abilities."""
+    """Set up every item's regression, on distinct subjects and with purified abilities.
+
+    It needs 6 distinct subjects, with some in each group. The prior on an item's slope is centred
+    on the fit's median slope. Its sd is the largest of the slopes' sd, half that median and 0.3.
+    """
     subjects = _DistinctSubjects.of(matrix, fit, groups)
     _check_enough(subjects, groups)
 
@@ -97,9 +101,10 @@ def _purified(
 ) -> ItemModels:
     """Refit the abilities without the items of unusual advantage, at most three times.
 
-    An advantage is unusual if it is over 2.5 standard errors from the median one. The rounds stop
-    early if the unusual items stay the same, or are over 80% of all. There are none unless some
-    item shows DIF at a false discovery rate of 10%.
+    An item's advantage is how much easier it is for the group under study, at equal ability. It is
+    unusual if it is over 2.5 standard errors from the median one. The rounds stop early if the
+    unusual items stay the same, or are over 80% of all. Nothing is refitted unless some item shows
+    DIF at a false discovery rate of 10%.
     """
     if not benjamini_hochberg(item_models.p_values, _PURIFYING_RATE).any():
         return item_models

@@ -59,7 +59,10 @@ class RankingShift:
 
     @property
     def ok(self) -> bool:
-        """Whether nobody moves by more than two places, or a tenth of the field if that is more."""
+        """Whether nobody moves by more than two places, or a tenth of the field if that is more.
+
+        It is true if nothing was `tested`, and false if no full run has an item left.
+        """
         if not self.tested:
             return True
         harmless = max(_HARMLESS_PLACES, _HARMLESS_SHARE * self.n_full_runs)
@@ -67,7 +70,10 @@ class RankingShift:
 
 
 def check_ranking(case: Case, flags: "pd.Series[str]") -> RankingShift:
-    """Rank the full runs by accuracy, with and without the flagged items that tell them apart."""
+    """Rank the full runs by accuracy, with and without the flagged items.
+
+    An item stays in if its only flag is `outgrown`, or if all responses to it are the same.
+    """
     is_flagged = case.matrix.items.index.isin(flags.index[flags != SET_ASIDE])
     is_dropped = is_flagged & case.is_mixed
     is_full_run = full_runs(case.cells)

@@ -221,7 +221,8 @@ def check_tier_order(case: Case) -> TierOrder:
 
         mean of the harder - mean of the easier > sqrt(m_harder^2 + m_easier^2)
 
-    A tier's mean is that of its items' solve rates.
+    A tier's mean is that of its items' solve rates. Tiers of under 5 items are passed over, and m
+    is infinite where under two of a tier's items were run.
     """
     items = case.matrix.items
     rates = pd.Series(case.cells.solve_rate, items.index)

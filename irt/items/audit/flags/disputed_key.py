@@ -53,7 +53,7 @@ def find(case: Case) -> dict[int, DisputedKey]:
 
     The rival must be over half of the answers and over twice the passes, and come from three
     subjects or more, with near copies counted once. A further test follows, which depends on
-    whether the benchmark is multiple choice.
+    whether the benchmark is multiple choice. Where responses are scores, none is flagged.
     """
     votes = case.votes
     if votes is None:
@@ -75,6 +75,7 @@ def _is_more_than_a_distractor(case: Case, votes: Votes) -> Bools:
 
     Such a choice may well draw a majority. So the rival needs 75% of the answers while at most 5%
     pass, or else 90% while the strongest quarter of the subjects pass at most 5% of their attempts.
+    That holds too if they made none.
     """
     everyone_shuns_key = votes.n_passes <= _HARDLY_ANY * votes.n_answers
     strongest_shun_key = np.nan_to_num(case.strongest.rate) <= _HARDLY_ANY
@@ -86,8 +87,9 @@ def _is_more_than_a_distractor(case: Case, votes: Votes) -> Bools:
 def _is_more_than_chance(votes: Votes) -> Bools:
     """On open questions, mark the rivals with 90% of the answers, or too many to be chance.
 
-    Say that r distinct subjects gave the rival, and that e failing answers went elsewhere. If wrong
-    answers fall evenly among m plausible errors, the chance that any of those draws so many is
+    Say that r subjects gave the rival, with near copies counted once, and that e failing answers
+    went elsewhere. If wrong answers fall evenly among m plausible errors, the chance that any of
+    those draws so many is
 
         at most m P(Binomial(r + e, 1 / m) >= r)
 

@@ -24,8 +24,9 @@ def find(case: Case) -> dict[int, FailedByTheBest]:
     """Return the items that the strongest fail, both by the estimated curve and by the count.
 
     The curve gives the chance of a pass at each ability. By it, a subject at the 95th percentile
-    must be more likely to fail than not. And the strongest quarter of the subjects must pass at
-    most half of their attempts. The keys are the items' positions.
+    must be more likely to fail than not. With no fit, over half of all attempts must fail instead.
+    And the strongest quarter of the subjects must have run it, and pass at most half of their
+    attempts. The keys are the items' positions.
     """
     strongest = case.strongest
     others = case.everyone.without(strongest)

@@ -25,12 +25,12 @@ class FaultyTest(NamedTuple):
     """The evidence.
 
     Attributes:
-        tests: The ids of the doubted tests.
-        n_attempts: The attempts that pass all other tests.
-        n_other_tests: How many other tests there are.
+        tests: The ids of the doubted tests that near misses fail. `find` defines both terms.
+        n_attempts: How many near misses there are.
+        n_other_tests: How many tests are not doubted.
         text: The wording or the input of the first doubted test, if it is known.
         expected: The output that this test expects, if it is known.
-        outputs: The commonest outputs that those attempts gave on it, each with its count.
+        outputs: The three commonest outputs that near misses gave on it, each with its count.
     """
 
     tests: tuple[str, ...]

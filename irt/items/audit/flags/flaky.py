@@ -49,7 +49,8 @@ def find(case: Case) -> dict[int, Flaky]:
     is first divided by the largest one seen.
 
     An item is flagged if its splits add up to at least 1.5 times their expectation, and that is
-    significant at a false discovery rate of 5%, by Benjamini and Hochberg's rule.
+    significant at a false discovery rate of 5%, by Benjamini and Hochberg's rule. The p-value is
+    from `_binomial_tail`. If the benchmark has no fit, none is flagged.
     """
     cells = case.cells.take(case.cells.trials > 1)
     if not len(cells) or case.fit is None:
@@ -102,8 +103,7 @@ def _binomial_tail(observed: Floats, expected: Floats, n_cells: Ints) -> Floats:
     """Return P(X >= observed) for X ~ Binomial(n_cells, expected / n_cells).
 
     It errs on the safe side: no sum of so many independent values from 0 to 1 with this mean has a
-    larger variance.
-    The beta function extends the tail to sums that are not whole.
+    larger variance. The beta function extends the tail to sums that are not whole.
     """
     chance = np.nan_to_num(ratio(expected, n_cells)).clip(_TINY, 1)
     return np.asarray(betainc(observed + _TINY, n_cells - observed + 1, chance))

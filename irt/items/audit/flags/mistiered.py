@@ -46,8 +46,8 @@ def find(case: Case) -> dict[int, Mistiered]:
 
     The robust sd is 1.4826 x the median absolute deviation, and se is the standard error of the
     item's difficulty. Two neighbouring tiers are compared only if the harder has the lower mean
-    solve rate, and tiers of under 5 items are passed over. Where each item is one test of a
-    problem, the tier is the problem's, and none is flagged.
+    solve rate, and tiers of under 5 items are passed over. None is flagged with no fit, with tiers
+    in no known order, or where each item is one test of a problem, whose tier it only inherits.
     """
     if case.fit is None or case.matrix.benchmark.is_of_tests or len(case.tiers) < 2:
         return {}

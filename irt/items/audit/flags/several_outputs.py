@@ -54,9 +54,10 @@ class SeveralOutputs(NamedTuple):
 def find(case: Case) -> dict[int, SeveralOutputs]:
     """Return the items that may have several right outputs, by position.
 
-    Some attempt must have given a wrong answer, with no checker to judge it. Then it is enough that
-    the statement allows a choice. Otherwise the strongest quarter of the subjects must pass at most
-    half of their attempts, and one of these must hold:
+    Some attempt's `status` must be a wrong answer, and no checker may have rejected an output on
+    the item. Then it is enough that the statement allows a choice. Otherwise the strongest quarter
+    of the subjects must have run it and pass at most half of their attempts, and one of these must
+    hold:
 
     - `n_reordered` is 2 or more.
     - `n_alike` is 3 or more, and either a reference solution is rejected too, or nobody passes and
