@@ -74,7 +74,10 @@ def command(name: str) -> str:
 
 
 def in_python(mention: Mention) -> str:
-    """Spell a mention for a Python user: `irt.rank`, `force=True` or `split="train"`."""
+    """Spell a mention for a Python user: `irt.rank`, `force=True` or `split="train"`.
+
+    A name in `_PYTHON_SPELLINGS` is spelt as it is there, with no value.
+    """
     if mention.name in _PYTHON_SPELLINGS:
         return _PYTHON_SPELLINGS[mention.name]
     if mention.kind == "command":
@@ -132,7 +135,10 @@ class Notice(_Message, UserWarning):
 
 
 def notify(message: str) -> None:
-    """Warn with a `Notice`, and add it to the list of every enclosing `collecting_notices`."""
+    """Warn with a `Notice`, and add it to the list of every enclosing `collecting_notices`.
+
+    Within `without_notices` there is no warning, and only the lists opened inside it gain one.
+    """
     notice = Notice(message)
     for notices in _collectors.get():
         notices.append(notice)

@@ -72,8 +72,9 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
 def check_type(value: object, annotation: Any, place: str) -> None:
     """Raise `ArgumentTypeError` unless the value fits the annotation. `place` opens the message.
 
-    Only the outer type is checked: `list[str]` lets through a list of anything, and a single
-    text or number too, which stands for a list of one.
+    The check is loose. `list[str]` lets through any iterable, and a single text or number, which
+    stands for a list of one. `str` takes a number too, unless it stands for a path. A `Literal`
+    takes any text, and `bool` or an annotation in quotes takes anything.
     """
     kinds = _kinds_allowed_by(annotation)
     if any(isinstance(value, kind.types) for kind in kinds):
