@@ -60,7 +60,7 @@ class Case:
 
 def cases_of(problem: Problem, checker: Checker | None = None) -> list[Case]:
     """Return a problem's tests. It has none if its inputs and outputs cannot be paired."""
-    tests = problem.parsed(problem.tests) or {}
+    tests = problem.parse_tests()
     with jsonfiles.shaped_like(problem.place, "an APPS problem"):
         inputs = tests.get("inputs") or []
         outputs = tests.get("outputs") or []

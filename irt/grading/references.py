@@ -96,7 +96,7 @@ def _jobs(
 
 def _references_of(problem: Problem) -> list[str]:
     with jsonfiles.shaped_like(problem.place, "an APPS problem with a list of solutions"):
-        solutions = problem.parsed(problem.solutions) or []
+        solutions = problem.parse_solutions()
         return [solution.replace("\r\n", "\n") for solution in solutions]
 
 

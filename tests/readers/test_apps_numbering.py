@@ -124,3 +124,9 @@ def test_two_fields_may_not_hold_two_programs(tmp_path):
     assert read_generations(path, Renumbering(None)) == {"m": {70: ["print(1)"]}}
     with refused("different programs in the fields completion and code"):
         read_generations(write_lines(path, [row | {"code": "print(2)"}]), Renumbering(None))
+
+
+def test_a_run_whose_file_name_has_a_combining_accent_is_checked_too(tmp_path):
+    rows = [{"task_id": k, "is_solved": True} for k in range(1000)]
+    with refused("as many as a tier"):
+        irt.read_apps(write_lines(tmp_path / "cafe\u0301.jsonl", rows))

@@ -49,13 +49,6 @@ def appworld(
 
     With no PATH, it downloads the newest official leaderboard.
     """
-    from irt.readers import account
-
-    account.note_sources(  # for the lines that tell the user how the files were read
-        subject="each experiment's name, less its split",
-        item="the tasks' ids",
-        response="each task's success",
-    )
     matrix = irt.read_appworld(
         *(paths or []), tasks=tasks, revision=revision, data_version=data_version, partial=partial
     )
@@ -78,14 +71,6 @@ def apps(
     comparable: Comparable = False,
 ) -> None:
     """From APPS results, in the official format or as JSON Lines."""
-    from irt.readers import account
-
-    account.note_sources(  # for the lines that tell the user how the files were read
-        subject="each folder's or file's name",
-        item="the split and number",
-        response="whether all tests pass",
-        trial="the samples",
-    )
     matrix = irt.read_apps(
         *paths,
         split=split,

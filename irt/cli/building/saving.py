@@ -74,13 +74,13 @@ def makes_matrix(command: signatures.Command) -> signatures.Command:
         for_target, for_command = signatures.split_arguments(arguments, Target)
         target = Target(**for_target)
         _check_output(target)
-        with recording() as reading:
+        with recording() as account:
             saver = Saver(
                 target=target,
                 new_ids=_new_ids(target.rename),
                 links=dict(options.pairs(target.link, "--link", "KIND=URL")),
                 command_line=CommandLine(context.command_path, parameters, arguments),
-                reading=reading,
+                account=account,
             )
             command(saver=saver, **for_command)
 
@@ -96,14 +96,14 @@ class Saver(NamedTuple):
         new_ids: From `--rename`, the new id of each subject that is still to be renamed.
         links: From `--link`, the address of each kind of link.
         command_line: The whole command.
-        reading: The readers' account of how they took the files, which they add to as they go.
+        account: The readers' account of how they took the files, which they add to as they go.
     """
 
     target: Target
     new_ids: dict[str, str]
     links: dict[str, str]
     command_line: CommandLine
-    reading: "Account"
+    account: "Account"
 
     def save(self, matrix: "ResponseMatrix", default_name: str) -> None:
         """Apply the shared options, print how the files were read, and write the matrix's folder.
@@ -112,7 +112,7 @@ class Saver(NamedTuple):
         """
         matrix = self._with_subjects_described(matrix)
         matrix = self._with_facts(matrix, default_name)
-        self._show_reading(matrix)
+        self._show_account(matrix)
         if self.target.dry_run:
             return
         folder = self.target.output or _DEFAULT_PARENT_FOLDER / default_name
@@ -168,13 +168,13 @@ class Saver(NamedTuple):
         }
         return matrix.with_facts(**{name: value for name, value in facts.items() if value})
 
-    def _show_reading(self, matrix: "ResponseMatrix") -> None:
+    def _show_account(self, matrix: "ResponseMatrix") -> None:
         """Print what was taken as subject, item and so on, and the options for that reading."""
-        for heading, text in self.reading.lines(matrix):
+        for heading, text in self.account.lines(matrix):
             show(text, indent=" " * _HEADING_WIDTH, first=_margin(heading))
 
         # A reader of tables notes, for each file, the options that would leave nothing to guess.
-        distinct_options = set(self.reading.options)
+        distinct_options = set(self.account.options)
         if len(distinct_options) > 1:
             show("differ between the files", first=_margin("options"))
         elif distinct_options:

@@ -1,4 +1,8 @@
-"""AppWorld's encrypted bundles: a 16-byte IV, then a ZIP under AES-256-CFB."""
+"""Reads and writes *bundles*, the encrypted archives in which AppWorld shares tasks and results.
+
+A bundle is an initialisation vector of 16 bytes, and then a ZIP archive encrypted with AES-256 in
+CFB mode. The key comes from a pass-phrase and a salt, by 100,000 rounds of PBKDF2-HMAC-SHA256.
+"""
 
 import functools
 import hashlib
@@ -18,32 +22,32 @@ from irt.text.phrases import size
 
 try:
     from cryptography.hazmat.decrepit.ciphers.modes import CFB
-except ImportError:  # before cryptography 47
+except ImportError:  # It moved in cryptography 47, and irt supports versions on both sides.
     from cryptography.hazmat.primitives.ciphers.modes import CFB
 
 # AppWorld publishes these. The encryption keeps text out of web crawls; it is no secret.
 _PASS_PHRASE = b"WEquKLy##9M@qu"
 _SALT = b"Nvx#rYcYQ2%btf"
+_KEY_ROUNDS = 100_000
+_KEY_BYTES = 32
 _IV_BYTES = 16
 
 
 def open_bundle(path: Path) -> Archive:
-    """Decrypt in memory. Nothing protected is written to disk."""
+    """Decrypt a bundle in memory, so that none of its text is written to disk."""
     if path.stat().st_size > limits.ARCHIVE_BYTES:
         raise IrtError(
             f"{path} is over the limit of {size(limits.ARCHIVE_BYTES)}. "
             "Unpack it with AppWorld and give the folder."
         )
-    data = files.existing(path).read_bytes()
-    plain = b""
-    if len(data) > _IV_BYTES:
-        plain = _cipher(data[:_IV_BYTES]).decryptor().update(memoryview(data)[_IV_BYTES:])
-    if not plain.startswith(ZIP_MAGIC):
+    decrypted = _decrypt(files.existing(path).read_bytes())
+    if not decrypted.startswith(ZIP_MAGIC):
         raise IrtError(f"{path} is truncated or is not an AppWorld bundle. Fetch it again.")
-    return Archive(io.BytesIO(plain), path)
+    return Archive(io.BytesIO(decrypted), path)
 
 
 def write_bundle(path: Path, members: Mapping[str, str]) -> None:
+    """Write a bundle of these texts, by their names. The same texts always give the same bytes."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, text in members.items():
@@ -53,10 +57,17 @@ def write_bundle(path: Path, members: Mapping[str, str]) -> None:
     path.write_bytes(iv + _cipher(iv).encryptor().update(packed.getvalue()))
 
 
+def _decrypt(bundle: bytes) -> bytes:
+    if len(bundle) <= _IV_BYTES:
+        return b""
+    encrypted = memoryview(bundle)[_IV_BYTES:]  # A view spares a copy of many megabytes.
+    return _cipher(bundle[:_IV_BYTES]).decryptor().update(encrypted)
+
+
 def _cipher(iv: bytes) -> Cipher[CFB]:
     return Cipher(AES(_key()), CFB(iv))
 
 
 @functools.cache
 def _key() -> bytes:
-    return hashlib.pbkdf2_hmac("sha256", _PASS_PHRASE, _SALT, 100_000, 32)
+    return hashlib.pbkdf2_hmac("sha256", _PASS_PHRASE, _SALT, _KEY_ROUNDS, _KEY_BYTES)

@@ -1,29 +1,53 @@
-"""Reads an experiment's verdicts from its evaluation files and per-task reports."""
+"""Reads the verdict on each task of an AppWorld experiment, which is one agent's run on a split.
+
+A task is checked against several *requirements*, and succeeds if it meets them all. There are three
+sources of verdicts. A task's verdict comes from the first of these that has it:
+
+1. `evaluations/<split>.json`, which `appworld evaluate` writes for a whole split. It has each
+   task's result under `individual`, and the official figures under `aggregate`.
+2. `evaluations/on_only_<task>.json`, which is the same for a single task.
+3. `tasks/<task>/evaluation/report.md`, which has only counts. A crashed run leaves nothing else.
+"""
 
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from irt.errors import IrtError, notify, option
 from irt.io import files, jsonfiles
+from irt.io.files import SourceFile
 from irt.readers import account
 from irt.readers.appworld.experiments import Entry, Experiment
 from irt.readers.attempt_tests import TestList
 from irt.text.local_paths import without_paths
 from irt.text.phrases import count, listing, quoted
 
-_KIND = "an AppWorld evaluation file"
+_SINGLE_TASK_PREFIX = "on_only_"
 _TRACE_KEPT = 400  # characters, from its end, where the error is
+_DIGEST_LENGTH = 10  # hexadecimal digits, in a requirement's id
 _ROUNDING = 0.06  # percentage points; AppWorld rounds to four places and then to a tenth
+_N_TASKS_LISTED = 3
 
 
 @dataclass(frozen=True)
 class Verdict:
-    entry: Entry
+    """An agent's result on one task. A field is None where the file does not give it.
+
+    Attributes:
+        place: What a message should call the file that it is from.
+        task: The task's id, which is `<scenario>_<n>`.
+        success: Whether every requirement was met.
+        score: The share of the requirements that were met.
+        tier: The task's level of difficulty.
+        split: The split that was evaluated.
+        tests: The result on each requirement.
+    """
+
+    place: str
     task: str
     success: bool
     score: float | None
@@ -32,133 +56,268 @@ class Verdict:
     tests: TestList | None = None
 
 
+class Metadata(NamedTuple):
+    """The agent's `scaffold` and `llm`, as far as the metadata file at `place` gives them."""
+
+    place: str
+    columns: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Results:
+    """All that was read from an experiment. Unlike an `Experiment`, it keeps no bundle in memory.
+
+    Attributes:
+        subject: The agent's id.
+        data_version: The version of AppWorld's data, if it is recorded.
+        verdicts: One for each task that was evaluated. There may be none.
+        metadata: What the experiment says of its agent, if anything.
+        sources: The files on disk that the verdicts are from.
+    """
+
+    subject: str
+    data_version: str | None
+    verdicts: list[Verdict]
+    metadata: Metadata | None
+    sources: set[SourceFile]
+
+
 def scenario_of(task: str) -> str:
-    return task.rpartition("_")[0] or task
+    """Return the part of a task's id before its last underscore, or all of an id without one."""
+    scenario, _, _ = task.rpartition("_")
+    return scenario or task
 
 
-def read_verdicts(experiment: Experiment, partial: bool) -> list[Verdict]:
-    """Whole evaluations come first; single-task files and reports fill in what they lack."""
-    verdicts: list[Verdict] = []
-    single: list[Verdict] = []
-    summaries = []
+def read_results(experiment: Experiment, partial: bool) -> Results:
+    """Read an experiment. With `partial`, it may have run tasks that were never evaluated."""
+    verdicts = _read_verdicts(experiment, partial)
+    metadata = None
+    if verdicts and experiment.metadata:
+        metadata = _read_metadata(experiment.metadata)
+    places_used = {verdict.place for verdict in verdicts}
+    entries = [*experiment.evaluations, *experiment.reports.values()]
+    sources = {entry.source() for entry in entries if entry.place in places_used}
+    return Results(experiment.subject, experiment.data_version, verdicts, metadata, sources)
+
+
+def _read_verdicts(experiment: Experiment, partial: bool) -> list[Verdict]:
+    of_whole_splits: list[Verdict] = []
+    of_single_tasks: list[Verdict] = []
+    places_without_tasks = []
     for entry in experiment.evaluations:
-        is_single = entry.stem.startswith("on_only_")
-        named = is_single or entry.stem == experiment.parts[-1]
-        found = _from_json(entry, experiment.split if named else entry.stem)
-        (single if is_single else verdicts).extend(found)
-        if not found:
-            summaries.append(entry.place)
-    evaluated = {verdict.task for verdict in verdicts}
-    for verdict in single:
-        if verdict.task in evaluated:
-            account.note_skipped(Path(verdict.entry.place), "of tasks that a whole evaluation has")
+        verdicts = _read_evaluation(entry, _split_of(entry, experiment))
+        if not verdicts:
+            places_without_tasks.append(entry.place)
+        elif entry.stem.startswith(_SINGLE_TASK_PREFIX):
+            of_single_tasks += verdicts
         else:
-            verdicts.append(verdict)
-    if unread := sorted(experiment.reports.keys() - {verdict.task for verdict in verdicts}):
-        verdicts += [_from_report(experiment.reports[t], t, experiment.split) for t in unread]
-        account.remark(f"{count(len(unread), 'task')} of {experiment.subject}, from report.md")
-    if verdicts and not evaluated and not partial:
+            of_whole_splits += verdicts
+
+    verdicts = of_whole_splits + _not_superseded(of_single_tasks, of_whole_splits)
+    verdicts += _read_other_reports(experiment, verdicts)
+    if verdicts and not of_whole_splits and not partial:
         _check_all_evaluated(experiment, verdicts)
-    if summaries and not verdicts:
-        raise IrtError(
-            f"{summaries[0]} holds only aggregates, and a matrix needs a result for each task. "
-            "Run `appworld evaluate` again to write them, or leave this experiment out."
-        )
-    if summaries:
-        notify(f"Left out, having only aggregates and no result by task: {listing(summaries)}.")
+    if places_without_tasks:
+        _report_only_aggregates(places_without_tasks, verdicts)
     return verdicts
 
 
+def _split_of(entry: Entry, experiment: Experiment) -> str | None:
+    """Return the file's name as the split, unless it is named for a task or for the experiment."""
+    if entry.stem.startswith(_SINGLE_TASK_PREFIX) or entry.stem == experiment.name_parts[-1]:
+        return experiment.split
+    return entry.stem
+
+
+def _not_superseded(
+    of_single_tasks: list[Verdict], of_whole_splits: list[Verdict]
+) -> list[Verdict]:
+    evaluated = {verdict.task for verdict in of_whole_splits}
+    kept = []
+    for verdict in of_single_tasks:
+        if verdict.task in evaluated:
+            account.note_skipped(Path(verdict.place), "of tasks that a whole evaluation has")
+        else:
+            kept.append(verdict)
+    return kept
+
+
 def _check_all_evaluated(experiment: Experiment, verdicts: list[Verdict]) -> None:
-    """A task that crashed is the likeliest to lack a report, so the rest flatter the agent."""
+    """Refuse a run that has tasks with no verdict.
+
+    A task that crashed is the likeliest to lack one, so the rest would flatter the agent.
+    """
     unevaluated = experiment.tasks_run.difference(verdict.task for verdict in verdicts)
     if unevaluated:
         raise IrtError(
             f"{experiment.subject} ran {count(len(unevaluated), 'task')} with no evaluation: "
-            f"{listing(sorted(unevaluated), 3)}. Run `appworld evaluate`, or pass "
+            f"{listing(sorted(unevaluated), _N_TASKS_LISTED)}. Run `appworld evaluate`, or pass "
             f"{option('partial', True)} to take only the tasks that were evaluated."
         )
 
 
-def read_metadata(entry: Entry) -> dict[str, str]:
-    content = jsonfiles.parse(entry.read(), entry.place)
-    with jsonfiles.shaped_like(entry.place, "an AppWorld metadata file"):
-        method, llm = content.get("method") or {}, content.get("llm") or {}
-        # The tooltip is a model's id in early entries, and a provider or a sentence in later ones.
-        tooltip = str(llm.get("tooltip") or "")
-        is_id = re.fullmatch(r"[\w./:@-]+", tooltip) and re.search(r"[\d/-]", tooltip)
-        columns = {"scaffold": method.get("name"), "llm": tooltip if is_id else llm.get("name")}
-    return {name: str(value) for name, value in columns.items() if value}
+def _report_only_aggregates(places: list[str], other_verdicts: list[Verdict]) -> None:
+    """Give a notice of files with no result by task, or stop if the experiment has no others."""
+    if not other_verdicts:
+        raise IrtError(
+            f"{places[0]} holds only aggregates, and a matrix needs a result for each task. "
+            "Run `appworld evaluate` again to write them, or leave this experiment out."
+        )
+    notify(f"Left out, having only aggregates and no result by task: {listing(places)}.")
 
 
-def _from_json(entry: Entry, split: str | None) -> list[Verdict]:
+# Evaluation files
+
+
+def _read_evaluation(entry: Entry, split: str | None) -> list[Verdict]:
+    """Return the file's verdicts, which are none if it holds only the official figures."""
     content = jsonfiles.parse(entry.read(), entry.place)
-    with jsonfiles.shaped_like(entry.place, _KIND):
-        is_summary = "aggregate" in content or "task_goal_completion" in content
-        tasks = (content.get("individual") or {}) if is_summary else content["individual"]
-        verdicts = [_verdict(entry, task.strip(), result, split) for task, result in tasks.items()]
+    with jsonfiles.shaped_like(entry.place, "an AppWorld evaluation file"):
+        has_figures = "aggregate" in content or "task_goal_completion" in content
+        if has_figures and not content.get("individual"):
+            return []
+        verdicts = [
+            _verdict_of(task.strip(), result, entry.place, split)
+            for task, result in content["individual"].items()
+        ]
         if verdicts:
-            _check_aggregate(entry, content.get("aggregate") or {}, verdicts)
+            _check_aggregate(content.get("aggregate") or {}, verdicts, entry.place)
     return verdicts
 
 
-def _verdict(entry: Entry, task: str, result: dict[str, Any], split: str | None) -> Verdict:
-    success = result["passes_fully" if "passes_fully" in result else "success"]
+def _verdict_of(task: str, result: dict[str, Any], place: str, split: str | None) -> Verdict:
+    # Early versions of AppWorld wrote `passes_fully`.
+    success = result["passes_fully"] if "passes_fully" in result else result["success"]
     if success not in (True, False):
         raise IrtError(
-            f"{entry.place}, task {task}: success is {quoted(success)}, not true or false. "
+            f"{place}, task {task}: success is {quoted(success)}, not true or false. "
             "Evaluate the task again, or remove it."
         )
-    passes, failures = result.get("passes"), result.get("failures")
-    score = tests = None
+    score = None
+    tests = None
+    passes = result.get("passes")
+    failures = result.get("failures")
     if isinstance(passes, list) and isinstance(failures, list):
-        # A test that was never reached is in neither list.
-        total = max(int(result.get("num_tests") or 0), len(passes) + len(failures))
-        score = len(passes) / total if total else None
-        tests = _requirements(passes, failures) if total == len(passes) + len(failures) else None
-    tier = None if result.get("difficulty") is None else str(int(result["difficulty"]))
-    return Verdict(entry, task, bool(success), score, tier, split, tests)
+        # A requirement that was never reached is in neither list, and counts as not met.
+        n_listed = len(passes) + len(failures)
+        n_requirements = max(int(result.get("num_tests") or 0), n_listed)
+        if n_requirements:
+            score = len(passes) / n_requirements
+        if n_requirements == n_listed:
+            tests = _as_tests(passes, failures)
+    level = result.get("difficulty")
+    tier = None if level is None else str(int(level))
+    return Verdict(place, task, bool(success), score=score, tier=tier, split=split, tests=tests)
 
 
-def _requirements(passes: list[Any], failures: list[Any]) -> TestList | None:
-    """Each goes by a digest of its wording, which can be shared where the wording cannot."""
-    found: dict[str, tuple[bool, dict[str, str | None]]] = {}
-    for k, one in enumerate([*passes, *failures]):
-        if not isinstance(one, dict) or not (wording := str(one.get("requirement") or "").strip()):
-            return None
-        digest = hashlib.sha256(wording.encode(errors="replace")).hexdigest()[:10]
-        n_alike = sum(id_.startswith(digest) for id_ in found)
-        trace = without_paths(str(one.get("trace") or "").strip())
-        details = {"text": wording, "reason": trace[-_TRACE_KEPT:] or None}
-        found[digest + f"-{n_alike + 1}" * bool(n_alike)] = k < len(passes), details
-    ids = tuple(sorted(found))
-    details_by_place = {k: found[id_][1] for k, id_ in enumerate(ids)}
-    return TestList(ids, bytes(found[id_][0] for id_ in ids), details_by_place) if ids else None
+def _as_tests(passes: list[Any], failures: list[Any]) -> TestList | None:
+    """Make a test of each requirement, or return None unless all have their wording.
+
+    A test's id is a digest of the wording, since the licence does not let the wording itself be
+    published. If two have one wording, the second is `<digest>-2`.
+    """
+    requirements = [*passes, *failures]
+    wordings = [_wording_of(requirement) for requirement in requirements]
+    if not wordings or not all(wordings):
+        return None
+
+    n_with_digest: Counter[str] = Counter()
+    position_of_id = {}
+    for position, wording in enumerate(wordings):
+        digest = hashlib.sha256(wording.encode(errors="replace")).hexdigest()[:_DIGEST_LENGTH]
+        n_with_digest[digest] += 1
+        id_ = digest if n_with_digest[digest] == 1 else f"{digest}-{n_with_digest[digest]}"
+        position_of_id[id_] = position
+
+    ids = tuple(sorted(position_of_id))  # Every attempt then has them in the same order.
+    positions = [position_of_id[id_] for id_ in ids]
+    passed = bytes(position < len(passes) for position in positions)
+    details = [
+        {"text": wordings[position], "reason": _end_of_trace(requirements[position])}
+        for position in positions
+    ]
+    return TestList(ids, passed, dict(enumerate(details)))
 
 
-def _check_aggregate(entry: Entry, stated: dict[str, Any], verdicts: list[Verdict]) -> None:
-    scenarios = defaultdict(list)
-    for verdict in verdicts:
-        scenarios[scenario_of(verdict.task)].append(verdict.success)
-    computed = {
-        "task_goal_completion": 100 * fmean(verdict.success for verdict in verdicts),
-        "scenario_goal_completion": 100 * fmean(map(all, scenarios.values())),
-    }
-    for name, value in computed.items():
-        if isinstance(stated.get(name), int | float) and abs(stated[name] - value) > _ROUNDING:
+def _wording_of(requirement: object) -> str:
+    if not isinstance(requirement, dict):
+        return ""
+    return str(requirement.get("requirement") or "").strip()
+
+
+def _end_of_trace(requirement: dict[str, Any]) -> str | None:
+    trace = without_paths(str(requirement.get("trace") or "").strip())
+    return trace[-_TRACE_KEPT:] or None
+
+
+def _check_aggregate(aggregate: dict[str, Any], verdicts: list[Verdict], place: str) -> None:
+    """Refuse a file whose stated figures are not those of its own tasks, to within rounding."""
+    for name, figure in official_figures(verdicts).items():
+        stated = aggregate.get(name)
+        if isinstance(stated, int | float) and abs(stated - figure) > _ROUNDING:
             raise IrtError(
-                f"{entry.place} states a {name} of {stated[name]}, but its tasks give "
-                f"{value:.1f}. Run `appworld evaluate` again, or leave this experiment out."
+                f"{place} states a {name} of {stated}, but its tasks give {figure:.1f}. "
+                "Run `appworld evaluate` again, or leave this experiment out."
             )
 
 
-def _from_report(entry: Entry, task: str, split: str | None) -> Verdict:
+def official_figures(verdicts: list[Verdict]) -> dict[str, float]:
+    """Return AppWorld's two figures, under its names for them.
+
+    They are the percentage of tasks that succeed, and of scenarios in which every task does.
+    """
+    successes_by_scenario = defaultdict(list)
+    for verdict in verdicts:
+        successes_by_scenario[scenario_of(verdict.task)].append(verdict.success)
+    return {
+        "task_goal_completion": 100 * fmean(verdict.success for verdict in verdicts),
+        "scenario_goal_completion": 100 * fmean(map(all, successes_by_scenario.values())),
+    }
+
+
+# Reports and metadata
+
+
+def _read_other_reports(experiment: Experiment, verdicts: list[Verdict]) -> list[Verdict]:
+    """Read the report of each task that has none of these verdicts."""
+    tasks = sorted(experiment.reports.keys() - {verdict.task for verdict in verdicts})
+    if tasks:
+        account.remark(f"{count(len(tasks), 'task')} of {experiment.subject}, from report.md")
+    return [_read_report(experiment.reports[task], task, experiment.split) for task in tasks]
+
+
+def _read_report(entry: Entry, task: str, split: str | None) -> Verdict:
     text = files.decode(entry.read(), entry.place)
-    numbers = dict(re.findall(r"Num (Passed|Total) +Tests *: *(\d{1,9})\b", text)[1::-1])
-    passed, total = int(numbers.get("Passed", -1)), int(numbers.get("Total", 0))
-    if not 0 <= passed <= total or not total:
+    n_passed = _count_in_report(text, "Passed")
+    n_tests = _count_in_report(text, "Total")
+    if n_passed is None or not n_tests or n_passed > n_tests:
         raise IrtError(
             f"{entry.place} lacks sound counts of passed and total tests. "
             "Evaluate the task again, or delete the report."
         )
-    return Verdict(entry, task, passed == total, passed / total, split=split)
+    return Verdict(entry.place, task, n_passed == n_tests, score=n_passed / n_tests, split=split)
+
+
+def _count_in_report(text: str, kind: str) -> int | None:
+    """Return the number in the first line like `Num Passed Tests : 3`. A trace may quote others."""
+    match = re.search(rf"Num {kind} +Tests *: *(\d{{1,9}})\b", text)
+    return int(match[1]) if match else None
+
+
+def _read_metadata(entry: Entry) -> Metadata:
+    content = jsonfiles.parse(entry.read(), entry.place)
+    with jsonfiles.shaped_like(entry.place, "an AppWorld metadata file"):
+        method = content.get("method") or {}
+        llm = content.get("llm") or {}
+        # The tooltip is a model's id in early entries, and a provider or a sentence in later ones.
+        tooltip = str(llm.get("tooltip") or "")
+        values = {
+            "scaffold": method.get("name"),
+            "llm": tooltip if _is_model_id(tooltip) else llm.get("name"),
+        }
+    return Metadata(entry.place, {name: str(value) for name, value in values.items() if value})
+
+
+def _is_model_id(text: str) -> bool:
+    """Whether the text is one word with a digit, a slash or a hyphen in it, as `gpt-4o` is."""
+    return bool(re.fullmatch(r"[\w./:@-]+", text) and re.search(r"[\d/-]", text))

@@ -1,29 +1,70 @@
-"""Finds AppWorld experiments in folders and bundles, and names their subjects."""
+"""Finds AppWorld's experiments in folders and in bundles, and names their subjects.
+
+An *experiment* is one agent's run on one split. It is a folder with some of these files:
+
+    metadata.json                         the agent's scaffold and model
+    evaluations/<split>.json              the verdicts on a whole split
+    tasks/<task>/evaluation/report.md     the verdict on one task
+    tasks/<task>/version/data.txt         the version of AppWorld's data
+    tasks/<task>/dbs/ and logs/           what any task that ran leaves behind
+
+A *bundle* is an encrypted archive of one or more such folders. An evaluation file that lies in no
+such folder is an experiment of its own.
+
+An experiment's name ends in its split, as `react_test_normal` and `react/gpt-4o/test_normal` do.
+Its subject is the name without the split, so that one agent's experiments are one subject.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from irt import limits, progress
 from irt.io import files
 from irt.io.files import SourceFile
 from irt.io.paths import PathLike
 from irt.readers.appworld.bundles import open_bundle
+from irt.text.phrases import shortened
 
 OFFICIAL_SPLITS = ("test_normal", "test_challenge", "train", "dev")
-_REPORT = re.compile(r"(?:^|/)tasks/([^/]+)/evaluation/report\.md$")
-_TRACE = re.compile(r"(?:^|/)tasks/([^/]+)/(?:dbs|logs)/[^/]+$")  # left by any task that ran
-_VERSION = re.compile(r"(?:^|/)tasks/[^/]+/version/data\.txt$")
 
-Parts = tuple[str, ...]
+# The end of the path of a file in an experiment. The last group that matches names its kind.
+_FILE_IN_EXPERIMENT = re.compile(
+    r"""
+    (?<![^/])  # It starts the path, or follows a slash.
+    (?:
+        (?P<metadata> metadata\.json )
+        | (?P<evaluation> evaluations/[^/]+\.json )
+        | tasks/(?P<task>[^/]+)/(?:
+            (?P<report> evaluation/report\.md )
+            | (?P<version> version/data\.txt )
+            | (?P<trace> (?:dbs|logs)/[^/]+ )
+        )
+    )$
+    """,
+    re.VERBOSE,
+)
+_OUTPUTS_FOLDER = ("experiments", "outputs")  # Where AppWorld keeps all experiments.
+_VERSION_LENGTH = 20  # characters
+_BYTES_THAT_SHOW_EVALUATION = 4096
+
+NameParts = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A file on disk or in a bundle, not yet read."""
+    """A file on disk or in a bundle, which has not been read yet.
+
+    Attributes:
+        place: What a message should call it.
+        stem: Its name without the extension.
+        read: Returns its content.
+        source: Returns a matrix's record of the file on disk, which may be the bundle.
+    """
 
     place: str
     stem: str
@@ -33,128 +74,240 @@ class Entry:
 
 @dataclass
 class Experiment:
-    parts: Parts = ()
+    """The files of one experiment.
+
+    Attributes:
+        name_parts: The folders that make up its name, outermost first.
+        evaluations: Its evaluation files.
+        reports: Its reports, by task.
+        metadata: Its metadata file, if it has one.
+        version_file: Any one task's record of the data's version.
+        tasks_run: The tasks that left databases or logs, whether or not they were evaluated.
+    """
+
+    name_parts: NameParts = ()
     evaluations: list[Entry] = field(default_factory=list)
     reports: dict[str, Entry] = field(default_factory=dict)
     metadata: Entry | None = None
-    data_version: Entry | None = None
+    version_file: Entry | None = None
     tasks_run: set[str] = field(default_factory=set)
 
     @property
+    def was_evaluated(self) -> bool:
+        """Whether it has any file that may hold a verdict."""
+        return bool(self.evaluations or self.reports)
+
+    @property
     def split(self) -> str | None:
-        """The split that the experiment's name ends in."""
-        own = [entry.stem for entry in self.evaluations]
-        name = "_" + "_".join(self.parts)
-        return next((s for s in (*OFFICIAL_SPLITS, *own) if name.endswith(f"_{s}")), None)
+        """The split that its name ends in: an official one, or one that it has a file for."""
+        name = "_" + "_".join(self.name_parts)
+        splits_evaluated = [entry.stem for entry in self.evaluations]
+        for split in (*OFFICIAL_SPLITS, *splits_evaluated):
+            if name.endswith(f"_{split}"):
+                return split
+        return None
 
     @property
     def subject(self) -> str:
-        """The name without its split, so that one agent's experiments are one subject."""
-        name = "/".join(self.parts)
-        return (name[: -len(self.split) - 1] if self.split else name) or name
+        """Its name without the split, or the whole name if that would leave nothing."""
+        name = "/".join(self.name_parts)
+        if not self.split:
+            return name
+        n_characters_cut = len(self.split) + 1  # A slash or an underscore goes too.
+        return name[:-n_characters_cut] or name
+
+    @cached_property
+    def data_version(self) -> str | None:
+        """The version of AppWorld's data that it ran on, if that is recorded."""
+        if self.version_file is None:
+            return None
+        text = self.version_file.read().decode(errors="replace")
+        return shortened(text.strip(), _VERSION_LENGTH)
 
 
 def find_experiments(paths: Iterable[PathLike]) -> Iterator[Experiment]:
-    """Experiments one bundle at a time, so that only one is ever held decrypted."""
-    loose: dict[Path, Experiment] = defaultdict(Experiment)
+    """Yield the experiments at or below the paths: first those in folders, then those in bundles.
+
+    A bundle is opened only when its turn comes, so that they are not all in memory at once. A
+    folder that was never evaluated is passed over. A bundle with no evaluation gives one empty
+    experiment, named by the bundle's path, so that the user can be told.
+    """
+    loose_files = []
     bundles = []
     for root, file in files.walk(paths):
         if file.suffix.lower() == ".bundle":
             bundles.append((root, file))
         else:
-            _place_file(loose, root, file)
-    yield from _told_apart(
-        {folder: one for folder, one in loose.items() if one.evaluations or one.reports}
-    )
+            loose_files.append((root, file))
+    yield from _experiments_on_disk(loose_files)
     with progress.step("Reading bundles", len(bundles)) as advance:
         for root, file in bundles:
-            yield from _in_bundle(root, file)
+            yield from _experiments_in_bundle(root, file)
             advance(1)
 
 
-def _told_apart(experiments: dict[Path, Experiment]) -> list[Experiment]:
-    """Put more of the path into the names of like-named experiments from different places."""
-    homed = [(one, folder.parents[len(one.parts) - 1]) for folder, one in experiments.items()]
-    homes: dict[str, dict[Path, None]] = defaultdict(dict)
-    for experiment, home in homed:
-        homes[experiment.subject][home] = None
-    for experiment, home in homed:
-        if len(places := list(homes[experiment.subject])) > 1:
-            prefix = files.distinct_names(places)[places.index(home)]
-            experiment.parts = (prefix, *experiment.parts)
-    return list(experiments.values())
+class _Location(NamedTuple):
+    """Where a file lies in an experiment.
+
+    Attributes:
+        folder: The path of the experiment's folder.
+        kind: "metadata", "evaluation", "report", "version" or "trace".
+        task: The task that the file belongs to, for the last three kinds.
+    """
+
+    folder: str
+    kind: str
+    task: str = ""
 
 
-def _place_file(experiments: dict[Path, Experiment], root: Path, file: Path) -> None:
-    read = partial(files.read_bytes, file, limits.MEMBER_BYTES)
-    entry = Entry(str(file), file.stem, read, partial(files.record, root, file))
-    full, top = files.absolute(file), files.absolute(root)
-    depth = _depth_in_experiment(full.as_posix())
-    if depth is not None:
-        folder = full.parents[depth]
-        _attach(experiments[folder], full.as_posix(), entry)
-    elif file == root or (file.suffix.lower() == ".json" and _looks_like_evaluation(file)):
-        folder = full.parent if file.stem in OFFICIAL_SPLITS else full.with_suffix("")
-        experiments[folder].evaluations.append(entry)
-    else:
-        return
-    experiments[folder].parts = _name_of(folder, top)
-    if file == root and (metadata := folder / "metadata.json").is_file():
-        _place_file(experiments, folder, metadata)
-        experiments[folder].parts = _name_of(folder, top)
+def _locate(path: str) -> _Location | None:
+    match = _FILE_IN_EXPERIMENT.search(path)
+    if match is None:
+        return None
+    return _Location(path[: match.start()], str(match.lastgroup), match["task"] or "")
 
 
-def _in_bundle(root: Path, file: Path) -> Iterator[Experiment]:
-    archive, source = open_bundle(file), files.record(root, file)
-    experiments: dict[PurePosixPath, Experiment] = defaultdict(Experiment)
-    for name in archive.names:
-        path = PurePosixPath(name.replace("\\", "/"))
-        if (depth := _depth_in_experiment(str(path))) is not None and path.name[0] != ".":
-            entry = Entry(f"{file}: {name}", path.stem, partial(archive.read, name), lambda: source)
-            _attach(experiments[path.parents[depth]], str(path), entry)
-    full = files.absolute(file)
-    own_name = full.parent.name if file.stem == "leaderboard" else full.stem
-    for folder, experiment in experiments.items():
-        experiment.parts = _below_outputs(folder.parts) or folder.parts or (own_name,)
-    found = [one for one in experiments.values() if one.evaluations or one.reports]
-    yield from found or [Experiment((str(file),))]
+def _add_file(experiment: Experiment, location: _Location, entry: Entry) -> None:
+    match location.kind:
+        case "metadata":
+            experiment.metadata = entry
+        case "evaluation":
+            experiment.evaluations.append(entry)
+        case "report":
+            experiment.reports[location.task] = entry
+        case "version":
+            experiment.version_file = entry
+        case "trace":
+            experiment.tasks_run.add(location.task)
 
 
-def _depth_in_experiment(path: str) -> int | None:
-    if re.search(r"(^|/)evaluations/[^/]+\.json$", path):
-        return 1
-    if _REPORT.search(path) or _VERSION.search(path) or _TRACE.search(path):
-        return 3
-    return 0 if PurePosixPath(path).name == "metadata.json" else None
+def _parts_below_outputs(parts: NameParts) -> NameParts:
+    """Return what follows the last `experiments/outputs` in a path, or nothing if it has none."""
+    for end in reversed(range(2, len(parts) + 1)):
+        if parts[end - 2 : end] == _OUTPUTS_FOLDER:
+            return parts[end:]
+    return ()
 
 
-def _attach(experiment: Experiment, path: str, entry: Entry) -> None:
-    if report := _REPORT.search(path):
-        experiment.reports[report[1]] = entry
-    elif trace := _TRACE.search(path):
-        experiment.tasks_run.add(trace[1])
-    elif _VERSION.search(path):
-        experiment.data_version = entry
-    elif _depth_in_experiment(path):
-        experiment.evaluations.append(entry)
-    else:
-        experiment.metadata = entry
+# In folders
 
 
-def _looks_like_evaluation(file: Path) -> bool:
+def _experiments_on_disk(roots_and_files: list[tuple[Path, Path]]) -> list[Experiment]:
+    """Sort files into experiments. Each comes with its *root*, the path that the user gave."""
+    experiments: dict[Path, Experiment] = defaultdict(Experiment)
+    for root, file in roots_and_files:
+        location = _locate(files.absolute(file).as_posix()) or _locate_stray_evaluation(root, file)
+        if location is None:
+            continue
+        folder = Path(location.folder)
+        experiment = experiments[folder]
+        experiment.name_parts = _name_of_folder(folder, files.absolute(root))
+        _add_file(experiment, location, _entry_on_disk(root, file))
+        # If the user named just this file, the walk does not come to the metadata beside it.
+        if file == root and (folder / "metadata.json").is_file():
+            experiment.metadata = _entry_on_disk(folder, folder / "metadata.json")
+
+    evaluated = {
+        folder: experiment for folder, experiment in experiments.items() if experiment.was_evaluated
+    }
+    _tell_namesakes_apart(evaluated)
+    return list(evaluated.values())
+
+
+def _entry_on_disk(root: Path, file: Path) -> Entry:
+    return Entry(
+        place=str(file),
+        stem=file.stem,
+        read=partial(files.read_bytes, file, limits.MEMBER_BYTES),
+        source=partial(files.record, root, file),
+    )
+
+
+def _locate_stray_evaluation(root: Path, file: Path) -> _Location | None:
+    """Take a file for an evaluation if the user named it, or if it is JSON that starts like one.
+
+    One that is named for an official split belongs to the folder that it is in. Any other stands
+    for a folder of its own name.
+    """
+    if file != root and not _starts_like_evaluation(file):
+        return None
+    full_path = files.absolute(file)
+    folder = full_path.parent if file.stem in OFFICIAL_SPLITS else full_path.with_suffix("")
+    return _Location(str(folder), "evaluation")
+
+
+def _starts_like_evaluation(file: Path) -> bool:
+    if file.suffix.lower() != ".json":
+        return False
     with file.open("rb") as stream:
-        start = stream.read(4096).replace(b"\0", b"")
+        start = stream.read(_BYTES_THAT_SHOW_EVALUATION)
+    start = start.replace(b"\0", b"")  # UTF-16 pads each of these letters with a zero.
     return b'"aggregate"' in start or b'"individual"' in start
 
 
-def _name_of(folder: Path, top: Path) -> Parts:
-    parts = _below_outputs(folder.parts)
+def _name_of_folder(folder: Path, root: Path) -> NameParts:
+    """Name a folder by its path below `experiments/outputs`, or else below `root`, or else alone.
+
+    If that starts with a split, it names no agent, and the parent folder's name is put first.
+    """
+    parts = _parts_below_outputs(folder.parts)
     if not parts:
-        is_below = folder.is_relative_to(top) and folder != top
-        parts = folder.relative_to(top).parts if is_below else (folder.name,)
-    return (folder.parent.name, *parts) if parts[0] in OFFICIAL_SPLITS else parts
+        is_below_root = root in folder.parents
+        parts = folder.relative_to(root).parts if is_below_root else (folder.name,)
+    if parts[0] in OFFICIAL_SPLITS:
+        return (folder.parent.name, *parts)
+    return parts
 
 
-def _below_outputs(parts: Parts) -> Parts:
-    starts = [k + 2 for k in range(len(parts)) if parts[k : k + 2] == ("experiments", "outputs")]
-    return parts[starts[-1] :] if starts else ()
+def _tell_namesakes_apart(experiments: dict[Path, Experiment]) -> None:
+    """Put more of the path into the names of experiments that only happen to share a subject.
+
+    An experiment's *home* is the folder in which its name starts. Those that share a subject and a
+    home are one agent's runs on several splits. Those in different homes are different agents.
+    """
+    by_subject_and_home: dict[str, dict[Path, list[Experiment]]] = {}
+    for folder, experiment in experiments.items():
+        home = folder.parents[len(experiment.name_parts) - 1]
+        by_home = by_subject_and_home.setdefault(experiment.subject, {})
+        by_home.setdefault(home, []).append(experiment)
+
+    for by_home in by_subject_and_home.values():
+        if len(by_home) == 1:
+            continue
+        prefixes = files.distinct_names(list(by_home))
+        for prefix, namesakes in zip(prefixes, by_home.values(), strict=True):
+            for experiment in namesakes:
+                experiment.name_parts = (prefix, *experiment.name_parts)
+
+
+# In bundles
+
+
+def _experiments_in_bundle(root: Path, file: Path) -> list[Experiment]:
+    archive = open_bundle(file)
+    source = files.record(root, file)
+    experiments: dict[str, Experiment] = defaultdict(Experiment)
+    for member in archive.names:
+        path = PurePosixPath(member.replace("\\", "/"))  # It may have been packed on Windows.
+        location = _locate(str(path))
+        if location is None or path.name.startswith("."):
+            continue
+        entry = Entry(
+            place=f"{file}: {member}",
+            stem=path.stem,
+            read=partial(archive.read, member),
+            source=lambda: source,
+        )
+        _add_file(experiments[location.folder], location, entry)
+
+    for folder, experiment in experiments.items():
+        parts = PurePosixPath(folder).parts
+        experiment.name_parts = _parts_below_outputs(parts) or parts or (_name_of_bundle(file),)
+    evaluated = [experiment for experiment in experiments.values() if experiment.was_evaluated]
+    return evaluated or [Experiment(name_parts=(str(file),))]
+
+
+def _name_of_bundle(file: Path) -> str:
+    """Return the file's stem, or its folder's name if it is `leaderboard`, as official ones are."""
+    full_path = files.absolute(file)
+    return full_path.parent.name if file.stem == "leaderboard" else full_path.stem
