@@ -16,7 +16,7 @@ import pytest
 
 import irt
 from irt import limits
-from irt.io import jsonfiles, parquet
+from irt.io import parquet
 from irt.readers.appworld.bundles import write_bundle
 from tests.support import matrix_of, refused, write
 
@@ -163,7 +163,7 @@ def test_a_long_line_is_refused_wherever_lines_are_records(tmp_path, monkeypatch
     with refused("line over the limit"):
         irt.read_table(path, item_column="item")
     with refused("line over the limit"):
-        list(jsonfiles.rows(path))
+        irt.read_apps(path)
     one_document = write(tmp_path / "x.json", (json.dumps([short, long]) + "\n").encode(encoding))
     assert irt.read_table(one_document).shape == (1, 2)
 
