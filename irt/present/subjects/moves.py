@@ -22,9 +22,11 @@ def last_version_table(
 ) -> Table | None:
     """Show how the last selection or revision moved the subjects that are still in the matrix.
 
-    `figures` are the subjects' figures as shown elsewhere on the same page. If later changes have
-    left those different from what the step recorded, there is no table, so that a page never gives
-    a subject two figures.
+    They are ranked among themselves. With no such step or no such subject, there is no table.
+
+    `figures` are the subjects' figures as shown elsewhere on the same page. If one differs from
+    what the step recorded by over 0.05% of the scale, there is no table either, so that a page
+    never gives a subject two figures.
     """
     steps = [step for step in matrix.benchmark.history if step.moves]
     if not steps:
@@ -34,7 +36,6 @@ def last_version_table(
     if moves.empty or (figures is not None and not _are_current(moves, figures)):
         return None
 
-    # Some subjects may have gone, so those that are left are ranked among themselves.
     for ranks in ("rank_before", "rank_after"):
         moves[ranks] = moves[ranks].rank(method="min").astype("Int64")
     moves = moves.sort_values("rank_after", kind="stable")
@@ -65,7 +66,10 @@ def _are_current(moves: pd.DataFrame, figures: "pd.Series[float]") -> bool:
 
 
 def rank_moves(old: ResponseMatrix, new: ResponseMatrix) -> str:
-    """Say how the ranks differ between two versions, naming the largest moves first."""
+    """Say how the ranks differ between two versions, naming the largest moves first.
+
+    It covers the subjects that are ranked in both versions, at their ranks among all in each.
+    """
     ranks = before_and_after(old, new)[["rank_before", "rank_after"]].dropna()
     ranks = ranks.rename(index=display_names(old.subjects)).sort_values("rank_after")
     distances = (ranks["rank_after"] - ranks["rank_before"]).abs()
@@ -79,6 +83,7 @@ def rank_moves(old: ResponseMatrix, new: ResponseMatrix) -> str:
     ]
     subjects = count(len(ranks), old.benchmark.subject_noun)
     sentence = f"The rank changes for {len(moved):,} of {subjects}: {listing(named)}."
-    if ranks["rank_before"].iloc[0] > 1:
+    best = ranks.iloc[0]
+    if best["rank_after"] == 1 and best["rank_before"] > 1:
         sentence += f" {ranks.index[0]} is now first."
     return sentence
