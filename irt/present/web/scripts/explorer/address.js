@@ -89,7 +89,10 @@ function readZoom(parameters) {
   return { zoom: Number(zoom) || 0, x: Number(x) || 0, y: Number(y) || 0 };
 }
 
-/** Return the Selection of an address. If its source lacks the item, the picture is taken. */
+/**
+ * Return the Selection of an address. Without a known item, nothing is selected. If its source is
+ * unknown or lacks the item, the picture is taken.
+ */
 function readSelection(parameters, view) {
   const item = view.matrix.itemById.get(parameters.get("item")) ?? NONE;
   if (item === NONE) return NO_SELECTION;

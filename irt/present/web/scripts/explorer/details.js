@@ -69,8 +69,8 @@ function titlePart(matrix, item) {
 }
 
 /**
- * Show a subject's outcome on the item. Under it each attempt has a line if it has a status, score,
- * answer or reason to show, or if there are several attempts whose order is known.
+ * Show a subject's outcome on the item. Under it each attempt has a line if it has a score, an
+ * answer, a reason or the status of a failure, or if there are several whose order is known.
  */
 function attemptsPart(matrix, subject, item) {
   const attempts = matrix.attemptsAt(subject, item);
@@ -163,7 +163,7 @@ function fittedFigures({ items }, item) {
   return [{ name: "difficulty", text: `not measured; somewhere ${bound}` }];
 }
 
-/** List the subjects that ran the item, with the best outcome first. */
+/** List the View's subjects that ran the item, with the best outcome first. */
 function subjectsPart({ matrix, subjects }, item, chooseSubject) {
   const outcomes = subjects
     .map((subject) => ({ subject, ...matrix.outcomeAt(subject, item) }))

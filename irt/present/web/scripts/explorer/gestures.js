@@ -168,7 +168,7 @@ function nearestPointOnCells(layout, event) {
   return { across: clamp(across, 0, 1), down: clamp(down, 0, 1) };
 }
 
-/** Zoom on Ctrl + wheel, which a touchpad's pinch also sends. A plain wheel scrolls the page. */
+/** Zoom on Ctrl or ⌘ + wheel, as a touchpad's pinch also sends. A plain wheel scrolls the page. */
 function onWheel(event, layout, handlers) {
   if (!event.ctrlKey && !event.metaKey) return;
   event.preventDefault();

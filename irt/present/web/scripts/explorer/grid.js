@@ -1,5 +1,6 @@
 // The grid of tests in an item's details, for an item that is graded by several tests. It has a
-// row for each attempt and a column for each test, and under it the commonest failures.
+// row for each attempt and a column for each test, up to 40 of each, and under it the six commonest
+// failures.
 //
 // irt/present/items/attempt_grid.py chooses the rows and columns by the same rules for the review
 // page, so change both together. They are chosen again here so that they follow the filter on
@@ -67,14 +68,14 @@ function passRateOf(results) {
   return results.filter((result) => result.passed).length / results.length;
 }
 
-/** Return the attempts that pass the largest share of their tests, best first. */
+/** Return up to 40 attempts: those that pass the largest share of their tests, best first. */
 function bestAttempts(attempts) {
   return attempts
     .toSorted((a, b) => passRateOf(b.results) - passRateOf(a.results))
     .slice(0, MOST_GRID_ROWS);
 }
 
-/** Return the tests that are passed least, in the order of their ids. */
+/** Return up to 40 tests: those that are passed least, in the order of their ids. */
 function mostFailedTests(tests) {
   return tests
     .toSorted((a, b) => a.passRate - b.passRate)
@@ -83,7 +84,7 @@ function mostFailedTests(tests) {
 }
 
 /**
- * Return the commonest pairs of a test and a way of failing it, each as a result with a `count`.
+ * Return the six commonest pairs of a test and a way of failing it, as results with a `count`.
  * A failure that does not say how it failed is not counted.
  */
 function commonestFailures(results) {

@@ -18,7 +18,7 @@ const LINE_HEIGHT = 12; // A name needs this much to be read.
 
 const PHONE_WIDTH = 600;
 // The names may take `marginShare` of the width. Up to `mostNamedRows` rows, the picture grows so
-// that each has room for its name.
+// that each has room for its name. With more, it keeps to the usual height.
 const ON_WIDE_SCREEN = { fontSize: 11.5, marginShare: 0.3, mostNamedRows: 150 };
 const ON_PHONE = { fontSize: 10, marginShare: 0.48, mostNamedRows: 60 };
 const USUAL_HEIGHT = 600;
@@ -134,7 +134,7 @@ class Layout {
     };
   }
 
-  /** Say whether a pointer is over a band of folded items. */
+  /** Say whether a pointer is over a band of folded items, or straight above or below one. */
   isOnBand(event) {
     return BANDS.some((band) => {
       const { left, width } = this.bandBox(band);

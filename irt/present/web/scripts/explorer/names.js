@@ -12,8 +12,8 @@
 const NAME_PART = /[^\s/_@:-]+[\s/_@:-]*|[\s/_@:-]+/g;
 const TRAILING_SEPARATORS = /[\s/_@:-]+$/;
 const SEPARATORS_AND_ELLIPSES = /[\s/_@:-]*…+/g;
-// At most this many characters of a name are considered, and this many are kept at each end of one
-// that is cut in the middle. More would never fit, and would be slow to try.
+// At most this many characters of a name are considered, and at most this many are kept at each
+// end of one that is cut in the middle. More would never fit, and would be slow to try.
 const LONGEST_NAME = 200;
 const LONGEST_END = 40;
 
@@ -30,7 +30,7 @@ class NameShortener {
     }
   }
 
-  /** Shorten a name until the function `fits` accepts it. */
+  /** Shorten a name until the function `fits` accepts it, or it can be cut no further. */
   shorten(name, fits) {
     const parts = partsOfName(shortened(name, LONGEST_NAME));
     const commonness = parts.map((part) => this.namesWithWord.get(wordOfPart(part)) ?? 0);
@@ -57,7 +57,7 @@ function wordOfPart(part) {
   return part.replace(TRAILING_SEPARATORS, "");
 }
 
-/** Keep as much of a text's two ends as fits. */
+/** Keep as much of a text's two ends as fits, and at least one character of each. */
 function cutInTheMiddle(text, fits) {
   let cut = text;
   let endLength = Math.min(Math.floor(text.length / 2), LONGEST_END);

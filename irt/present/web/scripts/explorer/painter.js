@@ -75,7 +75,7 @@ class Painter {
     context.textAlign = "right";
   }
 
-  /** Write the subjects' names and figures, and repeat them as a list for screen readers. */
+  /** Write the names and figures that have room, and repeat them as a list for screen readers. */
   #paintNames() {
     const { context, layout } = this;
     const { area, margin, rowsPerName } = layout;

@@ -15,7 +15,7 @@ const LONGEST_TIER_NAME = 24;
 // A tier's name that is no longer than this, such as "2", means little without the word "tier".
 const LONGEST_BARE_TIER = 2;
 
-/** Put the marker round the selected cell or column, or hide it if none is in sight. */
+/** Put the marker round the selected cell or column, or its band; or hide it if out of sight. */
 function showMarker(layout, selection) {
   const marker = byId("marker");
   const box = selection.item === NONE ? null : layout.boxOf(selection);

@@ -26,7 +26,7 @@
 /** The columns of the items that can have a menu to filter by. */
 const FILTERED_COLUMNS = ["benchmark", "tier", "split"];
 
-// The closest zoom still shows this many.
+// The closest zoom still shows this many, if there are so many.
 const FEWEST_COLUMNS = 16;
 const FEWEST_ROWS = 24;
 // Figures that agree to this many decimals are tied, so that rounding does not reorder them.
@@ -165,6 +165,7 @@ class View {
     if (!this.hasAllSubjects) this.rates = matrix.itemRatesAmong(this.subjects);
   }
 
+  /** Fold if asked to, unless that leaves no column, or items are sought by words or by a flag. */
   #fold(settings) {
     const { matchingItems, rates } = this;
     const varied = matchingItems.filter((item) => rates[item] !== 0 && rates[item] !== 1);
@@ -198,7 +199,10 @@ class View {
     }
   }
 
-  /** Apply the order that the user chose. Sorts are stable, so ties keep the usual order. */
+  /**
+   * Apply the order that the user chose. Sorts are stable, so ties keep the usual order. "id" sorts
+   * the subjects too, and "difficulty" sorts them by ability unless some items are filtered out.
+   */
   #sortBy(order) {
     const { items, subjects } = this.matrix;
     this.isSortedByRate = !order;

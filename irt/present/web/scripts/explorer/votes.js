@@ -15,7 +15,8 @@ const BETWEEN_LABEL_AND_TEXT = "\x1f";
 // A key that accepts several answers has this between them.
 const BETWEEN_ACCEPTED_ANSWERS = " | ";
 
-// Ways of writing an answer that do not change it. Each pattern's group captures the bare answer.
+// Ways of writing an answer that do not change it. Each pattern's group captures the bare answer,
+// and only the first that matches is applied.
 const ANSWER_DRESSINGS = [
   /^\(([\p{L}\p{N}_])\)$/u, // (C)
   /^(.+?)\.0*$/u, // C. or 18.0
@@ -26,7 +27,10 @@ const MOST_OTHER_ANSWERS = 6;
 const LONGEST_ANSWER = 200;
 const LONGEST_KEY = 2000;
 
-/** Return the nodes that show the answers to an item by the subjects of a View. */
+/**
+ * Return the nodes that show the answers to an item by the subjects of a View. Every choice is
+ * shown, and of the other answers the six most voted and any that the key accepts.
+ */
 function votesPart(view, item) {
   const { matrix, subjects } = view;
   const answers = subjects.flatMap((subject) => matrix.answersAt(subject, item));

@@ -162,7 +162,7 @@ class List {
 
   /**
    * Sort by a column, or reverse its order. Figures start from the largest. Texts start from the
-   * smallest, and so does the first column, whose figures are ranks.
+   * smallest, and so does the first column, since any figures in it are taken for ranks.
    */
   #sortBy(column, heading) {
     const currentOrder = heading.getAttribute("aria-sort");

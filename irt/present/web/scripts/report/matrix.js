@@ -181,7 +181,8 @@ class Matrix {
 
   /**
    * Sum up a cell: its mean `share` (null if it has no attempt), the `words` for it, and its
-   * `kind`, which is "correct", "partly", "incorrect" or "unobserved".
+   * `kind`, which is "correct", "partly", "incorrect" or "unobserved". It is "partly" if only some
+   * attempts pass or, for scores, if the mean is in the middle third of the scale.
    */
   outcomeAt(subject, item) {
     const attempts = this.attemptsAt(subject, item);

@@ -29,7 +29,7 @@ async function setUpLists() {
   }
 }
 
-/** Lengthen the lists while the page is being printed, and put them back afterwards. */
+/** Show in full the lists that have `printsAll` while the page is printed, and then as before. */
 function setUpPrinting() {
   const limitsOnScreen = new Map();
   addEventListener("beforeprint", () => {

@@ -18,7 +18,8 @@ const STRAY_LETTERS =
 
 /**
  * Run an action, and show any error that it throws. If another is under way, do nothing, so that a
- * press never falls on an item that has not been seen.
+ * press never falls on an item that has not been seen. For the same reason, an action that brings
+ * up another item lasts GLANCE_TIME longer. Any step that it took then goes to `reconsiderStep`.
  *
  * The page's body has the attribute `data-ready` whenever an action may start.
  */

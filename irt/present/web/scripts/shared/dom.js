@@ -21,7 +21,7 @@ function byId(id) {
  * @param {string} tag
  * @param {Object} attributes
  * @param {...*} children Nodes, strings or arrays of them. A string becomes a text node, so a
- *   user's text is never parsed as HTML. A child that is false, null or "" is left out, so an
+ *   user's text is never parsed as HTML. A child that is falsy, other than 0, is left out, so an
  *   optional one can be written as `condition && child`.
  */
 function html(tag, attributes, ...children) {

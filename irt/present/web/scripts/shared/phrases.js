@@ -8,7 +8,8 @@ const UNKNOWN_FIGURE = "–";
 /**
  * Write a share from 0 to 1 as a percentage, or null as a dash.
  *
- * Only all is 100% and only none is 0%. A share that rounds to either is ">99%" or "<1%".
+ * Only all is 100% and only none is 0%. A share that rounds to either is ">99%" or "<1%", or with
+ * one place ">99.9%" or "<0.1%".
  */
 function percent(share, places = 0) {
   if (share === null) return UNKNOWN_FIGURE;

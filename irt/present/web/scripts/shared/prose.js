@@ -1,6 +1,6 @@
-// Typesets the text of a task: its code, headings and mathematics. All else stays as it was
-// written, since in most tasks a * or an _ is not Markdown. Only nodes are made here, so no text
-// is ever parsed as HTML.
+// Typesets the text of a task: its code, headings, bold words and mathematics. All else stays as it
+// was written, since in most tasks a * or an _ is not Markdown. Only nodes are made here, so no
+// text is ever parsed as HTML.
 //
 // The browser does not parse TeX. irt/present/pages/formulas.py does, and embeds the pattern that
 // finds a formula, and a tree of MathML for each formula that it could convert.
