@@ -161,7 +161,7 @@ def _on_provenance(study: Study) -> Iterator[str]:
 
 
 def _on_errata(facts: Benchmark) -> Iterator[str]:
-    """List the verdicts other than `keep`. The table has them first, so only its start is shown."""
+    """List up to 200 of the verdicts other than `keep`, which the table has first."""
     table = errata_table(facts.errata)
     n_changes = sum(erratum.verdict != "keep" for erratum in facts.errata)
     sentences = [*table.lead, "The config `errata` has the verdicts."]

@@ -46,7 +46,9 @@ def with_users_words(new: str, old: str, place: str, *, was_ours: bool, force: b
     """Return the `new` card with its record, and with all that the user added to the `old` one.
 
     `place` names the old card in errors. `was_ours` says that irt wrote it, and so that it should
-    have a record. Where the user's words would be lost, this raises an error, unless `force`.
+    have a record. Where the user's words would be lost, this raises an error; with `force` they are
+    dropped. That is so of a card that has lost its record, of a header that is not valid YAML, and
+    of an edit to a paragraph that irt must rewrite.
     """
     old = old.replace("\r\n", "\n")
     ours = _parsed(new)
@@ -169,7 +171,8 @@ def _merged_fields(
 ) -> dict[str, Any]:
     """Return our new header, with each field that the user added or changed.
 
-    Its lists of tags and of configs (the dataset's tables) are ours, and then those they added.
+    Its lists of tags and of configs (the dataset's tables) are ours, and then those they added. A
+    field, tag or config of ours that they deleted comes back.
     """
     changed = {
         name: value

@@ -24,8 +24,8 @@ def changes_since(earlier: PathLike, folder: Path, force: bool) -> str:
     """Say how the dataset in `folder` differs from the `earlier` one that it is to replace.
 
     The earlier dataset is a *version* of this one if both are matrices, or both item banks, and
-    they share an item. The text is empty if it is no version, if both hold the same results, and
-    for a bank.
+    they share an item. The text is empty if it is no version, for a bank, and if no subject, item,
+    key (an item's right answer) or response has changed.
 
     Raises:
         IrtError: Unless `force`, if the earlier dataset is no version of this one, or if it keeps

@@ -1,6 +1,6 @@
 """The writers of results: long and wide tables, py-irt's and torch_measure's files, and the items.
 
-Each gets a matrix from which `irt.export` has already taken all that is private.
+Each gets a matrix in which `irt.export` has already masked credentials and left out protected text.
 """
 
 import json
@@ -70,8 +70,9 @@ def _with_values_as_given(matrix: ResponseMatrix) -> pd.DataFrame:
 def write_wide_csv(matrix: ResponseMatrix, path: Path) -> None:
     """Write a row for each subject and a column for each item, in the scale's own units.
 
-    A cell holds the mean of its trials. The heading of the ids, from `wide_corner`, also says
-    whether this is a suite and whether lower is better, so that the table can be read back.
+    A cell holds the mean of its trials, or its share from 0 to 1 if the benchmarks' scales differ.
+    The heading of the ids, from `wide_corner`, also says whether this is a suite (a matrix of
+    several benchmarks) and whether lower is better, so that the table can be read back.
     """
     scale = matrix.benchmark.scale
     cells = cells_of(matrix)
@@ -104,7 +105,7 @@ def write_py_irt(matrix: ResponseMatrix, path: Path) -> None:
 
 
 def _py_irt_values(cells: Cells, row: slice) -> list[object]:
-    """Return one subject's results: 1 or 0 for each item or, with repeated trials, its counts."""
+    """Return one subject's results: 1 or 0 for each item or, if anyone has repeats, its counts."""
     successes: list[object] = cells.successes[row].tolist()
     if not cells.repeated:
         return successes
