@@ -20,12 +20,12 @@ _ESCAPES = {
     # At the start of a row, these would be taken as options of the \\ that ended the last.
     **{sign: "{" + sign + "}" for sign in "[]*"},
 }
-_OPENING_QUOTE = re.compile(r'(?<![^\s(])"')  # at the start, or after a space or a bracket
+_OPENING_QUOTE = re.compile(r'(?<![^\s(])"')  # at the start, or after a space or a "("
 _HYPHEN_BEFORE_ANOTHER = re.compile(r"-(?=-)")  # LaTeX would join the two into a dash.
 
 
 def escape(text: object) -> str:
-    """Return one line of LaTeX that prints as this text."""
+    """Return one line of LaTeX that prints as this text, with its double quotes curled."""
     escaped = "".join(_ESCAPES.get(character, character) for character in one_line(str(text)))
     escaped = _OPENING_QUOTE.sub("``", escaped).replace('"', "''")
     return _HYPHEN_BEFORE_ANOTHER.sub("-{}", escaped).replace("–", "--")

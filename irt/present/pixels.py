@@ -51,7 +51,8 @@ def arranged(matrix: ResponseMatrix, ranking: pd.DataFrame | None = None) -> Arr
     """Order the subjects as they are ranked, and each benchmark's items from the easiest.
 
     `ranking` has the subjects' `rank` and `accuracy`, if those are already at hand. Subjects of one
-    rank go by the plain means of their cells.
+    rank go by the plain means of their cells. The easiest item has the highest mean share. Of equal
+    ones, that which more subjects ran comes first, and then that which weaker subjects solved.
     """
     if ranking is None:
         ranking = standings(matrix)
@@ -95,7 +96,8 @@ def image(
 
         colour = f * shade(m) + (1 - f) * UNOBSERVED
 
-    `f` is the fraction of a pixel's cells that are observed, and `m` the mean share of those.
+    `f` is the fraction of a pixel's cells that are observed, and `m` the mean share of those. The
+    two orders must list every subject and every item of `cells`.
     """
     height = min(height, len(subject_order))
     width = min(width, len(item_order))
@@ -159,7 +161,7 @@ def _order_by(*keys: Array) -> Ints:
 
 
 def _weakness_of_solvers(cells: Cells, subject_order: Ints) -> Floats:
-    """Return, for each item, the sum over its cells of share * row^2, with rows counted from 1.
+    """Return, for each item, the sum over its cells of share * row^2, with the top row as 1.
 
     Items of one solve rate are sorted by this, which gathers like patterns in the picture.
     """

@@ -100,7 +100,7 @@ class Study:
 
     @cached_property
     def leaders(self) -> Leaders | None:
-        """The best of the subjects that ran nearly all items; None if none did."""
+        """The best of the subjects that ran 95% of the items or more; None if none did."""
         return leaders_of(self.ranking)
 
     @property
@@ -176,7 +176,7 @@ class Study:
 
     @cached_property
     def headlines(self) -> list[str]:
-        """Up to four findings for someone who reads nothing else, the most important first."""
+        """Up to four findings for someone who reads nothing else, starting with who leads."""
         facts = self.matrix.benchmark
         sentences = [who_leads(self.matrix, self.leaders)]
         if not facts.has_mixed_scales:

@@ -52,7 +52,7 @@ def _advice(validation: Validation) -> str:
 
 
 def _gap_with_margin(row: Row, width: float) -> str:
-    """Write how far a model is behind the best, ± two standard errors. The best has no text."""
+    """Write how far a model is behind the best, ± two standard errors. A gap of 0 has no text."""
     gap = row["behind"]
     if not gap:
         return ""

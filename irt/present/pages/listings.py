@@ -37,7 +37,7 @@ def listed(table: Table, study: Study, **options: bool | int) -> dict[str, Any]:
 
     The result has the `table` itself, for its sentences, and its full `length`. Its `data` is
     what the page embeds: the options, the `title`, the `columns`, and the `length` of the part
-    that is held, which for a very long table is only its start.
+    that is held, which is at most the first 50,000 rows.
     """
     frame = table.shown.head(_MOST_ROWS)
     rows = rows_of(frame)
@@ -74,8 +74,8 @@ def _embedded_column(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
 def _interval_fields(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
     """Return the intervals' `ends`, the `axis` of their bars, and a `heading` that gives the axis.
 
-    The axis spans all the intervals. Unless the column is `accuracy`, it takes in 0 as well, since
-    that is what an effect or a change is compared with.
+    The axis spans all the intervals. It takes in 0 as well, since that is what an effect or a
+    change is compared with, unless the column is `accuracy` and has some interval.
     """
     lower_field, upper_field = column.ends
     lower_ends = np.array([row[lower_field] for row in rows], float)

@@ -22,10 +22,10 @@ _COMPRESSION_LEVEL = 4
 
 
 def packed(values: Array) -> dict[str, Any]:
-    """Compress an array of whole numbers from 0, row by row.
+    """Compress an array of whole numbers, none of them negative, row by row.
 
-    Each is stored little-endian in `bytes` bytes, as few as hold the largest. The field `packed`
-    has them deflated, in base 64.
+    Each is stored little-endian in `bytes` bytes: the first of 1, 2, 4 and 8 that holds the
+    largest. The field `packed` has them deflated, in base 64.
     """
     narrowest_type = np.min_scalar_type(int(values.max(initial=0))).newbyteorder("<")
     narrow_values = values.astype(narrowest_type, order="C")

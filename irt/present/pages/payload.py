@@ -2,7 +2,8 @@
 
 This file defines its shape, and the script report/matrix.js reads it. It is stored by column, and a
 column has one of the three forms of `packing`: `numbers` for figures, `packed` for whole numbers,
-and `coded` for texts. Subjects and items are referred to by their places in the matrix.
+and `coded` for texts. Subjects and items are referred to by their places in the matrix. A coded
+text is cut if it is very long.
 
 A cell is one subject on one item, and holds an attempt for each trial. A share is a result on the
 range from 0, the worst of its scale, to 1, the best.
@@ -46,7 +47,7 @@ _CURVE_STEPS = 255
 _SCORE_STEPS = 1000
 _MOST_EXACT_STEPS = 255  # So many fit in one byte.
 _ROUNDED_STEPS = 1000
-_MOST_SHARES_TRIED = 1000
+_MOST_SHARES_TRIED = 1000  # So many distinct shares are already too many to lie on 255 steps.
 
 # ASCII's separators of records and of fields. With them an item's choices are one text, which can
 # be searched as it is, and also taken apart.
@@ -211,7 +212,8 @@ def _test_columns(tests: pd.DataFrame, n_attempts: int) -> dict[str, Any]:
     """Return each result of an attempt on a test, in the order of the attempts.
 
     A result has its test's `id` and `words`, whether it `passed`, and `how` it failed. `counts`
-    gives the number of results that each attempt has.
+    gives the number of results that each attempt has. `tests` must be in that order already, as
+    `tests_of` gives it.
     """
     failures = failure_in_words(tests[~tests["passed"]])
     # Each distinct test is worded once, and not once for each of its results.
@@ -262,7 +264,8 @@ def _has_trial_order(responses: pd.DataFrame) -> bool:
     """Say whether any attempt did better than the one before it in its cell.
 
     A table of counts gives no order of trials, and is stored with each cell's passes first. So
-    only a rise within a cell shows that the order is a real one.
+    only a rise within a cell shows that the order is a real one. The responses must be sorted by
+    subject, item and trial, as a matrix's are.
     """
     is_rise = np.diff(responses["response"].to_numpy(float)) > 0
     is_first_in_cell = starts_cell(codes_of(responses["subject"]), codes_of(responses["item"]))

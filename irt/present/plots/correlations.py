@@ -64,8 +64,9 @@ def _side_in_inches(n_subjects: int) -> float:
 def _places_of_copies(original: Ints, order: Ints, most: int) -> Ints:
     """Return the rows of the subjects that have a near copy, where there is room for a name.
 
-    `original` gives for each subject the one that it copies, or else itself. There is room if the
-    previous such row, named or not, is more than 1 / `most` of the picture away.
+    `original` gives for each subject the one that it copies, or else itself, and `order` each row's
+    subject. There is room if the previous such row, named or not, is more than 1 / `most` of the
+    picture away.
     """
     has_copy = np.bincount(original)[original] > 1
     places = np.flatnonzero(has_copy[order])

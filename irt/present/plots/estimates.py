@@ -43,7 +43,7 @@ def plot_items(
     ax: Axes | None = None,
     force: bool = False,
 ) -> Axes:
-    """Item curves, over the rates observed in bins of ability. By default, up to five of them.
+    """Draw item curves, over the rates observed in bins of ability; by default up to five items.
 
     >>> matrix = irt.simulate(10, 40)
     >>> ax = irt.plot_items(irt.fit(matrix), matrix, ["item-00", "item-01"])
@@ -76,7 +76,7 @@ def plot_items(
 def plot_information(
     fit: Fit, path: PathLike | None = None, *, ax: Axes | None = None, force: bool = False
 ) -> Axes:
-    """Where on the scale the benchmark measures well, with a tick for each subject.
+    """Draw where on the scale the benchmark measures well, with a tick for each subject.
 
     >>> ax = irt.plot_information(irt.fit(irt.simulate(10, 40)))
     """
@@ -99,7 +99,7 @@ def plot_information(
 def plot_scale(
     fit: Fit, path: PathLike | None = None, *, ax: Axes | None = None, force: bool = False
 ) -> Axes:
-    """Abilities above the line and difficulties below it, on their common scale.
+    """Draw abilities above the line and difficulties below it, on their common scale.
 
     >>> ax = irt.plot_scale(irt.fit(irt.simulate(10, 40)))
     """
@@ -126,7 +126,11 @@ def plot_scale(
 
 
 def _items_from_easy_to_hard(fit: Fit) -> list[str]:
-    """Choose a few items at even steps of difficulty, among the measured ones if there are any."""
+    """Choose up to five items, at evenly spaced quantiles of difficulty from 5% to 95%.
+
+    Items marked `on_prior` have only the best result or only the worst, so their difficulty is not
+    measured. They are chosen only if there are no others.
+    """
     measured = fit.items[~fit.items["on_prior"]]
     candidates = fit.items if measured.empty else measured
     easiest_first = candidates["difficulty"].sort_values().index
@@ -144,7 +148,11 @@ def _check_items(ids: list[str], fit: Fit) -> None:
 
 
 def _means_by_bin(ability: "pd.Series[float]", responses: "pd.Series[float]") -> pd.DataFrame:
-    """Return the mean `ability` and `response` in bins that hold about equally many subjects."""
+    """Return the mean `ability` and `response` in bins that hold about equally many subjects.
+
+    There is a bin for every three subjects, but never fewer than 2 bins or more than 8. Those that
+    did not run the item are left out after the bins are made.
+    """
     n_bins = min(max(len(ability) // _SUBJECTS_PER_BIN, _FEWEST_BINS), _MOST_BINS)
     bin_of_subject = (ability.rank(method="first") - 1) * n_bins // len(ability)
     pairs = pd.DataFrame({"ability": ability, "response": responses}).dropna()

@@ -143,7 +143,7 @@ def name(ax: Axes, text: str) -> str:
 
 
 def label(text: str, length: int = _LONGEST_NAME) -> str:
-    """Make a user's text fit to draw: on one line, and cut in the middle to `length` characters.
+    """Make a user's text fit to draw: on one line, and cut in the middle if over `length` long.
 
     Its dollar signs are escaped, since Matplotlib would take them to start a formula.
     """

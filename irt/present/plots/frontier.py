@@ -33,6 +33,7 @@ def draw_frontier(
     """Draw the subjects and their frontier, and return how many of them found room for a name.
 
     `table` has `value`, `lower`, `upper` and `on_frontier`. It, `cost` and `names` are by subject.
+    One that lacks a cost or a value is not drawn. Of over 30 subjects, only the frontier is named.
     """
     points = table.assign(x=_set_up_cost_axis(ax, cost)).dropna(subset=["x", "value"])
     points["name"] = points.index.map(names)

@@ -228,7 +228,7 @@ def _name_rows(ax: Axes, matrix: ResponseMatrix, picture: _Picture, named_rows: 
 
 
 def _mark_rates(ax: Axes, matrix: ResponseMatrix, picture: _Picture) -> None:
-    """Label a few columns with their items' rates or, of very few, each with its id as well."""
+    """Label a few columns with their items' rates or, of up to six, each with its id as well."""
     scale = matrix.benchmark.scale
     n_columns = len(picture.items)
     if n_columns <= _MOST_NAMED_COLUMNS:
@@ -275,7 +275,10 @@ def _label_columns(ax: Axes, picture: _Picture, description: str) -> None:
 
 
 def _draw_tiers(ax: Axes, matrix: ResponseMatrix, picture: _Picture) -> list[Patch]:
-    """Draw a strip above the columns, darker for harder tiers, and return its legend's swatches."""
+    """Draw a strip above the columns, darker for harder tiers, and return its legend's swatches.
+
+    There is no strip, and no swatch, unless there are from one to ten tiers.
+    """
     tiers = labels_in_order(matrix, TIER)
     if not 0 < len(tiers) <= pixels.MOST_COLOURED_TIERS:
         return []
@@ -323,7 +326,10 @@ def _title(matrix: ResponseMatrix, picture: _Picture, n_named: int) -> str:
 
 
 def _draw_key(ax: Axes, scale: Scale, has_trials: bool, tier_swatches: list[Patch]) -> None:
-    """Explain the colours: by a swatch for each outcome that has a name, or else by a bar."""
+    """Explain the colours: by a swatch for each outcome that has a name, or else by a bar.
+
+    The middling outcome has a swatch only if there are repeated trials.
+    """
     swatches = []
     if scale.swatches:
         worst, middling, best = scale.swatches

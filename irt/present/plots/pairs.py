@@ -1,6 +1,7 @@
 """The picture of all pairs: a grid with the subjects down the side and, by number, along the foot.
 
-It is drawn from the columns of the frame that `irt.pairs` gives.
+It is drawn from the columns of the frame that `irt.pairs` gives. The rows must keep their order, in
+which the subjects first appear from the best to the worst.
 """
 
 import numpy as np
@@ -29,7 +30,7 @@ _SUREST = len(_LEVELS) - 1
 def plot_pairs(
     pairs: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """The result of `irt.pairs` as a matrix: each row's lead over each column, and how sure it is.
+    """Draw the result of `irt.pairs`: each row's lead over each column, and how sure it is.
 
     Only the best 40 subjects are drawn.
 

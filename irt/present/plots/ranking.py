@@ -56,7 +56,7 @@ class _Mark(NamedTuple):
 def plot_ranking(
     ranking: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """The result of `irt.rank`, with its intervals, and a colour for each value of `by`.
+    """Draw the result of `irt.rank`, with its intervals, and a colour for each value of `by`.
 
     Only the best 60 subjects are drawn. But a ranking `against` a column, such as a cost, is drawn
     whole against that column, with its frontier: those that none beats at the same cost or less.
@@ -85,7 +85,11 @@ def _metric_of(ranking: pd.DataFrame) -> str:
 
 
 def _drawn_figures(ranking: pd.DataFrame, metric: str) -> _Drawn:
-    """Return the figures in their scale's own units, if all rows have one scale, or as shares."""
+    """Return the figures in their scale's own units, if all rows have one scale, or as shares.
+
+    The frame does not name its scales. They are taken for one if they agree in direction and, to
+    0.1%, in width, which is an interval's length in scores over its length in shares.
+    """
     headings = ["value", "lower", "upper"]
     shares = ranking[[metric, "lower", "upper"]].astype(float).set_axis(headings, axis=1)
     if metric == "ability":
@@ -107,7 +111,7 @@ def _drawn_figures(ranking: pd.DataFrame, metric: str) -> _Drawn:
 def _draw_in_order(
     ranking: pd.DataFrame, metric: str, ax: Axes | None, path: PathLike | None
 ) -> Axes:
-    """Draw a row for each subject, best first, with a dot and a line for each slice."""
+    """Draw a row for each of the best 60 subjects, with a dot and a line for each slice."""
     drawn = _drawn_figures(ranking, metric)
     order = order_over_slices(ranking.dropna(subset=metric), metric)
     shown = order[:_MOST_RANKED]
@@ -145,7 +149,7 @@ def _draw_in_order(
 
 
 def _column_of_slices(ranking: pd.DataFrame) -> str | None:
-    """Find the column that tells a subject's rows apart, if it has several."""
+    """Find the column of slices, if a subject has several rows. It is the first column of text."""
     if not ranking.index.has_duplicates:
         return None
     labels = ranking.select_dtypes(exclude=["number", "bool"]).columns

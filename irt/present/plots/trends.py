@@ -6,7 +6,8 @@ in the scale's own units and each run's date or step in the column `x`.
 
 A change is a step, a drift over several runs, or a shift in which items pass. It is found on all
 the items (`OVERALL`) or on a slice, which is a part of them. An outlier is a single run that
-departs from its neighbours, and the other runs are called sound.
+departs from its neighbours, and the other runs are called sound. Runs and changes are in the order
+of time within a series.
 """
 
 import math
@@ -180,7 +181,10 @@ def _mark_changes(
 def _shade_likely_places(
     ax: Axes, runs: pd.DataFrame, changes: list[MeasuredChange], colour: str, band_top: float
 ) -> None:
-    """Shade from the last run that is surely before each change to the first surely after it."""
+    """Shade from the last run that is surely before each change to the first surely after it.
+
+    The first run of the new level lies from a change's `earliest` run to its `latest`.
+    """
     x = runs["x"].to_numpy()
     place = _places(runs)
     for change in changes:
@@ -192,7 +196,8 @@ def _shade_likely_places(
 def _draw_level(ax: Axes, runs: pd.DataFrame, changes: list[MeasuredChange], colour: str) -> None:
     """Draw a flat line at the mean of each stretch of runs between changes, and join the lines.
 
-    A stretch starts at `settled`, the first run that has the new level.
+    A stretch ends before a change's `run`, where it begins, and the next starts at its `settled`,
+    the first run that has the new level. The two differ only in a drift.
     """
     place = _places(runs)
     starts = [0, *(place[change.settled] for change in changes)]

@@ -181,13 +181,13 @@ def _limit_in_words(comparison: ComparisonAnalysis, gate: GateOutcome) -> str:
 def _reach(comparison: ComparisonAnalysis) -> list[str]:
     """Say how large a true loss must be for this comparison to see it four times in five.
 
-    Nothing is said where labels correct the figures.
+    Nothing is said where labels correct the figures, or where no loss overall would be large enough
+    and yet the gate has failed, since that would read as a contradiction.
     """
     gate = comparison.gate
     detectable = comparison.table["detectable"][OVERALL]
     if comparison.by_labels:
         return []
-    # To say that no loss could fail the gate would seem to contradict its failure.
     if np.isnan(detectable) and gate and gate.failures:
         return []
 

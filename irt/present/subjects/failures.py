@@ -43,7 +43,7 @@ def kinds_table(matrix: ResponseMatrix) -> Table:
 
 
 def lone_failures_table(matrix: ResponseMatrix) -> Table:
-    """Describe the tests that just one subject fails."""
+    """Describe the tests that just one subject fails, of three or more that ran them."""
     frame = lone_failures(matrix)
     shown = [
         columns.subject(display_names(matrix.subjects)),

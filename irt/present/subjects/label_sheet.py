@@ -14,7 +14,7 @@ _ABOUT_ITEMS = ("text", "choices", "key")
 
 
 def sheet_of(sample: pd.DataFrame, matrix: ResponseMatrix) -> pd.DataFrame:
-    """Lay out the result of `draw_sample`, with a row for each response.
+    """Lay out a sample from `irt.subjects.labels.sampling`, with a row for each response.
 
     A row has the ids, what it takes to judge the response, and a `label`, which is empty unless the
     response had one already.

@@ -9,10 +9,10 @@ from irt.text.phrases import count, listing
 
 
 def who_leads(matrix: ResponseMatrix, leaders: Leaders | None) -> str:
-    """Name the best of the full runs, which are the subjects that ran nearly all items.
+    """Name the best of the full runs, which are the subjects that ran 95% of the items or more.
 
-    It also says how many subjects that leaves out, and warns if the items were chosen on earlier
-    results.
+    If there are any, it also says how many subjects that leaves out, and warns if the items were
+    chosen on earlier results.
     """
     facts = matrix.benchmark
     noun = facts.subject_noun

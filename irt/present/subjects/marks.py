@@ -28,7 +28,10 @@ UNCHECKED = (
 
 
 def signs_before(row: Row, *, is_predicted: bool = False, is_partial: bool = False) -> str:
-    """Return the signs that stand before a figure in a ranking's row."""
+    """Return the signs that stand before a figure in a ranking's row.
+
+    A figure that is both predicted and partial is marked only as predicted.
+    """
     signs = CHOSE_ITEMS_SIGN if row.get("chose_items") is True else ""
     if is_predicted:
         return signs + PREDICTED_SIGN

@@ -20,7 +20,10 @@ _LITTLE_HELP = 0.8
 
 
 def power_frame(plan: PowerPlan) -> pd.DataFrame:
-    """Return the fields that programs get: the design `now`, and then each that is `needed`."""
+    """Return the fields that programs get: the design `now`, and then each that is `needed`.
+
+    A design is `assumed` if it has several trials, although no item has been run twice.
+    """
     labels = ["now", *("needed" for _ in plan.needed)]
     frame = pd.DataFrame([plan.now, *plan.needed], pd.Index(labels, name="plan"))
     frame["assumed"] = (frame["trials"] > 1) & (not plan.has_repeats)
@@ -66,6 +69,7 @@ def _assumptions(plan: PowerPlan) -> list[str]:
 
 
 def _worth_of_trials(plan: PowerPlan) -> list[str]:
+    """Say if more trials would help little. `needed` runs from one trial to the most."""
     if not plan.has_repeats:
         return ["No item was run twice. To learn what more trials would add, repeat some."]
     once = plan.needed[0]

@@ -16,7 +16,10 @@ from irt.text.phrases import count
 
 
 def saturation_table(periods: list[Period], matrix: ResponseMatrix, over: str) -> Table:
-    """Describe the periods for people. `over` is the subjects' column that has their dates."""
+    """Describe the periods for people.
+
+    There must be at least one, with the latest last. `over` is the subjects' column of dates.
+    """
     scale = matrix.benchmark.scale
     dates = matrix.subjects[over]
     names = display_names(matrix.subjects)

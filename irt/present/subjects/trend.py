@@ -61,7 +61,10 @@ def runs_frame(trend: TrendAnalysis) -> pd.DataFrame:
 
 
 def changes_frame(trend: TrendAnalysis) -> pd.DataFrame:
-    """Return a row for each change. Under a gate, it has the `verdict` on its series and slice."""
+    """Return a row for each change.
+
+    Under a gate, it has the `verdict` on its series and slice, if that slice has a limit.
+    """
     dates = as_text(trend.runs[trend.over])
     rows = [_fields_of_change(change, dates[change.run]) for change in trend.changes]
     changes = pd.DataFrame(rows, columns=_CHANGE_FIELDS)
@@ -72,13 +75,16 @@ def changes_frame(trend: TrendAnalysis) -> pd.DataFrame:
 
 
 def trend_conclusion(trend: TrendAnalysis) -> str:
-    """Give the outcome of any gate, then how often the runs change, then what limits that."""
+    """Give the outcome of any gate, then how often the runs change, then what limits that.
+
+    If the gate failed or is in doubt, it does not add that no change was found, which would seem to
+    contradict that.
+    """
     gate = trend.gate
     if gate is None:
         sentences = [_how_many_changes(trend), "No gate was set."]
     else:
         sentences = _outcome(gate)
-        # To say that no change was found would seem to contradict a failure or a doubt.
         if trend.changes or not (gate.failures or gate.doubts):
             sentences.append(_how_many_changes(trend))
     return " ".join([*sentences, *_remarks(trend)])
@@ -251,7 +257,7 @@ def _how_many_changes(trend: TrendAnalysis) -> str:
 
 
 def _remarks(trend: TrendAnalysis) -> list[str]:
-    """Give the caveats, and name any outliers and runs that share no item with earlier ones."""
+    """Give up to three caveats, and name some outliers and runs with no item of an earlier one."""
     sentences = _first_few(trend_caveats(trend), "caveat")
     unlinked = trend.runs.index[trend.runs["unlinked"]]
     if len(unlinked):
@@ -268,7 +274,7 @@ def _remarks(trend: TrendAnalysis) -> list[str]:
 
 
 def _first_few(sentences: Sequence[str], noun: str) -> list[str]:
-    """Keep the first few sentences, and say how many more of the `noun` there are."""
+    """Keep the first three sentences, and say how many more of the `noun` there are."""
     kept = list(sentences[:_MOST_LISTED])
     n_more = len(sentences) - len(kept)
     if n_more:
@@ -288,7 +294,8 @@ def _kind_in_words(row: Row) -> str:
 def _notes_on_moved_items(changes: list[MeasuredChange]) -> list[str]:
     """Name the items that moved at a series' last change, in the first slice that shows it.
 
-    That is done for only the last three of the series that changed.
+    That is done for only the last three of the series that changed. `changes` must be in the order
+    of their runs, and those at one run in the order of their slices.
     """
     last_changes: dict[str, MeasuredChange] = {}
     for change in changes:

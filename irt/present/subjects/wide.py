@@ -24,7 +24,8 @@ from irt.subjects.ranking.result import as_ordered_by
 from irt.subjects.slices import labels_in_order
 from irt.text.phrases import listing, quoted, tier_name
 
-# If over this share of the subjects may be the best, a column tells nothing, and a note says so.
+# If over this share of the subjects may be the best, a column tells nothing. A note says so,
+# unless there are only one or two subjects.
 _NEARLY_ALL = 0.9
 
 
@@ -42,11 +43,12 @@ def wide_table(
 
     `about` names columns of the subjects to show. If they tell all subjects apart, they take the
     place of the subjects' names.
+
+    Intervals are shown if `has_intervals`. They are also shown where trusted labels correct the
+    grader but some kind of response has none, since only they show how far off a figure may be.
     """
     first = rankings[0]
     order = first.order
-    # Where trusted labels correct the grader but some kind of response has none, only an interval
-    # shows how far off a figure may be.
     has_intervals = has_intervals or first.has_unchecked
 
     parts = [_about_subjects(first, about)]
@@ -86,7 +88,10 @@ def _users_value(row: Row, field: str) -> str:
 
 
 def _of_slice(ranking: Ranking, label: str, has_intervals: bool) -> _Part:
-    """Return one metric on one slice, in fields named such as "tier 1 accuracy lower"."""
+    """Return one metric on one slice, in fields named such as "tier 1 accuracy lower".
+
+    A subject is marked `BEST` if its rank is 1, and otherwise `TIED` if its best possible rank is.
+    """
     ranked = ranking.slices[label]
     rows, metric = as_ordered_by(ranked.frame, ranking.metric)
     heading = _heading_of_slice(ranking, label)

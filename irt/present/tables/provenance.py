@@ -60,7 +60,7 @@ def errata_table(errata: Sequence[Erratum]) -> Table:
 def history_in_words(facts: Benchmark) -> list[str]:
     """Give a sentence for each of the last 40 steps in a matrix's history, and count any others.
 
-    There are none if the matrix was only built, and never changed.
+    The list is empty if the matrix was only built, and never changed.
     """
     steps = facts.history
     if all(step.action == "build" for step in steps):

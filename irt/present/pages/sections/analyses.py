@@ -65,7 +65,10 @@ def context(study: Study) -> dict[str, Any]:
 
 
 def _outcome(analyse: Analysis, study: Study) -> dict[str, Any]:
-    """Run an analysis, and give either its `lists`, by their ids in the page, or `why_not`."""
+    """Run an analysis, and give either its `lists`, by their ids in the page, or `why_not`.
+
+    None is run without a fit, or on a matrix that is too large for the page to embed.
+    """
     if not study.fit:
         return {"why_not": f"There is no fit. {study.why_no_fit}"}
     if not is_interactive(study.matrix):
@@ -114,7 +117,7 @@ def _dif(study: Study, fit: Fit) -> list[Table]:
     """Compare two groups of subjects, item by item and, if there are sets of items, set by set.
 
     Only one grouping is tried, and it is chosen without a look at the responses. A search among
-    many would turn up differences that are only chance.
+    many would turn up differences that are only chance. Of the sets, only the flagged are listed.
     """
     matrix = study.matrix
     by, focal = _obvious_grouping(matrix.subjects)
@@ -135,9 +138,10 @@ def _dif(study: Study, fit: Fit) -> list[Table]:
 def _obvious_grouping(subjects: pd.DataFrame) -> tuple[str, str | None]:
     """Choose two groups of subjects: return a column, and the value that marks the focal group.
 
-    A column of dates is taken if there is one. Its value is None, which stands for the later half
-    of the subjects. Otherwise it is the first column of labels whose commonest value leaves at
-    least three subjects on each side. The column `scaffold` is tried first.
+    The focal group is the one that is compared with the rest. A column of dates is taken if
+    `date_column` finds one. Its value is None, which stands for the later half of the subjects.
+    Otherwise it is the first column of labels whose commonest value leaves at least three labelled
+    subjects on each side. `scaffold` is tried first, and names and run settings never.
     """
     dates = date_column(subjects)
     if dates is not None:

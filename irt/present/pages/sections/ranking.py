@@ -36,7 +36,8 @@ def context(study: Study) -> dict[str, Any]:
 def _side_by_side(study: Study) -> Table | None:
     """Rank by split and by tier of difficulty, in accuracy and in any further metrics.
 
-    Return None if that would add nothing, if there is no fit, or for a suite of several benchmarks.
+    The split and the tier are each used only if they have two to six values. Return None if there
+    is nothing to add, if there is no fit, or for a suite of several benchmarks.
     """
     matrix = study.matrix
     if named_benchmarks(matrix.benchmark) or study.fit is None:
@@ -54,7 +55,12 @@ def _side_by_side(study: Study) -> Table | None:
 
 
 def _further_metrics(matrix: ResponseMatrix) -> list[str]:
-    if matrix.benchmark.scale.has_scores:  # The further metrics all count passes.
+    """Choose group accuracy if items have groups, and pass@k and pass^k if all cells have k > 1.
+
+    A cell is one subject on one item, and k its number of trials. These metrics all count passes,
+    so scores get none.
+    """
+    if matrix.benchmark.scale.has_scores:
         return []
     metrics = ["group_accuracy"] if GROUP in matrix.items else []
     trials = cells_of(matrix).trials

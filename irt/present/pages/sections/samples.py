@@ -17,7 +17,7 @@ def context(study: Study) -> dict[str, Any]:
     """Return what the template samples.html needs.
 
     `samples` has a row for each item. `choices` (the text under each label), `keys` (the labels of
-    the right choices) and `scales` are by item.
+    the right choices) and `scales` are by item. An item with no choices is not in `keys`.
     """
     with without_notices():
         samples = sample_frame(study.matrix, N_SHOWN)

@@ -1,6 +1,6 @@
 """The report's section on results over time.
 
-It appears where the subjects have a column of dates, with at least two different ones.
+It appears where some column has a date for over 80% of the subjects, and two dates or more.
 """
 
 from typing import Any
