@@ -67,6 +67,7 @@ SAME = {
         "model,007,7,27e1026_1,is_open,n_correct,Remarks\nmé,1,0,,1,1,fine\nNA,0,,1,0,1,\n"
     ),
     "full-width digits": in_words("１", "０"),
+    "wide with one full-width digit": WIDE.replace("mé,1", "mé,１"),
     "passed of attempts": in_words("3,3", "0,2").replace("response", "passed,attempts"),
     "tests passed": in_words("3,3", "1,2").replace("response", "tests_passed,total"),
     "json by model": {

@@ -163,7 +163,8 @@ def refuse_odd_columns(results: Grid, row_role: str) -> None:
     number, where three quarters of the headings, and at least three, differ only in their numbers.
     """
     has_meaning = ~np.isnan(meanings(results, results.cells).values)
-    is_word = has_meaning & np.isnan(numbers_of(results.labels))
+    numbers = numbers_of(results.labels.str.normalize("NFKC"))  # Full-width digits are digits.
+    is_word = has_meaning & np.isnan(numbers)
     is_odd = _if_few(np.asarray(is_word[results.cells].any(axis=0)))
 
     shapes = pd.Index(results.header, dtype=TEXT).str.replace(r"\d+", "0", regex=True)
