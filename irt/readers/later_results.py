@@ -12,7 +12,6 @@ items have ids like `<benchmark>/<id>`.
 
 import json
 import shlex
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -355,9 +354,4 @@ def _read_raw(source: str, options: TableOptions, saved: SavedOptions) -> Respon
 
 def _read_logs(path: Path, options: TableOptions, saved: SavedOptions) -> ResponseMatrix:
     scoring = Scoring(saved.get("metric", []), options.threshold, options.scale)
-    with tempfile.TemporaryDirectory() as scratch:
-        ids_file = None
-        if "all_ids" in saved:  # The ids themselves were saved, and the reader takes a file.
-            ids_file = Path(scratch, "ids.json")
-            ids_file.write_text(json.dumps([{"item": id_} for id_ in saved["all_ids"]]), "utf-8")
-        return with_read_options(logs.read_scored([path], scoring, ids_file), saved)
+    return with_read_options(logs.read_scored([path], scoring, saved.get("all_ids")), saved)

@@ -18,7 +18,7 @@ from irt.readers.logs.harnesses import HARNESSES
 from irt.readers.logs.responses import collect_responses
 from irt.readers.logs.scoring import Scoring, score_runs
 from irt.readers.logs.subjects import name_subjects
-from irt.readers.saved_options import with_log_options
+from irt.readers.saved_options import with_read_options
 from irt.text.phrases import listing
 
 
@@ -60,25 +60,29 @@ def read_logs(
         comparable=comparable,
         ignore_totals=ignore_totals,
     )
-    matrix = read_scored(paths, scoring, all_ids, partial=partial)
-    return with_log_options(matrix, scoring.metrics, all_ids)
+    ids = None if all_ids is None else list(read_id_list(Path(all_ids)).index)
+    matrix = read_scored(paths, scoring, ids, partial=partial)
+    # The ids are saved in place of their file's path, since the file may be gone by the next run.
+    return with_read_options(matrix, {"reader": "logs", "metric": scoring.metrics, "all_ids": ids})
 
 
 def read_scored(
     paths: Sequence[PathLike],
     scoring: Scoring,
-    all_ids: PathLike | None = None,
+    all_ids: Sequence[str] | None = None,
     *,
     partial: bool = False,
 ) -> ResponseMatrix:
-    """Build a matrix as `read_logs` does, but do not save the options in it."""
+    """Build a matrix as `read_logs` does, but without saving the options in it.
+
+    `all_ids` is here the ids themselves, and not a file of them.
+    """
     logs = find_logs(paths)
     if all_ids is None:
         runs = logs.runs
         completeness.check_no_list_is_needed(runs)
     else:
-        ids = list(read_id_list(Path(all_ids)).index)
-        runs = completeness.with_omitted_failures(logs.runs, ids)
+        runs = completeness.with_omitted_failures(logs.runs, all_ids)
 
     scored_runs = score_runs(runs, scoring)
     if not scored_runs:

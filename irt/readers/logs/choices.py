@@ -21,7 +21,7 @@ def letter_of(index: int) -> str:
 
 def with_choices(question: str | None, choices: Sequence[str]) -> str | None:
     """Add a line such as `A. Paris` to a question for each of its choices, as far as Z."""
-    if not question:
+    if not question or not choices:
         return question
     lettered = zip(ascii_uppercase, choices, strict=False)
     return "\n".join([question, *(f"{letter}. {choice}" for letter, choice in lettered)])

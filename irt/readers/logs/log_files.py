@@ -7,7 +7,7 @@ from typing import Any
 from irt import limits
 from irt.io import files, jsonfiles
 
-# Enough to get past a first record with a long transcript, and quick to read for every file.
+# This holds the first record of most logs, and is quick to read for every file in a folder.
 _OPENING_BYTES = limits.MIB // 4
 
 

@@ -108,15 +108,18 @@ def _as_cells(columns: Mapping[str, Any]) -> dict[str, Any]:
 
 def _report_unscored(named_runs: Sequence[NamedRun]) -> None:
     """Say how many attempts have no score, less those that another log, such as a retry, scored."""
-    scored = set()
-    unscored = set()
-    for named in named_runs:
-        for sample in named.run.samples:
-            attempt = (named.subject, named.run.item_id(sample), sample.trial)
-            if has_score(sample, named.metric):
-                scored.add(attempt)
-            else:
-                unscored.add(attempt)
-    n_unobserved = len(unscored - scored)
-    if n_unobserved:
-        notify(f"Left unobserved: {count(n_unobserved, 'errored or unscored sample')}.")
+    unscored = _attempts(named_runs, scored=False)
+    if unscored:
+        unscored -= _attempts(named_runs, scored=True)
+    if unscored:
+        notify(f"Left unobserved: {count(len(unscored), 'errored or unscored sample')}.")
+
+
+def _attempts(named_runs: Sequence[NamedRun], *, scored: bool) -> set[tuple[str, str, int]]:
+    """Return the subject, item and logged trial of the samples that have a score, or have none."""
+    return {
+        (named.subject, named.run.item_id(sample), sample.trial)
+        for named in named_runs
+        for sample in named.run.samples
+        if has_score(sample, named.metric) == scored
+    }

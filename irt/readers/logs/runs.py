@@ -17,7 +17,7 @@ from typing import Any
 from irt.readers.attempt_tests import TestList
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sample:
     """One attempt at one item. Only `id` and `scores` are needed.
 
@@ -145,18 +145,13 @@ def with_trials_numbered(samples: Iterable[Sample]) -> list[Sample]:
 def with_metrics_merged(samples: Iterable[Sample]) -> list[Sample]:
     """Make one sample of those with the same id and trial, for a log that lists each metric apart.
 
-    It has the scores and the answers of them all, and everything else of the first.
+    That is the first of them, whose `scores` and `answers` gain those of the others.
     """
     merged: dict[tuple[str, int], Sample] = {}
     for sample in samples:
-        attempt = (sample.id, sample.trial)
-        first = merged.get(attempt)
-        if first is None:
-            merged[attempt] = sample
-        else:
-            merged[attempt] = replace(
-                first, scores=first.scores | sample.scores, answers=first.answers | sample.answers
-            )
+        first = merged.setdefault((sample.id, sample.trial), sample)
+        first.scores.update(sample.scores)
+        first.answers.update(sample.answers)
     return list(merged.values())
 
 

@@ -19,7 +19,6 @@ each task's totals. Without it, the model is named by the folder.
 
 import math
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -88,33 +87,33 @@ def _read_samples(path: Path) -> list[Sample]:
         with jsonfiles.shaped_like(place, f"a samples file of {_NAME}"):
             sample = as_exported(_sample(row), row["doc"])
         if sample.id in samples:
-            sample = _merged(samples[sample.id], sample, place)
-        samples[sample.id] = sample
+            _add_metrics(samples[sample.id], sample, place)
+        else:
+            samples[sample.id] = sample
     return list(samples.values())
 
 
-def _merged(first: Sample, later: Sample, place: str) -> Sample:
-    """Add a further line's metrics to a document's sample. `place` names that line."""
+def _add_metrics(first: Sample, later: Sample, place: str) -> None:
+    """Add the metrics of a document's later line, which `place` names, to its first sample."""
     if first.fingerprint != later.fingerprint:
         raise IrtError(
             f"{place}: two different documents have the doc_id {first.id}. Put each task's "
             "samples in a file of its own."
         )
     for metric, score in later.scores.items():
-        if not math.isnan(score) and first.scores.get(metric, score) != score:
+        first_score = first.scores.setdefault(metric, score)
+        if score != first_score and not math.isnan(score):
             raise IrtError(
                 f"{place}: document {first.id} has two values of {metric}, and no filter field "
                 "tells them apart. Log it with a newer harness."
             )
-    return replace(first, scores=later.scores | first.scores, answers=first.answers | later.answers)
+    first.answers.update(later.answers)
 
 
 def _sample(row: dict[str, Any]) -> Sample:
     doc = row["doc"]
     fingerprint = canonical_json(doc)
     choices = choices_in(doc.get("choices") or doc.get("options"))
-    questions = [doc[field] for field in _QUESTION_FIELDS if isinstance(doc.get(field), str)]
-    text = with_choices(questions[0], choices) if questions else None
     likelihoods = _choice_likelihoods(row)
 
     scores = {}
@@ -130,12 +129,20 @@ def _sample(row: dict[str, Any]) -> Sample:
     return Sample(
         str(row["doc_id"]),
         scores,
-        text=text or fingerprint,
+        text=with_choices(_question(doc), choices) or fingerprint,
         key=_choice_key(row, len(likelihoods)) if likelihoods else _written_key(row),
         choices=choices,
         answers=answers,
         fingerprint=fingerprint,
     )
+
+
+def _question(doc: dict[str, Any]) -> str | None:
+    for field in _QUESTION_FIELDS:
+        question = doc.get(field)
+        if isinstance(question, str):
+            return question
+    return None
 
 
 def _scores(row: dict[str, Any]) -> dict[str, float]:

@@ -41,7 +41,7 @@ _METRIC = "reward"
 _REWARD_DECIMALS = 5  # Rounding lets a reward such as 0.9999999 be a pass.
 _UNKNOWN_DOMAIN = "tau-bench"
 _DOMAIN = re.compile(r"[-_]?(airline|retail|telecom)", re.IGNORECASE)
-_POLICY_TITLE_LENGTH = 100  # A policy names its domain in its title, and may name others later.
+_POLICY_TITLE_LENGTH = 100  # A policy names its domain in its title.
 # The name that tau-bench gives a file: `<agent>_range_<first>-<last>_user-<user>_<time>`.
 _DEFAULT_STEM = re.compile(r"(?P<agent>.*)_range_\d+--?\d+_(?P<user>user-.*)_\d+")
 _LLM_SETTINGS = ("temperature", "reasoning_effort", "thinking")
