@@ -151,14 +151,14 @@ def _summary_samples(summary: dict[str, Any], run_name: str) -> list[Sample]:
     for instance in map(str, resolved):
         samples[instance] = _sample(instance, run_name, is_resolved=True)
     for field, reason in _FAILURE_LISTS.items():
-        listed = set(summary.get(field) or [])
-        new_instances = set(map(str, listed)).difference(samples)
+        listed = map(str, sorted(set(summary.get(field) or [])))
+        new_instances = [instance for instance in listed if instance not in samples]
         if field == "submitted_ids" and "total_instances" in summary:
             # A run of chosen instances still lists every prediction as submitted.
             n_unaccounted = summary["total_instances"] - len(samples)
             if len(new_instances) > n_unaccounted:
                 continue
-        for instance in sorted(new_instances):
+        for instance in new_instances:
             samples[instance] = _sample(instance, run_name, is_resolved=False, reason=reason)
     return list(samples.values())
 
