@@ -5,7 +5,8 @@ There are three strengths, for three kinds of text:
 - In code, `without_credentials_in_code` masks whatever has the shape of a known credential.
 - In other text, `without_credentials` also masks a value of any shape that is written as
   `api_key=VALUE`, `"api_key": "VALUE"` or `--api-key VALUE`, for that name or one like it. It masks
-  `api_key: VALUE` if the value mixes letters and digits. In code such a value is mostly a variable.
+  `api_key: VALUE` and `password: VALUE` if the value starts with a letter or a digit, and has both.
+  In code such a value is mostly a variable.
 - In an error message any shape may turn up, so `without_random_words` masks what looks random.
 
 The light libraries for this job scan source code, and miss the keys that turn up in a model
@@ -52,19 +53,20 @@ _KNOWN_SHAPES = (
     rf"(?i:(?:{_SECRET_NAMES})\\?[\"']?\s?[:=]\s?\\?[\"']?(?:basic )?)"
     r"([\w.~+/=-]{16,})",
 )
+_IN_VALUE = r"[^\s\"'\\,;&]"  # a character that does not end a value
 # Any value for a secret's name, however short.
 _ASSIGNED_VALUE = (
     r"(?i:(?:"
     rf"(?:{_SECRET_NAMES})(?:=|\\?[\"']\s?:\s?\\?[\"'])"  # password=SECRET, "password": "SECRET"
     rf"|--(?:{_SECRET_NAMES}) "  # after a flag
     r")[\"']?(?:bearer |basic )?)"
-    r"([^\s\"'\\,;&]+)"
+    rf"({_IN_VALUE}+)"
 )
 # After a space, as in "password: hunter2", a value must mix letters and digits. Without that it
 # may be prose, as in "password: required" or "Authorization: 401".
 _SPACED_VALUE = (
     rf"(?i:(?:{_KEY_NAMES}|passw(?:or)?d) ?[:=] ?[\"']?)"
-    r"([A-Za-z][^\s\"'\\,;&]{0,40}\d[^\s\"'\\,;&]*)"
+    rf"((?:[A-Za-z]{_IN_VALUE}{{0,40}}\d|\d{_IN_VALUE}{{0,40}}[A-Za-z]){_IN_VALUE}*)"
 )
 CREDENTIAL_IN_CODE = "|".join(_KNOWN_SHAPES)
 CREDENTIAL = f"{CREDENTIAL_IN_CODE}|{_ASSIGNED_VALUE}|{_SPACED_VALUE}"

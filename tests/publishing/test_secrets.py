@@ -48,6 +48,7 @@ def everything_in(folder):
         (f"model=a,OPENAI_API_KEY={RANDOM},n=1", "model=a,OPENAI_API_KEY=***,n=1"),
         ("password: hunter2 was refused", "password: *** was refused"),
         ("api_key = abc123", "api_key = ***"),
+        ("api_key: 9fa3b2c1", "api_key: ***"),
         ("password: required. Authorization: 401", "password: required. Authorization: 401"),
         ("https://me:hunter2@proxy.example/", "https://me:***@proxy.example/"),
     ],
