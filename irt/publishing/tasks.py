@@ -94,7 +94,8 @@ def write_ids(matrix: ResponseMatrix, path: Path) -> None:
     """Write the items' ids, one on each line, as in the benchmark AppWorld's files of splits.
 
     A .json file gets a list instead. In that, an id of the benchmark APPS, such as "test/0042",
-    becomes the problem's folder, "APPS/test/0042", as in that benchmark's own lists.
+    becomes the problem's folder, "APPS/test/0042", as in that benchmark's own lists. The ids of a
+    benchmark that was taken from a suite lose their leading "benchmark/".
     """
     check_single_benchmark(
         matrix.benchmark,
