@@ -65,7 +65,7 @@ class Standing(NamedTuple):
     """How far a review has come.
 
     Attributes:
-        upcoming: The items that have no verdict yet, in the order in which they will be shown.
+        upcoming: The items that were run and have no verdict yet, in the order of showing.
         n_suspects: How many of those the audit suspects of a flaw.
         in_file: The verdicts in this review's file.
         everyone: Those, together with the verdicts in any other reviewers' files.
@@ -95,7 +95,7 @@ class Queue:
     reviewer: str
 
     def standing(self) -> Standing:
-        """Read the verdicts, and put the items that have none in order, most suspect first.
+        """Read the verdicts, and put the items that are `undecided` in order, most suspect first.
 
         The audit learns from the verdicts which kinds of item tend to be flawed, so each verdict
         may change the order.

@@ -69,7 +69,10 @@ def screen_of(queue: Queue, item: str | None, skipped: list[str]) -> dict[str, A
 
 
 def search_results(queue: Queue, query: str) -> dict[str, Any]:
-    """Return a sentence as `summary`, and `rows` that each have an `item`, `verdict` and `text`."""
+    """Return a sentence as `summary`, and `rows` that each have an `item`, `verdict` and `text`.
+
+    Only the first 200 matches are listed, and each text is cut to one line of 140 characters.
+    """
     matches = queue.find(query)
     listed = matches.head(_MOST_MATCHES)
     excerpts = [shortened(one_line(text), _LONGEST_EXCERPT) for text in listed["text"]]

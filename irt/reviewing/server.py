@@ -9,7 +9,7 @@ the machine's other users, and other sites that are open in the same browser.
     POST /SECRET/verdict   {item, entry, seen}   ->  the entry as it was stored
     POST /SECRET/find      {query}               ->  the items that match
 
-A request that cannot be met is answered with {error}, a sentence for the reviewer.
+If irt refuses a POST, or cannot use the file, it answers with {error}, a sentence for the reviewer.
 """
 
 import os

@@ -2,7 +2,8 @@
 
 The review page keeps its verdicts in such a file, and a judge its opinions. Whatever others have
 put there must survive, so every cell stays the text that was typed, the headings keep their
-spelling, and each change is made to the file as it is at that moment.
+spelling, and each change is made to the file as it is at that moment. Text that a spreadsheet would
+run as a formula is saved after an apostrophe, which reading takes off.
 """
 
 import os

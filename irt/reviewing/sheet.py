@@ -40,7 +40,8 @@ _WIDTHS = {
 def write_sheet(study: Study, path: Path, n_items: int, reviewer: str, force: bool) -> None:
     """Write the next `n_items` that have no verdict to a CSV or xlsx file, as its name says.
 
-    A sheet that has been written in is replaced only with `force`.
+    Items that nobody ran are left out, and a cell is cut at 32,000 characters. A sheet that has
+    been written in is replaced only with `force`.
     """
     suffix = path.suffix.lower()
     if n_items < 1 or suffix not in (".csv", ".xlsx"):

@@ -6,7 +6,8 @@ on whether the item is flawed.
 
 Calls cost money, so a run stops early when it looks hopeless: after three items in a row got no
 reply (or all, if there are fewer), after eight unusable replies with no opinion yet, or at once for
-a wrong API key or model name. A reply is unusable if it is a refusal, cut off or malformed.
+a fault that every call would meet, such as a wrong API key. A reply is unusable if it is a refusal,
+cut off or malformed.
 """
 
 import multiprocessing
@@ -50,7 +51,10 @@ class Question(NamedTuple):
 
 
 def estimate_costs(questions: list[Question]) -> pd.DataFrame:
-    """Return each item's number of `calls`, the `tokens` that they send, and the last `prompt`."""
+    """Return each item's number of `calls`, the `tokens` that they send, and the last `prompt`.
+
+    Tokens are estimated as one for every four characters.
+    """
     rows = []
     for view, instructions, saved_answer in questions:
         last_call = prompts.informed(view, instructions, saved_answer or "...")

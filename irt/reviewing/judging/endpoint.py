@@ -1,8 +1,8 @@
 """Talks to a model at an OpenAI-compatible endpoint, through OpenAI's own client.
 
 Text goes only to the address that the user gave: no redirect is followed, and no proxy is used for
-a server on this machine. The API key is masked in whatever comes back. A `form` is the Pydantic
-model whose fields a reply must have.
+a server on this machine. The API key is masked in whatever comes back, unless it has under 8
+characters and so is only a stand-in. A `form` is the Pydantic model whose fields a reply must have.
 
 The client itself retries a call by the reply's status and headers. Some providers put an error, or
 the wait that they ask for, only in the body. Those calls are retried here.
@@ -109,7 +109,11 @@ class Endpoint:
         return _parse(text, form, is_cut_off=choice.finish_reason == "length")
 
     def _attempt(self, messages: Messages, form: type[BaseModel]) -> Any:
-        """Return the client's completion. Raise `TransientError` if the body calls for a retry."""
+        """Return the client's completion. Raise `TransientError` if the body calls for a retry.
+
+        If the server refuses a JSON schema, the call is made again without one, as all later ones
+        are.
+        """
         request: dict[str, Any] = {"model": self._model, "messages": messages}
         if self._takes_schemas:
             request["response_format"] = _response_format(form)

@@ -77,7 +77,10 @@ class Fault(NamedTuple):
 
     @classmethod
     def of(cls, status: int, body: Any) -> Self:
-        """Read an error from a reply's status and its body, which is parsed JSON or text."""
+        """Read an error from a reply's status and its body, which is parsed JSON or text.
+
+        The status 200 gives way to the body's `code` if that is an error's status, or else to 502.
+        """
         if isinstance(body, list) and body:  # Gemini puts its error in a list.
             body = body[0]
         if isinstance(body, dict):
@@ -112,7 +115,11 @@ class Fault(NamedTuple):
         return is_refused and _SAYS_SCHEMA.search(self.details) is not None
 
     def as_error(self, address: str, model: str) -> Exception:
-        """Return what to raise if the call is not tried again."""
+        """Return what to raise if the call is not tried again.
+
+        A refusal by moderation is unusable. A wrong key, model or address ends the run, and so does
+        a lack of credit. Any other fault leaves the item unanswered.
+        """
         cause = shortened(one_line(self.message), _LONGEST_CAUSE)
         what_it_said = f'{address} answered {self.status}, "{cause}".'
         if self._is_moderation():

@@ -41,9 +41,9 @@ def judge(
     """Ask a model whether the `n` most suspect items are flawed, and return its opinions.
 
     `url` is an OpenAI-compatible endpoint, and the key is read from `OPENAI_API_KEY`. The opinions
-    are saved in the CSV `path`, and what that already holds is not asked again. `prompt` takes the
-    place of our description of a flaw. `dry_run` sends nothing, and gives each item's `calls`,
-    estimated `tokens` and `prompt`.
+    are saved in the CSV `path`, and what that already holds is not asked again. Items with no text,
+    or with a verdict, are passed over. `prompt` takes the place of our description of a flaw.
+    `dry_run` sends nothing, and gives each item's `calls`, estimated `tokens` and `prompt`.
 
     >>> matrix = irt.simulate(10, 40)
     >>> matrix = matrix.with_columns(items=matrix.items.assign(text="What is 2 + 2?")[["text"]])

@@ -50,7 +50,10 @@ class OpinionFile:
         }
 
     def save(self, item: str, **fields: str) -> None:
-        """Set some fields of an item's row. They are on disk when this returns."""
+        """Set some fields of an item's row. They are on disk when this returns.
+
+        Control characters become spaces, apart from tabs and line feeds.
+        """
         fields = {name: _CONTROL_CHARACTER.sub(" ", text) for name, text in fields.items()}
         with self._table.editing() as rows:
             row = rows.find(item, "judge", [self._judge])

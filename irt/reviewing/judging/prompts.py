@@ -70,7 +70,7 @@ class Opinion(BaseModel):
 
 
 def blind(view: ItemView, instructions: str) -> Messages:
-    """Ask for an `Attempt`. Nothing in it shows the key, or what the tested models answered."""
+    """Ask for an `Attempt`, giving only the question (cut at 24,000 characters) and choices."""
     item: dict[str, Any] = {"question": shortened(view.text, _LONGEST_TEXT)}
     choices = {answer.label: answer.text for answer in view.answers if answer.is_choice}
     if choices:
