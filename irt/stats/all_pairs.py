@@ -52,8 +52,8 @@ def count_separated(
 ) -> Separated:
     """Count by the paired test of every two subjects, at the level `alpha`.
 
-    `weights` are those of the benchmarks. `unpaired_of(rows)` gives the unpaired part of the
-    differences between those subjects and all.
+    `alpha` must be at most 0.05. `weights` are those of the benchmarks. `unpaired_of(rows)` gives
+    the unpaired part of the differences between those subjects and all.
     """
     n_better = np.zeros(n_subjects, int)
     n_worse = np.zeros(n_subjects, int)
@@ -143,10 +143,11 @@ def _item_margin(
 ) -> Bounds:
     """Bound the margin among items, c + z sqrt(S + V + D^2 / N).
 
-    With w for a benchmark's `item_weight`, S = sum w^2 scatter is the variance of the paired part,
-    and V that of the unpaired part. D is the lead, and 1 / N = sum w^2 n_shared. The continuity
-    correction c lies from 0 to the largest change that one item can make. The square of that change
-    also covers the floor that the test puts under S.
+    z is the normal critical value. A benchmark's w is its `item_weight`, and its scatter is the sum
+    of squares of its changes about their mean. S = sum w^2 scatter is the variance of the paired
+    part, and V that of the unpaired part. D is the lead, and 1 / N = sum w^2 n_shared. The
+    continuity correction c lies from 0 to the largest change that one item can make. The square of
+    that change also covers the floor that the test puts under S.
     """
     z = float(-ndtri(alpha / 2))
     inverse_size = sum(part.item_weight**2 * part.n_shared for part in parts)
@@ -166,10 +167,12 @@ def _group_margin(
     """Bound the margin among groups, c' + sqrt(sum (t w)^2 v + z^2 V).
 
     For each benchmark, w is its `item_weight`, v the jackknife variance of its total change, and t
-    the quantile of Student's t. V is the variance of the unpaired part.
+    the critical value of Student's t. z is the normal one, and V the variance of the unpaired part.
 
     For the groups' changes d, the correction c' lies from 0 to sum d^2 / |sum d|. By the triangle
-    inequality, sqrt(sum d^2) is at most sqrt(scatter) + |mean change| sqrt(n largest group).
+    inequality, sqrt(sum d^2) is at most sqrt(scatter) + |mean change| sqrt(n M). There n counts the
+    shared items, M is the size of the largest group, and scatter is as in
+    `_squared_margin_of_total`.
     """
     z = float(-ndtri(alpha / 2))
     quantiles = student_quantile(np.arange(1.0, _MOST_DEGREES + 1), alpha).astype(np.float32)
@@ -196,7 +199,8 @@ def _squared_margin_of_total(
     e_g is group g's total change, less size_g times the mean change of the n shared items. The
     number G of shared groups, and Kish's count of them, lie from n / (the largest size) to the
     number of all groups. There is no upper bound where all shared items might be of one group.
-    t has one degree of freedom less than Kish's count, and `quantiles[k - 1]` is t on k degrees.
+    t has one degree of freedom less than Kish's count, but at least 1, and `quantiles[k - 1]` is t
+    on k degrees.
     """
     n_groups = len(benchmark.starts)
     n = np.maximum(n_shared, 1)

@@ -21,7 +21,7 @@ class ClusteredRegression:
         row_covariance: Their covariance if the rows were independent.
         cluster_covariance: What each unit of shared variance adds to that.
         shared: The estimated covariance of two rows of one cluster.
-        most_shared: The most that it could be, which is the smallest variance of a row.
+        most_shared: The most that the true covariance could be: the smallest variance of a row.
         shared_degrees: The degrees of freedom of `shared`.
     """
 
@@ -64,10 +64,11 @@ def clustered_regression(
 
         b = H^-1 X'W y,   cov(b) = H^-1 + c H^-1 X'W (Z Z' - I) W X H^-1,   H = X'WX + sd^-2
 
-    Z holds the clusters' indicators, and c is the covariance of two rows of one cluster. The fit
-    uses up some clusters, so that residuals understate c. With G the number of clusters as Kish
-    (1965) counts them, and h the fit's mean leverage on a cluster's mean, c has d = G (1 - h)
-    degrees of freedom (at least 1), and is the residuals' `shared_variance` times G / d.
+    X is the design and y the values. Z holds the clusters' indicators, and c is the covariance of
+    two rows of one cluster. The fit uses up some clusters, so that residuals understate c. With G
+    the number of clusters as Kish (1965) counts them, and h the fit's mean leverage on a cluster's
+    mean, c has d = G (1 - h) degrees of freedom (at least 1), and is the residuals'
+    `shared_variance` times G / d.
 
     `clusters` gives each row's cluster as a code from 0, and no code may be skipped.
     """

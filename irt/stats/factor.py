@@ -49,7 +49,8 @@ class OneFactor:
         """Estimate the columns' parameters under the priors above, by EM from their centres.
 
         Each step also standardises the factor over the rows, and keeps each loading at
-        `LEAST_LOADING` or more. So the result is near the posterior mode, and not exactly at it.
+        `LEAST_LOADING` or more. So the result is near the posterior mode, and not exactly at it. It
+        stops when no parameter moves by 0.0001, or after 2,000 steps.
         """
         n_columns = values.shape[1]
         model = cls(
@@ -141,7 +142,10 @@ class OneFactor:
         return replace(self, intercept=intercept, loading=loading, unique=unique)
 
     def _refitted_lines(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
-        """Regress each column on a factor with these posterior moments, under the prior."""
+        """Regress each column on a factor with these posterior moments, under the prior.
+
+        A loading under `LEAST_LOADING` is raised to it.
+        """
         weights = self._weights()
         design = np.array([np.ones_like(mean), mean])
         precision = _line_precision(design, weights)

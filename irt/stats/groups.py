@@ -41,7 +41,8 @@ def jackknife(totals: Floats, sizes: Floats) -> GroupSpread:
         variance = (G - 1) / G sum_g (mean without group g - mean)^2
 
     `totals` and `sizes` give each group's sum and its number of items, or their weighted forms.
-    G counts the groups whose size is not 0. The degrees of freedom are `kish_count` less 1.
+    G counts the groups whose size is not 0. The degrees of freedom are `kish_count` less 1, and at
+    least 1.
 
     This is the cluster variance CR3 (MacKinnon, Nielsen and Webb, 2023). For groups of one size it
     is the usual variance of the mean of their means. Unlike the plain sandwich estimate, it does

@@ -54,7 +54,7 @@ class Sample(NamedTuple):
 
 
 def wilson(mean: Floats, n: Floats) -> Intervals:
-    """Return Wilson's (1927) interval for a mean m of n passes and failures. With s = z^2 / n:
+    """Return Wilson's (1927) interval for a mean m of n passes and failures. With s = 1.96^2 / n:
 
     ends = (m + s / 2 +- sqrt(s m (1 - m) + s^2 / 4)) / (1 + s)
     """
@@ -80,8 +80,8 @@ def effective_size(sample: Sample, is_binary: bool) -> Floats:
 
     For passes and failures (`is_binary`), r is 1. Scores may vary far less, so their r is the
     effect of all subjects together. f allows for a variance that is itself estimated. For scores it
-    is (t / z)^2, with t on n + 1 degrees of freedom, and otherwise it is 1. For groups it is then
-    multiplied by `small_sample_factor`.
+    is (t / 1.96)^2, with Student's critical t on n + 1 degrees of freedom, and otherwise it is 1.
+    For groups it is then multiplied by `small_sample_factor`.
     """
     if is_binary:
         usual_effect = 1.0
@@ -96,7 +96,10 @@ def effective_size(sample: Sample, is_binary: bool) -> Floats:
 
 
 def _effect_of_all_subjects(sample: Sample) -> float:
-    """Return r = (sum k^2 v + c) / (sum k m (1 - m) + c), over subjects with two items or more."""
+    """Return r = (sum k^2 v + c) / (sum k m (1 - m) + c), over subjects with two items or more.
+
+    k, m and v are those of `effective_size`, with the items as the units.
+    """
     c = 0.05  # It makes r 1 where nothing varies.
     has_variance = sample.n_items > 1
     observed = sample.n_items**2 * sample.item_variance
@@ -126,7 +129,8 @@ def wilson_for_variance(sample: Sample, extra_variance: Floats) -> Intervals:
 
     v is `extra_variance` plus the larger of two: the variance between items, and that between
     groups times `small_sample_factor`. In this formula the mean m is kept sqrt(v) away from 0 and
-    1, where n would vanish. If v is 0, n counts the groups.
+    1, where n would vanish, and is 1/2 if there is no room for that. If v is 0, n counts the
+    groups.
     """
     mean = sample.mean.clip(0, 1)
     between_groups = sample.group_variance * sample.small_sample_factor
@@ -142,12 +146,12 @@ def weighted_mean(
 ) -> Intervals:
     """Combine the independent columns of each row into their weighted mean, with its interval.
 
-        mean = sum_k w_k m_k,   arm = sqrt(sum_k (w_k arm_k)^2 + z^2 extra_variance)
+        mean = sum_k w_k m_k,   arm = sqrt(sum_k (w_k arm_k)^2 + 1.96^2 extra_variance)
 
-    `parts` is subjects x benchmarks, and the weights add up to 1. An arm is the distance from a
-    mean to an end of its interval, and the lower and upper arms are combined apart (Zou and Donner,
-    2008). So a single column keeps its own interval. A column with the weight 0 is passed over, and
-    may be unknown.
+    `parts` has the means m, as subjects x benchmarks, and the weights w add up to 1. An arm is the
+    distance from a mean to an end of its interval, and the lower and upper arms are combined apart
+    (Zou and Donner, 2008). So a single column keeps its own interval. A column with the weight 0 is
+    passed over, and may be unknown. The interval is kept within 0 to 1.
     """
     has_weight = weights > 0
     means = parts.mean[:, has_weight] * weights[has_weight]

@@ -15,7 +15,8 @@ def inverted(matrices: Floats) -> Floats:
         A_ij - A_ik A_kj / d  elsewhere,    A_kj / d  in row and column k,    -1 / d  at (k, k)
 
     and sweeping on every row leaves -A^-1. Each step works on the whole stack. Unlike
-    `np.linalg.inv`, it keeps pivots above 0, so that one singular matrix does not stop the rest.
+    `np.linalg.inv`, it keeps each pivot at a millionth of the original |A_kk| or more, so that one
+    singular matrix does not stop the rest.
     """
     swept = matrices.astype(np.float64)
     for k in range(len(swept)):

@@ -88,7 +88,7 @@ class Sums(NamedTuple):
 
     @classmethod
     def of(cls, changes: Floats, sizes: Floats) -> Self:
-        """Sum along the last axis. An entry whose size is 0 is no change, and is not counted."""
+        """Sum along the last axis. A change whose size is 0 must be 0, and is not counted."""
         distances = np.abs(changes)
         n = np.count_nonzero(sizes, axis=-1)
         return cls(
@@ -118,7 +118,8 @@ class Stratum(NamedTuple):
         """Summarise changes, which have the items on their last axis.
 
         `is_shared` is 1 where both subjects ran the item. Elsewhere it and the change are 0. Each
-        group's items are adjacent, and begin at its entry in `starts`.
+        group's items are adjacent, and begin at its entry in `starts`. Where the shared items are
+        all of one group, they stand in for the groups.
         """
         totals = totals_by_group(changes, starts)
         sizes = totals_by_group(is_shared, starts)
@@ -159,15 +160,15 @@ class PairedTest:
     sum u^2 / sum |u|, so for single passes and failures this is McNemar's test (McNemar, 1947).
     Scores move in no fixed steps, so there c is multiplied by the share of items that did not
     change. S is at least a typical change squared, so that two subjects that never disagree still
-    get an interval.
+    get an interval. For those, a typical change is the largest w / n.
 
     Among groups, D is sure if
 
         |D| - c' > sqrt(sum (t w)^2 v + z^2 V)
 
-    v is each benchmark's jackknife variance, and t its own Student's quantile. c' is one typical
-    change of a group, times the share of groups that did not change. It keeps a handful of changes
-    from looking sure, and fades where all groups change.
+    v is the jackknife variance of each benchmark's mean change, and t its own Student's quantile.
+    c' is one typical change of a group, times the share of groups that did not change. It keeps a
+    handful of changes from looking sure, and fades where all groups change.
     """
 
     difference: Floats  # D

@@ -72,6 +72,7 @@ class VarianceComponents:
         """Add to both V and S, as fewer trials would. More trials add a negative amount.
 
         A continuity correction is a typical change, so the two are scaled with the root of S.
+        Neither V nor S goes below 0.
         """
         item_variance = max(self.item_variance + added, 0)
         scaling = np.sqrt((item_variance + 1e-9) / (self.item_variance + 1e-9))
@@ -92,8 +93,9 @@ class VarianceComponents:
 
             power = mean over G of Phi(min((d - max(G, max_drop)) / se, (d - I) / sd_I))
 
-        G rests on an estimated variance, and so is itself random. sd_I is the standard deviation of
-        the estimate less I. The test is at the level 0.05 / `n_tests`.
+        Phi is the normal distribution function. G rests on an estimated variance, and so is itself
+        random. sd_I is the standard deviation of the estimate less I. The test is at the level
+        0.05 / `n_tests`.
 
         A drop in passes is noisy in itself, since it falls on only some items. So for binary
         results, V and S are at least d (1 - d).

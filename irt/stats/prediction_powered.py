@@ -103,8 +103,8 @@ def corrected(
         stratum: Each response's stratum, counted from 0 over all subjects.
         graded: Each response's verdict x.
         labels: Each response's label y, or NaN.
-        guesses: The value that each response gets if its stratum has no label at all. Its truth
-            may then be anything from 0 to 1.
+        guesses: The value that each response gets if its stratum has no label, though its subject
+            has some. Its truth may then be anything from 0 to 1.
         weights: Each response's weight in its subject's mean. Only `below` and `above` use it. They
             are how far that mean would move if every guess were 0, or were 1.
         n_subjects: How many subjects there are.
@@ -149,8 +149,9 @@ def labels_needed(strata: Strata, most_variance: float) -> int:
 
         sum over its strata of W^2 s^2 (1 / n - 1 / N), plus `Strata.unseen_variance`
 
-    Of k labels for the subject, a stratum gets n = k W, or keeps its own if they are more.
-    Every stratum's variance must be known, so the caller supplies one where there is no label.
+    Of k labels for the subject, a stratum gets n = k W, or keeps its own if they are more, and
+    never has over N. Every stratum's variance must be known, so the caller supplies one where there
+    is no label.
     """
     weights = strata.weights()
 

@@ -35,8 +35,8 @@ def meta_regression(design: Floats, values: Floats, variances: Floats) -> Regres
         t^2 = max(Q - df, 0) / sum_i w_i (1 - h_i)
 
     where Q is the weighted sum of squared residuals and h_i a row's leverage, both from the fit
-    with weights w_i = 1 / v_i. It is 0 if there are no degrees of freedom. Then b is fitted with
-    weights 1 / (v_i + t^2). The design may lack full rank.
+    with weights w_i = 1 / v_i. df is the number of rows less the rank of the design, and t^2 is 0
+    if df is. Then b is fitted with weights 1 / (v_i + t^2). The design may lack full rank.
     """
     weights = 1 / variances
     degrees_of_freedom = len(values) - int(np.linalg.matrix_rank(design))
@@ -63,9 +63,10 @@ def _weighted_least_squares(
 def logistic_mode(design: Floats, outcomes: Floats, centre: Floats, prior_sd: Floats) -> Floats:
     """Return the posterior mode of a logistic regression with the prior b ~ N(centre, sd^2).
 
-    It maximises sum_i [y_i z_i - log(1 + exp z_i)] - |(b - centre) / sd|^2 / 2, for z = X b. Each
-    step is Newton's with X'X / 4 for the likelihood's curvature. That is an upper bound, so no
-    step overshoots (Böhning, 1992).
+    It maximises sum_i [y_i z_i - log(1 + exp z_i)] - |(b - centre) / sd|^2 / 2, for the outcomes y
+    and z = X b, where X is the design. Each step is Newton's with X'X / 4 for the likelihood's
+    curvature. That is an upper bound, so no step overshoots (Böhning, 1992). It takes at most 1,000
+    steps.
     """
     inverse_curvature = np.linalg.inv(design.T @ design / 4 + np.diag(prior_sd**-2))
     mode = centre.copy()

@@ -40,6 +40,7 @@ def cross_validated_ridge(
     Each of `prior_sds` is one candidate prior, with an sd for each column of the design. The best
     has the least weighted squared error on held-out folds. A fold's own held-out predictions come
     from the prior that is best on the other folds, so that the choice does not flatter them.
+    `folds` gives each row's fold as a code from 0, and there must be two or more.
     """
     predicted = np.zeros((len(prior_sds), len(values)))
     errors = np.zeros((len(prior_sds), folds.max() + 1))

@@ -64,7 +64,10 @@ def _upper_tail(weights: Floats, probabilities: Floats, totals: Floats) -> Float
 
 
 def _saddlepoint(weights: Floats, log_odds: Floats, thresholds: Floats) -> Floats:
-    """Solve K'(t) = sum w expit(logit p + t w) = threshold in each row, by bisection on log t."""
+    """Solve K'(t) = sum w expit(logit p + t w) = threshold in each row, by bisection on log t.
+
+    t is kept between exp(-7) and exp(7).
+    """
     low = np.full(len(thresholds), -_LOG_TILT_LIMIT)
     high = np.full(len(thresholds), _LOG_TILT_LIMIT)
     for _ in range(_BISECTIONS):

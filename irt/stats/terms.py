@@ -1,7 +1,7 @@
 """The words of short texts as a sparse table of TF-IDF weights, for a regression on text.
 
-A term is a run of 2 to 30 letters, in lower case. Chinese and Japanese have no spaces, so there
-each character is a term.
+A term is a run of 2 to 30 letters, in lower case, and a longer run is cut into several. Chinese and
+Japanese have no spaces, so there each character is a term.
 """
 
 import re
@@ -45,7 +45,10 @@ class Vocabulary:
         return cls(terms, 1 + np.log(len(texts) / frequencies))
 
     def weights(self, texts: Sequence[str]) -> "sparse.csr_array[np.float64]":
-        """Return texts x terms, with (1 + log count) x idf, and each row scaled to length 1."""
+        """Return texts x terms, with (1 + log count) x idf, and each row scaled to length 1.
+
+        count is how often the text has the term. The weight is 0 where it has none.
+        """
         column_of_term = {term: column for column, term in enumerate(self.terms)}
         entries = [
             (row, column_of_term[term], n_uses)

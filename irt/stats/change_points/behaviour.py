@@ -29,12 +29,14 @@ def change_of_behaviour(runs: Runs, stretch: Stretch, alpha: float) -> Split | N
         e_i = B_i^2 / m_i - s_i^2
 
     which is its sum of squares between the two sides, less the mean of that over all orders of the
-    runs. The cut with the greatest sum w_i e_i is tested, on one side, by
+    runs. An item that was not run on both sides has e_i = 0. The cut with the greatest sum w_i e_i
+    is tested, on one side, by
 
         z = sum w_i e_i / sqrt(sum (w_i e_i)^2)
 
     Where there are groups, z is no more than Student's test of the same sum between them allows.
     Whatever its p, a cut is no change if the items also differ within each side (`_items_wander`).
+    A stretch of under three runs has no change.
     """
     if stretch.span.n_runs < _LEAST_RUNS:
         return None
@@ -70,7 +72,11 @@ def _excess(residuals: Floats, ran: Floats, totals_before: Floats, sizes: Floats
 
 
 def _z_of_excess(runs: Runs, excess: Floats) -> float:
-    """Say how surely the total excess is above 0: the lesser z, among items or between groups."""
+    """Say how surely the total excess is above 0: the lesser z, among items or between groups.
+
+    Between groups it is the normal z with the p of Student's test, by the jackknife. That is worked
+    out only if there are groups, and the z among items is above 0.
+    """
     terms = (np.where(np.abs(excess) > _ROUNDING, excess, 0) * runs.weights).astype(float)
     among_items = float(terms.sum() / np.sqrt(terms @ terms + 1e-30))
     if among_items <= 0 or not runs.has_groups:

@@ -34,7 +34,8 @@ class _Ramp(NamedTuple):
 def with_drifts(runs: Runs, splits: list[Split]) -> list[Split]:
     """Replace each staircase of `splits` by one drift, if a ramp follows the levels better.
 
-    A drift gets the least p of its steps.
+    `splits` must be in order. A staircase is one step, or several in a row that go the same way. A
+    drift gets the least p of its steps.
     """
     edges = [0, *(split.at for split in splits), len(runs)]
     merged = []
@@ -101,7 +102,11 @@ def _better_ramp(runs: Runs, edges: list[int]) -> _Ramp | None:
 
 
 def _best_ramp(deviations: Floats, start: int) -> _Ramp | None:
-    """Fit ramps by least squares to centred levels, the first of which is that of run `start`."""
+    """Fit ramps by least squares to centred levels, the first of which is that of run `start`.
+
+    A ramp's ends are among at most 40 evenly spaced runs, and are 4 runs apart or more. If there is
+    no room for one, the result is None.
+    """
     places = np.arange(start, start + len(deviations))
     ends = np.unique(np.linspace(places[0], places[-1], _ENDS_TRIED).round().astype(int))
     lows, highs = np.meshgrid(ends, ends)

@@ -42,8 +42,8 @@ def change_of_level(runs: Runs, stretch: Stretch, alpha: float) -> Split | None:
 
     The paired test among items decides. Where there are groups, the change must be sure between
     them too, and p is the larger of the two. If that p is too large, but some items did change
-    (z >= 1), a test between the runs gets a second chance. Its p is multiplied by 10, so that it
-    adds at most a tenth of `alpha` to the chance of a false alarm.
+    (their paired z is 1 or more), a test between the runs gets a second chance. Its p is multiplied
+    by 10, so that it adds at most a tenth of `alpha` to the chance of a false alarm.
     """
     span = stretch.span
     totals_before = (stretch.residuals @ runs.weights).cumsum()[:-1]
@@ -72,10 +72,10 @@ def _among_items(z: float, n_changed: int, luck: Luck) -> _Score:
 
         t = z / sqrt(inflation (1 - z^2 / N))
 
-    N items changed. The factor 1 - z^2 / N takes the changes' own mean out of sum d^2, which it
-    swells, so a large change is surer than z alone would say. It is kept at 0.02 or more. The
-    p-value is the larger of the normal one for z, and Student's for t on the luck's degrees of
-    freedom.
+    N items changed, and `inflation` is the luck's. t is 0 if z is not above 0. The factor
+    1 - z^2 / N takes the changes' own mean out of sum d^2, which it swells, so a large change is
+    surer than z alone would say. It is kept at 0.02 or more. The p-value is the larger of the
+    normal one for z, and Student's for t on the luck's degrees of freedom.
     """
     t = 0.0
     if z > 0:

@@ -23,8 +23,8 @@ def find_outliers(runs: Runs) -> Bools:
 
     1. A total crash passes nothing, between runs that pass some.
     2. Partial crashes are deep dips among runs that are otherwise steady.
-    3. An excursion is over 4 standard deviations from the runs on both sides, up or down. With 6
-       runs or more, that standard deviation includes their luck.
+    3. An excursion is over 4 standard deviations from the runs on both sides, up or down, and the
+       level then comes back. With 6 runs or more, that standard deviation includes their luck.
     """
     is_outlier = _total_crashes(runs)
     if is_outlier.any():
@@ -80,7 +80,10 @@ def _partial_crashes(runs: Runs) -> Bools:
 
 
 def _inflation_without_changes(runs: Runs) -> float:
-    """Estimate the luck without the last run and the largest step, which may be true changes."""
+    """Estimate the luck without the last run and the largest step, which may be true changes.
+
+    The last run is kept if there are only four runs or fewer.
+    """
     if len(runs) > _RUNS_TO_FIND_DIPS:
         runs = runs.take(slice(-1))
     largest_step = int(np.abs(np.nan_to_num(runs.successive.z)).argmax())
@@ -109,7 +112,7 @@ def _excursions(runs: Runs) -> Floats:
     """Say how far each run stands apart: the lesser |z| of the step into it and the step out.
 
     It is 0 unless the level comes back, so that the run's two neighbours differ by under half of
-    the lesser step.
+    the lesser step. It is 0 for the first run and the last.
     """
     levels = runs.levels
     z = np.abs(np.nan_to_num(runs.successive.z))

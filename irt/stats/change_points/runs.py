@@ -144,12 +144,14 @@ class Runs:
         """Estimate the runs' luck from the z of `successive`, whose variance is 1 without any.
 
         True changes are no luck. So the step into the run `change_at` is left out, and so is any z
-        that is further from the median than both 4 and 4 robust standard deviations. With s^2 the
-        variance of the m that are left, and f = 2 (m - 1) / 3 its degrees of freedom:
+        that is further from the median than both 4 and 4 robust standard deviations, one of which
+        is sqrt(median squared distance / 0.455). With s^2 the variance of the m that are left, and
+        f = 2 (m - 1) / 3 its degrees of freedom:
 
             inflation = max(1, (2 + f s^2) / (2 + f)),   degrees = f + 6
 
-        The added 2 and 6 are a prior for no luck. With under two differences, the inflation is 1.
+        The added 2 and 6 are a prior for no luck. With under two differences, the inflation is 1
+        and the degrees are infinite.
         """
         z = self.successive.z
         if change_at is not None:
@@ -170,8 +172,9 @@ class Runs:
         """Return the mean change from some runs to later ones, and its variance between groups.
 
         The jackknife over groups gives a variance v on f degrees of freedom. A few groups say
-        little, but the m other pairs of successive runs show that variance too. If their mean
-        variance is u, then between n1 runs and n2 runs they lend
+        little, but other pairs of successive runs show that variance too: the m that share two
+        groups or more, apart from the step into `after`. If their mean variance is u, then between
+        n1 runs and n2 runs they lend
 
             v' = u (1 / n1 + 1 / n2) / 2,   on   f' = min(2 m f / 3, 20)   degrees of freedom.
 

@@ -39,7 +39,11 @@ def _search(runs: Runs, span: Span, alpha: float) -> list[int]:
 
 
 def _split_in_a_half(runs: Runs, span: Span, alpha: float) -> Split | None:
-    """Look in the first, middle and last half, where a change that is later undone may show."""
+    """Look in the first, middle and last half, where a change that is later undone may show.
+
+    That is done only among 12 runs or more, and at a fifth of `alpha`. The first one found is
+    taken.
+    """
     if span.n_runs < _RUNS_TO_HALVE:
         return None
     half = span.n_runs // 2
@@ -70,8 +74,8 @@ def _tested_again(runs: Runs, places: list[int], alpha: float) -> list[Split]:
 def _best_split(runs: Runs, span: Span, alpha: float) -> Split | None:
     """Return the change that either test finds in `span`.
 
-    If both find one, it is the level's, unless that of behaviour has the smaller p and lies among
-    the level's likely places.
+    The level is tested at half of `alpha`, and behaviour at a quarter. If both find one, it is the
+    level's, unless that of behaviour has the smaller p and lies among the level's likely places.
     """
     if span.n_runs < 2:
         return None

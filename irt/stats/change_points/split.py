@@ -82,8 +82,8 @@ def cut_sizes(n_before: Floats, ran: Floats) -> Floats:
 def split_at_peak(span: Span, heights: Floats, z: float, p: float, moves_level: bool) -> Split:
     """Place a change at the highest cut, and say between which cuts it may lie.
 
-    `heights` has a test's statistic for each cut of `span`, and `z` is the standard score at the
-    peak. Cut k is a likely place if (z h_k / max h)^2 >= z^2 - 7.35.
+    `heights` has a test's statistic h_k for each cut k of `span`, and `z` is the standard score at
+    the peak. Cut k is a likely place if (z h_k / max h)^2 >= z^2 - 7.35.
     """
     places = np.arange(span.start + 1, span.stop)
     likely = places[(z * heights / heights.max()) ** 2 >= z**2 - _LIKELY_FALL]
