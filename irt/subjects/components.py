@@ -42,10 +42,11 @@ def estimate_components(matrix: ResponseMatrix, fit: Fit | None) -> AbilityCompo
 
         ability_s = llm[l(s)] + scaffold[c(s)] + u_s + e_s,   u_s ~ N(0, tau^2),  e_s ~ N(0, se_s^2)
 
-    `se_s` is the fit's standard error for subject s, and `u_s` is what a pairing gains or loses
-    beyond the sum of its parts. Only differences within a part are identified, so each part's
-    effects are centred on 0. `meta_regression` gives the estimate of tau^2. Intervals use Student's
-    t on the residual degrees of freedom. With none, tau is 0 and they use the normal quantile.
+    Subject s has the model l(s) and the scaffold c(s). `se_s` is the fit's standard error for it,
+    and `u_s` is what a pairing gains or loses beyond the sum of its parts. Only differences within
+    a part are identified, so each part's effects are centred on 0. `meta_regression` gives the
+    estimate of tau^2. Intervals use Student's t on the residual degrees of freedom. With none, tau
+    is 0 and they use the normal quantile.
     """
     _check_has_parts(matrix)
     abilities = fit_of(matrix, fit).subjects[["ability", "se"]]
@@ -83,7 +84,7 @@ def _check_has_parts(matrix: ResponseMatrix) -> None:
 def _largest_linked_set(subjects: pd.DataFrame) -> pd.DataFrame:
     """Keep the largest set of subjects that shared models and scaffolds tie together.
 
-    Effects in two sets that share nothing cannot be compared.
+    Effects in two sets that share nothing cannot be compared. A subject with a blank is left out.
     """
     described = subjects.dropna()
     llm = described["llm"].to_numpy()
@@ -108,7 +109,8 @@ def _centred_effects(
 ) -> pd.DataFrame:
     """Centre one part's n coefficients b: effects = C b and cov = C V C, where C = I - 1/n.
 
-    `members` is subjects x the part's names, with 1 where a subject has that name.
+    V is their `covariance`. `members` is subjects x the part's names, with 1 where a subject has
+    that name.
     """
     n_names = len(coefficients)
     centring = np.eye(n_names) - 1 / n_names

@@ -90,6 +90,7 @@ class Figures(NamedTuple):
 
         `weighted_mean` combines the benchmarks' intervals. What is unknown for lack of labels is no
         matter of chance, so its weighted mean is added to the interval's ends, not in quadrature.
+        The ends are kept within 0 to 1.
         """
         mean, lower, upper = weighted_mean(self.intervals, weights, self.covariances(weights))
         lower = lower - (self.below * weights).sum(axis=-1)

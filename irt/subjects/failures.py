@@ -43,6 +43,9 @@ def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
     The columns are `subject`, `item`, `status`, `kind` (one of `KINDS`), `reason` and `test`.
     `test` is the first that the attempt failed, and is blank unless it ran several. Without a
     reason of its own, an attempt has that of its first failed test.
+
+    The kind is the first that fits. "One test short" is one failed test of three or more. A wrong
+    answer is one that the status calls so, or that failed any of several tests.
     """
     responses = matrix.responses
     failed = responses[responses["response"] < 1]
@@ -186,7 +189,8 @@ def causes_of(matrix: ResponseMatrix, subject: str, items: list[str]) -> Causes:
     """Find why a subject failed these items, from its first failed attempt on each.
 
     A protected item is one whose text must not be shared. A reason may quote that text, so for such
-    an item only the kind and the test's id are used.
+    an item only the kind and the test's id are used. Here "one test short" counts as a wrong
+    answer, and an item with no reason and no known kind has no cause.
     """
     if not items:
         return NO_CAUSES
@@ -210,7 +214,11 @@ def causes_of(matrix: ResponseMatrix, subject: str, items: list[str]) -> Causes:
 
 
 def _shared_cause(failed: pd.DataFrame, n_items: int) -> SharedCause | None:
-    """Return the most telling cause that explains over half of the items, and at least three."""
+    """Return the most telling cause that explains over half of the items, and at least three.
+
+    An exception's name tells most, then a test's id that is no mere number, then a kind that is
+    more than a guess, and then a whole reason.
+    """
     # Test 3 of one item has nothing to do with test 3 of another.
     is_numbered = failed["test"].fillna("").str.isdigit()
     # With no status, a failed test is called a wrong answer only for want of anything better.

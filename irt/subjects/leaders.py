@@ -1,6 +1,6 @@
 """Who leads, for a headline. Only a subject with a full run can be named.
 
-A full run has at least 95% of the items of every benchmark that has a weight.
+A full run has at least 95% of the items that anyone ran, on every benchmark that has a weight.
 """
 
 from typing import NamedTuple

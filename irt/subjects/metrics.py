@@ -123,7 +123,7 @@ def _score(benchmark: ResponseMatrix) -> Values:
 
 
 def _compiled(benchmark: ResponseMatrix) -> Values:
-    """Give each cell the share of its programs that compiled."""
+    """Give each cell the share of its programs that compiled, of those that have a status."""
     status = benchmark.responses.get("status", pd.Series(np.nan, benchmark.responses.index))
     compiled = (status != COMPILE_ERROR).astype(float).where(status.notna())
     return _by_cell(benchmark, _mean_by_cell(benchmark, compiled), is_binary=True)
@@ -133,6 +133,7 @@ def _pass_at_k(benchmark: ResponseMatrix, k: int) -> Values:
     """Give each cell the chance that any of k trials passes: 1 - C(n - c, k) / C(n, k).
 
     The cell has n trials, of which c pass. This is the unbiased estimate of Chen and others (2021).
+    C is the binomial coefficient, and the value is NaN if n < k.
     """
     cells = cells_of(benchmark)
     n_failed = cells.trials - cells.successes.astype(float)
@@ -140,7 +141,10 @@ def _pass_at_k(benchmark: ResponseMatrix, k: int) -> Values:
 
 
 def _pass_all_k(benchmark: ResponseMatrix, k: int) -> Values:
-    """Give each cell the chance that all of k trials pass: C(c, k) / C(n, k)."""
+    """Give each cell the chance that all of k trials pass: C(c, k) / C(n, k).
+
+    The cell has n trials, of which c pass. The value is NaN if n < k.
+    """
     cells = cells_of(benchmark)
     n_passed = cells.successes.astype(float)
     return _by_cell(benchmark, all_of_k(n_passed, cells.trials, k), cells.is_binary)

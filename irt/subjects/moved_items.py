@@ -41,7 +41,8 @@ def moved_items(benchmarks: Iterable[BeforeAndAfter]) -> MovedItems:
     """List the items that moved, of those that both sides ran.
 
     Each benchmark's scale has the rule, in `Scale.moves`. An item that passes or fails has moved if
-    it is newly solved or newly failed. One that is scored has moved if its mean did, by much.
+    it is newly solved or newly failed. One that is scored has moved if its mean did, by a quarter
+    of the scale or more.
     """
     moves = pd.concat([_moves(benchmark) for benchmark in benchmarks])
     moves = moves.sort_values(key=abs, ascending=False, kind="stable")

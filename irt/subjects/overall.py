@@ -7,7 +7,8 @@ subject lacks is predicted, where a fit (the item response model) can do that. O
 has no overall figure, since a mean over fewer benchmarks is not comparable.
 
 With several benchmarks there are two more rules. One on which most subjects have no figure may be
-left out for all. And a subject that ran under a quarter of the weight has no overall figure.
+left out for all. And a subject that ran under a quarter of the weight has no overall figure. The
+weight that it ran is sum_k w_k times its share of benchmark k's items.
 """
 
 from collections.abc import Collection
@@ -48,7 +49,8 @@ def overall_of(
     """Combine each subject's figures on the benchmarks.
 
     `fit` predicts the gaps, and is None if they cannot be predicted. `insisted` names benchmarks
-    to which the user gave a weight, which therefore count however few subjects ran them.
+    to which the user gave a weight, which therefore count however few subjects ran them. If every
+    weight is 0, as a slice's may be, the benchmarks count equally.
     """
     figures = estimator.figures()
     weights = estimator.weights
@@ -70,8 +72,8 @@ def _without_rare_benchmarks(
     """Give the weight 0 to a benchmark on which most subjects have no figure.
 
     It would leave all of those with no overall figure. "Most" is of the subjects that ran at least
-    half of the weight or, if none did, of those that ran the most. Nothing changes unless over half
-    of the weight would remain.
+    half of the weight or, if none did, of those that ran the most. The `insisted` benchmarks are
+    kept, and nothing changes unless over half of the weight would remain.
     """
     share_run = figures.coverage @ weights.to_numpy()
     has_a_say = share_run >= min(0.5, share_run.max())

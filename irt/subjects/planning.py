@@ -152,6 +152,8 @@ def _typical_pair(matrix: ResponseMatrix, estimator: Estimator) -> tuple[int, in
 
     Accuracy here is the plain mean over all items. In a suite that is not the ranking's figure,
     which may need a fit. But it is never shown, and serves only to pair subjects that are alike.
+
+    At most 51 evenly spaced pairs are tried, and one with under two items in common is passed over.
     """
     accuracy = pd.Series(cells_of(matrix).accuracy).dropna()
     neighbours = list(pairwise(accuracy.sort_values(ascending=False, kind="stable").index))
@@ -193,7 +195,8 @@ def _noise_at(trials: int, pair: Pair, benchmarks: list[_Cells]) -> VarianceComp
 
     Benchmark b has the weight w_b, and n_b of the n items. r_b is the mean of 1 / trials over the
     pair's cells as they are. u_b is the variance, from trial to trial, of the difference between
-    one trial of each subject on the same item.
+    one trial of each subject on the same item. It is capped so that u_b r_b is no more than all of
+    the benchmark's noise, which is n_b times the variance of its mean difference.
     """
     added_variance = 0.0
     for changes, weight, cells in zip(pair.changes, pair.weights, benchmarks, strict=True):

@@ -44,6 +44,9 @@ def with_predictions(figures: Figures, matrix: ResponseMatrix, fit: Fit) -> Figu
     where R is what the fit expects of the other items. The interval is the normal one, with the
     variance that `_variances` gives. The fit may be of more items than the matrix, or of fewer
     benchmarks.
+
+    A figure stays as it is if the fit lacks the subject's ability or its effect on that benchmark.
+    So does that of a wholly skipped benchmark, if too few subjects tie it to the others.
     """
     if not links_benchmarks(fit) or predictor_of(fit).effects is None:
         return figures

@@ -42,7 +42,10 @@ class _Units(NamedTuple):
 
 
 def sampling_error(values: Values) -> SamplingError:
-    """Estimate the variance of each subject's mean, with items as the units and with groups."""
+    """Estimate the variance of each subject's mean, with items as the units and with groups.
+
+    Where a subject ran only one group, its items stand in for the groups.
+    """
     mean = values.means
     by_item = _jackknife(values, mean, by_group=False)
     by_group = _jackknife(values, mean, by_group=True) if values.has_groups else by_item

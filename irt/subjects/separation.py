@@ -76,7 +76,8 @@ def _unpaired(estimator: Estimator, overall: Overall, rows: Subjects, others: Su
 
         lead = sum_k w_k (m_ak - m_bk),   variance = sum_k w_k^2 (v_ak + v_bk) + C_a + C_b
 
-    m is a figure, v its variance, and C the covariance among one subject's predictions.
+    w is a benchmark's weight, m a figure and v its variance. C is what the covariances among one
+    subject's predictions add (`Figures.covariances`).
     """
     figures = overall.figures
     weights = overall.weights.to_numpy()
@@ -113,7 +114,8 @@ def _count_by_intervals(overall: Intervals, counted: list[Values], alpha: float)
     """Count by intervals that do not overlap, once they are stretched to the level `alpha`.
 
     Each arm of a 95% interval is multiplied by t(alpha) / t(0.05). These are two-sided Student's
-    quantiles, with the degrees of freedom of the benchmark that has the fewest groups of items.
+    quantiles, with the degrees of freedom of the benchmark that has the fewest groups of items, by
+    Kish's count.
     """
     fewest_groups = 1e9
     for values in counted:

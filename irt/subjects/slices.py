@@ -39,7 +39,7 @@ def column_names(by: str | Sequence[str] | None) -> list[str]:
 def labels_in_order(matrix: ResponseMatrix, column: str) -> list[str]:
     """Return a column's values: tiers from easiest to hardest, and others in natural order.
 
-    There are none if the items lack the column.
+    Tiers that the benchmark does not place come last. There are none if the items lack the column.
     """
     if column not in matrix.items:
         return []
@@ -55,8 +55,8 @@ def slices_by(
 ) -> dict[str, ResponseMatrix]:
     """Return, by label, the slices of each column in turn. One that nobody ran is left out.
 
-    A slice's label is its value. If that is `reserved`, or an earlier column has used it, the
-    column's name is added, as in "easy (topic)".
+    A slice's label is its value, or "(none)" for the items that have no value. If that is
+    `reserved`, or an earlier column has used it, the column's name is added, as in "easy (topic)".
     """
     slices: dict[str, ResponseMatrix] = {}
     for column in columns:

@@ -1,6 +1,6 @@
 """Each subject's figure and rank, as the default ranking has them, without its intervals.
 
-Whatever orders subjects or quotes their means asks here, so that no two outputs disagree.
+Other results take their order of subjects from here, so that they agree with the ranking.
 """
 
 from dataclasses import replace

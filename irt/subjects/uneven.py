@@ -1,8 +1,8 @@
 """Subjects that ran different items: which figures are partial, and when means mislead.
 
 A subject's figure is its mean over the items that it ran, so easier items flatter it. Its ability,
-from the item response fit, allows for that. A run is full if it has at least 95% of the items, and
-otherwise partial. A suite is a matrix of several benchmarks.
+from the item response fit, allows for that. A run is full if it has at least 95% of the items that
+anyone ran, and otherwise partial. A suite is a matrix of several benchmarks.
 """
 
 import numpy as np
@@ -71,7 +71,8 @@ def _completed_means(cells: Cells, fit: Fit) -> Floats:
 
         completed = (sum over all items of P + sum over the items run of (response - P)) / n_items
 
-    P is the fit's expected response at the subject's ability.
+    P is the fit's expected response at the subject's ability. "All items" are the n_items that
+    anyone ran. A full run keeps its own mean.
     """
     predictor = predictor_of(fit)
     curves = predictor.marginal_curves

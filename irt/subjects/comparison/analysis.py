@@ -69,7 +69,7 @@ class ComparisonAnalysis:
         gate: The gate's decision, or None if no limit was set.
         caveats: What limits the verdicts.
         causes: Why the candidate fails the items that it newly fails.
-        alterations: The steps, such as a selection, that changed the matrix since it was built.
+        alterations: The steps of the matrix's history, such as a selection, but no build or merge.
     """
 
     baseline: str
@@ -204,7 +204,10 @@ def _row(paired: PairedSlice) -> dict[str, object]:
 
 
 def _verdict(paired: PairedSlice, is_sure: bool, gate: GateOutcome | None) -> str:
-    """Give the gate's verdict on a slice that has a limit, and otherwise say which way it went."""
+    """Give the gate's verdict on a slice that has a limit, and otherwise say which way it went.
+
+    A change that is not sure is "within noise". The gate's "incomplete" holds even with no limit.
+    """
     if paired.is_empty:
         return "no shared items"
     if gate is not None:

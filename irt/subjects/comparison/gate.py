@@ -1,9 +1,10 @@
 """The release gate: does the candidate fail against the baseline?
 
 Each slice (all of the items, or a part of them) may have a limit, which is the largest drop that is
-accepted. A drop is sure if the paired test finds it significant at 5%, after Holm's rule over the
-slices. `gates.rules` defines a crash and a plain drop, which fail the gate without being sure. A
-gate that could not have failed must not pass, so then it stops with an error that says what to do.
+accepted. A drop is sure if the paired test finds it significant at 5%, after Holm's rule over its
+family of slices (see `Limits.families`). `gates.rules` defines a crash and a plain drop, which fail
+the gate without being sure. Where a limit that the user named could not have failed the gate, it
+does not pass, but stops with an error that says what to do.
 
 Labels are trusted verdicts on some of the responses. Where the user gives them, they correct the
 automatic grader, and the gate also stops if they are too few to be relied on.
@@ -78,7 +79,9 @@ def _regression(paired: PairedSlice, is_sure: bool) -> reasons.PairFailure | Non
 def _has_crashed(paired: PairedSlice) -> bool:
     """Say whether the candidate has only the worst result, as if its run had crashed.
 
-    Only `overall` can crash, since a small slice often has only the worst result by luck.
+    Only `overall` can crash, since a small slice often has only the worst result by luck, and only
+    if it has a limit. The drop must be over that, and beyond luck by `is_crash`. Neither is asked
+    if the baseline too has only the worst result.
     """
     if paired.label != OVERALL or paired.limit is None:
         return False
@@ -91,7 +94,8 @@ def _has_crashed(paired: PairedSlice) -> bool:
 def _what_would_settle(paired: PairedSlice) -> reasons.PairDoubt:
     """Say what would settle an inconclusive drop: fewer slices, or more labels, items or groups.
 
-    The number of items or groups is that which gives 80% power, were the observed drop true.
+    The number of items or groups is that which gives 80% power, were the observed drop true, and is
+    at least one more than there are.
     """
     pair = paired.pair
     if paired.difference.p <= ALPHA:
@@ -124,7 +128,8 @@ def _could_hide_a_failure(paired: PairedSlice, limit: float, fail_inconclusive: 
     """Say whether a slice that does not fail might, if its unchecked responses were labelled.
 
     Those are the responses unlike any that has a label. The worst case is that the candidate's are
-    all truly failures, and the baseline's all passes.
+    all truly failures, and the baseline's all passes. The slice might fail if its drop would then
+    be over the limit and, unless inconclusive drops fail, over the paired test's margin too.
     """
     fails_anyway = paired.is_over_limit and (
         fail_inconclusive or paired.difference.p <= paired.alpha
@@ -155,7 +160,12 @@ def _check_labels_clear_the_grader(corrected: PairedSlice, by_grader: PairedSlic
 
 
 def _check_able_to_fail(paired: PairedSlice) -> None:
-    """Stop where a limit that the user named could not fail the gate, whatever the results."""
+    """Stop where a limit that the user named could not fail the gate, whatever the results.
+
+    That is so if the slice is empty, or is `overall` with a baseline that has only the worst
+    result. A slice too small for any drop to be sure stops the gate only if its drop is over the
+    limit.
+    """
     if paired.is_empty:
         raise IrtError(
             f"The two share no item of {quoted(paired.label)}, so its limit gates nothing. Run "

@@ -72,8 +72,9 @@ def _drops_in_every_group(changes: Changes) -> bool:
 def count_short_of_trials(estimator: Estimator, earlier: Ints, run: int) -> int:
     """Count the items on which a run has lost trials that the `earlier` runs have not.
 
-    Such a run looks too good if what it lost, or tried again, were failures. Runs are positions
-    among the subjects. Benchmarks with no weight are not counted.
+    `has_lost_trials` has the rule: the run lacks a trial there that it has on other items, while an
+    earlier run lacks none or has more. Such a run looks too good if what it lost, or tried again,
+    were failures. Runs are positions among the subjects. Benchmarks with no weight are not counted.
     """
     n_short = 0
     for name in estimator.counted:

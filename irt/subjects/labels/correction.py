@@ -157,7 +157,8 @@ def _traits_of(matrix: ResponseMatrix) -> list[Floats]:
 def _split_until_even(strata: Ints, traits: list[Floats], is_labelled: Bools) -> Ints:
     """Cut a stratum in two at a trait's mean, if its labelled responses have |z| > 3.5 in it.
 
-    A trait has a number for each response. The cutting is repeated until no stratum is cut.
+    A trait has a number for each response, and z is `_z_of_sample`. The cutting is repeated until
+    no stratum is cut.
     """
     while True:
         highest_code = strata.max()

@@ -117,7 +117,11 @@ def _filled_in(table: pd.DataFrame, place: str) -> pd.DataFrame:
 def _with_rows_of_responses(
     table: pd.DataFrame, matrix: ResponseMatrix, place: str
 ) -> pd.DataFrame:
-    """Add the `row` of each label's response in `matrix.responses`."""
+    """Add the `row` of each label's response in `matrix.responses`.
+
+    A label that fits several responses is an error. So is one that fits none, unless the matrix was
+    narrowed, as by a selection. Then it is passed over.
+    """
     has_trials = "trial" in table and table["trial"].notna().any()
     keys = ["subject", "item", "trial"] if has_trials else ["subject", "item"]
     responses = matrix.responses[keys].astype(str).assign(row=np.arange(len(matrix.responses)))

@@ -25,7 +25,8 @@ def draw_sample(
     """Draw `n` responses of each run, or as many as bring every figure within `margin`.
 
     `margin` is the half-width of a 95% interval for the figure that labelling every response would
-    give, as a share of the scale.
+    give, as a share of the scale. Earlier `labels` count toward their strata's quotas, and all are
+    kept, so a run may get more than `n` rows (see `_drawn`).
 
     Returns:
         Rows of `matrix.responses`, with `label` as a share of the scale. Those that `labels` has
@@ -95,7 +96,8 @@ def _size_for_margin(matrix: ResponseMatrix, margin: float) -> int:
 def _cautious_variances(benchmark: ResponseMatrix) -> Floats:
     """Return, by subject, a variance for labels about which the grader tells nothing.
 
-    For passes and failures it is 1/4. For scores it is the variance of the subject's graded scores.
+    For passes and failures it is 1/4. For scores it is the variance of the subject's graded scores,
+    or 1/4 if it has under two.
     """
     if cells_of(benchmark).is_binary:
         return np.full(len(benchmark.subjects), _MOST_VARIANCE)

@@ -19,8 +19,8 @@ class BenchmarkAgreement(NamedTuple):
     Attributes:
         between_pairs: Spearman's correlation between two benchmarks, for each pair that has one.
         with_the_rest: By benchmark, Pearson's correlation with the mean of the other benchmarks'
-            figures, once each of those is standardised. The benchmark with the highest adds least
-            to what the others say.
+            figures that a subject has, once each benchmark is standardised. The benchmark with the
+            highest adds least to what the others say.
     """
 
     between_pairs: dict[tuple[str, str], float]

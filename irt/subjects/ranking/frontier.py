@@ -37,7 +37,8 @@ class _CostByBenchmark(NamedTuple):
 def cost_of(matrix: ResponseMatrix, column: str, weights: "pd.Series[float]") -> Cost:
     """Return each subject's cost, from a `column` of the subjects or of the responses.
 
-    A column of the responses is averaged over each subject's responses on each benchmark.
+    A column of the responses is averaged over each subject's responses on each benchmark. The
+    subject has no cost there unless 95% of them have a value.
 
     Where the cost differs by benchmark, it is their mean by `weights`, as the overall figure is. A
     benchmark that gives no cost for anybody is passed over. A subject needs one for all the others.
@@ -60,7 +61,10 @@ def cost_of(matrix: ResponseMatrix, column: str, weights: "pd.Series[float]") ->
 
 
 def with_frontier(rows: pd.DataFrame, metric: str, cost: Cost) -> pd.DataFrame:
-    """Add to a ranking's rows the cost, `on_frontier`, and its coverage as `against_coverage`."""
+    """Add to a ranking's rows the cost, `on_frontier`, and its coverage as `against_coverage`.
+
+    A subject with no cost, or with no figure, is not on the frontier.
+    """
     costs = ordered(cost.values).reindex(rows.index)
     figures = rows[metric].round(12)  # so that equal means are equal
     best_up_to_cost = figures.groupby(costs).max().fillna(-np.inf).cummax()

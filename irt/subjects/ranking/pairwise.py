@@ -42,7 +42,7 @@ class Pairs:
 
 
 def pairs_of(ranking: Ranking) -> Pairs:
-    """Test each ranked subject against each one below it.
+    """Test each ranked subject against each one below it. There must be from 2 to 500.
 
     Among n subjects, p_adjusted = min((n - 1) p, 1). That is Bonferroni's rule for one subject's
     comparisons, which the ranges of ranks use too.

@@ -1,7 +1,8 @@
 """What a ranking holds.
 
-A subject's figure is its mean of a metric over items. Subjects are in the order of their figures,
-unless they ran such different items that those mislead. Then their fitted ability gives the order.
+A subject's figure is its mean of a metric over items. Subjects are in the order of their figures.
+But if they ran such different items that those mislead, the default ranking follows their fitted
+ability.
 """
 
 from dataclasses import dataclass

@@ -63,7 +63,7 @@ class MeasuredChange:
         run: The first run after it. Of a drift, this is `earliest`.
         earliest: The first run that might be `run`, or that in which a drift begins.
         latest: The last that might be, or that in which a drift ends.
-        is_confirmed: Whether more than one run has come since.
+        is_confirmed: Whether two runs or more lie after it, or after the middle of a drift.
         size: The steady runs after it against those before.
         p: The p-value of the test that found it, with no allowance for the many places tried.
         moved: The items that were lost and gained.
@@ -93,7 +93,10 @@ def follow(place: Place, series: Series, alpha: float) -> Track:
 
 
 def find_changes(series: Series, alpha: float) -> list[Change]:
-    """Return the changes in order. If nothing changed, the chance of any is at most `alpha`."""
+    """Return the changes in order. If nothing changed, the chance of any is about `alpha` or less.
+
+    A change's two sides reach to the changes next to it, and each has at least one run.
+    """
     splits = find_splits(series.runs, alpha)
     changes = []
     for number, split in enumerate(splits):

@@ -50,11 +50,13 @@ def contrast(series: Series, before: Span, after: Span) -> Contrast | None:
     An item's change is its mean over the later runs less its mean over the earlier ones. The
     interval is that of the paired test, with two allowances. Its margin among items is multiplied
     by the root of the inflation that is due to the runs' luck, which is noise that all of a run's
-    items share (`Runs.luck`). Its variance between groups of related items is pooled with what the
-    other runs show (`Runs.between_groups`).
+    items share (`Runs.luck`). If there are groups of related items and over two runs, its variance
+    between groups is pooled with what the other runs show (`Runs.between_groups`).
 
-    If the two sides share under half of their items, and the series has 12 runs or more, the
-    figures and the interval come from `_by_levels` instead.
+    The changes count as passes and failures only between two single runs, and otherwise as scores.
+
+    If the two sides share under half of the items that either ran, and the series has 12 runs or
+    more, the figures and the interval come from `_by_levels` instead.
     """
     runs = series.runs
     items = series.items.assign(old=runs.item_means(before), new=runs.item_means(after))
@@ -95,6 +97,7 @@ def _by_levels(on_shared_items: Contrast, levels: Floats, before: Span, after: S
 
     Those few say little, but the runs between link the rest. With s the standard deviation of the
     differences between successive levels, and n1 and n2 runs on the two sides, the interval is
+    this, kept within -1 to 1:
 
         change +- 1.96 s sqrt((1 / n1 + 1 / n2) / 2)
     """

@@ -62,10 +62,10 @@ def nightly_alpha(alpha: float, n_runs: int) -> float:
 
         alpha / (4 (n + 8)),   at the nth run
 
-    These levels add up to less than `alpha` over the first 500 runs. The 8 lowers the early levels
-    most, since a few runs cannot show how much runs vary by luck. The sum is no strict bound on
-    false alarms, as each try takes the best of many places for a change. docs/accuracy.md has the
-    measured rates.
+    From the first try, at the second run, to the 500th run, these levels add up to less than
+    `alpha`. The 8 lowers the early levels most, since a few runs cannot show how much runs vary by
+    luck. The sum is no strict bound on false alarms, as each try takes the best of many places for
+    a change. docs/accuracy.md has the measured rates.
     """
     return alpha / 4 / (n_runs + 8)
 
@@ -153,7 +153,10 @@ def _largest_drop_in_force(gated: GatedSeries, changes: list[Change]) -> _Drop |
 
 
 def _is_mended(gated: GatedSeries, drop: _Drop) -> bool:
-    """Say whether the last run is back within the limit, and surely above the low runs."""
+    """Say whether the last run is back within the limit, and surely above the low runs.
+
+    Those are the other runs of `drop.after`. The rise from them must have a 95% interval above 0.
+    """
     last_run = gated.series.last_run
     low_runs = Span(drop.after.start, last_run.start)
     if low_runs.n_runs <= 0:
@@ -169,7 +172,8 @@ def _crash(gated: GatedSeries) -> _Drop | None:
     """Find a last run that has only the worst result, where that is beyond luck.
 
     It is compared with all runs up to the latest that got anything more. The drop must be over the
-    limit, and sure among the items. On all of the items, it is enough that `is_crash` says so.
+    limit, and sure among the items. On the slice `overall` it need not be sure if `is_crash` says
+    so, counting the items of every run since.
     """
     series = gated.series
     runs_above_worst = np.flatnonzero(series.runs.values.any(axis=1))
@@ -189,7 +193,7 @@ def _crash(gated: GatedSeries) -> _Drop | None:
 
 
 def _new_low(gated: GatedSeries) -> _Drop | None:
-    """Find a last run that is surely below even the worst run of the first half."""
+    """Find a last run that is surely below the worst run of the first half, by over the limit."""
     series = gated.series
     worst = int(series.levels[: series.n_runs // 2].argmin())
     worst_run = Span(worst, worst + 1)
@@ -224,7 +228,10 @@ def _low_latest_runs(gated: GatedSeries) -> _Drop | None:
 
 
 def _has_too_few_groups(gated: GatedSeries) -> bool:
-    """Say whether even a last run that lost half of its mean would not be sure between groups."""
+    """Say whether the last run could lose half of the earlier runs' mean, and that not be sure.
+
+    The test is the one between groups, at `nightly_alpha`.
+    """
     series = gated.series
     size = contrast(series, Span(0, series.last_run.start), series.last_run)
     if size is None:

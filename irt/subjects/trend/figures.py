@@ -23,7 +23,8 @@ def figures_of_runs(
     `dates` is the subjects' column that orders the runs. The table has these columns:
 
     - `series`, and the column of `dates` under its own name;
-    - `accuracy`, the run's level, and `lower` and `upper`, its own 95% interval moved to there;
+    - `accuracy`, the run's level, and `lower` and `upper`, its own 95% interval moved to there and
+      kept within 0 to 1;
     - `unadjusted`, its figure on the `n_items` that it ran;
     - `unlinked`, which is true if there are earlier runs, and none has any of those items;
     - `outlier`, which is true of a run that departs from its neighbours, and does not last.

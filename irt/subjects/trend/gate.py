@@ -2,7 +2,8 @@
 
 A series is the runs of one model, and a track is one series on one slice of the items. `falls.py`
 judges each track that has a limit. This module adds the results that are missing. A gate that could
-not have failed must not pass, so in those cases it stops with an error that says what to do.
+not have failed must not pass, so where it had too little to compare, it stops with an error that
+says what to do.
 
 The user can accept a run or a date as the new normal. The gate then looks only at runs from there
 on. A doubt is an inconclusive finding, which fails the gate only if the user asks for that.
@@ -53,8 +54,8 @@ def judge_history(
 ) -> GateOutcome:
     """Decide the gate. It fails on a regression in any track, and on missing results.
 
-    `estimator` has the results on all of the items, and `sliced_by` the items' columns that made
-    the slices.
+    The `options` may allow missing results, and may make doubts fail it too. `estimator` has the
+    results on all of the items, and `sliced_by` the items' columns that made the slices.
     """
     scale = next(track.place.scale for track in tracks if track.place.slice == OVERALL)
     findings: list[Finding] = []
@@ -111,7 +112,12 @@ def _missing_results(history: History, estimator: Estimator) -> Iterator[tuple[s
 
 
 def _judge_track(track: Track, history: History, limits: Limits) -> Iterator[Finding]:
-    """Judge a track as if its series were alone, so that no other model blunts the gate on it."""
+    """Judge a track as if its series were alone, so that no other model blunts the gate on it.
+
+    On `overall`, several runs that all have only the worst result are a regression, unless the user
+    accepted the series. `judge_series` then gets the gated runs that are no outliers, if there are
+    two or more.
+    """
     place = track.place
     if place.slice == OVERALL and place.series not in history.accepted and _never_sound(track):
         yield Finding(place, "regression", reasons.NeverSound())

@@ -66,7 +66,8 @@ def history_of(
     """Order the subjects by the column `over`, and part them into series.
 
     There is a series for each value of the column `within`, or only one if `one_series`. Otherwise
-    the columns that name a run's model decide.
+    the columns that name a run's model decide. Runs with the same `over` are in the order of their
+    ids.
     """
     subjects = matrix.subjects
     _check_options(subjects, over, within, one_series)
@@ -159,7 +160,8 @@ def _series_columns(models: pd.DataFrame, when: "pd.Series[float]", is_gate: boo
     """Choose, of the columns that name a run's model, those that part models run side by side.
 
     Models that only follow one another are versions of one thing, and so are one series. So is a
-    leaderboard, unless it is gated.
+    leaderboard, unless it is gated. If no column parts the runs, the most telling one is still
+    returned where it has a single value, to name the series.
     """
     columns: list[str] = []
     for column in models.columns:
@@ -221,7 +223,8 @@ def _check_no_turns(details: pd.DataFrame, when: "pd.Series[float]") -> None:
 def _check_order(runs: pd.DataFrame, over: str, knows_series: bool) -> None:
     """Stop where runs share a date, and only the order of their ids would pick the last run.
 
-    If nothing tells the series apart, any shared date stops the gate: those may be two models.
+    Ids that all have a time do give the order. If nothing tells the series apart, any shared date
+    stops the gate: those may be two models. So does a last day on which only some runs have a time.
     """
     is_tied = runs.duplicated(["series", "when"], keep=False)
     if knows_series:

@@ -46,8 +46,9 @@ def saturation_by_period(
 ) -> list[Period]:
     """Part the dated subjects into up to six periods of about equal size, earliest first.
 
-    Where there are several, each has at least four subjects. `dates` has each subject's date, and
-    `figures` its overall mean in the ranking.
+    Where there are several, each has at least four subjects. `dates` has each subject's date, in
+    the order of `matrix.subjects`, and `figures` its overall mean in the ranking. Subjects that ran
+    nothing are left out, and at least one of the rest must have a date.
     """
     cells = cells_of(matrix)
     subjects = matrix.subjects.index

@@ -79,7 +79,8 @@ class _Columns(NamedTuple):
 def series_of(estimator: Estimator, positions: Ints, subjects: "pd.Index[str]") -> Series | None:
     """Gather the runs at these `positions` among the `subjects`, or None if they ran nothing.
 
-    Benchmarks with no weight are left out, and so are runs that have no item here.
+    `positions` must be in order of time. Benchmarks with no weight are left out, and so are runs
+    that have no item here. Some benchmark must have both responses and a weight.
     """
     names = estimator.counted
     benchmarks = [_columns(estimator, name, positions) for name in names]
