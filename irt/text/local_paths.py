@@ -52,7 +52,8 @@ _SUFFIXES = re.compile(r"(\.[a-z][a-z0-9]{1,6}){1,2}$")
 def without_paths(text: str) -> str:
     """Cut each local path to its last part, and mask each credential. Web addresses stay.
 
-    `/home/al/runs/a.py` becomes `…/a.py`, and `/home/al` becomes `~`.
+    `/home/al/runs/a.py` becomes `…/a.py`, and `/home/al` becomes `~`. A path is known by how it
+    starts: at the root, a drive, a server, `~/`, `./` or `../`. So `runs/a.py` stays.
     """
     text = _HOME_FOLDER.sub("~", text)
     text = _FLATTENED_FOLDERS.sub("…__", text)

@@ -53,7 +53,8 @@ class AnswerMask:
 
     Call it on each answer. An e-mail address or the name of a home folder becomes `[person 1]`,
     `[person 2]` and so on. Each keeps its number from call to call, so that answers which were
-    the same still are, and those which differed still do.
+    the same still are, and those which differed still do. Names that differ only in case are one
+    person.
 
     Attributes:
         spared: The addresses and names to leave as they are, in lower case.

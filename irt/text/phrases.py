@@ -44,7 +44,10 @@ def percent(share: float | None, places: int = 1) -> str:
 
 
 def span(low: float, high: float, shown: Callable[[float], str], joint: str = " to ") -> str:
-    """Write a range as `68.1 to 74.3`, or as one figure if `shown` writes both ends alike."""
+    """Write a range as `68.1 to 74.3`, or as one figure if `shown` writes both ends alike.
+
+    It is `BLANK` if `low` is not known.
+    """
     if math.isnan(low):
         return BLANK
     start = shown(low)

@@ -36,7 +36,7 @@ _TOO_LONG_TO_BE_CONVERTED = 60
 
 
 def kept_as_typed(text: str) -> str:
-    """Put an apostrophe before an id that a spreadsheet would take for a number or a date."""
+    """Put an apostrophe before an id, such as 007, that a spreadsheet would alter."""
     if len(text) < _TOO_LONG_TO_BE_CONVERTED and _CONVERTED.fullmatch(text):
         return f"'{text}"
     return text
