@@ -37,16 +37,15 @@ def ability_range(fit: Fit, n: int = 81) -> Floats:
 
 
 def difficulty_histogram(fit: Fit, n_bins: int = 36) -> Histogram:
-    """Count abilities and difficulties. The few difficulties past an end count in its last bin.
+    """Count abilities and difficulties, in bins that span all abilities and 99% of difficulties.
 
-    An item with only the best result, or only the worst, is left out. It is marked `on_prior`,
-    since its estimate comes mostly from the prior. Such items would pile up in one tall bar, which
-    would flatten the rest.
+    A difficulty past an end counts in its last bin. An item with only the best result, or only the
+    worst, is left out. It is marked `on_prior`, since its estimate comes mostly from the prior.
+    Such items would pile up in one tall bar, which would flatten the rest.
     """
     ability = fit.subjects["ability"].dropna()
     items = fit.items.dropna(subset="difficulty")
     measured = items.loc[~items["on_prior"], "difficulty"]
-    unplaced = items.loc[items["on_prior"], "difficulty"]
 
     easiest, hardest = measured.quantile(_DIFFICULTY_QUANTILES).fillna(ability.mean())
     low = min(easiest, ability.min()) - _HISTOGRAM_MARGIN
@@ -55,8 +54,9 @@ def difficulty_histogram(fit: Fit, n_bins: int = 36) -> Histogram:
     n_subjects, _ = np.histogram(ability, edges)
     n_items, _ = np.histogram(measured.clip(low, high), edges)
 
-    n_too_easy = int((unplaced < ability.mean()).sum())
-    return Histogram(edges, n_subjects, n_items, n_too_easy, len(unplaced) - n_too_easy)
+    n_too_easy = int((items["bound"] < 0).sum())  # The data show only that it is below a figure.
+    n_too_hard = int((items["bound"] > 0).sum())
+    return Histogram(edges, n_subjects, n_items, n_too_easy, n_too_hard)
 
 
 def unplaced_in_words(histogram: Histogram, scale: Scale) -> str:

@@ -130,3 +130,17 @@ def test_plots_draw_the_numbers_on_the_axes_given(agents):
     assert sum(
         abs(bar.get_height()) for bar in irt.plot_scale(fit, ax=axes[3]).patches
     ) == pytest.approx(2)
+
+
+def test_an_item_failed_by_the_one_weak_subject_that_ran_it_is_not_said_to_be_passed_by_all():
+    random = np.random.default_rng(0)
+    logits = np.linspace(-1.5, 1.5, 20)[:, None] - random.normal(-3, 0.7, 60)
+    responses = (random.random(logits.shape) < 1 / (1 + np.exp(-logits))).astype(float)
+    responses[:, 0] = np.nan
+    responses[0, 0] = 0
+    fit = irt.fit(matrix_of(responses))
+    assert fit.items["difficulty"].iloc[0] < 0  # The other items are easy, and so is its prior.
+
+    caption = " ".join(irt.plot_scale(fit).get_xlabel().split())
+    n_passed_by_all = responses.all(axis=0).sum()
+    assert caption.endswith(f"{n_passed_by_all} items that all pass and 1 item that none passes.")
