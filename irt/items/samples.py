@@ -86,9 +86,9 @@ def _penalties(matrix: ResponseMatrix, n: int, seed: int) -> Floats:
 def _spread_over_rates(rates: Floats, penalties: Floats, n: int) -> list[int]:
     """Take the cheapest item for each of `n` evenly spaced rates, and return them in order of rate.
 
-    An item costs its distance from the rate, plus its penalty. The highest and the lowest rate are
-    filled first, and there the distance counts 100 times. If `n` is 1, the one rate is midway
-    between those two.
+    An item costs its distance from the rate, plus its penalty, plus 1 for each chosen item that has
+    the same rate. The highest and the lowest rate are filled first, and there the distance counts
+    100 times. If `n` is 1, the one rate is midway between those two.
     """
     lowest = np.nanmin(rates)
     highest = np.nanmax(rates)

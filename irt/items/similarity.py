@@ -115,9 +115,9 @@ class ResidualCorrelations:
     def correlations(self) -> Floats:
         """Subjects x subjects: sum e e' / sqrt(sum e^2 sum e'^2), over the items that both ran.
 
-        It is 0 for two that share under 10 items. Each sum of squares is taken as at least a
-        tenth of sum v. Otherwise two subjects that hardly ever surprise, such as two that fail
-        everything, would seem to be copies.
+        It is 1 on the diagonal, and 0 for two that share under 10 items. Each sum of squares is
+        taken as at least a tenth of sum v. Otherwise two subjects that hardly ever surprise, such
+        as two that fail everything, would seem to be copies.
         """
         products = self.residuals @ self.residuals.T
         is_observed = self.variances > 0
@@ -165,7 +165,7 @@ class ResidualCorrelations:
 
     @property
     def could_find_copies(self) -> bool:
-        """Whether the items are enough for an exact copy of a typical subject to be found."""
+        """Whether an exact copy of a subject would pass the test, by the median of their z."""
         subjects = np.flatnonzero(self.has_responses)
         return bool(np.median(self._copy_z(subjects, subjects)) > self.critical_z)
 
@@ -258,7 +258,7 @@ def _check_enough_subjects(matrix: ResponseMatrix) -> None:
 
 
 def _expected_cells(fit: Fit, clusters: Ints) -> Floats:
-    """Return what the fit expects of each cell, as subjects x items.
+    """Return what the fit expects of each cell (subjects x items), kept 0.0001 from 0 and 1.
 
     If items come in groups, such as scenarios, the fit has an effect for each subject on each
     group: how much better it does there than its ability predicts. Where the clusters are those

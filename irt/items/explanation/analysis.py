@@ -48,7 +48,8 @@ class ExplainedDifficulty:
         terms: The `effect`, interval and `p` of each term whose effect is clear, smallest p first.
         items: Each item's `difficulty` and `solve_rate`, the predictions of both from a regression
             that did not see the item, and its `excess` of difficulty over that prediction, in sds.
-            The largest excess comes first.
+            The largest excess comes first. `difficulty` is not the fit's, but the posterior mean
+            when all items are given one slope.
         correlation: Spearman's, between the difficulties and their held-out predictions.
         beats_chance: Whether that is more than noise could give. If not, nothing is clear.
         benchmark: What the matrix records of its benchmark, such as its name.

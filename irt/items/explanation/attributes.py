@@ -80,13 +80,15 @@ class Quantity:
     Attributes:
         name: The column's name.
         is_date: Whether it holds dates.
-        log_offset: What is added before the logarithm, or None if none is taken.
+        log_offset: What is added before the logarithm, or None if none is taken. It is the column's
+            least positive value if some are 0, and otherwise 0.
         step: The change in x that an effect is given for.
         step_label: That step as results name it, such as "+10" or "a year later".
         mean: The mean x of the items learnt from.
         lowest: Their least x.
         highest: Their greatest x.
-        marks_blanks: Whether blanks get a second column, and so an effect of their own.
+        marks_blanks: Whether blanks get a second column, and so an effect of their own. They do if
+            there are at least 5.
     """
 
     name: str

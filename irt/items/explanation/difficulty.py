@@ -99,15 +99,17 @@ class DifficultyLikelihood:
     def measure(self, prior_mean: Floats | float, prior_variance: float) -> Measurements:
         """Measure each difficulty under a normal prior, which may have a mean for each item.
 
-        If the responses remove the share k of the prior's variance (taken as at least 0.02), then
+        With k = 1 - posterior variance / prior variance, taken as at least 0.02:
 
             value = prior mean + (posterior mean - prior mean) / k
             variance = prior variance (1 / k - 1)
+
+        The posterior variance includes (the grid's step)^2 / 12, for the spread within one step.
         """
         gaps = self.grid - np.reshape(prior_mean, (-1, 1))
         posterior = softmax(self.log_likelihood - gaps**2 / (2 * prior_variance), axis=1)
         posterior_mean = posterior @ self.grid
-        within_a_step = (self.grid[1] - self.grid[0]) ** 2 / 12  # which the grid cannot see
+        within_a_step = (self.grid[1] - self.grid[0]) ** 2 / 12
         posterior_variance = posterior @ self.grid**2 - posterior_mean**2 + within_a_step
         learnt = np.maximum(1 - posterior_variance / prior_variance, _LEAST_LEARNT)
         return Measurements(
@@ -133,7 +135,7 @@ class DifficultyLikelihood:
         return population
 
     def solve_rate(self, difficulty: Floats, sd: float = 0) -> Floats:
-        """Return these subjects' expected mean on items whose difficulty is N(difficulty, sd^2)."""
+        """Average logistic(slope (ability - d)) over the subjects and d ~ N(difficulty, sd^2)."""
         on_grid = expit(self.slope * (self.abilities[:, None] - self.grid)).mean(axis=0)
         offsets, weights = np.polynomial.hermite_e.hermegauss(_QUADRATURE_POINTS)
         at_offsets = np.interp(np.add.outer(difficulty, sd * offsets), self.grid, on_grid)

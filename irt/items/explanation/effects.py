@@ -43,7 +43,7 @@ class DifficultyRegression:
 
     Attributes:
         estimates: The coefficients b, then the intercept a, with their errors.
-        fitted: Each item's a + x b.
+        fitted: Each item's a + x b, with x centred on its mean over the items.
         unexplained: The variance t^2 of the difficulties about that.
         residuals: Each item's measured difficulty, less `fitted`.
         variances: The variance of each residual: t^2 plus the noise of the measurement.
@@ -59,10 +59,10 @@ class DifficultyRegression:
 def regress_difficulty(
     design: Floats, likelihood: DifficultyLikelihood, clusters: Ints
 ) -> DifficultyRegression:
-    """Fit the model to the items' likelihoods, by repeating three steps until it settles.
+    """Fit the model to the items' likelihoods, in up to 30 rounds of three steps.
 
     1. Measure each difficulty under the model so far, as a value y with the noise variance v.
-    2. Regress y on the design, with weights w = 1 / (v + t^2).
+    2. Regress y on the centred design, with weights w = 1 / (v + t^2) and a wide normal prior.
     3. Set t^2 to the mean of residual^2 / f - v, weighted by w^2, where f is the share of the
        degrees of freedom that the regression leaves, taken as at least 0.1. t^2 may at most halve
        in one step, and is at least 1% of the variance of the difficulties.
@@ -111,7 +111,8 @@ def attribute_effects(
 ) -> pd.DataFrame:
     """Give a row for each value of each attribute, with its effect, interval and test.
 
-    `solve_rate_change` is how the solve rate of an average item moves if it gains that effect.
+    `solve_rate_change` is how the mean solve rate moves if every item gains that effect, with the
+    difficulties taken as normal.
     """
     names = [attribute.name for attribute in attributes for _ in attribute.values]
     table = pd.DataFrame(
@@ -193,8 +194,8 @@ def term_effects(
 
     An item has the centred residual r and the weight w = 1 / its variance, and x is 1 if it has
     the term. The weighted share of items that have it is s. Two items of one cluster have the
-    covariance c, and P sums w w' (x - s) (x' - s) over such pairs. A term that every item has
-    gets no row.
+    covariance c, and P sums w w' (x - s) (x' - s) over such pairs. A term that every item has, or
+    none, gets no row. The test and the interval are normal ones.
     """
     has_term = sparse.csr_array(term_weights.sign().T)
     weights = 1 / regression.variances
@@ -237,7 +238,7 @@ def _sums_over_pairs(
 def _with_tests(
     table: pd.DataFrame, effects: Floats, se: Floats, degrees: Floats | float
 ) -> pd.DataFrame:
-    """Add Student's interval and p, and mark as `clear` at a false discovery rate of 5%."""
+    """Add Student's 95% interval and p, and mark as `clear` at a false discovery rate of 5%."""
     p_values = np.nan_to_num(2 * stdtr(degrees, -np.abs(effects) / se), nan=1)
     margins = student_quantile(degrees) * se
     return table.assign(

@@ -80,7 +80,8 @@ class Features:
     def conformed(self, new_items: pd.DataFrame) -> pd.DataFrame:
         """Index a user's new items by id, and spell their columns as the matrix does.
 
-        Headings match whatever their case and spacing. It is an error if a needed one is lacking.
+        The ids are the column `item` or, without one, the index. Headings match whatever their case
+        and spacing. It is an error if a needed one is lacking.
         """
         if "item" in new_items:
             items = new_items.set_index("item")
@@ -107,7 +108,7 @@ class Features:
 
 
 def has_text(items: pd.DataFrame) -> bool:
-    """Say whether the items have enough different texts to learn from."""
+    """Say whether the items have at least 5 different texts, which is enough to learn from."""
     return "text" in items and items["text"].nunique() >= LEAST_ITEMS
 
 

@@ -55,7 +55,9 @@ class DifficultyPredictor:
     def predict(self, new_items: pd.DataFrame) -> pd.DataFrame:
         """Give new items a `difficulty` and a `solve_rate`, with 95% intervals.
 
-        `unfamiliar` lists the columns in which an item is unlike those learnt from.
+        The difficulty's is 1.96 sqrt(unexplained) to either side. The solve rate's is the rate at
+        its two ends, rounded outward to whole subjects. `unfamiliar` lists the columns in which an
+        item is unlike those learnt from.
         """
         items = self.features.conformed(new_items)
         try:
@@ -67,7 +69,6 @@ class DifficultyPredictor:
         lower = difficulty - Z95 * sd
         upper = difficulty + Z95 * sd
 
-        # An observed rate is a whole number of subjects, so its interval is rounded outward.
         n_subjects = len(self.likelihood.abilities)
         fewest_solving = np.floor(n_subjects * self.likelihood.solve_rate(upper))
         most_solving = np.ceil(n_subjects * self.likelihood.solve_rate(lower))
@@ -115,7 +116,11 @@ def fit_predictor(
 def _candidate_priors(features: Features, design: Design, variance: float) -> list[Floats]:
     """Give the prior sd of every coefficient, for each pair of shares that is tried.
 
-    All attributes are expected to explain alike, whatever their units and number of columns. A
+        sd^2 = variance x share / (the number of attributes x V),   for an attribute's column
+        sd^2 = variance x share,                                    for a term
+
+    `variance` is that of the difficulties, and V sums the variances of the attribute's columns. So
+    all attributes are expected to explain alike, whatever their units and number of columns. A
     row of term weights has length 1, so the terms' share needs no such scaling.
     """
     n_attributes = len(features.attributes)
