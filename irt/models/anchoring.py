@@ -2,8 +2,9 @@
 
 The link is a line: the anchor's ability = shift + stretch x the new fit's. The shared subjects give
 one estimate of it if there are at least 5, and the shared items another if there are at least 20.
-Where there are both, they are averaged by their precisions. Subjects and items whose estimates
-differ significantly under that line are then left out, and the line is found again.
+Where there are both, they are averaged by their precisions. A subject with only the best result, or
+only the worst, does not count as shared. Subjects and items whose estimates differ significantly
+under that line are then left out, and the line is found again.
 
 An item's curve is its expected response as a function of ability.
 """
@@ -141,7 +142,8 @@ def _line_matching_moments(new: Floats, old: Floats, is_kept: Bools) -> Floats:
 def _link_by_items(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> _Link:
     """Find the line that matches the two fits' curves, and its covariance by the jackknife.
 
-    If the items fall into 20 or more groups, such as scenarios, it leaves out whole groups.
+    The curves are compared at ten quantiles of the new abilities, from 5% to 95%. If the items fall
+    into 20 or more groups, such as scenarios, the jackknife leaves out whole groups.
     """
     abilities = fit.subjects["ability"].quantile(_MATCHED_QUANTILES).to_numpy()
     old_abilities = anchor.subjects["ability"]
@@ -167,7 +169,8 @@ def _line_matching_curves(
     """Return the line under which both fits expect the same score (Stocking and Lord, 1983).
 
     It minimises sum_x (T_old(shift + stretch x) - T_new(x))^2 over the `abilities` x, where T is a
-    fit's mean curve over the kept items. The curves are abilities x items, and grid x items.
+    fit's mean curve over the kept items. The curves are abilities x items, and grid x items. The
+    stretch is at least 0.001.
     """
     new_mean = new_curves @ is_kept / is_kept.sum()
     old_mean = old_curves @ is_kept / is_kept.sum()

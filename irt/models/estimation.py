@@ -67,6 +67,7 @@ def estimate(
     """Fit a model by an engine. The caller checks that they go together, with `choose_engine`.
 
     A suite is fitted as one benchmark if the model has partial credit or several dimensions.
+    Otherwise a benchmark that has no scale of its own is left out with a notice, unless all are.
 
     Raises:
         NoScaleError: If the responses cannot place the subjects on one scale.
@@ -170,8 +171,8 @@ def _run_engine(
 def _slope_errors_in_population(estimates: Estimates) -> Floats:
     """Return the root mean squared error of each slope, per sd of the abilities' population.
 
-    The fit's unit is the sd of n estimated abilities, each with an error. The population's sd is u
-    times that, where log u is about normal:
+    The fit's unit is the sd of n estimated abilities, each with an error se. The population's sd is
+    u times that, where log u is about normal:
 
         log u ~ N(2 v + log(1 + mean se^2) / 2, v),   v = 1 / (2 n - 2)
 

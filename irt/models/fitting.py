@@ -55,7 +55,9 @@ def fit_if_possible(matrix: ResponseMatrix, given: Fit | None, consequence: str)
 def own_fits(matrix: ResponseMatrix, fit: Fit | None) -> dict[str, Fit]:
     """Return the fit of each benchmark that could be fitted, under the benchmark's name.
 
-    If `fit` took a suite as one benchmark, each is fitted anew here, with a notice.
+    If `fit` took a suite as one benchmark, each is fitted anew here, with a notice. That is by the
+    default method, in one dimension, and with the 2pl in place of partial credit. Without a `fit`,
+    the result is empty.
     """
     if fit is None:
         return {}
@@ -96,7 +98,7 @@ def _is_fit_of(matrix: ResponseMatrix, fit: Fit) -> bool:
 
 
 def _has_same_residuals(matrix: ResponseMatrix, fit: Fit) -> bool:
-    """Whether this matrix gives the items' outfits that the fit records.
+    """Whether this matrix gives the items' outfits that the fit records, to about 0.1%.
 
     An outfit is the mean squared standardised residual. A fit keeps no responses, so this stands in
     for comparing them.

@@ -63,7 +63,11 @@ class _CommonScale(NamedTuple):
 
 
 def linked(matrix: ResponseMatrix, benchmark_fits: dict[str, Fit]) -> Fit:
-    """Return the fit of a matrix from those of its benchmarks. A single one needs no link."""
+    """Return the fit of a matrix from those of its benchmarks. A single one needs no link.
+
+    A suite's scale is that where the estimated common abilities have mean 0 and standard deviation
+    1.
+    """
     if not named_benchmarks(matrix.benchmark):
         return next(iter(benchmark_fits.values()))
 
@@ -178,7 +182,8 @@ def _note_unrelated(names: list[str], factor: OneFactor) -> None:
 def _predictor(matrix: ResponseMatrix, fits: dict[str, Fit], scale: _CommonScale) -> Predictor:
     """Join the curves (expected responses by ability) of all the benchmarks' items.
 
-    Each benchmark becomes a group of items, on which each subject has its effect.
+    Each benchmark becomes a group of items, on which each subject has its effect. An item of a
+    benchmark that was left out gets a flat curve, at its solve rate kept from 1% to 99%.
     """
     levels = np.where(np.isnan(scale.levels), scale.ability[:, None], scale.levels)
     nodes = Nodes.spanning(levels.min() - _NODE_MARGIN, levels.max() + _NODE_MARGIN, _NODE_SPACING)
@@ -186,7 +191,6 @@ def _predictor(matrix: ResponseMatrix, fits: dict[str, Fit], scale: _CommonScale
     all_names = list(matrix.benchmark.benchmarks)
     codes = np.array([all_names.index(name) for name in fits])
 
-    # An item of a benchmark that was left out keeps a flat curve, at its solve rate.
     cells = cells_of(matrix)
     flat_logits = logit(np.nan_to_num(cells.solve_rate, nan=0.5).clip(0.01, 0.99))
     logits = np.tile(flat_logits.astype(np.float32), (nodes.count, 1))
@@ -248,7 +252,8 @@ def _unusual_results(
 ) -> list[tuple[str, str, float]]:
     """Return subject, benchmark and z of each result that the subject's others do not predict.
 
-    The largest z comes first. By Bonferroni's rule, there is at most a 5% chance of any by luck.
+    z is the result's departure from that prediction, in sds, and the largest |z| comes first. By
+    Bonferroni's rule, there is at most a 5% chance of any by luck.
     """
     z = factor.surprises()
     rows, columns = np.nonzero(np.abs(z) > bonferroni_z(int(np.isfinite(z).sum())))
@@ -260,7 +265,10 @@ def _unusual_results(
 
 
 def _sampler_details(fits: dict[str, Fit]) -> Details:
-    """Return any sampler's settings, and the worst of the benchmarks' diagnostics."""
+    """Return any sampler's settings, and the benchmarks' diagnostics taken together.
+
+    R-hat and the effective sample size are the worst of them. Divergences are summed.
+    """
     all_details = [fit.details for fit in fits.values()]
     first = all_details[0]
     details: Details = {}
@@ -302,7 +310,8 @@ def _joined_draws(fits: dict[str, Fit], scale: _CommonScale, seed: int) -> Draws
 def _common_ability_draws(all_draws: list[Draws], scale: _CommonScale, seed: int) -> Floats:
     """Let the ability move with each benchmark's draws, by its weight, and add the rest as noise.
 
-    The rest is normal, with whatever variance brings the total to that of the common ability.
+    The rest is normal, with whatever variance brings the total to that of the common ability. It is
+    0 if the total is past that already.
     """
     n_chains, n_draws, _ = all_draws[0].variables["ability"].shape
     moves = np.zeros((n_chains, n_draws, len(scale.ability)))
@@ -316,6 +325,6 @@ def _common_ability_draws(all_draws: list[Draws], scale: _CommonScale, seed: int
 
 
 def _standardised(fit: Fit, abilities: Floats) -> Fit:
-    """Move to the scale where these abilities have mean 0 and standard deviation 1."""
+    """Take these abilities' mean as the origin, and their sd, or 0.1 if more, as the unit."""
     unit = max(float(abilities.std()), _LEAST_UNIT)
     return rescaled(fit, -float(abilities.mean()) / unit, 1 / unit)

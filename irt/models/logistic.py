@@ -42,7 +42,10 @@ _LARGEST_EXPONENT = 30.0
 
 
 def expit(z: Floats) -> Floats:
-    """Return 1 / (1 + exp(-z)). On float32 this is several times faster than SciPy's."""
+    """Return 1 / (1 + exp(-z)), with z clipped to within 30 of 0.
+
+    On float32 this is several times faster than SciPy's.
+    """
     probability: Floats = 1 / (1 + np.exp(np.clip(-z, -_LARGEST_EXPONENT, _LARGEST_EXPONENT)))
     return probability
 

@@ -40,8 +40,9 @@ def table_from_format_2(table: pd.DataFrame) -> pd.DataFrame:
 
     `bound` is 1 if the data show only that a value is above some figure, -1 if only that it is
     below one, and otherwise 0. A row that is `on_prior` has only the best result or only the worst.
-    Its estimate then lies far to one side of the mean ability, which is 0, and so its sign is that
-    of the bound. One with no responses is `on_prior` too, but has no estimate, and gets 0.
+    Its estimate then usually lies far to one side of the mean ability, which is 0, so its sign is
+    taken as that of the bound. One with no responses is `on_prior` too, but has no estimate, and
+    gets 0.
     """
     if "bound" in table:
         return table

@@ -37,7 +37,7 @@ _SPARE_FINENESS = 0.9
 
 @dataclass(frozen=True)
 class Nodes:
-    """The `count` abilities first, first + step, first + 2 step and so on."""
+    """The `count` abilities first, first + step and so on. Interpolation needs 6 or more."""
 
     first: float
     step: float
@@ -45,7 +45,7 @@ class Nodes:
 
     @classmethod
     def spanning(cls, low: float, high: float, step: float) -> Self:
-        """Return nodes from `low` to `high`, at most `step` apart unless that takes over 128."""
+        """Return 12 to 128 nodes from `low` to `high`, at most `step` apart if 128 can be."""
         count = int(np.clip(np.ceil((high - low) / step) + 1, _FEWEST_NODES, _MOST_NODES))
         return cls(float(low), float(high - low) / (count - 1), count)
 

@@ -53,7 +53,7 @@ class Noise(NamedTuple):
 def learn_noise(cells: Cells, group_of_item: Ints | None) -> Noise:
     """Choose the family, or likelihood, that suits the responses, and learn their noise.
 
-    For passes and failures, only the correlation is learnt.
+    For passes and failures, only the correlation is learnt. Without repeated trials it is 0.
     """
     if not cells.is_binary:
         return _noise_of_scores(*_sample(cells, group_of_item))
@@ -109,10 +109,11 @@ def _trial_correlation(cells: Cells, predictor: Predictor, family: Family) -> fl
 def _pearson_dispersion(fit: FitInProgress, n_responses: float) -> float:
     """Return (N R + 0.25) / (N - k + 1), where R = sum (y - m)^2 / sum m (1 - m).
 
-    That is Pearson's estimate over the N responses y with means m, and one imagined response. k
-    counts the item parameters that the data determine: each adds 1 - its posterior variance / its
-    prior variance. Abilities need no count, since the sums are averaged over their posteriors.
-    N - k is taken as at least 0, and the result is kept from 0.001 to 1.
+    That is Pearson's estimate over the N responses y with means m, and one imagined response.
+    Correlated trials count for less in N and in the sums. k counts the item parameters that the
+    data determine: each adds 1 - its posterior variance / its prior variance. Abilities need no
+    count, since the sums are averaged over their posteriors. N - k is taken as at least 0, and the
+    result is kept from 0.001 to 1.
     """
     counts, _, update = fit.last_item_step
     mean = expit(update.log_curves[PASS] - update.log_curves[FAIL]).astype(float)
@@ -140,7 +141,10 @@ def _first_dispersion(cells: Cells) -> float:
 
 
 def _sample(cells: Cells, group_of_item: Ints | None) -> tuple[Cells, Ints | None]:
-    """Cut a large matrix down to some items and, if those still have many cells, some subjects."""
+    """Cut a matrix of over 60,000 cells down to some of its items, as `_sample_items` chooses.
+
+    If that leaves out any, and yet keeps over 120,000 cells, the subjects are thinned evenly too.
+    """
     if len(cells) <= _CELLS_FOR_DISPERSION:
         return cells, group_of_item
     groups = np.arange(cells.shape[1]) if group_of_item is None else group_of_item
@@ -160,7 +164,8 @@ def _sample(cells: Cells, group_of_item: Ints | None) -> tuple[Cells, Ints | Non
 def _sample_items(cells: Cells, group_of_item: Ints) -> Bools:
     """Mark a random share of the items, in whole groups, and from at least two groups.
 
-    All are marked if that share would leave the average subject fewer than 50 cells.
+    The share is that which holds about 60,000 cells, or 100 items if that is more. All are marked
+    if it would leave the average subject fewer than 50 cells.
     """
     n_subjects, n_items = cells.shape
     share = max(_CELLS_FOR_DISPERSION / len(cells), _FEWEST_SAMPLED_ITEMS / n_items)

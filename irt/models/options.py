@@ -75,7 +75,10 @@ def is_bayesian_only(model: str, sampling: Sampling) -> bool:
 
 
 def choose_engine(model: str, method: str, sampling: Sampling) -> str:
-    """Check that the options go together, and return `em`, `mml`, `nuts` or `svi`."""
+    """Check that the options go together, and return `em`, `mml`, `nuts` or `svi`.
+
+    The method `auto` is `em`, or `svi` where only the Bayesian engines can fit the model.
+    """
     _check_choice("model", model, get_args(Model))
     _check_choice("method", method, get_args(Method))
     if sampling.dimensions > 1 and not SPECIFICATIONS[model].is_2pl:

@@ -59,7 +59,7 @@ class Curves:
     def logits_at(self, abilities: Floats) -> Floats:
         """Return the logits of the expected responses (abilities x items).
 
-        Past the nodes a curve goes on as a logistic one, between its floor and its ceiling.
+        Past the nodes a curve goes on as a logistic one, from 0 to 1 or between its `asymptotes`.
         """
         weights = self.nodes.weights(abilities)
         logits: Floats = weights @ self.logits
@@ -72,13 +72,13 @@ class Curves:
         return logits
 
     def logits_of(self, abilities: Floats, items: Ints) -> Floats:
-        """Return one logit for each pair of an ability and an item."""
+        """Return one logit for each pair of an ability and an item. It ignores `asymptotes`."""
         nodes, weights = self.nodes.stencil(abilities)
         logits: Floats = (self.logits[nodes, items[:, None]] * weights).sum(axis=1)
         return logits
 
     def of_items(self, items: Ints) -> Self:
-        """Return the curves of the items at these positions."""
+        """Return the curves of the items at these positions. They must have no `asymptotes`."""
         return replace(self, logits=self.logits[:, items], family=self.family.of_items(items))
 
     def blurred(self, group_sd: float) -> Self:
@@ -177,7 +177,10 @@ class Predictor:
         return expected
 
     def dense(self) -> Floats:
-        """Return the expected response of every subject on every item (subjects x items)."""
+        """Return the expected response of every subject on every item (subjects x items).
+
+        Each is kept 1e-9 from 0 and 1, so that its logarithm is finite.
+        """
         n_subjects = len(self.ability)
         n_items = self.curves.logits.shape[1]
         check_dense(n_subjects, n_items, "The predictions")
@@ -207,8 +210,9 @@ class Predictor:
     def embedded(self, has_subject: Bools, has_item: Bools, group_of_item: Ints) -> Self:
         """Make places for the subjects and items that had no responses, and so were not fitted.
 
-        Such a subject gets the prior N(0, 1), and such an item the mean curve of the others. The
-        arguments are about all subjects and items, and mark those that were fitted.
+        Such a subject gets the prior N(0, 1), and such an item the mean curve of the others.
+        `has_subject` and `has_item` mark those that were fitted, and `group_of_item` covers all
+        items.
         """
         if has_subject.all() and has_item.all():
             return self

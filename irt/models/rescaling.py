@@ -24,8 +24,9 @@ _SLOPES = re.compile(r"discrimination|discrimination_se")
 def rescaled(fit: Fit, shift: float, stretch: float, covariance: Floats | None = None) -> Fit:
     """Return the fit on the new scale.
 
-    Give the `covariance` (2 x 2) of the shift and the stretch if they are estimates. It widens
-    every error in the fit's tables.
+    The stretch must be above 0. The fits that a suite holds of its benchmarks keep their own
+    scales. Give the `covariance` (2 x 2) of the shift and the stretch if they are estimates. It
+    widens every error in the fit's tables.
     """
     draws = draws_of(fit)
     if draws:

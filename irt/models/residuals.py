@@ -8,7 +8,7 @@ Over the responses y of one subject or one item, each with the expectation m and
 Both are near 1 where the model holds. v is m (1 - m), times a learnt factor for scores, and the
 logit of m is clipped to within 7 of 0. The variance of a score need not shrink near the ends of its
 scale as m (1 - m) does. So for the infit of scores, v is a + b m (1 - m), with a and b from a
-regression over the items.
+regression over the items. Correlated trials of one subject on one item count for less in each sum.
 
 No sum visits the responses one by one. Each term is worked out at the nodes, the abilities at which
 the items' curves are held, and interpolated to the subjects' abilities by matrix products.
@@ -146,6 +146,10 @@ def _constant_share_of_variance(by_item: _Terms, n_responses: Floats) -> float:
 def _infit_and_outfit(
     sums: _Terms, n_responses: Floats, constant_share: float
 ) -> dict[str, Floats]:
+    """Take the infit's divisor as (1 - c) sum v + c n V, where c is `constant_share`.
+
+    n counts the subject's or the item's responses, and V is the mean of v over all responses.
+    """
     constant_part = constant_share * n_responses * sums.variance.sum() / n_responses.sum()
     variance = (1 - constant_share) * sums.variance + constant_part
     infit = sums.squared / np.maximum(variance, _TINY)

@@ -45,7 +45,8 @@ class SufficientStatistics:
     def of(cls, cells: Cells, family: Likelihood, correlation: float = 0.0) -> Self:
         """Lay the cells out with a row for each subject, in whichever form multiplies faster.
 
-        `correlation` is that between the trials of one cell.
+        They are sparse too if a dense array would be past `limits.DENSE_CELLS`. `correlation` is
+        that between the trials of one cell.
         """
         n_subjects, n_items = cells.shape
         size = n_subjects * n_items

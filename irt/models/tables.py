@@ -49,7 +49,11 @@ def labelled_table(
 
 
 def with_bounds(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the table for people to read: a row that has only a bound keeps only that figure."""
+    """Return the table for people to read, with what a bound leaves unmeasured blanked out.
+
+    A row with a bound loses its estimate, its `se`, the other end of its interval, and any
+    discrimination and thresholds.
+    """
     bound = table["bound"]
     unmeasured = [estimate_name(table), *table.filter(regex=_UNMEASURED).columns]
     return table.assign(

@@ -60,13 +60,13 @@ class Validation:
     def simplest_good_model(self) -> str | None:
         """The simplest model within noise of the best, or None if the baseline is within it too.
 
-        Within noise means behind by at most `NOISE_IN_ERRORS` standard errors.
+        Within noise means behind by at most `NOISE_IN_ERRORS` standard errors. The simplest is the
+        first in `MODELS`. If none of those is within noise, the best model is given.
         """
         is_close = self.scores["behind"] <= NOISE_IN_ERRORS * self.scores["behind_se"]
         close = list(self.scores.index[is_close])
         if self.baseline in close:
             return None
-        # A model outside `MODELS` is chosen only if none of those is close, and then the best is.
         return next((name for name in MODELS if name in close), close[0])
 
 
@@ -178,8 +178,9 @@ def _fit_training(
 def _baseline_predictions(training: Cells, held_out: Cells) -> Floats:
     """Predict each item's mean. On scores, add the subject's mean lead over the items' means.
 
-    So that no item's mean is exactly 0 or 1, each counts one imagined cell with the overall mean,
-    (sum of the cells' means + 0.5) / (cells + 1). A predicted score is clipped to 0 to 1.
+    So that no item's mean is exactly 0 or 1, each item has one imagined cell more. Its value is
+    (the sum of all cells' means + 0.5) / (the number of all cells + 1). A predicted score is
+    clipped to 0 to 1.
     """
     n_subjects, n_items = training.shape
     totals = sum_by(training.item, n_items, training.means)
@@ -195,7 +196,8 @@ def _baseline_predictions(training: Cells, held_out: Cells) -> Floats:
 def _log_loss_scores(predictions: _Predictions, clusters: Ints) -> pd.DataFrame:
     """Score by the mean over cells of -(y log p + (1 - y) log (1 - p)).
 
-    Here y is the share of a cell's trials that passed, and p its prediction.
+    Here y is the share of a cell's trials that passed, and p its prediction. p is kept 1e-6 away
+    from 0 and from 1.
     """
     observed = predictions.cells.means.astype(float)
     clipped = {name: p.clip(_EDGE, 1 - _EDGE) for name, p in predictions.by_name.items()}

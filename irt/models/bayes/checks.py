@@ -37,13 +37,21 @@ def predictive_checks(
 
 
 def _check(name: str, observed: float, simulated: Floats) -> PredictiveCheck:
-    """`p` is the share of simulated values above the observed one, with ties counted as half."""
+    """Give the middle 95% of the simulated values, and `p`, the share above the observed one.
+
+    A tie counts as half.
+    """
     lower, upper = np.quantile(simulated, [0.025, 0.975]).tolist()
     p = float(np.mean(simulated > observed) + np.mean(simulated == observed) / 2)
     return {"statistic": name, "observed": observed, "lower": lower, "upper": upper, "p": p}
 
 
 def _statistics(cells: Cells, testlet: Ints | None) -> dict[str, float]:
+    """Return the sds of the items' means (solve rates) and of the subjects' (accuracies).
+
+    On passes and failures, add the shares of the items that are never and always solved, and the
+    share of any testlets that have only passes or only failures.
+    """
     spreads = {
         "spread of solve rates": float(cells.solve_rate.std()),
         "spread of accuracies": float(cells.accuracy.std()),

@@ -50,7 +50,13 @@ class PartlyCentred:
     hyperprior: Tensor
 
     def resolve(self, hyper: Tensor, raw: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the values, and the log prior of `raw` and of `hyper`, which is m and log sd."""
+        """Return the values, and the log prior of `raw` and of `hyper`, which is m and log sd.
+
+            log prior = -(|u|^2 + |h|^2) / 2 - n c log(sd / sd0)
+
+        h is `hyper`, less its prior's centres and over its widths. The last term is the log
+        Jacobian of the n effects.
+        """
         mean, log_sd = hyper.unbind()
         _, start_log_sd = self.start.unbind()
         shift, log_stretch = (self.centring * (hyper - self.start)).unbind()
@@ -139,7 +145,8 @@ class Density:
     def resolve(self, vector: Tensor) -> tuple[Parameters, Tensor]:
         """Return the model's parameters by name, and the log prior of the vector.
 
-        The first dimension of ability is `ability`, and any further ones are `skills`.
+        The first dimension of ability is `ability`, and any further ones are `skills`. A scalar,
+        such as a log slope that all items share, has the prior N(0, `SCALAR_PRIOR_SD`^2).
         """
         flat = torch.addcmul(self._centre, self._scale, vector)
         pieces = flat.split(list(self._size_of_piece.values()))

@@ -112,7 +112,10 @@ def _checked_device(name: str) -> torch.device:
 
 @contextmanager
 def _isolated(seed: int, device: torch.device, n_rows: int) -> Iterator[None]:
-    """Seed this run, and give the caller's random state and settings back afterwards."""
+    """Seed this run, and give the caller's random state and settings back afterwards.
+
+    A run on under 100,000 rows of responses also gets just one thread.
+    """
     gpus = [device.index or 0] if device.type == "cuda" else []
     callers_threads = torch.get_num_threads()
     with torch.random.fork_rng(gpus), pyro.validation_enabled(False), torch.enable_grad():

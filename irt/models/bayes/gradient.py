@@ -52,7 +52,10 @@ class AnalyticDensity:
             first += piece.centre.size
 
     def value_and_gradient(self, vector: Floats) -> tuple[float, Floats]:
-        """Return the log density up to a constant, and its derivative by each entry."""
+        """Return the log density up to a constant, and its derivative by each entry.
+
+        Where the abilities cannot be standardised, they are -infinity and zeros.
+        """
         flat = self._centre + self._scale * vector
         raw: Arrays = {name: flat[place] for name, place in self._place_of_piece.items()}
         # A sampler may try a point so far out that this overflows. It then rejects the point.
@@ -110,13 +113,13 @@ class _Responses:
         D(z) = passes - (passes + failures) logistic(z),   the residual
 
     A parameter's derivative is the sum, over its rows, of the residual x the derivative of z by it.
+    The rows must be in the order of their subjects, and every subject must have some.
     """
 
     def __init__(self, data: Observations) -> None:
         self._item = data.item
         self._testlet = data.testlet
         self._n_items = data.cells.shape[1]
-        # Rows are in the order of their subjects, and every subject has some.
         self._n_rows_of_subject = np.bincount(data.subject)
         self._first_row_of_subject = np.cumsum(self._n_rows_of_subject) - self._n_rows_of_subject
         self._passes = data.passes.astype(np.float32)

@@ -72,7 +72,12 @@ def expected_responses(parameters: Parameters, rows: Rows, grade_shares: Tensor 
 
 
 def log_probabilities(z: Tensor, parameters: Parameters, item: Tensor) -> tuple[Tensor, Tensor]:
-    """Return log P(pass) and log P(fail), as `irt.models.logistic` does in NumPy."""
+    """Return log P(pass) and log P(fail), as `irt.models.logistic` does in NumPy.
+
+        P(pass) = g + (1 - g) (1 - s) logistic(z)
+
+    g is logistic(guess) and s is logistic(slip). Each is 0 if the model lacks it.
+    """
     log_pass = logsigmoid(z)
     log_fail = log_pass - z
     if "slip" in parameters:  # The share logistic(slip) of passes become failures.
@@ -92,7 +97,8 @@ def log_partial_credit(z: Tensor, parameters: Parameters, item: Tensor, score: T
         P(pass) = logistic(z),   P(pass, or score > 0) = logistic(z + softplus(gap_j))
 
     A score strictly between 0 and a pass has a beta distribution. `beta` holds two numbers, the
-    rise and the log precision. The distribution's mean is logistic(credit_j + rise x z).
+    rise and the log precision. The distribution's mean is logistic(credit_j + rise x z), with that
+    logit kept within 8 of 0.
     """
     gap = softplus(parameters["gap"]).index_select(0, item)
     log_nothing = logsigmoid(-z - gap)

@@ -34,8 +34,7 @@ _DEEPEST_TREE = 8
 _LONG_PATH = 1.5 * math.pi
 _JITTER = 0.7  # Chains start about a standard error apart, or R-hat could not see them disagree.
 
-# Chains are sound if every R-hat is under the first of these, every effective sample size reaches
-# the second, and the share of draws that diverged is at most the third.
+# `diagnose` judges chains by these three.
 _GOOD_R_HAT = 1.05
 _GOOD_SAMPLE_SIZE = 100
 _MOST_DIVERGENT_SHARE = 0.005
@@ -77,6 +76,9 @@ def sample(density: Density, n_chains: int, n_draws: int) -> tuple[Tensor, Bools
 
 def diagnose(variables: dict[str, Array], diverged: Bools) -> tuple[Details, str]:
     """Judge the chains of some variables, each chains x draws x any more axes.
+
+    They are sound if every R-hat is under 1.05, every effective sample size is at least 100, and at
+    most 0.5% of the draws diverged. A parameter that never moves is left out.
 
     Returns:
         The largest R-hat, the smallest bulk effective sample size and the number of divergences;
@@ -132,7 +134,13 @@ def _run_chain(
 
 
 def _tuning_from(pilot: _Chain) -> _Tuning:
-    """Take as each unit the pilot's sd, drawn towards 1 by a weighted geometric mean."""
+    """Take as each unit the pilot's sd, drawn towards 1 by a weighted geometric mean.
+
+        unit = max(sd, 0.01)^(n / (n + 25)),   for a pilot of n draws
+
+    The step size is the pilot's. A path may double until it is `_LONG_PATH` long, from 1 to 8
+    times.
+    """
     n_draws = len(pilot.vectors)
     sd = pilot.vectors.std(dim=0, correction=0).clamp(min=_LEAST_SD)
     unit = sd ** (n_draws / (n_draws + _WEIGHT_OF_START))

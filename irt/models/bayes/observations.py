@@ -30,6 +30,7 @@ class Observations:
             score's variance over that of a pass or failure.
         testlet: The code of each row's testlet, if items have groups.
         score: Under partial credit, the score of a failure. It is NaN if unknown, and for a pass.
+            One above 0 is kept from 0.001 to 0.999.
         grades: Under the graded model, its likelihood, which lists the grades that occur.
         by_grade: Under the graded model, each row's weighted count of each grade (rows x grades).
     """
@@ -76,7 +77,10 @@ def observations_of(
 
 
 def _with_a_row_for_each_response(data: Observations, matrix: ResponseMatrix) -> Observations:
-    """Split each cell into its trials, which share its weight evenly, and add their scores."""
+    """Split each cell into its trials, which share its weight evenly, and add their scores.
+
+    It relies on a matrix's responses being in the order of its cells.
+    """
     responses = matrix.responses
     is_pass = responses["response"].to_numpy() == 1
     score = responses["score"].to_numpy() if "score" in responses else np.full(len(is_pass), np.nan)

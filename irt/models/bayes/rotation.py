@@ -30,7 +30,8 @@ def varimax(loadings: Floats) -> Floats:
     """Return the rotation R under which each item loads mostly on one dimension.
 
     It maximises the sum over the dimensions of the variance of the squares of loadings @ R, where
-    `loadings` is items x dimensions. Signs and order are then fixed, so that every run agrees.
+    `loadings` is items x dimensions. The best of 8 local searches is taken. Signs and order are
+    then fixed, so that every run agrees.
     """
     n_dimensions = loadings.shape[1]
     normals = np.random.default_rng(0).normal(size=(_N_STARTS, n_dimensions, n_dimensions))
@@ -60,7 +61,8 @@ def _with_fixed_signs_and_order(rotation: Floats, loadings: Floats) -> Floats:
     """Point each dimension the way of its loadings' sum, and order them by their first clear item.
 
     An item is clear for a dimension if it loads more on that one than on any other, and at least as
-    much as the median item does there.
+    much as the median item does there. A dimension with none is placed as if the first item were
+    clear.
     """
     rotation = rotation * np.where((loadings @ rotation).sum(axis=0) < 0, -1, 1)
     turned = loadings @ rotation

@@ -56,7 +56,7 @@ class RandomEffects:
 
     @cached_property
     def hyper(self) -> Floats:
-        """The effects' mean and log sd, where sd^2 = the values' variance + their mean error^2.
+        """The effects' mean and log sd, where sd^2 = the values' variance + mean(error^2).
 
         The mean is 0 if the hyperprior fixes it there.
         """
@@ -66,14 +66,14 @@ class RandomEffects:
 
     @cached_property
     def centring(self) -> float:
-        """The share of the effects' variance that the data explain."""
+        """The share of the effects' variance that the data explain: the values' variance / sd^2."""
         return float(self.values.var() / np.exp(2 * self.hyper[LOG_SD]))
 
     def hyper_piece(self) -> Piece:
         """Return the mean and log sd, with rough errors of sd / sqrt(n) and 1.5 / sqrt(n).
 
-        n is the number of effects times their `centring`, taken as at least 0.1. Neither error may
-        exceed the width of its hyperprior.
+        n is the number of effects x max(`centring`, 0.1). Neither error may exceed the width of its
+        hyperprior.
         """
         n_seen = len(self.values) * max(self.centring, _LEAST_CENTRING)
         errors = np.array([np.exp(self.hyper[LOG_SD]), 1.5]) / np.sqrt(n_seen)
@@ -101,7 +101,7 @@ class Start:
 
     @property
     def typical_ability_sd(self) -> float:
-        """The median standard error of the abilities."""
+        """The median standard error of the abilities, each of which `start_from` caps at 1."""
         return float(np.median(self.abilities.scale))
 
     def pieces(self) -> dict[str, Piece]:
@@ -129,7 +129,7 @@ def hyper_name(name: str) -> str:
 def start_from(
     default_fit: Estimates, data: Observations, specification: Specification, dimensions: int
 ) -> Start:
-    """List the parameters of the model, each at the default fit's estimate."""
+    """List the parameters of the model, each at the default fit's estimate or at a guess."""
     items = default_fit.items
     slope = items["discrimination"]
     root_n = np.sqrt(len(data.item))  # A parameter that all rows share has an error near 1 / this.
@@ -224,6 +224,7 @@ def _partial_credit(data: Observations) -> dict[str, RandomEffects]:
 
 
 def _first_dimension(default_fit: Estimates) -> Floats:
+    """Return the default fit's abilities or, if their sd is under 0.5, evenly spaced ones."""
     ability = default_fit.predictor.ability
     if ability.std() < _LEAST_ABILITY_SPREAD:  # Any order will do. This one has an sd near 1.
         return np.linspace(-1.7, 1.7, len(ability))
@@ -237,7 +238,8 @@ def _further_dimensions(
 
     A skill is an ability on a dimension past the first, and a loading is an item's slope on it. The
     skills start as the leading singular vectors of the default fit's residuals, with a mean square
-    of 1. The loadings are one step of a ridge regression of each item's residuals on them.
+    of 1. An item's loading is sum residual x skill / (2 + sum m (1 - m)), over its cells with the
+    expectations m. That is one step of a ridge regression.
     """
     cells = data.cells
     n_subjects, n_items = cells.shape

@@ -47,6 +47,8 @@ _LEAST_UNIT = 1e-2  # for subjects that are all alike
 class ParameterDraws:
     """Draws on the scale where the subjects' posterior means have standard deviation 1.
 
+    If that sd is under 0.01 in the sampler's units, 0.01 is taken as the unit.
+
     Attributes:
         values: By name, each parameter's draws, which are on its first axis.
         level_mean, level_sd: The mean and sd of each testlet's level, whose draws are too many to
@@ -105,7 +107,11 @@ def collect_draws(
 
 
 def estimates_from(draws: ParameterDraws, data: Observations, default_fit: Estimates) -> Estimates:
-    """Summarise the draws. The default fit lends its nodes, and its list of testlets."""
+    """Summarise the draws. The default fit lends its nodes, and its list of testlets.
+
+    An estimate is the mean of its draws, its error their sd, and its interval their middle 95%.
+    With several dimensions, the numbered abilities and loadings are rotated by varimax.
+    """
     ability_draws = draws.values["ability"].astype(float)
     ability = ability_draws.mean(axis=0)
     subjects = _error_and_interval(ability_draws)
@@ -163,7 +169,7 @@ def _numbered(name: str, by_dimension: Floats) -> dict[str, Floats]:
 
 
 def _mean_curves(draws: ParameterDraws, grades: Graded | None, default_curves: Curves) -> Curves:
-    """Average each item's expected response over some of the draws, at the default fit's nodes."""
+    """Average each item's expected response over up to 200 draws, at the default fit's nodes."""
     points = default_curves.nodes.points
     n_draws, n_items = draws.values["difficulty"].shape
     totals = np.zeros((2, len(points), n_items), np.float32)  # of the mean, and of 1 - the mean

@@ -59,7 +59,8 @@ class Approximation(NamedTuple):
 def approximate(density: Density) -> Approximation:
     """Maximise the bound. Each learning rate is kept until a round of steps gains little.
 
-    The search stops unsettled if it reaches `MAX_ROUNDS` rounds in all.
+    A round is 40 steps, and little is at most 0.0002 for each row of responses. The search stops
+    unsettled if it reaches `MAX_ROUNDS` rounds in all.
     """
     normals = torch.stack([density.zeros(), density.zeros()])
     mean, log_sd = normals  # These are views, so they follow the steps.
@@ -123,7 +124,10 @@ class Adam:
 
 
 def _random_batch(n_rows: int, device: torch.device) -> Tensor | None:
-    """Draw the positions of some rows, with replacement, or give None for all of them."""
+    """Draw the positions of some rows, with replacement, or give None for all of them.
+
+    A batch is a twentieth of the rows, and at least `SMALLEST_BATCH`.
+    """
     size = max(SMALLEST_BATCH, n_rows // _MOST_BATCHES)
     if size >= n_rows:
         return None

@@ -3,8 +3,7 @@
     q(x)  is proportional to  exp(log_likelihood(x) - x^2 / 2)
 
 The log-likelihood is given at the nodes, a few dozen evenly spaced abilities. It is smooth, so it
-is interpolated to a grid that is fine enough for the narrowest posterior. Then no posterior
-collapses onto a single point.
+is interpolated to a finer grid, which is spaced to suit the narrowest posterior.
 """
 
 from dataclasses import dataclass, replace
@@ -44,7 +43,8 @@ class Abilities:
     """The subjects' posteriors.
 
     Attributes:
-        mean, sd: The mean and standard deviation of each.
+        mean, sd: The mean and standard deviation of each. An sd is at least that of a uniform over
+            one step of the grid.
         grid: The abilities at which they are held.
         densities: What is needed to work them out on the grid.
         kept: All of them on the grid (grid x subjects), unless that is too large to hold.

@@ -67,7 +67,7 @@ def widened_covariance(covariance: Floats, lost: Floats) -> Floats:
     """Return (C^-1 - lost)^-1 for each item's covariance C (2 x 2 x items).
 
     The eigenvalues of C x lost are the shares of the information that are lost. Where the larger
-    exceeds the cap, `lost` is scaled down to meet it.
+    exceeds 0.85, `lost` is scaled down to meet that.
     """
     shares = np.einsum("pqj,qrj->prj", covariance, lost)
     half_trace = (shares[0, 0] + shares[1, 1]) / 2
@@ -86,8 +86,9 @@ def allow_for_effects(
     """Give back the variance that items and group effects hide from each other.
 
     Without it, the learnt spreads of the slopes and of the effects both shrink toward 0. To first
-    order, an item of covariance C gains C lost C, up to the prior's variance. An effect of variance
-    v gains v^2 d' C d from each of its responses, and the total of those gains is capped.
+    order, an item of covariance C gains C lost C, up to the prior's variance. Here `lost` has the
+    effect's variance v in place of Var(ability). An effect gains v^2 d' C d from each of its
+    responses. The total of those gains is capped at 5% of the effects' summed mean squares.
 
     `offsets` are added to each item's prior mean difficulty, in logits. They differ from 0 only
     where some large sets of items were run by just a part of the subjects.

@@ -9,11 +9,13 @@ The model, for subject s and item j in group g(j):
 
 The family is the likelihood of one response: Bernoulli for passes, and others for scores and
 grades. The extras are the logits that set an item's floor and ceiling, or the log gaps between its
-grades. A group is a set of items that share a scenario or a source.
+grades. A group is a set of items that share a scenario or a source. A large set of items that only
+some subjects ran has its own mean difficulty in mu.
 
 Benchmarks have tens of subjects and thousands of items, where a free slope for each item diverges.
 So the items are random effects too. The fit takes items and subjects as independent in the
-posterior, q = prod_j q(xi_j) prod_s q(theta_s, e_s), with each factor of free form. It climbs
+posterior, q = prod_j q(xi_j) prod_s q(theta_s, e_s), with each factor on a grid or, for some items,
+normal (see `items.py`). It climbs
 
     F = E_q[log p(y, xi, theta, e | mu, sigma, group_sd)] - E_q[log q] + log p(mu, sigma, group_sd)
 
@@ -46,6 +48,9 @@ def fit_em(
     tolerance: float = TOLERANCE,
 ) -> Estimates:
     """Fit the model, and return it on the scale where the estimated abilities have mean 0 and sd 1.
+
+    Subjects that are all alike keep the prior's unit. After 500 iterations the fit stops, and its
+    `advice` says that it had not settled.
 
     Args:
         cells: The responses. Every subject and every item must have one.

@@ -173,7 +173,8 @@ class LevelIntegral:
 
             q_t(v) = L_t(v) sum_x K(x, v) q(x) / M_t(x)
 
-        Levels are reported as (v - origin) / unit, and `new_nodes` lie on that scale.
+        Levels are reported as (v - origin) / unit, and `new_nodes` lie on that scale. Squared
+        effects stay on the old one, since `unit` nears 1 as the fit settles.
         """
         levels = (self._levels - origin) / unit
         level_powers = np.array([levels, levels**2], np.float32)

@@ -75,7 +75,11 @@ class GridItems:
     def summarise(
         self, counts: Floats, points: Floats, prior: ItemPrior, curve_points: Floats
     ) -> ItemSummary:
-        """Summarise the posteriors, on the grid of the last update."""
+        """Summarise the posteriors, on the grid of the last update.
+
+        The variance of a standardised log slope or difficulty is taken as at least spacing^2 / 6,
+        where the spacing is its axis's width / max(its number of points, 5).
+        """
         parameters = self._parameters(prior)
         curves = probabilities(linear_predictor(curve_points, parameters), parameters[EXTRAS])
         u = self._grid.standardised
@@ -141,6 +145,7 @@ class GridItems:
         """Return the distinct columns of the counts, and the place of each item among them.
 
         Among few subjects many items are twins, with the same responses and so the same posterior.
+        Once 70% or more are found distinct, this and every later call returns all columns.
         """
         if self._looks_for_twins:
             # Different counts all but never have the same sum under irrational weights.
@@ -155,7 +160,11 @@ class GridItems:
 
 
 def _needed_sizes(n_responses: float, prior: ItemPrior) -> Ints:
-    """Return how many points the axes of log slope and difficulty need for so many responses."""
+    """Return how many points the axes of log slope and difficulty need for so many responses.
+
+    They are `_SPACING` typical posterior sds apart, unless that takes over `_MOST_POINTS`. A slope
+    that all items share gets one point.
+    """
     # These are typical amounts of information in one response. That about difficulty grows with the
     # square of the slope, but only with the slope once a curve is narrower than the abilities.
     steep = prior.steep_slope(1)
@@ -173,7 +182,11 @@ def _needed_sizes(n_responses: float, prior: ItemPrior) -> Ints:
 
 
 def _grid_over_prior(sizes: Ints, n_asymptotes: int) -> _Grid:
-    """Cross even axes for log slope and difficulty with Gauss-Hermite ones for the asymptotes."""
+    """Cross even axes for log slope and difficulty with Gauss-Hermite ones for the asymptotes.
+
+    Points whose log prior is 9 or more below its peak are dropped. Each axis is then scaled to a
+    variance of 1 under the prior.
+    """
     axes = [
         np.linspace(-reach, reach, size) if size > 1 else np.zeros(1)
         for reach, size in zip(_REACH, sizes, strict=True)

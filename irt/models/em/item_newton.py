@@ -175,8 +175,9 @@ def _scoring_step(objective: LogPosterior, mode: Floats) -> _Step:
     """Return the step I^-1 g, cut to the reach of the approximation, and halved if it gains little.
 
     g is the gradient, and I the information. The gain that g promises is step . g, whose root is
-    the step's length in standard errors. A long step is halved, up to six times, until it gains a
-    fifth of what it promises.
+    the step's length in standard errors. A step that is over a tenth of the reach, and promises
+    over 0.001, is halved, up to six times, until it gains a fifth of what it promises. A slope that
+    all items share has its gradient set to 0.
     """
     gradient, information = objective.gradient_and_information(mode)
     if objective.prior.common_slope:

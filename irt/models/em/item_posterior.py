@@ -38,7 +38,8 @@ class ItemUpdate(NamedTuple):
             statistics x nodes x items.
         moments: The moments from which the prior is learnt.
         movement: How far the items are still moving, in standard errors. Of items whose modes are
-            searched for, it takes the 99th percentile of the steps. It is 0 for those on a grid.
+            searched for, it takes the 99th percentile of the steps. It is 0 for those on a grid. A
+            step in a prior's offset (see `items.py`) counts too.
     """
 
     log_curves: Floats

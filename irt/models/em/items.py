@@ -2,6 +2,7 @@
 
 An item with few responses has a wide, skewed posterior, which is found on a grid (`item_grid.py`).
 One with many has a nearly normal one, which is found by Newton's method (`item_newton.py`).
+`GRID_UP_TO` draws the line. Items of the graded model always take Newton's method.
 
 A block is a large set of items that only some subjects ran. It may have been chosen for being easy
 or hard, so each block has its own offset in the prior of difficulty. Otherwise the prior would draw
@@ -127,8 +128,9 @@ class Items:
             information = sum_j (1 - Var[u_j]) / sd^2  +  1 / 2^2
 
         The sums are over the block's items. u_j is the difficulty standardised by its prior, and sd
-        is that prior's, in logits. 1 - Var[u_j] is taken as at least 0.1. The part of the step that
-        all blocks share is left to the prior's own mean, and the rest is cut to at most 0.5.
+        is that prior's, in logits. 1 - Var[u_j] is taken as at least 0.1. The step is gradient /
+        information, less the same ratio of their sums over the blocks, which is left to the prior's
+        own mean. It is cut to at most 0.5.
         """
         sd = prior.sd[DIFFICULTY] * prior.slope
         gradient = np.bincount(self._block_of_item, moments.first[DIFFICULTY]) / sd

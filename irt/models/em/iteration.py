@@ -18,7 +18,8 @@ An iteration has these steps:
     4. Scale      Abilities are shifted and stretched, so that their population is N(0, 1) again.
 
 Steps 1 and 3 are the E step, and step 2 the M step. Scoring in step 2, and step 4, remove the two
-directions in which plain EM is slow.
+directions in which plain EM is slow. With groups, steps 1 and 3 also integrate over the effects, as
+`groups.py` describes.
 """
 
 import numpy as np
@@ -96,7 +97,10 @@ class FitInProgress:
 
     @property
     def log_unit_variance(self) -> float:
-        """The error variance of the log of the scale's unit, which is the abilities' sd."""
+        """The error variance of the log of the scale's unit, which is the abilities' sd.
+
+        For n subjects it is taken as mean(ability_sd^2) / n.
+        """
         return float(np.mean(self.ability_sd**2)) / len(self.ability_sd)
 
     def _update_priors(self, update: ItemUpdate) -> float:
@@ -130,7 +134,10 @@ class FitInProgress:
         return movement
 
     def _adopt(self, abilities: Abilities, unit: float) -> float:
-        """Take abilities that were just divided by `unit`, and move the nodes to cover them."""
+        """Take abilities that were just divided by `unit`, and move the nodes to cover them.
+
+        Return the largest movement of an ability or, if all items share one slope, of the unit.
+        """
         movement = float(np.abs((abilities.mean - self.ability) / abilities.sd).max())
         self.ability = abilities.mean
         self.ability_sd = abilities.sd

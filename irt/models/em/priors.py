@@ -79,7 +79,10 @@ class ItemPrior:
 
     @cached_property
     def sd(self) -> Floats:
-        """The standard deviation of each parameter, with difficulty's in units of ability."""
+        """The standard deviation of each parameter, with difficulty's in units of ability.
+
+        That of a log slope which all items share is all but 0.
+        """
         sd: Floats = np.exp(self.values[:, LOG_SD])
         sd[DIFFICULTY] /= self.slope
         if self.common_slope:
@@ -113,8 +116,9 @@ class ItemPrior:
 
             step = information^-1 gradient,   length = sqrt(step . gradient)
 
-        The step that is taken is kept within bounds, shortened if it is long, and damped if the one
-        before overshot. Scoring is used since plain EM would need hundreds of steps.
+        The step that is taken keeps the log slope's values within their bounds, is shortened as
+        `_shortening` says, and is damped if the one before overshot. Scoring is used since plain EM
+        would need hundreds of steps.
         """
         gradient, information = self.gradient_and_information(moments)
         present = self.values[self._learnt].ravel()

@@ -35,7 +35,9 @@ class Start(NamedTuple):
 def rough_start(statistics: SufficientStatistics, specification: Specification) -> Start:
     """Guess abilities and difficulties in logits, and then divide them by the abilities' sd.
 
-    That sd, taken as at least 0.2, becomes every item's slope.
+    That sd, taken as at least 0.2, becomes every item's slope. A difficulty in logits is the item's
+    log odds of a failure, times `_undo_flattening` of that slope^2. With grades, all logits and the
+    slope are stretched by 1 + (the sum of the gaps between grades) / 4.
     """
     ability, difficulty = _log_odds_of_totals(statistics)
     slope = max(float(ability.std()), _LEAST_SLOPE)
@@ -61,7 +63,8 @@ def _log_odds_of_totals(statistics: SufficientStatistics) -> tuple[Floats, Float
     """Return each subject's ability, centred on 0, and each item's log odds of a failure.
 
     An ability is the subject's log odds of a pass, times `_undo_flattening` of the difficulties'
-    variance, plus the mean difficulty of what it ran.
+    variance, plus the mean difficulty of what it ran. Every count of passes or of failures has a
+    half added.
     """
     by_item = statistics.family.margins(statistics.per_item) + 0.5  # The half keeps odds finite.
     by_subject = statistics.family.margins(statistics.per_row) + 0.5
@@ -77,7 +80,8 @@ def _log_odds_of_totals(statistics: SufficientStatistics) -> tuple[Floats, Float
 def _undo_flattening(variance: "float | np.floating") -> "np.floating":
     """Return the factor that turns the log odds of a pass rate into the mean logit behind it.
 
-    Averaging probabilities whose logits have this variance draws the log odds toward 0 by it.
+    It is sqrt(1 + 0.35 variance). Averaging probabilities whose logits have this variance draws the
+    log odds toward 0 by it.
     """
     factor: np.floating = np.sqrt(1 + _FLATTENING * variance)
     return factor

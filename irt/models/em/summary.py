@@ -78,6 +78,8 @@ def _item_covariance(fit: FitInProgress, summary: ItemSummary, logits: Floats) -
     """Widen the covariance of log slope and difficulty, for abilities that are uncertain too.
 
     `logits` are those of the items' means at the fit's nodes. `coupling.py` has the formula.
+    Nothing is widened if items have no groups and no ability's sd is over 0.1. The widening takes
+    no log slope's variance past its prior's.
     """
     covariance = summary.covariance.astype(float)
     if fit.testlets:
@@ -94,7 +96,6 @@ def _item_covariance(fit: FitInProgress, summary: ItemSummary, logits: Floats) -
     log_curves = fit.statistics.family.fitted_log_terms(logits, points, summary.mean)
     derivatives = mixed_derivatives(log_curves, summary.mean, points, float(np.mean(sd**2)))
     widened = widened_covariance(covariance, lost_information(derivatives, counts_by_variance))
-    # The widening may not leave a slope less certain than its prior does.
     widest = np.maximum(covariance[LOG_SLOPE, LOG_SLOPE], fit.prior.sd[LOG_SLOPE] ** 2)
     widened[LOG_SLOPE, LOG_SLOPE] = np.minimum(widened[LOG_SLOPE, LOG_SLOPE], widest)
     return widened
@@ -131,11 +132,14 @@ def _item_columns(
 
 
 def _standardised(estimates: Estimates) -> Estimates:
-    """Move to the scale where the estimated abilities have mean 0 and standard deviation 1."""
+    """Move to the scale where the estimated abilities have mean 0 and standard deviation 1.
+
+    If their sd is under 1% of the smallest error, the subjects are all alike, and the unit stays.
+    """
     predictor = estimates.predictor
     origin = float(predictor.ability.mean())
     unit = float(predictor.ability.std())
-    if unit < _ALIKE_WITHIN * predictor.ability_sd.min():  # There is no spread to take as the unit.
+    if unit < _ALIKE_WITHIN * predictor.ability_sd.min():
         unit = 1.0
 
     items = dict(estimates.items)

@@ -50,7 +50,8 @@ class Continuous(PassFail):
         """Draw each cell's total: its trials x an average score drawn from a beta distribution.
 
         That has the mean m and the variance dispersion x m (1 - m) / trials. A beta distribution's
-        variance is m (1 - m) / (precision + 1), which gives the precision.
+        variance is m (1 - m) / (precision + 1), which gives the precision. That is taken as at
+        least 0.001, and m is kept just inside 0 and 1.
         """
         precision = np.maximum(trials / self.dispersion - 1, _LEAST_PRECISION)
         mean = mean.clip(_EDGE, 1 - _EDGE)

@@ -71,7 +71,10 @@ class Graded:
         return cls(shares, names, n_beside_cut / n_beside_cut.sum(), of_means)
 
     def counted(self, cells: Cells, matrix: ResponseMatrix) -> Cells:
-        """Return the matrix's cells, with how often each of them gave each grade."""
+        """Return the matrix's cells, with how often each of them gave each grade.
+
+        It relies on a matrix's responses being in the order of its cells.
+        """
         is_grade = _grade_of_response(matrix, self.shares)[:, None] == np.arange(len(self.shares))
         if not cells.repeated:
             return replace(cells, by_grade=is_grade)
@@ -87,6 +90,7 @@ class Graded:
         return None
 
     def margins(self, counts: Floats) -> Floats:
+        """Count the worst grade that occurs as a score of 0, and the best as 1."""
         gained = (self.shares - self.shares[0]) / np.ptp(self.shares)
         return np.asarray(np.tensordot(np.array([gained, 1 - gained], np.float32), counts, 1))
 
@@ -110,7 +114,9 @@ class Graded:
     ) -> tuple[Floats, Floats]:
         """Differentiate by the slope and the intercepts, and then apply the chain rule.
 
-        intercept_k = -slope x difficulty - cut_k
+            intercept_k = -slope x difficulty - cut_k
+
+        A log gap's information also gains minus its gradient, where that is positive.
         """
         slope = np.exp(parameters[LOG_SLOPE])
         gaps = np.exp(parameters[EXTRAS])
@@ -131,7 +137,7 @@ class Graded:
         return gradient, information
 
     def rough_log_gaps(self, per_item: Floats) -> Floats:
-        """Take the gaps between the logits of the grades' cumulative shares, over all items."""
+        """Take the log gaps between the logits of the grades' cumulative shares, over all items."""
         n_of_grade = per_item.sum(axis=1, dtype=float) + 0.5  # The half keeps every gap above 0.
         share_below_cut = np.cumsum(n_of_grade)[:-1] / n_of_grade.sum()
         return np.asarray(np.log(np.diff(logit(share_below_cut))))
@@ -176,11 +182,12 @@ def grade_probabilities(cut_logits: Floats) -> Floats:
 def cut_scores(cut_logits: Floats) -> tuple[Floats, Floats]:
     """Return d log P(grade) / d cut logit, for the grade above each cut and for the one below.
 
-    They are F (1 - F) / P(grade above) and -F (1 - F) / P(grade below).
+    They are F (1 - F) / P(grade above) and -F (1 - F) / P(grade below), where F is the probability
+    of reaching the cut. A grade that cannot occur gets 0.
     """
     steepness = _steepness(cut_logits)
     of_grade = grade_probabilities(cut_logits)
-    of_grade[of_grade < _TINY] = np.inf  # A grade that cannot occur has no score.
+    of_grade[of_grade < _TINY] = np.inf
     return steepness / of_grade[1:], -steepness / of_grade[:-1]
 
 

@@ -137,7 +137,8 @@ PASS_FAIL: Family = PassFail()
 def trial_weights(cells: Cells, correlation: float) -> Floats:
     """Return what one trial counts for in each cell of n trials: 1 / (1 + (n - 1) correlation).
 
-    The denominator is the design effect of Kish (1965).
+    The denominator is the design effect of Kish (1965), and `correlation` is that between a cell's
+    trials. If no cell has several, the result is a single 1, which broadcasts.
     """
     if not cells.repeated:
         return np.ones(1, np.float32)

@@ -38,7 +38,8 @@ class _Maximum(NamedTuple):
 def fit_mml(statistics: SufficientStatistics, specification: Specification) -> Estimates:
     """Fit the items, and give each subject the mean and sd of its posterior under them.
 
-    The scale is that of the population, N(0, 1), and is not standardised again.
+    The scale is that of the population, N(0, 1), and is not standardised again. A subject's sd is
+    at least the step between the integral's points / sqrt(12).
     """
     likelihood = _likelihood_of(statistics, specification)
     free = _free_parameters(likelihood.start.shape, specification.common_slope)
@@ -82,7 +83,10 @@ def _free_parameters(shape: tuple[int, ...], common_slope: bool) -> Ints:
 
 
 def _maximise(likelihood: MarginalLikelihood, free: Ints) -> _Maximum:
-    """Search by L-BFGS, on parameters scaled by their information so that all converge alike."""
+    """Search by L-BFGS, on parameters scaled by their information so that all converge alike.
+
+    Each parameter is kept within the likelihood's `limits`.
+    """
     curvature = np.einsum("ppj->pj", likelihood.complete_information(likelihood.start))
     scale = np.sqrt(np.bincount(free.ravel(), curvature.ravel()) + 1)
     start = np.empty(len(scale))
@@ -169,6 +173,7 @@ def _root_if_positive(variance: Floats) -> Floats:
 
 
 def _advice(maximum: _Maximum) -> str:
+    """Say why the fit failed, if its search stalled or a slope is past 20 in size. Else give ""."""
     n_diverged = int((np.abs(maximum.parameters[SLOPE]) > _DIVERGED_SLOPE).sum())
     if maximum.is_reached and not n_diverged:
         return ""

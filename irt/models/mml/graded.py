@@ -78,7 +78,8 @@ class GradedLikelihood(MarginalLikelihood):
         """Set up the objective.
 
         An item that gave only one grade has no finite maximum. So a neighbouring grade is taken as
-        possible too, and the item gets a weak normal prior on its slope and its intercept.
+        possible too, and the item gets a weak normal prior on its slope and its intercept. The log
+        of a closed gap enters no probability, and is held at 0 by the prior N(0, 1).
         """
         per_item = statistics.per_item.astype(float)  # grades x items
         is_possible = per_item > 0
@@ -95,7 +96,7 @@ class GradedLikelihood(MarginalLikelihood):
         precision = np.zeros_like(start)
         precision[SLOPE, has_one_grade] = WEAK_SLOPE_PRECISION
         precision[INTERCEPT, has_one_grade] = WEAK_INTERCEPT_PRECISION
-        precision[EXTRAS] = np.where(cuts.is_open_gap, 0, 1)  # Nothing else holds a closed gap.
+        precision[EXTRAS] = np.where(cuts.is_open_gap, 0, 1)
 
         limits = np.full(len(start), _LARGEST_LOG_GAP)
         limits[SLOPE] = LARGEST_SLOPE
@@ -131,6 +132,7 @@ class GradedLikelihood(MarginalLikelihood):
         return by_chain_rule(self._jacobian(parameters), gradient, information)
 
     def item_columns(self, parameters: Floats) -> dict[str, Floats]:
+        """Give each cut's threshold, -intercept_k / slope, or NaN if the cut is out of reach."""
         thresholds = -self._intercepts(parameters) / parameters[SLOPE]
         is_in_reach = self.cuts.offsets == 0
         return self.family.threshold_columns(np.where(is_in_reach, thresholds, np.nan))

@@ -107,7 +107,10 @@ class MarginalLikelihood(ABC):
         return log_likelihood - penalty, gradient - self.precision * offset
 
     def complete_information(self, parameters: Floats) -> Floats:
-        """Return the information if abilities were known (parameters x parameters x items)."""
+        """Return the information if abilities were known (parameters x parameters x items).
+
+        It includes the penalty's precision.
+        """
         posterior, _ = self.posterior(parameters)
         _, information = self.derivatives(self._expected_counts(posterior), parameters)
         diagonal = np.eye(len(parameters))[:, :, None]
