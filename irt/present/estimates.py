@@ -40,7 +40,7 @@ _SIGN_OF_MODEL = {
 def estimates_table(estimates: pd.DataFrame, names: Mapping[str, str]) -> Table:
     """Describe a fit's subjects or items, in the order given. `names` may stand in for ids.
 
-    Of a long table, people see only the two ends. Programs get every row.
+    Of a table of over 60 rows, people see only the two ends. Programs get every row.
     """
     is_bound = estimates["bound"] != 0
     listed = with_bounds(estimates)
@@ -131,7 +131,7 @@ def _columns(estimates: pd.DataFrame, names: Mapping[str, str]) -> list[Column]:
 
 
 def _two_ends(table: pd.DataFrame) -> pd.DataFrame:
-    """Keep the first and the last few measured rows, and the very first and last row.
+    """Keep the first and the last 15 measured rows, and the very first and last row.
 
     Either end may be a long run of rows that have only a bound. The outermost stands for them all.
     """

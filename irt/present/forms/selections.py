@@ -95,8 +95,8 @@ def shortfalls(selection: Selection) -> list[str]:
 def trial_findings(trial: Trial, scale: Scale) -> list[str]:
     """Say whether the selection ranks better than random items, and how biased it is.
 
-    The bias is how much better the subjects that were used to choose the items do on them than
-    unseen subjects that are as good.
+    Tau is Kendall's, with the unseen subjects' order on all items. The bias is how much better the
+    subjects that were used to choose the items do on them than unseen subjects that are as good.
     """
     if trial.surely_beats_random:
         compared = "better than"

@@ -25,11 +25,13 @@ Result = bool | str | None
 class Grid(NamedTuple):
     """A row for each of an item's best attempts, and a column for each of its most failed tests.
 
+    It has up to 40 of each. The best attempts are those that pass the largest share of their tests.
+
     Attributes:
         tests: The wording of each test that is shown, under its id, in the columns' order.
         rows: For each attempt that is shown, best first, its name and its result on those tests.
-        failures: The commonest failures that have a known cause, over all attempts and tests. Each
-            is a test's id, how it failed, and how often.
+        failures: The 6 commonest failures that have a known cause, over all attempts and tests.
+            Each is a test's id, how it failed, and how often.
         n_tests, n_attempts: How many the item has in all, shown or not.
     """
 

@@ -31,9 +31,12 @@ def reasons_of(audit: Audit) -> "pd.Series[str]":
 
 
 def audit_frame(audited: pd.DataFrame, reasons: "pd.Series[str]") -> pd.DataFrame:
-    """Return the fields that programs get: the audit's table, with `reason` after `findings`."""
+    """Return the fields that programs get: the audit's table, with `reason` after `findings`.
+
+    An item with a verdict has lost its flags, so its reason is "".
+    """
     reasons = reasons.reindex(audited.index)
-    if "verdict" in audited:  # An item with a verdict has lost its flags, and so their reason.
+    if "verdict" in audited:
         reasons = reasons.mask(audited["verdict"].notna(), "")
     frame = audited.copy()
     frame.insert(list(frame.columns).index("findings") + 1, "reason", reasons)

@@ -199,6 +199,11 @@ def _near_copies(check: NearCopies, matrix: ResponseMatrix) -> str:
 
 
 def _ranking_shift(check: RankingShift, matrix: ResponseMatrix) -> str:
+    """Say how the full runs' ranks change without the flagged items.
+
+    Two kinds stay in: those whose responses are all the same, and the outgrown ones, which are
+    flagged for no longer telling the strongest subjects apart.
+    """
     noun = matrix.benchmark.subject_noun
     words = matrix.benchmark.scale.words
     if check.n_full_runs < 2:

@@ -50,7 +50,7 @@ def verdict(explained: ExplainedDifficulty) -> str:
 
 
 def findings(explained: ExplainedDifficulty) -> list[str]:
-    """Give the verdict, and then the words that mark hard or easy items.
+    """Give the verdict, and then up to 12 words that mark hard items, and 12 for easy ones.
 
     Words are mentioned only if the text was used and the predictions beat chance.
     """
@@ -159,7 +159,7 @@ def predictions_table(explained: ExplainedDifficulty, predicted: pd.DataFrame) -
 
 
 def _sources(explained: ExplainedDifficulty) -> str:
-    """Name what difficulty was predicted from, or count the attributes if they are many."""
+    """Name what difficulty was predicted from, or count the sources if they are more than four."""
     features = explained.predictor.features
     names = [attribute.name for attribute in features.attributes]
     if features.vocabulary:

@@ -97,7 +97,10 @@ class ItemView:
 
     @property
     def tally(self) -> str:
-        """The answers and outcomes on one line, commonest first, as in `C: 12; A (key): 2`."""
+        """The answers and outcomes on one line, commonest first, as in `C: 12; A (key): 2`.
+
+        An answer that nobody gave is left out.
+        """
         counts = []
         for answer in self.answers:
             mark = " (key)" if answer.is_key else ""
@@ -181,7 +184,7 @@ def _attempts_on(item: str, case: Case, names: dict[str, str]) -> list[_Attempt]
 
 
 def _answers(votes: list[tuple[str, str]], choices: dict[str, str], key: str) -> list[Answer]:
-    """Return every choice, then the other answers given, then the key if nobody gave it.
+    """Return every choice, then the other answers given, then the key if none of those is it.
 
     Each of `votes` is an answer and its voter.
     """

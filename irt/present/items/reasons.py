@@ -44,7 +44,10 @@ def reason(findings: list[Finding], facts: Benchmark) -> str:
 
 
 def _explains_no_passes(evidence: Evidence) -> bool:
-    """Say whether this evidence makes it needless to add that nobody passes."""
+    """Say whether this evidence makes it needless to add that nobody passes.
+
+    A faulty test does, and so do several right outputs, and a disputed key where all answers agree.
+    """
     if isinstance(evidence, DisputedKey):
         return evidence.n_votes == evidence.n_answers
     return isinstance(evidence, FaultyTest | SeveralOutputs)
@@ -84,6 +87,7 @@ def _broken(evidence: Broken) -> str:
 
 
 def _several_outputs(evidence: SeveralOutputs, noun: str) -> str:
+    """List the signs. Each of the first two needs two subjects, and the first hides the second."""
     signs = []
     fail = "of the stronger half fail with"
     if evidence.n_reordered > 1:

@@ -33,7 +33,7 @@ def sample_frame(matrix: ResponseMatrix, n: int, seed: int = 0) -> pd.DataFrame:
 
 
 def sample_table(sampled: pd.DataFrame, matrix: ResponseMatrix) -> Table:
-    """Describe a `sample_frame` for people."""
+    """Describe a `sample_frame` for people, with each text cut to `TEXT_SHOWN` characters."""
     facts = matrix.benchmark
     shown = [
         ITEM,

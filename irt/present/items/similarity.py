@@ -2,7 +2,7 @@
 
 Two subjects are alike if their residuals, which are what ability does not explain of their
 responses, are clearly correlated. One is a near copy of the other if that correlation is surely
-above `COPY_CORRELATION`.
+above `COPY_CORRELATION`, or if it reaches that and they are identical beyond chance.
 """
 
 from collections.abc import Mapping
@@ -53,7 +53,10 @@ def similarity_table(alike: AlikePairs, matrix: ResponseMatrix) -> Table:
 
 
 def list_copies(residuals: ResidualCorrelations, names: Mapping[str, str]) -> str:
-    """Name near copies with their originals: `b ≈ a; d ≈ c; f ≈ e; and 12 more`."""
+    """Name near copies with their originals: `b ≈ a; d ≈ c; f ≈ e; and 12 more`.
+
+    Up to four are all named. Of more, the first three are.
+    """
     shown = [shortened(names[subject], _LONGEST_NAME) for subject in residuals.ids]
     pairs = [
         f"{shown[subject]} ≈ {shown[original]}"
