@@ -270,6 +270,14 @@ def test_a_judge_that_is_always_wrong_is_ignored_and_not_reversed():
     assert suspicion["q0018"] == suspicion["q0019"]
 
 
+def test_an_item_that_a_revision_kept_is_a_suspect_once_it_is_found_flawed():
+    matrix = irt.simulate(10, 30)
+    item = matrix.items.index[0]
+    kept = irt.revise(matrix, pd.DataFrame({"item": [item], "verdict": ["keep"]}))
+    audited = irt.audit(kept, verdicts=pd.DataFrame({"item": [item], "verdict": ["drop"]}))
+    assert audited.loc[item, ["verdict", "assessment"]].tolist() == ["drop", "suspect"]
+
+
 def test_the_surprise_is_the_tail_of_a_beta_binomial_learnt_without_the_unsolved():
     passes = np.repeat([0, 1, 2, 3, 4], [12, 1, 3, 8, 16])
     shapes = list(itertools.product(np.geomspace(0.05, 20, 30), repeat=2))

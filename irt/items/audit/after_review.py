@@ -56,14 +56,15 @@ def reviewed(
         table = _with_opinions(table, opinions)
 
     # An erratum that drops one test is no verdict on its item.
-    applied = {
-        erratum.item: erratum.verdict for erratum in matrix.benchmark.errata if not erratum.test
-    }
+    errata = [erratum for erratum in matrix.benchmark.errata if not erratum.test]
+    applied = {erratum.item: erratum.verdict for erratum in errata}
     verdict = pd.Series(applied | verdicts.decided["verdict"].to_dict(), dtype=TEXT)
     verdict = verdict.reindex(table.index)
     is_decided = verdict.notna()
     if is_decided.any():
-        unmended = is_flawed.index[is_flawed].difference(list(applied))
+        latest = verdict.dropna().to_dict()
+        mended = [erratum.item for erratum in errata if erratum.verdict == latest.get(erratum.item)]
+        unmended = is_flawed.index[is_flawed].difference(mended)
         table = _with_verdicts(table, verdict, unmended)
     return table.iloc[np.lexsort((-table["suspicion"], is_decided))]
 
@@ -85,7 +86,8 @@ def _with_verdicts(
 ) -> pd.DataFrame:
     """Clear the suspicion and flags of each item with a verdict.
 
-    It becomes fine, unless it is `unmended`: found flawed, and not yet put right by a revision.
+    It becomes fine, unless it is `unmended`: found flawed, with no revision yet that applied that
+    verdict to the whole item. It is then a suspect.
     """
     is_decided = verdict.notna()
     findings: list[list[str]] = [
