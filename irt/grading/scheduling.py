@@ -57,12 +57,13 @@ class Job(Generic[Label]):
     runs_every_test: bool = True
 
     def key(self, settings: Settings) -> str:
-        """Return a digest of the job and the settings. It leaves out the version of Python."""
+        """Return a digest of all that can change the verdict: the job, the settings and Python."""
         tests = [[*case.requests, case.expected] for case in self.cases]
         checker = self.cases[0].checker  # All tests of a problem have the same.
         if checker:
             tests.append([checker.code])
-        description = to_json([self.programs, tests, self.runs_every_test, repr(settings)])
+        python = platform.python_version_tuple()[:2]
+        description = to_json([self.programs, tests, self.runs_every_test, repr(settings), python])
         return hashlib.sha256(description.encode()).hexdigest()
 
 

@@ -65,7 +65,8 @@ class Verdict(NamedTuple):
     @property
     def lacks_a_module(self) -> bool:
         """Whether its first failure was on an import, which may be the sandbox's fault."""
-        return "ModuleNotFoundError" in self.reason or "ImportError" in self.reason
+        causes = [cause for cause, *_ in self.failures.values()]
+        return bool(causes) and causes[0].startswith(("ModuleNotFoundError", "ImportError"))
 
 
 class _Outcome(NamedTuple):

@@ -4,7 +4,7 @@ There are three strengths, for three kinds of text:
 
 - In code, `without_credentials_in_code` masks whatever has the shape of a known credential.
 - In other text, `without_credentials` also masks a value of any shape that is written as
-  `api_key=VALUE`, `"api_key": "VALUE"` or `--api-key VALUE`, for that name or one like it. It masks
+  `api_key=VALUE` or `"api_key": "VALUE"`, or after a flag, for that name or one like it. It masks
   `api_key: VALUE` and `password: VALUE` if the value starts with a letter or a digit, and has both.
   In code such a value is mostly a variable.
 - In an error message any shape may turn up, so `without_random_words` masks what looks random.

@@ -242,6 +242,8 @@ def test_dropping_a_test_grades_again_and_holds_for_later_runs(faulty, tmp_path)
     assert revised.errata[["item", "test"]].to_numpy().tolist() == [["train/0020", "3"]]
     with refused("no new verdict"):
         irt.revise(revised, verdicts)
+    assert irt.audit(faulty, verdicts=verdicts).loc["train/0020", "assessment"] == "suspect"
+    assert irt.audit(revised, verdicts=verdicts).loc["train/0020", "assessment"] == "fine"
     later = apps(tmp_path / "later", {"g": [[T, T, F, T, T]] * 3})
     assert irt.merge(revised, later).wide().loc["g"].tolist() == [1, 0, 0]
     overall = irt.ResponseMatrix.from_long(

@@ -92,6 +92,14 @@ def test_references_are_tried_until_one_passes_and_a_missing_module_is_no_eviden
 
 
 @pytest.mark.usefixtures("sandbox")
+def test_a_reference_that_only_prints_the_name_of_an_error_has_run(tmp_path):
+    solutions = json.dumps(["print('ImportError')"])
+    rows = [{"id": 0, "question": "", "input_output": TESTS, "solutions": solutions}]
+    table = irt.grade_references(write_lines(tmp_path / "test.jsonl", rows), tmp_path / "out")
+    assert table["verdict"].tolist() == ["all fail"]
+
+
+@pytest.mark.usefixtures("sandbox")
 def test_equal_programs_are_run_once_and_a_repeated_problem_counts_as_first_given(tmp_path):
     other_tests = json.dumps({"inputs": ["1"], "outputs": ["3"]})
     rows = [{"id": 0, "question": "", "input_output": tests} for tests in (TESTS, other_tests)]

@@ -64,9 +64,17 @@ def reviewed(
     if is_decided.any():
         latest = verdict.dropna().to_dict()
         mended = [erratum.item for erratum in errata if erratum.verdict == latest.get(erratum.item)]
+        mended += _mended_by_dropping_tests(verdicts, matrix)
         unmended = is_flawed.index[is_flawed].difference(mended)
         table = _with_verdicts(table, verdict, unmended)
     return table.iloc[np.lexsort((-table["suspicion"], is_decided))]
+
+
+def _mended_by_dropping_tests(verdicts: Verdicts, matrix: ResponseMatrix) -> list[str]:
+    """Return the items whose verdict is to drop a test, and of which a revision has dropped one."""
+    asks_to_drop_a_test = verdicts.decided.index[verdicts.decided["test"] != ""]
+    lost_a_test = [erratum.item for erratum in matrix.benchmark.errata if erratum.test]
+    return list(asks_to_drop_a_test.intersection(lost_a_test))
 
 
 def _with_opinions(table: pd.DataFrame, opinions: pd.DataFrame) -> pd.DataFrame:
@@ -87,7 +95,7 @@ def _with_verdicts(
     """Clear the suspicion and flags of each item with a verdict.
 
     It becomes fine, unless it is `unmended`: found flawed, with no revision yet that applied that
-    verdict to the whole item. It is then a suspect.
+    verdict. It is then a suspect.
     """
     is_decided = verdict.notna()
     findings: list[list[str]] = [
