@@ -8,6 +8,7 @@ import irt
 from irt.data import cells_of
 from irt.data.blocks import full_runs
 from irt.data.columns.ordering import as_ordered, satisfies
+from irt.data.scales import PASS_OR_FAIL
 from irt.data.versions.numbering import outcomes_agree
 from tests.support import long, matrix_of, refused
 from tests.support.kinds import benchmark
@@ -85,3 +86,11 @@ def test_a_comma_is_read_only_where_its_meaning_is_clear(texts, numbers):
 def test_a_day_month_or_year_stands_for_all_of_it(sign, value, expected):
     dates = pd.Series(["2024-12-31T23:00", "2025-01-31T23:00", "2025-02-01"])
     assert satisfies(dates, sign, value).tolist() == expected
+
+
+def test_an_item_has_moved_if_its_share_of_solving_runs_changed_by_exactly_a_half():
+    runs = np.arange(10)[:, None]
+    seven_solve = (runs < 7).astype(float)
+    two_solve = (runs < 2).astype(float)
+    assert PASS_OR_FAIL.moves(seven_solve, two_solve).tolist() == [-1]
+    assert PASS_OR_FAIL.moves(two_solve, seven_solve).tolist() == [1]

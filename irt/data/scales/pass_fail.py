@@ -15,9 +15,8 @@ from irt.text.phrases import count, percent
 
 _SOLVED = 0.5  # A subject has solved an item if at least this share of its trials pass.
 _PLAIN_MOVE = 0.5  # in the share of the runs that solve an item
-# A gap whose size lies between these two is real, but with one decimal would read as 0.0 points.
-_ROUNDING_ERROR = 1e-9
-_LEAST_VISIBLE_GAP = 5e-4
+_ROUNDING_ERROR = 1e-9  # Two shares that differ by no more than this are equal.
+_LEAST_VISIBLE_GAP = 5e-4  # With one decimal, a smaller gap would read as 0.0 points.
 
 
 @dataclass(frozen=True)
@@ -70,6 +69,7 @@ class PassFail(Scale):
         return percent(share, 0 if rough else 1)
 
     def shown_gap(self, gap: float) -> str:
+        """Write a gap in points, with a second decimal if one would show a real gap as 0.0."""
         decimals = 2 if _ROUNDING_ERROR < abs(gap) < _LEAST_VISIBLE_GAP else 1
         return f"{100 * abs(gap):.{decimals}f} points"
 
@@ -110,12 +110,12 @@ class PassFail(Scale):
         least half of the runs before solved it, fewer than half of those after do, and that share
         fell by a half or more. So among many runs, an item that hovers about one half is not
         listed. With one run on each side, it is simply an item that the first solved and the
-        second did not. Newly solved is the reverse.
+        second did not. Newly solved is the reverse. Only the runs that ran an item count for it.
         """
         old = mean_over_runs(before >= _SOLVED, ~np.isnan(before))
         new = mean_over_runs(after >= _SOLVED, ~np.isnan(after))
         direction = np.subtract(new >= _SOLVED, old >= _SOLVED, dtype=float)
-        return np.where(np.abs(new - old) >= _PLAIN_MOVE, direction, 0.0)
+        return np.where(np.abs(new - old) >= _PLAIN_MOVE - _ROUNDING_ERROR, direction, 0.0)
 
     def outcome(self, subjects: str, n_subjects: int, total: float, attempts: int) -> str:
         """Count the subjects that passed if each tried once, and otherwise count the attempts."""
