@@ -33,7 +33,10 @@ def blocks(length: int, size: int = _BLOCK_LENGTH) -> Iterator[slice]:
 
 
 def sum_by(codes: Ints, length: int, values: Array | None = None) -> Floats:
-    """Return the total of `values` for each code below `length`, or without `values` its count."""
+    """Return the total of `values` for each code, or without `values` its count.
+
+    Every code must be below `length`, which is the length of the result.
+    """
     totals = np.zeros(length)
     # `bincount` copies its input as 64-bit numbers, so it is given a block at a time.
     for block in blocks(len(codes), max(_BLOCK_LENGTH, length)):

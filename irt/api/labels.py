@@ -18,7 +18,7 @@ def label_sheet(
     labels: Labels = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """A random sample of responses, with a column `label` to fill in for `rank` or `compare`.
+    """Draw random responses, with a column `label` to fill in for `rank` or `compare`.
 
     A label is a trusted verdict on a response, which is used to correct the automatic grader. The
     sheet has `n` responses for each subject and benchmark. Given `margin` in place of `n`, it has

@@ -32,9 +32,9 @@ def report(
     """Write an interactive report as one HTML file that works offline, and return its path.
 
     It is safe to share: it leaves out protected text (that of a benchmark whose items must not be
-    made public), local paths and reviewers' names, unless `include_protected`. Credentials are
-    masked either way. `verdicts` and `opinions` are as for `audit`. Only an unedited report of the
-    same benchmark is replaced, unless `force`.
+    made public), a judge's words on such a benchmark, local paths and reviewers' names, unless
+    `include_protected`. Credentials are masked either way. `verdicts` and `opinions` are as for
+    `audit`. Only an unedited report of the same benchmark is replaced, unless `force`.
 
     >>> irt.report(irt.simulate(10, 40), "report.html").name
     'report.html'

@@ -19,7 +19,7 @@ def power(
     max_drop: float = 0.0,
     weight: Weights = None,
 ) -> pd.DataFrame:
-    """The probability that `compare`'s gate, set at `max_drop`, fails on a true drop of `drop`.
+    """Give the chance that `compare`'s gate, set at `max_drop`, fails on a true drop of `drop`.
 
     The gate is the check that fails a candidate for falling more than `max_drop` below a baseline.
     The first row has this power for the matrix's own items and trials. The rest give the fewest

@@ -100,7 +100,7 @@ def pairs(
     weight: Weights = None,
     labels: Labels = None,
 ) -> pd.DataFrame:
-    """A row for every two subjects, with the higher ranked as `subject` and the lower as `other`.
+    """Compare every two subjects, with the higher ranked as `subject` and the lower as `other`.
 
     `difference`, its 95% interval and `p` are those of `compare`, on the items that both ran.
     Abilities are compared instead by a z-test that takes the two as independent. `p_adjusted`
