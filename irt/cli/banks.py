@@ -142,7 +142,11 @@ def propose(
 def _responses_so_far(
     results: str | None, where: list[str] | None, bank: "ItemBank"
 ) -> dict[str, float | None]:
-    """Read one subject's responses by item id, with None for an item that could not be run."""
+    """Read one subject's responses by item id, and refuse the results of several.
+
+    A blank item gets None, for "could not be run", only if `results` is a file that lists a single
+    subject and there is no `where`. Otherwise it is left out.
+    """
     from irt.forms.banks.responses import check_scales
 
     if not results or _has_no_rows(Path(results)):
@@ -160,8 +164,7 @@ def _responses_so_far(
         str(item): response for item, response in by_item.dropna().items()
     }
 
-    # Only in one subject's own file does a blank mean that the item could not be run. Elsewhere
-    # it may be another subject's item, or one that is listed though nobody ran it.
+    # Elsewhere a blank may be another subject's item, or one that is listed though nobody ran it.
     is_own_file = Path(results).is_file() and len(matrix.subjects) == 1 and not where
     blank_items = list(by_item.index[by_item.isna()])
     if is_own_file and blank_items:
@@ -175,7 +178,7 @@ def _responses_so_far(
 
 
 def _has_no_rows(path: Path) -> bool:
-    """Say whether a file is empty or only a table's header, as it is when a loop starts."""
+    """Say whether a small file is empty or one line of CSV or TSV, as it is when a loop starts."""
     if not path.is_file() or path.stat().st_size > _LONGEST_HEADER:
         return False
     lines = path.read_bytes().strip().splitlines()

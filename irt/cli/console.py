@@ -115,7 +115,7 @@ def _show_no_progress(amount: float) -> None:
 
 @contextmanager
 def _delayed_bar(description: str, total: float | None) -> Iterator[progress.Advance]:
-    """Give the function that advances a bar, which appears late and is erased at the end."""
+    """Give the function that advances a bar, which is shown from half a second until the end."""
     from rich.console import Console
     from rich.progress import Progress
 

@@ -107,7 +107,7 @@ def _show_audited_items(study: "Study", audited: "pd.DataFrame", withheld: set[s
 
 
 def _show_item(view: "ItemView") -> None:
-    """Print why an item is listed, its text, who answered what, and what model judges think."""
+    """Print why an item is listed, the start of its text, who answered what, and judges' views."""
     from irt.present.opinions import opinion_in_words
 
     if view.reason:
@@ -126,8 +126,9 @@ def _show_item(view: "ItemView") -> None:
 def _show_votes(view: "ItemView") -> None:
     """Print how many attempts gave each answer or had each outcome, and whose they were.
 
-    Every choice of a multiple-choice item comes first. Then come the key, and the commonest other
-    answers and outcomes.
+    Every choice of a multiple-choice item comes first. Then come the key, the other answers and the
+    outcomes, such as a time-out. If those are more than five, only the first four are listed, and
+    one more line counts the rest.
     """
     for choice in view.answers:
         if choice.is_choice:
@@ -240,7 +241,7 @@ def _show_sampled_items(sampled: "pd.DataFrame", matrix: "ResponseMatrix") -> No
 
 
 def _withheld_items(matrix: "ResponseMatrix", include_protected: bool) -> set[str]:
-    """Return the protected items, unless the output is a terminal or the user asked for them.
+    """Return the protected items, or none if output is a terminal or the user asked for them.
 
     Their text is not printed into a file or a pipe, since that may get posted.
     """

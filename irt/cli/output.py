@@ -49,6 +49,7 @@ def show_table(table: "Table", form: str, n: int | None = None, most: int | None
     """Print a table in any format, with the sentences that go before and after it.
 
     With CSV or JSON, those before it go to standard error, and those after it are left out.
+    In the other formats, a table with no row to show gets only those before it.
 
     Args:
         n: The number of rows that the user asked for with -n. It holds for every format.

@@ -175,7 +175,7 @@ def _show_planned_calls(plan: "pd.DataFrame") -> None:
 
 
 def _show_summary_of_opinions(opinions: "pd.DataFrame", output: Path) -> None:
-    """Say how many items got an opinion, and how many are doubted. It is an error if none did."""
+    """Say how many items got an opinion and how many are doubted, or raise if none got one."""
     n_usable = opinions["flawed"].count()
     if n_usable == 0:
         raise irt.IrtError(f"The judge gave no usable opinion. See the reasons in {output}.")

@@ -55,7 +55,11 @@ def narrowed_by(matrix: "ResponseMatrix", texts: list[str]) -> "ResponseMatrix":
 
 
 def _parse(text: str, columns: set[str]) -> _Condition:
-    """Split a condition at its first sign, unless that sign is part of a column's own name."""
+    """Split a condition at its first sign.
+
+    A column's name may hold a sign, as in `n<5=yes`. So if all that stands before the first `=` is
+    one of `columns`, the split is there.
+    """
     column, equals_sign, value = text.partition("=")
     if equals_sign and column in columns:
         return _Condition(column, "=", value)
@@ -82,7 +86,7 @@ def _is_in_range(column: "pd.Series[Any]", sign: str, bound: str) -> "pd.Series[
 
 
 def _differs(column: "pd.Series[Any]", value: str) -> "pd.Series[bool]":
-    """Mark the rows that lack this value. If all do, refuse the value or give a notice."""
+    """Mark the rows that lack this value. If all do, refuse a misspelling or give a notice."""
     is_equal = _equals(column, value)
     if not is_equal.any():
         _refuse_misspelling(column, value)
@@ -109,9 +113,11 @@ def _equals(column: "pd.Series[Any]", value: str) -> "pd.Series[bool]":
 
 
 def _refuse_misspelling(column: "pd.Series[Any]", value: str) -> None:
-    """Raise if a value that no row has is an id, or is nearly one of the column's values.
+    """Raise if a value that no row has looks misspelt.
 
-    Any other may rightly be absent, as is `status!=error` on a night without errors.
+    It looks so in a column of ids, or if it differs only in case from one of the column's values,
+    or has a likeness of 0.85 or more to one. Any other may rightly be absent, as is `status!=error`
+    on a night without errors.
     """
     from irt.io.ids import as_normal_text
 

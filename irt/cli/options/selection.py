@@ -115,12 +115,15 @@ def _notice_exclusion(before: "ResponseMatrix", after: "ResponseMatrix", files: 
 
 
 def _title_from_path(path: Path) -> str:
-    """Return the file's name without its suffixes, or its folder's for one such as results.csv."""
+    """Return the file's name without its suffixes.
+
+    A general name, such as results.csv, gives way to its folder's, but only if the user typed that
+    folder, since a title may be published.
+    """
     from irt.data.benchmark import USUAL_STEMS
     from irt.text.local_paths import plain_stem
 
     stem = plain_stem(str(path.absolute()))
-    # Only a folder that the user typed is used, since a title may be published.
     folder = path.parent.name
     if stem.lower() in USUAL_STEMS and folder:
         return folder
