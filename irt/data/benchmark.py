@@ -157,7 +157,7 @@ class Benchmark:
 
     @property
     def web_links(self) -> dict[str, str]:
-        """The links that are safe to show and to share."""
+        """The links whose addresses start with http:// or https://. No other is shown or shared."""
         schemes = ("http://", "https://")
         return {name: url for name, url in self.links.items() if url.startswith(schemes)}
 
@@ -182,7 +182,11 @@ class Benchmark:
         return len({part.scale for part in self.parts}) > 1
 
     def with_parts(self, parts: Sequence["Benchmark"]) -> Self:
-        """Return the facts with these parts, and with the other facts that follow from them."""
+        """Return the facts with these parts, and with the other facts that follow from them.
+
+        The suite gets their `_common_scale`, and all of their tiers and terms. It is `protected`,
+        or `records_direction`, if any part is or does.
+        """
         return replace(
             self,
             parts=tuple(parts),
@@ -204,7 +208,7 @@ class Benchmark:
         return replace(self, errata=tuple(errata))
 
     def check_not_source(self, path: Path) -> None:
-        """Refuse to write over a file that this matrix was built from."""
+        """Refuse to write over a file that this matrix was built from, or over a copy of one."""
         if not (self.files and path.is_file()):
             return
         digest = sha256_of(path)
@@ -240,7 +244,11 @@ _JSON_FIELDS = [fact.name for fact in fields(Benchmark) if fact.name not in ("er
 
 
 def _common_scale(part_scales: Sequence[Scale]) -> Scale:
-    """Return the scale of a suite whose benchmarks have these scales."""
+    """Return the scale of a suite whose benchmarks have these scales.
+
+    It is the one that they share, or `SHARES` (0 to 1) if they differ. If all are passes and
+    failures, but were made in different ways, it is plain `PASS_OR_FAIL`.
+    """
     if len(set(part_scales)) != 1:
         return SHARES
     # Scales of passes are equal even if different thresholds made them. Their descriptions then

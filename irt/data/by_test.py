@@ -24,7 +24,11 @@ from irt.text.phrases import count
 
 
 def on_tests(matrix: Matrix) -> Matrix:
-    """Return the matrix in which each test is an item, `<item>/<test>`, grouped by its old item."""
+    """Return the matrix in which each test is an item, `<item>/<test>`, grouped by its old item.
+
+    An attempt that lists no tests fails all of its item's tests if its `score` is 0, and is
+    otherwise unobserved. The errata, which are reviewers' verdicts on the old items, are not kept.
+    """
     tests = tests_of(matrix)
     if tests.empty:
         raise IrtError(

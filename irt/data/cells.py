@@ -42,7 +42,11 @@ class Cells:
     def from_responses(
         cls, subject: Ints, item: Ints, trial: Ints, response: Array, shape: tuple[int, int]
     ) -> Self:
-        """Sum the responses of each cell. They must be ordered by subject and then by item."""
+        """Sum the responses of each cell. They must be ordered by subject and then by item.
+
+        No two responses of a cell may have the same `trial`, which counts from 1. `response` must
+        have an integer type if it holds only 0 and 1.
+        """
         if trial.max(initial=1) == 1:
             # Each response is a cell, so nothing is copied, and the counts take no memory.
             ones = np.broadcast_to(np.int8(1), len(item))
@@ -69,7 +73,7 @@ class Cells:
 
     @property
     def is_binary(self) -> bool:
-        """Whether every response is 0 or 1, whatever the scale allows."""
+        """Whether the cells were made from nothing but 0 and 1, whatever the scale allows."""
         return self.successes.dtype.kind != "f"
 
     @property
@@ -79,7 +83,7 @@ class Cells:
 
     @property
     def scatter(self) -> Floats:
-        """Each cell's sum of squares about its mean: sum(y^2) - sum(y) mean(y), over its trials."""
+        """The sum of squares of responses y about their cell's mean: sum(y^2) - sum(y) mean(y)."""
         if self.squares is not None:
             squares = self.squares
         elif self.is_binary:
@@ -124,7 +128,7 @@ class Cells:
         return ratio(successes, self.subjects_per_item)
 
     def take(self, keep: Bools | Ints) -> Self:
-        """Return the cells that `keep` marks or lists, under the same codes."""
+        """Return the cells that `keep` marks, or lists in rising order, under the same codes."""
         subject = self.subject[keep]
         # Where all counts are 1, a slice of them takes no memory.
         trials = self.trials[keep] if self.repeated else self.trials[: len(subject)]

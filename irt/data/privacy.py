@@ -50,7 +50,12 @@ class LocalItemsError(IrtError):
 
 
 def public_matrix(matrix: ResponseMatrix) -> ResponseMatrix:
-    """Return the matrix as it may be published."""
+    """Return the matrix as it may be published.
+
+    Protected text goes, and subjects get their `public_ids`. The tables and the facts are cleaned
+    by `public_table` and `public_facts`. In answers, e-mail addresses and the names of home folders
+    are masked too, unless the text of some task has them.
+    """
     shared = matrix.without_protected_text().rename(public_ids(matrix.subjects.index))
     answer_mask = AnswerMask.sparing(_texts_of_tasks(shared.items))
     public = ResponseMatrix(
@@ -64,7 +69,11 @@ def public_matrix(matrix: ResponseMatrix) -> ResponseMatrix:
 
 
 def without_secrets(matrix: ResponseMatrix) -> ResponseMatrix:
-    """Return the matrix with credentials masked. Local paths, addresses and protected text stay."""
+    """Return the matrix with credentials masked in its tables.
+
+    Local paths, addresses and protected text stay. The ids of items and tests, the text of tasks
+    and the benchmark's facts are left whole.
+    """
     check_edits(matrix)
     masked_ids = {old: secrets.without_credentials(old) for old in matrix.subjects.index}
     changed_ids = {old: new for old, new in masked_ids.items() if old != new}
@@ -121,7 +130,11 @@ def public_table(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def public_facts(facts: Benchmark, subjects: Container[str] = ()) -> Benchmark:
-    """Return the facts as they may be published. The history names only these `subjects`."""
+    """Return the facts as they may be published. The history names only these `subjects`.
+
+    Local paths and credentials are taken out of the texts that describe the benchmark, its files
+    and its history. Reviewers are numbered, and links that are not web addresses go.
+    """
     return replace(
         facts,
         errata=_public_errata(facts.errata),
@@ -181,10 +194,13 @@ def _reviewers_of(erratum: Erratum) -> list[str]:
 
 
 def _public_note(note: str, aliases: Mapping[str, str]) -> str:
-    """Replace reviewers' names by their aliases, and mask paths, addresses and credentials."""
+    """Replace reviewers' names by their aliases, and mask paths, addresses and credentials.
+
+    A name, or a word of one, stays if it is in lower case or has under three characters, since it
+    may be an ordinary word too.
+    """
     for name, alias in aliases.items():
         for form in (name, *name.split()):
-            # A short or lower-case form, such as a login, may be an ordinary word too.
             is_proper_name = len(form) > 2 and not form.islower()
             if is_proper_name:
                 note = re.sub(rf"\b{re.escape(form)}\b", alias, note)
@@ -233,7 +249,11 @@ def _check_distinct(new_ids: "pd.Index[str]", removed: str) -> None:
 
 
 def _check_item_ids(ids: "pd.Index[str]") -> None:
-    """Refuse item ids that are local paths. They cannot be renamed, since others join on them."""
+    """Refuse item ids that are local paths. They cannot be renamed, since others join on them.
+
+    An id is taken for one if it starts like a Windows path, or with `~/`, or with `/NAME/` where
+    NAME is in `_USUAL_ROOTS` or is a folder at the root of this machine.
+    """
     roots = ids.str.extract(_ROOT_FOLDER, expand=False).dropna().unique()
     has_local_root = any(root in _USUAL_ROOTS or Path("/", root).is_dir() for root in roots)
     if has_local_root or ids.str.match(_WINDOWS_OR_HOME_PATH).any():

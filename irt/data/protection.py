@@ -21,7 +21,11 @@ from irt.io.ids import codes_of
 
 
 def without_protected_text(matrix: Matrix) -> Matrix:
-    """Return the matrix without any protected text in its items, responses, tests and errata."""
+    """Return the matrix without any protected text in its items, responses, tests and errata.
+
+    Errata are reviewers' verdicts on items. All lose their keys and notes, even in a suite's open
+    benchmarks.
+    """
     if not matrix.benchmark.protected:
         return matrix
     tests = tests_of(matrix)

@@ -45,6 +45,9 @@ def write_apps(folder: Path, random: np.random.Generator) -> tuple[Path, Path]:
         ability    = the language model's ability - 0.4 for its small size, or + 0.4 for its large
         difficulty = 1.3 t - 0.9 + N(0, 0.9^2),   t = 0, 1 or 2 from the easiest tier up
 
+    N(0, s^2) is normal noise, drawn for each problem. `draw_passes` turns the two into passes by
+    a logistic model, and plants the bad problems.
+
     Returns:
         The folder of the runs, and the file of problems.
     """

@@ -74,6 +74,9 @@ def _simulate(agents: list[_Agent], random: np.random.Generator) -> tuple[_Tasks
     ability    = scaffold's gain + llm's ability + N(0, 0.15^2) for the agent
                  + N(0, 0.6^2) for the agent on the scenario
     difficulty = 1.2 (level - 1.7) + N(0, 0.8^2) for the scenario + N(0, 0.4^2) for the task
+
+    N(0, s^2) is normal noise, drawn anew for each thing named. `draw_passes` turns the two into
+    passes by a logistic model, and plants the bad tasks.
     """
     sum_of_parts = [
         _GAIN_OF_SCAFFOLD[agent.scaffold] + ABILITY_OF_LLM[agent.llm] for agent in agents

@@ -22,7 +22,7 @@ _DRESSED_ANSWER = re.compile(
     r"|^(.+?)\.0*$"  # Anything with a final point, or with only zeros after it.
     r"|^(-?\d*\.\d*[1-9])0+$"  # A decimal that ends in zeros.
 )
-# Items are multiple choice if the 10 commonest answers make up over 99% of all that were given.
+# These two decide `Votes.is_multiple_choice`.
 _MOST_CHOICES = 10
 _SHARE_AMONG_CHOICES = 0.99
 _LONGEST_LABEL = 3  # An answer of up to so many characters is a label, such as A, and not text.
@@ -35,6 +35,8 @@ _FOREIGN_SHARE = 0.25
 class Votes(NamedTuple):
     """The answers to each item, counted. An item's rival is its commonest failing answer.
 
+    Of failing answers that are equally common, one is taken.
+
     A near copy is a subject whose results are almost those of another, as for one model run twice.
 
     Attributes:
@@ -46,7 +48,7 @@ class Votes(NamedTuple):
             subject and its near copies as one.
         n_rival_copies: For each item, the number of near copies that this count leaves out.
         n_distinct: The number of different answers in the whole matrix.
-        is_multiple_choice: Whether nearly all of the matrix's answers are among a few.
+        is_multiple_choice: Whether the 10 commonest answers make up over 99% of all in the matrix.
     """
 
     n_answers: Ints
@@ -67,7 +69,9 @@ class Votes(NamedTuple):
 def normal_form(answer: str) -> str:
     """Return an answer in the form in which it is compared.
 
-    `(C)`, `c.` and `C` are one answer, and so are `18.0` and `18`, or `2.50` and `2.5`.
+    Case and outer spaces do not count. One of these also goes: brackets round a single character, a
+    final point with any zeros after it, or a decimal's last zeros. So `(C)`, `c.` and `C` are one
+    answer, and so are `18.0` and `18`, or `2.50` and `2.5`.
     """
     return _DRESSED_ANSWER.sub(r"\1\2\3", answer.strip()).casefold()
 
@@ -120,9 +124,10 @@ def count_votes(responses: pd.DataFrame, n_items: int, original: Ints) -> Votes 
 def notice_contradicted_keys(responses: pd.DataFrame, items: pd.DataFrame) -> None:
     """Give a notice if any outcome contradicts the keys, or if answers and keys differ in form.
 
-    An outcome contradicts a key if the key fails or another answer passes. The forms differ if,
-    say, the answers are letters and the keys are numbers. A few contradictions point to the grader
-    or to single keys, and many to the wrong set of keys.
+    Only passes and failures are checked, and not scores. `_against_keys` says what a contradiction
+    is. A few point to the grader or to single keys, and many to the wrong set of keys. The forms
+    are looked at only if no answer can be checked, as when answers are letters and keys are
+    numbers.
     """
     if not _can_check_keys(responses, items):
         return
@@ -143,9 +148,10 @@ def notice_contradicted_keys(responses: pd.DataFrame, items: pd.DataFrame) -> No
 def refuse_foreign_keys(responses: pd.DataFrame, items: pd.DataFrame, place: object) -> None:
     """Refuse keys, from the file `place`, that plainly belong to other results than these.
 
-    They do if they contradict at least 20 responses and a quarter of those that can be checked, or
-    if there are 20 responses or more and `_other_notation` complains. With such keys the audit
-    would accuse sound items, and a revision would misgrade.
+    They do if they contradict at least 20 responses and a quarter of those that can be checked.
+    They do too if none can be checked, of 20 responses or more, and `_other_notation` complains.
+    With such keys the audit would accuse sound items, and a revision would misgrade. Where the
+    responses are scores, nothing is refused.
     """
     if not _can_check_keys(responses, items):
         return

@@ -30,6 +30,7 @@ def with_choices(items: pd.DataFrame) -> pd.DataFrame:
     """Add the column `choices`, from one named `options` or from the columns A, B, C and so on.
 
     Lettered columns count only if A and B are both there, and the items have a `text` or a `key`.
+    They are read up to the first letter that is missing. A column `choices` is left as it is.
     """
     if "choices" in items:
         return items

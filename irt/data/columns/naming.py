@@ -58,6 +58,8 @@ def columns_from_ids(ids: "pd.Index[str]", *patterns: str) -> pd.DataFrame:
     Each name in braces becomes a column, and `*` stands for anything. An id takes the first pattern
     that it matches. `{date}` takes a whole date if it can, even where the pattern's own separator
     stands inside it: `{date}-{llm}` splits `2025-01-31-gpt` after the 31.
+
+    An id that matches no pattern gets an empty row and a notice. It is an error if none matches.
     """
     expressions = [
         _expression(pattern, date_expression)

@@ -38,7 +38,11 @@ _MOST_ARE_DATED = 0.8  # A column dates the subjects if more than this share of 
 
 
 def as_ordered(column: "pd.Series[Any]") -> "pd.Series[Any] | None":
-    """Return a column of dates as times in UTC, one of numbers as floats, and any other as None."""
+    """Return a column of dates as times in UTC, one of numbers as floats, and any other as None.
+
+    Every value must be readable, apart from blanks and words such as `n/a`, which become gaps.
+    Numbers count as dates if all are days from 1990 to 2099, written like 20250131.
+    """
     if is_number(column) and not _may_be_compact_days(column):
         return column.astype(float)
     texts = _without_blanks(column)
@@ -69,7 +73,10 @@ def with_iso_dates(table: pd.DataFrame, order: DateOrder) -> pd.DataFrame:
 
 
 def as_iso(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Return a column of dates written as 2024-04-03, which every program can read."""
+    """Return a column of dates written as 2024-04-03, which every program can read.
+
+    A time of day is kept. A column whose values all start like `2024-` is returned as it is.
+    """
     is_iso = _without_blanks(column).dropna().str.match(r"\d{4}-").all()
     return column if is_iso else _written_as_iso(ordered(column))
 
@@ -218,8 +225,9 @@ def _currencies_in(texts: "pd.Series[str]") -> list[str]:
 def _as_plain_numbers(texts: "pd.Series[str]") -> "pd.Series[str]":
     """Take out a currency's sign and marks for thousands, and write a decimal comma as a point.
 
-    1,250 may be either a thousand and more or one and a quarter. It is left as it is, unless
-    another value shows which, or it is in dollars or pounds.
+    The sign goes only if the column has a single currency. 1,250 may be either a thousand and more
+    or one and a quarter. It is left as it is, unless another value shows which, or it is in dollars
+    or pounds. Commas and points also stay if no one way of writing numbers fits every value.
     """
     currencies = _currencies_in(texts)
     if len(currencies) == 1:

@@ -35,7 +35,11 @@ def without_logged_credentials(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def without_credentials(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
-    """Mask the credentials in these columns, and all of a column that is named like `api_key`."""
+    """Mask the credentials in these columns, and all of a column that is named like `api_key`.
+
+    In `ANSWER_COLUMNS` only keys of well-known shapes are masked. Code may rightly assign a value
+    to a name such as `password`, which in other columns is masked too.
+    """
     table = table.copy(deep=False)
     for name in columns:
         pattern = secrets.CREDENTIAL_IN_CODE if name in ANSWER_COLUMNS else secrets.CREDENTIAL

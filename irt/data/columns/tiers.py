@@ -18,7 +18,7 @@ _USUAL_ORDERS = (
 
 
 def ordered_tiers(items: pd.DataFrame, facts: Benchmark, least_size: int = 1) -> list[str]:
-    """Return the tiers with at least so many items, easiest first, or none if unordered."""
+    """Return those tiers of `facts.tier_order` that have `least_size` items or more, in order."""
     sizes = items.get(TIER, pd.Series()).value_counts()
     return [tier for tier in facts.tier_order if sizes.get(tier, 0) >= least_size]
 

@@ -51,12 +51,15 @@ def with_item_columns(matrix: Matrix, table: Any) -> Matrix:
 
 
 def with_facts(matrix: Matrix, facts: Mapping[str, Any]) -> Matrix:
-    """Set fields of the matrix's `benchmark`, after checking them against its items."""
+    """Set fields of the matrix's `benchmark`, after checking them against its items.
+
+    Those in `_NOT_SETTABLE` are refused. In a suite, `protected` is set for each benchmark too.
+    """
     facts = dict(facts)
     if "license" in facts:
         facts["licence"] = facts.pop("license")
     _check_settable(list(facts))
-    if "protected" in facts:  # What is said of a suite holds for each of its benchmarks.
+    if "protected" in facts:
         parts = matrix.benchmark.parts
         facts["parts"] = tuple(replace(part, protected=facts["protected"]) for part in parts)
     matrix = replace_facts(matrix, **facts)

@@ -49,8 +49,9 @@ def renamed(matrix: Matrix, names: Mapping[str, str]) -> Matrix:
 def pooled(matrix: Matrix, column: str) -> Matrix:
     """Make one subject, a pool, of all that share a value of `column`.
 
-    A run is one trial number of one subject. A pool's trials are its members' runs, numbered one
-    after another. A pool keeps the columns on which all of its members agree.
+    A subject with no value is a pool of its own. A pool's trials are numbered one member after
+    another: each member's numbers are raised by the sum of the earlier members' highest. A pool
+    keeps the columns on which all of its members agree.
     """
     check_edits(matrix)
     pool_of_subject = _pool_ids(matrix.subjects, column)
@@ -121,7 +122,7 @@ def _pool_ids(subjects: pd.DataFrame, column: str) -> "pd.Index[str]":
 
 
 def _earlier_runs(matrix: Contents, pool_of_subject: "pd.Index[str]", column: str) -> Ints:
-    """Return, for each subject, the number of runs of the members before it in its pool."""
+    """For each subject, add up the highest trial numbers of the members before it in its pool."""
     responses = matrix.responses
     n_runs = np.zeros(len(matrix.subjects), np.int16)
     np.maximum.at(n_runs, codes_of(responses["subject"]), responses["trial"].to_numpy())

@@ -28,7 +28,8 @@ def where(matrix: Matrix, conditions: Mapping[str, object]) -> Matrix:
     """Keep the items, subjects and responses that meet every condition on their own columns.
 
     A condition, under its column's name, is a value, a list of values, or a function that is given
-    the column and marks what to keep.
+    the column and marks what to keep. A value that no row has is refused. So is a condition on
+    `trial` if any trials were made from counts, such as "3 of 5 passed", and are not real runs.
     """
     keep = {
         "item": np.ones(len(matrix.items), bool),
@@ -77,7 +78,11 @@ def subset(matrix: Matrix, items: Bools | None = None, responses: Bools | bool =
 
 
 def _keeping(matrix: Matrix, subjects: Bools, items: Bools, rows: Bools | bool) -> Matrix:
-    """Keep the marked subjects and items, and those of their responses that `rows` marks."""
+    """Keep the marked subjects and items, and those of their responses that `rows` marks.
+
+    It is an error if no response is left. The notices go, and so does any benchmark of a suite that
+    has no item left.
+    """
     check_edits(matrix)
     is_kept = subjects[codes_of(matrix.responses["subject"])] & rows
     if not items.all():
@@ -155,7 +160,7 @@ def _has_any_value(column: "pd.Series[Any]", wanted: list[str], role: str) -> Bo
 
 
 def _public_words(name: str, wanted: object) -> str:
-    """Describe a condition for the history."""
+    """Describe a condition for the history. Only `_PUBLIC_CONDITIONS` have their values named."""
     if name in _PUBLIC_CONDITIONS and not callable(wanted):
         return f"{name} = {listing(texts_of(wanted), last='or')}"
     return name

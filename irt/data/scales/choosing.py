@@ -44,7 +44,12 @@ def check_direction(scales: Sequence[Scale]) -> None:
 
 
 def joint_scale(scales: Sequence[Scale]) -> Scale:
-    """Return the scale for several sets of results on one benchmark, or refuse to join them."""
+    """Return the scale for several sets of results on one benchmark, or refuse to join them.
+
+    At most one threshold may have been used. If all are passes and failures, so is the result. If
+    any are scores, all must have been given on that one scale, with no threshold, and it is the
+    result.
+    """
     score_scales = list(dict.fromkeys(scale for scale in scales if scale.has_scores))
     if len(score_scales) > 1:
         raise IrtError(

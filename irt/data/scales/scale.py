@@ -169,7 +169,7 @@ class Scale(ABC):
 
     @property
     def places(self) -> int:
-        """The number of decimals that show about a thousandth of the scale."""
+        """The number of decimals, 0 or more, that show about a thousandth of the scale."""
         return max(3 - round(math.log10(self.width)), 0)
 
     @property
@@ -268,6 +268,9 @@ class Scale(ABC):
 
 
 def mean_over_runs(values: Floats | Bools, ran: Bools) -> Floats:
-    """Average a runs x items array over the runs that `ran` each item. With none, it is NaN."""
+    """Average a runs x items array over the runs that `ran` each item, to six decimals.
+
+    An item that none ran gets NaN.
+    """
     totals = np.sum(values, axis=0, dtype=float, where=ran)
     return ratio(totals, ran.sum(axis=0)).round(_MEAN_DECIMALS)

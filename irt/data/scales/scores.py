@@ -83,7 +83,10 @@ class Scores(Scale):
         return f"{good} or better from", f"Between {bad} and {good} from", f"{bad} or worse from"
 
     def moves(self, before: Floats, after: Floats) -> Floats:
-        """Return the change in each item's mean, or 0 if it is under a quarter of the scale."""
+        """Return the change in each item's mean, or 0 if it is under a quarter of the scale.
+
+        It is 0 too for an item that no run on one side ran.
+        """
         change = mean_over_runs(after, ~np.isnan(after)) - mean_over_runs(before, ~np.isnan(before))
         return np.where(np.abs(change) >= _LARGE_MOVE - _ROUNDING_ERROR, change, 0.0)
 

@@ -53,7 +53,11 @@ def write(
     tests: pd.DataFrame,
     output: Output,
 ) -> None:
-    """Save a matrix's tables and facts. `output` decides what they may replace."""
+    """Save a matrix's tables and facts. `output` decides what they may replace.
+
+    Unless it is forced, they never replace a matrix that has errata if they have none, nor a
+    protected one if they are not protected.
+    """
     if FORMAT.holds(path) and not is_forced(output.force):
         _check_keeps_what_was_added(Path(path), benchmark)
     manifest = benchmark.to_json() | {"history": [step.to_json() for step in benchmark.history]}

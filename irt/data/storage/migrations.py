@@ -153,7 +153,10 @@ def _moves(rows: list[list[Any]]) -> list[Json]:
 
 
 def _reading_in(command: str) -> Json:
-    """Return `Benchmark.reading` from the command that built a matrix from tables or logs."""
+    """Return `Benchmark.reading` from the command that built a matrix from tables or logs.
+
+    Only options that are written as `--name value` are found. Any other command gives nothing.
+    """
     try:
         words = shlex.split(command)
     except ValueError:

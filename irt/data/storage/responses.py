@@ -34,7 +34,9 @@ def tidy_responses(frame: pd.DataFrame, scale: Scale = SHARES) -> pd.DataFrame:
     """Check a long table of scores on `scale`, and return it in the stored form.
 
     A row whose response is NaN goes, but its ids stay among the categories. Without a column
-    `trial`, the rows of each subject and item are numbered in the order given.
+    `trial`, the rows of each subject and item are numbered in the order given. With one, rows for
+    the same trial are folded by `without_repeats`. Credentials are masked in annotations, such as
+    `reason`.
     """
     table = _typed_table(frame.rename(columns=str))
     scores = table["response"].to_numpy()
@@ -83,7 +85,10 @@ def responses_from_wide(frame: pd.DataFrame, scale: Scale) -> pd.DataFrame:
 
 
 def as_shares(scores: Array, scale: Scale) -> Array:
-    """Return scores as shares of `scale`: as floats, or as int8 if every share is 0 or 1."""
+    """Return scores as shares of `scale`: as floats, or as int8 if every share is 0 or 1.
+
+    The scores must lie on the scale, and none may be NaN.
+    """
     shares = scores if scale.is_unit else scale.shares(scores.astype(float))
     has_fractions = shares.dtype.kind == "f" and ((shares > 0) & (shares < 1)).any()
     return shares.astype(np.float64 if has_fractions else np.int8, copy=False)
@@ -144,7 +149,10 @@ def in_order(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
-    """Fold ordered rows for one trial into one. Refuse them if they differ in `_MUST_AGREE`."""
+    """Fold ordered rows for one trial into one. Refuse them if they differ in `_MUST_AGREE`.
+
+    A gap differs from nothing. Each column keeps its first value that is set.
+    """
     if is_ordered(table, strictly=True):
         return table
     repeats_previous = np.append(False, np.diff(sort_key(table)) == 0)
@@ -272,7 +280,7 @@ def _with_trials_numbered(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _stable_order(key: Ints) -> Ints:
-    """Return the order of a stable sort of `key`, which may be overwritten.
+    """Return the order of a stable sort of `key`, which is never negative. It may be overwritten.
 
     Sorting the key with the row number in its low bits is far faster than NumPy's stable argsort.
     """

@@ -62,7 +62,7 @@ class Tests:
     def on(self, responses: pd.DataFrame) -> pd.DataFrame:
         """Return the tests of the attempts in `responses`, in the same order, with a `ROW`.
 
-        The subject and item columns get the same categories as those of `responses`.
+        `responses` must be ordered by `KEY`. The subject and item columns get its categories.
         """
         table = self.table
         if self is NONE:

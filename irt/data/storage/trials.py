@@ -29,8 +29,9 @@ def marked_as_counts(responses: pd.DataFrame, rows: Bools) -> pd.DataFrame:
 def made_from_counts(responses: pd.DataFrame) -> Bools:
     """Mark the rows whose trial numbers were made from counts.
 
-    Either `trial_from` says so, or the subject's passes always come first, as they do in counts
-    that were written out as trials before they reached irt.
+    Either `trial_from` says so, or `_has_passes_first` marks the row's subject. That finds counts
+    that were written out as trials before they reached irt. The rows must be ordered by subject,
+    item and trial.
     """
     is_counted = _has_passes_first(responses)[codes_of(responses["subject"])]
     if TRIAL_FROM in responses:
@@ -43,12 +44,13 @@ def has_lost_trials(responses: pd.DataFrame, cells: Cells, is_reference: Bools) 
 
     The reference cells, which `is_reference` marks, are those that the others are compared with. A
     cell is complete if it has every trial number that its subject has on any item. It is marked if
-    it is not complete, and some reference cell on its item is complete or has more trials.
+    it is not complete, and some reference cell on its item is complete or has more trials. If no
+    cell has more than one trial, none is marked.
 
     Uneven trials can bias a mean: those that are missing on some items may have been the failures,
     and extra ones may be retries of failures. A trial that is missing on every item loses passes
     and failures alike, so it does not count. Nor does a short cell count if the reference cells on
-    its item are as short, since the item is then taken to have fewer trials by design.
+    its item are incomplete and as short, since the item then seems to have fewer trials by design.
     """
     if not cells.repeated:
         return np.zeros(len(cells), bool)
@@ -67,9 +69,9 @@ def has_lost_trials(responses: pd.DataFrame, cells: Cells, is_reference: Bools) 
 def _has_passes_first(responses: pd.DataFrame) -> Bools:
     """Mark the subjects whose trials look like counts that were written out, passes first.
 
-    A rise is a pass that follows a failure in its cell, and a fall is the opposite. Such a subject
-    has no rise and at least `_ENOUGH_CELLS` falls. It also has a pass, on some item, whose trial
-    number is at least the lowest at which it has a fall.
+    A rise is a pass straight after a failure in its cell, and a fall is the opposite. Such a
+    subject has no rise and at least `_ENOUGH_CELLS` falls. It also has a pass, not the first row of
+    its cell, whose trial number is at least the lowest at which it has a fall.
     """
     subject = codes_of(responses["subject"])
     n_subjects = len(responses["subject"].cat.categories)

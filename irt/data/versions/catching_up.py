@@ -24,9 +24,9 @@ def caught_up(
 ) -> ResponseMatrix:
     """Apply to the matrix those of the errata that it lacks, and that change one of its items.
 
-    An item whose answers cannot be scored again by its newest key is left out, with a notice.
-    `known_keys` has the items' keys from all the matrices being joined, since this one may have no
-    keys of its own.
+    A rekeyed item is scored again, unless the matrix has its newest key already. If it cannot be,
+    it is left out, with a notice. `known_keys` has the items' keys from all the matrices being
+    joined, since this one may have no keys of its own.
     """
     applied = set(matrix.benchmark.errata)
     due = [

@@ -57,7 +57,10 @@ def distinct_graders(graders: Iterable[Grader]) -> tuple[Grader, ...]:
 
 
 def grading_differences(graders: Sequence[Grader]) -> list[str]:
-    """Return the names of the settings that differ, or `harness` if only some graders are empty."""
+    """Return the names of the settings that differ, or `harness` if only some graders are empty.
+
+    `sandboxed` is passed over, since it changes no verdict.
+    """
     if any(graders) and not all(graders):
         return ["harness"]
     names = {name for grader in graders for name in grader}
@@ -140,14 +143,14 @@ def _check_data_versions(parts: Sequence[ResponseMatrix]) -> None:
 def _check_same_items(first: ResponseMatrix, second: ResponseMatrix) -> None:
     """Refuse what may be two benchmarks whose shared ids are all mere counters, such as q7.
 
-    They may be two if their names differ or, where a name is lacking, if they are large and have
-    different lists of items. They pass all the same if the items' solve rates in the two correlate
-    far beyond chance.
+    They may be two if their names differ or, where a name is lacking, if `_are_long_and_different`.
+    They pass all the same if the items' solve rates in the two correlate far beyond chance. They
+    also pass if both have item text, since joining compares that.
     """
     shared = first.items.index.intersection(second.items.index)
     if shared.empty or not all(_COUNTER.fullmatch(item) for item in shared):
         return
-    if "text" in first.items and "text" in second.items:  # Joining compares the texts.
+    if "text" in first.items and "text" in second.items:
         return
     names = [name_of_benchmark(first), name_of_benchmark(second)]
     if all(names):
@@ -164,7 +167,10 @@ def _check_same_items(first: ResponseMatrix, second: ResponseMatrix) -> None:
 
 
 def _are_long_and_different(first: ResponseMatrix, second: ResponseMatrix, n_shared: int) -> bool:
-    """Whether their lists of items differ, and both are large enough for outcomes to tell."""
+    """Whether their lists of items differ, and both are large enough for outcomes to tell.
+
+    That takes 200 shared items, and 3 subjects in each.
+    """
     n_items = max(len(first.items), len(second.items))
     n_subjects = min(len(first.subjects), len(second.subjects))
     return _ITEMS_TO_TELL <= n_shared < n_items and n_subjects >= _SUBJECTS_TO_TELL

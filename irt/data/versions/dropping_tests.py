@@ -50,7 +50,8 @@ def checked_tests(
 def without_tests(matrix: ResponseMatrix, dropped: Collection[tuple[str, str]]) -> ResponseMatrix:
     """Drop the tests, given as pairs of item and test, and grade their attempts again.
 
-    A response that cannot be graded again becomes unobserved, with a notice.
+    Some responses become unobserved, with a notice: those that `_cannot_be_regraded` marks, and
+    failures that have a result for none but the dropped tests.
     """
     if not dropped:
         return matrix
@@ -124,7 +125,11 @@ def _graded_by(tests: pd.DataFrame, responses: pd.DataFrame) -> pd.DataFrame:
 
 
 def _statuses_and_reasons(tests: pd.DataFrame, rows: "pd.Index[int]") -> pd.DataFrame:
-    """Return the `status` and `reason` of these attempts, by their first failures among `tests`."""
+    """Return the `status` and `reason` of these attempts, by their first failures among `tests`.
+
+    With no failure, the status is passed. It is wrong answer if the failure has no reason, or that
+    one, or a checker's rejection. Any other reason makes it runtime error.
+    """
     failures = tests[~tests["passed"]].drop_duplicates(ROW).set_index(ROW)
     reasons = as_text(failures.get("reason", pd.Series(None, failures.index, TEXT)))
     is_wrong_answer = reasons.isna() | reasons.isin([WRONG_ANSWER, REJECTED])

@@ -87,8 +87,9 @@ def stacked(parts: Sequence[ResponseMatrix], benchmark: Benchmark) -> ResponseMa
 def merged_facts(all_facts: Sequence[Benchmark]) -> Benchmark:
     """Combine the facts of several matrices, apart from their scales, graders, tiers and history.
 
-    Texts and lists are joined. Where links, or the options by which the files were read, disagree,
-    the earliest matrix's are kept.
+    Texts and lists are joined, but a default name such as `results` is left out if any other tells
+    more. Where links, or the options by which the files were read, disagree, the earliest matrix's
+    are kept. The result is protected if any is, and has no `command` and no `parts`.
     """
     telling_names = _joined_texts(" + ", (facts.name for facts in all_facts if facts.has_own_name))
     sentences = (
@@ -120,6 +121,7 @@ def _joined_texts(separator: str, texts: Iterable[str]) -> str:
 
 
 def _states_direction(facts: Benchmark) -> bool:
+    """Whether the matrix is known to have been built with lower, or with higher, as better."""
     return facts.records_direction or facts.scale.raw.lower_is_better
 
 
@@ -162,7 +164,10 @@ def _folded(tables: Sequence[pd.DataFrame], role: str) -> pd.DataFrame:
 
 
 def _check_not_identifying(disputed_values: "pd.Series[str]", name: str, role: str) -> None:
-    """Refuse a disagreement in the column `name` that shows one id to stand for two things."""
+    """Refuse a disagreement in the column `name` that shows one id to stand for two things.
+
+    One does in an `_IDENTIFYING` column, and in `split` if all the disputed splits are official.
+    """
     is_in_two_splits = name == "split" and _are_official(disputed_values).all()
     if name not in _IDENTIFYING[role] and not is_in_two_splits:
         return

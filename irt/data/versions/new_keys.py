@@ -70,7 +70,10 @@ def choices_of(matrix: ResponseMatrix, item: str, key: str) -> dict[str, str]:
 
 
 def _labels_named(answers: list[str], choices: dict[str, str]) -> list[str] | None:
-    """Return the sorted labels of the choices that the answers name, or None if one names none."""
+    """Return the sorted labels of the choices that the answers name, or None if one names none.
+
+    A single answer that names none is first tried as a list, such as `A, C` or `A or C`.
+    """
     if len(answers) == 1 and label_of(answers[0], choices) is None:
         answers = _BETWEEN_LABELS.split(answers[0])
     labels = [label_of(answer, choices) for answer in answers]

@@ -31,9 +31,11 @@ def outcomes_agree(first: "pd.Series[float]", second: "pd.Series[float]") -> boo
 
     Models find the same items hard, so outcomes correlate if equal ids are the same items. Any two
     lists may also grow harder along their length, so items are compared only within blocks of ten
-    neighbours. Let x and y be the two outcomes less their means in the item's block, and n_b the
-    number of items in block b. The statistic is sum(x y) over its standard deviation under
-    shuffles within blocks, and it must exceed 4:
+    neighbours, among the items that both have, in the natural order of their ids.
+
+    Let x and y be the two outcomes less their means in the item's block, and n_b the number of
+    items in block b. The statistic is sum(x y) over its standard deviation under shuffles within
+    blocks. That deviation must be above 0, and the statistic must exceed 4:
 
         z = sum(x y) / sqrt(sum_b [X_b Y_b / (n_b - 1)])
 
@@ -59,8 +61,9 @@ def assumed_subjects(matrix: ResponseMatrix) -> "pd.Index[str]":
 def with_numbering_checked(matrix: ResponseMatrix) -> ResponseMatrix:
     """Compare each run whose numbers are assumed with the runs that go further, if there are any.
 
-    If the later half of its outcomes agrees with their mean on the same items, its numbers are
-    right, and it loses its mark. Otherwise it is refused.
+    To go further is to have more than `SLACK` later items of the same split. If the later half of
+    the run's outcomes agrees with their mean on the same items, its numbers are right, and it loses
+    its mark. Otherwise it is refused. A run whose last id is not like test/0042 is left as it is.
     """
     assumed = assumed_subjects(matrix)
     if assumed.empty:

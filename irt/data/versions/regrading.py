@@ -29,10 +29,12 @@ def rescored(
 ) -> ResponseMatrix:
     """Give items their `new_keys`, so that an answer passes if and only if its key accepts it.
 
-    That is right only for a subject whose answers are written as the keys are. A subject is taken
-    to be one if it has answers, and at most 5% of its passes are unexplained under the `old_keys`.
-    Any other subject's responses to those items become unobserved. A response that changes loses
-    its `status` and `reason`, and any `score` is set to the new response.
+    That is right only for a subject whose answers are written as the keys are. On each benchmark, a
+    subject is taken to be one if it has answers, and of its passes with an answer and one of the
+    `old_keys`, at most 5% are unexplained. Any other subject's responses to those items become
+    unobserved. Of the rest, one with no answer fails. A response that changes loses its `status`
+    and `reason`, and any `score` is set to the new response. The responses must have a column
+    `answer`.
     """
     if not new_keys:
         return matrix
@@ -67,10 +69,11 @@ def count_unexplained(responses: pd.DataFrame, key: str) -> int:
 
 
 def check_graded_by_key(benchmark: ResponseMatrix) -> None:
-    """Refuse to change any key of a benchmark that has too many unexplained passes.
+    """Refuse to change any key of a benchmark in which over 5% of the passes are unexplained.
 
-    All of its items are looked at, and not only those that get new keys. Nobody may have passed one
-    of those, and its responses then show nothing of how the grader works.
+    Only passes with an answer and a key count. All of its items are looked at, and not only those
+    that get new keys. Nobody may have passed one of those, and its responses then show nothing of
+    how the grader works.
     """
     is_unexplained = _passes(benchmark, keys_of(benchmark.items))["is_unexplained"]
     if is_unexplained.mean() > _MOST_UNEXPLAINED:

@@ -28,6 +28,7 @@ def apply_verdicts(
 ) -> ResponseMatrix:
     """Change keys and score the answers again, drop tests and items, and record it all.
 
+    Items on which reviewers disagree are left as they are, and it is an error if no verdict is new.
     A new key that no answer matches is refused as a likely slip, unless it is the label of one of
     the item's choices or `allow_unmatched` is set.
     """
@@ -144,7 +145,8 @@ def _erratum_on_item(
 def _was_overturned(proposed: Erratum, latest: Erratum, earlier: Sequence[Erratum]) -> bool:
     """Whether an earlier revision applied this verdict, and a later one decided otherwise.
 
-    The note and the reviewer must match too, so that a fresh verdict to the same effect counts.
+    The earlier note and reviewer must also contain the proposed ones, so that a fresh verdict to
+    the same effect counts. They need not be equal, since an erratum lists all who agreed.
     """
     if _decide_alike(latest, proposed):
         return False

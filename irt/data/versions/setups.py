@@ -207,7 +207,11 @@ def _with_runs_renamed(
 
 
 def _new_id(subject: str, task: str, renamings: list[_Renaming]) -> str:
-    """Return the new id for a subject's responses on one task, which may be unknown (empty)."""
+    """Return the new id for a subject's responses on one task, which may be unknown (empty).
+
+    If it has no run on that task, its runs on any task decide. With no run at all, it keeps its id.
+    It is an error if the runs that decide have different new ids.
+    """
     on_task = {renaming.new_id for renaming in renamings if renaming.setup.task == task}
     on_any_task = {renaming.new_id for renaming in renamings}
     candidates = on_task or on_any_task or {subject}

@@ -82,7 +82,10 @@ def read_id_list(path: Path) -> pd.DataFrame:
 
 
 def heading_of(name: str, headings: list[str]) -> str | None:
-    """Return the heading that stands for a standard name, as `New key` does for `new_key`."""
+    """Return the heading that stands for a standard name, as `New key` does for `new_key`.
+
+    For `item`, it is the first of `_ID_HEADINGS` that is there.
+    """
     keys = [names.key_of(heading) for heading in headings]
     wanted_keys = _ID_HEADINGS if name == "item" else [names.key_of(name)]
     return next((headings[keys.index(key)] for key in wanted_keys if key in keys), None)
@@ -129,7 +132,11 @@ def _as_texts(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _indexed_by_item(table: pd.DataFrame, place: object) -> pd.DataFrame:
-    """Give a table plain headings and, if it has a column of ids, make that its index `item`."""
+    """Give a table plain headings and, if it has a column of ids, make that its index `item`.
+
+    With such a column, cells in `_BLANKS` become gaps, rows with no id go, and of two columns with
+    one heading the first stays.
+    """
     headings = list(table.columns)
     table = table.set_axis([names.plain(name).replace(" ", "_") for name in headings], axis=1)
     id_heading = heading_of("item", headings)

@@ -156,7 +156,10 @@ def _has_ids_of(suite: ResponseMatrix, ids: "pd.Index[str]") -> bool:
 
 
 def _with_name_in_ids(matrix: ResponseMatrix) -> ResponseMatrix:
-    """Make a piece of one benchmark, by putting its name before the ids of its items and groups."""
+    """Make a piece of one benchmark, by putting its name before the ids of its items and groups.
+
+    One with no name is called after its first file. A slash in the name becomes a hyphen.
+    """
     facts = matrix.benchmark
     name = normal_id(facts.name or _name_of_file(facts)).replace("/", "-")
     items = matrix.items.rename(columns={BENCHMARK: f"{BENCHMARK} (as given)"})

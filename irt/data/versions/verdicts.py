@@ -99,7 +99,7 @@ def combined(rows: pd.DataFrame) -> Verdicts:
 
 
 def describe(rows: pd.DataFrame) -> str:
-    """List rows of verdicts in words, as `drop (ann) and rekey to C (bo)`."""
+    """List rows of verdicts, as `drop (ann) and rekey to C (bo)`. A very long list is cut short."""
     columns = rows[["verdict", "new_key", TEST, "reviewer"]]
     phrases = []
     for verdict, new_key, test, reviewer in columns.itertuples(index=False):
@@ -127,7 +127,11 @@ def _accepted_answers(key: str) -> str:
 
 
 def _tidied(table: pd.DataFrame) -> pd.DataFrame:
-    """Give a table just the standard columns, with empty text for gaps, and one spelling."""
+    """Give a table just the standard columns, with empty text for gaps.
+
+    Verdicts lose their case, spaces and hyphens, and `A|C` becomes `A | C`. A row that says keep
+    loses its `test`.
+    """
     table = table.reindex(columns=[*COLUMNS, TEST]).astype(TEXT).fillna("")
     table["verdict"] = table["verdict"].str.lower().str.replace(r"[\s-]", "", regex=True)
     new_keys = [_LONE_BAR.sub(KEY_JOINT, key) for key in table["new_key"]]
