@@ -129,22 +129,25 @@ def _read_json_lines(run: Run, renumber: Renumbering, empty: EmptyRule | None) -
 
 
 class _Sample(NamedTuple):
-    """A sample as its file has it, under the problem's `key`. Its `content` may be empty."""
+    """A sample whose verdicts have not been checked yet.
+
+    Attributes:
+        key: The problem's number as the file writes it, which the side files use too.
+        number: The problem's true number.
+        verdicts: One for each test, or the fork's one for the whole sample. There may be none.
+        message: The fork's message, which may be empty. It is None in a plain list of verdicts.
+    """
 
     path: Path
     key: str
     number: int
     trial: int
-    content: list[Any]
+    verdicts: list[Any]
+    message: str | None
 
     @property
     def place(self) -> str:
         return f"{self.path}, problem {self.key}"
-
-    @property
-    def has_message(self) -> bool:
-        """Whether this is the fork's `[verdict, "message"]`."""
-        return len(self.content) == 2 and isinstance(self.content[1], str)
 
 
 def _read_official(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> list[Attempt]:
@@ -154,7 +157,7 @@ def _read_official(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> 
     reasons = run.side_file(REASONS_FILE)
     failures = run.side_file(FAILURES_FILE)
     attempts = [_as_attempt(sample, reasons, failures) for sample in samples]
-    if is_from_fork:  # One verdict does not say what share of the tests passed.
+    if is_from_fork:  # Its few plain lists, as after a time-out, would be the only scores.
         attempts = [_without_score(attempt) for attempt in attempts]
     if reasons:  # Only `irt grade` writes those, and it gives a verdict for every test.
         return attempts
@@ -169,14 +172,19 @@ def _samples_in(path: Path, renumber: Renumbering) -> Iterator[_Sample]:
             f"list of samples. For programs that are not yet graded, use {command('grade')}."
         )
     for key, contents in results.items():
+        if not contents:
+            continue
+        number = renumber(key, path)
         for trial, content in enumerate(contents, 1):
-            sample = _Sample(path, key, renumber(key, path), trial, content)
             if not isinstance(content, list):
                 raise IrtError(
-                    f"{sample.place}: the sample {quoted(content)} is not a list. "
+                    f"{path}, problem {key}: the sample {quoted(content)} is not a list. "
                     "Each problem needs a list of samples, each a list of one verdict per test."
                 )
-            yield sample
+            if len(content) == 2 and isinstance(content[1], str):
+                yield _Sample(path, key, number, trial, content[:1], message=content[1])
+            else:
+                yield _Sample(path, key, number, trial, content, message=None)
 
 
 def _is_from_fork(samples: list[_Sample]) -> bool:
@@ -188,9 +196,9 @@ def _is_from_fork(samples: list[_Sample]) -> bool:
     has_messages = False
     has_verdicts_by_test = False
     for sample in samples:
-        if sample.has_message:
+        if sample.message is not None:
             has_messages = True
-        elif True in sample.content[1:]:
+        elif True in sample.verdicts[1:]:
             has_verdicts_by_test = True
         if has_messages and has_verdicts_by_test:
             raise IrtError(
@@ -203,11 +211,11 @@ def _is_from_fork(samples: list[_Sample]) -> bool:
 def _with_empty_rule_applied(
     samples: list[_Sample], run: Run, empty: EmptyRule | None
 ) -> list[_Sample]:
-    empty_samples = [sample for sample in samples if not sample.content]
+    empty_samples = [sample for sample in samples if not sample.verdicts]
     if empty_samples:
         _check_has_rule(empty, f"{empty_samples[0].place}: a sample is empty")
     _remark_on_empty(run, len(empty_samples), empty)
-    return [sample for sample in samples if sample.content or empty == "fail"]
+    return [sample for sample in samples if sample.verdicts or empty == "fail"]
 
 
 def _as_attempt(
@@ -229,31 +237,27 @@ def _as_attempt(
 
 
 def _outcome_of(sample: _Sample) -> Outcome:
-    if not sample.content:
+    if not sample.verdicts:
         return Outcome(response=False, score=0.0, status=WRONG_ANSWER)
-    verdicts = sample.content
-    reason = None
-    if sample.has_message:
-        verdict, message = sample.content
-        verdicts = [verdict]
-        reason = shortened(message.strip(), _REASON_LENGTH) or None
-
-    statuses = []
-    for verdict in verdicts:
+    n_passed = 0
+    status = PASSED
+    for verdict in sample.verdicts:
         try:
-            statuses.append(_STATUS_OF_VERDICT[verdict])
+            status_of_test = _STATUS_OF_VERDICT[verdict]
         except (KeyError, TypeError):
             raise IrtError(
                 f"{sample.place}: {quoted(verdict)} is not a verdict. Use true, false, -1 (runtime "
                 "error) or -2 (compile error)."
             ) from None
-    failed = [status for status in statuses if status != PASSED]
-    return Outcome(
-        response=not failed,
-        score=statuses.count(PASSED) / len(statuses),
-        status=failed[0] if failed else PASSED,
-        reason=reason,
-    )
+        if status_of_test == PASSED:
+            n_passed += 1
+        elif status == PASSED:
+            status = status_of_test
+    passes = status == PASSED
+    if sample.message is None:
+        return Outcome(passes, score=n_passed / len(sample.verdicts), status=status)
+    reason = shortened(sample.message.strip(), _REASON_LENGTH) or None
+    return Outcome(passes, status=status, reason=reason)
 
 
 def _tests_of(sample: _Sample, failed_tests: Mapping[str, list[str]]) -> TestList | None:
@@ -262,8 +266,8 @@ def _tests_of(sample: _Sample, failed_tests: Mapping[str, list[str]]) -> TestLis
     `failed_tests` has what `irt grade` kept of some failures, by the test's number from 1. Each is
     a list of texts in the order of `DETAILS`.
     """
-    verdicts = sample.content
-    if not verdicts or sample.has_message or _DID_NOT_COMPILE in verdicts:
+    verdicts = sample.verdicts
+    if not verdicts or sample.message is not None or _DID_NOT_COMPILE in verdicts:
         return None
     details = {
         position: _DETAILS_OF_CRASH
@@ -294,11 +298,13 @@ def _with_tests_vetted(attempts: list[Attempt]) -> list[Attempt]:
 
 
 def _without_score(attempt: Attempt) -> Attempt:
+    if attempt.outcome.score is None:
+        return attempt
     return attempt._replace(outcome=attempt.outcome._replace(score=None))
 
 
 def _without_tests(attempts: list[Attempt]) -> list[Attempt]:
-    return [attempt._replace(tests=None) for attempt in attempts]
+    return [attempt._replace(tests=None) if attempt.tests else attempt for attempt in attempts]
 
 
 def _marked_as_cut(attempt: Attempt) -> Attempt:

@@ -147,8 +147,17 @@ def _collect(runs: Sequence[Run], attempts: _AttemptsBySubject, split: str) -> C
         collector.files.update(files.record(run.root, path) for path in run.paths)
         for attempt in attempts[run.subject]:
             item = ids.item_id(split, attempt.number)
-            columns = attempt.outcome._asdict()
-            collector.add(attempt.path, run.subject, item, attempt.trial, attempt.tests, **columns)
+            collector.add(
+                attempt.path,
+                run.subject,
+                item,
+                attempt.trial,
+                attempt.tests,
+                response=attempt.outcome.response,
+                score=attempt.outcome.score,
+                status=attempt.outcome.status,
+                reason=attempt.outcome.reason,
+            )
     _add_short_names(collector)
     return collector
 
