@@ -115,7 +115,7 @@ def _show_no_progress(amount: float) -> None:
 
 @contextmanager
 def _delayed_bar(description: str, total: float | None) -> Iterator[progress.Advance]:
-    """Give the function that advances a bar, which is shown from half a second until the end."""
+    """Give the function that advances a bar. The first advance after half a second shows it."""
     from rich.console import Console
     from rich.progress import Progress
 

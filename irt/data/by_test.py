@@ -70,7 +70,8 @@ def distinct_tests(tests: pd.DataFrame) -> tuple[Ints, pd.DataFrame]:
 
     pair_of_row = np.empty(len(pairs), np.int32)
     first_row = np.empty(len(distinct), np.int64)
-    # Blocks keep the memory small. They go backwards, so that a pair's first row is written last.
+    # Blocks keep the memory small. They and their rows go backwards, and the last write wins, so
+    # that each pair ends up with its first row.
     for block in reversed(list(blocks(len(pairs)))):
         pair_of_row[block] = distinct.get_indexer(pd.Index(pairs[block]))
         first_row[pair_of_row[block][::-1]] = np.arange(block.start, block.stop)[::-1]

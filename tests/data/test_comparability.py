@@ -115,3 +115,12 @@ def test_two_nameless_benchmarks_with_numbered_items_are_not_taken_as_one():
     with refused("Two of these share 300 item ids"):
         irt.merge(results("abc", first, 1), results("xyz", second[:300], 2))
     assert irt.merge(results("abc", first, 1), results("xyz", first[:300], 2)).shape == (6, 400)
+
+
+def test_an_item_in_two_official_splits_is_refused_whatever_the_other_items_have():
+    def run(subject, splits):
+        rows = pd.DataFrame({"subject": subject, "item": ["a", "b"], "response": 1})
+        return irt.ResponseMatrix.from_long(rows, pd.DataFrame({"split": splits}, ["a", "b"]))
+
+    with refused('The id "b" stands for different items'):
+        irt.merge(run("m", ["mine", "train"]), run("n", ["yours", "test"]))

@@ -232,3 +232,13 @@ def test_a_verdict_finds_its_item_in_either_unicode_form():
     matrix = long(("a", "caf\u00e9", 1), ("a", "tea", 0))
     dropped = pd.DataFrame({"item": ["cafe\u0301"], "verdict": "drop"})
     assert list(irt.revise(matrix, dropped).items.index) == ["tea"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "key"), [("0.50.", "0.5"), ("12.0.", "12"), ("(B).", "b"), ("7.", "7.00")]
+)
+def test_a_full_stop_after_an_answer_does_not_keep_it_from_a_new_key(answer, key):
+    rows = [("a", "q", 0, answer), ("b", "q", 1, "9")]
+    items = pd.DataFrame({"key": ["9"]}, ["q"])
+    matrix = long(*rows, columns=("subject", "item", "response", "answer"), items=items)
+    assert irt.revise(matrix, verdicts(("q", "rekey", key))).wide()["q"].tolist() == [1, 0]

@@ -18,9 +18,9 @@ from irt.text.phrases import count, listing
 KEY_JOINT = " | "  # It parts the answers of a key that accepts several.
 # Each alternative captures the part of an answer that counts.
 _DRESSED_ANSWER = re.compile(
-    r"^\((\w)\)$"  # A letter in brackets.
-    r"|^(.+?)\.0*$"  # Anything with a final point, or with only zeros after it.
-    r"|^(-?\d*\.\d*[1-9])0+$"  # A decimal that ends in zeros.
+    r"^\((\w)\)\.?$"  # A letter in brackets.
+    r"|^(-?\d*\.\d*[1-9])0+\.?$"  # A decimal that ends in zeros.
+    r"|^(.+?)(?:\.0+\.?|\.)$"  # Anything else with only zeros after a point, or a final point.
 )
 # These two decide `Votes.is_multiple_choice`.
 _MOST_CHOICES = 10
@@ -69,9 +69,9 @@ class Votes(NamedTuple):
 def normal_form(answer: str) -> str:
     """Return an answer in the form in which it is compared.
 
-    Case and outer spaces do not count. One of these also goes: brackets round a single character, a
-    final point with any zeros after it, or a decimal's last zeros. So `(C)`, `c.` and `C` are one
-    answer, and so are `18.0` and `18`, or `2.50` and `2.5`.
+    Case, outer spaces and a final full stop do not count. Nor do brackets round a single character,
+    or zeros at the end of a decimal. So `(C)`, `c.` and `C` are one answer, and so are `18.0` and
+    `18`, or `2.50.` and `2.5`.
     """
     return _DRESSED_ANSWER.sub(r"\1\2\3", answer.strip()).casefold()
 

@@ -166,12 +166,17 @@ def _folded(tables: Sequence[pd.DataFrame], role: str) -> pd.DataFrame:
 def _check_not_identifying(disputed_values: "pd.Series[str]", name: str, role: str) -> None:
     """Refuse a disagreement in the column `name` that shows one id to stand for two things.
 
-    One does in an `_IDENTIFYING` column, and in `split` if all the disputed splits are official.
+    One does in an `_IDENTIFYING` column, and in `split` between two official splits.
     """
-    is_in_two_splits = name == "split" and _are_official(disputed_values).all()
-    if name not in _IDENTIFYING[role] and not is_in_two_splits:
+    if name == "split":
+        clashing = disputed_values[_are_official(disputed_values).to_numpy()]
+    elif name in _IDENTIFYING[role]:
+        clashing = disputed_values
+    else:
         return
-    id_ = disputed_values.index[0]
+    if clashing.empty:
+        return
+    id_ = clashing.index[0]
     values = listing(map(quoted, disputed_values.loc[[id_]].unique()))
     shown_values = "" if name == "text" else f" ({values})"  # Text may be protected.
     raise IrtError(

@@ -16,9 +16,13 @@ OF_CHOICES = " Give only the label of your choice there."
 def normal_form(answer):
     """Return the form in which answers are compared.
 
-    "(B)" becomes "b", both "12.0" and "12." become "12", and "0.50" becomes "0.5".
+    A final full stop goes. "(B)" becomes "b", "12.0" becomes "12", and "0.50" becomes "0.5".
     """
-    dressing = r"^\((\w)\)$|^(.+?)\.0*$|^(-?\d*\.\d*[1-9])0+$"
+    dressing = (
+        r"^\((\w)\)\.?$"  # A letter in brackets.
+        r"|^(-?\d*\.\d*[1-9])0+\.?$"  # A decimal that ends in zeros.
+        r"|^(.+?)(?:\.0+\.?|\.)$"  # Anything else with only zeros after a point, or a final point.
+    )
     return re.sub(dressing, r"\1\2\3", answer.strip()).casefold()
 
 

@@ -3,7 +3,7 @@
 A series is the runs of one model, and a track is one series on one slice of the items. `falls.py`
 judges each track that has a limit. This module adds the results that are missing. A gate that could
 not have failed must not pass, so where it had too little to compare, it stops with an error that
-says what to do.
+says what to do. The one exception is a last run that the user has accepted, which passes.
 
 The user can accept a run or a date as the new normal. The gate then looks only at runs from there
 on. A doubt is an inconclusive finding, which fails the gate only if the user asks for that.

@@ -18,9 +18,9 @@ const BETWEEN_ACCEPTED_ANSWERS = " | ";
 // Ways of writing an answer that do not change it. Each pattern's group captures the bare answer,
 // and only the first that matches is applied.
 const ANSWER_DRESSINGS = [
-  /^\(([\p{L}\p{N}_])\)$/u, // (C)
-  /^(.+?)\.0*$/u, // C. or 18.0
-  /^(-?\d*\.\d*[1-9])0+$/u, // 2.50
+  /^\(([\p{L}\p{N}_])\)\.?$/u, // (C)
+  /^(-?\d*\.\d*[1-9])0+\.?$/u, // 2.50
+  /^(.+?)(?:\.0+\.?|\.)$/u, // 18.0 or C.
 ];
 
 const MOST_OTHER_ANSWERS = 6;
