@@ -155,7 +155,7 @@ def _moves(rows: list[list[Any]]) -> list[Json]:
 def _reading_in(command: str) -> Json:
     """Return `Benchmark.reading` from the command that built a matrix from tables or logs.
 
-    Only options that are written as `--name value` are found. Any other command gives nothing.
+    An option is found only if a space parts it from its value. Any other command gives nothing.
     """
     try:
         words = shlex.split(command)
