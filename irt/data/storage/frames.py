@@ -17,7 +17,11 @@ from irt.text.phrases import listing, quoted
 
 
 def long_form(table: Any) -> pd.DataFrame:
-    """Return a table with a row for each attempt, with each role's column named after the role."""
+    """Return a table of attempts with each role's column named after the role, where it has one.
+
+    Unless it already has `subject`, `item` and `response`, its other columns also get the names
+    that `names.stored_names` gives them.
+    """
     frame = _with_index_as_columns(_as_pandas(table).rename(columns=str))
     if {"subject", "item", "response"} <= set(frame.columns):
         return frame
@@ -32,7 +36,11 @@ def long_form(table: Any) -> pd.DataFrame:
 
 
 def wide_form(table: Any) -> pd.DataFrame:
-    """Return a table as subjects x items, turned round if its axes are named the other way."""
+    """Return a table as subjects x items.
+
+    If it has no index, a first column of ids becomes one. It is turned round if the name of either
+    axis says so, and the other's does not contradict that.
+    """
     frame = _as_pandas(table)
     if _has_no_index(frame) and _starts_with_ids(frame):
         frame = frame.set_index(frame.columns[0])
@@ -107,7 +115,11 @@ def _with_heading_for(role: str, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _starts_with_ids(frame: pd.DataFrame) -> bool:
-    """Whether the first column of a wide table holds ids, and not results."""
+    """Whether the first column of a wide table holds ids, and not results.
+
+    It does under a usual heading for a subject or an item. Under another heading that `names`
+    knows, it does unless it holds numbers.
+    """
     heading = str(next(iter(frame.columns), ""))
     if not heading:
         return False
@@ -152,7 +164,11 @@ def _may_be_count_of(outcome: "pd.Series[Any]", other: "pd.Series[Any]") -> bool
 
 
 def _may_be_status_beside(outcome: "pd.Series[Any]", other: "pd.Series[Any]") -> bool:
-    """Whether `outcome` may say only that the call worked, while `other` is the real result."""
+    """Whether `outcome` may say only that the call worked, while `other` is the real result.
+
+    They must be headed like `success` and like `accuracy`, and differ on some row. Besides, either
+    `other` is all 1 and 0, or `outcome` is never 0.
+    """
     is_vague = names.key_of(str(outcome.name)) in names.STATUSES
     if not (is_vague and names.key_of(str(other.name)) in names.MEASURES):
         return False

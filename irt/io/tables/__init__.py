@@ -1,4 +1,4 @@
-"""Reads any table file as a `Grid`: a header, and cells of text exactly as they were typed.
+"""Reads any table file as a `Grid`: a header, and cells of text, so that `007` stays `007`.
 
 Start at `formats.read_grid`. What the cells mean is decided later, in `irt.readers.tables`.
 

@@ -1,4 +1,4 @@
-"""Reads CSV and its relatives, in any encoding, as a `Grid` whose header is still to be found.
+"""Reads CSV and its relatives as a `Grid` whose header is still to be found.
 
 The separator may be a tab, a semicolon, a comma or a bar. There are two parsers. Arrow's is fast,
 but needs rows of one width and does not number lines, so it gets large, regular files. Python's
@@ -51,8 +51,9 @@ class _Merit(NamedTuple):
     """How well a separator fits a file. Separators are compared by these fields, in this order.
 
     Attributes:
-        n_known_headings: The most known headings that it reveals on one line, counted up to two.
-        n_lines: How many lines it splits into the commonest number of cells.
+        n_known_headings: The most headings that `names` knows on one line, counted up to two. Only
+            the first 20 cells of the first 10 lines that it splits are searched.
+        n_lines: Of the lines that it splits, how many have the commonest number of cells.
         width: That number of cells.
     """
 
@@ -62,7 +63,10 @@ class _Merit(NamedTuple):
 
 
 def read_delimited(data: bytes, place: str) -> Grid:
-    """Read every line as a row, including any title and the header."""
+    """Read all the rows, including any title and the header.
+
+    The separator is the one that Excel's opening line `sep=;` gives, or else the likeliest.
+    """
     files.check_line_lengths(data, place)
     data = files.decode(data, place).encode()  # From here on it is UTF-8.
     if b"\0" in data:
@@ -99,6 +103,7 @@ def _r_table_as_csv(data: bytes) -> bytes:
 
 
 def _likeliest_separator(data: bytes) -> str:
+    """Return the separator with the best `_Merit` on the first 50 lines that are not blank."""
     sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
     lines = list(islice(filter(str.strip, sample.splitlines()), _SAMPLE_LINES))
     # Quoted text may hold any separator. The first line keeps it, since headings may be quoted.
@@ -117,7 +122,11 @@ def _merit(separator: str, lines: list[str]) -> _Merit:
 
 
 def _refuse_cut_file(data: bytes, separator: str, place: str) -> None:
-    """Refuse a file whose last line is short and has no line break, after ten of one width."""
+    """Refuse a file whose last line is short and has no line break, after ten of one width.
+
+    A last line with no separator may be a footnote, and one with a quote cannot be measured by its
+    separators. Both are let through.
+    """
     *earlier_lines, last_line = data[-_SAMPLE_BYTES:].split(b"\n")[-_EVEN_ROWS_BEFORE_A_CUT - 1 :]
     separator_counts = {line.count(separator.encode()) for line in earlier_lines}
     are_even = len(earlier_lines) == _EVEN_ROWS_BEFORE_A_CUT and len(separator_counts) == 1
@@ -131,7 +140,10 @@ def _refuse_cut_file(data: bytes, separator: str, place: str) -> None:
 
 
 def _read_with_arrow(data: bytes, separator: str, place: str) -> Grid | None:
-    """Read a large file that has a row on each line, all of one width. Any other gives None."""
+    """Read a file of over 1 MiB that has a row on each line, all of one width.
+
+    Any other gives None, as does one with over 1,000 columns or a space before a cell's quote.
+    """
     if len(data) <= _SMALLEST_FOR_ARROW:
         return None
     first_line = data[: data.find(b"\n")]

@@ -46,7 +46,8 @@ def read_grid(
     """Return a file's table, tidied and with its header, and the record of the file's digest.
 
     The file may be delimited text, JSON, JSON Lines, Parquet or xlsx, and may be gzipped. `sheet`
-    is needed only for a workbook in which several sheets have content.
+    is needed only for a workbook in which several sheets have content. `headers.tidied` says what
+    is cleared away.
     """
     if path == STDIN:
         return _read_standard_input(sheet, hints)

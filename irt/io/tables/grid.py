@@ -6,7 +6,7 @@ learn something about every cell, work it out for the labels and index the answe
 
     is_number = grid.labels.str.isdecimal()[grid.cells]
 
-Rows and columns are always given by their positions, from 0.
+Rows and columns are always given by their positions, from 0. Every text is trimmed of `PADDING`.
 """
 
 import itertools
@@ -65,7 +65,7 @@ class Grid:
     def from_rows(cls, place: str, rows: Iterable[Sequence[str]]) -> Self:
         """Make a grid of rows of text. A short row is filled out with empty cells.
 
-        The size is checked as the rows arrive, so that one over the limit is never held whole.
+        The size is also checked after each batch of rows, so that a huge table is refused early.
         """
         code_of_text: dict[str, int] = defaultdict(itertools.count(EMPTY + 1).__next__)
         code_of_text[""] = EMPTY
@@ -136,7 +136,7 @@ class Grid:
         return categorical(self.cells[:, position] - 1, self.labels[1:])
 
     def distinct(self, cells: Ints) -> Ints:
-        """Return the distinct codes in some cells, in order, apart from `EMPTY`."""
+        """Return the distinct codes in some cells, lowest first, apart from `EMPTY`."""
         is_used = np.zeros(len(self.labels), bool)
         is_used[cells] = True
         is_used[EMPTY] = False

@@ -1,6 +1,7 @@
 """Finds the header of a `Grid`, and clears away the rows and columns that are not data.
 
-People put titles above a table and notes below it, and programs add a column of row numbers.
+People put titles above a table and notes below it, and programs add a column of row numbers. A
+*known* heading is one such as `model` or `task_id`, which `irt.io.tables.names` lists for a role.
 """
 
 import re
@@ -75,11 +76,14 @@ def _pivot_header(grid: Grid) -> tuple[str, ...] | None:
 
 
 def _header_row(grid: Grid) -> int:
-    """Return the position of the header: the first of the widest rows near the top.
+    """Return the position of the header: the first of the widest among the top 50 rows.
 
-    An earlier row is preferred if it has two known headings and is over half as wide. The wider row
-    below it is then a faulty one, and is reported later. Rows above the header must look like a
-    title, with at most two cells or at most half as many as the header.
+    A row's width is its number of filled cells, counting a gap in the table's first column as one.
+    An earlier row is preferred if it has two or more known headings and is over half as wide. The
+    wider row below it is then a faulty one, and is reported later.
+
+    The table is refused unless each row above the header looks like a title, with at most two
+    filled cells or at most half the header's width.
     """
     top_rows = grid.cells[:_ROWS_SEARCHED]
     is_filled = top_rows != EMPTY
@@ -111,10 +115,10 @@ def _header_row(grid: Grid) -> int:
 
 
 def tidied(grid: Grid, named_columns: Collection[str] = ()) -> Grid:
-    """Drop blank rows and columns, repeats of the header, and saved row numbers.
+    """Drop blank rows, blank unnamed columns, repeats of the header, and saved row numbers.
 
-    A column that the user named is never taken for row numbers. Afterwards every column but the
-    first has a heading, and no two headings are the same.
+    A column that the user named is never taken for row numbers. Ids are put in one Unicode form.
+    The table is refused if two headings are the same, or if a column after the first has none.
     """
     header = tuple(_UNNAMED_BY_PANDAS.sub("", heading) for heading in grid.header)
     grid = _in_one_unicode_form(replace(grid, header=header))
@@ -194,7 +198,9 @@ def _without_repeated_header(grid: Grid) -> Grid:
 def _starts_with_row_numbers(grid: Grid) -> bool:
     """Tell whether the first column only numbers the rows, as the index that pandas saves does.
 
-    It must be whole numbers under no real heading, and the ids must be in some other column.
+    It must be whole numbers, headed `index`, `#` or nothing, in a table of three columns or more.
+    And the ids must be elsewhere: under a heading for the item or the subject, or in a second
+    column with no heading and not just 1 and 0. Beside a `prediction`, `index` is always kept.
     """
     if len(grid.header) < 3 or grid.header[0] not in _ROW_INDEX_HEADINGS:
         return False
@@ -205,7 +211,6 @@ def _starts_with_row_numbers(grid: Grid) -> bool:
         return False  # VLMEvalKit writes its items' ids under `index`.
     if names.likely_columns("item", other_keys) or names.usual_columns("subject", other_keys):
         return True
-    # A second column with no heading holds the ids, unless it holds results.
     return not grid.header[1] and not grid.distinct_texts(1).isin(["0", "1"]).all()
 
 

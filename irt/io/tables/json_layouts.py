@@ -1,11 +1,13 @@
 """Finds the records in a JSON document, in any of the layouts in which people save results.
 
 A *record* is an object that stands for one row of a table, and a *table* here is a list of objects.
-An *outcome* is a result, such as true or 0. Numbers arrive as text, so 0 is "0".
+An *outcome* is a result, such as true or 0. Numbers arrive as text, so 0 is "0". A *verdict* is an
+outcome in words. A *run* is an object with one model's results, and perhaps its name and totals.
+`irt.io.tables.names` lists the *known* headings, and says which stand for an item or an outcome.
 
 This module only finds the rows. An object within a record stays whole, and is opened later, if the
 results lie in it, by `irt.readers.tables.nesting`. The document is taken to have the shape that it
-seems to, so call these functions within `jsonfiles.shaped_like`.
+seems to, often by its first object alone, so call these functions within `jsonfiles.shaped_like`.
 """
 
 from collections.abc import Iterable
@@ -55,7 +57,8 @@ def find_records(document: Any, place: str) -> list[Record]:
 def records_under(document: Any, path: list[str], place: str) -> list[Record]:
     """Return the records that these keys lead to.
 
-    Each record gains the single values that stand beside the keys, such as the model's name.
+    Each record gains the single values that stand beside the keys, such as the model's name, unless
+    it has such a field itself. Nothing is gained from an object with pandas' key `schema`.
     """
     if not path:
         return find_records(document, place)
@@ -107,7 +110,7 @@ def _records_of_object(document: Record, place: str) -> list[Record]:
 
 
 def _records_of_table(table: list[Record], place: str) -> list[Record]:
-    """Return a table's own objects or, if each holds a table of results, the records of those.
+    """Return a table's objects or, if the first holds a table of results, the records in each.
 
     The second is `[{"model": "a", "results": [{"item": "q1", "correct": true}, ...]}, ...]`.
     """
@@ -154,7 +157,8 @@ def _records_of_pandas_split(document: Record, place: str) -> list[Record]:
 def _is_by_pandas_columns(document: Record) -> bool:
     """Tell whether it is pandas' orient="columns": `{"model": {"0": "a", "1": "b"}, ...}`.
 
-    Two of its keys must be known headings. One is enough if the rows are numbered.
+    Two of its keys must be known headings. One is enough if each column's first three rows are
+    numbered.
     """
     if not all(isinstance(column, dict) for column in document.values()):
         return False
@@ -173,7 +177,7 @@ def _records_of_pandas_columns(document: Record) -> list[Record]:
 
 
 def _records_of_named_tables(tables: Record) -> list[Record]:
-    """Read `{"a": [{...}, ...], "b": [...]}`. The keys are models if the tables name items."""
+    """Read `{"a": [{...}], "b": [...]}`. Keys are models if any table names items, else items."""
     heading = "model" if any(lists_items(table) for table in tables.values()) else "item"
     records = []
     for id_, table in tables.items():
@@ -182,7 +186,10 @@ def _records_of_named_tables(tables: Record) -> list[Record]:
 
 
 def _is_lists_by_heading(document: Record) -> bool:
-    """Tell whether it is `{"item": [...], "correct": [...]}`, and not lists of outcomes by id."""
+    """Tell whether it is `{"item": [...], "correct": [...]}`, and not lists of outcomes by id.
+
+    Every value must be a list, and either some key is a known heading or some list has no outcomes.
+    """
     if not all(isinstance(value, list) for value in document.values()):
         return False
     are_all_outcomes = all(_holds_outcomes(value) for value in document.values())
@@ -246,11 +253,15 @@ def _shared_fields(run: Record, records: list[Record]) -> Record:
 
 
 def _key_of_results(document: Record, place: str) -> str | None:
-    """Return the one key that holds the results, where the others hold something else.
+    """Return the one key that holds the results, or None if there is no such key.
 
-    In order of preference, that is a usual key such as `results` that holds outcomes; any key that
-    holds outcomes, in a table or beside single values; or any key with a table. If every key has a
-    table of the same kind, the keys are ids and there is none. Two candidates are refused.
+    The candidates are the keys of the first of these kinds that occurs: a usual key such as
+    `results` that holds outcomes; any key that holds outcomes, in a table or beside single values;
+    any key with a table. Every table that `_may_hold_attempts` is then a candidate too, and two or
+    more are refused.
+
+    There is none if the keys are ids. They are taken for ids if there are several, each has a
+    table, all or none hold outcomes, and no usual key does.
     """
     with_table = [key for key, value in document.items() if _is_table(value)]
     with_outcomes = [
@@ -278,7 +289,7 @@ def _key_of_results(document: Record, place: str) -> str | None:
 
 
 def _may_hold_attempts(key: str, table: list[Record]) -> bool:
-    """Tell whether leaving a table out could lose attempts, as where failures are listed apart."""
+    """Tell whether a table names items, and has outcomes or is under a key such as `failures`."""
     lists_failures = names.key_of(key) in (*names.FAILURE_COUNTS, "errors")
     return lists_items(table) and (lists_failures or _holds_outcomes(table))
 
@@ -319,14 +330,18 @@ def _is_table(value: Any) -> bool:
 
 
 def _is_collection(value: Any) -> bool:
-    """Tell whether a value is a table or a map from ids, and not one record such as a summary."""
+    """Tell whether a value is a table or a map from ids: an object with no outcome field."""
     if isinstance(value, dict):
         return not any(names.names_an_outcome(field) for field in value)
     return _is_table(value)
 
 
 def _holds_outcomes(value: list[Any] | Record) -> bool:
-    """Tell whether, at some depth, a field is named for an outcome or all values are 1 or 0."""
+    """Tell whether, at some depth, a field is named for an outcome or all values are 1 or 0.
+
+    Nulls are ignored. Only the first 200 values at each level are looked at. If some are lists or
+    objects, the first three of those are searched, and the single values beside them are not.
+    """
     if isinstance(value, dict):
         if any(names.names_an_outcome(field) for field in islice(value, _VALUES_SEARCHED)):
             return True

@@ -62,7 +62,7 @@ def read_json(data: bytes, place: str, hints: Hints) -> Grid:
 
 
 def _is_json_lines(text: str) -> bool:
-    """Tell whether the first line ends an object, and another starts on the last line."""
+    """Tell whether the first line ends with `}` and the last starts with `{`, outside a list."""
     if "\n" not in text or text.startswith("["):
         return False
     first_line = text[: text.index("\n")]
@@ -98,8 +98,9 @@ def _records_of_document(document: Any, place: str, hints: Hints) -> list[Record
 def _have_named_columns(objects: list[Any], hints: Hints) -> bool:
     """Tell whether the objects are the records, since they have the columns that the user named.
 
-    The response alone does not show that, if the first object also lists results by item. It may
-    then be a run, with its total under the same name.
+    Some of the first 200 must have a single value for the named response, and those must have the
+    other columns between them. If only the response was named, the first of them must not also hold
+    a table of items. It may then be one model's whole run, with its total under the same name.
     """
     path = (hints.response or "").split(".")
     with_response = [value for value in objects[:_OBJECTS_SEARCHED] if _has_value_at(value, path)]

@@ -169,7 +169,9 @@ _WORDING = (
 def stored_names(header: Iterable[str]) -> list[str]:
     """Return the name under which each column is stored: irt's own if it has one, or its heading.
 
-    Only one column gets each of irt's names. Beside a `prediction`, `answer` is the answer key.
+    Each of irt's names goes to one column: one that has it already, or else the one whose heading
+    comes first in `_STORED_NAMES`. Beside a `prediction`, `answer` is the answer key, unless
+    another column is headed like one.
     """
     stored = list(header)
     keys = list(keys_of(stored))
