@@ -50,7 +50,9 @@ _TABLE_SUFFIX = re.compile(
 def read_responses(paths: list[Path], options: TableOptions) -> ResponseMatrix:
     """Read the files as one matrix, which keeps the options that it was read by.
 
-    If all the paths are a harness's logs, and no option describes a table, they are read as logs.
+    If every path is a harness's log or a folder, they are read as logs, by the scale and the
+    threshold alone. Naming a role's column, or giving `rows`, `records` or `path_pattern`, has them
+    read as tables all the same.
     """
     describes_a_table = (
         options.named_columns or options.rows or options.records or options.path_pattern
@@ -108,7 +110,7 @@ def _read_as_logs(paths: list[Path], options: TableOptions) -> ResponseMatrix:
 
 
 def _read_files(paths: list[Path], options: TableOptions) -> list[TableFile]:
-    """Read each file. One with no column of subjects is a subject, named by its path."""
+    """Read each file. A long table with no column of subjects is one, named by its path."""
     fields: dict[Path, Fields] = {path: {} for path in paths}
     if options.path_pattern:
         fields = fields_by_file(paths, options.path_pattern)

@@ -38,7 +38,8 @@ def read_attributes(
     """Return a file's table of items or of subjects, indexed by id, and the record of the file.
 
     The ids are under `id_headings` if the table has them all. Otherwise they are under a usual
-    heading for the role, or under `id`, or in the first column.
+    heading for the role, or under `id`, or in the first column. An item's `answer` is stored as its
+    `key`, if it has no other.
     """
     grid, source = read_grid(path)
     if len(grid.header) > 1:
@@ -68,7 +69,10 @@ def _id_columns(grid: Grid, role: str, id_headings: Sequence[str]) -> list[int]:
 
 
 def one_row_each(table: pd.DataFrame, role: str, place: str) -> pd.DataFrame:
-    """Fold rows that say the same of an id, refuse those that disagree, and type the columns."""
+    """Fold rows that say the same of an id, and refuse those that disagree.
+
+    Columns become text, or numbers as `_as_numbers_if_plain` allows.
+    """
     table = table.astype(TEXT)
     is_restated = table.reset_index(allow_duplicates=True).duplicated().to_numpy()
     table = table[~is_restated]
@@ -89,7 +93,9 @@ def split_attributes(
 ) -> tuple[pd.DataFrame, AttributeTables]:
     """Move each column that has one value for each item, or for each subject, to a table of those.
 
-    The others stay with the responses. `varying` names columns that cannot be the items', since
+    Empty cells are ignored, and `_possible_owners` says which table is tried first. The other
+    columns stay with the responses, as irt's own columns of a response always do. But an item with
+    two groups, tiers or splits is refused. `varying` names columns that cannot be the items', since
     other files have other values for the same items.
     """
     responses = responses.copy(deep=False)
@@ -144,7 +150,7 @@ def _item_with_two_values(responses: pd.DataFrame, name: str) -> IrtError:
 
 
 def _as_numbers_if_plain(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Turn a user's own column into numbers, if nothing would be lost."""
+    """Turn a user's own column into numbers, if all are `_PLAIN_NUMBER`s and stay distinct."""
     if column.name in _KNOWN_COLUMNS:
         return column
     texts = as_categories(column).categories

@@ -58,7 +58,7 @@ def read_table(
 
     Args:
         paths: CSV, TSV, Parquet, JSON, JSON Lines or xlsx files, gzipped or not; `"-"` is standard
-            input. A file without a subject column is one subject, named after the file.
+            input. A file of responses with no subject column is one subject, named after the file.
         items, subjects: A table, or a frame indexed by id, with more columns about them.
         rows: What one row is: one of the `"responses"`, the `"subjects"` or the `"items"`.
         subject_column, item_column: The column of ids, or several to join with a slash.
@@ -157,7 +157,8 @@ def with_date_order(matrix: ResponseMatrix, order: DateOrder | None) -> Response
 def _refuse_threshold_as_share(matrix: ResponseMatrix, options: TableOptions) -> None:
     """Refuse a threshold such as 0.7 on scores out of 100, which would pass nearly everything.
 
-    It is allowed if some score lies between 0 and 1 too, since it then tells scores apart.
+    That is a threshold strictly between 0 and 1, where some score is over 1. It is allowed if some
+    score lies strictly between 0 and 1 too, since it then tells scores apart.
     """
     threshold = options.threshold
     if threshold is None or not 0 < threshold < 1 < options.scale.max_score:

@@ -24,12 +24,13 @@ def by_attempt(
 ) -> tuple[pd.DataFrame, Tests]:
     """Return the attempts, and the single tests of those that have a result for every test.
 
-    An attempt passes if all of its item's tests pass, and fails if any fails. Its score is the
-    share of the item's tests that it passes, and is left out if any of its results is blank.
+    An attempt passes if all of its item's tests pass, fails if any fails, and is otherwise
+    unobserved. Its score is the share of the item's tests that it passes. It has no score if it is
+    unobserved, or if any of its results is blank.
 
     A harness may stop at the first failure, so an attempt may be *short*: it lists fewer tests than
-    the item has. A short attempt with no failure is refused, unless the option `blank` says whether
-    it fails or is unobserved.
+    the item has. A short attempt that passes all it lists is refused, unless the option `blank`
+    says whether it fails or is unobserved. With `blank="fail"`, every short attempt fails.
     """
     table = _one_row_per_test(table, place, options)
     table[_N_TESTS] = table.groupby("item", observed=True)[TEST].transform("nunique")

@@ -23,7 +23,11 @@ _COUNT = r"[0-9]{1,15}([.,]00?)?"
 
 
 def with_total_for_failures(grid: Grid, options: TableOptions) -> Grid:
-    """Replace a count of failures with the total, if the table counts passes and has no total."""
+    """Replace a count of failures with the total, if the table counts passes and has no total.
+
+    The total is passes plus failures. Nothing changes if that is never over 1, or if the user named
+    the response's column and did not say that it holds counts.
+    """
     if options.response_column and not options.counts:
         return grid
     pass_columns = names.columns_headed(("passed", *names.USUAL["successes"]), grid.keys)
@@ -44,7 +48,9 @@ def with_total_for_failures(grid: Grid, options: TableOptions) -> Grid:
 def kind_of_counts(grid: Grid, roles: Roles, options: TableOptions) -> Counts:
     """Tell whether trials or tests were counted, by the user's option or else by the headings.
 
-    If neither tells, the table is refused, unless no total is over 1 and so it does not matter.
+    Either heading can say tests, with a word such as `test` or `check`. Trials are said by a word
+    such as `attempt` over the totals, or by `successes`. If the headings say both or neither, the
+    table is refused, unless no total is over 1 and so it does not matter.
     """
     if options.counts:
         return options.counts
@@ -71,8 +77,10 @@ def from_counts(
 ) -> pd.DataFrame:
     """Add the responses to `table`, which has the ids and other columns of each row of the grid.
 
-    A count of tests gives one response, which passes if all tests do. A count of trials gives a row
-    for each. A row with no count of successes, or with a total of 0, is unobserved.
+    A count of tests gives one response, which passes if all tests do, and the share that pass as
+    its score. A count of trials gives a row for each. A row with no count of successes, or with a
+    total of 0, is unobserved. But if the user counts blanks as failures, an empty cell or a dash
+    beside a total is 0 successes.
     """
     success_column, total_column = _count_columns(grid, roles)
     kind = kind_of_counts(grid, roles, options)
@@ -137,7 +145,8 @@ def _row_for_each_trial(
 ) -> pd.DataFrame:
     """Repeat each row once for each trial, successes first. One with none stays, unobserved.
 
-    The trials are marked as made from a count, since their order is not that of any real run.
+    Where a row gives several trials, they are marked as made from a count, since their order is not
+    that of any real run. Two rows for one subject and item are refused.
     """
     is_repeat = table.duplicated(["subject", "item"])
     if is_repeat.any():

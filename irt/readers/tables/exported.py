@@ -31,7 +31,12 @@ _DECIMALS_OF_ENDS = 8  # Rounding there undoes the floating-point error of the s
 
 
 def declares_suite(grid: Grid, options: TableOptions) -> bool:
-    """Tell whether a table says that its item ids start with their benchmarks' names."""
+    """Tell whether a table says that its item ids start with their benchmarks' names.
+
+    A wide one says so in its corner. A long one must have the columns `subject`, `item` and
+    `benchmark`, with every id starting so, and the user must not have named another column for the
+    item. It is false whenever the table is read for a suite that is already known.
+    """
     if options.is_of_suite:  # The caller parts the benchmarks, by a suite that it knows.
         return False
     corner = CORNERS.get(grid.header[0])
@@ -49,7 +54,11 @@ def declares_suite(grid: Grid, options: TableOptions) -> bool:
 
 
 def with_plain_corner(grid: Grid, options: TableOptions) -> tuple[Grid, TableOptions]:
-    """Turn a wide export whose corner states facts into an ordinary table, all of it results."""
+    """Turn a wide export whose corner states facts into an ordinary table of subjects.
+
+    Its other columns are all results, unless the user chose some. If the corner says that lower is
+    better, the user must say so too, unless the table is read for a suite that is already known.
+    """
     corner = CORNERS.get(grid.header[0])
     if not corner:
         return grid, options
@@ -63,7 +72,10 @@ def with_plain_corner(grid: Grid, options: TableOptions) -> tuple[Grid, TableOpt
 
 
 def as_exported_suite(matrix: ResponseMatrix, options: TableOptions) -> ResponseMatrix:
-    """Make a suite by the items' ids, giving each benchmark its own scale and order of tiers."""
+    """Make a suite by the items' ids, giving each benchmark its own scale and order of tiers.
+
+    A benchmark with no responses is left out.
+    """
     observed_items = matrix.items.index[cells_of(matrix).subjects_per_item > 0]
     benchmarks = []
     for name in sorted(set(benchmark_names(observed_items))):
@@ -74,7 +86,11 @@ def as_exported_suite(matrix: ResponseMatrix, options: TableOptions) -> Response
 
 
 def with_scale(matrix: ResponseMatrix, options: TableOptions) -> ResponseMatrix:
-    """Record one benchmark's scale: the user's or, if none was given, the one an export shows."""
+    """Record one benchmark's scale, which is the user's but for two cases with no threshold.
+
+    If the user's is the default of 0 to 1 and an export shows a scale, it is the export's.
+    Otherwise, passes and failures with a `score` beside them are on the scale of 0 to 1.
+    """
     if options.threshold is not None:
         return on_scale(matrix, options.scale, options.threshold)
     responses = matrix.responses
@@ -91,7 +107,9 @@ def with_scale(matrix: ResponseMatrix, options: TableOptions) -> ResponseMatrix:
 def _scale_of_export(responses: pd.DataFrame) -> Scale | None:
     """Return the scale on which every row has `score = worst + share * (best - worst)`, if any.
 
-    The line is drawn through the lowest share and the highest, and checked on all the others.
+    The share is the row's `response`, the score its `AS_GIVEN`, and worst and best are the scale's
+    ends. The line is drawn through the lowest share and the highest, so those must differ, and is
+    checked on all the others.
     """
     shares = responses["response"].to_numpy(float)
     as_given = responses[AS_GIVEN]

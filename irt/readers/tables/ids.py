@@ -1,7 +1,7 @@
 """Reads the ids of subjects and items, and finds those that may be one id spelt in two ways.
 
-*Lookalikes* are ids that differ only in case, spacing or a final .0, as after a trip through a
-spreadsheet. A `role` here is what the ids stand for, such as "subject" or "item".
+*Lookalikes* are ids that differ only in case, spacing, Unicode form or a final .0, as after a trip
+through a spreadsheet. A `role` here is what the ids stand for, such as "subject" or "item".
 """
 
 import re
@@ -69,12 +69,12 @@ def read_ids(grid: Grid, columns: list[int], role: str) -> pd.Categorical:
 
 
 def look_like_items(ids: Sequence[str]) -> bool:
-    """Tell whether most of the ids are numbered, as `q17` and `HumanEval/3` are."""
+    """Tell whether most of the first 200 ids are numbered, as `q17` and `HumanEval/3` are."""
     return _most_match(ids, _ITEM_ID.fullmatch)
 
 
 def look_like_models(ids: Sequence[str]) -> bool:
-    """Tell whether most of the ids have a family's name or a size, as `gpt-4` and `x-7b` do."""
+    """Tell whether most of the first 200 ids are like `gpt-4`, `x-7b`, `model-a` or `agent2`."""
     return _most_match(ids, _PART_OF_MODEL_ID.search)
 
 
@@ -90,11 +90,14 @@ def _most_match(ids: Sequence[str], match: Callable[[str], object]) -> bool:
 def common_spellings(
     tables: list[pd.DataFrame], role: str, choice: Lookalikes | None
 ) -> dict[str, str]:
-    """Return the new spelling of each lookalike in these long tables, if they are the "same".
+    """Return the new spelling of each lookalike in these long tables, if `choice` is "same".
 
     Each takes the spelling that has the most partners: for a subject, the items that it ran, and
-    for an item, the subjects that ran it. If the user made no choice, no id changes, and lookalikes
-    that leave a doubt are refused.
+    for an item, the subjects that ran it. With any other choice, no id changes.
+
+    With none, a group of lookalikes is *doubtful* if no partner is common to all of it. Doubtful
+    subjects are refused. Doubtful items are refused if they are over a quarter of the items, and
+    otherwise get a remark.
     """
     if choice == "distinct":
         return {}

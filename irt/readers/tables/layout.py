@@ -23,7 +23,9 @@ _FAR_WIDER = 10
 def is_long(grid: Grid, roles: Roles, options: TableOptions) -> bool:
     """Tell whether each row is one response, as it is where columns have an item and an outcome.
 
-    A table that seems meant to be long, but lacks one of those two, is refused.
+    The table is wide all the same if the option `rows` or `columns` says so, or if `rows` is not
+    given and it `_is_wide_with_a_score`. One that seems meant to be long, but lacks the item or the
+    outcome, is refused.
     """
     if options.rows in ("subjects", "items") or options.columns:
         return False
@@ -40,7 +42,10 @@ def is_long(grid: Grid, roles: Roles, options: TableOptions) -> bool:
 
 
 def _is_wide_with_a_score(grid: Grid, roles: Roles) -> bool:
-    """Tell whether it is like `item, model-a, model-b, score`, where the score is a total."""
+    """Tell whether it is like `item, model-a, model-b, score`, where the score is a total.
+
+    Besides the item and the score, it has two or more columns, with only passes, failures and gaps.
+    """
     other_roles = (roles.response, roles.successes, roles.trial, roles.test)
     if roles.subject or any(column is not None for column in other_roles):
         return False
@@ -51,6 +56,11 @@ def _is_wide_with_a_score(grid: Grid, roles: Roles) -> bool:
 
 
 def _seems_meant_to_be_long(grid: Grid, roles: Roles, options: TableOptions) -> bool:
+    """Tell by the user's options, or else by either of two signs.
+
+    One is a heading for a response or a count, in a table of under 20 columns. The other is a
+    column for the subject and one for the item, neither of which holds passes and failures.
+    """
     if options.rows == "responses" or options.response_column:
         return True
     has_outcome = roles.response is not None or roles.trials is not None
@@ -119,7 +129,11 @@ def no_column_of_ids(grid: Grid) -> IrtError:
 
 
 def _rows_are_plainly_subjects(grid: Grid) -> bool:
-    """Judge by what the ids look like or, if their signs are even, by the table's shape."""
+    """Judge by what the ids look like or, if their signs are even, by the table's shape.
+
+    Rows like models and columns like items are each a sign for, and the reverse are signs against.
+    By shape, there must be at least ten times as many columns of results as rows.
+    """
     row_ids = grid.texts(grid.cells[:, 0])
     column_ids = grid.header[1:]
     n_signs_for = sum([look_like_models(row_ids), look_like_items(column_ids)])

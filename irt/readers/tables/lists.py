@@ -22,13 +22,17 @@ from irt.readers.tables.options import Counts, TableOptions
 from irt.readers.tables.outcomes import meanings
 from irt.text.phrases import quoted
 
-Lists = dict[
-    int, list[list[str]]
-]  # The list on each row of some columns, by the column's position.
+# The list on each row of some columns, by the column's position.
+Lists = dict[int, list[list[str]]]
 
 
 def with_lists_opened(grid: Grid, options: TableOptions) -> Grid:
-    """Replace any lists of outcomes with rows or columns. Other lists stay as text."""
+    """Replace any lists of outcomes with rows or columns. Other lists stay as text.
+
+    They are a model's items if the user says that rows are subjects, and the table has only ids and
+    one column of lists. Otherwise the option `counts`, or else `_kind_of_lists`, says what they
+    are.
+    """
     if options.response_column:
         outcome_headings = [options.response_column]
     else:
@@ -100,9 +104,10 @@ def _has_only_ids_and_lists(grid: Grid, lists: Lists) -> bool:
 def _kind_of_lists(grid: Grid, lists: Lists, outcome_headings: list[str]) -> Counts:
     """Tell trials from tests, by the heading if there is just one and it says which.
 
-    Otherwise lists of one length are trials, and lists of several lengths are refused. So are those
-    headed like `passed`, since every item may have as many tests, and those of a bare map from ids
-    to lists, which may be a model's items. Lists of one outcome leave nothing to decide.
+    Otherwise lists of at most one outcome leave nothing to decide, and are trials. Longer ones are
+    trials too, but are refused in three cases. Their lengths differ, empty lists aside. Or they are
+    headed like `passed`, since every item may have as many tests. Or the table has only ids and one
+    column of lists, headed `response` or nothing, since each may be a model's items.
     """
     headings = [grid.header[column] for column in lists]
     heading = headings[0] if len(headings) == 1 else ""
@@ -134,7 +139,10 @@ def _kind_of_lists(grid: Grid, lists: Lists, outcome_headings: list[str]) -> Cou
 
 
 def _as_counts_of_tests(grid: Grid, lists: Lists, options: TableOptions) -> Grid:
-    """Put a count of the tests passed, and one of all tests, in place of each list."""
+    """Put a count of the tests passed, and one of all tests, in place of each list.
+
+    A gap within a list counts as a test that did not pass.
+    """
     passing_texts = _passing_texts(grid, lists)
     passes_heading = options.response_column or "tests passed"
 
@@ -171,7 +179,11 @@ def _passing_texts(grid: Grid, lists: Lists) -> set[str]:
 
 
 def _as_trials(grid: Grid, lists: Lists) -> Grid:
-    """Repeat each row once for each place in its longest list, and number those as trials."""
+    """Repeat each row once for each place in its longest list, and number those as trials.
+
+    Shorter lists are filled out with gaps. A row whose lists are all empty stays, as one such
+    trial.
+    """
     lengths = [list(map(len, rows)) for rows in lists.values()]
     n_trials_by_row = np.max(lengths, axis=0).clip(min=1)
     columns = {}

@@ -40,7 +40,8 @@ def read_long(
 ) -> pd.DataFrame:
     """Return the responses, with all the table's other columns beside them.
 
-    If no column has the subject, every row is of `default_subject`.
+    If no column has the subject, every row is of `default_subject`. Rows that only total the others
+    are dropped.
     """
     grid = long_without_totals(grid, roles, options)
     table = _key_columns(grid, roles, default_subject)
@@ -97,7 +98,11 @@ def _refuse_incomplete_ids(
     other_columns: dict[int, str],
     items: "pd.Series[str]",
 ) -> None:
-    """Refuse ids that leave together rows which another column shows to be different things."""
+    """Refuse ids that leave together rows which another column shows to be different things.
+
+    That column is the item's text, unless the user named the item's or the test's column. Or it is
+    a setting such as a temperature, unless there is a column of trials or the option `repeats`.
+    """
     if not (options.item_column or options.test_column):
         for column, name in other_columns.items():
             if name == "text":
@@ -115,7 +120,7 @@ def _refuse_incomplete_ids(
 def _refuse_two_texts_for_an_item(
     grid: Grid, roles: Roles, text_column: int, items: "pd.Series[str]"
 ) -> None:
-    """Refuse an item with two wordings. Only a prompt may vary, by subject or by trial."""
+    """Refuse an item with two wordings. A prompt or instruction may vary by subject or trial."""
     key_columns = list(roles.item)
     if grid.keys[text_column] in ("prompt", "instruction"):
         key_columns += roles.subject
@@ -137,7 +142,12 @@ def _refuse_two_texts_for_an_item(
 
 
 def _add_outcomes(table: pd.DataFrame, grid: Grid, roles: Roles, options: TableOptions) -> None:
-    """Add `response` to the table, and `score` if there is partial credit. It edits `table`."""
+    """Add `response` to the table, and `score` if there is partial credit. It edits `table`.
+
+    With a threshold, the score is the value that was held to it. Without one, it is the table's
+    column of scores, if that can be partial credit. A column of scores that becomes neither the
+    response nor the score is kept as `score (as given)`.
+    """
     response_column = roles.response
     score_column = roles.score
     if _score_is_the_outcome(grid, roles, options):
@@ -184,6 +194,7 @@ def _score_is_the_outcome(grid: Grid, roles: Roles, options: TableOptions) -> bo
 
 
 def _is_free_text(grid: Grid, column: int) -> bool:
+    """Tell whether no cell of a column is a number, a pass or a failure."""
     return bool(np.isnan(meanings(grid, grid.cells[:, column]).values).all())
 
 
@@ -200,7 +211,8 @@ def _is_export_read_in_own_units(grid: Grid, roles: Roles, options: TableOptions
 def _partial_credit(grid: Grid, column: int, responses: Floats, scale: Scale) -> Floats | None:
     """Return a column of scores as shares, one for each row, if it can be partial credit.
 
-    It cannot if a score is not on the scale, or stands beside a response that is itself a fraction.
+    It cannot if a cell has unknown text or a score off the scale, or is filled beside a response
+    that is itself a fraction. A share runs from 0 for the scale's worst score to 1 for its best.
     """
     cells = grid.cells[:, column]
     scores, is_unknown = meanings(grid, cells, scale)

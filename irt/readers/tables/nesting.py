@@ -30,7 +30,10 @@ _MOST_LEVELS = 6
 
 
 def flattened(grid: Grid, options: TableOptions) -> Grid:
-    """Open objects, a level at a time, until the outcome and the named columns are reached."""
+    """Open objects, a level at a time, until the outcome and the named columns are reached.
+
+    It stops after six levels, or sooner if nothing that could hold the outcome is left to open.
+    """
     for _ in range(_MOST_LEVELS):
         on_named_paths = _objects_on_named_paths(grid, options)
         if on_named_paths:
@@ -73,7 +76,11 @@ def _outcome_keys(grid: Grid) -> list[str]:
 
 
 def _with_rival_outcomes_opened(grid: Grid, options: TableOptions) -> Grid:
-    """If the only outcome is a mere status, open any deeper one, so that the two are compared."""
+    """If every outcome is headed like `status`, open the objects that hold another, to compare.
+
+    Such a heading may say only that the call worked. Nothing is opened if the user named the
+    response.
+    """
     if options.response_column or not all(key in names.STATUSES for key in _outcome_keys(grid)):
         return grid
     rivals = _with_outcome_field(json_columns(grid, "{"), options)
@@ -81,7 +88,11 @@ def _with_rival_outcomes_opened(grid: Grid, options: TableOptions) -> Grid:
 
 
 def _one_level_nearer_outcome(grid: Grid, options: TableOptions) -> Grid | None:
-    """Open the columns in which the outcome must lie, or return None if none could hold it."""
+    """Open the columns in which the outcome must lie, or return None if none could hold it.
+
+    They are those whose objects have a field for it or, failing any, those that may map ids to
+    results. Several of the first kind that share a field are the results of a wide table.
+    """
     all_objects = json_columns(grid, "{")
     with_outcome = _with_outcome_field(all_objects, options)
     if len(with_outcome) > 1 and _share_a_field(with_outcome):
@@ -109,7 +120,10 @@ def _with_outcome_field(all_objects: Objects, options: TableOptions) -> Objects:
 
 
 def _may_be_by_id(objects: list[Record | None]) -> bool:
-    """Tell whether objects may map ids to results: they hold only 1, 0, lists and objects."""
+    """Tell whether objects may map ids to results.
+
+    On the first 20 rows they must hold something besides nulls, and only 1, 0, lists and objects.
+    """
     sample = filter(None, objects[:ROWS_SAMPLED])
     values = [value for record in sample for value in record.values() if value is not None]
     return bool(values) and all(is_nested(value) or is_one_or_zero(value) for value in values)
@@ -145,7 +159,8 @@ def _as_columns(grid: Grid, objects: list[Record | None]) -> dict[str, list[str]
 def melted(grid: Grid, results: Objects, options: TableOptions) -> Grid:
     """Make a long table of a wide one that has an object in each cell of its columns of `results`.
 
-    Each object becomes a row, with its fields and with its column's heading as an id.
+    Each object becomes a row, with its fields and with its column's heading as an id. A field is
+    dropped if a column already has its name. An empty cell gives no row.
     """
     row_role = role_of_nested_rows(grid, list(results), options)
     grid = with_corner_named(grid, row_role)
@@ -181,7 +196,7 @@ def with_corner_named(grid: Grid, row_role: str) -> Grid:
 
 
 def starts_with(grid: Grid, column: int, opening: str) -> bool:
-    """Tell whether any of a column's first cells starts with this bracket."""
+    """Tell whether any of a column's first 20 cells starts with this bracket."""
     return any(text.startswith(opening) for text in grid.texts(grid.cells[:ROWS_SAMPLED, column]))
 
 

@@ -84,7 +84,7 @@ def read_file(path: Path, default_subject: str, fields: Fields, options: TableOp
 
 
 def _read_rows(path: Path, fields: Fields, options: TableOptions) -> tuple[Grid, SourceFile]:
-    """Return the file's grid, without footnotes and with at least one row, and its record."""
+    """Return the file's grid, which has at least one row, and its record."""
     hints = Hints(
         records=options.records,
         columns=[name for name in options.named_columns if name not in fields],

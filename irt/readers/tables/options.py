@@ -49,9 +49,10 @@ _ABSOLUTE_PATH = re.compile(r"[/\\~]|[A-Za-z]:")
 
 @dataclass(frozen=True)
 class TableOptions:
-    """The arguments of `read_table`, whose docstring describes them, and three more.
+    """The arguments of `read_table` that bear on responses, as its docstring describes them.
 
-    Those three are set only where later results are read by an earlier matrix's options.
+    `scale` holds its `min_score`, `max_score` and `lower_is_better`. Three more fields are set only
+    where later results are read by an earlier matrix's options.
 
     Attributes:
         adapts: The options were given for another table, so those that do not fit are dropped.
@@ -102,7 +103,10 @@ class TableOptions:
         return cls(**saved)
 
     def to_reading(self) -> dict[str, Any]:
-        """Return the options for a matrix to keep. It may be published, so no folder is named."""
+        """Return the options for a matrix to keep.
+
+        It may be published, so an absolute `path_pattern` loses its leading folders.
+        """
         saved = {name: getattr(self, name) for name in _SAVED}
         saved["path_pattern"] = _without_local_folders(self.path_pattern or "")
         saved["reader"] = "table"
@@ -133,7 +137,13 @@ class TableOptions:
         return {word.strip().lower(): value for word, value in values.items()}
 
     def fitted_to(self, header: Sequence[str]) -> Self:
-        """If the options adapt, drop those that describe another layout than this header's."""
+        """If the options adapt, drop those that describe another layout than this header's.
+
+        A role's columns are dropped if the header has none of them. `rows` and `columns` are both
+        dropped if it has an outcome and a usual heading for the item, and so is of a long table.
+        `rows` also goes if the first heading is a usual one for a subject or an item, and `columns`
+        if no heading matches it.
+        """
         if not self.adapts:
             return self
         keys = names.keys_of(header)
@@ -160,7 +170,7 @@ class TableOptions:
 def _without_local_folders(pattern: str) -> str:
     """Cut an absolute pattern down to start at its first name in braces, or at its last part.
 
-    It matches the same files, since a pattern is matched against the end of a path.
+    It still matches the files that it did, since a pattern is matched against the end of a path.
     """
     if not _ABSOLUTE_PATH.match(pattern):
         return pattern

@@ -78,19 +78,27 @@ def meanings(grid: Grid, cells: Ints, scale: Scale = SHARES) -> Meanings:
 
 
 def _scores_of_words(grid: Grid, texts: "pd.Index[str]", scale: Scale) -> Floats:
-    """Return the best score for a word for a pass, the worst for a failure, and otherwise NaN."""
+    """Return the best score for a word for a pass, the worst for a failure, and otherwise NaN.
+
+    An x is a failure only among ticks, since without them it may as well mark a pass. Words such as
+    true and yes are other ways to write 1, so they are the worst score where lower is better, and
+    false and no the best. The user's own words override all of this.
+    """
     share_of_word = dict(OUTCOME_WORDS)
     if texts.isin(TICKS).any():
-        share_of_word["x"] = 0.0  # Without ticks beside it, an x may as well mark a pass.
+        share_of_word["x"] = 0.0
     if scale.lower_is_better:
-        for word in TRUTH_WORDS:  # "true" is another way to write 1, which is then the worse.
+        for word in TRUTH_WORDS:
             share_of_word[word] = 1 - share_of_word[word]
     share_of_word.update(grid.user_words)
     return scale.scores(np.asarray(pd.Series(share_of_word).reindex(texts)))
 
 
 def numbers_of(texts: "pd.Index[str]", max_score: float = 1.0) -> Floats:
-    """Return each text as a number, or NaN if it is none. A percentage is of `max_score`."""
+    """Return each text as a number, or NaN if it is none.
+
+    A comma is a decimal point, and a percentage is of `max_score`.
+    """
     is_number = np.asarray(texts.str.fullmatch(_NUMBER, case=False))
     numerals = texts[is_number]
     numbers = numerals.str.rstrip("% \xa0").str.replace(",", ".").astype(float)
@@ -137,7 +145,9 @@ def compact(responses: Floats) -> Floats:
 def read_outcomes(grid: Grid, cells: Ints, options: TableOptions) -> Outcomes:
     """Return what to store for each text in `cells`, refusing any that is not on the scale.
 
-    `cells` are one column of the grid, or all of its columns.
+    `cells` are one column of the grid, or all of its columns. With the option `skips_outside`, a
+    number off the scale is a gap. A *blank* is an empty cell or a dash. It is a gap, or the worst
+    score if the option `blank` is "fail". Other gaps, such as NA, always stay gaps.
     """
     scale = options.scale
     scores, is_unknown = meanings(grid, cells, scale)

@@ -62,7 +62,9 @@ class Roles:
 def roles_by_heading(grid: Grid, options: TableOptions) -> Roles:
     """Give each role the columns that the user named, or else a usual one, or else a vague one.
 
-    A column gets one role at most.
+    A column that has a role is not chosen for another. Two headings are judged first: `subject` may
+    be a topic, and `index` may be the item. A vague heading for the response or for the count of
+    trials is taken only where `_may_take_vague_heading` allows it.
     """
     found: _ColumnsByRole = {role: [] for role in names.USUAL}
     for role in NAMED_ROLES:
@@ -156,7 +158,11 @@ def _index_is_the_item(grid: Grid, options: TableOptions) -> bool:
 
 
 def _may_take_vague_heading(role: str, found: _ColumnsByRole) -> bool:
-    """Allow `value` for the response, or `n` for the trials, only where the table needs one."""
+    """Allow a vague heading for the response or the trials only where the table needs one.
+
+    `value` is the response only beside an item, with no score or count of successes. `n` is the
+    trials only beside such a count.
+    """
     if role == "response":
         return bool(found["item"]) and not found["score"] and not found["successes"]
     if role == "trials":
@@ -190,7 +196,10 @@ def _choose(grid: Grid, role: str, candidates: list[int], found: _ColumnsByRole)
 
 
 def _choose_response(grid: Grid, candidates: list[int]) -> int:
-    """Prefer passes and failures, since `response` often holds the model's words beside them."""
+    """Prefer passes and failures, since `response` often holds the model's words beside them.
+
+    Two such columns that disagree are refused.
+    """
     verdicts = [column for column in candidates if is_pass_fail_column(grid, column)]
     if not verdicts:
         return candidates[0]
@@ -200,7 +209,11 @@ def _choose_response(grid: Grid, candidates: list[int]) -> int:
 
 
 def _choose_ids(grid: Grid, role: str, candidates: list[int], found: _ColumnsByRole) -> int:
-    """Choose the column whose ids determine those of the others, as a model's do its family's."""
+    """Choose the column whose ids determine those of the others, as a model's do its family's.
+
+    Row counters are set aside first. If no column does so, the table is refused. If several do, the
+    first is taken, preferring those with no text of over 60 characters in the first 100 rows.
+    """
     other_ids = found["subject"] if role == "item" else found["item"]
     plausible = _without_row_counters(grid, role, candidates, other_ids)
     n_combinations = grid.n_distinct(*plausible)

@@ -3,7 +3,7 @@
 A heading can mislead. `passed` may be a count, `success` may say only that the call worked,
 `response` may be the model's answer, and `id` may number the rows. Where the cells leave such a
 doubt, the table is refused with the option that settles it. Columns that the user named are
-trusted.
+trusted. irt's *own* headings are `subject`, `item` and `response`.
 """
 
 from dataclasses import replace
@@ -46,9 +46,10 @@ def find_roles(grid: Grid, options: TableOptions) -> Roles:
 
 
 def refuse_ungraded_answers(grid: Grid, columns: list[int], key: int, remedy: str) -> None:
-    """Refuse columns of yes and no beside an answer key of yes and no, in the column `key`.
+    """Refuse `columns` that share a word with an answer key of yes and no, in the column `key`.
 
-    They are more likely answers than verdicts on answers. `remedy` is the option that says not.
+    They are more likely answers than verdicts on answers. The key may use any words for a pass and
+    a failure, but no digits. `remedy` is the option by which the user says that they are verdicts.
     """
     if not is_pass_fail_column(grid, key) or has_numerals(grid, key):
         return
@@ -63,10 +64,11 @@ def refuse_ungraded_answers(grid: Grid, columns: list[int], key: int, remedy: st
 
 
 def _with_counts_settled(grid: Grid, roles: Roles, options: TableOptions) -> Roles:
-    """Decide whether a response such as `passed`, beside a `total`, is a count out of it.
+    """Decide whether a response such as `passed`, beside an item and a `total`, is a count.
 
-    It is if the user says so, or if it is ever over 1. It is not if it has fractions or only words.
-    Digits 0 and 1 could be either, and are refused unless the total is never over 1.
+    It is if the user says so, or if it is ever over 1. Otherwise it stays the response, if it has
+    fractions or only words, or if the total is never over 1. That leaves digits 0 and 1 beside a
+    larger total, which could be either and are refused.
     """
     totals = names.vague_columns("trials", grid.keys) if roles.trials is None else [roles.trials]
     if roles.response is None or not roles.item or not totals:
@@ -89,11 +91,11 @@ def _with_counts_settled(grid: Grid, roles: Roles, options: TableOptions) -> Rol
 
 
 def _refuse_rival_outcomes(grid: Grid, response: int) -> None:
-    """Refuse a response that another column contradicts, unless it is under irt's own headings.
+    """Refuse a response that another column contradicts, unless all three headings are irt's own.
 
     A rival is headed like a measure, such as `exact_match`, or like an outcome within an object,
-    such as `metrics.correct`. On some row it has another value than the response, of at most 1. It
-    must hold passes and failures, unless the response is a mere status that never fails.
+    such as `metrics.correct`. On some row its value is at most 1 and differs from the response. It
+    must hold passes and failures, unless the response is headed like `status` and is never 0.
     """
     if grid.header[response] == "response" and {"subject", "item"} <= set(grid.header):
         return
@@ -125,7 +127,8 @@ def _is_inner_outcome(heading: str) -> bool:
 def _refuse_answers_as_response(grid: Grid, response: int, score: int | None) -> None:
     """Refuse a column headed `response` whose yes and no may be the model's own answers.
 
-    The signs are an answer key in the same words, or a score of 1 and 0 that says otherwise.
+    With a column of scores, the sign is that those are passes and failures that say otherwise. With
+    none, it is an answer key in the same words, where no other column holds the answers.
     """
     if grid.keys[response] != "response":
         return
@@ -144,7 +147,9 @@ def _refuse_answers_as_response(grid: Grid, response: int, score: int | None) ->
 def _refuse_subject_that_may_be_topic(grid: Grid, roles: Roles) -> None:
     """Refuse `subject` beside numbered items. In MMLU it is a topic, and each topic starts at 0.
 
-    A table that uses irt's own heading `item` or `response` means by `subject` what irt does.
+    A table that uses irt's own heading `item` or `response` means by `subject` what irt does. One
+    whose only outcome is a score or a count is let through too. The subject and the item must each
+    have just one column.
     """
     [subject] = roles.subject
     [item] = roles.item
@@ -162,7 +167,11 @@ def _refuse_subject_that_may_be_topic(grid: Grid, roles: Roles) -> None:
 
 
 def _refuse_row_numbers_as_items(grid: Grid, roles: Roles) -> None:
-    """Refuse ids that go up by one on every row, through several subjects' rows."""
+    """Refuse ids that go up by one on every row, through several subjects' rows.
+
+    Some subject must have more than one row, and the table at least four. A column headed `item` is
+    trusted. The item must have just one column.
+    """
     [item] = roles.item
     cells = grid.cells[:, item]
     if grid.header[item] == "item" or grid.n_rows < _FEWEST_ROWS_OF_A_COUNTER:

@@ -56,9 +56,13 @@ def _are_totals(
 ) -> bool:
     """Tell whether the suspect rows, which share an id such as `mean` in `column`, are totals.
 
-    They are if they lack their other id, or are plainly named as totals. Among passes and failures,
-    they are if they hold anything else. Among scores or counts, they are if they add up. A user who
-    names the item's and the response's columns is trusted over the names.
+    The first rule that applies decides. They are totals if any lacks one of its ids, or if they are
+    plainly named so, as `Grand total` is. Where the ordinary rows are passes and failures, they are
+    totals if they hold anything else but gaps. Among scores or counts, they are if they `_add_up`;
+    and if they do not, a name such as `average` is refused.
+
+    If the user named the item's and the response's columns, a name alone neither drops rows nor
+    refuses them.
     """
     id_columns = roles.item + roles.subject
     first_row = int(is_suspect.argmax())
@@ -88,7 +92,10 @@ def _are_totals(
 
 
 def _add_up(stated: "pd.Series[float]", ordinary: "pd.Series[float]") -> bool:
-    """Tell whether the stated values are the means, or the sums, of the ordinary ones by index."""
+    """Tell whether the stated values are the means, or the sums, of the ordinary ones by index.
+
+    Each may be off by 1% of the largest ordinary value. Some index must have two ordinary rows.
+    """
     groups = ordinary.groupby(level=0)
     if stated.empty or ordinary.isna().all() or groups.size().max() < 2:
         return False
@@ -130,6 +137,10 @@ def wide_without_totals(grid: Grid, id_column: int, is_candidate: Bools) -> tupl
 
 
 def _is_wide_total(grid: Grid, name: str, cells: Ints) -> bool:
-    """Judge a row or a column whose name may be a total's. A real one has passes and failures."""
+    """Judge a row or a column whose name may be a total's.
+
+    It is a total if it is plainly named so, or is called `all` or `overall`. Any other is kept only
+    if its ordinary `cells` are passes and failures, so one of scores is always taken for a total.
+    """
     is_surely_total = names.is_total(name) or names.plain(name) in ("all", "overall")
     return is_surely_total or not is_pass_fail(grid, cells)

@@ -33,7 +33,7 @@ def read_trials(grid: Grid, column: int) -> Ints:
 
 
 def number_trials_together(tables: list[pd.DataFrame]) -> None:
-    """Give a label one number in all the tables, if some subject is in more than one of them.
+    """Give a label one number in all the tables that have trials, if two share a subject.
 
     Otherwise a file with only `seed 7` and one with only `seed 8` would both have trial 1. This
     edits the tables, and takes the column `TRIAL_LABEL` out of them.
@@ -54,8 +54,9 @@ def number_trials_together(tables: list[pd.DataFrame]) -> None:
 def _trial_numbers(labels: "pd.Index[str]", place: str) -> Ints:
     """Return a number for each distinct label.
 
-    Whole numbers within the limit are kept, and moved up by one if they start at 0. Other labels,
-    such as seeds or `run 9` and `run 10`, are numbered in their natural order.
+    If all are whole numbers, they are moved up by one if they start at 0, and kept if none is then
+    over `limits.TRIALS`. Other labels, such as seeds or `run 9` and `run 10`, are numbered from 1
+    in their natural order.
     """
     if labels.str.fullmatch(_WHOLE_NUMBER).all():
         numbers: Ints = labels.str.replace(",", ".").astype(float).to_numpy(np.int32)
@@ -94,9 +95,10 @@ def refuse_repeats_with_a_setting(grid: Grid, ids: list[int], others: list[int])
 
 
 def refuse_retries(matrix: ResponseMatrix, place: str) -> None:
-    """Refuse repeated rows that disagree, if their subject has one row for a tenth of its items.
+    """Refuse repeated rows that disagree, if their subject repeats only some of its items.
 
-    Real trials repeat every item. Where only some are repeated, a row may correct an earlier one.
+    That is where it has a single row for a tenth of its items or more. Real trials repeat every
+    item, so a row may instead correct an earlier one.
     """
     cells = cells_of(matrix)  # A cell holds all of one subject's trials on one item.
     n_subjects, _ = cells.shape

@@ -96,7 +96,7 @@ def _sort_out_columns(grid: Grid, roles: Roles, options: TableOptions) -> _WideT
 
 
 def _refuse_scores_as_ids(grid: Grid, options: TableOptions) -> None:
-    """Refuse a first column of numbers on the scale, if they repeat or have fractions."""
+    """Refuse a first column of numbers on the scale, if it has repeats, blanks or fractions."""
     numbers = numbers_of(grid.distinct_texts(0))
     are_on_scale = not (np.isnan(numbers) | options.scale.excludes(numbers)).any()
     has_repeats = len(numbers) < grid.n_rows
@@ -106,10 +106,12 @@ def _refuse_scores_as_ids(grid: Grid, options: TableOptions) -> None:
 
 
 def _in_long_form(table: _WideTable, row_ids: pd.Categorical, outcomes: Outcomes) -> pd.DataFrame:
-    """Return a row for each cell that has a result, going along each row of the table in turn."""
+    """Return a row for each cell that has a result, going along each row of the table in turn.
+
+    A row or a column with no results keeps one gap, so that its id stays in the matrix.
+    """
     results = table.results
     is_kept = (~np.isnan(outcomes.responses))[results.cells]
-    # An empty row or column keeps one gap, so that its id stays in the matrix.
     is_kept[~is_kept.any(axis=1), :1] = True
     is_kept[:1, ~is_kept.any(axis=0)] = True
     n_kept_by_row = is_kept.sum(axis=1)

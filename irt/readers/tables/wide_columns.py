@@ -84,21 +84,30 @@ def descriptive_columns(
 def _hold_remarks(
     grid: Grid, is_candidate: Bools, key_columns: list[int], stored_names: list[str]
 ) -> Bools:
-    """Mark the columns of text that can safely be set aside. Other text is refused later."""
+    """Mark the columns of text that can safely be set aside. Other text is refused later.
+
+    None is marked if there are at most two candidates, or if rows repeat their `key_columns`, since
+    the text may then be the other id of a long table. Nor is any if all candidates would be, since
+    the text is then the results, in marks whose meaning is not known.
+
+    A column with nothing but words such as "timeout" may be the results of a run that always broke.
+    It is marked only if it is headed `status`, `reason` or `error`.
+    """
     no_column = np.zeros(len(grid.header), bool)
-    # In a narrow table, or beside repeated ids, text may be the other id of a long table.
     if is_candidate.sum() <= 2 or not grid.tells_rows_apart(*key_columns):
         return no_column
-    # Nothing but words such as "timeout" may be the results of a run that always broke.
     is_fault = np.asarray(grid.labels.str.fullmatch(_FAULT_OR_EMPTY, case=False))
     is_broken_run = is_fault[grid.cells].all(axis=0) & ~np.isin(stored_names, _HEADINGS_OF_FAULTS)
     has_remarks: Bools = _hold_only_text(grid) & ~is_broken_run
-    # If every candidate has text, that text is the results, in marks whose meaning is not known.
     return no_column if has_remarks[is_candidate].all() else has_remarks
 
 
 def _have_descriptive_headings(grid: Grid, row_role: str) -> list[bool]:
-    """Mark headings such as `size` and `is_open`. Three or more like `is_prime` are items' ids."""
+    """Mark headings such as `size` and `is_open`.
+
+    Where rows are subjects, three or more that start with `is` or `has` are taken for items' ids,
+    such as `is_prime`, and are not marked.
+    """
     is_yes_or_no = [names.plain(heading).startswith(("is ", "has ")) for heading in grid.header]
     those_are_items = row_role == "subject" and sum(is_yes_or_no) >= _FEWEST_OF_A_PATTERN
     return [
@@ -108,7 +117,7 @@ def _have_descriptive_headings(grid: Grid, row_role: str) -> list[bool]:
 
 
 def _hold_only_text(grid: Grid) -> Bools:
-    """Mark the columns with some text of no known meaning and no result. One row cannot tell."""
+    """Mark the columns with some unknown text and no result, if the table has several rows."""
     values, is_unknown = meanings(grid, grid.cells)
     has_text = is_unknown[grid.cells].any(axis=0)
     has_result = (~np.isnan(values))[grid.cells].any(axis=0)
@@ -159,8 +168,9 @@ def refuse_doubtful_attributes(
 def refuse_odd_columns(results: Grid, row_role: str) -> None:
     """Refuse columns that break the others' pattern, since they may describe the rows.
 
-    Those are a few columns in words, such as yes and no, beside digits; and headings without a
-    number, where three quarters of the headings, and at least three, differ only in their numbers.
+    Columns with words, such as yes and no, are odd if they are at most a third of all. Headings
+    with no number are odd if at least three quarters of the headings, and at least three, have
+    numbers and differ only in those.
     """
     has_meaning = ~np.isnan(meanings(results, results.cells).values)
     numbers = numbers_of(results.labels.str.normalize("NFKC"))  # Full-width digits are digits.
@@ -187,7 +197,7 @@ def refuse_metrics_as_subjects(results: Grid) -> None:
 
 
 def refuse_few_with_fractions(results: Grid, has_fractions: Bools, row_role: str) -> None:
-    """Refuse a few columns with fractions beside passes and failures. One may be a cost."""
+    """Refuse columns with fractions, if they are at most a third of all. One may be a cost."""
     _refuse_marked(results, _if_few(has_fractions), row_role)
 
 
