@@ -205,6 +205,18 @@ def test_a_row_with_no_count_is_left_out(tmp_path):
         assert totals(irt.read_table(path)) == {"a": (5, 5)}
 
 
+def test_a_count_that_is_marked_missing_is_no_failure_where_blanks_are(tmp_path):
+    rows = "model,id,successes,trials\na,1,1,2\na,2,,2\na,3,-,2\na,4,NA,2\na,5,skip,2"
+    with noticed("left unobserved 2 rows"):
+        matrix = irt.read_table(write(tmp_path / "r", rows), blank="fail", missing="skip")
+    assert totals(matrix) == {"a": (1, 6)}
+
+
+def test_a_later_blank_does_not_replace_the_result_of_a_test(tmp_path):
+    path = write(tmp_path / "r", "model,item,test,passed\na,q,1,0\na,q,1,1\na,q,1,\na,r,1,0")
+    assert totals(irt.read_table(path, test_column="test", repeats="last")) == {"a": (1, 2)}
+
+
 def test_an_attempt_with_fewer_tests_does_not_pass_by_them(tmp_path):
     rows = "model,item,test,passed\na,q,1,1\na,q,2,1\na,q,3,1\na,q,4,1\nb,q,1,1\nb,q,2,0\n"
     stopped = irt.read_table(write(tmp_path / "r", rows), test_column="test")

@@ -84,7 +84,9 @@ def _with_repeats_as_trials(table: pd.DataFrame, options: TableOptions) -> pd.Da
     """Put a subject's second row for a test in trial 2, unless only the last row is to count."""
     same_test = ["subject", "item", TEST]
     if options.repeats == "last":
-        table = table.drop_duplicates(same_test, keep="last")
+        # Blanks are put first, so that a blank never replaces a result.
+        blanks_first = table.sort_values("response", key=pd.notna, kind="stable")
+        table = blanks_first.drop_duplicates(same_test, keep="last").sort_index()
     trials = table.groupby(same_test, observed=True).cumcount() + 1
     if trials.max() > 1:
         account.note_sources(trial="rows that repeat a test")

@@ -14,7 +14,7 @@ from irt.errors import IrtError, option
 from irt.io.tables import names
 from irt.io.tables.grid import Grid
 from irt.readers.tables.options import Counts, TableOptions
-from irt.readers.tables.outcomes import meanings, numbers_of
+from irt.readers.tables.outcomes import codes_of_blanks, meanings, numbers_of
 from irt.readers.tables.roles import Roles
 from irt.text.phrases import quoted
 
@@ -87,9 +87,10 @@ def from_counts(
     successes = _read_counts(grid, success_column)
     totals = _read_counts(grid, total_column)
     if options.blank == "fail":
-        successes[np.isnan(successes) & (totals > 0)] = 0
-    else:
-        totals[np.isnan(successes)] = np.nan
+        cells = grid.cells[:, success_column]
+        is_blank = np.isin(cells, codes_of_blanks(grid, cells))
+        successes[is_blank & (totals > 0)] = 0
+    totals[np.isnan(successes)] = np.nan
 
     lacks_total = np.isnan(totals) & ~np.isnan(successes)
     if lacks_total.any():

@@ -107,6 +107,12 @@ def numbers_of(texts: "pd.Index[str]", max_score: float = 1.0) -> Floats:
     return values
 
 
+def codes_of_blanks(grid: Grid, cells: Ints) -> list[int]:
+    """Return the code of an empty cell, and those of any dashes in `cells`."""
+    codes = grid.distinct(cells)
+    return [EMPTY, *codes[grid.labels[codes].isin(_DASHES)]]
+
+
 def values_in(grid: Grid, column: int) -> Floats:
     """Return the value on each row of a column, or NaN. A pass is 1 and a failure 0."""
     cells = grid.cells[:, column]
@@ -158,8 +164,7 @@ def read_outcomes(grid: Grid, cells: Ints, options: TableOptions) -> Outcomes:
         scores[scale.excludes(scores)] = np.nan
     _refuse_scores_off_scale(grid, cells, scores, scale)
 
-    codes = grid.distinct(cells)
-    blank_codes = [EMPTY, *codes[grid.labels[codes].isin(_DASHES)]]
+    blank_codes = codes_of_blanks(grid, cells)
     if options.blank == "fail":
         scores[blank_codes] = scale.scores(0.0)
     elif options.blank is None:
