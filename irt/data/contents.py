@@ -4,9 +4,9 @@
 work know only `Contents`, and return whichever class they were given.
 
 Users can edit a matrix's frames in place, so anything cached could go stale. The rule is that the
-cache is kept with a checksum of the values that it was made from, which is checked at every use.
-If they have changed and still form a valid matrix, the cache is made again. If they do not, the
-matrix is refused.
+cache is kept with the ids and a checksum of the responses that it was made from, which are checked
+at every use. If they have changed and still form a valid matrix, the cache is made again. If they
+do not, the matrix is refused.
 """
 
 import zlib
@@ -35,6 +35,8 @@ class _Cache:
     responses: pd.DataFrame
     stored_tests: Tests
     checksum: int | None
+    subjects: "pd.Index[str]"
+    items: "pd.Index[str]"
     cells: Cells | None = None
     tests: pd.DataFrame | None = None
     # The cells share the frame's memory. While this shallow copy lives, pandas 3 gives the frame
@@ -62,7 +64,10 @@ class Contents:
         # `dataclasses.replace` hands the cache on. It holds good if these two were not replaced.
         cache = self._cache
         if not (cache and cache.responses is self.responses and cache.stored_tests is self._tests):
-            cache = _Cache(self.responses, self._tests, _checksum(self.responses))
+            checksum = _checksum(self.responses)
+            cache = _Cache(
+                self.responses, self._tests, checksum, self.subjects.index, self.items.index
+            )
             object.__setattr__(self, "_cache", cache)
 
 
@@ -143,16 +148,21 @@ def _size_of(matrix: Contents) -> Size:
 
 
 def _checked_cache(matrix: Contents) -> _Cache:
-    """Return the matrix's cache, which is emptied first if the responses have been edited."""
+    """Return the matrix's cache, which is emptied first if the matrix has been edited."""
     cache = matrix._cache
     assert cache is not None
     checksum = _checksum(matrix.responses)
     if checksum is None or not _ids_agree(matrix):
         raise _edited_in_place()
-    if checksum != cache.checksum:
+    subjects = matrix.subjects.index
+    items = matrix.items.index
+    has_same_ids = subjects.equals(cache.subjects) and items.equals(cache.items)
+    if checksum != cache.checksum or not has_same_ids:
         if not _are_responses_valid(matrix):
             raise _edited_in_place()
         cache.checksum = checksum
+        cache.subjects = subjects
+        cache.items = items
         cache.cells = None
         cache.tests = None
     return cache

@@ -30,7 +30,7 @@ class Draws:
         ]
 
     def rank_probabilities(self) -> Floats:
-        """Return the share of draws in which each subject (rows) holds each rank (columns)."""
+        """Return subjects x ranks, best rank first: the share of draws in which each holds each."""
         n_subjects = self.variables["ability"].shape[-1]
         ability = self.variables["ability"].reshape(-1, n_subjects)
         subject_at_rank = np.argsort(-ability, axis=1)

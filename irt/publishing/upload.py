@@ -125,14 +125,16 @@ class _Upload:
         self.changes: dict[str | None, str] = {}
 
     def run(self) -> Publication:
-        """Attempt the commit until it is made, and compare it with where the first one started.
+        """Attempt the commit until it is made, and compare it with the version that it replaced.
 
-        After a lost reply, the next attempt starts from our own commit and finds nothing to change.
+        That is where the last attempt started, with one exception. After a lost reply, an attempt
+        starts from our own commit and finds nothing to change, so the attempt before it counts.
         """
         revision = hub.call(self.repository, self._attempt)
-        first_parent, changes = next(iter(self.changes.items()))
+        parents = [parent for parent in self.changes if parent != revision]
+        replaced = parents[-1] if parents else revision
         address = f"{self.api.endpoint}/datasets/{self.repository}"
-        return Publication(address, revision, changed=revision != first_parent, changes=changes)
+        return Publication(address, revision, changed=bool(parents), changes=self.changes[replaced])
 
     def _attempt(self) -> str:
         """Make the commit, and return its id. If nothing changes, that is its parent's."""

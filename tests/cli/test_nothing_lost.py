@@ -243,3 +243,12 @@ def test_true_ids_are_never_off_by_one(tmp_path):
 def test_lost_trials_are_in_the_gates_conclusion():
     matrix = long(*[("a", "q", 1), ("a", "q", 0), ("a", "r", 1), ("b", "r", 1)] * 2, ("b", "q", 1))
     assert "short of trials on 1 item" in irt.compare(matrix, "a", "b", max_drop=0.1).conclusion
+
+
+@pytest.mark.parametrize("form", [list, np.array])
+def test_a_printed_list_of_ids_keeps_their_spaces_and_commas(cli, tmp_path, form):
+    ids = ["high school/1", "a, b", "it's [2]", "school/1"]
+    irt.ResponseMatrix.from_wide(pd.DataFrame(np.eye(4), columns=ids)).save("m")
+    write(tmp_path / "ids.txt", str(form(ids[:3])))
+    cli("export", "m", "--exclude", "ids.txt", "--to", "csv", "-o", "left.csv")
+    assert set(pd.read_csv("left.csv")["item"]) == {"school/1"}

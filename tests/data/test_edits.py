@@ -35,6 +35,14 @@ def test_rows_that_are_removed_become_unobserved():
     assert matrix.share_observed == 0.75
 
 
+def test_a_subject_that_is_added_to_both_tables_is_followed():
+    matrix = matrix_of(np.ones((2, 2)))
+    assert matrix.wide().shape == (2, 2)
+    matrix.subjects.loc["s0002", "team"] = "new"
+    matrix.responses["subject"] = matrix.responses["subject"].cat.add_categories("s0002")
+    assert matrix.wide().count(axis=1).tolist() == [2, 2, 0]
+
+
 def test_tests_follow_removed_rows_once_those_left_are_numbered_again():
     matrix = KINDS["tests"](np.zeros(2), 0)
     n_tests = len(matrix.tests)

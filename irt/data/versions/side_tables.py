@@ -28,6 +28,8 @@ VERDICTS_SHEET = "verdicts"  # The sheet to fill in, in the workbook that a revi
 _ID_HEADINGS = (*names.USUAL["item"], "id", "task", "problem")
 # What spreadsheets, pandas and R write for an empty cell.
 _BLANKS = ("", "NA", "N/A", "#N/A", "nan", "NaN", "<NA>", "NULL", "[]", "character(0)")
+# An entry of a printed list. In quotes it may hold spaces, commas and brackets.
+_LISTED_ID = re.compile(r"""(['"])(.+?)\1(?=\s*[,\]]|\s)|([^\s,'"\[\]]+)""")
 _R_VECTOR_HEADING = '"x"'
 
 
@@ -118,10 +120,10 @@ def _as_frame(grid: Grid) -> pd.DataFrame:
 
 
 def _as_texts(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return a user's frame as text. Its index becomes the column `item`, if the ids are there.
+    """Return a user's frame as text. Its index becomes the column `item`, with two exceptions.
 
-    They are not if it has such a column already, nor if the index may be mere row numbers and a
-    column has a heading such as `item_id`.
+    A frame may have that column already. Or its index may be mere row numbers, beside a column of
+    ids under a heading such as `item_id`.
     """
     frame = frame.rename(columns=str)
     may_be_row_numbers = frame.index.name is None and is_integer_dtype(frame.index)
@@ -195,9 +197,8 @@ def _bare_ids(text: str) -> list[str]:
     if text.lstrip().startswith("[") and text.rstrip().endswith("]"):
         with suppress(IrtError):
             return [str(value) for value in jsonfiles.parse(text, "", numbers_as_text=True)]
-        cells = re.findall(r"[^\s,'\[\]]+", text)
-    else:
-        cells = text.splitlines()
+        return [quoted or bare for _, quoted, bare in _LISTED_ID.findall(text)]
+    cells = text.splitlines()
     if cells and cells[0] == _R_VECTOR_HEADING:
         cells = cells[1:]
     ids = (re.sub(r'^"(.*)"$', r"\1", cell.strip().rstrip(",;\t")) for cell in cells)

@@ -92,7 +92,8 @@ def _check_enough(subjects: _DistinctSubjects, groups: SubjectGroups) -> None:
     if n_focal + n_reference < _LEAST_SUBJECTS or not n_focal or not n_reference:
         raise IrtError(
             f"There are too few subjects to tell: {n_focal} with {groups.name} and {n_reference} "
-            f"without, not counting near copies. Give {_LEAST_SUBJECTS} or more."
+            f"without, not counting near copies. Give {_LEAST_SUBJECTS} or more, with some in "
+            "each group."
         )
 
 

@@ -34,7 +34,7 @@ def final_estimates(fit: FitInProgress) -> Estimates:
 
     An ability's error is the larger of its posterior's sd and a sandwich estimate. The sandwich is
     noisy on few items and takes the items of a group as independent, so it may only widen an
-    interval. `_error_on_fixed_scale` then shrinks the result a little.
+    interval. `_error_on_fixed_scale` then shrinks the result, the more so with few subjects.
     """
     raw = raw_estimates(fit)
     estimates = _standardised(raw)
