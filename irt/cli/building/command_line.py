@@ -1,7 +1,8 @@
 """Writes a command back as words, from the arguments that Typer made of it.
 
-A new matrix keeps the command that made it, and may be published with it. So the words hold no
-folder of the user's machine: the output is left out, and each path is cut to its last part.
+A new matrix keeps the command that made it, and may be published with it. So the output is left
+out, and each input's path is cut to its last part, as is an absolute path in a renaming. Addresses
+on the Hub, and all other texts, such as patterns, are kept as they were typed.
 """
 
 import os
@@ -70,7 +71,7 @@ def _words_for(parameter: Parameter, value: Any) -> list[str]:
 
 
 def _renaming_without_folders(renaming: str) -> str:
-    """Cut the ids in `OLD=NEW` that are paths, as that of a model loaded from a folder can be."""
+    """Cut the ids in `OLD=NEW` that start with `/` or `~`, as that of a local model can."""
     old, _, new = renaming.rpartition("=")
     ids = [_last_part(id_) if id_.startswith(_STARTS_OF_LOCAL_PATH) else id_ for id_ in (old, new)]
     return "=".join(ids)

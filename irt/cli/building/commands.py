@@ -190,7 +190,10 @@ def table(
 
 
 def _name_of_tables(paths: list[Path]) -> str:
-    """Return a single file's name up to its first dot. Several, or standard input, are "table"."""
+    """Return a single file's name up to its first dot, less any hyphens at its ends.
+
+    Several files give "table", and so does a name of which nothing is left, such as `-`.
+    """
     if len(paths) > 1:
         return "table"
     stem, _, _ = paths[0].name.partition(".")

@@ -1,7 +1,8 @@
 """What every command that makes a matrix does before and after it reads its source.
 
-Before, it checks the shared options (`Target`), so that no long read is wasted. After, it adds what
-those options say to the matrix, prints how the files were read, and saves the matrix.
+Before, it checks the output folder and the form of renamings and links, so that no long read is
+wasted. After, it adds what the shared options (`Target`) say to the matrix, prints how the files
+were read, and saves the matrix.
 
 A matrix holds the responses of subjects, such as models, to items. Its facts are what it says of
 the benchmark as a whole, such as the name and the licence.
@@ -109,6 +110,7 @@ class Saver(NamedTuple):
         """Apply the shared options, print how the files were read, and write the matrix's folder.
 
         `default_name` names that folder without `-o`, and the benchmark if nothing else does.
+        A dry run writes nothing.
         """
         matrix = self._with_subjects_described(matrix)
         matrix = self._with_facts(matrix, default_name)
@@ -149,7 +151,7 @@ class Saver(NamedTuple):
         return with_date_order(matrix, self.target.date_order)
 
     def _with_facts(self, matrix: "ResponseMatrix", default_name: str) -> "ResponseMatrix":
-        """Set the facts that the user gave. The others stay as the reader found them."""
+        """Set the facts that the user gave, the command, and the name if there is none yet."""
         target = self.target
         tiers = target.tier_order.split(",") if target.tier_order else []
         facts = {
