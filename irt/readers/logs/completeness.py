@@ -20,8 +20,8 @@ from irt.text.phrases import count, listing
 def check_no_list_is_needed(runs: Sequence[Run]) -> None:
     """Refuse runs that are known to omit failures, when the user gave no list of every id.
 
-    A log that omits only empty patches may have had none. It is refused only if another run of
-    its task has an item that it lacks.
+    A log that omits only empty patches, where the model submitted nothing, may have had none. It is
+    refused only if another run of its task has an item that it lacks.
     """
     remedy = f"Give a list of every id with {option('all_ids')}."
     for run in runs:
@@ -41,7 +41,11 @@ def check_no_list_is_needed(runs: Sequence[Run]) -> None:
 
 
 def with_omitted_failures(runs: Sequence[Run], all_ids: Sequence[str]) -> list[Run]:
-    """Give each run that omits failures a failed sample for each of `all_ids` that it lacks."""
+    """Give each run that omits failures a failed sample for each of `all_ids` that it lacks.
+
+    Such a run is refused if it has an id that is not in `all_ids`. If no run omits failures, the
+    list is refused if it has an id that none of them has.
+    """
     if all(run.omits is Omits.NOTHING for run in runs):
         _check_all_were_run(runs, all_ids)
     return [run if run.omits is Omits.NOTHING else _completed(run, all_ids) for run in runs]

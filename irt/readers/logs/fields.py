@@ -1,6 +1,6 @@
 """Helpers with which the readers take values out of a log's parsed JSON.
 
-Given a value of the wrong type, they raise `TypeError` or the like. A reader calls them within
+Given a value of the wrong type, some raise `TypeError` or the like. A reader calls them within
 `jsonfiles.shaped_like`, which turns that into an error that names the file.
 """
 

@@ -1,7 +1,7 @@
 """Finds the logs among a user's files, and has each read by its harness's reader.
 
-A run is one model on one task, as the module `runs` describes. A file that is skipped is noted in
-the `account` that a build prints.
+A run is one model on one task, as the module `runs` describes. A skipped file is noted in the
+`account` that a build prints, if it has one of `_LOG_SUFFIXES`.
 """
 
 from collections import defaultdict
@@ -39,6 +39,7 @@ def find_logs(paths: Sequence[PathLike]) -> Logs:
     """Read every log at or below the paths. A copy of a log is read once.
 
     Another kind of file is skipped if it was found in a folder, and refused if the user named it.
+    A pointer that stands in for a log that was not downloaded, as in Git LFS, is always refused.
     """
     source_files = set()
     seen_runs: set[Hashable] = set()

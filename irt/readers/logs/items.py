@@ -41,9 +41,10 @@ class Item:
     def aligned(self, sample: Sample) -> Sample:
         """Return a sample whose letters mean what they do in the first run.
 
-        A harness may shuffle the choices anew for each run. If the log lists them, the letters of
-        the key and the answers are changed to the first run's order. If it does not, a shuffle
-        shows only as a key of another letter. The answers cannot then be mapped, and are dropped.
+        A harness may shuffle the choices anew for each run. If the log lists the same choices as
+        the first that listed any, the letters of the key and the answers are changed to that order.
+        If it lists other choices, nothing is changed. If it lists none, a shuffle shows only as
+        another key of one character. The answers cannot then be mapped, and are dropped.
         """
         if not sample.choices:
             first_key = self.columns.get("key", sample.key)
@@ -82,7 +83,7 @@ class Item:
             )
 
     def check_key(self, run: Run, sample: Sample) -> None:
-        """Refuse an `aligned` sample whose key differs from the first that the item had."""
+        """Refuse an `aligned` sample whose key differs from the item's first, by `_keys_agree`."""
         if not sample.key:
             return
         first = self._first_with_key
@@ -99,8 +100,9 @@ class Item:
 def _keys_agree(first: Sample, later: Sample) -> bool:
     """Tell whether two samples' keys may name the same answer.
 
-    Keys of letters are compared as sets, and other keys in their `normal_form`. Different letters
-    are excused if the later log lists no choices and has another prompt, since it may be shuffled.
+    Keys of letters are compared as sets, and other keys in the `normal_form` of
+    `irt.data.columns.answers`. Different letters are excused if the later log lists no choices and
+    has another prompt, since it may be shuffled.
     """
     if first.key == later.key:
         return True

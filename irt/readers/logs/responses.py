@@ -69,7 +69,10 @@ def _matched_to_item(items: dict[str, Item], run: Run, sample: Sample, scoring: 
 
 
 def _response_columns(named: NamedRun, sample: Sample, scoring: Scoring) -> dict[str, Any]:
-    """Return a sample's row of responses. A reason for failure is kept only if it did not pass."""
+    """Return a sample's row of responses, with its answer and its reason for failure shortened.
+
+    The reason is kept only if the response is under 1, and loses any local paths.
+    """
     answer = sample.answers.get(named.metric)
     columns: dict[str, Any] = {"answer": shortened(answer, _ANSWER_LENGTH) if answer else None}
     columns |= _as_cells(filled_fields(sample.response_columns))

@@ -35,7 +35,8 @@ class Sample:
         fingerprint: Text that identifies the question, apart from the prompt around it. Samples
             of one item are refused if theirs differ.
         attempt_id: An id that stays the same if this attempt is copied into another log, so that
-            it counts once. It need only be unique among one subject's attempts at the item.
+            it counts once. It must be unique among one subject's attempts with this `id`, on all
+            tasks together.
         item_columns: More columns for the item, such as a tier.
         response_columns: More columns for the response, such as `cost`, or the `reason` why it
             failed. Here and in `item_columns`, a value that is None or empty is left out.
@@ -145,7 +146,8 @@ def with_trials_numbered(samples: Iterable[Sample]) -> list[Sample]:
 def with_metrics_merged(samples: Iterable[Sample]) -> list[Sample]:
     """Make one sample of those with the same id and trial, for a log that lists each metric apart.
 
-    That is the first of them, whose `scores` and `answers` gain those of the others.
+    That is the first of them, whose `scores` and `answers` gain those of the others. Where two have
+    one metric, the later value is kept.
     """
     merged: dict[tuple[str, int], Sample] = {}
     for sample in samples:

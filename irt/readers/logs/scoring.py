@@ -83,7 +83,8 @@ def _chosen_metric(run: Run, user_metrics: Sequence[str]) -> str | None:
     """Return the metric to use for a run, or None if it has no scores.
 
     That is the first of the user's metrics that matches one of the run's. If the user named none,
-    it is the run's only metric, or else the first of its `default_metrics` that matches.
+    it is the run's only metric, or else the first of its `default_metrics` that matches. If none
+    matches, the run is refused.
     """
     offered = sorted(
         {name for sample in run.samples for name in sample.scores if has_score(sample, name)}

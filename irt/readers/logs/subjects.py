@@ -1,11 +1,11 @@
-"""Decides which subject each run belongs to, under an id that is safe to publish.
+"""Decides which subject each run belongs to, under an id that is meant for publishing.
 
 A run is one model on one task. Runs of a model under different settings are different subjects, as
 in `m@dtype=float16`; `irt.data.versions.setups` has that rule. Settings come from a user's own
 machine, and may hold credentials, paths and names. So they are first made fit to publish here:
 
-- A credential is left out altogether, since a new one makes no new subject.
-- Any other value that may be private is replaced with a digest, which still tells runs apart.
+- A setting that is named like a credential is left out, since a new one makes no new subject.
+- Any other value that looks private is replaced with a digest, which still tells runs apart.
 """
 
 import hashlib
@@ -100,7 +100,12 @@ def _public_settings(settings: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _public_value(name: str, value: Any) -> str:
-    """Return a setting's value as text if that is short and harmless, and otherwise its digest."""
+    """Return a setting's value as text, less the login and the query of any address in it.
+
+    That text is replaced with its digest if it is over 40 characters, an object or a local path, if
+    the name is doubtful or that of a person's field, or if the value is doubtful. The two patterns
+    above say what is doubtful.
+    """
     text = value if isinstance(value, str) else canonical_json(value)
     if "://" in text:
         text = _LOGIN_AND_QUERY.sub("", text)

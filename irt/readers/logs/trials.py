@@ -31,9 +31,10 @@ class Trials:
         self._last_trials: Counter[tuple[str, str]] = Counter()
 
     def without_copies(self, named: NamedRun, samples: Sequence[Sample]) -> list[Sample]:
-        """Leave out each sample whose `attempt_id` was seen before, as in the log of a retry.
+        """Leave out each copy of an attempt that was seen before, as in the log of a retry.
 
-        A copy with another score is refused.
+        A copy has the same subject, `id` and `attempt_id`. One with another score is refused. A
+        sample without an `attempt_id` is always kept.
         """
         new_samples = []
         for sample in samples:

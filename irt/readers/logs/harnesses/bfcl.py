@@ -3,8 +3,8 @@
 It writes two files for each model and category. Both are JSON Lines, in spite of their suffix.
 
 - `score/<model>/**/BFCL_v4_<category>_score.json` opens with a line of totals: `accuracy`,
-  `correct_count` and `total_count`. Each further line is a failure, with its `id`, its `error_type`
-  and its `prompt`.
+  `correct_count` and `total_count`. Each further line is a failure, with its `error_type` and its
+  `prompt`. Its item is `prompt.id`, or else `id`.
 - `result/<model>/**/BFCL_v4_<category>_result.json` has a line for every item, with its `id` and
   its counts of tokens.
 

@@ -1,8 +1,8 @@
 """Reads the results of EvalPlus, and of BigCodeBench, which grew out of it.
 
-A run is one file, `<model>_eval_results.json`. If the file is only called `samples...`, its folder
-names the model. Its field `eval` maps each problem's id, such as `HumanEval/0`, to the attempts at
-that problem, in one of three layouts:
+A run is one file, `<model>_eval_results.json`. If `<model>` is one of `_STEMS_OF_NO_MODEL`, such as
+`samples`, its folder names the model. Its field `eval` maps each problem's id, such as
+`HumanEval/0`, to the attempts at that problem, in one of three layouts:
 
     EvalPlus        [{"base_status": "pass", "plus_status": "fail"}, ...]
     older EvalPlus  {"base": [[status, [passed, ...]], ...], "plus": [...]}
@@ -11,6 +11,7 @@ that problem, in one of three layouts:
 A status of `pass` or `success` is a pass, and any other, such as `timeout`, a failure. EvalPlus has
 two metrics: `base` for a problem's original tests, and `plus`, the default, for passing both those
 and the added ones. BigCodeBench has the one metric `status`.
+A null or empty status gives no score.
 
 EvalPlus may state its totals in `pass_at_k`, and BigCodeBench in `<model>_pass_at_k.json`.
 BigCodeBench's splits, complete and instruct, share their ids, so each is a task of its own.
@@ -160,7 +161,8 @@ def _single_tests(base: list[Any], plus: list[Any]) -> dict[str, TestList | None
     """Return an attempt's result on each test, by metric. Those of `plus` begin with `base`'s.
 
     Each argument is `[status, [passed, ...]]`. That list may stop at the first failure. After a
-    time-out it can hold passes alone, and a list that so contradicts its status is not used.
+    time-out it can hold passes alone, and a list that so contradicts its status is not used. If
+    `base` has no list that can be used, that of `plus` is not used either.
     """
     tests: dict[str, TestList | None] = {}
     ids: tuple[str, ...] = ()

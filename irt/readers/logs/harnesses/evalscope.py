@@ -3,12 +3,13 @@
 A run is one file, `reviews/<model>/<benchmark>_<subset>.jsonl`, with a line for each attempt:
 
     index                   the attempt's number, from 0 in each file
-    messages                the conversation, or else `input`
+    messages                the conversation, whose last turn by the user is the question
     target                  the right answers: a list, or in older versions a string
     sample_score.group_id   the item, which repeats share though each has an `index` of its own
     sample_score.score      `value`, a map of metrics to scores, and `extracted_prediction`
 
-Each number in `value` is a metric, and a pass is a score of 1.
+Each number in `value` is a metric, and a pass is a score of 1. Without a `group_id` the item is
+`index`, and without a turn by the user the question is `input`.
 """
 
 from pathlib import Path

@@ -5,7 +5,7 @@ under one metric:
 
     model_id, evaluation_name   the model and the task
     sample_id                   the item
-    evaluation_result_id        the metric, such as `exact_match:test`, if there are several
+    evaluation_result_id        the metric, such as `exact_match:test`; by default `is_correct`
     evaluation                  `score`, and `is_correct`
     input                       the question as `raw`, its `choices`, and the key as `reference`
     answer_attribution          a list, whose last `extracted_value` is the model's answer
@@ -13,7 +13,8 @@ under one metric:
 
 The response is `score`, and `is_correct` only where there is no score. The converters set that flag
 to false for every graded metric, or to true for any score above 0, so it cannot be trusted. Further
-lines with the same item and metric are further trials.
+lines with the same item and metric are further trials. A key that is the text of a choice is kept
+as that choice's letter.
 """
 
 from collections import Counter, defaultdict

@@ -14,8 +14,8 @@ Harbor calls an attempt a trial and an item a task, and writes a file for each t
 A pass is a reward of 1. As in Harbor's own totals:
 
 - A trial with a false `reward_valid`, as after a rate limit, is unscored even if it has a reward.
-- Any other trial gets 0 for a reward that it lacks. Older versions have no `reward_valid`, so a
-  crash is a failure there.
+- Any other trial gets 0 for each reward that it lacks and another trial of its data set has, or for
+  `reward` if none has any. Older versions have no `reward_valid`, so a crash is a failure there.
 
 A regrade takes the place of the trial that it grades again.
 """
@@ -94,7 +94,8 @@ def _sample(trial: dict[str, Any]) -> Sample:
 def reconcile(runs: list[Run]) -> list[Run]:
     """Apply the rules that need all trials: those on regrades and on missing rewards.
 
-    Items keep their bare names, unless two data sets have an item of the same name.
+    Items keep their bare names, unless two data sets have an item of the same name. Then every
+    item is `<data set>/<name>`.
     """
     rewards_by_dataset: dict[str, set[str]] = defaultdict(set)
     datasets_by_item = defaultdict(set)

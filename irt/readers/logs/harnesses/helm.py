@@ -3,7 +3,8 @@
 A run is a folder with these files:
 
 - `per_instance_stats.json` is a list of entries. Each has an `instance_id`, a `train_trial_index`
-  from 0, and `stats`, whose `name.name` is a metric and whose `mean` is the score.
+  from 0, and `stats`, whose `name.name` is a metric and whose `mean` is the score. Stats that only
+  describe the request (`_BOOKKEEPING`) are left out.
 - `run_spec.json` has the model in `adapter_spec.model`, and the run's `name`, such as
   `mmlu:subject=anatomy,model=lab_m`.
 - `scenario_state.json` is optional. Its `request_states` have each instance's question, its
@@ -122,7 +123,8 @@ def _task_and_settings(spec: dict[str, Any]) -> tuple[str, dict[str, str]]:
     """Split a run's name into the task, which all models share, and this model's settings.
 
     `mmlu:subject=anatomy,model=m,stop=none` gives the task `mmlu:subject=anatomy` and the setting
-    `stop`. An argument that the scenario itself takes is always part of the task.
+    `stop`. An argument is part of the task if the scenario itself takes it, or if it does not match
+    `_SETTING`. The others are settings, except that `_IGNORED_SETTINGS` are dropped.
     """
     scenario, _, arguments = spec["name"].partition(":")
     scenario_arguments = nested(spec, "scenario_spec", "args") or {}

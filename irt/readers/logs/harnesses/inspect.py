@@ -19,6 +19,7 @@ A sample has:
 Each scorer is a metric. If its value is an object, each field is one, named `<scorer>,<field>`. A
 value is a number, or a word from `_SCORES_OF_WORDS`: C is a pass, I and N are failures, and P is
 half. A sample that was invalidated is unscored. One that met an error counts if it has a score.
+A null value is no score, and any other value is noted as `unreadable`.
 """
 
 import hashlib
@@ -301,7 +302,8 @@ def _as_lines(*parts: str | None) -> str | None:
 def _metadata_columns(metadata: dict[str, Any]) -> dict[str, Any]:
     """Make item columns of the short texts and numbers in a sample's metadata.
 
-    A name that irt gives a meaning to gains ` (as given)`, so that it is not mistaken for that.
+    Short means at most 100 characters, and true and false become texts. A name that irt gives a
+    meaning to gains ` (as given)`, so that it is not mistaken for that.
     """
     columns = {}
     for name, value in metadata.items():

@@ -74,7 +74,8 @@ def _task_and_shots(name: str) -> tuple[str, str | None]:
 def _model_and_summary(model_folder: Path, time: str) -> tuple[str, Any]:
     """Return the model as its folders name it, and the content of the run's results file.
 
-    A name such as `org/model` makes several folders below `details`.
+    A name such as `org/model` makes several folders below `details`. Outside any such folder, the
+    model is the name of `model_folder`, and no results file is read.
     """
     for details_folder in (model_folder, *model_folder.parents):
         if details_folder.name == "details":

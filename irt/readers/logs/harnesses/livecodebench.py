@@ -1,7 +1,7 @@
 """Reads the results of LiveCodeBench. It calls a task a scenario.
 
 A run is one file, `<model>/Scenario.<scenario>_<n>_<temperature>[_cot]_eval_all.json`. A file under
-another name is taken for code generation, by the model that it is named after. It holds a list of
+another name is taken for code generation, with the file's stem as the model. It holds a list of
 problems:
 
     question_id   the item; some scenarios have an `id`, or add a `test_id`

@@ -10,8 +10,8 @@ filter is a way to extract the answer from a reply, so these lines are metrics, 
     filtered_resps   the extracted answer, or `[log-likelihood, is greedy]` for each choice
     arguments        the requests, in which `arg_1` is the text of a choice
 
-Older files lack `filter` and `metrics`, and every number in a line is then taken for a score. With
-a filter, a metric is named `<metric>,<filter>`.
+Older files lack `filter` and `metrics`, and every number in a line but `doc_id` and `target` is
+then taken for a score. With a filter other than "none", a metric is named `<metric>,<filter>`.
 
 `results_<time>.json` is read if it is beside the samples. It has `model_name`, the settings and
 each task's totals. Without it, the model is named by the folder.
@@ -94,7 +94,10 @@ def _read_samples(path: Path) -> list[Sample]:
 
 
 def _add_metrics(first: Sample, later: Sample, place: str) -> None:
-    """Add the metrics of a document's later line, which `place` names, to its first sample."""
+    """Add the metrics of a document's later line, which `place` names, to its first sample.
+
+    The line is refused if it has another document, or another score (not NaN) under one metric.
+    """
     if first.fingerprint != later.fingerprint:
         raise IrtError(
             f"{place}: two different documents have the doc_id {first.id}. Put each task's "
@@ -167,7 +170,7 @@ def _written_answer(row: dict[str, Any]) -> str | None:
 
 
 def _choice_likelihoods(row: dict[str, Any]) -> list[float]:
-    """Return the log-likelihood of each choice, or none if the model wrote its own answer."""
+    """Return each choice's log-likelihood, or none for a written answer or a single choice."""
     replies = row.get("filtered_resps") or []
     if len(replies) > 1 and all(isinstance(reply, list) for reply in replies):
         return [float(reply[0]) for reply in replies]
@@ -175,7 +178,7 @@ def _choice_likelihoods(row: dict[str, Any]) -> list[float]:
 
 
 def _likeliest_choice(doc: dict[str, Any], likelihoods: list[float]) -> str:
-    """Return its letter, or in a task that `irt export` wrote, the label that it has there."""
+    """Return the likeliest choice's letter, or its label in a task that `irt export` wrote."""
     index = likelihoods.index(max(likelihoods))
     return str(doc["labels"][index]) if "irt_item" in doc else letter_of(index)
 

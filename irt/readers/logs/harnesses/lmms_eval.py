@@ -6,8 +6,8 @@ A run is one file, `<model>/<date>_<time>_samples_<task>.jsonl`, with a line for
     input, target    the question and its key
     filtered_resps   the model's answer
 
-Any other field but `doc` is a metric if it is a number, or an object whose `score` is one. A pass
-is a score of 1.
+Any field but `doc_id`, `doc` and `target` is a metric if it is a number, or an object whose `score`
+is one. A pass is a score of 1.
 """
 
 import re

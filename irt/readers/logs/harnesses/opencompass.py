@@ -13,7 +13,8 @@ In newer versions each field is a list, with a value for each trial. The cascade
 answer and the key in `rule_evaluation`, whose own `correct` is only the first stage's verdict.
 
 `AccEvaluator` logs no verdicts. So where an entry has none and the file states an accuracy, an
-answer passes if it equals the key as text, which is that evaluator's rule.
+answer passes if it equals the first key as text, which is that evaluator's rule. If the file states
+no accuracy, such an entry is left out.
 """
 
 import re

@@ -14,7 +14,8 @@ test. A column is a run, whose model is the provider. The task is named by `conf
 `results.prompts` has each column's number of passes, as `metrics.testPassCount`.
 
 A repeat of a test is a row of its own, and no field ties it to the first. So rows with equal
-variables and assertions are taken for trials of one item.
+`vars` and `testCase`, apart from its `metadata`, are taken for trials of one item, unless both are
+empty. A cell without a `score` scores 0.
 """
 
 from collections import defaultdict
@@ -82,9 +83,10 @@ def _heading(cell: dict[str, Any]) -> _Heading:
 
 
 def _settings(headings: dict[int, _Heading], column: int) -> dict[str, Any]:
-    """Return what tells a column from its provider's others: the prompt, or else its number.
+    """Return what tells a column from its provider's others: the start of its prompt's hash.
 
-    Two columns have the same heading if one provider was run under two configurations.
+    Its number is added if another column has the same heading, as when one provider was run under
+    two configurations.
     """
     heading = headings[column]
     settings: dict[str, Any] = {}

@@ -146,6 +146,11 @@ def _sample(
 
 
 def _summary_samples(summary: dict[str, Any], run_name: str) -> list[Sample]:
+    """Return a pass for each resolved id, and a failure for each other id in `_FAILURE_LISTS`.
+
+    `submitted_ids` is ignored if it would take the samples beyond `total_instances`, since a run of
+    chosen instances still lists every prediction as submitted.
+    """
     samples = {}
     resolved = summary["resolved_ids"] if "resolved_ids" in summary else summary["resolved"]
     for instance in map(str, resolved):
@@ -154,7 +159,6 @@ def _summary_samples(summary: dict[str, Any], run_name: str) -> list[Sample]:
         listed = map(str, sorted(set(summary.get(field) or [])))
         new_instances = [instance for instance in listed if instance not in samples]
         if field == "submitted_ids" and "total_instances" in summary:
-            # A run of chosen instances still lists every prediction as submitted.
             n_unaccounted = summary["total_instances"] - len(samples)
             if len(new_instances) > n_unaccounted:
                 continue
@@ -191,6 +195,8 @@ def reconcile(runs: list[Run]) -> list[Run]:
     """Join the reports on single instances into a run for each model's folder.
 
     These come before the other runs, so that their tests are kept where a summary repeats them.
+    A patch without a report is added as a failure, unless a summary covers the run or the user gave
+    only some of the folder's reports.
     """
     reports_by_folder = defaultdict(list)
     whole_runs = []

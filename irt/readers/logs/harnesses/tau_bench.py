@@ -2,7 +2,8 @@
 
 In both, an agent talks with a user, who is played by another model. A file is one run on one
 domain, such as airline, which is the task. Each domain numbers its items alike. A pass is a reward
-of 1. Runs with different models as the user are different subjects.
+of 1, after rounding to five decimals. Runs on one domain with different models as the user are
+different subjects, where the file or its name says who played the user.
 
 A file of tau-bench is a list of episodes:
 
@@ -65,7 +66,10 @@ def read(path: Path) -> list[Run]:
 
 
 def reconcile(runs: list[Run]) -> list[Run]:
-    """Refuse several runs of unknown domains, unless instructions can show that they are of one."""
+    """Where several runs are of unknown domains, refuse any that logs no instruction.
+
+    The others' instructions are compared later, as fingerprints, which shows if domains differ.
+    """
     runs_of_no_domain = [run for run in runs if run.task == _UNKNOWN_DOMAIN]
     if len(runs_of_no_domain) < 2:
         return runs

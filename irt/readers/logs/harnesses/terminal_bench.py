@@ -84,10 +84,10 @@ def _sample(result: dict[str, Any]) -> Sample:
 
 
 def _tests(test_results: dict[str, str]) -> TestList | None:
-    """Return an attempt's tests, or None if they could not start.
+    """Return an attempt's tests, or None if it lists none or they could not start.
 
     A failed test's name may be followed by ` - ` and its error. If a whole file of tests fails to
-    load, the file's name stands in place of theirs.
+    load, the file's name, ending in `.py`, stands in place of theirs.
     """
     passed = {
         name.partition(" - ")[0]: outcome == "passed" for name, outcome in test_results.items()
