@@ -1,8 +1,9 @@
 """Gathers each attempt's results on the tests inside its item, such as a program's on test cases.
 
 A reader gives a `TestList` for each attempt that has one. Some harnesses stop at the first failure,
-and keeping their short lists would make an item's later tests look easy. So `collect_tests` keeps
-only the lists that are known to be complete. The other attempts keep their overall response.
+and keeping their short lists would make an item's later tests look easy. So `collect_tests` drops
+a list that is marked `numbered` or `may_be_cut` and may be incomplete, by the rules in `TestList`.
+Its attempt keeps its overall response.
 """
 
 from collections import defaultdict

@@ -4,7 +4,8 @@ A `Benchmark` holds a matrix's facts. Among them are its scale, such as scores f
 pass at 7, and its `reading`: the saved options by which its tables or logs were read, such as that
 a blank is a failure. A later table that was read in another way would differ for no reason of the
 model's. Only *raw* results, which are tables and logs, are read by those facts. A matrix that was
-built already keeps its own.
+built already keeps its own. Later results that are all 0 or 1 are taken to have been through any
+threshold already.
 
 A suite is a matrix of several benchmarks, its `parts`. Each has its own scale and options, and its
 items have ids like `<benchmark>/<id>`.
@@ -69,6 +70,9 @@ def read_like(
 ) -> ResponseMatrix:
     """Read `source` by the scale and the saved options in `facts`, and give a notice of them.
 
+    It is read as `irt.read` would, with no such notice, if it is not raw, or if the earlier results
+    ran from 0 to 1 and were read with no option.
+
     Args:
         source: A path, or an address on the Hub.
         facts: Those of the earlier results.
@@ -87,8 +91,9 @@ def read_like(
 def read_to_merge(sources: Sequence[str], as_suite: bool) -> list[ResponseMatrix]:
     """Read the inputs of a merge, in order. Raw ones are read like the matrices among them.
 
-    If the merge makes a suite, they are read like a suite of all those matrices' benchmarks, and
-    any input without a name is named after its path. Otherwise they are read like the first matrix.
+    With `as_suite`, or if one of the matrices is a suite, they are read like a suite of all those
+    matrices' benchmarks, and any input without a name is named after its path. Otherwise they are
+    read like the first matrix.
     """
     built = {source: read(source) for source in sources if not is_raw(source)}
     known_facts = [matrix.benchmark for matrix in built.values()] or [Benchmark()]
@@ -181,7 +186,7 @@ def _check_not_shares(matrix: ResponseMatrix, source: str) -> None:
 
 
 def _describe_reading(matrix: ResponseMatrix, earlier: Benchmark) -> str:
-    """Name the scale of `matrix`, and the options of the `earlier` results that it was read by."""
+    """Name the scale of `matrix`, and the saved options of `earlier` except for `all_ids`."""
     options = []
     for name, saved_value in earlier.reading.items():
         if name not in ("reader", "all_ids"):  # One is no option, and the other is too long.
@@ -226,7 +231,8 @@ def _read_like_suite(
 ) -> ResponseMatrix:
     """Read a table once to find its benchmarks, and then by each one's own scale and options.
 
-    A table that has none of the suite's ids is taken for a single benchmark with ids of its own.
+    A table that has none of the suite's ids is taken for a single benchmark with ids of its own,
+    and is read like the benchmark that its file is named after, if there is one.
     """
     suite_ids = item_ids[benchmark_names(item_ids).isin(suite.benchmarks)]
     if suite_ids.empty:

@@ -48,7 +48,10 @@ def tables_folder(path: Path) -> Path | None:
 
 
 def read_measurement_db(folder: Path) -> ResponseMatrix:
-    """Read the tables in `folder`. Ids are the database's own, since its display names repeat."""
+    """Read the tables in `folder`. Ids are the database's own, since its display names repeat.
+
+    Responses must be from 0 to 1. Lower is better if the facts' `response_scale` says so.
+    """
     tables = _read_tables(folder)
     _check_responses(tables.responses["response"], folder)
     tables = _with_conditions_as_subjects(tables)
@@ -93,7 +96,7 @@ def _read_tables(folder: Path) -> _Tables:
 def _rows_in_use(
     table: pd.DataFrame, id_column: str, ids: "pd.Series[str]", new_names: dict[str, str]
 ) -> pd.DataFrame:
-    """Return a row for each of `ids`, with those columns of `new_names` that the table has."""
+    """Return the table's first row for each of `ids`, with the columns of `new_names` it has."""
     rows = table[table[id_column].isin(ids)].drop_duplicates(id_column).set_index(id_column)
     return rows.filter(list(new_names)).rename(columns=new_names)
 
@@ -111,9 +114,10 @@ def _check_responses(values: "pd.Series[float]", folder: Path) -> None:
 
 
 def _with_conditions_as_subjects(tables: _Tables) -> _Tables:
-    """If any subject ran an item under two conditions, make a subject `<id>@<condition>` of each.
+    """If any subject ran an item under two conditions, split every subject by condition.
 
-    Each new subject has the columns of the old one, and the old id as its `subject_id`.
+    The new ids are `<id>@<condition>`, and responses with no condition keep the old one. Each new
+    subject has the columns of the old one, and the old id as its `subject_id`.
     """
     responses = tables.responses
     if "test_condition" not in responses:
@@ -135,7 +139,10 @@ def _with_conditions_as_subjects(tables: _Tables) -> _Tables:
 
 
 def _with_partners_as_trials(responses: pd.DataFrame) -> pd.DataFrame:
-    """If attempts differ only in their partners, make a trial of each partner and old trial."""
+    """If any two responses share a subject, item and trial, tell them apart by their partners.
+
+    All trials are then numbered anew from 1, with a number for each pair of partner and old trial.
+    """
     if "interactors" not in responses:
         return responses
     if not responses.duplicated(list(responses.columns.intersection(KEY))).any():

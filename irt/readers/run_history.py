@@ -108,7 +108,8 @@ def _spellings_of(date: str) -> list[str]:
 
     A time is written in UTC, as 2025-01-31T02:00, so that a run is known again however its date was
     typed. Midnight has two spellings, with T00:00 and without. A new run keeps the one that was
-    typed, since a gate can order the runs of one day only if each has a time.
+    typed, since a gate can order the runs of one day only if each has a time. A date more than
+    two days ahead is refused.
     """
     times = as_ordered(pd.Series([date], name="date"))
     if times is None or times.dtype.kind != "M":
@@ -206,7 +207,10 @@ def _options_of_each(matrix: ResponseMatrix) -> list[dict[str, Any]]:
 
 
 def _check_made_alike(history: Benchmark, runs: Benchmark, source: str) -> None:
-    """Refuse another grader, threshold or reading, which would pass for a change of the model."""
+    """Refuse another grader, threshold or reading, which would pass for a change of the model.
+
+    A run with no threshold is let through, since it may hold passes and failures already.
+    """
     for name, earlier in history.benchmarks.items():
         # Outside a suite, the run is of the history's benchmark whatever its own name.
         later = runs.benchmarks.get(name) if history.parts else runs
@@ -235,7 +239,10 @@ def _differing_grader_settings(earlier: Benchmark, later: Benchmark) -> set[str]
 
 
 def _differing_options(earlier: Benchmark, later: Benchmark) -> set[str]:
-    """Name the options that decide an outcome, and to which the two give different values."""
+    """Name the options that decide an outcome, and that both record with different values.
+
+    Between two sets of logs, `metric` differs even if only one of them records it.
+    """
     old = earlier.reading
     new = later.reading
     differing = {

@@ -46,8 +46,9 @@ class Outcome(NamedTuple):
 
     Attributes:
         response: Whether it passed every test.
-        score: The share of the tests that it passed.
-        status: "passed", or the kind of its first failure.
+        score: The share of its verdicts that are true, even if the harness stopped at a failure.
+            JSON Lines and the fork's runs have none.
+        status: "passed", or the kind of its first failure. An empty sample is a wrong answer.
         reason: The grader's words on why it failed.
     """
 
@@ -65,7 +66,7 @@ class Attempt(NamedTuple):
         number: The problem's true number in its split.
         trial: Which of the run's programs for this problem it is, from 1.
         outcome: Its overall result.
-        tests: Its result on each test, if the file gives those.
+        tests: Its result on each test, if the file gives those and the program compiled.
         stated_tier: The problem's tier, if the file states it.
     """
 
@@ -261,7 +262,7 @@ def _outcome_of(sample: _Sample) -> Outcome:
 
 
 def _tests_of(sample: _Sample, failed_tests: Mapping[str, list[str]]) -> TestList | None:
-    """Return the sample's result on each test, or None if it has no verdicts by test.
+    """Return the sample's result on each test, or None if it has none or did not compile.
 
     `failed_tests` has what `irt grade` kept of some failures, by the test's number from 1. Each is
     a list of texts in the order of `DETAILS`.
@@ -287,7 +288,8 @@ def _with_tests_vetted(attempts: list[Attempt]) -> list[Attempt]:
     """Allow for a harness that does not give a verdict for every test.
 
     If no sample has two verdicts, each is taken to be for all of the tests together. If the harness
-    stops at the first failure, the lists are marked, and only those known to be whole will be kept.
+    seems to stop at the first failure, the lists are marked `may_be_cut`, and
+    `irt.readers.attempt_tests` will keep only those that it can confirm to be whole.
     """
     outcomes = [attempt.tests.passed for attempt in attempts if attempt.tests]
     if all(len(passed) < 2 for passed in outcomes):

@@ -208,9 +208,10 @@ def _as_matrix(
 def _with_numbering_settled(
     matrix: ResponseMatrix, attempts: _AttemptsBySubject, split: str
 ) -> ResponseMatrix:
-    """Check the runs whose numbering is assumed, against any longer runs.
+    """Check the runs whose numbering is assumed against any longer runs.
 
-    One that those do not confirm keeps its mark, but is refused if it is as long as a tier.
+    `irt.data.versions.numbering` has that rule. A run that it does not confirm keeps its mark, but
+    is refused if it is about as long as the introductory or the competition tier.
     """
     matrix = with_numbering_checked(matrix)
     assumed = assumed_subjects(matrix)

@@ -67,8 +67,8 @@ def may_be_renumbered(numbers: Collection[int], split: str) -> bool:
     """Tell whether a run with these problem numbers may be a subset that was counted from 0.
 
     It counts from 0 if its lowest number is under `SLACK` (10), and it has over half of the numbers
-    up to its highest. Even so it is trusted if it ends where the whole split does, or where the
-    interview tier does, since those runs have the true numbers.
+    up to its highest. Even so it is trusted if it ends where the whole split or the interview tier
+    does, or up to `SLACK` short of that, since those runs have the true numbers.
     """
     if not numbers:
         return False
@@ -79,7 +79,10 @@ def may_be_renumbered(numbers: Collection[int], split: str) -> bool:
 
 
 def check_not_a_tier(place: object, numbers: Collection[int], split: str) -> None:
-    """Refuse a run that may be renumbered, if it is as long as a tier that does not start at 0."""
+    """Refuse a run that may be renumbered, if it is as long as a tier that does not start at 0.
+
+    Its length is its highest number plus one, and may be up to `SLACK` short of the tier's.
+    """
     if any(_has_length(numbers, size) for size in _SIZES_OF_OTHER_TIERS[split]):
         raise IrtError(
             f"{place} has problems {min(numbers)} to {max(numbers)}, as many as a tier of the "
@@ -146,7 +149,8 @@ class Renumbering:
     def check_all_used(self) -> None:
         """Once all runs are read, refuse a file that lists more ids than they had problems.
 
-        It may be another run's list, or have a heading that puts every id off by one.
+        Their problems are counted up to the highest number that any has. A longer file may be
+        another run's list, or have a heading that puts every id off by one.
         """
         n_spare = len(self._numbers) - self._n_used
         if not (self._is_list and self._n_used and n_spare):
@@ -164,9 +168,12 @@ class Renumbering:
 
 
 def _read_numbers(path: Path) -> list[int]:
-    """Read a list of problem numbers or item ids, with one or several on each line."""
+    """Read a list of problem numbers or item ids, with one or several on each line.
+
+    Where two or more lines run "0,4001", "1,4002" and so on, the first column is the index that
+    pandas saves, and is dropped.
+    """
     rows = [_WORD_IN_LIST.findall(line) for line in read_id_list(path).index]
-    # pandas saves a column with its index, so that the rows are "0,4001", "1,4002" and so on.
     has_index = all(row[:-1] == [str(position)] for position, row in enumerate(rows))
     if has_index and len(rows) > 1:
         rows = [row[1:] for row in rows]

@@ -3,7 +3,8 @@
 An item is one problem. It always gets its split. Its *tier* (introductory, interview or
 competition) can be known in three ways, which must agree: the results may state it, the problems
 file has it, and in the test split it follows from the number. If they disagree, the results are
-most likely on the other split or were renumbered. The text and the url come from the problems file.
+most likely on the other split or were renumbered. Of several results that state a problem's tier,
+only the last counts. The text and the url come from the problems file.
 """
 
 from collections import Counter
@@ -37,7 +38,11 @@ class Items(NamedTuple):
 
 
 def describe_items(attempts: Sequence[Attempt], split: str, problems_path: Path | None) -> Items:
-    """Describe each problem that has an attempt, from the problems file too if there is one."""
+    """Describe each problem that has an attempt, from the problems file too if there is one.
+
+    Tests are excerpted only for problems that are `_mostly_failed`, since parsing them is slow and
+    the others' are seldom read.
+    """
     columns_by_number = {attempt.number: {"split": split} for attempt in attempts}
     for attempt in attempts:
         if attempt.stated_tier:
@@ -45,7 +50,6 @@ def describe_items(attempts: Sequence[Attempt], split: str, problems_path: Path 
 
     excerpts_by_number = {}
     if problems_path is not None:
-        # Parsing tests is slow, and those of a problem that most attempts pass are seldom read.
         wanted = _mostly_failed(attempts)
         excerpts_by_number = _add_problems(columns_by_number, problems_path, wanted)
     if split == "test":
@@ -71,7 +75,10 @@ def _mostly_failed(attempts: Sequence[Attempt]) -> set[int]:
 def _add_problems(
     columns_by_number: dict[int, _Columns], path: Path, wanted_tests: Container[int]
 ) -> dict[int, list[TestExcerpt]]:
-    """Add each problem's columns, and return excerpts of the tests of those in `wanted_tests`."""
+    """Add each problem's columns, and return excerpts of the tests of those in `wanted_tests`.
+
+    Tests that cannot be parsed give no excerpts. A file with none of the problems is refused.
+    """
     unseen = set(columns_by_number)
     excerpts = {}
     with progress.step("Reading problems", len(unseen)) as advance:

@@ -103,8 +103,9 @@ def _excerpt(value: Any) -> str:
 def locate_problems(source: PathLike, split: str) -> Path:
     """Return the file or folder with the problems of `split`, at or just below `source`.
 
-    The word `hub` downloads them, unless a file has that name. A path that is named for the other
-    split is refused, since the numbers would match and the problems would not.
+    The word `hub` downloads them, unless a file has that name. If nothing below `source` is named
+    for `split`, it is taken itself, but is refused if it or a folder in it is named for the other
+    split: the numbers would match and the problems would not.
     """
     if str(source) == "hub" and not Path(source).exists():
         from irt.io import hub

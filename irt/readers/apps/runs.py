@@ -5,8 +5,8 @@ A run is one subject's results, in one of two layouts:
 - The official harness writes `all_results.json`, or shards named `<start>-<end>_results.json`. All
   such files in a folder are one run, which is named after the folder. `irt grade` writes this
   layout too, with three *side files* beside the results.
-- MapCoder and its heirs write JSON Lines with the field `is_solved`. Each file is a run, which is
-  named by its path below the folder that the user gave.
+- MapCoder and its heirs write JSON Lines. Each file whose first row has the field `is_solved` is a
+  run, which is named by its path below the folder that the user gave.
 
 A file that the user names directly is a run whatever it is called.
 """
@@ -65,7 +65,7 @@ class Run:
         return {name: value for name, value in self._grader_record.items() if name != "split"}
 
     def side_file(self, name: str) -> dict[str, Any]:
-        """Read a file that `irt grade` wrote beside the results. A missing one is empty."""
+        """Read a side file. It is empty if it is missing, or if the run is in JSON Lines."""
         path = self.paths[0].with_name(name)
         if self.is_json_lines or not path.is_file():
             return {}
@@ -78,7 +78,7 @@ class Run:
 
 
 def find_runs(paths: Iterable[PathLike]) -> list[Run]:
-    """Return the runs at or below the paths. Any other JSON file is noted as skipped."""
+    """Return the runs at or below the paths. Other JSON, bar side files, is noted as skipped."""
     runs = []
     official_files: dict[Path, list[Path]] = defaultdict(list)  # by folder
     root_of_folder: dict[Path, Path] = {}

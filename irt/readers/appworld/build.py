@@ -117,7 +117,8 @@ def _read_experiments(
 ) -> list[Results]:
     """Read the experiments on one version of AppWorld's data, since tasks differ between versions.
 
-    An experiment that records no version is read with any.
+    An experiment that records no version is read with any. If no version was chosen, evaluated
+    experiments on different versions are refused.
     """
     all_results = []
     subjects_by_version: _SubjectsByVersion = defaultdict(set)

@@ -197,7 +197,7 @@ def _read_pointer(commit: str, path: str) -> tuple[str, int]:
 
 
 def _call_api(url: str) -> bytes:
-    """Call GitHub's API with the user's token, which no other host is sent.
+    """Call GitHub's API, or its mirror, with the user's token. No other request carries that.
 
     Without a token, everyone behind one network address shares 60 calls an hour.
     """

@@ -40,11 +40,11 @@ class Verdict:
     Attributes:
         place: What a message should call the file that it is from.
         task: The task's id, which is `<scenario>_<n>`.
-        success: Whether every requirement was met.
+        success: Whether every requirement was met. An evaluation file's word is taken for it.
         score: The share of the requirements that were met.
         tier: The task's level of difficulty.
         split: The split that was evaluated.
-        tests: The result on each requirement.
+        tests: The result on each requirement, if the file lists them all with their wording.
     """
 
     place: str
@@ -89,7 +89,11 @@ def scenario_of(task: str) -> str:
 
 
 def read_results(experiment: Experiment, partial: bool) -> Results:
-    """Read an experiment. With `partial`, it may have run tasks that were never evaluated."""
+    """Read an experiment.
+
+    One that has verdicts, but none from an evaluation of a whole split, is refused if it ran a task
+    that has no verdict, unless `partial` is true.
+    """
     verdicts = _read_verdicts(experiment, partial)
     metadata = None
     if verdicts and experiment.metadata:
@@ -123,7 +127,7 @@ def _read_verdicts(experiment: Experiment, partial: bool) -> list[Verdict]:
 
 
 def _split_of(entry: Entry, experiment: Experiment) -> str | None:
-    """Return the file's name as the split, unless it is named for a task or for the experiment."""
+    """Return the file's stem, or the experiment's split if that names a task or the experiment."""
     if entry.stem.startswith(_SINGLE_TASK_PREFIX) or entry.stem == experiment.name_parts[-1]:
         return experiment.split
     return entry.stem
@@ -214,7 +218,8 @@ def _as_tests(passes: list[Any], failures: list[Any]) -> TestList | None:
     """Make a test of each requirement, or return None unless all have their wording.
 
     A test's id is a digest of the wording, since the licence does not let the wording itself be
-    published. If two have one wording, the second is `<digest>-2`.
+    published. If two have one wording, the second is `<digest>-2`. The wording and the end of any
+    trace are kept as the test's details.
     """
     requirements = [*passes, *failures]
     wordings = [_wording_of(requirement) for requirement in requirements]

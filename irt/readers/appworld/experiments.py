@@ -8,11 +8,11 @@ An *experiment* is one agent's run on one split. It is a folder with some of the
     tasks/<task>/version/data.txt         the version of AppWorld's data
     tasks/<task>/dbs/ and logs/           what any task that ran leaves behind
 
-A *bundle* is an encrypted archive of one or more such folders. An evaluation file that lies in no
-such folder is an experiment of its own.
+A *bundle* is an encrypted archive of one or more such folders. For an evaluation file that lies in
+no such folder, see `_locate_stray_evaluation`.
 
-An experiment's name ends in its split, as `react_test_normal` and `react/gpt-4o/test_normal` do.
-Its subject is the name without the split, so that one agent's experiments are one subject.
+An experiment's name usually ends in its split, as `react_test_normal` and `react/gpt-4o/dev` do.
+Its subject is the name without that split, so that one agent's experiments are one subject.
 """
 
 import re
@@ -248,7 +248,8 @@ def _starts_like_evaluation(file: Path) -> bool:
 def _name_of_folder(folder: Path, root: Path) -> NameParts:
     """Name a folder by its path below `experiments/outputs`, or else below `root`, or else alone.
 
-    If that starts with a split, it names no agent, and the parent folder's name is put first.
+    If that starts with an official split, it may name no agent, so the name of `folder`'s parent is
+    put first.
     """
     parts = _parts_below_outputs(folder.parts)
     if not parts:

@@ -5,7 +5,7 @@ of it are read:
 
     tasks/<task>/specs.json                    has the `instruction`
     tasks/<task>/ground_truth/metadata.json    has the level, as `difficulty`
-    datasets/<split>.txt                       lists the tasks of a split
+    datasets/<split>.txt                       lists the tasks of one of the official splits
 """
 
 import re
@@ -42,7 +42,7 @@ class _DataFile(NamedTuple):
 
 
 def read_tasks(path: Path, wanted: Collection[str]) -> dict[str, dict[str, str]]:
-    """Return the item columns of each wanted task, by its id. Those of an unknown one are empty."""
+    """Return the text, tier and split of each wanted task by its id, as far as they are known."""
     data_files = _files_in_folder(path) if files.existing(path).is_dir() else _files_in_bundle(path)
     columns: dict[str, dict[str, str]] = defaultdict(dict)
     for file in data_files:
