@@ -104,6 +104,11 @@ def test_unnumbered_repeats_that_disagree_name_their_file_once(tmp_path):
     assert str(error.value).count("log.json") == 1
 
 
+def test_a_trial_numbered_0_is_refused_with_its_file(tmp_path):
+    with refused("log.json has a trial 0. Number trials from 1"):
+        irt.read_logs(log_with_one_attempt_twice(tmp_path, ["C", "C"], epoch=0))
+
+
 def test_one_attempt_id_with_two_scores_names_its_file_once(tmp_path):
     path = log_with_one_attempt_twice(tmp_path, ["C", "I"], uuid="u")
     with refused('^Two samples in .* score one attempt at "0" differently') as error:

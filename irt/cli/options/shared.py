@@ -24,10 +24,11 @@ By = Annotated[
 ]
 
 # How subjects are measured. A suite is a matrix of several benchmarks, each with a weight.
-_METRIC_HELP = "By default accuracy; or ability, group_accuracy, score, compiled, pass@K or pass^K."
+_METRIC_HELP = "By default accuracy; or group_accuracy, score, compiled, pass@K or pass^K."
 Metric = Annotated[str | None, Option(metavar="NAME", help=_METRIC_HELP)]
 Metrics = Annotated[
-    list[str] | None, Option(metavar="NAME", help=f"{_METRIC_HELP} Repeat for more.")
+    list[str] | None,
+    Option(metavar="NAME", help=f"{_METRIC_HELP} Also ability. Repeat for more."),
 ]
 Weight = Annotated[
     list[str] | None,

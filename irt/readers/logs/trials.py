@@ -59,6 +59,9 @@ class Trials:
 
         If earlier runs took an item as far as trial 2, this run's trial 1 becomes trial 3.
         """
+        lowest = min((sample.trial for sample in samples), default=1)
+        if lowest < 1:
+            raise IrtError(f"{named.run.place} has a trial {lowest}. Number trials from 1.")
         cells = [(named.subject, named.run.item_id(sample)) for sample in samples]
         trials = [
             self._last_trials[cell] + sample.trial
