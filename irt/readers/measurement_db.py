@@ -83,9 +83,8 @@ def _read_tables(folder: Path) -> _Tables:
         ) from None
 
     if "trial" in stored:
-        responses["trial"] = stored["trial"].fillna(1)
-        if stored["trial"].min() == 0:  # A matrix counts trials from 1.
-            responses["trial"] += 1
+        shift = 1 if stored["trial"].min() == 0 else 0  # A matrix counts trials from 1.
+        responses["trial"] = (stored["trial"] + shift).fillna(1)
     for name in ("test_condition", "interactors"):
         texts = as_text(stored.get(name, pd.Series("", stored.index, TEXT))).fillna("")
         if texts.nunique() > 1:  # A column with one value tells no responses apart.

@@ -60,6 +60,12 @@ def test_lists_that_stop_at_the_first_failure_invent_no_faulty_test(tmp_path):
     assert matrix.tests.empty
 
 
+def test_lists_that_stop_at_the_first_failure_give_no_share_of_tests_passed(tmp_path):
+    runs = {"cut": [[T, F]] * 12, "whole": [[T, F, T, F]] * 12}
+    scores = apps(tmp_path, runs).responses.groupby("subject", observed=True)["score"].mean()
+    assert scores.dropna().to_dict() == {"whole": 0.5}
+
+
 def test_tests_follow_their_attempts_through_every_change(tmp_path):
     matrix = KINDS["tests"](ABILITY, 0)
     halves = [

@@ -46,8 +46,8 @@ class Outcome(NamedTuple):
 
     Attributes:
         response: Whether it passed every test.
-        score: The share of its verdicts that are true, even if the harness stopped at a failure.
-            JSON Lines and the fork's runs have none.
+        score: The share of its verdicts that are true. There is none in JSON Lines, in the fork's
+            runs, or where the harness stops at the first failure.
         status: "passed", or the kind of its first failure. An empty sample is a wrong answer.
         reason: The grader's words on why it failed.
     """
@@ -289,13 +289,14 @@ def _with_tests_vetted(attempts: list[Attempt]) -> list[Attempt]:
 
     If no sample has two verdicts, each is taken to be for all of the tests together. If the harness
     seems to stop at the first failure, the lists are marked `may_be_cut`, and
-    `irt.readers.attempt_tests` will keep only those that it can confirm to be whole.
+    `irt.readers.attempt_tests` will keep only those that it can confirm to be whole. Such a run
+    has no scores, since a share of the tests that happened to run would mean nothing.
     """
     outcomes = [attempt.tests.passed for attempt in attempts if attempt.tests]
     if all(len(passed) < 2 for passed in outcomes):
         return _without_tests(attempts)
     if stops_at_first_failure(outcomes):
-        return [_marked_as_cut(attempt) for attempt in attempts]
+        return [_without_score(_marked_as_cut(attempt)) for attempt in attempts]
     return attempts
 
 

@@ -100,8 +100,9 @@ def _sample(record: dict[str, Any], position: int) -> Sample:
     right_choices = [choices[index] for index in gold_indices if 0 <= index < len(choices)]
     # Where the model writes its own answer, `choices` holds nothing but the right ones.
     is_multiple_choice = len(choices) > len(right_choices)
+    has_id = doc.get("id") not in (None, "")
     return Sample(
-        str(doc.get("id") or position),
+        str(doc["id"] if has_id else position),
         numeric_fields(row["metric"] if "metric" in row else row["metrics"]),
         text=question,
         key=joined_text(right_choices, KEY_JOINT),
