@@ -135,7 +135,7 @@ def serve(job: Job) -> tuple[Request, bytes]:
             return request, bytecode
 
         reply = await_child(child, job)
-        if request.get("compile_only") and reply["code"] == 0:
+        if request.get("compile_only") and reply["code"] == 0 and not reply["timed_out"]:
             # No line of the program has run, so this is the compiler's own work.
             bytecode = os.pread(streams.result, job.output_bytes, 0)
             os.ftruncate(streams.result, 0)

@@ -168,3 +168,9 @@ def test_leaving_out_only_unknown_ids_is_refused():
         matrix.without(["0", "1"])
     with noticed("Not in the matrix.*: other"):
         assert matrix.without(["q0000", "other"]).shape == (1, 2)
+
+
+def test_an_index_with_one_level_that_repeats_a_column_keeps_the_other():
+    rows = pd.DataFrame({"subject": ["a", "b"], "item": "q", "response": [1, 0]})
+    indexed = rows.set_index("subject", drop=False).set_index("item", append=True)
+    assert irt.ResponseMatrix.from_long(indexed).wide()["q"].to_dict() == {"a": 1, "b": 0}

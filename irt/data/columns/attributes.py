@@ -84,10 +84,11 @@ def joined_attributes(table: pd.DataFrame, extra: pd.DataFrame, role: str) -> pd
 
 
 def check_not_misspelt(unknown: "pd.Index[str]", ids: "pd.Index[str]", holder: str) -> None:
-    """Refuse any `unknown` id that differs from one of `ids` only in case or punctuation.
+    """Refuse any `unknown` id that differs from one of `ids` only in case or in its separators.
 
-    An id that resembles none of them may belong to another matrix, but one so close is a slip.
-    `holder` names where the unknown ids came from.
+    So `GPT_4` is refused beside `gpt-4`. `gpt4` is not, since `q1.1` and `q11` may well be two
+    items. An id that resembles none of them may belong to another matrix. `holder` names
+    where the unknown ids came from.
     """
     if unknown.empty:
         return

@@ -17,10 +17,10 @@ from irt.text.phrases import listing, quoted
 
 
 def long_form(table: Any) -> pd.DataFrame:
-    """Return a table of attempts with each role's column named after the role, where it has one.
+    """Return a table of attempts under irt's own headings.
 
-    Unless it already has `subject`, `item` and `response`, its other columns also get the names
-    that `names.stored_names` gives them.
+    A table that already has `subject`, `item` and `response` keeps all of its headings. In any
+    other, each role's column is named after the role, and the rest as `names.stored_names` says.
     """
     frame = _with_index_as_columns(_as_pandas(table).rename(columns=str))
     if {"subject", "item", "response"} <= set(frame.columns):
@@ -28,7 +28,7 @@ def long_form(table: Any) -> pd.DataFrame:
     subject_columns = names.usual_columns("subject", names.keys_of(frame.columns))
     if "subject" in frame and any(frame.columns[subject_columns] != "subject"):
         # Beside a column of models, `subject` is a school subject, as in MMLU.
-        frame = frame.rename(columns={"subject": "topic"})
+        frame = frame.rename(columns={"subject": "school_subject" if "topic" in frame else "topic"})
     for role in ("subject", "item", "response", "trial"):
         if role not in frame:
             frame = _with_heading_for(role, frame)
@@ -90,11 +90,13 @@ def _has_no_index(frame: pd.DataFrame) -> bool:
 
 
 def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """Turn an index with a known heading into columns, or drop it if it repeats one."""
+    """Turn an index with a known heading into columns, less any level that repeats one."""
     if not any(name is not None and names.is_known(str(name)) for name in frame.index.names):
         return frame
-    repeats_a_column = bool(frame.columns.isin(frame.index.names).any())
-    return frame.reset_index(drop=repeats_a_column)
+    repeated = [name for name in frame.index.names if name in frame.columns]
+    if len(repeated) == frame.index.nlevels:
+        return frame.reset_index(drop=True)
+    return frame.reset_index(level=repeated, drop=True).reset_index()
 
 
 def _with_heading_for(role: str, frame: pd.DataFrame) -> pd.DataFrame:

@@ -145,12 +145,14 @@ def _is_avoided(ids: "pd.Index[str]", avoid: list[str]) -> Bools:
 
 def _form_size(n_asked: int | None, n_allowed: int, bundle: Ints) -> int:
     """Return the length asked for or, if there is none, that of the forms to try intervals on."""
-    if n_asked is None and n_allowed:
+    if not n_allowed:
+        raise IrtError("Every item is avoided, unrun or without weight. Allow some for the form.")
+    if n_asked is None:
         largest_bundle = int(np.bincount(bundle).max())
         return max(min(n_allowed // 10, _LONGEST_TRIAL_FORM), largest_bundle)
-    if n_asked is None or not 1 <= n_asked <= n_allowed:
+    if not 1 <= n_asked <= n_allowed:
         raise IrtError(
-            f"Cannot make a form of {n_asked or 0:,} items from the {n_allowed:,} allowed. Ask for "
+            f"Cannot make a form of {n_asked:,} items from the {n_allowed:,} allowed. Ask for "
             f"1 to {n_allowed:,}."
         )
     return n_asked

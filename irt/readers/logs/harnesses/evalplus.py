@@ -104,7 +104,7 @@ def _sample(
 ) -> Sample:
     """Make the sample of an attempt. `statuses` is by metric, with None for tests not run."""
     scores = {metric: float(status in _PASSES) for metric, status in statuses.items() if status}
-    if "plus" in scores:
+    if "plus" in scores and "base" in scores:
         scores["plus"] = min(scores["base"], scores["plus"])
     timed_out = any(status in _TIME_OUTS for status in statuses.values())
     return Sample(
