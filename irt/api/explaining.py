@@ -64,7 +64,7 @@ def explain(
 
     Predictions come from a ridge regression, in which an item counts by how well its difficulty is
     known. They are judged by five-fold cross-validation over the items, in which a group of related
-    items stays in one fold.
+    items stays in one fold if there are five groups or more.
 
     >>> irt.explain(irt.simulate(20, 100), by=["true_difficulty"]).effects["clear"].tolist()
     [True]

@@ -149,7 +149,7 @@ def held_out_correlation(predictor: DifficultyPredictor, difficulty: Floats) -> 
     where t_c sums u - r over the items that are held out together, and n counts the items. The 2
     is there since each pair of folds meets twice: each helps to predict the other. It beats
     chance if r / se is above Student's two-sided 5% value. The degrees of freedom are Kish's count
-    of the clusters, (sum of sizes)^2 / sum of squared sizes, less 1, and at least 1.
+    of those sets, (sum of sizes)^2 / sum of squared sizes, less 1, and at least 1.
     """
     ranks = (
         pd.DataFrame({"predicted": predictor.ridge.held_out, "seen": difficulty}).round(9).rank()

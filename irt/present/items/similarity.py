@@ -46,7 +46,7 @@ def similarity_table(alike: AlikePairs, matrix: ResponseMatrix) -> Table:
         lead.append("This is over all benchmarks; the audit looks at each alone.")
     note = (
         "Correlations are of what ability does not explain. A near copy has one surely above "
-        f"{COPY_CORRELATION}."
+        f"{COPY_CORRELATION}, or the very same responses."
     )
     pairs = alike.pairs.set_index("subject")
     return Table("Subjects that are alike", pairs, shown, lead, [note], pairs[pairs["alike"]])

@@ -26,7 +26,7 @@ async function unpackWithin(value) {
   if (value === null || typeof value !== "object") return value;
   if (Array.isArray(value)) {
     // An array of numbers or texts can be long, and has nothing to unpack.
-    const holdsObjects = value[0]?.constructor === Object;
+    const holdsObjects = value.some((entry) => entry !== null && typeof entry === "object");
     return holdsObjects ? Promise.all(value.map(unpackWithin)) : value;
   }
   if ("packed" in value) return unpackColumn(value);
