@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import Any
 
+from typer import BadParameter
 from typer.core import TyperCommand
 
 from irt.errors import IrtError
@@ -28,8 +29,14 @@ class CheckedCommand(TyperCommand):
         _, _, typed = self.make_parser(ctx).parse_args(list(args))
         options = [parameter for parameter in typed if parameter.param_type_name == "option"]
         _check_not_repeated(options)
-        _check_values_given(options, args)
-        left_over = super().parse_args(ctx, list(args))
+        option_names = {name for parameter in self.get_params(ctx) for name in parameter.opts}
+        _check_values_given(options, args, option_names)
+        try:
+            left_over = super().parse_args(ctx, list(args))
+        except BadParameter as error:
+            if error.param is not None and error.param.param_type_name == "argument":
+                _check_argument_not_taken(error.param.metavar or "An argument", options, args)
+            raise
         if left_over:
             raise IrtError(_why_left_over(left_over[0], options, args, ctx.command_path))
         return left_over
@@ -44,16 +51,27 @@ def _check_not_repeated(options: list[Any]) -> None:
             )
 
 
-def _check_values_given(options: list[Any], words: list[str]) -> None:
+def _check_values_given(options: list[Any], words: list[str], option_names: set[str]) -> None:
     """Refuse `--dry-run --public`, where Typer would take `--public` for the name of a folder."""
     for option in options:
         if option.is_flag:
             continue
         for name, value in _words_after(option, words):
-            if value.startswith("--"):
+            if value.startswith("--") or (value.startswith("-") and value in option_names):
                 raise IrtError(
                     f"{name} needs a value, and is followed by {value}. Write "
                     f"{name} {option.metavar or 'VALUE'}."
+                )
+
+
+def _check_argument_not_taken(argument: str, options: list[Any], words: list[str]) -> None:
+    """Explain a missing argument, if an option that is elsewhere a flag took it as its value."""
+    for option in options:
+        for name, value in _words_after(option, words):
+            if name in _WHERE_IT_TAKES_A_VALUE and not option.is_flag:
+                raise IrtError(
+                    f'{argument} is missing. Here {name} takes a value, and took "{value}". Write '
+                    f"{name} {option.metavar}."
                 )
 
 
@@ -63,9 +81,10 @@ def _why_left_over(word: str, options: list[Any], words: list[str], command: str
         if not option.is_flag:
             continue
         for name, next_word in _words_after(option, words):
-            if next_word == word:
+            may_be_its_value = name in _WHERE_IT_TAKES_A_VALUE and not next_word.startswith("-")
+            if next_word == word or may_be_its_value:
                 advice = _WHERE_IT_TAKES_A_VALUE.get(name, "Leave that word out.")
-                return f'In {command}, {name} takes no value, and was given "{word}". {advice}'
+                return f'In {command}, {name} takes no value, and is given "{next_word}". {advice}'
     return (
         f'{command} has no use for "{word}". Leave it out, or put quotes around a value that has '
         "spaces."

@@ -414,3 +414,14 @@ def test_an_item_named_like_a_total_is_kept_where_the_others_are_blank(read):
 def test_a_list_whose_commas_stand_on_their_own_lines_is_not_json_lines(read):
     text = '[{"item": "q", "pass": 1}\n,\n{"item": "r", "pass": 0}]'
     assert cells(read(text)) == {("results", "q"): 1, ("results", "r"): 0}
+
+
+def test_a_sheet_that_cannot_be_chosen_is_explained(tmp_path):
+    results = pd.DataFrame({"subject": "a", "item": ["q", "r"], "response": [1, 0]})
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as workbook:
+        results.to_excel(workbook, sheet_name="old", index=False)
+        results.to_excel(workbook, sheet_name="new", index=False)
+    with refused('nothing in a sheet "nope", only in "old" and "new"'):
+        irt.read_table(tmp_path / "two.xlsx", sheet="nope")
+    with refused("Save the table of items as a file of its own"):
+        irt.read_table(tmp_path / "two.xlsx", sheet="new", items=tmp_path / "two.xlsx")

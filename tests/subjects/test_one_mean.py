@@ -39,6 +39,7 @@ def test_the_card_of_a_revised_suite_gives_a_subject_one_figure_and_rank(revised
     [move] = [row.strip("| ").split(" | ") for row in rows if row.startswith("| m04 |")]
     assert move[2] == f"{ranked['accuracy']:.1%}"
     assert move[4] == str(ranked["rank"])
+    assert any("The figures of m04 lack some items, or predict them." in row for row in rows)
 
 
 def test_a_card_leaves_out_moves_that_a_later_change_has_outdated(revised_suite, tmp_path):

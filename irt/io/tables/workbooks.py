@@ -68,10 +68,14 @@ def _chosen_title(workbook: "Workbook", place: str, sheet: str | None) -> str:
         return titles[0]
     if sheet is not None and sheet in titles:
         return sheet
-    raise WhichSheetError(
-        f"{place} has {len(titles)} sheets with content: "
-        f"{listing(map(quoted, titles), 12)}. Choose one with {option('sheet')}."
-    )
+    if not titles:
+        raise WhichSheetError(f"{place} is empty. Check that it is the right file.")
+    choices = listing(map(quoted, titles), 12)
+    if sheet is None:
+        fault = f"has {len(titles)} sheets with content: {choices}"
+    else:
+        fault = f"has nothing in a sheet {quoted(sheet)}, only in {choices}"
+    raise WhichSheetError(f"{place} {fault}. Choose one with {option('sheet')}.")
 
 
 def _cell_text(result: object, formula: object) -> str:

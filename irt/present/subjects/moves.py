@@ -7,7 +7,8 @@ matrix's history has a step for each, which records the subjects' figures before
 import numpy as np
 import pandas as pd
 
-from irt.data import ResponseMatrix
+from irt.data import ResponseMatrix, cells_of
+from irt.data.blocks import full_runs
 from irt.data.columns.naming import display_names
 from irt.present.tables import Table, columns
 from irt.present.tables.columns import WHOLE, share_of
@@ -50,13 +51,18 @@ def last_version_table(
         columns.figure("rank_before", "rank before", WHOLE),
         columns.figure("rank_after", "rank after", WHOLE),
     ]
+    notes = [f"The rank changes for {n_moved:,} of {count(len(moves), facts.subject_noun)}."]
+    has_gaps = moves.index.isin(matrix.subjects.index[~full_runs(cells_of(matrix))])
+    if has_gaps.any():
+        names = moves.index[has_gaps].map(display_names(matrix.subjects))
+        notes.append(f"The figures of {listing(names)} lack some items, or predict them.")
     version = "selection" if steps[-1].action == "choose" else "revision"
     return Table(
         "Before and after",
         moves,
         shown,
         lead=[f"Before and after the last {version}."],
-        notes=[f"The rank changes for {n_moved:,} of {count(len(moves), facts.subject_noun)}."],
+        notes=notes,
     )
 
 

@@ -176,8 +176,8 @@ def _on_agreement(ranking: Ranking) -> Iterator[str]:
         f"{median(between_pairs.values()):.2f}; {first} and {second} agree least ({least:.2f})."
     )
     yield (
-        f"{with_the_rest.idxmax()} adds least: it follows the mean of the others most closely "
-        f"(correlation {with_the_rest.max():.2f})."
+        f"{with_the_rest.idxmax()} adds least: it follows the others most closely (correlation "
+        f"{with_the_rest.max():.2f} with the mean of their standardised figures)."
     )
 
 

@@ -18,6 +18,7 @@ from irt.io.tables import names
 from irt.io.tables.formats import read_grid
 from irt.io.tables.grid import Grid
 from irt.io.tables.headers import without_footnotes
+from irt.io.tables.workbooks import WhichSheetError
 from irt.readers.tables.ids import read_ids
 from irt.text.phrases import quoted
 
@@ -41,7 +42,12 @@ def read_attributes(
     heading for the role, or under `id`, or in the first column. An item's `answer` is stored as its
     `key`, if it has no other.
     """
-    grid, source = read_grid(path)
+    try:
+        grid, source = read_grid(path)
+    except WhichSheetError:  # The option that chooses a sheet is for the results.
+        raise IrtError(
+            f"{path} has several sheets, or none. Save the table of {role}s as a file of its own."
+        ) from None
     if len(grid.header) > 1:
         grid = without_footnotes(grid)
     id_columns = _id_columns(grid, role, id_headings)

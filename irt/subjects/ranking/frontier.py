@@ -80,6 +80,11 @@ def _check_column(matrix: ResponseMatrix, column: str) -> None:
     of_responses = responses.columns.drop([*KEY, "response", *LABEL_COLUMNS], errors="ignore")
     if column in matrix.subjects or column in of_responses:
         return
+    if column in matrix.items:
+        raise IrtError(
+            f"{quoted(column)} is a column of the items, so it is the same for every subject. Give "
+            "one of the subjects or of the responses."
+        )
     numeric = [name for name in of_responses if is_number(responses[name])]
     raise IrtError(
         f"Neither subjects nor responses have a column {quoted(column)}. They have "
