@@ -1,0 +1,101 @@
+"""How the search for changes spends its chance of a false alarm, and where it looks."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from irt.stats.change_points import Span, Split, find_splits, search
+from tests.stats.change_points.made_runs import runs_at, runs_of
+
+
+def step(at, p=0.001):
+    return Split(at, at - 1, at + 1, p, moves_level=True)
+
+
+@pytest.fixture
+def script(monkeypatch):
+    """Answer for the two tests by span, with no drifts. The list gets each span and its alpha."""
+
+    def install(levels, behaviours=None):
+        asked = []
+
+        def change_of_level(runs, stretch, alpha):
+            asked.append((stretch.span, alpha))
+            return levels.get(stretch.span)
+
+        def change_of_behaviour(runs, stretch, alpha):
+            return (behaviours or {}).get(stretch.span)
+
+        monkeypatch.setattr(search, "change_of_level", change_of_level)
+        monkeypatch.setattr(search, "change_of_behaviour", change_of_behaviour)
+        monkeypatch.setattr(search, "with_drifts", lambda runs, splits: splits)
+        return asked
+
+    return install
+
+
+def test_a_change_of_level_gets_half_of_alpha():
+    runs = runs_of([[1] * 12, [0] * 9 + [1] * 3])
+    p = stats.chi2.sf(8**2 / 9, 1)
+    assert [split.at for split in find_splits(runs, 1.02 * 2 * p)] == [1]
+    assert find_splits(runs, 0.98 * 2 * p) == []
+
+
+def test_a_change_of_behaviour_gets_a_quarter_of_alpha_shared_among_the_cuts():
+    runs = runs_of([[1, 0] * 5] * 3 + [[0, 1] * 5] * 2)
+    p = stats.norm.sf(np.sqrt(10))
+    [split] = find_splits(runs, 1.02 * 4 * 4 * p)
+    assert (split.at, split.moves_level) == (3, False)
+    assert find_splits(runs, 0.98 * 4 * 4 * p) == []
+
+
+def test_one_run_has_no_change():
+    assert find_splits(runs_of([[1, 0]]), 0.05) == []
+
+
+@pytest.mark.parametrize(
+    ("n_runs", "halves"),
+    [(11, []), (12, [(0, 6), (3, 9), (6, 12)]), (19, [(0, 9), (4, 13), (10, 19)])],
+)
+def test_twelve_runs_or_more_are_searched_again_in_halves_at_a_fifth(script, n_runs, halves):
+    asked = script({})
+    assert find_splits(runs_at(np.zeros(n_runs)), 0.05) == []
+    alpha = 0.05 / (n_runs - 1) / 2
+    in_halves = [(half, pytest.approx(alpha / 5)) for half in halves]
+    assert asked == [((0, n_runs), pytest.approx(alpha)), *in_halves]
+
+
+def test_a_change_that_is_undone_is_found_from_the_middle_half_of_a_later_stretch(script):
+    levels = {
+        Span(0, 20): step(4),
+        Span(8, 16): step(10),
+        Span(10, 20): step(14),
+        Span(0, 10): step(4),
+        Span(4, 14): step(10),
+    }
+    script(levels)
+    assert find_splits(runs_at(np.zeros(20)), 0.05) == [step(4), step(10), step(14)]
+
+
+def test_each_change_is_placed_again_between_its_neighbours_or_dropped(script):
+    levels = {
+        Span(0, 10): step(6),
+        Span(0, 6): step(2),
+        Span(6, 10): step(8),
+        # Between the changes at 2 and 8 there is none, so the last is sought from 2 onward.
+        Span(2, 10): step(7, p=0.002),
+    }
+    script(levels)
+    assert find_splits(runs_at(np.zeros(10)), 0.05) == [step(2), step(7, p=0.002)]
+
+
+@pytest.mark.parametrize(
+    ("at", "p", "is_taken"),
+    [(3, 1e-4, False), (4, 1e-4, True), (6, 1e-4, True), (7, 1e-4, False), (6, 0.002, False)],
+)
+def test_behaviour_places_a_change_if_it_is_surer_and_among_the_likely_places(
+    script, at, p, is_taken
+):
+    level = step(5, p=0.001)
+    script({Span(0, 10): level}, {Span(0, 10): step(at, p)._replace(moves_level=False)})
+    assert find_splits(runs_at(np.zeros(10)), 0.05) == [step(at, p) if is_taken else level]
