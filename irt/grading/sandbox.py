@@ -122,7 +122,9 @@ class Sandbox:
             self._send(line.encode() + b"\n")
             return dict(json.loads(self._receive_line(deadline)))
         except (BrokenPipeError, ValueError):
-            errors = os.pread(self._error_log.fileno(), _ERROR_BYTES_READ, 0)
+            log = self._error_log.fileno()
+            start = max(os.fstat(log).st_size - _ERROR_BYTES_READ, 0)
+            errors = os.pread(log, _ERROR_BYTES_READ, start)
             last_line = errors.decode(errors="replace").strip().rpartition("\n")[2]
             raise SandboxError(
                 f"The sandbox failed ({last_line or 'it gave no answer'}). bubblewrap must be "

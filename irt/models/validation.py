@@ -252,7 +252,7 @@ def _error_of_mean(values: Floats, clusters: Ints) -> float:
 def _calibration_error(observed: Floats, predicted: Floats) -> float:
     """Return the mean of |mean observed - mean predicted| over bins, weighted by their cells.
 
-    A cell is binned by its prediction, in steps of 1 / `_CALIBRATION_BINS`.
+    A cell is binned by its prediction, in steps of 1 / `_CALIBRATION_BINS`. The last bin holds 1.
     """
-    bin_of_cell = (predicted * _CALIBRATION_BINS).astype(int)
+    bin_of_cell = np.minimum((predicted * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
     return float(np.abs(np.bincount(bin_of_cell, observed - predicted)).sum() / len(predicted))

@@ -78,5 +78,5 @@ def _renaming_without_folders(renaming: str) -> str:
 
 
 def _last_part(path: Path | str) -> str:
-    # Unlike `Path.resolve`, this gives `.` and `..` their folder's name and follows no link.
+    # This gives `.` and `..` their folder's name. `Path.resolve` would also follow links.
     return Path(os.path.abspath(path)).name  # noqa: PTH100
