@@ -172,6 +172,14 @@ def test_places_are_shared_among_benchmarks_and_then_among_their_values(n_items,
     assert pool.quotas.tolist() == quotas
 
 
+def test_a_claim_comes_halfway_through_its_turn():
+    """Each of four strata claims at 2, which is between the lone one's second claim and third."""
+    first = matrix_of(np.eye(2, 8), topic=list("wxyz") * 2).with_facts(name="first")
+    second = matrix_of(np.eye(2, 4), topic=["x"] * 4).with_facts(name="second")
+    suite = irt.merge([first, second], suite=True)
+    assert eligible(suite, 6, "topic").quotas.tolist() == [1, 1, 1, 1, 2]
+
+
 def selection_with(pool, chosen=(), target=None, top_mean=0.5):
     is_chosen = np.isin(range(len(pool.bundle)), chosen)
     return Selection(None, Aims(pool.size, target), pool, is_chosen, top_mean, 0.9, None)
