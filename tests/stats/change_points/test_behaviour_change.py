@@ -7,7 +7,7 @@ from scipy import stats
 from irt.stats.change_points import Span, Split
 from irt.stats.change_points.behaviour import change_of_behaviour
 from irt.stats.change_points.split import Stretch
-from tests.stats.change_points.made_runs import jackknife_by_hand, ragged_table, runs_of
+from tests.support.made_runs import jackknife_by_hand, ragged_table, runs_of
 
 WEIGHTS = np.geomspace(0.3, 3, 40)
 

@@ -7,7 +7,7 @@ from scipy import stats
 from irt.stats.change_points import Span, Split
 from irt.stats.change_points.level import _between_runs, change_of_level
 from irt.stats.change_points.split import Stretch, split_at_peak
-from tests.stats.change_points.made_runs import ragged_table, runs_of
+from tests.support.made_runs import ragged_table, runs_of
 
 
 def split_of(runs, alpha, start=0):

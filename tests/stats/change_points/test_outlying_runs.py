@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from irt.stats.change_points import find_outliers
-from tests.stats.change_points.made_runs import runs_at, runs_of
+from tests.support.made_runs import runs_at, runs_of
 
 
 def outliers_of(runs):

@@ -7,7 +7,7 @@ import pytest
 
 from irt.stats.change_points import Split
 from irt.stats.change_points.drifts import with_drifts
-from tests.stats.change_points.made_runs import runs_at
+from tests.support.made_runs import runs_at
 
 
 def steps_at(*places):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from irt.stats.change_points import Span
-from tests.stats.change_points.made_runs import (
+from tests.support.made_runs import (
     N_ITEMS,
     jackknife_by_hand,
     ragged_table,

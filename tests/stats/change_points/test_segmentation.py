@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from irt.stats.change_points import Span, Split, find_splits, search
-from tests.stats.change_points.made_runs import runs_at, runs_of
+from tests.support.made_runs import runs_at, runs_of
 
 
 def step(at, p=0.001):
