@@ -248,7 +248,7 @@ def test_a_suites_form_predicts_its_overall_figure(wide, tmp_path):
 
     irt.shorten(suite(wide[:60]), 40).save(tmp_path / "bank")
     bank, new = irt.ItemBank.load(tmp_path / "bank"), suite(wide[60:80])
-    with refused("benchmark's name in front"):
+    with refused("ids start with the benchmark's name"):
         score(bank, wide[60:80])
     assert 12 <= sum(item.startswith("small/") for item in bank.form) <= 30
     truth = irt.rank(new)["accuracy"]

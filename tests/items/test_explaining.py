@@ -118,7 +118,7 @@ def test_what_cannot_be_explained_is_refused():
     for arguments, message in (
         ({}, "no attribute"),
         ({"by": ["name"]}, "too few items share"),
-        ({"by": "nme"}, "no column nme"),
+        ({"by": "nme"}, 'no column "nme"'),
         ({"text": True}, "no text"),
     ):
         with refused(message):
@@ -130,7 +130,7 @@ def test_a_column_of_the_wrong_table_is_said_to_be_so(cli):
     matrix = answered(np.linspace(-1, 1, 40), topic=["x", "y"] * 20).with_columns(subjects=subjects)
     with refused('"topic": it is a column of the items.*across="topic"'):
         irt.dif(matrix, "topic")
-    with refused("kind is a column of the subjects.*irt.dif"):
+    with refused('"kind".*It is a column of the subjects.*irt.dif'):
         irt.explain(matrix, by=["kind"])
     matrix.save("m")
     assert "--across topic" in " ".join(cli("dif", "m", "--by", "topic", status=2).err.split())
