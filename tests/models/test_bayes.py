@@ -16,6 +16,7 @@ import irt
 from irt.data import cells_of
 from irt.models import logistic
 from irt.models.bayes import density, gradient, likelihood, nuts, observations_of, svi
+from irt.models.bayes.rotation import varimax
 from irt.models.bayes.starts import start_from
 from irt.models.em import fit_em
 from irt.models.families import PASS_FAIL
@@ -305,3 +306,21 @@ def test_a_suite_is_linked_as_by_the_default_fit(method):
             list(default.subjects[column]), abs=0.15
         )
     assert found.rank_probabilities().loc["s11", [1, 2]].sum() > 0.6
+
+
+def test_varimax_undoes_a_turn():
+    simple = np.tile([[1.0, 0.0], [0.0, 2.0]], (5, 1))
+    turned = simple @ np.array([[0.6, -0.8], [0.8, 0.6]])
+    assert turned @ varimax(turned) == pytest.approx(simple, abs=1e-4)
+
+
+def test_each_fault_of_the_chains_is_named():
+    draws = np.random.default_rng(0).normal(size=(2, 500, 3))
+    diverged = np.zeros((2, 500), bool)
+    diverged[0, :5] = True
+    assert nuts.diagnose({"ability": draws}, diverged)[1] == ""
+    diverged[1, 0] = True
+    draws[0] += 1
+    details, advice = nuts.diagnose({"ability": draws}, diverged)
+    assert details["divergences"] == 6
+    assert all(words in advice for words in ("R-hat", "effective sample size", "6 draws diverged"))

@@ -9,8 +9,6 @@ from scipy.special import expit
 import irt
 from irt.data import cells_of
 from irt.models import logistic
-from irt.models.bayes import nuts
-from irt.models.bayes.rotation import varimax
 from irt.models.design import block_codes
 from irt.models.em.convergence import iterate_to
 from irt.models.em.coupling import mixed_derivatives, widened_covariance
@@ -155,24 +153,6 @@ def test_a_block_lacks_a_quarter_of_the_subjects_and_has_twenty_items(n_absent, 
     values[:n_absent, :n_items] = np.nan
     codes = block_codes(cells_of(matrix_of(values)))
     assert list(codes) == [int(is_block)] * n_items + [0] * (60 - n_items)
-
-
-def test_varimax_undoes_a_turn():
-    simple = np.tile([[1.0, 0.0], [0.0, 2.0]], (5, 1))
-    turned = simple @ np.array([[0.6, -0.8], [0.8, 0.6]])
-    assert turned @ varimax(turned) == pytest.approx(simple, abs=1e-4)
-
-
-def test_each_fault_of_the_chains_is_named():
-    draws = np.random.default_rng(0).normal(size=(2, 500, 3))
-    diverged = np.zeros((2, 500), bool)
-    diverged[0, :5] = True
-    assert nuts.diagnose({"ability": draws}, diverged)[1] == ""
-    diverged[1, 0] = True
-    draws[0] += 1
-    details, advice = nuts.diagnose({"ability": draws}, diverged)
-    assert details["divergences"] == 6
-    assert all(words in advice for words in ("R-hat", "effective sample size", "6 draws diverged"))
 
 
 def test_a_subject_that_stands_out_on_one_benchmark_is_found():
