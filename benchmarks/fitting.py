@@ -47,8 +47,8 @@ _N_TURNS = 3
 
 # This program prints the least time of a fit. It uses only what every release has.
 _TIME_A_FIT = """
-import dataclasses, sys, timeit, irt
-matrix = irt.read(sys.argv[1])
+import dataclasses, sys, timeit, irt, pandas
+matrix = irt.ResponseMatrix.from_wide(pandas.read_pickle(sys.argv[1]))
 fit = lambda: irt.fit(dataclasses.replace(matrix))
 fit()
 print(min(timeit.repeat(fit, number=1, repeat=3 + int(1 / timeit.timeit(fit, number=1)))))
@@ -66,10 +66,10 @@ class Run(NamedTuple):
 def beside_earlier() -> Iterator[Row]:
     """Time the fit here and at the earlier commit."""
     with tempfile.TemporaryDirectory() as scratch:
-        path = f"{scratch}/matrix"
+        path = f"{scratch}/wide.pickle"  # An earlier version may not open this one's format.
         for shape in SHAPES:
             passed, hidden, _ = simulate(*shape)
-            matrix_of(passed, hidden).save(path)
+            matrix_of(passed, hidden).wide().to_pickle(path)
             now = earlier = np.inf
             for _ in range(_N_TURNS):  # They take turns, so that a busy moment falls on both.
                 now = min(now, _seconds_to_fit(path, is_earlier=False))

@@ -21,7 +21,8 @@ def earlier_commit() -> str:
 
 @cache
 def _checkout(commit: str) -> tempfile.TemporaryDirectory[str]:
-    folder, command = tempfile.TemporaryDirectory(), ["git", "archive", commit, "irt"]
+    folder = tempfile.TemporaryDirectory()
+    command = ["git", "archive", commit, "irt"]
     archive = subprocess.run(command, cwd=ROOT, check=True, capture_output=True).stdout
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder.name, filter="data")
@@ -32,8 +33,10 @@ def _checkout(commit: str) -> tempfile.TemporaryDirectory[str]:
 
 def run_python(*arguments: object, is_earlier: bool = False) -> tuple[float, float, str]:
     """Seconds, peak megabytes and output, with that version of irt on the path."""
-    home = (ROOT, _checkout(earlier_commit()).name)[is_earlier]
-    start, command = time.perf_counter(), [sys.executable, *map(str, arguments)]
+    earlier_home = _checkout(earlier_commit()).name
+    home = earlier_home if is_earlier else ROOT
+    command = [sys.executable, *map(str, arguments)]
+    start = time.perf_counter()
     with subprocess.Popen(
         command, cwd=home, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
     ) as process:
