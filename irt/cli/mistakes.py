@@ -25,11 +25,12 @@ class CheckedCommand(TyperCommand):
         is_shell_completion = ctx.resilient_parsing
         if is_shell_completion:
             return super().parse_args(ctx, args)
+        option_names = {name for parameter in self.get_params(ctx) for name in parameter.opts}
+        _check_model_is_known(args, option_names, ctx.command_path)
         # A parser uses up its list, so each gets a copy.
         _, _, typed = self.make_parser(ctx).parse_args(list(args))
         options = [parameter for parameter in typed if parameter.param_type_name == "option"]
         _check_not_repeated(options)
-        option_names = {name for parameter in self.get_params(ctx) for name in parameter.opts}
         _check_values_given(options, args, option_names)
         try:
             left_over = super().parse_args(ctx, list(args))
@@ -40,6 +41,15 @@ class CheckedCommand(TyperCommand):
         if left_over:
             raise IrtError(_why_left_over(left_over[0], options, args, ctx.command_path))
         return left_over
+
+
+def _check_model_is_known(words: list[str], option_names: set[str], command: str) -> None:
+    """Explain `--model` where a command takes a saved fit instead. It may be meant in two ways."""
+    if "--model" in words and "--model" not in option_names and "--fit" in option_names:
+        raise IrtError(
+            f"{command} has no --model. For another IRT model, save a fit with irt fit --model and "
+            "pass it as --fit. To take only some subjects, pass --where."
+        )
 
 
 def _check_not_repeated(options: list[Any]) -> None:

@@ -162,6 +162,7 @@ def test_the_commands_that_write_files(cli, demo, tmp_path):
         (("publish", EXAMPLE, "a/b", "--dry-run", "-h"), "is followed by -h"),
         (("publish", "--dry-run", EXAMPLE, "a/b"), "OWNER/NAME is missing. Here --dry-run takes"),
         (("fit", "--items", "items.csv", EXAMPLE), 'takes no value, and is given "items.csv"'),
+        (("rank", EXAMPLE, "--model", "rasch"), "pass it as --fit"),
         (("fit", EXAMPLE, "stray"), 'irt fit has no use for "stray"'),
         (("review", EXAMPLE, "--sheet", "v.xlsx", "-o", "v.csv"), "The file goes after -o"),
         (("review", EXAMPLE, "--sheet", "0", "-o", "v.csv"), "the number of items to review"),

@@ -42,6 +42,12 @@ def test_the_card_of_a_revised_suite_gives_a_subject_one_figure_and_rank(revised
     assert any("The figures of m04 lack some items, or predict them." in row for row in rows)
 
 
+def test_the_moves_of_a_selection_are_said_to_be_biased(revised_suite, tmp_path):
+    warning = "Their own results chose these items"
+    assert warning in card_of(irt.select(simulate(12, 60).matrix, 20), tmp_path / "selected")
+    assert warning not in card_of(revised_suite, tmp_path / "revised")
+
+
 def test_a_card_leaves_out_moves_that_a_later_change_has_outdated(revised_suite, tmp_path):
     narrowed = revised_suite.where(benchmark=["easy", "middling"])
     assert "Before and after" not in card_of(narrowed, tmp_path / "card")

@@ -10,6 +10,7 @@ import pandas as pd
 from irt.data import ResponseMatrix, cells_of
 from irt.data.blocks import full_runs
 from irt.data.columns.naming import display_names
+from irt.data.history import subjects_that_chose
 from irt.present.tables import Table, columns
 from irt.present.tables.columns import WHOLE, share_of
 from irt.subjects.standings import before_and_after
@@ -56,6 +57,8 @@ def last_version_table(
     if has_gaps.any():
         names = moves.index[has_gaps].map(display_names(matrix.subjects))
         notes.append(f"The figures of {listing(names)} lack some items, or predict them.")
+    if moves.index.isin(subjects_that_chose(facts.history)).any():
+        notes.append("Their own results chose these items, which biases their figures on them.")
     version = "selection" if steps[-1].action == "choose" else "revision"
     return Table(
         "Before and after",
