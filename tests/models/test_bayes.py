@@ -16,6 +16,7 @@ import irt
 from irt.data import cells_of
 from irt.models import logistic
 from irt.models.bayes import density, gradient, likelihood, nuts, observations_of, svi
+from irt.models.bayes.preconditioning import Preconditioner
 from irt.models.bayes.rotation import varimax
 from irt.models.bayes.starts import start_from
 from irt.models.em import fit_em
@@ -219,13 +220,27 @@ def test_the_gradient_by_formulas_is_autograds(model, dimensions, groups):
     assert gradient.has_formulas(data, start)
 
     joint = density_of(data, start)
-    vector = torch.tensor(random.normal(size=len(joint.zeros())), requires_grad=True)
-    expected = joint.log_joint(vector)
+    vectors = torch.tensor(random.normal(size=(3, len(joint.zeros()))))
+    assert_sums_the_chains(joint, vectors)
+
+
+def assert_sums_the_chains(joint, vectors):
+    value, gradients = joint.summed_value_and_gradient(vectors)
+    assert sum(joint.value(vector) for vector in vectors) == pytest.approx(value)
+    np.testing.assert_allclose(joint.gradient(vectors[1]), gradients[1], rtol=1e-5, atol=1e-5)
+
+    expected = sum(joint.log_joint(vector) for vector in vectors.requires_grad_())
     expected.backward()
-    value, derivatives = joint.value_and_gradient(vector)
-    assert value.item() == pytest.approx(expected.item(), rel=1e-6)
-    assert joint.value(vector.detach()) == value.item()
-    np.testing.assert_allclose(derivatives, vector.grad, rtol=1e-4, atol=1e-4)
+    assert value == pytest.approx(expected.item(), rel=1e-6)
+    np.testing.assert_allclose(gradients, vectors.grad, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize(("model", "dimensions"), [("4pl", 2), ("partial", 1)])
+def test_autograd_keeps_the_chains_apart(model, dimensions):
+    matrix = with_scores(simulate(6, 6))
+    joint = density_of(*data_and_start(matrix, model, dimensions, np.arange(6) // 2))
+    random = np.random.default_rng(0)
+    assert_sums_the_chains(joint, torch.tensor(random.normal(size=(3, len(joint.zeros())))))
 
 
 @pytest.mark.parametrize("model", ["3pl", "4pl", "partial"])
@@ -263,23 +278,85 @@ def test_svi_takes_the_steps_that_pyro_would():
     np.testing.assert_allclose(normals, expected, atol=1e-4)
 
 
-def test_nuts_recovers_normals_whose_scales_the_start_misjudged():
-    sd = torch.tensor([0.3, 1, 4], dtype=torch.float64)
+class Normal:
+    """A density whose mean is 1 everywhere, and whose one common move shifts all entries."""
 
-    class Normals:
-        def zeros(self):
-            return torch.zeros_like(sd)
+    def __init__(self, covariance):
+        self.precision = torch.linalg.inv(torch.tensor(covariance, dtype=torch.float64))
 
-        def value_and_gradient(self, vector):
-            z = (vector.detach() - 1) / sd
-            return -z @ z / 2, -z / sd
+    def zeros(self):
+        return torch.zeros_like(self.precision[0])
 
+    def common_moves(self):
+        return torch.ones_like(self.precision[:, :1])
+
+    def summed_value_and_gradient(self, vectors):
+        gradients = (1 - vectors) @ self.precision
+        return float(((vectors - 1) * gradients).sum() / 2), gradients
+
+
+def draws_from(joint, n_chains, n_draws):
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
-        (draws,), diverged = nuts.sample(Normals(), 1, 500)
+        draws, diverged = nuts.sample(joint, n_chains, n_draws)
+    return draws.numpy(), diverged
+
+
+def test_nuts_recovers_normals_whose_scales_the_start_misjudged():
+    sd = np.array([0.3, 1, 4])
+    (draws,), diverged = draws_from(Normal(np.diag(sd**2)), 1, 500)
     assert not diverged.any()
-    np.testing.assert_allclose((draws.mean(dim=0) - 1) / sd, 0, atol=0.2)
-    np.testing.assert_allclose(draws.std(dim=0) / sd, 1, atol=0.2)
+    np.testing.assert_allclose((draws.mean(axis=0) - 1) / sd, 0, atol=0.2)
+    np.testing.assert_allclose(draws.std(axis=0) / sd, 1, atol=0.2)
+
+
+def test_chains_that_step_together_are_independent_and_cross_a_wide_common_move():
+    draws, diverged = draws_from(Normal(np.eye(50) + 1), 4, 400)
+    shared = draws.mean(axis=2)  # Its variance is 1 + 1 / 50, and it is 7 units wide.
+    assert not diverged.any()
+    assert shared.mean() == pytest.approx(1, abs=0.15)
+    assert shared.std() == pytest.approx(1.01, abs=0.1)
+    assert np.corrcoef(shared[:, 1:].ravel(), shared[:, :-1].ravel())[0, 1] < 0.6
+    assert np.abs(np.corrcoef(shared) - np.eye(4)).max() < 0.25
+
+
+def test_a_divergence_counts_against_every_chain():
+    class WithAWall(Normal):
+        def summed_value_and_gradient(self, vectors):
+            value, gradients = super().summed_value_and_gradient(vectors)
+            return (-np.inf if vectors.max() > 3 else value), gradients
+
+    draws, diverged = draws_from(WithAWall(np.eye(2)), 2, 100)
+    assert draws.max() <= 3
+    assert diverged.any()
+    assert (diverged[0] == diverged[1]).all()
+
+
+def test_the_preconditioner_is_one_linear_map_and_finds_a_normals_widths():
+    sd = torch.tensor([0.5, 1, 3], dtype=torch.float64)
+    draws = sd * torch.tensor(np.random.default_rng(0).normal(size=(20_000, 3)))
+    moves = torch.ones_like(draws[:2].T).tril()
+    learnt = Preconditioner.learn(draws, -draws / sd**2, moves)
+    np.testing.assert_allclose(learnt.unit, sd, rtol=0.01)
+    np.testing.assert_allclose(learnt.stretch, 1, rtol=0.03)
+
+    stretched = replace(learnt, stretch=torch.tensor([0.5, 4], dtype=torch.float64))
+    positions = draws[:2].clone().requires_grad_()
+    vectors = stretched.vectors_at(positions)
+    np.testing.assert_allclose(stretched.positions_of(vectors.detach()), draws[:2])
+    (vectors * draws[2:4]).sum().backward()
+    np.testing.assert_allclose(stretched.by_positions(draws[2:4]), positions.grad)
+
+
+def test_a_common_move_shifts_or_spreads_one_whole_set():
+    _, start = data_and_start(simulate(6, 12).matrix, "rasch")
+    centre, scale = start.whole_vector()
+    changes = scale[:, None] * start.common_moves()
+    # The vector holds 6 abilities, a log slope, 2 hyperparameters and 12 difficulties.
+    assert changes.shape == (21, 5)
+    assert not changes[:6].any()
+    assert not changes[:9, 3:].any()
+    np.testing.assert_allclose(changes[9:, 3:], np.column_stack([np.ones(12), centre[9:]]))
 
 
 def test_a_missing_device_is_explained(truth):

@@ -94,8 +94,8 @@ class Density:
         self._centre = self._tensor(centre)
         self._scale = self._tensor(scale)
 
+        self._start = start
         self._typical_ability_sd = start.typical_ability_sd
-        self._scalar_names = list(start.scalars)
         self._random_effects = {
             name: PartlyCentred(
                 effects.centring, self._tensor(effects.hyper), self._tensor(effects.hyperprior)
@@ -111,6 +111,10 @@ class Density:
         """Return the vector that stands for the default fit."""
         return torch.zeros_like(self._centre)
 
+    def common_moves(self) -> Tensor:
+        """Return `Start.common_moves` as a tensor."""
+        return self._tensor(self._start.common_moves())
+
     def log_joint(self, vector: Tensor, rows: Tensor | None = None) -> Tensor:
         """Return the log density up to a constant. Given `rows`, estimate it from just those."""
         parameters, log_prior = self.resolve(vector)
@@ -121,21 +125,26 @@ class Density:
     def value(self, vector: Tensor) -> float:
         """Return `log_joint` of all the rows as a number, by `gradient.py` if it can."""
         if self._analytic:
-            value, _ = self._analytic.value_and_gradient(vector.numpy())
+            value, _ = self.summed_value_and_gradient(vector[None])
             return value
         return float(self.log_joint(vector))
 
-    def value_and_gradient(
-        self, vector: Tensor, rows: Tensor | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """Return `log_joint` and its gradient: by `gradient.py` if it can, or else by autograd."""
-        vector = vector.detach()
+    def gradient(self, vector: Tensor, rows: Tensor | None = None) -> Tensor:
+        """Return the gradient of `log_joint`: by `gradient.py` if it can, or else by autograd."""
         if self._analytic and rows is None:
-            value, gradient = self._analytic.value_and_gradient(vector.numpy())
-            return vector.new_tensor(value), torch.from_numpy(gradient).to(self._dtype)
-        with torch.enable_grad():
-            log_joint = self.log_joint(vector.requires_grad_(), rows)
-            return log_joint.detach(), torch.autograd.grad(log_joint, vector)[0]
+            _, gradients = self.summed_value_and_gradient(vector[None])
+            return gradients[0]
+        vector = vector.detach().requires_grad_()
+        return torch.autograd.grad(self.log_joint(vector, rows), vector)[0]
+
+    def summed_value_and_gradient(self, vectors: Tensor) -> tuple[float, Tensor]:
+        """Return the sum of `log_joint` over some vectors (chains x size), and their gradients."""
+        vectors = vectors.detach()
+        if self._analytic:
+            value, gradients = self._analytic.value_and_gradient(vectors.numpy())
+            return value, torch.from_numpy(gradients).to(self._dtype)
+        total = torch.vmap(self.log_joint)(vectors.requires_grad_()).sum()
+        return total.item(), torch.autograd.grad(total, vectors)[0]
 
     def expected_responses(self, vector: Tensor) -> Tensor:
         """Return each row's probability of a pass, or its expected score."""
@@ -161,7 +170,7 @@ class Density:
             parameters[hyper_name(name)] = hyper
             parameters[name], of_effects = effects.resolve(hyper, raw[name])
             log_prior = log_prior + of_effects
-        for name in self._scalar_names:
+        for name in self._start.scalars:
             parameters[name] = raw[name]
             log_prior = log_prior - raw[name] @ raw[name] / (2 * SCALAR_PRIOR_SD**2)
         return parameters | self._item_parameters(parameters), log_prior
@@ -173,7 +182,7 @@ class Density:
         next. The cuts are running sums of the gaps between them, less their weighted mean.
         """
         log_slope = parameters["log_slope"]
-        is_common = "log_slope" in self._scalar_names
+        is_common = "log_slope" in self._start.scalars
         typical_log_slope = log_slope if is_common else parameters[hyper_name("log_slope")][MEAN]
         # Difficulty's prior is stated in logits, so it is divided by the typical slope.
         difficulty = parameters["logit_difficulty"] * (-typical_log_slope).exp()

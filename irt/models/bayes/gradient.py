@@ -11,17 +11,25 @@ and `loading` holds the items' slopes on those.
 Each step from the vector to the likelihood is a class. Making one computes the step's values, and
 its `gradient` is the chain rule through it. In formulas D(x) is the derivative of the log density
 by x, and in code it is `by_x`.
+
+One call takes a vector from each of a sampler's chains, since on small arrays NumPy's time goes by
+the number of calls. So every array has the chains on its first axis, and a log density is the sum
+of theirs.
 """
 
-import numpy as np
+from collections import defaultdict
 
-from irt.arrays import Floats
+import numpy as np
+from scipy.sparse import csr_array
+
+from irt.arrays import Array, Floats, Ints
 from irt.models.bayes.observations import Observations
 from irt.models.bayes.starts import SCALAR_PRIOR_SD, RandomEffects, Start, hyper_name
-from irt.models.em.priors import MEAN
+from irt.models.em.priors import LOG_SD, MEAN
 
 _COVERED_EFFECTS = {"logit_difficulty", "log_slope", "effect", "loading"}
 _MOST_ROWS = 1 << 17  # Past so many responses autograd's overhead is small, and it has threads.
+_LARGEST_LOGIT = 60  # Its exp fits single precision, and no probability past it can matter.
 
 Arrays = dict[str, Floats]
 
@@ -35,7 +43,7 @@ def has_formulas(data: Observations, start: Start) -> bool:
 class AnalyticDensity:
     """The same function of the same vector as `Density.log_joint`, with its gradient.
 
-    The vector stands for centre + scale x vector, which is cut into named pieces, called `raw`.
+    A vector stands for centre + scale x vector, which is cut into named pieces, called `raw`.
     """
 
     def __init__(self, data: Observations, start: Start) -> None:
@@ -51,57 +59,60 @@ class AnalyticDensity:
             self._place_of_piece[name] = slice(first, first + piece.centre.size)
             first += piece.centre.size
 
-    def value_and_gradient(self, vector: Floats) -> tuple[float, Floats]:
-        """Return the log density up to a constant, and its derivative by each entry.
+    def value_and_gradient(self, vectors: Floats) -> tuple[float, Floats]:
+        """Return the vectors' summed log density, up to a constant, and its derivatives.
 
         Where the abilities cannot be standardised, they are -infinity and zeros.
         """
-        flat = self._centre + self._scale * vector
-        raw: Arrays = {name: flat[place] for name, place in self._place_of_piece.items()}
+        flat = self._centre + self._scale * vectors
+        raw: Arrays = {name: flat[:, place] for name, place in self._place_of_piece.items()}
         # A sampler may try a point so far out that this overflows. It then rejects the point.
         with np.errstate(all="ignore"):
             try:
                 log_joint, by_raw = self._of_pieces(raw)
             except np.linalg.LinAlgError:
-                return -np.inf, np.zeros(len(vector))
-            return log_joint, self._scale * np.concatenate([by_raw[name] for name in raw])
+                return -np.inf, np.zeros(vectors.shape)
+            return log_joint, self._scale * np.concatenate([by_raw[name] for name in raw], axis=1)
 
     def _of_pieces(self, raw: Arrays) -> tuple[float, Arrays]:
-        """Go forward from the vector's pieces to the log density, and back to its derivatives.
+        """Go forward from the vectors' pieces to the log density, and back to its derivatives.
 
         With t the typical log slope, difficulty = logit_difficulty x exp(-t). So D(t) gains
         -sum difficulty x D(difficulty). t is the mean of the log slopes' prior or, if all items
         share one slope, the log of that slope, which then has a normal prior of its own.
         """
-        abilities = _Standardised(raw["ability"].reshape(-1, self._n_subjects), self._tightness)
+        n_chains = len(raw["ability"])
+        raw_abilities = raw["ability"].reshape(n_chains, -1, self._n_subjects)
+        abilities = _Standardised(raw_abilities, self._tightness)
         effects = {
             name: _PartlyCentred(start, raw[hyper_name(name)], raw[name])
             for name, start in self._random_effects.items()
         }
         values = {name: step.values for name, step in effects.items()}
+        values["abilities"] = abilities.values
         log_joint = abilities.log_prior + sum(step.log_prior for step in effects.values())
 
         is_common = "log_slope" not in effects
         if is_common:
-            typical = raw["log_slope"][0]
-            values["log_slope"] = np.full(self._n_items, typical)
-            log_joint -= typical**2 / (2 * SCALAR_PRIOR_SD**2)
+            typical = raw["log_slope"]
+            values["log_slope"] = typical.repeat(self._n_items, axis=1)
+            log_joint -= _sum_of_squares(typical) / (2 * SCALAR_PRIOR_SD**2)
         else:
-            typical = raw[hyper_name("log_slope")][MEAN]
+            typical = raw[hyper_name("log_slope")][:, MEAN, None]
         values["difficulty"] = values["logit_difficulty"] * np.exp(-typical)
 
-        log_likelihood, by_value = self._responses.value_and_gradient(abilities.values, values)
+        log_likelihood, by_value = self._responses.value_and_gradient(values)
 
         by_value["logit_difficulty"] = by_value["difficulty"] * np.exp(-typical)
-        by_typical = -values["difficulty"] @ by_value["difficulty"]
-        by_raw = {"ability": abilities.gradient(by_value["abilities"]).ravel()}
+        by_typical = -_total(values["difficulty"] * by_value["difficulty"])
+        by_raw = {"ability": abilities.gradient(by_value["abilities"]).reshape(n_chains, -1)}
         for name, step in effects.items():
             by_raw[hyper_name(name)], by_raw[name] = step.gradient(by_value[name])
         if is_common:
-            by_typical += by_value["log_slope"].sum() - typical / SCALAR_PRIOR_SD**2
-            by_raw["log_slope"] = np.array([by_typical])
+            by_prior = -typical / SCALAR_PRIOR_SD**2
+            by_raw["log_slope"] = by_typical + _total(by_value["log_slope"]) + by_prior
         else:
-            by_raw[hyper_name("log_slope")][MEAN] += by_typical
+            by_raw[hyper_name("log_slope")][:, MEAN, None] += by_typical
         return log_joint + log_likelihood, by_raw
 
 
@@ -109,67 +120,96 @@ class _Responses:
     """The likelihood of `likelihood.py`. For the row of subject s and item j,
 
         z = slope_j x lead + sum_d skill_ds loading_jd,   lead = ability_s + effect - difficulty_j
-        log-likelihood = sum of passes x z - (passes + failures) log(1 + exp(z))
-        D(z) = passes - (passes + failures) logistic(z),   the residual
+        log-likelihood = sum of passes x z - trials x log(1 + exp(z)),   trials = passes + failures
+        D(z) = passes - trials x logistic(z),   the residual
 
     A parameter's derivative is the sum, over its rows, of the residual x the derivative of z by it.
-    The rows must be in the order of their subjects, and every subject must have some.
     """
 
     def __init__(self, data: Observations) -> None:
-        self._item = data.item
-        self._testlet = data.testlet
-        self._n_items = data.cells.shape[1]
-        self._n_rows_of_subject = np.bincount(data.subject)
-        self._first_row_of_subject = np.cumsum(self._n_rows_of_subject) - self._n_rows_of_subject
+        n_subjects, n_items = data.cells.shape
+        self._subjects = _Codes(data.subject, n_subjects)
+        self._items = _Codes(data.item, n_items)
+        self._testlets = None
+        if data.testlet is not None:
+            self._testlets = _Codes(data.testlet, data.testlet.max() + 1)
         self._passes = data.passes.astype(np.float32)
         self._trials = (data.passes + data.failures).astype(np.float32)
 
-    def value_and_gradient(self, abilities: Floats, values: Arrays) -> tuple[float, Arrays]:
-        """Return the log-likelihood, and its derivatives by `abilities` and by the `values` used.
+    def value_and_gradient(self, values: Arrays) -> tuple[float, Arrays]:
+        """Return the chains' summed log-likelihood, and its derivatives by the `values` used.
 
-        `abilities` is dimensions x subjects: the ability, and then any skills.
+        The rows are many, so each chain takes its turn: all at once would overflow the cache.
         """
-        ability, *skills = abilities.repeat(self._n_rows_of_subject, axis=1)
-        slope_of_item = np.exp(values["log_slope"])
-        slope = slope_of_item[self._item]
-        lead = ability - values["difficulty"][self._item]
-        if self._testlet is not None:
-            lead += values["effect"][self._testlet]
+        log_likelihood = 0.0
+        by_values = defaultdict(list)
+        for chain in range(len(values["abilities"])):
+            of_chain, gradient = self._of_chain({name: values[name][chain] for name in values})
+            log_likelihood += of_chain
+            for name, derivatives in gradient.items():
+                by_values[name].append(derivatives)
+        return log_likelihood, {name: np.array(by_values[name], float) for name in by_values}
+
+    def _of_chain(self, values: Arrays) -> tuple[float, dict[str, Array]]:
+        """Take one chain's values, whose `abilities` are dimensions x subjects."""
+        subjects = self._subjects
+        items = self._items
+        ability, *skills = (subjects.spread(dimension) for dimension in values["abilities"])
+        lead = ability - items.spread(values["difficulty"])
+        if self._testlets:
+            lead += self._testlets.spread(values["effect"])
+        slope = items.spread(np.exp(values["log_slope"]))
         z = slope * lead
         # Each item's loadings lie side by side.
-        loadings = [values["loading"][d :: len(skills)][self._item] for d in range(len(skills))]
+        loadings = [items.spread(values["loading"][d :: len(skills)]) for d in range(len(skills))]
         for skill, loading in zip(skills, loadings, strict=True):
             z += skill * loading
 
         log_likelihood, residual = self._of_logits(z)
 
         by_lead = residual * slope
-        by_skills = [self._sum_by_subject(residual * loading) for loading in loadings]
+        by_skills = [subjects.sum(residual * loading) for loading in loadings]
         gradient = {
-            "abilities": np.array([self._sum_by_subject(by_lead), *by_skills]),
-            "difficulty": -self._sum_by_item(by_lead),
-            "log_slope": self._sum_by_item(by_lead * lead),
+            "abilities": np.array([subjects.sum(by_lead), *by_skills]),
+            "difficulty": -items.sum(by_lead),
+            "log_slope": items.sum(by_lead * lead),
         }
-        if self._testlet is not None:
-            gradient["effect"] = np.bincount(self._testlet, by_lead)
+        if self._testlets:
+            gradient["effect"] = self._testlets.sum(by_lead)
         if skills:
-            by_loadings = [self._sum_by_item(residual * skill) for skill in skills]
+            by_loadings = [items.sum(residual * skill) for skill in skills]
             gradient["loading"] = np.column_stack(by_loadings).ravel()
         return log_likelihood, gradient
 
-    def _of_logits(self, logits: Floats) -> tuple[float, Floats]:
-        z = logits.astype(np.float32)  # Its exp and log are several times as fast.
-        softplus = np.maximum(z, 0) + np.log(1 + np.exp(-np.abs(z)))  # log(1 + exp(z))
-        terms = self._passes * z - self._trials * softplus
-        residual = self._passes - self._trials * np.exp(z - softplus)
-        return float(terms.sum(dtype=float)), residual.astype(float)
+    def _of_logits(self, logits: Array) -> tuple[float, Array]:
+        z = logits.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
+        odds = np.exp(z)
+        odds_plus_one = odds + 1
+        terms = self._passes * z - self._trials * np.log(odds_plus_one)
+        residual = self._passes - self._trials * odds / odds_plus_one
+        return float(terms.sum(dtype=float)), residual
 
-    def _sum_by_subject(self, of_rows: Floats) -> Floats:
-        return np.add.reduceat(of_rows, self._first_row_of_subject)
 
-    def _sum_by_item(self, of_rows: Floats) -> Floats:
-        return np.asarray(np.bincount(self._item, of_rows, self._n_items), float)
+class _Codes:
+    """Which subject, item or testlet each row has. It takes their values to the rows, and back.
+
+    The rows' values are in single precision, whose exp and log are several times as fast.
+    """
+
+    def __init__(self, code_of_row: Ints, n_codes: int) -> None:
+        n_rows = len(code_of_row)
+        self._code_of_row = code_of_row
+        self._membership = csr_array(
+            (np.ones(n_rows, np.float32), (code_of_row, np.arange(n_rows))), (n_codes, n_rows)
+        )
+
+    def spread(self, of_codes: Floats) -> Array:
+        """Give each row the value of its code."""
+        return of_codes.astype(np.float32).take(self._code_of_row)
+
+    def sum(self, of_rows: Array) -> Array:
+        """Give each code the sum over its rows."""
+        return np.asarray(self._membership @ of_rows)
 
 
 class _PartlyCentred:
@@ -183,11 +223,13 @@ class _PartlyCentred:
     """
 
     def __init__(self, start: RandomEffects, hyper: Floats, raw: Floats) -> None:
-        mean, log_sd = hyper
+        mean = hyper[:, MEAN, None]
+        log_sd = hyper[:, LOG_SD, None]
         start_mean, start_log_sd = start.hyper
         prior_centres, self._prior_widths = start.hyperprior.T
         log_stretch = start.centring * (log_sd - start_log_sd)
 
+        self._n = raw.shape[1]
         self._centring = start.centring
         self._sd = np.exp(log_sd)
         self._pull = start.centring * np.exp(-start_log_sd)  # c / sd0
@@ -196,9 +238,8 @@ class _PartlyCentred:
         self._h = (hyper - prior_centres) / self._prior_widths
 
         self.values = mean + self._sd * self._u
-        self.log_prior = float(
-            -(self._u @ self._u + self._h @ self._h) / 2 - len(raw) * log_stretch
-        )
+        squares = _sum_of_squares(self._u) + _sum_of_squares(self._h)
+        self.log_prior = -squares / 2 - self._n * float(log_stretch.sum())
 
     def gradient(self, by_values: Floats) -> tuple[Floats, Floats]:
         """Return D(hyper) and D(raw), given the likelihood's derivatives g by the values.
@@ -211,9 +252,9 @@ class _PartlyCentred:
         u = self._u
         by_u = self._sd * by_values - u
         by_raw = by_u * self._shrinkage
-        by_mean = by_values.sum() - self._pull * by_raw.sum()
-        by_log_sd = self._sd * (by_values @ u) - self._centring * (by_u @ u + len(u))
-        return np.array([by_mean, by_log_sd]) - self._h / self._prior_widths, by_raw
+        by_mean = _total(by_values) - self._pull * _total(by_raw)
+        by_log_sd = self._sd * _total(by_values * u) - self._centring * (_total(by_u * u) + self._n)
+        return np.concatenate([by_mean, by_log_sd], axis=1) - self._h / self._prior_widths, by_raw
 
 
 class _Standardised:
@@ -227,17 +268,17 @@ class _Standardised:
     """
 
     def __init__(self, raw: Floats, tightness: float) -> None:
-        n_dimensions, n = raw.shape
+        _, n_dimensions, n = raw.shape
         self._tightness = tightness
-        self._mean = raw.sum(axis=1, keepdims=True) / n
+        self._mean = _total(raw) / n
         centred = raw - self._mean
-        self._factor = np.linalg.cholesky(centred @ centred.T / n)
+        self._factor = np.linalg.cholesky(centred @ _transposed(centred) / n)
         self._inverse = np.linalg.inv(self._factor)
         self._excess = self._factor - np.eye(n_dimensions)
 
         self.values = self._inverse @ centred
-        squares = np.vdot(self._mean, self._mean) + np.vdot(self._excess, self._excess)
-        self.log_prior = float(-tightness * squares / 2)
+        squares = _sum_of_squares(self._mean) + _sum_of_squares(self._excess)
+        self.log_prior = -tightness * squares / 2
 
     def gradient(self, by_values: Floats) -> Floats:
         """Return D(raw), given the likelihood's derivatives G by the abilities.
@@ -247,9 +288,23 @@ class _Standardised:
 
         A prime transposes, and S is the symmetric matrix that has M's lower triangle.
         """
-        n_dimensions, n = by_values.shape
-        m = -self._tightness * self._factor.T @ self._excess - by_values @ self.values.T
-        symmetric = np.where(np.tri(n_dimensions, dtype=bool), m, m.T)
-        centred = by_values - by_values.sum(axis=1, keepdims=True) / n
-        by_centred = self._inverse.T @ (centred + symmetric @ self.values / n)
+        _, n_dimensions, n = by_values.shape
+        of_prior = -self._tightness * _transposed(self._factor) @ self._excess
+        m = of_prior - by_values @ _transposed(self.values)
+        symmetric = np.where(np.tri(n_dimensions, dtype=bool), m, _transposed(m))
+        centred = by_values - _total(by_values) / n
+        by_centred = _transposed(self._inverse) @ (centred + symmetric @ self.values / n)
         return np.asarray(by_centred - self._tightness * self._mean / n)
+
+
+def _total(values: Floats) -> Floats:
+    """Sum along the last axis, and keep that axis, so that the result broadcasts."""
+    return np.asarray(values.sum(axis=-1, keepdims=True))
+
+
+def _sum_of_squares(values: Floats) -> float:
+    return float(np.vdot(values, values))
+
+
+def _transposed(matrices: Floats) -> Floats:
+    return matrices.swapaxes(-1, -2)

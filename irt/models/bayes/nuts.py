@@ -1,9 +1,20 @@
 """Sampling by Pyro's No-U-Turn sampler (Hoffman and Gelman, 2014), and the chains' diagnostics.
 
-The sampler moves one flat vector, with an entry for each parameter. An entry of 0 stands for the
-estimate of the default fit (by variational EM), and 1 for about a standard error more. A pilot
-chain first measures how far each entry really varies. All chains take that as their unit, in place
-of each learning a mass matrix, and so need only a short warm-up to find a step size.
+A chain moves one flat vector, with an entry for each parameter. An entry of 0 stands for the
+estimate of the default fit (by variational EM), and 1 for about a standard error more.
+
+Pyro spends longer on a step than most gradients take, so all chains take each step together. The
+sampler sees them as one position, whose density is the product of theirs:
+
+    log density = sum over the chains c of log joint(vector_c)
+
+Each chain has its own start and its own momenta, and its draws follow the posterior. The chains
+share only the step size and where each path ends, so R-hat still sees them disagree. A path that
+diverges is cut short for all of them, and counts against the draw of each.
+
+There are three runs, each going on from the last. A pilot measures the posterior's shape, and so
+gives coordinates that suit it (`preconditioning.py`). A warm-up finds a step size for those. The
+main run makes the draws.
 """
 
 import math
@@ -13,25 +24,26 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from pyro.infer import MCMC, NUTS
+from pyro.infer import NUTS
 from torch import Tensor
 
 from irt import progress
 from irt.arrays import Array, Bools, Floats
 from irt.models.bayes.density import Density
+from irt.models.bayes.preconditioning import Preconditioner
 from irt.models.details import Details
 
-_LONGEST_WARM_UP = 50
-_LONGEST_PILOT = 100
-_WEIGHT_OF_START = 25  # The start's guess, that every sd is 1, counts as so many pilot draws.
-_LEAST_SD = 0.01  # A pilot that is stuck would show an sd of 0, which cannot be a unit.
+_LONGEST_WARM_UP = 30
+_LONGEST_PILOT = 50
 
 _ACCEPTANCE = 0.7  # Pyro's 0.8 takes shorter steps, for fewer effective draws a second.
 _FIRST_STEP_SIZE = 0.1
+_DEEPEST_TREE_IN_TUNING = 5
 _DEEPEST_TREE = 8
-# A path across a standard normal turns back after a length of pi. Pyro can miss a turn that falls
-# just after a doubling, and then circles many times, so a path this long is not doubled again.
-_LONG_PATH = 1.5 * math.pi
+# A path across a standard normal turns back after a length of pi. A much shorter path leaves the
+# draws alike. A much longer one gains little, and Pyro can miss the turn and circle many times.
+_SHORTEST_PATH = 0.8 * math.pi
+_LONGEST_PATH = 1.15 * math.pi
 _JITTER = 0.7  # Chains start about a standard error apart, or R-hat could not see them disagree.
 
 # `diagnose` judges chains by these three.
@@ -43,35 +55,46 @@ _CONSTANT_WITHIN = 1e-6  # A parameter whose draws span less has no diagnostics.
 
 
 class _Tuning(NamedTuple):
-    """How a chain moves: each entry's unit, its first step size, and a path's most doublings."""
+    """How a run goes: its first vectors, its coordinates, its first step, its most doublings."""
 
-    unit: Tensor
+    start: Tensor
+    preconditioner: Preconditioner
     step_size: float
     tree_depth: int
 
 
-class _Chain(NamedTuple):
-    """A chain's vectors after its warm-up, the positions of those that diverged, and its step."""
+class _Run(NamedTuple):
+    """The vectors after the warm-up (chains x draws x size), the draws that diverged, the step."""
 
     vectors: Tensor
     divergences: list[int]
     step_size: float
+
+    @property
+    def end(self) -> Tensor:
+        return self.vectors[:, -1]
 
 
 def sample(density: Density, n_chains: int, n_draws: int) -> tuple[Tensor, Bools]:
     """Return the draws (chains x draws x the vector's size), and which of them diverged."""
     n_warm_up = min(n_draws, _LONGEST_WARM_UP)
     n_pilot = min(n_draws, _LONGEST_PILOT)
-    n_iterations = n_warm_up + n_pilot + n_chains * (n_warm_up + n_draws)
-    with progress.step("Sampling", n_iterations) as advance:
-        untuned = _Tuning(torch.ones_like(density.zeros()), _FIRST_STEP_SIZE, _DEEPEST_TREE)
-        tuning = _tuning_from(_run_chain(density, untuned, n_warm_up, n_pilot, advance))
-        chains = [_run_chain(density, tuning, n_warm_up, n_draws, advance) for _ in range(n_chains)]
+    start = _JITTER * torch.randn_like(density.zeros().repeat(n_chains, 1))
+    unchanged = Preconditioner.identity(density.zeros())
+    tuning = _Tuning(start, unchanged, _FIRST_STEP_SIZE, _DEEPEST_TREE_IN_TUNING)
+    with progress.step("Sampling", 2 * n_warm_up + n_pilot + 1 + n_draws) as advance:
+        pilot = _run(density, tuning, n_warm_up, n_pilot, advance)
+
+        preconditioner = _preconditioner_from(pilot, density)
+        tuning = _Tuning(pilot.end, preconditioner, pilot.step_size, _DEEPEST_TREE_IN_TUNING)
+        warm_up = _run(density, tuning, n_warm_up, 1, advance)
+
+        tuning = _Tuning(warm_up.end, preconditioner, *_path_for(warm_up.step_size))
+        main = _run(density, tuning, 0, n_draws, advance)
 
     diverged = np.zeros((n_chains, n_draws), bool)
-    for number, chain in enumerate(chains):
-        diverged[number, chain.divergences] = True
-    return torch.stack([chain.vectors for chain in chains]), diverged
+    diverged[:, main.divergences] = True
+    return main.vectors, diverged
 
 
 def diagnose(variables: dict[str, Array], diverged: Bools) -> tuple[Details, str]:
@@ -110,50 +133,61 @@ def diagnose(variables: dict[str, Array], diverged: Bools) -> tuple[Details, str
     )
 
 
-def _run_chain(
+def _run(
     density: Density, tuning: _Tuning, n_warm_up: int, n_draws: int, advance: Callable[[int], None]
-) -> _Chain:
+) -> _Run:
+    """Step Pyro's kernel. Its `MCMC` would add diagnostics that take as long as the sampling."""
     kernel = NUTS(
-        potential_fn=partial(_potential, density, tuning.unit),
+        potential_fn=partial(_potential, density, tuning.preconditioner),
         step_size=tuning.step_size,
+        adapt_step_size=n_warm_up > 0,
         adapt_mass_matrix=False,
         target_accept_prob=_ACCEPTANCE,
         max_tree_depth=tuning.tree_depth,
     )
-    run = MCMC(
-        kernel,
-        n_draws,
-        n_warm_up,
-        initial_params={"in_units": _JITTER * torch.randn_like(tuning.unit)},
-        hook_fn=lambda *_: advance(1),
-        disable_progbar=True,
-    )
-    run.run()
-    divergences = run.diagnostics()["divergences"]["chain 0"]
-    return _Chain(tuning.unit * run.get_samples()["in_units"], divergences, kernel.step_size)
+    state = {"positions": tuning.preconditioner.positions_of(tuning.start)}
+    kernel.initial_params = state
+    kernel.setup(n_warm_up)
+
+    visited = []
+    for _ in range(n_warm_up + n_draws):
+        state = kernel.sample(state)
+        visited.append(tuning.preconditioner.vectors_at(state["positions"]))
+        advance(1)
+    vectors = torch.stack(visited[n_warm_up:], dim=1)
+    return _Run(vectors, kernel.diagnostics()["divergences"], kernel.step_size)
 
 
-def _tuning_from(pilot: _Chain) -> _Tuning:
-    """Take as each unit the pilot's sd, drawn towards 1 by a weighted geometric mean.
+def _preconditioner_from(pilot: _Run, density: Density) -> Preconditioner:
+    by_draw = pilot.vectors.unbind(dim=1)
+    gradients = [density.summed_value_and_gradient(vectors)[1] for vectors in by_draw]
+    return Preconditioner.learn(torch.cat(by_draw), torch.cat(gradients), density.common_moves())
 
-        unit = max(sd, 0.01)^(n / (n + 25)),   for a pilot of n draws
 
-    The step size is the pilot's. A path may double until it is `_LONG_PATH` long, from 1 to 8
-    times.
+def _path_for(longest_step: float) -> tuple[float, int]:
+    """Return the step size and the most doublings of a path. After k it has 2^k - 1 steps.
+
+    It may double until it reaches `_SHORTEST_PATH`, and at most 8 times. If it would then pass
+    `_LONGEST_PATH`, its steps are shortened. That costs nothing, and fewer of them diverge.
     """
-    n_draws = len(pilot.vectors)
-    sd = pilot.vectors.std(dim=0, correction=0).clamp(min=_LEAST_SD)
-    unit = sd ** (n_draws / (n_draws + _WEIGHT_OF_START))
-    doublings = math.ceil(math.log2(_LONG_PATH / pilot.step_size))
-    return _Tuning(unit, pilot.step_size, min(max(doublings, 1), _DEEPEST_TREE))
+    doublings = min(math.ceil(math.log2(_SHORTEST_PATH / longest_step + 1)), _DEEPEST_TREE)
+    n_steps = 2**doublings - 1
+    return min(longest_step, _LONGEST_PATH / n_steps), doublings
 
 
-def _potential(density: Density, unit: Tensor, position: dict[str, Tensor]) -> Tensor:
-    """Return minus the log joint, in a form from which Pyro's autograd reads its known gradient."""
-    vector = unit * position["in_units"]
-    value, gradient = density.value_and_gradient(vector)
-    displacement = vector.detach() - vector  # It is 0, and its derivative is -1.
-    return gradient @ displacement - value
+def _potential(
+    density: Density, preconditioner: Preconditioner, state: dict[str, Tensor]
+) -> Tensor:
+    """Return minus the log density, in a form from which Pyro's autograd reads its gradient.
+
+    The gradient is known already. So this is the plane that touches the potential at the position.
+    """
+    positions = state["positions"]
+    value, gradients = density.summed_value_and_gradient(
+        preconditioner.vectors_at(positions.detach())
+    )
+    plane = -preconditioner.by_positions(gradients).flatten() @ positions.flatten()
+    return plane - (plane.item() + value)
 
 
 def _varying_parameters(variables: dict[str, Array]) -> Floats:

@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import svds
 
@@ -119,6 +120,23 @@ class Start:
             np.concatenate([piece.centre.ravel() for piece in pieces]),
             np.concatenate([piece.scale.ravel() for piece in pieces]),
         )
+
+    def common_moves(self) -> Floats:
+        """Return the directions of the vector in which many parameters may well move as one.
+
+        They are the columns of the result. Each set of random effects has two: its values shift
+        together, or spread apart from their start. Each scalar and hyperparameter is one too.
+        """
+        moves_of_pieces = []
+        for name, piece in self.pieces().items():
+            if name == "ability":  # The model standardises these, so neither move does anything.
+                moves = np.empty((piece.centre.size, 0))
+            elif name in self.random_effects:
+                moves = np.column_stack([1 / piece.scale, piece.centre / piece.scale])
+            else:
+                moves = np.eye(piece.centre.size)
+            moves_of_pieces.append(moves)
+        return np.asarray(block_diag(*moves_of_pieces))
 
 
 def hyper_name(name: str) -> str:

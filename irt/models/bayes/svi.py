@@ -91,7 +91,7 @@ def gradient_of_bound(density: Density, mean: Tensor, log_sd: Tensor) -> Tensor:
     """
     rows = _random_batch(density.n_rows, mean.device)
     offset = log_sd.exp() * torch.randn_like(mean)
-    _, gradient = density.value_and_gradient(mean + offset, rows)
+    gradient = density.gradient(mean + offset, rows)
     return torch.stack([gradient, gradient * offset + 1])
 
 
