@@ -20,6 +20,7 @@ from typing import Any
 import pandas as pd
 
 from irt.data import ResponseMatrix
+from irt.data.versions.mending import is_mended
 from irt.data.versions.side_tables import read_id_list, with_ids_restored
 from irt.data.versions.verdicts import VERDICTS, read_verdicts
 from irt.errors import IrtError, notify, option
@@ -179,11 +180,8 @@ def _out_by_verdicts(
     verdict asks for a new key or a dropped test, and the matrix has since been revised to mend it.
     """
     verdicts = read_verdicts(table, matrix.items.index, str(path))
-    errata = matrix.benchmark.errata
-    mended = [erratum.item for erratum in errata if erratum.verdict == "rekey" or erratum.test]
     rows = pd.concat([verdicts.decided, verdicts.disputed])
-    is_mendable = (rows["verdict"] == "rekey") | (rows["test"] != "")
-    is_sound = (rows["verdict"] == "keep") | (is_mendable & rows.index.isin(mended))
+    is_sound = (rows["verdict"] == "keep") | is_mended(rows, matrix)
     flawed = rows.index.difference(rows.index[is_sound])
 
     # Reviewers may differ on the remedy, and still agree that the item is flawed.

@@ -35,7 +35,7 @@ def checked_tests(
     present = sorted(tests["test"].unique(), key=natural_key)
     if not present:
         raise IrtError(f"The matrix has no result for each test of {item}. Drop the whole item.")
-    names = _names_in(typed, present)
+    names = tests_named(typed, present)
     unknown = [name for name in names if name not in present and name not in gone]
     if unknown:
         raise IrtError(
@@ -85,7 +85,7 @@ def without_tests(matrix: ResponseMatrix, dropped: Collection[tuple[str, str]]) 
     return subset(revised, responses=~is_lost.to_numpy())
 
 
-def _names_in(typed: str, present: list[str]) -> list[str]:
+def tests_named(typed: str, present: list[str]) -> list[str]:
     """Split a reviewer's text into names of tests. A spreadsheet may write 3 as `'3` or `3.0`."""
     if typed in present:
         return [typed]

@@ -13,6 +13,7 @@ import pandas as pd
 
 from irt.arrays import Bools, Floats, Ints
 from irt.data import ResponseMatrix
+from irt.data.versions.mending import is_mended
 from irt.data.versions.verdicts import Verdicts
 from irt.io.ids import TEXT
 from irt.items.audit.assessment import FINE, SUSPECT
@@ -56,25 +57,17 @@ def reviewed(
         table = _with_opinions(table, opinions)
 
     # An erratum that drops one test is no verdict on its item.
-    errata = [erratum for erratum in matrix.benchmark.errata if not erratum.test]
-    applied = {erratum.item: erratum.verdict for erratum in errata}
+    applied = {
+        erratum.item: erratum.verdict for erratum in matrix.benchmark.errata if not erratum.test
+    }
     verdict = pd.Series(applied | verdicts.decided["verdict"].to_dict(), dtype=TEXT)
     verdict = verdict.reindex(table.index)
     is_decided = verdict.notna()
     if is_decided.any():
-        latest = verdict.dropna().to_dict()
-        mended = [erratum.item for erratum in errata if erratum.verdict == latest.get(erratum.item)]
-        mended += _mended_by_dropping_tests(verdicts, matrix)
+        mended = verdicts.decided.index[is_mended(verdicts.decided, matrix)]
         unmended = is_flawed.index[is_flawed].difference(mended)
         table = _with_verdicts(table, verdict, unmended)
     return table.iloc[np.lexsort((-table["suspicion"], is_decided))]
-
-
-def _mended_by_dropping_tests(verdicts: Verdicts, matrix: ResponseMatrix) -> list[str]:
-    """Return the items whose verdict is to drop a test, and of which a revision has dropped one."""
-    asks_to_drop_a_test = verdicts.decided.index[verdicts.decided["test"] != ""]
-    lost_a_test = [erratum.item for erratum in matrix.benchmark.errata if erratum.test]
-    return list(asks_to_drop_a_test.intersection(lost_a_test))
 
 
 def _with_opinions(table: pd.DataFrame, opinions: pd.DataFrame) -> pd.DataFrame:
