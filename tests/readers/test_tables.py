@@ -425,3 +425,24 @@ def test_a_sheet_that_cannot_be_chosen_is_explained(tmp_path):
         irt.read_table(tmp_path / "two.xlsx", sheet="nope")
     with refused("Save the table of items as a file of its own"):
         irt.read_table(tmp_path / "two.xlsx", sheet="new", items=tmp_path / "two.xlsx")
+
+
+def test_a_sheet_or_records_that_no_file_could_have_are_refused(tmp_path):
+    results = pd.DataFrame({"subject": "a", "item": ["q", "r"], "response": [1, 0]})
+    results.to_excel(tmp_path / "a.xlsx", sheet_name="new", index=False)
+    results.assign(subject="b").to_csv(tmp_path / "b.csv", index=False)
+    with refused("sheet.* chooses a table within a workbook, and .*b.csv is not a workbook"):
+        irt.read_table(tmp_path / "b.csv", sheet="new")
+    with refused("records.* chooses a table within JSON, and .*a.xlsx is not JSON"):
+        irt.read_table(tmp_path / "a.xlsx", records="results")
+    assert irt.read_table(tmp_path / "b.csv", tmp_path / "a.xlsx", sheet="new").shape == (2, 2)
+
+
+def test_a_history_that_began_as_a_workbook_takes_a_later_csv(cli):
+    results = pd.DataFrame({"subject": "a", "item": ["q", "r"], "response": [1, 0]})
+    results.to_excel("first.xlsx", sheet_name="new", index=False)
+    results.to_csv("second.csv", index=False)
+    cli("build", "table", "first.xlsx", "--sheet", "new", "-o", "first")
+    cli("add", "history", "first", "--date", "2025-01-01")
+    cli("add", "history", "second.csv", "--date", "2025-01-02")
+    assert irt.read("history").shape == (2, 2)

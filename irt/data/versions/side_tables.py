@@ -18,10 +18,9 @@ from irt.io.archives import ZIP_MAGIC
 from irt.io.ids import TEXT, as_text, normal_ids
 from irt.io.paths import PathLike
 from irt.io.tables import names
-from irt.io.tables.formats import PARQUET_MAGIC, read_grid
+from irt.io.tables.formats import PARQUET_MAGIC, read_grid, read_only_table
 from irt.io.tables.grid import Grid
 from irt.io.tables.headers import NoRowsError
-from irt.io.tables.workbooks import WhichSheetError
 from irt.text.phrases import count, listing
 
 VERDICTS_SHEET = "verdicts"  # The sheet to fill in, in the workbook that a review writes.
@@ -59,9 +58,10 @@ def read_by_item(source: pd.DataFrame | PathLike, what: str, needed: list[str]) 
 def read_as_typed(path: Path) -> pd.DataFrame:
     """Return a file's table as text, under its own headings. It may have no rows."""
     try:
-        return _as_frame(_only_table(path))
+        grid, _ = read_only_table(path, "the one to read", VERDICTS_SHEET)
     except NoRowsError as error:
         return pd.DataFrame(columns=list(error.header), dtype=TEXT)
+    return _as_frame(grid)
 
 
 def read_id_list(path: Path) -> pd.DataFrame:
@@ -101,17 +101,6 @@ def with_ids_restored(table: pd.DataFrame, items: "pd.Index[str]") -> pd.DataFra
     ids = table.index.astype(TEXT)
     is_item = items.get_indexer(ids) >= 0
     return table.set_axis(ids.where(is_item, ids.str.removeprefix("'")))
-
-
-def _only_table(path: Path) -> Grid:
-    """Read a file's one table or, of a workbook with several, the sheet that a review wrote."""
-    for sheet in (None, VERDICTS_SHEET):
-        with suppress(WhichSheetError):
-            grid, *_ = read_grid(path, sheet)
-            return grid
-    raise IrtError(
-        f"{path} has several sheets, or none. Save the one to read as a file of its own."
-    )
 
 
 def _as_frame(grid: Grid) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import io
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from irt.io.tables.grid import Grid, check_shape
 from irt.io.tables.headers import tidied, with_header
 from irt.io.tables.json_tables import NO_HINTS, Hints, read_json
 from irt.io.tables.json_values import cell_text
-from irt.io.tables.workbooks import read_workbook
+from irt.io.tables.workbooks import WhichSheetError, read_workbook
 
 STDIN = Path("-")  # The path that stands for standard input.
 PARQUET_MAGIC = b"PAR1"  # The first bytes of a Parquet file.
@@ -62,6 +63,19 @@ def read_grid(
         return grid, source.result()
 
 
+def read_only_table(
+    path: Path, what: str, usual_sheet: str | None = None
+) -> tuple[Grid, SourceFile]:
+    """Read a file whose sheet no option can choose. Of several sheets, take the `usual_sheet`.
+
+    `what` is the message's name for the table, such as "the table of items".
+    """
+    for sheet in dict.fromkeys([None, usual_sheet]):
+        with suppress(WhichSheetError):
+            return read_grid(path, sheet)
+    raise IrtError(f"{path} has several sheets, or none. Save {what} as a file of its own.")
+
+
 def _read_standard_input(sheet: str | None, hints: Hints) -> tuple[Grid, SourceFile]:
     place = "standard input"
     inputs.note_standard_input()
@@ -76,9 +90,9 @@ def _parse(data: bytes, place: str, sheet: str | None, hints: Hints) -> Grid:
     if data.startswith(PARQUET_MAGIC):
         grid = _read_parquet(data, place)
     elif data.startswith(ZIP_MAGIC):
-        grid = with_header(read_workbook(data, place, sheet))
+        grid = replace(with_header(read_workbook(data, place, sheet)), chosen_by="sheet")
     elif _is_json(data):
-        grid = read_json(data, place, hints)
+        grid = replace(read_json(data, place, hints), chosen_by="records")
     else:
         grid = with_header(read_delimited(data, place))
     return tidied(grid, hints.columns)

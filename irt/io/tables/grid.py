@@ -47,6 +47,7 @@ class Grid:
         row_numbers: Each row's number in the file, from 1, for messages.
         header: The heading of each column. It is empty until the header has been found.
         row_word: What a message should call a row.
+        chosen_by: The option that chooses a table within this kind of file, if there is one.
         user_words: The user's own words for outcomes, in lower case, each with its value: 1 for a
             pass, 0 for a failure, and NaN for no result. `irt.readers.tables` sets and reads it.
     """
@@ -57,6 +58,7 @@ class Grid:
     row_numbers: Ints
     header: tuple[str, ...] = ()
     row_word: str = "row"
+    chosen_by: str | None = None
     user_words: Mapping[str, float] = field(default_factory=dict)
 
     # Making one

@@ -123,7 +123,19 @@ def _read_files(paths: list[Path], options: TableOptions) -> list[TableFile]:
             advance(1)
     if not options.path_pattern:
         _refuse_files_that_may_be_tasks(tables)
+    if not options.are_saved:
+        _refuse_choice_that_no_file_has(tables, options)
     return tables
+
+
+def _refuse_choice_that_no_file_has(tables: list[TableFile], options: TableOptions) -> None:
+    """Refuse a `sheet` with no workbook, or `records` with no JSON: the file may be wrong."""
+    for name, kind_of_file in (("sheet", "a workbook"), ("records", "JSON")):
+        if getattr(options, name) and not any(table.chosen_by == name for table in tables):
+            raise IrtError(
+                f"{option(name)} chooses a table within {kind_of_file}, and {tables[0].place} is "
+                f"not {kind_of_file}. Check that it is the right file, or leave the option out."
+            )
 
 
 def _without_suffix(path: Path) -> Path:

@@ -15,10 +15,9 @@ from irt.errors import IrtError, option
 from irt.io.files import SourceFile
 from irt.io.ids import TEXT, as_categories, as_text
 from irt.io.tables import names
-from irt.io.tables.formats import read_grid
+from irt.io.tables.formats import read_only_table
 from irt.io.tables.grid import Grid
 from irt.io.tables.headers import without_footnotes
-from irt.io.tables.workbooks import WhichSheetError
 from irt.readers.tables.ids import read_ids
 from irt.text.phrases import quoted
 
@@ -42,12 +41,7 @@ def read_attributes(
     heading for the role, or under `id`, or in the first column. An item's `answer` is stored as its
     `key`, if it has no other.
     """
-    try:
-        grid, source = read_grid(path)
-    except WhichSheetError:  # The option that chooses a sheet is for the results.
-        raise IrtError(
-            f"{path} has several sheets, or none. Save the table of {role}s as a file of its own."
-        ) from None
+    grid, source = read_only_table(path, f"the table of {role}s")
     if len(grid.header) > 1:
         grid = without_footnotes(grid)
     id_columns = _id_columns(grid, role, id_headings)

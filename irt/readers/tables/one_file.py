@@ -39,6 +39,7 @@ class TableFile:
         place: What a message should call it.
         source: Its name and digest, for the matrix to record.
         options: The options by which it was in fact read.
+        chosen_by: The option that chooses a table within this kind of file, if there is one.
         declares_suite: Whether it is irt's own export of several benchmarks.
         responses: A row for each response, or for each unit test until those are combined.
         attributes: What a wide table says about its subjects or items. A long table has None, since
@@ -50,6 +51,7 @@ class TableFile:
     place: str
     source: SourceFile
     options: TableOptions
+    chosen_by: str | None
     declares_suite: bool
     responses: pd.DataFrame
     attributes: AttributeTables | None
@@ -62,6 +64,7 @@ def read_file(path: Path, default_subject: str, fields: Fields, options: TableOp
     A long table with no column for the subject is all of `default_subject`.
     """
     grid, source = _read_rows(path, fields, options)
+    chosen_by = grid.chosen_by
     declares_suite = exported.declares_suite(grid, options)
 
     grid, options = exported.with_plain_corner(grid, with_roles_of_fields(options, fields))
@@ -80,7 +83,9 @@ def read_file(path: Path, default_subject: str, fields: Fields, options: TableOp
     else:
         _refuse_options_of_long_tables(grid, fields, options)
         responses, attributes = read_wide(grid, roles, options)
-    return TableFile(path, grid.place, source, options, declares_suite, responses, attributes)
+    return TableFile(
+        path, grid.place, source, options, chosen_by, declares_suite, responses, attributes
+    )
 
 
 def _read_rows(path: Path, fields: Fields, options: TableOptions) -> tuple[Grid, SourceFile]:

@@ -51,10 +51,11 @@ _ABSOLUTE_PATH = re.compile(r"[/\\~]|[A-Za-z]:")
 class TableOptions:
     """The arguments of `read_table` that bear on responses, as its docstring describes them.
 
-    `scale` holds its `min_score`, `max_score` and `lower_is_better`. Three more fields are set only
+    `scale` holds its `min_score`, `max_score` and `lower_is_better`. Four more fields are set only
     where later results are read by an earlier matrix's options.
 
     Attributes:
+        are_saved: A matrix kept the options, and the user did not give them for this table.
         adapts: The options were given for another table, so those that do not fit are dropped.
         is_of_suite: The table has several benchmarks, and `scale` may not be that of every row.
         skips_outside: Values that the scale excludes are another benchmark's, and are left out.
@@ -79,6 +80,7 @@ class TableOptions:
     sheet: str | None = None
     records: str | None = None
     path_pattern: str | None = None
+    are_saved: bool = False
     adapts: bool = False
     is_of_suite: bool = False
     skips_outside: bool = False
@@ -100,7 +102,7 @@ class TableOptions:
             for name, value in reading.items()
             if name in _SAVED
         }
-        return cls(**saved)
+        return cls(**saved, are_saved=True)
 
     def to_reading(self) -> dict[str, Any]:
         """Return the options for a matrix to keep.
