@@ -9,11 +9,11 @@ from typer.core import TyperCommand
 
 from irt.errors import IrtError
 
-# An option that takes a value in one command may take none in another. This says where it does.
 _WHERE_IT_TAKES_A_VALUE = {
     "--items": "To add a table about the items, give it to irt build table.",
     "--dry-run": "Only irt publish writes a preview into a folder.",
 }
+_SOMETIMES_A_FLAG = set(_WHERE_IT_TAKES_A_VALUE)  # In other commands they take none.
 
 
 class CheckedCommand(TyperCommand):
@@ -78,7 +78,7 @@ def _check_argument_not_taken(argument: str, options: list[Any], words: list[str
     """Explain a missing argument, if an option that is elsewhere a flag took it as its value."""
     for option in options:
         for name, value in _words_after(option, words):
-            if name in _WHERE_IT_TAKES_A_VALUE and not option.is_flag:
+            if name in _SOMETIMES_A_FLAG and not option.is_flag:
                 raise IrtError(
                     f'{argument} is missing. Here {name} takes a value, and took "{value}". Write '
                     f"{name} {option.metavar}."
@@ -91,7 +91,7 @@ def _why_left_over(word: str, options: list[Any], words: list[str], command: str
         if not option.is_flag:
             continue
         for name, next_word in _words_after(option, words):
-            may_be_its_value = name in _WHERE_IT_TAKES_A_VALUE and not next_word.startswith("-")
+            may_be_its_value = name in _SOMETIMES_A_FLAG and not next_word.startswith("-")
             if next_word == word or may_be_its_value:
                 advice = _WHERE_IT_TAKES_A_VALUE.get(name, "Leave that word out.")
                 return f'In {command}, {name} takes no value, and is given "{next_word}". {advice}'

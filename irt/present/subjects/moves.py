@@ -58,7 +58,9 @@ def last_version_table(
         names = moves.index[has_gaps].map(display_names(matrix.subjects))
         notes.append(f"The figures of {listing(names)} lack some items, or predict them.")
     if moves.index.isin(subjects_that_chose(facts.history)).any():
-        notes.append("Their own results chose these items, which biases their figures on them.")
+        notes.append(
+            "These items were chosen by the results in this table, which biases the figures after."
+        )
     version = "selection" if steps[-1].action == "choose" else "revision"
     return Table(
         "Before and after",
