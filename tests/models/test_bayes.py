@@ -320,16 +320,19 @@ def test_chains_that_step_together_are_independent_and_cross_a_wide_common_move(
     assert np.abs(np.corrcoef(shared) - np.eye(4)).max() < 0.25
 
 
-def test_a_divergence_counts_against_every_chain():
-    class WithAWall(Normal):
+def test_a_divergence_counts_against_the_chain_that_ran_off():
+    class WithACliff(Normal):
+        """The second chain, and no other, meets a steep fall at 3."""
+
         def summed_value_and_gradient(self, vectors):
             value, gradients = super().summed_value_and_gradient(vectors)
-            return (-np.inf if vectors.max() > 3 else value), gradients
+            past_edge = (vectors[1] - 3).clamp(min=0)
+            gradients[1] -= 1e9 * past_edge
+            return value - 1e9 * float(past_edge @ past_edge) / 2, gradients
 
-    draws, diverged = draws_from(WithAWall(np.eye(2)), 2, 100)
-    assert draws.max() <= 3
-    assert diverged.any()
-    assert (diverged[0] == diverged[1]).all()
+    draws, diverged = draws_from(WithACliff(np.eye(2)), 3, 100)
+    assert draws[1].max() < 3.001 < draws[[0, 2]].max()
+    assert diverged.any(axis=1).tolist() == [False, True, False]
 
 
 def test_the_preconditioner_is_one_linear_map_and_finds_a_normals_widths():

@@ -10,7 +10,7 @@ sampler sees them as one position, whose density is the product of theirs:
 
 Each chain has its own start and its own momenta, and its draws follow the posterior. The chains
 share only the step size and where each path ends, so R-hat still sees them disagree. A path that
-diverges is cut short for all of them, and counts against the draw of each.
+diverges is cut short for all of them, and counts against the chain that ran off.
 
 There are three runs, each going on from the last. A pilot measures the posterior's shape, and so
 gives coordinates that suit it (`preconditioning.py`). A warm-up finds a step size for those. The
@@ -19,7 +19,6 @@ main run makes the draws.
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -64,10 +63,10 @@ class _Tuning(NamedTuple):
 
 
 class _Run(NamedTuple):
-    """The vectors after the warm-up (chains x draws x size), the draws that diverged, the step."""
+    """The vectors after the warm-up (chains x draws x size), which of them diverged, the step."""
 
     vectors: Tensor
-    divergences: list[int]
+    diverged: Bools
     step_size: float
 
     @property
@@ -91,10 +90,7 @@ def sample(density: Density, n_chains: int, n_draws: int) -> tuple[Tensor, Bools
 
         tuning = _Tuning(warm_up.end, preconditioner, *_path_for(warm_up.step_size))
         main = _run(density, tuning, 0, n_draws, advance)
-
-    diverged = np.zeros((n_chains, n_draws), bool)
-    diverged[:, main.divergences] = True
-    return main.vectors, diverged
+    return main.vectors, main.diverged
 
 
 def diagnose(variables: dict[str, Array], diverged: Bools) -> tuple[Details, str]:
@@ -137,8 +133,9 @@ def _run(
     density: Density, tuning: _Tuning, n_warm_up: int, n_draws: int, advance: Callable[[int], None]
 ) -> _Run:
     """Step Pyro's kernel. Its `MCMC` would add diagnostics that take as long as the sampling."""
+    potential = _Potential(density, tuning.preconditioner)
     kernel = NUTS(
-        potential_fn=partial(_potential, density, tuning.preconditioner),
+        potential_fn=potential,
         step_size=tuning.step_size,
         adapt_step_size=n_warm_up > 0,
         adapt_mass_matrix=False,
@@ -149,13 +146,19 @@ def _run(
     kernel.initial_params = state
     kernel.setup(n_warm_up)
 
-    visited = []
-    for _ in range(n_warm_up + n_draws):
+    for _ in range(n_warm_up):
         state = kernel.sample(state)
-        visited.append(tuning.preconditioner.vectors_at(state["positions"]))
         advance(1)
-    vectors = torch.stack(visited[n_warm_up:], dim=1)
-    return _Run(vectors, kernel.diagnostics()["divergences"], kernel.step_size)
+
+    n_chains, size = tuning.start.shape
+    vectors = tuning.start.new_empty(n_chains, n_draws, size)
+    diverged = np.zeros((n_chains, n_draws), bool)
+    for draw in range(n_draws):
+        state = kernel.sample(state)
+        vectors[:, draw] = tuning.preconditioner.vectors_at(state["positions"])
+        diverged[potential.steepest_chain(), draw] = draw in kernel.diagnostics()["divergences"]
+        advance(1)
+    return _Run(vectors, diverged, kernel.step_size)
 
 
 def _preconditioner_from(pilot: _Run, density: Density) -> Preconditioner:
@@ -175,19 +178,29 @@ def _path_for(longest_step: float) -> tuple[float, int]:
     return min(longest_step, _LONGEST_PATH / n_steps), doublings
 
 
-def _potential(
-    density: Density, preconditioner: Preconditioner, state: dict[str, Tensor]
-) -> Tensor:
-    """Return minus the log density, in a form from which Pyro's autograd reads its gradient.
+class _Potential:
+    """Minus the log density, as the function of the chains' positions that Pyro calls."""
 
-    The gradient is known already. So this is the plane that touches the potential at the position.
-    """
-    positions = state["positions"]
-    value, gradients = density.summed_value_and_gradient(
-        preconditioner.vectors_at(positions.detach())
-    )
-    plane = -preconditioner.by_positions(gradients).flatten() @ positions.flatten()
-    return plane - (plane.item() + value)
+    def __init__(self, density: Density, preconditioner: Preconditioner) -> None:
+        self._density = density
+        self._preconditioner = preconditioner
+        self._last_gradients = torch.empty(0)
+
+    def __call__(self, state: dict[str, Tensor]) -> Tensor:
+        """Return the plane that touches it here, so that autograd finds the gradient at once."""
+        positions = state["positions"]
+        vectors = self._preconditioner.vectors_at(positions.detach())
+        value, by_vectors = self._density.summed_value_and_gradient(vectors)
+        self._last_gradients = self._preconditioner.by_positions(by_vectors)
+        plane = -self._last_gradients.flatten() @ positions.flatten()
+        return plane - (plane.item() + value)
+
+    def steepest_chain(self) -> int:
+        """Return the chain whose gradient was the largest, or NaN, at the last step of a path.
+
+        A path stops at the step that diverges, so if it did, that chain is the one that ran off.
+        """
+        return int(self._last_gradients.norm(dim=1).nan_to_num(torch.inf).argmax())
 
 
 def _varying_parameters(variables: dict[str, Array]) -> Floats:
