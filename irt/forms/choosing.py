@@ -83,7 +83,9 @@ def choose(pool: Pool, criterion: Criterion, n_rounds: int = 0) -> Ints:
 
     1. Take the required bundles.
     2. In round k of `n_rounds`, fill each stratum with its best bundles, up to the share
-       k / `n_rounds` of its quota. Rounds are quick, since each asks for the merits only once.
+       k / `n_rounds` of its quota. Rounds are quick, since each asks for the merits only once. A
+       bundle that spans several strata fills its own by less than its size, so the last round goes
+       on down its queue for as long as it takes anything.
     3. While any allowed bundle still fits, take the best one of the stratum that is furthest short
        of its quota, among the strata that have one.
 
@@ -93,7 +95,12 @@ def choose(pool: Pool, criterion: Criterion, n_rounds: int = 0) -> Ints:
     choice = _Choice(pool, criterion)
     choice.take(np.flatnonzero(pool.bundles_with(pool.is_required)))
     for round_number in range(1, n_rounds + 1):
-        choice.take(choice.best_within_quotas(share=round_number / n_rounds))
+        queue = choice.queue()
+        best = choice.first_within_quotas(queue, share=round_number / n_rounds)
+        choice.take(best)
+        while round_number == n_rounds and len(best):
+            best = choice.first_within_quotas(queue, share=1)
+            choice.take(best)
     while choice.is_open().any():
         choice.take(choice.best_of_neediest_stratum())
     return np.array(choice.items, int)
@@ -129,14 +136,17 @@ class _Choice:
         self.items.extend(items.tolist())
         self._criterion.note_chosen(items)
 
-    def best_within_quotas(self, share: float) -> Ints:
-        """Return each stratum's best bundles, up to the first that would overfill its share.
+    def queue(self) -> Ints:
+        """Return all bundles by stratum and, within each, the best first."""
+        return np.lexsort((-self._criterion.merits(), self._pool.bundle_strata))
+
+    def first_within_quotas(self, queue: Ints, share: float) -> Ints:
+        """Return each stratum's next bundles, up to the first that would overfill its share.
 
         If together they would overfill the pool, the last are left out.
         """
         pool = self._pool
-        by_stratum_then_merit = np.lexsort((-self._criterion.merits(), pool.bundle_strata))
-        queue = by_stratum_then_merit[self._is_available[by_stratum_then_merit]]
+        queue = queue[self._is_available[queue]]
         strata = pool.bundle_strata[queue]
         places_owed = share * pool.quotas - self._n_in_stratum
         best = queue[_running_totals(pool.bundle_sizes[queue], strata) <= places_owed[strata]]
@@ -159,5 +169,6 @@ class _Choice:
 def _running_totals(sizes: Ints, sorted_strata: Ints) -> Ints:
     """Return the cumulative sum of the sizes, starting again with each stratum."""
     totals = sizes.cumsum()
-    start_of_stratum = np.searchsorted(sorted_strata, sorted_strata)
-    return np.asarray(totals - (totals - sizes)[start_of_stratum])
+    in_stratum = np.bincount(sorted_strata, sizes)
+    in_earlier_strata = in_stratum.cumsum() - in_stratum
+    return np.asarray(totals - in_earlier_strata[sorted_strata], int)

@@ -92,3 +92,21 @@ def test_principal_factors_keep_the_largest_singular_values(shape):
 def test_the_widening_is_conformal_for_many_subjects_and_normal_for_few():
     assert widening_needed(np.arange(100.0, 0, -1), 100) == pytest.approx(96 / 1.96, rel=1e-4)
     assert widening_needed(np.array([1.0, 1, 3, 3]), 4) == pytest.approx(np.sqrt(5) * 1.5)
+
+
+def test_bundles_that_span_every_stratum_are_still_taken_in_rounds():
+    class Counted:
+        n_asked = 0
+
+        def merits(self):
+            self.n_asked += 1
+            return np.arange(100.0)
+
+        def note_chosen(self, items):
+            pass
+
+    items = np.arange(400)
+    pool = Pool(200, items // 4, items % 4, np.full(4, 50.0), items >= 0, items < 0)
+    criterion = Counted()
+    assert sorted(choose(pool, criterion, n_rounds=1)) == list(range(200, 400))
+    assert criterion.n_asked <= 4  # the round, and the three bundles that its quota cannot hold

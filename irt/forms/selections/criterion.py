@@ -134,16 +134,17 @@ class _LessOverlap:
         self._worth = worth
         self._residuals = residuals
         self._pool = pool
-        self._is_chosen = np.zeros(len(worth), bool)
+        self._n_chosen = 0
+        self._chosen_residuals = np.zeros_like(residuals[:, 0])  # their sum, by subject
 
     def merits(self) -> Floats:
-        chosen_residuals = self._residuals[:, self._is_chosen].sum(axis=1)
-        overlap = chosen_residuals @ self._residuals / np.sqrt(max(self._is_chosen.sum(), 1))
+        overlap = self._chosen_residuals @ self._residuals / np.sqrt(max(self._n_chosen, 1))
         penalty = _OVERLAP_PENALTY * overlap / np.maximum(self._worth, _LOW_WORTH)
         return self._pool.bundle_means(self._worth * (1 - penalty))
 
     def note_chosen(self, items: Ints) -> None:
-        self._is_chosen[items] = True
+        self._n_chosen += len(items)
+        self._chosen_residuals += self._residuals[:, items].sum(axis=1)
 
 
 def _covariances_with_total(responses: Floats, totals: Floats) -> Floats:
