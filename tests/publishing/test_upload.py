@@ -15,7 +15,6 @@ from markdown_it import MarkdownIt
 import irt
 from irt.io import hub_session
 from irt.io.hub import UnreachableError
-from irt.publishing import card_metadata
 from irt.text.local_paths import without_paths
 from tests.support import (
     assert_same,
@@ -395,5 +394,6 @@ def test_another_benchmarks_dataset_is_left_alone(hub, matrix):
         ("MIT with limits", "other"),
     ],
 )
-def test_licences_as_people_spell_them(given, id_):
-    assert card_metadata._licence_id(given) == id_
+def test_licences_as_people_spell_them(matrix, tmp_path, given, id_):
+    irt.publish(matrix.with_facts(licence=given), NAME, dry_run=tmp_path / "dry")
+    assert DatasetCard.load(tmp_path / "dry/README.md").data.license == id_

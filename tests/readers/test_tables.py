@@ -446,3 +446,17 @@ def test_a_history_that_began_as_a_workbook_takes_a_later_csv(cli):
     cli("add", "history", "first", "--date", "2025-01-01")
     cli("add", "history", "second.csv", "--date", "2025-01-02")
     assert irt.read("history").shape == (2, 2)
+
+
+def test_an_items_cost_with_a_currency_is_analysed_as_the_plain_number_is(read):
+    passed = np.random.default_rng(0).random((8, 60)) < np.linspace(0.9, 0.1, 60)
+
+    def with_costs(written):
+        rows = [
+            f"m{s};q{j};{int(value)};{written.format(j + 10)}"
+            for (s, j), value in np.ndenumerate(passed)
+        ]
+        return read("\n".join(["model;item;pass;cost", *rows]))
+
+    in_euros, plain = with_costs("0,{} €"), with_costs("0.{}")
+    pd.testing.assert_frame_equal(irt.explain(in_euros).effects, irt.explain(plain).effects)
