@@ -385,3 +385,18 @@ def test_the_least_p_of_a_pair_is_mcnemars_for_a_loss_of_every_item():
     pair = estimator_of(matrix_of([[0.9, 0.4, 0.7] * 3, [0.8, 0.5, 0.7] * 3])).pair(0, 1)
     # Scores have no continuity correction where all change, and S is at least (1 / 9)^2.
     assert pair.least_p == pytest.approx(2 * norm.sf(1 / np.sqrt(1 / 81 + 1 / 9)))
+
+
+@pytest.mark.parametrize("odd", ["free", "<0,01 €"])
+def test_a_column_of_costs_is_refused_for_the_cell_at_fault(odd):
+    matrix = matrix_of(passing([4, 3, 2], 10))
+    costs = pd.DataFrame({"cost": ["1,59 €", odd, "0,20 €"]}, matrix.subjects.index)
+    with refused(f'The column cost has "{odd}"'):
+        irt.rank(matrix.with_columns(subjects=costs), against="cost")
+
+
+def test_a_cost_with_a_currency_is_offered_for_a_misspelt_column():
+    responses = matrix_of(passing([4, 3], 10)).responses
+    costs = [f"0,{10 + row} €" for row in range(len(responses))]
+    with refused("They have cost"):
+        irt.rank(irt.ResponseMatrix.from_long(responses.assign(cost=costs)), against="Cost")

@@ -153,15 +153,25 @@ def _why_unordered(column: "pd.Series[Any]") -> str:
         )
     if len(_currencies_in(texts)) > 1:
         return f"The column {column.name} mixes currencies, so it has no order. Use one."
-    texts = _as_plain_numbers(texts.str.replace(_CURRENCY, "", regex=True))
-    has_dates = texts.str.fullmatch(_ISO_DATE).any()
-    values = _parsed_dates(texts) if has_dates else _parsed_numbers(texts)
-    unreadable = texts[values.isna()]
+    unreadable = _likeliest_at_fault(texts)
     place = f" for {unreadable.index[0]}" if unreadable.index.name else ""
     return (
         f"The column {column.name} has {quoted(unreadable.iloc[0])}{place}, so it has no order. "
         "Write all of it as plain numbers, or as dates like 2025-01-31."
     )
+
+
+def _likeliest_at_fault(texts: "pd.Series[str]") -> "pd.Series[str]":
+    """Return the texts that keep a column from being read as dates or numbers.
+
+    One word among decimal commas leaves all of them unread. So if some texts are no number under
+    either way of writing numbers, only those are returned.
+    """
+    if texts.str.fullmatch(_ISO_DATE).any():
+        return texts[_parsed_dates(texts).isna()]
+    unread = texts[_parsed_numbers(texts).isna()]
+    is_digits = unread.str.fullmatch(rf"{_CURRENCY}?\s*-?\d[\d.,]*\s*{_CURRENCY}?")
+    return unread if is_digits.all() else unread[~is_digits]
 
 
 def _compared(values: "pd.Series[Any]", sign: str, start: Any, end: Any) -> "pd.Series[bool]":

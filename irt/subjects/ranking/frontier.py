@@ -12,10 +12,9 @@ import pandas as pd
 from irt.data import ResponseMatrix
 from irt.data.blocks import FULL_RUN
 from irt.data.columns import KEY
-from irt.data.columns.ordering import as_iso, ordered
+from irt.data.columns.ordering import as_iso, as_ordered, ordered
 from irt.data.suite import benchmarks_of, each_benchmark
 from irt.errors import IrtError
-from irt.io.ids import is_number
 from irt.subjects.labels.correction import LABEL_COLUMNS
 from irt.text.phrases import listing, quoted
 
@@ -85,10 +84,10 @@ def _check_column(matrix: ResponseMatrix, column: str) -> None:
             f"{quoted(column)} is a column of the items, so it is the same for every subject. Give "
             "one of the subjects or of the responses."
         )
-    numeric = [name for name in of_responses if is_number(responses[name])]
+    with_order = [name for name in of_responses if as_ordered(responses[name]) is not None]
     raise IrtError(
         f"Neither subjects nor responses have a column {quoted(column)}. They have "
-        f"{listing([*matrix.subjects.columns, *numeric], 12)}."
+        f"{listing([*matrix.subjects.columns, *with_order], 12)}."
     )
 
 
