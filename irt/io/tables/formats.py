@@ -73,7 +73,9 @@ def read_only_table(
     for sheet in dict.fromkeys([None, usual_sheet]):
         with suppress(WhichSheetError):
             return read_grid(path, sheet)
-    raise IrtError(f"{path} has several sheets, or none. Save {what} as a file of its own.")
+    raise IrtError(
+        f"{path} does not have exactly one sheet with content. Save {what} as a file of its own."
+    )
 
 
 def _read_standard_input(sheet: str | None, hints: Hints) -> tuple[Grid, SourceFile]:

@@ -28,6 +28,7 @@ from torch import Tensor
 
 from irt import progress
 from irt.arrays import Array, Bools, Floats
+from irt.errors import option
 from irt.models.bayes.density import Density
 from irt.models.bayes.preconditioning import Preconditioner
 from irt.models.details import Details
@@ -125,7 +126,7 @@ def diagnose(variables: dict[str, Array], diverged: Bools) -> tuple[Details, str
         return details, ""
     return details, (
         f"The chains are not yet sound: {'; '.join(faults)}. "
-        "Ask for more draws, or a simpler model."
+        f"Ask for more draws with {option('draws')}, or fit a simpler model."
     )
 
 

@@ -106,8 +106,8 @@ def trial_findings(trial: Trial, scale: Scale) -> list[str]:
         compared = "no better than"
     direction = "worse" if trial.bias < 0 else "better"
     return [
-        f"It ranks unseen subjects {compared} random items: tau {trial.selected_tau:.2f} to "
-        f"{trial.random_tau:.2f}.",
+        f"It ranks unseen subjects {compared} random items do (Kendall's tau "
+        f"{trial.selected_tau:.2f}, against {trial.random_tau:.2f}).",
         f"Subjects that were used to choose do {scale.shown_gap(trial.bias)} {direction} on it "
         "than unseen ones that are as good, on average.",
     ]
