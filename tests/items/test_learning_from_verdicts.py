@@ -105,7 +105,7 @@ def erratum(position, verdict, test=""):
     [
         ("keep", "", [], "fine"),
         ("drop", "", [], "suspect"),
-        ("drop", "", [erratum(0, "drop")], "fine"),
+        ("drop", "", [erratum(0, "drop")], "suspect"),  # It is flawed while it is still there.
         ("drop", "", [erratum(0, "rekey")], "suspect"),
         ("drop", "", [erratum(0, "drop", test="3")], "suspect"),
         ("drop", "3", [erratum(0, "drop", test="3")], "fine"),
