@@ -13,8 +13,8 @@ its `gradient` is the chain rule through it. In formulas D(x) is the derivative 
 by x, and in code it is `by_x`.
 
 One call takes a vector from each of a sampler's chains, since on small arrays NumPy's time goes by
-the number of calls. So every array has the chains on its first axis, and a log density is the sum
-of theirs.
+the number of calls. So the arrays that pass between the steps have the chains on their first axis,
+and a log density is the sum of theirs.
 """
 
 from collections import defaultdict
@@ -124,6 +124,7 @@ class _Responses:
         D(z) = passes - trials x logistic(z),   the residual
 
     A parameter's derivative is the sum, over its rows, of the residual x the derivative of z by it.
+    z is kept within 60 of 0.
     """
 
     def __init__(self, data: Observations) -> None:
@@ -139,7 +140,7 @@ class _Responses:
     def value_and_gradient(self, values: Arrays) -> tuple[float, Arrays]:
         """Return the chains' summed log-likelihood, and its derivatives by the `values` used.
 
-        The rows are many, so each chain takes its turn: all at once would overflow the cache.
+        The rows are many, so each chain takes its turn. Arrays for all at once are slower.
         """
         log_likelihood = 0.0
         by_values = defaultdict(list)
