@@ -74,13 +74,17 @@ def existing(path: PathLike) -> Path:
     return Path(path)
 
 
-def check_not_pointer(path: Path) -> None:
-    """Refuse the small stand-in that a clone has for a large file when Git LFS is not installed."""
+def is_pointer(path: Path) -> bool:
+    """Tell whether this is the small stand-in that a clone without Git LFS has for a large file."""
     if not path.is_file():
-        return
+        return False
     with path.open("rb") as stream:
-        start = stream.read(len(_LFS_POINTER_START))
-    if start == _LFS_POINTER_START:
+        return stream.read(len(_LFS_POINTER_START)) == _LFS_POINTER_START
+
+
+def check_not_pointer(path: Path) -> None:
+    """Refuse a Git LFS pointer."""
+    if is_pointer(path):
         raise IrtError(
             f"{path} is a Git LFS pointer, not the file itself. Run `git lfs install && "
             "git lfs pull` in the clone."

@@ -33,6 +33,10 @@ class LimitedError(IrtError):
     """The server's limit on calls is reached, so it takes no more for now."""
 
 
+class BadFileError(IrtError):
+    """The server works, but it lacks this file, or has other content for it than was recorded."""
+
+
 def get(url: str, remedy: str, token: str = "") -> bytes:
     """Return the content at an address. `token` is sent as a bearer token."""
     return with_retries(partial(_request, url, httpx2.Response.read, remedy, token), PAUSES)
@@ -76,7 +80,7 @@ class _Transfer:
                 self.report(file.tell())
             if digest.hexdigest() != self.sha256:
                 raise TransientError(
-                    IrtError(
+                    BadFileError(
                         f"{self.url} does not have the recorded SHA-256, so it was not used. A "
                         "proxy may be altering it. Fetch it another way and give its path."
                     )
@@ -104,6 +108,8 @@ def _request(url: str, read: Callable[[httpx2.Response], T], remedy: str, token:
     cause = f"HTTP {response.status_code}"
     if response.headers.get("x-ratelimit-remaining") == "0":
         raise LimitedError(f"{url} answered {cause}, since its limit on calls is reached.")
+    if response.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
+        raise BadFileError(f"{url} answered {cause}. {remedy}")
     if response.is_client_error and response.status_code != HTTPStatus.TOO_MANY_REQUESTS:
         raise IrtError(f"{url} answered {cause}. {remedy}")
     raise _worth_retrying(url, cause)

@@ -24,6 +24,9 @@ T = TypeVar("T")
 
 _BYTE_ORDER_MARK = "\ufeff"
 _ALL_BUT_BRACKETS_AND_QUOTES = bytes(set(range(256)) - set(b'[]{}"'))
+_KEY = re.compile(rb'"(\w{1,40})"\s*:')
+_BLOCK_BYTES = limits.MIB
+_OVERLAP_BYTES = 256  # More than any key, so that one on the edge of two blocks is seen whole.
 # JSON writes a rare character as two escapes, called surrogates. The first two choices here are
 # matched only so that they are not taken for the third.
 _SURROGATE_ESCAPE = re.compile(
@@ -58,6 +61,21 @@ def first_row(path: Path) -> dict[str, Any]:
     for _, row in rows(path):
         return row
     return {}
+
+
+def keys_in(path: Path) -> frozenset[str]:
+    """Return the keys that occur anywhere in a JSON file, if they are single ASCII words.
+
+    Nothing is parsed, so this is quick, takes little memory, and works on a file that is cut short.
+    """
+    keys: set[bytes] = set()
+    text = b""
+    with path.open("rb") as stream, files.unpacked(stream, path) as content:
+        while content.tell() <= limits.JSON_BYTES and (block := content.read(_BLOCK_BYTES)):
+            # Without its zero bytes, ASCII text in UTF-16 or UTF-32 reads as it does in UTF-8.
+            text = text[-_OVERLAP_BYTES:] + block.replace(b"\0", b"")
+            keys.update(_KEY.findall(text))
+    return frozenset(key.decode() for key in keys)
 
 
 def parse(content: bytes | str, place: object, numbers_as_text: bool = False) -> Any:

@@ -13,6 +13,7 @@ _MEANINGS = {
     "trial_from": "counts, where the trials were made from a count and are in no real order",
     "run_settings": "the model, metric and settings of its logged runs, as JSON",
     "data_version": "the version of the benchmark's data that it ran on",
+    "official_entry": "its entry on the official leaderboard, whose figures its results matched",
     "numbering": "assumed, where nothing confirms that its problems are numbered as the others'",
     "response": "the outcome, from 0 (worst) to 1 (best)",
     "score": "partial credit, from 0 to 1",

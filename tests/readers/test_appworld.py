@@ -73,6 +73,8 @@ def test_two_splits_in_bundles_are_one_subject(tmp_path):
         ("bot/test_normal/evaluations/test_normal.json", "bot/test_normal", "bot"),
         ("bot/test_normal.json", "bot/test_normal.json", "bot"),
         ("results/bot_test_normal.json", "results", "bot"),
+        ("test_normal/bot/evaluations/test_normal.json", ".", "bot"),
+        ("test_normal/bot_test_normal/evaluations/test_normal.json", ".", "bot"),
     ],
 )
 def test_subjects_are_named_without_their_split(tmp_path, file, given, subject):
@@ -159,6 +161,7 @@ def test_two_runs_under_one_name_are_not_mixed(tmp_path):
 def test_the_real_bundles_give_the_official_figures():
     folder = DATA / "appworld/leaderboard"
     matrix = irt.read_appworld(folder).where(split="test_normal")
+    assert matrix.subjects["official_entry"].nunique() == 14
     entries = json.loads((folder / "experiments/outputs/_leaderboard.json").read_text())
     official = {
         (e["method"]["name"], e["llm"]["tooltip"]): e["test_normal"]["all"] for e in entries
@@ -204,6 +207,44 @@ def test_tasks_that_ran_and_were_never_evaluated_do_not_vanish(tmp_path):
     with refused("bot ran 1 task with no evaluation: a_2.*partial=True"):
         irt.read_appworld(tmp_path)
     assert cells(irt.read_appworld(tmp_path, partial=True)) == {("bot", "a_1"): 1}
+
+
+def test_tasks_that_a_whole_evaluation_lacks_are_named(tmp_path):
+    write(tmp_path / "bot/evaluations/dev.json", evaluation())
+    write(tmp_path / "bot/tasks/a_1/logs/nested/calls.jsonl", "")
+    with noticed("bot ran 1 task with no evaluation: a_1. Its figures are over the other 2"):
+        irt.read_appworld(tmp_path)
+
+
+def test_an_agent_that_was_never_evaluated_is_named_and_the_task_data_is_not(tmp_path):
+    write(tmp_path / "bot/evaluations/dev.json", evaluation())
+    write(tmp_path / "droid/tasks/a_1/dbs/mail.jsonl", "")
+    write(tmp_path / "data/tasks/a_1/dbs/mail.jsonl", "")
+    write(tmp_path / "data/tasks/a_1/specs.json", {})
+    with noticed(r"having no evaluation inside: droid\."):
+        irt.read_appworld(tmp_path)
+
+
+def test_one_run_on_two_versions_of_the_data_is_refused(tmp_path):
+    for task, version in (("a_1", "0.1.0"), ("a_2", "0.2.0")):
+        write(tmp_path / f"bot/tasks/{task}/evaluation/report.md", report(1, 1))
+        write(tmp_path / f"bot/tasks/{task}/version/data.txt", version)
+    with refused("bot ran its tasks on different versions .*: 0.1.0 and 0.2.0"):
+        irt.read_appworld(tmp_path)
+
+
+def test_an_evaluation_is_known_by_its_own_keys_wherever_they_lie(tmp_path):
+    write(tmp_path / "bot_dev.json", {"notes": "x" * 2_000_000} | evaluation())
+    write(tmp_path / "settings.json", {"report": {"aggregate": True}})
+    assert irt.read_appworld(tmp_path).shape == (1, 2)
+
+
+def test_folders_by_split_hold_one_agent(tmp_path):
+    for split in ("dev", "train"):
+        content = {"individual": {f"{split}_1": {"success": True}}}
+        write(tmp_path / split / f"bot/evaluations/{split}.json", content)
+    for paths in ([tmp_path], [tmp_path / "dev", tmp_path / "train"]):
+        assert cells(irt.read_appworld(*paths)) == {("bot", "dev_1"): 1, ("bot", "train_1"): 1}
 
 
 def test_experiments_of_two_models_are_not_one_agent(tmp_path):

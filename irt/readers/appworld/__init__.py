@@ -1,7 +1,9 @@
 """Reads results on AppWorld, a benchmark of everyday tasks for agents that call apps' APIs.
 
 - `build` has `read_appworld`. Start there.
-- `experiments` finds each run's files and names its subject, and `evaluations` reads its verdicts.
+- `gathering` decides which experiments go into the matrix.
+- `experiments` finds each one's files and names its subject, and `evaluations` reads its verdicts.
+- `leaderboard` holds a submitted experiment against its official figures.
 - `tasks` reads the tasks' text, levels and splits.
 - `bundles` opens AppWorld's encrypted archives, and `downloads` fetches the official ones.
 """

@@ -6,30 +6,30 @@ has a level from 1 to 3, which is its tier.
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from irt.data import ResponseMatrix
 from irt.data.columns import GROUP, GROUP_SIZE, TIER
 from irt.data.versions.comparability import DATA_VERSION
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, option
 from irt.interface import public
 from irt.io import files
 from irt.io.paths import PathLike
 from irt.readers import account
-from irt.readers.appworld.evaluations import Results, Verdict, read_results, scenario_of
-from irt.readers.appworld.experiments import OFFICIAL_SPLITS, find_experiments
+from irt.readers.appworld.evaluations import Results, Verdict, scenario_of
+from irt.readers.appworld.experiments import OFFICIAL_SPLITS
+from irt.readers.appworld.gathering import Gathered, gather_from_download, gather_from_paths
 from irt.readers.appworld.tasks import read_tasks
 from irt.readers.collector import Collector
-from irt.text.phrases import listing, quoted
+from irt.text.phrases import count, listing, quoted
 
 TIERS = ("1", "2", "3")
 TASKS_IN_SCENARIO = 3
+OFFICIAL_ENTRY = "official_entry"  # The subjects' column for the id of an entry of the leaderboard.
 FACTS: dict[str, Any] = {
     "name": "AppWorld",
-    "description": "Everyday tasks that an agent carries out through the APIs of simulated apps.",
     "licence": "apache-2.0",
     "credit": "AppWorld is by Trivedi et al. (2024). Results are by each agent's authors.",
     "subject_type": "agent",
@@ -43,14 +43,12 @@ FACTS: dict[str, Any] = {
     "terms": (
         "AppWorld's licence lets its protected part (task text, tests and outputs), and whatever "
         "derives from it, be shared in public only in encrypted form. It does not say whether "
-        "bare pass/fail tables count."
+        "bare pass/fail tables count. Its authors also ask that the test tasks be neither "
+        "inspected nor tuned on, and be used only for aggregate scores."
     ),
 }
 
 _OFFICIAL_TASK_ID = re.compile(r"[0-9a-f]{7}_\d")
-_N_SUBJECTS_LISTED = 2  # for each version of the data
-
-_SubjectsByVersion = dict[str, set[str]]
 
 
 @public
@@ -62,6 +60,9 @@ def read_appworld(
     partial: bool = False,
 ) -> ResponseMatrix:
     """Build a matrix from AppWorld results, or with no path from the official leaderboard.
+
+    The leaderboard's bundles, downloaded or in a clone, are held against its official figures. One
+    that they do not confirm is left out, with a notice. Your own runs need no entry there.
 
     Args:
         paths: Bundles, experiment folders, evaluation files, or any tree of them.
@@ -86,100 +87,60 @@ def read_appworld(
         response="each task's success",
     )
     if paths:
-        return _build(paths, tasks, data_version, partial)
+        return _build(gather_from_paths(paths, data_version, partial), tasks)
 
     from irt.readers.appworld import downloads  # The HTTP client is slow to import.
 
-    leaderboard = downloads.download_leaderboard(revision)
-    matrix = _build(leaderboard.bundles, tasks or downloads.download_tasks(), data_version, partial)
-    return matrix.with_facts(credit=f"{matrix.benchmark.credit} {leaderboard.origin}")
+    download = downloads.download_leaderboard(revision)
+    gathered = gather_from_download(download.official_file, download.bundles, data_version)
+    matrix = _build(gathered, tasks or downloads.download_tasks(gathered.data_version))
+    return matrix.with_facts(credit=f"{matrix.benchmark.credit} {download.origin}")
 
 
-def _build(
-    paths: Sequence[PathLike], tasks: PathLike | None, data_version: str | None, partial: bool
-) -> ResponseMatrix:
-    all_results = _read_experiments(paths, data_version, partial)
+def _build(gathered: Gathered, tasks: PathLike | None) -> ResponseMatrix:
     collector = Collector()
-    for results in _evaluated_only(all_results, paths):
+    for results in gathered.results:
         _add_experiment(collector, results)
     _mark_incomplete_scenarios(collector)
     if tasks is not None:
         _add_task_data(collector, Path(tasks))
+
+    official_entries = _official_entries(gathered.results)
+    for subject, entry in official_entries.items():
+        collector.subjects[subject][OFFICIAL_ENTRY] = entry
+    if official_entries:
+        account.remark(f"the official figures confirm {count(len(official_entries), 'agent')}")
+
     tiers = {columns[TIER] for columns in collector.items.values() if TIER in columns}
-    return collector.matrix(**FACTS, tier_order=sorted({*TIERS, *tiers}))
-
-
-# Choosing the experiments
-
-
-def _read_experiments(
-    paths: Sequence[PathLike], chosen_version: str | None, partial: bool
-) -> list[Results]:
-    """Read the experiments on one version of AppWorld's data, since tasks differ between versions.
-
-    An experiment that records no version is read with any. If no version was chosen, evaluated
-    experiments on different versions are refused.
-    """
-    all_results = []
-    subjects_by_version: _SubjectsByVersion = defaultdict(set)
-    for experiment in find_experiments(paths):
-        version = experiment.data_version
-        if version and chosen_version and version != chosen_version:
-            subjects_by_version[version].add(experiment.subject)
-            continue
-        results = read_results(experiment, partial)
-        all_results.append(results)
-        if version and results.verdicts:
-            subjects_by_version[version].add(experiment.subject)
-    if chosen_version:
-        _report_other_versions(subjects_by_version, chosen_version)
-    else:
-        _check_one_version(subjects_by_version)
-    return all_results
-
-
-def _check_one_version(subjects_by_version: _SubjectsByVersion) -> None:
-    if len(subjects_by_version) > 1:
-        raise IrtError(
-            "These runs are on different versions of AppWorld's data, whose tasks differ: "
-            f"{_list_versions(subjects_by_version)}. Choose one with {option('data_version')}."
-        )
-
-
-def _report_other_versions(subjects_by_version: _SubjectsByVersion, chosen: str) -> None:
-    others = {
-        version: subjects for version, subjects in subjects_by_version.items() if version != chosen
-    }
-    if not others:
-        return
-    if chosen not in subjects_by_version:
-        raise IrtError(
-            f"No run is on version {quoted(chosen)} of AppWorld's data. They are on "
-            f"{_list_versions(others)}."
-        )
-    notify(f"Left out the runs on other versions of the data: {_list_versions(others)}.")
-
-
-def _list_versions(subjects_by_version: _SubjectsByVersion) -> str:
-    return listing(
-        f"{version} ({listing(sorted(subjects), _N_SUBJECTS_LISTED)})"
-        for version, subjects in sorted(subjects_by_version.items())
+    return collector.matrix(
+        **FACTS,
+        description=_description(bool(official_entries), gathered.unconfirmed),
+        tier_order=sorted({*TIERS, *tiers}),
     )
 
 
-def _evaluated_only(all_results: list[Results], paths: Sequence[PathLike]) -> list[Results]:
-    """Leave out the experiments that have no verdict, with a notice. Stop if that is all."""
-    evaluated = [results for results in all_results if results.verdicts]
-    if not evaluated:
-        raise IrtError(
-            f"Found no AppWorld results in {listing(paths)}. Looked for evaluations/*.json and "
-            "tasks/*/evaluation/report.md, also inside .bundle files. Run `appworld evaluate` "
-            "first."
+def _official_entries(all_results: list[Results]) -> dict[str, str]:
+    """Return the leaderboard's entry of each agent, if that confirms all of its experiments."""
+    unconfirmed = {results.subject for results in all_results if not results.official_entry}
+    return {
+        results.subject: results.official_entry
+        for results in all_results
+        if results.official_entry and results.subject not in unconfirmed
+    }
+
+
+def _description(has_official_entries: bool, unconfirmed: list[str]) -> str:
+    """Describe the benchmark and the checks, in words that stay true after a merge or revision."""
+    sentences = ["Everyday tasks that an agent carries out through the APIs of simulated apps."]
+    if has_official_entries:
+        sentences.append(
+            f"When they were read, the results of each agent that has an {OFFICIAL_ENTRY} matched "
+            "its figures on the official leaderboard."
         )
-    unevaluated = [results.subject for results in all_results if not results.verdicts]
-    if unevaluated:
-        notify(f"Left out, having no evaluation inside: {listing(unevaluated)}.")
-    return evaluated
+    if unconfirmed:
+        names = listing(unconfirmed, most=len(unconfirmed))
+        sentences.append(f"The leaderboard did not confirm these, which were left out: {names}.")
+    return " ".join(sentences)
 
 
 # Filling the matrix

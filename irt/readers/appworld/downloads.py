@@ -1,30 +1,37 @@
 """Downloads AppWorld's official leaderboard and its task data, into a cache.
 
 The leaderboard is a repository on GitHub, with a *bundle* for each run of an agent on a split. A
-bundle is an encrypted archive, kept in Git LFS. A download has two steps:
+bundle is an encrypted archive. Most are kept in Git LFS, and a few are plain files. A download has
+two steps:
 
 1. Get the *listing* of a revision: its commit, and the SHA-256 and size of each bundle. GitHub's
    API gives the commit and the files' names, and each file's Git LFS pointer gives the rest.
-2. Fetch each bundle that is not in the cache, and check it against the listing.
+2. Fetch the official figures, and each bundle that is not in the cache, checked by the listing.
 
-Listings are cached by commit, and `pinned.toml` has one more. Those commits need no API.
+A bundle that its host lacks or has altered costs only itself. A failure of the connection stops the
+download, since trying again may give the whole leaderboard. The listing of each finished download
+is cached, and `pinned.toml` has one more. Those commits need no API.
 """
 
+import hashlib
 import json
 import os
 import re
 import tomllib
+from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from irt import limits, progress
-from irt.errors import IrtError, option
+from irt.errors import IrtError, notify, option
 from irt.io import http, jsonfiles
 from irt.io.atomic_writes import replacing_file
 from irt.io.paths import cache_folder
 from irt.readers import account
+from irt.readers.appworld.experiments import SUBMISSION_FILE
+from irt.readers.appworld.leaderboard import OFFICIAL_FILE
 from irt.text.phrases import quoted
 
 _REPOSITORY = "StonyBrookNLP/appworld-leaderboard"
@@ -36,18 +43,28 @@ ADDRESSES = {
     "IRT_APPWORLD_TASKS_URL": "https://s3.us-west-2.amazonaws.com/appworld.dev",
 }
 _NEWEST = "main"
-_BUNDLE_PATH = "experiments/outputs/{experiment}/leaderboard.bundle"
+_OUTPUTS = "experiments/outputs"
+_BUNDLE_PATH = f"{_OUTPUTS}/{{experiment}}/{SUBMISSION_FILE}"
 _BUNDLE_PATH_PATTERN = re.compile(_BUNDLE_PATH.format(experiment=r"(?P<experiment>[^/\\]+)"))
 _LFS_POINTER = re.compile(rb"oid sha256:(?P<sha256>[0-9a-f]{64})\s+size (?P<size>\d+)")
+_LONGEST_POINTER = 1024  # bytes, by the specification of Git LFS
 _LISTINGS_FILE = "listings.json"
 _DIGEST_LENGTH = 16  # hexadecimal digits, in the name of a cached bundle's folder
 _REMEDY = f"Check the revision, or clone github.com/{_REPOSITORY} and give its path."
+_TASKS_REMEDY = f"Run `appworld download data`, and give its folder as {option('tasks')}."
 
 
-class Leaderboard(NamedTuple):
-    """The downloaded bundles, and a sentence that says which commit they are from."""
+class Download(NamedTuple):
+    """One commit of the leaderboard.
 
-    bundles: list[Path]
+    Attributes:
+        official_file: Its `_leaderboard.json`.
+        bundles: By the experiment's name, its bundle, or else why that could not be had.
+        origin: A sentence that says which commit this is.
+    """
+
+    official_file: Path
+    bundles: dict[str, Path | IrtError]
     origin: str
 
 
@@ -58,56 +75,94 @@ class _Listing(NamedTuple):
         commit: The commit's hash.
         date: Its day, or an empty text if that is not known.
         bundles: The SHA-256 and the size in bytes of each bundle, by its experiment's name.
+        outside_lfs: The names of those that are plain files.
     """
 
     commit: str
     date: str
     bundles: dict[str, tuple[str, int]]
+    outside_lfs: Sequence[str] = ()
 
 
-class _RemoteFile(NamedTuple):
-    """A file to download. Its `name` is its path in the cache."""
+def download_leaderboard(revision: str | None = None) -> Download:
+    """Fetch a branch, tag or commit, or else the newest commit.
 
-    url: str
-    name: str
-    sha256: str
-    size: int
+    If that fails, the error names a commit that may work. It is never taken unasked.
+    """
+    try:
+        listing = _listing_of(revision or _NEWEST)
+        official_file = _fetch_official_file(listing.commit)
+        bundles = _fetch_bundles(listing)
+    except IrtError as error:
+        asked_for = f"Revision {quoted(revision)}" if revision else "The newest leaderboard"
+        message = f"{asked_for} could not be fetched. {error.message} {_other_revision(revision)}"
+        raise IrtError(message.strip()) from None
+    _add_to_cache(listing)
 
-
-def download_leaderboard(revision: str | None = None) -> Leaderboard:
-    """Fetch the bundles of a branch, tag or commit, or else of the newest commit."""
-    listing = _newest_listing() if revision is None else _listing_of(revision)
     date = f", of {listing.date}" if listing.date else ""
     origin = f"The leaderboard is that of commit {listing.commit}{date}."
     account.remark(origin)
-
-    remote_files = []
-    for experiment, (sha256, size) in listing.bundles.items():
-        path = _BUNDLE_PATH.format(experiment=experiment)
-        url = f"{_address('IRT_APPWORLD_MEDIA_URL')}/{listing.commit}/{quote(path)}"
-        # The name holds the digest, so that revisions share the files that they have in common.
-        name = f"{sha256[:_DIGEST_LENGTH]}/{experiment}.bundle"
-        remote_files.append(_RemoteFile(url, name, sha256, size))
-    return Leaderboard(_fetch(remote_files, "Downloading the leaderboard"), origin)
+    return Download(official_file, bundles, origin)
 
 
-def download_tasks() -> Path:
-    """Fetch the version of AppWorld's `data.bundle` that `pinned.toml` names."""
+def download_tasks(data_version: str | None) -> Path | None:
+    """Fetch the `data.bundle` that `pinned.toml` names, unless the runs are on another version."""
     tasks = _pinned()["tasks"]
+    if data_version not in (None, tasks["version"]):
+        notify(
+            f"The items have no text, since the download has only version {tasks['version']} of "
+            f"the data. Give version {data_version} as {option('tasks')}."
+        )
+        return None
     url = f"{_address('IRT_APPWORLD_TASKS_URL')}/{tasks['name']}"
-    remote_file = _RemoteFile(url, tasks["name"], tasks["sha256"], tasks["size"])
-    [path] = _fetch([remote_file], "Downloading the tasks")
-    return path
+    target = _cache() / tasks["name"]
+    with progress.step("Downloading the tasks", tasks["size"]) as advance:
+        return http.download(url, target, tasks["sha256"], tasks["size"], _TASKS_REMEDY, advance)
 
 
-def _fetch(remote_files: list[_RemoteFile], description: str) -> list[Path]:
-    paths = []
-    with progress.step(description, sum(file.size for file in remote_files)) as advance:
-        for file in remote_files:
-            target = _cache() / file.name
-            size = min(file.size, limits.ARCHIVE_BYTES)
-            paths.append(http.download(file.url, target, file.sha256, size, _REMEDY, advance))
-    return paths
+def _fetch_official_file(commit: str) -> Path:
+    target = _cache() / commit / OFFICIAL_FILE
+    if not target.is_file():
+        url = _url("IRT_APPWORLD_RAW_URL", commit, f"{_OUTPUTS}/{OFFICIAL_FILE}")
+        content = http.get(url, _REMEDY)
+        jsonfiles.parse(content, url)  # A proxy's page must not get into the cache.
+        _save(target, content)
+    return target
+
+
+def _fetch_bundles(listing: _Listing) -> dict[str, Path | IrtError]:
+    bundles: dict[str, Path | IrtError] = {}
+    n_bytes = sum(size for _, size in listing.bundles.values())
+    with progress.step("Downloading the leaderboard", n_bytes) as advance:
+        for name, (sha256, size) in listing.bundles.items():
+            is_plain = name in listing.outside_lfs
+            host = "IRT_APPWORLD_RAW_URL" if is_plain else "IRT_APPWORLD_MEDIA_URL"
+            url = _url(host, listing.commit, _BUNDLE_PATH.format(experiment=name))
+            target = _cached_bundle(name, sha256)
+            most_bytes = min(size, limits.ARCHIVE_BYTES)
+            try:
+                bundles[name] = http.download(url, target, sha256, most_bytes, _REMEDY, advance)
+            except http.BadFileError as error:
+                bundles[name] = error
+
+    failures = [file for file in bundles.values() if isinstance(file, IrtError)]
+    if len(failures) == len(bundles):  # Then the fault is the host's.
+        raise failures[0]
+    return bundles
+
+
+def _cached_bundle(experiment: str, sha256: str) -> Path:
+    """The path holds the digest, so that revisions share the files that they have in common."""
+    return _cache() / sha256[:_DIGEST_LENGTH] / f"{experiment}.bundle"
+
+
+def _save(target: Path, content: bytes) -> None:
+    with replacing_file(target) as scratch:
+        scratch.write_bytes(content)
+
+
+def _url(variable: str, commit: str, path: str) -> str:
+    return f"{_address(variable)}/{commit}/{quote(path)}"
 
 
 def _address(variable: str) -> str:
@@ -125,30 +180,27 @@ def _pinned() -> dict[str, Any]:
 # Listings
 
 
-def _newest_listing() -> _Listing:
-    """Look up the newest commit. If that fails, name an older one, but never take it unasked."""
-    try:
-        listing = _look_up(_NEWEST)
-    except IrtError as error:
-        last_found = _cached_listings().get(_NEWEST)
-        fallback = last_found or _pinned_listing()
-        which = "the last that was found" if last_found else "an older one"
-        raise IrtError(
-            f"The newest leaderboard could not be found. {error.message} For {which}, which "
-            f"may lack later agents, pass {option('revision', fallback.commit)}."
-        ) from None
-    _add_to_cache({listing.commit: listing, _NEWEST: listing})
-    return listing
-
-
 def _listing_of(revision: str) -> _Listing:
     """Return a known commit's listing, or look one up. A branch or tag is looked up every time."""
-    for listing in (*_cached_listings().values(), _pinned_listing()):
+    for listing in (*_cached_listings(), _pinned_listing()):
         if listing.commit == revision:
             return listing
-    listing = _look_up(revision or _NEWEST)
-    _add_to_cache({listing.commit: listing})
-    return listing
+    return _look_up(revision)
+
+
+def _other_revision(asked_for: str | None) -> str:
+    """Offer the newest commit that was downloaded, or else the pinned one, if it is another."""
+    cached = [listing for listing in _cached_listings() if listing.commit != asked_for]
+    if cached:
+        listing = max(reversed(cached), key=lambda listing: listing.date)
+        which = f"the one of {listing.date}" if listing.date else "the one"
+        which += " that is in the cache"
+    else:
+        listing = _pinned_listing()
+        which = "an older one"
+    if listing.commit == asked_for:
+        return ""
+    return f"For {which}, which may lack later agents, pass {option('revision', listing.commit)}."
 
 
 def _pinned_listing() -> _Listing:
@@ -156,18 +208,18 @@ def _pinned_listing() -> _Listing:
     return _Listing(leaderboard["commit"], date="", bundles=leaderboard["bundles"])
 
 
-def _cached_listings() -> dict[str, _Listing]:
-    """Return the listings by commit. Under `main` is the last one that was found as the newest."""
+def _cached_listings() -> list[_Listing]:
     try:
         content = json.loads((_cache() / _LISTINGS_FILE).read_bytes())
-        return {key: _Listing(*fields) for key, fields in dict(content).items()}
+        return [_Listing(*fields) for fields in dict(content).values()]
     except (OSError, ValueError, TypeError):  # A missing or damaged cache only costs a look-up.
-        return {}
+        return []
 
 
-def _add_to_cache(listings: dict[str, _Listing]) -> None:
+def _add_to_cache(new_listing: _Listing) -> None:
+    listings = {listing.commit: listing for listing in (*_cached_listings(), new_listing)}
     with replacing_file(_cache() / _LISTINGS_FILE) as scratch:
-        jsonfiles.write_json(scratch, _cached_listings() | listings)
+        jsonfiles.write_json(scratch, listings)
 
 
 def _look_up(revision: str) -> _Listing:
@@ -175,25 +227,41 @@ def _look_up(revision: str) -> _Listing:
     with jsonfiles.shaped_like(api, "GitHub's API"):
         answer = jsonfiles.parse(_call_api(f"{api}/commits/{quote(revision, safe='')}"), api)
         commit = answer["sha"]
+        if not commit.isalnum():  # It becomes the name of a folder.
+            raise ValueError(commit)
         date, _, _time = answer["commit"]["committer"]["date"].partition("T")
         tree = jsonfiles.parse(_call_api(f"{api}/git/trees/{commit}?recursive=1"), api)
         matches = [_BUNDLE_PATH_PATTERN.fullmatch(file["path"]) for file in tree["tree"]]
-    bundles = {match["experiment"]: _read_pointer(commit, match[0]) for match in matches if match}
-    if not bundles or tree.get("truncated"):
+    names = [match["experiment"] for match in matches if match]
+    listing = None if tree.get("truncated") else _list_bundles(commit, date, names)
+    if listing is None or not listing.bundles:
         raise IrtError(
-            f"Revision {quoted(revision)} lists no bundles, or too many files to list. "
-            "Clone the repository and give its path."
+            "It lists no bundles, or too many files to list. Clone the repository and give its "
+            "path."
         )
-    return _Listing(commit, date, bundles)
+    return listing
 
 
-def _read_pointer(commit: str, path: str) -> tuple[str, int]:
-    """Return a bundle's SHA-256 and size, from the small file that Git holds in its place."""
-    url = f"{_address('IRT_APPWORLD_RAW_URL')}/{commit}/{quote(path)}"
-    pointer = _LFS_POINTER.search(http.get(url, _REMEDY))
-    if pointer is None:
-        raise IrtError(f"{url} is not a Git LFS pointer. Clone the repository and give its path.")
-    return pointer["sha256"].decode(), int(pointer["size"])
+def _list_bundles(commit: str, date: str, names: list[str]) -> _Listing:
+    """Read what Git holds for each bundle. That is a small pointer, or else the bundle itself."""
+    bundles = {}
+    outside_lfs = []
+    for name in names:
+        url = _url("IRT_APPWORLD_RAW_URL", commit, _BUNDLE_PATH.format(experiment=name))
+        try:
+            content = http.get(url, _REMEDY)
+        except http.BadFileError as error:
+            notify(f"Left out {name}. {error.message}")
+            continue
+        pointer = _LFS_POINTER.search(content[:_LONGEST_POINTER])
+        if pointer:
+            bundles[name] = (pointer["sha256"].decode(), int(pointer["size"]))
+        else:
+            sha256 = hashlib.sha256(content).hexdigest()
+            bundles[name] = (sha256, len(content))
+            outside_lfs.append(name)
+            _save(_cached_bundle(name, sha256), content)
+    return _Listing(commit, date, bundles, outside_lfs)
 
 
 def _call_api(url: str) -> bytes:

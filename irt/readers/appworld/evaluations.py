@@ -29,7 +29,7 @@ from irt.text.phrases import count, listing, quoted
 _SINGLE_TASK_PREFIX = "on_only_"
 _TRACE_KEPT = 400  # characters, from its end, where the error is
 _DIGEST_LENGTH = 10  # hexadecimal digits, in a requirement's id
-_ROUNDING = 0.06  # percentage points; AppWorld rounds to four places and then to a tenth
+ROUNDING = 0.06  # percentage points; AppWorld rounds to four places and then to a tenth
 _N_TASKS_LISTED = 3
 
 
@@ -73,6 +73,7 @@ class Results:
         verdicts: One for each task that was evaluated. There may be none.
         metadata: What the experiment says of its agent, if anything.
         sources: The files on disk that the verdicts are from.
+        official_entry: The id of the leaderboard's entry whose figures the verdicts give, if any.
     """
 
     subject: str
@@ -80,6 +81,7 @@ class Results:
     verdicts: list[Verdict]
     metadata: Metadata | None
     sources: set[SourceFile]
+    official_entry: str | None = None
 
 
 def scenario_of(task: str) -> str:
@@ -119,8 +121,8 @@ def _read_verdicts(experiment: Experiment, partial: bool) -> list[Verdict]:
 
     verdicts = of_whole_splits + _not_superseded(of_single_tasks, of_whole_splits)
     verdicts += _read_other_reports(experiment, verdicts)
-    if verdicts and not of_whole_splits and not partial:
-        _check_all_evaluated(experiment, verdicts)
+    if verdicts:
+        _report_unevaluated(experiment, verdicts, may_lack=partial or bool(of_whole_splits))
     if places_without_tasks:
         _report_only_aggregates(places_without_tasks, verdicts)
     return verdicts
@@ -146,18 +148,24 @@ def _not_superseded(
     return kept
 
 
-def _check_all_evaluated(experiment: Experiment, verdicts: list[Verdict]) -> None:
-    """Refuse a run that has tasks with no verdict.
+def _report_unevaluated(experiment: Experiment, verdicts: list[Verdict], may_lack: bool) -> None:
+    """Refuse a run that has tasks with no verdict or, if it `may_lack` them, say which they are.
 
     A task that crashed is the likeliest to lack one, so the rest would flatter the agent.
     """
     unevaluated = experiment.tasks_run.difference(verdict.task for verdict in verdicts)
-    if unevaluated:
+    if not unevaluated:
+        return
+    finding = (
+        f"{experiment.subject} ran {count(len(unevaluated), 'task')} with no evaluation: "
+        f"{listing(sorted(unevaluated), _N_TASKS_LISTED)}."
+    )
+    if not may_lack:
         raise IrtError(
-            f"{experiment.subject} ran {count(len(unevaluated), 'task')} with no evaluation: "
-            f"{listing(sorted(unevaluated), _N_TASKS_LISTED)}. Run `appworld evaluate`, or pass "
-            f"{option('partial', True)} to take only the tasks that were evaluated."
+            f"{finding} Run `appworld evaluate`, or pass {option('partial', True)} to take only "
+            "the tasks that were evaluated."
         )
+    notify(f"{finding} Its figures are over the other {len(verdicts):,}.")
 
 
 def _report_only_aggregates(places: list[str], other_verdicts: list[Verdict]) -> None:
@@ -259,7 +267,7 @@ def _check_aggregate(aggregate: dict[str, Any], verdicts: list[Verdict], place: 
     """Refuse a file whose stated figures are not those of its own tasks, to within rounding."""
     for name, figure in official_figures(verdicts).items():
         stated = aggregate.get(name)
-        if isinstance(stated, int | float) and abs(stated - figure) > _ROUNDING:
+        if isinstance(stated, int | float) and abs(stated - figure) > ROUNDING:
             raise IrtError(
                 f"{place} states a {name} of {stated}, but its tasks give {figure:.1f}. "
                 "Run `appworld evaluate` again, or leave this experiment out."
@@ -312,15 +320,20 @@ def _count_in_report(text: str, kind: str) -> int | None:
 def _read_metadata(entry: Entry) -> Metadata:
     content = jsonfiles.parse(entry.read(), entry.place)
     with jsonfiles.shaped_like(entry.place, "an AppWorld metadata file"):
-        method = content.get("method") or {}
-        llm = content.get("llm") or {}
-        # The tooltip is a model's id in early entries, and a provider or a sentence in later ones.
-        tooltip = str(llm.get("tooltip") or "")
-        values = {
-            "scaffold": method.get("name"),
-            "llm": tooltip if _is_model_id(tooltip) else llm.get("name"),
-        }
-    return Metadata(entry.place, {name: str(value) for name, value in values.items() if value})
+        return Metadata(entry.place, columns_of_agent(content))
+
+
+def columns_of_agent(record: dict[str, Any]) -> dict[str, str]:
+    """Return the `scaffold` and `llm` in a metadata file, or in an entry of the leaderboard."""
+    method = record.get("method") or {}
+    llm = record.get("llm") or {}
+    # The tooltip is a model's id in early entries, and a provider or a sentence in later ones.
+    tooltip = str(llm.get("tooltip") or "")
+    values = {
+        "scaffold": method.get("name"),
+        "llm": tooltip if _is_model_id(tooltip) else llm.get("name"),
+    }
+    return {name: str(value) for name, value in values.items() if value}
 
 
 def _is_model_id(text: str) -> bool:

@@ -17,20 +17,23 @@ Its subject is the name without that split, so that one agent's experiments are 
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from irt import limits, progress
-from irt.io import files
+from irt import limits
+from irt.errors import IrtError
+from irt.io import files, jsonfiles
 from irt.io.files import SourceFile
-from irt.io.paths import PathLike
+from irt.readers import account
 from irt.readers.appworld.bundles import open_bundle
-from irt.text.phrases import shortened
+from irt.text.phrases import listing, shortened
 
-OFFICIAL_SPLITS = ("test_normal", "test_challenge", "train", "dev")
+TEST_SPLITS = ("test_normal", "test_challenge")  # The leaderboard has these, in this order.
+OFFICIAL_SPLITS = (*TEST_SPLITS, "train", "dev")
+SUBMISSION_FILE = "leaderboard.bundle"  # `appworld pack` writes it in the experiment's folder.
 
 # The end of the path of a file in an experiment. The last group that matches names its kind.
 _FILE_IN_EXPERIMENT = re.compile(
@@ -42,7 +45,7 @@ _FILE_IN_EXPERIMENT = re.compile(
         | tasks/(?P<task>[^/]+)/(?:
             (?P<report> evaluation/report\.md )
             | (?P<version> version/data\.txt )
-            | (?P<trace> (?:dbs|logs)/[^/]+ )
+            | (?P<trace> (?:dbs|logs)/.+ )
         )
     )$
     """,
@@ -50,7 +53,7 @@ _FILE_IN_EXPERIMENT = re.compile(
 )
 _OUTPUTS_FOLDER = ("experiments", "outputs")  # Where AppWorld keeps all experiments.
 _VERSION_LENGTH = 20  # characters
-_BYTES_THAT_SHOW_EVALUATION = 4096
+_KEYS_OF_EVALUATION = {"aggregate", "individual"}
 
 NameParts = tuple[str, ...]
 
@@ -81,7 +84,7 @@ class Experiment:
         evaluations: Its evaluation files.
         reports: Its reports, by task.
         metadata: Its metadata file, if it has one.
-        version_file: Any one task's record of the data's version.
+        version_files: Each task's record of the data's version.
         tasks_run: The tasks that left databases or logs, whether or not they were evaluated.
     """
 
@@ -89,13 +92,18 @@ class Experiment:
     evaluations: list[Entry] = field(default_factory=list)
     reports: dict[str, Entry] = field(default_factory=dict)
     metadata: Entry | None = None
-    version_file: Entry | None = None
+    version_files: list[Entry] = field(default_factory=list)
     tasks_run: set[str] = field(default_factory=set)
 
     @property
-    def was_evaluated(self) -> bool:
-        """Whether it has any file that may hold a verdict."""
-        return bool(self.evaluations or self.reports)
+    def name(self) -> str:
+        """Its whole name, such as `react_test_normal`."""
+        return "/".join(self.name_parts)
+
+    @property
+    def was_run(self) -> bool:
+        """Whether it has any file that may hold a verdict, or any sign that a task ran."""
+        return bool(self.evaluations or self.reports or self.tasks_run)
 
     @property
     def split(self) -> str | None:
@@ -110,40 +118,22 @@ class Experiment:
     @property
     def subject(self) -> str:
         """Its name without the split, or the whole name if that would leave nothing."""
-        name = "/".join(self.name_parts)
         if not self.split:
-            return name
+            return self.name
         n_characters_cut = len(self.split) + 1  # A slash or an underscore goes too.
-        return name[:-n_characters_cut] or name
+        return self.name[:-n_characters_cut] or self.name
 
     @cached_property
     def data_version(self) -> str | None:
-        """The version of AppWorld's data that it ran on, if that is recorded."""
-        if self.version_file is None:
-            return None
-        text = self.version_file.read().decode(errors="replace")
-        return shortened(text.strip(), _VERSION_LENGTH)
-
-
-def find_experiments(paths: Iterable[PathLike]) -> Iterator[Experiment]:
-    """Yield the experiments at or below the paths: first those in folders, then those in bundles.
-
-    A bundle is opened only when its turn comes, so that they are not all in memory at once. A
-    folder that was never evaluated is passed over. A bundle with no evaluation gives one empty
-    experiment, named by the bundle's path, so that the user can be told.
-    """
-    loose_files = []
-    bundles = []
-    for root, file in files.walk(paths):
-        if file.suffix.lower() == ".bundle":
-            bundles.append((root, file))
-        else:
-            loose_files.append((root, file))
-    yield from _experiments_on_disk(loose_files)
-    with progress.step("Reading bundles", len(bundles)) as advance:
-        for root, file in bundles:
-            yield from _experiments_in_bundle(root, file)
-            advance(1)
+        """The version of AppWorld's data that it ran on, if that is recorded. It must be one."""
+        texts = (entry.read().decode(errors="replace").strip() for entry in self.version_files)
+        versions = sorted({shortened(text, _VERSION_LENGTH) for text in texts if text})
+        if len(versions) > 1:
+            raise IrtError(
+                f"{self.name} ran its tasks on different versions of AppWorld's data: "
+                f"{listing(versions)}. Run it again on one, or leave this experiment out."
+            )
+        return versions[0] if versions else None
 
 
 class _Location(NamedTuple):
@@ -176,7 +166,7 @@ def _add_file(experiment: Experiment, location: _Location, entry: Entry) -> None
         case "report":
             experiment.reports[location.task] = entry
         case "version":
-            experiment.version_file = entry
+            experiment.version_files.append(entry)
         case "trace":
             experiment.tasks_run.add(location.task)
 
@@ -192,8 +182,11 @@ def _parts_below_outputs(parts: NameParts) -> NameParts:
 # In folders
 
 
-def _experiments_on_disk(roots_and_files: list[tuple[Path, Path]]) -> list[Experiment]:
-    """Sort files into experiments. Each comes with its *root*, the path that the user gave."""
+def experiments_in_folders(roots_and_files: Iterable[tuple[Path, Path]]) -> dict[Path, Experiment]:
+    """Sort files into experiments, and return those by their folders.
+
+    Each file comes with its *root*, the path that the user gave.
+    """
     experiments: dict[Path, Experiment] = defaultdict(Experiment)
     for root, file in roots_and_files:
         location = _locate(files.absolute(file).as_posix()) or _locate_stray_evaluation(root, file)
@@ -207,11 +200,18 @@ def _experiments_on_disk(roots_and_files: list[tuple[Path, Path]]) -> list[Exper
         if file == root and (folder / "metadata.json").is_file():
             experiment.metadata = _entry_on_disk(folder, folder / "metadata.json")
 
-    evaluated = {
-        folder: experiment for folder, experiment in experiments.items() if experiment.was_evaluated
+    were_run = {
+        folder: experiment
+        for folder, experiment in experiments.items()
+        if experiment.was_run and not _is_task_data(folder, experiment)
     }
-    _tell_namesakes_apart(evaluated)
-    return list(evaluated.values())
+    _tell_namesakes_apart(were_run)
+    return were_run
+
+
+def _is_task_data(folder: Path, experiment: Experiment) -> bool:
+    """Tell AppWorld's data folder from an experiment, since it has `tasks/<task>/dbs` too."""
+    return any((folder / "tasks" / task / "specs.json").is_file() for task in experiment.tasks_run)
 
 
 def _entry_on_disk(root: Path, file: Path) -> Entry:
@@ -224,40 +224,41 @@ def _entry_on_disk(root: Path, file: Path) -> Entry:
 
 
 def _locate_stray_evaluation(root: Path, file: Path) -> _Location | None:
-    """Take a file for an evaluation if the user named it, or if it is JSON that starts like one.
+    """Take a file for an evaluation if the user named it, or if it is JSON with the keys of one.
 
     One that is named for an official split belongs to the folder that it is in. Any other stands
     for a folder of its own name.
     """
-    if file != root and not _starts_like_evaluation(file):
+    if file != root and not _is_evaluation(file):
         return None
     full_path = files.absolute(file)
     folder = full_path.parent if file.stem in OFFICIAL_SPLITS else full_path.with_suffix("")
     return _Location(str(folder), "evaluation")
 
 
-def _starts_like_evaluation(file: Path) -> bool:
-    if file.suffix.lower() != ".json":
+def _is_evaluation(file: Path) -> bool:
+    if file.suffix.lower() != ".json" or _KEYS_OF_EVALUATION.isdisjoint(jsonfiles.keys_in(file)):
         return False
-    with file.open("rb") as stream:
-        start = stream.read(_BYTES_THAT_SHOW_EVALUATION)
-    start = start.replace(b"\0", b"")  # UTF-16 pads each of these letters with a zero.
-    return b'"aggregate"' in start or b'"individual"' in start
+    content = jsonfiles.load(file)
+    return isinstance(content, dict) and not _KEYS_OF_EVALUATION.isdisjoint(content)
 
 
 def _name_of_folder(folder: Path, root: Path) -> NameParts:
     """Name a folder by its path below `experiments/outputs`, or else below `root`, or else alone.
 
-    If that starts with an official split, it may name no agent, so the name of `folder`'s parent is
-    put first.
+    If that is only an official split, it names no agent, so the name of `folder`'s parent is put
+    first. If it starts with one, as `dev/react` does, that is moved to the end.
     """
     parts = _parts_below_outputs(folder.parts)
     if not parts:
         is_below_root = root in folder.parents
         parts = folder.relative_to(root).parts if is_below_root else (folder.name,)
-    if parts[0] in OFFICIAL_SPLITS:
-        return (folder.parent.name, *parts)
-    return parts
+    first, *others = parts
+    if first not in OFFICIAL_SPLITS:
+        return parts
+    if not others:
+        return (folder.parent.name, first)
+    return (*others[:-1], others[-1].removesuffix(f"_{first}"), first)
 
 
 def _tell_namesakes_apart(experiments: dict[Path, Experiment]) -> None:
@@ -269,6 +270,8 @@ def _tell_namesakes_apart(experiments: dict[Path, Experiment]) -> None:
     by_subject_and_home: dict[str, dict[Path, list[Experiment]]] = {}
     for folder, experiment in experiments.items():
         home = folder.parents[len(experiment.name_parts) - 1]
+        if home.name in OFFICIAL_SPLITS:  # It sorts runs by split, and not by agent.
+            home = home.parent
         by_home = by_subject_and_home.setdefault(experiment.subject, {})
         by_home.setdefault(home, []).append(experiment)
 
@@ -284,7 +287,12 @@ def _tell_namesakes_apart(experiments: dict[Path, Experiment]) -> None:
 # In bundles
 
 
-def _experiments_in_bundle(root: Path, file: Path) -> list[Experiment]:
+def experiments_in_bundle(root: Path, file: Path) -> list[Experiment]:
+    """Return a bundle's experiments, which keep it in memory for as long as they are kept.
+
+    A bundle with none gives one empty experiment, named by the bundle's path, so that the user can
+    be told.
+    """
     archive = open_bundle(file)
     source = files.record(root, file)
     experiments: dict[str, Experiment] = defaultdict(Experiment)
@@ -303,12 +311,29 @@ def _experiments_in_bundle(root: Path, file: Path) -> list[Experiment]:
 
     for folder, experiment in experiments.items():
         parts = PurePosixPath(folder).parts
-        experiment.name_parts = _parts_below_outputs(parts) or parts or (_name_of_bundle(file),)
-    evaluated = [experiment for experiment in experiments.values() if experiment.was_evaluated]
-    return evaluated or [Experiment(name_parts=(str(file),))]
+        experiment.name_parts = _parts_below_outputs(parts) or parts or (name_of_bundle(file),)
+    were_run = [experiment for experiment in experiments.values() if experiment.was_run]
+    return _without_stowaways(were_run, file) or [Experiment(name_parts=(str(file),))]
 
 
-def _name_of_bundle(file: Path) -> str:
-    """Return the file's stem, or its folder's name if it is `leaderboard`, as official ones are."""
+def _without_stowaways(experiments: list[Experiment], file: Path) -> list[Experiment]:
+    """Leave out what `appworld pack` took along with the experiment that the bundle is named for.
+
+    It packs every folder whose path contains that experiment's name, such as `<name>_backup`.
+    """
+    name = name_of_bundle(file)
+    if not name.endswith(TEST_SPLITS) or all(experiment.name != name for experiment in experiments):
+        return experiments
+    kept = []
+    for experiment in experiments:
+        if experiment.name != name and name in experiment.name:
+            account.remark(f"{experiment.name} was only packed along with {name}, and is left out")
+        else:
+            kept.append(experiment)
+    return kept
+
+
+def name_of_bundle(file: Path) -> str:
+    """Return the file's stem or, for a `leaderboard.bundle`, its folder's name."""
     full_path = files.absolute(file)
-    return full_path.parent.name if file.stem == "leaderboard" else full_path.stem
+    return full_path.parent.name if file.name == SUBMISSION_FILE else full_path.stem
