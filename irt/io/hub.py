@@ -12,6 +12,7 @@ from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Self, TypeVar
+from urllib.parse import unquote
 
 import huggingface_hub
 from huggingface_hub import constants, errors
@@ -35,7 +36,7 @@ _ADDRESS = re.compile(
     hf://
     (?: datasets/ (?=[^/]+/) )?             # as other tools write it, unless it is the owner
     (?P<repository> [^/@]+ / [^/@]+ )
-    (?: @ (?P<revision> [^/]+ ) )?
+    (?: @ (?P<revision> refs/pr/\d+ | refs/convert/[\w.-]+ | [^/]+ ) )?
     (?: / (?P<folder> .*? ) )?
     /?
     """,
@@ -68,7 +69,9 @@ class Address:
         if not match:
             raise IrtError(f"{quoted(text)} is not a dataset. Write hf://OWNER/NAME[@revision].")
         check_name(match["repository"])
-        return cls(match["repository"], match["revision"], match["folder"] or "")
+        # A slash in any other revision is written %2F, as in the Hub's own client.
+        revision = unquote(match["revision"]) if match["revision"] else None
+        return cls(match["repository"], revision, match["folder"] or "")
 
     @property
     def allows_old_copy(self) -> bool:
@@ -139,6 +142,10 @@ def _attempt(repository: str, action: Callable[[], T]) -> T:
     except (RuntimeError, ConnectionError) as error:
         # The client wraps a failed transfer in one of these.
         raise _our_error(repository, error.__cause__ or error) from None
+    except errors.LocalEntryNotFoundError as error:
+        # The client takes a refused download for a lost connection, and keeps the refusal as cause.
+        cause = error.__cause__ if isinstance(error.__cause__, errors.HfHubHTTPError) else error
+        raise _our_error(repository, cause) from None
     except (hub_session.BusyError, httpx.HTTPError, errors.EntryNotFoundError) as error:
         raise _our_error(repository, error) from None
     except ValueError as error:  # a dataset's README or another file that the Hub refuses
@@ -184,14 +191,23 @@ def _cause_and_fix(error: BaseException, status: int | None) -> str:
         return f"no such dataset, or it is private. Check the name. For a private one: {_LOG_IN}."
     if status == HTTPStatus.UNAUTHORIZED:
         return f"the Hub refused the token. {_LOG_IN}, with a valid one."
-    if status == HTTPStatus.FORBIDDEN:
-        return f"the token has no write access here. Check the owner. {_LOG_IN}, with one that has."
     if status is not None:
-        reason = shortened(getattr(error, "server_message", None) or "no reason given", 200)
-        return f"the Hub answered HTTP {status} ({reason}). Check the dataset's page, and retry."
+        reason = shortened(
+            one_line(getattr(error, "server_message", None) or "no reason given"), 300
+        )
+        return f"the Hub answered HTTP {status} ({reason}). {_fix_for(error, status)}"
     if constants.HF_HUB_OFFLINE:
         return "the Hub cannot be reached while HF_HUB_OFFLINE is set. Unset it."
     return f"the Hub cannot be reached ({type(error).__name__}). Check the connection."
+
+
+def _fix_for(error: BaseException, status: int) -> str:
+    """A 403 has many causes, which the Hub's own reason names. Only a write needs write access."""
+    if status != HTTPStatus.FORBIDDEN or not isinstance(error, errors.HfHubHTTPError):
+        return "Check the dataset's page, and retry."
+    if error.response.request.method in ("GET", "HEAD"):
+        return f"If that reason is about the token: {_LOG_IN}, with one that may read this dataset."
+    return f"If the token has no write access here, check the owner. {_LOG_IN}, with one that has."
 
 
 def _without_token(text: str) -> str:

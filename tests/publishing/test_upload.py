@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 import irt
 from irt.io import hub_session
-from irt.io.hub import UnreachableError
+from irt.io.hub import Address, UnreachableError
 from irt.text.local_paths import without_paths
 from tests.support import (
     assert_same,
@@ -43,6 +43,37 @@ def readable(files):
         else content.decode(errors="ignore")
         for name, content in files.items()
     )
+
+
+@pytest.mark.parametrize("step", ["/api/datasets", "/resolve/"])
+def test_a_403_on_a_read_gives_the_hubs_own_reason(hub, matrix, step):
+    irt.publish(matrix, NAME)
+    hub.faults += [(step, (403, {}, {"X-Error-Message": "Storage is over its quota"}))] * 3
+    with refused(r"HTTP 403 \(Storage is over its quota\)") as refusal:
+        irt.read(f"hf://{NAME}")
+    assert "write" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("ending", "revision", "folder"),
+    [
+        ("@refs/pr/1", "refs/pr/1", ""),
+        ("@refs/pr/12/quiz/", "refs/pr/12", "quiz"),
+        ("@refs/convert/parquet/quiz", "refs/convert/parquet", "quiz"),
+        ("@team%2Fdraft/quiz", "team/draft", "quiz"),
+        ("@main/refs/pr/1", "main", "refs/pr/1"),
+    ],
+)
+def test_a_revision_may_hold_slashes(ending, revision, folder):
+    assert Address.parse(f"hf://{NAME}{ending}") == Address(NAME, revision, folder)
+
+
+def test_a_pull_request_is_read(hub, matrix):
+    irt.publish(matrix, NAME)
+    repository = hub.repositories[NAME]
+    repository.refs["refs/pr/1"] = repository.head
+    irt.publish(matrix.where(tier="1"), NAME)
+    assert_same(irt.read(f"hf://{NAME}@refs/pr/1"), matrix)
 
 
 def test_one_commit_holds_exactly_the_dry_run_and_reads_back(hub, matrix, tmp_path):

@@ -25,6 +25,7 @@ class Repository:
     private: bool
     gated: bool = False
     commits: dict = field(default_factory=dict)
+    refs: dict = field(default_factory=dict)  # the commit of each other revision
     description: str = ""  # of the last commit
 
     def __post_init__(self):
@@ -56,7 +57,8 @@ class Hub:
         self.faults += [(part, (status, {"error": "planned"}, {"Retry-After": pause}))] * times
 
     def __call__(self, method, target, headers, body):
-        path = unquote(urlsplit(target).path)
+        # A slash within a revision stays encoded, so that it does not end the revision.
+        path = unquote(urlsplit(target).path.replace("%2F", "%252F"))
         self.requests.append((method, path))
         if fault := next((fault for fault in self.faults if fault[0] in path), None):
             self.faults.remove(fault)
@@ -93,7 +95,8 @@ class Hub:
             return 404, {"error": "Repository not found"}, {"X-Error-Code": "RepoNotFound"}
         if action == "info":
             return self.batch(json.loads(body))
-        commit = repository.head if revision in (None, "main") else revision
+        commit = repository.head if revision in (None, "main") else unquote(revision)
+        commit = repository.refs.get(commit, commit)
         if commit not in repository.commits:
             return 404, {"error": "Invalid rev id"}, {"X-Error-Code": "RevisionNotFound"}
         files = repository.commits[commit]
