@@ -16,6 +16,7 @@ from typing import Any
 
 from irt.errors import IrtError, option
 from irt.io.tables import names
+from irt.io.tables.json_checks import HOLDER, Holder
 from irt.io.tables.json_values import Record, fields_of, is_nested, is_one_or_zero
 from irt.text.outcomes import OUTCOME_WORDS
 from irt.text.phrases import listing, quoted
@@ -59,6 +60,7 @@ def records_under(document: Any, path: list[str], place: str) -> list[Record]:
 
     Each record gains the single values that stand beside the keys, such as the model's name, unless
     it has such a field itself. Nothing is gained from an object with pandas' key `schema`.
+    An entry of a list also gains its `HOLDER`, for `irt.io.tables.json_checks`.
     """
     if not path:
         return find_records(document, place)
@@ -73,6 +75,8 @@ def records_under(document: Any, path: list[str], place: str) -> list[Record]:
     if "schema" in contents:  # pandas, with orient="table"
         return records
     shared = _shared_fields(contents, records)
+    if _is_table(contents[key]):
+        shared[HOLDER] = Holder(contents, key)
     return [shared | record for record in records]
 
 
@@ -181,7 +185,8 @@ def _records_of_named_tables(tables: Record) -> list[Record]:
     heading = "model" if any(lists_items(table) for table in tables.values()) else "item"
     records = []
     for id_, table in tables.items():
-        records += [{heading: id_} | record for record in table]
+        shared = {heading: id_, HOLDER: Holder({heading: id_, "": table}, key="")}
+        records += [shared | record for record in table]
     return records
 
 

@@ -13,6 +13,7 @@ from irt import limits
 from irt.errors import IrtError
 from irt.io import files, jsonfiles
 from irt.io.tables.grid import PADDING, Grid
+from irt.io.tables.json_checks import with_checks_folded
 from irt.io.tables.json_layouts import find_records, lists_items, records_under
 from irt.io.tables.json_values import Record, as_columns, cell_text, fields_of, is_nested
 
@@ -28,12 +29,14 @@ class Hints(NamedTuple):
         columns: All the columns that the user named. One within an object has a dotted name.
         response: The one among them that holds the outcome.
         is_of_one_item: Whether the file's path names an item, so that the whole file is about it.
+        counts: Whether several results for one item are "trials" or "tests".
     """
 
     records: str | None = None
     columns: Collection[str] = ()
     response: str | None = None
     is_of_one_item: bool = False
+    counts: str | None = None
 
 
 NO_HINTS = Hints()
@@ -53,6 +56,7 @@ def read_json(data: bytes, place: str, hints: Hints) -> Grid:
         else:
             document = jsonfiles.parse(text, place, numbers_as_text=True)
             records = _records_of_document(document, place, hints)
+        records = with_checks_folded(records, hints.counts, hints.columns, hints.response, place)
         if records and isinstance(records[0].get("responses"), dict):
             records = list(_from_py_irt(records))
         columns = as_columns(records, place)

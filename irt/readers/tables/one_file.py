@@ -95,6 +95,7 @@ def _read_rows(path: Path, fields: Fields, options: TableOptions) -> tuple[Grid,
         columns=[name for name in options.named_columns if name not in fields],
         response=options.response_column,
         is_of_one_item="item" in fields,
+        counts=options.counts,
     )
     grid, source = read_grid(path, options.sheet, hints)
     # If the path gives the ids, one column may be all there is, and would look like footnotes.

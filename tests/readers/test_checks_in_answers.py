@@ -1,0 +1,76 @@
+"""The checks inside one answer are not its trials."""
+
+import pytest
+
+import irt
+from tests.support import refused, totals, write, write_lines
+
+OUTCOMES = {"add": [True] * 4, "flip": [True, False, True]}
+
+
+def answers(key, outcomes=OUTCOMES, id_field="task_id", **entry_fields):
+    return [
+        {
+            id_field: item,
+            key: [
+                {"passed": passed} | {field: f"{stem}{k}" for field, stem in entry_fields.items()}
+                for k, passed in enumerate(its_outcomes)
+            ],
+        }
+        for item, its_outcomes in outcomes.items()
+    ]
+
+
+def read(tmp_path, rows, **options):
+    return totals(irt.read_table(write_lines(tmp_path / "m.jsonl", rows), **options))["m"]
+
+
+@pytest.mark.parametrize("key", ["checks", "tests", "testCases", "assertions"])
+@pytest.mark.parametrize("entry_fields", [{}, {"name": "t"}, {"test_id": "t"}])
+def test_an_answer_passes_only_if_all_of_its_checks_do(tmp_path, key, entry_fields):
+    assert read(tmp_path, answers(key, **entry_fields)) == (1, 2)
+
+
+def test_checks_are_found_within_a_run_and_give_a_score(tmp_path):
+    run = {"model": "owl", "results": answers("checks")}
+    responses = irt.read_table(write(tmp_path / "run.json", run)).responses
+    assert responses["subject"].tolist() == ["owl", "owl"]
+    assert responses["score"].tolist() == pytest.approx([1, 2 / 3])
+
+
+def test_two_answers_to_one_item_are_its_trials(tmp_path):
+    assert read(tmp_path, answers("checks") * 2) == (2, 4)
+
+
+def test_options_that_lead_to_the_checks_do_not_make_them_trials(tmp_path):
+    rows = answers("checks", id_field="name")
+    assert read(tmp_path, rows, item_column="name") == (1, 2)
+    assert read(tmp_path, rows, item_column="name", records="checks") == (1, 2)
+    with refused('counts="tests"'):
+        read(tmp_path, rows, item_column="name", response_column="passed")
+    assert read(tmp_path, rows, item_column="name", response_column="passed", counts="tests") == (
+        1,
+        2,
+    )
+
+
+def test_checks_may_be_named_as_tests_or_as_items(tmp_path):
+    rows = answers("checks", name="t")
+    assert read(tmp_path, rows, test_column="name") == (1, 2)
+    assert read(tmp_path, rows, item_column=["task_id", "name"]) == (6, 7)
+
+
+def test_attempts_are_trials(tmp_path):
+    assert read(tmp_path, answers("attempts")) == (6, 7)
+    assert read(tmp_path, answers("results", seed="")) == (6, 7)
+    assert read(tmp_path, answers("results", {"a": [1, 0], "b": [1, 1]})) == (3, 4)
+
+
+@pytest.mark.parametrize(
+    "rows", [answers("results"), answers("results", {"a": [1, 0], "b": [1, 1]}, check="t")]
+)
+def test_a_list_that_could_be_either_is_asked_about(tmp_path, rows):
+    with refused('under "results".*counts="trials".*counts="tests"'):
+        read(tmp_path, rows)
+    assert read(tmp_path, rows, counts="tests") == (1, 2)
+    assert read(tmp_path, rows, counts="trials")[1] > 2
