@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from irt.errors import IrtError, option
 from irt.grading.references import grade_reference_solutions
 from irt.grading.runs import grade_runs
 from irt.grading.scheduling import Workers
@@ -26,6 +27,7 @@ def grade(
     true_ids: PathLike | None = None,
     timeout: float = 4.0,
     memory: int = 2048,
+    official: bool = False,
     loose: bool = False,
     unsafe: bool = False,
     workers: int | None = None,
@@ -36,7 +38,8 @@ def grade(
     """Grade programs into `output`, a folder for each subject, which `read_apps` reads.
 
     Run it again with the same `output` to resume. The result has a row for each subject, with its
-    numbers of problems (`n_items`), programs (`n_responses`) and passes (`n_successes`).
+    numbers of problems (`n_items`), programs (`n_responses`) and passes (`n_successes`). Each
+    subject's `programs.json` has the programs as they were taken from the replies and graded.
 
     Args:
         generations: The programs that the subjects wrote: APPS's `all_codes.json`, a list of lists,
@@ -46,9 +49,11 @@ def grade(
             the problems' true ids in that order; or the name of their tier of difficulty, such as
             `"interview"`; or `"as-given"` if their numbers are right.
         timeout, memory: CPU seconds for each test, and MiB for each process.
-        loose: Also accept what APPS's own grader accepts as a last resort, such as the expected
-            lines or words in another order, or numbers that agree to three places. That passes some
-            wrong programs.
+        official: Give the verdicts of APPS's official harness, to compare with published figures.
+            It fails many right programs. The column `n_differing` then counts the verdicts that
+            are not the default's, and each subject's `differences.csv` says why.
+        loose: Run programs as by default, but also accept the printed output that the official
+            harness does, such as lines or words in another order. That passes some wrong programs.
         unsafe: Run the programs with no sandbox, and so with full access to this machine.
         workers, scheduler: How many programs run at once, or the address of a Dask cluster.
         checkers: A folder of `<problem id>.py`, each of which decides whether an output of its
@@ -64,6 +69,7 @@ def grade(
     1
     """
     check_split(split)
+    _check_rules(official, loose, checkers)
     return grade_runs(
         generations,
         problems,
@@ -71,7 +77,7 @@ def grade(
         split=split,
         true_ids=None if true_ids is None else Path(true_ids),
         checkers_folder=checkers,
-        settings=Settings(timeout, memory, loose, sandboxed=not unsafe),
+        settings=Settings(timeout, memory, loose, sandboxed=not unsafe, official=official),
         workers=Workers(workers, scheduler),
         force=force,
     )
@@ -85,6 +91,7 @@ def grade_references(
     split: Split = "test",
     timeout: float = 4.0,
     memory: int = 2048,
+    official: bool = False,
     loose: bool = False,
     unsafe: bool = False,
     workers: int | None = None,
@@ -107,12 +114,22 @@ def grade_references(
     'passes'
     """
     check_split(split)
+    _check_rules(official, loose, checkers)
     return grade_reference_solutions(
         problems,
         Path(output),
         split=split,
         checkers_folder=checkers,
-        settings=Settings(timeout, memory, loose, sandboxed=not unsafe),
+        settings=Settings(timeout, memory, loose, sandboxed=not unsafe, official=official),
         workers=Workers(workers, scheduler),
         force=force,
     )
+
+
+def _check_rules(official: bool, loose: bool, checkers: PathLike | None) -> None:
+    if official and (loose or checkers):
+        other = option("checkers") if checkers else option("loose", True)
+        raise IrtError(
+            f"The official harness has its own way to judge outputs. Pass "
+            f"{option('official', True)} or {other}, not both."
+        )

@@ -33,8 +33,11 @@ def grade(
     true_ids: options.TrueIds = None,
     timeout: Annotated[float, Option(metavar="SECONDS", help="CPU time for each test.")] = 4.0,
     memory: Annotated[int, Option(metavar="MIB", help="Memory for each process.")] = 2048,
+    official: Annotated[
+        bool, Option("--official", help="Give the official harness's verdicts, faults and all.")
+    ] = False,
     loose: Annotated[
-        bool, Option("--loose", help="Compare outputs as the official harness does.")
+        bool, Option("--loose", help="Also pass output with lines or words in another order.")
     ] = False,
     checkers: Annotated[
         Path | None, Option(metavar="DIR", help="Problems' own checkers, such as 0004.py.")
@@ -59,6 +62,7 @@ def grade(
         "split": split or "test",
         "timeout": timeout,
         "memory": memory,
+        "official": official,
         "loose": loose,
         "unsafe": unsafe,
         "workers": workers,
@@ -87,6 +91,8 @@ def _runs_table(counts: "pd.DataFrame") -> "Table":
         columns.figure("n_responses", "programs", columns.WHOLE),
         columns.figure("n_successes", "passed", columns.WHOLE),
     ]
+    if "n_differing" in counts:
+        shown.append(columns.figure("n_differing", "differ from default", columns.WHOLE))
     return Table("Runs", counts, shown)
 
 

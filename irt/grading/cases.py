@@ -40,7 +40,7 @@ class Case:
             if either does.
         expected: The text to be printed, or the value to be returned. It never enters the
             program's sandbox.
-        is_call: Whether a function is called.
+        function: The name of the function that is called, if one is.
         has_decimals: Whether any text that the problem expects has a real number, so that 3 may
             be printed as 3.0. It is false for a call.
         checker: The program that judges the output, if the user gave one.
@@ -48,9 +48,18 @@ class Case:
 
     requests: tuple[str, ...]
     expected: Any
-    is_call: bool
+    function: str | None = None
     has_decimals: bool = False
     checker: Checker | None = None
+
+    @property
+    def is_call(self) -> bool:
+        """Whether a function is called, and no program run on standard input."""
+        return self.function is not None
+
+    def expected_text(self) -> str:
+        """Return the text to be printed, or for a call its value as JSON."""
+        return to_json(self.expected) if self.is_call else str(self.expected)
 
     def input_text(self) -> str:
         """Return the test's standard input, or for a call its arguments as JSON."""
@@ -69,7 +78,7 @@ def cases_of(problem: Problem, checker: Checker | None = None) -> list[Case]:
         function = tests.get("fn_name")
         if function:
             return [
-                Case(_call_requests(function, arguments), expected, is_call=True, checker=checker)
+                Case(_call_requests(function, arguments), expected, function, checker=checker)
                 for arguments, expected in zip(inputs, outputs, strict=True)
             ]
         return _printing_cases(inputs, outputs, checker)
@@ -104,9 +113,7 @@ def _printing_cases(inputs: list[Any], outputs: list[Any], checker: Checker | No
     for test_input, expected in zip(inputs, expected_texts, strict=True):
         stdin = _as_text(test_input).removesuffix("\n") + "\n"
         request = json.dumps({"stdin": stdin})
-        cases.append(
-            Case((request,), expected, is_call=False, has_decimals=has_decimals, checker=checker)
-        )
+        cases.append(Case((request,), expected, has_decimals=has_decimals, checker=checker))
     return cases
 
 

@@ -17,9 +17,6 @@ _INTEGER = re.compile(r"[+-]?\d+", re.ASCII)
 _SPACE = re.compile(r"(\s+)")  # The group makes `split` keep the spaces.
 _ELEMENT = re.compile(r"[^\s,\[\]]+")  # a word, or an entry of a printed list
 _DIGITS_OF_A_FLOAT = 15
-# The figures of the grading script that comes with the APPS benchmark, its "official harness".
-_LOOSE_TOLERANCE = 1e-5
-_LOOSE_DECIMAL_PLACES = 3
 
 
 def same_text(actual: str, expected: str, tolerance: float, has_decimals: bool = False) -> bool:
@@ -39,25 +36,6 @@ def same_text(actual: str, expected: str, tolerance: float, has_decimals: bool =
         _same_line(actual_line, expected_line, tolerance)
         for actual_line, expected_line in zip(actual_lines, expected_lines, strict=True)
     )
-
-
-def loosely_same_text(actual: str, expected: str) -> bool:
-    """Compare as APPS's own grading script does in the last resort, which passes wrong programs.
-
-    Texts pass if they have the same words in order, with numbers taken as real ones under a
-    tolerance of 1e-5. They also pass if they have the same set of lines, each taken as a set of
-    words, with or without numbers rounded to three places.
-    """
-    actual_words = actual.split()
-    expected_words = expected.split()
-    if len(actual_words) == len(expected_words) and all(
-        _loosely_same_word(actual_word, expected_word)
-        for actual_word, expected_word in zip(actual_words, expected_words, strict=True)
-    ):
-        return True
-    actual_lines = _sets_of_words(actual)
-    expected_lines = _sets_of_words(expected)
-    return actual_lines == expected_lines or _rounded(actual_lines) == _rounded(expected_lines)
 
 
 def same_result(actual: Any, expected: Any, tolerance: float) -> bool:
@@ -121,26 +99,6 @@ def _same_word(actual: str, expected: str, tolerance: float) -> bool:
     if _INTEGER.fullmatch(actual) or len(expected) > _DIGITS_OF_A_FLOAT:
         return False  # "007" is not "7", and a float cannot vouch for so many digits.
     return _is_close(float(actual), float(expected), tolerance, expects_integer=True)
-
-
-def _loosely_same_word(actual: str, expected: str) -> bool:
-    if actual == expected:
-        return True
-    if not (_NUMBER.fullmatch(actual) and _NUMBER.fullmatch(expected)):
-        return False
-    return _is_close(float(actual), float(expected), _LOOSE_TOLERANCE, expects_integer=False)
-
-
-def _sets_of_words(text: str) -> set[frozenset[str]]:
-    return {frozenset(line.split()) for line in text.splitlines() if line.strip()}
-
-
-def _rounded(lines: set[frozenset[str]]) -> set[frozenset[str | float]]:
-    return {frozenset(_rounded_if_number(word) for word in line) for line in lines}
-
-
-def _rounded_if_number(word: str) -> str | float:
-    return round(float(word), _LOOSE_DECIMAL_PLACES) if _NUMBER.fullmatch(word) else word
 
 
 def _same_value(actual: Any, expected: Any, tolerance: float) -> bool:

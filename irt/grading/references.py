@@ -12,10 +12,10 @@ import pandas as pd
 
 from irt import progress
 from irt.errors import IrtError
-from irt.grading.cases import cases_of
 from irt.grading.checkers import Checker, read_checkers
 from irt.grading.scheduling import Job, Workers, run_jobs
 from irt.grading.settings import Settings
+from irt.grading.testing import cases_under
 from irt.grading.verdicts import Verdict
 from irt.io import jsonfiles
 from irt.io.outputs import Output, Request, writing_file
@@ -59,7 +59,7 @@ def grade_reference_solutions(
     checkers = read_checkers(checkers_folder)
 
     rows: dict[str, _Row] = {}
-    jobs = _jobs(problems, split, checkers, rows)
+    jobs = _jobs(problems, split, checkers, settings, rows)
     with progress.step("Grading references") as advance:
         for item, verdict in run_jobs(jobs, settings, workers, folder):
             n_references = rows[item].n_references
@@ -78,7 +78,11 @@ def grade_reference_solutions(
 
 
 def _jobs(
-    problems: Path, split: str, checkers: dict[int, Checker], rows: dict[str, _Row]
+    problems: Path,
+    split: str,
+    checkers: dict[int, Checker],
+    settings: Settings,
+    rows: dict[str, _Row],
 ) -> Iterator[Job[str]]:
     """Yield a job for each problem that has both tests and references.
 
@@ -88,7 +92,7 @@ def _jobs(
     for problem in stream_problems(problems):
         item = item_id(split, problem.number)
         references = _references_of(problem)
-        cases = cases_of(problem, checkers.get(problem.number))
+        cases = cases_under(settings, problem, checkers.get(problem.number))
         rows[item] = _Row("no reference" if cases else "no tests", len(references))
         if cases and references:
             yield Job(item, references, cases, runs_every_test=False)

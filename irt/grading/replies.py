@@ -1,156 +1,173 @@
 """Takes the program out of a model's reply.
 
-A reply is bare code, or Markdown with *blocks* of code between *fences* of three backticks. An
-opening fence may have a *tag* that names the language.
+A reply that is valid Python is the program. Any other loses its reasoning, and is read as Markdown.
+The program is then **the last block of code that could be a whole solution**. Such a block
+
+- is marked as Python, or is unmarked and reads as Python;
+- defines the function that the problem calls or, where none is called, reads input and prints;
+- does not quote, use or test another block.
+
+Drafts come before the answer, and calls, tests and sample outputs after it. A block need not
+compile to count, so a model that ends on a broken program gets no credit for its draft. `_Merit`
+says what is taken if no block is whole.
 """
 
+import ast
 import builtins
 import re
 import textwrap
 from typing import NamedTuple
 
-_FENCE = re.compile(
-    r"""
-    ```+
-    (?: [ \t]* ([\w+-]+) [ \t]* (?=\n) )?       # a tag, which must end its line
+from irt.grading.code_blocks import Block, blocks_in, parsed, starts_as_code
+
+_TAG = r"(?:think|thinking|thought|reasoning)"
+# A tag in quotes or backticks is only being mentioned.
+_OPENS_REASONING = rf"""(?<!["'`]) (?: <{_TAG}> | \[THINK\] )"""
+_ENDS_REASONING = rf"""(?: </{_TAG}> | \[/THINK\] ) (?!["']|`[^`])"""
+_REASONING = re.compile(
+    rf"""
+    \A (?: (?!{_OPENS_REASONING}) . )*? {_ENDS_REASONING}       # The prompt opened it,
+    | {_OPENS_REASONING} .*? (?: {_ENDS_REASONING} | \Z )       # or the reply did.
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.DOTALL,
 )
-_STARTS_AS_CODE = re.compile(
+_ANSWER_TAG = re.compile(r"""(?<!["'])</?(answer|solution)>(?!["'])""")
+
+# These are looked for in the text, since a block need not be valid Python.
+_READS_INPUT = re.compile(r"\b(raw_)?input\s*\(|\bstdin\b|\b(open|read)\(\s*0|\bfileinput\b")
+_PRINTS = re.compile(r"\bprint\b|\bstdout\b|\.write(lines)?\(")
+_DEFINES = re.compile(r"^\s*(def|class) \w", re.MULTILINE)
+_TESTS_A_PROGRAM = re.compile(
     r"""
-    \s*
-    ( \#                                            # a comment
-    | (import|from|def|class|for|while|if) [ ]
-    | [\w., ]+ =                                    # an assignment
-    | [\w.]+ \(                                     # a call
-    )
-    """,
-    re.VERBOSE,
-)
-_SIGN_OF_A_SOLUTION = re.compile(
-    r"""
-    \b input \s* \( | \b stdin \b | \b open\(0      # It reads the input,
-    | ^ \s* (def|class) [ ]                         # or defines what could be called.
-    """,
-    re.VERBOSE | re.MULTILINE,
-)
-_SIGN_OF_A_TEST = re.compile(
-    r"""
-    ^assert[ ] | \b (unittest|pytest|subprocess) \b | ^def[ ]test_
-    | \b stdin \s* = \s* (io\.)? StringIO\( \s* ( ['"] | \w+\) )    # It makes up its own input.
+    ^\s* (import|from) [ ] (unittest|pytest|subprocess) \b
+    | ^ sys\.stdin \s* = \s* (io\.)? StringIO\( (?!.*\bread\b)      # It makes up its own input.
     """,
     re.VERBOSE | re.MULTILINE,
 )
 _COMMENT = re.compile(r"(^|\s)#.*")
-_DEFINED_NAME = re.compile(r"^\s*(?:def|class) (\w+)", re.MULTILINE)
-_CALLED_NAME = re.compile(r"(?<![\w.])(\w+)\(")  # but not a method's
-_NAME_NOT_CALLED = re.compile(r"\b(\w+)\b(?!\()")
-_END_OF_REASONING = "</think>"
-
-
-class _Block(NamedTuple):
-    tag: str
-    code: str
 
 
 class _Merit(NamedTuple):
-    """How much a block looks like the solution. An earlier field outranks all later ones.
-
-    A block *solves* if it reads input, or defines a function or a class. It is a *test* if it
-    matches `_SIGN_OF_A_TEST`, or calls what only another block defines.
-    """
+    """How much a block looks like the solution. An earlier field outranks all later ones."""
 
     may_be_python: bool
-    solves_and_is_no_test: bool
+    stands_alone: bool
     solves: bool
-    is_tagged_python: bool
-    prints: bool
+    starts_to_solve: bool
+    looks_like_code: bool
 
 
-def extract_code(reply: str) -> str:
-    """Return the block that looks most like the solution, or the reply itself if it has none.
-
-    Either way, `_without_reasoning` is applied first. Among the blocks of the highest `_Merit` it
-    takes the last that is at least half as long as the longest, since drafts come first and
-    snippets are short.
-    """
-    text = _without_reasoning(reply.replace("\r\n", "\n").lstrip("\ufeff"))
-    blocks = _blocks_in(text)
-    if not blocks:
+def program_in(reply: str, function: str | None = None) -> str:
+    """Return a reply's program. `function` is the name that the problem's tests call, if any."""
+    text = reply.replace("\r\n", "\n").lstrip("\ufeff")
+    if _is_bare_program(text):
         return text
+    answer = _ANSWER_TAG.sub("\n", _REASONING.sub("\n", text))
+    if answer != text:
+        answer = textwrap.dedent(answer).strip()
+        if _is_bare_program(answer):
+            return answer
 
-    defined_in_reply = {name for block in blocks for name in _DEFINED_NAME.findall(block.code)}
-    merits = {block: _merit_of(block, defined_in_reply) for block in blocks}
-    top_merit = max(merits.values())
-    candidates = [block.code for block in blocks if merits[block] == top_merit]
-    longest = max(len(code) for code in candidates)
-    full_sized = [code for code in candidates if len(code) >= longest / 2]
-    return full_sized[-1]
-
-
-def _without_reasoning(text: str) -> str:
-    """Drop all up to the last `</think>`, if the text opens with reasoning or a block follows."""
-    answer = text.rpartition(_END_OF_REASONING)[2]
-    return answer if text.startswith("<think>") or "```" in answer else text
-
-
-def _blocks_in(text: str) -> list[_Block]:
-    """Return the blocks in order, or none if the text is bare code. The last may be unclosed.
-
-    It is bare code if it has no fence, or its first is inside a string or a comment. The opening
-    text is itself a block if the first fence has no tag, and either follows code or is the only
-    fence and follows any text.
-    """
-    # After the opening text, `split` gives each fence's tag and then the text up to the next fence.
-    opening, *tags_and_texts = _FENCE.split(text)
-    tags = tags_and_texts[0::2]
-    texts = tags_and_texts[1::2]
-    if not tags or _is_inside_code(opening, text[len(opening) :]):
-        return []
-
-    is_lone_fence_after_text = len(tags) == 1 and opening.strip()
-    if tags[0] is None and (_STARTS_AS_CODE.match(opening) or is_lone_fence_after_text):
-        # The prompt opened a block, so the first fence closes it.
-        tags = ["python", *tags]
-        texts = [opening, *texts]
-    return [
-        _Block(tag or "", textwrap.dedent(code).strip("\n"))
-        for tag, code in zip(tags[0::2], texts[0::2], strict=True)  # Every other fence opens one.
-    ]
+    program = _best_block(blocks_in(answer, lenient=True), function)
+    if program is None:
+        return answer
+    if parsed(program) is None:
+        # The lenient reading may have taken a fence in a docstring for the block's end.
+        whole = _best_block(blocks_in(answer, lenient=False), function) or ""
+        if parsed(whole) and _without_layout(program) in _without_layout(whole):
+            return whole
+    return program
 
 
-def _is_inside_code(before: str, after: str) -> bool:
-    """Tell whether the fence between two texts is part of a docstring, a string or a comment."""
-    for quotes in ('"""', "'''"):
-        if _leaves_open(before, quotes) and quotes in after:
-            return True
-    line = before.rpartition("\n")[2]
-    is_in_string = _leaves_open(line, '"') or _leaves_open(line, "'")
-    is_in_comment = line.lstrip().startswith("#")
-    return (is_in_string or is_in_comment) and _STARTS_AS_CODE.match(before) is not None
-
-
-def _leaves_open(text: str, quotes: str) -> bool:
-    return text.count(quotes) % 2 == 1
-
-
-def _merit_of(block: _Block, defined_in_reply: set[str]) -> _Merit:
-    code = _COMMENT.sub("", block.code)
-    is_tagged_python = block.tag.lower().startswith("py")
-    solves = bool(_SIGN_OF_A_SOLUTION.search(code))
-    is_test = bool(_SIGN_OF_A_TEST.search(code)) or _needs_another_block(code, defined_in_reply)
-    return _Merit(
-        may_be_python=is_tagged_python or not block.tag,
-        solves_and_is_no_test=solves and not is_test,
-        solves=solves,
-        is_tagged_python=is_tagged_python,
-        prints="print" in code,
+def _is_bare_program(text: str) -> bool:
+    """`~~~python` is valid Python too, as three inversions, but it opens a block."""
+    tree = parsed(text)
+    return tree is not None and not any(
+        ast.unparse(statement).startswith("~~~")
+        for statement in tree.body
+        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.UnaryOp)
     )
 
 
-def _needs_another_block(code: str, defined_in_reply: set[str]) -> bool:
-    """Tell whether code calls what only another block defines, and so merely shows its use."""
-    # A name that also stands without a call may have been imported or assigned.
-    available = {*_DEFINED_NAME.findall(code), *_NAME_NOT_CALLED.findall(code), *vars(builtins)}
-    called = set(_CALLED_NAME.findall(code))
-    return bool((called & defined_in_reply) - available)
+def _best_block(blocks: list[Block], function: str | None) -> str | None:
+    best = None
+    best_merit = None
+    for position, block in enumerate(blocks):
+        merit = _merit_of(block, blocks[:position], function)
+        if block.code.strip() and (best_merit is None or merit >= best_merit):
+            best = block.code
+            best_merit = merit
+    return best
+
+
+def _merit_of(block: Block, earlier: list[Block], function: str | None) -> _Merit:
+    code = _COMMENT.sub("", block.code)
+    reads_input = bool(_READS_INPUT.search(code))
+    starts_to_solve = reads_input or bool(_DEFINES.search(code))
+    if function:
+        name = re.escape(function)
+        solves = bool(re.search(rf"\bdef {name}\s*\(|^\s*{name}\s*=", code, re.MULTILINE))
+    else:
+        solves = reads_input and bool(_PRINTS.search(code))
+    if block.is_cut_off and starts_to_solve:
+        solves = True  # The rest of it never came.
+
+    is_test = not function and bool(_TESTS_A_PROGRAM.search(code))
+    leans_on_another = _quotes(block, earlier) or _uses(block, earlier)
+    return _Merit(
+        may_be_python=_may_be_python(block),
+        stands_alone=not (is_test or leans_on_another),
+        solves=solves,
+        starts_to_solve=solves or starts_to_solve,
+        looks_like_code=solves or starts_as_code(block.code),
+    )
+
+
+def _may_be_python(block: Block) -> bool:
+    """An unmarked block may be prose or pseudocode, and a marked one a session at the prompt."""
+    if block.language:
+        return block.language.startswith("py") and not block.code.lstrip().startswith(">>>")
+    return starts_as_code(block.code) or parsed(block.code) is not None
+
+
+def _quotes(block: Block, earlier: list[Block]) -> bool:
+    """Tell whether a block only repeats under half of another, in one piece."""
+    if block.is_cut_off:
+        return False
+    excerpt = _without_layout(block.code)
+    sources = (_without_layout(other.code) for other in earlier)
+    return any(excerpt in source and len(excerpt) < len(source) / 2 for source in sources)
+
+
+def _without_layout(code: str) -> str:
+    return "".join(_COMMENT.sub("", code).split())
+
+
+def _uses(block: Block, earlier: list[Block]) -> bool:
+    """Tell whether a block needs a function, class or variable that only an earlier one defines."""
+    names = _names_in(block.code)
+    undefined = names.used - names.defined - names.imported - vars(builtins).keys()
+    return any(undefined & _names_in(other.code).defined for other in earlier)
+
+
+class _Names(NamedTuple):
+    used: set[str]
+    defined: set[str]
+    imported: set[str]
+
+
+def _names_in(code: str) -> _Names:
+    """Sort the names in some code, whatever their scope. Code that does not parse has none."""
+    names = _Names(set(), set(), set())
+    tree = parsed(code)
+    for node in ast.walk(tree) if tree else ():
+        match node:
+            case ast.Name(id=name, ctx=ast.Load()):
+                names.used.add(name)
+            case ast.Name(id=name) | ast.arg(arg=name) | ast.ExceptHandler(name=str(name)):
+                names.defined.add(name)
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+                names.defined.add(name)
+            case ast.alias(name=name, asname=new_name):
+                names.imported.add(new_name or name)
+    return names

@@ -12,8 +12,10 @@ The limits on time, memory and output are set inside, by `irt.grading.supervisor
 ask for no sandbox, the supervisor runs in a temporary folder with only those limits.
 """
 
+import functools
 import json
 import os
+import re
 import select
 import shutil
 import subprocess
@@ -45,6 +47,13 @@ _PYTHON_OPTIONS = (
 _SPARE_USERS = range(60_600, 61_100)  # ids that systems leave unassigned
 _SUPERVISORS_SECONDS = 60.0  # what the supervisor itself may take, beyond a test's time
 _ERROR_BYTES_READ = 4000
+# What to do about a failure, by a pattern for bubblewrap's own words.
+_ADVICE_ON_FAILURE = {
+    "Unknown option": "This bubblewrap is too old. Install 0.5.0 or later.",
+    "namespace|[ug]id map|loopback|not permitted|Permission denied": (
+        "bubblewrap must be allowed to create namespaces; see docs/grading.md."
+    ),
+}
 
 
 class SandboxError(IrtError):
@@ -98,6 +107,8 @@ class Sandbox:
                 )
             )
             cleanup.callback(self._process.kill)
+            assert self._process.stdin
+            os.set_blocking(self._process.stdin.fileno(), False)  # so that `_send` has a deadline
             self._exchange(json.dumps(_job(code, settings, self._process.pid)))
             self._cleanup = cleanup.pop_all()  # It has started, so the cleaning waits for `close`.
 
@@ -119,23 +130,23 @@ class Sandbox:
         """Send the supervisor a line of JSON, and parse the line that it answers."""
         deadline = time.monotonic() + self._settings.patience + _SUPERVISORS_SECONDS
         try:
-            self._send(line.encode() + b"\n")
+            self._send(line.encode() + b"\n", deadline)
             return dict(json.loads(self._receive_line(deadline)))
         except (BrokenPipeError, ValueError):
             log = self._error_log.fileno()
             start = max(os.fstat(log).st_size - _ERROR_BYTES_READ, 0)
             errors = os.pread(log, _ERROR_BYTES_READ, start)
-            last_line = errors.decode(errors="replace").strip().rpartition("\n")[2]
-            raise SandboxError(
-                f"The sandbox failed ({last_line or 'it gave no answer'}). bubblewrap must be "
-                "allowed to create namespaces; see docs/grading.md. Finished verdicts are kept."
-            ) from None
+            raise _failure(errors.decode(errors="replace")) from None
 
-    def _send(self, data: bytes) -> None:
-        assert self._process.stdin
+    def _send(self, data: bytes, deadline: float) -> None:
+        pipe = self._process.stdin
+        assert pipe
         unsent = memoryview(data)
         while unsent:
-            n_sent = self._process.stdin.write(unsent)
+            _, is_writable, _ = select.select([], [pipe], [], max(deadline - time.monotonic(), 0))
+            if not is_writable:
+                raise BrokenPipeError
+            n_sent = pipe.write(unsent) or 0
             unsent = unsent[n_sent:]
 
     def _receive_line(self, deadline: float) -> bytes:
@@ -150,6 +161,18 @@ class Sandbox:
             parts.append(part)
             if not part or part.endswith(b"\n"):
                 return b"".join(parts)
+
+
+def _failure(errors: str) -> SandboxError:
+    """Explain a sandbox's end by its error output. Namespaces are blamed only if that shows it."""
+    last_line = errors.strip().rpartition("\n")[2]
+    advice = "Run the command again."
+    for pattern, fitting_advice in _ADVICE_ON_FAILURE.items():
+        if "bwrap" in errors and re.search(pattern, errors):
+            advice = fitting_advice
+            break
+    cause = last_line or "it gave no answer, as when the machine is short of time or memory"
+    return SandboxError(f"The sandbox failed ({cause}). {advice} Finished verdicts are kept.")
 
 
 def _job(code: str, settings: Settings, process_id: int) -> dict[str, object]:
@@ -169,6 +192,7 @@ def _job(code: str, settings: Settings, process_id: int) -> dict[str, object]:
         "memory_bytes": settings.memory * MIB,
         "output_bytes": settings.output * MIB,
         "processes": settings.processes,
+        "watched_bytes": _scratch_bytes(settings) if _needs_watching(settings) else None,
     }
 
 
@@ -188,10 +212,40 @@ def _environment() -> dict[str, str]:
 
 def _command(settings: Settings) -> list[str]:
     """Return the command line that starts the supervisor."""
-    # A virtual environment is not visible in the sandbox, so this is the interpreter behind it.
-    python = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
     if not settings.sandboxed:
-        return [python, *_PYTHON_OPTIONS, str(_SUPERVISOR)]
+        return [_python(), *_PYTHON_OPTIONS, str(_SUPERVISOR)]
+    size = None if _needs_watching(settings) else _scratch_bytes(settings)
+    return [*_python_in_sandbox(_bubblewrap(), size), _SUPERVISOR_INSIDE]
+
+
+def _python() -> str:
+    """A virtual environment is not visible in the sandbox, so this is the interpreter behind it."""
+    return os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+
+
+def _scratch_bytes(settings: Settings) -> int:
+    return 2 * settings.output * MIB
+
+
+def _needs_watching(settings: Settings) -> bool:
+    """Whether /tmp cannot be given a size, so that the supervisor must watch how full it gets."""
+    return settings.sandboxed and not _takes_size(_bubblewrap())
+
+
+@functools.cache
+def _takes_size(bubblewrap: str) -> bool:
+    """Try `--size`, which bubblewrap lacks before 0.7.0, and refuses if it is installed setuid."""
+    trial = subprocess.run(
+        [*_python_in_sandbox(bubblewrap, MIB), "-c", ""],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        env=_environment(),
+        check=False,
+    )
+    return b"--size" not in trial.stderr
+
+
+def _bubblewrap() -> str:
     bubblewrap = shutil.which("bwrap")
     if not bubblewrap:
         raise SandboxError(
@@ -200,15 +254,12 @@ def _command(settings: Settings) -> list[str]:
             " docs/grading.md. To run them with full access to this machine,"
             f" pass {option('unsafe', True)}."
         )
-    mounts = _mount_options(python, scratch_bytes=2 * settings.output * MIB)
-    return [
-        bubblewrap,
-        *_isolation_options(),
-        *mounts,
-        python,
-        *_PYTHON_OPTIONS,
-        _SUPERVISOR_INSIDE,
-    ]
+    return bubblewrap
+
+
+def _python_in_sandbox(bubblewrap: str, scratch_bytes: int | None) -> list[str]:
+    mounts = _mount_options(_python(), scratch_bytes)
+    return [bubblewrap, *_isolation_options(), *mounts, _python(), *_PYTHON_OPTIONS]
 
 
 def _isolation_options() -> list[str]:
@@ -224,7 +275,7 @@ def _isolation_options() -> list[str]:
     return [*options, "--hostname", "sandbox"]
 
 
-def _mount_options(python: str, scratch_bytes: int) -> list[str]:
+def _mount_options(python: str, scratch_bytes: int | None) -> list[str]:
     """Lay out all that a program can see.
 
     That is Python, NumPy, the system's libraries and the supervisor, all read-only, with three
@@ -236,8 +287,8 @@ def _mount_options(python: str, scratch_bytes: int) -> list[str]:
     path_inside[f"{_NUMPY_FOLDER}.libs"] = f"{_PACKAGES_INSIDE}/numpy.libs"
     path_inside[str(_SUPERVISOR)] = _SUPERVISOR_INSIDE
 
-    options = ["--perms", "1777", "--size", str(scratch_bytes), "--tmpfs", "/tmp"]
-    options += ["--chdir", "/tmp"]
+    options = [] if scratch_bytes is None else ["--size", str(scratch_bytes)]
+    options += ["--perms", "1777", "--tmpfs", "/tmp", "--chdir", "/tmp"]
     for outside, inside in path_inside.items():
         options += ["--perms", "755", "--dir", str(Path(inside).parent)]
         options += ["--ro-bind-try", outside, inside]

@@ -30,7 +30,8 @@ from irt.grading.cases import Case, to_json
 from irt.grading.journal import Journal
 from irt.grading.runner import check_sandbox
 from irt.grading.settings import Settings
-from irt.grading.verdicts import Verdict, grade_programs
+from irt.grading.testing import grade_programs
+from irt.grading.verdicts import Verdict
 from irt.text.phrases import count
 
 Label = TypeVar("Label")
@@ -58,7 +59,7 @@ class Job(Generic[Label]):
 
     def key(self, settings: Settings) -> str:
         """Return a digest of all that can change the verdict: the job, the settings and Python."""
-        tests = [[*case.requests, case.expected] for case in self.cases]
+        tests = [[*case.requests, case.function, case.expected] for case in self.cases]
         checker = self.cases[0].checker  # All tests of a problem have the same.
         if checker:
             tests.append([checker.code])

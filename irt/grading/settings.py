@@ -15,9 +15,8 @@ class Settings:
     Attributes:
         timeout: CPU seconds for each test.
         memory: MiB of address space for each process.
-        loose: Whether printed output also passes by the lax rule of the APPS benchmark's own
-            grader, which ignores spacing, and the order and repeats of lines and of the words in a
-            line. The rule is `irt.grading.comparing.loosely_same_text`.
+        loose: Whether printed output also passes by the lax rule of APPS's official harness,
+            which is `irt.grading.official.matching.text_matches`.
         sandboxed: Whether programs run in a sandbox, and not with the user's own access.
         processes: How many processes and threads a program may have at once, in a sandbox.
         output: MiB that a program may print, and that any one of its files may hold.
@@ -26,6 +25,8 @@ class Settings:
         rules: The version of the grading code. Raise it whenever a change to that code alters
             what passes, so that old results are not reused.
         most_timeouts: After so many time-outs, the remaining tests fail without being run.
+        official: Whether programs are run and judged as the official harness does it. The time-out
+            is then on the clock, and `loose`, `tolerance` and `most_timeouts` do not apply.
     """
 
     timeout: float = 4.0
@@ -37,6 +38,7 @@ class Settings:
     tolerance: float = 1e-6
     rules: int = 2
     most_timeouts: int = 3
+    official: bool = False
 
     def __post_init__(self) -> None:
         if not 0 < self.timeout < math.inf or self.memory < _LEAST_MEMORY:

@@ -63,6 +63,7 @@ DESCRIPTORS_CLOSED_BELOW = 1024
 STACK_BYTES = 256 * 2**20
 RECURSION_LIMIT = 600_000  # Contest programs recurse far deeper than Python's default allows.
 STDERR_BYTES_KEPT = 2000
+SECONDS_BETWEEN_LOOKS = 0.02  # at a folder that is watched
 REAL_OPEN = io.open
 
 Request = dict[str, Any]
@@ -80,6 +81,7 @@ class Job(NamedTuple):
     memory_bytes: int  # for each process
     output_bytes: int  # for each stream or file
     processes: int
+    watched_bytes: int | None  # what its folder may hold, where nothing else enforces that
 
 
 class Streams(NamedTuple):
@@ -241,16 +243,29 @@ def await_child(child: int, job: Job) -> dict[str, Any]:
     while True:
         has_ended, status, usage = os.wait4(child, os.WNOHANG)
         seconds_left = deadline - time.monotonic()
-        if has_ended or seconds_left <= 0:
+        is_full = is_folder_overfull(job)
+        if has_ended or is_full or seconds_left <= 0:
             break
+        if job.watched_bytes:
+            seconds_left = min(seconds_left, SECONDS_BETWEEN_LOOKS)
         if hasattr(signal, "sigtimedwait"):
             signal.sigtimedwait([signal.SIGCHLD], seconds_left)
         else:  # macOS
             time.sleep(0.001)
     kill_all_started_by(child, job)
+    if is_full:
+        return {"code": -signal.SIGXFSZ, "timed_out": False}
     code = os.waitstatus_to_exitcode(status)
     is_over_cpu_time = usage.ru_utime + usage.ru_stime > job.cpu_seconds or code == -signal.SIGXCPU
     return {"code": code, "timed_out": not has_ended or is_over_cpu_time}
+
+
+def is_folder_overfull(job: Job) -> bool:
+    """Tell whether the sandbox's /tmp, a file system in memory, is watched and holds too much."""
+    if not job.watched_bytes:
+        return False
+    usage = os.statvfs("/tmp")
+    return (usage.f_blocks - usage.f_bfree) * usage.f_frsize > job.watched_bytes
 
 
 def kill_all_started_by(child: int, job: Job) -> None:

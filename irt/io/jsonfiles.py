@@ -56,11 +56,10 @@ def rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         yield place, row
 
 
-def first_row(path: Path) -> dict[str, Any]:
-    """Return the first object of a JSON Lines file, or an empty one if the file has none."""
-    for _, row in rows(path):
-        return row
-    return {}
+def has_row_with(path: Path, *keys: str) -> bool:
+    """Tell whether any line of a JSON Lines file has all of these keys."""
+    wanted = set(keys)
+    return wanted <= keys_in(path) and any(wanted <= row.keys() for _, row in rows(path))
 
 
 def keys_in(path: Path) -> frozenset[str]:

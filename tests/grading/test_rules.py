@@ -1,14 +1,19 @@
-"""What passes, and which programs are read from a file or a reply."""
+"""What passes, and which programs are read from a file."""
 
 from pathlib import Path
 
 import pytest
 
 from irt.data.storage.tests import REORDERED, SAME_SHAPE
-from irt.grading.fences import extract_code
 from irt.grading.generations import read_generations
 from irt.readers.apps.ids import Renumbering
 from tests.support import refused, write, write_lines
+
+
+def replies_in(path, true_ids=None):
+    return {
+        name: run.replies for name, run in read_generations(path, Renumbering(true_ids)).items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -70,42 +75,10 @@ def test_a_wrong_output_is_marked_if_another_right_one_could_look_so(verdict):
     assert [record[2:] for record in failures.values()] == [[REORDERED], [SAME_SHAPE], [], []]
 
 
-@pytest.mark.parametrize(
-    ("text", "code"),
-    [
-        ("\ufeffprint(1)", "print(1)"),
-        ("Here's the code: ```python\nprint(1)\n``` Enjoy.", "print(1)"),
-        ("print(1)```", "print(1)"),
-        ('print("```")', 'print("```")'),
-        (
-            "<think>\n```python\nprint(input() * 2 * 2)\n```</think>```python\nprint(1)\n```",
-            "print(1)",
-        ),
-        (
-            "```python\ndef f(): pass\n```\n```python\nassert f() is None\nassert not f()\n```",
-            "def f(): pass",
-        ),
-        ("```\nprint(input())\n```\nInput:\n```\n1 2 3 4 5 6 7 8 9 10 11\n```", "print(input())"),
-        ("x = input()\n```\nFor example:\n```\n5\n```", "x = input()"),
-        ("```python\nx = input()\n```\nBetter:\n```python\ny = input()\n```", "y = input()"),
-        (
-            "Sure:\n```python\nprint(1)\n```\nIt gives\n```\na long example output\n```",
-            "print(1)\n",
-        ),
-        ("```py\nif x:\n    y\n", "if x:\n    y\n"),
-        ("1. Do:\n   ```python\n   x\n   ```", "x\n"),
-        ("print(1)\n```\nDone.", "print(1)\n"),
-        ('"""\n```\nexample\n```\n"""\nprint(1)', '"""\n```\nexample\n```\n"""\nprint(1)'),
-    ],
-)
-def test_fences(text, code):
-    assert extract_code(text).rstrip() == code.rstrip()
-
-
 def test_shards_beside_the_merged_file_count_once(tmp_path):
     for name in ("0-1_codes.json", "all_codes.json"):
         write(tmp_path / "m" / name, {"0": "x"})
-    assert read_generations(tmp_path, Renumbering(None)) == {"m": {0: ["x"]}}
+    assert replies_in(tmp_path) == {"m": {0: ["x"]}}
 
 
 def test_each_form_of_generations(tmp_path):
@@ -118,7 +91,7 @@ def test_each_form_of_generations(tmp_path):
             for k, code in ((0, "x"), (2, "y"), (2, "z"))
         ],
     )
-    generations = read_generations(tmp_path, Renumbering(Path("as-given")))
+    generations = replies_in(tmp_path, Path("as-given"))
     assert {name: (run[0], run[2]) for name, run in generations.items()} == dict.fromkeys(
         "abc", (["x"], ["y", "z"])
     )
@@ -126,31 +99,10 @@ def test_each_form_of_generations(tmp_path):
         read_generations(write(tmp_path / "all_codes.json", {"0": [[True]]}), Renumbering(None))
 
 
-SOLUTION = "def solve():\n    print(int(input()) + 1)\nsolve()"
-
-
-@pytest.mark.parametrize(
-    "snippet",
-    [
-        "import io, sys\nsys.stdin = io.StringIO('1')\nprint('the answer should be two')",
-        "# Feed it the sample on stdin and compare what it prints\nprint('2')",
-        "import sys\nsys.stdin = open('sample.txt')\nprint('running the sample')\nsolve()",
-    ],
-)
-def test_a_later_snippet_that_mentions_stdin_is_not_the_program(snippet):
-    assert extract_code(f"```python\n{SOLUTION}\n```\nTry:\n```python\n{snippet}\n```") == SOLUTION
-
-
-def test_a_final_version_may_import_what_a_draft_defined():
-    final = "from math import gcd\nprint(gcd(*map(int, input().split())))"
-    draft = "def gcd(a, b): return 1\nprint(gcd(*map(int, input().split())))"
-    assert extract_code(f"```python\n{draft}\n```\n```python\n{final}\n```") == final
-
-
 def test_bigcodes_files_count_from_the_start_of_their_tier(tmp_path):
     for tier in ("introductory", "interview", "competition"):
         write(tmp_path / f"m/generations_apps-{tier}.json", [[tier]])
-    assert read_generations(tmp_path / "m", Renumbering(None)) == {
+    assert replies_in(tmp_path / "m") == {
         "m": {0: ["interview"], 3000: ["competition"], 4000: ["introductory"]}
     }
     with refused("test split's 1,000 competition problems"):

@@ -1,5 +1,7 @@
 """Small programs of our own that misbehave, within bounds, on files and servers made here."""
 
+import os
+import shutil
 import socket
 
 import pytest
@@ -198,3 +200,45 @@ def test_the_first_twenty_failures_are_kept_and_cut_outputs_stay_distinct(verdic
     assert list(failures) == [str(number) for number in range(1, 21)]
     outputs = {output for _, output in failures.values()}
     assert (len(outputs), {len(output) for output in outputs}) == (20, {200})
+
+
+@pytest.fixture
+def bubblewrap_that(tmp_path, monkeypatch):
+    """Puts a stand-in first on the path, which refuses an option and otherwise is the real one."""
+
+    def install(refuses, saying):
+        script = (
+            "#!/bin/sh\n"
+            f'case " $* " in *" {refuses} "*) echo "bwrap: {saying}" >&2; exit 1;; esac\n'
+            f'exec {shutil.which("bwrap")} "$@"\n'
+        )
+        write(tmp_path / "bin/bwrap", script).chmod(0o755)
+        monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+
+    return install
+
+
+@pytest.mark.parametrize(
+    "saying", ["Unknown option --size", "The --size option is not permitted in setuid mode"]
+)
+def test_a_bubblewrap_without_size_grades_and_still_bounds_the_folder(
+    verdict, bubblewrap_that, saying
+):
+    bubblewrap_that(refuses="--size", saying=saying)
+    assert verdict("open('small', 'w').write('x')\nprint('ok')").passed
+    fills = "for n in range(8):\n    open(str(n), 'wb').write(bytes(16 << 20))\nprint('ok')"
+    assert "File size limit exceeded" in verdict(fills, timeout=4).reason
+
+
+@pytest.mark.parametrize(
+    ("saying", "advice"),
+    [
+        ("Unknown option --perms", "too old. Install 0.5.0"),
+        ("setting up uid map: Permission denied", "must be allowed to create namespaces"),
+        ("Out of memory", r"memory\). Run the command again"),
+    ],
+)
+def test_a_failure_of_the_sandbox_gets_its_true_cause(verdict, bubblewrap_that, saying, advice):
+    bubblewrap_that(refuses="--perms", saying=saying)
+    with refused(advice):
+        verdict("print('ok')")

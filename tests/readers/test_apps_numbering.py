@@ -96,14 +96,14 @@ def test_programs_in_a_list_need_their_ids(tmp_path):
     with refused("m is a list with no ids, of 2 of the test problems.*true_ids="):
         read_generations(programs, Renumbering(None))
     found = read_generations(programs, Renumbering(write(tmp_path / "ids", "7\n9")))
-    assert found == {"m": {7: ["a"], 9: ["b"]}}
+    assert found["m"].replies == {7: ["a"], 9: ["b"]}
 
     def read_beside(n_problems):
         rows = [{"id": k, "question": "?"} for k in range(n_problems)]
         problems = write_lines(tmp_path / "test.jsonl", rows)
         return read_generations(programs, Renumbering(None), problems=problems)
 
-    assert read_beside(2) == {"m": {0: ["a"], 1: ["b"]}}
+    assert read_beside(2)["m"].replies == {0: ["a"], 1: ["b"]}
     with refused("a list with no ids"):
         read_beside(3)
     whole = write(tmp_path / "whole.json", [["a"]] * 5000)
@@ -121,7 +121,9 @@ def test_programs_counted_from_zero_are_not_run_on_other_tests(tmp_path, length,
 def test_two_fields_may_not_hold_two_programs(tmp_path):
     row = {"task_id": 70, "completion": "```python\nprint(1)\n```", "code": "print(1)"}
     path = write_lines(tmp_path / "m.jsonl", [row])
-    assert read_generations(path, Renumbering(None)) == {"m": {70: ["print(1)"]}}
+    assert read_generations(path, Renumbering(None))["m"].replies == {
+        70: ["```python\nprint(1)\n```"]
+    }
     with refused("different programs in the fields completion and code"):
         read_generations(write_lines(path, [row | {"code": "print(2)"}]), Renumbering(None))
 

@@ -264,9 +264,14 @@ def test_only_local_paths_are_shortened(model, name, tmp_path):
 
 
 @needs_data
-@pytest.mark.parametrize(
-    "folder", ["lm_eval", "inspect_eval", "inspect_json", "helm", "every_eval_ever"]
-)
+def test_real_samples_that_were_cut_short_do_not_pass_for_their_run():
+    with refused("states 0.7500 for exact_match,strict-match, but its samples give 0.3333"):
+        irt.read_logs(DATA / "formats/lm_eval")
+    assert len(irt.read_logs(DATA / "formats/lm_eval", ignore_totals=True).subjects) > 1
+
+
+@needs_data
+@pytest.mark.parametrize("folder", ["inspect_eval", "inspect_json", "helm", "every_eval_ever"])
 def test_real_logs_agree_with_what_they_state(folder):
     assert len(irt.read_logs(DATA / "formats" / folder, threshold=1).subjects) > 1
 

@@ -5,7 +5,8 @@ program. A sample is a list with a verdict for each test: true, false, -1 for a 
 time-out, or -2 for a compile error. It passes only if every verdict is true. One fork of the
 harness writes `[verdict, "message"]` instead, for the whole sample.
 
-In JSON Lines, each row has a `task_id` and `is_solved`. Rows that repeat a problem are its trials.
+In JSON Lines, each row has a `task_id` and `is_solved`, and perhaps a `model`. A model's rows that
+repeat a problem are its trials.
 
 A sample that is an empty list, or an `is_solved` of null, has no verdict. The user must then say
 whether it counts as a failure or is skipped.
@@ -23,6 +24,7 @@ from irt.io import jsonfiles
 from irt.readers import account
 from irt.readers.apps.ids import Renumbering
 from irt.readers.apps.runs import FAILURES_FILE, REASONS_FILE, Run
+from irt.readers.apps.subjects import model_in
 from irt.readers.attempt_tests import TestList, numbered_ids, stops_at_first_failure
 from irt.text.phrases import count, quoted, shortened
 
@@ -68,6 +70,7 @@ class Attempt(NamedTuple):
         outcome: Its overall result.
         tests: Its result on each test, if the file gives those and the program compiled.
         stated_tier: The problem's tier, if the file states it.
+        model: The model, if the file names it.
     """
 
     path: Path
@@ -76,6 +79,7 @@ class Attempt(NamedTuple):
     outcome: Outcome
     tests: TestList | None = None
     stated_tier: str | None = None
+    model: str | None = None
 
 
 def read_attempts(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> list[Attempt]:
@@ -105,7 +109,7 @@ def _remark_on_empty(run: Run, n_empty: int, empty: EmptyRule | None) -> None:
 def _read_json_lines(run: Run, renumber: Renumbering, empty: EmptyRule | None) -> list[Attempt]:
     [path] = run.paths
     attempts = []
-    n_trials: Counter[int] = Counter()
+    n_trials: Counter[tuple[str | None, int]] = Counter()
     n_empty = 0
     for place, row in jsonfiles.rows(path):
         with jsonfiles.shaped_like(place, "APPS results with task_id and is_solved"):
@@ -118,10 +122,12 @@ def _read_json_lines(run: Run, renumber: Renumbering, empty: EmptyRule | None) -
                 continue
         elif is_solved not in (True, False):
             raise IrtError(f"{place}: is_solved is {quoted(is_solved)}. Use true or false.")
-        n_trials[number] += 1
+        model = model_in(row)
+        n_trials[model, number] += 1
+        trial = n_trials[model, number]
         outcome = Outcome(response=bool(is_solved))
         tier = str(row["difficulty"]) if row.get("difficulty") else None
-        attempts.append(Attempt(path, number, n_trials[number], outcome, stated_tier=tier))
+        attempts.append(Attempt(path, number, trial, outcome, stated_tier=tier, model=model))
     _remark_on_empty(run, n_empty, empty)
     return attempts
 

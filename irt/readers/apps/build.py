@@ -5,6 +5,7 @@ whether their problem numbers are the split's own (see `irt.readers.apps.ids`). 
 assumed about those is stated in the matrix's description.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -36,6 +37,7 @@ from irt.readers.apps.attempts import Attempt, EmptyRule, read_attempts
 from irt.readers.apps.items import describe_items
 from irt.readers.apps.problems import locate_problems
 from irt.readers.apps.runs import Run, find_runs
+from irt.readers.apps.subjects import Origin, name_subjects
 from irt.readers.collector import Collector
 from irt.text.phrases import listing, quoted
 
@@ -130,27 +132,36 @@ def _known_split(asked: str | None, runs: Sequence[Run]) -> str | None:
 def _read_runs(
     runs: Sequence[Run], renumber: ids.Renumbering, empty: EmptyRule | None
 ) -> _AttemptsBySubject:
-    attempts = {}
+    by_origin: dict[Origin, list[Attempt]] = defaultdict(list)
     with progress.step("Reading runs", len(runs)) as advance:
         for run in runs:
-            attempts[run.subject] = read_attempts(run, renumber, empty)
-            if not attempts[run.subject]:
+            its_attempts = read_attempts(run, renumber, empty)
+            if not its_attempts:
                 notify(f"Left out {run.subject}: it has no results.")
+            for attempt in its_attempts:
+                by_origin[Origin(run.subject, attempt.model)].append(attempt)
             advance(1)
     renumber.check_all_used()
-    return attempts
+
+    if any(origin.model for origin in by_origin):
+        account.note_sources(subject="the model that a row names")
+    subjects = name_subjects({origin: _numbers_of(rows) for origin, rows in by_origin.items()})
+    by_subject: _AttemptsBySubject = defaultdict(list)
+    for origin, its_attempts in by_origin.items():
+        by_subject[subjects[origin]] += its_attempts
+    return dict(by_subject)
 
 
 def _collect(runs: Sequence[Run], attempts: _AttemptsBySubject, split: str) -> Collector:
     collector = Collector()
     for run in runs:
         collector.files.update(files.record(run.root, path) for path in run.paths)
-        for attempt in attempts[run.subject]:
-            item = ids.item_id(split, attempt.number)
+    for subject, its_attempts in attempts.items():
+        for attempt in its_attempts:
             collector.add(
                 attempt.path,
-                run.subject,
-                item,
+                subject,
+                ids.item_id(split, attempt.number),
                 attempt.trial,
                 attempt.tests,
                 response=attempt.outcome.response,
@@ -177,9 +188,10 @@ def _mark_assumed_numbering(
 
     A run from `irt grade` is trusted, since that ran the tests of the very problems that it names.
     """
-    for run in runs:
-        if not run.grader and ids.may_be_renumbered(_numbers_of(attempts[run.subject]), split):
-            collector.subjects[run.subject][NUMBERING] = ASSUMED
+    trusted = {run.subject for run in runs if run.grader}
+    for subject, its_attempts in attempts.items():
+        if subject not in trusted and ids.may_be_renumbered(_numbers_of(its_attempts), split):
+            collector.subjects[subject][NUMBERING] = ASSUMED
 
 
 def _as_matrix(
@@ -190,7 +202,7 @@ def _as_matrix(
     problems_path: Path | None,
 ) -> ResponseMatrix:
     """Describe the items and their tests, and make the matrix."""
-    all_attempts = [attempt for run in runs for attempt in attempts[run.subject]]
+    all_attempts = [attempt for its_attempts in attempts.values() for attempt in its_attempts]
     items = describe_items(all_attempts, split, problems_path)
     collector.items.update(items.columns)
     if problems_path and problems_path.is_file():

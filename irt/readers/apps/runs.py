@@ -4,9 +4,10 @@ A run is one subject's results, in one of two layouts:
 
 - The official harness writes `all_results.json`, or shards named `<start>-<end>_results.json`. All
   such files in a folder are one run, which is named after the folder. `irt grade` writes this
-  layout too, with three *side files* beside the results.
-- MapCoder and its heirs write JSON Lines. Each file whose first row has the field `is_solved` is a
-  run, which is named by its path below the folder that the user gave.
+  layout too, with four *side files* beside the results.
+- MapCoder and its heirs write JSON Lines. Each file with the field `is_solved` is a run, which is
+  named by its path below the folder that the user gave. If its rows name their models,
+  `irt.readers.apps.subjects` divides and names it anew.
 
 A file that the user names directly is a run whatever it is called.
 """
@@ -14,24 +15,27 @@ A file that the user names directly is a run whatever it is called.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from irt.data.versions.comparability import Grader
 from irt.errors import IrtError, command
 from irt.io import files, jsonfiles
 from irt.io.paths import PathLike
 from irt.readers import account
+from irt.readers.apps.subjects import folder_name
 from irt.text.phrases import quoted
 
 RESULTS_FILE = "all_results.json"
 GRADER_FILE = "grader.json"  # The split, and the settings under which the run was graded.
 REASONS_FILE = "reasons.json"  # By problem, why each sample failed.
 FAILURES_FILE = "failures.json"  # By problem, details of each sample's failed tests.
+PROGRAMS_FILE = "programs.json"  # By problem, each sample as it was graded.
 
-_SIDE_FILES = (GRADER_FILE, REASONS_FILE, FAILURES_FILE)
+_SIDE_FILES = (GRADER_FILE, REASONS_FILE, FAILURES_FILE, PROGRAMS_FILE)
+_NOT_SETTINGS = ("split", "subject")  # of the fields in `GRADER_FILE`
 _OFFICIAL_NAME = re.compile(r"(all|\d+-\d+)_results\.json")
 
 
@@ -62,7 +66,15 @@ class Run:
     @property
     def grader(self) -> Grader:
         """The settings of `irt grade`. It is empty for a run from any other harness."""
-        return {name: value for name, value in self._grader_record.items() if name != "split"}
+        record = self._grader_record
+        return {name: value for name, value in record.items() if name not in _NOT_SETTINGS}
+
+    def with_recorded_subject(self) -> Self:
+        """Take the model's name that `irt grade` recorded, if the folder is still named for it."""
+        subject = self._grader_record.get("subject")
+        if isinstance(subject, str) and folder_name(subject) == self.subject:
+            return replace(self, subject=subject)
+        return self
 
     def side_file(self, name: str) -> dict[str, Any]:
         """Read a side file. It is empty if it is missing, or if the run is in JSON Lines."""
@@ -98,13 +110,14 @@ def find_runs(paths: Iterable[PathLike]) -> list[Run]:
 
     folders = list(official_files)
     for subject, folder in zip(files.distinct_names(folders), folders, strict=True):
-        runs.append(Run(subject, root_of_folder[folder], official_files[folder]))
+        run = Run(subject, root_of_folder[folder], official_files[folder])
+        runs.append(run.with_recorded_subject())
     _check_names_differ(runs)
     return runs
 
 
 def _has_verdicts(json_lines: Path) -> bool:
-    return "is_solved" in jsonfiles.first_row(json_lines)
+    return jsonfiles.has_row_with(json_lines, "is_solved")
 
 
 def _check_names_differ(runs: list[Run]) -> None:

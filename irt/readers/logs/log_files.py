@@ -2,30 +2,61 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from irt import limits
 from irt.io import files, jsonfiles
 
-# This holds the first record of most logs, and is quick to read for every file in a folder.
-_OPENING_BYTES = limits.MIB // 4
+
+class _Version(NamedTuple):
+    """A file as it is now. The numbers keep a cache from giving another file's content."""
+
+    path: Path
+    inode: int
+    changed: int
+    size: int
 
 
 def mentions(path: Path, *keys: str) -> bool:
-    """Tell whether this is a `.json` file with every key, in quotes, in its first 256 KiB."""
-    if path.suffix.lower() != ".json":
+    """Tell whether this is a `.json` file that has every key somewhere, at any depth."""
+    return path.suffix.lower() == ".json" and _keys_in(_version(path)).issuperset(keys)
+
+
+def has_keys(path: Path, *keys: str) -> bool:
+    """Tell whether this is a `.json` file whose top object, or one in its top list, has every key.
+
+    It is parsed only if it mentions them all. It is then refused if it is not valid JSON, since a
+    log that was cut short must not be passed over.
+    """
+    if not mentions(path, *keys):
         return False
+    content = _parsed(_version(path))
+    records = content if isinstance(content, list) else [content]
+    return any(isinstance(record, dict) and record.keys() >= set(keys) for record in records)
+
+
+def load(path: Path) -> Any:
+    """Read a JSON file. If `has_keys` has just parsed it, take that content, and free its cache."""
+    content = _parsed(_version(path))
+    _parsed.cache_clear()
+    return content
+
+
+def _version(path: Path) -> _Version:
     status = path.stat()
-    opening = _opening(path.resolve(), version=(status.st_mtime_ns, status.st_size))
-    return all(f'"{key}"'.encode() in opening for key in keys)
+    return _Version(path, status.st_ino, status.st_ctime_ns, status.st_size)
+
+
+# Every reader asks about a file in turn, so the last file's answers are kept.
 
 
 @lru_cache(maxsize=1)
-def _opening(path: Path, version: tuple[int, int]) -> bytes:
-    """Read a file's opening once, though every reader asks for it. `version` keys the cache."""
-    with path.open("rb") as stream:
-        # Without its zero bytes, ASCII text in UTF-16 or UTF-32 reads as it does in UTF-8.
-        return stream.read(_OPENING_BYTES).replace(b"\0", b"")
+def _keys_in(version: _Version) -> frozenset[str]:
+    return jsonfiles.keys_in(version.path)
+
+
+@lru_cache(maxsize=1)
+def _parsed(version: _Version) -> Any:
+    return jsonfiles.load(version.path)
 
 
 def load_if_present(path: Path) -> Any:

@@ -12,7 +12,7 @@ from irt.readers.collector import Collector
 from irt.readers.logs.fields import filled_fields
 from irt.readers.logs.items import Item
 from irt.readers.logs.runs import Run, Sample
-from irt.readers.logs.scoring import Scoring, has_score
+from irt.readers.logs.scoring import Scoring
 from irt.readers.logs.subjects import NamedRun, columns_by_subject
 from irt.readers.logs.trials import Trials, without_unnumbered_repeats
 from irt.text.local_paths import without_paths
@@ -29,7 +29,7 @@ def collect_responses(named_runs: Sequence[NamedRun], scoring: Scoring) -> Colle
     items: dict[str, Item] = {}
     trials = Trials()
     for named in named_runs:
-        samples = [sample for sample in named.run.samples if has_score(sample, named.metric)]
+        samples = [sample for sample in named.run.samples if sample.has_score(named.metric)]
         samples = trials.without_copies(named, samples)
         samples = [_matched_to_item(items, named.run, sample, scoring) for sample in samples]
         samples = without_unnumbered_repeats(named, samples)
@@ -124,5 +124,5 @@ def _attempts(named_runs: Sequence[NamedRun], *, scored: bool) -> set[tuple[str,
         (named.subject, named.run.item_id(sample), sample.trial)
         for named in named_runs
         for sample in named.run.samples
-        if has_score(sample, named.metric) == scored
+        if sample.has_score(named.metric) == scored
     }

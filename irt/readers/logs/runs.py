@@ -7,12 +7,13 @@
   keeps them all, and `scoring` chooses the one that becomes the response.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from irt.readers.attempt_tests import TestList
 
@@ -59,6 +60,10 @@ class Sample:
     response_columns: dict[str, Any] = field(default_factory=dict)
     is_exported: bool = False
 
+    def has_score(self, metric: str) -> bool:
+        """Tell whether the attempt was scored under a metric. NaN is no score."""
+        return not math.isnan(self.scores.get(metric, math.nan))
+
 
 class Omits(Enum):
     """Which failed items a log leaves out. The module `completeness` adds them."""
@@ -80,7 +85,8 @@ class Run:
         has_unique_ids: Whether no other task has these sample ids. See `item_id`.
         default_metrics: The metrics to prefer, best first, if the user names none.
         reversed_metrics: The metrics for which the log says that lower is better.
-        stated_means: The log's own mean over exactly these samples, by metric. It is checked.
+        stated_means: The log's own mean over these samples, by metric. `totals` checks it.
+        summary: The file with those means, if they are over all its runs of this model and task.
         variant: What always follows the model in the subject's id, such as a revision.
         model_settings: Settings, such as quantisation, in which two runs of a model must agree to
             be one subject.
@@ -100,6 +106,7 @@ class Run:
     default_metrics: tuple[str, ...] = ()
     reversed_metrics: tuple[str, ...] = ()
     stated_means: dict[str, float] = field(default_factory=dict)
+    summary: str | None = None
     variant: tuple[str, ...] = ()
     model_settings: dict[str, Any] = field(default_factory=dict)
     task_settings: dict[str, Any] = field(default_factory=dict)
@@ -111,6 +118,13 @@ class Run:
     def item_id(self, sample: Sample) -> str:
         """Return the id of a sample's item in the matrix: `<task>/<id>`, unless ids are unique."""
         return sample.id if self.has_unique_ids else f"{self.task}/{sample.id}"
+
+
+class ScoredRun(NamedTuple):
+    """A run, and the metric that gives its responses. At least one sample has a score under it."""
+
+    run: Run
+    metric: str
 
 
 @dataclass(frozen=True)

@@ -4,22 +4,21 @@ A run is one model on one task, a sample is one attempt at an item, and a metric
 in which a log scores its samples. The module `runs` describes them.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import fmean
 from typing import NamedTuple
 
 from irt.data.scales import Scale
 from irt.data.versions.comparability import check_one_metric
 from irt.errors import IrtError, notify, option
 from irt.readers import account
-from irt.readers.logs.runs import Run, Sample
+from irt.readers.logs.runs import Run, ScoredRun
+from irt.readers.logs.totals import check_totals
 from irt.text.phrases import listing, quoted
 
-_TOTAL_TOLERANCE = 1e-4  # Some harnesses round their totals to a hundredth of a percent.
+_JOINT_OF_PARTS = "+"  # in the name of a metric that is made of several
 
 
 @dataclass(frozen=True)
@@ -44,25 +43,13 @@ class Scoring:
         self.scale.check_threshold(self.threshold)
 
 
-class ScoredRun(NamedTuple):
-    """A run, and the metric that gives its responses. At least one sample has a score under it."""
-
-    run: Run
-    metric: str
-
-
-def has_score(sample: Sample, metric: str) -> bool:
-    """Tell whether a sample was scored under a metric. NaN is no score."""
-    return not math.isnan(sample.scores.get(metric, math.nan))
-
-
 def score_runs(runs: Sequence[Run], scoring: Scoring) -> list[ScoredRun]:
     """Choose and check each run's metric. A run in which nothing was scored is left out."""
     scored_runs = []
     for run in runs:
-        metric = _chosen_metric(run, scoring.metrics)
-        if metric:
-            scored_runs.append(ScoredRun(run, metric))
+        parts = _chosen_metrics(run, scoring.metrics)
+        if parts:
+            scored_runs.append(_with_parts_joined(run, parts))
         elif len(run.samples) == 1:  # Where each attempt has a file, there may be many of these.
             account.note_skipped(Path(run.place), "of attempts with no score")
         else:
@@ -73,35 +60,69 @@ def score_runs(runs: Sequence[Run], scoring: Scoring) -> list[ScoredRun]:
     for run, metric in scored_runs:
         _check_direction(run, metric, scoring.scale)
         _check_readable(run, metric)
-        if not scoring.ignore_totals:
-            _check_stated_mean(run, metric)
+    if not scoring.ignore_totals:
+        check_totals(scored_runs)
     _note_metrics(scored_runs)
     return scored_runs
 
 
-def _chosen_metric(run: Run, user_metrics: Sequence[str]) -> str | None:
-    """Return the metric to use for a run, or None if it has no scores.
+def _chosen_metrics(run: Run, user_metrics: Sequence[str]) -> list[str]:
+    """Return the metric to use for a run, or its parts, or nothing if it has no scores.
 
     That is the first of the user's metrics that matches one of the run's. If the user named none,
-    it is the run's only metric, or else the first of its `default_metrics` that matches. If none
-    matches, the run is refused.
+    it is the run's only metric, or else the first of its `default_metrics` that matches. A later
+    match is a further part if it scores only other samples. If none matches, the run is refused.
     """
-    offered = sorted(
-        {name for sample in run.samples for name in sample.scores if has_score(sample, name)}
-    )
-    if not offered:
-        return None
-    if len(offered) == 1 and not user_metrics:
-        return offered[0]
-    for wanted in user_metrics or run.default_metrics:
-        metric = _matching_metric(wanted, offered)
-        if metric is not None:
-            return metric
+    samples_by_metric = defaultdict(set)
+    for position, sample in enumerate(run.samples):
+        for name in filter(sample.has_score, sample.scores):
+            samples_by_metric[name].add(position)
+    offered = sorted(samples_by_metric)
+    if not offered or (len(offered) == 1 and not user_metrics):
+        return offered
+
+    parts = []
+    covered: set[int] = set()
+    for name in user_metrics or run.default_metrics:
+        for wanted in [name] if name in offered else name.split(_JOINT_OF_PARTS):
+            metric = _matching_metric(wanted, offered)
+            if metric is not None and covered.isdisjoint(samples_by_metric[metric]):
+                parts.append(metric)
+                covered |= samples_by_metric[metric]
+    if parts:
+        return sorted(parts)
     fault = f"no single match for {listing(user_metrics)}" if user_metrics else "several metrics"
     raise IrtError(
         f"{run.place} has {fault}. Choose with {option('metric')}, once for each kind of task, "
         f"from: {listing(map(quoted, offered), 20, 'or')}."
     )
+
+
+def _with_parts_joined(run: Run, parts: list[str]) -> ScoredRun:
+    """Make one metric of several that score different samples, as the two parts of MME do."""
+    metric = _JOINT_OF_PARTS.join(parts)
+    if len(parts) == 1:
+        return ScoredRun(_without_trials_summed_up(run, metric), metric)
+    samples = []
+    for sample in run.samples:
+        part = next(filter(sample.has_score, parts), None)
+        if part is None:
+            samples.append(sample)
+        else:
+            scores = sample.scores | {metric: sample.scores[part]}
+            answers = sample.answers | {metric: sample.answers.get(part)}
+            samples.append(replace(sample, scores=scores, answers=answers))
+    return ScoredRun(replace(run, samples=samples), metric)
+
+
+def _without_trials_summed_up(run: Run, metric: str) -> Run:
+    """Keep only first trials if the metric sums up all, as pass@k does. The rest lack no score."""
+    later_trials = [sample for sample in run.samples if sample.trial > 1]
+    if later_trials and all(
+        sample.scores and metric not in sample.scores for sample in later_trials
+    ):
+        return replace(run, samples=[sample for sample in run.samples if sample.trial == 1])
+    return run
 
 
 def _matching_metric(wanted: str, offered: Sequence[str]) -> str | None:
@@ -144,31 +165,6 @@ def _check_readable(run: Run, metric: str) -> None:
                 f"{quoted(sample.unreadable[metric])}, which is neither C, I, P, N nor a "
                 f"number. Score it again, or choose another {option('metric')}."
             )
-
-
-def _check_stated_mean(run: Run, metric: str) -> None:
-    """Refuse a run whose samples do not give the mean that its log states, to within 0.0001.
-
-    Some harnesses average over attempts, and others over each item's mean. The two differ where
-    items have unequal numbers of trials, and either is accepted. A run with unscored samples is
-    not checked, since harnesses differ in how they count those.
-    """
-    if metric not in run.stated_means:
-        return
-    if not all(has_score(sample, metric) for sample in run.samples):
-        return
-    scores_by_item = defaultdict(list)
-    for sample in run.samples:
-        scores_by_item[sample.id].append(sample.scores[metric])
-    over_items = fmean(fmean(scores) for scores in scores_by_item.values())
-    over_attempts = fmean(sample.scores[metric] for sample in run.samples)
-    stated = run.stated_means[metric]
-    if min(abs(over_items - stated), abs(over_attempts - stated)) > _TOTAL_TOLERANCE:
-        raise IrtError(
-            f"{run.place} states {stated:.4f} for {metric}, but its samples give {over_items:.4f}. "
-            "If its total is not a mean of these samples, or is out of date, pass "
-            f"{option('ignore_totals', True)} to take the samples."
-        )
 
 
 class _Choice(NamedTuple):

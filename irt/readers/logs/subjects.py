@@ -18,8 +18,7 @@ from typing import Any
 from irt.data.versions.setups import RUN_SETTINGS, Setup, settings_column, subject_ids
 from irt.errors import IrtError
 from irt.readers.logs.fields import canonical_json, filled_fields
-from irt.readers.logs.runs import Run
-from irt.readers.logs.scoring import ScoredRun
+from irt.readers.logs.runs import Run, ScoredRun
 from irt.text.local_paths import public_name
 from irt.text.people import names_a_person
 from irt.text.secrets import is_secret_setting

@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 
 from irt.io import jsonfiles
 from irt.readers.attempt_tests import TestList, numbered_ids
+from irt.readers.logs import log_files
 from irt.readers.logs.fields import filled_fields
 from irt.readers.logs.log_files import folder_of, load_if_present, mentions
 from irt.readers.logs.runs import Harness, Run, Sample
@@ -60,7 +61,7 @@ def read(path: Path) -> list[Run]:
     stem = _ENDING.sub("", path.name)
     name = _parse_stem(stem)
     with jsonfiles.shaped_like(path, _KIND):
-        content = jsonfiles.load(path)
+        content = log_files.load(path)
         summary = load_if_present(path.with_name(f"{stem}_pass_at_k.json"))
         samples = []
         for problem, attempts in content["eval"].items():

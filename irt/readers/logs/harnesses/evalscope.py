@@ -10,6 +10,8 @@ A run is one file, `reviews/<model>/<benchmark>_<subset>.jsonl`, with a line for
 
 Each number in `value` is a metric, and a pass is a score of 1. Without a `group_id` the item is
 `index`, and without a turn by the user the question is `input`.
+
+`reports/<model>/<benchmark>.json` has the totals of each subset, and is read if it is there.
 """
 
 from pathlib import Path
@@ -29,7 +31,7 @@ def recognises(path: Path) -> bool:
     return (
         path.suffix.lower() == ".jsonl"
         and folder_of(path).parent.name == "reviews"
-        and "sample_score" in jsonfiles.first_row(path)
+        and jsonfiles.has_row_with(path, "sample_score")
     )
 
 
@@ -44,8 +46,40 @@ def read(path: Path) -> list[Run]:
         model=folder_of(path).name,
         task=path.stem,
         samples=with_trials_numbered(samples),
+        stated_means=_stated_means(path),
     )
     return [run]
+
+
+def _stated_means(path: Path) -> dict[str, float]:
+    """Return the subset's means. Both names may hold `_`, so each report that may fit is tried."""
+    model_folder = folder_of(path)
+    reports = model_folder.parent.with_name("reports") / model_folder.name
+    stated: dict[str, float] = {}
+    for report_file in sorted(reports.glob("*.json")):
+        if path.stem.startswith(f"{report_file.stem}_"):
+            subset = path.stem.removeprefix(f"{report_file.stem}_")
+            with jsonfiles.shaped_like(report_file, "a report of evalscope"):
+                stated |= _means_of_subset(jsonfiles.load(report_file), subset)
+    return stated
+
+
+def _means_of_subset(report: dict[str, Any], subset_name: str) -> dict[str, float]:
+    """A mean is named `mean_<metric>`, or in newer versions has an `identity` that says so."""
+    means = {}
+    for metric in report.get("metrics") or []:
+        identity = metric.get("identity") or {}
+        if identity.get("aggregation") == "mean" and not identity.get("dimensions"):
+            name = identity["name"]
+        elif str(metric.get("name")).startswith("mean_"):
+            name = metric["name"].removeprefix("mean_")
+        else:
+            continue
+        for category in metric["categories"]:
+            for subset in category["subsets"]:
+                if subset["name"] == subset_name:
+                    means[name] = float(subset["score"])
+    return means
 
 
 def _sample(row: dict[str, Any]) -> Sample:

@@ -30,10 +30,10 @@ _KIND = "in the format of Every Eval Ever"
 
 
 def recognises(path: Path) -> bool:
-    """Tell whether this is a JSON Lines file whose first line has the format's ids."""
+    """Tell whether this is a JSON Lines file in which a line has the format's ids."""
     if path.suffix.lower() != ".jsonl":
         return False
-    return jsonfiles.first_row(path).keys() >= {"model_id", "sample_id", "evaluation_name"}
+    return jsonfiles.has_row_with(path, "model_id", "sample_id", "evaluation_name")
 
 
 def read(path: Path) -> list[Run]:

@@ -1,7 +1,8 @@
 """Reads the results of Harbor, which runs agents in containers.
 
 Harbor calls an attempt a trial and an item a task, and writes a file for each trial:
-`<job>/<task>__<suffix>/result.json`. The job's own `result.json` only sums them up, and is skipped.
+`<job>/<task>__<suffix>/result.json`. The job's own `result.json` sums them up, and they are held
+against it.
 
     id                            the trial's own id
     task_name, source             the item, and the data set that it is from
@@ -20,7 +21,7 @@ A pass is a reward of 1. As in Harbor's own totals:
 A regrade takes the place of the trial that it grades again.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,12 +29,14 @@ from typing import Any
 from irt.errors import IrtError
 from irt.io import jsonfiles
 from irt.readers import account
+from irt.readers.logs import log_files
 from irt.readers.logs.fields import filled_fields, named_fields, nested, plain_text, total_spent
-from irt.readers.logs.log_files import mentions
+from irt.readers.logs.log_files import folder_of, has_keys, load_if_present
 from irt.readers.logs.runs import Harness, Run, Sample
 
 _NAME = "Harbor"
 _KIND = f"a trial's result from {_NAME}"
+_RESULT_FILE = "result.json"
 _DEFAULT_REWARD = "reward"
 # A valid trial without rewards scores 0 under this name, until other trials show the true names.
 _UNKNOWN_REWARD = ""
@@ -41,13 +44,13 @@ _UNKNOWN_REWARD = ""
 
 def recognises(path: Path) -> bool:
     """Tell whether this is a trial's result, and not the job's, which may repeat the trials."""
-    return mentions(path, "task_name", "agent_info") and not mentions(path, "n_total_trials")
+    return has_keys(path, "task_name", "agent_info")
 
 
 def read(path: Path) -> list[Run]:
     """Read a trial's result, as a run of one sample. Its model is `<agent>/<language model>`."""
     with jsonfiles.shaped_like(path, _KIND):
-        trial = jsonfiles.load(path)
+        trial = log_files.load(path)
         agent = trial["agent_info"]
         scaffold = str(agent["name"])
         llm = nested(agent, "model_info", "name")
@@ -113,7 +116,40 @@ def reconcile(runs: list[Run]) -> list[Run]:
             scores = {name: sample.scores.get(name, 0.0) for name in rewards}
             sample = replace(sample, scores=scores)
         reconciled.append(replace(run, samples=[sample], has_unique_ids=has_unique_ids))
-    return reconciled
+    return _with_totals_of_jobs(reconciled)
+
+
+def _with_totals_of_jobs(runs: list[Run]) -> list[Run]:
+    """Give the trials their job's means, unless some on disk were not given or were regraded."""
+    n_trials_read = Counter(_job_folder(run) for run in runs)
+    jobs = {
+        folder: load_if_present(folder / _RESULT_FILE)
+        for folder, n_read in n_trials_read.items()
+        if n_read == len(list(folder.glob(f"*/{_RESULT_FILE}")))
+    }
+    with_totals = []
+    for run in runs:
+        job_file = _job_folder(run) / _RESULT_FILE
+        with jsonfiles.shaped_like(job_file, f"a job's result from {_NAME}"):
+            job = jobs.get(job_file.parent, {})
+            means = _stated_means(job, run)
+        with_totals.append(replace(run, stated_means=means, summary=str(job_file)))
+    return with_totals
+
+
+def _job_folder(run: Run) -> Path:
+    return folder_of(Path(run.place)).parent
+
+
+def _stated_means(job: dict[str, Any], run: Run) -> dict[str, float]:
+    """Return the job's mean for this agent and data set. It is headed so if there is one reward."""
+    dataset = "adhoc" if run.task == _NAME else run.task
+    key = "__".join(filter(None, [*run.subject_columns.values(), dataset]))
+    rewards = run.samples[0].scores
+    for totals in nested(job, "stats", "evals", key, "metrics") or []:
+        if "mean" in totals and len(rewards) == 1:
+            return dict.fromkeys(rewards, float(totals["mean"]))
+    return {}
 
 
 def _without_regraded(runs: list[Run]) -> list[Run]:

@@ -9,20 +9,25 @@ A run is a folder with these files:
   `mmlu:subject=anatomy,model=lab_m`.
 - `scenario_state.json` is optional. Its `request_states` have each instance's question, its
   `references`, of which the right ones are tagged `correct`, and the model's completions.
+- `stats.json` is optional too. It has each stat's mean over the instances of one split.
 
 A pass is a score of 1. The default metric is the scenario's main one, from `_MAIN_METRICS`, or else
 `exact_match`. An entry with a `perturbation`, such as added typos, is another question under the
 same id, and is left out.
 """
 
+import math
 import re
+from collections import defaultdict
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from irt.io import jsonfiles
 from irt.readers import account
 from irt.readers.logs.choices import choices_in, letter_of, with_choices
-from irt.readers.logs.fields import nested, plain_text
+from irt.readers.logs.fields import canonical_json, nested, plain_text
+from irt.readers.logs.log_files import load_if_present
 from irt.readers.logs.runs import Harness, Run, Sample, with_metrics_merged
 
 _KIND = "from a HELM run"
@@ -102,11 +107,15 @@ def read(path: Path) -> list[Run]:
 
     samples = []
     with jsonfiles.shaped_like(path, _KIND):
-        for entry in jsonfiles.load(path):
+        entries = jsonfiles.load(path)
+        for entry in entries:
             if entry.get("perturbation"):
                 account.remark("perturbed copies of instances, left out")
             else:
                 samples.append(_sample(entry, requests))
+    totals_file = path.with_name("stats.json")
+    with jsonfiles.shaped_like(totals_file, _KIND):
+        stated_means = _stated_means(load_if_present(totals_file), entries)
     main_metrics = [metric for metric, pattern in _MAIN_METRICS.items() if re.match(pattern, task)]
     run = Run(
         place=str(path),
@@ -114,9 +123,30 @@ def read(path: Path) -> list[Run]:
         task=task,
         samples=with_metrics_merged(samples),
         default_metrics=(*main_metrics, "exact_match"),
+        stated_means=stated_means,
         task_settings=settings,
     )
     return [run]
+
+
+def _stated_means(totals: list[Any], entries: list[dict[str, Any]]) -> dict[str, float]:
+    """Return each metric's total over all splits, by giving each instance that of its own split.
+
+    A stat's whole `name` includes its split. A metric is left out if any split lacks a total, or an
+    instance has several values, since HELM then weighs the instances unequally.
+    """
+    if not totals:
+        return {}
+    total_of_stat = {canonical_json(stat["name"]): stat.get("mean") for stat in totals}
+    stats = [stat for entry in entries if not entry.get("perturbation") for stat in entry["stats"]]
+    totals_by_metric: dict[str, list[Any]] = defaultdict(list)
+    for stat in stats:
+        if stat.get("mean") is not None:
+            total = total_of_stat.get(canonical_json(stat["name"]))
+            is_plain = total is not None and stat.get("count", 1) == 1
+            totals_by_metric[stat["name"]["name"]].append(total if is_plain else math.nan)
+    means = {metric: fmean(values) for metric, values in totals_by_metric.items()}
+    return {metric: mean for metric, mean in means.items() if not math.isnan(mean)}
 
 
 def _task_and_settings(spec: dict[str, Any]) -> tuple[str, dict[str, str]]:

@@ -32,14 +32,13 @@ from typing import Any, NamedTuple
 from irt.data.columns import BENCHMARK, GROUP, ITEM_COLUMNS, RESPONSE_COLUMNS, SUBJECT_COLUMNS
 from irt.io import jsonfiles
 from irt.io.archives import Archive
+from irt.readers.logs import log_files
 from irt.readers.logs.choices import choices_in, with_choices
 from irt.readers.logs.fields import filled_fields, named_fields, nested, plain_text, total_spent
+from irt.readers.logs.log_files import has_keys, mentions
 from irt.readers.logs.runs import Harness, Run, Sample, as_exported
 
 _KIND = "an Inspect log"
-# A `.json` log opens with one of these keys, perhaps after a byte order mark.
-_OPENING = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s]*\{\s*"(version|status|eval)"')
-_OPENING_BYTES = 2048
 # As in Inspect's own accuracy. The letters stand for correct, incorrect, partial and no answer.
 _SCORES_OF_WORDS = {
     "c": 1.0,
@@ -75,22 +74,20 @@ _RESERVED_COLUMNS = {
 
 
 def recognises(path: Path) -> bool:
-    """Tell whether this is an `.eval` file, or a `.json` file that opens as a header does.
+    """Tell whether this is an `.eval` file, or a `.json` file that is a header.
 
-    The manifest of a folder of logs holds headers too, but it opens with the name of a file.
+    The manifest of a folder of logs holds headers too, but under the names of their files.
     """
-    if path.suffix.lower() != ".json":
-        return path.suffix.lower() == ".eval"
-    with path.open("rb") as stream:
-        opening = stream.read(_OPENING_BYTES).replace(b"\0", b"")  # It may be in UTF-16.
-    return b'"eval"' in opening and bool(_OPENING.match(opening))
+    if path.suffix.lower() == ".eval":
+        return True
+    return mentions(path, "task", "model") and has_keys(path, "eval")
 
 
 def read(path: Path) -> list[Run]:
     """Read a log of either kind."""
     with jsonfiles.shaped_like(path, _KIND):
         if path.suffix.lower() == ".json":
-            header = jsonfiles.load(path)
+            header = log_files.load(path)
             return [_run(path, header, header.get("samples") or [])]
         return [_read_archive(path)]
 
@@ -124,7 +121,7 @@ def _run(path: Path, header: dict[str, Any], records: Iterable[dict[str, Any]]) 
         samples=samples,
         has_unique_ids=any(sample.is_exported for sample in samples),
         default_metrics=_headline_metrics(header),
-        stated_means=_stated_means(header, len(samples)),
+        stated_means=_stated_means(header),
         model_settings=_model_settings(header),
         task_settings=_task_settings(header),
         is_finished=header.get("status") == "success",
@@ -154,19 +151,21 @@ def _headline_metrics(header: dict[str, Any]) -> tuple[str, ...]:
     return (",".join(parts), *parts[:1])
 
 
-def _stated_means(header: dict[str, Any], n_samples: int) -> dict[str, float]:
-    """Return each scorer's accuracy, where that is a plain mean over just the log's samples."""
-    results = header.get("results") or {}
-    if results.get("total_samples", results.get("completed_samples")) != n_samples:
+def _stated_means(header: dict[str, Any]) -> dict[str, float]:
+    """Return each scorer's accuracy or mean, where that is a plain mean of the log's samples."""
+    if header.get("invalidated"):  # The totals still count the samples that were withdrawn.
         return {}
     # A reducer makes one score of an item's epochs, as their mean, their maximum or the like.
     if nested(header, "eval", "config", "epochs_reducer") not in (None, ["mean"]):
         return {}
-    return {
-        totals["name"]: float(totals["metrics"]["accuracy"]["value"])
-        for totals in results.get("scores") or []
-        if "accuracy" in totals["metrics"] and totals.get("reducer") in (None, "mean")
-    }
+    stated = {}
+    for totals in nested(header, "results", "scores") or []:
+        mean = totals["metrics"].get("accuracy") or totals["metrics"].get("mean")
+        if mean and totals.get("reducer") in (None, "mean"):
+            scorer = totals.get("scorer", totals["name"])
+            metric = scorer if scorer == totals["name"] else f"{scorer},{totals['name']}"
+            stated[metric] = float(mean["value"])
+    return stated
 
 
 def _model_settings(header: dict[str, Any]) -> dict[str, Any]:

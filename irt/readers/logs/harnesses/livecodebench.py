@@ -23,8 +23,9 @@ from typing import Any
 from irt.data.columns import TIER
 from irt.errors import IrtError
 from irt.io import jsonfiles
+from irt.readers.logs import log_files
 from irt.readers.logs.fields import filled_fields, nested, plain_text
-from irt.readers.logs.log_files import folder_of, load_if_present, mentions
+from irt.readers.logs.log_files import folder_of, has_keys, load_if_present
 from irt.readers.logs.runs import Harness, Run, Sample
 
 _KIND = "a results file of LiveCodeBench"
@@ -42,9 +43,8 @@ def recognises(path: Path) -> bool:
     if _FILE_NAME.fullmatch(path.name):
         return True
     if path.name.lower().endswith("_eval_all.json"):
-        # The verdicts follow all of a problem's programs, so they may lie too far in to be seen.
-        return mentions(path, "question_id")
-    return mentions(path, "question_id", "graded_list", "contest_date")
+        return has_keys(path, "question_id")
+    return has_keys(path, "question_id", "graded_list", "contest_date")
 
 
 def read(path: Path) -> list[Run]:
@@ -63,7 +63,7 @@ def read(path: Path) -> list[Run]:
         task = "codegeneration"
         settings = {}
     with jsonfiles.shaped_like(path, _KIND):
-        problems = jsonfiles.load(path)
+        problems = log_files.load(path)
         samples_by_problem = jsonfiles.each(_samples, problems, path, _KIND)
         run = Run(
             place=str(path),

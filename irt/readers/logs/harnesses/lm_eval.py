@@ -10,6 +10,10 @@ filter is a way to extract the answer from a reply, so these lines are metrics, 
     filtered_resps   the extracted answer, or `[log-likelihood, is greedy]` for each choice
     arguments        the requests, in which `arg_1` is the text of a choice
 
+From version 0.5, each entry of `filtered_resps` is a list of repeats. With several repeats,
+`scores_per_repeat` has a metric's score on each, and these are trials. The line's own scores then
+sum them up, under names such as `pass@1(exact_match)`, and are kept with the first trial.
+
 Older files lack `filter` and `metrics`, and every number in a line but `doc_id` and `target` is
 then taken for a score. With a filter other than "none", a metric is named `<metric>,<filter>`.
 
@@ -26,6 +30,7 @@ from irt.errors import IrtError
 from irt.io import jsonfiles
 from irt.readers.logs.choices import choices_in, letter_of, with_choices
 from irt.readers.logs.fields import (
+    as_list,
     canonical_json,
     filled_fields,
     named_fields,
@@ -57,6 +62,9 @@ def read(path: Path) -> list[Run]:
     """Read a samples file, with its results file if that is there."""
     [(task, time)] = _FILE_NAME.findall(path.name)
     samples = _read_samples(path)
+    repeated_metrics = {
+        metric for sample in samples if sample.trial > 1 for metric in sample.scores
+    }
     summary_file = _summary_file(path, time)
     with jsonfiles.shaped_like(summary_file, f"a results file of {_NAME}"):
         summary = load_if_present(summary_file)
@@ -67,8 +75,9 @@ def read(path: Path) -> list[Run]:
             task=task,
             samples=samples,
             has_unique_ids=any(sample.is_exported for sample in samples),
+            default_metrics=tuple(repeated_metrics) if len(repeated_metrics) == 1 else (),
             reversed_metrics=_reversed_metrics(summary, task),
-            stated_means=_stated_means(summary, task, len(samples)),
+            stated_means=_stated_means(summary, task, repeated_metrics),
             variant=_variant(arguments),
             model_settings={
                 name: value for name, value in arguments.items() if _MODEL_SETTING.search(name)
@@ -82,14 +91,16 @@ def read(path: Path) -> list[Run]:
 
 
 def _read_samples(path: Path) -> list[Sample]:
-    samples: dict[str, Sample] = {}
+    samples: dict[tuple[str, int], Sample] = {}
     for place, row in jsonfiles.rows(path):
         with jsonfiles.shaped_like(place, f"a samples file of {_NAME}"):
-            sample = as_exported(_sample(row), row["doc"])
-        if sample.id in samples:
-            _add_metrics(samples[sample.id], sample, place)
-        else:
-            samples[sample.id] = sample
+            trials = [
+                as_exported(_sample(row, repeat), row["doc"]) for repeat in range(_n_repeats(row))
+            ]
+        for sample in trials:
+            first = samples.setdefault((sample.id, sample.trial), sample)
+            if first is not sample:
+                _add_metrics(first, sample, place)
     return list(samples.values())
 
 
@@ -113,7 +124,12 @@ def _add_metrics(first: Sample, later: Sample, place: str) -> None:
     first.answers.update(later.answers)
 
 
-def _sample(row: dict[str, Any]) -> Sample:
+def _n_repeats(row: dict[str, Any]) -> int:
+    return max([1, *map(len, (row.get("scores_per_repeat") or {}).values())])
+
+
+def _sample(row: dict[str, Any], repeat: int) -> Sample:
+    """Read one of a line's repeats, which count from 0."""
     doc = row["doc"]
     fingerprint = canonical_json(doc)
     choices = choices_in(doc.get("choices") or doc.get("options"))
@@ -122,16 +138,17 @@ def _sample(row: dict[str, Any]) -> Sample:
     scores = {}
     answers = {}
     filter_name = row.get("filter", "none")
-    for field, score in _scores(row).items():
+    for field, score in _scores(row, repeat).items():
         metric = field if filter_name == "none" else f"{field},{filter_name}"
         scores[metric] = score
         if not likelihoods:
-            answers[metric] = _written_answer(row)
+            answers[metric] = _written_answer(row, repeat)
         elif field == "acc":  # Others, such as acc_norm, choose by a rule that is not logged.
             answers[metric] = _likeliest_choice(doc, likelihoods)
     return Sample(
         str(row["doc_id"]),
         scores,
+        trial=repeat + 1,
         text=with_choices(_question(doc), choices) or fingerprint,
         key=_choice_key(row, len(likelihoods)) if likelihoods else _written_key(row),
         choices=choices,
@@ -148,9 +165,13 @@ def _question(doc: dict[str, Any]) -> str | None:
     return None
 
 
-def _scores(row: dict[str, Any]) -> dict[str, float]:
+def _scores(row: dict[str, Any], repeat: int) -> dict[str, float]:
     fields = row.get("metrics") or [field for field in row if field not in ("doc_id", "target")]
-    return numeric_fields({field: row.get(field) for field in fields})
+    scores = {field: row.get(field) for field in fields} if repeat == 0 else {}
+    for field, by_repeat in (row.get("scores_per_repeat") or {}).items():
+        if repeat < len(by_repeat):
+            scores[field] = by_repeat[repeat]
+    return numeric_fields(scores)
 
 
 def _written_key(row: dict[str, Any]) -> str | None:
@@ -161,20 +182,30 @@ def _written_key(row: dict[str, Any]) -> str | None:
     return target.rpartition("####")[2].strip()
 
 
-def _written_answer(row: dict[str, Any]) -> str | None:
+def _written_answer(row: dict[str, Any], repeat: int) -> str | None:
     replies = row.get("filtered_resps")
-    if not replies or not isinstance(replies[0], str):
+    if not replies:
         return None
-    answer = plain_text(replies[0])
+    repeats = as_list(replies[0])
+    if _is_likelihood(repeats) or repeat >= len(repeats) or not isinstance(repeats[repeat], str):
+        return None
+    answer = plain_text(repeats[repeat])
     return None if answer == "[invalid]" else answer  # A filter writes this if it finds nothing.
 
 
 def _choice_likelihoods(row: dict[str, Any]) -> list[float]:
     """Return each choice's log-likelihood, or none for a written answer or a single choice."""
     replies = row.get("filtered_resps") or []
-    if len(replies) > 1 and all(isinstance(reply, list) for reply in replies):
-        return [float(reply[0]) for reply in replies]
-    return []
+    if len(replies) < 2 or not all(isinstance(reply, list) for reply in replies):
+        return []
+    # A choice's likelihood is the same in every repeat.
+    pairs = [reply[0] if isinstance(reply[0], list) else reply for reply in replies]
+    return [float(pair[0]) for pair in pairs]
+
+
+def _is_likelihood(reply: list[Any]) -> bool:
+    """Tell `[log-likelihood, is greedy]` from two repeats of a written answer."""
+    return [str(entry) in ("True", "False") for entry in reply] == [False, True]
 
 
 def _likeliest_choice(doc: dict[str, Any], likelihoods: list[float]) -> str:
@@ -245,21 +276,30 @@ def _reversed_metrics(summary: dict[str, Any], task: str) -> tuple[str, ...]:
     return tuple(metric for metric, higher_is_better in flags.items() if higher_is_better is False)
 
 
-def _stated_means(summary: dict[str, Any], task: str, n_samples: int) -> dict[str, float]:
-    """Return the task's totals, where they are means over just this many documents."""
-    if nested(summary, "n-samples", task, "effective") != n_samples:
-        return {}
+def _stated_means(summary: dict[str, Any], task: str, repeated: set[str]) -> dict[str, float]:
+    """Return the task's totals that are means.
+
+    A `repeated` metric's own total may be of each document's first or best repeat. Its pass@1 is
+    the mean of them all.
+    """
     definitions = nested(summary, "configs", task, "metric_list") or []
     not_means = {
         definition["metric"]
         for definition in definitions
         if definition.get("aggregation", "mean") != "mean"
     }
-    return {
+    totals = {
         metric.removesuffix(",none"): total
-        for metric, total in numeric_fields(summary["results"][task]).items()
+        for metric, total in numeric_fields(nested(summary, "results", task) or {}).items()
         if metric.partition(",")[0] not in not_means
     }
+    means = {metric: total for metric, total in totals.items() if metric not in repeated}
+    for metric in repeated:
+        name, comma, filter_name = metric.partition(",")
+        pass_at_1 = f"pass@1({name}){comma}{filter_name}"
+        if pass_at_1 in totals:
+            means[metric] = totals[pass_at_1]
+    return means
 
 
 HARNESS = Harness(_NAME, recognises, read)

@@ -24,8 +24,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from irt.io import jsonfiles
+from irt.readers.logs import log_files
 from irt.readers.logs.fields import canonical_json, nested, total_spent
-from irt.readers.logs.log_files import mentions
+from irt.readers.logs.log_files import has_keys, mentions
 from irt.readers.logs.runs import Harness, Run, Sample
 from irt.text.phrases import slug
 
@@ -43,13 +44,13 @@ class _Heading(NamedTuple):
 
 def recognises(path: Path) -> bool:
     """Tell whether this is promptfoo's output."""
-    return mentions(path, "results", "promptIdx") or mentions(path, "evalId", "results")
+    return (mentions(path, "promptIdx") or mentions(path, "evalId")) and has_keys(path, "results")
 
 
 def read(path: Path) -> list[Run]:
     """Read the output of an evaluation, with a run for each column."""
     with jsonfiles.shaped_like(path, _KIND):
-        content = jsonfiles.load(path)
+        content = log_files.load(path)
         cells = content["results"]["results"]
         samples = jsonfiles.each(_sample, cells, path, _KIND)
         samples = _with_repeats_as_trials(cells, samples)

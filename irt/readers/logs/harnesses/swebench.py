@@ -29,8 +29,9 @@ from typing import Any, NamedTuple
 
 from irt.io import files, jsonfiles
 from irt.readers.attempt_tests import TestList, named_tests
-from irt.readers.logs.fields import nested, total_spent
-from irt.readers.logs.log_files import folder_of, mentions, with_slashes
+from irt.readers.logs import log_files
+from irt.readers.logs.fields import nested, plain_text, total_spent
+from irt.readers.logs.log_files import folder_of, has_keys, mentions, with_slashes
 from irt.readers.logs.runs import Harness, Omits, Run, Sample
 
 _NAME = "SWE-bench"
@@ -65,8 +66,8 @@ def recognises(path: Path) -> bool:
     """Tell whether this is any of the four kinds of file."""
     name = path.name.lower()
     return (
-        mentions(path, "resolved_instances", "total_instances")
-        or (name == "results.json" and mentions(path, "no_generation"))
+        has_keys(path, "resolved_instances", "total_instances")
+        or (name == "results.json" and has_keys(path, "no_generation"))
         or (name == "report.json" and mentions(path, "patch_exists"))
         or (name == "per_instance_details.json" and mentions(path, "resolved"))
     )
@@ -77,7 +78,7 @@ def read(path: Path) -> list[Run]:
     origin = _origin(files.absolute(path))
     stated_means = {}
     with jsonfiles.shaped_like(path, _KIND):
-        content = jsonfiles.load(path)
+        content = log_files.load(path)
         if "total_instances" in content or "no_generation" in content:
             samples = _summary_samples(content, origin.run_name)
             n_instances = content.get("total_instances")
@@ -171,15 +172,30 @@ def _summary_samples(summary: dict[str, Any], run_name: str) -> list[Sample]:
 
 
 def _report_sample(instance: str, report: dict[str, Any], run_name: str) -> Sample:
-    is_applied = report.get("patch_successfully_applied", True)
     return _sample(
         instance,
         run_name,
         is_resolved=report["resolved"] is True,
-        reason=None if is_applied else "the patch did not apply",
+        reason=_reason_in(report),
         cost=total_spent(report.get("cost")),
         tests=_tests(report),
     )
+
+
+def _reason_in(report: dict[str, Any]) -> str | None:
+    """Say why no test was judged, if none was.
+
+    A patch that does not apply gets no report at all. So in spite of its name, a false
+    `patch_successfully_applied` means that the log of the tests could not be read.
+    """
+    if report.get("patch_is_None") or report.get("patch_exists") is False:
+        return "no patch"
+    if report.get("patch_successfully_applied", True):
+        return None
+    cause = plain_text(report.get("infra_failure_reason"))
+    if cause is None and report.get("infra_failure"):
+        cause = "a fault of the environment"
+    return f"no test results could be read ({cause})" if cause else "no test results could be read"
 
 
 def _tests(report: dict[str, Any]) -> TestList | None:

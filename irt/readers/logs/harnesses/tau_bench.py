@@ -32,8 +32,9 @@ from typing import Any
 
 from irt.errors import IrtError
 from irt.io import jsonfiles
+from irt.readers.logs import log_files
 from irt.readers.logs.fields import filled_fields, named_fields, nested, plain_text, total_spent
-from irt.readers.logs.log_files import folder_of, mentions
+from irt.readers.logs.log_files import folder_of, has_keys, mentions
 from irt.readers.logs.runs import Harness, Run, Sample
 
 _NAME = "tau-bench or tau2-bench"
@@ -52,14 +53,15 @@ _ORDINARY_ENDINGS = ("user_stop", "agent_stop")
 
 def recognises(path: Path) -> bool:
     """Tell whether this is a results file of either version."""
-    is_tau = mentions(path, "task_id", "reward", "traj")
-    return is_tau or mentions(path, "agent_info", "user_info", "num_trials")
+    if mentions(path, "agent_info", "user_info", "num_trials") and has_keys(path, "info"):
+        return True
+    return has_keys(path, "task_id", "reward", "traj")
 
 
 def read(path: Path) -> list[Run]:
     """Read a results file of either version."""
     with jsonfiles.shaped_like(path, _KIND):
-        content = jsonfiles.load(path)
+        content = log_files.load(path)
         if isinstance(content, list):
             return [_tau_run(path, content)]
         return [_tau2_run(path, content)]

@@ -18,8 +18,9 @@ from typing import Any
 
 from irt.io import jsonfiles
 from irt.readers.attempt_tests import TestList, named_tests
+from irt.readers.logs import log_files
 from irt.readers.logs.fields import filled_fields, named_fields, plain_text, total_spent
-from irt.readers.logs.log_files import folder_of, load_if_present, mentions
+from irt.readers.logs.log_files import folder_of, has_keys, load_if_present, mentions
 from irt.readers.logs.runs import Harness, Run, Sample, with_trials_numbered
 
 _NAME = "Terminal-Bench"
@@ -30,13 +31,13 @@ _NO_FAILURE_MODE = (None, "unset", "none")
 
 def recognises(path: Path) -> bool:
     """Tell whether this is a run's results file."""
-    return mentions(path, "results", "trial_name", "is_resolved")
+    return mentions(path, "trial_name", "is_resolved") and has_keys(path, "results")
 
 
 def read(path: Path) -> list[Run]:
     """Read a results file, with its run's metadata if that is there."""
     with jsonfiles.shaped_like(path, _KIND):
-        content = jsonfiles.load(path)
+        content = log_files.load(path)
         metadata = load_if_present(path.with_name("run_metadata.json"))
         agent = filled_fields(
             {"scaffold": metadata.get("agent_name"), "llm": metadata.get("model_name")}
