@@ -139,19 +139,19 @@ def _files_by_namesake(path: PathLike) -> dict[Path, list[Path]]:
         plain = files.absolute(file).with_name(file.name.removesuffix(".gz"))
         if _OFFICIAL_NAME.fullmatch(plain.name) or plain.stem == _GENERIC_STEM:
             groups[plain.parent].append(file)
-        elif file == root or _seems_to_have_programs(file, plain):
+        elif file == root or _seems_to_have_programs(file):
             groups[plain.with_suffix("")].append(file)
-        elif plain.suffix == ".json":
+        elif files.suffix_of(file) == ".json":
             left_out.append(files.name_below(root, file))
     if left_out and groups:
         notify(f"Left out, not being named as generations: {listing(left_out)}.")
     return _with_tiers_joined(groups)
 
 
-def _seems_to_have_programs(file: Path, without_gz: Path) -> bool:
-    if without_gz.suffix == ".jsonl" or without_gz.match("*generations*.json"):
-        return True
-    return without_gz.suffix == ".json" and "code_list" in jsonfiles.keys_in(file)
+def _seems_to_have_programs(file: Path) -> bool:
+    if files.suffix_of(file) == ".json":
+        return _GENERIC_STEM in file.name or "code_list" in jsonfiles.keys_in(file)
+    return files.suffix_of(file) == ".jsonl"
 
 
 def _with_tiers_joined(groups: dict[Path, list[Path]]) -> dict[Path, list[Path]]:
@@ -186,7 +186,7 @@ def _read_files(
     for file in paths:
         inputs.note(file)
         entries: Iterable[_Entry]
-        if file.name.removesuffix(".gz").endswith(".jsonl"):
+        if files.suffix_of(file) == ".jsonl":
             entries = (_entry_of_row(place, row) for place, row in jsonfiles.rows(file))
         else:
             content = jsonfiles.load(file)

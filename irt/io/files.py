@@ -146,6 +146,11 @@ def name_below(root: Path, file: Path) -> str:
     return absolute(file).relative_to(absolute(folder)).as_posix()
 
 
+def suffix_of(path: Path) -> str:
+    """Return a file's suffix in lower case, apart from any `.gz`: `a.JSONL.gz` gives `.jsonl`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def distinct_names(paths: list[Path]) -> list[str]:
     """Name each path by as few of its last parts as tell it from the others.
 

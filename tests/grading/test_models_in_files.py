@@ -70,6 +70,11 @@ def test_rows_with_and_without_a_model_are_refused(read):
         read(all=[("owl", 40, True), (None, 50, True)])
 
 
+def test_a_suffix_in_capitals_hides_no_file(grade, tmp_path):
+    write_lines(tmp_path / "in/owl.JSONL", [{"task_id": 40, "code": RIGHT, "is_solved": True}])
+    assert grade(tmp_path / "in") == totals(irt.read_apps(tmp_path / "in")) == {"owl": (1, 1)}
+
+
 def test_models_that_would_share_a_folder_are_refused(grade, tmp_path):
     rows = [{"model": model, "task_id": 40, "code": RIGHT} for model in ("Owl", "owl")]
     with refused('"Owl" and "owl" would share the folder'):

@@ -56,7 +56,7 @@ class Run:
     @property
     def is_json_lines(self) -> bool:
         """Whether the run is a file of JSON Lines, and not in the official layout."""
-        return self.paths[0].name.removesuffix(".gz").endswith(".jsonl")
+        return files.suffix_of(self.paths[0]) == ".jsonl"
 
     @property
     def split(self) -> str | None:
@@ -96,16 +96,17 @@ def find_runs(paths: Iterable[PathLike]) -> list[Run]:
     root_of_folder: dict[Path, Path] = {}
     for root, file in files.walk(paths):
         name = files.name_below(root, file).removesuffix(".gz")
+        suffix = files.suffix_of(file)
         is_named_directly = file == root
         if _OFFICIAL_NAME.fullmatch(file.name):
             folder = files.absolute(file).parent
             official_files[folder].append(file)
             root_of_folder.setdefault(folder, root)
-        elif name.endswith(".jsonl") and (is_named_directly or _has_verdicts(file)):
-            runs.append(Run(name.removesuffix(".jsonl"), root, [file]))
+        elif suffix == ".jsonl" and (is_named_directly or _has_verdicts(file)):
+            runs.append(Run(name[: -len(suffix)], root, [file]))
         elif is_named_directly:
             runs.append(Run(Path(name).stem, root, [file]))
-        elif name.endswith((".json", ".jsonl")) and file.name not in _SIDE_FILES:
+        elif suffix in (".json", ".jsonl") and file.name not in _SIDE_FILES:
             account.note_skipped(file, "with no results")
 
     folders = list(official_files)
