@@ -6,7 +6,6 @@ anyone ran, and otherwise partial. A suite is a matrix of several benchmarks.
 """
 
 import numpy as np
-import pandas as pd
 
 from irt.arrays import Bools, Floats, blocks, sum_by
 from irt.data import Cells, ResponseMatrix, cells_of
@@ -51,15 +50,22 @@ def needs_fit_to_rank(matrix: ResponseMatrix) -> bool:
 def means_mislead(matrix: ResponseMatrix, fit: Fit) -> bool:
     """Say whether the subjects ran such different items that ability must give their order.
 
-    That is so if some subject has as high a mean as another that would beat it by over 5% of the
-    scale, had both run every item. It is never so of a suite, whose means allow for their gaps.
+    That is so if some subject has as high a mean as another that would beat it, had both run every
+    item, and their items move the gap between them by over 5% of the scale. It is never so of a
+    suite, whose means allow for their gaps.
     """
     cells = cells_of(matrix)
     if named_benchmarks(matrix.benchmark) or not _has_partial_runs(cells):
         return False
-    by_observed_mean = pd.Series(_completed_means(cells, fit)).groupby(cells.accuracy.round(12))
-    best_at_or_below = by_observed_mean.max().cummax()
-    return bool((best_at_or_below - by_observed_mean.min()).max() > _WIDE_MARGIN)
+    has_run = cells.items_per_subject > 0
+    observed = cells.accuracy.round(12)[has_run]
+    completed = _completed_means(cells, fit)[has_run]
+    flattery = observed - completed
+    for subject in np.flatnonzero(flattery > flattery.min() + _WIDE_MARGIN):
+        is_overtaken = (observed <= observed[subject]) & (completed > completed[subject])
+        if (flattery[subject] - flattery[is_overtaken] > _WIDE_MARGIN).any():
+            return True
+    return False
 
 
 def _has_partial_runs(cells: Cells) -> bool:
