@@ -5,7 +5,8 @@ language, and another closes it. Models break those rules in a few ways, which a
 
 - The prompt opened a block, so the reply starts with code and its first fence closes that.
 - A fence shares its line with a sentence or with code.
-- A fence is indented too far.
+- A fence is indented too far, or a block opens before the last has closed.
+- There is no fence at all, but only code with sentences before or after it.
 """
 
 import ast
@@ -27,7 +28,12 @@ _MISPLACED_FENCES = {
     r"^(?=[^#`\n]*\w)([^#`\n]*[^\s`#:])``` *$": r"\1\n```",  # It closes after code.
     r"^``` +(?!py)(?=\w+[ .,!:])": "```\n",  # It closes before a sentence.
     r"^[ \t]+(?=```)": "",  # It is indented, perhaps too far.
+    r"^```\n(python3?)$": r"```\1",  # Its language is on the next line.
 }
+_OPENS_PYTHON = re.compile(r"^```py", re.MULTILINE | re.IGNORECASE)
+# A line with no indentation that starts with words, or with Markdown's emphasis or bullet.
+_SENTENCE = re.compile(r"\*\*\w|[-*] \w|[A-Z][\w']*(:$|[,:]? [\w`]+[ .,:!])")
+_LONG_QUOTES = re.compile(r"\"{3}|'{3}")
 _LINES_TRIED = 50  # to find the end of a first statement, which may be a long docstring
 _SIGNS_OF_CODE = (ast.Assign, ast.Call, ast.ClassDef, ast.FunctionDef, ast.Import, ast.ImportFrom)
 
@@ -48,25 +54,23 @@ class Block(NamedTuple):
 
 
 def blocks_in(text: str, lenient: bool) -> list[Block]:
-    """Return the fenced blocks in order or, if there are none, those marked by indentation.
+    """Return the fenced blocks in order or, if there are none, the code among the sentences.
 
-    Text that starts as code has no block of the second kind, since that would be a part of it.
     Only a `lenient` reading takes fences that share a line or are indented too far.
     """
     if lenient:
         for pattern, mended in _MISPLACED_FENCES.items():
             text = re.sub(pattern, mended, text, flags=re.MULTILINE | re.IGNORECASE)
-    is_code = starts_as_code(text)
     first_fence = _FIRST_FENCE.search(text)
-    if is_code and first_fence and not first_fence["language"]:
+    if first_fence and not first_fence["language"] and starts_as_code(text):
         text = f"{first_fence[1]}python\n{text}"
 
     text = text.rstrip() + "\n"
     tokens = _MARKDOWN.parse(text)
     fenced = [_fenced_block(token, text.count("\n")) for token in tokens if token.type == "fence"]
-    if fenced or is_code:
-        return [inner for block in fenced for inner in _unwrapped(block)]
-    return [Block("", _tidy(token.content)) for token in tokens if token.type == "code_block"]
+    if fenced:
+        return [inner for block in fenced for inner in _blocks_within(block)]
+    return _unfenced_blocks(text)
 
 
 def parsed(code: str) -> ast.Module | None:
@@ -94,12 +98,34 @@ def starts_as_code(text: str) -> bool:
     return False
 
 
-def _unwrapped(block: Block) -> list[Block]:
-    """A model may put its whole reply in a block of Markdown."""
-    is_markdown = block.language in ("markdown", "md")
-    inner = _MARKDOWN.parse(f"{block.code}\n") if is_markdown else []
-    n_lines = block.code.count("\n") + 1
-    return [_fenced_block(token, n_lines) for token in inner if token.type == "fence"] or [block]
+def _blocks_within(block: Block) -> list[Block]:
+    """Return the blocks in one of Markdown, or in one that was still open when the next began."""
+    reopening = _OPENS_PYTHON.search(block.code)
+    if block.language in ("markdown", "md"):
+        text = f"{block.code}\n"
+    elif reopening and parsed(block.code) is None:
+        text = block.code[reopening.start() :] + ("\n" if block.is_cut_off else "\n```\n")
+    else:
+        return [block]
+    fences = [token for token in _MARKDOWN.parse(text) if token.type == "fence"]
+    return [_fenced_block(token, text.count("\n")) for token in fences] or [block]
+
+
+def _unfenced_blocks(text: str) -> list[Block]:
+    """Return each stretch of lines between sentences that starts as code.
+
+    It is cut only at a sentence, so a program that does not compile stays whole.
+    """
+    stretches: list[list[str]] = [[]]
+    is_in_string = False
+    for line in text.split("\n"):
+        if _SENTENCE.match(line) and not is_in_string and not starts_as_code(line):
+            stretches.append([])
+        else:
+            stretches[-1].append(line)
+            is_in_string ^= len(_LONG_QUOTES.findall(line)) % 2 == 1
+    codes = [_tidy("\n".join(lines)) for lines in stretches]
+    return [Block("", code) for code in codes if starts_as_code(code)]
 
 
 def _fenced_block(token: Token, n_lines_in_text: int) -> Block:
@@ -116,4 +142,6 @@ def _fenced_block(token: Token, n_lines_in_text: int) -> Block:
 
 
 def _tidy(code: str) -> str:
-    return textwrap.dedent(code).strip("\n")
+    """Code that is not indented is left as it is, since `dedent` also empties blank lines."""
+    code = code.strip("\n")
+    return textwrap.dedent(code).strip("\n") if code[:1].isspace() else code

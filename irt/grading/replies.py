@@ -5,7 +5,7 @@ The program is then **the last block of code that could be a whole solution**. S
 
 - is marked as Python, or is unmarked and reads as Python;
 - defines the function that the problem calls or, where none is called, reads input and prints;
-- does not quote, use or test another block.
+- is no sketch with `...`, and does not merely quote, call or test an earlier block.
 
 Drafts come before the answer, and calls, tests and sample outputs after it. A block need not
 compile to count, so a model that ends on a broken program gets no credit for its draft. `_Merit`
@@ -31,7 +31,7 @@ _REASONING = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_ANSWER_TAG = re.compile(r"""(?<!["'])</?(answer|solution)>(?!["'])""")
+_ANSWER_TAG = re.compile(r"""(?<!["'])(</?(answer|solution|code)>|\[/?PYTHON\])(?!["'])""")
 
 # These are looked for in the text, since a block need not be valid Python.
 _READS_INPUT = re.compile(r"\b(raw_)?input\s*\(|\bstdin\b|\b(open|read)\(\s*0|\bfileinput\b")
@@ -44,6 +44,8 @@ _TESTS_A_PROGRAM = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_HAS_LOGIC = re.compile(r"^\s*(def|class|for|while) ", re.MULTILINE)
+_LEAVES_OUT_CODE = re.compile(r"(^|:)\s*\.\.\.\s*$|^\s*# *\.\.\.", re.MULTILINE)
 _COMMENT = re.compile(r"(^|\s)#.*")
 
 
@@ -102,25 +104,29 @@ def _best_block(blocks: list[Block], function: str | None) -> str | None:
 
 def _merit_of(block: Block, earlier: list[Block], function: str | None) -> _Merit:
     code = _COMMENT.sub("", block.code)
-    reads_input = bool(_READS_INPUT.search(code))
-    starts_to_solve = reads_input or bool(_DEFINES.search(code))
-    if function:
-        name = re.escape(function)
-        solves = bool(re.search(rf"\bdef {name}\s*\(|^\s*{name}\s*=", code, re.MULTILINE))
-    else:
-        solves = reads_input and bool(_PRINTS.search(code))
-    if block.is_cut_off and starts_to_solve:
-        solves = True  # The rest of it never came.
-
+    starts_to_solve = bool(_READS_INPUT.search(code) or _DEFINES.search(code))
+    # Of a block that is cut off, the rest never came.
+    solves = _solves(block, function) or (block.is_cut_off and starts_to_solve)
+    is_sketch = bool(_LEAVES_OUT_CODE.search(block.code))
     is_test = not function and bool(_TESTS_A_PROGRAM.search(code))
-    leans_on_another = _quotes(block, earlier) or _uses(block, earlier)
+    # A final answer may lean on a draft's helper. It then fails, but the draft must not stand in.
+    solutions = [other for other in earlier if _solves(other, function)]
+    is_call = not (solves and _HAS_LOGIC.search(code)) and _uses(block, solutions)
     return _Merit(
         may_be_python=_may_be_python(block),
-        stands_alone=not (is_test or leans_on_another),
-        solves=solves,
+        stands_alone=not (is_test or is_call or _quotes(block, earlier)),
+        solves=solves and not is_sketch,
         starts_to_solve=solves or starts_to_solve,
         looks_like_code=solves or starts_as_code(block.code),
     )
+
+
+def _solves(block: Block, function: str | None) -> bool:
+    code = _COMMENT.sub("", block.code)
+    if function:
+        name = re.escape(function)
+        return bool(re.search(rf"\bdef {name}\s*\(|^\s*{name}\s*=", code, re.MULTILINE))
+    return bool(_READS_INPUT.search(code) and _PRINTS.search(code))
 
 
 def _may_be_python(block: Block) -> bool:

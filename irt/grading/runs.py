@@ -21,6 +21,7 @@ from irt.errors import IrtError, notify, option, without_notices
 from irt.grading.checkers import Checker, digest_of, read_checkers
 from irt.grading.generations import Generations, read_generations
 from irt.grading.official.differences import Difference, difference_between, summary
+from irt.grading.official.testing import OFFICIAL_TIMEOUT
 from irt.grading.replies import program_in
 from irt.grading.scheduling import Job, Workers, run_jobs
 from irt.grading.settings import Settings
@@ -87,6 +88,7 @@ def grade_runs(
         jobs = _jobs(generations, problems, split, checkers, rules)
         return _graded_runs(generations, run_jobs(jobs, rules, workers, folder), description)
 
+    _notice_other_timeout(settings)
     runs = grade_under(settings, "Grading")
     differences = {}
     if settings.official:
@@ -122,6 +124,14 @@ def _notice_unused(checkers: dict[int, Checker], generations: Generations) -> No
     unused = [checker.name for number, checker in checkers.items() if number not in attempted]
     if unused:
         notify(f"No program is for the problem of {listing(unused)}.")
+
+
+def _notice_other_timeout(settings: Settings) -> None:
+    if settings.official and settings.timeout != OFFICIAL_TIMEOUT:
+        notify(
+            f"A test gets {settings.timeout:g} s, and not the official {OFFICIAL_TIMEOUT} s. The "
+            "limit on all tests changes alike, so slow programs may get other verdicts than there."
+        )
 
 
 def _graded_runs(

@@ -107,6 +107,8 @@ def test_the_differences_from_the_default_are_counted_and_explained(tmp_path):
     }
     assert "disables exit()" in differences["cause"][3]
 
+    assert "official harness" in irt.read_apps(tmp_path / "official").benchmark.description
+
     irt.grade(generations, problems, tmp_path / "default")
     with refused(r"graded differently \(official\)"):
         irt.read_apps(tmp_path / "official", tmp_path / "default")

@@ -60,6 +60,12 @@ REPLIES = {
     "before a command": block(FINAL) + block("echo 2 | python -c 'print(input())'", "sh"),
     "before another language": block(FINAL) + block("print(io.stdin:read())", "lua"),
     "before pseudocode": block(FINAL) + block("read n from stdin\nprint twice n", ""),
+    "unfenced, between sentences": f"Here is the solution:\n\n{FINAL}\n\nThis runs in O(1) time.",
+    "unfenced, after an unfenced draft": f"{DRAFT}\nThat is wrong.\n{FINAL}\n**Done**",
+    "in Llama's tags": f"[PYTHON]\n{FINAL}\n[/PYTHON]",
+    "with its language on the next line": block(f"python\n{FINAL}", ""),
+    "after a draft that was never closed": f"```python\n{DRAFT}\nNo.\n{block(FINAL)}Done.",
+    "before a template": block(FINAL) + block("n = input()\n# ... as above ...\nprint(result)"),
     "before a hint": block(FINAL) + block("input = sys.stdin.readline"),
     "before a helper": block(FINAL) + block("def double(n):\n    return 2 * n"),
     "before a test": block(FINAL) + block("import subprocess\nprint(subprocess.run(stdin=0))"),
@@ -84,6 +90,22 @@ def test_a_use_or_a_quotation_is_not_the_program(later):
 )
 def test_a_broken_or_unfinished_answer_is_not_replaced_with_a_draft(ending):
     assert "main" not in program_in(f"{block(DRAFT)}Better:\n{ending}")
+
+
+def test_an_unfenced_program_is_not_cut_at_a_blank_line_or_in_a_docstring():
+    program = f'"""\nThis is a docstring.\n"""\nN = 2\nif N:\n\n    {FINAL}'
+    assert program_in(f"Here is the code:\n{program}\nIt is fast.") == program
+
+
+def test_an_answer_that_leans_on_a_draft_is_not_replaced_with_it():
+    draft = "def g(n):\n    return 2 * n\ndef f(n):\n    return g(n)"
+    final = "def f(n):\n    return g(n) + 1"
+    assert program_in(block(draft) + block(final) + block("def f(n): ..."), "f") == final
+
+
+def test_blank_lines_in_a_string_are_kept():
+    program = 'print("""a\n  \nb""", input())'
+    assert program_in(f"Here:\n{block(program)}") == program
 
 
 def test_reasoning_that_never_ends_gives_no_program():
@@ -126,7 +148,8 @@ def test_real_programs_come_out_unchanged():
     for program in programs:
         assert program_in(program) == program
         reply = f"## Try\n{block(DRAFT)}No.\n{block(program)}It prints\n{block('1 2', '')}"
-        assert program_in(reply) == textwrap.dedent(program)
+        assert program_in(reply) == program
+        assert program_in(f"Here is the solution:\n\n{program}\n\nIt is fast.") == program
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ def test_programs_in_a_list_need_their_ids(tmp_path):
     with refused("a list with no ids"):
         read_beside(3)
     whole = write(tmp_path / "whole.json", [["a"]] * 5000)
-    assert len(read_generations(whole, Renumbering(None))["whole"]) == 5000
+    assert len(read_generations(whole, Renumbering(None))["whole"].replies) == 5000
 
 
 @pytest.mark.parametrize(("length", "cause"), [(1000, "as many as a tier"), (50, "go on to 4000")])

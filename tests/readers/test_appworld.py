@@ -225,6 +225,13 @@ def test_an_agent_that_was_never_evaluated_is_named_and_the_task_data_is_not(tmp
         irt.read_appworld(tmp_path)
 
 
+def test_a_run_that_records_no_version_goes_with_the_chosen_one(tmp_path):
+    for name in ("a", "b"):
+        write(tmp_path / name / "evaluations/dev.json", evaluation())
+    write(tmp_path / "b/tasks/3650990_1/version/data.txt", "0.2.0")
+    assert list(irt.read_appworld(tmp_path, data_version="0.1.0").subjects.index) == ["a"]
+
+
 def test_one_run_on_two_versions_of_the_data_is_refused(tmp_path):
     for task, version in (("a_1", "0.1.0"), ("a_2", "0.2.0")):
         write(tmp_path / f"bot/tasks/{task}/evaluation/report.md", report(1, 1))

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import irt
-from tests.support import noticed, refused, totals, write
+from tests.support import DATA, needs_data, noticed, refused, totals, write
 from tests.support.leaderboards import (
     OFFICIAL_FILE,
     evaluation_of,
@@ -68,7 +68,7 @@ def test_a_submission_that_is_not_confirmed_costs_only_itself(clone, members, wh
     with noticed(f"Left out {NAME}.*{why}"):
         matrix = irt.read_appworld(clone)
     assert totals(matrix) == WHOLE | {"bot": (3, 6)}
-    assert f"which were left out: {NAME}." in matrix.benchmark.description
+    assert f"and were left out: {NAME}." in matrix.benchmark.description
 
 
 def test_an_agent_that_lost_a_split_does_not_gain_by_it(tmp_path):
@@ -120,7 +120,7 @@ def test_a_backup_is_left_out_of_a_bundle_with_no_leaderboard(tmp_path):
 
 def test_an_unpacked_backup_is_no_agent(clone):
     unpack(clone, SOUND | submission("bot", "test_normal", 3, name=f"{NAME}_backup"))
-    with noticed(f"Left out {NAME}_backup.*a copy"):
+    with noticed(f"Left out the folder {NAME}_backup.*a copy.*remove the id"):
         assert totals(irt.read_appworld(clone)) == WHOLE
 
 
@@ -138,11 +138,33 @@ def test_a_stale_submission_is_left_out_unpacked_too(clone):
         assert totals(irt.read_appworld(clone))["bot"] == (3, 6)
 
 
+def test_a_folder_that_disagrees_is_named_though_its_bundle_is_taken(clone):
+    unpack(clone, submission("bot", "test_normal", 6))
+    with noticed(f"Left out the folder {NAME}. Its task goal completion is 100.0"):
+        assert totals(irt.read_appworld(clone)) == WHOLE
+
+
+def test_an_own_run_under_an_official_name_takes_the_mark_away(clone):
+    unpack(clone, {"bot_dev/evaluations/dev.json": {"individual": {"d_1": {"success": True}}}})
+    with noticed("Runs of your own have the name of bot"):
+        assert irt.read_appworld(clone).subjects["official_entry"].isna().tolist() == [True, False]
+
+
+@needs_data
+def test_a_real_agent_with_only_the_easier_split_does_not_come_first(tmp_path):
+    clone = shutil.copytree(DATA / "appworld/leaderboard", tmp_path / "clone")
+    write(clone / "experiments/outputs/plan_exec_gpt4o_test_challenge/leaderboard.bundle", "cut")
+    ranking = irt.rank(irt.read_appworld(clone))
+    assert list(ranking.index[:2]) == ["react_gpt4o", "plan_exec_gpt4o"]
+
+
 def test_a_users_own_run_needs_no_entry_and_gets_no_mark(clone):
     mine = submission("mine", "test_normal", 5)
     unpack(clone, mine)
+    assert totals(read_without_notice(clone)) == WHOLE | {"mine": (5, 6)}
     pack(clone, "mine_test_normal", mine)
-    matrix = read_without_notice(clone)
+    with noticed("Took mine_test_normal as your own run"):
+        matrix = irt.read_appworld(clone)
     assert totals(matrix) == WHOLE | {"mine": (5, 6)}
     assert matrix.subjects["official_entry"].isna().tolist() == [False, False, True]
 

@@ -3,7 +3,7 @@
 import pytest
 
 import irt
-from tests.support import refused, totals, write, write_lines
+from tests.support import noticed, refused, totals, write, write_lines
 
 OUTCOMES = {"add": [True] * 4, "flip": [True, False, True]}
 
@@ -60,17 +60,42 @@ def test_checks_may_be_named_as_tests_or_as_items(tmp_path):
     assert read(tmp_path, rows, item_column=["task_id", "name"]) == (6, 7)
 
 
+def test_attempts_may_each_have_checks(tmp_path):
+    attempts = [{"tests": row["tests"]} for row in answers("tests", name="t")]
+    assert read(tmp_path, [{"id": item, "attempts": attempts} for item in "ab"]) == (2, 4)
+
+
+@pytest.mark.parametrize("response", ["checks.passed", "tests passed"])
+def test_the_checks_may_be_named_as_the_response(tmp_path, response):
+    rows = answers("checks", {"a": [True, False], "b": [False, False]})
+    assert read(tmp_path, rows, response_column=response) == (0, 2)
+
+
+def test_an_answer_with_no_checks_is_a_blank(tmp_path):
+    rows = answers("checks", {"crashed": []} | OUTCOMES)
+    with noticed("left unobserved 1 row"):
+        assert read(tmp_path, rows) == (1, 2)
+    assert read(tmp_path, rows, blank="fail") == (1, 3)
+
+
 def test_attempts_are_trials(tmp_path):
     assert read(tmp_path, answers("attempts")) == (6, 7)
+    assert read(tmp_path, answers("attempts", {"a": [1, 0], "b": [1]})) == (2, 3)
+    assert read(tmp_path, [{"task_id": item, "attempts": [True, False]} for item in "ab"]) == (2, 4)
     assert read(tmp_path, answers("results", seed="")) == (6, 7)
     assert read(tmp_path, answers("results", {"a": [1, 0], "b": [1, 1]})) == (3, 4)
 
 
 @pytest.mark.parametrize(
-    "rows", [answers("results"), answers("results", {"a": [1, 0], "b": [1, 1]}, check="t")]
+    "rows",
+    [
+        answers("results"),
+        answers("criteria", {"a": [1, 0], "b": [1, 1]}),
+        answers("results", {"a": [1, 0], "b": [1, 1]}, check="t"),
+    ],
 )
 def test_a_list_that_could_be_either_is_asked_about(tmp_path, rows):
-    with refused('under "results".*counts="trials".*counts="tests"'):
+    with refused('under ".*".*counts="trials".*counts="tests"'):
         read(tmp_path, rows)
     assert read(tmp_path, rows, counts="tests") == (1, 2)
     assert read(tmp_path, rows, counts="trials")[1] > 2

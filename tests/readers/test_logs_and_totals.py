@@ -149,6 +149,50 @@ def test_a_total_beside_the_log_is_checked(tmp_path, name, summary):
         passes(tmp_path)
 
 
+def test_a_total_that_is_no_mean_is_explained_and_the_samples_are_counted(tmp_path):
+    write_logs(tmp_path, "lmms-eval")
+    summary = {"results": {"quiz": {"overall,none": 170}}, "n-samples": {"quiz": {"effective": 2}}}
+    write(tmp_path / f"{LMMS}_results.json", summary)
+    with noticed("total of 170 for overall, which need not be a plain mean.*0.5000"):
+        passes(tmp_path)
+    write(tmp_path / f"{LMMS}_results.json", summary | {"n-samples": {"quiz": {"effective": 3}}})
+    with refused("has 2 of its run's 3 samples"):
+        passes(tmp_path)
+
+
+def test_what_a_summary_has_and_no_log_does_is_named(tmp_path):
+    write_logs(tmp_path, "evalscope")
+    path, content = evalscope_total({"name": "mean_acc"})(0.5)
+    write(tmp_path / path, content)
+    with noticed("Found no log of quiz_other"):
+        passes(tmp_path)
+
+
+def test_an_unfinished_job_is_taken_only_on_request(tmp_path):
+    write_logs(tmp_path, "harbor")
+    write(tmp_path / "job/result.json", {"n_total_trials": 9, "finished_at": None})
+    with refused("did not finish.*partial=True"):
+        passes(tmp_path)
+    assert passes(tmp_path, partial=True) == (1, 2)
+
+
+def test_an_empty_file_is_not_taken_for_a_summary(tmp_path):
+    write_logs(tmp_path, "harbor")
+    write(tmp_path / "log.json", "")
+    with noticed("log.json: it is empty"):
+        passes(tmp_path)
+    write(tmp_path / "job/c__1/result.json", "")
+    with refused("c__1.result.json is empty"):
+        passes(tmp_path)
+
+
+def test_an_empty_report_on_an_instance_is_a_failure(tmp_path):
+    write(tmp_path / "run/m/a__b-1/report.json", {"a__b-1": {"patch_exists": 1, "resolved": True}})
+    write(tmp_path / "run/m/a__b-2/report.json", "")
+    write(tmp_path / "run/m/a__b-3/patch.diff", "")
+    assert passes(tmp_path) == (1, 3)
+
+
 def test_chosen_trials_of_a_job_are_not_held_to_its_total(tmp_path):
     write_logs(tmp_path, "harbor")
     path, content = harbor_total(0.5)

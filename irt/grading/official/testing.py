@@ -30,7 +30,8 @@ NOT_TEXT = "the official harness stops on a test that is not text"
 
 _DRIVER = resources.files(__package__).joinpath("driver.py").read_text(encoding="utf-8")
 # The harness gives a test 4 s, and all of them 11 s. Another time-out keeps that proportion.
-_ALL_TESTS_TO_ONE = 11 / 4
+OFFICIAL_TIMEOUT = 4
+_ALL_TESTS_TO_ONE = 11 / OFFICIAL_TIMEOUT
 _MAIN_GUARD = re.compile(r"""if\b.*\b__name__\b.*__main__|if\b.*__main__.*\b__name__""")
 _LONGEST_FAULT = 200
 

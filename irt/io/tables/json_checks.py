@@ -7,7 +7,6 @@ outcomes, which `irt.readers.tables.lists` reads as tests.
 """
 
 from collections.abc import Collection
-from itertools import groupby
 from typing import NamedTuple
 
 from irt.errors import IrtError, option
@@ -17,6 +16,9 @@ from irt.text.phrases import quoted
 
 HOLDER = "\0holder"  # The field in which a record has its `Holder`. No heading has a NUL.
 
+_HEADING = "tests passed"  # of the list of outcomes, unless the user named the response
+# The keys under which people list answers. The last is that of a map from items to their lists.
+_KEYS_OF_ANSWERS = ("results", "responses", "answers", "outputs", "predictions", "completions", "")
 # An entry with such a field says what it checks.
 _NAMES_OF_CHECKS = ("name", "check", "assert", "assertion", "criterion", "requirement", "metric")
 
@@ -34,6 +36,13 @@ class Holder(NamedTuple):
         return entries
 
 
+class _List(NamedTuple):
+    """A holder, and the records of its entries. An empty list has one record, with no outcome."""
+
+    holder: Holder
+    records: list[Record]
+
+
 def with_checks_folded(
     records: list[Record],
     counts: str | None,
@@ -47,71 +56,106 @@ def with_checks_folded(
         counts: "trials" or "tests", if the user said what such lists are.
         columns, response: All the columns that the user named, and the one with the outcome.
     """
-    holders = [record.pop(HOLDER, None) for record in records]
-    if not holders or None in holders:
-        return records
-    groups = [list(group) for _, group in groupby(zip(holders, records, strict=True), _identity)]
-    distinct_holders = [group[0][0] for group in groups]
-    entry_fields = fields_of(entry for holder in distinct_holders for entry in holder.entries)
-    outcome = response or _likeliest_outcome(entry_fields)
-    if outcome not in entry_fields or any(
-        name in entry_fields for name in set(columns) - {outcome}
-    ):
-        return records  # The user has said what the entries are, by naming a field of theirs.
-    if not _are_within_one_item(distinct_holders[0], entry_fields, columns):
-        return records
-    if (counts or _kind_of_entries(distinct_holders, entry_fields, place)) == "trials":
-        return records
+    marks = [record.pop(HOLDER, None) for record in records]
+    pairs = list(zip(marks, records, strict=True))
+    of_entries = [record for holder, record in pairs if holder is None or holder.entries]
+    if not of_entries or None in marks:
+        return of_entries
 
-    folded = []
-    for [(holder, first), *_] in groups:
-        record = {field: first[field] for field in first if field not in entry_fields}
-        record |= {field: holder.record[field] for field in entry_fields if field in holder.record}
-        folded.append(
-            record | {response or "tests passed": [entry.get(outcome) for entry in holder.entries]}
-        )
-    return folded
+    lists = _lists_of(pairs)
+    holders = [each.holder for each in lists]
+    entry_fields = fields_of(entry for holder in holders for entry in holder.entries)
+    outcome = _outcome_field(entry_fields, holders[0].key, response)
+    other_named_columns = set(columns) - {response}
+    if outcome is None or not other_named_columns.isdisjoint(entry_fields):
+        return of_entries  # By naming a field of theirs, the user has said what the entries are.
 
-
-def _identity(holder_and_record: tuple[Holder, Record]) -> int:
-    holder, _ = holder_and_record
-    return id(holder.record)
+    outer_fields = [
+        *holders[0].record,
+        *(name for name in of_entries[0] if name not in entry_fields),
+    ]
+    are_tests = counts == "tests" or names.speaks_of_tests(holders[0].key)
+    if not _are_within_one_item(outer_fields, entry_fields, columns, are_tests):
+        return of_entries
+    if (counts or _kind_of_entries(holders, entry_fields, place)) == "tests":
+        return [_folded(each, entry_fields, outcome, response or _HEADING) for each in lists]
+    if any(names.has_role(field, "trial") for field in (*outer_fields, *entry_fields)):
+        return of_entries
+    return _numbered(lists) if _look_like_checks(holders, entry_fields) else of_entries
 
 
-def _likeliest_outcome(fields: list[str]) -> str | None:
-    positions = names.likely_columns("response", names.keys_of(fields))
-    return fields[positions[0]] if positions else None
+def _lists_of(pairs: list[tuple[Holder, Record]]) -> list[_List]:
+    lists: list[_List] = []
+    for holder, record in pairs:
+        if not lists or lists[-1].holder.record is not holder.record:
+            lists.append(_List(holder, []))
+        lists[-1].records.append(record)
+    return lists
 
 
-def _are_within_one_item(holder: Holder, entry_fields: list[str], columns: Collection[str]) -> bool:
-    """Tell whether the holder is about one item, and the entries are not each a model's or a trial.
+def _folded(checks: _List, entry_fields: list[str], outcome: str, heading: str) -> Record:
+    holder = checks.holder
+    record = {name: value for name, value in checks.records[0].items() if name not in entry_fields}
+    if "id" in holder.record:  # It was taken for the id of a run, or hidden by the checks' own.
+        record.pop("id (of the run)", None)
+        record["id"] = holder.record["id"]
+    record |= {name: holder.record[name] for name in entry_fields if name in holder.record}
+    return record | {heading: [entry.get(outcome) for entry in holder.entries]}
 
-    Entries with ids are items themselves, unless they are tests and the holder has a usual id.
+
+def _numbered(lists: list[_List]) -> list[Record]:
+    """Number the entries as trials, so that nobody asks again what the repeated rows are."""
+    return [
+        record | {"trial": str(trial)}
+        for holder, records in lists
+        for trial, record in enumerate(records, 1)
+        if holder.entries
+    ]
+
+
+def _outcome_field(entry_fields: list[str], key: str, response: str | None) -> str | None:
+    """Return the entries' field that the user named, perhaps as `key.field`, or the likeliest."""
+    if response is None or response == _HEADING:
+        positions = names.likely_columns("response", names.keys_of(entry_fields))
+        return entry_fields[positions[0]] if positions else None
+    field = response.removeprefix(f"{key}.")
+    return field if field in entry_fields else None
+
+
+def _are_within_one_item(
+    outer_fields: list[str], entry_fields: list[str], columns: Collection[str], are_tests: bool
+) -> bool:
+    """Tell whether a list lies within one item, and its entries are not each a model's or a trial.
+
+    Entries with ids are items themselves, unless they are tests within something that has an id.
     """
-    if any(
-        names.is_usual_for(field, role) for field in entry_fields for role in ("subject", "trial")
-    ):
-        return False
-    are_tests = names.speaks_of_tests(holder.key)
+    for field in entry_fields:
+        if names.is_usual_for(field, "subject") or names.is_usual_for(field, "trial"):
+            return False
     if any(names.has_role(field, "item") for field in entry_fields):
-        return are_tests and any(names.is_usual_for(field, "item") for field in holder.record)
-    return any(
-        names.has_role(field, "item")
-        or (field in columns and not names.is_usual_for(field, "subject"))
-        for field in holder.record
-    )
+        has_id = any(names.is_usual_for(field, "item") for field in outer_fields)
+        has_test_ids = "testid" in names.keys_of(entry_fields) and "id" in outer_fields
+        return are_tests and (has_id or has_test_ids)
+    named = [field for field in columns if not names.is_usual_for(field, "subject")]
+    return any(names.has_role(field, "item") or field in named for field in outer_fields)
+
+
+def _look_like_checks(holders: list[Holder], entry_fields: list[str]) -> bool:
+    """Checks have names, or differ in number from item to item. Trials seldom do."""
+    lengths = {len(holder.entries) for holder in holders if holder.entries}
+    return len(lengths) > 1 or any(key in _NAMES_OF_CHECKS for key in names.keys_of(entry_fields))
 
 
 def _kind_of_entries(holders: list[Holder], entry_fields: list[str], place: str) -> str:
-    """Go by the key if it says which. Otherwise they are trials, unless they look like checks."""
+    """Go by the key if it says which. Under a key such as `results`, go by how the entries look."""
     key = holders[0].key
     says_tests = names.speaks_of_tests(key)
     if says_tests != names.speaks_of_trials(key):
         return "tests" if says_tests else "trials"
-    lengths = {len(holder.entries) for holder in holders}
-    are_named = any(field in _NAMES_OF_CHECKS for field in names.keys_of(entry_fields))
-    is_numbered = any(names.has_role(field, "trial") for field in entry_fields)
-    if lengths == {1} or is_numbered or (len(lengths) == 1 and not are_named):
+    are_single = all(len(holder.entries) <= 1 for holder in holders)
+    are_numbered = any(names.has_role(field, "trial") for field in entry_fields)
+    are_answers = names.key_of(key) in _KEYS_OF_ANSWERS
+    if are_single or are_numbered or (are_answers and not _look_like_checks(holders, entry_fields)):
         return "trials"
     where = f" under {quoted(key)}" if key else ""
     raise IrtError(

@@ -75,6 +75,8 @@ def records_under(document: Any, path: list[str], place: str) -> list[Record]:
     if "schema" in contents:  # pandas, with orient="table"
         return records
     shared = _shared_fields(contents, records)
+    if contents[key] == []:  # It may be an answer with no checks, which must not vanish.
+        return [shared | {HOLDER: Holder(contents, key)}]
     if _is_table(contents[key]):
         shared[HOLDER] = Holder(contents, key)
     return [shared | record for record in records]
@@ -118,7 +120,8 @@ def _records_of_table(table: list[Record], place: str) -> list[Record]:
 
     The second is `[{"model": "a", "results": [{"item": "q1", "correct": true}, ...]}, ...]`.
     """
-    key = _key_of_inner_results(table[0]) if table else None
+    filled = (record for record in table if [] not in record.values())
+    key = _key_of_inner_results(next(filled, table[0])) if table else None
     if key is None:
         return table
     records = []

@@ -238,13 +238,19 @@ def _numbers_of(attempts: Sequence[Attempt]) -> set[int]:
 
 
 def _with_assumptions_stated(matrix: ResponseMatrix, is_split_assumed: bool) -> ResponseMatrix:
-    """Add what the files leave open to the description, which goes onto a dataset's card."""
+    """Add what the files leave open, and any unusual grading, to the description for a card."""
     sentences = []
     if is_split_assumed:
         sentences.append("The results do not record their split, which is taken to be test.")
     if not assumed_subjects(matrix).empty:
         sentences.append("Problems that a run counts from 0 are taken to be the split's first.")
-    differences = grading_differences(matrix.benchmark.graders)
+    graders = matrix.benchmark.graders
+    if graders and all(grader.get("official") for grader in graders):
+        sentences.append(
+            "The verdicts follow APPS's official harness, which fails many right programs, such as "
+            "any under a __main__ guard."
+        )
+    differences = grading_differences(graders)
     if differences:
         sentences.append(f"The runs were graded differently ({listing(differences)}).")
     for sentence in sentences:

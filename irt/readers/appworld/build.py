@@ -13,7 +13,7 @@ from typing import Any
 from irt.data import ResponseMatrix
 from irt.data.columns import GROUP, GROUP_SIZE, TIER
 from irt.data.versions.comparability import DATA_VERSION
-from irt.errors import IrtError, option
+from irt.errors import IrtError, notify, option
 from irt.interface import public
 from irt.io import files
 from irt.io.paths import PathLike
@@ -108,13 +108,14 @@ def _build(gathered: Gathered, tasks: PathLike | None) -> ResponseMatrix:
     official_entries = _official_entries(gathered.results)
     for subject, entry in official_entries.items():
         collector.subjects[subject][OFFICIAL_ENTRY] = entry
-    if official_entries:
-        account.remark(f"the official figures confirm {count(len(official_entries), 'agent')}")
+    n_confirmed = sum(bool(results.official_entry) for results in gathered.results)
+    if n_confirmed:
+        account.remark(f"the official figures confirm {count(n_confirmed, 'submission')}")
 
     tiers = {columns[TIER] for columns in collector.items.values() if TIER in columns}
     return collector.matrix(
         **FACTS,
-        description=_description(bool(official_entries), gathered.unconfirmed),
+        description=_description(bool(official_entries), gathered),
         tier_order=sorted({*TIERS, *tiers}),
     )
 
@@ -122,14 +123,19 @@ def _build(gathered: Gathered, tasks: PathLike | None) -> ResponseMatrix:
 def _official_entries(all_results: list[Results]) -> dict[str, str]:
     """Return the leaderboard's entry of each agent, if that confirms all of its experiments."""
     unconfirmed = {results.subject for results in all_results if not results.official_entry}
-    return {
-        results.subject: results.official_entry
-        for results in all_results
-        if results.official_entry and results.subject not in unconfirmed
+    entries = {
+        results.subject: results.official_entry for results in all_results if results.official_entry
     }
+    mixed = sorted(entries.keys() & unconfirmed)
+    if mixed:
+        notify(
+            f"Runs of your own have the name of {listing(mixed)}, and were joined with the "
+            "leaderboard's. To keep them apart, rename their folders."
+        )
+    return {subject: entry for subject, entry in entries.items() if subject not in unconfirmed}
 
 
-def _description(has_official_entries: bool, unconfirmed: list[str]) -> str:
+def _description(has_official_entries: bool, gathered: Gathered) -> str:
     """Describe the benchmark and the checks, in words that stay true after a merge or revision."""
     sentences = ["Everyday tasks that an agent carries out through the APIs of simulated apps."]
     if has_official_entries:
@@ -137,9 +143,12 @@ def _description(has_official_entries: bool, unconfirmed: list[str]) -> str:
             f"When they were read, the results of each agent that has an {OFFICIAL_ENTRY} matched "
             "its figures on the official leaderboard."
         )
-    if unconfirmed:
-        names = listing(unconfirmed, most=len(unconfirmed))
-        sentences.append(f"The leaderboard did not confirm these, which were left out: {names}.")
+    if gathered.unconfirmed:
+        names = listing(gathered.unconfirmed, most=len(gathered.unconfirmed))
+        sentences.append(f"These could not be read or confirmed, and were left out: {names}.")
+    if gathered.n_lacking:
+        agents = count(gathered.n_lacking, "agent")
+        sentences.append(f"For {agents} of the leaderboard, one split or both were not to be had.")
     return " ".join(sentences)
 
 

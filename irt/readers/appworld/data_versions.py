@@ -1,7 +1,7 @@
 """Keeps a build to one version of AppWorld's data, since its tasks differ between versions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 from irt.errors import IrtError, notify, option
 from irt.readers.appworld.evaluations import Results
@@ -24,7 +24,7 @@ class DataVersions:
             return False
         return True
 
-    def settle(self, taken: Iterable[Results]) -> str | None:
+    def settle(self, taken: Sequence[Results]) -> str | None:
         """Return the version of the results that were taken, and refuse them if they have two."""
         subjects_by_version = defaultdict(set)
         for results in taken:
@@ -37,7 +37,7 @@ class DataVersions:
             )
         if self._left_out:
             others = _in_words(self._left_out)
-            if not subjects_by_version:
+            if not taken:
                 raise IrtError(
                     f"No run is on version {quoted(self._chosen)} of AppWorld's data. They are on "
                     f"{others}."

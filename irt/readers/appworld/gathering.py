@@ -40,11 +40,13 @@ class Gathered(NamedTuple):
     Attributes:
         results: Those of each experiment that was taken. Each has verdicts.
         unconfirmed: The names of the submissions that were left out.
+        n_lacking: How many agents of the leaderboard lack a submission that could be read.
         data_version: The version of the data, if any experiment records it.
     """
 
     results: list[Results]
     unconfirmed: list[str]
+    n_lacking: int
     data_version: str | None
 
 
@@ -109,6 +111,7 @@ class _Gatherer:
         self._leaderboards: dict[Path, Leaderboard] = {}
         self._confirmed: dict[tuple[str, str], tuple[str, Results]] = {}  # by entry and split
         self._claimed: set[tuple[str, str]] = set()  # Each entry and split that had a submission.
+        self._n_lacking = 0
         self._reasons: dict[str, str] = {}  # Why each submission was refused.
 
     def add_folder(self, folder: Path, experiment: Experiment) -> None:
@@ -120,7 +123,14 @@ class _Gatherer:
             if official:
                 as_in_bundle = replace(experiment, name_parts=(folder.name,))
                 self._add_submission(as_in_bundle, leaderboard, official)
+                if folder.name in self._reasons:
+                    self._reasons[f"the folder {folder.name}"] = (
+                        f"{self._reasons.pop(folder.name)} If it is a run of your own, remove the "
+                        "id from its metadata.json."
+                    )
                 return
+            if (folder / SUBMISSION_FILE).is_file():
+                _notice_taken_as_own(experiment)
         self._add_own(experiment)
         self._own_folders.add(folder)
 
@@ -152,7 +162,7 @@ class _Gatherer:
         if official:
             self._add_submission(experiment, leaderboard, official)
         elif may_be_own:
-            notify(f"Took {experiment.name} as your own run, since the leaderboard has no entry.")
+            _notice_taken_as_own(experiment)
             self._add_own(experiment)
         else:
             self.refuse(
@@ -175,10 +185,11 @@ class _Gatherer:
             f"{agent} (on {splits[0]})" if len(splits) == 1 else agent
             for agent, splits in splits_by_agent.items()
         ]
+        self._n_lacking += len(agents)
         if agents:
             notify(
-                f"Found no results for {count(len(agents), 'agent')} that the leaderboard lists: "
-                f"{listing(agents, _N_ENTRIES_LISTED)}."
+                f"Found no readable submission for {count(len(agents), 'agent')} of the "
+                f"leaderboard: {listing(agents, _N_ENTRIES_LISTED)}."
             )
 
     def finish(self, place: str) -> Gathered:
@@ -198,7 +209,7 @@ class _Gatherer:
         unevaluated = [results.subject for results in self._own if not results.verdicts]
         if unevaluated:
             notify(f"Left out, having no evaluation inside: {listing(unevaluated)}.")
-        return Gathered(taken, sorted(reasons), data_version)
+        return Gathered(taken, sorted(reasons), self._n_lacking, data_version)
 
     def _leaderboard(self, official_file: Path) -> Leaderboard:
         if official_file not in self._leaderboards:
@@ -236,6 +247,10 @@ class _Gatherer:
             else:
                 self.refuse(name, f"It has only {n_tasks} of the {most_tasks[split]} tasks.")
         return whole
+
+
+def _notice_taken_as_own(experiment: Experiment) -> None:
+    notify(f"Took {experiment.name} as your own run, since the leaderboard has no entry for it.")
 
 
 def _submission_in(root: Path, file: Path) -> Experiment:

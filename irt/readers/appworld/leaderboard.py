@@ -79,8 +79,7 @@ class Leaderboard:
         if experiment.split != official.split:
             raise IrtError(
                 f"It has the id of a submission on {official.split}, but not the name of one, so "
-                "it seems to be a copy. If it is a run of your own, remove the id from its "
-                "metadata.json."
+                "it seems to be a copy."
             )
         results = _results_on_own_split(experiment)
         _check_figures(results.verdicts, official)
@@ -132,6 +131,6 @@ def _check_figures(verdicts: list[Verdict], official: OfficialResult) -> None:
                 where = "" if tasks == _ALL_LEVELS else f" on {tasks}"
                 raise IrtError(
                     f"Its {name.replace('_', ' ')}{where} is {figures[name]:.1f}, and the official "
-                    f"figure is {stated:.1f}. To use it, run `appworld unpack` and "
-                    "`appworld evaluate` in a clone of the leaderboard, and give that clone."
+                    f"figure is {stated:.1f}. If its evaluation is out of date, run "
+                    "`appworld evaluate` on its unpacked folder, in a clone of the leaderboard."
                 )

@@ -7,7 +7,7 @@ from irt.data import ResponseMatrix
 from irt.data.operations.rescaling import on_scale
 from irt.data.scales import scores_between
 from irt.data.versions.side_tables import read_id_list
-from irt.errors import IrtError
+from irt.errors import IrtError, command
 from irt.interface import public
 from irt.io.ids import texts_of
 from irt.io.paths import PathLike
@@ -85,11 +85,18 @@ def read_scored(
         runs = completeness.with_omitted_failures(logs.runs, all_ids)
 
     scored_runs = score_runs(runs, scoring)
+    if runs and not scored_runs:
+        raise IrtError(
+            f"The logs in {listing(paths)} have no score for any sample. Their task may work out "
+            f"only a total. If you can judge each sample, give the results to "
+            f"{command('build table')}."
+        )
     if not scored_runs:
         harnesses = listing((harness.name for harness in HARNESSES), len(HARNESSES))
         raise IrtError(
             f"Found no scored samples in {listing(paths)}. Looked for logs of {harnesses}. "
-            "lm-evaluation-harness writes its samples only if it is run with --log_samples."
+            "lm-evaluation-harness writes its samples only if it is run with --log_samples, and "
+            "OpenCompass with --dump-eval-details."
         )
 
     named_runs = name_subjects(scored_runs)

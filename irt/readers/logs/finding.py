@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from irt import progress
-from irt.errors import IrtError, command
+from irt.errors import IrtError, command, notify
 from irt.io import files
 from irt.io.paths import PathLike
 from irt.readers import account
@@ -75,10 +75,21 @@ def _skip_or_refuse(file: Path, named_path: Path) -> None:
             f"{file} is not a log of a known harness. If it is a summary beside the logs, "
             f"name their folder instead. If it has results, use {command('build table')}."
         )
-    if file.suffix.lower() == ".jsonl":
+    if file.suffix.lower() in _LOG_SUFFIXES and file.stat().st_size == 0:
+        _report_empty(file)
+    elif file.suffix.lower() == ".jsonl":
         account.note_skipped(file, "of no known harness")
     elif file.suffix.lower() in _LOG_SUFFIXES:
         account.note_skipped(file, "with no samples of their own, such as summaries")
+
+
+def _report_empty(file: Path) -> None:
+    """A harness that is killed may leave its log empty. Only the name can show that it is one."""
+    if file.name.lower().endswith(("result.json", "results.json")):
+        raise IrtError(
+            f"{file} is empty, so its results would be missing. Restore it, or remove it."
+        )
+    notify(f"Left out {file}: it is empty.")
 
 
 def _unseen(runs: list[Run], file: Path, file_digest: str, seen: set[Hashable]) -> list[Run]:

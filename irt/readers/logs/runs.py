@@ -73,6 +73,13 @@ class Omits(Enum):
     EMPTY_PATCHES = auto()  # It lacks only the items for which the model submitted nothing.
 
 
+class Unlogged(NamedTuple):
+    """The names of the tasks or agents that a summary has totals for, but that have no log."""
+
+    summary: str
+    names: tuple[str, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Run:
     """One model on one task. Only the first four fields are needed.
@@ -86,7 +93,10 @@ class Run:
         default_metrics: The metrics to prefer, best first, if the user names none.
         reversed_metrics: The metrics for which the log says that lower is better.
         stated_means: The log's own mean over these samples, by metric. `totals` checks it.
+        other_totals: The log's totals that need not be such means, by metric.
+        stated_size: How many samples the log says that the run has.
         summary: The file with those means, if they are over all its runs of this model and task.
+        unlogged: What a summary of this run and others lists, of which there is no log.
         variant: What always follows the model in the subject's id, such as a revision.
         model_settings: Settings, such as quantisation, in which two runs of a model must agree to
             be one subject.
@@ -106,7 +116,10 @@ class Run:
     default_metrics: tuple[str, ...] = ()
     reversed_metrics: tuple[str, ...] = ()
     stated_means: dict[str, float] = field(default_factory=dict)
+    other_totals: dict[str, float] = field(default_factory=dict)
+    stated_size: int | None = None
     summary: str | None = None
+    unlogged: Unlogged | None = None
     variant: tuple[str, ...] = ()
     model_settings: dict[str, Any] = field(default_factory=dict)
     task_settings: dict[str, Any] = field(default_factory=dict)

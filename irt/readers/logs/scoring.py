@@ -15,7 +15,7 @@ from irt.data.versions.comparability import check_one_metric
 from irt.errors import IrtError, notify, option
 from irt.readers import account
 from irt.readers.logs.runs import Run, ScoredRun
-from irt.readers.logs.totals import check_totals
+from irt.readers.logs.totals import check_totals, report_unlogged
 from irt.text.phrases import listing, quoted
 
 _JOINT_OF_PARTS = "+"  # in the name of a metric that is made of several
@@ -62,6 +62,7 @@ def score_runs(runs: Sequence[Run], scoring: Scoring) -> list[ScoredRun]:
         _check_readable(run, metric)
     if not scoring.ignore_totals:
         check_totals(scored_runs)
+    report_unlogged(runs)
     _note_metrics(scored_runs)
     return scored_runs
 
@@ -129,10 +130,11 @@ def _matching_metric(wanted: str, offered: Sequence[str]) -> str | None:
     """Return the metric of that name, or else the only one that has it as a part.
 
     `exact_match,strict` has the parts `exact_match` and `strict`. `exact_match:test` has the part
-    `exact_match`.
+    `exact_match`. lm-eval's totals have `acc,none` for `acc`.
     """
-    if wanted in offered:
-        return wanted
+    for name in (wanted, wanted.removesuffix(",none")):
+        if name in offered:
+            return name
     matches = [
         name for name in offered if wanted in name.split(",") or wanted == name.partition(":")[0]
     ]

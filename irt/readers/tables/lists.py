@@ -26,12 +26,12 @@ from irt.text.phrases import quoted
 Lists = dict[int, list[list[str]]]
 
 
-def with_lists_opened(grid: Grid, options: TableOptions) -> Grid:
+def with_lists_opened(grid: Grid, options: TableOptions) -> tuple[Grid, TableOptions]:
     """Replace any lists of outcomes with rows or columns. Other lists stay as text.
 
     They are a model's items if the user says that rows are subjects, and the table has only ids and
     one column of lists. Otherwise the option `counts`, or else `_kind_of_lists`, says what they
-    are.
+    are. Lists of tests become counts, and the options that are returned then say so.
     """
     if options.response_column:
         outcome_headings = [options.response_column]
@@ -40,23 +40,28 @@ def with_lists_opened(grid: Grid, options: TableOptions) -> Grid:
     is_wide = not outcome_headings
     lists = _lists_in_wide_table(grid) if is_wide else _lists_under(grid, outcome_headings)
     if not lists:
-        return grid
+        return grid, options
 
     if options.rows == "subjects" and _has_only_ids_and_lists(grid, lists):
-        return _as_items(grid, lists)
+        return _as_items(grid, lists), options
     kind = options.counts or _kind_of_lists(grid, lists, outcome_headings)
     if kind == "tests":
-        return _as_counts_of_tests(grid, lists, options)
+        return _as_counts_of_tests(grid, lists, options), replace(options, counts="tests")
     if names.usual_columns("trial", grid.keys):
         raise IrtError(
             f"{grid.place} has lists of outcomes beside a column of trials. If the lists are unit "
             f"tests, pass {option('counts', 'tests')}."
         )
     account.note_sources(trial="each list of outcomes")
-    if is_wide:
+    headings = [grid.header[column] for column in lists]
+    if is_wide and len(lists) == 1 and names.speaks_of_trials(headings[0]):
+        # A heading such as `attempts` names no item or model. It only says what the list is.
+        header = tuple("response" if name == headings[0] else name for name in grid.header)
+        grid = replace(grid, header=header)
+    elif is_wide:
         row_role = nesting.role_of_nested_rows(grid, list(lists), options)
         grid = nesting.with_corner_named(grid, row_role)
-    return _as_trials(grid, lists)
+    return _as_trials(grid, lists), options
 
 
 # Finding the lists
@@ -141,14 +146,15 @@ def _kind_of_lists(grid: Grid, lists: Lists, outcome_headings: list[str]) -> Cou
 def _as_counts_of_tests(grid: Grid, lists: Lists, options: TableOptions) -> Grid:
     """Put a count of the tests passed, and one of all tests, in place of each list.
 
-    A gap within a list counts as a test that did not pass.
+    A gap within a list counts as a test that did not pass. An empty list is a blank.
     """
     passing_texts = _passing_texts(grid, lists)
     passes_heading = options.response_column or "tests passed"
 
     def counted(tests: list[str]) -> Record:
         n_passed = sum(text in passing_texts for text in tests)
-        return {passes_heading: str(n_passed), "total tests": str(len(tests))}
+        n_tests = 1 if not tests and options.blank == "fail" else len(tests)
+        return {passes_heading: str(n_passed), "total tests": str(n_tests)}
 
     if len(lists) > 1:
         counts: nesting.Objects = {

@@ -71,7 +71,7 @@ def read_file(path: Path, default_subject: str, fields: Fields, options: TableOp
     grid = with_fields(grid, fields)
     grid = flattened(grid, options)
     options = options.fitted_to(grid.header)
-    grid = with_lists_opened(grid, options)
+    grid, options = with_lists_opened(grid, options)
     grid = with_total_for_failures(grid, options)
 
     roles = find_roles(grid, options)

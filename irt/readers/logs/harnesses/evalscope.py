@@ -14,16 +14,27 @@ Each number in `value` is a metric, and a pass is a score of 1. Without a `group
 `reports/<model>/<benchmark>.json` has the totals of each subset, and is read if it is there.
 """
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from irt.data.columns.answers import KEY_JOINT
 from irt.io import jsonfiles
 from irt.readers.logs.fields import as_list, joined_text, numeric_fields, plain_text
 from irt.readers.logs.log_files import folder_of
-from irt.readers.logs.runs import Harness, Run, Sample, with_trials_numbered
+from irt.readers.logs.runs import Harness, Run, Sample, Unlogged, with_trials_numbered
 
 _KIND = "a review file of evalscope"
+
+
+class _Subset(NamedTuple):
+    """One total in a report. `metric` is the one of which it is the mean, if it is a mean."""
+
+    name: str
+    metric: str | None
+    score: float
+    size: int
 
 
 def recognises(path: Path) -> bool:
@@ -46,40 +57,51 @@ def read(path: Path) -> list[Run]:
         model=folder_of(path).name,
         task=path.stem,
         samples=with_trials_numbered(samples),
-        stated_means=_stated_means(path),
     )
-    return [run]
+    return [_with_totals(run, path)]
 
 
-def _stated_means(path: Path) -> dict[str, float]:
-    """Return the subset's means. Both names may hold `_`, so each report that may fit is tried."""
+def _with_totals(run: Run, path: Path) -> Run:
+    """Add what the benchmark's report says. Both names may hold `_`, so each that fits is tried."""
     model_folder = folder_of(path)
     reports = model_folder.parent.with_name("reports") / model_folder.name
-    stated: dict[str, float] = {}
     for report_file in sorted(reports.glob("*.json")):
-        if path.stem.startswith(f"{report_file.stem}_"):
-            subset = path.stem.removeprefix(f"{report_file.stem}_")
-            with jsonfiles.shaped_like(report_file, "a report of evalscope"):
-                stated |= _means_of_subset(jsonfiles.load(report_file), subset)
-    return stated
-
-
-def _means_of_subset(report: dict[str, Any], subset_name: str) -> dict[str, float]:
-    """A mean is named `mean_<metric>`, or in newer versions has an `identity` that says so."""
-    means = {}
-    for metric in report.get("metrics") or []:
-        identity = metric.get("identity") or {}
-        if identity.get("aggregation") == "mean" and not identity.get("dimensions"):
-            name = identity["name"]
-        elif str(metric.get("name")).startswith("mean_"):
-            name = metric["name"].removeprefix("mean_")
-        else:
+        prefix = f"{report_file.stem}_"
+        if not path.stem.startswith(prefix):
             continue
+        with jsonfiles.shaped_like(report_file, "a report of evalscope"):
+            subsets = list(_subsets_in(jsonfiles.load(report_file)))
+            own = [subset for subset in subsets if prefix + subset.name == path.stem]
+        if own:
+            names = dict.fromkeys(prefix + subset.name for subset in subsets)
+            lacking = [name for name in names if not (model_folder / f"{name}.jsonl").exists()]
+            return replace(
+                run,
+                stated_means={subset.metric: subset.score for subset in own if subset.metric},
+                stated_size=min(subset.size for subset in own),
+                unlogged=Unlogged(str(report_file), tuple(lacking)),
+            )
+    return run
+
+
+def _subsets_in(report: dict[str, Any]) -> Iterator[_Subset]:
+    for metric in report.get("metrics") or []:
         for category in metric["categories"]:
             for subset in category["subsets"]:
-                if subset["name"] == subset_name:
-                    means[name] = float(subset["score"])
-    return means
+                if not subset.get("is_aggregate"):
+                    size = int(subset.get("num", 0))
+                    yield _Subset(
+                        subset["name"], _averaged_in(metric), float(subset["score"]), size
+                    )
+
+
+def _averaged_in(metric: dict[str, Any]) -> str | None:
+    """A mean is named `mean_<metric>`, or in newer versions has an `identity` that says so."""
+    identity = metric.get("identity") or {}
+    if identity.get("aggregation") == "mean" and not identity.get("dimensions"):
+        return str(identity["name"])
+    name = str(metric.get("name"))
+    return name.removeprefix("mean_") if name.startswith("mean_") else None
 
 
 def _sample(row: dict[str, Any]) -> Sample:

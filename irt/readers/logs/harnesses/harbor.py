@@ -21,7 +21,7 @@ A pass is a reward of 1. As in Harbor's own totals:
 A regrade takes the place of the trial that it grades again.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ from irt.readers import account
 from irt.readers.logs import log_files
 from irt.readers.logs.fields import filled_fields, named_fields, nested, plain_text, total_spent
 from irt.readers.logs.log_files import folder_of, has_keys, load_if_present
-from irt.readers.logs.runs import Harness, Run, Sample
+from irt.readers.logs.runs import Harness, Run, Sample, Unlogged
 
 _NAME = "Harbor"
 _KIND = f"a trial's result from {_NAME}"
@@ -120,35 +120,42 @@ def reconcile(runs: list[Run]) -> list[Run]:
 
 
 def _with_totals_of_jobs(runs: list[Run]) -> list[Run]:
-    """Give the trials their job's means, unless some on disk were not given or were regraded."""
-    n_trials_read = Counter(_job_folder(run) for run in runs)
-    jobs = {
-        folder: load_if_present(folder / _RESULT_FILE)
-        for folder, n_read in n_trials_read.items()
-        if n_read == len(list(folder.glob(f"*/{_RESULT_FILE}")))
-    }
-    with_totals = []
+    """Give the trials what their job's result says, unless some on disk are not among them."""
+    runs_by_job = defaultdict(list)
     for run in runs:
-        job_file = _job_folder(run) / _RESULT_FILE
+        runs_by_job[folder_of(Path(run.place)).parent].append(run)
+    with_totals = {}
+    for folder, its_runs in runs_by_job.items():
+        if len(its_runs) != len(list(folder.glob(f"*/{_RESULT_FILE}"))):
+            continue
+        job_file = folder / _RESULT_FILE
         with jsonfiles.shaped_like(job_file, f"a job's result from {_NAME}"):
-            job = jobs.get(job_file.parent, {})
-            means = _stated_means(job, run)
-        with_totals.append(replace(run, stated_means=means, summary=str(job_file)))
-    return with_totals
+            job = load_if_present(job_file)
+            totals = nested(job, "stats", "evals") or {}
+            lacking = sorted(totals.keys() - set(map(_key_in_job, its_runs)))
+            for run in its_runs:
+                with_totals[run.place] = replace(
+                    run,
+                    stated_means=_stated_means(totals.get(_key_in_job(run), {}), run),
+                    summary=str(job_file),
+                    unlogged=Unlogged(str(job_file), tuple(lacking)),
+                    is_finished=job.get("finished_at", True) is not None,
+                )
+    return [with_totals.get(run.place, run) for run in runs]
 
 
-def _job_folder(run: Run) -> Path:
-    return folder_of(Path(run.place)).parent
-
-
-def _stated_means(job: dict[str, Any], run: Run) -> dict[str, float]:
-    """Return the job's mean for this agent and data set. It is headed so if there is one reward."""
+def _key_in_job(run: Run) -> str:
+    """A job has totals for each `<agent>__<language model>__<data set>`."""
     dataset = "adhoc" if run.task == _NAME else run.task
-    key = "__".join(filter(None, [*run.subject_columns.values(), dataset]))
+    return "__".join(filter(None, [*run.subject_columns.values(), dataset]))
+
+
+def _stated_means(totals: dict[str, Any], run: Run) -> dict[str, float]:
+    """Return the job's mean. It is headed so only if there is one reward."""
     rewards = run.samples[0].scores
-    for totals in nested(job, "stats", "evals", key, "metrics") or []:
-        if "mean" in totals and len(rewards) == 1:
-            return dict.fromkeys(rewards, float(totals["mean"]))
+    for metric in totals.get("metrics") or []:
+        if "mean" in metric and len(rewards) == 1:
+            return dict.fromkeys(rewards, float(metric["mean"]))
     return {}
 
 

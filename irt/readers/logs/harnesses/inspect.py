@@ -122,6 +122,7 @@ def _run(path: Path, header: dict[str, Any], records: Iterable[dict[str, Any]]) 
         has_unique_ids=any(sample.is_exported for sample in samples),
         default_metrics=_headline_metrics(header),
         stated_means=_stated_means(header),
+        stated_size=nested(header, "results", "completed_samples"),
         model_settings=_model_settings(header),
         task_settings=_task_settings(header),
         is_finished=header.get("status") == "success",

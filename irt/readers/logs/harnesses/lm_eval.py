@@ -39,7 +39,7 @@ from irt.readers.logs.fields import (
     plain_text,
 )
 from irt.readers.logs.log_files import folder_of, load_if_present, with_slashes
-from irt.readers.logs.runs import Harness, Run, Sample, as_exported
+from irt.readers.logs.runs import Harness, Run, Sample, Unlogged, as_exported
 
 _NAME = "lm-evaluation-harness"
 _FILE_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.:-]+)\.jsonl", re.IGNORECASE)
@@ -78,6 +78,8 @@ def read(path: Path) -> list[Run]:
             default_metrics=tuple(repeated_metrics) if len(repeated_metrics) == 1 else (),
             reversed_metrics=_reversed_metrics(summary, task),
             stated_means=_stated_means(summary, task, repeated_metrics),
+            stated_size=nested(summary, "n-samples", task, "effective"),
+            unlogged=_unlogged(summary, summary_file, time),
             variant=_variant(arguments),
             model_settings={
                 name: value for name, value in arguments.items() if _MODEL_SETTING.search(name)
@@ -243,6 +245,16 @@ def _summary_file(samples_file: Path, time: str) -> Path:
     if usual_file.is_file():
         return usual_file
     return min(samples_file.parent.glob(f"[!.]*_{time}.json"), default=usual_file)
+
+
+def _unlogged(summary: dict[str, Any], summary_file: Path, time: str) -> Unlogged:
+    tasks = summary.get("n-samples") or {}
+    lacking = [
+        task
+        for task in tasks
+        if not (summary_file.parent / f"samples_{task}_{time}.jsonl").exists()
+    ]
+    return Unlogged(str(summary_file), tuple(lacking))
 
 
 def _model_arguments(summary: dict[str, Any]) -> dict[str, Any]:

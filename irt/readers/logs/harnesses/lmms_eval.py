@@ -50,7 +50,14 @@ def read(path: Path) -> list[Run]:
             samples.append(_sample(row, task))
     summary_file = path.with_name(f"{time}_results.json")
     with jsonfiles.shaped_like(summary_file, "a results file of lmms-eval"):
-        stated_means = _stated_means(load_if_present(summary_file), task, first_row or {})
+        summary = load_if_present(summary_file)
+        totals = {
+            name.partition(",")[0]: total
+            for name, total in numeric_fields(nested(summary, "results", task) or {}).items()
+        }
+        definitions = nested(summary, "configs", task, "metric_list") or []
+        stated_means = _means_among(totals, definitions, first_row or {})
+        stated_size = int(nested(summary, "n-samples", task, "effective") or 0)
     run = Run(
         place=str(path),
         model=with_slashes(folder_of(path).name),
@@ -58,6 +65,8 @@ def read(path: Path) -> list[Run]:
         samples=samples,
         default_metrics=_default_metrics(samples),
         stated_means=stated_means,
+        other_totals=totals,
+        stated_size=stated_size,
     )
     return [run]
 
@@ -140,16 +149,16 @@ def _default_metrics(samples: list[Sample]) -> tuple[str, ...]:
     return tuple(sorted(set().union(*scores))) if are_shared_out else ()
 
 
-def _stated_means(summary: dict[str, Any], task: str, row: dict[str, Any]) -> dict[str, float]:
+def _means_among(
+    totals: dict[str, float], definitions: list[Any], row: dict[str, Any]
+) -> dict[str, float]:
     """Return the totals that are means. Others, such as MME's sum of points, are left out.
 
     A task that sums up objects does so in a function of its own, so `row` shows which task it is.
     """
-    definitions = nested(summary, "configs", task, "metric_list") or []
     means = {each["metric"] for each in definitions if each.get("aggregation", "mean") == "mean"}
     stated = {}
-    for name, total in numeric_fields(nested(summary, "results", task) or {}).items():
-        metric = name.partition(",")[0]
+    for metric, total in totals.items():
         details = row[metric] if isinstance(row.get(metric), dict) else {}
         is_mmmu = "parsed_pred" in details
         is_mathvista = "true_false" in details

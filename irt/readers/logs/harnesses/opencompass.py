@@ -27,10 +27,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from irt.data.columns.answers import KEY_JOINT
 from irt.errors import IrtError
 from irt.io import jsonfiles
 from irt.readers.logs import log_files
-from irt.readers.logs.fields import as_list, canonical_json, plain_text
+from irt.readers.logs.fields import as_list, canonical_json, joined_text, plain_text
 from irt.readers.logs.log_files import folder_of, has_keys, mentions
 from irt.readers.logs.runs import Harness, Run, Sample, with_trials_numbered
 from irt.readers.logs.totals import gives_mean
@@ -65,11 +66,12 @@ def read(path: Path) -> list[Run]:
         if stated is not None and not any(verdicts):
             verdicts = [_verdicts_by_equal_text(entry) for entry in entries]
             _check_rule_gives_total(path, verdicts, len(set(numbers)), stated)
-            stated = None  # It has been checked.
         elif stated is None:
             stated = _stated_mean(content, _PASS_RATE_FIELD)
-        if stated is not None and _last_round_gives(verdicts, len(set(numbers)), stated):
-            stated = None
+        totals = {} if stated is None else {_METRIC: stated}
+        is_mean = stated is not None and not _last_round_gives(verdicts, len(set(numbers)), stated)
+        if isinstance(content.get("score"), int | float):  # Each evaluator has its own rule for it.
+            totals.setdefault(_METRIC, content["score"])
         samples = []
         for id_, entry, its_verdicts in zip(ids, entries, verdicts, strict=True):
             samples += _samples(id_, entry, its_verdicts)
@@ -78,7 +80,8 @@ def read(path: Path) -> list[Run]:
         model=folder_of(path).name,
         task=path.stem,
         samples=with_trials_numbered(samples),
-        stated_means={} if stated is None else {_METRIC: stated},
+        stated_means=totals if is_mean else {},
+        other_totals=totals,
     )
     return [run]
 
@@ -162,9 +165,10 @@ def _check_rule_gives_total(
     scores = [score for its_verdicts in verdicts for score in its_verdicts]
     if not (gives_mean(scores, stated) or _last_round_gives(verdicts, n_items, stated)):
         raise IrtError(
-            f"{path} has no verdicts, and its evaluator's rule is unknown. It states an accuracy "
-            f"of {100 * stated:.1f}, but {sum(scores):,.0f} of its {len(scores):,} answers equal "
-            "their key. Leave it out, or evaluate it with an evaluator that logs verdicts."
+            f"{path} has no verdicts. It states an accuracy of {100 * stated:.1f}, but "
+            f"{sum(scores):,.0f} of its {len(scores):,} answers equal their key, so its evaluator "
+            "has another rule, or samples were lost. Leave it out, or evaluate it again with an "
+            "evaluator that logs verdicts."
         )
 
 
@@ -179,7 +183,7 @@ def _last_round_gives(verdicts: list[list[float]], n_items: int, stated: float) 
 
 def _samples(id_: str, entry: Entry, verdicts: list[float]) -> list[Sample]:
     prompts = [prompt for prompt in as_list(entry.get("prompt")) if isinstance(prompt, str)]
-    key = plain_text(_keys(entry)[:1])
+    key = joined_text(as_list(next(iter(_keys(entry)), None)), KEY_JOINT)
     answers = dict(enumerate(_answers(entry)))
     return [
         Sample(

@@ -100,8 +100,11 @@ def _settings(headings: dict[int, _Heading], column: int) -> dict[str, Any]:
 
 def _stated_means(content: dict[str, Any], column: int, n_samples: int) -> dict[str, float]:
     prompts = content["results"].get("prompts")
-    n_passes = nested(prompts[column], "metrics", "testPassCount") if prompts else None
-    return {} if n_passes is None else {"success": n_passes / n_samples}
+    totals = (prompts[column].get("metrics") if prompts else None) or {}
+    if "testPassCount" not in totals:
+        return {}
+    n_counted = sum(totals.get(f"test{outcome}Count", 0) for outcome in ("Pass", "Fail", "Error"))
+    return {"success": totals["testPassCount"] / max(n_counted, n_samples)}
 
 
 def _sample(cell: dict[str, Any]) -> Sample:

@@ -68,7 +68,7 @@ def recognises(path: Path) -> bool:
     return (
         has_keys(path, "resolved_instances", "total_instances")
         or (name == "results.json" and has_keys(path, "no_generation"))
-        or (name == "report.json" and mentions(path, "patch_exists"))
+        or (name == "report.json" and (mentions(path, "patch_exists") or _is_empty(path)))
         or (name == "per_instance_details.json" and mentions(path, "resolved"))
     )
 
@@ -78,8 +78,14 @@ def read(path: Path) -> list[Run]:
     origin = _origin(files.absolute(path))
     stated_means = {}
     with jsonfiles.shaped_like(path, _KIND):
-        content = log_files.load(path)
-        if "total_instances" in content or "no_generation" in content:
+        content: Any = {} if _is_empty(path) else log_files.load(path)
+        if _is_empty(path):  # The harness counts it as an error too.
+            instance = folder_of(path).name
+            samples = [
+                _sample(instance, origin.run_name, is_resolved=False, reason=_EVALUATION_ERROR)
+            ]
+            omits = Omits.EMPTY_PATCHES
+        elif "total_instances" in content or "no_generation" in content:
             samples = _summary_samples(content, origin.run_name)
             n_instances = content.get("total_instances")
             if n_instances:
@@ -103,6 +109,11 @@ def read(path: Path) -> list[Run]:
         omits=omits,
     )
     return [run]
+
+
+def _is_empty(path: Path) -> bool:
+    """Tell whether an instance's folder, named `<owner>__<repository>-<n>`, has an empty report."""
+    return path.stat().st_size == 0 and "__" in folder_of(path).name
 
 
 def _origin(path: Path) -> _Origin:
