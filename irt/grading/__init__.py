@@ -3,8 +3,9 @@
 `runs` grades models' programs, and `references` the benchmark's own solutions. A program then goes
 through these modules, in order:
 
-- `generations` reads a model's reply, and `replies` takes the program out of its `code_blocks`.
-  `cases` reads its tests, and `checkers` any program that the user gave to judge its output.
+- `generations` reads a model's reply, and `replies` takes the program out of its `code_blocks`,
+  with the help of `fences` and `python_text`.
+- `cases` reads its tests, and `checkers` any program that the user gave to judge its output.
 - `scheduling` hands it to a core or a cluster, unless the `journal` has its verdict already.
 - `testing` puts it through its tests, each by way of a `runner`. That keeps it in a `sandbox`,
   inside which a script, the `supervisor`, runs it under limits on time and memory.

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from irt.grading.code_blocks import parsed
+from irt.grading.python_text import parsed
 from irt.grading.replies import program_in
 from tests.support import DATA, needs_data
 
@@ -66,6 +66,18 @@ REPLIES = {
     "with its language on the next line": block(f"python\n{FINAL}", ""),
     "after a draft that was never closed": f"```python\n{DRAFT}\nNo.\n{block(FINAL)}Done.",
     "before a template": block(FINAL) + block("n = input()\n# ... as above ...\nprint(result)"),
+    "before an end token": f"```python\n{FINAL}\n```<|im_end|>",
+    "closed before emphasis": f"```python\n{FINAL}\n``` **Why**\n{block('4', '')}",
+    "closed between code and a sentence": f"```python\n{FINAL}``` It doubles.",
+    "closed with too few backticks": f"````python\n{FINAL}\n```\nIt doubles.",
+    "opened after a colon": f"Here is the code: ```\n{FINAL}\n```\nIt doubles.",
+    "after a title that is valid Python": f"Solution (Python)\n\n{block(FINAL, '')}",
+    "after a recurrence": f"dp[i] = dp[i-1] + 1\nso:\n{block(FINAL, '')}",
+    "unfenced, in lower case": f"Sure!\nhere is the code\n{FINAL}\n\n1. Read n",
+    "before its own start, cut off": block(FINAL) + f"```python\n{FINAL[:-2]}",
+    "after a draft that it is a part of": block(f"{FINAL}\n{DRAFT}") + block(FINAL),
+    "marked as text": block("4", "") + block(FINAL, "plaintext"),
+    "on the line of its fence": f"```python {FINAL}\n```",
     "before a hint": block(FINAL) + block("input = sys.stdin.readline"),
     "before a helper": block(FINAL) + block("def double(n):\n    return 2 * n"),
     "before a test": block(FINAL) + block("import subprocess\nprint(subprocess.run(stdin=0))"),
@@ -79,7 +91,15 @@ def test_the_final_program_is_taken(name):
 
 
 @pytest.mark.parametrize(
-    "later", ["main()", "print(main(int(input())))", "number = int(input())", "7"]
+    "later",
+    [
+        "for _ in input():\n    print(main())",
+        "def test_main():\n    print(main(input()))",
+        "main()",
+        "print(main(int(input())))",
+        "number = int(input())",
+        "7",
+    ],
 )
 def test_a_use_or_a_quotation_is_not_the_program(later):
     assert program_in(block(DRAFT) + block(later)) == DRAFT
@@ -101,6 +121,35 @@ def test_an_answer_that_leans_on_a_draft_is_not_replaced_with_it():
     draft = "def g(n):\n    return 2 * n\ndef f(n):\n    return g(n)"
     final = "def f(n):\n    return g(n) + 1"
     assert program_in(block(draft) + block(final) + block("def f(n): ..."), "f") == final
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "```python\ndef test_f():\n    assert f(1) == 2",
+        "```python\nimport unittest\nclass Cases(unittest.TestCase):\n    def one(self",
+        block("def f(n):"),
+        block("def f(n):\n    pass"),
+    ],
+)
+def test_a_stub_or_an_unfinished_test_is_not_the_function(later):
+    assert program_in(block("def f(n):\n    return 2") + later, "f") == "def f(n):\n    return 2"
+
+
+@pytest.mark.parametrize(
+    "final",
+    [
+        f"# 1 gives 2\n# ...\n{FINAL}",
+        f"# It is <code>2n</code> here.\n# <think> twice\n{FINAL}",
+        "read = input\nprint(read())",
+    ],
+)
+def test_a_final_program_is_known_whatever_its_comments_and_style(final):
+    assert program_in(block(DRAFT) + block(final)) == final
+
+
+def test_code_on_the_line_of_its_fence_is_kept():
+    assert program_in(f"```import sys\n{FINAL}\n```") == f"import sys\n{FINAL}"
 
 
 def test_blank_lines_in_a_string_are_kept():

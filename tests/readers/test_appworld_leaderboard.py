@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -84,7 +85,7 @@ def test_a_part_of_a_split_is_not_confirmed_by_an_equal_percentage(clone):
     tasks = members["droid_test_normal/evaluations/test_normal.json"]["individual"]
     del tasks["n1_3"]
     pack(clone, "droid_test_normal", members)
-    with noticed("Left out droid_test_normal. It has only 5 of the 6 tasks"):
+    with noticed("Left out droid_test_normal. It has 5 tasks, and others have 6"):
         irt.read_appworld(clone)
 
 
@@ -205,7 +206,25 @@ def test_a_clone_without_git_lfs_is_refused_though_it_has_a_plain_bundle(clone):
         irt.read_appworld(clone)
 
 
-def test_a_damaged_official_file_stops_the_build(clone):
-    write(clone / OFFICIAL_FILE, [{"method": {}}])
-    with refused("_leaderboard.json, record 1 lacks the field 'id'"):
-        irt.read_appworld(clone)
+def test_a_damaged_entry_costs_only_its_agent(clone):
+    first, second = json.loads((clone / OFFICIAL_FILE).read_text())
+    write(clone / OFFICIAL_FILE, [first | {"id": None}, second])
+    with noticed("Passed over an entry.*_leaderboard.json, entry 1"):
+        assert totals(irt.read_appworld(clone)) == {"droid": (12, 12)}
+
+
+def test_damaged_metadata_in_an_unpacked_submission_costs_nothing(clone):
+    unpack(clone, SOUND | {f"{NAME}/metadata.json": "{"})
+    with noticed(f"Left out the folder {NAME}.*not valid JSON"):
+        assert totals(irt.read_appworld(clone)) == WHOLE
+
+
+def test_a_copy_does_not_displace_the_submission(clone):
+    unpack(clone, submission("bot", "test_normal", 3, name=f"a_{NAME}"))
+    with noticed(f"Left out the folder a_{NAME}. It has the id of {NAME}"):
+        assert totals(irt.read_appworld(clone)) == WHOLE
+
+
+def test_a_pattern_that_names_every_bundle_admits_no_stranger(clone):
+    pack(clone, "vole_test_normal", submission("vole", "test_normal", 6))
+    assert totals(irt.read_appworld(*clone.rglob("*.bundle"))) == WHOLE

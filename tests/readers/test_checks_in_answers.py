@@ -78,6 +78,34 @@ def test_an_answer_with_no_checks_is_a_blank(tmp_path):
     assert read(tmp_path, rows, blank="fail") == (1, 3)
 
 
+def test_checks_in_other_shapes(tmp_path):
+    assert read(tmp_path, answers("checks", model="judge")) == (1, 2)
+    by_name = [{"task_id": item, "checks": dict(enumerate(ys))} for item, ys in OUTCOMES.items()]
+    assert read(tmp_path, by_name) == (1, 2)
+    own_ids = [
+        {
+            "id": item,
+            "tags": [],
+            "checks": [{"id": f"{item}{k}", "passed": y} for k, y in enumerate(ys)],
+        }
+        for item, ys in ({"crashed": []} | OUTCOMES).items()
+    ]
+    assert read(tmp_path, own_ids) == (1, 2)
+    flat = [
+        {"task_id": item, "check": f"{item}{k}", "passed": y}
+        for item, ys in OUTCOMES.items()
+        for k, y in enumerate(ys)
+    ]
+    with refused('test_column="check"'):
+        read(tmp_path, flat)
+
+
+def test_runs_that_share_their_tests_are_no_answers(tmp_path):
+    runs = answers("tests", {"a": [1, 1, 1], "b": [1, 0, 1]}, id_field="id", test_id="t")
+    rows = [run | {"model": run["id"]} for run in runs]
+    assert totals(irt.read_table(write(tmp_path / "runs.json", rows))) == {"a": (3, 3), "b": (2, 3)}
+
+
 def test_attempts_are_trials(tmp_path):
     assert read(tmp_path, answers("attempts")) == (6, 7)
     assert read(tmp_path, answers("attempts", {"a": [1, 0], "b": [1]})) == (2, 3)

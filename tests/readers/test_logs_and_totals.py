@@ -67,6 +67,19 @@ def test_a_log_that_is_cut_short_is_not_passed_over(tmp_path):
         irt.read_logs(tmp_path)
 
 
+def test_a_result_that_ends_before_its_telling_keys_is_not_passed_over(tmp_path):
+    path = write_logs(tmp_path, "harbor")
+    write(path, path.read_text()[:12])
+    with refused("result.json is not valid JSON"):
+        irt.read_logs(tmp_path)
+
+
+def test_settings_with_a_logs_keys_are_no_log(tmp_path):
+    write_logs(tmp_path, "promptfoo")
+    write(tmp_path / "config.json", {"model": "m", "task": "t", "eval": {"batch": 4}})
+    assert passes(tmp_path) == (1, 2)
+
+
 def test_json_lines_behind_a_heading_are_not_passed_over(tmp_path):
     write_lines(tmp_path / "a.jsonl", [{"task_id": 4, "is_solved": True}])
     write_lines(tmp_path / "b.jsonl", [{"run": "b"}, {"task_id": 4, "is_solved": True}])

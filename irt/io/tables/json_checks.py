@@ -75,7 +75,7 @@ def with_checks_folded(
         *(name for name in of_entries[0] if name not in entry_fields),
     ]
     are_tests = counts == "tests" or names.speaks_of_tests(holders[0].key)
-    if not _are_within_one_item(outer_fields, entry_fields, columns, are_tests):
+    if not _are_within_one_item(holders, outer_fields, entry_fields, columns, are_tests):
         return of_entries
     if (counts or _kind_of_entries(holders, entry_fields, place)) == "tests":
         return [_folded(each, entry_fields, outcome, response or _HEADING) for each in lists]
@@ -123,19 +123,28 @@ def _outcome_field(entry_fields: list[str], key: str, response: str | None) -> s
 
 
 def _are_within_one_item(
-    outer_fields: list[str], entry_fields: list[str], columns: Collection[str], are_tests: bool
+    holders: list[Holder],
+    outer_fields: list[str],
+    entry_fields: list[str],
+    columns: Collection[str],
+    are_tests: bool,
 ) -> bool:
-    """Tell whether a list lies within one item, and its entries are not each a model's or a trial.
+    """Tell whether each list is about one item, and its entries are not models, trials or items.
 
-    Entries with ids are items themselves, unless they are tests within something that has an id.
+    Tests may have ids of their own, or name the model that judged them. But under a bare `id`,
+    lists that share the ids of their entries are runs, and those are their items.
     """
+    has_usual_id = any(names.is_usual_for(field, "item") for field in outer_fields)
+    if are_tests and has_usual_id:
+        return True
     for field in entry_fields:
         if names.is_usual_for(field, "subject") or names.is_usual_for(field, "trial"):
             return False
-    if any(names.has_role(field, "item") for field in entry_fields):
-        has_id = any(names.is_usual_for(field, "item") for field in outer_fields)
-        has_test_ids = "testid" in names.keys_of(entry_fields) and "id" in outer_fields
-        return are_tests and (has_id or has_test_ids)
+    id_fields = [field for field in entry_fields if names.has_role(field, "item")]
+    if id_fields:
+        ids = [str(entry.get(id_fields[0])) for holder in holders for entry in holder.entries]
+        if not are_tests or len(holders) == 1 or len(set(ids)) < len(ids):
+            return False
     named = [field for field in columns if not names.is_usual_for(field, "subject")]
     return any(names.has_role(field, "item") or field in named for field in outer_fields)
 

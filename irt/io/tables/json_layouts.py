@@ -120,14 +120,22 @@ def _records_of_table(table: list[Record], place: str) -> list[Record]:
 
     The second is `[{"model": "a", "results": [{"item": "q1", "correct": true}, ...]}, ...]`.
     """
-    filled = (record for record in table if [] not in record.values())
-    key = _key_of_inner_results(next(filled, table[0])) if table else None
+    key = _key_of_inner_results(_example_of(table)) if table else None
     if key is None:
         return table
     records = []
     for holder in table:
         records += records_under(holder, [key], place)
     return records
+
+
+def _example_of(table: list[Record]) -> Record:
+    """Return the first object, unless it has an empty list where a later one has a table."""
+    empty_keys = [key for key, value in table[0].items() if value == []]
+    for record in table[:_VALUES_SEARCHED]:
+        if any(_is_table(record.get(key)) for key in empty_keys):
+            return record
+    return table[0]
 
 
 def _key_of_inner_results(record: Record) -> str | None:

@@ -9,7 +9,7 @@ An *experiment* is one agent's run on one split. There are two kinds:
 All must be on one version of AppWorld's data, since tasks differ between versions.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +23,7 @@ from irt.readers.appworld.data_versions import DataVersions
 from irt.readers.appworld.evaluations import Results, read_results
 from irt.readers.appworld.experiments import (
     SUBMISSION_FILE,
+    TEST_SPLITS,
     Experiment,
     experiments_in_bundle,
     experiments_in_folders,
@@ -55,22 +56,31 @@ def gather_from_paths(
 ) -> Gathered:
     """Read the experiments at or below the paths.
 
-    Folders come before bundles, so that a submission which the user evaluated again takes the place
-    of its bundle. Only one bundle is in memory at a time.
+    The first to be confirmed gets an entry. So a submission that was unpacked, and perhaps
+    evaluated again, is read before its bundle, and any other folder, which may be a copy, is read
+    after. Only one bundle is in memory at a time.
     """
     found = list(files.walk(paths))
     bundles = [(root, file) for root, file in found if file.suffix.lower() == ".bundle"]
     other_files = [(root, file) for root, file in found if file.suffix.lower() != ".bundle"]
     _check_clone_has_bundles([file for _, file in bundles])
 
+    # A shell's pattern that names every bundle singles out none as the user's own.
     named = {files.absolute(Path(path)) for path in paths}
+    if len(bundles) > len(TEST_SPLITS) and all(_is_among(file, named) for _, file in bundles):
+        named = set()
+
     gatherer = _Gatherer(data_version, partial)
-    for folder, experiment in experiments_in_folders(other_files).items():
-        gatherer.add_folder(folder, experiment)
+    folders = experiments_in_folders(other_files)
+    unpacked = [folder for folder in folders if (folder / SUBMISSION_FILE).is_file()]
+    for folder in unpacked:
+        gatherer.add_folder(folder, folders.pop(folder))
     with progress.step("Reading bundles", len(bundles)) as advance:
         for root, file in bundles:
-            gatherer.add_bundle(root, file, named)
+            gatherer.add_bundle(root, file, may_be_own=_is_among(file, named))
             advance(1)
+    for folder, experiment in folders.items():
+        gatherer.add_folder(folder, experiment)
     for _, file in other_files:
         if file.name == OFFICIAL_FILE:
             gatherer.report_entries_without_results(files.absolute(file))
@@ -91,6 +101,11 @@ def gather_from_download(
             advance(1)
     gatherer.report_entries_without_results(official_file)
     return gatherer.finish("the leaderboard")
+
+
+def _is_among(bundle: Path, full_paths: set[Path]) -> bool:
+    full_path = files.absolute(bundle)
+    return full_path in full_paths or full_path.parent in full_paths
 
 
 def _check_clone_has_bundles(bundles: list[Path]) -> None:
@@ -119,34 +134,33 @@ class _Gatherer:
         official_file = folder.parent / OFFICIAL_FILE
         if official_file.is_file():
             leaderboard = self._leaderboard(official_file)
-            official = leaderboard.result_for(experiment)
+            label = f"the folder {folder.name}"
+            try:
+                official = leaderboard.result_for(experiment)
+            except IrtError as error:
+                self.refuse(label, error.message)
+                return
             if official:
                 as_in_bundle = replace(experiment, name_parts=(folder.name,))
-                self._add_submission(as_in_bundle, leaderboard, official)
-                if folder.name in self._reasons:
-                    self._reasons[f"the folder {folder.name}"] = (
-                        f"{self._reasons.pop(folder.name)} If it is a run of your own, remove the "
-                        "id from its metadata.json."
-                    )
+                fault = self._add_submission(as_in_bundle, leaderboard, official)
+                if fault:
+                    advice = "If it is a run of your own, remove the id from its metadata.json."
+                    self.refuse(label, f"{fault} {advice}")
                 return
             if (folder / SUBMISSION_FILE).is_file():
                 _notice_taken_as_own(experiment)
         self._add_own(experiment)
         self._own_folders.add(folder)
 
-    def add_bundle(self, root: Path, file: Path, named: set[Path]) -> None:
-        """Add a bundle. It is a submission if it lies where a clone of the leaderboard has them.
-
-        `named` has the paths that the user gave, in full.
-        """
+    def add_bundle(self, root: Path, file: Path, may_be_own: bool) -> None:
+        """Add a bundle. It is a submission if it lies where a clone of the leaderboard has them."""
         folder = files.absolute(file).parent
         official_file = folder.parent / OFFICIAL_FILE
         if file.name != SUBMISSION_FILE or not official_file.is_file():
             for experiment in experiments_in_bundle(root, file):
                 self._add_own(experiment)
         elif folder not in self._own_folders:  # Otherwise it is that same run, packed.
-            is_named = folder in named or folder / file.name in named
-            self.add_submitted_bundle(root, file, official_file, may_be_own=is_named)
+            self.add_submitted_bundle(root, file, official_file, may_be_own)
 
     def add_submitted_bundle(
         self, root: Path, file: Path, official_file: Path, may_be_own: bool = False
@@ -160,7 +174,9 @@ class _Gatherer:
             self.refuse(name_of_bundle(file), error.message)
             return
         if official:
-            self._add_submission(experiment, leaderboard, official)
+            fault = self._add_submission(experiment, leaderboard, official)
+            if fault:
+                self.refuse(experiment.name, fault)
         elif may_be_own:
             _notice_taken_as_own(experiment)
             self._add_own(experiment)
@@ -222,30 +238,31 @@ class _Gatherer:
 
     def _add_submission(
         self, experiment: Experiment, leaderboard: Leaderboard, official: OfficialResult
-    ) -> None:
+    ) -> str | None:
+        """Take a submission if it is the first to be confirmed by its entry, or return why not."""
         key = (official.entry, official.split)
         self._claimed.add(key)
         if key in self._confirmed:
             original, _ = self._confirmed[key]
-            self.refuse(experiment.name, f"It has the id of {original}, so it seems to be a copy.")
-            return
+            return f"It has the id of {original}, so it seems to be a copy."
         try:
             self._confirmed[key] = (experiment.name, leaderboard.confirmed(experiment, official))
         except IrtError as error:
-            self.refuse(experiment.name, error.message)
+            return error.message
+        return None
 
     def _confirmed_on_whole_splits(self) -> dict[str, Results]:
-        """Refuse a submission with fewer tasks than another. Its percentages agree by chance."""
-        most_tasks: dict[str, int] = defaultdict(int)
+        """Refuse a submission with another number of tasks than most. It agrees only by chance."""
+        sizes: dict[str, Counter[int]] = defaultdict(Counter)
         for (_, split), (_, results) in self._confirmed.items():
-            most_tasks[split] = max(most_tasks[split], len(results.verdicts))
+            sizes[split][len(results.verdicts)] += 1
         whole = {}
         for (_, split), (name, results) in self._confirmed.items():
-            n_tasks = len(results.verdicts)
-            if n_tasks == most_tasks[split]:
+            _, usual = max((n_with_size, size) for size, n_with_size in sizes[split].items())
+            if len(results.verdicts) == usual:
                 whole[name] = results
             else:
-                self.refuse(name, f"It has only {n_tasks} of the {most_tasks[split]} tasks.")
+                self.refuse(name, f"It has {len(results.verdicts)} tasks, and others have {usual}.")
         return whole
 
 

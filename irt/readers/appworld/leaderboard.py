@@ -16,7 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from irt.errors import IrtError, without_notices
+from irt.errors import IrtError, notify, without_notices
 from irt.io import files, jsonfiles
 from irt.readers.appworld.evaluations import (
     ROUNDING,
@@ -60,10 +60,14 @@ class Leaderboard:
     def __init__(self, file: Path) -> None:
         self._file = file
         self.results: dict[str, OfficialResult] = {}
-        kind = "an entry of AppWorld's leaderboard"
         with jsonfiles.shaped_like(file, "AppWorld's leaderboard"):
-            for halves in jsonfiles.each(_halves_of, jsonfiles.load(file), file, kind):
-                self.results |= halves
+            entries = list(jsonfiles.load(file))
+        for number, entry in enumerate(entries, 1):
+            try:
+                with jsonfiles.shaped_like(f"{file}, entry {number}", "as AppWorld writes it"):
+                    self.results |= _halves_of(entry)
+            except IrtError as error:  # It costs only its own agent.
+                notify(f"Passed over an entry of the leaderboard. {error.message}")
 
     def result_for(self, experiment: Experiment) -> OfficialResult | None:
         """Return the official result that has the id in an experiment's metadata, if any has."""

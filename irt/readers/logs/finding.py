@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from irt import progress
 from irt.errors import IrtError, command, notify
-from irt.io import files
+from irt.io import files, jsonfiles
 from irt.io.paths import PathLike
 from irt.readers import account
 from irt.readers.logs.harnesses import HARNESSES
@@ -80,6 +80,8 @@ def _skip_or_refuse(file: Path, named_path: Path) -> None:
     elif file.suffix.lower() == ".jsonl":
         account.note_skipped(file, "of no known harness")
     elif file.suffix.lower() in _LOG_SUFFIXES:
+        if file.name in ("result.json", "results.json"):
+            jsonfiles.load(file)  # This refuses one that was cut short before its telling keys.
         account.note_skipped(file, "with no samples of their own, such as summaries")
 
 

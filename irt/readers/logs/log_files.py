@@ -21,15 +21,18 @@ def mentions(path: Path, *keys: str) -> bool:
     return path.suffix.lower() == ".json" and _keys_in(_version(path)).issuperset(keys)
 
 
-def has_keys(path: Path, *keys: str) -> bool:
+def has_keys(path: Path, *keys: str, under: str | None = None) -> bool:
     """Tell whether this is a `.json` file whose top object, or one in its top list, has every key.
 
-    It is parsed only if it mentions them all. It is then refused if it is not valid JSON, since a
-    log that was cut short must not be passed over.
+    With `under`, they are looked for in the object under that key. The file is parsed only if it
+    mentions them all. It is then refused if it is not valid JSON, since a log that was cut short
+    must not be passed over.
     """
     if not mentions(path, *keys):
         return False
     content = _parsed(_version(path))
+    if under is not None:
+        content = content.get(under) if isinstance(content, dict) else None
     records = content if isinstance(content, list) else [content]
     return any(isinstance(record, dict) and record.keys() >= set(keys) for record in records)
 

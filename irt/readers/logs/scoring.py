@@ -113,7 +113,9 @@ def _with_parts_joined(run: Run, parts: list[str]) -> ScoredRun:
             scores = sample.scores | {metric: sample.scores[part]}
             answers = sample.answers | {metric: sample.answers.get(part)}
             samples.append(replace(sample, scores=scores, answers=answers))
-    return ScoredRun(replace(run, samples=samples), metric)
+    totals = [run.other_totals[part] for part in parts if part in run.other_totals]
+    other_totals = {metric: sum(totals)} if len(totals) == len(parts) else {}  # as MME is reported
+    return ScoredRun(replace(run, samples=samples, other_totals=other_totals), metric)
 
 
 def _without_trials_summed_up(run: Run, metric: str) -> Run:

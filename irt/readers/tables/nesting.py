@@ -5,6 +5,7 @@ Such cells come from nested JSON, from Parquet's structs, and from JSON saved wi
 way to the outcome, or to a column that the user named, is opened. Other objects stay as text.
 """
 
+import json
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -100,9 +101,21 @@ def _one_level_nearer_outcome(grid: Grid, options: TableOptions) -> Grid | None:
     if with_outcome:
         return _opened(grid, with_outcome, dotted=False)
     by_id = {column: objects for column, objects in all_objects.items() if _may_be_by_id(objects)}
+    if len(by_id) == 1 and _are_checks(grid, by_id):
+        [(column, objects)] = by_id.items()
+        lists = [json.dumps(list((checks or {}).values())) for checks in objects]
+        return grid.without_columns(by_id).with_columns({grid.header[column]: lists})
     if by_id:
         return _opened(grid, by_id, dotted=len(by_id) > 1)
     return None
+
+
+def _are_checks(grid: Grid, columns: Objects) -> bool:
+    """Tell whether each row is about one item, and maps the names of its checks to outcomes."""
+    [(column, objects)] = columns.items()
+    is_flat = not any(is_nested(value) for checks in objects for value in (checks or {}).values())
+    has_item = bool(names.usual_columns("item", grid.keys))
+    return is_flat and has_item and names.speaks_of_tests(grid.header[column])
 
 
 def _with_outcome_field(all_objects: Objects, options: TableOptions) -> Objects:

@@ -11,6 +11,7 @@ from irt.arrays import Ints
 from irt.data import ResponseMatrix, cells_of
 from irt.errors import IrtError, option
 from irt.io.ids import TEXT, as_categories, natural_key
+from irt.io.tables import names
 from irt.io.tables.grid import Grid
 from irt.readers.tables.ids import read_ids
 from irt.text.phrases import quoted
@@ -78,11 +79,13 @@ def refuse_repeats_with_a_setting(grid: Grid, ids: list[int], others: list[int])
 
     Such a column, a temperature for one, may be part of an id. It counts as a setting if its values
     are on at least two rows each, on average. A latency, which differs on every row, does not.
+    A column that is headed like `check` always counts.
     """
     if not others or grid.tells_rows_apart(*ids):
         return
     for column in others:
         is_setting = grid.n_distinct(column) <= grid.n_rows / 2
+        is_setting = is_setting or names.speaks_of_tests(grid.header[column])
         if is_setting and grid.tells_rows_apart(*ids, column):
             heading = quoted(grid.header[column])
             raise IrtError(

@@ -80,7 +80,7 @@ def recognises(path: Path) -> bool:
     """
     if path.suffix.lower() == ".eval":
         return True
-    return mentions(path, "task", "model") and has_keys(path, "eval")
+    return mentions(path, "eval") and has_keys(path, "task", "model", under="eval")
 
 
 def read(path: Path) -> list[Run]:

@@ -31,7 +31,14 @@ from irt.data.columns.answers import KEY_JOINT
 from irt.errors import IrtError
 from irt.io import jsonfiles
 from irt.readers.logs import log_files
-from irt.readers.logs.fields import as_list, canonical_json, joined_text, plain_text
+from irt.readers.logs.fields import (
+    as_list,
+    canonical_json,
+    joined_text,
+    named_fields,
+    numeric_fields,
+    plain_text,
+)
 from irt.readers.logs.log_files import folder_of, has_keys, mentions
 from irt.readers.logs.runs import Harness, Run, Sample, with_trials_numbered
 from irt.readers.logs.totals import gives_mean
@@ -40,8 +47,9 @@ _KIND = "a results file of OpenCompass"
 _METRIC = "correct"
 _VERDICT_FIELDS = ("cascade_correct", "correct", "is_correct")
 _PROMPT_FIELDS = ("prompt", "origin_prompt")
-_ACCURACY_FIELD = re.compile(r"accuracy( \(\d+ runs average\))?")
+_ACCURACY_FIELD = re.compile(r"(accuracy|acc)( \(\d+ runs average\))?")
 _PASS_RATE_FIELD = re.compile(r"(\w+_)?pass@1( \(\d+ runs average\))?")
+_OTHER_TOTALS = ("score", "exact_match")  # Each evaluator has its own rule for these.
 
 Entry = dict[str, Any]
 
@@ -70,8 +78,8 @@ def read(path: Path) -> list[Run]:
             stated = _stated_mean(content, _PASS_RATE_FIELD)
         totals = {} if stated is None else {_METRIC: stated}
         is_mean = stated is not None and not _last_round_gives(verdicts, len(set(numbers)), stated)
-        if isinstance(content.get("score"), int | float):  # Each evaluator has its own rule for it.
-            totals.setdefault(_METRIC, content["score"])
+        for total in numeric_fields(named_fields(content, _OTHER_TOTALS)).values():
+            totals.setdefault(_METRIC, total)
         samples = []
         for id_, entry, its_verdicts in zip(ids, entries, verdicts, strict=True):
             samples += _samples(id_, entry, its_verdicts)
