@@ -133,8 +133,9 @@ class _Candidate:
         has_own_solution = has_all_parts and bool(self._function or has_own_function)
         calls = not has_own_solution and bool(self.names.undefined & earlier.names_in_solutions)
         tests = bool(_TESTS_A_PROGRAM.search(self._code)) and not (self._function and has_all_parts)
-        is_complete = has_all_parts and self._tree is not None and not self.names.undefined
-        quotes = (self._block.is_cut_off or not is_complete) and self._quotes(earlier.texts)
+        # A piece of a draft that reads and prints is a program. A piece of a function is not.
+        runs_alone = has_all_parts and not self._function and not self.names.undefined
+        quotes = (self._tree is None or not runs_alone) and self._quotes(earlier.texts)
         return _Merit(
             may_be_python=self._may_be_python(),
             stands_alone=not (calls or tests or quotes),

@@ -148,6 +148,12 @@ def test_a_final_program_is_known_whatever_its_comments_and_style(final):
     assert program_in(block(DRAFT) + block(final)) == final
 
 
+def test_a_walk_through_a_function_does_not_replace_it():
+    start = "def f(n):\n    if n < 2:\n        return 0"
+    whole = f"{start}\n    return sum(n % divisor for divisor in range(2, n))"
+    assert program_in(block(whole) + block(f"{start}\n    # ... the rest"), "f") == whole
+
+
 def test_code_on_the_line_of_its_fence_is_kept():
     assert program_in(f"```import sys\n{FINAL}\n```") == f"import sys\n{FINAL}"
 

@@ -74,8 +74,7 @@ def with_checks_folded(
         *holders[0].record,
         *(name for name in of_entries[0] if name not in entry_fields),
     ]
-    are_tests = counts == "tests" or names.speaks_of_tests(holders[0].key)
-    if not _are_within_one_item(holders, outer_fields, entry_fields, columns, are_tests):
+    if not _are_within_one_item(holders, outer_fields, entry_fields, columns, counts):
         return of_entries
     if (counts or _kind_of_entries(holders, entry_fields, place)) == "tests":
         return [_folded(each, entry_fields, outcome, response or _HEADING) for each in lists]
@@ -127,13 +126,15 @@ def _are_within_one_item(
     outer_fields: list[str],
     entry_fields: list[str],
     columns: Collection[str],
-    are_tests: bool,
+    counts: str | None,
 ) -> bool:
     """Tell whether each list is about one item, and its entries are not models, trials or items.
 
     Tests may have ids of their own, or name the model that judged them. But under a bare `id`,
-    lists that share the ids of their entries are runs, and those are their items.
+    lists that share the ids of their entries are runs, and those are their items, unless the
+    user says that they are tests.
     """
+    are_tests = counts == "tests" or names.speaks_of_tests(holders[0].key)
     has_usual_id = any(names.is_usual_for(field, "item") for field in outer_fields)
     if are_tests and has_usual_id:
         return True
@@ -143,7 +144,8 @@ def _are_within_one_item(
     id_fields = [field for field in entry_fields if names.has_role(field, "item")]
     if id_fields:
         ids = [str(entry.get(id_fields[0])) for holder in holders for entry in holder.entries]
-        if not are_tests or len(holders) == 1 or len(set(ids)) < len(ids):
+        seem_runs = len(holders) == 1 or len(set(ids)) < len(ids)
+        if not are_tests or (seem_runs and counts != "tests"):
             return False
     named = [field for field in columns if not names.is_usual_for(field, "subject")]
     return any(names.has_role(field, "item") or field in named for field in outer_fields)
