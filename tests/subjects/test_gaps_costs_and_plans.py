@@ -214,17 +214,21 @@ def test_a_lead_is_sure_at_five_percent_over_the_number_of_others(counts, rank_w
     assert irt.rank(matrix_of(passing(counts, 200)))["rank_worst"].iloc[0] == rank_worst
 
 
-@pytest.mark.parametrize(("shortfall", "misleads"), [(0.045, False), (0.055, True)])
-def test_means_mislead_once_they_hide_a_lead_of_five_points(shortfall, misleads):
+@pytest.mark.parametrize(
+    ("n_skipped", "shortfall", "misleads"),
+    [(200, -0.005, False), (200, 0.005, True), (200, 0.055, True), (40, 0.005, False)],
+)
+def test_means_mislead_once_a_shift_of_five_points_hides_a_lead(n_skipped, shortfall, misleads):
     truth = simulate(12, 400)
     values = truth.matrix.wide().to_numpy(float, copy=True)[:, np.argsort(truth.difficulty)]
-    values[6, :200] = np.nan
+    values[6, :n_skipped] = np.nan
     values[:, -10:] = np.nan
     fit = irt.fit(matrix_of(values))
     predictor = predictor_of(fit)
     [expected] = predictor.marginal_curves.at(predictor.ability[[6]])
     completed = np.where(np.isnan(values[6]), expected, values[6])[:390].mean()
-    assert np.nanmean(values[6]) < completed - 0.06
+    shift = completed - np.nanmean(values[6])
+    assert shift > 0.06 if n_skipped == 200 else 0.01 < shift < 0.05
 
     # One rival has a higher mean than the partial run's, and all others pass everything.
     values[np.arange(12) != 6, :390] = 1

@@ -96,7 +96,7 @@ def read_scored(
         raise IrtError(
             f"Found no scored samples in {listing(paths)}. Looked for logs of {harnesses}. "
             "lm-evaluation-harness writes its samples only if it is run with --log_samples, and "
-            "OpenCompass with --dump-eval-details."
+            "OpenCompass only if it is told to dump its details."
         )
 
     named_runs = name_subjects(scored_runs)
