@@ -9,7 +9,7 @@ import json
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from irt.grading.checkers import Checker
 from irt.io import jsonfiles
@@ -67,21 +67,34 @@ class Case:
         return to_json(request["arguments"]) if self.is_call else str(request["stdin"])
 
 
-def cases_of(problem: Problem, checker: Checker | None = None) -> list[Case]:
+class StoredTests(NamedTuple):
+    """A problem's tests as APPS has them. `function` is None if programs read standard input."""
+
+    inputs: list[Any]
+    outputs: list[Any]
+    function: str | None
+
+
+def stored_tests_of(problem: Problem) -> StoredTests:
     """Return a problem's tests. It has none if its inputs and outputs cannot be paired."""
     tests = problem.parse_tests()
     with jsonfiles.shaped_like(problem.place, "an APPS problem"):
         inputs = tests.get("inputs") or []
         outputs = tests.get("outputs") or []
         if len(inputs) != len(outputs):
-            return []
-        function = tests.get("fn_name")
-        if function:
-            return [
-                Case(_call_requests(function, arguments), expected, function, checker=checker)
-                for arguments, expected in zip(inputs, outputs, strict=True)
-            ]
+            return StoredTests([], [], None)
+        return StoredTests(inputs, outputs, tests.get("fn_name") or None)
+
+
+def cases_of(problem: Problem, checker: Checker | None = None) -> list[Case]:
+    """Return a case for each of a problem's tests."""
+    inputs, outputs, function = stored_tests_of(problem)
+    if function is None:
         return _printing_cases(inputs, outputs, checker)
+    return [
+        Case(_call_requests(function, arguments), expected, function, checker=checker)
+        for arguments, expected in zip(inputs, outputs, strict=True)
+    ]
 
 
 def to_json(value: Any) -> str:

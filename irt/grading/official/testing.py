@@ -8,7 +8,7 @@ from importlib import resources
 from typing import Any
 
 from irt.errors import IrtError
-from irt.grading.cases import Case, to_json
+from irt.grading.cases import Case, stored_tests_of, to_json
 from irt.grading.official import matching
 from irt.grading.runner import TIMED_OUT, Runner, fault_of
 from irt.grading.settings import Settings
@@ -38,20 +38,14 @@ _LONGEST_FAULT = 200
 
 def official_cases(problem: Problem) -> list[Case]:
     """Return a problem's tests as they are stored. A case's one request is just its input."""
-    tests = problem.parse_tests()
-    with jsonfiles.shaped_like(problem.place, "an APPS problem"):
-        inputs = tests.get("inputs") or []
-        outputs = tests.get("outputs") or []
-        if len(inputs) != len(outputs):
-            return []
-        function = tests.get("fn_name") or None
-        if function is None:
-            inputs = [_with_lines_joined(given) for given in inputs]
-            outputs = [_with_lines_joined(expected) for expected in outputs]
-        return [
-            Case((to_json(given),), expected, function)
-            for given, expected in zip(inputs, outputs, strict=True)
-        ]
+    inputs, outputs, function = stored_tests_of(problem)
+    if function is None:
+        inputs = [_with_lines_joined(given) for given in inputs]
+        outputs = [_with_lines_joined(expected) for expected in outputs]
+    return [
+        Case((to_json(given),), expected, function)
+        for given, expected in zip(inputs, outputs, strict=True)
+    ]
 
 
 def _with_lines_joined(stored: Any) -> Any:
