@@ -145,10 +145,10 @@ def test_a_folder_that_disagrees_is_named_though_its_bundle_is_taken(clone):
         assert totals(irt.read_appworld(clone)) == WHOLE
 
 
-def test_an_own_run_under_an_official_name_takes_the_mark_away(clone):
+def test_an_own_run_under_an_official_name_is_refused(clone):
     unpack(clone, {"bot_dev/evaluations/dev.json": {"individual": {"d_1": {"success": True}}}})
-    with noticed("Runs of your own have the name of bot"):
-        assert irt.read_appworld(clone).subjects["official_entry"].isna().tolist() == [True, False]
+    with refused("Runs of your own have the name of the leaderboard's bot"):
+        irt.read_appworld(clone)
 
 
 @needs_data

@@ -106,6 +106,15 @@ def test_runs_that_share_their_tests_are_no_answers(tmp_path):
     assert totals(irt.read_table(write(tmp_path / "runs.json", rows))) == {"a": (3, 3), "b": (2, 3)}
 
 
+def test_entries_that_count_their_own_tests_are_not_checks(tmp_path):
+    counted = [{"passed": 1, "total": 1}, {"passed": 1, "total": 3}]
+    rows = [{"task_id": item, "attempts": counted} for item in "ab"]
+    assert read(tmp_path, rows, counts="tests") == (2, 4)
+    by_model = [{"model": model} | entry for model, entry in zip("mn", counted, strict=True)]
+    rows = [{"task_id": item, "results": by_model} for item in "ab"]
+    assert read(tmp_path, rows, counts="tests") == (2, 2)
+
+
 def test_attempts_are_trials(tmp_path):
     assert read(tmp_path, answers("attempts")) == (6, 7)
     assert read(tmp_path, answers("attempts", {"a": [1, 0], "b": [1]})) == (2, 3)

@@ -134,9 +134,12 @@ def _are_within_one_item(
     lists that share the ids of their entries are runs, and those are their items, unless the
     user says that they are tests.
     """
-    are_tests = counts == "tests" or names.speaks_of_tests(holders[0].key)
+    if any(names.has_role(field, "trials") for field in entry_fields):
+        return False  # Each has a total, so it counts the tests or trials of its own.
+    key_says_tests = names.speaks_of_tests(holders[0].key)
+    are_tests = key_says_tests or counts == "tests"
     has_usual_id = any(names.is_usual_for(field, "item") for field in outer_fields)
-    if are_tests and has_usual_id:
+    if key_says_tests and has_usual_id:
         return True
     for field in entry_fields:
         if names.is_usual_for(field, "subject") or names.is_usual_for(field, "trial"):

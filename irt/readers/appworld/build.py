@@ -13,7 +13,7 @@ from typing import Any
 from irt.data import ResponseMatrix
 from irt.data.columns import GROUP, GROUP_SIZE, TIER
 from irt.data.versions.comparability import DATA_VERSION
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, option
 from irt.interface import public
 from irt.io import files
 from irt.io.paths import PathLike
@@ -98,6 +98,7 @@ def read_appworld(
 
 
 def _build(gathered: Gathered, tasks: PathLike | None) -> ResponseMatrix:
+    official_entries = _official_entries(gathered.results)
     collector = Collector()
     for results in gathered.results:
         _add_experiment(collector, results)
@@ -105,7 +106,6 @@ def _build(gathered: Gathered, tasks: PathLike | None) -> ResponseMatrix:
     if tasks is not None:
         _add_task_data(collector, Path(tasks))
 
-    official_entries = _official_entries(gathered.results)
     for subject, entry in official_entries.items():
         collector.subjects[subject][OFFICIAL_ENTRY] = entry
     n_confirmed = sum(bool(results.official_entry) for results in gathered.results)
@@ -121,18 +121,18 @@ def _build(gathered: Gathered, tasks: PathLike | None) -> ResponseMatrix:
 
 
 def _official_entries(all_results: list[Results]) -> dict[str, str]:
-    """Return the leaderboard's entry of each agent, if that confirms all of its experiments."""
-    unconfirmed = {results.subject for results in all_results if not results.official_entry}
+    """Return each confirmed agent's entry. No run of the user's own may count as that agent's."""
     entries = {
         results.subject: results.official_entry for results in all_results if results.official_entry
     }
-    mixed = sorted(entries.keys() & unconfirmed)
-    if mixed:
-        notify(
-            f"Runs of your own have the name of {listing(mixed)}, and were joined with the "
-            "leaderboard's. To keep them apart, rename their folders."
+    own_subjects = {results.subject for results in all_results if not results.official_entry}
+    shared_names = sorted(own_subjects & entries.keys())
+    if shared_names:
+        raise IrtError(
+            f"Runs of your own have the name of the leaderboard's {listing(shared_names)}, and "
+            "would change its figures. Rename your experiments."
         )
-    return {subject: entry for subject, entry in entries.items() if subject not in unconfirmed}
+    return entries
 
 
 def _description(has_official_entries: bool, gathered: Gathered) -> str:
