@@ -130,7 +130,8 @@ def _notice_other_timeout(settings: Settings) -> None:
     if settings.official and settings.timeout != OFFICIAL_TIMEOUT:
         notify(
             f"A test gets {settings.timeout:g} s, and not the official {OFFICIAL_TIMEOUT} s. The "
-            "limit on all tests changes alike, so slow programs may get other verdicts than there."
+            "limit on all tests changes in proportion, so a slow program's verdict may differ from "
+            "the official one."
         )
 
 

@@ -103,7 +103,7 @@ def _folded(checks: _List, entry_fields: list[str], outcome: str, heading: str) 
 
 
 def _numbered(lists: list[_List]) -> list[Record]:
-    """Number the entries as trials, so that nobody asks again what the repeated rows are."""
+    """Number the entries as trials. Bare repeated rows would be refused later, as ambiguous."""
     return [
         record | {"trial": str(trial)}
         for holder, records in lists

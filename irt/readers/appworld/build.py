@@ -148,7 +148,7 @@ def _description(has_official_entries: bool, gathered: Gathered) -> str:
         sentences.append(f"These could not be read or confirmed, and were left out: {names}.")
     if gathered.n_lacking:
         agents = count(gathered.n_lacking, "agent")
-        sentences.append(f"For {agents} of the leaderboard, one split or both were not to be had.")
+        sentences.append(f"One split or both are missing for {agents} of the leaderboard.")
     return " ".join(sentences)
 
 

@@ -134,18 +134,13 @@ class _Gatherer:
         official_file = folder.parent / OFFICIAL_FILE
         if official_file.is_file():
             leaderboard = self._leaderboard(official_file)
-            label = f"the folder {folder.name}"
             try:
                 official = leaderboard.result_for(experiment)
             except IrtError as error:
-                self.refuse(label, error.message)
+                self.refuse(f"the folder {folder.name}", error.message)
                 return
             if official:
-                as_in_bundle = replace(experiment, name_parts=(folder.name,))
-                fault = self._add_submission(as_in_bundle, leaderboard, official)
-                if fault:
-                    advice = "If it is a run of your own, remove the id from its metadata.json."
-                    self.refuse(label, f"{fault} {advice}")
+                self._add_unpacked(folder, experiment, leaderboard, official)
                 return
             if (folder / SUBMISSION_FILE).is_file():
                 _notice_taken_as_own(experiment)
@@ -174,9 +169,10 @@ class _Gatherer:
             self.refuse(name_of_bundle(file), error.message)
             return
         if official:
-            fault = self._add_submission(experiment, leaderboard, official)
-            if fault:
-                self.refuse(experiment.name, fault)
+            try:
+                self._add_submission(experiment, leaderboard, official)
+            except IrtError as error:
+                self.refuse(experiment.name, error.message)
         elif may_be_own:
             _notice_taken_as_own(experiment)
             self._add_own(experiment)
@@ -236,20 +232,30 @@ class _Gatherer:
         if self._versions.admits(experiment.subject, experiment.data_version):
             self._own.append(read_results(experiment, self._partial))
 
+    def _add_unpacked(
+        self,
+        folder: Path,
+        experiment: Experiment,
+        leaderboard: Leaderboard,
+        official: OfficialResult,
+    ) -> None:
+        named_as_in_bundle = replace(experiment, name_parts=(folder.name,))
+        try:
+            self._add_submission(named_as_in_bundle, leaderboard, official)
+        except IrtError as error:
+            advice = "If it is a run of your own, remove the id from its metadata.json."
+            self.refuse(f"the folder {folder.name}", f"{error.message} {advice}")
+
     def _add_submission(
         self, experiment: Experiment, leaderboard: Leaderboard, official: OfficialResult
-    ) -> str | None:
-        """Take a submission if it is the first to be confirmed by its entry, or return why not."""
+    ) -> None:
+        """Take a submission if it is the first to be confirmed by its entry, or else raise."""
         key = (official.entry, official.split)
         self._claimed.add(key)
         if key in self._confirmed:
             original, _ = self._confirmed[key]
-            return f"It has the id of {original}, so it seems to be a copy."
-        try:
-            self._confirmed[key] = (experiment.name, leaderboard.confirmed(experiment, official))
-        except IrtError as error:
-            return error.message
-        return None
+            raise IrtError(f"It has the id of {original}, so it seems to be a copy.")
+        self._confirmed[key] = (experiment.name, leaderboard.confirmed(experiment, official))
 
     def _confirmed_on_whole_splits(self) -> dict[str, Results]:
         """Refuse a submission with another number of tasks than most. It agrees only by chance."""

@@ -119,7 +119,10 @@ def _with_parts_joined(run: Run, parts: list[str]) -> ScoredRun:
 
 
 def _without_trials_summed_up(run: Run, metric: str) -> Run:
-    """Keep only first trials if the metric sums up all, as pass@k does. The rest lack no score."""
+    """Keep only the first trials, if the metric is stored with those and sums up all of them.
+
+    That is so of lm-eval's pass@k. The later trials would otherwise be reported as unscored.
+    """
     later_trials = [sample for sample in run.samples if sample.trial > 1]
     if later_trials and all(
         sample.scores and metric not in sample.scores for sample in later_trials
