@@ -11,6 +11,8 @@ from .api.explaining import explain as explain
 from .api.fitting import fit as fit
 from .api.grading import grade as grade
 from .api.grading import grade_references as grade_references
+from .api.health import health as health
+from .api.health_plot import plot_health as plot_health
 from .api.heatmaps import heatmap as heatmap
 from .api.item_plots import plot_effects as plot_effects
 from .api.item_plots import plot_similarity as plot_similarity

@@ -50,11 +50,12 @@ def audit_summary(
     """Check the benchmark as a whole: whether each check is `ok`, and its `finding` as a sentence.
 
     `tested` is False for a check that could not have failed. `audited` is the result of `audit`,
-    if it is already at hand.
+    if it is already at hand. `health` says more about saturation.
 
-    >>> bool(irt.audit_summary(irt.simulate(10, 40)).loc["saturation", "ok"])
+    >>> bool(irt.audit_summary(irt.simulate(10, 400)).loc["saturation", "ok"])
     True
     """
     study = Study(matrix, fit)
     with without_notices():
-        return checks_frame(study.audit, study.audit.table if audited is None else audited)
+        table = study.audit.table if audited is None else audited
+        return checks_frame(study.audit, table, study.health)

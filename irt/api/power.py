@@ -22,8 +22,10 @@ def power(
     """Give the chance that `compare`'s gate, set at `max_drop`, fails on a true drop of `drop`.
 
     The gate is the check that fails a candidate for falling more than `max_drop` below a baseline.
-    The first row has this power for the matrix's own items and trials. The rest give the fewest
-    items that reach 80% power with 1, 2, 4 and 8 trials of each.
+    The first row has this power for the matrix's own items and trials. The rows `needed` give the
+    fewest items that reach 80% power with 1, 2, 4 and 8 trials of each. The last, `same items`,
+    gives the fewest trials that do on the items as they are. If no number does, its `trials` is
+    missing, and its `power` is the most that trials can give.
 
     The noise is how much `baseline` and `candidate` disagree, item by item. Without them, it is
     that of two neighbours in accuracy, whose difference has the median error among such pairs.
@@ -34,8 +36,8 @@ def power(
     `compare`, and items are added to the benchmarks in proportion. The power is then a lower bound,
     since a drop on a single benchmark may fail the gate too.
 
-    >>> irt.power(irt.simulate(10, 400), drop=0.05)["trials"].tolist()
-    [1, 1, 2, 4, 8]
+    >>> irt.power(irt.simulate(10, 400), drop=0.05).loc["needed", "trials"].tolist()
+    [1, 2, 4, 8]
     """
     plan = plan_power(matrix, baseline, candidate, drop, max_drop, weight)
     frame = power_frame(plan)

@@ -20,6 +20,7 @@ JOBS = {
     "Rank": ("ranking.rank", "gates.compare", "ranking.label", "fitting.fit", "fitting.validate"),
     "Watch over time": ("watching.add", "watching.trend"),
     "Find and fix bad items": (
+        "health.health",
         "items.audit",
         "items.sample",
         "reviewing.judge",

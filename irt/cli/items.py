@@ -173,25 +173,20 @@ def _show_flag_counts(study: "Study", form: str) -> None:
 
 
 def _show_checks(study: "Study", form: str) -> None:
-    """Print the checks of the benchmark as a whole, apart from those that were printed already.
+    """Print the checks that failed, and the record of any model judge.
 
     A notice has said if the subjects are too few, and the opening lines if a benchmark is too hard.
     """
     from irt.present.tables.table import rows_of
 
-    checks = study.checks.drop(index="subjects", errors="ignore")
-    for check in rows_of(checks[~checks["finding"].isin(study.hard_benchmarks)]):
-        if form == "table":
-            mark = _mark_of_check(check["ok"], check["tested"])
-            show(check["finding"], _INDENT, first=mark.ljust(len(_INDENT)))
+    checks = study.checks
+    was_printed = checks.index.str.contains("(?:^|/)(?:subjects|difficulty)$")
+    is_of_judge = checks.index.str.startswith("judge ")
+    for check in rows_of(checks[is_of_judge | ~(checks["ok"] | was_printed)]):
+        if form == "table" and not check["ok"]:
+            show(check["finding"], _INDENT, first="!".ljust(len(_INDENT)))
         else:
             remark(check["finding"], form)
-
-
-def _mark_of_check(ok: bool, tested: bool) -> str:
-    if not tested:
-        return "-"
-    return "ok" if ok else "!"
 
 
 @options.takes_matrix

@@ -12,7 +12,7 @@ from typer import Option
 import irt
 from irt.cli import options
 from irt.cli.console import say
-from irt.cli.output import emit, show_table
+from irt.cli.output import emit, remark, show_table
 from irt.errors import IrtError, without_notices
 from irt.text.phrases import listing
 
@@ -98,6 +98,9 @@ def rank(
         show_table(table, form)
     else:
         _plot(rankings, plot)
+        is_default = not (metric or by or weight or labels)
+        if is_default and form not in ("csv", "json"):
+            _show_leaders_of_blocks(rankings[0], form)
         _show_rankings(rankings, form)
 
 
@@ -123,6 +126,20 @@ def _show_pairs(ranking: "Ranking", plot: Path | None, form: str) -> None:
         irt.plot_pairs(table.frame, plot)
         say(f"Wrote {plot}.")
     show_table(table, form)
+
+
+def _show_leaders_of_blocks(ranking: "Ranking", form: str) -> None:
+    """Name each block's leader, if different subjects ran different blocks of items."""
+    from irt.data.blocks import have_different_takers
+    from irt.present.subjects.leaders import who_leads
+    from irt.subjects.leaders import contests_of
+    from irt.subjects.ranking.rankings import of_those_that_ran
+
+    if not have_different_takers(ranking.matrix):
+        return
+    for headline in who_leads(contests_of(of_those_that_ran(ranking))):
+        remark(headline, form)
+    remark("To rank by the plain mean on each, use --by block.", form)
 
 
 def _show_rankings(rankings: list["Ranking"], form: str) -> None:

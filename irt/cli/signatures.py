@@ -6,7 +6,7 @@ name a set of them once and use it in many commands. `taking` is that way.
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from inspect import Parameter
 from typing import Any, get_args
 
@@ -15,7 +15,9 @@ from typer.models import ArgumentInfo
 Command = Callable[..., None]
 
 
-def taking(name: str, make: Callable[..., Any]) -> Callable[[Command], Command]:
+def taking(
+    name: str, make: Callable[..., Any], without: Collection[str] = ()
+) -> Callable[[Command], Command]:
     """Return a decorator that gives a command the parameters of `make` in place of `name`.
 
     When the command is run, `make` is called with its share of the arguments, and the command gets
@@ -30,17 +32,17 @@ def taking(name: str, make: Callable[..., Any]) -> Callable[[Command], Command]:
     the function as it was written, with `matrix=selected(source="results.csv", pool="llm")`.
 
     Another `make` can offer the same options by `functools.wraps(selected)`, which lends it that
-    signature.
+    signature. `without` names parameters of `make` that the command has in a sense of its own.
     """
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            for_make, for_command = split_arguments(arguments, make)
+            for_make, for_command = split_arguments(arguments, make, without)
             for_command[name] = make(**for_make)
             command(**for_command)
 
-        set_parameters(run, spliced_parameters(command, name, make))
+        set_parameters(run, spliced_parameters(command, name, make, without))
         return run
 
     return decorate
@@ -51,13 +53,15 @@ def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
     return list(inspect.signature(function).parameters.values())
 
 
-def spliced_parameters(command: Command, name: str, make: Callable[..., Any]) -> list[Parameter]:
+def spliced_parameters(
+    command: Command, name: str, make: Callable[..., Any], without: Collection[str] = ()
+) -> list[Parameter]:
     """Return the command's parameters, with those of `make` in place of the one called `name`.
 
     Required ones take its very place, since arguments are typed in that order. Optional ones go
     last, so that the help lists a command's own options before those that it shares.
     """
-    shared = parameters_of(make)
+    shared = [parameter for parameter in parameters_of(make) if parameter.name not in without]
     required = [parameter for parameter in shared if parameter.default is Parameter.empty]
     optional = [parameter for parameter in shared if parameter.default is not Parameter.empty]
     spliced = []
@@ -70,10 +74,10 @@ def spliced_parameters(command: Command, name: str, make: Callable[..., Any]) ->
 
 
 def split_arguments(
-    arguments: dict[str, Any], make: Callable[..., Any]
+    arguments: dict[str, Any], make: Callable[..., Any], without: Collection[str] = ()
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the keyword arguments that `make` takes, and then the others."""
-    names = inspect.signature(make).parameters
+    names = set(inspect.signature(make).parameters).difference(without)
     for_make = {name: value for name, value in arguments.items() if name in names}
     others = {name: value for name, value in arguments.items() if name not in names}
     return for_make, others

@@ -11,7 +11,7 @@ import numpy as np
 
 from irt.data import ResponseMatrix, cells_of
 from irt.data.suite import benchmarks_of, each_benchmark, named_benchmarks
-from irt.errors import IrtError, notify
+from irt.errors import IrtError, notify, without_notices
 from irt.models.design import NoScaleError
 from irt.models.estimation import estimate
 from irt.models.options import SPECIFICATIONS
@@ -52,6 +52,18 @@ def fit_if_possible(matrix: ResponseMatrix, given: Fit | None, consequence: str)
         return None
 
 
+def fit_like(part: ResponseMatrix, fit: Fit | None) -> Fit | None:
+    """Fit a part of a benchmark by the default method, with the model that `fit` has, if any.
+
+    The result is None if the part allows no fit.
+    """
+    try:
+        with without_notices():
+            return estimate(part, _plain_model(fit)) if fit else estimate(part)
+    except NoScaleError:
+        return None
+
+
 def own_fits(matrix: ResponseMatrix, fit: Fit | None) -> dict[str, Fit]:
     """Return the fit of each benchmark that could be fitted, under the benchmark's name.
 
@@ -64,7 +76,7 @@ def own_fits(matrix: ResponseMatrix, fit: Fit | None) -> dict[str, Fit]:
     if not named_benchmarks(matrix.benchmark):
         return dict.fromkeys(matrix.benchmark.benchmarks, fit)
     if WHOLE_MATRIX in fits_of(fit):  # Partial credit and several dimensions take a suite as one.
-        model = "2pl" if SPECIFICATIONS[fit.model].partial_credit else fit.model
+        model = _plain_model(fit)
         notify(f"This fit of the suite has none of each benchmark, so each was given a {model}.")
         fit = estimate(matrix, model)
     return fits_of(fit)
@@ -87,6 +99,11 @@ def by_benchmark(
         return analyse(benchmarks[name], fits[name])
 
     return each_benchmark({name: name for name in fits}, analyse_named, excused)
+
+
+def _plain_model(fit: Fit) -> str:
+    """Return the fit's model, or the 2pl in place of one that the default method cannot fit."""
+    return "2pl" if SPECIFICATIONS[fit.model].partial_credit else fit.model
 
 
 def _is_fit_of(matrix: ResponseMatrix, fit: Fit) -> bool:

@@ -20,6 +20,7 @@ from irt.io.paths import PathLike
 from irt.items.audit import Audit
 from irt.items.audit.case import Case
 from irt.items.audit.checks.of_subjects import ENOUGH_SUBJECTS, FewSubjects
+from irt.items.health import Health, health_of
 from irt.items.similarity import ResidualCorrelations
 from irt.models import Fit
 from irt.models.design import NoScaleError
@@ -33,14 +34,15 @@ from irt.present.items.audit import (
     reasons_of,
 )
 from irt.present.items.checks import checks_frame, finding, on_hard_benchmarks
+from irt.present.items.health import health_headline
 from irt.present.items.item_view import ItemView, view_of
 from irt.present.subjects.leaders import who_leads
 from irt.present.subjects.ranking import findings_of
-from irt.subjects.leaders import Leaders, leaders_of
+from irt.subjects.leaders import Contests, contests_of
 from irt.subjects.ranking import Ranking, default_ranking
 
-_MOST_HEADLINES = 4
-_HEADLINE_CHECKS = ["subjects", "tiers", "saturation"]
+_MOST_FURTHER_HEADLINES = 3  # after who leads, and whether the benchmark is saturated
+_HEADLINE_CHECKS = ["subjects", "tiers"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +101,14 @@ class Study:
         return default_ranking(self.matrix, self.fit)
 
     @cached_property
-    def leaders(self) -> Leaders | None:
-        """The best of the subjects that ran 95% of the items or more; None if none did."""
-        return leaders_of(self.ranking)
+    def contests(self) -> Contests:
+        """Who leads on each block of items that the same subjects ran, and on a whole suite."""
+        return contests_of(self.ranking)
+
+    @cached_property
+    def health(self) -> Health:
+        """Whether each block is still worth running."""
+        return health_of(self.contests)
 
     @property
     def similarity(self) -> ResidualCorrelations | None:
@@ -153,7 +160,7 @@ class Study:
 
     @cached_property
     def checks(self) -> pd.DataFrame:
-        """The checks of each benchmark as a whole, as `irt.audit_summary` returns them."""
+        """The checks of each benchmark as a whole, apart from saturation, which `health` has."""
         return checks_frame(self.audit, self.audit.table)
 
     def view(self, item: str) -> ItemView:
@@ -176,24 +183,24 @@ class Study:
 
     @cached_property
     def headlines(self) -> list[str]:
-        """Up to four findings for someone who reads nothing else, starting with who leads."""
+        """The findings for someone who reads nothing else, starting with who leads."""
         facts = self.matrix.benchmark
-        sentences = [who_leads(self.matrix, self.leaders)]
+        further = []
         if not facts.has_mixed_scales:
-            sentences.append(facts.scale.describe_items(cells_of(self.matrix).solve_rate))
-        sentences.append(doubted_items(self.audit.table, facts.subject_noun))
-        sentences += self.hard_benchmarks[:1]
-
+            further.append(facts.scale.describe_items(cells_of(self.matrix).solve_rate))
+        further.append(doubted_items(self.audit.table, facts.subject_noun))
         checks = self.checks.filter(items=_HEADLINE_CHECKS, axis=0)
-        failed_first = checks[checks["tested"]].sort_values("ok", kind="stable")
-        sentences += [*failed_first["finding"], *findings_of(self.ranking)]
-        return [sentence for sentence in sentences if sentence][:_MOST_HEADLINES]
+        further += [*checks.loc[~checks["ok"], "finding"], *self.hard_benchmarks[:1]]
+        further += findings_of(self.ranking)
+        kept = [sentence for sentence in further if sentence][:_MOST_FURTHER_HEADLINES]
+        return [*who_leads(self.contests), health_headline(self.health), *kept]
 
     def notice_limits_of_audit(self) -> None:
         """Give a notice if the audit has no fit to rest on, or too few subjects."""
         if isinstance(self._fit_or_error, NoScaleError):
             notify(f"The audit rests on solve rates alone. {self._fit_or_error.message}")
-        each_benchmark(self.cases, _notice_few_subjects)
+        cases = {name: judged.case for name, judged in self.audit.blocks.items()}
+        each_benchmark(cases, _notice_few_subjects)
 
 
 def _notice_few_subjects(case: Case) -> None:

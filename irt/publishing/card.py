@@ -9,6 +9,7 @@ name, the scale, the sources and the history.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -16,22 +17,30 @@ from pyarrow.parquet import read_schema
 
 from irt.api.banks import ItemBank
 from irt.data import Benchmark, ResponseMatrix
+from irt.data.blocks import BLOCK
 from irt.data.scales import PASS_OR_FAIL
 from irt.data.suite import benchmarks_of
-from irt.errors import IrtError
+from irt.errors import IrtError, without_notices
 from irt.models import Fit
 from irt.models.result import describe
 from irt.present import markdown
 from irt.present.estimates import narrow_errors
 from irt.present.forms.banks import describe_bank
+from irt.present.items.health import health_table
 from irt.present.methods import methods_of
+from irt.present.plots.records import dates_of
 from irt.present.study import Study
 from irt.present.subjects.moves import last_version_table
 from irt.present.subjects.ranking import ranking_tables
+from irt.present.subjects.wide import wide_table
 from irt.present.tables.provenance import benchmarks_table, errata_table, history_in_words
+from irt.present.tables.table import MARKDOWN
 from irt.publishing.card_metadata import bibtex_entry, yaml_header
 from irt.publishing.columns import columns_table
+from irt.subjects.ranking import rankings_of
 from irt.text.phrases import count, listing, percent
+
+RECORDS = "best_over_time.png"  # It is there if the subjects have dates.
 
 _MOST_RANKED = 100
 _MOST_ERRATA = 200
@@ -48,6 +57,7 @@ def matrix_card(study: Study, repository: str, tables: Tables) -> str:
         "![The sorted response matrix](heatmap.png)",
         _bullets([*study.headlines, study.assessment]),
         *_on_ranking(study),
+        *_on_health(study),
         "For an interactive view, download [report.html](report.html) and open it.",
         *_on_provenance(study),
         "## Methods",
@@ -121,9 +131,32 @@ def _on_ranking(study: Study) -> Iterator[str]:
     yield table.to_markdown(_MOST_RANKED)
     # The first note says how to read the table. The others are findings, which the headlines have.
     yield markdown.escape(table.notes[0])
+    yield from _on_blocks(study)
     yield markdown.escape(study.doubt_of_model)
     if study.fit:
         yield markdown.escape(" ".join(_on_fit(study.fit)))
+
+
+def _on_blocks(study: Study) -> Iterator[str]:
+    """Give the plain means on each block, if different subjects ran parts of one benchmark."""
+    if all(block.is_member.all() for block in study.contests.blocks):
+        return
+    with without_notices():
+        table = wide_table(rankings_of(study.matrix, by=BLOCK, fit=study.fit))
+    table = replace(table, listed=table.frame.loc[study.ranking.order])
+    yield "These are the plain means on each block of items that the same subjects ran."
+    yield table.to_markdown(_MOST_RANKED)
+    yield markdown.escape(" ".join([*table.key(MARKDOWN), *table.notes]))
+
+
+def _on_health(study: Study) -> Iterator[str]:
+    table = health_table(study.health)
+    yield "## Health"
+    yield markdown.escape(" ".join(line for line in table.lead if line not in study.headlines))
+    yield table.to_markdown()
+    yield markdown.escape(" ".join(table.notes))
+    if dates_of(study.health) is not None:
+        yield f"![The best result over time]({RECORDS})"
 
 
 def _on_fit(fit: Fit) -> Iterator[str]:

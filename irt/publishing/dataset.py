@@ -21,6 +21,7 @@ from irt.models.result import Fit
 from irt.models.tables import with_bounds
 from irt.present.pages.reports import report_html
 from irt.present.pixels import is_worth_folding
+from irt.present.plots.records import dates_of, draw_records
 from irt.present.study import Study
 from irt.publishing import card
 
@@ -39,6 +40,7 @@ OWNED = MANIFESTS | {
     *bank_folder.FILES,
     *matrix_folder.FORMAT.optional_files,
     CARD,
+    card.RECORDS,
     _HEATMAP,
     _REPORT,
 }
@@ -99,6 +101,8 @@ def _write_matrix(matrix: ResponseMatrix, repository: str, folder: Path, fit: Fi
             tables[name] = file
 
     heatmap(shared, folder / _HEATMAP, fold=is_worth_folding(cells_of(shared)))
+    if dates_of(study.health) is not None:
+        draw_records(study.health, folder / card.RECORDS)
     links = shared.benchmark.web_links | {"hub": f"https://huggingface.co/datasets/{repository}"}
     (folder / _REPORT).write_text(report_html(study, links), "utf-8", newline="\n")
     return card.matrix_card(study, repository, _paths(tables, folder))

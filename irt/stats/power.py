@@ -84,6 +84,13 @@ class VarianceComponents:
             group_correction=self.group_correction * scaling,
         )
 
+    def averaged(self, n_times: float) -> Self:
+        """Divide V and S by `n_times`, as that many more trials would if all noise were luck."""
+        fewer = self.with_added_variance(self.item_variance * (1 / n_times - 1))
+        return replace(
+            fewer, variance=self.variance / n_times, is_binary=self.is_binary and n_times <= 1
+        )
+
     def power(self, drop: float, max_drop: float = 0, n_tests: int = 1) -> float:
         """Return the probability that a true drop is seen as both sure and over `max_drop`.
 

@@ -1,62 +1,149 @@
-"""Who leads, for a headline. Only a subject with a full run can be named.
+"""Who leads: on each block of items, and on a suite as a whole.
 
-A full run has at least 95% of the items that anyone ran, on every benchmark that has a weight.
+A block is a set of items that the same subjects ran. Its contenders are the subjects with a full
+run of it, since only their means can be compared as they are. A ragged block has too few of those.
+All who ran any of it then contend, in the order of the default ranking, which allows for the gaps.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from irt.data import cells_of
-from irt.data.blocks import full_runs
-from irt.data.suite import benchmarks_of
+from irt.arrays import Bools
+from irt.data import Benchmark, ResponseMatrix, subset
+from irt.data.blocks import Block, blocks_of
+from irt.data.suite import named_benchmarks
 from irt.errors import without_notices
-from irt.subjects.ranking import Ranking
+from irt.io.ids import codes_of
+from irt.models import Fit
+from irt.models.fitting import fit_if_possible, fit_like
+from irt.subjects.ranking import Ranking, default_ranking
 from irt.subjects.ranking.rows import rank_by_mean
+from irt.subjects.uneven import needs_fit_to_rank
 
 
-class Leaders(NamedTuple):
-    """The best of the full runs.
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """The subjects that can be compared on some items, in order.
 
     Attributes:
-        names: The display names of those that tie for first. Usually there is one.
-        accuracy: Their figure, as a share of the scale.
-        lower: The lower end of the 95% interval of the first of them.
-        upper: Its upper end.
-        n_rivals: How many full runs, besides those in `names`, are not surely worse than that one.
-        n_full_runs: How many subjects have a full run.
+        name: The block's name, or "" for a suite as a whole.
+        facts: The description of its benchmark, or of the suite.
+        rows: The contenders' rows of a ranking among themselves, best first.
+        n_items: How many of the items anyone ran.
+        is_ragged: Whether the contenders ran different items.
     """
 
-    names: list[str]
-    accuracy: float
-    lower: float
-    upper: float
-    n_rivals: int
-    n_full_runs: int
+    name: str
+    facts: Benchmark
+    rows: pd.DataFrame
+    n_items: int
+    is_ragged: bool
+
+    @property
+    def leaders(self) -> list[str]:
+        """The ids of those that tie for first. Usually there is one."""
+        return list(self.rows.index[self.rows["rank"] == 1])
+
+    @property
+    def n_maybe_first(self) -> int:
+        """How many may be first, since no other is surely better."""
+        return int((self.rows["rank_best"] == 1).sum())
+
+    @property
+    def is_by_ability(self) -> bool:
+        """Whether the order follows ability, and not the subjects' means."""
+        return "ranked_by" in self.rows
 
 
-def leaders_of(ranking: Ranking) -> Leaders | None:
-    """Find the leaders in a `default_ranking`, or None if no subject has a full run."""
-    matrix = ranking.matrix
-    is_full = np.ones(len(matrix.subjects), bool)
-    for name, benchmark in benchmarks_of(matrix).items():
-        if ranking.weights[name] > 0:
-            is_full &= full_runs(cells_of(benchmark))
-    if not is_full.any():
-        return None
+@dataclass(frozen=True, eq=False)
+class Contests:
+    """Every contest of a matrix.
 
-    rows = ranking.frame
-    if is_full.sum() < len(rows):  # Rank the full runs among themselves.
+    Attributes:
+        ranking: The default ranking of the whole matrix.
+        blocks: The matrix's blocks.
+        by_block: Each block's contest, under its name.
+        overall: That of a suite as a whole. It is None for a single benchmark, and for a suite on
+            which nobody has an overall figure.
+    """
+
+    ranking: Ranking
+    blocks: list[Block[ResponseMatrix]]
+    by_block: dict[str, Contest]
+    overall: Contest | None
+
+    @property
+    def have_same_contenders(self) -> bool:
+        """Whether the same subjects contend on every block."""
+        return len({frozenset(contest.rows.index) for contest in self.by_block.values()}) == 1
+
+    @property
+    def telling(self) -> list[Contest]:
+        """The contests that say who leads. A suite's own is enough if all ran all of it."""
+        if self.overall is None:
+            return list(self.by_block.values())
+        if self.have_same_contenders:
+            return [self.overall]
+        return [self.overall, *self.by_block.values()]
+
+    @property
+    def left_out(self) -> list[str]:
+        """The subjects that have responses but contend nowhere, in the ranking's order."""
+        contenders = {id_ for contest in self.telling for id_ in contest.rows.index}
+        return [id_ for id_ in self.ranking.frame.index if id_ not in contenders]
+
+
+def contests_of(ranking: Ranking) -> Contests:
+    """Rank the contenders on each block, and on a whole suite. `ranking` is a `default_ranking`."""
+    blocks = blocks_of(ranking.matrix)
+    is_suite = bool(named_benchmarks(ranking.matrix.benchmark))
+    with without_notices():
+        by_block = {block.name: _contest_on(block, ranking) for block in blocks}
+        overall = _overall_contest(blocks, ranking) if is_suite else None
+    return Contests(ranking, blocks, by_block, overall)
+
+
+def contests_in(matrix: ResponseMatrix, fit: Fit | None) -> Contests:
+    """Rank a matrix, and return its contests. Without a `fit`, one is made only for gaps."""
+    if fit is not None or needs_fit_to_rank(matrix):
         with without_notices():
-            among_full = matrix.where(subject=matrix.subjects.index[is_full])
-            rows = rank_by_mean(among_full, "accuracy", ranking.weights, fit=None).frame
-    names = [ranking.names[id_] for id_ in rows.index[rows["rank"] == 1]]
-    first = rows.iloc[0]
-    return Leaders(
-        names=names,
-        accuracy=first["accuracy"],
-        lower=first["lower"],
-        upper=first["upper"],
-        n_rivals=max(int(first["rank_worst"]) - len(names), 0),
-        n_full_runs=len(rows),
-    )
+            fit = fit_if_possible(matrix, fit, consequence="")
+    return contests_of(default_ranking(matrix, fit))
+
+
+def _contest_on(block: Block[ResponseMatrix], ranking: Ranking) -> Contest:
+    has_run = block.cells.items_per_subject > 0
+    is_contender = has_run if block.is_ragged else block.is_full_run
+    is_whole_matrix = len(block.items) == len(ranking.matrix.items)
+    if is_whole_matrix and (is_contender == has_run).all():
+        rows = ranking.frame
+    else:
+        part = subset(
+            block.benchmark, block.is_member, _responses_of(block.benchmark, is_contender)
+        )
+        rows = default_ranking(part, fit_like(part, None) if block.is_ragged else None).frame
+    return Contest(block.name, block.benchmark.benchmark, rows, block.n_items_run, block.is_ragged)
+
+
+def _overall_contest(blocks: list[Block[ResponseMatrix]], ranking: Ranking) -> Contest | None:
+    """Rank those with a full run of every block that counts or, if they are few, everybody."""
+    matrix = ranking.matrix
+    counted = [block for block in blocks if ranking.weights[block.benchmark_name] > 0]
+    is_full_run = np.all([block.is_full_run for block in counted], axis=0)
+    rows = ranking.frame[ranking.frame["rank"].notna()]
+    if rows.empty:
+        return None
+    is_ragged = bool(is_full_run.sum() < len(rows) / 2)
+    if not is_ragged and is_full_run.sum() < len(rows):
+        full_runs = subset(matrix, responses=_responses_of(matrix, is_full_run))
+        rows = rank_by_mean(full_runs, "accuracy", ranking.weights, fit=None).frame
+        rows = rows[rows["rank"].notna()]
+    n_items = sum(block.n_items_run for block in counted)
+    return Contest("", matrix.benchmark, rows, n_items, is_ragged)
+
+
+def _responses_of(matrix: ResponseMatrix, is_marked: Bools) -> Bools:
+    """Mark the responses of the marked subjects."""
+    return np.asarray(is_marked[codes_of(matrix.responses["subject"])])

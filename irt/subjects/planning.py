@@ -8,6 +8,8 @@ The formula for the power is in `irt.stats.power`. It is that of the paired test
 items, and does not count the gate's other ways to fail, such as a drop in one slice.
 """
 
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -20,22 +22,26 @@ from irt.data.columns import GROUP
 from irt.data.scales import Scale
 from irt.data.suite import Weights, checked_weights, named_benchmarks
 from irt.errors import IrtError, notify, option
-from irt.stats.power import VarianceComponents
+from irt.stats.power import WANTED_POWER, VarianceComponents
 from irt.subjects.comparison.analysis import subject_pair
 from irt.subjects.estimator import Estimator
 from irt.subjects.pair import Pair
 from irt.text.phrases import listing
 
 _TRIALS = (1, 2, 4, 8)
+MOST_TRIALS = 1000  # More would change the power by next to nothing.
 _MOST_PAIRS = 51  # No more pairs than this are tried, to find a typical one.
 _LEAST_ITEMS = 2  # One item shows no variance.
 
 
 class Design(NamedTuple):
-    """A number of items and of trials of each, and the power that they give."""
+    """A number of items and of trials of each, and the power that they give.
+
+    `trials` is None where no number is enough, and `power` is then the most that any gives.
+    """
 
     n_items: int
-    trials: int
+    trials: int | None
     power: float
 
 
@@ -51,6 +57,8 @@ class PowerPlan:
         is_typical_pair: Whether they were chosen as typical, and not named by the user.
         now: The design as it is. Its trials are the harmonic mean over the pair's cells, rounded.
         needed: The fewest items that reach 80%, at 1, 2, 4 and 8 trials.
+        same_items: The fewest trials that reach 80% on the items as they are.
+        at_best: The same if all of the pair's disagreement were luck, which trials average away.
         has_repeats: Whether any item was run twice. If not, more trials are taken to add nothing.
         has_groups: Whether the items say which of them are related.
         benchmarks: The benchmarks of a suite. A single benchmark is not listed.
@@ -63,6 +71,8 @@ class PowerPlan:
     is_typical_pair: bool
     now: Design
     needed: list[Design]
+    same_items: Design
+    at_best: Design
     has_repeats: bool
     has_groups: bool
     benchmarks: list[str]
@@ -107,6 +117,12 @@ def plan_power(
         n_items = noise.items_needed(drop, max_drop)
         needed.append(Design(n_items, trials, replace(noise, n=n_items).power(drop, max_drop)))
 
+    def power_as_measured(trials: int) -> float:
+        return _noise_at(trials, pair, benchmarks).power(drop, max_drop)
+
+    def power_if_all_luck(trials: int) -> float:
+        return pair.components.averaged(trials / trials_now).power(drop, max_drop)
+
     return PowerPlan(
         drop=drop,
         max_drop=max_drop,
@@ -115,10 +131,20 @@ def plan_power(
         is_typical_pair=baseline is None,
         now=now,
         needed=needed,
+        same_items=_fewest_trials(pair.n_items, power_as_measured),
+        at_best=_fewest_trials(pair.n_items, power_if_all_luck),
         has_repeats=any(cells.of_all.repeated for cells in benchmarks),
         has_groups=GROUP in matrix.items,
         benchmarks=named_benchmarks(matrix.benchmark),
     )
+
+
+def _fewest_trials(n_items: int, power_with: Callable[[int], float]) -> Design:
+    """Bisect for the fewest trials that reach 80%, on a fixed set of items."""
+    trials = bisect_left(range(MOST_TRIALS + 1), WANTED_POWER, lo=1, key=power_with)
+    if trials > MOST_TRIALS:
+        return Design(n_items, None, power_with(MOST_TRIALS))
+    return Design(n_items, trials, power_with(trials))
 
 
 def _check_options(

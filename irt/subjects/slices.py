@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from irt.data import ResponseMatrix, cells_of, subset
+from irt.data.blocks import BLOCK, block_of_items, blocks_of
 from irt.data.columns import TIER
 from irt.data.suite import benchmark_columns
 from irt.errors import IrtError, command
@@ -91,9 +92,13 @@ def gated_slices(
 def _slices_of_column(
     matrix: ResponseMatrix, column: str, taken: Collection[str]
 ) -> dict[str, ResponseMatrix]:
-    check_column(matrix, column)
-    values = as_text(matrix.items[column])
-    labels = labels_in_order(matrix, column)
+    if column == BLOCK and BLOCK not in matrix.items:
+        values = block_of_items(matrix)
+        labels = [block.name for block in blocks_of(matrix)]
+    else:
+        check_column(matrix, column)
+        values = as_text(matrix.items[column])
+        labels = labels_in_order(matrix, column)
     in_use = {*labels, *taken}
 
     members = {}

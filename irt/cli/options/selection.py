@@ -2,7 +2,7 @@
 
 A matrix holds the responses of subjects, such as models, to items. A command under `@takes_matrix`
 has a parameter `matrix`. In its place the user is offered the parameters of `selected`: the
-argument MATRIX, and `--where`, `--pool`, `--exclude`, `--scores` and `--tests`.
+argument MATRIX, and `--where`, `--pool`, `--exclude`, `--scores`, `--tests` and `--top`.
 """
 
 import functools
@@ -39,9 +39,12 @@ def selected(
     tests: Annotated[
         bool, Option("--tests", help="Take each test inside an item as an item.")
     ] = False,
+    top: Annotated[
+        int | None, Option(metavar="N", min=1, help="Keep the first N subjects of the ranking.")
+    ] = None,
 ) -> "ResponseMatrix":
     """Read a matrix, and `select` from it."""
-    return select(irt.read(source), where, pool, exclude, scores, tests)
+    return select(irt.read(source), where, pool, exclude, scores, tests, top)
 
 
 @functools.wraps(selected)  # for its signature, so that a command offers the same options
@@ -64,8 +67,9 @@ def select(
     exclude: list[Path] | None = None,
     scores: bool = False,
     tests: bool = False,
+    top: int | None = None,
 ) -> "ResponseMatrix":
-    """Apply the options of `selected`, in this order: scores, exclude, where, tests and pool.
+    """Apply the options of `selected`, in this order: scores, exclude, where, tests, pool, top.
 
     A notice says how many items were excluded, and whose rank that moved.
     """
@@ -73,14 +77,28 @@ def select(
         raise IrtError("A single test has no score. Give --scores or --tests, one at a time.")
     if scores:
         matrix = matrix.on_scores()
-    if not exclude:
-        return _narrowed_and_pooled(matrix, where, tests, pool)
+    kept = _without_listed_items(matrix, exclude) if exclude else matrix
+    kept = _narrowed_and_pooled(kept, where, tests, pool)
+    if exclude:
+        with without_notices():  # They would repeat those of the line above, with other counts.
+            before = _narrowed_and_pooled(matrix, where, tests, pool)
+        _notice_exclusion(before, kept, exclude)
+    return _first_of_ranking(kept, top) if top else kept
 
-    after = _narrowed_and_pooled(_without_listed_items(matrix, exclude), where, tests, pool)
-    with without_notices():  # They would repeat those of the line above, with other counts.
-        before = _narrowed_and_pooled(matrix, where, tests, pool)
-    _notice_exclusion(before, after, exclude)
-    return after
+
+def _first_of_ranking(matrix: "ResponseMatrix", n_subjects: int) -> "ResponseMatrix":
+    """Keep the first subjects of the default ranking. A notice names any that tie with the last."""
+    from irt.subjects.standings import standings
+
+    ranks = standings(matrix)["rank"].dropna().sort_values(kind="stable")
+    if ranks.empty:
+        raise IrtError("No subject has a rank, so --top has none to keep. Use --where instead.")
+    kept = ranks.iloc[:n_subjects]
+    rest = ranks.iloc[n_subjects:]
+    tied = rest.index[rest == kept.iloc[-1]]
+    if len(tied):
+        notify(f"Left out of the first {n_subjects:,}, though tied with the last: {listing(tied)}.")
+    return matrix.where(subject=kept.index)
 
 
 def _narrowed_and_pooled(

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import Bools
+from irt.data.blocks import BLOCK, block_of_items
 from irt.data.columns.attributes import check_not_misspelt
 from irt.data.columns.known import BENCHMARK, TIER
 from irt.data.columns.ordering import falls_on
-from irt.data.contents import Contents, Matrix, check_edits, recorded
+from irt.data.contents import Matrix, check_edits, recorded
 from irt.data.storage.responses import in_stored_form
 from irt.data.storage.trials import made_from_counts
 from irt.data.suite import without_absent_benchmarks
@@ -21,7 +22,7 @@ from irt.text.phrases import likest_first, listing, quoted
 
 # A matrix's history is published. So it names the values that were selected only for these columns,
 # and for any other it names just the column.
-_PUBLIC_CONDITIONS = (TIER, "split", BENCHMARK)
+_PUBLIC_CONDITIONS = (TIER, "split", BENCHMARK, BLOCK)
 
 
 def where(matrix: Matrix, conditions: Mapping[str, object]) -> Matrix:
@@ -106,7 +107,7 @@ def _keeping(matrix: Matrix, subjects: Bools, items: Bools, rows: Bools | bool) 
     return without_absent_benchmarks(kept)
 
 
-def _find_column(matrix: Contents, name: str) -> tuple[str, "pd.Series[Any]"]:
+def _find_column(matrix: Matrix, name: str) -> tuple[str, "pd.Series[Any]"]:
     """Return whose column `name` is ("item", "subject" or "response"), and the column."""
     tables = {
         "item": matrix.items.reset_index(),
@@ -114,6 +115,8 @@ def _find_column(matrix: Contents, name: str) -> tuple[str, "pd.Series[Any]"]:
         "response": matrix.responses.drop(columns=["subject", "item"]),
     }
     roles = [role for role, table in tables.items() if name in table]
+    if not roles and name == BLOCK:
+        return "item", block_of_items(matrix)
     if not roles:
         names = [column for table in tables.values() for column in table]
         raise IrtError(f"There is no column {quoted(name)}. Choose from {listing(names, 20)}.")

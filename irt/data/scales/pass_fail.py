@@ -50,6 +50,7 @@ class PassFail(Scale):
         at_difficulty="has an even chance of passing it",
         best="that all pass",
         worst="that none passes",
+        solved_by_someone="have been passed at least once",
         varied="with both passes and failures",
         constant="is passed by all or by none",
         misfit="Passes hard items while failing easy ones",

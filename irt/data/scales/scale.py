@@ -40,7 +40,8 @@ class Words(NamedTuple):
         at_difficulty: The end of "A subject whose ability equals an item's difficulty ...".
         best: The end of "12 items ...", where every response is the best.
         worst: The same, where every response is the worst.
-        varied: The same, where responses differ.
+        solved_by_someone: The end of "90% of all items ...", where some response is not the worst.
+        varied: The same as `best`, where responses differ.
         constant: The end of "Every flagged item ...", where responses do not differ.
         misfit: What is said of a subject whose pattern of responses is abnormal.
         label: As in "put <pass or fail> in each empty label".
@@ -57,6 +58,7 @@ class Words(NamedTuple):
     at_difficulty: str
     best: str
     worst: str
+    solved_by_someone: str
     varied: str
     constant: str
     misfit: str

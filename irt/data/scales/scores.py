@@ -39,6 +39,7 @@ class Scores(Scale):
         at_difficulty="is expected to score halfway up the scale",
         best="with only the best score",
         worst="with only the worst",
+        solved_by_someone="have had more than the worst score",
         varied="on which scores differ",
         constant="gives all the same score",
         misfit="Scores far from what its ability predicts",

@@ -3,13 +3,14 @@
 A subject's total is its mean on all items, with every benchmark of a suite counting alike. The
 stronger half are the subjects with the higher totals. Item j has the worth
 
-    worth_j = signal_j exp(tilt x failure rate_j)
+    worth_j = signal_j (seen_j + 0.01) exp(tilt x failure rate_j)
 
 which is then scaled so that it averages 1 over the n best allowed items, if n are to be chosen. The
 signal is the item's covariance with the standardised total among all subjects, plus that among the
-stronger half. A sum below 0 counts as 0, and 0.001 is added. The failure rate is that of the
-stronger half, so a tilt above 0 gives a harder benchmark. As items are chosen, each other one is
-marked down by its overlap with them:
+stronger half, each over those who ran it. A sum below 0 counts as 0, and 0.001 is added. seen_j is
+the share of the strongest quarter that ran the item, since nothing shows that one which they
+skipped tells them apart. The failure rate is that of the stronger half, so a tilt above 0 gives a
+harder benchmark. As items are chosen, each other one is marked down by its overlap with them:
 
     merit_j = worth_j (1 - 0.2 overlap_j / max(worth_j, 0.25))
     overlap_j = sum over the m chosen items k of (r_j . r_k) / sqrt(m)
@@ -28,7 +29,7 @@ from functools import cached_property
 
 import numpy as np
 
-from irt.arrays import Bools, Floats, Ints
+from irt.arrays import Bools, Floats, Ints, ratio
 from irt.forms.choosing import Criterion, Pool, choose
 from irt.forms.selections.panel import Panel
 
@@ -37,6 +38,7 @@ _OVERLAP_PENALTY = 0.2
 # Below this worth, overlap counts for less, so that no poor item is taken just for being unlike.
 _LOW_WORTH = 0.25
 _LEAST_SIGNAL = 1e-3  # so that a tilt can still order the items that have none
+_LEAST_SEEN = 0.01  # so that the items that the strongest skipped still have an order
 _WEAKER_HALF_WEIGHT = 0.5  # in the residuals
 # A steeper tilt picks items that the known subjects failed by chance, and new ones find no harder.
 _STEEPEST_TILT = 8.0
@@ -96,12 +98,10 @@ class Selector:
 
     @cached_property
     def _signals(self) -> Floats:
-        responses = self.panel.responses
-        totals = self.panel.totals
-        is_strong = self._is_in_stronger_half
-        among_all = _covariances_with_total(responses, totals)
-        among_strong = _covariances_with_total(responses[is_strong], totals[is_strong])
-        return np.maximum(among_all + among_strong, 0) + _LEAST_SIGNAL
+        among_all = _covariances_with_total(self.panel)
+        among_strong = _covariances_with_total(self.panel.of_subjects(self._is_in_stronger_half))
+        signals = np.maximum(among_all + among_strong, 0) + _LEAST_SIGNAL
+        return signals * (self.panel.observed_by_top_quarter() + _LEAST_SEEN)
 
     @cached_property
     def _residuals(self) -> Floats:
@@ -147,8 +147,14 @@ class _LessOverlap:
         self._chosen_residuals += self._residuals[:, items].sum(axis=1)
 
 
-def _covariances_with_total(responses: Floats, totals: Floats) -> Floats:
-    """Return each item's covariance with the totals, once those are standardised."""
-    centred = totals - totals.mean()
+def _covariances_with_total(panel: Panel) -> Floats:
+    """Return each item's covariance with the standardised totals, among those who ran it."""
+    centred = panel.totals - panel.totals.mean()
     standardised = (centred / (centred.std() + 1e-9)).astype(np.float32)
-    return np.asarray(standardised @ responses / len(totals), float)
+    if not panel.has_gaps:  # This gives the same, with no copy of the table.
+        return np.asarray(standardised @ panel.responses / len(centred), float)
+    n_ran = panel.is_observed.sum(axis=0)
+    observed = panel.responses * panel.is_observed
+    item_means = np.nan_to_num(ratio(observed.sum(axis=0), n_ran))
+    products = standardised @ observed - item_means * (standardised @ panel.is_observed)
+    return np.nan_to_num(ratio(products, n_ran))

@@ -1,9 +1,9 @@
-"""The results that a selection is judged by: a full table of distinct subjects by items.
+"""The results that a selection is judged by: a table of distinct subjects by items.
 
-Subjects whose responses are nearly the same, being near copies of one model, count once. Every
-missing response is filled with what the fit expects or, with no fit, with its item's solve rate. So
-a panel's means are a working quantity, for comparing sets of items on equal terms. They are not the
-subjects' published figures, which come from `irt.subjects.standings`.
+Subjects whose responses are nearly the same, being near copies of one model, count once. Items are
+chosen, and the method is tried, on observed responses only. To say who is strong, and what they may
+expect to get, each gap also has what the fit expects or, with no fit, its item's solve rate. So a
+panel's means are not the subjects' published figures, which come from `irt.subjects.standings`.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from irt.arrays import Bools, Floats, Ints
+from irt.arrays import Bools, Floats, Ints, ratio
 from irt.data import ResponseMatrix, cells_of
 from irt.data.suite import benchmark_codes
 from irt.errors import IrtError
@@ -23,26 +23,56 @@ _TOP_SHARE = 0.25  # A user's target is the mean that this share of the stronges
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """A table of responses with no gap.
+    """A table of responses, with its gaps filled and marked.
 
     Attributes:
         responses: Subjects x items, as shares from 0 to 1.
         benchmark: Each item's benchmark, as a code.
+        is_observed: Subjects x items, false where the response is only expected.
     """
 
     responses: Floats
     benchmark: Ints
+    is_observed: Bools
 
     @property
     def every_item(self) -> Bools:
         return np.ones(len(self.benchmark), bool)
 
+    @cached_property
+    def has_gaps(self) -> bool:
+        return not self.is_observed.all()
+
     def of_subjects(self, subjects: Bools | Ints) -> "Panel":
-        return Panel(self.responses[subjects], self.benchmark)
+        return Panel(self.responses[subjects], self.benchmark, self.is_observed[subjects])
 
     def filled_means(self, is_chosen: Bools) -> Floats:
         """Return each subject's mean on the marked items, with every benchmark counting alike."""
         return np.asarray(self.responses @ self._weights(is_chosen), float)
+
+    def observed_means(self, is_chosen: Bools, values: Floats | None = None) -> Floats:
+        """Do likewise on the items that each subject ran, giving NaN if it ran none of them.
+
+        `values` are averaged in place of the responses, if they are given.
+        """
+        weights = self._weights(is_chosen)
+        totals = ((self.responses if values is None else values) * self.is_observed) @ weights
+        return ratio(totals, self.is_observed @ weights)
+
+    def leads(self, is_chosen: Bools) -> Floats:
+        """Return subjects x subjects: one's mean less the other's, on the marked items both ran.
+
+        It is NaN for two that share none.
+        """
+        ran = self.is_observed[:, is_chosen] * np.sqrt(
+            self._weights(is_chosen)[is_chosen], dtype=float
+        )
+        totals = (self.responses[:, is_chosen] * ran) @ ran.T
+        return ratio(totals - totals.T, ran @ ran.T)
+
+    def observed_by_top_quarter(self) -> Floats:
+        """Return, for each item, the share of the strongest quarter of the subjects that ran it."""
+        return np.asarray(self.is_observed[self.is_strongest(_TOP_SHARE)].mean(axis=0))
 
     @cached_property
     def totals(self) -> Floats:
@@ -54,7 +84,7 @@ class Panel:
         return np.asarray(self.totals >= np.quantile(self.totals, 1 - share))
 
     def top_quarter_mean(self, is_chosen: Bools) -> float:
-        """Return what the strongest quarter of the subjects gets on the marked items."""
+        """Return what the strongest quarter of the subjects may expect on the marked items."""
         return float(self._top_quarter_rates @ self._weights(is_chosen))
 
     @cached_property
@@ -88,4 +118,5 @@ def panel_of(
         is_counted &= similarity.original == np.arange(len(responses))
     if is_counted.sum() < 2:
         raise IrtError("Selecting needs two subjects or more to tell apart. Add results.")
-    return Panel(responses[is_counted], benchmark_codes(matrix.items, matrix.benchmark))
+    benchmark = benchmark_codes(matrix.items, matrix.benchmark)
+    return Panel(responses[is_counted], benchmark, ~is_gap[is_counted])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from irt.arrays import Bools, Ints
+from irt.arrays import Bools, Floats, Ints
 from irt.data import ResponseMatrix, subset
 from irt.errors import IrtError, without_notices
 from irt.forms.choosing import Pool
@@ -48,6 +48,8 @@ class Selection:
         is_chosen: Marks the chosen items of the source.
         top_mean: What the strongest quarter of the subjects gets on them.
         top_mean_before: What it gets on all items.
+        seen_by_top: For each item, the share of that quarter that ran it. Where any did not, the
+            two means take in what the fit expects of them.
         trial: How the method did on unseen subjects, or None with under 8 distinct subjects.
     """
 
@@ -57,6 +59,7 @@ class Selection:
     is_chosen: Bools
     top_mean: float
     top_mean_before: float
+    seen_by_top: Floats
     trial: Trial | None
 
     @property
@@ -71,6 +74,16 @@ class Selection:
     def n_barred(self) -> int:
         """The number of items kept out by rule, such as those the audit suspects and duplicates."""
         return int((~self.pool.is_allowed & ~self.is_chosen).sum())
+
+    @property
+    def n_unseen(self) -> int:
+        """The number of chosen items that none of the strongest quarter of the subjects ran."""
+        return int(np.count_nonzero(self.seen_by_top[self.is_chosen] == 0))
+
+    @property
+    def is_top_mean_observed(self) -> bool:
+        """Whether the strongest quarter all ran every chosen item."""
+        return bool((self.seen_by_top[self.is_chosen] == 1).all())
 
     @property
     def misses_target(self) -> bool:
@@ -119,6 +132,7 @@ def select_items(matrix: ResponseMatrix, aims: Aims, fit: Fit | None) -> Selecti
         is_chosen=is_chosen,
         top_mean=panel.top_quarter_mean(is_chosen),
         top_mean_before=panel.top_quarter_mean(panel.every_item),
+        seen_by_top=panel.observed_by_top_quarter(),
         trial=try_selection(panel, pool, tilt) if can_be_tried else None,
     )
 

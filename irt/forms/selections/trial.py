@@ -3,6 +3,9 @@
 Items always look good on the subjects that chose them. So the subjects are split at random, items
 are chosen again on one half, and the strongest of the other half are ranked by those items. Random
 items, the hardest items and all items are judged in the same way, for comparison.
+
+Only observed responses count. Two subjects are compared on the items that both ran, and are tied if
+they share none of those that were chosen.
 """
 
 from dataclasses import dataclass, replace
@@ -14,6 +17,7 @@ from irt.arrays import Z95, Bools, Floats, Ints, sum_rows
 from irt.forms.choosing import FixedMerits, Pool
 from irt.forms.selections.criterion import Selector, marked_choice
 from irt.forms.selections.panel import Panel
+from irt.stats.rank_correlation import kendall_tau_of_leads
 
 LEAST_SUBJECTS = 8
 SELECTED = "selected"
@@ -35,13 +39,14 @@ class Trial:
 
     Attributes:
         by_way: A row for each way. `tau` is Kendall's, between the subjects' order on its items
-            and on all. `accuracy` is their mean on its items, and `separated` the share of their
-            pairs that its items tell apart.
+            and on all. `accuracy` is their mean on those of its items that they ran, and
+            `separated` the share of their pairs that its items tell apart.
         bias: How much more the subjects that chose the items get on them than unseen subjects
             that are as good.
         gain_se: The standard error of the selection's tau less that of random items, over splits.
         n_splits: How many times the subjects were split.
         n_tried: How many unseen subjects were ranked each time.
+        has_gaps: Whether some subjects did not run some items.
     """
 
     by_way: pd.DataFrame
@@ -49,6 +54,7 @@ class Trial:
     gain_se: float
     n_splits: int
     n_tried: int
+    has_gaps: bool
 
     @property
     def selected_tau(self) -> float:
@@ -82,9 +88,12 @@ def try_selection(panel: Panel, pool: Pool, tilt: float) -> Trial:
         is_used = random.permutation(n_subjects) % 2 == 0
         used = panel.of_subjects(is_used)
         tried = panel.of_subjects(_strongest_of(panel, ~is_used, n_tried))
+        on_all = tried.leads(tried.every_item)
         is_selected = Selector(used, pool).select(tilt)
         for way, is_chosen in [(SELECTED, is_selected), *_rival_choices(used, pool, random)]:
-            rows.append({"items": way, "split": split, **_quality(tried, is_chosen, pool.bundle)})
+            rows.append(
+                {"items": way, "split": split, **_quality(tried, is_chosen, on_all, pool.bundle)}
+            )
         biases.append(_bias(panel, is_used, is_selected))
 
     by_split = pd.DataFrame(rows).groupby(["items", "split"]).mean()
@@ -95,6 +104,7 @@ def try_selection(panel: Panel, pool: Pool, tilt: float) -> Trial:
         gain_se=float(np.std(gains, ddof=1) / np.sqrt(n_splits)),
         n_splits=n_splits,
         n_tried=n_tried,
+        has_gaps=panel.has_gaps,
     )
 
 
@@ -119,45 +129,40 @@ def _rival_choices(used: Panel, pool: Pool, random: np.random.Generator) -> list
 def _bias(panel: Panel, is_used: Bools, is_selected: Bools) -> float:
     """Return b in the regression, over all subjects, y = b u + c_0 + c_1 t + c_2 t^2.
 
-    y is a subject's mean on the selected items, and t its mean on all. u is 1 if the subject was
-    used to select them, and otherwise 0.
+    y is how far a subject is above the items' means, on the selected items that it ran, and t is
+    its total. u is 1 if the subject was used to select them, and otherwise 0.
     """
+    n_ran = np.maximum(panel.is_observed.sum(axis=0), 1)
+    item_means = np.sum(panel.responses, axis=0, where=panel.is_observed) / n_ran
+    above_means = panel.observed_means(is_selected, panel.responses - item_means.astype(np.float32))
+    ran_any = ~np.isnan(above_means)
     design = np.column_stack([is_used, np.vander(panel.totals, 3)])
-    coefficients, *_ = np.linalg.lstsq(design, panel.filled_means(is_selected), rcond=None)
+    coefficients, *_ = np.linalg.lstsq(design[ran_any], above_means[ran_any], rcond=None)
     return float(coefficients[0])
 
 
-def _quality(tried: Panel, is_chosen: Bools, groups: Ints) -> dict[str, float]:
-    means = tried.filled_means(is_chosen)
+def _quality(tried: Panel, is_chosen: Bools, on_all: Floats, groups: Ints) -> dict[str, float]:
+    """Judge some items by the tried subjects, whose `leads` on all items are `on_all`."""
+    share_an_item = ~np.isnan(on_all)
+    leads = np.nan_to_num(tried.leads(is_chosen))
     return {
-        "tau": _kendall_tau(means, tried.totals),
-        "accuracy": float(means.mean()),
-        "separated": _share_separated(tried.responses[:, is_chosen], groups[is_chosen]),
+        "tau": np.nan_to_num(kendall_tau_of_leads(leads[share_an_item], on_all[share_an_item])),
+        "accuracy": pd.Series(tried.observed_means(is_chosen)).mean(),
+        "separated": _share_separated(tried, is_chosen, groups[is_chosen]),
     }
 
 
-def _kendall_tau(first: Floats, second: Floats) -> float:
-    """Return tau-b: sum s t / sqrt(sum s^2 sum t^2), over the pairs of subjects.
-
-    s and t are the signs of a pair's difference in the two figures. It is 0 if all are tied on
-    either. SciPy has this too, in a module that takes a second to import.
-    """
-    pairs = np.triu_indices(len(first), 1)
-    first_signs = np.sign(np.subtract.outer(first, first).round(6))[pairs]
-    second_signs = np.sign(np.subtract.outer(second, second).round(6))[pairs]
-    n_untied = (first_signs @ first_signs) * (second_signs @ second_signs)
-    return float(first_signs @ second_signs / np.sqrt(max(n_untied, 1)))
-
-
-def _share_separated(responses: Floats, groups: Ints) -> float:
+def _share_separated(tried: Panel, is_chosen: Bools, groups: Ints) -> float:
     """Return the share of pairs of subjects with |sum_g d_g| > 1.96 sqrt(sum_g d_g^2).
 
-    d_g is the difference between the two subjects' totals on the items of group g.
+    d_g is the difference between the two subjects' totals on the chosen items of group g. The sums
+    are over the groups of which both ran all of those.
     """
-    group_totals = sum_rows(responses.T, groups)
-    totals = group_totals.sum(axis=0)
-    gaps = np.abs(np.subtract.outer(totals, totals))
-    products = group_totals.T @ group_totals
-    squares = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
-    is_separated = gaps > Z95 * np.sqrt(squares.clip(1e-6))
-    return float(is_separated[np.triu_indices(len(totals), 1)].mean())
+    n_gaps = sum_rows((~tried.is_observed[:, is_chosen]).T.astype(np.float32), groups)
+    ran = (n_gaps == 0).astype(np.float32)
+    totals = sum_rows(tried.responses[:, is_chosen].T, groups) * ran
+    on_shared = totals.T @ ran
+    squares_on_shared = (totals**2).T @ ran
+    squares = squares_on_shared + squares_on_shared.T - 2 * totals.T @ totals
+    is_separated = np.abs(on_shared - on_shared.T) > Z95 * np.sqrt(squares.clip(1e-6))
+    return float(is_separated[np.triu_indices(len(squares), 1)].mean())

@@ -1,9 +1,9 @@
-"""One benchmark under audit, with the figures that several flags and checks share.
+"""Some items under audit, with the figures that several flags and checks share.
 
 A subject is a model or an agent, and a cell holds all of one subject's attempts at one item. A near
 copy is a subject whose responses follow another's so closely that the two are counted as one.
-A quarter of the subjects is a quarter of those with responses, rounded, and at least one. Arrays
-here are in the order of the matrix's subjects or items.
+An item is judged by those who ran it, so a quarter of the subjects is a quarter of those, rounded,
+and at least one. Arrays here are in the order of the matrix's subjects or items.
 """
 
 from dataclasses import dataclass
@@ -19,13 +19,14 @@ from irt.data.columns.choices import with_choices
 from irt.data.columns.tiers import ordered_tiers
 from irt.data.contents import tests_of
 from irt.items.audit.curve_shapes import CurveShapes, estimate_shapes
-from irt.items.audit.surprise import Surprise, estimate_surprise
+from irt.items.audit.surprise import Surprise, estimate_surprise, rises_with
 from irt.items.audit.tallies import Tallies, TestTallies, tally_cells
 from irt.items.similarity import LEAST_SUBJECTS, ResidualCorrelations
 from irt.models import Fit
 
 _LEAST_ITEMS_IN_TIER = 5
 _LEAST_SUBJECTS_FOR_SURPRISE = 3  # Fewer cannot show the shape of a distribution.
+_RUN_BY_SOME = 0.75  # of the subjects, or fewer
 
 # Past these sizes, near copies are not looked for.
 _MOST_CELLS = 3e7
@@ -35,17 +36,19 @@ _LEAST_ITEMS_CHARGED = 1000  # A pair of subjects has a cost however few the ite
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One benchmark under audit. Each figure is worked out once, when it is first asked for.
+    """A benchmark, or some blocks of one. Each figure is worked out once, when first asked for.
 
     Attributes:
-        matrix: The benchmark's responses.
-        fit: The model fitted to this benchmark alone, or None if none can be fitted.
+        matrix: The responses.
+        fit: The model fitted to these alone, or None if none can be fitted.
         references: How its reference solutions did, from `read_references`; None if not known.
+        whole: The whole benchmark, if the matrix is only a part of it.
     """
 
     matrix: ResponseMatrix
     fit: Fit | None
     references: pd.DataFrame | None = None
+    whole: ResponseMatrix | None = None
 
     @cached_property
     def cells(self) -> Cells:
@@ -85,17 +88,27 @@ class Case:
     @cached_property
     def everyone(self) -> Tallies:
         """How all subjects did on each item."""
-        return tally_cells(self.cells, self.original)
+        return self._tally(self.cells)
 
     @cached_property
     def strongest(self) -> Tallies:
-        """How the strongest quarter of the subjects did on each item."""
-        return self._tally_lowest(-self.strength, self._quarter)
+        """How the strongest quarter of the subjects that ran each item did on it."""
+        return self._tally(self._lowest_cells(-self.strength, self._quarters))
 
     @cached_property
     def weakest(self) -> Tallies:
-        """How the weakest quarter of the subjects did on each item."""
-        return self._tally_lowest(self.strength, self._quarter)
+        """How the weakest quarter of the subjects that ran each item did on it."""
+        return self._tally(self._lowest_cells(self.strength, self._quarters))
+
+    @cached_property
+    def was_run_by_the_weak(self) -> Bools:
+        """For each item, whether any of the weakest quarter of all subjects ran it."""
+        return self._was_run_by_lowest(self.strength)
+
+    @cached_property
+    def was_run_by_the_strong(self) -> Bools:
+        """For each item, whether any of the strongest quarter of all subjects ran it."""
+        return self._was_run_by_lowest(-self.strength)
 
     @cached_property
     def is_mixed(self) -> Bools:
@@ -122,12 +135,18 @@ class Case:
     def surprise(self) -> Surprise:
         """How unusual the strongest subjects' result on each item is for this benchmark.
 
-        They are the strongest quarter, or the strongest three if that is more.
+        They are the strongest quarter of those who ran it, or the strongest three if that is more.
+        Their failure is no surprise if only weaker subjects ran the item. And an item that a
+        quarter or more skipped may have been made hard on purpose, as a frontier task is. So
+        failure there is no surprise if the results rise with strength.
         """
-        strong = self.strongest
-        if self._quarter < _LEAST_SUBJECTS_FOR_SURPRISE:
-            strong = self._tally_lowest(-self.strength, _LEAST_SUBJECTS_FOR_SURPRISE)
-        return estimate_surprise(strong.rate, strong.n_subjects)
+        n_chosen = np.maximum(self._quarters, _LEAST_SUBJECTS_FOR_SURPRISE)
+        strong = self._tally(self._lowest_cells(-self.strength, n_chosen))
+        surprise = estimate_surprise(strong.rate, strong.n_subjects)
+        is_for_some = self.cells.subjects_per_item <= _RUN_BY_SOME * self.n_subjects
+        is_merely_hard = rises_with(self.strength, self.cells.take(is_for_some[self.cells.item]))
+        is_explained = is_merely_hard | ~self.was_run_by_the_strong
+        return surprise._replace(tail=np.where(is_explained, 1, surprise.tail))
 
     @cached_property
     def votes(self) -> Votes | None:
@@ -161,11 +180,37 @@ class Case:
         return self.similarity.original
 
     @property
-    def _quarter(self) -> int:
-        return max(round(self.n_subjects / 4), 1)
+    def _quarters(self) -> Ints:
+        """For each item, a quarter of the subjects that ran it."""
+        return _quarter_of(self.cells.subjects_per_item)
 
-    def _tally_lowest(self, keys: Floats, n_chosen: int) -> Tallies:
-        """Tally the `n_chosen` subjects with the lowest keys. NaN, for no responses, sorts last."""
-        is_chosen = np.zeros(len(keys), bool)
-        is_chosen[np.argsort(keys, kind="stable")[:n_chosen]] = True
-        return tally_cells(self.cells.take(is_chosen[self.cells.subject]), self.original)
+    @property
+    def _is_partly_run(self) -> Bools:
+        return np.asarray(self.cells.subjects_per_item < self.n_subjects)
+
+    def _tally(self, cells: Cells) -> Tallies:
+        return tally_cells(cells, self.original, self._is_partly_run)
+
+    def _lowest_cells(self, keys: Floats, n_chosen: Ints) -> Cells:
+        """Keep, for each item, the cells of its `n_chosen` subjects with the lowest keys."""
+        cells = self.cells
+        is_kept = np.zeros(len(cells), bool)
+        n_wanted = np.minimum(n_chosen, cells.subjects_per_item)
+        for subject in np.argsort(keys, kind="stable"):
+            row = cells.row(subject)
+            is_kept[row] = n_wanted[cells.item[row]] > 0
+            n_wanted[cells.item[row]] -= is_kept[row]
+            if not n_wanted.any():
+                break
+        return cells.take(is_kept)
+
+    def _was_run_by_lowest(self, keys: Floats) -> Bools:
+        """Mark the items that any of the quarter with the lowest keys ran. NaN sorts last."""
+        was_run = np.zeros(self.n_items, bool)
+        for subject in np.argsort(keys, kind="stable")[: _quarter_of(np.array(self.n_subjects))]:
+            was_run[self.cells.item[self.cells.row(subject)]] = True
+        return was_run
+
+
+def _quarter_of(n_subjects: Ints) -> Ints:
+    return np.asarray(np.maximum(np.rint(n_subjects / 4), 1), int)

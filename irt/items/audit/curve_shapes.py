@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from irt.arrays import Floats, blocks
+from irt.arrays import Floats, Ints, blocks
 from irt.data import Cells
 from irt.models import Fit
 from irt.models.logistic import expit, normalised_exp
@@ -64,7 +64,7 @@ class CurveShapes(NamedTuple):
     """Two posterior probabilities for each item.
 
     Attributes:
-        top_failure: That a subject at the 95th percentile of ability fails it.
+        top_failure: That a top subject, of those that ran it, fails it.
         falling: That its curve falls, so that weaker subjects do better.
     """
 
@@ -76,7 +76,7 @@ class _Kind(NamedTuple):
     """The curves of one kind. Integrals over a kind's curves are weighted sums over these.
 
     Attributes:
-        curves: Abilities x curves, of the chance to pass. The last ability is that of the top.
+        curves: Abilities x curves, of the chance to pass. The last abilities are the top ones.
         weights: Each curve's prior probability within the kind.
         prior_share: The share of items expected to be of this kind.
         is_falling: Whether its curves fall.
@@ -102,17 +102,18 @@ def estimate_shapes(cells: Cells, fit: Fit) -> CurveShapes:
         falling_i     = sum of P(k | i) over the kinds that fall
         top_failure_i = 1 - sum_k P(k | i) E[p(top ability) | i, k]
 
-    The top ability is the subjects' 95th percentile. A flat curve is at any level from 0.01 to
-    0.99, and every p is kept from 0.001 to 0.999. An item's responses count as at most 150.
+    The top ability is the subjects' 95th percentile or, if it is lower, that of the strongest one
+    that ran the item. A flat curve is at any level from 0.01 to 0.99, and every p is kept from
+    0.001 to 0.999. An item's responses count as at most 150.
     """
     nodes, counts = _counts_at_nodes(cells, fit)
-    top_ability = np.quantile(fit.subjects["ability"].dropna(), _TOP_QUANTILE)
-    kinds = _kinds_at(np.append(nodes.points, top_ability), fit)
+    top_abilities, top_of_item = np.unique(_top_abilities(cells, fit), return_inverse=True)
+    kinds = _kinds_at(np.append(nodes.points, top_abilities), fit)
 
     log_marginal = np.empty((len(kinds), cells.shape[1]))
     top_success = np.empty_like(log_marginal)
     for row, kind in enumerate(kinds):
-        log_marginal[row], top_success[row] = _integrate_over_curves(kind, counts)
+        log_marginal[row], top_success[row] = _integrate_over_curves(kind, counts, top_of_item)
 
     membership = _memberships(log_marginal, np.array([kind.prior_share for kind in kinds]))
     is_falling = np.array([kind.is_falling for kind in kinds])
@@ -120,6 +121,16 @@ def estimate_shapes(cells: Cells, fit: Fit) -> CurveShapes:
         top_failure=1 - (membership * top_success).sum(axis=0),
         falling=membership[is_falling].sum(axis=0),
     )
+
+
+def _top_abilities(cells: Cells, fit: Fit) -> Floats:
+    """Return each item's top ability. An item that nobody ran gets the 95th percentile."""
+    abilities = fit.subjects["ability"].to_numpy()
+    percentile = np.nanquantile(abilities, _TOP_QUANTILE)
+    tops = np.full(cells.shape[1], percentile)
+    for subject in np.argsort(abilities):  # Each stronger subject writes over the weaker.
+        tops[cells.item[cells.row(subject)]] = min(abilities[subject], percentile)
+    return tops
 
 
 def _counts_at_nodes(cells: Cells, fit: Fit) -> tuple[Nodes, Floats]:
@@ -172,11 +183,15 @@ def _logistic_curves(abilities: Floats, fit: Fit) -> tuple[Floats, Floats]:
     return expit(slope * (abilities[:, None] - difficulty)), density / density.sum()
 
 
-def _integrate_over_curves(kind: _Kind, counts: Floats) -> tuple[Floats, Floats]:
-    """Return each item's log m_ik, and its E[p(top ability) | i, k], for this kind k."""
+def _integrate_over_curves(kind: _Kind, counts: Floats, top_of_item: Ints) -> tuple[Floats, Floats]:
+    """Return each item's log m_ik, and its E[p(top ability) | i, k], for this kind k.
+
+    `top_of_item` says which of the top abilities is each item's.
+    """
+    n_nodes = len(counts) // 2
     curves = kind.curves.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
-    at_nodes = curves[:-1]
-    at_top = curves[-1]
+    at_nodes = curves[:n_nodes]
+    at_tops = curves[n_nodes:]
     log_chances = np.log(np.concatenate([at_nodes, 1 - at_nodes])).astype(np.float32)
     log_weights = np.log(kind.weights[:, None], dtype=np.float32)
 
@@ -189,7 +204,9 @@ def _integrate_over_curves(kind: _Kind, counts: Floats) -> tuple[Floats, Floats]
         joint_over_peak = normalised_exp(log_joint, axis=0)
         total = joint_over_peak.sum(axis=0)
         log_marginal[block] = peak + np.log(total)
-        top_success[block] = at_top @ joint_over_peak / total
+        tops, top_in_block = np.unique(top_of_item[block], return_inverse=True)
+        at_each_top = at_tops[tops] @ joint_over_peak
+        top_success[block] = at_each_top[top_in_block, np.arange(len(total))] / total
     return log_marginal, top_success
 
 

@@ -1,8 +1,9 @@
 """The audit of a whole matrix.
 
-A matrix holds one or more benchmarks. Each is audited on its own, as a `Case`, by its own fit,
-labels of difficulty and scale of scores. The results are joined into one table. Verdicts (what
-reviewers decided on items) and opinions (what language models think of them) then reorder it.
+A matrix holds one or more benchmarks. Each is audited on its own, by its own fit, labels of
+difficulty and scale of scores, and block by block if different subjects ran different items. The
+results are joined into one table. Verdicts (what reviewers decided on items) and opinions (what
+language models think of them) then reorder it.
 """
 
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from functools import cached_property
 import pandas as pd
 
 from irt.data import ResponseMatrix
+from irt.data.blocks import BLOCK, blocks_of
 from irt.data.suite import benchmarks_of, check_single_benchmark, each_benchmark, stacked_results
 from irt.data.versions.verdicts import Sources, Verdicts, read_verdicts
 from irt.errors import notify
@@ -18,6 +20,7 @@ from irt.io.ids import TEXT
 from irt.io.paths import PathLike
 from irt.items.audit.after_review import reviewed
 from irt.items.audit.assessment import FINE, assess
+from irt.items.audit.block_cases import BlockCase, cases_of_blocks
 from irt.items.audit.case import Case
 from irt.items.audit.findings import Finding, find_all, flags_among, suggested_key, suspect_tests
 from irt.items.audit.opinions import read_opinions
@@ -61,12 +64,10 @@ class Audit:
         list of flags), `solve_rate`, `difficulty`, `discrimination`, `suggested_key` (an answer
         that may be right in place of the official one), `assessment` (suspect, hard or fine) and
         `suspect_tests` (a list of tests' ids). Where responses are scores `mean_score` follows,
-        and where there are several benchmarks, `benchmark`.
+        where a benchmark has several blocks `block`, and where there are several benchmarks,
+        `benchmark`.
         """
-        tables = {
-            name: _benchmark_table(self.cases[name], findings)
-            for name, findings in self.findings.items()
-        }
+        tables = {name: self._benchmark_table(name) for name in self.cases}
         table = stacked_results(tables, self.matrix.benchmark)
         items = self.matrix.items.index
         unrun = items.difference(table.index)  # Their benchmark has no responses, and so no case.
@@ -76,8 +77,13 @@ class Audit:
 
     @cached_property
     def findings(self) -> dict[str, list[list[Finding]]]:
-        """For each of `cases`, the findings on each of its items, in the items' order."""
-        return each_benchmark(self.cases, find_all)
+        """For each of `blocks`, the findings on each item of its case, in the items' order."""
+        return each_benchmark({name: block.case for name, block in self.blocks.items()}, find_all)
+
+    @cached_property
+    def blocks(self) -> dict[str, BlockCase]:
+        """Each block under its name, with the case by which its items are judged."""
+        return cases_of_blocks(blocks_of(self.matrix), self.cases)
 
     @cached_property
     def cases(self) -> dict[str, Case]:
@@ -129,13 +135,26 @@ class Audit:
                 return case
         return Case(self.matrix, None)
 
+    def _benchmark_table(self, benchmark: str) -> pd.DataFrame:
+        """Join the rows of a benchmark's blocks. Their difficulties are on its one scale."""
+        case = self.cases[benchmark]
+        tables = [
+            _case_table(judged.case, self.findings[name], case.fit)
+            .loc[judged.block.items]
+            .assign(**{BLOCK: name})
+            for name, judged in self.blocks.items()
+            if judged.block.benchmark_name == benchmark
+        ]
+        table = pd.concat(tables)
+        return table if len(self.blocks) > len(self.cases) else table.drop(columns=BLOCK)
 
-def _benchmark_table(case: Case, findings_by_item: list[list[Finding]]) -> pd.DataFrame:
-    """Return the rows of `Audit.first_table` for one benchmark."""
+
+def _case_table(case: Case, findings_by_item: list[list[Finding]], fit: Fit | None) -> pd.DataFrame:
+    """Return the rows of `Audit.first_table` for one case. `fit` is that of its benchmark."""
     items = case.matrix.items
     flags = [flags_among(findings) for findings in findings_by_item]
-    estimates = case.fit.items if case.fit else items[[]]
-    estimates = estimates.reindex(columns=["difficulty", "discrimination"])
+    estimates = fit.items if fit else items[[]]
+    estimates = estimates.reindex(index=items.index, columns=["difficulty", "discrimination"])
     keys = [suggested_key(findings) for findings in findings_by_item]
     assessments = [
         assess(findings, is_surprising)

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaln, gammaln, logsumexp
 
-from irt.arrays import Bools, Floats, Ints
+from irt.arrays import Bools, Floats, Ints, ratio, sum_by
+from irt.data import Cells
 
 SURPRISING = 0.2  # A result is a surprise if at most this share of sound items would do as badly.
 _MOST_SUBJECTS_COUNTED = 20  # Subjects are related, so that more of them add little.
 _LEAST_SUBJECTS = 2  # One subject's failure is never a surprise.
+_SURE_RISE = 1.645  # standard errors, for a one-sided test at 5%
 _BETA_SHAPES = np.geomspace(0.05, 20, 30)  # the values tried for each of a and b
 
 
@@ -63,6 +65,28 @@ def estimate_surprise(rate: Floats, n_subjects: Ints) -> Surprise:
     tail = np.minimum(expected_tails[n, k], seen_tail)
     unsolved_share = min(expected_tails[n[was_run], 0].mean(), np.mean(rates == 0))
     return Surprise(np.where(n < _LEAST_SUBJECTS, 1, tail), float(unsolved_share))
+
+
+def rises_with(strength: Floats, cells: Cells) -> Bools:
+    """Mark the items on which stronger subjects surely do better.
+
+    With r the correlation of result and strength among the n subjects that ran an item,
+
+        r sqrt(n - 1) > 1.645
+
+    which is the permutation test's normal approximation, one-sided at 5%.
+    """
+    n_items = cells.shape[1]
+    n = cells.subjects_per_item
+    x = strength[cells.subject]
+    y = cells.means.astype(float)
+    sum_x = sum_by(cells.item, n_items, x)
+    sum_y = sum_by(cells.item, n_items, y)
+    xx = n * sum_by(cells.item, n_items, x * x) - sum_x**2
+    yy = n * sum_by(cells.item, n_items, y * y) - sum_y**2
+    xy = n * sum_by(cells.item, n_items, x * y) - sum_x * sum_y
+    correlation = ratio(xy, np.sqrt((xx * yy).round(9).clip(0)))
+    return np.asarray(correlation * np.sqrt(np.maximum(n - 1, 0)) > _SURE_RISE)
 
 
 def _posterior_probabilities(n: Ints, k: Ints) -> Floats:

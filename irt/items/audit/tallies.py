@@ -25,7 +25,7 @@ class Tally(NamedTuple):
         passes: Their passes or, on scores, the sum of their scores as shares of the scale.
         attempts: Their attempts. Without repeated trials, it equals `n_subjects`.
         n_distinct: `n_subjects`, with near copies counted once.
-        is_partial: Whether some of the set did not run it.
+        is_partial: Whether some of the benchmark's subjects did not run it.
     """
 
     n_subjects: int
@@ -39,14 +39,14 @@ class Tally(NamedTuple):
 class Tallies:
     """How a set of subjects did on every item: the fields of `Tally`, as arrays by item.
 
-    `n_absent` counts the subjects of the set that did not run the item.
+    The set may differ from item to item, as the strongest of those who ran each one do.
     """
 
     n_subjects: Ints
     passes: Floats
     attempts: Ints
     n_distinct: Ints
-    n_absent: Ints
+    is_partial: Bools
 
     @property
     def rate(self) -> Floats:
@@ -60,7 +60,7 @@ class Tallies:
             passes=float(self.passes[item]),
             attempts=int(self.attempts[item]),
             n_distinct=int(self.n_distinct[item]),
-            is_partial=bool(self.n_absent[item]),
+            is_partial=bool(self.is_partial[item]),
         )
 
     def without(self, subset: "Tallies") -> "Tallies":
@@ -73,14 +73,15 @@ class Tallies:
             passes=self.passes - subset.passes,
             attempts=self.attempts - subset.attempts,
             n_distinct=self.n_distinct - subset.n_distinct,
-            n_absent=self.n_absent - subset.n_absent,
+            is_partial=self.is_partial,
         )
 
 
-def tally_cells(cells: Cells, original: Ints) -> Tallies:
+def tally_cells(cells: Cells, original: Ints, is_partial: Bools) -> Tallies:
     """Tally the subjects that have cells here.
 
     `original` gives, for each subject, the one of which it is a near copy, or else itself.
+    `is_partial` marks the items that some of the benchmark's subjects did not run.
     """
     n_subjects = cells.subjects_per_item
     n_items = len(n_subjects)
@@ -90,7 +91,7 @@ def tally_cells(cells: Cells, original: Ints) -> Tallies:
         passes=sum_by(cells.item, n_items, cells.successes),
         attempts=attempts.astype(int),
         n_distinct=_count_distinct_subjects(cells, original),
-        n_absent=np.count_nonzero(cells.items_per_subject) - n_subjects,
+        is_partial=is_partial,
     )
 
 

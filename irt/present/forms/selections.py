@@ -5,7 +5,8 @@ test of the method: items are chosen again on half of the subjects, and used to 
 of the others, which are called unseen. A suspect is an item with a sign of a flaw.
 """
 
-from irt.data import ResponseMatrix
+from irt.data import ResponseMatrix, cells_of
+from irt.data.blocks import full_runs
 from irt.data.contents import recorded
 from irt.data.scales import Scale
 from irt.forms.selections.selecting import Selection
@@ -37,7 +38,7 @@ def _how_it_was_made(selection: Selection) -> str:
     ]
     if aims.target is not None:
         clauses.append(
-            f"at {scale.shown(selection.top_mean)} for the strongest quarter (the aim was "
+            f"at {_top_mean(selection)} for the strongest quarter (the aim was "
             f"{scale.shown(aims.target)})"
         )
     if aims.balance:
@@ -55,13 +56,26 @@ def _how_it_was_made(selection: Selection) -> str:
 def selection_summary(selection: Selection, version: ResponseMatrix) -> str:
     """Say how many items were chosen, and how hard they are. `version` is their matrix."""
     scale = selection.source.benchmark.scale
-    best = standings(version)["accuracy"].max()
-    return (
+    is_all_observed = bool((selection.seen_by_top == 1).all())
+    on_all = _observed_or_expected(scale.shown(selection.top_mean_before), is_all_observed)
+    summary = (
         f"Selected {selection.n_chosen:,} of {count(len(selection.source.items), 'item')}. The "
-        f"strongest quarter of the subjects gets {scale.shown(selection.top_mean)} on them, "
-        f"against {scale.shown(selection.top_mean_before)} on all. The best result on them is "
-        f"{scale.shown(best)}."
+        f"strongest quarter of the subjects gets {_top_mean(selection)} on them, against {on_all} "
+        "on all."
     )
+    if not selection.is_top_mean_observed:  # The subjects' own means are then on different items.
+        return summary
+    best = standings(version)["accuracy"][full_runs(cells_of(version))].max()
+    return f"{summary} The best result on them is {scale.shown(best)}."
+
+
+def _top_mean(selection: Selection) -> str:
+    figure = selection.source.benchmark.scale.shown(selection.top_mean)
+    return _observed_or_expected(figure, selection.is_top_mean_observed)
+
+
+def _observed_or_expected(figure: str, is_observed: bool) -> str:
+    return figure if is_observed else f"an expected {figure}"
 
 
 def shortfalls(selection: Selection) -> list[str]:
@@ -77,13 +91,18 @@ def shortfalls(selection: Selection) -> list[str]:
     if aims.target is not None and selection.misses_target:
         sentences.append(
             f"The target of {scale.shown(aims.target)} is out of reach of sound items that rank "
-            f"well. The nearest is {scale.shown(selection.top_mean)}. Fewer items may come nearer."
+            f"well. The nearest is {_top_mean(selection)}. Fewer items may come nearer."
         )
     if aims.balance and selection.is_uneven:
         sentences.append(
             f"The shares by {aims.balance} run from {selection.stratum_sizes.min():,} to "
             f"{selection.stratum_sizes.max():,} items, since some values have too few sound ones, "
             "or too many that must stay."
+        )
+    if selection.n_unseen:
+        sentences.append(
+            f"None of the strongest quarter of the subjects ran {selection.n_unseen:,} of its "
+            "items, so nothing shows that those tell them apart."
         )
     if not selection.trial:
         sentences.append(
@@ -125,4 +144,6 @@ def trial_table(trial: Trial, scale: Scale) -> Table:
         f"Chosen again on half of the subjects, and tried on the strongest {trial.n_tried} of "
         f"the rest, {trial.n_splits} times over. Tau is with their order on all items."
     )
+    if trial.has_gaps:
+        lead += " Two subjects are compared only on the items that both ran."
     return Table("Trial", trial.by_way, shown, [lead], trial_findings(trial, scale))

@@ -22,12 +22,12 @@ from irt.text.phrases import count
 
 def reasons_of(audit: Audit) -> "pd.Series[str]":
     """Return the sentence on each item's findings, by item. It is "" for an item with none."""
-    by_benchmark = []
-    for name, findings_by_item in audit.findings.items():
-        benchmark = audit.cases[name].matrix
-        sentences = [reason(findings, benchmark.benchmark) for findings in findings_by_item]
-        by_benchmark.append(pd.Series(sentences, benchmark.items.index))
-    return pd.concat(by_benchmark).reindex(audit.matrix.items.index, fill_value="")
+    by_block = []
+    for name, judged in audit.blocks.items():
+        matrix = judged.case.matrix
+        sentences = [reason(findings, matrix.benchmark) for findings in audit.findings[name]]
+        by_block.append(pd.Series(sentences, matrix.items.index)[judged.block.items])
+    return pd.concat(by_block).reindex(audit.matrix.items.index, fill_value="")
 
 
 def audit_frame(audited: pd.DataFrame, reasons: "pd.Series[str]") -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The checks of a benchmark as a whole, such as whether it is saturated, as sentences.
+"""The checks of a benchmark as a whole, such as whether its tiers are in order, as sentences.
 
 `noun` is what the benchmark calls a subject, such as "model" or "agent". A full run is a subject
 that ran nearly all items.
@@ -8,17 +8,16 @@ from typing import NamedTuple, assert_never
 
 import pandas as pd
 
-from irt.data import Benchmark, ResponseMatrix
+from irt.data import ResponseMatrix
 from irt.data.columns.naming import display_names
 from irt.data.scales import Scale
-from irt.data.suite import named_benchmarks
 from irt.items.audit import Audit
+from irt.items.audit.block_cases import BlockCase
 from irt.items.audit.checks.checklist import Check, check_benchmark
 from irt.items.audit.checks.of_flags import Clustering, RankingShift
 from irt.items.audit.checks.of_items import (
     Difficulty,
     Information,
-    Saturation,
     TestCoverage,
     TierOrder,
 )
@@ -29,6 +28,8 @@ from irt.items.audit.checks.of_subjects import (
     FewSubjects,
     NearCopies,
 )
+from irt.items.health import Health
+from irt.present.items.health import condition_in_words
 from irt.present.items.similarity import list_copies
 from irt.text.phrases import count, listing, percent, tier_name
 
@@ -40,27 +41,39 @@ class _Row(NamedTuple):
     tested: bool
 
 
-def checks_frame(audit: Audit, audited: pd.DataFrame) -> pd.DataFrame:
+def checks_frame(audit: Audit, audited: pd.DataFrame, health: Health | None = None) -> pd.DataFrame:
     """Return a row for each check, indexed by its name: `ok`, `finding` and `tested`.
 
     `finding` is the sentence, and `tested` is false where the data did not allow the check.
-    `audited` is the audit's table. Where there are several benchmarks, each one's name goes before
-    the names and the findings of its checks. The last rows say how often each model judge, a
-    language model that read the items for flaws, agreed with human reviewers.
+    `audited` is the audit's table. With the matrix's `health`, there is a check of saturation too.
+    Where there are several blocks of items, as a suite has, each one's name goes before the names
+    and the findings of its checks. The last rows say how often each model judge, a language model
+    that read the items for flaws, agreed with human reviewers.
     """
     rows: list[_Row] = []
-    to_name = named_benchmarks(audit.matrix.benchmark)
-    for benchmark, case in audit.cases.items():
-        for name, check in check_benchmark(case, audited).items():
-            row = _Row(name, check.ok, finding(check, case.matrix), check.tested)
-            if benchmark in to_name:
-                row = row._replace(
-                    check=f"{benchmark}/{name}", finding=f"{benchmark}: {row.finding}"
-                )
-            rows.append(row)
+    has_several = len(audit.blocks) > 1 or audit.matrix.benchmark.is_suite
+    for block, judged in audit.blocks.items():
+        key = f"{block}/" if has_several else ""
+        opening = f"{_scope(judged)}: " if has_several else ""
+        for name, check in check_benchmark(judged.case, audited).items():
+            sentence = opening + finding(check, judged.case.matrix)
+            rows.append(_Row(key + name, check.ok, sentence, check.tested))
+        if health:
+            vitals = health.vitals[block]
+            sentence = condition_in_words(vitals, block if has_several else "The benchmark")
+            is_tested = vitals.condition != "too few subjects"
+            rows.append(_Row(f"{key}saturation", not vitals.is_saturated, sentence, is_tested))
     for record in check_judges(audit.opinions, audit.verdicts.is_flawed):
         rows.append(_Row(f"judge {record.judge}", record.ok, _judge(record), record.tested))
-    return pd.DataFrame(rows).set_index("check")
+    return pd.DataFrame(rows, columns=_Row._fields).set_index("check")
+
+
+def _scope(judged: BlockCase) -> str:
+    """Name what a block's checks are of: the block, and any others that its subjects all ran."""
+    if not judged.other_blocks:
+        return judged.block.name
+    subjects = count(judged.case.n_subjects, judged.case.matrix.benchmark.subject_noun)
+    return f"{listing([judged.block.name, *judged.other_blocks])}, for {subjects}"
 
 
 def on_hard_benchmarks(checks: pd.DataFrame) -> list[str]:
@@ -84,8 +97,6 @@ def finding(check: Check, matrix: ResponseMatrix) -> str:
             return _test_coverage(check)
         case Information():
             return _information(check, facts.scale)
-        case Saturation():
-            return _saturation(check, facts)
         case TierOrder():
             return _tier_order(check, facts.scale)
         case AbnormalSubjects():
@@ -143,22 +154,6 @@ def _information(check: Information, scale: Scale) -> str:
     if check.n_holding_half is not None:
         text += f" Half of the information is in {check.n_holding_half:,} of the {check.n_mixed:,}."
     return text
-
-
-def _saturation(check: Saturation, facts: Benchmark) -> str:
-    noun = facts.subject_noun
-    if not check.tested:
-        return f"Saturation is not tested, since no {noun} ran nearly all items."
-    who = f"the best {noun}" if check.n_full_runs == check.n_subjects else "the best full run"
-    best = f"{who} {facts.scale.words.verb} {facts.scale.shown(check.best_accuracy)}"
-    if check.best_is_near_top:
-        return f"The benchmark is saturated: {best}, which leaves little room to improve."
-    if check.is_mostly_spent:
-        return (
-            f"Much of the benchmark is saturated: {percent(check.spent_share, 0)} of its items "
-            f"have the best result on every attempt, though {best}."
-        )
-    return f"The benchmark is not saturated: {best}."
 
 
 def _tier_order(check: TierOrder, scale: Scale) -> str:

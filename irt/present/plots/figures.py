@@ -15,6 +15,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from irt.errors import IrtError, notify
@@ -26,6 +27,7 @@ INK = "#1c2430"
 MUTED = "#5b6573"
 RULE = "#d5d9df"
 BLUE = "#17458f"
+ORANGE = "#c2570c"
 # These two stand for subjects and for items, and are kept apart from the colours of outcomes.
 PURPLE = "#6b3fa0"
 TEAL = "#1b8577"
@@ -135,6 +137,13 @@ def legend(ax: Axes, **options: Any) -> None:
         columnspacing=1.2,
         **options,
     )
+
+
+def tick_dates(ax: Axes, most_ticks: int) -> None:
+    """Label an x axis of dates, as briefly as their span allows."""
+    locator = AutoDateLocator(minticks=2, maxticks=most_ticks)  # type: ignore[no-untyped-call]
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
 
 
 def name(ax: Axes, text: str) -> str:

@@ -15,7 +15,6 @@ import math
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 
 from irt.data.columns.ordering import ordered
@@ -25,7 +24,7 @@ from irt.subjects.gates.limits import OVERALL
 from irt.subjects.trend.analysis import TrendAnalysis
 from irt.subjects.trend.changes import MeasuredChange
 
-_COLOURS = (figures.BLUE, "#c2570c", figures.TEAL)
+_COLOURS = (figures.BLUE, figures.ORANGE, figures.TEAL)
 _MOST_PANELS = 12
 _PANELS_IN_A_ROW = 2
 _MANY_RUNS = 150  # So many are drawn with smaller dots.
@@ -57,7 +56,7 @@ def draw_trend(trend: TrendAnalysis, path: PathLike | None = None, ax: Axes | No
     leading_panel.yaxis.set_major_formatter(scale.tick)
     leading_panel.yaxis.set_inverted(scale.lower_is_better)
     if pd.api.types.is_datetime64_any_dtype(runs["x"]):
-        _tick_dates(leading_panel, most_ticks=8 if share_axes else 5)
+        figures.tick_dates(leading_panel, most_ticks=8 if share_axes else 5)
     ax.set_xlabel(f"{figures.label(trend.over)}\n{_key(trend)}", fontsize=9)
     ax.set_ylabel(scale.words.subject_mean)
     if share_axes and len(names) > 1:
@@ -86,12 +85,6 @@ def _key(trend: TrendAnalysis) -> str:
 
 def _label(series: str) -> str:
     return figures.label(series, 24) if series else "run"
-
-
-def _tick_dates(ax: Axes, most_ticks: int) -> None:
-    locator = AutoDateLocator(minticks=2, maxticks=most_ticks)  # type: ignore[no-untyped-call]
-    ax.xaxis.set_major_locator(locator)
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
 
 
 def _add_panels(ax: Axes, n_panels: int, n_rows: int) -> list[Axes]:

@@ -1,49 +1,135 @@
-"""The headline that says who leads."""
+"""The headlines that say who leads, on each block of items and on a suite as a whole.
 
-import numpy as np
+A block is a set of items that the same subjects ran. A contest ranks the subjects that can be
+compared on a block, or on a suite.
+"""
 
-from irt.data import Benchmark, ResponseMatrix, cells_of
-from irt.data.suite import named_benchmarks
-from irt.subjects.leaders import Leaders
+from typing import NamedTuple
+
+from irt.subjects.leaders import Contest, Contests
 from irt.text.phrases import count, listing
 
+_MOST_SENTENCES = 3  # The leaders of more blocks share one sentence.
+_MOST_LISTED = 8
 
-def who_leads(matrix: ResponseMatrix, leaders: Leaders | None) -> str:
-    """Name the best of the full runs, which are the subjects that ran 95% of the items or more.
 
-    If there are any, it also says how many subjects that leaves out, and warns if the items were
-    chosen on earlier results.
-    """
-    facts = matrix.benchmark
-    noun = facts.subject_noun
-    if leaders is None:
-        items = "items of every benchmark" if named_benchmarks(facts) else "items"
-        return f"No {noun} ran nearly all {items}, so none is named best."
+class Best(NamedTuple):
+    """A contest's leaders in a few words, as on a gallery's card: `label`: `names`, `figure`."""
 
-    sentences = [_lead(leaders, facts)]
-    n_partial = int(np.count_nonzero(cells_of(matrix).items_per_subject)) - leaders.n_full_runs
-    if n_partial:
-        sentences.append(f"That leaves out {count(n_partial, 'partial run')}.")
+    label: str
+    names: str
+    figure: str
+
+
+def who_leads(contests: Contests) -> list[str]:
+    """Give a headline for each contest that tells who leads. The last also has any caveats."""
+    by_block = [contest for contest in contests.telling if contest.name]
+    headlines = [_on_suite(contests.overall, contests)] if contests.overall else []
+    if len(by_block) > _MOST_SENTENCES:
+        headlines.append(_on_many_blocks(by_block, contests))
+    elif len(contests.blocks) == 1:
+        headlines.append(_lead(by_block[0], contests))
+    else:
+        headlines += [_on_block(contest, contests) for contest in by_block]
+    headlines[-1] = " ".join([headlines[-1], *_caveats(contests)])
+    return headlines
+
+
+def bests_of(contests: Contests) -> list[Best]:
+    """Name the leaders of a suite as a whole, or else those of each block."""
+    bests = []
+    for contest in [contests.overall] if contests.overall else contests.telling:
+        label = "Tied for best" if len(contest.leaders) > 1 else "Best"
+        if contest.name and len(contests.blocks) > 1:
+            label += f" on {contest.name}"
+        figure = "by ability" if contest.is_by_ability else _figure(contest)
+        bests.append(Best(label, _names(contest, contests), figure))
+    return bests
+
+
+def _on_suite(contest: Contest, contests: Contests) -> str:
+    lead = _lead(contest, contests)
+    if len(contest.rows) == len(contests.ranking.frame) or contest.is_ragged:
+        return lead
+    return f"Of the {_contenders(contest)} that ran every benchmark, {lead}"
+
+
+def _on_block(contest: Contest, contests: Contests) -> str:
+    size = f"{count(contest.n_items, 'item')}, {_contenders(contest)}"
+    return f"On {contest.name} ({size}), {_lead(contest, contests)}"
+
+
+def _on_many_blocks(by_block: list[Contest], contests: Contests) -> str:
+    leads = []
+    for contest in by_block:
+        figure = "by ability" if contest.is_by_ability else _figure(contest)
+        leads.append(f"{_names(contest, contests)} on {contest.name} ({figure})")
+    noun = contests.ranking.matrix.benchmark.subject_noun
+    return (
+        f"The {noun}s ran different items. The best of those that ran each part: "
+        f"{listing(leads, _MOST_LISTED, length=200)}."
+    )
+
+
+def _lead(contest: Contest, contests: Contests) -> str:
+    """Say who is first, with what figure, and how sure that is."""
+    scale = contest.facts.scale
+    noun = contest.facts.subject_noun
+    first = contest.rows.iloc[0]
+    names = _names(contest, contests)
+    figure = _figure(contest)
+    interval = f"(95% interval {scale.shown_span(first['lower'], first['upper'])})"
+    if len(contest.rows) == 1:
+        return f"{names} {scale.words.verb} {figure} {interval}."
+
+    if contest.is_by_ability:
+        verb = "tie for first" if len(contest.leaders) > 1 else "leads"
+        lead = f"{names} {verb} by ability, which allows for the different items that {noun}s ran"
+    elif len(contest.leaders) > 1:
+        lead = f"{names} tie for first at {figure}"
+    else:
+        lead = f"{names} leads at {figure} {interval}"
+    if contest.n_maybe_first > len(contest.leaders):
+        return f"{lead}, but any of {count(contest.n_maybe_first, noun)} may be first."
+    if first["rank_worst"] == 1:
+        return f"{lead}, clear of every other {noun}."
+    return f"{lead}."
+
+
+def _figure(contest: Contest) -> str:
+    """Write the first contender's figure, and say so if it is not of all items as observed."""
+    first = contest.rows.iloc[0]
+    figure = contest.facts.scale.shown(first["accuracy"])
+    if first.get("predicted"):
+        return f"{figure}, partly predicted"
+    if contest.is_ragged and first["n_items"] < contest.n_items:
+        return f"{figure} on the {count(first['n_items'], 'item')} that it ran"
+    return figure
+
+
+def _names(contest: Contest, contests: Contests) -> str:
+    return listing((contests.ranking.names[id_] for id_ in contest.leaders), 2)
+
+
+def _contenders(contest: Contest) -> str:
+    return count(len(contest.rows), contest.facts.subject_noun)
+
+
+def _caveats(contests: Contests) -> list[str]:
+    """Name the partial runs that were left out, and warn if earlier results chose the items."""
+    ranking = contests.ranking
+    facts = ranking.matrix.benchmark
+    left_out = contests.left_out
+    sentences = []
+    if left_out:
+        names = listing((ranking.names[id_] for id_ in left_out), 2)
+        sentences.append(f"That leaves out {count(len(left_out), 'partial run')}: {names}.")
+        if left_out[0] == ranking.frame.index[0]:
+            items = count(ranking.frame["n_items"].iloc[0], "item")
+            sentences.append(f"{ranking.names[left_out[0]]} heads the ranking, on only {items}.")
     if any(step.action == "choose" for step in facts.history):
         sentences.append(
-            f"The items were chosen on earlier results, which biases the {noun}s that gave those "
-            "and inflates the gaps between them."
+            f"The items were chosen on earlier results, which biases the {facts.subject_noun}s "
+            "that gave those and inflates the gaps between them."
         )
-    return " ".join(sentences)
-
-
-def _lead(leaders: Leaders, facts: Benchmark) -> str:
-    scale = facts.scale
-    names = listing(leaders.names, 2)
-    figure = scale.shown(leaders.accuracy)
-    interval = f"(95% interval {scale.shown_span(leaders.lower, leaders.upper)})"
-    if leaders.n_full_runs == 1:
-        return f"{names} {scale.words.verb} {figure} {interval}."
-    if len(leaders.names) > 1:
-        return f"{names} tie for first at {figure}."
-    if leaders.n_rivals:
-        rivals = count(leaders.n_rivals, f"other {facts.subject_noun}")
-        return (
-            f"{names} leads at {figure} {interval}, but the data cannot separate it from {rivals}."
-        )
-    return f"{names} leads at {figure} {interval}, clear of every other {facts.subject_noun}."
+    return sentences

@@ -2,7 +2,8 @@
 
 The gate is the check that fails a candidate whose results fall below a baseline's by more than a
 limit. Its power is the probability that a true drop of a given size fails it. A design is a number
-of items and of trials on each. Those that are `needed` reach a power of 80%.
+of items and of trials on each. Those that are `needed` reach a power of 80% with more items. The
+last does so with the `same items`, if any number of trials can.
 """
 
 from functools import partial
@@ -12,7 +13,7 @@ import pandas as pd
 from irt.present.tables import Table, columns
 from irt.present.tables.columns import WHOLE, Unit
 from irt.subjects.planning import PowerPlan
-from irt.text.phrases import listing, percent
+from irt.text.phrases import count, listing, percent
 
 # Trials help little if the design with the most needs over this share of the items that the design
 # with one trial needs.
@@ -20,13 +21,14 @@ _LITTLE_HELP = 0.8
 
 
 def power_frame(plan: PowerPlan) -> pd.DataFrame:
-    """Return the fields that programs get: the design `now`, and then each that is `needed`.
+    """Return the fields that programs get: the design `now`, each that is `needed`, `same items`.
 
-    A design is `assumed` if it has several trials, although no item has been run twice.
+    A design is `assumed` if it has other than one trial, although no item has been run twice.
     """
-    labels = ["now", *("needed" for _ in plan.needed)]
-    frame = pd.DataFrame([plan.now, *plan.needed], pd.Index(labels, name="plan"))
-    frame["assumed"] = (frame["trials"] > 1) & (not plan.has_repeats)
+    labels = ["now", *("needed" for _ in plan.needed), "same items"]
+    frame = pd.DataFrame([plan.now, *plan.needed, plan.same_items], pd.Index(labels, name="plan"))
+    frame["trials"] = frame["trials"].astype("Int64")
+    frame["assumed"] = (frame["trials"].fillna(0) != 1).astype(bool) & (not plan.has_repeats)
     return frame
 
 
@@ -39,10 +41,32 @@ def power_table(plan: PowerPlan) -> Table:
         columns.figure("power", "power", Unit(partial(percent, places=0))),
     ]
     frame = power_frame(plan)
-    trials_change_nothing = len({design.n_items for design in plan.needed}) == 1
-    listed = frame.head(2) if trials_change_nothing else frame  # One design then stands for all.
+    listed = frame[~frame["assumed"]]  # The sentences say what is not known about more trials.
+    if len({design.n_items for design in plan.needed}) == 1:
+        listed = listed[~listed.index.duplicated()]  # One design then stands for all.
     sentences = [_meaning_of_power(plan), *_assumptions(plan), *_worth_of_trials(plan)]
-    return Table("Power", frame, shown, notes=[" ".join(sentences)], listed=listed)
+    return Table("Power", frame, shown, [_on_same_items(plan)], [" ".join(sentences)], listed)
+
+
+def _on_same_items(plan: PowerPlan) -> str:
+    """Say how many trials of the present items catch the drop, or that no number does."""
+    items = f"With these {count(plan.now.n_items, 'item')}"
+    goal = f"a drop of {plan.scale.shown_gap(plan.drop)} four times in five"
+    trials = plan.same_items.trials
+    if trials == 1:
+        return f"{items}, one trial of each catches {goal}."
+    if trials is not None:
+        return f"{items}, {trials:,} trials of each catch {goal}."
+    if plan.has_repeats or plan.at_best.trials is None:
+        most = plan.same_items.power if plan.has_repeats else plan.at_best.power
+        return (
+            f"{items}, no number of trials catches {goal}. The power stops at "
+            f"{percent(most, 0)}, so it takes more items."
+        )
+    return (
+        f"{items}, it takes at least {plan.at_best.trials:,} trials of each to catch {goal}, and "
+        "perhaps no number will do."
+    )
 
 
 def _meaning_of_power(plan: PowerPlan) -> str:

@@ -68,6 +68,7 @@ def ranking_tables(rankings: Sequence[Ranking]) -> list[Table]:
     for label, ranked in first.slices.items():
         rows = frame[frame[first.by] == label] if first.by else frame
         rows, _ = as_ordered_by(rows, first.metric)
+        ran_slice = rows[rows["n_items"] > 0] if first.by else None
         shown = columns_of_ranking(first, ranked)
         for other in others:
             # Ability has a plain column already, which gives way to the one with an interval.
@@ -75,7 +76,7 @@ def ranking_tables(rankings: Sequence[Ranking]) -> list[Table]:
             shown += columns_of_metric(other.metric, ranked.facts)
         is_last = len(tables) == len(first.slices) - 1
         notes = [" ".join(_notes(first, frame)), *findings_of(first)] if is_last else []
-        tables.append(Table("Ranking", rows, shown, _lead(first, label), notes))
+        tables.append(Table("Ranking", rows, shown, _lead(first, label), notes, ran_slice))
     return tables
 
 
@@ -110,7 +111,7 @@ def _add_metric(frame: pd.DataFrame, ranking: Ranking) -> None:
 
 def _lead(ranking: Ranking, label: str) -> list[str]:
     if ranking.by:
-        return [f"{ranking.by} {label}"]
+        return [label if label.startswith(f"{ranking.by} ") else f"{ranking.by} {label}"]
     if ranking.ordered_by != ranking.metric:
         return [_BY_ABILITY]
     return []
@@ -120,11 +121,10 @@ def _notes(ranking: Ranking, frame: pd.DataFrame) -> Iterator[str]:
     """Yield the sentences that say how to read the table. `frame` has every metric's columns."""
     scale = ranking.matrix.benchmark.scale
     yield 'Intervals are 95%. "ranks" are those that the data cannot rule out.'
-    if ranking.ordered_by != "ability":
-        if "n_groups" in frame:
-            yield _on_groups(frame["n_groups"])
-        if frame.filter(regex="(^| )partial$").eq(True).any(axis=None):
-            yield marks.PARTIAL
+    if ranking.ordered_by != "ability" and "n_groups" in frame:
+        yield _on_groups(frame["n_groups"])
+    if frame.filter(regex="(^| )partial$").eq(True).any(axis=None):
+        yield marks.PARTIAL
     if "chose_items" in frame:
         yield marks.CHOSE_ITEMS
     if scale.raw.lower_is_better and ranking.metric != "ability":
@@ -159,7 +159,7 @@ def _on_weights(weights: "pd.Series[float]") -> str:
 
 
 def _on_agreement(ranking: Ranking) -> Iterator[str]:
-    between_pairs, with_the_rest = benchmark_agreement(ranking)
+    between_pairs = benchmark_agreement(ranking)
     if not between_pairs:
         yield (
             f"Agreement is not measured, since no two benchmarks share {LEAST_COMPARED} subjects "
@@ -174,10 +174,6 @@ def _on_agreement(ranking: Ranking) -> Iterator[str]:
     yield (
         "Between pairs of benchmarks, the median rank correlation is "
         f"{median(between_pairs.values()):.2f}; {first} and {second} agree least ({least:.2f})."
-    )
-    yield (
-        f"{with_the_rest.idxmax()} adds least: it follows the others most closely (correlation "
-        f"{with_the_rest.max():.2f} with the mean of their standardised figures)."
     )
 
 

@@ -16,7 +16,7 @@ from irt.data.scales import Scale
 from irt.data.suite import named_benchmarks
 from irt.io.ids import text_of
 from irt.present.estimates import shown_estimates
-from irt.present.subjects.marks import signs_before
+from irt.present.subjects.marks import PARTIAL_SIGN, signs_before
 from irt.present.tables import Column, Row, columns
 from irt.present.tables.columns import DECIMAL, PERCENT, RANKS, WHOLE, Unit, share_of
 from irt.subjects.metrics import metric_name, scale_of_metric
@@ -43,7 +43,7 @@ def columns_of_ranking(ranking: Ranking, ranked: RankedSlice) -> list[Column]:
         shown += _of_grader(facts.scale, ranking.has_unchecked)
     elif metric == "ability":
         label = metric_name("accuracy", facts.scale)
-        shown.append(columns.figure("accuracy", label, share_of(facts.scale)))
+        shown.append(Column("accuracy", label, partial(_plain_mean, unit=share_of(facts.scale))))
     elif ranking.fit:
         abilities = shown_estimates(ranking.fit.subjects)
         shown.append(Column("ability", "ability", lambda row: abilities[row["subject"]]))
@@ -93,6 +93,11 @@ def _main_figure(ranking: Ranking, facts: Benchmark, label: str) -> Column:
         return signs + unit.shown(row[metric])
 
     return Column(metric, label, text, "number main")
+
+
+def _plain_mean(row: Row, unit: Unit) -> str:
+    """Write the mean that stands beside an ability, marked if it is on fewer items."""
+    return (PARTIAL_SIGN if row.get("partial") is True else "") + unit.shown(row["accuracy"])
 
 
 def _of_benchmark(name: str, unit: Unit) -> Column:

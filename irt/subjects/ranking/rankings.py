@@ -73,8 +73,12 @@ def default_ranking(matrix: ResponseMatrix, fit: Fit | None) -> Ranking:
     with without_notices():
         ranked = rank_by_mean(matrix, "accuracy", checked_weights(matrix.benchmark, None), fit)
         ranking = Ranking(matrix, "accuracy", {WHOLE_MATRIX: ranked}, fit, ranked.weights)
-        rows = _in_fair_order(ranking).frame
-    return _with_rows(ranking, rows[rows["n_items"] > 0])
+        return of_those_that_ran(_in_fair_order(ranking))
+
+
+def of_those_that_ran(ranking: Ranking) -> Ranking:
+    """Leave the subjects with no responses out of a ranking that is not sliced."""
+    return _with_rows(ranking, ranking.frame[ranking.frame["n_items"] > 0])
 
 
 def _metric_names(metrics: str | Sequence[str] | None) -> list[str]:

@@ -87,6 +87,8 @@ def rank_by_ability(matrix: ResponseMatrix, fit: Fit) -> pd.DataFrame:
     rows = _rows(matrix, "ability", Intervals(ability, lower, upper), separated)
     rows["on_prior"] = fit.subjects["on_prior"] & ~np.isnan(ability)
     rows.insert(list(rows).index("n_items"), "accuracy", standings(matrix, fit)["accuracy"])
+    n_items_run = np.count_nonzero(cells_of(matrix).subjects_per_item)
+    rows["partial"] = rows["n_items"].between(1, n_items_run - 1)
     return _best_first(rows)
 
 

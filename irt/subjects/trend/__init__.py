@@ -7,6 +7,4 @@ Begin with `analysis`, which has the steps and the result. In the order of those
 - `changes` finds where a series changes, and `contrast` measures by how much.
 - `gate` judges the whole history. It asks `falls` about each series, and `rounds` which are absent.
 - `figures` gives each run its figure and interval.
-
-`saturation` is apart. It shows, for the report, how a benchmark wears out.
 """

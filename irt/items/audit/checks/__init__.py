@@ -1,4 +1,4 @@
-"""Checks of a benchmark as a whole, such as whether it is saturated.
+"""Checks of a benchmark as a whole, such as whether its tiers are in order.
 
 `checklist.py` says which checks are made, and how to add one. The checks themselves are in files
 named for what they look at: the items, the subjects, and the audit's flags. `of_judges.py` stands

@@ -21,7 +21,6 @@ Check = (
     | of_items.Difficulty
     | of_items.TestCoverage
     | of_items.Information
-    | of_items.Saturation
     | of_items.TierOrder
     | of_subjects.AbnormalSubjects
     | of_subjects.NearCopies
@@ -49,7 +48,6 @@ def check_benchmark(case: Case, audited: pd.DataFrame) -> dict[str, Check]:
         checks["tests"] = of_items.check_tests(case.tests)
     if case.fit:
         checks["information"] = of_items.check_information(case, case.fit)
-    checks["saturation"] = of_items.check_saturation(case)
     if len(case.tiers) > 1:
         checks["tiers"] = of_items.check_tier_order(case)
     if case.fit and n_subjects >= of_subjects.ENOUGH_SUBJECTS:

@@ -1,4 +1,4 @@
-"""Checks of a benchmark's items as a set: difficulty, tests, information, saturation and tiers.
+"""Checks of a benchmark's items as a set: difficulty, tests, information and tiers.
 
 Each result has `ok`, and `tested`, which is False if the check could not have failed. A subject is
 a model or an agent, and a tier is the benchmark's own label of an item's difficulty.
@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from irt.arrays import sum_by
-from irt.data.blocks import full_runs
 from irt.data.columns import TIER
 from irt.items.audit.case import Case
 from irt.items.audit.surprise import SURPRISING
@@ -23,8 +22,6 @@ from irt.stats.groups import independent_units, jackknife
 from irt.stats.multiplicity import ALPHA
 
 _FEW_TESTS = 2
-_SATURATED_ACCURACY = 0.9
-_SATURATED_SHARE = 0.5  # of the items
 _ABILITY_QUANTILES = np.linspace(0.025, 0.975, 20)
 
 
@@ -142,56 +139,6 @@ def check_information(case: Case, fit: Fit) -> Information:
     running_total = information.sort_values(ascending=False).cumsum()
     n_short_of_half = int((running_total < information.sum() / 2).sum())
     return Information(n_items, n_mixed, n_holding_half=n_short_of_half + 1)
-
-
-@dataclass(frozen=True)
-class Saturation:
-    """Whether the benchmark leaves room to improve.
-
-    A full run is that of a subject that ran at least 95% of the items that anyone ran.
-
-    Attributes:
-        best_accuracy: That of the best full run; NaN if there is none.
-        spent_share: The share of all items that are spent: every attempt gets the top result.
-        n_full_runs: The subjects with a full run.
-        n_subjects: The subjects with any responses.
-    """
-
-    best_accuracy: float
-    spent_share: float
-    n_full_runs: int
-    n_subjects: int
-
-    @property
-    def tested(self) -> bool:
-        """Whether there is a full run to judge by."""
-        return self.n_full_runs > 0
-
-    @property
-    def best_is_near_top(self) -> bool:
-        """Whether the best full run reaches 90%."""
-        return self.best_accuracy >= _SATURATED_ACCURACY
-
-    @property
-    def is_mostly_spent(self) -> bool:
-        """Whether at least half of the items are spent, with two full runs or more to show it."""
-        return self.spent_share >= _SATURATED_SHARE and self.n_full_runs > 1
-
-    @property
-    def ok(self) -> bool:
-        """Whether the benchmark is saturated in neither way."""
-        return not (self.best_is_near_top or self.is_mostly_spent)
-
-
-def check_saturation(case: Case) -> Saturation:
-    """Check whether the best subject, or half of the items, are at the top of the scale."""
-    accuracies = case.cells.accuracy[full_runs(case.cells)]
-    return Saturation(
-        best_accuracy=float(accuracies.max()) if len(accuracies) else np.nan,
-        spent_share=float(np.mean(case.cells.solve_rate == 1)),
-        n_full_runs=len(accuracies),
-        n_subjects=case.n_subjects,
-    )
 
 
 @dataclass(frozen=True)

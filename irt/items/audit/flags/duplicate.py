@@ -27,22 +27,27 @@ class Duplicate(NamedTuple):
 
 
 def find(case: Case) -> dict[int, Duplicate]:
-    """Return the items whose `compared_text` also occurs in another group, by position."""
-    items = case.matrix.items
+    """Return the items whose `compared_text` also occurs in another group, by position.
+
+    The twin may be anywhere in the benchmark, even in a block that other subjects ran.
+    """
+    items = (case.whole or case.matrix).items
     if "text" not in items:
         return {}
     table = pd.DataFrame({"text": compared_text(items).to_numpy(), "group": group_codes(items)})
     table = table.dropna()
     repeated = table[table["text"].duplicated(keep=False)]
 
+    position_in_case = case.matrix.items.index.get_indexer(items.index).tolist()
     flagged = {}
     for _, twins in repeated.groupby("text"):
         twin_positions = twins.index.to_numpy()
         groups = twins["group"].to_numpy()
         for item, group in zip(twin_positions.tolist(), groups, strict=True):
             outsiders = twin_positions[groups != group]
-            if len(outsiders):
-                flagged[item] = Duplicate(items.index[outsiders[0]], n_more=len(outsiders) - 1)
+            if len(outsiders) and position_in_case[item] >= 0:
+                twin = items.index[outsiders[0]]
+                flagged[position_in_case[item]] = Duplicate(twin, n_more=len(outsiders) - 1)
     return flagged
 
 

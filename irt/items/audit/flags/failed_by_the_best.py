@@ -25,7 +25,7 @@ def find(case: Case) -> dict[int, FailedByTheBest]:
 
     The curve gives the chance of a pass at each ability. By it, a subject at the 95th percentile
     must be more likely to fail than not. With no fit, over half of all attempts must fail instead.
-    And the strongest quarter of the subjects must have run it, and pass at most half of their
+    And the strongest quarter of the subjects that ran it must pass at most half of their
     attempts. The keys are the items' positions.
     """
     strongest = case.strongest

@@ -32,8 +32,8 @@ def find(case: Case) -> dict[int, Inverted]:
         mean of (1 - f) over those taken <= 0.05   and   f > 0.5
 
     That mean is the expected share of false flags. Of the items taken, those are flagged on which
-    the weakest quarter of the subjects has a higher solve rate than the strongest. So both must
-    have run the item. With no fit, f is 0 and none is flagged.
+    the weakest quarter of the subjects that ran it has a higher solve rate than the strongest.
+    With no fit, f is 0 and none is flagged.
     """
     order = np.argsort(-case.shapes.falling, kind="stable")
     falling = case.shapes.falling[order]

@@ -29,12 +29,13 @@ def find(case: Case) -> dict[int, Trivial]:
 def is_trivial(case: Case) -> Bools:
     """Mark the items on which at least 95% of all attempts pass, and 90% of the weakest quarter's.
 
-    Two subjects or more must have run the item, with one of that quarter among them. Near copies,
-    which are subjects whose responses are much alike, count once. On scores, the share that pass is
-    the mean score as a share of the scale.
+    Two subjects or more must have run the item, and one of them must be among the weakest quarter
+    of all subjects. Near copies, which are subjects whose responses are much alike, count once. On
+    scores, the share that pass is the mean score as a share of the scale.
     """
     return (
         (case.everyone.rate >= _LEAST_RATE)
         & (case.weakest.rate >= _LEAST_RATE_OF_WEAKEST)
+        & case.was_run_by_the_weak
         & (case.everyone.n_distinct >= _LEAST_SUBJECTS)
     )

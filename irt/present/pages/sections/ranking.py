@@ -3,6 +3,7 @@
 from typing import Any
 
 from irt.data import ResponseMatrix, cells_of
+from irt.data.blocks import BLOCK
 from irt.data.columns import GROUP, TIER
 from irt.data.suite import named_benchmarks
 from irt.errors import without_notices
@@ -36,8 +37,9 @@ def context(study: Study) -> dict[str, Any]:
 def _side_by_side(study: Study) -> Table | None:
     """Rank by split and by tier of difficulty, in accuracy and in any further metrics.
 
-    The split and the tier are each used only if they have two to six values. Return None if there
-    is nothing to add, if there is no fit, or for a suite of several benchmarks.
+    The split and the tier are each used only if they have two to six values. If different subjects
+    ran different blocks of items, it ranks by block instead, since a tier would mix them. Return
+    None if there is nothing to add, if there is no fit, or for a suite of several benchmarks.
     """
     matrix = study.matrix
     if named_benchmarks(matrix.benchmark) or study.fit is None:
@@ -47,6 +49,8 @@ def _side_by_side(study: Study) -> Table | None:
         for name in ("split", TIER)
         if name in matrix.items and 1 < matrix.items[name].nunique() <= _MOST_SLICES
     ]
+    if len(study.contests.blocks) > 1:
+        by = [BLOCK]
     further_metrics = _further_metrics(matrix)
     if not (by or further_metrics):
         return None

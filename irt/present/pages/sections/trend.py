@@ -11,10 +11,8 @@ from irt.present.pages.images import figure_address
 from irt.present.pages.listings import listed
 from irt.present.plots.trends import draw_trend
 from irt.present.study import Study
-from irt.present.subjects.saturation import saturation_table
 from irt.present.subjects.trend import changes_table, trend_summary
 from irt.subjects.trend.analysis import analyse_trend
-from irt.subjects.trend.saturation import saturation_by_period
 
 _CHANGES_ON_A_PAGE = 8
 
@@ -32,7 +30,6 @@ def context(study: Study) -> dict[str, Any]:
     except IrtError as error:
         return {"over": over, "why_not": str(error)}
 
-    periods = saturation_by_period(matrix, dates, study.ranking.frame["accuracy"])
     return {
         "over": over,
         "why_not": "",
@@ -40,5 +37,4 @@ def context(study: Study) -> dict[str, Any]:
         "conclusion": trend_summary(trend),
         "picture": figure_address(draw_trend(trend)),
         "changes": listed(changes_table(trend), study, page=_CHANGES_ON_A_PAGE),
-        "saturation": listed(saturation_table(periods, matrix, over), study),
     }
