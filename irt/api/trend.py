@@ -34,16 +34,20 @@ class Trend:
     """The result of `trend`. With `max_drop` it is true if it `passed`, so it can be asserted.
 
     Attributes:
-        table: A row for each run, in order. `accuracy` and its interval estimate what the run would
-            get on all of the series' items, and `unadjusted` is what it got on those that it ran.
-            An `outlier` is a crashed run, or one far above or below those on both sides of it, and
+        table: A row for each run, in order. `unadjusted` is what it got on the items that it ran.
+            `accuracy` and its interval are for all of the series' items, and are `adjusted` if
+            that takes predictions for some. A run is `blank` if it has only the worst result. An
+            `outlier` is a crashed run, or one far above or below those on both sides of it, and
             is left out of the search for changes. A run is `unlinked` if it shares no item with an
             earlier one, so that no change can be seen at it. Under a gate, each series' last run
             has a `verdict`, as in a `Comparison`.
         changes: A row for each change in each series and slice. `subject` is the likeliest first
             run after it, though that may be any from `earliest` to `latest`. Its `kind` is `step`,
             `drift` (a gradual change over those runs) or `behaviour` (other items pass, but
-            accuracy stays the same). A change at the last run is not yet `confirmed`. Under a gate,
+            accuracy may stay the same). `p` is about the `difference` or, for behaviour, about the
+            `turnover`, which is 0.1 if one item in ten goes from always passing to always failing,
+            or back. `before` and `after` are on the items that both sides ran, unless they are
+            `adjusted`. A change at the last run is not yet `confirmed`. Under a gate,
             `verdict` is the gate's on that series and slice, as of the last run.
         failures: Why the gate failed, a sentence each.
         doubts: Why it may have missed a drop.

@@ -58,15 +58,20 @@ def draw_trend(trend: TrendAnalysis, path: PathLike | None = None, ax: Axes | No
     if pd.api.types.is_datetime64_any_dtype(runs["x"]):
         figures.tick_dates(leading_panel, most_ticks=8 if share_axes else 5)
     ax.set_xlabel(f"{figures.label(trend.over)}\n{_key(trend)}", fontsize=9)
-    ax.set_ylabel(scale.words.subject_mean)
+    ax.set_ylabel(_name_of_figure(trend))
     if share_axes and len(names) > 1:
         figures.legend(ax)
     figures.title(ax, _title(trend, n_drawn=len(names)))
     return figures.finish(ax, path)
 
 
+def _name_of_figure(trend: TrendAnalysis) -> str:
+    name = trend.scales[OVERALL].words.subject_mean
+    return f"adjusted {name}" if trend.runs["adjusted"].any() else name
+
+
 def _title(trend: TrendAnalysis, n_drawn: int) -> str:
-    title = f"{trend.scales[OVERALL].words.subject_mean.capitalize()} over {trend.over}"
+    title = f"{_name_of_figure(trend).capitalize()} over {trend.over}"
     if n_drawn < trend.runs["series"].nunique():
         title += f" (the {n_drawn} longest series)"
     return title
@@ -80,7 +85,12 @@ def _key(trend: TrendAnalysis) -> str:
         )
     if trend.runs["outlier"].any():
         sentences.append("A cross is a run passed over.")
-    return " ".join(sentences)
+    lines = [" ".join(sentences)]
+    if trend.runs["adjusted"].any():
+        lines.append(
+            "Runs had different items. Each figure includes predictions for those it lacks."
+        )
+    return "\n".join(lines).strip()
 
 
 def _label(series: str) -> str:

@@ -5,23 +5,24 @@ gate is a check that passes or fails the runs. It is set where the user gave a l
 largest drop that is accepted. Its doubts are findings that are inconclusive.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from irt.data.columns.ordering import ordered
 from irt.io.ids import TEXT, as_text, text_of
 from irt.present import markdown
 from irt.present.subjects.gates import doubts_in_words, failures_in_words, lack_in_words
+from irt.present.subjects.marks import PREDICTED_SIGN
 from irt.present.tables import Column, Row, Table, columns
-from irt.present.tables.columns import WHOLE, Unit, change_on, share_of
+from irt.present.tables.columns import PERCENT, WHOLE, Unit, change_on, share_of
 from irt.present.tables.units import in_own_units
 from irt.subjects.gates.limits import OVERALL
 from irt.subjects.gates.outcome import GateOutcome, Place, Verdict
 from irt.subjects.trend.analysis import TrendAnalysis
-from irt.subjects.trend.changes import MeasuredChange
+from irt.subjects.trend.changes import Estimate, MeasuredChange
 from irt.text.phrases import count, listing
 
 _CHANGE_FIELDS = [
@@ -38,14 +39,25 @@ _CHANGE_FIELDS = [
     "difference",
     "lower",
     "upper",
+    "adjusted",
+    "turnover",
+    "turnover_lower",
+    "turnover_upper",
     "p",
     "newly_failed",
     "newly_solved",
 ]
 _MEANINGS = {
     "drift": "A drift is spread over those runs.",
-    "behaviour": "In a change of behaviour, other items pass; the level may be the same.",
+    "behaviour": (
+        "In a change of behaviour, other items pass, while the mean may be the same. Its turnover "
+        "is 10% if one item in ten goes from always passing to always failing, or back."
+    ),
 }
+_ADJUSTED = (
+    f"A figure marked {PREDICTED_SIGN} is adjusted: it includes predictions for the items of its "
+    "series that were not run."
+)
 _MOST_LISTED = 3  # of failures, doubts, caveats, runs or items
 _MOST_SERIES_WITH_ITEMS = 3
 _MOST_CHANGES_IN_MARKDOWN = 10
@@ -130,15 +142,25 @@ def changes_table(trend: TrendAnalysis) -> Table:
         columns.words("when", trend.over)._replace(is_users_label=True),
         Column("earliest", "may lie in", likely_dates, "words"),
         Column("kind", "kind", _kind_in_words, "words"),
-        columns.figure("before", "before", unit_of_figure),
-        columns.figure("after", "after", unit_of_figure),
+        _marked_if_adjusted(columns.figure("before", "before", unit_of_figure)),
+        _marked_if_adjusted(columns.figure("after", "after", unit_of_figure)),
         columns.figure("difference", "change", unit_of_change),
         columns.interval("difference", unit_of_change),
     ]
-    kinds = {change.kind for change in trend.changes}
-    notes = [meaning for kind, meaning in _MEANINGS.items() if kind in kinds]
+    frame = changes_frame(trend)
+    # People see the interval of the figure that the test was about.
+    is_of_behaviour = frame["kind"] == "behaviour"
+    listed = frame.assign(**frame[["lower", "upper"]].mask(is_of_behaviour))
+    if is_of_behaviour.any():
+        shown.append(columns.figure("turnover", "turnover", PERCENT))
+        shown.append(columns.interval("turnover", PERCENT, ("turnover_lower", "turnover_upper")))
+    notes = [meaning for kind, meaning in _MEANINGS.items() if (frame["kind"] == kind).any()]
+    if frame["adjusted"].any():
+        notes.append(_ADJUSTED)
+    if trend.runs["adjusted"].any() and not frame["adjusted"].all():
+        notes.append("Before and after are compared on the items that were run on both sides.")
     notes += _notes_on_moved_items(trend.changes)
-    return Table("Changes", changes_frame(trend), shown, [trend_conclusion(trend)], notes)
+    return Table("Changes", frame, shown, [trend_conclusion(trend)], notes, listed)
 
 
 def runs_table(trend: TrendAnalysis) -> Table:
@@ -153,7 +175,13 @@ def runs_table(trend: TrendAnalysis) -> Table:
         *_series_column(trend),
         columns.words("subject", "run", "name"),
         Column(trend.over, trend.over, date, "words", is_users_label=True),
-        columns.figure("accuracy", scale.words.subject_mean, share_of(scale)),
+    ]
+    has_adjusted = bool(runs["adjusted"].any())
+    if has_adjusted:
+        shown.append(columns.figure("unadjusted", scale.words.subject_mean, share_of(scale)))
+    label = "on all items" if has_adjusted else scale.words.subject_mean
+    shown += [
+        _marked_if_adjusted(columns.figure("accuracy", label, share_of(scale))),
         columns.interval("accuracy", share_of(scale)),
         columns.figure("n_items", "items", WHOLE),
         columns.mark("outlier", "outlier"),
@@ -162,11 +190,7 @@ def runs_table(trend: TrendAnalysis) -> Table:
         shown.append(columns.words("verdict"))
     if runs["unlinked"].any():
         shown.append(columns.mark("unlinked", "no earlier item"))
-    notes = []
-    if not np.allclose(runs["accuracy"], runs["unadjusted"]):
-        notes.append(
-            "Where items came and went, each figure is adjusted to all of its series' items."
-        )
+    notes = [_ADJUSTED] if has_adjusted else []
     return Table("Runs", runs, shown, [trend_conclusion(trend)], notes)
 
 
@@ -176,7 +200,7 @@ def trend_markdown(trend: TrendAnalysis) -> str:
     It lists the ten latest changes of all series, the latest first.
     """
     scale = trend.scales[OVERALL]
-    last_runs = trend.runs.groupby("series")["accuracy"].tail(1)
+    last_runs = trend.runs.groupby("series")["unadjusted"].tail(1)
     figures = [f"{run} at {scale.shown(figure)}" for run, figure in last_runs.items()]
     paragraphs = [
         f"### {markdown.escape(_heading(trend))}",
@@ -185,8 +209,8 @@ def trend_markdown(trend: TrendAnalysis) -> str:
     ]
     if trend.changes:
         table = changes_table(trend)
-        times = table.frame["subject"].map(ordered(trend.runs[trend.over]))
-        in_order = table.frame.loc[times.sort_values(kind="stable").index]
+        times = table.shown["subject"].map(ordered(trend.runs[trend.over]))
+        in_order = table.shown.loc[times.sort_values(kind="stable").index]
         latest = in_order[::-1].head(_MOST_CHANGES_IN_MARKDOWN)
         notes = list(table.notes)
         if len(latest) < len(trend.changes):
@@ -197,6 +221,7 @@ def trend_markdown(trend: TrendAnalysis) -> str:
 
 
 def _fields_of_change(change: MeasuredChange, date: str) -> dict[str, object]:
+    turnover = change.turnover or Estimate(math.nan, math.nan, math.nan)
     return {
         "series": change.place.series,
         "slice": change.place.slice,
@@ -211,10 +236,21 @@ def _fields_of_change(change: MeasuredChange, date: str) -> dict[str, object]:
         "difference": change.size.change,
         "lower": change.size.lower,
         "upper": change.size.upper,
+        "adjusted": change.size.is_adjusted,
+        "turnover": turnover.value,
+        "turnover_lower": turnover.lower,
+        "turnover_upper": turnover.upper,
         "p": change.p,
         "newly_failed": change.moved.worse,
         "newly_solved": change.moved.better,
     }
+
+
+def _marked_if_adjusted(column: Column) -> Column:
+    def text(row: Row) -> str:
+        return (PREDICTED_SIGN if row["adjusted"] else "") + column.text(row)
+
+    return column._replace(text=text)
 
 
 def _verdict_on(place: Place, gate: GateOutcome) -> Verdict | None:
@@ -265,11 +301,16 @@ def _remarks(trend: TrendAnalysis) -> list[str]:
             f"No change can be seen at {listing(unlinked, _MOST_LISTED)}, with no item of an "
             "earlier run."
         )
-    outliers = trend.runs.index[trend.runs["outlier"]]
-    if len(outliers):
+    outliers = trend.runs[trend.runs["outlier"]]
+    crashed = outliers.index[outliers["blank"]]
+    if len(crashed):
         sentences.append(
-            f"Passed over as single bad or odd runs: {listing(outliers, _MOST_LISTED)}."
+            "Passed over as crashes, with only the worst result between sound runs: "
+            f"{listing(crashed, _MOST_LISTED)}."
         )
+    odd = outliers.index[~outliers["blank"]]
+    if len(odd):
+        sentences.append(f"Passed over as single bad or odd runs: {listing(odd, _MOST_LISTED)}.")
     return sentences
 
 

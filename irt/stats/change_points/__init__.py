@@ -3,6 +3,7 @@
 - `runs` holds the runs, and says how much they vary when nothing changes.
 - `outliers` finds single bad runs, which are set aside before any change is looked for.
 - `level` and `behaviour` are the two tests. Each gives the best `split` of a stretch of runs.
+- `outages` finds runs that pass nothing for long, and `turns` where a few items change together.
 - `search` applies them over and over, and `drifts` turns a staircase of steps into a ramp.
 """
 

@@ -5,7 +5,7 @@ staircase. Here each staircase is held against a ramp: a level that is flat, the
 straight line, and then is flat again. A run's level is its weighted mean over the items.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -31,17 +31,19 @@ class _Ramp(NamedTuple):
     squared_error: float
 
 
-def with_drifts(runs: Runs, splits: list[Split]) -> list[Split]:
+def with_drifts(runs: Runs, splits: list[Split], abrupt: Collection[int] = ()) -> list[Split]:
     """Replace each staircase of `splits` by one drift, if a ramp follows the levels better.
 
     `splits` must be in order. A staircase is one step, or several in a row that go the same way. A
-    drift gets the least p of its steps.
+    drift gets the least p of its steps. Changes of behaviour, and steps at the places that are
+    known to be `abrupt`, stay as they are.
     """
     edges = [0, *(split.at for split in splits), len(runs)]
+    is_stair = [split.moves_level and split.at not in abrupt for split in splits]
     merged = []
-    for first, stop in _staircases(runs.levels, splits, edges):
+    for first, stop in _staircases(runs.levels, is_stair, edges):
         steps = splits[first:stop]
-        ramp = _better_ramp(runs, edges[first : stop + 2]) if steps[0].moves_level else None
+        ramp = _better_ramp(runs, edges[first : stop + 2]) if is_stair[first] else None
         if ramp is None:
             merged += steps
             continue
@@ -52,21 +54,23 @@ def with_drifts(runs: Runs, splits: list[Split]) -> list[Split]:
     return merged
 
 
-def _staircases(levels: Floats, splits: list[Split], edges: list[int]) -> Iterator[tuple[int, int]]:
-    """Yield the start and stop, among `splits`, of each row of steps that all go one way.
+def _staircases(
+    levels: Floats, is_stair: list[bool], edges: list[int]
+) -> Iterator[tuple[int, int]]:
+    """Yield the start and stop, among the changes, of each row of steps that all go one way.
 
-    A change of behaviour stands alone.
+    A change that is not marked in `is_stair` stands alone.
     """
     means = [levels[start:stop].mean() for start, stop in pairwise(edges)]
     directions = np.sign(np.diff(means))
     first = 0
-    for later in range(1, len(splits)):
-        are_steps = splits[later - 1].moves_level and splits[later].moves_level
+    for later in range(1, len(is_stair)):
+        are_steps = is_stair[later - 1] and is_stair[later]
         if not (are_steps and directions[later - 1] == directions[later]):
             yield first, later
             first = later
-    if splits:
-        yield first, len(splits)
+    if is_stair:
+        yield first, len(is_stair)
 
 
 def _better_ramp(runs: Runs, edges: list[int]) -> _Ramp | None:

@@ -15,9 +15,10 @@ from irt.stats.change_points.split import Split, Stretch, split_at_peak
 from irt.stats.paired import paired_z
 
 _SOME_ITEMS = 1.0  # about the paired z of three items that change
-_BETWEEN_RUNS_SHARE = 0.1  # of alpha, for the test between runs
+_BETWEEN_RUNS_SHARE = 0.025  # of alpha, for the test between runs
 _RUNS_TO_TEST_BETWEEN = 12
 _LEAST_UNEXPLAINED = 0.02  # This keeps t finite where all of the items change alike.
+_SECOND_ESTIMATE_PRICE = 4
 _MOST_DEGREES = 1e6
 _ROUNDING = 1e-5  # A smaller change is none, since values are kept in single precision.
 _STRONG_CORRELATION = 0.5
@@ -40,10 +41,10 @@ def change_of_level(runs: Runs, stretch: Stretch, alpha: float) -> Split | None:
 
         height = |sum w_i B_i| / sqrt(sum w_i^2 m_i)
 
-    The paired test among items decides. Where there are groups, the change must be sure between
-    them too, and p is the larger of the two. If that p is too large, but some items did change
-    (their paired z is 1 or more), a test between the runs gets a second chance. Its p is multiplied
-    by 10, so that it adds at most a tenth of `alpha` to the chance of a false alarm.
+    The change must be sure among the items, and beyond the runs' luck. Where there are groups, it
+    must be sure between them too, and p is the larger of the two. If that p is too large, but some
+    items did change (their paired z is 1 or more), a test between the runs gets a second chance.
+    Its p is multiplied by 40, so that it adds little to the chance of a false alarm.
     """
     span = stretch.span
     totals_before = (stretch.residuals @ runs.weights).cumsum()[:-1]
@@ -56,6 +57,8 @@ def change_of_level(runs: Runs, stretch: Stretch, alpha: float) -> Split | None:
     changes = np.where(np.abs(changes) > _ROUNDING * runs.weights.min(), changes.round(12), 0)
     z = paired_z(changes)
     t, p = _among_items(z, int(np.count_nonzero(changes)), runs.luck(change_at=after.start))
+    if span.n_runs >= _RUNS_TO_TEST_BETWEEN:
+        p = min(_SECOND_ESTIMATE_PRICE * p, _by_students_test(runs, before, after, z))
     if p <= alpha and runs.has_groups:
         mean_change, spread = runs.between_groups(before, after)
         p = max(p, 2 * spread.tail(abs(mean_change)))
@@ -83,6 +86,22 @@ def _among_items(z: float, n_changed: int, luck: Luck) -> _Score:
         t = z / np.sqrt(luck.inflation * unexplained)
     tail = max(ndtr(-z), stdtr(min(luck.degrees, _MOST_DEGREES), -t))
     return _Score(t, 2 * float(tail))
+
+
+def _by_students_test(runs: Runs, before: Span, after: Span, z: float) -> float:
+    """Return the p of Student's t on the runs' levels, if the items' paired z bears it out.
+
+    Twelve runs or more show their own luck, within the two sides, better than successive runs do.
+    Items that each wander by themselves would pass this test alone, so p is at least the one-sided
+    one of z. Other changes among the runs swell the variance here. So `change_of_level` also keeps
+    the p from successive runs, times 4.
+    """
+    old = runs.levels[before.rows]
+    new = runs.levels[after.rows]
+    degrees = len(old) + len(new) - 2
+    variance = (len(old) * old.var() + len(new) * new.var()) / degrees
+    t = abs(new.mean() - old.mean()) / np.sqrt(variance * (1 / len(old) + 1 / len(new)) + 1e-30)
+    return max(2 * float(stdtr(degrees, -t)), float(ndtr(-z)))
 
 
 def _between_runs(runs: Runs, before: Span, after: Span) -> _Score:

@@ -7,11 +7,11 @@ would swell the estimate of luck (the noise that a run's items share) until no d
 import numpy as np
 
 from irt.arrays import Bools, Floats
+from irt.stats.change_points.outages import LONGEST_CRASH, blank_stretches
 from irt.stats.change_points.runs import OUTLYING, Runs
 
 _LEAST_PASSES = 3  # Where so many passes are expected, none has a chance under exp(-3), or 5%.
 _STEADY = 2.0  # the most inflation by luck, of runs that count as steady
-_LONGEST_DIP = 4  # runs
 _RUNS_TO_FIND_DIPS = 4
 _RUNS_TO_ALLOW_FOR_LUCK = 6
 
@@ -21,7 +21,7 @@ def find_outliers(runs: Runs) -> Bools:
 
     Three kinds are looked for, each among the runs that the kinds before it leave:
 
-    1. A total crash passes nothing, between runs that pass some.
+    1. A total crash is up to four runs that pass nothing, between runs that pass some.
     2. Partial crashes are deep dips among runs that are otherwise steady.
     3. An excursion is over 4 standard deviations from the runs on both sides, up or down, and the
        level then comes back. With 6 runs or more, that standard deviation includes their luck.
@@ -42,7 +42,8 @@ def _total_crashes(runs: Runs) -> Bools:
     """Mark the runs with no pass that have a run of three passes or more somewhere on each side.
 
     If the median run that passes anything has fewer than three, a run with none may be luck, and
-    nothing is marked. On scores, a run's passes are the sum of its values.
+    nothing is marked. On scores, a run's passes are the sum of its values. More than four such runs
+    in a row are an outage, which is a change.
     """
     passes = runs.values.sum(axis=1)
     if not passes.any() or np.median(passes[passes > 0]) < _LEAST_PASSES:
@@ -50,7 +51,10 @@ def _total_crashes(runs: Runs) -> Bools:
     is_sound = passes >= _LEAST_PASSES
     follows_sound_run = np.logical_or.accumulate(is_sound)
     precedes_sound_run = np.logical_or.accumulate(is_sound[::-1])[::-1]
-    return np.asarray((passes == 0) & follows_sound_run & precedes_sound_run)
+    is_brief = np.zeros(len(runs), bool)
+    for stretch in blank_stretches(runs):
+        is_brief[stretch.rows] = stretch.n_runs <= LONGEST_CRASH
+    return np.asarray(is_brief & follows_sound_run & precedes_sound_run)
 
 
 def _partial_crashes(runs: Runs) -> Bools:
@@ -101,10 +105,12 @@ def _dip_depths(runs: Runs) -> Floats:
     rims = levels.copy()
     rims[0] = levels[1:3].min()
     for run in range(1, len(levels) - 1):
-        earlier = levels[max(run - _LONGEST_DIP, 0) : run]
-        later = levels[run + 1 : run + 1 + _LONGEST_DIP]
+        earlier = levels[max(run - LONGEST_CRASH, 0) : run]
+        later = levels[run + 1 : run + 1 + LONGEST_CRASH]
         rims[run] = min(earlier.max(), later.max())
-    item_noise = np.sqrt(np.nanmedian(runs.successive.variance)) + 1e-9
+    variances = runs.successive.variance
+    # Where most runs repeat the one before, the least difference that occurs is taken as usual.
+    item_noise = np.sqrt(max(np.nanmedian(variances), variances[variances > 0].min()))
     return np.asarray((rims - levels) / item_noise)
 
 

@@ -144,7 +144,7 @@ class Runs:
         """Estimate the runs' luck from the z of `successive`, whose variance is 1 without any.
 
         True changes are no luck. So the step into the run `change_at` is left out, and so is any z
-        that is further from the median than both 4 and 4 robust standard deviations, one of which
+        that is further from the middle than both 4 and 4 robust standard deviations, one of which
         is sqrt(median squared distance / 0.455). With s^2 the variance of the m that are left, and
         f = 2 (m - 1) / 3 its degrees of freedom:
 
@@ -160,7 +160,8 @@ class Runs:
         if len(z) < 2:
             return Luck(inflation=1.0, degrees=np.inf)
 
-        z = z - np.median(z)
+        # Where runs go up and down in turn, the median of z itself would be one of the two.
+        z = z - np.median((z[1:] + z[:-1]) / 2)
         robust_variance = max(np.median(z**2) / _MEDIAN_OF_Z_SQUARED, 1)
         z = z[z**2 <= OUTLYING**2 * robust_variance]
         variance = z.var(ddof=1) if len(z) > 1 else 0.0

@@ -25,6 +25,7 @@ class Split(NamedTuple):
         p: The p-value, with no allowance for the many places that were tried.
         moves_level: Whether the test of the level found it, and not only that of behaviour.
         is_drift: Whether the level moves bit by bit, from `earliest` to `latest`.
+        p_of_level: That of the test of the level, where `p` may be another test's.
     """
 
     at: int
@@ -33,6 +34,7 @@ class Split(NamedTuple):
     p: float
     moves_level: bool
     is_drift: bool = False
+    p_of_level: float | None = None
 
     @property
     def steady_until(self) -> int:

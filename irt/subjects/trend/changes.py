@@ -11,17 +11,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from irt.arrays import Bools
+from scipy.special import ndtri
+
+from irt.arrays import Z95, Bools
 from irt.stats.change_points import Span, Split, find_outliers, find_splits
 from irt.subjects.gates.outcome import Place
 from irt.subjects.moved_items import MovedItems
-from irt.subjects.trend.contrast import Contrast, contrast, moved_between
+from irt.subjects.trend.contrast import Contrast, contrast, moved_between, turnover
 from irt.subjects.trend.series import Series
 
 _UNSTEADY_INFLATION = 4  # times the variance that the items explain
 _RUNS_TO_TELL = 6
+_LEAST_P = 1e-30  # A smaller one would claim more precision than any test has.
 
 Kind = Literal["step", "drift", "behaviour"]
+
+
+class Estimate(NamedTuple):
+    """A figure, with its 95% interval."""
+
+    value: float
+    lower: float
+    upper: float
 
 
 class Change(NamedTuple):
@@ -65,7 +76,9 @@ class MeasuredChange:
         latest: The last that might be, or that in which a drift ends.
         is_confirmed: Whether two runs or more lie after it, or after the middle of a drift.
         size: The steady runs after it against those before.
-        p: The p-value of the test that found it, with no allowance for the many places tried.
+        turnover: For a change of behaviour, how much the items changed, whichever way.
+        p: The p-value of the test that found it, with no allowance for the many places tried. It
+            is about `turnover` if there is one, and otherwise about `size`.
         moved: The items that were lost and gained.
     """
 
@@ -76,6 +89,7 @@ class MeasuredChange:
     latest: str
     is_confirmed: bool
     size: Contrast
+    turnover: Estimate | None
     p: float
     moved: MovedItems
 
@@ -110,23 +124,46 @@ def find_changes(series: Series, alpha: float) -> list[Change]:
 
 
 def measure_changes(track: Track) -> Iterator[MeasuredChange]:
-    """Yield each change of a track, unless its two sides have no item in common."""
+    """Yield each change of a track, unless its two sides have no item in common.
+
+    A change's interval is that of `contrast`, which asks what other items might have shown. Many
+    runs can show a change on too few items for that. Its interval is then taken from their test.
+    """
     series = track.sound
     for split, before, after in track.changes:
         size = contrast(series, before, after)
         if size is None:
             continue
+        kind = _kind(split, size)
+        p = split.p if split.p_of_level is None else split.p_of_level
+        moves = None
+        if kind == "behaviour":
+            moves = _from_test(turnover(series, before, after), p)
+        elif size.lower <= 0 <= size.upper:
+            _, lower, upper = _from_test(size.change, p)
+            size = size._replace(lower=lower, upper=upper)
         yield MeasuredChange(
             place=track.place,
-            kind=_kind(split, size),
+            kind=kind,
             run=series.ids[split.steady_until],
             earliest=series.ids[split.earliest],
             latest=series.ids[split.latest],
             is_confirmed=split.at < series.n_runs - 1,
             size=size,
-            p=split.p,
+            turnover=moves,
+            p=p,
             moved=moved_between(series, before, after),
         )
+
+
+def _from_test(value: float, p: float) -> Estimate:
+    """Give a figure the interval value (1 +- 1.96 / z), for the normal z with this two-sided p.
+
+    That is Altman and Bland's (2011). It is kept from -1 to 1.
+    """
+    z = -ndtri(max(p, _LEAST_P) / 2)
+    margin = abs(value) * Z95 / z
+    return Estimate(value, max(value - margin, -1), min(value + margin, 1))
 
 
 def is_unsteady(series: Series, changes: list[Change]) -> bool:

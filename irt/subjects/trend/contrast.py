@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irt.arrays import Z95, Floats
+from irt.arrays import Z95, Floats, ratio
 from irt.stats.change_points import Span
 from irt.stats.paired import Changes, PairedTest
 from irt.subjects.moved_items import BeforeAndAfter, MovedItems, moved_items
@@ -33,6 +33,7 @@ class Contrast(NamedTuple):
         upper: Its upper end.
         item_changes: For each benchmark, the change on each item that both sides ran.
         test: The paired test of those. It makes no allowance for the runs' luck.
+        is_adjusted: Whether the figures are levels, which take in items that were not run.
     """
 
     before: float
@@ -42,6 +43,7 @@ class Contrast(NamedTuple):
     upper: float
     item_changes: list[Changes]
     test: PairedTest
+    is_adjusted: bool = False
 
 
 def contrast(series: Series, before: Span, after: Span) -> Contrast | None:
@@ -111,7 +113,32 @@ def _by_levels(on_shared_items: Contrast, levels: Floats, before: Span, after: S
         change=change,
         lower=max(change - margin, -1),
         upper=min(change + margin, 1),
+        is_adjusted=True,
     )
+
+
+def turnover(series: Series, before: Span, after: Span) -> float:
+    """Return how much the items changed, whichever way, beyond their noise from run to run.
+
+        turnover = weighted mean of d_i^2 - s_i^2 (1 / n1 + 1 / n2)
+
+    Item i changed by d_i between its n1 runs before and its n2 runs after, and s_i^2 is its
+    variance within those two sides. So if one item in ten goes from always passing to always
+    failing, or the reverse, the turnover is 0.1. It is at least 0.
+    """
+    runs = series.runs
+    means = []
+    n_runs = []
+    squares = np.zeros(len(runs.weights))
+    for side in (before, after):
+        means.append(runs.item_means(side))
+        n_runs.append(runs.ran[side.rows].sum(axis=0))
+        squares += ((runs.values[side.rows] - means[-1]) ** 2 * runs.ran[side.rows]).sum(axis=0)
+    n1, n2 = n_runs
+    noise = squares / np.maximum(n1 + n2 - 2, 1) * ratio(n1 + n2, n1 * n2)
+    excess = (means[1] - means[0]) ** 2 - noise
+    is_shared = ~np.isnan(excess)
+    return max(float(np.average(excess[is_shared], weights=runs.weights[is_shared])), 0)
 
 
 def moved_between(series: Series, before: Span, after: Span) -> MovedItems:

@@ -26,8 +26,10 @@ def figures_of_runs(
     - `accuracy`, the run's level, and `lower` and `upper`, its own 95% interval moved to there and
       kept within 0 to 1;
     - `unadjusted`, its figure on the `n_items` that it ran;
+    - `adjusted`, which is true if it lacks some of its series' items, so that the two may differ;
     - `unlinked`, which is true if there are earlier runs, and none has any of those items;
-    - `outlier`, which is true of a run that departs from its neighbours, and does not last.
+    - `outlier`, which is true of a run that departs from its neighbours, and does not last;
+    - `blank`, which is true if it has only the worst result.
     """
     as_run = _figures_as_run(estimator, dates.index)
     runs = pd.concat([_figures_of_track(track, as_run) for track in tracks])
@@ -63,7 +65,7 @@ def _figures_of_track(track: Track, as_run: pd.DataFrame) -> pd.DataFrame:
     series = track.series
     ran = series.runs.ran
     figures = as_run.loc[series.ids]
-    levels = figures["mean"].to_numpy() if ran.all() else series.levels
+    levels = np.where(ran.all(axis=1), figures["mean"], series.levels)
     was_run_so_far = np.maximum.accumulate(ran)
     shares_an_earlier_item = (ran[1:] * was_run_so_far[:-1]).any(axis=1)
     columns = {
@@ -73,7 +75,9 @@ def _figures_of_track(track: Track, as_run: pd.DataFrame) -> pd.DataFrame:
         "upper": np.minimum(levels + figures["above"], 1),
         "unadjusted": figures["mean"],
         "n_items": ran.sum(axis=1).astype(int),
+        "adjusted": ~ran.all(axis=1),
         "unlinked": np.append(False, ~shares_an_earlier_item),
         "outlier": track.is_outlier,
+        "blank": ~series.runs.values.any(axis=1),
     }
     return pd.DataFrame(columns, series.ids)

@@ -10,6 +10,7 @@ import pandas as pd
 from irt.arrays import Bools, Floats, Ints, check_dense
 from irt.data.scales import Scale
 from irt.stats.change_points import Runs, Span
+from irt.stats.completion import completed_means
 from irt.stats.groups import independent_units
 from irt.subjects.estimator import Estimator
 
@@ -43,10 +44,10 @@ class Series:
     def last_run(self) -> Span:
         return Span(self.n_runs - 1, self.n_runs)
 
-    @property
+    @cached_property
     def levels(self) -> Floats:
-        """What each run would get on all of the items, kept within the scale."""
-        return self.runs.levels.clip(0, 1).round(DECIMALS)
+        """What each run would get on all of the items, with those that it lacks predicted."""
+        return completed_means(self.runs.values, self.runs.ran, self.runs.weights).round(DECIMALS)
 
     @cached_property
     def benchmark_weights(self) -> "pd.Series[float]":
