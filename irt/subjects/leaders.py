@@ -2,7 +2,8 @@
 
 A block is a set of items that the same subjects ran. Its contenders are the subjects with a full
 run of it, since only their means can be compared as they are. A ragged block has too few of those.
-All who ran any of it then contend, in the order of the default ranking, which allows for the gaps.
+All then contend, in the order of the default ranking, which allows for the gaps, except for any
+that ran under a quarter as many items as the median subject did.
 """
 
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from irt.models.fitting import fit_if_possible, fit_like
 from irt.subjects.ranking import Ranking, default_ranking
 from irt.subjects.ranking.rows import rank_by_mean
 from irt.subjects.uneven import needs_fit_to_rank
+
+_LEAST_OF_USUAL_RUN = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,8 +117,10 @@ def contests_in(matrix: ResponseMatrix, fit: Fit | None) -> Contests:
 
 
 def _contest_on(block: Block[ResponseMatrix], ranking: Ranking) -> Contest:
-    has_run = block.cells.items_per_subject > 0
-    is_contender = has_run if block.is_ragged else block.is_full_run
+    n_run = block.cells.items_per_subject
+    has_run = n_run > 0
+    ran_enough = n_run >= _LEAST_OF_USUAL_RUN * np.median(n_run[has_run])
+    is_contender = ran_enough if block.is_ragged else block.is_full_run
     is_whole_matrix = len(block.items) == len(ranking.matrix.items)
     if is_whole_matrix and (is_contender == has_run).all():
         rows = ranking.frame

@@ -155,3 +155,15 @@ def test_subjects_that_chose_the_items_are_marked_wherever_they_are_ranked(cli):
     merged.save("merged")
     for options in ([], ["--wide"]):
         assert cli("rank", "merged", *options).out.count("‡") == 9 + 1  # and the key
+
+
+def test_items_that_the_strongest_did_not_run_are_taken_last(cli):
+    truth = simulate(24, 120)
+    values = truth.matrix.wide().to_numpy(float, copy=True)
+    values[np.argsort(truth.ability)[-10:], 60:] = np.nan
+    matrix = matrix_of(values)
+    assert irt.select(matrix, 20).items.index.max() < "q0060"
+    matrix.save("m")
+    printed = " ".join(cli("select", "m", "-n", 90, "-o", "next").out.split())
+    assert "gets an expected" in printed
+    assert "None of the strongest quarter of the subjects ran" in printed

@@ -34,7 +34,7 @@ def pool_of(size, n_items, bundle_size=1):
 
 def panel_with(n_subjects, n_items):
     values = scores(n_subjects, n_items, dispersion=0.4).matrix.wide().to_numpy(np.float32)
-    return Panel(values, np.zeros(n_items, int))
+    return Panel(values, np.zeros(n_items, int), np.ones(values.shape, bool))
 
 
 @pytest.mark.parametrize("n_chosen", [0, 1, 5])
@@ -61,7 +61,9 @@ def test_an_items_merit_is_its_worth_less_its_overlap(n_chosen, monkeypatch):
 
     monkeypatch.setattr(criterion, "marked_choice", lambda pool, judge, n_rounds: judge)
     pool = replace(pool_of(6, 30), is_allowed=is_allowed)
-    judge = Selector(Panel(values, np.zeros(30, int)), pool).select(2.5)
+    judge = Selector(Panel(values, np.zeros(30, int), np.ones(values.shape, bool)), pool).select(
+        2.5
+    )
     judge.note_chosen(np.arange(n_chosen))
     merits = worth * (1 - 0.2 * overlap / np.maximum(worth, 0.25))
     assert judge.merits() == pytest.approx(merits, abs=1e-4)
@@ -87,7 +89,7 @@ def test_bisection_keeps_its_best_step_and_not_its_last():
 
 def test_a_panels_means_count_each_benchmark_alike():
     values = np.random.default_rng(0).random((9, 6))
-    panel = Panel(values, np.array([0, 0, 0, 1, 1, 2]))
+    panel = Panel(values, np.array([0, 0, 0, 1, 1, 2]), np.ones(values.shape, bool))
     is_chosen = np.array([True, True, False, False, True, False])
     means = (values[:, :2].mean(axis=1) + values[:, 4]) / 2
     totals = values[:, :3].mean(axis=1) + values[:, 3:5].mean(axis=1) + values[:, 5]
@@ -182,7 +184,7 @@ def test_a_claim_comes_halfway_through_its_turn():
 
 def selection_with(pool, chosen=(), target=None, top_mean=0.5):
     is_chosen = np.isin(range(len(pool.bundle)), chosen)
-    return Selection(None, Aims(pool.size, target), pool, is_chosen, top_mean, 0.9, None)
+    return Selection(None, Aims(pool.size, target), pool, is_chosen, top_mean, 0.9, None, None)
 
 
 @pytest.mark.parametrize(
@@ -228,7 +230,7 @@ def test_a_quarter_of_the_subjects_are_ranked_but_from_4_to_60(n_subjects, n_tri
 @pytest.mark.parametrize(("selected_tau", "is_sure"), [(0.795, False), (0.797, True)])
 def test_a_selection_surely_beats_random_items_by_196_standard_errors(selected_tau, is_sure):
     by_way = pd.DataFrame({"tau": {"selected": selected_tau, "random": 0.6}})
-    result = Trial(by_way, bias=0, gain_se=0.1, n_splits=20, n_tried=4)
+    result = Trial(by_way, bias=0, gain_se=0.1, n_splits=20, n_tried=4, has_gaps=False)
     assert result.surely_beats_random == is_sure
 
 
@@ -288,3 +290,21 @@ def test_a_trial_averages_each_ways_figures_over_its_splits(monkeypatch):
     np.testing.assert_allclose(result.by_way, figures.mean(axis=0), atol=1e-5)
     assert result.gain_se == pytest.approx(gains.sem())
     assert result.bias == pytest.approx(np.mean(biases), abs=1e-5)
+
+
+def test_what_fills_the_gaps_does_not_enter_a_trials_figures():
+    full = panel_with(12, 20)
+    is_observed = np.random.default_rng(0).random((12, 20)) < 0.6
+    observed = np.where(is_observed, full.responses, np.nan)
+    panel = Panel(np.nan_to_num(observed, nan=9), full.benchmark, is_observed)
+    is_chosen = np.arange(20) < 4
+    differences = np.ma.masked_invalid(observed[:, None] - observed)
+    on_chosen = np.sign(differences[..., is_chosen].mean(axis=2).filled(0))
+    on_all = np.sign(differences.mean(axis=2).filled(0))
+    tau = (on_chosen * on_all).sum() / np.sqrt((on_chosen**2).sum() * (on_all**2).sum())
+
+    figures = trial._quality(panel, is_chosen, panel.leads(panel.every_item), np.arange(20))
+    assert figures["tau"] == pytest.approx(tau)
+    means = pd.DataFrame(observed[:, is_chosen]).mean(axis=1)
+    assert figures["accuracy"] == pytest.approx(means.mean())
+    assert figures["separated"] == 0  # Four items can tell no pair apart.

@@ -28,15 +28,16 @@ def test_a_tally_counts_near_copies_once_and_can_lose_a_subset():
     values = [[1, 1, NAN], [0, NAN, NAN], [1, 1, NAN], [1, 0, 1], [0, 1, 1], [1, NAN, 0]]
     cells = cells_of(matrix_of(values))
     original = np.array([0, 1, 1, 3, 3, 3])
-    everyone = tally_cells(cells, original)
+    is_partial = np.array([False, True, True])
+    everyone = tally_cells(cells, original, is_partial)
     assert [everyone.on(item) for item in range(3)] == [
         (6, 4, 6, 3, False),
         (4, 3, 4, 3, True),
         (3, 2, 3, 1, True),
     ]
-    rest = everyone.without(tally_cells(cells.take(cells.subject < 2), original))
+    rest = everyone.without(tally_cells(cells.take(cells.subject < 2), original, is_partial))
     assert rest.on(0) == (4, 3, 4, 1, False)
-    assert rest.n_absent.tolist() == [0, 1, 1]
+    assert rest.n_subjects.tolist() == [4, 3, 3]
 
 
 def test_the_surprise_counts_at_most_twenty_subjects_and_needs_two():

@@ -230,11 +230,12 @@ def test_suspicion_is_the_chance_that_the_best_fail_or_the_curve_falls():
 def unlinked(**item_columns):
     """Two pairs of subjects that share no item, so that there is no fit.
 
-    Of the 20 items, the first five are unsolved, and the rest have a solve rate of a half.
+    Of the 20 items, the first five are unsolved, and the rest have a solve rate of a half. The
+    first pair's are too few for a block, which would get a fit of its own.
     """
     values = np.full((4, 20), np.nan)
-    values[:2, :10] = [[0] * 10, [0] * 5 + [1] * 5]
-    values[2:, 10:] = [[0] * 10, [1] * 10]
+    values[:2, :8] = [[0] * 8, [0] * 5 + [1] * 3]
+    values[2:, 8:] = [[0] * 12, [1] * 12]
     return matrix_of(values, **item_columns)
 
 
@@ -311,12 +312,6 @@ def test_a_subject_that_stands_apart_is_abnormal_only_past_an_infit_of_1_3(n_fli
 @pytest.mark.parametrize(("n_passes", "is_ok"), [(17, True), (18, False)])
 def test_a_benchmark_is_saturated_once_the_best_reaches_90_percent(n_passes, is_ok):
     matrix = matrix_of([np.arange(20) < n_passes, np.arange(20) < 3])
-    assert irt.audit_summary(matrix).loc["saturation", "ok"] == is_ok
-
-
-@pytest.mark.parametrize(("n_spent", "is_ok"), [(9, True), (10, False)])
-def test_a_benchmark_is_saturated_once_all_pass_half_of_its_items(n_spent, is_ok):
-    matrix = matrix_of([np.arange(20) < 15, np.arange(20) < n_spent])
     assert irt.audit_summary(matrix).loc["saturation", "ok"] == is_ok
 
 

@@ -98,7 +98,7 @@ def test_each_check_is_made_from_its_number_of_subjects(n_subjects, names):
     matrix = simulate(n_subjects, 30).matrix
     case = Case(matrix, irt.fit(matrix) if n_subjects > 1 else None)
     audited = pd.DataFrame({"findings": [["outgrown"], ["broken"]]}, matrix.items.index[:2])
-    assert set(check_benchmark(case, audited)) == {"saturation", *names}
+    assert set(check_benchmark(case, audited)) == set(names)
     assert "ranking" not in check_benchmark(case, audited[:1])
 
 
@@ -177,17 +177,6 @@ def test_information_is_shared_out_from_two_mixed_items(n_mixed, n_holding_half)
     matrix = matrix_of(passing([2, 3, 3, 2 + n_mixed], 8))
     fit = irt.fit(matrix)
     assert of_items.check_information(Case(matrix, fit), fit).n_holding_half == n_holding_half
-
-
-@pytest.mark.parametrize(
-    ("n_full_runs", "is_tested", "is_ok"), [(0, False, True), (1, True, True), (2, True, False)]
-)
-def test_spent_items_take_two_full_runs_to_show(n_full_runs, is_tested, is_ok):
-    values = passing([6, 6, 6], 10)
-    for subject in range(n_full_runs, 3):
-        values[subject, subject] = np.nan
-    saturation = of_items.check_saturation(case_of(values))
-    assert (saturation.spent_share, saturation.tested, saturation.ok) == (0.6, is_tested, is_ok)
 
 
 @pytest.mark.parametrize("spread", [0.01, 0.15], ids=["by the items", "by the others"])

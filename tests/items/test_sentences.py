@@ -3,14 +3,13 @@
 import re
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import irt
 from irt.present.study import Study
 from irt.text.phrases import percent
-from tests.support import matrix_of, simulate, with_trials
+from tests.support import matrix_of, with_trials
 
 _WHO = r"the (?:(?P<n>\d+) |only )?(?P<who>weakest |strongest |other |)models?(?: that ran it)?"
 _CLAIM = re.compile(
@@ -75,16 +74,25 @@ def test_the_summary_and_the_headlines_agree_with_the_responses(matrix):
     wide = matrix.wide().dropna(axis=1, how="all")
     text = " ".join([*study.headlines, *study.checks["finding"]])
     is_mixed = (wide.max() > 0) & (wide.min() < 1)
-    full = wide[wide.notna().mean(axis=1) >= 0.95].mean(axis=1).round(12)
+    [contest] = study.contests.by_block.values()
+    means = wide.mean(axis=1).round(12)
+    full = means[wide.notna().mean(axis=1) >= 0.95]
+    assert contest.is_ragged == (len(full) < means.count() / 2)
+    if contest.is_ragged:
+        leaders = contest.leaders
+        n_partial = (wide.count(axis=1).between(1, wide.count(axis=1).median() / 4, "left")).sum()
+    else:
+        leaders = list(full.index[full == full.max()])
+        n_partial = means.count() - len(full)
     expected = {
         r"failures on (\d+) of (\d+) item": (is_mixed.sum(), wide.shape[1]),
         r"is in \d+ of the (\d+)": (is_mixed.sum(),),
         r"(\w+) went unsolved, and (\w+) passed": tuple(
             n or "none" for n in ((wide.max() == 0).sum(), (wide.min() == 1).sum())
         ),
-        r"(?:leads at|first at|passes) ([\d.]+%)": (percent(full.max()),),
-        r"(s\d+) (?:leads|passes)": tuple(full.index[full == full.max()]),
-        r"leaves out (\d+) partial": (wide.notna().any(axis=1).sum() - len(full),),
+        r"(?:leads at|first at|passes) ([\d.]+%)": (percent(means[leaders[0]]),),
+        r"(s\d+) (?:leads|passes)": tuple(leaders),
+        r"leaves out (\d+) partial": (n_partial,),
         r"Without the (\d+) flagged": (
             (
                 is_mixed
@@ -96,7 +104,6 @@ def test_the_summary_and_the_headlines_agree_with_the_responses(matrix):
         for match in re.finditer(pattern, text):
             assert match.groups() == tuple(map(str, values)), text
     assert all(int(a) <= int(b) for a, b in re.findall(r"(\d+) of (?:the )?(\d+)", text))
-    assert ("none is named best" in text) == full.empty
 
 
 @given(st.floats(0, 1), st.integers(0, 1))
@@ -111,8 +118,9 @@ def test_a_partial_run_takes_no_headline_and_a_tie_names_both(tmp_path):
     matrix = matrix_of(values)
     report = irt.report(matrix, tmp_path / "report.html").read_text("utf-8")
     first_headline = re.search(r'aria-label="Findings">\s*<li>(.*?)</li>', report)[1]
-    assert (
-        first_headline == "s0001 and s0002 tie for first at 50.0%. That leaves out 1 partial run."
+    assert first_headline == (
+        "s0001 and s0002 tie for first at 50.0%. That leaves out 1 partial run: s0000. s0000 heads "
+        "the ranking, on only 3 items."
     )
     assert irt.audit_summary(matrix).loc["saturation", "ok"]
     page = irt.gallery([matrix], tmp_path / "site").read_text()
@@ -122,11 +130,3 @@ def test_a_partial_run_takes_no_headline_and_a_tie_names_both(tmp_path):
 def test_a_check_that_could_not_have_failed_says_so():
     checks = irt.audit_summary(matrix_of([[0, 1, 1], [0, 0, 1], [0, 0, 0]]))
     assert checks.loc["ranking", ["ok", "tested"]].tolist() == [True, False]
-
-
-@pytest.mark.parametrize(("n_spent", "is_ok"), [(0, True), (150, False)])
-def test_a_benchmark_that_everyone_mostly_passes_is_saturated(n_spent, is_ok):
-    values = np.hstack(
-        [simulate(10, 100).matrix.wide() * (np.arange(100) % 2), np.ones((10, n_spent))]
-    )
-    assert irt.audit_summary(matrix_of(values)).loc["saturation", "ok"] == is_ok

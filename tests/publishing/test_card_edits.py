@@ -37,7 +37,7 @@ def test_added_words_keep_their_places_while_the_figures_change(card):
     assert "# quiz\n\nMade for a course.\n\n" in text
     assert f"{LIMITS}\n\n## Loading" in text
     assert text.index("@misc") < text.index("Write to us.")
-    assert ("of 8 models" in text, "of 6 models" in text) == (True, False)
+    assert ("matrix of 8 models" in text, "matrix of 6 models" in text) == (True, False)
     assert publish(card, version(8)) == text
 
 

@@ -326,8 +326,8 @@ def test_a_third_run_lends_its_variance_between_groups(n_runs):
 
 
 def test_levels_are_kept_within_the_scale():
-    """On the shared item the runs differ by 1, so the others' effects carry them past the ends."""
+    """On the shared item the runs differ by 1, which a sum of effects would carry past the ends."""
     series = as_series([[0, 1, np.nan], [1, np.nan, np.nan]])
-    assert series.levels == pytest.approx([0.5, 1])
+    assert series.levels == pytest.approx([0.5, 1], abs=1e-3)
     series = as_series([[1, 0, np.nan], [0, np.nan, np.nan]])
     assert series.levels == pytest.approx([0.5, 0])

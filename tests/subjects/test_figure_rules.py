@@ -15,11 +15,9 @@ from irt.data.storage.trials import marked_as_counts
 from irt.stats.intervals import Intervals
 from irt.subjects.components import estimate_components
 from irt.subjects.estimator import Estimator, Figures, LabelErrors
-from irt.subjects.leaders import leaders_of
 from irt.subjects.metrics import check_metric, values_of
 from irt.subjects.moved_items import BeforeAndAfter, moved_items
 from irt.subjects.overall import overall_of
-from irt.subjects.ranking import default_ranking
 from tests.support import long, matrix_of, noticed, refused, simulate, with_trials
 
 NAN = np.nan
@@ -183,26 +181,6 @@ def test_a_subject_needs_a_quarter_of_the_weight_for_an_overall_figure():
     with noticed("under a quarter of the suite: s0002."):
         result = overall(suite(a=[20, 5, 5], b=[20, 5, 4]), 1, 1)
     assert np.isnan(result.intervals.mean).tolist() == [False, False, True]
-
-
-def leaders(matrix):
-    return leaders_of(default_ranking(matrix, None))
-
-
-def test_leaders_tie_and_their_rivals_are_the_other_full_runs_that_are_not_surely_worse():
-    results = (np.arange(100) < np.array([[80], [80], [79], [20], [100]])).astype(float)
-    results[4, 94:] = NAN
-    best = leaders(matrix_of(results))
-    assert (best.names, best.n_rivals, best.n_full_runs) == (["s0000", "s0001"], 1, 4)
-    assert best.accuracy == pytest.approx(0.8)
-    assert leaders(matrix_of(results[2:4]))[:2] == (["s0000"], pytest.approx(0.79))
-    assert leaders(matrix_of(results[2:4])).n_rivals == 0
-
-
-def test_a_leader_of_a_suite_has_a_full_run_on_every_benchmark_that_has_a_weight():
-    assert leaders(suite(a=[20, 10], b=[10, 20])) is None
-    assert leaders(suite(a=[20, 20, 10], b=[10, 20, 20])).names == ["s0001"]
-    assert leaders(suite(a=[20] * 3, rare=[20, 0, 0], b=[20] * 3)).n_full_runs == 3
 
 
 def agents(llms, scaffolds):

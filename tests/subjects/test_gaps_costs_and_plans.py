@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import norm, pearsonr, spearmanr, t
+from scipy.stats import norm, spearmanr, t
 
 import irt
 from irt.data.suite import checked_weights
@@ -129,10 +129,7 @@ def test_benchmarks_agree_by_their_observed_figures_alone(gapped):
     figures.loc[["s0002", "s0003", "s0005"], "b"] = np.nan
     agreement = benchmark_agreement(ranking)
     both = figures[["b", "c"]].dropna().round(6)
-    assert agreement.between_pairs["b", "c"] == pytest.approx(spearmanr(both).statistic)
-    rest = ((figures - figures.mean()) / figures.std())[["a", "c"]].mean(axis=1)
-    expected = pearsonr(both["b"], rest[both.index]).statistic
-    assert agreement.with_the_rest["b"] == pytest.approx(expected, abs=1e-5)
+    assert agreement["b", "c"] == pytest.approx(spearmanr(both).statistic)
 
 
 @pytest.mark.parametrize("n_subjects", [4, 5])
@@ -140,8 +137,7 @@ def test_a_correlation_of_benchmarks_takes_five_subjects_and_two_weights(n_subje
     part = matrix_of(passing([2, 4, 5, 7, 9][:n_subjects], 10))
     [ranking] = rankings_of(suite_of(a=part, b=part, c=part), weight={"c": 0})
     agreement = benchmark_agreement(ranking)
-    assert list(agreement.between_pairs) == ([("a", "b")] if n_subjects == 5 else [])
-    assert agreement.with_the_rest.count() == (2 if n_subjects == 5 else 0)
+    assert list(agreement) == ([("a", "b")] if n_subjects == 5 else [])
 
 
 def test_abilities_are_compared_and_ranked_by_z_tests():

@@ -8,7 +8,6 @@ import irt
 from irt.subjects.gates import reasons
 from irt.subjects.trend.history import history_of, with_accepted
 from irt.subjects.trend.rounds import absent_series
-from irt.subjects.trend.saturation import Period, saturation_by_period
 from tests.support import frame, matrix_of, refused, with_trials
 
 
@@ -112,9 +111,9 @@ def test_the_gate_shares_its_level_among_slices_and_not_among_series(n_lost, ver
     assert gate.verdict_on_slice("law", "a") == verdict
 
 
-@pytest.mark.parametrize(("n_lost", "n_changes"), [(8, 0), (9, 1)])
+@pytest.mark.parametrize(("n_lost", "n_changes"), [(7, 0), (8, 1)])
 def test_the_list_of_changes_shares_its_level_among_series(n_lost, n_changes):
-    """Two series and two tests leave 0.0125. McNemar's p is 0.0133 at 8, and 0.0077 at 9."""
+    """Two series leave the level 0.015. McNemar's p is 0.023 at 7, and 0.0133 at 8."""
     matrix = runs(passing([80, 80, 80 - n_lost, 80]), model=list("abab"), night=[1, 1, 2, 2])
     assert len(irt.trend(matrix, "night").changes) == n_changes
 
@@ -316,46 +315,3 @@ def test_a_run_is_unlinked_only_if_no_earlier_run_has_any_of_its_items():
     for run, start in enumerate([0, 10, 0, 19]):
         values[run, start : start + 10] = np.arange(10) % 2
     assert irt.trend(runs(values), "night").table["unlinked"].tolist() == [0, 1, 0, 0]
-
-
-def periods_of(values, days):
-    wide = frame(values)
-    matrix = irt.ResponseMatrix.from_wide(wide)
-    dates = pd.Series(pd.to_datetime(days, unit="D"), wide.index).reindex(matrix.subjects.index)
-    return saturation_by_period(matrix, dates, wide.mean(axis=1))
-
-
-@pytest.mark.parametrize(
-    ("n_subjects", "sizes"),
-    [(3, [3]), (7, [7]), (8, [4, 4]), (14, [5, 4, 5]), (24, [4] * 6), (30, [5] * 6)],
-)
-def test_there_are_up_to_six_periods_of_at_least_four_subjects(n_subjects, sizes):
-    periods = periods_of(passing([1] * n_subjects, 2), list(range(n_subjects)))
-    assert [period.n_subjects for period in periods] == sizes
-
-
-def test_a_period_has_the_best_full_run_so_far_and_its_own_counts_of_items():
-    gap = np.nan
-    earliest_first = [
-        [1, 1, 1, 0, 1, 0],
-        [1, 0, 1, 0, gap, gap],
-        [1, 1, 0, 0, gap, gap],
-        [1, gap, gap, gap, gap, gap],
-        [1, 1, 0, 0, 1, 0],
-        [1, 1, 0, 0, 0, 0],
-        [1, 1, 0, 1, gap, gap],
-        [gap, gap, gap, 1, gap, gap],
-    ]
-    never_ran = [gap] * 6
-    undated = [1] * 6
-    values = [*earliest_first[::-1], never_ran, undated]
-    assert periods_of(values, [8, 7, 6, 5, 4, 3, 2, 1, 0, None]) == [
-        Period("s0007", "s0004", 4, pytest.approx(4 / 6), "s0007", n_telling=2, n_spent=1),
-        Period("s0003", "s0000", 4, pytest.approx(4 / 6), "s0007", n_telling=2, n_spent=2),
-    ]
-
-
-def test_a_period_with_no_full_run_has_no_leader():
-    [period] = periods_of([[1, 1, np.nan], [1, np.nan, 1]], [1, 2])
-    assert (period.leader, period.n_telling, period.n_spent) == (None, 0, 1)
-    assert np.isnan(period.best)

@@ -151,7 +151,7 @@ def test_the_comparison_gives_the_drop_that_has_that_power(cli, tmp_path):
     assert "56%" in done.out
     assert done.out.count("needed") == 1
     assert "No item was run twice" in " ".join(done.out.split())
-    assert list(irt.power(matrix)["assumed"]) == [False, False, True, True, True]
+    assert list(irt.power(matrix)["assumed"]) == [False, False, True, True, True, True]
 
 
 def test_copied_trials_cannot_help(cli):
@@ -165,3 +165,19 @@ def test_what_cannot_be_planned_is_refused():
         irt.power(matrix_of(np.eye(3)), drop=0.02, max_drop=0.02)
     with refused("two subjects"):
         irt.power(matrix_of([[0, 1, 1]]))
+
+
+def test_the_fewest_trials_on_the_same_items_reach_their_power():
+    random = np.random.default_rng(0)
+    plans = [irt.power(pair(random, 150, 4, 1, 0), *PAIR, drop=0.08) for _ in range(15)]
+    trials = pd.Series([plan.loc["same items", "trials"] for plan in plans]).fillna(1000).median()
+    assert failing_rate((150, int(trials), 1, 0.08)) == pytest.approx(0.8, abs=0.08)
+
+
+def test_where_no_number_of_trials_will_do_it_says_so(cli):
+    matrix = with_trials(np.random.default_rng(0).integers(0, 2, (5, 100, 1)).repeat(3, 2))
+    plans = irt.power(matrix, drop=0.1)
+    assert pd.isna(plans.loc["same items", "trials"])
+    assert plans.loc["same items", "power"] == pytest.approx(plans.loc["now", "power"])
+    matrix.save("m")
+    assert cli("power", "m", "--drop", 0.1).out.startswith("With these 100 items, no number of")

@@ -179,7 +179,9 @@ def test_benchmarks_that_share_no_subject_give_no_overall_figure(tmp_path):
     with noticed("3 or more subjects must tie"):
         assert irt.rank(suite)["accuracy"].isna().all()
     irt.publish(suite, "owner/name", dry_run=tmp_path / "out")
-    assert "none is named best" in (tmp_path / "out/README.md").read_text()
+    card = (tmp_path / "out/README.md").read_text()
+    assert "- On b0 (30 items, 5 models), " in card
+    assert "- On b1 (30 items, 5 models), " in card
 
 
 def test_who_is_unusually_strong_where():
@@ -234,7 +236,7 @@ def test_the_gate_holds_on_each_benchmark(mixed):
 def test_each_benchmark_is_audited_as_it_would_be_alone(mixed):
     alone, within = irt.audit(mixed.where(benchmark="open")), irt.audit(mixed)
     pd.testing.assert_frame_equal(within.loc[alone.index, alone.columns], alone, atol=1e-4)
-    assert irt.audit_summary(mixed).loc["judged/saturation", "finding"].startswith("judged: ")
+    assert irt.audit_summary(mixed).loc["judged/saturation", "finding"].startswith("judged ")
 
 
 def test_ability_allows_for_skipped_items():

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, ndtr
+from scipy.special import expit, ndtr, ndtri
 
 import irt
 from tests.support import ROOT, contents, frame, matrix_of, refused, with_trials
@@ -123,7 +123,7 @@ def test_every_output(cli):
     assert cli("trend", "m", "--format", "csv").out.startswith("series,slice,subject")
     assert len(cli("trend", "m", "--runs", "--format", "json").table) == 30
     cli("report", "m", "-o", "r.html")
-    assert "still tell the latest 5 runs apart" in Path("r.html").read_text()
+    assert "It changes at 1 of 30 runs." in Path("r.html").read_text()
 
 
 def falling_models(n):
@@ -289,13 +289,13 @@ def losing(n_lost, **item_columns):
     return dated(matrix_of([np.ones(200), np.arange(200) >= n_lost], **item_columns))
 
 
-def test_a_step_is_listed_at_half_of_five_percent():
+def test_a_step_between_two_runs_is_listed_at_three_percent():
     """By McNemar's test, 6 lost items have p = 0.041, and 7 have 0.023."""
     assert [len(irt.trend(losing(n_lost)).changes) for n_lost in (6, 7)] == [0, 1]
 
 
 def test_slices_share_one_chance_of_a_false_alarm():
-    """Among five slices a step needs p <= 0.005. Nine lost items have 0.0077, and ten 0.0044."""
+    """Among five slices a step needs p <= 0.006. Nine lost items have 0.0077, and ten 0.0044."""
     topics = np.arange(200) // 40
     nine = irt.trend(losing(9, topic=topics), by="topic")
     ten = irt.trend(losing(10, topic=topics), by="topic")
@@ -325,14 +325,66 @@ def test_the_runs_luck_widens_the_interval_of_a_change():
     assert margin(lucky) / margin(steady) == pytest.approx(np.sqrt(inflation))
 
 
-def test_a_runs_level_is_that_of_least_squares():
+def test_an_adjusted_figure_is_named_so_and_is_never_below_what_was_scored(cli):
+    """Weak early runs have only the easy items, and strong later ones only the hard."""
+    ability = np.linspace(-4, 4, 30)[:, None]
+    difficulty = np.linspace(-5, 5, 40)
+    scores = expit(ability - difficulty)
+    matrix = dated(matrix_of(np.where(np.abs(ability - difficulty) < 2, scores, np.nan)))
+    result = irt.trend(matrix)
+    assert result.table["adjusted"].all()
+    assert (result.table["accuracy"] >= matrix.wide().sum(axis=1) / 40).all()
+    assert list(result.table["accuracy"]) == pytest.approx(scores.mean(axis=1), abs=0.06)
+    assert irt.plot_trend(result).get_ylabel() == "adjusted mean score"
+    assert f"Last: s0029 at {matrix.wide().iloc[-1].mean():.3f}" in result.to_markdown()
+    matrix.save("m")
+    assert "A figure marked * is adjusted" in cli("trend", "m", "--runs").out
+
+
+def test_a_short_dip_in_a_long_history_is_found():
+    nights = np.arange(200)[:, None]
+    logits = np.linspace(4, -4, 400) - 0.5 * ((nights >= 120) & (nights < 128))
+    passed = np.random.default_rng(0).random(logits.shape) < expit(logits)
+    found = kinds(irt.trend(dated(matrix_of(passed))))
+    assert [night for night, _ in found] == pytest.approx([120, 128], abs=1)
+
+
+def test_a_fall_to_nothing_that_lasts_is_listed_however_unsteady_the_runs_were():
     random = np.random.default_rng(0)
-    scores = random.uniform(0.2, 0.8, (4, 12))
-    scores[random.random(scores.shape) < 0.25] = np.nan
-    run, item = np.nonzero(~np.isnan(scores))
-    design = np.hstack([np.eye(4)[run], np.eye(12)[item]])
-    effects = np.linalg.lstsq(design, scores[run, item])[0]
-    expected = effects[:4] + effects[4:].mean()
-    assert list(irt.trend(dated(matrix_of(scores))).table["accuracy"]) == pytest.approx(
-        expected, abs=1e-5
-    )
+    passed = random.random((40, 30)) < random.uniform(0.1, 0.9, (40, 1))
+    passed[37:] = False
+    result = irt.trend(dated(matrix_of(passed)))
+    assert kinds(result) == [(37, "step")]
+    assert result.changes["upper"].item() < 0
+
+
+def test_crashes_are_named_apart_from_odd_runs():
+    conclusion = irt.trend(history(-99.0 * (NIGHTS == 5) - 1.5 * (NIGHTS == 17))).conclusion
+    assert "crashes, with only the worst result between sound runs: s0005." in conclusion
+    assert "single bad or odd runs: s0017." in conclusion
+
+
+def test_a_change_of_behaviour_shows_its_turnover_and_no_interval_of_the_mean(cli):
+    passed = np.tile(np.arange(100) % 2, (10, 1))
+    passed[5:, :30] = 1 - passed[5:, :30]
+    matrix = dated(matrix_of(passed))
+    [change] = irt.trend(matrix).changes.itertuples()
+    assert (change.kind, change.turnover) == ("behaviour", pytest.approx(0.3))
+    assert 0 < change.turnover_lower < 0.3 < change.turnover_upper
+    matrix.save("m")
+    [row] = [line for line in cli("trend", "m").out.splitlines() if line.startswith("2026-")]
+    assert row.split()[-6:-3] == ["+0.0", "–", "30.0%"]
+
+
+def test_a_step_on_too_few_items_for_their_test_has_the_interval_of_its_own():
+    passed = np.ones((40, 14))
+    passed[20:, :3] = 0
+    [change] = irt.trend(dated(matrix_of(passed))).changes.itertuples()
+    assert (change.kind, change.difference) == ("step", pytest.approx(-3 / 14))
+    assert change.upper / change.difference == pytest.approx(1 + 1.959964 / ndtri(change.p / 2))
+
+
+@pytest.mark.parametrize("n_runs", range(8, 12))
+def test_runs_that_go_up_and_down_in_turn_never_pass_the_gate(n_runs):
+    passed = np.arange(200) < np.resize([100, 160], n_runs)[::-1, None]
+    assert not irt.trend(dated(matrix_of(passed)), max_drop=0.02, fail_inconclusive=True)

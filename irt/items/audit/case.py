@@ -186,7 +186,8 @@ class Case:
 
     @property
     def _is_partly_run(self) -> Bools:
-        return np.asarray(self.cells.subjects_per_item < self.n_subjects)
+        n_subjects = np.count_nonzero(cells_of(self.whole or self.matrix).items_per_subject)
+        return np.asarray(self.cells.subjects_per_item < n_subjects)
 
     def _tally(self, cells: Cells) -> Tallies:
         return tally_cells(cells, self.original, self._is_partly_run)

@@ -19,8 +19,10 @@ from irt.subjects.leaders import Contest
 
 LEAST_LEADERS = 5
 _RELIABLE = 0.8
+_MOSTLY_NOISE = 0.5  # a reliability
 _NEARLY = 0.9  # of the scale, or of what is solvable
 _SUBJECTS_TO_SHOW_A_CEILING = 8
+_MOST_ITEMS = 0.75  # that the best must have run, for its mean to speak for all
 _CROWD = 10  # So many that may be first are too many, however many leaders there are.
 
 Condition = Literal["at ceiling", "tied at top", "noisy", "too few subjects", "healthy"]
@@ -61,9 +63,10 @@ class Vitals:
 
         - `at ceiling`: the leaders have nearly reached what is solvable.
         - `too few subjects`: under five contend.
-        - `noisy`: it cannot tell the leaders apart, nor the rest.
-        - `tied at top`: it tells the rest apart, but no longer the leaders.
-        - `healthy`.
+        - `healthy`: it tells the leaders apart.
+        - `tied at top`: its reliability is 0.8 or more, but among the leaders it is under 0.5, or
+          ten may be first. It tells the rest apart, and no longer them.
+        - `noisy`: it is only too short to tell the leaders apart, or anyone.
         """
         if self._is_at_ceiling:
             return "at ceiling"
@@ -71,7 +74,8 @@ class Vitals:
             return "too few subjects"
         if not self._are_leaders_tied:
             return "healthy"
-        return "tied at top" if self.reliability >= _RELIABLE else "noisy"
+        is_lost = self.reliability_top < _MOSTLY_NOISE or self.contest.n_maybe_first >= _CROWD
+        return "tied at top" if is_lost and self.reliability >= _RELIABLE else "noisy"
 
     @property
     def is_near_top_of_scale(self) -> bool:
@@ -83,10 +87,10 @@ class Vitals:
 
         A few subjects, or one that is far ahead, pass most of what anyone does on any benchmark. So
         the second takes eight contenders, of which two may be first. Neither holds if the best ran
-        under half of the items.
+        under three quarters of the items.
         """
         contest = self.contest
-        if contest.rows["n_items"].iloc[0] < contest.n_items / 2:
+        if contest.rows["n_items"].iloc[0] < _MOST_ITEMS * contest.n_items:
             return False
         is_shared = len(contest.rows) >= _SUBJECTS_TO_SHOW_A_CEILING and contest.n_maybe_first > 1
         return self.is_near_top_of_scale or (is_shared and 0 < _NEARLY * self.solvable <= self.best)

@@ -57,6 +57,8 @@ def checks_frame(audit: Audit, audited: pd.DataFrame, health: Health | None = No
         opening = f"{_scope(judged)}: " if has_several else ""
         for name, check in check_benchmark(judged.case, audited).items():
             sentence = opening + finding(check, judged.case.matrix)
+            if has_several and isinstance(check, Difficulty) and not check.ok:
+                sentence = _simply_hard(check, judged.case.matrix.benchmark.subject_noun, block)
             rows.append(_Row(key + name, check.ok, sentence, check.tested))
         if health:
             vitals = health.vitals[block]
@@ -118,11 +120,20 @@ def _few_subjects(check: FewSubjects, noun: str) -> str:
 
 
 def _difficulty(check: Difficulty, noun: str) -> str:
+    if check.ok:
+        return f"Failure by the best is a sign of a flaw here: {_expected_failure(check, noun)}."
+    return _simply_hard(check, noun, "This benchmark")
+
+
+def _expected_failure(check: Difficulty, noun: str) -> str:
     share = check.unsolved_share
     about = f"about {percent(share, 0)}" if share >= 0.01 else "under 1%"
-    expected = f"the strongest {noun}s would all fail {about} of its items if none were flawed"
-    if check.ok:
-        return f"Failure by the best is a sign of a flaw here: {expected}."
+    return (
+        f"the strongest {noun}s would all fail {about} of the items they ran, if none were flawed"
+    )
+
+
+def _simply_hard(check: Difficulty, noun: str, name: str) -> str:
     is_at_hand = {
         "reference solutions": check.has_references,
         "the answers given": check.has_answers,
@@ -131,8 +142,8 @@ def _difficulty(check: Difficulty, noun: str) -> str:
     wanted = [evidence for evidence, at_hand in is_at_hand.items() if not at_hand]
     wanted += ["a model judge", "stronger subjects"]
     return (
-        f"This benchmark is simply hard: {expected}, so failure alone makes no item a suspect. To "
-        f"find flaws, add {listing(wanted, last='or')}."
+        f"{name} is simply hard: {_expected_failure(check, noun)}. So failure alone makes none of "
+        f"its items a suspect. To find flaws, add {listing(wanted, last='or')}."
     )
 
 

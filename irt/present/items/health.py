@@ -70,13 +70,13 @@ def health_headline(health: Health) -> str:
         return condition_in_words(vitals, "The benchmark")
     names: dict[str, list[str]] = {
         "Saturated": [],
-        "Too noisy to rank by": [],
+        "Too noisy to name a leader": [],
         "Too few subjects to tell": [],
         "Not saturated": [],
     }
     for name, vitals in health.vitals.items():
         heading = {
-            "noisy": "Too noisy to rank by",
+            "noisy": "Too noisy to name a leader",
             "too few subjects": "Too few subjects to tell",
             "healthy": "Not saturated",
         }.get(vitals.condition, "Saturated")
@@ -104,8 +104,8 @@ def condition_in_words(vitals: Vitals, name: str) -> str:
             )
         case "noisy":
             return (
-                f"{name} has too few items to tell these {noun}s apart: any of "
-                f"{vitals.contest.n_maybe_first:,} may be first, of {len(vitals.contest.rows):,}. "
+                f"{name} has too few items to tell its leaders apart: any of "
+                f"{count(vitals.contest.n_maybe_first, noun)} may be first. "
                 f"{_sentence(room)}"
             )
         case "too few subjects":
@@ -183,8 +183,9 @@ def _room(vitals: Vitals) -> str:
     """Hold the best result against what is solvable, unless every item is."""
     if vitals.solvable == 1:
         return _best(vitals)
+    items = count(vitals.contest.n_items, "item")
     solved = vitals.contest.facts.scale.words.solved_by_someone
-    return f"{_best(vitals)}, and {percent(vitals.solvable)} of all items {solved}"
+    return f"{_best(vitals)}, and {percent(vitals.solvable)} of the {items} {solved}"
 
 
 def _ties(vitals: Vitals) -> str:
@@ -212,7 +213,8 @@ def _terms(health: Health) -> list[str]:
     ]
     if any(vitals.contest.is_ragged for vitals in health.vitals.values()):
         sentences.append(
-            'Where subjects ran different items, "best" is the first-ranked one\'s mean on its own.'
+            'The subjects ran different items, so "best" is on those that the leader ran, and '
+            '"solvable" on all.'
         )
     if health.worth:
         sentences.append(

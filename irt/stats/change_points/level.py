@@ -57,7 +57,7 @@ def change_of_level(runs: Runs, stretch: Stretch, alpha: float) -> Split | None:
     changes = np.where(np.abs(changes) > _ROUNDING * runs.weights.min(), changes.round(12), 0)
     z = paired_z(changes)
     t, p = _among_items(z, int(np.count_nonzero(changes)), runs.luck(change_at=after.start))
-    if span.n_runs >= _RUNS_TO_TEST_BETWEEN:
+    if _can_test_between(before, after):
         p = min(_SECOND_ESTIMATE_PRICE * p, _by_students_test(runs, before, after, z))
     if p <= alpha and runs.has_groups:
         mean_change, spread = runs.between_groups(before, after)
@@ -88,6 +88,11 @@ def _among_items(z: float, n_changed: int, luck: Luck) -> _Score:
     return _Score(t, 2 * float(tail))
 
 
+def _can_test_between(before: Span, after: Span) -> bool:
+    """Say whether there are 12 runs, and two before the cut. One odd first run is no level."""
+    return before.n_runs + after.n_runs >= _RUNS_TO_TEST_BETWEEN and before.n_runs >= 2
+
+
 def _by_students_test(runs: Runs, before: Span, after: Span, z: float) -> float:
     """Return the p of Student's t on the runs' levels, if the items' paired z bears it out.
 
@@ -113,10 +118,10 @@ def _between_runs(runs: Runs, before: Span, after: Span) -> _Score:
     n runs are worth n e independent ones. t has n e - 2 degrees of freedom, and at least 1. s is
     taken to be no less than the effect of one item on a typical run's mean.
 
-    With under 12 runs, or only one before the cut, there is no test and p is 1.
+    Unless `_can_test_between`, there is no test and p is 1.
     """
     n_runs = before.n_runs + after.n_runs
-    if n_runs < _RUNS_TO_TEST_BETWEEN or before.n_runs < 2:  # One odd first run is no level.
+    if not _can_test_between(before, after):
         return _Score(t=0.0, p=1.0)
     old = runs.levels[before.rows]
     new = runs.levels[after.rows]

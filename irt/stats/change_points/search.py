@@ -22,8 +22,8 @@ from irt.stats.change_points.runs import Runs, Span
 from irt.stats.change_points.split import Split, Stretch
 from irt.stats.change_points.turns import coinciding_turns
 
-# These are shares of alpha. What the first two leave is for the windows. Turns are tested only where
-# the items are too few for the other tests to spend their shares.
+# These are shares of alpha. What the first two leave is for the windows. Turns are tested only
+# where the items are too few for the other tests to spend their shares.
 _LEVEL_SHARE = 0.6
 _BEHAVIOUR_SHARE = 0.2
 _TURNS_SHARE = 0.5

@@ -92,19 +92,37 @@ def test_a_change_must_be_sure_between_groups_too():
     assert split_of(runs, 0.99 * p) is None
 
 
-@pytest.mark.parametrize(("n_before", "n_after"), [(5, 7), (2, 10), (20, 1)])
-def test_a_lasting_change_of_three_items_is_tested_between_runs_at_ten_times_its_p(
+@pytest.mark.parametrize(("n_before", "n_after"), [(10, 10), (5, 15), (20, 3)])
+def test_a_lasting_change_of_three_items_is_tested_between_runs_at_forty_times_its_p(
     n_before, n_after
 ):
     """The levels do not vary, so s is one item's effect. The first r is 3 / n, the ceiling less."""
     n = n_before + n_after
     assert 2.5 / np.sqrt(n) - 1 < 0  # the ceiling, so r is 0
     t = 3 / np.sqrt(1 / n_before + 1 / n_after)
-    p = 10 * 2 * stats.t.sf(t, n - 2)
+    p = 40 * 2 * stats.t.sf(t, n - 2)
     runs = items_that_fail(3, n_before, n_after)
     split = split_of(runs, 1.01 * p)
     assert (split.at, split.p, split.moves_level) == (n_before, pytest.approx(p), True)
     assert split_of(runs, 0.99 * p) is None
+
+
+@pytest.mark.parametrize(("luck_sd", "decides"), [(0, "items"), (0.02, "runs"), (0.04, "runs")])
+def test_twelve_runs_get_students_p_unless_the_items_give_a_larger_one(luck_sd, decides):
+    random = np.random.default_rng(0)
+    table = 0.5 + random.normal(0, luck_sd, (20, 1)) + random.normal(0, 0.02, (20, 100))
+    table[12:] += random.normal(-0.05, 0.15 if decides == "items" else 0, 100)
+    falls, _ = weighted_falls(table, np.ones(100), 12)
+    z = (abs(falls.sum()) - falls @ falls / np.abs(falls).sum()) / np.sqrt(falls @ falls)
+    means = table.mean(axis=1)
+    ps = {"items": stats.norm.sf(z), "runs": stats.ttest_ind(means[:12], means[12:]).pvalue}
+    assert max(ps, key=ps.get) == decides
+    runs = runs_of(table)
+    luck = runs.luck(change_at=12)
+    t = z / np.sqrt(luck.inflation * (1 - z**2 / 100))
+    by_successive_runs = 2 * max(stats.norm.sf(z), stats.t.sf(t, luck.degrees))
+    expected = min(ps[decides], 4 * by_successive_runs)
+    assert split_of(runs, 0.05).p == pytest.approx(expected, 1e-4, abs=0)
 
 
 @pytest.mark.parametrize(
