@@ -54,6 +54,7 @@ SECTIONS = {
     "bank": banks.short_forms,
     "explaining": explaining.explaining,
     "trend": trends.detection,
+    "trend-long": trends.long_histories,
     "nightly": trends.nightly,
     "year": trends.speed,
     "select": selecting.ranking_of_unseen,

@@ -48,6 +48,34 @@ def detection() -> Iterator[Row]:
         yield row
 
 
+def long_histories() -> Iterator[Row]:
+    """Measure what is found in 200 nights of many items, and in 420 nights of only 14."""
+    is_in_dip = np.isin(np.arange(200), range(120, 128))[:, None]
+    cases = {
+        "200 nights, no change": (None, 0),
+        "200 nights, 5 points down for eight of them": (120, -0.4 * is_in_dip),
+    }
+    detectors = {"irt": _by_items, "The mean alone": _by_mean}
+    for name, (night, shift) in cases.items():
+        histories = [_simulate(seed, 200, shift) for seed in range(200)]
+        row: Row = {"History": name}
+        for heading, detector in detectors.items():
+            share = np.mean([_finds(detector(passes), night) for passes in histories])
+            row[heading] = f"{share:.0%}"
+        yield row
+
+    swaps = [70, 150, 210, 280, 350]
+    for name, nights in {"14 items, no change": [], "14 items, each of five swaps": swaps}.items():
+        row = {"History": name}
+        for heading, detector in detectors.items():
+            found = [detector(_few_items(seed, nights)) for seed in range(100)]
+            share = np.mean(
+                [_finds(places, night) for places in found for night in nights or [None]]
+            )
+            row[heading] = f"{share:.0%}"
+        yield row
+
+
 def nightly() -> Iterator[Row]:
     """Try the gate, at a limit of 0, after each of 100 nights on which nothing changes."""
     for name, luck in {"Independent": 0, "Each with its own luck": 0.15}.items():
@@ -127,13 +155,29 @@ def _simulate(
     return (draws < special.expit(logits)).astype(np.float32)
 
 
+def _few_items(seed: int, swaps: list[int]) -> Floats:
+    """Return 420 nights of 14 items, most of which nearly always pass or nearly always fail.
+
+    At each of the nights in `swaps`, three of those turn round. Six times, some item also fails for
+    two weeks, which is no change.
+    """
+    random = np.random.default_rng(seed)
+    rates = np.tile(random.choice([0.02, 0.3, 0.7, 0.98], 14, p=[0.4, 0.1, 0.1, 0.4]), (420, 1))
+    for night in swaps:
+        turned = random.choice(np.flatnonzero(np.abs(rates[0] - 0.5) > 0.4), 3, replace=False)
+        rates[night:, turned] = 1 - rates[night:, turned]
+    for night in random.integers(0, 400, 6):
+        rates[night : night + 14, random.integers(14)] = 0
+    return (random.random(rates.shape) < rates).astype(np.float32)
+
+
 def _splits(passes: Floats) -> list[Split]:
     """Find the changes as `irt.trend` does, but on bare arrays, for speed."""
     runs = Runs(
         values=passes,
         ran=np.ones_like(passes),
-        weights=np.ones(N_ITEMS, np.float32),
-        group_starts=np.arange(N_ITEMS),
+        weights=np.ones(passes.shape[1], np.float32),
+        group_starts=np.arange(passes.shape[1]),
     )
     return find_splits(runs.take(~find_outliers(runs)), ALPHA)
 

@@ -33,7 +33,7 @@ def health(
       and at least five. `tied_first` counts the subjects that may be first.
     - It is `saturated` if its `condition` is "at ceiling", where the leaders have nearly reached
       what is solvable, or "tied at top", where it tells the others apart but not them. The other
-      conditions are "healthy", "noisy" and "too few subjects".
+      conditions are "healthy", "no clear leader" and "too few subjects".
 
     For a suite, `tau_without` is Kendall's tau between the ranking with a benchmark and without it,
     and `could_go` marks the one that is best dropped, if any is. `cost` is what one subject's run

@@ -47,7 +47,8 @@ class Trend:
             accuracy may stay the same). `p` is about the `difference` or, for behaviour, about the
             `turnover`, which is 0.1 if one item in ten goes from always passing to always failing,
             or back. `before` and `after` are on the items that both sides ran, unless they are
-            `adjusted`. A change at the last run is not yet `confirmed`. Under a gate,
+            `adjusted`. Where too few items changed to say that others would have, the interval is
+            about `these_items_only`. A change at the last run is not yet `confirmed`. Under a gate,
             `verdict` is the gate's on that series and slice, as of the last run.
         failures: Why the gate failed, a sentence each.
         doubts: Why it may have missed a drop.

@@ -130,7 +130,7 @@ def _show_pairs(ranking: "Ranking", plot: Path | None, form: str) -> None:
 
 def _show_leaders_of_blocks(ranking: "Ranking", form: str) -> None:
     """Name each block's leader, if different subjects ran different blocks of items."""
-    from irt.data.blocks import have_different_takers
+    from irt.data.blocks import BLOCK, have_different_takers
     from irt.present.subjects.leaders import who_leads
     from irt.subjects.leaders import contests_of
     from irt.subjects.ranking.rankings import of_those_that_ran
@@ -139,7 +139,8 @@ def _show_leaders_of_blocks(ranking: "Ranking", form: str) -> None:
         return
     for headline in who_leads(contests_of(of_those_that_ran(ranking))):
         remark(headline, form)
-    remark("To rank by the plain mean on each, use --by block.", form)
+    if BLOCK not in ranking.matrix.items:
+        remark("To rank by the plain mean on each, use --by block.", form)
 
 
 def _show_rankings(rankings: list["Ranking"], form: str) -> None:

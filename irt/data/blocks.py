@@ -8,7 +8,7 @@ a run that stopped partway, make no block. Where who ran what has no simple patt
 stays one block, which is *ragged* if most of its subjects have no full run.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic
 
@@ -31,6 +31,8 @@ _TAKEN = 0.75
 _SKIPPED = 0.05
 _LEAST_EXPLAINED = 0.75  # of the subjects, who must have taken or skipped every block
 _LEAST_ITEMS = 10  # in a block
+_LEAST_SHARE = 0.05  # of the items, in a block. A quick trial on fewer is only a partial run.
+_MOST_VALUES_IN_NAME = 3
 _MOST_BLOCKS = 12  # of one benchmark
 _MOST_DISAGREEMENT = 0.1  # of their items, between two subjects that ran the same ones
 _MOST_COMPARED_CELLS = 2 * 10**7
@@ -117,6 +119,13 @@ def block_of_items(matrix: Matrix) -> "pd.Series[str]":
     return pd.concat(names).reindex(matrix.items.index).rename(BLOCK)
 
 
+def with_blocks_as_column(matrix: Matrix) -> Matrix:
+    """Make `block` mean these blocks, even if the items have a column of that name."""
+    if BLOCK not in matrix.items:
+        return matrix
+    return replace(matrix, items=matrix.items.assign(**{BLOCK: block_of_items(matrix)}))
+
+
 def have_different_takers(matrix: Matrix) -> bool:
     """Say whether the matrix has blocks that different subjects ran."""
     return len({block.is_taker.tobytes() for block in blocks_of(matrix)}) > 1
@@ -126,8 +135,9 @@ def _members_by_name(benchmark: Matrix) -> dict[str, Bools]:
     """Find one benchmark's blocks, and mark the items of each.
 
     A *cut* is a set of items that some subjects ran, and no others. Each cut divides the blocks so
-    far, except where it would leave a piece of under 10 items. The result stands if it has at most
-    12 blocks, and three quarters of the subjects took or skipped each. Otherwise there is one.
+    far, except where it would leave a piece of under 10 items, or a twentieth of all. The result
+    stands if it has at most 12 blocks, and three quarters of the subjects took or skipped each.
+    Otherwise there is one.
     """
     cells = cells_of(benchmark)
     was_run = cells.subjects_per_item > 0
@@ -152,7 +162,10 @@ def _members_by_name(benchmark: Matrix) -> dict[str, Bools]:
     members: dict[str, Bools] = {}
     for number, code in enumerate(most_taken_first, start=1):
         name = _name_by_column(columns, codes == code, was_run)
-        members[name if name and name not in members else f"block {number}"] = codes == code
+        name = name or f"block {number}"
+        while name in members:  # Two columns may share a value.
+            name += f" ({number})"
+        members[name] = codes == code
     return members
 
 
@@ -223,7 +236,8 @@ def _divided(codes: Ints, cut: Bools, was_run: Bools) -> Ints:
     """Divide each block in two along the cut, if both pieces have enough items that were run."""
     n_inside = np.bincount(codes, was_run & cut)
     n_outside = np.bincount(codes, was_run & ~cut)
-    is_divided = np.minimum(n_inside, n_outside) >= _LEAST_ITEMS
+    least_items = max(_LEAST_ITEMS, _LEAST_SHARE * was_run.sum())
+    is_divided = np.minimum(n_inside, n_outside) >= least_items
     _, new_codes = np.unique(2 * codes + (is_divided[codes] & ~cut), return_inverse=True)
     return new_codes
 
@@ -251,5 +265,8 @@ def _name_by_column(columns: pd.DataFrame, is_member: Bools, was_run: Bools) -> 
     for _, column in columns.items():
         inside = column[is_member & was_run]
         if inside.notna().all() and not column[~is_member & was_run].isin(inside).any():
-            return " + ".join(sorted(inside.unique(), key=natural_key))
+            values = sorted(inside.unique(), key=natural_key)
+            if len(values) > _MOST_VALUES_IN_NAME:
+                values = [*values[:2], f"{len(values) - 2} more"]
+            return " + ".join(values)
     return ""

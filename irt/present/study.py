@@ -42,7 +42,7 @@ from irt.subjects.leaders import Contests, contests_of
 from irt.subjects.ranking import Ranking, default_ranking
 
 _MOST_FURTHER_HEADLINES = 3  # after who leads, and whether the benchmark is saturated
-_HEADLINE_CHECKS = ["subjects", "tiers"]
+_HEADLINE_CHECKS = "(?:^|/)(?:subjects|tiers)$"  # The name of any block comes first.
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,8 +189,8 @@ class Study:
         if not facts.has_mixed_scales:
             further.append(facts.scale.describe_items(cells_of(self.matrix).solve_rate))
         further.append(doubted_items(self.audit.table, facts.subject_noun))
-        checks = self.checks.filter(items=_HEADLINE_CHECKS, axis=0)
-        further += [*checks.loc[~checks["ok"], "finding"], *self.hard_benchmarks[:1]]
+        checks = self.checks.filter(regex=_HEADLINE_CHECKS, axis=0)
+        further += [*checks.loc[~checks["ok"], "finding"][:2], *self.hard_benchmarks[:1]]
         further += findings_of(self.ranking)
         kept = [sentence for sentence in further if sentence][:_MOST_FURTHER_HEADLINES]
         return [*who_leads(self.contests), health_headline(self.health), *kept]

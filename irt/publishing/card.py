@@ -17,7 +17,7 @@ from pyarrow.parquet import read_schema
 
 from irt.api.banks import ItemBank
 from irt.data import Benchmark, ResponseMatrix
-from irt.data.blocks import BLOCK
+from irt.data.blocks import BLOCK, with_blocks_as_column
 from irt.data.scales import PASS_OR_FAIL
 from irt.data.suite import benchmarks_of
 from irt.errors import IrtError, without_notices
@@ -142,7 +142,9 @@ def _on_blocks(study: Study) -> Iterator[str]:
     if all(block.is_member.all() for block in study.contests.blocks):
         return
     with without_notices():
-        table = wide_table(rankings_of(study.matrix, by=BLOCK, fit=study.fit))
+        table = wide_table(
+            rankings_of(with_blocks_as_column(study.matrix), by=BLOCK, fit=study.fit)
+        )
     table = replace(table, listed=table.frame.loc[study.ranking.order])
     yield "These are the plain means on each block of items that the same subjects ran."
     yield table.to_markdown(_MOST_RANKED)

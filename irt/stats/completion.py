@@ -5,8 +5,10 @@ from scipy.special import expit
 
 from irt.arrays import Floats
 
-_ITEM_PRECISION = 1 / 9  # Items' effects have a standard deviation of 3 logits.
-_RUN_PRECISION = 1e-3  # This only keeps a run that passes nothing from going to minus infinity.
+# Where the data cannot tell a change of items from a change of runs, it is put down to the items.
+_RUN_PRECISION = 1 / 5**2
+_ITEM_PRECISION = 1 / 20**2
+_PASSES_EXPECTED = 2  # of a typical run, before it means anything that another has none
 _LONGEST_STEP = 2.0  # logits
 _MOST_SWEEPS = 200
 _SETTLED = 1e-5  # in any run's mean
@@ -19,10 +21,12 @@ def completed_means(values: Floats, ran: Floats, weights: Floats) -> Floats:
 
         p_ti = expit(a_t + b_i)
 
-    where a and b maximise the binomial quasi-likelihood of what was run, with b_i ~ Normal(0, 3^2).
-    Observed values count as they are, and p lies from 0 to 1. So a run never gets less than it has
-    already scored, nor more than it still could. One with only the worst result gets 0. Items that
-    no run has are left out.
+    where a and b maximise the binomial quasi-likelihood of what was run, under the priors
+    a_t ~ Normal(0, 5^2) and b_i ~ Normal(0, 20^2). Observed values count as they are, and p lies
+    from 0 to 1. So a run never gets less than it has already scored, nor more than it still could.
+
+    A run with only the worst result gets 0, if one with a = 0 would have passed two of its items.
+    Items that no run has are left out.
     """
     was_run = ran.any(axis=0)
     values = values[:, was_run]
@@ -45,10 +49,11 @@ def completed_means(values: Floats, ran: Floats, weights: Floats) -> Floats:
         expected = expit(run_effects[:, None] + item_effects)
         item_effects += _newton_step(item_effects, _ITEM_PRECISION, values.T, ran.T, expected.T)
         # The likelihood is the same along this shift, on which sweeps alone would creep.
-        shift = item_effects.mean()
-        item_effects -= shift
-        run_effects += shift
-    return np.where(observed > 0, means, 0)
+        shift = run_effects.mean()
+        item_effects += shift
+        run_effects -= shift
+    has_failed_all = (observed == 0) & (ran @ expit(item_effects) >= _PASSES_EXPECTED)
+    return np.where(has_failed_all, 0, means)
 
 
 def _newton_step(

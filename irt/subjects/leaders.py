@@ -1,26 +1,26 @@
 """Who leads: on each block of items, and on a suite as a whole.
 
 A block is a set of items that the same subjects ran. Its contenders are the subjects with a full
-run of it, since only their means can be compared as they are. A ragged block has too few of those.
-All then contend, in the order of the default ranking, which allows for the gaps, except for any
-that ran under a quarter as many items as the median subject did.
+run of it, since only their means can be compared as they are, and any that is ahead of those
+already. A ragged block has too few full runs. All then contend, in the order of the default
+ranking, except for any that ran under a quarter as many items as the median subject did.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from irt.arrays import Bools
-from irt.data import Benchmark, ResponseMatrix, subset
-from irt.data.blocks import Block, blocks_of
+from irt.data import Benchmark, ResponseMatrix, cells_of, subset
+from irt.data.blocks import FULL_RUN, Block, blocks_of
 from irt.data.suite import named_benchmarks
 from irt.errors import without_notices
 from irt.io.ids import codes_of
 from irt.models import Fit
 from irt.models.fitting import fit_if_possible, fit_like
 from irt.subjects.ranking import Ranking, default_ranking
-from irt.subjects.ranking.rows import rank_by_mean
 from irt.subjects.uneven import needs_fit_to_rank
 
 _LEAST_OF_USUAL_RUN = 0.25
@@ -53,6 +53,11 @@ class Contest:
     def n_maybe_first(self) -> int:
         """How many may be first, since no other is surely better."""
         return int((self.rows["rank_best"] == 1).sum())
+
+    @property
+    def has_partial_leader(self) -> bool:
+        """Whether the first contender lacks a full run."""
+        return bool(self.rows["n_items"].iloc[0] < FULL_RUN * self.n_items)
 
     @property
     def is_by_ability(self) -> bool:
@@ -104,7 +109,7 @@ def contests_of(ranking: Ranking) -> Contests:
     is_suite = bool(named_benchmarks(ranking.matrix.benchmark))
     with without_notices():
         by_block = {block.name: _contest_on(block, ranking) for block in blocks}
-        overall = _overall_contest(blocks, ranking) if is_suite else None
+        overall = _overall_contest(ranking, by_block.values()) if is_suite else None
     return Contests(ranking, blocks, by_block, overall)
 
 
@@ -120,7 +125,7 @@ def _contest_on(block: Block[ResponseMatrix], ranking: Ranking) -> Contest:
     n_run = block.cells.items_per_subject
     has_run = n_run > 0
     ran_enough = n_run >= _LEAST_OF_USUAL_RUN * np.median(n_run[has_run])
-    is_contender = ran_enough if block.is_ragged else block.is_full_run
+    is_contender = ran_enough if block.is_ragged else _full_or_ahead(block)
     is_whole_matrix = len(block.items) == len(ranking.matrix.items)
     if is_whole_matrix and (is_contender == has_run).all():
         rows = ranking.frame
@@ -132,20 +137,28 @@ def _contest_on(block: Block[ResponseMatrix], ranking: Ranking) -> Contest:
     return Contest(block.name, block.benchmark.benchmark, rows, block.n_items_run, block.is_ragged)
 
 
-def _overall_contest(blocks: list[Block[ResponseMatrix]], ranking: Ranking) -> Contest | None:
-    """Rank those with a full run of every block that counts or, if they are few, everybody."""
+def _full_or_ahead(block: Block[ResponseMatrix]) -> Bools:
+    """Mark the full runs, and any partial one that would beat them all if it failed the rest."""
+    cells = block.cells
+    at_least = cells.accuracy * cells.items_per_subject / block.n_items_run
+    return np.asarray(block.is_full_run | (at_least > cells.accuracy[block.is_full_run].max()))
+
+
+def _overall_contest(ranking: Ranking, by_block: Iterable[Contest]) -> Contest | None:
+    """Rank all that contend on any block. Benchmarks that one of them skipped are predicted."""
     matrix = ranking.matrix
-    counted = [block for block in blocks if ranking.weights[block.benchmark_name] > 0]
-    is_full_run = np.all([block.is_full_run for block in counted], axis=0)
-    rows = ranking.frame[ranking.frame["rank"].notna()]
+    contenders = {id_ for contest in by_block for id_ in contest.rows.index}
+    rows = ranking.frame
+    if len(contenders) < len(rows):
+        is_contender = matrix.subjects.index.isin(contenders)
+        part = subset(matrix, responses=_responses_of(matrix, is_contender))
+        fit = fit_like(part, None) if needs_fit_to_rank(part) else None
+        rows = default_ranking(part, fit).frame
+    rows = rows[rows["rank"].notna()]
     if rows.empty:
         return None
-    is_ragged = bool(is_full_run.sum() < len(rows) / 2)
-    if not is_ragged and is_full_run.sum() < len(rows):
-        full_runs = subset(matrix, responses=_responses_of(matrix, is_full_run))
-        rows = rank_by_mean(full_runs, "accuracy", ranking.weights, fit=None).frame
-        rows = rows[rows["rank"].notna()]
-    n_items = sum(block.n_items_run for block in counted)
+    n_items = int(np.count_nonzero(cells_of(matrix).subjects_per_item))
+    is_ragged = bool((rows["n_items"] < FULL_RUN * n_items).any())
     return Contest("", matrix.benchmark, rows, n_items, is_ragged)
 
 

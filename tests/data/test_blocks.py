@@ -5,7 +5,7 @@ import pytest
 
 import irt
 from irt.data.blocks import blocks_of
-from tests.support import matrix_of, refused
+from tests.support import contents, matrix_of, refused
 
 SPLIT = np.repeat(["normal", "challenge"], [40, 60])
 NORMAL = SPLIT == "normal"
@@ -55,6 +55,19 @@ def test_values_that_the_same_subjects_ran_are_one_block():
     ]
 
 
+def test_a_name_gives_at_most_three_values():
+    topic = np.repeat(list("abcdefghij"), 10)
+    assert list(sizes(ran(np.arange(100) < 30, topic=topic))) == ["a + b + c", "d + e + 5 more"]
+
+
+def test_quick_trials_on_a_sliver_of_the_items_make_no_block():
+    values = np.ones((6, 400))
+    values[4:, 15:] = np.nan
+    assert len(blocks_of(matrix_of(values))) == 1
+    values[4:, :20] = 1
+    assert len(blocks_of(matrix_of(values))) == 2
+
+
 def test_blocks_may_be_nested():
     first = np.arange(100) < 15
     found = sizes(ran(NORMAL, first, first, split=SPLIT))
@@ -89,3 +102,15 @@ def test_a_users_own_column_named_block_comes_first():
     matrix = ran(block=np.resize(["x", "y"], 100))
     assert len(matrix.where(block="x").items) == 50
     assert set(irt.rank(matrix, by="block")["block"]) == {"x", "y"}
+
+
+def test_a_value_that_is_spelt_like_a_blocks_number_loses_no_block():
+    split = np.where(NORMAL, "block 2", None)
+    assert sizes(ran(NORMAL, split=split)) == {"block 2": (40, 9), "block 2 (2)": (60, 8)}
+
+
+def test_the_name_of_a_block_is_not_published_from_a_protected_matrix(tmp_path):
+    matrix = ran(NORMAL, task=np.where(NORMAL, "secret", "other")).with_facts(protected=True)
+    for name, shared in {"whole": matrix, "part": matrix.where(block="secret")}.items():
+        irt.publish(shared, "lab/quiz", dry_run=tmp_path / name)
+        assert not any(b"secret" in content for content in contents(tmp_path / name).values())

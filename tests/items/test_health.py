@@ -54,7 +54,7 @@ def test_the_figures_are_those_of_the_responses():
         (results(SPREAD + 2.5), "at ceiling", "leaves little room to improve"),
         (results(np.linspace(0, 5, 12), n_broken=900), "at ceiling", "too hard, or broken"),
         (results(CROWDED), "tied at top", "no longer tells its leaders apart"),
-        (results(np.linspace(-0.2, 0.2, 8), 40), "noisy", "too few items to tell its leaders"),
+        (results(np.linspace(-0.2, 0.2, 8), 40), "no clear leader", "does not tell its leaders"),
         (results([-1, 0, 1]), "too few subjects", "it takes 5 models to tell"),
     ],
 )
@@ -65,6 +65,21 @@ def test_each_condition_is_named_and_explained(values, condition, words, cli):
     matrix_of(values).save("m")
     assert words in " ".join(cli("health", "m").out.split())
     assert irt.audit_summary(matrix_of(values)).loc["saturation", "ok"] != row["saturated"]
+
+
+def test_tied_leaders_with_much_room_left_call_for_more_items_and_not_harder_ones(cli):
+    for name, shift in {"hard": -2.0, "easy": 1.0}.items():
+        matrix_of(results(CROWDED - CROWDED.max() + 1 + shift)).save(name)
+    hard, easy = (" ".join(cli("health", name).out.split()) for name in ("hard", "easy"))
+    assert "no longer tells its leaders apart" in hard
+    assert ("needs more items" in hard, "needs more items" in easy) == (True, False)
+
+
+def test_partial_runs_are_counted_as_left_out(cli):
+    values = results(SPREAD).astype(float)
+    values[0, 100:] = np.nan
+    matrix_of(values).save("m")
+    assert "The figures leave out 1 partial run." in " ".join(cli("health", "m").out.split())
 
 
 def test_a_leader_that_is_far_ahead_is_at_no_ceiling_though_it_passes_all_that_anyone_does():

@@ -71,6 +71,13 @@ def test_folded_items_are_counted_in_a_band_at_each_side():
     np.testing.assert_array_equal(image_of(ax), [[CORRECT], [INCORRECT]])
 
 
+def test_a_band_shows_no_result_for_a_subject_that_did_not_run_its_items():
+    ax = irt.heatmap(matrix_of([[1, 1, 0, 0], [0, 1, np.nan, np.nan]]), fold=True)
+    _, passed_by_all, passed_by_none = (np.asarray(image.get_array()) for image in ax.images)
+    np.testing.assert_array_equal(passed_by_all, [[CORRECT], [CORRECT]])
+    np.testing.assert_array_equal(passed_by_none, [[INCORRECT], [UNOBSERVED]])
+
+
 def test_the_strip_of_tiers_follows_the_sorted_items():
     matrix = matrix_of([[0, 1, 1], [0, 1, 0]], tier=["hard", "easy", None])
     [strip] = irt.heatmap(matrix).child_axes

@@ -61,14 +61,19 @@ def test_completed_means_are_those_of_a_general_optimiser():
 
     def loss(effects):
         fit = values * log_expit(logits(effects)) + (ran - values) * log_expit(-logits(effects))
-        return effects[5:] @ effects[5:] / 18 - fit.sum()
+        return effects[:5] @ effects[:5] / 50 + effects[5:] @ effects[5:] / 800 - fit.sum()
 
     filled = np.where(ran, values, expit(logits(minimize(loss, np.zeros(17)).x)))
     expected = np.average(filled, axis=1, weights=weights)
     assert completed_means(values, ran, weights) == pytest.approx(expected, abs=1e-3)
 
 
-def test_a_run_with_only_the_worst_result_is_completed_as_zero():
-    values = np.array([[1.0, 1, 0], [0, 0, 0]])
-    ran = np.array([[1.0, 1, 1], [0, 1, 1]])
-    assert completed_means(values, ran, np.ones(3)).tolist() == [pytest.approx(2 / 3), 0]
+def test_a_run_with_only_the_worst_result_is_zero_only_if_others_pass_its_items():
+    values = np.tile(1.0 * (np.arange(40) < 30), (22, 1))
+    ran = np.ones_like(values)
+    values[20:] = 0
+    ran[20, :30] = 0
+    ran[21, 10:] = 0
+    assert completed_means(values, ran, np.ones(40))[19:] == pytest.approx(
+        [0.75, 0.75, 0], abs=0.02
+    )

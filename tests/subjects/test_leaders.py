@@ -51,12 +51,35 @@ def test_a_ranking_by_block_lists_only_those_that_ran_each(with_a_later_agent, c
 
 def test_those_that_may_be_first_are_counted_among_the_full_runs():
     results = passing([80, 80, 79, 20, 100])
-    results[4, 94:] = np.nan
+    results[4, 70:] = np.nan
     assert headlines(matrix_of(results))[0] == (
         "s0000 and s0001 tie for first at 80.0%, but any of 3 models may be first. That leaves out "
-        "1 partial run: s0004. s0004 heads the ranking, on only 94 items."
+        "1 partial run: s0004. s0004 heads the ranking, on only 70 items."
     )
     assert headlines(matrix_of(results[2:4]))[0].endswith("clear of every other model.")
+
+
+def test_a_partial_run_leads_if_failing_all_the_rest_would_not_stop_it():
+    results = passing([80, 79, 20, 100])
+    results[3, 90:] = np.nan
+    lead, health, *_ = headlines(matrix_of(results))
+    assert lead.startswith("s0003 leads at 100.0% on the 90 items that it ran")
+    assert health.startswith("The benchmark is saturated")
+
+
+def test_a_blocks_inverted_tiers_are_a_headline():
+    tier = np.resize(["1", "2"], 200)
+    values = 1.0 * (np.random.default_rng(0).random((12, 200)) < np.where(tier == "1", 0.2, 0.7))
+    values[:3, 100:] = np.nan
+    assert "normal: The tiers are inverted" in " ".join(
+        headlines(matrix_of(values, split=SPLIT, tier=tier))
+    )
+
+
+def test_the_cards_blocks_are_not_a_users_column_of_that_name(with_a_later_agent, tmp_path):
+    own = matrix_of(with_a_later_agent.wide(), split=SPLIT, block=np.resize(["u", "v"], 200))
+    irt.publish(own, "lab/quiz", dry_run=tmp_path / "hub")
+    assert "normal accuracy" in (tmp_path / "hub/README.md").read_text()
 
 
 def suite_of(**counts):
@@ -71,10 +94,21 @@ def test_a_suite_that_all_ran_has_one_leader():
 
 
 def test_a_suite_that_some_skipped_has_a_leader_for_each_benchmark_too():
-    overall, on_a, on_b, *_ = headlines(suite_of(a=[70, 50, 30, 20, 95], b=[50, 60, 10, 5]))
-    assert overall.startswith("Of the 4 models that ran every benchmark, s0000 leads at 60.0%")
+    suite = suite_of(a=[70, 50, 30, 20, 95], b=[50, 60, 10, 5])
+    overall, on_a, on_b, *_ = headlines(suite)
+    first = irt.rank(suite).iloc[0]
+    assert overall.startswith(f"{first.name} leads at {first['accuracy']:.1%}, partly predicted")
     assert on_a.startswith("On a (100 items, 5 models), s0004 leads at 95.0%")
     assert on_b.startswith("On b (100 items, 4 models), s0001 leads at 60.0%")
+
+
+def test_a_quick_trial_of_every_benchmark_does_not_lead_a_suite():
+    values = passing([70, 50, 30, 100])
+    values[3, 4:] = np.nan
+    parts = [matrix_of(values).with_facts(name=name) for name in "ab"]
+    lead = headlines(irt.merge(parts, suite=True))[0]
+    assert lead.startswith("s0000 leads at 70.0%")
+    assert "That leaves out 1 partial run: s0003." in lead
 
 
 def test_the_leaders_of_many_blocks_share_a_sentence():

@@ -53,6 +53,33 @@ def test_one_bad_run_is_no_change_unless_it_is_the_last(loss):
     assert (bool(result), result.changes["confirmed"].tolist()) == (False, [False])
 
 
+def test_a_drop_across_an_outage_fails_the_gate():
+    outage = -99.0 * ((NIGHTS >= 15) & (NIGHTS < 22))
+    assert irt.trend(history(outage), max_drop=0.02)
+    assert not irt.trend(history(outage - 0.6 * (NIGHTS >= 22)), max_drop=0.02)
+
+
+def test_a_lucky_night_or_two_is_no_baseline():
+    assert irt.trend(history(1.0 * np.isin(NIGHTS, [14, 15])), max_drop=0.02)
+    assert not irt.trend(history(1.0 * ((NIGHTS >= 10) & (NIGHTS < 20))), max_drop=0.02)
+
+
+def test_a_fall_is_dated_from_where_it_began_and_not_from_a_dip_that_was_mended():
+    dip = -0.8 * ((NIGHTS >= 6) & (NIGHTS < 12))
+    result = irt.trend(history(dip - 1.0 * (NIGHTS >= 22)), max_drop=0.02)
+    [failure] = result.failures
+    assert "s0022" in failure
+    assert "s0006" not in failure
+
+
+def test_a_climb_by_uneven_steps_is_a_drift_and_the_same_runs_shuffled_are_not():
+    random = np.random.default_rng(0)
+    levels = 0.08 * NIGHTS + random.normal(0, 0.6, NIGHTS.shape)
+    [drift] = irt.trend(history(levels)).changes.itertuples()
+    assert drift.difference > 0.1
+    assert irt.trend(history(random.permutation(levels))).changes.empty
+
+
 def test_only_a_drop_that_is_still_in_force_fails_until_it_is_accepted():
     assert irt.trend(history(-1.0 * (NIGHTS // 10 == 1)), max_drop=0.02)
     two_steps = history(-0.6 * (NIGHTS // 10))  # of 7 points each
@@ -361,7 +388,7 @@ def test_a_fall_to_nothing_that_lasts_is_listed_however_unsteady_the_runs_were()
 def test_crashes_are_named_apart_from_odd_runs():
     conclusion = irt.trend(history(-99.0 * (NIGHTS == 5) - 1.5 * (NIGHTS == 17))).conclusion
     assert "crashes, with only the worst result between sound runs: s0005." in conclusion
-    assert "single bad or odd runs: s0017." in conclusion
+    assert "brief dips or spikes: s0017." in conclusion
 
 
 def test_a_change_of_behaviour_shows_its_turnover_and_no_interval_of_the_mean(cli):

@@ -22,7 +22,7 @@ from irt.text.phrases import likest_first, listing, quoted
 
 # A matrix's history is published. So it names the values that were selected only for these columns,
 # and for any other it names just the column.
-_PUBLIC_CONDITIONS = (TIER, "split", BENCHMARK, BLOCK)
+_PUBLIC_CONDITIONS = (TIER, "split", BENCHMARK)
 
 
 def where(matrix: Matrix, conditions: Mapping[str, object]) -> Matrix:

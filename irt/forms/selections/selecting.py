@@ -81,6 +81,11 @@ class Selection:
         return int(np.count_nonzero(self.seen_by_top[self.is_chosen] == 0))
 
     @property
+    def n_passed_over(self) -> int:
+        """The number of items that none of that quarter ran, if not one of them was chosen."""
+        return 0 if self.n_unseen else int(np.count_nonzero(self.seen_by_top == 0))
+
+    @property
     def is_top_mean_observed(self) -> bool:
         """Whether the strongest quarter all ran every chosen item."""
         return bool((self.seen_by_top[self.is_chosen] == 1).all())

@@ -71,9 +71,9 @@ def health_of(contests: Contests, top: int | None = None, cost: str | None = Non
 def _worth(contests: Contests, vitals: dict[str, Vitals], cost: str | None) -> Worth:
     """Weigh the benchmarks of a suite.
 
-    One could go if each of its blocks is saturated or noisy, and the ranking without it has a tau
-    of 0.9 or more. Of several, it is the one with the highest tau, to two decimals, and then the
-    dearest. Only one is named, since two that repeat each other cannot both be spared.
+    One could go if each of its blocks is saturated or has no clear leader, and the ranking without
+    it has a tau of 0.9 or more. Of several, it is the one with the highest tau, to two decimals,
+    and then the dearest. Only one is named, since two that repeat each other cannot both be spared.
     """
     blocks = contests.blocks
     column = cost_column(blocks, cost)
@@ -81,7 +81,10 @@ def _worth(contests: Contests, vitals: dict[str, Vitals], cost: str | None) -> W
     taus = benchmark.map(tau_without_each(contests.ranking))
     costs = pd.Series({block.name: cost_of_a_run(block, column) for block in blocks})
     is_spent = pd.Series(
-        {name: block.is_saturated or block.condition == "noisy" for name, block in vitals.items()}
+        {
+            name: block.is_saturated or block.condition == "no clear leader"
+            for name, block in vitals.items()
+        }
     )
     by_block = pd.DataFrame({"tau": taus.round(2), "cost": costs, "is_spent": is_spent})
     spare = by_block.groupby(benchmark).agg({"tau": "first", "cost": "sum", "is_spent": "all"})

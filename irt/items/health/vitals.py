@@ -18,14 +18,14 @@ from irt.stats.reliability import reliability
 from irt.subjects.leaders import Contest
 
 LEAST_LEADERS = 5
-_RELIABLE = 0.8
+RELIABLE = 0.8
 _MOSTLY_NOISE = 0.5  # a reliability
 _NEARLY = 0.9  # of the scale, or of what is solvable
 _SUBJECTS_TO_SHOW_A_CEILING = 8
 _MOST_ITEMS = 0.75  # that the best must have run, for its mean to speak for all
 _CROWD = 10  # So many that may be first are too many, however many leaders there are.
 
-Condition = Literal["at ceiling", "tied at top", "noisy", "too few subjects", "healthy"]
+Condition = Literal["at ceiling", "tied at top", "no clear leader", "too few subjects", "healthy"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Vitals:
         - `healthy`: it tells the leaders apart.
         - `tied at top`: its reliability is 0.8 or more, but among the leaders it is under 0.5, or
           ten may be first. It tells the rest apart, and no longer them.
-        - `noisy`: it is only too short to tell the leaders apart, or anyone.
+        - `no clear leader`: the leaders are tied for another reason, such as too few items.
         """
         if self._is_at_ceiling:
             return "at ceiling"
@@ -75,7 +75,7 @@ class Vitals:
         if not self._are_leaders_tied:
             return "healthy"
         is_lost = self.reliability_top < _MOSTLY_NOISE or self.contest.n_maybe_first >= _CROWD
-        return "tied at top" if is_lost and self.reliability >= _RELIABLE else "noisy"
+        return "tied at top" if is_lost and self.reliability >= RELIABLE else "no clear leader"
 
     @property
     def is_near_top_of_scale(self) -> bool:
@@ -99,7 +99,7 @@ class Vitals:
     def _are_leaders_tied(self) -> bool:
         """Whether ten may be first, or half of the leaders may and their reliability is low."""
         n_maybe_first = self.contest.n_maybe_first
-        is_unreliable = not self.reliability_top >= _RELIABLE  # It may be NaN.
+        is_unreliable = not self.reliability_top >= RELIABLE  # It may be NaN.
         return n_maybe_first >= _CROWD or (
             is_unreliable and n_maybe_first >= max(self.n_top / 2, 2)
         )

@@ -14,7 +14,9 @@ from irt.forms.selections.trial import LEAST_SUBJECTS, Trial
 from irt.present.tables import Table, columns
 from irt.present.tables.columns import PERCENT, share_of
 from irt.subjects.standings import standings, with_moves_recorded
-from irt.text.phrases import count
+from irt.text.phrases import count, listing
+
+_MOST_NAMED = 12  # chosen items
 
 
 def described_version(selection: Selection) -> ResponseMatrix:
@@ -58,11 +60,16 @@ def selection_summary(selection: Selection, version: ResponseMatrix) -> str:
     scale = selection.source.benchmark.scale
     is_all_observed = bool((selection.seen_by_top == 1).all())
     on_all = _observed_or_expected(scale.shown(selection.top_mean_before), is_all_observed)
+    chosen = f"{selection.n_chosen:,} of {count(len(selection.source.items), 'item')}"
+    if selection.n_chosen <= _MOST_NAMED:
+        chosen += f": {listing(version.items.index, _MOST_NAMED)}"
     summary = (
-        f"Selected {selection.n_chosen:,} of {count(len(selection.source.items), 'item')}. The "
-        f"strongest quarter of the subjects gets {_top_mean(selection)} on them, against {on_all} "
-        "on all."
+        f"Selected {chosen}. The strongest quarter of the subjects gets {_top_mean(selection)} on "
+        f"them, against {on_all} on all."
     )
+    if selection.n_passed_over:
+        unseen = count(selection.n_passed_over, "item")
+        summary += f" That passes over {unseen} that none of the strongest quarter ran."
     if not selection.is_top_mean_observed:  # The subjects' own means are then on different items.
         return summary
     best = standings(version)["accuracy"][full_runs(cells_of(version))].max()

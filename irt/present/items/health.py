@@ -11,12 +11,13 @@ from irt.data.blocks import BLOCK
 from irt.data.columns.known import BENCHMARK
 from irt.items.health import Health, Vitals
 from irt.items.health.analysis import SAME_ORDER, Worth
-from irt.items.health.vitals import LEAST_LEADERS
+from irt.items.health.vitals import LEAST_LEADERS, RELIABLE
 from irt.present.tables import Column, Row, Table, columns
 from irt.present.tables.columns import PERCENT, WHOLE, Unit, share_of
 from irt.text.phrases import count, listing, percent
 
 _MOST_IN_HEADLINE = 6  # blocks, for each condition
+_FAR_FROM_SOLVED = 0.75  # of what is solvable
 
 
 def health_frame(health: Health) -> pd.DataFrame:
@@ -70,13 +71,13 @@ def health_headline(health: Health) -> str:
         return condition_in_words(vitals, "The benchmark")
     names: dict[str, list[str]] = {
         "Saturated": [],
-        "Too noisy to name a leader": [],
+        "With no clear leader": [],
         "Too few subjects to tell": [],
         "Not saturated": [],
     }
     for name, vitals in health.vitals.items():
         heading = {
-            "noisy": "Too noisy to name a leader",
+            "no clear leader": "With no clear leader",
             "too few subjects": "Too few subjects to tell",
             "healthy": "Not saturated",
         }.get(vitals.condition, "Saturated")
@@ -100,11 +101,11 @@ def condition_in_words(vitals: Vitals, name: str) -> str:
         case "tied at top":
             return (
                 f"{name} is saturated: it no longer tells its leaders apart. {_ties(vitals)} "
-                f"{_sentence(room)}"
+                f"{_sentence(room)}{_if_not_too_easy(vitals)}"
             )
-        case "noisy":
+        case "no clear leader":
             return (
-                f"{name} has too few items to tell its leaders apart: any of "
+                f"{name} does not tell its leaders apart: any of "
                 f"{count(vitals.contest.n_maybe_first, noun)} may be first. "
                 f"{_sentence(room)}"
             )
@@ -157,8 +158,8 @@ def _what_could_go(worth: Worth) -> str:
         return "Too few subjects ran the benchmarks to say which could go."
     if worth.could_go is None:
         return (
-            "No benchmark could go unnoticed: none that is saturated or noisy leaves the ranking "
-            f"with a tau of {SAME_ORDER} or more."
+            "No benchmark could go. Each still tells the leaders apart, or else the ranking "
+            f"without it has a tau under {SAME_ORDER}."
         )
     is_its = worth.benchmark == worth.could_go
     share = worth.cost[is_its].sum() / worth.cost.sum()
@@ -173,7 +174,7 @@ def _best(vitals: Vitals) -> str:
     contest = vitals.contest
     scale = contest.facts.scale
     result = f"{scale.words.verb} {scale.shown(vitals.best)}"
-    if not contest.is_ragged:
+    if not contest.has_partial_leader:
         return f"the best {contest.facts.subject_noun} {result}"
     items = count(contest.rows["n_items"].iloc[0], "item")
     return f"the strongest {contest.facts.subject_noun} {result} on the {items} that it ran"
@@ -190,11 +191,19 @@ def _room(vitals: Vitals) -> str:
 
 def _ties(vitals: Vitals) -> str:
     contest = vitals.contest
+    ties = f"Any of {count(contest.n_maybe_first, contest.facts.subject_noun)} may be first"
+    if not vitals.reliability_top < RELIABLE:  # It may be NaN.
+        return f"{ties}."
     return (
-        f"Any of {count(contest.n_maybe_first, contest.facts.subject_noun)} may be first, and its "
-        f"reliability among the first {vitals.n_top:,} is {vitals.reliability_top:.2f}, against "
-        f"{vitals.reliability:.2f} among all."
+        f"{ties}, and its reliability among the first {vitals.n_top:,} is "
+        f"{vitals.reliability_top:.2f}, against {vitals.reliability:.2f} among all."
     )
+
+
+def _if_not_too_easy(vitals: Vitals) -> str:
+    if vitals.best >= _FAR_FROM_SOLVED * vitals.solvable:
+        return ""
+    return " So it needs more items, and not harder ones."
 
 
 def _sentence(clause: str) -> str:
@@ -216,6 +225,9 @@ def _terms(health: Health) -> list[str]:
             'The subjects ran different items, so "best" is on those that the leader ran, and '
             '"solvable" on all.'
         )
+    left_out = health.contests.left_out
+    if left_out:
+        sentences.append(f"The figures leave out {count(len(left_out), 'partial run')}.")
     if health.worth:
         sentences.append(
             '"Tau without" is 1 if dropping the benchmark leaves the ranking the same. The cost is '

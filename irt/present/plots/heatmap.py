@@ -16,6 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory
 from matplotlib.typing import ColorType
@@ -59,6 +60,7 @@ _N_RATES_MARKED_IN_PRINT = 4
 
 _BAND_WIDTH = 0.025  # As a share of the columns' width.
 _BAND_GAP = 0.2  # As a share of a band's width.
+_BAND_HALO = 2.5  # In points. It keeps a band's words legible over its pale rows.
 _NARROWEST_NAMED_BENCHMARK = 1 / 25  # As a share of the columns.
 _PALEST_TIER = 0.25  # On the ramp of greens, whose start is too near white.
 # An inner tick of the colour bar lies within this share of the bar's length from its middle, so as
@@ -110,9 +112,9 @@ def draw_heatmap(
     named_rows = _rows_to_name(n_subjects)
 
     ax = _axes_for(ax, path, n_subjects, len(named_rows))
-    if is_folded:
-        _draw_bands(ax, matrix, len(picture.items))
     _draw_cells(ax, picture)
+    if is_folded:
+        _draw_bands(ax, matrix, picture)
     _name_rows(ax, matrix, picture, named_rows)
     if named_benchmarks(matrix.benchmark):
         # Each benchmark has its own rates and tiers, so a suite shows only where each one lies.
@@ -176,32 +178,46 @@ def _axes_for(ax: Axes | None, path: PathLike | None, n_rows: int, n_names: int)
     return figures.axes(ax, _WIDTH, height, path, height_in_print)
 
 
-def _draw_bands(ax: Axes, matrix: ResponseMatrix, n_columns: int) -> None:
+def _draw_bands(ax: Axes, matrix: ResponseMatrix, picture: _Picture) -> None:
     """Draw a band at the left for the items at the best, and one at the right for the worst."""
-    scale = matrix.benchmark.scale
-    rates = cells_of(matrix).solve_rate
-    n_best = int((rates == 1).sum())
-    n_worst = int((rates == 0).sum())
-    middle_row = len(matrix.subjects) / 2
+    n_columns = len(picture.items)
     width = _BAND_WIDTH * n_columns
+    gap = _BAND_GAP * width
+    rates = cells_of(matrix).solve_rate
     left_limit = 0.0
     right_limit = float(n_columns)
-    if n_best:
-        left_limit = -(1 + _BAND_GAP) * width
-        ax.axvspan(left_limit, left_limit + width, color=_colour(1.0, scale), linewidth=0)
-        words = f"{n_best:,} {scale.words.best}"
-        _write_upright(ax, left_limit + width / 2, middle_row, words, "white")
-    if n_worst:
-        start = n_columns + _BAND_GAP * width
-        right_limit = start + width
-        ax.axvspan(start, right_limit, color=_colour(0.0, scale), linewidth=0)
-        words = f"{n_worst:,} {scale.words.worst}"
-        _write_upright(ax, start + width / 2, middle_row, words, INK)
+    if (rates == 1).any():
+        left_limit = -gap - width
+        _draw_band(ax, matrix, picture, share=1, span=(left_limit, -gap))
+    if (rates == 0).any():
+        right_limit = n_columns + gap + width
+        _draw_band(ax, matrix, picture, share=0, span=(n_columns + gap, right_limit))
     ax.set_xlim(left_limit, right_limit)
 
 
-def _write_upright(ax: Axes, x: float, y: float, words: str, colour: str) -> None:
-    ax.text(x, y, words, rotation=90, ha="center", va="center", fontsize=FONT_SIZE, color=colour)
+def _draw_band(
+    ax: Axes, matrix: ResponseMatrix, picture: _Picture, share: int, span: tuple[float, float]
+) -> None:
+    """Draw the items whose mean is `share` as one column, paler where a row ran fewer of them."""
+    scale = matrix.benchmark.scale
+    cells = cells_of(matrix)
+    is_folded = cells.solve_rate == share
+    n_folded = int(is_folded.sum())
+    n_rows = len(picture.subjects)
+    folded = cells.restricted(np.ones(n_rows, bool), is_folded)
+    image = pixels.image(folded, scale, picture.subjects, np.arange(n_folded), _MOST_PIXELS, 1)
+    ax.imshow(image, extent=(*span, n_rows, 0), aspect="auto", interpolation="none")
+    ax.text(
+        sum(span) / 2,
+        n_rows / 2,
+        f"{n_folded:,} {scale.words.best if share else scale.words.worst}",
+        rotation=90,
+        ha="center",
+        va="center",
+        fontsize=FONT_SIZE,
+        color="white" if share else INK,
+        path_effects=[withStroke(linewidth=_BAND_HALO, foreground=_colour(share, scale))],
+    )
 
 
 def _draw_cells(ax: Axes, picture: _Picture) -> None:

@@ -24,7 +24,7 @@ class Best(NamedTuple):
 def who_leads(contests: Contests) -> list[str]:
     """Give a headline for each contest that tells who leads. The last also has any caveats."""
     by_block = [contest for contest in contests.telling if contest.name]
-    headlines = [_on_suite(contests.overall, contests)] if contests.overall else []
+    headlines = [_lead(contests.overall, contests)] if contests.overall else []
     if len(by_block) > _MOST_SENTENCES:
         headlines.append(_on_many_blocks(by_block, contests))
     elif len(contests.blocks) == 1:
@@ -40,18 +40,13 @@ def bests_of(contests: Contests) -> list[Best]:
     bests = []
     for contest in [contests.overall] if contests.overall else contests.telling:
         label = "Tied for best" if len(contest.leaders) > 1 else "Best"
+        if contests.left_out and not contest.has_partial_leader:
+            label += " full run"
         if contest.name and len(contests.blocks) > 1:
             label += f" on {contest.name}"
         figure = "by ability" if contest.is_by_ability else _figure(contest)
         bests.append(Best(label, _names(contest, contests), figure))
     return bests
-
-
-def _on_suite(contest: Contest, contests: Contests) -> str:
-    lead = _lead(contest, contests)
-    if len(contest.rows) == len(contests.ranking.frame) or contest.is_ragged:
-        return lead
-    return f"Of the {_contenders(contest)} that ran every benchmark, {lead}"
 
 
 def _on_block(contest: Contest, contests: Contests) -> str:
@@ -102,7 +97,7 @@ def _figure(contest: Contest) -> str:
     figure = contest.facts.scale.shown(first["accuracy"])
     if first.get("predicted"):
         return f"{figure}, partly predicted"
-    if contest.is_ragged and first["n_items"] < contest.n_items:
+    if contest.has_partial_leader:
         return f"{figure} on the {count(first['n_items'], 'item')} that it ran"
     return figure
 

@@ -15,7 +15,7 @@ from irt.data.columns.ordering import ordered
 from irt.io.ids import TEXT, as_text, text_of
 from irt.present import markdown
 from irt.present.subjects.gates import doubts_in_words, failures_in_words, lack_in_words
-from irt.present.subjects.marks import PREDICTED_SIGN
+from irt.present.subjects.marks import PARTIAL_SIGN, PREDICTED_SIGN
 from irt.present.tables import Column, Row, Table, columns
 from irt.present.tables.columns import PERCENT, WHOLE, Unit, change_on, share_of
 from irt.present.tables.units import in_own_units
@@ -40,6 +40,7 @@ _CHANGE_FIELDS = [
     "lower",
     "upper",
     "adjusted",
+    "these_items_only",
     "turnover",
     "turnover_lower",
     "turnover_upper",
@@ -57,6 +58,10 @@ _MEANINGS = {
 _ADJUSTED = (
     f"A figure marked {PREDICTED_SIGN} is adjusted: it includes predictions for the items of its "
     "series that were not run."
+)
+_THESE_ITEMS_ONLY = (
+    f"An interval marked {PARTIAL_SIGN} is about these items only. Too few of them changed to say "
+    "that others would have."
 )
 _MOST_LISTED = 3  # of failures, doubts, caveats, runs or items
 _MOST_SERIES_WITH_ITEMS = 3
@@ -112,10 +117,10 @@ def trend_caveats(trend: TrendAnalysis) -> tuple[str, ...]:
     allowed = trend.gate.allowed if trend.gate else []
     sentences = [f"{lack_in_words(lack)}." for lack in allowed]
     if trend.unsteady:
-        names = [name or "the history" for name in trend.unsteady]
+        where = f" in {listing(trend.unsteady)}" if any(trend.unsteady) else ""
         sentences.append(
-            "The runs go up and down far more than their items explain, so only a large change "
-            f"could be found: {listing(names)}."
+            f"The runs{where} go up and down far more than their items explain, so only a large "
+            "change could be found."
         )
     return tuple(sentences)
 
@@ -142,10 +147,10 @@ def changes_table(trend: TrendAnalysis) -> Table:
         columns.words("when", trend.over)._replace(is_users_label=True),
         Column("earliest", "may lie in", likely_dates, "words"),
         Column("kind", "kind", _kind_in_words, "words"),
-        _marked_if_adjusted(columns.figure("before", "before", unit_of_figure)),
-        _marked_if_adjusted(columns.figure("after", "after", unit_of_figure)),
+        _marked(columns.figure("before", "before", unit_of_figure)),
+        _marked(columns.figure("after", "after", unit_of_figure)),
         columns.figure("difference", "change", unit_of_change),
-        columns.interval("difference", unit_of_change),
+        _marked(columns.interval("difference", unit_of_change), "these_items_only", PARTIAL_SIGN),
     ]
     frame = changes_frame(trend)
     # People see the interval of the figure that the test was about.
@@ -155,6 +160,8 @@ def changes_table(trend: TrendAnalysis) -> Table:
         shown.append(columns.figure("turnover", "turnover", PERCENT))
         shown.append(columns.interval("turnover", PERCENT, ("turnover_lower", "turnover_upper")))
     notes = [meaning for kind, meaning in _MEANINGS.items() if (frame["kind"] == kind).any()]
+    if frame["these_items_only"].any():
+        notes.append(_THESE_ITEMS_ONLY)
     if frame["adjusted"].any():
         notes.append(_ADJUSTED)
     if trend.runs["adjusted"].any() and not frame["adjusted"].all():
@@ -181,7 +188,7 @@ def runs_table(trend: TrendAnalysis) -> Table:
         shown.append(columns.figure("unadjusted", scale.words.subject_mean, share_of(scale)))
     label = "on all items" if has_adjusted else scale.words.subject_mean
     shown += [
-        _marked_if_adjusted(columns.figure("accuracy", label, share_of(scale))),
+        _marked(columns.figure("accuracy", label, share_of(scale))),
         columns.interval("accuracy", share_of(scale)),
         columns.figure("n_items", "items", WHOLE),
         columns.mark("outlier", "outlier"),
@@ -237,6 +244,7 @@ def _fields_of_change(change: MeasuredChange, date: str) -> dict[str, object]:
         "lower": change.size.lower,
         "upper": change.size.upper,
         "adjusted": change.size.is_adjusted,
+        "these_items_only": change.is_from_runs,
         "turnover": turnover.value,
         "turnover_lower": turnover.lower,
         "turnover_upper": turnover.upper,
@@ -246,9 +254,11 @@ def _fields_of_change(change: MeasuredChange, date: str) -> dict[str, object]:
     }
 
 
-def _marked_if_adjusted(column: Column) -> Column:
+def _marked(column: Column, field: str = "adjusted", sign: str = PREDICTED_SIGN) -> Column:
+    """Put a sign before the cells of the rows in which this field is true."""
+
     def text(row: Row) -> str:
-        return (PREDICTED_SIGN if row["adjusted"] else "") + column.text(row)
+        return (sign if row[field] else "") + column.text(row)
 
     return column._replace(text=text)
 
@@ -310,7 +320,7 @@ def _remarks(trend: TrendAnalysis) -> list[str]:
         )
     odd = outliers.index[~outliers["blank"]]
     if len(odd):
-        sentences.append(f"Passed over as single bad or odd runs: {listing(odd, _MOST_LISTED)}.")
+        sentences.append(f"Passed over as brief dips or spikes: {listing(odd, _MOST_LISTED)}.")
     return sentences
 
 

@@ -45,7 +45,7 @@ def change_of_behaviour(runs: Runs, stretch: Stretch, alpha: float) -> Split | N
     excess = _excess(residuals, ran, residuals.cumsum(axis=0)[:-1], stretch.sizes)
     heights = excess @ runs.weights
     best_cut = int(heights.argmax())
-    z = _z_of_excess(runs, excess[best_cut])
+    z = z_of_total(runs, excess[best_cut])
     p = ndtr(-z)
     if p > alpha or _items_wander(runs, residuals, ran, n_before=best_cut + 1):
         return None
@@ -71,13 +71,13 @@ def _excess(residuals: Floats, ran: Floats, totals_before: Floats, sizes: Floats
     return np.asarray((between_sides - variances) * is_on_both_sides)
 
 
-def _z_of_excess(runs: Runs, excess: Floats) -> float:
-    """Say how surely the total excess is above 0: the lesser z, among items or between groups.
+def z_of_total(runs: Runs, by_item: Floats) -> float:
+    """Say how surely a weighted total is above 0: the lesser z, among items or between groups.
 
     Between groups it is the normal z with the p of Student's test, by the jackknife. That is worked
     out only if there are groups, and the z among items is above 0.
     """
-    terms = (np.where(np.abs(excess) > _ROUNDING, excess, 0) * runs.weights).astype(float)
+    terms = (np.where(np.abs(by_item) > _ROUNDING, by_item, 0) * runs.weights).astype(float)
     among_items = float(terms.sum() / np.sqrt(terms @ terms + 1e-30))
     if among_items <= 0 or not runs.has_groups:
         return among_items
@@ -95,7 +95,7 @@ def _items_wander(runs: Runs, residuals: Floats, ran: Floats, n_before: int) -> 
     """
     sides = [slice(None, n_before), slice(n_before, None)]
     scores = [
-        _z_of_excess(runs, _excess_between_halves(residuals[side], ran[side]))
+        z_of_total(runs, _excess_between_halves(residuals[side], ran[side]))
         for side in sides
         if len(ran[side]) >= _RUNS_TO_HALVE
     ]

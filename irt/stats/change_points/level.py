@@ -11,7 +11,7 @@ from scipy.special import ndtr, stdtr
 
 from irt.arrays import Floats
 from irt.stats.change_points.runs import Luck, Runs, Span
-from irt.stats.change_points.split import Split, Stretch, split_at_peak
+from irt.stats.change_points.split import Split, Stretch, split_at_peak, students_p
 from irt.stats.paired import paired_z
 
 _SOME_ITEMS = 1.0  # about the paired z of three items that change
@@ -63,7 +63,7 @@ def change_of_level(runs: Runs, stretch: Stretch, alpha: float) -> Split | None:
         mean_change, spread = runs.between_groups(before, after)
         p = max(p, 2 * spread.tail(abs(mean_change)))
     if p > alpha and z >= _SOME_ITEMS:
-        t, p = _between_runs(runs, before, after)
+        t, p = between_runs(runs, before, after)
         p /= _BETWEEN_RUNS_SHARE
     if p <= alpha:
         return split_at_peak(span, heights, t, p, moves_level=True)
@@ -101,15 +101,10 @@ def _by_students_test(runs: Runs, before: Span, after: Span, z: float) -> float:
     one of z. Other changes among the runs swell the variance here. So `change_of_level` also keeps
     the p from successive runs, times 4.
     """
-    old = runs.levels[before.rows]
-    new = runs.levels[after.rows]
-    degrees = len(old) + len(new) - 2
-    variance = (len(old) * old.var() + len(new) * new.var()) / degrees
-    t = abs(new.mean() - old.mean()) / np.sqrt(variance * (1 / len(old) + 1 / len(new)) + 1e-30)
-    return max(2 * float(stdtr(degrees, -t)), float(ndtr(-z)))
+    return max(students_p(runs.levels[before.rows], runs.levels[after.rows]), float(ndtr(-z)))
 
 
-def _between_runs(runs: Runs, before: Span, after: Span) -> _Score:
+def between_runs(runs: Runs, before: Span, after: Span) -> _Score:
     """Test the levels of n1 runs against those of n2, for a change on too few items to be sure.
 
         t = |difference of mean levels| / sqrt(s^2 (1 / n1 + 1 / n2) / e),   e = (1 - r) / (1 + r)

@@ -97,17 +97,19 @@ def _inflation_without_changes(runs: Runs) -> float:
 def _dip_depths(runs: Runs) -> Floats:
     """Say how far each run lies below its rim, in standard deviations of a difference of two runs.
 
-    A run's rim is the best of the four runs before it or the best of the four after it, whichever
-    is lower. The first run has only one side, so its rim is the lower of the next two. The last
-    run's depth is 0. The standard deviation is that of the items' noise alone, without luck.
+    A run's rim is the lower of two runs on either side of it, with at most four runs between them,
+    for the pair that makes it highest. The first run has only one side, so its rim is the lower of
+    the next two. The last run's depth is 0. The standard deviation is that of the items' noise
+    alone, without luck.
     """
     levels = runs.levels
     rims = levels.copy()
     rims[0] = levels[1:3].min()
-    for run in range(1, len(levels) - 1):
-        earlier = levels[max(run - LONGEST_CRASH, 0) : run]
-        later = levels[run + 1 : run + 1 + LONGEST_CRASH]
-        rims[run] = min(earlier.max(), later.max())
+    for length in range(1, min(LONGEST_CRASH, len(levels) - 2) + 1):
+        lower_sides = np.minimum(levels[: -length - 1], levels[length + 1 :])
+        for place in range(1, length + 1):
+            inside = slice(place, place + len(lower_sides))
+            rims[inside] = np.maximum(rims[inside], lower_sides)
     variances = runs.successive.variance
     # Where most runs repeat the one before, the least difference that occurs is taken as usual.
     item_noise = np.sqrt(max(np.nanmedian(variances), variances[variances > 0].min()))

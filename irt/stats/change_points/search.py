@@ -19,6 +19,7 @@ from irt.stats.change_points.drifts import with_drifts
 from irt.stats.change_points.level import change_of_level
 from irt.stats.change_points.outages import edges_of_outages
 from irt.stats.change_points.runs import Runs, Span
+from irt.stats.change_points.slope import steady_slope
 from irt.stats.change_points.split import Split, Stretch
 from irt.stats.change_points.turns import coinciding_turns
 
@@ -27,6 +28,7 @@ from irt.stats.change_points.turns import coinciding_turns
 _LEVEL_SHARE = 0.6
 _BEHAVIOUR_SHARE = 0.2
 _TURNS_SHARE = 0.5
+_SLOPE_SHARE = 0.05
 _STRICTER_IN_WINDOWS = 5  # times the number of lengths that are tried
 _RUNS_TO_HALVE = 12
 
@@ -46,7 +48,8 @@ def find_splits(runs: Runs, alpha: float) -> list[Split]:
 
     Each test's share of `alpha` is divided among the n - 1 cuts of n runs, by Bonferroni's rule.
     For the level it is divided by `_independent_cuts` instead. The changes that are found are
-    tested again, and steps that follow a ramp become one drift.
+    tested again, and steps that follow a ramp become one drift. If there is none, the runs are
+    tested for a steady slope.
     """
     alpha_of_cut = alpha / max(len(runs) - 1, 1)
     levels = _Levels(
@@ -61,7 +64,9 @@ def find_splits(runs: Runs, alpha: float) -> list[Split]:
     places = list(known)
     for start, stop in pairwise([0, *sorted(known), len(runs)]):
         places += _search(runs, Span(start, stop), levels)
-    return with_drifts(runs, _tested_again(runs, sorted(places), known, levels), abrupt=known)
+    splits = with_drifts(runs, _tested_again(runs, sorted(places), known, levels), abrupt=known)
+    slope = None if splits else steady_slope(runs, alpha * _SLOPE_SHARE)
+    return [slope] if slope else splits
 
 
 def _independent_cuts(n_runs: int, alpha: float) -> float:

@@ -7,6 +7,7 @@ A run is one evaluation of a model, and a cut is a place between two runs. One t
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import stdtr
 
 from irt.arrays import Floats
 from irt.stats.change_points.runs import Runs, Span
@@ -79,6 +80,14 @@ def centred(values: Floats, ran: Floats) -> Floats:
 def cut_sizes(n_before: Floats, ran: Floats) -> Floats:
     """Return n1 n2 / (n1 + n2) for items with n1 = `n_before` of their runs before a cut."""
     return np.asarray(n_before * (1 - n_before / np.maximum(ran.sum(axis=0), 1)))
+
+
+def students_p(old: Floats, new: Floats) -> float:
+    """Return the two-sided p of Student's t between two sets of runs, with a pooled variance."""
+    degrees = len(old) + len(new) - 2
+    variance = (len(old) * old.var() + len(new) * new.var()) / degrees
+    t = abs(new.mean() - old.mean()) / np.sqrt(variance * (1 / len(old) + 1 / len(new)) + 1e-30)
+    return 2 * float(stdtr(degrees, -t))
 
 
 def split_at_peak(span: Span, heights: Floats, z: float, p: float, moves_level: bool) -> Split:

@@ -9,11 +9,10 @@ a change is where more of them turn together than their other turns would explai
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
 
 from irt.arrays import Bools, Floats, Ints, positions
 from irt.stats.change_points.runs import Runs, Span
-from irt.stats.change_points.split import Split
+from irt.stats.change_points.split import Split, students_p
 
 _LEAST_RUNS = 12
 _MOST_VARYING_ITEMS = 100  # Among more, a change that matters is sure among the items.
@@ -160,16 +159,19 @@ def _sides_differ(
     Items also turn together when a few runs in a row are unlucky. But luck shows within the sides
     too. A run's figure is the mean of its values about their items' means, each weighted and signed
     by the item's direction, which is the probability that it turned up less that it turned down.
+    A run that lacks half of that weight is left out.
     """
     rows = slice(before.start, after.stop)
     item_means = values[rows].sum(axis=0) / np.maximum(ran[rows].sum(axis=0), 1)
-    figures = (values[rows] - ran[rows] * item_means) @ directions
-    figures /= np.maximum(ran[rows] @ np.abs(directions), 1)
-    old, new = np.split(figures, [before.n_runs])
-    degrees = len(figures) - 2
-    variance = (len(old) * old.var() + len(new) * new.var()) / degrees
-    t = (new.mean() - old.mean()) / np.sqrt(variance * (1 / len(old) + 1 / len(new)) + 1e-12)
-    return bool(2 * stdtr(degrees, -t) <= alpha)
+    weights = ran[rows] @ np.abs(directions)
+    figures = (values[rows] - ran[rows] * item_means) @ directions / np.maximum(weights, 1)
+    ran_them = weights >= np.abs(directions).sum() / 2
+    is_before = np.arange(len(figures)) < before.n_runs
+    old = figures[ran_them & is_before]
+    new = figures[ran_them & ~is_before]
+    return (
+        min(len(old), len(new)) >= 2 and new.mean() > old.mean() and students_p(old, new) <= alpha
+    )
 
 
 def _near(cut: int) -> slice:

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from irt.arrays import Z95, Floats, ratio
-from irt.stats.change_points import Span
+from irt.stats.change_points import Span, between_runs
+from irt.stats.multiplicity import ALPHA
 from irt.stats.paired import Changes, PairedTest
 from irt.subjects.moved_items import BeforeAndAfter, MovedItems, moved_items
 from irt.subjects.trend.series import DECIMALS, Series
@@ -33,6 +34,7 @@ class Contrast(NamedTuple):
         upper: Its upper end.
         item_changes: For each benchmark, the change on each item that both sides ran.
         test: The paired test of those. It makes no allowance for the runs' luck.
+        p_between_runs: That of the test between the runs, which is about these items alone.
         is_adjusted: Whether the figures are levels, which take in items that were not run.
     """
 
@@ -43,7 +45,17 @@ class Contrast(NamedTuple):
     upper: float
     item_changes: list[Changes]
     test: PairedTest
+    p_between_runs: float = 1.0
     is_adjusted: bool = False
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.lower > 0 or self.upper < 0
+
+    @property
+    def shows_new_level(self) -> bool:
+        """Whether the change is beyond noise, either among the items or between the runs."""
+        return self.excludes_zero or self.p_between_runs <= ALPHA
 
 
 def contrast(series: Series, before: Span, after: Span) -> Contrast | None:
@@ -57,8 +69,9 @@ def contrast(series: Series, before: Span, after: Span) -> Contrast | None:
 
     The changes count as passes and failures only between two single runs, and otherwise as scores.
 
-    If the two sides share under half of the items that either ran, and the series has 12 runs or
-    more, the figures and the interval come from `_by_levels` instead.
+    In a series of 12 runs or more, the figures and the interval may come from `_by_levels` instead.
+    They do if the two sides share under half of the items that either ran, or the mean run has
+    under half of those, unless the shared items change the other way.
     """
     runs = series.runs
     items = series.items.assign(old=runs.item_means(before), new=runs.item_means(after))
@@ -85,19 +98,30 @@ def contrast(series: Series, before: Span, after: Span) -> Contrast | None:
         test = replace(test, spreads=(spread,))
     paired = test.result(widening=np.sqrt(runs.luck(change_at=after.start).inflation))
     on_shared_items = Contrast(
-        mean_before, mean_after, paired.difference, paired.lower, paired.upper, item_changes, test
+        mean_before,
+        mean_after,
+        paired.difference,
+        paired.lower,
+        paired.upper,
+        item_changes,
+        test,
+        between_runs(runs, before, after).p,
     )
 
     n_on_either_side = len(items.dropna(subset=["old", "new"], how="all"))
-    if len(shared) < n_on_either_side / 2 and series.n_runs >= _RUNS_TO_LINK:
-        return _by_levels(on_shared_items, series.levels, before, after)
-    return on_shared_items
+    n_in_mean_run = (runs.ran[before.rows].sum() + runs.ran[after.rows].sum()) / (
+        before.n_runs + after.n_runs
+    )
+    if min(len(shared), n_in_mean_run) >= n_on_either_side / 2 or series.n_runs < _RUNS_TO_LINK:
+        return on_shared_items
+    adjusted = _by_levels(on_shared_items, series.levels, before, after)
+    return adjusted if adjusted.change * on_shared_items.change >= 0 else on_shared_items
 
 
 def _by_levels(on_shared_items: Contrast, levels: Floats, before: Span, after: Span) -> Contrast:
-    """Take the figures from the runs' levels, where the two sides share under half of their items.
+    """Take the figures from the runs' levels, where the two sides have few items in common.
 
-    Those few say little, but the runs between link the rest. With s the standard deviation of the
+    Those say little, but the runs between link the rest. With s the standard deviation of the
     differences between successive levels, and n1 and n2 runs on the two sides, the interval is
     this, kept within -1 to 1:
 

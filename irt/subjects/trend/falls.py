@@ -20,6 +20,8 @@ from irt.subjects.trend.contrast import Contrast, contrast
 from irt.subjects.trend.series import Series
 
 _ROUNDING = 1e-9  # A drop right at the limit is not over it.
+_BRIEF = 2  # runs
+_LASTING = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,44 +130,69 @@ def _largest_drop_in_force(gated: GatedSeries, changes: list[Change]) -> _Drop |
     """Find the largest drop from the runs before one of these `changes` to the latest steady runs.
 
     The latest steady runs are those since the series' last change. Looking back over several
-    changes makes small steps add up. A drop must be over the limit, and its 95% interval must lie
-    below 0. The interval is not asked of the last change, if the search found that it moved the
-    mean, and not just which items pass.
+    changes makes small steps add up. A drop must be over the limit, and beyond noise at 5%. That is
+    not asked of the last change, if the search found that it moved the mean, and not just which
+    items pass.
     """
-    ids = gated.series.ids
     largest = None
     for change in changes:
-        last_change = gated.changes[-1]
-        is_last = change is last_change
-        size = gated.drop_over_limit(change.before, last_change.after)
-        if size is None or not (size.upper < 0 or (is_last and change.split.moves_level)):
+        latest = gated.changes[-1].after
+        baseline = _baseline(gated, change)
+        size = gated.drop_over_limit(baseline, latest)
+        was_tested = change is gated.changes[-1] and baseline == change.before
+        if size is None or not (size.shows_new_level or (was_tested and change.split.moves_level)):
             continue
         if largest is None or size.change < largest.fall.change:
-            first_low_run = ids[change.before.stop]
-            fall = reasons.FallSince(
-                size.change,
-                first_low_run,
-                is_last_run=first_low_run == ids[-1],
-                has_several_steps=not is_last,
-            )
-            largest = _Drop(fall, change.before, last_change.after)
+            largest = _Drop(_fall_since(gated, baseline, size), baseline, latest)
     return largest
 
 
+def _baseline(gated: GatedSeries, change: Change) -> Span:
+    """Return the steady runs before a change.
+
+    A lucky night or two is no baseline. So if there are only one or two such runs, and five steady
+    ones came before them, it is those.
+    """
+    number = gated.changes.index(change)
+    if number > 0 and change.before.n_runs <= _BRIEF:
+        earlier = gated.changes[number - 1].before
+        if earlier.n_runs >= _LASTING:
+            return earlier
+    return change.before
+
+
+def _fall_since(gated: GatedSeries, baseline: Span, size: Contrast) -> reasons.FallSince:
+    """Date a drop from the last steady runs that were within a quarter of it from the baseline."""
+    later = [change for change in gated.changes if change.before.stop >= baseline.stop]
+    first_step = later[0]
+    for change in later[1:]:
+        so_far = contrast(gated.series, baseline, change.before)
+        if so_far is not None and so_far.change > size.change / 4:
+            first_step = change
+    first_low_run = gated.series.ids[first_step.before.stop]
+    return reasons.FallSince(
+        size.change,
+        first_low_run,
+        is_last_run=first_low_run == gated.series.ids[-1],
+        has_several_steps=first_step is not later[-1],
+    )
+
+
 def _is_mended(gated: GatedSeries, drop: _Drop) -> bool:
-    """Say whether the last run is back within the limit, and surely above the low runs.
+    """Say whether the last one, two or three runs are within the limit, and above the low runs.
 
     Those are the other runs of `drop.after`. The rise from them must have a 95% interval above 0.
     """
-    last_run = gated.series.last_run
-    low_runs = Span(drop.after.start, last_run.start)
-    if low_runs.n_runs <= 0:
-        return False
-    since_before = contrast(gated.series, drop.before, last_run)
-    since_low = contrast(gated.series, low_runs, last_run)
-    if since_before is None or since_low is None:
-        return False
-    return not gated.is_over_limit(since_before) and since_low.lower > 0
+    n_runs = gated.series.n_runs
+    for n_latest in range(1, min(_BRIEF + 2, drop.after.n_runs)):
+        latest = Span(n_runs - n_latest, n_runs)
+        since_before = contrast(gated.series, drop.before, latest)
+        since_low = contrast(gated.series, Span(drop.after.start, latest.start), latest)
+        if since_before is None or since_low is None:
+            return False
+        if not gated.is_over_limit(since_before) and since_low.lower > 0:
+            return True
+    return False
 
 
 def _crash(gated: GatedSeries) -> _Drop | None:
@@ -209,7 +236,7 @@ def _low_latest_runs(gated: GatedSeries) -> _Drop | None:
 
     The last 1, 2, 4, ... runs are tried, for as long as their drop is over the limit and they are
     at most half of the runs since the last change. The drop counts if its 95% interval lies below
-    0, or if it is sure among the items.
+    0, or if it is sure among the items, or between the runs at a fifth of the level.
     """
     series = gated.series
     start = gated.changes[-1].after.start if gated.changes else 0
@@ -220,7 +247,7 @@ def _low_latest_runs(gated: GatedSeries) -> _Drop | None:
         size = gated.drop_over_limit(steady, latest)
         if size is None:
             return None
-        if size.upper < 0 or size.test.item_p() <= gated.alpha:
+        if size.upper < 0 or min(size.test.item_p(), 5 * size.p_between_runs) <= gated.alpha:
             fall = reasons.FallSince(size.change, series.ids[latest.start], n_latest == 1)
             return _Drop(fall, steady, latest)
         n_latest *= 2

@@ -13,10 +13,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from irt.arrays import Ints
+from irt.arrays import Bools, Ints
 from irt.data.columns import GROUP
 from irt.data.scales import Scale
 from irt.errors import IrtError, option
+from irt.stats.change_points.outages import LONGEST_CRASH, blank_stretches
 from irt.stats.multiplicity import ALPHA
 from irt.subjects.estimator import Estimator
 from irt.subjects.gates import reasons
@@ -27,6 +28,7 @@ from irt.subjects.trend.changes import Track, find_changes
 from irt.subjects.trend.falls import GatedSeries, judge_series
 from irt.subjects.trend.history import History
 from irt.subjects.trend.rounds import absent_series
+from irt.subjects.trend.series import Series
 from irt.text.phrases import quoted
 
 
@@ -115,8 +117,8 @@ def _judge_track(track: Track, history: History, limits: Limits) -> Iterator[Fin
     """Judge a track as if its series were alone, so that no other model blunts the gate on it.
 
     On `overall`, several runs that all have only the worst result are a regression, unless the user
-    accepted the series. `judge_series` then gets the gated runs that are no outliers, if there are
-    two or more.
+    accepted the series. `judge_series` then gets the gated runs that are no outliers and in no past
+    outage, if there are two or more.
     """
     place = track.place
     if place.slice == OVERALL and place.series not in history.accepted and _never_sound(track):
@@ -124,6 +126,7 @@ def _judge_track(track: Track, history: History, limits: Limits) -> Iterator[Fin
 
     gated_runs = history.subjects[history.gated_positions[place.series]]
     series = track.sound.take(track.sound.ids.isin(gated_runs))
+    series = series.take(~_is_in_past_outage(series))
     if series.n_runs < 2:
         return
     alpha = ALPHA / limits.family_sizes[place.slice]  # Bonferroni's rule, over the slices alone
@@ -133,6 +136,15 @@ def _judge_track(track: Track, history: History, limits: Limits) -> Iterator[Fin
     finding = judge_series(GatedSeries(place, series, changes, limits.by_slice[place.slice], alpha))
     if finding is not None:
         yield finding
+
+
+def _is_in_past_outage(series: Series) -> Bools:
+    """Mark the outages that ended. One would hide a drop from the runs before it to those after."""
+    is_marked = np.zeros(series.n_runs, bool)
+    for blank in blank_stretches(series.runs):
+        is_between_runs = blank.start > 0 and blank.stop < series.n_runs
+        is_marked[blank.rows] = is_between_runs and blank.n_runs > LONGEST_CRASH
+    return is_marked
 
 
 def _never_sound(track: Track) -> bool:

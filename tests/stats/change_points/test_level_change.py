@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from irt.stats.change_points import Span, Split
-from irt.stats.change_points.level import _between_runs, change_of_level
+from irt.stats.change_points.level import between_runs, change_of_level
 from irt.stats.change_points.split import Stretch, split_at_peak
 from tests.support.made_runs import ragged_table, runs_of
 
@@ -181,7 +181,7 @@ def test_runs_that_resemble_their_neighbours_count_as_fewer(kind, n):
     p = 2 * stats.t.sf(t, max(n * efficiency - 2, 1))
 
     runs = runs_of(np.tile(levels[:, None], 200))
-    assert _between_runs(runs, Span(0, cut), Span(cut, n)) == pytest.approx((t, p), 1e-5, abs=0)
+    assert between_runs(runs, Span(0, cut), Span(cut, n)) == pytest.approx((t, p), 1e-5, abs=0)
 
 
 def test_a_change_may_lie_where_z_squared_is_within_7_35_of_its_peak():

@@ -1,5 +1,7 @@
 """Which runs are set aside as crashes or excursions. Levels are in standard errors of a step."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -71,8 +73,9 @@ def test_many_dips_of_over_4_cannot_hide_in_the_luck_that_they_make(depth, crash
         ([-9, 0, 0], []),
         ([-9, 0, 0, 0, 0, 0, 0], []),
         ([0, -9, 0, -9, -9, 0], []),
+        ([0, 0, -9, 0, 0, -9, 0, 0, -9, -9, -9, -9, -9, 0, 0], [2, 5]),
     ],
-    ids=["the first", "not the last", "four runs", "three runs", "steady", "half of the runs"],
+    ids=["the first", "not the last", "four runs", "three runs", "steady", "half", "five"],
 )
 def test_dips_are_crashes_only_among_unsteady_runs_of_which_most_are_left(levels, crashes):
     assert outliers_of(runs_at(levels)) == crashes
@@ -82,7 +85,9 @@ def dips_by_hand(runs):
     levels = list(runs.levels)
     rims = [min(levels[1], levels[2])]
     for run in range(1, len(levels) - 1):
-        rims.append(min(max(levels[:run][-4:]), max(levels[run + 1 :][:4])))
+        sides = product(range(run), range(run + 1, len(levels)))
+        pairs = [min(levels[left], levels[right]) for left, right in sides if right - left <= 5]
+        rims.append(max(levels[run], *pairs))
     rims.append(levels[-1])
     return (rims - runs.levels) / np.sqrt(np.median(runs.successive.variance))
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from irt.data import ResponseMatrix, cells_of
-from irt.data.blocks import BLOCK
+from irt.data.blocks import BLOCK, with_blocks_as_column
 from irt.data.columns import GROUP, TIER
 from irt.data.suite import named_benchmarks
 from irt.errors import without_notices
@@ -50,6 +50,7 @@ def _side_by_side(study: Study) -> Table | None:
         if name in matrix.items and 1 < matrix.items[name].nunique() <= _MOST_SLICES
     ]
     if len(study.contests.blocks) > 1:
+        matrix = with_blocks_as_column(matrix)
         by = [BLOCK]
     further_metrics = _further_metrics(matrix)
     if not (by or further_metrics):

@@ -15,14 +15,14 @@ const BYTES_PER_PIXEL = 4; // The fourth is the opacity.
 const OPAQUE = 255;
 
 /**
- * Return the ImageData of the cells in sight.
+ * Return the ImageData of these items' cells, in the rows in sight.
  *
  * The mean share of a pixel's observed cells picks a shade on the ramp from `worst` (0) through
  * `middle` (1/2) to `best` (1). That is mixed with the colour `unobserved`, in proportion to the
  * pixel's numbers of observed and unobserved cells.
  */
-function cellsImage(view, width, height, { worst, middle, best, unobserved }) {
-  const { shareSums, nObserved, nCells } = sumCellsByPixel(view, width, height);
+function cellsImage(view, items, width, height, { worst, middle, best, unobserved }) {
+  const { shareSums, nObserved, nCells } = sumCellsByPixel(view, items, width, height);
   const image = opaqueImage(width, height);
   // There may be millions of pixels, so this makes no array for each as `blend` would.
   for (let pixel = 0; pixel < width * height; pixel++) {
@@ -69,9 +69,9 @@ function blend(from, to, share) {
 }
 
 /** Count each pixel's cells and its observed cells, and sum the shares of the observed. */
-function sumCellsByPixel(view, width, height) {
+function sumCellsByPixel(view, itemList, width, height) {
   const { matrix, subjects, viewport } = view;
-  const items = Uint32Array.from(view.itemsInSight);
+  const items = Uint32Array.from(itemList);
   const pixelOfColumn = items.map((_, column) => pixelOf(column, items.length, width));
   const shareSums = new Float32Array(width * height);
   const nObserved = new Float32Array(width * height);

@@ -21,6 +21,7 @@ const LEAST_DROP_OF_NAME = 5; // This keeps the first name from being cut by the
 const DROP_OF_UPRIGHT_LABEL = 5;
 const DROP_OF_LEVEL_LABEL = 11;
 const SMALLEST_RULED_CELL = 8;
+const HALO_WIDTH = 3;
 
 // A band's colours, and the words after its count: for passes and failures, and for scores.
 const BAND_STYLES = {
@@ -55,10 +56,10 @@ class Painter {
     const imageWidth = Math.min(view.viewport.columns, Math.floor(area.width * devicePixelRatio));
     const imageHeight = Math.min(view.viewport.rows, Math.floor(area.height * devicePixelRatio));
     this.#paintNames();
-    this.#paintCells(imageWidth, imageHeight);
+    this.#paintCells(view.itemsInSight, imageWidth, imageHeight, area);
     if (view.matrix.tiers.length > 0) this.#paintTiers(imageWidth);
     this.#paintRules();
-    this.#paintBands();
+    this.#paintBands(imageHeight);
     this.#paintLabels(labels);
   }
 
@@ -101,13 +102,13 @@ class Painter {
     this.canvas.replaceChildren(html("ol", { "aria-label": "Rows" }, spokenRows));
   }
 
-  #paintCells(imageWidth, imageHeight) {
+  #paintCells(items, imageWidth, imageHeight, box) {
     const best = this.#channels("correct");
     const worst = this.#channels("incorrect");
     // Scores have a third colour at the middle of their ramp.
     const middle = this.view.matrix.scale ? this.#channels("partly") : blend(worst, best, 0.5);
     const colours = { worst, middle, best, unobserved: this.#channels("unobserved") };
-    this.#stretch(cellsImage(this.view, imageWidth, imageHeight, colours), this.layout.area);
+    this.#stretch(cellsImage(this.view, items, imageWidth, imageHeight, colours), box);
   }
 
   #paintTiers(imageWidth) {
@@ -143,22 +144,21 @@ class Painter {
     context.strokeRect(left - 0.5, top - 0.5, width + 1, height + 1);
   }
 
-  #paintBands() {
+  /** Paint each band as one column, which is paler where a row ran fewer of its items. */
+  #paintBands(imageHeight) {
     const { context, view } = this;
     for (const band of BANDS) {
       const nItems = view.folded[band].length;
       if (nItems === 0) continue;
       const style = BAND_STYLES[band];
-      const { left, top, width, height } = this.layout.bandBox(band);
-      context.fillStyle = this.#colour(style.fill);
-      context.fillRect(left, top, width, height);
+      const box = this.layout.bandBox(band);
+      this.#paintCells(view.folded[band], 1, imageHeight, box);
 
       const text = `${withCommas(nItems)} ${view.matrix.scale ? style.ofScores : style.ofPasses}`;
       context.fillStyle = this.#colour(style.ink);
-      this.#write(
-        { text, x: left + width / 2, align: "center", isUpright: true },
-        top + height / 2,
-      );
+      const halo = this.#colour(style.fill);
+      const label = { text, x: box.left + box.width / 2, align: "center", isUpright: true, halo };
+      this.#write(label, box.top + box.height / 2);
     }
   }
 
@@ -171,12 +171,17 @@ class Painter {
     }
   }
 
-  #write({ text, x, align, isUpright }, y) {
+  /** Write a label. A `halo` is a colour around its letters, to keep them legible on any ground. */
+  #write({ text, x, align, isUpright, halo }, y) {
     const { context } = this;
     context.save();
     context.translate(x, y);
     if (isUpright) context.rotate(-Math.PI / 2);
     context.textAlign = align;
+    if (halo) {
+      Object.assign(context, { strokeStyle: halo, lineWidth: HALO_WIDTH, lineJoin: "round" });
+      context.strokeText(text, 0, 0);
+    }
     context.fillText(text, 0, 0);
     context.restore();
   }
