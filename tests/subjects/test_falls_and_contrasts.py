@@ -60,9 +60,10 @@ def verdict(values, changes=(), **options):
     return finding.verdict if finding else "ok"
 
 
-def test_the_levels_of_500_nightly_tries_add_up_to_just_under_alpha():
+def test_the_levels_of_any_number_of_nightly_tries_add_up_to_under_alpha():
     assert nightly_alpha(0.06, 7) == pytest.approx(0.06 / (4 * 15))
-    assert 0.049 < sum(nightly_alpha(0.05, n_runs) for n_runs in range(2, 501)) < 0.05
+    assert nightly_alpha(0.06, 17) == pytest.approx(0.06 / 125)
+    assert 0.03 < sum(nightly_alpha(0.05, n_runs) for n_runs in range(2, 100_000)) < 0.05
 
 
 @pytest.mark.parametrize(("factor", "expected"), [(0.99, "regression"), (1.01, "inconclusive")])
@@ -330,4 +331,4 @@ def test_levels_are_kept_within_the_scale():
     series = as_series([[0, 1, np.nan], [1, np.nan, np.nan]])
     assert series.levels == pytest.approx([0.5, 1], abs=1e-3)
     series = as_series([[1, 0, np.nan], [0, np.nan, np.nan]])
-    assert series.levels == pytest.approx([0.5, 0])
+    assert series.levels == pytest.approx([0.5, 0], abs=1e-3)

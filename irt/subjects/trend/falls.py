@@ -62,14 +62,15 @@ class _Drop(NamedTuple):
 def nightly_alpha(alpha: float, n_runs: int) -> float:
     """Return the level of one try of a gate, which is tried again after every run.
 
-        alpha / (4 (n + 8)),   at the nth run
+        alpha / max(4 m, m^1.5),   m = n + 8,   at the nth run
 
-    From the first try, at the second run, to the 500th run, these levels add up to less than
-    `alpha`. The 8 lowers the early levels most, since a few runs cannot show how much runs vary by
-    luck. The sum is no strict bound on false alarms, as each try takes the best of many places for
-    a change. docs/accuracy.md has the measured rates.
+    From the first try, at the second run, these levels add up to under `alpha`, however many runs
+    follow. The 8 and the 4 lower the early levels, since a few runs cannot show how much runs vary
+    by luck. The sum is no strict bound on false alarms, as each try takes the best of many places
+    for a change. docs/accuracy.md has the measured rates.
     """
-    return alpha / 4 / (n_runs + 8)
+    shifted = n_runs + 8
+    return float(alpha / max(4 * shifted, shifted**1.5))
 
 
 def judge_series(gated: GatedSeries) -> Finding | None:
