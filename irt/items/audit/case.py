@@ -184,7 +184,7 @@ class Case:
         """For each item, a quarter of the subjects that ran it."""
         return _quarter_of(self.cells.subjects_per_item)
 
-    @property
+    @cached_property
     def _is_partly_run(self) -> Bools:
         n_subjects = np.count_nonzero(cells_of(self.whole or self.matrix).items_per_subject)
         return np.asarray(self.cells.subjects_per_item < n_subjects)

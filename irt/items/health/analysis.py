@@ -80,13 +80,12 @@ def _worth(contests: Contests, vitals: dict[str, Vitals], cost: str | None) -> W
     benchmark = pd.Series({block.name: block.benchmark_name for block in blocks})
     taus = benchmark.map(tau_without_each(contests.ranking))
     costs = pd.Series({block.name: cost_of_a_run(block, column) for block in blocks})
-    is_spent = pd.Series(
-        {
-            name: block.is_saturated or block.condition == "no clear leader"
-            for name, block in vitals.items()
-        }
-    )
+    is_spent = pd.Series({name: _is_spent(vitals[name]) for name in vitals})
     by_block = pd.DataFrame({"tau": taus.round(2), "cost": costs, "is_spent": is_spent})
     spare = by_block.groupby(benchmark).agg({"tau": "first", "cost": "sum", "is_spent": "all"})
     spare = spare[spare["is_spent"] & (spare["tau"] >= SAME_ORDER)].sort_values(["tau", "cost"])
     return Worth(benchmark, taus, costs, column, could_go=spare.index[-1] if len(spare) else None)
+
+
+def _is_spent(vitals: Vitals) -> bool:
+    return vitals.is_saturated or vitals.condition == "no clear leader"

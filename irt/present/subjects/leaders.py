@@ -44,8 +44,7 @@ def bests_of(contests: Contests) -> list[Best]:
             label += " full run"
         if contest.name and len(contests.blocks) > 1:
             label += f" on {contest.name}"
-        figure = "by ability" if contest.is_by_ability else _figure(contest)
-        bests.append(Best(label, _names(contest, contests), figure))
+        bests.append(Best(label, _names(contest, contests), _figure_in_brief(contest)))
     return bests
 
 
@@ -55,10 +54,10 @@ def _on_block(contest: Contest, contests: Contests) -> str:
 
 
 def _on_many_blocks(by_block: list[Contest], contests: Contests) -> str:
-    leads = []
-    for contest in by_block:
-        figure = "by ability" if contest.is_by_ability else _figure(contest)
-        leads.append(f"{_names(contest, contests)} on {contest.name} ({figure})")
+    leads = [
+        f"{_names(contest, contests)} on {contest.name} ({_figure_in_brief(contest)})"
+        for contest in by_block
+    ]
     noun = contests.ranking.matrix.benchmark.subject_noun
     return (
         f"The {noun}s ran different items. The best of those that ran each part: "
@@ -89,6 +88,11 @@ def _lead(contest: Contest, contests: Contests) -> str:
     if first["rank_worst"] == 1:
         return f"{lead}, clear of every other {noun}."
     return f"{lead}."
+
+
+def _figure_in_brief(contest: Contest) -> str:
+    """Write the leader's figure, unless the order follows ability and so its mean would mislead."""
+    return "by ability" if contest.is_by_ability else _figure(contest)
 
 
 def _figure(contest: Contest) -> str:

@@ -244,7 +244,7 @@ def _fields_of_change(change: MeasuredChange, date: str) -> dict[str, object]:
         "lower": change.size.lower,
         "upper": change.size.upper,
         "adjusted": change.size.is_adjusted,
-        "these_items_only": change.is_from_runs,
+        "these_items_only": change.these_items_only,
         "turnover": turnover.value,
         "turnover_lower": turnover.lower,
         "turnover_upper": turnover.upper,

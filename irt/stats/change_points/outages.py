@@ -48,8 +48,9 @@ def edges_of_outages(runs: Runs, alpha: float) -> list[Split]:
         }
         attempts = runs.ran[outage.rows].sum(axis=0)
         expected = {at: np.nansum(attempts * runs.item_means(side)) for at, side in sides.items()}
-        p = float(np.exp(-max(expected.values())))
-        if max(expected.values()) < _LEAST_PASSES_LOST * outage.n_runs or p > alpha:
+        passes_lost = max(expected.values())
+        p = float(np.exp(-passes_lost))
+        if passes_lost < _LEAST_PASSES_LOST * outage.n_runs or p > alpha:
             continue
         p_of_level = max(p, float(_NEIGHBOURS + 2) ** -min(outage.n_runs, _NEIGHBOURS))
         edges = [at for at in sides if expected[at] > 0]

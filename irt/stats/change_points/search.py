@@ -33,14 +33,14 @@ _STRICTER_IN_WINDOWS = 5  # times the number of lengths that are tried
 _RUNS_TO_HALVE = 12
 
 
-class _Levels(NamedTuple):
+class _Alphas(NamedTuple):
     """The p-value that one cut must reach, in each of the two tests."""
 
     of_level: float
     of_behaviour: float
 
-    def divided_by(self, factor: float) -> "_Levels":
-        return _Levels(self.of_level / factor, self.of_behaviour / factor)
+    def divided_by(self, factor: float) -> "_Alphas":
+        return _Alphas(self.of_level / factor, self.of_behaviour / factor)
 
 
 def find_splits(runs: Runs, alpha: float) -> list[Split]:
@@ -52,7 +52,7 @@ def find_splits(runs: Runs, alpha: float) -> list[Split]:
     tested for a steady slope.
     """
     alpha_of_cut = alpha / max(len(runs) - 1, 1)
-    levels = _Levels(
+    alphas = _Alphas(
         of_level=alpha * _LEVEL_SHARE / _independent_cuts(len(runs), alpha_of_cut * _LEVEL_SHARE),
         of_behaviour=alpha_of_cut * _BEHAVIOUR_SHARE,
     )
@@ -63,8 +63,8 @@ def find_splits(runs: Runs, alpha: float) -> list[Split]:
 
     places = list(known)
     for start, stop in pairwise([0, *sorted(known), len(runs)]):
-        places += _search(runs, Span(start, stop), levels)
-    splits = with_drifts(runs, _tested_again(runs, sorted(places), known, levels), abrupt=known)
+        places += _search(runs, Span(start, stop), alphas)
+    splits = with_drifts(runs, _tested_again(runs, sorted(places), known, alphas), abrupt=known)
     slope = None if splits else steady_slope(runs, alpha * _SLOPE_SHARE)
     return [slope] if slope else splits
 
@@ -84,17 +84,17 @@ def _independent_cuts(n_runs: int, alpha: float) -> float:
     return float(1 + erf(-ndtri(alpha / 2) * np.sqrt(1 - correlations) / 2).sum())
 
 
-def _search(runs: Runs, span: Span, levels: _Levels) -> list[int]:
+def _search(runs: Runs, span: Span, alphas: _Alphas) -> list[int]:
     """Return the position of the first run after each change in `span`, in order."""
-    split = _best_split(runs, span, levels) or _split_in_a_window(runs, span, levels)
+    split = _best_split(runs, span, alphas) or _split_in_a_window(runs, span, alphas)
     if split is None:
         return []
-    earlier = _search(runs, Span(span.start, split.at), levels)
-    later = _search(runs, Span(split.at, span.stop), levels)
+    earlier = _search(runs, Span(span.start, split.at), alphas)
+    later = _search(runs, Span(split.at, span.stop), alphas)
     return [*earlier, split.at, *later]
 
 
-def _split_in_a_window(runs: Runs, span: Span, levels: _Levels) -> Split | None:
+def _split_in_a_window(runs: Runs, span: Span, alphas: _Alphas) -> Split | None:
     """Look in halves of the span, then in quarters, and so on while twelve runs are left to halve.
 
     The tests are five times as strict for each length. In under twelve runs a change of behaviour
@@ -104,7 +104,7 @@ def _split_in_a_window(runs: Runs, span: Span, levels: _Levels) -> Split | None:
     n_lengths = (span.n_runs // _RUNS_TO_HALVE).bit_length()
     for halvings in range(1, n_lengths + 1):
         length = span.n_runs >> halvings
-        strict = levels.divided_by(_STRICTER_IN_WINDOWS * n_lengths)
+        strict = alphas.divided_by(_STRICTER_IN_WINDOWS * n_lengths)
         if length < _RUNS_TO_HALVE:
             strict = strict._replace(of_behaviour=0)
         for window in _windows(span, length):
@@ -122,7 +122,7 @@ def _windows(span: Span, length: int) -> Iterator[Span]:
 
 
 def _tested_again(
-    runs: Runs, places: list[int], known: dict[int, Split], levels: _Levels
+    runs: Runs, places: list[int], known: dict[int, Split], alphas: _Alphas
 ) -> list[Split]:
     """Place and test each change again, on the runs between the changes on either side of it.
 
@@ -134,17 +134,17 @@ def _tested_again(
     for place, stop in pairwise([*places, len(runs)]):
         span = Span(start, stop)
         if place in known:
-            level = change_of_level(runs, Stretch.of(runs, span), levels.of_level)
+            level = change_of_level(runs, Stretch.of(runs, span), alphas.of_level)
             split: Split | None = _with_level(known[place], level)
         else:
-            split = _best_split(runs, span, levels)
+            split = _best_split(runs, span, alphas)
         if split is not None:
             splits.append(split)
             start = split.at
     return splits
 
 
-def _best_split(runs: Runs, span: Span, levels: _Levels) -> Split | None:
+def _best_split(runs: Runs, span: Span, alphas: _Alphas) -> Split | None:
     """Return the change that either test finds in `span`.
 
     If both find one, it is the level's, unless that of behaviour has the smaller p and lies among
@@ -153,8 +153,8 @@ def _best_split(runs: Runs, span: Span, levels: _Levels) -> Split | None:
     if span.n_runs < 2:
         return None
     stretch = Stretch.of(runs, span)
-    level = change_of_level(runs, stretch, levels.of_level)
-    behaviour = change_of_behaviour(runs, stretch, levels.of_behaviour)
+    level = change_of_level(runs, stretch, alphas.of_level)
+    behaviour = change_of_behaviour(runs, stretch, alphas.of_behaviour)
     if level is None or behaviour is None:
         return level or behaviour
     # A swap of models moves the level a little too, and the behaviour places it better.

@@ -76,8 +76,8 @@ class MeasuredChange:
         latest: The last that might be, or that in which a drift ends.
         is_confirmed: Whether two runs or more lie after it, or after the middle of a drift.
         size: The steady runs after it against those before.
-        is_from_runs: Whether its interval is from the test between runs, and so is about these
-            items alone.
+        these_items_only: Whether its interval is from the test between runs, and so says nothing
+            of other items.
         turnover: For a change of behaviour, how much the items changed, whichever way.
         p: The p-value of the test that found it, with no allowance for the many places tried. It
             is about `turnover` if there is one, and otherwise about `size`.
@@ -91,7 +91,7 @@ class MeasuredChange:
     latest: str
     is_confirmed: bool
     size: Contrast
-    is_from_runs: bool
+    these_items_only: bool
     turnover: Estimate | None
     p: float
     moved: MovedItems
@@ -140,10 +140,10 @@ def measure_changes(track: Track) -> Iterator[MeasuredChange]:
         kind = _kind(split, size)
         p = split.p if split.p_of_level is None else split.p_of_level
         moves = None
-        is_from_runs = kind != "behaviour" and not size.excludes_zero
+        these_items_only = kind != "behaviour" and not size.excludes_zero
         if kind == "behaviour":
             moves = _from_test(turnover(series, before, after), p)
-        elif is_from_runs:
+        elif these_items_only:
             p = p if split.moves_level else size.p_between_runs
             _, lower, upper = _from_test(size.change, p)
             size = size._replace(lower=lower, upper=upper)
@@ -155,7 +155,7 @@ def measure_changes(track: Track) -> Iterator[MeasuredChange]:
             latest=series.ids[split.latest],
             is_confirmed=split.at < series.n_runs - 1,
             size=size,
-            is_from_runs=is_from_runs,
+            these_items_only=these_items_only,
             turnover=moves,
             p=p,
             moved=moved_between(series, before, after),
