@@ -32,6 +32,15 @@ def blocks(length: int, size: int = _BLOCK_LENGTH) -> Iterator[slice]:
         yield slice(start, min(start + size, length))
 
 
+def even_blocks(length: int, size: int) -> Iterator[slice]:
+    """Cut as `blocks` does, but into slices of about one length, as many as a power of 2.
+
+    Threads then finish them together.
+    """
+    n_blocks = 1 << (max(length - 1, 0) // max(size, 1)).bit_length()
+    return blocks(length, -(-length // n_blocks))
+
+
 def sum_by(codes: Ints, length: int, values: Array | None = None) -> Floats:
     """Return the total of `values` for each code, or without `values` its count.
 

@@ -1,17 +1,15 @@
 """`irt.fit` as users call it. The method is in `irt.models.estimation`."""
 
 from irt.data import ResponseMatrix
-from irt.errors import notify
 from irt.interface import public
 from irt.models import Fit, estimate
 from irt.models.options import Method, Model, Sampling, choose_engine
-from irt.present.estimates import doubt_of_model, narrow_errors
 
 
 @public
 def fit(
     matrix: ResponseMatrix,
-    model: Model = "2pl",
+    model: Model = "auto",
     method: Method = "auto",
     *,
     dimensions: int = 1,
@@ -24,10 +22,12 @@ def fit(
     """Estimate each subject's ability and each item's difficulty. Unobserved cells add nothing.
 
     Args:
-        model: `rasch` (one slope for all items), `2pl` (a slope each), `3pl` (and a floor, for
-            guessing), `4pl` (and a ceiling), or `partial` (partial credit, from `score`). Where
-            responses are scores and not passes, these model the expected score, and `graded` gives
-            the probability of each grade.
+        model: `auto` is the `2pl`, with a floor or a ceiling where the responses show one, and a
+            floor if items have `choices`. Under `mml`, or in several dimensions, it is the `2pl`.
+            The others are `rasch` (one slope for all items), `2pl` (a slope each), `3pl` (and a
+            floor, for guessing), `4pl` (and a ceiling), or `partial` (partial credit, from
+            `score`). Where responses are scores and not passes, these model the expected score, and
+            `graded` gives the probability of each grade.
         method: `em`, which `auto` chooses, learns priors from the matrix and integrates over them.
             `mml` is the classical fit without priors. `nuts` samples the posterior, and `svi`
             approximates it by variational inference. Those two need the package's optional extra
@@ -43,9 +43,6 @@ def fit(
     """
     sampling = Sampling(dimensions, draws, chains, seed, device)
     result = estimate(matrix, model, choose_engine(model, method, sampling), sampling)
-    for caution in (doubt_of_model(result), narrow_errors(result)):
-        if caution:
-            notify(caution)
     if anchor is None:
         return result
 

@@ -63,7 +63,8 @@ def rank(
     With no metric, the order is by accuracy. But if subjects ran such different items that plain
     means mislead, the order and the ranks follow ability, and `ranked_by` says so. Its interval is
     `ability_lower` to `ability_upper`. An ability is `on_prior` if the subject has only the best
-    result or only the worst, so that the data merely bound it.
+    result or only the worst, or is at the floor or the ceiling of the curves, so that the data
+    merely bound it.
 
     A suite's figure is the mean over its benchmarks, each of which has a column and, unless
     `weight` says otherwise by name, the weight 1. Where a subject lacks all or part of a benchmark,

@@ -22,9 +22,15 @@ if TYPE_CHECKING:
 def fit(
     matrix: "ResponseMatrix",
     model: Annotated[
-        Literal["rasch", "2pl", "3pl", "4pl", "partial", "graded"],
-        Option(metavar="NAME", help="rasch, 2pl, 3pl, 4pl, partial (partial credit) or graded."),
-    ] = "2pl",
+        Literal["auto", "rasch", "2pl", "3pl", "4pl", "partial", "graded"],
+        Option(
+            metavar="NAME",
+            help=(
+                "auto, which allows for any guessing and slips that it finds. Or rasch, 2pl, 3pl, "
+                "4pl, partial (partial credit) or graded."
+            ),
+        ),
+    ] = "auto",
     method: Annotated[
         Literal["auto", "em", "mml", "nuts", "svi"],
         Option(metavar="NAME", help="auto, em, mml (as in R), nuts or svi."),
@@ -57,7 +63,7 @@ def fit(
 ) -> None:
     """Estimate each subject's ability and each item's difficulty."""
     from irt.io import outputs
-    from irt.models.result import describe
+    from irt.models.result import in_one_line
     from irt.subjects.slices import check_column
 
     # A fit can take minutes, so what would stop the command afterwards is checked first.
@@ -87,7 +93,7 @@ def fit(
         irt.plot_scale(result, plots / f"scale.{plot_format}")
 
     show_table(_fit_table(result, matrix, by, items), form)
-    remark(": ".join(describe(result)) + ".", form)
+    remark(in_one_line(result) + ".", form)
     for folder in (output, plots):
         if folder:
             say(f"Wrote {folder}.")
@@ -122,11 +128,10 @@ def validate(
 def _fit_table(result: "Fit", matrix: "ResponseMatrix", by: str | None, items: bool) -> "Table":
     """Return the mean loadings by a column, or items easiest first, or subjects best first."""
     from irt.data.columns.naming import display_names
-    from irt.present.estimates import estimates_table, loadings_table
+    from irt.present.estimates import estimates_table, loadings_table, subjects_table
 
     if by:
         return loadings_table(result.loadings(matrix.items[by]), by)
     if items:
         return estimates_table(result.items.sort_values("difficulty"), {})
-    best_first = result.subjects.sort_values("ability", ascending=False)
-    return estimates_table(best_first, display_names(matrix.subjects))
+    return subjects_table(result, display_names(matrix.subjects))

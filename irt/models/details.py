@@ -29,7 +29,8 @@ class Details(TypedDict, total=False):
 
     iterations: int
     prior: list[list[float]]  # for each item parameter, the mean and log sd of its learnt prior
-    better_model: str | None  # a model that the responses clearly call for
+    automatic: bool  # whether the responses chose the model, as they do by default
+    blank_runs: list[str]  # the subjects that gained nothing, and were left out of the scale
     trial_correlation: float  # between the trials of one subject on one item
     dispersion: float  # of scores: their variance over that of a pass or failure
     scale: dict[str, Any]  # the responses' scale, unless that is plain passes and failures

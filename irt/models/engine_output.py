@@ -21,6 +21,7 @@ class Estimates:
         log_likelihood: The engine's own. If None, it is worked out from the predictor.
         details: The engine's settings and diagnostics.
         draws: The posterior draws, if the engine has any.
+        hyperprior: That of the items' prior, if the engine learnt one.
     """
 
     predictor: Predictor
@@ -30,3 +31,4 @@ class Estimates:
     log_likelihood: float | None = None
     details: Details = field(default_factory=Details)
     draws: Draws | None = None
+    hyperprior: Floats | None = None

@@ -13,14 +13,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from irt.arrays import Bools, Floats, Ints
+from irt import threads
+from irt.arrays import Bools, Floats
 from irt.data import Cells, ResponseMatrix, cells_of
+from irt.data.columns.choices import chance_of_guessing
 from irt.data.suite import benchmarks_of, each_benchmark, named_benchmarks
 from irt.errors import notify
 from irt.extras import require
+from irt.models.bounds import item_bounds, subject_bounds
 from irt.models.design import NoScaleError, check_linked, group_codes, has_groups
 from irt.models.details import scale_details
-from irt.models.em import fit_em
+from irt.models.em import Sample, fit_em
 from irt.models.engine_output import Estimates
 from irt.models.families import Graded
 from irt.models.linking import linked
@@ -44,25 +47,22 @@ class _Responses(NamedTuple):
     Attributes:
         has_subject, has_item: Which of the matrix's subjects and items have any. The fields below
             hold only those.
-        cells: The responses, cell by cell.
-        statistics: The same as matrices, under the likelihood that is fitted.
+        sample: The responses, under the likelihood that is fitted.
         of_means: The same under a likelihood that needs only the expected response. That differs
-            from `statistics` only for the graded model.
-        group_of_item: The code of each item's group, or None if there is no group effect to fit.
-        correlation: The correlation between the trials of one cell.
+            only for the graded model.
     """
 
     has_subject: Bools
     has_item: Bools
-    cells: Cells
-    statistics: SufficientStatistics
+    sample: Sample
     of_means: SufficientStatistics
-    group_of_item: Ints | None
-    correlation: float
 
 
 def estimate(
-    matrix: ResponseMatrix, model: str = "2pl", engine: str = "em", sampling: Sampling | None = None
+    matrix: ResponseMatrix,
+    model: str = "auto",
+    engine: str = "em",
+    sampling: Sampling | None = None,
 ) -> Fit:
     """Fit a model by an engine. The caller checks that they go together, with `choose_engine`.
 
@@ -81,10 +81,14 @@ def estimate(
     return linked(matrix, each_benchmark(benchmarks_of(matrix), fit_benchmark, NoScaleError))
 
 
+@threads.taken_from_blas()
 def _fit_benchmark(matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling) -> Fit:
-    check_responses(model, engine, cells_of(matrix), matrix.benchmark.scale)
-    responses = _prepare(matrix, SPECIFICATIONS[model], engine)
-    estimates = _run_engine(matrix, responses, SPECIFICATIONS[model], engine, sampling)
+    cells = cells_of(matrix)
+    if model == "auto" and (engine == "mml" or sampling.dimensions > 1):
+        model = "2pl"  # mml has no priors to steady an asymptote, and dimensions take none.
+    check_responses(model, engine, cells, matrix.benchmark.scale)
+    responses = _prepare(matrix, cells, SPECIFICATIONS[model], engine)
+    estimates = _run_engine(matrix, responses.sample, SPECIFICATIONS[model], engine, sampling)
     if estimates.advice:
         notify(estimates.advice)
 
@@ -92,8 +96,14 @@ def _fit_benchmark(matrix: ResponseMatrix, model: str, engine: str, sampling: Sa
     subjects, items = _tables(matrix, responses, estimates, residuals)
     family = estimates.predictor.curves.family
     details = estimates.details | scale_details(matrix.benchmark.scale, family)
-    if responses.cells.repeated:
-        details["trial_correlation"] = responses.correlation
+    if cells.repeated:
+        details["trial_correlation"] = responses.sample.correlation
+    if not responses.sample.is_counted.all():
+        fitted = matrix.subjects.index[responses.has_subject]
+        details["blank_runs"] = list(fitted[~responses.sample.is_counted])
+    if model == "auto":
+        details["automatic"] = True
+        model = _name_of_curve(estimates)
     predictor = estimates.predictor.embedded(
         responses.has_subject, responses.has_item, group_codes(matrix.items)
     )
@@ -112,12 +122,13 @@ def _fit_benchmark(matrix: ResponseMatrix, model: str, engine: str, sampling: Sa
     )
 
 
-def _prepare(matrix: ResponseMatrix, specification: Specification, engine: str) -> _Responses:
+def _prepare(
+    matrix: ResponseMatrix, cells: Cells, specification: Specification, engine: str
+) -> _Responses:
     """Leave out what has no responses, and check that shared items tie the subjects together.
 
     Then learn the noise: the correlation between a cell's trials and, of scores, their variance.
     """
-    cells = cells_of(matrix)
     has_subject = cells.items_per_subject > 0
     has_item = cells.subjects_per_item > 0
     cells = cells.restricted(has_subject, has_item)
@@ -135,14 +146,29 @@ def _prepare(matrix: ResponseMatrix, specification: Specification, engine: str) 
         graded = Graded.of(matrix, family)
         cells = graded.counted(cells, matrix)
         statistics = SufficientStatistics.of(cells, graded, correlation)
-    return _Responses(
-        has_subject, has_item, cells, statistics, of_means, group_of_item, correlation
-    )
+
+    chance = None
+    if specification.learns_asymptotes or specification.n_parameters > 2:
+        chance = _chance_of(matrix.items, has_item)
+    # The other engines take every run as it is.
+    sample = Sample(cells, statistics, group_of_item, correlation, chance, engine == "em")
+    return _Responses(has_subject, has_item, sample, of_means)
+
+
+def _chance_of(items: pd.DataFrame, has_item: Bools) -> Floats | None:
+    chance = chance_of_guessing(items)[has_item]
+    return chance if chance.any() else None
+
+
+def _name_of_curve(estimates: Estimates) -> str:
+    if "ceiling" in estimates.items:
+        return "4pl"
+    return "3pl" if "floor" in estimates.items else "2pl"
 
 
 def _run_engine(
     matrix: ResponseMatrix,
-    responses: _Responses,
+    sample: Sample,
     specification: Specification,
     engine: str,
     sampling: Sampling,
@@ -150,25 +176,31 @@ def _run_engine(
     if engine == "mml":
         from irt.models.mml import fit_mml  # SciPy's optimiser is slow to import.
 
-        return fit_mml(responses.statistics, specification)
+        return fit_mml(sample.statistics, specification)
 
     bayes = None if engine == "em" else require("irt.models.bayes", "bayes")
-    cells = responses.cells
-    groups = responses.group_of_item
-    estimates = fit_em(cells, responses.statistics, specification, groups, responses.correlation)
-    if bayes:  # Its engines start from the default fit.
+    estimates = fit_em(sample, specification)
+    if bayes:  # Its engines start from the default fit, and take the curve that it found.
+        if specification.learns_asymptotes:
+            specification = SPECIFICATIONS[_name_of_curve(estimates)]
+            estimates = fit_em(sample, specification)
         data = bayes.observations_of(
-            matrix, cells, responses.statistics.family, specification, groups, responses.correlation
+            matrix,
+            sample.cells,
+            sample.statistics.family,
+            specification,
+            sample.group_of_item,
+            sample.correlation,
         )
         estimates = bayes.fit_bayesian(data, specification, engine, sampling, estimates)
 
     # The unit of these engines is the sd of this sample's abilities, so their slopes' errors must
     # allow for its difference from the population's sd. That of mml is the population's already.
-    estimates.items["discrimination_se"] = _slope_errors_in_population(estimates)
+    estimates.items["discrimination_se"] = _slope_errors_in_population(estimates, sample)
     return estimates
 
 
-def _slope_errors_in_population(estimates: Estimates) -> Floats:
+def _slope_errors_in_population(estimates: Estimates, sample: Sample) -> Floats:
     """Return the root mean squared error of each slope, per sd of the abilities' population.
 
     The fit's unit is the sd of n estimated abilities, each with an error se. The population's sd is
@@ -180,7 +212,7 @@ def _slope_errors_in_population(estimates: Estimates) -> Floats:
 
         E[(u a - e)^2] = E[u^2] se_a^2 + (E[u^2] - 2 E[u] + 1) e^2
     """
-    ability_se = estimates.subjects["se"]
+    ability_se = estimates.subjects["se"][sample.is_counted]
     log_variance = 1 / (2 * len(ability_se) - 2)
     log_mean = 2 * log_variance + np.log1p(np.mean(ability_se**2)) / 2
     mean = np.exp(log_mean + log_variance / 2)
@@ -195,26 +227,16 @@ def _tables(
     matrix: ResponseMatrix, responses: _Responses, estimates: Estimates, residuals: Residuals
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the tables of subjects and of items, with a row for each of the matrix's."""
-    statistics = responses.statistics
     subjects = labelled_table(
         {"ability": estimates.predictor.ability} | estimates.subjects | residuals.subjects,
-        _one_sided(statistics.family.margins(statistics.per_row)),
+        subject_bounds(responses.sample, estimates.items),
         matrix.subjects.index,
         responses.has_subject,
     )
     items = labelled_table(
         estimates.items | residuals.items,
-        -_one_sided(statistics.family.margins(statistics.per_item)),  # Passes lower a difficulty.
+        item_bounds(responses.sample),
         matrix.items.index,
         responses.has_item,
     )
     return subjects, items
-
-
-def _one_sided(margins: Floats) -> Ints:
-    """Return 1 where every response was the best, -1 where each was the worst, and 0 elsewhere.
-
-    The two rows of `margins` are the total score that was gained and the total that was lost.
-    """
-    gained, lost = margins
-    return np.asarray(np.sign(gained) - np.sign(lost), np.int8)

@@ -16,7 +16,14 @@ from irt.models.design import NoScaleError
 from irt.models.estimation import estimate
 from irt.models.options import SPECIFICATIONS
 from irt.models.residuals import summarise_residuals
-from irt.models.result import WHOLE_MATRIX, Fit, fits_of, predictor_of, trial_correlation_of
+from irt.models.result import (
+    WHOLE_MATRIX,
+    Fit,
+    fits_of,
+    model_asked_for,
+    predictor_of,
+    trial_correlation_of,
+)
 from irt.models.sufficient_statistics import SufficientStatistics
 
 T = TypeVar("T")
@@ -76,9 +83,8 @@ def own_fits(matrix: ResponseMatrix, fit: Fit | None) -> dict[str, Fit]:
     if not named_benchmarks(matrix.benchmark):
         return dict.fromkeys(matrix.benchmark.benchmarks, fit)
     if WHOLE_MATRIX in fits_of(fit):  # Partial credit and several dimensions take a suite as one.
-        model = _plain_model(fit)
-        notify(f"This fit of the suite has none of each benchmark, so each was given a {model}.")
-        fit = estimate(matrix, model)
+        notify("This fit of the suite has none of each benchmark, so each was fitted anew.")
+        fit = estimate(matrix, _plain_model(fit))
     return fits_of(fit)
 
 
@@ -102,8 +108,8 @@ def by_benchmark(
 
 
 def _plain_model(fit: Fit) -> str:
-    """Return the fit's model, or the 2pl in place of one that the default method cannot fit."""
-    return "2pl" if SPECIFICATIONS[fit.model].partial_credit else fit.model
+    """Return the model asked for, or the 2pl in place of one that the default method cannot fit."""
+    return "2pl" if SPECIFICATIONS[fit.model].partial_credit else model_asked_for(fit)
 
 
 def _is_fit_of(matrix: ResponseMatrix, fit: Fit) -> bool:

@@ -11,6 +11,7 @@ keeps its own priors and its own model of noise, and counts by how well it agree
 not by its size. A subject links a benchmark if it ran that one and some other.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ from irt.models.logistic import logit
 from irt.models.nodes import Nodes
 from irt.models.prediction import Curves, GroupEffects, Predictor
 from irt.models.rescaling import rescaled
-from irt.models.result import Fit, draws_of, predictor_of
+from irt.models.result import Fit, blank_runs_of, draws_of, predictor_of
 from irt.models.tables import labelled_table
 from irt.stats.factor import LEAST_LOADING, OneFactor
 from irt.stats.multiplicity import bonferroni_z
@@ -36,6 +37,7 @@ from irt.text.phrases import listing
 LEAST_LINKING = 3  # So many subjects must link a benchmark for results on it to be predicted.
 _NODE_SPACING = 0.25
 _NODE_MARGIN = 1.5  # The curves reach this far past the lowest and the highest level.
+_LAST_COLUMNS = ("infit", "outfit", "on_prior", "bound")
 _LEAST_UNIT = 0.1  # for subjects that are all alike
 
 
@@ -45,6 +47,7 @@ class _CommonScale(NamedTuple):
     Attributes:
         factor: The one-factor model, which has a row for each placed subject.
         is_placed: Which subjects ran any of the benchmarks. The others have the prior N(0, 1).
+        is_counted: Which of those gained something, and so define the scale.
         n_linking: The number of subjects that link each benchmark.
         ability, ability_sd: The mean and sd of each subject's theta.
         levels, level_sd: Each subject's level on each benchmark, NaN where it did not run it, and
@@ -54,6 +57,7 @@ class _CommonScale(NamedTuple):
 
     factor: OneFactor
     is_placed: Bools
+    is_counted: Bools
     n_linking: Floats
     ability: Floats
     ability_sd: Floats
@@ -90,10 +94,14 @@ def linked(matrix: ResponseMatrix, benchmark_fits: dict[str, Fit]) -> Fit:
     ]
     details["unusual"] = _unusual_results(scale.factor, subjects.index[scale.is_placed], list(fits))
     first_fit = next(iter(fits.values()))
+    if "automatic" in first_fit.details:
+        details["automatic"] = True
+    if (scale.is_placed != scale.is_counted).any():
+        details["blank_runs"] = list(subjects.index[scale.is_placed != scale.is_counted])
     suite_fit = Fit(
         subjects,
         _items(matrix, fits),
-        first_fit.model,
+        max(fit.model for fit in fits.values()),  # Of the 2pl, 3pl and 4pl, the richest holds all.
         first_fit.method,
         all(fit.converged for fit in fits.values()),
         sum(fit.log_likelihood for fit in fits.values()),
@@ -102,7 +110,7 @@ def linked(matrix: ResponseMatrix, benchmark_fits: dict[str, Fit]) -> Fit:
         _joined_draws(fits, scale, details.get("seed", 0)),
         benchmark_fits,
     )
-    return _standardised(suite_fit, scale.ability[scale.is_placed])
+    return _standardised(suite_fit, scale.ability[scale.is_counted])
 
 
 def _largest_linked_set(fits: dict[str, Fit]) -> dict[str, Fit]:
@@ -135,7 +143,7 @@ def _common_scale(fits: dict[str, Fit]) -> _CommonScale:
         Var theta_s + (unique_b + L_sb) (t / 1.96)^2 / loading_b^2
 
     t is Student's 97.5% point on n + 1 degrees of freedom, since unique_b is learnt from just the n
-    subjects that link the benchmark.
+    subjects that link the benchmark. Runs that gained nothing have no part in the lines.
     """
     from scipy.special import stdtrit  # It is slow to import.
 
@@ -144,7 +152,14 @@ def _common_scale(fits: dict[str, Fit]) -> _CommonScale:
     has_run = ~np.isnan(abilities)
     is_placed = has_run.any(axis=1)
     n_linking = has_run[has_run.sum(axis=1) > 1].sum(axis=0)
-    factor = OneFactor.fitted(abilities[is_placed], errors[is_placed] ** 2)
+    is_blank = np.column_stack(
+        [fit.subjects.index.isin(blank_runs_of(fit)) for fit in fits.values()]
+    )
+    is_counted = (has_run & ~is_blank).any(axis=1)
+    counted = (np.where(is_blank, np.nan, values)[is_counted] for values in (abilities, errors**2))
+    factor = replace(
+        OneFactor.fitted(*counted), values=abilities[is_placed], errors=errors[is_placed] ** 2
+    )
 
     ability = np.zeros(len(abilities))
     variance = np.ones(len(abilities))
@@ -161,6 +176,7 @@ def _common_scale(fits: dict[str, Fit]) -> _CommonScale:
     return _CommonScale(
         factor,
         is_placed,
+        is_counted,
         n_linking,
         ability,
         ability_sd=np.sqrt(variance),
@@ -213,7 +229,8 @@ def _subjects(matrix: ResponseMatrix, fits: dict[str, Fit], scale: _CommonScale)
     """Make the table of subjects.
 
     Infit and outfit, the two mean squares of a subject's residuals, are averaged over the
-    benchmarks, weighted by the items that it ran on each.
+    benchmarks, weighted by the items that it ran on each. It has a bound if each that it ran gives
+    the same one.
     """
     cells = cells_of(matrix)
     n_run = np.zeros((len(fits), cells.shape[0]))
@@ -225,7 +242,10 @@ def _subjects(matrix: ResponseMatrix, fits: dict[str, Fit], scale: _CommonScale)
     for name in ("infit", "outfit"):
         by_benchmark = np.nan_to_num([fit.subjects[name] for fit in fits.values()])
         columns[name] = ratio((by_benchmark * n_run).sum(axis=0), n_run.sum(axis=0))
-    bound = np.select([cells.accuracy == 1, cells.accuracy == 0], [1, -1], 0)
+    bounds = pd.DataFrame(
+        [fit.subjects["bound"].where(fit.subjects["ability"].notna()) for fit in fits.values()]
+    )
+    bound = np.select([bounds.min() == 1, bounds.max() == -1], [1, -1], 0)
 
     table = labelled_table(
         {name: values[scale.is_placed] for name, values in columns.items()},
@@ -240,7 +260,11 @@ def _subjects(matrix: ResponseMatrix, fits: dict[str, Fit], scale: _CommonScale)
 def _items(matrix: ResponseMatrix, fits: dict[str, Fit]) -> pd.DataFrame:
     """Stack the benchmarks' items. Those of a benchmark that was left out have no estimates."""
     stacked = pd.concat(fit.items for fit in fits.values())
+    for name, without in (("floor", 0.0), ("ceiling", 1.0)):  # Only some benchmarks may have one.
+        if name in stacked:
+            stacked[name] = stacked[name].fillna(without).where(stacked["difficulty"].notna())
     ids = matrix.items.index
+    stacked = stacked[sorted(stacked, key=lambda name: name in _LAST_COLUMNS)]
     return stacked.reindex(ids).assign(
         on_prior=stacked["on_prior"].reindex(ids, fill_value=True),
         bound=stacked["bound"].reindex(ids, fill_value=0),

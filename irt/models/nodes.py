@@ -7,7 +7,7 @@ products with those weights.
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from math import factorial
+from math import ceil, factorial
 from typing import Self
 
 import numpy as np
@@ -46,7 +46,7 @@ class Nodes:
     @classmethod
     def spanning(cls, low: float, high: float, step: float) -> Self:
         """Return 12 to 128 nodes from `low` to `high`, at most `step` apart if 128 can be."""
-        count = int(np.clip(np.ceil((high - low) / step) + 1, _FEWEST_NODES, _MOST_NODES))
+        count = min(max(ceil((high - low) / step) + 1, _FEWEST_NODES), _MOST_NODES)
         return cls(float(low), float(high - low) / (count - 1), count)
 
     @classmethod
@@ -65,6 +65,14 @@ class Nodes:
         """The ability at each node."""
         return (self.first + self.step * np.arange(self.count)).astype(np.float32)
 
+    @cached_property
+    def differences(self) -> Floats:
+        """D (nodes x nodes), such that D @ f(nodes) is close to the derivative of f there."""
+        differences = np.eye(self.count, k=1, dtype=np.float32) / 2
+        differences -= differences.T.copy()
+        differences[0, :2] = differences[-1, -2:] = (-1, 1)  # The ends have one neighbour.
+        return differences / np.float32(self.step)
+
     def covers(self, low: float, high: float, step: float) -> bool:
         """Whether these nodes span the range, and are as fine as `step` or as they can be."""
         is_fine = self.step <= step or self.count == _MOST_NODES
@@ -75,8 +83,10 @@ class Nodes:
 
         They are at most `step` apart, unless that takes over 400 steps from one node to the next.
         """
-        subdivisions = int(np.clip(np.ceil(self.step / step), 1, _MOST_SUBDIVISIONS))
-        return np.linspace(self.first, self.last, (self.count - 1) * subdivisions + 1)
+        subdivisions = min(max(ceil(self.step / step), 1), _MOST_SUBDIVISIONS)
+        return self.first + self.step / subdivisions * np.arange(
+            (self.count - 1) * subdivisions + 1
+        )
 
     def grid_weights(self, grid: Floats) -> Floats:
         """Return the `weights` of a `finer_grid`. They are cached, as each iteration needs them."""
@@ -97,9 +107,9 @@ class Nodes:
         goes on along the straight line through its last two values.
         """
         position = (np.asarray(abilities, float) - self.first) / self.step
-        inside = np.clip(position, 0, self.count - 1)
+        inside = np.minimum(np.maximum(position, 0), self.count - 1)
         centred_start = inside.astype(np.intp) - (_STENCIL_SIZE // 2 - 1)
-        start = np.clip(centred_start, 0, self.count - _STENCIL_SIZE)
+        start = np.minimum(np.maximum(centred_start, 0), self.count - _STENCIL_SIZE)
 
         distances = (inside - start) - _STENCIL[:, None]
         distances[distances == 0] = 1e-30  # An ability right on a node would divide 0 by 0.

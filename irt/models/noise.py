@@ -16,9 +16,9 @@ import numpy as np
 from irt.arrays import Bools, Ints, sum_by
 from irt.data import Cells
 from irt.models.design import has_groups
-from irt.models.em import fit_em
-from irt.models.em.convergence import iterate_to
+from irt.models.em.engine import settled_fit
 from irt.models.em.iteration import FitInProgress
+from irt.models.em.sample import Sample
 from irt.models.em.summary import raw_estimates
 from irt.models.families import PASS_FAIL, Continuous, Family
 from irt.models.families.pass_fail import trial_weights
@@ -28,8 +28,7 @@ from irt.models.prediction import Predictor
 from irt.models.sufficient_statistics import SufficientStatistics
 
 _ROUGH_MODEL = SPECIFICATIONS["2pl"]
-_ROUGH_TOLERANCE = 2.0  # in standard errors
-_MOST_ROUGH_ITERATIONS = 100
+_ROUGH_TOLERANCE = 1.0  # in standard errors
 
 _FIRST_CORRELATION = 0.5  # midway between independent trials and copies
 _CELLS_FOR_CORRELATION = 100_000
@@ -59,11 +58,14 @@ def learn_noise(cells: Cells, group_of_item: Ints | None) -> Noise:
         return _noise_of_scores(*_sample(cells, group_of_item))
     if not cells.repeated:
         return Noise(PASS_FAIL, 0.0)
-    statistics = SufficientStatistics.of(cells, PASS_FAIL, _FIRST_CORRELATION)
-    rough = fit_em(
-        cells, statistics, _ROUGH_MODEL, group_of_item, _FIRST_CORRELATION, _ROUGH_TOLERANCE
-    )
-    return Noise(PASS_FAIL, _trial_correlation(cells, rough.predictor, PASS_FAIL))
+    fit = _rough_fit(cells, group_of_item, Noise(PASS_FAIL, _FIRST_CORRELATION))
+    return Noise(PASS_FAIL, _trial_correlation(cells, raw_estimates(fit).predictor, PASS_FAIL))
+
+
+def _rough_fit(cells: Cells, group_of_item: Ints | None, noise: Noise) -> FitInProgress:
+    statistics = SufficientStatistics.of(cells, noise.family, noise.correlation)
+    sample = Sample(cells, statistics, group_of_item, noise.correlation)
+    return settled_fit(sample, _ROUGH_MODEL, _ROUGH_TOLERANCE)
 
 
 def _noise_of_scores(cells: Cells, group_of_item: Ints | None) -> Noise:
@@ -74,11 +76,9 @@ def _noise_of_scores(cells: Cells, group_of_item: Ints | None) -> Noise:
     dispersion = _first_dispersion(cells)
     correlation = _FIRST_CORRELATION if cells.repeated else 0.0
     for _ in range(_MOST_ROUNDS):
-        statistics = SufficientStatistics.of(cells, Continuous(dispersion), correlation)
-        fit = FitInProgress(cells, statistics, _ROUGH_MODEL, group_of_item, correlation)
-        iterate_to(_ROUGH_TOLERANCE, _MOST_ROUGH_ITERATIONS, fit.iterate)
-
-        n_responses = float((cells.trials * trial_weights(cells, correlation)).sum(dtype=float))
+        fit = _rough_fit(cells, group_of_item, Noise(Continuous(dispersion), correlation))
+        weights = trial_weights(cells, correlation) * fit.sample.is_counted[cells.subject]
+        n_responses = float((cells.trials * weights).sum(dtype=float))
         new_dispersion = _pearson_dispersion(fit, n_responses)
         new_correlation = correlation
         if cells.repeated:
@@ -115,14 +115,14 @@ def _pearson_dispersion(fit: FitInProgress, n_responses: float) -> float:
     count, since the sums are averaged over their posteriors. N - k is taken as at least 0, and the
     result is kept from 0.001 to 1.
     """
-    counts, _, update = fit.last_item_step
+    counts = fit.last_item_step.counts
+    update = fit.last_item_step.update
     mean = expit(update.log_curves[PASS] - update.log_curves[FAIL]).astype(float)
     squared = (counts * fit.statistics.family.of_means.squared_residuals(mean)).sum()
     squared -= fit.statistics.interior.sum(dtype=float)
     variance = (counts.sum(axis=0) * mean * (1 - mean)).sum()
 
-    n_determined = float(np.clip(1 - update.moments.variance, 0, 1).sum())
-    degrees_of_freedom = max(n_responses - n_determined, 0)
+    degrees_of_freedom = max(n_responses - fit.last_item_step.n_determined, 0)
     dispersion = (n_responses * squared / variance + _TYPICAL_DISPERSION) / (degrees_of_freedom + 1)
     return float(np.clip(dispersion, _LEAST_DISPERSION, 1))
 

@@ -14,7 +14,7 @@ from irt.data.scales import Scale
 from irt.errors import IrtError
 from irt.text.phrases import listing, quoted
 
-Model = Literal["rasch", "2pl", "3pl", "4pl", "partial", "graded"]
+Model = Literal["auto", "rasch", "2pl", "3pl", "4pl", "partial", "graded"]
 Method = Literal["auto", "em", "mml", "nuts", "svi"]
 
 _BAYESIAN_ENGINES = ("nuts", "svi")
@@ -29,20 +29,18 @@ class Specification(NamedTuple):
         common_slope: Whether all items share one slope.
         partial_credit: Whether the curve also learns from the scores of failed attempts.
         is_graded: Whether each grade has a threshold, beside the `n_parameters`.
+        learns_asymptotes: Whether a floor and a ceiling are added where the responses show them.
     """
 
     n_parameters: int
     common_slope: bool = False
     partial_credit: bool = False
     is_graded: bool = False
-
-    @property
-    def is_2pl(self) -> bool:
-        """Whether an item has its own slope and difficulty, and nothing more."""
-        return self == SPECIFICATIONS["2pl"]
+    learns_asymptotes: bool = False
 
 
 SPECIFICATIONS = {
+    "auto": Specification(2, learns_asymptotes=True),
     "rasch": Specification(2, common_slope=True),
     "2pl": Specification(2),
     "3pl": Specification(3),
@@ -81,7 +79,7 @@ def choose_engine(model: str, method: str, sampling: Sampling) -> str:
     """
     _check_choice("model", model, get_args(Model))
     _check_choice("method", method, get_args(Method))
-    if sampling.dimensions > 1 and not SPECIFICATIONS[model].is_2pl:
+    if sampling.dimensions > 1 and model not in ("auto", "2pl"):
         raise IrtError(f"Only the 2pl has several dimensions. Leave out the model {model}.")
 
     needs_bayes = is_bayesian_only(model, sampling)

@@ -59,16 +59,14 @@ def summarise_residuals(statistics: SufficientStatistics, predictor: Predictor) 
     counts = statistics.counts(weights)  # outcomes x nodes x items
 
     terms = _terms_at_nodes(curves.family, logits)
-    by_subject = _Terms(
-        *(np.einsum("sk,sk->s", statistics.totals(term), weights) for term in terms)
-    )
-    by_item = _Terms(*(np.einsum("okj,okj->j", counts, term) for term in terms))
+    by_subject = _Terms(*statistics.totals_at(weights, terms))
+    by_item = _Terms(*np.einsum("okj,otkj->tj", counts, terms))
     n_of_subject = statistics.per_row.sum(axis=0)
     n_of_item = statistics.per_item.sum(axis=0)
 
     constant_share = 0.0
     if statistics.interior is not None:
-        _remove_interior(by_subject, by_item, statistics, weights, terms.variance[PASS])
+        _remove_interior(by_subject, by_item, statistics, weights, _Terms(*terms[PASS]).variance)
         constant_share = _constant_share_of_variance(by_item, n_of_item)
     return Residuals(
         _infit_and_outfit(by_subject, n_of_subject, constant_share),
@@ -77,9 +75,10 @@ def summarise_residuals(statistics: SufficientStatistics, predictor: Predictor) 
     )
 
 
-def _terms_at_nodes(family: Family, logits: Floats) -> _Terms:
-    """Return what a pass and a failure add to each sum (each outcomes x nodes x items)."""
-    terms = _Terms(*np.empty((3, 2, *logits.shape), logits.dtype))
+def _terms_at_nodes(family: Family, logits: Floats) -> Floats:
+    """Return what a pass and a failure add to each sum (outcomes x `_Terms` x nodes x items)."""
+    all_terms = np.empty((2, len(_Terms._fields), *logits.shape), logits.dtype)
+    terms = _Terms(*all_terms.swapaxes(0, 1))
     for block in _blocks_of_items(logits):
         mean = expit(np.clip(logits[:, block], -_LARGEST_LOGIT, _LARGEST_LOGIT))
         squared = family.squared_residuals(mean)
@@ -87,7 +86,7 @@ def _terms_at_nodes(family: Family, logits: Floats) -> _Terms:
         terms.squared[..., block] = squared
         terms.variance[..., block] = variance
         terms.standardised[..., block] = squared / variance
-    return terms
+    return all_terms
 
 
 def _log_likelihood(family: Family, logits: Floats, counts: Floats) -> float:

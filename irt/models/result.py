@@ -25,7 +25,7 @@ from irt.models.fit_folder import SavedFit, read_fit, write_fit
 from irt.models.prediction import Curves, Predictor, group_information
 from irt.models.tables import with_bounds
 from irt.text import notebook
-from irt.text.phrases import count
+from irt.text.phrases import count, listing, percent
 
 WHOLE_MATRIX = ""  # In `fits_of`, the name of a fit that is of all of its matrix.
 _OUT_OF_REACH = 1e3  # an ability that no subject comes near
@@ -33,21 +33,25 @@ _OUT_OF_REACH = 1e3  # an ability that no subject comes near
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """P(correct) = logistic(discrimination x (ability - difficulty)), with 95% intervals.
+    """Abilities and item curves, with 95% intervals.
 
+        P(correct) = floor + (ceiling - floor) logistic(discrimination x (ability - difficulty))
+
+    The floor is 0 and the ceiling 1, unless `items` has them.
     On scores that is the expected score, as a share of the scale. `infit` and `outfit` are mean
     squares of the residuals, and are near 1 where the model holds.
 
     Attributes:
         subjects: `ability`, `se`, `lower`, `upper`, `infit`, `outfit`, `on_prior` and `bound`. A
-            subject that passed everything or nothing is `on_prior`: the data show only that it
+            subject that passed everything or nothing, or that is no better than guessing or as good
+            as the ceiling, is `on_prior`. The data show only that it
             lies above `lower` (`bound` is 1) or below `upper` (-1). One with no responses is
             `on_prior` too, with `bound` 0. In a suite of several benchmarks, `effect_<name>` is how
             far the subject stands above its overall ability on that benchmark.
         items: `difficulty`, `se`, `lower`, `upper`, `discrimination`, `discrimination_se`,
             `infit`, `outfit`, `on_prior`, `bound`, and `floor` and `ceiling` where the model has
             them. Under `graded`, `threshold_7` is the ability with an even chance of 7 or better.
-        model: The model that was fitted, such as `2pl`.
+        model: The model that was fitted, such as `2pl`. By default the responses choose it.
         method: The method that fitted it: `em`, `mml`, `nuts` or `svi`.
         converged: Whether the method settled. If it did not, `notices` says what to do.
         log_likelihood: That of the responses at the estimated abilities and curves. Under `mml`, it
@@ -76,9 +80,11 @@ class Fit:
         """The share of the abilities' variance that is not measurement error.
 
         It is V / (V + the mean of se^2), where V is the variance of the estimated abilities.
+        Subjects that gained nothing, and were left out of the scale, are left out here too.
         """
-        variance = self.subjects["ability"].var(ddof=0)
-        return float(variance / (variance + (self.subjects["se"] ** 2).mean()))
+        subjects = self.subjects.drop(index=blank_runs_of(self))
+        variance = subjects["ability"].var(ddof=0)
+        return float(variance / (variance + (subjects["se"] ** 2).mean()))
 
     def predict(self) -> pd.DataFrame:
         """Each subject's probability of success, or expected share of the scale, on each item."""
@@ -249,9 +255,14 @@ def anchoring_of(fit: Fit) -> Anchoring | None:
     return fit.details.get("anchor")
 
 
-def better_model_of(fit: Fit) -> str | None:
-    """Return the model that one benchmark's responses clearly call for in place of the fit's."""
-    return fit.details.get("better_model")
+def model_asked_for(fit: Fit) -> str:
+    """Return `auto` if the responses chose the fit's model, and otherwise that model."""
+    return "auto" if fit.details.get("automatic") else fit.model
+
+
+def blank_runs_of(fit: Fit) -> list[str]:
+    """Return the subjects that gained nothing, and so had no part in the items or the scale."""
+    return fit.details.get("blank_runs", [])
 
 
 def links_benchmarks(fit: Fit) -> bool:
@@ -272,15 +283,42 @@ def unusual_results(fit: Fit) -> list[UnusualResult]:
     return [UnusualResult(*result) for result in fit.details.get("unusual", [])]
 
 
-def describe(fit: Fit, *, names_better_model: bool = True) -> list[str]:
-    """Return a title and a line of facts. They are here since a fit shows them as its repr."""
+def describe(fit: Fit) -> list[str]:
+    """Return a title, a line of facts and any on the curves' ends. A fit shows them as its repr."""
     method = "" if fit.method == "em" else f" by {fit.method}"
     sizes = f"{count(len(fit.subjects), 'subject')} x {count(len(fit.items), 'item')}"
-    facts = _facts(fit)
-    better_model = better_model_of(fit)
-    if better_model and names_better_model:
-        facts.append(f"the {better_model} probably fits better")
-    return [f"{fit.model} fit{method} of {sizes}", ", ".join(facts)]
+    return [f"{fit.model} fit{method} of {sizes}", ", ".join(_facts(fit)), *_asymptote_lines(fit)]
+
+
+def in_one_line(fit: Fit) -> str:
+    """Return all that `describe` says, without a full stop."""
+    title, *lines = describe(fit)
+    return f"{title}: {'; '.join(lines)}"
+
+
+def _asymptote_lines(fit: Fit) -> list[str]:
+    """Give the mean floor and the mean fall of the ceiling, for each benchmark that has them."""
+    is_of_passes = not scale_of(fit).has_scores
+    floors = []
+    ceilings = []
+    for name, benchmark_fit in fits_of(fit).items():
+        where = "" if name == WHOLE_MATRIX else f" on {name}"
+        floor, ceiling = benchmark_fit.items.reindex(columns=["floor", "ceiling"]).mean()
+        if floor > 0:
+            floors.append(percent(floor, 0) + where)
+        if ceiling < 1:
+            ceilings.append(percent(1 - ceiling if is_of_passes else ceiling, 0) + where)
+
+    labels = ("guessing", "slips") if is_of_passes else ("floor", "ceiling")
+    unit = "" if is_of_passes else " of the scale"
+    lines = [
+        f"{label}: about {listing(figures, len(figures))}{unit}"
+        for label, figures in zip(labels, (floors, ceilings), strict=True)
+        if figures
+    ]
+    if not lines and model_asked_for(fit) == "auto":
+        return [f"no {' or '.join(labels)} found"]
+    return lines
 
 
 def _facts(fit: Fit) -> list[str]:
@@ -305,6 +343,9 @@ def _facts(fit: Fit) -> list[str]:
         facts.append(f"dispersion {details['dispersion']:.2g}")
     if "trial_correlation" in details:
         facts.append(f"trial correlation {details['trial_correlation']:.2f}")
+    blank_runs = blank_runs_of(fit)
+    if blank_runs:
+        facts.append(f"scaled without {count(len(blank_runs), 'subject')} that gained nothing")
     return facts
 
 

@@ -8,18 +8,20 @@ items' curves are held.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, Self
+from functools import cached_property, partial, reduce
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from irt import limits
+from irt import limits, threads
 from irt.arrays import Floats, Ints
 from irt.data import Cells
 from irt.models.families import Likelihood
 
 Matrix = Any  # rows x items, as a NumPy array or a SciPy sparse array
+Result = TypeVar("Result")
 
+_THREADS_FROM_SIZE = 1 << 19
 # Sparse products are faster only on a large matrix, of which only a small share is observed.
 _SPARSE_BELOW_SHARE = 0.08
 _SPARSE_ABOVE_SIZE = 100_000
@@ -86,11 +88,15 @@ class SufficientStatistics:
         n_nodes = weights.shape[1]
         n_items = self.matrices[0].shape[1]
         counts = np.empty((len(self.matrices), n_nodes, n_items), np.float32)
-        for of_statistic, transposed in zip(counts, self._transposed, strict=True):
+
+        def count(statistic: int) -> None:
+            transposed = self._transposed[statistic]
             if isinstance(transposed, np.ndarray):
-                np.matmul(weights.T, transposed.T, out=of_statistic)
+                np.matmul(weights.T, transposed.T, out=counts[statistic])
             else:
-                of_statistic[:] = (transposed @ weights).T
+                counts[statistic] = (transposed @ weights).T
+
+        self._for_each_statistic(count)
         return counts
 
     def totals(self, terms: Floats | Sequence[Floats]) -> Floats:
@@ -98,10 +104,19 @@ class SufficientStatistics:
 
         totals[r, k] = sum_o sum_j statistic_o[r, j] x terms[o, k, j]
         """
-        totals: Floats = self.matrices[0] @ terms[0].T
-        for matrix, term in zip(self.matrices[1:], terms[1:], strict=True):
-            totals += matrix @ term.T
+        products = self._for_each_statistic(lambda o: self.matrices[o] @ terms[o].T)
+        totals: Floats = reduce(np.add, products)
         return totals
+
+    def totals_at(self, weights: Floats, terms: Floats) -> Floats:
+        """Sum several kinds of terms over each row's responses, at that row's own ability.
+
+        `terms` is statistics x kinds x nodes x items, `weights` (rows x nodes) interpolates to the
+        abilities, and the result is kinds x rows. One pass over the matrices serves all kinds.
+        """
+        n_statistics, n_kinds, n_nodes, n_items = terms.shape
+        totals = self.totals(terms.reshape(n_statistics, n_kinds * n_nodes, n_items))
+        return np.asarray(np.einsum("rtk,rk->tr", totals.reshape(-1, n_kinds, n_nodes), weights))
 
     def interior_counts(self, weights: Floats) -> Floats | float:
         """Return the `counts` of `interior` (nodes x items), or 0 if there is none."""
@@ -122,6 +137,12 @@ class SufficientStatistics:
         """The sum of each statistic for each row (statistics x rows)."""
         ones = np.ones(self.matrices[0].shape[1], np.float32)
         return np.array([matrix @ ones for matrix in self.matrices])
+
+    def _for_each_statistic(self, function: Callable[[int], Result]) -> list[Result]:
+        statistics = range(len(self.matrices))
+        if self.matrices[0].size < _THREADS_FROM_SIZE:
+            return [function(statistic) for statistic in statistics]
+        return threads.each(function, statistics)
 
     @cached_property
     def _transposed(self) -> list[Matrix]:

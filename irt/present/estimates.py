@@ -1,43 +1,45 @@
-"""A fit's estimates as tables, and the sentences that say when not to trust them.
+"""A fit's estimates as tables.
 
-A subject or an item with only the best result, or only the worst, has no measured value. The data
-give only a bound on it, and its column `bound` is 1 (it lies above `lower`) or -1 (below `upper`).
+A subject or an item with only the best result, or only the worst, has no measured value. Nor
+has a subject that is at the floor or the ceiling of the curves. The data give only a bound on it,
+and its column `bound` is 1 (it lies above `lower`) or -1 (below `upper`).
 """
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from irt.errors import option
-from irt.models.result import WHOLE_MATRIX, Fit, better_model_of, fits_of, predictor_of
+from irt.models import Fit
 from irt.models.tables import estimate_name, with_bounds
 from irt.present.tables import Column, Table, columns
 from irt.present.tables.columns import DECIMAL
-from irt.text.phrases import listing
 
 _LONGEST_LISTED_WHOLE = 60
 _ROWS_FROM_EACH_END = 15  # of a longer table
 # People do not get these columns. `upper` is shown with `lower`, as one interval.
 _ONLY_FOR_PROGRAMS = re.compile("upper|discrimination_se|outfit|on_prior|bound|threshold_.*")
 
-# A group effect is a subject's own gain or loss of ability on one group of related items. It is
-# strong if its sd, times the median discrimination, is over this many logits. In simulations, the
-# intervals of discriminations then cover under 90% of the true values.
-_STRONG_GROUP_EFFECT = 0.6
-
-# For each model, the pattern in the responses that suggests that it would fit better.
-_SIGN_OF_MODEL = {
-    "2pl": "Items differ in how sharply they separate subjects",
-    "3pl": "Hard items have flatter curves than easy ones, as when subjects guess",
-    "4pl": "Easy items have flatter curves than hard ones, as when strong subjects slip",
-}
+_ONE_SIDED = (
+    "have only the best result or only the worst, which give a bound (< or >) and no value."
+)
+_AT_AN_END = (
+    "are no better than the floor of the curves (<), or as good as their ceiling (>), which gives "
+    "a bound and no value."
+)
 
 
-def estimates_table(estimates: pd.DataFrame, names: Mapping[str, str]) -> Table:
+def subjects_table(fit: Fit, names: Mapping[str, str]) -> Table:
+    """Describe a fit's subjects, the best first. `names` may stand in for ids."""
+    best_first = fit.subjects.sort_values("ability", ascending=False)
+    return estimates_table(best_first, names, _AT_AN_END if "floor" in fit.items else _ONE_SIDED)
+
+
+def estimates_table(
+    estimates: pd.DataFrame, names: Mapping[str, str], why_bound: str = _ONE_SIDED
+) -> Table:
     """Describe a fit's subjects or items, in the order given. `names` may stand in for ids.
 
     Of a table of over 60 rows, people see only the two ends. Programs get every row.
@@ -55,10 +57,7 @@ def estimates_table(estimates: pd.DataFrame, names: Mapping[str, str]) -> Table:
     if any(name.startswith("threshold_") for name in estimates.columns):
         notes.append("CSV has each grade's threshold too.")
     if listed["bound"].any():
-        notes.append(
-            f"{is_bound.sum():,} of {len(estimates):,} have only the best result or only the "
-            "worst, which give a bound (< or >) and no value."
-        )
+        notes.append(f"{is_bound.sum():,} of {len(estimates):,} {why_bound}")
     return Table("Estimates", estimates, _columns(estimates, names), notes=notes, listed=listed)
 
 
@@ -72,46 +71,6 @@ def shown_estimates(table: pd.DataFrame) -> dict[str, str]:
     """Return the text of each subject's or item's estimate, or of its bound, such as "> 1.20"."""
     rows = with_bounds(table)[[estimate_name(table), "lower", "upper"]].itertuples()
     return {id_: _estimate_or_bound(value, lower, upper) for id_, value, lower, upper in rows}
-
-
-def doubt_of_model(fit: Fit) -> str:
-    """Say which benchmarks' responses call for a richer model. The text is empty if none do."""
-    benchmarks_by_advice = defaultdict(list)
-    for name, benchmark_fit in fits_of(fit).items():
-        better = better_model_of(benchmark_fit)
-        if better:
-            advice = (
-                f"{_SIGN_OF_MODEL[better]}. So the {better} probably fits better, and the "
-                f"{benchmark_fit.model}'s abilities may be off by more than their intervals. To "
-                "compare the two, run irt validate."
-            )
-            benchmarks_by_advice[advice].append(name)
-    return " ".join(
-        advice if names == [WHOLE_MATRIX] else f"{listing(names)}: {advice}"
-        for advice, names in benchmarks_by_advice.items()
-    )
-
-
-def narrow_errors(fit: Fit) -> str:
-    """Say which standard errors are known to be too small. The text is empty if none are."""
-    if fit.method == "svi":
-        return (
-            "The intervals of svi are too narrow, above all for discriminations. Where they "
-            f"matter, use {option('method', 'nuts')}."
-        )
-    if fit.method == "em" and any(_has_strong_group_effect(each) for each in fits_of(fit).values()):
-        return (
-            "With so strong a group effect, discrimination_se is too small. Where "
-            f"discriminations matter, use {option('method', 'nuts')}."
-        )
-    return ""
-
-
-def _has_strong_group_effect(fit: Fit) -> bool:
-    effects = predictor_of(fit).effects
-    if not effects:
-        return False
-    return bool(effects.group_sd * fit.items["discrimination"].median() > _STRONG_GROUP_EFFECT)
 
 
 def _columns(estimates: pd.DataFrame, names: Mapping[str, str]) -> list[Column]:

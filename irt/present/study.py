@@ -25,7 +25,6 @@ from irt.items.similarity import ResidualCorrelations
 from irt.models import Fit
 from irt.models.design import NoScaleError
 from irt.models.fitting import fit_of
-from irt.present.estimates import doubt_of_model
 from irt.present.items.audit import (
     assessment_sentence,
     audit_frame,
@@ -82,11 +81,6 @@ class Study:
     def why_no_fit(self) -> str:
         """A sentence on why the matrix allows no fit, or "" if there is one."""
         return "" if self.fit else str(self._fit_or_error)
-
-    @property
-    def doubt_of_model(self) -> str:
-        """A sentence on why another model may fit better, or "" if there is no such doubt."""
-        return doubt_of_model(self.fit) if self.fit else ""
 
     # The subjects.
 

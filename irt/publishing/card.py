@@ -20,11 +20,10 @@ from irt.data import Benchmark, ResponseMatrix
 from irt.data.blocks import BLOCK, with_blocks_as_column
 from irt.data.scales import PASS_OR_FAIL
 from irt.data.suite import benchmarks_of
-from irt.errors import IrtError, without_notices
+from irt.errors import without_notices
 from irt.models import Fit
-from irt.models.result import describe
+from irt.models.result import in_one_line
 from irt.present import markdown
-from irt.present.estimates import narrow_errors
 from irt.present.forms.banks import describe_bank
 from irt.present.items.health import health_table
 from irt.present.methods import methods_of
@@ -132,7 +131,6 @@ def _on_ranking(study: Study) -> Iterator[str]:
     # The first note says how to read the table. The others are findings, which the headlines have.
     yield markdown.escape(table.notes[0])
     yield from _on_blocks(study)
-    yield markdown.escape(study.doubt_of_model)
     if study.fit:
         yield markdown.escape(" ".join(_on_fit(study.fit)))
 
@@ -162,14 +160,14 @@ def _on_health(study: Study) -> Iterator[str]:
 
 
 def _on_fit(fit: Fit) -> Iterator[str]:
-    yield f"Abilities and the tables of parameters are from a {': '.join(describe(fit))}."
+    yield f"Abilities and the tables of parameters are from a {in_one_line(fit)}."
     if fit.subjects["on_prior"].any() or fit.items["on_prior"].any():
         yield (
             "A row with only the best result or only the worst has no estimate. It has one bound, "
             "in `lower` or `upper`."
         )
-    # The caveat on standard errors, if any, names an option. An `IrtError` spells it as in Python.
-    yield str(IrtError(narrow_errors(fit)))
+    if "floor" in fit.items and fit.subjects["on_prior"].any():
+        yield "So has a subject that is at the floor or the ceiling of the curves."
 
 
 def _on_provenance(study: Study) -> Iterator[str]:

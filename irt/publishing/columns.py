@@ -47,7 +47,7 @@ _MEANINGS = {
     "upper": _INTERVAL,
     "infit": _FIT,
     "outfit": _FIT,
-    "on_prior": "every response is the best or the worst, so there is only a bound",
+    "on_prior": "the responses are at one end of what the curves allow, so give only a bound",
     "bound": "1 if the value lies above lower, -1 if below upper, and otherwise 0",
     "in_form": "whether the item is in the short form",
     "excluded": "whether it was kept out of the form",

@@ -14,8 +14,10 @@ from itertools import takewhile
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from irt.arrays import Floats
 from irt.data.columns.answers import accepted_keys, normal_form
 from irt.io.ids import TEXT, as_text, text_of
 from irt.io.tables.names import key_of
@@ -45,6 +47,15 @@ def with_choices(items: pd.DataFrame) -> pd.DataFrame:
     texts = pd.DataFrame({letter: as_text(items[headings[letter]]).array for letter in letters})
     stored = [_as_json(row) for row in texts.fillna("").itertuples(index=False)]
     return items.assign(choices=pd.Series(stored, items.index, TEXT))
+
+
+def chance_of_guessing(items: pd.DataFrame) -> Floats:
+    """Return 1 / each item's number of choices, or 0 where it has fewer than two."""
+    items = with_choices(items)
+    if "choices" not in items:
+        return np.zeros(len(items))
+    n_choices = np.array([len(labelled_choices(choices, None)) for choices in items["choices"]])
+    return np.asarray((n_choices > 1) / np.maximum(n_choices, 1))
 
 
 def labelled_choices(stored: object, key: str | None) -> dict[str, str]:

@@ -22,7 +22,7 @@ from irt.forms.choosing import Pool
 from irt.models import Fit
 from irt.models.design import group_codes
 from irt.models.fitting import fit_of
-from irt.models.result import anchoring_of
+from irt.models.result import anchoring_of, model_asked_for
 from irt.text.phrases import listing
 
 # A form of every item has no error, but a user may score any part of it. Those intervals are
@@ -86,7 +86,7 @@ def make_bank(matrix: ResponseMatrix, rules: FormRules, fit: Fit | None, weight:
 
 
 def _check_is_default_fit(fit: Fit) -> None:
-    if (fit.model, fit.method) != ("2pl", "em"):
+    if fit.method != "em" or model_asked_for(fit) not in ("auto", "2pl"):
         raise IrtError(
             f"A bank's error is measured with the default fit, and this is a {fit.model} fit by "
             f"{fit.method}. Leave the fit out."

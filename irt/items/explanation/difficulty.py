@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, softmax
 
-from irt.arrays import Floats, sum_by
+from irt.arrays import Floats
 from irt.data import Cells
 from irt.models import Fit
 from irt.models.result import predictor_of
@@ -29,6 +29,7 @@ _STARTING_SD = 2.0  # of the difficulties, in logits
 _MOST_ITERATIONS = 100
 _TOLERANCE = 1e-3
 _QUADRATURE_POINTS = 21
+_TINY = 1e-300
 
 
 class Normal(NamedTuple):
@@ -61,22 +62,24 @@ class DifficultyLikelihood:
     Attributes:
         abilities: Those of the subjects with responses.
         slope: The discrimination that every item is given.
+        floor, ceiling: The ends of every curve, which are the means of the fit's.
         grid: Evenly spaced difficulties.
         log_likelihood: Items with responses x the grid.
     """
 
     abilities: Floats
     slope: float
+    floor: float
+    ceiling: float
     grid: Floats
     log_likelihood: Floats
 
     @classmethod
     def of(cls, cells: Cells, fit: Fit) -> Self:
-        """Work out log L(d) = sum_s [y_s z_s - log(1 + exp z_s)] / dispersion for each item.
+        """Work out log L(d) = sum_s [y_s log P_s + (1 - y_s) log (1 - P_s)] / dispersion.
 
-        The sum is over the subjects that ran it, with mean response y_s, and z_s is
-        slope (ability_s - d). The part that does not depend on the difficulty d is dropped. The
-        dispersion is the fit's, which is 1 for passes and failures.
+        The sum is over the subjects that ran the item, with mean response y_s. P_s is the curve at
+        slope (ability_s - d). The dispersion is the fit's, which is 1 for passes and failures.
         """
         predictor = predictor_of(fit)
         ability = predictor.ability.astype(float)
@@ -84,14 +87,24 @@ class DifficultyLikelihood:
         reach = _GRID_REACH / slope
         grid = np.linspace(ability.min() - reach, ability.max() + reach, _GRID_POINTS)
 
-        ran = sparse.csr_array((np.ones(len(cells)), cells.item, cells.row_starts), cells.shape)
-        item_totals = sum_by(cells.item, cells.shape[1], cells.means)
-        normalisers = np.logaddexp(0, slope * (ability[:, None] - grid))
-        log_likelihood = -slope * np.outer(item_totals, grid) - ran.T @ normalisers
+        ends = fit.items.reindex(columns=["floor", "ceiling"]).mean()
+        floor, ceiling = ends.fillna({"floor": 0, "ceiling": 1})
+        z = slope * (ability[:, None] - grid)
+        log_chances = (
+            np.log(floor + (ceiling - floor) * expit(z) + _TINY),
+            np.log(1 - ceiling + (ceiling - floor) * expit(-z) + _TINY),
+        )
+        means = cells.means.astype(float)
+        log_likelihood = np.zeros((cells.shape[1], len(grid)))
+        for shares, log_chance in zip((means, 1 - means), log_chances, strict=True):
+            by_subject = sparse.csr_array((shares, cells.item, cells.row_starts), cells.shape)
+            log_likelihood += by_subject.T @ log_chance
         log_likelihood /= np.reshape(predictor.curves.family.dispersion, (-1, 1))
         return cls(
             abilities=ability[cells.items_per_subject > 0],
             slope=slope,
+            floor=floor,
+            ceiling=ceiling,
             grid=grid,
             log_likelihood=log_likelihood[cells.subjects_per_item > 0],
         )
@@ -135,8 +148,9 @@ class DifficultyLikelihood:
         return population
 
     def solve_rate(self, difficulty: Floats, sd: float = 0) -> Floats:
-        """Average logistic(slope (ability - d)) over the subjects and d ~ N(difficulty, sd^2)."""
-        on_grid = expit(self.slope * (self.abilities[:, None] - self.grid)).mean(axis=0)
+        """Average the curve over the subjects, and over difficulties from N(difficulty, sd^2)."""
+        rise = expit(self.slope * (self.abilities[:, None] - self.grid)).mean(axis=0)
+        on_grid = self.floor + (self.ceiling - self.floor) * rise
         offsets, weights = np.polynomial.hermite_e.hermegauss(_QUADRATURE_POINTS)
         at_offsets = np.interp(np.add.outer(difficulty, sd * offsets), self.grid, on_grid)
         return np.asarray(at_offsets @ weights / weights.sum())

@@ -12,7 +12,7 @@ import pandas as pd
 
 from irt.data import ResponseMatrix
 from irt.data.blocks import FULL_RUN, Block
-from irt.data.columns.choices import labelled_choices, with_choices
+from irt.data.columns.choices import chance_of_guessing
 from irt.models.design import cluster_codes
 from irt.stats.reliability import reliability
 from irt.subjects.leaders import Contest
@@ -129,9 +129,8 @@ def _reliability_among(block: Block[ResponseMatrix], ids: "pd.Index[str]") -> fl
 
 def _guessing_floor(block: Block[ResponseMatrix]) -> float:
     """Return the mean of 1 / the number of choices, if nearly all of the items have choices."""
-    items = with_choices(block.benchmark.items[block.cells.subjects_per_item > 0])
-    if "choices" not in items or not block.cells.is_binary:
+    chance = chance_of_guessing(block.benchmark.items[block.cells.subjects_per_item > 0])
+    has_choices = chance > 0
+    if has_choices.mean() < FULL_RUN or not block.cells.is_binary:
         return np.nan
-    n_choices = np.array([len(labelled_choices(choices, None)) for choices in items["choices"]])
-    has_choices = n_choices > 1
-    return float(np.mean(1 / n_choices[has_choices])) if has_choices.mean() >= FULL_RUN else np.nan
+    return float(chance[has_choices].mean())

@@ -1,9 +1,10 @@
 """A Bayesian fit from start to finish: set up the density, draw from it, and summarise the draws.
 
 The methods are `nuts`, the No-U-Turn sampler, and `svi`, stochastic variational inference. Both
-start from the default fit, the one by variational EM, and use its priors with one difference. The
-default fit gives its own mean difficulty to each large set of items that only some subjects ran,
-and here all items share one. See docs/methods.md.
+start from the default fit, the one by variational EM, and use its priors with some differences. The
+default fit gives its own prior to each large set of items that only some subjects ran, and to each
+number of choices, where here all items share one. And here runs that pass nothing count as any
+others do. See docs/methods.md.
 """
 
 import math
@@ -22,7 +23,13 @@ from irt.models.bayes.checks import predictive_checks
 from irt.models.bayes.density import Density
 from irt.models.bayes.observations import Observations
 from irt.models.bayes.starts import Start, start_from
-from irt.models.bayes.summary import ParameterDraws, collect_draws, estimates_from
+from irt.models.bayes.summary import (
+    ParameterDraws,
+    collect_draws,
+    estimates_from,
+    subject_of_testlet,
+)
+from irt.models.bayes.widening import with_wider_abilities, with_wider_slope_errors
 from irt.models.details import Details
 from irt.models.draws import Draws
 from irt.models.engine_output import Estimates
@@ -63,8 +70,11 @@ def fit_bayesian(
         "chains": run.n_chains,
         "seed": sampling.seed,
     }
+    estimates = estimates_from(run.draws, data, default_fit)
+    if method == "svi":
+        estimates = with_wider_slope_errors(estimates, default_fit)
     return replace(
-        estimates_from(run.draws, data, default_fit),
+        estimates,
         advice=run.advice,
         details=run.details | settings,
         draws=Draws(run.by_chain),
@@ -89,6 +99,7 @@ def _run_svi(data: Observations, start: Start, device: torch.device, sampling: S
     density = Density(data, start, device, torch.float32)
     approximation = svi.approximate(density)
     draws = collect_draws(density, approximation.draws(sampling.draws), data)
+    draws = with_wider_abilities(draws, subject_of_testlet(data))
     advice = ""
     if not approximation.has_settled:
         advice = (

@@ -159,7 +159,7 @@ def start_from(
         sd = np.maximum(items["discrimination_se"] / slope, _LEAST_LOG_SLOPE_SD)
         random_effects["log_slope"] = RandomEffects(np.log(slope), sd, HYPERPRIOR[LOG_SLOPE])
 
-    random_effects |= _asymptotes(items)
+    random_effects |= _asymptotes(default_fit)
     random_effects |= _gaps_between_grades(default_fit, data)
     random_effects |= _group_effects(default_fit)
     if specification.partial_credit:
@@ -182,15 +182,18 @@ def _difficulties_in_logits(items: dict[str, Floats]) -> RandomEffects:
     )
 
 
-def _asymptotes(items: dict[str, Floats]) -> dict[str, RandomEffects]:
+def _asymptotes(default_fit: Estimates) -> dict[str, RandomEffects]:
     """Invert floor = logistic(guess) and ceiling = 1 - (1 - floor) logistic(slip)."""
+    assert default_fit.hyperprior is not None
+    hyperprior = default_fit.hyperprior[EXTRAS]  # That of the floor follows any choices.
+    items = default_fit.items
     sd = np.full(len(items["difficulty"]), _ASYMPTOTE_SD)
     effects = {}
     if "floor" in items:
-        effects["guess"] = RandomEffects(logit(items["floor"]), sd, HYPERPRIOR[EXTRAS][GUESS])
+        effects["guess"] = RandomEffects(logit(items["floor"]), sd, hyperprior[GUESS])
     if "ceiling" in items:
         slip = logit((1 - items["ceiling"]) / (1 - items["floor"]))
-        effects["slip"] = RandomEffects(slip, sd, HYPERPRIOR[EXTRAS][SLIP])
+        effects["slip"] = RandomEffects(slip, sd, hyperprior[SLIP])
     return effects
 
 

@@ -78,9 +78,9 @@ def collect_draws(
     density: Density, vectors: Iterable[Tensor], data: Observations
 ) -> ParameterDraws:
     """Turn each of a sampler's vectors into the model's parameters, and gather those."""
-    subject_of_testlet = _subject_of_testlet(data)
-    level_sum = np.zeros(len(subject_of_testlet))
-    level_sum_of_squares = np.zeros(len(subject_of_testlet))
+    subjects = subject_of_testlet(data)
+    level_sum = np.zeros(len(subjects))
+    level_sum_of_squares = np.zeros(len(subjects))
     collected = defaultdict(list)
     for vector in vectors:
         tensors, _ = density.resolve(vector)
@@ -89,7 +89,7 @@ def collect_draws(
             if name in parameters:
                 collected[name].append(parameters[name].astype(np.float32))
         if "effect" in parameters:
-            level = (parameters["ability"][subject_of_testlet] + parameters["effect"]).astype(float)
+            level = (parameters["ability"][subjects] + parameters["effect"]).astype(float)
             level_sum += level
             level_sum_of_squares += level**2
             collected["group_spread"].append(np.exp(parameters[hyper_name("effect")][LOG_SD]))
@@ -135,7 +135,8 @@ def estimates_from(draws: ParameterDraws, data: Observations, default_fit: Estim
     return Estimates(Predictor(curves, ability, subjects["se"], effects, skills), items, subjects)
 
 
-def _subject_of_testlet(data: Observations) -> Ints:
+def subject_of_testlet(data: Observations) -> Ints:
+    """Return the code of each testlet's subject. There are none if items have no groups."""
     if data.testlet is None:
         return np.empty(0, int)
     _, first_rows = np.unique(data.testlet, return_index=True)

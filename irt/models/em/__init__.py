@@ -6,5 +6,6 @@ into estimates and their errors.
 """
 
 from irt.models.em.engine import fit_em
+from irt.models.em.sample import Sample
 
-__all__ = ["fit_em"]
+__all__ = ["Sample", "fit_em"]

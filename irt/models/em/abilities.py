@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from irt.arrays import Floats, blocks
+from irt.arrays import Bools, Floats, blocks
 from irt.models.logistic import normalised_exp
 from irt.models.nodes import SPACING_IN_SDS, Nodes
 
@@ -74,9 +74,10 @@ class Abilities:
         sd = np.sqrt(np.maximum(mean_square - mean**2, least_variance))
         return cls(mean, sd, grid, densities, density if len(subject_blocks) == 1 else None)
 
-    def population_mean_and_sd(self) -> tuple[float, float]:
-        """Return the mean and standard deviation of all the posteriors taken together."""
-        return float(self.mean.mean()), float(np.sqrt(self.mean.var() + (self.sd**2).mean()))
+    def population_mean_and_sd(self, is_counted: Bools) -> tuple[float, float]:
+        """Return the mean and standard deviation of the marked posteriors taken together."""
+        mean = self.mean[is_counted]
+        return float(mean.mean()), float(np.sqrt(mean.var() + (self.sd[is_counted] ** 2).mean()))
 
     def rescaled(self, origin: float, unit: float) -> Self:
         """Return the posteriors on the scale where an ability x is (x - origin) / unit."""

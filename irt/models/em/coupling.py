@@ -12,17 +12,17 @@ If items come in groups, a subject acts on each group with its ability plus an e
 Such a pair of a subject and a group is a testlet. In a small group, ability + effect is uncertain
 however many items there are in all.
 
-Arrays are by statistic (such as pass and failure), by node (the abilities `points`) and by item.
+Arrays are by statistic (such as pass and failure), by node (an ability) and by item.
 `log_curves` holds the log probability of each statistic in that layout.
 """
 
 import numpy as np
 
 from irt.arrays import Floats
-from irt.models.em.groups import TestletPosteriors
-from irt.models.em.item_posterior import ItemUpdate, Moments
-from irt.models.em.priors import ItemPrior
-from irt.models.logistic import DIFFICULTY, FLATTENING, LOG_SLOPE, SLOPE_AND_DIFFICULTY
+from irt.models.em.groups import LevelPosteriors
+from irt.models.em.item_posterior import ItemStep
+from irt.models.logistic import DIFFICULTY
+from irt.models.nodes import Nodes
 from irt.stats.linear_algebra import inverted
 
 # The first order can exceed all the information there is. This cap on the share that is lost leaves
@@ -35,26 +35,18 @@ _MOST_LOST = 0.85
 _MOST_UNSEEN = 0.05
 
 
-def mixed_derivatives(
-    log_curves: Floats, parameters: Floats, points: Floats, ability_variance: float
-) -> Floats:
+def mixed_derivatives(log_curves: Floats, parameters: Floats, nodes: Nodes) -> Floats:
     """Return d, as (log slope, difficulty) x statistics x nodes x items.
 
     A log probability f depends on the ability x only through slope x (x - difficulty). So with f'
     and f'' its derivatives by x:
 
         d by log slope = f' + (x - difficulty) f'',   d by difficulty = -f''
-
-    Both are then divided by sqrt(1 + pi / 8 x slope^2 x `ability_variance`). That is how much a
-    logistic curve is flattened by averaging over an ability of this variance.
     """
-    log_slope, difficulty = parameters[SLOPE_AND_DIFFICULTY].astype(np.float32)
-    step = points[1] - points[0]
-    rise = np.gradient(log_curves, step, axis=1)
-    bend = np.gradient(rise, step, axis=1)
-    derivatives: Floats = np.array([rise + (points[:, None] - difficulty) * bend, -bend])
-    derivatives /= np.sqrt(1 + FLATTENING * np.float32(ability_variance) * np.exp(2 * log_slope))
-    return derivatives
+    difficulty = parameters[DIFFICULTY].astype(np.float32)
+    rise = nodes.differences @ log_curves
+    bend = nodes.differences @ rise
+    return np.array([rise + (nodes.points[:, None] - difficulty) * bend, -bend])
 
 
 def lost_information(derivatives: Floats, weighted_counts: Floats) -> Floats:
@@ -76,48 +68,17 @@ def widened_covariance(covariance: Floats, lost: Floats) -> Floats:
     return inverted(inverted(covariance) - lost / np.maximum(larger_eigenvalue / _MOST_LOST, 1))
 
 
-def allow_for_effects(
-    update: ItemUpdate,
-    testlets: TestletPosteriors,
-    prior: ItemPrior,
-    points: Floats,
-    offsets: Floats,
-) -> tuple[Moments, float]:
-    """Give back the variance that items and group effects hide from each other.
+def unseen_variance(step: ItemStep, levels: LevelPosteriors, group_sd: float) -> float:
+    """Return the total variance of the group effects that the items' uncertainty hides.
 
-    Without it, the learnt spreads of the slopes and of the effects both shrink toward 0. To first
-    order, an item of covariance C gains C lost C, up to the prior's variance. Here `lost` has the
-    effect's variance v in place of Var(ability). An effect gains v^2 d' C d from each of its
-    responses. The total of those gains is capped at 5% of the effects' summed mean squares.
-
-    `offsets` are added to each item's prior mean difficulty, in logits. They differ from 0 only
-    where some large sets of items were run by just a part of the subjects.
-
-    Returns:
-        The items' moments with their gain, and the total gain of all effects.
+    Without it, the learnt group_sd is too small, as a variance is when no degrees of freedom are
+    taken off. To first order, an effect of variance v gains v^2 d' C d from each of its responses,
+    where C is the item's covariance. One v serves for all: the testlets' mean, weighted by their
+    information, 1 / v - 1 / group_sd^2. The total is capped at 5% of the effects' mean squares.
     """
-    moments = update.moments
-    sd = prior.sd[SLOPE_AND_DIFFICULTY, None]
-    mean = prior.mean[SLOPE_AND_DIFFICULTY, None] + sd * moments.first[SLOPE_AND_DIFFICULTY]
-    mean[DIFFICULTY] += offsets / prior.slope
-    covariance = _standardised_covariance(moments) * sd[:, None] * sd
-    level_variance = float(np.mean(testlets.sd**2))
-    derivatives = mixed_derivatives(update.log_curves, mean, points, level_variance)
-
-    lost = lost_information(derivatives, testlets.counts_by_variance)
-    item_gain = np.einsum("pqj,qrj,rpj->pj", covariance, lost, covariance) / sd**2
-    room_below_prior = np.maximum(1 - moments.variance[SLOPE_AND_DIFFICULTY], 0)
-    second = moments.second.copy()
-    second[SLOPE_AND_DIFFICULTY] += np.minimum(item_gain, room_below_prior)
-
-    by_squared_variance = lost_information(derivatives, testlets.counts_by_squared_variance)
-    effects_gain = (covariance * by_squared_variance).sum()
-    most_gain = _MOST_UNSEEN * testlets.squared_effect.sum()
-    return moments._replace(second=second), float(min(effects_gain, most_gain))
-
-
-def _standardised_covariance(moments: Moments) -> Floats:
-    """Return the covariance of the standardised log slope and difficulty (2 x 2 x items)."""
-    variance = moments.variance
-    of_both = moments.cross - moments.first[LOG_SLOPE] * moments.first[DIFFICULTY]
-    return np.array([[variance[LOG_SLOPE], of_both], [of_both, variance[DIFFICULTY]]])
+    variances = np.clip(levels.effect_variance, 1e-6, group_sd**2)
+    information = levels.n_testlets * (1 / variances - group_sd**-2) + 1e-9
+    variance = float(np.average(variances, weights=information))
+    derivatives = mixed_derivatives(step.update.log_curves, step.means, step.nodes)
+    total = variance**2 * (step.covariance * lost_information(derivatives, step.counts)).sum()
+    return float(min(total, _MOST_UNSEEN * levels.squared_effects))

@@ -24,55 +24,92 @@ steps, and `coupling.py` corrects for what the independence hides. See also docs
 """
 
 from dataclasses import replace
+from functools import partial
 
-from irt.arrays import Ints
-from irt.data import Cells
-from irt.models.em.convergence import iterate_to
+from irt.models.em.asymptotes import (
+    is_negligible,
+    most_lacking,
+    possible_asymptotes,
+    with_asymptote,
+)
+from irt.models.em.grouped import GroupedFit
 from irt.models.em.iteration import FitInProgress
-from irt.models.em.misfit import better_model
+from irt.models.em.sample import Sample
+from irt.models.em.start import Start, rough_start
 from irt.models.em.summary import final_estimates
 from irt.models.engine_output import Estimates
+from irt.models.logistic import GUESS, SLIP
 from irt.models.options import Specification
-from irt.models.sufficient_statistics import SufficientStatistics
 
 MAX_ITERATIONS = 500
 TOLERANCE = 0.15  # in standard errors; it adds about 1% to an estimate's error
 
+# A stage that only leads to another stops at this tolerance, or after so many iterations.
+_ROUGH_TOLERANCE = 0.5
+_MOST_ROUGH_ITERATIONS = 8
+_MOST_TRIAL_ITERATIONS = 100  # An asymptote that has not settled by then is left out.
+_FIRST_ASYMPTOTES = {GUESS: 0.1, SLIP: 0.03}  # where those of a named model start
 
-def fit_em(
-    cells: Cells,
-    statistics: SufficientStatistics,
-    specification: Specification,
-    group_of_item: Ints | None = None,
-    correlation: float = 0.0,
-    tolerance: float = TOLERANCE,
-) -> Estimates:
+
+def fit_em(sample: Sample, specification: Specification, tolerance: float = TOLERANCE) -> Estimates:
     """Fit the model, and return it on the scale where the estimated abilities have mean 0 and sd 1.
 
-    Subjects that are all alike keep the prior's unit. After 500 iterations the fit stops, and its
-    `advice` says that it had not settled.
-
-    Args:
-        cells: The responses. Every subject and every item must have one.
-        statistics: The same responses, under the family that is to be fitted.
-        specification: The model.
-        group_of_item: The code of each item's group, or None for no group effect.
-        correlation: The correlation between a cell's trials, as `statistics` was made with.
-        tolerance: How near the end to stop, in standard errors.
+    Subjects that are all alike keep the prior's unit. `tolerance` is how near the end to stop, in
+    standard errors. After 500 iterations the fit stops, and its `advice` says that it had not
+    settled.
     """
-    fit = FitInProgress(cells, statistics, specification, group_of_item, correlation)
-    outcome = iterate_to(tolerance, MAX_ITERATIONS, fit.iterate)
+    fit = settled_fit(sample, specification, tolerance)
     estimates = final_estimates(fit)
-
-    details = estimates.details | {
-        "iterations": outcome.iterations,
-        "better_model": better_model(specification, statistics.family, fit.last_item_step),
-    }
     advice = ""
-    if not outcome.converged:
+    if not fit.remaining <= tolerance:
         advice = (
-            f"The fit had not settled after {outcome.iterations} iterations. This happens when "
+            f"The fit had not settled after {fit.n_iterations} iterations. This happens when "
             "subjects share few items, or the model has more parameters than the data can tell "
             "apart. Try a simpler model (rasch or 2pl), or method nuts."
         )
+    details = estimates.details | {"iterations": fit.n_iterations}
     return replace(estimates, advice=advice, details=details)
+
+
+def settled_fit(sample: Sample, specification: Specification, tolerance: float) -> FitInProgress:
+    """Go through the stages, and stop the last within `tolerance` of its end."""
+    fit = FitInProgress(sample, _first_start(sample, specification))
+    if specification.learns_asymptotes or sample.patterns:
+        fit.iterate_to(max(_ROUGH_TOLERANCE, tolerance), _MOST_ROUGH_ITERATIONS)
+    if specification.learns_asymptotes:
+        fit = _with_asymptotes_shown(fit, tolerance)
+    if sample.patterns:
+        fit = GroupedFit(fit, sample.patterns)
+    fit.iterate_to(tolerance, MAX_ITERATIONS)
+    return fit
+
+
+def _with_asymptotes_shown(fit: FitInProgress, tolerance: float) -> FitInProgress:
+    """Try each asymptote that the fit clearly lacks, and keep it unless it shrinks to nothing."""
+    candidates = possible_asymptotes(fit)
+    while True:
+        lacking = most_lacking(fit, candidates)
+        if lacking is None:
+            return fit
+        asymptote, size = lacking
+        candidates.remove(asymptote)
+        richer = FitInProgress(
+            fit.sample, with_asymptote(fit.as_start(), fit.sample, asymptote, size)
+        )
+        has_vanished = partial(is_negligible, richer, asymptote)
+        if (
+            richer.iterate_to(tolerance, _MOST_TRIAL_ITERATIONS, has_vanished)
+            and not has_vanished()
+        ):
+            fit = richer
+
+
+def _first_start(sample: Sample, specification: Specification) -> Start:
+    """Start with the asymptotes that the model names, and with a floor if choices imply one."""
+    start = rough_start(sample, specification)
+    asymptotes = [GUESS, SLIP][: specification.n_parameters - 2]
+    if specification.learns_asymptotes and sample.chance is not None:
+        asymptotes = [GUESS]
+    for asymptote in asymptotes:
+        start = with_asymptote(start, sample, asymptote, _FIRST_ASYMPTOTES[asymptote])
+    return start

@@ -10,13 +10,15 @@ abilities x_k of `points`, which are called nodes. log_term_o is the log probabi
 The parameters are the log slope, the difficulty and any asymptotes (a curve's floor and ceiling).
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from irt.arrays import Floats, Ints, blocks
-from irt.models.em.item_posterior import ItemSummary, ItemUpdate, Moments
-from irt.models.em.priors import ItemPrior
+from irt import threads
+from irt.arrays import Bools, Floats, Ints, blocks
+from irt.models.em.item_posterior import ItemSummary, ItemUpdate, Moments, Terms
+from irt.models.em.priors import STEEPEST_SLOPE, ItemPrior
 from irt.models.families import Likelihood
 from irt.models.logistic import (
     DIFFICULTY,
@@ -31,9 +33,8 @@ from irt.models.logistic import (
 # Each of these pairs is for the axis of log slope, and then that of difficulty.
 _REACH = np.array([3.0, 3.8])  # The grid covers so many of the prior's sds to either side.
 _SPACING = np.array([1.3, 1.6])  # Its points are so many of a posterior's sds apart.
-_MOST_POINTS = {2: (21, 161), 3: (13, 71), 4: (9, 45)}  # by the number of parameters
+_MOST_POINTS = {2: (21, 161), 3: (13, 71), 4: (13, 71)}  # by the number of parameters
 
-_ASYMPTOTE_POINTS = 4  # Few responses say little of an asymptote, so Gauss-Hermite points serve.
 _NEGLIGIBLE = 9  # Corners of the grid where the log prior is this far below its peak are dropped.
 _RESPONSES_QUANTILE = 0.9  # The grid is fine enough for this share of the items.
 _FEWEST_POINTS_ASSUMED = 5  # on an axis, when a variance is floored by the spacing
@@ -48,29 +49,36 @@ class _Grid(NamedTuple):
 
     standardised: Floats  # (parameter - the prior's mean) / the prior's sd, as parameters x points
     log_prior: Floats  # of each point, up to a constant
+    scores: Floats  # u and u^2 - 1 of each standardised parameter u in turn, as those x points
+    missing_products: Floats  # E[scores scores'] under a normal prior, less that under the grid's
 
 
 class GridItems:
     """The posteriors of items that share one grid. `n_responses` is the number that each has."""
 
     _grid: _Grid
+    _last_prior: ItemPrior
 
     def __init__(self, n_responses: Floats, family: Likelihood) -> None:
         self._family = family
-        self._n_responses = float(np.quantile(n_responses, _RESPONSES_QUANTILE))
+        self._n_responses = float(np.sort(n_responses)[int(_RESPONSES_QUANTILE * len(n_responses))])
         self._sizes: Ints = np.zeros(2, int)  # of the grid's axes of log slope and difficulty
         self._looks_for_twins = True
 
     def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
         """Find the posteriors. That needs no search, so the movement that it reports is 0."""
         self._refine_grid(prior)
+        self._last_prior = prior
         log_terms = self._log_terms(points, prior)
         u = self._grid.standardised
         cross_product = (u[LOG_SLOPE] * u[DIFFICULTY])[None]
-        log_curves, first, second, cross = self._posterior_means(
+        (log_curves, first, second, cross), mass = self._posterior_means(
             counts, log_terms, [log_terms, u, u**2, cross_product]
         )
-        return ItemUpdate(log_curves.reshape(counts.shape), Moments(first, second, cross[0]), 0.0)
+        scores = self._grid.scores
+        products = scores * mass @ scores.T + mass.sum() * self._grid.missing_products
+        moments = Moments(first, second, cross[0], products)
+        return ItemUpdate(log_curves.reshape(counts.shape), moments, 0.0)
 
     def summarise(
         self, counts: Floats, points: Floats, prior: ItemPrior, curve_points: Floats
@@ -82,9 +90,9 @@ class GridItems:
         """
         parameters = self._parameters(prior)
         curves = probabilities(linear_predictor(curve_points, parameters), parameters[EXTRAS])
-        u = self._grid.standardised
+        u = prior.standardised(parameters).astype(np.float32)
         products = (u[SLOPE_AND_DIFFICULTY, None] * u[SLOPE_AND_DIFFICULTY]).reshape(4, -1)
-        passes, fails, mean_u, mean_products = self._posterior_means(
+        (passes, fails, mean_u, mean_products), _ = self._posterior_means(
             counts, self._log_terms(points, prior), [*curves, u, products]
         )
 
@@ -102,16 +110,34 @@ class GridItems:
             covariance * sd_of_pair[:, None] * sd_of_pair,
         )
 
+    def expected_sums(self, counts: Floats, points: Floats, terms: Terms) -> Floats:
+        """Sum the terms over each item's responses, averaged over its last posterior."""
+        prior = self._last_prior
+        parameters = self._parameters(prior)
+        at_points = terms(*probabilities(linear_predictor(points, parameters), parameters[EXTRAS]))
+        functions = list(at_points.reshape(len(at_points), 2 * len(points), -1))
+        means, _ = self._posterior_means(counts, self._log_terms(points, prior), functions)
+        flat_counts = counts.reshape(2 * len(points), -1)
+        return np.array([np.einsum("kj,kj->j", flat_counts, mean) for mean in means])
+
+    def rescale(self, origin: float, unit: float) -> None:
+        """Do nothing, since the grid follows the prior."""
+
     def _refine_grid(self, prior: ItemPrior) -> None:
         """Keep the spacing near a posterior's width. The grid only grows, so that it settles."""
         needed = _needed_sizes(self._n_responses, prior)
         if (needed > self._sizes).any():
             self._sizes = np.maximum(needed, self._sizes)
-            self._grid = _grid_over_prior(self._sizes, n_asymptotes=len(prior.mean[EXTRAS]))
+            self._grid = _grid_over_prior(tuple(self._sizes), tuple(prior.varies[EXTRAS]))
 
     def _parameters(self, prior: ItemPrior) -> Floats:
-        """Return the item parameters at each point of the grid (parameters x grid)."""
+        """Return the item parameters at each point of the grid (parameters x grid).
+
+        A slope past the steepest is taken as the steepest.
+        """
         parameters = prior.mean[:, None] + prior.sd[:, None] * self._grid.standardised
+        if not prior.common_slope:
+            parameters[LOG_SLOPE] = np.minimum(parameters[LOG_SLOPE], np.log(STEEPEST_SLOPE))
         return parameters.astype(np.float32)
 
     def _log_terms(self, points: Floats, prior: ItemPrior) -> Floats:
@@ -122,9 +148,12 @@ class GridItems:
 
     def _posterior_means(
         self, counts: Floats, log_terms: Floats, functions: list[Floats]
-    ) -> list[Floats]:
-        """Turn each array of values (rows x grid) into their posterior means (rows x items)."""
-        counts, twin_of_item = self._distinct_items(counts.reshape(len(log_terms), -1))
+    ) -> tuple[list[Floats], Floats]:
+        """Turn each array of values (rows x grid) into their posterior means (rows x items).
+
+        The sum of all items' posteriors on the grid is returned too.
+        """
+        counts, twin_of_item, n_twins = self._distinct_items(counts.reshape(len(log_terms), -1))
         # The log prior enters as one more term, with a count of 1. The posterior's total comes out
         # as the mean of one more function, the constant 1. Each saves a pass over the posteriors.
         terms = np.concatenate([log_terms, self._grid.log_prior[None]])
@@ -134,15 +163,20 @@ class GridItems:
         n_items = counts.shape[1]
         items_per_block = max(_CELLS_PER_BLOCK // terms.shape[1], _FEWEST_ITEMS_PER_BLOCK)
         sums = np.empty((len(values), n_items), np.float32)
-        for block in blocks(n_items, items_per_block):
-            sums[:, block] = values @ normalised_exp(terms.T @ counts[:, block], axis=0)
+
+        def sum_block(block: slice) -> Floats:
+            posteriors = normalised_exp(terms.T @ counts[:, block], axis=0)
+            sums[:, block] = values @ posteriors
+            return np.asarray(posteriors @ (n_twins[block] / sums[-1, block]))
+
+        mass = np.sum(threads.each(sum_block, blocks(n_items, items_per_block)), 0, dtype=float)
         sums[:-1] /= sums[-1]
 
         ends = np.cumsum([len(function) for function in functions])
-        return np.split(sums[:-1, twin_of_item], ends[:-1])
+        return np.split(sums[:-1, twin_of_item], ends[:-1]), mass
 
-    def _distinct_items(self, counts: Floats) -> tuple[Floats, Ints | slice]:
-        """Return the distinct columns of the counts, and the place of each item among them.
+    def _distinct_items(self, counts: Floats) -> tuple[Floats, Ints | slice, Floats]:
+        """Return the counts' distinct columns, each item's place among them, and their numbers.
 
         Among few subjects many items are twins, with the same responses and so the same posterior.
         Once 70% or more are found distinct, this and every later call returns all columns.
@@ -150,13 +184,13 @@ class GridItems:
         if self._looks_for_twins:
             # Different counts all but never have the same sum under irrational weights.
             weights = np.sqrt(np.arange(len(counts)) + np.pi) % 1
-            _, distinct, twin_of_item = np.unique(
-                weights @ counts, return_index=True, return_inverse=True
+            _, distinct, twin_of_item, n_twins = np.unique(
+                weights @ counts, return_index=True, return_inverse=True, return_counts=True
             )
             if len(distinct) < _TWINS_PAY_BELOW * len(twin_of_item):
-                return counts[:, distinct], twin_of_item
+                return counts[:, distinct], twin_of_item, n_twins.astype(np.float32)
             self._looks_for_twins = False
-        return counts, slice(None)
+        return counts, slice(None), np.ones(counts.shape[1], np.float32)
 
 
 def _needed_sizes(n_responses: float, prior: ItemPrior) -> Ints:
@@ -181,29 +215,40 @@ def _needed_sizes(n_responses: float, prior: ItemPrior) -> Ints:
     return np.asarray(sizes)
 
 
-def _grid_over_prior(sizes: Ints, n_asymptotes: int) -> _Grid:
-    """Cross even axes for log slope and difficulty with Gauss-Hermite ones for the asymptotes.
+@lru_cache(maxsize=32)
+def _grid_over_prior(sizes: tuple[int, ...], asymptote_varies: tuple[bool, ...]) -> _Grid:
+    """Cross even axes for log slope and difficulty with a few points for the asymptotes.
 
-    Points whose log prior is 9 or more below its peak are dropped. Each axis is then scaled to a
+    Pairs whose log prior is 9 or more below its peak are dropped. Each axis is then scaled to a
     variance of 1 under the prior.
     """
     axes = [
         np.linspace(-reach, reach, size) if size > 1 else np.zeros(1)
         for reach, size in zip(_REACH, sizes, strict=True)
     ]
-    weights = [np.exp(-(axis**2) / 2) for axis in axes]
-    for _ in range(n_asymptotes):
-        axis, weight = np.polynomial.hermite_e.hermegauss(_ASYMPTOTE_POINTS)
-        axes.append(axis)
-        weights.append(weight)
-    points = np.array(np.meshgrid(*axes, indexing="ij")).reshape(len(axes), -1)
-    log_prior = np.log(np.array(np.meshgrid(*weights, indexing="ij"))).sum(axis=0).ravel()
-
-    is_plausible = log_prior > log_prior.max() - _NEGLIGIBLE
-    points = points[:, is_plausible]
-    log_prior = log_prior[is_plausible]
+    pairs = np.array(np.meshgrid(*axes, indexing="ij")).reshape(2, -1)
+    pairs = pairs[:, (pairs**2).sum(axis=0) / 2 < _NEGLIGIBLE]
+    asymptotes, weights = _asymptote_points(np.array(asymptote_varies, bool))
+    points = np.vstack([pairs.repeat(len(weights), axis=1), np.tile(asymptotes, pairs.shape[1])])
+    log_prior = (np.log(weights) - (pairs**2).sum(axis=0)[:, None] / 2).ravel()
 
     # With any variance but exactly 1, thousands of items would each nudge the prior's sd one way.
     variance = np.average(points**2, axis=1, weights=np.exp(log_prior))
     points = points / np.sqrt(np.maximum(variance, 1e-9))[:, None]  # An axis of one point has none.
-    return _Grid(points.astype(np.float32), log_prior.astype(np.float32))
+    scores = np.stack([points, points**2 - 1], axis=1).reshape(2 * len(points), -1)
+    prior = np.exp(log_prior) / np.exp(log_prior).sum()
+    missing = np.diag(np.tile([1.0, 2.0], len(points))) - scores * prior @ scores.T
+    return _Grid(points.astype(np.float32), log_prior.astype(np.float32), scores, missing)
+
+
+def _asymptote_points(varies: Bools) -> tuple[Floats, Floats]:
+    """Return standardised asymptotes (asymptotes x points), and the weight of each point.
+
+    Few responses say little of an asymptote, so the centre and a point sqrt(3) to either side along
+    each axis serve. With a weight of 1/6 on each of those, every axis has a normal's first five
+    moments.
+    """
+    sides = np.sqrt(3) * np.eye(len(varies))[:, varies]
+    points = np.hstack([np.zeros((len(varies), 1)), sides, -sides])
+    n_sides = 2 * sides.shape[1]
+    return points, np.append(1 - n_sides / 6, np.full(n_sides, 1 / 6))

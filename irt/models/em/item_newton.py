@@ -14,9 +14,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from irt.arrays import Floats, Ints, blocks
-from irt.models.em.item_posterior import ItemSummary, ItemUpdate, Moments
-from irt.models.em.priors import ItemPrior
+from irt import threads
+from irt.arrays import Floats, Ints, even_blocks
+from irt.models.em.item_posterior import ItemSummary, ItemUpdate, Moments, Terms
+from irt.models.em.priors import STEEPEST_SLOPE, ItemPrior
 from irt.models.families import Likelihood
 from irt.models.logistic import (
     DIFFICULTY,
@@ -27,11 +28,13 @@ from irt.models.logistic import (
     PASS,
     SLOPE_AND_DIFFICULTY,
     linear_predictor,
+    probabilities,
 )
 from irt.stats.linear_algebra import inverted
 
 _CELLS_PER_BLOCK = 1 << 16  # So many stay in the processor's cache.
-_MOVEMENT_QUANTILE = 0.99  # A few restless items among thousands do not hold up the fit.
+_EXCESS_SLOPE_SD = 0.1
+_MOVEMENT_QUANTILE = 0.9  # A few restless items do not hold up the fit.
 
 # A parameter's reach is about as far as the quadratic approximation holds. No step goes further.
 _REACH_OF_LOG_SLOPE = 0.5
@@ -50,7 +53,9 @@ class LogPosterior(NamedTuple):
 
         sum_ok counts[o, k] x log_term_o(points[k], xi)  -  sum_p ((xi_p - mu_p) / sigma_p)^2 / 2
 
-    mu and sigma are the prior's means and sds. Given `difficulty_sd`, each log term is the mean of
+    mu and sigma are the prior's means and sds. A log slope that is past the steepest by e also
+    costs (e / 0.1)^2 / 2.
+    Given `difficulty_sd`, each log term is the mean of
     its values at difficulties that far to either side, which stands for its posterior mean.
     """
 
@@ -60,7 +65,7 @@ class LogPosterior(NamedTuple):
     family: Likelihood
     difficulty_sd: Floats | None = None
 
-    def of_items(self, items: Ints) -> Self:
+    def of_items(self, items: Ints | slice) -> Self:
         """Return the objective of the items at these positions."""
         sd = None if self.difficulty_sd is None else self.difficulty_sd[items]
         return self._replace(counts=self.counts[:, :, items], difficulty_sd=sd)
@@ -69,7 +74,8 @@ class LogPosterior(NamedTuple):
         """Return the objective for each item."""
         log_likelihood = np.einsum("okj,okj->j", self.counts, self.log_terms(parameters))
         standardised = self.prior.standardised(parameters)
-        return np.asarray(log_likelihood - (standardised**2).sum(axis=0) / 2)
+        penalty = (standardised**2).sum(axis=0) + _excess_slope(parameters) ** 2
+        return np.asarray(log_likelihood - penalty / 2)
 
     def log_terms(self, parameters: Floats) -> Floats:
         """Return the log terms (statistics x nodes x items)."""
@@ -93,6 +99,9 @@ class LogPosterior(NamedTuple):
         for row, sd in enumerate(self.prior.sd):
             # Interpolation can make counts, and so the information, slightly negative.
             information[row, row] = np.maximum(information[row, row], 0) + sd**-2
+        excess = _excess_slope(parameters)
+        gradient[LOG_SLOPE] -= excess / _EXCESS_SLOPE_SD
+        information[LOG_SLOPE, LOG_SLOPE] += (excess > 0) / _EXCESS_SLOPE_SD**2
         return gradient, information
 
     def _sides(self, parameters: Floats) -> list[Floats]:
@@ -114,26 +123,40 @@ class NewtonItems:
         self._family = family
         self._averages = averages
         self._mode = start.astype(np.float32)
+        self._last_mode = self._mode.copy()
         self._covariance = np.zeros((len(start), *start.shape), np.float32)
 
     def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
-        """Move each item one step toward its mode, and report the 99th percentile of the steps."""
-        if prior.common_slope:
-            self._mode[LOG_SLOPE] = prior.mean[LOG_SLOPE]
-        n_items = counts.shape[-1]
+        """Move each item one step toward its mode.
+
+        The movement is the 90th percentile of the changes since the last update. It is not that of
+        the steps, which may only be undoing a change of scale.
+        """
+        self._mode[~prior.varies] = prior.mean[~prior.varies, None]
+        objective = LogPosterior(counts, points, prior, self._family)
+        if self._averages:
+            sd = np.sqrt(self._covariance[DIFFICULTY, DIFFICULTY])
+            objective = objective._replace(difficulty_sd=sd)
+
+        mode = np.empty_like(self._mode)
+        covariance = np.empty_like(self._covariance)
         log_curves = np.empty_like(counts)
-        step_lengths = np.empty(n_items)
-        for block in blocks(n_items, _CELLS_PER_BLOCK // len(points)):
-            sd = np.sqrt(self._covariance[DIFFICULTY, DIFFICULTY, block])
-            objective = LogPosterior(
-                counts[:, :, block], points, prior, self._family, sd if self._averages else None
-            )
-            step = _scoring_step(objective, self._mode[:, block])
-            self._mode[:, block] += step.change
-            self._covariance[:, :, block] = step.covariance
-            step_lengths[block] = step.length
-            log_curves[:, :, block] = objective.log_terms(self._mode[:, block])
-        movement = float(np.quantile(step_lengths, _MOVEMENT_QUANTILE))
+        squared_changes = np.empty(counts.shape[-1])
+
+        def move(block: slice) -> None:
+            of_block = objective.of_items(block)
+            step = _scoring_step(of_block, self._mode[:, block])
+            mode[:, block] = self._mode[:, block] + step.change
+            covariance[:, :, block] = step.covariance
+            log_curves[:, :, block] = of_block.log_terms(mode[:, block])
+            change = (mode[:, block] - self._last_mode[:, block]) * prior.varies[:, None]
+            squared_changes[block] = np.einsum("pj,pqj,qj->j", change, step.information, change)
+
+        threads.each(move, even_blocks(counts.shape[-1], _CELLS_PER_BLOCK // len(points)))
+        self._mode = self._last_mode = mode
+        self._covariance = self._last_covariance = covariance
+        self._last_objective = objective
+        movement = float(np.sqrt(np.quantile(np.abs(squared_changes), _MOVEMENT_QUANTILE)))
         return ItemUpdate(log_curves, self._moments(prior), movement)
 
     def summarise(
@@ -158,30 +181,95 @@ class NewtonItems:
         log_means = self._family.log_means(flattened, self._mode[EXTRAS])
         return ItemSummary(log_means[PASS] - log_means[FAIL], self._mode, covariance)
 
+    def expected_sums(self, counts: Floats, points: Floats, terms: Terms) -> Floats:
+        """Sum the terms over each item's responses, averaged over its last posterior.
+
+        The mode alone fits the responses too well. So the average is over four points with the
+        posterior's covariance C. They lie about its mean, which a skewed posterior has off its mode
+        by C x the mean gradient at such points.
+        """
+        objective = self._last_objective
+        mode = self._last_mode
+        covariance = self._last_covariance
+        offsets = _sigma_offsets(covariance)
+        gradients = [objective.gradient_and_information(mode + offset)[0] for offset in offsets]
+        shift = (covariance * _mean(gradients)).sum(axis=1)
+        shift /= np.maximum(_share_of_reach(shift, objective.prior), 1)
+        sums = []
+        for parameters in (mode + shift + offsets).astype(np.float32):
+            z = linear_predictor(points, parameters)
+            at_points = terms(*probabilities(z, parameters[EXTRAS]))
+            sums.append(np.einsum("okj,sokj->sj", counts, at_points))
+        return _mean(sums)
+
+    def rescale(self, origin: float, unit: float) -> None:
+        """Move to the scale where an ability x is (x - origin) / unit."""
+        self._mode = self._mode.copy()
+        self._mode[LOG_SLOPE] += np.log(unit)
+        self._mode[DIFFICULTY] = (self._mode[DIFFICULTY] - origin) / unit
+        self._covariance = self._covariance.copy()
+        self._covariance[DIFFICULTY] /= unit
+        self._covariance[:, DIFFICULTY] /= unit
+
     def _moments(self, prior: ItemPrior) -> Moments:
         mean = prior.standardised(self._mode)
-        variance = np.einsum("ppj->pj", self._covariance) / prior.sd[:, None] ** 2
-        covariance = self._covariance[LOG_SLOPE, DIFFICULTY] / prior.sd[SLOPE_AND_DIFFICULTY].prod()
-        return Moments(mean, mean**2 + variance, mean[LOG_SLOPE] * mean[DIFFICULTY] + covariance)
+        covariance = self._covariance / np.outer(prior.sd, prior.sd)[:, :, None]
+        variance = np.einsum("ppj->pj", covariance)
+        return Moments(
+            mean,
+            mean**2 + variance,
+            mean[LOG_SLOPE] * mean[DIFFICULTY] + covariance[LOG_SLOPE, DIFFICULTY],
+            _score_products(mean, covariance),
+        )
+
+
+def _sigma_offsets(covariance: Floats) -> Floats:
+    """Return four offsets (4 x parameters x items) with the covariance of log slope and difficulty.
+
+    They are the columns of its Cholesky factor, times plus and minus sqrt(2).
+    """
+    columns = np.zeros((2, *covariance.shape[1:]), np.float32)
+    sd = np.sqrt(covariance[LOG_SLOPE, LOG_SLOPE])
+    columns[LOG_SLOPE, SLOPE_AND_DIFFICULTY] = covariance[LOG_SLOPE, SLOPE_AND_DIFFICULTY] / sd
+    rest = covariance[DIFFICULTY, DIFFICULTY] - columns[LOG_SLOPE, DIFFICULTY] ** 2
+    columns[DIFFICULTY, DIFFICULTY] = np.sqrt(np.maximum(rest, 0))
+    return np.float32(np.sqrt(2)) * np.concatenate([columns, -columns])
+
+
+def _score_products(mean: Floats, covariance: Floats) -> Floats:
+    """Return `Moments.score_products`, where each item's u is normal with the mean m.
+
+    With C its covariance, Cov(u_p, u_q^2) = 2 m_q C_pq, and Cov(u_p^2, u_q^2) = 2 C_pq^2 +
+    4 m_p m_q C_pq.
+    """
+    n_parameters, n_items = mean.shape
+    with_squares = 2 * covariance * mean
+    covariances = np.empty((n_parameters, 2, n_parameters, 2))
+    covariances[:, 0, :, 0] = covariance.sum(axis=-1)
+    covariances[:, 0, :, 1] = with_squares.sum(axis=-1)
+    covariances[:, 1, :, 0] = covariances[:, 0, :, 1].T
+    covariances[:, 1, :, 1] = 2 * (covariance**2 + with_squares * mean[:, None]).sum(axis=-1)
+    squares = mean**2 + np.einsum("ppj->pj", covariance)
+    scores = np.stack([mean, squares - 1], axis=1).reshape(-1, n_items)
+    return np.asarray(scores @ scores.T + covariances.reshape(len(scores), -1))
 
 
 class _Step(NamedTuple):
     change: Floats  # parameters x items
-    length: Floats  # of each item's change, in standard errors
-    covariance: Floats  # the inverse information, before the change
+    information: Floats  # before the change
+    covariance: Floats  # its inverse
 
 
 def _scoring_step(objective: LogPosterior, mode: Floats) -> _Step:
     """Return the step I^-1 g, cut to the reach of the approximation, and halved if it gains little.
 
-    g is the gradient, and I the information. The gain that g promises is step . g, whose root is
-    the step's length in standard errors. A step that is over a tenth of the reach, and promises
-    over 0.001, is halved, up to six times, until it gains a fifth of what it promises. A slope that
-    all items share has its gradient set to 0.
+    g is the gradient, and I the information. The gain that g promises is step . g.
+    A step that is over a tenth of the reach, and promises
+    over 0.001, is halved, up to six times, until it gains a fifth of what it promises. A parameter
+    that all items share has its gradient set to 0.
     """
     gradient, information = objective.gradient_and_information(mode)
-    if objective.prior.common_slope:
-        gradient[LOG_SLOPE] = 0
+    gradient[~objective.prior.varies] = 0
     covariance = inverted(information)
     change = (covariance * gradient).sum(axis=1)
     change /= np.maximum(_share_of_reach(change, objective.prior), 1)
@@ -201,7 +289,12 @@ def _scoring_step(objective: LogPosterior, mode: Floats) -> _Step:
         before = before[is_poor]
         change[:, doubtful] /= 2
         promised[doubtful] /= 2
-    return _Step(change, np.sqrt(np.abs(promised)), covariance)
+    return _Step(change, information, covariance)
+
+
+def _excess_slope(parameters: Floats) -> Floats:
+    excess = np.maximum(parameters[LOG_SLOPE] - np.log(STEEPEST_SLOPE), 0)
+    return np.asarray(excess / _EXCESS_SLOPE_SD)
 
 
 def _share_of_reach(change: Floats, prior: ItemPrior) -> Floats:

@@ -5,10 +5,18 @@ and ceiling, or the log gaps between its grades. Nodes are evenly spaced abiliti
 kind of response that is counted, such as a pass or a failure.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from irt.arrays import Floats
+from irt.models.em.priors import ItemPrior
+from irt.models.logistic import DIFFICULTY, LOG_SLOPE, SLOPE_AND_DIFFICULTY
 from irt.models.nodes import Nodes
+
+# Turns P(pass) and P(fail) into what each outcome adds to some sums (sums x outcomes x ...).
+Terms = Callable[[Floats, Floats], Floats]
 
 
 class Moments(NamedTuple):
@@ -18,11 +26,14 @@ class Moments(NamedTuple):
         first: E[u], as parameters x items.
         second: E[u^2], as parameters x items.
         cross: E[u_log_slope x u_difficulty], for each item.
+        score_products: The sum over the items of E[s s'], where s is u and u^2 - 1 of the first
+            parameter, then of the second, and so on.
     """
 
     first: Floats
     second: Floats
     cross: Floats
+    score_products: Floats
 
     @property
     def variance(self) -> Floats:
@@ -38,8 +49,7 @@ class ItemUpdate(NamedTuple):
             statistics x nodes x items.
         moments: The moments from which the prior is learnt.
         movement: How far the items are still moving, in standard errors. Of items whose modes are
-            searched for, it takes the 99th percentile of the steps. It is 0 for those on a grid. A
-            step in a prior's offset (see `items.py`) counts too.
+            searched for, it takes the 90th percentile of the changes. It is 0 for those on a grid.
     """
 
     log_curves: Floats
@@ -48,17 +58,44 @@ class ItemUpdate(NamedTuple):
 
 
 class ItemStep(NamedTuple):
-    """An update of the items, with the counts (statistics x nodes x items) that it came from."""
+    """An update of the items, with all that it came from."""
 
-    counts: Floats
-    points: Floats  # the ability at each node
+    counts: Floats  # statistics x nodes x items
+    nodes: Nodes
+    prior: ItemPrior
+    offsets: Floats  # what each item's block added to the prior's mean difficulty
     update: ItemUpdate
 
     @property
-    def nodes(self) -> Nodes:
-        """The nodes that `points` lie on."""
-        step = float(self.points[1] - self.points[0])
-        return Nodes(float(self.points[0]), step, len(self.points))
+    def means(self) -> Floats:
+        """The posterior means (parameters x items), but for any offsets of the floors."""
+        means = self.prior.mean[:, None] + self.prior.sd[:, None] * self.update.moments.first
+        means[DIFFICULTY] += self.offsets
+        return np.asarray(means)
+
+    @property
+    def prior_shares(self) -> Floats:
+        """For each parameter, the mean share of its prior's variance that the posteriors keep.
+
+        It is 0 for one that all items share.
+        """
+        shares = self.update.moments.variance.mean(axis=1, dtype=float)
+        return np.asarray(np.minimum(shares, 1) * self.prior.varies)
+
+    @property
+    def n_determined(self) -> float:
+        """How many item parameters the responses fix. Each adds 1 - its share of variance left."""
+        return float(np.clip(1 - self.update.moments.variance[self.prior.varies], 0, 1).sum())
+
+    @property
+    def covariance(self) -> Floats:
+        """The posterior covariance of log slope and difficulty (2 x 2 x items)."""
+        moments = self.update.moments
+        of_log_slope, of_difficulty = moments.variance[SLOPE_AND_DIFFICULTY]
+        of_both = moments.cross - moments.first[LOG_SLOPE] * moments.first[DIFFICULTY]
+        sd = self.prior.sd[SLOPE_AND_DIFFICULTY, None]
+        standardised = np.array([[of_log_slope, of_both], [of_both, of_difficulty]])
+        return np.asarray(standardised * sd * sd[:, None])
 
 
 class ItemSummary(NamedTuple):

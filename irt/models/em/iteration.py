@@ -13,87 +13,156 @@ The items' side of the fit and the subjects' meet only in two arrays, statistics
 An iteration has these steps:
 
     1. Items      q(xi_j)     is proportional to  prior(xi_j) exp(sum_ok counts x log_term)
-    2. Priors     mu, sigma and group_sd each take one scoring step.
+    2. Priors     mu and sigma take one scoring step.
     3. Abilities  q(theta_s)  is proportional to  N(0, 1) exp(sum_oj statistic x log_curves)
-    4. Scale      Abilities are shifted and stretched, so that their population is N(0, 1) again.
+    4. Scale      Everything is shifted and stretched, so that the abilities are N(0, 1) again.
+    5. Leap       The result is mixed with earlier ones, as `extrapolation.py` describes.
 
-Steps 1 and 3 are the E step, and step 2 the M step. Scoring in step 2, and step 4, remove the two
-directions in which plain EM is slow. With groups, steps 1 and 3 also integrate over the effects, as
-`groups.py` describes.
+Steps 1 and 3 are the E step, and step 2 the M step. Scoring in step 2, and step 4 (Liu, Rubin and
+Wu, 1998), remove the two directions in which plain EM is slowest. `grouped.py` adds the groups.
 """
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from irt.arrays import Floats, Ints
-from irt.data import Cells
-from irt.models.design import block_codes
+from irt import progress
+from irt.arrays import Floats
 from irt.models.em.abilities import Abilities
-from irt.models.em.coupling import allow_for_effects
-from irt.models.em.groups import Groups, TestletPosteriors
-from irt.models.em.item_posterior import ItemStep, ItemUpdate
+from irt.models.em.extrapolation import MEMORY, Extrapolation, way_to_go
+from irt.models.em.item_posterior import ItemStep
 from irt.models.em.items import Items
-from irt.models.em.start import rough_start
+from irt.models.em.prior_step import improved_prior
+from irt.models.em.priors import MEAN
+from irt.models.em.sample import Sample
+from irt.models.em.start import Start
+from irt.models.logistic import DIFFICULTY, LOG_SLOPE
 from irt.models.nodes import Nodes
-from irt.models.options import Specification
-from irt.models.sufficient_statistics import SufficientStatistics
+from irt.models.prediction import GroupEffects
 
 _STEEP_IN_SDS = 1.5  # A slope this far above the prior's mean is steeper than 93% of items.
 _NODE_SPACING = 1.4  # in logits of a steep item, which six-point interpolation follows closely
 _WIDEST_SPACING = 0.8  # in sds of ability, so that the normal prior is followed too
 _COVERED_SDS = 3.5  # of each subject's posterior
-_LEAST_MOVEMENT = 1e-9  # One movement is divided by another, so none may be 0.
-_LEAST_SCALE_VARIANCE = 1e-6
+_LOOSE_SD = 0.1  # Below it, an ability's uncertainty adds under 1% to an item's variance.
+_START_OF_BAR = 100  # The progress bar is empty at so many standard errors from the end.
+
+# Thousands of items fix the prior far more precisely than any estimate needs it.
+_LEAST_PRIOR_ERRORS = np.array([0.1, 0.3])  # of a mean, in `ItemPrior.units`, and of a log sd
+_LEAST_ABILITY_ERROR = 0.02  # And no figure shows an ability to within 0.15 of this.
+_LONGEST_LEAP_OF_ABILITY = 0.3
+_LONGEST_LEAP_OF_PRIOR = 0.4
+
+
+class _Result(NamedTuple):
+    """Where an iteration ended. `position` is the abilities, and then the priors' values."""
+
+    position: Floats
+    counts: Floats
+    nodes: Nodes
 
 
 class FitInProgress:
     """The state of the fit, on the scale where the population of abilities is N(0, 1).
 
-    A movement is how far something changed in one iteration, in its own standard errors.
-
     Attributes:
+        sample: The responses.
         ability, ability_sd: The mean and standard deviation of each subject's posterior.
         prior: The prior of the item parameters.
         items: The items' posteriors.
-        groups: The group effects' prior and responses, if items have groups.
-        testlets: With groups, the posterior of each subject on each group, once there is one.
         nodes, counts: The responses, counted at the nodes by the present abilities.
         last_item_step: What step 1 last took and gave.
+        n_iterations: How many iterations have been made, with those that led to the start.
+        remaining: How far the end still is, in standard errors.
     """
 
     last_item_step: ItemStep
 
-    def __init__(
-        self,
-        cells: Cells,
-        statistics: SufficientStatistics,
-        specification: Specification,
-        group_of_item: Ints | None,
-        correlation: float,
-    ) -> None:
-        self.statistics = statistics
-        self.groups: Groups | None = None
-        if group_of_item is not None:
-            self.groups = Groups(cells, statistics.family, group_of_item, correlation)
-        self.testlets: TestletPosteriors | None = None
-
-        start = rough_start(statistics, specification)
+    def __init__(self, sample: Sample, start: Start) -> None:
+        self.sample = sample
+        self.statistics = sample.statistics
         self.ability = start.ability
         self.ability_sd = start.ability_sd
         self.prior = start.prior
-        n_responses = statistics.per_item.sum(axis=0)
-        self.items = Items(
-            n_responses, start.item_parameters, block_codes(cells), statistics.family
-        )
+        self.items = Items(sample, start.item_parameters)
         self.nodes = Nodes.amply_spanning(*self._needed_range_and_step())
-        self.counts = statistics.counts(self.nodes.weights(self.ability))
+        self.counts = self._first_counts(start)
 
-    def iterate(self) -> float:
-        """Update everything once, and return the largest movement."""
+        self.n_iterations = start.n_iterations
+        self.remaining = np.inf
+        self._ways: list[float] = []
+        self._extrapolation = Extrapolation()
+        self._results: deque[_Result] = deque(maxlen=MEMORY)
+        self._mixture: Floats = np.ones(1)
+
+    def iterate_to(self, tolerance: float, most: int, until: Callable[[], bool] = bool) -> bool:
+        """Iterate until within `tolerance` of the end, and say whether it is.
+
+        It stops sooner after `most` more iterations, or once `until` is true.
+        """
+        with progress.step("Fitting", 1) as advance:
+            share_shown = 0.0
+            for _ in range(most):
+                if self.remaining <= tolerance or until():
+                    break
+                self.iterate()
+                share_done = 1 - np.log1p(min(self.remaining, _START_OF_BAR)) / np.log1p(
+                    _START_OF_BAR
+                )
+                advance(max(share_done - share_shown, 0))
+                share_shown = max(share_done, share_shown)
+        return self.remaining <= tolerance
+
+    def iterate(self) -> None:
+        """Update everything once, and estimate what is `remaining`.
+
+        That is the next leap, but at least half of this iteration's change, and all of it if there
+        is no leap. The leap itself is left to the next call, so that the state between two calls
+        is always a true result.
+        """
+        self.n_iterations += 1
+        self._leap()
+        before = self._position()
+        offsets = self.items.offsets
         update = self.items.update(self.counts, self.nodes.points, self.prior)
-        self.last_item_step = ItemStep(self.counts, self.nodes.points, update)
-        of_priors = self._update_priors(update)
-        of_abilities = self._update_abilities(update.log_curves)
-        return float(max(update.movement, of_priors, of_abilities)) + _LEAST_MOVEMENT
+        self.last_item_step = ItemStep(self.counts, self.nodes, self.prior, offsets, update)
+        self.prior = improved_prior(self.prior, update.moments, self._lowest_values())
+        self._update_subjects(update.log_curves)
+
+        after = self._position()
+        errors = self._errors()
+        reach = np.full(len(after), _LONGEST_LEAP_OF_PRIOR)
+        reach[: len(self.ability)] = _LONGEST_LEAP_OF_ABILITY
+        self._results.append(_Result(after, self.counts, self.nodes))
+        self._mixture = self._extrapolation.weights(before, after, errors, reach)
+
+        way = float(np.abs((after - before) / errors).max())
+        if len(self._mixture) > 1:
+            way = max(way / 2, float(np.abs((self._mixed_position() - after) / errors).max()))
+        self._ways.append(way)
+        self.remaining = max(way_to_go(self._ways), update.movement / 2)
+
+    def as_start(self) -> Start:
+        """Return the present estimates, for a richer model to start from."""
+        parameters = self.last_item_step.means
+        return Start(self.ability, self.ability_sd, self.prior, parameters, self.n_iterations)
+
+    def counts_by_variance(self) -> Floats | None:
+        """Count each response by the variance of the ability with which it was given.
+
+        The result is None if no ability's sd is over 0.1.
+        """
+        if self.ability_sd[self.sample.is_counted].max() <= _LOOSE_SD:
+            return None
+        variance = self.ability_sd[:, None].astype(np.float32) ** 2
+        weights = self.nodes.weights(self.ability) * variance
+        return self.statistics.counts(self.sample.counted(weights))
+
+    def effects(self) -> GroupEffects | None:
+        """Return the subjects' effects on any groups."""
+        return None
 
     @property
     def log_unit_variance(self) -> float:
@@ -101,63 +170,76 @@ class FitInProgress:
 
         For n subjects it is taken as mean(ability_sd^2) / n.
         """
-        return float(np.mean(self.ability_sd**2)) / len(self.ability_sd)
+        sd = self.ability_sd[self.sample.is_counted]
+        return float(np.mean(sd**2)) / len(sd)
 
-    def _update_priors(self, update: ItemUpdate) -> float:
-        """Make step 2, and return its movement."""
-        moments = update.moments
-        of_group_sd = 0.0
-        if self.groups and self.testlets:
-            moments, unseen_variance = allow_for_effects(
-                update, self.testlets, self.prior, self.nodes.points, self.items.offsets
-            )
-            of_group_sd = self.groups.improve_sd(self.testlets.squared_effect, unseen_variance)
-        self.prior, of_item_prior = self.prior.improved(moments)
-        return max(of_group_sd, of_item_prior)
+    def _first_counts(self, start: Start) -> Floats:
+        return self.statistics.counts(self.sample.counted(self.nodes.weights(start.ability)))
 
-    def _update_abilities(self, log_curves: Floats) -> float:
-        """Make steps 3 and 4, count the responses anew, and return the movement."""
-        if self.groups:
-            integral = self.groups.integral(log_curves, self.nodes, self._steep_slope())
-            posteriors = Abilities.given(integral.subject_log_likelihoods(), self.nodes)
-            weights = posteriors.weights(self.nodes)
-            origin, unit = posteriors.population_mean_and_sd()
-            movement = self._adopt(posteriors.rescaled(origin, unit), unit)
-            self.testlets = integral.posteriors(weights, origin, unit, self.nodes)
-            self.counts = self.testlets.counts
-        else:
-            posteriors = Abilities.given(self.statistics.totals(log_curves), self.nodes)
-            origin, unit = posteriors.population_mean_and_sd()
-            posteriors = posteriors.rescaled(origin, unit)
-            movement = self._adopt(posteriors, unit)
-            self.counts = self.statistics.counts(posteriors.weights(self.nodes))
-        return movement
+    def _update_subjects(self, log_curves: Floats) -> None:
+        """Make steps 3 and 4, and count the responses anew."""
+        posteriors = Abilities.given(self.statistics.totals(log_curves), self.nodes)
+        origin, unit = posteriors.population_mean_and_sd(self.sample.is_counted)
+        self._adopt(posteriors, origin, unit)
+        weights = posteriors.rescaled(origin, unit).weights(self.nodes)
+        self.counts = self.statistics.counts(self.sample.counted(weights))
 
-    def _adopt(self, abilities: Abilities, unit: float) -> float:
-        """Take abilities that were just divided by `unit`, and move the nodes to cover them.
-
-        Return the largest movement of an ability or, if all items share one slope, of the unit.
-        """
-        movement = float(np.abs((abilities.mean - self.ability) / abilities.sd).max())
-        self.ability = abilities.mean
-        self.ability_sd = abilities.sd
-
-        if self.prior.common_slope:  # Nothing but the unit moves a slope that all items share.
-            self.prior = self.prior.rescaled(unit)
-            log_unit_sd = np.sqrt(max(self.log_unit_variance, _LEAST_SCALE_VARIANCE))
-            movement = max(movement, abs(np.log(unit)) / log_unit_sd)
-
+    def _adopt(self, abilities: Abilities, origin: float, unit: float) -> None:
+        """Take these abilities, move each x to (x - origin) / unit, and have the nodes follow."""
+        self.ability = (abilities.mean - origin) / unit
+        self.ability_sd = abilities.sd / unit
+        # As far as the items only follow their prior, step 2 has just made this same correction.
+        own_share = 1 - self.last_item_step.prior_shares
+        self.prior = self.prior.rescaled(
+            origin * own_share[DIFFICULTY], unit ** own_share[LOG_SLOPE]
+        )
+        self.items.rescale(origin, unit)
         needed = self._needed_range_and_step()
         if not self.nodes.covers(*needed):
             self.nodes = Nodes.amply_spanning(*needed)
-        return movement
 
-    def _steep_slope(self) -> float:
-        return self.prior.steep_slope(_STEEP_IN_SDS)
+    def _leap(self) -> None:
+        if len(self._mixture) == 1:
+            return
+        self._move_to(self._mixed_position())
+        counts = np.zeros_like(self.counts)
+        for weight, result in zip(self._mixture, self._mixed_results(), strict=True):
+            if result.nodes == self.nodes:
+                counts += np.float32(weight) * result.counts
+            else:
+                interpolation = self.nodes.weights(result.nodes.points).T
+                counts += np.float32(weight) * interpolation @ result.counts
+        self.counts = counts
+
+    def _mixed_results(self) -> list[_Result]:
+        return list(self._results)[-len(self._mixture) :]
+
+    def _mixed_position(self) -> Floats:
+        return np.asarray(self._mixture @ [result.position for result in self._mixed_results()])
+
+    def _position(self) -> Floats:
+        return np.concatenate([self.ability, self.prior.values.ravel(), self.items.offset_of_block])
+
+    def _move_to(self, position: Floats) -> None:
+        ends = np.cumsum([len(self.ability), self.prior.values.size])
+        self.ability, values, self.items.offset_of_block = np.split(position, ends)
+        self.prior = self.prior.with_values(values.reshape(-1, 2))
+
+    def _errors(self) -> Floats:
+        """Return the standard error of each coordinate of the position."""
+        of_prior = self.prior.errors()
+        of_abilities = np.maximum(self.ability_sd, _LEAST_ABILITY_ERROR)
+        least = _LEAST_PRIOR_ERRORS * self.prior.units()
+        of_offsets = np.maximum(self.items.offset_errors, least[DIFFICULTY, MEAN])
+        return np.concatenate([of_abilities, np.maximum(of_prior, least).ravel(), of_offsets])
+
+    def _lowest_values(self) -> Floats:
+        """Return the lowest that each of the prior's values may be."""
+        lowest, _ = self.prior.bounds()
+        return lowest
 
     def _needed_range_and_step(self) -> tuple[float, float, float]:
         """Return the lowest and highest ability for the nodes to cover, and their widest step."""
-        step = min(_NODE_SPACING / self._steep_slope(), _WIDEST_SPACING)
-        group_sd = self.groups.group_sd if self.groups else 0.0
-        reach = _COVERED_SDS * np.hypot(self.ability_sd, group_sd) + step / 2
+        step = min(_NODE_SPACING / self.prior.steep_slope(_STEEP_IN_SDS), _WIDEST_SPACING)
+        reach = _COVERED_SDS * self.ability_sd + step / 2
         return float((self.ability - reach).min()), float((self.ability + reach).max()), step

@@ -1,9 +1,13 @@
-"""The prior of the item parameters, and how the default fit learns it from the matrix.
+"""The prior of the item parameters. `prior_step.py` learns it from the matrix.
 
 An item's log slope, difficulty and extras (the logits of its asymptotes, or the log gaps between
 its grades) are independent normals. Each normal's mean and log sd has a weak normal prior of its
 own, the hyperprior. Those of difficulty are stated in logits, that is for difficulty x the typical
 slope, so that they hold however close together the subjects are.
+
+No slope goes far past 12. An item that happens to split the subjects cleanly is explained the
+better the steeper it is. Left alone, such items widen the prior, which lets them steepen further,
+until the curves are steps that no grid can follow and the fit never settles.
 """
 
 from dataclasses import dataclass, field, replace
@@ -13,9 +17,7 @@ from typing import Self
 import numpy as np
 
 from irt.arrays import Bools, Floats
-from irt.models.em.convergence import next_damping
-from irt.models.em.item_posterior import Moments
-from irt.models.logistic import DIFFICULTY, LOG_SLOPE
+from irt.models.logistic import DIFFICULTY, EXTRAS, LOG_SLOPE
 
 # The two values that define a parameter's prior.
 MEAN = 0
@@ -31,62 +33,77 @@ HYPERPRIOR = np.array(
     [
         [[0.0, 1.5], [np.log(0.35), 0.6]],  # log slope
         [[0.0, 4.0], [np.log(2.0), 0.8]],  # difficulty, in logits
-        [[-3.0, 1.0], [np.log(0.8), 0.25]],  # guess
-        [[-3.0, 1.0], [np.log(0.8), 0.25]],  # slip
+        [[-3.0, 1.0], [np.log(0.5), 0.4]],  # guess
+        [[-3.0, 1.0], [np.log(0.5), 0.4]],  # slip
     ]
 )
+GUESS_ROW = 2
+SLIP_ROW = 3
+# Of the guess where items have choices. The centre of its mean is added: the logit of the chance.
+CHOICE_HYPERPRIOR = np.array([[0.0, 0.4], [np.log(0.35), 0.4]])
 GAP_HYPERPRIOR = np.array([[0.0, 2.0], [np.log(0.3), 0.5]])  # of the log gap between two grades
 GROUP_HYPERPRIOR = (np.log(0.5), 1.0)  # the centre and width for the log sd of the group effects
 
 # Bounds on the mean and the log sd of the log slope, which keep every curve within float32.
 _LOWEST_OF_LOG_SLOPE = (-6.0, -6.0)
 _HIGHEST_OF_LOG_SLOPE = (4.0, 0.3)
-_LONGEST_STEP = 0.5  # The scores describe the likelihood only near the present values.
 _NO_SD = 1e-4  # It is as good as 0, but can be divided by.
+_NO_GUESS = -14.0  # the logit of a floor that is as good as 0
+# And on those of an asymptote's logit. The responses say so little of its sd that it would wander.
+_LOWEST_OF_ASYMPTOTE = (_NO_GUESS, np.log(0.2))
+_HIGHEST_OF_ASYMPTOTE = (1.5, np.log(0.8))
+STEEPEST_SLOPE = 12.0  # Such a curve rises from 5% to 95% within half an sd of ability.
 
 
 @dataclass(frozen=True, eq=False)
 class ItemPrior:
-    """The prior, and what its search remembers of its last step.
+    """The prior of every item's parameters.
 
     Attributes:
-        values: Each parameter's MEAN and LOG_SD (parameters x 2), with difficulty's in logits.
+        values: Each parameter's MEAN and LOG_SD (parameters x 2).
         common_slope: Whether all items share one slope. Its two values are then not learnt here.
         hyperprior: The CENTRE and WIDTH of each value's own prior (parameters x 2 x 2).
-        last_step: The last change in the values that are learnt, flattened.
-        information: The information about those values, at that step.
-        damping: The share of that step that was taken.
+        has_floor, has_ceiling: Which asymptotes the curves have. With only a ceiling, the guess
+            keeps its row, at a value that is as good as no floor.
+        covariance: That of the errors of the learnt values, flattened, at their last step.
     """
 
     values: Floats
     common_slope: bool
     hyperprior: Floats = field(default_factory=HYPERPRIOR.copy)
-    last_step: Floats | None = None
-    information: Floats | None = None
-    damping: float = 1.0
+    has_floor: bool = False
+    has_ceiling: bool = False
+    covariance: Floats | None = None
+
+    @cached_property
+    def varies(self) -> Bools:
+        """Marks the parameters in which items differ."""
+        varies = np.ones(len(self.values), bool)
+        varies[LOG_SLOPE] = not self.common_slope
+        if self.has_ceiling:
+            varies[GUESS_ROW] = self.has_floor
+        return varies
+
+    @cached_property
+    def is_learnt(self) -> Bools:
+        """Marks the values that are learnt (parameters x 2)."""
+        return self.varies[:, None].repeat(2, axis=1)
 
     @property
     def slope(self) -> float:
         """The typical slope, exp(mean log slope). Logits divided by it are in units of ability."""
         return float(np.exp(self.values[LOG_SLOPE, MEAN]))
 
-    @cached_property
+    @property
     def mean(self) -> Floats:
-        """The mean of each parameter, with difficulty's in units of ability."""
-        mean = self.values[:, MEAN].copy()
-        mean[DIFFICULTY] /= self.slope
-        return mean
+        """The mean of each parameter."""
+        return self.values[:, MEAN]
 
     @cached_property
     def sd(self) -> Floats:
-        """The standard deviation of each parameter, with difficulty's in units of ability.
-
-        That of a log slope which all items share is all but 0.
-        """
+        """The sd of each parameter. That of one which all items share is all but 0."""
         sd: Floats = np.exp(self.values[:, LOG_SD])
-        sd[DIFFICULTY] /= self.slope
-        if self.common_slope:
-            sd[LOG_SLOPE] = _NO_SD
+        sd[~self.varies] = _NO_SD
         return sd
 
     def standardised(self, parameters: Floats) -> Floats:
@@ -94,65 +111,82 @@ class ItemPrior:
         return (parameters - self.mean[:, None]) / self.sd[:, None]
 
     def steep_slope(self, n_sds: float) -> float:
-        """Return the slope whose log is so many standard deviations above the mean."""
-        return float(np.exp(self.mean[LOG_SLOPE] + n_sds * self.sd[LOG_SLOPE]))
+        """Return the slope whose log is so many sds above the mean, as far as slopes go."""
+        steep = float(np.exp(self.mean[LOG_SLOPE] + n_sds * self.sd[LOG_SLOPE]))
+        return min(steep, max(STEEPEST_SLOPE, self.slope))
 
-    def rescaled(self, unit: float) -> Self:
-        """Return the same prior for abilities that have been divided by `unit`."""
+    def with_values(self, values: Floats) -> Self:
+        """Return the prior with other values, which are kept within their bounds."""
+        return replace(self, values=np.clip(values, *self.bounds()))
+
+    def with_floor(self, guess: float) -> Self:
+        """Return the prior of curves with a floor, whose logit starts at `guess`."""
+        return replace(self._with_row(GUESS_ROW, guess, HYPERPRIOR[GUESS_ROW]), has_floor=True)
+
+    def with_floor_near(self, guess: float) -> Self:
+        """Return the prior of curves with a floor, whose logit is expected to be near `guess`."""
+        hyperprior = CHOICE_HYPERPRIOR.copy()
+        hyperprior[MEAN, CENTRE] += guess
+        return replace(self._with_row(GUESS_ROW, guess, hyperprior), has_floor=True)
+
+    def with_ceiling(self, slip: float) -> Self:
+        """Return the prior of curves with a ceiling, with the logit of a slip starting here."""
+        prior = self
+        if not self.has_floor:
+            prior = self._with_row(GUESS_ROW, _NO_GUESS, HYPERPRIOR[GUESS_ROW])
+        return replace(prior._with_row(SLIP_ROW, slip, HYPERPRIOR[SLIP_ROW]), has_ceiling=True)
+
+    def rescaled(self, origin: float, unit: float) -> Self:
+        """Return the same prior, on the scale where an ability x is (x - origin) / unit."""
         values = self.values.copy()
         values[LOG_SLOPE, MEAN] += np.log(unit)
-        return replace(self, values=values)
+        values[DIFFICULTY, MEAN] = (values[DIFFICULTY, MEAN] - origin) / unit
+        values[DIFFICULTY, LOG_SD] -= np.log(unit)
+        return self.with_values(values)
 
-    def shifted(self, offset: float) -> Self:
-        """Return the prior for items that are harder by so many logits."""
-        if not offset:
+    def shifted(self, difficulty: float, guess: float = 0.0) -> Self:
+        """Return the prior for items that are so much harder, and so much easier to guess."""
+        if not difficulty and not guess:
             return self
         values = self.values.copy()
-        values[DIFFICULTY, MEAN] += offset
+        values[DIFFICULTY, MEAN] += difficulty
+        if self.has_floor:
+            values[GUESS_ROW, MEAN] += guess
         return replace(self, values=values)
 
-    def improved(self, moments: Moments) -> tuple[Self, float]:
-        """Take one scoring step. Return the new prior, and the step's length in standard errors.
-
-            step = information^-1 gradient,   length = sqrt(step . gradient)
-
-        The step that is taken keeps the log slope's values within their bounds, is shortened as
-        `_shortening` says, and is damped if the one before overshot. Scoring is used since plain EM
-        would need hundreds of steps.
-        """
-        gradient, information = self.gradient_and_information(moments)
-        present = self.values[self._learnt].ravel()
-        lowest, highest = self._bounds()
-        # A value that presses on its bound stays there, and the others move as if it were known.
-        can_move = np.where(gradient > 0, present < highest, present > lowest)
-        step = _solve_for_some(information, gradient, can_move)
-        length = float(np.sqrt(step @ gradient))
-
-        damping = next_damping(self.damping, self._overshot(gradient, information))
-        step *= damping * self._shortening(step)
+    def in_logits(self) -> Floats:
+        """Return the values, with those of difficulty in logits, as the hyperprior states them."""
         values = self.values.copy()
-        values[self._learnt] = np.clip(present + step, lowest, highest).reshape(-1, 2)
-        prior = replace(
-            self, values=values, last_step=step, information=information, damping=damping
-        )
-        return prior, length
+        values[DIFFICULTY, MEAN] *= self.slope
+        values[DIFFICULTY, LOG_SD] += np.log(self.slope)
+        return values
 
-    def gradient_and_information(self, moments: Moments) -> tuple[Floats, Floats]:
-        """Differentiate the log posterior of the values that are learnt, flattened.
+    def units(self) -> Floats:
+        """Return what is a large change in each value. It is 1, except for the mean difficulty.
 
-            gradient    = S 1 - H (values - centres)
-            information = S S' + H + I
-
-        S (values x items) holds each item's scores, and the diagonal H the hyperprior's precisions.
-        S S' is the estimate of Berndt, Hall, Hall and Hausman (1974). The identity is added since a
-        handful of scores can all be near 0 by chance.
+        There it is the sd of difficulty, or one logit if that is more.
         """
-        scores = self._scores(moments)[self._learnt].reshape(-1, moments.first.shape[-1])
-        hyperprior = self.hyperprior[: len(self.values)][self._learnt]
-        centre = hyperprior[..., CENTRE].ravel()
-        width = hyperprior[..., WIDTH].ravel()
-        gradient = scores.sum(axis=1) - (self.values[self._learnt].ravel() - centre) / width**2
-        return gradient, scores @ scores.T + np.diag(width**-2 + 1)
+        units = np.ones_like(self.values)
+        units[DIFFICULTY, MEAN] = max(self.sd[DIFFICULTY], 1 / self.slope)
+        return units
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        """Return the lowest and the highest that each value may be."""
+        lowest = np.full_like(self.values, -np.inf)
+        lowest[LOG_SLOPE] = _LOWEST_OF_LOG_SLOPE
+        highest = np.full_like(self.values, np.inf)
+        highest[LOG_SLOPE] = _HIGHEST_OF_LOG_SLOPE
+        if self.has_floor or self.has_ceiling:
+            lowest[EXTRAS] = _LOWEST_OF_ASYMPTOTE
+            highest[EXTRAS] = _HIGHEST_OF_ASYMPTOTE
+        return lowest, highest
+
+    def errors(self) -> Floats:
+        """Return the standard error of each value, or 0 where it is not learnt."""
+        assert self.covariance is not None, "The prior must have been improved."
+        errors = np.zeros_like(self.values)
+        errors[self.is_learnt] = np.sqrt(self.covariance.diagonal())
+        return errors
 
     def added_variance(self, mean: Floats, variance: Floats) -> Floats:
         """Return what the prior's own uncertainty adds to the variance of each item's log slope.
@@ -165,60 +199,19 @@ class ItemPrior:
         The second term is there since sd is lognormal, which makes the variance larger on average.
         It is only for a model in which each item has a slope of its own.
         """
-        assert self.information is not None, "The prior must have been improved."
-        covariance = np.linalg.inv(self.information)[:2, :2]  # The log slope's values come first.
+        assert self.covariance is not None, "The prior must have been improved."
+        covariance = self.covariance[:2, :2]  # The log slope's values come first.
         weight = np.minimum(variance / self.sd[LOG_SLOPE] ** 2, 1)
         derivatives = weight * np.array([np.ones_like(mean), 2 * (mean - self.mean[LOG_SLOPE])])
         of_estimate = (derivatives * (covariance @ derivatives)).sum(axis=0)
         of_variance = variance * weight * np.expm1(2 * covariance[LOG_SD, LOG_SD])
         return np.asarray(of_estimate + of_variance)
 
-    @property
-    def _learnt(self) -> slice:
-        """The rows of `values` that `improved` changes."""
-        return slice(DIFFICULTY if self.common_slope else LOG_SLOPE, None)
-
-    def _scores(self, moments: Moments) -> Floats:
-        """Differentiate each item's log marginal likelihood by `values` (parameters x 2 x items).
-
-        With u a parameter standardised by this prior, that is E[u] / sd for the mean, and
-        E[u^2] - 1 for the log sd. Difficulty's mean and sd are its values over the typical slope,
-        so by the chain rule they enter the score of the log slope's mean too.
-        """
-        scores = np.stack([moments.first / self.sd[:, None], moments.second - 1], axis=1)
-        by_mean = scores[DIFFICULTY, MEAN]
-        by_log_sd = scores[DIFFICULTY, LOG_SD]
-        scores[LOG_SLOPE, MEAN] -= by_log_sd + self.mean[DIFFICULTY] * by_mean
-        scores[DIFFICULTY, MEAN] /= self.slope
-        return scores
-
-    def _bounds(self) -> tuple[Floats, Floats]:
-        lowest = np.full_like(self.values, -np.inf)
-        lowest[LOG_SLOPE] = _LOWEST_OF_LOG_SLOPE
-        highest = np.full_like(self.values, np.inf)
-        highest[LOG_SLOPE] = _HIGHEST_OF_LOG_SLOPE
-        return lowest[self._learnt].ravel(), highest[self._learnt].ravel()
-
-    def _overshot(self, gradient: Floats, information: Floats) -> bool:
-        """Whether the peak along the last step lies more than half of that step behind."""
-        if self.last_step is None:
-            return False
-        curvature = self.last_step @ information @ self.last_step
-        return bool(self.last_step @ gradient < -curvature / 2)
-
-    def _shortening(self, step: Floats) -> float:
-        """Return the factor that keeps every value's change within the longest step.
-
-        The mean difficulty's change is counted in its own sds, where that sd is over one logit.
-        """
-        units = np.ones_like(self.values)
-        units[DIFFICULTY, MEAN] = max(np.exp(self.values[DIFFICULTY, LOG_SD]), 1)
-        longest = float(np.abs(step / units[self._learnt].ravel()).max())
-        return _LONGEST_STEP / max(longest, _LONGEST_STEP)
-
-
-def _solve_for_some(matrix: Floats, right_side: Floats, is_free: Bools) -> Floats:
-    """Solve the equations of the free unknowns, with the others held at 0."""
-    solution = np.zeros(len(right_side))
-    solution[is_free] = np.linalg.solve(matrix[np.ix_(is_free, is_free)], right_side[is_free])
-    return solution
+    def _with_row(self, row: int, mean: float, hyperprior: Floats) -> Self:
+        """Set the prior of one extra, which may be a new last one."""
+        n_rows = max(len(self.values), row + 1)
+        values = np.resize(self.values, (n_rows, 2))
+        values[row] = mean, hyperprior[LOG_SD, CENTRE]
+        hyperpriors = np.resize(self.hyperprior, (n_rows, 2, 2))
+        hyperpriors[row] = hyperprior
+        return replace(self, values=values, hyperprior=hyperpriors, covariance=None)

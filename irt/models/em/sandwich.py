@@ -37,16 +37,19 @@ def sandwich_sd_from_means(
     family = curves.family
     weights = curves.nodes.weights(predictor.ability)
     is_used = weights.any(axis=0)
-    slope = np.gradient(curves.logits, curves.nodes.step, axis=0)[is_used]
+    slope = curves.nodes.differences[is_used] @ curves.logits
     mean = expit(curves.logits[is_used])
 
     # The statistics already hold one factor of 1 / phi. So u^2 needs only one more, and w none.
     factor = slope**2 / family.dispersion
-    squared_scores = statistics.totals(factor * family.squared_residuals(mean))
-    squared_scores = squared_scores - statistics.interior_totals(factor)
-    kept = _information_kept(family.information(mean, slope), difficulty_se) * family.dispersion
-    information = statistics.totals([kept, kept])
-    return _sandwich(squared_scores, information, np.ascontiguousarray(weights[:, is_used]))
+    terms = np.empty((2, 2, *mean.shape), np.float32)  # outcomes x (u^2, w kept) x nodes x items
+    terms[:, 0] = factor * family.squared_residuals(mean)
+    terms[:, 1] = _information_kept(family.information(mean, slope), difficulty_se)
+    terms[:, 1] *= family.dispersion
+    weights = weights[:, is_used]
+    squared_scores, information = statistics.totals_at(weights, terms)
+    interior = (statistics.interior_totals(factor) * weights).sum(axis=1)
+    return _sandwich(squared_scores - interior, information)
 
 
 def sandwich_sd_from_log_terms(
@@ -60,10 +63,10 @@ def sandwich_sd_from_log_terms(
 
     u is the slope of the log probability of the grade that was given, and w = E[u^2].
     """
-    squared_slopes = np.gradient(log_curves, nodes.step, axis=1) ** 2
+    squared_slopes = (nodes.differences @ log_curves) ** 2
     kept = _information_kept((np.exp(log_curves) * squared_slopes).sum(axis=0), difficulty_se)
-    information = statistics.totals([kept] * len(log_curves))
-    return _sandwich(statistics.totals(squared_slopes), information, nodes.weights(ability))
+    terms = np.stack([squared_slopes, np.broadcast_to(kept, squared_slopes.shape)], axis=1)
+    return _sandwich(*statistics.totals_at(nodes.weights(ability), terms))
 
 
 def _information_kept(information: Floats, difficulty_se: Floats) -> Floats:
@@ -72,8 +75,8 @@ def _information_kept(information: Floats, difficulty_se: Floats) -> Floats:
     return np.asarray(information * (1 - leverage))
 
 
-def _sandwich(squared_scores: Floats, information: Floats, weights: Floats) -> Floats:
-    """Interpolate the two sums to each subject's ability. All three are subjects x nodes."""
-    meat = 1 + np.maximum(np.einsum("sk,sk->s", squared_scores, weights), 0)
-    bread = 1 + np.maximum(np.einsum("sk,sk->s", information, weights), 0)
+def _sandwich(squared_scores: Floats, information: Floats) -> Floats:
+    """Interpolation can leave either sum just below 0."""
+    meat = 1 + np.maximum(squared_scores, 0)
+    bread = 1 + np.maximum(information, 0)
     return np.asarray(np.sqrt(meat) / bread, float)

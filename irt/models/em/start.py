@@ -13,9 +13,9 @@ from irt.models.em.priors import (
     MEAN,
     ItemPrior,
 )
-from irt.models.logistic import DIFFICULTY, FAIL, LOG_SLOPE, PASS
+from irt.models.em.sample import Sample
+from irt.models.logistic import DIFFICULTY, EXTRAS, FAIL, LOG_SLOPE, PASS, SLOPE_AND_DIFFICULTY
 from irt.models.options import Specification
-from irt.models.sufficient_statistics import SufficientStatistics
 
 _FLATTENING = 0.35  # It is 1 / 1.7^2, since a logistic curve is near the normal one at z / 1.7.
 _LEAST_SLOPE = 0.2
@@ -30,22 +30,24 @@ class Start(NamedTuple):
     ability_sd: Floats
     prior: ItemPrior
     item_parameters: Floats  # parameters x items
+    n_iterations: int = 0  # that it took to get here
 
 
-def rough_start(statistics: SufficientStatistics, specification: Specification) -> Start:
+def rough_start(sample: Sample, specification: Specification) -> Start:
     """Guess abilities and difficulties in logits, and then divide them by the abilities' sd.
 
     That sd, taken as at least 0.2, becomes every item's slope. A difficulty in logits is the item's
     log odds of a failure, times `_undo_flattening` of that slope^2. With grades, all logits and the
     slope are stretched by 1 + (the sum of the gaps between grades) / 4.
     """
-    ability, difficulty = _log_odds_of_totals(statistics)
-    slope = max(float(ability.std()), _LEAST_SLOPE)
+    statistics = sample.statistics
+    ability, difficulty = _log_odds_of_totals(sample)
+    slope = max(float(ability[sample.is_counted].std()), _LEAST_SLOPE)
     difficulty = difficulty * _undo_flattening(slope**2)
 
     # With ordered grades, the logit of the mean grade moves less with ability than the logit of
     # reaching any one grade does, so the guesses are stretched. Without grades the stretch is 1.
-    log_gaps = statistics.family.rough_log_gaps(statistics.per_item)
+    log_gaps = statistics.family.rough_log_gaps(sample.per_item)
     stretch = 1 + float(np.exp(log_gaps).sum()) / 4
     slope *= stretch
     difficulty = difficulty * stretch
@@ -59,14 +61,15 @@ def rough_start(statistics: SufficientStatistics, specification: Specification) 
     return Start(ability / slope, ability_sd, prior, item_parameters)
 
 
-def _log_odds_of_totals(statistics: SufficientStatistics) -> tuple[Floats, Floats]:
+def _log_odds_of_totals(sample: Sample) -> tuple[Floats, Floats]:
     """Return each subject's ability, centred on 0, and each item's log odds of a failure.
 
     An ability is the subject's log odds of a pass, times `_undo_flattening` of the difficulties'
     variance, plus the mean difficulty of what it ran. Every count of passes or of failures has a
     half added.
     """
-    by_item = statistics.family.margins(statistics.per_item) + 0.5  # The half keeps odds finite.
+    statistics = sample.statistics
+    by_item = statistics.family.margins(sample.per_item) + 0.5  # The half keeps odds finite.
     by_subject = statistics.family.margins(statistics.per_row) + 0.5
     difficulty = np.log(by_item[FAIL] / by_item[PASS])
 
@@ -74,7 +77,7 @@ def _log_odds_of_totals(statistics: SufficientStatistics) -> tuple[Floats, Float
     difficulty_faced = statistics.totals(for_each_statistic)[:, 0] / statistics.per_row.sum(axis=0)
     log_odds = np.log(by_subject[PASS] / by_subject[FAIL])
     ability = log_odds * _undo_flattening(difficulty.var()) + difficulty_faced
-    return ability.astype(float) - ability.mean(), difficulty
+    return ability.astype(float) - ability[sample.is_counted].mean(), difficulty
 
 
 def _undo_flattening(variance: "float | np.floating") -> "np.floating":
@@ -92,10 +95,10 @@ def _first_prior(
 ) -> ItemPrior:
     """Take what the totals show, and the centre of the hyperprior for all else."""
     of_gaps = np.tile(GAP_HYPERPRIOR, (len(log_gaps), 1, 1))
-    hyperprior = np.concatenate([HYPERPRIOR[: specification.n_parameters], of_gaps])
+    hyperprior = np.concatenate([HYPERPRIOR[SLOPE_AND_DIFFICULTY], of_gaps])
     values = hyperprior[:, :, CENTRE].copy()
     values[LOG_SLOPE, MEAN] = np.log(slope)
-    values[DIFFICULTY, MEAN] = difficulty.mean()
-    values[DIFFICULTY, LOG_SD] = np.log(max(difficulty.std(), _LEAST_DIFFICULTY_SD))
-    values[specification.n_parameters :, MEAN] = log_gaps
+    values[DIFFICULTY, MEAN] = difficulty.mean() / slope
+    values[DIFFICULTY, LOG_SD] = np.log(max(difficulty.std(), _LEAST_DIFFICULTY_SD) / slope)
+    values[EXTRAS, MEAN] = log_gaps
     return ItemPrior(values, specification.common_slope, hyperprior)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from irt.arrays import Floats
+from irt.arrays import Bools, Floats
 from irt.models.em.coupling import lost_information, mixed_derivatives, widened_covariance
 from irt.models.em.item_posterior import ItemSummary
 from irt.models.em.iteration import FitInProgress
@@ -24,7 +24,6 @@ from irt.models.prediction import Curves, Predictor
 _CURVE_MARGIN = 1.2  # in sds of ability
 _MOST_MARGIN_NODES = 32
 
-_LOOSE_SD = 0.1  # Below it, an ability's uncertainty adds under 1% to an item's variance.
 _ALIKE_WITHIN = 1e-2  # Abilities whose sd is under this share of their errors are all alike.
 _MOST_LEVERAGE = 0.5
 
@@ -37,7 +36,7 @@ def final_estimates(fit: FitInProgress) -> Estimates:
     interval. `_error_on_fixed_scale` then shrinks the result, the more so with few subjects.
     """
     raw = raw_estimates(fit)
-    estimates = _standardised(raw)
+    estimates = _standardised(raw, fit.sample.is_counted)
     predictor = estimates.predictor
     if fit.statistics.family.depends_on_mean_alone:
         sandwich_sd = sandwich_sd_from_means(fit.statistics, predictor, estimates.items["se"])
@@ -54,7 +53,8 @@ def final_estimates(fit: FitInProgress) -> Estimates:
         estimates = replace(estimates, log_likelihood=log_likelihood)
 
     sd = np.maximum(predictor.ability_sd, sandwich_sd)
-    return replace(estimates, subjects={"se": _error_on_fixed_scale(predictor.ability, sd)})
+    se = _error_on_fixed_scale(predictor.ability, sd, fit.sample.is_counted)
+    return replace(estimates, subjects={"se": se})
 
 
 def raw_estimates(fit: FitInProgress) -> Estimates:
@@ -66,11 +66,11 @@ def raw_estimates(fit: FitInProgress) -> Estimates:
 
     covariance = _item_covariance(fit, summary, summary.logits[n_margin:-n_margin])
     curves = Curves(wider_nodes, summary.logits, fit.statistics.family.of_means)
-    effects = fit.groups.effects(fit.testlets) if fit.groups and fit.testlets else None
     return Estimates(
-        Predictor(curves, fit.ability, fit.ability_sd, effects),
+        Predictor(curves, fit.ability, fit.ability_sd, fit.effects()),
         _item_columns(fit, summary, covariance),
-        details={"prior": fit.prior.values.tolist()},
+        details={"prior": fit.prior.in_logits().tolist()},
+        hyperprior=fit.prior.hyperprior,
     )
 
 
@@ -82,20 +82,15 @@ def _item_covariance(fit: FitInProgress, summary: ItemSummary, logits: Floats) -
     no log slope's variance past its prior's.
     """
     covariance = summary.covariance.astype(float)
-    if fit.testlets:
-        sd = fit.testlets.sd
-        counts_by_variance = fit.testlets.counts_by_variance
-    elif fit.ability_sd.max() > _LOOSE_SD:
-        sd = fit.ability_sd
-        weights = fit.nodes.weights(fit.ability) * sd[:, None].astype(np.float32) ** 2
-        counts_by_variance = fit.statistics.counts(weights)
-    else:
+    counts_by_variance = fit.counts_by_variance()
+    if counts_by_variance is None:
         return covariance
 
     points = fit.nodes.points
     log_curves = fit.statistics.family.fitted_log_terms(logits, points, summary.mean)
-    derivatives = mixed_derivatives(log_curves, summary.mean, points, float(np.mean(sd**2)))
-    widened = widened_covariance(covariance, lost_information(derivatives, counts_by_variance))
+    derivatives = mixed_derivatives(log_curves, summary.mean, fit.nodes)
+    lost = lost_information(derivatives, counts_by_variance)
+    widened = widened_covariance(covariance, lost)
     widest = np.maximum(covariance[LOG_SLOPE, LOG_SLOPE], fit.prior.sd[LOG_SLOPE] ** 2)
     widened[LOG_SLOPE, LOG_SLOPE] = np.minimum(widened[LOG_SLOPE, LOG_SLOPE], widest)
     return widened
@@ -122,23 +117,26 @@ def _item_columns(
 
     parameters = mean.copy()
     parameters[LOG_SLOPE] = np.log(slope)
+    extras = fit.statistics.family.item_columns(parameters)
+    if fit.prior.has_ceiling and not fit.prior.has_floor:
+        extras["floor"] = np.zeros(len(slope))
     return {
         "difficulty": mean[DIFFICULTY],
         "se": np.sqrt(covariance[DIFFICULTY, DIFFICULTY]),
         "discrimination": slope,
         "discrimination_se": slope * np.sqrt(log_slope_variance),
-        **fit.statistics.family.item_columns(parameters),
+        **extras,
     }
 
 
-def _standardised(estimates: Estimates) -> Estimates:
-    """Move to the scale where the estimated abilities have mean 0 and standard deviation 1.
+def _standardised(estimates: Estimates, is_counted: Bools) -> Estimates:
+    """Move to the scale where the abilities that count have mean 0 and standard deviation 1.
 
     If their sd is under 1% of the smallest error, the subjects are all alike, and the unit stays.
     """
     predictor = estimates.predictor
-    origin = float(predictor.ability.mean())
-    unit = float(predictor.ability.std())
+    origin = float(predictor.ability[is_counted].mean())
+    unit = float(predictor.ability[is_counted].std())
     if unit < _ALIKE_WITHIN * predictor.ability_sd.min():
         unit = 1.0
 
@@ -153,7 +151,7 @@ def _standardised(estimates: Estimates) -> Estimates:
     return replace(estimates, predictor=predictor.rescaled(origin, unit), items=items)
 
 
-def _error_on_fixed_scale(ability: Floats, sd: Floats) -> Floats:
+def _error_on_fixed_scale(ability: Floats, sd: Floats, is_counted: Bools) -> Floats:
     """Take out of each error the part that only shifts or stretches all n abilities together.
 
         se = sd x sqrt(1 - h),   h = (1 + ability^2) / n
@@ -161,6 +159,6 @@ def _error_on_fixed_scale(ability: Floats, sd: Floats) -> Floats:
     h is the subject's leverage on the origin and the unit. With a handful of subjects it nears 1,
     which would hide the noise in their differences, so it is capped at a half.
     """
-    leverage = np.minimum((1 + ability**2) / len(ability), _MOST_LEVERAGE)
+    leverage = np.minimum((1 + ability**2) / is_counted.sum(), _MOST_LEVERAGE) * is_counted
     se: Floats = sd * np.sqrt(1 - leverage)
     return se

@@ -126,16 +126,16 @@ class Information:
 def check_information(case: Case, fit: Fit) -> Information:
     """Count the mixed items, and see how unevenly their information is spread.
 
-    An item's information is discrimination^2 x the variance of a response to it, which is p (1 - p)
-    for a chance p of passing. It is averaged over 20 quantiles of the subjects' abilities.
+    An item's information is Fisher's, about ability. It is averaged over 20 quantiles of the
+    subjects' abilities.
     """
     n_items = int(np.count_nonzero(case.cells.subjects_per_item))
     n_mixed = int(case.is_mixed.sum())
     if n_mixed < 2:
         return Information(n_items, n_mixed, n_holding_half=None)
     abilities = fit.subjects["ability"].quantile(_ABILITY_QUANTILES).to_numpy()
-    variances = predictor_of(fit).curves.family.variance(fit.curves(abilities).to_numpy())
-    information = (variances.mean(axis=0) * fit.items["discrimination"] ** 2)[case.is_mixed]
+    by_ability = predictor_of(fit).marginal_curves.information(abilities)
+    information = pd.Series(by_ability.mean(axis=0, dtype=float)[case.is_mixed])
     running_total = information.sort_values(ascending=False).cumsum()
     n_short_of_half = int((running_total < information.sum() / 2).sum())
     return Information(n_items, n_mixed, n_holding_half=n_short_of_half + 1)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from irt.models import Fit
-from irt.models.result import describe
+from irt.models.result import in_one_line
 from irt.present.fit_figures import ability_range
 from irt.present.pages import charts
 from irt.present.study import Study
@@ -18,8 +18,7 @@ def context(study: Study) -> dict[str, Any]:
     if fit is None:
         return {}
     return {
-        # If another model would probably fit better, the page says so in a separate sentence.
-        "fit_lines": describe(fit, names_better_model=False),
+        "summary": in_one_line(fit),
         "on_scale": _where_items_lie(fit),
         "on_information": _where_items_tell_most(fit, study.matrix.benchmark.subject_noun),
         "scale": charts.scale_chart(fit),
