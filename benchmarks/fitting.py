@@ -31,6 +31,7 @@ from benchmarks.common import (
 from benchmarks.releases import earlier_commit, run_python
 from irt.arrays import Ints
 from irt.models.logistic import expit
+from irt.models.options import Model
 
 Shape = tuple[int, int]  # subjects and items
 SHAPES = [(18, 585), (30, 5000), (400, 14_000), (5000, 100)]
@@ -83,17 +84,33 @@ def beside_earlier() -> Iterator[Row]:
 
 
 def beside_peers() -> Iterator[Row]:
-    """Compare the fit's cost and its predictions with those of PyPI's mirt."""
+    """Compare the cost and the predictions of the 2PL and the default with those of PyPI's mirt.
+
+    The three that are compared take turns, so that a busy moment falls on all, and the least time
+    of each counts.
+    """
     for shape in SHAPES:
-        ours = isolated(run_irt, shape)
-        theirs = isolated(run_mirt, shape)
+        turns = [
+            (
+                isolated(run_irt, shape, "2pl"),
+                isolated(run_irt, shape, "auto"),
+                isolated(run_mirt, shape, "2PL"),
+            )
+            for _ in range(_N_TURNS)
+        ]
+        ours, default, theirs = (min(runs) for runs in zip(*turns, strict=True))
+        their_3pl = isolated(run_mirt, shape, "3PL")
         yield {
             "Shape": shape_of(shape),
-            "irt": cost(ours.seconds, ours.megabytes),
-            "mirt": cost(theirs.seconds, theirs.megabytes),
-            "Times faster": f"{theirs.seconds / ours.seconds:.1f}",
-            "irt log-loss": f"{ours.log_loss:.4f}",
-            "mirt log-loss": f"{theirs.log_loss:.4f}",
+            "2pl": cost(ours.seconds, ours.megabytes),
+            "Default": cost(default.seconds, default.megabytes),
+            "mirt 2PL": cost(theirs.seconds, theirs.megabytes),
+            "mirt 3PL": cost(their_3pl.seconds, their_3pl.megabytes),
+            "2pl, times as fast": f"{theirs.seconds / ours.seconds:.1f}",
+            "Default, times as fast": f"{theirs.seconds / default.seconds:.1f}",
+            "Log-loss: default, mirt 2PL, 3PL": ", ".join(
+                f"{run.log_loss:.4f}" for run in (default, theirs, their_3pl)
+            ),
         }
 
 
@@ -115,22 +132,22 @@ def at_scale() -> Iterator[Row]:
             }
 
 
-def run_irt(shape: Shape) -> Run:
-    """Fit a simulated matrix by the default fit."""
+def run_irt(shape: Shape, model: Model = "auto") -> Run:
+    """Fit a simulated matrix by the default method."""
     passed, hidden, _ = simulate(*shape)
     matrix = matrix_of(passed, hidden)
-    seconds, fit = timed(lambda: irt.fit(replace(matrix)), budget=2)  # A copy has no cached sums.
+    seconds, fit = timed(lambda: irt.fit(replace(matrix), model), 2)  # A copy has no cached sums.
     return Run(seconds, peak_megabytes(), log_loss(passed, hidden, fit.predict()))
 
 
-def run_mirt(shape: Shape) -> Run:
-    """Fit the same matrix by mirt's 2PL, without its standard errors."""
+def run_mirt(shape: Shape, model: str) -> Run:
+    """Fit the same matrix by mirt, without its standard errors."""
     import mirt
 
     passed, hidden, _ = simulate(*shape)
     coded = np.where(hidden, -1, passed)
     seconds, fit = timed(
-        lambda: mirt.fit_mirt(coded, model="2PL", compute_standard_errors=False), budget=2
+        lambda: mirt.fit_mirt(coded, model=model, compute_standard_errors=False), budget=2
     )
     megabytes = peak_megabytes()
     ability = mirt.fscores(fit, coded).theta

@@ -61,6 +61,15 @@ def sum_rows(table: Floats, codes: Ints) -> Floats:
     return np.add.reduceat(table[order], first_row_of_each_code)
 
 
+def distinct_columns(table: Floats) -> tuple[Ints, Ints]:
+    """Return the position of one column of each kind, and each column's kind, as a code."""
+    # Different columns all but never have the same sum under irrational weights.
+    weights = np.sqrt(np.arange(len(table)) + np.pi) % 1
+    sums = np.einsum("k,kj->j", weights, table)
+    _, examples, kinds = np.unique(sums, return_index=True, return_inverse=True)
+    return examples, kinds
+
+
 def positions(is_marked: ArrayLike) -> list[int]:
     """Return the positions of the true values, as plain integers."""
     return np.flatnonzero(is_marked).tolist()

@@ -16,6 +16,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Part = TypeVar("Part")
@@ -51,7 +52,13 @@ def each(function: Callable[[Part], Result], parts: Iterable[Part]) -> list[Resu
     pool = _pool.get()
     if pool is None or len(parts) == 1:
         return [function(part) for part in parts]
-    return list(pool.map(function, parts))
+    error_state = np.geterr()  # Each thread has its own.
+
+    def run(part: Part) -> Result:
+        with np.errstate(**error_state):
+            return function(part)
+
+    return list(pool.map(run, parts))
 
 
 @cache

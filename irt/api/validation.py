@@ -28,8 +28,8 @@ def validate(
     by its number of cells.
 
     Where responses are scores, the measure is `rmse`, as a share of the scale, and the baseline
-    adds a subject's effect to the item's mean. The models are by default `rasch`, `2pl` and, where
-    there are few grades, `graded`.
+    adds a subject's effect to the item's mean. The models are by default `auto`, `rasch`, `2pl`
+    and, where there are few grades, `graded`.
 
     >>> irt.validate(irt.simulate(20, 100), ["2pl"]).index[0]
     '2pl'

@@ -107,8 +107,8 @@ def validate(
         Option(
             metavar="NAME",
             help=(
-                "A model to try; by default rasch to 4pl, or on scores rasch, 2pl and graded. "
-                "Also partial, or 2pl-2d for two dimensions. Repeat for more."
+                "A model to try. By default: auto, rasch, 2pl, and 3pl and 4pl or, on scores, "
+                "graded. Also partial, or 2pl-2d for two dimensions. Repeat for more."
             ),
         ),
     ] = None,

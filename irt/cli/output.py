@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # How many rows of a long list people see, in a command whose option -n can ask for more.
 ROWS_SHOWN = 15
 
+_GAP = "  "  # between two columns
 _WIDTH_OUTSIDE_TERMINAL = 10_000  # characters: so many that no row of a file or pipe is folded
 
 
@@ -122,23 +123,51 @@ def _print_for_people(table: "Table", form: str, n_rows: int | None) -> None:
 def _draw(table: "Table", n_rows: int | None) -> None:
     """Print aligned columns. On a narrow terminal names fold, and nothing is ever cut off."""
     from rich import box
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Table as RichTable
     from rich.text import Text  # Rich would read a plain string such as "[red]" as markup.
 
+    # Most columns have no group.
+    headings = [
+        printable(f"{column.group}\n{column.label}".lstrip("\n")) for column in table.columns
+    ]
+    rows = [[printable(cell) for cell in row] for row in table.cells(n_rows)]
+    widths = [
+        max(map(cell_len, [*heading.splitlines(), *cells, ""]))
+        for heading, *cells in zip(headings, *rows, strict=True)
+    ]
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OUTSIDE_TERMINAL
+    # Rich takes seconds over thousands of rows, so it gets them only if some cell must be folded.
+    must_fold = sum(widths) + len(_GAP) * (len(widths) - 1) > room or not all(
+        "".join(row).isprintable() for row in rows
+    )
+
     drawing = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for column in table.columns:
-        heading = f"{column.group}\n{column.label}".lstrip("\n")  # Most columns have no group.
+    for column, heading, width in zip(table.columns, headings, widths, strict=True):
         drawing.add_column(
-            Text(printable(heading)),
+            Text(heading),
             justify="left" if column.is_text else "right",
             overflow="fold",
             no_wrap=not column.is_text,
+            min_width=None if must_fold else width,
         )
-    for row in table.cells(n_rows):
-        drawing.add_row(*[Text(printable(cell)) for cell in row])
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OUTSIDE_TERMINAL
-    Console(width=width).print(drawing)
+    if must_fold:
+        for row in rows:
+            drawing.add_row(*map(Text, row))
+    Console(width=room).print(drawing)
+    if not must_fold:
+        sys.stdout.writelines(_aligned(row, table, widths) for row in rows)
+
+
+def _aligned(row: list[str], table: "Table", widths: list[int]) -> str:
+    from rich.cells import cell_len
+
+    cells = []
+    for cell, column, width in zip(row, table.columns, widths, strict=True):
+        padding = " " * (width - cell_len(cell))
+        cells.append(cell + padding if column.is_text else padding + cell)
+    return _GAP.join(cells) + "\n"
 
 
 def _key_to_marks(table: "Table", form: str) -> list[str]:

@@ -10,6 +10,8 @@
 Release pipelines act on status 1, so nothing else may end with it, as an uncaught exception would.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -23,6 +25,7 @@ from irt.io import inputs
 
 _BAD_INPUT = 2
 _BUG = 3
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -30,11 +33,15 @@ def main(arguments: list[str] | None = None) -> None:
 
     Args:
         arguments: The words after `irt`. By default they are the process's own, and then its
-            signals and standard streams are set up too. A program that passes words keeps its own.
+            signals, standard streams and garbage collector are set up too. A program that passes
+            words keeps its own.
     """
     if arguments is None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up, as on Ctrl-C.
         streams.prepare_standard_streams()
+        # Python would spend a sixth of a short command searching imported modules for garbage.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     try:
         _run(arguments)
     except IrtError as error:

@@ -12,6 +12,7 @@ from irt.arrays import Floats
 from irt.data import ResponseMatrix, cells_of
 from irt.data.suite import item_scales
 from irt.errors import IrtError
+from irt.models import Fit
 from irt.subjects.standings import standings
 
 # An item's cost is its distance from a target solve rate, plus these penalties.
@@ -42,11 +43,14 @@ class SampledItem(NamedTuple):
     failed_by: list[str]
 
 
-def sample_items(matrix: ResponseMatrix, n: int, seed: int) -> list[SampledItem]:
+def sample_items(
+    matrix: ResponseMatrix, n: int, seed: int, fit: Fit | None = None
+) -> list[SampledItem]:
     """Pick `n` items spread evenly over the range of solve rates, lowest rate first.
 
     Items with text, and those that most subjects ran, are preferred. `seed` breaks ties. An item
-    that nobody ran is never picked, so there may be fewer than `n`.
+    that nobody ran is never picked, so there may be fewer than `n`. The matrix's `fit` saves
+    making one to order the subjects.
     """
     if n < 1 or seed < 0:
         raise IrtError(
@@ -56,7 +60,7 @@ def sample_items(matrix: ResponseMatrix, n: int, seed: int) -> list[SampledItem]
     n_run = int(np.count_nonzero(cells.subjects_per_item))
     chosen = _spread_over_rates(cells.solve_rate, _penalties(matrix, n, seed), min(n, n_run))
 
-    ranks = standings(matrix)["rank"].to_numpy()
+    ranks = standings(matrix, fit)["rank"].to_numpy()
     picked = cells.take(np.isin(cells.item, chosen))
     scales = item_scales(matrix.items.iloc[chosen], matrix.benchmark)
     samples = []

@@ -119,26 +119,27 @@ class ResidualCorrelations:
         taken as at least a tenth of sum v. Otherwise two subjects that hardly ever surprise, such
         as two that fail everything, would seem to be copies.
         """
-        products = self.residuals @ self.residuals.T
         is_observed = self.variances > 0
         if (is_observed == is_observed[0]).all():  # Then each subject has one sum for all pairs.
-            n_shared = is_observed[0].sum()
-            squares = products.diagonal()[:, None]
-            expected_squares = self.variances.sum(axis=1, keepdims=True)
+            squares = np.maximum(
+                self.residuals**2 @ is_observed[0], _SCATTER_FLOOR * self.variances.sum(axis=1)
+            )
+            share_enough = is_observed[0].sum() >= LEAST_SHARED_ITEMS
+            scaled = self.residuals * (share_enough / np.sqrt(squares + np.float32(1e-12)))[:, None]
+            products = scaled @ scaled.T.copy()  # NumPy is slow to mirror a symmetric product.
         else:
             ran = is_observed.astype(np.float32).T
-            n_shared = ran.T @ ran
-            squares = self.residuals**2 @ ran
-            expected_squares = self.variances @ ran
-        squares = np.maximum(squares, _SCATTER_FLOOR * expected_squares)
-        share_enough = n_shared >= LEAST_SHARED_ITEMS
-        products *= share_enough / np.sqrt(squares * squares.T + np.float32(1e-12))
+            squares = np.maximum(self.residuals**2 @ ran, _SCATTER_FLOOR * self.variances @ ran)
+            share_enough = ran.T @ ran >= LEAST_SHARED_ITEMS
+            products = self.residuals @ self.residuals.T
+            products *= share_enough / np.sqrt(squares * squares.T + np.float32(1e-12))
         np.fill_diagonal(products, 1)
-        return np.asarray(products.clip(-1, 1))
+        return np.asarray(products.clip(-1, 1, out=products))
 
     def pairs_reaching(self, correlation: float) -> Bools:
         """Mark, above the diagonal only, the pairs with at least this correlation."""
-        return np.triu(self.correlations >= correlation, 1)
+        subjects = np.arange(len(self.ids), dtype=np.int32)
+        return np.asarray((self.correlations >= correlation) & (subjects[:, None] < subjects))
 
     @cached_property
     def original(self) -> Ints:

@@ -23,7 +23,7 @@ from irt.extras import require
 from irt.models.bounds import item_bounds, subject_bounds
 from irt.models.design import NoScaleError, check_linked, group_codes, has_groups
 from irt.models.details import scale_details
-from irt.models.em import Sample, fit_em
+from irt.models.em import TOLERANCE, Sample, fit_em
 from irt.models.engine_output import Estimates
 from irt.models.families import Graded
 from irt.models.linking import linked
@@ -63,17 +63,21 @@ def estimate(
     model: str = "auto",
     engine: str = "em",
     sampling: Sampling | None = None,
+    tolerance: float = TOLERANCE,
 ) -> Fit:
     """Fit a model by an engine. The caller checks that they go together, with `choose_engine`.
 
     A suite is fitted as one benchmark if the model has partial credit or several dimensions.
     Otherwise a benchmark that has no scale of its own is left out with a notice, unless all are.
+    `tolerance` is how near its end `em` stops, in standard errors.
 
     Raises:
         NoScaleError: If the responses cannot place the subjects on one scale.
     """
     sampling = sampling or Sampling()
-    fit_benchmark = partial(_fit_benchmark, model=model, engine=engine, sampling=sampling)
+    fit_benchmark = partial(
+        _fit_benchmark, model=model, engine=engine, sampling=sampling, tolerance=tolerance
+    )
     if is_bayesian_only(model, sampling):
         if named_benchmarks(matrix.benchmark):
             notify("This model has no effect for each benchmark, so it takes the suite as one.")
@@ -82,13 +86,17 @@ def estimate(
 
 
 @threads.taken_from_blas()
-def _fit_benchmark(matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling) -> Fit:
+def _fit_benchmark(
+    matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling, tolerance: float
+) -> Fit:
     cells = cells_of(matrix)
     if model == "auto" and (engine == "mml" or sampling.dimensions > 1):
         model = "2pl"  # mml has no priors to steady an asymptote, and dimensions take none.
     check_responses(model, engine, cells, matrix.benchmark.scale)
     responses = _prepare(matrix, cells, SPECIFICATIONS[model], engine)
-    estimates = _run_engine(matrix, responses.sample, SPECIFICATIONS[model], engine, sampling)
+    estimates = _run_engine(
+        matrix, responses.sample, SPECIFICATIONS[model], engine, sampling, tolerance
+    )
     if estimates.advice:
         notify(estimates.advice)
 
@@ -172,6 +180,7 @@ def _run_engine(
     specification: Specification,
     engine: str,
     sampling: Sampling,
+    tolerance: float,
 ) -> Estimates:
     if engine == "mml":
         from irt.models.mml import fit_mml  # SciPy's optimiser is slow to import.
@@ -179,7 +188,7 @@ def _run_engine(
         return fit_mml(sample.statistics, specification)
 
     bayes = None if engine == "em" else require("irt.models.bayes", "bayes")
-    estimates = fit_em(sample, specification)
+    estimates = fit_em(sample, specification, tolerance)
     if bayes:  # Its engines start from the default fit, and take the curve that it found.
         if specification.learns_asymptotes:
             specification = SPECIFICATIONS[_name_of_curve(estimates)]

@@ -7,7 +7,7 @@ products with those weights.
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from math import ceil, factorial
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -19,13 +19,9 @@ SPACING_IN_SDS = 1.2
 
 _STENCIL_SIZE = 6  # A value is interpolated from this many neighbouring nodes.
 _STENCIL = np.arange(_STENCIL_SIZE)
-# For each k of the stencil, 1 / prod_{m != k} (k - m): the denominators of Lagrange's weights.
-_LAGRANGE_FACTORS = np.array(
-    [
-        (-1) ** (_STENCIL_SIZE - 1 - k) / (factorial(k) * factorial(_STENCIL_SIZE - 1 - k))
-        for k in range(_STENCIL_SIZE)
-    ]
-)
+_CENTRE = (_STENCIL_SIZE - 1) / 2
+# Column k has the coefficients of Lagrange's weight for node k, in the distance from the centre.
+_LAGRANGE_POLYNOMIALS = np.linalg.inv(np.vander(_STENCIL - _CENTRE))
 _FEWEST_NODES = 2 * _STENCIL_SIZE
 _MOST_NODES = 128
 _MOST_SUBDIVISIONS = 400  # of the step between two nodes
@@ -84,9 +80,8 @@ class Nodes:
         They are at most `step` apart, unless that takes over 400 steps from one node to the next.
         """
         subdivisions = min(max(ceil(self.step / step), 1), _MOST_SUBDIVISIONS)
-        return self.first + self.step / subdivisions * np.arange(
-            (self.count - 1) * subdivisions + 1
-        )
+        n_points = (self.count - 1) * subdivisions + 1
+        return self.first + self.step / subdivisions * np.arange(n_points)
 
     def grid_weights(self, grid: Floats) -> Floats:
         """Return the `weights` of a `finer_grid`. They are cached, as each iteration needs them."""
@@ -110,20 +105,14 @@ class Nodes:
         inside = np.minimum(np.maximum(position, 0), self.count - 1)
         centred_start = inside.astype(np.intp) - (_STENCIL_SIZE // 2 - 1)
         start = np.minimum(np.maximum(centred_start, 0), self.count - _STENCIL_SIZE)
+        weights = np.vander(inside - start - _CENTRE, _STENCIL_SIZE) @ _LAGRANGE_POLYNOMIALS
 
-        distances = (inside - start) - _STENCIL[:, None]
-        distances[distances == 0] = 1e-30  # An ability right on a node would divide 0 by 0.
-        weights = distances.prod(axis=0) / distances * _LAGRANGE_FACTORS[:, None]
-
-        steps_below = np.maximum(-position, 0)
-        weights[0] += steps_below
-        weights[1] -= steps_below
-        steps_above = np.maximum(position - (self.count - 1), 0)
-        weights[-1] += steps_above
-        weights[-2] -= steps_above
-
+        steps_beyond = position - inside
+        if steps_beyond.any():
+            weights[:, :2] += np.outer(np.minimum(steps_beyond, 0), (-1, 1))
+            weights[:, -2:] += np.outer(np.maximum(steps_beyond, 0), (-1, 1))
         weights[np.abs(weights) < 1e-12] = 0
-        return (start + _STENCIL[:, None]).T, weights.T
+        return start[:, None] + _STENCIL, weights
 
 
 @lru_cache(maxsize=4)

@@ -37,10 +37,10 @@ def labelled_table(
         "lower": estimate - margin,
         "upper": estimate + margin,
     }
-    table = {}
-    for column, values in (leading | columns).items():
-        table[column] = np.full(len(ids), np.nan)
-        table[column][is_fitted] = values
+    columns = leading | columns
+    figures = np.full((len(columns), len(ids)), np.nan)
+    figures[:, is_fitted] = list(columns.values())
+    table = dict(zip(columns, figures, strict=True))
 
     all_bounds = np.zeros(len(ids), np.int8)
     all_bounds[is_fitted] = bound

@@ -28,11 +28,12 @@ from irt.models.options import Sampling, choose_engine
 from irt.models.result import Fit, predictor_of
 from irt.stats.robust import auc
 
-MODELS = ("rasch", "2pl", "3pl", "4pl")  # the default on passes and failures, the simplest first
+MODELS = ("auto", "rasch", "2pl", "3pl", "4pl")  # the default on passes and failures
 NOISE_IN_ERRORS = 2  # A model within so many standard errors of the best may be as good.
 
 _MOST_CELLS_SCORED = 2_000_000
 _CALIBRATION_BINS = 10
+_TOLERANCE = 0.7  # in standard errors. Predictions need no more, and it halves the time.
 _DRAWS = 100  # Few posterior draws will do, as predictions use only a Bayesian fit's means.
 _EDGE = 1e-6  # A probability is kept this far from 0 and 1, so that its log-loss is finite.
 
@@ -57,11 +58,12 @@ class Validation:
     scale: Scale
 
     @property
-    def simplest_good_model(self) -> str | None:
-        """The simplest model within noise of the best, or None if the baseline is within it too.
+    def advised_model(self) -> str | None:
+        """The first of `MODELS` within noise of the best, or None if the baseline is within it too.
 
-        Within noise means behind by at most `NOISE_IN_ERRORS` standard errors. The simplest is the
-        first in `MODELS`. If none of those is within noise, the best model is given.
+        Within noise means behind by at most `NOISE_IN_ERRORS` standard errors. `MODELS` has the
+        default, and then the others from the simplest. If none of those is within noise, the best
+        model is given.
         """
         is_close = self.scores["behind"] <= NOISE_IN_ERRORS * self.scores["behind_se"]
         close = list(self.scores.index[is_close])
@@ -112,7 +114,7 @@ def cross_validate(
         scores["score_rmse"] = scores["rmse"] * matrix.benchmark.scale.width
 
     scores["converged"] = ~scores.index.isin(predictions.unsettled)
-    scores = scores.rename_axis("model").sort_values(measure)
+    scores = scores.rename_axis("model").sort_values(measure, kind="stable")
     return Validation(scores, measure, baseline, matrix.benchmark.scale)
 
 
@@ -120,7 +122,7 @@ def _default_models(matrix: ResponseMatrix) -> Sequence[str]:
     if cells_of(matrix).is_binary:
         return MODELS
     has_few_grades = 2 < matrix.responses["response"].nunique() <= MOST_GRADES
-    return ("rasch", "2pl", "graded") if has_few_grades else ("rasch", "2pl")
+    return ("auto", "rasch", "2pl", "graded") if has_few_grades else ("auto", "rasch", "2pl")
 
 
 def _candidate(name: str) -> _Candidate:
@@ -167,7 +169,7 @@ def _fit_training(
 ) -> Fit:
     sampling = replace(candidate.sampling, seed=seed)
     try:
-        return estimate(training, candidate.model, candidate.engine, sampling)
+        return estimate(training, candidate.model, candidate.engine, sampling, _TOLERANCE)
     except NoScaleError:
         estimate(matrix)  # If the whole matrix cannot be fitted either, this raises the cause.
         raise IrtError(

@@ -40,7 +40,9 @@ def validation_table(validation: Validation) -> Table:
 
 
 def _advice(validation: Validation) -> str:
-    model = validation.simplest_good_model
+    model = validation.advised_model
+    if model == "auto":
+        return "The default model, auto, is within noise of the best."
     if model:
         return f"{model} is the simplest model within noise of the best."
     if validation.measure == "rmse":

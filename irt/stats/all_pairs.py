@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from irt import threads
 from irt.arrays import Bools, Floats, Ints, blocks
 from irt.stats.groups import student_quantile
 from irt.stats.pair_sums import Bounds, DenseValues
@@ -55,13 +56,16 @@ def count_separated(
     `alpha` must be at most 0.05. `weights` are those of the benchmarks. `unpaired_of(rows)` gives
     the unpaired part of the differences between those subjects and all.
     """
-    n_better = np.zeros(n_subjects, int)
-    n_worse = np.zeros(n_subjects, int)
-    for rows in blocks(n_subjects, _PAIRS_SCREENED // n_subjects):
+
+    def count(rows: slice) -> Separated:
         is_ahead = _is_surely_ahead(benchmarks, weights, unpaired_of(rows), rows, alpha)
-        n_worse[rows] = is_ahead.sum(axis=1)
-        n_better += is_ahead.sum(axis=0)
-    return Separated(n_better, n_worse)
+        return Separated(n_better=is_ahead.sum(axis=0), n_worse=is_ahead.sum(axis=1))
+
+    with threads.taken_from_blas():
+        n_better, n_worse = zip(
+            *threads.each(count, blocks(n_subjects, _PAIRS_SCREENED // n_subjects)), strict=True
+        )
+    return Separated(np.sum(n_better, axis=0), np.concatenate(n_worse))
 
 
 def count_apart(lower: Floats, upper: Floats) -> Separated:

@@ -6,12 +6,14 @@ even the strongest fail. Here abilities are taken from the fit, and the curves a
 A subject is a model or an agent, and a sound item is one with no flaw.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
 
-from irt.arrays import Floats, Ints, blocks
+from irt import threads
+from irt.arrays import Floats, Ints, blocks, distinct_columns
 from irt.data import Cells
 from irt.models import Fit
 from irt.models.logistic import expit, normalised_exp
@@ -57,7 +59,7 @@ _LEAST_PROBABILITY = 1e-3  # No curve rules out a pass, or a failure.
 _TOP_QUANTILE = 0.95  # of the abilities, which stands for the strongest subjects
 # Subjects are not independent (many share a base model), so an item's evidence is capped.
 _MOST_RESPONSES = 150
-_ITEMS_AT_A_TIME = 1024
+_ITEMS_AT_A_TIME = 512
 
 
 class CurveShapes(NamedTuple):
@@ -110,10 +112,14 @@ def estimate_shapes(cells: Cells, fit: Fit) -> CurveShapes:
     top_abilities, top_of_item = np.unique(_top_abilities(cells, fit), return_inverse=True)
     kinds = _kinds_at(np.append(nodes.points, top_abilities), fit)
 
-    log_marginal = np.empty((len(kinds), cells.shape[1]))
-    top_success = np.empty_like(log_marginal)
-    for row, kind in enumerate(kinds):
-        log_marginal[row], top_success[row] = _integrate_over_curves(kind, counts, top_of_item)
+    # Among few subjects many items have the same responses, and need only one integral.
+    examples, twin_of_item = distinct_columns(np.vstack([counts, top_of_item], dtype=np.float32))
+    integrate = partial(
+        _integrate_over_curves, counts=counts.take(examples, 1), top_of_item=top_of_item[examples]
+    )
+    with threads.taken_from_blas():
+        integrals = np.take(threads.each(integrate, kinds), twin_of_item, axis=-1)
+    log_marginal, top_success = integrals.swapaxes(0, 1)
 
     membership = _memberships(log_marginal, np.array([kind.prior_share for kind in kinds]))
     is_falling = np.array([kind.is_falling for kind in kinds])
@@ -199,7 +205,8 @@ def _integrate_over_curves(kind: _Kind, counts: Floats, top_of_item: Ints) -> tu
     log_marginal = np.empty(n_items)
     top_success = np.empty(n_items)
     for block in blocks(n_items, _ITEMS_AT_A_TIME):
-        log_joint = log_chances.T @ counts[:, block] + log_weights  # curves x items
+        log_joint = log_chances.T @ counts[:, block]  # curves x items
+        log_joint += log_weights
         peak = log_joint.max(axis=0)
         joint_over_peak = normalised_exp(log_joint, axis=0)
         total = joint_over_peak.sum(axis=0)

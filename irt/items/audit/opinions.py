@@ -32,7 +32,7 @@ def read_opinions(sources: Sources | None, items: "pd.Index[str]") -> pd.DataFra
             f"Passed over opinions on {count(len(unknown), 'item')} that the matrix lacks: "
             f"{listing(unknown)}."
         )
-    opinions = opinions[opinions.index.isin(items) & opinions["flawed"].notna()]
+    opinions = opinions[~opinions.index.isin(unknown) & opinions["flawed"].notna()]
 
     is_superseded = opinions.set_index("judge", append=True).index.duplicated(keep="last")
     if is_superseded.any():

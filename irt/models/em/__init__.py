@@ -5,7 +5,7 @@ through `items.py`, `priors.py`, `abilities.py` and `groups.py`. `summary.py` tu
 into estimates and their errors.
 """
 
-from irt.models.em.engine import fit_em
+from irt.models.em.engine import TOLERANCE, fit_em
 from irt.models.em.sample import Sample
 
-__all__ = ["Sample", "fit_em"]
+__all__ = ["TOLERANCE", "Sample", "fit_em"]

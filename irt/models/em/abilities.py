@@ -77,7 +77,9 @@ class Abilities:
     def population_mean_and_sd(self, is_counted: Bools) -> tuple[float, float]:
         """Return the mean and standard deviation of the marked posteriors taken together."""
         mean = self.mean[is_counted]
-        return float(mean.mean()), float(np.sqrt(mean.var() + (self.sd[is_counted] ** 2).mean()))
+        sd = self.sd[is_counted]
+        centre = mean.sum() / len(mean)
+        return float(centre), float(np.sqrt((mean @ mean + sd @ sd) / len(mean) - centre**2))
 
     def rescaled(self, origin: float, unit: float) -> Self:
         """Return the posteriors on the scale where an ability x is (x - origin) / unit."""

@@ -26,6 +26,8 @@ steps, and `coupling.py` corrects for what the independence hides. See also docs
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from irt.models.em.asymptotes import (
     is_negligible,
     most_lacking,
@@ -38,15 +40,15 @@ from irt.models.em.sample import Sample
 from irt.models.em.start import Start, rough_start
 from irt.models.em.summary import final_estimates
 from irt.models.engine_output import Estimates
-from irt.models.logistic import GUESS, SLIP
-from irt.models.options import Specification
+from irt.models.logistic import DIFFICULTY, GUESS, SLIP
+from irt.models.options import SPECIFICATIONS, Specification
 
 MAX_ITERATIONS = 500
 TOLERANCE = 0.15  # in standard errors; it adds about 1% to an estimate's error
 
 # A stage that only leads to another stops at this tolerance, or after so many iterations.
 _ROUGH_TOLERANCE = 0.5
-_MOST_ROUGH_ITERATIONS = 8
+_MOST_ROUGH_ITERATIONS = 10
 _MOST_TRIAL_ITERATIONS = 100  # An asymptote that has not settled by then is left out.
 _FIRST_ASYMPTOTES = {GUESS: 0.1, SLIP: 0.03}  # where those of a named model start
 
@@ -73,35 +75,57 @@ def fit_em(sample: Sample, specification: Specification, tolerance: float = TOLE
 
 def settled_fit(sample: Sample, specification: Specification, tolerance: float) -> FitInProgress:
     """Go through the stages, and stop the last within `tolerance` of its end."""
-    fit = FitInProgress(sample, _first_start(sample, specification))
-    if specification.learns_asymptotes or sample.patterns:
-        fit.iterate_to(max(_ROUGH_TOLERANCE, tolerance), _MOST_ROUGH_ITERATIONS)
-    if specification.learns_asymptotes:
-        fit = _with_asymptotes_shown(fit, tolerance)
+    has_asymptotes = specification.learns_asymptotes or specification.n_parameters > 2
+    pilot = sample.pilot() if has_asymptotes else None
+    if pilot:
+        fit = _after_pilot(sample, settled_fit(pilot, specification, tolerance))
+    else:
+        fit = FitInProgress(sample, _first_start(sample, specification))
+        if specification.learns_asymptotes:
+            fit = _with_asymptotes_shown(fit, tolerance)
     if sample.patterns:
+        fit.iterate_to(max(_ROUGH_TOLERANCE, tolerance), _MOST_ROUGH_ITERATIONS)
         fit = GroupedFit(fit, sample.patterns)
     fit.iterate_to(tolerance, MAX_ITERATIONS)
     return fit
 
 
+def _after_pilot(sample: Sample, pilot: FitInProgress) -> FitInProgress:
+    """Start on all the items, with the prior of a pilot that has asymptotes, or else as the 2PL."""
+    start = rough_start(sample, SPECIFICATIONS["2pl"])
+    prior = pilot.prior
+    if prior.has_floor or prior.has_ceiling:
+        parameters = np.repeat(prior.mean[:, None], sample.cells.shape[1], axis=1)
+        parameters[DIFFICULTY] = start.item_parameters[DIFFICULTY]
+        is_settled = pilot.n_iterations < MAX_ITERATIONS
+        start = Start(
+            pilot.ability, pilot.ability_sd, prior, parameters, pilot.n_iterations, is_settled
+        )
+    return FitInProgress(sample, start)
+
+
 def _with_asymptotes_shown(fit: FitInProgress, tolerance: float) -> FitInProgress:
-    """Try each asymptote that the fit clearly lacks, and keep it unless it shrinks to nothing."""
+    """Add each asymptote that the fit clearly lacks, and keep it unless it shrinks to nothing."""
     candidates = possible_asymptotes(fit)
-    while True:
+    stages = [fit]
+    added = []
+    while candidates:
+        fit.iterate_to(max(_ROUGH_TOLERANCE, tolerance), _MOST_ROUGH_ITERATIONS)
         lacking = most_lacking(fit, candidates)
         if lacking is None:
-            return fit
+            break
         asymptote, size = lacking
         candidates.remove(asymptote)
-        richer = FitInProgress(
-            fit.sample, with_asymptote(fit.as_start(), fit.sample, asymptote, size)
-        )
-        has_vanished = partial(is_negligible, richer, asymptote)
-        if (
-            richer.iterate_to(tolerance, _MOST_TRIAL_ITERATIONS, has_vanished)
-            and not has_vanished()
-        ):
-            fit = richer
+        fit = FitInProgress(fit.sample, with_asymptote(fit.as_start(), fit.sample, asymptote, size))
+        stages.append(fit)
+        added.append(asymptote)
+
+    while added:
+        has_vanished = partial(is_negligible, stages[-1], added.pop())
+        if stages[-1].iterate_to(tolerance, _MOST_TRIAL_ITERATIONS, has_vanished):
+            break
+        stages.pop()
+    return stages[-1]
 
 
 def _first_start(sample: Sample, specification: Specification) -> Start:

@@ -11,12 +11,13 @@ The parameters are the log slope, the difficulty and any asymptotes (a curve's f
 """
 
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from irt import threads
-from irt.arrays import Bools, Floats, Ints, blocks
+from irt.arrays import Bools, Floats, Ints, distinct_columns, even_blocks
 from irt.models.em.item_posterior import ItemSummary, ItemUpdate, Moments, Terms
 from irt.models.em.priors import STEEPEST_SLOPE, ItemPrior
 from irt.models.families import Likelihood
@@ -41,6 +42,7 @@ _FEWEST_POINTS_ASSUMED = 5  # on an axis, when a variance is floored by the spac
 
 _CELLS_PER_BLOCK = 1 << 17  # So many stay in the processor's cache.
 _FEWEST_ITEMS_PER_BLOCK = 128
+_FEWEST_ITEMS_FOR_TWINS = 1000
 _TWINS_PAY_BELOW = 0.7  # Merging items with equal counts pays if under this share are distinct.
 
 
@@ -63,7 +65,7 @@ class GridItems:
         self._family = family
         self._n_responses = float(np.sort(n_responses)[int(_RESPONSES_QUANTILE * len(n_responses))])
         self._sizes: Ints = np.zeros(2, int)  # of the grid's axes of log slope and difficulty
-        self._looks_for_twins = True
+        self._looks_for_twins = len(n_responses) >= _FEWEST_ITEMS_FOR_TWINS
 
     def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
         """Find the posteriors. That needs no search, so the movement that it reports is 0."""
@@ -153,7 +155,14 @@ class GridItems:
 
         The sum of all items' posteriors on the grid is returned too.
         """
-        counts, twin_of_item, n_twins = self._distinct_items(counts.reshape(len(log_terms), -1))
+        counts = counts.reshape(len(log_terms), -1)
+        n_twins = np.ones(counts.shape[1], np.float32)
+        twins = self._twins(counts)
+        if twins:
+            examples, twin_of_item = twins
+            counts = counts.take(examples, axis=1)
+            n_twins = np.bincount(twin_of_item).astype(np.float32)
+
         # The log prior enters as one more term, with a count of 1. The posterior's total comes out
         # as the mean of one more function, the constant 1. Each saves a pass over the posteriors.
         terms = np.concatenate([log_terms, self._grid.log_prior[None]])
@@ -169,28 +178,28 @@ class GridItems:
             sums[:, block] = values @ posteriors
             return np.asarray(posteriors @ (n_twins[block] / sums[-1, block]))
 
-        mass = np.sum(threads.each(sum_block, blocks(n_items, items_per_block)), 0, dtype=float)
-        sums[:-1] /= sums[-1]
+        mass = np.sum(
+            threads.each(sum_block, even_blocks(n_items, items_per_block)), 0, dtype=float
+        )
+        means = sums[:-1]
+        means /= sums[-1]
+        if twins:
+            means = means.take(twin_of_item, axis=1)
+        ends = accumulate(map(len, functions), initial=0)
+        return [means[start:end] for start, end in pairwise(ends)], mass
 
-        ends = np.cumsum([len(function) for function in functions])
-        return np.split(sums[:-1, twin_of_item], ends[:-1]), mass
-
-    def _distinct_items(self, counts: Floats) -> tuple[Floats, Ints | slice, Floats]:
-        """Return the counts' distinct columns, each item's place among them, and their numbers.
+    def _twins(self, counts: Floats) -> tuple[Ints, Ints] | None:
+        """Return the `distinct_columns` of the counts, if under 70% of them are distinct.
 
         Among few subjects many items are twins, with the same responses and so the same posterior.
-        Once 70% or more are found distinct, this and every later call returns all columns.
+        Once too few are found, they are not looked for again.
         """
         if self._looks_for_twins:
-            # Different counts all but never have the same sum under irrational weights.
-            weights = np.sqrt(np.arange(len(counts)) + np.pi) % 1
-            _, distinct, twin_of_item, n_twins = np.unique(
-                weights @ counts, return_index=True, return_inverse=True, return_counts=True
-            )
-            if len(distinct) < _TWINS_PAY_BELOW * len(twin_of_item):
-                return counts[:, distinct], twin_of_item, n_twins.astype(np.float32)
+            examples, twin_of_item = distinct_columns(counts)
+            if len(examples) < _TWINS_PAY_BELOW * len(twin_of_item):
+                return examples, twin_of_item
             self._looks_for_twins = False
-        return counts, slice(None), np.ones(counts.shape[1], np.float32)
+        return None
 
 
 def _needed_sizes(n_responses: float, prior: ItemPrior) -> Ints:

@@ -79,7 +79,8 @@ class ItemStep(NamedTuple):
 
         It is 0 for one that all items share.
         """
-        shares = self.update.moments.variance.mean(axis=1, dtype=float)
+        variance = self.update.moments.variance
+        shares = variance.sum(axis=1) / variance.shape[1]
         return np.asarray(np.minimum(shares, 1) * self.prior.varies)
 
     @property

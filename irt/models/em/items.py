@@ -68,7 +68,7 @@ class Items:
         is_on_grid = n_responses <= (GRID_UP_TO if has_grid else -1)
         self._batches: list[_Batch] = []
         for block, guess_offset in product(
-            range(len(self.offset_of_block)), set(sample.guess_offsets.tolist())
+            range(len(self.offset_of_block)), np.unique(sample.guess_offsets).tolist()
         ):
             has_prior = (self._block_of_item == block) & (sample.guess_offsets == guess_offset)
             on_grid = has_prior & is_on_grid
@@ -95,6 +95,8 @@ class Items:
             batch.method.update(counts[..., batch.members], points, self._prior_of(batch, prior))
             for batch in self._batches
         ]
+        if len(updates) == 1:
+            return updates[0]
         moments = Moments(
             self._joined([update.moments.first for update in updates]),
             self._joined([update.moments.second for update in updates]),

@@ -13,25 +13,25 @@ The items' side of the fit and the subjects' meet only in two arrays, statistics
 An iteration has these steps:
 
     1. Items      q(xi_j)     is proportional to  prior(xi_j) exp(sum_ok counts x log_term)
-    2. Priors     mu and sigma take one scoring step.
+    2. Priors     mu and sigma take one Newton step.
     3. Abilities  q(theta_s)  is proportional to  N(0, 1) exp(sum_oj statistic x log_curves)
     4. Scale      Everything is shifted and stretched, so that the abilities are N(0, 1) again.
     5. Leap       The result is mixed with earlier ones, as `extrapolation.py` describes.
 
-Steps 1 and 3 are the E step, and step 2 the M step. Scoring in step 2, and step 4 (Liu, Rubin and
-Wu, 1998), remove the two directions in which plain EM is slowest. `grouped.py` adds the groups.
+Steps 1 and 3 are the E step, and step 2 the M step. Newton's method in step 2, and step 4 (Liu,
+Rubin and Wu, 1998), remove the two directions in which plain EM is slowest. `grouped.py` adds the
+groups.
 """
 
-from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from math import log1p
 
 import numpy as np
 
 from irt import progress
 from irt.arrays import Floats
 from irt.models.em.abilities import Abilities
-from irt.models.em.extrapolation import MEMORY, Extrapolation, way_to_go
+from irt.models.em.extrapolation import Extrapolation, Result
 from irt.models.em.item_posterior import ItemStep
 from irt.models.em.items import Items
 from irt.models.em.prior_step import improved_prior
@@ -52,16 +52,6 @@ _START_OF_BAR = 100  # The progress bar is empty at so many standard errors from
 # Thousands of items fix the prior far more precisely than any estimate needs it.
 _LEAST_PRIOR_ERRORS = np.array([0.1, 0.3])  # of a mean, in `ItemPrior.units`, and of a log sd
 _LEAST_ABILITY_ERROR = 0.02  # And no figure shows an ability to within 0.15 of this.
-_LONGEST_LEAP_OF_ABILITY = 0.3
-_LONGEST_LEAP_OF_PRIOR = 0.4
-
-
-class _Result(NamedTuple):
-    """Where an iteration ended. `position` is the abilities, and then the priors' values."""
-
-    position: Floats
-    counts: Floats
-    nodes: Nodes
 
 
 class FitInProgress:
@@ -92,57 +82,46 @@ class FitInProgress:
 
         self.n_iterations = start.n_iterations
         self.remaining = np.inf
-        self._ways: list[float] = []
+        self._learns_prior = not start.is_prior_settled
         self._extrapolation = Extrapolation()
-        self._results: deque[_Result] = deque(maxlen=MEMORY)
-        self._mixture: Floats = np.ones(1)
 
-    def iterate_to(self, tolerance: float, most: int, until: Callable[[], bool] = bool) -> bool:
-        """Iterate until within `tolerance` of the end, and say whether it is.
+    def iterate_to(
+        self, tolerance: float, most: int, is_pointless: Callable[[], bool] = lambda: False
+    ) -> bool:
+        """Iterate until within `tolerance` of the end, and say whether it got there.
 
-        It stops sooner after `most` more iterations, or once `until` is true.
+        It gives up after `most` more iterations, or once `is_pointless` says so.
         """
         with progress.step("Fitting", 1) as advance:
             share_shown = 0.0
             for _ in range(most):
-                if self.remaining <= tolerance or until():
+                if is_pointless() or self.remaining <= tolerance:
                     break
                 self.iterate()
-                share_done = 1 - np.log1p(min(self.remaining, _START_OF_BAR)) / np.log1p(
-                    _START_OF_BAR
-                )
-                advance(max(share_done - share_shown, 0))
-                share_shown = max(share_done, share_shown)
-        return self.remaining <= tolerance
+                share_done = max(share_shown, 1 - log1p(self.remaining) / log1p(_START_OF_BAR))
+                advance(share_done - share_shown)
+                share_shown = share_done
+        return self.remaining <= tolerance and not is_pointless()
 
     def iterate(self) -> None:
-        """Update everything once, and estimate what is `remaining`.
+        """Make one iteration. Its leap is left to the next, so that the state is a true result."""
+        mixture = self._extrapolation.mixture()
+        if mixture:
+            self._move_to(mixture.position)
+            self.counts = mixture.counts
+        start = self._position()
 
-        That is the next leap, but at least half of this iteration's change, and all of it if there
-        is no leap. The leap itself is left to the next call, so that the state between two calls
-        is always a true result.
-        """
-        self.n_iterations += 1
-        self._leap()
-        before = self._position()
         offsets = self.items.offsets
         update = self.items.update(self.counts, self.nodes.points, self.prior)
         self.last_item_step = ItemStep(self.counts, self.nodes, self.prior, offsets, update)
-        self.prior = improved_prior(self.prior, update.moments, self._lowest_values())
+        if self._learns_prior:
+            self.prior = improved_prior(self.prior, update.moments, self._lowest_values())
         self._update_subjects(update.log_curves)
 
-        after = self._position()
-        errors = self._errors()
-        reach = np.full(len(after), _LONGEST_LEAP_OF_PRIOR)
-        reach[: len(self.ability)] = _LONGEST_LEAP_OF_ABILITY
-        self._results.append(_Result(after, self.counts, self.nodes))
-        self._mixture = self._extrapolation.weights(before, after, errors, reach)
-
-        way = float(np.abs((after - before) / errors).max())
-        if len(self._mixture) > 1:
-            way = max(way / 2, float(np.abs((self._mixed_position() - after) / errors).max()))
-        self._ways.append(way)
-        self.remaining = max(way_to_go(self._ways), update.movement / 2)
+        result = Result(self._position(), self.counts, self.nodes)
+        self._extrapolation.record(start, result, self._errors())
+        self.remaining = max(self._extrapolation.remaining, update.movement / 2)
+        self.n_iterations += 1
 
     def as_start(self) -> Start:
         """Return the present estimates, for a richer model to start from."""
@@ -189,7 +168,7 @@ class FitInProgress:
         self.ability = (abilities.mean - origin) / unit
         self.ability_sd = abilities.sd / unit
         # As far as the items only follow their prior, step 2 has just made this same correction.
-        own_share = 1 - self.last_item_step.prior_shares
+        own_share = 1 - self._learns_prior * self.last_item_step.prior_shares
         self.prior = self.prior.rescaled(
             origin * own_share[DIFFICULTY], unit ** own_share[LOG_SLOPE]
         )
@@ -198,32 +177,15 @@ class FitInProgress:
         if not self.nodes.covers(*needed):
             self.nodes = Nodes.amply_spanning(*needed)
 
-    def _leap(self) -> None:
-        if len(self._mixture) == 1:
-            return
-        self._move_to(self._mixed_position())
-        counts = np.zeros_like(self.counts)
-        for weight, result in zip(self._mixture, self._mixed_results(), strict=True):
-            if result.nodes == self.nodes:
-                counts += np.float32(weight) * result.counts
-            else:
-                interpolation = self.nodes.weights(result.nodes.points).T
-                counts += np.float32(weight) * interpolation @ result.counts
-        self.counts = counts
-
-    def _mixed_results(self) -> list[_Result]:
-        return list(self._results)[-len(self._mixture) :]
-
-    def _mixed_position(self) -> Floats:
-        return np.asarray(self._mixture @ [result.position for result in self._mixed_results()])
-
     def _position(self) -> Floats:
         return np.concatenate([self.ability, self.prior.values.ravel(), self.items.offset_of_block])
 
     def _move_to(self, position: Floats) -> None:
-        ends = np.cumsum([len(self.ability), self.prior.values.size])
-        self.ability, values, self.items.offset_of_block = np.split(position, ends)
-        self.prior = self.prior.with_values(values.reshape(-1, 2))
+        first_value = len(self.ability)
+        first_offset = first_value + self.prior.values.size
+        self.ability = position[:first_value]
+        self.prior = self.prior.with_values(position[first_value:first_offset].reshape(-1, 2))
+        self.items.offset_of_block = position[first_offset:]
 
     def _errors(self) -> Floats:
         """Return the standard error of each coordinate of the position."""

@@ -96,19 +96,18 @@ def _complete_less_squares(prior: ItemPrior, moments: Moments) -> Floats:
 
     For one parameter, -ds / dvalues is [[1 / sd^2, 2 u / sd], [2 u / sd, 2 u^2]].
     """
-    n_parameters, n_items = moments.first.shape
-    means = 2 * np.arange(n_parameters) + MEAN
-    log_sds = 2 * np.arange(n_parameters) + LOG_SD
+    n_items = moments.first.shape[1]
     sums = -moments.score_products
-    sums[means, means] += n_items
-    sums[means, log_sds] += 2 * moments.first.sum(axis=1, dtype=float)
-    sums[log_sds, means] = sums[means, log_sds]
-    sums[log_sds, log_sds] += 2 * moments.second.sum(axis=1, dtype=float)
+    first = moments.first.sum(axis=1, dtype=float)
+    second = moments.second.sum(axis=1, dtype=float)
+    for row, (of_u, of_square) in enumerate(zip(first, second, strict=True)):
+        own = slice(2 * row, 2 * row + 2)
+        sums[own, own] += [[n_items, 2 * of_u], [2 * of_u, 2 * of_square]]
 
-    scale = np.ones(2 * n_parameters)
-    scale[means] = prior.sd
-    is_learnt = prior.is_learnt.ravel()
-    return np.asarray((sums / scale / scale[:, None])[is_learnt][:, is_learnt])
+    scale = np.ones_like(prior.values)
+    scale[:, MEAN] = prior.sd
+    to_learnt = np.diag(1 / scale.ravel())[prior.is_learnt.ravel()]
+    return np.asarray(to_learnt @ sums @ to_learnt.T)
 
 
 def _hyperprior_derivatives(prior: ItemPrior) -> tuple[Floats, Floats]:

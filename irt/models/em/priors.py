@@ -117,7 +117,7 @@ class ItemPrior:
 
     def with_values(self, values: Floats) -> Self:
         """Return the prior with other values, which are kept within their bounds."""
-        return replace(self, values=np.clip(values, *self.bounds()))
+        return replace(self, values=values.clip(*self.bounds()))
 
     def with_floor(self, guess: float) -> Self:
         """Return the prior of curves with a floor, whose logit starts at `guess`."""

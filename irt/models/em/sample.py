@@ -1,6 +1,6 @@
 """The responses of one benchmark, with all that the default fit needs to know of their layout."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,8 @@ from irt.models.logistic import logit
 from irt.models.sufficient_statistics import SufficientStatistics
 
 _FEWEST_RESPONSES_OF_BLANK_RUN = 10  # On fewer, to pass nothing is an ordinary result.
+_PILOT_ITEMS = 4000
+_FEWEST_PILOT_RESPONSES = 100
 _FEWEST_COUNTED = 2
 _CHANCE_WITHOUT_CHOICES = 0.02  # of an open question, among items that have choices
 
@@ -82,6 +84,22 @@ class Sample:
         if self.group_of_item is None:
             return None
         return Patterns.of(self.cells, self.statistics.family, self.group_of_item, self.correlation)
+
+    def pilot(self) -> "Sample | None":
+        """Return a random 4,000 of the items, from which their prior can be learnt as well.
+
+        It is None unless that leaves out over half, and leaves every subject 100 responses or more.
+        """
+        n_subjects, n_items = self.cells.shape
+        if n_items <= 2 * _PILOT_ITEMS:
+            return None
+        is_kept = np.random.default_rng(0).permutation(n_items) < _PILOT_ITEMS
+        cells = self.cells.restricted(np.ones(n_subjects, bool), is_kept)
+        if cells.items_per_subject.min() < _FEWEST_PILOT_RESPONSES:
+            return None
+        statistics = SufficientStatistics.of(cells, self.statistics.family, self.correlation)
+        chance = None if self.chance is None else self.chance[is_kept]
+        return replace(self, cells=cells, statistics=statistics, group_of_item=None, chance=chance)
 
     def counted(self, weights: Floats) -> Floats:
         """Return these weights (subjects x anything), with 0 for subjects that do not count."""

@@ -31,6 +31,7 @@ class Start(NamedTuple):
     prior: ItemPrior
     item_parameters: Floats  # parameters x items
     n_iterations: int = 0  # that it took to get here
+    is_prior_settled: bool = False  # If so, it only follows the scale.
 
 
 def rough_start(sample: Sample, specification: Specification) -> Start:

@@ -175,12 +175,10 @@ def _attempts_on(item: str, case: Case, names: dict[str, str]) -> list[_Attempt]
     responses = case.matrix.responses
     rows = responses[codes_of(responses["item"]) == case.matrix.items.index.get_loc(item)]
     rows = rows.iloc[np.argsort(-case.strength[codes_of(rows["subject"])], kind="stable")]
-    rows = rows.reindex(columns=["subject", "response", "answer", "status", "reason"])
-    attempts = []
-    for subject, response, *texts in rows.itertuples(index=False):
-        answer, status, reason = (text if isinstance(text, str) else None for text in texts)
-        attempts.append(_Attempt(names[subject], response, answer, status, reason))
-    return attempts
+    texts = rows.reindex(columns=["answer", "status", "reason"]).astype(object)
+    answers, statuses, reasons = texts.where(texts.notna(), None).to_numpy().T.tolist()
+    voters = [names[subject] for subject in rows["subject"].tolist()]
+    return list(map(_Attempt, voters, rows["response"].tolist(), answers, statuses, reasons))
 
 
 def _answers(votes: list[tuple[str, str]], choices: dict[str, str], key: str) -> list[Answer]:

@@ -6,6 +6,7 @@ from irt.data import ResponseMatrix
 from irt.data.columns import TIER
 from irt.io.ids import TEXT
 from irt.items.samples import sample_items
+from irt.models import Fit
 from irt.present.tables import Column, Row, Table, columns
 from irt.present.tables.columns import ITEM, item_shares
 from irt.present.tables.units import items_in_own_units
@@ -16,12 +17,14 @@ OUTCOMES = ("solved_by", "partly_solved_by", "failed_by")
 TEXT_SHOWN = 400  # characters
 
 
-def sample_frame(matrix: ResponseMatrix, n: int, seed: int = 0) -> pd.DataFrame:
+def sample_frame(
+    matrix: ResponseMatrix, n: int, seed: int = 0, fit: Fit | None = None
+) -> pd.DataFrame:
     """Sample `n` items, and return the fields that programs get, with a row for each item.
 
     Those are `solve_rate`, any `tier`, `text`, the `OUTCOMES` and, on scores, `mean_score`.
     """
-    samples = sample_items(matrix, n, seed)
+    samples = sample_items(matrix, n, seed, fit)
     items = matrix.items.loc[[sample.item for sample in samples]]
     described = [TIER, "text"] if TIER in items else ["text"]
     frame = items.reindex(columns=described).astype({"text": TEXT})

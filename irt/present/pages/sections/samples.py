@@ -20,7 +20,7 @@ def context(study: Study) -> dict[str, Any]:
     the right choices) and `scales` are by item. An item with no choices is not in `keys`.
     """
     with without_notices():
-        samples = sample_frame(study.matrix, N_SHOWN)
+        samples = sample_frame(study.matrix, N_SHOWN, fit=study.fit)
     items = study.matrix.items.loc[samples.index]
     stored = with_choices(items).reindex(columns=["choices", "key"])
     choices = {item: labelled_choices(options, key) for item, options, key in stored.itertuples()}
