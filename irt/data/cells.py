@@ -11,9 +11,10 @@ from typing import Self
 
 import numpy as np
 
+from irt import threads
 from irt.arrays import Array, Bools, Floats, Ints, blocks, check_dense, ratio, sum_by
 
-_CELLS_AT_A_TIME = 1 << 16  # This keeps the temporary arrays small.
+_CELLS_AT_A_TIME = 1 << 17  # This keeps the temporary arrays small.
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,9 +166,12 @@ class Cells:
             must_copy = values is self.successes or values is self.trials
             return values.astype(dtype, copy=must_copy).reshape(self.shape)
         flat: Array = np.full(n_subjects * n_items, fill, dtype)
-        for block in blocks(len(self), _CELLS_AT_A_TIME):
+
+        def spread(block: slice) -> None:
             position = self.subject[block] * np.intp(n_items) + self.item[block]
             flat[position] = values[block].astype(dtype)
+
+        threads.each(spread, blocks(len(self), _CELLS_AT_A_TIME))
         return flat.reshape(self.shape)
 
 

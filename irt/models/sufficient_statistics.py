@@ -58,9 +58,10 @@ class SufficientStatistics:
         if family.counts_passes and cells.is_binary and not cells.repeated:
             # Single passes and failures are their own statistics, so they are laid out just once.
             responses = cells.dense(cells.successes, -1, np.int8)
-            passes = (responses == 1).astype(np.float32)
-            failures = (responses == 0).astype(np.float32)
-            return cls((passes, failures), family)
+            passes_and_failures = _for_each(
+                lambda response: (responses == response).astype(np.float32), (1, 0), size
+            )
+            return cls(tuple(passes_and_failures), family)
         return cls._laid_out(cells, family, correlation, partial(_dense_matrix, cells))
 
     @classmethod
@@ -139,15 +140,19 @@ class SufficientStatistics:
         return np.array([matrix @ ones for matrix in self.matrices])
 
     def _for_each_statistic(self, function: Callable[[int], Result]) -> list[Result]:
-        statistics = range(len(self.matrices))
-        if self.matrices[0].size < _THREADS_FROM_SIZE:
-            return [function(statistic) for statistic in statistics]
-        return threads.each(function, statistics)
+        return _for_each(function, range(len(self.matrices)), self.matrices[0].size)
 
     @cached_property
     def _transposed(self) -> list[Matrix]:
         """The matrices as items x rows. SciPy would make and check these anew for each product."""
         return [matrix.T for matrix in self.matrices]
+
+
+def _for_each(function: Callable[[int], Result], parts: Sequence[int], size: int) -> list[Result]:
+    """Call the function on each part, and use threads if matrices of this size are worth them."""
+    if size < _THREADS_FROM_SIZE:
+        return [function(part) for part in parts]
+    return threads.each(function, parts)
 
 
 def _dense_matrix(cells: Cells, values: Floats) -> Matrix:

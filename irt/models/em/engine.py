@@ -97,9 +97,13 @@ def _after_pilot(sample: Sample, pilot: FitInProgress) -> FitInProgress:
     if prior.has_floor or prior.has_ceiling:
         parameters = np.repeat(prior.mean[:, None], sample.cells.shape[1], axis=1)
         parameters[DIFFICULTY] = start.item_parameters[DIFFICULTY]
-        is_settled = pilot.n_iterations < MAX_ITERATIONS
         start = Start(
-            pilot.ability, pilot.ability_sd, prior, parameters, pilot.n_iterations, is_settled
+            pilot.ability,
+            pilot.ability_sd,
+            prior,
+            parameters,
+            pilot.n_iterations,
+            is_prior_settled=True,
         )
     return FitInProgress(sample, start)
 

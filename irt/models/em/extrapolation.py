@@ -19,8 +19,10 @@ from irt.models.nodes import Nodes
 _MEMORY = 5  # results in a mixture
 _RIDGE = 1e-4  # It keeps the weights modest where the residuals are nearly in line.
 _SETBACK = 2.0  # A residual this many times the last shows that the earlier ones mislead.
-_LONGEST_LEAP = 0.35  # in any coordinate; past it the iteration is far from linear
-_SHARE_OF_EARLIER = 0.4
+# No coordinate leaps by more than the larger of these, past which nothing is near to linear.
+_LONGEST_LEAP = 0.35
+_LONGEST_LEAP_IN_ERRORS = 3.0
+_SHARE_OF_EARLIER = 1 / 3
 
 
 class Result(NamedTuple):
@@ -75,9 +77,9 @@ class Extrapolation:
         """How far the end still is, in standard errors.
 
         One small distance can be chance, and the more so the slower the fit has been. So this is
-        the largest of the last quarter of them, and at least 0.4 of the one before the last.
+        the largest of the last third of them, up to five, and at least a third of the one before the last.
         """
-        latest = self._distances[-max(len(self._distances) // 4, 1) :]
+        latest = self._distances[-min(max(len(self._distances) // 3, 1), _MEMORY) :]
         return max(*latest, *(_SHARE_OF_EARLIER * earlier for earlier in self._distances[-2:]))
 
     def mixture(self) -> Result | None:
@@ -106,7 +108,8 @@ class Extrapolation:
         if (residuals[-1] + leap / errors) @ residuals[-1] < 0:
             return None
 
-        share_taken = _LONGEST_LEAP / max(float(np.abs(leap).max()), _LONGEST_LEAP)
+        reach = np.maximum(_LONGEST_LEAP, _LONGEST_LEAP_IN_ERRORS * errors)
+        share_taken = 1 / max(float(np.abs(leap / reach).max()), 1)
         weights *= share_taken
         weights[-1] += 1 - share_taken
         return weights

@@ -91,9 +91,10 @@ class GroupedFit(FitInProgress):
         self.counts = self._patterns.statistics.counts(self._levels.weights)
         self._last_integral = (integral, weights, origin, unit)
 
-        unseen = unseen_variance(self.last_item_step, self._levels, self.group_sd)
-        group_sd, self._sd_error = improved_sd(self.group_sd, self._levels, unseen)
-        self.group_sd = float(np.clip(group_sd / unit, *SD_BOUNDS))
+        if self._learns_prior:
+            unseen = unseen_variance(self.last_item_step, self._levels, self.group_sd)
+            group_sd, self._sd_error = improved_sd(self.group_sd, self._levels, unseen)
+            self.group_sd = float(np.clip(group_sd / unit, *SD_BOUNDS))
 
     def _integral_over(self, log_curves: Floats) -> LevelIntegral:
         return LevelIntegral(

@@ -37,6 +37,8 @@ _SPACING = np.array([1.3, 1.6])  # Its points are so many of a posterior's sds a
 _MOST_POINTS = {2: (21, 161), 3: (13, 71), 4: (13, 71)}  # by the number of parameters
 
 _NEGLIGIBLE = 9  # Corners of the grid where the log prior is this far below its peak are dropped.
+_MOST_EVEN_POINTS_REPLACED = 7
+_HERMITE_POINTS = 5
 _RESPONSES_QUANTILE = 0.9  # The grid is fine enough for this share of the items.
 _FEWEST_POINTS_ASSUMED = 5  # on an axis, when a variance is floored by the spacing
 
@@ -226,20 +228,20 @@ def _needed_sizes(n_responses: float, prior: ItemPrior) -> Ints:
 
 @lru_cache(maxsize=32)
 def _grid_over_prior(sizes: tuple[int, ...], asymptote_varies: tuple[bool, ...]) -> _Grid:
-    """Cross even axes for log slope and difficulty with a few points for the asymptotes.
+    """Cross the axes of log slope and difficulty with a few points for the asymptotes.
 
     Pairs whose log prior is 9 or more below its peak are dropped. Each axis is then scaled to a
     variance of 1 under the prior.
     """
-    axes = [
-        np.linspace(-reach, reach, size) if size > 1 else np.zeros(1)
-        for reach, size in zip(_REACH, sizes, strict=True)
-    ]
-    pairs = np.array(np.meshgrid(*axes, indexing="ij")).reshape(2, -1)
-    pairs = pairs[:, (pairs**2).sum(axis=0) / 2 < _NEGLIGIBLE]
+    (slopes, of_slopes), (difficulties, of_difficulties) = map(_axis, _REACH, sizes)
+    pairs = np.array(np.meshgrid(slopes, difficulties, indexing="ij")).reshape(2, -1)
+    of_pairs = np.add.outer(of_slopes, of_difficulties).ravel()
+    is_plausible = of_pairs > of_pairs.max() - _NEGLIGIBLE
+    pairs = pairs[:, is_plausible]
+
     asymptotes, weights = _asymptote_points(np.array(asymptote_varies, bool))
     points = np.vstack([pairs.repeat(len(weights), axis=1), np.tile(asymptotes, pairs.shape[1])])
-    log_prior = (np.log(weights) - (pairs**2).sum(axis=0)[:, None] / 2).ravel()
+    log_prior = np.add.outer(of_pairs[is_plausible], np.log(weights)).ravel()
 
     # With any variance but exactly 1, thousands of items would each nudge the prior's sd one way.
     variance = np.average(points**2, axis=1, weights=np.exp(log_prior))
@@ -248,6 +250,19 @@ def _grid_over_prior(sizes: tuple[int, ...], asymptote_varies: tuple[bool, ...])
     prior = np.exp(log_prior) / np.exp(log_prior).sum()
     missing = np.diag(np.tile([1.0, 2.0], len(points))) - scores * prior @ scores.T
     return _Grid(points.astype(np.float32), log_prior.astype(np.float32), scores, missing)
+
+
+def _axis(reach: float, size: int) -> tuple[Floats, Floats]:
+    """Return `size` evenly spaced points of a standard normal, and their log weights.
+
+    Seven or fewer are asked for where the posterior is nearly the prior. Five of Gauss and
+    Hermite's then do better.
+    """
+    if size > _MOST_EVEN_POINTS_REPLACED:
+        points = np.linspace(-reach, reach, size)
+        return points, -(points**2) / 2
+    points, weights = np.polynomial.hermite_e.hermegauss(min(size, _HERMITE_POINTS))
+    return points, np.log(weights)
 
 
 def _asymptote_points(varies: Bools) -> tuple[Floats, Floats]:

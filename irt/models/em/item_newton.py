@@ -34,6 +34,7 @@ from irt.stats.linear_algebra import inverted
 
 _CELLS_PER_BLOCK = 1 << 16  # So many stay in the processor's cache.
 _EXCESS_SLOPE_SD = 0.1
+_MOST_SHARE_OF_PRIOR = 1.5  # of its variance
 _MOVEMENT_QUANTILE = 0.9  # A few restless items do not hold up the fit.
 
 # A parameter's reach is about as far as the quadratic approximation holds. No step goes further.
@@ -271,6 +272,12 @@ def _scoring_step(objective: LogPosterior, mode: Floats) -> _Step:
     gradient, information = objective.gradient_and_information(mode)
     gradient[~objective.prior.varies] = 0
     covariance = inverted(information)
+    # Counts that interpolation has made negative can leave less information than the prior has.
+    variance = np.einsum("ppj->pj", covariance) / objective.prior.sd[:, None] ** 2
+    is_unsound = ~((variance > 0) & (variance < _MOST_SHARE_OF_PRIOR)).all(axis=0)
+    if is_unsound.any():
+        information[..., is_unsound] *= np.eye(len(mode))[..., None]
+        covariance[..., is_unsound] = inverted(information[..., is_unsound])
     change = (covariance * gradient).sum(axis=1)
     change /= np.maximum(_share_of_reach(change, objective.prior), 1)
     promised = (change * gradient).sum(axis=0)

@@ -46,7 +46,10 @@ _STEEP_IN_SDS = 1.5  # A slope this far above the prior's mean is steeper than 9
 _NODE_SPACING = 1.4  # in logits of a steep item, which six-point interpolation follows closely
 _WIDEST_SPACING = 0.8  # in sds of ability, so that the normal prior is followed too
 _COVERED_SDS = 3.5  # of each subject's posterior
-_LOOSE_SD = 0.1  # Below it, an ability's uncertainty adds under 1% to an item's variance.
+_LOOSE_SD = 0.15  # Below it, the abilities' uncertainty adds about 1% to an item's error, or less.
+# A prior that still moves after so many iterations is circling among values that the responses
+# cannot tell apart, as when all subjects are alike. It is then held, so that the rest can settle.
+_MOST_LEARNING_ITERATIONS = 80
 _START_OF_BAR = 100  # The progress bar is empty at so many standard errors from the end.
 
 # Thousands of items fix the prior far more precisely than any estimate needs it.
@@ -83,6 +86,7 @@ class FitInProgress:
         self.n_iterations = start.n_iterations
         self.remaining = np.inf
         self._learns_prior = not start.is_prior_settled
+        self._last_learning_iteration = start.n_iterations + _MOST_LEARNING_ITERATIONS
         self._extrapolation = Extrapolation()
 
     def iterate_to(
@@ -122,6 +126,8 @@ class FitInProgress:
         self._extrapolation.record(start, result, self._errors())
         self.remaining = max(self._extrapolation.remaining, update.movement / 2)
         self.n_iterations += 1
+        if self.n_iterations >= self._last_learning_iteration:
+            self._learns_prior = False
 
     def as_start(self) -> Start:
         """Return the present estimates, for a richer model to start from."""
@@ -131,9 +137,9 @@ class FitInProgress:
     def counts_by_variance(self) -> Floats | None:
         """Count each response by the variance of the ability with which it was given.
 
-        The result is None if no ability's sd is over 0.1.
+        The result is None if the root mean square of the abilities' sds is at most 0.15.
         """
-        if self.ability_sd[self.sample.is_counted].max() <= _LOOSE_SD:
+        if np.mean(self.ability_sd[self.sample.is_counted] ** 2) <= _LOOSE_SD**2:
             return None
         variance = self.ability_sd[:, None].astype(np.float32) ** 2
         weights = self.nodes.weights(self.ability) * variance
@@ -191,6 +197,7 @@ class FitInProgress:
         """Return the standard error of each coordinate of the position."""
         of_prior = self.prior.errors()
         of_abilities = np.maximum(self.ability_sd, _LEAST_ABILITY_ERROR)
+        of_abilities[~self.sample.is_counted] = np.inf  # Nothing else depends on them.
         least = _LEAST_PRIOR_ERRORS * self.prior.units()
         of_offsets = np.maximum(self.items.offset_errors, least[DIFFICULTY, MEAN])
         return np.concatenate([of_abilities, np.maximum(of_prior, least).ravel(), of_offsets])

@@ -30,16 +30,16 @@ def improved_prior(prior: ItemPrior, moments: Moments, lowest: Floats) -> ItemPr
     It keeps the values from `lowest` to their upper bounds. It is shortened so
     that no value moves by over 0.5, in `prior.units`.
     """
-    gradient, information = gradient_and_information(prior, moments)
+    gradient, covariance = gradient_and_covariance(prior, moments)
     _, highest = prior.bounds()
     room_below = (lowest - prior.values)[prior.is_learnt]
     room_above = (highest - prior.values)[prior.is_learnt]
-    step = _bounded_step(information, gradient, room_below, room_above)
+    step = _bounded_step(covariance, gradient, room_below, room_above)
 
     longest = float(np.abs(step / prior.units()[prior.is_learnt]).max())
     values = prior.values.copy()
     values[prior.is_learnt] += step * _LONGEST_STEP / max(longest, _LONGEST_STEP)
-    return replace(prior, values=values, covariance=np.linalg.inv(information))
+    return replace(prior, values=values, covariance=covariance)
 
 
 def item_scores(prior: ItemPrior, moments: Moments) -> Floats:
@@ -51,8 +51,8 @@ def item_scores(prior: ItemPrior, moments: Moments) -> Floats:
     return np.array(rows, float)
 
 
-def gradient_and_information(prior: ItemPrior, moments: Moments) -> tuple[Floats, Floats]:
-    """Differentiate the log posterior of the values that are learnt, flattened.
+def gradient_and_covariance(prior: ItemPrior, moments: Moments) -> tuple[Floats, Floats]:
+    """Return the gradient of the learnt values' log posterior, and the inverse information.
 
     The items' part of the information is the observed one, by Louis's (1982) identity:
 
@@ -69,12 +69,11 @@ def gradient_and_information(prior: ItemPrior, moments: Moments) -> tuple[Floats
     by_scores = weight * scores @ scores.T + precision + np.eye(len(scores))
     observed = by_scores + weight * _complete_less_squares(prior, moments)
 
-    root = np.linalg.cholesky(by_scores)
-    inverse_root = np.linalg.inv(root)
+    inverse_root = np.linalg.inv(np.linalg.cholesky(by_scores))
     shares, directions = np.linalg.eigh(inverse_root @ observed @ inverse_root.T)
-    basis = root @ directions
-    information = basis * np.maximum(shares, _LEAST_SHARE_OF_SCORES) @ basis.T
-    return weight * scores.sum(axis=1) + of_hyperprior, information
+    basis = inverse_root.T @ directions
+    covariance = basis / np.maximum(shares, _LEAST_SHARE_OF_SCORES) @ basis.T
+    return weight * scores.sum(axis=1) + of_hyperprior, covariance
 
 
 def slope_variance_estimate(prior: ItemPrior, moments: Moments) -> tuple[float, float]:
@@ -128,18 +127,22 @@ def _hyperprior_derivatives(prior: ItemPrior) -> tuple[Floats, Floats]:
     return -z.ravel() @ by_width, by_width.T @ by_width
 
 
-def _bounded_step(information: Floats, gradient: Floats, lowest: Floats, highest: Floats) -> Floats:
-    """Solve information x step = gradient, with each unknown kept within its bounds.
+def _bounded_step(covariance: Floats, gradient: Floats, lowest: Floats, highest: Floats) -> Floats:
+    """Return covariance x gradient, with each value's step kept within its bounds.
 
-    One that would pass a bound stops there, and the others move as if it were known.
+    One that would pass a bound stops there, and the others move by their regression on it.
     """
-    step = np.linalg.solve(information, gradient)
-    is_free = np.ones(len(step), bool)
+    free_step: Floats = covariance @ gradient
+    step = free_step
+    is_held = np.zeros(len(step), bool)
     while True:
         is_past = (step < lowest) | (step > highest)
         if not is_past.any():
             return step
-        step = np.clip(step, lowest, highest)
-        is_free &= ~is_past
-        rest = gradient[is_free] - information[np.ix_(is_free, ~is_free)] @ step[~is_free]
-        step[is_free] = np.linalg.solve(information[np.ix_(is_free, is_free)], rest)
+        is_held |= is_past
+        held_steps = step.clip(lowest, highest)[is_held]
+        of_held = covariance[:, is_held]
+        step = free_step + of_held @ np.linalg.solve(
+            of_held[is_held], held_steps - free_step[is_held]
+        )
+        step[is_held] = held_steps

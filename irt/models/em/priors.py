@@ -12,6 +12,7 @@ until the curves are steps that no grid can follow and the fit never settles.
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import exp
 from typing import Self
 
 import numpy as np
@@ -45,8 +46,9 @@ GAP_HYPERPRIOR = np.array([[0.0, 2.0], [np.log(0.3), 0.5]])  # of the log gap be
 GROUP_HYPERPRIOR = (np.log(0.5), 1.0)  # the centre and width for the log sd of the group effects
 
 # Bounds on the mean and the log sd of the log slope, which keep every curve within float32.
-_LOWEST_OF_LOG_SLOPE = (-6.0, -6.0)
-_HIGHEST_OF_LOG_SLOPE = (4.0, 0.3)
+_LOWEST_OF_LOG_SLOPE = (-4.0, -4.0)
+_HIGHEST_OF_LOG_SLOPE = (3.5, 0.3)
+_LOWEST_LOG_SD_OF_DIFFICULTY = -4.0
 _NO_SD = 1e-4  # It is as good as 0, but can be divided by.
 _NO_GUESS = -14.0  # the logit of a floor that is as good as 0
 # And on those of an asymptote's logit. The responses say so little of its sd that it would wander.
@@ -137,7 +139,12 @@ class ItemPrior:
         return replace(prior._with_row(SLIP_ROW, slip, HYPERPRIOR[SLIP_ROW]), has_ceiling=True)
 
     def rescaled(self, origin: float, unit: float) -> Self:
-        """Return the same prior, on the scale where an ability x is (x - origin) / unit."""
+        """Return the same prior, on the scale where an ability x is (x - origin) / unit.
+
+        Where that would take the slope past its bounds, the difficulties keep their logits.
+        """
+        unit = max(unit, exp(_LOWEST_OF_LOG_SLOPE[MEAN]) / self.slope)
+        unit = min(unit, exp(_HIGHEST_OF_LOG_SLOPE[MEAN]) / self.slope)
         values = self.values.copy()
         values[LOG_SLOPE, MEAN] += np.log(unit)
         values[DIFFICULTY, MEAN] = (values[DIFFICULTY, MEAN] - origin) / unit
@@ -174,6 +181,7 @@ class ItemPrior:
         """Return the lowest and the highest that each value may be."""
         lowest = np.full_like(self.values, -np.inf)
         lowest[LOG_SLOPE] = _LOWEST_OF_LOG_SLOPE
+        lowest[DIFFICULTY, LOG_SD] = _LOWEST_LOG_SD_OF_DIFFICULTY
         highest = np.full_like(self.values, np.inf)
         highest[LOG_SLOPE] = _HIGHEST_OF_LOG_SLOPE
         if self.has_floor or self.has_ceiling:

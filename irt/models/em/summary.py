@@ -78,7 +78,7 @@ def _item_covariance(fit: FitInProgress, summary: ItemSummary, logits: Floats) -
     """Widen the covariance of log slope and difficulty, for abilities that are uncertain too.
 
     `logits` are those of the items' means at the fit's nodes. `coupling.py` has the formula.
-    Nothing is widened if items have no groups and no ability's sd is over 0.1. The widening takes
+    Nothing is widened if items have no groups and the abilities are precise. The widening takes
     no log slope's variance past its prior's.
     """
     covariance = summary.covariance.astype(float)
