@@ -22,6 +22,7 @@ _SETBACK = 2.0  # A residual this many times the last shows that the earlier one
 # No coordinate leaps by more than the larger of these, past which nothing is near to linear.
 _LONGEST_LEAP = 0.35
 _LONGEST_LEAP_IN_ERRORS = 3.0
+_STEPS_LEFT_IN_A_DRIFT = 5
 _SHARE_OF_EARLIER = 1 / 3
 
 
@@ -58,7 +59,8 @@ class Extrapolation:
         """Note that the position `start` led to `result`. `errors` are its standard errors.
 
         The end is then taken to be as far off as the leap, but at least half of the residual. If
-        there is no leap, it is all of the residual.
+        there is no leap, it is the residual at first. Later it is five times that, since steps that
+        do not shrink may go on for long.
         """
         self._results = [*self._results, result][-_MEMORY:]
         self._residuals = [*self._residuals, result.position - start][-_MEMORY:]
@@ -67,6 +69,8 @@ class Extrapolation:
 
         self._weights = self._best_weights(residuals, errors)
         if self._weights is None:
+            if len(self._results) > 1:
+                distance *= _STEPS_LEFT_IN_A_DRIFT
             del self._results[:-1], self._residuals[:-1]
         else:
             distance = max(distance / 2, float(np.abs(self._leap(self._weights) / errors).max()))

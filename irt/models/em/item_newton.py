@@ -47,6 +47,7 @@ _SAFE_SHARE_OF_REACH = 0.1
 _SAFE_PROMISE = 1e-3
 _ENOUGH_GAIN = 0.2  # of what the gradient promises, by Armijo's rule
 _MOST_HALVINGS = 6
+_SWING = 0.7  # the share of a step that the next must undo for it to be damped
 
 
 class LogPosterior(NamedTuple):
@@ -125,6 +126,8 @@ class NewtonItems:
         self._averages = averages
         self._mode = start.astype(np.float32)
         self._last_mode = self._mode.copy()
+        self._last_step = np.zeros_like(self._mode)
+        self._damping = np.ones(start.shape[1], np.float32)
         self._covariance = np.zeros((len(start), *start.shape), np.float32)
 
     def update(self, counts: Floats, points: Floats, prior: ItemPrior) -> ItemUpdate:
@@ -147,7 +150,7 @@ class NewtonItems:
         def move(block: slice) -> None:
             of_block = objective.of_items(block)
             step = _scoring_step(of_block, self._mode[:, block])
-            mode[:, block] = self._mode[:, block] + step.change
+            mode[:, block] = self._mode[:, block] + self._damped(step, block)
             covariance[:, :, block] = step.covariance
             log_curves[:, :, block] = of_block.log_terms(mode[:, block])
             change = (mode[:, block] - self._last_mode[:, block]) * prior.varies[:, None]
@@ -211,6 +214,19 @@ class NewtonItems:
         self._covariance = self._covariance.copy()
         self._covariance[DIFFICULTY] /= unit
         self._covariance[:, DIFFICULTY] /= unit
+
+    def _damped(self, step: "_Step", block: slice) -> Floats:
+        """Shorten the steps of items that swing to and fro.
+
+        An item's share of its step is halved if that would undo most of its last one. Otherwise the
+        share grows by a half, up to 1.
+        """
+        last = self._last_step[:, block]
+        pull = (step.information * last).sum(axis=1)
+        swings = (step.change * pull).sum(axis=0) < -_SWING * (last * pull).sum(axis=0)
+        self._damping[block] = np.minimum(self._damping[block] * np.where(swings, 0.5, 1.5), 1)
+        self._last_step[:, block] = step.change * self._damping[block]
+        return self._last_step[:, block]
 
     def _moments(self, prior: ItemPrior) -> Moments:
         mean = prior.standardised(self._mode)

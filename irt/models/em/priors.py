@@ -5,7 +5,7 @@ its grades) are independent normals. Each normal's mean and log sd has a weak no
 own, the hyperprior. Those of difficulty are stated in logits, that is for difficulty x the typical
 slope, so that they hold however close together the subjects are.
 
-No slope goes far past 12. An item that happens to split the subjects cleanly is explained the
+No slope goes far past 8. An item that happens to split the subjects cleanly is explained the
 better the steeper it is. Left alone, such items widen the prior, which lets them steepen further,
 until the curves are steps that no grid can follow and the fit never settles.
 """
@@ -54,7 +54,7 @@ _NO_GUESS = -14.0  # the logit of a floor that is as good as 0
 # And on those of an asymptote's logit. The responses say so little of its sd that it would wander.
 _LOWEST_OF_ASYMPTOTE = (_NO_GUESS, np.log(0.2))
 _HIGHEST_OF_ASYMPTOTE = (1.5, np.log(0.8))
-STEEPEST_SLOPE = 12.0  # Such a curve rises from 5% to 95% within half an sd of ability.
+STEEPEST_SLOPE = 8.0  # Such a curve rises from 12% to 88% within half an sd of ability.
 
 
 @dataclass(frozen=True, eq=False)
