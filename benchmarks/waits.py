@@ -13,6 +13,7 @@ import numpy as np
 
 import irt
 from benchmarks.common import Row, real, real_appworld, timed
+from benchmarks.public_matrices import built_matrices
 
 IRT = Path(sys.executable).with_name("irt")
 
@@ -28,8 +29,8 @@ def _run(*command: object, budget: float = 0) -> tuple[float, str]:
 def _row(what: str, ours: float, peer: str, theirs: float) -> Row:
     return {
         "What": what,
-        "Time": f"{ours:.2f} s",
-        "Beside": f"{peer}: {theirs:.2f} s",
+        "Time": f"{ours:.3g} s",
+        "Beside": f"{peer}: {theirs:.3g} s",
         "Ratio": f"{ours / theirs:.2f}",
     }
 
@@ -62,6 +63,33 @@ def waits() -> Iterator[Row]:
             )
 
 
+def on_public_matrices() -> Iterator[Row]:
+    """Time four commands on every public matrix, in starts of Python with pandas and Arrow.
+
+    That start is timed again before each matrix, and each time is the least of two runs.
+    """
+    commands = {"rank": [], "audit": [], "report": ["-o", "out.html", "--force"], "validate": []}
+    imports: dict[str, dict[str, float]] = {command: {} for command in commands}
+    with built_matrices() as names:
+        for name in names:
+            bare = _least_of_two(sys.executable, "-c", "import pandas, pyarrow.parquet")
+            for command, options in commands.items():
+                imports[command][name] = _least_of_two(IRT, command, name, *options) / bare
+    for command, by_name in imports.items():
+        slowest = sorted(by_name, key=by_name.__getitem__, reverse=True)[:3]
+        yield {
+            "Command": command,
+            "Least": f"{min(by_name.values()):.1f}",
+            "Median": f"{np.median(list(by_name.values())):.1f}",
+            "Most": ", ".join(f"{by_name[name]:.1f} ({name})" for name in slowest),
+        }
+
+
+def _least_of_two(*command: object) -> float:
+    words = list(map(str, command))
+    return min(timed(lambda: subprocess.run(words, capture_output=True))[0] for _ in range(2))
+
+
 def real_fits() -> Iterator[Row]:
     import mirt
 
@@ -71,8 +99,10 @@ def real_fits() -> Iterator[Row]:
     }
     for name, matrix in matrices.items():
         coded = matrix.wide().to_numpy(int)
-        ours, fit = timed(lambda matrix=matrix: irt.fit(replace(matrix)), 3)
         theirs = timed(
             lambda coded=coded: mirt.fit_mirt(coded, model="2PL", compute_standard_errors=False), 3
         )[0]
-        yield _row(f"{name}: {fit.details['iterations']} iterations", ours, "mirt", theirs)
+        for model in ("2pl", "auto"):
+            ours, fit = timed(lambda matrix=matrix, model=model: irt.fit(replace(matrix), model), 3)
+            what = f"{name}, {model}: {fit.details['iterations']} iterations"
+            yield _row(what, ours, "mirt's 2PL", theirs)

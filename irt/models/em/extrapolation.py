@@ -81,7 +81,8 @@ class Extrapolation:
         """How far the end still is, in standard errors.
 
         One small distance can be chance, and the more so the slower the fit has been. So this is
-        the largest of the last third of them, up to five, and at least a third of the one before the last.
+        the largest of the last third of them, up to five, and at least a third of the one before
+        the last.
         """
         latest = self._distances[-min(max(len(self._distances) // 3, 1), _MEMORY) :]
         return max(*latest, *(_SHARE_OF_EARLIER * earlier for earlier in self._distances[-2:]))
