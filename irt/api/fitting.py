@@ -36,13 +36,16 @@ def fit(
         draws, chains, seed, device: For `nuts` and `svi`. `draws` is per chain.
         anchor: An earlier fit, whose scale this one takes through the subjects and items that they
             share. The result's `items` then has the `drift` in each shared item's difficulty
-            between the two fits, and whether it clearly `drifted`.
+            between the two fits, and whether it clearly `drifted`. The model `auto` then takes that
+            fit's floor and ceiling, if it has them.
 
     >>> irt.fit(irt.simulate(10, 40), "rasch").converged
     True
     """
     sampling = Sampling(dimensions, draws, chains, seed, device)
-    result = estimate(matrix, model, choose_engine(model, method, sampling), sampling)
+    result = estimate(
+        matrix, model, choose_engine(model, method, sampling), sampling, anchor=anchor
+    )
     if anchor is None:
         return result
 

@@ -21,6 +21,7 @@ from scipy.special import ndtr
 
 from irt.arrays import Bools, Floats, Ints
 from irt.errors import IrtError, notify
+from irt.models.curve import LEAST_SHARED_ITEMS
 from irt.models.details import Anchoring
 from irt.models.rescaling import rescaled
 from irt.models.result import Fit, predictor_of, scale_of
@@ -28,9 +29,7 @@ from irt.models.tables import estimate_name
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 from irt.text.phrases import count, listing
 
-# A link needs so many shared subjects, or so many shared items.
-LEAST_SUBJECTS = 5
-LEAST_ITEMS = 20
+LEAST_SUBJECTS = 5  # for a link by shared subjects
 
 _JACKKNIFE_BLOCKS = 30
 _MATCHED_QUANTILES = np.linspace(0.05, 0.95, 10)  # of the new abilities, where curves are compared
@@ -109,13 +108,13 @@ def _link(fit: Fit, anchor: Fit, subjects: "pd.Index[str]", items: "pd.Index[str
     links = []
     if len(subjects) >= LEAST_SUBJECTS:
         links.append(_link_by_subjects(fit, anchor, subjects))
-    if len(items) >= LEAST_ITEMS:
+    if len(items) >= LEAST_SHARED_ITEMS:
         links.append(_link_by_items(fit, anchor, items))
     if not links:
         raise IrtError(
             f"The anchor shares {count(len(subjects), 'subject')} and {count(len(items), 'item')} "
-            f"with this matrix, unchanged. A link needs {LEAST_SUBJECTS} subjects or {LEAST_ITEMS} "
-            "items, under the same ids."
+            f"with this matrix, unchanged. A link needs {LEAST_SUBJECTS} subjects or "
+            f"{LEAST_SHARED_ITEMS} items, under the same ids."
         )
     total_precision = np.zeros((2, 2))
     weighted_lines = np.zeros(2)
@@ -157,7 +156,7 @@ def _link_by_items(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> _Link:
     effects = predictor_of(fit).effects
     if effects:
         group_codes, groups = pd.factorize(effects.group_of_item[clusters])
-        if len(groups) >= LEAST_ITEMS:
+        if len(groups) >= LEAST_SHARED_ITEMS:
             clusters = group_codes
     line_of = partial(_line_matching_curves, abilities, new_curves, grid, old_curves)
     return _jackknifed(line_of, clusters)
@@ -206,7 +205,7 @@ def _covariance_from_misfit(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> Fl
     their difference, and chi^2 is Wald's statistic for that difference, whose mean by chance is 2.
     With fewer than 40 items, nothing is added.
     """
-    if len(items) < 2 * LEAST_ITEMS:
+    if len(items) < 2 * LEAST_SHARED_ITEMS:
         return np.zeros((2, 2))
     rank_sums = fit.items["difficulty"].rank() + anchor.items["difficulty"].rank()
     easiest_first = rank_sums[items].sort_values().index

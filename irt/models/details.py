@@ -30,6 +30,7 @@ class Details(TypedDict, total=False):
     iterations: int
     prior: list[list[float]]  # for each item parameter, the mean and log sd of its learnt prior
     automatic: bool  # whether the responses chose the model, as they do by default
+    asymptotes_sought: bool  # whether they were tested for a floor and a ceiling
     blank_runs: list[str]  # the subjects that gained nothing, and were left out of the scale
     trial_correlation: float  # between the trials of one subject on one item
     dispersion: float  # of scores: their variance over that of a pass or failure

@@ -16,11 +16,11 @@ import pandas as pd
 from irt import threads
 from irt.arrays import Bools, Floats
 from irt.data import Cells, ResponseMatrix, cells_of
-from irt.data.columns.choices import chance_of_guessing
 from irt.data.suite import benchmarks_of, each_benchmark, named_benchmarks
 from irt.errors import notify
 from irt.extras import require
 from irt.models.bounds import item_bounds, subject_bounds
+from irt.models.curve import Curve, curve_for, name_of_curve
 from irt.models.design import NoScaleError, check_linked, group_codes, has_groups
 from irt.models.details import scale_details
 from irt.models.em import TOLERANCE, Sample, fit_em
@@ -58,27 +58,37 @@ class _Responses(NamedTuple):
     of_means: SufficientStatistics
 
 
+class _Request(NamedTuple):
+    """The arguments of `estimate` that hold for every benchmark."""
+
+    model: str
+    engine: str
+    sampling: Sampling
+    tolerance: float
+    anchor: Fit | None
+
+
 def estimate(
     matrix: ResponseMatrix,
     model: str = "auto",
     engine: str = "em",
     sampling: Sampling | None = None,
     tolerance: float = TOLERANCE,
+    anchor: Fit | None = None,
 ) -> Fit:
     """Fit a model by an engine. The caller checks that they go together, with `choose_engine`.
 
     A suite is fitted as one benchmark if the model has partial credit or several dimensions.
     Otherwise a benchmark that has no scale of its own is left out with a notice, unless all are.
-    `tolerance` is how near its end `em` stops, in standard errors.
+    `tolerance` is how near its end `em` stops, in standard errors. `anchor` is an earlier fit that
+    this one is to be linked to, and whose curves `auto` therefore takes.
 
     Raises:
         NoScaleError: If the responses cannot place the subjects on one scale.
     """
-    sampling = sampling or Sampling()
-    fit_benchmark = partial(
-        _fit_benchmark, model=model, engine=engine, sampling=sampling, tolerance=tolerance
-    )
-    if is_bayesian_only(model, sampling):
+    request = _Request(model, engine, sampling or Sampling(), tolerance, anchor)
+    fit_benchmark = partial(_fit_benchmark, request=request)
+    if is_bayesian_only(model, request.sampling):
         if named_benchmarks(matrix.benchmark):
             notify("This model has no effect for each benchmark, so it takes the suite as one.")
         return fit_benchmark(matrix)
@@ -86,17 +96,13 @@ def estimate(
 
 
 @threads.taken_from_blas()
-def _fit_benchmark(
-    matrix: ResponseMatrix, model: str, engine: str, sampling: Sampling, tolerance: float
-) -> Fit:
+def _fit_benchmark(matrix: ResponseMatrix, request: _Request) -> Fit:
+    model, engine, sampling, _, anchor = request
     cells = cells_of(matrix)
-    if model == "auto" and (engine == "mml" or sampling.dimensions > 1):
-        model = "2pl"  # mml has no priors to steady an asymptote, and dimensions take none.
-    check_responses(model, engine, cells, matrix.benchmark.scale)
-    responses = _prepare(matrix, cells, SPECIFICATIONS[model], engine)
-    estimates = _run_engine(
-        matrix, responses.sample, SPECIFICATIONS[model], engine, sampling, tolerance
-    )
+    curve = curve_for(matrix.items, model, engine, sampling, anchor.items if anchor else None)
+    check_responses("2pl" if model == "auto" else model, engine, cells, matrix.benchmark.scale)
+    responses = _prepare(matrix, cells, curve, engine)
+    estimates = _run_engine(matrix, responses.sample, curve.specification, request)
     if estimates.advice:
         notify(estimates.advice)
 
@@ -111,7 +117,7 @@ def _fit_benchmark(
         details["blank_runs"] = list(fitted[~responses.sample.is_counted])
     if model == "auto":
         details["automatic"] = True
-        model = _name_of_curve(estimates)
+        model = name_of_curve(estimates.items)
     predictor = estimates.predictor.embedded(
         responses.has_subject, responses.has_item, group_codes(matrix.items)
     )
@@ -130,9 +136,7 @@ def _fit_benchmark(
     )
 
 
-def _prepare(
-    matrix: ResponseMatrix, cells: Cells, specification: Specification, engine: str
-) -> _Responses:
+def _prepare(matrix: ResponseMatrix, cells: Cells, curve: Curve, engine: str) -> _Responses:
     """Leave out what has no responses, and check that shared items tie the subjects together.
 
     Then learn the noise: the correlation between a cell's trials and, of scores, their variance.
@@ -150,38 +154,21 @@ def _prepare(
     family, correlation = learn_noise(cells, group_of_item)
     of_means = SufficientStatistics.of(cells, family, correlation)
     statistics = of_means
-    if specification.is_graded:
+    if curve.specification.is_graded:
         graded = Graded.of(matrix, family)
         cells = graded.counted(cells, matrix)
         statistics = SufficientStatistics.of(cells, graded, correlation)
 
-    chance = None
-    if specification.learns_asymptotes or specification.n_parameters > 2:
-        chance = _chance_of(matrix.items, has_item)
+    chance = None if curve.chance is None else curve.chance[has_item]
     # The other engines take every run as it is.
     sample = Sample(cells, statistics, group_of_item, correlation, chance, engine == "em")
     return _Responses(has_subject, has_item, sample, of_means)
 
 
-def _chance_of(items: pd.DataFrame, has_item: Bools) -> Floats | None:
-    chance = chance_of_guessing(items)[has_item]
-    return chance if chance.any() else None
-
-
-def _name_of_curve(estimates: Estimates) -> str:
-    if "ceiling" in estimates.items:
-        return "4pl"
-    return "3pl" if "floor" in estimates.items else "2pl"
-
-
 def _run_engine(
-    matrix: ResponseMatrix,
-    sample: Sample,
-    specification: Specification,
-    engine: str,
-    sampling: Sampling,
-    tolerance: float,
+    matrix: ResponseMatrix, sample: Sample, specification: Specification, request: _Request
 ) -> Estimates:
+    _, engine, sampling, tolerance, _ = request
     if engine == "mml":
         from irt.models.mml import fit_mml  # SciPy's optimiser is slow to import.
 
@@ -190,8 +177,8 @@ def _run_engine(
     bayes = None if engine == "em" else require("irt.models.bayes", "bayes")
     estimates = fit_em(sample, specification, tolerance)
     if bayes:  # Its engines start from the default fit, and take the curve that it found.
-        if specification.learns_asymptotes:
-            specification = SPECIFICATIONS[_name_of_curve(estimates)]
+        if request.model == "auto":
+            specification = SPECIFICATIONS[name_of_curve(estimates.items)]
             estimates = fit_em(sample, specification)
         data = bayes.observations_of(
             matrix,

@@ -16,9 +16,9 @@ import numpy as np
 from irt.arrays import Bools, Ints, sum_by
 from irt.data import Cells
 from irt.models.design import has_groups
-from irt.models.em.engine import settled_fit
 from irt.models.em.iteration import FitInProgress
 from irt.models.em.sample import Sample
+from irt.models.em.stages import settled_fit
 from irt.models.em.summary import raw_estimates
 from irt.models.families import PASS_FAIL, Continuous, Family
 from irt.models.families.pass_fail import trial_weights

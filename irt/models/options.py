@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple, get_args
 from irt.data import Cells
 from irt.data.scales import Scale
 from irt.errors import IrtError
+from irt.models.logistic import GUESS, SLIP
 from irt.text.phrases import listing, quoted
 
 Model = Literal["auto", "rasch", "2pl", "3pl", "4pl", "partial", "graded"]
@@ -25,14 +26,15 @@ class Specification(NamedTuple):
     """What a model gives each item.
 
     Attributes:
-        n_parameters: 2 for a slope and a difficulty, 3 with a floor, and 4 with a ceiling too.
+        asymptotes: Which it has beside its slope and difficulty: a floor (`GUESS`), and a ceiling
+            (`SLIP`).
         common_slope: Whether all items share one slope.
         partial_credit: Whether the curve also learns from the scores of failed attempts.
-        is_graded: Whether each grade has a threshold, beside the `n_parameters`.
+        is_graded: Whether each grade has a threshold too.
         learns_asymptotes: Whether a floor and a ceiling are added where the responses show them.
     """
 
-    n_parameters: int
+    asymptotes: tuple[int, ...] = ()
     common_slope: bool = False
     partial_credit: bool = False
     is_graded: bool = False
@@ -40,13 +42,13 @@ class Specification(NamedTuple):
 
 
 SPECIFICATIONS = {
-    "auto": Specification(2, learns_asymptotes=True),
-    "rasch": Specification(2, common_slope=True),
-    "2pl": Specification(2),
-    "3pl": Specification(3),
-    "4pl": Specification(4),
-    "partial": Specification(2, partial_credit=True),
-    "graded": Specification(2, is_graded=True),
+    "auto": Specification(learns_asymptotes=True),
+    "rasch": Specification(common_slope=True),
+    "2pl": Specification(),
+    "3pl": Specification((GUESS,)),
+    "4pl": Specification((GUESS, SLIP)),
+    "partial": Specification(partial_credit=True),
+    "graded": Specification(is_graded=True),
 }
 
 
@@ -114,4 +116,6 @@ def check_responses(model: str, engine: str, cells: Cells, scale: Scale) -> None
 
 def _check_choice(name: str, value: str, allowed: Sequence[str]) -> None:
     if value not in allowed:
-        raise IrtError(f"There is no {name} {quoted(value)}. Choose {listing(allowed, last='or')}.")
+        raise IrtError(
+            f"There is no {name} {quoted(value)}. Choose {listing(allowed, len(allowed), last='or')}."
+        )

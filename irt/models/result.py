@@ -18,6 +18,7 @@ from irt.data.scales import Scale, from_json
 from irt.errors import IrtError
 from irt.interface import public
 from irt.io.paths import PathLike
+from irt.models.curve import mean_floor_and_ceiling
 from irt.models.details import Anchoring, Details
 from irt.models.draws import Draws
 from irt.models.families.graded import ability_information
@@ -260,6 +261,11 @@ def model_asked_for(fit: Fit) -> str:
     return "auto" if fit.details.get("automatic") else fit.model
 
 
+def asymptotes_were_sought(fit: Fit) -> bool:
+    """Whether one benchmark's responses were tested for a floor and a ceiling."""
+    return fit.details.get("asymptotes_sought", False)
+
+
 def blank_runs_of(fit: Fit) -> list[str]:
     """Return the subjects that gained nothing, and so had no part in the items or the scale."""
     return fit.details.get("blank_runs", [])
@@ -303,7 +309,7 @@ def _asymptote_lines(fit: Fit) -> list[str]:
     ceilings = []
     for name, benchmark_fit in fits_of(fit).items():
         where = "" if name == WHOLE_MATRIX else f" on {name}"
-        floor, ceiling = benchmark_fit.items.reindex(columns=["floor", "ceiling"]).mean()
+        floor, ceiling = mean_floor_and_ceiling(benchmark_fit.items)
         if floor > 0:
             floors.append(percent(floor, 0) + where)
         if ceiling < 1:
@@ -316,7 +322,7 @@ def _asymptote_lines(fit: Fit) -> list[str]:
         for label, figures in zip(labels, (floors, ceilings), strict=True)
         if figures
     ]
-    if not lines and model_asked_for(fit) == "auto":
+    if not lines and all(asymptotes_were_sought(each) for each in fits_of(fit).values()):
         return [f"no {' or '.join(labels)} found"]
     return lines
 

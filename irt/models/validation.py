@@ -21,6 +21,7 @@ from irt.data import Cells, ResponseMatrix, cells_of, subset
 from irt.data.scales import Scale
 from irt.errors import IrtError, without_notices
 from irt.models.design import NoScaleError, cluster_codes
+from irt.models.em import TOLERANCE
 from irt.models.estimation import estimate
 from irt.models.families import PASS_FAIL
 from irt.models.families.graded import MOST_GRADES
@@ -33,7 +34,9 @@ NOISE_IN_ERRORS = 2  # A model within so many standard errors of the best may be
 
 _MOST_CELLS_SCORED = 2_000_000
 _CALIBRATION_BINS = 10
-_TOLERANCE = 0.7  # in standard errors. Predictions need no more, and it halves the time.
+# The errors of a large fit are too small to show in a prediction, so it stops sooner.
+_LARGE_FROM_RESPONSES = 30_000
+_TOLERANCE_OF_LARGE = 0.7  # in standard errors
 _DRAWS = 100  # Few posterior draws will do, as predictions use only a Bayesian fit's means.
 _EDGE = 1e-6  # A probability is kept this far from 0 and 1, so that its log-loss is finite.
 
@@ -168,8 +171,9 @@ def _fit_training(
     training: ResponseMatrix, matrix: ResponseMatrix, candidate: _Candidate, seed: int
 ) -> Fit:
     sampling = replace(candidate.sampling, seed=seed)
+    tolerance = _TOLERANCE_OF_LARGE if len(matrix.responses) >= _LARGE_FROM_RESPONSES else TOLERANCE
     try:
-        return estimate(training, candidate.model, candidate.engine, sampling, _TOLERANCE)
+        return estimate(training, candidate.model, candidate.engine, sampling, tolerance)
     except NoScaleError:
         estimate(matrix)  # If the whole matrix cannot be fitted either, this raises the cause.
         raise IrtError(

@@ -22,8 +22,8 @@ from irt.models.bayes.starts import start_from
 from irt.models.em import fit_em
 from irt.models.families import PASS_FAIL
 from irt.models.options import SPECIFICATIONS
-from irt.models.sufficient_statistics import SufficientStatistics
 from tests.support import matrix_of, noticed, refused, simulate
+from tests.support.em import sample_of
 from tests.support.kinds import KINDS
 
 
@@ -190,7 +190,7 @@ def test_partial_centring_leaves_the_prior_as_it_is(centring):
 def data_and_start(matrix, model, dimensions=1, groups=None):
     cells = cells_of(matrix)
     specification = SPECIFICATIONS[model]
-    default = fit_em(cells, SufficientStatistics.of(cells, PASS_FAIL), specification, groups)
+    default = fit_em(sample_of(matrix, groups), specification)
     data = observations_of(matrix, cells, PASS_FAIL, specification, groups, 0)
     return data, start_from(default, data, specification, dimensions)
 
@@ -404,3 +404,21 @@ def test_each_fault_of_the_chains_is_named():
     details, advice = nuts.diagnose({"ability": draws}, diverged)
     assert details["divergences"] == 6
     assert all(words in advice for words in ("R-hat", "effective sample size", "6 draws diverged"))
+
+
+def test_svi_gives_errors_as_wide_as_the_default_fits_under_a_strong_group_effect():
+    matrix = simulate(14, 450, group_spread=1.3).matrix
+    default = irt.fit(matrix)
+    fit = irt.fit(matrix, method="svi")
+    assert (fit.subjects["se"] / default.subjects["se"]).median() == pytest.approx(1, abs=0.15)
+    relative = [
+        each.items["discrimination_se"] / each.items["discrimination"] for each in (fit, default)
+    ]
+    assert (relative[0] / relative[1]).min() > 0.95
+    assert fit.notices == ()
+
+
+def test_svi_takes_the_floor_that_the_default_fit_finds():
+    fit = irt.fit(simulate(30, 600, floor=0.25).matrix, method="svi")
+    assert fit.model == "3pl"
+    assert fit.items["floor"].mean() == pytest.approx(0.25, abs=0.04)

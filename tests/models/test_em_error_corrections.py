@@ -9,11 +9,12 @@ from irt.data import cells_of
 from irt.models import logistic
 from irt.models.em import abilities, fit_em, groups
 from irt.models.em.abilities import Abilities
-from irt.models.em.coupling import allow_for_effects, mixed_derivatives, widened_covariance
-from irt.models.em.item_posterior import ItemUpdate, Moments
+from irt.models.em.coupling import mixed_derivatives, unseen_variance, widened_covariance
+from irt.models.em.item_posterior import ItemStep, ItemUpdate, Moments
 from irt.models.em.iteration import FitInProgress
 from irt.models.em.priors import ItemPrior
 from irt.models.em.sandwich import sandwich_sd_from_log_terms, sandwich_sd_from_means
+from irt.models.em.start import rough_start
 from irt.models.em.summary import final_estimates, raw_estimates
 from irt.models.families import PASS_FAIL, Continuous
 from irt.models.nodes import Nodes
@@ -21,6 +22,7 @@ from irt.models.options import SPECIFICATIONS
 from irt.models.prediction import Curves, Predictor
 from irt.models.sufficient_statistics import SufficientStatistics
 from tests.support import matrix_of, simulate
+from tests.support.em import sample_of
 
 NODES = Nodes.spanning(-6, 6, 0.25)
 
@@ -55,20 +57,24 @@ def test_the_grid_of_abilities_suits_the_narrowest_posterior(precision, subdivis
 
 
 def test_testlets_have_the_posteriors_that_a_plain_sum_gives(monkeypatch):
-    """Seventeen subjects make two batches."""
-    monkeypatch.setattr(groups, "_CELLS_PER_BATCH", 1)
+    """Seventeen subjects share seven patterns, which are worked out in several blocks."""
+    monkeypatch.setattr(groups, "_VALUES_PER_BLOCK", 3 * NODES.count)
+    monkeypatch.setattr(groups, "_TESTLETS_PER_BLOCK", 5)
     responses = np.random.default_rng(0).integers(0, 2, (17, 4))
     group = np.array([1, 0, 1, 0])
     difficulty = np.array([-1.0, 0.2, 0.5, 1.1])
     log_curves = logistic.log_probabilities(NODES.points[:, None] - difficulty, ())
-    in_groups = groups.Groups(cells_of(matrix_of(responses)), PASS_FAIL, group, 0.0, 0.7)
-    integral = in_groups.integral(log_curves, NODES, 1.0)
+    patterns = sample_of(matrix_of(responses), group).patterns
+    integral = groups.LevelIntegral(patterns, log_curves, NODES, 0.7, 1.0)
     weights = Abilities.given(integral.subject_log_likelihoods(), NODES).weights(NODES)
-    testlets = integral.posteriors(weights, 0.3, 1.2, NODES)
+    testlets = integral.effects(weights).rescaled(0.3, 1.2)
+    levels = integral.posteriors(weights, 0.3, 1.2, NODES)
+    assert (patterns.count, levels.n_testlets.sum()) == (7, pytest.approx(34, abs=1e-3))
 
     ability, *effects = np.meshgrid(*[np.linspace(-4.5, 4.5, 25)] * 3)
     prior = np.exp(-(ability**2 + (effects[0] ** 2 + effects[1] ** 2) / 0.7**2) / 2)
-    for subject in (0, 16):
+    squared_effects = 0
+    for subject in range(17):
         posterior = prior.copy()
         for item, response in enumerate(responses[subject]):
             z = ability + effects[group[item]] - difficulty[item]
@@ -80,7 +86,13 @@ def test_testlets_have_the_posteriors_that_a_plain_sum_gives(monkeypatch):
             )
             assert testlets.mean[testlet] == pytest.approx(mean, abs=1e-3)
             assert testlets.sd[testlet] == pytest.approx(np.sqrt(mean_square - mean**2), abs=1e-3)
-            assert testlets.squared_effect[testlet] == pytest.approx(squared_effect, abs=1e-3)
+            squared_effects += squared_effect
+    assert levels.squared_effects == pytest.approx(squared_effects, rel=1e-3)
+
+    # The counts place each item's passes at the levels of those who passed it.
+    passes = patterns.statistics.counts(levels.weights)[logistic.PASS]
+    level_of_response = testlets.mean.reshape(17, 2)[:, group]
+    assert NODES.points @ passes == pytest.approx((responses * level_of_response).sum(0), abs=0.01)
 
 
 @pytest.mark.parametrize("largest_share", [0.8, 0.9, 3.0])
@@ -95,48 +107,39 @@ def test_at_most_85_percent_of_the_information_is_lost_in_any_direction(largest_
 
 ITEM_PRIOR = ItemPrior(np.log([[1.4, 0.5], [1.3, 2.0]]), common_slope=False)
 ITEM_MEAN = np.array([0.4, -0.3])  # standardised by that prior
-OFFSET = 0.7  # in logits
-ITEM = (ITEM_PRIOR.mean + ITEM_PRIOR.sd * ITEM_MEAN + [0, OFFSET / 1.4])[:, None]
+ITEM_COVARIANCE = np.array([[0.5, 0.1], [0.1, 0.3]])  # likewise
+OFFSET = 0.5
+ITEM = (ITEM_PRIOR.mean + ITEM_PRIOR.sd * ITEM_MEAN + [0, OFFSET])[:, None]
 LOG_CURVES = PASS_FAIL.log_terms(logistic.linear_predictor(NODES.points, ITEM))
-LEVEL_SD = np.array([0.5, 0.9])
 NODE = 27
 
 
-def hidden_variances(n_passes, standardised_covariance):
-    """Return the gains of the item and of the effects, given passes at one node.
+def hidden_variance(n_passes):
+    """Return the gain of the effects, given passes at one node.
 
-    Each effect has the variance 0.2, and their mean squares add up to 0.8.
+    The effects have the sd 1. Two have the variance 0.2, and five that their responses say nothing
+    of keep 1. Their mean squares add up to 8.
     """
-    products = standardised_covariance + np.outer(ITEM_MEAN, ITEM_MEAN)
-    moments = Moments(ITEM_MEAN[:, None], np.diag(products)[:, None], products[0, 1:])
+    products = ITEM_COVARIANCE + np.outer(ITEM_MEAN, ITEM_MEAN)
+    moments = Moments(ITEM_MEAN[:, None], np.diag(products)[:, None], products[0, 1:], None)
     counts = np.zeros_like(LOG_CURVES)
     counts[logistic.PASS, NODE] = n_passes
-    testlets = groups.TestletPosteriors(
-        counts, 0.2 * counts, 0.2**2 * counts, np.zeros(2), LEVEL_SD, np.array([0.3, 0.5])
+    step = ItemStep(
+        counts, NODES, ITEM_PRIOR, np.array([OFFSET]), ItemUpdate(LOG_CURVES, moments, 0)
     )
-    gained, effects_gain = allow_for_effects(
-        ItemUpdate(LOG_CURVES, moments, 0.0), testlets, ITEM_PRIOR, NODES.points, np.array([OFFSET])
-    )
-    return (gained.second - moments.second)[:, 0], effects_gain
+    levels = groups.LevelPosteriors(None, np.array([0.2, 1.0]), np.array([2, 5]), 8.0, None)
+    return unseen_variance(step, levels, 1.0)
 
 
-def test_items_and_effects_gain_the_variance_that_they_hide_from_each_other():
-    standardised = np.array([[0.5, 0.1], [0.1, 0.3]])
-    covariance = standardised * np.outer(ITEM_PRIOR.sd, ITEM_PRIOR.sd)
-    derivatives = mixed_derivatives(LOG_CURVES, ITEM, NODES.points, 0)[:, logistic.PASS, NODE, 0]
-    derivatives /= np.sqrt(1 + np.pi / 8 * np.exp(2 * ITEM[0, 0]) * np.mean(LEVEL_SD**2))
-
-    item_gain, effects_gain = hidden_variances(2, standardised)
-    expected = 2 * 0.2 * (covariance @ derivatives / ITEM_PRIOR.sd) ** 2
-    assert item_gain == pytest.approx(expected, rel=1e-4)
-    assert effects_gain == pytest.approx(2 * 0.2**2 * derivatives @ covariance @ derivatives, 1e-4)
+def test_effects_gain_the_variance_that_the_items_hide_from_them():
+    covariance = ITEM_COVARIANCE * np.outer(ITEM_PRIOR.sd, ITEM_PRIOR.sd)
+    derivatives = mixed_derivatives(LOG_CURVES, ITEM, NODES)[:, logistic.PASS, NODE, 0]
+    expected = 2 * 0.2**2 * derivatives @ covariance @ derivatives
+    assert hidden_variance(2) == pytest.approx(expected, rel=1e-4)
 
 
-@pytest.mark.parametrize(("slope_variance", "room"), [(0.5, 0.5), (1.3, 0.0)])
-def test_items_gain_up_to_the_priors_variance_and_effects_up_to_five_percent(slope_variance, room):
-    item_gain, effects_gain = hidden_variances(5000, np.array([[slope_variance, 0.1], [0.1, 0.3]]))
-    assert item_gain == pytest.approx([room, 0.7])
-    assert effects_gain == pytest.approx(0.05 * 0.8)
+def test_effects_gain_at_most_five_percent():
+    assert hidden_variance(5000) == pytest.approx(0.05 * 8)
 
 
 def sandwich(scores, information, difficulty_se):
@@ -176,9 +179,8 @@ def test_the_sandwich_from_log_terms_is_that_of_passes_when_there_are_two_grades
 
 
 def fit_in_progress(matrix, model="2pl", iterations=4):
-    cells = cells_of(matrix)
-    statistics = SufficientStatistics.of(cells, PASS_FAIL)
-    fit = FitInProgress(cells, statistics, SPECIFICATIONS[model], None, 0.0)
+    sample = sample_of(matrix)
+    fit = FitInProgress(sample, rough_start(sample, SPECIFICATIONS[model]))
     for _ in range(iterations):
         fit.iterate()
     return fit
@@ -188,10 +190,10 @@ def posterior_covariance(fit):
     return fit.items.summarise(fit.counts, fit.nodes.points, fit.prior, fit.nodes.points).covariance
 
 
-@pytest.mark.parametrize(("largest_sd", "is_widened"), [(0.099, False), (0.101, True)])
-def test_items_errors_are_widened_once_any_ability_has_an_sd_over_a_tenth(largest_sd, is_widened):
+@pytest.mark.parametrize(("typical_sd", "is_widened"), [(0.149, False), (0.151, True)])
+def test_items_errors_are_widened_once_a_typical_ability_is_loose(typical_sd, is_widened):
     fit = fit_in_progress(simulate(12, 20).matrix)
-    fit.ability_sd = np.linspace(0.05, largest_sd, 12)
+    fit.ability_sd = typical_sd * np.sqrt(np.linspace(0.5, 1.5, 12))
     widening = raw_estimates(fit).items["se"] / np.sqrt(posterior_covariance(fit)[1, 1])
     assert (widening.max() > 1 + 1e-4) == is_widened
 
@@ -243,18 +245,16 @@ def test_the_nodes_are_at_most_eight_tenths_of_an_sd_apart_however_flat_the_item
 
 
 def test_under_a_shared_slope_a_change_of_unit_counts_as_a_movement():
-    fit = fit_in_progress(simulate(300, 12).matrix, "rasch", iterations=3)
-    fit.prior = fit.prior.rescaled(1.05)
-    slope = fit.prior.slope
-    movement = fit.iterate()
-    log_unit_sd = np.sqrt(np.mean(fit.ability_sd**2) / 300)
-    assert movement >= abs(np.log(fit.prior.slope / slope)) / log_unit_sd
+    fit = fit_in_progress(simulate(30, 200).matrix, "rasch", iterations=0)
+    assert fit.iterate_to(0.01, 50)
+    off_scale = FitInProgress(fit.sample, fit.as_start()._replace(prior=fit.prior.rescaled(0, 1.1)))
+    off_scale.iterate()
+    assert off_scale.remaining > 0.5
 
 
 def test_a_slopes_error_allows_for_the_sample_of_subjects_that_sets_the_unit():
     matrix = simulate(5, 30).matrix
-    cells = cells_of(matrix)
-    in_sample = fit_em(cells, SufficientStatistics.of(cells, PASS_FAIL), SPECIFICATIONS["2pl"])
+    in_sample = fit_em(sample_of(matrix), SPECIFICATIONS["2pl"])
     slope = in_sample.items["discrimination"]
     slope_se = in_sample.items["discrimination_se"]
 
@@ -264,4 +264,6 @@ def test_a_slopes_error_allows_for_the_sample_of_subjects_that_sets_the_unit():
     unit = np.exp(mean + np.sqrt(variance) * points)[:, None]
     squared_errors = (unit * slope_se) ** 2 + (unit * slope - slope) ** 2
     expected = np.sqrt(np.average(squared_errors, axis=0, weights=weights))
-    assert list(irt.fit(matrix).items["discrimination_se"]) == pytest.approx(expected, rel=1e-4)
+    assert list(irt.fit(matrix, "2pl").items["discrimination_se"]) == pytest.approx(
+        expected, rel=1e-4
+    )

@@ -1,5 +1,7 @@
 """The default fit's item step: Newton's method, the grid, and the choice between them."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.special import expit, logit
@@ -16,7 +18,12 @@ POINTS = np.linspace(-2, 2, 9, dtype=np.float32)
 
 def prior_of(n_parameters=2, *, slope=1.6, slope_sd=0.4, difficulty_sd=2.0, common_slope=False):
     """The difficulty's sd is in logits."""
-    values = [[np.log(slope), np.log(slope_sd)], [0.5, np.log(difficulty_sd)], [-2, 0], [-2.5, 0]]
+    values = [
+        [np.log(slope), np.log(slope_sd)],
+        [0.5 / slope, np.log(difficulty_sd / slope)],
+        [-2, -0.3],
+        [-2.5, -0.3],
+    ]
     return ItemPrior(np.array(values[:n_parameters]), common_slope)
 
 
@@ -24,6 +31,17 @@ def counts_of(difficulties, n_responses, slope=1.3, floor=0.0):
     """Return the expected passes and failures, of so many responses spread over the points."""
     chance = floor + (1 - floor) * expit(slope * (POINTS[:, None] - np.asarray(difficulties)))
     return (np.array([chance, 1 - chance]) * n_responses / len(POINTS)).astype(np.float32)
+
+
+def items_with(n_responses, start, block=None):
+    """Return `Items`, given only what they read of a sample."""
+    sample = SimpleNamespace(
+        statistics=SimpleNamespace(family=PASS_FAIL),
+        per_item=n_responses[None],
+        block_of_item=np.zeros(len(n_responses), int) if block is None else block,
+        guess_offsets=np.zeros(len(n_responses)),
+    )
+    return Items(sample, start)
 
 
 def newton_update(start, counts, prior, family=PASS_FAIL):
@@ -82,7 +100,7 @@ def test_a_step_is_halved_up_to_six_times_until_it_gains_a_fifth_of_its_promise(
 ):
     change, movement = step_in_a_bowl(0.8, overshoot, promise=9)
     assert change == pytest.approx(0.8 * share_taken, rel=1e-4)
-    assert movement == pytest.approx(np.sqrt(9 * share_taken), rel=1e-4)
+    assert movement == pytest.approx(3 * share_taken, rel=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -100,17 +118,17 @@ def test_no_newton_step_goes_past_the_reach_of_a_parameter(row, reach):
     """With no responses the mode is the prior's mean. A difficulty's reach is 1.5 logits."""
     prior = prior_of(3)
     way_to_mode = np.full((3, 1), 0.2)
-    way_to_mode[row] = -4
+    way_to_mode[row] = 4
     change, _ = newton_update(prior.mean[:, None] - way_to_mode, counts_of([0], 0), prior)
     assert change == pytest.approx(way_to_mode * reach / 4, rel=1e-4)
 
 
-def test_the_movement_is_the_99th_percentile_of_the_items_steps():
+def test_the_movement_is_the_90th_percentile_of_the_items_changes():
     prior = prior_of()
     start = prior.mean[:, None].repeat(101, axis=1)
     start[1] += np.linspace(0, 0.5, 101) * prior.sd[1]
     _, movement = newton_update(start, counts_of(np.zeros(101), 0), prior)
-    assert movement == pytest.approx(0.495, rel=1e-4)
+    assert movement == pytest.approx(0.45, rel=1e-4)
 
 
 def test_a_slope_that_all_items_share_stays_whatever_the_responses_say():
@@ -163,6 +181,9 @@ def test_a_normal_posterior_gives_its_moments_and_a_flattened_curve():
     assert moments.first[:, 0] == pytest.approx(u, rel=1e-4)
     assert moments.second[:, 0] == pytest.approx(np.diag(products), rel=1e-4)
     assert moments.cross[0] == pytest.approx(products[0, 1], rel=1e-4)
+    draws = np.random.default_rng(0).multivariate_normal(u, products - np.outer(u, u), 200_000).T
+    scores = np.array([draws[0], draws[0] ** 2 - 1, draws[1], draws[1] ** 2 - 1])
+    assert moments.score_products == pytest.approx(scores @ scores.T / 200_000, abs=0.03)
 
     slope = np.exp(summary.mean[0, 0])
     for point, flattened in zip(POINTS, summary.logits[:, 0], strict=True):
@@ -174,7 +195,7 @@ def test_a_normal_posterior_gives_its_moments_and_a_flattened_curve():
 
 @pytest.mark.parametrize("n_parameters", [2, 3])
 def test_the_grid_gives_the_posterior_that_a_far_finer_one_does(n_parameters):
-    """It is only close, since a floor has just four points."""
+    """It is only close, since a floor has just three points."""
     prior = prior_of(n_parameters)
     counts = counts_of([0.9], 12, floor=0.1)
     axes = [np.linspace(-5, 5, 31)] * n_parameters
@@ -204,7 +225,7 @@ def test_an_item_without_responses_keeps_exactly_the_priors_mean_and_variance(n_
     assert update.movement == 0
 
 
-@pytest.mark.parametrize(("n_parameters", "most"), [(2, (21, 161)), (3, (13, 71)), (4, (9, 45))])
+@pytest.mark.parametrize(("n_parameters", "most"), [(2, (21, 161)), (3, (13, 71)), (4, (13, 71))])
 def test_a_posterior_narrower_than_the_finest_grid_has_a_floor_on_its_variance(n_parameters, most):
     """The axes reach 3 and 3.8 sds to either side."""
     prior = prior_of(n_parameters)
@@ -228,7 +249,7 @@ def test_the_floor_takes_the_single_point_of_a_shared_slope_as_five():
 @pytest.mark.parametrize("slope", [0.7, 4.0])
 def test_the_grids_points_are_about_one_posterior_sd_apart(slope):
     """A response tells 0.15 of a log slope, and min(0.13 a^2, 0.3 a) of a difficulty."""
-    steep = slope * np.exp(0.8)
+    steep = min(slope * np.exp(0.8), 8)
     information = 150 * np.array([0.15, min(0.13 * steep**2, 0.3 * steep)])
     prior_sd = np.array([0.8, 3 / slope])
     posterior_sd = 1 / np.sqrt(information + prior_sd**-2)
@@ -239,7 +260,7 @@ def test_the_grids_points_are_about_one_posterior_sd_apart(slope):
 
 def test_the_grid_drops_corners_whose_log_prior_is_nine_below_the_peak():
     log_prior = -(np.linspace(-3, 3, 21)[:, None] ** 2 + np.linspace(-3.8, 3.8, 41) ** 2) / 2
-    grid = _grid_over_prior(np.array([21, 41]), n_asymptotes=0)
+    grid = _grid_over_prior((21, 41), ())
     assert np.sort(grid.log_prior) == pytest.approx(np.sort(log_prior[log_prior > -9]), abs=1e-5)
 
 
@@ -259,27 +280,67 @@ def test_the_grid_grows_when_just_one_axis_needs_more_points():
 
 def test_items_with_the_same_responses_get_the_posterior_that_each_has_alone():
     counts = counts_of([0.4, -1.0, 1.5], 10)
-    twins = [2, 0, 0, 1, 2, 2, 0, 1]
+    twins = [2, 0, 1] * 400
 
-    def first_moments(counts):
-        items = GridItems(np.array([10.0]), PASS_FAIL)
-        return items.update(counts, POINTS, prior_of()).moments.first
+    def moments_of(counts):
+        items = GridItems(np.full(counts.shape[-1], 10.0), PASS_FAIL)
+        return items.update(counts, POINTS, prior_of()).moments
 
-    expected = first_moments(counts)[:, twins]
-    assert first_moments(counts[..., twins]) == pytest.approx(expected, abs=1e-5)
+    alone = moments_of(counts)
+    together = moments_of(counts[..., twins])
+    assert together.first == pytest.approx(alone.first[:, twins], abs=1e-5)
+    assert together.score_products == pytest.approx(400 * alone.score_products, rel=1e-3, abs=0.01)
 
 
-@pytest.mark.parametrize(("n_parameters", "most"), [(2, 200), (3, 100), (4, 60)])
-def test_an_item_takes_the_grid_up_to_a_number_of_responses(n_parameters, most):
+@pytest.mark.parametrize("n_responses", [150, 5000])
+def test_an_item_that_splits_the_subjects_cleanly_is_hardly_steeper_than_eight(n_responses):
+    prior = prior_of(slope=5, slope_sd=1.3)
+    counts = counts_of([0.25], n_responses, slope=100)
+    items = items_with(np.array([n_responses]), prior.mean[:, None])
+    for _ in range(20):
+        items.update(counts, POINTS, prior)
+    log_slope = items.summarise(counts, POINTS, prior, POINTS).mean[0, 0]
+    assert 6 < np.exp(log_slope) < (8 if n_responses == 150 else 20)
+
+
+def test_the_grid_and_newtons_method_give_like_sums_over_the_posterior():
+    prior = prior_of()
+    counts = counts_of([0.4, -1.0, 0.9], 150, floor=0.1)
+
+    def terms(passes, fails):
+        return np.array([[fails / passes, -np.ones_like(passes)]])
+
+    grid = GridItems(np.full(3, 150.0), PASS_FAIL)
+    newton = NewtonItems(prior.mean[:, None].repeat(3, axis=1), PASS_FAIL)
+    for _ in range(8):
+        grid.update(counts, POINTS, prior)
+        newton.update(counts, POINTS, prior)
+    sums = [items.expected_sums(counts, POINTS, terms) for items in (grid, newton)]
+    assert sums[1] == pytest.approx(sums[0], rel=0.05, abs=0.1)
+
+
+def test_an_item_that_swings_between_two_points_is_damped():
+    """Steps too short to be checked, and twice as long as they should be, would swing for ever."""
+    bowl = Bowl(0.05, curvature=2, claimed=1)
+    flat = ItemPrior(np.array([[0.0, 0.0], [0.0, 12.0]]), common_slope=False)
+    counts = np.full((2, len(POINTS), 1), 1 / (2 * len(POINTS)))
+    items = NewtonItems(np.zeros((2, 1)), bowl)
+    for _ in range(3):
+        items.update(counts, POINTS, flat)
+    assert items.summarise(counts, POINTS, flat, POINTS).mean[1, 0] == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize("n_parameters", [2, 3, 4])
+def test_an_item_takes_the_grid_up_to_two_hundred_responses(n_parameters):
     """Only Newton's method reports a movement."""
     prior = prior_of(n_parameters)
 
     def movement(n_responses):
-        items = Items(np.array([n_responses]), prior.mean[:, None], np.zeros(1, int), PASS_FAIL)
+        items = items_with(np.array([n_responses]), prior.mean[:, None])
         return items.update(counts_of([-1.0], n_responses), POINTS, prior).movement
 
-    assert movement(most) == 0
-    assert movement(most + 1) > 1
+    assert movement(200) == 0
+    assert movement(201) > 1
 
 
 def test_items_of_both_methods_come_back_in_their_own_order():
@@ -287,7 +348,7 @@ def test_items_of_both_methods_come_back_in_their_own_order():
     n_responses = np.array([300.0, 150.0, 400.0, 150.0, 150.0])
     difficulty = np.array([0.9, -0.8, 0.1, 0.5, -0.3])
     counts = counts_of(difficulty, n_responses)
-    items = Items(n_responses, prior.mean[:, None].repeat(5, axis=1), np.zeros(5, int), PASS_FAIL)
+    items = items_with(n_responses, prior.mean[:, None].repeat(5, axis=1))
     movements = [items.update(counts, POINTS, prior).movement for _ in range(5)]
     assert movements[0] > 1
     assert items.summarise(counts, POINTS, prior, POINTS).mean[1] == pytest.approx(
@@ -308,7 +369,7 @@ def test_each_blocks_offset_takes_scoring_steps_of_at_most_half_a_logit(difficul
     block = np.array([0, 0, 0, 1, 1])
     in_block = np.array([block == 0, block == 1], float)
     counts = counts_of(difficulty, n_responses)
-    items = Items(np.full(5, n_responses), np.zeros((2, 5)), block, PASS_FAIL)
+    items = items_with(np.full(5, n_responses), np.zeros((2, 5)), block)
     offset = np.zeros(2)
     for _ in range(2):
         update = items.update(counts, POINTS, prior)
@@ -317,5 +378,5 @@ def test_each_blocks_offset_takes_scoring_steps_of_at_most_half_a_logit(difficul
         information = in_block @ reliability / 1.5**2 + 1 / 4
         step = (gradient / information - gradient.sum() / information.sum()).clip(-0.5, 0.5)
         offset += step
-        assert items.offsets == pytest.approx(offset[block], rel=1e-4)
-        assert update.movement == pytest.approx(max(abs(step) * np.sqrt(information)), rel=1e-4)
+        assert items.offsets * prior.slope == pytest.approx(offset[block], rel=1e-4)
+        assert items.offset_errors * prior.slope == pytest.approx(information**-0.5, rel=1e-4)

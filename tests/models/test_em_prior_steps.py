@@ -1,19 +1,25 @@
-"""Where the default fit's priors start, and the caps, bounds and damping of their steps."""
+"""Where the default fit's priors start, and the caps and bounds of their steps."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
+from scipy.optimize import approx_fprime
 
-from irt.data import cells_of
-from irt.models.em.groups import Groups
-from irt.models.em.item_posterior import Moments
+from irt.models.em.groups import LevelPosteriors, first_sd, improved_sd
+from irt.models.em.prior_step import (
+    gradient_and_covariance,
+    improved_prior,
+    slope_variance_estimate,
+)
 from irt.models.em.priors import ItemPrior
 from irt.models.em.start import rough_start
 from irt.models.families import PASS_FAIL
+from irt.models.nodes import Nodes
 from irt.models.options import SPECIFICATIONS
-from irt.models.sufficient_statistics import SufficientStatistics
-from tests.support import matrix_of
+from tests.support import matrix_of, simulate
+from tests.support.em import normal_moments, sample_of
 
 
 def prior_of(log_slope=(0.3, -0.6), difficulty=(0.8, 0.4), common_slope=False):
@@ -21,97 +27,160 @@ def prior_of(log_slope=(0.3, -0.6), difficulty=(0.8, 0.4), common_slope=False):
     return ItemPrior(np.array([log_slope, difficulty], float), common_slope)
 
 
-def moments_of(log_slope=(0.0, 1.0), difficulty=(0.0, 1.0), n_items=50):
-    """Each pair is E[u] and E[u^2], the same for all items. (0, 1) is what the prior expects."""
-    first, second = np.array([log_slope, difficulty]).T[:, :, None].repeat(n_items, axis=2)
-    return Moments(first, second, np.zeros(n_items))
+def measured(prior, values, noise):
+    """Return the moments of items whose parameters were measured with normal noise of this sd."""
+    share_left = noise**2 / (noise**2 + prior.sd[:, None] ** 2) * np.ones_like(values)
+    return normal_moments(prior.standardised(values) * (1 - share_left), share_left)
 
 
-def scoring_step(prior, moments):
-    gradient, information = prior.gradient_and_information(moments)
-    return np.linalg.solve(information, gradient)
+def items_from(prior, n_items, noise=0.0):
+    u = np.random.default_rng(0).normal(size=(2, n_items))
+    u = (u - u.mean(axis=1, keepdims=True)) / u.std(axis=1, keepdims=True)
+    return prior.mean[:, None] + np.hypot(prior.sd, noise)[:, None] * u
+
+
+def improved(prior, moments):
+    return improved_prior(prior, moments, prior.bounds()[0])
+
+
+def newton_step(prior, moments):
+    gradient, covariance = gradient_and_covariance(prior, moments)
+    return covariance @ gradient
 
 
 def test_items_that_say_nothing_leave_the_hyperprior_of_the_methods_page():
-    values = np.array([[0.3, -0.6], [0.8, 0.4], [-2.0, 0.1], [-3.5, -0.9]])
-    centre = np.array([0, np.log(0.35), 0, np.log(2), -3, np.log(0.8), -3, np.log(0.8)])
-    width = np.array([1.5, 0.6, 4, 0.8, 1, 0.25, 1, 0.25])
-    silent = Moments(np.zeros((4, 3)), np.ones((4, 3)), np.zeros(3))
-    gradient, information = ItemPrior(values, False).gradient_and_information(silent)
+    """The slope is 1, and the mean difficulty 0, so that logits and abilities are alike."""
+    values = np.array([[0.0, -0.6], [0.0, np.log(2)], [-2.0, -0.3], [-3.5, -0.9]])
+    centre = np.array([0, np.log(0.35), 0, np.log(2), -3, np.log(0.5), -3, np.log(0.5)])
+    width = np.array([1.5, 0.6, 4, 0.8, 1, 0.4, 1, 0.4])
+    silent = normal_moments(np.zeros((4, 3)), np.ones((4, 3)))
+    gradient, covariance = gradient_and_covariance(ItemPrior(values, False), silent)
     assert gradient == pytest.approx((centre - values.ravel()) / width**2)
-    assert information == pytest.approx(np.diag(width**-2 + 1))
+    assert np.linalg.inv(covariance).diagonal()[1:] == pytest.approx((width**-2 + 1)[1:])
 
 
-def test_a_short_step_is_taken_whole_and_measured_in_standard_errors():
+def test_the_gradient_and_information_are_those_of_the_marginal_likelihood():
     prior = prior_of()
-    moments = moments_of()
-    gradient, _ = prior.gradient_and_information(moments)
-    step = scoring_step(prior, moments)
-    improved, length = prior.improved(moments)
-    assert np.abs(step).max() < 0.5
-    assert (improved.values - prior.values).ravel() == pytest.approx(step)
-    assert length == pytest.approx(np.sqrt(step @ gradient))
+    values = items_from(prior, 2000, noise=0.5)
+
+    def log_posterior(flat):
+        mean, log_sd = flat.reshape(2, 2).T
+        marginal = stats.norm(mean[:, None], np.hypot(np.exp(log_sd), 0.5)[:, None])
+        in_logits = [*flat[:2], flat[2] * np.exp(flat[0]), flat[3] + flat[0]]
+        hyperprior = stats.norm([0, np.log(0.35), 0, np.log(2)], [1.5, 0.6, 4, 0.8])
+        return marginal.logpdf(values).sum() + hyperprior.logpdf(in_logits).sum()
+
+    def slopes_at(flat):
+        return approx_fprime(flat - 5e-6, log_posterior, 1e-5)
+
+    gradient, covariance = gradient_and_covariance(prior, measured(prior, values, 0.5))
+    at = prior.values.ravel()
+    assert gradient == pytest.approx(slopes_at(at), abs=0.03)
+    information = -approx_fprime(at, slopes_at, 1e-3)
+    assert np.linalg.inv(covariance) == pytest.approx(information, rel=0.01, abs=2)
+
+
+def test_the_information_is_at_least_seven_tenths_of_that_from_the_scores():
+    """Items far wider than the prior have scores that are far larger than its curvature."""
+    prior = prior_of()
+    moments = measured(prior, items_from(prior_of((0.3, 0.9), (0.8, 1.9)), 3000), 0.0)
+    _, covariance = gradient_and_covariance(prior, moments)
+    squared_scores = ((moments.second[1] - 1) ** 2).sum()
+    assert np.linalg.inv(covariance)[3, 3] == pytest.approx(0.7 * squared_scores, rel=0.01)
+
+
+def test_more_than_three_thousand_items_weigh_as_three_thousand():
+    prior = prior_of()
+    values = items_from(prior_of((0.35, -0.5)), 3000)
+    once, twice = (measured(prior, np.tile(values, n), 0.3) for n in (1, 2))
+    assert improved(prior, twice).values == pytest.approx(improved(prior, once).values)
+    assert improved(prior, twice).errors() == pytest.approx(improved(prior, once).errors())
+
+
+def test_a_short_step_is_taken_whole_and_all_but_reaches_the_peak():
+    truth = prior_of((0.35, -0.55), (0.7, 0.45))
+    prior = prior_of()
+    moments = measured(prior, items_from(truth, 2000, 0.5), 0.5)
+    values = improved(prior, moments).values
+    assert (values - prior.values).ravel() == pytest.approx(newton_step(prior, moments))
+    assert values == pytest.approx(truth.values, abs=0.015)
 
 
 def test_a_long_step_keeps_its_direction_and_moves_no_value_by_more_than_a_half():
-    prior = prior_of(log_slope=(2.5, -3.0))
-    step = scoring_step(prior, moments_of())
-    improved, _ = prior.improved(moments_of())
-    assert (improved.values - prior.values).ravel() == pytest.approx(step * 0.5 / step.max())
+    prior = prior_of(log_slope=(2.5, -3.0), difficulty=(0.0, -2.0))
+    silent = normal_moments(np.zeros((2, 5)), np.ones((2, 5)))
+    step = newton_step(prior, silent)
+    change = (improved(prior, silent).values - prior.values).ravel()
+    assert change == pytest.approx(step * 0.5 / np.abs(step).max())
 
 
 @pytest.mark.parametrize(("sd", "longest"), [(0.8, 0.5), (1.2, 0.6), (3.0, 1.5)])
 def test_the_mean_difficulty_moves_at_most_half_a_logit_or_half_its_sd(sd, longest):
-    prior = prior_of(difficulty=(90.0, np.log(sd)), common_slope=True)
-    improved, _ = prior.improved(moments_of())
-    assert improved.values[1, 0] == pytest.approx(90 - longest)
+    prior = prior_of((0.0, 0.0), (90.0, np.log(sd)), common_slope=True)
+    silent = normal_moments(np.zeros((2, 5)), np.ones((2, 5)))
+    assert improved(prior, silent).values[1, 0] == pytest.approx(90 - longest)
 
 
 @pytest.mark.parametrize(
-    ("log_slope", "pull", "column", "bound"),
+    ("log_slope", "truth", "column", "bound"),
     [
-        ((3.99, 0.0), (0.3, 1.0), 0, 4.0),
-        ((-5.99, 0.0), (-0.3, 1.0), 0, -6.0),
-        ((0.0, 0.29), (0.0, 1.5), 1, 0.3),
-        ((0.0, -5.99), (0.0, 0.5), 1, -6.0),
+        ((3.49, 0.0), (3.8, 0.0), 0, 3.5),
+        ((-3.99, 0.0), (-4.3, 0.0), 0, -4.0),
+        ((0.0, 0.29), (0.0, 0.6), 1, 0.3),
+        ((0.0, -3.99), (0.0, -4.3), 1, -4.0),
     ],
 )
-def test_the_prior_of_the_log_slope_stops_at_its_bounds(log_slope, pull, column, bound):
-    improved, _ = prior_of(log_slope).improved(moments_of(pull, n_items=500))
-    assert improved.values[0, column] == bound
+def test_the_prior_of_the_log_slope_stops_at_its_bounds(log_slope, truth, column, bound):
+    prior = prior_of(log_slope)
+    moments = measured(prior, items_from(prior_of(truth), 500), 0.0)
+    assert improved(prior, moments).values[0, column] == pytest.approx(bound)
 
 
-@pytest.mark.parametrize(("log_sd", "mean_square"), [(0.3, 1.5), (-6.0, 0.5)])
-def test_a_value_that_presses_on_its_bound_is_taken_as_known(log_sd, mean_square):
-    prior = prior_of(log_slope=(0.2, log_sd))
-    moments = moments_of((0.001, mean_square), (0.2, 1.1), n_items=500)
-    gradient, information = prior.gradient_and_information(moments)
+def test_a_value_that_presses_on_its_bound_is_taken_as_known():
+    prior = prior_of(log_slope=(0.2, 0.3))
+    moments = measured(prior, items_from(prior_of((0.4, 0.6), (0.9, 0.5)), 500), 0.4)
+    gradient, covariance = gradient_and_covariance(prior, moments)
     others = [0, 2, 3]
-    step = np.linalg.solve(information[np.ix_(others, others)], gradient[others])
-    improved, length = prior.improved(moments)
-    assert improved.values[0, 1] == log_sd
-    assert length == pytest.approx(np.sqrt(step @ gradient[others]))
+    step = np.linalg.solve(np.linalg.inv(covariance)[np.ix_(others, others)], gradient[others])
+    change = (improved(prior, moments).values - prior.values).ravel()
+    assert change == pytest.approx(np.insert(step, 1, 0))
 
 
-@pytest.mark.parametrize(("log_sd", "mean_square"), [(0.3, 0.5), (-6.0, 1.5)])
-def test_a_value_on_its_bound_may_move_back_inside(log_sd, mean_square):
-    prior = prior_of(log_slope=(0.2, log_sd))
-    improved, _ = prior.improved(moments_of((0.0, mean_square)))
-    assert -6 < improved.values[0, 1] < 0.3
+def test_a_value_on_its_bound_may_move_back_inside():
+    prior = prior_of(log_slope=(0.2, 0.3))
+    moments = measured(prior, items_from(prior_of((0.2, 0.1)), 500), 0.0)
+    assert 0 < improved(prior, moments).values[0, 1] < 0.2
 
 
-@pytest.mark.parametrize(("share_behind", "damping"), [(-0.6, 0.6), (0.45, 0.6), (0.55, 0.25)])
-def test_a_step_is_damped_if_the_peak_lies_over_half_the_last_step_behind(share_behind, damping):
-    step = scoring_step(prior_of(), moments_of())
-    prior = replace(prior_of(), last_step=-step / share_behind, damping=0.5)
-    improved, _ = prior.improved(moments_of())
-    assert (improved.values - prior.values).ravel() == pytest.approx(damping * step)
+def test_one_step_estimates_the_variance_of_the_log_slopes():
+    prior = prior_of(log_slope=(0.3, np.log(0.35)))
+    values = items_from(prior_of(log_slope=(0.3, np.log(0.2))), 5000, noise=1.0)
+    estimate, error = slope_variance_estimate(prior, measured(prior, values, 1.0))
+    assert estimate == pytest.approx(0.2**2, abs=0.02)
+    assert error == pytest.approx(1.12 * np.sqrt(2 / 5000), rel=0.15)
+
+
+def test_a_prior_follows_the_scale_and_keeps_its_logits_at_the_flattest_slope():
+    prior = prior_of()
+    moved = prior.rescaled(0.5, 2.0)
+    assert moved.slope == pytest.approx(2 * prior.slope)
+    assert [moved.mean[1], moved.sd[1]] == pytest.approx([0.15, prior.sd[1] / 2])
+    flattest = prior.rescaled(0.0, 1e-4)
+    assert flattest.slope == pytest.approx(np.exp(-4))
+    assert flattest.in_logits()[1] == pytest.approx(prior.in_logits()[1])
+
+
+def test_a_ceiling_alone_learns_no_floor_until_one_is_added():
+    prior = prior_of().with_ceiling(-2.5)
+    assert prior.varies.tolist() == [True, True, False, True]
+    with_both = prior.with_floor(-1.2)
+    assert (with_both.varies.all(), with_both.mean[2:].tolist()) == (True, [-1.2, -2.5])
 
 
 def test_an_uncertain_prior_adds_to_the_variance_of_each_log_slope():
     covariance = np.diag([0.04, 0.09, 1.0, 2.0])
     covariance[0, 1] = covariance[1, 0] = 0.02
-    prior = replace(prior_of(log_slope=(0.3, np.log(0.5))), information=np.linalg.inv(covariance))
+    prior = replace(prior_of(log_slope=(0.3, np.log(0.5))), covariance=covariance)
     expected = []
     for mean, variance, weight in [(0.9, 0.1, 0.4), (-0.2, 0.4, 1.0)]:
         derivative = weight * np.array([1, 2 * (mean - 0.3)])
@@ -124,56 +193,42 @@ def test_an_uncertain_prior_adds_to_the_variance_of_each_log_slope():
 def test_a_slope_that_all_items_share_has_all_but_no_spread():
     prior = prior_of(common_slope=True)
     assert prior.steep_slope(3) == pytest.approx(np.exp(0.3), rel=1e-3)
-    assert prior.rescaled(1.7).slope == pytest.approx(1.7 * np.exp(0.3))
+    assert prior.rescaled(0, 1.7).slope == pytest.approx(1.7 * np.exp(0.3))
 
 
-def groups_with(group_sd):
-    return Groups(cells_of(matrix_of([[1, 0]])), PASS_FAIL, np.zeros(2, int), 0.0, group_sd)
-
-
-def group_step(sd, squared_effect, unseen_variance=0.0):
-    """Return the scoring step on log sd under the prior N(log 0.5, 1), and its information."""
+def levels_with(squared_effect, sd):
     scores = np.asarray(squared_effect) / sd**2 - 1
-    information = scores @ scores + 2
-    gradient = scores.sum() + unseen_variance / sd**2 - np.log(sd / 0.5)
-    return gradient / information, information
+    n_testlets = np.array([len(scores)])
+    return LevelPosteriors(None, None, n_testlets, np.sum(squared_effect), scores @ scores)
 
 
-def test_the_sd_of_group_effects_takes_a_scoring_step():
-    groups = groups_with(0.8)
+def test_the_sd_of_group_effects_takes_a_scoring_step_under_its_hyperprior():
     squared_effect = np.array([0.2, 0.9, 1.3])
-    step, information = group_step(0.8, squared_effect, 0.1)
-    length = groups.improve_sd(squared_effect, 0.1)
-    assert groups.group_sd == pytest.approx(0.8 * np.exp(step))
-    assert length == pytest.approx(abs(step) * np.sqrt(information))
+    scores = squared_effect / 0.8**2 - 1
+    information = scores @ scores + 2
+    gradient = scores.sum() + 0.1 / 0.8**2 - np.log(0.8 / 0.5)
+    expected = (0.8 * np.exp(gradient / information), information**-0.5)
+    assert improved_sd(0.8, levels_with(squared_effect, 0.8), 0.1) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(
-    ("sd", "variance_ratio", "new_sd"),
-    [(0.8, 2, 0.8 * np.exp(0.3)), (0.8, 0.5, 0.8 * np.exp(-0.3)), (4.5, 2, 5), (0.06, 0.5, 0.05)],
-)
-def test_the_sd_of_group_effects_keeps_to_short_steps_and_to_bounds(sd, variance_ratio, new_sd):
-    groups = groups_with(sd)
-    groups.improve_sd(np.full(100, variance_ratio * sd**2), 0.0)
-    assert groups.group_sd == pytest.approx(new_sd)
+@pytest.mark.parametrize(("variance_ratio", "step"), [(2, 0.4), (0.5, -0.4)])
+def test_the_sd_of_group_effects_keeps_to_short_steps(variance_ratio, step):
+    levels = levels_with(np.full(100, variance_ratio * 0.8**2), 0.8)
+    assert improved_sd(0.8, levels, 0.0)[0] == pytest.approx(0.8 * np.exp(step))
 
 
-def test_a_group_step_that_turns_back_is_halved_but_measured_whole():
-    groups = groups_with(0.8)
-    groups.improve_sd(np.full(100, 1.3), 0.0)
-    smaller = np.full(100, 0.3)
-    _, information = group_step(groups.group_sd, smaller)
-    length = groups.improve_sd(smaller, 0.0)
-    assert groups.group_sd == pytest.approx(0.8 * np.exp(0.3 - 0.15))
-    assert length == pytest.approx(0.3 * np.sqrt(information))
-
-    groups.improve_sd(smaller, 0.0)
-    assert groups.group_sd == pytest.approx(0.8 * np.exp(0.3 - 0.15 - 0.6 * 0.3))
+@pytest.mark.parametrize(("spread", "guess"), [(0.01, 0.2), (0.5, 0.5), (9.0, 1.5)])
+def test_the_first_sd_of_group_effects_comes_from_residuals_that_agree(spread, guess):
+    truth = simulate(200, 600, group_spread=spread, slope_spread=0)
+    patterns = sample_of(truth.matrix, np.arange(600) // 3).patterns
+    nodes = Nodes.spanning(-4, 4, 0.2)
+    log_curves = PASS_FAIL.log_terms(truth.slope * (nodes.points[:, None] - truth.difficulty))
+    mass = patterns.sum_by_pattern(nodes.weights(truth.ability))
+    assert first_sd(patterns, log_curves, nodes, mass) == pytest.approx(guess, abs=0.1)
 
 
 def start_of(responses):
-    statistics = SufficientStatistics.of(cells_of(matrix_of(responses)), PASS_FAIL)
-    return rough_start(statistics, SPECIFICATIONS["2pl"])
+    return rough_start(sample_of(matrix_of(responses)), SPECIFICATIONS["2pl"])
 
 
 def test_the_start_follows_from_the_totals_of_what_each_subject_ran():

@@ -9,7 +9,7 @@ from irt.data import cells_of
 from irt.models import logistic
 from irt.models.em import item_newton
 from irt.models.em.abilities import Abilities
-from irt.models.em.groups import Groups
+from irt.models.em.groups import LevelIntegral
 from irt.models.em.item_grid import GridItems
 from irt.models.em.priors import HYPERPRIOR, ItemPrior
 from irt.models.families import PASS_FAIL
@@ -18,6 +18,7 @@ from irt.models.nodes import Nodes
 from irt.models.sufficient_statistics import SufficientStatistics
 from irt.stats.linear_algebra import inverted
 from tests.support import matrix_of, simulate
+from tests.support.em import sample_of
 
 NODES = Nodes.spanning(-6, 6, 0.25)
 
@@ -119,9 +120,9 @@ def test_an_abilitys_posterior_never_collapses_onto_a_node(precision):
 
 def test_a_groups_effect_is_integrated_out():
     difficulty, responses = np.array([-1.0, 0.0, 0.5]), np.array([1, 1, 0])
-    groups = Groups(cells_of(matrix_of([responses])), PASS_FAIL, np.zeros(3, int), 0, group_sd=0.8)
+    patterns = sample_of(matrix_of([responses]), np.zeros(3, int)).patterns
     log_curves = logistic.log_probabilities(NODES.points[:, None] - difficulty, ())
-    found = groups.integral(log_curves, NODES, 1.0).subject_log_likelihoods()[0]
+    found = LevelIntegral(patterns, log_curves, NODES, 0.8, 1.0).subject_log_likelihoods()[0]
 
     def likelihood(ability):
         return stats.norm(ability, 0.8).expect(

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import irt
-from irt.models.em import engine, items
+from irt.models.em import items, stages
 from irt.models.result import predictor_of
 from tests.support import covered, frame, matrix_of, noticed, refused, simulate, with_trials
 
-MODELS = ["rasch", "2pl", "3pl", "4pl"]
+MODELS = ["auto", "rasch", "2pl", "3pl", "4pl"]
 
 
 def correlation(first, second):
@@ -24,9 +24,8 @@ def test_parameters_are_recovered(model, shape, least):
     assert correlation(fit.items["difficulty"], truth.difficulty) > (
         0.88 if model == "rasch" else least
     )
-    assert (fit.subjects["ability"].mean(), fit.subjects["ability"].std(ddof=0)) == pytest.approx(
-        (0, 1)
-    )
+    passed_any = fit.subjects["ability"][truth.matrix.wide().any(axis=1)]
+    assert (passed_any.mean(), passed_any.std(ddof=0)) == pytest.approx((0, 1))
 
 
 def test_slopes_floors_and_ceilings_are_recovered():
@@ -35,7 +34,7 @@ def test_slopes_floors_and_ceilings_are_recovered():
     assert fit.items[["floor", "ceiling"]].mean().tolist() == pytest.approx([0.2, 0.9], abs=0.04)
     assert correlation(np.log(fit.items["discrimination"]), np.log(truth.slope)) > 0.7
     assert np.abs(fit.predict() - truth.probability).mean(axis=None) < np.abs(
-        irt.fit(truth.matrix).predict() - truth.probability
+        irt.fit(truth.matrix, "2pl").predict() - truth.probability
     ).mean(axis=None)
 
 
@@ -77,7 +76,7 @@ def test_thin_data_shrinks_slopes_toward_one_value():
 def test_the_grid_and_newton_steps_reach_one_answer(monkeypatch):
     matrix = simulate(200, 80).matrix
     by_grid = irt.fit(matrix)
-    monkeypatch.setitem(items.GRID_UP_TO, 2, 0)
+    monkeypatch.setattr(items, "GRID_UP_TO", 0)
     by_newton = irt.fit(matrix)
     assert np.abs(by_grid.predict() - by_newton.predict()).mean(axis=None) < 0.005
     assert (by_grid.items["se"] / by_newton.items["se"]).median() == pytest.approx(1, abs=0.1)
@@ -192,9 +191,9 @@ def test_a_matrix_without_a_common_scale_is_refused(values, message):
 
 
 def test_a_fit_that_stops_short_says_so(monkeypatch):
-    monkeypatch.setattr(engine, "MAX_ITERATIONS", 1)
+    monkeypatch.setattr(stages, "MAX_ITERATIONS", 1)
     with noticed("had not settled.*Try a simpler model"):
-        assert not irt.fit(simulate(20, 100).matrix).converged
+        assert not irt.fit(simulate(20, 100).matrix, "2pl").converged
 
 
 def test_information_matches_the_posterior_widths():
@@ -223,7 +222,7 @@ def test_a_saved_fit_loads_again(tmp_path, group_spread):
 
 
 def test_wrong_arguments_list_the_right_ones():
-    with refused("rasch, 2pl, 3pl, 4pl, partial or graded"):
+    with refused("auto, rasch, 2pl, 3pl, 4pl, partial or graded"):
         irt.fit(matrix_of(np.eye(3)), "1pl")
     with pytest.raises(TypeError, match="from_wide"):
         irt.fit(frame(np.eye(3)))

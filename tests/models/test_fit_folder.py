@@ -74,5 +74,5 @@ def test_a_fit_that_took_a_suite_as_one_still_serves_the_audit():
     suite = irt.merge(*halves, suite=True)
     with noticed("takes the suite as one"):
         fit = irt.fit(suite, dimensions=2, draws=20)
-    with noticed("none of each benchmark, so each was given a 2pl"):
+    with noticed("none of each benchmark, so each was fitted anew"):
         assert len(irt.audit(suite, fit=fit)) == 40

@@ -10,10 +10,7 @@ import irt
 from irt.data import cells_of
 from irt.models import logistic
 from irt.models.design import block_codes
-from irt.models.em.convergence import iterate_to
 from irt.models.em.coupling import mixed_derivatives, widened_covariance
-from irt.models.em.item_posterior import Moments
-from irt.models.em.priors import HYPERPRIOR, ItemPrior
 from irt.models.em.sandwich import sandwich_sd_from_means
 from irt.models.families import PASS_FAIL, Graded
 from irt.models.mml.graded import GradedLikelihood
@@ -28,32 +25,12 @@ from tests.support.scores import grades, scores
 NODES = Nodes.spanning(-6, 6, 0.1)
 
 
-def test_the_priors_gradient_is_that_of_the_log_posterior():
-    """Items that are known exactly have their prior's density as their marginal likelihood."""
-    items = np.random.default_rng(0).normal(size=(2, 7))
-    values = np.array([[0.3, -0.6], [0.8, 0.4]])
-
-    def log_posterior(flat):
-        (log_slope_mean, log_slope_log_sd), (mean, log_sd) = flat.reshape(2, 2)
-        slope = np.exp(log_slope_mean)
-        return (
-            stats.norm(log_slope_mean, np.exp(log_slope_log_sd)).logpdf(items[0]).sum()
-            + stats.norm(mean / slope, np.exp(log_sd) / slope).logpdf(items[1]).sum()
-            + stats.norm(*HYPERPRIOR[:2].reshape(4, 2).T).logpdf(flat).sum()
-        )
-
-    prior = ItemPrior(values, common_slope=False)
-    u = prior.standardised(items)
-    gradient, _ = prior.gradient_and_information(Moments(u, u**2, u[0] * u[1]))
-    assert gradient == pytest.approx(approx_fprime(values.ravel(), log_posterior), abs=1e-4)
-
-
 def test_the_mixed_derivatives_of_a_pass():
     slope = 1.5
     points = NODES.points.astype(float)
     z = slope * (points - 0.4)
     log_curves = logistic.log_probabilities(z[:, None], ())
-    derivatives = mixed_derivatives(log_curves, np.array([[np.log(slope)], [0.4]]), points, 0)
+    derivatives = mixed_derivatives(log_curves, np.array([[np.log(slope)], [0.4]]), NODES)
     by_log_slope, by_difficulty = derivatives[:, logistic.PASS, :, 0]
     p = expit(z)  # By ability, log p has the derivative slope x (1 - p).
     assert by_difficulty == pytest.approx(slope**2 * p * (1 - p), abs=0.01)
@@ -138,11 +115,6 @@ def test_an_uncertain_line_widens_errors_as_a_simulation_does():
         [simulated.mean(), simulated.std()], abs=0.01
     )
     assert moved["upper"] - moved["ability"] == pytest.approx(1.96 * moved["se"], rel=1e-3)
-
-
-def test_iteration_stops_when_the_steps_to_come_are_within_the_tolerance():
-    steps = (0.5**k for k in range(100))
-    assert iterate_to(0.15, 50, lambda: next(steps)) == (5, True)  # From 1/16 on, they add to 1/8.
 
 
 @pytest.mark.parametrize(

@@ -4,28 +4,13 @@ import numpy as np
 import pytest
 
 import irt
-from tests.support import DATA, matrix_of, needs_data, noticed, refused, simulate
+from tests.support import DATA, matrix_of, needs_data, refused, simulate
 
 
-@pytest.mark.parametrize(
-    ("model", "truth", "better"),
-    [
-        ("2pl", {}, None),
-        ("2pl", {"floor": 0.25}, "3pl"),
-        ("2pl", {"ceiling": 0.85}, "4pl"),
-        ("rasch", {}, "2pl"),
-        ("rasch", {"slope_spread": 0}, None),
-    ],
-)
-def test_a_model_that_fits_better_is_named(model, truth, better):
-    assert irt.fit(simulate(30, 2000, **truth).matrix, model).details["better_model"] == better
-
-
-def test_the_advice_is_given_and_validation_bears_it_out():
-    matrix = simulate(14, 2000, floor=0.25).matrix
-    with noticed("3pl probably fits better"):
-        irt.fit(matrix)
-    assert irt.validate(matrix, ["2pl", "3pl"], folds=3).index[0] == "3pl"
+def test_validation_bears_out_the_floor_that_the_default_finds():
+    losses = irt.validate(simulate(14, 2000, floor=0.25).matrix, folds=3)
+    assert losses.loc["auto", "behind"] < 0.0005
+    assert losses.loc["2pl", "behind"] > 2 * losses.loc["2pl", "behind_se"]
 
 
 @needs_data
@@ -51,7 +36,7 @@ def test_large_groups_of_loose_items_converge():
 
 
 def test_a_prior_on_its_bound_converges():
-    fit = irt.fit(simulate(10, 300, 1, slope_spread=3).matrix)
+    fit = irt.fit(simulate(10, 300, 1, slope_spread=3).matrix, "2pl")
     assert (fit.converged, fit.details["prior"][0][1]) == (True, 0.3)
 
 

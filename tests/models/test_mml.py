@@ -6,6 +6,7 @@ from scipy import stats
 from scipy.special import expit
 
 import irt
+from irt.models import estimate
 from tests.support import matrix_of, noticed, simulate
 
 # Bock and Lieberman (1970), LSAT section 6: how many gave each pattern, from 00000 to 11111.
@@ -78,10 +79,9 @@ def test_rasch_matches_r(lsat):
 
 
 def test_the_default_fit_agrees_where_subjects_are_many(lsat):
-    assert (
-        np.abs(irt.fit(lsat).predict() - irt.fit(lsat, method="mml").predict()).max(axis=None)
-        < 0.05
-    )
+    at_its_peak = estimate(lsat, tolerance=0.01)
+    gaps = at_its_peak.predict() - irt.fit(lsat, method="mml").predict()
+    assert gaps.abs().max(axis=None) < 0.05
 
 
 def test_the_likelihood_is_the_integral_over_ability():

@@ -15,7 +15,7 @@ from irt.models.migrations import table_from_format_2
 from irt.models.nodes import Nodes
 from irt.models.prediction import Curves, GroupEffects, Predictor, Skills
 from irt.models.rescaling import rescaled
-from irt.models.result import describe, draws_of, predictor_of, trial_correlation_of, with_arrays
+from irt.models.result import draws_of, predictor_of, trial_correlation_of, with_arrays
 from irt.models.tables import labelled_table, with_bounds
 from tests.support import matrix_of, refused, simulate
 
@@ -121,20 +121,15 @@ def test_a_fit_without_repeated_trials_has_no_correlation():
     [
         ({"details": {"dispersion": 0.25}}, "dispersion 0.25", True),
         ({"details": {"dispersion": 0.25}, "model": "graded"}, "dispersion", False),
-        ({"details": {"dispersion": 0.25}, "_benchmarks": {"a": None}}, "dispersion", False),
-        ({"details": {"better_model": "3pl"}}, "the 3pl probably fits better", True),
-        ({}, "fits better", False),
+        ({"details": {"dispersion": 0.25}, "_benchmarks": {"a": known_fit()}}, "dispersion", False),
+        ({"details": {"asymptotes_sought": True}}, "no guessing or slips found", True),
+        ({}, "found", False),
         ({"method": "mml"}, "2pl fit by mml of", True),
         ({}, " by ", False),
     ],
 )
 def test_a_fit_states_only_the_facts_that_apply_to_it(changes, words, is_said):
     assert (words in repr(replace(known_fit(), **changes))) == is_said
-
-
-def test_the_better_model_can_be_left_unnamed():
-    fit = replace(known_fit(), details={"better_model": "3pl"})
-    assert describe(fit, names_better_model=False) == describe(known_fit())
 
 
 def test_a_bound_is_shown_by_just_one_end_of_its_interval():

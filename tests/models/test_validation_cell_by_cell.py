@@ -87,13 +87,16 @@ def test_scores_are_judged_by_their_root_mean_squared_error():
     [
         ({"3pl": 0, "2pl": 1, "rasch": 1.9, "item mean": 2.1}, "rasch"),
         ({"3pl": 0, "2pl": 1, "rasch": 2.1, "item mean": 9}, "2pl"),
+        ({"3pl": 0, "auto": 1.9, "rasch": 1, "item mean": 9}, "auto"),
         ({"3pl": 0, "item mean": 1.9}, None),
         ({"2pl-2d": 0, "partial": 1, "2pl": 2.1, "item mean": 9}, "2pl-2d"),
     ],
 )
-def test_the_simplest_model_within_two_errors_of_the_best_is_advised(errors_behind, advised):
+def test_the_default_or_else_the_simplest_model_within_two_errors_of_the_best_is_advised(
+    errors_behind, advised
+):
     scores = pd.DataFrame({"behind": 0.01 * pd.Series(errors_behind), "behind_se": 0.01})
-    assert Validation(scores, "log_loss", "item mean", PASS_OR_FAIL).simplest_good_model == advised
+    assert Validation(scores, "log_loss", "item mean", PASS_OR_FAIL).advised_model == advised
 
 
 @pytest.fixture
@@ -102,7 +105,7 @@ def requests(monkeypatch):
     asked = []
     fit = estimate(matrix_of(np.tri(6)), "rasch")
 
-    def answer(matrix, model, engine, sampling):
+    def answer(matrix, model, engine, sampling, tolerance):
         asked.append((model, engine, sampling.dimensions, sampling.seed))
         return replace(fit, converged=len(asked) > 1)
 
@@ -114,7 +117,7 @@ def requests(monkeypatch):
 def test_the_graded_model_is_tried_on_3_to_21_grades(n_grades, is_tried, requests):
     shares = 0.1 + np.arange(36).reshape(6, 6) % n_grades / 30
     table = irt.validate(matrix_of(shares), folds=2)
-    assert set(table.index) - {"graded"} == {"rasch", "2pl", "subject + item mean"}
+    assert set(table.index) - {"graded"} == {"auto", "rasch", "2pl", "subject + item mean"}
     assert ("graded" in table.index) == is_tried
 
 

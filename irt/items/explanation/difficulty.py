@@ -19,6 +19,7 @@ from scipy.special import expit, softmax
 from irt.arrays import Floats
 from irt.data import Cells
 from irt.models import Fit
+from irt.models.curve import mean_floor_and_ceiling
 from irt.models.result import predictor_of
 
 _GRID_POINTS = 161
@@ -87,8 +88,7 @@ class DifficultyLikelihood:
         reach = _GRID_REACH / slope
         grid = np.linspace(ability.min() - reach, ability.max() + reach, _GRID_POINTS)
 
-        ends = fit.items.reindex(columns=["floor", "ceiling"]).mean()
-        floor, ceiling = ends.fillna({"floor": 0, "ceiling": 1})
+        floor, ceiling = mean_floor_and_ceiling(fit.items)
         z = slope * (ability[:, None] - grid)
         log_chances = (
             np.log(floor + (ceiling - floor) * expit(z) + _TINY),

@@ -1,8 +1,9 @@
 """The default engine: variational EM, under priors that are learnt from the matrix.
 
-Start at `engine.py`, which writes out the model and the objective. `iteration.py` makes one step,
-through `items.py`, `priors.py`, `abilities.py` and `groups.py`. `summary.py` turns the last step
-into estimates and their errors.
+Start at `engine.py`, which writes out the model and the objective. `stages.py` builds the model up:
+`asymptotes.py` adds a floor and a ceiling, and `grouped.py` the group effects. `iteration.py` makes
+one step, through `items.py`, `prior_step.py`, `abilities.py` and `extrapolation.py`. `summary.py`
+turns the last step into estimates and their errors.
 """
 
 from irt.models.em.engine import TOLERANCE, fit_em

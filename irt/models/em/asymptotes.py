@@ -28,7 +28,7 @@ _LEAST_SIZE = 0.015  # A smaller asymptote changes no estimate enough to be wort
 _EASING = 0.01  # e
 _BEST_SHARE_FOR_CEILING = 0.6
 _SMALLEST_START = 0.002
-_FEWEST_ITEMS = 20  # for a sum over items to be about normal
+FEWEST_ITEMS = 20  # for a sum over items to be about normal
 _FIRST_SIZES = (0.02, 0.2)  # A new asymptote starts at its estimated size, within these.
 
 
@@ -50,7 +50,7 @@ def possible_asymptotes(fit: FitInProgress) -> list[int]:
     A ceiling takes a subject that gains over 60%. It says what much stronger subjects would score,
     and far below it, it cannot be told from an uneven spread of difficulties.
     """
-    if fit.counts.shape[-1] < _FEWEST_ITEMS:
+    if fit.counts.shape[-1] < FEWEST_ITEMS:
         return []
     asymptotes = [] if fit.prior.has_floor else [GUESS]
     gained, _ = _shares(fit.sample)
@@ -62,10 +62,8 @@ def possible_asymptotes(fit: FitInProgress) -> list[int]:
 def most_lacking(fit: FitInProgress, candidates: list[int]) -> tuple[int, float] | None:
     """Return the candidate that the fit most clearly lacks, and a size for it to start at.
 
-    It is None unless some z is over 2.33.
+    It is None unless its z is over 2.33, and its size at least half of a negligible one.
     """
-    if not candidates:
-        return None
     z, size = evidence(fit)
     asymptote = max(candidates, key=lambda candidate: z[candidate])
     if z[asymptote] <= _CLEAR_Z or size[asymptote] < _LEAST_SIZE / 2:
@@ -94,7 +92,7 @@ def with_asymptote(start: Start, sample: Sample, asymptote: int, size: float) ->
     else:
         prior = start.prior.with_floor_near(sample.typical_guess)
     parameters = np.repeat(prior.mean[:, None], start.item_parameters.shape[1], axis=1)
-    is_kept = np.arange(len(start.item_parameters)) != 2 + asymptote
+    is_kept = np.arange(len(start.item_parameters)) != EXTRAS.start + asymptote
     parameters[: len(is_kept)][is_kept] = start.item_parameters[is_kept]
     return start._replace(prior=prior, item_parameters=parameters)
 

@@ -70,7 +70,7 @@ def _likelihood_of(
     """Choose the objective. A family knows of no engine, so it cannot give this itself."""
     if isinstance(statistics.family, Graded):
         return GradedLikelihood.of(statistics, statistics.family)
-    return BinaryLikelihood.of(statistics, specification.n_parameters)
+    return BinaryLikelihood.of(statistics, 2 + len(specification.asymptotes))
 
 
 def _free_parameters(shape: tuple[int, ...], common_slope: bool) -> Ints:

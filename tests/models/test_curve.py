@@ -1,0 +1,287 @@
+"""The default fit finds any floor and ceiling, and runs that crash do it no harm."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import irt
+from irt.models.em import sample
+from tests.support import DATA, covered, matrix_of, needs_data, simulate
+
+ABCD = ["a", "b", "c", "d"]
+
+
+def ends(fit):
+    means = fit.items.reindex(columns=["floor", "ceiling"]).mean()
+    return means.fillna({"floor": 0, "ceiling": 1}).tolist()
+
+
+def with_choices(matrix, choices):
+    return irt.ResponseMatrix.from_wide(
+        matrix.wide(), pd.DataFrame({"choices": choices}, matrix.items.index)
+    )
+
+
+def with_row(matrix, name, responses):
+    wide = matrix.wide()
+    wide.loc[name] = responses
+    return irt.ResponseMatrix.from_wide(wide, matrix.items)
+
+
+@pytest.mark.parametrize("shape", [(40, 1200), (600, 200)], ids=["grid", "newton"])
+@pytest.mark.parametrize(
+    ("floor", "ceiling", "model"),
+    [(0, 1, "2pl"), (0.25, 1, "3pl"), (0, 0.88, "4pl"), (0.15, 0.9, "4pl")],
+)
+def test_the_curve_is_found(shape, floor, ceiling, model):
+    fit = irt.fit(simulate(*shape, floor=floor, ceiling=ceiling).matrix)
+    assert (fit.model, fit.converged) == (model, True)
+    assert ends(fit) == pytest.approx([floor, ceiling], abs=0.04)
+    assert (ends(fit)[0] == 0) == (floor == 0)
+
+
+def test_without_a_floor_or_a_ceiling_it_is_the_very_2pl():
+    matrix = simulate(30, 500).matrix
+    pd.testing.assert_frame_equal(irt.fit(matrix).items, irt.fit(matrix, "2pl").items)
+
+
+def test_few_matrices_of_the_2pl_are_given_an_asymptote():
+    models = [irt.fit(simulate(15, 300, seed).matrix).model for seed in range(60)]
+    assert models.count("2pl") >= 57
+
+
+@pytest.mark.parametrize(
+    "truth", [{"floor": 0.25}, {"ceiling": 0.9}, {"floor": 0.25, "group_spread": 0.8}], ids=str
+)
+def test_the_default_intervals_cover(truth):
+    truths = [simulate(25, 1200, seed, **truth) for seed in range(10)]
+    shares = np.mean([covered(irt.fit(truth.matrix), truth) for truth in truths], axis=0)
+    assert shares == pytest.approx([0.95, 0.95], abs=0.04)
+
+
+def test_errors_of_slopes_hold_under_a_strong_group_effect():
+    shares = []
+    for seed in range(8):
+        truth = simulate(40, 600, seed, group_spread=1.3)
+        items = irt.fit(truth.matrix).items
+        error = np.log(items["discrimination"] / (truth.slope * truth.ability.std()))
+        shares.append(
+            np.mean(error.abs() < 1.96 * items["discrimination_se"] / items["discrimination"])
+        )
+    assert 0.91 < np.mean(shares) < 0.99
+
+
+@pytest.mark.parametrize("model", ["auto", "3pl"])
+def test_choices_give_true_or_false_its_floor_of_a_half(model):
+    matrix = with_choices(simulate(24, 1000, floor=0.5).matrix, [["true", "false"]] * 1000)
+    assert ends(irt.fit(matrix, model)) == pytest.approx([0.5, 1], abs=0.04)
+
+
+def test_each_number_of_choices_has_its_own_floor():
+    n_choices = np.resize([2, 4, 0], 900)
+    floor = np.where(n_choices, 1 / np.maximum(n_choices, 1), 0)
+    matrix = simulate(30, 900, floor=floor).matrix
+    fit = irt.fit(with_choices(matrix, [ABCD[:n] or None for n in n_choices]))
+    by_number = fit.items["floor"].groupby(n_choices).mean()
+    assert by_number.to_dict() == pytest.approx({0: 0, 2: 0.5, 4: 0.25}, abs=0.04)
+
+
+def test_the_responses_outweigh_the_choices():
+    matrix = with_choices(simulate(40, 1000, floor=0.08).matrix, [ABCD] * 1000)
+    assert ends(irt.fit(matrix))[0] == pytest.approx(0.08, abs=0.04)
+
+
+def test_subjects_far_below_a_ceiling_are_not_given_one():
+    truth = simulate(30, 1000, ceiling=0.6)
+    assert truth.matrix.wide().mean(axis=1).max() < 0.6
+    assert ends(irt.fit(truth.matrix))[1] == 1
+
+
+@pytest.mark.parametrize("floor", [0, 0.25])
+def test_a_pilot_on_some_items_gives_the_fit_that_all_do(floor, monkeypatch):
+    matrix = simulate(20, 3000, floor=floor).matrix
+    on_all = irt.fit(matrix)
+    monkeypatch.setattr(sample, "_PILOT_ITEMS", 1400)
+    piloted = irt.fit(matrix)
+    assert (piloted.model, piloted.converged) == (on_all.model, True)
+    assert np.abs(piloted.predict() - on_all.predict()).mean(axis=None) < 0.01
+    assert piloted.items.equals(on_all.items) == (floor == 0)
+
+
+@pytest.mark.parametrize(
+    ("truth", "said"),
+    [
+        ({}, "no guessing or slips found"),
+        ({"floor": 0.25}, "guessing: about {0:.0%}"),
+        ({"ceiling": 0.88}, "slips: about {1:.0%}"),
+        ({"floor": 0.15, "ceiling": 0.9}, "guessing: about {0:.0%}; slips: about {1:.0%}"),
+    ],
+)
+def test_the_fit_says_what_it_found_and_gives_no_advice(truth, said, cli):
+    matrix = simulate(40, 1200, **truth).matrix
+    matrix.save("m")
+    done = cli("fit", "m", "-o", "fit")
+    fit = irt.Fit.load("fit")
+    floor, ceiling = ends(fit)
+    line = said.format(floor, 1 - ceiling)
+    assert repr(fit).endswith(f"; {line}>")
+    assert " ".join(done.out.split()).endswith(f"; {line}.")
+    assert fit.notices == ()
+
+
+@pytest.mark.parametrize(
+    ("n_items", "options"), [(30, {"model": "2pl"}), (30, {"method": "mml"}), (19, {})]
+)
+def test_a_fit_that_made_no_search_claims_none(n_items, options):
+    assert "found" not in repr(irt.fit(simulate(200, n_items).matrix, **options))
+
+
+def test_each_benchmark_of_a_suite_has_its_own_curve():
+    ability = simulate(40, 2).ability
+    random = np.random.default_rng(0)
+    parts = []
+    for name, floor in (("open", 0), ("quiz", 0.25)):
+        rise = expit(1.5 * (ability[:, None] - random.normal(0, 1.2, 900)))
+        passed = random.random(rise.shape) < floor + (1 - floor) * rise
+        passed[0] = random.random(900) < floor
+        parts.append(matrix_of(passed).with_facts(name=name))
+    suite = irt.merge(*parts, suite=True)
+    fit = irt.fit(suite)
+    floors = fit.items["floor"].groupby(suite.items["benchmark"]).mean()
+    assert floors.to_dict() == pytest.approx({"open": 0, "quiz": 0.25}, abs=0.03)
+    assert fit.model == "3pl"
+    assert repr(fit).endswith(f"guessing: about {floors['quiz']:.0%} on quiz>")
+    assert fit.subjects["bound"].tolist() == [-1] + [0] * 39
+
+
+@pytest.mark.parametrize("accuracy", [0.1, 0.25])
+def test_a_subject_at_or_below_chance_gets_a_bound(accuracy, cli):
+    guesses = np.random.default_rng(0).permutation(1000) < 1000 * accuracy
+    matrix = with_choices(simulate(40, 1000, floor=0.25).matrix, [ABCD] * 1000)
+    matrix = with_row(matrix, "guesser", guesses.astype(float))
+    subjects = irt.fit(matrix).subjects
+    is_bound = subjects["bound"] != 0
+    if accuracy == 0.25:
+        assert list(subjects.index[is_bound]) == ["guesser"]
+    assert tuple(subjects.loc["guesser", ["on_prior", "bound"]]) == (True, -1)
+    assert irt.rank(matrix, metric="ability").loc["guesser", "on_prior"]
+    matrix.save("m")
+    assert f"guesser < {subjects.loc['guesser', 'upper']:.2f}" in " ".join(
+        cli("fit", "m").out.split()
+    )
+
+
+@pytest.mark.parametrize("truth", [{}, {"floor": 0.25}, {"group_spread": 0.8}], ids=str)
+def test_runs_that_pass_nothing_change_no_other_estimate(truth):
+    matrix = simulate(20, 900, **truth).matrix
+    crashed = with_row(with_row(matrix, "crash-1", 0.0), "crash-2", 0.0)
+    clean = irt.fit(matrix)
+    fit = irt.fit(crashed)
+    assert (fit.model, fit.converged) == (clean.model, True)
+    for ours, theirs in ((fit.subjects, clean.subjects), (fit.items, clean.items)):
+        ours = ours.loc[theirs.index]
+        assert ((ours.iloc[:, 0] - theirs.iloc[:, 0]).abs() / theirs["se"]).max() < 0.3
+        assert ours["bound"].equals(theirs["bound"])
+    assert fit.reliability == pytest.approx(clean.reliability, abs=0.003)
+    lowest = fit.subjects.nsmallest(2, "ability")
+    assert (sorted(lowest.index), lowest["bound"].tolist()) == (["crash-1", "crash-2"], [-1, -1])
+    assert "scaled without 2 subjects that gained nothing" in repr(fit)
+
+
+def test_a_run_that_passes_nothing_does_not_shape_a_suite():
+    wide = simulate(20, 600).matrix.wide()
+
+    def abilities():
+        halves = (wide.iloc[:, :300], wide.iloc[:, 300:])
+        parts = [
+            irt.ResponseMatrix.from_wide(half).with_facts(name=name)
+            for name, half in zip("ab", halves, strict=True)
+        ]
+        return irt.fit(irt.merge(*parts, suite=True)).subjects["ability"]
+
+    clean = abilities()
+    wide.loc["crash"] = 0.0
+    assert list(abilities()[clean.index]) == pytest.approx(list(clean), abs=0.02)
+
+
+@pytest.mark.parametrize(("n_items", "is_left_out"), [(9, False), (10, True)])
+def test_to_pass_nothing_is_an_ordinary_result_on_under_ten_items(n_items, is_left_out):
+    fit = irt.fit(with_row(simulate(30, n_items).matrix, "none", 0.0))
+    assert ("none" in fit.details.get("blank_runs", [])) == is_left_out
+
+
+@pytest.mark.parametrize("model", ["auto", "rasch", "2pl", "3pl", "4pl"])
+def test_items_that_split_the_subjects_cleanly_do_not_stop_the_fit(model):
+    """Runs of a few agents, each of which always passes the same tests."""
+    random = np.random.default_rng(0)
+    level = random.integers(0, 6, 400)
+    values = (level[:, None] > random.integers(0, 6, 40)).astype(float)
+    values[:, :6] = random.random((400, 6)) < 0.2 + 0.1 * level[:, None]
+    values[random.random(values.shape) < 0.3] = np.nan
+    fit = irt.fit(matrix_of(values), model)
+    assert fit.converged
+    assert fit.items["discrimination"].max() < 15
+
+
+@pytest.mark.parametrize("model", ["auto", "rasch", "3pl", "4pl"])
+@pytest.mark.parametrize("shape", [(3, 400), (250, 30)])
+def test_subjects_that_are_all_alike_do_not_stop_the_fit(model, shape):
+    random = np.random.default_rng(0)
+    matrix = matrix_of(random.random(shape) < random.uniform(0.6, 1, shape[1]))
+    assert irt.fit(matrix, model).converged
+
+
+def test_an_anchor_lends_its_floor_to_subjects_too_strong_to_show_one():
+    truth = simulate(80, 800, floor=0.25)
+    wide = truth.matrix.wide()
+    is_new = (truth.ability > 0.5) & (np.arange(80) % 2 == 0)
+    anchor = irt.fit(irt.ResponseMatrix.from_wide(wide[~is_new]))
+    fit = irt.fit(irt.ResponseMatrix.from_wide(wide[is_new]), anchor=anchor)
+    assert ends(fit) == pytest.approx(ends(anchor), abs=0.06)
+    assert not fit.items["drifted"].any()
+    expected = (truth.ability[is_new] - truth.ability[~is_new].mean()) / truth.ability[
+        ~is_new
+    ].std()
+    assert ((fit.subjects["ability"] - expected).abs() < 3 * fit.subjects["se"]).all()
+
+
+def test_an_anchor_without_a_floor_keeps_its_curve():
+    matrix = simulate(40, 800, floor=0.25).matrix
+    fit = irt.fit(matrix, anchor=irt.fit(matrix, "2pl"))
+    assert (fit.model, fit.items["drifted"].sum()) == ("2pl", 0)
+
+
+def test_mml_and_the_default_method_differ_in_what_auto_means():
+    matrix = with_choices(simulate(300, 20, floor=0.25).matrix, [ABCD] * 20)
+    assert [irt.fit(matrix, method=method).model for method in ("mml", "em")] == ["2pl", "3pl"]
+
+
+def test_a_bank_is_made_from_a_fit_with_a_floor():
+    truth = simulate(70, 600, floor=0.25)
+    wide = truth.matrix.wide()
+    known = irt.ResponseMatrix.from_wide(wide[:50])
+    fit = irt.fit(known)
+    bank = irt.shorten(known, 80, fit=fit)
+    scores = bank.score(irt.ResponseMatrix.from_wide(wide[50:][list(bank.form)]))
+    scores = scores.loc[wide.index[50:]]
+    assert fit.model == "3pl"
+    assert wide[50:].mean(axis=1).between(scores["lower"], scores["upper"]).mean() >= 0.85
+
+
+def test_an_attributes_effect_on_difficulty_allows_for_the_floor():
+    truth = simulate(40, 1000, floor=0.25, slope_spread=0)
+    items = pd.DataFrame({"size": truth.difficulty / truth.ability.std()}, truth.matrix.items.index)
+    matrix = irt.ResponseMatrix.from_wide(truth.matrix.wide(), items)
+    predicted = irt.explain(matrix, by=["size"]).predict(items)["difficulty"]
+    slope, _ = np.polyfit(items["size"], predicted, 1)
+    assert slope == pytest.approx(1, abs=0.1)
+
+
+@needs_data
+@pytest.mark.parametrize("model", ["auto", "rasch", "2pl", "3pl", "4pl"])
+@pytest.mark.parametrize("name", ["autogpt-ci/responses.csv.gz", "helm-lite/med_qa.csv.gz"])
+def test_every_model_settles_on_real_results(name, model):
+    fit = irt.fit(irt.read(DATA / "matrices" / name), model)
+    assert fit.converged
+    assert fit.details["iterations"] < 80
