@@ -116,6 +116,5 @@ def check_responses(model: str, engine: str, cells: Cells, scale: Scale) -> None
 
 def _check_choice(name: str, value: str, allowed: Sequence[str]) -> None:
     if value not in allowed:
-        raise IrtError(
-            f"There is no {name} {quoted(value)}. Choose {listing(allowed, len(allowed), last='or')}."
-        )
+        choices = listing(allowed, len(allowed), last="or")
+        raise IrtError(f"There is no {name} {quoted(value)}. Choose {choices}.")

@@ -308,7 +308,7 @@ def test_the_grid_and_newtons_method_give_like_sums_over_the_posterior():
     counts = counts_of([0.4, -1.0, 0.9], 150, floor=0.1)
 
     def terms(passes, fails):
-        return np.array([[fails / passes, -np.ones_like(passes)]])
+        return np.array([[fails, -passes]]) / (passes + 0.01)
 
     grid = GridItems(np.full(3, 150.0), PASS_FAIL)
     newton = NewtonItems(prior.mean[:, None].repeat(3, axis=1), PASS_FAIL)
