@@ -256,6 +256,16 @@ def test_a_suites_form_predicts_its_overall_figure(wide, tmp_path):
     assert (bank.score(new.where(item=bank.form))["accuracy"] - truth).abs().mean() < 0.05
 
 
+def test_a_suite_with_a_benchmark_that_no_subject_links_makes_no_bank(wide):
+    parts = {"a": wide.iloc[:40, :60], "b": wide.iloc[:40, 60:120], "apart": wide.iloc[40:60, 120:]}
+    suite = irt.merge(
+        [irt.ResponseMatrix.from_wide(part).with_facts(name=name) for name, part in parts.items()],
+        suite=True,
+    )
+    with refused("no subject links apart to the other benchmarks"):
+        irt.shorten(suite, 20)
+
+
 def test_the_adaptive_loop_from_the_command_line(bank, wide, cli, tmp_path):
     bank.save(tmp_path / "bank")
     results = write(tmp_path / "run.csv", "item,correct\n")

@@ -12,7 +12,7 @@ import pandas as pd
 from irt.arrays import Bools, Floats, Ints
 from irt.data import ResponseMatrix, cells_of
 from irt.data.columns import GROUP, TIER
-from irt.data.suite import Weights, item_weights
+from irt.data.suite import Weights, benchmarks_of, item_weights
 from irt.errors import IrtError, notify, option
 from irt.forms.banks.bank import Bank
 from irt.forms.banks.calibration import calibrate
@@ -64,6 +64,7 @@ def make_bank(matrix: ResponseMatrix, rules: FormRules, fit: Fit | None, weight:
     pool = _pool(matrix, rules, weights)
 
     fit = fit or fit_of(matrix, None)
+    _check_one_scale(matrix, fit)
     calibration = calibrate(matrix, fit, weights)
     if rules.n_items is None:
         form: Ints = np.flatnonzero(pool.is_allowed)
@@ -93,6 +94,21 @@ def _check_is_default_fit(fit: Fit) -> None:
         )
     if anchoring_of(fit) is not None:
         raise IrtError("A bank has its own scale, so it takes no anchored fit. Leave the fit out.")
+
+
+def _check_one_scale(matrix: ResponseMatrix, fit: Fit) -> None:
+    """Refuse a suite with subjects that ran only benchmarks off its common scale."""
+    if fit.subjects["ability"].notna().all():
+        return
+    apart = [
+        name
+        for name, benchmark in benchmarks_of(matrix).items()
+        if fit.items.loc[benchmark.items.index, "difficulty"].isna().all()
+    ]
+    raise IrtError(
+        f"A bank needs one scale, and no subject links {listing(apart)} to the other benchmarks. "
+        f"Leave {'that' if len(apart) == 1 else 'those'} out with {option('where')}."
+    )
 
 
 def _pool(matrix: ResponseMatrix, rules: FormRules, weights: Floats) -> Pool:
