@@ -92,6 +92,14 @@ def test_the_responses_outweigh_the_choices():
     assert ends(irt.fit(matrix))[0] == pytest.approx(0.08, abs=0.04)
 
 
+@pytest.mark.parametrize("place", [2, 8, 14])
+def test_a_run_that_was_graded_upside_down_is_no_evidence_of_an_asymptote(place):
+    matrix = simulate(16, 600).matrix
+    wide = matrix.wide()
+    run = wide.mean(axis=1).sort_values().index[place]
+    assert irt.fit(with_row(matrix, run, 1 - wide.loc[run])).model == "2pl"
+
+
 def test_subjects_far_below_a_ceiling_are_not_given_one():
     truth = simulate(30, 1000, ceiling=0.6)
     assert truth.matrix.wide().mean(axis=1).max() < 0.6

@@ -16,12 +16,12 @@ what the prior's own scores explain is taken out, which leaves r_j for item j, a
 
 import numpy as np
 
-from irt.arrays import Floats
+from irt.arrays import Bools, Floats
 from irt.models.em.iteration import FitInProgress
 from irt.models.em.prior_step import item_scores
 from irt.models.em.sample import Sample
 from irt.models.em.start import Start
-from irt.models.logistic import EXTRAS, GUESS, SLIP, expit, logit
+from irt.models.logistic import DIFFICULTY, EXTRAS, GUESS, SLIP, expit, logit
 
 _CLEAR_Z = 2.33  # one-sided, at 1%
 _LEAST_SIZE = 0.015  # A smaller asymptote changes no estimate enough to be worth its cost.
@@ -35,7 +35,12 @@ _FIRST_SIZES = (0.02, 0.2)  # A new asymptote starts at its estimated size, with
 def evidence(fit: FitInProgress) -> tuple[Floats, Floats]:
     """Return z and the size, each for the floor and then for the ceiling."""
     step = fit.last_item_step
-    scores = fit.items.expected_sums(step.counts, step.nodes.points, _score_terms).T
+    counts = step.counts
+    is_backward = _backward_subjects(fit)
+    if is_backward.any():
+        weights = step.nodes.weights(fit.ability) * is_backward[:, None]
+        counts = counts - fit.statistics.counts(weights)
+    scores = fit.items.expected_sums(counts, step.nodes.points, _score_terms).T
     of_prior = item_scores(step.prior, step.update.moments).T
     centred = of_prior - of_prior.mean(axis=0)
     coefficients, *_ = np.linalg.lstsq(centred.T @ centred, centred.T @ scores, rcond=1e-8)
@@ -95,6 +100,25 @@ def with_asymptote(start: Start, sample: Sample, asymptote: int, size: float) ->
     is_kept = np.arange(len(start.item_parameters)) != EXTRAS.start + asymptote
     parameters[: len(is_kept)][is_kept] = start.item_parameters[is_kept]
     return start._replace(prior=prior, item_parameters=parameters)
+
+
+def _backward_subjects(fit: FitInProgress) -> Bools:
+    """Mark the subjects that clearly pass harder items than they fail, as if graded upside down.
+
+    No rising curve explains such a run, so it is no evidence of guesses or slips. With g passes and
+    l failures, whose difficulties sum to G and L and have the sd s, it is clear if
+
+        (G / g - L / l) / (s sqrt(1 / g + 1 / l)) > 2.33
+    """
+    difficulty = fit.last_item_step.means[DIFFICULTY].astype(np.float32)
+    zeros = np.zeros_like(difficulty)
+    of_passes, of_failures = fit.statistics.totals(
+        [np.array([difficulty, zeros]), np.array([zeros, difficulty])]
+    ).T
+    passes, failures = fit.statistics.family.margins(fit.statistics.per_row)
+    # Both sides are multiplied by g l, which may be 0.
+    error = difficulty.std() * np.sqrt(passes * failures * (passes + failures))
+    return np.asarray(of_passes * failures - of_failures * passes > _CLEAR_Z * error)
 
 
 def _shares(sample: Sample) -> Floats:
