@@ -124,7 +124,7 @@ def test_what_counts_passes_says_so(graded, metric):
 
 def test_validation_is_by_rmse(graded):
     table = irt.validate(graded)
-    assert set(table.index) == {"rasch", "2pl", "graded", "subject + item mean"}
+    assert set(table.index) == {"auto", "rasch", "2pl", "graded", "subject + item mean"}
     assert table["score_rmse"].tolist() == pytest.approx(4 * table["rmse"])
     assert table["rmse"].between(0.25, 0.32).all()
 

@@ -20,7 +20,7 @@ from scipy.optimize import least_squares
 from scipy.special import ndtr
 
 from irt.arrays import Bools, Floats, Ints
-from irt.errors import IrtError, notify
+from irt.errors import IrtError, notify, option
 from irt.models.curve import LEAST_SHARED_ITEMS
 from irt.models.details import Anchoring
 from irt.models.rescaling import rescaled
@@ -67,6 +67,11 @@ def anchored(fit: Fit, anchor: Fit) -> Fit:
 
     drift = result.items["difficulty"] - anchor.items["difficulty"].reindex(result.items.index)
     _note_left_out(changed, drift[drifted])
+    if (len(changed) or len(drifted)) and fit.model != anchor.model:
+        notify(
+            f"The anchor is a {anchor.model} fit and this is a {fit.model} fit, which alone can "
+            f"move estimates. To rule that out, pass {option('model', anchor.model)}."
+        )
     anchoring: Anchoring = {
         "subjects": len(subjects),
         "items": len(items),

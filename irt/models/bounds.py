@@ -17,11 +17,14 @@ _CLEAR_Z = 1.645  # one-sided, at 5%
 def subject_bounds(sample: Sample, items: dict[str, Floats]) -> Ints:
     """Bound each subject that is not clearly above the floor, or not clearly below the ceiling.
 
-    `items` are the fit's columns. Where neither is clear, the responses are too few to tell, and
-    only the best or the worst result gives a bound.
+    `items` are the fit's columns. If items have choices, the subject must be clearly above chance
+    too. Where neither is clear, the responses are too few to tell, and only the best or the worst
+    result gives a bound.
     """
     gained, lost = sample.statistics.family.margins(sample.statistics.per_row)
-    is_above_floor = gained > _most_by_luck(sample, items.get("floor"))
+    is_above_floor = (gained > _most_by_luck(sample, items.get("floor"))) & (
+        gained > _most_by_luck(sample, sample.chance)
+    )
     slips = 1 - items["ceiling"] if "ceiling" in items else None
     is_below_ceiling = lost > _most_by_luck(sample, slips)
     by_asymptotes = is_above_floor.astype(np.int8) - is_below_ceiling

@@ -106,15 +106,16 @@ def _fit_benchmark(matrix: ResponseMatrix, request: _Request) -> Fit:
     if estimates.advice:
         notify(estimates.advice)
 
-    residuals = summarise_residuals(responses.of_means, estimates.predictor)
+    is_counted = responses.sample.is_counted
+    residuals = summarise_residuals(responses.of_means, estimates.predictor, is_counted)
     subjects, items = _tables(matrix, responses, estimates, residuals)
     family = estimates.predictor.curves.family
     details = estimates.details | scale_details(matrix.benchmark.scale, family)
     if cells.repeated:
         details["trial_correlation"] = responses.sample.correlation
-    if not responses.sample.is_counted.all():
+    if not is_counted.all():
         fitted = matrix.subjects.index[responses.has_subject]
-        details["blank_runs"] = list(fitted[~responses.sample.is_counted])
+        details["blank_runs"] = list(fitted[~is_counted])
     if model == "auto":
         details["automatic"] = True
         model = name_of_curve(estimates.items)

@@ -19,6 +19,7 @@ from irt.models.residuals import summarise_residuals
 from irt.models.result import (
     WHOLE_MATRIX,
     Fit,
+    blank_runs_of,
     fits_of,
     model_asked_for,
     predictor_of,
@@ -124,12 +125,15 @@ def _has_same_residuals(matrix: ResponseMatrix, fit: Fit) -> bool:
     """Whether this matrix gives the items' outfits that the fit records, to about 0.1%.
 
     An outfit is the mean squared standardised residual. A fit keeps no responses, so this stands in
-    for comparing them.
+    for comparing them. Runs that gained nothing have no part in the items', so their own are used.
     """
     predictor = predictor_of(fit)
     statistics = SufficientStatistics.of(
         cells_of(matrix), predictor.curves.family, trial_correlation_of(fit)
     )
+    is_blank = fit.subjects.index.isin(blank_runs_of(fit))
     with np.errstate(invalid="ignore"):  # An item without responses has 0 / 0.
-        outfit = summarise_residuals(statistics, predictor).items["outfit"]
-    return np.allclose(outfit, fit.items["outfit"], rtol=1e-3, atol=1e-4, equal_nan=True)
+        residuals = summarise_residuals(statistics, predictor, ~is_blank)
+    found = np.concatenate([residuals.items["outfit"], residuals.subjects["outfit"][is_blank]])
+    recorded = np.concatenate([fit.items["outfit"], fit.subjects["outfit"][is_blank]])
+    return np.allclose(found, recorded, rtol=1e-3, atol=1e-4, equal_nan=True)

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irt.arrays import Floats, blocks
+from irt.arrays import Bools, Floats, blocks
 from irt.models.families import Family
 from irt.models.logistic import PASS, expit
 from irt.models.prediction import Predictor
@@ -45,24 +45,28 @@ class _Terms(NamedTuple):
     standardised: Floats  # (y - m)^2 / v
 
 
-def summarise_residuals(statistics: SufficientStatistics, predictor: Predictor) -> Residuals:
+def summarise_residuals(
+    statistics: SufficientStatistics, predictor: Predictor, is_counted: Bools | None = None
+) -> Residuals:
     """Compare the responses with what is expected at each subject's estimated ability.
 
     The expectation uses that ability alone. It averages over the subject's effects on any groups of
-    items, and leaves out any further dimensions.
+    items, and leaves out any further dimensions. The items' figures and the log-likelihood are
+    over the subjects that `is_counted` marks, which by default is all.
     """
     curves = predictor.marginal_curves
     weights = curves.nodes.weights(predictor.ability)  # subjects x nodes
     is_used = weights.any(axis=0)
     weights = np.ascontiguousarray(weights[:, is_used])
     logits = curves.logits[is_used]  # nodes x items
-    counts = statistics.counts(weights)  # outcomes x nodes x items
+    counted = weights if is_counted is None else weights * is_counted[:, None]
+    counts = statistics.counts(counted)  # outcomes x nodes x items
 
     terms = _terms_at_nodes(curves.family, logits)
     by_subject = _Terms(*statistics.totals_at(weights, terms))
     by_item = _Terms(*np.einsum("okj,otkj->tj", counts, terms))
     n_of_subject = statistics.per_row.sum(axis=0)
-    n_of_item = statistics.per_item.sum(axis=0)
+    n_of_item = counts.sum(axis=(0, 1))
 
     constant_share = 0.0
     if statistics.interior is not None:
@@ -152,7 +156,7 @@ def _infit_and_outfit(
     constant_part = constant_share * n_responses * sums.variance.sum() / n_responses.sum()
     variance = (1 - constant_share) * sums.variance + constant_part
     infit = sums.squared / np.maximum(variance, _TINY)
-    outfit = sums.standardised / n_responses
+    outfit = sums.standardised / np.where(n_responses > 0, n_responses, np.nan)
     # Interpolation can leave a sum of squares just below 0.
     return {
         "infit": np.maximum(infit, 0, dtype=float),

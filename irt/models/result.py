@@ -45,10 +45,10 @@ class Fit:
     Attributes:
         subjects: `ability`, `se`, `lower`, `upper`, `infit`, `outfit`, `on_prior` and `bound`. A
             subject that passed everything or nothing, or that is no better than guessing or as good
-            as the ceiling, is `on_prior`. The data show only that it
-            lies above `lower` (`bound` is 1) or below `upper` (-1). One with no responses is
-            `on_prior` too, with `bound` 0. In a suite of several benchmarks, `effect_<name>` is how
-            far the subject stands above its overall ability on that benchmark.
+            as the ceiling, is `on_prior`. The data show only that it lies above `lower` (`bound` is
+            1) or below `upper` (-1). One with no responses is `on_prior` too, with `bound` 0. In a
+            suite of several benchmarks, `effect_<name>` is how far the subject stands above its
+            overall ability on that benchmark.
         items: `difficulty`, `se`, `lower`, `upper`, `discrimination`, `discrimination_se`,
             `infit`, `outfit`, `on_prior`, `bound`, and `floor` and `ceiling` where the model has
             them. Under `graded`, `threshold_7` is the ability with an even chance of 7 or better.
@@ -311,9 +311,9 @@ def _asymptote_lines(fit: Fit) -> list[str]:
         where = "" if name == WHOLE_MATRIX else f" on {name}"
         floor, ceiling = mean_floor_and_ceiling(benchmark_fit.items)
         if floor > 0:
-            floors.append(percent(floor, 0) + where)
+            floors.append(_roughly(floor) + where)
         if ceiling < 1:
-            ceilings.append(percent(1 - ceiling if is_of_passes else ceiling, 0) + where)
+            ceilings.append(_roughly(1 - ceiling if is_of_passes else ceiling) + where)
 
     labels = ("guessing", "slips") if is_of_passes else ("floor", "ceiling")
     unit = "" if is_of_passes else " of the scale"
@@ -325,6 +325,11 @@ def _asymptote_lines(fit: Fit) -> list[str]:
     if not lines and all(asymptotes_were_sought(each) for each in fits_of(fit).values()):
         return [f"no {' or '.join(labels)} found"]
     return lines
+
+
+def _roughly(share: float) -> str:
+    """Write a whole percentage, or tenths where it would round to none or all."""
+    return percent(share, 0 if 0.01 <= share <= 0.99 else 1)
 
 
 def _facts(fit: Fit) -> list[str]:

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from irt.arrays import Bools, Ints
 from irt.models import Fit
 from irt.models.tables import estimate_name, with_bounds
 from irt.present.tables import Column, Table, columns
@@ -22,12 +23,9 @@ _ROWS_FROM_EACH_END = 15  # of a longer table
 # People do not get these columns. `upper` is shown with `lower`, as one interval.
 _ONLY_FOR_PROGRAMS = re.compile("upper|discrimination_se|outfit|on_prior|bound|threshold_.*")
 
-_ONE_SIDED = (
-    "have only the best result or only the worst, which give a bound (< or >) and no value."
-)
+_ONE_SIDED = "only the best result or only the worst, which give a bound (< or >) and no value."
 _AT_AN_END = (
-    "are no better than the floor of the curves (<), or as good as their ceiling (>), which gives "
-    "a bound and no value."
+    "only a bound, for doing no better than guessing (<) or reaching the ceiling of the curves (>)."
 )
 
 
@@ -56,8 +54,10 @@ def estimates_table(
         )
     if any(name.startswith("threshold_") for name in estimates.columns):
         notes.append("CSV has each grade's threshold too.")
-    if listed["bound"].any():
-        notes.append(f"{is_bound.sum():,} of {len(estimates):,} {why_bound}")
+    n_bound = is_bound.sum()
+    if n_bound:
+        have = "has" if n_bound == 1 else "have"
+        notes.append(f"{n_bound:,} of {len(estimates):,} {have} {why_bound}")
     return Table("Estimates", estimates, _columns(estimates, names), notes=notes, listed=listed)
 
 
@@ -90,18 +90,21 @@ def _columns(estimates: pd.DataFrame, names: Mapping[str, str]) -> list[Column]:
 
 
 def _two_ends(table: pd.DataFrame) -> pd.DataFrame:
-    """Keep the first and the last 15 measured rows, and the very first and last row.
+    """Keep the first and the last 15 measured rows, with the rows among and beyond them.
 
-    Either end may be a long run of rows that have only a bound. The outermost stands for them all.
+    Those others have only a bound. Of more than 15 at one end, the outermost stands for them all.
     """
-    measured = table.index[table["bound"] == 0]
-    kept = [
-        table.index[0],
-        *measured[:_ROWS_FROM_EACH_END],
-        *measured[-_ROWS_FROM_EACH_END:],
-        table.index[-1],
-    ]
-    return table[table.index.isin(kept)]
+    is_measured = (table["bound"] == 0).to_numpy()
+    is_kept = _at_start(is_measured) | _at_start(is_measured[::-1])[::-1]
+    return table[is_kept]
+
+
+def _at_start(is_measured: Bools) -> Bools:
+    n_measured_before: Ints = np.cumsum(is_measured) - is_measured
+    is_kept: Bools = n_measured_before < _ROWS_FROM_EACH_END
+    if np.count_nonzero(is_kept & ~is_measured) > _ROWS_FROM_EACH_END:
+        is_kept[1:] &= is_measured[1:]
+    return is_kept
 
 
 def _estimate_or_bound(value: float, lower: float, upper: float) -> str:

@@ -43,6 +43,11 @@ def _advice(validation: Validation) -> str:
     model = validation.advised_model
     if model == "auto":
         return "The default model, auto, is within noise of the best."
+    if model and "auto" in validation.scores.index:
+        return (
+            f"The default model, auto, is clearly behind here. {model} is the simplest that is "
+            "within noise of the best, so name that one when you fit."
+        )
     if model:
         return f"{model} is the simplest model within noise of the best."
     if validation.measure == "rmse":

@@ -79,15 +79,24 @@ def count_apart(lower: Floats, upper: Floats) -> Separated:
     return Separated(n_better=is_known.sum() - n_not_above, n_worse=n_below)
 
 
-def count_separated_by_z(mean: Floats, variance: Floats, critical_z: float) -> Separated:
-    """Count by z = (m_a - m_b) / sqrt(v_a + v_b), for independent normal estimates."""
+def count_separated_by_z(
+    mean: Floats, variance: Floats, critical_z: float, bound: Ints | None = None
+) -> Separated:
+    """Count by z = (m_a - m_b) / sqrt(v_a + v_b), for independent normal estimates.
+
+    One whose `bound` is -1 may be any amount lower, so it is surely ahead of none. Likewise, one
+    whose `bound` is 1 is surely behind none.
+    """
     n_subjects = len(mean)
+    bound = np.zeros(n_subjects, int) if bound is None else bound
+    lowest = np.where(bound < 0, -np.inf, mean)
+    highest = np.where(bound > 0, np.inf, mean)
     n_better = np.zeros(n_subjects, int)
     n_worse = np.zeros(n_subjects, int)
     for rows in blocks(n_subjects, _PAIRS_BY_Z // n_subjects):
-        z = (mean[rows, None] - mean) / np.sqrt(variance[rows, None] + variance)
-        n_better[rows] = (z < -critical_z).sum(axis=1)
-        n_worse[rows] = (z > critical_z).sum(axis=1)
+        margin = critical_z * np.sqrt(variance[rows, None] + variance)
+        n_better[rows] = (lowest > highest[rows, None] + margin).sum(axis=1)
+        n_worse[rows] = (highest < lowest[rows, None] - margin).sum(axis=1)
     return Separated(n_better, n_worse)
 
 

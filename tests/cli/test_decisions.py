@@ -129,10 +129,8 @@ def test_discriminations_are_covered(n, n_items):
     assert 0.92 <= np.mean(covered) <= 0.98
 
 
-def test_errors_that_are_too_small_say_so_where_they_are_given():
-    matrix = simulate(20, 150, group_spread=1.2).matrix
-    assert "discrimination_se is too small" in " ".join(irt.fit(matrix).notices)
-    assert "discrimination_se" not in " ".join(irt.rank(matrix).attrs["notices"])
+def test_a_strong_group_effect_needs_no_notice():
+    assert irt.fit(simulate(20, 150, group_spread=1.2).matrix).notices == ()
 
 
 def left_by(cli, *files):

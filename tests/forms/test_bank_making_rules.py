@@ -209,7 +209,7 @@ def test_a_reference_subjects_gaps_are_filled_by_the_fit(pools):
 def test_only_the_default_fit_on_its_own_scale_makes_a_bank(matrix):
     fit = irt.fit(matrix)
     with refused("this is a rasch fit by em"):
-        irt.shorten(matrix, 5, fit=replace(fit, model="rasch"))
+        irt.shorten(matrix, 5, fit=irt.fit(matrix, "rasch"))
     with refused("this is a 2pl fit by mml"):
         irt.shorten(matrix, 5, fit=replace(fit, method="mml"))
     with refused("takes no anchored fit"):

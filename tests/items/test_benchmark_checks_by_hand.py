@@ -164,8 +164,12 @@ def test_results_by_test_are_evidence_from_two_tests_of_an_item(tmp_path, n_test
 def test_half_of_the_information_is_held_by_the_fewest_of_the_best_items():
     matrix = simulate(25, 300, slope_spread=0.7).matrix
     fit = irt.fit(matrix)
-    chances = fit.curves(np.quantile(fit.subjects["ability"], (np.arange(20) + 0.5) / 20))
-    information = (chances * (1 - chances)).mean() * fit.items["discrimination"] ** 2
+    abilities = np.quantile(fit.subjects["ability"], (np.arange(20) + 0.5) / 20)
+    chances = fit.curves(abilities)
+    rise = (
+        fit.curves(abilities + 0.01).to_numpy() - fit.curves(abilities - 0.01).to_numpy()
+    ) / 0.02
+    information = (rise**2 / (chances * (1 - chances))).mean()
     mixed = sorted(information[matrix.wide().nunique() > 1], reverse=True)
     fewest = next(n for n in range(300) if sum(mixed[:n]) >= sum(mixed) / 2)
     expected = of_items.Information(300, len(mixed), fewest)

@@ -154,7 +154,7 @@ def test_the_likelihood_is_that_of_the_responses_under_one_slope(median_slope, s
 def normal_likelihood(values, variance):
     grid = np.linspace(-15, 15, 601)
     log_likelihood = -((grid - np.array(values)[:, None]) ** 2) / (2 * variance)
-    return DifficultyLikelihood(np.array([-1.0, 0.5, 2]), 1.3, grid, log_likelihood)
+    return DifficultyLikelihood(np.array([-1.0, 0.5, 2]), 1.3, 0, 1, grid, log_likelihood)
 
 
 def test_a_normal_likelihood_is_measured_as_itself():

@@ -419,6 +419,8 @@ def test_svi_gives_errors_as_wide_as_the_default_fits_under_a_strong_group_effec
 
 
 def test_svi_takes_the_floor_that_the_default_fit_finds():
-    fit = irt.fit(simulate(30, 600, floor=0.25).matrix, method="svi")
+    matrix = simulate(30, 600, floor=0.25).matrix
+    fit = irt.fit(matrix, method="svi")
     assert fit.model == "3pl"
+    assert (fit.subjects["se"] / irt.fit(matrix).subjects["se"]).min() > 0.99
     assert fit.items["floor"].mean() == pytest.approx(0.25, abs=0.04)

@@ -1,5 +1,7 @@
 """The default fit finds any floor and ceiling, and runs that crash do it no harm."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from scipy.special import expit
 
 import irt
 from irt.models.em import sample
+from irt.present.estimates import estimates_table
 from tests.support import DATA, covered, matrix_of, needs_data, simulate
 
 ABCD = ["a", "b", "c", "d"]
@@ -100,6 +103,17 @@ def test_a_run_that_was_graded_upside_down_is_no_evidence_of_an_asymptote(place)
     assert irt.fit(with_row(matrix, run, 1 - wide.loc[run])).model == "2pl"
 
 
+@pytest.mark.parametrize("floor", [0, 0.25])
+@pytest.mark.parametrize("seed", range(3))
+def test_copies_of_one_subject_do_not_shape_the_curve(floor, seed):
+    wide = simulate(40, 600, seed, floor=floor).matrix.wide()
+    wide.iloc[1:12] = np.tile(wide.iloc[0], (11, 1))
+    fit = irt.fit(irt.ResponseMatrix.from_wide(wide))
+    assert fit.model == ("3pl" if floor else "2pl")
+    assert ends(fit) == pytest.approx([floor, 1], abs=0.05)
+    assert fit.subjects["ability"].agg(["mean", np.std]).tolist() == pytest.approx([0, 1], abs=0.02)
+
+
 def test_subjects_far_below_a_ceiling_are_not_given_one():
     truth = simulate(30, 1000, ceiling=0.6)
     assert truth.matrix.wide().mean(axis=1).max() < 0.6
@@ -180,6 +194,50 @@ def test_a_subject_at_or_below_chance_gets_a_bound(accuracy, cli):
     )
 
 
+def test_chance_gives_a_bound_even_where_the_floor_lies_below_it():
+    matrix = with_choices(simulate(40, 1000, floor=0.08).matrix, [ABCD] * 1000)
+    accuracy = matrix.wide().mean(axis=1)
+    bound = irt.fit(matrix).subjects["bound"]
+    assert set(bound[accuracy < 0.27]) == {-1}
+    assert set(bound[accuracy > 0.28]) == {0}
+
+
+def test_a_subject_with_a_bound_is_surely_ahead_of_no_other(cli):
+    """It passes only some hard items, so its estimate is well above the weakest subjects'."""
+    truth = simulate(70, 1000, floor=0.25)
+    hard = np.argsort(np.argsort(truth.matrix.wide().mean().to_numpy())) < 450
+    passed = truth.matrix.wide().iloc[truth.ability.argmax()].where(hard, 0)
+    matrix = with_row(truth.matrix, "odd", passed.where(passed.cumsum() <= 240, 0))
+    ranking = irt.rank(matrix, metric="ability")
+    assert tuple(ranking.loc["odd", ["on_prior", "rank_worst"]]) == (True, 71)
+    matrix.save("m")
+    printed = cli("rank", "m", "--metric", "ability").out
+    assert re.search(r"odd +< -?[\d.]+ +– ", printed)
+    assert "only a bound" in " ".join(printed.split())
+
+
+def test_a_long_table_shows_the_bounds_that_lie_among_its_last_rows():
+    estimates = irt.fit(simulate(70, 200).matrix).subjects.sort_values("ability", ascending=False)
+    estimates.loc[estimates.index[-4], "bound"] = -1
+    table = estimates_table(estimates, {})
+    assert list(table.listed.index[-16:]) == list(estimates.index[-16:])
+    assert table.notes[-1].startswith("1 of 70")
+
+
+def test_a_saved_fit_is_refused_once_a_blank_run_has_results():
+    matrix = simulate(20, 200).matrix
+    fit = irt.fit(with_row(matrix, "crash", 0.0))
+    irt.rank(with_row(matrix, "crash", 0.0), fit=fit)
+    with pytest.raises(irt.IrtError, match="fit"):
+        irt.rank(with_row(matrix, "crash", matrix.wide().iloc[0]), fit=fit)
+
+
+def test_an_anchor_with_another_curve_is_named_as_a_cause_of_drift():
+    matrix = simulate(60, 1500, floor=0.25).matrix
+    fit = irt.fit(matrix, "3pl", anchor=irt.fit(matrix, "2pl"))
+    assert "The anchor is a 2pl fit and this is a 3pl fit" in fit.notices[-1]
+
+
 @pytest.mark.parametrize("truth", [{}, {"floor": 0.25}, {"group_spread": 0.8}], ids=str)
 def test_runs_that_pass_nothing_change_no_other_estimate(truth):
     matrix = simulate(20, 900, **truth).matrix
@@ -190,6 +248,7 @@ def test_runs_that_pass_nothing_change_no_other_estimate(truth):
     for ours, theirs in ((fit.subjects, clean.subjects), (fit.items, clean.items)):
         ours = ours.loc[theirs.index]
         assert ((ours.iloc[:, 0] - theirs.iloc[:, 0]).abs() / theirs["se"]).max() < 0.3
+        assert ours["infit"].to_numpy() == pytest.approx(theirs["infit"], abs=0.05)
         assert ours["bound"].equals(theirs["bound"])
     assert fit.reliability == pytest.approx(clean.reliability, abs=0.003)
     lowest = fit.subjects.nsmallest(2, "ability")

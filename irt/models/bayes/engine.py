@@ -29,7 +29,11 @@ from irt.models.bayes.summary import (
     estimates_from,
     subject_of_testlet,
 )
-from irt.models.bayes.widening import with_wider_abilities, with_wider_slope_errors
+from irt.models.bayes.widening import (
+    with_abilities_as_wide,
+    with_wider_abilities,
+    with_wider_slope_errors,
+)
 from irt.models.details import Details
 from irt.models.draws import Draws
 from irt.models.engine_output import Estimates
@@ -63,6 +67,11 @@ def fit_bayesian(
     run_method = _run_nuts if method == "nuts" else _run_svi
     with _isolated(sampling.seed, device, len(data.item)):
         run = run_method(data, start, device, sampling)
+
+    # With partial credit or more dimensions, the default fit is of another model.
+    if method == "svi" and sampling.dimensions == 1 and not specification.partial_credit:
+        draws = with_abilities_as_wide(run.draws, default_fit)
+        run = run._replace(draws=draws, by_chain=draws.by_chain(1))
 
     settings: Details = {
         "dimensions": sampling.dimensions,

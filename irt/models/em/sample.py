@@ -30,7 +30,8 @@ class Sample:
         correlation: The correlation between a cell's trials, as `statistics` was made with.
         chance: For each item, 1 / its number of choices, or 0 if it has none. It is None if no item
             has any.
-        sets_blank_runs_aside: Whether `is_counted` leaves any subject out.
+        sets_blank_runs_aside: Whether `is_counted` leaves those out.
+        is_copy: In a pilot, it marks the near copies, which `is_counted` leaves out too.
     """
 
     cells: Cells
@@ -39,6 +40,7 @@ class Sample:
     correlation: float = 0.0
     chance: Floats | None = None
     sets_blank_runs_aside: bool = True
+    is_copy: Bools | None = None
 
     @cached_property
     def is_counted(self) -> Bools:
@@ -51,8 +53,8 @@ class Sample:
         gained, _ = self.statistics.family.margins(self.statistics.per_row)
         is_blank = (gained <= 0) & (self.cells.items_per_subject >= _FEWEST_RESPONSES_OF_BLANK_RUN)
         if not self.sets_blank_runs_aside or np.count_nonzero(~is_blank) < _FEWEST_COUNTED:
-            return np.ones(len(is_blank), bool)
-        return np.asarray(~is_blank)
+            is_blank[:] = False
+        return np.asarray(~is_blank if self.is_copy is None else ~is_blank & ~self.is_copy)
 
     @cached_property
     def per_item(self) -> Floats:

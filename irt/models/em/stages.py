@@ -6,6 +6,7 @@
 
 Asymptotes take many iterations to learn, and a few thousand items tell enough of them. So with many
 more, stages 1 and 2 run on a sample of the items, the pilot, whose prior then serves for all.
+Where many subjects copy another, the pilot is without them (see `copies.py`).
 """
 
 from functools import partial
@@ -18,6 +19,7 @@ from irt.models.em.asymptotes import (
     possible_asymptotes,
     with_asymptote,
 )
+from irt.models.em.copies import without_copies
 from irt.models.em.grouped import GroupedFit
 from irt.models.em.iteration import FitInProgress
 from irt.models.em.sample import Sample
@@ -36,19 +38,29 @@ _FIRST_SIZES = {GUESS: 0.1, SLIP: 0.03}  # where the asymptotes of a named model
 
 def settled_fit(sample: Sample, specification: Specification, tolerance: float) -> FitInProgress:
     """Go through the stages, and stop the last within `tolerance` standard errors of its end."""
-    may_have_asymptotes = specification.learns_asymptotes or specification.asymptotes
-    pilot = sample.pilot() if may_have_asymptotes else None
-    if pilot:
-        fit = _after_pilot(sample, settled_fit(pilot, specification, tolerance))
+    if specification.learns_asymptotes or specification.asymptotes:
+        fit = _with_curve_learnt(sample, specification, tolerance)
     else:
-        fit = FitInProgress(sample, _first_start(sample, specification))
-        if specification.learns_asymptotes:
-            fit = _with_asymptotes_shown(fit, tolerance)
+        fit = FitInProgress(sample, rough_start(sample, specification))
     if sample.patterns:
         _iterate_roughly(fit, tolerance)
         fit = GroupedFit(fit, sample.patterns)
     fit.iterate_to(tolerance, MAX_ITERATIONS)
     return fit
+
+
+def _with_curve_learnt(
+    sample: Sample, specification: Specification, tolerance: float
+) -> FitInProgress:
+    """Make stages 1 and 2, on a pilot if there is one."""
+    pilot = sample.pilot()
+    if pilot is None:
+        fit = FitInProgress(sample, _first_start(sample, specification))
+        _iterate_roughly(fit, tolerance)
+        pilot = without_copies(fit)
+    if pilot:
+        return _after_pilot(sample, settled_fit(pilot, specification, tolerance))
+    return _with_asymptotes_shown(fit, tolerance) if specification.learns_asymptotes else fit
 
 
 def _first_start(sample: Sample, specification: Specification) -> Start:
@@ -67,13 +79,13 @@ def _with_asymptotes_shown(fit: FitInProgress, tolerance: float) -> FitInProgres
     fits = [fit]
     added = []
     while candidates:
-        _iterate_roughly(fit, tolerance)
         lacking = most_lacking(fit, candidates)
         if lacking is None:
             break
         asymptote, size = lacking
         candidates.remove(asymptote)
         fit = FitInProgress(fit.sample, with_asymptote(fit.as_start(), fit.sample, asymptote, size))
+        _iterate_roughly(fit, tolerance)
         fits.append(fit)
         added.append(asymptote)
 

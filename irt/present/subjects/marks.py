@@ -20,6 +20,10 @@ CHOSE_ITEMS = (
     f"A figure marked {CHOSE_ITEMS_SIGN} is biased, since the items were selected by that "
     "subject's results. Compare such subjects on the whole benchmark."
 )
+BOUND = (
+    "An ability after < or > is only a bound, since that subject does no better than guessing, or "
+    "as well as the items allow."
+)
 CORRECTED = "The figures are corrected by the labels."
 UNCHECKED = (
     "An interval spans all that the unchecked responses could be, since none like them has a "

@@ -125,6 +125,8 @@ def _notes(ranking: Ranking, frame: pd.DataFrame) -> Iterator[str]:
         yield _on_groups(frame["n_groups"])
     if frame.filter(regex="(^| )partial$").eq(True).any(axis=None):
         yield marks.PARTIAL
+    if ranking.fit and not ranking.is_corrected and ranking.fit.subjects["bound"].any():
+        yield marks.BOUND
     if "chose_items" in frame:
         yield marks.CHOSE_ITEMS
     if scale.raw.lower_is_better and ranking.metric != "ability":

@@ -22,7 +22,7 @@ from irt.present.tables.columns import DECIMAL, PERCENT, RANKS, WHOLE, Unit, sha
 from irt.subjects.metrics import metric_name, scale_of_metric
 from irt.subjects.ranking import Ranking
 from irt.subjects.ranking.result import RankedSlice
-from irt.text.phrases import percent
+from irt.text.phrases import BLANK, percent
 
 
 def columns_of_ranking(ranking: Ranking, ranked: RankedSlice) -> list[Column]:
@@ -35,7 +35,7 @@ def columns_of_ranking(ranking: Ranking, ranked: RankedSlice) -> list[Column]:
         columns.figure("rank", "#", WHOLE),
         columns.subject(ranking.names),
         _main_figure(ranking, facts, label),
-        columns.interval(metric, unit_of(metric, facts)),
+        _main_interval(metric, facts),
         RANKS,
         *(_of_benchmark(name, unit_of(metric, facts.benchmarks[name])) for name in benchmarks),
     ]
@@ -93,6 +93,14 @@ def _main_figure(ranking: Ranking, facts: Benchmark, label: str) -> Column:
         return signs + unit.shown(row[metric])
 
     return Column(metric, label, text, "number main")
+
+
+def _main_interval(metric: str, facts: Benchmark) -> Column:
+    """Make the interval's column. An ability that is written as a bound has no interval."""
+    interval = columns.interval(metric, unit_of(metric, facts))
+    if metric != "ability":
+        return interval
+    return interval._replace(text=lambda row: BLANK if row["on_prior"] else interval.text(row))
 
 
 def _plain_mean(row: Row, unit: Unit) -> str:

@@ -83,7 +83,8 @@ def rank_by_ability(matrix: ResponseMatrix, fit: Fit) -> pd.DataFrame:
     """
     ability, se, lower, upper = fit.subjects[["ability", "se", "lower", "upper"]].to_numpy().T
     n_others = np.isfinite(se).sum() - 1
-    separated = count_separated_by_z(ability, se**2, bonferroni_z(n_others))
+    bound = fit.subjects["bound"].to_numpy()
+    separated = count_separated_by_z(ability, se**2, bonferroni_z(n_others), bound)
     rows = _rows(matrix, "ability", Intervals(ability, lower, upper), separated)
     rows["on_prior"] = fit.subjects["on_prior"] & ~np.isnan(ability)
     rows.insert(list(rows).index("n_items"), "accuracy", standings(matrix, fit)["accuracy"])

@@ -1,0 +1,51 @@
+"""Subjects that nearly copy another, which must not have a say each in the shape of the curves.
+
+Copies share their flukes. Many of them pass the same hard items and fail the same easy ones, which
+looks just like items that invite a guess or a slip. A subject is a near copy of an earlier one if
+their residuals, each response less its expectation, correlate by
+
+    r > max(0.5, 5 / sqrt(the subject's number of responses))
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from irt.arrays import Bools
+from irt.models.em.iteration import FitInProgress
+from irt.models.em.sample import Sample
+from irt.models.logistic import FAIL, PASS, expit
+
+_LEAST_CORRELATION = 0.5
+_CLEAR_Z = 5.0  # since every pair is tried
+_HARMLESS_SHARE = 0.1  # of the subjects
+_MOST_SUBJECTS = 200  # Among more, the copies of one subject are seldom so large a share.
+_FEWEST_LEFT = 3
+
+
+def without_copies(fit: FitInProgress) -> Sample | None:
+    """Return the fit's sample with its near copies set aside, if they are over a tenth of it."""
+    sample = fit.sample
+    if sample.is_copy is not None or len(fit.ability) > _MOST_SUBJECTS:
+        return None
+    is_copy = _near_copies(fit)
+    n_copies = np.count_nonzero(is_copy)
+    n_counted = np.count_nonzero(sample.is_counted)
+    if n_copies <= _HARMLESS_SHARE * n_counted or n_counted - n_copies < _FEWEST_LEFT:
+        return None
+    return replace(sample, is_copy=is_copy, group_of_item=None)
+
+
+def _near_copies(fit: FitInProgress) -> Bools:
+    step = fit.last_item_step
+    log_curves = step.update.log_curves
+    expected = expit(step.nodes.weights(fit.ability) @ (log_curves[PASS] - log_curves[FAIL]))
+    own_row = fit.sample.counted(np.eye(len(fit.ability), dtype=np.float32))
+    responses = fit.statistics.counts(own_row)
+    residuals = responses[PASS] * (1 - expected) - responses[FAIL] * expected
+
+    products = residuals @ residuals.T
+    lengths = np.sqrt(products.diagonal())
+    least = np.maximum(_LEAST_CORRELATION, _CLEAR_Z / np.sqrt(fit.sample.cells.items_per_subject))
+    is_alike = products > np.outer(least * lengths, lengths)
+    return np.asarray(np.tril(is_alike, -1).any(axis=1))
