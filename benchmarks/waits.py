@@ -16,6 +16,7 @@ from benchmarks.common import Row, real, real_appworld, timed
 from benchmarks.public_matrices import built_matrices
 
 IRT = Path(sys.executable).with_name("irt")
+_SLOW_IN_IMPORTS = 5
 
 
 def _run(*command: object, budget: float = 0) -> tuple[float, str]:
@@ -66,15 +67,19 @@ def waits() -> Iterator[Row]:
 def on_public_matrices() -> Iterator[Row]:
     """Time four commands on every public matrix, in starts of Python with pandas and Arrow.
 
-    That start is timed again before each matrix, and each time is the least of two runs.
+    That start is timed again before each matrix, as the least of two runs. So is a slow command.
     """
     commands = {"rank": [], "audit": [], "report": ["-o", "out.html", "--force"], "validate": []}
     imports: dict[str, dict[str, float]] = {command: {} for command in commands}
     with built_matrices() as names:
         for name in names:
-            bare = _least_of_two(sys.executable, "-c", "import pandas, pyarrow.parquet")
+            start = (sys.executable, "-c", "import pandas, pyarrow.parquet")
+            bare = min(_seconds(*start), _seconds(*start))
             for command, options in commands.items():
-                imports[command][name] = _least_of_two(IRT, command, name, *options) / bare
+                seconds = _seconds(IRT, command, name, *options)
+                if seconds > _SLOW_IN_IMPORTS * bare:
+                    seconds = min(seconds, _seconds(IRT, command, name, *options))
+                imports[command][name] = seconds / bare
     for command, by_name in imports.items():
         slowest = sorted(by_name, key=by_name.__getitem__, reverse=True)[:3]
         yield {
@@ -85,9 +90,9 @@ def on_public_matrices() -> Iterator[Row]:
         }
 
 
-def _least_of_two(*command: object) -> float:
+def _seconds(*command: object) -> float:
     words = list(map(str, command))
-    return min(timed(lambda: subprocess.run(words, capture_output=True))[0] for _ in range(2))
+    return timed(lambda: subprocess.run(words, capture_output=True))[0]
 
 
 def real_fits() -> Iterator[Row]:

@@ -20,7 +20,7 @@ def validate(
     """Cross-validate each model on held-out cells, beside a baseline. Best first.
 
     A cell is all the trials of one subject on one item, and the baseline predicts it by the item's
-    mean. Of more than two million cells, a random two million are scored.
+    mean. Of a large matrix, only as many folds are held out as make up 150,000 cells.
 
     A model is one of `fit`'s, or `2pl-2d`, `2pl-3d` and so on for several dimensions. `behind` is a
     model's log-loss less the best one's, and `behind_se` its standard error. `calibration_error` is

@@ -177,7 +177,7 @@ class _Columns(NamedTuple):
     response: Array
 
 
-def _columns_of(responses: pd.DataFrame) -> _Columns:
+def _columns_of(responses: "pd.DataFrame | dict[str, pd.Series[Any]]") -> _Columns:
     return _Columns(
         codes_of(responses["subject"]),
         codes_of(responses["item"]),
@@ -191,15 +191,17 @@ def _checksum(responses: pd.DataFrame) -> int | None:
 
     It takes a few nanoseconds a response. A copy to compare with would double a matrix's memory.
     """
+    # Each is taken from the frame once, which on a small matrix is most of the work.
+    columns = {name: responses[name] for name in _Columns._fields if name in responses}
     has_columns = (
-        all(name in responses for name in _Columns._fields)
-        and all(responses[role].dtype == "category" for role in ("subject", "item"))
-        and all(is_number(responses[name]) for name in ("trial", "response"))
+        len(columns) == len(_Columns._fields)
+        and all(isinstance(columns[role].array, pd.Categorical) for role in ("subject", "item"))
+        and all(is_number(columns[name]) for name in ("trial", "response"))
     )
     if not has_columns:
         return None
     checksum = 0
-    for column in _columns_of(responses):
+    for column in _columns_of(columns):
         checksum = zlib.crc32(np.ascontiguousarray(column).data, checksum)
     return checksum
 

@@ -145,7 +145,8 @@ def _prepare(matrix: ResponseMatrix, cells: Cells, curve: Curve, engine: str) ->
     has_subject = cells.items_per_subject > 0
     has_item = cells.subjects_per_item > 0
     cells = cells.restricted(has_subject, has_item)
-    check_linked(cells, matrix.subjects.index[has_subject])
+    ids = matrix.subjects.index
+    check_linked(cells, ids if has_subject.all() else ids[has_subject])
 
     groups = group_codes(matrix.items)[has_item]
     group_of_item = groups if has_groups(groups) else None

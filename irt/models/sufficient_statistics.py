@@ -21,7 +21,7 @@ from irt.models.families import Likelihood
 Matrix = Any  # rows x items, as a NumPy array or a SciPy sparse array
 Result = TypeVar("Result")
 
-_THREADS_FROM_SIZE = 1 << 19
+_THREADS_FROM_SIZE = 1 << 18
 # Sparse products are faster only on a large matrix, of which only a small share is observed.
 _SPARSE_BELOW_SHARE = 0.08
 _SPARSE_ABOVE_SIZE = 100_000

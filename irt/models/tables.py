@@ -39,7 +39,8 @@ def labelled_table(
     }
     columns = leading | columns
     figures = np.full((len(columns), len(ids)), np.nan)
-    figures[:, is_fitted] = list(columns.values())
+    for row, values in zip(figures, columns.values(), strict=True):
+        row[is_fitted] = values
     table = dict(zip(columns, figures, strict=True))
 
     all_bounds = np.zeros(len(ids), np.int8)

@@ -7,6 +7,7 @@ models. Responses are either passes and failures, or scores, which are taken as 
 scale, from 0 for the worst to 1 for the best.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -32,6 +33,7 @@ from irt.stats.robust import auc
 MODELS = ("auto", "rasch", "2pl", "3pl", "4pl")  # the default on passes and failures
 NOISE_IN_ERRORS = 2  # A model within so many standard errors of the best may be as good.
 
+_ENOUGH_CELLS = 150_000  # So many tell models apart by under 0.001 of log-loss.
 _MOST_CELLS_SCORED = 2_000_000
 _CALIBRATION_BINS = 10
 # The errors of a large fit are too small to show in a prediction, so it stops sooner.
@@ -140,19 +142,22 @@ def _held_out_predictions(
 ) -> _Predictions:
     """Predict each cell from the other folds.
 
-    Of more than `_MOST_CELLS_SCORED` cells, only that many are predicted, chosen at random.
+    Each fold costs a fit of every model, so folds are left out once `_ENOUGH_CELLS` are predicted.
+    Of more than `_MOST_CELLS_SCORED` cells, only a random that many can be.
     """
     cells = cells_of(matrix)
     turn_of_cell = np.random.default_rng(seed).permutation(len(cells))
     fold_of_cell = (turn_of_cell % folds).astype(np.int32)
     fold_of_response = fold_of_cell.repeat(cells.trials)
-    is_scored = turn_of_cell < _MOST_CELLS_SCORED
+    n_fitted = min(math.ceil(folds * _ENOUGH_CELLS / len(cells)), folds)
+    is_scored = (fold_of_cell < n_fitted) & (turn_of_cell < _MOST_CELLS_SCORED)
     scored = cells.take(is_scored)
 
     by_name: dict[str, Floats] = {name: np.empty(len(scored)) for name in (baseline, *candidates)}
     unsettled = set()
-    with progress.step("Cross-validating", folds * len(candidates)) as advance, without_notices():
-        for fold in range(folds):
+    n_fits = n_fitted * len(candidates)
+    with progress.step("Cross-validating", n_fits) as advance, without_notices():
+        for fold in range(n_fitted):
             training = subset(matrix, responses=fold_of_response != fold)
             is_held_out = fold_of_cell[is_scored] == fold
             held_out = scored.take(is_held_out)

@@ -10,6 +10,8 @@ from irt.models.validation import NOISE_IN_ERRORS, Validation
 from irt.present.tables import Column, Row, Table, columns
 from irt.present.tables.columns import Unit
 
+_NEGLIGIBLE_SHARE = 0.01  # of what the best model gains over the baseline
+
 
 def validation_table(validation: Validation) -> Table:
     """Describe the scores for people. Errors on scores are shown in the scale's own units."""
@@ -43,7 +45,10 @@ def _advice(validation: Validation) -> str:
     model = validation.advised_model
     if model == "auto":
         return "The default model, auto, is within noise of the best."
-    if model and "auto" in validation.scores.index:
+    behind = validation.scores["behind"]
+    if model and "auto" in behind:
+        if behind["auto"] < _NEGLIGIBLE_SHARE * behind[validation.baseline]:
+            return "The default model, auto, is behind the best by too little to matter."
         return (
             f"The default model, auto, is clearly behind here. {model} is the simplest that is "
             "within noise of the best, so name that one when you fit."

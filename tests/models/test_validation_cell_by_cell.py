@@ -10,6 +10,7 @@ import irt
 from irt.data.scales import PASS_OR_FAIL
 from irt.models import estimate, validation
 from irt.models.validation import Validation
+from irt.present.validation import validation_table
 from tests.support import frame, matrix_of, refused
 
 PASSES = np.array([[1, 1, 0], [1, 0, 0], [1, 1, 1], [0, 1, 0]], float)
@@ -97,6 +98,31 @@ def test_the_default_or_else_the_simplest_model_within_two_errors_of_the_best_is
 ):
     scores = pd.DataFrame({"behind": 0.01 * pd.Series(errors_behind), "behind_se": 0.01})
     assert Validation(scores, "log_loss", "item mean", PASS_OR_FAIL).advised_model == advised
+
+
+@pytest.mark.parametrize(
+    ("gap", "said"), [(0.0009, "by too little to matter"), (0.0011, "is clearly behind here. 3pl")]
+)
+def test_the_default_is_said_to_be_behind_only_by_a_gap_that_matters(gap, said):
+    behind = pd.Series({"3pl": 0, "auto": gap, "item mean": 0.1})
+    scores = pd.DataFrame({"behind": behind, "behind_se": 0.0001, "converged": True})
+    table = validation_table(Validation(scores, "log_loss", "item mean", PASS_OR_FAIL))
+    assert said in table.notes[0]
+
+
+@pytest.mark.parametrize(("enough", "n_folds"), [(100, 1), (250, 3), (1000, 5)])
+def test_folds_are_left_out_once_enough_cells_are_predicted(enough, n_folds, monkeypatch):
+    trained_on = []
+
+    def recording(matrix, *options):
+        trained_on.append(len(matrix.responses))
+        return estimate(matrix, *options)
+
+    monkeypatch.setattr(validation, "estimate", recording)
+    monkeypatch.setattr(validation, "_ENOUGH_CELLS", enough)
+    table = irt.validate(irt.simulate(10, 50), ["2pl"])
+    assert trained_on == [400] * n_folds
+    assert table["log_loss"].between(0.3, 0.9).all()
 
 
 @pytest.fixture

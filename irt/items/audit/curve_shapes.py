@@ -51,7 +51,8 @@ _SIGMOIDS = [
 ]
 _FLAT_PRIOR_SHARE = 0.035
 _PRIOR_ITEMS = 50  # The prior shares weigh as much as this many items.
-_EM_STEPS = 200
+_EM_STEPS = 200  # at most
+_SETTLED_STEP = 1e-5  # of any share
 
 _LOG_SLOPE_SD = 0.4
 _LEAST_TYPICAL_SLOPE = 0.1
@@ -226,7 +227,10 @@ def _memberships(log_marginal: Floats, prior_shares: Floats) -> Floats:
     shares = prior_shares
     for _ in range(_EM_STEPS):
         n_members = shares * (marginal @ (1 / (shares @ marginal)))
+        last_shares = shares
         shares = n_members + _PRIOR_ITEMS * prior_shares
         shares /= shares.sum()
+        if np.abs(shares - last_shares).max() < _SETTLED_STEP:
+            break
     membership: Floats = shares[:, None] * marginal / (shares @ marginal)
     return membership

@@ -4,6 +4,7 @@ On an easy benchmark such a failure hints at a flaw in the item. On a hard one i
 A sound item is one with no flaw.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -106,6 +107,7 @@ def _posterior_probabilities(n: Ints, k: Ints) -> Floats:
     return np.tensordot(posterior, np.exp(log_probabilities), 1)
 
 
+@lru_cache(maxsize=2)  # A suite's benchmarks mostly have the same size.
 def _log_beta_binomial(size: int) -> Floats:
     """Return log P(k | n, a, b), indexed by the pair (a, b), then n, then k, both below `size`."""
     n, k = np.indices((size, size))

@@ -22,16 +22,16 @@ _MOST_VALUES_HELD = 1 << 24  # Densities with more values are worked out in bloc
 class _Densities:
     """What the posteriors on the grid are made from."""
 
-    log_likelihood: Floats  # subjects x nodes
+    log_likelihood: Floats  # nodes x subjects, since NumPy is slow along a short last axis
     interpolation: Floats  # grid x nodes
     log_prior: Floats  # grid x 1
 
     def blocks(self) -> list[slice]:
-        return list(blocks(len(self.log_likelihood), _MOST_VALUES_HELD // len(self.log_prior)))
+        return list(blocks(self.log_likelihood.shape[1], _MOST_VALUES_HELD // len(self.log_prior)))
 
     def of(self, subjects: slice) -> Floats:
         """Return the posteriors of some subjects (grid x subjects), each adding up to 1."""
-        log_density = self.interpolation @ self.log_likelihood[subjects].T
+        log_density = self.interpolation @ self.log_likelihood[:, subjects]
         log_density += self.log_prior
         density = normalised_exp(log_density, axis=0)
         density /= density.sum(axis=0)
@@ -59,13 +59,15 @@ class Abilities:
     @classmethod
     def given(cls, log_likelihood: Floats, nodes: Nodes) -> Self:
         """Find the posteriors from the log-likelihoods (subjects x nodes)."""
-        log_likelihood = log_likelihood - log_likelihood.max(axis=1, keepdims=True)
+        n_subjects = len(log_likelihood)
+        log_likelihood = log_likelihood.T.copy()
+        log_likelihood -= log_likelihood.max(axis=0)
         grid = nodes.finer_grid(SPACING_IN_SDS * _narrowest_sd(log_likelihood, nodes))
         log_prior = (-(grid[:, None] ** 2) / 2).astype(np.float32)
         densities = _Densities(log_likelihood, nodes.grid_weights(grid), log_prior)
 
-        mean = np.empty(len(log_likelihood))
-        mean_square = np.empty(len(log_likelihood))
+        mean = np.empty(n_subjects)
+        mean_square = np.empty(n_subjects)
         subject_blocks = densities.blocks()
         for subjects in subject_blocks:
             density = densities.of(subjects)
@@ -105,5 +107,5 @@ def _narrowest_sd(log_likelihood: Floats, nodes: Nodes) -> float:
 
     c is the largest value of minus the second derivative of any log-likelihood, and at least 0.
     """
-    sharpest_bend = -float(np.diff(log_likelihood, 2, axis=1).min()) / nodes.step**2
+    sharpest_bend = -float(np.diff(log_likelihood, 2, axis=0).min()) / nodes.step**2
     return float((max(sharpest_bend, 0) + 1) ** -0.5)

@@ -24,19 +24,24 @@ _FEWEST_LEFT = 3
 
 
 def without_copies(fit: FitInProgress) -> Sample | None:
-    """Return the fit's sample with its near copies set aside, if they are over a tenth of it."""
+    """Return the fit's sample with its near copies set aside, if they could shape the curves.
+
+    They could if one subject's copies are over a tenth of all. Scattered pairs are harmless.
+    """
     sample = fit.sample
     if sample.is_copy is not None or len(fit.ability) > _MOST_SUBJECTS:
         return None
-    is_copy = _near_copies(fit)
-    n_copies = np.count_nonzero(is_copy)
+    is_copy_of = _near_copies(fit)
+    is_copy = is_copy_of.any(axis=1)
     n_counted = np.count_nonzero(sample.is_counted)
-    if n_copies <= _HARMLESS_SHARE * n_counted or n_counted - n_copies < _FEWEST_LEFT:
+    is_harmless = is_copy_of.sum(axis=0).max() <= _HARMLESS_SHARE * n_counted
+    if is_harmless or n_counted - np.count_nonzero(is_copy) < _FEWEST_LEFT:
         return None
     return replace(sample, is_copy=is_copy, group_of_item=None)
 
 
 def _near_copies(fit: FitInProgress) -> Bools:
+    """Mark, as subjects x subjects, where the row's is a near copy of the column's."""
     step = fit.last_item_step
     log_curves = step.update.log_curves
     expected = expit(step.nodes.weights(fit.ability) @ (log_curves[PASS] - log_curves[FAIL]))
@@ -48,4 +53,4 @@ def _near_copies(fit: FitInProgress) -> Bools:
     lengths = np.sqrt(products.diagonal())
     least = np.maximum(_LEAST_CORRELATION, _CLEAR_Z / np.sqrt(fit.sample.cells.items_per_subject))
     is_alike = products > np.outer(least * lengths, lengths)
-    return np.asarray(np.tril(is_alike, -1).any(axis=1))
+    return np.tril(is_alike, -1)

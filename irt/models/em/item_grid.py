@@ -34,7 +34,7 @@ from irt.models.logistic import (
 # Each of these pairs is for the axis of log slope, and then that of difficulty.
 _REACH = np.array([3.0, 3.8])  # The grid covers so many of the prior's sds to either side.
 _SPACING = np.array([1.3, 1.6])  # Its points are so many of a posterior's sds apart.
-_MOST_POINTS = {2: (21, 161), 3: (13, 71), 4: (13, 71)}  # by the number of parameters
+_MOST_POINTS = {2: (21, 161), 3: (11, 61), 4: (11, 61)}  # by the number of parameters
 
 _NEGLIGIBLE = 9  # Corners of the grid where the log prior is this far below its peak are dropped.
 _MOST_EVEN_POINTS_REPLACED = 7

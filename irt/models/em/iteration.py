@@ -43,7 +43,7 @@ from irt.models.nodes import Nodes
 from irt.models.prediction import GroupEffects
 
 _STEEP_IN_SDS = 1.5  # A slope this far above the prior's mean is steeper than 93% of items.
-_NODE_SPACING = 1.4  # in logits of a steep item, which six-point interpolation follows closely
+_NODE_SPACING = 1.8  # in logits of a steep item, which six-point interpolation follows closely
 _WIDEST_SPACING = 0.8  # in sds of ability, so that the normal prior is followed too
 _COVERED_SDS = 3.5  # of each subject's posterior
 _LOOSE_SD = 0.15  # Below it, the abilities' uncertainty adds about 1% to an item's error, or less.
