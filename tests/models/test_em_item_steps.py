@@ -225,7 +225,7 @@ def test_an_item_without_responses_keeps_exactly_the_priors_mean_and_variance(n_
     assert update.movement == 0
 
 
-@pytest.mark.parametrize(("n_parameters", "most"), [(2, (21, 161)), (3, (13, 71)), (4, (13, 71))])
+@pytest.mark.parametrize(("n_parameters", "most"), [(2, (21, 161)), (3, (11, 61)), (4, (11, 61))])
 def test_a_posterior_narrower_than_the_finest_grid_has_a_floor_on_its_variance(n_parameters, most):
     """The axes reach 3 and 3.8 sds to either side."""
     prior = prior_of(n_parameters)

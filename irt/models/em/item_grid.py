@@ -36,14 +36,14 @@ _REACH = np.array([3.0, 3.8])  # The grid covers so many of the prior's sds to e
 _SPACING = np.array([1.3, 1.6])  # Its points are so many of a posterior's sds apart.
 _MOST_POINTS = {2: (21, 161), 3: (11, 61), 4: (11, 61)}  # by the number of parameters
 
-_NEGLIGIBLE = 9  # Corners of the grid where the log prior is this far below its peak are dropped.
+_NEGLIGIBLE = 7.5  # Corners where the log prior is this far below its peak leave the grid.
 _MOST_EVEN_POINTS_REPLACED = 7
 _HERMITE_POINTS = 5
 _RESPONSES_QUANTILE = 0.9  # The grid is fine enough for this share of the items.
 _FEWEST_POINTS_ASSUMED = 5  # on an axis, when a variance is floored by the spacing
 
 _CELLS_PER_BLOCK = 1 << 17  # So many stay in the processor's cache.
-_FEWEST_ITEMS_PER_BLOCK = 128
+_FEWEST_ITEMS_PER_BLOCK = 256
 _FEWEST_ITEMS_FOR_TWINS = 1000
 _TWINS_PAY_BELOW = 0.7  # Merging items with equal counts pays if under this share are distinct.
 
@@ -230,7 +230,7 @@ def _needed_sizes(n_responses: float, prior: ItemPrior) -> Ints:
 def _grid_over_prior(sizes: tuple[int, ...], asymptote_varies: tuple[bool, ...]) -> _Grid:
     """Cross the axes of log slope and difficulty with a few points for the asymptotes.
 
-    Pairs whose log prior is 9 or more below its peak are dropped. Each axis is then scaled to a
+    Pairs whose log prior is 7.5 or more below its peak are dropped. Each axis is then scaled to a
     variance of 1 under the prior.
     """
     (slopes, of_slopes), (difficulties, of_difficulties) = map(_axis, _REACH, sizes)
