@@ -162,17 +162,14 @@ def test_results_by_test_are_evidence_from_two_tests_of_an_item(tmp_path, n_test
 
 
 def test_half_of_the_information_is_held_by_the_fewest_of_the_best_items():
-    matrix = simulate(25, 300, slope_spread=0.7).matrix
-    fit = irt.fit(matrix)
+    matrix = simulate(300, 80, slope_spread=0.7).matrix
+    fit = irt.fit(matrix, "2pl", "mml")  # Its curves are exactly logistic.
     abilities = np.quantile(fit.subjects["ability"], (np.arange(20) + 0.5) / 20)
     chances = fit.curves(abilities)
-    rise = (
-        fit.curves(abilities + 0.01).to_numpy() - fit.curves(abilities - 0.01).to_numpy()
-    ) / 0.02
-    information = (rise**2 / (chances * (1 - chances))).mean()
+    information = (chances * (1 - chances)).mean() * fit.items["discrimination"] ** 2
     mixed = sorted(information[matrix.wide().nunique() > 1], reverse=True)
-    fewest = next(n for n in range(300) if sum(mixed[:n]) >= sum(mixed) / 2)
-    expected = of_items.Information(300, len(mixed), fewest)
+    fewest = next(n for n in range(80) if sum(mixed[:n]) >= sum(mixed) / 2)
+    expected = of_items.Information(80, len(mixed), fewest)
     assert of_items.check_information(Case(matrix, fit), fit) == expected
 
 

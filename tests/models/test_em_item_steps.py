@@ -258,10 +258,10 @@ def test_the_grids_points_are_about_one_posterior_sd_apart(slope):
     assert list(sizes) == list(np.ceil(n_gaps) + 1)
 
 
-def test_the_grid_drops_corners_whose_log_prior_is_nine_below_the_peak():
+def test_the_grid_drops_corners_whose_log_prior_is_far_below_the_peak():
     log_prior = -(np.linspace(-3, 3, 21)[:, None] ** 2 + np.linspace(-3.8, 3.8, 41) ** 2) / 2
     grid = _grid_over_prior((21, 41), ())
-    assert np.sort(grid.log_prior) == pytest.approx(np.sort(log_prior[log_prior > -9]), abs=1e-5)
+    assert np.sort(grid.log_prior) == pytest.approx(np.sort(log_prior[log_prior > -7.5]), abs=1e-5)
 
 
 def test_the_grid_grows_when_just_one_axis_needs_more_points():
