@@ -32,7 +32,7 @@ def without_copies(fit: FitInProgress) -> Sample | None:
     if sample.is_copy is not None or len(fit.ability) > _MOST_SUBJECTS:
         return None
     is_copy_of = _near_copies(fit)
-    is_copy = is_copy_of.any(axis=1)
+    is_copy = np.asarray(is_copy_of.any(axis=1))
     n_counted = np.count_nonzero(sample.is_counted)
     is_harmless = is_copy_of.sum(axis=0).max() <= _HARMLESS_SHARE * n_counted
     if is_harmless or n_counted - np.count_nonzero(is_copy) < _FEWEST_LEFT:
@@ -53,4 +53,4 @@ def _near_copies(fit: FitInProgress) -> Bools:
     lengths = np.sqrt(products.diagonal())
     least = np.maximum(_LEAST_CORRELATION, _CLEAR_Z / np.sqrt(fit.sample.cells.items_per_subject))
     is_alike = products > np.outer(least * lengths, lengths)
-    return np.tril(is_alike, -1)
+    return np.asarray(np.tril(is_alike, -1))
