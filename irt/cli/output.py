@@ -17,7 +17,7 @@ from irt.text.phrases import one_line, printable
 if TYPE_CHECKING:
     import pandas as pd
 
-    from irt.present.tables import Table
+    from irt.present.tables import Column, Table
 
 # How many rows of a long list people see, in a command whose option -n can ask for more.
 ROWS_SHOWN = 15
@@ -145,29 +145,31 @@ def _draw(table: "Table", n_rows: int | None) -> None:
 
     drawing = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for column, heading, width in zip(table.columns, headings, widths, strict=True):
+        # Older versions of Rich add the gap to a `min_width`, so the heading holds the width.
+        lines = heading.split("\n")
+        if not must_fold:
+            lines = [_padded(line, column, width) for line in lines]
         drawing.add_column(
-            Text(heading),
+            Text("\n".join(lines)),
             justify="left" if column.is_text else "right",
             overflow="fold",
             no_wrap=not column.is_text,
-            min_width=None if must_fold else width,
         )
     if must_fold:
         for row in rows:
             drawing.add_row(*map(Text, row))
     Console(width=room).print(drawing)
     if not must_fold:
-        sys.stdout.writelines(_aligned(row, table, widths) for row in rows)
+        for row in rows:
+            sys.stdout.write(_GAP.join(map(_padded, row, table.columns, widths)) + "\n")
 
 
-def _aligned(row: list[str], table: "Table", widths: list[int]) -> str:
+def _padded(cell: str, column: "Column", width: int) -> str:
+    """Return a cell filled out to its column's width: text at the left, a number at the right."""
     from rich.cells import cell_len
 
-    cells = []
-    for cell, column, width in zip(row, table.columns, widths, strict=True):
-        padding = " " * (width - cell_len(cell))
-        cells.append(cell + padding if column.is_text else padding + cell)
-    return _GAP.join(cells) + "\n"
+    padding = " " * (width - cell_len(cell))
+    return cell + padding if column.is_text else padding + cell
 
 
 def _key_to_marks(table: "Table", form: str) -> list[str]:

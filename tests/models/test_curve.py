@@ -111,7 +111,8 @@ def test_copies_of_one_subject_do_not_shape_the_curve(floor, seed):
     fit = irt.fit(irt.ResponseMatrix.from_wide(wide))
     assert fit.model == ("3pl" if floor else "2pl")
     assert ends(fit) == pytest.approx([floor, 1], abs=0.05)
-    assert fit.subjects["ability"].agg(["mean", np.std]).tolist() == pytest.approx([0, 1], abs=0.02)
+    ability = fit.subjects["ability"].to_numpy()
+    assert [ability.mean(), ability.std()] == pytest.approx([0, 1], abs=0.02)
 
 
 def test_subjects_far_below_a_ceiling_are_not_given_one():
