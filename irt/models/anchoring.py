@@ -24,7 +24,7 @@ from irt.errors import IrtError, notify, option
 from irt.models.curve import LEAST_SHARED_ITEMS
 from irt.models.details import Anchoring
 from irt.models.rescaling import rescaled
-from irt.models.result import Fit, predictor_of, scale_of
+from irt.models.result import Fit, found_its_curve, predictor_of, scale_of
 from irt.models.tables import estimate_name
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 from irt.text.phrases import count, listing
@@ -67,7 +67,8 @@ def anchored(fit: Fit, anchor: Fit) -> Fit:
 
     drift = result.items["difficulty"] - anchor.items["difficulty"].reindex(result.items.index)
     _note_left_out(changed, drift[drifted])
-    if (len(changed) or len(drifted)) and fit.model != anchor.model:
+    both_found_their_curves = found_its_curve(fit) and found_its_curve(anchor)
+    if (len(changed) or len(drifted)) and fit.model != anchor.model and not both_found_their_curves:
         notify(
             f"The anchor is a {anchor.model} fit and this is a {fit.model} fit, which alone can "
             f"move estimates. To rule that out, pass {option('model', anchor.model)}."

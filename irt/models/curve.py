@@ -4,7 +4,7 @@ A curve may have a floor, for guessing, and a ceiling, for slips. These are its 
 anchor is an earlier fit, whose scale a new one is to take.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +12,10 @@ import pandas as pd
 
 from irt.arrays import Floats
 from irt.data.columns.choices import chance_of_guessing
+from irt.errors import IrtError
 from irt.models.logistic import GUESS, SLIP
 from irt.models.options import SPECIFICATIONS, Sampling, Specification
+from irt.models.result import Fit, found_its_curve, mean_floor_and_ceiling
 
 LEAST_SHARED_ITEMS = 20  # for a link to an anchor by items
 
@@ -26,24 +28,36 @@ class Curve(NamedTuple):
 
 
 def curve_for(
-    items: pd.DataFrame, model: str, engine: str, sampling: Sampling, anchor: pd.DataFrame | None
+    items: pd.DataFrame, model: str, engine: str, sampling: Sampling, anchor: Fit | None
 ) -> Curve:
-    """Settle what `auto` means here. `anchor` is the anchor's table of items.
+    """Settle what `auto` means here.
 
     `mml` has no priors to steady an asymptote, and several dimensions take none, so there it is the
-    2PL. With an anchor that has 20 or more of these items, it is their curve there, since
-    difficulties under two curves do not compare. Their mean floor then stands for the chance,
-    unless the items have choices.
+    2PL. Estimates under two curves do not compare, so an anchor lends its curve in two cases:
+
+    - It has 20 or more of these items. Their mean floor there then stands for the chance, unless
+      the items have choices.
+    - It made no search for its curve, as when a model is named. That curve may be wrong, and then
+      it bends the scale in a way that only the same curve repeats.
+
+    Raises:
+        IrtError: If the model cannot take the curve that the shared items have in the anchor.
     """
     specification = SPECIFICATIONS[model]
-    shared = None if anchor is None else anchor.reindex(items.index).dropna(subset="difficulty")
-    known_floor = 0.0
     if model == "auto" and (engine == "mml" or sampling.dimensions > 1):
         specification = SPECIFICATIONS["2pl"]
-    elif model == "auto" and shared is not None and len(shared) >= LEAST_SHARED_ITEMS:
-        known_floor, ceiling = mean_floor_and_ceiling(shared)
-        has_asymptote = {GUESS: known_floor > 0, SLIP: ceiling < 1}
-        specification = Specification(tuple(kind for kind, has in has_asymptote.items() if has))
+
+    known_floor = 0.0
+    if anchor is not None:
+        shared = anchor.items.reindex(items.index).dropna(subset="difficulty")
+        shares_items = len(shared) >= LEAST_SHARED_ITEMS
+        of_anchor = _asymptotes_of(shared if shares_items else anchor.items)
+        lends_curve = shares_items or not found_its_curve(anchor)
+        if specification.learns_asymptotes and lends_curve:
+            specification = Specification(of_anchor)
+        if shares_items:
+            _check_same_curve(specification.asymptotes, of_anchor)
+            known_floor, _ = mean_floor_and_ceiling(shared)
 
     if not (specification.learns_asymptotes or GUESS in specification.asymptotes):
         return Curve(specification)
@@ -53,15 +67,31 @@ def curve_for(
     return Curve(specification, chance if chance.any() else None)
 
 
+def _asymptotes_of(items: pd.DataFrame) -> tuple[int, ...]:
+    floor, ceiling = mean_floor_and_ceiling(items)
+    has_asymptote = {GUESS: floor > 0, SLIP: ceiling < 1}
+    return tuple(kind for kind, has in has_asymptote.items() if has)
+
+
+def _check_same_curve(asymptotes: tuple[int, ...], of_anchor: tuple[int, ...]) -> None:
+    curve = _simplest_model_with(asymptotes)
+    anchors_curve = _simplest_model_with(of_anchor)
+    if curve != anchors_curve:
+        raise IrtError(
+            f"The anchor gives these items the curves of the {anchors_curve}, and this fit would "
+            f"give them those of the {curve}. Items that have not changed would then seem to have "
+            "drifted. Use the default model and method, which take the anchor's curves, or fit "
+            "the anchor again in the same way as this."
+        )
+
+
+def _simplest_model_with(asymptotes: Collection[int]) -> str:
+    if SLIP in asymptotes:
+        return "4pl"
+    return "3pl" if GUESS in asymptotes else "2pl"
+
+
 def name_of_curve(items: Mapping[str, Floats]) -> str:
     """Return the simplest named model that has the asymptotes among these columns of a fit."""
-    if "ceiling" in items:
-        return "4pl"
-    return "3pl" if "floor" in items else "2pl"
-
-
-def mean_floor_and_ceiling(items: pd.DataFrame) -> tuple[float, float]:
-    """Return the means over a fit's items, which are 0 and 1 if its curves have no asymptotes."""
-    floor = float(items["floor"].mean()) if "floor" in items else 0.0
-    ceiling = float(items["ceiling"].mean()) if "ceiling" in items else 1.0
-    return floor, ceiling
+    column_of = {GUESS: "floor", SLIP: "ceiling"}
+    return _simplest_model_with([kind for kind, column in column_of.items() if column in items])

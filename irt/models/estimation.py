@@ -99,7 +99,7 @@ def estimate(
 def _fit_benchmark(matrix: ResponseMatrix, request: _Request) -> Fit:
     model, engine, sampling, _, anchor = request
     cells = cells_of(matrix)
-    curve = curve_for(matrix.items, model, engine, sampling, anchor.items if anchor else None)
+    curve = curve_for(matrix.items, model, engine, sampling, anchor)
     check_responses("2pl" if model == "auto" else model, engine, cells, matrix.benchmark.scale)
     responses = _prepare(matrix, cells, curve, engine)
     estimates = _run_engine(matrix, responses.sample, curve.specification, request)

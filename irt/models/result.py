@@ -18,7 +18,6 @@ from irt.data.scales import Scale, from_json
 from irt.errors import IrtError
 from irt.interface import public
 from irt.io.paths import PathLike
-from irt.models.curve import mean_floor_and_ceiling
 from irt.models.details import Anchoring, Details
 from irt.models.draws import Draws
 from irt.models.families.graded import ability_information
@@ -259,6 +258,18 @@ def anchoring_of(fit: Fit) -> Anchoring | None:
 def model_asked_for(fit: Fit) -> str:
     """Return `auto` if the responses chose the fit's model, and otherwise that model."""
     return "auto" if fit.details.get("automatic") else fit.model
+
+
+def mean_floor_and_ceiling(items: pd.DataFrame) -> tuple[float, float]:
+    """Return the means over a fit's items, which are 0 and 1 if its curves have no asymptotes."""
+    floor = float(items["floor"].mean()) if "floor" in items else 0.0
+    ceiling = float(items["ceiling"].mean()) if "ceiling" in items else 1.0
+    return floor, ceiling
+
+
+def found_its_curve(fit: Fit) -> bool:
+    """Whether any of its benchmarks was tested for a floor and a ceiling."""
+    return any(map(asymptotes_were_sought, fits_of(fit).values()))
 
 
 def asymptotes_were_sought(fit: Fit) -> bool:

@@ -13,7 +13,7 @@ from irt import __version__
 from irt.data import ResponseMatrix, cells_of
 from irt.data.suite import named_benchmarks
 from irt.models import Fit
-from irt.models.result import anchoring_of, asymptotes_were_sought, fits_of, predictor_of
+from irt.models.result import anchoring_of, found_its_curve, predictor_of
 from irt.present.study import Study
 from irt.present.tables.provenance import history_in_words
 from irt.subjects.metrics import metric_name
@@ -168,9 +168,9 @@ def _on_fit(matrix: ResponseMatrix, fit: Fit) -> list[str]:
     benchmarks = named_benchmarks(matrix.benchmark)
     abilities = "Each benchmark's abilities" if benchmarks else "Abilities"
     sentences = [f"{abilities} are from {_MODELS[fit.model]}, fitted by {_ENGINES[fit.method]}."]
-    if any(map(asymptotes_were_sought, fits_of(fit).values())):
+    if found_its_curve(fit):
         sentences.append(
-            "A floor and a ceiling were fitted only where choices or a score test called for them."
+            "A floor and a ceiling were fitted only where choices or the responses called for them."
         )
     if matrix.benchmark.scale.has_scores and fit.model != "graded":
         sentences.append("For scores, its curve gives the expected share of the scale.")

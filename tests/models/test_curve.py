@@ -35,7 +35,15 @@ def with_row(matrix, name, responses):
 @pytest.mark.parametrize("shape", [(40, 1200), (600, 200)], ids=["grid", "newton"])
 @pytest.mark.parametrize(
     ("floor", "ceiling", "model"),
-    [(0, 1, "2pl"), (0.25, 1, "3pl"), (0, 0.88, "4pl"), (0.15, 0.9, "4pl")],
+    [
+        (0, 1, "2pl"),
+        (0.25, 1, "3pl"),
+        (0.33, 1, "3pl"),
+        (0.5, 1, "3pl"),
+        (0, 0.88, "4pl"),
+        (0, 0.75, "4pl"),
+        (0.15, 0.9, "4pl"),
+    ],
 )
 def test_the_curve_is_found(shape, floor, ceiling, model):
     fit = irt.fit(simulate(*shape, floor=floor, ceiling=ceiling).matrix)
@@ -54,8 +62,25 @@ def test_few_matrices_of_the_2pl_are_given_an_asymptote():
     assert models.count("2pl") >= 57
 
 
+def test_a_small_floor_is_found_among_thousands_of_subjects():
+    fits = [irt.fit(simulate(3000, 60, seed, floor=0.1).matrix) for seed in range(6)]
+    assert [ends(fit)[0] for fit in fits] == pytest.approx([0.1] * 6, abs=0.03)
+
+
+@pytest.mark.parametrize("shape", [(20, 1000), (300, 30)], ids=["grid", "newton"])
+def test_a_lack_of_hard_items_is_not_taken_for_a_floor(shape):
+    models = []
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        logits = 0.5 * (random.normal(0, 1, (shape[0], 1)) - random.normal(-1, 1.2, shape[1]))
+        models.append(irt.fit(matrix_of(random.random(shape) < expit(logits))).model)
+    assert models.count("2pl") >= 37
+
+
 @pytest.mark.parametrize(
-    "truth", [{"floor": 0.25}, {"ceiling": 0.9}, {"floor": 0.25, "group_spread": 0.8}], ids=str
+    "truth",
+    [{"floor": 0.25}, {"floor": 0.5}, {"ceiling": 0.9}, {"floor": 0.25, "group_spread": 0.8}],
+    ids=str,
 )
 def test_the_default_intervals_cover(truth):
     truths = [simulate(25, 1200, seed, **truth) for seed in range(10)]
@@ -101,6 +126,13 @@ def test_a_run_that_was_graded_upside_down_is_no_evidence_of_an_asymptote(place)
     wide = matrix.wide()
     run = wide.mean(axis=1).sort_values().index[place]
     assert irt.fit(with_row(matrix, run, 1 - wide.loc[run])).model == "2pl"
+
+
+def test_nor_is_it_among_subjects_that_pass_most_items():
+    wide = simulate(16, 1500).matrix.wide()
+    wide = wide.loc[:, simulate(16, 1500).difficulty < 0]
+    wide.iloc[0] = 1 - wide.iloc[0]
+    assert irt.fit(irt.ResponseMatrix.from_wide(wide)).model == "2pl"
 
 
 @pytest.mark.parametrize("floor", [0, 0.25])
@@ -233,10 +265,35 @@ def test_a_saved_fit_is_refused_once_a_blank_run_has_results():
         irt.rank(with_row(matrix, "crash", matrix.wide().iloc[0]), fit=fit)
 
 
-def test_an_anchor_with_another_curve_is_named_as_a_cause_of_drift():
-    matrix = simulate(60, 1500, floor=0.25).matrix
-    fit = irt.fit(matrix, "3pl", anchor=irt.fit(matrix, "2pl"))
-    assert "The anchor is a 2pl fit and this is a 3pl fit" in fit.notices[-1]
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("2pl", {"model": "3pl"}, "curves of the 2pl.* those of the 3pl"),
+        ("auto", {"model": "rasch"}, "curves of the 3pl.* those of the 2pl"),
+        ("auto", {"model": "4pl"}, "curves of the 3pl.* those of the 4pl"),
+        ("auto", {"method": "mml"}, "curves of the 3pl.* those of the 2pl"),
+    ],
+)
+def test_an_anchor_whose_items_have_other_asymptotes_is_refused(old, new, said):
+    matrix = simulate(60, 300, floor=0.25).matrix
+    anchor = irt.fit(matrix, old)
+    with pytest.raises(irt.IrtError, match=said):
+        irt.fit(matrix, anchor=anchor, **new)
+    assert not irt.fit(matrix, anchor=anchor).items["drifted"].any()
+
+
+def test_an_anchor_of_other_items_lends_its_curve_only_if_that_was_named():
+    wide = simulate(60, 3000, 3, floor=0.25).matrix.wide()
+    old, new = map(irt.ResponseMatrix.from_wide, (wide.iloc[:, :1500], wide.iloc[:, 1500:]))
+    named = irt.fit(old, "2pl")
+    fit = irt.fit(new, anchor=named)
+    assert (fit.model, fit.details["anchor"]["subjects"]) == ("2pl", 60)
+    notices = irt.fit(new, "3pl", anchor=named).notices
+    assert "The anchor is a 2pl fit and this is a 3pl fit" in notices[-1]
+
+    open_questions = simulate(60, 300, 3).matrix.wide().add_prefix("open-")
+    without_guessing = irt.fit(irt.ResponseMatrix.from_wide(open_questions))
+    assert irt.fit(new, anchor=without_guessing).model == "3pl"
 
 
 @pytest.mark.parametrize("truth", [{}, {"floor": 0.25}, {"group_spread": 0.8}], ids=str)
@@ -312,6 +369,17 @@ def test_an_anchor_lends_its_floor_to_subjects_too_strong_to_show_one():
         ~is_new
     ].std()
     assert ((fit.subjects["ability"] - expected).abs() < 3 * fit.subjects["se"]).all()
+
+
+def test_a_benchmark_that_is_new_to_an_anchored_suite_finds_its_own_curve():
+    def part(name, floor):
+        return simulate(40, 600, floor=floor).matrix.with_facts(name=name)
+
+    old = [part("quiz", 0.25), part("exam", 0.25)]
+    suite = irt.merge(*old, part("open", 0), suite=True)
+    fit = irt.fit(suite, anchor=irt.fit(irt.merge(*old, suite=True)))
+    floors = fit.items["floor"].groupby(suite.items["benchmark"]).mean()
+    assert floors["open"] == 0
 
 
 def test_an_anchor_without_a_floor_keeps_its_curve():

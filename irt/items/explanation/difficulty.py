@@ -19,8 +19,7 @@ from scipy.special import expit, softmax
 from irt.arrays import Floats
 from irt.data import Cells
 from irt.models import Fit
-from irt.models.curve import mean_floor_and_ceiling
-from irt.models.result import predictor_of
+from irt.models.result import mean_floor_and_ceiling, predictor_of
 
 _GRID_POINTS = 161
 _GRID_REACH = 12.0  # logits past the weakest and the strongest subject

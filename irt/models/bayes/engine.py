@@ -64,14 +64,13 @@ def fit_bayesian(
     """Fit by `nuts` or by `svi`. `default_fit` is the default engine's, of the same responses."""
     device = _checked_device(sampling.device)
     start = start_from(default_fit, data, specification, sampling.dimensions)
-    run_method = _run_nuts if method == "nuts" else _run_svi
-    with _isolated(sampling.seed, device, len(data.item)):
-        run = run_method(data, start, device, sampling)
-
     # With partial credit or more dimensions, the default fit is of another model.
-    if method == "svi" and sampling.dimensions == 1 and not specification.partial_credit:
-        draws = with_abilities_as_wide(run.draws, default_fit)
-        run = run._replace(draws=draws, by_chain=draws.by_chain(1))
+    is_same_model = sampling.dimensions == 1 and not specification.partial_credit
+    with _isolated(sampling.seed, device, len(data.item)):
+        if method == "nuts":
+            run = _run_nuts(data, start, device, sampling)
+        else:
+            run = _run_svi(data, start, device, sampling, default_fit if is_same_model else None)
 
     settings: Details = {
         "dimensions": sampling.dimensions,
@@ -104,11 +103,20 @@ def _run_nuts(data: Observations, start: Start, device: torch.device, sampling: 
     return _Run(draws, by_chain | {"diverging": diverged}, sampling.chains, details, advice)
 
 
-def _run_svi(data: Observations, start: Start, device: torch.device, sampling: Sampling) -> _Run:
+def _run_svi(
+    data: Observations,
+    start: Start,
+    device: torch.device,
+    sampling: Sampling,
+    default_fit: Estimates | None,
+) -> _Run:
+    """Give no ability a smaller error than `default_fit` does, if there is one of this model."""
     density = Density(data, start, device, torch.float32)
     approximation = svi.approximate(density)
     draws = collect_draws(density, approximation.draws(sampling.draws), data)
     draws = with_wider_abilities(draws, subject_of_testlet(data))
+    if default_fit:
+        draws = with_abilities_as_wide(draws, default_fit)
     advice = ""
     if not approximation.has_settled:
         advice = (

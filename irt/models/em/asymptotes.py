@@ -1,8 +1,15 @@
-"""Whether the responses show a floor or a ceiling, and how a fit takes one on.
+"""Whether the responses hint at a floor or a ceiling, so that a fit with one is worth a trial.
 
 A floor is the chance of passing by a guess, and a ceiling falls short of 1 by the chance of a slip.
-The test for each is Neyman's (1959) score test. With y a response and P its probability under the
-present curve, an item's scores are the posterior means of
+These are a curve's asymptotes. There are two hints, since each sees what the other misses.
+
+**The corners** of the sorted matrix bound them. The floor can be no higher than the share that the
+weakest subjects pass of the hardest items. Nor can slips be commoner than the strongest subjects'
+failures on the easiest items. A high corner may be an asymptote, or only a lack of hard items.
+
+**Neyman's (1959) score test** finds a small asymptote, but is blind to one of a third or more,
+under which no curve of the present fit comes near 0. With y a response and P its probability under
+the present curve, an item's scores are the posterior means of
 
     floor:    sum (y - P) / (P + e)         ceiling:    sum (P - y) / (1 - P + e)
 
@@ -11,45 +18,105 @@ ceiling. e = 0.01 keeps one fluke from deciding, and leaves the mean at 0 if the
 curve without asymptotes mimics them in part, through the prior of its slopes and difficulties. So
 what the prior's own scores explain is taken out, which leaves r_j for item j, and
 
-    z = sum r_j / sqrt(sum r_j^2),   size = sum r_j / sum r_j^2
+    z = sum r_j / sqrt(sum r_j^2)
 """
 
 import numpy as np
 
-from irt.arrays import Bools, Floats
+from irt.arrays import Floats
 from irt.models.em.iteration import FitInProgress
 from irt.models.em.prior_step import item_scores
 from irt.models.em.sample import Sample
-from irt.models.em.start import Start
-from irt.models.logistic import DIFFICULTY, EXTRAS, GUESS, SLIP, expit, logit
+from irt.models.logistic import FAIL, GUESS, PASS, SLIP
 
-_CLEAR_Z = 2.33  # one-sided, at 1%
-_LEAST_SIZE = 0.015  # A smaller asymptote changes no estimate enough to be worth its cost.
+FEWEST_ITEMS = 20  # for a sum over items to be about normal
+LEAST_SIZE = 0.015  # A smaller asymptote changes no estimate enough to be worth its cost.
+
+_HINTING_Z = 1.645  # one-sided, at 5%
+_HIGH_CORNER = 0.2
+_HIGH_CORNER_OF_PAIR = 0.1
+_FEWEST_SUBJECTS_FOR_CORNERS = 5  # Among fewer, an uneven spread of difficulties fits as well.
 _EASING = 0.01  # e
 _BEST_SHARE_FOR_CEILING = 0.6
+_SHARE_IN_CORNER = 0.15  # of the subjects, and of the items
+_SHARE_OF_CORNER_AT_START = 0.9
+_SMALL_START = 0.02  # A fit is slow to climb from below this.
 _SMALLEST_START = 0.002
-FEWEST_ITEMS = 20  # for a sum over items to be about normal
-_FIRST_SIZES = (0.02, 0.2)  # A new asymptote starts at its estimated size, within these.
 
 
-def evidence(fit: FitInProgress) -> tuple[Floats, Floats]:
-    """Return z and the size, each for the floor and then for the ceiling."""
+def worth_a_trial(fit: FitInProgress) -> list[dict[int, float]]:
+    """Return the additions to try, in order. Each has its asymptotes, with a size to start at.
+
+    An asymptote is hinted at if its corner is 0.2 or more, or if its z is over 1.645 and its corner
+    leaves room for more than a negligible one. The one with the higher corner comes first.
+
+    A floor and a ceiling together look much like flatter slopes, and then neither helps by itself.
+    So after any hint the two are tried together too, if both corners are 0.1 or more.
+    """
+    corners = {kind: corner(fit.sample, fit.ability, kind) for kind in _possible_asymptotes(fit)}
+    with_room = [kind for kind in corners if corners[kind] >= LEAST_SIZE]
+    if not with_room:
+        return []
+    z = score_test(fit)
+    has_corners = np.count_nonzero(fit.sample.is_counted) >= _FEWEST_SUBJECTS_FOR_CORNERS
+    hinted = [
+        kind
+        for kind in with_room
+        if z[kind] > _HINTING_Z or (has_corners and corners[kind] >= _HIGH_CORNER)
+    ]
+    hinted.sort(key=corners.__getitem__, reverse=True)
+
+    sizes = {kind: first_size(fit.sample, kind, corners[kind]) for kind in with_room}
+    additions = [{kind: sizes[kind]} for kind in hinted]
+    if hinted and len(sizes) > 1 and min(corners.values()) >= _HIGH_CORNER_OF_PAIR:
+        additions.append(sizes)
+    return additions
+
+
+def corner(sample: Sample, ability: Floats, asymptote: int) -> float:
+    """Return what the weakest gain of the hardest items, or the strongest lose of the easiest.
+
+    The first is for the asymptote `GUESS`, and the second for `SLIP`. Each takes 15% of the
+    subjects and of the items. The items are picked by the results of the far half of the subjects,
+    so that no response both picks an item and is counted on it.
+    """
+    outward = -ability if asymptote == GUESS else ability
+    middle, edge = np.quantile(outward[sample.is_counted], [0.5, 1 - _SHARE_IN_CORNER])
+    members = np.column_stack([outward >= edge, outward < middle]).astype(np.float32)
+    margins = sample.statistics.family.margins(sample.statistics.counts(sample.counted(members)))
+    flukes_at_edge, flukes_afar = margins[PASS if asymptote == GUESS else FAIL]
+    n_at_edge, n_afar = margins.sum(axis=0)
+
+    was_run = n_at_edge > 0
+    share_afar = (flukes_afar + 0.5) / (n_afar + 1)
+    is_in_corner = was_run & (share_afar <= np.quantile(share_afar[was_run], _SHARE_IN_CORNER))
+    return float(flukes_at_edge[is_in_corner].sum() / n_at_edge[is_in_corner].sum())
+
+
+def first_size(sample: Sample, asymptote: int, bound: float) -> float:
+    """Return a size to start an asymptote at, a little within its bound.
+
+    It is within the results of nine subjects in ten too. From beyond them, a fit can end at a poor
+    peak, where all of those subjects are taken to be guessing.
+    """
+    gained, lost = _shares(sample)
+    nearest = float(np.quantile(gained if asymptote == GUESS else lost, 0.1))
+    size = max(_SHARE_OF_CORNER_AT_START * bound, _SMALL_START)
+    return max(min(size, nearest), _SMALLEST_START)
+
+
+def score_test(fit: FitInProgress) -> Floats:
+    """Return z for the floor, and then for the ceiling."""
     step = fit.last_item_step
-    counts = step.counts
-    is_backward = _backward_subjects(fit)
-    if is_backward.any():
-        weights = step.nodes.weights(fit.ability) * is_backward[:, None]
-        counts = counts - fit.statistics.counts(weights)
-    scores = fit.items.expected_sums(counts, step.nodes.points, _score_terms).T
+    scores = fit.items.expected_sums(step.counts, step.nodes.points, _score_terms).T
     of_prior = item_scores(step.prior, step.update.moments).T
     centred = of_prior - of_prior.mean(axis=0)
     coefficients, *_ = np.linalg.lstsq(centred.T @ centred, centred.T @ scores, rcond=1e-8)
     rest = scores - of_prior @ coefficients
-    information = len(rest) * rest.var(axis=0) + 1
-    return rest.sum(axis=0) / np.sqrt(information), rest.sum(axis=0) / information
+    return np.asarray(rest.sum(axis=0) / np.sqrt(len(rest) * rest.var(axis=0) + 1))
 
 
-def possible_asymptotes(fit: FitInProgress) -> list[int]:
+def _possible_asymptotes(fit: FitInProgress) -> list[int]:
     """Return the asymptotes that the fit lacks, and that its responses could show.
 
     A ceiling takes a subject that gains over 60%. It says what much stronger subjects would score,
@@ -57,68 +124,9 @@ def possible_asymptotes(fit: FitInProgress) -> list[int]:
     """
     if fit.counts.shape[-1] < FEWEST_ITEMS:
         return []
-    asymptotes = [] if fit.prior.has_floor else [GUESS]
     gained, _ = _shares(fit.sample)
-    if gained.max() > _BEST_SHARE_FOR_CEILING:
-        asymptotes.append(SLIP)
-    return asymptotes
-
-
-def most_lacking(fit: FitInProgress, candidates: list[int]) -> tuple[int, float] | None:
-    """Return the candidate that the fit most clearly lacks, and a size for it to start at.
-
-    It is None unless its z is over 2.33, and its size at least half of a negligible one.
-    """
-    z, size = evidence(fit)
-    asymptote = max(candidates, key=lambda candidate: z[candidate])
-    if z[asymptote] <= _CLEAR_Z or size[asymptote] < _LEAST_SIZE / 2:
-        return None
-    return asymptote, float(np.clip(size[asymptote], *_FIRST_SIZES))
-
-
-def is_negligible(fit: FitInProgress, asymptote: int) -> bool:
-    """Whether the typical item's floor, or chance of a slip, has come out under 0.015."""
-    return bool(expit(fit.prior.mean[EXTRAS][asymptote]) < _LEAST_SIZE)
-
-
-def with_asymptote(start: Start, sample: Sample, asymptote: int, size: float) -> Start:
-    """Add a floor (`GUESS`) or a ceiling (`SLIP`) of this size, unless the items' choices give it.
-
-    It starts within the results of nine subjects in ten. From beyond them, a fit can end at a poor
-    peak, where all of those subjects are taken to be guessing.
-    """
-    gained, lost = _shares(sample)
-    nearest = float(np.quantile(gained if asymptote == GUESS else lost, 0.1))
-    size = max(min(size, nearest), _SMALLEST_START)
-    if asymptote == SLIP:
-        prior = start.prior.with_ceiling(float(logit(np.array(size))))
-    elif sample.chance is None:
-        prior = start.prior.with_floor(float(logit(np.array(size))))
-    else:
-        prior = start.prior.with_floor_near(sample.typical_guess)
-    parameters = np.repeat(prior.mean[:, None], start.item_parameters.shape[1], axis=1)
-    is_kept = np.arange(len(start.item_parameters)) != EXTRAS.start + asymptote
-    parameters[: len(is_kept)][is_kept] = start.item_parameters[is_kept]
-    return start._replace(prior=prior, item_parameters=parameters)
-
-
-def _backward_subjects(fit: FitInProgress) -> Bools:
-    """Mark the subjects that clearly pass harder items than they fail, as if graded upside down.
-
-    No rising curve explains such a run, so it is no evidence of guesses or slips. With g passes and
-    l failures, whose difficulties sum to G and L and have the sd s, it is clear if
-
-        (G / g - L / l) / (s sqrt(1 / g + 1 / l)) > 2.33
-    """
-    difficulty = fit.last_item_step.means[DIFFICULTY].astype(np.float32)
-    zeros = np.zeros_like(difficulty)
-    of_passes, of_failures = fit.statistics.totals(
-        [np.array([difficulty, zeros]), np.array([zeros, difficulty])]
-    ).T
-    passes, failures = fit.statistics.family.margins(fit.statistics.per_row)
-    # Both sides are multiplied by g l, which may be 0.
-    error = difficulty.std() * np.sqrt(passes * failures * (passes + failures))
-    return np.asarray(of_passes * failures - of_failures * passes > _CLEAR_Z * error)
+    possible = [GUESS, SLIP] if gained.max() > _BEST_SHARE_FOR_CEILING else [GUESS]
+    return [kind for kind in possible if kind not in fit.prior.asymptotes]
 
 
 def _shares(sample: Sample) -> Floats:

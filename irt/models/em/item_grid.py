@@ -10,6 +10,7 @@ abilities x_k of `points`, which are called nodes. log_term_o is the log probabi
 The parameters are the log slope, the difficulty and any asymptotes (a curve's floor and ceiling).
 """
 
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -124,6 +125,21 @@ class GridItems:
         flat_counts = counts.reshape(2 * len(points), -1)
         return np.array([np.einsum("kj,kj->j", flat_counts, mean) for mean in means])
 
+    def log_marginal(self, counts: Floats, points: Floats, prior: ItemPrior) -> float:
+        """Return the sum over the items of log sum_g prior[g] x the likelihood at xi_g."""
+        log_terms = self._log_terms(points, prior)
+        counts = counts.reshape(len(log_terms), -1)
+        log_prior = self._grid.log_prior - np.log(np.exp(self._grid.log_prior).sum())
+
+        def sum_block(block: slice) -> float:
+            log_joint = log_terms.T @ counts[:, block]
+            log_joint += log_prior[:, None]
+            peak = log_joint.max(axis=0)
+            total = normalised_exp(log_joint, axis=0).sum(axis=0)
+            return float((peak + np.log(total)).sum(dtype=float))
+
+        return sum(threads.each(sum_block, self._blocks(counts.shape[1])))
+
     def rescale(self, origin: float, unit: float) -> None:
         """Do nothing, since the grid follows the prior."""
 
@@ -172,7 +188,6 @@ class GridItems:
         values = np.concatenate([*functions, np.ones_like(log_terms[:1])])
 
         n_items = counts.shape[1]
-        items_per_block = max(_CELLS_PER_BLOCK // terms.shape[1], _FEWEST_ITEMS_PER_BLOCK)
         sums = np.empty((len(values), n_items), np.float32)
 
         def sum_block(block: slice) -> Floats:
@@ -180,15 +195,17 @@ class GridItems:
             sums[:, block] = values @ posteriors
             return np.asarray(posteriors @ (n_twins[block] / sums[-1, block]))
 
-        mass = np.sum(
-            threads.each(sum_block, even_blocks(n_items, items_per_block)), 0, dtype=float
-        )
+        mass = np.sum(threads.each(sum_block, self._blocks(n_items)), 0, dtype=float)
         means = sums[:-1]
         means /= sums[-1]
         if twins:
             means = means.take(twin_of_item, axis=1)
         ends = accumulate(map(len, functions), initial=0)
         return [means[start:end] for start, end in pairwise(ends)], mass
+
+    def _blocks(self, n_items: int) -> Iterator[slice]:
+        items_per_block = _CELLS_PER_BLOCK // len(self._grid.log_prior)
+        return even_blocks(n_items, max(items_per_block, _FEWEST_ITEMS_PER_BLOCK))
 
     def _twins(self, counts: Floats) -> tuple[Ints, Ints] | None:
         """Return the `distinct_columns` of the counts, if under 70% of them are distinct.

@@ -56,9 +56,8 @@ class LogPosterior(NamedTuple):
         sum_ok counts[o, k] x log_term_o(points[k], xi)  -  sum_p ((xi_p - mu_p) / sigma_p)^2 / 2
 
     mu and sigma are the prior's means and sds. A log slope that is past the steepest by e also
-    costs (e / 0.1)^2 / 2.
-    Given `difficulty_sd`, each log term is the mean of
-    its values at difficulties that far to either side, which stands for its posterior mean.
+    costs (e / 0.1)^2 / 2. Given `difficulty_sd`, each log term is the mean of its values at
+    difficulties that far to either side, which stands for its posterior mean.
     """
 
     counts: Floats
@@ -206,6 +205,20 @@ class NewtonItems:
             sums.append(np.einsum("okj,sokj->sj", counts, at_points))
         return _mean(sums)
 
+    def log_marginal(self, counts: Floats, points: Floats, prior: ItemPrior) -> float:
+        """Return the sum over the items of Laplace's approximation,
+
+            the objective at its mode + log det(C / sigma sigma') / 2
+
+        C is the posterior's covariance. The mode is found by one more step.
+        """
+        objective = LogPosterior(counts, points, prior, self._family)
+        mode = np.where(prior.varies[:, None], self._mode, prior.mean[:, None]).astype(np.float32)
+        step = _scoring_step(objective, mode)
+        at_mode = objective.value((mode + step.change).astype(np.float32))
+        _, log_volume = np.linalg.slogdet(step.covariance.T / np.outer(prior.sd, prior.sd))
+        return float((at_mode + log_volume / 2).sum(dtype=float))
+
     def rescale(self, origin: float, unit: float) -> None:
         """Move to the scale where an ability x is (x - origin) / unit."""
         self._mode = self._mode.copy()
@@ -280,10 +293,9 @@ class _Step(NamedTuple):
 def _scoring_step(objective: LogPosterior, mode: Floats) -> _Step:
     """Return the step I^-1 g, cut to the reach of the approximation, and halved if it gains little.
 
-    g is the gradient, and I the information. The gain that g promises is step . g.
-    A step that is over a tenth of the reach, and promises
-    over 0.001, is halved, up to six times, until it gains a fifth of what it promises. A parameter
-    that all items share has its gradient set to 0.
+    g is the gradient, and I the information. The gain that g promises is step . g. A step that is
+    over a tenth of the reach, and promises over 0.001, is halved, up to six times, until it gains a
+    fifth of what it promises. A parameter that all items share has its gradient set to 0.
     """
     gradient, information = objective.gradient_and_information(mode)
     gradient[~objective.prior.varies] = 0

@@ -137,6 +137,15 @@ class Items:
             ]
         )
 
+    def log_marginal(self, counts: Floats, points: Floats, prior: ItemPrior) -> float:
+        """Sum the items' log-likelihoods, each with its parameters integrated over their prior."""
+        return sum(
+            batch.method.log_marginal(
+                counts[..., batch.members], points, self._prior_of(batch, prior)
+            )
+            for batch in self._batches
+        )
+
     def rescale(self, origin: float, unit: float) -> None:
         """Move to the scale where an ability x is (x - origin) / unit."""
         self.offset_of_block = self.offset_of_block / unit

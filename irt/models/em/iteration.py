@@ -134,6 +134,17 @@ class FitInProgress:
         parameters = self.last_item_step.means
         return Start(self.ability, self.ability_sd, self.prior, parameters, self.n_iterations)
 
+    def lower_bound(self) -> float:
+        """Return the objective F of `engine.py`, without the hyperprior, for a fit without groups.
+
+            F = sum_j log E_prior[exp(sum_ok counts x log_term)]  +  sum_s log ability_sd_s
+
+        The second sum is minus the divergence of the subjects' posteriors, taken as normal, from
+        their prior. Its other terms cancel, since the abilities are standardised.
+        """
+        of_items = self.items.log_marginal(self.counts, self.nodes.points, self.prior)
+        return of_items + float(np.log(self.ability_sd[self.sample.is_counted]).sum())
+
     def counts_by_variance(self) -> Floats | None:
         """Count each response by the variance of the ability with which it was given.
 

@@ -27,8 +27,8 @@ _MOST_ITEMS_WORTH = 3000
 def improved_prior(prior: ItemPrior, moments: Moments, lowest: Floats) -> ItemPrior:
     """Take the step information^-1 gradient.
 
-    It keeps the values from `lowest` to their upper bounds. It is shortened so
-    that no value moves by over 0.5, in `prior.units`.
+    It keeps the values from `lowest` to their upper bounds. It is shortened so that no value moves
+    by over 0.5, in `prior.units`.
     """
     gradient, covariance = gradient_and_covariance(prior, moments)
     _, highest = prior.bounds()

@@ -18,7 +18,7 @@ from typing import Self
 import numpy as np
 
 from irt.arrays import Bools, Floats
-from irt.models.logistic import DIFFICULTY, EXTRAS, LOG_SLOPE
+from irt.models.logistic import DIFFICULTY, EXTRAS, GUESS, LOG_SLOPE, SLIP, expit
 
 # The two values that define a parameter's prior.
 MEAN = 0
@@ -54,6 +54,7 @@ _NO_GUESS = -14.0  # the logit of a floor that is as good as 0
 # And on those of an asymptote's logit. The responses say so little of its sd that it would wander.
 _LOWEST_OF_ASYMPTOTE = (_NO_GUESS, np.log(0.2))
 _HIGHEST_OF_ASYMPTOTE = (1.5, np.log(0.8))
+_FIRST_SD_OF_ASYMPTOTE = 0.3
 STEEPEST_SLOPE = 8.0  # Such a curve rises from 12% to 88% within half an sd of ability.
 
 
@@ -101,6 +102,12 @@ class ItemPrior:
         """The mean of each parameter."""
         return self.values[:, MEAN]
 
+    @property
+    def asymptotes(self) -> dict[int, float]:
+        """The typical item's chance of a `GUESS`, and of a `SLIP`, where the curves have them."""
+        has = {GUESS: self.has_floor, SLIP: self.has_ceiling}
+        return {kind: float(expit(self.mean[EXTRAS][kind])) for kind in has if has[kind]}
+
     @cached_property
     def sd(self) -> Floats:
         """The sd of each parameter. That of one which all items share is all but 0."""
@@ -121,14 +128,15 @@ class ItemPrior:
         """Return the prior with other values, which are kept within their bounds."""
         return replace(self, values=values.clip(*self.bounds()))
 
-    def with_floor(self, guess: float) -> Self:
-        """Return the prior of curves with a floor, whose logit starts at `guess`."""
-        return replace(self._with_row(GUESS_ROW, guess, HYPERPRIOR[GUESS_ROW]), has_floor=True)
+    def with_floor(self, guess: float, expected: float | None = None) -> Self:
+        """Return the prior of curves with a floor, whose logit starts at `guess`.
 
-    def with_floor_near(self, guess: float) -> Self:
-        """Return the prior of curves with a floor, whose logit is expected to be near `guess`."""
-        hyperprior = CHOICE_HYPERPRIOR.copy()
-        hyperprior[MEAN, CENTRE] += guess
+        `expected` is the logit that the items' choices imply, if they have any.
+        """
+        hyperprior = HYPERPRIOR[GUESS_ROW]
+        if expected is not None:
+            hyperprior = CHOICE_HYPERPRIOR.copy()
+            hyperprior[MEAN, CENTRE] += expected
         return replace(self._with_row(GUESS_ROW, guess, hyperprior), has_floor=True)
 
     def with_ceiling(self, slip: float) -> Self:
@@ -219,7 +227,7 @@ class ItemPrior:
         """Set the prior of one extra, which may be a new last one."""
         n_rows = max(len(self.values), row + 1)
         values = np.resize(self.values, (n_rows, 2))
-        values[row] = mean, hyperprior[LOG_SD, CENTRE]
+        values[row] = mean, np.log(_FIRST_SD_OF_ASYMPTOTE)
         hyperpriors = np.resize(self.hyperprior, (n_rows, 2, 2))
         hyperpriors[row] = hyperprior
         return replace(self, values=values, hyperprior=hyperpriors, covariance=None)

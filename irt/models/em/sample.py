@@ -31,7 +31,7 @@ class Sample:
         chance: For each item, 1 / its number of choices, or 0 if it has none. It is None if no item
             has any.
         sets_blank_runs_aside: Whether `is_counted` leaves those out.
-        is_copy: In a pilot, it marks the near copies, which `is_counted` leaves out too.
+        is_misleading: In a pilot, it marks more subjects for `is_counted` to leave out.
     """
 
     cells: Cells
@@ -40,7 +40,7 @@ class Sample:
     correlation: float = 0.0
     chance: Floats | None = None
     sets_blank_runs_aside: bool = True
-    is_copy: Bools | None = None
+    is_misleading: Bools | None = None
 
     @cached_property
     def is_counted(self) -> Bools:
@@ -54,7 +54,9 @@ class Sample:
         is_blank = (gained <= 0) & (self.cells.items_per_subject >= _FEWEST_RESPONSES_OF_BLANK_RUN)
         if not self.sets_blank_runs_aside or np.count_nonzero(~is_blank) < _FEWEST_COUNTED:
             is_blank[:] = False
-        return np.asarray(~is_blank if self.is_copy is None else ~is_blank & ~self.is_copy)
+        return np.asarray(
+            ~is_blank if self.is_misleading is None else ~is_blank & ~self.is_misleading
+        )
 
     @cached_property
     def per_item(self) -> Floats:

@@ -6,25 +6,20 @@
 
 Asymptotes take many iterations to learn, and a few thousand items tell enough of them. So with many
 more, stages 1 and 2 run on a sample of the items, the pilot, whose prior then serves for all.
-Where many subjects copy another, the pilot is without them (see `copies.py`).
+Subjects that would mislead it are left out of the pilot (see `misleading.py`).
 """
 
 from functools import partial
 
 import numpy as np
 
-from irt.models.em.asymptotes import (
-    is_negligible,
-    most_lacking,
-    possible_asymptotes,
-    with_asymptote,
-)
-from irt.models.em.copies import without_copies
+from irt.models.em.asymptotes import LEAST_SIZE, corner, first_size, worth_a_trial
 from irt.models.em.grouped import GroupedFit
 from irt.models.em.iteration import FitInProgress
+from irt.models.em.misleading import without_misleading
 from irt.models.em.sample import Sample
-from irt.models.em.start import Start, rough_start
-from irt.models.logistic import DIFFICULTY, GUESS, SLIP
+from irt.models.em.start import Start, rough_start, with_asymptotes
+from irt.models.logistic import DIFFICULTY, GUESS
 from irt.models.options import SPECIFICATIONS, Specification
 
 MAX_ITERATIONS = 500  # of the last stage
@@ -33,7 +28,11 @@ MAX_ITERATIONS = 500  # of the last stage
 _ROUGH_TOLERANCE = 0.5
 _MOST_ROUGH_ITERATIONS = 10
 _MOST_TRIAL_ITERATIONS = 100  # An asymptote that has not settled by then is left out.
-_FIRST_SIZES = {GUESS: 0.1, SLIP: 0.03}  # where the asymptotes of a named model start
+_LARGE_ASYMPTOTE = 0.1
+
+# Gains in the objective F, which is a log-likelihood.
+_CLEAR_GAIN = 3.0  # A needless asymptote gains so much in about one matrix of a hundred.
+_DECISIVE_GAIN = 30.0  # A rough fit is seldom so far below its end.
 
 
 def settled_fit(sample: Sample, specification: Specification, tolerance: float) -> FitInProgress:
@@ -57,50 +56,77 @@ def _with_curve_learnt(
     if pilot is None:
         fit = FitInProgress(sample, _first_start(sample, specification))
         _iterate_roughly(fit, tolerance)
-        pilot = without_copies(fit)
+        pilot = without_misleading(fit)
     if pilot:
         return _after_pilot(sample, settled_fit(pilot, specification, tolerance))
     return _with_asymptotes_shown(fit, tolerance) if specification.learns_asymptotes else fit
 
 
 def _first_start(sample: Sample, specification: Specification) -> Start:
+    """Start with the asymptotes that the model names, or with the floor that choices imply."""
     asymptotes = specification.asymptotes
     if specification.learns_asymptotes and sample.chance is not None:
         asymptotes = (GUESS,)
-    start = rough_start(sample, specification)
-    for asymptote in asymptotes:
-        start = with_asymptote(start, sample, asymptote, _FIRST_SIZES[asymptote])
-    return start
+    plain = rough_start(sample, specification)
+    if not asymptotes:
+        return plain
+    sizes = {
+        kind: first_size(sample, kind, corner(sample, plain.ability, kind)) for kind in asymptotes
+    }
+    return rough_start(sample, specification, sizes)
 
 
 def _with_asymptotes_shown(fit: FitInProgress, tolerance: float) -> FitInProgress:
-    """Add each asymptote that the fit clearly lacks, and take it back if it comes to nothing."""
-    candidates = possible_asymptotes(fit)
-    fits = [fit]
-    added = []
-    while candidates:
-        lacking = most_lacking(fit, candidates)
-        if lacking is None:
-            break
-        asymptote, size = lacking
-        candidates.remove(asymptote)
-        fit = FitInProgress(fit.sample, with_asymptote(fit.as_start(), fit.sample, asymptote, size))
-        _iterate_roughly(fit, tolerance)
-        fits.append(fit)
-        added.append(asymptote)
+    """Add asymptotes for as long as they make the fit clearly better, and it settles with them."""
+    for addition in worth_a_trial(fit):
+        trial = FitInProgress(fit.sample, _start_of_trial(fit, addition))
+        if _is_clearly_better(trial, fit, tolerance):
+            richest = _with_asymptotes_shown(trial, tolerance)
+            if _settles(richest, fit, tolerance):
+                return richest
+    return fit
 
-    for asymptote in reversed(added):
-        has_vanished = partial(is_negligible, fits[-1], asymptote)
-        if fits[-1].iterate_to(tolerance, _MOST_TRIAL_ITERATIONS, has_vanished):
-            break
-        fits.pop()
-    return fits[-1]
+
+def _is_clearly_better(trial: FitInProgress, simpler: FitInProgress, tolerance: float) -> bool:
+    """Compare two fits by their objectives. Only in a close case are both taken to their ends."""
+    _iterate_roughly(trial, tolerance)
+    if _has_negligible_addition(trial, simpler):
+        return False
+    gain = trial.lower_bound() - simpler.lower_bound()
+    if 0 < gain < _DECISIVE_GAIN:
+        if not _settles(trial, simpler, tolerance):
+            return False
+        simpler.iterate_to(tolerance, _MOST_TRIAL_ITERATIONS)
+        gain = trial.lower_bound() - simpler.lower_bound()
+    return gain > _CLEAR_GAIN
+
+
+def _settles(trial: FitInProgress, simpler: FitInProgress, tolerance: float) -> bool:
+    """Take a trial to its end, and say whether it got there with the asymptotes that it added."""
+    is_pointless = partial(_has_negligible_addition, trial, simpler)
+    return trial.iterate_to(tolerance, _MOST_TRIAL_ITERATIONS, is_pointless)
+
+
+def _has_negligible_addition(trial: FitInProgress, simpler: FitInProgress) -> bool:
+    sizes = trial.prior.asymptotes
+    return any(sizes[kind] < LEAST_SIZE for kind in sizes if kind not in simpler.prior.asymptotes)
+
+
+def _start_of_trial(fit: FitInProgress, addition: dict[int, float]) -> Start:
+    """Go on from the fit if the addition is small, and otherwise start afresh.
+
+    A large one moves every ability and difficulty. From the old ones, it would only shrink away.
+    """
+    if max(addition.values()) < _LARGE_ASYMPTOTE:
+        return with_asymptotes(fit.as_start(), fit.sample, addition)
+    start = rough_start(fit.sample, SPECIFICATIONS["2pl"], fit.prior.asymptotes | addition)
+    return start._replace(n_iterations=fit.n_iterations)
 
 
 def _after_pilot(sample: Sample, pilot: FitInProgress) -> FitInProgress:
     """Start on all the items, with the prior of a pilot that has asymptotes, or else as the 2PL."""
     start = rough_start(sample, SPECIFICATIONS["2pl"])
-    if not (pilot.prior.has_floor or pilot.prior.has_ceiling):
+    if not pilot.prior.asymptotes:
         return FitInProgress(sample, start)
     parameters = np.repeat(pilot.prior.mean[:, None], sample.cells.shape[1], axis=1)
     parameters[DIFFICULTY] = start.item_parameters[DIFFICULTY]

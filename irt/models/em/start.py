@@ -1,5 +1,6 @@
 """Where the default fit starts: a rough guess from each subject's and each item's totals."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,17 @@ from irt.models.em.priors import (
     ItemPrior,
 )
 from irt.models.em.sample import Sample
-from irt.models.logistic import DIFFICULTY, EXTRAS, FAIL, LOG_SLOPE, PASS, SLOPE_AND_DIFFICULTY
+from irt.models.logistic import (
+    DIFFICULTY,
+    EXTRAS,
+    FAIL,
+    GUESS,
+    LOG_SLOPE,
+    PASS,
+    SLIP,
+    SLOPE_AND_DIFFICULTY,
+    logit,
+)
 from irt.models.options import Specification
 
 _FLATTENING = 0.35  # It is 1 / 1.7^2, since a logistic curve is near the normal one at z / 1.7.
@@ -34,15 +45,20 @@ class Start(NamedTuple):
     is_prior_settled: bool = False  # If so, it only follows the scale.
 
 
-def rough_start(sample: Sample, specification: Specification) -> Start:
+def rough_start(
+    sample: Sample, specification: Specification, asymptotes: Mapping[int, float] | None = None
+) -> Start:
     """Guess abilities and difficulties in logits, and then divide them by the abilities' sd.
 
     That sd, taken as at least 0.2, becomes every item's slope. A difficulty in logits is the item's
     log odds of a failure, times `_undo_flattening` of that slope^2. With grades, all logits and the
     slope are stretched by 1 + (the sum of the gaps between grades) / 4.
+
+    `asymptotes` has the chance of a `GUESS`, and of a `SLIP`, if the curves are to have them.
     """
+    asymptotes = asymptotes or {}
     statistics = sample.statistics
-    ability, difficulty = _log_odds_of_totals(sample)
+    ability, difficulty = _log_odds_of_totals(sample, asymptotes)
     slope = max(float(ability[sample.is_counted].std()), _LEAST_SLOPE)
     difficulty = difficulty * _undo_flattening(slope**2)
 
@@ -59,19 +75,34 @@ def rough_start(sample: Sample, specification: Specification) -> Start:
     item_parameters[DIFFICULTY] = difficulty / slope
     n_responses = statistics.per_row.sum(axis=0)
     ability_sd = np.minimum(_SD_FROM_ONE_RESPONSE / prior.slope / np.sqrt(n_responses), 1)
-    return Start(ability / slope, ability_sd, prior, item_parameters)
+    start = Start(ability / slope, ability_sd, prior, item_parameters)
+    return with_asymptotes(start, sample, asymptotes)
 
 
-def _log_odds_of_totals(sample: Sample) -> tuple[Floats, Floats]:
+def with_asymptotes(start: Start, sample: Sample, asymptotes: Mapping[int, float]) -> Start:
+    """Add a floor (`GUESS`), a ceiling (`SLIP`) or both, each with its chance to start at."""
+    prior = start.prior
+    if GUESS in asymptotes:
+        expected = None if sample.chance is None else sample.typical_guess
+        prior = prior.with_floor(float(logit(np.array(asymptotes[GUESS]))), expected)
+    if SLIP in asymptotes:
+        prior = prior.with_ceiling(float(logit(np.array(asymptotes[SLIP]))))
+    parameters = np.repeat(prior.mean[:, None], start.item_parameters.shape[1], axis=1)
+    parameters[: len(start.item_parameters)] = start.item_parameters
+    for kind in asymptotes:
+        parameters[EXTRAS][kind] = prior.mean[EXTRAS][kind]
+    return start._replace(prior=prior, item_parameters=parameters)
+
+
+def _log_odds_of_totals(sample: Sample, asymptotes: Mapping[int, float]) -> tuple[Floats, Floats]:
     """Return each subject's ability, centred on 0, and each item's log odds of a failure.
 
     An ability is the subject's log odds of a pass, times `_undo_flattening` of the difficulties'
-    variance, plus the mean difficulty of what it ran. Every count of passes or of failures has a
-    half added.
+    variance, plus the mean difficulty of what it ran.
     """
     statistics = sample.statistics
-    by_item = statistics.family.margins(sample.per_item) + 0.5  # The half keeps odds finite.
-    by_subject = statistics.family.margins(statistics.per_row) + 0.5
+    by_item = _without_flukes(statistics.family.margins(sample.per_item), asymptotes)
+    by_subject = _without_flukes(statistics.family.margins(statistics.per_row), asymptotes)
     difficulty = np.log(by_item[FAIL] / by_item[PASS])
 
     for_each_statistic = [difficulty[None]] * len(statistics.matrices)
@@ -79,6 +110,24 @@ def _log_odds_of_totals(sample: Sample) -> tuple[Floats, Floats]:
     log_odds = np.log(by_subject[PASS] / by_subject[FAIL])
     ability = log_odds * _undo_flattening(difficulty.var()) + difficulty_faced
     return ability.astype(float) - ability[sample.is_counted].mean(), difficulty
+
+
+def _without_flukes(margins: Floats, asymptotes: Mapping[int, float]) -> Floats:
+    """Take the expected guesses from the counts of passes, and the slips from those of failures.
+
+    Of n responses, with a chance c of such a fluke, what is left of a count k is
+
+        max(k - c n, 0) + sqrt(c (1 - c) n) / 4 + 1 / 2
+
+    The last two terms keep the odds moderate where k is no more than flukes could give.
+    """
+    n_responses = margins.sum(axis=0)
+    left = margins.copy()
+    for asymptote, chance in asymptotes.items():
+        outcome = PASS if asymptote == GUESS else FAIL
+        noise = np.sqrt(chance * (1 - chance) * n_responses)
+        left[outcome] = np.maximum(margins[outcome] - chance * n_responses, 0) + noise / 4
+    return left + 0.5
 
 
 def _undo_flattening(variance: "float | np.floating") -> "np.floating":
