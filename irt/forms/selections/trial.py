@@ -46,6 +46,7 @@ class Trial:
         gain_se: The standard error of the selection's tau less that of random items, over splits.
         n_splits: How many times the subjects were split.
         n_tried: How many unseen subjects were ranked each time.
+        n_unseen: How many were unseen each time.
         has_gaps: Whether some subjects did not run some items.
     """
 
@@ -54,6 +55,7 @@ class Trial:
     gain_se: float
     n_splits: int
     n_tried: int
+    n_unseen: int
     has_gaps: bool
 
     @property
@@ -104,6 +106,7 @@ def try_selection(panel: Panel, pool: Pool, tilt: float) -> Trial:
         gain_se=float(np.std(gains, ddof=1) / np.sqrt(n_splits)),
         n_splits=n_splits,
         n_tried=n_tried,
+        n_unseen=n_subjects // 2,
         has_gaps=panel.has_gaps,
     )
 

@@ -149,7 +149,8 @@ def trial_table(trial: Trial, scale: Scale) -> Table:
     ]
     lead = (
         f"Chosen again on half of the subjects, and tried on the strongest {trial.n_tried} of "
-        f"the rest, {trial.n_splits} times over. Tau is with their order on all items."
+        f"the other {trial.n_unseen}, {trial.n_splits} times over. The table has the results of "
+        f"those {trial.n_tried}, and tau is with their order on all items."
     )
     if trial.has_gaps:
         lead += " Two subjects are compared only on the items that both ran."
