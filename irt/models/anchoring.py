@@ -20,11 +20,11 @@ from scipy.optimize import least_squares
 from scipy.special import ndtr
 
 from irt.arrays import Bools, Floats, Ints
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, notify
 from irt.models.curve import LEAST_SHARED_ITEMS
 from irt.models.details import Anchoring
 from irt.models.rescaling import rescaled
-from irt.models.result import Fit, found_its_curve, predictor_of, scale_of
+from irt.models.result import Fit, predictor_of, scale_of
 from irt.models.tables import estimate_name
 from irt.stats.multiplicity import ALPHA, benjamini_hochberg
 from irt.text.phrases import count, listing
@@ -35,6 +35,7 @@ _JACKKNIFE_BLOCKS = 30
 _MATCHED_QUANTILES = np.linspace(0.05, 0.95, 10)  # of the new abilities, where curves are compared
 _GRID_POINTS = 400  # The anchor's curves are read at so many abilities,
 _GRID_MARGIN = 8  # which reach this far past its subjects.
+_MEDIAN_OF_ABSOLUTE_Z = 0.675  # for a standard normal
 _LEAST_STRETCH = 1e-3
 _TINY = 1e-9  # It keeps a divisor above 0.
 
@@ -67,12 +68,6 @@ def anchored(fit: Fit, anchor: Fit) -> Fit:
 
     drift = result.items["difficulty"] - anchor.items["difficulty"].reindex(result.items.index)
     _note_left_out(changed, drift[drifted])
-    both_found_their_curves = found_its_curve(fit) and found_its_curve(anchor)
-    if (len(changed) or len(drifted)) and fit.model != anchor.model and not both_found_their_curves:
-        notify(
-            f"The anchor is a {anchor.model} fit and this is a {fit.model} fit, which alone can "
-            f"move estimates. To rule that out, pass {option('model', anchor.model)}."
-        )
     anchoring: Anchoring = {
         "subjects": len(subjects),
         "items": len(items),
@@ -81,7 +76,7 @@ def anchored(fit: Fit, anchor: Fit) -> Fit:
     return replace(
         result,
         items=result.items.assign(drift=drift, drifted=result.items.index.isin(drifted)),
-        details=result.details | {"anchor": anchoring},
+        details=result.details | {"anchor": anchoring, "reliability": fit.reliability},
     )
 
 
@@ -144,7 +139,12 @@ def _line_matching_moments(new: Floats, old: Floats, is_kept: Bools) -> Floats:
     return np.array([old[is_kept].mean() - stretch * new[is_kept].mean(), stretch])
 
 
-def _link_by_items(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> _Link:
+def _link_by_items(
+    fit: Fit,
+    anchor: Fit,
+    items: "pd.Index[str]",
+    curves_of: Callable[[Fit, Floats], pd.DataFrame] = Fit.curves,
+) -> _Link:
     """Find the line that matches the two fits' curves, and its covariance by the jackknife.
 
     The curves are compared at ten quantiles of the new abilities, from 5% to 95%. If the items fall
@@ -155,8 +155,8 @@ def _link_by_items(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> _Link:
     grid = np.linspace(
         old_abilities.min() - _GRID_MARGIN, old_abilities.max() + _GRID_MARGIN, _GRID_POINTS
     )
-    new_curves = fit.curves(abilities)[items].to_numpy()
-    old_curves = anchor.curves(grid)[items].to_numpy()
+    new_curves = curves_of(fit, abilities)[items].to_numpy()
+    old_curves = curves_of(anchor, grid)[items].to_numpy()
 
     clusters = fit.items.index.get_indexer(items)
     effects = predictor_of(fit).effects
@@ -210,30 +210,41 @@ def _covariance_from_misfit(fit: Fit, anchor: Fit, items: "pd.Index[str]") -> Fl
     and differ if, say, hard items can be guessed and the model does not allow for it. d is half
     their difference, and chi^2 is Wald's statistic for that difference, whose mean by chance is 2.
     With fewer than 40 items, nothing is added.
+
+    The halves' curves are taken as shares of their ceilings. Stronger subjects may otherwise do
+    better on the easy half than the anchor's curves allow at any ability, so that no line fits.
     """
     if len(items) < 2 * LEAST_SHARED_ITEMS:
         return np.zeros((2, 2))
     rank_sums = fit.items["difficulty"].rank() + anchor.items["difficulty"].rank()
     easiest_first = rank_sums[items].sort_values().index
     half = len(items) // 2
-    easy = _link_by_items(fit, anchor, easiest_first[:half])
-    hard = _link_by_items(fit, anchor, easiest_first[half:])
+    easy = _link_by_items(fit, anchor, easiest_first[:half], _shares_of_ceilings)
+    hard = _link_by_items(fit, anchor, easiest_first[half:], _shares_of_ceilings)
     gap = hard.line - easy.line
     chi_squared = float(gap @ np.linalg.pinv(easy.covariance + hard.covariance) @ gap)
     return np.asarray(np.outer(gap, gap) / 4 * max(1 - 2 / (chi_squared + _TINY), 0))
+
+
+def _shares_of_ceilings(fit: Fit, abilities: Floats) -> pd.DataFrame:
+    return fit.curves(abilities) / fit.items.get("ceiling", 1)
 
 
 def _moved_rows(new: pd.DataFrame, old: pd.DataFrame) -> "pd.Index[str]":
     """Return the subjects or items whose estimates differ, at a false discovery rate of 5%.
 
     Each has a two-sided test of z = (new - old) / sqrt(se_new^2 + se_old^2). That is cautious where
-    the two fits share responses.
+    the two fits share responses. If most of them differ by more than their errors, it is the two
+    matrices that measure somewhat different things. So z is divided by its robust sd,
+    median |z| / 0.675, where that is over 1.
     """
     if new.empty:
         return new.index
     name = estimate_name(new)
     z = (new[name] - old[name]) / np.hypot(new["se"], old["se"])
-    p_values = 2 * ndtr(-z.abs().fillna(0).to_numpy())
+    sizes = z.abs().fillna(0).to_numpy()
+    spread = max(float(np.median(sizes)) / _MEDIAN_OF_ABSOLUTE_Z, 1)
+    p_values = 2 * ndtr(-sizes / spread)
     return new.index[benjamini_hochberg(p_values, ALPHA)]
 
 

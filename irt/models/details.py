@@ -29,6 +29,7 @@ class Details(TypedDict, total=False):
 
     iterations: int
     prior: list[list[float]]  # for each item parameter, the mean and log sd of its learnt prior
+    reliability: float  # of an anchored fit, before the link's uncertainty joined its errors
     automatic: bool  # whether the responses chose the model, as they do by default
     asymptotes_sought: bool  # whether they were tested for a floor and a ceiling
     blank_runs: list[str]  # the subjects that gained nothing, and were left out of the scale

@@ -80,8 +80,11 @@ class Fit:
         """The share of the abilities' variance that is not measurement error.
 
         It is V / (V + the mean of se^2), where V is the variance of the estimated abilities.
-        Subjects that gained nothing, and were left out of the scale, are left out here too.
+        Subjects that gained nothing, and were left out of the scale, are left out here too. So
+        is the error of a link to an anchor, which all subjects share.
         """
+        if "reliability" in self.details:
+            return self.details["reliability"]
         subjects = self.subjects.drop(index=blank_runs_of(self))
         variance = subjects["ability"].var(ddof=0)
         return float(variance / (variance + (subjects["se"] ** 2).mean()))

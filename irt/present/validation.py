@@ -50,8 +50,8 @@ def _advice(validation: Validation) -> str:
         if behind["auto"] < _NEGLIGIBLE_SHARE * behind[validation.baseline]:
             return "The default model, auto, is behind the best by too little to matter."
         return (
-            f"The default model, auto, is clearly behind here. {model} is the simplest that is "
-            "within noise of the best, so name that one when you fit."
+            f"The default model, auto, is behind by more than noise. {model} is the simplest "
+            "that is within noise of the best, so name that one when you fit."
         )
     if model:
         return f"{model} is the simplest model within noise of the best."

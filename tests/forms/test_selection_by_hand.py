@@ -230,7 +230,7 @@ def test_a_quarter_of_the_subjects_are_ranked_but_from_4_to_60(n_subjects, n_tri
 @pytest.mark.parametrize(("selected_tau", "is_sure"), [(0.795, False), (0.797, True)])
 def test_a_selection_surely_beats_random_items_by_196_standard_errors(selected_tau, is_sure):
     by_way = pd.DataFrame({"tau": {"selected": selected_tau, "random": 0.6}})
-    result = Trial(by_way, bias=0, gain_se=0.1, n_splits=20, n_tried=4, has_gaps=False)
+    result = Trial(by_way, bias=0, gain_se=0.1, n_splits=20, n_tried=4, n_unseen=8, has_gaps=False)
     assert result.surely_beats_random == is_sure
 
 

@@ -18,7 +18,7 @@ def example(kind):
 def analysed(analysis, kind):
     with warnings.catch_warnings():
         # These two try a selection on six subjects, where rounding decides among tied items.
-        warnings.filterwarnings("ignore", "It ranks unseen|Subjects that were used to choose")
+        warnings.filterwarnings("ignore", "It ranks unseen|In trials, the subjects")
         table = ANALYSES[analysis](example(kind))
     if analysis == "bank":
         # Likewise for the trial that sets a bank's intervals. Those of larger banks are in `forms`.

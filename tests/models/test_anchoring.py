@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 import irt
-from tests.support import noticed, refused, simulate
+from tests.support import matrix_of, noticed, refused, simulate
 from tests.support.scores import grades
 
 
@@ -93,3 +94,29 @@ def test_errors_allow_for_a_floor_that_the_model_lacks():
         ability = (truth.ability[~is_early] - early.mean()) / early.std()
         covered.extend((later["lower"] <= ability) & (ability <= later["upper"]))
     assert np.mean(covered) >= 0.9
+
+
+def test_items_that_measure_something_else_do_not_make_every_subject_a_changed_one():
+    random = np.random.default_rng(0)
+    ability = random.normal(0, 1, 60)
+    other_skill = ability + random.normal(0, 0.3, 60)
+    other_skill[7] += 2.5
+
+    def results(skill, prefix):
+        passed = random.random((60, 1500)) < expit(skill[:, None] - random.normal(0, 1, 1500))
+        return matrix_of(passed).wide().add_prefix(prefix)
+
+    anchor = fit(results(ability, "old-"))
+    linked = fit(results(other_skill, "new-"), anchor=anchor)
+    assert linked.details["anchor"]["subjects"] == 59
+    assert linked.notices[-1].endswith(
+        f"having changed since the anchor: {anchor.subjects.index[7]}."
+    )
+
+
+def test_the_error_of_the_link_does_not_lower_the_reliability(tmp_path):
+    wide = simulate(12, 400).matrix.wide()
+    linked = fit(wide.iloc[:, 200:], anchor=fit(wide.iloc[:6, :200]))
+    linked.save(tmp_path / "fit")
+    alone = fit(wide.iloc[:, 200:])
+    assert irt.Fit.load(tmp_path / "fit").reliability == pytest.approx(alone.reliability)

@@ -147,6 +147,16 @@ def test_copies_of_one_subject_do_not_shape_the_curve(floor, seed):
     assert [ability.mean(), ability.std()] == pytest.approx([0, 1], abs=0.02)
 
 
+def test_subjects_far_above_a_high_floor_are_not_given_one():
+    truth = simulate(300, 1500, floor=0.45)
+    accuracy = truth.matrix.wide().mean(axis=1)
+    near, far = (
+        truth.matrix.where(subject=list(accuracy.index[accuracy > least])) for least in (0.6, 0.7)
+    )
+    assert ends(irt.fit(near))[0] == pytest.approx(0.45, abs=0.06)
+    assert ends(irt.fit(far))[0] < 0.3
+
+
 def test_subjects_far_below_a_ceiling_are_not_given_one():
     truth = simulate(30, 1000, ceiling=0.6)
     assert truth.matrix.wide().mean(axis=1).max() < 0.6
@@ -288,8 +298,6 @@ def test_an_anchor_of_other_items_lends_its_curve_only_if_that_was_named():
     named = irt.fit(old, "2pl")
     fit = irt.fit(new, anchor=named)
     assert (fit.model, fit.details["anchor"]["subjects"]) == ("2pl", 60)
-    notices = irt.fit(new, "3pl", anchor=named).notices
-    assert "The anchor is a 2pl fit and this is a 3pl fit" in notices[-1]
 
     open_questions = simulate(60, 300, 3).matrix.wide().add_prefix("open-")
     without_guessing = irt.fit(irt.ResponseMatrix.from_wide(open_questions))
@@ -380,6 +388,19 @@ def test_a_benchmark_that_is_new_to_an_anchored_suite_finds_its_own_curve():
     fit = irt.fit(suite, anchor=irt.fit(irt.merge(*old, suite=True)))
     floors = fit.items["floor"].groupby(suite.items["benchmark"]).mean()
     assert floors["open"] == 0
+
+
+def test_an_anchors_ceiling_does_not_blur_subjects_that_pass_it():
+    """Only the older subjects slip, so the new ones do better than the old curves allow."""
+    truth = simulate(200, 1000)
+    is_new = truth.ability > 1
+    wide = truth.matrix.wide()
+    slips = np.random.default_rng(0).random(wide.shape) < 0.1
+    anchor = irt.fit(irt.ResponseMatrix.from_wide(wide.mask(slips, 0)[~is_new]))
+    new = irt.ResponseMatrix.from_wide(wide[is_new])
+    fit = irt.fit(new, anchor=anchor)
+    assert anchor.model == "4pl"
+    assert fit.subjects["se"].median() < 0.5
 
 
 def test_an_anchor_without_a_floor_keeps_its_curve():

@@ -101,7 +101,8 @@ def test_the_default_or_else_the_simplest_model_within_two_errors_of_the_best_is
 
 
 @pytest.mark.parametrize(
-    ("gap", "said"), [(0.0009, "by too little to matter"), (0.0011, "is clearly behind here. 3pl")]
+    ("gap", "said"),
+    [(0.0009, "by too little to matter"), (0.0011, "is behind by more than noise. 3pl")],
 )
 def test_the_default_is_said_to_be_behind_only_by_a_gap_that_matters(gap, said):
     behind = pd.Series({"3pl": 0, "auto": gap, "item mean": 0.1})

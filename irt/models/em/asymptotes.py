@@ -30,8 +30,10 @@ from irt.models.em.sample import Sample
 from irt.models.logistic import FAIL, GUESS, PASS, SLIP
 
 FEWEST_ITEMS = 20  # for a sum over items to be about normal
-LEAST_SIZE = 0.015  # A smaller asymptote changes no estimate enough to be worth its cost.
 
+_LEAST_SIZE = 0.015  # A smaller asymptote changes no estimate enough to be worth its cost.
+_HIGH_FLOOR = 0.3
+_SHARE_NEAR_FLOOR = 0.4
 _HINTING_Z = 1.645  # one-sided, at 5%
 _HIGH_CORNER = 0.2
 _HIGH_CORNER_OF_PAIR = 0.1
@@ -54,7 +56,7 @@ def worth_a_trial(fit: FitInProgress) -> list[dict[int, float]]:
     So after any hint the two are tried together too, if both corners are 0.1 or more.
     """
     corners = {kind: corner(fit.sample, fit.ability, kind) for kind in _possible_asymptotes(fit)}
-    with_room = [kind for kind in corners if corners[kind] >= LEAST_SIZE]
+    with_room = [kind for kind in corners if corners[kind] >= _LEAST_SIZE]
     if not with_room:
         return []
     z = score_test(fit)
@@ -71,6 +73,19 @@ def worth_a_trial(fit: FitInProgress) -> list[dict[int, float]]:
     if hinted and len(sizes) > 1 and min(corners.values()) >= _HIGH_CORNER_OF_PAIR:
         additions.append(sizes)
     return additions
+
+
+def is_credible(fit: FitInProgress, asymptote: int) -> bool:
+    """Whether an asymptote, as it has come out, is neither negligible nor a floor out of reach.
+
+    Far above a floor, it cannot be told from hard items that anyone may happen to solve. So one
+    over 0.3 needs a subject that gains under 40% of what lies above it.
+    """
+    size = fit.prior.asymptotes[asymptote]
+    if asymptote == GUESS and size > _HIGH_FLOOR:
+        gained, _ = _shares(fit.sample)
+        return bool(gained.min() - size < _SHARE_NEAR_FLOOR * (1 - size))
+    return size >= _LEAST_SIZE
 
 
 def corner(sample: Sample, ability: Floats, asymptote: int) -> float:

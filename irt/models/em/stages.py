@@ -13,7 +13,7 @@ from functools import partial
 
 import numpy as np
 
-from irt.models.em.asymptotes import LEAST_SIZE, corner, first_size, worth_a_trial
+from irt.models.em.asymptotes import corner, first_size, is_credible, worth_a_trial
 from irt.models.em.grouped import GroupedFit
 from irt.models.em.iteration import FitInProgress
 from irt.models.em.misleading import without_misleading
@@ -90,7 +90,7 @@ def _with_asymptotes_shown(fit: FitInProgress, tolerance: float) -> FitInProgres
 def _is_clearly_better(trial: FitInProgress, simpler: FitInProgress, tolerance: float) -> bool:
     """Compare two fits by their objectives. Only in a close case are both taken to their ends."""
     _iterate_roughly(trial, tolerance)
-    if _has_negligible_addition(trial, simpler):
+    if _is_pointless(trial, simpler):
         return False
     gain = trial.lower_bound() - simpler.lower_bound()
     if 0 < gain < _DECISIVE_GAIN:
@@ -103,13 +103,14 @@ def _is_clearly_better(trial: FitInProgress, simpler: FitInProgress, tolerance: 
 
 def _settles(trial: FitInProgress, simpler: FitInProgress, tolerance: float) -> bool:
     """Take a trial to its end, and say whether it got there with the asymptotes that it added."""
-    is_pointless = partial(_has_negligible_addition, trial, simpler)
-    return trial.iterate_to(tolerance, _MOST_TRIAL_ITERATIONS, is_pointless)
+    return trial.iterate_to(
+        tolerance, _MOST_TRIAL_ITERATIONS, partial(_is_pointless, trial, simpler)
+    )
 
 
-def _has_negligible_addition(trial: FitInProgress, simpler: FitInProgress) -> bool:
-    sizes = trial.prior.asymptotes
-    return any(sizes[kind] < LEAST_SIZE for kind in sizes if kind not in simpler.prior.asymptotes)
+def _is_pointless(trial: FitInProgress, simpler: FitInProgress) -> bool:
+    added = trial.prior.asymptotes.keys() - simpler.prior.asymptotes.keys()
+    return not all(is_credible(trial, kind) for kind in added)
 
 
 def _start_of_trial(fit: FitInProgress, addition: dict[int, float]) -> Start:

@@ -134,8 +134,8 @@ def trial_findings(trial: Trial, scale: Scale) -> list[str]:
     return [
         f"It ranks unseen subjects {compared} random items do (Kendall's tau "
         f"{trial.selected_tau:.2f}, against {trial.random_tau:.2f}).",
-        f"Subjects that were used to choose do {scale.shown_gap(trial.bias)} {direction} on it "
-        "than unseen ones that are as good, on average.",
+        f"In trials, the subjects that were used to choose did {scale.shown_gap(trial.bias)} "
+        f"{direction} on the chosen items than unseen ones that are as good.",
     ]
 
 
