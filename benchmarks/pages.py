@@ -39,7 +39,7 @@ def reports() -> Iterator[Row]:
 
 
 def _measure(browser: Browser, matrix: irt.ResponseMatrix, path: Path) -> Row:
-    seconds_to_write, _ = timed(partial(irt.report, matrix, path))
+    seconds_to_write, _ = timed(partial(irt.report, matrix, path, force=True))
     page = browser.new_page()
     seconds_to_load, _ = timed(partial(_load, page, path))
     return {

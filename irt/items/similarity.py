@@ -138,8 +138,13 @@ class ResidualCorrelations:
 
     def pairs_reaching(self, correlation: float) -> Bools:
         """Mark, above the diagonal only, the pairs with at least this correlation."""
-        subjects = np.arange(len(self.ids), dtype=np.int32)
-        return np.asarray((self.correlations >= correlation) & (subjects[:, None] < subjects))
+        is_reached: Bools = self.correlations >= correlation
+        is_reached &= self._is_above_diagonal
+        return is_reached
+
+    @cached_property
+    def _is_above_diagonal(self) -> Bools:
+        return ~np.tri(len(self.ids), dtype=bool)
 
     @cached_property
     def original(self) -> Ints:
