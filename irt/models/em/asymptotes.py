@@ -31,16 +31,21 @@ from irt.models.logistic import FAIL, GUESS, PASS, SLIP
 
 FEWEST_ITEMS = 20  # for a sum over items to be about normal
 
-_LEAST_SIZE = 0.015  # A smaller asymptote changes no estimate enough to be worth its cost.
+# Which asymptotes are believed.
+_LEAST_SIZE = 0.015  # A smaller one changes no estimate enough to be worth its cost.
 _HIGH_FLOOR = 0.3
 _SHARE_NEAR_FLOOR = 0.4
-_HINTING_Z = 1.645  # one-sided, at 5%
+_BEST_SHARE_FOR_CEILING = 0.6
+
+# The two hints.
+_SHARE_IN_CORNER = 0.15  # of the subjects, and of the items
 _HIGH_CORNER = 0.2
 _HIGH_CORNER_OF_PAIR = 0.1
 _FEWEST_SUBJECTS_FOR_CORNERS = 5  # Among fewer, an uneven spread of difficulties fits as well.
+_HINTING_Z = 1.645  # one-sided, at 5%
 _EASING = 0.01  # e
-_BEST_SHARE_FOR_CEILING = 0.6
-_SHARE_IN_CORNER = 0.15  # of the subjects, and of the items
+
+# Where a new asymptote starts.
 _SHARE_OF_CORNER_AT_START = 0.9
 _SMALL_START = 0.02  # A fit is slow to climb from below this.
 _SMALLEST_START = 0.002
@@ -49,8 +54,9 @@ _SMALLEST_START = 0.002
 def worth_a_trial(fit: FitInProgress) -> list[dict[int, float]]:
     """Return the additions to try, in order. Each has its asymptotes, with a size to start at.
 
-    An asymptote is hinted at if its corner is 0.2 or more, or if its z is over 1.645 and its corner
-    leaves room for more than a negligible one. The one with the higher corner comes first.
+    An asymptote is hinted at if its corner is 0.2 or more, among five subjects or more, or if its z
+    is over 1.645 and its corner leaves room for more than a negligible one. The one with the higher
+    corner comes first.
 
     A floor and a ceiling together look much like flatter slopes, and then neither helps by itself.
     So after any hint the two are tried together too, if both corners are 0.1 or more.
@@ -59,7 +65,7 @@ def worth_a_trial(fit: FitInProgress) -> list[dict[int, float]]:
     with_room = [kind for kind in corners if corners[kind] >= _LEAST_SIZE]
     if not with_room:
         return []
-    z = score_test(fit)
+    z = _score_test(fit)
     has_corners = np.count_nonzero(fit.sample.is_counted) >= _FEWEST_SUBJECTS_FOR_CORNERS
     hinted = [
         kind
@@ -120,7 +126,7 @@ def first_size(sample: Sample, asymptote: int, bound: float) -> float:
     return max(min(size, nearest), _SMALLEST_START)
 
 
-def score_test(fit: FitInProgress) -> Floats:
+def _score_test(fit: FitInProgress) -> Floats:
     """Return z for the floor, and then for the ceiling."""
     step = fit.last_item_step
     scores = fit.items.expected_sums(step.counts, step.nodes.points, _score_terms).T

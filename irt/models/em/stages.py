@@ -1,7 +1,8 @@
-"""The stages of the default fit, each of which starts where a simpler one ended.
+"""The stages in which the default fit builds its model up.
 
     1. The 2PL, or the curve that the model names, without groups. Choices imply a floor.
-    2. For the model `auto`: a floor, a ceiling or both, where the responses show them.
+    2. For the model `auto`: a floor, a ceiling or both. Each that the responses hint at is fitted
+       on trial, and kept if it clearly raises the objective.
     3. The group effects, if items have groups.
 
 Asymptotes take many iterations to learn, and a few thousand items tell enough of them. So with many
