@@ -37,7 +37,8 @@ def fit(
         anchor: An earlier fit, whose scale this one takes through the subjects and items that they
             share. The result's `items` then has the `drift` in each shared item's difficulty
             between the two fits, and whether it clearly `drifted`. The model `auto` then takes that
-            fit's floor and ceiling, if it has them. A model that would not is refused.
+            fit's kind of curve. With 20 shared items or more, a named model is refused if it
+            differs from the anchor in having a floor or a ceiling.
 
     >>> irt.fit(irt.simulate(10, 40), "rasch").converged
     True

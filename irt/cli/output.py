@@ -8,6 +8,7 @@ every field, unrounded, and nothing else on standard output.
 import io
 import shutil
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from irt.cli.console import say, wrapped
@@ -122,11 +123,7 @@ def _print_for_people(table: "Table", form: str, n_rows: int | None) -> None:
 
 def _draw(table: "Table", n_rows: int | None) -> None:
     """Print aligned columns. On a narrow terminal names fold, and nothing is ever cut off."""
-    from rich import box
     from rich.cells import cell_len
-    from rich.console import Console
-    from rich.table import Table as RichTable
-    from rich.text import Text  # Rich would read a plain string such as "[red]" as markup.
 
     # Most columns have no group.
     headings = [
@@ -138,30 +135,43 @@ def _draw(table: "Table", n_rows: int | None) -> None:
         for heading, *cells in zip(headings, *rows, strict=True)
     ]
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OUTSIDE_TERMINAL
-    # Rich takes seconds over thousands of rows, so it gets them only if some cell must be folded.
-    must_fold = sum(widths) + len(_GAP) * (len(widths) - 1) > room or not all(
-        "".join(row).isprintable() for row in rows
-    )
+    is_too_wide = sum(widths) + len(_GAP) * (len(widths) - 1) > room
+    are_plain_lines = all("".join(row).isprintable() for row in rows)
+    if is_too_wide or not are_plain_lines:
+        _draw_with_rich(table.columns, headings, rows, room)
+        return
+
+    # Rich takes seconds over thousands of rows, so here it draws only the headings. They are padded
+    # by hand, since older versions of Rich add the gap to a `min_width`.
+    padded_headings = [
+        "\n".join(_padded(line, column, width) for line in heading.split("\n"))
+        for heading, column, width in zip(headings, table.columns, widths, strict=True)
+    ]
+    _draw_with_rich(table.columns, padded_headings, [], room)
+    for row in rows:
+        sys.stdout.write(_GAP.join(map(_padded, row, table.columns, widths)) + "\n")
+
+
+def _draw_with_rich(
+    columns: Sequence["Column"], headings: list[str], rows: list[list[str]], room: int
+) -> None:
+    """Print a table at most `room` characters wide, folding its text where it must."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as RichTable
+    from rich.text import Text  # Rich would read a plain string such as "[red]" as markup.
 
     drawing = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for column, heading, width in zip(table.columns, headings, widths, strict=True):
-        # Older versions of Rich add the gap to a `min_width`, so the heading holds the width.
-        lines = heading.split("\n")
-        if not must_fold:
-            lines = [_padded(line, column, width) for line in lines]
+    for column, heading in zip(columns, headings, strict=True):
         drawing.add_column(
-            Text("\n".join(lines)),
+            Text(heading),
             justify="left" if column.is_text else "right",
             overflow="fold",
             no_wrap=not column.is_text,
         )
-    if must_fold:
-        for row in rows:
-            drawing.add_row(*map(Text, row))
+    for row in rows:
+        drawing.add_row(*map(Text, row))
     Console(width=room).print(drawing)
-    if not must_fold:
-        for row in rows:
-            sys.stdout.write(_GAP.join(map(_padded, row, table.columns, widths)) + "\n")
 
 
 def _padded(cell: str, column: "Column", width: int) -> str:

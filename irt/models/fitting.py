@@ -84,7 +84,7 @@ def own_fits(matrix: ResponseMatrix, fit: Fit | None) -> dict[str, Fit]:
     if not named_benchmarks(matrix.benchmark):
         return dict.fromkeys(matrix.benchmark.benchmarks, fit)
     if WHOLE_MATRIX in fits_of(fit):  # Partial credit and several dimensions take a suite as one.
-        notify("This fit of the suite has none of each benchmark, so each was fitted anew.")
+        notify("This fit takes the suite as one, so each benchmark was fitted anew.")
         fit = estimate(matrix, _plain_model(fit))
     return fits_of(fit)
 

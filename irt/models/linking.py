@@ -28,7 +28,7 @@ from irt.models.logistic import logit
 from irt.models.nodes import Nodes
 from irt.models.prediction import Curves, GroupEffects, Predictor
 from irt.models.rescaling import rescaled
-from irt.models.result import Fit, blank_runs_of, draws_of, predictor_of
+from irt.models.result import Fit, blank_runs_of, draws_of, model_asked_for, predictor_of
 from irt.models.tables import labelled_table
 from irt.stats.factor import LEAST_LOADING, OneFactor
 from irt.stats.multiplicity import bonferroni_z
@@ -94,7 +94,7 @@ def linked(matrix: ResponseMatrix, benchmark_fits: dict[str, Fit]) -> Fit:
     ]
     details["unusual"] = _unusual_results(scale.factor, subjects.index[scale.is_placed], list(fits))
     first_fit = next(iter(fits.values()))
-    if "automatic" in first_fit.details:
+    if model_asked_for(first_fit) == "auto":
         details["automatic"] = True
     if (scale.is_placed != scale.is_counted).any():
         details["blank_runs"] = list(subjects.index[scale.is_placed != scale.is_counted])

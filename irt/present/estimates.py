@@ -90,9 +90,9 @@ def _columns(estimates: pd.DataFrame, names: Mapping[str, str]) -> list[Column]:
 
 
 def _two_ends(table: pd.DataFrame) -> pd.DataFrame:
-    """Keep the first and the last 15 measured rows, with the rows among and beyond them.
+    """Keep the first and the last 15 measured rows, and any bounds that lie among or beyond them.
 
-    Those others have only a bound. Of more than 15 at one end, the outermost stands for them all.
+    Where one end has more than 15 bounds, only its outermost row is kept to stand for them.
     """
     is_measured = (table["bound"] == 0).to_numpy()
     is_kept = _at_start(is_measured) | _at_start(is_measured[::-1])[::-1]
@@ -100,6 +100,7 @@ def _two_ends(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _at_start(is_measured: Bools) -> Bools:
+    """Mark the rows that `_two_ends` keeps at the start of a table."""
     n_measured_before: Ints = np.cumsum(is_measured) - is_measured
     is_kept: Bools = n_measured_before < _ROWS_FROM_EACH_END
     if np.count_nonzero(is_kept & ~is_measured) > _ROWS_FROM_EACH_END:

@@ -52,7 +52,7 @@ def test_a_suite_keeps_the_fit_of_each_benchmark(suite, tmp_path):
     irt.fit(suite).save(tmp_path / "fit")
     audit = irt.audit(suite, fit=irt.Fit.load(tmp_path / "fit"))
     pd.testing.assert_frame_equal(audit, irt.audit(suite))
-    assert not any("none of each benchmark" in notice for notice in audit.attrs["notices"])
+    assert not any("takes the suite as one" in notice for notice in audit.attrs["notices"])
 
 
 def test_only_an_old_suite_may_lack_its_benchmarks_folders(suite, tmp_path):
@@ -74,5 +74,5 @@ def test_a_fit_that_took_a_suite_as_one_still_serves_the_audit():
     suite = irt.merge(*halves, suite=True)
     with noticed("takes the suite as one"):
         fit = irt.fit(suite, dimensions=2, draws=20)
-    with noticed("none of each benchmark, so each was fitted anew"):
+    with noticed("takes the suite as one, so each benchmark was fitted anew"):
         assert len(irt.audit(suite, fit=fit)) == 40
