@@ -27,6 +27,7 @@ _LABELLED_FILES = {
 }
 _TOP = 50  # items, of which the precision is given
 _REVIEWS_PER_ROUND = 20
+_DRAWS = 20  # of some subjects from all
 
 
 class LabelledSet(NamedTuple):
@@ -74,17 +75,25 @@ def _quality(title: str, flawed: pd.Series, scores: dict[str, pd.Series]) -> Row
 
 
 def suspects() -> Iterator[Row]:
-    """Compare the precision of the suspects with that of as many items of the lowest solve rate."""
-    for title, matrix, flawed in _labelled_sets():
-        audited = irt.audit(matrix).loc[flawed.index]
+    """Compare the precision of the suspects with that of as many items of the lowest solve rate.
+
+    Duplicates are left out, since the labels do not count being one as a flaw.
+    """
+    for title, matrix, labelled in _labelled_sets():
+        audited = irt.audit(matrix).loc[labelled.index]
+        audited = audited.drop(_flagged(audited, "duplicate"))
+        flawed = labelled[audited.index]
         of_suspects = flawed[audited["assessment"] == "suspect"]
         of_hard = flawed[audited["assessment"] == "hard"]
-        by_solve_rate = precision_at(len(of_suspects), flawed, -audited["solve_rate"])
+        n_suspects = len(of_suspects)
+        by_solve_rate = (
+            precision_at(n_suspects, flawed, -audited["solve_rate"]) if n_suspects else 0
+        )
         yield {
             "Set": title,
             "Suspects that are flawed": _how_many(of_suspects),
-            "Precision": f"{of_suspects.mean():.2f}",
-            "Solve rate's": f"{by_solve_rate:.2f}",
+            "Precision": f"{of_suspects.mean():.2f}" if n_suspects else "",
+            "Solve rate's": f"{by_solve_rate:.2f}" if n_suspects else "",
             "Hard items that are flawed": _how_many(of_hard),
         }
 
@@ -95,6 +104,75 @@ def flags() -> Iterator[Row]:
         item_flags = irt.audit(matrix).loc[flawed.index, "findings"].explode().dropna()
         for flag, flagged in item_flags.groupby(item_flags):
             yield {"Set": title, "Flag": flag, "Flawed": _how_many(flawed[flagged.index])}
+
+
+def confidence() -> Iterator[Row]:
+    """Measure the audit of MMLU with and without confidence, for each model alone and for all."""
+    rows = pd.read_csv(real("matrices/mmlu/confidence.csv.gz"))
+    labels = pd.read_csv(real("matrices/mmlu/labels.csv"), index_col="item").dropna(subset="flawed")
+    for models, responses in [*rows.groupby("subject"), ("all", rows)]:
+        audited = irt.audit(irt.ResponseMatrix.from_long(responses))
+        without = irt.audit(irt.ResponseMatrix.from_long(responses.drop(columns="confidence")))
+        known = labels[labels.index.isin(audited.index)]
+        row: Row = {"Models": models, "Accuracy": f"{responses['response'].mean():.2f}"}
+        for label in ("flawed", "wrong_key"):
+            precisions = [
+                average_precision(known[label], table["suspicion"][known.index])
+                for table in (audited, without)
+            ]
+            row[f"AP, {label}"] = "{:.2f} against {:.2f}".format(*precisions)
+        is_suspect = audited["assessment"][known.index] == "suspect"
+        yield row | {"Suspects that are flawed": _how_many(known["flawed"][is_suspect])}
+
+
+def misgraded() -> Iterator[Row]:
+    """Count the HumanEval problems found by some models' labels, of those with mostly false passes.
+
+    The truth is by all 49 models. A row is the sum over 20 random draws of models.
+    """
+    rows = pd.read_csv(real("matrices/humaneval-plus/responses.csv.gz"))
+    is_misgraded = rows.query("response == 1").groupby("item")["label"].mean() < 0.5
+    models = pd.Series(rows["subject"].unique())
+    for n_models in (2, 5, 10, len(models)):
+        found = []
+        for seed in range(_DRAWS):
+            drawn = rows[rows["subject"].isin(models.sample(n_models, random_state=seed))]
+            matrix = irt.ResponseMatrix.from_long(drawn[["subject", "item", "response"]])
+            found += _flagged(irt.audit(matrix, labels=drawn), "misgraded")
+        yield {
+            "Models": n_models,
+            "Precision": f"{is_misgraded[found].mean():.2f}",
+            "Recall": f"{is_misgraded[found].sum() / is_misgraded.sum() / _DRAWS:.2f}",
+        }
+
+
+def surprises() -> Iterator[Row]:
+    """Count how often some random subjects of a benchmark give any `surprising_failure`.
+
+    GSM8K is easy and has known flaws. The others are hard, and there the flag should be rare.
+    """
+    _, gsm8k, flawed = _read_labelled("GSM8K")
+    wides = {
+        "GSM8K": gsm8k.wide(),
+        "SWE-bench Verified": irt.read(real("matrices/swebench-verified/responses.csv")).wide(),
+        "SWE-bench Lite": _read_labelled("SWE-bench Lite").matrix.wide(),
+    }
+    for title, wide in wides.items():
+        for n_subjects in (8, 14, 30):
+            draws = [wide.sample(n_subjects, random_state=seed).round() for seed in range(_DRAWS)]
+            audits = [irt.audit(irt.ResponseMatrix.from_wide(drawn)) for drawn in draws]
+            found = [_flagged(audited, "surprising_failure") for audited in audits]
+            all_found = [item for items in found for item in items]
+            yield {
+                "Set": title,
+                "Subjects": n_subjects,
+                "Draws with a flag": f"{sum(map(bool, found))} of {_DRAWS}",
+                "Flagged that are flawed": _how_many(flawed[all_found]) if title == "GSM8K" else "",
+            }
+
+
+def _flagged(audited: pd.DataFrame, flag: str) -> list[str]:
+    return [item for item, its_flags in audited["findings"].items() if flag in its_flags]
 
 
 def queue() -> Iterator[Row]:

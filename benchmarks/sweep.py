@@ -45,7 +45,17 @@ def commands_for(name: str) -> Iterator[str]:
         yield f"fit {name} --model graded"
     yield f"fit {name} --anchor out/fit"
     yield f"rank {name} --metric ability --fit out/fit"
-    for command in ("rank", "validate", "health", "audit", "sample", "similar", "power", "trend"):
+    for command in (
+        "rank",
+        "validate",
+        "health",
+        "audit",
+        "failures",
+        "sample",
+        "similar",
+        "power",
+        "trend",
+    ):
         yield f"{command} {name}"
     yield f"explain {name}"
     yield f"compare {name} {first} {last}"

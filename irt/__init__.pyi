@@ -8,6 +8,7 @@ from .api.components import split_ability as split_ability
 from .api.dif import dif as dif
 from .api.explaining import Explanation as Explanation
 from .api.explaining import explain as explain
+from .api.failures import failures as failures
 from .api.fitting import fit as fit
 from .api.grading import grade as grade
 from .api.grading import grade_references as grade_references

@@ -10,6 +10,7 @@ from irt.io.paths import PathLike
 from irt.models import Fit
 from irt.present.items.checks import checks_frame
 from irt.present.study import Study
+from irt.subjects.labels.reading import Labels
 
 
 @public
@@ -20,11 +21,12 @@ def audit(
     fit: Fit | None = None,
     verdicts: Sources | None = None,
     opinions: Sources | None = None,
+    labels: Labels = None,
 ) -> pd.DataFrame:
     """List every item, most suspect first, with its `findings` (its flags) and their `reason`.
 
     A flag names one sign of trouble, such as `duplicate`. `suspicion` says how much an item
-    deserves a look, and is not a probability. An item's `assessment` is `suspect` if there is
+    deserves a look, and is not a probability. An item's `assessment` is `suspect` if a flag gives
     evidence of a flaw, `hard` if strong subjects fail it and nothing points to a flaw, and
     otherwise `fine`. Where an item holds several tests, `suspect_tests` names those that look
     faulty.
@@ -33,12 +35,15 @@ def audit(
     decisions, from `review`. Decided items leave the suspects, and the rest are reordered by what
     those decisions show about which items are flawed. `opinions` are a language model's, from
     `judge`, and add to suspicion. Each of these two is a path, a frame indexed by item, or a list
-    of those.
+    of those. `labels` are trusted grades of single responses, as for `rank`, and show which items
+    are `misgraded`.
+
+    If the responses have a `confidence`, wrong keys are found even from a single run.
 
     >>> irt.audit(irt.simulate(10, 40))["suspicion"].is_monotonic_decreasing
     True
     """
-    study = Study(matrix, fit, references, verdicts, opinions)
+    study = Study(matrix, fit, references, verdicts, opinions, labels)
     study.notice_limits_of_audit()
     return study.audited
 

@@ -27,7 +27,8 @@ def health(
     - `best` is the mean of the `leader`, on the items that it ran. On scores it is a share of the
       scale, and `score_best` is in the scale's units.
     - `solvable` is the share of the items that anyone passes or, on scores, on which anyone gets
-      more than the worst. `floor` is what guessing gets, where the items have choices.
+      more than the worst. `floor` is what guessing gets, where the items have choices, or what
+      doing nothing does, where tests are marked `passes_by_default`.
     - `reliability`, from 0 to 1, is how well the items tell the subjects apart. `reliability_top`
       is the same among the `n_top` leaders: the first `top`, or by default the strongest quarter
       and at least five. `tied_first` counts the subjects that may be first.

@@ -27,7 +27,12 @@ JOBS = {
         "reviewing.review",
         "reviewing.revise",
     ),
-    "Ask why": ("explaining.explain", "explaining.similar", "explaining.dif"),
+    "Ask why": (
+        "explaining.failures",
+        "explaining.explain",
+        "explaining.similar",
+        "explaining.dif",
+    ),
     "Share": (
         "sharing.report",
         "sharing.heatmap",

@@ -1,4 +1,4 @@
-"""The commands that look for the causes of results: `explain`, `similar` and `dif`.
+"""The commands that look for the causes of results: `failures`, `explain`, `similar` and `dif`.
 
 Each imports its analysis only when it runs, so that the help appears at once.
 """
@@ -129,3 +129,12 @@ def dif(
 
         draw_advantages(advantages.table, advantages.focal_name, plot)
         say(f"Wrote {plot}.")
+
+
+@options.takes_matrix
+def failures(matrix: "ResponseMatrix", form: options.Format = "table") -> None:
+    """Say why each model fails: by wrong answers, crashes, time-outs and so on."""
+    from irt.present.subjects.failures import failures_table
+    from irt.subjects.failures.breakdown import break_down
+
+    show_table(failures_table(break_down(matrix), matrix), form)

@@ -42,6 +42,7 @@ def audit(
     references: options.References = None,
     verdicts: options.Verdicts = None,
     opinions: options.Opinions = None,
+    labels: options.LabelsOfItems = None,
     fit: options.SavedFit = None,
     include_protected: options.PrintProtected = False,
     form: options.Format = "table",
@@ -52,7 +53,7 @@ def audit(
     from irt.present.study import Study
 
     _check_flags(flag or [])
-    study = Study(matrix, options.saved_fit(fit), references, verdicts, opinions)
+    study = Study(matrix, options.saved_fit(fit), references, verdicts, opinions, labels or None)
     study.notice_limits_of_audit()
     withheld = _withheld_items(matrix, include_protected)
     audited = without_quotations(study.audited, matrix) if withheld else study.audited

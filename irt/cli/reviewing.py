@@ -98,6 +98,7 @@ def review(
     verdicts: options.Verdicts = None,
     opinions: options.Opinions = None,
     references: options.References = None,
+    labels: options.LabelsOfItems = None,
     fit: options.SavedFit = None,
 ) -> None:
     """Decide on suspect items, one at a time on a page, or in a spreadsheet."""
@@ -110,6 +111,7 @@ def review(
         verdicts=verdicts,
         opinions=opinions,
         references=references,
+        labels=labels or None,
         fit=options.saved_fit(fit),
     ) as started:
         if sheet:

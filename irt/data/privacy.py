@@ -26,9 +26,9 @@ from irt.data.protection import shareable_item_columns
 from irt.data.response_matrix import ResponseMatrix
 from irt.data.storage.tests import Tests, tidy_tests
 from irt.errors import IrtError, notify, option
-from irt.io.ids import as_categories
+from irt.io.ids import as_categories, as_text
 from irt.text import secrets
-from irt.text.local_paths import public_name, without_paths
+from irt.text.local_paths import WEB_ADDRESS, public_name, without_paths
 from irt.text.people import AnswerMask, names_a_person, without_addresses
 from irt.text.phrases import listing, quoted
 
@@ -111,11 +111,12 @@ def public_table(table: pd.DataFrame) -> pd.DataFrame:
     passes over tasks, answers and the ids of subjects and items. A column whose heading says that
     it names people gets numbers in place of the names. Local paths are cut to their last part.
     E-mail addresses are masked, except in the names of tests and in columns that arrange the items,
-    such as `group`, where masking could make two labels one.
+    such as `group`, where masking could make two labels one. A `url` stays only if it is a web
+    address, since even the end of a path to a transcript tells of the user's files.
     """
     if table.index.name == "item":
         _check_item_ids(table.index)
-    table = _with_credentials_masked(table)
+    table = _with_only_web_urls(_with_credentials_masked(table))
     for name in text_columns(table):
         role = role_of(name)
         if role is Role.CONTENT or name in ("output", "expected", "subject", "item"):
@@ -149,6 +150,16 @@ def public_facts(facts: Benchmark, subjects: Container[str] = ()) -> Benchmark:
         command=without_paths(facts.command),
         links={name: without_paths(url) for name, url in facts.web_links.items()},
     )
+
+
+def _with_only_web_urls(table: pd.DataFrame) -> pd.DataFrame:
+    if "url" not in text_columns(table):
+        return table
+    urls = as_text(table["url"])
+    urls = urls.where(urls.str.match(WEB_ADDRESS, na=False))
+    if urls.isna().all():
+        return table.drop(columns="url")
+    return table.assign(url=as_categories(urls) if table["url"].dtype == "category" else urls)
 
 
 def _public_step(step: Step, subjects: Container[str]) -> Step:

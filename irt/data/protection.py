@@ -13,10 +13,17 @@ import pandas as pd
 
 from irt.arrays import Bools
 from irt.data.benchmark import Benchmark
-from irt.data.columns.known import BENCHMARK, ITEM_COLUMNS, RESPONSE_COLUMNS, shareable
+from irt.data.columns.known import (
+    BENCHMARK,
+    ITEM_COLUMNS,
+    PROBABILITIES,
+    RESPONSE_COLUMNS,
+    shareable,
+)
+from irt.data.columns.secrets import text_columns
 from irt.data.contents import Matrix, stored_tests, tests_of, with_tests
 from irt.data.storage.responses import in_stored_form
-from irt.data.storage.tests import NONE, TEST_COLUMNS, Tests
+from irt.data.storage.tests import NONE, OUTCOME_COLUMNS, Tests
 from irt.io.ids import codes_of
 
 
@@ -31,10 +38,10 @@ def without_protected_text(matrix: Matrix) -> Matrix:
     tests = tests_of(matrix)
     is_protected = protected_items(matrix.items, matrix.benchmark)
     if stored_tests(matrix) is not NONE:
-        tests = _withheld(tests, is_protected[codes_of(tests["item"])], TEST_COLUMNS)
+        tests = _withheld(tests, is_protected[codes_of(tests["item"])], OUTCOME_COLUMNS)
         matrix = with_tests(matrix, Tests.of(tests))
     is_protected_response = is_protected[codes_of(matrix.responses["item"])]
-    responses = _withheld(matrix.responses, is_protected_response, shareable(RESPONSE_COLUMNS))
+    responses = _withheld(matrix.responses, is_protected_response, _shareable(matrix.responses))
     return replace(
         matrix,
         responses=in_stored_form(responses),
@@ -62,6 +69,12 @@ def shareable_item_columns(facts: Benchmark) -> list[str]:
     columns = shareable(ITEM_COLUMNS)
     # Outside a suite, a column of this name is the user's own, and may hold anything.
     return [*columns, BENCHMARK] if facts.parts else columns
+
+
+def _shareable(responses: pd.DataFrame) -> list[str]:
+    """Return the columns that may be shared. A `confidence` in words could quote the task."""
+    in_words = set(text_columns(responses)).intersection(PROBABILITIES)
+    return [name for name in shareable(RESPONSE_COLUMNS) if name not in in_words]
 
 
 def _withheld(table: pd.DataFrame, is_protected: Bools, kept: list[str]) -> pd.DataFrame:

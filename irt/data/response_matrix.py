@@ -15,7 +15,7 @@ from irt.data.operations import describing, regrouping, rescaling, selecting
 from irt.data.scales import PASS_OR_FAIL, Scale, scores_between
 from irt.data.storage import folder, frames
 from irt.data.storage.responses import responses_from_wide, split_off_attributes, tidy_responses
-from irt.data.storage.tests import TEST_COLUMNS
+from irt.data.storage.tests import OUTCOME_COLUMNS
 from irt.data.suite import named_benchmarks
 from irt.errors import IrtError
 from irt.interface import check_type, public
@@ -136,8 +136,11 @@ class ResponseMatrix(contents.Contents):
 
     @property
     def tests(self) -> pd.DataFrame:
-        """Whether each attempt `passed` each `test` of its item. It is empty if none is known."""
-        return contents.tests_of(self)[TEST_COLUMNS]
+        """Whether each attempt `passed` each `test` of its item. It is empty if none is known.
+
+        Where the benchmark marks the tests that doing nothing passes, `passes_by_default` has that.
+        """
+        return contents.tests_of(self).filter(OUTCOME_COLUMNS)
 
     def wide(self) -> pd.DataFrame:
         """The mean response of each subject (row) to each item (column); NaN is unobserved."""

@@ -45,11 +45,17 @@ def write_parquet(frame: pd.DataFrame, path: Path) -> None:
 
 
 def read_records(path: Path, is_wanted: Callable[[str], bool]) -> list[dict[str, Any]]:
-    """Read the wanted columns of a file from outside as records, if it is within the limits."""
+    """Read the wanted columns of a file from outside as records, if it is within the limits.
+
+    One field of a struct may be wanted alone, as `<column>.<field>`.
+    """
     try:
         file = pq.ParquetFile(path)
         check_table_size(file, path)
-        columns = [name for name in file.schema_arrow.names if is_wanted(name)]
+        fields = [field.name for column in file.schema_arrow for field in column.flatten()]
+        columns = [
+            name for name in dict.fromkeys(file.schema_arrow.names + fields) if is_wanted(name)
+        ]
         return list(file.read(columns).to_pylist())
     except (pa.ArrowException, OSError):
         raise IrtError(f"{path} is a damaged Parquet file. Write it again.") from None

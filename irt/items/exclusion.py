@@ -6,7 +6,8 @@ The file may be any of these, each with a row for each item:
 - A table with a column of marks. Under a heading such as `is_bad` the marked items go, and under
   one such as `keep` those marked 0 or no.
 - The audit's table, whose column `findings` has each item's flags. The flagged items go. But as a
-  rule one of each set of duplicates stays, and so do the items that are only too easy.
+  rule one of each set of duplicates stays, and so do the items that are only too easy, or in
+  the wrong tier.
 - Reviewers' verdicts: keep, rekey (change the official answer) or drop. The items found flawed go.
 
 A table that might mean only some of its rows, and does not say which, is refused.
@@ -24,7 +25,7 @@ from irt.data.versions.mending import is_mended
 from irt.data.versions.side_tables import read_id_list, with_ids_restored
 from irt.data.versions.verdicts import VERDICTS, read_verdicts
 from irt.errors import IrtError, notify, option
-from irt.items.audit import TOO_EASY, compared_text
+from irt.items.audit import NO_FLAW, compared_text
 from irt.text.phrases import count, listing, quoted
 
 # The headings of columns of marks.
@@ -47,8 +48,8 @@ _THREE_WORDS = r"\S+ +\S+ +\S"
 def items_to_leave_out(path: Path, matrix: ResponseMatrix, spares_easy: bool = True) -> list[str]:
     """Return the ids that the file rules out. Verdicts outweigh marks, and marks outweigh flags.
 
-    With `spares_easy`, items that are flagged only as too easy stay if the file is the audit's
-    whole table. They still go if the file lists only some items, all of them flagged.
+    With `spares_easy`, items that are flagged only as too easy or as mistiered stay if the file is
+    the audit's whole table. They still go if the file lists only some items, all of them flagged.
     """
     table = _read_table(path, matrix.items.index)
     is_out = _out_by_marks(table, path)
@@ -140,19 +141,19 @@ def _out_by_flags(
     # The whole table has every item, or some with no flag. Any other was chosen by flag.
     is_whole_table = not is_out.all() or matrix.items.index.isin(table.index).all()
     if is_whole_table and spares_easy:
-        is_easy = is_out & _has_only(flags, TOO_EASY)
+        is_easy = is_out & _has_only(flags, NO_FLAW)
         if is_easy.any():
             notify(
-                f"{path}: spared {count(is_easy.sum(), 'item')} that are only trivial or outgrown, "
-                "since without them the best subjects lose what they pass. To leave them out too, "
-                f"make the file with {option('flag', 'outgrown')} and {option('flag', 'trivial')}."
+                f"{path}: spared {count(is_easy.sum(), 'item')} that are only trivial, outgrown "
+                "or mistiered, which is no flaw. To leave them out too, make the file with "
+                f"{option('flag')}."
             )
         is_out &= ~is_easy
 
     is_duplicate = flags.map(lambda item_flags: "duplicate" in item_flags).astype(bool)
     if not is_duplicate.all():
         # The table is not just a list of duplicates, so one that has another fault is not spared.
-        is_duplicate &= _has_only(flags, ["duplicate", *TOO_EASY])
+        is_duplicate &= _has_only(flags, ["duplicate", *NO_FLAW])
     spared = _last_copies(matrix, table.index[is_out], table.index[is_duplicate])
     return is_out & ~table.index.isin(spared)
 

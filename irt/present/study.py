@@ -18,8 +18,8 @@ from irt.data.versions.verdicts import Sources, Verdicts
 from irt.errors import notify
 from irt.io.paths import PathLike
 from irt.items.audit import Audit
-from irt.items.audit.case import Case
-from irt.items.audit.checks.of_subjects import ENOUGH_SUBJECTS, FewSubjects
+from irt.items.audit.case import ENOUGH_SUBJECTS, Case
+from irt.items.audit.checks.of_subjects import FewSubjects
 from irt.items.health import Health, health_of
 from irt.items.similarity import ResidualCorrelations
 from irt.models import Fit
@@ -37,6 +37,7 @@ from irt.present.items.health import health_headline
 from irt.present.items.item_view import ItemView, view_of
 from irt.present.subjects.leaders import who_leads
 from irt.present.subjects.ranking import findings_of
+from irt.subjects.labels.reading import Labels
 from irt.subjects.leaders import Contests, contests_of
 from irt.subjects.ranking import Ranking, default_ranking
 
@@ -55,6 +56,7 @@ class Study:
             its folder.
         given_verdicts: Reviewers' decisions on items, as paths or frames.
         given_opinions: Model judges' opinions of items, as paths or frames.
+        given_labels: Trusted labels of single responses, for the audit, as paths or frames.
     """
 
     matrix: ResponseMatrix
@@ -62,6 +64,7 @@ class Study:
     references: pd.DataFrame | PathLike | None = None
     given_verdicts: Sources | None = None
     given_opinions: Sources | None = None
+    given_labels: Labels = None
 
     # The fit.
 
@@ -115,7 +118,12 @@ class Study:
     def audit(self) -> Audit:
         """The audit's results, before they are put into words."""
         return Audit(
-            self.matrix, self.fit, self.references, self.given_verdicts, self.given_opinions
+            self.matrix,
+            self.fit,
+            self.references,
+            self.given_verdicts,
+            self.given_opinions,
+            self.given_labels,
         )
 
     @property
@@ -191,7 +199,8 @@ class Study:
 
     def notice_limits_of_audit(self) -> None:
         """Give a notice if the audit has no fit to rest on, or too few subjects."""
-        if isinstance(self._fit_or_error, NoScaleError):
+        has_confidence = any(case.doubts is not None for case in self.cases.values())
+        if isinstance(self._fit_or_error, NoScaleError) and not has_confidence:
             notify(f"The audit rests on solve rates alone. {self._fit_or_error.message}")
         cases = {name: judged.case for name, judged in self.audit.blocks.items()}
         each_benchmark(cases, _notice_few_subjects)
@@ -199,4 +208,4 @@ class Study:
 
 def _notice_few_subjects(case: Case) -> None:
     if case.n_subjects < ENOUGH_SUBJECTS:
-        notify(finding(FewSubjects(case.n_subjects), case.matrix))
+        notify(finding(FewSubjects(case.n_subjects, case.doubts is not None), case.matrix))

@@ -20,6 +20,11 @@ _MEANINGS = {
     "status": "how the attempt ended",
     "reason": "why it failed",
     "answer": "what the subject answered",
+    "confidence": "the subject's own probability for that answer",
+    "key_probability": "its probability for the key",
+    "false_pass": "of an attempt that passes the base tests, 1 if the extended tests fail it",
+    "passes_by_default": "whether doing nothing passes that test",
+    "weak_tests": "how a wrong program can pass the task's tests",
     "test": "the id of one check inside a task",
     "passed": "whether the attempt passed that test",
     "output": "the start of what the program gave, if it was rejected",
@@ -81,4 +86,6 @@ def columns_table(tables: Mapping[str, Sequence[str]]) -> str:
 def _meaning(column: str, config: str) -> str:
     if config == "subject_parameters" and column.startswith("effect_"):
         return "how far above its ability it stands on that benchmark"
+    if config == "responses" and column == "url":
+        return "the attempt's transcript"
     return _MEANINGS.get(column, "as given with the results")

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from irt.data.columns import KEY
-from irt.data.storage.tests import DETAILS, NONE, Tests
+from irt.data.storage.tests import DETAILS, NONE, PASSES_BY_DEFAULT, Tests
 from irt.io.ids import as_categories, categorical
 from irt.readers import account
 from irt.text.phrases import count
@@ -40,6 +40,7 @@ class TestList(NamedTuple):
             another attempt at the item has a longer one.
         may_be_cut: Whether the harness may have stopped at a failure. Such a list is taken to be
             complete only if some attempt at the item passed all of a list of the same length.
+        by_default: The ids of the tests that doing nothing passes.
     """
 
     ids: tuple[str, ...]
@@ -47,6 +48,7 @@ class TestList(NamedTuple):
     details: Mapping[int, Mapping[str, str | None]] = {}
     numbered: bool = False
     may_be_cut: bool = False
+    by_default: frozenset[str] = frozenset()
 
 
 def named_tests(outcomes: Mapping[str, bool]) -> TestList | None:
@@ -119,6 +121,9 @@ def _as_table(lists_by_attempt: Mapping[AttemptKey, TestList]) -> pd.DataFrame:
             "passed": np.frombuffer(b"".join(tests.passed for tests in lists), bool),
         }
     )
+    if any(tests.by_default for tests in lists):
+        marks = (id_ in tests.by_default for tests in lists for id_ in tests.ids)
+        table[PASSES_BY_DEFAULT] = np.fromiter(marks, bool, len(table))
     return table.assign(**_detail_columns(lists))
 
 

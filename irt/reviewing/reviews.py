@@ -17,6 +17,7 @@ from irt.present.study import Study
 from irt.reviewing.queue import Queue
 from irt.reviewing.shared_table import SharedTable
 from irt.reviewing.sheet import write_sheet
+from irt.subjects.labels.reading import Labels
 
 _SECONDS_TO_NOTICE_CLOSING = 0.05
 
@@ -58,6 +59,7 @@ def review(
     verdicts: Sources | None = None,
     opinions: Sources | None = None,
     references: PathLike | None = None,
+    labels: Labels = None,
     port: int = 0,
     fit: Fit | None = None,
     force: bool = False,
@@ -66,7 +68,7 @@ def review(
 
     It returns at once; open the result's `url`. On the page, `reviewer` is by default the login
     name. `verdicts` are those of other files, which are only read. The suspects are the items most
-    likely to be flawed, by `irt.audit`, which explains `opinions` and `references`.
+    likely to be flawed, by `irt.audit`, which explains `opinions`, `references` and `labels`.
 
     `sheet` is a number of items. With it, that many are written to a CSV or xlsx file instead, to
     be filled in. A sheet that has been written in is replaced only with `force`.
@@ -77,7 +79,7 @@ def review(
     """
     verdicts_file = SharedTable(Path(path), matrix, tuple(COLUMNS))
     _check_not_among(path, verdicts)
-    study = Study(matrix, fit, references, verdicts, opinions)
+    study = Study(matrix, fit, references, verdicts, opinions, labels)
     study.notice_limits_of_audit()
     if sheet is not None:
         write_sheet(study, verdicts_file.path, sheet, reviewer or "", force)

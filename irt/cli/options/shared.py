@@ -40,6 +40,10 @@ Labels = Annotated[
     list[Path] | None,
     Option(metavar="FILE", help="Correct the grader by these trusted labels. Repeat for more."),
 ]
+LabelsOfItems = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="Find misgraded items by these trusted labels. Repeat for more."),
+]
 SavedFit = Annotated[
     Path | None, Option("--fit", metavar="DIR", help="Use this fit, saved by irt fit -o.")
 ]

@@ -44,6 +44,18 @@ BENCHMARK = "benchmark"  # In a suite, the name of the item's benchmark.
 AS_GIVEN = "score (as given)"  # A score in its own units, and not a share of its scale.
 TRIAL_FROM = "trial_from"  # Where a trial came from, if it is not a real run.
 FROM_COUNTS = "counts"  # Its value for a trial made from a count, such as "3 of 5 passed".
+CONFIDENCE = "confidence"  # The subject's own probability for the answer that it gave.
+KEY_PROBABILITY = "key_probability"  # Its probability for the item's key.
+FALSE_PASS = "false_pass"  # Of an attempt that passes the base tests: 1 if extended ones fail it.
+PROBABILITIES = (CONFIDENCE, KEY_PROBABILITY, FALSE_PASS)  # These run from 0 to 1.
+TRANSCRIPT_URL = "transcript_url"  # How a reader gives a `url` that is surely a response's.
+WEAK_TESTS = "weak_tests"  # How a wrong program can pass the item's tests, if it can.
+
+# The values of the column `weak_tests`.
+ALL_SHOWN = "all shown in the statement"
+ONE_OUTPUT = "one output passes"
+DOING_NOTHING = "doing nothing passes"
+WEAKNESSES = (ALL_SHOWN, ONE_OUTPUT, DOING_NOTHING)
 
 # The values of the column `status`.
 PASSED = "passed"
@@ -61,6 +73,10 @@ RESPONSE_COLUMNS = {
     "status": Column(Role.OUTCOME, is_shareable=True),
     "reason": Column(Role.ANNOTATION),
     "answer": Column(Role.CONTENT),
+    CONFIDENCE: Column(Role.OUTCOME, is_shareable=True),
+    KEY_PROBABILITY: Column(Role.OUTCOME, is_shareable=True),
+    FALSE_PASS: Column(Role.OUTCOME, is_shareable=True),
+    "url": Column(Role.ANNOTATION),
     TRIAL_FROM: Column(Role.DESIGN, is_shareable=True),
 }
 SUBJECT_COLUMNS = {
@@ -77,6 +93,7 @@ ITEM_COLUMNS = {
     "choices": Column(Role.CONTENT),
     "url": Column(Role.ANNOTATION),
     GROUP_SIZE: Column(Role.DESIGN, is_shareable=True),
+    WEAK_TESTS: Column(Role.ANNOTATION, is_shareable=True),
 }
 ATTRIBUTE_COLUMNS = {"subject": SUBJECT_COLUMNS, "item": ITEM_COLUMNS}
 

@@ -14,7 +14,15 @@ from irt import limits
 from irt.arrays import Array, Bools, Floats, Ints, blocks, code_type
 from irt.data.cells import starts_cell
 from irt.data.columns.attributes import as_new_ids
-from irt.data.columns.known import ATTRIBUTE_COLUMNS, KEY, RESPONSE_COLUMNS, in_stored_order
+from irt.data.columns.confidence import with_probabilities_read
+from irt.data.columns.known import (
+    ATTRIBUTE_COLUMNS,
+    KEY,
+    PROBABILITIES,
+    RESPONSE_COLUMNS,
+    TRANSCRIPT_URL,
+    in_stored_order,
+)
 from irt.data.columns.secrets import without_logged_credentials
 from irt.data.scales import SHARES, Scale
 from irt.errors import IrtError
@@ -46,6 +54,7 @@ def tidy_responses(frame: pd.DataFrame, scale: Scale = SHARES) -> pd.DataFrame:
     table["response"] = as_shares(table["response"].to_numpy(), scale)
     if "score" in table:
         _refuse_any(table, "score", SHARES.excludes(table["score"].to_numpy()), _SCORE_RULE)
+    table = with_probabilities_read(table)
     if "trial" in table:
         table["trial"] = _checked_trials(table)
         table = without_repeats(in_order(table))
@@ -183,14 +192,21 @@ def split_off_attributes(
     Those are the columns, such as an item's `text`, that irt knows as attributes. One that has two
     values for some id stays. Return the remaining responses, and a table by id of the columns that
     were moved, or None if there are none.
+
+    A `url` may be an item's source or a response's transcript. If no item has two responses, as in
+    a single run, nothing shows which, and both keep it. `transcript_url` is only ever the second.
     """
     names = [name for name in ATTRIBUTE_COLUMNS[role] if name in responses]
     candidates = (column_of(responses, name, role) for name in names)
     columns = [column for column in candidates if column is not None]
-    if not columns:
-        return responses, None
-    attributes = pd.concat(columns, axis=1)
-    return responses.drop(columns=attributes.columns), attributes
+    attributes = pd.concat(columns, axis=1) if columns else None
+    moved = [column.name for column in columns]
+    if "url" in moved and TRANSCRIPT_URL not in responses and responses["item"].is_unique:
+        moved.remove("url")
+    responses = responses.drop(columns=moved)
+    if role == "item" and TRANSCRIPT_URL in responses and "url" not in responses:
+        responses = in_stored_form(responses.rename(columns={TRANSCRIPT_URL: "url"}))
+    return responses, attributes
 
 
 def column_of(table: pd.DataFrame, name: str, role: str) -> "pd.Series[str] | None":
@@ -235,13 +251,14 @@ def _coded_ids(values: "pd.Series[Any]", role: str) -> pd.Categorical:
 
 
 def _typed_column(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Return `trial`, `response`, `score` and a user's own numbers as numbers, and others coded."""
+    """Return `trial`, `response`, `score` and any other numbers as numbers, and the rest coded."""
     if values.name in ("trial", "response"):
         is_numpy_number = isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiub"
         return values if is_numpy_number else pd.Series(_as_floats(values))
     if values.name == "score":
         return pd.Series(_as_floats(values))
-    if values.name not in RESPONSE_COLUMNS and is_number(values):
+    may_be_number = values.name in PROBABILITIES or values.name not in RESPONSE_COLUMNS
+    if may_be_number and is_number(values):
         return values
     return pd.Series(as_categories(values))
 

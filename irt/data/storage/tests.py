@@ -30,9 +30,13 @@ DETAILS = [
     "text",  # The test's input, or its wording.
     "expected",  # The output that passes.
 ]
+# An optional column of true and false: whether doing nothing passes the test.
+PASSES_BY_DEFAULT = "passes_by_default"
+OUTCOME_COLUMNS = [*TEST_COLUMNS, PASSES_BY_DEFAULT]  # These hold no text of a task.
 REORDERED = "reordered"  # It has the same words in another order.
 SAME_SHAPE = "same shape"  # It has other words, but as many on each line.
 REJECTED = "the checker rejects it"  # The reason, where a checking program judges the output.
+CRASH_OR_TIME_OUT = "runtime error or time-out"  # The reason, where the grader does not say which.
 ROW = "row"  # The column that `Tests.on` adds: the attempt's position in the responses.
 
 _ID_COLUMNS = ["subject", "item", "test"]
@@ -43,8 +47,8 @@ _ABSENT = -1  # In place of a row, for an attempt that the responses lack.
 class Tests:
     """A table of tests that is made when it is first needed.
 
-    `make` returns the `TEST_COLUMNS` and any `DETAILS`, with the rows of each attempt together and
-    in the order of its tests.
+    `make` returns the `TEST_COLUMNS` and any of the optional ones, with the rows of each attempt
+    together and in the order of its tests.
     """
 
     make: Callable[[], pd.DataFrame]
@@ -84,13 +88,20 @@ class Tests:
 
 
 def tidy_tests(table: pd.DataFrame) -> pd.DataFrame:
-    """Give a table of tests its types, mask credentials in reasons, and drop empty details."""
+    """Give a table of tests its types, mask credentials in reasons, and drop empty details.
+
+    `PASSES_BY_DEFAULT` stays only if it is true of some test. A gap in it is false.
+    """
     details = [name for name in DETAILS if name in table]
     typed = table.assign(**{name: as_categories(table[name]) for name in _ID_COLUMNS + details})
     typed = typed.astype({"trial": np.int16, "passed": bool}).reset_index(drop=True)
     if "reason" in typed:
         typed = without_credentials(typed, ["reason"])
     used_details = [name for name in details if len(typed[name].cat.categories)]
+    if PASSES_BY_DEFAULT in typed:
+        typed[PASSES_BY_DEFAULT] = typed[PASSES_BY_DEFAULT].isin([True])
+        if typed[PASSES_BY_DEFAULT].any():
+            return typed[OUTCOME_COLUMNS + used_details]
     return typed[TEST_COLUMNS + used_details]
 
 
@@ -174,7 +185,7 @@ def _stacked_table(parts: Sequence[tuple[Tests, pd.DataFrame]]) -> pd.DataFrame:
         seen_attempts = seen_attempts.append(attempts[np.unique(table[ROW])])
 
     # `concat` would spell out every label of categorical columns that differ in their categories.
-    stacked = pd.concat([table[["trial", "passed"]] for table in tables])
+    stacked = pd.concat([table.filter(["trial", "passed", PASSES_BY_DEFAULT]) for table in tables])
     for name in _ID_COLUMNS + DETAILS:
         if any(name in table for table in tables):
             stacked[name] = union_categoricals([_labels_or_gaps(table, name) for table in tables])

@@ -21,7 +21,7 @@ from irt.errors import IrtError, option
 from irt.forms.choosing import Pool
 from irt.io.ids import as_text, texts_of
 from irt.io.paths import PathLike
-from irt.items.audit import SUSPECT, TOO_EASY, compared_text
+from irt.items.audit import NO_FLAW, SUSPECT, compared_text
 from irt.models.design import group_codes
 from irt.subjects.slices import check_column
 from irt.text.phrases import listing
@@ -75,7 +75,7 @@ def selection_pool(
 def _is_suspect(audited: pd.DataFrame) -> Bools:
     """Mark the suspects, apart from those whose only flaw is to have a duplicate."""
     is_only_duplicated = np.array(
-        [set(flags).difference(TOO_EASY) == {"duplicate"} for flags in audited["findings"]]
+        [set(flags).difference(NO_FLAW) == {"duplicate"} for flags in audited["findings"]]
     )
     return np.asarray((audited["assessment"] == SUSPECT).to_numpy() & ~is_only_duplicated)
 

@@ -150,6 +150,10 @@ _STORED_NAMES = {
     "text": _listed("text, question, question text, prompt, instruction"),
     "key": _listed("key, answer key, gold, gold answer, target, correct answer, ground truth"),
     "answer": _listed("answer, prediction, model answer, predicted"),
+    "confidence": _listed("confidence, answer probability, answer prob, max prob"),
+    "key_probability": _listed("key probability, key prob, gold probability, gold prob"),
+    "transcript_url": _listed("transcript url, transcript link, trace url, trajectory url"),
+    "passes_by_default": _listed("passes by default"),
     **{
         name: (name,)
         for name in _listed("tier, group, split, url, name, llm, scaffold, status, reason")

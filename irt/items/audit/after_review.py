@@ -18,6 +18,7 @@ from irt.data.versions.verdicts import Verdicts
 from irt.io.ids import TEXT
 from irt.items.audit.assessment import FINE, SUSPECT
 from irt.items.audit.categories import category_columns
+from irt.items.audit.findings import JUDGED_FLAWED, UNREVISED
 from irt.items.audit.opinions import DOUBTED_FROM
 from irt.items.audit.suspicion import DECIMALS
 from irt.stats.regression import logistic_mode
@@ -71,15 +72,12 @@ def reviewed(
 
 
 def _with_opinions(table: pd.DataFrame, opinions: pd.DataFrame) -> pd.DataFrame:
-    """Add each item's judges and their mean opinion. From a mean of 0.5, it is a suspect."""
+    """Add each item's judges and their mean opinion. From a mean of 0.5, it is flagged."""
     mean_opinion = opinions["flawed"].groupby(level=0).mean().reindex(table.index)
     # Summing the names is far quicker than joining them item by item.
     judges = (opinions["judge"] + ", ").groupby(level=0).sum().str.removesuffix(", ")
-    return table.assign(
-        judged_flawed=mean_opinion,
-        judge=judges,
-        assessment=table["assessment"].mask(mean_opinion >= DOUBTED_FROM, SUSPECT),
-    )
+    judged = table.assign(judged_flawed=mean_opinion, judge=judges)
+    return _as_suspects(judged, (mean_opinion >= DOUBTED_FROM).to_numpy(), JUDGED_FLAWED)
 
 
 def _with_verdicts(
@@ -88,20 +86,32 @@ def _with_verdicts(
     """Clear the suspicion and flags of each item with a verdict.
 
     It becomes fine, unless it is `unmended`: found flawed, with no revision yet that applied that
-    verdict. It is then a suspect.
+    verdict. It is then a suspect, with the flag `unrevised`.
     """
     is_decided = verdict.notna()
     findings: list[list[str]] = [
         [] if decided else flags
         for flags, decided in zip(table["findings"].tolist(), is_decided.tolist(), strict=True)
     ]
-    assessment = table["assessment"].mask(is_decided, FINE)
-    return table.assign(
+    cleared = table.assign(
         suspicion=table["suspicion"].mask(is_decided, 0.0),
         findings=pd.Series(findings, table.index),
         suggested_key=table["suggested_key"].mask(is_decided),
-        assessment=assessment.mask(table.index.isin(unmended), SUSPECT),
+        assessment=table["assessment"].mask(is_decided, FINE),
         verdict=verdict,
+    )
+    return _as_suspects(cleared, table.index.isin(unmended), UNREVISED)
+
+
+def _as_suspects(table: pd.DataFrame, is_marked: Bools, flag: str) -> pd.DataFrame:
+    """Give the marked items a further flag, and make them suspects."""
+    findings = [
+        [*flags, flag] if marked else flags
+        for flags, marked in zip(table["findings"].tolist(), is_marked.tolist(), strict=True)
+    ]
+    return table.assign(
+        findings=pd.Series(findings, table.index),
+        assessment=table["assessment"].mask(is_marked, SUSPECT),
     )
 
 

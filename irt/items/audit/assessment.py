@@ -7,31 +7,23 @@ The functions on `audited` take the audit's table, with a row for each item. Tha
 
 import pandas as pd
 
-from irt.items.audit.findings import TOO_EASY, Finding
+from irt.items.audit.findings import NO_FLAW, SIGNS_OF_A_FLAW, Finding
 
 SUSPECT = "suspect"
 HARD = "hard"
 FINE = "fine"
 _ORDER = {SUSPECT: 0, HARD: 1, FINE: 2}
 
-# These show only that the strongest subjects fail an item. `None` stands for the one finding
-# that has no flag, which is that they mostly fail it.
-_FAILURE_ALONE = {"unsolved", None}
 
+def assess(findings: list[Finding]) -> str:
+    """Call an item suspect if a flag gives a sign of a flaw, or else hard if the strongest fail it.
 
-def assess(findings: list[Finding], is_surprising: bool) -> str:
-    """Assess an item by its findings, leaving aside those that only call it too easy.
-
-    With none it is fine, and with a sign of a flaw it is suspect. If they show only that the
-    strongest subjects fail it, it is suspect where that `is_surprising`, and hard elsewhere. It is
-    surprising if they would do so badly on at most 20% of this benchmark's flawless items.
+    A wrong tier is a fault of the label, and being too easy is none, so those leave an item fine.
     """
-    doubts = {finding.flag for finding in findings}.difference(TOO_EASY)
-    if not doubts:
-        return FINE
-    if doubts <= _FAILURE_ALONE and not is_surprising:
-        return HARD
-    return SUSPECT
+    flags = {finding.flag for finding in findings}
+    if flags & SIGNS_OF_A_FLAW:
+        return SUSPECT
+    return FINE if flags.issubset(NO_FLAW) else HARD
 
 
 def without_verdict(audited: pd.DataFrame) -> pd.DataFrame:

@@ -58,4 +58,5 @@ def _part_of(
     ran_block = block.cells.items_per_subject > 0
     part = subset(whole.matrix, has_item, ran_block[codes_of(whole.matrix.responses["subject"])])
     references = None if whole.references is None else whole.references[has_item]
-    return Case(part, fit_like(part, whole.fit), references, whole.matrix)
+    overturns = None if whole.overturns is None else whole.overturns[has_item]
+    return Case(part, fit_like(part, whole.fit), references, whole.matrix, overturns)

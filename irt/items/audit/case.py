@@ -18,14 +18,16 @@ from irt.data.columns.answers import Votes, count_votes
 from irt.data.columns.choices import with_choices
 from irt.data.columns.tiers import ordered_tiers
 from irt.data.contents import tests_of
+from irt.items.audit.confidence import Doubts, weigh_confidence
 from irt.items.audit.curve_shapes import CurveShapes, estimate_shapes
 from irt.items.audit.surprise import Surprise, estimate_surprise, rises_with
 from irt.items.audit.tallies import Tallies, TestTallies, tally_cells
 from irt.items.similarity import LEAST_SUBJECTS, ResidualCorrelations
 from irt.models import Fit
 
+ENOUGH_SUBJECTS = 8  # to tell a broken item from a hard one by passes and failures
 _LEAST_ITEMS_IN_TIER = 5
-_LEAST_SUBJECTS_FOR_SURPRISE = 3  # Fewer cannot show the shape of a distribution.
+_LEAST_SUBJECTS_FOR_SURPRISE = 6  # Fewer do not show the shape of a distribution.
 _RUN_BY_SOME = 0.75  # of the subjects, or fewer
 
 # Past these sizes, near copies are not looked for.
@@ -43,12 +45,15 @@ class Case:
         fit: The model fitted to these alone, or None if none can be fitted.
         references: How its reference solutions did, from `read_references`; None if not known.
         whole: The whole benchmark, if the matrix is only a part of it.
+        overturns: What labels or extended tests say of the grader, from `count_overturns`; None if
+            there are none.
     """
 
     matrix: ResponseMatrix
     fit: Fit | None
     references: pd.DataFrame | None = None
     whole: ResponseMatrix | None = None
+    overturns: pd.DataFrame | None = None
 
     @cached_property
     def cells(self) -> Cells:
@@ -135,18 +140,16 @@ class Case:
     def surprise(self) -> Surprise:
         """How unusual the strongest subjects' result on each item is for this benchmark.
 
-        They are the strongest quarter of those who ran it, or the strongest three if that is more.
+        They are the strongest quarter of those who ran it, or the strongest six if that is more.
         Their failure is no surprise if only weaker subjects ran the item. And an item that a
         quarter or more skipped may have been made hard on purpose, as a frontier task is. So
         failure there is no surprise if the results rise with strength.
         """
         n_chosen = np.maximum(self._quarters, _LEAST_SUBJECTS_FOR_SURPRISE)
         strong = self._tally(self._lowest_cells(-self.strength, n_chosen))
-        surprise = estimate_surprise(strong.rate, strong.n_subjects)
         is_for_some = self.cells.subjects_per_item <= _RUN_BY_SOME * self.n_subjects
         is_merely_hard = rises_with(self.strength, self.cells.take(is_for_some[self.cells.item]))
-        is_explained = is_merely_hard | ~self.was_run_by_the_strong
-        return surprise._replace(tail=np.where(is_explained, 1, surprise.tail))
+        return estimate_surprise(strong, is_explained=is_merely_hard | ~self.was_run_by_the_strong)
 
     @cached_property
     def votes(self) -> Votes | None:
@@ -154,6 +157,13 @@ class Case:
         if not self.cells.is_binary:  # Scores have no one right answer to dispute.
             return None
         return count_votes(self.matrix.responses, self.n_items, self.original)
+
+    @cached_property
+    def doubts(self) -> Doubts | None:
+        """What confidence says of the keys; None on scores, or if it was not recorded."""
+        if not self.cells.is_binary:
+            return None
+        return weigh_confidence(self.matrix.responses, self.n_items)
 
     @cached_property
     def tests(self) -> TestTallies | None:

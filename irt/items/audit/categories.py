@@ -4,15 +4,28 @@ Faults cluster by category, since items of one category share authors, sources a
 audit's score of how suspect an item is, and the order of a review, take its category into account.
 """
 
+from typing import Any, NamedTuple
+
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from irt.arrays import Floats
 from irt.data import ResponseMatrix
 from irt.data.columns import covariates_of
+from irt.stats.multiplicity import benjamini_hochberg
 
 _LEAST_MEAN_SIZE = 10  # of a column's categories
 _SHRINKAGE = 10  # A category's mean is taken as if it had this many more items, all average.
+_FALSE_DISCOVERY_RATE = 0.05
+
+
+class Cluster(NamedTuple):
+    """A category, such as one topic, with the number of its items that are flagged and in all."""
+
+    category: object
+    n_flagged: int
+    n_items: int
 
 
 def category_columns(matrix: ResponseMatrix) -> pd.DataFrame:
@@ -42,3 +55,16 @@ def category_excess(matrix: ResponseMatrix, values: Floats) -> Floats:
     if not by_column:
         return np.zeros(len(values))
     return np.asarray(np.mean(by_column, axis=0))
+
+
+def clusters(has_flag: "pd.Series[bool]", categories: "pd.Series[Any]") -> list[Cluster]:
+    """Return the categories with too many flags, at a false discovery rate of 5%.
+
+    With k of its n items flagged, and a share q of all items, a category has the p-value
+    P(Binomial(n, q) >= k). The rule is Benjamini and Hochberg's.
+    """
+    counts = has_flag.groupby(categories).agg(["sum", "size"])
+    p_values = bdtrc(counts["sum"] - 1, counts["size"], has_flag.mean())
+    is_high = benjamini_hochberg(np.asarray(p_values), _FALSE_DISCOVERY_RATE)
+    high = counts.assign(p_value=p_values)[is_high].sort_values("p_value")
+    return [Cluster(*row) for row in high[["sum", "size"]].itertuples()]

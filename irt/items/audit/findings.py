@@ -6,7 +6,7 @@ its evidence. To add a flag:
 1. Write `flags/<flag>.py`, with a named tuple for the evidence and a function `find(case)` that
    returns the evidence on each flagged item, under the item's position.
 2. Add the function to `RULES` and the tuple to `Evidence`, below. A flag makes its item a suspect,
-   unless it is among `TOO_EASY`, or `assessment.py` takes it to show only that the item is hard.
+   unless it is among `NO_FLAW` or is `unsolved`.
 3. Word the evidence in `irt/present/items/reasons.py`, and add a row to docs/audit.md.
 """
 
@@ -16,25 +16,33 @@ from typing import NamedTuple
 from irt.items.audit.case import Case
 from irt.items.audit.flags import (
     broken,
+    disputed_by_confidence,
     disputed_key,
     duplicate,
     failed_by_the_best,
     faulty_test,
     flaky,
     inverted,
+    misgraded,
     mistiered,
     outgrown,
     several_outputs,
+    surprising_failure,
     trivial,
     unsolved,
+    weak_tests,
 )
 
 Evidence = (
     broken.Broken
+    | misgraded.Misgraded
+    | weak_tests.WeakTests
     | several_outputs.SeveralOutputs
     | faulty_test.FaultyTest
     | inverted.Inverted
     | disputed_key.DisputedKey
+    | disputed_by_confidence.SureFailure
+    | surprising_failure.SurprisingFailure
     | unsolved.Unsolved
     | flaky.Flaky
     | mistiered.Mistiered
@@ -45,29 +53,36 @@ Evidence = (
 )
 
 # An item's flags come in this order.
-RULES: dict[str, Callable[[Case], Mapping[int, Evidence]]] = {
-    "broken": broken.find,
-    "several_outputs": several_outputs.find,
-    "faulty_test": faulty_test.find,
-    "inverted": inverted.find,
-    "disputed_key": disputed_key.find,
-    "unsolved": unsolved.find,
-    "flaky": flaky.find,
-    "mistiered": mistiered.find,
-    "duplicate": duplicate.find,
-    "trivial": trivial.find,
-    "outgrown": outgrown.find,
-}
-FLAGS = tuple(RULES)
-TOO_EASY = ("trivial", "outgrown")  # These cast no doubt on an item.
+RULES: list[tuple[str, Callable[[Case], Mapping[int, Evidence]]]] = [
+    ("broken", broken.find),
+    ("misgraded", misgraded.find),
+    ("weak_tests", weak_tests.find),
+    ("several_outputs", several_outputs.find),
+    ("faulty_test", faulty_test.find),
+    ("inverted", inverted.find),
+    ("disputed_key", disputed_key.find),
+    ("disputed_key", disputed_by_confidence.find),
+    ("surprising_failure", surprising_failure.find),
+    ("unsolved", unsolved.find),
+    ("flaky", flaky.find),
+    ("mistiered", mistiered.find),
+    ("duplicate", duplicate.find),
+    ("trivial", trivial.find),
+    ("outgrown", outgrown.find),
+]
+# These two come from model judges and from reviewers, and `after_review.py` gives them.
+JUDGED_FLAWED = "judged_flawed"
+UNREVISED = "unrevised"
+FLAGS = (*dict(RULES), JUDGED_FLAWED, UNREVISED)
+NO_FLAW = ("trivial", "outgrown", "mistiered")  # These cast no doubt on an item.
+SIGNS_OF_A_FLAW = frozenset(FLAGS).difference(NO_FLAW, ["unsolved"])
 
 
 class Finding(NamedTuple):
     """One thing that the audit saw in an item.
 
     Attributes:
-        flag: One of `FLAGS`, or None where the item has no flag but the strongest subjects mostly
-            fail it.
+        flag: One of `FLAGS`, or None for the finding that the strongest subjects mostly fail it.
         evidence: The figures on which it rests.
     """
 
@@ -78,25 +93,25 @@ class Finding(NamedTuple):
 def find_all(case: Case) -> list[list[Finding]]:
     """Apply every rule to a benchmark, and return each item's findings, in the items' order."""
     by_item: list[list[Finding]] = [[] for _ in range(case.n_items)]
-    for flag, rule in RULES.items():
+    for flag, rule in RULES:
         for item, evidence in rule(case).items():
             by_item[item].append(Finding(flag, evidence))
     for item, failure in failed_by_the_best.find(case).items():
-        if not by_item[item]:
+        if set(flags_among(by_item[item])).issubset(NO_FLAW):
             by_item[item].append(Finding(None, failure))
     return by_item
 
 
 def flags_among(findings: list[Finding]) -> list[str]:
     """Return the flags of an item's findings."""
-    return [finding.flag for finding in findings if finding.flag]
+    return list(dict.fromkeys(finding.flag for finding in findings if finding.flag))
 
 
 def suggested_key(findings: list[Finding]) -> str | None:
     """Return the answer that an item's findings propose as its official one, if they do."""
     for _, evidence in findings:
-        if isinstance(evidence, disputed_key.DisputedKey) and not evidence.matches_key:
-            return evidence.answer or None
+        if isinstance(evidence, disputed_key.DisputedKey | disputed_by_confidence.SureFailure):
+            return None if evidence.matches_key else evidence.answer or None
     return None
 
 

@@ -24,11 +24,13 @@ from irt.items.audit.block_cases import BlockCase, cases_of_blocks
 from irt.items.audit.case import Case
 from irt.items.audit.findings import Finding, find_all, flags_among, suggested_key, suspect_tests
 from irt.items.audit.opinions import read_opinions
+from irt.items.audit.overturns import count_overturns
 from irt.items.audit.references import read_references
 from irt.items.audit.suspicion import suspicion_of
 from irt.items.similarity import ResidualCorrelations
 from irt.models import Fit
 from irt.models.fitting import own_fits
+from irt.subjects.labels.reading import Labels, read_labels
 from irt.text.phrases import count, listing
 
 
@@ -43,6 +45,7 @@ class Audit:
             `irt.grade_references`, or its folder.
         given_verdicts: Reviewers' tables, as paths or frames.
         given_opinions: Model judges' tables, as paths or frames.
+        given_labels: Trusted labels of single responses, as paths or frames.
     """
 
     matrix: ResponseMatrix
@@ -50,6 +53,7 @@ class Audit:
     given_references: pd.DataFrame | PathLike | None = None
     given_verdicts: Sources | None = None
     given_opinions: Sources | None = None
+    given_labels: Labels = None
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -58,7 +62,7 @@ class Audit:
 
     @cached_property
     def first_table(self) -> pd.DataFrame:
-        """A row for each item, in the matrix's order, from the responses and references alone.
+        """A row for each item, in the matrix's order, before any verdict or opinion.
 
         The columns are `suspicion` (a score of how much the item deserves a look), `findings` (a
         list of flags), `solve_rate`, `difficulty`, `discrimination`, `suggested_key` (an answer
@@ -96,10 +100,13 @@ class Audit:
                 "Reference solutions are of one benchmark. Audit that one on its own.",
             )
             references = read_references(self.given_references, self.matrix.items.index)
-        return {
-            name: Case(benchmark, fits.get(name), references)
-            for name, benchmark in benchmarks_of(self.matrix).items()
-        }
+        labels = None if self.given_labels is None else read_labels(self.matrix, self.given_labels)
+        overturns = count_overturns(self.matrix, labels)
+        cases = {}
+        for name, benchmark in benchmarks_of(self.matrix).items():
+            its_overturns = None if overturns is None else overturns.loc[benchmark.items.index]
+            cases[name] = Case(benchmark, fits.get(name), references, overturns=its_overturns)
+        return cases
 
     @cached_property
     def similarity(self) -> ResidualCorrelations | None:
@@ -156,12 +163,6 @@ def _case_table(case: Case, findings_by_item: list[list[Finding]], fit: Fit | No
     estimates = fit.items if fit else items[[]]
     estimates = estimates.reindex(index=items.index, columns=["difficulty", "discrimination"])
     keys = [suggested_key(findings) for findings in findings_by_item]
-    assessments = [
-        assess(findings, is_surprising)
-        for findings, is_surprising in zip(
-            findings_by_item, case.surprise.is_surprising, strict=True
-        )
-    ]
     columns = {
         "suspicion": suspicion_of(case, flags),
         "findings": flags,
@@ -169,7 +170,7 @@ def _case_table(case: Case, findings_by_item: list[list[Finding]], fit: Fit | No
         "difficulty": estimates["difficulty"].to_numpy(),
         "discrimination": estimates["discrimination"].to_numpy(),
         "suggested_key": pd.array(keys, TEXT),
-        "assessment": assessments,
+        "assessment": [assess(findings) for findings in findings_by_item],
         "suspect_tests": [suspect_tests(findings) for findings in findings_by_item],
         **case.matrix.benchmark.scale.fields_in_own_units(mean_score=case.cells.solve_rate),
     }

@@ -15,7 +15,14 @@ from irt.items.audit.categories import category_excess
 DECIMALS = 5  # Suspicion is rounded, so that rounding error does not order equal items.
 _HARDEST_TIER_DISCOUNT = 0.3
 # These flags rest on direct evidence, which the pattern of passes does not hold.
-_ADDED_BY_FLAG = {"broken": 1.0, "faulty_test": 0.5, "several_outputs": 0.5}
+_ADDED_BY_FLAG = {
+    "broken": 1.0,
+    "misgraded": 1.0,
+    "faulty_test": 0.5,
+    "several_outputs": 0.5,
+}
+# Weak tests let wrong programs through, which failures are no further sign of.
+_LEAST_WITH_WEAK_TESTS = 0.5
 
 
 def suspicion_of(case: Case, flags_by_item: list[list[str]]) -> Floats:
@@ -24,15 +31,16 @@ def suspicion_of(case: Case, flags_by_item: list[list[str]]) -> Floats:
         base      = 1 - (1 - P(the strongest fail it)) (1 - P(its curve falls))
         base      = (base + agreement) / 2          where the answers given are known
         base      = base (1 - 0.3 tier)
-        suspicion = base (1 + excess) + direct
+        suspicion = base (1 + excess) + doubt + direct
 
     "The strongest" is a subject at the 95th percentile of ability, and an item's curve falls if
     weaker subjects do better on it. With no fit, the two chances are its failure rate and 0.
     `agreement` is the share of its answers that are the commonest failing one. `tier` runs from 0
     in the easiest tier to 1 in the hardest, where failure is to be expected; see `_place_of_tier`.
     `excess` is how far the mean base of the item's category lies above that of all items, shrunk
-    toward 0. `direct` is the most that any of its flags adds, by `_ADDED_BY_FLAG`. An item that
-    nobody ran has a suspicion of 0.
+    toward 0. `doubt` is from the subjects' confidence, where that is known; see `confidence.py`.
+    `direct` is the most that any of its flags adds, by `_ADDED_BY_FLAG`. An item with weak tests
+    has a suspicion of at least 0.5, and one that nobody ran has 0.
     """
     base = 1 - (1 - case.shapes.top_failure) * (1 - case.shapes.falling)
     if case.votes is not None:
@@ -40,6 +48,10 @@ def suspicion_of(case: Case, flags_by_item: list[list[str]]) -> Floats:
     base = base * (1 - _HARDEST_TIER_DISCOUNT * _place_of_tier(case))
     direct = [_added_by(flags) for flags in flags_by_item]
     suspicion: Floats = base * (1 + category_excess(case.matrix, base)) + direct
+    if case.doubts is not None:
+        suspicion += case.doubts.of_item
+    has_weak_tests = np.array(["weak_tests" in flags for flags in flags_by_item])
+    suspicion[has_weak_tests] = np.maximum(suspicion[has_weak_tests], _LEAST_WITH_WEAK_TESTS)
     suspicion[case.cells.subjects_per_item == 0] = 0
     return suspicion.round(DECIMALS)
 

@@ -13,6 +13,7 @@ import pandas as pd
 from irt.data import ResponseMatrix
 from irt.data.blocks import FULL_RUN, Block
 from irt.data.columns.choices import chance_of_guessing
+from irt.data.default_passes import default_scores
 from irt.models.design import cluster_codes
 from irt.stats.reliability import reliability
 from irt.subjects.leaders import Contest
@@ -35,7 +36,7 @@ class Vitals:
     Attributes:
         contest: Its contenders, in order.
         solvable: The share of the items that were run on which anyone got more than the worst.
-        floor: What guessing gets, or NaN if the items have no choices.
+        floor: What guessing or doing nothing gets, or NaN if neither is known.
         reliability: How well the items tell the contenders apart, from 0 to 1.
         n_top: The number of leaders.
         reliability_top: The same among the leaders.
@@ -112,7 +113,7 @@ def vitals_of(block: Block[ResponseMatrix], contest: Contest, top: int | None) -
     return Vitals(
         contest=contest,
         solvable=np.count_nonzero(block.cells.solve_rate > 0) / block.n_items_run,
-        floor=_guessing_floor(block),
+        floor=_floor(block),
         reliability=_reliability_among(block, contenders),
         n_top=n_top,
         reliability_top=_reliability_among(block, contenders[:n_top]),
@@ -125,6 +126,15 @@ def _reliability_among(block: Block[ResponseMatrix], ids: "pd.Index[str]") -> fl
     unit_of_item = np.zeros(len(block.is_member), int)
     unit_of_item[block.is_member] = cluster_codes(block.benchmark.items[block.is_member])
     return reliability(cells.subject, cells.item, cells.means, unit_of_item)
+
+
+def _floor(block: Block[ResponseMatrix]) -> float:
+    """Return what doing nothing gets, if the benchmark's tests say, or else what guessing does."""
+    scores = default_scores(block.benchmark)
+    if scores is None:
+        return _guessing_floor(block)
+    scores = scores[block.cells.subjects_per_item > 0]
+    return float(np.mean(scores == 1 if block.cells.is_binary else scores))
 
 
 def _guessing_floor(block: Block[ResponseMatrix]) -> float:

@@ -14,10 +14,12 @@ import pandas as pd
 from irt.data import ResponseMatrix
 from irt.data.protection import protected_items
 from irt.items.audit import FLAGS, HARD, SUSPECT, Audit, assessed_as
+from irt.items.audit.findings import JUDGED_FLAWED, UNREVISED
 from irt.present.items.reasons import QUOTING_FLAGS, reason
-from irt.present.tables import Table, columns
+from irt.present.tables import Row, Table, columns
 from irt.present.tables.columns import ITEM, item_shares
-from irt.text.phrases import count
+from irt.present.tables.table import rows_of
+from irt.text.phrases import count, percent
 
 
 def reasons_of(audit: Audit) -> "pd.Series[str]":
@@ -33,14 +35,25 @@ def reasons_of(audit: Audit) -> "pd.Series[str]":
 def audit_frame(audited: pd.DataFrame, reasons: "pd.Series[str]") -> pd.DataFrame:
     """Return the fields that programs get: the audit's table, with `reason` after `findings`.
 
-    An item with a verdict has lost its flags, so its reason is "".
+    `reasons` are from before any opinion or verdict, so the words on those are added here. An item
+    with a verdict has lost its earlier flags, and their reason.
     """
-    reasons = reasons.reindex(audited.index)
+    reasons = reasons.reindex(audited.index).copy()
     if "verdict" in audited:
         reasons = reasons.mask(audited["verdict"].notna(), "")
+    is_reviewed = has_any_flag(audited, [JUDGED_FLAWED, UNREVISED])
+    for row in rows_of(audited[is_reviewed]):
+        reasons[row["item"]] = f"{reasons[row['item']]} {_from_review(row)}".lstrip()
     frame = audited.copy()
     frame.insert(list(frame.columns).index("findings") + 1, "reason", reasons)
     return frame
+
+
+def _from_review(row: Row) -> str:
+    if UNREVISED in row["findings"]:
+        return f"Its verdict is {row['verdict']}, which no revision has applied yet."
+    chance = percent(row["judged_flawed"], 0)
+    return f"In the opinion of {row['judge']}, it is {chance} likely to be flawed (model-labelled)."
 
 
 def without_quotations(audited: pd.DataFrame, matrix: ResponseMatrix) -> pd.DataFrame:
@@ -88,10 +101,14 @@ def assessment_sentence(audited: pd.DataFrame) -> str:
     """Say how many of the items that have no verdict are suspects, and how many are hard."""
     n_suspects = len(assessed_as(audited, SUSPECT))
     n_hard = len(assessed_as(audited, HARD))
-    return (
-        f"Among {count(len(audited), 'item')}: {count(n_suspects, 'suspect')}, with a sign of a "
-        f"flaw, and {n_hard:,} hard, with no such sign."
-    )
+    items = count(len(audited), "item")
+    sentence = f"Among {items}, none shows evidence of a flaw."
+    if n_suspects:
+        sentence = f"Among {items}: {count(n_suspects, 'suspect')}, with evidence of a flaw."
+    if n_hard:
+        hard = count(n_hard, "other item" if n_suspects else "item")
+        sentence += f" {hard} {'is' if n_hard == 1 else 'are'} hard, which is no flaw."
+    return sentence
 
 
 def doubted_items(audited: pd.DataFrame, noun: str) -> str:
@@ -100,10 +117,13 @@ def doubted_items(audited: pd.DataFrame, noun: str) -> str:
     `noun` is what the benchmark calls a subject, such as "model".
     """
     sign_of_flag = {
+        "misgraded": "most passes or most failures are false",
+        "weak_tests": "a wrong program can pass",
         "faulty_test": "near misses all fail one test",
         "several_outputs": "several outputs may be right",
-        "disputed_key": f"{noun}s agree on another answer",
+        "disputed_key": f"{noun}s insist on another answer",
         "inverted": f"weaker {noun}s do better",
+        "surprising_failure": f"the strongest {noun}s fail unexpectedly",
     }
     doubted = audited[has_any_flag(audited, sign_of_flag)]
     if doubted.empty:

@@ -13,6 +13,7 @@ from irt.data.columns.naming import display_names
 from irt.data.scales import Scale
 from irt.items.audit import Audit
 from irt.items.audit.block_cases import BlockCase
+from irt.items.audit.case import ENOUGH_SUBJECTS
 from irt.items.audit.checks.checklist import Check, check_benchmark
 from irt.items.audit.checks.of_flags import Clustering, RankingShift
 from irt.items.audit.checks.of_items import (
@@ -23,15 +24,22 @@ from irt.items.audit.checks.of_items import (
 )
 from irt.items.audit.checks.of_judges import JudgeRecord, check_judges
 from irt.items.audit.checks.of_subjects import (
-    ENOUGH_SUBJECTS,
     AbnormalSubjects,
     FewSubjects,
     NearCopies,
+    Reliability,
 )
+from irt.items.audit.confidence import MOST_ERROR_WHEN_SURE
 from irt.items.health import Health
 from irt.present.items.health import condition_in_words
 from irt.present.items.similarity import list_copies
 from irt.text.phrases import count, listing, percent, tier_name
+
+_ADJECTIVE_OF_FLAG = {
+    "disputed_key": "disputed",
+    "weak_tests": "weakly tested",
+    "surprising_failure": "surprisingly hard",
+}
 
 
 class _Row(NamedTuple):
@@ -93,6 +101,8 @@ def finding(check: Check, matrix: ResponseMatrix) -> str:
     match check:
         case FewSubjects():
             return _few_subjects(check, facts.subject_noun)
+        case Reliability():
+            return _reliability(check, facts.subject_noun)
         case Difficulty():
             return _difficulty(check, facts.subject_noun)
         case TestCoverage():
@@ -113,15 +123,33 @@ def finding(check: Check, matrix: ResponseMatrix) -> str:
 
 
 def _few_subjects(check: FewSubjects, noun: str) -> str:
+    if check.has_confidence:
+        return (
+            f"With only {count(check.n_subjects, noun)}, wrong keys are found by confidence. It "
+            f"takes about {ENOUGH_SUBJECTS} to tell other flaws from hard items."
+        )
     return (
         f"With only {count(check.n_subjects, noun)}, a broken item cannot be told from a hard one, "
         f"nor a trivial one from an easy one. Findings firm up from about {ENOUGH_SUBJECTS}."
     )
 
 
+def _reliability(check: Reliability, noun: str) -> str:
+    rule = f"at least {percent(1 - MOST_ERROR_WHEN_SURE, 0)} of the time when it is most confident"
+    if not check.ok:
+        return (
+            f"No {noun} has shown that it is right {rule}, so confidence disputes no key. Try a "
+            f"stronger {noun}, or more items."
+        )
+    return (
+        f"Confidence can dispute a key for {check.n_reliable:,} of "
+        f"{count(check.n_subjects, noun)}. Each is right {rule}."
+    )
+
+
 def _difficulty(check: Difficulty, noun: str) -> str:
     if check.ok:
-        return f"Failure by the best is a sign of a flaw here: {_expected_failure(check, noun)}."
+        return f"It is not too hard to audit: {_expected_failure(check, noun)}."
     return _simply_hard(check, noun, "This benchmark")
 
 
@@ -235,7 +263,7 @@ def _ranking_shift(check: RankingShift, matrix: ResponseMatrix) -> str:
 
 
 def _clustering(check: Clustering) -> str:
-    flagged = "disputed" if check.flag == "disputed_key" else check.flag
+    flagged = _ADJECTIVE_OF_FLAG.get(check.flag, check.flag)
     overall = f"{check.n_flagged:,} of {check.n_items:,} in all"
     if check.ok:
         return f"No {check.column} has clearly more than its share of {flagged} items ({overall})."

@@ -52,7 +52,7 @@ def health_table(health: Health) -> Table:
         columns.figure("solvable", "solvable", PERCENT),
     ]
     if frame["floor"].notna().any():
-        shown.append(columns.figure("floor", "guessing", PERCENT))
+        shown.append(columns.figure("floor", "floor", PERCENT))
     shown += [
         columns.figure("reliability", "reliability"),
         Column("reliability_top", "among leaders", _reliability_of_leaders),

@@ -5,6 +5,7 @@ official answer. The voters of an answer or an outcome are the names of the subj
 strongest first, with a name for each attempt.
 """
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from operator import itemgetter
@@ -20,6 +21,7 @@ from irt.data.scales import Scale
 from irt.data.scales.scale import GOOD
 from irt.io.ids import codes_of
 from irt.items.audit.case import Case
+from irt.text.local_paths import WEB_ADDRESS
 
 
 class Answer(NamedTuple):
@@ -59,6 +61,23 @@ class Outcome(NamedTuple):
     voters: list[str]
 
 
+class Particulars(NamedTuple):
+    """One attempt that has a confidence or a transcript. What is not known is None or "".
+
+    Attributes:
+        voter: The subject's name, with the trial if it has several.
+        words: Its answer, or else how it ended.
+        confidence, key_probability: Its probabilities for its answer and for the key.
+        url: The web address of its transcript.
+    """
+
+    voter: str
+    words: str
+    confidence: float | None
+    key_probability: float | None
+    url: str
+
+
 @dataclass(frozen=True)
 class ItemView:
     """One item, ready to be shown. Text that is not known is "".
@@ -70,6 +89,7 @@ class ItemView:
         answers: Its choices in their order, and then the other answers, commonest first.
         outcomes: How the attempts with no answer ended, commonest first. On scores, every attempt
             is counted here, and none under `answers`.
+        particulars: The attempts that have a confidence or a transcript, strongest subject first.
         flags, reason, suggested_key, suspect_tests: What the audit found, before any reviewer's
             decision on the item.
         opinions: The fields of each opinion on it by a model judge, which is a language model that
@@ -83,6 +103,7 @@ class ItemView:
     key: str
     answers: list[Answer]
     outcomes: list[Outcome]
+    particulars: list[Particulars]
     flags: list[str]
     reason: str
     suggested_key: str
@@ -111,13 +132,17 @@ class ItemView:
 
 
 class _Attempt(NamedTuple):
-    """One response to the item. Text that was not recorded is None."""
+    """One response to the item. What was not recorded is None."""
 
     voter: str
     response: float
     answer: str | None
     status: str | None
     reason: str | None
+    trial: int
+    confidence: object
+    key_probability: object
+    url: str | None
 
 
 def view_of(
@@ -142,7 +167,8 @@ def view_of(
     scale = matrix.benchmark.scale
     answered = []
     unanswered = []
-    for attempt in _attempts_on(item, case, names):
+    attempts = _attempts_on(item, case, names)
+    for attempt in attempts:
         # On scores there is no one right answer, so attempts are told apart by their score.
         if attempt.answer is None or scale.has_scores:
             unanswered.append(attempt)
@@ -157,6 +183,7 @@ def view_of(
         key=key,
         answers=_answers(answered, choices, key),
         outcomes=_outcomes(unanswered, scale),
+        particulars=_particulars(attempts, scale, fields.get("url")),
         flags=list(audited["findings"]),
         reason=audited["reason"],
         suggested_key=suggested_key if isinstance(suggested_key, str) else "",
@@ -175,10 +202,33 @@ def _attempts_on(item: str, case: Case, names: dict[str, str]) -> list[_Attempt]
     responses = case.matrix.responses
     rows = responses[codes_of(responses["item"]) == case.matrix.items.index.get_loc(item)]
     rows = rows.iloc[np.argsort(-case.strength[codes_of(rows["subject"])], kind="stable")]
-    texts = rows.reindex(columns=["answer", "status", "reason"]).astype(object)
-    answers, statuses, reasons = texts.where(texts.notna(), None).to_numpy().T.tolist()
-    voters = [names[subject] for subject in rows["subject"].tolist()]
-    return list(map(_Attempt, voters, rows["response"].tolist(), answers, statuses, reasons))
+    fields = rows.reindex(columns=_Attempt._fields).astype(object)
+    fields["voter"] = [names[subject] for subject in rows["subject"].tolist()]
+    return [_Attempt(*row) for row in fields.where(fields.notna(), None).to_numpy().tolist()]
+
+
+def _particulars(attempts: list[_Attempt], scale: Scale, source: str | None) -> list[Particulars]:
+    """List the attempts with a confidence or a transcript. The item's own `source` is none."""
+    n_trials = Counter(attempt.voter for attempt in attempts)
+    listed = []
+    for attempt in attempts:
+        url = attempt.url or ""
+        if url == source or not re.match(WEB_ADDRESS, url):
+            url = ""
+        confidence = _as_probability(attempt.confidence)
+        if url or confidence is not None:
+            trial = f", trial {attempt.trial}" if n_trials[attempt.voter] > 1 else ""
+            ending, _ = _ending(attempt._replace(reason=None), scale)
+            words = ending if scale.has_scores else attempt.answer or ending
+            key_probability = _as_probability(attempt.key_probability)
+            listed.append(
+                Particulars(attempt.voter + trial, words, confidence, key_probability, url)
+            )
+    return listed
+
+
+def _as_probability(value: object) -> float | None:
+    return value if isinstance(value, float) and 0 <= value <= 1 else None
 
 
 def _answers(votes: list[tuple[str, str]], choices: dict[str, str], key: str) -> list[Answer]:

@@ -7,26 +7,36 @@ own results are spoken of: as passes, or as scores.
 from typing import assert_never
 
 from irt.data import Benchmark
+from irt.data.columns import ALL_SHOWN, DOING_NOTHING, ONE_OUTPUT
 from irt.data.scales import Scale
 from irt.items.audit.findings import Evidence, Finding
 from irt.items.audit.flags.broken import Broken
+from irt.items.audit.flags.disputed_by_confidence import SureFailure
 from irt.items.audit.flags.disputed_key import DisputedKey
 from irt.items.audit.flags.duplicate import Duplicate
 from irt.items.audit.flags.failed_by_the_best import FailedByTheBest
 from irt.items.audit.flags.faulty_test import FaultyTest
 from irt.items.audit.flags.flaky import Flaky
 from irt.items.audit.flags.inverted import Inverted
+from irt.items.audit.flags.misgraded import Misgraded
 from irt.items.audit.flags.mistiered import Mistiered
 from irt.items.audit.flags.outgrown import Outgrown
 from irt.items.audit.flags.several_outputs import SeveralOutputs
+from irt.items.audit.flags.surprising_failure import SurprisingFailure
 from irt.items.audit.flags.trivial import Trivial
 from irt.items.audit.flags.unsolved import Unsolved
+from irt.items.audit.flags.weak_tests import WeakTests
 from irt.items.audit.tallies import Tally
-from irt.text.phrases import count, listing, quoted, tier_name, with_breaks_shown
+from irt.text.phrases import count, listing, percent, quoted, tier_name, with_breaks_shown
 
 # The clauses of these flags quote an item's answers, key or tests, which may be protected text.
 QUOTING_FLAGS = frozenset({"disputed_key", "faulty_test"})
 _LONGEST_FACT = 400  # characters
+_WEAKNESSES = {
+    ALL_SHOWN: "the statement shows all of its tests, so a program can pass by copying the outputs",
+    ONE_OUTPUT: "all of its tests expect the same output, so always giving that passes",
+    DOING_NOTHING: "doing nothing passes all of its tests",
+}
 
 
 def reason(findings: list[Finding], facts: Benchmark) -> str:
@@ -40,23 +50,30 @@ def reason(findings: list[Finding], facts: Benchmark) -> str:
     if any(_explains_no_passes(evidence) for evidence in pieces):
         pieces = [evidence for evidence in pieces if not isinstance(evidence, Unsolved)]
     text = "; ".join(_clause(evidence, facts.subject_noun, facts.scale) for evidence in pieces)
+    if isinstance(pieces[0], SureFailure):  # It opens with a subject's name, which keeps its case.
+        return f"{text}."
     return f"{text[0].upper()}{text[1:]}."
 
 
 def _explains_no_passes(evidence: Evidence) -> bool:
     """Say whether this evidence makes it needless to add that nobody passes.
 
-    A faulty test does, and so do several right outputs, and a disputed key where all answers agree.
+    A faulty test does, and so do several right outputs, a surprising failure, a sure one, and a
+    disputed key where all answers agree.
     """
     if isinstance(evidence, DisputedKey):
         return evidence.n_votes == evidence.n_answers
-    return isinstance(evidence, FaultyTest | SeveralOutputs)
+    return isinstance(evidence, FaultyTest | SeveralOutputs | SurprisingFailure | SureFailure)
 
 
 def _clause(evidence: Evidence, noun: str, scale: Scale) -> str:
     match evidence:
         case Broken():
             return _broken(evidence)
+        case Misgraded():
+            return _misgraded(evidence, scale)
+        case WeakTests():
+            return _WEAKNESSES[evidence.weakness]
         case SeveralOutputs():
             return _several_outputs(evidence, noun)
         case FaultyTest():
@@ -65,6 +82,10 @@ def _clause(evidence: Evidence, noun: str, scale: Scale) -> str:
             return _inverted(evidence, noun, scale)
         case DisputedKey():
             return _disputed_key(evidence)
+        case SureFailure():
+            return _sure_failure(evidence)
+        case SurprisingFailure():
+            return _surprising_failure(evidence, noun, scale)
         case Unsolved():
             return _unsolved(evidence, noun, scale)
         case Flaky():
@@ -84,6 +105,18 @@ def _clause(evidence: Evidence, noun: str, scale: Scale) -> str:
 
 def _broken(evidence: Broken) -> str:
     return "every reference solution fails its tests" if evidence.has_tests else "it has no tests"
+
+
+def _misgraded(evidence: Misgraded, scale: Scale) -> str:
+    share = f"{evidence.n_overturned:,} of the {evidence.n_checked:,}"
+    elsewhere = f"against {percent(evidence.rate_elsewhere, 0)} on other items"
+    if not evidence.is_by_labels:
+        return f"the extended tests fail {share} programs that pass the base tests, {elsewhere}"
+    if scale.has_scores:
+        verdicts = "good scores" if evidence.is_of_passes else "poor scores"
+    else:
+        verdicts = "passes" if evidence.is_of_passes else "failures"
+    return f"labels overturn {share} {verdicts} that were checked, {elsewhere}"
 
 
 def _several_outputs(evidence: SeveralOutputs, noun: str) -> str:
@@ -138,9 +171,42 @@ def _disputed_key(evidence: DisputedKey) -> str:
         votes += f" ({count(evidence.n_copies, 'near copy', 'near copies')} among them)"
     if evidence.matches_key:
         return f"{votes}, which matches the key yet fails: check the grader"
+    clause = f"{votes}, which fails"
     if evidence.key:
-        return f"{votes}, while the key is {quoted(evidence.key)}"
-    return f"{votes}, which fails"
+        clause = f"{votes}, while the key is {quoted(evidence.key)}"
+    if evidence.category:
+        clause += f", and many keys in {evidence.category} are disputed"
+    return clause
+
+
+def _sure_failure(evidence: SureFailure) -> str:
+    confidence = percent(evidence.confidence)
+    clause = f"{evidence.subject} fails it with {confidence} confidence"
+    if evidence.answer:
+        clause = f"{evidence.subject} answered {_as_answer(evidence.answer)} with {confidence}"
+    if evidence.matches_key:
+        return f"{clause}, which matches the key yet fails: check the grader"
+    if evidence.key:
+        clause += f"; the key is {_as_answer(evidence.key)}"
+        if evidence.key_probability is not None:
+            clause += f", to which it gave {percent(evidence.key_probability)}"
+    record = percent(1 - evidence.error_rate, 0)
+    return f"{clause}; when it is this sure, it is right {record} of the time"
+
+
+def _as_answer(text: str) -> str:
+    """Quote an answer, unless it is a choice's letter."""
+    return text if len(text) == 1 and text.isupper() else quoted(text)
+
+
+def _surprising_failure(evidence: SurprisingFailure, noun: str, scale: Scale) -> str:
+    strongest = _outcome(evidence.strongest, f"strongest {noun}", scale)
+    where = f" in {evidence.category}" if evidence.category else ""
+    expected = f"about {evidence.n_expected:,.0f}" if evidence.n_expected >= 1 else "less than 1"
+    return (
+        f"{strongest}; they do this badly on {count(evidence.n_seen, 'item')}{where}, and "
+        f"difficulty explains {expected}"
+    )
 
 
 def _unsolved(evidence: Unsolved, noun: str, scale: Scale) -> str:
@@ -153,9 +219,7 @@ def _unsolved(evidence: Unsolved, noun: str, scale: Scale) -> str:
         clause = _outcome(everyone, noun, scale)
     if evidence.in_easiest_tier:
         clause += ", though it is in the easiest tier"
-    if evidence.is_surprising:
-        return f"{clause}: it may be hard or broken"
-    return f"{clause}: no surprise on this benchmark"
+    return clause
 
 
 def _flaky(evidence: Flaky, noun: str) -> str:

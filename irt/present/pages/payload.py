@@ -19,12 +19,13 @@ from irt.arrays import Array
 from irt.data import ResponseMatrix, cells_of
 from irt.data.by_test import distinct_tests, failure_in_words, wording_of
 from irt.data.cells import starts_cell
-from irt.data.columns import BENCHMARK, TIER
+from irt.data.columns import BENCHMARK, CONFIDENCE, KEY_PROBABILITY, TIER
 from irt.data.columns.choices import labelled_choices, with_choices
+from irt.data.columns.confidence import stored_probabilities
 from irt.data.contents import tests_of
 from irt.data.scales import Scale
 from irt.data.storage.tests import ROW
-from irt.io.ids import TEXT, codes_of
+from irt.io.ids import TEXT, categorical, codes_of
 from irt.models import Fit
 from irt.models.tables import with_bounds
 from irt.present import pixels
@@ -33,6 +34,7 @@ from irt.present.opinions import opinions_by_item
 from irt.present.pages.packing import coded, numbers, packed
 from irt.present.study import Study
 from irt.subjects.slices import labels_in_order
+from irt.text.phrases import percent
 
 # A report has no payload past either of the first two limits, and no tests past the third.
 INTERACTIVE_CELLS = 12_000_000
@@ -40,7 +42,7 @@ _INTERACTIVE_RESPONSES = 25_000_000
 _INTERACTIVE_TESTS = 5_000_000
 
 _ITEM_TEXTS = (BENCHMARK, TIER, "split", "group", "key", "url", "text")
-_ATTEMPT_TEXTS = ("status", "reason", "answer")
+_ATTEMPT_TEXTS = ("status", "reason", "answer", "url")
 _SHARE_PLACES = 6
 _CURVE_POINTS = 25
 _CURVE_STEPS = 255
@@ -191,8 +193,9 @@ def _attempt_columns(responses: pd.DataFrame, steps: int) -> dict[str, Any]:
     """Return each attempt's `trial` and `response`, in the order of the cells.
 
     `response` is its share times `steps`. Where they are known there are also its `status`,
-    `reason`, `answer` and `score`, which is its partial credit from 0 to 1. A score is stored as
-    round(1000 * score) + 1, so that 0 can stand for none.
+    `reason`, `answer`, `url` and `score`, which is its partial credit from 0 to 1. A score is
+    stored as round(1000 * score) + 1, so that 0 can stand for none. `confidence` and
+    `key_probability` are texts, such as "99.9%".
     """
     shares = responses["response"].to_numpy()
     columns = {
@@ -202,10 +205,24 @@ def _attempt_columns(responses: pd.DataFrame, steps: int) -> dict[str, Any]:
     for name in _ATTEMPT_TEXTS:
         if name in responses:
             columns[name] = coded(responses[name])
+    for name in (CONFIDENCE, KEY_PROBABILITY):
+        probabilities = stored_probabilities(responses, name)
+        if probabilities is not None:
+            columns[name] = coded(_as_percentages(probabilities))
     if "score" in responses:
         score_codes = (responses["score"] * _SCORE_STEPS).round() + 1
         columns["score"] = packed(score_codes.fillna(0).to_numpy(int))
     return columns
+
+
+def _as_percentages(probabilities: Array) -> "pd.Series[str]":
+    """Write each to a tenth of a percent. There are few such texts, and each is made only once."""
+    is_certain = np.isin(probabilities, (0, 1))
+    # What is not certain must not be rounded to that.
+    rounded = np.where(is_certain, probabilities, probabilities.round(3).clip(1e-4, 1 - 1e-4))
+    codes, distinct = pd.factorize(rounded)
+    texts = pd.Index([percent(share) for share in distinct], dtype=TEXT)
+    return pd.Series(categorical(codes, texts))
 
 
 def _test_columns(tests: pd.DataFrame, n_attempts: int) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from irt.data.columns.naming import short_names
 from irt.data.suite import named_benchmarks
 from irt.models.result import unusual_results
 from irt.present.subjects import marks
-from irt.present.subjects.ranking_columns import columns_of_metric, columns_of_ranking
+from irt.present.subjects.ranking_columns import columns_of_metric, columns_of_ranking, floor_column
 from irt.present.tables import Table
 from irt.present.tables.units import in_own_units
 from irt.subjects.metrics import scale_of_metric
@@ -74,6 +74,8 @@ def ranking_tables(rankings: Sequence[Ranking]) -> list[Table]:
             # Ability has a plain column already, which gives way to the one with an interval.
             shown = [column for column in shown if column.name != other.metric]
             shown += columns_of_metric(other.metric, ranked.facts)
+            if "floor" in other.frame:
+                shown.append(floor_column(f"{other.metric} floor", other.metric, ranked.facts))
         is_last = len(tables) == len(first.slices) - 1
         notes = [" ".join(_notes(first, frame)), *findings_of(first)] if is_last else []
         tables.append(Table("Ranking", rows, shown, _lead(first, label), notes, ran_slice))
@@ -105,6 +107,8 @@ def _add_metric(frame: pd.DataFrame, ranking: Ranking) -> None:
     frame[ranking.metric] = rows[ranking.metric].to_numpy()
     for name in _OF_FURTHER_METRICS:
         frame[f"{ranking.metric} {name}"] = rows[name].array
+    if "floor" in rows:
+        frame[f"{ranking.metric} floor"] = rows["floor"].array
     if "partial" in rows and rows["partial"].any():
         frame[f"{ranking.metric} partial"] = rows["partial"].array
 
@@ -127,6 +131,8 @@ def _notes(ranking: Ranking, frame: pd.DataFrame) -> Iterator[str]:
         yield marks.PARTIAL
     if ranking.fit and not ranking.is_corrected and ranking.fit.subjects["bound"].any():
         yield marks.BOUND
+    if not frame.filter(regex="(^| )floor$").columns.empty:
+        yield '"doing nothing" is the score from the tests that pass if an agent changes nothing.'
     if "chose_items" in frame:
         yield marks.CHOSE_ITEMS
     if scale.raw.lower_is_better and ranking.metric != "ability":

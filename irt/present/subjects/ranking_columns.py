@@ -36,6 +36,7 @@ def columns_of_ranking(ranking: Ranking, ranked: RankedSlice) -> list[Column]:
         columns.subject(ranking.names),
         _main_figure(ranking, facts, label),
         _main_interval(metric, facts),
+        *([floor_column("floor", ranking.metric, facts)] if "floor" in ranked.frame else []),
         RANKS,
         *(_of_benchmark(name, unit_of(metric, facts.benchmarks[name])) for name in benchmarks),
     ]
@@ -62,6 +63,11 @@ def columns_of_metric(metric: str, facts: Benchmark) -> list[Column]:
         Column(metric, label, partial(marked_figure, field=metric, unit=unit)),
         columns.interval(metric, unit, (f"{metric} lower", f"{metric} upper")),
     ]
+
+
+def floor_column(field: str, metric: str, facts: Benchmark) -> Column:
+    """Return the column of what doing nothing gets, by a metric that gives partial credit."""
+    return columns.figure(field, "doing nothing", unit_of(metric, facts))
 
 
 def unit_of(metric: str, facts: Benchmark) -> Unit:

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from irt.data.columns import COMPILE_ERROR, PASSED, RUNTIME_ERROR, WRONG_ANSWER
-from irt.data.storage.tests import DETAILS
+from irt.data.storage.tests import CRASH_OR_TIME_OUT, DETAILS
 from irt.errors import IrtError, command, option
 from irt.io import jsonfiles
 from irt.readers import account
@@ -39,7 +39,7 @@ _STATUS_OF_VERDICT = {
     _CRASHED: RUNTIME_ERROR,
     _DID_NOT_COMPILE: COMPILE_ERROR,
 }
-_DETAILS_OF_CRASH = {"reason": "runtime error or time-out"}
+_DETAILS_OF_CRASH = {"reason": CRASH_OR_TIME_OUT}
 _REASON_LENGTH = 400  # characters kept of the fork's message
 
 

@@ -4,7 +4,8 @@ An item is one problem. It always gets its split. Its *tier* (introductory, inte
 competition) can be known in three ways, which must agree: the results may state it, the problems
 file has it, and in the test split it follows from the number. If they disagree, the results are
 most likely on the other split or were renumbered. Of several results that state a problem's tier,
-only the last counts. The text and the url come from the problems file.
+only the last counts. The text and the url come from the problems file, and so does any way in
+which its tests are weak.
 """
 
 from collections import Counter
@@ -14,12 +15,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from irt import progress
-from irt.data.columns import TIER
+from irt.data.columns import TIER, WEAK_TESTS
 from irt.errors import IrtError, option
 from irt.readers import account
 from irt.readers.apps.attempts import Attempt
 from irt.readers.apps.ids import item_id, tier_in_test_split
-from irt.readers.apps.problems import Problem, TestExcerpt, stream_problems
+from irt.readers.apps.problems import Problem, TestExcerpt, excerpts_of, stream_problems
+from irt.readers.apps.weak_tests import weakness_of
 from irt.text.phrases import count
 
 _Columns = dict[str, str]
@@ -40,8 +42,8 @@ class Items(NamedTuple):
 def describe_items(attempts: Sequence[Attempt], split: str, problems_path: Path | None) -> Items:
     """Describe each problem that has an attempt, from the problems file too if there is one.
 
-    Tests are excerpted only for problems that are `_mostly_failed`, since parsing them is slow and
-    the others' are seldom read.
+    Tests are excerpted only for problems that are `_mostly_failed`, since the others' are seldom
+    read.
     """
     columns_by_number = {attempt.number: {"split": split} for attempt in attempts}
     for attempt in attempts:
@@ -77,7 +79,8 @@ def _add_problems(
 ) -> dict[int, list[TestExcerpt]]:
     """Add each problem's columns, and return excerpts of the tests of those in `wanted_tests`.
 
-    Tests that cannot be parsed give no excerpts. A file with none of the problems is refused.
+    Tests that cannot be parsed give no excerpts, and no weakness. A file with none of the problems
+    is refused.
     """
     unseen = set(columns_by_number)
     excerpts = {}
@@ -85,9 +88,13 @@ def _add_problems(
         for problem in stream_problems(path, unseen):
             unseen.remove(problem.number)  # A second copy of the problem is then passed over.
             _add_columns(columns_by_number[problem.number], problem)
-            if problem.number in wanted_tests:
-                with suppress(IrtError, ValueError):  # The results stand without them.
-                    excerpts[problem.number] = problem.test_excerpts()
+            with suppress(IrtError, ValueError):  # The results stand without the tests.
+                tests = problem.test_pairs()
+                if problem.number in wanted_tests:
+                    excerpts[problem.number] = excerpts_of(tests)
+                weakness = weakness_of(problem.text or "", tests)
+                if weakness:
+                    columns_by_number[problem.number][WEAK_TESTS] = weakness
             advance(1)
     if len(unseen) == len(columns_by_number):
         raise IrtError(

@@ -55,6 +55,7 @@ class Problem:
         place: What a message should call it, such as "test.jsonl, line 5".
         stored_tests: Its tests, as JSON text, the path of a JSON file, or already parsed.
         stored_solutions: Its reference solutions, in any of the same forms.
+        listed_tests: Its tests as MapCoder's list has them, each with an `input` and an `output`.
     """
 
     number: int
@@ -64,6 +65,7 @@ class Problem:
     url: str | None
     stored_tests: Any = field(repr=False)
     stored_solutions: Any = field(repr=False)
+    listed_tests: Any = field(default=None, repr=False)
 
     def parse_tests(self) -> Any:
         """Return the tests, which should be an object with `inputs` and `outputs`, or be empty."""
@@ -73,12 +75,13 @@ class Problem:
         """Return the reference solutions, which should be a list of programs."""
         return self._parse(self.stored_solutions) or []
 
-    def test_excerpts(self) -> list[TestExcerpt]:
-        """Return an excerpt of each test that has both an input and an output."""
+    def test_pairs(self) -> list[tuple[Any, Any]]:
+        """Return the input and the output of each test that has both."""
         with jsonfiles.shaped_like(self.place, "an APPS problem"):
             tests = self.parse_tests()
-            pairs = zip(tests.get("inputs") or [], tests.get("outputs") or [], strict=False)
-            return [TestExcerpt(_excerpt(input_), _excerpt(output)) for input_, output in pairs]
+            if not tests:
+                return [(test["input"], test["output"]) for test in self.listed_tests or []]
+            return list(zip(tests.get("inputs") or [], tests.get("outputs") or [], strict=False))
 
     def _parse(self, stored: Any) -> Any:
         if isinstance(stored, Path):
@@ -86,6 +89,11 @@ class Problem:
         if isinstance(stored, str):
             return jsonfiles.parse(stored, self.place) if stored.strip() else None
         return stored
+
+
+def excerpts_of(tests: list[tuple[Any, Any]]) -> list[TestExcerpt]:
+    """Return an excerpt of each of a problem's `test_pairs`."""
+    return [TestExcerpt(_excerpt(test_input), _excerpt(output)) for test_input, output in tests]
 
 
 def _excerpt(value: Any) -> str:
@@ -176,6 +184,7 @@ def _from_rows(path: Path, wanted: Container[int]) -> Iterator[Problem]:
                 url=_text_or_none(row.get("url")),
                 stored_tests=row.get("input_output"),
                 stored_solutions=row.get("solutions"),
+                listed_tests=row.get("test_list"),
             )
         yield problem
     if not has_rows:

@@ -31,6 +31,7 @@ _TRACE_KEPT = 400  # characters, from its end, where the error is
 _DIGEST_LENGTH = 10  # hexadecimal digits, in a requirement's id
 ROUNDING = 0.06  # percentage points; AppWorld rounds to four places and then to a tenth
 _N_TASKS_LISTED = 3
+_PASSES_BY_DOING_NOTHING = "no_op_pass"  # a requirement's `label`
 
 
 @dataclass(frozen=True)
@@ -249,7 +250,12 @@ def _as_tests(passes: list[Any], failures: list[Any]) -> TestList | None:
         {"text": wordings[position], "reason": _end_of_trace(requirements[position])}
         for position in positions
     ]
-    return TestList(ids, passed, dict(enumerate(details)))
+    by_default = frozenset(
+        id_
+        for id_, position in position_of_id.items()
+        if requirements[position].get("label") == _PASSES_BY_DOING_NOTHING
+    )
+    return TestList(ids, passed, dict(enumerate(details)), by_default=by_default)
 
 
 def _wording_of(requirement: object) -> str:

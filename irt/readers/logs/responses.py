@@ -76,6 +76,7 @@ def _response_columns(named: NamedRun, sample: Sample, scoring: Scoring) -> dict
     answer = sample.answers.get(named.metric)
     columns: dict[str, Any] = {"answer": shortened(answer, _ANSWER_LENGTH) if answer else None}
     columns |= _as_cells(filled_fields(sample.response_columns))
+    columns |= sample.columns_by_metric.get(named.metric, {})
     columns |= _outcome(named, sample, scoring)
     reason = columns.pop("reason", None)
     if reason and columns["response"] != 1:

@@ -39,8 +39,11 @@ class Sample:
             it counts once. It must be unique among one subject's attempts with this `id`, on all
             tasks together.
         item_columns: More columns for the item, such as a tier.
-        response_columns: More columns for the response, such as `cost`, or the `reason` why it
-            failed. Here and in `item_columns`, a value that is None or empty is left out.
+        response_columns: More columns for the response, such as `cost`, the `transcript_url`, or
+            the `reason` why it failed. Here and in `item_columns`, a value that is None or empty is
+            left out.
+        columns_by_metric: More columns for the response that hold under one metric, such as the
+            `confidence` in the answer that it extracts.
         is_exported: Whether it is from a task that `irt export` wrote. See `as_exported`.
     """
 
@@ -58,6 +61,7 @@ class Sample:
     attempt_id: str | None = None
     item_columns: dict[str, Any] = field(default_factory=dict)
     response_columns: dict[str, Any] = field(default_factory=dict)
+    columns_by_metric: dict[str, dict[str, float]] = field(default_factory=dict)
     is_exported: bool = False
 
     def has_score(self, metric: str) -> bool:

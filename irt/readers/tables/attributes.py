@@ -9,7 +9,15 @@ from typing import Any
 
 import pandas as pd
 
-from irt.data.columns import AS_GIVEN, GROUP, ITEM_COLUMNS, RESPONSE_COLUMNS, SUBJECT_COLUMNS, TIER
+from irt.data.columns import (
+    AS_GIVEN,
+    GROUP,
+    ITEM_COLUMNS,
+    RESPONSE_COLUMNS,
+    SUBJECT_COLUMNS,
+    TIER,
+    TRANSCRIPT_URL,
+)
 from irt.data.storage.responses import column_of
 from irt.errors import IrtError, option
 from irt.io.files import SourceFile
@@ -100,7 +108,7 @@ def split_attributes(
     """
     responses = responses.copy(deep=False)
     moved: dict[str, dict[str, Any]] = {"item": {}, "subject": {}}
-    for name in responses.columns.difference([*RESPONSE_COLUMNS, AS_GIVEN]):
+    for name in responses.columns.difference([*RESPONSE_COLUMNS, AS_GIVEN, TRANSCRIPT_URL]):
         for role in _possible_owners(responses, name, varying):
             value_by_id = column_of(responses, name, role)
             if value_by_id is not None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irt.data.columns import KEY
-from irt.data.storage.tests import Tests
+from irt.data.storage.tests import PASSES_BY_DEFAULT, Tests
 from irt.errors import IrtError, option
 from irt.readers import account
 from irt.readers.tables.options import TableOptions
@@ -107,7 +107,9 @@ def _refuse_short_passes(is_short_pass: "pd.Series[bool]", place: str) -> None:
 def _shared_columns(table: pd.DataFrame) -> pd.DataFrame:
     """Return, for each attempt, the user's own columns that never differ between its tests."""
     by_key = table.groupby(KEY, observed=True)
-    user_columns = table.columns.difference([*KEY, TEST, _N_TESTS, "response", "reason"])
+    user_columns = table.columns.difference(
+        [*KEY, TEST, _N_TESTS, "response", "reason", PASSES_BY_DEFAULT]
+    )
     varying = [name for name in user_columns if by_key[name].nunique().max() > 1]
     if varying:
         account.remark(f"left out {listing(varying)}, which differs between an attempt's tests")
@@ -115,5 +117,7 @@ def _shared_columns(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _as_tests(rows: pd.DataFrame) -> Tests:
-    tests = rows.filter([*KEY, "reason"]).assign(test=rows[TEST], passed=rows["response"] == 1)
+    tests = rows.filter([*KEY, "reason", PASSES_BY_DEFAULT]).assign(
+        test=rows[TEST], passed=rows["response"] == 1
+    )
     return Tests.of(tests)

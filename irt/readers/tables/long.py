@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from irt.arrays import Floats
-from irt.data.columns import AS_GIVEN, RESPONSE_COLUMNS
+from irt.arrays import Bools, Floats
+from irt.data.columns import AS_GIVEN, RESPONSE_COLUMNS, TRANSCRIPT_URL
 from irt.data.scales import SHARES, Scale
+from irt.data.storage.tests import PASSES_BY_DEFAULT
 from irt.errors import IrtError, notify, option
 from irt.io.ids import as_categories, categorical, with_normal_labels
 from irt.io.tables import names
@@ -24,6 +25,7 @@ from irt.readers.tables.outcomes import (
     is_pass_fail_column,
     meanings,
     read_outcomes,
+    values_in,
 )
 from irt.readers.tables.paths import Fields
 from irt.readers.tables.roles import Roles
@@ -50,6 +52,8 @@ def read_long(
     for column, name in other_columns.items():
         stored_name = f"{name} (as given)" if names.key_of(name) in _RESERVED_KEYS else name
         table[stored_name] = grid.column(column)
+        if name == PASSES_BY_DEFAULT and roles.test is not None:
+            table[name] = _marks(grid, column)
     _refuse_incomplete_ids(grid, roles, options, other_columns, table["item"])
 
     if roles.successes is None:
@@ -62,6 +66,19 @@ def read_long(
     for role in ("subject", "item"):
         table[role] = with_normal_labels(as_categories(table[role]))
     return table
+
+
+def _marks(grid: Grid, column: int) -> Bools:
+    """Read a column of yes and no, in any of the words for a pass and a failure. A blank is no."""
+    values = values_in(grid, column)
+    is_unreadable = (grid.cells[:, column] != EMPTY) & ~np.isin(values, (0, 1))
+    if is_unreadable.any():
+        row = int(is_unreadable.argmax())
+        raise IrtError(
+            f"{grid.at(row)}: {grid.header[column]} is {quoted(grid.column(column)[row])}. Write 1 "
+            "or 0, or leave the cell empty."
+        )
+    return np.asarray(values == 1)
 
 
 # Ids
@@ -112,7 +129,9 @@ def _refuse_incomplete_ids(
         if roles.test is not None:
             id_columns.append(roles.test)
         settings = [
-            column for column, name in other_columns.items() if name not in RESPONSE_COLUMNS
+            column
+            for column, name in other_columns.items()
+            if name not in (*RESPONSE_COLUMNS, TRANSCRIPT_URL)
         ]
         refuse_repeats_with_a_setting(grid, id_columns, settings)
 

@@ -23,7 +23,7 @@ from irt.io.ids import normal_id
 from irt.stats.multiplicity import ALPHA
 from irt.subjects.comparison.gate import judge_comparison
 from irt.subjects.comparison.paired_slice import PairedSlice, Pairing, paired_slice, sure_slices
-from irt.subjects.failures import Causes, causes_of
+from irt.subjects.failures.on_items import Causes, causes_of
 from irt.subjects.gates.limits import OVERALL, GateOptions, Limits, limits_of
 from irt.subjects.gates.outcome import GateOutcome
 from irt.subjects.gates.reasons import Lack

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from irt.arrays import Floats
 from irt.data import ResponseMatrix
 from irt.data.storage.trials import made_from_counts
 from irt.data.suite import benchmarks_of
@@ -36,6 +37,11 @@ def with_labels(matrix: ResponseMatrix, labels: Labels, metric: str = "accuracy"
             f"Labels of single responses can correct accuracy, but not {metric}. Leave out "
             f"{option('metric')} or {option('labels')}."
         )
+    return with_labels_attached(matrix, read_labels(matrix, labels))
+
+
+def read_labels(matrix: ResponseMatrix, labels: _Source | Sequence[_Source]) -> Floats:
+    """Return each response's label as a share of its scale, or NaN if it has none."""
     check_has_real_trials(matrix)
     sources = _sources_by_place(labels)
     tables = [_read(source, matrix, place) for place, source in sources.items()]
@@ -51,7 +57,7 @@ def with_labels(matrix: ResponseMatrix, labels: Labels, metric: str = "accuracy"
 
     by_response = np.full(len(matrix.responses), np.nan)
     by_response[table["row"]] = table["share"]
-    return with_labels_attached(matrix, by_response)
+    return by_response
 
 
 def check_has_real_trials(matrix: ResponseMatrix) -> None:

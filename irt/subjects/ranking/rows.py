@@ -25,6 +25,7 @@ from irt.stats.all_pairs import Separated, count_separated_by_z
 from irt.stats.intervals import Intervals
 from irt.stats.multiplicity import bonferroni_z
 from irt.subjects.estimator import Estimator
+from irt.subjects.floors import floors_of
 from irt.subjects.labels import agreement
 from irt.subjects.overall import Overall, overall_of
 from irt.subjects.ranking.result import RankedSlice
@@ -67,6 +68,9 @@ def rank_by_mean(
     if GROUP in matrix.items:
         rows["n_groups"] = estimator.n_groups()
     rows["partial"] = is_partial(estimator, overall.figures)
+    floors = floors_of(estimator, metric, overall.weights.to_numpy())
+    if floors is not None:
+        rows.insert(list(rows).index("lower"), "floor", floors)
     if is_corrected:
         as_graded = Estimator.of(matrix, metric, overall.weights).figures()
         rows["uncorrected"] = as_graded.overall(overall.weights.to_numpy()).mean

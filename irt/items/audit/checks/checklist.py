@@ -12,12 +12,13 @@ To add one:
 
 import pandas as pd
 
-from irt.items.audit.case import Case
+from irt.items.audit.case import ENOUGH_SUBJECTS, Case
 from irt.items.audit.checks import of_flags, of_items, of_subjects
 from irt.items.similarity import LEAST_SUBJECTS
 
 Check = (
     of_subjects.FewSubjects
+    | of_subjects.Reliability
     | of_items.Difficulty
     | of_items.TestCoverage
     | of_items.Information
@@ -40,8 +41,10 @@ def check_benchmark(case: Case, audited: pd.DataFrame) -> dict[str, Check]:
     flags = audited["findings"].reindex(case.matrix.items.index).explode().dropna()
 
     checks: dict[str, Check] = {}
-    if n_subjects < of_subjects.ENOUGH_SUBJECTS:
-        checks["subjects"] = of_subjects.FewSubjects(n_subjects)
+    if n_subjects < ENOUGH_SUBJECTS:
+        checks["subjects"] = of_subjects.FewSubjects(n_subjects, case.doubts is not None)
+    if case.doubts is not None:
+        checks["confidence"] = of_subjects.check_reliability(case, case.doubts)
     if n_subjects > 1:
         checks["difficulty"] = of_items.check_difficulty(case)
     if case.tests is not None and of_items.has_several_tests(case):
@@ -50,7 +53,7 @@ def check_benchmark(case: Case, audited: pd.DataFrame) -> dict[str, Check]:
         checks["information"] = of_items.check_information(case, case.fit)
     if len(case.tiers) > 1:
         checks["tiers"] = of_items.check_tier_order(case)
-    if case.fit and n_subjects >= of_subjects.ENOUGH_SUBJECTS:
+    if case.fit and n_subjects >= ENOUGH_SUBJECTS:
         checks["patterns"] = of_subjects.check_patterns(case, case.fit)
     if case.fit and n_subjects >= LEAST_SUBJECTS:
         checks["copies"] = of_subjects.NearCopies(n_subjects, case.similarity)

@@ -6,16 +6,12 @@ is a subject (a model or an agent) that ran at least 95% of the items that anyon
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
 from irt.data.blocks import full_runs
 from irt.items.audit.case import Case
-from irt.items.audit.categories import category_columns
-from irt.stats.multiplicity import benjamini_hochberg
+from irt.items.audit.categories import Cluster, category_columns, clusters
 from irt.subjects.standings import ranks_of
 
 # An outgrown item is one that the strongest subjects always pass. Such items tell weaker subjects
@@ -25,8 +21,15 @@ SET_ASIDE = "outgrown"
 _HARMLESS_PLACES = 2
 _HARMLESS_SHARE = 0.1
 
-_MOST_TELLING_FIRST = ("disputed_key", "broken", "inverted", "unsolved")
-_FALSE_DISCOVERY_RATE = 0.05
+_MOST_TELLING_FIRST = (
+    "disputed_key",
+    "broken",
+    "misgraded",
+    "weak_tests",
+    "inverted",
+    "surprising_failure",
+    "unsolved",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,14 +94,6 @@ def check_ranking(case: Case, flags: "pd.Series[str]") -> RankingShift:
     )
 
 
-class Cluster(NamedTuple):
-    """A category, such as one topic, with the number of its items that are flagged and in all."""
-
-    category: object
-    n_flagged: int
-    n_items: int
-
-
 @dataclass(frozen=True)
 class Clustering:
     """Whether a flag is commoner in some categories of items than chance would make it.
@@ -133,19 +128,6 @@ def check_clustering(case: Case, flags: "pd.Series[str]") -> list[Clustering]:
     items = case.matrix.items.index
     has_flag = pd.Series(items.isin(flags.index[flags == flag]), items)
     return [
-        Clustering(str(column), flag, int(has_flag.sum()), len(items), _clusters(has_flag, values))
+        Clustering(str(column), flag, int(has_flag.sum()), len(items), clusters(has_flag, values))
         for column, values in category_columns(case.matrix).items()
     ]
-
-
-def _clusters(has_flag: "pd.Series[bool]", categories: "pd.Series[Any]") -> list[Cluster]:
-    """Return the categories with too many flags, at a false discovery rate of 5%.
-
-    With k of its n items flagged, and a share q of all items, a category has the p-value
-    P(Binomial(n, q) >= k). The rule is Benjamini and Hochberg's.
-    """
-    counts = has_flag.groupby(categories).agg(["sum", "size"])
-    p_values = bdtrc(counts["sum"] - 1, counts["size"], has_flag.mean())
-    is_high = benjamini_hochberg(np.asarray(p_values), _FALSE_DISCOVERY_RATE)
-    high = counts.assign(p_value=p_values)[is_high].sort_values("p_value")
-    return [Cluster(*row) for row in high[["sum", "size"]].itertuples()]

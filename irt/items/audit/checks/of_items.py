@@ -13,7 +13,7 @@ import pandas as pd
 from irt.arrays import sum_by
 from irt.data.columns import TIER
 from irt.items.audit.case import Case
-from irt.items.audit.surprise import SURPRISING
+from irt.items.audit.surprise import UNUSUAL
 from irt.items.audit.tallies import TestTallies
 from irt.models import Fit
 from irt.models.design import group_codes
@@ -45,8 +45,8 @@ class Difficulty:
 
     @property
     def ok(self) -> bool:
-        """Whether that share is at most 20%, so that such a failure is a surprise."""
-        return self.unsolved_share <= SURPRISING
+        """Whether that share is at most 20%, so that such a failure is unusual."""
+        return self.unsolved_share <= UNUSUAL
 
 
 def check_difficulty(case: Case) -> Difficulty:

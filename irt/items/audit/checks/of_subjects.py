@@ -8,20 +8,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from irt.items.audit.case import Case
+from irt.items.audit.confidence import Doubts
 from irt.items.similarity import ResidualCorrelations
 from irt.models import Fit
 from irt.stats.multiplicity import bonferroni_z
 from irt.stats.robust import robust_sd
 
-ENOUGH_SUBJECTS = 8
 _ABNORMAL_INFIT = 1.3
 
 
 @dataclass(frozen=True)
 class FewSubjects:
-    """A warning that under `ENOUGH_SUBJECTS` ran: too few to tell a broken item from a hard one."""
+    """A warning that under `ENOUGH_SUBJECTS` ran: too few to tell a broken item from a hard one.
+
+    If it `has_confidence`, the audit has that to go by.
+    """
 
     n_subjects: int
+    has_confidence: bool = False
 
     ok = False
     tested = True
@@ -90,3 +94,32 @@ class NearCopies:
         if self.similarity is None:
             return False
         return self.similarity.n_copies > 0 or self.similarity.could_find_copies
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """Whether any subject is reliable enough, when it is sure, for its confidence to dispute a key.
+
+    Attributes:
+        n_subjects: The subjects with a confidence.
+        n_reliable: Those that are ever sure, as `irt.items.audit.confidence` defines it.
+    """
+
+    n_subjects: int
+    n_reliable: int
+
+    tested = True
+
+    @property
+    def ok(self) -> bool:
+        """Whether there is such a subject."""
+        return self.n_reliable > 0
+
+
+def check_reliability(case: Case, doubts: Doubts) -> Reliability:
+    """Count the subjects that have a confidence, and those that are ever sure."""
+    subjects = case.matrix.responses["subject"]
+    return Reliability(
+        n_subjects=subjects[~np.isnan(doubts.error_rate)].nunique(),
+        n_reliable=subjects[doubts.is_sure].nunique(),
+    )

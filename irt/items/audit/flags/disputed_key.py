@@ -8,11 +8,13 @@ subjects (models or agents) whose responses are so alike that they are not indep
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import betainc
 
 from irt.arrays import Bools, positions
 from irt.data.columns.answers import Votes, is_accepted
 from irt.items.audit.case import Case
+from irt.items.audit.categories import category_columns, clusters
 
 _LEAST_SUBJECTS = 3
 _LEAST_RIVALS_PER_PASS = 2
@@ -38,6 +40,7 @@ class DisputedKey(NamedTuple):
         matches_key: Whether the rival is the key, and fails all the same. The grader is then at
             fault.
         n_copies: The subjects that gave the rival and are near copies of another that did.
+        category: The item's topic or the like, if it is flagged only since many keys there are.
     """
 
     answer: str
@@ -46,6 +49,7 @@ class DisputedKey(NamedTuple):
     key: str | None
     matches_key: bool
     n_copies: int
+    category: str | None = None
 
 
 def find(case: Case) -> dict[int, DisputedKey]:
@@ -53,21 +57,30 @@ def find(case: Case) -> dict[int, DisputedKey]:
 
     The rival must be over half of the answers and over twice the passes, and come from three
     subjects or more, with near copies counted once. A further test follows, which depends on
-    whether the benchmark is multiple choice. Where responses are scores, none is flagged.
+    whether the benchmark is multiple choice. That test is waived in a category with clearly more
+    than its share of disputed keys, where a wrong key is far likelier to begin with. Where
+    responses are scores, none is flagged.
     """
     votes = case.votes
     if votes is None:
         return {}
-    is_disputed = (
+    has_majority = (
         (votes.agreement > _MAJORITY)
         & (votes.n_rival > _LEAST_RIVALS_PER_PASS * votes.n_passes)
         & (votes.n_rival_subjects >= _LEAST_SUBJECTS)
     )
     if votes.is_multiple_choice:
-        is_disputed &= _is_more_than_a_distractor(case, votes)
+        is_disputed = has_majority & _is_more_than_a_distractor(case, votes)
     else:
-        is_disputed &= _is_more_than_chance(votes)
-    return {item: _evidence(case, votes, item) for item in positions(is_disputed)}
+        is_disputed = has_majority & _is_more_than_chance(votes)
+
+    flagged = {item: _evidence(case, votes, item) for item in positions(is_disputed)}
+    for _, categories in category_columns(case.matrix).items():
+        for cluster in clusters(pd.Series(is_disputed, categories.index), categories):
+            for item in positions(has_majority & categories.isin([cluster.category])):
+                evidence = _evidence(case, votes, item)._replace(category=str(cluster.category))
+                flagged.setdefault(item, evidence)
+    return flagged
 
 
 def _is_more_than_a_distractor(case: Case, votes: Votes) -> Bools:

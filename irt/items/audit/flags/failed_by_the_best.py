@@ -1,6 +1,6 @@
 """A finding of the audit that has no flag: the strongest subjects mostly fail the item.
 
-It is kept only for an item with no flag, to say why the audit still ranks it as worth a look.
+It makes an item hard, and is kept only for one that is neither a suspect nor unsolved.
 """
 
 from typing import NamedTuple

@@ -72,7 +72,7 @@ def find(case: Case) -> dict[int, SeveralOutputs]:
     if case.references is not None:
         n_rejected = case.references["n_rejected"].to_numpy()
 
-    is_oddly_unsolved = (case.cells.solve_rate == 0) & case.surprise.is_surprising
+    is_oddly_unsolved = (case.cells.solve_rate == 0) & case.surprise.is_unusual
     by_shape = (n_alike >= _LEAST_SUBJECTS_ALIKE) & ((n_rejected > 0) | is_oddly_unsolved)
     by_order = n_reordered >= _LEAST_SUBJECTS_REORDERED
     by_outputs = (by_order | by_shape) & (case.strongest.rate <= _MOST_RATE_OF_STRONGEST)

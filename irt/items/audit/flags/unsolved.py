@@ -11,28 +11,22 @@ from irt.items.audit.tallies import Tally
 
 
 class Unsolved(NamedTuple):
-    """The evidence, with what tells a hard item from a broken one.
+    """The evidence.
 
     Attributes:
         everyone: How all subjects did.
         in_easiest_tier: Whether the benchmark gives it the easiest of its labels of difficulty.
-        is_surprising: Whether the strongest subjects would seldom do so badly on a flawless item of
-            this benchmark.
     """
 
     everyone: Tally
     in_easiest_tier: bool
-    is_surprising: bool
 
 
 def find(case: Case) -> dict[int, Unsolved]:
     """Return the items that were run and have a solve rate of 0, by position."""
     in_easiest_tier = _in_easiest_tier(case)
-    is_surprising = case.surprise.is_surprising
     return {
-        item: Unsolved(
-            case.everyone.on(item), bool(in_easiest_tier[item]), bool(is_surprising[item])
-        )
+        item: Unsolved(case.everyone.on(item), bool(in_easiest_tier[item]))
         for item in positions(case.cells.solve_rate == 0)
     }
 

@@ -37,8 +37,9 @@ from irt.present.pages.images import image_address
 from irt.present.pages.listings import listed
 from irt.present.pages.payload import is_interactive
 from irt.present.study import Study
-from irt.present.subjects.failures import kinds_table, lone_failures_table
+from irt.present.subjects.failures import failures_by_tier_table, lone_failures_table
 from irt.present.tables import Table
+from irt.subjects.failures.breakdown import break_down
 from irt.text.phrases import slug
 
 Analysis = Callable[[Study, Fit], list[Table]]
@@ -86,7 +87,7 @@ def _outcome(analyse: Analysis, study: Study) -> dict[str, Any]:
 
 
 def _failures(study: Study, fit: Fit) -> list[Table]:
-    tables = [kinds_table(study.matrix)]
+    tables = [failures_by_tier_table(break_down(study.matrix), study.matrix)]
     if len(tests_of(study.matrix)):
         lone_failures = lone_failures_table(study.matrix)
         if len(lone_failures.shown):

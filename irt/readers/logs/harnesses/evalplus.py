@@ -11,7 +11,8 @@ A run is one file, `<model>_eval_results.json`. If `<model>` is one of `_STEMS_O
 A status of `pass` or `success` is a pass, and any other, such as `timeout`, a failure. EvalPlus has
 two metrics: `base` for a problem's original tests, and `plus`, the default, for passing both those
 and the added ones. BigCodeBench has the one metric `status`.
-A null or empty status gives no score.
+A null or empty status gives no score. Under either metric,
+`false_pass` records whether the added tests fail an attempt that passes the original ones.
 
 EvalPlus may state its totals in `pass_at_k`, and BigCodeBench in `<model>_pass_at_k.json`.
 BigCodeBench's splits, complete and instruct, share their ids, so each is a task of its own.
@@ -21,6 +22,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from irt.data.columns import FALSE_PASS
 from irt.io import jsonfiles
 from irt.readers.attempt_tests import TestList, numbered_ids
 from irt.readers.logs import log_files
@@ -105,7 +107,9 @@ def _sample(
 ) -> Sample:
     """Make the sample of an attempt. `statuses` is by metric, with None for tests not run."""
     scores = {metric: float(status in _PASSES) for metric, status in statuses.items() if status}
+    false_pass = None
     if "plus" in scores and "base" in scores:
+        false_pass = 1 - scores["plus"] if scores["base"] else None
         scores["plus"] = min(scores["base"], scores["plus"])
     timed_out = any(status in _TIME_OUTS for status in statuses.values())
     return Sample(
@@ -113,7 +117,7 @@ def _sample(
         scores,
         trial=trial,
         tests=tests,
-        response_columns={"reason": "time-out" if timed_out else None},
+        response_columns={"reason": "time-out" if timed_out else None, FALSE_PASS: false_pass},
     )
 
 

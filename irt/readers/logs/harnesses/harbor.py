@@ -10,6 +10,7 @@ against it.
     verifier_result.rewards       scores under any names, of which `reward` is the default
     reward_valid                  false if the reward says nothing about the agent
     agent_result                  the cost and tokens; with several steps, in each of `step_results`
+    trial_uri                     the trial's folder, with its transcript
     config.source_trial.trial_id  the trial that this one grades again, if any
 
 A pass is a reward of 1. As in Harbor's own totals:
@@ -26,6 +27,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from irt.data.columns import TRANSCRIPT_URL
 from irt.errors import IrtError
 from irt.io import jsonfiles
 from irt.readers import account
@@ -88,6 +90,7 @@ def _sample(trial: dict[str, Any]) -> Sample:
         attempt_id=plain_text(trial.get("id")),
         response_columns={
             "reason": nested(trial, "exception_info", "exception_type"),
+            TRANSCRIPT_URL: plain_text(trial.get("trial_uri")),
             "cost": total_spent(*(usage.get("cost_usd") for usage in usages)),
             "tokens": total_spent(*input_tokens, *output_tokens),
         },

@@ -4,7 +4,8 @@ A run is a folder with these files:
 
 - `per_instance_stats.json` is a list of entries. Each has an `instance_id`, a `train_trial_index`
   from 0, and `stats`, whose `name.name` is a metric and whose `mean` is the score. Stats that only
-  describe the request (`_BOOKKEEPING`) are left out.
+  describe the request (`_BOOKKEEPING`) are left out. One of them, `max_prob`, is the model's
+  confidence in its answer. It is 1 throughout if the model gave no log-probabilities.
 - `run_spec.json` has the model in `adapter_spec.model`, and the run's `name`, such as
   `mmlu:subject=anatomy,model=lab_m`.
 - `scenario_state.json` is optional. Its `request_states` have each instance's question, its
@@ -23,6 +24,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from irt.data.columns import CONFIDENCE
 from irt.io import jsonfiles
 from irt.readers import account
 from irt.readers.logs.choices import choices_in, letter_of, with_choices
@@ -108,11 +110,12 @@ def read(path: Path) -> list[Run]:
     samples = []
     with jsonfiles.shaped_like(path, _KIND):
         entries = jsonfiles.load(path)
+        has_confidence = any(_confidence(entry) not in (None, 1) for entry in entries)
         for entry in entries:
             if entry.get("perturbation"):
                 account.remark("perturbed copies of instances, left out")
             else:
-                samples.append(_sample(entry, requests))
+                samples.append(_sample(entry, requests, has_confidence))
     totals_file = path.with_name("stats.json")
     with jsonfiles.shaped_like(totals_file, _KIND):
         stated_means = _stated_means(load_if_present(totals_file), entries)
@@ -179,7 +182,12 @@ def _parse_arguments(text: str) -> dict[str, str]:
     return arguments
 
 
-def _sample(entry: dict[str, Any], requests: _Requests) -> Sample:
+def _confidence(entry: dict[str, Any]) -> float | None:
+    means = [stat.get("mean") for stat in entry["stats"] if stat["name"]["name"] == "max_prob"]
+    return means[0] if means else None
+
+
+def _sample(entry: dict[str, Any], requests: _Requests, has_confidence: bool) -> Sample:
     instance = str(entry["instance_id"])
     trial = int(entry["train_trial_index"]) + 1
     scores = {}
@@ -196,6 +204,7 @@ def _sample(entry: dict[str, Any], requests: _Requests) -> Sample:
         key=question.key,
         choices=question.choices,
         answers=dict.fromkeys(scores, requests.answers.get((instance, trial))),
+        response_columns={CONFIDENCE: _confidence(entry) if has_confidence else None},
     )
 
 

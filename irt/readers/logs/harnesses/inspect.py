@@ -15,6 +15,7 @@ A sample has:
     input, choices, target  the question and its key
     scores                  for each scorer, a `value` and the `answer` that was graded
     metadata, model_usage   what the task says of the item, and the tokens and cost by model
+    output                  the last reply, with each token's `logprob` if those were asked for
 
 Each scorer is a metric. If its value is an object, each field is one, named `<scorer>,<field>`. A
 value is a number, or a word from `_SCORES_OF_WORDS`: C is a pass, I and N are failures, and P is
@@ -23,13 +24,22 @@ A null value is no score, and any other value is noted as `unreadable`.
 """
 
 import hashlib
+import math
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from irt.data.columns import BENCHMARK, GROUP, ITEM_COLUMNS, RESPONSE_COLUMNS, SUBJECT_COLUMNS
+from irt.data.columns import (
+    BENCHMARK,
+    CONFIDENCE,
+    GROUP,
+    ITEM_COLUMNS,
+    KEY_PROBABILITY,
+    RESPONSE_COLUMNS,
+    SUBJECT_COLUMNS,
+)
 from irt.io import jsonfiles
 from irt.io.archives import Archive
 from irt.readers.logs import log_files
@@ -224,25 +234,53 @@ def _sample(record: dict[str, Any], task: str, cluster_field: str | None) -> Sam
     item_columns = _metadata_columns(metadata)
     if cluster_field in metadata:
         item_columns[GROUP] = f"{task}/{metadata[cluster_field]}"
+    key = plain_text(record.get("target"))
     usages = (record.get("model_usage") or {}).values()
     sample = Sample(
         str(record["id"]),
         scores,
         trial=int(record["epoch"]),
         text=_as_lines(with_choices(question, choices), media),
-        key=plain_text(record.get("target")),
+        key=key,
         choices=choices,
         answers=answers,
         unreadable=unreadable,
         fingerprint=_as_lines(question, media),  # without the choices, which may be shuffled
         attempt_id=plain_text(record.get("uuid")),
         item_columns=item_columns,
+        columns_by_metric={
+            metric: _confidence_columns(record, answer, key) for metric, answer in answers.items()
+        },
         response_columns={
             "tokens": total_spent(*(usage.get("total_tokens") for usage in usages)),
             "cost": total_spent(*(usage.get("total_cost") for usage in usages)),
         },
     )
     return as_exported(sample, metadata)
+
+
+def _confidence_columns(
+    record: dict[str, Any], answer: str | None, key: str | None
+) -> dict[str, float]:
+    """Return the probabilities of the answer and the key, if the answer is one token of the reply.
+
+    That must be its last word, as in "ANSWER: C", or else its first. The key's probability is known
+    only if it is among the `top_logprobs` in that place.
+    """
+    replies = nested(record, "output", "choices") or [None]
+    tokens = nested(replies[0], "logprobs", "content") or []
+    words = [token for token in tokens if _word_of(token)]
+    for token in words[-1:] + words[:1]:
+        if _word_of(token) == answer:
+            columns = {CONFIDENCE: math.exp(token["logprob"])}
+            rivals = token.get("top_logprobs") or []
+            of_key = [math.exp(rival["logprob"]) for rival in rivals if _word_of(rival) == key]
+            return columns | {KEY_PROBABILITY: sum(of_key)} if of_key else columns
+    return {}
+
+
+def _word_of(token: dict[str, Any]) -> str:
+    return str(token["token"]).strip(" \n.:()*")
 
 
 def _grades(record: dict[str, Any]) -> Iterator[_Grade]:

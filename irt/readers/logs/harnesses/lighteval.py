@@ -6,6 +6,9 @@ A run is one file, `details/<model>/<time>/details_<name>_<time>.parquet`. The n
     doc      its `id`, its `query`, its `choices`, and which of those are right, as `gold_index`
     metric   a score under each metric, where a pass is 1
 
+The `logprobs` of its `model_response` has a log-likelihood for each choice. Under the metric `acc`
+the likeliest is the answer, and they give the model's confidence in it.
+
 Older versions call these columns `__doc__` and `__metric__`, or have `example` and `metrics`. A row
 without an id is known by its position.
 
@@ -29,12 +32,14 @@ from irt.readers.logs.fields import (
     numeric_fields,
     plain_text,
 )
+from irt.readers.logs.likelihoods import confidence_columns, likeliest
 from irt.readers.logs.log_files import folder_of, load_if_present
 from irt.readers.logs.runs import Harness, Run, Sample
 
 _KIND = "a details file of lighteval"
 _FILE_NAME = re.compile(r"details_(.+)_(\d{4}-\d\d-\d\dT[\d.:-]+)\.parquet", re.IGNORECASE)
-_COLUMNS = ("doc", "metric", "metrics", "example")
+# The rest of a model's response, such as its tokens, is large, and is not read.
+_COLUMNS = ("doc", "metric", "metrics", "example", "model_response.logprobs")
 
 
 def recognises(path: Path) -> bool:
@@ -47,7 +52,7 @@ def read(path: Path) -> list[Run]:
     [(name, time)] = _FILE_NAME.findall(path.name)
     task, shots = _task_and_shots(name)
     with jsonfiles.shaped_like(path, _KIND):
-        rows = read_records(path, lambda column: column.strip("_") in _COLUMNS)
+        rows = read_records(path, _is_wanted)
         samples = [_sample(row, position) for position, row in enumerate(rows)]
         folder_name, summary = _model_and_summary(folder_of(path).parent, time)
         config = summary.get("config_general") or {}
@@ -62,6 +67,10 @@ def read(path: Path) -> list[Run]:
             task_settings=filled_fields({"shots": shots}) | filled_fields(sampling),
         )
     return [run]
+
+
+def _is_wanted(column: str) -> bool:
+    return ".".join(part.strip("_") for part in column.split(".")) in _COLUMNS
 
 
 def _task_and_shots(name: str) -> tuple[str, str | None]:
@@ -97,9 +106,17 @@ def _sample(record: dict[str, Any], position: int) -> Sample:
     question = plain_text(doc.get("original_query") or doc.get("query") or row.get("example"))
     choices = doc.get("choices") or []
     gold_indices = as_list(doc.get("gold_index", []))
-    right_choices = [choices[index] for index in gold_indices if 0 <= index < len(choices)]
+    right = [index for index in gold_indices if 0 <= index < len(choices)]
+    right_choices = [choices[index] for index in right]
     # Where the model writes its own answer, `choices` holds nothing but the right ones.
     is_multiple_choice = len(choices) > len(right_choices)
+    likelihoods = (nested(row, "model_response", "logprobs") or [])[: len(choices)]
+    answers = {}
+    columns_by_metric = {}
+    if is_multiple_choice and len(likelihoods) == len(choices):
+        chosen = likeliest(likelihoods)
+        answers["acc"] = plain_text(choices[chosen])
+        columns_by_metric["acc"] = confidence_columns(likelihoods, chosen, right)
     has_id = doc.get("id") not in (None, "")
     return Sample(
         str(doc["id"] if has_id else position),
@@ -107,6 +124,8 @@ def _sample(record: dict[str, Any], position: int) -> Sample:
         text=question,
         key=joined_text(right_choices, KEY_JOINT),
         choices=choices_in(choices) if is_multiple_choice else (),
+        answers=answers,
+        columns_by_metric=columns_by_metric,
         fingerprint=question,
     )
 

@@ -10,6 +10,9 @@ filter is a way to extract the answer from a reply, so these lines are metrics, 
     filtered_resps   the extracted answer, or `[log-likelihood, is greedy]` for each choice
     arguments        the requests, in which `arg_1` is the text of a choice
 
+Under `acc` the answer is the likeliest choice, and under `acc_norm` the likeliest for its length in
+characters. The log-likelihoods also give the model's confidence in that answer.
+
 From version 0.5, each entry of `filtered_resps` is a list of repeats. With several repeats,
 `scores_per_repeat` has a metric's score on each, and these are trials. The line's own scores then
 sum them up, under names such as `pass@1(exact_match)`, and are kept with the first trial.
@@ -38,6 +41,7 @@ from irt.readers.logs.fields import (
     numeric_fields,
     plain_text,
 )
+from irt.readers.logs.likelihoods import confidence_columns, likeliest
 from irt.readers.logs.log_files import folder_of, load_if_present, with_slashes
 from irt.readers.logs.runs import Harness, Run, Sample, Unlogged, as_exported
 
@@ -124,6 +128,7 @@ def _add_metrics(first: Sample, later: Sample, place: str) -> None:
                 "tells them apart. Log it with a newer harness."
             )
     first.answers.update(later.answers)
+    first.columns_by_metric.update(later.columns_by_metric)
 
 
 def _n_repeats(row: dict[str, Any]) -> int:
@@ -136,25 +141,31 @@ def _sample(row: dict[str, Any], repeat: int) -> Sample:
     fingerprint = canonical_json(doc)
     choices = choices_in(doc.get("choices") or doc.get("options"))
     likelihoods = _choice_likelihoods(row)
+    right = _right_choice(row, len(likelihoods))
 
     scores = {}
     answers = {}
+    columns_by_metric = {}
     filter_name = row.get("filter", "none")
     for field, score in _scores(row, repeat).items():
         metric = field if filter_name == "none" else f"{field},{filter_name}"
         scores[metric] = score
         if not likelihoods:
             answers[metric] = _written_answer(row, repeat)
-        elif field == "acc":  # Others, such as acc_norm, choose by a rule that is not logged.
-            answers[metric] = _likeliest_choice(doc, likelihoods)
+            continue
+        chosen = _choice_under(field, row, likelihoods)
+        if chosen is not None:
+            answers[metric] = _label_of_choice(doc, chosen)
+            columns_by_metric[metric] = confidence_columns(likelihoods, chosen, right)
     return Sample(
         str(row["doc_id"]),
         scores,
         trial=repeat + 1,
         text=with_choices(_question(doc), choices) or fingerprint,
-        key=_choice_key(row, len(likelihoods)) if likelihoods else _written_key(row),
+        key=next(map(letter_of, right), None) if likelihoods else _written_key(row),
         choices=choices,
         answers=answers,
+        columns_by_metric=columns_by_metric,
         fingerprint=fingerprint,
     )
 
@@ -202,6 +213,8 @@ def _choice_likelihoods(row: dict[str, Any]) -> list[float]:
         return []
     # A choice's likelihood is the same in every repeat.
     pairs = [reply[0] if isinstance(reply[0], list) else reply for reply in replies]
+    if "acc_mutual_info" in row:  # The second half are of the choices without the question.
+        pairs = pairs[: len(pairs) // 2]
     return [float(pair[0]) for pair in pairs]
 
 
@@ -210,30 +223,51 @@ def _is_likelihood(reply: list[Any]) -> bool:
     return [str(entry) in ("True", "False") for entry in reply] == [False, True]
 
 
-def _likeliest_choice(doc: dict[str, Any], likelihoods: list[float]) -> str:
-    """Return the likeliest choice's letter, or its label in a task that `irt export` wrote."""
-    index = likelihoods.index(max(likelihoods))
+def _choice_under(metric: str, row: dict[str, Any], likelihoods: list[float]) -> int | None:
+    """Return the index of the choice that a metric takes for the answer, or None if not known.
+
+    A choice's text is logged after a delimiter, which is nearly always one space. In case it is
+    not, the choice under `acc_norm` is given only if it explains the logged score.
+    """
+    if metric == "acc":
+        return likeliest(likelihoods)
+    lengths = [len(text.removeprefix(" ")) for text in _choice_texts(row, len(likelihoods))]
+    if metric != "acc_norm" or not lengths or not all(lengths):
+        return None
+    chosen = likeliest([value / n for value, n in zip(likelihoods, lengths, strict=True)])
+    right = _right_choice(row, len(likelihoods))
+    return chosen if not right or row[metric] == (chosen in right) else None
+
+
+def _label_of_choice(doc: dict[str, Any], index: int) -> str:
+    """Return a choice's letter, or its label in a task that `irt export` wrote."""
     return str(doc["labels"][index]) if "irt_item" in doc else letter_of(index)
 
 
-def _choice_key(row: dict[str, Any], n_choices: int) -> str | None:
-    """Return the letter of the right choice, or None if the target does not settle it.
+def _choice_texts(row: dict[str, Any], n_choices: int) -> list[str]:
+    """Return the text of each choice, or none if the requests do not have them all."""
+    requests = row.get("arguments")
+    if not isinstance(requests, dict) or len(requests) < n_choices:
+        return []
+    return [str(request["arg_1"]) for request in requests.values()][:n_choices]
+
+
+def _right_choice(row: dict[str, Any], n_choices: int) -> set[int]:
+    """Return the index of the right choice, or nothing if the target does not settle it.
 
     The target is either a choice's text or its index. A number can be both the text of one choice
     and the index of another.
     """
     target = plain_text(row.get("target"))
-    if target is None:
-        return None
-    texts = []
-    if isinstance(row.get("arguments"), dict):
-        texts = [str(request["arg_1"]).strip() for request in row["arguments"].values()]
+    if target is None or not n_choices:
+        return set()
+    texts = [text.strip() for text in _choice_texts(row, n_choices)]
     indices = set()
     if texts.count(target) == 1:
         indices.add(texts.index(target))
     if target.isdecimal() and int(target) < n_choices:
         indices.add(int(target))
-    return letter_of(indices.pop()) if len(indices) == 1 else None
+    return indices if len(indices) == 1 else set()
 
 
 # The results file

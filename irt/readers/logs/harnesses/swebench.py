@@ -211,11 +211,15 @@ def _reason_in(report: dict[str, Any]) -> str | None:
 
 def _tests(report: dict[str, Any]) -> TestList | None:
     passed = {}
+    by_default = set()
     for kind in _DECIDING_TESTS:
         for outcome in ("success", "failure"):
             for name in nested(report, "tests_status", kind, outcome) or []:
                 passed[name] = outcome == "success"
-    return named_tests(passed)
+                if kind == "PASS_TO_PASS":  # It passed before the patch.
+                    by_default.add(name)
+    tests = named_tests(passed)
+    return tests._replace(by_default=frozenset(by_default)) if tests else None
 
 
 def reconcile(runs: list[Run]) -> list[Run]:

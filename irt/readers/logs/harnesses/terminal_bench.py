@@ -8,6 +8,7 @@ attempts in `results`:
     is_resolved            true for a pass; false and null are both failures
     failure_mode           what went wrong; an agent that timed out may still have passed
     parser_results         each test's name, with "passed" or "failed"
+    recording_path         the recording of its terminal
 
 `run_metadata.json` is read if it is beside the results. It has `agent_name`, `model_name` and the
 agent's settings in `agent_kwargs`.
@@ -16,6 +17,7 @@ agent's settings in `agent_kwargs`.
 from pathlib import Path
 from typing import Any
 
+from irt.data.columns import TRANSCRIPT_URL
 from irt.io import jsonfiles
 from irt.readers.attempt_tests import TestList, named_tests
 from irt.readers.logs import log_files
@@ -80,7 +82,11 @@ def _sample(result: dict[str, Any]) -> Sample:
         text=plain_text(result.get("instruction")),
         tests={_METRIC: _tests(test_results)},
         attempt_id=plain_text(result.get("id")),
-        response_columns={"reason": reason, "tokens": tokens},
+        response_columns={
+            "reason": reason,
+            "tokens": tokens,
+            TRANSCRIPT_URL: plain_text(result.get("recording_path")),
+        },
     )
 
 

@@ -70,7 +70,8 @@ function titlePart(matrix, item) {
 
 /**
  * Show a subject's outcome on the item. Under it each attempt has a line if it has a score, an
- * answer, a reason or the status of a failure, or if there are several whose order is known.
+ * answer, a confidence, a transcript, a reason or the status of a failure, or if there are several
+ * whose order is known.
  */
 function attemptsPart(matrix, subject, item) {
   const attempts = matrix.attemptsAt(subject, item);
@@ -78,7 +79,7 @@ function attemptsPart(matrix, subject, item) {
   const isNumbered = attempts.length > 1 && matrix.hasTrialOrder;
   const lines = [];
   for (const attempt of attempts) {
-    const particulars = attemptParticulars(attempt);
+    const particulars = attemptParticulars(attempt, matrix.itemText("url", item));
     if (isNumbered || particulars.length > 0) {
       const number = isNumbered ? `Trial ${attempt.trial}: ` : "";
       lines.push(html("li", {}, number, attemptResult(matrix, item, attempt), particulars));
@@ -98,12 +99,21 @@ function attemptResult(matrix, item, attempt) {
   return attempt.passed ? "correct" : "incorrect";
 }
 
-/** Return the nodes that follow an attempt's result. `score` is its partial credit, from 0 to 1. */
-function attemptParticulars({ passed, status, score, answer, reason }) {
+/**
+ * Return the nodes that follow an attempt's result. Its `score` is its partial credit, from 0 to 1.
+ * `sourceUrl` is the item's own address, which has a link already.
+ */
+function attemptParticulars(attempt, sourceUrl) {
+  const { passed, status, score, answer, confidence, keyProbability, url, reason } = attempt;
   const nodes = [];
   if (status && !passed) nodes.push(` (${status})`);
   if (score !== null) nodes.push(`, score ${percent(score)}`);
   if (answer) nodes.push(", answered ", html("bdi", {}, `“${answer}”`));
+  if (confidence) nodes.push(`, with ${confidence} confidence`);
+  if (keyProbability && !passed) nodes.push(` (${keyProbability} for the key)`);
+  if (WEB_ADDRESS.test(url) && url !== sourceUrl) {
+    nodes.push(" ", html("a", { href: url, target: "_blank", rel: "noopener" }, "Transcript ↗"));
+  }
   if (reason) nodes.push(html("pre", { dir: "auto" }, reason));
   return nodes;
 }
@@ -191,6 +201,11 @@ function outcomeColumns(matrix, item, outcomes, chooseSubject) {
     return [...new Set(matrix.answersAt(outcomes[row].subject, item))].join("; ");
   }
 
+  function confidences(row) {
+    const attempts = matrix.attemptsAt(outcomes[row].subject, item);
+    return attempts.flatMap((attempt) => attempt.confidence || []).join("; ");
+  }
+
   const columns = [
     { heading: "Subject", kind: "name", text: nameAt, cell: nameButton },
     {
@@ -203,6 +218,9 @@ function outcomeColumns(matrix, item, outcomes, chooseSubject) {
   ];
   if (matrix.attempts.answer) {
     columns.push({ heading: "Answer", kind: "words", text: distinctAnswers });
+  }
+  if (matrix.attempts.confidence) {
+    columns.push({ heading: "Confidence", kind: "words", text: confidences });
   }
   return columns;
 }

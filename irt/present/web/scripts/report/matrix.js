@@ -140,7 +140,7 @@ class Matrix {
   }
 
   #attempt(index) {
-    const { trial, response, score, status, reason, answer } = this.attempts;
+    const { trial, response, score, status, reason, answer, url } = this.attempts;
     const scoreCode = score?.[index];
     return {
       index,
@@ -151,6 +151,9 @@ class Matrix {
       status: textAt(status, index),
       reason: textAt(reason, index),
       answer: textAt(answer, index),
+      confidence: textAt(this.attempts.confidence, index),
+      keyProbability: textAt(this.attempts.key_probability, index),
+      url: textAt(url, index),
     };
   }
 
