@@ -46,7 +46,7 @@ nav:
       - recipes/appworld.md
   - Ideas: [primer.md, glossary.md]
   - Results in: [sources.md, matrix.md, scores.md, suites.md, tests.md, grading.md]
-  - Ranking: [results.md, blocks.md, papers.md, trend.md, models.md]
+  - Ranking: [results.md, blocks.md, papers.md, trend.md, failures.md, models.md]
   - Items: [health.md, audit.md, review.md, judge.md, explaining.md, selecting.md, banks.md]
   - Sharing: [reports.md, publishing.md]
   - Evidence: [methods.md, accuracy.md, benchmarks.md, references.md]

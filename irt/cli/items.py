@@ -165,6 +165,8 @@ def _show_vote(words: str, voters: list[str]) -> None:
 
 def _show_flag_counts(study: "Study", form: str) -> None:
     n_flagged = sum(1 for flags in study.audited["findings"] if flags)
+    if not n_flagged:
+        return
     counts = [f"{n:,} {flag}" for flag, n in study.flag_counts.items()]
     remark(
         f"Flagged {n_flagged:,} of {count(len(study.audited), 'item')}: "

@@ -73,7 +73,7 @@ def test_selection(cli, demo):
 def test_the_audits_output_leaves_items_out(cli, demo, tmp_path, form):
     flagged = write(tmp_path / "flagged", cli("audit", demo / "appworld", "--format", form).out)
     findings = cli("audit", demo / "appworld", "--format", "json").table["findings"]
-    n_sound_or_easy = findings.map({"trivial", "outgrown"}.issuperset).sum()
+    n_sound_or_easy = findings.map({"trivial", "outgrown", "mistiered"}.issuperset).sum()
     ranked = cli("rank", demo / "appworld", "--exclude", flagged, "--format", "json").table
     assert set(ranked["n_items"]) == {n_sound_or_easy}
     cli("shorten", demo / "appworld", "--avoid", flagged, "-o", "bank")

@@ -149,7 +149,7 @@ def test_the_audits_whole_file_spares_items_that_are_only_easy(cli):
     easy = set(flags.index[flags.isin(["trivial", "outgrown"])])
     gone, said = left_by(cli, audit_file(cli))
     assert gone == set(flags.index) - easy
-    assert f"spared {len(easy)} items that are only trivial or outgrown" in said
+    assert f"spared {len(easy)} items that are only trivial, outgrown or mistiered" in said
     gone, said = left_by(cli, audit_file(cli, "--flag", "outgrown", "--flag", "trivial"))
     assert gone == easy
     before, after = (irt.rank(one)["rank"] for one in (matrix, matrix.without(easy)))

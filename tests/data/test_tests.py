@@ -10,7 +10,7 @@ import pytest
 from scipy.special import expit
 
 import irt
-from irt.present.subjects.failures import kinds_table, lone_failures_table
+from irt.present.subjects.failures import lone_failures_table
 from irt.readers.account import recording
 from tests.support import matrix_of, noticed, refused, write, write_lines
 from tests.support.kinds import KINDS, benchmark
@@ -278,10 +278,10 @@ def test_a_failure_on_nothing_but_dropped_tests_becomes_unobserved(tmp_path):
     assert irt.revise(matrix, verdict).wide()[item].tolist() == pytest.approx([1, np.nan], nan_ok=T)
 
 
-def test_failures_by_kind_and_those_of_one_subject_alone(faulty):
-    kinds = kinds_table(faulty).frame
-    assert kinds.loc["f", ["failures", "did not compile", "wrong answer"]].tolist() == [3, 1, 2]
-    assert kinds.loc["a", "one test short"] == 2
+def test_failures_by_cause_and_those_of_one_subject_alone(faulty):
+    counts = irt.failures(faulty).set_index(["subject", "cause"])["count"]
+    assert counts["f"].to_dict() == {"wrong answer": 2, "did not compile": 1}
+    assert counts["a"].to_dict() == {"wrong answer": 2}
     lone = lone_failures_table(faulty).frame.set_index(["subject", "item"])["tests"]
     assert lone["e", "train/0020"] == lone["f", "train/0022"] == ["1", "4"]
     assert "train/0022 (test 3: wrong answer)" in irt.compare(faulty, "a", "e").to_markdown()

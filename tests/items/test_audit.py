@@ -70,7 +70,8 @@ def test_unsolved_counts_for_more_in_an_easy_tier(values):
     audited = irt.audit(matrix_of(values, tier=["hard", "easy"] * 300))
     assert {0, 1} <= set(flagged(audited, "unsolved"))
     assert audited.loc["q0001", "suspicion"] > audited.loc["q0000", "suspicion"]
-    assert "hard or broken" in audited.loc["q0000", "reason"]
+    assert "easiest tier" in audited.loc["q0001", "reason"]
+    assert audited.loc["q0000", "reason"] == "The 50 models all fail it."
 
 
 def test_trivial_needs_the_weakest_to_pass(truth, values):

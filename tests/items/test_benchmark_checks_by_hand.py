@@ -41,10 +41,10 @@ def test_a_quarter_of_the_subjects_is_rounded_and_at_least_one(n_subjects, quart
     assert case.weakest.passes.tolist() == values[:quarter].sum(axis=0).tolist()
 
 
-@pytest.mark.parametrize(("n_subjects", "n_strong"), [(8, 3), (16, 4)])
-def test_a_surprise_rests_on_the_strongest_quarter_or_three(n_subjects, n_strong):
-    values = passing(range(1, n_subjects + 1), 20)
-    expected = estimate_surprise(values[-n_strong:].mean(axis=0), np.full(20, n_strong))
+@pytest.mark.parametrize(("n_subjects", "n_strong"), [(4, 4), (16, 6), (28, 7)])
+def test_a_surprise_rests_on_the_strongest_quarter_or_six(n_subjects, n_strong):
+    values = passing(range(1, n_subjects + 1), 32)
+    expected = estimate_surprise(values[-n_strong:].mean(axis=0), np.full(32, n_strong))
     assert case_of(values).surprise.tail == pytest.approx(expected.tail)
 
 
@@ -88,9 +88,9 @@ def test_copies_are_sought_within_limits_of_size(monkeypatch, n_subjects, n_item
     ("n_subjects", "names"),
     [
         (1, {"subjects"}),
-        (2, {"subjects", "difficulty", "information", "ranking"}),
-        (3, {"subjects", "difficulty", "information", "ranking", "copies"}),
-        (7, {"subjects", "difficulty", "information", "ranking", "copies"}),
+        (2, {"subjects", "information", "ranking"}),
+        (3, {"subjects", "information", "ranking", "copies"}),
+        (7, {"subjects", "information", "ranking", "copies"}),
         (8, {"patterns", "difficulty", "information", "ranking", "copies"}),
     ],
 )

@@ -110,9 +110,9 @@ def test_a_dispute_gives_the_key_and_says_if_the_rival_is_that_key():
     matrix = blank(3, key=["A", "(b)", None])
     case = case_of(matrix, votes=votes_of([(12, 2, 1, 0)] * 3, 50, False))
     assert disputed_key.find(case) == {
-        0: ("B", 12, 13, "A", False, 2),
-        1: ("B", 12, 13, "(b)", True, 2),
-        2: ("B", 12, 13, None, False, 2),
+        0: ("B", 12, 13, "A", False, 2, None),
+        1: ("B", 12, 13, "(b)", True, 2, None),
+        2: ("B", 12, 13, None, False, 2, None),
     }
 
 

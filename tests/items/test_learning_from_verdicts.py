@@ -119,7 +119,8 @@ def test_a_flawed_item_is_a_suspect_until_a_revision_applies_its_verdict(
     table = reviewed(first_table(), matrix, verdicts_on([0], verdict, test=test), NO_OPINIONS)
     decided = table.iloc[-1]
     assert (decided.name, decided["assessment"]) == (ITEMS[0], assessment)
-    assert (decided["suspicion"], decided["findings"]) == (0, [])
+    flags = ["unrevised"] if assessment == "suspect" else []
+    assert (decided["suspicion"], decided["findings"]) == (0, flags)
     assert table["suggested_key"].count() == 29
     assert table["verdict"].count() == 1
 

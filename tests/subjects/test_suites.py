@@ -303,7 +303,7 @@ def test_where_refuses_what_has_no_order(costed, cli):
         ["rank"],
         ["fit"],
         ["compare", "&", "_"],
-        ["audit"],
+        ["audit", "--flag", "unsolved"],
         ["sample"],
         ["validate", "--model", "2pl"],
     ],

@@ -27,7 +27,7 @@ from irt.models import Fit
 
 ENOUGH_SUBJECTS = 8  # to tell a broken item from a hard one by passes and failures
 _LEAST_ITEMS_IN_TIER = 5
-_LEAST_SUBJECTS_FOR_SURPRISE = 6  # Fewer do not show the shape of a distribution.
+_LEAST_IN_PANEL = 6  # Fewer do not show the shape of a distribution.
 _RUN_BY_SOME = 0.75  # of the subjects, or fewer
 
 # Past these sizes, near copies are not looked for.
@@ -137,19 +137,28 @@ class Case:
         return estimate_shapes(self.cells, self.fit)
 
     @cached_property
-    def surprise(self) -> Surprise:
-        """How unusual the strongest subjects' result on each item is for this benchmark.
+    def panel(self) -> Tallies:
+        """How the strongest quarter of those who ran each item did, or the strongest six if more."""
+        n_chosen = np.maximum(self._quarters, _LEAST_IN_PANEL)
+        return self._tally(self._lowest_cells(-self.strength, n_chosen))
 
-        They are the strongest quarter of those who ran it, or the strongest six if that is more.
-        Their failure is no surprise if only weaker subjects ran the item. And an item that a
-        quarter or more skipped may have been made hard on purpose, as a frontier task is. So
-        failure there is no surprise if the results rise with strength.
+    @cached_property
+    def is_failure_explained(self) -> Bools:
+        """For each item, whether the `panel` could fail it for a plain cause that is no flaw.
+
+        One is that only weaker subjects ran it. And an item that a quarter or more skipped may have
+        been made hard on purpose, as a frontier task is. It is taken for one if the results rise
+        with strength.
         """
-        n_chosen = np.maximum(self._quarters, _LEAST_SUBJECTS_FOR_SURPRISE)
-        strong = self._tally(self._lowest_cells(-self.strength, n_chosen))
         is_for_some = self.cells.subjects_per_item <= _RUN_BY_SOME * self.n_subjects
         is_merely_hard = rises_with(self.strength, self.cells.take(is_for_some[self.cells.item]))
-        return estimate_surprise(strong, is_explained=is_merely_hard | ~self.was_run_by_the_strong)
+        return is_merely_hard | ~self.was_run_by_the_strong
+
+    @cached_property
+    def surprise(self) -> Surprise:
+        """How unusual the `panel`'s result on each item is for this benchmark."""
+        surprise = estimate_surprise(self.panel.rate, self.panel.n_subjects)
+        return surprise._replace(tail=np.where(self.is_failure_explained, 1, surprise.tail))
 
     @cached_property
     def votes(self) -> Votes | None:

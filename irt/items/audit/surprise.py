@@ -10,7 +10,6 @@ import numpy as np
 
 from irt.arrays import Bools, Floats, Ints, ratio, sum_by
 from irt.data import Cells
-from irt.items.audit.tallies import Tallies
 from irt.stats.rare_failures import expected_tails
 
 UNUSUAL = 0.2  # A result is unusual if at most this share of sound items would do as badly.
@@ -23,17 +22,10 @@ class Surprise(NamedTuple):
     """How the strongest subjects' results compare with those to be expected on sound items.
 
     Attributes:
-        strongest: How they did on each item.
-        n_counted, n_passing: For each item, the n and k of `estimate_surprise`.
-        is_explained: For each item, whether failure would have a plain cause other than a flaw.
         tail: For each item, the share of sound items on which they would do as badly, or worse.
         unsolved_share: The share of sound items that they would all fail.
     """
 
-    strongest: Tallies
-    n_counted: Ints
-    n_passing: Ints
-    is_explained: Bools
     tail: Floats
     unsolved_share: float
 
@@ -43,21 +35,25 @@ class Surprise(NamedTuple):
         return np.asarray(self.tail <= UNUSUAL)
 
 
-def estimate_surprise(strongest: Tallies, is_explained: Bools) -> Surprise:
+def as_counts(rate: Floats, n_subjects: Ints) -> tuple[Ints, Ints]:
+    """Return each item as n and k: k = round(rate x n) passes out of n = min(n_subjects, 20)."""
+    n = np.minimum(n_subjects, _MOST_SUBJECTS_COUNTED)
+    return n, np.rint(np.nan_to_num(rate) * n).astype(int)
+
+
+def estimate_surprise(rate: Floats, n_subjects: Ints) -> Surprise:
     """Judge each item from the strongest subjects' mean on it, and how many of them ran it.
 
-    An item counts as k = round(mean x n) passes out of n = min(subjects, 20). With K for the passes
+    An item is k passes out of n, by `as_counts`. With K for the passes
     on a sound item, whose distribution `irt.stats.rare_failures` learns from the items with k > 0,
 
         tail = min(posterior mean of P(K <= k | n), share of all items with k / n as low or lower)
 
     The second term is a bound, since flaws only add to the items that do badly. `unsolved_share`
     is the same at k = 0, with the first term averaged over the items' n. Both count only the items
-    with n > 0, of which there must be one. An item with n < 2, or one that `is_explained`, has a
-    tail of 1.
+    with n > 0, of which there must be one. An item with n < 2 has a tail of 1.
     """
-    n = np.minimum(strongest.n_subjects, _MOST_SUBJECTS_COUNTED)
-    k = np.rint(np.nan_to_num(strongest.rate) * n).astype(int)
+    n, k = as_counts(rate, n_subjects)
     expected = expected_tails(n, k)
 
     was_run = n > 0
@@ -65,9 +61,9 @@ def estimate_surprise(strongest: Tallies, is_explained: Bools) -> Surprise:
     seen_tail = np.searchsorted(rates, k / np.maximum(n, 1), "right") / len(rates)
 
     tail = np.minimum(expected[n, k], seen_tail)
-    tail[is_explained | (n < _LEAST_SUBJECTS)] = 1
+    tail[n < _LEAST_SUBJECTS] = 1
     unsolved_share = min(expected[n[was_run], 0].mean(), np.mean(rates == 0))
-    return Surprise(strongest, n, k, is_explained, tail, float(unsolved_share))
+    return Surprise(tail, float(unsolved_share))
 
 
 def rises_with(strength: Floats, cells: Cells) -> Bools:

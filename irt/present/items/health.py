@@ -52,7 +52,7 @@ def health_table(health: Health) -> Table:
         columns.figure("solvable", "solvable", PERCENT),
     ]
     if frame["floor"].notna().any():
-        shown.append(columns.figure("floor", "floor", PERCENT))
+        shown.append(columns.figure("floor", "floor", unit))
     shown += [
         columns.figure("reliability", "reliability"),
         Column("reliability_top", "among leaders", _reliability_of_leaders),
@@ -220,6 +220,8 @@ def _terms(health: Health) -> list[str]:
         "Reliability, from 0 to 1, is how well the items tell subjects apart. The number of "
         "leaders is in brackets.",
     ]
+    if any(pd.notna(vitals.floor) for vitals in health.vitals.values()):
+        sentences.append('The "floor" is what guessing or doing nothing gets.')
     if any(vitals.contest.is_ragged for vitals in health.vitals.values()):
         sentences.append(
             'The subjects ran different items, so "best" is on those that the leader ran, and '

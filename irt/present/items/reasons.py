@@ -191,7 +191,7 @@ def _sure_failure(evidence: SureFailure) -> str:
         if evidence.key_probability is not None:
             clause += f", to which it gave {percent(evidence.key_probability)}"
     record = percent(1 - evidence.error_rate, 0)
-    return f"{clause}; when it is this sure, it is right {record} of the time"
+    return f"{clause} (at that confidence, {evidence.subject} is right {record} of the time)"
 
 
 def _as_answer(text: str) -> str:

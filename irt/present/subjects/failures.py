@@ -52,7 +52,8 @@ def failures_frame(breakdown: Breakdown) -> pd.DataFrame:
 
 def failures_table(breakdown: Breakdown, matrix: ResponseMatrix) -> Table:
     """Describe each subject's failures by cause, starting with the subject that fails least."""
-    rows = _with_totals(breakdown.overall).assign(attempts=breakdown.n_attempts)
+    rows = _with_totals(breakdown.overall)
+    rows["attempts"] = breakdown.n_attempts[rows.index]
     rows = rows.iloc[(rows["failures"] / rows["attempts"]).argsort(kind="stable")]
     shown = [
         columns.subject(display_names(matrix.subjects)),
@@ -93,8 +94,9 @@ def _lead(breakdown: Breakdown) -> str:
     if totals.empty:
         return "No attempt failed."
     known = totals.drop(UNKNOWN, errors="ignore")
+    cause = "known cause" if UNKNOWN in totals else "cause"
     return (
-        f"Of {count(totals.sum(), 'failed attempt')}, the commonest cause is "
+        f"Of {count(totals.sum(), 'failed attempt')}, the commonest {cause} is "
         f'"{known.index[0]}" ({percent(known.iloc[0] / totals.sum(), 0)}).'
     )
 

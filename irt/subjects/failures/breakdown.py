@@ -44,8 +44,8 @@ def break_down(matrix: ResponseMatrix) -> Breakdown:
             "answer, or each test's result."
         )
     occurring = set(failed["cause"].unique())
-    own_statuses = sorted(occurring.difference(CAUSES))
-    causes = [cause for cause in (*own_statuses, *CAUSES) if cause in occurring]
+    in_own_words = sorted(occurring.difference(CAUSES))
+    causes = [cause for cause in (*CAUSES[:-1], *in_own_words, UNKNOWN) if cause in occurring]
 
     by_tier = {}
     tiers = labels_in_order(matrix, TIER)

@@ -11,6 +11,7 @@ from irt.data import ResponseMatrix
 from irt.data.by_test import failure_in_words
 from irt.data.columns import COMPILE_ERROR, PASSED, RUNTIME_ERROR, WRONG_ANSWER
 from irt.data.contents import tests_of
+from irt.data.protection import protected_items
 from irt.data.storage.tests import CRASH_OR_TIME_OUT, PASSES_BY_DEFAULT, REJECTED, ROW
 from irt.data.suite import benchmark_codes
 from irt.io.ids import TEXT, as_text, codes_of
@@ -39,7 +40,11 @@ CAUSES = (
 
 # As in "test 3 of 9: time-out after 4 s", "agent_timeout" and "AgentTimeoutError".
 _SAYS_TIME_OUT = r"(?i)(?:test \d+(?: of \d+)?: )?\w*?(?:time[-_ ]?out|timed out|time limit)"
-_SAYS_CRASH = r"(?!Assertion)\w+(?:Error|Exception)\b"
+_SAYS_CRASH = r"(?!Assertion)\w+(?:Error|Exception)\b|[Rr]untime [Ee]rror"
+# A harness's name for a kind of failure, such as "max_steps" or "empty patch", and not a test's.
+_NAMES_A_KIND = r"(?!test)[a-z_:.-]{1,50}(?: [a-z]{1,12}){0,3}"
+_LEAST_ITEMS_OF_KIND = 3
+_MOST_KINDS = 5
 _STATUSES_OF_PROGRAMS = [WRONG_ANSWER, RUNTIME_ERROR]
 _STATUSES_THAT_SAY_NOTHING = [PASSED, "fail", "failed", "failure", "incorrect"]
 
@@ -57,9 +62,14 @@ def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
     that the attempt failed, and is blank unless it ran several. Without a reason of its own, an
     attempt has that of its first failed test.
 
-    The cause is one of `CAUSES`, or a status of the user's own. It is the first of these that is
-    known: the commonest among a program's failed tests; what the status or the reason says; whether
-    it did damage; and whether it gave an answer. Failing any of several tests is a wrong answer.
+    The cause is one of `CAUSES`, or is in the grader's own words. The first of these decides:
+
+    1. The gravest cause among a program's failed tests.
+    2. What its status says, or a reason that tells of a time-out or a crash.
+    3. Whether it did damage.
+    4. A reason that the grader gives on several items.
+    5. Whether it gave an answer.
+    6. Whether it failed a test, which makes it a wrong answer.
     """
     responses = matrix.responses
     failed = responses[responses["response"] < 1]
@@ -68,53 +78,54 @@ def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
     reason = as_text(failed["reason"])
 
     results = tests_of(matrix)
-    failures = results[~results["passed"]]
-    first_failure = failures.drop_duplicates(ROW).set_index(ROW)
+    first_failure = results[~results["passed"]].drop_duplicates(ROW).set_index(ROW)
     # A single test says no more than the attempt's own result.
     has_several_tests = np.bincount(results[ROW], minlength=len(responses))[failed.index] > 1
     test = as_text(first_failure["test"]).reindex(failed.index).where(has_several_tests)
 
-    is_of_program = failures[ROW].isin(failed.index[status.isin(_STATUSES_OF_PROGRAMS)])
-    cause = _commonest_among_tests(failures[is_of_program]).reindex(failed.index)
+    is_of_program = results[ROW].isin(failed.index[status.isin(_STATUSES_OF_PROGRAMS)])
+    cause = _gravest_among_tests(results[is_of_program]).reindex(failed.index)
     cause = cause.fillna(_as_stated(status, reason))
     cause = cause.fillna(_damage_or_not(matrix, results))
+    cause = cause.fillna(_recurring_reasons(matrix, failed[cause.isna()]))
     cause = cause.fillna(_answered_or_not(matrix))
-    cause = cause.mask(cause.isna() & test.notna(), WRONG_ANSWER).fillna(UNKNOWN)
+    cause = cause.mask(cause.isna() & failed.index.isin(first_failure.index), WRONG_ANSWER)
     return failed.assign(
-        cause=cause, reason=reason.fillna(failure_in_words(first_failure)), test=test
+        cause=cause.fillna(UNKNOWN),
+        reason=reason.fillna(failure_in_words(first_failure)),
+        test=test,
     )
 
 
-def _commonest_among_tests(failures: pd.DataFrame) -> "pd.Series[str]":
-    """Return the commonest cause among each program's failed tests, by its `ROW`.
+def _gravest_among_tests(results: pd.DataFrame) -> "pd.Series[str]":
+    """Return the cause of each program's failure, by its `ROW`, from its results on all tests.
 
-    Of equally common ones it is the first. The grader describes only the first 20 failures, and
-    runs no more tests after a few time-outs. So a later failure is taken to be like the last of its
-    sort that was described. A program none of whose failures has a reason is left out.
+    A time-out or a crash on any test comes before wrong answers on others. A program printed
+    nothing if it passes no test, and every output that the grader kept is empty. One none of whose
+    failures has a reason is left out.
     """
-    details = failures.reindex(columns=["reason", "output"])
+    details = results.reindex(columns=["reason", "output"])
     reason = as_text(details["reason"])
-    attempt = failures[ROW]
-    is_wrong = reason.isna() | reason.isin([WRONG_ANSWER, REJECTED])
-    is_described = reason.notna() & (reason != CRASH_OR_TIME_OUT)
-    described = _first_that_fits(
+    output = as_text(details["output"])
+    is_unexplained = reason == CRASH_OR_TIME_OUT
+    marks = {
+        "has_reason": reason.notna(),
+        "times_out": reason.str.match(_SAYS_TIME_OUT, na=False),
+        "crashes": reason.notna() & ~reason.isin([WRONG_ANSWER, REJECTED]) & ~is_unexplained,
+        "is_unexplained": is_unexplained,
+        "is_silent": output == "",
+        "prints": results["passed"] | (output.str.len() > 0),
+    }
+    on_any_test = pd.DataFrame(marks).groupby(results[ROW]).any()
+    return _first_that_fits(
         {
-            PRINTED_NOTHING: is_wrong & (as_text(details["output"]) == ""),
-            WRONG_ANSWER: is_wrong,
-            TIMED_OUT: reason.str.match(_SAYS_TIME_OUT, na=False),
-            CRASHED: is_described,
+            TIMED_OUT: on_any_test["times_out"],
+            CRASHED: on_any_test["crashes"],
+            CRASHED_OR_TIMED_OUT: on_any_test["is_unexplained"],
+            PRINTED_NOTHING: on_any_test["is_silent"] & ~on_any_test["prints"],
+            WRONG_ANSWER: on_any_test["has_reason"],
         }
-    ).where(is_described)
-    cause = described.groupby([attempt, is_wrong]).ffill()
-    cause = cause.fillna(
-        _first_that_fits({WRONG_ANSWER: is_wrong, CRASHED_OR_TIMED_OUT: ~is_wrong})
     )
-
-    has_reason = attempt.isin(attempt[reason.notna()])
-    table = pd.DataFrame({ROW: attempt, "cause": cause})[has_reason]
-    counts = table.groupby([ROW, "cause"], sort=False).size()
-    commonest_first = counts.sort_values(ascending=False, kind="stable").reset_index()
-    return commonest_first.drop_duplicates(ROW).set_index(ROW)["cause"].astype(TEXT)
 
 
 def _as_stated(status: "pd.Series[str]", reason: "pd.Series[str]") -> "pd.Series[str]":
@@ -141,6 +152,18 @@ def _damage_or_not(matrix: ResponseMatrix, results: pd.DataFrame) -> "pd.Series[
     failures = results[is_marked & ~results["passed"]]
     did_damage = failures.groupby(ROW)[PASSES_BY_DEFAULT].any()
     return _first_that_fits({DID_DAMAGE: did_damage, DID_NOT_FINISH: ~did_damage})
+
+
+def _recurring_reasons(matrix: ResponseMatrix, failed: pd.DataFrame) -> "pd.Series[str]":
+    """Take as causes the five commonest of the short reasons that occur on three items or more.
+
+    A reason may quote its item, so those of protected items are passed over.
+    """
+    is_protected = protected_items(matrix.items, matrix.benchmark)[codes_of(failed["item"])]
+    reason = as_text(failed["reason"]).mask(is_protected).str.lower()
+    reason = reason[reason.str.fullmatch(_NAMES_A_KIND, na=False)]
+    n_items = failed["item"].groupby(reason).nunique().nlargest(_MOST_KINDS)
+    return reason[reason.isin(n_items.index[n_items >= _LEAST_ITEMS_OF_KIND])]
 
 
 def _answered_or_not(matrix: ResponseMatrix) -> "pd.Series[str]":

@@ -45,7 +45,7 @@ def check_benchmark(case: Case, audited: pd.DataFrame) -> dict[str, Check]:
         checks["subjects"] = of_subjects.FewSubjects(n_subjects, case.doubts is not None)
     if case.doubts is not None:
         checks["confidence"] = of_subjects.check_reliability(case, case.doubts)
-    if n_subjects > 1:
+    if n_subjects >= ENOUGH_SUBJECTS:
         checks["difficulty"] = of_items.check_difficulty(case)
     if case.tests is not None and of_items.has_several_tests(case):
         checks["tests"] = of_items.check_tests(case.tests)

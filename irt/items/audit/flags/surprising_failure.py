@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irt.arrays import Ints
+from irt.arrays import Ints, positions
 from irt.items.audit.case import ENOUGH_SUBJECTS, Case
 from irt.items.audit.categories import category_columns
-from irt.items.audit.surprise import Surprise
+from irt.items.audit.surprise import as_counts
 from irt.items.audit.tallies import Tally
 from irt.stats.multiplicity import ALPHA
 from irt.stats.rare_failures import LowItems, low_items
 
-FALSE_DISCOVERY_RATE = 0.25
+_FALSE_DISCOVERY_RATE = 0.25
 _RARE = 0.02  # of the sound items
 _MOST_RATE = 1 / 3  # The strongest do not fail an item that they pass more often than this.
 
@@ -45,8 +45,8 @@ def find(case: Case) -> dict[int, SurprisingFailure]:
     Only items that eight subjects or more ran are judged. They are taken all together, and then one
     category at a time. The tests of the categories share one 5% chance of a false alarm.
     """
-    surprise = case.surprise
-    is_judged = ~surprise.is_explained & (case.cells.subjects_per_item >= ENOUGH_SUBJECTS)
+    n, k = as_counts(case.panel.rate, case.panel.n_subjects)
+    is_judged = ~case.is_failure_explained & (case.cells.subjects_per_item >= ENOUGH_SUBJECTS)
     judged = np.flatnonzero(is_judged)
     categories = [
         (str(name), judged[members])
@@ -58,15 +58,15 @@ def find(case: Case) -> dict[int, SurprisingFailure]:
 
     flagged: dict[int, SurprisingFailure] = {}
     for category, items, alpha in searches:
-        for item, low in _discoveries(surprise, items, alpha):
-            strongest = surprise.strongest.on(item)
-            evidence = SurprisingFailure(strongest, category, low.n_seen, low.n_expected)
+        for position, low in _discoveries(n[items], k[items], alpha):
+            item = int(items[position])
+            evidence = SurprisingFailure(case.panel.on(item), category, low.n_seen, low.n_expected)
             flagged.setdefault(item, evidence)
     return flagged
 
 
-def _discoveries(surprise: Surprise, items: Ints, alpha: float) -> Iterator[tuple[int, LowItems]]:
-    """Yield the surprising ones among `items`, each with the figures of its level.
+def _discoveries(n: Ints, k: Ints, alpha: float) -> Iterator[tuple[int, LowItems]]:
+    """Yield the position of each surprising item, of k passes in n, with its level's figures.
 
     A level is a share of the strongest subjects that pass. Levels are taken from 0 up to a third,
     and each is held against the items above it, by `irt.stats.rare_failures`. It stops at the first
@@ -76,13 +76,11 @@ def _discoveries(surprise: Surprise, items: Ints, alpha: float) -> Iterator[tupl
     - At most 25% of them are expected to be sound. This is the rate of false discoveries.
     - At most 2% of sound items are at or below it, so that the benchmark is an easy one.
     """
-    n = surprise.n_counted[items]
-    k = surprise.n_passing[items]
     rates = k / n
     for level in np.unique(rates[rates <= _MOST_RATE]):
         low = low_items(n, k, level)
         is_rare = low.share_of_sound <= _RARE
-        if not (is_rare and low.p_value < alpha and low.false_share <= FALSE_DISCOVERY_RATE):
+        if not (is_rare and low.p_value < alpha and low.false_share <= _FALSE_DISCOVERY_RATE):
             return
-        for item in items[rates == level].tolist():
-            yield item, low
+        for position in positions(rates == level):
+            yield position, low
