@@ -138,6 +138,37 @@ def test_details_have_the_votes_of_the_review_page(visit, browser, tmp_path, cho
     expect(page.locator("#details .voters")).to_have_text("Of 1 answer by these subjects.")
 
 
+def test_details_and_the_review_page_show_confidence_and_link_only_to_the_web(
+    visit, browser, tmp_path
+):
+    rows = [
+        ("a", "q", 0, "C", 0.99999, 0.002, 'https://x.test/a?"b"'),
+        ("b", "q", 1, "D", 0.5, 0.5, "javascript:alert(1)"),
+    ]
+    names = ("subject", "item", "response", "answer", "confidence", "key_probability", "url")
+    matrix = long(*rows, columns=names)
+    with irt.review(matrix, tmp_path / "v.csv") as review, browser.new_page() as review_page:
+        review_page.goto(review.url)
+        expect(review_page.locator(".particulars li")).to_have_text(
+            [
+                "b: D, with 50.0% confidence",
+                "a: C, with >99.9% confidence (0.2% for the key) Transcript ↗",
+            ]
+        )
+        expect(review_page.locator(".particulars a")).to_have_attribute("href", rows[0][-1])
+
+    path = irt.report(matrix, tmp_path / "r.html", include_protected=True)
+    page = visit(path, {"subject": "a", "item": "q"})
+    expect(page.locator(".attempts li")).to_have_text(
+        "incorrect, answered “C”, with >99.9% confidence (0.2% for the key) Transcript ↗"
+    )
+    expect(page.locator(".attempts a")).to_have_attribute("href", rows[0][-1])
+    page = visit(path, {"subject": "b", "item": "q"})
+    expect(page.locator(".attempts li")).to_have_text(
+        "correct, answered “D”, with 50.0% confidence"
+    )
+
+
 def test_counts_show_no_order_of_trials(visit, tmp_path):
     for outcomes, n_lines in (([1, 1, 1, 1, 0], 0), ([1, 0, 1, 1, 1], 5)):
         path = irt.report(with_trials(np.array([[outcomes]])), tmp_path / f"{n_lines}.html")

@@ -138,7 +138,7 @@ class Case:
 
     @cached_property
     def panel(self) -> Tallies:
-        """How the strongest quarter of those who ran each item did, or the strongest six if more."""
+        """How the strongest of those who ran each item did: a quarter, and at least six."""
         n_chosen = np.maximum(self._quarters, _LEAST_IN_PANEL)
         return self._tally(self._lowest_cells(-self.strength, n_chosen))
 
