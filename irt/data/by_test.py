@@ -22,6 +22,8 @@ from irt.errors import IrtError, notify, option
 from irt.io.ids import TEXT, as_categories, as_normal_text, as_text, categorical, codes_of
 from irt.text.phrases import count
 
+GAVE = 'gave "'  # It opens the words on a failure whose output is known.
+
 
 def on_tests(matrix: Matrix) -> Matrix:
     """Return the matrix in which each test is an item, `<item>/<test>`, grouped by its old item.
@@ -81,7 +83,7 @@ def distinct_tests(tests: pd.DataFrame) -> tuple[Ints, pd.DataFrame]:
 def failure_in_words(tests: pd.DataFrame) -> "pd.Series[str]":
     """Say of each row what the attempt gave or, failing that, why it failed. NaN is unknown."""
     details = tests.reindex(columns=["reason", "output"])
-    gave = "gave " + _quoted(as_text(details["output"]))
+    gave = GAVE + _on_one_line(as_text(details["output"])) + '"'
     return gave.fillna(as_text(details["reason"]))
 
 
@@ -94,7 +96,11 @@ def wording_of(tests: pd.DataFrame) -> "pd.Series[str]":
 
 
 def _quoted(texts: "pd.Series[str]") -> "pd.Series[str]":
-    return '"' + texts.str.replace("\n", " ⏎ ") + '"'
+    return '"' + _on_one_line(texts) + '"'
+
+
+def _on_one_line(texts: "pd.Series[str]") -> "pd.Series[str]":
+    return texts.str.replace("\n", " ⏎ ")
 
 
 def _unlisted_failures(matrix: Contents, new_ids: pd.DataFrame) -> pd.DataFrame:

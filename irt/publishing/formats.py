@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from irt.data import Cells, ResponseMatrix, cells_of
-from irt.data.columns import AS_GIVEN
+from irt.data.columns import AS_GIVEN, TRANSCRIPT_URL
 from irt.data.columns.choices import parsed_choices
 from irt.data.columns.exported import wide_corner
 from irt.data.suite import benchmark_codes, named_benchmarks
@@ -34,9 +34,10 @@ def write_long_parquet(matrix: ResponseMatrix, path: Path) -> None:
 def _long_table(matrix: ResponseMatrix) -> pd.DataFrame:
     """Return the responses, each with the columns of its subject and of its item.
 
-    A column whose name is taken gets its owner's before it, as in "item name".
+    A column whose name is taken gets its owner's before it, as in "item name". A response's `url`
+    is headed `transcript_url`, so that it is not read back as its item's.
     """
-    table = _with_values_as_given(matrix).copy(deep=False)
+    table = _with_values_as_given(matrix).rename(columns={"url": TRANSCRIPT_URL})
     for role, described in (("subject", matrix.subjects), ("item", matrix.items)):
         for name, column in described.items():
             # As a category, a long text is held once and not once for each response.

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 from irt.text.secrets import without_credentials
 
 # The start of an address that may be shared, or made a link. Any other could run a script.
-WEB_ADDRESS = "https?://"
+WEB_ADDRESS = "(?i:https?)://"
 
 # One folder's name. It goes on past a space only if a capital follows, as in "Application Support".
 _FOLDER = r"[\w.@+=-]+(?:[ ][A-Z]\w+)*"

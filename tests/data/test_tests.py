@@ -280,7 +280,7 @@ def test_a_failure_on_nothing_but_dropped_tests_becomes_unobserved(tmp_path):
 
 def test_failures_by_cause_and_those_of_one_subject_alone(faulty):
     counts = irt.failures(faulty).set_index(["subject", "cause"])["count"]
-    assert counts["f"].to_dict() == {"wrong answer": 2, "did not compile": 1}
+    assert counts["f"].to_dict() == {"crashed or timed out": 2, "did not compile": 1}
     assert counts["a"].to_dict() == {"wrong answer": 2}
     lone = lone_failures_table(faulty).frame.set_index(["subject", "item"])["tests"]
     assert lone["e", "train/0020"] == lone["f", "train/0022"] == ["1", "4"]

@@ -59,8 +59,7 @@ def test_the_sentence_gives_the_answer_the_key_and_both_probabilities():
         audit_of(run)
         .loc["q0000", "reason"]
         .startswith(
-            "strong answered C with 99.9%; the key is D, to which it gave 0.1% "
-            "(at that confidence, strong is right "
+            "strong answered C with 99.9%; the key is D, to which it gave 0.1% (strong is right in "
         )
     )
 
@@ -87,6 +86,39 @@ def test_a_reliable_model_that_is_sure_of_the_key_clears_it():
     defender = run_of("two", 3, seed=1)
     defender.loc[defender["item"] == item, ["response", "answer", "confidence"]] = True, "D", 1.0
     assert item not in disputed(audit_of(accuser, defender)).index
+
+
+def test_a_model_accuses_nothing_if_its_surest_answers_are_often_wrong():
+    run = run_of("uneven", 3).sort_values("confidence", ascending=False)
+    surest = run.index[:100]
+    run.loc[surest, ["response", "answer", "key"]] = True, "C", "C"
+    run.loc[surest[:5], ["response", "key"]] = False, "D"
+    reason = audit_of(run).loc[run["item"][surest[0]], "reason"]
+    assert reason.endswith("(uneven is right in 95 of its 100 surest answers).")
+    run.loc[surest[5], ["response", "key"]] = False, "D"
+    assert not disputed(audit_of(run)).index.isin(run["item"][surest]).any()
+
+
+def test_a_run_with_confidence_in_words_does_not_silence_the_others():
+    strong = irt.ResponseMatrix.from_long(run_of("strong", 3))
+    with noticed("as given"):
+        wordy = irt.ResponseMatrix.from_long(run_of("wordy", 1).assign(confidence="high"))
+    together = irt.audit(irt.merge([wordy, strong]))
+    assert set(disputed(together).index) == set(disputed(irt.audit(strong)).index) != set()
+
+
+def test_a_new_key_does_not_inherit_the_probability_of_the_old():
+    rows = [
+        ("a", "q", 0, "C", 0.9, 0.05),
+        ("b", "q", 1, "D", 0.6, 0.6),
+        ("b", "r", 1, "D", 0.7, 0.7),
+    ]
+    names = ("subject", "item", "response", "answer", "confidence", "key_probability")
+    matrix = long(*rows, columns=names, items=pd.DataFrame({"key": "D"}, ["q", "r"]))
+    revised = irt.revise(matrix, pd.DataFrame({"item": ["q"], "verdict": "rekey", "new_key": "C"}))
+    assert revised.responses["key_probability"].tolist() == pytest.approx(
+        [0.9, np.nan, 0.7], nan_ok=True
+    )
 
 
 def test_a_short_run_and_an_unsure_answer_accuse_nothing():
@@ -134,6 +166,6 @@ def test_only_the_order_of_high_confidences_matters_and_not_that_of_the_rows():
 
 def test_a_confidence_that_is_no_probability_moves_nothing():
     run = run_of("strong", 3)
-    with noticed('cannot use confidence, which has values such as "high"'):
+    with noticed('since it has values such as "high"'):
         in_words = audit_of(run.assign(confidence="high"))
     pd.testing.assert_frame_equal(in_words, audit_of(run.drop(columns="confidence")))

@@ -1,6 +1,7 @@
 """Confidence and transcripts, from tables and logs, and on their way to a dataset."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -42,11 +43,19 @@ def test_a_stray_value_is_refused_by_its_place(tmp_path, stray):
 
 @pytest.mark.parametrize("cells", [["high", "low"], ["4", "5"], ["-0.1", "-2.3"]])
 def test_words_ratings_and_logarithms_are_kept_and_not_used(tmp_path, cells):
-    with noticed("cannot use confidence"):
+    with noticed("audit needs probabilities"):
         matrix = from_cells(tmp_path, "confidence", cells)
-    assert matrix.responses["confidence"].astype(str).tolist() == cells
+    assert matrix.responses["confidence (as given)"].astype(str).tolist() == cells
     assert "confidence" not in irt.audit_summary(matrix).index
-    assert "confidence" not in matrix.with_facts(protected=True).without_protected_text().responses
+
+
+def test_words_that_an_earlier_version_saved_as_confidence_are_neither_used_nor_shared():
+    matrix = long(("m", "p", 0), ("m", "q", 1)).with_facts(protected=True)
+    matrix = replace(
+        matrix, responses=matrix.responses.assign(confidence=pd.Categorical(["a", "b"]))
+    )
+    assert "confidence" not in irt.audit_summary(matrix).index
+    assert "confidence" not in matrix.without_protected_text().responses
 
 
 def lm_eval_run(tmp_path, probabilities, **scores):
@@ -162,6 +171,14 @@ def test_a_table_may_have_both_the_source_and_the_transcript(tmp_path):
     matrix = irt.read(write(tmp_path / "t.csv", text))
     assert matrix.items["url"].tolist() == ["https://x.test/q"]
     assert matrix.responses["url"].tolist() == ["https://x.test/m"]
+
+
+def test_an_export_of_one_run_reads_back_with_its_transcripts(tmp_path):
+    matrix = with_urls("transcript_url", ("m", "q", 1, "https://x.test/m"))
+    irt.export(matrix, "csv", tmp_path / "long.csv")
+    again = irt.read(tmp_path / "long.csv")
+    assert again.responses["url"].tolist() == ["https://x.test/m"]
+    assert "url" not in again.items
 
 
 def test_agents_logs_give_the_place_of_the_transcript(tmp_path):

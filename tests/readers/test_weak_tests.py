@@ -31,6 +31,11 @@ SHOWN = "all shown in the statement"
         (CALLED, [([7], [None])], "doing nothing passes"),
         (CALLED, [([7], [0]), ([8], [[]])], None),
         (PRINTED, [], None),
+        ("Input 1 Output 2 Input 3 Output 4", [("1", "2"), ("3", "4"), ("1", "2")], SHOWN),
+        ("Input 1 Output 2 Input 3 Output 4", [("2", "3")], None),
+        ("f(1) => 2, f(3) => 4", [([1], [2]), ([2], [3]), ([3], [4])], None),
+        ("a " * 400, [(["a"] * 40, "b")], None),
+        ("Print Hello.", [("", "Hello")], None),
     ],
 )
 def test_a_weakness_is_found_only_where_there_is_one(statement, tests, weakness):

@@ -92,13 +92,17 @@ def test_a_comparison_counts_the_programs_that_print_nothing(tmp_path):
         (None, "AgentTimeoutError", "timed out"),
         (None, "Time Limit Exceeded", "timed out"),
         (None, "AssertionError", "not known"),
+        (None, "SyntaxError: no", "did not compile"),
+        (None, "runtime error or time-out", "crashed or timed out"),
+        (None, 'gave "7"', "wrong answer"),
+        (None, "max_steps", "max_steps"),
         ("Refused", None, "refused"),
         ("failed", None, "not known"),
     ],
 )
 def test_a_status_or_a_reason_may_state_the_cause(status, reason, cause):
-    rows = [("m", "p", 0, status, reason), ("m", "q", 0, "compile error", None)]
-    assert causes(long(*rows, columns=WITH_STATUS)) == {cause: 1, "did not compile": 1}
+    rows = [("m", "p", 0, status, reason), ("m", "q", 0, "halted", None)]
+    assert causes(long(*rows, columns=WITH_STATUS)) == {cause: 1, "halted": 1}
 
 
 def test_a_short_reason_is_a_cause_if_it_recurs_and_is_not_protected():
@@ -107,6 +111,23 @@ def test_a_short_reason_is_a_cause_if_it_recurs_and_is_not_protected():
     matrix = long(*rows, columns=WITH_STATUS)
     assert causes(matrix) == {"empty patch": 3, "did not compile": 1, "not known": 1}
     assert causes(matrix.with_facts(protected=True)) == {"not known": 4, "did not compile": 1}
+
+
+def test_a_status_that_passes_have_too_is_no_cause():
+    rows = [("m", "p", 1, "200", "A"), ("m", "q", 0, "200", "B"), ("m", "r", 0, "503", None)]
+    matrix = long(*rows, columns=("subject", "item", "response", "status", "answer"))
+    assert causes(matrix) == {"wrong answer": 1, "503": 1}
+
+
+def test_errors_in_logs_are_causes(tmp_path):
+    details = [{"ALL": "invalid syntax (__test__.py, line 8)"}, {"ALL": "No module named 'x'"}, {}]
+    attempts = {f"B/{k}": [{"status": "fail", "details": each}] for k, each in enumerate(details)}
+    path = write(tmp_path / "m_eval_results.json", {"eval": attempts})
+    assert causes(irt.read_logs(path)) == {"did not compile": 1, "crashed": 1, "not known": 1}
+    sample = {"id": 1, "epoch": 1, "input": "?", "scores": {"match": {"value": "I"}}}
+    samples = [sample | {"error": {"message": "RuntimeError('no')"}}]
+    log = {"status": "success", "eval": {"task": "quiz", "model": "m"}, "samples": samples}
+    assert causes(irt.read_logs(write(tmp_path / "log.json", log))) == {"crashed": 1}
 
 
 def test_a_gap_is_no_answer_only_for_a_subject_whose_answers_are_logged():

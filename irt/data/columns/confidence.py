@@ -22,22 +22,29 @@ _HIGHEST_RATING = 10  # Numbers that stay below it may be a rating, and not perc
 
 
 def with_probabilities_read(responses: pd.DataFrame) -> pd.DataFrame:
-    """Turn the columns of `PROBABILITIES` into numbers. One that holds others stays as it is."""
+    """Turn the columns of `PROBABILITIES` into numbers.
+
+    One that holds something else becomes `<name> (as given)`, so that a merge cannot mix the two.
+    """
     for name in responses.columns.intersection(list(PROBABILITIES)):
         probabilities = _read_probabilities(responses, name)
         if probabilities is None:
             example = quoted(str(responses[name].dropna().iloc[0]))
             notify(
-                f"The audit cannot use {name}, which has values such as {example}. It needs "
-                "probabilities, from 0 to 1."
+                f'Kept {name} as "{name} (as given)", since it has values such as {example}. The '
+                "audit needs probabilities, from 0 to 1."
             )
+            responses = responses.rename(columns={name: f"{name} (as given)"})
         else:
             responses = responses.assign(**{name: probabilities})
     return responses
 
 
 def stored_probabilities(responses: pd.DataFrame, name: str) -> Floats | None:
-    """Return a column of a matrix's responses, if it is there and holds probabilities."""
+    """Return a column of a matrix's responses, if it is there and holds probabilities.
+
+    In a matrix that an earlier version saved, the column is the user's own, and may hold anything.
+    """
     if name not in responses or not is_number(responses[name]):
         return None
     values = responses[name].to_numpy(float, na_value=np.nan)

@@ -11,7 +11,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from irt.data.columns.answers import is_accepted
+from irt.data.columns import CONFIDENCE, KEY_PROBABILITY
+from irt.data.columns.answers import KEY_JOINT, is_accepted
 from irt.data.operations.selecting import subset
 from irt.data.response_matrix import ResponseMatrix
 from irt.data.storage.responses import in_stored_form
@@ -33,8 +34,9 @@ def rescored(
     subject is taken to be one if it has answers, and of its passes with an answer and one of the
     `old_keys`, at most 5% are unexplained. Any other subject's responses to those items become
     unobserved. Of the rest, one with no answer fails. A response that changes loses its `status`
-    and `reason`, and any `score` is set to the new response. The responses must have a column
-    `answer`.
+    and `reason`, and any `score` is set to the new response. The probability of a new key is known
+    only where a single key is the answer given, and is then the `confidence`. The responses must
+    have a column `answer`.
     """
     if not new_keys:
         return matrix
@@ -54,6 +56,12 @@ def rescored(
     if "score" in responses:
         responses.loc[changed.index, "score"] = changed
     responses.loc[changed.index, responses.columns.intersection(["status", "reason"])] = np.nan
+    if KEY_PROBABILITY in responses:
+        has_one_key = np.array([KEY_JOINT not in new_keys[item] for item in rekeyed["item"]], bool)
+        confidence = rekeyed.reindex(columns=[CONFIDENCE])[CONFIDENCE]
+        responses.loc[rekeyed.index, KEY_PROBABILITY] = confidence.where(
+            (passed == 1) & has_one_key
+        )
     return replace(matrix, responses=in_stored_form(responses), items=items)
 
 

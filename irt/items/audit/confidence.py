@@ -18,6 +18,7 @@ from irt.io.ids import codes_of
 from irt.stats.regression import logistic_mode
 
 MOST_ERROR_WHEN_SURE = 0.05
+_SHORTEST_RECORD = 100  # responses
 _WRONG_KEYS = 0.02  # the share of keys that is taken to be wrong, before any evidence
 # Normal priors on the intercept and the slope of a subject's curve of errors.
 _PRIOR_MEANS = np.array([0.0, -0.5])
@@ -31,15 +32,16 @@ class Doubts(NamedTuple):
         of_item: For each item, from 0 to 1. It is 0.02 where confidence says nothing either way.
         accusations: The positions among the responses of the sure failures on doubted items, the
             most telling first.
-        error_rate: For each response, how often its subject is wrong at that confidence; NaN if it
-            has none.
-        is_sure: For each response, whether both that rate and the subject's own chance of being
-            wrong are at most 5%.
+        n_as_sure, n_right: For each response, its subject's record at that confidence, from
+            `_records`. Both are 0 if it has no confidence.
+        is_sure: For each response, whether its chance of being wrong is at most 5% in three ways:
+            by the subject's own word, by its curve of errors, and by its record.
     """
 
     of_item: Floats
     accusations: Ints
-    error_rate: Floats
+    n_as_sure: Ints
+    n_right: Ints
     is_sure: Bools
 
 
@@ -64,10 +66,12 @@ def weigh_confidence(responses: pd.DataFrame, n_items: int) -> Doubts | None:
     subject = codes_of(responses["subject"])
     item = codes_of(responses["item"])
     error_rate = np.full(len(responses), np.nan)
+    n_as_sure, n_right = np.zeros((2, len(responses)), int)
     weight = np.zeros(len(responses))
     known = np.flatnonzero(~np.isnan(confidence))
     for rows in np.split(known, np.flatnonzero(np.diff(subject[known])) + 1):
         error_rate[rows] = _error_rates(confidence[rows], has_failed[rows])
+        n_as_sure[rows], n_right[rows] = _records(confidence[rows], has_failed[rows])
         n_failures = has_failed[rows].sum()
         weight[rows] = ((len(rows) - n_failures + 1) / (n_failures + 1)) ** 2
 
@@ -75,13 +79,15 @@ def weigh_confidence(responses: pd.DataFrame, n_items: int) -> Doubts | None:
     table = pd.DataFrame({"item": item, "subject": subject, "evidence": evidence, "weight": weight})
     pooled = _pooled(table.iloc[known].groupby(["item", "subject"]).mean(), n_items)
 
-    is_sure = np.maximum(error_rate, 1 - confidence) <= MOST_ERROR_WHEN_SURE + 1e-12
+    chances_of_error = [1 - confidence, error_rate, 1 - ratio(n_right, n_as_sure)]
+    is_sure = np.max(chances_of_error, axis=0).round(9) <= MOST_ERROR_WHEN_SURE
     is_doubted = pooled >= -np.log(MOST_ERROR_WHEN_SURE)
     accusations = np.flatnonzero(is_sure & has_failed & is_doubted[item])
     return Doubts(
         of_item=expit(logit(_WRONG_KEYS) + pooled),
         accusations=accusations[np.argsort(error_rate[accusations], kind="stable")],
-        error_rate=error_rate,
+        n_as_sure=n_as_sure,
+        n_right=n_right,
         is_sure=is_sure,
     )
 
@@ -98,6 +104,19 @@ def _error_rates(confidence: Floats, has_failed: Bools) -> Floats:
     design = np.column_stack([np.ones(len(ranks)), ndtri((ranks - 0.5) / len(ranks))])
     coefficients = logistic_mode(design, has_failed.astype(float), _PRIOR_MEANS, _PRIOR_SDS)
     return np.asarray(expit(design @ coefficients))
+
+
+def _records(confidence: Floats, has_failed: Bools) -> tuple[Ints, Ints]:
+    """For each of a subject's responses, count those at least as sure, and their passes.
+
+    The 100 surest always count, since a few can be right by luck. The record is a check on the
+    curve, which can promise too much at its very end.
+    """
+    surest_first = np.argsort(-confidence, kind="stable")
+    negated = -confidence[surest_first]
+    shortest = negated[:_SHORTEST_RECORD][-1]
+    n_as_sure = np.searchsorted(negated, np.maximum(-confidence, shortest), "right")
+    return n_as_sure, np.cumsum(~has_failed[surest_first])[n_as_sure - 1]
 
 
 def _pooled(cells: pd.DataFrame, n_items: int) -> Floats:

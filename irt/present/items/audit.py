@@ -107,7 +107,8 @@ def assessment_sentence(audited: pd.DataFrame) -> str:
         sentence = f"Among {items}: {count(n_suspects, 'suspect')}, with evidence of a flaw."
     if n_hard:
         hard = count(n_hard, "other item" if n_suspects else "item")
-        sentence += f" {hard} {'is' if n_hard == 1 else 'are'} hard, which is no flaw."
+        verb = "is" if n_hard == 1 else "are"
+        sentence += f" {hard} {verb} hard, which does not show whether anything is wrong."
     return sentence
 
 

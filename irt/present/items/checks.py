@@ -138,8 +138,8 @@ def _reliability(check: Reliability, noun: str) -> str:
     rule = f"at least {percent(1 - MOST_ERROR_WHEN_SURE, 0)} of the time when it is most confident"
     if not check.ok:
         return (
-            f"No {noun} has shown that it is right {rule}, so confidence disputes no key. Try a "
-            f"stronger {noun}, or more items."
+            f"No {noun} has shown that it is right {rule}, so confidence disputes no key. If "
+            f"the values are rounded, give them in full. Otherwise try a stronger {noun}."
         )
     return (
         f"Confidence can dispute a key for {check.n_reliable:,} of "
@@ -182,7 +182,7 @@ def _test_coverage(check: TestCoverage) -> str:
     )
     thin = check.thinly_tested
     if thin:
-        text += f" Only 1 or 2 tests are known of {count(len(thin), 'item')}: {listing(thin, 3)}."
+        text += f" There are only 1 or 2 tests in {count(len(thin), 'item')}: {listing(thin, 3)}."
     return text
 
 
@@ -271,7 +271,10 @@ def _clustering(check: Clustering) -> str:
         f"{cluster.category}: {cluster.n_flagged:,} of {cluster.n_items:,} {flagged}"
         for cluster in check.clusters
     ]
-    return f"Faults cluster by {check.column}. {listing(clusters)}; against {overall}."
+    return (
+        f"{flagged.capitalize()} items cluster by {check.column}. {listing(clusters)}; against "
+        f"{overall}."
+    )
 
 
 def _judge(record: JudgeRecord) -> str:

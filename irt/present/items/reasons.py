@@ -9,7 +9,7 @@ from typing import assert_never
 from irt.data import Benchmark
 from irt.data.columns import ALL_SHOWN, DOING_NOTHING, ONE_OUTPUT
 from irt.data.scales import Scale
-from irt.items.audit.findings import Evidence, Finding
+from irt.items.audit.findings import SIGNS_OF_A_FLAW, Evidence, Finding
 from irt.items.audit.flags.broken import Broken
 from irt.items.audit.flags.disputed_by_confidence import SureFailure
 from irt.items.audit.flags.disputed_key import DisputedKey
@@ -42,17 +42,28 @@ _WEAKNESSES = {
 def reason(findings: list[Finding], facts: Benchmark) -> str:
     """Return one sentence for all of an item's findings, or "" if it has none.
 
-    The clause that nobody passes the item is left out where other evidence already explains why.
+    A clause that another makes needless is left out.
     """
     if not findings:
         return ""
-    pieces = [finding.evidence for finding in findings]
-    if any(_explains_no_passes(evidence) for evidence in pieces):
-        pieces = [evidence for evidence in pieces if not isinstance(evidence, Unsolved)]
+    needless = _needless_kinds(findings)
+    pieces = [evidence for _, evidence in findings if type(evidence) not in needless]
     text = "; ".join(_clause(evidence, facts.subject_noun, facts.scale) for evidence in pieces)
     if isinstance(pieces[0], SureFailure):  # It opens with a subject's name, which keeps its case.
         return f"{text}."
     return f"{text[0].upper()}{text[1:]}."
+
+
+def _needless_kinds(findings: list[Finding]) -> set[type[Evidence]]:
+    needless: set[type[Evidence]] = set()
+    for flag, evidence in findings:
+        if _explains_no_passes(evidence):
+            needless.add(Unsolved)
+        if isinstance(evidence, Inverted):  # Its clause says how the strongest did.
+            needless.add(SurprisingFailure)
+        if flag in SIGNS_OF_A_FLAW:
+            needless.add(Outgrown)
+    return needless
 
 
 def _explains_no_passes(evidence: Evidence) -> bool:
@@ -190,8 +201,8 @@ def _sure_failure(evidence: SureFailure) -> str:
         clause += f"; the key is {_as_answer(evidence.key)}"
         if evidence.key_probability is not None:
             clause += f", to which it gave {percent(evidence.key_probability)}"
-    record = percent(1 - evidence.error_rate, 0)
-    return f"{clause} (at that confidence, {evidence.subject} is right {record} of the time)"
+    record = f"{evidence.n_right:,} of its {evidence.n_as_sure:,} surest answers"
+    return f"{clause} ({evidence.subject} is right in {record})"
 
 
 def _as_answer(text: str) -> str:
@@ -202,10 +213,11 @@ def _as_answer(text: str) -> str:
 def _surprising_failure(evidence: SurprisingFailure, noun: str, scale: Scale) -> str:
     strongest = _outcome(evidence.strongest, f"strongest {noun}", scale)
     where = f" in {evidence.category}" if evidence.category else ""
-    expected = f"about {evidence.n_expected:,.0f}" if evidence.n_expected >= 1 else "less than 1"
+    expected = f"about {evidence.n_expected:,.0f}" if evidence.n_expected >= 0.5 else "none"
     return (
-        f"{strongest}; they do this badly on {count(evidence.n_seen, 'item')}{where}, and "
-        f"difficulty explains {expected}"
+        f"{strongest}, which is a surprise: their results are this poor on "
+        f"{count(evidence.n_seen, 'item')}{where}, and {expected} of those would be expected from "
+        "how hard the others are"
     )
 
 

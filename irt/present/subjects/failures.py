@@ -30,7 +30,7 @@ _ON_DAMAGE = (
     'tests, it "did not finish".'
 )
 _NOTES = {
-    CRASHED_OR_TIMED_OUT: "The grader of these results does not tell a crash from a time-out.",
+    CRASHED_OR_TIMED_OUT: "These results do not tell a crash from a time-out.",
     PRINTED_NOTHING: (
         "A program that prints nothing has often defined a function and never called it. Check "
         "that the prompt asks for a whole program."
@@ -94,6 +94,9 @@ def _lead(breakdown: Breakdown) -> str:
     if totals.empty:
         return "No attempt failed."
     known = totals.drop(UNKNOWN, errors="ignore")
+    if totals.index[0] == UNKNOWN:
+        failed = count(totals.sum(), "failed attempt")
+        return f"The results give a cause for only {known.sum():,} of {failed}."
     cause = "known cause" if UNKNOWN in totals else "cause"
     return (
         f"Of {count(totals.sum(), 'failed attempt')}, the commonest {cause} is "

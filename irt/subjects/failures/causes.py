@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irt.data import ResponseMatrix
-from irt.data.by_test import failure_in_words
+from irt.data.by_test import GAVE, failure_in_words
 from irt.data.columns import COMPILE_ERROR, PASSED, RUNTIME_ERROR, WRONG_ANSWER
 from irt.data.contents import tests_of
 from irt.data.protection import protected_items
@@ -40,13 +40,23 @@ CAUSES = (
 
 # As in "test 3 of 9: time-out after 4 s", "agent_timeout" and "AgentTimeoutError".
 _SAYS_TIME_OUT = r"(?i)(?:test \d+(?: of \d+)?: )?\w*?(?:time[-_ ]?out|timed out|time limit)"
+_SAYS_BAD_SYNTAX = r"(?:Syntax|Indentation)Error\b"
 _SAYS_CRASH = r"(?!Assertion)\w+(?:Error|Exception)\b|[Rr]untime [Ee]rror"
 # A harness's name for a kind of failure, such as "max_steps" or "empty patch", and not a test's.
 _NAMES_A_KIND = r"(?!test)[a-z_:.-]{1,50}(?: [a-z]{1,12}){0,3}"
 _LEAST_ITEMS_OF_KIND = 3
 _MOST_KINDS = 5
 _STATUSES_OF_PROGRAMS = [WRONG_ANSWER, RUNTIME_ERROR]
-_STATUSES_THAT_SAY_NOTHING = [PASSED, "fail", "failed", "failure", "incorrect"]
+_STATUSES_THAT_SAY_NOTHING = [
+    PASSED,
+    "ok",
+    "success",
+    "completed",
+    "fail",
+    "failed",
+    "failure",
+    "incorrect",
+]
 
 
 def records_causes(matrix: ResponseMatrix) -> bool:
@@ -67,9 +77,9 @@ def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
     1. The gravest cause among a program's failed tests.
     2. What its status says, or a reason that tells of a time-out or a crash.
     3. Whether it did damage.
-    4. A reason that the grader gives on several items.
+    4. A reason that names a kind of failure.
     5. Whether it gave an answer.
-    6. Whether it failed a test, which makes it a wrong answer.
+    6. Whether it failed any of several tests, which makes it a wrong answer.
     """
     responses = matrix.responses
     failed = responses[responses["response"] < 1]
@@ -85,11 +95,11 @@ def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
 
     is_of_program = results[ROW].isin(failed.index[status.isin(_STATUSES_OF_PROGRAMS)])
     cause = _gravest_among_tests(results[is_of_program]).reindex(failed.index)
-    cause = cause.fillna(_as_stated(status, reason))
+    cause = cause.fillna(_as_stated(status.mask(_is_also_of_passes(responses, status)), reason))
     cause = cause.fillna(_damage_or_not(matrix, results))
     cause = cause.fillna(_recurring_reasons(matrix, failed[cause.isna()]))
     cause = cause.fillna(_answered_or_not(matrix))
-    cause = cause.mask(cause.isna() & failed.index.isin(first_failure.index), WRONG_ANSWER)
+    cause = cause.mask(cause.isna() & test.notna(), WRONG_ANSWER)
     return failed.assign(
         cause=cause.fillna(UNKNOWN),
         reason=reason.fillna(failure_in_words(first_failure)),
@@ -128,16 +138,26 @@ def _gravest_among_tests(results: pd.DataFrame) -> "pd.Series[str]":
     )
 
 
+def _is_also_of_passes(responses: pd.DataFrame, status: "pd.Series[str]") -> "pd.Series[bool]":
+    """Mark a status that passes have too, such as "ok", which says only that the call worked."""
+    statuses = responses.reindex(columns=["status"])["status"]
+    is_known = status.isin([*_STATUSES_OF_PROGRAMS, COMPILE_ERROR])
+    return status.isin(statuses[responses["response"] == 1].dropna().unique()) & ~is_known
+
+
 def _as_stated(status: "pd.Series[str]", reason: "pd.Series[str]") -> "pd.Series[str]":
     """Return the cause that each attempt's status or reason states, if it states one."""
     status = status.str.lower()
     says_time_out = reason.str.match(_SAYS_TIME_OUT, na=False)
     stated = _first_that_fits(
         {
-            DID_NOT_COMPILE: status == COMPILE_ERROR,
+            DID_NOT_COMPILE: (status == COMPILE_ERROR)
+            | reason.str.match(_SAYS_BAD_SYNTAX, na=False) & status.isna(),
             TIMED_OUT: says_time_out | status.str.match(_SAYS_TIME_OUT, na=False),
-            CRASHED_OR_TIMED_OUT: (status == RUNTIME_ERROR) & reason.isna(),
+            CRASHED_OR_TIMED_OUT: (reason == CRASH_OR_TIME_OUT)
+            | ((status == RUNTIME_ERROR) & reason.isna()),
             CRASHED: (status == RUNTIME_ERROR) | reason.str.match(_SAYS_CRASH, na=False),
+            WRONG_ANSWER: reason.str.startswith(GAVE, na=False),
         }
     )
     return stated.fillna(status.mask(status.isin(_STATUSES_THAT_SAY_NOTHING)))
@@ -155,15 +175,17 @@ def _damage_or_not(matrix: ResponseMatrix, results: pd.DataFrame) -> "pd.Series[
 
 
 def _recurring_reasons(matrix: ResponseMatrix, failed: pd.DataFrame) -> "pd.Series[str]":
-    """Take as causes the five commonest of the short reasons that occur on three items or more.
+    """Take as causes the five commonest of the short reasons that look like a kind of failure.
 
-    A reason may quote its item, so those of protected items are passed over.
+    Such a reason is a code such as `max_steps`, or occurs on three items or more. A reason may
+    quote its item, so those of protected items are passed over.
     """
     is_protected = protected_items(matrix.items, matrix.benchmark)[codes_of(failed["item"])]
     reason = as_text(failed["reason"]).mask(is_protected).str.lower()
     reason = reason[reason.str.fullmatch(_NAMES_A_KIND, na=False)]
     n_items = failed["item"].groupby(reason).nunique().nlargest(_MOST_KINDS)
-    return reason[reason.isin(n_items.index[n_items >= _LEAST_ITEMS_OF_KIND])]
+    is_code = n_items.index.str.contains("_", regex=False)
+    return reason[reason.isin(n_items.index[is_code | (n_items >= _LEAST_ITEMS_OF_KIND)])]
 
 
 def _answered_or_not(matrix: ResponseMatrix) -> "pd.Series[str]":

@@ -120,6 +120,6 @@ def check_reliability(case: Case, doubts: Doubts) -> Reliability:
     """Count the subjects that have a confidence, and those that are ever sure."""
     subjects = case.matrix.responses["subject"]
     return Reliability(
-        n_subjects=subjects[~np.isnan(doubts.error_rate)].nunique(),
+        n_subjects=subjects[doubts.n_as_sure > 0].nunique(),
         n_reliable=subjects[doubts.is_sure].nunique(),
     )

@@ -25,7 +25,8 @@ class SureFailure(NamedTuple):
         key: The item's official answer.
         key_probability: Its probability for that.
         matches_key: Whether the answer is the key, and fails all the same.
-        error_rate: How often the subject is wrong when it is so sure.
+        n_as_sure, n_right: The subject's surest responses, down to this one or to the 100th, and
+            how many of them pass.
     """
 
     subject: str
@@ -34,7 +35,8 @@ class SureFailure(NamedTuple):
     key: str | None
     key_probability: float | None
     matches_key: bool
-    error_rate: float
+    n_as_sure: int
+    n_right: int
 
 
 def find(case: Case) -> dict[int, SureFailure]:
@@ -63,6 +65,7 @@ def find(case: Case) -> dict[int, SureFailure]:
             key=key if isinstance(key, str) else None,
             key_probability=None if np.isnan(key_probability) else float(key_probability),
             matches_key=is_accepted(answer, key),
-            error_rate=float(case.doubts.error_rate[row]),
+            n_as_sure=int(case.doubts.n_as_sure[row]),
+            n_right=int(case.doubts.n_right[row]),
         )
     return flagged

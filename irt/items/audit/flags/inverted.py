@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irt.arrays import ratio
 from irt.items.audit.case import Case
 from irt.items.audit.tallies import Tally
 
@@ -33,13 +34,15 @@ def find(case: Case) -> dict[int, Inverted]:
 
     That mean is the expected share of false flags. Of the items taken, those are flagged on which
     the weakest quarter of the subjects that ran it has a higher solve rate than the strongest.
+    On passes and failures the gap must be of more than one attempt, which could be a lucky guess.
     With no fit, f is 0 and none is flagged.
     """
     order = np.argsort(-case.shapes.falling, kind="stable")
     falling = case.shapes.falling[order]
     false_share = np.cumsum(1 - falling) / np.arange(1, len(falling) + 1)
     taken = order[(false_share <= _FALSE_DISCOVERY_RATE) & (falling > _LEAST_PROBABILITY)]
-    weakest_do_better = case.weakest.rate > case.strongest.rate
+    least_gap = ratio(np.ones(case.n_items), case.weakest.attempts) if case.cells.is_binary else 0
+    weakest_do_better = (case.weakest.rate - case.strongest.rate - least_gap).round(9) > 0
     return {
         item: Inverted(case.weakest.on(item), case.strongest.on(item))
         for item in taken.tolist()

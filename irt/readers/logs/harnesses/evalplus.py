@@ -26,7 +26,7 @@ from irt.data.columns import FALSE_PASS
 from irt.io import jsonfiles
 from irt.readers.attempt_tests import TestList, numbered_ids
 from irt.readers.logs import log_files
-from irt.readers.logs.fields import filled_fields
+from irt.readers.logs.fields import filled_fields, nested
 from irt.readers.logs.log_files import folder_of, load_if_present, mentions
 from irt.readers.logs.runs import Harness, Run, Sample
 from irt.text.phrases import shortened
@@ -103,7 +103,11 @@ def _stated_means(content: dict[str, Any], summary: dict[str, Any]) -> dict[str,
 
 
 def _sample(
-    problem: str, trial: int, statuses: dict[str, str | None], tests: dict[str, TestList | None]
+    problem: str,
+    trial: int,
+    statuses: dict[str, str | None],
+    tests: dict[str, TestList | None],
+    error: str | None = None,
 ) -> Sample:
     """Make the sample of an attempt. `statuses` is by metric, with None for tests not run."""
     scores = {metric: float(status in _PASSES) for metric, status in statuses.items() if status}
@@ -117,7 +121,7 @@ def _sample(
         scores,
         trial=trial,
         tests=tests,
-        response_columns={"reason": "time-out" if timed_out else None, FALSE_PASS: false_pass},
+        response_columns={"reason": "time-out" if timed_out else error, FALSE_PASS: false_pass},
     )
 
 
@@ -131,8 +135,18 @@ def _newer_samples(problem: str, attempts: list[dict[str, Any]]) -> list[Sample]
             statuses = {"status": attempt["status"]}
         else:
             statuses = {"base": attempt["base_status"], "plus": attempt.get("plus_status")}
-        samples.append(_sample(problem, trial, statuses, {"plus": _sets_as_tests(attempt)}))
+        tests = {"plus": _sets_as_tests(attempt)}
+        samples.append(_sample(problem, trial, statuses, tests, _error_on_loading(attempt)))
     return samples
+
+
+def _error_on_loading(attempt: dict[str, Any]) -> str | None:
+    """Return any error that kept BigCodeBench from running the tests. It logs no type for it."""
+    message = nested(attempt, "details", "ALL")
+    if not isinstance(message, str):
+        return None
+    is_of_syntax = "(__test__.py, line" in message  # Only a syntax error's message has its place.
+    return f"SyntaxError: {message}" if is_of_syntax else f"runtime error: {message}"
 
 
 def _sets_as_tests(attempt: dict[str, Any]) -> TestList | None:

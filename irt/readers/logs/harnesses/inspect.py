@@ -252,6 +252,7 @@ def _sample(record: dict[str, Any], task: str, cluster_field: str | None) -> Sam
             metric: _confidence_columns(record, answer, key) for metric, answer in answers.items()
         },
         response_columns={
+            "reason": nested(record, "error", "message"),
             "tokens": total_spent(*(usage.get("total_tokens") for usage in usages)),
             "cost": total_spent(*(usage.get("total_cost") for usage in usages)),
         },

@@ -22,7 +22,7 @@ const TAGGED_COLUMNS = ["benchmark", "tier", "split", "group"];
 const DETAILS_LENGTHS = { id: 300, tag: 60, name: 200 };
 const SUBJECTS_PER_PAGE = 15;
 // Any other kind of address could run a script.
-const WEB_ADDRESS = /^https?:\/\//;
+const WEB_ADDRESS = /^https?:\/\//i;
 
 /**
  * Return an element with all that is known of an item.
