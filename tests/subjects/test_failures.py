@@ -74,6 +74,17 @@ def test_a_programs_cause_is_from_all_of_its_tests(tmp_path, tests, cause):
     assert causes(irt.read(tmp_path / "m")) == {cause: 1}
 
 
+def test_a_users_own_words_for_a_wrong_answer_are_no_crash(tmp_path):
+    text = "model,item,test,passed,status,reason\nm,q,1,0,wrong answer,expected 3\n"
+    matrix = irt.read_table(write(tmp_path / "t.csv", text), test_column="test")
+    assert causes(matrix) == {"wrong answer": 1}
+
+
+def test_the_report_of_a_single_run_says_why_it_fails(tmp_path):
+    page = irt.report(graded(tmp_path, {"m": [[SILENT], [CRASH]]}), tmp_path / "r.html").read_text()
+    assert "Of 2 failed attempts" in page
+
+
 def test_a_comparison_counts_the_programs_that_print_nothing(tmp_path):
     programs = {"old": [[(True,), (True,)]] * 7, "new": [[WRONG] * 2] * 5 + [[SILENT] * 2] * 2}
     said = irt.compare(graded(tmp_path, programs), "old", "new").to_markdown()

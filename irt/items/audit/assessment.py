@@ -20,10 +20,13 @@ def assess(findings: list[Finding]) -> str:
 
     A wrong tier is a fault of the label, and being too easy is none, so those leave an item fine.
     """
-    flags = {finding.flag for finding in findings}
-    if flags & SIGNS_OF_A_FLAW:
-        return SUSPECT
-    return FINE if flags.issubset(NO_FLAW) else HARD
+    assessment = FINE
+    for flag, _ in findings:
+        if flag in SIGNS_OF_A_FLAW:
+            return SUSPECT
+        if flag not in NO_FLAW:
+            assessment = HARD
+    return assessment
 
 
 def without_verdict(audited: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ the item.
 """
 
 from collections.abc import Iterable
+from functools import cache, partial
 
 import pandas as pd
 
@@ -27,7 +28,9 @@ def reasons_of(audit: Audit) -> "pd.Series[str]":
     by_block = []
     for name, judged in audit.blocks.items():
         matrix = judged.case.matrix
-        sentences = [reason(findings, matrix.benchmark) for findings in audit.findings[name]]
+        # Among few subjects most items have the same findings as others, which are worded once.
+        worded = cache(partial(reason, facts=matrix.benchmark))
+        sentences = [worded(tuple(findings)) for findings in audit.findings[name]]
         by_block.append(pd.Series(sentences, matrix.items.index)[judged.block.items])
     return pd.concat(by_block).reindex(audit.matrix.items.index, fill_value="")
 

@@ -4,6 +4,7 @@
 own results are spoken of: as passes, or as scores.
 """
 
+from collections.abc import Sequence
 from typing import assert_never
 
 from irt.data import Benchmark
@@ -39,7 +40,7 @@ _WEAKNESSES = {
 }
 
 
-def reason(findings: list[Finding], facts: Benchmark) -> str:
+def reason(findings: Sequence[Finding], facts: Benchmark) -> str:
     """Return one sentence for all of an item's findings, or "" if it has none.
 
     A clause that another makes needless is left out.
@@ -54,7 +55,7 @@ def reason(findings: list[Finding], facts: Benchmark) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def _needless_kinds(findings: list[Finding]) -> set[type[Evidence]]:
+def _needless_kinds(findings: Sequence[Finding]) -> set[type[Evidence]]:
     needless: set[type[Evidence]] = set()
     for flag, evidence in findings:
         if _explains_no_passes(evidence):

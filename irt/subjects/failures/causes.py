@@ -46,7 +46,7 @@ _SAYS_CRASH = r"(?!Assertion)\w+(?:Error|Exception)\b|[Rr]untime [Ee]rror"
 _NAMES_A_KIND = r"(?!test)[a-z_:.-]{1,50}(?: [a-z]{1,12}){0,3}"
 _LEAST_ITEMS_OF_KIND = 3
 _MOST_KINDS = 5
-_STATUSES_OF_PROGRAMS = [WRONG_ANSWER, RUNTIME_ERROR]
+_REASONS_OF_WRONG_ANSWER = [WRONG_ANSWER, REJECTED]
 _STATUSES_THAT_SAY_NOTHING = [
     PASSED,
     "ok",
@@ -93,7 +93,7 @@ def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
     has_several_tests = np.bincount(results[ROW], minlength=len(responses))[failed.index] > 1
     test = as_text(first_failure["test"]).reindex(failed.index).where(has_several_tests)
 
-    is_of_program = results[ROW].isin(failed.index[status.isin(_STATUSES_OF_PROGRAMS)])
+    is_of_program = results[ROW].isin(_programs(status, first_failure))
     cause = _gravest_among_tests(results[is_of_program]).reindex(failed.index)
     cause = cause.fillna(_as_stated(status.mask(_is_also_of_passes(responses, status)), reason))
     cause = cause.fillna(_damage_or_not(matrix, results))
@@ -107,12 +107,22 @@ def failed_attempts(matrix: ResponseMatrix) -> pd.DataFrame:
     )
 
 
+def _programs(status: "pd.Series[str]", first_failure: pd.DataFrame) -> "pd.Index[int]":
+    """Return the `ROW` of each failed program whose tests have reasons in the words of `irt grade`.
+
+    There, any reason but a wrong answer is a crash. A user's own words for a wrong answer are not.
+    """
+    first_reason = as_text(first_failure.reindex(index=status.index, columns=["reason"])["reason"])
+    is_in_our_words = first_reason.isna() | first_reason.isin(_REASONS_OF_WRONG_ANSWER)
+    return status.index[(status == RUNTIME_ERROR) | ((status == WRONG_ANSWER) & is_in_our_words)]
+
+
 def _gravest_among_tests(results: pd.DataFrame) -> "pd.Series[str]":
     """Return the cause of each program's failure, by its `ROW`, from its results on all tests.
 
     A time-out or a crash on any test comes before wrong answers on others. A program printed
-    nothing if it passes no test, and every output that the grader kept is empty. One none of whose
-    failures has a reason is left out.
+    nothing if it passes no test, and every output that the grader kept is empty. If no failure has
+    a reason, the cause is a gap.
     """
     details = results.reindex(columns=["reason", "output"])
     reason = as_text(details["reason"])
@@ -121,7 +131,7 @@ def _gravest_among_tests(results: pd.DataFrame) -> "pd.Series[str]":
     marks = {
         "has_reason": reason.notna(),
         "times_out": reason.str.match(_SAYS_TIME_OUT, na=False),
-        "crashes": reason.notna() & ~reason.isin([WRONG_ANSWER, REJECTED]) & ~is_unexplained,
+        "crashes": reason.notna() & ~reason.isin(_REASONS_OF_WRONG_ANSWER) & ~is_unexplained,
         "is_unexplained": is_unexplained,
         "is_silent": output == "",
         "prints": results["passed"] | (output.str.len() > 0),
@@ -141,22 +151,23 @@ def _gravest_among_tests(results: pd.DataFrame) -> "pd.Series[str]":
 def _is_also_of_passes(responses: pd.DataFrame, status: "pd.Series[str]") -> "pd.Series[bool]":
     """Mark a status that passes have too, such as "ok", which says only that the call worked."""
     statuses = responses.reindex(columns=["status"])["status"]
-    is_known = status.isin([*_STATUSES_OF_PROGRAMS, COMPILE_ERROR])
+    is_known = status.isin([WRONG_ANSWER, RUNTIME_ERROR, COMPILE_ERROR])
     return status.isin(statuses[responses["response"] == 1].dropna().unique()) & ~is_known
 
 
 def _as_stated(status: "pd.Series[str]", reason: "pd.Series[str]") -> "pd.Series[str]":
     """Return the cause that each attempt's status or reason states, if it states one."""
     status = status.str.lower()
+    has_bad_syntax = status.isna() & reason.str.match(_SAYS_BAD_SYNTAX, na=False)
     says_time_out = reason.str.match(_SAYS_TIME_OUT, na=False)
+    is_runtime_error = status == RUNTIME_ERROR
+    is_unexplained = (reason == CRASH_OR_TIME_OUT) | (is_runtime_error & reason.isna())
     stated = _first_that_fits(
         {
-            DID_NOT_COMPILE: (status == COMPILE_ERROR)
-            | reason.str.match(_SAYS_BAD_SYNTAX, na=False) & status.isna(),
+            DID_NOT_COMPILE: (status == COMPILE_ERROR) | has_bad_syntax,
             TIMED_OUT: says_time_out | status.str.match(_SAYS_TIME_OUT, na=False),
-            CRASHED_OR_TIMED_OUT: (reason == CRASH_OR_TIME_OUT)
-            | ((status == RUNTIME_ERROR) & reason.isna()),
-            CRASHED: (status == RUNTIME_ERROR) | reason.str.match(_SAYS_CRASH, na=False),
+            CRASHED_OR_TIMED_OUT: is_unexplained,
+            CRASHED: is_runtime_error | reason.str.match(_SAYS_CRASH, na=False),
             WRONG_ANSWER: reason.str.startswith(GAVE, na=False),
         }
     )

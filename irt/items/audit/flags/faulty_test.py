@@ -38,7 +38,7 @@ class FaultyTest(NamedTuple):
     n_other_tests: int
     text: str | None
     expected: str | None
-    outputs: list[tuple[str, int]]
+    outputs: tuple[tuple[str, int], ...]
 
 
 def find(case: Case) -> dict[int, FaultyTest]:
@@ -128,7 +128,7 @@ def _evidence(failures: dict[str, Array], n_other_tests: int) -> FaultyTest:
         n_other_tests=n_other_tests,
         text=_text_or_none(failures["text"][0]),
         expected=_text_or_none(failures["expected"][0]),
-        outputs=outputs.most_common(_OUTPUTS_KEPT),
+        outputs=tuple(outputs.most_common(_OUTPUTS_KEPT)),
     )
 
 

@@ -42,7 +42,7 @@ from irt.present.tables import Table
 from irt.subjects.failures.breakdown import break_down
 from irt.text.phrases import slug
 
-Analysis = Callable[[Study, Fit], list[Table]]
+Analysis = Callable[[Study], list[Table]]
 
 _ROWS_ON_A_PAGE = 8
 _NOT_GROUPINGS = ["name", RUN_SETTINGS]  # columns of the subjects
@@ -68,15 +68,13 @@ def context(study: Study) -> dict[str, Any]:
 def _outcome(analyse: Analysis, study: Study) -> dict[str, Any]:
     """Run an analysis, and give either its `lists`, by their ids in the page, or `why_not`.
 
-    None is run without a fit, or on a matrix that is too large for the page to embed.
+    None is run on a matrix that is too large for the page to embed.
     """
-    if not study.fit:
-        return {"why_not": f"There is no fit. {study.why_no_fit}"}
     if not is_interactive(study.matrix):
         return {"why_not": "The matrix is too large for a report to hold it. Use the command."}
     try:
         with without_notices():
-            tables = analyse(study, study.fit)
+            tables = analyse(study)
     except IrtError as error:
         return {"why_not": str(error)}
     lists = {
@@ -86,7 +84,13 @@ def _outcome(analyse: Analysis, study: Study) -> dict[str, Any]:
     return {"lists": lists}
 
 
-def _failures(study: Study, fit: Fit) -> list[Table]:
+def _needed_fit(study: Study) -> Fit:
+    if not study.fit:
+        raise IrtError(f"There is no fit. {study.why_no_fit}")
+    return study.fit
+
+
+def _failures(study: Study) -> list[Table]:
     tables = [failures_by_tier_table(break_down(study.matrix), study.matrix)]
     if len(tests_of(study.matrix)):
         lone_failures = lone_failures_table(study.matrix)
@@ -95,12 +99,14 @@ def _failures(study: Study, fit: Fit) -> list[Table]:
     return tables
 
 
-def _explanation(study: Study, fit: Fit) -> list[Table]:
+def _explanation(study: Study) -> list[Table]:
     """Explain difficulty by every usable column of the items, and by their text.
 
     The effects are listed only if the predictions beat chance.
     """
-    explained = explain_difficulty(study.matrix, None, has_text(study.matrix.items), fit)
+    explained = explain_difficulty(
+        study.matrix, None, has_text(study.matrix.items), _needed_fit(study)
+    )
     effects = effects_table(explained)
     if not explained.beats_chance:
         effects = replace(effects, listed=effects.frame.head(0))
@@ -108,19 +114,21 @@ def _explanation(study: Study, fit: Fit) -> list[Table]:
     return [effects, much_harder] if much_harder else [effects]
 
 
-def _similarity(study: Study, fit: Fit) -> list[Table]:
+def _similarity(study: Study) -> list[Table]:
+    _needed_fit(study)
     if not study.similarity:
         raise IrtError(f"It needs {LEAST_SUBJECTS} subjects or more, yet few enough to pair.")
     return [similarity_table(find_alike_pairs(study.similarity), study.matrix)]
 
 
-def _dif(study: Study, fit: Fit) -> list[Table]:
+def _dif(study: Study) -> list[Table]:
     """Compare two groups of subjects, item by item and, if there are sets of items, set by set.
 
     Only one grouping is tried, and it is chosen without a look at the responses. A search among
     many would turn up differences that are only chance. Of the sets, only the flagged are listed.
     """
     matrix = study.matrix
+    fit = _needed_fit(study)
     by, focal = _obvious_grouping(matrix.subjects)
     comparison = GroupComparison(matrix, fit, split_subjects(matrix, by, focal))
 
