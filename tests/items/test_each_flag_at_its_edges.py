@@ -283,7 +283,7 @@ def test_a_faulty_test_is_shown_with_its_three_commonest_outputs():
     outputs = [*"dccbbbaaaa", *[None] * 5]
     attempts = [[None] * 7 + [first | {"output": output}, second] for output in outputs]
     assert faulty_test.find(graded(attempts)) == {
-        0: (("t7", "t8"), 15, 7, "2 + 2", "5", [("a", 4), ("b", 3), ("c", 2)])
+        0: (("t7", "t8"), 15, 7, "2 + 2", "5", (("a", 4), ("b", 3), ("c", 2)))
     }
 
 
