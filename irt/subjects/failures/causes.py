@@ -41,9 +41,9 @@ CAUSES = (
 # As in "test 3 of 9: time-out after 4 s", "agent_timeout" and "AgentTimeoutError".
 _SAYS_TIME_OUT = r"(?i)(?:test \d+(?: of \d+)?: )?\w*?(?:time[-_ ]?out|timed out|time limit)"
 _SAYS_BAD_SYNTAX = r"(?:Syntax|Indentation)Error\b"
-_SAYS_CRASH = r"(?!Assertion)\w+(?:Error|Exception)\b|[Rr]untime [Ee]rror"
-# A harness's name for a kind of failure, such as "max_steps" or "empty patch", and not a test's.
-_NAMES_A_KIND = r"(?!test)[a-z_:.-]{1,50}(?: [a-z]{1,12}){0,3}"
+_SAYS_CRASH = r"(?:\w+(?:Error|Exception)\b|[Rr]untime [Ee]rror)"
+# A harness's name for a kind of failure, such as "max_steps" or "empty patch".
+_NAMES_A_KIND = r"[a-z_:.-]{1,50}(?: [a-z]{1,12}){0,3}"
 _LEAST_ITEMS_OF_KIND = 3
 _MOST_KINDS = 5
 _REASONS_OF_WRONG_ANSWER = [WRONG_ANSWER, REJECTED]
@@ -160,6 +160,8 @@ def _as_stated(status: "pd.Series[str]", reason: "pd.Series[str]") -> "pd.Series
     status = status.str.lower()
     has_bad_syntax = status.isna() & reason.str.match(_SAYS_BAD_SYNTAX, na=False)
     says_time_out = reason.str.match(_SAYS_TIME_OUT, na=False)
+    is_failed_check = reason.str.startswith("AssertionError", na=False)
+    says_crash = reason.str.match(_SAYS_CRASH, na=False) & ~is_failed_check
     is_runtime_error = status == RUNTIME_ERROR
     is_unexplained = (reason == CRASH_OR_TIME_OUT) | (is_runtime_error & reason.isna())
     stated = _first_that_fits(
@@ -167,7 +169,7 @@ def _as_stated(status: "pd.Series[str]", reason: "pd.Series[str]") -> "pd.Series
             DID_NOT_COMPILE: (status == COMPILE_ERROR) | has_bad_syntax,
             TIMED_OUT: says_time_out | status.str.match(_SAYS_TIME_OUT, na=False),
             CRASHED_OR_TIMED_OUT: is_unexplained,
-            CRASHED: is_runtime_error | reason.str.match(_SAYS_CRASH, na=False),
+            CRASHED: is_runtime_error | says_crash,
             WRONG_ANSWER: reason.str.startswith(GAVE, na=False),
         }
     )
@@ -193,7 +195,8 @@ def _recurring_reasons(matrix: ResponseMatrix, failed: pd.DataFrame) -> "pd.Seri
     """
     is_protected = protected_items(matrix.items, matrix.benchmark)[codes_of(failed["item"])]
     reason = as_text(failed["reason"]).mask(is_protected).str.lower()
-    reason = reason[reason.str.fullmatch(_NAMES_A_KIND, na=False)]
+    names_a_test = reason.str.startswith("test", na=False)
+    reason = reason[reason.str.fullmatch(_NAMES_A_KIND, na=False) & ~names_a_test]
     n_items = failed["item"].groupby(reason).nunique().nlargest(_MOST_KINDS)
     is_code = n_items.index.str.contains("_", regex=False)
     return reason[reason.isin(n_items.index[is_code | (n_items >= _LEAST_ITEMS_OF_KIND)])]
