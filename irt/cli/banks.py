@@ -65,7 +65,7 @@ def shorten(
         n,
         whole_groups=whole_groups,
         balance_tiers=balance_tiers,
-        avoid=items_to_leave_out(avoid, matrix, spares_easy=False) if avoid else (),
+        avoid=items_to_leave_out(avoid, matrix, spares_harmless=False) if avoid else (),
         fit=options.saved_fit(fit),
         weight=options.weights(weight),
     )

@@ -134,7 +134,7 @@ def _show_votes(view: "ItemView") -> None:
     has_answers = any(answer.voters for answer in view.answers)
     for choice in view.answers:
         if choice.is_choice:
-            _show_vote(_answer_in_words(choice), choice.voters, is_counted=has_answers)
+            _show_vote(_answer_in_words(choice), choice.voters, has_answers)
 
     answers = [answer for answer in view.answers if not answer.is_choice]
     key_first = sorted(answers, key=attrgetter("is_key"), reverse=True)
@@ -143,7 +143,7 @@ def _show_votes(view: "ItemView") -> None:
     # A line that stands for a single rarer outcome would save nothing.
     n_shown = len(votes) if len(votes) <= _OUTCOMES_SHOWN + 1 else _OUTCOMES_SHOWN
     for words, voters in votes[:n_shown]:
-        _show_vote(words, voters, is_counted=has_answers or bool(voters))
+        _show_vote(words, voters, has_answers)
     rarer = votes[n_shown:]
     if rarer:
         n_attempts = sum(len(voters) for _, voters in rarer)
@@ -154,14 +154,15 @@ def _answer_in_words(answer: "Answer") -> str:
     return f"{answer.title} (key)" if answer.is_key else answer.title
 
 
-def _show_vote(words: str, voters: list[str], is_counted: bool) -> None:
+def _show_vote(words: str, voters: list[str], has_answers: bool) -> None:
     """Print one line. Where no answer was recorded, a count of 0 would say that nobody chose it."""
     from irt.present.items.item_view import counted_once
 
     line = shortened(" ".join(words.split()), _ANSWER_TEXT_SHOWN)
     if voters:
         line += f"  <- {listing(counted_once(voters), 2)}"
-    margin = f"{len(voters):8,}  " if is_counted else " " * 10
+    n_votes = f"{len(voters):,}" if voters or has_answers else ""
+    margin = f"{n_votes:>8}  "
     show(line, indent=" " * len(margin), first=margin)
 
 

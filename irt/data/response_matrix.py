@@ -14,7 +14,12 @@ from irt.data.benchmark import errata_frame
 from irt.data.operations import describing, regrouping, rescaling, selecting
 from irt.data.scales import PASS_OR_FAIL, Scale, scores_between
 from irt.data.storage import folder, frames
-from irt.data.storage.responses import responses_from_wide, split_off_attributes, tidy_responses
+from irt.data.storage.responses import (
+    responses_from_wide,
+    split_off_attributes,
+    tidy_responses,
+    with_transcripts_as_url,
+)
 from irt.data.storage.tests import OUTCOME_COLUMNS
 from irt.data.suite import named_benchmarks
 from irt.errors import IrtError
@@ -74,7 +79,7 @@ class ResponseMatrix(contents.Contents):
         responses = tidy_responses(frames.long_form(frame), scale)
         responses, items_in_frame = split_off_attributes(responses, "item")
         responses, subjects_in_frame = split_off_attributes(responses, "subject")
-        matrix = cls._from_responses(responses, scale)
+        matrix = cls._from_responses(with_transcripts_as_url(responses), scale)
         matrix = matrix.with_columns(items=items_in_frame, subjects=subjects_in_frame)
         return matrix.with_columns(items=items, subjects=subjects)
 

@@ -45,16 +45,19 @@ _MARKDOWN_ESCAPE = r"\\(\W|_)"
 _THREE_WORDS = r"\S+ +\S+ +\S"
 
 
-def items_to_leave_out(path: Path, matrix: ResponseMatrix, spares_easy: bool = True) -> list[str]:
+def items_to_leave_out(
+    path: Path, matrix: ResponseMatrix, spares_harmless: bool = True
+) -> list[str]:
     """Return the ids that the file rules out. Verdicts outweigh marks, and marks outweigh flags.
 
-    With `spares_easy`, items that are flagged only as too easy or as mistiered stay if the file is
-    the audit's whole table. They still go if the file lists only some items, all of them flagged.
+    With `spares_harmless`, items that are flagged only as too easy or as mistiered stay if the file
+    is the audit's whole table. They still go if the file lists only some items, all of them
+    flagged.
     """
     table = _read_table(path, matrix.items.index)
     is_out = _out_by_marks(table, path)
     if is_out is None and "findings" in table:
-        is_out = _out_by_flags(table, matrix, path, spares_easy)
+        is_out = _out_by_flags(table, matrix, path, spares_harmless)
 
     if "verdict" in table:
         marked = [] if is_out is None else list(table.index[is_out])
@@ -129,7 +132,7 @@ def _as_numbers(cells: "pd.Series[str]") -> "pd.Series[float]":
 
 
 def _out_by_flags(
-    table: pd.DataFrame, matrix: ResponseMatrix, path: Path, spares_easy: bool
+    table: pd.DataFrame, matrix: ResponseMatrix, path: Path, spares_harmless: bool
 ) -> "pd.Series[bool]":
     """Mark the flagged rows of the audit's table, but leave one of each set of duplicates.
 
@@ -140,15 +143,15 @@ def _out_by_flags(
     is_out = flags.map(bool).astype(bool)
     # The whole table has every item, or some with no flag. Any other was chosen by flag.
     is_whole_table = not is_out.all() or matrix.items.index.isin(table.index).all()
-    if is_whole_table and spares_easy:
-        is_easy = is_out & _has_only(flags, NO_FLAW)
-        if is_easy.any():
+    if is_whole_table and spares_harmless:
+        is_harmless = is_out & _has_only(flags, NO_FLAW)
+        if is_harmless.any():
             notify(
-                f"{path}: spared {count(is_easy.sum(), 'item')} that are only trivial, outgrown "
-                "or mistiered, which is no flaw. To leave them out too, make the file with "
-                f"{option('flag')}."
+                f"{path}: spared {count(is_harmless.sum(), 'item')} that are only trivial, "
+                "outgrown or mistiered, which is no flaw. To leave them out too, make the file "
+                f"with {option('flag')}."
             )
-        is_out &= ~is_easy
+        is_out &= ~is_harmless
 
     is_duplicate = flags.map(lambda item_flags: "duplicate" in item_flags).astype(bool)
     if not is_duplicate.all():

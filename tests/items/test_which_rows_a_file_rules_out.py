@@ -47,7 +47,7 @@ def test_the_whole_audit_spares_items_that_are_only_too_easy(left_out):
     rows = ["trivial", "outgrown", "flaky outgrown", "inverted", ""]
     with noticed("spared 2 items"):
         assert left_out("findings", *rows) == [2, 3]
-    assert left_out("findings", *rows, spares_easy=False) == [0, 1, 2, 3]
+    assert left_out("findings", *rows, spares_harmless=False) == [0, 1, 2, 3]
 
 
 def test_a_table_of_flagged_items_is_whole_only_if_it_has_every_item(left_out):

@@ -11,12 +11,12 @@ import pandas as pd
 
 from irt.arrays import Bools, Floats
 from irt.data.columns.known import PROBABILITIES
+from irt.data.columns.ordering import BLANKS
 from irt.errors import IrtError, notify
 from irt.io.ids import as_categories, is_number
 from irt.text.phrases import quoted
 
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
-_NO_VALUE = ("", "-", "na", "n/a", "#n/a", "nan", "none", "null")
 _ROUNDING_ERROR = 1e-6
 _HIGHEST_RATING = 10  # Numbers that stay below it may be a rating, and not percentages.
 
@@ -86,5 +86,5 @@ def _numbers_in(column: "pd.Series[Any]") -> tuple[Floats, Bools]:
     numbers = digits.where(digits.str.fullmatch(_NUMBER), "nan").to_numpy(object).astype(float)
     numbers[labels.str.endswith("%")] /= 100
     # The added values are where the code -1 of a gap points.
-    is_filled = np.append(~labels.isin(_NO_VALUE), False)
+    is_filled = np.append(~labels.isin(BLANKS), False)
     return np.append(numbers, np.nan)[texts.codes], is_filled[texts.codes]

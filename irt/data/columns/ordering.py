@@ -20,7 +20,7 @@ DateOrder = Literal["dmy", "mdy"]  # Whether the day or the month comes first in
 ORDER = re.compile(r"(<=|>=|<|>)(.*)", re.S)  # A comparison as users type it: a sign and a value.
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
-_BLANKS = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "")
+BLANKS = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "")
 _CURRENCY = "[$€£¥]"
 _COMPACT_DAY = r"(?:199|20\d)\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"  # As in 20250131.
 _COMPACT_DAY_RANGE = (19_900_000, 21_000_000)
@@ -140,7 +140,7 @@ def _may_be_compact_days(numbers: "pd.Series[Any]") -> bool:
 def _without_blanks(column: "pd.Series[Any]") -> "pd.Series[str]":
     """Return a column as stripped text, with a gap for any word such as `n/a`."""
     texts = as_text(column).str.strip()
-    return texts.mask(texts.str.lower().isin(_BLANKS))
+    return texts.mask(texts.str.lower().isin(BLANKS))
 
 
 def _why_unordered(column: "pd.Series[Any]") -> str:

@@ -193,20 +193,32 @@ def split_off_attributes(
     values for some id stays. Return the remaining responses, and a table by id of the columns that
     were moved, or None if there are none.
 
-    A `url` may be an item's source or a response's transcript. If no item has two responses, as in
-    a single run, nothing shows which, and both keep it. `transcript_url` is only ever the second.
+    A `url` that `_may_be_of_transcripts` is copied, and not moved.
     """
     names = [name for name in ATTRIBUTE_COLUMNS[role] if name in responses]
     candidates = (column_of(responses, name, role) for name in names)
     columns = [column for column in candidates if column is not None]
-    attributes = pd.concat(columns, axis=1) if columns else None
+    if not columns:
+        return responses, None
     moved = [column.name for column in columns]
-    if "url" in moved and TRANSCRIPT_URL not in responses and responses["item"].is_unique:
+    if "url" in moved and _may_be_of_transcripts(responses):
         moved.remove("url")
-    responses = responses.drop(columns=moved)
-    if role == "item" and TRANSCRIPT_URL in responses and "url" not in responses:
-        responses = in_stored_form(responses.rename(columns={TRANSCRIPT_URL: "url"}))
-    return responses, attributes
+    return responses.drop(columns=moved), pd.concat(columns, axis=1)
+
+
+def _may_be_of_transcripts(responses: pd.DataFrame) -> bool:
+    """Whether a `url` with one value for each item could be its transcript's, and not its source's.
+
+    Nothing shows which it is if no item has two responses, as in a single run.
+    """
+    return TRANSCRIPT_URL not in responses and responses["item"].is_unique
+
+
+def with_transcripts_as_url(responses: pd.DataFrame) -> pd.DataFrame:
+    """Store `transcript_url` as `url`, if that name is free once the items' columns are out."""
+    if TRANSCRIPT_URL not in responses or "url" in responses:
+        return responses
+    return in_stored_form(responses.rename(columns={TRANSCRIPT_URL: "url"}))
 
 
 def column_of(table: pd.DataFrame, name: str, role: str) -> "pd.Series[str] | None":

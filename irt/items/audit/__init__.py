@@ -12,7 +12,7 @@ numbers and typed evidence, which `irt.present.items` puts into words.
 
 from irt.items.audit.after_review import reviewed
 from irt.items.audit.assessment import HARD, SUSPECT, assessed_as, suspects_first, suspects_of
-from irt.items.audit.findings import FLAGS, NO_FLAW, SIGNS_OF_A_FLAW
+from irt.items.audit.findings import FLAGS, NO_FLAW
 from irt.items.audit.flags.duplicate import compared_text
 from irt.items.audit.matrix_audit import Audit
 
@@ -20,7 +20,6 @@ __all__ = [
     "FLAGS",
     "HARD",
     "NO_FLAW",
-    "SIGNS_OF_A_FLAW",
     "SUSPECT",
     "Audit",
     "assessed_as",

@@ -32,6 +32,7 @@ def count_overturns(matrix: ResponseMatrix, labels: Floats | None) -> pd.DataFra
     false_pass = unknown if false_pass is None else false_pass
 
     has_label = ~np.isnan(labels)
+    # Without a label, the grade in question is the base tests' pass, whatever the response is.
     graded = np.where(has_label, responses["response"].to_numpy(float), 1)
     trusted = np.where(has_label, labels, 1 - false_pass)
     is_pass = (graded >= _HALF) & ~np.isnan(trusted)

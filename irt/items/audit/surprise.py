@@ -44,8 +44,8 @@ def as_counts(rate: Floats, n_subjects: Ints) -> tuple[Ints, Ints]:
 def estimate_surprise(rate: Floats, n_subjects: Ints) -> Surprise:
     """Judge each item from the strongest subjects' mean on it, and how many of them ran it.
 
-    An item is k passes out of n, by `as_counts`. With K for the passes
-    on a sound item, whose distribution `irt.stats.rare_failures` learns from the items with k > 0,
+    An item is k passes out of n, by `as_counts`. Let K be the passes on a sound item.
+    `irt.stats.rare_failures` learns its distribution from the items with k > 0. Then
 
         tail = min(posterior mean of P(K <= k | n), share of all items with k / n as low or lower)
 

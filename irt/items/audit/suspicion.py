@@ -21,7 +21,7 @@ _ADDED_BY_FLAG = {
     "faulty_test": 0.5,
     "several_outputs": 0.5,
 }
-# Weak tests let wrong programs through, which failures are no further sign of.
+# This is a least value and no addition, since failing an item says nothing about its weak tests.
 _LEAST_WITH_WEAK_TESTS = 0.5
 
 

@@ -27,7 +27,7 @@ from irt.items.audit.checks.of_subjects import (
     AbnormalSubjects,
     FewSubjects,
     NearCopies,
-    Reliability,
+    SureSubjects,
 )
 from irt.items.audit.confidence import MOST_ERROR_WHEN_SURE
 from irt.items.health import Health
@@ -101,8 +101,8 @@ def finding(check: Check, matrix: ResponseMatrix) -> str:
     match check:
         case FewSubjects():
             return _few_subjects(check, facts.subject_noun)
-        case Reliability():
-            return _reliability(check, facts.subject_noun)
+        case SureSubjects():
+            return _sure_subjects(check, facts.subject_noun)
         case Difficulty():
             return _difficulty(check, facts.subject_noun)
         case TestCoverage():
@@ -134,7 +134,7 @@ def _few_subjects(check: FewSubjects, noun: str) -> str:
     )
 
 
-def _reliability(check: Reliability, noun: str) -> str:
+def _sure_subjects(check: SureSubjects, noun: str) -> str:
     rule = f"at least {percent(1 - MOST_ERROR_WHEN_SURE, 0)} of the time when it is most confident"
     if not check.ok:
         return (

@@ -208,7 +208,7 @@ def _attempts_on(item: str, case: Case, names: dict[str, str]) -> list[_Attempt]
 
 
 def _particulars(attempts: list[_Attempt], scale: Scale, source: str | None) -> list[Particulars]:
-    """List the attempts with a confidence or a transcript. The item's own `source` is none."""
+    """List the attempts with a confidence or a transcript, which is any `url` but `source`."""
     n_trials = Counter(attempt.voter for attempt in attempts)
     listed = []
     for attempt in attempts:

@@ -1,7 +1,6 @@
 """Why subjects fail, as a frame, as tables, and as the words that a comparison adds to an item."""
 
 import re
-from collections.abc import Iterator
 
 import pandas as pd
 
@@ -61,7 +60,7 @@ def failures_table(breakdown: Breakdown, matrix: ResponseMatrix) -> Table:
         *_columns_of_counts(breakdown),
     ]
     frame = failures_frame(breakdown)
-    return Table("Failures by cause", frame, shown, [_lead(breakdown)], [*_notes(breakdown)], rows)
+    return Table("Failures by cause", frame, shown, [_lead(breakdown)], _notes(breakdown), rows)
 
 
 def failures_by_tier_table(breakdown: Breakdown, matrix: ResponseMatrix) -> Table:
@@ -74,7 +73,7 @@ def failures_by_tier_table(breakdown: Breakdown, matrix: ResponseMatrix) -> Tabl
         shown.append(columns.words(TIER))
         lead.append("Search for a subject to see its tiers.")
     shown += _columns_of_counts(breakdown)
-    return Table("Failures by cause", rows, shown, [" ".join(lead)], [*_notes(breakdown)])
+    return Table("Failures by cause", rows, shown, [" ".join(lead)], _notes(breakdown))
 
 
 def _with_totals(counts: pd.DataFrame) -> pd.DataFrame:
@@ -104,8 +103,10 @@ def _lead(breakdown: Breakdown) -> str:
     )
 
 
-def _notes(breakdown: Breakdown) -> Iterator[str]:
-    yield from dict.fromkeys(note for cause, note in _NOTES.items() if cause in breakdown.overall)
+def _notes(breakdown: Breakdown) -> list[str]:
+    """Return the notes on the causes that occur. Two causes may share one."""
+    notes = [note for cause, note in _NOTES.items() if cause in breakdown.overall]
+    return list(dict.fromkeys(notes))
 
 
 def lone_failures_table(matrix: ResponseMatrix) -> Table:

@@ -18,7 +18,7 @@ from irt.items.similarity import LEAST_SUBJECTS
 
 Check = (
     of_subjects.FewSubjects
-    | of_subjects.Reliability
+    | of_subjects.SureSubjects
     | of_items.Difficulty
     | of_items.TestCoverage
     | of_items.Information
@@ -44,7 +44,7 @@ def check_benchmark(case: Case, audited: pd.DataFrame) -> dict[str, Check]:
     if n_subjects < ENOUGH_SUBJECTS:
         checks["subjects"] = of_subjects.FewSubjects(n_subjects, case.doubts is not None)
     if case.doubts is not None:
-        checks["confidence"] = of_subjects.check_reliability(case, case.doubts)
+        checks["confidence"] = of_subjects.check_confidence(case, case.doubts)
     if n_subjects >= ENOUGH_SUBJECTS:
         checks["difficulty"] = of_items.check_difficulty(case)
     if case.tests is not None and of_items.has_several_tests(case):

@@ -97,7 +97,7 @@ class NearCopies:
 
 
 @dataclass(frozen=True)
-class Reliability:
+class SureSubjects:
     """Whether any subject is reliable enough, when it is sure, for its confidence to dispute a key.
 
     Attributes:
@@ -116,10 +116,10 @@ class Reliability:
         return self.n_reliable > 0
 
 
-def check_reliability(case: Case, doubts: Doubts) -> Reliability:
+def check_confidence(case: Case, doubts: Doubts) -> SureSubjects:
     """Count the subjects that have a confidence, and those that are ever sure."""
     subjects = case.matrix.responses["subject"]
-    return Reliability(
+    return SureSubjects(
         n_subjects=subjects[doubts.n_as_sure > 0].nunique(),
         n_reliable=subjects[doubts.is_sure].nunique(),
     )

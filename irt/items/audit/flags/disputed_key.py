@@ -40,7 +40,8 @@ class DisputedKey(NamedTuple):
         matches_key: Whether the rival is the key, and fails all the same. The grader is then at
             fault.
         n_copies: The subjects that gave the rival and are near copies of another that did.
-        category: The item's topic or the like, if it is flagged only since many keys there are.
+        category: The item's topic or the like, if the item is flagged only because many other
+            keys there are disputed.
     """
 
     answer: str

@@ -34,7 +34,7 @@ def find(case: Case) -> dict[int, Inverted]:
 
     That mean is the expected share of false flags. Of the items taken, those are flagged on which
     the weakest quarter of the subjects that ran it has a higher solve rate than the strongest.
-    On passes and failures the gap must be of more than one attempt, which could be a lucky guess.
+    On passes and failures it must lead by more than one attempt, since one may be a lucky guess.
     With no fit, f is 0 and none is flagged.
     """
     order = np.argsort(-case.shapes.falling, kind="stable")

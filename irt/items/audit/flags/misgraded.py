@@ -67,12 +67,13 @@ def _beyond_chance(n_overturned: Ints, n_checked: Ints) -> Bools:
     """Mark the items with a majority overturned, at a false discovery rate of 25%.
 
     If the grader errs at one rate r on all items, then x overturned of n has the p-value
-    P(Binomial(n, r) >= x). Items are taken in order of it, up to the last at which
+    P(Binomial(n, r) >= x). For a threshold t, let seen(t) count the items with a majority
+    overturned and a p-value of t or less. Those are marked, at the largest t for which
 
-        the number of items expected to have such a majority, and so small a p-value
-        <= 0.25 x the number that do
+        E[seen(t)] <= 0.25 seen(t)
 
-    Counts are small, so that number is summed exactly, and is far below Benjamini and Hochberg's.
+    The expectation is under the one rate, and is summed exactly. Benjamini and Hochberg's bound on
+    it is far too high where items have only a few labels.
     """
     rate = n_overturned.sum() / n_checked.sum()
     p_values = bdtrc(n_overturned - 1, n_checked, rate)

@@ -115,7 +115,7 @@ def _explanation(study: Study) -> list[Table]:
 
 
 def _similarity(study: Study) -> list[Table]:
-    _needed_fit(study)
+    _needed_fit(study)  # If there is none, that is the reason to give.
     if not study.similarity:
         raise IrtError(f"It needs {LEAST_SUBJECTS} subjects or more, yet few enough to pair.")
     return [similarity_table(find_alike_pairs(study.similarity), study.matrix)]

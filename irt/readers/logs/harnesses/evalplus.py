@@ -11,8 +11,8 @@ A run is one file, `<model>_eval_results.json`. If `<model>` is one of `_STEMS_O
 A status of `pass` or `success` is a pass, and any other, such as `timeout`, a failure. EvalPlus has
 two metrics: `base` for a problem's original tests, and `plus`, the default, for passing both those
 and the added ones. BigCodeBench has the one metric `status`.
-A null or empty status gives no score. Under either metric,
-`false_pass` records whether the added tests fail an attempt that passes the original ones.
+A null or empty status gives no score. Under either metric, `false_pass` records whether the added
+tests fail an attempt that passes the original ones.
 
 EvalPlus may state its totals in `pass_at_k`, and BigCodeBench in `<model>_pass_at_k.json`.
 BigCodeBench's splits, complete and instruct, share their ids, so each is a task of its own.

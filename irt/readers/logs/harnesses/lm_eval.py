@@ -142,6 +142,7 @@ def _sample(row: dict[str, Any], repeat: int) -> Sample:
     choices = choices_in(doc.get("choices") or doc.get("options"))
     likelihoods = _choice_likelihoods(row)
     right = _right_choice(row, len(likelihoods))
+    right_choices = [] if right is None else [right]
 
     scores = {}
     answers = {}
@@ -153,16 +154,17 @@ def _sample(row: dict[str, Any], repeat: int) -> Sample:
         if not likelihoods:
             answers[metric] = _written_answer(row, repeat)
             continue
-        chosen = _choice_under(field, row, likelihoods)
+        chosen = _choice_under(field, row, likelihoods, right)
         if chosen is not None:
             answers[metric] = _label_of_choice(doc, chosen)
-            columns_by_metric[metric] = confidence_columns(likelihoods, chosen, right)
+            columns_by_metric[metric] = confidence_columns(likelihoods, chosen, right_choices)
+    letter_of_key = None if right is None else letter_of(right)
     return Sample(
         str(row["doc_id"]),
         scores,
         trial=repeat + 1,
         text=with_choices(_question(doc), choices) or fingerprint,
-        key=next(map(letter_of, right), None) if likelihoods else _written_key(row),
+        key=letter_of_key if likelihoods else _written_key(row),
         choices=choices,
         answers=answers,
         columns_by_metric=columns_by_metric,
@@ -223,7 +225,9 @@ def _is_likelihood(reply: list[Any]) -> bool:
     return [str(entry) in ("True", "False") for entry in reply] == [False, True]
 
 
-def _choice_under(metric: str, row: dict[str, Any], likelihoods: list[float]) -> int | None:
+def _choice_under(
+    metric: str, row: dict[str, Any], likelihoods: list[float], right: int | None
+) -> int | None:
     """Return the index of the choice that a metric takes for the answer, or None if not known.
 
     A choice's text is logged after a delimiter, which is nearly always one space. In case it is
@@ -235,8 +239,8 @@ def _choice_under(metric: str, row: dict[str, Any], likelihoods: list[float]) ->
     if metric != "acc_norm" or not lengths or not all(lengths):
         return None
     chosen = likeliest([value / n for value, n in zip(likelihoods, lengths, strict=True)])
-    right = _right_choice(row, len(likelihoods))
-    return chosen if not right or row[metric] == (chosen in right) else None
+    explains_score = right is None or row[metric] == (chosen == right)
+    return chosen if explains_score else None
 
 
 def _label_of_choice(doc: dict[str, Any], index: int) -> str:
@@ -252,22 +256,22 @@ def _choice_texts(row: dict[str, Any], n_choices: int) -> list[str]:
     return [str(request["arg_1"]) for request in requests.values()][:n_choices]
 
 
-def _right_choice(row: dict[str, Any], n_choices: int) -> set[int]:
-    """Return the index of the right choice, or nothing if the target does not settle it.
+def _right_choice(row: dict[str, Any], n_choices: int) -> int | None:
+    """Return the index of the right choice, or None if the target does not settle it.
 
     The target is either a choice's text or its index. A number can be both the text of one choice
     and the index of another.
     """
     target = plain_text(row.get("target"))
     if target is None or not n_choices:
-        return set()
+        return None
     texts = [text.strip() for text in _choice_texts(row, n_choices)]
     indices = set()
     if texts.count(target) == 1:
         indices.add(texts.index(target))
     if target.isdecimal() and int(target) < n_choices:
         indices.add(int(target))
-    return indices if len(indices) == 1 else set()
+    return indices.pop() if len(indices) == 1 else None
 
 
 # The results file
