@@ -5,7 +5,7 @@ and `--max-drop`. So a message holds a *mention* of the option, and is spelt whe
 
     raise IrtError(f"Give {option('max_drop')} too.")
 
-`str(error)` has Python's spelling. The command line calls `error.spelt` with its own.
+`str(error)` has Python's spelling. The command line and the pages call `error.spelt(in_shell)`.
 """
 
 import inspect
@@ -85,6 +85,20 @@ def in_python(mention: Mention) -> str:
     if _NEEDS_NO_QUOTES.fullmatch(mention.value):
         return f"{mention.name}={mention.value}"
     return f'{mention.name}="{mention.value}"'
+
+
+def flag_of(keyword: str) -> str:
+    """Spell a keyword argument as an option: `max_drop` gives `--max-drop`."""
+    return "--" + keyword.replace("_", "-")
+
+
+def in_shell(mention: Mention) -> str:
+    """Spell a command or option that a message mentions: `irt rank`, `--force`, `--split train`."""
+    if mention.kind == "command":
+        return f"irt {mention.name}"
+    if mention.value in ("", "True"):
+        return flag_of(mention.name)
+    return f"{flag_of(mention.name)} {mention.value}"
 
 
 class _Message(Exception):  # noqa: N818

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -176,4 +177,5 @@ def test_what_is_shared_keeps_protected_text_back(kind, tmp_path):
     assert ("text" in published.items) == ("private riddle" in page) == (kind != "protected")
     assert len(published.tests) == len(matrix.tests)
     # Only tests tell why attempts fail, and protection leaves no topic to explain by.
-    assert page.count("Not shown. ") == (kind != "tests") + (kind == "protected")
+    unmade = "".join(re.findall(r'<details class="unmade">.*?</details>', page, re.DOTALL))
+    assert unmade.count("<p>") == (kind != "tests") + (kind == "protected")

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from irt import progress
-from irt.errors import Mention, Notice
+from irt.errors import Notice, in_shell
 from irt.text.phrases import printable
 
 _SECONDS_BEFORE_BAR = 0.5  # A shorter step shows no bar, which would only flicker.
@@ -47,20 +47,6 @@ def wrapped(text: str, first: str = "", indent: str = "") -> str:
         break_long_words=False,
         break_on_hyphens=False,
     )
-
-
-def flag_of(keyword: str) -> str:
-    """Spell a keyword argument as an option: `max_drop` gives `--max-drop`."""
-    return "--" + keyword.replace("_", "-")
-
-
-def in_shell(mention: Mention) -> str:
-    """Spell a command or option that a message mentions: `irt rank`, `--force`, `--split train`."""
-    if mention.kind == "command":
-        return f"irt {mention.name}"
-    if mention.value in ("", "True"):
-        return flag_of(mention.name)
-    return f"{flag_of(mention.name)} {mention.value}"
 
 
 @contextmanager

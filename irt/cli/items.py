@@ -225,10 +225,11 @@ def _show_sampled_items(sampled: "pd.DataFrame", matrix: "ResponseMatrix") -> No
         show(f"{row['item']}  {scale.shown_rate(row['solve_rate'])}{tier}")
         if row["text"]:
             show(shortened(" ".join(row["text"].split()), TEXT_SHOWN), _INDENT)
-        for outcome, heading in zip(OUTCOMES, scale.level_headings, strict=True):
+        for outcome, phrase in zip(OUTCOMES, scale.level_phrases, strict=True):
             subjects = [names[subject] for subject in row[outcome]]
             if subjects:
-                line = f"{heading} {len(subjects):,}: {listing(subjects, 3)}"
+                how_many = count(len(subjects), matrix.benchmark.subject_noun)
+                line = f"{how_many} {phrase}: {listing(subjects, 3)}"
                 show(line, indent=f"{_INDENT}  ", first=_INDENT)
         show()
     if "text" not in matrix.items:

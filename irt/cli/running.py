@@ -20,7 +20,7 @@ from typing import NoReturn
 
 from irt.cli import console, streams
 from irt.cli.application import app
-from irt.errors import IrtError
+from irt.errors import IrtError, in_shell
 from irt.io import inputs
 
 _BAD_INPUT = 2
@@ -45,7 +45,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         _run(arguments)
     except IrtError as error:
-        _fail(error.spelt(console.in_shell), _BAD_INPUT)
+        _fail(error.spelt(in_shell), _BAD_INPUT)
     except MemoryError:
         _fail(
             "This needs more memory than there is. Narrow the input, or use a larger machine.",

@@ -14,9 +14,9 @@ from typer import Argument, Exit, Option
 
 import irt
 from irt.cli import options
-from irt.cli.console import in_shell, say
+from irt.cli.console import say
 from irt.cli.output import show, show_table
-from irt.errors import Notice
+from irt.errors import Notice, in_shell
 from irt.text.phrases import count, listing
 
 if TYPE_CHECKING:

@@ -87,18 +87,6 @@ def failure_in_words(tests: pd.DataFrame) -> "pd.Series[str]":
     return gave.fillna(as_text(details["reason"]))
 
 
-def wording_of(tests: pd.DataFrame) -> "pd.Series[str]":
-    """Describe each row's test by its input and expected output, or else by its text alone."""
-    details = tests.reindex(columns=["text", "expected"])
-    text = as_text(details["text"])
-    with_expected = "input " + _quoted(text) + ", expects " + _quoted(as_text(details["expected"]))
-    return with_expected.fillna(text).fillna("")
-
-
-def _quoted(texts: "pd.Series[str]") -> "pd.Series[str]":
-    return '"' + _on_one_line(texts) + '"'
-
-
 def _on_one_line(texts: "pd.Series[str]") -> "pd.Series[str]":
     return texts.str.replace("\n", " ⏎ ")
 

@@ -126,7 +126,10 @@ def _largest_linked_set(fits: dict[str, Fit]) -> dict[str, Fit]:
     largest_set = np.bincount(set_of_benchmark, has_run.sum(axis=1)).argmax()
     apart = [name for name, code in zip(fits, set_of_benchmark, strict=True) if code != largest_set]
     if apart:
-        notify(f"Left off the common scale, sharing no subject with the rest: {listing(apart)}.")
+        notify(
+            f"The common scale of ability leaves out {listing(apart)}, which none of the other "
+            "benchmarks' subjects ran."
+        )
     return {name: fit for name, fit in fits.items() if name not in apart}
 
 

@@ -316,6 +316,11 @@ def in_one_line(fit: Fit) -> str:
     return f"{title}: {'; '.join(lines)}"
 
 
+def main_facts(fit: Fit) -> list[str]:
+    """Return each of the facts that `describe` gives after its title, as a phrase by itself."""
+    return [*_facts(fit), *_asymptote_lines(fit)]
+
+
 def _asymptote_lines(fit: Fit) -> list[str]:
     """Give the mean floor and the mean fall of the ceiling, for each benchmark that has them."""
     is_of_passes = not scale_of(fit).has_scores
@@ -370,7 +375,7 @@ def _facts(fit: Fit) -> list[str]:
         facts.append(f"trial correlation {details['trial_correlation']:.2f}")
     blank_runs = blank_runs_of(fit)
     if blank_runs:
-        facts.append(f"scaled without {count(len(blank_runs), 'subject')} that gained nothing")
+        facts.append(f"scale set without {count(len(blank_runs), 'subject')} that solved nothing")
     return facts
 
 

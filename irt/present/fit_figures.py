@@ -68,4 +68,4 @@ def unplaced_in_words(histogram: Histogram, scale: Scale) -> str:
         kinds.append(f"{count(histogram.n_too_hard, 'item')} {scale.words.worst}")
     if not kinds:
         return ""
-    return f"Not drawn, since the data cannot place them: {' and '.join(kinds)}."
+    return f"This leaves out {' and '.join(kinds)}, whose difficulty cannot be measured."

@@ -94,7 +94,7 @@ def _on_data(matrix: ResponseMatrix) -> list[str]:
 
     steps = [step for step in history_in_words(facts) if "Built from" not in step]
     if steps:
-        sentences.append(f"Preparation: {' '.join(steps)}")
+        sentences.append(f"They were prepared as follows. {' '.join(steps)}")
     if matrix.share_observed < 1:
         unobserved = percent(1 - matrix.share_observed)
         sentences.append(f"Cells without a response ({unobserved}) were left out.")
@@ -126,8 +126,8 @@ def _on_figures(study: Study) -> list[str]:
         n_predicted = study.ranking.frame["predicted"].str.len().gt(0).sum()
         if n_predicted:
             sentences.append(
-                f"For {count(n_predicted, 'subject')}, unrun items were predicted from the model "
-                "below."
+                f"For {count(n_predicted, 'subject')}, the items that were not run were predicted "
+                "from the model below."
             )
     return sentences
 
@@ -169,13 +169,11 @@ def _on_fit(matrix: ResponseMatrix, fit: Fit) -> list[str]:
     abilities = "Each benchmark's abilities" if benchmarks else "Abilities"
     sentences = [f"{abilities} are from {_MODELS[fit.model]}, fitted by {_ENGINES[fit.method]}."]
     if found_its_curve(fit):
-        sentences.append(
-            "A floor and a ceiling were fitted only where choices or the responses called for them."
-        )
+        sentences.append("A floor and a ceiling were fitted only where the data called for them.")
     if matrix.benchmark.scale.has_scores and fit.model != "graded":
         sentences.append("For scores, its curve gives the expected share of the scale.")
     if benchmarks:
-        sentences.append("They were joined into one ability by a one-factor model.")
+        sentences.append("A one-factor model joined each subject's abilities into one.")
     elif predictor_of(fit).effects:
         sentences.append("Each subject has a random effect for each group (Bradlow et al., 1999).")
     if anchoring_of(fit) is not None:

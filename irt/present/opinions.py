@@ -1,25 +1,74 @@
-"""Words a judge's opinions for a report or a review sheet.
+"""Words the opinions of model judges, for a report, the review page and a review sheet.
 
 A judge is a language model that has read an item and said how likely it is to be flawed. Every
 sentence says that the opinion is a model's, so that nobody takes it for a person's verdict.
 """
 
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
 from irt.io.ids import TEXT
-from irt.text.phrases import percent
+from irt.items.audit.opinions import DOUBTED_FROM
+from irt.text.phrases import count, listing, percent, quoted
+
+Opinion = Mapping[Any, Any]  # a row of the table that `irt judge` writes
+
+_FEWEST_SUMMED_UP = 3
+_MOST_TALLIED = 3
 
 
-def opinion_in_words(opinion: Mapping[Any, Any]) -> str:
+def opinion_in_words(opinion: Opinion) -> str:
     """Word one opinion, from its `judge`, the chance of a flaw (`flawed`), and its `reason`."""
     chance = percent(opinion["flawed"], 0)
     return f"Model-labelled by {opinion['judge']}: {chance} likely flawed. {opinion['reason']}"
 
 
-def opinions_by_item(opinions: pd.DataFrame) -> "pd.Series[str]":
-    """Return a text for each item in the index of `opinions`, with a line for each opinion."""
-    lines = [opinion_in_words(opinion) for opinion in opinions.to_dict("records")]
-    return pd.Series(lines, opinions.index, TEXT).groupby(level=0).agg("\n".join)
+def summary_of_opinions(opinions: Sequence[Opinion]) -> str:
+    """Sum up the opinions on one item, or return "" if they are few enough to read one by one."""
+    if len(opinions) < _FEWEST_SUMMED_UP:
+        return ""
+    doubts = [opinion for opinion in opinions if opinion["flawed"] >= DOUBTED_FROM]
+    mean_chance = percent(fmean(opinion["flawed"] for opinion in opinions), 0)
+    how_many = {0: "None", len(opinions): "All"}.get(len(doubts), f"{len(doubts):,}")
+    verb = "thinks" if len(doubts) <= 1 else "think"
+    sentences = [
+        f"{how_many} of the {count(len(opinions), 'model judge')} {verb} that it is flawed. "
+        f"On average they put the chance of a flaw at {mean_chance}."
+    ]
+    kinds = [doubt["kind"].replace("_", " ") for doubt in doubts if doubt["kind"] != "none"]
+    if any(kinds):
+        sentences.append(f"They call the flaw {_tally(kinds)}.")
+    keys = [doubt["suggested_key"] for doubt in doubts]
+    if any(keys):
+        sentences.append(f"As its key they suggest {_tally(keys)}.")
+    return " ".join(sentences)
+
+
+def opinions_in_words(opinions: Sequence[Opinion]) -> list[str]:
+    """Return a line for each opinion on one item, after their summary if they have one."""
+    summary = summary_of_opinions(opinions)
+    lines = [opinion_in_words(opinion) for opinion in opinions]
+    return [summary, *lines] if summary else lines
+
+
+def opinions_by_item(opinions: pd.DataFrame) -> pd.DataFrame:
+    """Return for each item in the index a `summary`, which may be "", and `lines`, a line each."""
+    by_item = defaultdict(list)
+    for item, opinion in zip(opinions.index, opinions.to_dict("records"), strict=True):
+        by_item[item].append(opinion)
+    columns = {
+        "summary": [summary_of_opinions(rows) for rows in by_item.values()],
+        "lines": ["\n".join(map(opinion_in_words, rows)) for rows in by_item.values()],
+    }
+    return pd.DataFrame(columns, pd.Index(list(by_item), dtype=TEXT), dtype=TEXT)
+
+
+def _tally(texts: Sequence[str]) -> str:
+    """List the commonest texts, as in `"B" (12 judges) or "C" (1 judge)`. Blanks do not count."""
+    counts = Counter(filter(None, texts)).most_common(_MOST_TALLIED)
+    phrases = [f"{quoted(text)} ({count(n_judges, 'judge')})" for text, n_judges in counts]
+    return listing(phrases, last="or", length=200)

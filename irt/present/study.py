@@ -15,7 +15,7 @@ from irt.data import ResponseMatrix, cells_of
 from irt.data.columns.naming import display_names
 from irt.data.suite import each_benchmark
 from irt.data.versions.verdicts import Sources, Verdicts
-from irt.errors import notify
+from irt.errors import Notice, collecting_notices, notify
 from irt.io.paths import PathLike
 from irt.items.audit import Audit
 from irt.items.audit.case import ENOUGH_SUBJECTS, Case
@@ -69,11 +69,21 @@ class Study:
     # The fit.
 
     @cached_property
+    def _fitting(self) -> tuple[Fit | NoScaleError, list[Notice]]:
+        with collecting_notices() as notices:
+            try:
+                return fit_of(self.matrix, self.given_fit), notices
+            except NoScaleError as error:
+                return error, notices
+
+    @property
     def _fit_or_error(self) -> Fit | NoScaleError:
-        try:
-            return fit_of(self.matrix, self.given_fit)
-        except NoScaleError as error:
-            return error
+        return self._fitting[0]
+
+    @property
+    def fit_notices(self) -> list[Notice]:
+        """The notices that making the fit gave."""
+        return self._fitting[1]
 
     @property
     def fit(self) -> Fit | None:
@@ -165,11 +175,12 @@ class Study:
         """The checks of each benchmark as a whole, apart from saturation, which `health` has."""
         return checks_frame(self.audit, self.audit.table)
 
-    def view(self, item: str) -> ItemView:
-        """Return all that is known of the item with this id."""
+    def view(self, item: str, opinions: pd.DataFrame | None = None) -> ItemView:
+        """Return all that is known of the item with this id. `opinions` replace the study's."""
         row = self.first_audit.loc[item]
         assert isinstance(row, pd.Series)
-        return view_of(self.audit.case_of(item), row, self.names, self.opinions)
+        opinions = self.opinions if opinions is None else opinions
+        return view_of(self.audit.case_of(item), row, self.names, opinions)
 
     # The sentences.
 

@@ -32,7 +32,12 @@ from irt.present.study import Study
 from irt.present.subjects.moves import last_version_table
 from irt.present.subjects.ranking import ranking_tables
 from irt.present.subjects.wide import wide_table
-from irt.present.tables.provenance import benchmarks_table, errata_table, history_in_words
+from irt.present.tables.provenance import (
+    benchmarks_table,
+    errata_table,
+    history_in_words,
+    steps_since_built,
+)
 from irt.present.tables.table import MARKDOWN
 from irt.publishing.card_metadata import bibtex_entry, yaml_header
 from irt.publishing.columns import columns_table
@@ -242,7 +247,11 @@ def _on_sources(facts: Benchmark) -> Iterator[str]:
     if any("checkers" in grader for grader in graders):
         yield "Some problems were graded by checkers of their own, in place of comparing outputs."
     if facts.command:
-        yield f"Built with: {markdown.escape(facts.command)}"
+        is_original = not steps_since_built(facts)
+        built = (
+            "Built with" if is_original else "Before the steps in its history, it was built with"
+        )
+        yield f"{built}: {markdown.escape(facts.command)}"
     if facts.files:
         yield (
             f"The manifest lists {count(len(facts.files), 'source file')}, with their SHA-256 "

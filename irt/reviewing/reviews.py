@@ -17,6 +17,7 @@ from irt.present.study import Study
 from irt.reviewing.queue import Queue
 from irt.reviewing.shared_table import SharedTable
 from irt.reviewing.sheet import write_sheet
+from irt.reviewing.verdict_file import VerdictFile
 from irt.subjects.labels.reading import Labels
 
 _SECONDS_TO_NOTICE_CLOSING = 0.05
@@ -68,7 +69,8 @@ def review(
 
     It returns at once; open the result's `url`. On the page, `reviewer` is by default the login
     name. `verdicts` are those of other files, which are only read. The suspects are the items most
-    likely to be flawed, by `irt.audit`, which explains `opinions`, `references` and `labels`.
+    likely to be flawed, by `irt.audit`, which explains `opinions`, `references` and `labels`. The
+    page follows the files of verdicts and opinions as they grow, so a judge may still be running.
 
     `sheet` is a number of items. With it, that many are written to a CSV or xlsx file instead, to
     be filled in. A sheet that has been written in is replaced only with `force`.
@@ -84,7 +86,8 @@ def review(
     if sheet is not None:
         write_sheet(study, verdicts_file.path, sheet, reviewer or "", force)
         return Review(verdicts_file.path)
-    return _serve(Queue(study, verdicts_file, reviewer or _login_name()), port)
+    _ = study.audited  # This gives the notices on verdicts and opinions, before the page opens.
+    return _serve(Queue(study, VerdictFile(verdicts_file, reviewer or _login_name())), port)
 
 
 def _check_not_among(path: PathLike, other_verdicts: Sources | None) -> None:
@@ -99,7 +102,7 @@ def _serve(queue: Queue, port: int) -> Review:
     """Start serving the page in the background, after checking that its file can be used."""
     from irt.reviewing.server import bound_server  # Only a page needs Flask.
 
-    verdicts_file = queue.shared_table
+    verdicts_file = queue.file.table
     verdicts_file.check_is_csv()
     queue.standing()  # A file that cannot be read is refused here, and not later on the page.
     server, url = bound_server(queue, port)

@@ -6,26 +6,29 @@
 from typing import Any
 
 from irt.data import ResponseMatrix
-from irt.data.columns.answers import KEY_JOINT
 from irt.data.contents import tests_of
 from irt.data.versions.new_keys import check_rescorable
-from irt.data.versions.verdicts import describe
 from irt.errors import IrtError
-from irt.present.items.attempt_grid import grid_of
+from irt.present.items.item_view import ItemView
+from irt.present.items.tested_attempts import tested_attempts
+from irt.present.opinions import summary_of_opinions
 from irt.present.pages.formulas import formulas_in
 from irt.present.pages.templates import render_page, render_part
 from irt.present.tables.table import rows_of
 from irt.reviewing.queue import Queue, Standing
 from irt.text.phrases import count, one_line, shortened
 
-_STYLES = ["base.css", "item.css", "review.css"]
+_STYLES = ["base.css", "item.css", "tests.css", "review.css"]
 _SCRIPTS = [
     "shared/dom.js",
     "shared/phrases.js",
     "shared/theme.js",
     "shared/packing.js",
     "shared/prose.js",
+    "shared/grid.js",
+    "shared/tests.js",
     "review/requests.js",
+    "review/desk.js",
     "review/screen.js",
     "review/actions.js",
     "review/finder.js",
@@ -38,13 +41,16 @@ _LONGEST_EXCERPT = 140
 
 def page_html(queue: Queue) -> str:
     """Return the review page. It has no item until its script asks for a screen."""
-    facts = queue.study.matrix.benchmark
+    matrix = queue.study.matrix
+    facts = matrix.benchmark
     return render_page(
         "review.html",
         _STYLES,
         _SCRIPTS,
         facts=facts,
-        file=queue.shared_table.path.name,
+        file=queue.file.table.path.name,
+        has_keys="key" in matrix.items and "answer" in matrix.responses,
+        has_tests=len(tests_of(matrix)) > 0,
         formulas=formulas_in([]),
         is_sensitive=facts.protected,
     )
@@ -76,8 +82,8 @@ def search_results(queue: Queue, query: str) -> dict[str, Any]:
     matches = queue.find(query)
     listed = matches.head(_MOST_MATCHES)
     excerpts = [shortened(one_line(text), _LONGEST_EXCERPT) for text in listed["text"]]
-    heading = "Found" if query.strip() else "With your verdict or note, the last first"
-    summary = f"{heading}: {count(len(matches), 'item')}."
+    items = count(len(matches), "item")
+    summary = f"Found {items}." if query.strip() else f"{items} with a verdict or a note."
     if len(listed) < len(matches):
         summary += f" These are the first {_MOST_MATCHES}."
     return {"rows": rows_of(listed.assign(text=excerpts)), "summary": summary}
@@ -95,27 +101,51 @@ def _item_fields(queue: Queue, standing: Standing, item: str) -> dict[str, Any]:
     suggestedKey, whyNoRekey:
         The answer that the audit would make its key, and why its key cannot be changed. Either
         may be "".
-    suspectTests:
-        The tests that the audit doubts, as one text; or None if the item has no tests.
+    tested:
+        Its results test by test, or None.
+    suspectTests, whyKeepTests:
+        The ids of the tests that the audit doubts, and why none should be dropped, or "".
     """
     study = queue.study
-    view = study.view(item)
-    entry = queue.entry(item)
-    tests = tests_of(study.matrix)
-    grid = grid_of(tests[tests["item"] == item], study.names)
-    disputed = standing.everyone.disputed
-    dispute = describe(disputed.loc[[item]]) if item in disputed.index else ""
-    why_no_rekey = _why_no_rekey(study.matrix, item)
+    matrix = study.matrix
+    view = study.view(item, standing.opinions)
+    tested = tested_attempts(matrix, item, study.names)
+    why_no_rekey = _why_no_rekey(matrix, item)
+    html = render_part(
+        "item.html",
+        view=view,
+        summary=summary_of_opinions(view.opinions),
+        remarks=[remark for remark in queue.remarks() if remark.item == item],
+        is_disputed=item in standing.everyone.disputed.index,
+        changes=[
+            erratum
+            for erratum in matrix.benchmark.errata
+            if erratum.item == item and erratum.verdict != "keep"
+        ],
+    )
     texts = [view.text, *(answer.text for answer in view.answers)]
-    html = render_part("item.html", view=view, grid=grid, dispute=dispute, decided=entry.in_words)
     return {
         "html": html,
         "formulas": formulas_in(texts)["trees"],
-        "entry": entry._asdict(),
+        "entry": queue.file.entry(item)._asdict(),
         "suggestedKey": "" if why_no_rekey else view.suggested_key,
         "whyNoRekey": why_no_rekey,
-        "suspectTests": KEY_JOINT.join(view.suspect_tests) if grid else None,
+        "tested": tested,
+        "suspectTests": view.suspect_tests,
+        "whyKeepTests": _why_keep_tests(view, n_tests=len(tested["tests"]) if tested else 0),
     }
+
+
+def _why_keep_tests(view: ItemView, n_tests: int) -> str:
+    """Say why dropping some of an item's tests is no remedy, or "" if it may be."""
+    if "several_outputs" in view.flags:
+        return (
+            "Several outputs may be right here, so the tests are sound and the item needs a "
+            "checker. Dropping tests would only reward programs that match the rest by luck."
+        )
+    if n_tests == 0:
+        return "These results do not list this item's tests."
+    return "This item has only one test. Keep or drop the whole item." if n_tests == 1 else ""
 
 
 def _why_no_rekey(matrix: ResponseMatrix, item: str) -> str:

@@ -26,7 +26,8 @@ from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
 from irt.errors import IrtError, option, without_notices
 from irt.reviewing import screens
-from irt.reviewing.queue import ChangedMeanwhileError, Entry, Queue
+from irt.reviewing.queue import Queue
+from irt.reviewing.verdict_file import ChangedMeanwhileError, Entry
 
 _HOST = "127.0.0.1"
 _LOCAL_NAMES = (_HOST, "localhost", "::1")
@@ -100,7 +101,7 @@ def _next(queue: Queue) -> dict[str, Any]:
 def _verdict(queue: Queue) -> dict[str, str]:
     entry = Entry(**request.json["entry"])
     seen = Entry(**request.json["seen"])
-    return queue.record(request.json["item"], entry, seen)._asdict()
+    return queue.file.record(request.json["item"], entry, seen)._asdict()
 
 
 def _find(queue: Queue) -> dict[str, Any]:

@@ -40,14 +40,18 @@ class Rows:
         blank = pd.Series("", self.cells.index, TEXT)
         return self.cells.get(self._heading(name), blank)
 
-    def find(self, item: str, author_column: str, authors: Sequence[str]) -> int | None:
-        """Return the number of the item's last row by one of `authors`, or None if it has none."""
+    def has_column(self, name: str) -> bool:
+        """Say whether the file has a column."""
+        return self._heading(name) in self.cells.columns
+
+    def find(self, item: str, author_column: str, author: str) -> int | None:
+        """Return the number of the item's last row by `author`, or None if it has none."""
         spellings = [item]
         # An id that a spreadsheet would turn into a number or a date is written after an
         # apostrophe. That spelling means this item, unless it is the id of another.
         if f"'{item}" not in self.items:
             spellings.append(f"'{item}")
-        is_match = self.column("item").isin(spellings) & self.column(author_column).isin(authors)
+        is_match = self.column("item").isin(spellings) & (self.column(author_column) == author)
         matches = self.cells.index[is_match]
         return int(matches[-1]) if len(matches) else None
 
@@ -70,6 +74,12 @@ class Rows:
         )
         self.cells = grown.astype(TEXT).fillna("")
         self.cells.loc[row, headings] = list(fields.values())
+
+    def remove_if_blank(self, row: int) -> None:
+        """Remove a row that holds nothing but its item's id. Later rows move up."""
+        others = self.cells.drop(columns=self._heading("item"))
+        if (others.loc[row] == "").all():
+            self.cells = self.cells.drop(index=row).reset_index(drop=True)
 
     def _heading(self, name: str) -> str:
         return heading_of(name, list(self.cells.columns)) or name

@@ -16,7 +16,7 @@ from irt.data.versions.verdicts import VERDICTS
 from irt.errors import IrtError, option
 from irt.io.outputs import Output, writing_file
 from irt.present.items.item_view import ItemView
-from irt.present.opinions import opinion_in_words
+from irt.present.opinions import opinions_in_words
 from irt.present.study import Study
 from irt.reviewing.queue import undecided
 from irt.text.phrases import printable, shortened
@@ -83,7 +83,7 @@ def _evidence(view: ItemView) -> dict[str, str]:
         "key": view.key,
         "answers": without_credentials_in_code(view.tally),
         "reason": without_credentials(view.reason),
-        "opinions": "\n".join(opinion_in_words(opinion) for opinion in view.opinions),
+        "opinions": "\n".join(opinions_in_words(view.opinions)),
     }
 
 

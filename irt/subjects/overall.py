@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from irt.data import ResponseMatrix
-from irt.errors import notify, option
+from irt.errors import command, notify, option
 from irt.models import Fit
 from irt.models.linking import LEAST_LINKING
 from irt.stats.intervals import Intervals
@@ -83,7 +83,8 @@ def _without_rare_benchmarks(
         return weights
     notify(
         f"The overall figure leaves out {listing(weights.index[is_rare])}, which most subjects "
-        f"lack and which cannot be predicted. To count one, give it a {option('weight')}."
+        f"did not run and which cannot be predicted. To count a benchmark anyway, give "
+        f"{command('rank')} a {option('weight')} for it."
     )
     return weights.mask(is_rare, 0).div(weights[~is_rare].sum())
 
@@ -94,7 +95,7 @@ def _where_known(figures: Figures, weights: "pd.Series[float]", ids: "pd.Index[s
     ran_too_little = figures.coverage @ weights.to_numpy() < LEAST_RUN - 1e-9
     if ran_too_little.any():
         notify(
-            "No overall figure for those that ran under a quarter of the suite: "
+            "There is no overall figure for subjects that ran under a quarter of the suite: "
             f"{listing(ids[ran_too_little])}."
         )
     lacks_a_figure = np.isnan(overall.mean) & ~ran_too_little

@@ -101,7 +101,7 @@ def test_where_means_mislead_the_order_follows_ability(sparse, cli):
     assert irt.plot_ranking(irt.rank(sparse)).get_xlabel().startswith("ability")
     assert irt.heatmap(sparse).get_yticklabels()[0].get_text().startswith(ranking.index[0])
     sparse.save("m")
-    assert "The order follows ability" in cli("rank", "m").out
+    assert "the order follows ability" in cli("rank", "m").out
     cli("publish", "m", "lab/quiz", "--dry-run", "card")
     assert f"| 1 | {ranking.index[0]} |" in Path("card/README.md").read_text()
 

@@ -231,10 +231,10 @@ def test_a_faulty_test_is_named_and_shown(faulty):
     audited = irt.audit(faulty)
     assert audited["suspect_tests"].sort_index().tolist() == [["3"], [], []]
     assert audited["reason"].iloc[0] == (
-        'All 4 attempts that pass the other 4 tests fail test 3, which has the input "3" and '
+        'All 4 attempts that pass the other 4 tests fail test 3. Test 3 has the input "3" and '
         'expects "x".'
     )
-    assert "15 tests in 3 items, 12 never" in irt.audit_summary(faulty).loc["tests", "finding"]
+    assert "12 of the 15 tests in 3 items" in irt.audit_summary(faulty).loc["tests", "finding"]
 
 
 def test_dropping_a_test_grades_again_and_holds_for_later_runs(faulty, tmp_path):

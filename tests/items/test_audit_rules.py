@@ -339,7 +339,7 @@ def test_no_ranking_is_called_the_same_when_no_full_run_has_an_item_left():
     matrix = matrix_of(values)
     audited = pd.DataFrame({"findings": [["inverted"]] * 20 + [[]]}, matrix.items.index)
     check = irt.audit_summary(matrix, audited).loc["ranking"]
-    assert check["finding"].endswith("nothing is left to rank by.")
+    assert check["finding"].endswith("the ranking has no item left.")
     assert not check["ok"]
 
 

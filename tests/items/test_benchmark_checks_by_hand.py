@@ -225,13 +225,13 @@ def test_a_subject_may_move_by_two_places_or_a_tenth_of_the_field(
     n_full_runs, n_dropped, move, is_ok
 ):
     ranks = pd.DataFrame({"before": [9, 1], "after": [9 + move, 1]})
-    assert of_flags.RankingShift(n_full_runs, n_dropped, 0, False, ranks).ok == is_ok
+    assert of_flags.RankingShift(n_full_runs, n_dropped, False, ranks).ok == is_ok
 
 
 def test_outgrown_and_constant_items_stay_in_the_ranking():
     case = case_of([[1, 1, 0, 0, 1, 0], [0, 0, 1, 0, 1, 0], [1, 1, 1, np.nan, 1, 0]])
     shift = of_flags.check_ranking(case, flags_of(broken=[0, 1, 4, 5, 3], outgrown=[2]))
-    assert (shift.n_full_runs, shift.n_dropped, shift.n_constant) == (2, 2, 3)
+    assert (shift.n_full_runs, shift.n_dropped) == (2, 2)
     assert shift.has_outgrown
     assert shift.ranks.to_dict("list") == {"before": [1, 2], "after": [2, 1]}
     assert not of_flags.check_ranking(case, flags_of(broken=[0])).has_outgrown

@@ -59,7 +59,7 @@ def test_the_sentence_gives_the_answer_the_key_and_both_probabilities():
         audit_of(run)
         .loc["q0000", "reason"]
         .startswith(
-            "strong answered C with 99.9%; the key is D, to which it gave 0.1% (strong is right in "
+            "strong answered C with 99.9% confidence, but the key is D. It gave the key 0.1%. "
         )
     )
 
@@ -94,7 +94,7 @@ def test_a_model_accuses_nothing_if_its_surest_answers_are_often_wrong():
     run.loc[surest, ["response", "answer", "key"]] = True, "C", "C"
     run.loc[surest[:5], ["response", "key"]] = False, "D"
     reason = audit_of(run).loc[run["item"][surest[0]], "reason"]
-    assert reason.endswith("(uneven is right in 95 of its 100 surest answers).")
+    assert reason.endswith("It is right in 95 of its 100 surest answers.")
     run.loc[surest[5], ["response", "key"]] = False, "D"
     assert not disputed(audit_of(run)).index.isin(run["item"][surest]).any()
 

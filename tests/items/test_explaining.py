@@ -57,9 +57,9 @@ def test_chance_is_said_first(cli, tmp_path):
     random = np.random.default_rng(0)
     answered(random.normal(size=200), x=random.normal(size=200)).save(tmp_path / "m")
     out = cli("explain", "m").out
-    assert out.startswith("Difficulty is predicted no better than chance from x")
-    assert "could be chance" in out
-    assert "worth an audit" not in out
+    assert out.startswith("These items do not show that difficulty can be predicted from x")
+    assert "no clear effect" in out
+    assert "much harder than predicted" not in out
 
 
 @pytest.fixture(scope="module")
@@ -184,7 +184,7 @@ def test_a_near_copy_is_marked_and_counts_once(cli, tmp_path):
     assert pairs["agreement"].iloc[0] == pytest.approx((wide.iloc[0] == wide.iloc[1]).sum() / 500)
     assert pairs.attrs["n_independent"] == pytest.approx(11, abs=0.15)
     assert (
-        "11 distinct models of 12: s0001 ≈ s0000"
+        "s0001 is a near copy of s0000. So the audit counts 11 distinct models of 12."
         in irt.audit_summary(matrix).loc["copies", "finding"]
     )
     assert (
@@ -238,7 +238,7 @@ def test_a_leak_is_found_and_does_not_accuse_the_rest(cli, tmp_path):
     assert found.drop(index=leaked)["advantage"].mean() == pytest.approx(0, abs=0.15)
     matrix.save(tmp_path / "m")
     done = cli("dif", "m", "--by", "kind", "--plot", "d.png")
-    assert "Between the 40 models with kind = new" in done.out
+    assert "This compares the 40 models with kind = new" in done.out
     assert "cheat" not in done.out
 
 
@@ -275,7 +275,7 @@ def test_a_set_shows_what_single_items_cannot():
         ),
     )
     by_item = irt.dif(matrix, "released", ">=2025-01-01")
-    assert "too few to tell of most single items" in " ".join(by_item.attrs["findings"])
+    assert "too few to show an advantage" in " ".join(by_item.attrs["findings"])
     early = irt.dif(matrix, "released", ">=2025-01-01", across="day<200").loc["< 200"]
     assert early["flagged"]
     assert early["lower"] < 1 < early["upper"]

@@ -55,7 +55,7 @@ def test_the_figures_are_those_of_the_responses():
         (results(np.linspace(0, 5, 12), n_broken=900), "at ceiling", "too hard, or broken"),
         (results(CROWDED), "tied at top", "no longer tells its leaders apart"),
         (results(np.linspace(-0.2, 0.2, 8), 40), "no clear leader", "does not tell its leaders"),
-        (results([-1, 0, 1]), "too few subjects", "it takes 5 models to tell"),
+        (results([-1, 0, 1]), "too few subjects", "whether it is saturated, which takes 5"),
     ],
 )
 def test_each_condition_is_named_and_explained(values, condition, words, cli):
@@ -139,7 +139,7 @@ def test_a_suite_says_what_each_benchmark_adds_and_which_could_go(cli):
     assert list(found["cost_share"]) == pytest.approx([1 / 6, 2 / 6, 3 / 6])
     assert list(found.index[found["could_go"]]) == ["easy"]
     matrix.save("m")
-    assert "easy could go" in cli("health", "m").out
+    assert "easy could be dropped" in cli("health", "m").out
     assert not irt.health(matrix.where(benchmark=["hard", "twin"]))["could_go"].any()
 
 

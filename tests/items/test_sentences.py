@@ -124,7 +124,7 @@ def test_a_partial_run_takes_no_headline_and_a_tie_names_both(tmp_path):
     )
     assert irt.audit_summary(matrix).loc["saturation", "ok"]
     page = irt.gallery([matrix], tmp_path / "site").read_text()
-    assert "Tied for best full run: <bdi>s0001 and s0002</bdi>, 50.0%" in page
+    assert "There is no clear leader among the full runs: s0001 or s0002 may be first." in page
 
 
 def test_a_check_that_could_not_have_failed_says_so():

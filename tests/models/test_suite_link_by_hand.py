@@ -142,7 +142,7 @@ def test_the_set_with_the_most_runs_is_kept_and_the_rest_get_flat_curves():
     apart = frame([[1, 0, 1, np.nan], [1, 0, 0, np.nan], [1, 0, 0, np.nan]]).set_axis(list("xyz"))
     with collecting_notices() as notices:
         fit = suite_of(a=apart, b=apart, c=WIDE.iloc[:7, :30]).fit
-    assert any("sharing no subject with the rest: a and b" in str(notice) for notice in notices)
+    assert any("leaves out a and b, which none" in str(notice) for notice in notices)
     assert fit.curves([-2, 1]).to_numpy()[:, :4] == pytest.approx(
         np.tile([0.99, 0.01, 1 / 3, 0.5], (2, 1)), abs=1e-5
     )

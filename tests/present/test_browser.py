@@ -49,7 +49,7 @@ def test_a_deep_link_restores_the_filters_and_the_cell(visit, report, agents):
     page = visit(report, {"tier": 2, "subject": wide[item].idxmax(), "item": item})
     expect(page.locator("#showing")).to_have_text(f"{len(tier.items)} of 585 items")
     expect(page.locator("#details")).to_contain_text("Solved by 5 of 18 subjects")
-    expect(page.locator("#details .attempts p")).to_have_text("correct")
+    expect(page.locator("#details .attempts li")).to_have_text("correct, score 100%")
     expect(page.locator("#marker")).to_be_in_viewport()
 
 
@@ -130,12 +130,12 @@ def test_details_have_the_votes_of_the_review_page(visit, browser, tmp_path, cho
 
     page = visit(irt.report(matrix, tmp_path / "r.html"), {"item": "q"})
     expect(page.locator("#details .voters")).to_have_text(
-        f"Of {len(answers)} answers. 1 other attempt had no answer."
+        f"{len(answers)} answers in all. 1 other attempt had no answer."
     )
     assert votes_on(page) == votes_in_review
     assert "18.0" not in [line["text"] for line in votes_in_review]
     page.fill("[name=who]", "s0")
-    expect(page.locator("#details .voters")).to_have_text("Of 1 answer by these subjects.")
+    expect(page.locator("#details .voters")).to_have_text("1 answer in all, from these subjects.")
 
 
 def test_details_and_the_review_page_show_confidence_and_link_only_to_the_web(

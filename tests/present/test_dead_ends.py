@@ -46,7 +46,7 @@ def test_a_wide_suite_keeps_its_marks_and_names(visit, tmp_path):
     expect(page.locator("#ranks .sideways")).to_be_visible()
     page.locator("#ranks .scroller").evaluate("box => box.scrollTo(9999, 0)")
     assert page.locator("#ranks tbody .name").first.bounding_box()["x"] > 0
-    expect(page.locator("#showing")).to_contain_text("a mean over benchmarks")
+    expect(page.locator("#headings")).to_contain_text("mean over benchmarks")
     for _ in range(2):
         page.locator("#benchmarks").get_by_role("button", name="Items").click()
     expect(page.locator("#benchmarks tbody .name").first).to_have_text("a-long-name-1")

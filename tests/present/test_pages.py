@@ -35,7 +35,7 @@ def test_lists_are_sorted_searched_and_read_to_the_end(visit, long_report):
         ranks.get_by_role("button", name="Accuracy").click()
     expect(ranks.locator("td.main").first).to_have_text(f"{ranking['accuracy'].min():.1%}")
     ranks.get_by_role("searchbox").fill("s013")
-    expect(ranks.get_by_role("status")).to_have_text("4 found, among 134.")
+    expect(ranks.get_by_role("status")).to_have_text("Found 4 of 134.")
     expect(ranks.locator("th.interval")).to_contain_text(
         f"{ranking['lower'].min():.1%} to {ranking['upper'].max():.1%}"
     )

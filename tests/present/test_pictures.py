@@ -150,4 +150,4 @@ def test_an_item_failed_by_the_one_weak_subject_that_ran_it_is_not_said_to_be_pa
 
     caption = " ".join(irt.plot_scale(fit).get_xlabel().split())
     n_passed_by_all = responses.all(axis=0).sum()
-    assert caption.endswith(f"{n_passed_by_all} items that all pass and 1 item that none passes.")
+    assert f"{n_passed_by_all} items that all pass and 1 item that none passes," in caption

@@ -38,14 +38,14 @@ def test_a_gallery_leaves_protected_text_out_and_drops_old_reports(protected, tm
 def test_sections_that_cannot_be_filled_say_why(tmp_path):
     html = irt.report(matrix_of([[1, 0]]), tmp_path / "r.html").read_text()
     assert all(
-        reason in html for reason in ("Only one subject", "no item text", "nothing to compare")
+        reason in html for reason in ("Only one subject", "To see their text", "do not allow")
     )
 
 
 def test_past_the_limit_it_shows_a_binned_overview(tmp_path, monkeypatch):
     monkeypatch.setattr(payload, "INTERACTIVE_CELLS", 10)
     html = irt.report(matrix_of(np.tri(4)), tmp_path / "r.html").read_text()
-    assert "binned overview" in html
+    assert "too many to explore" in html
     assert "<canvas" not in html
 
 

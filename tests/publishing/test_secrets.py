@@ -135,7 +135,7 @@ def test_a_report_says_how_to_get_the_protected_text(cli, protected):
     cli("report", "m", "-o", "public.html")
     cli("report", "m", "--include-protected", "-o", "own.html")
     public, own = Path("public.html").read_text(), Path("own.html").read_text()
-    assert ("secret" in public, "Protected text is left out" in public) == (False, True)
+    assert ("secret" in public, "this page leaves it out" in public) == (False, True)
     assert ("secret" in own, "Do not post this" in own) == (True, True)
 
 

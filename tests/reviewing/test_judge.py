@@ -10,6 +10,7 @@ import pytest
 import irt
 from tests.support import IRT, contents, noticed, refused, simulate, write
 from tests.support.quizzes import quiz
+from tests.support.reviews import open_item, saved, type_in
 from tests.support.servers import serve
 
 pytest.importorskip("openai")
@@ -298,3 +299,26 @@ def test_a_dry_run_counts_a_token_for_four_characters_that_would_be_sent(api):
     api.judge()
     sent = [message["content"] for request in api.requests for message in request["messages"]]
     assert estimate == len("".join(sent)) // 4
+
+
+def test_a_review_goes_on_while_the_judge_writes_and_shows_each_opinion(api, opened, tmp_path):
+    matrix = quiz()
+    matrix.save(tmp_path / "m")
+    api.judge(n=1)
+    page, review = opened(opinions=tmp_path / "o.csv")
+    api.pause = 0.02
+    words = [IRT, "judge", "m", "--model", "m", "-n", "30", "-o", "o.csv"]
+    with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.DEVNULL) as judging:
+        n_verdicts = 0
+        while judging.poll() is None:
+            type_in(page, "k\n")
+            assert page.inner_text("#status").startswith("Saved “keep”")
+            n_verdicts += 1
+            if n_verdicts > 3:  # This keeps the queue from running out.
+                type_in(page, "u\n")
+                n_verdicts -= 1
+    assert judging.returncode == 0
+    assert len(saved(review.path)) == n_verdicts
+    for item in ("q28", "q29"):
+        open_item(page, item)
+        assert "m: 90% likely flawed (wrong key)" in page.inner_text(".opinions")

@@ -1,80 +1,223 @@
-"""The review page records only what the reviewer decided."""
+"""The review page records only what the reviewer meant, and loses none of it."""
 
 import pytest
 from playwright.sync_api import expect
 
-import irt
-from tests.reviewing.test_review import press, saved
-from tests.support import matrix_of, write
-from tests.support.quizzes import quiz
-
-PHONE = {"viewport": {"width": 390, "height": 700}}
+from tests.support import write
+from tests.support.reviews import open_item, ready, saved, type_in
 
 
-@pytest.fixture
-def opened(browser, tmp_path):
-    """Starts a review, and gives its page and the review."""
-    started = []
-    context = browser.new_context(**PHONE)
-
-    def start(matrix=None, **options):
-        started.append(irt.review(matrix or quiz(), tmp_path / "v.csv", reviewer="me", **options))
-        page = context.new_page()
-        page.goto(started[-1].url)
-        press(page)
-        return page, started[-1]
-
-    yield start
-    context.close()
-    for review in started:
-        review.close()
+def status(page):
+    return page.locator("#status")
 
 
-def test_a_double_press_decides_once_and_the_buttons_stay_put(opened):
+def test_a_key_chooses_a_verdict_and_enter_records_it_with_the_note(opened):
     page, review = opened()
-    places = [button.bounding_box() for button in page.locator(".actions button").all()]
-    page.dblclick("#keep", delay=150)
-    press(page)
-    assert len(saved(review.path)) == 1
-    page.keyboard.press("k")
-    page.wait_for_function("() => document.querySelector('#status').textContent.includes('q01')")
-    page.evaluate("document.querySelector('#keep').click()")  # as a second tap, which has no count
-    press(page, "s")
-    assert len(saved(review.path)) == 2
-    assert [button.bounding_box() for button in page.locator(".actions button").all()] == places
+    type_in(page, "a")
+    expect(page.locator("[aria-pressed=true]")).to_have_text("a Rekey to B")
+    expect(status(page)).to_have_text("Save will record “rekey to B” for q00.")
+    assert saved(review.path) == []
+    type_in(page, "\n" + "d\tso vague\n")
+    assert saved(review.path) == ["q00 rekey B me", "q01 drop so vague me"]
+    expect(status(page)).to_have_text("Saved “drop” for q01.")
+    expect(page.locator("#progress")).to_contain_text("2 of the last 2 flawed")
 
 
-@pytest.mark.parametrize(("opener", "field"), [("n", "#note"), ("c", "#new-key")])
-def test_typing_straight_after_a_verdict_is_only_typing(opened, opener, field):
+@pytest.mark.parametrize(
+    "words",
+    ["answer is ambiguous", "add a figure", "a figure", "cannot tell", "unclear", "2 are right"],
+)
+def test_words_typed_outside_a_field_are_a_note_and_never_a_verdict(opened, words):
     page, review = opened()
-    page.keyboard.type(f"k{opener}a bad kind of task, so drop it", delay=30)
-    press(page)
-    expect(page.locator(field)).to_have_value("a bad kind of task, so drop it")
+    type_in(page, "k\n")
+    page.keyboard.type(words)
+    expect(page.locator("#note")).to_have_value(words)
     assert saved(review.path) == ["q00 keep me"]
+    type_in(page, "\n")
+    assert saved(review.path) == ["q00 keep me", f"q01 {words} me"]
+    expect(page.locator("h2 .id")).to_have_text("q01")
+
+
+def test_a_word_made_only_of_shortcuts_takes_a_second_enter(opened):
+    page, review = opened()
+    type_in(page, "dud\n")
+    expect(status(page)).to_contain_text("Press Enter again, unless “dud” was meant as a word.")
+    page.keyboard.press("Escape")
+    type_in(page, "\n")
+    assert saved(review.path) == []
+    type_in(page, "dk\n")  # A change of mind is no word.
+    assert saved(review.path) == ["q00 keep me"]
+
+
+def test_a_note_typed_a_while_after_a_verdict_is_on_the_same_item(opened):
+    page, review = opened()
+    page.click("#drop")
+    page.wait_for_timeout(800)
+    type_in(page, "key is odd\n")
+    assert saved(review.path) == ["q00 drop key is odd me"]
+
+
+def test_quick_clicks_all_count_but_a_double_one_decides_once(opened):
+    page, review = opened()
+    places = [button.bounding_box() for button in page.locator("#desk button").all()]
+    for _ in range(3):
+        page.click("#keep")
+        page.dblclick("#save")
+        ready(page)
+    assert len(saved(review.path)) == 3
+    type_in(page, "\n\n")
+    assert len(saved(review.path)) == 3
+    assert [button.bounding_box() for button in page.locator("#desk button").all()] == places
+
+
+@pytest.mark.parametrize("leave", ["#skip", "#find"])
+def test_a_note_on_an_undecided_item_is_saved_on_leaving_it(opened, leave):
+    page, review = opened()
+    type_in(page, "look again")
+    if leave == "#skip":
+        page.click(leave)
+    else:
+        open_item(page, "q07")
+    ready(page)
+    assert saved(review.path) == ["q00 look again me"]
+    open_item(page, "q00")
+    expect(page.locator("#note")).to_have_value("look again")
+
+
+def test_an_unsaved_note_outlasts_an_undo(opened):
+    page, review = opened()
+    type_in(page, "k\nhalf a thought")
+    page.click("#undo")
+    type_in(page, "d\n")
+    expect(page.locator("#note")).to_have_value("half a thought")
+    assert saved(review.path) == ["q00 drop me"]
+
+
+def test_undo_names_each_step_and_leaves_no_row_behind(opened):
+    page, review = opened()
+    untouched = review.path.read_bytes()
+    type_in(page, "a\n" + "s\n")
+    open_item(page, "q00")
+    type_in(page, "d\n")
+    open_item(page, "q05")
+    type_in(page, "odd\n")
+    for report in (
+        "Undid the note on q05.",
+        "Undid “drop” for q00. It is “rekey to B” again.",
+        "Undid the skip of q01.",
+        "Undid “rekey to B” for q00.",
+    ):
+        type_in(page, "u\n")
+        expect(status(page)).to_have_text(report)
+    assert review.path.read_bytes() == untouched
+    expect(page.locator("#undo")).to_be_disabled()
+
+
+def test_skips_and_steps_outlast_a_reload(opened):
+    page, review = opened()
+    type_in(page, "k\n" + "s\n")
+    page.reload()
+    ready(page)
+    assert page.inner_text("h2 .id") != "q01"
+    type_in(page, "u\n" + "u\n")
+    assert saved(review.path) == []
+
+
+def test_a_typed_key_is_checked_and_can_be_corrected(opened):
+    page, review = opened()
+    type_in(page, "c\n")
+    expect(page.locator("#new-key")).to_be_focused()
+    type_in(page, "F\n")
+    expect(status(page)).to_contain_text("Give one of A, B, C or D")
+    page.keyboard.press("Backspace")
+    type_in(page, "a|c\n")
+    assert saved(review.path) == ["q00 rekey A | C me"]
 
 
 def test_a_past_verdict_is_found_and_changed_after_a_restart(opened):
     page, review = opened()
-    press(page, "k", "d", "k")
+    type_in(page, "k\nd\nk\n")
     page, review = opened()
-    page.click("#find")
+    type_in(page, "f\n")
     expect(page.locator("#matches .tag")).to_have_text(["keep", "drop", "keep"])
     page.fill("#query", "Q01 drop")
-    expect(page.locator("#found")).to_have_text("Found: 1 item.")
+    expect(page.locator("#found")).to_have_text("Found 1 item.")
     page.click("#matches button")
-    expect(page.locator("#item")).to_contain_text("You decided: drop.")
-    press(page, "c")
-    page.fill("#new-key", "D")
-    page.get_by_role("button", name="Save").click()
-    expect(page.locator("#status")).to_have_text("Saved: rekey q01 to D.")
+    expect(page.locator("#item")).to_contain_text("You decided “drop”.")
+    expect(page.locator("[aria-pressed=true]")).to_have_id("drop")
+    ready(page)
+    page.click("#change")
+    type_in(page, "D\n")
     assert [row.split()[1] for row in saved(review.path)] == ["keep", "rekey", "keep"]
 
 
 def test_a_search_shows_the_row_that_the_page_would_change(opened, tmp_path):
     write(tmp_path / "v.csv", "item,verdict,note,reviewer\nq05,,first look,\nq05,drop,vague,me\n")
     page, _ = opened()
-    press(page, "f")
+    page.click("#find")
     expect(page.locator("#matches li")).to_have_text(["q05 dropvague Question 5?"])
+
+
+def test_other_reviewers_verdicts_are_shown_and_left_alone(opened, tmp_path):
+    write(tmp_path / "v.csv", "item,verdict,note,reviewer\nq00,drop,vague,ann\n")
+    page, review = opened(verdicts=write(tmp_path / "o.csv", "item,verdict,reviewer\nq03,keep,bo"))
+    page.click("#find")
+    expect(page.locator("#matches .tag")).to_have_text(["drop (ann)", "keep (bo)"])
+    page.locator("#matches button").first.click()
+    expect(page.locator("#item")).to_contain_text("ann decided “drop”, and noted: vague")
+    type_in(page, "k\n")
+    open_item(page, "q00")
+    expect(page.locator("#item")).to_contain_text("The reviewers disagree")
+    assert saved(review.path) == ["q00 drop vague ann", "q00 keep me"]
+
+
+@pytest.mark.parametrize("row", ["q05,Drop,,,", "q05, DROP ,NA,NA,NA"])
+def test_a_verdict_as_people_type_it_takes_a_note_and_an_undo(opened, tmp_path, row):
+    write(tmp_path / "v.csv", f"item,verdict,new_key,note,reviewer\n{row}\n")
+    page, review = opened()
+    open_item(page, "q05")
+    type_in(page, "vague\n")
+    expect(status(page)).to_have_text("Saved the note on q05.")
+    assert saved(review.path) == ["q05 drop vague me"]
+    type_in(page, "u\n")
+    assert saved(review.path) == ["q05 drop me"]
+
+
+def test_an_unknown_verdict_is_named_and_the_page_recovers(opened):
+    page, review = opened()
+    write(review.path, "item,verdict\nq05,maybe\n")
+    page.reload()
+    expect(status(page)).to_contain_text('the verdict on q05 is "maybe". Write keep, rekey or drop')
+    type_in(page, "k\nsome words\n")
+    assert saved(review.path) == ["q05 maybe"]
+    write(review.path, "item,verdict\nq05,drop\n")
+    page.click("#again")
+    expect(page.locator("h2 .id")).to_have_text("q00")
+
+
+def test_a_second_tab_and_edits_to_the_file_lose_nothing(opened):
+    first, review = opened()
+    second, _ = opened()
+    type_in(first, "d\n")
+    type_in(second, "k\tmy note\n")
+    expect(status(second)).to_contain_text("Nothing was saved")
+    expect(second.locator("#note")).to_have_value("my note")
+    write(review.path, "Item;Verdict;Mine\nq00;drop;007\nq20;keep;NA\n")
+    type_in(first, "k\n")
+    assert review.path.read_text("utf-8-sig").splitlines() == [
+        "Item,Verdict,Mine,new_key,note,reviewer",
+        "q00,drop,007,,,",
+        "q20,keep,NA,,,",
+        "q01,keep,,,,me",
+    ]
+
+
+def test_the_page_never_claims_what_it_could_not_save(opened):
+    page, review = opened()
+    review.close()
+    type_in(page, "k\n")
+    expect(status(page)).to_contain_text("may or may not have been saved")
+    assert not saved(review.path)
 
 
 def test_a_lost_reply_is_never_called_unsaved(opened):
@@ -90,56 +233,19 @@ def test_a_lost_reply_is_never_called_unsaved(opened):
         };
     }"""
     )
-    press(page, "d")
-    expect(page.locator("#status")).to_contain_text("may or may not have been saved")
+    type_in(page, "d\n")
+    expect(status(page)).to_contain_text("may or may not have been saved")
     page.evaluate("window.toLose = 1")
-    press(page, "d")
-    expect(page.locator("#status")).to_have_text("Saved: drop q00.")
+    type_in(page, "\n")
+    expect(status(page)).to_have_text("Saved “drop” for q00.")
     assert saved(review.path) == ["q00 drop me"]
 
 
 def test_an_old_address_says_what_to_do(opened):
     page, review = opened()
     page.evaluate("history.replaceState(null, '', '/an-old-secret/')")
-    press(page, "k")
-    expect(page.locator("#status")).to_contain_text("a new one each time it starts")
+    type_in(page, "k\n")
+    expect(status(page)).to_contain_text("a new one each time it starts")
     page.reload()
     expect(page.locator("body")).to_contain_text("Saved verdicts are safe")
     assert not saved(review.path)
-
-
-def test_text_is_set_whole_and_a_key_without_answers_has_no_votes(opened):
-    text = "Use `f` on $x^2$.\n" + "More.\n" * 200
-    page, _ = opened(matrix_of([[1], [0]], text=[text], key=["4"]))
-    expect(page.locator(".question code, .question math")).to_have_count(2)
-    assert page.locator(".question").evaluate("box => box.scrollHeight <= box.clientHeight")
-    expect(page.locator("li", has=page.locator(".key")).locator(".n")).to_have_count(0)
-
-
-@pytest.mark.parametrize("words", ["bad key", "dubious task", "ambiguous"])
-def test_words_typed_outside_a_field_decide_nothing(opened, words):
-    page, review = opened()
-    press(page, "k")
-    page.keyboard.type(words, delay=60)
-    press(page)
-    expect(page.locator("#status")).to_contain_text("press n first")
-    assert saved(review.path) == ["q00 keep me"]
-
-
-def test_a_note_begun_straight_after_a_verdict_is_on_that_item(opened):
-    page, review = opened()
-    page.keyboard.type("dnvague")
-    expect(page.locator("#status")).to_have_text("This note is on q00. Enter saves it.")
-    press(page, "Enter", "k")
-    assert saved(review.path) == ["q00 drop vague me", "q01 keep me"]
-
-
-def test_a_typed_key_outlasts_a_second_press_and_enter_opens_a_find(opened):
-    page, _ = opened()
-    press(page, "f")
-    page.keyboard.type("q02\n")
-    expect(page.locator("#item .id")).to_have_text("q02")
-    press(page, "c", "D")
-    page.click("#change")
-    press(page, "Enter")
-    expect(page.locator("#status")).to_have_text("Saved: rekey q02 to D.")

@@ -94,13 +94,10 @@ def test_the_record_travels_and_a_revision_can_be_revised(cli, tmp_path):
     table = cli("revise", "v1", "v.csv", "-o", "v2", "--format", "json").table
     assert np.allclose(table["accuracy_after"] - table["accuracy_before"], 1 / 30)
     write(tmp_path / "v.csv", text + "q01,drop,,\n")
-    assert (
-        "revision 2 to v3: 0 keys changed, 1 item dropped"
-        in cli("revise", "v2", "v.csv", "-o", "v3").out
-    )
+    assert "revision 2 to v3: 1 item dropped." in cli("revise", "v2", "v.csv", "-o", "v3").out
     assert contents(tmp_path / "v1") == before
     cli("publish", "v3", "a/b", "--dry-run", "out")
-    assert "| q00 | 1 | key D → B |  | \\<b\\>why" in (tmp_path / "out/README.md").read_text()
+    assert "| q00 | 1 | key D → B | \\<b\\>why" in (tmp_path / "out/README.md").read_text()
     assert "\\u003cb>why" in (tmp_path / "out/report.html").read_text()
     assert list(irt.read(tmp_path / "out").errata["revision"]) == [1, 2]
     cli("export", "v3", "--to", "items", "-o", "items.jsonl")

@@ -29,8 +29,8 @@ def with_a_later_agent():
 
 
 def test_each_block_has_its_own_leader_everywhere(with_a_later_agent, cli):
-    normal = "On normal (100 items, 4 models), s0003 leads at 90.0%"
-    challenge = "On challenge (100 items, 3 models), s0000 leads at 30.0%"
+    normal = "4 models ran the 100 items of normal. s0003 leads at 90.0%"
+    challenge = "3 models ran the 100 items of challenge. s0000 leads at 30.0%"
     with_a_later_agent.save("m")
     cli("publish", "m", "lab/quiz", "--dry-run", "hub")
     card = Path("hub/README.md").read_text()
@@ -39,8 +39,8 @@ def test_each_block_has_its_own_leader_everywhere(with_a_later_agent, cli):
         assert challenge in text
     assert "| s0000 | 50.0% | **30.0%** |" in card
     gallery = irt.gallery([with_a_later_agent], "site").read_text()
-    assert "Best on normal: <bdi>s0003</bdi>, 90.0%" in gallery
-    assert "Best on challenge: <bdi>s0000</bdi>, 30.0%" in gallery
+    assert "s0003 leads on normal, with 90.0%." in gallery
+    assert "s0000 leads on challenge, with 30.0%." in gallery
 
 
 def test_a_ranking_by_block_lists_only_those_that_ran_each(with_a_later_agent, cli):
@@ -56,7 +56,7 @@ def test_those_that_may_be_first_are_counted_among_the_full_runs():
         "s0000 and s0001 tie for first at 80.0%, but any of 3 models may be first. That leaves out "
         "1 partial run: s0004. s0004 heads the ranking, on only 70 items."
     )
-    assert headlines(matrix_of(results[2:4]))[0].endswith("clear of every other model.")
+    assert headlines(matrix_of(results[2:4]))[0].endswith("clearly ahead of every other model.")
 
 
 def test_a_partial_run_leads_if_failing_all_the_rest_would_not_stop_it():
@@ -98,8 +98,8 @@ def test_a_suite_that_some_skipped_has_a_leader_for_each_benchmark_too():
     overall, on_a, on_b, *_ = headlines(suite)
     first = irt.rank(suite).iloc[0]
     assert overall.startswith(f"{first.name} leads at {first['accuracy']:.1%}, partly predicted")
-    assert on_a.startswith("On a (100 items, 5 models), s0004 leads at 95.0%")
-    assert on_b.startswith("On b (100 items, 4 models), s0001 leads at 60.0%")
+    assert on_a.startswith("5 models ran the 100 items of a. s0004 leads at 95.0%")
+    assert on_b.startswith("4 models ran the 100 items of b. s0001 leads at 60.0%")
 
 
 def test_a_quick_trial_of_every_benchmark_does_not_lead_a_suite():

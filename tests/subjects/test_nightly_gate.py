@@ -52,7 +52,7 @@ def test_each_model_is_a_series_by_default(column, dates):
 def test_the_report_has_a_series_of_each_model(tmp_path):
     matrix = runs(SMALL_DROPS, 100, date=NIGHTLY, model=["large", "small"] * 8)
     page = irt.report(matrix, tmp_path / "report.html").read_text()
-    assert "a series for each <bdi>model</bdi>" in page
+    assert "The runs of each <bdi>model</bdi> make a series." in page
 
 
 def test_a_leaderboard_is_one_series():

@@ -39,11 +39,11 @@ def test_the_card_of_a_revised_suite_gives_a_subject_one_figure_and_rank(revised
     [move] = [row.strip("| ").split(" | ") for row in rows if row.startswith("| m04 |")]
     assert move[2] == f"{ranked['accuracy']:.1%}"
     assert move[4] == str(ranked["rank"])
-    assert any("The figures of m04 lack some items, or predict them." in row for row in rows)
+    assert any("m04 did not run every item" in row for row in rows)
 
 
 def test_the_moves_of_a_selection_are_said_to_be_biased(revised_suite, tmp_path):
-    warning = "These items were chosen by the results in this table"
+    warning = "The results in this table chose these items"
     assert warning in card_of(irt.select(simulate(12, 60).matrix, 20), tmp_path / "selected")
     assert warning not in card_of(revised_suite, tmp_path / "revised")
 

@@ -180,17 +180,19 @@ def test_benchmarks_that_share_no_subject_give_no_overall_figure(tmp_path):
         assert irt.rank(suite)["accuracy"].isna().all()
     irt.publish(suite, "owner/name", dry_run=tmp_path / "out")
     card = (tmp_path / "out/README.md").read_text()
-    assert "- On b0 (30 items, 5 models), " in card
-    assert "- On b1 (30 items, 5 models), " in card
+    assert "- 5 models ran the 30 items of b0. " in card
+    assert "- 5 models ran the 30 items of b1. " in card
 
 
 def test_who_is_unusually_strong_where():
     tables = wides(sizes=[200] * 5)
     weak = means(tables).mean(axis=1).idxmin()
-    assert not any("Unusually" in text for text in irt.rank(suite_of(tables)).attrs["findings"])
+    assert not any(
+        "others suggest" in text for text in irt.rank(suite_of(tables)).attrs["findings"]
+    )
     tables["b2"].loc[weak] = 1.0 * (tables["b2"].mean() > 0.25)
     assert (
-        f"Unusually strong, given its other results: {weak} on b2."
+        f"One result is far better than the subject's others suggest: {weak} on b2."
         in irt.rank(suite_of(tables)).attrs["findings"]
     )
     assert irt.fit(suite_of(tables)).subjects["effect_b2"].idxmax() == weak

@@ -150,7 +150,7 @@ def test_every_output(cli):
     assert cli("trend", "m", "--format", "csv").out.startswith("series,slice,subject")
     assert len(cli("trend", "m", "--runs", "--format", "json").table) == 30
     cli("report", "m", "-o", "r.html")
-    assert "It changes at 1 of 30 runs." in Path("r.html").read_text()
+    assert "The results change at 1 of 30 runs." in Path("r.html").read_text()
 
 
 def falling_models(n):
@@ -183,10 +183,10 @@ def test_the_items_that_moved_are_named_for_each_series_or_said_to_be_cut(cli):
         return " ".join(cli("trend", f"m{n}", "--over", "step", "--within", "model").out.split())
 
     two = printed(2)
-    assert "from s0003 on (40): q0000" in two
-    assert "from s0009 on (40): q0040" in two
+    assert "Since s0003, results are much worse on 40 items: q0000" in two
+    assert "Since s0009, results are much worse on 40 items: q0040" in two
     assert "Items are named for" not in two
-    assert "Items are named for 3 of the 5 series that changed." in printed(5)
+    assert "Items are named for only 3 of the 5 series that changed." in printed(5)
 
 
 def test_many_series_have_a_panel_each_on_one_scale():
@@ -387,8 +387,8 @@ def test_a_fall_to_nothing_that_lasts_is_listed_however_unsteady_the_runs_were()
 
 def test_crashes_are_named_apart_from_odd_runs():
     conclusion = irt.trend(history(-99.0 * (NIGHTS == 5) - 1.5 * (NIGHTS == 17))).conclusion
-    assert "crashes, with only the worst result between sound runs: s0005." in conclusion
-    assert "brief dips or spikes: s0017." in conclusion
+    assert "1 run that solved nothing, and probably crashed: s0005." in conclusion
+    assert "1 brief dip or spike: s0017." in conclusion
 
 
 def test_a_change_of_behaviour_shows_its_turnover_and_no_interval_of_the_mean(cli):

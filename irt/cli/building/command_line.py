@@ -12,8 +12,8 @@ from inspect import Parameter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from irt.cli.console import flag_of
 from irt.cli.signatures import is_positional
+from irt.errors import flag_of
 
 _STANDARD_INPUT = Path("-")
 _HUB_PREFIX = "hf:"  # An address on the Hugging Face Hub is public, and is kept whole.

@@ -21,8 +21,8 @@ import irt
 from irt.cli import options, signatures
 from irt.cli.building.command_line import CommandLine
 from irt.cli.building.target import Target
-from irt.cli.console import flag_of
 from irt.cli.output import show
+from irt.errors import flag_of
 from irt.text.phrases import count, listing, percent
 
 if TYPE_CHECKING:

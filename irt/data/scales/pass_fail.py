@@ -38,7 +38,7 @@ class PassFail(Scale):
     # These two and white differ in lightness, so nobody needs to tell hues apart.
     colours = ("#f2b270", "#17458f")
     swatches = ("incorrect", "partly solved", "correct")
-    level_headings = ("Solved by", "Partly solved by", "Failed by")
+    level_phrases = ("solved it", "solved it in some trials", "failed it")
     move_headings = ("Newly failed", "Newly solved")
     words = Words(
         responses="passes",
@@ -51,9 +51,8 @@ class PassFail(Scale):
         best="that all pass",
         worst="that none passes",
         solved_by_someone="have been passed at least once",
-        varied="with both passes and failures",
         constant="is passed by all or by none",
-        misfit="Passes hard items while failing easy ones",
+        misfit="passed hard items while failing easy ones",
         label="pass or fail",
         on_faults="False passes and false failures are percentages of all responses.",
     )
@@ -136,12 +135,19 @@ class PassFail(Scale):
         return f"{n_passes:,} of {subjects} {verb} it"
 
     def describe_items(self, means: Floats) -> str:
-        unsolved = _number_or_none(int((means == 0).sum()))
-        always_passed = _number_or_none(int((means == 1).sum()))
-        return (
-            f"Of {count(len(means), 'item')}, {unsolved} went unsolved, and {always_passed} passed "
-            "on every attempt."
-        )
+        n_unsolved = int((means == 0).sum())
+        n_always_passed = int((means == 1).sum())
+        items = count(len(means), "item")
+        if n_unsolved and n_always_passed:
+            return (
+                f"Nobody solves {n_unsolved:,} of the {items}, and everybody always solves "
+                f"{n_always_passed:,}."
+            )
+        if n_unsolved:
+            return f"Nobody solves {n_unsolved:,} of the {items}."
+        if n_always_passed:
+            return f"Everybody always solves {n_always_passed:,} of the {items}."
+        return ""
 
     def __str__(self) -> str:
         if self.threshold is not None:
@@ -152,7 +158,3 @@ class PassFail(Scale):
 
 
 PASS_OR_FAIL = PassFail()
-
-
-def _number_or_none(number: int) -> str:
-    return f"{number:,}" if number else "none"

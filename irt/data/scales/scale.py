@@ -41,9 +41,8 @@ class Words(NamedTuple):
         best: The end of "12 items ...", where every response is the best.
         worst: The same, where every response is the worst.
         solved_by_someone: The end of "90% of all items ...", where some response is not the worst.
-        varied: The same as `best`, where responses differ.
         constant: The end of "Every flagged item ...", where responses do not differ.
-        misfit: What is said of a subject whose pattern of responses is abnormal.
+        misfit: The end of "This subject has ...", where its pattern of responses is abnormal.
         label: As in "put <pass or fail> in each empty label".
         on_faults: A sentence that explains the table of a grader's errors. Those are measured
             against trusted labels, which are a person's own grades of some responses.
@@ -59,7 +58,6 @@ class Words(NamedTuple):
     best: str
     worst: str
     solved_by_someone: str
-    varied: str
     constant: str
     misfit: str
     label: str
@@ -241,8 +239,8 @@ class Scale(ABC):
 
     @property
     @abstractmethod
-    def level_headings(self) -> tuple[str, str, str]:
-        """The headings of the three levels, such as "Solved by". A count of subjects follows."""
+    def level_phrases(self) -> tuple[str, str, str]:
+        """What is said of the subjects at each of the three levels, as in "3 models solved it"."""
 
     @abstractmethod
     def moves(self, before: Floats, after: Floats) -> Floats:
@@ -266,7 +264,7 @@ class Scale(ABC):
 
     @abstractmethod
     def describe_items(self, means: Floats) -> str:
-        """Return a sentence on the range of the items' mean shares."""
+        """Return a sentence on the extremes of the items' mean shares, or "" if none stands out."""
 
 
 def mean_over_runs(values: Floats | Bools, ran: Bools) -> Floats:

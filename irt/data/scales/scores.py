@@ -11,7 +11,6 @@ import pandas as pd
 
 from irt.arrays import Floats, Ints
 from irt.data.scales.scale import BAD, GOOD, MIDDLING, Numbers, Scale, Words, mean_over_runs
-from irt.text.phrases import count
 
 # These limits are shares. A move is the change in one item's mean, from some runs to others.
 _GOOD_FROM = 2 / 3
@@ -40,9 +39,8 @@ class Scores(Scale):
         best="with only the best score",
         worst="with only the worst",
         solved_by_someone="have had more than the worst score",
-        varied="on which scores differ",
         constant="gives all the same score",
-        misfit="Scores far from what its ability predicts",
+        misfit="scored far better on some items, and worse on others, than ability explains",
         label="a score",
         on_faults='"too kind" and "too harsh" are the grader\'s mean errors, up and down.',
     )
@@ -78,10 +76,14 @@ class Scores(Scale):
         return np.select([is_good, is_bad], [GOOD, BAD], MIDDLING)
 
     @property
-    def level_headings(self) -> tuple[str, str, str]:
+    def level_phrases(self) -> tuple[str, str, str]:
         good = f"{self.scores(_GOOD_FROM):.3g}"
         bad = f"{self.scores(_BAD_UP_TO):.3g}"
-        return f"{good} or better from", f"Between {bad} and {good} from", f"{bad} or worse from"
+        return (
+            f"scored {good} or better",
+            f"scored between {bad} and {good}",
+            f"scored {bad} or worse",
+        )
 
     def moves(self, before: Floats, after: Floats) -> Floats:
         """Return the change in each item's mean, or 0 if it is under a quarter of the scale.
@@ -104,7 +106,7 @@ class Scores(Scale):
     def describe_items(self, means: Floats) -> str:
         worst = self.shown(float(np.nanmin(means)))
         best = self.shown(float(np.nanmax(means)))
-        return f"The {count(len(means), 'item')} have {self}, with means from {worst} to {best}."
+        return f"The mean score is {worst} on the hardest item, and {best} on the easiest."
 
     def __str__(self) -> str:
         extent = f"scores from {self.min_score:g} to {self.max_score:g}"

@@ -4,7 +4,6 @@ A verdict keeps an item, gives it a new key (the answer that passes), or drops i
 tests. Each one that is applied is recorded with the matrix as an erratum.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
@@ -61,14 +60,23 @@ def apply_verdicts(
 
 
 def describe_errata(errata: Sequence[Erratum]) -> str:
-    """Count errata in words, as `2 keys changed, 1 item dropped and 5 reviewed and kept`."""
-    n_tests = sum(1 for erratum in errata if erratum.test)
-    n_items = Counter(erratum.verdict for erratum in errata if not erratum.test)
-    on_items = (
-        f"{count(n_items['rekey'], 'key')} changed, {count(n_items['drop'], 'item')} dropped and "
-        f"{n_items['keep']:,} reviewed and kept"
-    )
-    return f"{count(n_tests, 'test')} dropped, {on_items}" if n_tests else on_items
+    """Count errata in words, as `2 keys changed, 1 item dropped and 5 items kept after review`.
+
+    Each item counts by where it ended up. So it is not among the kept if any erratum changed it,
+    and its key and tests do not count if it was dropped later.
+    """
+    dropped = {erratum.item for erratum in errata if erratum.drops_item}
+    on_the_rest = [erratum for erratum in errata if erratum.item not in dropped]
+    tests = [erratum for erratum in on_the_rest if erratum.test]
+    rekeyed = {erratum.item for erratum in on_the_rest if erratum.verdict == "rekey"}
+    kept = {erratum.item for erratum in on_the_rest} - rekeyed - {test.item for test in tests}
+    tallies = [
+        (len(tests), "test", "dropped"),
+        (len(rekeyed), "key", "changed"),
+        (len(dropped), "item", "dropped"),
+        (len(kept), "item", "kept after review"),
+    ]
+    return listing(f"{count(n, noun)} {fate}" for n, noun, fate in tallies if n)
 
 
 def _new_errata(matrix: ResponseMatrix, decided: pd.DataFrame) -> list[Erratum]:

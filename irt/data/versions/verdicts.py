@@ -49,6 +49,11 @@ class Verdicts(NamedTuple):
         """Whether each decided item needs a change."""
         return self.decided["verdict"] != "keep"
 
+    @property
+    def rows(self) -> pd.DataFrame:
+        """The rows of both tables."""
+        return pd.concat([self.decided, self.disputed])
+
     def notice_disagreements(self) -> None:
         """Give a notice of who said what on the disputed items, if there are any."""
         disputes = [
@@ -68,7 +73,7 @@ def read_verdicts(sources: Sources | None, items: "pd.Index[str]", place: str = 
     no_ids = pd.Index([], name="item", dtype=TEXT)
     tables = [pd.DataFrame(columns=[*COLUMNS, TEST], index=no_ids, dtype=TEXT)]
     for source in all_sources:
-        table = _tidied(with_ids_restored(read_by_item(source, "verdicts", ["verdict"]), items))
+        table = tidied(with_ids_restored(read_by_item(source, "verdicts", ["verdict"]), items))
         if isinstance(source, pd.DataFrame):
             _check(table, place or "The frame of verdicts")
         else:
@@ -103,15 +108,16 @@ def describe(rows: pd.DataFrame) -> str:
     columns = rows[["verdict", "new_key", TEST, "reviewer"]]
     phrases = []
     for verdict, new_key, test, reviewer in columns.itertuples(index=False):
-        phrase = verdict
-        if new_key:
-            phrase += f" to {new_key}"
-        if test:
-            phrase += f" test {test}"
-        if reviewer:
-            phrase += f" ({reviewer})"
-        phrases.append(phrase)
+        phrase = in_words(verdict, new_key, test)
+        phrases.append(f"{phrase} ({reviewer})" if reviewer else phrase)
     return listing(phrases, 20)
+
+
+def in_words(verdict: str, new_key: str, test: str) -> str:
+    """Word a verdict with its particulars: `keep`, `rekey to C` or `drop test 3`."""
+    if new_key:
+        return f"{verdict} to {new_key}".lstrip()
+    return f"{verdict} test {test}".lstrip() if test else verdict
 
 
 def each_source(sources: Sources | None) -> list[Source]:
@@ -126,7 +132,7 @@ def _accepted_answers(key: str) -> str:
     return str(sorted(normal_form(answer) for answer in key.split(KEY_JOINT)))
 
 
-def _tidied(table: pd.DataFrame) -> pd.DataFrame:
+def tidied(table: pd.DataFrame) -> pd.DataFrame:
     """Give a table just the standard columns, with empty text for gaps.
 
     Verdicts lose their case, spaces and hyphens, and `A|C` becomes `A | C`. A row that says keep

@@ -141,7 +141,7 @@ def _usable_attributes(items: pd.DataFrame) -> list[Attribute]:
     ]
     attributes, unusable = _learn_attributes(items, names)
     if unusable:
-        notify(f"Not used, since {_why_unusable(unusable)}")
+        notify(f"Some columns were not used, since {_why_unusable(unusable)}")
     return attributes
 
 

@@ -20,7 +20,9 @@ from irt.present.items.reasons import QUOTING_FLAGS, reason
 from irt.present.tables import Row, Table, columns
 from irt.present.tables.columns import ITEM, item_shares
 from irt.present.tables.table import rows_of
-from irt.text.phrases import count, percent
+from irt.text.phrases import count, listing, percent
+
+_MOST_JUDGES_NAMED = 2
 
 
 def reasons_of(audit: Audit) -> "pd.Series[str]":
@@ -56,7 +58,8 @@ def _from_review(row: Row) -> str:
     if UNREVISED in row["findings"]:
         return f"Its verdict is {row['verdict']}, which no revision has applied yet."
     chance = percent(row["judged_flawed"], 0)
-    return f"In the opinion of {row['judge']}, it is {chance} likely to be flawed (model-labelled)."
+    judges = listing(row["judge"].split(", "), _MOST_JUDGES_NAMED)
+    return f"In the opinion of {judges}, it is {chance} likely to be flawed (model-labelled)."
 
 
 def without_quotations(audited: pd.DataFrame, matrix: ResponseMatrix) -> pd.DataFrame:
@@ -105,13 +108,14 @@ def assessment_sentence(audited: pd.DataFrame) -> str:
     n_suspects = len(assessed_as(audited, SUSPECT))
     n_hard = len(assessed_as(audited, HARD))
     items = count(len(audited), "item")
-    sentence = f"Among {items}, none shows evidence of a flaw."
+    sentence = f"There is no evidence of a flaw in any of the {items}."
     if n_suspects:
-        sentence = f"Among {items}: {count(n_suspects, 'suspect')}, with evidence of a flaw."
+        are_suspects = "is a suspect" if n_suspects == 1 else "are suspects"
+        sentence = f"{n_suspects:,} of the {items} {are_suspects}, with evidence of a flaw."
     if n_hard:
         hard = count(n_hard, "other item" if n_suspects else "item")
         verb = "is" if n_hard == 1 else "are"
-        sentence += f" {hard} {verb} hard, which does not show whether anything is wrong."
+        sentence += f" {hard} {verb} hard, with no sign of a flaw besides that."
     return sentence
 
 
@@ -123,9 +127,9 @@ def doubted_items(audited: pd.DataFrame, noun: str) -> str:
     sign_of_flag = {
         "misgraded": "most passes or most failures are false",
         "weak_tests": "a wrong program can pass",
-        "faulty_test": "near misses all fail one test",
+        "faulty_test": "the closest attempts all fail one test",
         "several_outputs": "several outputs may be right",
-        "disputed_key": f"{noun}s insist on another answer",
+        "disputed_key": f"{noun}s agree on another answer",
         "inverted": f"weaker {noun}s do better",
         "surprising_failure": f"the strongest {noun}s fail unexpectedly",
     }
@@ -134,6 +138,4 @@ def doubted_items(audited: pd.DataFrame, noun: str) -> str:
         return ""
     flags_seen = count_flags(doubted)
     signs = ", or ".join(sign for flag, sign in sign_of_flag.items() if flag in flags_seen)
-    return (
-        f"Worth a look for a wrong key or grader: {count(len(doubted), 'item')}, on which {signs}."
-    )
+    return f"{count(len(doubted), 'item')} may have a wrong key or grader, since {signs}."

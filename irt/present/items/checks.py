@@ -32,7 +32,7 @@ from irt.items.audit.checks.of_subjects import (
 from irt.items.audit.confidence import MOST_ERROR_WHEN_SURE
 from irt.items.health import Health
 from irt.present.items.health import condition_in_words
-from irt.present.items.similarity import list_copies
+from irt.present.items.similarity import which_are_copies
 from irt.text.phrases import count, listing, percent, tier_name
 
 _ADJECTIVE_OF_FLAG = {
@@ -108,7 +108,7 @@ def finding(check: Check, matrix: ResponseMatrix) -> str:
         case TestCoverage():
             return _test_coverage(check)
         case Information():
-            return _information(check, facts.scale)
+            return _information(check)
         case TierOrder():
             return _tier_order(check, facts.scale)
         case AbnormalSubjects():
@@ -129,8 +129,8 @@ def _few_subjects(check: FewSubjects, noun: str) -> str:
             f"takes about {ENOUGH_SUBJECTS} to tell other flaws from hard items."
         )
     return (
-        f"With only {count(check.n_subjects, noun)}, a broken item cannot be told from a hard one, "
-        f"nor a trivial one from an easy one. Findings firm up from about {ENOUGH_SUBJECTS}."
+        f"With only {count(check.n_subjects, noun)}, a broken item cannot be told from a hard one. "
+        f"That takes about {ENOUGH_SUBJECTS}."
     )
 
 
@@ -149,7 +149,7 @@ def _sure_subjects(check: SureSubjects, noun: str) -> str:
 
 def _difficulty(check: Difficulty, noun: str) -> str:
     if check.ok:
-        return f"It is not too hard to audit: {_expected_failure(check, noun)}."
+        return f"The benchmark is easy enough to audit. {_expected_failure(check, noun)}"
     return _simply_hard(check, noun, "This benchmark")
 
 
@@ -157,7 +157,8 @@ def _expected_failure(check: Difficulty, noun: str) -> str:
     share = check.unsolved_share
     about = f"about {percent(share, 0)}" if share >= 0.01 else "under 1%"
     return (
-        f"the strongest {noun}s would all fail {about} of the items they ran, if none were flawed"
+        f"Even with no flawed item, the strongest {noun}s would all fail {about} of the items that "
+        "they ran."
     )
 
 
@@ -170,15 +171,15 @@ def _simply_hard(check: Difficulty, noun: str, name: str) -> str:
     wanted = [evidence for evidence, at_hand in is_at_hand.items() if not at_hand]
     wanted += ["a model judge", "stronger subjects"]
     return (
-        f"{name} is simply hard: {_expected_failure(check, noun)}. So failure alone makes none of "
-        f"its items a suspect. To find flaws, add {listing(wanted, last='or')}."
+        f"{name} is simply hard. {_expected_failure(check, noun)} So failure alone is no sign of a "
+        f"flaw here. To find flaws, add {listing(wanted, last='or')}."
     )
 
 
 def _test_coverage(check: TestCoverage) -> str:
     text = (
-        f"Of {count(check.n_tests, 'test')} in {count(check.n_items, 'item')}, "
-        f"{check.n_never_deciding:,} never decide a verdict: no attempt fails one alone."
+        f"{check.n_never_deciding:,} of the {count(check.n_tests, 'test')} in "
+        f"{count(check.n_items, 'item')} were never the only test that an attempt failed."
     )
     thin = check.thinly_tested
     if thin:
@@ -186,12 +187,16 @@ def _test_coverage(check: TestCoverage) -> str:
     return text
 
 
-def _information(check: Information, scale: Scale) -> str:
-    verb = "is" if check.n_mixed == 1 else "are"
-    text = f"Of {count(check.n_items, 'item')}, there {verb} {check.n_mixed:,} {scale.words.varied}"
-    text += "; the rest cannot tell subjects apart." if 0 < check.n_mixed < check.n_items else "."
+def _information(check: Information) -> str:
+    if check.n_mixed == check.n_items:
+        text = "Results differ on every item, so each helps to tell subjects apart."
+    else:
+        text = (
+            f"Results differ on {check.n_mixed:,} of the {count(check.n_items, 'item')}. The "
+            "others cannot tell subjects apart."
+        )
     if check.n_holding_half is not None:
-        text += f" Half of the information is in {check.n_holding_half:,} of the {check.n_mixed:,}."
+        text += f" Half of the information comes from {count(check.n_holding_half, 'item')}."
     return text
 
 
@@ -206,8 +211,8 @@ def _tier_order(check: TierOrder, scale: Scale) -> str:
             "grader and the labels."
         )
     if not check.ok:
-        return f"The tiers are out of order, though within noise ({figures})."
-    return f"The tiers are in the right order, by {scale.words.item_mean} ({figures})."
+        return f"The tiers are out of order, though not clearly so ({figures})."
+    return f"The tiers are in the right order: the {scale.words.item_mean} is {figures}."
 
 
 def _abnormal_subjects(check: AbnormalSubjects, matrix: ResponseMatrix) -> str:
@@ -216,7 +221,11 @@ def _abnormal_subjects(check: AbnormalSubjects, matrix: ResponseMatrix) -> str:
         return f"No subject has an abnormal pattern of {words.responses}."
     names = display_names(matrix.subjects)
     abnormal = [f"{names[subject]} (infit {infit:.1f})" for subject, infit in check.infits.items()]
-    return f"{words.misfit}, as after a leak or a faulty run: {listing(abnormal, 3)}."
+    verb = "has" if len(abnormal) == 1 else "have"
+    return (
+        f"{listing(abnormal, 3, length=120)} {verb} {words.misfit}. Leaked items or a faulty run "
+        "can cause that."
+    )
 
 
 def _near_copies(check: NearCopies, matrix: ResponseMatrix) -> str:
@@ -226,10 +235,10 @@ def _near_copies(check: NearCopies, matrix: ResponseMatrix) -> str:
     if not check.tested:
         return f"There are too few items to tell whether {noun}s are near copies."
     if check.ok:
-        return f"No {noun} is surely a near copy of another."
+        return f"No {noun} is clearly a near copy of another."
     n_distinct = check.n_subjects - check.similarity.n_copies
-    copies = list_copies(check.similarity, display_names(matrix.subjects))
-    return f"Near copies leave {n_distinct:,} distinct {noun}s of {check.n_subjects:,}: {copies}."
+    copies = which_are_copies(check.similarity, display_names(matrix.subjects), noun)
+    return f"{copies} So the audit counts {n_distinct:,} distinct {noun}s of {check.n_subjects:,}."
 
 
 def _ranking_shift(check: RankingShift, matrix: ResponseMatrix) -> str:
@@ -241,22 +250,22 @@ def _ranking_shift(check: RankingShift, matrix: ResponseMatrix) -> str:
     noun = matrix.benchmark.subject_noun
     words = matrix.benchmark.scale.words
     if check.n_full_runs < 2:
-        return f"The ranking is not tested, since under two {noun}s ran nearly all items."
-    aside = " (outgrown ones aside)" if check.has_outgrown else ""
+        return (
+            f"Too few {noun}s ran nearly all items to tell whether flagged ones sway the ranking."
+        )
     if not check.n_dropped:
+        aside = ", apart from the outgrown ones," if check.has_outgrown else ""
         return f"Every flagged item{aside} {words.constant}, so none can change the ranking."
 
-    without = f"Without the {count(check.n_dropped, 'flagged item')}{aside}"
-    if check.n_constant:
-        without += f" {words.varied}"
+    without = f"Without the {count(check.n_dropped, 'flagged item')} that could sway it"
     moves = check.places_moved
     if moves.empty:
-        return f"{without}, nothing is left to rank by."
+        return f"{without}, the ranking has no item left."
     if not moves.any():
         return f"{without}, the ranking is the same."
     mover = str(moves.idxmax())
     return (
-        f"{without}, the rank changes for {count((moves > 0).sum(), noun)}; "
+        f"{without}, the ranking changes for {count((moves > 0).sum(), noun)}. "
         f"{display_names(matrix.subjects)[mover]} moves most, from "
         f"{check.ranks['before'][mover]:.0f} to {check.ranks['after'][mover]:.0f}."
     )
@@ -268,12 +277,12 @@ def _clustering(check: Clustering) -> str:
     if check.ok:
         return f"No {check.column} has clearly more than its share of {flagged} items ({overall})."
     clusters = [
-        f"{cluster.category}: {cluster.n_flagged:,} of {cluster.n_items:,} {flagged}"
+        f"{cluster.n_flagged:,} of the {cluster.n_items:,} in {cluster.category}"
         for cluster in check.clusters
     ]
     return (
-        f"{flagged.capitalize()} items cluster by {check.column}. {listing(clusters)}; against "
-        f"{overall}."
+        f"{flagged.capitalize()} items cluster by {check.column}. They are {listing(clusters)}, "
+        f"against {overall}."
     )
 
 
@@ -283,7 +292,7 @@ def _judge(record: JudgeRecord) -> str:
         f"{count(record.n_read, 'item')} that it read"
     )
     if not record.tested:
-        return f"{doubts}, and has met no verdict yet."
+        return f"{doubts}, and no reviewer has decided on any of those yet."
     return (
         f"{doubts}, and agreed with {record.n_agreed:,} of {count(record.n_verdicts, 'verdict')}."
     )

@@ -23,15 +23,17 @@ def advantages_table(advantages: Advantages, matrix: ResponseMatrix) -> Table:
     frame = advantages.table
     if advantages.is_by_set:
         shown = _set_columns(str(frame.index.name))
-        aside = ", and against the items outside any clear set"
+        aside = "Each set is measured against the items that are in no clear set."
         listed = None
     else:
         shown = _item_columns(matrix)
-        aside = f"; the last two columns are plain {matrix.benchmark.scale.words.item_mean}s"
+        item_mean = matrix.benchmark.scale.words.item_mean
+        aside = f"The last two columns give the plain {item_mean} in each group."
         listed = frame[frame["flagged"]]
     note = (
-        f"Advantage is in logits, for {advantages.focal_name}{aside}. It may come from training "
-        "data, a grader that prefers a style, or a real skill."
+        f"A positive advantage favours the group with {advantages.focal_name}, and 0.7 doubles its "
+        f"odds. It may come from training data, a grader that prefers a style, or a real skill. "
+        f"{aside}"
     )
     lead = advantage_findings(advantages, matrix.benchmark.subject_noun)
     return Table(f"Advantage by {frame.index.name}", frame, shown, lead, [note], listed)
@@ -43,13 +45,13 @@ def advantage_findings(advantages: Advantages, subject_noun: str) -> list[str]:
     If nothing is flagged and the subjects are too few to tell, this says only that they are too
     few, so that nobody concludes that there is no advantage.
     """
-    between = (
-        f"Between the {count(advantages.n_focal, subject_noun)} with {advantages.focal_name} and "
-        f"the {count(advantages.n_reference, 'other')}"
-    )
-    findings = []
+    findings = [
+        f"This compares the {count(advantages.n_focal, subject_noun)} with "
+        f"{advantages.focal_name} against the {count(advantages.n_reference, 'other')}, at equal "
+        "ability."
+    ]
     if advantages.table["flagged"].any() or not advantages.has_too_few:
-        findings.append(f"{between}, at equal ability, {_how_many_are_easier(advantages)}")
+        findings.append(_how_many_are_easier(advantages))
         if advantages.is_confounded:
             findings.append(
                 "The two groups hardly overlap in ability, so an advantage is hard to tell from "
@@ -57,8 +59,8 @@ def advantage_findings(advantages: Advantages, subject_noun: str) -> list[str]:
             )
     if advantages.has_too_few:
         findings.append(
-            f"{between}, there are too few to tell of most single items. Sum up by an item "
-            "column instead, with the option across."
+            f"These {subject_noun}s are too few to show an advantage on most single items. Whole "
+            "sets of items, such as topics, may still show one."
         )
     return findings
 
@@ -71,11 +73,11 @@ def _how_many_are_easier(advantages: Advantages) -> str:
         tested = count(frame["p"].count(), "item")
     flagged = frame.loc[frame["flagged"], "advantage"]
     if flagged.empty:
-        return f"none of {tested} is clearly easier for either."
+        return f"Of the {tested}, none is clearly easier for either group."
     return (
-        f"{(flagged > 0).sum():,} of {tested} are easier for {advantages.focal_name}, and "
-        f"{(flagged < 0).sum():,} for the others. At most {percent(ALPHA, 0)} of these are "
-        "expected to be chance."
+        f"Of the {tested}, the first group finds {(flagged > 0).sum() or 'none'} clearly easier, "
+        f"and the others {(flagged < 0).sum() or 'none'}. Expect at most {percent(ALPHA, 0)} of "
+        "those to be false alarms."
     )
 
 
@@ -84,8 +86,8 @@ def _item_columns(matrix: ResponseMatrix) -> list[Column]:
     return [
         ITEM,
         *_ADVANTAGE_COLUMNS,
-        columns.figure("focal_rate", "focal", units),
-        columns.figure("other_rate", "reference", units),
+        columns.figure("focal_rate", "this group", units),
+        columns.figure("other_rate", "the others", units),
     ]
 
 
@@ -94,5 +96,5 @@ def _set_columns(across: str) -> list[Column]:
         columns.words(across, kind="name")._replace(is_users_label=True),
         *_ADVANTAGE_COLUMNS,
         columns.figure("n_items", "items", WHOLE),
-        columns.mark("flagged", "meaning", "clear", "could be chance"),
+        columns.mark("flagged", "meaning", "clear", "not clear"),
     ]

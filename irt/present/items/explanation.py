@@ -34,19 +34,22 @@ def verdict(explained: ExplainedDifficulty) -> str:
     """Say how well difficulty is predicted, and from what."""
     sources = _sources(explained)
     held_out = "items" if explained.predictor.holds_out_groups else "items of the same few groups"
-    figure = f"on held-out {held_out} the rank correlation is {explained.correlation:.2f}"
+    figure = (
+        f"On held-out {held_out}, the predictions have a rank correlation of "
+        f"{explained.correlation:.2f} with difficulty"
+    )
     if not explained.beats_chance:
-        return f"Difficulty is predicted no better than chance from {sources}: {figure}."
+        return (
+            f"These items do not show that difficulty can be predicted from {sources}. {figure}, "
+            "which is not clearly above 0."
+        )
     if explained.correlation >= _WELL:
         how = "well"
     elif explained.correlation >= _PARTLY:
         how = "partly"
     else:
         how = "weakly"
-    return (
-        f"Difficulty is {how} predicted from {sources}: {figure}, where 0 is chance and 1 is "
-        "perfect."
-    )
+    return f"Difficulty is {how} predicted from {sources}. {figure}, where 1 would be perfect."
 
 
 def findings(explained: ExplainedDifficulty) -> list[str]:
@@ -57,9 +60,9 @@ def findings(explained: ExplainedDifficulty) -> list[str]:
     if not (explained.beats_chance and explained.predictor.features.vocabulary):
         return [verdict(explained)]
     effects = explained.terms["effect"]
-    terms_by_kind = {"hard": effects.index[effects > 0], "easy": effects.index[effects < 0]}
+    terms_by_kind = {"Hard": effects.index[effects > 0], "Easy": effects.index[effects < 0]}
     marks = [
-        f"Words that mark {kind} items: {_list_terms(terms)}."
+        f"{kind} items more often have {_list_terms(terms)} in their text."
         for kind, terms in terms_by_kind.items()
         if len(terms)
     ]
@@ -69,8 +72,8 @@ def findings(explained: ExplainedDifficulty) -> list[str]:
 def effects_table(explained: ExplainedDifficulty) -> Table:
     """Describe the attributes' effects, with the smallest p-value first."""
     note = (
-        "An effect is added difficulty, in standard deviations of ability, for a step of a "
-        "number or date, or for a category against the average item. It need not be a cause."
+        "An effect is how much harder than average such items are, on the scale of ability. For a "
+        "number or a date, it is the change over the step that is named. It need not be a cause."
     )
     if len(explained.predictor.features.attributes) > 1:
         effect_columns = [
@@ -78,8 +81,8 @@ def effects_table(explained: ExplainedDifficulty) -> Table:
             columns.figure("effect", "adjusted", SIGNED),
         ]
         note += (
-            " Adjusted, it has the other attributes held equal. That differs from its effect "
-            "alone, even in sign, where attributes go together and share the credit."
+            ' "Adjusted" holds the other attributes equal, and "alone" does not. Where attributes '
+            "go together, the two can differ, even in sign."
         )
     else:
         effect_columns = [columns.figure("effect", "effect", SIGNED)]
@@ -109,9 +112,10 @@ def items_table(explained: ExplainedDifficulty, matrix: ResponseMatrix) -> Table
         ITEM,
         columns.figure("solve_rate", explained.benchmark.scale.words.item_mean, units),
         columns.figure("predicted_solve_rate", "predicted", units),
-        columns.figure("excess", "excess, in sds"),
+        columns.figure("excess", "excess"),
     ]
-    return Table("Harder than predicted", explained.items, shown, [verdict(explained)])
+    note = "The excess is how much harder an item is than predicted, in standard deviations."
+    return Table("Harder than predicted", explained.items, shown, [verdict(explained)], [note])
 
 
 def much_harder_table(explained: ExplainedDifficulty, matrix: ResponseMatrix) -> Table | None:
@@ -123,10 +127,11 @@ def much_harder_table(explained: ExplainedDifficulty, matrix: ResponseMatrix) ->
     if much_harder.empty or not explained.beats_chance:
         return None
     n_items = len(explained.items)
+    verb = "is" if len(much_harder) == 1 else "are"
     lead = (
-        f"Much harder than predicted, and so worth an audit: {len(much_harder):,} of "
-        f"{count(n_items, 'item')}. Chance alone would put about "
-        f"{_SHARE_ABOVE_INTERVAL * n_items:,.0f} there."
+        f"{len(much_harder):,} of the {count(n_items, 'item')} {verb} much harder than predicted, "
+        f"which can be a sign of a flaw. About {_SHARE_ABOVE_INTERVAL * n_items:,.0f} would be by "
+        "chance alone."
     )
     return replace(items_table(explained, matrix), lead=[lead], listed=much_harder)
 
@@ -172,7 +177,7 @@ def _sources(explained: ExplainedDifficulty) -> str:
 def _meaning(scale: Scale, row: Row) -> str:
     """Put an effect in plain terms, such as `harder: solve rate 4.0 points lower`."""
     if not row["clear"]:
-        return "could be chance"
+        return "no clear effect"
     kind = "harder" if row["effect"] > 0 else "easier"
     change = row["solve_rate_change"]
     direction = "lower" if scale.changes(change) < 0 else "higher"
@@ -183,4 +188,4 @@ def _meaning(scale: Scale, row: Row) -> str:
 
 
 def _list_terms(terms: "pd.Index[str]") -> str:
-    return listing([quoted(term) for term in terms], _MOST_TERMS_NAMED)
+    return listing([quoted(term) for term in terms], _MOST_TERMS_NAMED, last="or")

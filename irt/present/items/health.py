@@ -17,6 +17,14 @@ from irt.present.tables.columns import PERCENT, WHOLE, Unit, share_of
 from irt.text.phrases import count, listing, percent
 
 _MOST_IN_HEADLINE = 6  # blocks, for each condition
+# What a headline says of one block in each condition, and of several.
+_STATES = {
+    "at ceiling": ("is saturated", "are saturated"),
+    "tied at top": ("is saturated", "are saturated"),
+    "no clear leader": ("has no clear leader", "have no clear leader"),
+    "too few subjects": ("has too few subjects to tell", "have too few subjects to tell"),
+    "healthy": ("is not saturated", "are not saturated"),
+}
 _FAR_FROM_SOLVED = 0.75  # of what is solvable
 
 
@@ -69,22 +77,12 @@ def health_headline(health: Health) -> str:
     if len(health.vitals) == 1:
         [vitals] = health.vitals.values()
         return condition_in_words(vitals, "The benchmark")
-    names: dict[str, list[str]] = {
-        "Saturated": [],
-        "With no clear leader": [],
-        "Too few subjects to tell": [],
-        "Not saturated": [],
-    }
+    blocks_by_state: dict[tuple[str, str], list[str]] = {state: [] for state in _STATES.values()}
     for name, vitals in health.vitals.items():
-        heading = {
-            "no clear leader": "With no clear leader",
-            "too few subjects": "Too few subjects to tell",
-            "healthy": "Not saturated",
-        }.get(vitals.condition, "Saturated")
-        names[heading].append(name)
+        blocks_by_state[_STATES[vitals.condition]].append(name)
     return " ".join(
-        f"{heading}: {listing(blocks, _MOST_IN_HEADLINE)}."
-        for heading, blocks in names.items()
+        f"{listing(blocks, _MOST_IN_HEADLINE)} {of_one if len(blocks) == 1 else of_several}."
+        for (of_one, of_several), blocks in blocks_by_state.items()
         if blocks
     )
 
@@ -111,8 +109,8 @@ def condition_in_words(vitals: Vitals, name: str) -> str:
             )
         case "too few subjects":
             return (
-                f"{name} may or may not be saturated, since it takes {LEAST_LEADERS} {noun}s to "
-                f"tell. {_sentence(_best(vitals))}"
+                f"{name} has too few {noun}s to tell whether it is saturated, which takes "
+                f"{LEAST_LEADERS}. {_sentence(_best(vitals))}"
             )
         case "healthy":
             return f"{name} is not saturated: {room}."
@@ -155,18 +153,18 @@ def _findings(health: Health) -> list[str]:
 
 def _what_could_go(worth: Worth) -> str:
     if worth.tau_without.isna().all():
-        return "Too few subjects ran the benchmarks to say which could go."
+        return "Too few subjects ran the benchmarks to say whether one could be dropped."
     if worth.could_go is None:
         return (
-            "No benchmark could go. Each still tells the leaders apart, or else the ranking "
-            f"without it has a tau under {SAME_ORDER}."
+            "No benchmark could be dropped. Each still tells the leaders apart, or else dropping "
+            f"it would change the ranking, to a Kendall's tau under {SAME_ORDER}."
         )
     is_its = worth.benchmark == worth.could_go
     share = worth.cost[is_its].sum() / worth.cost.sum()
     return (
-        f"{worth.could_go} could go: the ranking is nearly the same without it (Kendall's tau "
-        f"{worth.tau_without[is_its].iloc[0]:.2f}), and it takes {percent(share, 0)} of a run's "
-        f"{worth.cost_column or 'attempts'}."
+        f"{worth.could_go} could be dropped. The ranking is nearly the same without it (Kendall's "
+        f"tau {worth.tau_without[is_its].iloc[0]:.2f}), and that would save {percent(share, 0)} "
+        f"of a run's {worth.cost_column or 'attempts'}."
     )
 
 
@@ -195,8 +193,8 @@ def _ties(vitals: Vitals) -> str:
     if not vitals.reliability_top < RELIABLE:  # It may be NaN.
         return f"{ties}."
     return (
-        f"{ties}, and its reliability among the first {vitals.n_top:,} is "
-        f"{vitals.reliability_top:.2f}, against {vitals.reliability:.2f} among all."
+        f"{ties}. Its reliability is {vitals.reliability:.2f} among all, but only "
+        f"{vitals.reliability_top:.2f} among the best {vitals.n_top:,}."
     )
 
 
@@ -217,15 +215,15 @@ def _reliability_of_leaders(row: Row) -> str:
 def _terms(health: Health) -> list[str]:
     sentences = [
         '"Solvable" is the share of the items on which anyone gets more than the worst result.',
-        "Reliability, from 0 to 1, is how well the items tell subjects apart. The number of "
-        "leaders is in brackets.",
+        'Reliability is how well the items tell subjects apart, from 0 to 1. "Among leaders" is '
+        "the same for the best few, whose number is in brackets.",
     ]
     if any(pd.notna(vitals.floor) for vitals in health.vitals.values()):
         sentences.append('The "floor" is what guessing or doing nothing gets.')
     if any(vitals.contest.is_ragged for vitals in health.vitals.values()):
         sentences.append(
-            'The subjects ran different items, so "best" is on those that the leader ran, and '
-            '"solvable" on all.'
+            'The subjects ran different items. "Best" covers only those that the leader ran, while '
+            '"solvable" covers all.'
         )
     left_out = health.contests.left_out
     if left_out:

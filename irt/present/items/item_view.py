@@ -83,7 +83,8 @@ class ItemView:
     """One item, ready to be shown. Text that is not known is "".
 
     Attributes:
-        id, url, key: The item's own.
+        id, key: The item's own.
+        url: The web address of its source.
         text: Its text, without any choices at the end.
         tags: Its tier, group, split and covariates, under their names.
         answers: Its choices in their order, and then the other answers, commonest first.
@@ -178,7 +179,7 @@ def view_of(
     return ItemView(
         id=item,
         text=without_choices(fields.get("text", ""), choices),
-        url=fields.get("url", ""),
+        url=_if_on_the_web(fields.get("url")),
         tags={name: fields[name] for name in tag_names if name in fields},
         key=key,
         answers=_answers(answered, choices, key),
@@ -212,9 +213,7 @@ def _particulars(attempts: list[_Attempt], scale: Scale, source: str | None) -> 
     n_trials = Counter(attempt.voter for attempt in attempts)
     listed = []
     for attempt in attempts:
-        url = attempt.url or ""
-        if url == source or not re.match(WEB_ADDRESS, url):
-            url = ""
+        url = "" if attempt.url == source else _if_on_the_web(attempt.url)
         confidence = _as_probability(attempt.confidence)
         if url or confidence is not None:
             trial = f", trial {attempt.trial}" if n_trials[attempt.voter] > 1 else ""
@@ -225,6 +224,11 @@ def _particulars(attempts: list[_Attempt], scale: Scale, source: str | None) -> 
                 Particulars(attempt.voter + trial, words, confidence, key_probability, url)
             )
     return listed
+
+
+def _if_on_the_web(url: str | None) -> str:
+    """Return a web address, and "" for any other kind, since that could run a script."""
+    return url if url and re.match(WEB_ADDRESS, url) else ""
 
 
 def _as_probability(value: object) -> float | None:

@@ -1,4 +1,4 @@
-"""The sentence that says why the audit flagged an item, with a clause for each piece of evidence.
+"""The sentences that say why the audit flagged an item, one or two for each piece of evidence.
 
 `noun` is what the benchmark calls a subject, such as "model" or "agent". A `Scale` knows how its
 own results are spoken of: as passes, or as scores.
@@ -28,11 +28,12 @@ from irt.items.audit.flags.trivial import Trivial
 from irt.items.audit.flags.unsolved import Unsolved
 from irt.items.audit.flags.weak_tests import WeakTests
 from irt.items.audit.tallies import Tally
-from irt.text.phrases import count, listing, percent, quoted, tier_name, with_breaks_shown
+from irt.text.phrases import count, listing, percent, quoted, with_breaks_shown
 
 # The clauses of these flags quote an item's answers, key or tests, which may be protected text.
 QUOTING_FLAGS = frozenset({"disputed_key", "faulty_test"})
 _LONGEST_FACT = 400  # characters
+_FEW_DISTINCT = 0.95  # Near copies are mentioned if they leave under this share of the subjects.
 _WEAKNESSES = {
     ALL_SHOWN: "the statement shows all of its tests, so a program can pass by copying the outputs",
     ONE_OUTPUT: "all of its tests expect the same output, so always giving that passes",
@@ -41,18 +42,21 @@ _WEAKNESSES = {
 
 
 def reason(findings: Sequence[Finding], facts: Benchmark) -> str:
-    """Return one sentence for all of an item's findings, or "" if it has none.
+    """Return a sentence or two on each of an item's findings, or "" if it has none.
 
-    A clause that another makes needless is left out.
+    What another finding makes needless is left out.
     """
-    if not findings:
-        return ""
     needless = _needless_kinds(findings)
     pieces = [evidence for _, evidence in findings if type(evidence) not in needless]
-    text = "; ".join(_clause(evidence, facts.subject_noun, facts.scale) for evidence in pieces)
-    if isinstance(pieces[0], SureFailure):  # It opens with a subject's name, which keeps its case.
-        return f"{text}."
-    return f"{text[0].upper()}{text[1:]}."
+    is_key_named = any(isinstance(piece, DisputedKey) and piece.key for piece in pieces)
+    sentences = []
+    for evidence in pieces:
+        if isinstance(evidence, SureFailure):  # It opens with a name, which keeps its case.
+            sentences.append(f"{_sure_failure(evidence, is_key_named)}.")
+        else:
+            clause = _clause(evidence, facts.subject_noun, facts.scale)
+            sentences.append(f"{clause[0].upper()}{clause[1:]}.")
+    return " ".join(sentences)
 
 
 def _needless_kinds(findings: Sequence[Finding]) -> set[type[Evidence]]:
@@ -95,7 +99,7 @@ def _clause(evidence: Evidence, noun: str, scale: Scale) -> str:
         case DisputedKey():
             return _disputed_key(evidence)
         case SureFailure():
-            return _sure_failure(evidence)
+            return _sure_failure(evidence, is_key_named=False)
         case SurprisingFailure():
             return _surprising_failure(evidence, noun, scale)
         case Unsolved():
@@ -138,12 +142,18 @@ def _several_outputs(evidence: SeveralOutputs, noun: str) -> str:
     if evidence.n_reordered > 1:
         signs.append(f"{count(evidence.n_reordered, noun)} {fail} the right words in another order")
     elif evidence.n_alike > 1:
-        signs.append(f"{count(evidence.n_alike, noun)} {fail} output of the right layout")
+        signs.append(
+            f"{count(evidence.n_alike, noun)} {fail} output that is laid out like the expected one"
+        )
     if evidence.is_allowed:
         signs.append("the statement allows a choice")
     if evidence.n_rejected:
         signs.append(f"{count(evidence.n_rejected, 'reference solution')} gave another output")
-    return f"several outputs may be right, so it needs a checker: {', and '.join(signs)}"
+    evidence_in_words = ", and ".join(signs)
+    return (
+        "several outputs may be right, so it needs a checker. "
+        f"{evidence_in_words[:1].upper()}{evidence_in_words[1:]}"
+    )
 
 
 def _faulty_test(evidence: FaultyTest) -> str:
@@ -158,13 +168,12 @@ def _faulty_test(evidence: FaultyTest) -> str:
         about_test.append(f"{verb} {_quoted_lines(evidence.text)}")
     if evidence.expected:
         about_test.append(f"expects {_quoted_lines(evidence.expected)}")
+    if about_test:
+        clause += f". Test {evidence.tests[0]} {listing(about_test, length=_LONGEST_FACT)}"
     if evidence.outputs:
-        outputs = (f"{_quoted_lines(output)} ({n:,})" for output, n in evidence.outputs)
-        about_test.append(f"got {', '.join(outputs)}")
-    if not about_test:
-        return clause
-    which = "which" if is_single else "of which the first"
-    return f"{clause}, {which} {listing(about_test, length=_LONGEST_FACT)}"
+        outputs = (f"{n:,} gave {_quoted_lines(output)}" for output, n in evidence.outputs)
+        clause += f". On it, {listing(outputs, length=_LONGEST_FACT)}"
+    return clause
 
 
 def _quoted_lines(text: str) -> str:
@@ -191,19 +200,17 @@ def _disputed_key(evidence: DisputedKey) -> str:
     return clause
 
 
-def _sure_failure(evidence: SureFailure) -> str:
-    confidence = percent(evidence.confidence)
-    clause = f"{evidence.subject} fails it with {confidence} confidence"
-    if evidence.answer:
-        clause = f"{evidence.subject} answered {_as_answer(evidence.answer)} with {confidence}"
+def _sure_failure(evidence: SureFailure, is_key_named: bool) -> str:
+    result = f"answered {_as_answer(evidence.answer)}" if evidence.answer else "fails it"
+    clause = f"{evidence.subject} {result} with {percent(evidence.confidence)} confidence"
     if evidence.matches_key:
         return f"{clause}, which matches the key yet fails: check the grader"
-    if evidence.key:
-        clause += f"; the key is {_as_answer(evidence.key)}"
-        if evidence.key_probability is not None:
-            clause += f", to which it gave {percent(evidence.key_probability)}"
+    if evidence.key and not is_key_named:
+        clause += f", but the key is {_as_answer(evidence.key)}"
+    if evidence.key and evidence.key_probability is not None:
+        clause += f". It gave the key {percent(evidence.key_probability)}"
     record = f"{evidence.n_right:,} of its {evidence.n_as_sure:,} surest answers"
-    return f"{clause} ({evidence.subject} is right in {record})"
+    return f"{clause}. It is right in {record}"
 
 
 def _as_answer(text: str) -> str:
@@ -216,9 +223,8 @@ def _surprising_failure(evidence: SurprisingFailure, noun: str, scale: Scale) ->
     where = f" in {evidence.category}" if evidence.category else ""
     expected = f"about {evidence.n_expected:,.0f}" if evidence.n_expected >= 0.5 else "none"
     return (
-        f"{strongest}, which is a surprise: their results are this poor on "
-        f"{count(evidence.n_seen, 'item')}{where}, and {expected} of those would be expected from "
-        "how hard the others are"
+        f"{strongest}, which is a surprise. They do this badly on {count(evidence.n_seen, 'item')}"
+        f"{where}, and the difficulty of the others would explain {expected} of those"
     )
 
 
@@ -248,8 +254,8 @@ def _mistiered(evidence: Mistiered, scale: Scale) -> str:
     rate = scale.shown(evidence.rate, rough=True)
     direction = "harder" if evidence.is_harder else "easier"
     return (
-        f"it is in {tier_name(evidence.tier)}, where the mean {figure} is {tier_rate}, but at "
-        f"{rate} it is {direction} than most of {tier_name(evidence.other_tier)}"
+        f"its tier is {quoted(evidence.tier)}, where the mean {figure} is {tier_rate}. At {rate}, "
+        f"it is {direction} than most items of the tier {quoted(evidence.other_tier)}"
     )
 
 
@@ -282,6 +288,6 @@ def _outcome(tally: Tally, who: str, scale: Scale) -> str:
     subjects = f"the {tally.n_subjects:,} {who}s" if tally.n_subjects > 1 else f"the {who}"
     if tally.is_partial:
         subjects += " that ran it"
-    if tally.n_distinct < tally.n_subjects:
+    if tally.n_distinct < _FEW_DISTINCT * tally.n_subjects:
         subjects += f" ({tally.n_distinct:,} without near copies)"
     return scale.outcome(subjects, tally.n_subjects, tally.passes, tally.attempts)

@@ -14,7 +14,7 @@ from irt.items.alike_pairs import AlikePairs
 from irt.items.similarity import COPY_CORRELATION, ResidualCorrelations
 from irt.present.tables import Column, Row, Table, columns
 from irt.present.tables.columns import PERCENT, WHOLE
-from irt.text.phrases import count, shortened
+from irt.text.phrases import count, listing, shortened
 
 _MOST_COPIES_NAMED = 3
 _LONGEST_NAME = 80
@@ -24,49 +24,50 @@ _MANY_SUBJECTS = 30  # From here, the number of independent ones is shown withou
 def similarity_table(alike: AlikePairs, matrix: ResponseMatrix) -> Table:
     """Describe the closest pairs. People see those that are alike, and programs get them all."""
     names = display_names(matrix.subjects)
-    cells = cells_of(matrix)
-    # With scores or repeated trials, two results can agree in part, so the heading differs.
-    has_single_outcomes = cells.is_binary and not cells.repeated
-    agreement = "agreement" if has_single_outcomes else "1 − mean gap"
     shown = [
         columns.subject(names),
         columns.subject(names, "other", "other"),
         columns.figure("n_items", "items", WHOLE),
-        columns.figure("agreement", agreement, PERCENT),
+        columns.figure("agreement", "agreement", PERCENT),
         columns.figure("correlation", "correlation"),
         Column("near_copy", "near copy", _copy_mark, "words"),
     ]
 
     noun = matrix.benchmark.subject_noun
     if alike.pairs["alike"].any():
-        lead = [_how_many_agree(alike, noun), _which_are_copies(alike.residuals, names, noun)]
+        lead = [_how_many_agree(alike, noun), which_are_copies(alike.residuals, names, noun)]
     else:
         lead = [_none_agree(alike, names, noun)]
     if named_benchmarks(matrix.benchmark):
-        lead.append("This is over all benchmarks; the audit looks at each alone.")
-    note = (
-        "Correlations are of what ability does not explain. A near copy has one surely above "
-        f"{COPY_CORRELATION}, or the very same responses."
-    )
+        lead.append("This takes all the benchmarks together, while the audit takes each alone.")
+    notes = [
+        "The correlation is that of two subjects' surprises: their results, less what their "
+        f"abilities predict. A near copy has one clearly above {COPY_CORRELATION}, or the very "
+        "same responses."
+    ]
+    cells = cells_of(matrix)
+    if cells.repeated or not cells.is_binary:  # Two results can then agree in part.
+        notes.append("Agreement is 100% less the mean gap between their results on an item.")
     pairs = alike.pairs.set_index("subject")
-    return Table("Subjects that are alike", pairs, shown, lead, [note], pairs[pairs["alike"]])
+    return Table("Subjects that are alike", pairs, shown, lead, notes, pairs[pairs["alike"]])
 
 
-def list_copies(residuals: ResidualCorrelations, names: Mapping[str, str]) -> str:
-    """Name near copies with their originals: `b ≈ a; d ≈ c; f ≈ e; and 12 more`.
-
-    Up to four are all named. Of more, the first three are.
-    """
+def which_are_copies(residuals: ResidualCorrelations, names: Mapping[str, str], noun: str) -> str:
+    """Name the first few near copies, each with its original."""
     shown = [shortened(names[subject], _LONGEST_NAME) for subject in residuals.ids]
     pairs = [
-        f"{shown[subject]} ≈ {shown[original]}"
+        (shown[subject], shown[original])
         for subject, original in enumerate(residuals.original)
         if original != subject
     ]
-    n_unnamed = len(pairs) - _MOST_COPIES_NAMED
-    if n_unnamed > 1:
-        pairs = [*pairs[:_MOST_COPIES_NAMED], f"and {n_unnamed:,} more"]
-    return "; ".join(pairs)
+    if not pairs:
+        return "None is clearly a near copy of another."
+    if len(pairs) == 1:
+        [(copy, original)] = pairs
+        return f"{copy} is a near copy of {original}."
+    phrases = [f"{copy} (of {original})" for copy, original in pairs]
+    named = listing(phrases, _MOST_COPIES_NAMED, length=3 * _LONGEST_NAME)
+    return f"{count(len(pairs), noun)} are near copies: {named}."
 
 
 def _none_agree(alike: AlikePairs, names: Mapping[str, str], noun: str) -> str:
@@ -80,7 +81,7 @@ def _none_agree(alike: AlikePairs, names: Mapping[str, str], noun: str) -> str:
         closest = alike.pairs.iloc[0]
         text += (
             f" The closest, {names[closest['subject']]} and {names[closest['other']]}, correlate "
-            f"at {closest['correlation']:.2f}, which among so many pairs could be chance."
+            f"at {closest['correlation']:.2f}. That is too little to show that they are alike."
         )
     return text
 
@@ -92,17 +93,10 @@ def _how_many_agree(alike: AlikePairs, noun: str) -> str:
     agree = "agrees" if n_alike == 1 else "agree"
     decimals = 1 if n_subjects < _MANY_SUBJECTS else 0
     return (
-        f"{how_many} of {count(alike.residuals.n_pairs, 'pair')} {agree} beyond what their "
-        f"abilities explain, so the {n_subjects:,} {noun}s are worth at most "
-        f"{alike.n_independent:,.{decimals}f} independent ones."
+        f"{how_many} of {count(alike.residuals.n_pairs, 'pair')} clearly {agree} beyond what their "
+        f"abilities explain. So the {n_subjects:,} {noun}s tell at most as much about the items as "
+        f"{alike.n_independent:,.{decimals}f} independent ones would."
     )
-
-
-def _which_are_copies(residuals: ResidualCorrelations, names: Mapping[str, str], noun: str) -> str:
-    if not residuals.n_copies:
-        return "None is surely a near copy of another."
-    are_copies = "is a near copy" if residuals.n_copies == 1 else "are near copies"
-    return f"{count(residuals.n_copies, noun)} {are_copies}: {list_copies(residuals, names)}."
 
 
 def _copy_mark(row: Row) -> str:

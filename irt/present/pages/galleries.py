@@ -13,11 +13,11 @@ from irt.present.pages.images import matrix_address
 from irt.present.pages.reports import report_html
 from irt.present.pages.templates import render_page
 from irt.present.study import Study
-from irt.present.subjects.leaders import Best, bests_of
+from irt.present.subjects.leaders import leaders_in_brief
 from irt.text.local_paths import plain_stem
 from irt.text.phrases import slug
 
-_STYLES = ["base.css", "gallery.css"]
+_STYLES = ["base.css", "gallery.css", "print.css"]
 _SCRIPTS = [
     "shared/dom.js",
     "shared/numbers.js",
@@ -38,7 +38,7 @@ class Card:
         address: The path of its report within the gallery.
         facts: Its title, description, domains and so on.
         share_observed: The share of its cells, each a subject on an item, that have a response.
-        bests: Its best subjects, for each block of items that the same subjects ran.
+        leaders: A sentence on who leads, for each block of items that the same subjects ran.
         thumbnail: A small picture of it, as a `data:` URL.
         is_sensitive: Whether its report holds text that the benchmark's licence protects.
     """
@@ -48,7 +48,7 @@ class Card:
     n_subjects: int
     n_items: int
     share_observed: float
-    bests: list[Best]
+    leaders: list[str]
     thumbnail: str
     is_sensitive: bool
 
@@ -103,7 +103,7 @@ def _card_of(study: Study, address: str) -> Card:
         n_subjects=n_subjects,
         n_items=n_items,
         share_observed=matrix.share_observed,
-        bests=bests_of(study.contests),
+        leaders=leaders_in_brief(study.contests),
         thumbnail=matrix_address(study, _THUMBNAIL_HEIGHT, _THUMBNAIL_WIDTH),
         is_sensitive=holds_protected_text(matrix),
     )

@@ -2,11 +2,11 @@
 
 import base64
 import io
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
-from irt.arrays import Array
 from irt.data import cells_of
 from irt.present import pixels
 from irt.present.study import Study
@@ -15,8 +15,17 @@ from irt.present.study import Study
 _METADATA = {"Software": "irt"}
 
 
+class Plot(NamedTuple):
+    """The addresses of two drawings of one plot: for a wide screen, and for a phone."""
+
+    wide: str
+    narrow: str
+
+
 def matrix_address(study: Study, height: int, width: int) -> str:
     """Return the address of the sorted matrix, as an image of at most this many pixels."""
+    from matplotlib.image import imsave
+
     matrix = study.matrix
     arrangement = pixels.arranged(matrix, study.ranking.frame)
     image = pixels.image(
@@ -27,26 +36,20 @@ def matrix_address(study: Study, height: int, width: int) -> str:
         height,
         width,
     )
-    return image_address(image)
-
-
-def image_address(image: Array, **colouring: Any) -> str:
-    """Return the address of an array's image.
-
-    The array holds colours, or else numbers that Matplotlib's `imsave` colours by the options in
-    `colouring`: `cmap`, `vmin` and `vmax`.
-    """
-    from matplotlib.image import imsave
-
     png = io.BytesIO()
-    imsave(png, image, format="png", metadata=_METADATA, **colouring)
+    imsave(png, image, format="png", metadata=_METADATA)
     return _data_address(png)
 
 
-def figure_address(ax: Axes) -> str:
-    """Return the address of the whole figure that a plot is in."""
+def plot_of(draw: Callable[..., Axes]) -> Plot:
+    """Draw a plot twice, by a function that takes `is_narrow` and returns the plot's axes."""
+    return Plot(_figure_address(draw(is_narrow=False)), _figure_address(draw(is_narrow=True)))
+
+
+def _figure_address(ax: Axes) -> str:
+    """Return the address of a plot's whole figure, with no background, so it suits both themes."""
     png = io.BytesIO()
-    ax.figure.figure.savefig(png, format="png", metadata=_METADATA)
+    ax.figure.figure.savefig(png, format="png", metadata=_METADATA, transparent=True)
     return _data_address(png)
 
 

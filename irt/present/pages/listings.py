@@ -54,8 +54,9 @@ def listed(table: Table, study: Study, **options: bool | int) -> dict[str, Any]:
 def _embedded_column(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
     """Return a column's `heading`, its `kind`, and the `texts` of its cells.
 
-    Figures also have their `values`, to sort by. Subjects' names have their ids as `notes`, so that
-    they are searched and saved by those too. Intervals have what `_interval_fields` gives.
+    Figures also have their `values` to sort by, and perhaps `tieBreakers`. Subjects' names have
+    their ids as `notes`, so that they are searched and saved by those too. Intervals have what
+    `_interval_fields` gives.
     """
     texts = [PLAIN.cell(column, row) for row in rows]
     values = [row[column.name] for row in rows]
@@ -65,6 +66,10 @@ def _embedded_column(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
     if not column.is_text:
         texts = [_with_minus_signs(text) for text in texts]
         embedded["values"] = numbers(np.array(values, float), _FIGURE_PLACES)
+    if column.tie_breaker:
+        embedded["tieBreakers"] = numbers(
+            np.array([row[column.tie_breaker] for row in rows], float)
+        )
     if column.ends and rows:
         embedded.update(_interval_fields(column, rows))
     embedded["texts"] = _coded_texts(texts)
@@ -87,7 +92,8 @@ def _interval_fields(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
     axis_start = float(spanned.min())
     axis_end = float(spanned.max())
     # The column writes the axis as it would an interval, so that it has the same units.
-    axis_in_words = column.text({**rows[0], lower_field: axis_start, upper_field: axis_end})
+    write_span = column.span or column.text
+    axis_in_words = write_span({**rows[0], lower_field: axis_start, upper_field: axis_end})
     return {
         "ends": [numbers(lower_ends, _FIGURE_PLACES), numbers(upper_ends, _FIGURE_PLACES)],
         "axis": [axis_start, axis_end],
@@ -104,14 +110,15 @@ def _why_column(items: "pd.Index[str]", study: Study) -> dict[str, Any]:
     """
     matrix = study.matrix
     audited = study.audited.loc[items]
-    opinions = opinions_by_item(study.opinions).reindex(items).fillna("")
+    worded = opinions_by_item(study.opinions).reindex(items).fillna("")
+    opinions = worded["summary"].mask(worded["summary"] == "", worded["lines"])
     remarks = [
         f"{reason} {opinion}".strip()
         for reason, opinion in zip(audited["reason"], opinions, strict=True)
     ]
     all_have_reasons = audited["reason"].ne("").all()
     embedded = {
-        "heading": "Why" if all_have_reasons else "Task",
+        "heading": "Why" if all_have_reasons else "About it",
         "kind": "why",
         "texts": _coded_texts(remarks),
         "flags": _coded_texts(" ".join(flags) for flags in audited["findings"]),

@@ -17,7 +17,6 @@ import pandas as pd
 
 from irt.arrays import Array
 from irt.data import ResponseMatrix, cells_of
-from irt.data.by_test import distinct_tests, failure_in_words, wording_of
 from irt.data.cells import starts_cell
 from irt.data.columns import BENCHMARK, CONFIDENCE, KEY_PROBABILITY, TIER
 from irt.data.columns.choices import labelled_choices, with_choices
@@ -29,8 +28,10 @@ from irt.io.ids import TEXT, categorical, codes_of
 from irt.models import Fit
 from irt.models.tables import with_bounds
 from irt.present import pixels
+from irt.present.estimates import shown_estimates
 from irt.present.fit_figures import ability_range
 from irt.present.opinions import opinions_by_item
+from irt.present.pages.own_columns import own_columns
 from irt.present.pages.packing import coded, numbers, packed
 from irt.present.study import Study
 from irt.subjects.slices import labels_in_order
@@ -43,6 +44,7 @@ _INTERACTIVE_TESTS = 5_000_000
 
 _ITEM_TEXTS = (BENCHMARK, TIER, "split", "group", "key", "url", "text")
 _ATTEMPT_TEXTS = ("status", "reason", "answer", "url")
+_TEST_TEXTS = ("text", "expected", "reason", "output")
 _SHARE_PLACES = 6
 _CURVE_POINTS = 25
 _CURVE_STEPS = 255
@@ -55,6 +57,7 @@ _MOST_SHARES_TRIED = 1000  # So many distinct shares are already too many to lie
 # be searched as it is, and also taken apart.
 _BETWEEN_CHOICES = "\n\x1e"
 _BETWEEN_LABEL_AND_TEXT = "\x1f"
+_BETWEEN_TESTS = "\x1f"
 _SEPARATORS = re.compile("[\x1e\x1f]")
 
 
@@ -71,6 +74,8 @@ def payload(study: Study) -> dict[str, Any]:
     subjects, items, attempts, tests:
         Tables, as columns by name. The function that makes each explains them. `tests` is absent
         if the matrix has none, or too many.
+    ownColumns:
+        The user's own columns of the responses, as `own_columns` gives them.
     trials:
         The number of attempts in each cell: all of the first subject's cells, then the second's.
     steps:
@@ -97,6 +102,7 @@ def payload(study: Study) -> dict[str, Any]:
         "items": items,
         "trials": packed(cells.dense(cells.trials, 0, np.int32)),
         "attempts": _attempt_columns(matrix.responses, steps),
+        "ownColumns": own_columns(matrix.responses),
         "steps": steps,
         "scale": _units(matrix.benchmark.scale),
         "scales": _units_by_benchmark(matrix, items),
@@ -116,6 +122,7 @@ def payload(study: Study) -> dict[str, Any]:
 def _subject_columns(study: Study, arrangement: pixels.Arrangement) -> dict[str, Any]:
     """Return each subject's `id`, display `name`, mean share (`accuracy`) and fitted `ability`.
 
+    `abilityInWords` is as the ranking writes it, which for some subjects is only a bound.
     `order` lists the subjects from the best, and `isByAbility` says whether that order is one of
     ability and not of accuracy.
     """
@@ -129,24 +136,30 @@ def _subject_columns(study: Study, arrangement: pixels.Arrangement) -> dict[str,
     }
     if study.fit:
         columns["ability"] = numbers(study.fit.subjects["ability"])
+        in_words = shown_estimates(study.fit.subjects)
+        columns["abilityInWords"] = [in_words[id_].replace("-", "−") for id_ in ids]
     return columns
 
 
 def _item_columns(study: Study, arrangement: pixels.Arrangement) -> dict[str, Any]:
     """Return each item's `id`, its mean share (`rate`), and those of its texts that are known.
 
-    From the audit come `suspicion`, `flags` (parted by spaces), their `reason`, and the judges'
-    `opinions`. `order` lists the items from the easiest, benchmark by benchmark.
+    From the audit come `suspicion`, `flags` (parted by spaces), their `reason`, the `suspectTests`,
+    and the judges' `opinions` with their `opinionSummary`. `order` lists the items from the
+    easiest, benchmark by benchmark.
     """
     items = study.matrix.items
     audited = study.audited.loc[items.index]
+    opinions = opinions_by_item(study.opinions).reindex(items.index)
     columns: dict[str, Any] = {
         "id": list(items.index),
         "order": packed(arrangement.item_order),
         "rate": numbers(cells_of(study.matrix).solve_rate, _SHARE_PLACES),
         "suspicion": numbers(audited["suspicion"]),
         "flags": coded(audited["findings"].str.join(" ").replace("", None)),
-        "opinions": coded(opinions_by_item(study.opinions).reindex(items.index)),
+        "opinions": coded(opinions["lines"]),
+        "opinionSummary": coded(opinions["summary"]),
+        "suspectTests": coded(audited["suspect_tests"].str.join(_BETWEEN_TESTS).replace("", None)),
         "reason": coded(audited["reason"].replace("", None)),
     }
     for name in _ITEM_TEXTS:
@@ -228,21 +241,16 @@ def _as_percentages(probabilities: Array) -> "pd.Series[str]":
 def _test_columns(tests: pd.DataFrame, n_attempts: int) -> dict[str, Any]:
     """Return each result of an attempt on a test, in the order of the attempts.
 
-    A result has its test's `id` and `words`, whether it `passed`, and `how` it failed. `counts`
-    gives the number of results that each attempt has. `tests` must be in that order already, as
-    `tests_of` gives it.
+    A result has its test's `id` and whether it `passed`. Where known, it also has the test's `text`
+    and `expected` output, and the `reason` and `output` of a failure. `counts` gives the number of
+    results that each attempt has. `tests` must be in that order already, as `tests_of` gives it.
     """
-    failures = failure_in_words(tests[~tests["passed"]])
-    # Each distinct test is worded once, and not once for each of its results.
-    test_of_result, distinct = distinct_tests(tests)
-    wordings = wording_of(distinct)
-    return {
+    columns = {
         "counts": packed(np.bincount(tests[ROW], minlength=n_attempts)),
         "id": coded(tests["test"]),
         "passed": packed(tests["passed"].to_numpy()),
-        "how": coded(failures.astype("category").reindex(tests.index)),
-        "words": coded(wordings.astype("category").take(test_of_result)),
     }
+    return columns | {name: coded(tests[name]) for name in _TEST_TEXTS if name in tests}
 
 
 def _steps_for(shares: Array) -> int:

@@ -6,12 +6,13 @@ and `irt.publish` each take out beforehand what must not be shown.
 
 from typing import Any
 
-from irt.data import ResponseMatrix
+from irt.data import ResponseMatrix, cells_of
 from irt.data.suite import named_benchmarks
 from irt.errors import without_notices
 from irt.present.items.samples import sample_frame
 from irt.present.pages.disclosure import is_sensitive
 from irt.present.pages.formulas import formulas_in
+from irt.present.pages.glossary import FLAG_MEANINGS, terms_in
 from irt.present.pages.payload import is_interactive, payload
 from irt.present.pages.sections import (
     analyses,
@@ -42,7 +43,18 @@ SECTIONS = {
     "methods": methods.context,
 }
 
-_STYLES = ["base.css", "report.css", "lists.css", "item.css", "explorer.css", "print.css"]
+# The samples are the benchmark's own words, and the methods cite a source for each term.
+_NOT_GLOSSED = ("samples", "methods")
+
+_STYLES = [
+    "base.css",
+    "report.css",
+    "lists.css",
+    "item.css",
+    "tests.css",
+    "explorer.css",
+    "print.css",
+]
 _SCRIPTS = [
     "shared/dom.js",
     "shared/numbers.js",
@@ -51,6 +63,8 @@ _SCRIPTS = [
     "shared/theme.js",
     "shared/packing.js",
     "shared/prose.js",
+    "report/address.js",
+    "report/printing.js",
     "report/matrix.js",
     "report/csv.js",
     "report/lists.js",
@@ -67,14 +81,18 @@ _EXPLORER_SCRIPTS = [
     "explorer/painter.js",
     "explorer/gestures.js",
     "explorer/votes.js",
-    "explorer/grid.js",
+    "shared/grid.js",
+    "shared/tests.js",
+    "explorer/tested.js",
     "explorer/curve.js",
+    "explorer/attempts.js",
     "explorer/details.js",
     "explorer/panel.js",
     "explorer/sources.js",
     "explorer/controls.js",
     "explorer/address.js",
     "explorer/surroundings.js",
+    "explorer/headings.js",
     "explorer/explorer.js",
     "explorer/start.js",
 ]
@@ -109,13 +127,27 @@ def report_html(study: Study, links: dict[str, str] | None = None, gallery_link:
 
 
 def _render_sections(study: Study, common_variables: dict[str, Any]) -> dict[str, str]:
-    """Return the HTML of each section by name, leaving out those that have nothing to show."""
+    """Return the HTML of each section by name, leaving out those that have nothing to show.
+
+    The glossary comes last, since it explains the terms that the others use.
+    """
     sections: dict[str, str] = {}
     for name, variables_of in SECTIONS.items():
         html = render_part(f"{name}.html", **common_variables, **variables_of(study))
         if html.strip():
             sections[name] = html
-    return sections
+    return sections | {"glossary": _render_glossary(study, sections)}
+
+
+def _render_glossary(study: Study, sections: dict[str, str]) -> str:
+    texts = [html for name, html in sections.items() if name not in _NOT_GLOSSED]
+    # These terms may be only in an item's details, which a script writes.
+    if study.fit:
+        texts.append("discrimination")
+    if cells_of(study.matrix).repeated:
+        texts.append("trial")
+    flags = {flag: FLAG_MEANINGS[flag] for flag in study.flag_counts}
+    return render_part("glossary.html", terms=terms_in(" ".join(texts)), flags=flags)
 
 
 def _typeset_texts(matrix: ResponseMatrix, data: dict[str, Any] | None) -> list[str]:

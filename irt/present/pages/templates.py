@@ -8,6 +8,7 @@ import base64
 import functools
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from importlib import resources
 from typing import Any
@@ -17,7 +18,9 @@ import jinja2
 from markupsafe import Markup
 
 from irt import __version__
+from irt.errors import IrtError, Notice, in_shell
 from irt.present.items.item_view import counted_once
+from irt.present.tables.provenance import licence_in_words, scale_in_words, version_in_words
 from irt.text.phrases import count, listing, percent, shortened
 
 
@@ -65,12 +68,17 @@ def _environment() -> jinja2.Environment:
         "counted_once": counted_once,
         "css_percent": "{:.1%}".format,
         "embedded": _embedded_json,
+        "in_shell": _spelt_for_shell,
+        "licence_in_words": licence_in_words,
         "listing": listing,
         "number": "{:,}".format,
+        "opening": _opening,
         "percent": percent,
+        "scale_in_words": scale_in_words,
         "share_of_cells": _share_of_cells,
         "shortened": shortened,
         "url_component": functools.partial(quote, safe=""),
+        "version_in_words": version_in_words,
     }
     return environment
 
@@ -83,6 +91,18 @@ def _embedded_json(content: object) -> Markup:
     """
     text = json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     return Markup(text.replace("<", "\\u003c"))
+
+
+def _spelt_for_shell(message: IrtError | Notice) -> str:
+    """Write a message with its options as the command line has them, like the rest of a page."""
+    return message.spelt(in_shell)
+
+
+def _opening(text: str, length: int) -> str:
+    """Return a text if it is short enough, or else its first sentence, which may have to be cut."""
+    if len(text) > length:
+        text = re.split(r"(?<=\.) (?=[A-Z])", text, maxsplit=1)[0]
+    return shortened(text, length)
 
 
 def _share_of_cells(share: float) -> str:

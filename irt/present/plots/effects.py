@@ -62,7 +62,7 @@ def _draw_intervals(
     placed = shown.assign(row=np.arange(n_rows))
     is_clear = shown["clear"].to_numpy(bool)
     _draw_dots(ax, placed[is_clear], figures.BLUE, "clear")
-    _draw_dots(ax, placed[~is_clear], _GREY, "could be chance")
+    _draw_dots(ax, placed[~is_clear], _GREY, "not clear")
     ax.axvline(0, color=figures.MUTED, linewidth=0.7)
 
     ax.set_yticks(placed["row"], [figures.name(ax, str(label)) for label in shown.index])

@@ -81,17 +81,18 @@ def axes(
     height: float,
     path: PathLike | None = None,
     height_in_print: float = 3.6,
+    is_narrow: bool = False,
 ) -> Axes:
     """Return styled axes to draw on: `ax` if the user gave it, and otherwise a new figure's.
 
     The sizes are in inches. If `path`, where the figure will be saved, makes it one for print, it
-    gets the width for print and `height_in_print`.
+    gets the width for print and `height_in_print`. `is_narrow` asks for that size in any case.
     """
     check_format(path)
     if ax is not None:
         return styled(ax)
     is_vector = path is not None and _suffix_of(path) != ".png"
-    size = (_PRINT_WIDTH, height_in_print) if is_vector else (width, height)
+    size = (_PRINT_WIDTH, height_in_print) if is_vector or is_narrow else (width, height)
     figure = NotebookFigure(size, DPI, layout="constrained")
     return styled(figure.add_subplot(axes_class=NotebookAxes))
 
@@ -176,11 +177,11 @@ def finish(ax: Axes, path: PathLike | None, force: bool = False) -> Axes:
     The same figure always gives the same bytes. Without `force`, the only file that is replaced is
     a picture that irt saved and that nobody has edited since.
     """
+    if is_for_print(ax):
+        _wrap_x_label(ax)
     if path is None:
         return ax
     check_format(path)
-    if is_for_print(ax):
-        _wrap_x_label(ax)
     metadata = _METADATA_BY_SUFFIX[_suffix_of(path)]
     with (
         writing_file(path, Output("picture", force=force)) as scratch,

@@ -28,7 +28,9 @@ def dates_of(health: Health) -> "pd.Series[pd.Timestamp] | None":
     return None if dates is None or not _drawn_blocks(health, dates) else dates
 
 
-def draw_records(health: Health, path: PathLike | None = None, ax: Axes | None = None) -> Axes:
+def draw_records(
+    health: Health, path: PathLike | None = None, ax: Axes | None = None, is_narrow: bool = False
+) -> Axes:
     """Draw up to ten blocks, and save the picture if there is a `path`."""
     dates = dates_of(health)
     if dates is None:
@@ -39,11 +41,11 @@ def draw_records(health: Health, path: PathLike | None = None, ax: Axes | None =
     blocks = _drawn_blocks(health, dates)
     contest = blocks[0].contest
     scale = health.contests.ranking.matrix.benchmark.scale
-    ax = figures.axes(ax, 9, 4.2, path)
+    ax = figures.axes(ax, 9, 4.2, path, is_narrow=is_narrow)
     for vitals, colour in zip(blocks, _COLOURS, strict=False):
         _draw_block(ax, vitals, dates, scale, colour, has_dots=len(blocks) <= _MOST_WITH_DOTS)
 
-    key = "A line gives the best so far."
+    key = "A line shows the best result so far."
     if contest.is_by_ability:
         ax.set_ylabel("ability")
         key += " Ability allows for the different items that subjects ran."

@@ -27,27 +27,38 @@ from irt.subjects.trend.changes import MeasuredChange
 _COLOURS = (figures.BLUE, figures.ORANGE, figures.TEAL)
 _MOST_PANELS = 12
 _PANELS_IN_A_ROW = 2
+_GAP_BETWEEN_PANELS = 0.04  # as a share of the width
 _MANY_RUNS = 150  # So many are drawn with smaller dots.
 _BAND = 0.035  # Each series marks its changes in a band at the top, of this share of the height.
 
 
-def draw_trend(trend: TrendAnalysis, path: PathLike | None = None, ax: Axes | None = None) -> Axes:
-    """Draw the twelve longest series, and save the picture if there is a `path`."""
+def draw_trend(
+    trend: TrendAnalysis,
+    path: PathLike | None = None,
+    ax: Axes | None = None,
+    is_narrow: bool = False,
+) -> Axes:
+    """Draw the twelve longest series, and save the picture if there is a `path`.
+
+    `is_narrow` makes a new figure fit a phone, with its panels in one column.
+    """
     scale = trend.scales[OVERALL]
     runs = trend.runs.assign(x=ordered(trend.runs[trend.over]))
     runs[["accuracy", "lower", "upper"]] = scale.scores(runs[["accuracy", "lower", "upper"]])
     names = list(runs["series"].value_counts().index[:_MOST_PANELS].sort_values())
     share_axes = len(names) <= len(_COLOURS)
 
-    n_rows = 1 if share_axes else math.ceil(len(names) / _PANELS_IN_A_ROW)
+    n_columns = 1 if is_narrow else _PANELS_IN_A_ROW
+    n_rows = 1 if share_axes else math.ceil(len(names) / n_columns)
     height = max(4.6, 1.6 * n_rows)
-    ax = figures.axes(ax, 9, height, path, height_in_print=max(3.6, 1.2 * n_rows + 1))
+    height_in_print = max(3.6, 1.2 * n_rows + 1)
+    ax = figures.axes(ax, 9, height, path, height_in_print, is_narrow)
     if share_axes:
         leading_panel = ax
         for number, name in enumerate(names):
             _draw_series(ax, name, runs, trend.changes, number)
     else:
-        panels = _add_panels(ax, len(names), n_rows)
+        panels = _add_panels(ax, len(names), n_rows, n_columns)
         leading_panel = panels[0]  # The others follow its scales.
         for name, panel in zip(names, panels, strict=True):
             _draw_series(panel, name, runs, trend.changes, number=0)
@@ -81,15 +92,13 @@ def _key(trend: TrendAnalysis) -> str:
     sentences = []
     if trend.changes:
         sentences.append(
-            "Lines give the level. ▼ marks a change in any slice, and its band where it may lie."
+            "A line is the mean between changes. ▼ is a change, which lies somewhere in its band."
         )
     if trend.runs["outlier"].any():
-        sentences.append("A cross is a run passed over.")
+        sentences.append("A cross is an outlier.")
     lines = [" ".join(sentences)]
     if trend.runs["adjusted"].any():
-        lines.append(
-            "Runs had different items. Each figure includes predictions for those it lacks."
-        )
+        lines.append("Runs had different items. Results include predictions for those not run.")
     return "\n".join(lines).strip()
 
 
@@ -97,20 +106,21 @@ def _label(series: str) -> str:
     return figures.label(series, 24) if series else "run"
 
 
-def _add_panels(ax: Axes, n_panels: int, n_rows: int) -> list[Axes]:
-    """Fill `ax` with two columns of panels that share their scales. It keeps only its labels."""
+def _add_panels(ax: Axes, n_panels: int, n_rows: int, n_columns: int) -> list[Axes]:
+    """Fill `ax` with panels that share their scales. It keeps only its labels."""
     ax.set(xticks=[], yticks=[], frame_on=False)
     ax.xaxis.labelpad = 30
     ax.yaxis.labelpad = 36
+    width = (1 + _GAP_BETWEEN_PANELS) / n_columns - _GAP_BETWEEN_PANELS
     panels: list[Axes] = []
     for number in range(n_panels):
-        row, column = divmod(number, _PANELS_IN_A_ROW)
-        left = 0.52 * column
+        row, column = divmod(number, n_columns)
+        left = column * (width + _GAP_BETWEEN_PANELS)
         bottom = 1 - (row + 1) / n_rows
         first = panels[0] if panels else None
-        panel = ax.inset_axes((left, bottom, 0.48, 0.76 / n_rows), sharex=first, sharey=first)
+        panel = ax.inset_axes((left, bottom, width, 0.76 / n_rows), sharex=first, sharey=first)
         figures.styled(panel)
-        is_lowest = number + _PANELS_IN_A_ROW >= n_panels
+        is_lowest = number + n_columns >= n_panels
         panel.tick_params(labelleft=column == 0, labelbottom=is_lowest)
         panel.xaxis.offsetText.set_visible(is_lowest)
         panels.append(panel)

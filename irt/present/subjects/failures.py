@@ -71,7 +71,7 @@ def failures_by_tier_table(breakdown: Breakdown, matrix: ResponseMatrix) -> Tabl
     lead = [_lead(breakdown)]
     if breakdown.by_tier:
         shown.append(columns.words(TIER))
-        lead.append("Search for a subject to see its tiers.")
+        lead.append("Search for a subject to see its failures in each tier.")
     shown += _columns_of_counts(breakdown)
     return Table("Failures by cause", rows, shown, [" ".join(lead)], _notes(breakdown))
 
@@ -118,9 +118,8 @@ def lone_failures_table(matrix: ResponseMatrix) -> Table:
         columns.words("tests"),
         columns.words("how", "how the first fails"),
     ]
-    lead = f"Tests that one subject alone fails, of {LEAST_SUBJECTS_ON_TEST} or more that ran them:"
-    if frame.empty:
-        lead += " none."
+    which = f"failed by just one subject, of {LEAST_SUBJECTS_ON_TEST} or more that ran it"
+    lead = f"No test is {which}." if frame.empty else f"Each of these tests is {which}."
     return Table("Lone failures", frame, shown, [lead])
 
 

@@ -4,21 +4,12 @@ A block is a set of items that the same subjects ran. A contest ranks the subjec
 compared on a block, or on a suite.
 """
 
-from typing import NamedTuple
-
 from irt.subjects.leaders import Contest, Contests
 from irt.text.phrases import count, listing
 
 _MOST_SENTENCES = 3  # The leaders of more blocks share one sentence.
 _MOST_LISTED = 8
-
-
-class Best(NamedTuple):
-    """A contest's leaders in a few words, as on a gallery's card: `label`: `names`, `figure`."""
-
-    label: str
-    names: str
-    figure: str
+_MOST_RIVALS_NAMED = 3
 
 
 def who_leads(contests: Contests) -> list[str]:
@@ -35,22 +26,40 @@ def who_leads(contests: Contests) -> list[str]:
     return headlines
 
 
-def bests_of(contests: Contests) -> list[Best]:
-    """Name the leaders of a suite as a whole, or else those of each block."""
-    bests = []
+def leaders_in_brief(contests: Contests) -> list[str]:
+    """Say who leads a suite as a whole, or else each block, briefly enough for a gallery's card.
+
+    No subject is named alone unless no other may be first.
+    """
+    sentences = []
     for contest in [contests.overall] if contests.overall else contests.telling:
-        label = "Tied for best" if len(contest.leaders) > 1 else "Best"
-        if contests.left_out and not contest.has_partial_leader:
-            label += " full run"
+        scopes = []
         if contest.name and len(contests.blocks) > 1:
-            label += f" on {contest.name}"
-        bests.append(Best(label, _names(contest, contests), _figure_in_brief(contest)))
-    return bests
+            scopes.append(f"on {contest.name}")
+        if contests.left_out and not contest.has_partial_leader:
+            scopes.append("among the full runs")
+        sentences.append(_lead_in_brief(contest, contests, " ".join(["", *scopes])))
+    if _items_were_chosen(contests):
+        sentences.append("The items were chosen by earlier results, which are therefore biased.")
+    return sentences
+
+
+def _lead_in_brief(contest: Contest, contests: Contests, scope: str) -> str:
+    if contest.n_maybe_first == 1:
+        how = " by ability" if contest.is_by_ability else f", with {_figure(contest)}"
+        return f"{_names(contest, contests)} leads{scope}{how}."
+    rivals = f"any of {count(contest.n_maybe_first, contest.facts.subject_noun)}"
+    if contest.n_maybe_first <= _MOST_RIVALS_NAMED:
+        rivals = listing(_maybe_first(contest, contests), last="or")
+    sentence = f"There is no clear leader{scope}: {rivals} may be first."
+    if contest.is_by_ability:
+        return sentence
+    return f"{sentence} The best result is {_figure(contest)}."
 
 
 def _on_block(contest: Contest, contests: Contests) -> str:
-    size = f"{count(contest.n_items, 'item')}, {_contenders(contest)}"
-    return f"On {contest.name} ({size}), {_lead(contest, contests)}"
+    items = count(contest.n_items, "item")
+    return f"{_contenders(contest)} ran the {items} of {contest.name}. {_lead(contest, contests)}"
 
 
 def _on_many_blocks(by_block: list[Contest], contests: Contests) -> str:
@@ -60,7 +69,7 @@ def _on_many_blocks(by_block: list[Contest], contests: Contests) -> str:
     ]
     noun = contests.ranking.matrix.benchmark.subject_noun
     return (
-        f"The {noun}s ran different items. The best of those that ran each part: "
+        f"Different {noun}s ran different parts. The best results are those of "
         f"{listing(leads, _MOST_LISTED, length=200)}."
     )
 
@@ -76,18 +85,28 @@ def _lead(contest: Contest, contests: Contests) -> str:
     if len(contest.rows) == 1:
         return f"{names} {scale.words.verb} {figure} {interval}."
 
+    is_tie = len(contest.leaders) > 1
     if contest.is_by_ability:
-        verb = "tie for first" if len(contest.leaders) > 1 else "leads"
-        lead = f"{names} {verb} by ability, which allows for the different items that {noun}s ran"
-    elif len(contest.leaders) > 1:
+        lead = f"{names} {'tie for first' if is_tie else 'leads'} by ability"
+    elif is_tie:
         lead = f"{names} tie for first at {figure}"
     else:
         lead = f"{names} leads at {figure} {interval}"
-    if contest.n_maybe_first > len(contest.leaders):
-        return f"{lead}, but any of {count(contest.n_maybe_first, noun)} may be first."
-    if first["rank_worst"] == 1:
-        return f"{lead}, clear of every other {noun}."
+
+    if contest.n_maybe_first == 2 and not is_tie:
+        lead += f", but is not clearly ahead of {_maybe_first(contest, contests)[1]}"
+    elif contest.n_maybe_first > len(contest.leaders):
+        lead += f", but any of {count(contest.n_maybe_first, noun)} may be first"
+    elif first["rank_worst"] == 1:
+        lead += f", and is clearly ahead of every other {noun}"
+    if contest.is_by_ability:
+        return f"{lead}. Ability allows for the different items that the {noun}s ran."
     return f"{lead}."
+
+
+def _maybe_first(contest: Contest, contests: Contests) -> list[str]:
+    ids = contest.rows.index[contest.rows["rank_best"].eq(1).to_numpy(bool, na_value=False)]
+    return [contests.ranking.names[id_] for id_ in ids]
 
 
 def _figure_in_brief(contest: Contest) -> str:
@@ -126,9 +145,13 @@ def _caveats(contests: Contests) -> list[str]:
         if left_out[0] == ranking.frame.index[0]:
             items = count(ranking.frame["n_items"].iloc[0], "item")
             sentences.append(f"{ranking.names[left_out[0]]} heads the ranking, on only {items}.")
-    if any(step.action == "choose" for step in facts.history):
+    if _items_were_chosen(contests):
         sentences.append(
-            f"The items were chosen on earlier results, which biases the {facts.subject_noun}s "
-            "that gave those and inflates the gaps between them."
+            f"The items were chosen by the results of some {facts.subject_noun}s. Those results "
+            "are therefore biased, and the gaps between them are too wide."
         )
     return sentences
+
+
+def _items_were_chosen(contests: Contests) -> bool:
+    return any(step.action == "choose" for step in contests.ranking.matrix.benchmark.history)

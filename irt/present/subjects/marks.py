@@ -13,16 +13,16 @@ CHOSE_ITEMS_SIGN = "‡"
 
 PREDICTED = f"A figure marked {PREDICTED_SIGN} is wholly or partly predicted."
 PARTIAL = (
-    f"A figure marked {PARTIAL_SIGN} lacks items or trials that others have, so it is not like for "
-    "like."
+    f"A figure marked {PARTIAL_SIGN} lacks items or trials that others have, so compare it with "
+    "care."
 )
 CHOSE_ITEMS = (
     f"A figure marked {CHOSE_ITEMS_SIGN} is biased, since the items were selected by that "
     "subject's results. Compare such subjects on the whole benchmark."
 )
 BOUND = (
-    "An ability after < or > is only a bound, since that subject does no better than guessing, or "
-    "as well as the items allow."
+    "An ability with < or > before it is only a bound, because the items are too hard or too easy "
+    "to measure that subject."
 )
 CORRECTED = "The figures are corrected by the labels."
 UNCHECKED = (

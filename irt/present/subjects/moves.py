@@ -52,14 +52,18 @@ def last_version_table(
         columns.figure("rank_before", "rank before", WHOLE),
         columns.figure("rank_after", "rank after", WHOLE),
     ]
-    notes = [f"The rank changes for {n_moved:,} of {count(len(moves), facts.subject_noun)}."]
+    subjects = count(len(moves), facts.subject_noun)
+    notes = [f"The rank changes for {n_moved:,} of {subjects}." if n_moved else "No rank changes."]
     has_gaps = moves.index.isin(matrix.subjects.index[~full_runs(cells_of(matrix))])
     if has_gaps.any():
         names = moves.index[has_gaps].map(display_names(matrix.subjects))
-        notes.append(f"The figures of {listing(names)} lack some items, or predict them.")
+        notes.append(
+            f"{listing(names)} did not run every item, so those figures cover fewer or are partly "
+            "predicted."
+        )
     if moves.index.isin(subjects_that_chose(facts.history)).any():
         notes.append(
-            "These items were chosen by the results in this table, which biases the figures after."
+            "The results in this table chose these items, so the results after that are biased."
         )
     version = "selection" if steps[-1].action == "choose" else "revision"
     return Table(

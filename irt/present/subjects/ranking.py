@@ -24,8 +24,8 @@ from irt.subjects.ranking.result import RankedSlice, as_ordered_by
 from irt.text.phrases import listing
 
 _BY_ABILITY = (
-    "The order follows ability, since subjects ran such different items that their plain means "
-    "mislead."
+    "The subjects ran such different items that their plain means would mislead, so the order "
+    "follows ability."
 )
 _OF_FURTHER_METRICS = ("lower", "upper", "rank", "rank_best", "rank_worst")
 
@@ -124,7 +124,7 @@ def _lead(ranking: Ranking, label: str) -> list[str]:
 def _notes(ranking: Ranking, frame: pd.DataFrame) -> Iterator[str]:
     """Yield the sentences that say how to read the table. `frame` has every metric's columns."""
     scale = ranking.matrix.benchmark.scale
-    yield 'Intervals are 95%. "ranks" are those that the data cannot rule out.'
+    yield 'The column "ranks" gives the best and the worst place that a subject may truly hold.'
     if ranking.ordered_by != "ability" and "n_groups" in frame:
         yield _on_groups(frame["n_groups"])
     if frame.filter(regex="(^| )partial$").eq(True).any(axis=None):
@@ -156,22 +156,23 @@ def _on_groups(n_groups: "pd.Series[int]") -> str:
         return "Each interval is of one group, and allows for other items of that group alone."
     fewest = int(n_groups[n_groups > 0].min()) if n_groups.any() else 0
     number = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
-    return f"Intervals treat the {number} groups of related items as a sample of such groups."
+    return f"The items come in {number} groups of related ones, and the intervals allow for that."
 
 
 def _on_weights(weights: "pd.Series[float]") -> str:
-    how = "alike" if weights[weights > 0].nunique() == 1 else "as weighted"
+    how = "equally" if weights[weights > 0].nunique() == 1 else "by their weights"
     if weights.all():
-        return f"Benchmarks count {how}."
-    return f"Benchmarks count {how}, and {listing(weights.index[weights == 0])} not at all."
+        return f"In the overall figure, the benchmarks count {how}."
+    left_out = listing(weights.index[weights == 0])
+    return f"In the overall figure, the benchmarks other than {left_out} count {how}."
 
 
 def _on_agreement(ranking: Ranking) -> Iterator[str]:
     between_pairs = benchmark_agreement(ranking)
     if not between_pairs:
         yield (
-            f"Agreement is not measured, since no two benchmarks share {LEAST_COMPARED} subjects "
-            "that differ."
+            f"No two benchmarks share {LEAST_COMPARED} subjects with different results, so their "
+            "rankings cannot be compared."
         )
         return
     least = min(between_pairs.values())
@@ -180,17 +181,18 @@ def _on_agreement(ranking: Ranking) -> Iterator[str]:
         yield f"{first} and {second} order the subjects with a rank correlation of {least:.2f}."
         return
     yield (
-        "Between pairs of benchmarks, the median rank correlation is "
-        f"{median(between_pairs.values()):.2f}; {first} and {second} agree least ({least:.2f})."
+        "A typical pair of these benchmarks orders the subjects with a rank correlation of "
+        f"{median(between_pairs.values()):.2f}. {first} and {second} agree least, at {least:.2f}."
     )
 
 
 def _on_unusual_results(ranking: Ranking) -> Iterator[str]:
     """Say who does far better or worse on a benchmark than its other results predict."""
     unusual = unusual_results(ranking.fit) if ranking.fit else []
-    places: dict[str, list[str]] = {"strong": [], "weak": []}
+    places: dict[str, list[str]] = {"better": [], "worse": []}
     for subject, benchmark, z in unusual:
-        places["strong" if z > 0 else "weak"].append(f"{ranking.names[subject]} on {benchmark}")
+        places["better" if z > 0 else "worse"].append(f"{ranking.names[subject]} on {benchmark}")
     for word, named in places.items():
         if named:
-            yield f"Unusually {word}, given its other results: {listing(named)}."
+            results = "One result is" if len(named) == 1 else f"{len(named):,} results are"
+            yield f"{results} far {word} than the subject's others suggest: {listing(named)}."

@@ -49,10 +49,11 @@ _CHANGE_FIELDS = [
     "newly_solved",
 ]
 _MEANINGS = {
-    "drift": "A drift is spread over those runs.",
+    "drift": "A drift is a gradual change, which is spread over the runs that its row names.",
     "behaviour": (
-        "In a change of behaviour, other items pass, while the mean may be the same. Its turnover "
-        "is 10% if one item in ten goes from always passing to always failing, or back."
+        "In a change of behaviour, different items pass than before, though the mean may be the "
+        "same. A turnover of 10% means that one item in ten went from always passing to always "
+        "failing, or back."
     ),
 }
 _ADJUSTED = (
@@ -60,8 +61,8 @@ _ADJUSTED = (
     "series that were not run."
 )
 _THESE_ITEMS_ONLY = (
-    f"An interval marked {PARTIAL_SIGN} is about these items only. Too few of them changed to say "
-    "that others would have."
+    f"An interval marked {PARTIAL_SIGN} holds for these items only. Too few of them changed to "
+    "show that similar items would change too."
 )
 _MOST_LISTED = 3  # of failures, doubts, caveats, runs or items
 _MOST_SERIES_WITH_ITEMS = 3
@@ -119,8 +120,8 @@ def trend_caveats(trend: TrendAnalysis) -> tuple[str, ...]:
     if trend.unsteady:
         where = f" in {listing(trend.unsteady)}" if any(trend.unsteady) else ""
         sentences.append(
-            f"The runs{where} go up and down far more than their items explain, so only a large "
-            "change could be found."
+            f"The runs{where} vary so much from one to the next that only a large change could "
+            "be found."
         )
     return tuple(sentences)
 
@@ -145,7 +146,7 @@ def changes_table(trend: TrendAnalysis) -> Table:
         shown.append(columns.words("slice"))
     shown += [
         columns.words("when", trend.over)._replace(is_users_label=True),
-        Column("earliest", "may lie in", likely_dates, "words"),
+        Column("earliest", "likely range", likely_dates, "words"),
         Column("kind", "kind", _kind_in_words, "words"),
         _marked(columns.figure("before", "before", unit_of_figure)),
         _marked(columns.figure("after", "after", unit_of_figure)),
@@ -298,7 +299,7 @@ def _how_many_changes(trend: TrendAnalysis) -> str:
     n_runs_with_changes = len({change.run for change in trend.changes})
     runs = count(len(trend.runs), "run")
     if n_runs_with_changes:
-        return f"It changes at {n_runs_with_changes:,} of {runs}."
+        return f"The results change at {n_runs_with_changes:,} of {runs}."
     return f"No change was found in {runs}."
 
 
@@ -308,19 +309,20 @@ def _remarks(trend: TrendAnalysis) -> list[str]:
     unlinked = trend.runs.index[trend.runs["unlinked"]]
     if len(unlinked):
         sentences.append(
-            f"No change can be seen at {listing(unlinked, _MOST_LISTED)}, with no item of an "
-            "earlier run."
+            f"No change can be seen at {listing(unlinked, _MOST_LISTED)}, since no earlier run had "
+            "any of the same items."
         )
     outliers = trend.runs[trend.runs["outlier"]]
     crashed = outliers.index[outliers["blank"]]
     if len(crashed):
         sentences.append(
-            "Passed over as crashes, with only the worst result between sound runs: "
-            f"{listing(crashed, _MOST_LISTED)}."
+            f"The trend leaves out {count(len(crashed), 'run')} that solved nothing, and probably "
+            f"crashed: {listing(crashed, _MOST_LISTED)}."
         )
     odd = outliers.index[~outliers["blank"]]
     if len(odd):
-        sentences.append(f"Passed over as brief dips or spikes: {listing(odd, _MOST_LISTED)}.")
+        dips = count(len(odd), "brief dip or spike", "brief dips or spikes")
+        sentences.append(f"The trend leaves out {dips}: {listing(odd, _MOST_LISTED)}.")
     return sentences
 
 
@@ -357,17 +359,16 @@ def _notes_on_moved_items(changes: list[MeasuredChange]) -> list[str]:
     notes = []
     for change in list(last_changes.values())[-_MOST_SERIES_WITH_ITEMS:]:
         where = "" if change.place.slice == OVERALL else f" in {change.place.slice}"
-        lost_heading, gained_heading = change.place.scale.move_headings
-        moved = {lost_heading: change.moved.worse, gained_heading: change.moved.better}
-        for heading, items in moved.items():
+        moved = {"worse": change.moved.worse, "better": change.moved.better}
+        for direction, items in moved.items():
             if items:
                 notes.append(
-                    f"{heading}{where}, on average from {change.settled} on ({len(items):,}): "
-                    f"{listing(items, _MOST_LISTED)}."
+                    f"Since {change.settled}, results are much {direction} on "
+                    f"{count(len(items), 'item')}{where}: {listing(items, _MOST_LISTED)}."
                 )
     if len(last_changes) > _MOST_SERIES_WITH_ITEMS:
         notes.append(
-            f"Items are named for {_MOST_SERIES_WITH_ITEMS} of the {len(last_changes):,} series "
-            "that changed."
+            f"Items are named for only {_MOST_SERIES_WITH_ITEMS} of the {len(last_changes):,} "
+            "series that changed."
         )
     return notes

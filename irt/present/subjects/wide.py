@@ -145,10 +145,8 @@ def _notes(rankings: Sequence[Ranking], frame: pd.DataFrame) -> Iterator[str]:
     share_maybe_best = frame.filter(regex=" mark$").ne("").mean()
     undecided = share_maybe_best.index[share_maybe_best > _NEARLY_ALL]
     if len(frame) > 2 and len(undecided):
-        yield (
-            f"Too few items or groups to tell {len(frame):,} subjects apart, allowing for their "
-            f"many comparisons: {listing(undecided.str.removesuffix(' mark'))}."
-        )
+        names = undecided.str.removesuffix(" mark").str.replace("group_accuracy", "group accuracy")
+        yield f"There are too few items to tell the subjects apart by {listing(names, last='or')}."
     if any(ranking.has_predictions for ranking in rankings):
         yield marks.PREDICTED
     if rankings[0].is_corrected:

@@ -35,9 +35,11 @@ class Column(NamedTuple):
         text: Writes a row's cell.
         kind: How it is aligned and shown.
         ends: For an interval, the fields of its two ends.
+        span: For an interval, it writes a row's two ends, with none of the marks that `text` adds.
         is_users_label: Whether the label is a user's own text, which must keep its case.
         group: A heading that stands over it and its neighbours.
         mark: Gives a row's mark, `BEST` or `TIED`. Any other text is no mark.
+        tie_breaker: The field by which it sorts where `name` is equal.
     """
 
     name: str
@@ -45,9 +47,11 @@ class Column(NamedTuple):
     text: Callable[[Row], str]
     kind: Kind = "number"
     ends: tuple[str, ...] = ()
+    span: Callable[[Row], str] | None = None
     is_users_label: bool = False
     group: str = ""
     mark: Callable[[Row], str] | None = None
+    tie_breaker: str = ""
 
     @property
     def heading(self) -> str:
@@ -130,7 +134,7 @@ def interval(
     def text(row: Row) -> str:
         return _unit_of(row, units).span(row[lower], row[upper])
 
-    return Column(name, "95% interval", text, "interval", ends)
+    return Column(name, "95% interval", text, "interval", ends, span=text)
 
 
 def words(name: str, label: str | None = None, kind: Kind = "words") -> Column:
@@ -164,4 +168,4 @@ def _unit_of(row: Row, units: Units) -> Unit:
 
 
 ITEM = words("item", kind="item")
-RANKS = Column("rank_best", "ranks", _range_of_ranks)
+RANKS = Column("rank_best", "ranks", _range_of_ranks, tie_breaker="rank_worst")

@@ -11,6 +11,7 @@ import pandas as pd
 
 from irt.data import ResponseMatrix, cells_of
 from irt.data.benchmark import Benchmark, Erratum
+from irt.data.history import Step
 from irt.data.versions.revisions import describe_errata
 from irt.present.tables import columns
 from irt.present.tables.columns import ITEM, WHOLE
@@ -36,7 +37,7 @@ def benchmarks_table(benchmarks: Iterable[ResponseMatrix]) -> Table:
 
 def _described(benchmark: ResponseMatrix) -> dict[str, object]:
     [facts] = benchmark.benchmark.benchmarks.values()
-    licence = facts.licence or "not stated"
+    licence = licence_in_words(facts)
     return {
         "benchmark": facts.name,
         "items": len(benchmark.items),
@@ -47,14 +48,64 @@ def _described(benchmark: ResponseMatrix) -> dict[str, object]:
     }
 
 
+def scale_in_words(facts: Benchmark) -> str:
+    """Say what the responses are, such as "scores from 1 to 10"."""
+    return "each benchmark has its own scale" if facts.has_mixed_scales else str(facts.scale)
+
+
+def licence_in_words(facts: Benchmark) -> str:
+    """Name the licence of a matrix, or else those of its benchmarks."""
+    if facts.licence:
+        return facts.licence
+    licences = [part.licence or "not stated" for part in facts.benchmarks.values()]
+    return ", ".join(dict.fromkeys(licences))
+
+
 def errata_table(errata: Sequence[Erratum]) -> Table:
     """List the verdicts that revisions applied, with those that changed something first."""
     changes_first = sorted(errata, key=lambda erratum: erratum.verdict == "keep")
+    last_changed = {
+        erratum.item: erratum.revision for erratum in errata if erratum.verdict != "keep"
+    }
     frame = pd.DataFrame(
-        [erratum._asdict() | {"change": erratum.change} for erratum in changes_first]
+        erratum._asdict() | {"change": _change_of(erratum, last_changed.get(erratum.item))}
+        for erratum in changes_first
     )
-    shown = [ITEM, *(columns.words(name) for name in ("revision", "change", "reviewer", "note"))]
-    return Table("Errata", frame, shown, [f"Since the first version: {describe_errata(errata)}."])
+    optional = [name for name in ("reviewer", "note") if (frame[name] != "").any()]
+    shown = [ITEM, *(columns.words(name) for name in ("revision", "change", *optional))]
+    lead = f"These verdicts have been applied since the first version: {describe_errata(errata)}."
+    return Table("Errata", frame, shown, [lead])
+
+
+def _change_of(erratum: Erratum, last_changed: int | None) -> str:
+    """Word an erratum, so that a `keep` does not seem to deny another revision's change."""
+    if erratum.verdict != "keep" or last_changed is None:
+        return erratum.change
+    if last_changed < erratum.revision:
+        return f"kept as revision {last_changed} left it"
+    return f"kept, but changed in revision {last_changed}"
+
+
+def steps_since_built(facts: Benchmark) -> list[Step]:
+    """Return the steps that changed a matrix after `facts.command` had built or merged it."""
+    starts = [k for k, step in enumerate(facts.history) if step.action in ("build", "merge")]
+    return list(facts.history[max(starts, default=-1) + 1 :])
+
+
+def version_in_words(facts: Benchmark) -> str:
+    """Say how a matrix differs from the benchmark that it is named after, or "" if it does not.
+
+    It is "revision 2", "a selection of its items", "a part of its results" or two of these.
+    """
+    actions = {step.action for step in steps_since_built(facts)}
+    phrases = []
+    if facts.errata:
+        phrases.append(f"revision {max(erratum.revision for erratum in facts.errata)}")
+    if "choose" in actions:
+        phrases.append("a selection of its items")
+    elif actions & {"select", "exclude"}:
+        phrases.append("a part of its results")
+    return ", ".join(phrases)
 
 
 def history_in_words(facts: Benchmark) -> list[str]:

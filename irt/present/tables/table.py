@@ -37,8 +37,8 @@ class Style(NamedTuple):
 
 
 PLAIN = Style(str, "★ %s", "☆ %s", ("★", "☆"))
-MARKDOWN = Style(markdown.escape, "**%s**", "_%s_", ("Bold", "what is in italics"))
-LATEX = Style(latex.escape, r"\textbf{%s}", r"\underline{%s}", ("Bold", "what is underlined"))
+MARKDOWN = Style(markdown.escape, "**%s**", "_%s_", ("Bold", "italics"))
+LATEX = Style(latex.escape, r"\textbf{%s}", r"\underline{%s}", ("Bold", "underlining"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,9 @@ class Table:
         if not any(column.mark for column in self.columns):
             return []
         best, tied = style.names
-        return [f"{best} is the best of its column, and {tied} may be: no other is surely better."]
+        return [
+            f"{best} marks the best of its column, and {tied} a result that none clearly beats."
+        ]
 
     def to_markdown(self, most: int | None = None, header: Sequence[str] = ()) -> str:
         """Write the table without its sentences. `header` replaces the columns' own headings."""

@@ -56,7 +56,7 @@ class OpinionFile:
         """
         fields = {name: _CONTROL_CHARACTER.sub(" ", text) for name, text in fields.items()}
         with self._table.editing() as rows:
-            row = rows.find(item, "judge", [self._judge])
+            row = rows.find(item, "judge", self._judge)
             rows.put(row, item, {"judge": self._judge, **fields})
 
     def notice_blanks(self, items: list[str]) -> None:
@@ -84,7 +84,7 @@ class OpinionFile:
         rows = self._table.read()
         without_opinion = {}
         for item in items:
-            row = rows.get(rows.find(item, "judge", [self._judge]), ["flawed", "answer", "status"])
+            row = rows.get(rows.find(item, "judge", self._judge), ["flawed", "answer", "status"])
             if not row["flawed"]:
                 without_opinion[item] = row
         return without_opinion

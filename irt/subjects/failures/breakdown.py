@@ -40,8 +40,8 @@ def break_down(matrix: ResponseMatrix) -> Breakdown:
     failed = failed_attempts(matrix) if records_causes(matrix) else None
     if failed is None or (failed["cause"] == UNKNOWN).all():
         raise IrtError(
-            "These results do not say how any attempt failed. That takes a column status or "
-            "answer, or each test's result."
+            "These results do not say how any attempt failed. That needs a column named status or "
+            "answer, or the result of each test."
         )
     occurring = set(failed["cause"].unique())
     in_own_words = sorted(occurring.difference(CAUSES))

@@ -11,7 +11,7 @@ import pandas as pd
 
 from irt.data import ResponseMatrix
 from irt.data.suite import Weights, checked_weights
-from irt.errors import IrtError, option, without_notices
+from irt.errors import IrtError, collecting_notices, option, without_notices
 from irt.io.ids import texts_of
 from irt.models import Fit
 from irt.models.fitting import fit_if_possible, fit_of
@@ -68,12 +68,13 @@ def rankings_of(
 def default_ranking(matrix: ResponseMatrix, fit: Fit | None) -> Ranking:
     """Rank the subjects that have responses as `irt.rank` does by default, for a page or a card.
 
-    It makes no fit of its own. It gives no notice, since a page says such things itself.
+    It makes no fit of its own. It keeps its notices in the result, for a page to show.
     """
-    with without_notices():
+    with without_notices(), collecting_notices() as notices:
         ranked = rank_by_mean(matrix, "accuracy", checked_weights(matrix.benchmark, None), fit)
         ranking = Ranking(matrix, "accuracy", {WHOLE_MATRIX: ranked}, fit, ranked.weights)
-        return of_those_that_ran(_in_fair_order(ranking))
+        ranking = of_those_that_ran(_in_fair_order(ranking))
+    return replace(ranking, notices=tuple(notices))
 
 
 def of_those_that_ran(ranking: Ranking) -> Ranking:

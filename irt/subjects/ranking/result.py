@@ -13,6 +13,7 @@ import pandas as pd
 
 from irt.data import Benchmark, ResponseMatrix
 from irt.data.columns.naming import display_names
+from irt.errors import Notice
 from irt.models import Fit
 
 WHOLE_MATRIX = ""  # the label of the one slice of a ranking that is not sliced
@@ -47,6 +48,7 @@ class Ranking:
         by: The column that holds the slices' labels, if it is sliced.
         against: The column that holds each subject's cost, if it has a frontier.
         is_corrected: Whether trusted labels corrected the figures.
+        notices: For a `default_ranking`, the notices that it kept back.
     """
 
     matrix: ResponseMatrix
@@ -57,6 +59,7 @@ class Ranking:
     by: str | None = None
     against: str | None = None
     is_corrected: bool = False
+    notices: tuple[Notice, ...] = ()
 
     @cached_property
     def frame(self) -> pd.DataFrame:

@@ -39,14 +39,12 @@ class RankingShift:
     Attributes:
         n_full_runs: The subjects that are ranked.
         n_dropped: The flagged items that were left out.
-        n_constant: The flagged items that stayed in, since all their responses are the same.
         has_outgrown: Whether any item has the flag `outgrown`, which does not count here.
         ranks: Each full run's rank `before` and `after`. The second is NaN if it has no item left.
     """
 
     n_full_runs: int
     n_dropped: int
-    n_constant: int
     has_outgrown: bool
     ranks: pd.DataFrame
 
@@ -88,7 +86,6 @@ def check_ranking(case: Case, flags: "pd.Series[str]") -> RankingShift:
     return RankingShift(
         n_full_runs=int(is_full_run.sum()),
         n_dropped=int(is_dropped.sum()),
-        n_constant=int((is_flagged & ~is_dropped).sum()),
         has_outgrown=bool((flags == SET_ASIDE).any()),
         ranks=pd.DataFrame(ranks, case.matrix.subjects.index[is_full_run]),
     )

@@ -29,11 +29,10 @@ from irt.items.explanation.analysis import explain_difficulty
 from irt.items.explanation.features import has_text
 from irt.items.similarity import LEAST_SUBJECTS
 from irt.models.result import Fit
-from irt.present import pixels
 from irt.present.items.dif import advantages_table
 from irt.present.items.explanation import effects_table, much_harder_table
 from irt.present.items.similarity import similarity_table
-from irt.present.pages.images import image_address
+from irt.present.pages.correlation_grid import correlation_grid
 from irt.present.pages.listings import listed
 from irt.present.pages.payload import is_interactive
 from irt.present.study import Study
@@ -47,8 +46,6 @@ Analysis = Callable[[Study], list[Table]]
 _ROWS_ON_A_PAGE = 8
 _NOT_GROUPINGS = ["name", RUN_SETTINGS]  # columns of the subjects
 _LEAST_IN_GROUP = 3  # subjects
-_PICTURE_PIXELS = 200  # along a side
-_MOST_NAMED = 40  # subjects, beside the picture
 
 
 def context(study: Study) -> dict[str, Any]:
@@ -61,27 +58,27 @@ def context(study: Study) -> dict[str, Any]:
     }
     return {
         "analyses": {heading: _outcome(analyse, study) for heading, analyse in analyses.items()},
-        "picture": partial(_correlation_picture, study),
+        "picture": partial(correlation_grid, study),
     }
 
 
 def _outcome(analyse: Analysis, study: Study) -> dict[str, Any]:
-    """Run an analysis, and give either its `lists`, by their ids in the page, or `why_not`.
+    """Run an analysis, and give its `lists` by their ids, with its `notices`; or else `why_not`.
 
     None is run on a matrix that is too large for the page to embed.
     """
     if not is_interactive(study.matrix):
-        return {"why_not": "The matrix is too large for a report to hold it. Use the command."}
+        return {"why_not": IrtError("The matrix is too large for a report. Use the command.")}
     try:
-        with without_notices():
+        with without_notices(), collecting_notices() as notices:
             tables = analyse(study)
     except IrtError as error:
-        return {"why_not": str(error)}
+        return {"why_not": error}
     lists = {
         slug(table.title, "-"): listed(table, study, page=_ROWS_ON_A_PAGE, printsAll=False)
         for table in tables
     }
-    return {"lists": lists}
+    return {"lists": lists, "notices": notices}
 
 
 def _needed_fit(study: Study) -> Fit:
@@ -117,7 +114,9 @@ def _explanation(study: Study) -> list[Table]:
 def _similarity(study: Study) -> list[Table]:
     _needed_fit(study)  # If there is none, that is the reason to give.
     if not study.similarity:
-        raise IrtError(f"It needs {LEAST_SUBJECTS} subjects or more, yet few enough to pair.")
+        raise IrtError(
+            f"This needs at least {LEAST_SUBJECTS} subjects, and few enough to compare every pair."
+        )
     return [similarity_table(find_alike_pairs(study.similarity), study.matrix)]
 
 
@@ -132,10 +131,7 @@ def _dif(study: Study) -> list[Table]:
     by, focal = _obvious_grouping(matrix.subjects)
     comparison = GroupComparison(matrix, fit, split_subjects(matrix, by, focal))
 
-    with collecting_notices() as caveats:
-        by_item = advantages_table(comparison.by_item(), matrix)
-    tables = [replace(by_item, lead=[*by_item.lead, *(str(caveat) for caveat in caveats)])]
-
+    tables = [advantages_table(comparison.by_item(), matrix)]
     across = _obvious_sets(matrix)
     if across:
         with suppress(IrtError):  # If all sets are too small, only the items' table is shown.
@@ -161,7 +157,7 @@ def _obvious_grouping(subjects: pd.DataFrame) -> tuple[str, str | None]:
         if len(sizes) and _LEAST_IN_GROUP <= sizes.max() <= sizes.sum() - _LEAST_IN_GROUP:
             return name, str(sizes.idxmax())
     raise IrtError(
-        "No column of the subjects, such as a date or a scaffold, divides them into two groups."
+        "Nothing is known of the subjects, such as a date or a scaffold, that divides them in two."
     )
 
 
@@ -171,14 +167,3 @@ def _obvious_sets(matrix: ResponseMatrix) -> str | None:
     if len(names):
         return str(names[0])
     return TIER if TIER in matrix.items else None
-
-
-def _correlation_picture(study: Study) -> dict[str, Any]:
-    """Give the picture's address, and the subjects' names in its order if they are few."""
-    assert study.similarity  # The template asks only after it has shown the pairs.
-    picture, order = pixels.clustered(study.similarity.correlations, _PICTURE_PIXELS)
-    address = image_address(picture, cmap=pixels.CORRELATION_COLOURS, vmin=-1, vmax=1)
-    names = []
-    if len(order) <= _MOST_NAMED:
-        names = [study.names[subject] for subject in study.similarity.ids[order]]
-    return {"address": address, "names": names}

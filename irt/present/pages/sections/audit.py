@@ -30,6 +30,8 @@ def context(study: Study) -> dict[str, Any]:
     errata = matrix.benchmark.errata
     return {
         "has_trials": cells_of(matrix).repeated,
+        # The notice of that names the reviewers and their keys, which a public page must not.
+        "n_disputed": study.verdicts.disputed.index.nunique(),
         "flags": study.flag_counts,
         "suspects": listed(suspects, study, page=10),
         "hard": listed(hard, study, page=5, printsAll=False),

@@ -1,11 +1,11 @@
-"""The report's section on the fitted IRT model: a summary, and two charts with their captions."""
+"""The report's section on the fitted IRT model: its main figures, and two captioned charts."""
 
 from typing import Any
 
 import numpy as np
 
 from irt.models import Fit
-from irt.models.result import in_one_line
+from irt.models.result import main_facts
 from irt.present.fit_figures import ability_range
 from irt.present.pages import charts
 from irt.present.study import Study
@@ -18,7 +18,7 @@ def context(study: Study) -> dict[str, Any]:
     if fit is None:
         return {}
     return {
-        "summary": in_one_line(fit),
+        "fit_facts": main_facts(fit),
         "on_scale": _where_items_lie(fit),
         "on_information": _where_items_tell_most(fit, study.matrix.benchmark.subject_noun),
         "scale": charts.scale_chart(fit),
@@ -39,9 +39,9 @@ def _where_items_lie(fit: Fit) -> str:
     below = (difficulty < ability.min()).mean()
     above = (difficulty > ability.max()).mean()
     return (
-        f"Of the {count(len(difficulty), 'item')} drawn, {percent(1 - below - above, 0)} lie "
-        f"within the subjects' range, where they tell most; {percent(below, 0)} are easy even for "
-        f"the weakest, and {percent(above, 0)} hard even for the strongest."
+        f"Of the {count(len(difficulty), 'item')} drawn, {percent(1 - below - above, 0)} are "
+        f"within the subjects' range of ability. {percent(below, 0)} are easy even for the weakest "
+        f"subject, and {percent(above, 0)} are hard even for the strongest."
     )
 
 
@@ -56,6 +56,7 @@ def _where_items_tell_most(fit: Fit, subject_noun: str) -> str:
     at_weakest, at_strongest = np.interp([ability.min(), ability.max()], curve.index, share_of_peak)
     peak = f"{curve.idxmax():z.1f}".replace("-", "−")
     return (
-        f"The items tell most at an ability of {peak}. At the weakest {subject_noun}'s they tell "
-        f"{percent(at_weakest, 0)} as much, and at the strongest's {percent(at_strongest, 0)}."
+        f"The benchmark measures best at an ability of {peak}. It has {percent(at_weakest, 0)} as "
+        f"much information about the weakest {subject_noun}, and {percent(at_strongest, 0)} as "
+        "much about the strongest."
     )

@@ -6,7 +6,7 @@ from irt.data import ResponseMatrix, cells_of
 from irt.data.blocks import BLOCK, with_blocks_as_column
 from irt.data.columns import GROUP, TIER
 from irt.data.suite import named_benchmarks
-from irt.errors import without_notices
+from irt.errors import collecting_notices, without_notices
 from irt.present.pages.listings import listed
 from irt.present.study import Study
 from irt.present.subjects.moves import last_version_table
@@ -25,10 +25,14 @@ def context(study: Study) -> dict[str, Any]:
     or revision of the items. Either may be None.
     """
     [ranking] = ranking_tables([study.ranking])
-    wide = _side_by_side(study)
+    fit_notices = study.fit_notices  # Abilities are among the ranking's columns.
+    with without_notices(), collecting_notices() as wide_notices:
+        wide = _side_by_side(study)
     moves = last_version_table(study.matrix, study.ranking.frame["accuracy"])
     return {
         "ranking": listed(ranking, study, isOrdered=True),
+        "notices": [*study.ranking.notices, *fit_notices],
+        "wide_notices": wide_notices,
         "wide": listed(wide, study) if wide else None,
         "moves": listed(moves, study, page=10) if moves else None,
     }
@@ -55,8 +59,7 @@ def _side_by_side(study: Study) -> Table | None:
     further_metrics = _further_metrics(matrix)
     if not (by or further_metrics):
         return None
-    with without_notices():
-        return wide_table(rankings_of(matrix, ["accuracy", *further_metrics], by=by, fit=study.fit))
+    return wide_table(rankings_of(matrix, ["accuracy", *further_metrics], by=by, fit=study.fit))
 
 
 def _further_metrics(matrix: ResponseMatrix) -> list[str]:

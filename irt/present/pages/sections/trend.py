@@ -3,11 +3,12 @@
 It appears where some column has a date for over 80% of the subjects, and two dates or more.
 """
 
+from functools import partial
 from typing import Any
 
 from irt.data.columns.ordering import date_column
-from irt.errors import IrtError, without_notices
-from irt.present.pages.images import figure_address
+from irt.errors import IrtError, collecting_notices, without_notices
+from irt.present.pages.images import plot_of
 from irt.present.pages.listings import listed
 from irt.present.plots.trends import draw_trend
 from irt.present.study import Study
@@ -25,16 +26,17 @@ def context(study: Study) -> dict[str, Any]:
         return {"over": None}
     over = str(dates.name)
     try:
-        with without_notices():
+        with without_notices(), collecting_notices() as notices:
             trend = analyse_trend(matrix, over)
     except IrtError as error:
-        return {"over": over, "why_not": str(error)}
+        return {"over": over, "why_not": error}
 
     return {
         "over": over,
-        "why_not": "",
+        "why_not": None,
+        "notices": notices,
         "within": " and ".join(trend.within),
         "conclusion": trend_summary(trend),
-        "picture": figure_address(draw_trend(trend)),
+        "picture": plot_of(partial(draw_trend, trend)),
         "changes": listed(changes_table(trend), study, page=_CHANGES_ON_A_PAGE),
     }

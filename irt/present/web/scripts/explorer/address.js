@@ -1,4 +1,4 @@
-// Keeps the explorer's state in the page's address, so that a view can be linked to and Back works.
+// Turns the explorer's state into parameters of the page's address (report/address.js), and back.
 //
 // The explorer is the report's interactive picture of the matrix. Its state follows the #, as in
 // `#tier=2&subject=acme-5&item=q7&in=suspects&zoom=4_120_0`. First come the controls that were
@@ -9,9 +9,8 @@
 /* global shortened -- shared/phrases.js */
 /* global NONE -- report/matrix.js */
 /* global PICTURE, isSourceName, sourceNamed -- explorer/sources.js */
-/* global changedSettings -- explorer/controls.js */
-/* exported NO_SELECTION, AddressHistory, addressOf, parametersOf, readZoom, readSelection,
-   noticesOfUnknown */
+/* global settingsAsParameters -- explorer/controls.js */
+/* exported NO_SELECTION, explorerParameters, readZoom, readSelection, noticesOfUnknown */
 
 /**
  * @typedef {Object} Selection
@@ -25,62 +24,18 @@ const NO_SELECTION = { subject: NONE, item: NONE, source: PICTURE };
 
 const ZOOM_DECIMALS = 3;
 const LONGEST_UNKNOWN_VALUE = 200;
-// An entry of the browser's history has this state once the page has shown it.
-const SEEN = "seen";
 
-/** Adds addresses to the browser's history. */
-class AddressHistory {
-  #lastKindOfChange = "";
-
-  /** Whether the user came to this address by Back, Forward or a reload, and not by a link. */
-  get isRevisit() {
-    return Boolean(history.state);
-  }
-
-  /**
-   * Go to an address. A run of changes of one named kind, such as typing in a box or stepping by
-   * the arrow keys, is a single step for Back. A change of the kind "" is always a step of its own.
-   */
-  record(url, kindOfChange) {
-    const continuesRun = kindOfChange !== "" && kindOfChange === this.#lastKindOfChange;
-    this.#lastKindOfChange = kindOfChange;
-    if (url === location.href) return;
-    if (continuesRun) {
-      history.replaceState(SEEN, "", url);
-    } else {
-      history.pushState(SEEN, "", url);
-    }
-  }
-
-  /** Make the next change a step of its own, whatever its kind. */
-  endRun() {
-    this.#lastKindOfChange = "";
-  }
-
-  /** Note that the present address has been shown, so that coming back to it is a revisit. */
-  markSeen() {
-    history.replaceState(SEEN, "");
-  }
-}
-
-/** Return the whole URL for the present controls, the zoom of a View, and a Selection. */
-function addressOf(view, { subject, item, source }) {
+/** Return the explorer's parameters by name, for the controls, a View's zoom and a Selection. */
+function explorerParameters(view, { subject, item, source }) {
   const { matrix, viewport } = view;
-  const parameters = changedSettings();
-  if (subject !== NONE) parameters.set("subject", matrix.subjects.id[subject]);
-  if (item !== NONE) parameters.set("item", matrix.items.id[item]);
-  if (source !== PICTURE) parameters.set("in", source);
-  if (view.zoom > 1) {
-    const zoom = Number(view.zoom.toFixed(ZOOM_DECIMALS));
-    parameters.set("zoom", `${zoom}_${viewport.x}_${viewport.y}`);
-  }
-  const [pageUrl] = location.href.split("#");
-  return parameters.size > 0 ? `${pageUrl}#${parameters}` : pageUrl;
-}
-
-/** Return the URLSearchParams that follow the # of `location` or of a link. */
-function parametersOf({ hash }) {
-  return new URLSearchParams(hash.slice(1));
+  const zoom = Number(view.zoom.toFixed(ZOOM_DECIMALS));
+  return {
+    ...settingsAsParameters(),
+    subject: subject === NONE ? "" : matrix.subjects.id[subject],
+    item: item === NONE ? "" : matrix.items.id[item],
+    in: source,
+    zoom: zoom > 1 ? `${zoom}_${viewport.x}_${viewport.y}` : "",
+  };
 }
 
 /** Return the `zoom`, `x` and `y` of an address. One that is missing or malformed is 0. */

@@ -5,7 +5,8 @@
 /* global byId -- shared/dom.js */
 /* global withCommas -- shared/phrases.js */
 /* global FILTERED_COLUMNS -- explorer/view.js */
-/* exported controls, readSettings, changedSettings, restoreSettings, showFlagCounts */
+/* exported controls, readSettings, settingsAsParameters, isSortingField, clearFilterFields,
+   restoreSettings, showFlagCounts */
 
 /** The form. */
 const controls = byId("controls");
@@ -21,17 +22,29 @@ function readSettings() {
   return settings;
 }
 
-/** Return the fields that differ from their defaults, as URLSearchParams. A checkbox is 1 or 0. */
-function changedSettings() {
-  const parameters = new URLSearchParams();
+/** Return each field's value by name, or "" if it has its default. A checkbox is 1 or 0. */
+function settingsAsParameters() {
+  const parameters = {};
   for (const field of controlFields) {
-    if (!isCheckbox(field)) {
-      if (field.value) parameters.set(field.name, field.value);
-    } else if (field.checked !== field.defaultChecked) {
-      parameters.set(field.name, field.checked ? "1" : "0");
+    if (isCheckbox(field)) {
+      parameters[field.name] = field.checked === field.defaultChecked ? "" : Number(field.checked);
+    } else {
+      parameters[field.name] = field.value;
     }
   }
   return parameters;
+}
+
+/** Say whether a field only changes the order of the rows or columns. */
+function isSortingField(field) {
+  return field.name === "sort" || field.name === "rows";
+}
+
+/** Empty the fields that hide subjects or items, and leave the order and the folding alone. */
+function clearFilterFields() {
+  for (const field of controlFields) {
+    if (!isSortingField(field) && !isCheckbox(field)) field.value = "";
+  }
 }
 
 /**

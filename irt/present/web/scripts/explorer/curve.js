@@ -24,8 +24,7 @@ const MARKED_ABILITIES = [-4, -2, 0, 2, 4];
 const CURVE_STEPS = 255;
 
 /** Return the chart of an item, with a ring round the dot of `chosenSubject` unless it is NONE. */
-function curvePart(view, chosenSubject, item) {
-  const { matrix } = view;
+function curvePart({ matrix, matchingSubjects }, chosenSubject, item) {
   const titlePlace = { x: CURVE_AREA.left + CURVE_AREA.width / 2, y: AXIS_TITLE_Y };
   const chart = svg(
     "svg",
@@ -34,11 +33,11 @@ function curvePart(view, chosenSubject, item) {
     abilityLabels(matrix),
     svg("text", { ...titlePlace, "text-anchor": "middle" }, "ability"),
     curveLine(matrix, item),
-    view.subjects.map((subject) => outcomeCircle(matrix, subject, item, "dot", DOT_RADIUS)),
+    matchingSubjects.map((subject) => outcomeCircle(matrix, subject, item, "dot", DOT_RADIUS)),
     chosenSubject !== NONE && outcomeCircle(matrix, chosenSubject, item, "chosen", RING_RADIUS),
   );
-  const expected = matrix.unitsOf(item) ? "expected score" : "chance of success";
-  const caption = `The ${expected} against ability. Dots are the subjects' outcomes.`;
+  const expected = matrix.unitsOf(item) ? "expected score" : "chance of passing";
+  const caption = `The line is the ${expected} at each ability. Each dot is a subject's result.`;
   return html("figure", {}, chart, html("figcaption", {}, caption));
 }
 

@@ -6,23 +6,26 @@
 // which it is scored.
 
 /* global html, button -- shared/dom.js */
-/* global percent, twoPlaces, withCommas, counted, shortened -- shared/phrases.js */
+/* global twoPlaces, withCommas, counted, shortened -- shared/phrases.js */
 /* global range -- shared/numbers.js */
 /* global typeset, makeOpenable -- shared/prose.js */
+/* global testsPart -- shared/tests.js */
 /* global NONE -- report/matrix.js */
 /* global List -- report/lists.js */
 /* global flagTag -- report/columns.js */
 /* global votesPart, questionWithoutChoices -- explorer/votes.js */
-/* global gridPart -- explorer/grid.js */
+/* global testedAttempts -- explorer/tested.js */
+/* global attemptsPart, outcomeSwatch, isWebAddress -- explorer/attempts.js */
 /* global curvePart -- explorer/curve.js */
-/* exported detailsOf, outcomeSwatch */
+/* exported detailsOf */
 
 const TAGGED_COLUMNS = ["benchmark", "tier", "split", "group"];
 // Longer texts are cut to these numbers of characters.
 const DETAILS_LENGTHS = { id: 300, tag: 60, name: 200 };
 const SUBJECTS_PER_PAGE = 15;
-// Any other kind of address could run a script.
-const WEB_ADDRESS = /^https?:\/\//i;
+
+/** The ListState of the list of subjects. It outlasts the details, which each selection remakes. */
+let stateOfSubjects;
 
 /**
  * Return an element with all that is known of an item.
@@ -35,27 +38,23 @@ function detailsOf(view, { subject, item }, chooseSubject) {
   const { matrix } = view;
   const text = questionWithoutChoices(matrix, item);
   const question = text && html("p", { class: "text", dir: "auto" }, typeset(text));
+  const tested = testedAttempts(matrix, view.matchingSubjects, item, subject);
   const details = html(
     "div",
     {},
     titlePart(matrix, item),
     subject !== NONE && attemptsPart(matrix, subject, item),
-    question || html("p", { class: "muted" }, "This report has no text for the item."),
+    question || html("p", { class: "muted" }, "This report does not have the item's text."),
     votesPart(view, item),
     sourceLinkPart(matrix, item),
     auditPart(view, item),
-    gridPart(view, item),
+    tested && testsPart(tested, matrix.suspectTestsOf(item)),
     figuresPart(view, item),
     matrix.items.curve && curvePart(view, subject, item),
     subjectsPart(view, item, chooseSubject),
   );
   if (question) makeOpenable(question);
   return details;
-}
-
-/** Return a square in the colour of an outcome, or null for a score, whose colours are a ramp. */
-function outcomeSwatch(matrix, item, outcome) {
-  return matrix.unitsOf(item) ? null : html("i", { class: outcome.kind });
 }
 
 function titlePart(matrix, item) {
@@ -68,59 +67,9 @@ function titlePart(matrix, item) {
   return html("h2", {}, id, tags, matrix.flagsOf(item).map(flagTag));
 }
 
-/**
- * Show a subject's outcome on the item. Under it each attempt has a line if it has a score, an
- * answer, a confidence, a transcript, a reason or the status of a failure, or if there are several
- * whose order is known.
- */
-function attemptsPart(matrix, subject, item) {
-  const attempts = matrix.attemptsAt(subject, item);
-  const outcome = matrix.outcomeAt(subject, item);
-  const isNumbered = attempts.length > 1 && matrix.hasTrialOrder;
-  const lines = [];
-  for (const attempt of attempts) {
-    const particulars = attemptParticulars(attempt, matrix.itemText("url", item));
-    if (isNumbered || particulars.length > 0) {
-      const number = isNumbered ? `Trial ${attempt.trial}: ` : "";
-      lines.push(html("li", {}, number, attemptResult(matrix, item, attempt), particulars));
-    }
-  }
-  return html(
-    "div",
-    { class: "attempts" },
-    html("h3", {}, html("bdi", {}, shortened(matrix.subjects.id[subject], DETAILS_LENGTHS.id))),
-    html("p", {}, outcomeSwatch(matrix, item, outcome), outcome.words),
-    lines.length > 0 && html("ol", { tabindex: 0, "aria-label": "Attempts" }, lines),
-  );
-}
-
-function attemptResult(matrix, item, attempt) {
-  if (matrix.unitsOf(item)) return `score ${matrix.formatShare(attempt.share, 1, item)}`;
-  return attempt.passed ? "correct" : "incorrect";
-}
-
-/**
- * Return the nodes that follow an attempt's result. Its `score` is its partial credit, from 0 to 1.
- * `sourceUrl` is the item's own address, which has a link already.
- */
-function attemptParticulars(attempt, sourceUrl) {
-  const { passed, status, score, answer, confidence, keyProbability, url, reason } = attempt;
-  const nodes = [];
-  if (status && !passed) nodes.push(` (${status})`);
-  if (score !== null) nodes.push(`, score ${percent(score)}`);
-  if (answer) nodes.push(", answered ", html("bdi", {}, `“${answer}”`));
-  if (confidence) nodes.push(`, with ${confidence} confidence`);
-  if (keyProbability && !passed) nodes.push(` (${keyProbability} for the key)`);
-  if (WEB_ADDRESS.test(url) && url !== sourceUrl) {
-    nodes.push(" ", html("a", { href: url, target: "_blank", rel: "noopener" }, "Transcript ↗"));
-  }
-  if (reason) nodes.push(html("pre", { dir: "auto" }, reason));
-  return nodes;
-}
-
 function sourceLinkPart(matrix, item) {
   const url = matrix.itemText("url", item);
-  if (!WEB_ADDRESS.test(url)) return null;
+  if (!isWebAddress(url)) return null;
   return html("p", {}, html("a", { href: url, rel: "noopener" }, "Source ↗"));
 }
 
@@ -128,11 +77,15 @@ function sourceLinkPart(matrix, item) {
  * Show why the audit flags the item, and the opinions of any language models that judged it. The
  * audit is always of all subjects, whatever the filters.
  */
-function auditPart(view, item) {
-  let reason = view.matrix.itemText("reason", item);
-  if (reason && !view.hasAllSubjects) reason = `Among all subjects: ${reason}`;
-  const remarks = [reason, view.matrix.itemText("opinions", item)];
-  return remarks.map((remark) => remark && html("p", { class: "muted said", dir: "auto" }, remark));
+function auditPart({ matrix, hasAllSubjects }, item) {
+  const remark = (text) => text && html("p", { class: "muted said", dir: "auto" }, text);
+  let reason = matrix.itemText("reason", item);
+  if (reason && !hasAllSubjects) reason += " (The audit looks at all subjects.)";
+  const opinions = remark(matrix.itemText("opinions", item));
+  const summary = remark(matrix.itemText("opinionSummary", item));
+  if (!summary) return [remark(reason), opinions];
+  const folded = html("details", {}, html("summary", {}, "Each judge's opinion"), opinions);
+  return [remark(reason), summary, folded];
 }
 
 function figuresPart(view, item) {
@@ -170,12 +123,12 @@ function fittedFigures({ items }, item) {
   }
   if (lower === null && upper === null) return [];
   const bound = lower === null ? `below ${twoPlaces(upper)}` : `above ${twoPlaces(lower)}`;
-  return [{ name: "difficulty", text: `not measured; somewhere ${bound}` }];
+  return [{ name: "difficulty", text: `somewhere ${bound}` }];
 }
 
 /** List the View's subjects that ran the item, with the best outcome first. */
-function subjectsPart({ matrix, subjects }, item, chooseSubject) {
-  const outcomes = subjects
+function subjectsPart({ matrix, matchingSubjects }, item, chooseSubject) {
+  const outcomes = matchingSubjects
     .map((subject) => ({ subject, ...matrix.outcomeAt(subject, item) }))
     .filter((outcome) => outcome.share !== null)
     .sort((a, b) => b.share - a.share);
@@ -185,6 +138,8 @@ function subjectsPart({ matrix, subjects }, item, chooseSubject) {
     columns: outcomeColumns(matrix, item, outcomes, chooseSubject),
     length: outcomes.length,
     page: SUBJECTS_PER_PAGE,
+    state: stateOfSubjects,
+    onChange: (state) => (stateOfSubjects = state),
   });
   return [html("h3", {}, describeOutcomes(matrix, item, outcomes)), root];
 }

@@ -9,6 +9,7 @@
 
 /* global byId, button -- shared/dom.js */
 /* global clamp -- shared/numbers.js */
+/* global pageAddress, parametersOf -- report/address.js */
 /* global NONE -- report/matrix.js */
 /* global View -- explorer/view.js */
 /* global Layout -- explorer/layout.js */
@@ -16,9 +17,11 @@
 /* global detailsOf -- explorer/details.js */
 /* global showPanel, keepInSight -- explorer/panel.js */
 /* global PICTURE, sourceNamed -- explorer/sources.js */
-/* global controls, readSettings, restoreSettings, showFlagCounts -- explorer/controls.js */
-/* global NO_SELECTION, AddressHistory, addressOf, parametersOf, readZoom, readSelection,
-   noticesOfUnknown -- explorer/address.js */
+/* global controls, readSettings, isSortingField, clearFilterFields, restoreSettings,
+   showFlagCounts -- explorer/controls.js */
+/* global NO_SELECTION, explorerParameters, readZoom, readSelection, noticesOfUnknown
+   -- explorer/address.js */
+/* global showHeadings -- explorer/headings.js */
 /* global showMarker, showExtent -- explorer/surroundings.js */
 /* exported Explorer */
 
@@ -28,7 +31,6 @@ const REST_BEFORE_RECORDING = 150;
 
 /** Explores a Matrix on a canvas. Nothing is shown until `followAddress` is called. */
 class Explorer {
-  #history = new AddressHistory();
   #recordingTimer = null;
 
   constructor(matrix, canvas) {
@@ -45,35 +47,36 @@ class Explorer {
    */
   followAddress({ isPageOpening }) {
     const { view } = this;
-    const isArrival = isPageOpening || !this.#history.isRevisit;
+    const isArrival = isPageOpening || !pageAddress.isRevisit;
     const parameters = parametersOf(location);
     const unmetFilters = restoreSettings(parameters);
-    this.#arrange();
     const { zoom, x, y } = readZoom(parameters);
-    view.zoomTo(zoom);
+    this.#arrange(zoom);
     view.moveTo(x, y);
     this.selection = readSelection(parameters, view);
-    this.#history.endRun();
+    pageAddress.endRun();
     this.#show(noticesOfUnknown(parameters, unmetFilters, view.matrix));
     if (!isArrival) return;
 
-    this.#history.markSeen();
-    const namesAnything = [...parameters.values()].some((value) => value !== "");
+    pageAddress.markSeen();
+    const ownNames = Object.keys(explorerParameters(view, this.selection));
+    const namesAnything = ownNames.some((name) => parameters.get(name));
     if (namesAnything && this.selection.source === PICTURE) controls.scrollIntoView();
     if (this.selection.item !== NONE) keepInSight(this.#nodeOf(this.selection));
   }
 
   /** Apply the controls, after the user has changed this one of their fields. */
   applyControls(field) {
-    this.#arrange();
+    this.#arrange(isSortingField(field) ? this.view.zoom : 1);
+    this.view.reveal(this.selection);
     this.#record(field.type === "search" ? `typing in ${field.name}` : "");
     this.#show();
   }
 
-  /** Put every control back to its default, and keep the selection. */
+  /** Show every subject and item again, and keep the order and the selection. */
   clearFilters() {
-    controls.reset();
-    this.#arrange();
+    clearFilterFields();
+    this.#arrange(1);
     this.select(this.selection);
   }
 
@@ -89,6 +92,7 @@ class Explorer {
     const anchor = this.#anchorFor(selection);
     const topBefore = anchor.getBoundingClientRect().top;
     this.selection = selection;
+    this.view.reveal(selection);
     this.#record(kindOfChange);
     this.#show();
     scrollBy(0, anchor.getBoundingClientRect().top - topBefore);
@@ -141,6 +145,7 @@ class Explorer {
   repaint() {
     const { view, layout } = this;
     this.painter.paint();
+    showHeadings(view, layout);
     showMarker(layout, this.selection);
     showExtent(view, layout);
     byId("zoom-out").disabled = view.zoom === 1;
@@ -151,10 +156,11 @@ class Explorer {
     this.canvas.style.touchAction = hasRowsOutOfSight ? "none" : "pan-y";
   }
 
-  /** Filter and sort the View by the controls, and say on the page if anything is filtered out. */
-  #arrange() {
+  /** Filter, sort and zoom the View, and say on the page if anything is filtered out. */
+  #arrange(zoom) {
     const { view } = this;
     view.arrange(readSettings());
+    view.zoomTo(zoom);
     showFlagCounts(view.flagCounts);
     byId("narrowed").hidden = view.hasAllItems && view.hasAllSubjects;
   }
@@ -172,7 +178,6 @@ class Explorer {
     });
     document.querySelector(".current")?.classList.remove("current");
     if (selection.source !== PICTURE) source.nodeOf(selection.item)?.classList.add("current");
-    view.reveal(selection);
     this.repaint();
   }
 
@@ -180,12 +185,12 @@ class Explorer {
     const { subject, item, source } = this.selection;
     if (item === NONE || source !== PICTURE) return false;
     const isSubjectHidden = subject !== NONE && !this.view.subjects.includes(subject);
-    return isSubjectHidden || !this.view.matchingItems.includes(item);
+    return isSubjectHidden || !this.view.itemsWithResponses.includes(item);
   }
 
   #noticeOfFilters() {
     const remedy = button("Clear them", () => this.clearFilters(), { class: "link" });
-    return ["The filters hide this in the matrix. ", remedy];
+    return ["The filters hide this cell. ", remedy];
   }
 
   /** Return the element that stands for a selection in its source, or else the whole picture. */
@@ -201,7 +206,7 @@ class Explorer {
   }
 
   #record(kindOfChange) {
-    this.#history.record(addressOf(this.view, this.selection), kindOfChange);
+    pageAddress.record(explorerParameters(this.view, this.selection), kindOfChange);
   }
 
   #recordViewportSoon() {

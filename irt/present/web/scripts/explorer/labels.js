@@ -16,7 +16,6 @@
 // All of these are in CSS pixels.
 const NARROWEST_COLUMN_WITH_ID = 10;
 const GAP_BETWEEN_IDS = 6;
-const GAP_BETWEEN_BENCHMARKS = 4;
 const LONGEST_UPRIGHT_ID = 94;
 const ROOM_FOR_UPRIGHT_LABELS = 100;
 const ROOM_FOR_LEVEL_LABELS = 20;
@@ -27,15 +26,13 @@ const MOST_GAPS_BETWEEN_RATES = 6;
 /**
  * Return the Labels of the columns in sight.
  *
- * They are the items' ids if the columns are wide enough. Otherwise there are labels only while the
- * items are in the order of their rates. Several benchmarks then lie side by side, and are named.
- * A single one has a few of its rates.
+ * They are the items' ids if the columns are wide enough. Otherwise they are a few of the rates, if
+ * the items are of one benchmark and in the order of their rates.
  */
 function columnLabels(view, layout) {
   if (view.isEmpty) return [];
   if (columnWidth(view, layout) >= NARROWEST_COLUMN_WITH_ID) return idLabels(view, layout);
-  if (!view.isSortedByRate) return [];
-  return view.spansBenchmarks ? benchmarkLabels(view, layout) : rateLabels(view, layout);
+  return view.isSortedByRate && !view.spansBenchmarks ? rateLabels(view, layout) : [];
 }
 
 /** Return the height that some Labels need under the cells. */
@@ -64,21 +61,6 @@ function idLabels(view, layout) {
     align: isUpright ? "right" : "center",
     isUpright,
   }));
-}
-
-/** Name each benchmark under the middle of its columns, if they are wide enough for the name. */
-function benchmarkLabels(view, layout) {
-  const benchmarks = view.itemsInSight.map((item) => view.matrix.itemText("benchmark", item));
-  const columnsByBenchmark = Map.groupBy(range(benchmarks.length), (column) => benchmarks[column]);
-  const labels = [];
-  for (const [name, columns] of columnsByBenchmark) {
-    const room = columns.length * columnWidth(view, layout) - GAP_BETWEEN_BENCHMARKS;
-    if (layout.textWidth(name) <= room) {
-      const x = middleOfColumn(view, layout, (columns[0] + columns.at(-1)) / 2);
-      labels.push({ text: name, x, align: "center" });
-    }
-  }
-  return labels;
 }
 
 /** Give the rates of a few evenly spaced columns. The first label says what the figures are. */

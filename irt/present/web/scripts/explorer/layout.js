@@ -14,20 +14,33 @@
 /** The two bands, by their names in `View.folded`. */
 const BANDS = ["best", "worst"];
 
-const LINE_HEIGHT = 12; // A name needs this much to be read.
-
 const PHONE_WIDTH = 600;
 // The names may take `marginShare` of the width. Up to `mostNamedRows` rows, the picture grows so
-// that each has room for its name. With more, it keeps to the usual height.
-const ON_WIDE_SCREEN = { fontSize: 11.5, marginShare: 0.3, mostNamedRows: 150 };
-const ON_PHONE = { fontSize: 10, marginShare: 0.48, mostNamedRows: 60 };
+// that each has room for its name. With more, it keeps to the usual height. If some name is too
+// long for the margin, each may take `mostLines`.
+const ON_WIDE_SCREEN = {
+  fontSize: 11.5,
+  lineHeight: 12,
+  marginShare: 0.35,
+  mostNamedRows: 150,
+  mostLines: 1,
+};
+const ON_PHONE = {
+  fontSize: 10,
+  lineHeight: 11.5,
+  marginShare: 0.54,
+  mostNamedRows: 60,
+  mostLines: 2,
+};
 const USUAL_HEIGHT = 600;
-const USUAL_SHARE_OF_PHONE_HEIGHT = 0.65;
+const USUAL_HEIGHT_ON_PHONE = 560; // The closest zoom then has room to name every row.
 
 const ROOMY_ROW_HEIGHT = 24; // Rows are this high while they all fit in the usual height.
 const LEAST_HEIGHT = 48;
 const LEAST_HEIGHT_WITH_BANDS = 150; // A band's words run up it.
-const ROOM_FOR_FIGURE = 62; // A subject's figure follows its name.
+const WIDEST_FIGURE = { ofMeans: "100.0%", ofAbilities: "< −0.00" };
+const GAPS_AROUND_FIGURE = 11;
+const N_NAMES_MEASURED = 50;
 const ROOM_FOR_TIERS = 16;
 const BAND_WIDTH = 22;
 const BAND_GAP = 3;
@@ -39,12 +52,19 @@ class Layout {
   constructor(canvas, view) {
     this.canvas = canvas;
     this.view = view;
+    const byLength = view.matrix.subjects.name.toSorted((a, b) => b.length - a.length);
+    this.longestNames = byLength.slice(0, N_NAMES_MEASURED);
     /** The canvas's width. */
     this.width = 0;
     /** The CSS font of all the picture's text. */
     this.font = "";
     /** The width at the left that is kept for the subjects' names and figures. */
     this.margin = 0;
+    /** Where the names end, and the figures' room begins. */
+    this.endOfNames = 0;
+    /** How many lines a name may take, and the height of each. */
+    this.linesPerName = 1;
+    this.lineHeight = 0;
     /** The box of the cells. */
     this.area = { left: 0, top: 0, width: 0, height: 0 };
   }
@@ -58,12 +78,16 @@ class Layout {
     this.font = `${sizes.fontSize}px ${getComputedStyle(canvas).fontFamily}`;
     canvas.getContext("2d").font = this.font;
 
-    const longestName = view.matrix.subjects.name.reduce((a, b) => (b.length > a.length ? b : a));
-    const wantedMargin = this.textWidth(longestName) + ROOM_FOR_FIGURE;
-    this.margin = Math.round(Math.min(wantedMargin, this.width * sizes.marginShare));
+    const widestFigure = view.isByAbility ? WIDEST_FIGURE.ofAbilities : WIDEST_FIGURE.ofMeans;
+    const roomForFigure = this.textWidth(widestFigure) + GAPS_AROUND_FIGURE;
+    const wantedMargin = Math.ceil(this.#widestName + roomForFigure);
+    this.margin = Math.min(wantedMargin, Math.round(this.width * sizes.marginShare));
+    this.endOfNames = this.margin - roomForFigure;
+    this.linesPerName = wantedMargin > this.margin ? sizes.mostLines : 1;
+    this.lineHeight = sizes.lineHeight;
 
     const left = this.margin + this.#roomForBand("best");
-    const usualHeight = isPhone ? USUAL_SHARE_OF_PHONE_HEIGHT * innerHeight : USUAL_HEIGHT;
+    const usualHeight = isPhone ? USUAL_HEIGHT_ON_PHONE : USUAL_HEIGHT;
     this.area = {
       left,
       top: view.matrix.tiers.length > 0 ? ROOM_FOR_TIERS : BORDER_WIDTH,
@@ -72,10 +96,14 @@ class Layout {
     };
   }
 
+  get nameHeight() {
+    return this.linesPerName * this.lineHeight;
+  }
+
   /** One row in this many is named, since the names of all might overlap. */
   get rowsPerName() {
     const tolerance = 1e-9; // A rounding error must not lift an exact 1 to 2.
-    return Math.ceil((LINE_HEIGHT * this.view.viewport.rows) / this.area.height - tolerance);
+    return Math.ceil((this.nameHeight * this.view.viewport.rows) / this.area.height - tolerance);
   }
 
   /** Return the width of a text in the picture's font. */
@@ -142,6 +170,11 @@ class Layout {
     });
   }
 
+  /** The longest name may have narrow letters, so the few longest are all measured. */
+  get #widestName() {
+    return Math.max(...this.longestNames.map((name) => this.textWidth(name)));
+  }
+
   #hasBand(band) {
     return this.view.folded[band].length > 0;
   }
@@ -154,7 +187,7 @@ class Layout {
     const nRows = this.view.subjects.length;
     const hasBands = BANDS.some((band) => this.#hasBand(band));
     const least = hasBands ? LEAST_HEIGHT_WITH_BANDS : LEAST_HEIGHT;
-    const most = nRows <= mostNamedRows ? Math.max(usualHeight, nRows * LINE_HEIGHT) : usualHeight;
-    return Math.round(clamp(nRows * ROOMY_ROW_HEIGHT, least, most));
+    const heightOfNames = nRows <= mostNamedRows ? nRows * this.nameHeight : 0;
+    return Math.ceil(clamp(nRows * ROOMY_ROW_HEIGHT, least, Math.max(usualHeight, heightOfNames)));
   }
 }

@@ -6,7 +6,7 @@
 
 /* global range -- shared/numbers.js */
 /* global shortened -- shared/phrases.js */
-/* exported NameShortener */
+/* exported NameShortener, wrapName */
 
 // A part is a word with the separators that follow it, or the separators that start a name.
 const NAME_PART = /[^\s/_@:-]+[\s/_@:-]*|[\s/_@:-]+/g;
@@ -47,6 +47,20 @@ class NameShortener {
     }
     return cutInTheMiddle(text, fits);
   }
+}
+
+/** Break a name into lines that the function `fits` accepts, between its parts where it can. */
+function wrapName(name, fits) {
+  const pieces = partsOfName(name).flatMap((part) => (fits(part) ? [part] : [...part]));
+  const lines = [""];
+  for (const piece of pieces) {
+    if (fits(lines.at(-1) + piece)) {
+      lines[lines.length - 1] += piece;
+    } else {
+      lines.push(piece);
+    }
+  }
+  return lines;
 }
 
 function partsOfName(name) {

@@ -4,20 +4,17 @@
 
 /* global html -- shared/dom.js */
 /* global withCommas -- shared/phrases.js */
-/* global NameShortener -- explorer/names.js */
+/* global NameShortener, wrapName -- explorer/names.js */
 /* global BANDS -- explorer/layout.js */
 /* global columnLabels, roomForLabels -- explorer/labels.js */
 /* global cellsImage, tiersImage, blend -- explorer/images.js */
 /* exported Painter */
 
-// All lengths are in CSS pixels. A subject's figure is its mean result, which follows its name. A
-// drop is how far a text is put below the top of its row, or below the cells.
+// All lengths are in CSS pixels. A subject's figure follows its name. A drop is how far a text is
+// put below the top of its row, or below the cells.
 const TIER_STRIP = { top: 1, height: 10 };
 const MIDDLE_OF_TIER_LABEL = 7;
 const GAP_BEFORE_CELLS = 6;
-const GAPS_AROUND_FIGURE = 10;
-const WIDEST_FIGURE = "100.0%";
-const LEAST_DROP_OF_NAME = 5; // This keeps the first name from being cut by the canvas's edge.
 const DROP_OF_UPRIGHT_LABEL = 5;
 const DROP_OF_LEVEL_LABEL = 11;
 const SMALLEST_RULED_CELL = 8;
@@ -78,25 +75,29 @@ class Painter {
 
   /** Write the names and figures that have room, and repeat them as a list for screen readers. */
   #paintNames() {
-    const { context, layout } = this;
-    const { area, margin, rowsPerName } = layout;
-    const { matrix, subjects, viewport, means, unitsItem } = this.view;
+    const { context, layout, view } = this;
+    const { area, margin, endOfNames, rowsPerName, linesPerName, lineHeight } = layout;
+    const { matrix, subjects, viewport } = view;
     const nameColour = this.#colour("ink");
     const figureColour = this.#colour("muted");
-    const endOfNames = margin - layout.textWidth(WIDEST_FIGURE) - GAPS_AROUND_FIGURE;
-    const fits = (text) => layout.textWidth(text) <= endOfNames;
-    const drop = Math.max(area.height / viewport.rows / 2, LEAST_DROP_OF_NAME);
+    const fitsLine = (text) => layout.textWidth(text) <= endOfNames;
+    const fits = (text) => fitsLine(text) || wrapName(text, fitsLine).length <= linesPerName;
+    // The first name must not be cut by the canvas's edge, however thin the rows.
+    const drop = Math.max(area.height / viewport.rows, layout.nameHeight) / 2;
 
     const spokenRows = [];
     for (let row = 0; row < viewport.rows; row += rowsPerName) {
       const subject = subjects[viewport.y + row];
       const name = this.shortener.shorten(matrix.subjects.name[subject], fits);
-      const figure = matrix.formatShare(means[subject], 1, unitsItem);
+      const lines = wrapName(name, fitsLine);
+      const figure = view.rowFigure(subject);
       const y = area.top + (row * area.height) / viewport.rows + drop;
       context.fillStyle = figureColour;
       context.fillText(figure, margin - GAP_BEFORE_CELLS, y);
       context.fillStyle = nameColour;
-      context.fillText(name, endOfNames, y);
+      for (const [place, line] of lines.entries()) {
+        context.fillText(line, endOfNames, y + (place - (lines.length - 1) / 2) * lineHeight);
+      }
       spokenRows.push(html("li", {}, `${name} ${figure}`));
     }
     this.canvas.replaceChildren(html("ol", { "aria-label": "Rows" }, spokenRows));

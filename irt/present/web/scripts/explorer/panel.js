@@ -56,7 +56,9 @@ function keepInSight(node) {
   const box = node.getBoundingClientRect();
   const panel = byId("details").getBoundingClientRect();
   const isPanelBelow = panel.width > 0 && panel.left < box.right;
-  const top = document.querySelector("nav").offsetHeight + CLEARANCE;
+  const isUnderHeadings = byId("stage").contains(node);
+  const headingsHeight = isUnderHeadings ? byId("headings").offsetHeight : 0;
+  const top = document.querySelector("nav").offsetHeight + headingsHeight + CLEARANCE;
   const bottom = (isPanelBelow ? panel.top : innerHeight) - CLEARANCE;
   const fillsTheRoom = box.top <= top && box.bottom >= bottom;
   if (fillsTheRoom) return;

@@ -7,7 +7,7 @@
 /* global isPanelOpen, ignoreEchoOfOpeningClick -- explorer/panel.js */
 /* global PICTURE -- explorer/sources.js */
 /* global controls -- explorer/controls.js */
-/* global parametersOf -- explorer/address.js */
+/* global parametersOf -- report/address.js */
 /* global showTooltip, hideTooltip, showTierLegend -- explorer/surroundings.js */
 /* global Explorer -- explorer/explorer.js */
 

@@ -5,12 +5,14 @@
 /* global clamp -- shared/numbers.js */
 /* global withCommas, counted, shortened -- shared/phrases.js */
 /* global NONE -- report/matrix.js */
-/* global outcomeSwatch -- explorer/details.js */
+/* global outcomeSwatch -- explorer/attempts.js */
 /* exported showMarker, showTooltip, hideTooltip, showTierLegend, showExtent */
 
 // The tooltip's corner is this many pixels from the pointer.
 const TOOLTIP_OFFSET = { x: 14, y: 18 };
 const LONGEST_TOOLTIP_NAME = 100;
+const MOST_TOOLTIP_COLUMNS = 3;
+const LONGEST_TOOLTIP_COLUMN = 50;
 const LONGEST_TIER_NAME = 24;
 // A tier's name that is no longer than this, such as "2", means little without the word "tier".
 const LONGEST_BARE_TIER = 2;
@@ -31,9 +33,11 @@ function showTooltip(layout, event) {
   if (cell === null) return;
   tooltip.replaceChildren(...tooltipLines(layout.view, cell));
   const furthestLeft = layout.canvas.clientWidth - tooltip.offsetWidth;
+  const fitsBelow = event.clientY + TOOLTIP_OFFSET.y + tooltip.offsetHeight <= innerHeight;
+  const drop = fitsBelow ? TOOLTIP_OFFSET.y : -TOOLTIP_OFFSET.y - tooltip.offsetHeight;
   placeElement(tooltip, {
     left: clamp(event.offsetX + TOOLTIP_OFFSET.x, 0, furthestLeft),
-    top: event.offsetY + TOOLTIP_OFFSET.y,
+    top: event.offsetY + drop,
   });
 }
 
@@ -61,28 +65,35 @@ function showExtent(view, layout) {
 }
 
 function describeExtent(view, { rowsPerName }) {
-  const { matrix, subjects, matchingItems, viewport } = view;
-  if (subjects.length === 0) return "No subject matches.";
-  if (view.isEmpty) return "No item matches.";
-  const facts = [`${withCommas(matchingItems.length)} of ${counted(matrix.nItems, "item")}`];
-  if (!view.hasAllSubjects) {
+  const { matrix, subjects, itemsWithResponses, viewport } = view;
+  if (view.matchingSubjects.length === 0) return "No subject matches.";
+  if (view.matchingItems.length === 0) return "No item matches.";
+  if (view.isEmpty) return "None of these subjects ran any of these items.";
+  const facts = [`${withCommas(itemsWithResponses.length)} of ${counted(matrix.nItems, "item")}`];
+  if (subjects.length < matrix.nSubjects) {
     facts.push(`${withCommas(subjects.length)} of ${counted(matrix.nSubjects, "subject")}`);
   }
   if (viewport.columns < view.items.length) facts.push(`${withCommas(viewport.columns)} in view`);
-  if (rowsPerName > 1) facts.push(`one row in ${rowsPerName} is named, until you zoom in`);
-  if (view.spansBenchmarks) facts.push("each row's figure is a mean over benchmarks");
-  return facts.join(", ");
+  const extent = facts.join(", ");
+  return rowsPerName > 1 ? `${extent}. Zoom in to see every row's name.` : extent;
 }
 
 function tooltipLines({ matrix, rates }, { subject, item }) {
   const name = shortened(matrix.subjects.name[subject], LONGEST_TOOLTIP_NAME);
   const id = shortened(matrix.items.id[item], LONGEST_TOOLTIP_NAME);
   const outcome = matrix.outcomeAt(subject, item);
-  const rate = `${matrix.rateName(item)} ${matrix.formatShare(rates[item], 0, item)}`;
+  const rate = matrix.formatShare(rates[item], 0, item);
+  const attempts = matrix.attemptsAt(subject, item);
+  const ownColumns = attempts.length === 1 ? matrix.ownColumnsOf(attempts[0]) : [];
+  const ownLines = ownColumns
+    .slice(0, MOST_TOOLTIP_COLUMNS)
+    .map((column) => shortened(`${column.name}: ${column.text}`, LONGEST_TOOLTIP_COLUMN));
   return [
     html("strong", { dir: "auto" }, name),
     html("span", { class: "id", dir: "auto" }, id),
-    html("span", {}, outcomeSwatch(matrix, item, outcome), `${outcome.words} · ${rate}`),
+    html("span", {}, outcomeSwatch(matrix, item, outcome), outcome.words),
+    ...ownLines.map((line) => html("span", { dir: "auto" }, line)),
+    html("span", { class: "muted" }, `The item's ${matrix.rateName(item)} is ${rate}.`),
   ];
 }
 

@@ -19,7 +19,10 @@
  * @property {string} [tier]
  * @property {string} [split]
  * @property {string} flag A flag of the audit, which an item must have.
- * @property {string} sort "difficulty", "tier", "suspicion", "id", or "" for the items' rates.
+ * @property {string} sort The order of the items: "difficulty", "tier", "suspicion", "id", or ""
+ *   for their rates.
+ * @property {string} rows The order of the subjects: "mean", "ability", "name", or "" for their
+ *   ranks. Where only some items are left, they are ranked by their means on those.
  * @property {boolean} fold Whether the items that all or none pass are folded into two bands.
  */
 
@@ -34,14 +37,18 @@ const DECIMALS_COMPARED = 6;
 // An unknown figure sorts last by this key. It is finite, since Infinity - Infinity is NaN.
 const KEY_OF_UNKNOWN = 1e9;
 
-/** The filtered, sorted and zoomed view of a Matrix. Call `arrange` before anything else. */
+/** The filtered, sorted and zoomed view of a Matrix. Call `arrange` and `zoomTo` first. */
 class View {
   constructor(matrix) {
     this.matrix = matrix;
-    /** The subjects that the filters leave, from the top row down. */
+    /** The subjects that the search leaves, in the order of the ranking. */
+    this.matchingSubjects = [];
+    /** The rows, from the top down. They are those subjects that ran any of the matching items. */
     this.subjects = [];
     /** The items that the filters leave. */
     this.matchingItems = [];
+    /** Those of them that any of the matching subjects ran. */
+    this.itemsWithResponses = [];
     /** Those of them that are not folded, from the left column on. */
     this.items = [];
     /** The folded ones: those at the best of the scale for everyone, and those at the worst. */
@@ -58,6 +65,8 @@ class View {
      */
     this.unitsItem = NONE;
     this.isSortedByRate = true;
+    /** Whether the rows are in the order of ability. Their figures are then abilities too. */
+    this.isByAbility = false;
     /** The part in sight: its first column `x` and first row `y`, and its size. */
     this.viewport = { x: 0, y: 0, columns: 1, rows: 1 };
     this.zoom = 1;
@@ -68,7 +77,7 @@ class View {
   }
 
   get hasAllSubjects() {
-    return this.subjects.length === this.matrix.nSubjects;
+    return this.matchingSubjects.length === this.matrix.nSubjects;
   }
 
   get isEmpty() {
@@ -78,6 +87,13 @@ class View {
   /** Whether a subject's figure is a mean over the several benchmarks of a suite. */
   get spansBenchmarks() {
     return this.matrix.hasBenchmarks && this.unitsItem === NONE;
+  }
+
+  /** What the figure beside a subject's name is called. */
+  get nameOfRowFigure() {
+    if (this.isByAbility) return "ability";
+    if (this.spansBenchmarks) return "mean over benchmarks";
+    return this.matrix.unitsOf(this.unitsItem) ? "mean score" : "accuracy";
   }
 
   get itemsInSight() {
@@ -90,20 +106,27 @@ class View {
   }
 
   /**
-   * Apply the controls, and zoom out. Every figure is then of what the filters leave.
+   * Apply the controls. Every figure is then of what the filters leave.
    *
    * @param {Settings} settings
    */
   arrange(settings) {
     const { matrix } = this;
-    this.subjects = [...matrix.subjects.order].filter(matrix.subjectSearch.matcher(settings.who));
+    const matchesSearch = matrix.subjectSearch.matcher(settings.who);
+    this.matchingSubjects = [...matrix.subjects.order].filter(matchesSearch);
     this.#filterItems(settings);
     this.#recomputeFigures();
     this.unitsItem = settings.benchmark ? (this.matchingItems[0] ?? NONE) : NONE;
+    this.#leaveOutEmpty();
     this.#fold(settings);
-    this.#sortByRecomputedFigures();
-    this.#sortBy(settings.sort);
-    this.zoomTo(1);
+    this.#sortSubjects(settings.rows);
+    this.#sortItems(settings.sort);
+  }
+
+  /** Write the figure that stands beside a subject's name. */
+  rowFigure(subject) {
+    if (this.isByAbility) return this.matrix.subjects.abilityInWords[subject];
+    return this.matrix.formatShare(this.means[subject], 1, this.unitsItem);
   }
 
   /** Zoom, while the point at these shares of the viewport's width and height stays in place. */
@@ -162,60 +185,65 @@ class View {
     this.means = matrix.subjects.accuracy;
     this.rates = matrix.items.rate;
     if (!this.hasAllItems) this.means = matrix.subjectMeansOver(this.matchingItems);
-    if (!this.hasAllSubjects) this.rates = matrix.itemRatesAmong(this.subjects);
+    if (!this.hasAllSubjects) this.rates = matrix.itemRatesAmong(this.matchingSubjects);
+  }
+
+  /** Take out the rows and columns that the filters have left without any response. */
+  #leaveOutEmpty() {
+    const { hasAllItems, hasAllSubjects, means, rates } = this;
+    const hasRun = (subject) => hasAllItems || means[subject] !== null;
+    const wasRun = (item) => hasAllSubjects || rates[item] !== null;
+    this.subjects = this.matchingSubjects.filter(hasRun);
+    this.itemsWithResponses = this.matchingItems.filter(wasRun);
   }
 
   /** Fold if asked to, unless that leaves no column, or items are sought by words or by a flag. */
   #fold(settings) {
-    const { matchingItems, rates } = this;
-    const varied = matchingItems.filter((item) => rates[item] !== 0 && rates[item] !== 1);
+    const { itemsWithResponses: items, rates } = this;
+    const varied = items.filter((item) => rates[item] !== 0 && rates[item] !== 1);
     // Items that were sought must show, and not hide in a band.
     const isSeeking = settings.q.trim() !== "" || settings.flag !== "";
     if (settings.fold && varied.length > 0 && !isSeeking) {
       this.items = varied;
       this.folded = {
-        best: matchingItems.filter((item) => rates[item] === 1),
-        worst: matchingItems.filter((item) => rates[item] === 0),
+        best: items.filter((item) => rates[item] === 1),
+        worst: items.filter((item) => rates[item] === 0),
       };
     } else {
-      this.items = [...matchingItems];
+      this.items = [...items];
       this.folded = { best: [], worst: [] };
     }
   }
 
-  /**
-   * Put the best subject and the easiest item first again, where the filters changed figures. Each
-   * benchmark's items stay together.
-   */
-  #sortByRecomputedFigures() {
-    const { matrix } = this;
-    // A ranking by ability does not follow the means, so it stays as it is.
-    if (!this.hasAllItems && !matrix.subjects.isByAbility) {
-      this.subjects.sort(largestFirst(this.means));
+  /** Sorts are stable, so subjects that tie keep the order of the ranking. */
+  #sortSubjects(order) {
+    const { name, ability, isByAbility } = this.matrix.subjects;
+    const isAsRanked = !order && this.hasAllItems;
+    this.isByAbility = isAsRanked ? isByAbility : order === "ability";
+    if (order === "name") {
+      this.subjects.sort((a, b) => compareNaturally(name[a], name[b]));
+    } else if (!isAsRanked) {
+      this.subjects.sort(largestFirst(this.isByAbility ? ability : this.means));
     }
+  }
+
+  /** Items that tie stay in the usual order: benchmark by benchmark, and each from its easiest. */
+  #sortItems(order) {
+    const { matrix } = this;
+    const { items } = matrix;
     if (!this.hasAllSubjects) {
       this.items.sort(largestFirst(this.rates));
       this.items.sort(smallestFirst((item) => matrix.benchmarkOf(item)));
     }
-  }
-
-  /**
-   * Apply the order that the user chose. Sorts are stable, so ties keep the usual order. "id" sorts
-   * the subjects too, and "difficulty" sorts them by ability unless some items are filtered out.
-   */
-  #sortBy(order) {
-    const { items, subjects } = this.matrix;
     this.isSortedByRate = !order;
-    if (order === "difficulty" && items.difficultyRank) {
+    if (order === "difficulty") {
       this.items.sort(smallestFirst((item) => items.difficultyRank[item]));
-      if (this.hasAllItems) this.subjects.sort(largestFirst(subjects.ability));
     } else if (order === "tier") {
-      this.items.sort(smallestFirst((item) => this.matrix.tierOf(item)));
+      this.items.sort(smallestFirst((item) => matrix.tierOf(item)));
     } else if (order === "suspicion") {
       this.items.sort(largestFirst(items.suspicion));
     } else if (order === "id") {
       this.items.sort((a, b) => compareNaturally(items.id[a], items.id[b]));
-      this.subjects.sort((a, b) => compareNaturally(subjects.id[a], subjects.id[b]));
     }
   }
 }

@@ -32,8 +32,8 @@ const LONGEST_KEY = 2000;
  * shown, and of the other answers the six most voted and any that the key accepts.
  */
 function votesPart(view, item) {
-  const { matrix, subjects } = view;
-  const answers = subjects.flatMap((subject) => matrix.answersAt(subject, item));
+  const { matrix, matchingSubjects } = view;
+  const answers = matchingSubjects.flatMap((subject) => matrix.answersAt(subject, item));
   const key = matrix.itemText("key", item);
   const { choices, others } = countVotes(choicesOf(matrix, item), key, answers);
   const shownOthers = others.filter((other, place) => other.isKey || place < MOST_OTHER_ANSWERS);
@@ -141,11 +141,12 @@ function voteLine({ label, votes, isKey }, content, nAnswers) {
 }
 
 function votesCaption(view, item, nAnswers, nNotShown) {
-  const attempts = view.subjects.flatMap((subject) => view.matrix.attemptsAt(subject, item));
+  const { matrix, matchingSubjects } = view;
+  const attempts = matchingSubjects.flatMap((subject) => matrix.attemptsAt(subject, item));
   const nUnanswered = attempts.length - nAnswers;
-  const whose = view.hasAllSubjects ? "" : " by these subjects";
-  const sentences = [`Of ${counted(nAnswers, "answer")}${whose}.`];
+  const whose = view.hasAllSubjects ? "" : ", from these subjects";
+  const sentences = [`${counted(nAnswers, "answer")} in all${whose}.`];
   if (nUnanswered > 0) sentences.push(`${counted(nUnanswered, "other attempt")} had no answer.`);
-  if (nNotShown > 0) sentences.push(`Not shown: ${counted(nNotShown, "rarer answer")}.`);
+  if (nNotShown > 0) sentences.push(`The list leaves out ${counted(nNotShown, "rarer answer")}.`);
   return html("p", { class: "voters" }, sentences.join(" "));
 }

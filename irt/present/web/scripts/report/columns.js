@@ -17,6 +17,7 @@
  * @property {string} kind
  * @property {CodedColumn} texts Each row's cell, as Python wrote it.
  * @property {number[]} [values] For figures: the numbers to sort by.
+ * @property {number[]} [tieBreakers] For a range of ranks: its upper ends.
  * @property {number[][]} [ends] For an "interval": its lower ends, and its upper ends.
  * @property {number[]} [axis] For an "interval": the two ends of the axis that its bars share.
  * @property {CodedColumn} [notes] For a subject's "name": its id. For "why": the item's text, if
@@ -25,6 +26,8 @@
  */
 
 const LONGEST_LINKED_ID = 120;
+const LONGEST_UNBROKEN_WORDS = 14; // A column of texts as brief as a date is never wrapped.
+const NO_INTERVAL = "–";
 
 /**
  * Return the Columns of a list.
@@ -49,9 +52,12 @@ function flagTag(flag) {
   return html("span", { class: `tag flag-${flag}` }, flag.replaceAll("_", " "));
 }
 
-function plainColumn({ heading, kind, texts, values }) {
+function plainColumn({ heading, kind, texts, values, tieBreakers }) {
   const column = { heading, kind, text: (row) => textAt(texts, row) };
+  const isBrief = texts.labels.every((label) => label.length <= LONGEST_UNBROKEN_WORDS);
+  if (kind === "words" && isBrief) column.kind = "words brief";
   if (values) column.value = (row) => values[row];
+  if (tieBreakers) column.tieBreaker = (row) => tieBreakers[row];
   return column;
 }
 
@@ -83,8 +89,11 @@ function intervalColumn(embedded) {
   const [lowerEnds, upperEnds] = embedded.ends;
 
   function cell(row) {
-    const bar = intervalBar(embedded.values[row], lowerEnds[row], upperEnds[row], embedded.axis);
-    return html("div", {}, bar, html("span", {}, textAt(embedded.texts, row)));
+    const text = textAt(embedded.texts, row);
+    // An estimate that is only a bound has no interval to write, and so none to draw.
+    const estimate = text === NO_INTERVAL ? null : embedded.values[row];
+    const bar = intervalBar(estimate, lowerEnds[row], upperEnds[row], embedded.axis);
+    return html("div", {}, bar, html("span", {}, text));
   }
 
   function writtenEnds(row) {

@@ -15,10 +15,18 @@
  * @property {function} text Gives what is shown, searched, sorted and saved, unless one of the
  *   following says otherwise.
  * @property {function} [value] Gives the number to sort by, or null.
+ * @property {function} [tieBreaker] Gives the number by which equal values are sorted.
  * @property {function} [cell] Gives the nodes to show.
  * @property {function} [searched] Gives an array of the texts to search.
  * @property {Object[]} [saved] Its columns in a CSV file. Each has a `heading`, and a function
  *   `field` that gives what is written.
+ */
+
+/**
+ * @typedef {Object} ListState What the user has chosen.
+ * @property {string} query The text of the search box.
+ * @property {number} sort The number of the column that the rows are sorted by, from 1. It is
+ *   negative if they fall, and 0 for the order in which they came.
  */
 
 const ROWS_PER_PAGE = 25;
@@ -39,6 +47,9 @@ class List {
    * @param {number} [options.page] How many rows are shown at first.
    * @param {boolean} [options.isOrdered] Whether the rows come in the order of the first column.
    * @param {boolean} [options.printsAll] Whether paper gets every row, or only those on show.
+   * @param {ListState} [options.state] The state to start in.
+   * @param {function(ListState, string)} [options.onChange] Is called when the user has changed the
+   *   state, with the name of the field that changed.
    */
   constructor(root, options) {
     this.title = options.title;
@@ -46,19 +57,36 @@ class List {
     this.length = options.length;
     this.page = options.page ?? ROWS_PER_PAGE;
     this.printsAll = options.printsAll ?? true;
-    this.sortedRows = range(this.length);
+    this.isOrdered = options.isOrdered ?? false;
+    this.onChange = options.onChange;
     this.search = new Search(this.length, (row) => this.#searchedTexts(row));
 
     const table = this.#makeTable();
     root.replaceChildren(this.#makeToolsAbove(table), this.scroller, this.#makeToolsBelow());
-    if (options.isOrdered) this.headings[0].setAttribute("aria-sort", "ascending");
-    this.show(this.page);
+    this.limit = this.page;
+    this.setState(options.state ?? { query: "", sort: 0 });
+  }
+
+  /** Search and sort. A number that no column has gives the order in which the rows came. */
+  setState({ query, sort }) {
+    const column = this.columns[Math.abs(sort) - 1];
+    if (query !== this.state?.query) this.limit = this.page;
+    this.state = { query, sort: column ? sort : 0 };
+    this.searchBox.value = query;
+    this.unsort.hidden = !column;
+    for (const heading of this.headings) heading.removeAttribute("aria-sort");
+    const direction = this.#shownSort > 0 ? "ascending" : "descending";
+    this.headings[Math.abs(this.#shownSort) - 1]?.setAttribute("aria-sort", direction);
+
+    this.sortedRows = range(this.length);
+    if (column) this.sortedRows.sort((a, b) => compareRows(column, Math.sign(sort), a, b));
+    this.show(this.limit);
   }
 
   /** Show the first `limit` of the rows that match the search box. */
   show(limit) {
     this.limit = limit;
-    this.rows = this.sortedRows.filter(this.search.matcher(this.searchBox.value));
+    this.rows = this.sortedRows.filter(this.search.matcher(this.state.query));
     this.body.replaceChildren();
     for (const row of this.rows.slice(0, limit)) {
       this.body.append(this.#makeLine(row));
@@ -81,6 +109,16 @@ class List {
     return this.body.rows[position];
   }
 
+  /** The sort that the headings show. Rows that came in order count as sorted by the first. */
+  get #shownSort() {
+    return this.state.sort || Number(this.isOrdered);
+  }
+
+  #change(field, value) {
+    this.setState({ ...this.state, [field]: value });
+    this.onChange?.(this.state, field);
+  }
+
   #makeTable() {
     this.headings = this.columns.map((column) => this.#makeHeading(column));
     this.body = html("tbody", {});
@@ -100,7 +138,7 @@ class List {
     });
     const words = html("bdi", {}, column.heading);
     const isSortable = column.kind !== "interval";
-    heading.append(isSortable ? button(words, () => this.#sortBy(column, heading)) : words);
+    heading.append(isSortable ? button(words, () => this.#sortBy(column)) : words);
     return heading;
   }
 
@@ -122,9 +160,15 @@ class List {
       placeholder: 'Search, or "exact"',
       "aria-label": `Search: ${this.title}`,
     });
-    this.searchBox.addEventListener("input", () => this.show(this.page));
-    const saveButton = button("Save as CSV", () => this.#save());
-    return html("div", { class: "tools" }, this.searchBox, saveButton, this.#makeSign(table));
+    this.searchBox.hidden = this.length === 1;
+    this.searchBox.addEventListener("input", () => this.#change("query", this.searchBox.value));
+    this.unsort = button("Undo the sort", () => {
+      this.#change("sort", 0);
+      this.scroller.focus({ preventScroll: true }); // The button has just vanished.
+    });
+    const saveButton = button("Save as CSV", () => this.#save(), { class: "save" });
+    const tools = [this.searchBox, this.unsort, saveButton, this.#makeSign(table)];
+    return html("div", { class: "tools" }, tools);
   }
 
   /** Make the sign that appears whenever the table is wider than its box. */
@@ -150,10 +194,12 @@ class List {
     const nMatching = this.rows.length;
     if (nMatching === 0) return "Nothing matches.";
     const isNarrowed = nMatching < this.length;
-    let total = withCommas(this.length);
-    if (isNarrowed) total = `${withCommas(nMatching)} found, among ${total}`;
-    if (nMatching > this.limit) return `The first ${withCommas(this.limit)} of ${total}.`;
-    return isNarrowed ? `${total}.` : `All ${total}.`;
+    const isCut = nMatching > this.limit;
+    const total = withCommas(this.length);
+    const first = `The first ${withCommas(this.limit)}`;
+    if (!isNarrowed) return isCut ? `${first} of ${total}.` : "";
+    const found = `Found ${withCommas(nMatching)} of ${total}.`;
+    return isCut ? `${found} ${first} are shown.` : found;
   }
 
   #searchedTexts(row) {
@@ -161,19 +207,17 @@ class List {
   }
 
   /**
-   * Sort by a column, or reverse its order. Figures start from the largest. Texts start from the
-   * smallest, and so does the first column, since any figures in it are taken for ranks.
+   * Sort by a column, then the other way, and then not at all. Figures start from the largest.
+   * Texts start from the smallest, and so do ranks: a column with a tie-breaker, or the first.
    */
-  #sortBy(column, heading) {
-    const currentOrder = heading.getAttribute("aria-sort");
-    const startsRising = !column.value || heading === this.headings[0];
-    const isRising = currentOrder ? currentOrder === "descending" : startsRising;
-    for (const other of this.headings) other.removeAttribute("aria-sort");
-    heading.setAttribute("aria-sort", isRising ? "ascending" : "descending");
-
-    const direction = isRising ? 1 : -1;
-    this.sortedRows = range(this.length).sort((a, b) => compareRows(column, direction, a, b));
-    this.show(this.limit);
+  #sortBy(column) {
+    const number = this.columns.indexOf(column) + 1;
+    const startsRising = !column.value || column.tieBreaker || number === 1;
+    const firstSort = startsRising ? number : -number;
+    let sort = firstSort;
+    if (this.#shownSort === firstSort) sort = -firstSort;
+    if (this.#shownSort === -firstSort) sort = 0;
+    this.#change("sort", sort);
   }
 
   /** Download every row that matches, whether or not it is on show. */
@@ -191,7 +235,8 @@ function compareRows(column, direction, rowA, rowB) {
   if (!column.value) return direction * compareNaturally(column.text(rowA), column.text(rowB));
   const a = column.value(rowA);
   const b = column.value(rowB);
-  if (a === b) return 0;
+  if (a === b && !column.tieBreaker) return 0;
+  if (a === b) return direction * (column.tieBreaker(rowA) - column.tieBreaker(rowB));
   if (a === null) return 1;
   if (b === null) return -1;
   return direction * (a - b);

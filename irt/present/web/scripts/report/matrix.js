@@ -9,26 +9,29 @@
 /* global range, mean -- shared/numbers.js */
 /* global percent, withMinusSign -- shared/phrases.js */
 /* global Search -- shared/search.js */
-/* global textAt -- shared/packing.js */
+/* global textAt, textOrNullAt -- shared/packing.js */
 /* exported Matrix, NONE, TOP_LEVEL, UNOBSERVED_LEVEL */
 
 /**
  * @typedef {Object} Payload Its columns are arrays of numbers, or for texts CodedColumns. The
  *   functions of payload.py explain each column.
- * @property {Object} subjects By subject: id, name, accuracy and, with a fit, ability. Also
- *   `order`, the subjects from the best, and `isByAbility`.
- * @property {Object} items By item: id, rate, suspicion, flags, reason and opinions; where known,
- *   benchmark, tier, split, group, key, url, text and choices; with a fit, difficulty, lower,
- *   upper, discrimination, difficultyRank and curve. Also `order`, the items from the easiest.
+ * @property {Object} subjects By subject: id, name, accuracy and, with a fit, ability and
+ *   abilityInWords. Also `order`, the subjects from the best, and `isByAbility`.
+ * @property {Object} items By item: id, rate, suspicion, flags, reason, suspectTests, opinions and
+ *   opinionSummary; where known, benchmark, tier, split, group, key, url, text and choices; with a
+ *   fit, difficulty, lower, upper, discrimination, difficultyRank and curve. Also `order`, the
+ *   items from the easiest.
  * @property {number[]} trials Each cell's number of attempts, at subject * nItems + item.
  * @property {Object} attempts By attempt, in the order of their cells: trial and response; where
  *   known, status, reason, answer and score.
+ * @property {Object[]} ownColumns The `name` and the `texts`, by attempt, of each further column.
  * @property {number} steps An attempt's `response` is a whole number: its share times this.
  * @property {boolean} hasTrialOrder Whether the trials' numbers tell their true order.
  * @property {Units|false} scale How to write a share of the whole matrix.
  * @property {Array} scales The same for each benchmark of a suite. It is otherwise empty.
  * @property {string[]} tiers The items' tiers of difficulty, from the easiest.
- * @property {Object} [tests] `counts` by attempt; and by test result id, passed, how and words.
+ * @property {Object} [tests] `counts` by attempt; and by test result id and passed, and where
+ *   known text, expected, reason and output.
  * @property {number[]} [curveAbilities] The abilities at which each item's curve is given.
  */
 
@@ -50,6 +53,7 @@ const UNOBSERVED_LEVEL = 255;
 // An attempt's `score` is its partial credit, from 0 to 1. The payload has it as
 // round(SCORE_STEPS * score) + 1, so that 0 can stand for none.
 const SCORE_STEPS = 1000;
+const BETWEEN_TESTS = "\x1f";
 // A share of exactly 1/3 or 2/3 must not change its kind through a rounding error.
 const SHARE_TOLERANCE = 1e-9;
 
@@ -61,6 +65,7 @@ class Matrix {
     this.items = payload.items;
     this.trials = payload.trials;
     this.attempts = payload.attempts;
+    this.ownColumns = payload.ownColumns;
     this.steps = payload.steps;
     this.hasTrialOrder = payload.hasTrialOrder;
     this.scale = payload.scale;
@@ -122,6 +127,12 @@ class Matrix {
     return flags ? flags.split(" ") : [];
   }
 
+  /** Return the ids of an item's tests that the audit doubts. */
+  suspectTestsOf(item) {
+    const ids = this.itemText("suspectTests", item);
+    return ids ? ids.split(BETWEEN_TESTS) : [];
+  }
+
   /** Return the place of an item's tier in `tiers`, or NONE. */
   tierOf(item) {
     return this.tiers.indexOf(this.itemText("tier", item));
@@ -157,6 +168,13 @@ class Matrix {
     };
   }
 
+  /** Return the `name` and `text` of each of the user's own columns that an attempt has filled. */
+  ownColumnsOf(attempt) {
+    return this.ownColumns
+      .map(({ name, texts }) => ({ name, text: textAt(texts, attempt.index) }))
+      .filter(({ text }) => text !== "");
+  }
+
   /** Return the answers that a subject gave to an item, leaving out attempts with none. */
   answersAt(subject, item) {
     const answers = this.attemptsAt(subject, item).map((attempt) => attempt.answer);
@@ -164,20 +182,22 @@ class Matrix {
   }
 
   /**
-   * Return an attempt's result on each test: the test's `id` and its `words`, whether the attempt
-   * `passed` it, and `how` it failed.
+   * Return an attempt's result on each test: the test's `id`, `text` and `expected` output, whether
+   * the attempt `passed`, and its `output` and `reason`. A text that is not known is null.
    */
   testsOf(attempt) {
     if (!this.tests) return [];
-    const { counts, id, passed, how, words } = this.tests;
+    const { counts, id, passed, text, expected, output, reason } = this.tests;
     this.firstTests ??= startsOfRuns(counts);
     return range(counts[attempt.index]).map((offset) => {
       const row = this.firstTests[attempt.index] + offset;
       return {
         id: textAt(id, row),
         passed: passed[row] === 1,
-        how: textAt(how, row),
-        words: textAt(words, row),
+        text: textOrNullAt(text, row),
+        expected: textOrNullAt(expected, row),
+        output: textOrNullAt(output, row),
+        reason: textOrNullAt(reason, row),
       };
     });
   }
@@ -189,7 +209,7 @@ class Matrix {
    */
   outcomeAt(subject, item) {
     const attempts = this.attemptsAt(subject, item);
-    if (attempts.length === 0) return { kind: "unobserved", words: "unobserved", share: null };
+    if (attempts.length === 0) return { kind: "unobserved", words: "no result", share: null };
     return this.unitsOf(item) ? this.#scoredOutcome(attempts, item) : passOrFailOutcome(attempts);
   }
 

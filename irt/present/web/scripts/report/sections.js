@@ -7,6 +7,8 @@
 /* global Matrix -- report/matrix.js */
 /* global List -- report/lists.js */
 /* global listColumns -- report/columns.js */
+/* global pageAddress, parametersOf -- report/address.js */
+/* global setUpPrinting -- report/printing.js */
 /* exported reportMatrix, reportLists */
 
 /** The report's Matrix, or null if it is too large for the page to hold. */
@@ -25,27 +27,33 @@ async function setUpLists() {
   for (const root of document.querySelectorAll(".list")) {
     const embedded = await readEmbedded(root.firstElementChild);
     const columns = listColumns(embedded.columns, root.id, reportMatrix);
-    reportLists.set(root.id, new List(root, { ...embedded, columns }));
+    const state = stateInAddress(root.id);
+    const onChange = (changed, field) => recordState(root.id, changed, field);
+    reportLists.set(root.id, new List(root, { ...embedded, columns, state, onChange }));
   }
-}
-
-/** Show in full the lists that have `printsAll` while the page is printed, and then as before. */
-function setUpPrinting() {
-  const limitsOnScreen = new Map();
-  addEventListener("beforeprint", () => {
-    for (const list of reportLists.values()) {
-      // The event may come twice, and by the second time the list is already long.
-      if (!limitsOnScreen.has(list)) limitsOnScreen.set(list, list.limit);
-      if (list.printsAll) list.show(list.length);
-    }
-  });
-  addEventListener("afterprint", () => {
-    for (const [list, limit] of limitsOnScreen) list.show(limit);
-    limitsOnScreen.clear();
+  addEventListener("popstate", () => {
+    for (const [id, list] of reportLists) list.setState(stateInAddress(id));
   });
 }
 
-/** Make the top bar's links scroll without replacing the address, which holds the selection. */
+/** Read a list's ListState from the address, where it is as in `ranks.q=acme&ranks.sort=-3`. */
+function stateInAddress(id) {
+  const parameters = parametersOf(location);
+  return { query: parameters.get(`${id}.q`) ?? "", sort: Number(parameters.get(`${id}.sort`)) };
+}
+
+function recordState(id, { query, sort }, changedField) {
+  const kindOfChange = changedField === "query" ? `typing in ${id}` : "";
+  pageAddress.record({ [`${id}.q`]: query, [`${id}.sort`]: sort || "" }, kindOfChange);
+}
+
+/** Scroll to the first list that the address searches or sorts, if there is one. */
+function scrollToListInAddress() {
+  const named = [...reportLists].find(([, { state }]) => state.query || state.sort);
+  if (named) byId(named[0]).scrollIntoView();
+}
+
+/** Make the links to sections scroll without replacing the address, which holds the selection. */
 function setUpSectionLinks() {
   for (const link of document.querySelectorAll("a[data-place]")) {
     link.addEventListener("click", (event) => {
@@ -60,7 +68,8 @@ function setUpSectionLinks() {
 
 setUpSamples();
 await setUpLists();
-setUpPrinting();
+setUpPrinting([...reportLists.values()]);
 setUpSectionLinks();
+scrollToListInAddress();
 // Programs that print the page wait for this mark. With a matrix, the explorer sets it.
 if (!reportMatrix) document.body.dataset.ready = "true";

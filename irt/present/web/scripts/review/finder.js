@@ -2,8 +2,7 @@
 
 /* global byId, html, button -- shared/dom.js */
 /* global findItems -- review/requests.js */
-/* global showItem -- review/screen.js */
-/* global perform -- review/actions.js */
+/* global perform, reopen -- review/actions.js */
 /* exported openFinder, isFinderOpen */
 
 const finderDialog = byId("finder");
@@ -42,13 +41,13 @@ function matchLine({ item, verdict, text }) {
     verdict && html("bdi", { class: "tag" }, verdict),
     html("bdi", { class: "muted" }, text),
   ];
-  const opener = button(content, () => reopen(item));
+  const opener = button(content, () => openMatch(item));
   return html("li", {}, opener);
 }
 
-function reopen(item) {
+function openMatch(item) {
   finderDialog.close();
-  perform(() => showItem(item));
+  perform(() => reopen(item));
 }
 
 async function reopenFirstMatch() {
@@ -58,6 +57,6 @@ async function reopenFirstMatch() {
 
 queryField.addEventListener("input", listMatches);
 queryField.addEventListener("keydown", (event) => {
-  if (event.key === "Enter") reopenFirstMatch();
+  if (event.key === "Enter" && !event.repeat) reopenFirstMatch();
 });
 byId("leave").addEventListener("click", () => finderDialog.close());

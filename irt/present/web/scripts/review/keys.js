@@ -1,67 +1,120 @@
 // What the keyboard does on the review page.
 //
-// Outside a field, a letter presses the button that names it in `aria-keyshortcuts`, and n goes to
-// the note. A reviewer may also start to type words there by mistake, and those must decide
-// nothing. So any other letter is taken for a stray, and so is every key that follows a stray with
-// no pause. If the word began with a button's letter, `perform` in actions.js sees the time of the
-// stray that followed it, and undoes what the button did.
+// Outside a field, a letter chooses the button that names it in `aria-keyshortcuts`, and only Enter
+// acts on the choice. A reviewer may also start to type words there. As soon as a character is not
+// a button's letter, all that was typed goes into the note, and the choice is as it was before.
 
-/* global session, noteField, warn -- review/screen.js */
-/* global perform, saveNote, STRAY_LETTERS -- review/actions.js */
+/* global byId -- shared/dom.js */
+/* global desk, noteField, say, warn -- review/desk.js */
+/* global memory, focusItem, keepDraft -- review/screen.js */
+/* global isBusy, describeStep -- review/actions.js */
 /* global isFinderOpen -- review/finder.js */
-/* exported onReviewKey */
+/* exported onReviewKey, forgetTyping */
 
-const NOTE_KEY = "n";
-const ANY_LETTER = /\p{L}/u;
-// Keys that are closer together than this many milliseconds are of one word or sentence.
-const TYPING_PAUSE = 1000;
+// A word such as "dud" or "stuck" has only buttons' letters. So after more letters than this, which
+// allows for a change of mind, Enter asks to be pressed again.
+const MOST_LETTERS_OF_A_CHOICE = 2;
+
+/** What has been typed outside any field since the last click or Enter, and the choice before. */
+const typing = { text: "", choiceBefore: "" };
+
+/** Let the next character start afresh. */
+function forgetTyping() {
+  typing.text = "";
+}
 
 /** Handle a "keydown" event from anywhere on the page. */
 function onReviewKey(event) {
   const isForBrowser = event.ctrlKey || event.metaKey || event.altKey || event.isComposing;
   if (isForBrowser || isFinderOpen()) return;
-  const isCharacter = event.key.length === 1;
-  if (event.target instanceof HTMLInputElement) {
-    onKeyInField(event.key, event.target);
-  } else if (isCharacter && !event.repeat) {
-    onCharacterOutsideFields(event);
+  const isCharacter = [...event.key].length === 1;
+  const isEnter = event.key === "Enter";
+  if ((isBusy() && (isCharacter || isEnter)) || (isEnter && event.repeat)) {
+    event.preventDefault(); // It would fall on an item that has not been seen.
+  } else if (event.target.matches("input, select")) {
+    if (event.key === "Escape") focusItem();
+  } else if (isCharacter) {
+    onCharacter(event);
+  } else if (isEnter) {
+    onEnter(event);
+  } else if (event.key === "Tab") {
+    onTab(event);
+  } else if (event.key === "Escape" || event.key === "Backspace") {
+    forgetTyping();
+    focusItem();
+    desk.setChoice(desk.savedChoice);
+    desk.sayWhatSavingDoes();
   }
 }
 
-/** Leave a field on Escape, and the note on Enter too. The other fields' forms take Enter. */
-function onKeyInField(key, field) {
-  if (key === "Escape") {
-    if (field.form) field.form.hidden = true;
-    field.blur();
-  } else if (key === "Enter" && field === noteField) {
-    field.blur();
-    // On an item that has no verdict yet, the note waits to be saved with one.
-    if (session.screen.entry?.verdict) perform(saveNote);
+function onCharacter(event) {
+  // By itself, a space scrolls the page or presses a button.
+  if (event.key === " " && typing.text === "") return;
+  event.preventDefault();
+  if (event.repeat) return;
+  if (typing.text === "") typing.choiceBefore = desk.choice;
+  typing.text += event.key;
+  const shortcut = [...byId("desk").querySelectorAll("button")].find(
+    (candidate) => candidate.getAttribute("aria-keyshortcuts") === event.key.toLowerCase(),
+  );
+  if (!shortcut) {
+    moveTypingToNote();
+  } else if (desk.buttons.includes(shortcut)) {
+    focusItem();
+    desk.choose(shortcut.id);
+  } else {
+    pointAt(shortcut);
   }
 }
 
-function onCharacterOutsideFields(event) {
-  const key = event.key.toLowerCase();
-  const now = performance.now();
-  const actionButton = buttonOfKey(key);
-  const isShortcut = key === NOTE_KEY || actionButton !== undefined;
-  const followsStray = now - session.lastStrayLetter < TYPING_PAUSE;
-
-  if (followsStray || (!isShortcut && ANY_LETTER.test(key))) {
-    event.preventDefault();
-    session.lastStrayLetter = now;
-    warn(STRAY_LETTERS);
-  } else if (actionButton) {
-    event.preventDefault();
-    actionButton.click();
-  } else if (key === NOTE_KEY) {
-    event.preventDefault();
-    session.lastNoteKey = now;
+function moveTypingToNote() {
+  desk.setChoice(typing.choiceBefore);
+  if (!noteField.disabled) {
+    noteField.value = `${noteField.value} ${typing.text}`.trimStart();
     noteField.focus();
+    keepDraft();
+    desk.updateSaveButton();
+    desk.sayWhatSavingDoes();
+  }
+  forgetTyping();
+}
+
+/** Give the focus to Skip, Undo or Find, so that Enter presses it. */
+function pointAt(moveButton) {
+  desk.setChoice("");
+  focusItem();
+  if (moveButton.disabled) {
+    warn(`There is nothing to ${moveButton.id}.`);
+    return;
+  }
+  moveButton.focus({ focusVisible: true });
+  if (moveButton.id === "undo") {
+    say(`Enter will undo ${describeStep(memory.steps.at(-1))}.`);
+  } else {
+    const plan = moveButton.id === "skip" ? `skip ${desk.screen.item}` : "open the search";
+    say(`Enter will ${plan}.`);
   }
 }
 
-function buttonOfKey(key) {
-  const buttons = [...document.querySelectorAll(".actions button")];
-  return buttons.find((candidate) => candidate.ariaKeyShortcuts === key);
+/** Save the form, unless the focus is on a button or link that Enter presses by itself. */
+function onEnter(event) {
+  const { text } = typing;
+  forgetTyping();
+  if (text.length > MOST_LETTERS_OF_A_CHOICE) {
+    event.preventDefault();
+    warn(`${byId("status").textContent} Press Enter again, unless “${text}” was meant as a word.`);
+  } else if (!event.target.matches("a, summary, button:not([aria-pressed=true])")) {
+    event.preventDefault();
+    byId("save").click();
+  }
+}
+
+/** From a verdict that has just been chosen, go straight to its field or to the note. */
+function onTab(event) {
+  const isJustChosen = typing.text !== "" || event.target.matches("[aria-pressed=true]");
+  forgetTyping();
+  if (event.shiftKey || !isJustChosen || !desk.choice) return;
+  event.preventDefault();
+  (desk.fieldOfChoice ?? noteField).focus();
+  desk.sayWhatSavingDoes();
 }

@@ -26,14 +26,16 @@
  * @property {Entry} entry
  * @property {string} suggestedKey The answer that the audit would make the key, or "".
  * @property {string} whyNoRekey Why the item cannot be given another key, or "" if it can.
- * @property {?string} suspectTests The tests that the audit doubts, or null if it has no tests.
+ * @property {?Object} tested Its `tests` and `attempts`, for shared/tests.js.
+ * @property {string[]} suspectTests The ids of the tests that the audit doubts.
+ * @property {string} whyKeepTests Why none of its tests should be dropped, or "".
  */
 
 const HTTP_OK = 200;
 const HTTP_CONFLICT = 409;
 const NO_REPLY =
   "The review does not answer. If it has stopped, start irt review again and open its new address.";
-const MAYBE_SAVED = "This may or may not have been saved; it is safe to press again.";
+const MAYBE_SAVED = "This may or may not have been saved. It is safe to try again.";
 
 /** Fetch the Screen of an item or, for null, of the next one that is not among the `skipped`. */
 function fetchScreen(item, skipped) {

@@ -2,65 +2,54 @@
 // shows the first item.
 
 /* global byId -- shared/dom.js */
-/* global session, noteField, keyField, testField, warn, showItem, keepDraft -- review/screen.js */
-/* global perform, decide, skip, undo, revisitSkipped -- review/actions.js */
+/* global desk -- review/desk.js */
+/* global memory, showItem, focusItem, keepDraft -- review/screen.js */
+/* global perform, isBusy, save, skip, undo, revisitSkipped -- review/actions.js */
 /* global openFinder -- review/finder.js */
-/* global onReviewKey -- review/keys.js */
+/* global onReviewKey, forgetTyping -- review/keys.js */
 
-/** Make the button with this id perform an action, once even for a double click. */
-function connectButton(id, action) {
-  const actionButton = byId(id);
-  actionButton.addEventListener("click", (event) => {
-    actionButton.blur(); // Otherwise a space, meant to scroll, would press it again.
-    const isRepeatedClick = event.detail > 1;
-    if (!isRepeatedClick) perform(action);
+/** Do something on each click of a button, except while an action is under way. */
+function onClick(clicked, react) {
+  clicked.addEventListener("click", () => {
+    if (!isBusy()) react();
   });
 }
 
-/** Make a field's form perform an action if the field holds anything, and close when it is done. */
-function connectField(field, action) {
-  field.form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    if (field.value.trim() === "") return;
-    perform(async () => {
-      await action();
-      field.form.hidden = true;
-      field.blur();
-    });
-  });
+function chooseByButton(choice) {
+  desk.choose(choice);
+  desk.fieldOfChoice?.focus();
+  if (desk.choice) desk.sayWhatSavingDoes();
 }
 
-/** Show a field and go to it. One that is open already keeps what was typed in it. */
-function openField(field, suggestion) {
-  // During an action, the suggestion is for the item that is being left.
-  if (field.form.hidden) field.value = session.isBusy ? "" : suggestion;
-  field.form.hidden = false;
-  field.focus();
-  field.select();
+async function showNextItem() {
+  await showItem(null);
+  if (desk.screen.item !== null) desk.sayWhatSavingDoes();
 }
 
-function openKeyField() {
-  const { whyNoRekey, suggestedKey } = session.screen;
-  if (whyNoRekey && !session.isBusy) warn(whyNoRekey);
-  openField(keyField, suggestedKey);
+for (const verdictButton of desk.buttons) {
+  onClick(verdictButton, () => chooseByButton(verdictButton.id));
 }
+onClick(byId("skip"), () => perform(skip));
+onClick(byId("undo"), () => perform(undo));
+onClick(byId("unskip"), () => perform(revisitSkipped));
+onClick(byId("again"), () => perform(showNextItem));
+onClick(byId("find"), openFinder);
+byId("finder").addEventListener("close", focusItem);
 
-connectButton("keep", () => decide("keep"));
-connectButton("accept", () => decide("rekey", { newKey: session.screen.suggestedKey }));
-connectButton("drop", () => decide("drop"));
-connectButton("skip", skip);
-connectButton("undo", undo);
-connectButton("unskip", revisitSkipped);
-
-// These buttons only open something, so they need not wait for an action to end. "change" opens the
-// field for a new key (the answer that counts as right), and "trim" that for the tests to drop.
-byId("change").addEventListener("click", openKeyField);
-byId("trim").addEventListener("click", () => openField(testField, session.screen.suspectTests));
-byId("find").addEventListener("click", openFinder);
-
-connectField(keyField, () => decide("rekey", { newKey: keyField.value }));
-connectField(testField, () => decide("drop", { tests: testField.value }));
-noteField.addEventListener("input", keepDraft);
+byId("desk").addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (!isBusy()) perform(save);
+});
+byId("desk").addEventListener("input", () => {
+  keepDraft();
+  desk.updateSaveButton();
+  desk.sayWhatSavingDoes();
+});
 addEventListener("keydown", onReviewKey);
+addEventListener("pointerdown", forgetTyping);
+// The browser then asks before it closes a tab that holds an unsaved note.
+addEventListener("beforeunload", (event) => {
+  if (memory.drafts.length > 0) event.preventDefault();
+});
 
-perform(() => showItem(null));
+perform(showNextItem);

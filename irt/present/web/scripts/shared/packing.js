@@ -1,7 +1,7 @@
 // Reads the JSON that Python embeds in a page, and undoes what irt/present/pages/packing.py did to
 // its columns. It takes nothing from other files.
 
-/* exported readEmbedded, textAt */
+/* exported readEmbedded, textAt, textOrNullAt */
 
 /**
  * @typedef {Object} CodedColumn A column of texts, in which each distinct text is stored once.
@@ -18,8 +18,12 @@ function readEmbedded(element) {
 
 /** Return a row's text in a CodedColumn, or "" if it has none or the column is missing. */
 function textAt(column, row) {
-  if (!column) return "";
-  return column.labels[column.codes[row] - 1] ?? "";
+  return textOrNullAt(column, row) ?? "";
+}
+
+/** The same, for a column in which an empty text is not the same as none. */
+function textOrNullAt(column, row) {
+  return column?.labels[column.codes[row] - 1] ?? null;
 }
 
 async function unpackWithin(value) {

@@ -1,7 +1,8 @@
 // Writes numbers and texts for people, as irt/text/phrases.py does in Python. It takes nothing from
 // other files.
 
-/* exported percent, twoPlaces, withMinusSign, withCommas, counted, shortened, compareNaturally */
+/* exported percent, twoPlaces, withMinusSign, withCommas, counted, joined, shortened,
+   compareNaturally */
 
 const UNKNOWN_FIGURE = "–";
 
@@ -40,6 +41,14 @@ function withCommas(number) {
 /** Write a count with its noun: "1 item" or "2 items". */
 function counted(number, noun) {
   return `${withCommas(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** Return texts or nodes with commas between them, and "and" before the last, as an array. */
+function joined(parts) {
+  return parts.flatMap((part, place) => {
+    if (place === 0) return [part];
+    return [place === parts.length - 1 ? " and " : ", ", part];
+  });
 }
 
 /** Cut a text to at most `length` characters, the last of which is then an ellipsis. */
