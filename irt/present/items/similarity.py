@@ -81,7 +81,8 @@ def _none_agree(alike: AlikePairs, names: Mapping[str, str], noun: str) -> str:
         closest = alike.pairs.iloc[0]
         text += (
             f" The closest, {names[closest['subject']]} and {names[closest['other']]}, correlate "
-            f"at {closest['correlation']:.2f}. That is too little to show that they are alike."
+            f"at {closest['correlation']:.2f}. Among so many pairs, that is not enough to "
+            "be sure that they are alike."
         )
     return text
 

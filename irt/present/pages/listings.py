@@ -37,7 +37,7 @@ def listed(table: Table, study: Study, **options: bool | int) -> dict[str, Any]:
 
     The result has the `table` itself, for its sentences, and its full `length`. Its `data` is
     what the page embeds: the options, the `title`, the `columns`, and the `length` of the part
-    that is held, which is at most the first 50,000 rows.
+    that is held, which is at most the first 50,000 rows. A column with nothing in it is left out.
     """
     frame = table.shown.head(_MOST_ROWS)
     rows = rows_of(frame)
@@ -47,8 +47,15 @@ def listed(table: Table, study: Study, **options: bool | int) -> dict[str, Any]:
         columns.append(_why_column(frame.index, study))
     else:
         columns = [_embedded_column(column, rows) for column in table.columns]
+    columns = [column for column in columns if not _is_blank(column, study)]
     data = {"title": table.title, "length": len(frame), "columns": columns, **options}
     return {"table": table, "data": data, "length": len(table.shown)}
+
+
+def _is_blank(column: dict[str, Any], study: Study) -> bool:
+    """Say whether an embedded column has rows, and would show nothing in any of them."""
+    shows_questions = column["kind"] == "why" and "text" in study.matrix.items
+    return column["texts"]["labels"] == [""] and not shows_questions
 
 
 def _embedded_column(column: Column, rows: Sequence[Row]) -> dict[str, Any]:

@@ -136,7 +136,9 @@ def _dif(study: Study) -> list[Table]:
     if across:
         with suppress(IrtError):  # If all sets are too small, only the items' table is shown.
             by_set = advantages_table(comparison.by_set(across), matrix)
-            tables.append(replace(by_set, listed=by_set.frame[by_set.frame["flagged"]]))
+            flagged = by_set.frame[by_set.frame["flagged"]]
+            # The first sentence says who is compared, as the items' table has just done.
+            tables.append(replace(by_set, lead=by_set.lead[1:], listed=flagged))
     return tables
 
 
