@@ -23,7 +23,7 @@ _VERBS: dict[Action, str] = {
     "tests": "Took each test as an item",
     "pool": "Pooled the subjects by",
     "merge": "Merged",
-    "revise": "Revised, with",
+    "revise": "Revised the items, with",
 }
 
 

@@ -375,7 +375,7 @@ def _facts(fit: Fit) -> list[str]:
         facts.append(f"trial correlation {details['trial_correlation']:.2f}")
     blank_runs = blank_runs_of(fit)
     if blank_runs:
-        facts.append(f"scale set without {count(len(blank_runs), 'subject')} that solved nothing")
+        facts.append(f"the scale ignores {count(len(blank_runs), 'subject')} that solved nothing")
     return facts
 
 

@@ -11,14 +11,15 @@ from typing import NamedTuple
 
 from irt import __version__
 from irt.data import ResponseMatrix, cells_of
+from irt.data.history import Step
 from irt.data.suite import named_benchmarks
 from irt.models import Fit
 from irt.models.result import anchoring_of, found_its_curve, predictor_of
 from irt.present.study import Study
-from irt.present.tables.provenance import history_in_words
 from irt.subjects.metrics import metric_name
 from irt.text.phrases import count, percent
 
+_MOST_STEPS = 40
 # How the paragraph cites each entry of references.bib.
 _CITATIONS = {
     "wilson1927": "Wilson, 1927",
@@ -92,9 +93,10 @@ def _on_data(matrix: ResponseMatrix) -> list[str]:
     else:
         sentences.append(f"They are {facts.scale}.")
 
-    steps = [step for step in history_in_words(facts) if "Built from" not in step]
-    if steps:
-        sentences.append(f"They were prepared as follows. {' '.join(steps)}")
+    steps = [step for step in facts.history if step.action != "build"]
+    if len(steps) > _MOST_STEPS:
+        sentences.append(f"We list only the last {_MOST_STEPS} steps of their preparation.")
+    sentences += [_in_first_person(step) for step in steps[-_MOST_STEPS:]]
     if matrix.share_observed < 1:
         unobserved = percent(1 - matrix.share_observed)
         sentences.append(f"Cells without a response ({unobserved}) were left out.")
@@ -102,6 +104,12 @@ def _on_data(matrix: ResponseMatrix) -> list[str]:
     if most_trials > 1:
         sentences.append(f"An item's trials, up to {most_trials:,}, were averaged first.")
     return sentences
+
+
+def _in_first_person(step: Step) -> str:
+    done = str(step._replace(source=""))
+    opening = f"In {step.source}, we" if step.source else "We"
+    return f"{opening} {done[0].lower()}{done[1:]}"
 
 
 def _on_figures(study: Study) -> list[str]:

@@ -32,13 +32,16 @@ def summary_of_opinions(opinions: Sequence[Opinion]) -> str:
     if len(opinions) < _FEWEST_SUMMED_UP:
         return ""
     doubts = [opinion for opinion in opinions if opinion["flawed"] >= DOUBTED_FROM]
-    mean_chance = percent(fmean(opinion["flawed"] for opinion in opinions), 0)
     how_many = {0: "None", len(opinions): "All"}.get(len(doubts), f"{len(doubts):,}")
     verb = "thinks" if len(doubts) <= 1 else "think"
     sentences = [
-        f"{how_many} of the {count(len(opinions), 'model judge')} {verb} that it is flawed. "
-        f"On average they put the chance of a flaw at {mean_chance}."
+        f"{how_many} of the {count(len(opinions), 'model judge')} {verb} that it is flawed."
     ]
+    chances = [opinion["flawed"] for opinion in opinions]
+    if not set(chances) <= {0, 1}:  # The mean of yeses and noes would only repeat their count.
+        sentences.append(
+            f"On average they put the chance of a flaw at {percent(fmean(chances), 0)}."
+        )
     kinds = [doubt["kind"].replace("_", " ") for doubt in doubts if doubt["kind"] != "none"]
     if any(kinds):
         sentences.append(f"They call the flaw {_tally(kinds)}.")

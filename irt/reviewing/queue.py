@@ -108,7 +108,8 @@ class Queue:
         if query.strip():
             table = table.reindex([*table.index, *items.index.difference(table.index)]).fillna("")
         texts = items.reindex(table.index, columns=["text"])["text"].astype(TEXT).fillna("")
-        table["text"] = (table.pop("note") + " " + texts).str.strip()
+        notes = table.pop("note")
+        table["text"] = (notes.mask(notes != "", "“" + notes + "” ") + texts).str.strip()
 
         searched = (table.index + " " + table["verdict"] + " " + table["text"]).str.casefold()
         for word in query.casefold().split():

@@ -140,8 +140,8 @@ def _why_keep_tests(view: ItemView, n_tests: int) -> str:
     """Say why dropping some of an item's tests is no remedy, or "" if it may be."""
     if "several_outputs" in view.flags:
         return (
-            "Several outputs may be right here, so the tests are sound and the item needs a "
-            "checker. Dropping tests would only reward programs that match the rest by luck."
+            "Several outputs may be right here, so the item needs a checker. Dropping tests would "
+            "only reward programs that match the rest by luck."
         )
     if n_tests == 0:
         return "These results do not list this item's tests."

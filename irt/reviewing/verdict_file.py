@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import pandas as pd
 
 from irt.data.columns.answers import KEY_JOINT, normal_form
-from irt.data.versions.dropping_tests import checked_tests
+from irt.data.versions.dropping_tests import checked_tests, tests_named
 from irt.data.versions.new_keys import checked_key
 from irt.data.versions.side_tables import read_by_item, with_ids_restored
 from irt.data.versions.verdicts import VERDICTS, Verdicts, in_words, read_verdicts, tidied
@@ -80,11 +80,17 @@ class VerdictFile:
         `seen` is the entry that the reviewer was shown. If the file has neither that nor `entry`
         itself, nothing is saved, and `ChangedMeanwhileError` is raised. So making the same call
         twice is harmless, and a page that lost the reply can ask again.
+
+        What a revision has applied stays in the row, so that the file still leads from the first
+        version to the last. To `keep` such an item changes only its note.
         """
         if item not in self.table.matrix.items.index:
             raise IrtError(f"This matrix has no item {quoted(item)}.")
         changes_only_note = entry.with_note("") == seen.with_note("")
-        entry = entry.with_note(entry.note) if changes_only_note else self._checked(item, entry)
+        if changes_only_note or (entry.verdict == "keep" and self._was_applied(item, seen)):
+            entry = seen.with_note(entry.note)
+        else:
+            entry = self._checked(item, entry, seen)
         with self.table.editing() as rows:
             row, current = self._own_row(rows, item)
             if current not in (seen, entry):
@@ -124,7 +130,19 @@ class VerdictFile:
         last = own.iloc[-1]
         return int(last[_ROW]), Entry(*last[list(Entry._fields)])
 
-    def _checked(self, item: str, entry: Entry) -> Entry:
+    def _was_applied(self, item: str, entry: Entry) -> bool:
+        """Say whether an entry drops tests or changes the key, and a revision has done that."""
+        if entry.test:
+            gone = self._dropped_tests(item)
+            return set(tests_named(entry.test, gone)) <= set(gone)
+        key = self.table.matrix.items.loc[item].get("key")
+        return entry.verdict == "rekey" and normal_form(entry.new_key) == normal_form(str(key))
+
+    def _dropped_tests(self, item: str) -> list[str]:
+        errata = self.table.matrix.benchmark.errata
+        return [erratum.test for erratum in errata if erratum.item == item and erratum.test]
+
+    def _checked(self, item: str, entry: Entry, seen: Entry) -> Entry:
         """Refuse an entry that `irt revise` cannot apply. Blank any field unused by its verdict."""
         matrix = self.table.matrix
         if entry.verdict not in ("", *VERDICTS):
@@ -136,7 +154,11 @@ class VerdictFile:
             raise IrtError(f"{new_key} is the key already. Give another, or keep the item.")
         tests = ""
         if entry.verdict == "drop" and entry.test:
-            tests = KEY_JOINT.join(checked_tests(matrix, item, entry.test))
+            gone = self._dropped_tests(item)
+            applied = [test for test in tests_named(seen.test, gone) if test in gone]
+            tests = KEY_JOINT.join([*applied, *checked_tests(matrix, item, entry.test, gone)])
+            if not tests:
+                raise IrtError(f"A revision has dropped test {entry.test} already.")
         return Entry(entry.verdict, new_key, entry.note.strip(), tests)
 
 

@@ -319,7 +319,7 @@ def test_runs_that_pass_nothing_change_no_other_estimate(truth):
     assert fit.reliability == pytest.approx(clean.reliability, abs=0.003)
     lowest = fit.subjects.nsmallest(2, "ability")
     assert (sorted(lowest.index), lowest["bound"].tolist()) == (["crash-1", "crash-2"], [-1, -1])
-    assert "scale set without 2 subjects that solved nothing" in repr(fit)
+    assert "the scale ignores 2 subjects that solved nothing" in repr(fit)
 
 
 def test_a_run_that_passes_nothing_does_not_shape_a_suite():

@@ -26,7 +26,7 @@ def visit(browser):
         page.on("dialog", lambda dialog: faults.append(dialog.message))
         page.on("request", note_request)
         page.goto(path.as_uri() + (f"#{urlencode(address)}" if address else ""))
-        page.wait_for_selector("body[data-ready], .cards")
+        page.wait_for_selector("body[data-ready]")
         return page
 
     yield open_page

@@ -105,6 +105,23 @@ def test_a_list_goes_back_to_its_first_order_and_keeps_its_state_in_the_address(
     assert "sort" not in page.evaluate("location.hash")
 
 
+def test_a_list_is_searched_by_its_words_and_not_its_figures(visit, tmp_path):
+    matrix = passing([45, 30]).rename({"s0000": "opus-4.6", "s0001": "opus-4.5"})
+    page = visit(irt.report(matrix, tmp_path / "r.html"), {"ranks.q": "opus 4.5"})
+    expect(page.locator("#ranks tbody th")).to_have_text(["opus-4.5"])
+    expect(page.locator("#ranks tbody th")).to_be_in_viewport()
+
+
+def test_a_section_is_in_the_address_until_something_else_is_chosen(visit, report):
+    page = visit(report, {"tier": 2})
+    page.get_by_role("link", name="Audit").click()
+    assert page.evaluate("location.hash") == "#tier=2&section=audit"
+    page = visit(report, {"tier": 2, "section": "audit"})
+    expect(page.locator("#audit h2")).to_be_in_viewport()
+    page.select_option("[name=tier]", "1")
+    assert page.evaluate("location.hash") == "#tier=1"
+
+
 def test_ranges_of_ranks_sort_by_both_ends(visit, tmp_path):
     page = visit(irt.report(simulate(24, 60).matrix, tmp_path / "r.html"))
     for is_reversed in (False, True):

@@ -63,6 +63,7 @@ def test_a_test_is_dropped_and_keeping_the_item_afterwards_contradicts_nothing(o
     first = irt.revise(matrix, review.path)
     assert first.wide()["p"].tolist() == [1, 1, 1, 0, 1]
 
+    review.path.unlink()
     page, review = opened(first)
     open_item(page, "p")
     expect(page.locator("#item")).to_contain_text("revised (test 3 dropped)")
@@ -75,6 +76,20 @@ def test_a_test_is_dropped_and_keeping_the_item_afterwards_contradicts_nothing(o
         "not the original benchmark, but revision 2. The verdicts so far come to 1 test dropped."
     )
     expect(page.locator(".version")).to_be_in_viewport()
+
+
+def test_what_a_revision_has_applied_stays_in_the_file(opened):
+    matrix = programs(NEAR_MISSES)
+    page, review = opened(matrix)
+    type_in(page, "t\n")
+    page, review = opened(irt.revise(matrix, review.path))
+    open_item(page, "p")
+    type_in(page, "k\n")
+    assert saved(review.path) == ["p drop me 3"]
+    open_item(page, "p")
+    page.locator(".tests select").press("End")  # The keys still work from the menu of tests.
+    type_in(page, "t2 4\n")
+    assert saved(review.path) == ["p drop me 3 | 2 | 4"]
 
 
 @pytest.mark.parametrize(

@@ -24,37 +24,62 @@ def test_a_key_chooses_a_verdict_and_enter_records_it_with_the_note(opened):
 
 
 @pytest.mark.parametrize(
-    "words",
-    ["answer is ambiguous", "add a figure", "a figure", "cannot tell", "unclear", "2 are right"],
+    "words", ["answer is ambiguous", "add a figure", "a figure", "cannot tell", "dud", "key's odd"]
 )
-def test_words_typed_outside_a_field_are_a_note_and_never_a_verdict(opened, words):
+def test_words_that_start_like_a_verdict_record_nothing_unless_confirmed(opened, words):
     page, review = opened()
-    type_in(page, "k\n")
-    page.keyboard.type(words)
-    expect(page.locator("#note")).to_have_value(words)
+    type_in(page, f"{words}\n")
+    expect(status(page)).to_contain_text(f"or Escape if you meant “{words}” as a note.")
+    assert saved(review.path) == []
+    page.keyboard.press("Escape")
+    type_in(page, "\n")
+    assert saved(review.path) == [f"q00 {words} me"]
+    expect(page.locator("h2 .id")).to_have_text("q00")
+
+
+@pytest.mark.parametrize("words", ["wrong key", "unclear", "should be B", "2 are right"])
+def test_other_words_typed_outside_a_field_are_a_note(opened, words):
+    page, review = opened()
+    type_in(page, f"k\n{words}")
     assert saved(review.path) == ["q00 keep me"]
     type_in(page, "\n")
     assert saved(review.path) == ["q00 keep me", f"q01 {words} me"]
-    expect(page.locator("h2 .id")).to_have_text("q01")
 
 
-def test_a_word_made_only_of_shortcuts_takes_a_second_enter(opened):
+def test_a_word_made_only_of_shortcuts_undoes_nothing(opened):
     page, review = opened()
-    type_in(page, "dud\n")
-    expect(status(page)).to_contain_text("Press Enter again, unless “dud” was meant as a word.")
-    page.keyboard.press("Escape")
-    type_in(page, "\n")
-    assert saved(review.path) == []
-    type_in(page, "dk\n")  # A change of mind is no word.
+    type_in(page, "k\nsuu\n")
+    expect(status(page)).to_contain_text("Press Enter again to undo")
     assert saved(review.path) == ["q00 keep me"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "row"),
+    [
+        ("dk\n", "keep"),
+        ("ca\n", "rekey A"),
+        ("cB\tsouth\n", "rekey B south"),
+        ("dbad question\n\n", "drop bad question"),
+        ("dstuck on it\n\n", "drop stuck on it"),
+        ("dVague\n", "drop Vague"),
+    ],
+)
+def test_what_follows_a_verdicts_letter_is_its_key_its_note_or_a_change_of_mind(opened, keys, row):
+    page, review = opened()
+    type_in(page, keys)
+    assert saved(review.path) == [f"q00 {row} me"]
 
 
 def test_a_note_typed_a_while_after_a_verdict_is_on_the_same_item(opened):
     page, review = opened()
-    page.click("#drop")
+    type_in(page, "d")
     page.wait_for_timeout(800)
-    type_in(page, "key is odd\n")
-    assert saved(review.path) == ["q00 drop key is odd me"]
+    type_in(page, "vague")
+    expect(page.locator("#note")).to_have_value("vague")
+    type_in(page, "\n\n")
+    page.click("#keep")
+    type_in(page, "fine\n")
+    assert saved(review.path) == ["q00 drop vague me", "q01 keep fine me"]
 
 
 def test_quick_clicks_all_count_but_a_double_one_decides_once(opened):
@@ -138,7 +163,7 @@ def test_a_past_verdict_is_found_and_changed_after_a_restart(opened):
     page, review = opened()
     type_in(page, "k\nd\nk\n")
     page, review = opened()
-    type_in(page, "f\n")
+    type_in(page, "f")
     expect(page.locator("#matches .tag")).to_have_text(["keep", "drop", "keep"])
     page.fill("#query", "Q01 drop")
     expect(page.locator("#found")).to_have_text("Found 1 item.")
@@ -155,7 +180,7 @@ def test_a_search_shows_the_row_that_the_page_would_change(opened, tmp_path):
     write(tmp_path / "v.csv", "item,verdict,note,reviewer\nq05,,first look,\nq05,drop,vague,me\n")
     page, _ = opened()
     page.click("#find")
-    expect(page.locator("#matches li")).to_have_text(["q05 dropvague Question 5?"])
+    expect(page.locator("#matches li")).to_have_text(["q05 drop“vague” Question 5?"])
 
 
 def test_other_reviewers_verdicts_are_shown_and_left_alone(opened, tmp_path):
@@ -168,6 +193,7 @@ def test_other_reviewers_verdicts_are_shown_and_left_alone(opened, tmp_path):
     type_in(page, "k\n")
     open_item(page, "q00")
     expect(page.locator("#item")).to_contain_text("The reviewers disagree")
+    expect(page.locator("#progress")).to_contain_text("1 in dispute")
     assert saved(review.path) == ["q00 drop vague ann", "q00 keep me"]
 
 

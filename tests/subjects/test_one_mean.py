@@ -43,7 +43,7 @@ def test_the_card_of_a_revised_suite_gives_a_subject_one_figure_and_rank(revised
 
 
 def test_the_moves_of_a_selection_are_said_to_be_biased(revised_suite, tmp_path):
-    warning = "The results in this table chose these items"
+    warning = "These results were used to choose the items"
     assert warning in card_of(irt.select(simulate(12, 60).matrix, 20), tmp_path / "selected")
     assert warning not in card_of(revised_suite, tmp_path / "revised")
 

@@ -100,7 +100,7 @@ def test_the_methods_say_what_was_done_and_cite_just_that(kind):
         "trials, up to": ["trials", "mixed suite"],
         "without a response": ["missing cells"],
         "mean over 2 benchmarks": ["mixed suite"],
-        "prepared as follows": ["revision", "mixed suite"],
+        ", giving 12 subjects": ["revision", "mixed suite"],
     }.items():
         assert (words in paragraph) == (kind in kinds), words
     cited = re.findall(r"\((\w+)[^()]*, (\d{4})\)", paragraph)

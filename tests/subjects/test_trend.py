@@ -387,7 +387,7 @@ def test_a_fall_to_nothing_that_lasts_is_listed_however_unsteady_the_runs_were()
 
 def test_crashes_are_named_apart_from_odd_runs():
     conclusion = irt.trend(history(-99.0 * (NIGHTS == 5) - 1.5 * (NIGHTS == 17))).conclusion
-    assert "1 run that solved nothing, and probably crashed: s0005." in conclusion
+    assert "solved nothing while the runs around did better: s0005." in conclusion
     assert "1 brief dip or spike: s0017." in conclusion
 
 

@@ -30,5 +30,6 @@ def open_item(page, item):
     page.click("#find")
     page.fill("#query", item)
     page.keyboard.press("Enter")
-    page.wait_for_function("(id) => document.querySelector('h2 .id')?.textContent === id", arg=item)
+    page.wait_for_selector("#finder", state="hidden")
     ready(page)
+    assert page.inner_text("h2 .id") == item

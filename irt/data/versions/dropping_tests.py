@@ -89,7 +89,9 @@ def tests_named(typed: str, present: list[str]) -> list[str]:
     """Split a reviewer's text into names of tests. A spreadsheet may write 3 as `'3` or `3.0`."""
     if typed in present:
         return [typed]
-    names = re.split(r"\s*[|,;]\s*", typed.strip())
+    # Spaces part names too, unless a test's own name has one.
+    has_spaced_name = any(" " in name for name in present)
+    names = re.split(r"\s*[|,;]\s*" if has_spaced_name else r"\s*[|,;\s]\s*", typed.strip())
     return [
         name if name in present else name.removeprefix("'").removesuffix(".0") for name in names
     ]

@@ -50,8 +50,8 @@ def _how_it_was_made(selection: Selection) -> str:
     if selection.n_required:
         clauses.append(f"with {selection.n_required:,} named to stay")
     if selection.n_barred:
-        barred = count(selection.n_barred, "suspect or copy", "suspects or copies")
-        clauses.append(f"without {barred}")
+        barred = count(selection.n_barred, "suspect or duplicate", "suspects or duplicates")
+        clauses.append(f"passing over {barred}")
     return ", ".join(clauses)
 
 

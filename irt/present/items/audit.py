@@ -127,7 +127,7 @@ def doubted_items(audited: pd.DataFrame, noun: str) -> str:
     sign_of_flag = {
         "misgraded": "most passes or most failures are false",
         "weak_tests": "a wrong program can pass",
-        "faulty_test": "the closest attempts all fail one test",
+        "faulty_test": "the closest attempts all fail the same few tests",
         "several_outputs": "several outputs may be right",
         "disputed_key": f"{noun}s agree on another answer",
         "inverted": f"weaker {noun}s do better",

@@ -72,10 +72,13 @@ def findings(explained: ExplainedDifficulty) -> list[str]:
 def effects_table(explained: ExplainedDifficulty) -> Table:
     """Describe the attributes' effects, with the smallest p-value first."""
     note = (
-        "An effect is how much harder than average such items are, on the scale of ability. For a "
-        "number or a date, it is the change over the step that is named. It need not be a cause."
+        "An effect is how much harder than average such items are, on the scale of ability. It "
+        "need not be a cause."
     )
-    if len(explained.predictor.features.attributes) > 1:
+    attributes = explained.predictor.features.attributes
+    if not all(isinstance(attribute, Category) for attribute in attributes):
+        note += " For a number or a date, it is the effect of the increase that the row names."
+    if len(attributes) > 1:
         effect_columns = [
             columns.figure("plain_effect", "alone", SIGNED),
             columns.figure("effect", "adjusted", SIGNED),

@@ -97,7 +97,7 @@ def _clause(evidence: Evidence, noun: str, scale: Scale) -> str:
         case Inverted():
             return _inverted(evidence, noun, scale)
         case DisputedKey():
-            return _disputed_key(evidence)
+            return _disputed_key(evidence, noun)
         case SureFailure():
             return _sure_failure(evidence, is_key_named=False)
         case SurprisingFailure():
@@ -140,10 +140,12 @@ def _several_outputs(evidence: SeveralOutputs, noun: str) -> str:
     signs = []
     fail = "of the stronger half fail with"
     if evidence.n_reordered > 1:
-        signs.append(f"{count(evidence.n_reordered, noun)} {fail} the right words in another order")
+        signs.append(
+            f"{count(evidence.n_reordered, noun)} {fail} the right output in another order"
+        )
     elif evidence.n_alike > 1:
         signs.append(
-            f"{count(evidence.n_alike, noun)} {fail} output that is laid out like the expected one"
+            f"{count(evidence.n_alike, noun)} {fail} other values, but as many as expected"
         )
     if evidence.is_allowed:
         signs.append("the statement allows a choice")
@@ -186,10 +188,10 @@ def _inverted(evidence: Inverted, noun: str, scale: Scale) -> str:
     return f"weaker {noun}s do better: {weakest}, but {strongest}"
 
 
-def _disputed_key(evidence: DisputedKey) -> str:
+def _disputed_key(evidence: DisputedKey, noun: str) -> str:
     votes = f"{evidence.n_votes:,} of {evidence.n_answers:,} answers are {quoted(evidence.answer)}"
     if evidence.n_copies:
-        votes += f" ({count(evidence.n_copies, 'near copy', 'near copies')} among them)"
+        votes += f" ({evidence.n_copies:,} from a near copy of another {noun})"
     if evidence.matches_key:
         return f"{votes}, which matches the key yet fails: check the grader"
     clause = f"{votes}, which fails"
@@ -224,7 +226,7 @@ def _surprising_failure(evidence: SurprisingFailure, noun: str, scale: Scale) ->
     expected = f"about {evidence.n_expected:,.0f}" if evidence.n_expected >= 0.5 else "none"
     return (
         f"{strongest}, which is a surprise. They do this badly on {count(evidence.n_seen, 'item')}"
-        f"{where}, and the difficulty of the others would explain {expected} of those"
+        f"{where}, where {expected} would be expected from how hard the other items are"
     )
 
 

@@ -42,8 +42,8 @@ def similarity_table(alike: AlikePairs, matrix: ResponseMatrix) -> Table:
         lead.append("This takes all the benchmarks together, while the audit takes each alone.")
     notes = [
         "The correlation is that of two subjects' surprises: their results, less what their "
-        f"abilities predict. A near copy has one clearly above {COPY_CORRELATION}, or the very "
-        "same responses."
+        f"abilities predict. A near copy has one clearly above {COPY_CORRELATION}, or more "
+        "identical responses than chance could give."
     ]
     cells = cells_of(matrix)
     if cells.repeated or not cells.is_binary:  # Two results can then agree in part.
@@ -95,8 +95,8 @@ def _how_many_agree(alike: AlikePairs, noun: str) -> str:
     decimals = 1 if n_subjects < _MANY_SUBJECTS else 0
     return (
         f"{how_many} of {count(alike.residuals.n_pairs, 'pair')} clearly {agree} beyond what their "
-        f"abilities explain. So the {n_subjects:,} {noun}s tell at most as much about the items as "
-        f"{alike.n_independent:,.{decimals}f} independent ones would."
+        f"abilities explain. So as evidence on the items, the {n_subjects:,} {noun}s count as at "
+        f"most {alike.n_independent:,.{decimals}f} independent ones."
     )
 
 

@@ -31,8 +31,8 @@ TERMS = [
     Term(
         "Advantage",
         ("advantage",),
-        "How much easier an item is for one group of subjects than for others of equal ability. It "
-        "is in logits: an advantage of 0.7 doubles the odds of passing.",
+        "How much easier an item is for one group of subjects than for others of equal ability. An "
+        "advantage of 0.7 doubles the odds of passing.",
     ),
     Term(
         "Anchor",
@@ -69,6 +69,7 @@ TERMS = [
         'top", with too many subjects that may be first. One that is "healthy" is neither.',
     ),
     Term("Confidence", ("confidence",), "A model's own probability for the answer that it gave."),
+    Term("Converged", ("converged",), "The search for the best estimates has settled."),
     Term("Coverage", ("coverage",), "The share of the items that a subject ran."),
     Term(
         "Difficulty",
@@ -99,6 +100,7 @@ TERMS = [
         ("floor", "guessing"),
         "What even a far weaker subject is expected to get, by guessing or by doing nothing.",
     ),
+    Term("Grader", ("grader",), "The program or model that decided which attempts pass."),
     Term(
         "Group accuracy",
         ("group accuracy",),
@@ -149,6 +151,7 @@ TERMS = [
         ("near cop",),
         "A subject whose results follow another's far more closely than their abilities explain.",
     ),
+    Term("Outlier", ('id="trend"',), "A single run that is far from those before and after it."),
     Term(
         "Pass@k, pass^k",
         ("pass@", "pass^"),
@@ -173,11 +176,18 @@ TERMS = [
         "between subjects that is not noise. Under 0.8, their order is shaky.",
     ),
     Term(
+        "Revision",
+        ("revision",),
+        "A new version of the benchmark, in which reviewers' verdicts have been applied. A verdict "
+        "keeps an item, changes its key, or drops it or some of its tests.",
+    ),
+    Term(
         "Saturated",
         ("saturated",),
         "A benchmark is saturated when its best subjects have solved nearly all that can be "
         "solved, or when it can no longer tell them apart.",
     ),
+    Term("Series", ("a series",), "The runs of one model or agent, in the order of time."),
     Term(
         "Solvable",
         ("solvable",),

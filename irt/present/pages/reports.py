@@ -118,7 +118,7 @@ def report_html(study: Study, links: dict[str, str] | None = None, gallery_link:
     return render_page(
         "report.html",
         _STYLES,
-        _SCRIPTS if data is None else _SCRIPTS + _EXPLORER_SCRIPTS,
+        [*_SCRIPTS, *(_EXPLORER_SCRIPTS if data else []), "report/ready.js"],
         sections=_render_sections(study, common_variables),
         formulas=formulas_in(_typeset_texts(matrix, data)),
         gallery_link=gallery_link,

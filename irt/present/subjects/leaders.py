@@ -40,7 +40,7 @@ def leaders_in_brief(contests: Contests) -> list[str]:
             scopes.append("among the full runs")
         sentences.append(_lead_in_brief(contest, contests, " ".join(["", *scopes])))
     if _items_were_chosen(contests):
-        sentences.append("The items were chosen by earlier results, which are therefore biased.")
+        sentences.append("Results that were used to choose the items are biased.")
     return sentences
 
 

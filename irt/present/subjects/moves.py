@@ -63,7 +63,7 @@ def last_version_table(
         )
     if moves.index.isin(subjects_that_chose(facts.history)).any():
         notes.append(
-            "The results in this table chose these items, so the results after that are biased."
+            "These results were used to choose the items, so the later figures are biased."
         )
     version = "selection" if steps[-1].action == "choose" else "revision"
     return Table(

@@ -316,8 +316,8 @@ def _remarks(trend: TrendAnalysis) -> list[str]:
     crashed = outliers.index[outliers["blank"]]
     if len(crashed):
         sentences.append(
-            f"The trend leaves out {count(len(crashed), 'run')} that solved nothing, and probably "
-            f"crashed: {listing(crashed, _MOST_LISTED)}."
+            f"The trend leaves out {count(len(crashed), 'run')} that probably crashed, having "
+            f"solved nothing while the runs around did better: {listing(crashed, _MOST_LISTED)}."
         )
     odd = outliers.index[~outliers["blank"]]
     if len(odd):

@@ -38,11 +38,15 @@ def _where_items_lie(fit: Fit) -> str:
         return ""
     below = (difficulty < ability.min()).mean()
     above = (difficulty > ability.max()).mean()
-    return (
+    sentences = [
         f"Of the {count(len(difficulty), 'item')} drawn, {percent(1 - below - above, 0)} are "
-        f"within the subjects' range of ability. {percent(below, 0)} are easy even for the weakest "
-        f"subject, and {percent(above, 0)} are hard even for the strongest."
-    )
+        "within the subjects' range of ability."
+    ]
+    if below:
+        sentences.append(f"Even the weakest subject finds {percent(below, 0)} easy.")
+    if above:
+        sentences.append(f"Even the strongest finds {percent(above, 0)} hard.")
+    return " ".join(sentences)
 
 
 def _where_items_tell_most(fit: Fit, subject_noun: str) -> str:

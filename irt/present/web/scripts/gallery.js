@@ -23,3 +23,5 @@ if (finder) {
   finder.addEventListener("submit", (event) => event.preventDefault());
   finder.addEventListener("input", filterCards);
 }
+// Programs that print the page wait for this mark.
+document.body.dataset.ready = "true";

@@ -94,5 +94,3 @@ addEventListener("popstate", () => explorer.followAddress({ isPageOpening: false
 
 showTierLegend(reportMatrix.tiers);
 explorer.followAddress({ isPageOpening: true });
-// Programs that print the page wait for this mark.
-document.body.dataset.ready = "true";

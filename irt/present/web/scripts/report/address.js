@@ -2,7 +2,10 @@
 // Back works. Its parameters follow the #. The lists and the explorer each have some of their own,
 // and leave the others alone.
 
-/* exported pageAddress, parametersOf */
+/* exported SECTION_PARAMETER, pageAddress, parametersOf */
+
+/** Names the section that the user went to. Any later change takes it out of the address. */
+const SECTION_PARAMETER = "section";
 
 // An entry of the browser's history has this state once the page has shown it.
 const SEEN = "seen";
@@ -29,6 +32,7 @@ class PageAddress {
    */
   record(changes, kindOfChange) {
     const parameters = parametersOf(location);
+    parameters.delete(SECTION_PARAMETER);
     for (const [name, value] of Object.entries(changes)) {
       parameters.delete(name);
       if (value !== "") parameters.append(name, value);

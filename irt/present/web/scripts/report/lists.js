@@ -34,6 +34,7 @@ const ROWS_PER_PAGE = 25;
 const MORE_PAGES = 4;
 // A table with more columns is styled as wide: its names stay in place while it scrolls sideways.
 const MOST_COLUMNS_OF_NARROW_TABLE = 8;
+const KINDS_OF_FIGURES = /^(number|interval)/;
 const KINDS_THAT_HEAD_A_ROW = ["name", "item"];
 
 /** A table with its search box and buttons. `rows` holds the rows that match, in their order. */
@@ -203,7 +204,9 @@ class List {
   }
 
   #searchedTexts(row) {
-    return this.columns.flatMap((column) => column.searched?.(row) ?? column.text(row));
+    // Figures are not searched, or "opus 4.5" would find any opus that has 4.5 among its results.
+    const worded = this.columns.filter((column) => !KINDS_OF_FIGURES.test(column.kind));
+    return worded.flatMap((column) => column.searched?.(row) ?? column.text(row));
   }
 
   /**

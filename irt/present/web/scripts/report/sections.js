@@ -7,7 +7,7 @@
 /* global Matrix -- report/matrix.js */
 /* global List -- report/lists.js */
 /* global listColumns -- report/columns.js */
-/* global pageAddress, parametersOf -- report/address.js */
+/* global SECTION_PARAMETER, pageAddress, parametersOf -- report/address.js */
 /* global setUpPrinting -- report/printing.js */
 /* exported reportMatrix, reportLists */
 
@@ -47,18 +47,13 @@ function recordState(id, { query, sort }, changedField) {
   pageAddress.record({ [`${id}.q`]: query, [`${id}.sort`]: sort || "" }, kindOfChange);
 }
 
-/** Scroll to the first list that the address searches or sorts, if there is one. */
-function scrollToListInAddress() {
-  const named = [...reportLists].find(([, { state }]) => state.query || state.sort);
-  if (named) byId(named[0]).scrollIntoView();
-}
-
-/** Make the links to sections scroll without replacing the address, which holds the selection. */
+/** Make the links to sections add to the address, and not replace the selection that it holds. */
 function setUpSectionLinks() {
   for (const link of document.querySelectorAll("a[data-place]")) {
     link.addEventListener("click", (event) => {
       event.preventDefault();
       const section = byId(link.hash.slice(1));
+      pageAddress.record({ [SECTION_PARAMETER]: section.id }, "");
       section.tabIndex = -1;
       section.focus({ preventScroll: true, focusVisible: false });
       section.scrollIntoView();
@@ -70,6 +65,3 @@ setUpSamples();
 await setUpLists();
 setUpPrinting([...reportLists.values()]);
 setUpSectionLinks();
-scrollToListInAddress();
-// Programs that print the page wait for this mark. With a matrix, the explorer sets it.
-if (!reportMatrix) document.body.dataset.ready = "true";

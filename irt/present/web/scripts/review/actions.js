@@ -42,7 +42,6 @@ async function perform(action) {
 async function save() {
   if (desk.fieldOfChoice?.value.trim() === "") {
     desk.fieldOfChoice.focus();
-    desk.sayWhatSavingDoes();
     return;
   }
   // A choice that could not be given leaves none, and must not take away a saved verdict.

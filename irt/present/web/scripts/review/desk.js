@@ -75,6 +75,11 @@ class Desk {
     return FIELD_OF_CHOICE[this.choice];
   }
 
+  /** Say whether a choice needs a field besides the note. */
+  hasField(choice) {
+    return choice in FIELD_OF_CHOICE;
+  }
+
   /** Whether the typed note differs from the saved one. */
   get hasNewNote() {
     return this.screen.item !== null && noteField.value.trim() !== this.screen.entry.note;
@@ -126,8 +131,7 @@ class Desk {
   sayWhatSavingDoes() {
     const { item } = this.screen;
     if (this.fieldOfChoice?.value.trim() === "") {
-      const isInField = document.activeElement === this.fieldOfChoice;
-      say(`${isInField ? "Type" : "Press Tab, and type"} ${WANTED_BY_CHOICE[this.choice]}.`);
+      say(`Type ${WANTED_BY_CHOICE[this.choice]}.`);
     } else if (this.choice) {
       say(`Save will record “${entryInWords(this.entry)}” for ${item}.`);
     } else if (this.hasNewNote) {

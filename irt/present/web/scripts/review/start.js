@@ -6,19 +6,20 @@
 /* global memory, showItem, focusItem, keepDraft -- review/screen.js */
 /* global perform, isBusy, save, skip, undo, revisitSkipped -- review/actions.js */
 /* global openFinder -- review/finder.js */
-/* global onReviewKey, forgetTyping -- review/keys.js */
+/* global onReviewKey, forgetTyping, askIfWord -- review/keys.js */
 
 /** Do something on each click of a button, except while an action is under way. */
 function onClick(clicked, react) {
   clicked.addEventListener("click", () => {
-    if (!isBusy()) react();
+    if (isBusy()) return;
+    forgetTyping();
+    react();
   });
 }
 
 function chooseByButton(choice) {
   desk.choose(choice);
   desk.fieldOfChoice?.focus();
-  if (desk.choice) desk.sayWhatSavingDoes();
 }
 
 async function showNextItem() {
@@ -38,7 +39,9 @@ byId("finder").addEventListener("close", focusItem);
 
 byId("desk").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (!isBusy()) perform(save);
+  if (isBusy() || askIfWord()) return;
+  forgetTyping();
+  perform(save);
 });
 byId("desk").addEventListener("input", () => {
   keepDraft();
@@ -46,7 +49,7 @@ byId("desk").addEventListener("input", () => {
   desk.sayWhatSavingDoes();
 });
 addEventListener("keydown", onReviewKey);
-addEventListener("pointerdown", forgetTyping);
+byId("item").addEventListener("pointerdown", forgetTyping);
 // The browser then asks before it closes a tab that holds an unsaved note.
 addEventListener("beforeunload", (event) => {
   if (memory.drafts.length > 0) event.preventDefault();

@@ -64,7 +64,8 @@ function testsPart(tested, suspectTests) {
     { class: "tests" },
     html("h3", {}, `${counted(attempts.length, "attempt")} on ${counted(tests.length, "test")}`),
     grid.nodes,
-    html("p", { class: "most-failed" }, mostFailedInWords(mostFailed, showTest)),
+    attempts.length > 1 &&
+      html("p", { class: "most-failed" }, mostFailedInWords(mostFailed, showTest)),
     html("label", {}, "Show ", menu),
     card,
   );
