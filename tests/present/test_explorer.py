@@ -108,6 +108,12 @@ def test_a_suites_benchmarks_are_named_in_sight_however_tall_the_picture(visit, 
         expect(heading).to_be_in_viewport(ratio=1)
         assert heading.evaluate(is_uncut)
 
+    page.emulate_media(media="print")
+    page.evaluate("document.querySelector('main').style.width = '300px'")
+    last = page.locator("#headings .benchmark").last.bounding_box()
+    picture = page.locator("#picture").bounding_box()
+    assert last["x"] + last["width"] == pytest.approx(picture["x"] + picture["width"], abs=3)
+
 
 def test_a_link_keeps_its_view_though_the_selected_cell_is_out_of_sight(visit, report, agents):
     easiest = agents.wide().mean().idxmax()

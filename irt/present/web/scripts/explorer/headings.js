@@ -10,8 +10,10 @@ const ROOM_AROUND_NAME = 8; // in CSS pixels
 function showHeadings(view, layout) {
   const { matrix, items, itemsInSight } = view;
   const { area } = layout;
+  // Places are shares of the width, so that they still hold when the picture is shrunk for paper.
+  const across = (pixels) => `${(100 * pixels) / layout.width}%`;
   const figureName = html("span", { class: "figure-name" }, view.nameOfRowFigure);
-  figureName.style.width = `${layout.margin}px`;
+  figureName.style.width = across(layout.margin);
   const strip = byId("headings");
   strip.replaceChildren(figureName);
   strip.style.top = `${document.querySelector("nav").offsetHeight}px`;
@@ -26,8 +28,8 @@ function showHeadings(view, layout) {
   const columnWidth = area.width / itemsInSight.length;
   for (const { name, firstColumn, nColumns } of benchmarkRuns(matrix, itemsInSight)) {
     const heading = html("span", { class: "benchmark", title: name }, html("bdi", {}, name));
-    heading.style.left = `${area.left + firstColumn * columnWidth}px`;
-    heading.style.width = `${nColumns * columnWidth}px`;
+    heading.style.left = across(area.left + firstColumn * columnWidth);
+    heading.style.width = across(nColumns * columnWidth);
     strip.append(heading);
   }
 }

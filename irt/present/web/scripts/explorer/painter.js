@@ -66,6 +66,7 @@ class Painter {
     canvas.style.height = `${height}px`;
     canvas.width = Math.round(layout.width * devicePixelRatio);
     canvas.height = Math.round(height * devicePixelRatio);
+    canvas.closest("#figure").style.setProperty("--aspect-ratio", layout.width / height);
     context.scale(devicePixelRatio, devicePixelRatio);
     context.font = layout.font;
     context.imageSmoothingEnabled = false;

@@ -25,8 +25,9 @@ let typing = null;
 class Typing {
   /** What was typed outside any field. */
   letters = "";
-  /** The field in which the typing went on, and the length of what that held besides. */
+  /** The field in which the typing went on, what that held before, and where the typing starts. */
   field = null;
+  fieldBefore = "";
   startInField = 0;
   /** Whether the reviewer has been asked if it was a word. */
   wasAsked = false;
@@ -42,6 +43,7 @@ class Typing {
   /** Take the first letter for a verdict, and go on with the rest in its field or in the note. */
   continueInField() {
     this.field = desk.fieldOfChoice ?? noteField;
+    this.fieldBefore = this.field.value;
     const kept = this.field === noteField && this.noteBefore ? `${this.noteBefore} ` : "";
     this.startInField = kept.length;
     putInField(this.field, kept + this.letters.slice(1));
@@ -50,7 +52,7 @@ class Typing {
   /** Take it all for words of the note, and let it choose nothing. */
   moveToNote() {
     const note = `${this.noteBefore} ${this.text}`.trimStart();
-    if (this.field) this.field.value = "";
+    if (this.field) this.field.value = this.fieldBefore;
     desk.setChoice(this.choiceBefore);
     if (!noteField.disabled) putInField(noteField, note);
   }
