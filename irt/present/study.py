@@ -15,7 +15,7 @@ from irt.data import ResponseMatrix, cells_of
 from irt.data.columns.naming import display_names
 from irt.data.suite import each_benchmark
 from irt.data.versions.verdicts import Sources, Verdicts
-from irt.errors import Notice, collecting_notices, notify
+from irt.errors import Notice, collecting_notices, in_shell, notify
 from irt.io.paths import PathLike
 from irt.items.audit import Audit
 from irt.items.audit.case import ENOUGH_SUBJECTS, Case
@@ -35,6 +35,7 @@ from irt.present.items.audit import (
 from irt.present.items.checks import checks_frame, finding, on_hard_benchmarks
 from irt.present.items.health import health_headline
 from irt.present.items.item_view import ItemView, view_of
+from irt.present.opinions import opinions_by_item
 from irt.present.subjects.leaders import who_leads
 from irt.present.subjects.ranking import findings_of
 from irt.subjects.labels.reading import Labels
@@ -92,8 +93,9 @@ class Study:
 
     @property
     def why_no_fit(self) -> str:
-        """A sentence on why the matrix allows no fit, or "" if there is one."""
-        return "" if self.fit else str(self._fit_or_error)
+        """A sentence for a page on why the matrix allows no fit, or "" if there is one."""
+        error = self._fit_or_error
+        return error.spelt(in_shell) if isinstance(error, NoScaleError) else ""
 
     # The subjects.
 
@@ -150,6 +152,11 @@ class Study:
     def opinions(self) -> pd.DataFrame:
         """The model judges' opinions, with a row for each item and judge."""
         return self.audit.opinions
+
+    @cached_property
+    def worded_opinions(self) -> pd.DataFrame:
+        """The `summary` and the `lines` of the opinions on each item that has any."""
+        return opinions_by_item(self.opinions)
 
     @cached_property
     def _reasons(self) -> "pd.Series[str]":

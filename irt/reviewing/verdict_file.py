@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 
 import pandas as pd
 
+from irt.data.benchmark import Erratum
 from irt.data.columns.answers import KEY_JOINT, normal_form
 from irt.data.versions.dropping_tests import checked_tests, tests_named
 from irt.data.versions.new_keys import checked_key
@@ -46,6 +47,7 @@ class Entry(NamedTuple):
         return in_words(self.verdict, self.new_key, self.test)
 
     def with_note(self, note: str) -> Self:
+        """Return the same verdict with another note."""
         return self._replace(note=note.strip())
 
 
@@ -86,11 +88,10 @@ class VerdictFile:
         """
         if item not in self.table.matrix.items.index:
             raise IrtError(f"This matrix has no item {quoted(item)}.")
-        changes_only_note = entry.with_note("") == seen.with_note("")
-        if changes_only_note or (entry.verdict == "keep" and self._was_applied(item, seen)):
-            entry = seen.with_note(entry.note)
-        else:
-            entry = self._checked(item, entry, seen)
+        try:
+            entry = self._as_stored(item, entry, seen)
+        except IrtError as error:
+            raise IrtError(f"Nothing was saved. {error.message}") from None
         with self.table.editing() as rows:
             row, current = self._own_row(rows, item)
             if current not in (seen, entry):
@@ -118,7 +119,7 @@ class VerdictFile:
             as_typed = read_by_item(numbered, "verdicts", ["verdict"])
         entries = tidied(with_ids_restored(as_typed, rows.items))
         entries[_ROW] = as_typed[_ROW].to_numpy(int)
-        entries["is_own"] = entries["reviewer"].isin(["", self.reviewer])
+        entries["is_own"] = entries["reviewer"].str.casefold().isin(["", self.reviewer.casefold()])
         return entries
 
     def _own_row(self, rows: Rows, item: str) -> tuple[int | None, Entry]:
@@ -130,17 +131,27 @@ class VerdictFile:
         last = own.iloc[-1]
         return int(last[_ROW]), Entry(*last[list(Entry._fields)])
 
+    def _as_stored(self, item: str, entry: Entry, seen: Entry) -> Entry:
+        """Return what the file should hold. Only a verdict that is new to the matrix is checked."""
+        if entry.verdict == "keep" and self._was_applied(item, seen):
+            return seen.with_note(entry.note)
+        if entry.with_note("") == seen.with_note("") or self._was_applied(item, entry):
+            return entry.with_note(entry.note)
+        return self._checked(item, entry, seen)
+
     def _was_applied(self, item: str, entry: Entry) -> bool:
         """Say whether an entry drops tests or changes the key, and a revision has done that."""
         if entry.test:
             gone = self._dropped_tests(item)
             return set(tests_named(entry.test, gone)) <= set(gone)
-        key = self.table.matrix.items.loc[item].get("key")
-        return entry.verdict == "rekey" and normal_form(entry.new_key) == normal_form(str(key))
+        new_keys = [erratum.new_key for erratum in self._errata(item) if erratum.new_key]
+        return bool(new_keys) and normal_form(entry.new_key) == normal_form(new_keys[-1])
 
     def _dropped_tests(self, item: str) -> list[str]:
-        errata = self.table.matrix.benchmark.errata
-        return [erratum.test for erratum in errata if erratum.item == item and erratum.test]
+        return [erratum.test for erratum in self._errata(item) if erratum.test]
+
+    def _errata(self, item: str) -> list[Erratum]:
+        return [erratum for erratum in self.table.matrix.benchmark.errata if erratum.item == item]
 
     def _checked(self, item: str, entry: Entry, seen: Entry) -> Entry:
         """Refuse an entry that `irt revise` cannot apply. Blank any field unused by its verdict."""
@@ -157,8 +168,6 @@ class VerdictFile:
             gone = self._dropped_tests(item)
             applied = [test for test in tests_named(seen.test, gone) if test in gone]
             tests = KEY_JOINT.join([*applied, *checked_tests(matrix, item, entry.test, gone)])
-            if not tests:
-                raise IrtError(f"A revision has dropped test {entry.test} already.")
         return Entry(entry.verdict, new_key, entry.note.strip(), tests)
 
 

@@ -41,7 +41,7 @@ def test_failure_on_an_easy_benchmark_is_evidence_and_is_put_in_numbers():
     assert sorted(audited.index[audited["assessment"] == "suspect"]) == found
     assert audited.loc["q0000", "reason"] == (
         "The 6 strongest models all fail it, which is a surprise. They do this badly on 12 items, "
-        "where none would be expected from how hard the other items are."
+        "and none would be expected from how hard the other items are."
     )
 
 

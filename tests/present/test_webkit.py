@@ -63,8 +63,10 @@ def test_a_review_records_what_was_meant(webkit, tmp_path):
         assert texts(webkit, ".test-card pre") == ["50", "100", "7"]
         type_in("a test is wrong", Keys.ENTER, then="Saved the note on p.")
         assert saved(review.path) == ["p a test is wrong me"]
-        type_in("t", Keys.ENTER, then="Saved “drop test 50” for p.")
-        type_in("u", Keys.ENTER, then="Undid “drop test 50” for p.")
+        type_in("5", Keys.ENTER, then="Saved “drop test 50” for p.")
+        ActionChains(webkit).key_down(Keys.CONTROL).send_keys("z").key_up(Keys.CONTROL).perform()
+        wait_for(webkit, "#status", "Undid “drop test 50” for p.")
+        wait_for(webkit, "body[data-ready]")
         webkit.find_element(By.ID, "keep").click()
         type_in(Keys.ENTER, then="Saved “keep” for p.")
         assert saved(review.path) == ["p keep a test is wrong me"]

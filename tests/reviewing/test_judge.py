@@ -10,7 +10,7 @@ import pytest
 import irt
 from tests.support import IRT, contents, noticed, refused, simulate, write
 from tests.support.quizzes import quiz
-from tests.support.reviews import open_item, saved, type_in
+from tests.support.reviews import UNDO, open_item, saved, type_in
 from tests.support.servers import serve
 
 pytest.importorskip("openai")
@@ -311,11 +311,11 @@ def test_a_review_goes_on_while_the_judge_writes_and_shows_each_opinion(api, ope
     with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.DEVNULL) as judging:
         n_verdicts = 0
         while judging.poll() is None:
-            type_in(page, "k\n")
+            type_in(page, "1\n")
             assert page.inner_text("#status").startswith("Saved “keep”")
             n_verdicts += 1
             if n_verdicts > 3:  # This keeps the queue from running out.
-                type_in(page, "u\n")
+                type_in(page, UNDO)
                 n_verdicts -= 1
     assert judging.returncode == 0
     assert len(saved(review.path)) == n_verdicts

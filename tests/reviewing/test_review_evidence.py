@@ -56,7 +56,7 @@ def test_the_failing_test_shows_its_input_and_what_was_expected_and_given(opened
 def test_a_test_is_dropped_and_keeping_the_item_afterwards_contradicts_nothing(opened, tmp_path):
     matrix = programs(NEAR_MISSES)
     page, review = opened(matrix)
-    type_in(page, "t")
+    type_in(page, "5")
     expect(page.locator("#test")).to_have_value("3")
     type_in(page, "\n")
     expect(page.locator("#status")).to_have_text("Saved “drop test 3” for p.")
@@ -67,7 +67,7 @@ def test_a_test_is_dropped_and_keeping_the_item_afterwards_contradicts_nothing(o
     page, review = opened(first)
     open_item(page, "p")
     expect(page.locator("#item")).to_contain_text("revised (test 3 dropped)")
-    type_in(page, "k\n")
+    type_in(page, "1\n")
     page.goto(irt.report(irt.revise(first, review.path), tmp_path / "r.html").as_uri())
     expect(page.locator("#errata [data-heading=Change] bdi")).to_have_text(
         ["Change", "test 3 dropped", "kept as revision 1 left it"]
@@ -81,14 +81,14 @@ def test_a_test_is_dropped_and_keeping_the_item_afterwards_contradicts_nothing(o
 def test_what_a_revision_has_applied_stays_in_the_file(opened):
     matrix = programs(NEAR_MISSES)
     page, review = opened(matrix)
-    type_in(page, "t\n")
+    type_in(page, "5\n")
     page, review = opened(irt.revise(matrix, review.path))
     open_item(page, "p")
-    type_in(page, "k\n")
+    type_in(page, "1\n")
     assert saved(review.path) == ["p drop me 3"]
     open_item(page, "p")
     page.locator(".tests select").press("End")  # The keys still work from the menu of tests.
-    type_in(page, "t2 4\n")
+    type_in(page, "52 4\n")
     assert saved(review.path) == ["p drop me 3 | 2 | 4"]
 
 
@@ -100,7 +100,7 @@ def test_no_test_is_offered_for_dropping_where_that_is_no_remedy(opened, item, t
     page, review = opened(programs(NEAR_MISSES, text))
     open_item(page, item)
     expect(page.locator("#trim")).to_be_disabled()
-    type_in(page, "t\n")
+    type_in(page, "5\n")
     expect(page.locator("#status")).to_contain_text(why)
     assert not saved(review.path)
 

@@ -3,8 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+import irt
 from tests.support import write
-from tests.support.reviews import open_item, ready, saved, type_in
+from tests.support.quizzes import quiz
+from tests.support.reviews import SKIP, UNDO, open_item, ready, saved, type_in
 
 
 def status(page):
@@ -13,58 +15,40 @@ def status(page):
 
 def test_a_key_chooses_a_verdict_and_enter_records_it_with_the_note(opened):
     page, review = opened()
-    type_in(page, "a")
-    expect(page.locator("[aria-pressed=true]")).to_have_text("a Rekey to B")
+    type_in(page, "3")
+    expect(page.locator("[aria-pressed=true]")).to_have_text("3 Rekey to B")
     expect(status(page)).to_have_text("Save will record “rekey to B” for q00.")
     assert saved(review.path) == []
-    type_in(page, "\n" + "d\tso vague\n")
+    type_in(page, "\n" + "2so vague\n")
     assert saved(review.path) == ["q00 rekey B me", "q01 drop so vague me"]
     expect(status(page)).to_have_text("Saved “drop” for q01.")
     expect(page.locator("#progress")).to_contain_text("2 of the last 2 flawed")
 
 
 @pytest.mark.parametrize(
-    "words", ["answer is ambiguous", "add a figure", "a figure", "cannot tell", "dud", "key's odd"]
+    "words",
+    ["answer is ambiguous", "add a figure", "keep", "2 are right", "3.5 too", "1/2", "4 or 5"],
 )
-def test_words_that_start_like_a_verdict_record_nothing_unless_confirmed(opened, words):
+def test_words_typed_outside_a_field_are_a_note_and_never_a_verdict(opened, words):
     page, review = opened()
-    type_in(page, f"{words}\n")
-    expect(status(page)).to_contain_text(f"or Escape if you meant “{words}” as a note.")
+    type_in(page, words)
     assert saved(review.path) == []
-    page.keyboard.press("Escape")
     type_in(page, "\n")
     assert saved(review.path) == [f"q00 {words} me"]
     expect(page.locator("h2 .id")).to_have_text("q00")
 
 
-@pytest.mark.parametrize("words", ["wrong key", "unclear", "should be B", "2 are right"])
-def test_other_words_typed_outside_a_field_are_a_note(opened, words):
-    page, review = opened()
-    type_in(page, f"k\n{words}")
-    assert saved(review.path) == ["q00 keep me"]
-    type_in(page, "\n")
-    assert saved(review.path) == ["q00 keep me", f"q01 {words} me"]
-
-
-def test_a_word_made_only_of_shortcuts_undoes_nothing(opened):
-    page, review = opened()
-    type_in(page, "k\nsuu\n")
-    expect(status(page)).to_contain_text("Press Enter again to undo")
-    assert saved(review.path) == ["q00 keep me"]
-
-
 @pytest.mark.parametrize(
     ("keys", "row"),
     [
-        ("dk\n", "keep"),
-        ("ca\n", "rekey A"),
-        ("cB\tsouth\n", "rekey B south"),
-        ("dbad question\n\n", "drop bad question"),
-        ("dstuck on it\n\n", "drop stuck on it"),
-        ("dVague\n", "drop Vague"),
+        ("21\n", "keep"),
+        ("4a\n", "rekey A"),
+        ("4B\tsouth\n", "rekey B south"),
+        ("2bad question\n", "drop bad question"),
+        ("key is wrong\n3\n", "rekey B key is wrong"),
     ],
 )
-def test_what_follows_a_verdicts_letter_is_its_key_its_note_or_a_change_of_mind(opened, keys, row):
+def test_what_follows_a_digit_is_its_key_its_note_or_a_change_of_mind(opened, keys, row):
     page, review = opened()
     type_in(page, keys)
     assert saved(review.path) == [f"q00 {row} me"]
@@ -72,14 +56,31 @@ def test_what_follows_a_verdicts_letter_is_its_key_its_note_or_a_change_of_mind(
 
 def test_a_note_typed_a_while_after_a_verdict_is_on_the_same_item(opened):
     page, review = opened()
-    type_in(page, "d")
+    type_in(page, "2")
     page.wait_for_timeout(800)
-    type_in(page, "vague")
-    expect(page.locator("#note")).to_have_value("vague")
-    type_in(page, "\n\n")
+    type_in(page, "vague\n")
     page.click("#keep")
-    type_in(page, "fine\n")
-    assert saved(review.path) == ["q00 drop vague me", "q01 keep fine me"]
+    type_in(page, "as is\n")
+    assert saved(review.path) == ["q00 drop vague me", "q01 keep as is me"]
+
+
+def test_escape_takes_back_a_choice_and_closes_the_search(opened):
+    page, review = opened()
+    type_in(page, "2")
+    page.keyboard.press("Escape")
+    type_in(page, "\n/q0")
+    page.keyboard.press("Escape")
+    expect(page.locator("#finder")).to_be_hidden()
+    assert saved(review.path) == []
+
+
+def test_a_change_to_an_applied_key_can_be_undone(opened):
+    page, review = opened()
+    type_in(page, "3\n")
+    page, review = opened(irt.revise(quiz(), review.path))
+    open_item(page, "q00")
+    type_in(page, f"2\n{UNDO}")
+    assert saved(review.path) == ["q00 rekey B me"]
 
 
 def test_quick_clicks_all_count_but_a_double_one_decides_once(opened):
@@ -111,9 +112,9 @@ def test_a_note_on_an_undecided_item_is_saved_on_leaving_it(opened, leave):
 
 def test_an_unsaved_note_outlasts_an_undo(opened):
     page, review = opened()
-    type_in(page, "k\nhalf a thought")
+    type_in(page, "1\nhalf a thought")
     page.click("#undo")
-    type_in(page, "d\n")
+    type_in(page, "2\n")
     expect(page.locator("#note")).to_have_value("half a thought")
     assert saved(review.path) == ["q00 drop me"]
 
@@ -121,9 +122,9 @@ def test_an_unsaved_note_outlasts_an_undo(opened):
 def test_undo_names_each_step_and_leaves_no_row_behind(opened):
     page, review = opened()
     untouched = review.path.read_bytes()
-    type_in(page, "a\n" + "s\n")
+    type_in(page, "3\n" + SKIP)
     open_item(page, "q00")
-    type_in(page, "d\n")
+    type_in(page, "2\n")
     open_item(page, "q05")
     type_in(page, "odd\n")
     for report in (
@@ -132,7 +133,7 @@ def test_undo_names_each_step_and_leaves_no_row_behind(opened):
         "Undid the skip of q01.",
         "Undid “rekey to B” for q00.",
     ):
-        type_in(page, "u\n")
+        type_in(page, UNDO)
         expect(status(page)).to_have_text(report)
     assert review.path.read_bytes() == untouched
     expect(page.locator("#undo")).to_be_disabled()
@@ -140,17 +141,17 @@ def test_undo_names_each_step_and_leaves_no_row_behind(opened):
 
 def test_skips_and_steps_outlast_a_reload(opened):
     page, review = opened()
-    type_in(page, "k\n" + "s\n")
+    type_in(page, "1\n" + SKIP)
     page.reload()
     ready(page)
     assert page.inner_text("h2 .id") != "q01"
-    type_in(page, "u\n" + "u\n")
+    type_in(page, UNDO + UNDO)
     assert saved(review.path) == []
 
 
 def test_a_typed_key_is_checked_and_can_be_corrected(opened):
     page, review = opened()
-    type_in(page, "c\n")
+    type_in(page, "4\n")
     expect(page.locator("#new-key")).to_be_focused()
     type_in(page, "F\n")
     expect(status(page)).to_contain_text("Give one of A, B, C or D")
@@ -161,9 +162,9 @@ def test_a_typed_key_is_checked_and_can_be_corrected(opened):
 
 def test_a_past_verdict_is_found_and_changed_after_a_restart(opened):
     page, review = opened()
-    type_in(page, "k\nd\nk\n")
+    type_in(page, "1\n2\n1\n")
     page, review = opened()
-    type_in(page, "f")
+    type_in(page, "/")
     expect(page.locator("#matches .tag")).to_have_text(["keep", "drop", "keep"])
     page.fill("#query", "Q01 drop")
     expect(page.locator("#found")).to_have_text("Found 1 item.")
@@ -190,7 +191,7 @@ def test_other_reviewers_verdicts_are_shown_and_left_alone(opened, tmp_path):
     expect(page.locator("#matches .tag")).to_have_text(["drop (ann)", "keep (bo)"])
     page.locator("#matches button").first.click()
     expect(page.locator("#item")).to_contain_text("ann decided “drop”, and noted: vague")
-    type_in(page, "k\n")
+    type_in(page, "1\n")
     open_item(page, "q00")
     expect(page.locator("#item")).to_contain_text("The reviewers disagree")
     expect(page.locator("#progress")).to_contain_text("1 in dispute")
@@ -205,7 +206,7 @@ def test_a_verdict_as_people_type_it_takes_a_note_and_an_undo(opened, tmp_path, 
     type_in(page, "vague\n")
     expect(status(page)).to_have_text("Saved the note on q05.")
     assert saved(review.path) == ["q05 drop vague me"]
-    type_in(page, "u\n")
+    type_in(page, UNDO)
     assert saved(review.path) == ["q05 drop me"]
 
 
@@ -214,7 +215,7 @@ def test_an_unknown_verdict_is_named_and_the_page_recovers(opened):
     write(review.path, "item,verdict\nq05,maybe\n")
     page.reload()
     expect(status(page)).to_contain_text('the verdict on q05 is "maybe". Write keep, rekey or drop')
-    type_in(page, "k\nsome words\n")
+    type_in(page, "1\nsome words\n")
     assert saved(review.path) == ["q05 maybe"]
     write(review.path, "item,verdict\nq05,drop\n")
     page.click("#again")
@@ -224,12 +225,12 @@ def test_an_unknown_verdict_is_named_and_the_page_recovers(opened):
 def test_a_second_tab_and_edits_to_the_file_lose_nothing(opened):
     first, review = opened()
     second, _ = opened()
-    type_in(first, "d\n")
-    type_in(second, "k\tmy note\n")
+    type_in(first, "2\n")
+    type_in(second, "1my note\n")
     expect(status(second)).to_contain_text("Nothing was saved")
     expect(second.locator("#note")).to_have_value("my note")
     write(review.path, "Item;Verdict;Mine\nq00;drop;007\nq20;keep;NA\n")
-    type_in(first, "k\n")
+    type_in(first, "1\n")
     assert review.path.read_text("utf-8-sig").splitlines() == [
         "Item,Verdict,Mine,new_key,note,reviewer",
         "q00,drop,007,,,",
@@ -241,7 +242,7 @@ def test_a_second_tab_and_edits_to_the_file_lose_nothing(opened):
 def test_the_page_never_claims_what_it_could_not_save(opened):
     page, review = opened()
     review.close()
-    type_in(page, "k\n")
+    type_in(page, "1\n")
     expect(status(page)).to_contain_text("may or may not have been saved")
     assert not saved(review.path)
 
@@ -259,7 +260,7 @@ def test_a_lost_reply_is_never_called_unsaved(opened):
         };
     }"""
     )
-    type_in(page, "d\n")
+    type_in(page, "2\n")
     expect(status(page)).to_contain_text("may or may not have been saved")
     page.evaluate("window.toLose = 1")
     type_in(page, "\n")
@@ -270,7 +271,7 @@ def test_a_lost_reply_is_never_called_unsaved(opened):
 def test_an_old_address_says_what_to_do(opened):
     page, review = opened()
     page.evaluate("history.replaceState(null, '', '/an-old-secret/')")
-    type_in(page, "k\n")
+    type_in(page, "1\n")
     expect(status(page)).to_contain_text("a new one each time it starts")
     page.reload()
     expect(page.locator("body")).to_contain_text("Saved verdicts are safe")

@@ -2,6 +2,10 @@
 
 import pandas as pd
 
+SKIP = "→"
+UNDO = "↶"
+_NAMED_KEYS = {"\n": "Enter", "\t": "Tab", SKIP: "ArrowRight", UNDO: "Control+z"}
+
 
 def saved(path):
     """Return each row of a file of verdicts, as its filled cells joined by spaces."""
@@ -18,8 +22,8 @@ def type_in(page, text):
     """Type each character when the page is ready for it. A line break is Enter."""
     for character in text:
         ready(page)
-        if character in "\t\n":
-            page.keyboard.press("Tab" if character == "\t" else "Enter")
+        if character in _NAMED_KEYS:
+            page.keyboard.press(_NAMED_KEYS[character])
         else:
             page.keyboard.type(character)
     ready(page)

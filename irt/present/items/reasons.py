@@ -226,7 +226,7 @@ def _surprising_failure(evidence: SurprisingFailure, noun: str, scale: Scale) ->
     expected = f"about {evidence.n_expected:,.0f}" if evidence.n_expected >= 0.5 else "none"
     return (
         f"{strongest}, which is a surprise. They do this badly on {count(evidence.n_seen, 'item')}"
-        f"{where}, where {expected} would be expected from how hard the other items are"
+        f"{where}, and {expected} would be expected from how hard the other items are"
     )
 
 

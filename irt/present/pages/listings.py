@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from irt.io.ids import TEXT
-from irt.present.opinions import opinions_by_item
 from irt.present.pages.packing import coded, numbers
 from irt.present.pages.payload import is_interactive
 from irt.present.study import Study
@@ -74,9 +73,8 @@ def _embedded_column(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
         texts = [_with_minus_signs(text) for text in texts]
         embedded["values"] = numbers(np.array(values, float), _FIGURE_PLACES)
     if column.tie_breaker:
-        embedded["tieBreakers"] = numbers(
-            np.array([row[column.tie_breaker] for row in rows], float)
-        )
+        tie_breakers = np.array([row[column.tie_breaker] for row in rows], float)
+        embedded["tieBreakers"] = numbers(tie_breakers)
     if column.ends and rows:
         embedded.update(_interval_fields(column, rows))
     embedded["texts"] = _coded_texts(texts)
@@ -117,7 +115,7 @@ def _why_column(items: "pd.Index[str]", study: Study) -> dict[str, Any]:
     """
     matrix = study.matrix
     audited = study.audited.loc[items]
-    worded = opinions_by_item(study.opinions).reindex(items).fillna("")
+    worded = study.worded_opinions.reindex(items).fillna("")
     opinions = worded["summary"].mask(worded["summary"] == "", worded["lines"])
     remarks = [
         f"{reason} {opinion}".strip()

@@ -30,7 +30,6 @@ from irt.models.tables import with_bounds
 from irt.present import pixels
 from irt.present.estimates import shown_estimates
 from irt.present.fit_figures import ability_range
-from irt.present.opinions import opinions_by_item
 from irt.present.pages.own_columns import own_columns
 from irt.present.pages.packing import coded, numbers, packed
 from irt.present.study import Study
@@ -150,7 +149,7 @@ def _item_columns(study: Study, arrangement: pixels.Arrangement) -> dict[str, An
     """
     items = study.matrix.items
     audited = study.audited.loc[items.index]
-    opinions = opinions_by_item(study.opinions).reindex(items.index)
+    opinions = study.worded_opinions.reindex(items.index)
     columns: dict[str, Any] = {
         "id": list(items.index),
         "order": packed(arrangement.item_order),

@@ -30,7 +30,7 @@ def context(study: Study) -> dict[str, Any]:
     errata = matrix.benchmark.errata
     return {
         "has_trials": cells_of(matrix).repeated,
-        # The notice of that names the reviewers and their keys, which a public page must not.
+        # The command's notice names the reviewers and their keys, which a public page must not.
         "n_disputed": study.verdicts.disputed.index.nunique(),
         "flags": study.flag_counts,
         "suspects": listed(suspects, study, page=10),

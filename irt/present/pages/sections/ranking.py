@@ -25,13 +25,12 @@ def context(study: Study) -> dict[str, Any]:
     or revision of the items. Either may be None.
     """
     [ranking] = ranking_tables([study.ranking])
-    fit_notices = study.fit_notices  # Abilities are among the ranking's columns.
     with without_notices(), collecting_notices() as wide_notices:
         wide = _side_by_side(study)
     moves = last_version_table(study.matrix, study.ranking.frame["accuracy"])
     return {
         "ranking": listed(ranking, study, isOrdered=True),
-        "notices": [*study.ranking.notices, *fit_notices],
+        "notices": [*study.ranking.notices, *study.fit_notices],
         "wide_notices": wide_notices,
         "wide": listed(wide, study) if wide else None,
         "moves": listed(moves, study, page=10) if moves else None,

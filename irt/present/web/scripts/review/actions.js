@@ -7,7 +7,7 @@
 /* global storeEntry -- review/requests.js */
 /* global desk, noteField, say, warn, entryInWords -- review/desk.js */
 /* global memory, saveMemory, showItem, focusItem, keepDraft -- review/screen.js */
-/* exported perform, isBusy, save, skip, reopen, undo, revisitSkipped, describeStep */
+/* exported perform, isBusy, save, skip, reopen, undo, revisitSkipped */
 
 /**
  * @typedef {Object} Step Something that was done, and can be undone.
@@ -80,6 +80,7 @@ async function undo() {
   } catch (error) {
     // A row that was changed elsewhere can never be undone, and must not block the earlier steps.
     if (error.isConflict) memory.steps.pop();
+    error.message = `Could not undo ${describeStep(step)}. ${error.message}`;
     throw error;
   }
   memory.steps.pop();

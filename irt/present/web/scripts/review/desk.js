@@ -75,11 +75,6 @@ class Desk {
     return FIELD_OF_CHOICE[this.choice];
   }
 
-  /** Say whether a choice needs a field besides the note. */
-  hasField(choice) {
-    return choice in FIELD_OF_CHOICE;
-  }
-
   /** Whether the typed note differs from the saved one. */
   get hasNewNote() {
     return this.screen.item !== null && noteField.value.trim() !== this.screen.entry.note;

@@ -58,5 +58,6 @@ async function reopenFirstMatch() {
 queryField.addEventListener("input", listMatches);
 queryField.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && !event.repeat) reopenFirstMatch();
+  if (event.key === "Escape") finderDialog.close(); // A search field would only be emptied.
 });
 byId("leave").addEventListener("click", () => finderDialog.close());

@@ -6,14 +6,12 @@
 /* global memory, showItem, focusItem, keepDraft -- review/screen.js */
 /* global perform, isBusy, save, skip, undo, revisitSkipped -- review/actions.js */
 /* global openFinder -- review/finder.js */
-/* global onReviewKey, forgetTyping, askIfWord -- review/keys.js */
+/* global onReviewKey, forgetDigits -- review/keys.js */
 
 /** Do something on each click of a button, except while an action is under way. */
 function onClick(clicked, react) {
   clicked.addEventListener("click", () => {
-    if (isBusy()) return;
-    forgetTyping();
-    react();
+    if (!isBusy()) react();
   });
 }
 
@@ -39,9 +37,7 @@ byId("finder").addEventListener("close", focusItem);
 
 byId("desk").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (isBusy() || askIfWord()) return;
-  forgetTyping();
-  perform(save);
+  if (!isBusy()) perform(save);
 });
 byId("desk").addEventListener("input", () => {
   keepDraft();
@@ -49,7 +45,7 @@ byId("desk").addEventListener("input", () => {
   desk.sayWhatSavingDoes();
 });
 addEventListener("keydown", onReviewKey);
-byId("item").addEventListener("pointerdown", forgetTyping);
+addEventListener("pointerdown", forgetDigits);
 // The browser then asks before it closes a tab that holds an unsaved note.
 addEventListener("beforeunload", (event) => {
   if (memory.drafts.length > 0) event.preventDefault();
