@@ -96,8 +96,8 @@ def _item_fields(queue: Queue, standing: Standing, item: str) -> dict[str, Any]:
         The item, with the evidence on it.
     formulas:
         The trees of the formulas in its texts.
-    entry:
-        What the reviewer has written on it so far.
+    entry, isApplied:
+        What the reviewer has written on it so far, and whether a revision has made that change.
     suggestedKey, whyNoRekey:
         The answer that the audit would make its key, and why its key cannot be changed. Either
         may be "".
@@ -109,6 +109,7 @@ def _item_fields(queue: Queue, standing: Standing, item: str) -> dict[str, Any]:
     study = queue.study
     matrix = study.matrix
     view = study.view(item, standing.opinions)
+    entry = queue.file.entry(item)
     tested = tested_attempts(matrix, item, study.names)
     why_no_rekey = _why_no_rekey(matrix, item)
     html = render_part(
@@ -127,7 +128,8 @@ def _item_fields(queue: Queue, standing: Standing, item: str) -> dict[str, Any]:
     return {
         "html": html,
         "formulas": formulas_in(texts)["trees"],
-        "entry": queue.file.entry(item)._asdict(),
+        "entry": entry._asdict(),
+        "isApplied": queue.file.was_applied(item, entry),
         "suggestedKey": "" if why_no_rekey else view.suggested_key,
         "whyNoRekey": why_no_rekey,
         "tested": tested,

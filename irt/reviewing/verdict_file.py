@@ -97,11 +97,19 @@ class VerdictFile:
             if current not in (seen, entry):
                 raise ChangedMeanwhileError(
                     f"Nothing was saved, because {item} has been changed in the file or in another "
-                    f"tab. It now has {_verdict_of(current)}."
+                    f"tab. It now has {_in_words(current)}."
                 )
             if current != entry:
                 self._put(rows, row, item, entry)
         return self.entry(item)
+
+    def was_applied(self, item: str, entry: Entry) -> bool:
+        """Say whether an entry drops tests or changes the key, and a revision has done that."""
+        if entry.test:
+            gone = self._dropped_tests(item)
+            return set(tests_named(entry.test, gone)) <= set(gone)
+        new_keys = [erratum.new_key for erratum in self._errata(item) if erratum.new_key]
+        return bool(new_keys) and normal_form(entry.new_key) == normal_form(new_keys[-1])
 
     def _put(self, rows: Rows, row: int | None, item: str, entry: Entry) -> None:
         fields = entry._asdict()
@@ -133,19 +141,11 @@ class VerdictFile:
 
     def _as_stored(self, item: str, entry: Entry, seen: Entry) -> Entry:
         """Return what the file should hold. Only a verdict that is new to the matrix is checked."""
-        if entry.verdict == "keep" and self._was_applied(item, seen):
+        if entry.verdict == "keep" and self.was_applied(item, seen):
             return seen.with_note(entry.note)
-        if entry.with_note("") == seen.with_note("") or self._was_applied(item, entry):
+        if entry.with_note("") == seen.with_note("") or self.was_applied(item, entry):
             return entry.with_note(entry.note)
         return self._checked(item, entry, seen)
-
-    def _was_applied(self, item: str, entry: Entry) -> bool:
-        """Say whether an entry drops tests or changes the key, and a revision has done that."""
-        if entry.test:
-            gone = self._dropped_tests(item)
-            return set(tests_named(entry.test, gone)) <= set(gone)
-        new_keys = [erratum.new_key for erratum in self._errata(item) if erratum.new_key]
-        return bool(new_keys) and normal_form(entry.new_key) == normal_form(new_keys[-1])
 
     def _dropped_tests(self, item: str) -> list[str]:
         return [erratum.test for erratum in self._errata(item) if erratum.test]
@@ -171,5 +171,6 @@ class VerdictFile:
         return Entry(entry.verdict, new_key, entry.note.strip(), tests)
 
 
-def _verdict_of(entry: Entry) -> str:
-    return f"the verdict {quoted(entry.in_words)}" if entry.verdict else "no verdict"
+def _in_words(entry: Entry) -> str:
+    verdict = f"the verdict {quoted(entry.in_words)}" if entry.verdict else "no verdict"
+    return f"{verdict}, and the note {quoted(entry.note)}" if entry.note else verdict

@@ -27,7 +27,17 @@ def test_a_key_chooses_a_verdict_and_enter_records_it_with_the_note(opened):
 
 @pytest.mark.parametrize(
     "words",
-    ["answer is ambiguous", "add a figure", "keep", "2 are right", "3.5 too", "1/2", "4 or 5"],
+    [
+        "answer is ambiguous",
+        "add a figure",
+        "keep",
+        "2 are right",
+        "3.5 too",
+        "1/2",
+        "4 or 5",
+        "2nd one",
+        "4th too",
+    ],
 )
 def test_words_typed_outside_a_field_are_a_note_and_never_a_verdict(opened, words):
     page, review = opened()
@@ -42,6 +52,8 @@ def test_words_typed_outside_a_field_are_a_note_and_never_a_verdict(opened, word
     ("keys", "row"),
     [
         ("21\n", "keep"),
+        ("1x\b2\n", "drop"),
+        ("2stuck\n", "drop stuck"),
         ("4a\n", "rekey A"),
         ("4B\tsouth\n", "rekey B south"),
         ("2bad question\n", "drop bad question"),
@@ -79,8 +91,27 @@ def test_a_change_to_an_applied_key_can_be_undone(opened):
     type_in(page, "3\n")
     page, review = opened(irt.revise(quiz(), review.path))
     open_item(page, "q00")
+    type_in(page, "1")
+    expect(status(page)).to_contain_text("Save will leave that as it is.")
     type_in(page, f"2\n{UNDO}")
     assert saved(review.path) == ["q00 rekey B me"]
+
+
+def test_keys_that_come_before_the_next_item_are_refused_aloud(opened):
+    page, review = opened()
+    page.evaluate(
+        """() => {
+        const real = fetch;
+        const gate = new Promise((resolve) => (window.openGate = resolve));
+        window.fetch = (...given) => gate.then(() => real(...given));
+    }"""
+    )
+    page.keyboard.type("1\n2\n")
+    page.evaluate("openGate()")
+    expect(status(page)).to_have_text(
+        "Saved “keep” for q00. Keys that came meanwhile were ignored."
+    )
+    assert saved(review.path) == ["q00 keep me"]
 
 
 def test_quick_clicks_all_count_but_a_double_one_decides_once(opened):

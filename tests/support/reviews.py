@@ -4,7 +4,7 @@ import pandas as pd
 
 SKIP = "→"
 UNDO = "↶"
-_NAMED_KEYS = {"\n": "Enter", "\t": "Tab", SKIP: "ArrowRight", UNDO: "Control+z"}
+_NAMED_KEYS = {"\n": "Enter", "\t": "Tab", "\b": "Backspace", SKIP: "ArrowRight", UNDO: "Control+z"}
 
 
 def saved(path):

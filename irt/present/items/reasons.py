@@ -145,7 +145,7 @@ def _several_outputs(evidence: SeveralOutputs, noun: str) -> str:
         )
     elif evidence.n_alike > 1:
         signs.append(
-            f"{count(evidence.n_alike, noun)} {fail} other values, but as many as expected"
+            f"{count(evidence.n_alike, noun)} {fail} output that looks like another solution"
         )
     if evidence.is_allowed:
         signs.append("the statement allows a choice")

@@ -7,7 +7,7 @@
 /* global storeEntry -- review/requests.js */
 /* global desk, noteField, say, warn, entryInWords -- review/desk.js */
 /* global memory, saveMemory, showItem, focusItem, keepDraft -- review/screen.js */
-/* exported perform, isBusy, save, skip, reopen, undo, revisitSkipped */
+/* exported perform, isBusy, ignoreKey, save, skip, reopen, undo, revisitSkipped */
 
 /**
  * @typedef {Object} Step Something that was done, and can be undone.
@@ -22,6 +22,14 @@ function isBusy() {
   return !("ready" in document.body.dataset);
 }
 
+let wasKeyIgnored = false;
+
+/** Swallow a key that came during an action, since it would fall on an item not yet seen. */
+function ignoreKey(event) {
+  event.preventDefault();
+  wasKeyIgnored = true;
+}
+
 /**
  * Run an action, and show any error that it throws. The caller must first check `isBusy`, so that
  * nothing is done to an item that has not been seen.
@@ -33,6 +41,8 @@ async function perform(action) {
   } catch (error) {
     await reportFailure(error);
   }
+  if (wasKeyIgnored) warn(`${byId("status").textContent} Keys that came meanwhile were ignored.`);
+  wasKeyIgnored = false;
   saveMemory();
   byId("undo").disabled = memory.steps.length === 0;
   document.body.dataset.ready = "";
@@ -102,8 +112,8 @@ async function revisitSkipped() {
 /** Name a Step, to follow a word such as "Saved" or "Undid". */
 function describeStep(step) {
   if (step.isSkip) return `the skip of ${step.item}`;
-  if (!changesVerdict(step)) return `the note on ${step.item}`;
-  return `“${entryInWords(step.after)}” for ${step.item}`;
+  if (changesVerdict(step)) return `“${entryInWords(step.after)}” for ${step.item}`;
+  return `${step.after.note ? "the note" : "the removal of the note"} on ${step.item}`;
 }
 
 function changesVerdict({ before, after }) {

@@ -13,8 +13,8 @@ const LONGEST_KEY_ON_BUTTON = 24;
 const LONGEST_ID_IN_PLACEHOLDER = 40;
 const BETWEEN_TESTS = " | ";
 const WANTED_BY_CHOICE = {
-  change: "the new key, such as C, or A | C if both are right",
-  trim: "the tests to drop, such as 3, or 3 | 5",
+  change: "the new key. If two answers are right, write them as A | C",
+  trim: "the tests to drop, with commas between them",
 };
 
 const noteField = byId("note");
@@ -127,6 +127,8 @@ class Desk {
     const { item } = this.screen;
     if (this.fieldOfChoice?.value.trim() === "") {
       say(`Type ${WANTED_BY_CHOICE[this.choice]}.`);
+    } else if (this.choice === "keep" && this.screen.isApplied) {
+      say(`A revision has applied your verdict on ${item}. Save will leave that as it is.`);
     } else if (this.choice) {
       say(`Save will record “${entryInWords(this.entry)}” for ${item}.`);
     } else if (this.hasNewNote) {

@@ -7,19 +7,24 @@
 /* global byId -- shared/dom.js */
 /* global desk, noteField -- review/desk.js */
 /* global focusItem, keepDraft -- review/screen.js */
-/* global isBusy -- review/actions.js */
+/* global isBusy, ignoreKey -- review/actions.js */
 /* global isFinderOpen -- review/finder.js */
-/* exported onReviewKey, forgetDigits */
+/* exported onReviewKey, forgetTyping */
 
 const BUTTON_ID_OF_KEY = { ArrowRight: "skip", "/": "find" };
 const CONTROLS_THAT_TAKE_ENTER = "a, summary, select, button:not([aria-pressed=true])";
 const BOXES_THAT_TAKE_ARROWS = "select, pre, .grid-of-tests";
 
+const ORDINAL = /^(1st|2nd|3rd|4th|5th)$/;
+
 /** The digits that were just typed, and the choice before them. They may yet start a note. */
 const recent = { digits: "", choiceBefore: "" };
+/** If typing led into a field: the `field`, its text `before`, and the `digits` that came first. */
+let ledIn = null;
 
-function forgetDigits() {
+function forgetTyping() {
   recent.digits = "";
+  ledIn = null;
 }
 
 /** Handle a "keydown" event from anywhere on the page. */
@@ -33,14 +38,31 @@ function onReviewKey(event) {
     const isUndo = key === "z" && !event.altKey && !isInField;
     if (isUndo) press("undo", event);
   } else if (isBusy()) {
-    // It would fall on an item that has not been seen.
-    if (isCharacter || key === "Enter") event.preventDefault();
+    if (isCharacter || key === "Enter") ignoreKey(event);
   } else if (key === "Enter") {
     if (!target.matches(CONTROLS_THAT_TAKE_ENTER)) press("save", event);
   } else if (key === "Escape" || (key === "Backspace" && !isInField)) {
     takeBack(isInField);
   } else if (!isInField) {
     onKeyOutsideFields(event, isCharacter);
+  } else if (target === ledIn?.field) {
+    onKeyAfterLeadingIn(event);
+  }
+}
+
+/** Mend two slips in a field that the reviewer did not go to, but was led into by typing. */
+function onKeyAfterLeadingIn(event) {
+  const { field, before, digits } = ledIn;
+  const typed = field.value.slice(field === noteField ? before.length : 0).trimStart();
+  if (event.key === "Backspace" && typed.length === 1) {
+    // All of it is erased, so a digit that comes next chooses a verdict again.
+    event.preventDefault();
+    fill(field, before);
+    takeBack(true);
+  } else if (event.key === " " && ORDINAL.test(digits + typed)) {
+    field.value = before;
+    desk.setChoice(recent.choiceBefore);
+    addToNote(digits + typed);
   }
 }
 
@@ -72,8 +94,10 @@ function onCharacter(character) {
     desk.choose(verdictButton.id);
   } else if (recent.digits !== "" && !/\p{L}/u.test(character)) {
     // As in "2 are right" or "3.5", the digits were no verdict.
+    const text = recent.digits + character;
     desk.setChoice(recent.choiceBefore);
-    addToNote(recent.digits + character);
+    forgetTyping();
+    addToNote(text);
   } else {
     addToNote(character);
   }
@@ -84,9 +108,14 @@ function addToNote(text) {
 }
 
 function typeInto(field, text) {
-  forgetDigits();
-  field.value = text;
+  ledIn = { field, before: field.value, digits: recent.digits };
+  recent.digits = "";
+  fill(field, text);
   field.focus();
+}
+
+function fill(field, text) {
+  field.value = text;
   keepDraft();
   desk.updateSaveButton();
   desk.sayWhatSavingDoes();
@@ -95,13 +124,13 @@ function typeInto(field, text) {
 /** Press a button, once however long the key is held. */
 function press(id, event) {
   event.preventDefault();
-  forgetDigits();
+  forgetTyping();
   if (!event.repeat) byId(id).click();
 }
 
 /** Leave a field, or outside the fields take back the choice. */
 function takeBack(isInField) {
-  forgetDigits();
+  forgetTyping();
   if (!isInField) desk.setChoice(desk.savedChoice);
   focusItem();
   desk.sayWhatSavingDoes();

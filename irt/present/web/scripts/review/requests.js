@@ -24,6 +24,7 @@
  * @property {string} html The HTML of the item.
  * @property {Object} formulas The trees of the formulas in its text, for shared/prose.js.
  * @property {Entry} entry
+ * @property {boolean} isApplied Whether a revision has made the change that the Entry asks for.
  * @property {string} suggestedKey The answer that the audit would make the key, or "".
  * @property {string} whyNoRekey Why the item cannot be given another key, or "" if it can.
  * @property {?Object} tested Its `tests` and `attempts`, for shared/tests.js.

@@ -6,7 +6,7 @@
 /* global memory, showItem, focusItem, keepDraft -- review/screen.js */
 /* global perform, isBusy, save, skip, undo, revisitSkipped -- review/actions.js */
 /* global openFinder -- review/finder.js */
-/* global onReviewKey, forgetDigits -- review/keys.js */
+/* global onReviewKey, forgetTyping -- review/keys.js */
 
 /** Do something on each click of a button, except while an action is under way. */
 function onClick(clicked, react) {
@@ -45,7 +45,7 @@ byId("desk").addEventListener("input", () => {
   desk.sayWhatSavingDoes();
 });
 addEventListener("keydown", onReviewKey);
-addEventListener("pointerdown", forgetDigits);
+addEventListener("pointerdown", forgetTyping);
 // The browser then asks before it closes a tab that holds an unsaved note.
 addEventListener("beforeunload", (event) => {
   if (memory.drafts.length > 0) event.preventDefault();
