@@ -16,10 +16,10 @@ from irt.data.suite import named_benchmarks
 from irt.models import Fit
 from irt.models.result import anchoring_of, found_its_curve, predictor_of
 from irt.present.study import Study
+from irt.present.tables.provenance import MOST_STEPS_LISTED
 from irt.subjects.metrics import metric_name
 from irt.text.phrases import count, percent
 
-_MOST_STEPS = 40
 # How the paragraph cites each entry of references.bib.
 _CITATIONS = {
     "wilson1927": "Wilson, 1927",
@@ -94,9 +94,9 @@ def _on_data(matrix: ResponseMatrix) -> list[str]:
         sentences.append(f"They are {facts.scale}.")
 
     steps = [step for step in facts.history if step.action != "build"]
-    if len(steps) > _MOST_STEPS:
-        sentences.append(f"We list only the last {_MOST_STEPS} steps of their preparation.")
-    sentences += [_in_first_person(step) for step in steps[-_MOST_STEPS:]]
+    if len(steps) > MOST_STEPS_LISTED:
+        sentences.append(f"We list only the last {MOST_STEPS_LISTED} steps of their preparation.")
+    sentences += [_in_first_person(step) for step in steps[-MOST_STEPS_LISTED:]]
     if matrix.share_observed < 1:
         unobserved = percent(1 - matrix.share_observed)
         sentences.append(f"Cells without a response ({unobserved}) were left out.")

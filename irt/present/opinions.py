@@ -32,11 +32,7 @@ def summary_of_opinions(opinions: Sequence[Opinion]) -> str:
     if len(opinions) < _FEWEST_SUMMED_UP:
         return ""
     doubts = [opinion for opinion in opinions if opinion["flawed"] >= DOUBTED_FROM]
-    how_many = {0: "None", len(opinions): "All"}.get(len(doubts), f"{len(doubts):,}")
-    verb = "thinks" if len(doubts) <= 1 else "think"
-    sentences = [
-        f"{how_many} of the {count(len(opinions), 'model judge')} {verb} that it is flawed."
-    ]
+    sentences = [_how_many_doubt(len(doubts), len(opinions))]
     chances = [opinion["flawed"] for opinion in opinions]
     if not set(chances) <= {0, 1}:  # The mean of yeses and noes would only repeat their count.
         sentences.append(
@@ -68,6 +64,17 @@ def opinions_by_item(opinions: pd.DataFrame) -> pd.DataFrame:
         "lines": ["\n".join(map(opinion_in_words, rows)) for rows in by_item.values()],
     }
     return pd.DataFrame(columns, pd.Index(list(by_item), dtype=TEXT), dtype=TEXT)
+
+
+def _how_many_doubt(n_doubting: int, n_judges: int) -> str:
+    if n_doubting == 0:
+        how_many = "None"
+    elif n_doubting == n_judges:
+        how_many = "All"
+    else:
+        how_many = f"{n_doubting:,}"
+    verb = "thinks" if n_doubting <= 1 else "think"
+    return f"{how_many} of the {count(n_judges, 'model judge')} {verb} that it is flawed."
 
 
 def _tally(texts: Sequence[str]) -> str:

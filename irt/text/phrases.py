@@ -78,6 +78,11 @@ def listing(values: Iterable[object], most: int = 5, last: str = "and", length: 
     return f"{', '.join(words[:-1])} {last} {words[-1]}"
 
 
+def capitalised(text: str) -> str:
+    """Make the first letter a capital. Unlike `str.capitalize`, it leaves the others alone."""
+    return text[:1].upper() + text[1:]
+
+
 def tier_name(tier: str) -> str:
     """Name a benchmark's level of difficulty in a sentence: `tier 2`, but `interview`."""
     return f"tier {tier}" if len(tier) <= _LONGEST_BARE_TIER else tier

@@ -14,7 +14,7 @@ from irt.items.health.analysis import SAME_ORDER, Worth
 from irt.items.health.vitals import LEAST_LEADERS, RELIABLE
 from irt.present.tables import Column, Row, Table, columns
 from irt.present.tables.columns import PERCENT, WHOLE, Unit, share_of
-from irt.text.phrases import count, listing, percent
+from irt.text.phrases import capitalised, count, listing, percent
 
 _MOST_IN_HEADLINE = 6  # blocks, for each condition
 # What a headline says of one block in each condition, and of several.
@@ -205,7 +205,7 @@ def _if_not_too_easy(vitals: Vitals) -> str:
 
 
 def _sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
+    return f"{capitalised(clause)}."
 
 
 def _reliability_of_leaders(row: Row) -> str:

@@ -28,7 +28,7 @@ from irt.items.audit.flags.trivial import Trivial
 from irt.items.audit.flags.unsolved import Unsolved
 from irt.items.audit.flags.weak_tests import WeakTests
 from irt.items.audit.tallies import Tally
-from irt.text.phrases import count, listing, percent, quoted, with_breaks_shown
+from irt.text.phrases import capitalised, count, listing, percent, quoted, with_breaks_shown
 
 # The clauses of these flags quote an item's answers, key or tests, which may be protected text.
 QUOTING_FLAGS = frozenset({"disputed_key", "faulty_test"})
@@ -55,7 +55,7 @@ def reason(findings: Sequence[Finding], facts: Benchmark) -> str:
             sentences.append(f"{_sure_failure(evidence, is_key_named)}.")
         else:
             clause = _clause(evidence, facts.subject_noun, facts.scale)
-            sentences.append(f"{clause[0].upper()}{clause[1:]}.")
+            sentences.append(f"{capitalised(clause)}.")
     return " ".join(sentences)
 
 
@@ -151,11 +151,8 @@ def _several_outputs(evidence: SeveralOutputs, noun: str) -> str:
         signs.append("the statement allows a choice")
     if evidence.n_rejected:
         signs.append(f"{count(evidence.n_rejected, 'reference solution')} gave another output")
-    evidence_in_words = ", and ".join(signs)
-    return (
-        "several outputs may be right, so it needs a checker. "
-        f"{evidence_in_words[:1].upper()}{evidence_in_words[1:]}"
-    )
+    why = capitalised(", and ".join(signs))
+    return f"several outputs may be right, so it needs a checker. {why}"
 
 
 def _faulty_test(evidence: FaultyTest) -> str:

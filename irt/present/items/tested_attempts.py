@@ -4,7 +4,7 @@ An item here is a task that is graded by tests, and an attempt is one trial of o
 The script shared/tests.js defines the shape, and draws it on the review page and in a report alike.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from irt.data import ResponseMatrix
 from irt.data.contents import tests_of
 from irt.data.storage.tests import ROW
-from irt.io.ids import as_text
+from irt.present.tables.table import rows_of
 
 
 def tested_attempts(
@@ -26,26 +26,32 @@ def tested_attempts(
     results = all_results[all_results["item"] == item].rename(columns={"test": "id"})
     if results.empty:
         return None
-    results_by_attempt: dict[int, list[dict[Any, Any]]] = defaultdict(list)
-    outcomes = _texts(results, ["id", "reason", "output"]).assign(passed=results["passed"])
-    for row, outcome in zip(results[ROW], outcomes.to_dict("records"), strict=True):
+    results_by_attempt = defaultdict(list)
+    outcomes = _records(results, ["id", "passed", "reason", "output"])
+    for row, outcome in zip(results[ROW], outcomes, strict=True):
         results_by_attempt[row].append(outcome)
 
     responses = matrix.responses[matrix.responses["item"] == item]
-    has_trials = responses["subject"].duplicated(keep=False)
-    subjects = as_text(responses["subject"]).map(names)
-    with_trials = subjects + " (trial " + as_text(responses["trial"]) + ")"
-    attempts = _texts(responses, ["status", "reason"]).assign(
-        name=with_trials.where(has_trials, subjects),
-        passed=responses["response"] == 1,
-    )
-    attempts["results"] = responses.index.to_series().map(results_by_attempt)
-    tests = _texts(results.drop_duplicates("id"), ["id", "text", "expected"])
-    return {"tests": tests.to_dict("records"), "attempts": attempts.to_dict("records")}
+    n_trials = Counter(responses["subject"])
+    attempts = []
+    fields = _records(responses, ["subject", "trial", "response", "status", "reason"])
+    for row, attempt in zip(responses.index, fields, strict=True):
+        name = names[attempt["subject"]]
+        if n_trials[attempt["subject"]] > 1:
+            name += f" (trial {attempt['trial']})"
+        attempts.append(
+            {
+                "name": name,
+                "passed": attempt["response"] == 1,
+                "status": attempt["status"],
+                "reason": attempt["reason"],
+                "results": results_by_attempt[row],
+            }
+        )
+    tests = _records(results.drop_duplicates("id"), ["id", "text", "expected"])
+    return {"tests": tests, "attempts": attempts}
 
 
-def _texts(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Return some columns as text, with None for whatever is not known."""
-    columns = {name: as_text(column) for name, column in table.reindex(columns=names).items()}
-    texts = pd.DataFrame(columns).astype(object)
-    return texts.where(texts.notna(), None)
+def _records(table: pd.DataFrame, columns: list[str]) -> list[dict[Any, Any]]:
+    """Return some columns row by row, with None for a gap and for a column that the table lacks."""
+    return rows_of(table.reindex(columns=columns), unknown=None)

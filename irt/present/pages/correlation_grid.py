@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from irt.data import cells_of
+from irt.arrays import Bools
+from irt.data import ResponseMatrix, cells_of
 from irt.present import pixels
 from irt.present.study import Study
 
@@ -35,17 +36,29 @@ def correlation_grid(study: Study, pairs: pd.DataFrame) -> CorrelationGrid:
     assert residuals  # There are pairs.
     chosen = set(residuals.ids[residuals.has_responses])
     if len(chosen) > _MOST_SUBJECTS:
-        chosen = set()
-        for pair in zip(pairs.index, pairs["other"], strict=True):
-            if len(chosen.union(pair)) > _MOST_SUBJECTS:
-                break
-            chosen.update(pair)
+        chosen = _subjects_of_first(pairs)
     places = np.flatnonzero(residuals.ids.isin(chosen))
     ordered, order = pixels.clustered(residuals.correlations[np.ix_(places, places)], len(places))
     ids = residuals.ids[places[order]]
-    cells = cells_of(study.matrix)
-    n_trials = cells.dense(cells.trials, 0, np.int32)[study.matrix.subjects.index.get_indexer(ids)]
-    is_known = (n_trials @ n_trials.T > 0) & ~np.eye(len(ids), dtype=bool)
+    is_known = _share_an_item(study.matrix, ids) & ~np.eye(len(ids), dtype=bool)
     correlations = ordered.clip(-1, 1).astype(object)
     correlations[~is_known] = None
     return CorrelationGrid([study.names[subject] for subject in ids], correlations.tolist())
+
+
+def _subjects_of_first(pairs: pd.DataFrame) -> set[str]:
+    """Take the subjects of one pair after another, until those of the next would not fit."""
+    subjects: set[str] = set()
+    for pair in zip(pairs.index, pairs["other"], strict=True):
+        if len(subjects.union(pair)) > _MOST_SUBJECTS:
+            break
+        subjects.update(pair)
+    return subjects
+
+
+def _share_an_item(matrix: ResponseMatrix, subjects: "pd.Index[str]") -> Bools:
+    """Say of every two of these subjects whether some item has responses of both."""
+    cells = cells_of(matrix)
+    rows = matrix.subjects.index.get_indexer(subjects)
+    has_run: Bools = cells.dense(cells.trials, 0, np.int32)[rows] > 0
+    return has_run @ has_run.T

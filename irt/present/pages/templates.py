@@ -21,7 +21,7 @@ from irt import __version__
 from irt.errors import IrtError, Notice, in_shell
 from irt.present.items.item_view import counted_once
 from irt.present.tables.provenance import licence_in_words, scale_in_words, version_in_words
-from irt.text.phrases import count, listing, percent, shortened
+from irt.text.phrases import capitalised, count, listing, percent, shortened
 
 
 def render_page(
@@ -63,6 +63,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "capitalised": capitalised,
         "coordinate": "{:.1f}".format,
         "counted": count,
         "counted_once": counted_once,

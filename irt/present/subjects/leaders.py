@@ -33,12 +33,12 @@ def leaders_in_brief(contests: Contests) -> list[str]:
     """
     sentences = []
     for contest in [contests.overall] if contests.overall else contests.telling:
-        scopes = []
+        scope = ""
         if contest.name and len(contests.blocks) > 1:
-            scopes.append(f"on {contest.name}")
+            scope += f" on {contest.name}"
         if contests.left_out and not contest.has_partial_leader:
-            scopes.append("among the full runs")
-        sentences.append(_lead_in_brief(contest, contests, " ".join(["", *scopes])))
+            scope += " among the full runs"
+        sentences.append(_lead_in_brief(contest, contests, scope))
     if _items_were_chosen(contests):
         sentences.append("Results that were used to choose the items are biased.")
     return sentences

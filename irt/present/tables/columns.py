@@ -13,7 +13,7 @@ import pandas as pd
 from irt.data.benchmark import Benchmark
 from irt.data.scales import Scale
 from irt.data.suite import item_scales
-from irt.text.phrases import BLANK, percent, span
+from irt.text.phrases import BLANK, capitalised, percent, span
 
 Row = Mapping[str, Any]  # by field, with NaN for what is unknown
 
@@ -60,7 +60,7 @@ class Column(NamedTuple):
             return f"{self.group} {self.label}"
         if self.is_users_label:
             return self.label
-        return self.label[:1].upper() + self.label[1:]
+        return capitalised(self.label)
 
     @property
     def is_text(self) -> bool:

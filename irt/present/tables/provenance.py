@@ -18,7 +18,7 @@ from irt.present.tables.columns import ITEM, WHOLE
 from irt.present.tables.table import Table
 from irt.text.phrases import count
 
-_MOST_STEPS = 40
+MOST_STEPS_LISTED = 40  # of a history
 
 
 def benchmarks_table(benchmarks: Iterable[ResponseMatrix]) -> Table:
@@ -116,7 +116,7 @@ def history_in_words(facts: Benchmark) -> list[str]:
     steps = facts.history
     if all(step.action == "build" for step in steps):
         return []
-    sentences = [str(step) for step in steps[-_MOST_STEPS:]]
-    if len(steps) > _MOST_STEPS:
-        sentences.insert(0, f"{count(len(steps) - _MOST_STEPS, 'earlier step')} not listed.")
+    sentences = [str(step) for step in steps[-MOST_STEPS_LISTED:]]
+    if len(steps) > MOST_STEPS_LISTED:
+        sentences.insert(0, f"{count(len(steps) - MOST_STEPS_LISTED, 'earlier step')} not listed.")
     return sentences

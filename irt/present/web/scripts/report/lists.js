@@ -64,16 +64,24 @@ class List {
 
     const table = this.#makeTable();
     root.replaceChildren(this.#makeToolsAbove(table), this.scroller, this.#makeToolsBelow());
-    this.limit = this.page;
     this.setState(options.state ?? { query: "", sort: 0 });
   }
 
   /** Search and sort. A number that no column has gives the order in which the rows came. */
   setState({ query, sort }) {
     const column = this.columns[Math.abs(sort) - 1];
-    if (query !== this.state?.query) this.limit = this.page;
+    const before = this.state;
     this.state = { query, sort: column ? sort : 0 };
+    if (query !== before?.query) this.limit = this.page;
     this.searchBox.value = query;
+    // A list may be long, so it is not sorted again at each letter of a search.
+    if (this.state.sort !== before?.sort) this.#applySort(column);
+    this.show(this.limit);
+  }
+
+  /** Sort the rows by a column, or for none put them as they came, and mark the headings. */
+  #applySort(column) {
+    const { sort } = this.state;
     this.unsort.hidden = !column;
     for (const heading of this.headings) heading.removeAttribute("aria-sort");
     const direction = this.#shownSort > 0 ? "ascending" : "descending";
@@ -81,7 +89,6 @@ class List {
 
     this.sortedRows = range(this.length);
     if (column) this.sortedRows.sort((a, b) => compareRows(column, Math.sign(sort), a, b));
-    this.show(this.limit);
   }
 
   /** Show the first `limit` of the rows that match the search box. */
