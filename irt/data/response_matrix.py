@@ -154,10 +154,18 @@ class ResponseMatrix(contents.Contents):
         return pd.DataFrame(means, self.subjects.index, self.items.index, copy=False)
 
     def where(self, /, **conditions: object) -> Self:
-        """Keep the items, subjects or responses whose columns have the given values.
+        """Keep the items, subjects or responses whose columns meet all of these conditions.
 
-        A list stands for any of its values, and `item=` and `subject=` select by id. A function
-        is given the column, and marks what to keep: `where(cost=lambda cost: cost < 2)`.
+        A condition is a value, such as a text, a number, a date, True, or None for a blank. In a
+        column of dates, a day, a month or a year stands for all of it. `item=` and `subject=`
+        select by id.
+
+        A text that starts with `!=`, `<`, `<=`, `>` or `>=` is a comparison, as in
+        `where(date=">=2025-06")`, unless the column has that very text, such as "<7B". In a list,
+        the plain values are alternatives and the comparisons must all hold, so
+        `[">=2025-01", "<2025-07"]` is a range.
+
+        A function is given the column, and marks what to keep: `where(cost=lambda cost: cost < 2)`.
         """
         return selecting.where(self, conditions)
 

@@ -11,14 +11,14 @@ from irt.arrays import Bools
 from irt.data.blocks import BLOCK, block_of_items
 from irt.data.columns.attributes import check_not_misspelt
 from irt.data.columns.known import BENCHMARK, TIER
-from irt.data.columns.ordering import falls_on
 from irt.data.contents import Matrix, check_edits, recorded
+from irt.data.operations.conditions import Condition, as_marks, condition_on, meets
 from irt.data.storage.responses import in_stored_form
 from irt.data.storage.trials import made_from_counts
 from irt.data.suite import without_absent_benchmarks
 from irt.errors import IrtError, notify
-from irt.io.ids import TEXT, as_normal_text, codes_of, natural_key, recoded, texts_of
-from irt.text.phrases import likest_first, listing, quoted
+from irt.io.ids import TEXT, codes_of, recoded, texts_of
+from irt.text.phrases import listing, quoted
 
 # A matrix's history is published. So it names the values that were selected only for these columns,
 # and for any other it names just the column.
@@ -28,26 +28,30 @@ _PUBLIC_CONDITIONS = (TIER, "split", BENCHMARK)
 def where(matrix: Matrix, conditions: Mapping[str, object]) -> Matrix:
     """Keep the items, subjects and responses that meet every condition on their own columns.
 
-    A condition, under its column's name, is a value, a list of values, or a function that is given
-    the column and marks what to keep. A value that no row has is refused. So is a condition on
-    `trial` if any trials were made from counts, such as "3 of 5 passed", and are not real runs.
+    A condition, under its column's name, is a value or a comparison, a list of those, or a function
+    that is given the column and marks what to keep. A value that no row has is refused. So is a
+    condition on `trial` if any trials were made from counts, such as "3 of 5 passed", and are not
+    real runs.
     """
     keep = {
         "item": np.ones(len(matrix.items), bool),
         "subject": np.ones(len(matrix.subjects), bool),
         "response": np.ones(len(matrix.responses), bool),
     }
+    descriptions = []
     for name, wanted in conditions.items():
         role, column = _find_column(matrix, name)
         if name == "trial":
             _check_trials_are_runs(matrix.responses)
         if callable(wanted):
-            keep[role] &= pd.array(wanted(column), "boolean").to_numpy(bool, na_value=False)
+            keep[role] &= as_marks(wanted(column))
+            descriptions.append(name)
         else:
-            keep[role] &= _has_any_value(column, texts_of(wanted), role)
+            condition = condition_on(column, wanted)
+            keep[role] &= meets(column, condition, role)
+            descriptions.append(_public_words(name, condition))
     kept = _keeping(matrix, keep["subject"], keep["item"], keep["response"])
-    detail = listing(_public_words(name, wanted) for name, wanted in conditions.items())
-    return recorded(kept, "select", detail, matrix)
+    return recorded(kept, "select", listing(descriptions), matrix)
 
 
 def without_items(matrix: Matrix, items: Iterable[str]) -> Matrix:
@@ -137,33 +141,8 @@ def _check_trials_are_runs(responses: pd.DataFrame) -> None:
         )
 
 
-def _has_any_value(column: "pd.Series[Any]", wanted: list[str], role: str) -> Bools:
-    """Mark the rows that have one of the `wanted` values, and refuse a value that no row has.
-
-    In a column of dates, a day, a month or a year stands for all of the times within it.
-    """
-    texts = as_normal_text(column)
-    present = set(texts.dropna().unique())
-    is_kept = texts.isin(wanted).to_numpy()
-    may_have_dates = column.name not in ("item", "subject", "response")
-    unknown = []
-    for value in wanted:
-        is_within = falls_on(column, value) if may_have_dates else None
-        if is_within is not None and is_within.any():
-            is_kept = is_kept | is_within.to_numpy()
-        elif value not in present:
-            unknown.append(value)
-    if unknown:
-        offered = likest_first(sorted(present, key=natural_key), unknown)
-        raise IrtError(
-            f"No {role} has {column.name} = {listing(map(quoted, unknown), last='or')}. "
-            f"Its values are {listing(offered, 12)}."
-        )
-    return is_kept
-
-
-def _public_words(name: str, wanted: object) -> str:
+def _public_words(name: str, condition: Condition) -> str:
     """Describe a condition for the history. Only `_PUBLIC_CONDITIONS` have their values named."""
-    if name in _PUBLIC_CONDITIONS and not callable(wanted):
-        return f"{name} = {listing(texts_of(wanted), last='or')}"
+    if name in _PUBLIC_CONDITIONS and not condition.comparisons:
+        return f"{name} = {listing(texts_of(condition.values), last='or')}"
     return name
