@@ -15,18 +15,25 @@ from irt.data import ResponseMatrix
 from irt.data.columns import ITEM_COLUMNS, shareable
 from irt.data.protection import public_items
 from irt.data.suite import Weights
+from irt.errors import IrtError
 from irt.forms.banks.bank import Bank
 from irt.forms.banks.folder import read_bank, write_bank
 from irt.forms.banks.proposing import can_stop, propose_items
-from irt.forms.banks.responses import Responses, match_responses
+from irt.forms.banks.responses import Responses, check_scales, match_responses
 from irt.forms.banks.scoring import PUBLIC_FIELDS, estimate_subject, score_subjects
 from irt.forms.banks.shortening import FormRules, make_bank
 from irt.interface import public
-from irt.io.ids import texts_of
+from irt.io.ids import text_of, texts_of
 from irt.io.paths import PathLike
+from irt.io.tables.in_memory import as_pandas, is_frame
 from irt.models import Fit
 from irt.present.forms.banks import describe_bank, scores_frame
+from irt.readers.opening import read
 from irt.text import notebook
+from irt.text.phrases import listing
+
+# One subject's results so far.
+SoFar = Responses | pd.Series | pd.DataFrame
 
 # Columns of a bank's items.
 _PARAMETERS = ["difficulty", "se", "discrimination"]
@@ -74,35 +81,39 @@ class ItemBank(Bank):
         return self.holdouts.ahead.random_error
 
     @public
-    def score(self, matrix: ResponseMatrix) -> pd.DataFrame:
+    def score(self, matrix: ResponseMatrix | pd.DataFrame) -> pd.DataFrame:
         """Place each subject of `matrix` from whichever of the bank's items it ran. Best first.
 
         `accuracy`, `lower` and `upper` predict the whole benchmark. `rank` is the place that the
         subject would take among the reference subjects, and `infit` is its sum of squared residuals
         over the sum expected, which is near 1 for a usual pattern of responses. `caution` names any
-        reason to doubt a row, and is otherwise empty.
+        reason to doubt a row, and is otherwise empty. A frame of results is read as by `irt.read`.
         """
+        if isinstance(matrix, pd.DataFrame):
+            matrix = read(matrix)
         return scores_frame(score_subjects(self, matrix), self.benchmark.scale)
 
-    def propose(self, responses: Responses, n: int = 1) -> list[str]:
+    def propose(self, responses: SoFar, n: int = 1) -> list[str]:
         """Return the next `n` items to run, given a subject's responses so far by item id.
 
-        Give `None` for an item that could not be run, and it is not proposed again.
+        Give `None` for an item that could not be run, and it is not proposed again. The responses
+        may also be a series by item id, or a frame of one subject's results as `irt.read` takes it.
+        There a blank stands for `None`.
         """
-        return propose_items(self, responses, n)
+        return propose_items(self, _by_item(self, responses), n)
 
-    def estimate(self, responses: Responses) -> "pd.Series[float]":
+    def estimate(self, responses: SoFar) -> "pd.Series[float]":
         """Return one row of `score`, for a subject's responses by item id."""
-        estimate = estimate_subject(self, match_responses(self, responses))
+        estimate = estimate_subject(self, match_responses(self, _by_item(self, responses)))
         return pd.Series({name: getattr(estimate, name) for name in PUBLIC_FIELDS}, dtype=float)
 
-    def is_precise(self, responses: Responses, margin: float = 0.03) -> bool:
+    def is_precise(self, responses: SoFar, margin: float = 0.03) -> bool:
         """Say whether to stop running items.
 
         That is when the 95% interval of accuracy reaches no further than `margin` either way, or
         when no item is left.
         """
-        return can_stop(self, responses, margin)
+        return can_stop(self, _by_item(self, responses), margin)
 
     def without_protected_text(self) -> Self:
         """Keep only ids, parameters, tiers, groups and splits of items that must not be public."""
@@ -162,7 +173,8 @@ def shorten(
             has in the benchmark.
         avoid: Ids to keep out of the form, such as those that the audit flagged. They still count
             toward the accuracy that is predicted; to drop them altogether, use `matrix.without`.
-        fit: The default fit of this matrix, if it is already at hand.
+        fit: The default fit of this matrix, if it is already at hand. That of a larger matrix is
+            refused, since the form's error would not hold for it.
         weight: The weights of a suite's benchmarks in the overall figure, by name. Each is 1 by
             default.
 
@@ -171,3 +183,26 @@ def shorten(
     """
     rules = FormRules(n, whole_groups, balance_tiers, texts_of(avoid))
     return ItemBank(**vars(make_bank(matrix, rules, fit, weight)))
+
+
+def _by_item(bank: Bank, responses: SoFar) -> Responses:
+    """Return one subject's results as shares by item id, with None for a blank."""
+    if is_frame(responses):
+        responses = _only_row(bank, as_pandas(responses))
+    if not isinstance(responses, pd.Series):
+        return responses  # type: ignore[return-value]
+    return {text_of(item): None if pd.isna(share) else share for item, share in responses.items()}
+
+
+def _only_row(bank: Bank, frame: pd.DataFrame) -> "pd.Series[float]":
+    """Return the mean response to each item, from a frame of one subject's results."""
+    if frame.empty:
+        return pd.Series(dtype=float)
+    matrix = read(frame)
+    if len(matrix.subjects) > 1:
+        raise IrtError(
+            f"The frame has the results of {listing(matrix.subjects.index)}. Give those of one "
+            "subject, or use bank.score for several."
+        )
+    check_scales(bank, matrix)
+    return matrix.wide().iloc[0]

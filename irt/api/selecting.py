@@ -23,7 +23,7 @@ def select(
 
     A group is a set of related items. `target` is the mean, from 0 to 1, that the strongest quarter
     of the subjects should get. Each value of the item column `balance` gets an equal share of the
-    items. `include` is a list of ids, or a file of them, that must stay. Apart from those, the
+    items. `include` is a list, a frame or a file of ids that must stay. Apart from those, the
     items that `audit` finds suspect stay out, and so do all but one of each set of duplicates. If
     there are enough subjects, the result's `notices` say how the method did on some that were held
     out of the choice.

@@ -5,7 +5,7 @@ This is its public face. `contents` has its fields, and the methods hand their w
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import pandas as pd
 
@@ -23,11 +23,12 @@ from irt.data.storage.responses import (
 from irt.data.storage.tests import OUTCOME_COLUMNS
 from irt.data.suite import named_benchmarks
 from irt.errors import IrtError
-from irt.interface import check_type, public
+from irt.interface import check_type, public, public_function
 from irt.io import remote
 from irt.io.ids import TEXT
 from irt.io.outputs import Output
 from irt.io.paths import PathLike
+from irt.io.tables.in_memory import as_pandas
 from irt.text import notebook
 from irt.text.phrases import count, listing, percent
 
@@ -39,7 +40,7 @@ class ResponseMatrix(contents.Contents):
     A subject is what is tested, such as a model, and an item is a question or a task. A cell is one
     subject on one item, and may hold several trials.
 
-    Make one with `from_wide`, `from_long` or `irt.read`. Methods return a new matrix.
+    Make one with `irt.read`, `from_wide` or `from_long`. Methods return a new matrix.
 
     Attributes:
         responses: One row per attempt: `subject`, `item`, `trial`, `response` and any further
@@ -74,9 +75,19 @@ class ResponseMatrix(contents.Contents):
         Without a `trial` column, rows that repeat a subject and item become further trials.
         `items` and `subjects` are frames indexed by id. Their known columns, such as `tier` and
         `group`, may also stand in `frame`. Scores run from `min_score` to `max_score`.
+
+        Counts, such as `successes` and `trials`, are read as by `irt.read`, which takes a frame of
+        any layout.
         """
         scale = scores_between(min_score, max_score, lower_is_better)
-        responses = tidy_responses(frames.long_form(frame), scale)
+        frame = as_pandas(frame)
+        try:
+            responses = tidy_responses(frames.long_form(frame), scale)
+        except IrtError as error:
+            if not frames.may_hold_counts(frame):
+                raise
+            counted = _from_counts(frame, scale, error)
+            return cast("Self", counted.with_columns(items=items, subjects=subjects))
         responses, items_in_frame = split_off_attributes(responses, "item")
         responses, subjects_in_frame = split_off_attributes(responses, "subject")
         matrix = cls._from_responses(with_transcripts_as_url(responses), scale)
@@ -256,6 +267,21 @@ def each_matrix(matrices: ResponseMatrix | Iterable[ResponseMatrix]) -> Iterator
     for matrix in candidates:
         check_type(matrix, ResponseMatrix, "Each of `matrices`")
         yield matrix
+
+
+def _from_counts(frame: pd.DataFrame, scale: Scale, refusal: IrtError) -> ResponseMatrix:
+    """Hand a frame to the reader of tables. If that finds no sure outcome, the `refusal` stands."""
+    try:
+        matrix: ResponseMatrix = public_function("read_table")(
+            frame,
+            rows="responses",
+            min_score=scale.min_score,
+            max_score=scale.max_score,
+            lower_is_better=scale.lower_is_better,
+        )
+    except IrtError as error:
+        raise (refusal if "response_column" in error.options else error) from None
+    return matrix
 
 
 def _table_of_ids(responses: pd.DataFrame, role: str) -> pd.DataFrame:

@@ -4,7 +4,10 @@ Every command opens its input here, and most inputs are saved matrices. The read
 are slow to import, so each is imported only when it is needed.
 """
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,18 +18,29 @@ from irt.interface import public
 from irt.io import files, remote
 from irt.io.paths import PathLike
 
+# A list holds paths, frames, or the records of one table.
+Tables = PathLike | pd.DataFrame | pd.Series | Sequence[Any]
+
 
 @public
-def read(path: PathLike, items: pd.DataFrame | PathLike | None = None) -> ResponseMatrix:
+def read(path: Tables, items: pd.DataFrame | PathLike | None = None) -> ResponseMatrix:
     """Open a matrix folder, a table, logs, a measurement-db benchmark, or `hf://OWNER/NAME`.
 
-    `items` is a table, or a frame indexed by item id, with more columns about the items.
-    For a table that needs options, use `read_table`.
+    A table may be a file, a frame of pandas, Polars or Arrow, a series as `groupby` gives it, or a
+    list of records. A frame gives the same matrix as the same table in a file, with its ids in
+    columns or in its index. A list of frames or of files is read as one matrix.
+
+    `items` is a file or a frame with the items' ids, and more columns about them. For a table that
+    needs options, use `read_table`.
 
     >>> irt.simulate(10, 40).save("quiz")
     >>> irt.read("quiz").shape
     (10, 40)
+    >>> irt.read(pd.DataFrame({"model": ["a", "b"], "task_id": "q", "correct": [1, 0]})).shape
+    (2, 1)
     """
+    if not isinstance(path, str | os.PathLike):
+        return _read_with_no_options(path, items)
     if remote.is_remote(path):
         path = _download(str(path))
     matrix = _read_built_folder(Path(path))
@@ -60,9 +74,7 @@ def _read_built_folder(path: Path) -> ResponseMatrix | None:
 
 
 def _read_table_or_logs(path: PathLike, items: pd.DataFrame | PathLike | None) -> ResponseMatrix:
-    """Read with no options. If the file needs one, the error names the command that takes it."""
     from irt.readers import logs
-    from irt.readers.tables import read_table
 
     is_folder = Path(path).is_dir()
     if is_folder and not any(logs.format_of(file) for _, file in files.walk([path])):
@@ -70,11 +82,19 @@ def _read_table_or_logs(path: PathLike, items: pd.DataFrame | PathLike | None) -
             f"{path} is not a matrix: it has no {FORMAT.manifest}. "
             f"Make one from results with {command('build')}."
         )
+    return _read_with_no_options(path, items)
+
+
+def _read_with_no_options(tables: Tables, items: pd.DataFrame | PathLike | None) -> ResponseMatrix:
+    """If the table or the log needs an option, the error names the command that takes it."""
+    from irt.readers.tables import read_table
+    from irt.readers.tables.assembling import is_logs
+
     try:
-        return read_table(path, items=items)  # It recognises logs too.
+        return read_table(tables, items=items)  # It recognises logs too.
     except IrtError as error:
         if not error.options:
             raise
-        is_log = is_folder or (Path(path).is_file() and logs.format_of(Path(path)))
+        is_log = isinstance(tables, str | os.PathLike) and is_logs(Path(tables))
         build = command("build logs" if is_log else "build table")
         raise IrtError(f"{error.message} Such options belong to {build}.") from None

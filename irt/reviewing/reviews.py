@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+import pandas as pd
+
 from irt.data import ResponseMatrix
 from irt.data.versions.verdicts import COLUMNS, Sources, each_source
 from irt.errors import IrtError
@@ -59,7 +61,7 @@ def review(
     reviewer: str | None = None,
     verdicts: Sources | None = None,
     opinions: Sources | None = None,
-    references: PathLike | None = None,
+    references: pd.DataFrame | PathLike | None = None,
     labels: Labels = None,
     port: int = 0,
     fit: Fit | None = None,

@@ -8,11 +8,12 @@ from collections.abc import Hashable
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
+from pandas.api.types import is_integer_dtype
 
-from irt.errors import ArgumentTypeError, IrtError
+from irt.errors import IrtError
 from irt.io.ids import TEXT, as_text, is_number
 from irt.io.tables import names
+from irt.io.tables.in_memory import as_pandas
 from irt.text.phrases import listing, quoted
 
 
@@ -22,7 +23,7 @@ def long_form(table: Any) -> pd.DataFrame:
     A table that already has `subject`, `item` and `response` keeps all of its headings. In any
     other, each role's column is named after the role, and the rest as `names.stored_names` says.
     """
-    frame = _with_index_as_columns(_as_pandas(table).rename(columns=str))
+    frame = _with_index_as_columns(as_pandas(table).rename(columns=str))
     if {"subject", "item", "response"} <= set(frame.columns):
         return frame
     subject_columns = names.usual_columns("subject", names.keys_of(frame.columns))
@@ -35,13 +36,23 @@ def long_form(table: Any) -> pd.DataFrame:
     return frame.set_axis(names.stored_names(list(frame.columns)), axis=1)
 
 
+def may_hold_counts(table: Any) -> bool:
+    """Tell whether a table has a heading for a count of passes or of trials, and no `response`."""
+    headings = [str(name) for name in as_pandas(table).columns]
+    if "response" in headings:
+        return False
+    return any(
+        names.has_role(heading, role) for heading in headings for role in ("successes", "trials")
+    )
+
+
 def wide_form(table: Any) -> pd.DataFrame:
     """Return a table as subjects x items.
 
     If it has no index, a first column of ids becomes one. It is turned round if the name of either
     axis says so, and the other's does not contradict that.
     """
-    frame = _as_pandas(table)
+    frame = as_pandas(table)
     if _has_no_index(frame) and _starts_with_ids(frame):
         frame = frame.set_index(frame.columns[0])
     down = _role_of_axis(frame.index.name)
@@ -53,12 +64,12 @@ def wide_form(table: Any) -> pd.DataFrame:
 def indexed_by_id(table: Any, role: str, ids: "pd.Index[str]") -> pd.DataFrame:
     """Return a table of subjects or of items with their ids as its index.
 
-    A table that has an index keeps it. Otherwise the index becomes the first column that has a
-    heading for `role` and holds some of `ids`. The row numbers may themselves be the ids, so a
-    column is passed over if fewer of its values are among `ids` than of the row numbers.
+    A table keeps its index, unless that is unnamed whole numbers. Then the index becomes the first
+    column that has a heading for `role` and holds some of `ids`. The row numbers may themselves be
+    the ids, so a column is passed over if fewer of its values are among `ids` than of those.
     """
-    frame = _as_pandas(table)
-    if not _has_no_index(frame):
+    frame = as_pandas(table)
+    if frame.index.name is not None or not is_integer_dtype(frame.index):
         return frame
     n_by_row_number = frame.index.astype(TEXT).isin(ids).sum()
     headings = [name for name in frame if isinstance(name, str)]
@@ -67,22 +78,6 @@ def indexed_by_id(table: Any, role: str, ids: "pd.Index[str]") -> pd.DataFrame:
         if as_text(frame[name]).isin(ids).sum() >= max(n_by_row_number, 1):
             return frame.set_index(name)
     return frame
-
-
-def _as_pandas(table: Any) -> pd.DataFrame:
-    if isinstance(table, pd.DataFrame):
-        return table
-    try:
-        if hasattr(table, "to_pandas"):
-            return pd.DataFrame(table.to_pandas())
-        if hasattr(table, "__arrow_c_stream__") and not isinstance(table, pd.Series):
-            return pd.DataFrame(pa.table(table).to_pandas())
-        return pd.DataFrame(table)
-    except (TypeError, ValueError):
-        raise ArgumentTypeError(
-            f"Expected a frame or a list of records, not {type(table).__name__}. For a file, use "
-            "irt.read."
-        ) from None
 
 
 def _has_no_index(frame: pd.DataFrame) -> bool:

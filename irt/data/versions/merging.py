@@ -12,33 +12,16 @@ from irt.data.versions.joining import joined_if_comparable
 from irt.data.versions.setups import named_by_settings
 from irt.data.versions.suites import as_suite
 from irt.errors import IrtError, option
-from irt.interface import public
 from irt.text.phrases import count, quoted
 
 
-@public
 def merge(
     matrices: ResponseMatrix | Iterable[ResponseMatrix],
     *more: ResponseMatrix,
     suite: bool = False,
     comparable: bool = False,
 ) -> ResponseMatrix:
-    """Join matrices, given one by one or as a list, on subject and item ids.
-
-    Refuses when one id stands for different items or subjects, or when one trial has two
-    outcomes. A response that stands unchanged in several matrices counts once. Logged runs of one
-    model under different settings stay separate subjects, as if they had been built together.
-
-    With `suite`, or if one of them is a suite, each name is a benchmark that keeps its own items
-    and facts. Its items' ids become `<name>/<id>`.
-
-    Results that were graded differently, or that may be on different items, are refused unless you
-    say that they are `comparable`. The history records that you did.
-
-    >>> matrix = irt.simulate(10, 40)
-    >>> irt.merge(matrix.where(subject="sim-0"), matrix.where(subject="sim-1")).shape
-    (2, 40)
-    """
+    """Join matrices on subject and item ids. `irt.merge` describes the rules and the options."""
     parts = [*each_matrix(matrices), *more]
     if not parts:
         raise IrtError("There is nothing to merge. Give at least one matrix.")

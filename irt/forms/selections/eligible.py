@@ -16,7 +16,7 @@ import pandas as pd
 from irt.arrays import Bools, Ints
 from irt.data import ResponseMatrix, cells_of
 from irt.data.suite import benchmark_codes
-from irt.data.versions.side_tables import read_id_list, with_ids_restored
+from irt.data.versions.side_tables import read_by_item, read_id_list, with_ids_restored
 from irt.errors import IrtError, option
 from irt.forms.choosing import Pool
 from irt.io.ids import as_text, texts_of
@@ -27,13 +27,15 @@ from irt.subjects.slices import check_column
 from irt.text.phrases import listing
 
 # The items that must stay: their ids, or a file of them.
-Included = PathLike | Iterable[str] | None
+Included = PathLike | pd.DataFrame | Iterable[str] | None
 
 
 def required_items(matrix: ResponseMatrix, include: Included) -> Bools:
     """Mark the items that must stay. A string is a file's path, unless it is an item's id."""
     all_ids = matrix.items.index
-    if isinstance(include, Path) or (isinstance(include, str) and include not in all_ids):
+    if isinstance(include, pd.DataFrame):
+        ids = read_by_item(include, "items to include", []).index
+    elif isinstance(include, Path) or (isinstance(include, str) and include not in all_ids):
         ids = with_ids_restored(read_id_list(Path(include)), all_ids).index
     else:
         ids = pd.Index([] if include is None else texts_of(include))

@@ -5,6 +5,7 @@ Start at `formats.read_grid`. What the cells mean is decided later, in `irt.read
     grid          the `Grid` itself
     formats       tells a file's format from its content, and reads Parquet
     delimited     CSV and its relatives
+    in_memory     a user's frame, in place of a file
     workbooks     xlsx
     json_tables   JSON and JSON Lines, with `json_layouts` to find the records in a document
     json_checks   tells the checks inside one answer from an item's trials

@@ -112,6 +112,12 @@ class Grid:
             start = end
         return cls(place, cells, labels, np.arange(1, n_rows + 1))
 
+    @classmethod
+    def from_codes(cls, place: str, cells: Ints, texts: Sequence[str]) -> Self:
+        """Make a grid of cells that are positions in `texts`, whose first must be empty."""
+        labels, new_code = _trimmed_labels(pa.array(texts, pa.large_string()))
+        return cls(place, new_code[cells], labels, np.arange(1, len(cells) + 1))
+
     # Looking at it
 
     @property

@@ -1,11 +1,11 @@
-"""Makes one matrix of the responses in one or more table files.
+"""Makes one matrix of the responses in one or more table files, or in frames.
 
 Each file is read on its own. The files are then brought into line, since they may spell an id in
 two ways, number their trials apart, or disagree about an item, and are joined.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +23,7 @@ from irt.io import files
 from irt.io.files import SourceFile
 from irt.io.tables import names
 from irt.io.tables.formats import STDIN
+from irt.io.tables.in_memory import GivenFrame
 from irt.readers import account, logs
 from irt.readers.logs import Scoring
 from irt.readers.saved_options import with_read_options
@@ -35,7 +36,7 @@ from irt.readers.tables.attributes import (
 from irt.readers.tables.by_test import by_attempt
 from irt.readers.tables.exported import as_exported_suite, with_scale
 from irt.readers.tables.ids import common_spellings, respelt
-from irt.readers.tables.one_file import TableFile, read_file
+from irt.readers.tables.one_file import Source, TableFile, read_file
 from irt.readers.tables.options import TableOptions
 from irt.readers.tables.paths import Fields, fields_by_file
 from irt.readers.tables.trials import number_trials_together, refuse_retries
@@ -47,7 +48,7 @@ _TABLE_SUFFIX = re.compile(
 )
 
 
-def read_responses(paths: list[Path], options: TableOptions) -> ResponseMatrix:
+def read_responses(sources: Sequence[Source], options: TableOptions) -> ResponseMatrix:
     """Read the files as one matrix, which keeps the options that it was read by.
 
     If every path is a harness's log or a folder, they are read as logs, by the scale and the
@@ -57,10 +58,12 @@ def read_responses(paths: list[Path], options: TableOptions) -> ResponseMatrix:
     describes_a_table = (
         options.named_columns or options.rows or options.records or options.path_pattern
     )
-    if not describes_a_table and all(is_logs(path) for path in paths):
+    paths = _paths_among(sources)
+    are_all_files = len(paths) == len(sources)
+    if not describes_a_table and are_all_files and all(is_logs(path) for path in paths):
         return _read_as_logs(paths, options)
 
-    tables = _read_files(paths, options)
+    tables = _read_files(sources, options)
     for role in ("subject", "item"):
         tables = _with_common_spellings(tables, role, options)
     number_trials_together([table.responses for table in tables])
@@ -109,17 +112,32 @@ def _read_as_logs(paths: list[Path], options: TableOptions) -> ResponseMatrix:
 # Reading the files, and bringing them into line
 
 
-def _read_files(paths: list[Path], options: TableOptions) -> list[TableFile]:
-    """Read each file. A long table with no column of subjects is one, named by its path."""
-    fields: dict[Path, Fields] = {path: {} for path in paths}
+def _paths_among(sources: Sequence[Source]) -> list[Path]:
+    return [source for source in sources if isinstance(source, Path)]
+
+
+def _read_files(sources: Sequence[Source], options: TableOptions) -> list[TableFile]:
+    """Read each file or frame. A long table with no column of subjects is one, named after it."""
+    fields: dict[Path, Fields] = {}
     if options.path_pattern:
-        fields = fields_by_file(paths, options.path_pattern)
-    subjects = files.distinct_names([_without_suffix(path) for path in fields])
+        if any(isinstance(source, GivenFrame) for source in sources):
+            raise IrtError(
+                f"{option('path_pattern')} takes columns from paths, and a frame has none. Add the "
+                "columns to the frame, or leave the option out."
+            )
+        fields = fields_by_file(_paths_among(sources), options.path_pattern)
+        sources = list(fields)
+    paths = _paths_among(sources)
+    path_names = files.distinct_names([_without_suffix(path) for path in paths])
+    name_of_path = dict(zip(paths, path_names, strict=True)) | {STDIN: "stdin"}
     tables = []
-    with progress.step("Reading tables", len(fields)) as advance:
-        for path, subject in zip(fields, subjects, strict=True):
-            default_subject = "stdin" if path == STDIN else subject
-            tables.append(read_file(path, default_subject, fields[path], options))
+    with progress.step("Reading tables", len(sources)) as advance:
+        for source in sources:
+            if isinstance(source, GivenFrame):
+                tables.append(read_file(source, source.name, {}, options))
+            else:
+                path_fields = fields.get(source, {})
+                tables.append(read_file(source, name_of_path[source], path_fields, options))
             advance(1)
     if not options.path_pattern:
         _refuse_files_that_may_be_tasks(tables)
@@ -206,7 +224,10 @@ def _as_matrix(table: TableFile, varying: Collection[str] = ()) -> ResponseMatri
         account.note_sources(trial="rows that repeat a subject and item")
         if table.options.repeats is None:
             refuse_retries(matrix, table.place)
-    return with_source(replace(matrix, _tests=table.tests), table.path, table.source)
+    matrix = replace(matrix, _tests=table.tests)
+    if table.path is None or table.source is None:
+        return matrix
+    return with_source(matrix, table.path, table.source)
 
 
 def _responses_and_attributes(
@@ -235,14 +256,15 @@ def _refuse_files_that_may_be_tasks(tables: list[TableFile]) -> None:
     They would be four subjects, and are more often two models on two tasks. The sign is that every
     file needed its folder in its subject's name, though the files do not all have one name.
     """
-    stems = [_without_suffix(table.path).name for table in tables]
-    if len(set(stems)) == 1:
+    paths = [table.path for table in tables if table.path]
+    stems = [_without_suffix(path).name for path in paths]
+    if len(paths) < len(tables) or len(set(stems)) == 1:
         return
     for table, stem in zip(tables, stems, strict=True):
         subjects = table.responses["subject"].cat.categories
         if not subjects.str.endswith(f"/{stem}").any():
             return
-    example = tables[0].path
+    example = paths[0]
     pattern = quoted("{folder}/{file}" + example.suffix)
     raise IrtError(
         f"No column gives the subject, and files such as {example} may each be one task of a "
@@ -266,9 +288,15 @@ def _refuse_row_numbers_as_ids(
 
 
 def _advice_if_files_are_tasks(tables: list[TableFile]) -> str:
-    file_name = tables[0].path.name
+    paths = [table.path for table in tables if table.path]
+    if len(paths) < len(tables):
+        return (
+            "If ids start again in each table, give each a column for its task, and give "
+            f"{option('item_column')} both that and the column of ids."
+        )
+    file_name = paths[0].name
     suffixes = file_name.removeprefix(plain_stem(file_name))
-    are_in_one_folder = len({table.path.parent for table in tables}) == 1
+    are_in_one_folder = len({path.parent for path in paths}) == 1
     pattern = "{task}" if are_in_one_folder else "{subject}/{task}"
     return (
         "If ids start again in each file, say which part of the path is the task, as in "

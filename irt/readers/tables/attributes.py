@@ -45,11 +45,19 @@ def read_attributes(
 ) -> tuple[pd.DataFrame, SourceFile]:
     """Return a file's table of items or of subjects, indexed by id, and the record of the file.
 
+    `attributes_in` says how the table is read.
+    """
+    grid, source = read_only_table(path, f"the table of {role}s")
+    return attributes_in(grid, role, id_headings), source
+
+
+def attributes_in(grid: Grid, role: str, id_headings: Sequence[str]) -> pd.DataFrame:
+    """Return a table of items or of subjects, indexed by id.
+
     The ids are under `id_headings` if the table has them all. Otherwise they are under a usual
     heading for the role, or under `id`, or in the first column. An item's `answer` is stored as its
     `key`, if it has no other.
     """
-    grid, source = read_only_table(path, f"the table of {role}s")
     if len(grid.header) > 1:
         grid = without_footnotes(grid)
     id_columns = _id_columns(grid, role, id_headings)
@@ -65,7 +73,7 @@ def read_attributes(
         name: grid.column(column) for name, column in zip(stored_names, columns, strict=True)
     }
     ids = pd.Index(read_ids(grid, id_columns, role), dtype=TEXT)
-    return one_row_each(pd.DataFrame(attributes, ids), role, grid.place), source
+    return one_row_each(pd.DataFrame(attributes, ids), role, grid.place)
 
 
 def _id_columns(grid: Grid, role: str, id_headings: Sequence[str]) -> list[int]:

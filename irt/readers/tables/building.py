@@ -1,9 +1,10 @@
 """The public function `read_table`, and the steps that finish a matrix from any reader."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import pandas as pd
 
@@ -11,24 +12,28 @@ from irt.data import ResponseMatrix
 from irt.data.columns.answers import refuse_foreign_keys
 from irt.data.columns.ordering import DateOrder, with_iso_dates
 from irt.data.scales import scores_between
-from irt.errors import IrtError, option
+from irt.errors import ArgumentTypeError, IrtError, option
 from irt.interface import public
 from irt.io import files
 from irt.io.ids import normal_id, texts_of
 from irt.io.paths import PathLike
 from irt.io.tables.formats import STDIN
+from irt.io.tables.in_memory import GivenFrame, grid_of_frame
+from irt.readers.opening import Tables
 from irt.readers.saved_options import with_read_options
 from irt.readers.tables.assembling import read_responses, with_source
-from irt.readers.tables.attributes import read_attributes
+from irt.readers.tables.attributes import attributes_in, read_attributes
+from irt.readers.tables.one_file import Source
 from irt.readers.tables.options import Blank, Counts, Lookalikes, Repeats, Rows, TableOptions
 from irt.text.phrases import quoted
 
 Attributes = PathLike | pd.DataFrame | None  # A table of items or of subjects, if there is one.
+_NO_TABLE = "There is no table to read. Give at least one file or frame."
 
 
 @public
 def read_table(
-    *paths: PathLike,
+    *paths: Tables,
     items: Attributes = None,
     subjects: Attributes = None,
     rows: Rows | None = None,
@@ -58,8 +63,10 @@ def read_table(
 
     Args:
         paths: CSV, TSV, Parquet, JSON, JSON Lines or xlsx files, gzipped or not; `"-"` is standard
-            input. A file of responses with no subject column is one subject, named after the file.
-        items, subjects: A table, or a frame indexed by id, with more columns about them.
+            input. Or frames, each read as the same table in a file would be, with any ids in its
+            index. Or a list of either. A table of responses with no subject column is one subject,
+            named after the file, or `frame`, or of several `frame-1`, `frame-2` and so on.
+        items, subjects: A file or a frame with their ids, and more columns about them.
         rows: What one row is: one of the `"responses"`, the `"subjects"` or the `"items"`.
         subject_column, item_column: The column of ids, or several to join with a slash.
         response_column, trial_column: The columns of outcomes and of trial numbers.
@@ -83,7 +90,7 @@ def read_table(
     1.0
     """
     if not paths:
-        raise IrtError("There is no table to read. Give at least one file.")
+        raise IrtError(_NO_TABLE)
     options = TableOptions(
         rows=rows,
         subject_column=texts_of(subject_column or ()),
@@ -105,8 +112,7 @@ def read_table(
         records=records,
         path_pattern=path_pattern,
     )
-    checked_paths = [STDIN if str(path) == "-" else files.existing(path) for path in paths]
-    matrix = read_responses(list(dict.fromkeys(checked_paths)), options)
+    matrix = read_responses(_sources_of(paths), options)
     _refuse_threshold_as_share(matrix, options)
     matrix = described_by(matrix, items, "item", options.named("item"))
     matrix = described_by(matrix, subjects, "subject", options.named("subject"))
@@ -125,7 +131,7 @@ def described_by(
         return matrix
     if isinstance(table, pd.DataFrame):
         place = f"The table of {role}s"
-        attributes = table
+        attributes = _frame_of_attributes(GivenFrame(table, place), role, id_headings)
     else:
         path = Path(table)
         place = str(path)
@@ -152,6 +158,47 @@ def with_date_order(matrix: ResponseMatrix, order: DateOrder | None) -> Response
     subjects = matrix.subjects.assign(**with_iso_dates(matrix.subjects, order))
     items = matrix.items.assign(**with_iso_dates(matrix.items, order))
     return with_read_options(replace(matrix, subjects=subjects, items=items), {"date_order": order})
+
+
+def _sources_of(arguments: Sequence[Tables]) -> list[Source]:
+    """Return each file once, and each frame under its name. A list of dicts is one frame."""
+    tables: list[Any] = []
+    for argument in arguments:
+        if isinstance(argument, str | os.PathLike | pd.DataFrame | pd.Series):
+            tables.append(argument)
+            continue
+        entries = list(argument) if isinstance(argument, list | tuple) else [argument]
+        if entries and all(isinstance(entry, Mapping) for entry in entries):
+            entries = [pd.DataFrame(entries)]
+        tables += entries
+    if not tables:
+        raise IrtError(_NO_TABLE)
+
+    sources: list[Source] = []
+    for number, table in enumerate(tables, 1):
+        if isinstance(table, pd.Series):
+            table = table.to_frame("response" if table.name is None else table.name)
+        if isinstance(table, str | os.PathLike):
+            sources.append(STDIN if str(table) == "-" else files.existing(table))
+        elif not isinstance(table, pd.DataFrame):
+            raise ArgumentTypeError(
+                f"A table must be a path or a frame, not {type(table).__name__}. Make a frame of "
+                "it with pandas.DataFrame."
+            )
+        elif len(tables) == 1:
+            sources.append(GivenFrame(table))
+        else:
+            sources.append(GivenFrame(table, f"Frame {number}", f"frame-{number}"))
+    return list(dict.fromkeys(sources))
+
+
+def _frame_of_attributes(given: GivenFrame, role: str, id_headings: Sequence[str]) -> pd.DataFrame:
+    """Read a frame as a file if it has the ids where the user said. Any other keeps its types."""
+    present = {*given.frame.columns, *given.frame.index.names}
+    is_indexed_by_id = list(id_headings) == [given.frame.index.name]
+    if id_headings and present.issuperset(id_headings) and not is_indexed_by_id:
+        return attributes_in(grid_of_frame(given, id_headings), role, id_headings)
+    return given.frame
 
 
 def _refuse_threshold_as_share(matrix: ResponseMatrix, options: TableOptions) -> None:

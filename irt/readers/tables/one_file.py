@@ -1,4 +1,4 @@
-"""Reads one table file, from its bytes to a row for each response.
+"""Reads one table file, or a frame in place of one, as a row for each response.
 
 The file becomes a `Grid` of text. That is reshaped until each cell holds a single value, its
 columns get their roles, and it is read as a long table or as a wide one.
@@ -15,6 +15,7 @@ from irt.io.files import SourceFile
 from irt.io.tables.formats import read_grid
 from irt.io.tables.grid import Grid
 from irt.io.tables.headers import without_footnotes
+from irt.io.tables.in_memory import GivenFrame, grid_of_frame
 from irt.io.tables.json_tables import Hints
 from irt.readers.tables import exported
 from irt.readers.tables.attributes import AttributeTables
@@ -29,15 +30,17 @@ from irt.readers.tables.roles import Roles
 from irt.readers.tables.settling import find_roles
 from irt.readers.tables.wide import read_wide
 
+Source = Path | GivenFrame
+
 
 @dataclass(frozen=True)
 class TableFile:
     """What one file holds.
 
     Attributes:
-        path: Where it is.
+        path: Where it is. A frame has None.
         place: What a message should call it.
-        source: Its name and digest, for the matrix to record.
+        source: Its name and digest, for the matrix to record. A frame has None.
         options: The options by which it was in fact read.
         chosen_by: The option that chooses a table within this kind of file, if there is one.
         declares_suite: Whether it is irt's own export of several benchmarks.
@@ -47,9 +50,9 @@ class TableFile:
         tests: The results of single unit tests, once they have been taken out of `responses`.
     """
 
-    path: Path
+    path: Path | None
     place: str
-    source: SourceFile
+    source: SourceFile | None
     options: TableOptions
     chosen_by: str | None
     declares_suite: bool
@@ -58,12 +61,14 @@ class TableFile:
     tests: Tests = NONE
 
 
-def read_file(path: Path, default_subject: str, fields: Fields, options: TableOptions) -> TableFile:
+def read_file(
+    origin: Source, default_subject: str, fields: Fields, options: TableOptions
+) -> TableFile:
     """Read a file. `fields` are the columns that its path gives, by the user's pattern.
 
     A long table with no column for the subject is all of `default_subject`.
     """
-    grid, source = _read_rows(path, fields, options)
+    grid, source = _read_rows(origin, fields, options)
     chosen_by = grid.chosen_by
     declares_suite = exported.declares_suite(grid, options)
 
@@ -83,12 +88,15 @@ def read_file(path: Path, default_subject: str, fields: Fields, options: TableOp
     else:
         _refuse_options_of_long_tables(grid, fields, options)
         responses, attributes = read_wide(grid, roles, options)
+    path = origin if isinstance(origin, Path) else None
     return TableFile(
         path, grid.place, source, options, chosen_by, declares_suite, responses, attributes
     )
 
 
-def _read_rows(path: Path, fields: Fields, options: TableOptions) -> tuple[Grid, SourceFile]:
+def _read_rows(
+    origin: Source, fields: Fields, options: TableOptions
+) -> tuple[Grid, SourceFile | None]:
     """Return the file's grid, which has at least one row, and its record."""
     hints = Hints(
         records=options.records,
@@ -97,14 +105,19 @@ def _read_rows(path: Path, fields: Fields, options: TableOptions) -> tuple[Grid,
         is_of_one_item="item" in fields,
         counts=options.counts,
     )
-    grid, source = read_grid(path, options.sheet, hints)
+    source = None
+    if isinstance(origin, GivenFrame):
+        grid = grid_of_frame(origin, hints.columns)
+    else:
+        grid, source = read_grid(origin, options.sheet, hints)
     # If the path gives the ids, one column may be all there is, and would look like footnotes.
     if len(grid.header) > 1 or not fields:
         grid = without_footnotes(grid, blanks_fail=options.blank == "fail")
     if not grid.n_rows:
-        raise IrtError(
-            f"{grid.place} has no results. Separate its columns with commas, tabs or semicolons."
-        )
+        advice = "Separate its columns with commas, tabs or semicolons."
+        if isinstance(origin, GivenFrame):
+            advice = "Every column but the first is blank."
+        raise IrtError(f"{grid.place} has no results. {advice}")
     return replace(grid, user_words=options.user_words), source
 
 
