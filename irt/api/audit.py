@@ -38,6 +38,9 @@ def audit(
     of those. `labels` are trusted grades of single responses, as for `rank`, and show which items
     are `misgraded`.
 
+    If `matrix` is a selection of the one that `fit` was made from, abilities, `difficulty` and
+    `discrimination` are those of the whole. The evidence for a finding is the selected responses.
+
     If the responses have a `confidence`, wrong keys are found even from a single run.
 
     >>> irt.audit(irt.simulate(10, 40))["suspicion"].is_monotonic_decreasing

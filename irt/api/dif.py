@@ -30,6 +30,8 @@ def dif(
         focal: The focal group's value, or a condition such as ">=2025-01-01".
         across: Give a row for each value of this item column instead, with the advantage on those
             items over the rest. A condition, such as "date>=2024-06-01", makes two sets.
+        fit: The fit whose abilities are held equal. It may be of a whole that `matrix` is a
+            selection of.
 
     >>> matrix = irt.simulate(40, 60)
     >>> int(irt.dif(matrix, "true_ability", ">0")["flagged"].sum())

@@ -36,6 +36,9 @@ def report(
     `include_protected`. Credentials are masked either way. `verdicts` and `opinions` are as for
     `audit`. Only an unedited report of the same benchmark is replaced, unless `force`.
 
+    If `matrix` is a selection of the one that `fit` was made from, abilities and curves are those
+    of the whole, and the page says so.
+
     >>> irt.report(irt.simulate(10, 40), "report.html").name
     'report.html'
     """

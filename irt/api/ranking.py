@@ -43,6 +43,9 @@ def rank(
     (best), and `mean_score` with its interval is in the scale's units; a column `lower_is_better`
     says if those run the other way. Subjects with a `name` for display have it in that column.
 
+    If `matrix` is a selection of the one that `fit` was made from, `ability` and its interval are
+    those of the whole, even if items were left out. Ranks and means are within the selection.
+
     Of several metrics the first gives the order. Each other adds a column, and its own interval
     and ranks under names such as `pass^4 lower`.
 

@@ -22,6 +22,9 @@ def similar(matrix: ResponseMatrix, *, fit: Fit | None = None) -> pd.DataFrame:
     false one. `attrs["n_independent"]` is the effective number of independent subjects. If there
     are over 2,000 pairs, the less alike may be left off the list, and a notice then says so.
 
+    If `matrix` is a selection of the one that `fit` was made from, what is expected comes from the
+    whole. Subjects that share a strength on the selected items then count as alike.
+
     >>> bool(irt.similar(irt.simulate(10, 200))["near_copy"].any())
     False
     """

@@ -44,6 +44,19 @@ class _Cache:
     shallow_copy: pd.DataFrame | None = None
 
 
+class _Lineage(NamedTuple):
+    """What some responses were selected from. It holds only while they are unchanged.
+
+    Attributes:
+        fingerprint: That of the responses themselves.
+        wholes: The fingerprint of each matrix that they were selected from, in one step or several.
+            Its value says whether only subjects were left out.
+    """
+
+    fingerprint: str
+    wholes: dict[str, bool]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Contents:
     """A matrix's tables and facts. `ResponseMatrix` describes the public fields.
@@ -59,6 +72,7 @@ class Contents:
     notices: tuple[str, ...] = ()
     _tests: Tests = NONE
     _cache: _Cache | None = None
+    _lineage: _Lineage | None = None
 
     def __post_init__(self) -> None:
         # `dataclasses.replace` hands the cache on. It holds good if these two were not replaced.
@@ -133,6 +147,38 @@ def recorded(
     if action in ("select", "exclude") and step.before == step.after:
         return matrix
     return replace_facts(matrix, history=(*matrix.benchmark.history, step))
+
+
+def fingerprint_of(matrix: Contents) -> str:
+    """Return a short text that changes with any id or response, but not with other columns.
+
+    It guards against mistakes, and not against forgery.
+    """
+    cache = _checked_cache(matrix)
+    ids = "\0".join([*cache.subjects.tolist(), "", *cache.items.tolist()])
+    return f"{cache.checksum:08x}{zlib.crc32(ids.encode(errors='replace')):08x}"
+
+
+def marked_as_selection(part: Matrix, whole: Contents, of_subjects_only: bool) -> Matrix:
+    """Note that `part` has some of the responses of `whole`, so that a fit of that can serve it."""
+    wholes = wholes_of(whole) | {fingerprint_of(whole): True}
+    wholes = {source: was_so and of_subjects_only for source, was_so in wholes.items()}
+    fingerprint = fingerprint_of(part)
+    wholes.pop(fingerprint, None)  # Nothing was left out.
+    return replace(part, _lineage=_Lineage(fingerprint, wholes))
+
+
+def with_lineage_of(matrix: Matrix, original: Contents) -> Matrix:
+    """Let a rebuilt matrix keep what the original was selected from, if its responses are those."""
+    return replace(matrix, _lineage=original._lineage)
+
+
+def wholes_of(matrix: Contents) -> dict[str, bool]:
+    """Return the `wholes` of a matrix's `_Lineage`. One that was changed or saved has none."""
+    lineage = matrix._lineage
+    if lineage is None or lineage.fingerprint != fingerprint_of(matrix):
+        return {}
+    return lineage.wholes
 
 
 def check_edits(matrix: Contents) -> None:

@@ -20,7 +20,7 @@ import pandas as pd
 from irt.data.benchmark import Benchmark, Erratum
 from irt.data.columns.known import RESPONSE_COLUMNS, Role, role_of, shareable
 from irt.data.columns.secrets import ANSWER_COLUMNS, rewritten, text_columns, without_credentials
-from irt.data.contents import check_edits, tests_of, with_tests
+from irt.data.contents import check_edits, tests_of, with_lineage_of, with_tests
 from irt.data.history import Step
 from irt.data.protection import shareable_item_columns
 from irt.data.response_matrix import ResponseMatrix
@@ -65,7 +65,7 @@ def public_matrix(matrix: ResponseMatrix) -> ResponseMatrix:
         public_facts(_without_errata_of_removed_items(shared), shared.subjects.index),
     )
     tests = _with_answers_masked(public_table(tests_of(shared)), answer_mask)
-    return with_tests(public, Tests.of(tests))
+    return with_tests(with_lineage_of(public, matrix), Tests.of(tests))
 
 
 def without_secrets(matrix: ResponseMatrix) -> ResponseMatrix:
@@ -86,7 +86,7 @@ def without_secrets(matrix: ResponseMatrix) -> ResponseMatrix:
         _with_credentials_masked(matrix.items),
         matrix.benchmark,
     )
-    return with_tests(masked, Tests(partial(_masked_tests, matrix)))
+    return with_tests(with_lineage_of(masked, matrix), Tests(partial(_masked_tests, matrix)))
 
 
 def notice_protected(facts: Benchmark, columns: Iterable[str], holder: str) -> None:

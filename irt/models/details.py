@@ -37,6 +37,8 @@ class Details(TypedDict, total=False):
     dispersion: float  # of scores: their variance over that of a pass or failure
     scale: dict[str, Any]  # the responses' scale, unless that is plain passes and failures
     anchor: Anchoring
+    responses: str  # the fingerprint of the matrix, by which a selection of it is recognised
+    whole: tuple[int, int]  # of a fit cut down to a selection: the subjects and items first fitted
 
     # Of a suite, which is a matrix of several benchmarks
     predictable: list[str]  # the benchmarks that at least 3 subjects ran along with some other

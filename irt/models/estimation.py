@@ -7,6 +7,7 @@ An engine is a method of estimation: `em` (variational EM, the default), `mml` (
 likelihood), or the Bayesian `nuts` and `svi`. A family is the likelihood of one response.
 """
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ import pandas as pd
 from irt import threads
 from irt.arrays import Bools, Floats
 from irt.data import Cells, ResponseMatrix, cells_of
+from irt.data.contents import fingerprint_of
 from irt.data.suite import benchmarks_of, each_benchmark, named_benchmarks
 from irt.errors import notify
 from irt.extras import require
@@ -91,8 +93,10 @@ def estimate(
     if is_bayesian_only(model, request.sampling):
         if named_benchmarks(matrix.benchmark):
             notify("This model has no effect for each benchmark, so it takes the suite as one.")
-        return fit_benchmark(matrix)
-    return linked(matrix, each_benchmark(benchmarks_of(matrix), fit_benchmark, NoScaleError))
+        fit = fit_benchmark(matrix)
+    else:
+        fit = linked(matrix, each_benchmark(benchmarks_of(matrix), fit_benchmark, NoScaleError))
+    return replace(fit, details=fit.details | {"responses": fingerprint_of(matrix)})
 
 
 @threads.taken_from_blas()

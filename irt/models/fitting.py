@@ -9,36 +9,51 @@ from typing import TypeVar
 
 import numpy as np
 
-from irt.data import ResponseMatrix, cells_of
+from irt.data import ResponseMatrix
+from irt.data.contents import wholes_of
 from irt.data.suite import benchmarks_of, each_benchmark, named_benchmarks
-from irt.errors import IrtError, notify, without_notices
+from irt.errors import IrtError, notify, option, without_notices
 from irt.models.design import NoScaleError
 from irt.models.estimation import estimate
+from irt.models.narrowing import narrowed, residuals_under
 from irt.models.options import SPECIFICATIONS
-from irt.models.residuals import summarise_residuals
 from irt.models.result import (
     WHOLE_MATRIX,
     Fit,
     blank_runs_of,
     fits_of,
     model_asked_for,
-    predictor_of,
-    trial_correlation_of,
 )
-from irt.models.sufficient_statistics import SufficientStatistics
 
 T = TypeVar("T")
 
 
 def fit_of(matrix: ResponseMatrix, given: Fit | None) -> Fit:
-    """Return the given fit, once it is checked against the matrix, or else make the default one."""
+    """Return the given fit, once it is checked against the matrix, or else make the default one.
+
+    If the matrix is a selection of the one that was fitted, the fit is cut down to it.
+    """
     if given is None:
         return estimate(matrix)
+    wholes = wholes_of(matrix)
+    fitted = given.details.get("responses", "")
+    if fitted in wholes:
+        is_of_subjects_only = wholes[fitted]
+        if not is_of_subjects_only:
+            notify(
+                "The fit is of the matrix from which this was selected, so its abilities rest on "
+                "responses that were left out too. For those of the selection alone, leave out "
+                f"{option('fit')}."
+            )
+        return narrowed(given, matrix)
     has_same_subjects = given.subjects.index.equals(matrix.subjects.index)
     if not (has_same_subjects and given.items.index.equals(matrix.items.index)):
+        advice = f"To use it on a part, select that from the fitted matrix with {option('where')}."
+        if not fitted:
+            advice = "It is from an earlier version of irt, and so cannot serve a selection."
         raise IrtError(
             "The fit has other subjects or items than the matrix. Fit this matrix, or leave the fit"
-            " out."
+            f" out. {advice}"
         )
     if not _is_fit_of(matrix, given):
         raise IrtError(
@@ -127,13 +142,8 @@ def _has_same_residuals(matrix: ResponseMatrix, fit: Fit) -> bool:
     An outfit is the mean squared standardised residual. A fit keeps no responses, so this stands in
     for comparing them. Runs that gained nothing have no part in the items', so their own are used.
     """
-    predictor = predictor_of(fit)
-    statistics = SufficientStatistics.of(
-        cells_of(matrix), predictor.curves.family, trial_correlation_of(fit)
-    )
+    residuals = residuals_under(fit, matrix)
     is_blank = fit.subjects.index.isin(blank_runs_of(fit))
-    with np.errstate(invalid="ignore"):  # An item without responses has 0 / 0.
-        residuals = summarise_residuals(statistics, predictor, ~is_blank)
     found = np.concatenate([residuals.items["outfit"], residuals.subjects["outfit"][is_blank]])
     recorded = np.concatenate([fit.items["outfit"], fit.subjects["outfit"][is_blank]])
     return np.allclose(found, recorded, rtol=1e-3, atol=1e-4, equal_nan=True)

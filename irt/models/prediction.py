@@ -126,6 +126,19 @@ class GroupEffects:
             self, group_sd=self.group_sd / unit, mean=(self.mean - origin) / unit, sd=self.sd / unit
         )
 
+    def restricted(self, subjects: Ints, items: Ints) -> Self:
+        """Keep the subjects and the items at these rising positions. Groups keep their codes."""
+        group_of_item = self.group_of_item[items]
+        is_kept = np.isin(self.subject, subjects) & np.isin(self.group, group_of_item)
+        return replace(
+            self,
+            group_of_item=group_of_item,
+            subject=np.searchsorted(subjects, self.subject[is_kept]),
+            group=self.group[is_kept],
+            mean=self.mean[is_kept],
+            sd=self.sd[is_kept],
+        )
+
     @cached_property
     def _keys(self) -> Ints:
         return self._keys_of(self.subject, self.group)
@@ -205,6 +218,18 @@ class Predictor:
             ability=(self.ability - origin) / unit,
             ability_sd=self.ability_sd / unit,
             effects=self.effects.rescaled(origin, unit) if self.effects else None,
+        )
+
+    def restricted(self, subjects: Ints, items: Ints) -> Self:
+        """Keep the subjects and the items at these rising positions."""
+        skills = self.skills
+        return replace(
+            self,
+            curves=self.curves.of_items(items),
+            ability=self.ability[subjects],
+            ability_sd=self.ability_sd[subjects],
+            effects=self.effects.restricted(subjects, items) if self.effects else None,
+            skills=Skills(skills.abilities[subjects], skills.loadings[items]) if skills else None,
         )
 
     def embedded(self, has_subject: Bools, has_item: Bools, group_of_item: Ints) -> Self:

@@ -8,7 +8,7 @@ A suite is a matrix of several benchmarks. Its fit holds each benchmark's own fi
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ import pandas as pd
 from irt.arrays import Floats
 from irt.data.scales import Scale, from_json
 from irt.errors import IrtError
-from irt.interface import public
+from irt.interface import public, public_function
 from irt.io.paths import PathLike
 from irt.models.details import Anchoring, Details
 from irt.models.draws import Draws
@@ -26,6 +26,9 @@ from irt.models.prediction import Curves, Predictor, group_information
 from irt.models.tables import with_bounds
 from irt.text import notebook
 from irt.text.phrases import count, listing, percent
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 WHOLE_MATRIX = ""  # In `fits_of`, the name of a fit that is of all of its matrix.
 _OUT_OF_REACH = 1e3  # an ability that no subject comes near
@@ -40,6 +43,11 @@ class Fit:
     The floor is 0 and the ceiling 1, unless `items` has them.
     On scores that is the expected score, as a share of the scale. `infit` and `outfit` are mean
     squares of the residuals, and are near 1 where the model holds.
+
+    As `fit=`, it also serves any selection of its matrix by `where` or `without`. Abilities, curves
+    and their errors are then those of the whole, on its scale, and all else is of the selection.
+    One benchmark of a suite takes that benchmark's own fit and scale. The selection must be made
+    from the fitted matrix: one that was saved and opened again, or changed, is refused.
 
     Attributes:
         subjects: `ability`, `se`, `lower`, `upper`, `infit`, `outfit`, `on_prior` and `bound`. A
@@ -140,6 +148,14 @@ class Fit:
         return pd.DataFrame(self.details["predictive_checks"]).set_index("statistic")
 
     @public
+    def plot(
+        self, path: PathLike | None = None, *, ax: "Axes | None" = None, force: bool = False
+    ) -> "Axes":
+        """Draw the abilities against the difficulties, as `irt.plot_scale` does."""
+        drawn: Axes = public_function("plot_scale")(self, path, ax=ax, force=force)
+        return drawn
+
+    @public
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write a fit folder. Unless `force`, it replaces only a saved fit that is unedited."""
         write_fit(self._as_saved(), path, force)
@@ -236,6 +252,16 @@ def draws_of(fit: Fit) -> Draws | None:
 def with_arrays(fit: Fit, predictor: Predictor, draws: Draws | None) -> Fit:
     """Return the fit with another predictor and other draws."""
     return replace(fit, _predictor=predictor, _draws=draws)
+
+
+def with_benchmarks(fit: Fit, benchmarks: dict[str, Fit]) -> Fit:
+    """Return a suite's fit with other fits of its benchmarks."""
+    return replace(fit, _benchmarks=benchmarks)
+
+
+def is_narrowed(fit: Fit) -> bool:
+    """Whether the fit was cut down to a selection of the matrix that it was made from."""
+    return "whole" in fit.details
 
 
 def fits_of(fit: Fit) -> dict[str, Fit]:
@@ -355,6 +381,10 @@ def _facts(fit: Fit) -> list[str]:
     details = fit.details
     facts = ["converged" if fit.converged else "not converged"]
     facts.append(f"reliability {fit.reliability:.3f}")
+    if is_narrowed(fit):
+        n_subjects, n_items = details["whole"]
+        sizes = f"{count(n_subjects, 'subject')} x {count(n_items, 'item')}"
+        facts.append(f"fitted to {sizes} before this selection")
     effects = fit._predictor.effects
     if effects:
         kind = "benchmark" if links_benchmarks(fit) else "group"

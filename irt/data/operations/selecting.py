@@ -11,7 +11,7 @@ from irt.arrays import Bools
 from irt.data.blocks import BLOCK, block_of_items
 from irt.data.columns.attributes import check_not_misspelt
 from irt.data.columns.known import BENCHMARK, TIER
-from irt.data.contents import Matrix, check_edits, recorded
+from irt.data.contents import Matrix, check_edits, marked_as_selection, recorded
 from irt.data.operations.conditions import Condition, as_marks, condition_on, meets
 from irt.data.storage.responses import in_stored_form
 from irt.data.storage.trials import made_from_counts
@@ -108,7 +108,8 @@ def _keeping(matrix: Matrix, subjects: Bools, items: Bools, rows: Bools | bool) 
         items=tables["item"],
         notices=(),
     )
-    return without_absent_benchmarks(kept)
+    of_subjects_only = bool(items.all() and np.all(rows))
+    return marked_as_selection(without_absent_benchmarks(kept), matrix, of_subjects_only)
 
 
 def _find_column(matrix: Matrix, name: str) -> tuple[str, "pd.Series[Any]"]:

@@ -13,7 +13,7 @@ from irt.arrays import Bools, Floats, Ints
 from irt.data import ResponseMatrix, cells_of
 from irt.data.columns import GROUP, TIER
 from irt.data.suite import Weights, benchmarks_of, item_weights
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, notify, option, without_notices
 from irt.forms.banks.bank import Bank
 from irt.forms.banks.calibration import calibrate
 from irt.forms.banks.form import choose_form
@@ -22,7 +22,7 @@ from irt.forms.choosing import Pool
 from irt.models import Fit
 from irt.models.design import group_codes
 from irt.models.fitting import fit_of
-from irt.models.result import anchoring_of, model_asked_for
+from irt.models.result import anchoring_of, is_narrowed, model_asked_for
 from irt.text.phrases import listing
 
 # A form of every item has no error, but a user may score any part of it. Those intervals are
@@ -54,7 +54,8 @@ def make_bank(matrix: ResponseMatrix, rules: FormRules, fit: Fit | None, weight:
     Subjects with no responses are left out, and a `fit` that included them is made again.
     """
     if fit:
-        _check_is_default_fit(fit_of(matrix, fit))
+        with without_notices():
+            _check_is_default_fit(fit_of(matrix, fit))
     has_responses = cells_of(matrix).items_per_subject > 0
     if not has_responses.all():
         notify(f"Left out, with no responses: {listing(matrix.subjects.index[~has_responses])}.")
@@ -91,6 +92,11 @@ def _check_is_default_fit(fit: Fit) -> None:
         raise IrtError(
             f"A bank's error is measured with the default fit, and this is a {fit.model} fit by "
             f"{fit.method}. Leave the fit out."
+        )
+    if is_narrowed(fit):
+        raise IrtError(
+            "A bank's error is measured with a fit of its own matrix, and this one is of the whole "
+            "from which that was selected. Leave the fit out."
         )
     if anchoring_of(fit) is not None:
         raise IrtError("A bank has its own scale, so it takes no anchored fit. Leave the fit out.")
