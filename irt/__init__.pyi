@@ -4,6 +4,7 @@ from .api.banks import ItemBank as ItemBank
 from .api.banks import shorten as shorten
 from .api.comparison import Comparison as Comparison
 from .api.comparison import compare as compare
+from .api.comparison_plot import plot_comparison as plot_comparison
 from .api.components import split_ability as split_ability
 from .api.dif import dif as dif
 from .api.explaining import Explanation as Explanation
@@ -18,6 +19,7 @@ from .api.heatmaps import heatmap as heatmap
 from .api.item_plots import plot_effects as plot_effects
 from .api.item_plots import plot_similarity as plot_similarity
 from .api.labels import label_sheet as label_sheet
+from .api.merging import merge as merge
 from .api.pages import gallery as gallery
 from .api.pages import report as report
 from .api.power import power as power
@@ -32,7 +34,6 @@ from .api.trend import trend as trend
 from .api.trend_plot import plot_trend as plot_trend
 from .api.validation import validate as validate
 from .data import ResponseMatrix as ResponseMatrix
-from .data import merge as merge
 from .errors import IrtError as IrtError
 from .errors import Notice as Notice
 from .models import Fit as Fit

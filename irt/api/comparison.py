@@ -6,6 +6,7 @@ items that share a value of some column. A suite is a matrix of several benchmar
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from irt.data import ResponseMatrix
 from irt.data.scales import Scale
 from irt.data.suite import Weights
 from irt.interface import public
+from irt.io.paths import PathLike
 from irt.present.subjects.comparison import (
     comparison_caveats,
     comparison_conclusion,
@@ -26,6 +28,9 @@ from irt.subjects.gates.limits import OVERALL, GateOptions, MaxDrop
 from irt.subjects.gates.outcome import has_passed
 from irt.subjects.labels import Labels
 from irt.text import notebook
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +84,15 @@ class Comparison:
     def to_markdown(self) -> str:
         """Return a summary for a pull request."""
         return comparison_markdown(self.analysis)
+
+    @public
+    def plot(
+        self, path: PathLike | None = None, *, ax: "Axes | None" = None, force: bool = False
+    ) -> "Axes":
+        """Draw each change with its interval, and any limit, as `irt.plot_comparison` does."""
+        from irt.present.plots.comparison import draw_comparison  # Matplotlib is slow to import.
+
+        return draw_comparison(self.analysis, path, ax, force=force)
 
     def __bool__(self) -> bool:
         return self.passed

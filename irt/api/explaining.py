@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from irt.data import ResponseMatrix
 from irt.interface import public
+from irt.io.paths import PathLike
 from irt.items.explanation.analysis import ExplainedDifficulty, explain_difficulty
 from irt.models import Fit
 from irt.present.items.explanation import findings, predictions_frame, verdict
 from irt.text import notebook
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +50,15 @@ class Explanation(ExplainedDifficulty):
         """
         return predictions_frame(self, self.predictor.predict(items))
 
+    @public
+    def plot(
+        self, path: PathLike | None = None, *, ax: "Axes | None" = None, force: bool = False
+    ) -> "Axes":
+        """Draw the surest effects with their intervals, as `irt.plot_effects` does."""
+        from irt.present.plots.effects import draw_effects  # Matplotlib is slow to import.
+
+        return draw_effects(self, path, ax, force=force)
+
     def __repr__(self) -> str:
         return f"<Explanation: {verdict(self)}>"
 
@@ -65,6 +79,9 @@ def explain(
     Predictions come from a ridge regression, in which an item counts by how well its difficulty is
     known. They are judged by five-fold cross-validation over the items, in which a group of related
     items stays in one fold if there are five groups or more.
+
+    If `matrix` is a selection of the one that `fit` was made from, difficulty is measured from the
+    selected responses, at the abilities of the whole and so on its scale.
 
     >>> irt.explain(irt.simulate(20, 100), by=["true_difficulty"]).effects["clear"].tolist()
     [True]

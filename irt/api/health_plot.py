@@ -12,7 +12,11 @@ from irt.subjects.leaders import contests_in
 
 @public
 def plot_health(
-    matrix: ResponseMatrix, path: PathLike | None = None, *, ax: Axes | None = None
+    matrix: ResponseMatrix,
+    path: PathLike | None = None,
+    *,
+    ax: Axes | None = None,
+    force: bool = False,
 ) -> Axes:
     """Draw the best result over time, for each benchmark or block. The subjects need dates.
 
@@ -24,4 +28,4 @@ def plot_health(
     >>> dates = pd.DataFrame({"date": months}, matrix.subjects.index)
     >>> ax = irt.plot_health(matrix.with_columns(subjects=dates))
     """
-    return draw_records(health_of(contests_in(matrix, fit=None)), path, ax)
+    return draw_records(health_of(contests_in(matrix, fit=None)), path, ax, force=force)

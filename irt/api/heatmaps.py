@@ -14,8 +14,8 @@ def heatmap(
     matrix: ResponseMatrix,
     path: PathLike | None = None,
     *,
-    ax: Axes | None = None,
     fold: bool = False,
+    ax: Axes | None = None,
     force: bool = False,
 ) -> Axes:
     """Draw the matrix, with the strongest subjects and easiest items at the top left.

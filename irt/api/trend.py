@@ -7,6 +7,7 @@ or an alert can depend on it.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from irt.data import ResponseMatrix
 from irt.data.suite import Weights
 from irt.errors import IrtError
 from irt.interface import public
+from irt.io.paths import PathLike
 from irt.present.subjects.gates import doubts_in_words, failures_in_words, finding_in_words
 from irt.present.subjects.trend import (
     changes_frame,
@@ -27,6 +29,9 @@ from irt.subjects.gates.outcome import has_passed
 from irt.subjects.trend.analysis import TrendAnalysis, analyse_trend
 from irt.subjects.trend.gate import TooFewGroupsError
 from irt.text import notebook
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +90,15 @@ class Trend:
         """Return a summary for a pull request or a chat message, with the latest changes."""
         return trend_markdown(self.analysis)
 
+    @public
+    def plot(
+        self, path: PathLike | None = None, *, ax: "Axes | None" = None, force: bool = False
+    ) -> "Axes":
+        """Draw the runs and the changes, as `irt.plot_trend` does."""
+        from irt.present.plots.trends import draw_trend  # Matplotlib is slow to import.
+
+        return draw_trend(self.analysis, path, ax, force=force)
+
     def __bool__(self) -> bool:
         return self.passed
 
@@ -96,8 +110,9 @@ class Trend:
             newly_failed=self.changes["newly_failed"].map(len),
             newly_solved=self.changes["newly_solved"].map(len),
         )
+        shown = self.table if self.changes.empty else with_counts
         lines = [self.conclusion, *self.notices]
-        return notebook.summary(f"Trend over {self.over}", lines, with_counts)
+        return notebook.summary(f"Trend over {self.over}", lines, shown)
 
 
 @public

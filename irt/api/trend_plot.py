@@ -9,7 +9,9 @@ from irt.present.plots.trends import draw_trend
 
 
 @public
-def plot_trend(result: Trend, path: PathLike | None = None, *, ax: Axes | None = None) -> Axes:
+def plot_trend(
+    result: Trend, path: PathLike | None = None, *, ax: Axes | None = None, force: bool = False
+) -> Axes:
     """Draw the runs of `irt.trend`, the steady level between changes, and where each may lie.
 
     A series is the runs of one model. Up to three series share the axes. If there are more, each
@@ -17,4 +19,4 @@ def plot_trend(result: Trend, path: PathLike | None = None, *, ax: Axes | None =
 
     >>> ax = irt.plot_trend(irt.trend(irt.simulate(10, 40), over="true_ability"))
     """
-    return draw_trend(result.analysis, path, ax)
+    return draw_trend(result.analysis, path, ax, force=force)

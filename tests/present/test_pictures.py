@@ -130,7 +130,7 @@ def test_plots_draw_the_numbers_on_the_axes_given(agents):
     axes = Figure().subplots(1, 4)
     assert irt.plot_ranking(ranking, ax=axes[0]) is axes[0]
     np.testing.assert_allclose(axes[0].lines[0].get_xdata(), ranking["accuracy"])
-    [curve, _] = irt.plot_items(fit, agents, [agents.items.index[0]], ax=axes[1]).lines
+    [curve, _] = irt.plot_items(fit, matrix=agents, items=[agents.items.index[0]], ax=axes[1]).lines
     np.testing.assert_allclose(curve.get_ydata(), fit.curves(curve.get_xdata()).iloc[:, 0])
     [line] = irt.plot_information(fit, ax=axes[2]).lines
     np.testing.assert_allclose(line.get_ydata(), fit.information(line.get_xdata()))

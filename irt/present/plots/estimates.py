@@ -12,7 +12,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from irt.data import ResponseMatrix
-from irt.errors import IrtError
+from irt.errors import IrtError, without_notices
 from irt.interface import public
 from irt.io.ids import texts_of
 from irt.io.paths import PathLike
@@ -36,24 +36,29 @@ _CAPTION_WIDTH = 52
 @public
 def plot_items(
     fit: Fit,
-    matrix: ResponseMatrix,
-    items: Sequence[str] = (),
     path: PathLike | None = None,
     *,
+    matrix: ResponseMatrix | None = None,
+    items: Sequence[str] = (),
     ax: Axes | None = None,
     force: bool = False,
 ) -> Axes:
-    """Draw item curves, over the rates observed in bins of ability; by default up to five items.
+    """Draw the curves of `items`, by default up to five from easy to hard.
+
+    With the `matrix` that was fitted, or a selection of it, dots show the means that were observed
+    in bins of ability.
 
     >>> matrix = irt.simulate(10, 40)
-    >>> ax = irt.plot_items(irt.fit(matrix), matrix, ["item-00", "item-01"])
+    >>> ax = irt.plot_items(irt.fit(matrix), matrix=matrix, items=["item-00", "item-01"])
     """
-    fit_of(matrix, fit)  # It refuses a fit of other responses.
+    if matrix is not None:
+        with without_notices():  # That the curves are the whole's is the point of the picture.
+            fit = fit_of(matrix, fit)
     ids = texts_of(items) or _items_from_easy_to_hard(fit)
     _check_items(ids, fit)
-    scale = matrix.benchmark.scale
+    scale = scale_of(fit) if matrix is None else matrix.benchmark.scale
     curves = scale.scores(fit.curves(ability_range(fit)))
-    observed = scale.scores(matrix.where(item=ids).wide())
+    observed = None if matrix is None else scale.scores(matrix.where(item=ids).wide())
     ability = fit.subjects["ability"].dropna()
 
     ax = figures.axes(ax, 8.5, 4.4, path)
@@ -62,13 +67,16 @@ def plot_items(
         # Matplotlib leaves a label out of the legend if it begins with an underscore.
         label = figures.label(item, _LONGEST_LABEL).lstrip("_")
         ax.plot(curves.index, curves[item], color=colour, label=label)
+        if observed is None:
+            continue
         dots = _means_by_bin(ability, observed[item])
         ax.plot(dots["ability"], dots["response"], "o", color=colour, markersize=4.5, alpha=0.75)
     ax.set(xlabel="ability", ylabel=scale.words.expected)
     ax.set_ylim(scale.scores(-0.03), scale.scores(1.03))
     ax.yaxis.set_major_formatter(scale.tick)
     figures.legend(ax)
-    figures.title(ax, "Item curves, with observed means as dots")
+    title = "Item curves" if observed is None else "Item curves, with observed means as dots"
+    figures.title(ax, title)
     return figures.finish(ax, path, force)
 
 

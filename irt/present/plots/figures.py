@@ -110,14 +110,18 @@ def is_for_print(ax: Axes) -> bool:
     return isinstance(ax.figure, NotebookFigure) and ax.figure.get_figwidth() == _PRINT_WIDTH
 
 
-def title(ax: Axes, text: str, pad: float = 10) -> None:
-    """Set a title `pad` points above the axes or, in print, wrapped across the whole figure."""
+def title(ax: Axes, text: str, pad: float = 10, width: int | None = None) -> None:
+    """Set a title `pad` points above the axes or, in print, wrapped across the whole figure.
+
+    Above the axes, it is wrapped only if a `width` is given, in characters.
+    """
     line = label(text, _LONGEST_TITLE)
     if is_for_print(ax):
         lines = textwrap.fill(line, _PRINT_TITLE_LINE)
         ax.figure.suptitle(lines, x=0.01, ha="left", fontsize=10, fontweight="bold", color=INK)
     else:
-        ax.set_title(line, loc="left", fontsize=11, fontweight="bold", color=INK, pad=pad)
+        lines = textwrap.fill(line, width, break_on_hyphens=False) if width else line
+        ax.set_title(lines, loc="left", fontsize=11, fontweight="bold", color=INK, pad=pad)
 
 
 def legend(ax: Axes, **options: Any) -> None:

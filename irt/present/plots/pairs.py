@@ -28,7 +28,11 @@ _SUREST = len(_LEVELS) - 1
 
 @public
 def plot_pairs(
-    pairs: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None = None
+    pairs: pd.DataFrame,
+    path: PathLike | None = None,
+    *,
+    ax: Axes | None = None,
+    force: bool = False,
 ) -> Axes:
     """Draw the result of `irt.pairs`: each row's lead over each column, and how sure it is.
 
@@ -57,7 +61,7 @@ def plot_pairs(
     if n_shown < len(ids):
         title += f" (the best {n_shown} of {len(ids):,})"
     figures.title(ax, title)
-    return figures.finish(ax, path)
+    return figures.finish(ax, path, force)
 
 
 def _cells(pairs: pd.DataFrame, shown: "pd.Index[str]") -> pd.DataFrame:

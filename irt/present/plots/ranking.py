@@ -54,7 +54,11 @@ class _Mark(NamedTuple):
 
 @public
 def plot_ranking(
-    ranking: pd.DataFrame, path: PathLike | None = None, *, ax: Axes | None = None
+    ranking: pd.DataFrame,
+    path: PathLike | None = None,
+    *,
+    ax: Axes | None = None,
+    force: bool = False,
 ) -> Axes:
     """Draw the result of `irt.rank`, with its intervals, and a colour for each value of `by`.
 
@@ -65,7 +69,7 @@ def plot_ranking(
     """
     ranking, metric = as_ordered_by(ranking, _metric_of(ranking))
     draw = _draw_against_cost if "on_frontier" in ranking else _draw_in_order
-    return figures.finish(draw(ranking, metric, ax, path), path)
+    return figures.finish(draw(ranking, metric, ax, path), path, force)
 
 
 def _metric_of(ranking: pd.DataFrame) -> str:

@@ -29,7 +29,11 @@ def dates_of(health: Health) -> "pd.Series[pd.Timestamp] | None":
 
 
 def draw_records(
-    health: Health, path: PathLike | None = None, ax: Axes | None = None, is_narrow: bool = False
+    health: Health,
+    path: PathLike | None = None,
+    ax: Axes | None = None,
+    is_narrow: bool = False,
+    force: bool = False,
 ) -> Axes:
     """Draw up to ten blocks, and save the picture if there is a `path`."""
     dates = dates_of(health)
@@ -62,7 +66,7 @@ def draw_records(
     if len(health.vitals) > 1:
         figures.legend(ax)
     figures.title(ax, "The best result over time")
-    return figures.finish(ax, path)
+    return figures.finish(ax, path, force)
 
 
 def _drawn_blocks(health: Health, dates: "pd.Series[pd.Timestamp]") -> list[Vitals]:

@@ -37,6 +37,7 @@ def draw_trend(
     path: PathLike | None = None,
     ax: Axes | None = None,
     is_narrow: bool = False,
+    force: bool = False,
 ) -> Axes:
     """Draw the twelve longest series, and save the picture if there is a `path`.
 
@@ -73,7 +74,7 @@ def draw_trend(
     if share_axes and len(names) > 1:
         figures.legend(ax)
     figures.title(ax, _title(trend, n_drawn=len(names)))
-    return figures.finish(ax, path)
+    return figures.finish(ax, path, force)
 
 
 def _name_of_figure(trend: TrendAnalysis) -> str:
