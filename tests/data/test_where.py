@@ -90,3 +90,8 @@ def test_a_condition_that_cannot_be_met_is_refused(matrix, conditions, message):
 def test_the_command_line_takes_what_follows_an_equals_sign_as_a_value(cli, matrix):
     matrix.save("m")
     assert 'cost = "<2"' in cli("rank", "m", "--where", "cost=<2", status=2).err
+
+
+def test_a_subject_to_compare_is_never_a_comparison(matrix):
+    with pytest.raises(irt.IrtError, match='No subject has subject = "!=a"'):
+        irt.compare(matrix, "!=a", "b")

@@ -16,6 +16,7 @@ from irt.data import ResponseMatrix
 from irt.data.columns import GROUP
 from irt.data.columns.naming import display_names
 from irt.data.history import Step, subjects_that_chose
+from irt.data.operations.conditions import Condition
 from irt.data.scales import Scale
 from irt.data.suite import Weights, checked_weights
 from irt.errors import IrtError, without_notices
@@ -97,7 +98,8 @@ def compare_subjects(
 ) -> ComparisonAnalysis:
     """Take the paired difference on each slice, and judge the differences if there is a gate."""
     baseline, candidate = subject_pair(matrix, baseline, candidate)
-    pair_matrix = with_labels(matrix, labels, metric).where(subject=[baseline, candidate])
+    either = Condition([baseline, candidate])  # A mistyped id must not be read as a comparison.
+    pair_matrix = with_labels(matrix, labels, metric).where(subject=either)
     check_metric(pair_matrix, metric)
     weights = checked_weights(pair_matrix.benchmark, weight)
     parts, sliced_by = gated_slices(pair_matrix, by, weights, OVERALL)
