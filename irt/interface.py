@@ -45,7 +45,8 @@ _KINDS: dict[Any, _Kind] = {
 }
 # What to add to the message, by the name of the kind that was wanted.
 _HINTS = {
-    "a ResponseMatrix": " Make one with irt.read(path) or irt.read(frame).",
+    "a ResponseMatrix": " Make one with irt.read, from a path or a frame, or with "
+    "irt.ResponseMatrix.from_wide(frame).",
     "a Fit": " Make one with irt.fit(matrix).",
     "a path": " Give several paths as separate arguments, and a frame of results to irt.read.",
 }

@@ -41,8 +41,8 @@ def fit_of(matrix: ResponseMatrix, given: Fit | None) -> Fit:
         is_of_subjects_only = wholes[fitted]
         if not is_of_subjects_only:
             notify(
-                "The fit is of the matrix from which this was selected, so its abilities rest on "
-                "responses that were left out too. For those of the selection alone, leave out "
+                "The fit is of the matrix from which this was selected, so its abilities may rest "
+                "on responses that were left out. For those of the selection alone, leave out "
                 f"{option('fit')}."
             )
         return narrowed(given, matrix)

@@ -81,7 +81,7 @@ def test_every_analysis_takes_it(fitted, name, tmp_path):
     irt.plot_items(fit, matrix=part)
     assert not irt.similar(part, fit=fit)["near_copy"].any()
     page = irt.report(part, tmp_path / "report.html", fit=fit).read_text()
-    assert f"fitted to 24 subjects x {len(matrix.items)} items before this selection" in page
+    assert f"Fitted to 24 subjects x {len(matrix.items)} items before this selection" in page
 
 
 def test_the_audit_has_the_wholes_difficulties(single):
