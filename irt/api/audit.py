@@ -23,10 +23,10 @@ def audit(
     opinions: Sources | None = None,
     labels: Labels = None,
 ) -> pd.DataFrame:
-    """List every item, most suspect first, with its `findings` (its flags) and their `reason`.
+    """List every item, most suspect first, with its `findings` and their `reason`.
 
-    A flag names one sign of trouble, such as `duplicate`. `suspicion` says how much an item
-    deserves a look, and is not a probability. An item's `assessment` is `suspect` if a flag gives
+    A finding is one sign of trouble, such as `duplicate`. `suspicion` says how much an item
+    deserves a look, and is not a probability. An item's `assessment` is `suspect` if a finding is
     evidence of a flaw, `hard` if strong subjects fail it and nothing points to a flaw, and
     otherwise `fine`. Where an item holds several tests, `suspect_tests` names those that look
     faulty.

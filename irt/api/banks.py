@@ -171,7 +171,7 @@ def shorten(
         whole_groups: Take all of a group of related items, or none of it.
         balance_tiers: Give each tier (the benchmark's own label of difficulty) the share that it
             has in the benchmark.
-        avoid: Ids to keep out of the form, such as those that the audit flagged. They still count
+        avoid: Ids to keep out of the form, such as the audit's suspects. They still count
             toward the accuracy that is predicted; to drop them altogether, use `matrix.without`.
         fit: The default fit of this matrix, if it is already at hand. That of a larger matrix is
             refused, since the form's error would not hold for it.

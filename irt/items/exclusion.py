@@ -5,7 +5,7 @@ The file may be any of these, each with a row for each item:
 - A plain list of ids. All of them go.
 - A table with a column of marks. Under a heading such as `is_bad` the marked items go, and under
   one such as `keep` those marked 0 or no.
-- The audit's table, whose column `findings` has each item's flags. The flagged items go. But as a
+- The audit's table, whose column `findings` names what each item has. Items with any go. But as a
   rule one of each set of duplicates stays, and so do the items that are only too easy, or in
   the wrong tier.
 - Reviewers' verdicts: keep, rekey (change the official answer) or drop. The items found flawed go.
@@ -48,16 +48,15 @@ _THREE_WORDS = r"\S+ +\S+ +\S"
 def items_to_leave_out(
     path: Path, matrix: ResponseMatrix, spares_harmless: bool = True
 ) -> list[str]:
-    """Return the ids that the file rules out. Verdicts outweigh marks, and marks outweigh flags.
+    """Return the ids that the file rules out. Verdicts outweigh marks, and marks outweigh findings.
 
-    With `spares_harmless`, items that are flagged only as too easy or as mistiered stay if the file
-    is the audit's whole table. They still go if the file lists only some items, all of them
-    flagged.
+    With `spares_harmless`, items found only to be too easy or mistiered stay if the file is the
+    audit's whole table. They still go if the file lists only some items, all with findings.
     """
     table = _read_table(path, matrix.items.index)
     is_out = _out_by_marks(table, path)
     if is_out is None and "findings" in table:
-        is_out = _out_by_flags(table, matrix, path, spares_harmless)
+        is_out = _out_by_findings(table, matrix, path, spares_harmless)
 
     if "verdict" in table:
         marked = [] if is_out is None else list(table.index[is_out])
@@ -131,20 +130,20 @@ def _as_numbers(cells: "pd.Series[str]") -> "pd.Series[float]":
     return pd.to_numeric(digits, errors="coerce").astype(float)
 
 
-def _out_by_flags(
+def _out_by_findings(
     table: pd.DataFrame, matrix: ResponseMatrix, path: Path, spares_harmless: bool
 ) -> "pd.Series[bool]":
-    """Mark the flagged rows of the audit's table, but leave one of each set of duplicates.
+    """Mark the audit's rows that have findings, but leave one of each set of duplicates.
 
     A duplicate that has another fault than being too easy is not spared, unless every row of the
     table is a duplicate.
     """
-    flags = table["findings"].fillna("").str.findall(r"\w+").map(set)
-    is_out = flags.map(bool).astype(bool)
-    # The whole table has every item, or some with no flag. Any other was chosen by flag.
+    findings = table["findings"].fillna("").str.findall(r"\w+").map(set)
+    is_out = findings.map(bool).astype(bool)
+    # The whole table has every item, or some with no finding. Any other was chosen by finding.
     is_whole_table = not is_out.all() or matrix.items.index.isin(table.index).all()
     if is_whole_table and spares_harmless:
-        is_harmless = is_out & _has_only(flags, NO_FLAW)
+        is_harmless = is_out & _has_only(findings, NO_FLAW)
         if is_harmless.any():
             notify(
                 f"{path}: spared {count(is_harmless.sum(), 'item')} that are only trivial, "
@@ -153,16 +152,16 @@ def _out_by_flags(
             )
         is_out &= ~is_harmless
 
-    is_duplicate = flags.map(lambda item_flags: "duplicate" in item_flags).astype(bool)
+    is_duplicate = findings.map(lambda names: "duplicate" in names).astype(bool)
     if not is_duplicate.all():
         # The table is not just a list of duplicates, so one that has another fault is not spared.
-        is_duplicate &= _has_only(flags, ["duplicate", *NO_FLAW])
+        is_duplicate &= _has_only(findings, ["duplicate", *NO_FLAW])
     spared = _last_copies(matrix, table.index[is_out], table.index[is_duplicate])
     return is_out & ~table.index.isin(spared)
 
 
-def _has_only(flags: "pd.Series[Any]", allowed: Collection[str]) -> "pd.Series[bool]":
-    return flags.map(set(allowed).issuperset).astype(bool)
+def _has_only(findings: "pd.Series[Any]", allowed: Collection[str]) -> "pd.Series[bool]":
+    return findings.map(set(allowed).issuperset).astype(bool)
 
 
 def _last_copies(

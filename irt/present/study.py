@@ -174,7 +174,7 @@ class Study:
 
     @cached_property
     def flag_counts(self) -> dict[str, int]:
-        """The number of items with each flag that occurs."""
+        """The number of items with each finding that occurs."""
         return count_flags(self.audit.table)
 
     @cached_property

@@ -12,9 +12,9 @@ from irt.data import cells_of
 from irt.io.ids import TEXT
 from irt.items.audit.case import Case
 from irt.items.audit.findings import Finding, suggested_key
-from irt.items.audit.flags.disputed_key import DisputedKey
 from irt.items.audit.opinions import read_opinions
 from irt.items.audit.references import read_references
+from irt.items.audit.rules.disputed_key import DisputedKey
 from irt.items.audit.surprise import estimate_surprise
 from irt.items.audit.suspicion import suspicion_of
 from irt.items.audit.tallies import tally_cells

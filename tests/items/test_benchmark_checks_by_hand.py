@@ -11,7 +11,7 @@ import irt
 from irt.data import cells_of
 from irt.items.audit.case import Case
 from irt.items.audit.categories import category_columns, category_excess
-from irt.items.audit.checks import of_flags, of_items, of_subjects
+from irt.items.audit.checks import of_findings, of_items, of_subjects
 from irt.items.audit.checks.checklist import check_benchmark
 from irt.items.audit.checks.of_judges import JudgeRecord, check_judges
 from irt.items.audit.curve_shapes import estimate_shapes
@@ -28,7 +28,7 @@ def case_of(values, **item_columns):
     return Case(matrix_of(values, **item_columns), fit=None)
 
 
-def flags_of(**items_by_flag):
+def findings_of(**items_by_flag):
     pairs = [(f"q{item:04}", flag) for flag, items in items_by_flag.items() for item in items]
     return pd.Series([flag for _, flag in pairs], [item for item, _ in pairs])
 
@@ -225,28 +225,28 @@ def test_a_subject_may_move_by_two_places_or_a_tenth_of_the_field(
     n_full_runs, n_dropped, move, is_ok
 ):
     ranks = pd.DataFrame({"before": [9, 1], "after": [9 + move, 1]})
-    assert of_flags.RankingShift(n_full_runs, n_dropped, False, ranks).ok == is_ok
+    assert of_findings.RankingShift(n_full_runs, n_dropped, False, ranks).ok == is_ok
 
 
 def test_outgrown_and_constant_items_stay_in_the_ranking():
     case = case_of([[1, 1, 0, 0, 1, 0], [0, 0, 1, 0, 1, 0], [1, 1, 1, np.nan, 1, 0]])
-    shift = of_flags.check_ranking(case, flags_of(broken=[0, 1, 4, 5, 3], outgrown=[2]))
+    shift = of_findings.check_ranking(case, findings_of(broken=[0, 1, 4, 5, 3], outgrown=[2]))
     assert (shift.n_full_runs, shift.n_dropped) == (2, 2)
     assert shift.has_outgrown
     assert shift.ranks.to_dict("list") == {"before": [1, 2], "after": [2, 1]}
-    assert not of_flags.check_ranking(case, flags_of(broken=[0])).has_outgrown
+    assert not of_findings.check_ranking(case, findings_of(broken=[0])).has_outgrown
 
 
 @pytest.mark.parametrize("counts", [[7, 9, 0, 0, 0], [6, 10, 0, 0, 0], [1, 9, 7, 0, 0]])
 def test_clusters_of_the_most_telling_flag_are_listed_clearest_first(counts):
     topics = np.repeat(list("abcde"), 10)
     broken = np.flatnonzero(passing(counts, 10))
-    flags = flags_of(unsolved=range(20, 50), broken=broken)
-    [clustering] = of_flags.check_clustering(case_of(passing([9], 50), topic=topics), flags)
+    findings = findings_of(unsolved=range(20, 50), broken=broken)
+    [clustering] = of_findings.check_clustering(case_of(passing([9], 50), topic=topics), findings)
     p_values = binom.sf(np.array(counts) - 1, 10, sum(counts) / 50)
     is_high = false_discovery_control(p_values) <= 0.05
     expected = [("abcde"[k], counts[k], 10) for k in np.argsort(p_values) if is_high[k]]
-    assert (clustering.flag, clustering.n_flagged) == ("broken", sum(counts))
+    assert (clustering.finding, clustering.n_found) == ("broken", sum(counts))
     assert clustering.clusters == expected
 
 

@@ -77,7 +77,7 @@ def selection_pool(
 def _is_suspect(audited: pd.DataFrame) -> Bools:
     """Mark the suspects, apart from those whose only flaw is to have a duplicate."""
     is_only_duplicated = np.array(
-        [set(flags).difference(NO_FLAW) == {"duplicate"} for flags in audited["findings"]]
+        [set(names).difference(NO_FLAW) == {"duplicate"} for names in audited["findings"]]
     )
     return np.asarray((audited["assessment"] == SUSPECT).to_numpy() & ~is_only_duplicated)
 

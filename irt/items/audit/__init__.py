@@ -2,7 +2,7 @@
 
 Start at `matrix_audit.Audit`. It gives each item three things:
 
-- Flags, such as `inverted` or `duplicate`. Each has its rule in a file of its name in `flags/`.
+- Findings, such as `inverted` or `duplicate`. Each has its rule in a file of its name in `rules/`.
 - A suspicion, the score by which items are ordered (`suspicion.py`, then `after_review.py`).
 - An assessment: suspect, hard or fine (`assessment.py`).
 
@@ -12,12 +12,12 @@ numbers and typed evidence, which `irt.present.items` puts into words.
 
 from irt.items.audit.after_review import reviewed
 from irt.items.audit.assessment import HARD, SUSPECT, assessed_as, suspects_first, suspects_of
-from irt.items.audit.findings import FLAGS, NO_FLAW
-from irt.items.audit.flags.duplicate import compared_text
+from irt.items.audit.findings import FINDING_NAMES, NO_FLAW
 from irt.items.audit.matrix_audit import Audit
+from irt.items.audit.rules.duplicate import compared_text
 
 __all__ = [
-    "FLAGS",
+    "FINDING_NAMES",
     "HARD",
     "NO_FLAW",
     "SUSPECT",

@@ -72,7 +72,7 @@ def reviewed(
 
 
 def _with_opinions(table: pd.DataFrame, opinions: pd.DataFrame) -> pd.DataFrame:
-    """Add each item's judges and their mean opinion. From a mean of 0.5, it is flagged."""
+    """Add each item's judges and their mean opinion. A mean of 0.5 or more is a finding."""
     mean_opinion = opinions["flawed"].groupby(level=0).mean().reindex(table.index)
     # Summing the names is far quicker than joining them item by item.
     judges = (opinions["judge"] + ", ").groupby(level=0).sum().str.removesuffix(", ")
@@ -83,15 +83,15 @@ def _with_opinions(table: pd.DataFrame, opinions: pd.DataFrame) -> pd.DataFrame:
 def _with_verdicts(
     table: pd.DataFrame, verdict: "pd.Series[str]", unmended: "pd.Index[str]"
 ) -> pd.DataFrame:
-    """Clear the suspicion and flags of each item with a verdict.
+    """Clear the suspicion and findings of each item with a verdict.
 
     It becomes fine, unless it is `unmended`: found flawed, with no revision yet that applied that
-    verdict. It is then a suspect, with the flag `unrevised`.
+    verdict. It is then a suspect, with the finding `unrevised`.
     """
     is_decided = verdict.notna()
     findings: list[list[str]] = [
-        [] if decided else flags
-        for flags, decided in zip(table["findings"].tolist(), is_decided.tolist(), strict=True)
+        [] if decided else findings
+        for findings, decided in zip(table["findings"].tolist(), is_decided.tolist(), strict=True)
     ]
     cleared = table.assign(
         suspicion=table["suspicion"].mask(is_decided, 0.0),
@@ -103,11 +103,11 @@ def _with_verdicts(
     return _as_suspects(cleared, table.index.isin(unmended), UNREVISED)
 
 
-def _as_suspects(table: pd.DataFrame, is_marked: Bools, flag: str) -> pd.DataFrame:
-    """Give the marked items a further flag, and make them suspects."""
+def _as_suspects(table: pd.DataFrame, is_marked: Bools, finding: str) -> pd.DataFrame:
+    """Give the marked items a further finding, and make them suspects."""
     findings = [
-        [*flags, flag] if marked else flags
-        for flags, marked in zip(table["findings"].tolist(), is_marked.tolist(), strict=True)
+        [*findings, finding] if marked else findings
+        for findings, marked in zip(table["findings"].tolist(), is_marked.tolist(), strict=True)
     ]
     return table.assign(
         findings=pd.Series(findings, table.index),

@@ -1,6 +1,6 @@
 """Whether an item is suspect, hard or fine. It tells a reviewer where in the list to stop.
 
-A finding is one thing that the audit saw in an item, most often under a flag such as `unsolved`.
+A finding is one thing that the audit saw in an item, most often with a name such as `unsolved`.
 The functions on `audited` take the audit's table, with a row for each item. That has a column
 `verdict` only once a reviewer has decided on some item.
 """
@@ -16,15 +16,15 @@ _ORDER = {SUSPECT: 0, HARD: 1, FINE: 2}
 
 
 def assess(findings: list[Finding]) -> str:
-    """Call an item suspect if a flag gives a sign of a flaw, or else hard if the strongest fail it.
+    """Call an item suspect if a finding is a sign of a flaw, or else hard if the strongest fail it.
 
     A wrong tier is a fault of the label, and being too easy is none, so those leave an item fine.
     """
     assessment = FINE
-    for flag, _ in findings:
-        if flag in SIGNS_OF_A_FLAW:
+    for name, _ in findings:
+        if name in SIGNS_OF_A_FLAW:
             return SUSPECT
-        if flag not in NO_FLAW:
+        if name not in NO_FLAW:
             assessment = HARD
     return assessment
 

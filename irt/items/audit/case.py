@@ -1,4 +1,4 @@
-"""Some items under audit, with the figures that several flags and checks share.
+"""Some items under audit, with the figures that several findings and checks share.
 
 A subject is a model or an agent, and a cell holds all of one subject's attempts at one item. A near
 copy is a subject whose responses follow another's so closely that the two are counted as one.

@@ -21,10 +21,10 @@ _FALSE_DISCOVERY_RATE = 0.05
 
 
 class Cluster(NamedTuple):
-    """A category, such as one topic, with the number of its items that are flagged and in all."""
+    """A category, such as one topic, with its items that have a finding, and all of them."""
 
     category: object
-    n_flagged: int
+    n_found: int
     n_items: int
 
 
@@ -57,14 +57,14 @@ def category_excess(matrix: ResponseMatrix, values: Floats) -> Floats:
     return np.asarray(np.mean(by_column, axis=0))
 
 
-def clusters(has_flag: "pd.Series[bool]", categories: "pd.Series[Any]") -> list[Cluster]:
-    """Return the categories with too many flags, at a false discovery rate of 5%.
+def clusters(has_finding: "pd.Series[bool]", categories: "pd.Series[Any]") -> list[Cluster]:
+    """Return the categories where a finding is too common, at a false discovery rate of 5%.
 
-    With k of its n items flagged, and a share q of all items, a category has the p-value
+    Where k of its n items have it, and a share q of all items, a category has the p-value
     P(Binomial(n, q) >= k). The rule is Benjamini and Hochberg's.
     """
-    counts = has_flag.groupby(categories).agg(["sum", "size"])
-    p_values = bdtrc(counts["sum"] - 1, counts["size"], has_flag.mean())
+    counts = has_finding.groupby(categories).agg(["sum", "size"])
+    p_values = bdtrc(counts["sum"] - 1, counts["size"], has_finding.mean())
     is_high = benjamini_hochberg(np.asarray(p_values), _FALSE_DISCOVERY_RATE)
     high = counts.assign(p_value=p_values)[is_high].sort_values("p_value")
     return [Cluster(*row) for row in high[["sum", "size"]].itertuples()]

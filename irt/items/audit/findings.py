@@ -1,12 +1,12 @@
-"""The list of the audit's flags, and the findings that their rules give.
+"""The list of the audit's findings, and the rules that give them.
 
-A flag is a short name for one thing that can be amiss with an item, and a finding is a flag with
-its evidence. To add a flag:
+A finding is one thing that can be amiss with an item. It has a short name, and evidence. To add
+one:
 
-1. Write `flags/<flag>.py`, with a named tuple for the evidence and a function `find(case)` that
-   returns the evidence on each flagged item, under the item's position.
-2. Add the function to `RULES` and the tuple to `Evidence`, below. A flag makes its item a suspect,
-   unless it is among `NO_FLAW` or is `unsolved`.
+1. Write `rules/<name>.py`, with a named tuple for the evidence and a function `find(case)` that
+   returns the evidence on each item that has the finding, under the item's position.
+2. Add the function to `RULES` and the tuple to `Evidence`, below. A finding makes its item a
+   suspect, unless it is among `NO_FLAW` or is `unsolved`.
 3. Word the evidence in `irt/present/items/reasons.py`, and add a row to docs/audit.md.
 """
 
@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from irt.items.audit.case import Case
-from irt.items.audit.flags import (
+from irt.items.audit.rules import (
     broken,
     disputed_by_confidence,
     disputed_key,
@@ -52,7 +52,7 @@ Evidence = (
     | failed_by_the_best.FailedByTheBest
 )
 
-# An item's flags come in this order.
+# An item's findings come in this order.
 RULES: list[tuple[str, Callable[[Case], Mapping[int, Evidence]]]] = [
     ("broken", broken.find),
     ("misgraded", misgraded.find),
@@ -73,38 +73,38 @@ RULES: list[tuple[str, Callable[[Case], Mapping[int, Evidence]]]] = [
 # These two come from model judges and from reviewers, and `after_review.py` gives them.
 JUDGED_FLAWED = "judged_flawed"
 UNREVISED = "unrevised"
-FLAGS = (*dict(RULES), JUDGED_FLAWED, UNREVISED)
+FINDING_NAMES = (*dict(RULES), JUDGED_FLAWED, UNREVISED)
 NO_FLAW = ("trivial", "outgrown", "mistiered")  # These cast no doubt on an item.
-SIGNS_OF_A_FLAW = frozenset(FLAGS).difference(NO_FLAW, ["unsolved"])
+SIGNS_OF_A_FLAW = frozenset(FINDING_NAMES).difference(NO_FLAW, ["unsolved"])
 
 
 class Finding(NamedTuple):
     """One thing that the audit saw in an item.
 
     Attributes:
-        flag: One of `FLAGS`, or None for the finding that the strongest subjects mostly fail it.
+        name: One of `FINDING_NAMES`, or None where the strongest subjects mostly fail it.
         evidence: The figures on which it rests.
     """
 
-    flag: str | None
+    name: str | None
     evidence: Evidence
 
 
 def find_all(case: Case) -> list[list[Finding]]:
     """Apply every rule to a benchmark, and return each item's findings, in the items' order."""
     by_item: list[list[Finding]] = [[] for _ in range(case.n_items)]
-    for flag, rule in RULES:
+    for name, rule in RULES:
         for item, evidence in rule(case).items():
-            by_item[item].append(Finding(flag, evidence))
+            by_item[item].append(Finding(name, evidence))
     for item, failure in failed_by_the_best.find(case).items():
-        if set(flags_among(by_item[item])).issubset(NO_FLAW):
+        if set(names_among(by_item[item])).issubset(NO_FLAW):
             by_item[item].append(Finding(None, failure))
     return by_item
 
 
-def flags_among(findings: list[Finding]) -> list[str]:
-    """Return the flags of an item's findings."""
-    return list(dict.fromkeys(finding.flag for finding in findings if finding.flag))
+def names_among(findings: list[Finding]) -> list[str]:
+    """Return the names of an item's findings."""
+    return list(dict.fromkeys(finding.name for finding in findings if finding.name))
 
 
 def suggested_key(findings: list[Finding]) -> str | None:

@@ -22,7 +22,7 @@ from irt.items.audit.after_review import reviewed
 from irt.items.audit.assessment import FINE, assess
 from irt.items.audit.block_cases import BlockCase, cases_of_blocks
 from irt.items.audit.case import Case
-from irt.items.audit.findings import Finding, find_all, flags_among, suggested_key, suspect_tests
+from irt.items.audit.findings import Finding, find_all, names_among, suggested_key, suspect_tests
 from irt.items.audit.opinions import read_opinions
 from irt.items.audit.overturns import count_overturns
 from irt.items.audit.references import read_references
@@ -65,7 +65,7 @@ class Audit:
         """A row for each item, in the matrix's order, before any verdict or opinion.
 
         The columns are `suspicion` (a score of how much the item deserves a look), `findings` (a
-        list of flags), `solve_rate`, `difficulty`, `discrimination`, `suggested_key` (an answer
+        list of names), `solve_rate`, `difficulty`, `discrimination`, `suggested_key` (an answer
         that may be right in place of the official one), `assessment` (suspect, hard or fine) and
         `suspect_tests` (a list of tests' ids). Where responses are scores `mean_score` follows,
         where a benchmark has several blocks `block`, and where there are several benchmarks,
@@ -159,13 +159,13 @@ class Audit:
 def _case_table(case: Case, findings_by_item: list[list[Finding]], fit: Fit | None) -> pd.DataFrame:
     """Return the rows of `Audit.first_table` for one case. `fit` is that of its benchmark."""
     items = case.matrix.items
-    flags = [flags_among(findings) for findings in findings_by_item]
+    names = [names_among(findings) for findings in findings_by_item]
     estimates = fit.items if fit else items[[]]
     estimates = estimates.reindex(index=items.index, columns=["difficulty", "discrimination"])
     keys = [suggested_key(findings) for findings in findings_by_item]
     columns = {
-        "suspicion": suspicion_of(case, flags),
-        "findings": flags,
+        "suspicion": suspicion_of(case, names),
+        "findings": names,
         "solve_rate": case.cells.solve_rate,
         "difficulty": estimates["difficulty"].to_numpy(),
         "discrimination": estimates["discrimination"].to_numpy(),

@@ -1,6 +1,6 @@
 """Reading how a benchmark's own reference solutions did on its tests.
 
-`irt.grade_references` runs them. The flags `broken` and `several_outputs` use the result.
+`irt.grade_references` runs them. The findings `broken` and `several_outputs` use the result.
 """
 
 from pathlib import Path

@@ -14,7 +14,7 @@ import pandas as pd
 
 from irt.data import ResponseMatrix
 from irt.data.protection import protected_items
-from irt.items.audit import FLAGS, HARD, SUSPECT, Audit, assessed_as
+from irt.items.audit import FINDING_NAMES, HARD, SUSPECT, Audit, assessed_as
 from irt.items.audit.findings import JUDGED_FLAWED, UNREVISED
 from irt.present.items.reasons import QUOTING_FLAGS, reason
 from irt.present.tables import Row, Table, columns
@@ -85,9 +85,9 @@ def has_any_flag(audited: pd.DataFrame, flags: Iterable[str]) -> "pd.Series[bool
 
 
 def count_flags(audited: pd.DataFrame) -> dict[str, int]:
-    """Count the items with each flag that occurs, in the order of `FLAGS`."""
+    """Count the items with each flag that occurs, in the order of `FINDING_NAMES`."""
     counts = audited["findings"].explode().value_counts()
-    return {flag: int(counts[flag]) for flag in FLAGS if flag in counts}
+    return {flag: int(counts[flag]) for flag in FINDING_NAMES if flag in counts}
 
 
 def items_table(title: str, audited: pd.DataFrame, matrix: ResponseMatrix) -> Table:

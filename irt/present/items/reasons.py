@@ -11,22 +11,22 @@ from irt.data import Benchmark
 from irt.data.columns import ALL_SHOWN, DOING_NOTHING, ONE_OUTPUT
 from irt.data.scales import Scale
 from irt.items.audit.findings import SIGNS_OF_A_FLAW, Evidence, Finding
-from irt.items.audit.flags.broken import Broken
-from irt.items.audit.flags.disputed_by_confidence import SureFailure
-from irt.items.audit.flags.disputed_key import DisputedKey
-from irt.items.audit.flags.duplicate import Duplicate
-from irt.items.audit.flags.failed_by_the_best import FailedByTheBest
-from irt.items.audit.flags.faulty_test import FaultyTest
-from irt.items.audit.flags.flaky import Flaky
-from irt.items.audit.flags.inverted import Inverted
-from irt.items.audit.flags.misgraded import Misgraded
-from irt.items.audit.flags.mistiered import Mistiered
-from irt.items.audit.flags.outgrown import Outgrown
-from irt.items.audit.flags.several_outputs import SeveralOutputs
-from irt.items.audit.flags.surprising_failure import SurprisingFailure
-from irt.items.audit.flags.trivial import Trivial
-from irt.items.audit.flags.unsolved import Unsolved
-from irt.items.audit.flags.weak_tests import WeakTests
+from irt.items.audit.rules.broken import Broken
+from irt.items.audit.rules.disputed_by_confidence import SureFailure
+from irt.items.audit.rules.disputed_key import DisputedKey
+from irt.items.audit.rules.duplicate import Duplicate
+from irt.items.audit.rules.failed_by_the_best import FailedByTheBest
+from irt.items.audit.rules.faulty_test import FaultyTest
+from irt.items.audit.rules.flaky import Flaky
+from irt.items.audit.rules.inverted import Inverted
+from irt.items.audit.rules.misgraded import Misgraded
+from irt.items.audit.rules.mistiered import Mistiered
+from irt.items.audit.rules.outgrown import Outgrown
+from irt.items.audit.rules.several_outputs import SeveralOutputs
+from irt.items.audit.rules.surprising_failure import SurprisingFailure
+from irt.items.audit.rules.trivial import Trivial
+from irt.items.audit.rules.unsolved import Unsolved
+from irt.items.audit.rules.weak_tests import WeakTests
 from irt.items.audit.tallies import Tally
 from irt.text.phrases import capitalised, count, listing, percent, quoted, with_breaks_shown
 

@@ -13,7 +13,7 @@ To add one:
 import pandas as pd
 
 from irt.items.audit.case import ENOUGH_SUBJECTS, Case
-from irt.items.audit.checks import of_flags, of_items, of_subjects
+from irt.items.audit.checks import of_findings, of_items, of_subjects
 from irt.items.similarity import LEAST_SUBJECTS
 
 Check = (
@@ -25,20 +25,20 @@ Check = (
     | of_items.TierOrder
     | of_subjects.AbnormalSubjects
     | of_subjects.NearCopies
-    | of_flags.RankingShift
-    | of_flags.Clustering
+    | of_findings.RankingShift
+    | of_findings.Clustering
 )
 
 
 def check_benchmark(case: Case, audited: pd.DataFrame) -> dict[str, Check]:
     """Make each check that the benchmark's data allow, and return the results by name.
 
-    `audited` is the audit's table, whose column `findings` lists each item's flags. It may hold the
-    items of other benchmarks too.
+    `audited` is the audit's table, whose column `findings` names what each item has. It may hold
+    the items of other benchmarks too.
     """
     n_subjects = case.n_subjects
-    # A row for each item and flag.
-    flags = audited["findings"].reindex(case.matrix.items.index).explode().dropna()
+    # A row for each item and finding.
+    findings = audited["findings"].reindex(case.matrix.items.index).explode().dropna()
 
     checks: dict[str, Check] = {}
     if n_subjects < ENOUGH_SUBJECTS:
@@ -57,9 +57,9 @@ def check_benchmark(case: Case, audited: pd.DataFrame) -> dict[str, Check]:
         checks["patterns"] = of_subjects.check_patterns(case, case.fit)
     if case.fit and n_subjects >= LEAST_SUBJECTS:
         checks["copies"] = of_subjects.NearCopies(n_subjects, case.similarity)
-    # This check ranks again without the flagged items. The flag `SET_ASIDE` does not count there.
-    if n_subjects > 1 and (flags != of_flags.SET_ASIDE).any():
-        checks["ranking"] = of_flags.check_ranking(case, flags)
-    for clustering in of_flags.check_clustering(case, flags):
+    # This check ranks again without the items that have a finding other than `SET_ASIDE`.
+    if n_subjects > 1 and (findings != of_findings.SET_ASIDE).any():
+        checks["ranking"] = of_findings.check_ranking(case, findings)
+    for clustering in of_findings.check_clustering(case, findings):
         checks[f"by {clustering.column}"] = clustering
     return checks

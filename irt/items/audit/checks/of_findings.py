@@ -1,7 +1,7 @@
-"""Checks of the audit's flags as a whole: whether they change the ranking, and where they cluster.
+"""Checks of the findings as a whole: whether they change the ranking, and where they cluster.
 
-Each result has `ok`, and `tested`, which is False if the check could not have failed. `flags` is a
-series of flags indexed by item, in which an item occurs once for each flag that it has. A full run
+Each result has `ok`, and `tested`, which is False if the check could not have failed. `findings` is
+a series of their names indexed by item, in which an item occurs once for each. A full run
 is a subject (a model or an agent) that ran at least 95% of the items that anyone ran.
 """
 
@@ -15,7 +15,7 @@ from irt.items.audit.categories import Cluster, category_columns, clusters
 from irt.subjects.standings import ranks_of
 
 # An outgrown item is one that the strongest subjects always pass. Such items tell weaker subjects
-# apart, so leaving them out would of course change the ranking, and this flag does not count.
+# apart, so leaving them out would of course change the ranking, and this finding does not count.
 SET_ASIDE = "outgrown"
 # A subject may move by this many places or by this share of the field, whichever is more.
 _HARMLESS_PLACES = 2
@@ -34,12 +34,12 @@ _MOST_TELLING_FIRST = (
 
 @dataclass(frozen=True, eq=False)
 class RankingShift:
-    """How the ranking of the full runs changes when the flagged items are left out.
+    """How the ranking of the full runs changes when the items with findings are left out.
 
     Attributes:
         n_full_runs: The subjects that are ranked.
-        n_dropped: The flagged items that were left out.
-        has_outgrown: Whether any item has the flag `outgrown`, which does not count here.
+        n_dropped: The items with findings that were left out.
+        has_outgrown: Whether any item has the finding `outgrown`, which does not count here.
         ranks: Each full run's rank `before` and `after`. The second is NaN if it has no item left.
     """
 
@@ -70,13 +70,13 @@ class RankingShift:
         return not self.places_moved.empty and bool(self.places_moved.max() <= harmless)
 
 
-def check_ranking(case: Case, flags: "pd.Series[str]") -> RankingShift:
-    """Rank the full runs by accuracy, with and without the flagged items.
+def check_ranking(case: Case, findings: "pd.Series[str]") -> RankingShift:
+    """Rank the full runs by accuracy, with and without the items that have findings.
 
-    An item stays in if its only flag is `outgrown`, or if all responses to it are the same.
+    An item stays in if its only finding is `outgrown`, or if all responses to it are the same.
     """
-    is_flagged = case.matrix.items.index.isin(flags.index[flags != SET_ASIDE])
-    is_dropped = is_flagged & case.is_mixed
+    has_finding = case.matrix.items.index.isin(findings.index[findings != SET_ASIDE])
+    is_dropped = has_finding & case.is_mixed
     is_full_run = full_runs(case.cells)
     kept_cells = case.cells.take(~is_dropped[case.cells.item])
     ranks = {
@@ -86,25 +86,25 @@ def check_ranking(case: Case, flags: "pd.Series[str]") -> RankingShift:
     return RankingShift(
         n_full_runs=int(is_full_run.sum()),
         n_dropped=int(is_dropped.sum()),
-        has_outgrown=bool((flags == SET_ASIDE).any()),
+        has_outgrown=bool((findings == SET_ASIDE).any()),
         ranks=pd.DataFrame(ranks, case.matrix.subjects.index[is_full_run]),
     )
 
 
 @dataclass(frozen=True)
 class Clustering:
-    """Whether a flag is commoner in some categories of items than chance would make it.
+    """Whether a finding is commoner in some categories of items than chance would make it.
 
     Attributes:
         column: The items' column whose values are the categories, such as `topic`.
-        flag: The flag that was counted.
-        n_flagged, n_items: The items of the whole benchmark that have it, and in all.
+        finding: The finding that was counted.
+        n_found, n_items: The items of the whole benchmark that have it, and in all.
         clusters: The categories with too many, the clearest first.
     """
 
     column: str
-    flag: str
-    n_flagged: int
+    finding: str
+    n_found: int
     n_items: int
     clusters: list[Cluster]
 
@@ -116,15 +116,17 @@ class Clustering:
         return not self.clusters
 
 
-def check_clustering(case: Case, flags: "pd.Series[str]") -> list[Clustering]:
-    """Test each column of categories for one flag: the first of `_MOST_TELLING_FIRST` to occur."""
-    present = [flag for flag in _MOST_TELLING_FIRST if (flags == flag).any()]
+def check_clustering(case: Case, findings: "pd.Series[str]") -> list[Clustering]:
+    """Test each column of categories for the first finding of `_MOST_TELLING_FIRST` to occur."""
+    present = [finding for finding in _MOST_TELLING_FIRST if (findings == finding).any()]
     if not present:
         return []
-    flag = present[0]
+    finding = present[0]
     items = case.matrix.items.index
-    has_flag = pd.Series(items.isin(flags.index[flags == flag]), items)
+    has_finding = pd.Series(items.isin(findings.index[findings == finding]), items)
     return [
-        Clustering(str(column), flag, int(has_flag.sum()), len(items), clusters(has_flag, values))
+        Clustering(
+            str(column), finding, int(has_finding.sum()), len(items), clusters(has_finding, values)
+        )
         for column, values in category_columns(case.matrix).items()
     ]

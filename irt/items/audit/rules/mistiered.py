@@ -1,4 +1,4 @@
-"""The audit's flag `mistiered`: the item is clearly harder or easier than its tier says.
+"""The audit's finding `mistiered`: the item is clearly harder or easier than its tier says.
 
 A tier is the benchmark's own label of an item's difficulty, such as easy or hard.
 """
@@ -46,7 +46,7 @@ def find(case: Case) -> dict[int, Mistiered]:
 
     The robust sd is 1.4826 x the median absolute deviation, and se is the standard error of the
     item's difficulty. Two neighbouring tiers are compared only if the harder has the lower mean
-    solve rate, and tiers of under 5 items are passed over. None is flagged with no fit, with tiers
+    solve rate, and tiers of under 5 items are passed over. It finds none with no fit, with tiers
     in no known order, or where each item is one test of a problem, whose tier it only inherits.
     """
     if case.fit is None or case.matrix.benchmark.is_of_tests or len(case.tiers) < 2:
@@ -62,17 +62,17 @@ def find(case: Case) -> dict[int, Mistiered]:
     )
     mean_rate = by_tier["mean_rate"]
 
-    flagged = {}
+    found = {}
     for easier, harder in pairwise(case.tiers):
         if mean_rate[harder] >= mean_rate[easier]:
             continue  # The fault is in the tiers, and the check of their order reports it.
         for item in _too_hard(items, by_tier, easier, harder):
             rate = case.cells.solve_rate[item]
-            flagged[item] = Mistiered(easier, mean_rate[easier], rate, harder, is_harder=True)
+            found[item] = Mistiered(easier, mean_rate[easier], rate, harder, is_harder=True)
         for item in _too_easy(items, by_tier, harder, easier):
             rate = case.cells.solve_rate[item]
-            flagged[item] = Mistiered(harder, mean_rate[harder], rate, easier, is_harder=False)
-    return flagged
+            found[item] = Mistiered(harder, mean_rate[harder], rate, easier, is_harder=False)
+    return found
 
 
 def _too_hard(items: pd.DataFrame, by_tier: pd.DataFrame, tier: str, harder: str) -> list[int]:

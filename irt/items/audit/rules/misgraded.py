@@ -1,4 +1,4 @@
-"""The audit's flag `misgraded`: most of the item's passes are false, or most of its failures.
+"""The audit's finding `misgraded`: most of the item's passes are false, or most of its failures.
 
 It needs trusted labels of single responses, or a log with both base and extended tests.
 """
@@ -43,7 +43,7 @@ def find(case: Case) -> dict[int, Misgraded]:
     counts = case.overturns
     if counts is None:
         return {}
-    flagged = {}
+    found = {}
     for kind in ("failures", "passes"):
         n_checked = counts[f"n_{kind}"].to_numpy()
         n_overturned = counts[f"n_false_{kind}"].to_numpy()
@@ -53,14 +53,14 @@ def find(case: Case) -> dict[int, Misgraded]:
         rate_elsewhere = (n_overturned.sum() - n_overturned) / n_elsewhere
         is_far_more = n_overturned >= _LEAST_EXCESS * rate_elsewhere * n_checked
         for item in positions(is_far_more & _beyond_chance(n_overturned, n_checked)):
-            flagged[item] = Misgraded(
+            found[item] = Misgraded(
                 is_of_passes=kind == "passes",
                 n_overturned=int(n_overturned[item]),
                 n_checked=int(n_checked[item]),
                 rate_elsewhere=float(rate_elsewhere[item]),
                 is_by_labels=bool(counts["n_labels"].iloc[item]),
             )
-    return flagged
+    return found
 
 
 def _beyond_chance(n_overturned: Ints, n_checked: Ints) -> Bools:

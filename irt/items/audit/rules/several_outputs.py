@@ -1,4 +1,4 @@
-"""The audit's flag `several_outputs`: a problem has several right outputs, and its tests take one.
+"""The finding `several_outputs`: a problem has several right outputs, and its tests take one.
 
 Such a problem needs a checker: a program that judges an output, in place of comparing it with the
 expected one. A wrong output *resembles* the expected one if it has the same words in another order,

@@ -1,4 +1,4 @@
-"""The audit's flag `trivial`: nearly every attempt passes the item, even among weak subjects."""
+"""The audit's finding `trivial`: nearly every attempt passes the item, even among weak subjects."""
 
 from typing import NamedTuple
 

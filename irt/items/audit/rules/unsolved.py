@@ -1,4 +1,4 @@
-"""The audit's flag `unsolved`: no attempt passes the item."""
+"""The audit's finding `unsolved`: no attempt passes the item."""
 
 from typing import NamedTuple
 

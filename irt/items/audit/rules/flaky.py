@@ -1,4 +1,4 @@
-"""The audit's flag `flaky`: a subject's repeated trials on the item disagree too often.
+"""The audit's finding `flaky`: a subject's repeated trials on the item disagree too often.
 
 A cell holds one subject's trials on one item. Only cells with two trials or more count here.
 """
@@ -48,9 +48,9 @@ def find(case: Case) -> dict[int, Flaky]:
     splits are scaled to have the same total as those seen. Where responses are scores, each split
     is first divided by the largest one seen.
 
-    An item is flagged if its splits add up to at least 1.5 times their expectation, and that is
+    An item is flaky if its splits add up to at least 1.5 times their expectation, and that is
     significant at a false discovery rate of 5%, by Benjamini and Hochberg's rule. The p-value is
-    from `_binomial_tail`. If the benchmark has no fit, none is flagged.
+    from `_binomial_tail`. If the benchmark has no fit, none is.
     """
     cells = case.cells.take(case.cells.trials > 1)
     if not len(cells) or case.fit is None:

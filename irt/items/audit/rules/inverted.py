@@ -1,4 +1,4 @@
-"""The audit's flag `inverted`: weaker subjects do better on the item, as when its key is wrong.
+"""The audit's finding `inverted`: weaker subjects do better on the item, as when its key is wrong.
 
 A subject is a model or an agent, and an item's key is its official answer.
 """
@@ -32,10 +32,10 @@ def find(case: Case) -> dict[int, Inverted]:
 
         mean of (1 - f) over those taken <= 0.05   and   f > 0.5
 
-    That mean is the expected share of false flags. Of the items taken, those are flagged on which
-    the weakest quarter of the subjects that ran it has a higher solve rate than the strongest.
-    On passes and failures it must lead by more than one attempt, since one may be a lucky guess.
-    With no fit, f is 0 and none is flagged.
+    That mean is the expected share of false findings. Of the items taken, those are inverted on
+    which the weakest quarter of the subjects that ran it has a higher solve rate than the
+    strongest. On passes and failures it must lead by more than one attempt, since one may be a
+    lucky guess. With no fit, f is 0 and none is inverted.
     """
     order = np.argsort(-case.shapes.falling, kind="stable")
     falling = case.shapes.falling[order]

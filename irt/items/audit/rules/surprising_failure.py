@@ -1,4 +1,4 @@
-"""The audit's flag `surprising_failure`: the strongest subjects fail the item, and should not.
+"""The audit's finding `surprising_failure`: the strongest subjects fail the item, and should not.
 
 Every benchmark has hard items. Failure is evidence of a flaw only where far more items are failed
 than the difficulty of the others explains. A sound item is one with no flaw, and a category is a
@@ -56,13 +56,13 @@ def find(case: Case) -> dict[int, SurprisingFailure]:
     searches: list[tuple[str | None, Ints, float]] = [(None, judged, ALPHA)]
     searches += [(name, items, ALPHA / len(categories)) for name, items in categories]
 
-    flagged: dict[int, SurprisingFailure] = {}
+    found: dict[int, SurprisingFailure] = {}
     for category, items, alpha in searches:
         for position, low in _discoveries(n[items], k[items], alpha):
             item = int(items[position])
             evidence = SurprisingFailure(case.panel.on(item), category, low.n_seen, low.n_expected)
-            flagged.setdefault(item, evidence)
-    return flagged
+            found.setdefault(item, evidence)
+    return found
 
 
 def _discoveries(n: Ints, k: Ints, alpha: float) -> Iterator[tuple[int, LowItems]]:

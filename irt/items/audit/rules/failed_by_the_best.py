@@ -1,4 +1,4 @@
-"""A finding of the audit that has no flag: the strongest subjects mostly fail the item.
+"""A finding of the audit that has no name: the strongest subjects mostly fail the item.
 
 It makes an item hard, and is kept only for one that is neither a suspect nor unsolved.
 """

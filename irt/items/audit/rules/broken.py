@@ -1,7 +1,7 @@
-"""The audit's flag `broken`: the item has no tests, or all of its reference solutions fail them.
+"""The audit's finding `broken`: the item has no tests, or all of its reference solutions fail them.
 
 Those are the solutions that come with the benchmark. Both facts are known only from a grading of
-them, so without one no item gets this flag.
+them, so without one no item gets this finding.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The audit's flag `faulty_test`: nobody passes the item, because of the same few tests.
+"""The audit's finding `faulty_test`: nobody passes the item, because of the same few tests.
 
 It needs each attempt's result on each of the tests inside an item, such as a program's unit tests.
 """
@@ -46,7 +46,7 @@ def find(case: Case) -> dict[int, FaultyTest]:
 
     An item's doubted tests are those that nobody passes or, if there is none, the only test that is
     ever an attempt's sole failure. A near miss is an attempt that fails only doubted tests.
-    An item is flagged if all of these hold:
+    An item has the finding if all of these hold:
 
     - No attempt passes all of its tests.
     - At most a quarter of its tests are doubted, and at least three are not.
@@ -76,13 +76,13 @@ def find(case: Case) -> dict[int, FaultyTest]:
     # Plain arrays are far quicker than a frame to slice for each of thousands of items.
     fields = failures.reindex(columns=["test", ROW, "reason", "output", "text", "expected"])
     arrays = {str(name): column.to_numpy(object) for name, column in fields.items()}
-    flagged = {}
+    found = {}
     for code, rows in failures.groupby(codes_of(failures["item"])).indices.items():
         item = cast("int", code)
         of_item = {name: array[rows] for name, array in arrays.items()}
         if not all(str(reason).startswith("time-out") for reason in of_item["reason"]):
-            flagged[item] = _evidence(of_item, int(n_other_tests[item]))
-    return flagged
+            found[item] = _evidence(of_item, int(n_other_tests[item]))
+    return found
 
 
 def _doubted_tests(tests: TestTallies) -> Bools:

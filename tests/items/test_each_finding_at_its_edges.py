@@ -15,7 +15,7 @@ from irt.data.storage.tests import REJECTED, REORDERED, ROW, SAME_SHAPE
 from irt.items.audit import tallies
 from irt.items.audit.case import Case
 from irt.items.audit.curve_shapes import CurveShapes
-from irt.items.audit.flags import (
+from irt.items.audit.rules import (
     broken,
     disputed_key,
     duplicate,

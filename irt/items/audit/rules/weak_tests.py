@@ -1,4 +1,4 @@
-"""The audit's flag `weak_tests`: a wrong program can pass the item, which inflates every score.
+"""The audit's finding `weak_tests`: a wrong program can pass the item, which inflates every score.
 
 The tests' inputs and outputs are too large to keep. So a reader looks at them as it builds the
 matrix, and leaves its result in the items' column `weak_tests`.
@@ -20,12 +20,12 @@ class WeakTests(NamedTuple):
 
 def find(case: Case) -> dict[int, WeakTests]:
     """Return, by position, the items that a reader marked, and those that doing nothing passes."""
-    flagged = {}
+    found = {}
     if WEAK_TESTS in case.matrix.items:
         weaknesses = case.matrix.items[WEAK_TESTS]
         for item in positions(weaknesses.isin(WEAKNESSES)):
-            flagged[item] = WeakTests(weaknesses.iloc[item])
+            found[item] = WeakTests(weaknesses.iloc[item])
     scores = default_scores(case.matrix)
     if scores is not None:
-        flagged |= dict.fromkeys(positions(scores == 1), WeakTests(DOING_NOTHING))
-    return flagged
+        found |= dict.fromkeys(positions(scores == 1), WeakTests(DOING_NOTHING))
+    return found

@@ -1,4 +1,4 @@
-"""The audit's flag `disputed_key`: subjects agree on an answer that is marked wrong.
+"""The audit's finding `disputed_key`: subjects agree on an answer that is marked wrong.
 
 It needs the answers that were given. An item's key is its official answer, its rival is its
 commonest failing answer, and its agreement is the rival's share of all its answers. Near copies are
@@ -40,7 +40,7 @@ class DisputedKey(NamedTuple):
         matches_key: Whether the rival is the key, and fails all the same. The grader is then at
             fault.
         n_copies: The subjects that gave the rival and are near copies of another that did.
-        category: The item's topic or the like, if the item is flagged only because many other
+        category: The item's topic or the like, if the key is disputed only because many other
             keys there are disputed.
     """
 
@@ -60,7 +60,7 @@ def find(case: Case) -> dict[int, DisputedKey]:
     subjects or more, with near copies counted once. A further test follows, which depends on
     whether the benchmark is multiple choice. That test is waived in a category with clearly more
     than its share of disputed keys, where a wrong key is far likelier to begin with. Where
-    responses are scores, none is flagged.
+    responses are scores, none is disputed.
     """
     votes = case.votes
     if votes is None:
@@ -75,13 +75,13 @@ def find(case: Case) -> dict[int, DisputedKey]:
     else:
         is_disputed = has_majority & _is_more_than_chance(votes)
 
-    flagged = {item: _evidence(case, votes, item) for item in positions(is_disputed)}
+    found = {item: _evidence(case, votes, item) for item in positions(is_disputed)}
     for _, categories in category_columns(case.matrix).items():
         for cluster in clusters(pd.Series(is_disputed, categories.index), categories):
             for item in positions(has_majority & categories.isin([cluster.category])):
                 evidence = _evidence(case, votes, item)._replace(category=str(cluster.category))
-                flagged.setdefault(item, evidence)
-    return flagged
+                found.setdefault(item, evidence)
+    return found
 
 
 def _is_more_than_a_distractor(case: Case, votes: Votes) -> Bools:

@@ -1,4 +1,4 @@
-"""The audit's flag `duplicate`: the item has the same text and choices as one outside its group.
+"""The audit's finding `duplicate`: the item has the same text and choices as one outside its group.
 
 A group is a set of items that the benchmark declares to be related, such as variants of one task,
 and those may well share a text. An item with no group is a group of its own.
@@ -39,7 +39,7 @@ def find(case: Case) -> dict[int, Duplicate]:
     repeated = table[table["text"].duplicated(keep=False)]
 
     position_in_case = case.matrix.items.index.get_indexer(items.index).tolist()
-    flagged = {}
+    found = {}
     for _, twins in repeated.groupby("text"):
         twin_positions = twins.index.to_numpy()
         groups = twins["group"].to_numpy()
@@ -47,8 +47,8 @@ def find(case: Case) -> dict[int, Duplicate]:
             outsiders = twin_positions[groups != group]
             if len(outsiders) and position_in_case[item] >= 0:
                 twin = items.index[outsiders[0]]
-                flagged[position_in_case[item]] = Duplicate(twin, n_more=len(outsiders) - 1)
-    return flagged
+                found[position_in_case[item]] = Duplicate(twin, n_more=len(outsiders) - 1)
+    return found
 
 
 def compared_text(items: pd.DataFrame) -> "pd.Series[str]":

@@ -1,10 +1,10 @@
-"""The audit's flag `outgrown`: the item tells weaker subjects apart, but not the strongest."""
+"""The audit's finding `outgrown`: the item tells weaker subjects apart, but not the strongest."""
 
 from typing import NamedTuple
 
 from irt.arrays import positions
 from irt.items.audit.case import Case
-from irt.items.audit.flags.trivial import is_trivial
+from irt.items.audit.rules.trivial import is_trivial
 from irt.items.audit.tallies import Tally
 
 _LEAST_SUBJECTS = 3
@@ -19,9 +19,9 @@ class Outgrown(NamedTuple):
 def find(case: Case) -> dict[int, Outgrown]:
     """Return the items that the strongest quarter pass on every attempt, unless they are trivial.
 
-    A trivial item is one that even weak subjects nearly always pass, and it has its own flag. Three
-    of that quarter or more must have run the item. Near copies, which are subjects whose responses
-    are much alike, count once. The keys are the items' positions.
+    A trivial item is one that even weak subjects nearly always pass, and it has its own finding.
+    Three of that quarter or more must have run the item. Near copies, which are subjects whose
+    responses are much alike, count once. The keys are the items' positions.
     """
     strongest = case.strongest
     is_mastered = (strongest.rate == 1) & (strongest.n_distinct >= _LEAST_SUBJECTS)

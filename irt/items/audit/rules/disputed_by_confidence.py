@@ -1,4 +1,4 @@
-"""The other way to the flag `disputed_key`: a reliable subject is sure of an answer that fails.
+"""The other way to the finding `disputed_key`: a reliable subject is sure of an answer that fails.
 
 It needs each response's `confidence`, and works from a single run. `../confidence.py` has the rule.
 """
@@ -49,16 +49,16 @@ def find(case: Case) -> dict[int, SureFailure]:
     keys = matrix.items.reindex(columns=["key"])["key"]
     items = codes_of(matrix.responses["item"])
 
-    flagged: dict[int, SureFailure] = {}
+    found: dict[int, SureFailure] = {}
     for row in case.doubts.accusations:
         item = int(items[row])
-        if item in flagged:
+        if item in found:
             continue
         response = matrix.responses.iloc[row]
         answer = response.get("answer")
         key = keys.iloc[item]
         key_probability = np.nan if key_probabilities is None else key_probabilities[row]
-        flagged[item] = SureFailure(
+        found[item] = SureFailure(
             subject=names[response["subject"]],
             answer=answer if isinstance(answer, str) else None,
             confidence=float(response[CONFIDENCE]),
@@ -68,4 +68,4 @@ def find(case: Case) -> dict[int, SureFailure]:
             n_as_sure=int(case.doubts.n_as_sure[row]),
             n_right=int(case.doubts.n_right[row]),
         )
-    return flagged
+    return found
