@@ -36,6 +36,7 @@ SECTIONS = {
     "public": waits.on_public_matrices,
     "coverage": curves.coverage,
     "choice": curves.on_multiple_choice,
+    "halves": curves.halves,
     "scale": fitting.at_scale,
     "scores": scores.speed,
     "rmse": scores.accuracy,
@@ -48,12 +49,12 @@ SECTIONS = {
     "trend-crashes": trends.after_crashes,
     "calibration": calibration.promises,
     "audit": audits.audit_quality,
-    "flags": audits.flags,
+    "findings": audits.findings,
     "suspects": audits.suspects,
     "surprises": audits.surprises,
     "confidence": audits.confidence,
     "misgraded": audits.misgraded,
-    "test-flags": by_test.flags,
+    "test-findings": by_test.findings,
     "tests": by_test.costs,
     "queue": audits.queue,
     "judges": audits.judges,
@@ -72,6 +73,7 @@ SECTIONS = {
     "dimensions": bayes.dimensions,
     "grade": grading.trivial,
     "programs": grading.programs,
+    "official": grading.beside_official,
 }
 
 

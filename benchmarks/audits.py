@@ -98,12 +98,12 @@ def suspects() -> Iterator[Row]:
         }
 
 
-def flags() -> Iterator[Row]:
-    """Count the flawed items among those with each flag."""
+def findings() -> Iterator[Row]:
+    """Count the flawed items among those with each finding."""
     for title, matrix, flawed in _labelled_sets():
-        item_flags = irt.audit(matrix).loc[flawed.index, "findings"].explode().dropna()
-        for flag, flagged in item_flags.groupby(item_flags):
-            yield {"Set": title, "Flag": flag, "Flawed": _how_many(flawed[flagged.index])}
+        item_findings = irt.audit(matrix).loc[flawed.index, "findings"].explode().dropna()
+        for finding, flagged in item_findings.groupby(item_findings):
+            yield {"Set": title, "Finding": finding, "Flawed": _how_many(flawed[flagged.index])}
 
 
 def confidence() -> Iterator[Row]:
@@ -149,7 +149,7 @@ def misgraded() -> Iterator[Row]:
 def surprises() -> Iterator[Row]:
     """Count how often some random subjects of a benchmark give any `surprising_failure`.
 
-    GSM8K is easy and has known flaws. The others are hard, and there the flag should be rare.
+    GSM8K is easy and has known flaws. The others are hard, and there the finding should be rare.
     """
     _, gsm8k, flawed = _read_labelled("GSM8K")
     wides = {
@@ -166,13 +166,13 @@ def surprises() -> Iterator[Row]:
             yield {
                 "Set": title,
                 "Subjects": n_subjects,
-                "Draws with a flag": f"{sum(map(bool, found))} of {_DRAWS}",
+                "Draws with a finding": f"{sum(map(bool, found))} of {_DRAWS}",
                 "Flagged that are flawed": _how_many(flawed[all_found]) if title == "GSM8K" else "",
             }
 
 
-def _flagged(audited: pd.DataFrame, flag: str) -> list[str]:
-    return [item for item, its_flags in audited["findings"].items() if flag in its_flags]
+def _flagged(audited: pd.DataFrame, finding: str) -> list[str]:
+    return [item for item, its_findings in audited["findings"].items() if finding in its_findings]
 
 
 def queue() -> Iterator[Row]:

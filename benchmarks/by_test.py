@@ -1,4 +1,4 @@
-"""What it costs to keep each test's result, and how often the audit's flags on tests are right.
+"""What it costs to keep each test's result, and how often the audit's findings on tests are right.
 
 Each public function yields the rows of one table of the manual.
 """
@@ -75,7 +75,7 @@ def _write_runs(folder: str) -> None:
         path.write_text(json.dumps(samples_by_problem))
 
 
-def flags() -> Iterator[Row]:
+def findings() -> Iterator[Row]:
     """Hold `several_outputs` against labels, and `faulty_test` against planted faults."""
     problems = real("apps/grading/train.jsonl")
     labels = pd.read_csv(real("apps/grading/several-outputs.csv"), index_col="item")
@@ -101,11 +101,11 @@ def _with_faults_planted(results: pd.DataFrame, seed: int) -> _Trial:
     return _Trial(audited, pd.Index(faulty["item"]))
 
 
-def _row(flag: str, trials: list[_Trial]) -> Row:
-    """Add up the flag's hits, beside those of as many items with the lowest solve rate."""
+def _row(finding: str, trials: list[_Trial]) -> Row:
+    """Add up the finding's hits, beside those of as many items with the lowest solve rate."""
     counts = []
     for audited, flawed in trials:
-        is_flagged = audited["findings"].map(lambda item_flags: flag in item_flags)
+        is_flagged = audited["findings"].map(lambda item_findings: finding in item_findings)
         is_flawed = pd.Series(audited.index.isin(flawed), audited.index)
         n_flagged = int(is_flagged.sum())
         by_solve_rate = precision_at(n_flagged, is_flawed, -audited["solve_rate"])
@@ -117,4 +117,4 @@ def _row(flag: str, trials: list[_Trial]) -> Row:
                 "Right, by solve rate": n_flagged * by_solve_rate,
             }
         )
-    return {"Flag": flag, **pd.DataFrame(counts).sum().round().astype(int).to_dict()}
+    return {"Finding": finding, **pd.DataFrame(counts).sum().round().astype(int).to_dict()}

@@ -7,11 +7,22 @@ import numpy as np
 import pandas as pd
 
 import irt
-from benchmarks.common import Row, log_loss, real_wide, shape_of
+from benchmarks.common import DATA, Row, log_loss, real, real_wide, shape_of
 from irt.arrays import Z95
 from irt.models.logistic import expit
 
 _N_MATRICES = 40
+_N_SPLITS = 40
+# Each set's file, and the options that read it.
+_SPLIT_SETS = {
+    "HELM commonsense": ("helm-lite/commonsense.csv.gz", {}),
+    "HELM gsm": ("helm-lite/gsm.csv.gz", {}),
+    "HELM med_qa": ("helm-lite/med_qa.csv.gz", {}),
+    "SWE-bench Verified": ("swebench-verified/responses.csv", {}),
+    "MMLU, with choices": ("mmlu/responses.csv.gz", {"items": DATA / "matrices/mmlu/items.csv.gz"}),
+    "AlpacaEval": ("alpacaeval/scores.csv.gz", {}),
+    "WildBench": ("wildbench/scores.csv.gz", {"min_score": 1, "max_score": 10}),
+}
 _GROUP_SIZE = 3
 
 
@@ -75,6 +86,26 @@ def on_multiple_choice() -> Iterator[Row]:
             if model == "auto":
                 row["Found"] = repr(fit).removesuffix(">").split("; ", 2)[-1]
         yield row
+
+
+def halves() -> Iterator[Row]:
+    """Fit two random halves of real items, and see how often their abilities agree within error."""
+    for name, (file, options) in _SPLIT_SETS.items():
+        matrix = irt.read_table(real(f"matrices/{file}"), **options)
+        row: Row = {"Set": name}
+        for model in ("auto", "2pl"):
+            shares = [_share_that_agree(matrix, model, seed) for seed in range(_N_SPLITS)]
+            row[model] = f"{np.mean(shares):.0%}"
+        yield row
+
+
+def _share_that_agree(matrix: irt.ResponseMatrix, model: str, seed: int) -> float:
+    items = np.random.default_rng(seed).permutation(matrix.items.index)
+    first, second = (
+        irt.fit(matrix.where(item=half), model).subjects for half in np.array_split(items, 2)
+    )
+    gaps = (first["ability"] - second["ability"]).abs()
+    return float(np.mean(gaps <= Z95 * np.hypot(first["se"], second["se"])))
 
 
 def _covered(truth: Truth, model: str, seed: int) -> list[float]:

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
+import irt
 from benchmarks.common import Row, real, timed
 from benchmarks.releases import earlier_commit, run_python
 from irt.grading.sandbox import Sandbox
@@ -59,6 +62,18 @@ def programs() -> Iterator[Row]:
         "Times as fast": f"{earlier.seconds / now.seconds:.1f}",
         "With other results": str(n_different),
     }
+
+
+def beside_official() -> Iterator[Row]:
+    """Count the real programs on which APPS's own harness differs from our rules, by the cause."""
+    source = real("apps/grading")
+    with tempfile.TemporaryDirectory() as scratch:
+        graded = Path(scratch, "graded")
+        irt.grade(source / "programs", source / "train.jsonl", graded, split="train", official=True)
+        differences = pd.concat(pd.read_csv(file) for file in graded.rglob("differences.csv"))
+    counts = differences.value_counts(["passes_only", "cause"])
+    for (passes_only, cause), n_programs in counts.items():
+        yield {"Passes only": passes_only, "Cause": cause, "Programs": n_programs}
 
 
 def _time_bare_forks() -> float:

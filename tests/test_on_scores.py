@@ -108,7 +108,9 @@ def test_the_gate_speaks_in_the_scales_units():
     wide = frame([[20.0] * 30, [25.0] * 29 + [80.0]])
     matrix = irt.ResponseMatrix.from_wide(wide, max_score=100, lower_is_better=True)
     result = irt.compare(matrix, "s0000", "s0001", max_drop=0.02)
-    assert result.failures == ("overall: mean score rises 6.8, beyond noise.",)
+    assert result.failures == (
+        "Overall, mean score rises 6.8, which is over the limit and beyond noise.",
+    )
     assert "**Worse by 25 or more:** q0029" in result.to_markdown()
     assert (
         "over 10.0 (10% of the scale)"

@@ -38,7 +38,7 @@ def rank(
     trials passes, and `pass^K` that all do.
 
     `lower` and `upper` are the figure's 95% interval, and `rank_best` to `rank_worst` the ranks
-    that the data cannot rule out. `ability` comes from `fit`, by default the 2PL fit of the whole
+    that the data cannot rule out. `ability` comes from `fit`, or else from the default fit of the
     matrix. Where responses are scores, `accuracy` is a share of their scale, from 0 (worst) to 1
     (best), and `mean_score` with its interval is in the scale's units; a column `lower_is_better`
     says if those run the other way. Subjects with a `name` for display have it in that column.

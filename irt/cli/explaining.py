@@ -62,7 +62,7 @@ def explain(
         show_table(explanation.effects_table(explained), form, n, ROWS_SHOWN)
         much_harder = explanation.much_harder_table(explained, matrix)
         if much_harder and form not in _FOR_PROGRAMS:
-            much_harder = replace(much_harder, notes=["For all, use --items."])
+            much_harder = replace(much_harder, notes=["To see every item, use --items."])
             show_table(much_harder, form, most=_HARDER_SHOWN)
     if plot:
         from irt.present.plots.effects import draw_effects

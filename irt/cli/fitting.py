@@ -88,12 +88,12 @@ def fit(
     if output:
         result.save(output)
     if plots:
-        irt.plot_items(result, matrix, path=plots / f"curves.{plot_format}")
+        irt.plot_items(result, plots / f"curves.{plot_format}", matrix=matrix)
         irt.plot_information(result, plots / f"information.{plot_format}")
         irt.plot_scale(result, plots / f"scale.{plot_format}")
 
-    show_table(_fit_table(result, matrix, by, items), form)
     remark(in_one_line(result) + ".", form)
+    show_table(_fit_table(result, matrix, by, items), form)
     for folder in (output, plots):
         if folder:
             say(f"Wrote {folder}.")

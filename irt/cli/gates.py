@@ -46,6 +46,7 @@ def compare(
     fail_inconclusive: options.FailInconclusive = False,
     allow_missing: options.AllowMissing = False,
     labels: options.Labels = None,
+    plot: options.Plot = None,
     weight: options.Weight = None,
     form: options.Format = "table",
 ) -> None:
@@ -69,6 +70,9 @@ def compare(
     else:
         is_for_terminal = form == "table"
         show_table(comparison_table(comparison.analysis, is_narrow=is_for_terminal), form)
+    if plot:
+        comparison.plot(plot)
+        say(f"Wrote {plot}.")
     if comparison.lacks_results:
         say("To compare only what both ran, pass --allow-missing.")
     if comparison.failures:

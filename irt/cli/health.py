@@ -36,9 +36,9 @@ def health(
     from irt.subjects.leaders import contests_in
 
     result = health_of(contests_in(matrix, options.saved_fit(fit)), top, cost)
+    show_table(health_table(result), form)
     if plot:
         from irt.present.plots.records import draw_records
 
         draw_records(result, plot)
         say(f"Wrote {plot}.")
-    show_table(health_table(result), form)

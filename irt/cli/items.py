@@ -2,7 +2,7 @@
 
 `form` is the option `--format`: `table` for a terminal, `markdown` or `latex` for a document, and
 `csv` or `json` for programs. Protected text is that which a benchmark's licence forbids to share. A
-flag names one sign of trouble with an item, such as `duplicate`, and an item's key is the answer
+finding names one sign of trouble with an item, such as `duplicate`, and an item's key is the answer
 that passes. The analyses are imported inside the functions, so that the help appears at once.
 """
 
@@ -37,7 +37,7 @@ def audit(
     n: options.Most = None,
     flag: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Print only items with this flag. Repeat for more."),
+        Option(metavar="NAME", help="List only the items with this finding. Repeat for more."),
     ] = None,
     references: options.References = None,
     verdicts: options.Verdicts = None,
@@ -49,20 +49,20 @@ def audit(
 ) -> None:
     """Find broken, mislabeled and trivial items, most suspect first."""
     from irt.items.audit import suspects_of
-    from irt.present.items.audit import has_any_flag, items_table, without_quotations
+    from irt.present.items.audit import has_any_finding, items_table, without_quotations
     from irt.present.study import Study
 
-    _check_flags(flag or [])
+    _check_findings(flag or [])
     study = Study(matrix, options.saved_fit(fit), references, verdicts, opinions, labels or None)
     study.notice_limits_of_audit()
     withheld = _withheld_items(matrix, include_protected)
     audited = without_quotations(study.audited, matrix) if withheld else study.audited
     if flag:
-        audited = audited[has_any_flag(audited, flag)]
+        audited = audited[has_any_finding(audited, flag)]
     if emit(audited.iloc[:n], form):
         return
 
-    for sentence in (*study.hard_benchmarks, study.assessment):
+    for sentence in (study.assessment, *study.hard_benchmarks):
         remark(sentence, form)
     listed = audited if flag else suspects_of(audited)
     shown = listed.head(n or ROWS_SHOWN)
@@ -71,23 +71,20 @@ def audit(
     else:
         show_table(items_table("Suspect items", shown, matrix), form)
     if len(shown) < len(listed):
-        which = "with that flag" if flag else "suspects"
-        remark(
-            f"These are the first {len(shown):,} of {len(listed):,} {which}. For more, use -n.",
-            form,
-        )
-    _show_flag_counts(study, form)
+        which = "items with that finding" if flag else "suspects"
+        remark(f"That is {len(shown):,} of the {len(listed):,} {which}. For more, use -n.", form)
+    _show_finding_counts(study, form)
     _show_checks(study, form)
 
 
-def _check_flags(flags: list[str]) -> None:
-    from irt.items.audit import FLAGS
+def _check_findings(findings: list[str]) -> None:
+    from irt.items.audit import FINDING_NAMES
 
-    unknown = [flag for flag in dict.fromkeys(flags) if flag not in FLAGS]
+    unknown = [finding for finding in dict.fromkeys(findings) if finding not in FINDING_NAMES]
     if unknown:
         raise IrtError(
-            f"There is no flag {listing(unknown, last='or')}. Choose from "
-            f"{listing(FLAGS, len(FLAGS))}."
+            f"There is no finding {listing(unknown, last='or')}. Choose from "
+            f"{listing(FINDING_NAMES, len(FINDING_NAMES))}."
         )
 
 
@@ -97,8 +94,8 @@ def _show_audited_items(study: "Study", audited: "pd.DataFrame", withheld: set[s
 
     show()
     for row in rows_of(audited):
-        flags = f"  [{', '.join(row['findings'])}]" if row["findings"] else ""
-        show(f"{row['item']}  suspicion {row['suspicion']:.2f}{flags}")
+        findings = f"  [{', '.join(row['findings'])}]" if row["findings"] else ""
+        show(f"{row['item']}  suspicion {row['suspicion']:.2f}{findings}")
         if row["item"] in withheld:
             show(row["reason"], _INDENT)
         else:
@@ -109,7 +106,7 @@ def _show_audited_items(study: "Study", audited: "pd.DataFrame", withheld: set[s
 
 def _show_item(view: "ItemView") -> None:
     """Print why an item is listed, the start of its text, who answered what, and judges' views."""
-    from irt.present.opinions import opinion_in_words
+    from irt.present.opinions import opinion_in_words, summary_of_opinions
 
     if view.reason:
         show(view.reason, _INDENT)
@@ -120,8 +117,9 @@ def _show_item(view: "ItemView") -> None:
         if line.strip():
             show(line, f"{_INDENT}| ")
     _show_votes(view)
-    for opinion in view.opinions:
-        show(opinion_in_words(opinion), _INDENT)
+    summary = summary_of_opinions(view.opinions)
+    for line in [summary] if summary else map(opinion_in_words, view.opinions):
+        show(line, _INDENT)
 
 
 def _show_votes(view: "ItemView") -> None:
@@ -166,10 +164,10 @@ def _show_vote(words: str, voters: list[str], has_answers: bool) -> None:
     show(line, indent=" " * len(margin), first=margin)
 
 
-def _show_flag_counts(study: "Study", form: str) -> None:
-    counts = [f"{n:,} {flag}" for flag, n in study.flag_counts.items()]
+def _show_finding_counts(study: "Study", form: str) -> None:
+    counts = [f"{n:,} {finding}" for finding, n in study.finding_counts.items()]
     if counts:
-        remark(f"Items with each flag: {listing(counts, len(counts))}.", form)
+        remark(f"Items with each finding: {listing(counts, len(counts))}.", form)
 
 
 def _show_checks(study: "Study", form: str) -> None:

@@ -67,7 +67,7 @@ def show_table(table: "Table", form: str, n: int | None = None, most: int | None
     _print_for_people(table, form, n_rows)
     if n_rows and n_rows < len(table.shown):
         advice = " For more, use -n." if most == ROWS_SHOWN else ""
-        remark(f"These are the first {n_rows:,} of {len(table.shown):,}.{advice}", form)
+        remark(f"The table shows {n_rows:,} of {len(table.shown):,} rows.{advice}", form)
     for sentence in [*_key_to_marks(table, form), *table.notes]:
         remark(sentence, form)
 

@@ -17,6 +17,8 @@ from irt.errors import IrtError, without_notices
 from irt.text.phrases import listing
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from irt import Fit, ResponseMatrix
     from irt.present.tables import Table
     from irt.subjects.ranking import Ranking
@@ -25,6 +27,10 @@ if TYPE_CHECKING:
 @options.takes_matrix
 def rank(
     matrix: "ResponseMatrix",
+    n: Annotated[
+        int | None,
+        Option("-n", metavar="N", min=1, help="Show only the first N rows. All are still ranked."),
+    ] = None,
     metric: options.Metrics = None,
     by: options.By = None,
     wide: Annotated[
@@ -72,7 +78,7 @@ def rank(
             "--labels": labels,
         }
         _refuse_beside("--parts", ranking_options | mean_options)
-        _show_components(matrix, options.saved_fit(fit), form)
+        _show_components(matrix, options.saved_fit(fit), form, n)
         return
     if pairs:
         _refuse_beside("--pairs", ranking_options)
@@ -91,17 +97,16 @@ def rank(
         labels=labels,
     )
     if pairs:
-        _show_pairs(rankings[0], plot, form)
+        _show_pairs(rankings[0], plot, form, n)
     elif is_wide:
-        table = _wide_table(matrix, rankings, show or [], intervals, labels)
-        _plot(rankings, plot)
-        show_table(table, form)
+        show_table(_wide_table(matrix, rankings, show or [], intervals, labels), form, n)
+        _plot(rankings, plot, n)
     else:
-        _plot(rankings, plot)
         is_default = not (metric or by or weight or labels)
         if is_default and form not in ("csv", "json"):
-            _show_leaders_of_blocks(rankings[0], form)
-        _show_rankings(rankings, form)
+            _show_leaders(rankings[0], form)
+        _show_rankings(rankings, form, n)
+        _plot(rankings, plot, n)
 
 
 def _refuse_beside(view: str, other_options: Mapping[str, object]) -> None:
@@ -110,48 +115,57 @@ def _refuse_beside(view: str, other_options: Mapping[str, object]) -> None:
         raise IrtError(f"{view} does not go with {listing(in_use, last='or')}. Leave one side out.")
 
 
-def _show_components(matrix: "ResponseMatrix", fit: "Fit | None", form: str) -> None:
+def _show_components(matrix: "ResponseMatrix", fit: "Fit | None", form: str, n: int | None) -> None:
     from irt.present.subjects.components import components_table
     from irt.subjects.components import estimate_components
 
-    show_table(components_table(estimate_components(matrix, fit)), form)
+    show_table(components_table(estimate_components(matrix, fit)), form, n)
 
 
-def _show_pairs(ranking: "Ranking", plot: Path | None, form: str) -> None:
+def _show_pairs(ranking: "Ranking", plot: Path | None, form: str, n: int | None) -> None:
     from irt.present.subjects.pairs import pairs_table
     from irt.subjects.ranking.pairwise import pairs_of
 
     table = pairs_table(pairs_of(ranking))
+    show_table(table, form, n)
     if plot:
         irt.plot_pairs(table.frame, plot)
         say(f"Wrote {plot}.")
-    show_table(table, form)
 
 
-def _show_leaders_of_blocks(ranking: "Ranking", form: str) -> None:
-    """Name each block's leader, if different subjects ran different blocks of items."""
+def _show_leaders(ranking: "Ranking", form: str) -> None:
+    """Say who leads. Where different subjects ran different blocks of items, each has a leader."""
     from irt.data.blocks import BLOCK, have_different_takers
     from irt.present.subjects.leaders import who_leads
     from irt.subjects.leaders import contests_of
     from irt.subjects.ranking.rankings import of_those_that_ran
 
-    if not have_different_takers(ranking.matrix):
-        return
     for headline in who_leads(contests_of(of_those_that_ran(ranking))):
         remark(headline, form)
-    if BLOCK not in ranking.matrix.items:
+    if have_different_takers(ranking.matrix) and BLOCK not in ranking.matrix.items:
         remark("To rank by the plain mean on each, use --by block.", form)
 
 
-def _show_rankings(rankings: list["Ranking"], form: str) -> None:
+def _show_rankings(rankings: list["Ranking"], form: str, n: int | None) -> None:
     """Print a table for each value of `--by` or, as CSV or JSON, one that has them all."""
-    from irt.present.subjects.ranking import ranking_frame, ranking_tables
+    from irt.present.subjects.ranking import ranking_tables
 
     if form in ("csv", "json"):
-        emit(ranking_frame(rankings), form)
+        emit(_first_rows(rankings, n), form)
         return
     for table in ranking_tables(rankings):
-        show_table(table, form)
+        show_table(table, form, n)
+
+
+def _first_rows(rankings: list["Ranking"], n: int | None) -> "pd.DataFrame":
+    """Return the rankings' frame with the first `n` rows of each slice, or with all."""
+    from irt.present.subjects.ranking import ranking_frame
+
+    frame = ranking_frame(rankings)
+    by = rankings[0].by
+    if n is None:
+        return frame
+    return frame.groupby(by, sort=False).head(n) if by else frame.head(n)
 
 
 def _wide_table(
@@ -179,13 +193,11 @@ def _wide_table(
     return wide_table(rankings, about, has_intervals)
 
 
-def _plot(rankings: list["Ranking"], path: Path | None) -> None:
+def _plot(rankings: list["Ranking"], path: Path | None, n: int | None) -> None:
     if path is None:
         return
-    from irt.present.subjects.ranking import ranking_frame
-
     first, *others = rankings
-    irt.plot_ranking(ranking_frame([first]), path)
+    irt.plot_ranking(_first_rows([first], n), path)
     say(f"Wrote {path}, of {first.metric} alone." if others else f"Wrote {path}.")
 
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from irt import ResponseMatrix
 
 # A judge is said to doubt an item that it finds at least this likely to be flawed.
+_MOVES_SHOWN = 20  # of the best subjects; CSV and JSON have all
 _DOUBTED_FROM = 0.5
 
 
@@ -147,7 +148,7 @@ def revise(
     remark(f"Wrote revision {number} to {output}: {changes}.", form)
     moves = last_version_table(revised)
     if moves:
-        show_table(moves, form)
+        show_table(moves, form, most=_MOVES_SHOWN)
 
 
 def _read_instructions(path: Path) -> str:

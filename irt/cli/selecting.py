@@ -48,6 +48,7 @@ def select(
     version.save(output)
 
     summary = selections.selection_summary(selection, version)
-    remark(" ".join([summary, *selections.shortfalls(selection), f"Wrote {output}."]), form)
+    remark(" ".join([summary, *selections.shortfalls(selection)]), form)
     if selection.trial:
         show_table(selections.trial_table(selection.trial, matrix.benchmark.scale), form)
+    remark(f"Wrote {output}.", form)

@@ -11,13 +11,14 @@ def prepare_standard_streams() -> None:
     - A closed pipe is no failure. After `| head`, a command runs to its end and exits with its
       own status, so that a pipeline still learns whether a check failed.
     - A pipe or a file gets UTF-8 with plain line feeds, and not Windows's local code page.
+    - Each line is sent as it ends, so a log that gets both streams has them in order.
     - A character that cannot be encoded is replaced.
     """
-    sys.stdout = _prepared(sys.stdout, line_buffering=False)
-    sys.stderr = _prepared(sys.stderr, line_buffering=True)
+    sys.stdout = _prepared(sys.stdout)
+    sys.stderr = _prepared(sys.stderr)
 
 
-def _prepared(stream: Any, line_buffering: bool) -> Any:
+def _prepared(stream: Any) -> Any:
     if stream.isatty():
         stream.reconfigure(errors="replace")
         return stream
@@ -27,7 +28,7 @@ def _prepared(stream: Any, line_buffering: bool) -> Any:
         encoding="utf-8",
         errors="replace",
         newline="\n",
-        line_buffering=line_buffering,
+        line_buffering=True,
     )
 
 

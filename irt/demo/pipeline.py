@@ -1,4 +1,4 @@
-"""Runs the demo: writes simulated results as raw files, and treats them as it would real ones."""
+"""Runs the demo: writes the example matrices, real and simulated, with a gallery of reports."""
 
 from pathlib import Path
 
@@ -8,9 +8,11 @@ from irt.api.heatmaps import heatmap
 from irt.data import ResponseMatrix
 from irt.demo.apps import write_apps
 from irt.demo.appworld import write_appworld
+from irt.demo.lm_eval import write_lm_eval_log
 from irt.demo.nights import write_nights
 from irt.demo.programs import write_programs
 from irt.demo.quiz import write_quiz
+from irt.demo.real import real_matrices, write_swebench_tables
 from irt.errors import without_notices
 from irt.io.outputs import Output, writing_folder
 from irt.io.paths import PathLike
@@ -24,16 +26,17 @@ _SEED = 0
 
 
 def run_demo(path: PathLike) -> dict[str, ResponseMatrix]:
-    """Write the demo's folder, and return its two matrices by name: `appworld` and `apps`.
+    """Write the demo's folder, and return its matrices by name, with the real ones first.
 
     The folder holds:
-        raw/: The simulated files. Those of `quiz`, `nights` and `grading` are not read here, and
-            are for the manual's recipes.
+        raw/: Files as a user would have them, for the manual's recipes. Those of `swebench` are
+            real, and the others are simulated.
         NAME/, NAME-fit/ and NAME.png: Each matrix, its fit and its heatmap.
         gallery/: A site with a report on each matrix.
     """
     with writing_folder(path, Output("demo")) as folder, without_notices():
-        matrices = _simulate_and_read(folder / "raw")
+        matrices = real_matrices() | _simulate_and_read(folder / "raw")
+        write_swebench_tables(folder / "raw/swebench", matrices["swebench-verified"])
         studies = []
         for name, matrix in matrices.items():
             study = Study(matrix)  # It keeps its fit, so the gallery does not fit again.
@@ -41,7 +44,7 @@ def run_demo(path: PathLike) -> dict[str, ResponseMatrix]:
             fit_of(matrix, study.fit).save(folder / f"{name}-fit")
             heatmap(matrix, folder / f"{name}.png")
             studies.append(study)
-        write_gallery(studies, folder / "gallery", "Simulated benchmarks", force=False)
+        write_gallery(studies, folder / "gallery", "Example benchmarks", force=False)
     return matrices
 
 
@@ -51,9 +54,10 @@ def _simulate_and_read(raw: Path) -> dict[str, ResponseMatrix]:
     random = np.random.default_rng(_SEED)
     experiments, tasks = write_appworld(raw / "appworld", random)
     runs, problems = write_apps(raw / "apps", random)
-    write_quiz(raw / "quiz", random)
+    quiz = write_quiz(raw / "quiz", random)
     write_nights(raw / "nights", random)
     write_programs(raw / "grading")
+    write_lm_eval_log(raw / "lm-eval", quiz, random)
     return {
         "appworld": _marked_as_simulated(read_appworld(experiments, tasks=tasks)),
         "apps": _marked_as_simulated(read_apps(runs, split="test", problems=problems)),

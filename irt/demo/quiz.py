@@ -6,6 +6,7 @@ the audit to find. In the arrays here a choice is a number from 0 to 3, and in t
 
 import operator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,8 @@ from irt.models.logistic import expit
 
 _MODELS = [f"sim-{number:02}" for number in range(1, 25)]
 _ITEMS = [f"q{number:03}" for number in range(300)]
-_LETTERS = np.array(["A", "B", "C", "D"])
-_N_CHOICES = len(_LETTERS)
+LETTERS = np.array(["A", "B", "C", "D"])
+_N_CHOICES = len(LETTERS)
 
 _N_WRONG_KEYS = 3
 # Wrong keys go on questions below this difficulty, where nearly all agree on the true answer.
@@ -30,7 +31,16 @@ _TOPICS = {
 }
 
 
-def write_quiz(folder: Path, random: np.random.Generator) -> None:
+class Quiz(NamedTuple):
+    """The questions with their choices, and an entry for each question in the three arrays."""
+
+    questions: pd.DataFrame
+    true_choices: Ints
+    keys: Ints
+    difficulty: Floats
+
+
+def write_quiz(folder: Path, random: np.random.Generator) -> Quiz:
     """Write `items.csv` with the questions and keys, and `results.csv` with every answer.
 
     A model knows the true answer with probability expit(1.3 (ability - difficulty)), and otherwise
@@ -44,8 +54,9 @@ def write_quiz(folder: Path, random: np.random.Generator) -> None:
     questions = _draw_questions(true_choices, random)
 
     folder.mkdir(parents=True)
-    questions.assign(key=_LETTERS[keys]).to_csv(folder / "items.csv")
+    questions.assign(key=LETTERS[keys]).to_csv(folder / "items.csv")
     _results(answers, keys).to_csv(folder / "results.csv", index=False)
+    return Quiz(questions, true_choices, keys, difficulty)
 
 
 def _draw_answers(true_choices: Ints, difficulty: Floats, random: np.random.Generator) -> Ints:
@@ -79,7 +90,7 @@ def _draw_questions(true_choices: Ints, random: np.random.Generator) -> pd.DataF
         first_choice = operation(left, right) - true_choice
         choices = range(first_choice, first_choice + _N_CHOICES)
         rows.append([f"What is {left} {sign} {right}?", *choices, topic])
-    return pd.DataFrame(rows, pd.Index(_ITEMS, name="item"), ["text", *_LETTERS, "topic"])
+    return pd.DataFrame(rows, pd.Index(_ITEMS, name="item"), ["text", *LETTERS, "topic"])
 
 
 def _results(answers: Ints, keys: Ints) -> pd.DataFrame:
@@ -88,7 +99,7 @@ def _results(answers: Ints, keys: Ints) -> pd.DataFrame:
         {
             "model": np.repeat(_MODELS, len(_ITEMS)),
             "item": np.tile(_ITEMS, len(_MODELS)),
-            "answer": _LETTERS[answers].ravel(),
+            "answer": LETTERS[answers].ravel(),
             "correct": (answers == keys).ravel().astype(int),
         }
     )

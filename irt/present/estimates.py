@@ -23,7 +23,7 @@ _ROWS_FROM_EACH_END = 15  # of a longer table
 # People do not get these columns. `upper` is shown with `lower`, as one interval.
 _ONLY_FOR_PROGRAMS = re.compile("upper|discrimination_se|outfit|on_prior|bound|threshold_.*")
 
-_ONE_SIDED = "only the best result or only the worst, which give a bound (< or >) and no value."
+_ONE_SIDED = "only the best result or only the worst, so the estimate is just a bound (< or >)."
 _AT_AN_END = (
     "only a bound, for doing no better than guessing (<) or reaching the ceiling of the curves (>)."
 )
@@ -50,7 +50,8 @@ def estimates_table(
     if len(listed) > _LONGEST_LISTED_WHOLE:
         listed = _two_ends(listed)
         notes.append(
-            f"These are {len(listed)} from the two ends, of {len(estimates):,}. CSV has them all."
+            f"The table shows {len(listed)} of {len(estimates):,} rows, from the top and the "
+            "bottom. CSV and JSON have them all."
         )
     if any(name.startswith("threshold_") for name in estimates.columns):
         notes.append("CSV has each grade's threshold too.")

@@ -28,7 +28,7 @@ from irt.models.fitting import fit_of
 from irt.present.items.audit import (
     assessment_sentence,
     audit_frame,
-    count_flags,
+    count_findings,
     doubted_items,
     reasons_of,
 )
@@ -173,9 +173,9 @@ class Study:
         return audit_frame(self.audit.table, self._reasons)
 
     @cached_property
-    def flag_counts(self) -> dict[str, int]:
+    def finding_counts(self) -> dict[str, int]:
         """The number of items with each finding that occurs."""
-        return count_flags(self.audit.table)
+        return count_findings(self.audit.table)
 
     @cached_property
     def checks(self) -> pd.DataFrame:

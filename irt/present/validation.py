@@ -37,8 +37,8 @@ def validation_table(validation: Validation) -> Table:
     if not scores["converged"].all():
         shown.append(columns.mark("converged", "converged", "yes", "not on every fold"))
 
-    note = f"{reading} After ± stand two standard errors. {_advice(validation)}"
-    return Table("Validation", scores, shown, notes=[note])
+    note = f"{reading} A gap is within noise if it is smaller than the figure after its ±."
+    return Table("Validation", scores, shown, [_advice(validation)], [note])
 
 
 def _advice(validation: Validation) -> str:

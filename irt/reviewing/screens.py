@@ -140,7 +140,7 @@ def _item_fields(queue: Queue, standing: Standing, item: str) -> dict[str, Any]:
 
 def _why_keep_tests(view: ItemView, n_tests: int) -> str:
     """Say why dropping some of an item's tests is no remedy, or "" if it may be."""
-    if "several_outputs" in view.flags:
+    if "several_outputs" in view.findings:
         return (
             "Several outputs may be right here, so the item needs a checker. Dropping tests would "
             "only reward programs that match the rest by luck."

@@ -18,7 +18,6 @@ import numpy as np
 import pandas as pd
 
 from irt.data import Cells, ResponseMatrix, cells_of
-from irt.data.columns import GROUP
 from irt.data.scales import Scale
 from irt.data.suite import Weights, checked_weights, named_benchmarks
 from irt.errors import IrtError, notify, option
@@ -60,7 +59,6 @@ class PowerPlan:
         same_items: The fewest trials that reach 80% on the items as they are.
         at_best: The same if all of the pair's disagreement were luck, which trials average away.
         has_repeats: Whether any item was run twice. If not, more trials are taken to add nothing.
-        has_groups: Whether the items say which of them are related.
         benchmarks: The benchmarks of a suite. A single benchmark is not listed.
     """
 
@@ -74,7 +72,6 @@ class PowerPlan:
     same_items: Design
     at_best: Design
     has_repeats: bool
-    has_groups: bool
     benchmarks: list[str]
 
 
@@ -134,7 +131,6 @@ def plan_power(
         same_items=_fewest_trials(pair.n_items, power_as_measured),
         at_best=_fewest_trials(pair.n_items, power_if_all_luck),
         has_repeats=any(cells.of_all.repeated for cells in benchmarks),
-        has_groups=GROUP in matrix.items,
         benchmarks=named_benchmarks(matrix.benchmark),
     )
 

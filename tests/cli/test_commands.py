@@ -192,7 +192,8 @@ def test_long_names_fold_on_a_terminal(tmp_path):
     for end in (reader, writer):
         os.close(end)
     assert max(map(len, lines)) <= 80
-    assert "".join(lines).count("x") == 100
+    table = lines[next(n for n, line in enumerate(lines) if "─" in line) :]
+    assert "".join(table).count("x") == 100
 
 
 def test_a_closed_pipe_is_no_error(demo):
@@ -221,7 +222,9 @@ def test_help_fits_and_imports_nothing_heavy(cli):
 def test_the_demo_finds_what_it_planted_and_ends_with_the_gallery(tmp_path):
     done = run_irt("demo", cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
-    assert "6 inverted" in done.stdout
+    assert "sympy__sympy-18763  suspicion" in done.stdout
+    audited = irt.audit(irt.read(tmp_path / "matrices/demo/appworld"))
+    assert audited["findings"].explode().eq("inverted").sum() == 6
     assert done.stdout.split()[-1] == str(tmp_path / "matrices/demo/gallery/index.html")
     assert [irt.read(tmp_path / "matrices/demo" / name).shape for name in ("appworld", "apps")] == [
         (18, 585),
@@ -260,3 +263,31 @@ def test_each_id_takes_the_first_pattern_that_it_is_like(cli, tmp_path):
         "llama_plan": "llama",
         "react/gpt": "gpt",
     }
+
+
+def test_rank_opens_with_who_leads_and_n_only_shortens_the_list(cli):
+    source = ROOT / "matrices/swebench-verified"
+    said = " ".join(cli("rank", source, "-n", 3).out.split())
+    assert "tie for first at 79.2%, but any of 17 agents may be first. # subject" in said
+    assert "The table shows 3 of 134 rows." in said
+    assert "coverage" not in said
+    every_row = cli("rank", source, "--format", "csv").out.splitlines()
+    assert cli("rank", source, "-n", 3, "--format", "csv").out.splitlines() == every_row[:4]
+    by_repo = cli("rank", source, "-n", 2, "--by", "repo", "--format", "csv").out.splitlines()
+    assert len(by_repo) == 1 + 2 * 12
+
+
+def test_a_log_of_both_streams_has_the_answer_first_and_the_picture_last(tmp_path):
+    pair = ["Direct/gpt-4o", "CodeSIM/gpt-4o"]
+    done = subprocess.run(
+        [IRT, "compare", ROOT / "matrices/apps-tests", *pair, "--plot", "change.png"],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=True,
+    )
+    first, *_, last = done.stdout.splitlines()
+    assert first == "CodeSIM/gpt-4o is clearly better than Direct/gpt-4o, by 22.4 points."
+    assert last == "Wrote change.png."
+    assert (tmp_path / "change.png").read_bytes().startswith(b"\x89PNG")

@@ -22,14 +22,14 @@ def strongest_mean(matrix, selected):
 
 
 def test_it_chooses_items_that_discriminate(truth):
-    with noticed("unseen subjects better than random"):
+    with noticed("new subjects better than random"):
         chosen = truth.matrix.items.index.isin(irt.select(truth.matrix, 60).items.index)
     assert chosen.sum() == 60
     assert np.median(truth.slope[chosen]) > 1.5 * np.median(truth.slope)
 
 
 def test_it_says_when_it_is_no_better_than_random():
-    with noticed("(no|not surely) better than random"):
+    with noticed("(worse than|about as well as) random"):
         irt.select(matrix_of(np.random.default_rng(0).random((40, 300)) < 0.8), 150)
 
 
@@ -74,7 +74,7 @@ def test_places_left_over_by_whole_groups_keep_the_shares_even(seed):
 def test_what_one_value_cannot_fill_goes_evenly_to_the_others(truth):
     topic = np.repeat(["rare", "a", "b"], [2, 199, 199])
     matrix = matrix_of(truth.matrix.wide(), topic=topic)
-    with noticed("shares by topic run from 2 to 14"):
+    with noticed("values of topic could not get equal shares, and have from 2 to 14"):
         selected = irt.select(matrix, 30, balance="topic", include=["q0000", "q0001"])
     assert selected.items["topic"].value_counts().to_dict() == {"a": 14, "b": 14, "rare": 2}
 

@@ -117,7 +117,7 @@ def test_a_partial_run_takes_no_headline_and_a_tie_names_both(tmp_path):
     values = np.array([[1] * 3 + [np.nan] * 37, [1, 0] * 20, [0, 1] * 20, [0] * 40])
     matrix = matrix_of(values)
     report = irt.report(matrix, tmp_path / "report.html").read_text("utf-8")
-    first_headline = re.search(r'aria-label="Findings">\s*<li>(.*?)</li>', report)[1]
+    first_headline = re.search(r'aria-label="Conclusions">\s*<li>(.*?)</li>', report)[1]
     assert first_headline == (
         "s0001 and s0002 tie for first at 50.0%. That leaves out 1 partial run: s0000. s0000 heads "
         "the ranking, on only 3 items."

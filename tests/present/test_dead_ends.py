@@ -141,13 +141,13 @@ def test_back_undoes_a_zoom_and_keeps_the_filter(visit, report):
     expect(page.locator("#showing")).to_have_text("168 of 585 items")
 
 
-def test_an_exact_search_finds_one_of_several_flags_and_a_sample_marks_its_key(visit, tmp_path):
+def test_an_exact_search_finds_one_of_several_findings_and_a_sample_marks_its_key(visit, tmp_path):
     matrix = quiz()
-    flags = irt.audit(matrix)["findings"]
-    assert any(len(item_flags) > 1 and "disputed_key" in item_flags for item_flags in flags)
+    findings = irt.audit(matrix)["findings"]
+    assert any(len(names) > 1 and "disputed_key" in names for names in findings)
     page = visit(irt.report(matrix, tmp_path / "r.html"))
     page.fill("#suspects input", '"disputed key"')
     expect(page.locator("#suspects tbody tr")).to_have_count(
-        sum("disputed_key" in item_flags for item_flags in flags)
+        sum("disputed_key" in names for names in findings)
     )
     expect(page.locator("#samples .key")).to_have_count(6)

@@ -1,5 +1,7 @@
 """The heatmap, and what all plots share."""
 
+from itertools import pairwise
+
 import matplotlib as mpl
 import numpy as np
 import pytest
@@ -151,3 +153,12 @@ def test_an_item_failed_by_the_one_weak_subject_that_ran_it_is_not_said_to_be_pa
     caption = " ".join(irt.plot_scale(fit).get_xlabel().split())
     n_passed_by_all = responses.all(axis=0).sum()
     assert f"{n_passed_by_all} items that all pass and 1 item that none passes," in caption
+
+
+def test_names_do_not_overlap_on_low_axes_of_your_own():
+    figure = Figure((8, 3), layout="constrained")
+    ax = irt.heatmap(irt.simulate(60, 40), ax=figure.subplots())
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in ax.get_yticklabels()]
+    assert len(boxes) > 5
+    assert not any(upper.overlaps(lower) for upper, lower in pairwise(boxes))

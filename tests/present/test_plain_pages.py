@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import irt
 from irt.items.audit import FINDING_NAMES
-from irt.present.pages.glossary import FLAG_MEANINGS, TERMS
+from irt.present.pages.glossary import FINDING_MEANINGS, TERMS
 from tests.support import matrix_of, simulate
 from tests.support.kinds import KINDS, benchmark
 
@@ -203,8 +203,8 @@ def test_the_glossary_has_the_jargon_that_a_reader_can_see(visit, tmp_path, kind
     assert "r-hat" not in glossary
 
 
-def test_every_flag_is_explained_and_the_manual_has_every_term():
-    assert set(FLAG_MEANINGS) == set(FINDING_NAMES)
+def test_every_finding_is_explained_and_the_manual_has_every_term():
+    assert set(FINDING_MEANINGS) == set(FINDING_NAMES)
     manual = Path(__file__).parents[2].joinpath("docs/glossary.md").read_text("utf-8").lower()
     headings = " ".join(re.findall(r"^(.+)\n: ", manual, re.MULTILINE))
     assert [term.name for term in TERMS if term.name.lower() not in headings] == []

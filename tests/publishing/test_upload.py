@@ -265,7 +265,7 @@ def test_names_stay_text_in_the_card(matrix, tmp_path):
     assert (card.data.pretty_name, card.data.license) == (" ".join(name.split()), "other")
     html = MarkdownIt().enable("table").render(card.text)
     assert [html.count(tag) for tag in ("<script", "<h1", "<img")] == [0, 1, 1]
-    assert html.partition("</table>")[0].count("<td") == 28
+    assert html.partition("</table>")[0].count("<td") == 4 * 6
     assert html.count('<code class="language-') == 4  # references, installing, loading and citing
     assert "as given with the results" not in html
 

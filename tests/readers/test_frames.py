@@ -195,3 +195,14 @@ def test_side_tables_may_be_frames_of_any_library():
     verdicts = pl.DataFrame({"item": ["item-07"], "verdict": ["drop"]})
     assert irt.revise(matrix, [verdicts]).shape == (10, 39)
     assert "item-07" in irt.select(matrix, 5, include=verdicts).items.index
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_a_frame_of_items_has_the_headings_of_its_file(is_indexed, tmp_path):
+    items = pd.DataFrame(
+        {"task_id": ["q1", "q2", "q3"], "question": ["A?", "B?", "C?"], "answer": ["x", "y", "z"]}
+    )
+    items.to_csv(tmp_path / "items.csv", index=False)
+    from_frame = irt.read(LONG, items=items.set_index("task_id") if is_indexed else items)
+    assert from_frame.items["key"].tolist() == ["x", "y", "z"]
+    pd.testing.assert_frame_equal(from_frame.items, irt.read(LONG, tmp_path / "items.csv").items)

@@ -105,16 +105,33 @@ def test_missing_items_that_are_allowed_are_in_the_conclusion():
 def test_a_slice_that_is_sure_only_alone_is_named():
     new = np.ones(400)
     new[:7] = 0
-    result = irt.compare(
-        matrix_of([np.ones(400), new], topic=np.arange(400) // 40), *PAIR, by="topic", max_drop=0.05
-    )
+    matrix = matrix_of([np.ones(400), new], topic=np.arange(400) // 40)
+    result = irt.compare(matrix, *PAIR, by="topic", max_drop=0.05)
     assert result.table.loc["0", "verdict"] == "inconclusive"
-    assert "not among so many slices at once: 0." in result.conclusion
+    assert "In 0, accuracy drops 17.5 points" in result.conclusion
+    assert result.conclusion.count("could be chance") == 1
+    ungated = irt.compare(matrix, *PAIR, by="topic")
+    assert "The change in 0 would be beyond noise by itself" in ungated.conclusion
+
+
+@pytest.mark.parametrize(
+    ("lost", "gained", "conclusion"),
+    [
+        (0, 20, "s0001 is clearly better than s0000, by 20.0 points."),
+        (20, 0, "s0001 is clearly worse than s0000, by 20.0 points."),
+        (2, 3, "Neither is clearly better. s0001 is 1.0 points ahead, which is within noise."),
+        (3, 2, "Neither is clearly better. s0001 is 1.0 points behind, which is within noise."),
+        (2, 2, "Neither is better: the two are level."),
+    ],
+)
+def test_with_no_gate_it_says_only_which_is_better(lost, gained, conclusion):
+    passed = np.repeat([[1, 0, 1], [0, 1, 1]], [lost, gained, 100 - lost - gained], axis=1)
+    assert irt.compare(matrix_of(passed), *PAIR).conclusion == conclusion
 
 
 def test_a_gate_that_could_not_have_failed_says_so():
     result = irt.compare(matrix_of(np.ones((2, 4))), *PAIR, max_drop=0.02)
-    assert (result.passed, "Too small" in result.conclusion) == (True, True)
+    assert (result.passed, "too few items" in result.conclusion) == (True, True)
     assert not irt.compare(matrix_of(np.ones((2, 40))), *PAIR, max_drop=0.02).caveats
 
 

@@ -165,15 +165,21 @@ def test_a_gate_stops_at_turns_in_a_column_with_two_runs_to_a_value(hosts, is_re
 
 @pytest.mark.parametrize(
     ("models", "is_gate", "within"),
-    [("abac", False, ("model",)), ("abacd", False, ()), ("abacd", True, ("model",))],
+    [("abac", False, ("model",)), ("abacd", True, ("model",))],
 )
-def test_a_leaderboard_has_mostly_lone_runs_and_no_gate(models, is_gate, within):
+def test_models_that_run_again_or_are_gated_each_have_a_series(models, is_gate, within):
     assert history(is_gate, model=list(models)).within == within
 
 
-@pytest.mark.parametrize(("scaffolds", "within"), [("xxxx", ("llm",)), ("xxyz", ())])
-def test_an_agent_has_other_runs_only_with_the_same_scaffold(scaffolds, within):
-    assert history(llm=list("abab"), scaffold=list(scaffolds)).within == within
+def test_a_leaderboard_has_mostly_lone_runs():
+    with refused("different models, as on a leaderboard"):
+        history(model=list("abacd"))
+
+
+def test_an_agent_has_other_runs_only_with_the_same_scaffold():
+    assert history(llm=list("abab"), scaffold=list("xxxx")).within == ("llm",)
+    with refused("different models, as on a leaderboard"):
+        history(llm=list("abab"), scaffold=list("xxyz"))
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ NIGHTLY = days(np.repeat(range(1, 9), 2))
 def test_each_model_is_a_series_by_default(column, dates):
     matrix = runs(SMALL_DROPS, date=dates, **{column: ["large", "small"] * 8})
     [failure] = gate(matrix).failures
-    assert failure.startswith("small, overall: down")
+    assert failure.startswith("Overall, small is down")
     assert irt.trend(matrix).within == (column,)
 
 
@@ -55,9 +55,23 @@ def test_the_report_has_a_series_of_each_model(tmp_path):
     assert "The runs of each <bdi>model</bdi> make a series." in page
 
 
-def test_a_leaderboard_is_one_series():
+def test_a_leaderboard_is_one_series_only_if_you_say_so():
     leaderboard = runs([0.5] * 6, llm=list("aabbcc"), scaffold=list("xyxyxy"))
-    assert irt.trend(leaderboard).within == ()
+    with refused("different models, as on a leaderboard"):
+        irt.trend(leaderboard)
+    assert irt.trend(leaderboard, one_series=True).within == ()
+
+
+@pytest.mark.parametrize(("days", "is_leaderboard"), [("11234567", False), ("11224567", True)])
+def test_subjects_that_often_share_a_date_are_a_leaderboard(days, is_leaderboard, tmp_path):
+    matrix = matrix_of(np.random.default_rng(0).integers(0, 2, (8, 60)))
+    dates = pd.DataFrame({"date": [f"2026-03-0{day}" for day in days]}, matrix.subjects.index)
+    matrix = matrix.with_columns(subjects=dates)
+    page = irt.report(matrix, tmp_path / "report.html").read_text()
+    assert ('<section id="trend">' in page) != is_leaderboard
+    if is_leaderboard:
+        with refused("give irt.rank the option against"):
+            irt.trend(matrix)
 
 
 def test_versions_that_follow_one_another_are_one_series():
@@ -269,13 +283,13 @@ def test_with_few_groups_luck_seldom_fails_and_a_lasting_drop_does():
 def test_a_drop_that_compare_would_fail_is_never_called_passed():
     matrix = described(matrix_of([np.ones(100), np.arange(100) >= 6]))
     assert not irt.compare(matrix, "s0000", "s0001", max_drop=0.02)
-    assert gate(matrix).conclusion.startswith("Inconclusive. overall may be down 6.0 points")
+    assert gate(matrix).conclusion.startswith("Inconclusive. Overall, the result may be down 6.0")
     assert not gate(matrix, fail_inconclusive=True)
 
 
 def test_unsteady_runs_never_pass_outright_and_a_new_low_fails():
     unsteady = [0.9, 0.6, 0.8, 0.55, 0.95, 0.7, 0.5, 0.85, 0.6, 0.9]
-    assert gate(runs(unsteady)).conclusion.startswith("Inconclusive. overall: the runs go up")
+    assert gate(runs(unsteady)).conclusion.startswith("Inconclusive. Overall, the result varies")
     assert not gate(runs(unsteady), fail_inconclusive=True)
     assert not gate(runs([*unsteady, 0.35]))
 

@@ -133,10 +133,11 @@ def test_a_suites_power_agrees_with_its_comparison_and_names_what_it_leaves_out(
 
 def test_the_detectable_drop_is_of_one_row_and_within_reach():
     matrix = suite(np.random.default_rng(0), dict.fromkeys("ab", (200, 1, 1, 0)))
-    assert "fail the gate in the first row" in irt.compare(matrix, *PAIR, max_drop=0).conclusion
-    result = irt.compare(matrix_of(np.repeat([[1, 0, 0], [0, 1, 0]], [2, 7, 491], 1)), *PAIR)
+    assert "catches an overall drop of" in irt.compare(matrix, *PAIR, max_drop=0).conclusion
+    seldom_passed = matrix_of(np.repeat([[1, 0, 0], [0, 1, 0]], [2, 7, 491], 1))
+    result = irt.compare(seldom_passed, *PAIR, max_drop=0)
     assert np.isnan(result.table["detectable"].item())
-    assert "no loss is large enough" in result.conclusion
+    assert "cannot reliably catch a drop of any size" in result.conclusion
 
 
 def test_the_comparison_gives_the_drop_that_has_that_power(cli, tmp_path):
@@ -145,12 +146,12 @@ def test_the_comparison_gives_the_drop_that_has_that_power(cli, tmp_path):
     assert irt.power(matrix, drop=result.table["detectable"].item())["power"].iloc[
         0
     ] == pytest.approx(0.8)
-    assert "a true loss of 5.3 points" in result.conclusion
+    assert "reliably catches a drop of 5.3 points" in result.conclusion
     matrix.save(tmp_path / "m")
     done = cli("power", "m", "--drop", 0.04)
     assert "56%" in done.out
     assert done.out.count("needed") == 1
-    assert "No item was run twice" in " ".join(done.out.split())
+    assert "run some items twice" in " ".join(done.out.split())
     assert list(irt.power(matrix)["assumed"]) == [False, False, True, True, True, True]
 
 
@@ -180,4 +181,9 @@ def test_where_no_number_of_trials_will_do_it_says_so(cli):
     assert pd.isna(plans.loc["same items", "trials"])
     assert plans.loc["same items", "power"] == pytest.approx(plans.loc["now", "power"])
     matrix.save("m")
-    assert cli("power", "m", "--drop", 0.1).out.startswith("With these 100 items, no number of")
+    said = " ".join(cli("power", "m", "--drop", 0.1).out.split())
+    assert said.startswith(
+        "With these 100 items, the chance that the gate catches a drop of 10.0 points is 22%. To "
+        "reach 80%, you need about 445 items run once. However often you repeat these items, it "
+        "stays at or below 22%."
+    )

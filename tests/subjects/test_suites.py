@@ -229,7 +229,9 @@ def test_the_gate_holds_on_each_benchmark(mixed):
     assert result.table["difference"].to_dict() == pytest.approx(
         {"overall": -0.15, "large": 0, "small": -0.3}
     )
-    assert result.failures == ("small: accuracy drops 30.0 points, beyond noise.",)
+    assert result.failures == (
+        "In small, accuracy drops 30.0 points, which is over the limit and beyond noise.",
+    )
     assert irt.compare(suite_of(tables), "s0000", "s0001", max_drop=0.2, weight={"small": 0}).passed
     before = 1 + 4 * mixed.where(benchmark="judged").wide().loc["s0000"].mean()
     assert f"| judged | {before:.2f} |" in irt.compare(mixed, "s0000", "s0001").to_markdown()

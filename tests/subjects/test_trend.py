@@ -130,9 +130,8 @@ def test_a_nights_own_luck_raises_few_alarms():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_matrix_is_quiet_until_it_changes(kind):
-    assert (
-        sum(len(irt.trend(dated(KINDS[kind](np.zeros(12), k))).changes) > 0 for k in range(5)) <= 1
-    )
+    unchanged = [dated(KINDS[kind](np.zeros(12), seed)) for seed in range(5)]
+    assert sum(len(irt.trend(runs, one_series=True).changes) > 0 for runs in unchanged) <= 1
     matrix = dated(KINDS[kind](np.repeat([0.6, -0.6], 6), 0))
     result = irt.trend(matrix, max_drop=0.05, one_series=True)
     assert not result
@@ -145,7 +144,7 @@ def test_every_kind_of_matrix_is_quiet_until_it_changes(kind):
 def test_every_output(cli):
     history(-1.0 * (NIGHTS >= 12)).save("m")
     gate = "trend", "m", "--max-drop", 0.02
-    assert cli(*gate, "--plot", "t.svg", status=1).out.startswith("Failed. overall: down")
+    assert cli(*gate, "--plot", "t.svg", status=1).out.startswith("Failed. Overall, the")
     assert cli(*gate, "--format", "markdown", status=1).out.startswith("### Failed")
     assert cli("trend", "m", "--format", "csv").out.startswith("series,slice,subject")
     assert len(cli("trend", "m", "--runs", "--format", "json").table) == 30

@@ -170,7 +170,7 @@ ANALYSES = {
     "explain": lambda m: irt.explain(m, ["topic"]).effects,
     "split ability": irt.split_ability,
     "pairs": lambda m: irt.pairs(m).set_index(["subject", "other"]),
-    "trend": lambda m: irt.trend(m, over="usd", by="topic").table,
+    "trend": lambda m: irt.trend(m, over="usd", one_series=True, by="topic").table,
     "select": lambda m: irt.rank(irt.select(m, 30, balance="topic")),
     "bank": _placed_from_a_form,
     "label sheet": lambda m: irt.label_sheet(m, 4).set_index(["subject", "item"])[["trial"]],

@@ -1,4 +1,4 @@
-"""What it means for a column to meet a condition, in `matrix.where` and in `--where` alike.
+"""What it means for a column to meet a condition, in `matrix.where` and in commands alike.
 
 A condition is made of plain values, which are alternatives, and of comparisons such as
 `>=2025-06`, which must all hold.

@@ -37,8 +37,8 @@ def describe_bank(bank: Bank) -> list[str]:
     scale = bank.benchmark.scale
     ahead = f"later subjects (by {holdouts.by_date})" if holdouts.by_date else "stronger subjects"
     sentences = [
-        f"A form of {len(bank.form):,} of {count(len(bank.items), 'item')}, from "
-        f"{count(len(bank.subjects), 'reference subject')}.",
+        f"The short form has {len(bank.form):,} of the {count(len(bank.items), 'item')}, chosen "
+        f"from the results of {count(len(bank.subjects), 'subject')}.",
         *_expected_error(holdouts.ahead, ahead, scale),
         *_expected_error(holdouts.similar, "subjects like these", scale),
     ]
@@ -52,9 +52,9 @@ def _expected_error(holdout: Holdout, subjects: str, scale: Scale) -> list[str]:
     if holdout.error is None or holdout.random_error is None:
         return []
     return [
-        f"For {subjects}, expect {scale.words.subject_mean} to be off by "
-        f"{scale.shown_gap(holdout.error)}, against {scale.shown_gap(holdout.random_error)} from "
-        f"as many random items ({holdout.n_subjects:,} held out)."
+        f"For {subjects}, it predicts {scale.words.subject_mean} with an average error of "
+        f"{scale.shown_gap(holdout.error)}. As many random items would be off by "
+        f"{scale.shown_gap(holdout.random_error)}."
     ]
 
 

@@ -97,14 +97,15 @@ def shortfalls(selection: Selection) -> list[str]:
         )
     if aims.target is not None and selection.misses_target:
         sentences.append(
-            f"The target of {scale.shown(aims.target)} is out of reach of sound items that rank "
-            f"well. The nearest is {_top_mean(selection)}. Fewer items may come nearer."
+            f"The target of {scale.shown(aims.target)} is out of reach, since too few good items "
+            f"are at that level. The nearest is {_top_mean(selection)}. A smaller selection may "
+            "come nearer."
         )
     if aims.balance and selection.is_uneven:
         sentences.append(
-            f"The shares by {aims.balance} run from {selection.stratum_sizes.min():,} to "
-            f"{selection.stratum_sizes.max():,} items, since some values have too few sound ones, "
-            "or too many that must stay."
+            f"The values of {aims.balance} could not get equal shares, and have from "
+            f"{selection.stratum_sizes.min():,} to {selection.stratum_sizes.max():,} items each. "
+            "Some have too few sound items, or too many that must stay."
         )
     if selection.n_unseen:
         sentences.append(
@@ -124,19 +125,30 @@ def trial_findings(trial: Trial, scale: Scale) -> list[str]:
     Tau is Kendall's, with the unseen subjects' order on all items. The bias is how much better the
     subjects that were used to choose the items do on them than unseen subjects that are as good.
     """
+    return [_beside_random_items(trial), _bias(trial, scale)]
+
+
+def _beside_random_items(trial: Trial) -> str:
+    selected = f"{trial.selected_tau:.2f}"
+    random = f"{trial.random_tau:.2f}"
     if trial.surely_beats_random:
         compared = "better than"
-    elif trial.selected_tau > trial.random_tau:
-        compared = "not surely better than"
+    elif trial.selected_tau < trial.random_tau and selected != random:
+        compared = "worse than"
     else:
-        compared = "no better than"
+        compared = "about as well as"
+    return (
+        f"The selection ranks new subjects {compared} random items do (Kendall's tau {selected}, "
+        f"against {random})."
+    )
+
+
+def _bias(trial: Trial, scale: Scale) -> str:
     direction = "worse" if trial.bias < 0 else "better"
-    return [
-        f"It ranks unseen subjects {compared} random items do (Kendall's tau "
-        f"{trial.selected_tau:.2f}, against {trial.random_tau:.2f}).",
-        f"In trials, the subjects that were used to choose did {scale.shown_gap(trial.bias)} "
-        f"{direction} on the chosen items than unseen ones that are as good.",
-    ]
+    return (
+        f"The subjects whose results chose the items did {scale.shown_gap(trial.bias)} "
+        f"{direction} on them than equally strong new subjects."
+    )
 
 
 def trial_table(trial: Trial, scale: Scale) -> Table:
@@ -147,11 +159,14 @@ def trial_table(trial: Trial, scale: Scale) -> Table:
         columns.figure("accuracy", scale.words.subject_mean, share_of(scale)),
         columns.figure("separated", "pairs separated", PERCENT),
     ]
-    lead = (
-        f"Chosen again on half of the subjects, and tried on the strongest {trial.n_tried} of "
-        f"the other {trial.n_unseen}, {trial.n_splits} times over. The table has the results of "
-        f"those {trial.n_tried}, and tau is with their order on all items."
+    method = (
+        f"To test that, items were chosen from the results of half of the subjects, "
+        f"{trial.n_splits} times over. The table shows how those items ranked the strongest "
+        f"{trial.n_tried} of the other {trial.n_unseen}. A tau of 1 means the same order as on all "
+        "items."
     )
     if trial.has_gaps:
-        lead += " Two subjects are compared only on the items that both ran."
-    return Table("Trial", trial.by_way, shown, [lead], trial_findings(trial, scale))
+        method += " Two subjects are compared only on the items that both ran."
+    return Table(
+        "Trial", trial.by_way, shown, [_beside_random_items(trial)], [method, _bias(trial, scale)]
+    )

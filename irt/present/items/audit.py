@@ -1,7 +1,7 @@
 """The audit of items, as a frame for programs, and as tables and sentences for people.
 
 `audited` is the audit's table, with a row for each item. Its column `findings` lists the item's
-flags, such as `inverted` or `duplicate`, and `assessment` says if it is suspect, hard or fine.
+findings, such as `inverted` or `duplicate`, and `assessment` says if it is suspect, hard or fine.
 
 An item's key is its official answer, and a verdict is a reviewer's decision to keep, rekey or drop
 the item.
@@ -16,7 +16,7 @@ from irt.data import ResponseMatrix
 from irt.data.protection import protected_items
 from irt.items.audit import FINDING_NAMES, HARD, SUSPECT, Audit, assessed_as
 from irt.items.audit.findings import JUDGED_FLAWED, UNREVISED
-from irt.present.items.reasons import QUOTING_FLAGS, reason
+from irt.present.items.reasons import QUOTING_FINDINGS, reason
 from irt.present.tables import Row, Table, columns
 from irt.present.tables.columns import ITEM, item_shares
 from irt.present.tables.table import rows_of
@@ -41,12 +41,12 @@ def audit_frame(audited: pd.DataFrame, reasons: "pd.Series[str]") -> pd.DataFram
     """Return the fields that programs get: the audit's table, with `reason` after `findings`.
 
     `reasons` are from before any opinion or verdict, so the words on those are added here. An item
-    with a verdict has lost its earlier flags, and their reason.
+    with a verdict has lost its earlier findings, and their reason.
     """
     reasons = reasons.reindex(audited.index).copy()
     if "verdict" in audited:
         reasons = reasons.mask(audited["verdict"].notna(), "")
-    is_reviewed = has_any_flag(audited, [JUDGED_FLAWED, UNREVISED])
+    is_reviewed = has_any_finding(audited, [JUDGED_FLAWED, UNREVISED])
     for row in rows_of(audited[is_reviewed]):
         reasons[row["item"]] = f"{reasons[row['item']]} {_from_review(row)}".lstrip()
     frame = audited.copy()
@@ -66,28 +66,28 @@ def without_quotations(audited: pd.DataFrame, matrix: ResponseMatrix) -> pd.Data
     """Hide what would quote a protected item, which is one whose text must not be made public.
 
     Its suggested key goes, and so does its reason if that may quote its answers, key or tests. Its
-    flags stay.
+    findings stay.
     """
     protected = matrix.items.index[protected_items(matrix.items, matrix.benchmark)]
     is_protected = audited.index.isin(protected)
-    quotes = has_any_flag(audited, QUOTING_FLAGS)
+    quotes = has_any_finding(audited, QUOTING_FINDINGS)
     return audited.assign(
         reason=audited["reason"].mask(is_protected & quotes, "The evidence is protected text."),
         suggested_key=audited["suggested_key"].mask(is_protected),
     )
 
 
-def has_any_flag(audited: pd.DataFrame, flags: Iterable[str]) -> "pd.Series[bool]":
-    """Mark the items that have at least one of these flags."""
-    wanted = set(flags)
-    has_flag = [not wanted.isdisjoint(item_flags) for item_flags in audited["findings"]]
-    return pd.Series(has_flag, audited.index, bool)
+def has_any_finding(audited: pd.DataFrame, findings: Iterable[str]) -> "pd.Series[bool]":
+    """Mark the items that have at least one of these findings."""
+    wanted = set(findings)
+    has_finding = [not wanted.isdisjoint(item_findings) for item_findings in audited["findings"]]
+    return pd.Series(has_finding, audited.index, bool)
 
 
-def count_flags(audited: pd.DataFrame) -> dict[str, int]:
-    """Count the items with each flag that occurs, in the order of `FINDING_NAMES`."""
+def count_findings(audited: pd.DataFrame) -> dict[str, int]:
+    """Count the items with each finding that occurs, in the order of `FINDING_NAMES`."""
     counts = audited["findings"].explode().value_counts()
-    return {flag: int(counts[flag]) for flag in FINDING_NAMES if flag in counts}
+    return {finding: int(counts[finding]) for finding in FINDING_NAMES if finding in counts}
 
 
 def items_table(title: str, audited: pd.DataFrame, matrix: ResponseMatrix) -> Table:
@@ -97,7 +97,7 @@ def items_table(title: str, audited: pd.DataFrame, matrix: ResponseMatrix) -> Ta
         ITEM,
         columns.figure("solve_rate", facts.scale.words.item_mean, item_shares(matrix.items, facts)),
         columns.figure("suspicion", "suspicion"),
-        columns.words("findings", "flags"),
+        columns.words("findings"),
         columns.words("reason"),
     ]
     return Table(title, audited, shown)
@@ -124,7 +124,7 @@ def doubted_items(audited: pd.DataFrame, noun: str) -> str:
 
     `noun` is what the benchmark calls a subject, such as "model".
     """
-    sign_of_flag = {
+    sign_of_finding = {
         "misgraded": "most passes or most failures are false",
         "weak_tests": "a wrong program can pass",
         "faulty_test": "the closest attempts all fail the same few tests",
@@ -133,9 +133,9 @@ def doubted_items(audited: pd.DataFrame, noun: str) -> str:
         "inverted": f"weaker {noun}s do better",
         "surprising_failure": f"the strongest {noun}s fail unexpectedly",
     }
-    doubted = audited[has_any_flag(audited, sign_of_flag)]
+    doubted = audited[has_any_finding(audited, sign_of_finding)]
     if doubted.empty:
         return ""
-    flags_seen = count_flags(doubted)
-    signs = ", or ".join(sign for flag, sign in sign_of_flag.items() if flag in flags_seen)
+    findings_seen = count_findings(doubted)
+    signs = ", or ".join(sign for name, sign in sign_of_finding.items() if name in findings_seen)
     return f"{count(len(doubted), 'item')} may have a wrong key or grader, since {signs}."

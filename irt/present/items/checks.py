@@ -15,7 +15,7 @@ from irt.items.audit import Audit
 from irt.items.audit.block_cases import BlockCase
 from irt.items.audit.case import ENOUGH_SUBJECTS
 from irt.items.audit.checks.checklist import Check, check_benchmark
-from irt.items.audit.checks.of_flags import Clustering, RankingShift
+from irt.items.audit.checks.of_findings import Clustering, RankingShift
 from irt.items.audit.checks.of_items import (
     Difficulty,
     Information,
@@ -35,7 +35,7 @@ from irt.present.items.health import condition_in_words
 from irt.present.items.similarity import which_are_copies
 from irt.text.phrases import count, listing, percent, tier_name
 
-_ADJECTIVE_OF_FLAG = {
+_ADJECTIVE_OF_FINDING = {
     "disputed_key": "disputed",
     "weak_tests": "weakly tested",
     "surprising_failure": "surprisingly hard",
@@ -192,9 +192,11 @@ def _information(check: Information) -> str:
         text = "Results differ on every item, so each helps to tell subjects apart."
     else:
         text = (
-            f"Results differ on {check.n_mixed:,} of the {count(check.n_items, 'item')}. The "
-            "others cannot tell subjects apart."
+            f"Every subject gets the same result on {check.n_items - check.n_mixed:,} of the "
+            f"{count(check.n_items, 'item')}, so those cannot tell subjects apart."
         )
+    if not check.ok:
+        text += " Leaving them out would make a run cheaper."
     if check.n_holding_half is not None:
         text += f" Half of the information comes from {count(check.n_holding_half, 'item')}."
     return text
@@ -272,12 +274,12 @@ def _ranking_shift(check: RankingShift, matrix: ResponseMatrix) -> str:
 
 
 def _clustering(check: Clustering) -> str:
-    flagged = _ADJECTIVE_OF_FLAG.get(check.flag, check.flag)
-    overall = f"{check.n_flagged:,} of {check.n_items:,} in all"
+    flagged = _ADJECTIVE_OF_FINDING.get(check.finding, check.finding)
+    overall = f"{check.n_found:,} of {check.n_items:,} in all"
     if check.ok:
         return f"No {check.column} has clearly more than its share of {flagged} items ({overall})."
     clusters = [
-        f"{cluster.n_flagged:,} of the {cluster.n_items:,} in {cluster.category}"
+        f"{cluster.n_found:,} of the {cluster.n_items:,} in {cluster.category}"
         for cluster in check.clusters
     ]
     return (

@@ -213,8 +213,11 @@ def _reliability_of_leaders(row: Row) -> str:
 
 
 def _terms(health: Health) -> list[str]:
+    solvable = "that anyone passes"
+    if any(vitals.contest.facts.scale.has_scores for vitals in health.vitals.values()):
+        solvable = "on which anyone gets more than the worst result"
     sentences = [
-        '"Solvable" is the share of the items on which anyone gets more than the worst result.',
+        f'"Solvable" is the share of the items {solvable}.',
         'Reliability is how well the items tell subjects apart, from 0 to 1. "Among leaders" is '
         "the same for the best few, whose number is in brackets.",
     ]

@@ -91,7 +91,7 @@ class ItemView:
         outcomes: How the attempts with no answer ended, commonest first. On scores, every attempt
             is counted here, and none under `answers`.
         particulars: The attempts that have a confidence or a transcript, strongest subject first.
-        flags, reason, suggested_key, suspect_tests: What the audit found, before any reviewer's
+        findings, reason, suggested_key, suspect_tests: What the audit found, before any reviewer's
             decision on the item.
         opinions: The fields of each opinion on it by a model judge, which is a language model that
             read it for flaws.
@@ -105,7 +105,7 @@ class ItemView:
     answers: list[Answer]
     outcomes: list[Outcome]
     particulars: list[Particulars]
-    flags: list[str]
+    findings: list[str]
     reason: str
     suggested_key: str
     opinions: list[dict[Any, Any]]
@@ -185,7 +185,7 @@ def view_of(
         answers=_answers(answered, choices, key),
         outcomes=_outcomes(unanswered, scale),
         particulars=_particulars(attempts, scale, fields.get("url")),
-        flags=list(audited["findings"]),
+        findings=list(audited["findings"]),
         reason=audited["reason"],
         suggested_key=suggested_key if isinstance(suggested_key, str) else "",
         opinions=opinions[opinions.index == item].to_dict("records"),

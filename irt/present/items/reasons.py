@@ -30,8 +30,8 @@ from irt.items.audit.rules.weak_tests import WeakTests
 from irt.items.audit.tallies import Tally
 from irt.text.phrases import capitalised, count, listing, percent, quoted, with_breaks_shown
 
-# The clauses of these flags quote an item's answers, key or tests, which may be protected text.
-QUOTING_FLAGS = frozenset({"disputed_key", "faulty_test"})
+# The clauses of these findings quote an item's answers, key or tests, which may be protected text.
+QUOTING_FINDINGS = frozenset({"disputed_key", "faulty_test"})
 _LONGEST_FACT = 400  # characters
 _FEW_DISTINCT = 0.95  # Near copies are mentioned if they leave under this share of the subjects.
 _WEAKNESSES = {
@@ -61,12 +61,12 @@ def reason(findings: Sequence[Finding], facts: Benchmark) -> str:
 
 def _needless_kinds(findings: Sequence[Finding]) -> set[type[Evidence]]:
     needless: set[type[Evidence]] = set()
-    for flag, evidence in findings:
+    for finding, evidence in findings:
         if _explains_no_passes(evidence):
             needless.add(Unsolved)
         if isinstance(evidence, Inverted):  # Its clause says how the strongest did.
             needless.add(SurprisingFailure)
-        if flag in SIGNS_OF_A_FLAW:
+        if finding in SIGNS_OF_A_FLAW:
             needless.add(Outgrown)
     return needless
 

@@ -211,7 +211,7 @@ TERMS = [
     ),
 ]
 
-FLAG_MEANINGS = {
+FINDING_MEANINGS = {
     "broken": "It has no tests, or every reference solution fails them.",
     "misgraded": "Trusted labels or further tests overturn most of its passes, or its failures.",
     "weak_tests": "A wrong program can pass its tests.",

@@ -109,7 +109,7 @@ def _interval_fields(column: Column, rows: Sequence[Row]) -> dict[str, Any]:
 def _why_column(items: "pd.Index[str]", study: Study) -> dict[str, Any]:
     """Return the column that shows each item's question, and under it what the audit says.
 
-    Its `texts` are the audit's reasons with any model judges' opinions, and its `flags` the
+    Its `texts` are the audit's reasons with any model judges' opinions, and its `findings` the
     audit's. The script takes the questions from the copy of the matrix that the page embeds. Only
     if the matrix is too large to embed are they given here, shortened, as `notes`.
     """
@@ -126,7 +126,7 @@ def _why_column(items: "pd.Index[str]", study: Study) -> dict[str, Any]:
         "heading": "Why" if all_have_reasons else "About it",
         "kind": "why",
         "texts": _coded_texts(remarks),
-        "flags": _coded_texts(" ".join(flags) for flags in audited["findings"]),
+        "findings": _coded_texts(" ".join(findings) for findings in audited["findings"]),
     }
     if "text" in matrix.items and not is_interactive(matrix):
         questions = matrix.items.loc[items, "text"].fillna("")

@@ -143,9 +143,9 @@ def _subject_columns(study: Study, arrangement: pixels.Arrangement) -> dict[str,
 def _item_columns(study: Study, arrangement: pixels.Arrangement) -> dict[str, Any]:
     """Return each item's `id`, its mean share (`rate`), and those of its texts that are known.
 
-    From the audit come `suspicion`, `flags` (parted by spaces), their `reason`, the `suspectTests`,
-    and the judges' `opinions` with their `opinionSummary`. `order` lists the items from the
-    easiest, benchmark by benchmark.
+    From the audit come `suspicion`, `findings` (parted by spaces), their `reason`, the
+    `suspectTests`, and the judges' `opinions` with their `opinionSummary`. `order` lists the items
+    from the easiest, benchmark by benchmark.
     """
     items = study.matrix.items
     audited = study.audited.loc[items.index]
@@ -155,7 +155,7 @@ def _item_columns(study: Study, arrangement: pixels.Arrangement) -> dict[str, An
         "order": packed(arrangement.item_order),
         "rate": numbers(cells_of(study.matrix).solve_rate, _SHARE_PLACES),
         "suspicion": numbers(audited["suspicion"]),
-        "flags": coded(audited["findings"].str.join(" ").replace("", None)),
+        "findings": coded(audited["findings"].str.join(" ").replace("", None)),
         "opinions": coded(opinions["lines"]),
         "opinionSummary": coded(opinions["summary"]),
         "suspectTests": coded(audited["suspect_tests"].str.join(_BETWEEN_TESTS).replace("", None)),

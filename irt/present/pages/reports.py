@@ -12,7 +12,7 @@ from irt.errors import without_notices
 from irt.present.items.samples import sample_frame
 from irt.present.pages.disclosure import is_sensitive
 from irt.present.pages.formulas import formulas_in
-from irt.present.pages.glossary import FLAG_MEANINGS, terms_in
+from irt.present.pages.glossary import FINDING_MEANINGS, terms_in
 from irt.present.pages.payload import is_interactive, payload
 from irt.present.pages.sections import (
     analyses,
@@ -146,8 +146,8 @@ def _render_glossary(study: Study, sections: dict[str, str]) -> str:
         texts.append("discrimination")
     if cells_of(study.matrix).repeated:
         texts.append("trial")
-    flags = {flag: FLAG_MEANINGS[flag] for flag in study.flag_counts}
-    return render_part("glossary.html", terms=terms_in(" ".join(texts)), flags=flags)
+    findings = {finding: FINDING_MEANINGS[finding] for finding in study.finding_counts}
+    return render_part("glossary.html", terms=terms_in(" ".join(texts)), findings=findings)
 
 
 def _typeset_texts(matrix: ResponseMatrix, data: dict[str, Any] | None) -> list[str]:

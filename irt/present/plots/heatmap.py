@@ -109,7 +109,7 @@ def draw_heatmap(
     is_varied = ~pixels.is_constant(cells)
     is_folded = fold and is_varied.any()
     picture = _picture_of(matrix, is_varied if is_folded else np.ones(n_items, bool))
-    named_rows = _rows_to_name(n_subjects)
+    named_rows = _rows_to_name(n_subjects, ax)
 
     ax = _axes_for(ax, path, n_subjects, len(named_rows))
     _draw_cells(ax, picture)
@@ -154,10 +154,13 @@ def _picture_of(matrix: ResponseMatrix, is_shown: Bools) -> _Picture:
     )
 
 
-def _rows_to_name(n_rows: int) -> Ints:
-    if n_rows <= _MOST_NAMED_ROWS:
-        return np.arange(n_rows)
-    return _evenly_spaced(n_rows, _N_SAMPLED_NAMES)
+def _rows_to_name(n_rows: int, users_ax: Axes | None) -> Ints:
+    """Choose the rows that get a name. A user's own axes get only as many as fit in them."""
+    n_names = n_rows if n_rows <= _MOST_NAMED_ROWS else _N_SAMPLED_NAMES
+    if users_ax is not None:
+        height = users_ax.bbox.height / users_ax.figure.dpi
+        n_names = min(n_names, max(int(height / _ROOM_PER_SAMPLED_NAME), 2))
+    return _evenly_spaced(n_rows, n_names)
 
 
 def _evenly_spaced(n_places: int, n_wanted: int) -> Ints:

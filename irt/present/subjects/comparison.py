@@ -45,6 +45,7 @@ def comparison_table(comparison: ComparisonAnalysis, is_narrow: bool = False) ->
     notes = [
         f"{heading} ({len(items):,}): {listing(items, _ITEMS_IN_TERMINAL, length=_LONGEST_ITEM)}."
         for heading, items in _moved_items(comparison).items()
+        if items
     ]
     shared_cause = shared_cause_sentence(comparison.causes)
     if shared_cause:
@@ -95,7 +96,7 @@ def comparison_title(comparison: ComparisonAnalysis) -> str:
 
 
 def comparison_conclusion(comparison: ComparisonAnalysis) -> str:
-    """Give the outcome, then how small a drop could have been seen, then the caveats."""
+    """Say which subject is better, or what the gate decided, and then give any caveats."""
     gate = comparison.gate
     sentences = _difference(comparison) if gate is None else _outcome(comparison, gate)
     if comparison.scales[OVERALL].lower_is_better:
@@ -106,16 +107,25 @@ def comparison_conclusion(comparison: ComparisonAnalysis) -> str:
 def comparison_caveats(comparison: ComparisonAnalysis) -> tuple[str, ...]:
     """Say what limits the verdicts, in a sentence each."""
     caveats = comparison.caveats
-    slices_by_caveat = {
-        "Beyond noise alone, but not among so many slices at once": caveats.sure_only_alone,
-        "Too small for even a total failure to be sure": caveats.too_small,
-        "The interval spans responses that are unlike any with a label": (
-            caveats.with_unlabelled_kinds
-        ),
-    }
-    sentences = [
-        f"{caveat}: {listing(labels)}." for caveat, labels in slices_by_caveat.items() if labels
-    ]
+    sentences = []
+    # A gate words its own doubts, which are the slices that are inconclusive.
+    verdicts = comparison.table["verdict"]
+    sure_only_alone = [name for name in caveats.sure_only_alone if verdicts[name] != "inconclusive"]
+    if sure_only_alone:
+        sentences.append(
+            f"The change in {listing(sure_only_alone)} would be beyond noise by itself, but among "
+            "so many slices it could be chance."
+        )
+    if caveats.too_small and comparison.gate:
+        sentences.append(
+            "There are too few items for the gate to catch even a total failure in "
+            f"{listing(caveats.too_small)}."
+        )
+    if caveats.with_unlabelled_kinds:
+        sentences.append(
+            f"The interval is wide in {listing(caveats.with_unlabelled_kinds)}, since some kinds "
+            "of response have no label."
+        )
     for lack in caveats.lacks:
         sentences.append(
             f"{lack_in_words(lack, comparison.metric)}; only what both ran is compared."
@@ -132,13 +142,20 @@ def comparison_caveats(comparison: ComparisonAnalysis) -> tuple[str, ...]:
 
 
 def _difference(comparison: ComparisonAnalysis) -> list[str]:
-    scale = comparison.scales[OVERALL]
+    """Say whether the candidate is better than the baseline."""
     change = comparison.table["difference"][OVERALL]
     verdict = comparison.table["verdict"][OVERALL]
-    direction = "higher" if scale.changes(change) >= 0 else "lower"
+    gap = comparison.scales[OVERALL].shown_gap(change)
+    candidate = comparison.candidate
+    overall = " overall" if len(comparison.table) > 1 else ""
+    if verdict in ("better", "worse"):
+        return [f"{candidate} is clearly {verdict} than {comparison.baseline}{overall}, by {gap}."]
+    if change == 0:
+        return [f"Neither is better{overall}: the two are level."]
+    side = "ahead" if change > 0 else "behind"
     return [
-        f"Overall, {comparison.candidate} is {scale.shown_gap(change)} {direction}: {verdict}.",
-        "No gate was set.",
+        f"Neither is clearly better{overall}.",
+        f"{candidate} is {gap} {side}, which is within noise.",
     ]
 
 
@@ -179,30 +196,24 @@ def _limit_in_words(comparison: ComparisonAnalysis, gate: GateOutcome) -> str:
 
 
 def _reach(comparison: ComparisonAnalysis) -> list[str]:
-    """Say how large a true loss must be for this comparison to see it four times in five.
+    """Say how large a true drop the gate catches four times in five, so that a pass can be weighed.
 
-    Nothing is said where labels correct the figures, or where no loss overall would be large enough
-    and yet the gate has failed, since that would read as a contradiction.
+    A gate that has failed needs no such sentence. Under labels the size is not known.
     """
     gate = comparison.gate
-    detectable = comparison.table["detectable"][OVERALL]
-    if comparison.by_labels:
+    if gate is None or gate.failures or comparison.by_labels:
         return []
-    if np.isnan(detectable) and gate and gate.failures:
+    if OVERALL not in gate.limits.by_slice:
         return []
 
-    has_slices = len(comparison.table) > 1
-    event = "fail the gate" if gate and OVERALL in gate.limits.by_slice else "be found"
-    if has_slices:
-        event += " in the first row"
+    scale = comparison.scales[OVERALL]
+    detectable = comparison.table["detectable"][OVERALL]
+    noun = "rise" if scale.lower_is_better else "drop"
+    a_drop = f"an overall {noun}" if len(comparison.table) > 1 else f"a {noun}"
     if np.isnan(detectable):
-        sentences = [f"Overall, no loss is large enough to {event} four times in five."]
-    else:
-        loss = comparison.scales[OVERALL].shown_gap(detectable)
-        sentences = [f"Overall, it takes a true loss of {loss} to {event} four times in five."]
-    if has_slices:
-        sentences.append("Another row may show a smaller one.")
-    return sentences
+        return [f"With these items, the gate cannot reliably catch {a_drop} of any size."]
+    size = scale.shown_gap(detectable)
+    return [f"With these items, the gate reliably catches {a_drop} of {size} or more."]
 
 
 def _moved_items(comparison: ComparisonAnalysis) -> dict[str, list[str]]:

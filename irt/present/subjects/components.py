@@ -24,8 +24,22 @@ def components_table(components: AbilityComponents) -> Table:
         columns.interval("effect"),
         columns.figure("n_subjects", "subjects", WHOLE),
     ]
-    notes = []
+    notes = ["An effect is how much ability a part adds, against the average of its kind."]
     if components.assumes_sum:
         shown.append(columns.mark("assumes_sum", "assumes a sum"))
         notes.append("The pairings are too few to check that effects add up.")
-    return Table("Components of ability", components_frame(components), shown, notes=notes)
+    return Table(
+        "Components of ability", components_frame(components), shown, _strongest(components), notes
+    )
+
+
+def _strongest(components: AbilityComponents) -> list[str]:
+    """Name the llm and the scaffold with the largest effects, and how far each kind spreads."""
+    sentences = []
+    for part, effects in components.effects.reset_index().groupby("part"):
+        best = effects.sort_values("effect")["name"].iloc[-1]
+        spread = effects["effect"].max() - effects["effect"].min()
+        sentences.append(
+            f"The best {part} is {best}, which adds {spread:.2f} more to ability than the worst."
+        )
+    return [" ".join(sentences)]

@@ -29,7 +29,7 @@ _ON_DAMAGE = (
     'tests, it "did not finish".'
 )
 _NOTES = {
-    CRASHED_OR_TIMED_OUT: "These results do not tell a crash from a time-out.",
+    CRASHED_OR_TIMED_OUT: "To tell crashes from time-outs, grade the programs with irt grade.",
     PRINTED_NOTHING: (
         "A program that prints nothing has often defined a function and never called it. Check "
         "that the prompt asks for a whole program."

@@ -15,6 +15,7 @@ from typing import assert_never
 from irt.data.scales import Scale
 from irt.errors import option
 from irt.subjects.gates import reasons
+from irt.subjects.gates.limits import OVERALL
 from irt.subjects.gates.outcome import Finding, GateOutcome, Place
 from irt.subjects.metrics import metric_name
 from irt.text.phrases import count
@@ -85,14 +86,14 @@ def _remedy(lack: reasons.Lack) -> str:
 def _failure_of_pair(reason: reasons.PairFailure, place: Place, metric: str) -> str:
     match reason:
         case reasons.SureDrop(change):
-            return f"{_drop(change, place, metric)}, beyond noise."
+            return f"{_drop(change, place, metric)}, which is over the limit and beyond noise."
         case reasons.PlainDrop(change):
             return (
                 f"{_drop(change, place, metric)}. That is sure on these groups, though they are "
                 "too few to speak for others."
             )
         case reasons.UnsureDrop(change):
-            return f"{_drop(change, place, metric)}, though within noise."
+            return f"{_drop(change, place, metric)}, which is over the limit, though within noise."
         case reasons.CrashedCandidate():
             return "The candidate has only the worst result, as if its run had crashed."
     assert_never(reason)
@@ -103,8 +104,8 @@ def _doubt_of_pair(reason: reasons.PairDoubt, place: Place, metric: str) -> str:
     match reason:
         case reasons.SureOnlyAlone(_, n_slices):
             return (
-                f"{drop}, over the limit and beyond noise alone, but not among {n_slices:,} slices "
-                "at once. To settle it, give a limit to that slice alone."
+                f"{drop}, which is over the limit. Among {n_slices:,} slices, one such drop could "
+                "be chance. To settle it, give a limit to that slice alone."
             )
         case reasons.NeedsLabels():
             remedy = "label more"
@@ -116,32 +117,36 @@ def _doubt_of_pair(reason: reasons.PairDoubt, place: Place, metric: str) -> str:
                 remedy += " or, if only these groups matter, slice by group"
         case _:
             assert_never(reason)
-    return f"{drop}, over the limit but within noise. To settle it, {remedy}."
+    return f"{drop}, which is over the limit but within noise. To settle it, {remedy}."
 
 
 def _drop(change: float, place: Place, metric: str) -> str:
-    """Return a clause such as `hard: accuracy drops 4.0 points`."""
+    """Return a clause such as `In hard, accuracy drops 4.0 points`."""
     scale = place.scale
     verb = "rises" if scale.lower_is_better else "drops"
-    return f"{place.slice}: {metric_name(metric, scale)} {verb} {scale.shown_gap(change)}"
+    return f"{_opening(place)}, {metric_name(metric, scale)} {verb} {scale.shown_gap(change)}"
+
+
+def _opening(place: Place) -> str:
+    return "Overall" if place.slice == OVERALL else f"In {place.slice}"
 
 
 def _finding_on_series(reason: reasons.SeriesReason, place: Place) -> str:
-    where = f"{place.series}, {place.slice}" if place.series else place.slice
+    who = f"{_opening(place)}, {place.series or 'the result'}"
     match reason:
         case reasons.FallSince() | reasons.FallToNothing() | reasons.NewLow():
-            return f"{where}: {_fall(reason, place.scale)}."
+            return f"{who} is {_fall(reason, place.scale)}."
         case reasons.UnsureBetweenGroups(fall):
             return (
-                f"{where}: {_fall(fall, place.scale)}, which is sure among the items but not sure "
-                "enough between their groups."
+                f"{who} is {_fall(fall, place.scale)}. That is clear on these items, but their "
+                "groups differ too much to say that it would hold on others."
             )
         case reasons.PossibleFall(fall):
-            return f"{where} may be {_fall(fall, place.scale)}. More runs will settle it."
+            return f"{who} may be {_fall(fall, place.scale)}. More runs will settle it."
         case reasons.Unsteady():
             return (
-                f"{where}: the runs go up and down far more than their items explain, so only a "
-                "large drop could be found."
+                f"{who} varies so much from one run to the next that only a large drop could be "
+                "found."
             )
         case reasons.NeverSound():
             name = place.series or "The history"
@@ -172,8 +177,8 @@ def _advice(reason: reasons.Reason) -> list[str]:
     match reason:
         case reasons.FallSince() | reasons.FallToNothing() | reasons.NewLow():
             return [
-                f"If a run crashed, run it again. If the change is known, give {accept} a run "
-                "since it."
+                f"If a run crashed, run it again. If the change is expected, give {accept} the "
+                "first run at the new level."
             ]
         case reasons.NeverSound():
             return [

@@ -53,7 +53,9 @@ def last_version_table(
         columns.figure("rank_after", "rank after", WHOLE),
     ]
     subjects = count(len(moves), facts.subject_noun)
-    notes = [f"The rank changes for {n_moved:,} of {subjects}." if n_moved else "No rank changes."]
+    version = "selection" if steps[-1].action == "choose" else "revision"
+    whose = f"the rank of {n_moved:,} of {subjects}" if n_moved else "no rank"
+    notes = []
     has_gaps = moves.index.isin(matrix.subjects.index[~full_runs(cells_of(matrix))])
     if has_gaps.any():
         names = moves.index[has_gaps].map(display_names(matrix.subjects))
@@ -65,14 +67,8 @@ def last_version_table(
         notes.append(
             "These results were used to choose the items, so the later figures are biased."
         )
-    version = "selection" if steps[-1].action == "choose" else "revision"
-    return Table(
-        "Before and after",
-        moves,
-        shown,
-        lead=[f"Before and after the last {version}."],
-        notes=notes,
-    )
+    lead = [f"The last {version} changed {whose}."] if len(moves) > 1 else []
+    return Table("Before and after", moves, shown, lead, notes)
 
 
 def _are_current(moves: pd.DataFrame, figures: "pd.Series[float]") -> bool:

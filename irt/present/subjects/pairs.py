@@ -9,6 +9,7 @@ from irt.present.tables.columns import SIGNED, Unit, change_on
 from irt.stats.multiplicity import ALPHA
 from irt.subjects.metrics import metric_name, scale_of_metric
 from irt.subjects.ranking.pairwise import Pairs
+from irt.text.phrases import count
 
 
 def pairs_frame(pairs: Pairs) -> pd.DataFrame:
@@ -49,15 +50,16 @@ def pairs_table(pairs: Pairs) -> Table:
         shown.append(columns.mark("predicted", "partly predicted"))
 
     n_differing = (frame["p_adjusted"] < ALPHA).sum()
+    lead = f"There is a clear difference in {n_differing:,} of {count(len(frame), 'pair')}."
     notes = [
-        f"{n_differing:,} of {len(frame):,} pairs differ at an adjusted p under 0.05. That allows "
-        "for one subject's many comparisons, as the ranges of ranks do."
+        "A difference is clear if its adjusted p is under 0.05. The adjustment allows for "
+        "comparing each subject with all of the others."
     ]
     if ranking.is_corrected:
         notes.append(marks.CORRECTED)
     if ranking.has_unchecked:
         notes.append(marks.UNCHECKED)
-    return Table("Pairs", frame, shown, notes=notes, shrinks=True)
+    return Table("Pairs", frame, shown, [lead], notes, shrinks=True)
 
 
 def _p_value(p: float) -> str:

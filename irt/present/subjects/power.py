@@ -12,6 +12,7 @@ import pandas as pd
 
 from irt.present.tables import Table, columns
 from irt.present.tables.columns import WHOLE, Unit
+from irt.stats.power import WANTED_POWER
 from irt.subjects.planning import PowerPlan
 from irt.text.phrases import count, listing, percent
 
@@ -42,60 +43,65 @@ def power_table(plan: PowerPlan) -> Table:
     ]
     frame = power_frame(plan)
     listed = frame[~frame["assumed"]]  # The sentences say what is not known about more trials.
+    if plan.same_items.trials == plan.now.trials:
+        listed = listed.drop("same items", errors="ignore")  # It would repeat the row `now`.
     if len({design.n_items for design in plan.needed}) == 1:
         listed = listed[~listed.index.duplicated()]  # One design then stands for all.
     sentences = [_meaning_of_power(plan), *_assumptions(plan), *_worth_of_trials(plan)]
-    return Table("Power", frame, shown, [_on_same_items(plan)], [" ".join(sentences)], listed)
+    return Table("Power", frame, shown, [_answer(plan)], [" ".join(sentences)], listed)
 
 
-def _on_same_items(plan: PowerPlan) -> str:
-    """Say how many trials of the present items catch the drop, or that no number does."""
-    items = f"With these {count(plan.now.n_items, 'item')}"
-    goal = f"a drop of {plan.scale.shown_gap(plan.drop)} four times in five"
-    trials = plan.same_items.trials
-    if trials == 1:
-        return f"{items}, one trial of each catches {goal}."
-    if trials is not None:
-        return f"{items}, {trials:,} trials of each catch {goal}."
+def _answer(plan: PowerPlan) -> str:
+    """Say how often the gate catches the drop now, and what it takes to reach 80%."""
+    as_it_is = (
+        f"With these {count(plan.now.n_items, 'item')}, the chance that the gate catches a drop of "
+        f"{plan.scale.shown_gap(plan.drop)} is {percent(plan.now.power, 0)}."
+    )
+    if plan.now.power >= WANTED_POWER:
+        return as_it_is
+
+    more_items = f"To reach 80%, you need about {count(plan.needed[0].n_items, 'item')} run once"
+    if plan.same_items.trials is not None:
+        return f"{as_it_is} {more_items}, or these items run {plan.same_items.trials:,} times each."
     if plan.has_repeats or plan.at_best.trials is None:
         most = plan.same_items.power if plan.has_repeats else plan.at_best.power
         return (
-            f"{items}, no number of trials catches {goal}. The power stops at "
-            f"{percent(most, 0)}, so it takes more items."
+            f"{as_it_is} {more_items}. However often you repeat these items, it stays at or below "
+            f"{percent(most, 0)}."
         )
     return (
-        f"{items}, it takes at least {plan.at_best.trials:,} trials of each to catch {goal}, and "
-        "perhaps no number will do."
+        f"{as_it_is} {more_items}. If the two subjects differ only by luck, running these items "
+        f"{plan.at_best.trials:,} times each would also do."
     )
 
 
 def _meaning_of_power(plan: PowerPlan) -> str:
-    loss = f"a true loss of {plan.scale.shown_gap(plan.drop)}"
-    gate = f"a gate with a limit of {plan.max_drop:g}"
+    meaning = f"Power is how often a gate with a limit of {plan.max_drop:g} catches that drop."
     if not plan.benchmarks:
-        return f"Power is the probability that {loss} fails {gate} and no slices."
+        return meaning
     return (
-        f"Power is the probability that {loss} overall fails the overall row of {gate}. A "
-        "benchmark's own row may fail it too, so this is a floor. Items are counted over all "
-        "benchmarks, in today's proportions."
+        f"{meaning} A drop on one benchmark may fail the gate too, so the true power may be "
+        "higher. Items are counted over all benchmarks, in today's proportions."
     )
 
 
 def _assumptions(plan: PowerPlan) -> list[str]:
-    sentences = [f"It rests on how much these disagree: {listing(plan.pair)}."]
+    sentences = [f"It is estimated from the results of {listing(plan.pair)}."]
     if plan.is_typical_pair:
         sentences.append(
             "They are typical neighbours in the ranking. For a top model, name two at the top."
         )
-    if not plan.has_groups:
-        sentences.append("Items are taken as independent; if some are related, give them a group.")
     return sentences
 
 
 def _worth_of_trials(plan: PowerPlan) -> list[str]:
     """Say if more trials would help little. `needed` runs from one trial to the most."""
+    if plan.now.power >= WANTED_POWER:
+        return []
     if not plan.has_repeats:
-        return ["No item was run twice. To learn what more trials would add, repeat some."]
+        return ["To learn whether more trials would help, run some items twice."]
+    if plan.same_items.trials is None:  # The answer has said so.
+        return []
     once = plan.needed[0]
     most = plan.needed[-1]
     if most.n_items <= _LITTLE_HELP * once.n_items:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from irt.data.columns.naming import short_names
+from irt.data.columns.ordering import ordered
 from irt.data.suite import named_benchmarks
 from irt.models.result import unusual_results
 from irt.present.subjects import marks
@@ -147,7 +148,12 @@ def _notes(ranking: Ranking, frame: pd.DataFrame) -> Iterator[str]:
     if ranking.has_unchecked:
         yield marks.UNCHECKED
     if ranking.against:
-        yield f"On the frontier, nothing is better at the same {ranking.against} or below."
+        yield _on_frontier(ranking.against, frame)
+
+
+def _on_frontier(against: str, frame: pd.DataFrame) -> str:
+    lesser = "an earlier" if ordered(frame[against]).dtype.kind == "M" else "a lower"
+    return f"A subject is on the frontier if none does better with the same or {lesser} {against}."
 
 
 def _on_groups(n_groups: "pd.Series[int]") -> str:

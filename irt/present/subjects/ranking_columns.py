@@ -48,7 +48,8 @@ def columns_of_ranking(ranking: Ranking, ranked: RankedSlice) -> list[Column]:
     elif ranking.fit:
         abilities = shown_estimates(ranking.fit.subjects)
         shown.append(Column("ability", "ability", lambda row: abilities[row["subject"]]))
-    if not (benchmarks or ranking.is_corrected):
+    has_gaps = (ranked.frame["coverage"] < 1).any()
+    if has_gaps and not (benchmarks or ranking.is_corrected):
         shown.append(columns.figure("coverage", "coverage", Unit(_coverage)))
     if ranking.against:
         shown += _of_frontier(ranking.frame, ranking.against)

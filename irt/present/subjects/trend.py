@@ -99,18 +99,10 @@ def trend_conclusion(trend: TrendAnalysis) -> str:
     contradict that.
     """
     gate = trend.gate
-    if gate is None:
-        sentences = [_how_many_changes(trend), "No gate was set."]
-    else:
-        sentences = _outcome(gate)
-        if trend.changes or not (gate.failures or gate.doubts):
-            sentences.append(_how_many_changes(trend))
+    sentences = _outcome(gate) if gate else []
+    if trend.changes or gate is None or not (gate.failures or gate.doubts):
+        sentences.append(_how_many_changes(trend))
     return " ".join([*sentences, *_remarks(trend)])
-
-
-def trend_summary(trend: TrendAnalysis) -> str:
-    """Give the conclusion with no word of a gate, for a report, where none can be set."""
-    return " ".join([_how_many_changes(trend), *_remarks(trend)])
 
 
 def trend_caveats(trend: TrendAnalysis) -> tuple[str, ...]:
@@ -210,11 +202,12 @@ def trend_markdown(trend: TrendAnalysis) -> str:
     scale = trend.scales[OVERALL]
     last_runs = trend.runs.groupby("series")["unadjusted"].tail(1)
     figures = [f"{run} at {scale.shown(figure)}" for run, figure in last_runs.items()]
-    paragraphs = [
-        f"### {markdown.escape(_heading(trend))}",
-        markdown.escape(trend_conclusion(trend)),
-        markdown.escape(f"Last: {listing(figures)}."),
-    ]
+    heading = _heading(trend)
+    after_heading = trend_conclusion(trend).removeprefix(f"{heading}.").strip()
+    paragraphs = [f"### {markdown.escape(heading)}"]
+    if after_heading:
+        paragraphs.append(markdown.escape(after_heading))
+    paragraphs.append(markdown.escape(f"Last: {listing(figures)}."))
     if trend.changes:
         table = changes_table(trend)
         times = table.shown["subject"].map(ordered(trend.runs[trend.over]))
@@ -286,7 +279,7 @@ def _outcome(gate: GateOutcome) -> list[str]:
         return ["Failed.", *_first_few(failures_in_words(gate), "failure"), *doubts[:1]]
     if doubts:
         return ["Inconclusive.", *_first_few(doubts, "doubt")]
-    return [f"{_passed(gate)}: no loss over the limit is in force."]
+    return [f"{_passed(gate)}: the latest runs show no drop over the limit."]
 
 
 def _passed(gate: GateOutcome) -> str:

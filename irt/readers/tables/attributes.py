@@ -55,8 +55,7 @@ def attributes_in(grid: Grid, role: str, id_headings: Sequence[str]) -> pd.DataF
     """Return a table of items or of subjects, indexed by id.
 
     The ids are under `id_headings` if the table has them all. Otherwise they are under a usual
-    heading for the role, or under `id`, or in the first column. An item's `answer` is stored as its
-    `key`, if it has no other.
+    heading for the role, or under `id`, or in the first column.
     """
     if len(grid.header) > 1:
         grid = without_footnotes(grid)
@@ -65,15 +64,20 @@ def attributes_in(grid: Grid, role: str, id_headings: Sequence[str]) -> pd.DataF
     columns = [
         column for column, key in enumerate(grid.keys) if id_columns != [column] and key != role
     ]
-    stored_names = names.stored_names(grid.header[column] for column in columns)
-    if role == "item" and "answer" in stored_names and "key" not in stored_names:
-        stored_names[stored_names.index("answer")] = "key"  # An item's answer is the right one.
-
+    stored_names = attribute_names([grid.header[column] for column in columns], role)
     attributes = {
         name: grid.column(column) for name, column in zip(stored_names, columns, strict=True)
     }
     ids = pd.Index(read_ids(grid, id_columns, role), dtype=TEXT)
     return one_row_each(pd.DataFrame(attributes, ids), role, grid.place)
+
+
+def attribute_names(headings: Sequence[str], role: str) -> list[str]:
+    """Return the name under which each attribute is stored, such as `text` for `question`."""
+    stored_names = names.stored_names(headings)
+    if role == "item" and "answer" in stored_names and "key" not in stored_names:
+        stored_names[stored_names.index("answer")] = "key"  # An item's answer is the right one.
+    return stored_names
 
 
 def _id_columns(grid: Grid, role: str, id_headings: Sequence[str]) -> list[int]:

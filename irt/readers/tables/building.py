@@ -12,6 +12,7 @@ from irt.data import ResponseMatrix
 from irt.data.columns.answers import refuse_foreign_keys
 from irt.data.columns.ordering import DateOrder, with_iso_dates
 from irt.data.scales import scores_between
+from irt.data.storage.frames import indexed_by_id
 from irt.errors import ArgumentTypeError, IrtError, option
 from irt.interface import public
 from irt.io import files
@@ -22,7 +23,7 @@ from irt.io.tables.in_memory import GivenFrame, grid_of_frame
 from irt.readers.opening import Tables
 from irt.readers.saved_options import with_read_options
 from irt.readers.tables.assembling import read_responses, with_source
-from irt.readers.tables.attributes import attributes_in, read_attributes
+from irt.readers.tables.attributes import attribute_names, attributes_in, read_attributes
 from irt.readers.tables.one_file import Source
 from irt.readers.tables.options import Blank, Counts, Lookalikes, Repeats, Rows, TableOptions
 from irt.text.phrases import quoted
@@ -131,7 +132,8 @@ def described_by(
         return matrix
     if isinstance(table, pd.DataFrame):
         place = f"The table of {role}s"
-        attributes = _frame_of_attributes(GivenFrame(table, place), role, id_headings)
+        ids = matrix.items.index if role == "item" else matrix.subjects.index
+        attributes = _frame_of_attributes(GivenFrame(table, place), role, ids, id_headings)
     else:
         path = Path(table)
         place = str(path)
@@ -192,13 +194,19 @@ def _sources_of(arguments: Sequence[Tables]) -> list[Source]:
     return list(dict.fromkeys(sources))
 
 
-def _frame_of_attributes(given: GivenFrame, role: str, id_headings: Sequence[str]) -> pd.DataFrame:
-    """Read a frame as a file if it has the ids where the user said. Any other keeps its types."""
+def _frame_of_attributes(
+    given: GivenFrame, role: str, ids: "pd.Index[str]", id_headings: Sequence[str]
+) -> pd.DataFrame:
+    """Return a frame indexed by id, with its columns named as those of a file would be.
+
+    One that has its ids under `id_headings` is read just as a file is. Any other keeps its types.
+    """
     present = {*given.frame.columns, *given.frame.index.names}
     is_indexed_by_id = list(id_headings) == [given.frame.index.name]
     if id_headings and present.issuperset(id_headings) and not is_indexed_by_id:
         return attributes_in(grid_of_frame(given, id_headings), role, id_headings)
-    return given.frame
+    frame = indexed_by_id(given.frame, role, ids)
+    return frame.set_axis(attribute_names([str(name) for name in frame], role), axis=1)
 
 
 def _refuse_threshold_as_share(matrix: ResponseMatrix, options: TableOptions) -> None:

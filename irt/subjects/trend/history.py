@@ -4,8 +4,9 @@ A run is a subject with a date, or with another number to order it by. A series 
 model. A gate fails a series whose results have dropped. The user can accept a run as the new
 normal, and the gate then looks at no run before it.
 
-Without a gate, a doubtful case gets a guess or a notice. A gate stops with an error instead,
-wherever a wrong guess at the series or the order could hide a drop.
+A leaderboard is no history, since its subjects are different models, so it is refused. Other
+doubtful cases get a guess or a notice. A gate stops with an error instead, wherever a wrong guess
+at the series or the order could hide a drop.
 """
 
 from dataclasses import dataclass, field, replace
@@ -17,7 +18,7 @@ import pandas as pd
 from irt.arrays import Bools, Ints
 from irt.data import ResponseMatrix
 from irt.data.columns.ordering import ordered, satisfies
-from irt.errors import IrtError, notify, option
+from irt.errors import IrtError, command, notify, option
 from irt.io.ids import as_text, natural_key
 from irt.text.phrases import listing, quoted
 
@@ -26,6 +27,13 @@ _MODEL_COLUMNS = ("model", "agent", *_PARTS_OF_AN_AGENT)  # most telling first
 # `irt add` makes ids such as `model@2026-03-01` and `model@2026-03-01T02:00`.
 _ID_WITH_ONLY_A_DATE = r"@\d{4}-\d\d-\d\d$"
 _ID_WITH_A_TIME = r"@\d{4}-\d\d-\d\dT\d\d:\d\d"
+# Where no column names the model, subjects are different models if more than this share of them
+# have the same date as another.
+_MOST_SHARING_A_DATE = 0.25
+
+
+class LeaderboardError(IrtError):
+    """The subjects are different models, and not runs of one over time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +93,10 @@ def history_of(
     elif one_series:
         columns = []
     else:
-        columns = _series_columns(models, runs["when"], is_gate)
+        columns = _series_columns(models, runs["when"])
+
+    if not is_gate and within is None and not one_series:
+        _check_not_leaderboard(models, columns, runs["when"])
 
     runs = runs.assign(series=_series_names(subjects[columns]))
     runs = _without_blanks(runs, "series", listing(columns, last="or"), is_gate)
@@ -156,12 +167,12 @@ def _without_blanks(runs: pd.DataFrame, column: str, name: str, is_gate: bool) -
     return runs.drop(lacking)
 
 
-def _series_columns(models: pd.DataFrame, when: "pd.Series[float]", is_gate: bool) -> list[str]:
+def _series_columns(models: pd.DataFrame, when: "pd.Series[float]") -> list[str]:
     """Choose, of the columns that name a run's model, those that part models run side by side.
 
-    Models that only follow one another are versions of one thing, and so are one series. So is a
-    leaderboard, unless it is gated. If no column parts the runs, the most telling one is still
-    returned where it has a single value, to name the series.
+    Models that only follow one another are versions of one thing, and so are one series. If no
+    column parts the runs, the most telling one is still returned where it has a single value, to
+    name the series.
     """
     columns: list[str] = []
     for column in models.columns:
@@ -173,12 +184,30 @@ def _series_columns(models: pd.DataFrame, when: "pd.Series[float]", is_gate: boo
     if not columns:  # A lone model still gives the series its name.
         most_telling = models.columns[:1]
         return [column for column in most_telling if models[column].nunique(dropna=False) == 1]
-    if not is_gate and _is_leaderboard(models, columns):
-        return []
     return columns
 
 
-def _is_leaderboard(models: pd.DataFrame, columns: list[str]) -> bool:
+def _check_not_leaderboard(
+    models: pd.DataFrame, columns: list[str], when: "pd.Series[float]"
+) -> None:
+    """Stop if the subjects are different models that stand side by side, each with one run."""
+    if models.columns.empty:
+        has_no_time = ~when.index.str.contains(_ID_WITH_A_TIME)
+        shares_a_date = when.duplicated(keep=False) & has_no_time
+        is_leaderboard = bool(shares_a_date.mean() > _MOST_SHARING_A_DATE)
+    else:
+        is_leaderboard = bool(columns) and _have_one_run_each(models, columns)
+    if is_leaderboard:
+        raise LeaderboardError(
+            "These subjects seem to be different models, as on a leaderboard, while a trend "
+            "follows the runs of one. To see progress over time, give "
+            f"{command('rank')} the option {option('against')}. If they are runs after all, name "
+            f"the column of their model with {option('within')}, or give "
+            f"{option('one_series', True)}."
+        )
+
+
+def _have_one_run_each(models: pd.DataFrame, columns: list[str]) -> bool:
     """Say whether most runs are the only run of their model, as the `columns` name it."""
     if set(columns) <= set(_PARTS_OF_AN_AGENT):  # Each is only half of an agent's name.
         names = _series_names(models.filter(_PARTS_OF_AN_AGENT))

@@ -9,7 +9,7 @@ from typing import Any
 
 from irt.data import cells_of
 from irt.items.audit import HARD, assessed_as, suspects_of
-from irt.present.items.audit import has_any_flag, items_table
+from irt.present.items.audit import has_any_finding, items_table
 from irt.present.pages.listings import listed
 from irt.present.study import Study
 from irt.present.tables.provenance import errata_table
@@ -25,14 +25,14 @@ def context(study: Study) -> dict[str, Any]:
     audited = study.audited
     suspects = items_table("Suspect items", suspects_of(audited), matrix)
     hard = items_table("Hard items", assessed_as(audited, HARD), matrix)
-    least_suspect_first = audited[has_any_flag(audited, ["trivial"])][::-1]
+    least_suspect_first = audited[has_any_finding(audited, ["trivial"])][::-1]
     trivial = items_table("Trivial items", least_suspect_first, matrix)
     errata = matrix.benchmark.errata
     return {
         "has_trials": cells_of(matrix).repeated,
         # The command's notice names the reviewers and their keys, which a public page must not.
         "n_disputed": study.verdicts.disputed.index.nunique(),
-        "flags": study.flag_counts,
+        "findings": study.finding_counts,
         "suspects": listed(suspects, study, page=10),
         "hard": listed(hard, study, page=5, printsAll=False),
         "trivial": listed(trivial, study, page=5, printsAll=False),

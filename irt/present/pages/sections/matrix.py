@@ -34,6 +34,6 @@ def context(study: Study) -> dict[str, Any]:
         "interactive_cells": payload.INTERACTIVE_CELLS,
         "filters": filters,
         "is_folded": pixels.is_worth_folding(cells),
-        "flags": study.flag_counts,
+        "findings": study.finding_counts,
         "has_trials": cells.repeated,
     }

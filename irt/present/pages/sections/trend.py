@@ -1,6 +1,7 @@
 """The report's section on results over time.
 
-It appears where some column has a date for over 80% of the subjects, and two dates or more.
+It appears where some column has a date for over 80% of the subjects, and two dates or more. A
+leaderboard has none: the section on health shows its best result over time.
 """
 
 from functools import partial
@@ -12,8 +13,9 @@ from irt.present.pages.images import plot_of
 from irt.present.pages.listings import listed
 from irt.present.plots.trends import draw_trend
 from irt.present.study import Study
-from irt.present.subjects.trend import changes_table, trend_summary
+from irt.present.subjects.trend import changes_table, trend_conclusion
 from irt.subjects.trend.analysis import analyse_trend
+from irt.subjects.trend.history import LeaderboardError
 
 _CHANGES_ON_A_PAGE = 8
 
@@ -28,6 +30,8 @@ def context(study: Study) -> dict[str, Any]:
     try:
         with without_notices(), collecting_notices() as notices:
             trend = analyse_trend(matrix, over)
+    except LeaderboardError:
+        return {"over": None}
     except IrtError as error:
         return {"over": over, "why_not": error}
 
@@ -36,7 +40,7 @@ def context(study: Study) -> dict[str, Any]:
         "why_not": None,
         "notices": notices,
         "within": " and ".join(trend.within),
-        "conclusion": trend_summary(trend),
+        "conclusion": trend_conclusion(trend),
         "picture": plot_of(partial(draw_trend, trend)),
         "changes": listed(changes_table(trend), study, page=_CHANGES_ON_A_PAGE),
     }

@@ -6,7 +6,7 @@
 /* global withCommas -- shared/phrases.js */
 /* global FILTERED_COLUMNS -- explorer/view.js */
 /* exported controls, readSettings, settingsAsParameters, isSortingField, clearFilterFields,
-   restoreSettings, showFlagCounts */
+   restoreSettings, showFindingCounts */
 
 /** The form. */
 const controls = byId("controls");
@@ -71,12 +71,12 @@ function restoreSettings(parameters) {
   return [...unmet, ...withoutMenu].filter((name) => parameters.get(name));
 }
 
-/** Say in the menu of the audit's flags how many items each would leave, given a Map of counts. */
-function showFlagCounts(flagCounts) {
-  for (const option of controls.elements.flag.options) {
-    const flag = option.value;
-    const nItems = withCommas(flagCounts.get(flag) ?? 0);
-    if (flag) option.text = `${flag.replaceAll("_", " ")} (${nItems})`;
+/** Say in the menu of findings how many items each would leave, given a Map of counts. */
+function showFindingCounts(findingCounts) {
+  for (const option of controls.elements.finding.options) {
+    const finding = option.value;
+    const nItems = withCommas(findingCounts.get(finding) ?? 0);
+    if (finding) option.text = `${finding.replaceAll("_", " ")} (${nItems})`;
   }
 }
 

@@ -12,7 +12,7 @@
 /* global testsPart -- shared/tests.js */
 /* global NONE -- report/matrix.js */
 /* global List -- report/lists.js */
-/* global flagTag -- report/columns.js */
+/* global findingTag -- report/columns.js */
 /* global votesPart, questionWithoutChoices -- explorer/votes.js */
 /* global testedAttempts -- explorer/tested.js */
 /* global attemptsPart, outcomeSwatch, isWebAddress -- explorer/attempts.js */
@@ -64,7 +64,7 @@ function titlePart(matrix, item) {
     const value = shortened(matrix.itemText(column, item), DETAILS_LENGTHS.tag);
     if (value) tags.push(html("bdi", { class: "tag" }, `${column} ${value}`));
   }
-  return html("h2", {}, id, tags, matrix.flagsOf(item).map(flagTag));
+  return html("h2", {}, id, tags, matrix.findingsOf(item).map(findingTag));
 }
 
 function sourceLinkPart(matrix, item) {
@@ -74,7 +74,7 @@ function sourceLinkPart(matrix, item) {
 }
 
 /**
- * Show why the audit flags the item, and the opinions of any language models that judged it. The
+ * Show why the audit lists the item, and the opinions of any language models that judged it. The
  * audit is always of all subjects, whatever the filters.
  */
 function auditPart({ matrix, hasAllSubjects }, item) {

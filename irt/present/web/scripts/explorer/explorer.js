@@ -18,7 +18,7 @@
 /* global showPanel, keepInSight -- explorer/panel.js */
 /* global PICTURE, sourceNamed -- explorer/sources.js */
 /* global controls, readSettings, isSortingField, clearFilterFields, restoreSettings,
-   showFlagCounts -- explorer/controls.js */
+   showFindingCounts -- explorer/controls.js */
 /* global NO_SELECTION, explorerParameters, readZoom, readSelection, noticesOfUnknown
    -- explorer/address.js */
 /* global showHeadings -- explorer/headings.js */
@@ -161,7 +161,7 @@ class Explorer {
     const { view } = this;
     view.arrange(readSettings());
     view.zoomTo(zoom);
-    showFlagCounts(view.flagCounts);
+    showFindingCounts(view.findingCounts);
     byId("narrowed").hidden = view.hasAllItems && view.hasAllSubjects;
   }
 

@@ -18,7 +18,7 @@
  * @property {string} [benchmark]
  * @property {string} [tier]
  * @property {string} [split]
- * @property {string} flag A flag of the audit, which an item must have.
+ * @property {string} finding A finding of the audit, which an item must have.
  * @property {string} sort The order of the items: "difficulty", "tier", "suspicion", "id", or ""
  *   for their rates.
  * @property {string} rows The order of the subjects: "mean", "ability", "name", or "" for their
@@ -53,8 +53,8 @@ class View {
     this.items = [];
     /** The folded ones: those at the best of the scale for everyone, and those at the worst. */
     this.folded = { best: [], worst: [] };
-    /** For each flag, how many items would be left if it were chosen. */
-    this.flagCounts = new Map();
+    /** For each finding, how many items would be left if it were chosen. */
+    this.findingCounts = new Map();
     /** By subject, its mean over the matching items. */
     this.means = [];
     /** By item, its mean among the subjects that are left. */
@@ -171,11 +171,13 @@ class View {
     }
     items = items.filter(matrix.itemSearch.matcher(settings.q));
 
-    this.flagCounts = new Map();
-    for (const flag of items.flatMap((item) => matrix.flagsOf(item))) {
-      this.flagCounts.set(flag, (this.flagCounts.get(flag) ?? 0) + 1);
+    this.findingCounts = new Map();
+    for (const finding of items.flatMap((item) => matrix.findingsOf(item))) {
+      this.findingCounts.set(finding, (this.findingCounts.get(finding) ?? 0) + 1);
     }
-    if (settings.flag) items = items.filter((item) => matrix.flagsOf(item).includes(settings.flag));
+    if (settings.finding) {
+      items = items.filter((item) => matrix.findingsOf(item).includes(settings.finding));
+    }
     this.matchingItems = items;
   }
 
@@ -197,12 +199,12 @@ class View {
     this.itemsWithResponses = this.matchingItems.filter(wasRun);
   }
 
-  /** Fold if asked to, unless that leaves no column, or items are sought by words or by a flag. */
+  /** Fold if asked to, unless that leaves no column, or items are sought by words or finding. */
   #fold(settings) {
     const { itemsWithResponses: items, rates } = this;
     const varied = items.filter((item) => rates[item] !== 0 && rates[item] !== 1);
     // Items that were sought must show, and not hide in a band.
-    const isSeeking = settings.q.trim() !== "" || settings.flag !== "";
+    const isSeeking = settings.q.trim() !== "" || settings.finding !== "";
     if (settings.fold && varied.length > 0 && !isSeeking) {
       this.items = varied;
       this.folded = {

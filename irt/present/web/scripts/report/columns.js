@@ -1,15 +1,15 @@
 // Turns the columns that irt/present/pages/listings.py embeds for a list into the Columns that
 // lists.js draws. Each kind of column says here how it is shown, searched and saved as CSV.
 //
-// The kind "why" is the last column of a list of items. It has the item's question, with the flags
-// and the reason that the audit (the search for flawed items) gives it.
+// The kind "why" is the last column of a list of items. It has the item's question, with the
+// findings and the reason that the audit (the search for flawed items) gives it.
 
 /* global html -- shared/dom.js */
 /* global shortened -- shared/phrases.js */
 /* global textAt -- shared/packing.js */
 /* global typeset -- shared/prose.js */
 /* global csvText, csvFigure -- report/csv.js */
-/* exported listColumns, flagTag */
+/* exported listColumns, findingTag */
 
 /**
  * @typedef {Object} EmbeddedColumn
@@ -22,7 +22,7 @@
  * @property {number[]} [axis] For an "interval": the two ends of the axis that its bars share.
  * @property {CodedColumn} [notes] For a subject's "name": its id. For "why": the item's text, if
  *   the page has no Matrix to give it.
- * @property {CodedColumn} [flags] For "why": the audit's flags on the item, parted by spaces.
+ * @property {CodedColumn} [findings] For "why": the audit's findings on the item, parted by spaces.
  */
 
 const LONGEST_LINKED_ID = 120;
@@ -47,9 +47,9 @@ function listColumns(embeddedColumns, listId, matrix) {
   });
 }
 
-/** Make the small label for one of the audit's flags. */
-function flagTag(flag) {
-  return html("span", { class: `tag flag-${flag}` }, flag.replaceAll("_", " "));
+/** Make the small label for one of the audit's findings. */
+function findingTag(finding) {
+  return html("span", { class: `tag finding-${finding}` }, finding.replaceAll("_", " "));
 }
 
 function plainColumn({ heading, kind, texts, values, tieBreakers }) {
@@ -122,7 +122,7 @@ function intervalBar(estimate, lower, upper, [axisStart, axisEnd]) {
   return bar;
 }
 
-/** Show each item's question, and under it the audit's flags and its reason. */
+/** Show each item's question, and under it the audit's findings and its reason. */
 function whyColumn(embedded, itemIds, matrix) {
   function fromMatrix(column, row) {
     if (!matrix) return "";
@@ -130,13 +130,13 @@ function whyColumn(embedded, itemIds, matrix) {
   }
 
   const reasonOf = (row) => textAt(embedded.texts, row);
-  const flagsOf = (row) => textAt(embedded.flags, row);
+  const findingsOf = (row) => textAt(embedded.findings, row);
   const questionOf = (row) => fromMatrix("text", row) || textAt(embedded.notes, row);
 
   function cell(row) {
     const question = questionOf(row);
-    const flags = flagsOf(row) ? flagsOf(row).split(" ") : [];
-    const tags = flags.map((flag) => [flagTag(flag), " "]);
+    const findings = findingsOf(row) ? findingsOf(row).split(" ") : [];
+    const tags = findings.map((finding) => [findingTag(finding), " "]);
     return [
       question && html("p", { class: "asked", dir: "auto" }, typeset(question)),
       html("p", { class: "muted" }, tags, reasonOf(row)),
@@ -144,11 +144,12 @@ function whyColumn(embedded, itemIds, matrix) {
   }
 
   function searched(row) {
-    return [...flagsOf(row).split(" "), reasonOf(row), questionOf(row), fromMatrix("choices", row)];
+    const findings = findingsOf(row).split(" ");
+    return [...findings, reasonOf(row), questionOf(row), fromMatrix("choices", row)];
   }
 
   const saved = [
-    savedText("flags", flagsOf),
+    savedText("findings", findingsOf),
     savedText("reason", reasonOf),
     savedText("text", questionOf),
   ];

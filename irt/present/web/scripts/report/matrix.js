@@ -17,10 +17,10 @@
  *   functions of payload.py explain each column.
  * @property {Object} subjects By subject: id, name, accuracy and, with a fit, ability and
  *   abilityInWords. Also `order`, the subjects from the best, and `isByAbility`.
- * @property {Object} items By item: id, rate, suspicion, flags, reason, suspectTests, opinions and
- *   opinionSummary; where known, benchmark, tier, split, group, key, url, text and choices; with a
- *   fit, difficulty, lower, upper, discrimination, difficultyRank and curve. Also `order`, the
- *   items from the easiest.
+ * @property {Object} items By item: id, rate, suspicion, findings, reason, suspectTests, opinions
+ *   and opinionSummary; where known, benchmark, tier, split, group, key, url, text and choices;
+ *   with a fit, difficulty, lower, upper, discrimination, difficultyRank and curve. Also
+ *   `order`, the items from the easiest.
  * @property {number[]} trials Each cell's number of attempts, at subject * nItems + item.
  * @property {Object} attempts By attempt, in the order of their cells: trial and response; where
  *   known, status, reason, answer and score.
@@ -121,10 +121,10 @@ class Matrix {
     return textAt(this.items[column], item);
   }
 
-  /** Return the names of the audit's flags on an item. */
-  flagsOf(item) {
-    const flags = this.itemText("flags", item);
-    return flags ? flags.split(" ") : [];
+  /** Return the names of the audit's findings on an item. */
+  findingsOf(item) {
+    const findings = this.itemText("findings", item);
+    return findings ? findings.split(" ") : [];
   }
 
   /** Return the ids of an item's tests that the audit doubts. */
