@@ -19,7 +19,8 @@ CURVES = {
 
 
 def draw_curves(path: Path) -> None:
-    figure, ability = Figure((7.5, 3.6), layout="constrained"), np.linspace(-3.2, 3.2, 200)
+    figure = Figure((7.5, 3.6), layout="constrained")
+    ability = np.linspace(-3.2, 3.2, 200)
     ax = figure.subplots()
     for name, (difficulty, discrimination, place) in CURVES.items():
         [line] = ax.plot(ability, expit(discrimination * (ability - difficulty)), linewidth=2)
@@ -32,6 +33,17 @@ def draw_curves(path: Path) -> None:
     figure.savefig(path, dpi=130)
 
 
+def draw_matrix(matrix: irt.ResponseMatrix, path: Path) -> None:
+    """Draw a heatmap that is low enough to share the README's first screen with two examples."""
+    figure = Figure((12, 3.8), layout="constrained")
+    irt.heatmap(matrix, ax=figure.subplots())
+    figure.savefig(path, dpi=150)
+
+
 if __name__ == "__main__":
+    swebench = irt.read(ROOT / "matrices/swebench-verified")
+    apps = irt.read(ROOT / "matrices/apps-tests")
     draw_curves(ROOT / "docs/curves.png")
-    irt.heatmap(irt.read(ROOT / "matrices/apps-train"), ROOT / "docs/matrix.png", force=True)
+    draw_matrix(swebench, ROOT / "docs/matrix.png")
+    irt.plot_health(swebench, ROOT / "docs/best.png", force=True)
+    irt.plot_ranking(irt.rank(apps).head(12), ROOT / "docs/ranking.png", force=True)

@@ -3,75 +3,108 @@
 import doctest
 import os
 import re
-import shlex
+import runpy
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 from nbclient import NotebookClient
 
 import irt
 from tests.support import ROOT
 
-README = (ROOT / "README.md").read_text()
-RECIPES = sorted((ROOT / "docs/recipes").glob("*.md"))
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md")), *RECIPES]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES.append(ROOT / "matrices/README.md")
+EXAMPLE = re.compile(r"```(console|pycon)\n(.*?)```", re.DOTALL)
+# The reference's examples are the docstrings', which have a test of their own.
+WITH_EXAMPLES = [
+    page for page in PAGES if EXAMPLE.search(page.read_text()) and page.name != "api.md"
+]
+LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", README, re.S)
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
-def test_the_readmes_commands_and_code(cli, tmp_path, capsys):
-    (tmp_path / "matrices").mkdir()
-    shutil.copy(ROOT / "matrices/example.csv", tmp_path / "matrices")
-    shutil.copytree(ROOT / "matrices/apps-train", tmp_path / "matrices/apps-train")
-    assert blocks("text")[0] in cli("audit", "matrices/apps-train").out
-    lines = [
-        shlex.split(line, comments=True) for block in blocks("sh") for line in block.splitlines()
-    ]
-    commands = [words[1:] for words in lines if words[0] == "irt"]
-    assert len(commands) == 3
-    for words in commands:
-        cli(*words)
-    [code] = blocks("python")
-    exec(code, {})
-    assert "sim-large" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for target, heading in re.findall(r"\]\(([^)#]+)(?:#([^)]+))?\)", page.read_text()):
-        assert (page.parent / target).exists()
-        if heading:
-            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.M)
-            assert heading in [text.lower().replace(" ", "-") for text in headings]
-
-
-@pytest.mark.parametrize("page", RECIPES, ids=lambda page: page.stem)
-def test_a_recipe_prints_what_it_shows(page, demo, tmp_path, request):
-    if "irt grade" in page.read_text():
-        request.getfixturevalue("sandbox")
-    shutil.copytree(demo / "raw", tmp_path / "demo/raw")
+def check_commands(example):
+    """Run each line that starts with $, with those that continue it, and compare what it prints."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    session = "".join(re.findall(r"```console\n(.*?)```", page.read_text(), re.S))
-    steps = re.findall(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", session, re.M)
-    assert len(steps) > 3
+    steps = re.findall(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", example, re.MULTILINE)
+    assert steps
     for command, shown in steps:
         done = subprocess.run(
             ["bash", "-c", command.replace("\n> ", "\n")],
-            cwd=tmp_path,
             env=os.environ | {"PATH": path},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
         )
-        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
         assert done.returncode == 0, done.stdout
-        assert doctest.OutputChecker().check_output(shown, done.stdout, flags), done.stdout
+        assert doctest.OutputChecker().check_output(shown, done.stdout, LOOSELY), done.stdout
+
+
+def check_python(example, names):
+    test = doctest.DocTestParser().get_doctest(example, names, "example", None, 0)
+    outcome = doctest.DocTestRunner(optionflags=LOOSELY).run(test, clear_globs=False)
+    assert outcome.attempted > 0
+    assert outcome.failed == 0
+    names.update(test.globs)
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name_of)
+def test_a_page_prints_what_it_shows(page, demo, tmp_path, monkeypatch, request):
+    if "$ irt grade" in page.read_text():
+        request.getfixturevalue("sandbox")
+    shutil.copytree(demo, tmp_path / "demo")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, example in EXAMPLE.findall(page.read_text()):
+        if language == "console":
+            check_commands(example)
+        else:
+            with pd.option_context("display.width", 100, "display.max_columns", 20):
+                check_python(example, names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_somewhere(page):
+    for target, heading in re.findall(r"\]\(([^)#]*)(?:#([^)]+))?\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if heading:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+            assert heading in anchors
+
+
+def test_the_readme_and_the_site_list_every_page():
+    readme = (ROOT / "README.md").read_text()
+    site = (ROOT / "mkdocs.yml").read_text()
+    for page in (ROOT / "docs").rglob("*.md"):
+        assert f"({name_of(page)})" in readme
+        assert name_of(page).removeprefix("docs/") in site
+
+
+def test_the_reference_pages_are_current():
+    pages = runpy.run_path(str(ROOT / "scripts/reference_pages.py"))["PAGES"]
+    for name, write in pages.items():
+        is_current = (ROOT / "docs" / name).read_text("utf-8") == write()
+        assert is_current, f"docs/{name} is out of date. Run scripts/reference_pages.py."
+
+
+@pytest.mark.parametrize("name", ["swebench-verified", "apps-tests", "apps-train"])
+def test_the_real_results_have_their_credit_and_no_text(name):
+    matrix = irt.read(ROOT / "matrices" / name)
+    assert matrix.benchmark.licence == "mit"
+    assert matrix.benchmark.credit
+    assert set(matrix.items) <= {"tier", "repo"}
+    assert set(matrix.responses) <= {"subject", "item", "trial", "response", "score", "status"}
+    assert set(matrix.tests) <= {"subject", "item", "trial", "test", "passed"}
 
 
 def test_each_work_that_the_code_cites_is_in_the_references():
@@ -82,8 +115,9 @@ def test_each_work_that_the_code_cites_is_in_the_references():
     assert [work for work in cited if "{} ({})".format(*work) not in listed] == []
 
 
-def test_the_citation_has_the_version():
+def test_the_citation_and_the_changelog_have_the_version():
     assert f"\nversion: {irt.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+    assert f"\n## {irt.__version__}\n" in (ROOT / "CHANGELOG.md").read_text()
 
 
 @pytest.mark.parametrize(("typed", "meant"), [("diff", "compare"), ("rnak", "rank")])
@@ -99,7 +133,8 @@ def test_notebooks_run_and_store_no_output(path, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     notebook = nbformat.read(path, as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": path.parent}}).execute()
     for cell in notebook.cells:
-        if cell.source.endswith(".figure"):
-            assert "image/png" in cell.outputs[-1]["data"]
+        if cell.cell_type == "code" and re.search(r"plot|heatmap", cell.source.splitlines()[-1]):
+            pictures = [output for output in cell.outputs if "image/png" in output.get("data", {})]
+            assert len(pictures) == 1
