@@ -89,7 +89,7 @@ def _signature(name: str, function: Any) -> str:
         if parameter.name != "self"
     ]
     call = f"{name}{inspect.Signature(parameters)}"
-    return f"```python\n{textwrap.fill(call, WIDTH, subsequent_indent='    ')}\n```"
+    return f"```text\n{textwrap.fill(call, WIDTH, subsequent_indent='    ')}\n```"
 
 
 def _docstring(value: Any) -> str:

@@ -4,6 +4,7 @@ As in every command, the library is imported only once it is needed, so that the
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -136,11 +137,11 @@ def _show_pairs(ranking: "Ranking", plot: Path | None, form: str, n: int | None)
 def _show_leaders(ranking: "Ranking", form: str) -> None:
     """Say who leads. Where different subjects ran different blocks of items, each has a leader."""
     from irt.data.blocks import BLOCK, have_different_takers
-    from irt.present.subjects.leaders import who_leads
+    from irt.present.subjects.leaders import leaders_above_table
     from irt.subjects.leaders import contests_of
     from irt.subjects.ranking.rankings import of_those_that_ran
 
-    for headline in who_leads(contests_of(of_those_that_ran(ranking))):
+    for headline in leaders_above_table(contests_of(of_those_that_ran(ranking))):
         remark(headline, form)
     if have_different_takers(ranking.matrix) and BLOCK not in ranking.matrix.items:
         remark("To rank by the plain mean on each, use --by block.", form)
@@ -153,8 +154,10 @@ def _show_rankings(rankings: list["Ranking"], form: str, n: int | None) -> None:
     if form in ("csv", "json"):
         emit(_first_rows(rankings, n), form)
         return
-    for table in ranking_tables(rankings):
-        show_table(table, form, n)
+    *earlier, last = ranking_tables(rankings)
+    for table in earlier:  # Only the last says that it was cut short, as only it has notes.
+        show_table(replace(table, listed=table.shown.iloc[:n]), form)
+    show_table(last, form, n)
 
 
 def _first_rows(rankings: list["Ranking"], n: int | None) -> "pd.DataFrame":

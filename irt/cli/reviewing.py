@@ -116,7 +116,7 @@ def review(
         fit=options.saved_fit(fit),
     ) as started:
         if sheet:
-            _explain_sheet(output, has_tests=len(matrix.tests) > 0)
+            _explain_sheet(output, matrix)
             return
         show(f"Review at {started.url}")
         show(f"Each verdict is saved to {output} at once. Stop with Ctrl-C.")
@@ -190,9 +190,13 @@ def _show_summary_of_opinions(opinions: "pd.DataFrame", output: Path) -> None:
     )
 
 
-def _explain_sheet(output: Path, has_tests: bool) -> None:
-    advice = f"Wrote {output}. Fill in verdict with keep, rekey or drop, and new_key for a rekey."
-    if has_tests:
+def _explain_sheet(output: Path, matrix: "ResponseMatrix") -> None:
+    advice = f"Wrote {output}. Fill in its column verdict with keep or drop."
+    if "answer" in matrix.responses:
+        advice += " To correct a key, write rekey and fill in new_key."
+    elif "key" in matrix.items:
+        advice += " To correct a key, first build the matrix again with a column answer."
+    if len(matrix.tests):
         advice += " To drop one test, write drop and name it under test."
     show(advice)
 

@@ -223,7 +223,8 @@ class ResponseMatrix(contents.Contents):
         return protection.without_protected_text(self)
 
     def __repr__(self) -> str:
-        return f"<ResponseMatrix {self.benchmark.title}: {self._size_in_words()}>"
+        name = f" {self.benchmark.name}" if self.benchmark.name else ""
+        return f"<ResponseMatrix{name}: {self._size_in_words()}>"
 
     def _repr_html_(self) -> str:
         cells = contents.cells_of(self)

@@ -98,11 +98,12 @@ def _summaries_by_role(matrix: ResponseMatrix) -> dict[str, str]:
     """Say enough of each role's values for a user to see whether the right ones were taken."""
     mean = matrix.responses["response"].mean()
     most_trials = cells_of(matrix).trials.max()
+    attempts = f"up to {most_trials:,} attempts" if most_trials > 1 else "one attempt"
     return {
         "subject": _examples(matrix.subjects.index),
         "item": _examples(matrix.items.index),
         "response": f"mean {matrix.benchmark.scale.shown(mean)}",
-        "trial": f"up to {most_trials:,} of an item" if most_trials > 1 else "one of each item",
+        "trial": f"{attempts} at each item",
     }
 
 

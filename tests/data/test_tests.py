@@ -207,7 +207,9 @@ def test_a_hard_benchmark_has_no_suspects_and_says_so_first(cli):
     )
     easy[:, :40] = False
     matrix_of(hard).save("m")
-    assert cli("audit", "m").out.startswith("This benchmark is simply hard")
+    answer, explanation = cli("audit", "m").out.split("This benchmark is simply hard")
+    assert answer.startswith("There is no evidence of a flaw")
+    assert "add reference solutions" in " ".join(explanation.split())
     assert set(irt.audit(matrix_of(hard))["assessment"]) == {"hard", "fine"}
     assert set(irt.audit(matrix_of(easy)).sort_index()["assessment"][:40]) == {"suspect"}
     cli("review", "m", "--sheet", 30, "-o", "sheet.csv")

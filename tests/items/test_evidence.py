@@ -40,8 +40,8 @@ def test_failure_on_an_easy_benchmark_is_evidence_and_is_put_in_numbers():
     assert_finds(found, planted)
     assert sorted(audited.index[audited["assessment"] == "suspect"]) == found
     assert audited.loc["q0000", "reason"] == (
-        "The 6 strongest models all fail it, which is a surprise. They do this badly on 12 items, "
-        "and none would be expected from how hard the other items are."
+        "The 6 strongest models all fail it, which is a surprise. They do as badly on 12 items in "
+        "all, where none would be normal for a benchmark this hard."
     )
 
 

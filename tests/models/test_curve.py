@@ -191,7 +191,7 @@ def test_the_fit_says_what_it_found_and_gives_no_advice(truth, said, cli):
     floor, ceiling = ends(fit)
     line = said.format(floor, 1 - ceiling)
     assert repr(fit).endswith(f"; {line}>")
-    assert " ".join(done.out.split()).endswith(f"; {line}.")
+    assert f"; {line}. subject ability" in " ".join(done.out.split())
     assert fit.notices == ()
 
 

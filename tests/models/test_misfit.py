@@ -52,10 +52,11 @@ def test_curves_stay_between_floor_and_ceiling(model):
 def test_a_value_on_the_prior_is_shown_as_a_bound(cli):
     matrix = matrix_of(np.hstack([np.tri(6), np.zeros((6, 1))]))
     matrix.save("m")
-    items, lines = irt.fit(matrix).items, cli("fit", "m", "--items").out.splitlines()
+    items = irt.fit(matrix).items
+    rows = [line for line in cli("fit", "m", "--items").out.splitlines() if line.startswith("q0")]
     assert items["bound"].tolist() == [-1, 0, 0, 0, 0, 0, 1]
-    assert lines[2].split()[:3] == ["q0000", "<", f"{items['upper'].iloc[0]:.2f}"]
-    assert lines[8].split()[:3] == ["q0006", ">", f"{items['lower'].iloc[-1]:.2f}"]
+    assert rows[0].split()[:3] == ["q0000", "<", f"{items['upper'].iloc[0]:.2f}"]
+    assert rows[6].split()[:3] == ["q0006", ">", f"{items['lower'].iloc[-1]:.2f}"]
 
 
 def test_a_fit_of_other_responses_is_refused():

@@ -108,7 +108,7 @@ def test_the_default_is_said_to_be_behind_only_by_a_gap_that_matters(gap, said):
     behind = pd.Series({"3pl": 0, "auto": gap, "item mean": 0.1})
     scores = pd.DataFrame({"behind": behind, "behind_se": 0.0001, "converged": True})
     table = validation_table(Validation(scores, "log_loss", "item mean", PASS_OR_FAIL))
-    assert said in table.notes[0]
+    assert said in table.lead[0]
 
 
 @pytest.mark.parametrize(("enough", "n_folds"), [(100, 1), (250, 3), (1000, 5)])

@@ -61,7 +61,7 @@ def test_paper_has_every_row_in_dark_ink(visit, long_report, tmp_path):
     page.click("#theme")
     page.pdf(path=tmp_path / "r.pdf", format="A4")
     text = subprocess.check_output(["pdftotext", "-layout", tmp_path / "r.pdf", "-"], text=True)
-    assert len(re.findall(r"\d+ +s\d{4} +[\d.]+% .*% .*% .*%", text)) == 134
+    assert len(re.findall(r"\d+ +s\d{4} +[\d.]+% .*% .*%", text)) == 134
     assert all(f"end{k}." in text for k in range(60, 180))
     picture = subprocess.check_output(
         ["pdftoppm", "-gray", "-r", "50", "-l", "1", tmp_path / "r.pdf"]
@@ -118,7 +118,7 @@ def test_the_theme_goes_along_between_the_gallery_and_its_reports(visit, demo):
     page.get_by_role("link", name="Simulated AppWorld").click()
     expect(page.locator("#showing")).to_have_text("585 of 585 items")
     page.get_by_role("link", name="Gallery").click()
-    expect(page.locator(".cards li")).to_have_count(2)
+    expect(page.locator(".cards li")).to_have_count(5)
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
 
 

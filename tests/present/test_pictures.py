@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import irt
-from tests.support import matrix_of, refused, simulate, with_trials
+from tests.support import ROOT, matrix_of, refused, simulate, with_trials
 
 CORRECT = np.array([0x17, 0x45, 0x8F])
 INCORRECT = np.array([0xF2, 0xB2, 0x70])
@@ -162,3 +162,18 @@ def test_names_do_not_overlap_on_low_axes_of_your_own():
     boxes = [label.get_window_extent() for label in ax.get_yticklabels()]
     assert len(boxes) > 5
     assert not any(upper.overlaps(lower) for upper, lower in pairwise(boxes))
+
+
+def test_an_item_whose_results_fall_is_not_drawn_as_rising():
+    matrix = irt.read(ROOT / "matrices/swebench-verified")
+    falling, rising = "sympy__sympy-18763", "sympy__sympy-13878"
+    ax = irt.plot_items(irt.fit(matrix), matrix=matrix, items=[falling, rising])
+    lines, labels = ax.get_legend_handles_labels()
+    assert labels == [f"{falling}\n(weaker subjects do better)", rising]
+    assert [line.get_ydata()[-1] > line.get_ydata()[0] for line in lines] == [False, True]
+
+
+def test_a_ranking_is_drawn_from_only_its_figures_and_intervals():
+    ranking = irt.rank(irt.simulate(5, 40))
+    ax = irt.plot_ranking(ranking[["accuracy", "lower", "upper"]])
+    assert [label.get_text() for label in ax.get_yticklabels()] == list(ranking.index)

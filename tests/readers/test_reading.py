@@ -40,7 +40,7 @@ def test_the_reading_names_each_source_with_a_sample(cli, tmp_path):
         'Subject   {subject} of the path: "owl"',
         'Item      {task} of the path / column "n": "birds/0"',
         'Response  column "ok": mean 50.0%',
-        'Trial     column "seed": up to 2 of an item',
+        'Trial     column "seed": up to 2 attempts at each item',
         "Scale     passes and failures",
         "Other     1 file, unlike the pattern, and so not read: runs/notes.txt",
         "Options   --path-pattern '{subject}/{task}.csv' "

@@ -127,7 +127,7 @@ def test_a_suites_power_agrees_with_its_comparison_and_names_what_it_leaves_out(
         assert irt.power(matrix, *PAIR, drop=drop)["power"].iloc[0] == pytest.approx(0.8)
     matrix.save(tmp_path / "m")
     done = cli("power", "m", *PAIR, "--weight", "b=0")
-    assert "floor" in done.out
+    assert "the true power may be higher" in " ".join(done.out.split())
     assert done.out.split("now")[1].split()[0] == "200"
 
 
@@ -158,7 +158,7 @@ def test_the_comparison_gives_the_drop_that_has_that_power(cli, tmp_path):
 def test_copied_trials_cannot_help(cli):
     with_trials(np.random.default_rng(0).integers(0, 2, (5, 100, 1)).repeat(3, 2)).save("m")
     printed = " ".join(cli("power", "m").out.split())
-    assert "More trials cannot help much: 8 of them save 0%" in printed
+    assert "However often you repeat these items, it stays at or below 3%." in printed
 
 
 def test_what_cannot_be_planned_is_refused():
@@ -184,6 +184,6 @@ def test_where_no_number_of_trials_will_do_it_says_so(cli):
     said = " ".join(cli("power", "m", "--drop", 0.1).out.split())
     assert said.startswith(
         "With these 100 items, the chance that the gate catches a drop of 10.0 points is 22%. To "
-        "reach 80%, you need about 445 items run once. However often you repeat these items, it "
-        "stays at or below 22%."
+        "reach 80%, you need about 445 items run 2 times each. However often you repeat these "
+        "items, it stays at or below 22%."
     )

@@ -149,7 +149,7 @@ def test_every_output(cli):
     assert cli("trend", "m", "--format", "csv").out.startswith("series,slice,subject")
     assert len(cli("trend", "m", "--runs", "--format", "json").table) == 30
     cli("report", "m", "-o", "r.html")
-    assert "The results change at 1 of 30 runs." in Path("r.html").read_text()
+    assert "The results changed once in 30 runs." in Path("r.html").read_text()
 
 
 def falling_models(n):

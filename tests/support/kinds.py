@@ -193,6 +193,6 @@ COMMANDS = [
     ("similar",),
     ("dif", "--by", "scaffold", "--focal", "agentic"),
     ("explain", "--items"),
-    ("trend", "--over", "usd", "--runs"),
+    ("trend", "--over", "usd", "--one-series", "--runs"),
     ("select", "-n", 30, "-o", "next"),
 ]

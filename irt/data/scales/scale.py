@@ -41,7 +41,7 @@ class Words(NamedTuple):
         best: The end of "12 items ...", where every response is the best.
         worst: The same, where every response is the worst.
         solved_by_someone: The end of "90% of all items ...", where some response is not the worst.
-        constant: The end of "Every flagged item ...", where responses do not differ.
+        constant: The end of "Every item with a finding ...", where responses do not differ.
         misfit: The end of "This subject has ...", where its pattern of responses is abnormal.
         label: As in "put <pass or fail> in each empty label".
         on_faults: A sentence that explains the table of a grader's errors. Those are measured

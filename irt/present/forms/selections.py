@@ -17,6 +17,7 @@ from irt.subjects.standings import standings, with_moves_recorded
 from irt.text.phrases import count, listing
 
 _MOST_NAMED = 12  # chosen items
+_LEAST_BIAS = 0.01  # as a share of the scale; a smaller one is not worth a warning
 
 
 def described_version(selection: Selection) -> ResponseMatrix:
@@ -125,7 +126,7 @@ def trial_findings(trial: Trial, scale: Scale) -> list[str]:
     Tau is Kendall's, with the unseen subjects' order on all items. The bias is how much better the
     subjects that were used to choose the items do on them than unseen subjects that are as good.
     """
-    return [_beside_random_items(trial), _bias(trial, scale)]
+    return [_beside_random_items(trial), *_on_bias(trial, scale)]
 
 
 def _beside_random_items(trial: Trial) -> str:
@@ -133,22 +134,26 @@ def _beside_random_items(trial: Trial) -> str:
     random = f"{trial.random_tau:.2f}"
     if trial.surely_beats_random:
         compared = "better than"
-    elif trial.selected_tau < trial.random_tau and selected != random:
+    elif selected == random:
+        compared = "as well as"
+    elif trial.selected_tau < trial.random_tau:
         compared = "worse than"
     else:
-        compared = "about as well as"
+        compared = "perhaps better than"
     return (
         f"The selection ranks new subjects {compared} random items do (Kendall's tau {selected}, "
         f"against {random})."
     )
 
 
-def _bias(trial: Trial, scale: Scale) -> str:
+def _on_bias(trial: Trial, scale: Scale) -> list[str]:
+    if abs(trial.bias) < _LEAST_BIAS:
+        return []
     direction = "worse" if trial.bias < 0 else "better"
-    return (
-        f"The subjects whose results chose the items did {scale.shown_gap(trial.bias)} "
-        f"{direction} on them than equally strong new subjects."
-    )
+    return [
+        "Do not compare new subjects with those whose results chose the items. In this test, those "
+        f"did {scale.shown_gap(trial.bias)} {direction} than new ones that were just as strong."
+    ]
 
 
 def trial_table(trial: Trial, scale: Scale) -> Table:
@@ -168,5 +173,9 @@ def trial_table(trial: Trial, scale: Scale) -> Table:
     if trial.has_gaps:
         method += " Two subjects are compared only on the items that both ran."
     return Table(
-        "Trial", trial.by_way, shown, [_beside_random_items(trial)], [method, _bias(trial, scale)]
+        "Trial",
+        trial.by_way,
+        shown,
+        [_beside_random_items(trial)],
+        [method, *_on_bias(trial, scale)],
     )

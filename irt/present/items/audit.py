@@ -115,7 +115,7 @@ def assessment_sentence(audited: pd.DataFrame) -> str:
     if n_hard:
         hard = count(n_hard, "other item" if n_suspects else "item")
         verb = "is" if n_hard == 1 else "are"
-        sentence += f" {hard} {verb} hard, with no sign of a flaw besides that."
+        sentence += f" {hard} {verb} merely hard, as far as the results show."
     return sentence
 
 

@@ -198,7 +198,8 @@ def _information(check: Information) -> str:
     if not check.ok:
         text += " Leaving them out would make a run cheaper."
     if check.n_holding_half is not None:
-        text += f" Half of the information comes from {count(check.n_holding_half, 'item')}."
+        best_items = count(check.n_holding_half, "item")
+        text += f" Half of the work of telling subjects apart is done by {best_items}."
     return text
 
 
@@ -222,7 +223,7 @@ def _abnormal_subjects(check: AbnormalSubjects, matrix: ResponseMatrix) -> str:
     if check.ok:
         return f"No subject has an abnormal pattern of {words.responses}."
     names = display_names(matrix.subjects)
-    abnormal = [f"{names[subject]} (infit {infit:.1f})" for subject, infit in check.infits.items()]
+    abnormal = [names[subject] for subject in check.infits]
     verb = "has" if len(abnormal) == 1 else "have"
     return (
         f"{listing(abnormal, 3, length=120)} {verb} {words.misfit}. Leaked items or a faulty run "
@@ -257,9 +258,9 @@ def _ranking_shift(check: RankingShift, matrix: ResponseMatrix) -> str:
         )
     if not check.n_dropped:
         aside = ", apart from the outgrown ones," if check.has_outgrown else ""
-        return f"Every flagged item{aside} {words.constant}, so none can change the ranking."
+        return f"Every item with a finding{aside} {words.constant}, so none can change the ranking."
 
-    without = f"Without the {count(check.n_dropped, 'flagged item')} that could sway it"
+    without = f"Without the {count(check.n_dropped, 'item')} with a finding that could sway it"
     moves = check.places_moved
     if moves.empty:
         return f"{without}, the ranking has no item left."

@@ -205,7 +205,8 @@ def _sure_failure(evidence: SureFailure, is_key_named: bool) -> str:
     if evidence.matches_key:
         return f"{clause}, which matches the key yet fails: check the grader"
     if evidence.key and not is_key_named:
-        clause += f", but the key is {_as_answer(evidence.key)}"
+        joint = ", but the" if evidence.answer else ". The"
+        clause += f"{joint} key is {_as_answer(evidence.key)}"
     if evidence.key and evidence.key_probability is not None:
         clause += f". It gave the key {percent(evidence.key_probability)}"
     record = f"{evidence.n_right:,} of its {evidence.n_as_sure:,} surest answers"
@@ -222,8 +223,8 @@ def _surprising_failure(evidence: SurprisingFailure, noun: str, scale: Scale) ->
     where = f" in {evidence.category}" if evidence.category else ""
     expected = f"about {evidence.n_expected:,.0f}" if evidence.n_expected >= 0.5 else "none"
     return (
-        f"{strongest}, which is a surprise. They do this badly on {count(evidence.n_seen, 'item')}"
-        f"{where}, and {expected} would be expected from how hard the other items are"
+        f"{strongest}, which is a surprise. They do as badly on {count(evidence.n_seen, 'item')}"
+        f"{where} in all, where {expected} would be normal for a benchmark this hard"
     )
 
 

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
+from irt.arrays import Z95
 from irt.data import ResponseMatrix
 from irt.errors import IrtError, without_notices
 from irt.interface import public
@@ -46,7 +48,8 @@ def plot_items(
     """Draw the curves of `items`, by default up to five from easy to hard.
 
     With the `matrix` that was fitted, or a selection of it, dots show the means that were observed
-    in bins of ability.
+    in bins of ability. A fitted curve can only rise. So where the results clearly fall with
+    ability, the dots are joined, and the curve is only dotted in.
 
     >>> matrix = irt.simulate(10, 40)
     >>> ax = irt.plot_items(irt.fit(matrix), matrix=matrix, items=["item-00", "item-01"])
@@ -58,7 +61,7 @@ def plot_items(
     _check_items(ids, fit)
     scale = scale_of(fit) if matrix is None else matrix.benchmark.scale
     curves = scale.scores(fit.curves(ability_range(fit)))
-    observed = None if matrix is None else scale.scores(matrix.where(item=ids).wide())
+    observed = None if matrix is None else matrix.where(item=ids).wide()
     ability = fit.subjects["ability"].dropna()
 
     ax = figures.axes(ax, 8.5, 4.4, path)
@@ -66,11 +69,14 @@ def plot_items(
     for item, colour in zip(ids, colours, strict=True):
         # Matplotlib leaves a label out of the legend if it begins with an underscore.
         label = figures.label(item, _LONGEST_LABEL).lstrip("_")
-        ax.plot(curves.index, curves[item], color=colour, label=label)
+        [curve] = ax.plot(curves.index, curves[item], color=colour, label=label)
         if observed is None:
             continue
-        dots = _means_by_bin(ability, observed[item])
-        ax.plot(dots["ability"], dots["response"], "o", color=colour, markersize=4.5, alpha=0.75)
+        means = _means_by_bin(ability, scale.scores(observed[item]))
+        [dots] = ax.plot(*means.T.to_numpy(), "o", color=colour, markersize=4.5, alpha=0.75)
+        if _falls_with_ability(ability, observed[item]):
+            curve.set(linestyle=":", alpha=0.5, label=None)
+            dots.set(linestyle="-", label=f"{label}\n(weaker subjects do better)")
     ax.set(xlabel="ability", ylabel=scale.words.expected)
     ax.set_ylim(scale.scores(-0.03), scale.scores(1.03))
     ax.yaxis.set_major_formatter(scale.tick)
@@ -124,6 +130,7 @@ def plot_scale(
     ):
         ax.bar(left_edges, heights, bar_width, align="edge", color=colour, label=label)
     ax.axhline(0, color=figures.MUTED, linewidth=0.6)
+    ax.yaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10]))  # 2.5% would be labelled 2%.
     ax.yaxis.set_major_formatter(lambda share, _: f"{abs(share):.0%}")
     ax.use_sticky_edges = False
     caption = textwrap.fill(unplaced_in_words(histogram, scale_of(fit)), _CAPTION_WIDTH)
@@ -153,6 +160,14 @@ def _check_items(ids: list[str], fit: Fit) -> None:
             f"There is no item {listing(unknown, last='or')}. Ids look like "
             f"{listing(fit.items.index[:2])}."
         )
+
+
+def _falls_with_ability(ability: "pd.Series[float]", shares: "pd.Series[float]") -> bool:
+    """Say whether the rank correlation is clearly below 0. Its error is about 1 / sqrt(n)."""
+    ranks = pd.DataFrame({"ability": ability, "share": shares}).dropna().rank()
+    if ranks.nunique().min() < 2:
+        return False
+    return bool(ranks["ability"].corr(ranks["share"]) < -Z95 / np.sqrt(len(ranks)))
 
 
 def _means_by_bin(ability: "pd.Series[float]", responses: "pd.Series[float]") -> pd.DataFrame:

@@ -68,6 +68,8 @@ def plot_ranking(
     >>> ax = irt.plot_ranking(irt.rank(irt.simulate(10, 40)), "ranking.svg")
     """
     ranking, metric = as_ordered_by(ranking, _metric_of(ranking))
+    if "n_items" not in ranking:  # The user kept only some columns. Slices then count alike.
+        ranking = ranking.assign(n_items=1)
     draw = _draw_against_cost if "on_frontier" in ranking else _draw_in_order
     return figures.finish(draw(ranking, metric, ax, path), path, force)
 
@@ -80,10 +82,10 @@ def _metric_of(ranking: pd.DataFrame) -> str:
     # Any metric after the first has its interval in columns such as "pass@4 lower".
     metrics = [name for name in ranking if is_metric(name) and f"{name} lower" not in ranking]
     metric = "ability" if is_of_ability else next(iter(metrics), None)
-    if metric is None or not {metric, "lower", "upper", "n_items"} <= set(ranking.columns):
+    if metric is None or not {metric, "lower", "upper"} <= set(ranking.columns):
         raise IrtError(
-            "This is not a ranking: it needs a metric's column, lower, upper and n_items. Give "
-            "the result of irt.rank."
+            "This is not a ranking: it needs a metric's column, lower and upper. Give the result "
+            "of irt.rank."
         )
     return str(metric)
 

@@ -20,12 +20,14 @@ from irt.subjects.gates.outcome import Finding, GateOutcome, Place
 from irt.subjects.metrics import metric_name
 from irt.text.phrases import count
 
+_IF_CRASHED = "If a run crashed, run it again."
+
 
 def finding_in_words(finding: Finding, metric: str = "accuracy") -> str:
     """Say why a gate failed, or why it is in doubt."""
     place, _, reason = finding
     if isinstance(reason, reasons.Lack):
-        return f"{lack_in_words(reason, metric)}; {_remedy(reason)}."
+        return f"{lack_in_words(reason, metric)}. {_remedy(reason)}"
     if isinstance(reason, reasons.PairFailure):
         return _failure_of_pair(reason, place, metric)
     if isinstance(reason, reasons.PairDoubt):
@@ -79,8 +81,8 @@ def _unit(metric: str) -> str:
 
 def _remedy(lack: reasons.Lack) -> str:
     if isinstance(lack, reasons.AbsentSeries):
-        return "run it or, if it is retired, leave it out"
-    return "finish the run, or allow missing items"
+        return "Run it, or leave it out if it is retired."
+    return "Finish the run."
 
 
 def _failure_of_pair(reason: reasons.PairFailure, place: Place, metric: str) -> str:
@@ -175,10 +177,13 @@ def _advice(reason: reasons.Reason) -> list[str]:
     accept = option("accept")
     allowing = f"To gate only on what was run, give {option('allow_missing', True)}."
     match reason:
+        case reasons.FallSince(run=run, has_several_steps=False):
+            accepting = option("accept", shlex.quote(run))
+            return [_IF_CRASHED, f"If the drop is expected, give {accepting}."]
         case reasons.FallSince() | reasons.FallToNothing() | reasons.NewLow():
             return [
-                f"If a run crashed, run it again. If the change is expected, give {accept} the "
-                "first run at the new level."
+                _IF_CRASHED,
+                f"If the drop is expected, give {accept} the first run at the new level.",
             ]
         case reasons.NeverSound():
             return [

@@ -14,6 +14,12 @@ _MOST_RIVALS_NAMED = 3
 
 def who_leads(contests: Contests) -> list[str]:
     """Give a headline for each contest that tells who leads. The last also has any caveats."""
+    *headlines, last = leaders_above_table(contests)
+    return [*headlines, " ".join([last, *_as_a_table_would_say(contests)])]
+
+
+def leaders_above_table(contests: Contests) -> list[str]:
+    """Give the headlines without the caveats that a ranking's own table has."""
     by_block = [contest for contest in contests.telling if contest.name]
     headlines = [_lead(contests.overall, contests)] if contests.overall else []
     if len(by_block) > _MOST_SENTENCES:
@@ -22,7 +28,7 @@ def who_leads(contests: Contests) -> list[str]:
         headlines.append(_lead(by_block[0], contests))
     else:
         headlines += [_on_block(contest, contests) for contest in by_block]
-    headlines[-1] = " ".join([headlines[-1], *_caveats(contests)])
+    headlines[-1] = " ".join([headlines[-1], *_on_partial_runs(contests)])
     return headlines
 
 
@@ -99,8 +105,6 @@ def _lead(contest: Contest, contests: Contests) -> str:
         lead += f", but any of {count(contest.n_maybe_first, noun)} may be first"
     elif first["rank_worst"] == 1:
         lead += f", and is clearly ahead of every other {noun}"
-    if contest.is_by_ability:
-        return f"{lead}. Ability allows for the different items that the {noun}s ran."
     return f"{lead}."
 
 
@@ -133,10 +137,9 @@ def _contenders(contest: Contest) -> str:
     return count(len(contest.rows), contest.facts.subject_noun)
 
 
-def _caveats(contests: Contests) -> list[str]:
-    """Name the partial runs that were left out, and warn if earlier results chose the items."""
+def _on_partial_runs(contests: Contests) -> list[str]:
+    """Name the partial runs that were left out."""
     ranking = contests.ranking
-    facts = ranking.matrix.benchmark
     left_out = contests.left_out
     sentences = []
     if left_out:
@@ -145,10 +148,20 @@ def _caveats(contests: Contests) -> list[str]:
         if left_out[0] == ranking.frame.index[0]:
             items = count(ranking.frame["n_items"].iloc[0], "item")
             sentences.append(f"{ranking.names[left_out[0]]} heads the ranking, on only {items}.")
+    return sentences
+
+
+def _as_a_table_would_say(contests: Contests) -> list[str]:
+    """Explain a lead by ability, and warn if earlier results chose the items."""
+    noun = contests.ranking.matrix.benchmark.subject_noun
+    headlined = [contests.overall, *contests.telling] if contests.overall else contests.telling
+    sentences = []
+    if any(contest.is_by_ability for contest in headlined):
+        sentences.append(f"Ability allows for the different items that the {noun}s ran.")
     if _items_were_chosen(contests):
         sentences.append(
-            f"The items were chosen by the results of some {facts.subject_noun}s. Those results "
-            "are therefore biased, and the gaps between them are too wide."
+            f"The items were chosen by the results of some {noun}s. Those results are therefore "
+            "biased, and the gaps between them are too wide."
         )
     return sentences
 

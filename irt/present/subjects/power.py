@@ -43,8 +43,8 @@ def power_table(plan: PowerPlan) -> Table:
     ]
     frame = power_frame(plan)
     listed = frame[~frame["assumed"]]  # The sentences say what is not known about more trials.
-    if plan.same_items.trials == plan.now.trials:
-        listed = listed.drop("same items", errors="ignore")  # It would repeat the row `now`.
+    if plan.same_items.trials in (None, plan.now.trials):  # That row would then add nothing.
+        listed = listed.drop("same items", errors="ignore")
     if len({design.n_items for design in plan.needed}) == 1:
         listed = listed[~listed.index.duplicated()]  # One design then stands for all.
     sentences = [_meaning_of_power(plan), *_assumptions(plan), *_worth_of_trials(plan)]
@@ -60,7 +60,10 @@ def _answer(plan: PowerPlan) -> str:
     if plan.now.power >= WANTED_POWER:
         return as_it_is
 
-    more_items = f"To reach 80%, you need about {count(plan.needed[0].n_items, 'item')} run once"
+    n_trials = plan.now.trials or 1
+    design = min(plan.needed, key=lambda needed: abs((needed.trials or 1) - n_trials))
+    how_often = "once" if design.trials == 1 else f"{design.trials} times each"
+    more_items = f"To reach 80%, you need about {count(design.n_items, 'item')} run {how_often}"
     if plan.same_items.trials is not None:
         return f"{as_it_is} {more_items}, or these items run {plan.same_items.trials:,} times each."
     if plan.has_repeats or plan.at_best.trials is None:
@@ -70,13 +73,14 @@ def _answer(plan: PowerPlan) -> str:
             f"{percent(most, 0)}."
         )
     return (
-        f"{as_it_is} {more_items}. If the two subjects differ only by luck, running these items "
-        f"{plan.at_best.trials:,} times each would also do."
+        f"{as_it_is} {more_items}. Running these items {plan.at_best.trials:,} times each would "
+        "do only if the subjects' passes and failures vary a lot from run to run."
     )
 
 
 def _meaning_of_power(plan: PowerPlan) -> str:
-    meaning = f"Power is how often a gate with a limit of {plan.max_drop:g} catches that drop."
+    limit = plan.scale.shown_gap(plan.max_drop) if plan.max_drop else "zero"
+    meaning = f"Power is how often a gate with a limit of {limit} catches that drop."
     if not plan.benchmarks:
         return meaning
     return (

@@ -47,7 +47,8 @@ def columns_of_ranking(ranking: Ranking, ranked: RankedSlice) -> list[Column]:
         shown.append(Column("accuracy", label, partial(_plain_mean, unit=share_of(facts.scale))))
     elif ranking.fit:
         abilities = shown_estimates(ranking.fit.subjects)
-        shown.append(Column("ability", "ability", lambda row: abilities[row["subject"]]))
+        label = "overall ability" if ranking.by else "ability"  # It is not fitted to each slice.
+        shown.append(Column("ability", label, lambda row: abilities[row["subject"]]))
     has_gaps = (ranked.frame["coverage"] < 1).any()
     if has_gaps and not (benchmarks or ranking.is_corrected):
         shown.append(columns.figure("coverage", "coverage", Unit(_coverage)))

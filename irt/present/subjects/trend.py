@@ -100,6 +100,8 @@ def trend_conclusion(trend: TrendAnalysis) -> str:
     """
     gate = trend.gate
     sentences = _outcome(gate) if gate else []
+    if gate and trend.accepted:
+        sentences.append(f"As you asked, the gate starts again from {listing(trend.accepted)}.")
     if trend.changes or gate is None or not (gate.failures or gate.doubts):
         sentences.append(_how_many_changes(trend))
     return " ".join([*sentences, *_remarks(trend)])
@@ -292,7 +294,8 @@ def _how_many_changes(trend: TrendAnalysis) -> str:
     n_runs_with_changes = len({change.run for change in trend.changes})
     runs = count(len(trend.runs), "run")
     if n_runs_with_changes:
-        return f"The results change at {n_runs_with_changes:,} of {runs}."
+        how_often = "once" if n_runs_with_changes == 1 else f"{n_runs_with_changes:,} times"
+        return f"The results changed {how_often} in {runs}."
     return f"No change was found in {runs}."
 
 
@@ -324,7 +327,7 @@ def _first_few(sentences: Sequence[str], noun: str) -> list[str]:
     kept = list(sentences[:_MOST_LISTED])
     n_more = len(sentences) - len(kept)
     if n_more:
-        kept.append(f"Not listed: {count(n_more, f'more {noun}')}.")
+        kept.append(f"That leaves {count(n_more, f'more {noun}')} unlisted.")
     return kept
 
 

@@ -37,8 +37,8 @@ class Style(NamedTuple):
 
 
 PLAIN = Style(str, "★ %s", "☆ %s", ("★", "☆"))
-MARKDOWN = Style(markdown.escape, "**%s**", "_%s_", ("Bold", "italics"))
-LATEX = Style(latex.escape, r"\textbf{%s}", r"\underline{%s}", ("Bold", "underlining"))
+MARKDOWN = Style(markdown.escape, "**%s**", "_%s_", ("Bold", "Italic type"))
+LATEX = Style(latex.escape, r"\textbf{%s}", r"\underline{%s}", ("Bold", "Underlining"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,8 @@ class Table:
             return []
         best, tied = style.names
         return [
-            f"{best} marks the best of its column, and {tied} a result that none clearly beats."
+            f"{best} marks the best result in each column. {tied} marks a result that is not "
+            "clearly worse than any other."
         ]
 
     def to_markdown(self, most: int | None = None, header: Sequence[str] = ()) -> str:

@@ -39,6 +39,7 @@ class TrendAnalysis:
         runs: A row for each run, as `figures_of_runs` explains.
         changes: The changes in every track, in the order of `runs`.
         gate: The gate's decision, or None if no limit was set.
+        accepted: The runs or dates from which the user asked the gate to start again.
         unsteady: The series whose runs vary so much that only a large change could be found. A gate
             has these among its doubts instead.
     """
@@ -49,6 +50,7 @@ class TrendAnalysis:
     runs: pd.DataFrame
     changes: list[MeasuredChange]
     gate: GateOutcome | None
+    accepted: list[str]
     unsteady: list[str]
 
 
@@ -92,6 +94,7 @@ def analyse_trend(
         runs=runs,
         changes=_changes_in_order(tracks, runs.index),
         gate=gate,
+        accepted=texts_of(accept),
         unsteady=[] if gate else _unsteady_series(overall_tracks),
     )
 
