@@ -45,6 +45,7 @@ def fit(
         Option(metavar="FORMAT", help="With --plots: png, pdf or svg."),
     ] = "png",
     items: Annotated[bool, Option("--items", help="Print the items, not the subjects.")] = False,
+    n: options.FirstRows = None,
     form: options.Format = "table",
     dimensions: Annotated[int, Option(metavar="K", help="Abilities for each subject.")] = 1,
     by: Annotated[
@@ -93,7 +94,7 @@ def fit(
         irt.plot_scale(result, plots / f"scale.{plot_format}")
 
     remark(in_one_line(result) + ".", form)
-    show_table(_fit_table(result, matrix, by, items), form)
+    show_table(_fit_table(result, matrix, by, items, n), form, n)
     for folder in (output, plots):
         if folder:
             say(f"Wrote {folder}.")
@@ -125,13 +126,18 @@ def validate(
     show_table(validation_table(cross_validate(matrix, model or None, folds, seed)), form)
 
 
-def _fit_table(result: "Fit", matrix: "ResponseMatrix", by: str | None, items: bool) -> "Table":
-    """Return the mean loadings by a column, or items easiest first, or subjects best first."""
+def _fit_table(
+    result: "Fit", matrix: "ResponseMatrix", by: str | None, items: bool, n: int | None
+) -> "Table":
+    """Return the mean loadings by a column, or items easiest first, or subjects best first.
+
+    A long table has only its two ends, unless the user asked for its first `n` rows.
+    """
     from irt.data.columns.naming import display_names
     from irt.present.estimates import estimates_table, loadings_table, subjects_table
 
     if by:
         return loadings_table(result.loadings(matrix.items[by]), by)
     if items:
-        return estimates_table(result.items.sort_values("difficulty"), {})
-    return subjects_table(result, display_names(matrix.subjects))
+        return estimates_table(result.items.sort_values("difficulty"), {}, is_whole=bool(n))
+    return subjects_table(result, display_names(matrix.subjects), is_whole=bool(n))

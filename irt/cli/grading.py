@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 import irt
 from irt.cli import options
-from irt.cli.output import remark, show_table
+from irt.cli.console import say
+from irt.cli.output import show_table
 from irt.errors import IrtError
 
 if TYPE_CHECKING:
@@ -72,11 +73,11 @@ def grade(
     if generations is not None:
         counts = irt.grade(generations, problems, output, true_ids=true_ids, **settings)
         show_table(_runs_table(counts), form)
-        remark(f"Wrote {output}. Next: irt build apps {output} --problems {problems}", form)
+        say(f"Wrote {output}. Next: irt build apps {output} --problems {problems}")
     else:
         verdicts = irt.grade_references(problems, output, **settings)
         show_table(_references_table(verdicts), form)
-        remark(f"Wrote {output}. Next: irt audit MATRIX --references {output}", form)
+        say(f"Wrote {output}. Next: irt audit MATRIX --references {output}")
 
 
 # These import the tables only when called, so that the help need not load pandas.

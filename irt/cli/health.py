@@ -36,9 +36,10 @@ def health(
     from irt.subjects.leaders import contests_in
 
     result = health_of(contests_in(matrix, options.saved_fit(fit)), top, cost)
-    show_table(health_table(result), form)
-    if plot:
+    if plot:  # It goes first, since it is refused if the subjects have no dates.
         from irt.present.plots.records import draw_records
 
         draw_records(result, plot)
+    show_table(health_table(result), form)
+    if plot:
         say(f"Wrote {plot}.")

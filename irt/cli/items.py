@@ -62,8 +62,15 @@ def audit(
     if emit(audited.iloc[:n], form):
         return
 
-    for sentence in (study.assessment, *study.hard_benchmarks):
-        remark(sentence, form)
+    if flag:
+        have = "has" if len(audited) == 1 else "have"
+        items = count(len(matrix.items), "item")
+        remark(
+            f"{len(audited):,} of the {items} {have} the finding {listing(flag, last='or')}.", form
+        )
+    else:
+        for sentence in (study.assessment, *study.hard_benchmarks):
+            remark(sentence, form)
     listed = audited if flag else suspects_of(audited)
     shown = listed.head(n or ROWS_SHOWN)
     if form == "table":

@@ -18,8 +18,6 @@ from irt.errors import IrtError, without_notices
 from irt.text.phrases import listing
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from irt import Fit, ResponseMatrix
     from irt.present.tables import Table
     from irt.subjects.ranking import Ranking
@@ -28,10 +26,7 @@ if TYPE_CHECKING:
 @options.takes_matrix
 def rank(
     matrix: "ResponseMatrix",
-    n: Annotated[
-        int | None,
-        Option("-n", metavar="N", min=1, help="Show only the first N rows. All are still ranked."),
-    ] = None,
+    n: options.FirstRows = None,
     metric: options.Metrics = None,
     by: options.By = None,
     wide: Annotated[
@@ -103,9 +98,8 @@ def rank(
         show_table(_wide_table(matrix, rankings, show or [], intervals, labels), form, n)
         _plot(rankings, plot, n)
     else:
-        is_default = not (metric or by or weight or labels)
-        if is_default and form not in ("csv", "json"):
-            _show_leaders(rankings[0], form)
+        if not by and form not in ("csv", "json"):
+            _show_leaders(rankings[0], form, is_default=not (metric or weight or labels))
         _show_rankings(rankings, form, n)
         _plot(rankings, plot, n)
 
@@ -134,13 +128,17 @@ def _show_pairs(ranking: "Ranking", plot: Path | None, form: str, n: int | None)
         say(f"Wrote {plot}.")
 
 
-def _show_leaders(ranking: "Ranking", form: str) -> None:
-    """Say who leads. Where different subjects ran different blocks of items, each has a leader."""
+def _show_leaders(ranking: "Ranking", form: str, is_default: bool) -> None:
+    """Say who leads. In the default ranking, each block of items has a leader of its own."""
     from irt.data.blocks import BLOCK, have_different_takers
-    from irt.present.subjects.leaders import leaders_above_table
+    from irt.present.subjects.leaders import first_place, leaders_above_table
     from irt.subjects.leaders import contests_of
     from irt.subjects.ranking.rankings import of_those_that_ran
 
+    if not is_default:
+        for sentence in first_place(ranking):
+            remark(sentence, form)
+        return
     for headline in leaders_above_table(contests_of(of_those_that_ran(ranking))):
         remark(headline, form)
     if have_different_takers(ranking.matrix) and BLOCK not in ranking.matrix.items:
@@ -149,26 +147,15 @@ def _show_leaders(ranking: "Ranking", form: str) -> None:
 
 def _show_rankings(rankings: list["Ranking"], form: str, n: int | None) -> None:
     """Print a table for each value of `--by` or, as CSV or JSON, one that has them all."""
-    from irt.present.subjects.ranking import ranking_tables
+    from irt.present.subjects.ranking import first_rows, ranking_tables
 
     if form in ("csv", "json"):
-        emit(_first_rows(rankings, n), form)
+        emit(first_rows(rankings, n), form)
         return
-    *earlier, last = ranking_tables(rankings)
+    *earlier, last = ranking_tables(rankings, n)
     for table in earlier:  # Only the last says that it was cut short, as only it has notes.
         show_table(replace(table, listed=table.shown.iloc[:n]), form)
     show_table(last, form, n)
-
-
-def _first_rows(rankings: list["Ranking"], n: int | None) -> "pd.DataFrame":
-    """Return the rankings' frame with the first `n` rows of each slice, or with all."""
-    from irt.present.subjects.ranking import ranking_frame
-
-    frame = ranking_frame(rankings)
-    by = rankings[0].by
-    if n is None:
-        return frame
-    return frame.groupby(by, sort=False).head(n) if by else frame.head(n)
 
 
 def _wide_table(
@@ -199,8 +186,10 @@ def _wide_table(
 def _plot(rankings: list["Ranking"], path: Path | None, n: int | None) -> None:
     if path is None:
         return
+    from irt.present.subjects.ranking import first_rows
+
     first, *others = rankings
-    irt.plot_ranking(_first_rows([first], n), path)
+    irt.plot_ranking(first_rows([first], n), path)
     say(f"Wrote {path}, of {first.metric} alone." if others else f"Wrote {path}.")
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from irt import ResponseMatrix
 
 # A judge is said to doubt an item that it finds at least this likely to be flawed.
-_MOVES_SHOWN = 20  # of the best subjects; CSV and JSON have all
+_MOVES_SHOWN = 20  # CSV and JSON have all
 _DOUBTED_FROM = 0.5
 
 
@@ -139,7 +139,7 @@ def revise(
     form: options.Format = "table",
 ) -> None:
     """Make the next version of a matrix: drop items, change keys and score again."""
-    from irt.present.subjects.moves import last_version_table
+    from irt.present.subjects.moves import last_version_table, with_moved_if_long
 
     revised = irt.revise(irt.read(source), verdicts, allow_unmatched=allow_unmatched)
     revised.save(output)
@@ -148,7 +148,7 @@ def revise(
     remark(f"Wrote revision {number} to {output}: {changes}.", form)
     moves = last_version_table(revised)
     if moves:
-        show_table(moves, form, most=_MOVES_SHOWN)
+        show_table(with_moved_if_long(moves, _MOVES_SHOWN), form, most=_MOVES_SHOWN)
 
 
 def _read_instructions(path: Path) -> str:
@@ -192,7 +192,7 @@ def _show_summary_of_opinions(opinions: "pd.DataFrame", output: Path) -> None:
 
 def _explain_sheet(output: Path, matrix: "ResponseMatrix") -> None:
     advice = f"Wrote {output}. Fill in its column verdict with keep or drop."
-    if "answer" in matrix.responses:
+    if "key" in matrix.items and "answer" in matrix.responses:
         advice += " To correct a key, write rekey and fill in new_key."
     elif "key" in matrix.items:
         advice += " To correct a key, first build the matrix again with a column answer."

@@ -29,25 +29,29 @@ _AT_AN_END = (
 )
 
 
-def subjects_table(fit: Fit, names: Mapping[str, str]) -> Table:
+def subjects_table(fit: Fit, names: Mapping[str, str], is_whole: bool = False) -> Table:
     """Describe a fit's subjects, the best first. `names` may stand in for ids."""
     best_first = fit.subjects.sort_values("ability", ascending=False)
-    return estimates_table(best_first, names, _AT_AN_END if "floor" in fit.items else _ONE_SIDED)
+    why_bound = _AT_AN_END if "floor" in fit.items else _ONE_SIDED
+    return estimates_table(best_first, names, why_bound, is_whole)
 
 
 def estimates_table(
-    estimates: pd.DataFrame, names: Mapping[str, str], why_bound: str = _ONE_SIDED
+    estimates: pd.DataFrame,
+    names: Mapping[str, str],
+    why_bound: str = _ONE_SIDED,
+    is_whole: bool = False,
 ) -> Table:
     """Describe a fit's subjects or items, in the order given. `names` may stand in for ids.
 
-    Of a table of over 60 rows, people see only the two ends. Programs get every row.
+    Of a table of over 60 rows, people see only the two ends, unless it `is_whole`.
     """
     is_bound = estimates["bound"] != 0
     listed = with_bounds(estimates)
     listed.loc[is_bound, ["lower", "upper"]] = np.nan  # The bound is shown in the estimate's place.
 
     notes = []
-    if len(listed) > _LONGEST_LISTED_WHOLE:
+    if len(listed) > _LONGEST_LISTED_WHOLE and not is_whole:
         listed = _two_ends(listed)
         notes.append(
             f"The table shows {len(listed)} of {len(estimates):,} rows, from the top and the "

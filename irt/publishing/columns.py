@@ -46,6 +46,8 @@ _MEANINGS = {
     "ability": "in standard deviations of these subjects, or of those of the fit's anchor",
     "difficulty": "the ability at which the expected response is halfway from least to most",
     "discrimination": "how fast the expected response rises with ability",
+    "floor": "the fitted response of a very weak subject, as by guessing",
+    "ceiling": "the fitted response of a very strong subject",
     "se": "the standard error",
     "discrimination_se": "the standard error",
     "lower": _INTERVAL,

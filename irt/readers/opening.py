@@ -23,15 +23,19 @@ Tables = PathLike | pd.DataFrame | pd.Series | Sequence[Any]
 
 
 @public
-def read(path: Tables, items: pd.DataFrame | PathLike | None = None) -> ResponseMatrix:
-    """Open a matrix folder, a table, logs, a measurement-db benchmark, or `hf://OWNER/NAME`.
+def read(
+    path: Tables, items: pd.DataFrame | PathLike | None = None, **options: Any
+) -> ResponseMatrix:
+    """Make a matrix of a frame, a table file or logs, or open one that was saved.
+
+    A saved one is a folder, `hf://OWNER/NAME`, or a benchmark of measurement-db.
 
     A table may be a file, a frame of pandas, Polars or Arrow, a series as `groupby` gives it, or a
     list of records. A frame gives the same matrix as the same table in a file, with its ids in
     columns or in its index. A list of frames or of files is read as one matrix.
 
-    `items` is a file or a frame with the items' ids, and more columns about them. For a table that
-    needs options, use `read_table`.
+    `items` is a file or a frame with the items' ids, and more columns about them. A table also
+    takes the `options` of `read_table`, such as `subjects` or `max_score`.
 
     >>> irt.simulate(10, 40).save("quiz")
     >>> irt.read("quiz").shape
@@ -39,6 +43,10 @@ def read(path: Tables, items: pd.DataFrame | PathLike | None = None) -> Response
     >>> irt.read(pd.DataFrame({"model": ["a", "b"], "task_id": "q", "correct": [1, 0]})).shape
     (2, 1)
     """
+    if options:
+        from irt.readers.tables import read_table
+
+        return read_table(path, items=items, **options)
     if not isinstance(path, str | os.PathLike):
         return _read_with_no_options(path, items)
     if remote.is_remote(path):

@@ -291,3 +291,28 @@ def test_a_log_of_both_streams_has_the_answer_first_and_the_picture_last(tmp_pat
     assert first == "CodeSIM/gpt-4o is clearly better than Direct/gpt-4o, by 22.4 points."
     assert last == "Wrote change.png."
     assert (tmp_path / "change.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("words", "opening"),
+    [
+        (
+            ["rank", "--metric", "score"],
+            "CodeSIM/grok-4.1-fast leads by score, but any of 10 models may be first.",
+        ),
+        (["audit", "--flag", "unsolved"], "5 of the 49 items have the finding unsolved."),
+        (["fit", "-n", "2"], "4pl fit of 31 subjects x 49 items"),
+    ],
+)
+def test_the_answer_comes_first(cli, words, opening):
+    command, *options = words
+    assert cli(command, ROOT / "matrices/apps-tests", *options).out.startswith(opening)
+
+
+def test_a_long_revision_lists_the_subjects_whose_rank_changed(cli, tmp_path):
+    write(tmp_path / "v.csv", "item,verdict\nsympy__sympy-18763,drop\n")
+    said = cli("revise", ROOT / "matrices/swebench-verified", "v.csv", "-o", "v2").out
+    assert "changed the rank of 22 of 134 agents" in said
+    rows = [line.split() for line in said.splitlines() if line.startswith("202")]
+    assert len(rows) == 20
+    assert all(before != after for *_, before, after in rows)

@@ -29,7 +29,7 @@ def test_it_chooses_items_that_discriminate(truth):
 
 
 def test_it_says_when_it_is_no_better_than_random():
-    with noticed("(worse than|as well as|perhaps better than) random"):
+    with noticed("(worse than|about as well as|perhaps better than) random"):
         irt.select(matrix_of(np.random.default_rng(0).random((40, 300)) < 0.8), 150)
 
 

@@ -206,3 +206,16 @@ def test_a_frame_of_items_has_the_headings_of_its_file(is_indexed, tmp_path):
     from_frame = irt.read(LONG, items=items.set_index("task_id") if is_indexed else items)
     assert from_frame.items["key"].tolist() == ["x", "y", "z"]
     pd.testing.assert_frame_equal(from_frame.items, irt.read(LONG, tmp_path / "items.csv").items)
+
+
+def test_read_takes_the_options_of_a_table():
+    grades = IDS.assign(grade=[1, 4, 10, 7, 7, 7])
+    matrix = irt.read(grades, response_column="grade", min_score=1, max_score=10)
+    assert matrix.wide().loc["a"].tolist() == pytest.approx([0, 1 / 3, 1])
+
+
+def test_dates_get_no_time_of_day_that_they_did_not_have():
+    dates = pd.DataFrame({"date": pd.to_datetime(["2025-01-31", None])}, ["a", "b"])
+    kept = irt.read(LONG).with_columns(subjects=dates).subjects["date"]
+    assert kept["a"] == "2025-01-31"
+    assert pd.isna(kept["b"])

@@ -349,3 +349,11 @@ def test_a_few_low_runs_that_are_sure_only_together_are_not_called_passed():
     result = gate(described(matrix_of(passed[:6])))
     assert result.conclusion.startswith(("Inconclusive", "Failed"))
     assert gate(described(matrix_of(passed[:5]))).conclusion.startswith("Passed")
+
+
+def test_a_gate_says_when_the_level_that_was_accepted_is_nothing():
+    matrix = runs([0.6] * 6 + [0] * 3)
+    warning = "The latest results are the worst possible in s0008, as after a crash."
+    assert warning in gate(matrix).conclusion
+    assert warning in gate(matrix, accept="s0006").conclusion
+    assert "worst possible" not in gate(runs([0.6] * 6 + [0.3] * 3)).conclusion

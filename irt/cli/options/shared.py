@@ -95,6 +95,9 @@ Most = Annotated[
         "-n", metavar="N", min=1, help="How many to print; by default 15, or all as CSV or JSON."
     ),
 ]
+FirstRows = Annotated[
+    int | None, Option("-n", metavar="N", min=1, help="Show only the first N rows.")
+]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Also draw it, as PNG, SVG or PDF.")]
 
 # Protected text is that which a benchmark's licence forbids to share. The first is for a command

@@ -53,6 +53,8 @@ def tidy_attributes(table: pd.DataFrame, role: str) -> pd.DataFrame:
     columns = {}
     for name in in_stored_order(table.columns, known_columns):
         column = table[name]
+        if column.dtype.kind == "M":  # As in a CSV, a time of day is kept only if some row has one.
+            column = column.astype(str).where(column.notna())
         if column.notna().any():
             stays_number = name not in known_columns and is_number(column)
             columns[name] = column if stays_number else as_text(column)

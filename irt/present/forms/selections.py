@@ -17,6 +17,7 @@ from irt.subjects.standings import standings, with_moves_recorded
 from irt.text.phrases import count, listing
 
 _MOST_NAMED = 12  # chosen items
+_LEAST_GAP_IN_TAU = 0.03  # A smaller one is called neither better nor worse, unless it is sure.
 _LEAST_BIAS = 0.01  # as a share of the scale; a smaller one is not worth a warning
 
 
@@ -35,9 +36,10 @@ def _how_it_was_made(selection: Selection) -> str:
     source = selection.source
     scale = source.benchmark.scale
     aims = selection.aims
+    of_source = f" of {source.benchmark.name}" if source.benchmark.has_own_name else ""
     clauses = [
-        f"from the {len(source.items):,} items of {source.benchmark.title} those that best tell "
-        "strong subjects apart"
+        f"from the {len(source.items):,} items{of_source} those that best tell strong subjects "
+        "apart"
     ]
     if aims.target is not None:
         clauses.append(
@@ -134,8 +136,8 @@ def _beside_random_items(trial: Trial) -> str:
     random = f"{trial.random_tau:.2f}"
     if trial.surely_beats_random:
         compared = "better than"
-    elif selected == random:
-        compared = "as well as"
+    elif abs(trial.selected_tau - trial.random_tau) < _LEAST_GAP_IN_TAU:
+        compared = "about as well as"
     elif trial.selected_tau < trial.random_tau:
         compared = "worse than"
     else:
@@ -151,8 +153,8 @@ def _on_bias(trial: Trial, scale: Scale) -> list[str]:
         return []
     direction = "worse" if trial.bias < 0 else "better"
     return [
-        "Do not compare new subjects with those whose results chose the items. In this test, those "
-        f"did {scale.shown_gap(trial.bias)} {direction} than new ones that were just as strong."
+        "Use the selection only for new subjects. In this test, the old ones scored "
+        f"{scale.shown_gap(trial.bias)} {direction} on it than new ones that were just as strong."
     ]
 
 

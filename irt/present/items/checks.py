@@ -126,11 +126,11 @@ def _few_subjects(check: FewSubjects, noun: str) -> str:
     if check.has_confidence:
         return (
             f"With only {count(check.n_subjects, noun)}, wrong keys are found by confidence. It "
-            f"takes about {ENOUGH_SUBJECTS} to tell other flaws from hard items."
+            f"takes about {ENOUGH_SUBJECTS} {noun}s to find other flaws."
         )
     return (
-        f"With only {count(check.n_subjects, noun)}, a broken item cannot be told from a hard one. "
-        f"That takes about {ENOUGH_SUBJECTS}."
+        f"With only {count(check.n_subjects, noun)}, passes and failures alone cannot tell a "
+        f"broken item from a hard one. That takes about {ENOUGH_SUBJECTS} {noun}s."
     )
 
 

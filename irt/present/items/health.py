@@ -201,7 +201,7 @@ def _ties(vitals: Vitals) -> str:
 def _if_not_too_easy(vitals: Vitals) -> str:
     if vitals.best >= _FAR_FROM_SOLVED * vitals.solvable:
         return ""
-    return " So it needs more items, and not harder ones."
+    return " So it needs more items on which the leaders differ, and not harder ones."
 
 
 def _sentence(clause: str) -> str:

@@ -200,7 +200,9 @@ def _disputed_key(evidence: DisputedKey, noun: str) -> str:
 
 
 def _sure_failure(evidence: SureFailure, is_key_named: bool) -> str:
-    result = f"answered {_as_answer(evidence.answer)}" if evidence.answer else "fails it"
+    result = (
+        f"answered {_as_answer(evidence.answer)}" if evidence.answer else "gave a failing answer"
+    )
     clause = f"{evidence.subject} {result} with {percent(evidence.confidence)} confidence"
     if evidence.matches_key:
         return f"{clause}, which matches the key yet fails: check the grader"
@@ -210,7 +212,7 @@ def _sure_failure(evidence: SureFailure, is_key_named: bool) -> str:
     if evidence.key and evidence.key_probability is not None:
         clause += f". It gave the key {percent(evidence.key_probability)}"
     record = f"{evidence.n_right:,} of its {evidence.n_as_sure:,} surest answers"
-    return f"{clause}. It is right in {record}"
+    return f"{clause}. This model is right in {record}"
 
 
 def _as_answer(text: str) -> str:

@@ -338,7 +338,7 @@ def _title(matrix: ResponseMatrix, picture: _Picture, n_named: int) -> str:
     n_subjects, n_items = matrix.shape
     subjects = count(n_subjects, "subject")
     if n_named < n_subjects:
-        subjects += f" ({n_named} named)"
+        subjects += f" ({n_named} names shown)"
     if picture.is_by_ability:
         subjects += ", by ability,"
     return f"{shortened(matrix.benchmark.title, 60)}: {subjects} × {count(n_items, 'item')}"

@@ -20,8 +20,6 @@ from irt.subjects.gates.outcome import Finding, GateOutcome, Place
 from irt.subjects.metrics import metric_name
 from irt.text.phrases import count
 
-_IF_CRASHED = "If a run crashed, run it again."
-
 
 def finding_in_words(finding: Finding, metric: str = "accuracy") -> str:
     """Say why a gate failed, or why it is in doubt."""
@@ -71,8 +69,24 @@ def advice_on_history(gate: GateOutcome) -> str:
     The options in it are marked by `option`, so that Python and the command line can each spell
     them in their own way.
     """
-    sentences = [sentence for failure in gate.failures for sentence in _advice(failure.reason)]
+    sentences = _advice_on_falls([failure.reason for failure in gate.failures])
+    sentences += [sentence for failure in gate.failures for sentence in _advice(failure.reason)]
     return " ".join(dict.fromkeys(sentences))
+
+
+def _advice_on_falls(all_reasons: list[reasons.Reason]) -> list[str]:
+    """Say how to accept a drop. The run is named if every drop is one step, at that same run."""
+    falls = [reason for reason in all_reasons if isinstance(reason, reasons.Fall)]
+    if not falls:
+        return []
+    are_steps = all(
+        isinstance(fall, reasons.FallSince) and not fall.has_several_steps for fall in falls
+    )
+    runs = {fall.run for fall in falls}
+    accepting = f"{option('accept')} the first run at the new level"
+    if are_steps and len(runs) == 1:
+        accepting = option("accept", shlex.quote(runs.pop()))
+    return ["If a run crashed, run it again.", f"If the drop is expected, give {accepting}."]
 
 
 def _unit(metric: str) -> str:
@@ -177,14 +191,6 @@ def _advice(reason: reasons.Reason) -> list[str]:
     accept = option("accept")
     allowing = f"To gate only on what was run, give {option('allow_missing', True)}."
     match reason:
-        case reasons.FallSince(run=run, has_several_steps=False):
-            accepting = option("accept", shlex.quote(run))
-            return [_IF_CRASHED, f"If the drop is expected, give {accepting}."]
-        case reasons.FallSince() | reasons.FallToNothing() | reasons.NewLow():
-            return [
-                _IF_CRASHED,
-                f"If the drop is expected, give {accept} the first run at the new level.",
-            ]
         case reasons.NeverSound():
             return [
                 f"If the runs crashed, run again. If that result is true, give {accept} its last "

@@ -5,6 +5,8 @@ compared on a block, or on a suite.
 """
 
 from irt.subjects.leaders import Contest, Contests
+from irt.subjects.metrics import metric_name, scale_of_metric
+from irt.subjects.ranking import Ranking
 from irt.text.phrases import count, listing
 
 _MOST_SENTENCES = 3  # The leaders of more blocks share one sentence.
@@ -30,6 +32,22 @@ def leaders_above_table(contests: Contests) -> list[str]:
         headlines += [_on_block(contest, contests) for contest in by_block]
     headlines[-1] = " ".join([headlines[-1], *_on_partial_runs(contests)])
     return headlines
+
+
+def first_place(ranking: Ranking) -> list[str]:
+    """Say who heads a ranking by any metric. Nothing is said of a lone subject, or of none."""
+    ranked = ranking.frame.dropna(subset="rank")
+    if len(ranked) < 2:
+        return []
+    facts = ranking.matrix.benchmark
+    metric = metric_name(ranking.ordered_by, scale_of_metric(facts, ranking.ordered_by))
+    leaders = ranked.index[ranked["rank"] == 1]
+    names = listing((ranking.names[id_] for id_ in leaders), 2)
+    lead = f"{names} {'leads' if len(leaders) == 1 else 'tie for first'} by {metric}"
+    n_maybe_first = (ranked["rank_best"] == 1).sum()
+    if n_maybe_first > len(leaders):
+        lead += f", but any of {count(n_maybe_first, facts.subject_noun)} may be first"
+    return [f"{lead}."]
 
 
 def leaders_in_brief(contests: Contests) -> list[str]:

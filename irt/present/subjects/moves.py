@@ -4,6 +4,8 @@ A version is made by a selection of the items, or by a revision that corrects or
 matrix's history has a step for each, which records the subjects' figures before and after.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -69,6 +71,13 @@ def last_version_table(
         )
     lead = [f"The last {version} changed {whose}."] if len(moves) > 1 else []
     return Table("Before and after", moves, shown, lead, notes)
+
+
+def with_moved_if_long(table: Table, most_rows: int) -> Table:
+    """List only the subjects whose rank changed, if there are some and the table is too long."""
+    moves = table.frame
+    moved = moves[moves["rank_before"].ne(moves["rank_after"]).fillna(True)]
+    return replace(table, listed=moved) if len(moves) > most_rows and len(moved) else table
 
 
 def _are_current(moves: pd.DataFrame, figures: "pd.Series[float]") -> bool:

@@ -45,7 +45,7 @@ def pairs_table(pairs: Pairs) -> Table:
         columns.figure("p_adjusted", "adjusted", Unit(_p_value)),
     ]
     if "partial" in frame and frame["partial"].any():
-        shown.append(columns.mark("partial", "one lacks results"))
+        shown.append(columns.mark("partial", "one has gaps"))
     if "predicted" in frame and frame["predicted"].any():
         shown.append(columns.mark("predicted", "partly predicted"))
 

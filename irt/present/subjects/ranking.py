@@ -13,6 +13,7 @@ import pandas as pd
 from irt.data.columns.naming import short_names
 from irt.data.columns.ordering import ordered
 from irt.data.suite import named_benchmarks
+from irt.models import Fit
 from irt.models.result import unusual_results
 from irt.present.subjects import marks
 from irt.present.subjects.ranking_columns import columns_of_metric, columns_of_ranking, floor_column
@@ -61,10 +62,23 @@ def has_own_names(ranking: Ranking) -> bool:
     return ranking.names != short_names(list(ranking.names))
 
 
-def ranking_tables(rankings: Sequence[Ranking]) -> list[Table]:
-    """Return a table for each slice, with the notes under the last."""
+def first_rows(rankings: Sequence[Ranking], n: int | None) -> pd.DataFrame:
+    """Return the `ranking_frame` with the first `n` rows of each slice, or with all."""
+    frame = ranking_frame(rankings)
+    by = rankings[0].by
+    if n is None:
+        return frame
+    return frame.groupby(by, sort=False).head(n) if by else frame.head(n)
+
+
+def ranking_tables(rankings: Sequence[Ranking], n_shown: int | None = None) -> list[Table]:
+    """Return a table for each slice, with the notes under the last.
+
+    If only the first rows of each will be shown, the notes explain only the marks in those.
+    """
     first, *others = rankings
     frame = ranking_frame(rankings)
+    shown_rows = frame if n_shown is None else first_rows(rankings, n_shown)
     tables: list[Table] = []
     for label, ranked in first.slices.items():
         rows = frame[frame[first.by] == label] if first.by else frame
@@ -78,7 +92,7 @@ def ranking_tables(rankings: Sequence[Ranking]) -> list[Table]:
             if "floor" in other.frame:
                 shown.append(floor_column(f"{other.metric} floor", other.metric, ranked.facts))
         is_last = len(tables) == len(first.slices) - 1
-        notes = [" ".join(_notes(first, frame)), *findings_of(first)] if is_last else []
+        notes = [" ".join(_notes(first, shown_rows)), *findings_of(first)] if is_last else []
         tables.append(Table("Ranking", rows, shown, _lead(first, label), notes, ran_slice))
     return tables
 
@@ -130,7 +144,7 @@ def _notes(ranking: Ranking, frame: pd.DataFrame) -> Iterator[str]:
         yield _on_groups(frame["n_groups"])
     if frame.filter(regex="(^| )partial$").eq(True).any(axis=None):
         yield marks.PARTIAL
-    if ranking.fit and not ranking.is_corrected and ranking.fit.subjects["bound"].any():
+    if ranking.fit and not ranking.is_corrected and _has_bound(ranking.fit, frame.index):
         yield marks.BOUND
     if not frame.filter(regex="(^| )floor$").columns.empty:
         yield '"doing nothing" is the score from the tests that pass if an agent changes nothing.'
@@ -149,6 +163,10 @@ def _notes(ranking: Ranking, frame: pd.DataFrame) -> Iterator[str]:
         yield marks.UNCHECKED
     if ranking.against:
         yield _on_frontier(ranking.against, frame)
+
+
+def _has_bound(fit: Fit, subjects: "pd.Index[str]") -> bool:
+    return bool(fit.subjects["bound"][fit.subjects.index.isin(subjects)].any())
 
 
 def _on_frontier(against: str, frame: pd.DataFrame) -> str:

@@ -19,6 +19,7 @@ from irt.present.subjects.marks import PARTIAL_SIGN, PREDICTED_SIGN
 from irt.present.tables import Column, Row, Table, columns
 from irt.present.tables.columns import PERCENT, WHOLE, Unit, change_on, share_of
 from irt.present.tables.units import in_own_units
+from irt.subjects.gates import reasons
 from irt.subjects.gates.limits import OVERALL
 from irt.subjects.gates.outcome import GateOutcome, Place, Verdict
 from irt.subjects.trend.analysis import TrendAnalysis
@@ -100,6 +101,8 @@ def trend_conclusion(trend: TrendAnalysis) -> str:
     """
     gate = trend.gate
     sentences = _outcome(gate) if gate else []
+    if gate:
+        sentences += _on_empty_last_runs(trend, gate)
     if gate and trend.accepted:
         sentences.append(f"As you asked, the gate starts again from {listing(trend.accepted)}.")
     if trend.changes or gate is None or not (gate.failures or gate.doubts):
@@ -284,6 +287,26 @@ def _outcome(gate: GateOutcome) -> list[str]:
     return [f"{_passed(gate)}: the latest runs show no drop over the limit."]
 
 
+def _on_empty_last_runs(trend: TrendAnalysis, gate: GateOutcome) -> list[str]:
+    """Name each series' last run if it has only the worst result, unless a failure has said so.
+
+    Such a level can be accepted like any other, and the gate then cannot fail.
+    """
+    already_said = {
+        failure.place.series
+        for failure in gate.failures
+        if isinstance(failure.reason, reasons.FallToNothing | reasons.NeverSound)
+    }
+    last_runs = trend.runs.groupby("series").tail(1)
+    empty = last_runs.index[last_runs["blank"] & ~last_runs["series"].isin(already_said)]
+    if empty.empty:
+        return []
+    return [
+        f"The latest results are the worst possible in {listing(empty, _MOST_LISTED)}, as after a "
+        "crash. At that level, the gate can catch no further drop."
+    ]
+
+
 def _passed(gate: GateOutcome) -> str:
     if gate.limits.covers_all:
         return "Passed"
@@ -327,7 +350,7 @@ def _first_few(sentences: Sequence[str], noun: str) -> list[str]:
     kept = list(sentences[:_MOST_LISTED])
     n_more = len(sentences) - len(kept)
     if n_more:
-        kept.append(f"That leaves {count(n_more, f'more {noun}')} unlisted.")
+        kept.append(f"To see {count(n_more, f'more {noun}')}, take one model or slice at a time.")
     return kept
 
 

@@ -80,7 +80,7 @@ class Table:
         best, tied = style.names
         return [
             f"{best} marks the best result in each column. {tied} marks a result that is not "
-            "clearly worse than any other."
+            "clearly worse than the best."
         ]
 
     def to_markdown(self, most: int | None = None, header: Sequence[str] = ()) -> str:

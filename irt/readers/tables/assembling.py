@@ -18,7 +18,7 @@ from irt.data.columns import KEY
 from irt.data.storage import folder
 from irt.data.versions.joining import joined
 from irt.data.versions.suites import benchmark_names
-from irt.errors import IrtError, option
+from irt.errors import IrtError, command, option
 from irt.io import files
 from irt.io.files import SourceFile
 from irt.io.tables import names
@@ -300,5 +300,6 @@ def _advice_if_files_are_tasks(tables: list[TableFile]) -> str:
     pattern = "{task}" if are_in_one_folder else "{subject}/{task}"
     return (
         "If ids start again in each file, say which part of the path is the task, as in "
-        f"{option('path_pattern', quoted(pattern + suffixes))}."
+        f"{option('path_pattern', quoted(pattern + suffixes))}. If each file is a benchmark that "
+        f"should count equally, give them to {command('merge')} with {option('suite', True)}."
     )
