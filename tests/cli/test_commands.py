@@ -298,7 +298,7 @@ def test_a_log_of_both_streams_has_the_answer_first_and_the_picture_last(tmp_pat
     [
         (
             ["rank", "--metric", "score"],
-            "CodeSIM/grok-4.1-fast leads by score, but any of 10 models may be first.",
+            "CodeSIM/grok-4.1-fast leads by score, but any of 11 models may be first.",
         ),
         (["audit", "--flag", "unsolved"], "5 of the 49 items have the finding unsolved."),
         (["fit", "-n", "2"], "4pl fit of 31 subjects x 49 items"),

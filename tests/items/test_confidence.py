@@ -94,7 +94,7 @@ def test_a_model_accuses_nothing_if_its_surest_answers_are_often_wrong():
     run.loc[surest, ["response", "answer", "key"]] = True, "C", "C"
     run.loc[surest[:5], ["response", "key"]] = False, "D"
     reason = audit_of(run).loc[run["item"][surest[0]], "reason"]
-    assert reason.endswith("It is right in 95 of its 100 surest answers.")
+    assert reason.endswith("This model is right in 95 of its 100 surest answers.")
     run.loc[surest[5], ["response", "key"]] = False, "D"
     assert not disputed(audit_of(run)).index.isin(run["item"][surest]).any()
 

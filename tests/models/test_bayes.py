@@ -424,3 +424,12 @@ def test_svi_takes_the_floor_that_the_default_fit_finds():
     assert fit.model == "3pl"
     assert (fit.subjects["se"] / irt.fit(matrix).subjects["se"]).min() > 0.99
     assert fit.items["floor"].mean() == pytest.approx(0.25, abs=0.04)
+
+
+@pytest.mark.parametrize("options", [{"method": "svi"}, {"dimensions": 2}])
+def test_a_bayesian_fit_of_the_whole_serves_a_selection(options):
+    matrix = irt.simulate(12, 40)
+    fit = irt.fit(matrix, **options)
+    part = matrix.where(subject=matrix.subjects.index[:6], item=matrix.items.index[:30])
+    ranking = irt.rank(part, "ability", fit=fit)
+    assert list(ranking["ability"]) == pytest.approx(list(fit.subjects["ability"][ranking.index]))

@@ -53,7 +53,8 @@ def test_an_ability_on_the_prior_is_marked_and_shown_as_a_bound(cli):
     matrix_of(values).save("m")
     ranking = irt.rank(irt.read("m"), "ability")
     assert list(ranking.index[ranking["on_prior"]]) == ["s0000"]
-    first_row = cli("rank", "m", "--metric", "ability").out.splitlines()[2]
+    headline, _, _, first_row, *_ = cli("rank", "m", "--metric", "ability").out.splitlines()
+    assert headline.startswith("s0000 leads by ability")
     assert first_row.split()[1:3] == ["s0000", ">"]
 
 

@@ -17,7 +17,7 @@ _MOST_RIVALS_NAMED = 3
 def who_leads(contests: Contests) -> list[str]:
     """Give a headline for each contest that tells who leads. The last also has any caveats."""
     *headlines, last = leaders_above_table(contests)
-    return [*headlines, " ".join([last, *_as_a_table_would_say(contests)])]
+    return [*headlines, " ".join([last, *_caveats(contests)])]
 
 
 def leaders_above_table(contests: Contests) -> list[str]:
@@ -169,7 +169,7 @@ def _on_partial_runs(contests: Contests) -> list[str]:
     return sentences
 
 
-def _as_a_table_would_say(contests: Contests) -> list[str]:
+def _caveats(contests: Contests) -> list[str]:
     """Explain a lead by ability, and warn if earlier results chose the items."""
     noun = contests.ranking.matrix.benchmark.subject_noun
     headlined = [contests.overall, *contests.telling] if contests.overall else contests.telling

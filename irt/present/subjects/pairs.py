@@ -52,7 +52,7 @@ def pairs_table(pairs: Pairs) -> Table:
     n_differing = (frame["p_adjusted"] < ALPHA).sum()
     lead = f"There is a clear difference in {n_differing:,} of {count(len(frame), 'pair')}."
     notes = [
-        "A difference is clear if its adjusted p is under 0.05. The adjustment allows for "
+        "A difference is clear if its adjusted p is under 0.05. The adjustment accounts for "
         "comparing each subject with all of the others."
     ]
     if ranking.is_corrected:
