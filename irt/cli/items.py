@@ -65,9 +65,8 @@ def audit(
     if flag:
         have = "has" if len(audited) == 1 else "have"
         items = count(len(matrix.items), "item")
-        remark(
-            f"{len(audited):,} of the {items} {have} the finding {listing(flag, last='or')}.", form
-        )
+        wanted = listing(flag, last="or")
+        remark(f"{len(audited):,} of the {items} {have} the finding {wanted}.", form)
     else:
         for sentence in (study.assessment, *study.hard_benchmarks):
             remark(sentence, form)

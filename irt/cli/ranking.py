@@ -147,10 +147,10 @@ def _show_leaders(ranking: "Ranking", form: str, is_default: bool) -> None:
 
 def _show_rankings(rankings: list["Ranking"], form: str, n: int | None) -> None:
     """Print a table for each value of `--by` or, as CSV or JSON, one that has them all."""
-    from irt.present.subjects.ranking import first_rows, ranking_tables
+    from irt.present.subjects.ranking import first_rows, ranking_frame, ranking_tables
 
     if form in ("csv", "json"):
-        emit(first_rows(rankings, n), form)
+        emit(first_rows(ranking_frame(rankings), rankings[0].by, n), form)
         return
     *earlier, last = ranking_tables(rankings, n)
     for table in earlier:  # Only the last says that it was cut short, as only it has notes.
@@ -186,10 +186,10 @@ def _wide_table(
 def _plot(rankings: list["Ranking"], path: Path | None, n: int | None) -> None:
     if path is None:
         return
-    from irt.present.subjects.ranking import first_rows
+    from irt.present.subjects.ranking import first_rows, ranking_frame
 
     first, *others = rankings
-    irt.plot_ranking(first_rows([first], n), path)
+    irt.plot_ranking(first_rows(ranking_frame([first]), first.by, n), path)
     say(f"Wrote {path}, of {first.metric} alone." if others else f"Wrote {path}.")
 
 

@@ -30,7 +30,7 @@ def narrowed_by(matrix: "ResponseMatrix", texts: list[str]) -> "ResponseMatrix":
     Values that one column must equal are alternatives: `topic=law` and `topic=maths` keep both
     topics. All else must hold at once.
     """
-    from irt.data.operations.conditions import Comparison, Condition
+    from irt.data.operations.conditions import Condition, Inequality
 
     columns = {*matrix.items.columns, *matrix.subjects.columns, *matrix.responses.columns}
     conditions = [_parse(text, columns) for text in texts]
@@ -45,7 +45,7 @@ def narrowed_by(matrix: "ResponseMatrix", texts: list[str]) -> "ResponseMatrix":
 
     for condition in conditions:
         if condition.sign != "=":
-            comparison = Comparison(condition.sign, condition.value)
+            comparison = Inequality(condition.sign, condition.value)
             matrix = matrix.where(**{condition.column: Condition(comparisons=(comparison,))})
     return matrix
 

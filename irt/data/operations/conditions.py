@@ -28,7 +28,7 @@ _WORDS_FOR_TRUTH = {True: ("true", "yes", "1"), False: ("false", "no", "0")}
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Inequality:
     """A sign, which is `!=`, `<`, `<=`, `>` or `>=`, and the value on its right."""
 
     sign: str
@@ -45,7 +45,7 @@ class Condition:
     """
 
     values: list[Any] | None = None
-    comparisons: tuple[Comparison, ...] = ()
+    comparisons: tuple[Inequality, ...] = ()
 
 
 def condition_on(column: "pd.Series[Any]", wanted: object) -> Condition:
@@ -63,7 +63,7 @@ def condition_on(column: "pd.Series[Any]", wanted: object) -> Condition:
         if match and present is None:
             present = set(as_normal_text(column).dropna().unique())
         if match and normal_id(value) not in (present or ()):
-            comparisons.append(Comparison(match["sign"], match["value"].strip()))
+            comparisons.append(Inequality(match["sign"], match["value"].strip()))
         else:
             values.append(value)
     if comparisons and not values:

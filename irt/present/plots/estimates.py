@@ -49,7 +49,7 @@ def plot_items(
 
     With the `matrix` that was fitted, or a selection of it, dots show the means that were observed
     in bins of ability. A fitted curve can only rise. So where the results clearly fall with
-    ability, the dots are joined, and the curve is only dotted in.
+    ability, the dots are joined, and the curve is drawn faintly.
 
     >>> matrix = irt.simulate(10, 40)
     >>> ax = irt.plot_items(irt.fit(matrix), matrix=matrix, items=["item-00", "item-01"])
@@ -73,7 +73,9 @@ def plot_items(
         if observed is None:
             continue
         means = _means_by_bin(ability, scale.scores(observed[item]))
-        [dots] = ax.plot(*means.T.to_numpy(), "o", color=colour, markersize=4.5, alpha=0.75)
+        [dots] = ax.plot(
+            means["ability"], means["response"], "o", color=colour, markersize=4.5, alpha=0.75
+        )
         if _falls_with_ability(ability, observed[item]):
             curve.set(linestyle=":", alpha=0.5, label=None)
             dots.set(linestyle="-", label=f"{label}\n(weaker subjects do better)")

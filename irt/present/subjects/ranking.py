@@ -62,10 +62,8 @@ def has_own_names(ranking: Ranking) -> bool:
     return ranking.names != short_names(list(ranking.names))
 
 
-def first_rows(rankings: Sequence[Ranking], n: int | None) -> pd.DataFrame:
-    """Return the `ranking_frame` with the first `n` rows of each slice, or with all."""
-    frame = ranking_frame(rankings)
-    by = rankings[0].by
+def first_rows(frame: pd.DataFrame, by: str | None, n: int | None) -> pd.DataFrame:
+    """Keep the first `n` rows of a `ranking_frame` for each value of `by`, or all of them."""
     if n is None:
         return frame
     return frame.groupby(by, sort=False).head(n) if by else frame.head(n)
@@ -78,7 +76,7 @@ def ranking_tables(rankings: Sequence[Ranking], n_shown: int | None = None) -> l
     """
     first, *others = rankings
     frame = ranking_frame(rankings)
-    shown_rows = frame if n_shown is None else first_rows(rankings, n_shown)
+    shown_rows = first_rows(frame, first.by, n_shown)
     tables: list[Table] = []
     for label, ranked in first.slices.items():
         rows = frame[frame[first.by] == label] if first.by else frame

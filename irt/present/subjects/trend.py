@@ -100,12 +100,13 @@ def trend_conclusion(trend: TrendAnalysis) -> str:
     contradict that.
     """
     gate = trend.gate
-    sentences = _outcome(gate) if gate else []
-    if gate:
-        sentences += _on_empty_last_runs(trend, gate)
-    if gate and trend.accepted:
+    if gate is None:
+        return " ".join([_how_many_changes(trend), *_remarks(trend)])
+
+    sentences = [*_outcome(gate), *_on_empty_last_runs(trend, gate)]
+    if trend.accepted:
         sentences.append(f"As you asked, the gate starts again from {listing(trend.accepted)}.")
-    if trend.changes or gate is None or not (gate.failures or gate.doubts):
+    if trend.changes or not (gate.failures or gate.doubts):
         sentences.append(_how_many_changes(trend))
     return " ".join([*sentences, *_remarks(trend)])
 

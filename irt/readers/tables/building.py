@@ -29,7 +29,6 @@ from irt.readers.tables.options import Blank, Counts, Lookalikes, Repeats, Rows,
 from irt.text.phrases import quoted
 
 Attributes = PathLike | pd.DataFrame | None  # A table of items or of subjects, if there is one.
-_NO_TABLE = "There is no table to read. Give at least one file or frame."
 
 
 @public
@@ -90,8 +89,6 @@ def read_table(
     >>> irt.read_table("t.csv", response_column="f1", threshold=0.5).wide().loc["a", "q"].item()
     1.0
     """
-    if not paths:
-        raise IrtError(_NO_TABLE)
     options = TableOptions(
         rows=rows,
         subject_column=texts_of(subject_column or ()),
@@ -174,7 +171,7 @@ def _sources_of(arguments: Sequence[Tables]) -> list[Source]:
             entries = [pd.DataFrame(entries)]
         tables += entries
     if not tables:
-        raise IrtError(_NO_TABLE)
+        raise IrtError("There is no table to read. Give at least one file or frame.")
 
     sources: list[Source] = []
     for number, table in enumerate(tables, 1):
